@@ -1,0 +1,27 @@
+"""The errors that are meant for the user's eyes."""
+
+from collections.abc import Callable, Iterable
+from difflib import get_close_matches
+
+
+class StudioError(ValueError):
+    """Bad input. The message names the cause, and can be shown as it is."""
+
+
+class Cancelled(Exception):
+    """Raised by a `Progress` callback to abandon the work that called it."""
+
+
+Progress = Callable[[float], None]
+"""Long work calls this often, with the share that is done."""
+
+
+def unwatched(share: float) -> None:
+    """The `Progress` of work that nobody watches."""
+
+
+def suggestion(typed: str, known: Iterable[str]) -> str:
+    """A sentence that offers the closest known word, or nothing."""
+    by_folded = {word.casefold(): word for word in known}
+    closest = get_close_matches(typed.casefold(), by_folded, n=1)
+    return f' Did you mean "{by_folded[closest[0]]}"?' if closest else ""
