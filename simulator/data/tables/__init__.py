@@ -1,0 +1,47 @@
+"""Users' tables. `parse_table` is the slow stage and `interpret` the quick one; `read_table` is both."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from simulator.data.dataset import Task
+from simulator.data.tables.columns import Kind
+from simulator.data.tables.inputs import read_inputs
+from simulator.data.tables.numbers import DecimalMark
+from simulator.data.tables.parsing import ParsedTable, parse_table
+from simulator.data.tables.roles import ChosenRole, Column, Role, Table, interpret
+from simulator.data.tables.sources import SUFFIXES
+from simulator.errors import Progress, unwatched
+
+__all__ = [
+    "SUFFIXES",
+    "ChosenRole",
+    "Column",
+    "DecimalMark",
+    "Kind",
+    "ParsedTable",
+    "Role",
+    "Table",
+    "interpret",
+    "parse_table",
+    "read_inputs",
+    "read_table",
+]
+
+
+def read_table(
+    path: Path,
+    *,
+    target: str | None = None,
+    task: Task | None = None,
+    sheet: str | None = None,
+    roles: Mapping[str, ChosenRole] = {},
+    header: bool | None = None,
+    decimal: DecimalMark | None = None,
+    encoding: str | None = None,
+    progress: Progress = unwatched,
+) -> Table:
+    """Read a text table or a workbook. An option left as None is decided from the file."""
+    parsed = parse_table(
+        path, sheet=sheet, header=header, decimal=decimal, encoding=encoding, progress=progress
+    )
+    return interpret(parsed, target=target, task=task, roles=roles)

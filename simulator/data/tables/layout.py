@@ -1,0 +1,124 @@
+"""Where the table is among a file's first rows: below any title, with a header or without."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+from itertools import pairwise
+from statistics import median_high
+
+from simulator.data.tables.numbers import NUMBER_GAPS, is_number
+from simulator.data.tables.sources import Row
+
+_JUDGED_COLUMNS = 60  # enough to tell a header from data, however wide the table
+
+
+@dataclass(frozen=True, slots=True)
+class Layout:
+    header: list[str] | None
+    first_line: int  # of the data
+    skipped: tuple[str, ...]  # titles, comments and units
+    width: int  # the cells in a usual row, empty ones included
+
+
+def filled(cells: list[str]) -> int:
+    return len(cells) - cells.count("")
+
+
+def extent(cells: list[str]) -> int:
+    """The number of cells up to the last that is filled."""
+    return next((index + 1 for index in reversed(range(len(cells))) if cells[index]), 0)
+
+
+def find_layout(head: list[Row], header: bool | None, aligned: bool) -> Layout:
+    """`head` is the first rows that are not empty, with their cells stripped."""
+    rows = [cells for _, cells in head]
+    body = rows[len(rows) // 2 :]  # taken to be below any title
+    width = Counter(map(len, body)).most_common(1)[0][0]
+    usual = median_high(map(filled, body))
+    judged = [column for column in range(width) if min(column, width - 1 - column) < _JUDGED_COLUMNS // 2]
+    numeric = [column for column in judged if _mostly_numbers(_column(body[:20], column))]
+
+    def is_title(cells: list[str]) -> bool:
+        return cells[0].startswith("sep=") or 2 * filled(cells) <= usual or (aligned and len(cells) > width)
+
+    def is_data(cells: list[str]) -> bool:
+        values = [cell for column in numeric for cell in _column([cells], column)]
+        numbers = sum(map(is_number, values))
+        if numbers == 0:
+            return not values and not is_title(cells) and filled(cells) >= usual - len(numeric)
+        return numbers > 3 * (len(values) - numbers) and not (aligned and is_title(cells))
+
+    start = next((index for index, cells in enumerate(rows) if is_data(cells)), len(rows))
+    if not numeric:
+        start = next((index for index, cells in enumerate(rows) if filled(cells) >= usual), 0)
+    above = {index: _uncommented(rows[index]) for index in range(start)}
+    candidates = [index for index, cells in above.items() if not is_title(cells)]
+
+    def fit(index: int) -> tuple[int, bool, bool, int]:
+        # Names come before their units, and after a title of as many words.
+        joined = index + 1 == len(head) or head[index + 1][0] == head[index][0] + 1
+        names = above[index]
+        return min(len(set(names) - {""}), usual), not rows[index][0].startswith("#"), joined, order * index
+
+    order = 1 if aligned else -1
+    best = max(candidates, key=fit, default=None)
+    names: list[str] | None = None
+    if best is not None and header is False:
+        start = best
+    elif best is not None and (header or _spans(above[best], usual) or start == len(rows)):
+        names = above.pop(best)
+    elif start < len(rows) and (header or (header is None and _names_columns(rows[start:], numeric))):
+        names = _uncommented(rows[start])
+        start += 1
+    if names and _has_row_names(names, rows[start:], width):
+        names = ["", *names]
+    skipped = tuple(" ".join(filter(None, rows[index])) for index in above if index < start)
+    return Layout(names, head[start][0] if start < len(head) else head[-1][0] + 1, skipped, width)
+
+
+def _column(rows: list[list[str]], column: int) -> list[str]:
+    return [cells[column] for cells in rows if column < len(cells) and cells[column] not in NUMBER_GAPS]
+
+
+def _mostly_numbers(cells: list[str]) -> bool:
+    return 2 * sum(map(is_number, cells)) > len(cells)
+
+
+def _uncommented(cells: list[str]) -> list[str]:
+    """NumPy writes its header after "# "."""
+    return [cells[0].removeprefix("# "), *cells[1:]]
+
+
+def _spans(names: list[str], usual: int) -> bool:
+    return filled(names) >= min(usual - 1, 0.75 * usual)
+
+
+def _names_columns(rows: list[list[str]], numeric: list[int]) -> bool:
+    """Whether a first row that would pass for data is a header after all."""
+    first, rest = rows[0], rows[1:]
+    if not numeric:
+        return not any(cell in _column(rest, column) for column, cell in enumerate(first[:_JUDGED_COLUMNS]))
+    numbered = [column for column in numeric if column < len(first) and is_number(first[column])]
+    if len(numbered) < len(_column([first[column : column + 1] for column in numeric], 0)):
+        return True  # a word above numbers
+    # Years, wavelengths and pandas' 0, 1, 2: whole numbers in even steps, unlike those below them.
+    run = [int(cell) for cell in first if re.fullmatch("[0-9]{1,9}", cell)]
+    steps = {after - before for before, after in pairwise(run)}
+    if len(steps) != 1 or min(steps) <= 0 or len(run) < len(numbered) or (len(run) < 3 and run != [0, 1]):
+        return False
+    below = [cell for column in numbered for cell in _column(rest, column)]
+    whole = [int(cell) for cell in below if re.fullmatch("-?[0-9]{1,18}", cell)]
+    if run[0] == 0 and steps == {1} and len(run) > 3:
+        return True
+    return 2 * len(whole) < len(below) or (run[0] >= 1900 and steps == {1} and max(whole, default=0) < run[0])
+
+
+def _has_row_names(names: list[str], rows: list[list[str]], width: int) -> bool:
+    """R leaves the column of row names out of the header."""
+    firsts = [cells[0] for cells in rows]
+    return (
+        len(names) == width - 1
+        and any(extent(cells) == width for cells in rows)
+        and len(set(firsts)) == len(firsts)
+        and all(cell.isdigit() or not is_number(cell) for cell in firsts)
+    )

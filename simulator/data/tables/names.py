@@ -1,0 +1,57 @@
+"""Names and labels, which are the same whatever their case or spacing."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+
+from simulator.errors import StudioError, suggestion
+
+
+def folded(text: str) -> str:
+    return "".join(unicodedata.normalize("NFC", text).casefold().split())
+
+
+def tidied(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", text).split())
+
+
+def words(name: str) -> list[str]:
+    """The lower-case words of a name such as CustomerID or row_no."""
+    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
+
+
+def quoted(text: str) -> str:
+    return f'"{text}"' if len(text) <= 60 else f'"{text[:57]}…"'
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listed(names: Sequence[str]) -> str:
+    return ", ".join(map(quoted, names[:12])) + (f" and {len(names) - 12:,} more" if len(names) > 12 else "")
+
+
+def position(name: str, known: Sequence[str], noun: str = "column") -> int:
+    """Where a typed name is. An exact match comes first, since "x" and "X" may both exist."""
+    if name in known:
+        return known.index(name)
+    keys = [folded(other) for other in known]
+    if folded(name) in keys:
+        return keys.index(folded(name))
+    raise StudioError(
+        f"There is no {noun} named {quoted(name)}.{suggestion(name, known)} The {noun}s are {listed(known)}."
+    )
+
+
+def column_names(header: Sequence[str]) -> list[str]:
+    """A different name for every column, including the unnamed and the repeated."""
+    names: dict[str, None] = {}
+    for number, cell in enumerate(header, 1):
+        name = stem = tidied(cell) or f"column {number}"
+        copy = 1
+        while name in names:
+            copy += 1
+            name = f"{stem} ({copy})"
+        names[name] = None
+    return list(names)

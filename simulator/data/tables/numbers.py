@@ -1,0 +1,106 @@
+"""Numbers and gaps as people write them: 1,234.5 or 1.234,5, $3, 40%, NA."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from simulator.arrays import Floats
+
+DecimalMark = Literal[".", ","]
+
+GAPS = ("", "?", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NAN", "NULL", "null", "\\N")
+# Among words, these could be labels.
+NUMBER_GAPS = (*GAPS, "na", "Na", "n.a.", "Null", "None", "none", "missing", "-", "--", "–", "—", ".", "..")
+
+# In the syntax that Python's and Arrow's regular expressions share.
+_REWRITES = (
+    ("^['=]|[\"$€£¥%]", ""),
+    ("[−–]", "-"),
+    ("([0-9])[ \u00a0\u202f'’]([0-9]{3})", r"\1\2"),
+    ("([0-9])[ \u00a0\u202f'’]([0-9]{3})", r"\1\2"),  # matches cannot overlap, so every other group is left
+    ("^([-+(]?)[ \u00a0\u202f]+|[ \u00a0\u202f]+$", r"\1"),
+    (r"^\(([0-9.,]+)\)$", r"-\1"),
+    ("^([0-9.,]+)-$", r"-\1"),
+)
+_FORM = (
+    "^[-+]?(([1-9][0-9]{{0,2}}([{group}][0-9]{{2,3}})*[{group}][0-9]{{3}}|[0-9]+)([{mark}][0-9]*)?"
+    "|[{mark}][0-9]+)([eE][-+]?[0-9]+)?$"
+)
+_FORMS = {".": _FORM.format(mark=".", group=","), ",": _FORM.format(mark=",", group=".")}
+_ANY_FORM = re.compile("|".join(_FORMS.values()))
+_COMPILED_REWRITES = [(re.compile(pattern), replacement) for pattern, replacement in _REWRITES]
+
+
+def is_number(cell: str) -> bool:
+    if _ANY_FORM.match(cell):
+        return True
+    for pattern, replacement in _COMPILED_REWRITES:
+        cell = pattern.sub(replacement, cell)
+    return _ANY_FORM.match(cell) is not None
+
+
+def number_label(value: float) -> str:
+    return repr(float(value) + 0.0).removesuffix(".0")  # adding zero turns −0 into 0
+
+
+def among(cells: pa.ChunkedArray, texts: Iterable[str]) -> NDArray[np.bool_]:
+    return np.asarray(pc.is_in(cells, pa.array(texts, pa.string())))
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Numbers:
+    """A column's cells as numbers. Some, such as 1,234, have a value for each decimal mark."""
+
+    values: Floats  # NaN where a cell is no number; the doubtful ones as with a decimal point
+    gaps: NDArray[np.bool_]
+    marks: frozenset[DecimalMark]  # those that some cell uses beyond doubt
+    doubtful: NDArray[np.bool_]
+    doubtful_with_comma: Floats  # (doubtful cells,)
+
+    def read_with(self, mark: DecimalMark) -> Floats:
+        if mark == "." or not len(self.doubtful_with_comma):
+            return self.values
+        values = self.values.copy()
+        values[self.doubtful] = self.doubtful_with_comma
+        return values
+
+
+def read_numbers(cells: pa.ChunkedArray) -> Numbers:
+    gaps = among(cells, NUMBER_GAPS)
+    if gaps.any():
+        cells = pc.if_else(gaps, pa.scalar(None, pa.string()), cells)
+    try:
+        point = _finite(cells)
+    except pa.ArrowInvalid:
+        pass
+    else:
+        # Most columns are plain, and one fraction such as 0.5 or 1.25 spares them the patterns.
+        plain = np.asarray(pc.match_substring_regex(cells[:1000], r"\.(\d{1,2}|\d{4,})$").fill_null(False))
+        if plain.any() or not pc.any(pc.match_substring(cells, ".")).as_py():
+            marks: frozenset[DecimalMark] = frozenset(["."] if plain.any() else [])
+            return Numbers(point, gaps, marks, np.zeros(len(gaps), bool), np.empty(0))
+    if pc.any(pc.match_substring_regex(cells, "[^0-9.,eE+-]|.-$")).as_py():
+        for pattern, replacement in _REWRITES:
+            cells = pc.replace_substring_regex(cells, pattern, replacement)
+    point, comma = _with_mark(cells, ".", ","), _with_mark(cells, ",", ".")
+    no_point, no_comma = np.isnan(point), np.isnan(comma)
+    proofs: dict[DecimalMark, NDArray[np.bool_]] = {".": no_comma & ~no_point, ",": no_point & ~no_comma}
+    doubtful = ~no_point & ~no_comma & (point != comma)
+    marks = frozenset(mark for mark, proof in proofs.items() if proof.any())
+    return Numbers(np.where(no_point, comma, point), gaps, marks, doubtful, comma[doubtful])
+
+
+def _with_mark(cells: pa.ChunkedArray, mark: str, group: str) -> Floats:
+    fitting = pc.if_else(pc.match_substring_regex(cells, _FORMS[mark]), cells, pa.scalar(None, pa.string()))
+    return _finite(pc.replace_substring(pc.replace_substring(fitting, group, ""), mark, "."))
+
+
+def _finite(cells: pa.ChunkedArray) -> Floats:
+    values = np.asarray(pc.cast(cells, pa.float64()))
+    return np.where(np.isfinite(values), values, np.nan)

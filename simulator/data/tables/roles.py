@@ -1,0 +1,195 @@
+"""The quick stage: which column is the target, which are inputs, and what the task is."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from simulator.arrays import Floats
+from simulator.data.dataset import Dataset, Feature, Task
+from simulator.data.tables.columns import EMPTY, ROW_NUMBERS, Kind, TypedColumn
+from simulator.data.tables.limits import MAX_CATEGORIES
+from simulator.data.tables.names import counted, listed, position, quoted, words
+from simulator.data.tables.parsing import ParsedTable
+from simulator.errors import StudioError
+
+Role = Literal["input", "target", "ignored"]
+ChosenRole = Literal["input", "category", "ignored"]
+
+_CLASS_NAMES = ("label", "labels", "class", "species", "diagnosis", "variety", "survived", "cluster", "digit")
+_TARGET_NAMES = (
+    "target",
+    *_CLASS_NAMES,
+    "outcome",
+    "output",
+    "churn",
+    "quality",
+    "price",
+    "saleprice",
+    "mpg",
+)
+_FEW_CLASSES = 12  # whole numbers with more values than this are a quantity
+
+
+@dataclass(frozen=True, slots=True)
+class Column:
+    name: str
+    kind: Kind
+    role: Role
+    missing: int
+    reason: str | None = None  # why it is left out, such as "it is an id"
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Table:
+    parsed: ParsedTable  # how the file was read, and its first cells
+    columns: tuple[Column, ...]
+    task: Task
+    dropped: int  # rows with no target
+    notes: tuple[str, ...]
+    _inputs: tuple[tuple[Feature, Floats], ...]
+    _target: tuple[Feature, Floats] | None
+
+    @property
+    def rows(self) -> int:
+        return self.parsed.rows
+
+    @property
+    def sheets(self) -> tuple[str, ...]:
+        return self.parsed.origin.sheets
+
+    @property
+    def target(self) -> str | None:
+        return self._target[0].name if self._target else None
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return self._target[0].categories if self._target else ()
+
+    def dataset(self) -> Dataset:
+        """The rows that have a target. It is an error only here to have no input, so a preview can show why."""
+        if not self._inputs:
+            why = "".join(f" {note}" for note in self.notes[:8])
+            raise StudioError(f"The table has no column to use as an input.{why}")
+        target, y = self._target or (None, np.zeros(self.rows))
+        kept = ~np.isnan(y)
+        x = np.empty((self.rows - self.dropped, len(self._inputs)))
+        for index, (_, values) in enumerate(self._inputs):
+            x[:, index] = values[kept] if self.dropped else values
+        return Dataset(x, y[kept], tuple(feature for feature, _ in self._inputs), target, notes=self.notes)
+
+
+def interpret(
+    parsed: ParsedTable,
+    *,
+    target: str | None = None,
+    task: Task | None = None,
+    roles: Mapping[str, ChosenRole] = {},
+) -> Table:
+    typed = parsed.columns
+    names = [column.name for column in typed]
+    chosen = {position(name, names): role for name, role in roles.items()}
+    reasons = {
+        index: "you chose to" if index in chosen else column.objection
+        for index, column in enumerate(typed)
+        if chosen.get(index) == "ignored" or (index not in chosen and column.objection)
+    }
+    goal = position(target, names) if target is not None else _likely_target(typed, reasons, chosen, task)
+    if task == "clustering" and goal is not None:
+        reasons[goal], goal = "clustering does not see labels", None
+    if goal is None and task not in (None, "clustering"):
+        raise StudioError(
+            f"No column looks like a target for {task}. Set `target` to one of {listed(names)}."
+        )
+    if len(reasons.keys() | {goal} - {None}) == len(typed):
+        # In a table of y against x = 1, 2, 3, …, the count is the input.
+        reasons = {index: reason for index, reason in reasons.items() if reason != ROW_NUMBERS}
+
+    columns, inputs, answer = [], [], None
+    notes = list(parsed.notes)
+    for index, column in enumerate(typed):
+        if index in reasons and index != goal:
+            columns.append(Column(column.name, column.kind, "ignored", column.missing, reasons[index]))
+            notes.append(f"{quoted(column.name)} is left out: {reasons[index]}.")
+            continue
+        as_categories = chosen.get(index) == "category"
+        if index == goal:
+            task = task or ("classification" if as_categories or _holds_classes(column) else "regression")
+            _check_target(column, task)
+            answer = _coded(column, task == "classification")
+        else:
+            inputs.append(_coded(column, as_categories))
+        kind = "category" if as_categories or column.kind == "text" else column.kind
+        columns.append(Column(column.name, kind, "target" if index == goal else "input", column.missing))
+        notes += [column.note] if column.note else []
+    dropped = 0 if goal is None else typed[goal].missing
+    if goal is not None and dropped:
+        notes.append(f"Dropped {counted(dropped, 'row')} with no {quoted(names[goal])}.")
+    return Table(parsed, tuple(columns), task or "clustering", dropped, tuple(notes), tuple(inputs), answer)
+
+
+def _key(column: TypedColumn) -> str:
+    return "".join(words(column.name))
+
+
+def _holds_classes(column: TypedColumn) -> bool:
+    if column.kind != "number":
+        return True
+    if column.values is None or not column.whole:
+        return False
+    if _key(column) in _CLASS_NAMES:
+        return column.distinct <= MAX_CATEGORIES
+    present = len(column.values) - column.missing
+    return column.distinct == 2 or column.distinct <= min(_FEW_CLASSES, present / 2)
+
+
+def _likely_target(
+    typed: Sequence[TypedColumn],
+    left_out: Mapping[int, object],
+    chosen: Mapping[int, ChosenRole],
+    task: Task | None,
+) -> int | None:
+    """For clustering, this is the column of labels that must not be an input."""
+    usable = [index for index in range(len(typed)) if index not in left_out]
+    free = [index for index in usable if chosen.get(index) != "input"]
+    if task == "regression":
+        free = [index for index in free if typed[index].kind == "number"]
+    elif task is not None:
+        free = [index for index in free if _holds_classes(typed[index])]
+    if task == "clustering":
+        free = [index for index in free if index not in chosen]
+    if not free or len(typed) == 1:
+        return None
+    by_key = {_key(typed[index]): index for index in free}
+    named = next((by_key[name] for name in _TARGET_NAMES if name in by_key), None)
+    if named is not None:
+        return named
+    last = free[-1]
+    if task == "clustering":
+        return last if last == usable[-1] and len(usable) > 2 else None
+    if "y" in by_key and not any(_key(column) == "x" for column in typed):
+        return by_key["y"]
+    # Two measurements and nothing else are points in a plane.
+    points = len(usable) <= 2 and not _holds_classes(typed[last]) and _key(typed[last]) != "y"
+    return None if points and task is None and all(typed[i].kind == "number" for i in usable) else last
+
+
+def _check_target(column: TypedColumn, task: Task) -> None:
+    name = quoted(column.name)
+    if column.distinct < 2:
+        raise StudioError(f"{name} cannot be the target: {column.objection}, so there is nothing to learn.")
+    if task == "regression" and column.kind != "number":
+        example = next((f", such as {quoted(label)}" for label in column.labels[-1:]), "")
+        raise StudioError(f"Regression needs a target of numbers, and {name} holds words{example}.")
+
+
+def _coded(column: TypedColumn, as_categories: bool) -> tuple[Feature, Floats]:
+    name = quoted(column.name)
+    if column.objection == EMPTY:
+        raise StudioError(f"{name} cannot be an input: {EMPTY}.")
+    if as_categories and column.distinct <= MAX_CATEGORIES:
+        column = column.as_categories()
+    if column.values is None or (as_categories and column.kind == "number"):
+        raise StudioError(f"{name} has over {MAX_CATEGORIES:,} different values: too many to be categories.")
+    return Feature(column.name, column.labels), column.values
