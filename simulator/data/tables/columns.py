@@ -92,7 +92,8 @@ def label_column(name: str, cells: pa.ChunkedArray) -> TypedColumn:
         if entry["values"] not in GAPS:
             spellings[folded(entry["values"])][tidied(entry["values"])] += entry["counts"]
     distinct = len(spellings) if len(counts) <= 4 * MAX_CATEGORIES else len(counts)
-    values, labels, note = None, (), None
+    labels: tuple[str, ...] = ()
+    values = note = None
     if distinct <= MAX_CATEGORIES:
         labels = tuple(spellings[key].most_common(1)[0][0] for key in sorted(spellings))
         values = label_codes(cells, labels)
@@ -119,7 +120,7 @@ def label_codes(cells: pa.ChunkedArray, labels: tuple[str, ...]) -> Floats:
     codes = {folded(label): float(code) for code, label in enumerate(labels)}
     found = pc.unique(cells)
     by_spelling = [np.nan if cell in GAPS else codes.get(folded(cell), np.nan) for cell in found.to_pylist()]
-    return np.array(by_spelling)[np.asarray(pc.index_in(cells, found))]
+    return np.asarray(pc.take(pa.array(by_spelling, pa.float64()), pc.index_in(cells, found)))
 
 
 def _objection(name: str, distinct: int, present: int) -> str | None:
@@ -137,11 +138,11 @@ def _counting_objection(name: str, cells: pa.ChunkedArray, present: Floats, dist
     key = "".join(words(name))
     steps = np.diff(present)
     unique = distinct > MAX_CATEGORIES or distinct == len(present)
-    if key == "date" and 19000101 <= present.min() <= present.max() <= 21001231:
+    if {"date", "datum", "timestamp"} & set(words(name)) and present.min() > 10_000:  # serial or 20240131
         return "it holds dates or times"
     if len(present) >= 5 and (steps == 1).all() and (present[0] in (0, 1) or len(present) >= 150):
         return ROW_NUMBERS
-    if unique and key in _ID_NAMES - {"index", "no"} or (key in _ID_NAMES and (steps > 0).all()):
+    if key in _ID_NAMES and (steps > 0).all():
         return ROW_NUMBERS
     padded = pc.any(pc.match_substring_regex(cells[:1000], r"^0\d+$")).as_py()
     if unique and (padded or (key.endswith("id") and (steps > 0).all())):

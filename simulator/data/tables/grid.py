@@ -50,6 +50,8 @@ def read_grid(
                 break
         if not head:
             raise StudioError(f"{path.name} is empty.")
+        if source.origin.separator == "tab":
+            head = _closed_up(head)
         layout = find_layout(head, header, aligned)
         width = max(layout.width, extent(layout.header or []))
         check_size(rows=source.lines - layout.first_line + 1, columns=width)
@@ -84,6 +86,18 @@ def read_grid(
         origin=source.origin,
         notes=tuple(notes),
     )
+
+
+def _closed_up(head: list[Row]) -> list[Row]:
+    """Rows of unequal length with equally many filled cells are aligned by runs of tabs, and have no gaps."""
+    body = [cells for _, cells in head[len(head) // 2 :]]
+    count = filled(body[0])
+    if any(filled(cells) != count for cells in body):
+        return head
+    alike = [cells for _, cells in head if filled(cells) == count]
+    if len(set(map(len, alike))) == 1 or len(set(map(extent, alike))) == 1:
+        return head
+    return [(line, list(filter(None, cells)) if filled(cells) == count else cells) for line, cells in head]
 
 
 class _RowFitter:

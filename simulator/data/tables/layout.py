@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from statistics import median_high
 
-from simulator.data.tables.numbers import NUMBER_GAPS, is_number
+from simulator.data.tables.numbers import NUMBER_GAPS, is_infinity, is_number
 from simulator.data.tables.sources import Row
 
 _JUDGED_COLUMNS = 60  # enough to tell a header from data, however wide the table
@@ -39,6 +39,8 @@ def find_layout(head: list[Row], header: bool | None, aligned: bool) -> Layout:
     numeric = [column for column in judged if _mostly_numbers(_column(body[:20], column))]
 
     def is_title(cells: list[str]) -> bool:
+        if len(cells) == width == usual == 2 and not cells[0]:
+            return False  # the header of row numbers and one column
         return cells[0].startswith("sep=") or 2 * filled(cells) <= usual or (aligned and len(cells) > width)
 
     def is_data(cells: list[str]) -> bool:
@@ -46,7 +48,7 @@ def find_layout(head: list[Row], header: bool | None, aligned: bool) -> Layout:
         numbers = sum(map(is_number, values))
         if numbers == 0:
             return not values and not is_title(cells) and filled(cells) >= usual - len(numeric)
-        return numbers > 3 * (len(values) - numbers) and not (aligned and is_title(cells))
+        return 2 * numbers >= len(values) and not (aligned and is_title(cells))
 
     start = next((index for index, cells in enumerate(rows) if is_data(cells)), len(rows))
     if not numeric:
@@ -77,7 +79,8 @@ def find_layout(head: list[Row], header: bool | None, aligned: bool) -> Layout:
 
 
 def _column(rows: list[list[str]], column: int) -> list[str]:
-    return [cells[column] for cells in rows if column < len(cells) and cells[column] not in NUMBER_GAPS]
+    found = (cells[column] for cells in rows if column < len(cells))
+    return [cell for cell in found if cell not in NUMBER_GAPS and not is_infinity(cell)]
 
 
 def _mostly_numbers(cells: list[str]) -> bool:
@@ -95,22 +98,29 @@ def _spans(names: list[str], usual: int) -> bool:
 
 def _names_columns(rows: list[list[str]], numeric: list[int]) -> bool:
     """Whether a first row that would pass for data is a header after all."""
-    first, rest = rows[0], rows[1:]
-    if not numeric:
-        return not any(cell in _column(rest, column) for column, cell in enumerate(first[:_JUDGED_COLUMNS]))
+    first = rows[0]
+    rest = [cells for cells in rows[1:] if cells != first]
+    recurs = any(
+        column not in numeric and not is_number(cell) and cell in _column(rest, column)
+        for column, cell in enumerate(first[:_JUDGED_COLUMNS])
+    )
+    if recurs or not numeric:
+        return not recurs
     numbered = [column for column in numeric if column < len(first) and is_number(first[column])]
     if len(numbered) < len(_column([first[column : column + 1] for column in numeric], 0)):
-        return True  # a word above numbers
+        # A word above numbers is a name, unless it is one slip in a row like the others.
+        return all(first[column].isdigit() for column in numbered)
     # Years, wavelengths and pandas' 0, 1, 2: whole numbers in even steps, unlike those below them.
     run = [int(cell) for cell in first if re.fullmatch("[0-9]{1,9}", cell)]
     steps = {after - before for before, after in pairwise(run)}
-    if len(steps) != 1 or min(steps) <= 0 or len(run) < len(numbered) or (len(run) < 3 and run != [0, 1]):
+    if len(steps) != 1 or min(steps) <= 0 or len(run) < len(numbered):
         return False
-    below = [cell for column in numbered for cell in _column(rest, column)]
+    below = [cell for column in numbered for cell in _column(rest[:20], column)]
     whole = [int(cell) for cell in below if re.fullmatch("-?[0-9]{1,18}", cell)]
-    if run[0] == 0 and steps == {1} and len(run) > 3:
-        return True
-    return 2 * len(whole) < len(below) or (run[0] >= 1900 and steps == {1} and max(whole, default=0) < run[0])
+    counts = steps == {1} and run[0] == 0
+    years = steps == {1} and 1900 <= run[0] < 2100 and not any(1900 <= value < 2100 for value in whole)
+    fractions_below = 2 * len(whole) < len(below)
+    return years or (counts and len(run) > 3) or (fractions_below and (counts or len(run) > 2))
 
 
 def _has_row_names(names: list[str], rows: list[list[str]], width: int) -> bool:

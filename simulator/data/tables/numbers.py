@@ -14,7 +14,22 @@ from simulator.arrays import Floats
 
 DecimalMark = Literal[".", ","]
 
-GAPS = ("", "?", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NAN", "NULL", "null", "\\N")
+GAPS: tuple[str, ...] = (
+    "",
+    "?",
+    "NA",
+    "N/A",
+    "n/a",
+    "#N/A",
+    "<NA>",
+    "NaN",
+    "nan",
+    "NAN",
+    "NULL",
+    "null",
+    "\\N",
+)
+GAPS += ("#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!")
 # Among words, these could be labels.
 NUMBER_GAPS = (*GAPS, "na", "Na", "n.a.", "Null", "None", "none", "missing", "-", "--", "–", "—", ".", "..")
 
@@ -43,6 +58,10 @@ def is_number(cell: str) -> bool:
     for pattern, replacement in _COMPILED_REWRITES:
         cell = pattern.sub(replacement, cell)
     return _ANY_FORM.match(cell) is not None
+
+
+def is_infinity(cell: str) -> bool:
+    return cell.lstrip("+-").casefold() in ("inf", "infinity", "∞")
 
 
 def number_label(value: float) -> str:

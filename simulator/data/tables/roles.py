@@ -68,7 +68,7 @@ class Table:
         return self._target[0].categories if self._target else ()
 
     def dataset(self) -> Dataset:
-        """The rows that have a target. It is an error only here to have no input, so a preview can show why."""
+        """The rows that have a target. Having no input is an error only here, so a preview can show why."""
         if not self._inputs:
             why = "".join(f" {note}" for note in self.notes[:8])
             raise StudioError(f"The table has no column to use as an input.{why}")
@@ -102,7 +102,7 @@ def interpret(
         raise StudioError(
             f"No column looks like a target for {task}. Set `target` to one of {listed(names)}."
         )
-    if len(reasons.keys() | {goal} - {None}) == len(typed):
+    if len(typed) == 2 and goal is not None:
         # In a table of y against x = 1, 2, 3, …, the count is the input.
         reasons = {index: reason for index, reason in reasons.items() if reason != ROW_NUMBERS}
 

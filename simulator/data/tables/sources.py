@@ -19,9 +19,8 @@ from simulator.errors import Progress, StudioError
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
 SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".dat", ".data", *WORKBOOK_SUFFIXES)
 
-# A table has too few letters to tell more code pages apart: with them, "Größe" is taken for Chinese.
-_UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
-_ENCODINGS = (*_UNICODE, "cp1252", "cp1251")
+# A table has too few letters to tell code pages apart: with more, "Genève" is taken for Russian.
+_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 _SEPARATORS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar", " ": "whitespace"}
 _ALIGNED_CELL = re.compile(r'"([^"]*)"(?!\S)|(\S+)')
 
@@ -92,7 +91,7 @@ def _split(text: Iterator[str]) -> tuple[str, Iterator[Row]]:
     head = list(islice(text, 200))
     sample = "".join(line.strip(" \n")[:2000] + "\n" for line in head if line.strip() and line[0] != "#")
     # A run of spaces counts as one separator, and as none beside another separator.
-    sample = re.sub(r" ?([,;|\t]) ?", r"\1", re.sub(" +", " ", sample))
+    sample = re.sub(r" ?([,;|\t]) ?", r"\1", re.sub("[ \0]+", " ", sample))
     sample = sample[: sample.rfind("\n", 0, 12_000) + 1]
     dialect = Detector().detect(sample, delimiters=list(_SEPARATORS)) if sample else None
     separator = (dialect and dialect.delimiter) or ","

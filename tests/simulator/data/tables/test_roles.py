@@ -1,0 +1,137 @@
+import numpy as np
+import pytest
+
+from simulator.data.dataset import Feature
+from simulator.data.tables import interpret, parse_table, read_inputs, read_table
+from simulator.errors import StudioError
+
+BIRDS = """\
+,RingID,seen,remark,site,species,wing span,eggs,coast
+1,0417,2024-03-01,near the pier,A,tern,71.5,2,north
+2,0093,2024-03-01,in flight,A,gull,NA,3,south
+3,0561,2024-03-02,on a post,A,tern,69.0,2,north
+4,0228,2024-03-02,asleep,A,?,98.5,3,?
+5,0874,2024-03-02,two together,A,gull,102.0,3,South
+6,0305,2024-03-01,ringed today,A,tern,74.5,2,south
+"""
+
+
+@pytest.fixture
+def birds(text_file):
+    return parse_table(text_file(BIRDS))
+
+
+def test_useless_columns_are_left_out_with_reasons(birds):
+    table = interpret(birds)
+    reasons = {column.name: column.reason for column in table.columns if column.role == "ignored"}
+    assert reasons == {
+        "column 1": "it numbers the rows",
+        "RingID": "it is an id",
+        "seen": "it holds dates or times",
+        "remark": "it is free text or names, with 6 different values",
+        "site": "it has one value throughout",
+    }
+    assert '"RingID" is left out: it is an id.' in table.dataset().notes
+
+
+def test_categories_are_codes_gaps_are_nan_and_rows_without_a_target_go(birds):
+    table = interpret(birds)
+    data = table.dataset()
+    assert data.features == (Feature("wing span"), Feature("eggs"), Feature("coast", ("north", "south")))
+    assert data.target == Feature("species", ("gull", "tern"))
+    np.testing.assert_array_equal(
+        data.x, [[71.5, 2, 0], [np.nan, 3, 1], [69, 2, 0], [102, 3, 1], [74.5, 2, 1]]
+    )
+    assert data.y.tolist() == [1, 0, 1, 0, 1]
+    assert (table.rows, table.dropped) == (6, 1)
+    assert 'Dropped 1 row with no "species".' in data.notes
+
+
+def test_the_task_follows_the_named_target(birds):
+    assert interpret(birds, target="WingSpan").dataset().y.tolist() == [71.5, 69, 98.5, 102, 74.5]
+    assert interpret(birds, target="eggs").classes == ("2", "3")
+    assert interpret(birds, target="eggs", task="regression").dataset().y.tolist() == [2, 3, 2, 3, 3, 2]
+
+
+def test_clustering_keeps_every_row_and_does_not_see_the_labels(birds):
+    data = interpret(birds, task="clustering").dataset()
+    assert (data.task, len(data.x)) == ("clustering", 6)
+    assert [feature.name for feature in data.features] == ["wing span", "eggs", "coast"]
+
+
+def test_roles_override_the_defaults(birds):
+    data = interpret(birds, roles={"ringid": "input", "eggs": "category", "coast": "ignored"}).dataset()
+    assert data.features == (Feature("RingID"), Feature("wing span"), Feature("eggs", ("2", "3")))
+    assert data.x[0].tolist() == [417, 71.5, 0]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"target": "specis"}, 'Did you mean "species"'),
+        ({"roles": {"egs": "ignored"}}, 'Did you mean "eggs"'),
+        ({"target": "species", "task": "regression"}, "holds words"),
+        ({"target": "site"}, "nothing to learn"),
+        ({"roles": dict.fromkeys(["wing span", "eggs", "coast"], "ignored")}, "no column to use"),
+    ],
+)
+def test_an_impossible_choice_names_its_cause(birds, options, message):
+    with pytest.raises(StudioError, match=message):
+        interpret(birds, **options).dataset()
+
+
+@pytest.mark.parametrize(
+    ("text", "target", "task", "inputs"),
+    [
+        ("0,0,0\n0,1,1\n1,0,1\n1,1,0\n", "column 3", "classification", 2),
+        ("a,b\n1.5,79\n3.5,54\n2.5,61\n", None, "clustering", 2),
+        ("x,y\n1,2.5\n2,4.1\n3,6.2\n4,7.9\n5,9.5\n", "y", "regression", 1),
+        ("x,y,z\n1.5,2,3.5\n2.5,7,1.5\n0.5,4,2.5\n", "z", "regression", 2),
+        ("a,a,\n1.5,2,u\n2.5,7,v\n0.5,4,u\n", "column 3", "classification", 2),
+    ],
+)
+def test_the_target_is_chosen(text_file, text, target, task, inputs):
+    table = read_table(text_file(text))
+    assert (table.target, table.task, len(table.dataset().features)) == (target, task, inputs)
+
+
+def test_numbers_mixed_with_a_label_are_categories(text_file):
+    table = read_table(text_file("doors,label\n" + "2,u\n3,v\n4,u\n5more,v\n" * 3))
+    assert table.dataset().features == (Feature("doors", ("2", "3", "4", "5more")),)
+
+
+FEATURES = (Feature("wing span"), Feature("eggs", ("2", "3")), Feature("coast", ("north", "south")))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Coast;note;EGGS;wingspan\nSOUTH;new;3,0;70,5\neast;old;9;NA\n",
+        "70.5,3,south\n?,9,east\n",
+    ],
+)
+def test_a_new_table_is_coded_like_the_old(text_file, text):
+    np.testing.assert_array_equal(read_inputs(text_file(text), FEATURES), [[70.5, 1, 1], [np.nan] * 3])
+
+
+def test_one_new_row_is_enough(text_file):
+    assert read_inputs(text_file("wing span,eggs,coast\n70.5,2,north\n"), FEATURES).tolist() == [[70.5, 0, 0]]
+
+
+def test_a_training_table_gives_its_own_inputs_back(text_file):
+    path = text_file("1.5,u,a\n2.5,v,b\n0.5,u,a\n")
+    data = read_table(path).dataset()
+    np.testing.assert_array_equal(read_inputs(path, data.features), data.x)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("wing span,coast\n70.5,north\n", 'needs "eggs"'),
+        ("70.5,2\n71.5,3\n", "2 columns and no header"),
+        ("wing span,eggs,coast\nwide,2,north\n", 'line 2 has "wide"'),
+    ],
+)
+def test_a_new_table_that_does_not_fit_is_refused(text_file, text, message):
+    with pytest.raises(StudioError, match=message):
+        read_inputs(text_file(text), FEATURES)
