@@ -20,6 +20,7 @@ ROW_NUMBERS = "it numbers the rows"
 
 _USUAL_CATEGORIES = 100  # a column with more is text, unless the user says otherwise
 _ID_NAMES = {"index", "idx", "row", "rowname", "rownames", "rownumber", "no", "nr", "unnamed0"}
+_MEASURE = r"^[-+]?\d[\d.,]* ?[\pL°/²³]{1,6}$"
 _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _DATE = (
     rf"(?i)^([a-z]+,? )?(\d{{1,4}}[-/.] ?\d{{1,2}}[-/.] ?\d{{1,4}}|\d{{4}}-\d\d|\d{{1,2}}:\d\d(:\d\d)?"
@@ -57,9 +58,8 @@ def holds_numbers(values: Floats, gaps: int) -> bool:
     if not strays:
         return len(numbers) > 0
     sample = numbers[:10_000]
-    return len(numbers) >= 4 * strays and (
-        len(numbers) >= 50 * strays or len(np.unique(sample)) > 10 or bool((sample % 1).any())
-    )
+    varied = len(np.unique(sample)) > min(10, len(sample) / 2) or bool((sample % 1).any())
+    return len(numbers) >= (4 if varied else 50) * strays
 
 
 def number_column(
@@ -102,14 +102,17 @@ def label_column(name: str, cells: pa.ChunkedArray) -> TypedColumn:
                 f"In {quoted(name)}, spellings such as {quoted(varied[0])} and {quoted(varied[1])} are one."
             )
 
-    dates = pc.sum(pc.match_substring_regex(counts.field("values")[:200], _DATE)).as_py()
+    sample = counts.field("values")[:200]
+    dates, measures = (sample.filter(pc.match_substring_regex(sample, form)) for form in (_DATE, _MEASURE))
     repeats = 2 * distinct <= present or distinct < present <= 12 or distinct <= 2
     objection = _objection(name, distinct, present)
     kind: Kind = "text"
-    if 2 * dates > min(distinct, 200):
+    if 2 * len(dates) > min(distinct, 200):
         objection = "it holds dates or times"
     elif present and repeats and distinct <= _USUAL_CATEGORIES:
         kind = "category"
+    elif objection is None and 2 * len(measures) > len(sample):
+        objection = f"its cells, such as {quoted(measures[0].as_py())}, need their units taken out"
     elif objection is None:
         objection = f"it is free text or names, with {distinct:,} different values"
     return TypedColumn(name, kind, values, labels, missing, distinct, False, objection, note)

@@ -135,3 +135,10 @@ def test_a_training_table_gives_its_own_inputs_back(text_file):
 def test_a_new_table_that_does_not_fit_is_refused(text_file, text, message):
     with pytest.raises(StudioError, match=message):
         read_inputs(text_file(text), FEATURES)
+
+
+def test_a_short_column_of_whole_numbers_survives_a_slip_and_units_are_named(text_file):
+    rows = [f"{age},{170 + row} cm,{row % 2}" for row, age in enumerate([23, 22, "old", 26, 24, 31])]
+    age, height, _ = read_table(text_file("\n".join(["age,height,label", *rows]))).columns
+    assert (age.kind, age.missing) == ("number", 1)
+    assert '"170 cm", need their units' in height.reason
