@@ -1,0 +1,97 @@
+"""One plain sentence for what has just happened at the cursor."""
+
+import numpy as np
+
+from simulator.cursor import Grain, Place
+from simulator.network.architecture import Layer
+from simulator.snapshot import Snapshot
+from simulator.wording import name_of, number, sentence_case
+
+
+def narrate(snapshot: Snapshot, slot: int, grain: Grain) -> str:
+    place, trace = snapshot.place, snapshot.trace
+    row, rows = f"row {snapshot.model.train.rows[trace.batch[slot]] + 1}", len(trace.batch)
+    if place.phase == "ready":
+        others = f", one of a batch of {rows:,}," if rows > 1 else ""
+        done = f"Update {snapshot.update:,} is applied. " if snapshot.update else ""
+        return f"{done}{sentence_case(row)}{others} is presented next."
+    if place.phase in ("distances", "winner", "move"):
+        return _competitive(snapshot, place, slot, row, grain)
+    if place.layer is None or place.unit is None:
+        mean = f"; the batch's mean is {number(trace.losses.mean(), 4)}" if rows > 1 else ""
+        return f"{_verdict(snapshot, slot)}, so {row}'s loss is ℓ = {number(trace.losses[slot], 4)}{mean}."
+    layer = snapshot.model.network.layers[place.layer]
+    if place.phase == "update":
+        return _update(snapshot, layer, place.unit, grain)
+    if grain == "neuron" or (grain == "layer" and layer.units == 1):
+        return _one_unit(snapshot, place.phase == "forward", layer, place.unit, slot)
+    if place.phase == "forward":
+        if grain == "layer":
+            return f"{layer.name} has summed its weighted inputs, z, and applied {name_of(layer.activation)}."
+        return f"{sentence_case(row)} has gone forward through every layer, from its inputs to the output."
+    if grain == "layer":
+        return f"The error has come back to {layer.name.lower()}: each unit's δ is its share of the blame."
+    return "The error has gone back through every layer, so each weight now has its gradient."
+
+
+def _verdict(snapshot: Snapshot, slot: int) -> str:
+    outputs, y = snapshot.trace.workspace.plane(-1, "a")[slot], snapshot.trace.y[slot]
+    if len(outputs) == 1:
+        return f"The output is ŷ = {number(outputs[0], 4)} and the target is t = {y:.4g}".replace(
+            "= -", "= −"
+        )
+    return f"The true class, {snapshot.model.dataset.classes[int(y)]}, gets ŷ = {number(outputs[int(y)], 4)}"
+
+
+def _one_unit(snapshot: Snapshot, forward: bool, layer: Layer, unit: int, slot: int) -> str:
+    network, workspace = snapshot.model.network, snapshot.trace.workspace
+    name = sentence_case(network.unit_name(layer.index, unit))
+    z, a, delta = (number(workspace.plane(layer.index, plane)[slot, unit], 4) for plane in ("z", "a", "dz"))
+    is_output = layer is network.layers[-1]
+    if layer.masked and workspace.plane(layer.index, "keep")[slot, unit] == 0:
+        why = "silenced" if unit in layer.silenced else "dropped for this row"
+        return f"{name} is {why}, so " + (
+            f"it passes on a = {a}." if forward else f"its error is δ = {delta}."
+        )
+    if forward:
+        steps = ["batch norm"] * layer.normalized + [name_of(layer.activation)]
+        steps += ["dropout's scaling"] * (layer.dropout > 0) + ["the skip connection"] * layer.residual
+        return f"{name} sums its inputs to z = {z}; after {' and '.join(steps)}, {'ŷ' if is_output else 'a'} = {a}."
+    if is_output:
+        return f"{name} has the error δ = {delta}: how fast the loss rises with its z."
+    return f"{name} gathers the errors of the units it feeds, and its slope turns them into δ = {delta}."
+
+
+def _update(snapshot: Snapshot, layer: Layer, unit: int, grain: Grain) -> str:
+    network, trace = snapshot.model.network, snapshot.trace
+    if not trace.sound:
+        return "This update would make the weights overflow, so it will not be applied."
+    if grain == "neuron":
+        subject = f"The weights into {network.unit_name(layer.index, unit)}"
+        change = layer.matrix(trace.change)[:, unit]
+    elif grain == "layer":
+        subject, change = f"The weights into {layer.name.lower()}", trace.change[layer.weights]
+    else:
+        subject, change = "All the weights and biases", trace.change[snapshot.model.parameter_slice]
+    largest = number(change[np.abs(change).argmax()], 4, signed=True)
+    optimizer = name_of(snapshot.model.settings.training.optimizer)
+    return f"{subject} get their changes from {optimizer}; the largest is {largest}."
+
+
+def _competitive(snapshot: Snapshot, place: Place, slot: int, row: str, grain: Grain) -> str:
+    contest = snapshot.trace.contest(slot)
+    if place.unit is not None:
+        if grain != "neuron" and len(contest.measures) > 1:
+            what = "its response y = w·x to" if contest.winner is None else "its squared distance to"
+            return f"Every competitive unit has measured {what} {row}."
+        what = "response y = w·x to" if contest.winner is None else "squared distance to"
+        return f"Unit {place.unit + 1}'s {what} {row} is {number(contest.measures[place.unit], 4)}."
+    if contest.winner is None:
+        return f"Each unit's weights turn towards {row}, in proportion to its response."
+    winner = f"Unit {contest.winner + 1}"
+    if place.phase == "winner":
+        if snapshot.model.settings.value("competitive.frequency_sensitive"):
+            return f"{winner} wins {row}: its squared distance × (wins + 1) is the least."
+        return f"{winner} is the nearest to {row}, so it wins."
+    others = "the others move less" if np.count_nonzero(contest.rates) > 1 else "the others stay"
+    return f"{winner} moves η = {contest.rates[contest.winner]:.3g} of the way to {row}; {others}."

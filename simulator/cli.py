@@ -1,0 +1,34 @@
+"""The command line. A command is a module with `add_arguments(parser)` and `main(arguments)`."""
+
+import argparse
+import sys
+from collections.abc import Mapping, Sequence
+from importlib import import_module
+
+from simulator.errors import StudioError
+
+COMMANDS = {name: f"simulator.commands.{name}" for name in ("train", "data")}
+
+
+def run(arguments: Sequence[str], window: str, others: Mapping[str, str]) -> int:
+    """Run the command that `arguments` begin with, or else the module `window`. Returns the exit status."""
+    commands = {**COMMANDS, **others}
+    named = [name for name in arguments[:1] if name in commands]
+    try:
+        module = import_module(commands[named[0]] if named else window)
+        parser = argparse.ArgumentParser(
+            prog=" ".join(["backprop-studio", *named]),
+            description=module.__doc__,
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+        )
+        if not named and {"-h", "--help"} & set(arguments):
+            lines = (f"  {name:10}{import_module(path).__doc__}" for name, path in commands.items())
+            parser.epilog = "commands:\n" + "\n".join(lines)
+        module.add_arguments(parser)
+        return module.main(parser.parse_args(arguments[len(named) :])) or 0
+    except StudioError as error:
+        print(f"backprop-studio: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print("Interrupted.", file=sys.stderr)
+        return 130

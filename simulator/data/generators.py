@@ -1,0 +1,110 @@
+"""Made-up data. Each generator takes a row count, a noise level and a random generator."""
+
+import re
+from collections.abc import Callable
+
+import numpy as np
+from numpy.random import Generator
+
+from simulator.arrays import Floats
+from simulator.data.dataset import Dataset, Feature
+from simulator.errors import StudioError
+
+MOST_TRIALS = 100_000
+_SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
+_BLOCK = re.compile(r"(?:(\d{1,9})\s*[×x*]?\s*)?([A-Za-z]+)\s*([-+−–])")
+
+
+def numbered(x: Floats, y: Floats | None, classes: int = 0) -> Dataset:
+    """Rows whose inputs are called x₁, x₂, … and whose classes are called 0, 1, …"""
+    names = ["x"] if x.shape[1] == 1 else [f"x{i + 1}".translate(_SUBSCRIPTS) for i in range(x.shape[1])]
+    target = None if y is None else Feature("class" if classes else "y", tuple(map(str, range(classes))))
+    y = np.zeros(len(x)) if y is None else y
+    return Dataset(x.astype(np.float64), y.astype(np.float64), tuple(map(Feature, names)), target)
+
+
+def gate(outputs: tuple[int, int, int, int]) -> Dataset:
+    return numbered(np.array([[0.0, 0], [0, 1], [1, 0], [1, 1]]), np.array(outputs), classes=2)
+
+
+def _scattered(x: Floats, y: Floats, noise: float, random: Generator, classes: int = 2) -> Dataset:
+    return numbered(x + random.normal(0, noise, x.shape), y, classes)
+
+
+def _in_turn(rows: int, classes: int = 2) -> Floats:
+    return np.arange(rows, dtype=np.float64) % classes
+
+
+def _polar(radius: Floats | float, angle: Floats) -> Floats:
+    return np.column_stack([radius * np.cos(angle), radius * np.sin(angle)])
+
+
+def moons(rows: int, noise: float, random: Generator) -> Dataset:
+    y, arc = _in_turn(rows), _polar(1.0, random.uniform(0, np.pi, rows))
+    return _scattered(np.where(y[:, None] == 0, arc, np.array([1, 0.5]) - arc), y, noise, random)
+
+
+def circles(rows: int, noise: float, random: Generator) -> Dataset:
+    y = _in_turn(rows)
+    return _scattered(_polar(2.0 - 1.3 * y, random.uniform(0, 2 * np.pi, rows)), y, noise, random)
+
+
+def spirals(rows: int, noise: float, random: Generator) -> Dataset:
+    y, along = _in_turn(rows), np.sqrt(random.uniform(0.01, 1, rows))
+    return _scattered(_polar(5 * along, 3 * np.pi * along + np.pi * y), y, noise, random)
+
+
+def quadrants(rows: int, noise: float, random: Generator) -> Dataset:
+    y, side = _in_turn(rows), random.choice([-1.0, 1.0], rows)
+    signs = np.column_stack([side, side * (2 * y - 1)])
+    return _scattered(signs * random.uniform(0.2, 3, (rows, 2)), y, noise, random)
+
+
+def blobs(rows: int, noise: float, random: Generator, classes: int) -> Dataset:
+    y = _in_turn(rows, classes)
+    radius = 0.6 / np.sin(np.pi / classes)  # neighbouring centres are 1.2 apart
+    return _scattered(_polar(radius, 2 * np.pi * y / classes + 0.4), y, noise, random, classes)
+
+
+def _regression(
+    inputs: int, reach: float, function: Callable[[Floats], Floats]
+) -> Callable[[int, float, Generator], Dataset]:
+    def generate(rows: int, noise: float, random: Generator) -> Dataset:
+        x = random.uniform(-reach, reach, (rows, inputs))
+        return numbered(x, function(x) + random.normal(0, noise, rows))
+
+    return generate
+
+
+line = _regression(1, 1.0, lambda x: 1.5 * x[:, 0] + 0.5)
+curve = _regression(1, 3.0, lambda x: np.sin(2 * x[:, 0]) + 0.3 * x[:, 0])
+surface = _regression(2, 2.0, lambda x: 2 * np.sin(1.5 * x[:, 0]) * np.cos(x[:, 1]))
+
+
+def schedule(trials: str) -> list[tuple[int, str, bool]]:
+    """The blocks of a schedule such as "20 × A+, 20 × AB-": (count, cues, reinforced).
+
+    In a block such as "20 × A+ / AB-", the trials take turns, 20 times each.
+    """
+    blocks: list[tuple[int, str, bool]] = []
+    total = 0
+    for text in filter(str.strip, re.split(r"[,;\n]|\bthen\b", trials)):
+        matches = [match for turn in text.split("/") if (match := _BLOCK.fullmatch(turn.strip()))]
+        if len(matches) <= text.count("/") or any(match[1] for match in matches[1:]):
+            raise StudioError(f'data.trials: cannot read "{text.strip()}". Write it like "20 × AB+" or "A-".')
+        count, turns = int(matches[0][1] or 1), [(match[2].upper(), match[3] == "+") for match in matches]
+        total += count * len(turns)
+        if total > MOST_TRIALS:
+            raise StudioError(f"data.trials has more than {MOST_TRIALS:,} trials.")
+        blocks += [(count, *turns[0])] if len(turns) == 1 else [(1, *turn) for turn in turns] * count
+    if not total:
+        raise StudioError('data.trials has no trial. Write a schedule like "20 × A+, 20 × AB+".')
+    return blocks
+
+
+def conditioning(trials: str) -> Dataset:
+    counts, present, reinforced = zip(*schedule(trials), strict=True)
+    cues = sorted(set("".join(present)))
+    x = np.repeat([[float(cue in block) for cue in cues] for block in present], counts, axis=0)
+    y = np.repeat(np.array(reinforced, dtype=np.float64), counts)
+    return Dataset(x, y, tuple(map(Feature, cues)), Feature("outcome"))

@@ -1,0 +1,112 @@
+"""From a data set's rows to a network's inputs. Everything here is fitted on training rows alone."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from simulator.arrays import Floats, Integers
+from simulator.data.dataset import Dataset
+from simulator.errors import StudioError
+
+MOST_CELLS = 100_000_000
+
+# name: (the new inputs' names, their values from the two base inputs)
+DERIVED: dict[str, tuple[tuple[str, ...], Callable[[Floats], Floats]]] = {
+    "squares": (("{0}²", "{1}²"), np.square),
+    "product": (("{0}·{1}",), lambda x: x[:, :1] * x[:, 1:]),
+    "sines": (("sin {0}", "sin {1}"), np.sin),
+}
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Preprocessing:
+    """A base input is a scaled number, or one category of a feature as 0 or 1. Derived inputs follow."""
+
+    names: tuple[str, ...]  # of every input
+    feature: Integers  # (base inputs,) the feature that each comes from
+    category: Floats  # (base inputs,) NaN for a number
+    fill: Floats  # (features,) what stands in for a missing value
+    mean: Floats  # (base inputs,)
+    deviation: Floats
+    derived: tuple[str, ...]
+    target_mean: float
+    target_deviation: float
+
+    @classmethod
+    def fit(
+        cls, dataset: Dataset, rows: Integers, *, inputs: bool, target: bool, derived: tuple[str, ...]
+    ) -> Self:
+        """`inputs` and `target` say what to standardize."""
+        columns: list[tuple[str, int, float, float, float]] = []
+        fill = np.zeros(len(dataset.features))
+        for index, feature in enumerate(dataset.features):
+            values = dataset.x[rows, index]
+            known = values[~np.isnan(values)]
+            if feature.categories and len(known):
+                codes, counts = np.unique(known, return_counts=True)
+                fill[index] = codes[counts.argmax()]
+                columns += [(f"{feature.name} = {feature.categories[int(c)]}", index, c, 0, 1) for c in codes]
+            elif not feature.categories:
+                fill[index] = np.median(known) if len(known) else 0.0
+                moments = _moments(np.nan_to_num(values, nan=fill[index])) if inputs else (0.0, 1.0)
+                columns.append((feature.name, index, np.nan, *moments))
+        if not columns:
+            raise StudioError("The training rows have no input values.")
+        if len(columns) * len(dataset.x) > MOST_CELLS:
+            raise StudioError(
+                f"{len(dataset.x):,} rows of {len(columns):,} inputs pass the limit of {MOST_CELLS:,} cells. "
+                "Each category is an input: leave out a column that has many."
+            )
+        names, feature_of, category, mean, deviation = zip(*columns, strict=True)
+        if derived and len(names) != 2:
+            raise StudioError(f"data.derived needs data with two inputs, and this has {len(names)}.")
+        derived = tuple(name for name in DERIVED if name in derived)
+        return cls(
+            (*names, *(pattern.format(*names) for name in derived for pattern in DERIVED[name][0])),
+            np.array(feature_of),
+            np.array(category, dtype=np.float64),
+            fill,
+            np.array(mean, dtype=np.float64),
+            np.array(deviation, dtype=np.float64),
+            derived,
+            *(_moments(dataset.y[rows]) if target else (0.0, 1.0)),
+        )
+
+    @property
+    def base_inputs(self) -> int:
+        return len(self.feature)
+
+    def inputs(self, x: Floats) -> Floats:
+        """(rows, features) in the data's own units to (rows, inputs)."""
+        base = np.take(np.where(np.isnan(x), self.fill, x), self.feature, axis=1)
+        one_hot = ~np.isnan(self.category)
+        base[:, one_hot] = base[:, one_hot] == self.category[one_hot]
+        base -= self.mean
+        base /= self.deviation
+        return self.with_derived(base)
+
+    def with_derived(self, base: Floats) -> Floats:
+        if self.derived:
+            base = np.hstack([base, *(DERIVED[name][1](base) for name in self.derived)])
+        return np.ascontiguousarray(base)
+
+    def own_inputs(self, base: Floats) -> Floats:
+        """Base inputs back in the data's own units."""
+        return base * self.deviation + self.mean
+
+    def targets(self, y: Floats) -> Floats:
+        return (y - self.target_mean) / self.target_deviation
+
+    def own_targets(self, y: Floats) -> Floats:
+        """A regression target or prediction back in the data's own units."""
+        return y * self.target_deviation + self.target_mean
+
+
+def _moments(values: Floats) -> tuple[float, float]:
+    """The mean and deviation. A constant is only shifted."""
+    if values.min() == values.max():
+        return float(values[0]), 1.0
+    unit = 2.0 ** (np.frexp(np.abs(values).max())[1] - 1)  # exact, and keeps squares from overflowing
+    return float(np.mean(values / unit) * unit), float(np.std(values / unit) * unit)

@@ -1,0 +1,118 @@
+"""Training, validation and held-out rows, as the network sees them."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.random import Generator
+
+from simulator.arrays import Floats, Integers
+from simulator.data.dataset import Dataset
+from simulator.data.preprocessing import Preprocessing
+from simulator.errors import StudioError
+from simulator.experiment import DataSettings
+from simulator.randomness import Purpose, generator
+
+PartName = Literal["train", "validation", "held_out"]
+LARGEST_VALUE = 1e30  # products of larger inputs can overflow
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Part:
+    rows: Integers  # (rows,) places in the data set; drawn points count on from its end
+    x: Floats  # (rows, inputs)
+    y: Floats  # (rows,) class indices, or scaled numbers
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def sample(self, most: int) -> "Part":
+        """All of the rows, or `most` of them, always the same ones."""
+        if len(self) <= most:
+            return self
+        chosen = np.sort(generator(0, Purpose.SAMPLE).choice(len(self), most, replace=False))
+        return Part(self.rows[chosen], self.x[chosen], self.y[chosen])
+
+
+def split_rows(dataset: Dataset, data: DataSettings) -> dict[PartName, Integers]:
+    """Each part's rows, in the data set's order. `data` has no "auto" left in it."""
+    seed, everything = int(data.seed), np.arange(len(dataset.y))
+    if data.held_out_rows is None:
+        rest, held_out = _set_aside(dataset, everything, float(data.held_out), generator(seed, Purpose.SPLIT))
+    else:
+        rest, held_out = _named("held_out_rows", data.held_out_rows, everything)
+    random = generator(seed, Purpose.VALIDATION)
+    if data.train_rows != "all":
+        rest = np.sort(_stratified_order(dataset, rest, random)[: data.train_rows])
+    if data.validation_rows is None:
+        train, validation = _set_aside(dataset, rest, float(data.validation), random)
+    else:
+        train, validation = _named("validation_rows", data.validation_rows, rest)
+    if not len(train):
+        raise StudioError("The split leaves no row to train on. Hold fewer rows out.")
+    return {"train": train, "validation": validation, "held_out": held_out}
+
+
+def _stratified_order(dataset: Dataset, rows: Integers, random: Generator) -> Integers:
+    """A shuffle whose every beginning has the classes in proportion, and that starts with one of each."""
+    rows = random.permutation(rows)
+    strata = dataset.y[rows] if dataset.classes else np.zeros(len(rows))
+    place = np.zeros(len(rows))
+    for stratum in np.unique(strata):
+        members = np.flatnonzero(strata == stratum)
+        place[members[1:]] = (np.arange(1, len(members)) + 0.5) / len(members)
+    return rows[np.argsort(place, kind="stable")]
+
+
+def _set_aside(
+    dataset: Dataset, rows: Integers, share: float, random: Generator
+) -> tuple[Integers, Integers]:
+    if share == 0:
+        return rows, rows[:0]
+    kept = max(1, len(rows) - max(1, round(share * len(rows))))
+    order = _stratified_order(dataset, rows, random)
+    return np.sort(order[:kept]), np.sort(order[kept:])
+
+
+def _named(key: str, named: tuple[int, ...], rows: Integers) -> tuple[Integers, Integers]:
+    if strangers := set(named).difference(rows.tolist()):
+        raise StudioError(f"data.{key} names row {min(strangers)}, which is not one of the rows to split.")
+    chosen = np.isin(rows, named)
+    return rows[~chosen], rows[chosen]
+
+
+def prepare(
+    dataset: Dataset, data: DataSettings, rows: dict[PartName, Integers], preprocessing: Preprocessing
+) -> dict[PartName, Part]:
+    """The parts that have rows, with the user's drawing applied."""
+    for point in data.added:
+        if len(point.x) != len(dataset.features):
+            raise StudioError(f"data.added: each x must have {len(dataset.features)} values.")
+        if dataset.classes and point.y not in range(len(dataset.classes)):
+            raise StudioError(f"data.added: each y must be a class from 0 to {len(dataset.classes) - 1}.")
+    parts: dict[PartName, Part] = {}
+    for name, kept in rows.items():
+        kept = kept[~np.isin(kept, data.erased)]
+        x, y = dataset.x[kept], dataset.y[kept]
+        drawn = {i: p for i, p in enumerate(data.added) if name == ("held_out" if p.held_out else "train")}
+        if drawn:
+            kept = np.append(kept, [len(dataset.y) + i for i in drawn])
+            x = np.vstack([x, [point.x for point in drawn.values()]])
+            y = np.append(y, [point.y for point in drawn.values()])
+        if len(kept):
+            with np.errstate(over="ignore", invalid="ignore"):
+                parts[name] = _checked(Part(kept, preprocessing.inputs(x), preprocessing.targets(y)))
+    if "train" not in parts:
+        raise StudioError("That would erase the last training row.")
+    return parts
+
+
+def _checked(part: Part) -> Part:
+    if not all(
+        values.min() >= -LARGEST_VALUE and values.max() <= LARGEST_VALUE for values in (part.x, part.y)
+    ):
+        raise StudioError(
+            f"The data has values beyond ±{LARGEST_VALUE:g}, which would overflow. "
+            "Turn data.standardize on, or remove those rows."
+        )
+    return part

@@ -1,0 +1,151 @@
+"""What "auto" means once the data is known, and the settings that cannot go together."""
+
+import math
+from typing import Any
+
+from simulator.data.dataset import Dataset
+from simulator.data.sources import kind_of
+from simulator.errors import StudioError
+from simulator.experiment import (
+    CompetitiveSettings,
+    DataSettings,
+    Experiment,
+    NetworkSettings,
+    TrainingSettings,
+)
+from simulator.schema import S
+
+FULL_BATCH_ROWS = 2_000
+MINI_BATCH = 128
+ROWS_TO_TRAIN = 10_000_000  # bounds the default number of epochs
+
+_OUTPUTS_OF_LOSS = {
+    "cross_entropy": ("sigmoid", "softmax"),
+    "squared_error": ("linear", "sigmoid"),
+    "half_squared_error": ("linear", "sigmoid"),
+    "perceptron": ("step",),
+}
+
+
+def _filled(section: S, **automatic: Any) -> S:
+    return section.model_copy(
+        update={key: value for key, value in automatic.items() if getattr(section, key) == "auto"}
+    )
+
+
+def data_seed(experiment: Experiment) -> int:
+    return experiment.seed if experiment.data.seed == "auto" else experiment.data.seed
+
+
+def learners(
+    experiment: Experiment, dataset: Dataset
+) -> tuple[NetworkSettings | None, CompetitiveSettings | None]:
+    """Data with no target has nothing for a network to learn, so it is clustered."""
+    if dataset.target is None:
+        return None, experiment.competitive or CompetitiveSettings()
+    return experiment.network, experiment.competitive
+
+
+def for_data(experiment: Experiment, supervised: bool) -> DataSettings:
+    kind = kind_of(experiment.data)
+    return _filled(
+        experiment.data,
+        seed=data_seed(experiment),
+        held_out={"exact": 0.0, "generated": 0.5, "real": 0.25}[kind] if supervised else 0.0,
+        validation=0.2 if supervised and experiment.training.early_stopping else 0.0,
+        standardize=kind != "exact",
+    )
+
+
+def for_network(
+    network: NetworkSettings, training: TrainingSettings, dataset: Dataset
+) -> tuple[NetworkSettings, TrainingSettings]:
+    """Settle the shape, the output and the loss."""
+    classes = len(dataset.classes)
+    if classes == 1:
+        raise StudioError(f'Every row has the class "{dataset.classes[0]}". Classifying needs two or more.')
+    natural = "cross_entropy" if classes else "squared_error"
+    training = _filled(
+        training, loss={"linear": "squared_error", "step": "perceptron"}.get(network.output, natural)
+    )
+    outputs = _OUTPUTS_OF_LOSS[training.loss]
+    if training.loss == "cross_entropy" and classes > 2:
+        outputs = ("softmax",)
+    if training.loss in ("cross_entropy", "perceptron") and not classes:
+        raise StudioError(
+            f'training.loss "{training.loss}" needs classes, and this target is a number. '
+            'It must be "squared_error" or "half_squared_error", on a linear or a sigmoid output.'
+        )
+    network = _filled(
+        network,
+        output="sigmoid" if classes and "sigmoid" in outputs else outputs[0],
+        hidden=(32, 16) if len(dataset.features) > 8 or classes > 4 else (5, 3),
+    )
+    if network.output not in outputs:
+        raise StudioError(
+            f'network.output cannot be "{network.output}" with the {training.loss} loss on this data. '
+            f"It must be {' or '.join(outputs)}."
+        )
+    if not isinstance(network.activation, str) and len(network.activation) != len(network.hidden):
+        raise StudioError(
+            f"network.activation names {len(network.activation)} layers, but network.hidden has "
+            f"{len(network.hidden)}. Give one activation for all layers, or one for each."
+        )
+    if network.batch_norm and network.hidden and training.batch_size == 1:
+        raise StudioError(
+            "network.batch_norm needs a training.batch_size of 2 or more: one row has no spread to divide by."
+        )
+    return network, training
+
+
+def for_training(
+    training: TrainingSettings, network: NetworkSettings | None, data: DataSettings, rows: int, inputs: int
+) -> TrainingSettings:
+    ordered = data.source == "conditioning"
+    training = _filled(
+        training,
+        batch_size=1 if ordered else "full" if rows <= FULL_BATCH_ROWS else MINI_BATCH,
+        epochs=1 if ordered else max(1, min(1000, ROWS_TO_TRAIN // rows)),
+        momentum=0.9 if training.optimizer == "momentum" else 0.0,
+        beta2=0.99 if training.optimizer == "rmsprop" else 0.999,
+        shuffle=not ordered,
+    )
+    if training.optimizer not in ("sgd", "momentum"):
+        return _filled(training, learning_rate=0.01)
+    rate = 0.5
+    if network is not None and network.output == "linear":
+        # The curvature of a squared error grows with the inputs to the output unit.
+        rate = min(0.05, 0.5 / (int(network.hidden[-1]) if network.hidden else inputs))
+    return _filled(training, learning_rate=_rounded(rate / 5 if training.momentum else rate))
+
+
+def map_columns(competitive: CompetitiveSettings) -> int:
+    """The length of a row of the map; a grid is as square as its units allow."""
+    units = int(competitive.units)
+    return math.ceil(math.sqrt(units)) if competitive.map == "grid" else units
+
+
+def for_competitive(
+    competitive: CompetitiveSettings, alone: bool, rows: int, inputs: int
+) -> CompetitiveSettings:
+    winner = competitive.rule == "winner"
+    units = (4 if competitive.map == "none" else 16) if winner else 1
+    rate = 0.05 if winner else min(0.01, 0.05 / inputs)
+    competitive = _filled(
+        competitive,
+        units=units if isinstance(competitive.start, str) else len(competitive.start),
+        learning_rate=_rounded(rate if alone else min(rate, 0.06 / rows)),
+    )
+    start, units = competitive.start, int(competitive.units)
+    if not isinstance(start, str) and (not start or [len(row) for row in start] != [inputs] * units):
+        raise StudioError(f"competitive.start must have {units or 'one or more'} rows of {inputs} numbers.")
+    if start == "data" and units > rows:
+        raise StudioError(
+            f"competitive.units is {units}, but there are only {rows} training rows to start on. "
+            'Use fewer units, or set competitive.start to "random".'
+        )
+    return _filled(competitive, radius=map_columns(competitive) / 2)
+
+
+def _rounded(rate: float) -> float:
+    return float(f"{rate:.1g}")

@@ -1,0 +1,367 @@
+"""The validated, frozen description of an experiment.
+
+The TOML file, the settings form, the error messages and the reference page all derive from these classes.
+"""
+
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, StrictBool, model_validator
+
+from simulator.data.dataset import Task
+from simulator.data.sources import BUILT_IN
+from simulator.errors import StudioError
+from simulator.schema import Count, Index, Number, Section, Share, Size, plain, setting, validated
+
+Auto = Literal["auto"]
+Activation = Literal["tanh", "sigmoid", "relu", "leaky_relu", "gelu", "linear"]
+Output = Literal["sigmoid", "softmax", "linear", "step"]
+Loss = Literal["cross_entropy", "squared_error", "half_squared_error", "perceptron"]
+Optimizer = Literal["sgd", "momentum", "rmsprop", "adam", "adamw"]
+Rule = Literal["winner", "hebb", "oja"]
+Seed = Annotated[Index, Field(lt=2**63)]
+Matrix = tuple[tuple[Number, ...], ...]
+Widths = Annotated[tuple[Annotated[Count, Field(le=512)], ...], Field(max_length=16)]
+
+
+class DrawnPoint(Section):
+    x: tuple[Number, ...]  # in the data's own units
+    y: Number = 0.0  # a class's index, or a regression target
+    held_out: StrictBool = False
+
+
+class LayerWeights(Section):
+    weights: Matrix  # (inputs, units)
+    biases: tuple[Number, ...] = ()
+
+
+class DataSettings(Section):
+    source: str = setting(
+        "moons",
+        "Source",
+        f"Where the rows come from: {', '.join(BUILT_IN)}, or the path of a table.",
+    )
+    rows: Annotated[Count, Field(le=1_000_000)] = setting(400, "Rows", "How many rows a generator makes.")
+    noise: Annotated[Size, Field(le=100)] = setting(
+        0.2, "Noise", "The standard deviation of the scatter that a generator adds."
+    )
+    classes: Annotated[Count, Field(ge=2, le=10)] = setting(3, "Classes", "How many blobs there are.")
+    trials: str = setting(
+        "20 × A+, 20 × AB+",
+        "Trials",
+        "A conditioning schedule, in order. Letters are cues; + is reinforced and - is not.",
+    )
+    held_out: Auto | Share = setting(
+        "auto",
+        "Held out",
+        "The share of rows kept from training, to test it. Auto: 0.5 for generators, 0.25 for real data, "
+        "and none for logic gates, trials, inline points or clustering.",
+    )
+    validation: Auto | Share = setting(
+        "auto",
+        "Validation",
+        "The share of the training rows set aside to watch training. Auto: 0.2 with early stopping, else 0.",
+    )
+    train_rows: Literal["all"] | Count = setting(
+        "all", "Training rows", "Use only this many of the training rows. The held-out rows stay the same."
+    )
+    standardize: Auto | StrictBool = setting(
+        "auto",
+        "Standardize",
+        "Shift and scale each numeric input, and a regression target, to mean 0 and deviation 1 on the "
+        "training rows. Auto: on, except for logic gates, trials and inline points.",
+    )
+    derived: tuple[Literal["squares", "product", "sines"], ...] = setting(
+        (), "Derived inputs", "Extra inputs computed from the two that 2-D data has, after any scaling."
+    )
+    seed: Auto | Seed = setting("auto", "Data seed", "Seeds the rows and the split. Auto: the main seed.")
+    target: str | None = setting(None, "Target", "The table's column to predict.")
+    task: Task | None = setting(None, "Task", "What to do with a table or with inline points.")
+    sheet: str | None = setting(None, "Sheet", "The sheet of a workbook to read.")
+    roles: dict[str, Literal["input", "category", "ignored"]] = setting(
+        {}, "Roles", "What to do with a table's columns, by name."
+    )
+    header: StrictBool | None = setting(None, "Header", "Whether a table's first row names its columns.")
+    decimal: Literal[".", ","] | None = setting(None, "Decimal mark", "A table's decimal mark.")
+    x: Matrix | tuple[Number, ...] = setting((), "Inputs", 'Inline rows. They make the source "points".')
+    y: tuple[Number, ...] = setting((), "Targets", "Inline targets: class indices from 0, or numbers.")
+    held_out_rows: tuple[Index, ...] | None = setting(
+        None, "Held-out rows", "An explicit split: the rows to hold out, counted from 0."
+    )
+    validation_rows: tuple[Index, ...] | None = setting(
+        None, "Validation rows", "An explicit split: the rows to validate on, counted from 0."
+    )
+    added: tuple[DrawnPoint, ...] = setting(
+        (), "Drawn points", "Points drawn by hand, each with x, y and held_out.", live=True
+    )
+    erased: tuple[Index, ...] = setting((), "Erased rows", "Rows erased by hand, counted from 0.", live=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _inline_rows_name_the_source(cls, keys: Any) -> Any:
+        return {"source": "points", **keys} if isinstance(keys, dict) and keys.get("x") else keys
+
+
+class NetworkSettings(Section):
+    hidden: Auto | Widths = setting(
+        "auto",
+        "Hidden units",
+        "The width of each hidden layer. Auto: 5, 3, or 32, 16 for more than 8 inputs or 4 classes.",
+    )
+    activation: Activation | tuple[Activation, ...] = setting(
+        "tanh", "Activation", "The function of the hidden units: one for all layers, or one for each."
+    )
+    output: Auto | Output = setting(
+        "auto",
+        "Output",
+        "The function of the output units. Auto: sigmoid for two classes, softmax for more, linear for "
+        "regression, and step with the perceptron loss.",
+    )
+    init: Literal["xavier", "he", "normal", "zeros", "pytorch"] = setting(
+        "xavier",
+        "Initialisation",
+        "How starting weights are drawn: normal with variance 2 / (inputs + units) for Xavier, "
+        "2 / inputs for He, all zero, or uniform within 1 / √inputs as PyTorch does.",
+    )
+    init_deviation: Annotated[Size, Field(le=1000)] = setting(
+        1.0, "Deviation", "The standard deviation of normal starting weights."
+    )
+    bias: StrictBool = setting(True, "Biases", "Whether units have a bias.")
+    dropout: Share = setting(
+        0.0, "Dropout", "The chance that a hidden unit is silenced for one row of one update.", live=True
+    )
+    batch_norm: StrictBool = setting(
+        False,
+        "Batch norm",
+        "Normalize each hidden unit's weighted sum over the batch, before its activation.",
+    )
+    residual: StrictBool = setting(
+        False, "Residual", "Add a hidden layer's input to its output, where it follows a layer of its width."
+    )
+    start: tuple[LayerWeights, ...] = setting(
+        (), "Starting weights", "Given weights (inputs × units) and biases for each layer, in place of init."
+    )
+    frozen: tuple[Index, ...] = setting(
+        (), "Frozen", "Parameters that training leaves alone, by place in the flat vector.", live=True
+    )
+    silenced: tuple[tuple[Index, Index], ...] = setting(
+        (), "Silenced", "Hidden units whose activation is 0, each as [layer, unit] from 0.", live=True
+    )
+
+
+class TrainingSettings(Section):
+    optimizer: Optimizer = setting("sgd", "Optimizer", "How a gradient becomes a change.", live=True)
+    learning_rate: Auto | Size = setting(
+        "auto",
+        "Learning rate",
+        "η, the size of a step. Auto: 0.01 for Adam and RMSprop; for SGD 0.5 with cross-entropy and at most "
+        "0.05 with a linear output; a fifth of that with momentum.",
+        live=True,
+    )
+    batch_size: Literal["auto", "full"] | Count = setting(
+        "auto",
+        "Batch size",
+        "The rows averaged in one update. Auto: full up to 2,000 training rows, and 128 above.",
+        live=True,
+    )
+    weight_decay: Size = setting(
+        0.0, "Weight decay", "λ: adds λ·p to every parameter's gradient. AdamW shrinks p directly.", live=True
+    )
+    epochs: Auto | Index = setting(
+        "auto",
+        "Epochs",
+        "Training pauses after this many passes over the rows. Auto: 1,000, or fewer for large data.",
+        live=True,
+    )
+    loss: Auto | Loss = setting(
+        "auto",
+        "Loss",
+        "What training minimizes. Auto: cross-entropy for classes, squared error for a number or a linear "
+        "output, and the perceptron loss with a step output.",
+    )
+    momentum: Auto | Share = setting(
+        "auto",
+        "Momentum",
+        "μ, the share of the last step's velocity that is kept. Auto: 0.9 for the momentum optimizer, else 0.",
+        live=True,
+    )
+    beta1: Share = setting(0.9, "β₁", "How slowly Adam's mean of the gradient forgets.", live=True)
+    beta2: Auto | Share = setting(
+        "auto",
+        "β₂",
+        "How slowly the mean of the squared gradient forgets. Auto: 0.999, or 0.99 for RMSprop.",
+        live=True,
+    )
+    epsilon: Annotated[Number, Field(gt=0)] = setting(
+        1e-8, "ε", "Keeps Adam and RMSprop from dividing by zero.", live=True
+    )
+    l1: Size = setting(
+        0.0, "L1", "Pulls every weight towards zero by a constant amount, and stops it there.", live=True
+    )
+    input_noise: Annotated[Size, Field(le=100)] = setting(
+        0.0,
+        "Input noise",
+        "Augmentation: the deviation of fresh noise added to each batch's inputs.",
+        live=True,
+    )
+    shuffle: Auto | StrictBool = setting(
+        "auto", "Shuffle", "Take the rows in a new order each epoch. Auto: on, except for trials.", live=True
+    )
+    early_stopping: StrictBool = setting(
+        False,
+        "Early stopping",
+        "Stop when the validation loss no longer falls, and restore the best weights.",
+    )
+    patience: Count = setting(50, "Patience", "The epochs to wait for a new best validation loss.", live=True)
+    min_gain: Size = setting(0.0, "Minimum gain", "The least fall that counts as a new best.", live=True)
+
+
+class CompetitiveSettings(Section):
+    rule: Rule = setting(
+        "winner",
+        "Rule",
+        "Winner: the nearest unit moves by η(x − w). Hebb: Δw = η·y·x with y = w·x. Oja: Δw = η·y·(x − y·w).",
+    )
+    units: Auto | Annotated[Count, Field(le=1024)] = setting(
+        "auto", "Units", "How many units compete. Auto: 4, or 16 on a map, or 1 for Hebb and Oja."
+    )
+    learning_rate: Auto | Size = setting(
+        "auto",
+        "Learning rate",
+        "η for each row. Auto: 0.05 for winner and 0.01 for Hebb and Oja; beside a network, slow enough to "
+        "watch.",
+        live=True,
+    )
+    half_life: Literal["never"] | Count = setting(
+        "never",
+        "Rate halves after",
+        "Rows after which the rate has halved: η / (1 + rows / this).",
+        live=True,
+    )
+    start: Literal["random", "data"] | Matrix = setting(
+        "random", "Start", "Where units begin: normal with deviation 0.5, on training rows, or as given."
+    )
+    frequency_sensitive: StrictBool = setting(
+        False, "Frequency-sensitive", "Multiply each unit's squared distance by its wins so far.", live=True
+    )
+    leak: Share = setting(0.0, "Leak", "The losers move too, at this share of the winner's rate.", live=True)
+    map: Literal["none", "chain", "grid"] = setting(
+        "none", "Map", "A self-organizing map: the winner's neighbours on a chain or grid move with it."
+    )
+    radius: Auto | Size = setting(
+        "auto",
+        "Radius",
+        "The neighbourhood's deviation at the start, in units along the map. Auto: half the map's length.",
+        live=True,
+    )
+    radius_half_life: Count = setting(
+        500, "Radius halves after", "Rows after which the radius has halved, as the rate does.", live=True
+    )
+
+
+class CrossValidationSettings(Section):
+    folds: Annotated[Count, Field(ge=2)] | Literal["leave_one_out"] | tuple[tuple[Index, ...], ...] = setting(
+        5, "Folds", "How many folds, or each fold's validation rows, counted from 0.", live=True
+    )
+    grid: dict[str, tuple[Any, ...]] = setting(
+        {}, "Grid", 'Values to try for each key, such as "training.weight_decay" = [0, 0.01].', live=True
+    )
+    candidates: tuple[dict[str, Any], ...] = setting(
+        (), "Candidates", "Sets of changed keys to try, in place of a grid.", live=True
+    )
+
+
+_OF_THE_SHAPE = ("network.start", "network.frozen", "network.silenced")
+_OF_THE_ROWS = ("data.held_out_rows", "data.validation_rows", "data.erased")
+_OF_THE_TASK = (*_OF_THE_SHAPE, *_OF_THE_ROWS, "data.added", "network.output", "training.loss")
+_OF_A_SOURCE = ("target", "task", "sheet", "roles", "header", "decimal", "x", "y", "derived", "train_rows")
+
+# Changing a key on the left returns those on the right to their defaults: they described the old value.
+OUTDATES: dict[str, tuple[str, ...]] = {
+    "data.source": (*_OF_THE_TASK, *(f"data.{key}" for key in _OF_A_SOURCE), "competitive.start"),
+    "data.target": _OF_THE_TASK,
+    "data.task": _OF_THE_TASK,
+    "data.classes": _OF_THE_TASK,
+    "data.trials": (*_OF_THE_SHAPE, *_OF_THE_ROWS),
+    "data.rows": _OF_THE_ROWS,
+    "data.held_out": ("data.held_out_rows", "data.validation_rows"),
+    "data.validation": ("data.validation_rows",),
+    "data.derived": _OF_THE_SHAPE,
+    "network.hidden": _OF_THE_SHAPE,
+    "network.bias": _OF_THE_SHAPE,
+    "network.batch_norm": ("network.frozen",),
+    "network.init": ("network.start",),
+    "network.output": ("training.loss",),
+    "training.loss": ("network.output",),
+    "competitive.units": ("competitive.start",),
+}
+
+
+class Experiment(Section):
+    seed: Seed = setting(0, "Seed", "Seeds everything random: starting weights, order, dropout and noise.")
+    data: DataSettings = DataSettings()
+    network: NetworkSettings | None = None
+    training: TrainingSettings = TrainingSettings()
+    competitive: CompetitiveSettings | None = None
+    cross_validation: CrossValidationSettings = CrossValidationSettings()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _something_learns(cls, keys: Any) -> Any:
+        if isinstance(keys, dict) and keys.get("network") is None and keys.get("competitive") is None:
+            return {**keys, "network": {}}
+        return keys
+
+    @classmethod
+    def from_dict(cls, keys: Mapping[str, Any], folder: Path | None = None) -> Self:
+        """A table's path is taken relative to `folder`, where one is given."""
+        experiment = validated(cls, plain(keys))
+        if folder is None or experiment.data.source in BUILT_IN:
+            return experiment
+        source = str((folder / Path(experiment.data.source).expanduser()).resolve())
+        return experiment.model_copy(update={"data": experiment.data.model_copy(update={"source": source})})
+
+    @classmethod
+    def open(cls, path: str | Path) -> Self:
+        return cls.from_dict(read_toml(Path(path)), Path(path).parent)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The keys that differ from their defaults."""
+        return self.model_dump(mode="json", exclude_defaults=True)
+
+    def value(self, key: str) -> Any:
+        """The value of a dotted key such as "training.epochs"; None in a section that is absent."""
+        found: Any = self
+        for name in key.split("."):
+            found = getattr(found, name) if found is not None else None
+        return found
+
+    def changed(self, changes: Mapping[str, Any]) -> Self:
+        """A copy with dotted keys set. None returns a key to its default, or removes a section."""
+        before, changes = self.to_dict(), plain(changes)
+        outdated = {
+            other: None
+            for key, value in changes.items()
+            if key in OUTDATES and value != plain(self.value(key))
+            for other in OUTDATES[key]
+        }
+        if isinstance(self.value("competitive.start"), str):  # only given positions go out of date
+            outdated.pop("competitive.start", None)
+        for key, value in {**outdated, **changes}.items():
+            section, _, name = key.rpartition(".")
+            if value is None:
+                (before.get(section, {}) if section else before).pop(name, None)
+            else:
+                (before.setdefault(section, {}) if section else before)[name] = value
+        return self.from_dict(before)
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise StudioError(f"Cannot read {path}: {error.strerror}.") from error
+    except (UnicodeDecodeError, tomllib.TOMLDecodeError) as error:
+        raise StudioError(f"{path.name} is not TOML in UTF-8: {error}.") from error

@@ -1,0 +1,192 @@
+"""An experiment joined to its data: everything about a run that training does not change."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from simulator import defaults
+from simulator.arrays import Floats
+from simulator.data import sources
+from simulator.data.dataset import Dataset
+from simulator.data.preprocessing import Preprocessing
+from simulator.data.split import Part, PartName, prepare, split_rows
+from simulator.errors import Progress, StudioError, unwatched
+from simulator.experiment import Experiment
+from simulator.network.architecture import Architecture
+from simulator.network.workspace import bytes_per_row
+from simulator.randomness import Purpose, generator
+from simulator.schema import settings_of
+
+LARGEST_TRACE = 512 * 2**20  # bytes
+CURVE_ROWS = 20_000  # of each part; the curves of larger data are measured on a sample
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    experiment: Experiment  # as the user gave it
+    settings: Experiment  # the same, with every "auto" decided
+    dataset: Dataset
+    preprocessing: Preprocessing
+    parts: Mapping[PartName, Part]  # only those that have rows
+    architecture: Architecture | None
+
+    @classmethod
+    def build(
+        cls, experiment: Experiment, dataset: Dataset | None = None, progress: Progress = unwatched
+    ) -> Self:
+        """With a `dataset`, the experiment's source is not read."""
+        if dataset is None:
+            dataset = sources.load(experiment.data, defaults.data_seed(experiment), progress)
+        return cls._build(experiment, dataset, None)
+
+    def rebuilt(self, experiment: Experiment, progress: Progress = unwatched) -> Self:
+        """The model of another experiment. It shares this one's rows where it can."""
+        ours, theirs = (
+            sources.identity(e.data, defaults.data_seed(e)) for e in (self.experiment, experiment)
+        )
+        if ours != theirs:
+            return self.build(experiment, progress=progress)
+        return self._build(experiment, self.dataset, self)
+
+    @classmethod
+    def _build(cls, experiment: Experiment, dataset: Dataset, earlier: "Model | None") -> Self:
+        network, competitive = defaults.learners(experiment, dataset)
+        data, training = defaults.for_data(experiment, network is not None), experiment.training
+        if network:
+            network, training = defaults.for_network(network, training, dataset)
+        output = network.output if network else None
+        if earlier and earlier.settings.data == data and earlier.settings.value("network.output") == output:
+            preprocessing, parts = earlier.preprocessing, earlier.parts
+        else:
+            rows = split_rows(dataset, data)
+            scale_target = bool(data.standardize) and dataset.task == "regression" and output == "linear"
+            preprocessing = Preprocessing.fit(
+                dataset,
+                rows["train"],
+                inputs=bool(data.standardize),
+                target=scale_target,
+                derived=data.derived,
+            )
+            parts = prepare(dataset, data, rows, preprocessing)
+
+        count, architecture = len(parts["train"]), None
+        training = defaults.for_training(training, network, data, count, len(preprocessing.names))
+        if network:
+            classes = len(dataset.classes)
+            outputs = classes if classes > 2 or output == "softmax" else 1
+            architecture = Architecture.of(network, preprocessing.names, outputs)
+        if competitive:
+            competitive = defaults.for_competitive(competitive, not network, count, preprocessing.base_inputs)
+        sections = {"data": data, "network": network, "training": training, "competitive": competitive}
+        model = cls(
+            experiment, experiment.model_copy(update=sections), dataset, preprocessing, parts, architecture
+        )
+        model._check()
+        return model
+
+    def _check(self) -> None:
+        if self.stops_early and "validation" not in self.parts:
+            raise StudioError(
+                "training.early_stopping needs validation rows: data.validation must be above 0."
+            )
+        most = LARGEST_TRACE // bytes_per_row(self.architecture) if self.architecture else 1
+        if self.batch_size > most:
+            raise StudioError(
+                f"training.batch_size: the trace of {self.batch_size:,} rows through this network would pass "
+                f"the limit of {LARGEST_TRACE // 2**20} MB. It must be at most {most:,}."
+            )
+
+    @property
+    def network(self) -> Architecture:
+        """The architecture, for callers that need one."""
+        if self.architecture is None:
+            raise StudioError("This experiment has no network, only a competitive layer.")
+        return self.architecture
+
+    @property
+    def train(self) -> Part:
+        return self.parts["train"]
+
+    @cached_property
+    def curve_parts(self) -> Mapping[PartName, Part]:
+        return {name: part.sample(CURVE_ROWS) for name, part in self.parts.items()}
+
+    @property
+    def stops_early(self) -> bool:
+        return self.architecture is not None and self.settings.training.early_stopping
+
+    @cached_property
+    def batch_size(self) -> int:
+        size = self.settings.training.batch_size if self.architecture else 1
+        return len(self.train) if isinstance(size, str) else min(size, len(self.train))
+
+    @property
+    def updates_per_epoch(self) -> int:
+        return -(-len(self.train) // self.batch_size)
+
+    @property
+    def unit_count(self) -> int:
+        return int(self.settings.competitive.units) if self.settings.competitive else 0
+
+    @property
+    def unit_slice(self) -> slice:
+        """Where the competitive units' positions are in the values: after the network's."""
+        start = self.architecture.value_count if self.architecture else 0
+        return slice(start, start + self.unit_count * self.preprocessing.base_inputs)
+
+    @property
+    def parameter_slice(self) -> slice:
+        """The network's parameters or, where there is none, the units' positions."""
+        return slice(0, self.architecture.parameter_count) if self.architecture else self.unit_slice
+
+    def units(self, values: Floats) -> Floats:
+        """The (…, units, base inputs) view of one or more vectors of values."""
+        shape = (*values.shape[:-1], self.unit_count, self.preprocessing.base_inputs)
+        return values[..., self.unit_slice].reshape(shape)
+
+    def value_name(self, index: int) -> str:
+        """The name of a parameter, or of a competitive unit's weight."""
+        if index < self.unit_slice.start:
+            return self.network.parameter_name(index)
+        unit, source = divmod(index - self.unit_slice.start, self.preprocessing.base_inputs)
+        return f"{self.preprocessing.names[source]} → competitive unit {unit + 1}"
+
+    @property
+    def largest_value(self) -> float:
+        """Weights below this cannot overflow the loss or its gradient. Beyond it a run has diverged."""
+        return float(10 ** (100 // max(2, len(self.architecture.layers) if self.architecture else 0)))
+
+    def starting_values(self) -> Floats:
+        seed, values = self.settings.seed, np.zeros(self.unit_slice.stop)
+        if network := self.settings.network:
+            values[: self.unit_slice.start] = self.network.starting_values(
+                network, generator(seed, Purpose.START)
+            )
+        if competitive := self.settings.competitive:
+            units, random = self.units(values), generator(seed, Purpose.UNITS)
+            if competitive.start == "data":
+                units[:] = random.choice(self.train.x, len(units), replace=False)[:, : units.shape[1]]
+            else:
+                units[:] = (
+                    random.normal(0, 0.5, units.shape) if competitive.start == "random" else competitive.start
+                )
+        if not np.abs(values).max() < self.largest_value:
+            raise StudioError(f"Starting weights must be smaller than {self.largest_value:g}.")
+        return values
+
+    def differences(self, other: "Model") -> dict[str, Any]:
+        """The decided settings in which `other` differs, with its values."""
+        theirs = {key: other.settings.value(key) for key in settings_of(Experiment)}
+        return {key: value for key, value in theirs.items() if value != self.settings.value(key)}
+
+    def continues_as(self, other: "Model") -> bool:
+        """Whether a run can switch to `other` without starting again."""
+        return other.dataset is self.dataset and all(
+            settings_of(Experiment)[key].live for key in self.differences(other)
+        )
+
+    def without_held_out(self) -> Self:
+        return replace(self, parts={name: part for name, part in self.parts.items() if name != "held_out"})

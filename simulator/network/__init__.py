@@ -1,0 +1,1 @@
+"""The supervised network: its shape, and the compiled kernels that train it."""

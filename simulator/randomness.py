@@ -1,0 +1,22 @@
+"""Randomness is a function of the seed and its purpose, so no draw disturbs another."""
+
+from enum import IntEnum
+
+import numpy as np
+
+
+class Purpose(IntEnum):
+    ROWS = 0
+    SPLIT = 1
+    VALIDATION = 2
+    START = 3
+    UNITS = 4
+    SHUFFLE = 5
+    DROPOUT = 6
+    NOISE = 7
+    FOLDS = 8
+    SAMPLE = 9
+
+
+def generator(seed: int, purpose: Purpose) -> np.random.Generator:
+    return np.random.default_rng([seed, int(purpose)])

@@ -1,0 +1,221 @@
+"""Checkpoints, edits and replay. Any earlier update is "the nearest checkpoint, then train again"."""
+
+import time
+from bisect import bisect_right
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+import numpy as np
+
+from simulator import loop
+from simulator.arrays import Floats, Integers
+from simulator.engine import NEVER, Engine
+from simulator.evaluation import Scorer
+from simulator.history import History
+from simulator.model import Model
+from simulator.state import Best, State
+
+CHECKPOINT_BYTES = 64 * 2**20
+MOST_CHECKPOINTS = 4_096
+PENDING_SAMPLE_BYTES = 32 * 2**20
+# The clock decides only how work is cut up and where checkpoints fall, never a result.
+CHUNK_SECONDS = 0.007
+CHECKPOINT_SECONDS = 0.012
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Edit:
+    """What the user did at one update: new settings, new values, or both."""
+
+    update: int
+    label: str
+    model: Model  # in force from here on
+    indices: Integers = field(default_factory=lambda: np.zeros(0, np.int64))
+    values: Floats = field(default_factory=lambda: np.zeros(0))
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Checkpoint:
+    model: Model
+    state: State  # never trained on: restoring copies it
+    edits: int  # how many of the timeline's edits it includes
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Bookmark:
+    """A whole timeline and a place on it, frozen: what undo returns to and what a file stores."""
+
+    checkpoints: tuple[Checkpoint, ...]  # in order; the first is the start
+    edits: tuple[Edit, ...]
+    history: History
+    end: int  # the furthest update reached
+    here: Checkpoint
+
+    def slimmed(self) -> Self:
+        """Without what replay can make again."""
+        return replace(self, checkpoints=self.checkpoints[:1], history=self.history.curves_only())
+
+
+class Timeline:
+    """The live state of a run, and all that is needed to put it at another update."""
+
+    def __init__(self, bookmark: Bookmark) -> None:
+        self.checkpoints = list(bookmark.checkpoints)
+        self.edits = bookmark.edits
+        self.end = bookmark.end
+        self._history = bookmark.history
+        self._chunk = 1
+        self._unsaved_seconds = 0.0
+        self._use(bookmark.here.model)
+        self._restore(bookmark.here)
+
+    @classmethod
+    def start(cls, model: Model) -> Self:
+        first = Checkpoint(model, State.start(model), 0)
+        timeline = cls(Bookmark((first,), (), History(), 0, first))
+        timeline._sample_here()
+        return timeline
+
+    @property
+    def history(self) -> History:
+        """Samples are measured only when someone asks, since that can cost more than training."""
+        self._history = self._history.extended(self.model, self._engine.take_samples())
+        return self._history
+
+    def here(self) -> Checkpoint:
+        return Checkpoint(self.model, self.state.copy(), self._applied)
+
+    def bookmark(self) -> Bookmark:
+        return Bookmark(tuple(self.checkpoints), self.edits, self.history, self.end, self.here())
+
+    def advance(self, most: int) -> bool:
+        """Train for a few milliseconds and at most `most` updates. False: the next update diverges."""
+        state, began = self.state, time.perf_counter()
+        first, epoch = state.update, state.epoch
+        until = first + min(most, self._chunk)
+        if self._applied < len(self.edits):
+            until = min(until, self.edits[self._applied].update)
+        if self._validation:
+            until = min(until, first + state.updates_until(self.model, epoch + 1))
+
+        while state.update < until:
+            if not self._engine.train(state, until, self.end):
+                self.end = max(self.end, last_sound := state.update)
+                self._restore(self._checkpoint_before(last_sound))
+                while self.state.update < last_sound:
+                    self.advance(last_sound - self.state.update)
+                return False
+            self.end = max(self.end, state.update)
+            if self._engine.samples_full:
+                _ = self.history
+
+        if self._validation and state.epoch > epoch:
+            self._watch_validation(self._validation)
+        self._apply_due_edits()
+        seconds = max(time.perf_counter() - began, 1e-7)
+        self._chunk = max(1, min(8 * self._chunk, int((until - first) * CHUNK_SECONDS / seconds)))
+        self._unsaved_seconds += seconds
+        if self._unsaved_seconds > CHECKPOINT_SECONDS:
+            self._add_checkpoint()
+        return True
+
+    def rewind(self, update: int = NEVER, epoch: int = NEVER) -> None:
+        """Go to the latest known state that is past neither an update nor the start of an epoch."""
+
+        def reachable(state: State) -> bool:
+            return state.update <= update and (state.epoch, state.offset) <= (epoch, 0)
+
+        place = bisect_right(self.checkpoints, False, key=lambda each: not reachable(each.state))
+        nearest = self.checkpoints[place - 1]
+        if not reachable(self.state) or nearest.state.update > self.state.update:
+            self._restore(nearest)
+
+    def edit(self, edit: Edit) -> None:
+        """Apply and log an edit. What came after this update is dropped."""
+        self._history = self.history.before(edit.update)
+        earlier = self.edits[: self._applied]
+        if earlier and _replaces(edit, earlier[-1], self.model):
+            earlier = earlier[:-1]
+        self.checkpoints = [
+            each
+            for each in self.checkpoints
+            if each.state.update <= edit.update and each.edits <= len(earlier)
+        ]
+        self.edits, self._applied, self.end = (*earlier, edit), len(earlier), edit.update
+        self._apply_due_edits()
+        self._sample_here()
+
+    def _use(self, model: Model) -> None:
+        self.model = model
+        capacity = PENDING_SAMPLE_BYTES // (8 * (2 + model.unit_slice.stop))
+        self._engine = Engine(model, max(1, min(2_048, capacity)))
+        self._validation = Scorer(model, model.parts["validation"]) if model.stops_early else None
+
+    def _switch(self, model: Model) -> None:
+        if model is not self.model:
+            _ = self.history  # pending samples belong to the model that made them
+            self._use(model)
+
+    def _restore(self, checkpoint: Checkpoint) -> None:
+        self._switch(checkpoint.model)
+        self.state, self._applied = checkpoint.state.copy(), checkpoint.edits
+        self._unsaved_seconds = 0.0
+        self._apply_due_edits()
+
+    def _apply_due_edits(self) -> None:
+        state = self.state
+        while self._applied < len(self.edits) and (edit := self.edits[self._applied]).update == state.update:
+            if edit.model.settings.training.optimizer != self.model.settings.training.optimizer:
+                state.velocity[:] = state.square[:] = 0.0  # one optimizer's moments mean nothing to another
+                state.clock[loop.STEPS] = 0
+            if state.offset >= len(edit.model.train):  # the rest of this epoch was erased
+                state.clock[loop.EPOCH] += 1
+                state.clock[loop.OFFSET] = 0
+            state.values[edit.indices] = edit.values
+            self._switch(edit.model)
+            self._applied += 1
+
+    def _sample_here(self) -> None:
+        sample = np.append([self.state.update, self.state.epochs(self.model)], self.state.values)
+        self._history = self.history.extended(self.model, sample[None])
+
+    def _watch_validation(self, scorer: Scorer) -> None:
+        state, training, network = (
+            self.state,
+            self.model.settings.training,
+            slice(self.model.unit_slice.start),
+        )
+        loss = float(scorer(state.values[None])[0, 0])
+        if loss < state.best.loss - training.min_gain:
+            state.best = Best(loss, state.epoch, state.values[network].copy())
+        elif state.best.waited + 1 < training.patience or not len(state.best.values):
+            state.best = replace(state.best, waited=state.best.waited + 1)
+        else:
+            state.values[network] = state.best.values
+            state.best = replace(state.best, waited=0, restored_at=state.update)
+
+    def _checkpoint_before(self, update: int) -> Checkpoint:
+        return self.checkpoints[bisect_right(self.checkpoints, update, key=_update_of) - 1]
+
+    def _add_checkpoint(self) -> None:
+        self._unsaved_seconds = 0.0
+        most = min(MOST_CHECKPOINTS, CHECKPOINT_BYTES // self.state.nbytes)
+        if most < 2 or _update_of(self._checkpoint_before(self.state.update)) == self.state.update:
+            return
+        if len(self.checkpoints) >= most:  # keep the first in each of equal stretches of the run
+            stretch = self.end // max(1, 2 * most // 3) + 1
+            firsts = {_update_of(each) // stretch: each for each in reversed(self.checkpoints)}
+            self.checkpoints = list(reversed(firsts.values()))
+        self.checkpoints.insert(
+            bisect_right(self.checkpoints, self.state.update, key=_update_of), self.here()
+        )
+
+
+def _update_of(checkpoint: Checkpoint) -> int:
+    return checkpoint.state.update
+
+
+def _replaces(new: Edit, old: Edit, model: Model) -> bool:
+    """Dragging or scrolling sets the same values again and again; only the last time matters."""
+    same_values = len(new.indices) > 0 and np.array_equal(new.indices, old.indices)
+    return same_values and new.update == old.update and new.model is model

@@ -1,0 +1,72 @@
+"""Every intermediate of the pending update, computed by the training loop itself on a copy of the state."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from simulator import competitive, loop
+from simulator.arrays import Floats, Integers
+from simulator.engine import Engine
+from simulator.model import Model
+from simulator.network.workspace import Workspace
+from simulator.state import State
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Contest:
+    """One row's turn in the competitive layer."""
+
+    x: Floats  # (base inputs,)
+    before: Floats  # (units, base inputs)
+    after: Floats
+    wins: Integers  # (units,) before this row
+    measures: Floats  # (units,) squared distances; for Hebb and Oja, the responses w·x
+    scores: Floats  # (units,) the same times any handicap; the lowest wins
+    rates: Floats  # (units,)
+    winner: int | None  # None for Hebb and Oja
+
+
+class Trace:
+    """A `slot` is a row's place in the batch."""
+
+    def __init__(self, model: Model, state: State) -> None:
+        self.model, self.before, self.after = model, state, state.copy()
+        self._engine = engine = Engine(model)
+        self.sound = engine.train(self.after, state.update + 1)  # False: committing it would diverge
+        self.batch = engine.last_batch(state.offset)  # (rows,) places in the training rows
+        self.y = model.train.y[self.batch]
+        self.gradient = engine.gradient  # of the batch's mean loss, without any penalty
+        self.dropout_key = int(engine.notes[loop.DROPOUT_KEY])
+        if not self.sound:
+            self.after = state  # the update will be refused, so it changes nothing
+        self.change = self.after.values - state.values
+        self.losses = np.zeros(0)
+        if engine.workspace:
+            engine.workspace.rows = len(self.batch)
+            self.losses = engine.workspace.losses(model.settings.training.loss, self.y)
+
+    @property
+    def workspace(self) -> Workspace:
+        """The network's z, a and δ for each slot. Only read it."""
+        if self._engine.workspace is None:
+            raise ValueError("a competitive layer alone leaves no such trace")
+        return self._engine.workspace
+
+    def slot_of(self, row: int | None) -> int:
+        """Where a training row is in the batch; the first slot for a row that is not in it."""
+        return int(np.argmax(self.batch == row))
+
+    def contest(self, slot: int) -> Contest:
+        model, settings = self.model, self._engine.settings["competitive"]
+        units, wins = model.units(self.before.values).copy(), self.before.wins.copy()
+        working, presented = np.zeros((3, len(units))), self.before.presented
+        competitive.present(settings, units, wins, model.train.x, self.batch[:slot], presented, working)
+        before, earlier_wins = units.copy(), wins.copy()
+        row = self.batch[slot : slot + 1]
+        competitive.present(settings, units, wins, model.train.x, row, presented + slot, working)
+        winner = int(np.argmax(wins - earlier_wins)) if settings["rule"] == competitive.WINNER else None
+        x = model.train.x[row[0], : units.shape[1]]
+        measures, scores, rates = working
+        return Contest(
+            x, before, units if self.sound else before, earlier_wins, measures, scores, rates, winner
+        )

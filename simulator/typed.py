@@ -1,0 +1,63 @@
+"""Settings as text that a person types, and back."""
+
+import re
+from typing import Any
+
+from simulator.errors import StudioError
+from simulator.schema import Setting
+from simulator.wording import name_of, typed_number
+
+
+def as_text(value: Any) -> str:
+    if isinstance(value, bool):
+        return "on" if value else "off"
+    if isinstance(value, tuple | list):
+        if value and isinstance(value[0], tuple | list):
+            return "given"
+        return ", ".join(map(as_text, value)) or "none"
+    return (
+        name_of(value)
+        if isinstance(value, str)
+        else f"{value:.12g}"
+        if isinstance(value, float)
+        else str(value)
+    )
+
+
+def from_text(setting: Setting, text: str) -> Any:
+    """None, for the default, where nothing is typed. What makes no sense is left for validation to refuse."""
+    if not text.strip():
+        return None
+    for form in setting.forms:
+        if form.get("type") == "array" and _word(text, setting.choices) is None:
+            if _folded(text) in ("none", "0"):
+                return []
+            whole_numbers = form["items"].get("type") == "integer"
+            items = re.split(r"[\s,;-]+" if whole_numbers else r"\s*[,;]\s*", text.strip(" ,;()[]"))
+            return [_scalar(item, [form["items"]], form["items"].get("enum", [])) for item in items if item]
+    return _scalar(text, setting.forms, setting.choices)
+
+
+def _folded(text: str) -> str:
+    return re.sub(r"[\s_-]+", "", text).casefold()
+
+
+def _word(text: str, words: list[str]) -> str | None:
+    return next((word for word in words if _folded(word) == _folded(text)), None)
+
+
+def _scalar(text: str, forms: list[dict[str, Any]], words: list[str]) -> Any:
+    kinds = {form.get("type") for form in forms}
+    if word := _word(text, words):
+        return word
+    if "boolean" in kinds:
+        return {"on": True, "true": True, "off": False, "false": False}.get(_folded(text), text)
+    if "integer" in kinds and re.fullmatch(r"\d{1,3}(,\d{3})+|\d{1,20}", text.strip()):
+        return int(text.replace(",", ""))
+    if kinds & {"integer", "number"}:
+        try:
+            value = typed_number(text)
+        except StudioError:
+            return text
+        return int(value) if "integer" in kinds and value.is_integer() else value
+    return text.strip()

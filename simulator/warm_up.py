@@ -1,0 +1,66 @@
+"""Compile the kernels into the cache in other processes, so that this one stays responsive and can quit."""
+
+import os
+import subprocess
+import sys
+import time
+from contextlib import ExitStack
+from pathlib import Path
+
+import numpy as np
+
+from simulator import evaluation
+from simulator.compiled import CACHE_FOLDER
+from simulator.errors import Progress
+from simulator.experiment import Experiment
+from simulator.model import Model
+from simulator.state import State
+from simulator.trace import Trace
+
+HALVES = ("training", "evaluation")
+TYPICAL_SECONDS = 10.0
+_DONE = CACHE_FOLDER / "complete"
+
+
+def call_kernels(half: str) -> None:
+    """Call one half of the compiled entry points, which compiles them or loads them from the cache."""
+    model = Model.build(Experiment.from_dict({"data": {"source": "xor"}, "network": {}, "competitive": {}}))
+    state = State.start(model)
+    if half == "training":
+        Trace(model, state).contest(0)
+    else:
+        evaluation.metrics(model, state.values)
+        evaluation.predict(model, state.values, np.zeros((1, 2)))
+
+
+def is_compiled() -> bool:
+    return _DONE.exists()
+
+
+def warm_up(progress: Progress) -> None:
+    """Make every kernel ready to call. The share that `progress` gets is an estimate from the clock."""
+    if not is_compiled():
+        _compile_elsewhere(progress)
+    for half in HALVES:
+        call_kernels(half)  # if a child failed, this compiles here and raises the real error
+    _DONE.touch()
+
+
+def _compile_elsewhere(progress: Progress) -> None:
+    began, children = time.monotonic(), []
+    environment = os.environ | {"PYTHONPATH": str(Path(__file__).parent.parent)}
+    with ExitStack() as cleanup:
+        for half in HALVES:
+            command = [sys.executable, "-P", "-m", __name__, half]
+            child = cleanup.enter_context(
+                subprocess.Popen(command, env=environment, stderr=subprocess.DEVNULL)
+            )
+            cleanup.callback(child.kill)
+            children.append(child)
+        while any(child.poll() is None for child in children):
+            progress(min(0.97, (time.monotonic() - began) / TYPICAL_SECONDS))
+            time.sleep(0.03)
+
+
+if __name__ == "__main__":
+    call_kernels(sys.argv[1])

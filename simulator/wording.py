@@ -1,0 +1,90 @@
+"""How numbers and settings are written for people."""
+
+import math
+
+from simulator.errors import StudioError
+from simulator.model import Model
+
+_NAMES = {
+    "relu": "ReLU",
+    "leaky_relu": "leaky ReLU",
+    "gelu": "GELU",
+    "sgd": "SGD",
+    "rmsprop": "RMSprop",
+    "adam": "Adam",
+    "adamw": "AdamW",
+    "xavier": "Xavier",
+    "he": "He",
+    "pytorch": "PyTorch",
+    "hebb": "Hebb",
+    "oja": "Oja",
+    "cross_entropy": "cross-entropy",
+}
+PART_NAMES = {"train": "training", "validation": "validation", "held_out": "held out"}
+_METRIC_WORDS = {"train_": "training ", "held_out_": "held-out ", "r2": "R²", "rmse": "RMS error", "_": " "}
+
+
+def name_of(word: str) -> str:
+    """A setting's value as it is shown."""
+    return _NAMES.get(word, word.replace("_", " "))
+
+
+def metric_name(metric: str) -> str:
+    for key, words in _METRIC_WORDS.items():
+        metric = metric.replace(key, words)
+    return metric
+
+
+def sentence_case(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def number(value: float, places: int = 3, signed: bool = False) -> str:
+    """With `places` decimals, or with an exponent where they would show nothing or too much."""
+    sign = "−" if value < 0 else "+" if signed and value > 0 else ""
+    size = abs(value)
+    if not math.isfinite(size):
+        return f"{sign}∞" if size > 0 else "undefined"
+    if size == 0 or 10.0 ** -max(2, places - 1) <= size < 1e5:
+        return f"{sign}{size:.{places if size < 100 else max(0, places - 2)}f}"
+    digits, exponent = f"{size:.{max(1, places - 2)}e}".split("e")
+    return f"{sign}{digits}e{int(exponent)}".replace("-", "−")
+
+
+def brief(value: float, signed: bool = False) -> str:
+    """A round number, such as the end of a scale, with no needless digits."""
+    text = f"{value:{'+' if signed and value else ''}.4g}"
+    return text.replace("e+0", "e").replace("e+", "e").replace("e-0", "e-").replace("-", "−")
+
+
+def metric_value(metric: str, value: float) -> str:
+    return f"{value:.1%}" if metric.endswith("accuracy") else number(value, 4 if abs(value) < 0.1 else 3)
+
+
+def typed_number(text: str) -> float:
+    """A number as people type it: with either minus sign or decimal mark, or as a percentage."""
+    cleaned = "".join(text.split()).replace("−", "-").replace(",", ".")
+    whole, comma, rest = text.strip().lstrip("+-−").partition(",")
+    if comma and len(rest) == 3 and rest.isdigit() and whole.strip("0"):
+        raise StudioError(f'"{text}" could be {whole}{rest} or {whole}.{rest}. Type one of those.')
+    try:
+        value = float(cleaned.removesuffix("%")) / (100 if cleaned.endswith("%") else 1)
+    except ValueError:
+        value = math.nan
+    if not math.isfinite(value):
+        raise StudioError(f'"{text}" is not a number.')
+    return value
+
+
+def loss_formula(model: Model) -> str:
+    """One row's loss, as the engine computes it."""
+    if model.architecture is None:
+        along = model.settings.value("competitive.rule") != "winner"
+        return "squared distance to the " + ("line along w" if along else "nearest unit")
+    output, loss = model.architecture.layers[-1], model.settings.training.loss
+    if loss == "cross_entropy":
+        return "−Σ t ln ŷ" if output.activation == "softmax" else "−t ln ŷ − (1 − t) ln(1 − ŷ)"
+    formula = {"squared_error": "(ŷ − t)²", "half_squared_error": "½(ŷ − t)²", "perceptron": "(ŷ − t)·z"}[
+        loss
+    ]
+    return formula if output.units == 1 else ("Σ " if loss == "perceptron" else "mean of ") + formula

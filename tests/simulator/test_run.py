@@ -1,0 +1,254 @@
+import numpy as np
+import pytest
+from hypothesis import settings
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
+
+from simulator import Breakpoint, Experiment, Run, StudioError, timeline
+from simulator.cursor import GRAINS
+
+BUSY = Experiment.from_dict(
+    {
+        "data": {"rows": 60},
+        "network": {"hidden": [17, 17], "dropout": 0.1, "batch_norm": True, "residual": True},
+        "training": {
+            "optimizer": "adam",
+            "batch_size": 7,
+            "input_noise": 0.05,
+            "early_stopping": True,
+            "patience": 2,
+        },
+        "competitive": {"learning_rate": 0.1},
+    }
+)
+CHANGES = [
+    {"training.learning_rate": 0.003},
+    {"training.batch_size": 4},
+    {"training.batch_size": "full"},
+    {"training.optimizer": "momentum"},
+    {"network.frozen": [2]},
+    {"network.silenced": [[0, 1]]},
+    {"data.added": [{"x": [0.1, 0.2], "y": 1}]},
+    {"data.erased": list(range(30))},
+]
+
+
+class AnyRouteToAnUpdate(RuleBasedStateMachine):
+    """Whatever the route, update n has the bits of running straight there with the same edits."""
+
+    def __init__(self):
+        super().__init__()
+        self.run, self.log, self.undos = Run(BUSY), [], []
+        self.usual, timeline.CHECKPOINT_SECONDS = timeline.CHECKPOINT_SECONDS, 0.0002
+
+    def teardown(self):
+        timeline.CHECKPOINT_SECONDS = self.usual
+
+    @rule(grain=st.sampled_from(GRAINS), times=st.integers(1, 9))
+    def step(self, grain, times):
+        for _ in range(times):
+            self.run.step(grain)
+
+    @rule(grain=st.sampled_from(GRAINS))
+    def step_back(self, grain):
+        self.run.step_back(grain)
+
+    @rule(update=st.integers(0, 150))
+    def seek(self, update):
+        self.run.seek(update)
+        assert self.run.update == update
+
+    @rule(epochs=st.integers(1, 12), seconds=st.sampled_from([0, 10]))
+    def train_and_look(self, epochs, seconds):
+        self.run.advance(epoch=self.run.epoch + epochs, seconds=seconds)
+        assert self.run.snapshot().trace.sound
+
+    def apply(self, edit):
+        self.undos.append(self.log)
+        self.log = [*(entry for entry in self.log if entry[0] <= self.run.update), (self.run.update, edit)]
+        edit(self.run)
+
+    @rule(index=st.integers(0, 2), value=st.floats(-2, 2))
+    def edit(self, index, value):
+        self.apply(lambda run: run.set_values(index, value))
+
+    @rule(changes=st.sampled_from(CHANGES))
+    def change(self, changes):
+        if self.run.experiment.changed(changes) != self.run.experiment:
+            self.apply(lambda run: run.change(changes))
+
+    @rule()
+    def undo(self):
+        self.run.undo()
+        self.log = self.undos.pop() if self.undos else self.log
+
+    @invariant()
+    def equals_the_straight_run(self):
+        straight = Run(BUSY)
+        for update, edit in self.log:
+            if update <= self.run.update:
+                straight.seek(update)
+                edit(straight)
+        straight.seek(self.run.update)
+        ours, theirs = self.run.snapshot().state, straight.snapshot().state
+        for name, array in ours.arrays.items():
+            assert array.tobytes() == theirs.arrays[name].tobytes(), name
+
+
+TestAnyRoute = AnyRouteToAnUpdate.TestCase
+TestAnyRoute.settings = settings(max_examples=30, stateful_step_count=20)
+
+
+def test_the_trace_is_the_update_that_running_applies(start):
+    run = Run(BUSY)
+    run.seek(5)
+    after = run.snapshot().trace.after.values
+    run.step("batch")
+    assert run.values.tobytes() == after.tobytes()
+
+
+def test_phases_come_in_order_and_passing_the_last_commits(start):
+    run, seen = start(network={}, competitive={}), []
+    while run.update == 0:
+        run.step("phase")
+        seen.append(run.snapshot().place.phase)
+    assert seen == ["forward", "loss", "backward", "update", "distances", "winner", "move", "ready"]
+
+
+def test_back_by_epoch_finds_each_start_across_a_change_of_batch_size(start):
+    run = start(data={"rows": 40}, training={"batch_size": 5})
+    run.seek(6)
+    run.change({"training.batch_size": 2})
+    run.seek(24)
+    found = []
+    for _ in range(5):
+        run.step_back("epoch")
+        found.append(run.update)
+    assert found == [21, 11, 4, 0, 0]
+
+
+def test_curves_do_not_depend_on_how_the_run_was_cut_up(start):
+    whole, pieces = start(training={"batch_size": 16}), start(training={"batch_size": 16})
+    whole.seek(900)
+    for update in (3, 200, 77, 640, 900):
+        pieces.seek(update)
+        pieces.snapshot()
+    assert whole.history.updates.tolist() == pieces.history.updates.tolist()
+    assert whole.history.metrics["train_loss"].tolist() == pieces.history.metrics["train_loss"].tolist()
+
+
+def test_an_edit_in_the_past_starts_a_new_future_and_undo_brings_back_the_old(start):
+    run = start()
+    run.train(100)
+    old = run.parameters
+    run.seek(40)
+    run.set_values(0, 3.0)
+    assert (run.snapshot().end, run.ghost.updates[-1], run.history.updates[-1]) == (40, 100, 40)
+    run.undo()
+    assert (run.update, run.snapshot().end, run.ghost) == (40, 100, None)
+    run.seek(100)
+    assert run.parameters.tolist() == old.tolist()
+    run.redo()
+    assert (run.update, run.parameters[0]) == (40, 3.0)
+
+
+def test_reset_keeps_the_starting_weights_and_new_weights_keeps_the_rows(start):
+    run = start()
+    first, rows = run.parameters, run.x_train
+    run.train(10)
+    run.change({"training.learning_rate": 0.1})
+    assert run.update == 10
+    run.reset()
+    assert (run.update, run.parameters.tolist()) == (0, first.tolist())
+    assert run.experiment.training.learning_rate == 0.1
+    run.new_weights()
+    assert run.parameters.tolist() != first.tolist()
+    assert run.x_train.tolist() == rows.tolist()
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"network.hidden": [600]},
+        {"network.hidden": [512] * 16, "data.rows": 20_000, "training.batch_size": "full"},
+        {"data.source": "nowhere.csv"},
+    ],
+)
+def test_a_refused_change_leaves_the_run_as_it_was(start, changes):
+    run = start()
+    run.train(5)
+    before = run.parameters
+    with pytest.raises(StudioError):
+        run.change(changes)
+    assert (run.update, run.parameters.tolist(), run.snapshot().undo_label) == (5, before.tolist(), "")
+
+
+def test_a_breakpoint_stops_at_the_first_crossing_at_any_speed(start):
+    slow, fast, plain = (start(training={"batch_size": 50}) for _ in range(3))
+    while plain.metrics()["train_loss"] > 0.2:
+        plain.train(1)
+    for run in (slow, fast):
+        run.set_breakpoints([Breakpoint("train_loss", "below", 0.2)])
+    fast.train(1000)
+    while not slow.stop:
+        slow.step("layer")
+    assert fast.update == slow.update == plain.update
+    fast.train(1)
+    assert fast.stop is None
+
+
+def test_held_out_rows_cannot_stop_training(start):
+    with pytest.raises(StudioError, match="held-out rows never stop training"):
+        start().set_breakpoints([Breakpoint("held_out_loss", "below", 0.2)])
+
+
+@pytest.mark.parametrize(
+    ("sections", "cause"),
+    [
+        ({"training": {"learning_rate": 0.3, "weight_decay": 10}}, "Weight decay"),
+        (
+            {"data": {"source": "line"}, "network": {"hidden": []}, "training": {"learning_rate": 1e6}},
+            "learning rate",
+        ),
+        ({"data": {"source": "diabetes", "standardize": False}, "network": {"hidden": []}}, "unscaled"),
+        ({"competitive": {"learning_rate": 5}}, "learning rate"),
+    ],
+)
+def test_divergence_pauses_on_finite_numbers_names_its_cause_and_can_be_mended(start, sections, cause):
+    run = start(**sections)
+    run.train(1000)
+    snapshot = run.snapshot()
+    assert run.stop.kind == "diverged"
+    assert cause in run.stop.message
+    assert np.isfinite([*run.metrics().values(), *run.values, *snapshot.trace.gradient]).all()
+    assert all(np.isfinite(curve).all() for curve in run.history.metrics.values())
+    run.recover()
+    run.train(200)
+    assert run.stop is None
+
+
+def test_early_stopping_restores_the_weights_of_the_lowest_validation_loss(start):
+    sections = {"data": {"rows": 120, "noise": 0.4}, "network": {"hidden": [32, 32]}}
+    run = start(**sections, training={"optimizer": "adam", "early_stopping": True, "patience": 20})
+    run.train()
+    free = start(
+        **sections | {"data": sections["data"] | {"validation": 0.2}}, training={"optimizer": "adam"}
+    )
+    losses = []
+    while free.update < run.update:
+        free.train(1)
+        losses.append(free.metrics()["validation_loss"])
+    assert run.stop.kind == "early"
+    assert run.update == np.argmin(losses) + 1 + 20
+    assert run.metrics()["validation_loss"] == min(losses)
+
+
+def test_checkpoints_stay_within_their_budget(start, monkeypatch):
+    monkeypatch.setattr(timeline, "CHECKPOINT_SECONDS", 0)
+    monkeypatch.setattr(timeline, "CHECKPOINT_BYTES", 40_000)
+    run = start()
+    for _ in range(500):
+        run.step()
+    kept = run.bookmark().checkpoints
+    assert sum(each.state.nbytes for each in kept) <= 40_000
+    assert np.diff([each.state.update for each in kept]).max() < 60
