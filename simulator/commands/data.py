@@ -1,0 +1,82 @@
+"""Show how a table is read."""
+
+import argparse
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, get_args
+
+from simulator.commands.terminal import progress_bar
+from simulator.data.dataset import Task
+
+if TYPE_CHECKING:
+    from simulator.data.tables import ChosenRole, Table
+
+_ROLE_HELP: "dict[ChosenRole, str]" = {
+    "input": "use a column that would be left out",
+    "category": "take a column's numbers as categories",
+    "ignored": "leave a column out",
+}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("table", type=Path, metavar="TABLE", help="a text table or a workbook")
+    parser.add_argument("--target", metavar="NAME", help="the column to predict")
+    parser.add_argument("--task", choices=get_args(Task), help="what to learn")
+    parser.add_argument("--sheet", metavar="NAME", help="the workbook's sheet")
+    for role, meaning in _ROLE_HELP.items():
+        parser.add_argument(f"--{role}", action="append", default=[], metavar="NAME", help=meaning)
+    parser.add_argument(
+        "--header", action=argparse.BooleanOptionalAction, help="whether a row names the columns"
+    )
+    parser.add_argument("--decimal", choices=(".", ","), metavar="MARK", help='the decimal mark, "." or ","')
+    parser.add_argument("--encoding", metavar="NAME", help="the text's encoding, such as cp1250")
+    parser.add_argument("--json", action="store_true", help="print JSON")
+
+
+def main(arguments: argparse.Namespace) -> None:
+    from simulator.data.tables import read_table  # slow, and every command's module loads at start-up
+
+    with progress_bar("Reading") as progress:
+        table = read_table(
+            arguments.table,
+            target=arguments.target,
+            task=arguments.task,
+            sheet=arguments.sheet,
+            roles={name: role for role in _ROLE_HELP for name in getattr(arguments, role)},
+            header=arguments.header,
+            decimal=arguments.decimal,
+            encoding=arguments.encoding,
+            progress=progress,
+        )
+    print(_as_json(table) if arguments.json else _as_text(table))
+
+
+def _as_json(table: "Table") -> str:
+    report = {
+        "rows": table.rows,
+        "target": table.target,
+        "task": table.task,
+        "classes": table.classes,
+        "columns": [asdict(column) for column in table.columns],
+        "dropped": table.dropped,
+        "sheets": table.sheets,
+        "reading": table.parsed.reading,
+        "notes": table.notes,
+    }
+    return json.dumps(report, indent=2)
+
+
+def _as_text(table: "Table") -> str:
+    lines = [f"{table.rows:,} rows × {len(table.columns):,} columns. {table.parsed.reading}."]
+    if len(table.sheets) > 1:
+        lines.append(f"Sheets: {', '.join(table.sheets)}")
+    lines.append(f"Task: {table.task}" + (f" of {table.target}" if table.target else ""))
+    if table.classes:
+        lines.append(f"Classes: {', '.join(table.classes)}")
+    width = max(len("Column"), *(len(column.name) for column in table.columns))
+    lines += ["", f"{'Column':{width}}  Kind      Role     Missing  First cells"]
+    for index, column in enumerate(table.columns):
+        cells = " | ".join(" ".join(row[index].split())[:20] for row in table.parsed.preview[:3])
+        lines.append(f"{column.name:{width}}  {column.kind:8}  {column.role:7}  {column.missing:7,}  {cells}")
+    return "\n".join([*lines, "", *table.notes]).rstrip()
