@@ -72,9 +72,3 @@ class History:
     def lowest(self, metric: str) -> int:
         """The place of a curve's lowest point."""
         return int(np.argmin(self.metrics[metric]))
-
-    def update_near(self, epoch: float) -> int:
-        return round(float(np.interp(epoch, self.epochs, self.updates)))
-
-    def epoch_of(self, update: int) -> float:
-        return float(np.interp(update, self.updates, self.epochs))

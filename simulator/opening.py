@@ -10,11 +10,16 @@ from simulator.run import Run
 FIRST_EXPERIMENT = Experiment.from_dict({"network": {}, "competitive": {}})
 
 
-def open_any(name: str, progress: Progress = unwatched) -> Run:
-    """An experiment file, a saved run or a table."""
+def locate(name: str) -> Path:
     path = Path(name).expanduser()
     if not path.is_file():
         raise StudioError(f'There is no file "{name}".')
+    return path
+
+
+def open_any(name: str, progress: Progress = unwatched) -> Run:
+    """An experiment file, a saved run or a table."""
+    path = locate(name)
     if path.suffix.lower() == ".bprun":
         return Run.open(path)
     if path.suffix.lower() == ".toml":

@@ -119,9 +119,12 @@ def field(model: Model, values: Floats, plane: Plane, bounds: Bounds, side: int)
 
 
 def fitted_curve(model: Model, values: Floats, low: float, high: float) -> tuple[Floats, Floats]:
-    """For a network of one input: (points,) inputs and (points, outputs), in the target's own units."""
+    """For a network of one input: inputs, and the output in the target's own units or the class."""
     x = np.linspace(low, high, 240)
-    return x, model.preprocessing.own_targets(evaluation.predict(model, values, x[:, None]))
+    outputs = evaluation.predict(model, values, x[:, None])
+    if outputs.shape[1] > 1:
+        return x, evaluation.classify(outputs).astype(np.float64)
+    return x, model.preprocessing.own_targets(outputs[:, 0])
 
 
 def tiles(model: Model, values: Floats, side: int) -> list[Floats]:
@@ -133,9 +136,12 @@ def tiles(model: Model, values: Floats, side: int) -> list[Floats]:
     return [each.T.reshape(-1, side, side) for each in planes]
 
 
-def territories(model: Model, values: Floats, side: int) -> list[Floats]:
-    """Tiles for the competitive layer of 2-D data: the inputs, then 1 where each unit is the nearest."""
+def competitive_tiles(model: Model, values: Floats, side: int) -> list[Floats]:
+    """The inputs' tiles, then each unit's: 1 where it is the nearest, or a Hebb or Oja unit's w·x."""
     x = grid(plane_of(model).bounds, side)
-    nearest = evaluation.nearest_units(model, model.units(values), x)[0]
-    owned = (nearest == np.arange(model.unit_count)[:, None]).astype(np.float64)
-    return [x.T.reshape(-1, side, side), owned.reshape(-1, side, side)]
+    outputs = model.units(values) @ x.T
+    if model.settings.value("competitive.rule") == "winner":
+        outputs[:] = (
+            evaluation.nearest_units(model, model.units(values), x)[0] == np.arange(len(outputs))[:, None]
+        )
+    return [x.T.reshape(-1, side, side), outputs.reshape(-1, side, side)]

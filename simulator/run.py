@@ -156,11 +156,11 @@ class Run:
         """Go to any update, earlier or later. Only divergence stops it."""
         self._seek(_whole("update", update), NEVER, progress)
 
-    def step(self, grain: str = "batch") -> None:
+    def step(self, grain: str = "batch", progress: Progress = unwatched) -> None:
         """Go on by a neuron, a layer, a phase, a batch or an epoch."""
         size = cursor.checked(grain)
         if size == "epoch":
-            self.advance(epoch=self.epoch + 1)
+            self.advance(epoch=self.epoch + 1, progress=progress)
         elif size != "batch" and (later := [at for at in cursor.stops(self.model, size) if at > self.cursor]):
             self.cursor, self.stop = later[0], None
         else:

@@ -7,12 +7,24 @@ import numpy as np
 
 from simulator import cursor, evaluation
 from simulator.arrays import Floats
+from simulator.data.split import PartName
 from simulator.history import History, Path
 from simulator.model import Model
 from simulator.state import State
 from simulator.stopping import Breakpoint, Stop
 from simulator.timeline import Edit
 from simulator.trace import Trace
+
+
+@dataclass(frozen=True, slots=True)
+class TurningPoint:
+    """The lowest loss so far on rows that are not trained on, once it has risen again."""
+
+    part: PartName
+    update: int
+    epoch: float
+    loss: float
+    gap: float  # how much higher it is now
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,6 +81,35 @@ class Snapshot:
         count = min(len(recorded), int(np.searchsorted(self.history.updates, self.update)))
         epochs = np.append(self.history.epochs[:count], self.epochs)
         return epochs, np.append(recorded[:count], self.metrics[metric])
+
+    @cached_property
+    def turning_point(self) -> TurningPoint | None:
+        part: PartName = "validation" if "validation" in self.model.parts else "held_out"
+        if f"{part}_loss" not in self.metrics:
+            return None
+        epochs, losses = self.curve(f"{part}_loss")
+        at = int(losses.argmin())
+        if losses[-1] <= losses[at]:
+            return None
+        update = int(self.history.updates[at])
+        return TurningPoint(
+            part, update, float(epochs[at]), float(losses[at]), float(losses[-1] - losses[at])
+        )
+
+    def point_near(self, epoch: float) -> tuple[float, dict[str, float]]:
+        """The epoch and the metrics of the closest moment that was measured."""
+        at = int(np.abs(self.history.epochs - epoch).argmin())
+        if abs(self.epochs - epoch) <= abs(self.history.epochs[at] - epoch):
+            return self.epochs, self.metrics
+        return float(self.history.epochs[at]), {
+            key: float(each[at]) for key, each in self.history.metrics.items()
+        }
+
+    def update_near(self, epoch: float) -> int:
+        """The update on the timeline that is closest to an epoch."""
+        history = self.history
+        beyond = max(0.0, epoch - history.epochs[-1]) * self.model.updates_per_epoch
+        return min(self.end, round(float(np.interp(epoch, history.epochs, history.updates) + beyond)))
 
     def path(self, entries: slice | list[int]) -> Path:
         """Some entries of the values, from the start to this moment."""

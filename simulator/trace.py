@@ -56,16 +56,17 @@ class Trace:
         """Where a training row is in the batch; the first slot for a row that is not in it."""
         return int(np.argmax(self.batch == row))
 
-    def contest(self, slot: int) -> Contest:
+    def contest(self, slot: int, probe: Floats | None = None) -> Contest:
+        """A slot's turn, after those before it in the batch; or what other inputs would do now."""
+        slot = slot if probe is None else 0
         model, settings = self.model, self._engine.settings["competitive"]
         units, wins = model.units(self.before.values).copy(), self.before.wins.copy()
         working, presented = np.zeros((3, len(units))), self.before.presented
         competitive.present(settings, units, wins, model.train.x, self.batch[:slot], presented, working)
         before, earlier_wins = units.copy(), wins.copy()
-        row = self.batch[slot : slot + 1]
-        competitive.present(settings, units, wins, model.train.x, row, presented + slot, working)
+        x = np.array(model.train.x[self.batch[slot]] if probe is None else probe)[: units.shape[1]]
+        competitive.present(settings, units, wins, x[None], np.zeros(1, np.int64), presented + slot, working)
         winner = int(np.argmax(wins - earlier_wins)) if settings["rule"] == competitive.WINNER else None
-        x = model.train.x[row[0], : units.shape[1]]
         measures, scores, rates = working
         return Contest(
             x, before, units if self.sound else before, earlier_wins, measures, scores, rates, winner

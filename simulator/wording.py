@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+
 from simulator.errors import StudioError
 from simulator.model import Model
 
@@ -76,12 +78,26 @@ def typed_number(text: str) -> float:
     return value
 
 
+def data_summary(model: Model) -> str:
+    """The parts' sizes, and everything that was done to the rows on the way in."""
+    sizes = ", ".join(f"{len(part):,} {PART_NAMES[name]}" for name, part in model.parts.items())
+    notes = [f"Rows: {sizes}.", *model.dataset.notes]
+    if gaps := int(np.isnan(model.dataset.x).sum()):
+        notes.append(f"{gaps:,} missing inputs are filled with the training rows' median or commonest value.")
+    if model.dataset.classes and len(np.unique(model.train.y)) == 1:
+        notes.append("Every training row has the same class.")
+    return " ".join(notes)
+
+
+def unit_error_formula(model: Model) -> str:
+    """One row's share of the quantization error."""
+    along = model.settings.value("competitive.rule") != "winner"
+    return "squared distance to the " + ("line along w" if along else "nearest unit")
+
+
 def loss_formula(model: Model) -> str:
     """One row's loss, as the engine computes it."""
-    if model.architecture is None:
-        along = model.settings.value("competitive.rule") != "winner"
-        return "squared distance to the " + ("line along w" if along else "nearest unit")
-    output, loss = model.architecture.layers[-1], model.settings.training.loss
+    output, loss = model.network.layers[-1], model.settings.training.loss
     if loss == "cross_entropy":
         return "−Σ t ln ŷ" if output.activation == "softmax" else "−t ln ŷ − (1 − t) ln(1 − ŷ)"
     formula = {"squared_error": "(ŷ − t)²", "half_squared_error": "½(ŷ − t)²", "perceptron": "(ŷ − t)·z"}[

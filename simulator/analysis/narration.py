@@ -2,7 +2,9 @@
 
 import numpy as np
 
+from simulator.arrays import Floats
 from simulator.cursor import Grain, Place
+from simulator.evaluation import classify, predict
 from simulator.network.architecture import Layer
 from simulator.snapshot import Snapshot
 from simulator.wording import name_of, number, sentence_case
@@ -34,6 +36,24 @@ def narrate(snapshot: Snapshot, slot: int, grain: Grain) -> str:
     return "The error has gone back through every layer, so each weight now has its gradient."
 
 
+def narrate_probe(snapshot: Snapshot, x: Floats) -> str:
+    model = snapshot.model
+    if model.architecture is None:
+        contest = snapshot.trace.contest(0, x)
+        result = f"unit 1's response would be {number(contest.measures[0], 4)}"
+        result = result if contest.winner is None else f"unit {contest.winner + 1} would win"
+    else:
+        outputs = predict(model, snapshot.values, x[None])[0]
+        result = f"ŷ = {number(outputs.max(), 4)}"
+        if model.dataset.classes:
+            result += f", which means class {model.dataset.classes[int(classify(outputs))]}"
+        elif model.preprocessing.target_deviation != 1:
+            result += (
+                f", or {number(model.preprocessing.own_targets(outputs)[0], 4)} in the target's own units"
+            )
+    return f"For the point you clicked, {result}. Training is not disturbed."
+
+
 def _verdict(snapshot: Snapshot, slot: int) -> str:
     outputs, y = snapshot.trace.workspace.plane(-1, "a")[slot], snapshot.trace.y[slot]
     if len(outputs) == 1:
@@ -56,7 +76,8 @@ def _one_unit(snapshot: Snapshot, forward: bool, layer: Layer, unit: int, slot: 
     if forward:
         steps = ["batch norm"] * layer.normalized + [name_of(layer.activation)]
         steps += ["dropout's scaling"] * (layer.dropout > 0) + ["the skip connection"] * layer.residual
-        return f"{name} sums its inputs to z = {z}; after {' and '.join(steps)}, {'ŷ' if is_output else 'a'} = {a}."
+        result = f"{'ŷ' if is_output else 'a'} = {a}"
+        return f"{name} sums its inputs to z = {z}; after {' and '.join(steps)}, {result}."
     if is_output:
         return f"{name} has the error δ = {delta}: how fast the loss rises with its z."
     return f"{name} gathers the errors of the units it feeds, and its slope turns them into δ = {delta}."

@@ -1,0 +1,20 @@
+"""The window. It draws snapshots and sends commands; the mathematics is in `simulator`."""
+
+import os
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from widgets.main_window import MainWindow
+
+__all__ = ["MainWindow"]
+
+os.environ["PYQTGRAPH_QT_LIB"] = "PySide6"  # or it would pick PyQt, where that is installed
+
+
+def __getattr__(name: str) -> Any:
+    """Qt loads only when the window is asked for, so that a missing library can be reported first."""
+    if name == "MainWindow":
+        from widgets.main_window import MainWindow
+
+        return MainWindow
+    raise AttributeError(name)

@@ -1,0 +1,89 @@
+"""The dialog that sets breakpoints."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDialog, QLineEdit, QListWidget, QWidget
+
+from simulator.errors import StudioError
+from simulator.stopping import Breakpoint
+from simulator.wording import metric_name, typed_number
+from widgets.controls import STRETCH, Button, Choice, column, label, row
+from widgets.session import Session
+
+
+class BreakpointDialog(QDialog):
+    def __init__(self, parent: QWidget, session: Session) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Stop at")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self._session = session
+        snapshot = session.moment.snapshot if session.moment else None
+        self._breakpoints = list(snapshot.breakpoints) if snapshot else []
+        metrics = [
+            name
+            for name in (snapshot.metrics if snapshot else ())
+            if not name.startswith(("held_out", "penalty"))
+        ]
+        self.metric = Choice(
+            "What to watch", [(metric_name(name), name) for name in ("epoch", *metrics)], self._suit_side
+        )
+        self.side = Choice("Which way it crosses", [("reaches", "above"), ("falls to", "below")])
+        self.value = QLineEdit(placeholderText="such as 200, 0.05 or 95%")
+        self.value.setAccessibleName("Value")
+        self.value.setMinimumWidth(190)
+        self.value.returnPressed.connect(self._add)
+        self.list = QListWidget()
+        self.list.setAccessibleName("Breakpoints")
+        self.problem = label(role="bad")
+        layout = column(
+            row(
+                label("Pause when"),
+                self.metric,
+                self.side,
+                self.value,
+                Button("Add", self._add, role="primary"),
+            ),
+            label("Checked after every epoch, at any speed. Held-out rows never stop training.", "small"),
+            self.problem,
+            self.list,
+            row(Button("Remove", self._remove), STRETCH, Button("Done", self._finish)),
+            spacing=8,
+        )
+        layout.setContentsMargins(16, 16, 16, 16)
+        self.setLayout(layout)
+        self._suit_side("epoch")
+        self._list()
+        self.value.setFocus()
+
+    def _suit_side(self, metric: str) -> None:
+        self.side.show_value("below" if metric.endswith(("loss", "error", "rmse")) else "above")
+        self.side.setEnabled(metric != "epoch")
+
+    def _add(self) -> None:
+        try:
+            added = Breakpoint(self.metric.value, self.side.value, typed_number(self.value.text()))
+        except StudioError as error:
+            self.problem.setText(str(error))
+            return
+        self.value.clear()
+        self._set([*self._breakpoints, added])
+
+    def _remove(self) -> None:
+        chosen = self.list.currentRow()
+        self._set([each for place, each in enumerate(self._breakpoints) if place != chosen])
+
+    def _finish(self) -> None:
+        if self.value.text().strip():
+            self._add()
+        if not self.value.text().strip():
+            self.accept()
+
+    def _set(self, breakpoints: list[Breakpoint]) -> None:
+        self._breakpoints = list(dict.fromkeys(breakpoints))
+        self._session.send(lambda run: run.set_breakpoints(breakpoints))
+        self._list()
+
+    def _list(self) -> None:
+        self.problem.clear()
+        self.list.clear()
+        self.list.addItems([str(each) for each in self._breakpoints])
+        self.list.setCurrentRow(self.list.count() - 1)

@@ -1,0 +1,162 @@
+"""Painting a column: its heading, its units and their numbers."""
+
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QPainter, QPen
+
+from simulator.wording import brief, number
+from widgets.diagram.layout import LINE, Layout, Stack
+from widgets.diagram.scene import Column, Reading, Scene
+from widgets.shading import image_of
+from widgets.theme import faded, theme
+
+HEADING = 32  # its height
+_CENTRE = Qt.AlignmentFlag.AlignCenter
+_ERRORS = ("δ", "Δb")
+
+
+def reading_text(reading: Reading, unit: int, tight: bool = False) -> str:
+    value = reading.values[unit]
+    text = number(value, reading.places, reading.signed) if reading.places else f"{value:,.0f}"
+    return f"{reading.symbol}{' ' if tight else ' = '}{text}" if reading.symbol else text
+
+
+def known(column: Column, unit: int) -> list[Reading]:
+    return [reading for reading in column.readings if unit < reading.known]
+
+
+def paint_heading(painter: QPainter, column: Column, stack: Stack, room: float) -> None:
+    count = f" ({column.count})" if stack.strip else ""
+    line, metrics = theme.px(14), painter.fontMetrics()
+    short = column.title.replace("Hidden ", "H").replace("Output", "Out").replace("Input", "In")
+    wordings = [f"{title}{count} · {column.detail}".removesuffix(" · ") for title in (column.title, short)]
+    text = next((each for each in wordings if metrics.horizontalAdvance(each) < room - 4), None)
+    painter.setPen(theme.colours.muted)
+    if text is None:  # narrow: the detail takes the second line, beside the scale's reach
+        painter.drawText(QRectF(stack.x - 60, 0, 120, line), _CENTRE, short + count * (room > 50))
+        detail = metrics.elidedText(column.detail, Qt.TextElideMode.ElideRight, int(max(room, 40)))
+        painter.drawText(QRectF(stack.x - 60, line - 3, 120, line), _CENTRE, detail)
+        if column.scale:
+            reach = f"{'±' if column.scale.low else '0…'}{brief(column.scale.high)}"
+            painter.drawText(QRectF(stack.x - 60, 2 * line - 6, 120, line), _CENTRE, reach)
+        return
+    half = metrics.horizontalAdvance(text) / 2
+    painter.drawText(QPointF(max(0.0, stack.x - half) if stack.x > 0 else stack.x - half, line - 3), text)
+    if column.scale:
+        column.scale.paint_between_numbers(
+            painter, QPointF(stack.x, 1.55 * line), min(theme.px(40), room / 3.5)
+        )
+
+
+def paint_column(painter: QPainter, scene: Scene, layout: Layout, place: int, visible: QRectF) -> None:
+    column, stack = scene.columns[place], layout.stacks[place]
+    first = max(0, int((visible.top() - stack.top) / stack.pitch) - 1)
+    units = range(first, min(column.count, int((visible.bottom() - stack.top) / stack.pitch) + 1))
+    biases = None if column.first_bias is None else scene.shown[column.first_bias :][: column.count]
+    if stack.strip:
+        _paint_strip(painter, column, stack)
+        if biases is not None:
+            painter.drawImage(
+                stack.bias_box(0).united(stack.bias_box(column.count - 1)), scene.scale.image(biases[:, None])
+            )
+    else:
+        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+        tints = [] if biases is None else scene.scale.pixels(biases).tolist()
+        for unit in units:
+            _paint_unit(painter, column, stack, unit)
+            if tints:
+                painter.setPen(QPen(QColor(theme.colours.muted), 0.8))
+                painter.setBrush(QColor.fromRgba(tints[unit]))
+                painter.drawEllipse(stack.bias_box(unit))
+                painter.setBrush(Qt.BrushStyle.NoBrush)
+    beside = place > 0 or layout.names_beside
+    for unit in units:
+        if column.names and beside and stack.pitch >= theme.px(11):
+            _paint_name(painter, column, stack, unit, on_left=place == 0)
+        if stack.lines:
+            _paint_readings(painter, column, stack, unit, layout.spacing, named=not beside)
+
+
+def _paint_strip(painter: QPainter, column: Column, stack: Stack) -> None:
+    painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, stack.pitch < 1)
+    painter.fillRect(stack.whole, QColor(theme.colours.well))
+    if column.tiles is not None:
+        painter.drawImage(stack.whole, image_of(column.tiles.reshape(-1, column.tiles.shape[-1])))
+    elif column.fill and column.fill.known and column.scale:
+        done = stack.box(0).united(stack.box(column.fill.known - 1))
+        painter.drawImage(done, column.scale.image(column.fill.values[: column.fill.known, None]))
+    for unit in column.quiet:
+        painter.fillRect(stack.box(unit), QColor(theme.colours.faint))
+    painter.setPen(QPen(QColor(theme.colours.muted), 1))
+    painter.drawRect(stack.whole)
+    if column.current:
+        outline(painter, stack.box(column.current[0]).united(stack.box(column.current[-1])))
+
+
+def _paint_unit(painter: QPainter, column: Column, stack: Stack, unit: int) -> None:
+    box, colours = stack.box(unit), theme.colours
+    radius = 2.0 if column.tiles is not None else stack.size / 2
+    if column.tiles is not None:
+        painter.drawImage(box, image_of(column.tiles[unit]))
+    elif column.fill and column.scale and unit < column.fill.known:
+        painter.setBrush(column.scale.colour(column.fill.values[unit]))
+    else:
+        painter.setBrush(QColor(colours.well))
+    if unit in column.quiet:
+        painter.setBrush(faded(colours.border, 0.9))
+    painter.setPen(QPen(QColor(colours.faint if unit in column.quiet else colours.ink), 1.1))
+    painter.drawRoundedRect(box, radius, radius)
+    painter.setBrush(Qt.BrushStyle.NoBrush)
+    if unit in column.quiet:
+        inset = box.adjusted(*(stack.size * share for share in (0.2, 0.2, -0.2, -0.2)))
+        painter.drawLine(inset.bottomLeft(), inset.topRight())
+    if unit in column.current:
+        outline(painter, box, radius)
+
+
+def outline(painter: QPainter, box: QRectF, radius: float = 2, dashed: bool = False) -> None:
+    """Mark something as current or, dashed, as selected."""
+    gap = 4 if dashed else 1
+    painter.setPen(
+        QPen(
+            QColor(theme.colours.violet),
+            1.6 if dashed else 3,
+            Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine,
+        )
+    )
+    painter.drawRoundedRect(box.adjusted(-gap, -gap, gap, gap), radius + gap, radius + gap)
+
+
+def _paint_name(painter: QPainter, column: Column, stack: Stack, unit: int, on_left: bool) -> None:
+    box, metrics = stack.box(unit), painter.fontMetrics()
+    value = f" = {reading_text(column.readings[0], unit)}" if on_left and column.readings else ""
+    room = theme.px(72 if on_left else 120)
+    text = metrics.elidedText(column.names[unit], Qt.TextElideMode.ElideMiddle, room) + value
+    x = box.left() - 5 - metrics.horizontalAdvance(text) if on_left else box.right() + 6
+    painter.setPen(theme.colours.ink)
+    painter.drawText(QPointF(x, box.center().y() + theme.px(4)), text)
+
+
+def _paint_readings(
+    painter: QPainter, column: Column, stack: Stack, unit: int, room: float, named: bool
+) -> None:
+    """As many as fit, from the most important. Each keeps its place: z and a, then b and δ."""
+    readings, metrics = known(column, unit), painter.fontMetrics()
+    across = 2 if room >= theme.px(124) else 1
+    kept = readings[-across * stack.lines :]
+    kept.sort(key=lambda reading: reading.symbol not in ("z", "a", "ŷ"))
+    texts = [(reading_text(each, unit, tight=room < theme.px(156)), each.symbol in _ERRORS) for each in kept]
+    if named:
+        texts = [(" = ".join([column.names[unit], *(text for text, _ in texts)]), False)]
+    for line, start in enumerate(range(0, len(texts), across)):
+        pieces = texts[start : start + across]
+        widths = [metrics.horizontalAdvance(text) for text, _ in pieces]
+        x = stack.x - (sum(widths) + 7 * (len(pieces) - 1)) / 2
+        y = stack.box(unit).bottom() + (line + 1) * theme.px(LINE)
+        for (text, is_error), width in zip(pieces, widths, strict=True):
+            painter.fillRect(
+                QRectF(x - 1, y - theme.px(10), width + 2, theme.px(LINE) - 1),
+                faded(theme.colours.card, 0.75),
+            )
+            painter.setPen(theme.colours.violet if is_error else theme.colours.ink)
+            painter.drawText(QPointF(x, y), text)
+            x += width + 7

@@ -1,0 +1,119 @@
+"""The one window. It only composes: bars, panels and features do the work."""
+
+import pkgutil
+from collections.abc import Callable
+from importlib import import_module
+
+from PySide6.QtCore import QByteArray, QCoreApplication, QSize
+from PySide6.QtGui import QCloseEvent
+from PySide6.QtWidgets import QMainWindow
+
+from simulator.opening import FIRST_EXPERIMENT, open_any
+from simulator.run import Run
+from widgets import features
+from widgets.actions import Actions
+from widgets.banner import Banner
+from widgets.controls import column, holder
+from widgets.frames import Frames
+from widgets.moment import Moment
+from widgets.panel import Panel
+from widgets.preferences import preferences
+from widgets.session import Session
+from widgets.splash import Splash
+from widgets.theme import theme
+from widgets.timeline_bar import TimelineBar
+from widgets.transport import Transport
+from widgets.workspace import Workspace
+
+
+class MainWindow(QMainWindow):
+    def __init__(self, run: Run | None = None) -> None:
+        """Show a copy of `run`, or the first experiment."""
+        super().__init__()
+        theme.choose()
+        self.setWindowTitle("Backprop Studio")
+        self.setWindowIcon(theme.icon("app"))
+        self._first_update = run.update if run else 0
+        # Each is asked before the run is replaced or the window closes, and may refuse by returning False.
+        self.guards: list[Callable[[], bool]] = []
+        self.openers: list[Callable[[str], bool]] = []  # each may take a name that `open` was given
+        self.on_close: list[Callable[[], object]] = []  # called once the threads have stopped
+        self.session = Session(self)
+        copy = run and run.copy()
+        self.session.open(lambda progress: copy or Run(FIRST_EXPERIMENT))
+        self.workspace = Workspace(self.session)
+        self.frames = Frames(self.session, self.workspace)
+        self.banner = Banner(self.session)
+        self.action_table = Actions(self)
+        found = pkgutil.iter_modules(features.__path__, f"{features.__name__}.")
+        for feature in sorted((import_module(each.name) for each in found), key=lambda module: module.ORDER):
+            feature.install(self)
+        self.transport = Transport(self.session, self.action_table)
+        self.timeline = TimelineBar(self.session, self.action_table)
+        self.splash = Splash(self.session)
+        layout = column(self.transport, self.banner, self.splash, self.workspace, self.timeline, spacing=0)
+        layout.setStretchFactor(self.splash, 1)
+        layout.setStretchFactor(self.workspace, 1)
+        self.workspace.hide()
+        self.setCentralWidget(holder(layout))
+        self.centralWidget().setObjectName("page")
+        self.centralWidget().setFocus()
+        self._restyle()
+        theme.changed.connect(self._restyle)
+        self.session.shown.connect(self._after_frame)
+        self.session.paced.connect(self.action_table.refresh)
+        if application := QCoreApplication.instance():
+            application.aboutToQuit.connect(self._shut_down)
+        self.resize(self.screen().availableSize().boundedTo(QSize(1440, 900)))
+        if isinstance(geometry := preferences().value("layout/window"), QByteArray):
+            self.restoreGeometry(geometry)
+
+    @property
+    def shown_update(self) -> int:
+        """The update of the snapshot on screen."""
+        return self.session.moment.snapshot.update if self.session.moment else self._first_update
+
+    @property
+    def settled(self) -> bool:
+        """Whether every command and job so far has finished, and the panels show the result."""
+        return self.session.caught_up and self.frames.idle and not self.session.jobs.running
+
+    def panel(self, name: str) -> Panel:
+        return self.workspace.panel(name)
+
+    def open(self, name: str) -> None:
+        """Open a lesson or a file, if the user lets the present run go."""
+        if self.may_discard() and not any(opener(name) for opener in self.openers):
+            self.session.open(lambda progress: open_any(name, progress))
+
+    def may_discard(self) -> bool:
+        """Ask before anything that replaces the run."""
+        return all(guard() for guard in self.guards)
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        if self.session.closed:
+            return
+        if not self.may_discard():
+            event.ignore()
+            return
+        if self.session.moment:
+            preferences().setValue("layout/window", self.saveGeometry())
+            self.workspace.remember()
+        self.hide()
+        self._shut_down()
+
+    def _shut_down(self) -> None:
+        self.frames.close()
+        self.session.close()
+        while self.on_close:
+            self.on_close.pop()()
+
+    def _restyle(self) -> None:
+        self.setStyleSheet(theme.style_sheet)
+
+    def _after_frame(self, moment: Moment) -> None:
+        if self.workspace.isHidden():
+            self.splash.hide()
+            self.workspace.show()
+        if not moment.racing:
+            self.action_table.refresh()

@@ -1,0 +1,74 @@
+"""A panel draws moments and sends commands. A new one is a subclass in a module of `widgets.panels`."""
+
+import pkgutil
+from functools import cache
+from importlib import import_module
+from typing import Any, ClassVar, Literal
+
+from PySide6.QtWidgets import QWidget
+
+from simulator.model import Model
+from widgets import panels
+from widgets.controls import holder, row
+from widgets.moment import Moment
+from widgets.session import Session
+
+# Each area is one card, whose panels are its tabs.
+#   guide     | stage | map
+#   settings  | bench | curves
+#             |       | units
+Area = Literal["guide", "settings", "stage", "bench", "map", "curves", "units"]
+
+
+class Panel(QWidget):
+    """Made when it is first shown."""
+
+    name: ClassVar[str] = ""  # what lessons and exports call it
+    title: ClassVar[str]
+    area: ClassVar[Area]
+    order: ClassVar[int] = 0  # among its area's tabs
+    interval: ClassVar[float] = 0.0  # the least seconds between drawings while the run is racing
+    wants_room: ClassVar[bool] = False  # on the stage: the bench gives way while it is in front
+    on_request: ClassVar[bool] = False  # it has no tab until `Workspace.show_panel` asks for it
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.session = session
+        self.stale = True
+        self.corner = row(spacing=2)  # small controls for the card's header
+        self.corner_widget = holder(self.corner)
+        self.setObjectName(f"{self.name}_panel")
+        self.setAccessibleName(self.title)
+
+    @classmethod
+    def applies(cls, model: Model) -> bool:
+        return model.architecture is not None
+
+    @classmethod
+    def title_for(cls, model: Model) -> str:
+        return cls.title
+
+    def prepare(self, moment: Moment) -> Any:
+        """Call the simulator for what `draw` needs. This runs off the GUI thread: touch no widget here."""
+
+    def draw(self, moment: Moment, prepared: Any) -> None:
+        """Show a moment. Called only while the panel is visible, and again after the theme changes."""
+
+    def refresh(self) -> None:
+        """Ask to be prepared and drawn again, after one of the panel's own controls changed."""
+        self.stale = True
+        self.session.stale.emit()
+
+
+@cache
+def panel_classes() -> dict[str, type[Panel]]:
+    modules = [
+        import_module(each.name) for each in pkgutil.iter_modules(panels.__path__, f"{panels.__name__}.")
+    ]
+    found = {
+        value
+        for module in modules
+        for value in vars(module).values()
+        if isinstance(value, type) and issubclass(value, Panel) and value.name
+    }
+    return {each.name: each for each in sorted(found, key=lambda each: (each.order, each.name))}

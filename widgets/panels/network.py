@@ -1,0 +1,119 @@
+"""The diagram, with the phases of the pending update above it and the sentence below."""
+
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QSpinBox
+
+from simulator.cursor import PHASES, Phase, places
+from simulator.model import Model
+from widgets.controls import STRETCH, Button, Caption, Choice, column, row
+from widgets.diagram.scene import QUANTITIES, Quantity, Scene
+from widgets.diagram.staging import stage
+from widgets.diagram.view import Diagram
+from widgets.moment import Moment
+from widgets.panel import Panel
+from widgets.session import Session
+
+_TIPS = {
+    "forward": "Send the row through the network",
+    "loss": "Compare the output with the target",
+    "backward": "Send the error back, to find each gradient",
+    "update": "See how each weight will change",
+    "distances": "Measure the row against each competitive unit",
+    "winner": "Pick the nearest unit",
+    "move": "See how the units will move",
+}
+
+
+class RowBox(QSpinBox):
+    """Steps through the pending batch's rows, and shows each by its number in the data."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(keyboardTracking=False, wrapping=True, prefix="row ")
+        self._session = session
+        self._moment: Moment | None = None
+        self.setProperty("role", "quiet")
+        self.setAccessibleName("The row to follow")
+        self.setToolTip("The row to follow through this batch. Or click one in a plot.")
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.valueChanged.connect(self._follow_number)
+        self.editingFinished.connect(self.clearFocus)
+
+    def show_row(self, moment: Moment) -> None:
+        self._moment = moment
+        self.blockSignals(True)
+        self.setRange(1, int(moment.model.train.rows[-1]) + 1)
+        self.setValue(int(moment.model.train.rows[moment.row]) + 1)
+        self.blockSignals(False)
+
+    def stepBy(self, steps: int) -> None:
+        if self._moment:
+            batch = sorted(self._moment.snapshot.trace.batch.tolist())
+            self._session.follow(batch[(batch.index(self._moment.row) + steps) % len(batch)])
+
+    def _follow_number(self, number: int) -> None:
+        if self._moment:
+            rows = self._moment.model.train.rows
+            place = min(int(rows.searchsorted(number - 1)), len(rows) - 1)
+            if rows[place] != number - 1:
+                self._session.notify(f"Row {number} is not a training row.")
+            self._session.follow(place if rows[place] == number - 1 else self._moment.row)
+            self.show_row(self._moment)
+
+
+class NetworkPanel(Panel):
+    name, title, area = "network", "Network", "stage"
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self._quantity: Quantity = "weights"
+        self._model: Model | None = None
+        self.diagram, self.sentence, self.row = Diagram(session), Caption(role=""), RowBox(session)
+        self.phases = {
+            phase: Button(
+                phase.capitalize(), partial(self._go_to, phase), role="pill", tip=_TIPS[phase], checkable=True
+            )
+            for phase in PHASES[1:]
+        }
+        self.edges = Choice("What the edges show", (), self._show_quantity, role="quiet")
+        tools = row(*self.phases.values(), STRETCH, self.row, self.edges, spacing=3)
+        layout = column(tools, self.diagram, self.sentence, spacing=4)
+        layout.setStretchFactor(self.diagram, 1)
+        self.setLayout(layout)
+
+    @classmethod
+    def applies(cls, model: Model) -> bool:
+        return True
+
+    def _go_to(self, phase: Phase) -> None:
+        if self.session.pace.grain in ("batch", "epoch"):
+            self.session.set_pace("phase")
+        self.session.move(lambda run: run.go_to_phase(phase))
+
+    def _show_quantity(self, quantity: Quantity) -> None:
+        self._quantity = quantity
+        self.refresh()
+
+    def prepare(self, moment: Moment) -> Scene:
+        return stage(moment, self._quantity)
+
+    def draw(self, moment: Moment, prepared: Scene) -> None:
+        if moment.model is not self._model:
+            self._model, present = moment.model, {place.phase for place in places(moment.model)}
+            for phase, button in self.phases.items():
+                button.setVisible(phase in present)
+            usable = [each for each in QUANTITIES if moment.model.architecture or each[1] != "gradients"]
+            self.edges.offer([(f"edges: {text}", quantity) for text, quantity in usable])
+        for phase, button in self.phases.items():
+            button.setChecked(phase == moment.snapshot.place.phase)
+        self.row.setEnabled(not moment.racing)
+        wanted, sentence = moment.selection.row, prepared.sentence
+        if not moment.racing:
+            self.row.show_row(moment)
+            if wanted not in (None, moment.row) and not moment.selection.probe:
+                sentence += " The row you chose is in another batch."
+        self.sentence.setText(
+            sentence or "Pause, then step by neuron, layer or phase to see inside an update."
+        )
+        self.diagram.show_scene(moment, prepared)

@@ -1,0 +1,1 @@
+"""The pieces that panels build their plots from."""

@@ -1,0 +1,82 @@
+"""A legend that stands above its plot, so that it never hides the data."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from pyqtgraph.graphicsItems.ScatterPlotItem import Symbols
+from PySide6.QtCore import QPointF, QSize, Qt
+from PySide6.QtGui import QColor, QFontMetrics, QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtWidgets import QSizePolicy, QWidget
+
+from widgets.plots.plot import DASHES, pen
+from widgets.theme import theme
+
+
+class Key(NamedTuple):
+    text: str
+    colour: str = ""  # none for plain text
+    mark: str = "solid"  # a line's style, or one of pyqtgraph's symbols
+    hollow: bool = False
+
+
+class Legend(QWidget):
+    """Keys run on to further lines where one is too short."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.keys: Sequence[Key] = ()
+        self._places: list[QPointF] = []
+        self._lines = 1
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+
+    def show_keys(self, keys: Sequence[Key]) -> None:
+        if keys != self.keys:
+            # Numbers in the keys change length all the time; the plot must not jump with them.
+            least = self._lines if [key[1:] for key in keys] == [key[1:] for key in self.keys] else 1
+            self.keys = keys
+            self.setAccessibleName("Legend: " + "; ".join(key.text for key in keys))
+            self._arrange(least)
+            self.update()
+
+    def _arrange(self, least: int) -> None:
+        metrics, x, line = QFontMetrics(theme.font("tiny")), 0.0, 0
+        self._places = []
+        for key in self.keys:
+            width = _mark_width(key) + metrics.horizontalAdvance(key.text)
+            if x and x + width > self.width():
+                x, line = 0.0, line + 1
+            self._places.append(QPointF(x, (line + 0.5) * theme.px(15)))
+            x += width + 10
+        if max(least, line + 1) != self._lines:
+            self._lines = max(least, line + 1)
+            self.updateGeometry()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        if event.size().width() != event.oldSize().width():
+            self._arrange(1)
+
+    def sizeHint(self) -> QSize:
+        return QSize(0, self._lines * theme.px(15))
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setFont(theme.font("tiny"))
+            for key, place in zip(self.keys, self._places, strict=True):
+                painter.setPen(theme.colours.muted)
+                painter.drawText(place + QPointF(_mark_width(key), theme.px(4)), key.text)
+                if key.colour and key.mark in DASHES:
+                    painter.setPen(pen(key.colour, 1.6, key.mark))
+                    painter.drawLine(place, place + QPointF(17, 0))
+                elif key.colour:
+                    painter.save()
+                    painter.translate(place + QPointF(5, 0))
+                    painter.scale(8, 8)
+                    painter.setPen(pen(key.colour, 1.2))
+                    painter.setBrush(Qt.BrushStyle.NoBrush if key.hollow else QColor(key.colour))
+                    painter.drawPath(Symbols[key.mark])
+                    painter.restore()
+
+
+def _mark_width(key: Key) -> int:
+    return 0 if not key.colour else 21 if key.mark in DASHES else 13

@@ -1,0 +1,131 @@
+"""Plots of the input plane: its rows, the followed row, and the choice of slice."""
+
+import numpy as np
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
+
+from simulator.arrays import Floats
+from simulator.geometry import Bounds, padded
+from simulator.model import Model
+from simulator.plane import Axes, Plane
+from widgets.controls import Choice, row
+from widgets.moment import Moment
+from widgets.plots.plot import Plot
+from widgets.plots.points import Points, show_ring
+from widgets.session import Session
+from widgets.shading import Scale
+
+
+class PlanePlot(Plot):
+    """With one input, a labelled plot has the target as its second axis."""
+
+    view_changed = Signal()
+
+    def __init__(self, name: str) -> None:
+        super().__init__(name, equal=True)
+        self.points = Points(self)
+        self.model: Model | None = None
+        self.plane: Plane | None = None
+        self._labelled = True
+        self._ring, self._probe = self.dots(z=20), self.dots(z=20)
+        self._shape = 1.3  # width over height; `prepare` methods read it from another thread
+        self.box.sigResized.connect(self._note_shape)
+
+    def _note_shape(self) -> None:
+        self._shape = max(1.0, self.box.width()) / max(1.0, self.box.height())
+        self.view_changed.emit()
+
+    def extent(self, plane: Plane) -> Bounds:
+        """What the plot shows of a plane, at equal scales. Safe off the GUI thread."""
+        left, right, bottom, top = plane.bounds
+        half_height = max(top - bottom, (right - left) / self._shape) / 2
+        x, y, half_width = (left + right) / 2, (bottom + top) / 2, half_height * self._shape
+        return Bounds(x - half_width, x + half_width, y - half_height, y + half_height)
+
+    @property
+    def shows_target(self) -> bool:
+        return bool(self._labelled and self.model and self.model.preprocessing.base_inputs == 1)
+
+    def places(self, x: Floats, y: Floats) -> Floats:
+        """Where rows with these inputs and targets are drawn."""
+        assert self.model and self.plane
+        places = self.plane.project(x)
+        if self.shows_target:
+            places[..., 1] = self.model.preprocessing.own_targets(y)
+        return places
+
+    def show_rows(
+        self, model: Model, plane: Plane, *, labelled: bool = True, scale: Scale | None = None
+    ) -> None:
+        self.model, self.plane, self._labelled = model, plane, labelled
+        self.set_equal(not self.shows_target)
+        if self.shows_target and model.dataset.target:
+            heights = (
+                model.dataset.y
+                if not model.dataset.classes
+                else np.array([0, len(model.dataset.classes) - 1])
+            )
+            self.set_view(Bounds(*plane.bounds[:2], *padded(np.column_stack([heights, heights]), 0.2)[2:]))
+            self.set_titles(plane.labels[0], model.dataset.target.name)
+        else:
+            self.set_view(plane.bounds)
+            self.set_titles(*plane.labels)
+        where = (plane.labels, plane.bounds)
+        self.points.show(
+            model, lambda part: self.places(part.x, part.y), where, labelled=labelled, scale=scale
+        )
+
+    def show_selection(self, moment: Moment) -> None:
+        """Ring the followed row, and mark the probe."""
+        rows, selection = moment.model.train, moment.selection
+        followed = [] if selection.probe or moment.racing else [moment.row]
+        if moment.racing and selection.row is not None:
+            followed = [selection.row]
+        show_ring(self._ring, self.places(rows.x[followed], rows.y[followed]))
+        probes = np.array([selection.probe] if selection.probe else []).reshape(-1, rows.x.shape[1])
+        show_ring(self._probe, self.places(probes, np.zeros(len(probes))), "crosshair")
+
+    def select_on_click(self, session: Session) -> None:
+        """A click on a training row follows it; a click elsewhere sends that point through the network."""
+
+        def select(x: float, y: float) -> None:
+            if self.model and self.plane:
+                rows = self.model.train
+                near = self.nearest(self.places(rows.x, rows.y), x, y, within=5)
+                point = self.plane.inputs(self.model, np.array([[x, y]]))[0]
+                session.follow(near, None if near is not None else tuple(point.tolist()))
+
+        self.clicked.connect(select)
+
+
+class SliceChooser(QWidget):
+    """For more than two inputs: which plane to look at."""
+
+    changed = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.axes: Axes = None  # `prepare` methods read it from another thread
+        self.across = Choice("The horizontal axis", on_choice=self._choose, role="quiet")
+        self.up = Choice("The vertical axis", on_choice=self._choose, role="quiet")
+        for choice in (self.across, self.up):
+            choice.setSizeAdjustPolicy(Choice.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.setLayout(row(self.across, self.up))
+        self._names: tuple[str, ...] = ()
+        self.hide()
+
+    def offer(self, model: Model) -> None:
+        names = model.preprocessing.names[: model.preprocessing.base_inputs]
+        if names != self._names:
+            self._names = names
+            self.setVisible(len(names) > 2)
+            self.across.offer([("principal components", None), *((name, i) for i, name in enumerate(names))])
+            self.across.show_value(None)
+            self._choose(None)
+
+    def _choose(self, _: object) -> None:
+        across = self.across.value
+        self.up.offer([(name, i) for i, name in enumerate(self._names) if i != across])
+        self.up.setVisible(across is not None)
+        self.axes = None if across is None else (across, self.up.value)
+        self.changed.emit()

@@ -1,0 +1,170 @@
+"""A pyqtgraph plot in the window's style."""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPen
+
+from simulator.arrays import Floats
+from simulator.geometry import Bounds
+from widgets.plots.axis import Axis
+from widgets.shading import Pixels
+from widgets.theme import theme
+
+Drag = Callable[[float, float], object]  # hears each place that the pointer is dragged to
+DASHES = {"solid": [], "dashed": [4.0, 2.5], "dotted": [1.0, 2.0]}
+
+
+@cache
+def pen(colour: str, width: float = 1.0, style: str = "solid", opacity: float = 1.0) -> QPen:
+    """Shared, since pyqtgraph caches symbols by their pen's identity."""
+    tint = QColor(colour)
+    tint.setAlphaF(opacity)
+    made = QPen(tint, width, c=Qt.PenCapStyle.FlatCap)
+    made.setCosmetic(True)
+    if DASHES[style]:
+        made.setDashPattern(DASHES[style])
+    return made
+
+
+class Plot(pg.PlotWidget):
+    """Its owner sets the view. Items keep their colours, so set their pens whenever they are drawn."""
+
+    hovered = Signal(object)  # (x, y), or None on leaving
+    clicked = Signal(float, float)
+
+    def __init__(self, name: str, x_title: str = "", y_title: str = "", *, equal: bool = False) -> None:
+        super().__init__(axisItems={"left": Axis("left"), "bottom": Axis("bottom")}, enableMenu=False)
+        self.setAccessibleName(name)
+        self.x_axis: Axis = self.getAxis("bottom")
+        self.y_axis: Axis = self.getAxis("left")
+        self.box = self.getViewBox()
+        # On a press, each is asked in turn whether it takes the drag. If none does, it is a click.
+        self.grabbers: list[Callable[[float, float], Drag | None]] = []
+        self._drag: Drag | None = None
+        self._titles = (x_title, y_title)
+        self._view: Bounds | None = None
+        self.hideButtons()
+        self.box.setMouseEnabled(False, False)
+        self.box.disableAutoRange()
+        self.box.setAspectLocked(equal)
+        self.showGrid(not equal, not equal, alpha=0.6)
+        self.getPlotItem().layout.setContentsMargins(0, 5, 12, 0)
+        self.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setAcceptDrops(False)
+        self.viewport().setAcceptDrops(False)
+        self._restyle()
+        theme.changed.connect(self._restyle)
+
+    def _restyle(self) -> None:
+        self.setBackground(theme.colours.card)
+        self.box.setBorder(pen(theme.colours.line))
+        for axis, title in zip((self.x_axis, self.y_axis), self._titles, strict=True):
+            axis.restyle(title)
+
+    def set_titles(self, x_title: str, y_title: str) -> None:
+        if (x_title, y_title) != self._titles:
+            self._titles = (x_title, y_title)
+            self._restyle()
+
+    def set_view(self, bounds: Bounds) -> None:
+        if bounds != self._view:
+            self._view = bounds
+            self.box.setRange(xRange=bounds[:2], yRange=bounds[2:], padding=0)
+
+    def set_equal(self, equal: bool) -> None:
+        """Equal scales widen the view to fit."""
+        if equal != bool(self.box.state["aspectLocked"]):
+            self.box.setAspectLocked(equal)
+            self.showGrid(not equal, not equal, alpha=0.6)
+            self._view = None
+
+    def resizeEvent(self, event: Any) -> None:
+        super().resizeEvent(event)
+        if view := self.__dict__.get("_view"):  # pyqtgraph resizes before this class has its attributes
+            self._view = None
+            self.set_view(view)
+
+    def line(self, z: float = 0) -> pg.PlotCurveItem:
+        return self.add(pg.PlotCurveItem(antialias=True, skipFiniteCheck=True), z)
+
+    def dots(self, z: float = 0) -> pg.ScatterPlotItem:
+        return self.add(pg.ScatterPlotItem(antialias=True), z)
+
+    def picture(self, z: float = -10) -> "Picture":
+        made: Picture = self.add(Picture(), z)
+        return made
+
+    def add(self, item: Any, z: float = 0) -> Any:
+        item.setZValue(z)
+        self.box.addItem(item, ignoreBounds=True)
+        return item
+
+    def place_of(self, position: QPointF) -> tuple[float, float]:
+        """From pixels to the plot's coordinates."""
+        point = self.box.mapSceneToView(self.mapToScene(position.toPoint()))
+        return point.x(), point.y()
+
+    def pixel_of(self, x: float, y: float) -> QPointF:
+        return QPointF(self.mapFromScene(self.box.mapViewToScene(QPointF(x, y))))
+
+    def nearest(self, points: Floats, x: float, y: float, within: float = 7) -> int | None:
+        """Which of (count, 2) points is under the pointer, give or take so many pixels."""
+        away = np.hypot(*((points - (x, y)) / self.box.viewPixelSize()).T)
+        return int(away.argmin()) if len(points) and away.min() <= within else None
+
+    def _inside(self, event: QMouseEvent) -> bool:
+        return bool(self.box.sceneBoundingRect().contains(self.mapToScene(event.position().toPoint())))
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if event.button() == Qt.MouseButton.LeftButton and self._inside(event):
+            place = self.place_of(event.position())
+            self._drag = next(filter(None, (grab(*place) for grab in self.grabbers)), None)
+            if self._drag is None:
+                self.clicked.emit(*place)
+
+    mouseDoubleClickEvent = mousePressEvent
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        place = self.place_of(event.position()) if self._inside(event) else None
+        if self._drag and place:
+            self._drag(*place)
+        self.hovered.emit(place)
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        self._drag = None
+
+    def leaveEvent(self, event: QEvent) -> None:
+        self.hovered.emit(None)
+
+
+class Picture(pg.ImageItem):
+    def __init__(self) -> None:
+        super().__init__(axisOrder="row-major")
+
+    def show_pixels(self, pixels: Pixels, bounds: Bounds) -> None:
+        """Row 0 is the bottom."""
+        rgb = np.ascontiguousarray(pixels[..., None].view(np.uint8)[..., 2::-1])
+        rectangle = QRectF(bounds.left, bounds.bottom, bounds.right - bounds.left, bounds.top - bounds.bottom)
+        self.setImage(rgb, autoLevels=False, levels=None, rect=rectangle)
+
+
+def show_segments(line: pg.PlotCurveItem, segments: Floats, with_pen: QPen) -> None:
+    """Draw (count, 2, 2) separate segments."""
+    line.setData(*segments.reshape(-1, 2).T, connect="pairs", pen=with_pen)
+
+
+def decimated(x: Floats, y: Floats, columns: int = 160) -> tuple[Floats, Floats]:
+    """A rising curve's ends, and its lowest and highest point in each of so many columns."""
+    if len(x) <= columns or x[-1] == x[0]:
+        return x, y
+    column = ((x - x[0]) * (columns / (x[-1] - x[0]))).astype(np.int64)
+    order = np.lexsort((y, column))
+    firsts = np.flatnonzero(np.diff(column[order], prepend=-1))
+    kept = np.unique(np.concatenate([order[firsts], order[firsts - 1], [0, len(x) - 1]]))
+    return x[kept], y[kept]

@@ -1,0 +1,117 @@
+"""Rows as points: a class has a colour and a shape; training rows are filled, and others hollow."""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtGui import QBrush, QColor, QPen
+from PySide6.QtWidgets import QGraphicsItem
+
+from simulator.arrays import Floats
+from simulator.data.split import Part, PartName
+from simulator.model import Model
+from simulator.wording import PART_NAMES
+from widgets.plots.legend import Key
+from widgets.plots.plot import Plot, pen
+from widgets.shading import Scale
+from widgets.theme import theme
+
+MOST_SHOWN = 1_500  # of each part
+SHAPES = ("t1", "o", "s", "d", "t", "p", "star", "t2", "h", "t3", "+")  # one more than there are colours
+
+
+@cache
+def brush(colour: str) -> QBrush:
+    return QBrush(QColor(colour)) if colour else QBrush()
+
+
+def part_colour(name: str) -> str:
+    return {"train": theme.colours.ink, "validation": theme.colours.validation}.get(
+        name, theme.colours.held_out
+    )
+
+
+def _look(part: PartName, colour: str, outlined: bool) -> tuple[QPen, QBrush]:
+    """An outline sets a point off from shading of its own colour."""
+    if part == "train":
+        return pen(theme.colours.ink if outlined else theme.colours.card, 0.8), brush(colour)
+    if part == "validation":
+        return pen(theme.colours.validation, 1.5), brush(colour)
+    return pen(colour, 2.2 if outlined else 1.2), brush("")
+
+
+class Points:
+    """The rows of a model on one plot. They are drawn again only when they change."""
+
+    def __init__(self, plot: Plot) -> None:
+        self._plot = plot
+        self._items: list[pg.ScatterPlotItem] = []
+        self._shown: tuple[object, ...] = ()
+        self.keys: list[Key] = []
+
+    def show(
+        self,
+        model: Model,
+        where: Callable[[Part], Floats],
+        identity: object,
+        *,
+        labelled: bool = True,
+        scale: Scale | None = None,
+    ) -> None:
+        """`where` gives a part's (rows, 2) places; `identity` changes when it does. `scale` colours targets."""
+        shown = (*model.parts.values(), identity, labelled, scale, theme.colours, theme.scale)
+        if shown == self._shown:
+            return
+        self._shown = shown
+        for item in self._items:
+            self._plot.box.removeItem(item)
+        self._items = []
+        parts = model.parts if labelled else {"train": model.train}
+        classes = model.dataset.classes if labelled else ()
+        total = sum(map(len, parts.values()))
+        size = theme.px(13 if total <= 12 else 7 if total <= 1200 else 5) - 2 * (not labelled and total > 12)
+        for name, whole in reversed(list(parts.items())):
+            part = whole.sample(MOST_SHOWN)
+            colours: Sequence[str] = [part_colour(name) if labelled else theme.colours.faint] * len(part)
+            if classes:
+                colours = [theme.class_colour(int(y)) for y in part.y]
+            elif scale:
+                pixels = scale.pixels(model.preprocessing.own_targets(part.y)) & 0xF8F8F8  # few, so cached
+                colours = [f"#{pixel:06x}" for pixel in pixels]
+            looks = {colour: _look(name, colour, scale is not None) for colour in set(colours)}  # type: ignore[arg-type]
+            item = self._plot.dots(z=5)
+            item.setData(
+                pos=where(part),
+                size=size,
+                symbol=[SHAPES[int(y) % len(SHAPES)] for y in part.y] if classes else "o",
+                pen=[looks[colour][0] for colour in colours],
+                brush=[looks[colour][1] for colour in colours],
+            )
+            item.setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)
+            self._items.append(item)
+        self.keys = _keys(list(parts), classes, plain=not classes and not scale) if labelled else []
+        if (count := sum(min(len(part), MOST_SHOWN) for part in parts.values())) < total:
+            self.keys.append(Key(f"a sample: {count:,} of {total:,} rows"))
+
+
+def _keys(parts: Sequence[str], classes: tuple[str, ...], plain: bool) -> list[Key]:
+    keys = [
+        Key(name[:18], theme.class_colour(i), SHAPES[i % len(SHAPES)]) for i, name in enumerate(classes[:12])
+    ]
+    keys += [Key(f"and {len(classes) - 12} more classes")] if len(classes) > 12 else []
+    for name in parts:
+        colour = part_colour(name) if plain or name == "validation" else theme.colours.muted
+        keys.append(Key(PART_NAMES[name], colour, "o", hollow=name != "train"))
+    return keys
+
+
+def show_ring(item: pg.ScatterPlotItem, places: Floats, symbol: str = "o") -> None:
+    """Mark (count, 2) places as current."""
+    item.setData(
+        pos=np.reshape(places, (-1, 2)),
+        symbol=symbol,
+        size=theme.px(17),
+        pen=pen(theme.colours.violet, 2.2),
+        brush=brush(""),
+    )

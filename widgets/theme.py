@@ -1,0 +1,173 @@
+"""Colours, type and icons. A colour has one meaning: blue positive, orange negative, violet current."""
+
+from dataclasses import asdict, dataclass
+from functools import cache
+from importlib.resources import files
+from pathlib import Path
+from string import Template
+from typing import Literal
+
+from PySide6.QtCore import QObject, Qt, QTemporaryDir, Signal
+from PySide6.QtGui import QColor, QFont, QFontDatabase, QGuiApplication, QIcon, QPalette
+from PySide6.QtWidgets import QApplication, QWidget
+
+Mode = Literal["system", "light", "dark"]
+Size = Literal["tiny", "small", "body", "title", "figure"]
+_PIXELS: dict[Size, int] = {"tiny": 11, "small": 12, "body": 13, "title": 14, "figure": 17}
+PRESENTATION_SCALE = 1.3
+
+
+@dataclass(frozen=True)
+class Colours:
+    page: str
+    card: str
+    well: str  # a patch on a card, and zero on a colour scale
+    line: str
+    border: str
+    faint: str
+    muted: str
+    ink: str
+    blue: str
+    orange: str
+    violet: str
+    violet_wash: str
+    held_out: str
+    validation: str
+    good: str
+    bad: str
+    bad_wash: str
+    # Told apart by colour-blind eyes too (after Okabe and Ito, and Tol); classes also differ in shape.
+    others: tuple[str, ...]
+
+
+LIGHT = Colours(
+    page="#f3f5f9",
+    card="#ffffff",
+    well="#f2f4f7",
+    line="#e1e5ec",
+    border="#d3d9e3",
+    faint="#a3acbb",
+    muted="#606b80",
+    ink="#1d2433",
+    blue="#1f6fb8",
+    orange="#e07b12",
+    violet="#7a3fd1",
+    violet_wash="#f1eafc",
+    held_out="#0b8f7f",
+    validation="#c2457f",
+    good="#13804a",
+    bad="#bb2d2d",
+    bad_wash="#fdecec",
+    others=("#009e73", "#cc5f9c", "#b39b00", "#3fb4d6", "#8c4a2f", "#5f6b7a", "#7fae3a", "#882255"),
+)
+DARK = Colours(
+    page="#11151c",
+    card="#1a202b",
+    well="#262e3c",
+    line="#2d3646",
+    border="#3b4659",
+    faint="#66728a",
+    muted="#9ca8bd",
+    ink="#e8ecf4",
+    blue="#58a6f0",
+    orange="#f59b3d",
+    violet="#b38cff",
+    violet_wash="#2f2750",
+    held_out="#35d0ba",
+    validation="#f585b8",
+    good="#54d18c",
+    bad="#ff8585",
+    bad_wash="#45232a",
+    others=("#2fcf9f", "#ee8fc4", "#e0cb45", "#86dcf2", "#c98a6b", "#aab5c4", "#a6d65f", "#d9557f"),
+)
+
+
+class Theme(QObject):
+    changed = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.colours = LIGHT
+        self.scale = 1.0
+        self.mode: Mode = "system"
+        self.style_sheet = ""
+        self._icons = QTemporaryDir()
+
+    def choose(self, mode: Mode | None = None, presenting: bool | None = None) -> None:
+        """Leaves alone what is not given. Call it once, with nothing, before the first widget is made."""
+        self.mode = mode or self.mode
+        scale = self.scale if presenting is None else PRESENTATION_SCALE if presenting else 1.0
+        system_is_dark = QGuiApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark
+        colours = DARK if self.mode == "dark" or (self.mode == "system" and system_is_dark) else LIGHT
+        if (colours, scale) == (self.colours, self.scale) and self.style_sheet:
+            return
+        if not self.style_sheet:
+            QApplication.setStyle("Fusion")
+            for font in (files("resources") / "fonts").iterdir():
+                if font.name.endswith(".otf"):
+                    QFontDatabase.addApplicationFontFromData(font.read_bytes())
+            QApplication.setFont(self.font())
+            QGuiApplication.styleHints().colorSchemeChanged.connect(lambda: self.choose())
+        self.colours, self.scale = colours, scale
+        self._restyle()
+        self.changed.emit()
+
+    def _restyle(self) -> None:
+        colours, folder = self.colours, Path(self._icons.path()) / self.colours.card[1:]
+        folder.mkdir(exist_ok=True)
+        for icon in (files("resources") / "icons").iterdir():
+            for ending, colour in ((".svg", colours.muted), ("-inverse.svg", colours.card)):
+                tinted = icon.read_text().replace("currentColor", colour)
+                (folder / icon.name.replace(".svg", ending)).write_text(tinted)
+        sizes = {name: self.px(pixels) for name, pixels in _PIXELS.items()}
+        template = Template((files("resources") / "style.qss").read_text().partition("*/")[2])
+        self.style_sheet = template.substitute(
+            asdict(colours) | sizes, pill=self.px(10), icons=folder.as_posix()
+        )
+        palette = QPalette(QColor(colours.well), QColor(colours.card))
+        palette.setColor(QPalette.ColorRole.Link, QColor(colours.violet))
+        palette.setColor(QPalette.ColorRole.PlaceholderText, QColor(colours.faint))
+        QApplication.setPalette(palette)
+
+    def px(self, pixels: float) -> int:
+        """A length that grows in presentation mode."""
+        return round(pixels * self.scale)
+
+    def font(self, size: Size = "body", bold: bool = False) -> QFont:
+        return _font(self.px(_PIXELS[size]), bold)
+
+    def icon(self, name: str, inverse: bool = False) -> QIcon:
+        """`inverse` is for a dark button."""
+        return QIcon(f"{self._icons.path()}/{self.colours.card[1:]}/{name}{'-inverse' * inverse}.svg")
+
+    def class_colour(self, index: int) -> str:
+        colours = (self.colours.orange, self.colours.blue, *self.colours.others)
+        return colours[index % len(colours)]
+
+    def series_colour(self, index: int) -> str:
+        """For things with no sign or class: competitive units, rival runs."""
+        return self.colours.others[index % len(self.colours.others)]
+
+
+@cache
+def _font(pixels: int, bold: bool) -> QFont:
+    font = QFont("Inter")
+    font.setPixelSize(pixels)
+    font.setWeight(QFont.Weight.DemiBold if bold else QFont.Weight.Normal)
+    return font
+
+
+def faded(colour: str, opacity: float) -> QColor:
+    result = QColor(colour)
+    result.setAlphaF(opacity)
+    return result
+
+
+def restyle(widget: QWidget, name: str, value: object) -> None:
+    """Change a property that the style sheet selects by."""
+    if widget.property(name) != value:
+        widget.setProperty(name, value)
+        widget.style().polish(widget)
+
+
+theme = Theme()

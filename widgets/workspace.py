@@ -1,0 +1,145 @@
+"""Where the cards go, and which panels they show."""
+
+from collections.abc import Collection
+
+from PySide6.QtCore import QByteArray, Qt, Signal
+from PySide6.QtWidgets import QSplitter
+
+from simulator.model import Model
+from widgets.card import Card
+from widgets.panel import Area, Panel, panel_classes
+from widgets.preferences import preferences
+from widgets.session import Session
+from widgets.theme import theme
+
+# Each column's share of the width, and its areas' shares of the height.
+COLUMNS: tuple[tuple[int, dict[Area, int]], ...] = (
+    (18, {"guide": 52, "settings": 48}),
+    (53, {"stage": 68, "bench": 32}),
+    (29, {"map": 41, "curves": 29, "units": 30}),
+)
+
+
+class Workspace(QSplitter):
+    rearranged = Signal()
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self._model: Model | None = None
+        self._panels: dict[str, Panel] = {}
+        self._requested: set[str] = set()
+        self._only: Collection[str] | None = None
+        self.hidden_panels: set[str] = set()
+        self.maximized: Card | None = None
+        self.cards: dict[Area, Card] = {}
+        self._columns = [QSplitter(Qt.Orientation.Vertical, self) for _ in COLUMNS]
+        for splitter, (_, areas) in zip(self._columns, COLUMNS, strict=True):
+            for area in areas:
+                card = self.cards[area] = Card(area, self.panel)
+                card.turned.connect(self._arrange)
+                card.maximize_toggled.connect(self.toggle_maximized)
+                splitter.addWidget(card)
+                card.hide()
+        for splitter in (self, *self._columns):
+            splitter.setHandleWidth(8)
+            splitter.setChildrenCollapsible(False)
+        self.setContentsMargins(9, 9, 9, 9)
+        self.restore_default()
+        self._recall()
+        session.panel_wanted.connect(self.show_panel)
+        theme.changed.connect(self._fit_type)
+
+    def panel(self, name: str) -> Panel:
+        if name not in self._panels:
+            panel = self._panels[name] = panel_classes()[name](self._session)
+            self.cards[panel.area].take_in(panel)
+        return self._panels[name]
+
+    def visible_panels(self) -> list[Panel]:
+        return [card.front for card in self.cards.values() if card.front and card.isVisibleTo(self)]
+
+    def applicable(self) -> list[str]:
+        """The names of the panels that have something to show for this experiment."""
+        return [name for name, each in panel_classes().items() if self._model and each.applies(self._model)]
+
+    def offered(self) -> list[str]:
+        """The names of the panels that have a tab."""
+        return [name for card in self.cards.values() for name in card.names]
+
+    def adapt(self, model: Model) -> None:
+        if model is not self._model:
+            self._model = model
+            self._offer()
+
+    def show_panel(self, name: str) -> None:
+        card = self.cards[panel_classes()[name].area]
+        self._requested.add(name)
+        self.hidden_panels.discard(name)
+        if self.maximized not in (None, card):
+            self.toggle_maximized(card)
+        card.bring_forward(name)
+        self._offer()
+
+    def hide_panel(self, name: str) -> None:
+        self.hidden_panels.add(name)
+        self._offer()
+
+    def restrict(self, names: Collection[str] | None) -> None:
+        """Offer just these panels, and any that `show_panel` then asks for. None lifts the restriction."""
+        self._only, self._requested = names, set()
+        self._offer()
+
+    def toggle_maximized(self, card: Card) -> None:
+        self.maximized = None if self.maximized else card
+        self._arrange()
+
+    def _offer(self) -> None:
+        if self._model is None:
+            return
+        kinds = [panel_classes()[name] for name in self.applicable() if self._is_offered(name)]
+        for area, card in self.cards.items():
+            card.offer({each.name: each.title_for(self._model) for each in kinds if each.area == area})
+        self._arrange()
+
+    def _is_offered(self, name: str) -> bool:
+        usual = not panel_classes()[name].on_request if self._only is None else name in self._only
+        return (usual or name in self._requested) and name not in self.hidden_panels
+
+    def _arrange(self) -> None:
+        if self.maximized and not self.maximized.front:
+            self.maximized = None
+        stage = self.cards["stage"].front
+        for splitter, (_, areas) in zip(self._columns, COLUMNS, strict=True):
+            for area in areas:
+                card = self.cards[area]
+                gives_way = area == "bench" and stage is not None and stage.wants_room
+                card.setVisible(card is self.maximized or not (self.maximized or gives_way or not card.front))
+                card.maximize.show_icon("restore" if self.maximized else "maximize")
+            splitter.setVisible(not all(self.cards[area].isHidden() for area in areas))
+        self.rearranged.emit()
+
+    def _fit_type(self) -> None:
+        self._columns[0].setMinimumWidth(theme.px(244))
+        self._columns[2].setMinimumWidth(theme.px(280))
+
+    def restore_default(self) -> None:
+        self.maximized, self.hidden_panels = None, set()
+        self._offer()
+        self._fit_type()
+        self.setSizes([100 * share for share, _ in COLUMNS])
+        for splitter, (_, areas) in zip(self._columns, COLUMNS, strict=True):
+            splitter.setSizes([100 * share for share in areas.values()])
+
+    def remember(self) -> None:
+        stored = preferences()
+        stored.setValue("layout/hidden", " ".join(sorted(self.hidden_panels)))
+        for index, splitter in enumerate((self, *self._columns)):
+            stored.setValue(f"layout/splitter{index}", splitter.saveState())
+
+    def _recall(self) -> None:
+        stored = preferences()
+        self.hidden_panels = set(str(stored.value("layout/hidden", "")).split())
+        for index, splitter in enumerate((self, *self._columns)):
+            if isinstance(state := stored.value(f"layout/splitter{index}"), QByteArray):
+                splitter.restoreState(state)
