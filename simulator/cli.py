@@ -1,6 +1,7 @@
 """The command line. A command is a module with `add_arguments(parser)` and `main(arguments)`."""
 
 import argparse
+import io
 import sys
 from collections.abc import Mapping, Sequence
 from importlib import import_module
@@ -12,6 +13,8 @@ COMMANDS = {name: f"simulator.commands.{name}" for name in ("train", "data")}
 
 def run(arguments: Sequence[str], window: str, others: Mapping[str, str]) -> int:
     """Run the command that `arguments` begin with, or else the module `window`. Returns the exit status."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a column's name may be beyond the terminal's encoding
     commands = {**COMMANDS, **others}
     named = [name for name in arguments[:1] if name in commands]
     try:

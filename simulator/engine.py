@@ -1,6 +1,7 @@
 """The buffers and settings that the compiled loop needs for one model."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -59,7 +60,7 @@ class Engine:
         self._frozen = np.array(model.settings.value("network.frozen") or (), np.int64)
         self._samples = np.empty((sample_capacity, 2 + model.unit_slice.stop))
         self._layers = self.workspace.layers if self.workspace else np.zeros(0, LAYER)
-        self._buffers = (
+        self._buffers: tuple[Any, ...] = (
             self.notes,
             self.order,
             self.workspace.trace if self.workspace else np.zeros(0),
@@ -77,9 +78,16 @@ class Engine:
         """
         use_one_blas_thread()
         rows = self.model.train
-        fixed = (self.settings, self._layers, self._frozen, rows.x, rows.y)
-        moving = (state.clock, state.values, state.velocity, state.square, state.previous, state.wins)
-        return loop.train(*fixed, *moving, *self._buffers, sample_after, until)
+        fixed: tuple[Any, ...] = (self.settings, self._layers, self._frozen, rows.x, rows.y)
+        moving: tuple[Any, ...] = (
+            state.clock,
+            state.values,
+            state.velocity,
+            state.square,
+            state.previous,
+            state.wins,
+        )
+        return loop.train(until, sample_after, *fixed, *moving, *self._buffers)
 
     @property
     def samples_full(self) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from simulator import competitive
-from simulator.arrays import Floats, Integers
+from simulator.arrays import Floats, Integers, for_kernel
 from simulator.data.split import Part, PartName
 from simulator.model import Model
 from simulator.network import losses, passes
@@ -66,7 +66,7 @@ class Scorer:
         if many.shape[1] < workspace.architecture.value_count:
             raise ValueError("compiled code checks no bounds: too few values")
         use_one_blas_thread()
-        many = np.require(many, np.float64, "CW")
+        many = for_kernel(many)
         passes.score(workspace.layers, many, workspace.trace, self._loss, part.x, part.y, self._losses, out)
         return out
 
@@ -75,7 +75,7 @@ def nearest_units(model: Model, units: Floats, x: Floats) -> tuple[Integers, flo
     """Each row's nearest competitive unit, and the mean squared distance to it."""
     rule = competitive.NAMES.index(model.settings.value("competitive.rule"))
     nearest = np.zeros(len(x), np.int64)
-    units, x = np.require(units, np.float64, "CW"), np.require(x, np.float64, "CW")
+    units, x = for_kernel(units), for_kernel(x)
     return nearest, competitive.quantize(rule, units, x, nearest)
 
 

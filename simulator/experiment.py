@@ -11,7 +11,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, StrictBool, model_validator
 
 from simulator.data.dataset import Task
-from simulator.data.sources import BUILT_IN
+from simulator.data.sources import BUILT_IN, TABLE_KEYS
 from simulator.errors import StudioError
 from simulator.schema import Count, Index, Number, Section, Share, Size, plain, setting, validated
 
@@ -85,6 +85,7 @@ class DataSettings(Section):
     )
     header: StrictBool | None = setting(None, "Header", "Whether a table's first row names its columns.")
     decimal: Literal[".", ","] | None = setting(None, "Decimal mark", "A table's decimal mark.")
+    encoding: str | None = setting(None, "Encoding", 'The encoding of a text table, such as "cp1251".')
     x: Matrix | tuple[Number, ...] = setting((), "Inputs", 'Inline rows. They make the source "points".')
     y: tuple[Number, ...] = setting((), "Targets", "Inline targets: class indices from 0, or numbers.")
     held_out_rows: tuple[Index, ...] | None = setting(
@@ -184,7 +185,7 @@ class TrainingSettings(Section):
     momentum: Auto | Share = setting(
         "auto",
         "Momentum",
-        "μ, the share of the last step's velocity that is kept. Auto: 0.9 for the momentum optimizer, else 0.",
+        "μ, the share of its velocity that a step keeps. Auto: 0.9 for the momentum optimizer, else 0.",
         live=True,
     )
     beta1: Share = setting(0.9, "β₁", "How slowly Adam's mean of the gradient forgets.", live=True)
@@ -276,7 +277,7 @@ class CrossValidationSettings(Section):
 _OF_THE_SHAPE = ("network.start", "network.frozen", "network.silenced")
 _OF_THE_ROWS = ("data.held_out_rows", "data.validation_rows", "data.erased")
 _OF_THE_TASK = (*_OF_THE_SHAPE, *_OF_THE_ROWS, "data.added", "network.output", "training.loss")
-_OF_A_SOURCE = ("target", "task", "sheet", "roles", "header", "decimal", "x", "y", "derived", "train_rows")
+_OF_A_SOURCE = (*TABLE_KEYS, "x", "y", "derived", "train_rows")
 
 # Changing a key on the left returns those on the right to their defaults: they described the old value.
 OUTDATES: dict[str, tuple[str, ...]] = {

@@ -23,17 +23,19 @@ def padded(points: Floats, margin: float = 0.1) -> Bounds:
     return Bounds(left, right, bottom, top)
 
 
-def round_up(value: float) -> float:
-    """The least of 1, 2 and 5 times a power of ten that covers `value`; 1 for nothing."""
+def round_up(value: float, steps: tuple[float, ...] = (1, 2, 5)) -> float:
+    """The least of the steps times a power of ten that covers `value`; 1 for nothing."""
     if not 1e-300 < value < 1e300:
         return 1.0 if value < 1 else 1e300
     decade = 10.0 ** math.floor(math.log10(value))
-    return next(step * decade for step in (1, 2, 5, 10) if step * decade >= value * (1 - 1e-12))
+    return next(step * decade for step in (*steps, 10) if step * decade >= value * (1 - 1e-12))
 
 
 def reach(*arrays: Floats) -> float:
     """A round number that covers the size of every value."""
-    return round_up(max((float(np.abs(each).max(initial=0.0)) for each in arrays), default=0.0))
+    return round_up(
+        max((float(np.abs(each).max(initial=0.0)) for each in arrays), default=0.0), (1, 2, 3, 4, 6)
+    )
 
 
 def grid(bounds: Bounds, side: int) -> Floats:

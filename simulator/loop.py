@@ -59,6 +59,8 @@ def _copy(source: Floats, destination: Floats) -> None:
 
 @entry
 def train(
+    until: int,
+    sample_after: int,
     settings: Record,
     layers: Layers,
     frozen: Integers,
@@ -78,8 +80,6 @@ def train(
     held: Floats,
     working: Floats,
     samples: Floats,
-    sample_after: int,
-    until: int,
 ) -> bool:
     """Train to update `until`, or until `samples` is full. False means that an update diverged.
 

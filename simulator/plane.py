@@ -128,7 +128,7 @@ def fitted_curve(model: Model, values: Floats, low: float, high: float) -> tuple
 
 
 def tiles(model: Model, values: Floats, side: int) -> list[Floats]:
-    """What every unit outputs across the plane of 2-D data: (units, side, side) for the inputs and each layer."""
+    """Outputs across the plane of 2-D data, (units, side, side), for the inputs and then each layer."""
     plane = plane_of(model)
     x = plane.inputs(model, grid(plane.bounds, side))
     workspace = evaluation.passage(model, values, x)

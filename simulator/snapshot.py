@@ -5,8 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from simulator import cursor, evaluation
+from simulator import evaluation
 from simulator.arrays import Floats
+from simulator.cursor import Place, places
 from simulator.data.split import PartName
 from simulator.history import History, Path
 from simulator.model import Model
@@ -64,8 +65,8 @@ class Snapshot:
         return self.model.units(self.values)
 
     @property
-    def place(self) -> cursor.Place:
-        return cursor.places(self.model)[self.cursor]
+    def place(self) -> Place:
+        return places(self.model)[self.cursor]
 
     @cached_property
     def metrics(self) -> dict[str, float]:

@@ -25,7 +25,7 @@ def _instruction(typing: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def _view(buffer: Any, dimensions: int) -> Any:
-    """The signature and code of a view of `buffer`, given its start and shape, with none of slicing's checks."""
+    """The signature and code of a view of `buffer`, from a start and a shape, with no checks."""
     kind = types.Array(buffer.dtype, dimensions, "C")
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:

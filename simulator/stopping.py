@@ -47,7 +47,7 @@ class Breakpoint:
 
 
 def watchable(model: Model, state: State) -> dict[str, float]:
-    parts = {name: part for name, part in model.parts.items() if name != "held_out"}
+    parts = model.without_held_out().parts
     return {name: float(each[0]) for name, each in measure(model, state.values[None], parts).items()}
 
 

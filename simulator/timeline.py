@@ -64,6 +64,7 @@ class Timeline:
         self.edits = bookmark.edits
         self.end = bookmark.end
         self._history = bookmark.history
+        self._applied = 0  # how many of the edits the state includes
         self._chunk = 1
         self._unsaved_seconds = 0.0
         self._use(bookmark.here.model)

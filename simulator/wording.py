@@ -47,7 +47,7 @@ def number(value: float, places: int = 3, signed: bool = False) -> str:
     size = abs(value)
     if not math.isfinite(size):
         return f"{sign}∞" if size > 0 else "undefined"
-    if size == 0 or 10.0 ** -max(2, places - 1) <= size < 1e5:
+    if size == 0 or min(0.005, 10.0 ** (1 - places)) <= size < 1e5:
         return f"{sign}{size:.{places if size < 100 else max(0, places - 2)}f}"
     digits, exponent = f"{size:.{max(1, places - 2)}e}".split("e")
     return f"{sign}{digits}e{int(exponent)}".replace("-", "−")

@@ -23,7 +23,7 @@ class BreakpointDialog(QDialog):
             for name in (snapshot.metrics if snapshot else ())
             if not name.startswith(("held_out", "penalty"))
         ]
-        self.metric = Choice(
+        self.watched = Choice(
             "What to watch", [(metric_name(name), name) for name in ("epoch", *metrics)], self._suit_side
         )
         self.side = Choice("Which way it crosses", [("reaches", "above"), ("falls to", "below")])
@@ -37,7 +37,7 @@ class BreakpointDialog(QDialog):
         layout = column(
             row(
                 label("Pause when"),
-                self.metric,
+                self.watched,
                 self.side,
                 self.value,
                 Button("Add", self._add, role="primary"),
@@ -60,7 +60,7 @@ class BreakpointDialog(QDialog):
 
     def _add(self) -> None:
         try:
-            added = Breakpoint(self.metric.value, self.side.value, typed_number(self.value.text()))
+            added = Breakpoint(self.watched.value, self.side.value, typed_number(self.value.text()))
         except StudioError as error:
             self.problem.setText(str(error))
             return

@@ -20,7 +20,7 @@ def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
 
 
 class Caption(QLabel):
-    """One line of plain text that changes often. It takes the room there is, and never moves its neighbours."""
+    """A line of text that changes often. It takes what room there is, and never moves its neighbours."""
 
     def __init__(self, role: str = "small", align: Qt.AlignmentFlag = Qt.AlignmentFlag.AlignLeft) -> None:
         super().__init__(textFormat=Qt.TextFormat.PlainText, alignment=align | Qt.AlignmentFlag.AlignVCenter)

@@ -1,6 +1,7 @@
 """Editing a run by hand, the same way from the diagram and from the table."""
 
 import time
+from functools import partial
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QWheelEvent
@@ -41,7 +42,7 @@ class Editor:
         )
 
     def toggle(self, key: str, item: object) -> None:
-        """Freeze or thaw a parameter ("network.frozen"), or silence or restore a unit ("network.silenced")."""
+        """Put an item into "network.frozen" or "network.silenced", or take it out."""
         self._session.edit(lambda run: run.change({key: sorted(set(run.experiment.value(key)) ^ {item})}))
 
     def toggles(
@@ -63,7 +64,7 @@ class Editor:
         menu = QMenu(parent)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         for text, arguments in self.toggles(model, parameter, unit).items():
-            menu.addAction(text.replace("&", "&&"), lambda arguments=arguments: self.toggle(*arguments))
+            menu.addAction(text.replace("&", "&&"), partial(self.toggle, *arguments))
         return menu
 
 

@@ -49,13 +49,13 @@ class Frames(QObject):
             self._timer.start(max(0, int(1000 * (self._began + FRAME_SECONDS - time.perf_counter()))))
 
     def _begin(self) -> None:
-        self._busy, self._began = True, time.perf_counter()
+        self._began = time.perf_counter()
         moment = self._session.newest()
         if moment:
             self._workspace.adapt(moment.model)
-        self._wanted = False
+        self._timer.stop()
+        self._busy, self._wanted = moment is not None, False
         if moment is None:
-            self._busy = False
             return
         content = (
             moment.snapshot,

@@ -32,6 +32,7 @@ class MainWindow(QMainWindow):
         super().__init__()
         theme.choose()
         self.setWindowTitle("Backprop Studio")
+        self.setMinimumSize(1024, 600)
         self.setWindowIcon(theme.icon("app"))
         self._first_update = run.update if run else 0
         # Each is asked before the run is replaced or the window closes, and may refuse by returning False.
@@ -55,9 +56,10 @@ class MainWindow(QMainWindow):
         layout.setStretchFactor(self.splash, 1)
         layout.setStretchFactor(self.workspace, 1)
         self.workspace.hide()
-        self.setCentralWidget(holder(layout))
-        self.centralWidget().setObjectName("page")
-        self.centralWidget().setFocus()
+        page = holder(layout)
+        page.setObjectName("page")
+        self.setCentralWidget(page)
+        page.setFocus()
         self._restyle()
         theme.changed.connect(self._restyle)
         self.session.shown.connect(self._after_frame)

@@ -199,7 +199,9 @@ class Session(QObject):
             if self.playing and not report.playing and report.generation == self._trainer.sent:
                 self.playing = False  # it stopped by itself
                 self.paced.emit()
-        return self._snapshot and Moment(self._snapshot, self.selection, self.playing, self.pace.grain)
+        return (
+            Moment(self._snapshot, self.selection, self.playing, self.pace.grain) if self._snapshot else None
+        )
 
     @property
     def caught_up(self) -> bool:
@@ -210,7 +212,7 @@ class Session(QObject):
     # Threads
 
     def _share_the_interpreter(self) -> None:
-        """Collect garbage on the GUI thread alone: elsewhere it could destroy widgets, or stall the window."""
+        """Collect garbage on the GUI thread alone: elsewhere it could destroy widgets."""
         sys.setswitchinterval(0.001)  # a busy thread hands the interpreter over sooner
         Session._open_sessions += 1
         gc.disable()

@@ -91,7 +91,7 @@ class TimelineBar(QFrame):
         )
         self.job_title, self.job_progress = label(role="muted"), QProgressBar(maximum=1000, textVisible=False)
         self.job_progress.setFixedWidth(120)
-        self.cancel = Button("Cancel", lambda: self._job and self._job.cancel(), role="quiet")
+        self.cancel = Button("Cancel", lambda: self._job.cancel() if self._job else None, role="quiet")
         self.job_box = holder(row(self.job_title, self.job_progress, self.cancel))
         self.job_box.hide()
         layout = row(label("Timeline", "muted"), self.scrubber, self.job_box, self.status, self.breakpoints)

@@ -36,7 +36,9 @@ class Transport(QFrame):
             "How far one step goes", [(f"by {each}", each) for each in GRAINS], session.set_pace
         )
         self.grain.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        self.speed = QSlider(Qt.Orientation.Horizontal, maximum=len(RATES) - 1, pageStep=2)
+        self.speed = QSlider(Qt.Orientation.Horizontal)
+        self.speed.setMaximum(len(RATES) - 1)
+        self.speed.setPageStep(2)
         self.speed.setAccessibleName("Speed")
         self.speed.setToolTip("How fast Play goes, from one step a second to full speed")
         self.speed.setFocusPolicy(Qt.FocusPolicy.TabFocus)

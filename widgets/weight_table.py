@@ -110,13 +110,13 @@ class WeightTable(QTableView):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session, self._editor = session, Editor(session)
+        self._following = False  # the shared selection, and so not changing it
         self.cells = Cells(self, self._editor)
         self.setModel(self.cells)
         self.setItemDelegate(Heat(self, self.cells))
         self.setAccessibleName("Weight table")
         self.setSelectionMode(QTableView.SelectionMode.ContiguousSelection)
         self.setTabKeyNavigation(False)
-        self._following = False
 
     def show_sheet(self, sheet: Sheet, selected: int | None) -> None:
         old = self.cells.sheet
@@ -135,7 +135,7 @@ class WeightTable(QTableView):
         self.verticalHeader().setDefaultSectionSize(theme.px(22))
         if selected != self._index_at(self.currentIndex()):
             found = np.argwhere(sheet.indices == selected).tolist()
-            self.setCurrentIndex(self.cells.index(*found[0]) if found else QModelIndex())
+            self.setCurrentIndex(self.cells.index(found[0][0], found[0][1]) if found else QModelIndex())
         self._following = False
         self.viewport().update()
 
@@ -152,10 +152,9 @@ class WeightTable(QTableView):
         """Every digit, as tab-separated text."""
         if sheet := self.cells.sheet:
             numbers = sheet.numbers
-            if not everything and (blocks := list(self.selectionModel().selection())):
-                numbers = numbers[
-                    blocks[0].top() : blocks[0].bottom() + 1, blocks[0].left() : blocks[0].right() + 1
-                ]
+            if not everything and not (chosen := self.selectionModel().selection()).isEmpty():
+                block = chosen.first()
+                numbers = numbers[block.top() : block.bottom() + 1, block.left() : block.right() + 1]
             QGuiApplication.clipboard().setText(
                 "".join("\t".join(map(repr, line)) + "\n" for line in numbers.tolist())
             )

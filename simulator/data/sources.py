@@ -101,7 +101,7 @@ BUILT_IN: dict[str, Source] = {
     ),
     "points": Source("Given points", "exact", _inline, ("x", "y", "task")),
 }
-TABLE_KEYS = ("target", "task", "sheet", "roles", "header", "decimal")
+TABLE_KEYS = ("target", "task", "sheet", "roles", "header", "decimal", "encoding")
 
 
 def kind_of(data: "DataSettings") -> Kind:

@@ -4,7 +4,7 @@ from typing import Literal
 
 import numpy as np
 
-from simulator.arrays import Floats
+from simulator.arrays import Floats, for_kernel
 from simulator.network import activations, losses, passes
 from simulator.network.architecture import Architecture, Layer
 from simulator.speed import use_one_blas_thread
@@ -90,13 +90,13 @@ class Workspace:
         training = dropout_key is not None
         dropout = self.architecture.layers[0].dropout if training else 0.0
         use_one_blas_thread()
-        values = np.require(values, np.float64, "CW")  # any other kind of array would compile anew
+        values = for_kernel(values)
         passes.forward(self.layers, values, self.trace, self.rows, training, dropout, dropout_key or 0)
         return self.plane(-1, "a")
 
     def losses(self, loss: str, y: Floats) -> Floats:
         """Each row's loss in the last pass."""
         each = np.empty(self.rows)
-        y = np.require(y, np.float64, "CW").reshape(self.rows)
+        y = for_kernel(y).reshape(self.rows)
         passes.judge(self.layers[-1], self.trace, losses.NAMES.index(loss), y, each)
         return each

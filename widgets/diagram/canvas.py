@@ -168,7 +168,11 @@ class Canvas(QWidget):
                     number(scene.shown[index], 4, signed=True),
                     theme.colours.border,
                 )
-        index = moment.selection.parameter
+        self._paint_selected_value(painter, scene, moment.selection.parameter, layout)
+
+    def _paint_selected_value(
+        self, painter: QPainter, scene: Scene, index: int | None, layout: Layout
+    ) -> None:
         if index is not None and (point := layout.anchor(index)):
             found = layout.locate(index)
             if found is None or found[0] in layout.maps:

@@ -11,7 +11,7 @@ from widgets.diagram.scene import Scene
 from widgets.theme import faded, theme
 
 Edge = tuple[int, int, int]  # link, source, unit
-LEAST_TINT = 0.22  # so that the smallest weight still shows its sign
+LEAST_TINT = 0.3  # so that the smallest weight still shows its sign
 
 
 class EdgePainter:
@@ -67,7 +67,7 @@ class EdgePainter:
         for edge, value, share, tint in zip(
             edges, values.tolist(), shares.tolist(), tints.tolist(), strict=True
         ):
-            width = max(1.0, widest * share)
+            width = 1 + (widest - 1) * share if self._layout.curved else max(1.0, widest * share)
             pen.setColor(QColor.fromRgba(tint) if value else QColor(theme.colours.line))
             pen.setWidthF(width)
             if value < 0:

@@ -126,7 +126,7 @@ class Layout:
     def along(self, link: int, source: int, unit: int, share: float) -> QPointF:
         """A point of an edge."""
         start, end = self.ends(link, source, unit)
-        across, down = self._shares(np.array(share))
+        across, down = map(float, self._shares(np.array(share)))
         return QPointF(start.x() + (end.x() - start.x()) * across, start.y() + (end.y() - start.y()) * down)
 
     def _shares(self, t: Floats) -> tuple[Floats, Floats]:

@@ -1,7 +1,6 @@
 """The competitive units among the rows, with their trails and Voronoi cells."""
 
 from dataclasses import dataclass
-from itertools import zip_longest
 
 import numpy as np
 import pyqtgraph as pg
@@ -80,10 +79,9 @@ class CentroidsPanel(Panel):
         self._cells += [
             self.plot.add(QGraphicsPolygonItem(), -5) for _ in range(len(colours) - len(self._cells))
         ]
-        for unit, (item, corners) in enumerate(
-            zip_longest(self._cells, prepared.cells, fillvalue=np.zeros((0, 2)))
-        ):
-            item.setPolygon(QPolygonF([QPointF(x, y) for x, y in corners.tolist()]))
+        for unit, item in enumerate(self._cells):
+            corners = prepared.cells[unit].tolist() if unit < len(colours) else []
+            item.setPolygon(QPolygonF([QPointF(x, y) for x, y in corners]))
             item.setPen(pen(theme.colours.card))
             item.setBrush(faded(theme.series_colour(unit), 0.15))
         keys = [Key("unit", theme.colours.muted, "star"), Key("its trail", theme.colours.muted)]

@@ -10,7 +10,7 @@ from simulator.snapshot import Snapshot
 from simulator.wording import PART_NAMES, loss_formula, metric_value, name_of, number, unit_error_formula
 from widgets.controls import Button, column, label
 from widgets.moment import Moment
-from widgets.panel import Panel
+from widgets.panel import Area, Panel
 from widgets.plots.curves import Curve, CurvePlot
 from widgets.plots.legend import Key, Legend
 from widgets.plots.plot import pen
@@ -26,9 +26,9 @@ def _score_name(model: Model) -> str:
 
 
 class MetricPanel(Panel):
-    """One metric, with a curve for each part of the data. The legend reads out the values under the pointer."""
+    """One metric, with a curve for each part of the data. The legend reads out what is pointed at."""
 
-    area = "curves"
+    area: ClassVar[Area] = "curves"
     can_be_logarithmic: ClassVar[bool] = True
 
     def __init__(self, session: Session) -> None:

@@ -63,7 +63,7 @@ class Matrix(QWidget):
             painter.setFont(theme.font("title" if height > 40 else "tiny"))
             for (i, j), count in np.ndenumerate(self.counts) if height >= theme.px(9) else ():
                 if count or size <= 5:
-                    painter.setPen(ink_on(self.scale.colour(count)))
+                    painter.setPen(ink_on(self.scale.colour(float(count))))
                     cell = QRectF(left + j * width, grid.top() + (i + 0.5) * height - line, width, 2 * line)
                     painter.drawText(cell, centre, str(count))
 

@@ -30,7 +30,9 @@ class RowBox(QSpinBox):
     """Steps through the pending batch's rows, and shows each by its number in the data."""
 
     def __init__(self, session: Session) -> None:
-        super().__init__(keyboardTracking=False, wrapping=True, prefix="row ")
+        super().__init__(prefix="row ")
+        self.setKeyboardTracking(False)
+        self.setWrapping(True)
         self._session = session
         self._moment: Moment | None = None
         self.setProperty("role", "quiet")

@@ -7,6 +7,7 @@ from typing import Any
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QGridLayout, QLabel, QScrollArea, QWidget
 
+from simulator.data.sources import TABLE_KEYS
 from simulator.experiment import Experiment
 from simulator.model import Model
 from simulator.relevance import matters
@@ -23,11 +24,12 @@ from widgets.theme import theme
 _USUAL = {
     "Data": "data.source data.trials data.classes data.noise data.train_rows data.held_out",
     "Network": "network.hidden network.activation network.output",
-    "Training": "training.optimizer training.learning_rate training.batch_size training.weight_decay training.epochs",
+    "Training": "training.optimizer training.learning_rate training.batch_size "
+    "training.weight_decay training.epochs",
     "Competitive layer": "competitive.rule competitive.units competitive.learning_rate",
 }
 _ELSEWHERE = {
-    *(f"data.{key}" for key in ("target", "task", "sheet", "roles", "header", "decimal", "x", "y", "seed")),
+    *(f"data.{key}" for key in (*TABLE_KEYS, "x", "y", "seed")),
     *(f"data.{key}" for key in ("held_out_rows", "validation_rows", "added", "erased")),
     *(f"network.{key}" for key in ("start", "frozen", "silenced")),
 }
@@ -51,9 +53,9 @@ class Section(QWidget):
         self.header = Button(title, self.arrange, role="section", icon="down", checkable=True)
         self.header.setChecked(True)
         self.more = Button("more", self.arrange, role="quiet", tip=f"More settings: {title}", checkable=True)
-        self.switch = QCheckBox(
-            toolTip=f"Whether the experiment has a {title.lower()}", focusPolicy=Qt.FocusPolicy.TabFocus
-        )
+        self.switch = QCheckBox()
+        self.switch.setToolTip(f"Whether the experiment has a {title.lower()}")
+        self.switch.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.switch.setAccessibleName(self.switch.toolTip())
         self.switch.clicked.connect(self._switch)
         self.summary = label(role="small", wrap=True)
@@ -145,9 +147,8 @@ class SettingsPanel(Panel):
         self._shown: tuple[object, ...] = ()
         form = column(*self.sections, STRETCH, spacing=6)
         form.setContentsMargins(0, 0, 4, 0)
-        scroller = QScrollArea(
-            widgetResizable=True, horizontalScrollBarPolicy=Qt.ScrollBarPolicy.ScrollBarAlwaysOff
-        )
+        scroller = QScrollArea(widgetResizable=True)
+        scroller.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         scroller.setWidget(holder(form))
         self.setLayout(column(scroller))

@@ -1,6 +1,7 @@
 """An axis with few, round ticks."""
 
 import math
+from itertools import pairwise
 from typing import Any
 
 import pyqtgraph as pg
@@ -19,15 +20,15 @@ class Axis(pg.AxisItem):
 
     def tickValues(self, low: float, high: float, pixels: float) -> list[tuple[float, list[float]]]:
         low, high = sorted((low, high))
-        room = max(2.0, pixels / theme.px(48 if self.orientation == "bottom" else 21))
+        room = max(2.0, pixels / theme.px(48 if self.orientation == "bottom" else 24))
         spacing = round_up((high - low) / room)
         if self.logarithmic and high - low < room:
-            for steps in (range(1, 10), (1, 2, 5), (1, 3), (1,)):
-                decades = range(math.floor(low), math.ceil(high) + 1)
+            decades = range(math.floor(low), math.ceil(high) + 1)
+            for steps in ((1, 1.5, 2, 3, 4, 5, 7), (1, 2, 3, 5), (1, 2, 5), (1, 3), (1,)):
                 ticks = [at for d in decades for s in steps if low <= (at := d + math.log10(s)) <= high]
-                if math.log10(10 / steps[-1]) / (high - low) * room > 0.7 and len(ticks) > 1:
+                if all((b - a) / (high - low) * room > 0.65 for a, b in pairwise(ticks)):
                     return [(1.0, ticks)]
-        elif self.logarithmic or self.whole:
+        if self.logarithmic or self.whole:
             spacing = max(1.0, spacing)
         first, last = math.ceil(low / spacing - 1e-9), math.floor(high / spacing + 1e-9)
         return [(spacing, [place * spacing for place in range(first, last + 1)])]

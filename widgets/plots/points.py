@@ -59,7 +59,7 @@ class Points:
         labelled: bool = True,
         scale: Scale | None = None,
     ) -> None:
-        """`where` gives a part's (rows, 2) places; `identity` changes when it does. `scale` colours targets."""
+        """`where` places a part's rows, and `identity` changes when it does. `scale` colours targets."""
         shown = (*model.parts.values(), identity, labelled, scale, theme.colours, theme.scale)
         if shown == self._shown:
             return
@@ -70,7 +70,9 @@ class Points:
         parts = model.parts if labelled else {"train": model.train}
         classes = model.dataset.classes if labelled else ()
         total = sum(map(len, parts.values()))
-        size = theme.px(13 if total <= 12 else 7 if total <= 1200 else 5) - 2 * (not labelled and total > 12)
+        size = theme.px(13 if total <= 12 else 7 if total <= 250 else 6 if total <= 1200 else 5) - 2 * (
+            not labelled and total > 12
+        )
         for name, whole in reversed(list(parts.items())):
             part = whole.sample(MOST_SHOWN)
             colours: Sequence[str] = [part_colour(name) if labelled else theme.colours.faint] * len(part)

@@ -1,0 +1,98 @@
+import threading
+
+import pytest
+from PySide6.QtCore import QEventLoop, Qt, QTimer
+from PySide6.QtGui import QAction
+
+from simulator import Experiment, Run
+from widgets import MainWindow
+from widgets.theme import theme
+
+
+class Student:
+    """Uses a window through its mouse, keys and menus, and waits for the screen to catch up."""
+
+    def __init__(self, qtbot, window):
+        self.qtbot, self.window, self.session = qtbot, window, window.session
+
+    @property
+    def snapshot(self):
+        return self.session.moment.snapshot
+
+    def wait(self, seconds):
+        loop = QEventLoop()
+        QTimer.singleShot(round(1000 * seconds), loop.quit)
+        loop.exec()
+
+    def until(self, condition):
+        self.qtbot.waitUntil(lambda: bool(condition()), timeout=120_000)
+
+    def settle(self):
+        self.until(lambda: self.window.settled)
+
+    def panel(self, name):
+        """Bring a panel to the front."""
+        self.window.workspace.show_panel(name)
+        self.settle()
+        return self.window.panel(name)
+
+    def trigger(self, name):
+        self.window.findChild(QAction, name).trigger()
+        self._catch_up()
+
+    def click(self, widget, at=None):
+        self.qtbot.mouseClick(
+            widget, Qt.LeftButton, pos=widget.rect().center() if at is None else at.toPoint()
+        )
+        self._catch_up()
+
+    def click_plot(self, plot, x, y):
+        self.click(plot.viewport(), plot.pixel_of(x, y))
+
+    def press(self, key, modifier=Qt.NoModifier):
+        self.qtbot.keyClick(self.window.focusWidget() or self.window, key, modifier)
+        self._catch_up()
+
+    def type(self, line, text):
+        line.setFocus()
+        line.selectAll()
+        self.qtbot.keyClicks(line, text)
+        self.qtbot.keyClick(line, Qt.Key_Return)
+        self._catch_up()
+
+    def choose(self, box, text):
+        box.setCurrentIndex(box.findText(text))
+        assert box.currentText() == text
+        box.activated.emit(box.currentIndex())
+        self._catch_up()
+
+    def _catch_up(self):
+        if not self.session.playing:
+            self.settle()
+
+
+@pytest.fixture
+def studio(qtbot):
+    """Open a window on a run, on an experiment's sections, or on the first experiment."""
+    threads, windows = set(threading.enumerate()), []
+
+    def open_window(run=None, size=(1280, 720), **sections):
+        window = MainWindow(Run(Experiment.from_dict(sections)) if sections else run)
+        windows.append(window)
+        window.resize(*size)
+        with qtbot.waitActive(window):
+            window.show()
+            window.activateWindow()
+        student = Student(qtbot, window)
+        student.settle()
+        return student
+
+    yield open_window
+    for window in windows:
+        window.guards.clear()
+        window.close()
+        window.deleteLater()
+    qtbot.wait(1)
+    theme.choose("system", presenting=False)
+    leaked = [each for each in set(threading.enumerate()) - threads if not each.daemon]
+    assert not leaked
