@@ -16,6 +16,8 @@ from simulator.stopping import Breakpoint, Stop
 from simulator.timeline import Edit
 from simulator.trace import Trace
 
+LEAST_RISE = 0.01  # a smaller share than this is jitter, and no turning point
+
 
 @dataclass(frozen=True, slots=True)
 class TurningPoint:
@@ -90,7 +92,7 @@ class Snapshot:
             return None
         epochs, losses = self.curve(f"{part}_loss")
         at = int(losses.argmin())
-        if losses[-1] <= losses[at]:
+        if losses[-1] <= losses[at] * (1 + LEAST_RISE):
             return None
         update = int(self.history.updates[at])
         return TurningPoint(

@@ -99,7 +99,7 @@ def loss_formula(model: Model) -> str:
     """One row's loss, as the engine computes it."""
     output, loss = model.network.layers[-1], model.settings.training.loss
     if loss == "cross_entropy":
-        return "−Σ t ln ŷ" if output.activation == "softmax" else "−t ln ŷ − (1 − t) ln(1 − ŷ)"
+        return "−Σ t ln ŷ" if output.activation == "softmax" else "−t ln ŷ − (1−t) ln(1−ŷ)"
     formula = {"squared_error": "(ŷ − t)²", "half_squared_error": "½(ŷ − t)²", "perceptron": "(ŷ − t)·z"}[
         loss
     ]

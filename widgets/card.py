@@ -69,10 +69,12 @@ class Card(QFrame):
         old, self.front = self.front, self._panel_named(name) if name else None
         if old is self.front:
             return
-        if old:
+        if old and old.parent() is self:  # another card may have taken it in
             old.hide()
             old.corner_widget.hide()
         if self.front:
+            if self.front.parent() is not self:
+                self.take_in(self.front)
             self.front.show()
             self.front.corner_widget.show()
         self.turned.emit()

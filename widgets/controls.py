@@ -13,7 +13,7 @@ STRETCH = None
 
 
 def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
-    """Plain text, whatever it holds. Roles: muted, small, title, figure, good, bad."""
+    """Plain text, whatever it holds. Roles: muted, small, tiny, title, figure, good, bad."""
     made = QLabel(text, wordWrap=wrap, textFormat=Qt.TextFormat.PlainText)
     made.setProperty("role", role)
     return made

@@ -101,7 +101,9 @@ class Jobs(QObject):
         """
         job = self.watch(Job(work, title, done, partial, failed))
         self._threads = [thread for thread in self._threads if thread.is_alive()]
-        self._threads.append(threading.Thread(target=job.perform, args=(job,), name=title or "job"))
+        self._threads.append(
+            threading.Thread(target=job.perform, args=(job,), name=title or "job", daemon=True)
+        )
         self._threads[-1].start()
         return job
 
@@ -117,7 +119,6 @@ class Jobs(QObject):
 
     def cancel_all(self) -> None:
         self._closed = True
-        self._timer.stop()
         for job in self.running:
             job.cancel()
 

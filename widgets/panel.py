@@ -45,6 +45,10 @@ class Panel(QWidget):
         return model.architecture is not None
 
     @classmethod
+    def area_for(cls, model: Model) -> Area:
+        return cls.area
+
+    @classmethod
     def title_for(cls, model: Model) -> str:
         return cls.title
 

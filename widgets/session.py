@@ -1,5 +1,6 @@
 """What every part of the window shares: the way to the run, the selection, the pace and the jobs."""
 
+import atexit
 import gc
 import math
 import sys
@@ -11,6 +12,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from simulator.cursor import Grain
 from simulator.errors import Progress
+from simulator.model import Model
 from simulator.run import Run
 from simulator.snapshot import Snapshot
 from simulator.warm_up import is_compiled, warm_up
@@ -49,16 +51,20 @@ class Session(QObject):
         self.selection = Selection()
         self.playing = False
         self.pace = Pace()
+        self._pace_chosen = False  # for this run; until then it follows the experiment
         self._rates = dict(WATCHABLE_RATES)
         self._snapshot: Snapshot | None = None  # the newest taken from the trainer
         self._generation = 0
         self.closed = False
-        self._trainer = Trainer(self)
+        self._trainer = Trainer()
         self._trainer.reported.connect(self.stale)
         self._trainer.failed.connect(self._halt)
         self.jobs.failed.connect(self.complain)
         self._share_the_interpreter()
         self._trainer.start()
+        # Also for a window that is deleted, or a program that ends, without closing.
+        parent.destroyed.connect(lambda: self.close())
+        atexit.register(self.close)
         title = "Loading the engine" if is_compiled() else "Compiling the engine (first launch only)"
         self._command(lambda trainer: warm_up(self.progress), title)
 
@@ -108,6 +114,7 @@ class Session(QObject):
                 done()
 
         self.pause()
+        self._pace_chosen = False
         return self._command(swap, title, announce)
 
     def progress(self, share: float) -> None:
@@ -145,7 +152,7 @@ class Session(QObject):
 
     def set_pace(self, grain: Grain | None = None, rate: float | None = None) -> None:
         """Each grain remembers its own rate. An infinite rate is full speed; 0 returns from it."""
-        grain = grain or self.pace.grain
+        grain, self._pace_chosen = grain or self.pace.grain, True
         if rate and math.isfinite(rate):
             self._rates[grain] = rate
         pace = self.pace = Pace(grain, rate or self._rates[grain])
@@ -196,12 +203,22 @@ class Session(QObject):
             if self._snapshot and self._snapshot.model is not report.snapshot.model:
                 self.selection = self.selection.carried(self._snapshot.model, report.snapshot.model)
             self._snapshot, self._generation = report.snapshot, report.generation
+            self._suit_pace(report.snapshot.model)
             if self.playing and not report.playing and report.generation == self._trainer.sent:
                 self.playing = False  # it stopped by itself
                 self.paced.emit()
         return (
             Moment(self._snapshot, self.selection, self.playing, self.pace.grain) if self._snapshot else None
         )
+
+    def _suit_pace(self, model: Model) -> None:
+        """A competitive layer alone, or a schedule of trials, is over within an epoch or two."""
+        grain: Grain = (
+            "epoch" if model.architecture and model.settings.data.source != "conditioning" else "batch"
+        )
+        if not self._pace_chosen and grain != self.pace.grain:
+            self.set_pace(grain)
+            self._pace_chosen = False
 
     @property
     def caught_up(self) -> bool:
@@ -224,7 +241,7 @@ class Session(QObject):
         """Stop every thread. Safe to call again."""
         if not self.closed:
             self.closed = True
-            self._collector.stop()
+            atexit.unregister(self.close)
             self.jobs.cancel_all()
             self._trainer.shut_down()
             self.jobs.wait()
@@ -235,5 +252,5 @@ class Session(QObject):
 
 def _collect_garbage() -> None:
     due = [count > limit for count, limit in zip(gc.get_count(), gc.get_threshold(), strict=True)]
-    if due[0]:
+    if due[0] and not gc.isenabled():
         gc.collect(2 if due[2] else 1 if due[1] else 0)

@@ -6,7 +6,7 @@ import time
 from collections import deque
 from dataclasses import dataclass
 
-from PySide6.QtCore import QObject, QThread, Signal
+from PySide6.QtCore import QThread, Signal
 
 from simulator.cursor import Grain
 from simulator.engine import NEVER
@@ -37,8 +37,8 @@ class Trainer(QThread):
     reported = Signal()  # not again until the report has been taken
     failed = Signal(str)
 
-    def __init__(self, parent: QObject) -> None:
-        super().__init__(parent)
+    def __init__(self) -> None:
+        super().__init__()  # no parent: being destroyed with one, while running, would abort
         self.live: Run | None = None
         self.current: Job | None = None
         self.sent = 0

@@ -52,9 +52,13 @@ class Workspace(QSplitter):
 
     def panel(self, name: str) -> Panel:
         if name not in self._panels:
-            panel = self._panels[name] = panel_classes()[name](self._session)
-            self.cards[panel.area].take_in(panel)
+            self._panels[name] = panel_classes()[name](self._session)
+            self.card_of(name).take_in(self._panels[name])
         return self._panels[name]
+
+    def card_of(self, name: str) -> Card:
+        kind = panel_classes()[name]
+        return self.cards[kind.area_for(self._model) if self._model else kind.area]
 
     def visible_panels(self) -> list[Panel]:
         return [card.front for card in self.cards.values() if card.front and card.isVisibleTo(self)]
@@ -73,7 +77,7 @@ class Workspace(QSplitter):
             self._offer()
 
     def show_panel(self, name: str) -> None:
-        card = self.cards[panel_classes()[name].area]
+        card = self.card_of(name)
         self._requested.add(name)
         self.hidden_panels.discard(name)
         if self.maximized not in (None, card):
@@ -99,7 +103,13 @@ class Workspace(QSplitter):
             return
         kinds = [panel_classes()[name] for name in self.applicable() if self._is_offered(name)]
         for area, card in self.cards.items():
-            card.offer({each.name: each.title_for(self._model) for each in kinds if each.area == area})
+            card.offer(
+                {
+                    each.name: each.title_for(self._model)
+                    for each in kinds
+                    if each.area_for(self._model) == area
+                }
+            )
         self._arrange()
 
     def _is_offered(self, name: str) -> bool:

@@ -14,6 +14,7 @@ from widgets.theme import theme
 
 FOOTER = 20
 MOST_ZOOM = 60.0
+_SHARES = (0.62, 0.38, 0.72, 0.28, 0.5, 0.8, 0.2)  # along an edge, where its number may go
 _SYMBOLS = {"weights": "{}", "gradients": "∂L/∂{}", "change": "Δ{}", "update": "Δ{}"}
 
 
@@ -157,18 +158,37 @@ class Canvas(QWidget):
                 painter.setPen(QPen(QColor(theme.colours.ink), 1.3))
                 for x, y in ((0, 5), (4.3, 2.5), (4.3, -2.5)):  # a snowflake
                     painter.drawLine(point + QPointF(x, y), point - QPointF(x, y))
-        labelled = {index: edge for index in scene.labelled.tolist() if (edge := layout.locate(index))}
-        spread = len({(link, unit) for link, _, unit in labelled.values()}) > 1
-        for index, (link, source, unit) in labelled.items():
-            if link not in layout.maps:
-                share = 0.25 + 0.5 * unit / max(1, layout.stacks[link + 1].count - 1) if spread else 0.3
-                self._tag(
-                    painter,
-                    layout.along(link, source, unit, share),
-                    number(scene.shown[index], 4, signed=True),
-                    theme.colours.border,
-                )
+        for place, (shown, stack) in enumerate(zip(scene.columns, layout.stacks, strict=True)):
+            wanted = shown.current[:1] if len(shown.current) == 1 else range(0)
+            for unit in (
+                [self.selected_unit[1]] if self.selected_unit and self.selected_unit[0] == place else wanted
+            ):
+                if not stack.lines and (place or stack.strip):
+                    units.paint_close_up(painter, shown, stack, unit, self.frame)
+        self._paint_edge_numbers(painter, scene, moment.selection.parameter, layout)
         self._paint_selected_value(painter, scene, moment.selection.parameter, layout)
+
+    def _paint_edge_numbers(
+        self, painter: QPainter, scene: Scene, selected: int | None, layout: Layout
+    ) -> None:
+        """Each goes to the first place along its edge that is free."""
+        taken = [
+            stack.room(unit, layout.spacing)
+            for stack in layout.stacks
+            if not stack.strip
+            for unit in range(stack.count)
+        ]
+        if selected is not None and (point := layout.anchor(selected)):
+            taken.append(
+                QRectF(point - QPointF(theme.px(44), theme.px(27)), point + QPointF(theme.px(44), 0))
+            )
+        for index in scene.labelled.tolist():
+            if index != selected and (edge := layout.locate(index)) and edge[0] not in layout.maps:
+                text = number(scene.shown[index], 3 if scene.quantity == "weights" else 4, signed=True)
+                boxes = (_tag_box(painter, layout.along(*edge, share), text) for share in _SHARES)
+                if box := next((box for box in boxes if not any(map(box.intersects, taken))), None):
+                    taken.append(box)
+                    _paint_tag(painter, box, text, theme.colours.line)
 
     def _paint_selected_value(
         self, painter: QPainter, scene: Scene, index: int | None, layout: Layout
@@ -183,22 +203,8 @@ class Canvas(QWidget):
                 )
             symbol = _SYMBOLS[scene.quantity].format("w" if found else "b")
             shift = QPointF(0 if found else -theme.px(26), -theme.px(18))
-            self._tag(
-                painter,
-                point + shift,
-                f"{symbol} = {number(scene.shown[index], 4, signed=True)}",
-                theme.colours.violet,
-            )
-
-    def _tag(self, painter: QPainter, centre: QPointF, text: str, border: str) -> None:
-        box = QRectF(0, 0, painter.fontMetrics().horizontalAdvance(text) + 10, theme.px(18))
-        box.moveCenter(centre)
-        painter.setPen(QPen(QColor(border), 1.2))
-        painter.setBrush(QColor(theme.colours.card))
-        painter.drawRoundedRect(box, 4, 4)
-        painter.setBrush(Qt.BrushStyle.NoBrush)
-        painter.setPen(theme.colours.ink)
-        painter.drawText(box, Qt.AlignmentFlag.AlignCenter, text)
+            text = f"{symbol} = {number(scene.shown[index], 4, signed=True)}"
+            _paint_tag(painter, _tag_box(painter, point + shift, text), text, theme.colours.violet)
 
     def _paint_footer(self, painter: QPainter, scene: Scene, layout: Layout) -> None:
         y, metrics = self.height() - theme.px(FOOTER) / 2 + 2, painter.fontMetrics()
@@ -215,3 +221,18 @@ class Canvas(QWidget):
         while metrics.horizontalAdvance(" ".join(notes)) > left - 12 and notes:
             notes.pop()
         painter.drawText(QPointF(0, y + theme.px(4)), " ".join(notes))
+
+
+def _tag_box(painter: QPainter, centre: QPointF, text: str) -> QRectF:
+    box = QRectF(0, 0, painter.fontMetrics().horizontalAdvance(text) + 8, theme.px(16))
+    box.moveCenter(centre)
+    return box
+
+
+def _paint_tag(painter: QPainter, box: QRectF, text: str, border: str) -> None:
+    painter.setPen(QPen(QColor(border), 1.2))
+    painter.setBrush(QColor(theme.colours.card))
+    painter.drawRoundedRect(box, 4, 4)
+    painter.setBrush(Qt.BrushStyle.NoBrush)
+    painter.setPen(theme.colours.ink)
+    painter.drawText(box, Qt.AlignmentFlag.AlignCenter, text)

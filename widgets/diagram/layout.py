@@ -15,6 +15,7 @@ from widgets.theme import theme
 LEAST_PITCH = 19  # between units drawn one by one; a column with less room is a strip of cells
 MOST_EDGES = 256  # of one link, drawn one by one; a link with more is a heat map
 MOST_CURVES = 100  # in the whole diagram; more edges than this are straight
+LEAST_NAMED = 10.5  # the pitch that names need
 LINE = 13  # the height of a line of readings
 
 
@@ -53,6 +54,11 @@ class Stack:
         side = max(6.0, min(9.0, self.size / 4))
         return QRectF(box.left() - side - 2, box.bottom() - side, side, side)
 
+    def room(self, unit: int, spacing: float) -> QRectF:
+        """Where a unit's readings go."""
+        width = min(spacing, theme.px(130))
+        return QRectF(self.x - width / 2, self.box(unit).bottom(), width, self.lines * theme.px(LINE))
+
     @property
     def whole(self) -> QRectF:
         return self.box(0).united(self.box(self.count - 1))
@@ -72,15 +78,18 @@ class Layout:
         inputs, outputs = scene.columns[0], scene.columns[-1]
         # Names stand beside the first and last columns, where they are long or have no room underneath.
         self.names_beside = inputs.count > 3 or max(map(len, inputs.names)) > 4
-        beside = (inputs.names if self.names_beside else (), outputs.names)
+        self.name_room = int(min(theme.px(150), area.width() * (0.24 if len(scene.columns) < 5 else 0.14)))
         named = [
-            min(theme.px(120), max(map(metrics.horizontalAdvance, names), default=0) + extra) if names else 0
-            for names, extra in zip(beside, (theme.px(48), 0), strict=True)
+            min(self.name_room, max(map(metrics.horizontalAdvance, each.names), default=0))
+            for each in (inputs, outputs)
         ]
-        if area.height() / inputs.count < theme.px(11):
-            named[0] = 0
+        named[0] = (
+            named[0] + theme.px(48)
+            if self.names_beside and area.height() / inputs.count >= theme.px(LEAST_NAMED)
+            else 0
+        )
         edge = theme.px(62 if len(scene.columns) < 7 else 36)
-        left, right = area.left() + max(edge, named[0] + 26), area.right() - max(edge, named[1] + 34)
+        left, right = area.left() + max(edge, named[0] + 32), area.right() - max(edge, named[1] + 34)
         self.spacing = min(
             theme.px(320) * max(1.0, area.width() / 900), (right - left) / (len(scene.columns) - 1)
         )
@@ -90,8 +99,9 @@ class Layout:
         roomy = [pitch for pitch in pitches if pitch >= theme.px(LEAST_PITCH)]
         tightest = min(roomy, default=0)
         lines = 2 if tightest >= theme.px(56) else 1 if tightest >= theme.px(34) else 0
-        lines = lines if self.spacing >= theme.px(56) else 0
-        size = max(10.0, min(theme.px(64), tightest - lines * line - 5, self.spacing * 0.42))
+        numbered = self.spacing >= theme.px(56)
+        lines *= numbered
+        size = max(10.0, min(theme.px(58), tightest - lines * line - 5, self.spacing * 0.42))
         self.stacks = [
             Stack(
                 left + place * self.spacing,
@@ -99,7 +109,9 @@ class Layout:
                 pitch,
                 column.count,
                 size if pitch in roomy else min(theme.px(14), self.spacing * 0.25),
-                lines if pitch in roomy and (place or not self.names_beside) else 0,
+                min(2, int((pitch - size - 4) // line))
+                if pitch in roomy and numbered and (place or not self.names_beside)
+                else 0,
                 pitch not in roomy,
             )
             for place, (column, pitch) in enumerate(zip(scene.columns, pitches, strict=True))

@@ -6,7 +6,7 @@ import numpy as np
 
 from simulator import evaluation, plane
 from simulator.analysis.narration import narrate, narrate_probe
-from simulator.arrays import Floats
+from simulator.arrays import Floats, Integers
 from simulator.cursor import Phase
 from simulator.geometry import reach
 from simulator.network.architecture import Layer
@@ -48,10 +48,10 @@ def _sentence(moment: Moment) -> str:
 def _tiled(column: Column, tiles: Floats | None, scale: Scale | None = None) -> Column:
     """Shade a column by its tiles, or else by its units' outputs where those are known."""
     if tiles is not None:
-        scale = scale or Scale.signed(reach(tiles))
+        scale = scale or Scale.signed(reach(tiles, *([column.fill.values] if column.fill else [])))
         return replace(column, scale=scale, tiles=np.ascontiguousarray(scale.pixels(tiles[:, ::-1])))
     if column.fill and column.fill.known:
-        return replace(column, scale=scale or Scale.signed(reach(column.fill.values)))
+        return replace(column, scale=scale or Scale.signed(reach(column.fill.values, np.ones(1))))
     return column
 
 
@@ -111,12 +111,11 @@ def _network(moment: Moment, quantity: Quantity) -> Scene:
     scene = Scene(
         tuple(columns), tuple(links), quantity, shown, Scale.signed(reach(*drawn)), False, _sentence(moment)
     )
-    if updating:
-        changed = [
-            link.indices[:, column.current].ravel() for link, column in zip(links, columns[1:], strict=True)
-        ]
-        labelled = np.concatenate(changed)
-        scene = replace(scene, labelled=labelled if len(labelled) <= MOST_LABELS else labelled[:0])
+    numbered = [
+        link.indices[:, column.current if updating else slice(None)]
+        for link, column in zip(links, columns[1:], strict=True)
+    ]
+    scene = _labelled(scene, np.concatenate([each.ravel() for each in numbered]))
     return replace(scene, frozen=frozenset(model.settings.value("network.frozen")))
 
 
@@ -145,6 +144,7 @@ def _layer(
         current = range(units)
     names = model.dataset.classes if is_output and units > 1 else ()
     detail = " + ".join(["norm"] * layer.normalized + [name_of(layer.activation)])
+    detail += ", scaled" * (is_output and model.preprocessing.target_deviation != 1)
     bias = layer.biases.start if layer.biased else None
     column = Column(
         layer.name, detail, units, names, tuple(readings), None, None, output, bias, frozenset(quiet), current
@@ -196,6 +196,10 @@ def _competitive(moment: Moment, quantity: Quantity) -> Scene:
     shown = np.zeros(len(snapshot.values))
     of_units = {"weights": contest.before, "update": contest.after - contest.before}
     model.units(shown)[:] = of_units.get(quantity, model.units(snapshot.last_change))
-    labelled = np.flatnonzero(shown) if quantity == "update" else np.zeros(0, np.int64)
     scene = Scene(columns, (link,), quantity, shown, Scale.signed(reach(shown)), True, _sentence(moment))
-    return replace(scene, labelled=labelled if len(labelled) <= MOST_LABELS else labelled[:0])
+    return _labelled(scene, np.flatnonzero(shown))
+
+
+def _labelled(scene: Scene, edges: Integers) -> Scene:
+    """Edges show their numbers where there are few enough to read."""
+    return replace(scene, labelled=edges) if len(edges) <= MOST_LABELS else scene

@@ -1,10 +1,10 @@
 """Painting a column: its heading, its units and their numbers."""
 
-from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 
 from simulator.wording import brief, number
-from widgets.diagram.layout import LINE, Layout, Stack
+from widgets.diagram.layout import LEAST_NAMED, LINE, Layout, Stack
 from widgets.diagram.scene import Column, Reading, Scene
 from widgets.shading import image_of
 from widgets.theme import faded, theme
@@ -70,8 +70,8 @@ def paint_column(painter: QPainter, scene: Scene, layout: Layout, place: int, vi
                 painter.setBrush(Qt.BrushStyle.NoBrush)
     beside = place > 0 or layout.names_beside
     for unit in units:
-        if column.names and beside and stack.pitch >= theme.px(11):
-            _paint_name(painter, column, stack, unit, on_left=place == 0)
+        if column.names and beside and stack.pitch >= theme.px(LEAST_NAMED):
+            _paint_name(painter, column, stack, unit, layout.name_room, on_left=place == 0)
         if stack.lines:
             _paint_readings(painter, column, stack, unit, layout.spacing, named=not beside)
 
@@ -79,17 +79,42 @@ def paint_column(painter: QPainter, scene: Scene, layout: Layout, place: int, vi
 def _paint_strip(painter: QPainter, column: Column, stack: Stack) -> None:
     painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, stack.pitch < 1)
     painter.fillRect(stack.whole, QColor(theme.colours.well))
-    if column.tiles is not None:
-        painter.drawImage(stack.whole, image_of(column.tiles.reshape(-1, column.tiles.shape[-1])))
-    elif column.fill and column.fill.known and column.scale:
+    if column.fill and column.fill.known and column.scale:
         done = stack.box(0).united(stack.box(column.fill.known - 1))
         painter.drawImage(done, column.scale.image(column.fill.values[: column.fill.known, None]))
+    painter.setPen(faded(theme.colours.faint, 0.5))
+    cells = map(stack.box, range(1, column.count) if stack.pitch >= 3 else ())
+    painter.drawLines([QLineF(cell.topLeft(), cell.topRight()) for cell in cells])
     for unit in column.quiet:
         painter.fillRect(stack.box(unit), QColor(theme.colours.faint))
     painter.setPen(QPen(QColor(theme.colours.muted), 1))
     painter.drawRect(stack.whole)
     if column.current:
         outline(painter, stack.box(column.current[0]).united(stack.box(column.current[-1])))
+
+
+def paint_close_up(painter: QPainter, column: Column, stack: Stack, unit: int, frame: QRectF) -> None:
+    """A unit of a strip, drawn beside it at full size with its numbers."""
+    lines = [f"unit {unit + 1}", *(reading_text(each, unit) for each in known(column, unit))]
+    if column.names:
+        lines[0] = column.names[unit][:24]
+    side = 0 if column.tiles is None else theme.px(48)
+    width = max(side, *map(painter.fontMetrics().horizontalAdvance, lines)) + 12
+    box = QRectF(stack.x + stack.size, 0, width, side + len(lines) * theme.px(LINE) + 12)
+    box.moveTop(min(max(frame.top(), stack.y(unit) - box.height() / 2), frame.bottom() - box.height()))
+    if box.right() > frame.right():
+        box.moveRight(stack.x - stack.size)
+    painter.setPen(QPen(QColor(theme.colours.violet), 1.2))
+    painter.setBrush(QColor(theme.colours.card))
+    painter.drawRoundedRect(box, 5, 5)
+    painter.setBrush(Qt.BrushStyle.NoBrush)
+    if column.tiles is not None:
+        painter.drawImage(
+            QRectF(box.center().x() - side / 2, box.top() + 5, side, side), image_of(column.tiles[unit])
+        )
+    painter.setPen(theme.colours.ink)
+    for place, text in enumerate(lines, 1):
+        painter.drawText(QPointF(box.left() + 6, box.top() + side + 5 + place * theme.px(LINE)), text)
 
 
 def _paint_unit(painter: QPainter, column: Column, stack: Stack, unit: int) -> None:
@@ -126,10 +151,9 @@ def outline(painter: QPainter, box: QRectF, radius: float = 2, dashed: bool = Fa
     painter.drawRoundedRect(box.adjusted(-gap, -gap, gap, gap), radius + gap, radius + gap)
 
 
-def _paint_name(painter: QPainter, column: Column, stack: Stack, unit: int, on_left: bool) -> None:
+def _paint_name(painter: QPainter, column: Column, stack: Stack, unit: int, room: int, on_left: bool) -> None:
     box, metrics = stack.box(unit), painter.fontMetrics()
     value = f" = {reading_text(column.readings[0], unit)}" if on_left and column.readings else ""
-    room = theme.px(72 if on_left else 120)
     text = metrics.elidedText(column.names[unit], Qt.TextElideMode.ElideMiddle, room) + value
     x = box.left() - 5 - metrics.horizontalAdvance(text) if on_left else box.right() + 6
     painter.setPen(theme.colours.ink)

@@ -140,7 +140,7 @@ class LossPanel(MetricPanel):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.formula = label(role="small")
+        self.formula = label(role="tiny")
         self.formula.setToolTip("The loss of one row. The curves show its mean, without any penalty.")
         self.corner.insertWidget(0, self.formula)
         self.lowest, self._gap = self.plot.dots(z=6), self.plot.line(z=4)
@@ -176,6 +176,7 @@ class LossPanel(MetricPanel):
     def draw(self, moment: Moment, prepared: list[Curve]) -> None:
         super().draw(moment, prepared)
         self.formula.setText(f"ℓ = {loss_formula(moment.model)}")
+        self.formula.setVisible(self.width() > theme.px(190) + self.formula.sizeHint().width())
         self.formula.setAccessibleName(name_of(moment.model.settings.training.loss))
         turn, now = moment.snapshot.turning_point, moment.snapshot.epochs
         self.lowest.setVisible(turn is not None)
@@ -220,6 +221,10 @@ class QuantizationPanel(MetricPanel):
     @classmethod
     def applies(cls, model: Model) -> bool:
         return model.unit_count > 0
+
+    @classmethod
+    def area_for(cls, model: Model) -> Area:
+        return cls.area if model.architecture else "curves"
 
     @classmethod
     def title_for(cls, model: Model) -> str:

@@ -14,6 +14,7 @@ from widgets.diagram.view import Diagram
 from widgets.moment import Moment
 from widgets.panel import Panel
 from widgets.session import Session
+from widgets.theme import theme
 
 _TIPS = {
     "forward": "Send the row through the network",
@@ -44,6 +45,7 @@ class RowBox(QSpinBox):
 
     def show_row(self, moment: Moment) -> None:
         self._moment = moment
+        self.setFixedWidth(theme.px(54 + 8 * len(str(moment.model.train.rows[-1] + 1))))
         self.blockSignals(True)
         self.setRange(1, int(moment.model.train.rows[-1]) + 1)
         self.setValue(int(moment.model.train.rows[moment.row]) + 1)

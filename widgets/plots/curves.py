@@ -66,4 +66,5 @@ class CurvePlot(Plot):
             step = round_up(max(high - low, 0.8 if logarithmic else 0.0) / 8)
             low, high = step * math.floor(low / step - 0.1 * logarithmic), step * math.ceil(high / step + 0.1)
         right = max(least_x, *(curve.x[-1] for curve in curves if len(curve.x)))
-        self.set_view(Bounds(0, 1.25 ** math.ceil(math.log(1.01 * right, 1.25)), low, high))
+        right = 1.25 ** math.ceil(math.log(1.01 * right, 1.25))
+        self.set_view(Bounds(-0.02 * right, right, low, high))

@@ -1,0 +1,96 @@
+"""A real window to measure. Run under a display, such as xvfb-run -s "-screen 0 1440x900x24"."""
+
+import gc
+import time
+from collections.abc import Callable
+from itertools import pairwise
+from typing import Any, Self
+
+from PySide6.QtCore import QEvent, QEventLoop, QObject, Qt, QTimer
+from PySide6.QtWidgets import QApplication
+
+from simulator import Experiment, Run
+from widgets import MainWindow
+
+
+def wait(seconds: float) -> None:
+    loop = QEventLoop()
+    QTimer.singleShot(round(1000 * seconds), loop.quit)
+    loop.exec()
+
+
+class _Stopwatch(QObject):
+    """Adds up the time that objects spend on their events."""
+
+    total = 0.0
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        began = time.perf_counter()
+        watched.event(event)
+        self.total += time.perf_counter() - began
+        return True
+
+
+class Screen:
+    def __init__(self, run: Run | None = None, **sections: Any) -> None:
+        self.application = QApplication.instance() or QApplication([])
+        self.window = MainWindow(Run(Experiment.from_dict(sections)) if sections else run)
+        self.session = self.window.session
+        self.window.setGeometry(0, 0, 1440, 900)
+        self.window.show()
+        gc.freeze()  # as the application does
+        self.settle()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.window.guards.clear()
+        self.window.close()
+
+    def settle(self) -> None:
+        while not self.window.settled:
+            wait(0.005)
+        wait(0.05)
+
+    def frame_times(self, seconds: float) -> list[float]:
+        """For each frame, the GUI thread's wall time: every panel's `draw`, then painting to the display."""
+        stopwatch, frames = _Stopwatch(), []
+
+        def lap() -> None:
+            frames.append(stopwatch.total)
+            stopwatch.total = 0.0
+
+        for watched in (self.window, self.window.frames):
+            watched.installEventFilter(stopwatch)
+        self.session.shown.connect(lap)
+        wait(seconds)
+        self.session.shown.disconnect(lap)
+        for watched in (self.window, self.window.frames):
+            watched.removeEventFilter(stopwatch)
+        return frames[2:]
+
+    def longest_freeze(self, action: Callable[[], object]) -> float:
+        """The longest that a 2 ms timer was kept waiting, until the action and its jobs were done."""
+        beats, timer = [time.perf_counter()], QTimer(interval=2, timerType=Qt.TimerType.PreciseTimer)
+        timer.timeout.connect(lambda: beats.append(time.perf_counter()))
+        timer.start()
+        action()
+        self.settle()
+        timer.stop()
+        return max(later - earlier for earlier, later in pairwise(beats))
+
+    def latency(self, action: Callable[[], object]) -> float:
+        """From an action until its result has been painted."""
+        loop, began = QEventLoop(), time.perf_counter()
+
+        def check() -> None:
+            if self.session.caught_up:
+                loop.quit()
+
+        self.session.shown.connect(check)
+        action()
+        loop.exec()
+        self.session.shown.disconnect(check)
+        self.application.processEvents()
+        return time.perf_counter() - began
