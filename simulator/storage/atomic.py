@@ -1,0 +1,44 @@
+"""Writing a file whole or not at all."""
+
+import errno
+import os
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO
+
+from simulator.errors import StudioError
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """A new file that takes the place of `path` once the block has ended well and the bytes are on disk."""
+    target = Path(os.path.realpath(path.expanduser()))  # a link stays a link
+    draft = target.parent / f".{target.name[:40]}.{secrets.token_hex(4)}.part"
+    try:
+        existed = target.exists()
+        if existed and not target.is_file():
+            raise OSError(errno.EISDIR, "It is not a file")
+        if existed and not os.access(target, os.W_OK):  # renaming over it would not ask
+            raise OSError(errno.EACCES, "It is read-only")
+        with draft.open("xb") as file:
+            if existed:
+                with suppress(OSError):  # a memory stick has no permissions
+                    shutil.copymode(target, draft)
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(target)
+    except OSError as error:
+        raise StudioError(f"Cannot write {path}: {error.strerror or error}.") from error
+    finally:
+        with suppress(OSError):
+            draft.unlink()
+
+
+def write_atomically(path: Path, content: bytes | str) -> None:
+    """Text is written as UTF-8."""
+    with replacing(path) as file:
+        file.write(content.encode() if isinstance(content, str) else content)

@@ -1,0 +1,77 @@
+"""The JSON part of a .bprun file. These names are the format: they stay when the program's own change."""
+
+from typing import Any, Literal
+
+from pydantic import Field
+
+from simulator.schema import Count, Index, Number, Section
+
+
+class Column(Section):
+    name: str
+    categories: tuple[str, ...]
+
+
+class Rows(Section):
+    """The data set, and how its rows became inputs."""
+
+    features: tuple[Column, ...] = Field(min_length=1)
+    target: Column | None
+    image_shape: tuple[Count, Count] | None
+    notes: tuple[str, ...]
+    inputs: tuple[str, ...]
+    derived: tuple[Literal["squares", "product", "sines"], ...]
+    target_mean: Number
+    target_deviation: Number = Field(gt=0)
+
+
+class Settings(Section):
+    """Every key is written, since a later release may have other defaults."""
+
+    asked: dict[str, Any]
+    decided: dict[str, Any]
+
+
+class Change(Section):
+    update: Index
+    label: str
+    settings: Index  # into the description's
+    count: Index  # how many of the edited values are this one's
+
+
+class Record(Section):
+    """Early stopping's, in one state."""
+
+    loss: Number | None
+    epoch: Index
+    values: Index | None  # a row of the best values
+    waited: Index
+    restored_at: int
+
+
+class Watch(Section):
+    metric: str
+    side: Literal["above", "below"]
+    value: Number
+    holding: bool
+
+
+class Halt(Section):
+    kind: Literal["breakpoint", "early", "diverged"]
+    message: str
+    remedy: dict[Literal["training.learning_rate", "competitive.learning_rate"], Number]
+
+
+class Description(Section):
+    rows: Rows
+    settings: tuple[Settings, ...] = Field(min_length=1)  # the first is the start's
+    edits: tuple[Change, ...]
+    records: tuple[Record, ...] = Field(min_length=2)  # of each checkpoint, then of the position
+    end: Index = Field(lt=2**53)
+    metrics: tuple[str, ...]
+    ghost_metrics: tuple[str, ...] | None
+    cursor: Index
+    breakpoints: tuple[Watch, ...]
+    stop: Halt | None
+    sealed: bool
+    looks: Index

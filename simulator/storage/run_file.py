@@ -1,0 +1,80 @@
+"""A run as one .bprun file: its data, its whole timeline, and its place on it."""
+
+from dataclasses import asdict
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from simulator.cursor import places
+from simulator.errors import Progress, StudioError, unwatched
+from simulator.run import Run
+from simulator.stopping import Breakpoint, Stop
+from simulator.storage import states
+from simulator.storage.archive import Archive, Damage, read_archive, require, write_archive
+from simulator.storage.description import Description, Halt, Settings, Watch
+from simulator.storage.rows import pack_rows, unpack_models
+from simulator.timeline import Bookmark
+
+
+def save_run(run: Run, path: Path, progress: Progress = unwatched) -> None:
+    bookmark = run.bookmark()
+    models = list(dict.fromkeys([bookmark.checkpoints[0].model, *(edit.model for edit in bookmark.edits)]))
+    rows, row_arrays = pack_rows(models)
+    edits, edit_arrays = states.pack_edits(bookmark.edits, models)
+    records, state_arrays = states.pack_states([*bookmark.checkpoints, bookmark.here])
+    arrays = row_arrays | edit_arrays | state_arrays | states.pack_history("history", bookmark.history)
+    if run.ghost:
+        arrays |= states.pack_history("ghost", run.ghost)
+    description = Description(
+        rows=rows,
+        settings=tuple(
+            Settings(asked=m.experiment.model_dump(mode="json"), decided=m.settings.model_dump(mode="json"))
+            for m in models
+        ),
+        edits=edits,
+        records=records,
+        end=bookmark.end,
+        metrics=tuple(bookmark.history.metrics),
+        ghost_metrics=tuple(run.ghost.metrics) if run.ghost else None,
+        cursor=run.cursor,
+        breakpoints=tuple(Watch(**asdict(each), holding=each in run._holding) for each in run.breakpoints),
+        stop=Halt(**asdict(run.stop)) if run.stop else None,
+        sealed=run.sealed,
+        looks=run.looks,
+    )
+    write_archive(path, description.model_dump(mode="json"), arrays, progress)
+
+
+def open_run(path: Path) -> Run:
+    try:
+        return _resume(read_archive(path.expanduser()))
+    except Damage as damage:
+        raise StudioError(f"{path.name} is damaged and cannot be opened: {damage}.") from damage
+
+
+def _resume(archive: Archive) -> Run:
+    try:
+        description = Description.model_validate(archive.description)
+        models = unpack_models(archive, description)
+    except ValidationError as error:
+        raise Damage(f"something is wrong with its {error.errors()[0]['loc'][0]}") from error
+    except StudioError as error:
+        raise Damage(str(error).removesuffix(".")) from error
+    edits = states.unpack_edits(archive, description, models)
+    *checkpoints, here = states.unpack_states(archive, description, models[0], edits)
+    history = states.unpack_history(archive, "history", description.metrics, here.model.unit_slice.stop)
+    require(not here.model.architecture or "train_loss" in history.metrics, "history")
+    require(not here.model.unit_count or "quantization_error" in history.metrics, "history")
+    require(description.cursor < len(places(here.model)), "cursor")
+
+    run = Run(Bookmark(tuple(checkpoints), edits, history, description.end, here))
+    run.cursor, run.sealed, run.looks = description.cursor, description.sealed, description.looks
+    if description.ghost_metrics is not None:
+        run.ghost = states.unpack_history(archive, "ghost", description.ghost_metrics, None)
+    if description.stop:
+        run.stop = Stop(**description.stop.model_dump())
+    holding = {
+        Breakpoint(each.metric, each.side, each.value): each.holding for each in description.breakpoints
+    }
+    run.breakpoints, run._holding = tuple(holding), {each for each in holding if holding[each]}
+    return run

@@ -1,0 +1,129 @@
+"""A timeline's edits, states and curves as arrays. A state is a row of each array under "states"."""
+
+import math
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from simulator.engine import NEVER
+from simulator.history import History
+from simulator.model import Model
+from simulator.state import Best, State
+from simulator.storage.archive import Archive, Arrays, require
+from simulator.storage.description import Change, Description, Record
+from simulator.timeline import Checkpoint, Edit
+
+
+def pack_edits(edits: Sequence[Edit], models: Sequence[Model]) -> tuple[tuple[Change, ...], Arrays]:
+    place = {model: at for at, model in enumerate(models)}
+    changes = tuple(
+        Change(update=edit.update, label=edit.label, settings=place[edit.model], count=len(edit.indices))
+        for edit in edits
+    )
+    return changes, {
+        "edits/indices": np.concatenate([np.zeros(0, np.int64), *(edit.indices for edit in edits)]),
+        "edits/values": np.concatenate([np.zeros(0), *(edit.values for edit in edits)]),
+    }
+
+
+def unpack_edits(archive: Archive, description: Description, models: Sequence[Model]) -> tuple[Edit, ...]:
+    changes, total = description.edits, sum(change.count for change in description.edits)
+    indices = archive.integers("edits/indices", total, below=models[0].unit_slice.stop)
+    values = archive.finite("edits/values", total)
+    updates = [*(change.update for change in changes), description.end]
+    require(updates == sorted(updates) and all(change.settings < len(models) for change in changes), "edits")
+    require((np.abs(values) < models[0].largest_value).all(), "edits")
+    bounds = pairwise(np.cumsum([0, *(change.count for change in changes)]))
+    return tuple(
+        Edit(change.update, change.label, models[change.settings], indices[start:stop], values[start:stop])
+        for change, (start, stop) in zip(changes, bounds, strict=True)
+    )
+
+
+def pack_states(checkpoints: Sequence[Checkpoint]) -> tuple[tuple[Record, ...], Arrays]:
+    states = [checkpoint.state for checkpoint in checkpoints]
+    bests = {id(state.best.values): state.best.values for state in states if len(state.best.values)}
+    place = {key: at for at, key in enumerate(bests)}  # many states share one best
+    records = tuple(
+        Record(
+            loss=best.loss if math.isfinite(best.loss) else None,
+            epoch=best.epoch,
+            values=place.get(id(best.values)),
+            waited=best.waited,
+            restored_at=best.restored_at,
+        )
+        for best in (state.best for state in states)
+    )
+    arrays: Arrays = {
+        f"states/{name}": np.stack([getattr(state, name) for state in states])
+        for name in ("clock", "values", "previous", "velocity", "square", "wins")
+    }
+    arrays["states/edits"] = np.array([checkpoint.edits for checkpoint in checkpoints], np.int64)
+    width = checkpoints[0].model.unit_slice.start
+    arrays["states/best"] = np.array(list(bests.values())).reshape(len(bests), width)
+    return records, arrays
+
+
+def unpack_states(
+    archive: Archive, description: Description, first: Model, edits: Sequence[Edit]
+) -> list[Checkpoint]:
+    """The checkpoints, then the position."""
+    count, width = len(description.records), first.unit_slice.stop
+    parameters = first.architecture.parameter_count if first.architecture else 0
+    columns = (
+        archive.integers("states/clock", count, 5, below=NEVER),
+        archive.floats("states/values", count, width),
+        archive.floats("states/previous", count, width),
+        archive.floats("states/velocity", count, parameters),
+        archive.floats("states/square", count, parameters),
+        archive.integers("states/wins", count, first.unit_count, below=NEVER),
+    )
+    bests = archive.floats("states/best", None, first.unit_slice.start)
+    for learned in (columns[1], columns[2], bests):
+        for where in (first.parameter_slice, first.unit_slice):
+            require((np.abs(learned[:, where]) < first.largest_value).all(), "weights")
+    shared = list(bests)
+    applied = archive.integers("states/edits", count, below=len(edits) + 1).tolist()
+    bounds = [0, *(edit.update for edit in edits), description.end]
+    checkpoints = []
+    for at, (record, done) in enumerate(zip(description.records, applied, strict=True)):
+        require(record.values is None or record.values < len(shared), "best weights")
+        best = Best(
+            math.inf if record.loss is None else record.loss,
+            record.epoch,
+            np.zeros(0) if record.values is None else shared[record.values],
+            record.waited,
+            record.restored_at,
+        )
+        clock, values, previous, velocity, square, wins = (column[at] for column in columns)
+        state = State(clock, values, previous, velocity, square, wins, best)
+        model = edits[done - 1].model if done else first
+        require(bounds[done] <= state.update <= bounds[done + 1] and state.offset < len(model.train), "clock")
+        require(max(state.epoch, state.optimizer_steps) <= state.update, "clock")
+        checkpoints.append(Checkpoint(model, state, done))
+    clocks = np.array([(each.state.update, each.state.epoch) for each in checkpoints[:-1]])
+    require(not checkpoints[0].state.clock.any() and (np.diff(clocks, axis=0) >= 0).all(), "checkpoints")
+    return checkpoints
+
+
+def pack_history(name: str, history: History) -> Arrays:
+    curves = np.array(list(history.metrics.values())).reshape(len(history.metrics), len(history.updates))
+    return {
+        f"{name}/updates": history.updates,
+        f"{name}/epochs": history.epochs,
+        f"{name}/metrics": curves,
+        f"{name}/samples": np.stack(history.samples),
+    }
+
+
+def unpack_history(archive: Archive, name: str, metrics: Sequence[str], width: int | None) -> History:
+    """`width` counts the values. A ghost may come from a network of any size."""
+    updates = archive.integers(f"{name}/updates", None, below=NEVER)
+    epochs = archive.finite(f"{name}/epochs", len(updates))
+    curves = archive.floats(f"{name}/metrics", len(metrics), len(updates))
+    samples = archive.floats(f"{name}/samples", None, None if width is None else 2 + width)
+    require(len(updates) and updates[0] == 0 and (np.diff(updates) >= 0).all() and epochs.min() >= 0, name)
+    require(len(samples) and samples.shape[1] > 2 and samples[0, 0] == 0, name)
+    require(((samples[:, :2] >= 0) & (samples[:, :2] < NEVER)).all(), name)
+    return History(updates, epochs, dict(zip(metrics, curves, strict=True)), tuple(samples))
