@@ -30,6 +30,11 @@ class DrawnPoint(Section):
     x: tuple[Number, ...]  # in the data's own units
     y: Number = 0.0  # a class's index, or a regression target
     held_out: StrictBool = False
+    validation: StrictBool = False
+
+    @property
+    def part(self) -> str:
+        return "held_out" if self.held_out else "validation" if self.validation else "train"
 
 
 class LayerWeights(Section):
@@ -95,7 +100,7 @@ class DataSettings(Section):
         None, "Validation rows", "An explicit split: the rows to validate on, counted from 0."
     )
     added: tuple[DrawnPoint, ...] = setting(
-        (), "Drawn points", "Points drawn by hand, each with x, y and held_out.", live=True
+        (), "Drawn points", "Points drawn by hand, each with x, y, and held_out or validation.", live=True
     )
     erased: tuple[Index, ...] = setting((), "Erased rows", "Rows erased by hand, counted from 0.", live=True)
 
@@ -284,6 +289,9 @@ OUTDATES: dict[str, tuple[str, ...]] = {
     "data.source": (*_OF_THE_TASK, *(f"data.{key}" for key in _OF_A_SOURCE), "competitive.start"),
     "data.target": _OF_THE_TASK,
     "data.task": _OF_THE_TASK,
+    "data.roles": _OF_THE_TASK,
+    "data.sheet": _OF_THE_TASK,
+    "data.header": _OF_THE_TASK,
     "data.classes": _OF_THE_TASK,
     "data.trials": (*_OF_THE_SHAPE, *_OF_THE_ROWS),
     "data.rows": _OF_THE_ROWS,

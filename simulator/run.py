@@ -106,6 +106,7 @@ class Run:
             cursor=self.cursor,
             history=self.history,
             ghost=self.ghost.without_held_out() if self.ghost and self.sealed else self.ghost,
+            checkpoints=tuple(self._timeline.checkpoints),
             edits=self._timeline.edits,
             end=self._timeline.end,
             stop=self.stop,
@@ -218,13 +219,24 @@ class Run:
     # Changing it. `merge` continues the last change, as a drag does, so that one undo takes both back.
 
     def change(
-        self, changes: Mapping[str, Any], *, merge: bool = False, progress: Progress = unwatched
+        self,
+        changes: Mapping[str, Any],
+        label: str = "",
+        *,
+        merge: bool = False,
+        progress: Progress = unwatched,
     ) -> None:
         """Set dotted keys. Live settings apply from this update on; any other starts the run again."""
-        experiment = self.experiment.changed(changes)
+        self.change_to(
+            self.experiment.changed(changes), label or _describe(changes), merge=merge, progress=progress
+        )
+
+    def change_to(
+        self, experiment: Experiment, label: str, *, merge: bool = False, progress: Progress = unwatched
+    ) -> None:
         if experiment == self.experiment:
             return
-        model, label = self.model.rebuilt(experiment, progress), _describe(changes)
+        model = self.model.rebuilt(experiment, progress)
         if self.model.continues_as(model):
             self._edit(Edit(self.update, label, model), merge)
         else:

@@ -137,7 +137,7 @@ def validated(model: type[S], keys: Any) -> S:
     except ValidationError as failure:
         known = {found.key: found for found in _walk(model)}
         messages: dict[str, str] = {}
-        for error in failure.errors():
+        for error in sorted(failure.errors(), key=lambda each: -len(each["loc"])):  # the most specific first
             key, message = _explain(error, known)
             messages.setdefault(key, message)  # a union fails once for each of its members
         raise StudioError("\n".join(list(messages.values())[:5])) from None

@@ -13,7 +13,7 @@ from simulator.history import History, Path
 from simulator.model import Model
 from simulator.state import State
 from simulator.stopping import Breakpoint, Stop
-from simulator.timeline import Edit
+from simulator.timeline import Checkpoint, Edit
 from simulator.trace import Trace
 
 LEAST_RISE = 0.01  # a smaller share than this is jitter, and no turning point
@@ -37,6 +37,7 @@ class Snapshot:
     cursor: int
     history: History  # to the end of the timeline, which may be later than this moment
     ghost: History | None  # the curves of the future or the run that was last dropped
+    checkpoints: tuple[Checkpoint, ...]  # never sealed: for replay, and not for showing
     edits: tuple[Edit, ...]
     end: int
     stop: Stop | None

@@ -65,6 +65,7 @@ class Timeline:
         self.end = bookmark.end
         self._history = bookmark.history
         self._applied = 0  # how many of the edits the state includes
+        self._replaceable = False  # the last of those did nothing but set its model and values
         self._chunk = 1
         self._unsaved_seconds = 0.0
         self._use(bookmark.here.model)
@@ -135,7 +136,7 @@ class Timeline:
         """Apply and log an edit. What came after this update is dropped."""
         self._history = self.history.before(edit.update)
         earlier = self.edits[: self._applied]
-        if earlier and _replaces(edit, earlier[-1], self.model):
+        if self._replaceable and _replaces(edit, earlier[-1]):
             earlier = earlier[:-1]
         self.checkpoints = [
             each
@@ -160,16 +161,19 @@ class Timeline:
     def _restore(self, checkpoint: Checkpoint) -> None:
         self._switch(checkpoint.model)
         self.state, self._applied = checkpoint.state.copy(), checkpoint.edits
-        self._unsaved_seconds = 0.0
+        self._unsaved_seconds, self._replaceable = 0.0, False
         self._apply_due_edits()
 
     def _apply_due_edits(self) -> None:
         state = self.state
         while self._applied < len(self.edits) and (edit := self.edits[self._applied]).update == state.update:
-            if edit.model.settings.training.optimizer != self.model.settings.training.optimizer:
+            new_optimizer = edit.model.settings.training.optimizer != self.model.settings.training.optimizer
+            epoch_erased = state.offset >= len(edit.model.train)
+            self._replaceable = not (new_optimizer or epoch_erased)
+            if new_optimizer:
                 state.velocity[:] = state.square[:] = 0.0  # one optimizer's moments mean nothing to another
                 state.clock[loop.STEPS] = 0
-            if state.offset >= len(edit.model.train):  # the rest of this epoch was erased
+            if epoch_erased:
                 state.clock[loop.EPOCH] += 1
                 state.clock[loop.OFFSET] = 0
             state.values[edit.indices] = edit.values
@@ -216,7 +220,6 @@ def _update_of(checkpoint: Checkpoint) -> int:
     return checkpoint.state.update
 
 
-def _replaces(new: Edit, old: Edit, model: Model) -> bool:
-    """Dragging or scrolling sets the same values again and again; only the last time matters."""
-    same_values = len(new.indices) > 0 and np.array_equal(new.indices, old.indices)
-    return same_values and new.update == old.update and new.model is model
+def _replaces(new: Edit, old: Edit) -> bool:
+    """Dragging, drawing and scrolling set the same things again and again; only the last time matters."""
+    return (new.update, new.label) == (old.update, old.label) and np.array_equal(new.indices, old.indices)

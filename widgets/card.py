@@ -20,14 +20,14 @@ class Card(QFrame):
         self.front: Panel | None = None
         self.names: list[str] = []
         self._titles: dict[str, str] = {}
-        self._wanted = ""
+        self._wanted: list[str] = []  # the latest wish first
         self._panel_named = panel_named
         self.tabs = QTabBar()
         self.tabs.setExpanding(False)
         self.tabs.setElideMode(Qt.TextElideMode.ElideNone)
         self.tabs.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.tabs.setAccessibleName(f"Panels of the {area}")
-        self.tabs.currentChanged.connect(lambda index: self.bring_forward(self.names[index]))
+        self.tabs.currentChanged.connect(lambda index: self.prefer(self.names[index]))
         self.tabs.tabBarDoubleClicked.connect(lambda: self.maximize_toggled.emit(self))
         self.maximize = Button(
             "",
@@ -55,13 +55,13 @@ class Card(QFrame):
             self.tabs.blockSignals(False)
             self._turn()
 
-    def bring_forward(self, name: str) -> None:
-        """Now or, if the panel does not apply yet, as soon as it does."""
-        self._wanted = name
+    def prefer(self, name: str) -> None:
+        """Put a panel in front: now or, if this card does not offer it yet, as soon as it does."""
+        self._wanted = [name, *(other for other in self._wanted if other != name)]
         self._turn()
 
     def _turn(self) -> None:
-        name = self._wanted if self._wanted in self.names else next(iter(self.names), "")
+        name = next((each for each in (*self._wanted, *self.names) if each in self.names), "")
         if name:
             self.tabs.blockSignals(True)
             self.tabs.setCurrentIndex(self.names.index(name))

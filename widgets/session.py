@@ -90,11 +90,15 @@ class Session(QObject):
         self.noticed.emit(None)
         return self.send(command, lambda _: self.edited.emit(), key=key, failed=failed)
 
-    def change(self, changes: Mapping[str, Any], *, merge: bool = False, failed: Callback = None) -> Job:
+    def change(
+        self, changes: Mapping[str, Any], label: str = "", *, merge: bool = False, failed: Callback = None
+    ) -> Job:
         """Set dotted keys. `merge` continues the last change, as a drag does."""
         key = " ".join(changes) if merge else ""
         return self.edit(
-            lambda run: run.change(changes, merge=merge, progress=self.progress), key=key, failed=failed
+            lambda run: run.change(changes, label, merge=merge, progress=self.progress),
+            key=key,
+            failed=failed,
         )
 
     def open(self, opener: Opener, title: str = "Opening", done: Callable[[], object] | None = None) -> Job:

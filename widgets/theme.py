@@ -17,7 +17,7 @@ _PIXELS: dict[Size, int] = {"tiny": 11, "small": 12, "body": 13, "title": 14, "f
 PRESENTATION_SCALE = 1.3
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Colours:
     page: str
     card: str

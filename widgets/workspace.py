@@ -82,7 +82,8 @@ class Workspace(QSplitter):
         self.hidden_panels.discard(name)
         if self.maximized not in (None, card):
             self.toggle_maximized(card)
-        card.bring_forward(name)
+        for each in self.cards.values():  # the next model may move the panel to another card
+            each.prefer(name)
         self._offer()
 
     def hide_panel(self, name: str) -> None:

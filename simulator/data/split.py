@@ -94,7 +94,7 @@ def prepare(
     for name, kept in rows.items():
         kept = kept[~np.isin(kept, data.erased)]
         x, y = dataset.x[kept], dataset.y[kept]
-        drawn = {i: p for i, p in enumerate(data.added) if name == ("held_out" if p.held_out else "train")}
+        drawn = {i: p for i, p in enumerate(data.added) if p.part == name}
         if drawn:
             kept = np.append(kept, [len(dataset.y) + i for i in drawn])
             x = np.vstack([x, [point.x for point in drawn.values()]])

@@ -1,7 +1,7 @@
 """The widget that paints a scene, with zoom and pan."""
 
 from PySide6.QtCore import QPointF, QRectF, Qt, QVariantAnimation
-from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen
+from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen, QPixmap
 from PySide6.QtWidgets import QWidget
 
 from simulator.wording import number
@@ -26,6 +26,7 @@ class Canvas(QWidget):
         self.moment: Moment | None = None
         self.zoom, self._pan = 1.0, QPointF()
         self._arranged: tuple[tuple[object, ...], Layout, EdgePainter] | None = None
+        self._margins: tuple[tuple[object, ...], QPixmap] | None = None
         self._pulse = QVariantAnimation(self, startValue=0.0, endValue=1.0, duration=380)
         self._pulse.valueChanged.connect(self._repaint)
         self._pulse.finished.connect(self._repaint)
@@ -107,9 +108,7 @@ class Canvas(QWidget):
                 painter.setRenderHint(QPainter.RenderHint.Antialiasing)
                 painter.setFont(theme.font("tiny"))
                 layout, edges = self._arrange(self.scene)
-                for column, stack in zip(self.scene.columns, layout.stacks, strict=True):
-                    units.paint_heading(painter, column, stack, layout.spacing)
-                self._paint_footer(painter, self.scene, layout)
+                self._paint_margins(painter, self.scene, layout, self.moment.racing)
                 if self.zoom > 1:
                     painter.setClipRect(self.frame)
                 self._paint_weights(painter, self.scene, self.moment, layout, edges)
@@ -117,26 +116,51 @@ class Canvas(QWidget):
                     units.paint_column(painter, self.scene, layout, place, self.frame)
                 self._paint_marks(painter, self.scene, self.moment, layout)
 
+    def _paint_margins(self, painter: QPainter, scene: Scene, layout: Layout, racing: bool) -> None:
+        """The headings and the footer. While racing they seldom change, and come from a copy."""
+        if racing:
+            headings = [(each.title, each.detail, each.scale) for each in scene.columns]
+            content = (layout, scene.quantity, scene.scale, theme.colours, self.devicePixelRatioF(), headings)
+            if self._margins is None or self._margins[0] != content:
+                copy = QPixmap(self.size() * self.devicePixelRatioF())
+                copy.setDevicePixelRatio(self.devicePixelRatioF())
+                copy.fill(theme.colours.card)
+                with QPainter(copy) as copier:
+                    copier.setFont(painter.font())
+                    self._paint_margins(copier, scene, layout, racing=False)
+                self._margins = content, copy
+            painter.drawPixmap(0, 0, self._margins[1])
+            return
+        for column, stack in zip(scene.columns, layout.stacks, strict=True):
+            units.paint_heading(painter, column, stack, layout.spacing)
+        self._paint_footer(painter, scene, layout)
+
     def _paint_weights(
         self, painter: QPainter, scene: Scene, moment: Moment, layout: Layout, edges: EdgePainter
     ) -> None:
         chosen = None if moment.selection.parameter is None else layout.locate(moment.selection.parameter)
         if chosen and chosen[0] not in layout.maps:
             edges.glow(painter, [chosen], theme.px(16 if layout.curved else 9), 0.28)
-        for link, each in enumerate(scene.links):
-            active, mapped = active_edges(scene, link), link in layout.maps
-            if not mapped:
-                edges.glow(painter, active, theme.px(9 if layout.curved else 5), 0.13)
-            painter.setOpacity(0.45 if mapped and (active or self._fan(scene, link)) else 1)
-            edges.paint_link(painter, scene, link, moment.racing)
-            painter.setOpacity(1)
-            if mapped and (fan := active or self._fan(scene, link)):
+        active = [active_edges(scene, link) for link in range(len(scene.links))]
+        for link, running in enumerate(active):
+            if link in layout.maps:
+                fan = running or self._fan(scene, link)
+                painter.setOpacity(0.45 if fan else 1)
+                edges.paint_map(painter, scene, link)
+                painter.setOpacity(1)
                 edges.paint_edges(painter, scene, fan)
+            elif running:
+                edges.glow(painter, running, theme.px(9 if layout.curved else 5), 0.13)
+        # Smoothing hundreds of lines takes longer than a frame, so it waits until they hold still.
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing, layout.curved or not moment.racing)
+        edges.paint_edges(painter, scene)
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        for link, each in enumerate(scene.links):
             if each.skip:
                 edges.skip(painter, link)
             if self._pulse.state() == QVariantAnimation.State.Running:
                 share = float(self._pulse.currentValue())
-                edges.signals(painter, active, share if each.flow == "forward" else 1 - share)
+                edges.signals(painter, active[link], share if each.flow == "forward" else 1 - share)
 
     def _fan(self, scene: Scene, link: int) -> list[Edge]:
         """The selected unit's edges in one link; of a great many, the strongest."""
@@ -152,7 +176,7 @@ class Canvas(QWidget):
             column, unit = self.selected_unit
             stack = layout.stacks[column]
             round_ = scene.columns[column].tiles is None and not stack.strip
-            units.outline(painter, stack.box(unit), stack.size / 2 if round_ else 2, dashed=True)
+            units.outline(painter, stack.boxes[unit], stack.size / 2 if round_ else 2, dashed=True)
         for index in scene.frozen:
             if point := layout.anchor(index):
                 painter.setPen(QPen(QColor(theme.colours.ink), 1.3))
@@ -160,9 +184,8 @@ class Canvas(QWidget):
                     painter.drawLine(point + QPointF(x, y), point - QPointF(x, y))
         for place, (shown, stack) in enumerate(zip(scene.columns, layout.stacks, strict=True)):
             wanted = shown.current[:1] if len(shown.current) == 1 else range(0)
-            for unit in (
-                [self.selected_unit[1]] if self.selected_unit and self.selected_unit[0] == place else wanted
-            ):
+            chosen = self.selected_unit
+            for unit in [chosen[1]] if chosen and chosen[0] == place else wanted:
                 if not stack.lines and (place or stack.strip):
                     units.paint_close_up(painter, shown, stack, unit, self.frame)
         self._paint_edge_numbers(painter, scene, moment.selection.parameter, layout)
@@ -172,6 +195,8 @@ class Canvas(QWidget):
         self, painter: QPainter, scene: Scene, selected: int | None, layout: Layout
     ) -> None:
         """Each goes to the first place along its edge that is free."""
+        if not len(scene.labelled):
+            return
         taken = [
             stack.room(unit, layout.spacing)
             for stack in layout.stacks
@@ -214,7 +239,7 @@ class Canvas(QWidget):
         left = self.width() - 2 * numbers - bar - 4 - metrics.horizontalAdvance(name)
         painter.drawText(QPointF(left, y + theme.px(4)), name)
         notes = ["Dashed: negative."] * (len(layout.maps) < len(scene.links))
-        notes += ["Dot: bias."] * (scene.columns[1].first_bias is not None)
+        notes += ["Small square: bias."] * (scene.columns[1].first_bias is not None)
         notes += ["Map: a row per source, a column per unit."] * bool(layout.maps)
         notes += ["Tile: a unit's output across the plane."] * (scene.columns[0].tiles is not None)
         notes += ["Scroll to zoom."] * any(stack.strip for stack in layout.stacks)

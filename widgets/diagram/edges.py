@@ -1,6 +1,8 @@
 """Painting the weights: edge by edge, or as a heat map."""
 
-from collections.abc import Iterable
+import math
+from functools import cache
+from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
@@ -8,10 +10,28 @@ from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen
 
 from widgets.diagram.layout import MOST_EDGES, Layout
 from widgets.diagram.scene import Scene
-from widgets.theme import faded, theme
+from widgets.shading import Scale
+from widgets.theme import Colours, faded, theme
 
 Edge = tuple[int, int, int]  # link, source, unit
+LEVELS = 48
 LEAST_TINT = 0.3  # so that the smallest weight still shows its sign
+
+
+@cache
+def _pen(level: int, curved: bool, colours: Colours, scale: float) -> QPen:
+    """`level` runs from −LEVELS to LEVELS across the colour scale."""
+    share = abs(level) / LEVELS
+    width = 1 + (6.5 * scale - 1) * share if curved else max(1.0, 3 * scale * share)
+    tint = (
+        Scale.signed(1).colour(math.copysign(max(share, LEAST_TINT), level))
+        if level
+        else QColor(colours.line)
+    )
+    pen = QPen(tint, width, c=Qt.PenCapStyle.FlatCap)
+    if level < 0:
+        pen.setDashPattern([2 + 6 / width, 0.7 + 2.5 / width])
+    return pen
 
 
 class EdgePainter:
@@ -19,9 +39,20 @@ class EdgePainter:
 
     def __init__(self, layout: Layout) -> None:
         self._layout = layout
-        self._shapes: dict[Edge, QPainterPath | QLineF] = {}
+        self._shapes: dict[Edge, Any] = {}
+        self._all = [
+            (link, source, unit)
+            for link, indices in enumerate(layout.indices)
+            if link not in layout.maps
+            for source, unit in np.ndindex(indices.shape)
+        ]
+        self._all_indices = self._indices(self._all)
+        self._all_shapes = list(map(self._shape, self._all))
 
-    def _shape(self, edge: Edge) -> QPainterPath | QLineF:
+    def _indices(self, edges: list[Edge]) -> list[int]:
+        return [int(self._layout.indices[link][source, unit]) for link, source, unit in edges]
+
+    def _shape(self, edge: Edge) -> Any:
         if edge not in self._shapes:
             start, end = self._layout.ends(*edge)
             path, middle = QPainterPath(start), (start.x() + end.x()) / 2
@@ -29,60 +60,38 @@ class EdgePainter:
             self._shapes[edge] = path if self._layout.curved else QLineF(start, end)
         return self._shapes[edge]
 
-    def _stroke(self, painter: QPainter, edge: Edge) -> None:
-        shape = self._shape(edge)
-        if isinstance(shape, QLineF):
-            painter.drawLine(shape)
-        else:
-            painter.drawPath(shape)
+    def _stroke(self, painter: QPainter, shapes: list[Any]) -> None:
+        if self._layout.curved:
+            for path in shapes:
+                painter.drawPath(path)
+        elif shapes:
+            painter.drawLines(shapes)
 
-    def paint_link(self, painter: QPainter, scene: Scene, link: int, racing: bool) -> None:
-        values = scene.shown[scene.links[link].indices]
-        if link in self._layout.maps:
-            painter.setRenderHint(
-                QPainter.RenderHint.SmoothPixmapTransform, values.shape[0] > self._layout.maps[link].height()
-            )
-            painter.drawImage(self._layout.maps[link], scene.scale.image(values))
-            painter.setPen(theme.colours.border)
-            painter.drawRect(self._layout.maps[link])
-            return
-        order = np.argsort(np.abs(values), axis=None)  # the strongest on top
-        sources, units = np.unravel_index(order, values.shape)
-        # Smoothing hundreds of lines takes longer than a frame, so it waits until they hold still.
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing, self._layout.curved or not racing)
-        self.paint_edges(
-            painter, scene, [(link, *pair) for pair in zip(sources.tolist(), units.tolist(), strict=True)]
-        )
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    def paint_map(self, painter: QPainter, scene: Scene, link: int) -> None:
+        values, box = scene.shown[scene.links[link].indices], self._layout.maps[link]
+        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, len(values) > box.height())
+        painter.drawImage(box, scene.scale.image(values))
+        painter.setPen(theme.colours.border)
+        painter.drawRect(box)
 
-    def paint_edges(self, painter: QPainter, scene: Scene, edges: list[Edge]) -> None:
-        values = np.array(
-            [scene.shown[scene.links[link].indices[source, unit]] for link, source, unit in edges]
-        )
-        shares = np.abs(values) / scene.scale.high
-        tints = scene.scale.pixels(np.sign(values) * np.maximum(shares, LEAST_TINT) * scene.scale.high)
-        widest = theme.px(6.5 if self._layout.curved else 3)
-        pen = QPen(Qt.PenStyle.SolidLine)
-        pen.setCapStyle(Qt.PenCapStyle.FlatCap)
-        for edge, value, share, tint in zip(
-            edges, values.tolist(), shares.tolist(), tints.tolist(), strict=True
+    def paint_edges(self, painter: QPainter, scene: Scene, edges: list[Edge] | None = None) -> None:
+        """Some edges, or all that are not in a map. Those of one colour go together, the strongest on top."""
+        shapes = self._all_shapes if edges is None else list(map(self._shape, edges))
+        shares = scene.shown[self._all_indices if edges is None else self._indices(edges)] / scene.scale.high
+        by_level: dict[int, list[Any]] = {}
+        for shape, level in zip(
+            shapes, (np.sign(shares) * np.ceil(np.abs(shares) * LEVELS)).tolist(), strict=True
         ):
-            width = 1 + (widest - 1) * share if self._layout.curved else max(1.0, widest * share)
-            pen.setColor(QColor.fromRgba(tint) if value else QColor(theme.colours.line))
-            pen.setWidthF(width)
-            if value < 0:
-                pen.setDashPattern([2 + 6 / width, 0.7 + 2.5 / width])
-            else:
-                pen.setStyle(Qt.PenStyle.SolidLine)
-            painter.setPen(pen)
-            self._stroke(painter, edge)
+            by_level.setdefault(int(level), []).append(shape)
+        for level in sorted(by_level, key=abs):
+            painter.setPen(_pen(level, self._layout.curved, theme.colours, theme.scale))
+            self._stroke(painter, by_level[level])
 
-    def glow(self, painter: QPainter, edges: Iterable[Edge], width: float, opacity: float) -> None:
+    def glow(self, painter: QPainter, edges: list[Edge], width: float, opacity: float) -> None:
         painter.setPen(QPen(faded(theme.colours.violet, opacity), width, c=Qt.PenCapStyle.FlatCap))
-        for edge in edges:
-            self._stroke(painter, edge)
+        self._stroke(painter, list(map(self._shape, edges)))
 
-    def signals(self, painter: QPainter, edges: Iterable[Edge], share: float) -> None:
+    def signals(self, painter: QPainter, edges: list[Edge], share: float) -> None:
         painter.setPen(QPen(QColor(theme.colours.card), 1))
         painter.setBrush(QColor(theme.colours.violet))
         for edge in edges:

@@ -27,7 +27,7 @@ class Hit:
     unit: tuple[int, int] | None = None  # (column, unit)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Stack:
     """One column's units."""
 
@@ -42,26 +42,30 @@ class Stack:
     def y(self, unit: int) -> float:
         return self.top + (unit + 0.5) * self.pitch - self.lines * theme.px(LINE) / 2
 
-    def box(self, unit: int) -> QRectF:
-        height = self.pitch if self.strip else self.size
-        return QRectF(self.x - self.size / 2, self.y(unit) - height / 2, self.size, height)
-
-    def bias_box(self, unit: int) -> QRectF:
-        """A swatch at the unit's lower left."""
-        box = self.box(unit)
+    @cached_property
+    def boxes(self) -> list[QRectF]:
+        """Units on their own sit on whole pixels, for sharp outlines."""
+        left, ys = round(self.x - self.size / 2), map(self.y, range(self.count))
         if self.strip:
-            return QRectF(box.left() - 6, box.top(), 5, box.height())
-        side = max(6.0, min(9.0, self.size / 4))
-        return QRectF(box.left() - side - 2, box.bottom() - side, side, side)
+            return [QRectF(left, y - self.pitch / 2, round(self.size), self.pitch) for y in ys]
+        return [QRectF(left, round(y - self.size / 2), round(self.size), round(self.size)) for y in ys]
+
+    @cached_property
+    def bias_boxes(self) -> list[QRectF]:
+        """A swatch at each unit's lower left."""
+        if self.strip:
+            return [QRectF(box.left() - 6, box.top(), 5, box.height()) for box in self.boxes]
+        side = round(max(6.0, min(9.0, self.size / 4)))
+        return [QRectF(box.left() - side - 2, box.bottom() - side, side, side) for box in self.boxes]
 
     def room(self, unit: int, spacing: float) -> QRectF:
         """Where a unit's readings go."""
         width = min(spacing, theme.px(130))
-        return QRectF(self.x - width / 2, self.box(unit).bottom(), width, self.lines * theme.px(LINE))
+        return QRectF(self.x - width / 2, self.boxes[unit].bottom(), width, self.lines * theme.px(LINE))
 
     @property
     def whole(self) -> QRectF:
-        return self.box(0).united(self.box(self.count - 1))
+        return self.boxes[0].united(self.boxes[self.count - 1])
 
 
 def shape_of(scene: Scene) -> tuple[object, ...]:
@@ -168,16 +172,16 @@ class Layout:
             return self.cell(*found).center() if found[0] in self.maps else self.along(*found, 0.5)
         for stack, first in zip(self.stacks, self._biases, strict=True):
             if first is not None and first <= index < first + stack.count:
-                return stack.bias_box(index - first).center()
+                return stack.bias_boxes[index - first].center()
         return None
 
     def hit(self, point: QPointF) -> Hit | None:
         for column, (stack, first) in enumerate(zip(self.stacks, self._biases, strict=True)):
             unit = int((point.y() - stack.y(0)) / stack.pitch + 0.5)
             if 0 <= unit < stack.count:
-                if stack.box(unit).contains(point):
+                if stack.boxes[unit].contains(point):
                     return Hit(unit=(column, unit))
-                if first is not None and stack.bias_box(unit).adjusted(-2, -2, 2, 2).contains(point):
+                if first is not None and stack.bias_boxes[unit].adjusted(-2, -2, 2, 2).contains(point):
                     return Hit(parameter=first + unit)
         for link, indices in enumerate(self.indices):
             if link in self.maps and (box := self.maps[link]).contains(point):

@@ -1,7 +1,9 @@
 """Painting a column: its heading, its units and their numbers."""
 
+from functools import lru_cache
+
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPen
+from PySide6.QtGui import QColor, QPainter, QPen, QStaticText, QTransform
 
 from simulator.wording import brief, number
 from widgets.diagram.layout import LEAST_NAMED, LINE, Layout, Stack
@@ -56,41 +58,45 @@ def paint_column(painter: QPainter, scene: Scene, layout: Layout, place: int, vi
         _paint_strip(painter, column, stack)
         if biases is not None:
             painter.drawImage(
-                stack.bias_box(0).united(stack.bias_box(column.count - 1)), scene.scale.image(biases[:, None])
+                stack.bias_boxes[0].united(stack.bias_boxes[column.count - 1]),
+                scene.scale.image(biases[:, None]),
             )
     else:
-        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
-        tints = [] if biases is None else scene.scale.pixels(biases).tolist()
-        for unit in units:
-            _paint_unit(painter, column, stack, unit)
-            if tints:
-                painter.setPen(QPen(QColor(theme.colours.muted), 0.8))
-                painter.setBrush(QColor.fromRgba(tints[unit]))
-                painter.drawEllipse(stack.bias_box(unit))
-                painter.setBrush(Qt.BrushStyle.NoBrush)
+        _paint_units(painter, column, stack, units)
+        if biases is not None:
+            for box, tint in zip(stack.bias_boxes, scene.scale.pixels(biases).tolist(), strict=True):
+                painter.fillRect(box, QColor.fromRgba(tint))
+            _frame(painter, stack.bias_boxes, theme.colours.faint)
     beside = place > 0 or layout.names_beside
-    for unit in units:
-        if column.names and beside and stack.pitch >= theme.px(LEAST_NAMED):
+    if column.names and beside and stack.pitch >= theme.px(LEAST_NAMED):
+        for unit in units:
             _paint_name(painter, column, stack, unit, layout.name_room, on_left=place == 0)
-        if stack.lines:
-            _paint_readings(painter, column, stack, unit, layout.spacing, named=not beside)
+    if stack.lines:
+        _paint_readings(painter, column, stack, units, layout.spacing, named=not beside)
+
+
+def _frame(painter: QPainter, boxes: list[QRectF], colour: str) -> None:
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+    painter.setPen(colour)
+    painter.drawRects(boxes)
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
 
 
 def _paint_strip(painter: QPainter, column: Column, stack: Stack) -> None:
     painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, stack.pitch < 1)
     painter.fillRect(stack.whole, QColor(theme.colours.well))
     if column.fill and column.fill.known and column.scale:
-        done = stack.box(0).united(stack.box(column.fill.known - 1))
+        done = stack.boxes[0].united(stack.boxes[column.fill.known - 1])
         painter.drawImage(done, column.scale.image(column.fill.values[: column.fill.known, None]))
     painter.setPen(faded(theme.colours.faint, 0.5))
-    cells = map(stack.box, range(1, column.count) if stack.pitch >= 3 else ())
+    cells = stack.boxes[1:] if stack.pitch >= 3 else []
     painter.drawLines([QLineF(cell.topLeft(), cell.topRight()) for cell in cells])
     for unit in column.quiet:
-        painter.fillRect(stack.box(unit), QColor(theme.colours.faint))
+        painter.fillRect(stack.boxes[unit], QColor(theme.colours.faint))
     painter.setPen(QPen(QColor(theme.colours.muted), 1))
     painter.drawRect(stack.whole)
     if column.current:
-        outline(painter, stack.box(column.current[0]).united(stack.box(column.current[-1])))
+        outline(painter, stack.boxes[column.current[0]].united(stack.boxes[column.current[-1]]))
 
 
 def paint_close_up(painter: QPainter, column: Column, stack: Stack, unit: int, frame: QRectF) -> None:
@@ -117,25 +123,32 @@ def paint_close_up(painter: QPainter, column: Column, stack: Stack, unit: int, f
         painter.drawText(QPointF(box.left() + 6, box.top() + side + 5 + place * theme.px(LINE)), text)
 
 
-def _paint_unit(painter: QPainter, column: Column, stack: Stack, unit: int) -> None:
-    box, colours = stack.box(unit), theme.colours
-    radius = 2.0 if column.tiles is not None else stack.size / 2
+def _paint_units(painter: QPainter, column: Column, stack: Stack, units: range) -> None:
+    """Tiles where there is a plane to show, and otherwise discs."""
+    colours, radius = theme.colours, stack.size / 2 if column.tiles is None else 0
     if column.tiles is not None:
-        painter.drawImage(box, image_of(column.tiles[unit]))
-    elif column.fill and column.scale and unit < column.fill.known:
-        painter.setBrush(column.scale.colour(column.fill.values[unit]))
+        side = column.tiles.shape[-1]
+        sheet = image_of(column.tiles.reshape(-1, side))
+        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+        for unit in units:
+            painter.drawImage(stack.boxes[unit], sheet, QRectF(0, unit * side, side, side))
+        _frame(painter, stack.boxes, colours.ink)
     else:
-        painter.setBrush(QColor(colours.well))
-    if unit in column.quiet:
-        painter.setBrush(faded(colours.border, 0.9))
-    painter.setPen(QPen(QColor(colours.faint if unit in column.quiet else colours.ink), 1.1))
-    painter.drawRoundedRect(box, radius, radius)
-    painter.setBrush(Qt.BrushStyle.NoBrush)
-    if unit in column.quiet:
-        inset = box.adjusted(*(stack.size * share for share in (0.2, 0.2, -0.2, -0.2)))
+        painter.setPen(colours.ink)
+        for unit in units:
+            painter.setBrush(QColor(colours.well))
+            if column.scale and column.fill and unit < column.fill.known:
+                painter.setBrush(column.scale.colour(column.fill.values[unit]))
+            painter.drawEllipse(stack.boxes[unit])
+    painter.setPen(colours.faint)
+    painter.setBrush(faded(colours.border, 0.9))
+    for unit in column.quiet:
+        inset = stack.boxes[unit].adjusted(*(stack.size * share for share in (0.2, 0.2, -0.2, -0.2)))
+        painter.drawRoundedRect(stack.boxes[unit], radius, radius)
         painter.drawLine(inset.bottomLeft(), inset.topRight())
-    if unit in column.current:
-        outline(painter, box, radius)
+    painter.setBrush(Qt.BrushStyle.NoBrush)
+    for unit in column.current:
+        outline(painter, stack.boxes[unit], max(2, radius))
 
 
 def outline(painter: QPainter, box: QRectF, radius: float = 2, dashed: bool = False) -> None:
@@ -152,7 +165,7 @@ def outline(painter: QPainter, box: QRectF, radius: float = 2, dashed: bool = Fa
 
 
 def _paint_name(painter: QPainter, column: Column, stack: Stack, unit: int, room: int, on_left: bool) -> None:
-    box, metrics = stack.box(unit), painter.fontMetrics()
+    box, metrics = stack.boxes[unit], painter.fontMetrics()
     value = f" = {reading_text(column.readings[0], unit)}" if on_left and column.readings else ""
     text = metrics.elidedText(column.names[unit], Qt.TextElideMode.ElideMiddle, room) + value
     x = box.left() - 5 - metrics.horizontalAdvance(text) if on_left else box.right() + 6
@@ -160,27 +173,42 @@ def _paint_name(painter: QPainter, column: Column, stack: Stack, unit: int, room
     painter.drawText(QPointF(x, box.center().y() + theme.px(4)), text)
 
 
+@lru_cache(maxsize=4096)
+def _typeset(text: str, scale: float) -> tuple[QStaticText, float]:
+    """Laying a number out costs more than drawing it, and the same ones keep coming."""
+    laid_out = QStaticText(text)
+    laid_out.setTextFormat(Qt.TextFormat.PlainText)
+    laid_out.prepare(QTransform(), theme.font("tiny"))
+    return laid_out, laid_out.size().width()
+
+
 def _paint_readings(
-    painter: QPainter, column: Column, stack: Stack, unit: int, room: float, named: bool
+    painter: QPainter, column: Column, stack: Stack, units: range, room: float, named: bool
 ) -> None:
     """As many as fit, from the most important. Each keeps its place: z and a, then b and δ."""
-    readings, metrics = known(column, unit), painter.fontMetrics()
-    across = 2 if room >= theme.px(124) else 1
-    kept = readings[-across * stack.lines :]
-    kept.sort(key=lambda reading: reading.symbol not in ("z", "a", "ŷ"))
-    texts = [(reading_text(each, unit, tight=room < theme.px(156)), each.symbol in _ERRORS) for each in kept]
-    if named:
-        texts = [(" = ".join([column.names[unit], *(text for text, _ in texts)]), False)]
-    for line, start in enumerate(range(0, len(texts), across)):
-        pieces = texts[start : start + across]
-        widths = [metrics.horizontalAdvance(text) for text, _ in pieces]
-        x = stack.x - (sum(widths) + 7 * (len(pieces) - 1)) / 2
-        y = stack.box(unit).bottom() + (line + 1) * theme.px(LINE)
-        for (text, is_error), width in zip(pieces, widths, strict=True):
-            painter.fillRect(
-                QRectF(x - 1, y - theme.px(10), width + 2, theme.px(LINE) - 1),
-                faded(theme.colours.card, 0.75),
-            )
-            painter.setPen(theme.colours.violet if is_error else theme.colours.ink)
-            painter.drawText(QPointF(x, y), text)
-            x += width + 7
+    across, tight, height = 2 if room >= theme.px(124) else 1, room < theme.px(156), theme.px(LINE)
+    ink, violet, backing = (
+        QColor(theme.colours.ink),
+        QColor(theme.colours.violet),
+        faded(theme.colours.card, 0.75),
+    )
+    for unit in units:
+        kept = sorted(
+            known(column, unit)[-across * stack.lines :], key=lambda each: each.symbol not in ("z", "a", "ŷ")
+        )
+        texts = [
+            (reading_text(each, unit, tight), violet if each.symbol in _ERRORS else ink) for each in kept
+        ]
+        if named:
+            texts = [(" = ".join([column.names[unit], *(text for text, _ in texts)]), ink)]
+        for line, start in enumerate(range(0, len(texts), across)):
+            pieces = [
+                (*_typeset(text, theme.scale), colour) for text, colour in texts[start : start + across]
+            ]
+            whole = sum(width + 7 for _, width, _ in pieces) - 7
+            x, y = round(stack.x - whole / 2), round(stack.boxes[unit].bottom()) + 1 + line * height
+            painter.fillRect(x - 1, y + 1, round(whole) + 2, height - 1, backing)
+            for text, width, colour in pieces:
+                painter.setPen(colour)
+                painter.drawStaticText(x, y, text)
+                x += round(width) + 7

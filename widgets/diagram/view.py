@@ -186,7 +186,7 @@ class Diagram(Canvas):
             column = min(len(self.scene.columns) - 1, max(0, column + across))
             unit = min(self.scene.columns[column].count - 1, max(0, unit + down))
             self._select(Hit(unit=(column, unit)))
-            if not self.frame.contains(centre := self.places.stacks[column].box(unit).center()):
+            if not self.frame.contains(centre := self.places.stacks[column].boxes[unit].center()):
                 self.pan_by(self.frame.center() - centre)
 
     def _walk_weights(self, direction: int) -> None:

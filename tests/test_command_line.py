@@ -1,0 +1,106 @@
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from simulator.errors import unwatched
+from simulator.warm_up import warm_up
+from widgets import display
+
+ROOT = Path(__file__).parent.parent
+MAIN = [sys.executable, str(ROOT / "main.py")]
+
+
+@pytest.fixture(autouse=True, scope="module")
+def compiled():
+    warm_up(unwatched)
+
+
+def studio(*arguments, **options):
+    return subprocess.run([*MAIN, *map(str, arguments)], capture_output=True, text=True, **options)
+
+
+def write(folder, text):
+    (path := folder / "experiment.toml").write_text(text)
+    return path
+
+
+def without(*names):
+    return {key: value for key, value in os.environ.items() if key not in names}
+
+
+def test_train_prints_the_metrics_that_python_gives(tmp_path, start):
+    result = studio("train", write(tmp_path, "[training]\nepochs = 40"), "--json")
+    run = start()
+    run.train(40)
+    assert json.loads(result.stdout).items() >= (run.metrics() | {"epoch": 40, "diverged": False}).items()
+
+
+def test_divergence_is_a_result_and_a_bad_key_is_an_error(tmp_path):
+    diverged = studio("train", write(tmp_path, "[training]\nlearning_rate = 0.3\nweight_decay = 10"))
+    assert (diverged.returncode, "Weight decay" in diverged.stdout) == (0, True)
+    refused = studio("train", write(tmp_path, "[training]\nepoks = 3"))
+    assert (refused.returncode, refused.stderr.count("\n")) == (2, 1)
+    assert '"training.epochs"' in refused.stderr
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
+def test_a_long_command_shows_progress_and_ctrl_c_ends_it_cleanly(tmp_path):
+    path = write(tmp_path, "[training]\nepochs = 1_000_000_000")
+    restore = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)  # noqa: E731 (background shells ignore it)
+    with subprocess.Popen(
+        [*MAIN, "train", path], stderr=subprocess.PIPE, text=True, preexec_fn=restore
+    ) as child:
+        assert child.stderr.readline().startswith("Training")
+        child.send_signal(signal.SIGINT)
+        assert (child.stderr.read(), child.wait()) == ("Interrupted.\n", 130)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems always have a display")
+def test_with_no_display_it_points_to_train():
+    result = studio(env=without("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"))
+    assert result.returncode == 2
+    assert "no display" in result.stderr
+    assert "backprop-studio train" in result.stderr
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems need no libraries")
+def test_a_missing_library_gets_its_install_line(monkeypatch):
+    monkeypatch.setitem(display._ALWAYS, "libnot-installed.so.0", "libnot-installed0")
+    assert "sudo apt-get install libnot-installed0" in display.obstacle()
+
+
+LAUNCH = """
+import sys
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QApplication
+import main
+from widgets import MainWindow
+
+def play_then_close(window, show=MainWindow.show):
+    def watch(moment):
+        if moment.snapshot.update > 10 and window.isVisible():
+            print(QApplication.platformName(), "torch" in sys.modules, "sklearn" in sys.modules)
+            QTimer.singleShot(0, window.close)
+            window.session.shown.disconnect(watch)
+    window.session.shown.connect(watch)
+    window.session.play()
+    show(window)
+
+MainWindow.show = play_then_close
+sys.exit(main.main())
+"""
+
+
+@pytest.mark.skipif(not shutil.which("xvfb-run"), reason="needs Xvfb")
+def test_the_real_window_opens_trains_and_closes_without_the_slow_libraries():
+    command = ["xvfb-run", "-a", "-s", "-screen 0 1440x900x24", sys.executable, "-c", LAUNCH]
+    result = subprocess.run(
+        command, capture_output=True, text=True, cwd=ROOT, env=without("QT_QPA_PLATFORM", "WAYLAND_DISPLAY")
+    )
+    assert (result.returncode, result.stdout) == (0, "xcb False False\n"), result.stderr
