@@ -1,20 +1,20 @@
 """An experiment joined to its data: everything about a run that training does not change."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
 from simulator import defaults
-from simulator.arrays import Floats
+from simulator.arrays import Floats, Integers
 from simulator.data import sources
 from simulator.data.dataset import Dataset
 from simulator.data.preprocessing import Preprocessing
 from simulator.data.split import Part, PartName, prepare, split_rows
 from simulator.errors import Progress, StudioError, unwatched
-from simulator.experiment import Experiment
+from simulator.experiment import DataSettings, Experiment
 from simulator.network.architecture import Architecture
 from simulator.network.workspace import bytes_per_row
 from simulator.randomness import Purpose, generator
@@ -32,6 +32,7 @@ class Model:
     preprocessing: Preprocessing
     parts: Mapping[PartName, Part]  # only those that have rows
     architecture: Architecture | None
+    split: Mapping[PartName, Integers] = field(default_factory=dict)  # the parts' rows before any drawing
 
     @classmethod
     def build(
@@ -58,19 +59,28 @@ class Model:
         if network:
             network, training = defaults.for_network(network, training, dataset)
         output = network.output if network else None
-        if earlier and earlier.settings.data == data and earlier.settings.value("network.output") == output:
-            preprocessing, parts = earlier.preprocessing, earlier.parts
+        if (
+            earlier
+            and earlier.split
+            and _splitting(earlier.settings.data, earlier.settings.value("network.output"))
+            == _splitting(data, output)
+        ):
+            split, preprocessing = earlier.split, earlier.preprocessing
         else:
-            rows = split_rows(dataset, data)
+            split, earlier = split_rows(dataset, data), None
             scale_target = bool(data.standardize) and dataset.task == "regression" and output == "linear"
             preprocessing = Preprocessing.fit(
                 dataset,
-                rows["train"],
+                split["train"],
                 inputs=bool(data.standardize),
                 target=scale_target,
                 derived=data.derived,
             )
-            parts = prepare(dataset, data, rows, preprocessing)
+        parts = (
+            earlier.parts
+            if earlier and earlier.settings.data == data
+            else prepare(dataset, data, split, preprocessing)
+        )
 
         count, architecture = len(parts["train"]), None
         training = defaults.for_training(training, network, data, count, len(preprocessing.names))
@@ -82,7 +92,13 @@ class Model:
             competitive = defaults.for_competitive(competitive, not network, count, preprocessing.base_inputs)
         sections = {"data": data, "network": network, "training": training, "competitive": competitive}
         model = cls(
-            experiment, experiment.model_copy(update=sections), dataset, preprocessing, parts, architecture
+            experiment,
+            experiment.model_copy(update=sections),
+            dataset,
+            preprocessing,
+            parts,
+            architecture,
+            split,
         )
         model._check()
         return model
@@ -190,3 +206,8 @@ class Model:
 
     def without_held_out(self) -> Self:
         return replace(self, parts={name: part for name, part in self.parts.items() if name != "held_out"})
+
+
+def _splitting(data: DataSettings, output: str | None) -> tuple[object, ...]:
+    """All that the split and the scaling depend on. Drawing changes neither."""
+    return data.model_copy(update={"added": (), "erased": ()}), output

@@ -52,7 +52,7 @@ class Run:
         self.sealed = False  # hides every held-out row and score from snapshots and metrics
         self.looks = 0
         self.breakpoints: tuple[Breakpoint, ...] = ()
-        self._holding: set[Breakpoint] = set()
+        self.holding: set[Breakpoint] = set()  # those whose condition was true at the last check
         self._undos: list[_Undo] = []
         self._redos: list[_Undo] = []
         self._sealed_model: tuple[Model, Model] | None = None
@@ -131,7 +131,7 @@ class Run:
         twin = type(self)(self.bookmark())
         twin.cursor, twin.stop, twin.ghost = self.cursor, self.stop, self.ghost
         twin.sealed, twin.looks = self.sealed, self.looks
-        twin.breakpoints, twin._holding = self.breakpoints, set(self._holding)
+        twin.breakpoints, twin.holding = self.breakpoints, set(self.holding)
         return twin
 
     # Moving in time
@@ -188,7 +188,7 @@ class Run:
         self._timeline.rewind(update, epoch)
         self.cursor = 0
         self._travel(update, epoch, progress, deadline=math.inf, watchful=False)
-        self._holding = stopping.holding(self.breakpoints, self.model, self._timeline.state)
+        self.holding = stopping.holding(self.breakpoints, self.model, self._timeline.state)
 
     def _travel(self, update: int, epoch: int, progress: Progress, deadline: float, watchful: bool) -> None:
         timeline, first, self.stop = self._timeline, self.update, None
@@ -204,8 +204,8 @@ class Run:
             elif watchful and state.best.restored_at == self.update:
                 self.stop = stopping.early(self.model, state)
             elif watchful and self.breakpoints and self.epoch > began_in:
-                before, self._holding = self._holding, stopping.holding(self.breakpoints, self.model, state)
-                if crossed := [each for each in self.breakpoints if each in self._holding - before]:
+                before, self.holding = self.holding, stopping.holding(self.breakpoints, self.model, state)
+                if crossed := [each for each in self.breakpoints if each in self.holding - before]:
                     self.stop = Stop("breakpoint", f"Paused at the breakpoint: {crossed[0]}.")
             if time.perf_counter() > deadline:
                 break
@@ -214,7 +214,7 @@ class Run:
         for each in set(breakpoints) - set(self.breakpoints):
             each.check(self.model, self._timeline.state)
         self.breakpoints = tuple(dict.fromkeys(breakpoints))
-        self._holding &= set(breakpoints)
+        self.holding &= set(breakpoints)
 
     # Changing it. `merge` continues the last change, as a drag does, so that one undo takes both back.
 
@@ -256,7 +256,7 @@ class Run:
 
     def reset(self) -> None:
         """Start again from the same starting weights, with the settings as they are now."""
-        self._restart(self.model, "Reset", merge=False)
+        self._restart(self.model, "Reset", merge=False, values=self._timeline.checkpoints[0].state.values)
 
     def new_weights(self) -> None:
         """Start again from another seed, on the same rows and split."""
@@ -283,6 +283,11 @@ class Run:
         self._timeline, self.cursor, self.stop = Timeline(other.bookmark()), other.cursor, other.stop
         self.ghost = other.ghost
 
+    def reveal(self) -> None:
+        """Show the held-out scores again, and count the look."""
+        if self.sealed:
+            self.sealed, self.looks = False, self.looks + 1
+
     def undo(self) -> None:
         self._swap(self._undos, self._redos)
 
@@ -291,19 +296,28 @@ class Run:
 
     def _edit(self, edit: Edit, merge: bool) -> None:
         self._remember(edit.label, merge)
+        self._count_look(merge)
         if self._timeline.end > self.update:
             self.ghost = self._timeline.history.curves_only()
         self._timeline.edit(edit)
 
-    def _restart(self, model: Model, label: str, merge: bool) -> None:
-        timeline = Timeline.start(model)  # first, since it may refuse
+    def _restart(self, model: Model, label: str, merge: bool, values: Floats | None = None) -> None:
+        timeline = Timeline.start(model, values)  # first, since it may refuse
         self._remember(label, merge)
         ours, theirs = self.model.settings, model.settings
+        if ours.data.source != theirs.data.source:
+            self.sealed, self.looks = False, 0
+        elif model is not self.model:
+            self._count_look(merge)
         if (ours.data.source, ours.training.loss) != (theirs.data.source, theirs.training.loss):
             self.ghost = None
         elif self._timeline.end:
             self.ghost = self._timeline.history.curves_only()
-        self._timeline, self.cursor, self._holding = timeline, 0, set()
+        self._timeline, self.cursor, self.holding = timeline, 0, set()
+
+    def _count_look(self, merge: bool) -> None:
+        """Once the seal has been broken, each other model whose held-out score shows is another look."""
+        self.looks += bool(self.looks and not self.sealed and not merge)
 
     def _remember(self, label: str, merge: bool) -> None:
         self._redos.clear()

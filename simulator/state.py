@@ -33,8 +33,8 @@ class State:
     best: Best = field(default_factory=Best)
 
     @classmethod
-    def start(cls, model: Model) -> Self:
-        values = model.starting_values()
+    def start(cls, model: Model, values: Floats | None = None) -> Self:
+        values = model.starting_values() if values is None else values.copy()
         count = model.architecture.parameter_count if model.architecture else 0
         clock, wins = np.zeros(5, np.int64), np.zeros(model.unit_count, np.int64)
         return cls(clock, values, values.copy(), np.zeros(count), np.zeros(count), wins)

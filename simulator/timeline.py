@@ -72,8 +72,8 @@ class Timeline:
         self._restore(bookmark.here)
 
     @classmethod
-    def start(cls, model: Model) -> Self:
-        first = Checkpoint(model, State.start(model), 0)
+    def start(cls, model: Model, values: Floats | None = None) -> Self:
+        first = Checkpoint(model, State.start(model, values), 0)
         timeline = cls(Bookmark((first,), (), History(), 0, first))
         timeline._sample_here()
         return timeline

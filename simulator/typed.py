@@ -29,7 +29,11 @@ def from_text(setting: Setting, text: str) -> Any:
     if not text.strip():
         return None
     for form in setting.forms:
-        if form.get("type") == "array" and _word(text, setting.choices) is None:
+        if (
+            form.get("type") == "array"
+            and form["items"].get("type") != "array"
+            and _word(text, setting.choices) is None
+        ):
             if _folded(text) in ("none", "0"):
                 return []
             whole_numbers = form["items"].get("type") == "integer"

@@ -7,9 +7,10 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QFrame, QSlider
 
 from simulator.cursor import GRAINS
+from simulator.run import Run
 from simulator.wording import metric_name, metric_value, sentence_case
 from widgets.actions import Actions
-from widgets.controls import STRETCH, Button, Caption, Choice, column, holder, row
+from widgets.controls import STRETCH, Button, Caption, Choice, column, holder, label, row
 from widgets.moment import Moment
 from widgets.session import Session
 from widgets.theme import theme
@@ -47,7 +48,21 @@ class Transport(QFrame):
         self._speed_box = holder(column(self.rate, self.speed, spacing=0))
         self.readouts = [(Caption(), Caption("figure")) for _ in range(4)]
         self._boxes = [holder(column(*pair, spacing=0)) for pair in self.readouts]
-        layout = row(*self.buttons.values(), self.grain, self._speed_box, STRETCH, *self._boxes)
+        tip = "Held-out scores are sealed while you choose a model. Revealing them counts as a look."
+        self.reveal = Button("Reveal held-out", lambda: session.send(Run.reveal), icon="lock", tip=tip)
+        self.looks = label(role="tiny")
+        self.looks.setToolTip("How often the held-out score has been seen since you began to choose a model")
+        self.reveal.hide()
+        self.looks.hide()
+        layout = row(
+            *self.buttons.values(),
+            self.grain,
+            self._speed_box,
+            STRETCH,
+            self.looks,
+            *self._boxes,
+            self.reveal,
+        )
         layout.insertSpacing(len(self.buttons) + 1, 10)
         layout.setContentsMargins(10, 3, 10, 6)
         self.setLayout(layout)
@@ -87,7 +102,10 @@ class Transport(QFrame):
         names = [name for name in wanted if name in metrics] or ["quantization_error"]
         shown = [(sentence_case(metric_name(name)), metric_value(name, metrics[name])) for name in names]
         if snapshot.sealed:
-            shown = [*shown[:2], ("Held-out scores", "sealed")]
+            shown = shown[:2]
+        self.reveal.setVisible(snapshot.sealed)
+        self.looks.setVisible(snapshot.looks > 0)
+        self.looks.setText(f"Held-out\nlooks: {snapshot.looks}")
         epoch = snapshot.state.epoch
         partly = snapshot.state.offset and epoch < 100
         count = f"{math.floor(snapshot.epochs * 100) / 100:.2f}" if partly else f"{epoch:,}"

@@ -14,10 +14,11 @@ from widgets.theme import theme
 
 # Each column's share of the width, and its areas' shares of the height.
 COLUMNS: tuple[tuple[int, dict[Area, int]], ...] = (
-    (18, {"guide": 52, "settings": 48}),
+    (18, {"guide": 76, "settings": 24}),
     (53, {"stage": 68, "bench": 32}),
     (29, {"map": 41, "curves": 29, "units": 30}),
 )
+UNLIMITED = 2**24 - 1  # Qt's largest size
 
 
 class Workspace(QSplitter):
@@ -29,6 +30,7 @@ class Workspace(QSplitter):
         self._model: Model | None = None
         self._panels: dict[str, Panel] = {}
         self._requested: set[str] = set()
+        self._reading = False
         self._only: Collection[str] | None = None
         self.hidden_panels: set[str] = set()
         self.maximized: Card | None = None
@@ -95,6 +97,12 @@ class Workspace(QSplitter):
         self._only, self._requested = names, set()
         self._offer()
 
+    def widen_guide(self, reading: bool) -> None:
+        """Give the guide the room that a lesson's text needs, or take it back."""
+        if reading != self._reading:
+            self._reading = reading
+            self._size_cards()
+
     def toggle_maximized(self, card: Card) -> None:
         self.maximized = None if self.maximized else card
         self._arrange()
@@ -128,15 +136,21 @@ class Workspace(QSplitter):
                 card.setVisible(card is self.maximized or not (self.maximized or gives_way or not card.front))
                 card.maximize.show_icon("restore" if self.maximized else "maximize")
             splitter.setVisible(not all(self.cards[area].isHidden() for area in areas))
+        self._fit_type()
         self.rearranged.emit()
 
     def _fit_type(self) -> None:
-        self._columns[0].setMinimumWidth(theme.px(244))
+        self._columns[0].setMinimumWidth(theme.px(330 if self._reading else 244))
+        roomy = self._reading or self.maximized or self.cards["settings"].isHidden()
+        self.cards["guide"].setMaximumHeight(UNLIMITED if roomy else theme.px(132))
         self._columns[2].setMinimumWidth(theme.px(280))
 
     def restore_default(self) -> None:
         self.maximized, self.hidden_panels = None, set()
         self._offer()
+        self._size_cards()
+
+    def _size_cards(self) -> None:
         self._fit_type()
         self.setSizes([100 * share for share, _ in COLUMNS])
         for splitter, (_, areas) in zip(self._columns, COLUMNS, strict=True):

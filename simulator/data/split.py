@@ -1,5 +1,6 @@
 """Training, validation and held-out rows, as the network sees them."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
@@ -82,7 +83,7 @@ def _named(key: str, named: tuple[int, ...], rows: Integers) -> tuple[Integers, 
 
 
 def prepare(
-    dataset: Dataset, data: DataSettings, rows: dict[PartName, Integers], preprocessing: Preprocessing
+    dataset: Dataset, data: DataSettings, rows: Mapping[PartName, Integers], preprocessing: Preprocessing
 ) -> dict[PartName, Part]:
     """The parts that have rows, with the user's drawing applied."""
     for point in data.added:

@@ -145,7 +145,7 @@ class SettingsPanel(Panel):
         super().__init__(session)
         self.sections = [Section(title, session) for title in _USUAL]
         self._shown: tuple[object, ...] = ()
-        form = column(*self.sections, STRETCH, spacing=6)
+        form = self._form = column(*self.sections, STRETCH, spacing=6)
         form.setContentsMargins(0, 0, 4, 0)
         scroller = QScrollArea(widgetResizable=True)
         scroller.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -162,7 +162,11 @@ class SettingsPanel(Panel):
 
     def show_only(self, keys: Collection[str] | None) -> None:
         """Put just these settings first; the rest stay under "more". None lifts the restriction."""
-        for section in self.sections:
+        for section in sorted(
+            self.sections, key=lambda each: keys is not None and not set(keys) & set(each.keys)
+        ):
+            self._form.removeWidget(section)
+            self._form.insertWidget(len(self.sections) - 1, section)
             section.only = keys
             section.more.setChecked(False)
             section.arrange()
