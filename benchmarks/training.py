@@ -1,5 +1,6 @@
 """Epochs per second through `Run.train`, beside the same work in other libraries, each on one core."""
 
+import os
 import time
 import warnings
 from collections.abc import Callable, Iterator
@@ -160,12 +161,16 @@ def measure() -> Iterator[Figure]:
     peers = {"scikit-learn": scikit_learn, "PyTorch": pytorch}
     peers |= {"JAX": compiled_jax} if find_spec("jax") else {}
     beside_jax = []
+    if hasattr(os, "sched_setaffinity"):  # JAX has no setting for its number of threads
+        os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
     with warnings.catch_warnings(action="ignore"), threadpool_limits(1):
         for work in WORKLOADS:
             ours, *theirs = epochs_per_second([make(work) for make in (studio, *peers.values())])
             ratios = {name: ours / rate for name, rate in zip(peers, theirs, strict=True)}
             beside_jax += [ratios["JAX"]] if "JAX" in ratios else []
-            others = ", ".join(f"{ratio:.3g} × {name}" for name, ratio in list(ratios.items())[1:])
+            others = ", ".join(
+                f"{ratio:,.{2 if ratio < 10 else 0}f} × {name}" for name, ratio in list(ratios.items())[1:]
+            )
             note = f"{ours:,.0f} epochs/s; {others}"
             yield Figure(str(work), ratios["scikit-learn"], "× scikit-learn", at_least=work.target, note=note)
     if beside_jax:

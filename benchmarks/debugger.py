@@ -1,0 +1,68 @@
+"""How soon stepping, pausing and seeking show, and what the timeline holds."""
+
+import math
+import time
+import tracemalloc
+from collections.abc import Iterator
+
+import numpy as np
+
+from benchmarks.figures import Figure
+from benchmarks.screen import Screen, wait
+from simulator import Experiment, Run
+
+
+def measure() -> Iterator[Figure]:
+    with Screen() as screen:
+        session = screen.session
+        for grain in ("neuron", "epoch"):
+            session.set_pace(grain)
+            screen.settle()
+            times = [screen.latency(session.step) for _ in range(60)]
+            times += [screen.latency(lambda: session.step(back=True)) for _ in range(60)]
+            note = f"median {1000 * np.median(times):.0f} ms"
+            yield Figure(
+                f"A step by {grain} shows, worst of 120", 1000 * max(times), "ms", at_most=50, note=note
+            )
+        session.change({"training.epochs": 10**9})
+        session.set_pace(rate=math.inf)
+        times = []
+        for _ in range(20):
+            session.play()
+            wait(0.2)
+            times.append(screen.latency(session.pause))
+        note = f"median {1000 * np.median(times):.0f} ms"
+        yield Figure(
+            "A pause from full speed shows, worst of 20", 1000 * max(times), "ms", at_most=50, note=note
+        )
+
+    for batch in (10, "full"):
+        run = Run(Experiment.from_dict({"network": {"hidden": [8, 8]}, "training": {"batch_size": batch}}))
+        run.seek(1_000_000)
+        times = []
+        for update in np.random.default_rng(0).integers(1_000_000, size=100):
+            began = time.perf_counter()
+            run.seek(update)
+            times.append(time.perf_counter() - began)
+        yield Figure(
+            f"A seek in a million updates of 2-8-8-1, batch {batch}, worst of 100",
+            1000 * max(times),
+            "ms",
+            at_most=100,
+        )
+
+    tracemalloc.start()
+    sections = {"data": {"rows": 40}, "network": {"hidden": [256, 256]}, "training": {"optimizer": "adam"}}
+    run = Run(Experiment.from_dict(sections))
+    for _ in range(3):  # each edit in the past keeps the old future too, for undo
+        run.advance(seconds=5)
+        run.step_back()
+        run.set_values(0, 0.1)
+    note = "2-256-256-1, with an old future kept for undo"
+    yield Figure(
+        "The timeline at its largest",
+        tracemalloc.get_traced_memory()[1] / 2**20,
+        "MB",
+        at_most=256,
+        note=note,
+    )

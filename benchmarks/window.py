@@ -1,0 +1,67 @@
+"""The window while it trains: frames, the training rate, idleness and memory."""
+
+import math
+import time
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from benchmarks.figures import Figure
+from benchmarks.screen import Screen, wait
+from simulator import Experiment, Run
+from simulator.opening import FIRST_EXPERIMENT
+
+# name: (an experiment's sections, the target frame time in ms)
+CASES: dict[str, tuple[dict[str, Any], float | None]] = {
+    "the default": (FIRST_EXPERIMENT.to_dict(), 16),
+    "2-(8 × 6)-1": ({"network": {"hidden": [8] * 6}, "training": {"learning_rate": 0.05}}, 16),
+    "2-64-64-1": ({"network": {"hidden": [64, 64]}}, 33),
+    "digits, 64-128-64-10": (
+        {"data": {"source": "digits"}, "network": {"hidden": [128, 64]}, "training": {"batch_size": 32}},
+        33,
+    ),
+    "100,000 rows": ({"data": {"rows": 100_000}}, None),
+}
+
+
+def _updates_per_second(run: Run, seconds: float) -> float:
+    first, began = run.update, time.perf_counter()
+    run.advance(seconds=seconds)
+    return (run.update - first) / (time.perf_counter() - began)
+
+
+def measure() -> Iterator[Figure]:
+    for name, (sections, target) in CASES.items():
+        run = Run(Experiment.from_dict(sections).changed({"training.epochs": 10**9}))
+        with Screen(run) as screen:
+            screen.session.play()
+            wait(0.5)
+            frames = screen.frame_times(5)
+            note = f"median {1000 * np.median(frames):.1f} ms; {len(frames) / 5:.0f} frames/s"
+            yield Figure(
+                f"Frame time, 95th percentile: {name}",
+                1000 * np.percentile(frames, 95),
+                "ms",
+                at_most=target,
+                note=note,
+            )
+
+            screen.session.set_pace(rate=math.inf)
+            wait(1)
+            first, began = screen.window.shown_update, time.perf_counter()
+            frames = screen.frame_times(4)
+            watched = (screen.window.shown_update - first) / (time.perf_counter() - began)
+            screen.session.pause()
+            screen.settle()
+            share = 100 * watched / _updates_per_second(run, 2)
+            note = (
+                f"{len(frames) / 4:.0f} frames/s; 95th percentile {1000 * np.percentile(frames, 95):.1f} ms"
+            )
+            yield Figure(f"Full speed, beside no window: {name}", share, "%", at_least=70, note=note)
+
+    with Screen() as screen:
+        wait(1)
+        used = time.process_time()
+        wait(5)
+        yield Figure("Paused", 100 * (time.process_time() - used) / 5, "% of a core", at_most=1)

@@ -1,0 +1,39 @@
+import re
+import tomllib
+from pathlib import Path
+
+import pytest
+
+from docs import reference
+from simulator import Experiment, Run
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(
+        rf"^```{language}\n(.*?)^```", page.read_text(encoding="utf-8"), re.DOTALL | re.MULTILINE
+    )
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if blocks(page, "python")], ids=lambda page: page.name
+)
+def test_the_python_examples_run(page, tmp_path, monkeypatch, qapp):
+    monkeypatch.chdir(tmp_path)
+    exec(compile("\n".join(blocks(page, "python")), page.name, "exec"), {"__name__": "example"})
+
+
+def test_the_reference_matches_the_schema_and_its_example_trains():
+    assert reference.PAGE.read_text(encoding="utf-8") == reference.page(), "run: python -m docs"
+    run = Run(Experiment.from_dict(tomllib.loads(blocks(reference.PAGE, "toml")[0])))
+    run.train()
+    assert run.metrics()["held_out_accuracy"] > 0.9
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    prose = re.sub(r"```.*?```|`[^`]*`", "", page.read_text(encoding="utf-8"), flags=re.DOTALL)
+    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", prose)
+    assert [target for target in targets if not (page.parent / target).exists()] == []
