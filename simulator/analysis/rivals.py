@@ -1,0 +1,141 @@
+"""Variants of one experiment, each a run of its own, kept to the clock of the run in the window."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from simulator.errors import Progress, StudioError, unwatched
+from simulator.experiment import Experiment
+from simulator.model import Model
+from simulator.run import Run
+from simulator.schema import plain, settings_of
+from simulator.snapshot import Snapshot
+from simulator.stopping import Stop
+from simulator.typed import as_text
+
+MOST_RIVALS = 6
+Variant = Mapping[str, Any]  # dotted keys; None is a key's default
+
+_SHORT = {
+    "training.learning_rate": "η",
+    "competitive.learning_rate": "unit η",
+    "training.optimizer": "",
+    "network.activation": "",
+    "network.hidden": "hidden",
+    "training.batch_size": "batch",
+}
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Standing:
+    """One rival at one moment."""
+
+    label: str
+    snapshot: Snapshot | None  # None for a variant that cannot run
+    status: str = ""  # why it has not kept up with the clock
+    reason: str = ""  # the same at length
+    failed: bool = False
+
+
+def label_of(variant: Variant, variants: Sequence[Variant], model: Model | None = None) -> str:
+    """What sets a variant apart from the others. With its model, "auto" is given as decided."""
+    known, words = settings_of(Experiment), []
+    for key, given in variant.items():
+        shared = len(variants) > 1 and given != "auto" and all(each.get(key) == given for each in variants)
+        if given is None or shared:
+            continue
+        title = known[key].title if key in known else key
+        name = _SHORT.get(key, title.lower() if len(title) > 2 else title)
+        value = model.settings.value(key) if model and given == "auto" else given
+        words.append(f"{name} {'given' if '{' in str(value) else as_text(value)}".strip())
+    return ", ".join(words) or "unchanged"
+
+
+class Rival:
+    def __init__(self, model: Model) -> None:
+        self.run = Run(model)
+        self._halt: tuple[int, Stop] | None = None  # where it would stop if it ran alone
+
+    def follow(self, leader: Snapshot, label: str, own_epochs: bool, progress: Progress) -> Standing:
+        """Go to the last update that has seen no more of an epoch's rows than the leader has."""
+        run, model, state = self.run, self.run.model, leader.state
+        rows = state.offset * len(model.train) // len(leader.model.train)
+        wanted = state.epoch * model.updates_per_epoch + rows // model.batch_size
+        last = int(model.settings.training.epochs) * model.updates_per_epoch if own_epochs else wanted + 1
+        target = min(wanted, last, self._halt[0] if self._halt else wanted)
+        if target < run.update or self._halt:
+            run.seek(target, progress)
+        else:
+            run.advance(target, progress=progress)
+            self._halt = (run.update, run.stop) if run.stop else None
+        run.sealed = leader.sealed
+        snapshot = run.snapshot()
+        if self._halt and wanted >= self._halt[0]:
+            stop = self._halt[1]
+            diverged = stop.kind == "diverged"
+            status = f"{'diverged' if diverged else 'stopped early'} at epoch {snapshot.epochs:,.6g}"
+            return Standing(label, snapshot, status, stop.message, diverged)
+        return Standing(label, snapshot, f"finished at epoch {run.epoch:,}" if wanted >= last else "")
+
+
+class Race:
+    """Each rival is the leader's experiment with its variant's keys changed, run from the start.
+
+    One thread uses a race at a time.
+    """
+
+    def __init__(self, variants: Sequence[Variant]) -> None:
+        if not 1 <= len(variants) <= MOST_RIVALS:
+            raise StudioError(f"Compare from 1 to {MOST_RIVALS} variants, not {len(variants)}.")
+        self.variants: list[dict[str, Any]] = [plain(variant) for variant in variants]
+        for variant in self.variants:
+            Experiment.from_dict({}).changed(variant)  # refuses an unknown key or value
+        self._unvaried: dict[str, Any] | None = None
+        self._base: Model | None = None
+        self._rivals: dict[int, Rival | StudioError] = {}
+        self._checked: set[int] = set()  # the places that agree with the base
+
+    def follow(self, leader: Snapshot, progress: Progress = unwatched) -> tuple[Standing, ...]:
+        """Bring every rival to the leader's epoch. If `progress` interrupts it, the next call goes on."""
+        standings = []
+        for place, variant in enumerate(self.variants):
+
+            def overall(share: float, place: int = place) -> None:
+                progress((place + share) / len(self.variants))
+
+            rival = self._rival(place, leader.model, overall)
+            if isinstance(rival, StudioError):
+                standings.append(
+                    Standing(label_of(variant, self.variants), None, "cannot run", str(rival), True)
+                )
+            else:
+                label = label_of(variant, self.variants, rival.run.model)
+                standings.append(rival.follow(leader, label, "training.epochs" in variant, overall))
+        return tuple(standings)
+
+    def run_of(self, place: int) -> Run:
+        rival = self._rivals[place]
+        if isinstance(rival, StudioError):
+            raise StudioError(str(rival))
+        return rival.run
+
+    def _rival(self, place: int, leader: Model, progress: Progress) -> Rival | StudioError:
+        base = self._base
+        if base is None or base.dataset is not leader.dataset or base.experiment != leader.experiment:
+            # Built afresh, since a sealed leader's model lacks the held-out rows that an adopted rival needs.
+            base = self._base = Model.build(leader.experiment, leader.dataset)
+            self._checked = set()
+        if self._unvaried is None:
+            # Kept, so that bringing one rival into the window does not pass its settings on to the others.
+            keys = {key for variant in self.variants for key in variant}
+            self._unvaried = {key: plain(base.experiment.value(key)) for key in sorted(keys)}
+        if place not in self._checked:
+            old = self._rivals.get(place)
+            try:
+                experiment = base.experiment.changed({**self._unvaried, **self.variants[place]})
+                if not (isinstance(old, Rival) and old.run.experiment == experiment):
+                    self._rivals[place] = Rival(base.rebuilt(experiment, progress))
+            except StudioError as error:
+                self._rivals[place] = error
+            self._checked.add(place)
+        return self._rivals[place]

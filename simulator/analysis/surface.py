@@ -1,0 +1,176 @@
+"""Planes through a network's parameters, and the training loss across them."""
+
+import math
+import time
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from simulator.arrays import Floats
+from simulator.errors import StudioError
+from simulator.evaluation import Scorer
+from simulator.geometry import Bounds, contour, grid, round_up
+from simulator.model import Model
+from simulator.plane import Plane
+from simulator.run import Run
+
+SIDES = (8, 24, 48, 100)  # of the grids, from the first picture to the last
+CONTOURS = 12
+MOST_WORK = 3e11  # multiply-adds in one grid; a large network stops at a coarser one
+BLOCK_WORK = 1e7  # between looks at the clock
+_PRINCIPAL_POINTS = 96
+_UNIT_SQUARE = Bounds(-1, 1, -1, 1)
+
+
+def parameter_plane(model: Model, values: Floats, across: int, up: int) -> Plane:
+    """Coordinates are two parameters' own values. The others stay as they are in `values`."""
+    network = model.network
+    names = network.parameter_name(across), network.parameter_name(up)
+    if across == up:
+        raise StudioError("A slice needs two different parameters.")
+    if network.parameter_count == 2 and network.layers[0].biased:
+        names = f"{'wb'[across]}: {names[0]}", f"{'wb'[up]}: {names[1]}"
+    basis = np.zeros((2, network.value_count))
+    basis[0, across] = basis[1, up] = 1.0
+    others = network.parameter_count - 2
+    note = f"The other {others:,} parameters are held." if others > 1 else "The other parameter is held."
+    return through(
+        Plane(np.zeros(network.value_count), basis, names, note * bool(others), _UNIT_SQUARE), values
+    )
+
+
+def principal_plane(model: Model, values: Floats, path: Floats, gradient: Floats) -> Plane:
+    """The plane through `values` along which the (points, values) of a path spread most, with its start at 0.
+
+    Where the path has no two directions yet, downhill and then a fixed random direction stand in.
+    """
+    count, size = model.network.parameter_count, model.network.value_count
+    chosen = np.unique(np.linspace(0, len(path) - 1, _PRINCIPAL_POINTS).round().astype(np.int64))
+    centred = path[chosen, :count] - path[0, :count]
+    centred -= centred.mean(axis=0)
+    variances, mixes = np.linalg.eigh(centred @ centred.T)  # points × points, however many parameters
+    candidates = []
+    for rank, (variance, mix) in enumerate(zip(variances[:-3:-1], mixes.T[:-3:-1], strict=True), 1):
+        if variance > 1e-12 * variances[-1] > 0:
+            name = f"path's principal direction {rank} ({variance / variances.sum():.1%} of its variance)"
+            candidates.append((name, -math.copysign(1, mix[0]) * (mix @ centred)))  # away from the start
+    candidates.append(("downhill direction", -gradient))
+    candidates += [("a random direction", each) for each in np.random.default_rng(0).normal(size=(2, count))]
+    basis, labels = np.zeros((2, size)), list[str]()
+    for name, direction in candidates:
+        rest = direction - (basis[:, :count] @ direction) @ basis[:, :count]
+        if len(labels) < 2 and (length := np.linalg.norm(rest)) > 1e-6 * np.linalg.norm(direction):
+            basis[len(labels), :count] = rest / length
+            labels.append(name)
+    note = f"A slice through {count:,} parameters." if count > 2 else ""
+    return through(Plane(path[0, :size], basis, (labels[0], labels[1]), note, _UNIT_SQUARE), values)
+
+
+def through(plane: Plane, values: Floats) -> Plane:
+    """The parallel plane that holds `values`. Everything keeps its coordinates."""
+    values = values[: len(plane.origin)]
+    return replace(plane, origin=values - plane.project(values) @ plane.basis)
+
+
+def start_from(run: Run, values: Floats, *, merge: bool = False) -> None:
+    """Start again from these weights and biases, now and at every reset."""
+    network = run.model.network
+    start = [{"weights": each.matrix(values), "biases": values[each.biases]} for each in network.layers]
+    run.change({"network.start": start}, merge=merge)
+    # Batch normalization's γ and β have no starting values to set.
+    if len(rest := np.flatnonzero(values[: network.parameter_count] != run.parameters)):
+        run.set_values(rest, values[rest], "Drag the start", merge=True)
+
+
+class Landscape:
+    """The training loss as the curves report it: dropout off, no penalty. One thread uses it at a time."""
+
+    def __init__(self, model: Model) -> None:
+        rows, network = model.curve_parts["train"], model.network
+        self._scorer = Scorer(model, rows)
+        units = sum(layer.units for layer in network.layers)
+        self.work = len(rows) * (network.parameter_count + 40 * units)  # multiply-adds for one height
+        self.identity = (model.train, network, model.settings.training.loss)
+
+    def heights(self, plane: Plane, points: Floats) -> Floats:
+        """The loss at (count, 2) points of a plane."""
+        return self._scorer(plane.lift(points))[:, 0]
+
+    def slope(self, plane: Plane, point: Floats) -> Floats:
+        """The gradient of the heights, which a batch's own gradient only estimates."""
+        step = 1e-5 * max(1.0, float(np.abs(point).max()))
+        ahead, behind = self.heights(plane, point + step * np.vstack([np.eye(2), -np.eye(2)])).reshape(2, 2)
+        slope: Floats = (ahead - behind) / (2 * step)
+        return slope
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Relief:
+    """The loss at the centres of a grid's cells over `plane.bounds`. Row 0 is the bottom."""
+
+    plane: Plane
+    heights: Floats
+    levels: Floats  # log₁₀ of the heights, no lower than `low`
+    low: float  # log₁₀ of round numbers
+    high: float
+    contours: Floats  # (segments, 2, 2), at equal ratios of loss
+
+    @classmethod
+    def of(cls, plane: Plane, heights: Floats) -> "Relief":
+        steps = (1, 1.5, 2, 3, 4, 5, 7)
+        top = round_up(float(heights[np.isfinite(heights)].max(initial=0.0)), steps)
+        least = float(np.fmin.reduce(heights, axis=None, initial=top))
+        bottom = 1 / round_up(1 / max(least * (1 - 1e-9), top * 1e-6), (1, 1 / 0.7, 2, 2.5, 1 / 0.3, 5))
+        levels = np.log10(np.fmax(np.fmin(heights, top), bottom))
+        marks = np.linspace(levels.min(), levels.max(), CONTOURS + 2)[1:-1]
+        flat = np.ptp(levels) < 1e-12  # contours would only trace rounding
+        lines = [contour(levels - mark, plane.bounds)[: 0 if flat else None] for mark in marks]
+        return cls(plane, heights, levels, math.log10(bottom), math.log10(top), np.concatenate(lines))
+
+    def nearest(self, x: float, y: float) -> tuple[Floats, float]:
+        """The closest point that was measured, and its loss."""
+        points = grid(self.plane.bounds, len(self.heights))
+        at = int(np.square(points - (x, y)).sum(axis=1).argmin())
+        return points[at], float(self.heights.flat[at])
+
+
+class Survey:
+    """Measures a plane on finer and finer grids, a little at a time."""
+
+    def __init__(self, landscape: Landscape, plane: Plane, sides: tuple[int, ...] = SIDES) -> None:
+        self.landscape, self.plane = landscape, plane
+        self.relief: Relief | None = None  # of the finest grid that is complete
+        self._sides = [sides[0], *(side for side in sides[1:] if side**2 * landscape.work <= MOST_WORK)]
+        self._total, self._done = sum(side**2 for side in self._sides), 0
+        self._measured = np.zeros(0)
+
+    @property
+    def share(self) -> float:
+        return self._done / self._total
+
+    @property
+    def side(self) -> int:
+        return len(self.relief.heights) if self.relief else 0
+
+    def refine(self, seconds: float = math.inf, enough: float = math.inf) -> None:
+        """Go on for about so long, or until the relief's side is `enough`."""
+        deadline, block = time.perf_counter() + seconds, 1 + int(BLOCK_WORK / self.landscape.work)
+        while self._sides and self.side < enough:
+            side = self._sides[0]
+            points = grid(self.plane.bounds, side)
+            while (at := len(self._measured)) < len(points):
+                heights = self.landscape.heights(self.plane, points[at : at + block])
+                self._measured, self._done = np.append(self._measured, heights), self._done + len(heights)
+                if time.perf_counter() > deadline and len(self._measured) < len(points):
+                    return
+            self.relief = Relief.of(self.plane, self._measured.reshape(side, side))
+            self._sides, self._measured = self._sides[1:], np.zeros(0)
+
+    def covers(self, landscape: Landscape, plane: Plane) -> bool:
+        ours = self.plane
+        return (
+            landscape.identity == self.landscape.identity
+            and (plane.bounds, plane.labels) == (ours.bounds, ours.labels)
+            and np.array_equal(plane.basis, ours.basis)
+            and np.allclose(plane.origin, ours.origin, rtol=0, atol=1e-13)
+        )

@@ -1,0 +1,210 @@
+"""Which plane to show for a moment of a run, and where its path and its rivals' paths lie on it."""
+
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from simulator.analysis import surface_bowl
+from simulator.analysis.surface import (
+    SIDES,
+    Landscape,
+    Relief,
+    Survey,
+    parameter_plane,
+    principal_plane,
+    through,
+)
+from simulator.arrays import Floats
+from simulator.geometry import Bounds
+from simulator.model import Model
+from simulator.plane import Plane
+from simulator.snapshot import Snapshot
+
+Pair = tuple[int, int] | None  # two parameters; None for the path's principal directions
+
+SECONDS, RACING_SECONDS = 0.04, 0.015  # of measuring, for each chart
+PATIENCE = 0.4  # seconds that a racing run waits for a fair picture, before it takes a coarse one
+RUNAWAY = 4.0  # the view does not follow a path to losses this many times its first
+SHADOW_WORK = 4e7  # multiply-adds for the heights under the path
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Trail:
+    """The recorded points of one run."""
+
+    epochs: Floats
+    values: Floats  # (points, values)
+    losses: Floats  # the real ones
+
+    @classmethod
+    def of(cls, snapshot: Snapshot) -> "Trail":
+        path = snapshot.path(slice(snapshot.model.network.value_count))
+        return cls(path.epochs, path.values, np.interp(path.epochs, *snapshot.curve("train_loss")))
+
+    @property
+    def tame(self) -> Floats:
+        return self.values[self.losses <= RUNAWAY * self.losses[0]]
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Chart:
+    plane: Plane
+    relief: Relief | None  # None until the first grid is measured
+    share: float  # of the refining
+    update: int | None  # the earlier update that the plane goes through, where measuring lags the run
+    trail: Trail
+    rivals: dict[int, Trail]  # by their places; only those of the run's own shape
+    slope: Floats | None  # of the heights, under the present point
+    bottom: Floats | None
+    shadow: tuple[Floats, Floats] | None  # epochs and the heights under the path; None if they are all real
+
+    def in_view(self, points: Floats) -> NDArray[np.bool_]:
+        bounds = self.plane.bounds
+        return np.asarray(((points >= bounds[::2]) & (points <= bounds[1::2])).all(axis=-1))
+
+
+def shape_of(model: Model) -> tuple[object, ...]:
+    layers = model.architecture.layers if model.architecture else ()
+    return tuple((layer.inputs, layer.weights, layer.biases, layer.scale) for layer in layers)
+
+
+def _same_loss(ours: Model, theirs: Model) -> bool:
+    def computes(model: Model) -> list[object]:
+        layers = [(each.activation, each.residual, each.silenced) for each in model.network.layers]
+        return [model.settings.training.loss, *layers]
+
+    a, b = ours.train, theirs.train
+    return computes(ours) == computes(theirs) and np.array_equal(a.x, b.x) and np.array_equal(a.y, b.y)
+
+
+def _lies_in(plane: Plane, values: Floats) -> bool:
+    away = np.abs(plane.lift(plane.project(values)) - values).max(axis=1)
+    return bool((away <= 1e-10 * (1 + np.abs(values).max(axis=1))).all())
+
+
+def _framed(points: Floats, kept: Bounds | None, least: float) -> Bounds:
+    """Room around (count, 2) points. The `kept` view stays while it suits them."""
+    low, high = points.min(axis=0), points.max(axis=0)
+    half = np.maximum(0.5 * (high - low) + 0.25 * (high - low).max(), least)
+    half = np.maximum(half, 1e-6 * np.abs(high))
+    if kept:
+        corner, far = np.array(kept[::2]), np.array(kept[1::2])
+        if (corner <= low).all() and (high <= far).all() and (far - corner).max() <= 6 * half.max():
+            return kept
+    (left, bottom), (right, top) = ((low + high) / 2 - half).tolist(), ((low + high) / 2 + half).tolist()
+    return Bounds(left, right, bottom, top)
+
+
+def segments_near(points: Floats, bounds: Bounds) -> Floats:
+    """The (count, 2, 2) steps of a path, cut short far outside a view, where painting would overflow."""
+    centre, limit = np.reshape(bounds, (2, 2)).mean(axis=1), 30 * (bounds.right - bounds.left)
+    steps = np.stack([points[:-1], points[1:]], axis=1)
+    far = np.abs(steps - centre).max(axis=2) > limit
+    steps = np.where(far[:, :1, None], steps[:, ::-1], steps)[~far.all(axis=1)]  # the near end first
+    length = np.abs(steps[:, 1] - steps[:, 0]).max(axis=1, keepdims=True, initial=0.0)
+    steps[:, 1] = steps[:, 0] + (steps[:, 1] - steps[:, 0]) * (2 * limit / np.maximum(length, 2 * limit))
+    return steps
+
+
+class Surveyor:
+    """Makes a chart for each moment, keeping the view and the heights for as long as they hold."""
+
+    def __init__(self) -> None:
+        self._model: Model | None = None
+        self._landscape: Landscape
+        self._subject: tuple[object, ...] = ()
+        self._frame: Bounds | None = None
+        self._focus: Floats | None = None  # what zooming closes in on
+        self._survey: Survey | None = None
+        self._began = (0.0, 0)  # the survey's time and update
+        self._shown: tuple[Relief, int] | None = None
+        self._principal: tuple[tuple[object, ...], Plane] | None = None
+
+    def chart(
+        self,
+        snapshot: Snapshot,
+        pair: Pair,
+        rivals: Mapping[int, Snapshot],
+        *,
+        extent: Callable[[Plane], Bounds] = lambda plane: plane.bounds,
+        held: Plane | None = None,
+        zoom: float = 1.0,
+        racing: bool = False,
+    ) -> Chart:
+        """`extent` widens a view to what the screen shows. `held` keeps the axes and the view of a drag."""
+        model = snapshot.model
+        if model is not self._model:
+            self._model, self._landscape = model, Landscape(model)
+        if (subject := (self._landscape.identity, pair)) != self._subject:
+            self._subject, self._frame, self._survey, self._shown = subject, None, None, None
+        alike = {place: each for place, each in rivals.items() if shape_of(each.model) == shape_of(model)}
+        trail, others = Trail.of(snapshot), {place: Trail.of(each) for place, each in alike.items()}
+        trails, now = [trail, *others.values()], trail.values[-1]
+
+        if held:
+            plane = through(held, now)
+        elif pair:
+            plane = parameter_plane(model, now, *pair)
+        else:
+            plane = self._principal_plane(snapshot, trails, (snapshot, *alike.values()))
+        if not (held and self._frame):
+            lowest = surface_bowl.bottom(model, plane)
+            points = [plane.project(each.tame) for each in trails] + (
+                [] if lowest is None else [lowest[None]]
+            )
+            self._frame = _framed(np.vstack(points), self._frame, least=2.0 if pair else 1.0)
+        if not (held and self._focus is not None):
+            self._focus = plane.project(trail.tame[-1])
+        centre = (
+            np.repeat(self._focus, 2)
+            if zoom > 1
+            else np.repeat(np.reshape(self._frame, (2, 2)).mean(axis=1), 2)
+        )
+        view = self._frame if zoom == 1 else Bounds(*(centre + (self._frame - centre) / zoom).tolist())
+        plane = replace(plane, bounds=extent(replace(plane, bounds=view)))
+        survey = self._measure(plane, snapshot.update, racing)
+
+        relief, update = self._shown or (None, snapshot.update)
+        plane = relief.plane if relief else plane
+        current = _lies_in(plane, now[None])
+        real = all(_lies_in(plane, each.values) for each in trails)
+        real = real and all(_same_loss(model, each.model) for each in alike.values())
+        affordable = not racing or self._landscape.work < SHADOW_WORK
+        slope = self._landscape.slope(plane, plane.project(now)) if affordable else None
+        shadow = None if real else self._shadow(plane, trail)
+        lowest = surface_bowl.bottom(model, plane)
+        return Chart(
+            plane, relief, survey.share, None if current else update, trail, others, slope, lowest, shadow
+        )
+
+    def _principal_plane(
+        self, snapshot: Snapshot, trails: list[Trail], sources: tuple[Snapshot, ...]
+    ) -> Plane:
+        if self._principal is None or self._principal[0] != sources:
+            model, path = snapshot.model, np.vstack([each.tame for each in trails])
+            young = len(trails[0].tame) < 3
+            gradient = snapshot.trace.gradient if young else np.zeros(model.network.parameter_count)
+            self._principal = sources, principal_plane(model, trails[0].values[-1], path, gradient)
+        return self._principal[1]
+
+    def _measure(self, plane: Plane, update: int, racing: bool) -> Survey:
+        """A racing run outruns its survey, so that is finished to a fair picture before the next begins."""
+        survey, fair = self._survey, SIDES[1]
+        lasting = survey is not None and survey.covers(self._landscape, plane)
+        unseen = racing and survey and not (self._shown and self._shown[0] is survey.relief)
+        if survey is None or not (lasting or unseen):
+            survey = self._survey = Survey(self._landscape, plane)
+            self._began = time.perf_counter(), update
+        survey.refine(RACING_SECONDS if racing else SECONDS, np.inf if lasting else fair)
+        late = time.perf_counter() > self._began[0] + PATIENCE
+        if not racing or (survey.relief and (survey.side >= fair or late or not self._shown)):
+            self._shown = (survey.relief, self._began[1]) if survey.relief else None
+        return survey
+
+    def _shadow(self, plane: Plane, trail: Trail) -> tuple[Floats, Floats]:
+        count = int(np.clip(SHADOW_WORK / self._landscape.work, 2, 80))
+        chosen = np.unique(np.searchsorted(trail.epochs, np.linspace(0, 1, count) ** 2 * trail.epochs[-1]))
+        return trail.epochs[chosen], self._landscape.heights(plane, plane.project(trail.values[chosen]))

@@ -1,0 +1,1 @@
+"""The pieces of the loss surface and compare panels."""
