@@ -4,6 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
+from simulator.arrays import Floats
 from simulator.errors import Progress, StudioError, unwatched
 from simulator.experiment import Experiment
 from simulator.model import Model
@@ -12,8 +15,10 @@ from simulator.schema import plain, settings_of
 from simulator.snapshot import Snapshot
 from simulator.stopping import Stop
 from simulator.typed import as_text
+from simulator.wording import number
 
 MOST_RIVALS = 6
+RUNAWAY = 100.0  # a curve that ends this many times above its start, and above this, is diverging
 Variant = Mapping[str, Any]  # dotted keys; None is a key's default
 
 _SHORT = {
@@ -51,6 +56,14 @@ def label_of(variant: Variant, variants: Sequence[Variant], model: Model | None 
     return ", ".join(words) or "unchanged"
 
 
+def readable(epochs: Floats, values: Floats) -> tuple[Floats, Floats]:
+    """A curve, cut where it runs away for good, so that it does not flatten the others on its plot."""
+    end = int(np.flatnonzero(np.abs(values) <= RUNAWAY * max(1.0, abs(values[0])))[-1]) + 1
+    if end < len(values) and abs(values[end]) <= RUNAWAY**2 * max(1.0, abs(values[0])):
+        end += 1
+    return epochs[:end], values[:end]
+
+
 class Rival:
     def __init__(self, model: Model) -> None:
         self.run = Run(model)
@@ -75,6 +88,10 @@ class Rival:
             diverged = stop.kind == "diverged"
             status = f"{'diverged' if diverged else 'stopped early'} at epoch {snapshot.epochs:,.6g}"
             return Standing(label, snapshot, status, stop.message, diverged)
+        losses = snapshot.curve("train_loss" if model.architecture else "quantization_error")[1]
+        if losses[-1] > RUNAWAY * max(1.0, losses[0]):
+            reason = f"Its loss has grown from {number(losses[0])} to {number(losses[-1])}."
+            return Standing(label, snapshot, "diverging", reason, failed=True)
         return Standing(label, snapshot, f"finished at epoch {run.epoch:,}" if wanted >= last else "")
 
 

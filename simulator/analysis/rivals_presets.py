@@ -84,7 +84,11 @@ def _of_competition(model: Model) -> list[Preset]:
     if model.settings.value("competitive.rule") != "winner":
         return [*found, _over("Hebb and Oja", "competitive.rule", ["hebb", "oja"])]
     plain = {"competitive.frequency_sensitive": None, "competitive.leak": None}
-    remedies = ({}, {"competitive.frequency_sensitive": True}, {"competitive.leak": 0.02})
+    remedies: tuple[dict[str, Any], ...] = (
+        {},
+        {"competitive.frequency_sensitive": True},
+        {"competitive.leak": 0.02},
+    )
     return [
         *found,
         Preset("Remedies for starved units", tuple(plain | each for each in remedies)),
@@ -115,7 +119,7 @@ def suggested_text(setting: Setting, model: Model) -> str:
     elif len(words) > 1:
         values = words
     elif isinstance(value, float) and value:
-        values = _times(value, 0.1, 0.3, 1)
+        values = [*_times(value, 0.1, 0.3), value]
     return ("; " if _takes_lists(setting) else ", ").join(map(as_text, values))
 
 

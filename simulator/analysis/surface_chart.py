@@ -17,7 +17,7 @@ from simulator.analysis.surface import (
     principal_plane,
     through,
 )
-from simulator.arrays import Floats
+from simulator.arrays import Floats, Integers
 from simulator.geometry import Bounds
 from simulator.model import Model
 from simulator.plane import Plane
@@ -35,6 +35,7 @@ SHADOW_WORK = 4e7  # multiply-adds for the heights under the path
 class Trail:
     """The recorded points of one run."""
 
+    updates: Integers
     epochs: Floats
     values: Floats  # (points, values)
     losses: Floats  # the real ones
@@ -42,11 +43,18 @@ class Trail:
     @classmethod
     def of(cls, snapshot: Snapshot) -> "Trail":
         path = snapshot.path(slice(snapshot.model.network.value_count))
-        return cls(path.epochs, path.values, np.interp(path.epochs, *snapshot.curve("train_loss")))
+        losses = np.interp(path.epochs, *snapshot.curve("train_loss"))
+        return cls(path.updates, path.epochs, path.values, losses)
+
+    @property
+    def anchor(self) -> int:
+        """The last point through which a tilted plane can be laid without rounding away the start."""
+        sizes = np.abs(self.values).max(axis=1)
+        return int(np.flatnonzero(sizes <= 1e6 * (1 + sizes[0]))[-1])
 
     @property
     def tame(self) -> Floats:
-        return self.values[self.losses <= RUNAWAY * self.losses[0]]
+        return self.values[self.losses <= RUNAWAY * (self.losses[0] or 1.0)]
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -101,7 +109,7 @@ def _framed(points: Floats, kept: Bounds | None, least: float) -> Bounds:
 def segments_near(points: Floats, bounds: Bounds) -> Floats:
     """The (count, 2, 2) steps of a path, cut short far outside a view, where painting would overflow."""
     centre, limit = np.reshape(bounds, (2, 2)).mean(axis=1), 30 * (bounds.right - bounds.left)
-    steps = np.stack([points[:-1], points[1:]], axis=1)
+    steps: Floats = np.stack([points[:-1], points[1:]], axis=1)
     far = np.abs(steps - centre).max(axis=2) > limit
     steps = np.where(far[:, :1, None], steps[:, ::-1], steps)[~far.all(axis=1)]  # the near end first
     length = np.abs(steps[:, 1] - steps[:, 0]).max(axis=1, keepdims=True, initial=0.0)
@@ -165,7 +173,7 @@ class Surveyor:
         )
         view = self._frame if zoom == 1 else Bounds(*(centre + (self._frame - centre) / zoom).tolist())
         plane = replace(plane, bounds=extent(replace(plane, bounds=view)))
-        survey = self._measure(plane, snapshot.update, racing)
+        survey = self._measure(plane, int(trail.updates[-1 if held or pair else trail.anchor]), racing)
 
         relief, update = self._shown or (None, snapshot.update)
         plane = relief.plane if relief else plane
@@ -187,7 +195,10 @@ class Surveyor:
             model, path = snapshot.model, np.vstack([each.tame for each in trails])
             young = len(trails[0].tame) < 3
             gradient = snapshot.trace.gradient if young else np.zeros(model.network.parameter_count)
-            self._principal = sources, principal_plane(model, trails[0].values[-1], path, gradient)
+            self._principal = (
+                sources,
+                principal_plane(model, trails[0].values[trails[0].anchor], path, gradient),
+            )
         return self._principal[1]
 
     def _measure(self, plane: Plane, update: int, racing: bool) -> Survey:

@@ -34,7 +34,7 @@ def style_of(place: int) -> str:
 
 
 def key_of(place: int, standing: Standing, style: str, reading: str = "") -> Key:
-    said = standing.status if standing.failed else reading or standing.status
+    said = ", ".join(filter(None, (reading, standing.status)))
     return Key(standing.label[:40] + (f": {said}" if said else ""), theme.series_colour(place), style)
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from PySide6.QtWidgets import QSizePolicy, QWidget
+from PySide6.QtWidgets import QFrame, QSizePolicy
 
 from simulator.analysis.rivals import Standing
 from simulator.plane import plane_of
@@ -16,19 +16,21 @@ from widgets.shading import ColourBar
 from widgets.theme import theme
 
 
-class Tile(QWidget):
+class Tile(QFrame):
     def __init__(self, place: int, adopt: Callable[[], object]) -> None:
         super().__init__()
+        self.setObjectName("card")
         self._place = place
         self.name, self.plot, self.colour_bar = Legend(), NetworkPlot(f"Rival {place + 1}"), ColourBar()
         self.units = self.plot.dots(z=15)
-        self.adopt = Button("Bring in", adopt, role="pill", tip="Make this rival the run in the diagram")
+        self.adopt = Button("Bring in", adopt, role="quiet", tip="Make this rival the run in the diagram")
         self.problem = label(role="bad", wrap=True)
         self.plot.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         picture = row(self.plot, self.colour_bar, spacing=0)
         picture.setStretch(0, 1)
-        layout = column(row(self.name, self.adopt), self.problem, picture, spacing=0)
+        layout = column(row(self.name, self.adopt, spacing=0), self.problem, picture, spacing=0)
         layout.setStretchFactor(picture, 1)
+        layout.setContentsMargins(5, 3, 3, 3)
         self.setLayout(layout)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
 

@@ -7,7 +7,7 @@ from functools import partial
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QGridLayout, QStackedLayout
 
-from simulator.analysis.rivals import MOST_RIVALS, Variant
+from simulator.analysis.rivals import MOST_RIVALS, Variant, readable
 from simulator.analysis.rivals_presets import Preset, presets
 from simulator.model import Model
 from simulator.wording import metric_name, metric_value
@@ -23,8 +23,6 @@ from widgets.plots.network_plot import Drawing
 from widgets.session import Session
 from widgets.shading import ColourBar
 from widgets.theme import theme
-
-RUNAWAY = 1e3  # curves are cut off at this many times the highest start, so that the others can be read
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -113,7 +111,7 @@ class ComparePanel(Panel):
         metrics = list(dict.fromkeys(name for each in running.values() for name in each.history.metrics))
         metric = self._metric if self._metric in metrics else next(iter(metrics), "")
         curves = [
-            Curve(*each.curve(metric), theme.series_colour(place), style_of(place))
+            Curve(*readable(*each.curve(metric)), theme.series_colour(place), style_of(place))
             for place, each in running.items()
             if metric in each.history.metrics
         ]
@@ -180,9 +178,7 @@ class ComparePanel(Panel):
         keys = []
         for place, each in enumerate(standings):
             value = each.snapshot.metrics.get(metric) if each.snapshot else None
-            reading = (
-                "" if value is None else metric_value(metric, value) + f", {each.status}" * bool(each.status)
-            )
+            reading = "" if value is None else metric_value(metric, value)
             keys.append(key_of(place, each, style_of(place), reading))
         losses = {each.snapshot.model.settings.training.loss for each in standings if each.snapshot}
         if len(losses) > 1 and metric.endswith("loss"):

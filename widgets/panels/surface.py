@@ -8,6 +8,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QMenu
 
 from simulator.analysis import surface_bowl
+from simulator.analysis.rivals import readable
 from simulator.analysis.rivals_presets import presets
 from simulator.analysis.surface import start_from
 from simulator.analysis.surface_chart import Chart, Pair, Surveyor, shape_of
@@ -131,7 +132,8 @@ class SurfacePanel(Panel):
         self.profile.setFixedHeight(max(theme.px(90), self.height() // 5))
         colours, trail = theme.colours, chart.trail
         curves = [
-            Curve(each.epochs, each.losses, theme.series_colour(at)) for at, each in chart.rivals.items()
+            Curve(*readable(each.epochs, each.losses), theme.series_colour(at))
+            for at, each in chart.rivals.items()
         ]
         curves.append(Curve(trail.epochs, trail.losses, colours.ink))
         keys = [Key("real loss along the path", colours.ink)]
