@@ -2,13 +2,16 @@
 
 import numpy as np
 from PySide6.QtCore import Signal
+from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QWidget
 
 from simulator.arrays import Floats
+from simulator.data.drawing import drawn_rows, widened
 from simulator.geometry import Bounds, padded
 from simulator.model import Model
 from simulator.plane import Axes, Plane
 from widgets.controls import Choice, row
+from widgets.drawing.easel import Easel
 from widgets.moment import Moment
 from widgets.plots.plot import Plot
 from widgets.plots.points import Points, show_ring
@@ -26,7 +29,9 @@ class PlanePlot(Plot):
         self.points = Points(self)
         self.model: Model | None = None
         self.plane: Plane | None = None
-        self._labelled = True
+        self.labelled = True
+        self.easel: Easel | None = None
+        self._drawn = np.zeros((0, 2))  # where the drawn rows are; `prepare` methods read it too
         self._ring, self._probe = self.dots(z=20), self.dots(z=20)
         self._shape = 1.3  # width over height; `prepare` methods read it from another thread
         self.box.sigResized.connect(self._note_shape)
@@ -37,14 +42,14 @@ class PlanePlot(Plot):
 
     def extent(self, plane: Plane) -> Bounds:
         """What the plot shows of a plane, at equal scales. Safe off the GUI thread."""
-        left, right, bottom, top = plane.bounds
+        left, right, bottom, top = widened(plane.bounds, self._drawn)
         half_height = max(top - bottom, (right - left) / self._shape) / 2
         x, y, half_width = (left + right) / 2, (bottom + top) / 2, half_height * self._shape
         return Bounds(x - half_width, x + half_width, y - half_height, y + half_height)
 
     @property
     def shows_target(self) -> bool:
-        return bool(self._labelled and self.model and self.model.preprocessing.base_inputs == 1)
+        return bool(self.labelled and self.model and self.model.preprocessing.base_inputs == 1)
 
     def places(self, x: Floats, y: Floats) -> Floats:
         """Where rows with these inputs and targets are drawn."""
@@ -57,7 +62,12 @@ class PlanePlot(Plot):
     def show_rows(
         self, model: Model, plane: Plane, *, labelled: bool = True, scale: Scale | None = None
     ) -> None:
-        self.model, self.plane, self._labelled = model, plane, labelled
+        fresh = model is not self.model or plane is not self.plane
+        self.model, self.plane, self.labelled = model, plane, labelled
+        if fresh:
+            self._keep_drawn_rows_in_view(model, plane)
+            if self.easel:
+                self.easel.arrange()
         self.set_equal(not self.shows_target)
         if self.shows_target and model.dataset.target:
             heights = (
@@ -65,15 +75,24 @@ class PlanePlot(Plot):
                 if not model.dataset.classes
                 else np.array([0, len(model.dataset.classes) - 1])
             )
-            self.set_view(Bounds(*plane.bounds[:2], *padded(np.column_stack([heights, heights]), 0.2)[2:]))
+            view = Bounds(*plane.bounds[:2], *padded(np.array([[heights.min()] * 2, [heights.max()] * 2]), 0.2)[2:])
+            self.set_view(widened(view, self._drawn))
             self.set_titles(plane.labels[0], model.dataset.target.name)
         else:
-            self.set_view(plane.bounds)
+            self.set_view(widened(plane.bounds, self._drawn))
             self.set_titles(*plane.labels)
         where = (plane.labels, plane.bounds)
         self.points.show(
             model, lambda part: self.places(part.x, part.y), where, labelled=labelled, scale=scale
         )
+
+    def _keep_drawn_rows_in_view(self, model: Model, plane: Plane) -> None:
+        """A wider plot, or a wider window, may have had room for them."""
+        before = self.extent(plane)
+        parts = [drawn_rows(model, part) for part in model.parts.values()]
+        self._drawn = np.vstack([self.places(part.x, part.y) for part in parts])
+        if not np.allclose(before, self.extent(plane)):
+            self.view_changed.emit()
 
     def show_selection(self, moment: Moment) -> None:
         """Ring the followed row, and mark the probe."""
@@ -86,7 +105,10 @@ class PlanePlot(Plot):
         show_ring(self._probe, self.places(probes, np.zeros(len(probes))), "crosshair")
 
     def select_on_click(self, session: Session) -> None:
-        """A click on a training row follows it; a click elsewhere sends that point through the network."""
+        """A click on a training row follows it; a click elsewhere sends that point through the network.
+
+        The plot also gets the drawing tools, wherever its data can be drawn on.
+        """
 
         def select(x: float, y: float) -> None:
             if self.model and self.plane:
@@ -96,6 +118,13 @@ class PlanePlot(Plot):
                 session.follow(near, None if near is not None else tuple(point.tolist()))
 
         self.clicked.connect(select)
+        self.easel = Easel(self, session)
+        self.grabbers.insert(0, self.easel.grab)
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        super().mouseReleaseEvent(event)
+        if self.easel:
+            self.easel.release()
 
 
 class SliceChooser(QWidget):

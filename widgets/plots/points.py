@@ -9,6 +9,7 @@ from PySide6.QtGui import QBrush, QColor, QPen
 from PySide6.QtWidgets import QGraphicsItem
 
 from simulator.arrays import Floats
+from simulator.data.drawing import shown_rows
 from simulator.data.split import Part, PartName
 from simulator.model import Model
 from simulator.wording import PART_NAMES
@@ -17,7 +18,8 @@ from widgets.plots.plot import Plot, pen
 from widgets.shading import Scale
 from widgets.theme import theme
 
-MOST_SHOWN = 1_500  # of each part
+MOST_SHOWN = 1_500  # of each part's source rows; every drawn row is shown
+_LAYER = 500
 SHAPES = ("t1", "o", "s", "d", "t", "p", "star", "t2", "h", "t3", "+")  # one more than there are colours
 
 
@@ -46,7 +48,7 @@ class Points:
 
     def __init__(self, plot: Plot) -> None:
         self._plot = plot
-        self._items: list[pg.ScatterPlotItem] = []
+        self._layers: dict[tuple[PartName, int], tuple[pg.ScatterPlotItem, object]] = {}  # and what it shows
         self._shown: tuple[object, ...] = ()
         self.keys: list[Key] = []
 
@@ -64,37 +66,52 @@ class Points:
         if shown == self._shown:
             return
         self._shown = shown
-        for item in self._items:
-            self._plot.box.removeItem(item)
-        self._items = []
         parts = model.parts if labelled else {"train": model.train}
         classes = model.dataset.classes if labelled else ()
         total = sum(map(len, parts.values()))
         size = theme.px(13 if total <= 12 else 7 if total <= 250 else 6 if total <= 1200 else 5) - 2 * (
             not labelled and total > 12
         )
-        for name, whole in reversed(list(parts.items())):
-            part = whole.sample(MOST_SHOWN)
-            colours: Sequence[str] = [part_colour(name) if labelled else theme.colours.faint] * len(part)
-            if classes:
-                colours = [theme.class_colour(int(y)) for y in part.y]
-            elif scale:
-                pixels = scale.pixels(model.preprocessing.own_targets(part.y)) & 0xF8F8F8  # few, so cached
-                colours = [f"#{pixel:06x}" for pixel in pixels]
-            looks = {colour: _look(name, colour, scale is not None) for colour in set(colours)}  # type: ignore[arg-type]
-            item = self._plot.dots(z=5)
-            item.setData(
-                pos=where(part),
-                size=size,
-                symbol=[SHAPES[int(y) % len(SHAPES)] for y in part.y] if classes else "o",
-                pen=[looks[colour][0] for colour in colours],
-                brush=[looks[colour][1] for colour in colours],
-            )
-            item.setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)
-            self._items.append(item)
+        style, count = (size, bool(classes), *shown[-4:]), 0
+        earlier, self._layers = self._layers, {}
+        for depth, (name, whole) in enumerate(parts.items()):
+            given, drawn = shown_rows(model, whole, MOST_SHOWN)
+            count += len(given) + len(drawn)
+            # Drawn rows come in layers, so that a stroke costs only the layers that it touches.
+            pieces = [(given, slice(None))]
+            pieces += [(drawn, slice(first, first + _LAYER)) for first in range(0, len(drawn), _LAYER)]
+            for index, (rows, span) in enumerate(pieces):
+                part = Part(rows.rows[span], rows.x[span], rows.y[span])
+                places, y = where(part), model.preprocessing.own_targets(part.y)
+                item, content = earlier.pop((name, index), None) or (self._layer(depth, index), ())
+                self._layers[name, index] = item, (style, places.tobytes(), y.tobytes())
+                if content != self._layers[name, index][1]:
+                    item.setData(pos=places, size=size, **_looks(name, y, bool(classes), labelled, scale))
+        for item, _ in earlier.values():
+            self._plot.box.removeItem(item)
         self.keys = _keys(list(parts), classes, plain=not classes and not scale) if labelled else []
-        if (count := sum(min(len(part), MOST_SHOWN) for part in parts.values())) < total:
+        if count < total:
             self.keys.append(Key(f"a sample: {count:,} of {total:,} rows"))
+
+    def _layer(self, depth: int, index: int) -> pg.ScatterPlotItem:
+        item = self._plot.dots(z=5 - depth / 10 + index / 1000)
+        item.setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)
+        return item
+
+
+def _looks(name: PartName, y: Floats, classes: bool, labelled: bool, scale: Scale | None) -> dict[str, object]:
+    """Each row's symbol, pen and brush."""
+    colours = [part_colour(name) if labelled else theme.colours.faint] * len(y)
+    if classes:
+        colours = [theme.class_colour(int(each)) for each in y]
+    elif scale:
+        colours = [f"#{pixel:06x}" for pixel in scale.pixels(y) & 0xF8F8F8]  # few, so cached
+    looks = {colour: _look(name, colour, scale is not None) for colour in set(colours)}
+    return {
+        "symbol": [SHAPES[int(each) % len(SHAPES)] for each in y] if classes else "o",
+        "pen": [looks[colour][0] for colour in colours],
+        "brush": [looks[colour][1] for colour in colours],
+    }
 
 
 def _keys(parts: Sequence[str], classes: tuple[str, ...], plain: bool) -> list[Key]:

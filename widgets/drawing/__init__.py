@@ -1,0 +1,1 @@
+"""Drawing rows on the plots of the input plane."""
