@@ -72,6 +72,7 @@ def _as_text(table: "Table") -> str:
     if len(table.sheets) > 1:
         lines.append(f"Sheets: {', '.join(table.sheets)}")
     lines.append(f"Task: {table.task}" + (f" of {table.target}" if table.target else ""))
+    lines.append(table.summary)
     if table.classes:
         lines.append(f"Classes: {', '.join(table.classes)}")
     width = max(len("Column"), *(len(column.name) for column in table.columns))

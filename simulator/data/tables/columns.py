@@ -9,12 +9,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from simulator.arrays import Floats, Integers
+from simulator.data.tables.dates import Dates, read_dates
 from simulator.data.tables.limits import MAX_CATEGORIES
 from simulator.data.tables.names import counted, folded, quoted, tidied, words
 from simulator.data.tables.numbers import GAPS, among, number_label
+from simulator.errors import StudioError
 
 Kind = Literal["number", "category", "text"]
 
+DATES = "it holds dates or times"
 EMPTY = "it is empty"
 ROW_NUMBERS = "it numbers the rows"
 
@@ -40,6 +43,19 @@ class TypedColumn:
     whole: bool = False  # it holds only whole numbers
     objection: str | None = None  # why it is no input by default
     note: str | None = None  # what was done to its cells
+    dates: Dates | None = None  # where its text is dates or times of one known form
+
+    def as_numbers(self) -> "TypedColumn":
+        """A column of dates, counted in days or hours. Any other stays as it is."""
+        if self.objection != DATES or self.kind == "number":
+            return self
+        if self.dates is None:
+            raise StudioError(
+                f"{quoted(self.name)} holds dates whose form is mixed or in doubt. Write them as 2024-01-31 "
+                "to use them as numbers, or take the column as categories."
+            )
+        values, note = self.dates.values, f"{quoted(self.name)} is counted in {self.dates.unit}."
+        return TypedColumn(self.name, "number", values, (), int(np.isnan(values).sum()), self.distinct, note=note)
 
     def as_categories(self) -> "TypedColumn":
         """A number column with one category for each value. Only for those with few enough."""
@@ -108,14 +124,15 @@ def label_column(name: str, cells: pa.ChunkedArray) -> TypedColumn:
     objection = _objection(name, distinct, present)
     kind: Kind = "text"
     if 2 * len(dates) > min(distinct, 200):
-        objection = "it holds dates or times"
+        objection = DATES
     elif present and repeats and distinct <= _USUAL_CATEGORIES:
         kind = "category"
     elif objection is None and 2 * len(measures) > len(sample):
         objection = f"its cells, such as {quoted(measures[0].as_py())}, need their units taken out"
     elif objection is None:
         objection = f"it is free text or names, with {distinct:,} different values"
-    return TypedColumn(name, kind, values, labels, missing, distinct, False, objection, note)
+    as_dates = read_dates(cells) if objection == DATES else None
+    return TypedColumn(name, kind, values, labels, missing, distinct, False, objection, note, as_dates)
 
 
 def label_codes(cells: pa.ChunkedArray, labels: tuple[str, ...]) -> Floats:
@@ -142,7 +159,7 @@ def _counting_objection(name: str, cells: pa.ChunkedArray, present: Floats, dist
     steps = np.diff(present)
     unique = distinct > MAX_CATEGORIES or distinct == len(present)
     if {"date", "datum", "timestamp"} & set(words(name)) and present.min() > 10_000:  # serial or 20240131
-        return "it holds dates or times"
+        return DATES
     if len(present) >= 5 and (steps == 1).all() and (present[0] in (0, 1) or len(present) >= 150):
         return ROW_NUMBERS
     if key in _ID_NAMES and (steps > 0).all():

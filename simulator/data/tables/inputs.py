@@ -8,6 +8,7 @@ import numpy as np
 from simulator.arrays import Floats
 from simulator.data.dataset import Feature
 from simulator.data.tables.columns import label_codes
+from simulator.data.tables.dates import read_dates
 from simulator.data.tables.grid import Grid, read_grid
 from simulator.data.tables.names import column_names, counted, folded, listed, position, quoted
 from simulator.data.tables.numbers import DecimalMark, is_number, read_numbers
@@ -45,7 +46,9 @@ def read_inputs(
                 x[values[place] == float(label), index] = code
         else:
             strays = np.flatnonzero(np.isnan(values[place]) & ~numeric[place].gaps)
-            if 5 * len(strays) > len(cells):  # more than training would have let pass as gaps
+            if len(strays) and (dates := read_dates(cells)):
+                values[place] = dates.values
+            elif 5 * len(strays) > len(cells):  # more than training would have let pass as gaps
                 raise StudioError(
                     f"{quoted(feature.name)} should hold numbers, but line {grid.lines[strays[0]]:,} "
                     f"has {quoted(cells[int(strays[0])].as_py())}."

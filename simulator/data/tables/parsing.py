@@ -1,6 +1,7 @@
 """The slow stage: from a file to typed columns."""
 
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 from simulator.arrays import Floats
@@ -64,8 +65,20 @@ def parse_table(
             columns.append(label_column(name, cells))
         progress(1 - (1 - GRID_SHARE) * (width - 1 - index) / width / 2)
     notes = (*(f"Skipped above the data: {quoted(text)}." for text in grid.skipped), *grid.notes, *doubts)
+    if encoding is None and (grid.origin.encoding or "").lower() in ("cp1252", "windows-1252"):
+        notes = (_code_page_note(columns, preview), *notes)
     return ParsedTable(
         len(grid.lines), tuple(columns), preview, grid.origin, grid.header, grid.skipped, mark, notes
+    )
+
+
+def _code_page_note(columns: list[TypedColumn], preview: tuple[tuple[str, ...], ...]) -> str:
+    """The bytes do not say which code page they are in, so the user is shown what came of the guess."""
+    texts = chain((column.name for column in columns), *(column.labels for column in columns), *preview)
+    example = next((f", as in {quoted(text)}" for text in texts if not text.isascii()), "")
+    return (
+        f"The text is not Unicode, and its letters are taken to be Western European{example}. "
+        "If they look wrong, set `encoding`: cp1250 is Central European, and cp1251 Cyrillic."
     )
 
 

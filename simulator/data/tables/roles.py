@@ -39,6 +39,7 @@ class Column:
     role: Role
     missing: int
     reason: str | None = None  # why it is left out, such as "it is an id"
+    filled: int = 0  # an input's missing cells, in the rows that are kept
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -48,6 +49,7 @@ class Table:
     task: Task
     dropped: int  # rows with no target
     notes: tuple[str, ...]
+    remarks: tuple[str, ...]  # the notes that `columns` and `dropped` do not tell
     _inputs: tuple[tuple[Feature, Floats], ...]
     _target: tuple[Feature, Floats] | None
 
@@ -66,6 +68,28 @@ class Table:
     @property
     def classes(self) -> tuple[str, ...]:
         return self._target[0].categories if self._target else ()
+
+    @property
+    def summary(self) -> str:
+        """What will be learnt, and what happens to gaps."""
+        inputs = counted(len(self._inputs), "column")
+        coded = sum(len(feature.categories) or 1 for feature, _ in self._inputs)
+        inputs += f" ({coded:,} inputs, with one for each category)" if coded != len(self._inputs) else ""
+        rows, target = counted(self.rows - self.dropped, "row"), quoted(self.target or "")
+        sentences = [
+            {
+                "classification": f"Classify {rows} by {target} ({len(self.classes):,} classes) from {inputs}.",
+                "regression": f"Predict {target} for {rows} from {inputs}.",
+                "clustering": f"Cluster {rows} by {inputs}.",
+            }[self.task]
+        ]
+        if left_out := sum(column.role == "ignored" for column in self.columns):
+            sentences.append(f"Left out: {counted(left_out, 'column')}.")
+        if filled := sum(column.filled for column in self.columns):
+            sentences.append(f"Filled from the training rows: {counted(filled, 'missing cell')}.")
+        if self.dropped:
+            sentences.append(f"Dropped: {counted(self.dropped, 'row')} with no target.")
+        return " ".join(sentences)
 
     def dataset(self) -> Dataset:
         """The rows that have a target. Having no input is an error only here, so a preview can show why."""
@@ -107,26 +131,34 @@ def interpret(
         reasons = {index: reason for index, reason in reasons.items() if reason != ROW_NUMBERS}
 
     columns, inputs, answer = [], [], None
-    notes = list(parsed.notes)
+    notes, remarks = list(parsed.notes), list(parsed.notes)
+    aims = typed[goal].values if goal is not None and typed[goal].missing else None
     for index, column in enumerate(typed):
         if index in reasons and index != goal:
             columns.append(Column(column.name, column.kind, "ignored", column.missing, reasons[index]))
             notes.append(f"{quoted(column.name)} is left out: {reasons[index]}.")
             continue
-        as_categories = chosen.get(index) == "category"
+        as_categories, filled = chosen.get(index) == "category", 0
         if index == goal:
             task = task or ("classification" if as_categories or _holds_classes(column) else "regression")
             _check_target(column, task)
             answer = _coded(column, task == "classification")
         else:
+            column = column if as_categories else column.as_numbers()
             inputs.append(_coded(column, as_categories))
+            filled = column.missing
+            if filled and aims is not None:
+                filled = int((np.isnan(inputs[-1][1]) & ~np.isnan(aims)).sum())
         kind = "category" if as_categories or column.kind == "text" else column.kind
-        columns.append(Column(column.name, kind, "target" if index == goal else "input", column.missing))
-        notes += [column.note] if column.note else []
+        role: Role = "target" if index == goal else "input"
+        columns.append(Column(column.name, kind, role, column.missing, filled=filled))
+        if column.note:
+            notes.append(column.note)
+            remarks.append(column.note)
     dropped = 0 if goal is None else typed[goal].missing
     if goal is not None and dropped:
         notes.append(f"Dropped {counted(dropped, 'row')} with no {quoted(names[goal])}.")
-    return Table(parsed, tuple(columns), task or "clustering", dropped, tuple(notes), tuple(inputs), answer)
+    return Table(parsed, tuple(columns), task or "clustering", dropped, tuple(notes), tuple(remarks), tuple(inputs), answer)
 
 
 def _key(column: TypedColumn) -> str:

@@ -12,12 +12,10 @@ import chardet
 from clevercsv import Detector
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
+from simulator.data.own_tables import WORKBOOK_SUFFIXES
 from simulator.data.tables.limits import check_size
 from simulator.data.tables.names import position
 from simulator.errors import Progress, StudioError
-
-WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
-SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".dat", ".data", *WORKBOOK_SUFFIXES)
 
 # A table has too few letters to tell code pages apart: with more, "Genève" is taken for Russian.
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")

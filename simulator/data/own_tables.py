@@ -1,0 +1,112 @@
+"""What the user decides about a table, and where pasted ones are kept. Quick to import, unlike the reader."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal, Self
+
+from simulator.data.dataset import Task
+from simulator.data.sources import TABLE_KEYS
+from simulator.errors import Progress, StudioError
+from simulator.experiment import OUTDATES, DataSettings, Experiment
+from simulator.folders import user_folder
+from simulator.model import Model
+
+if TYPE_CHECKING:
+    from simulator.data.tables import ChosenRole, ParsedTable, Table
+
+WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
+SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".dat", ".data", *WORKBOOK_SUFFIXES)
+
+
+@dataclass(frozen=True, slots=True)
+class Choices:
+    """A table's `[data]` keys. None leaves one to be decided from the file."""
+
+    target: str | None = None
+    task: Task | None = None
+    roles: Mapping[str, "ChosenRole"] = field(default_factory=dict)
+    sheet: str | None = None
+    header: bool | None = None
+    decimal: Literal[".", ","] | None = None
+    encoding: str | None = None
+
+    @classmethod
+    def of(cls, data: DataSettings) -> Self:
+        return cls(**{key: getattr(data, key) for key in TABLE_KEYS})
+
+    def parse(self, path: Path, progress: Progress) -> "ParsedTable":
+        from simulator.data.tables import parse_table
+
+        return parse_table(
+            path,
+            sheet=self.sheet,
+            header=self.header,
+            decimal=self.decimal,
+            encoding=self.encoding,
+            progress=progress,
+        )
+
+    def interpret(self, parsed: "ParsedTable") -> "Table":
+        from simulator.data.tables import interpret
+
+        return interpret(parsed, target=self.target, task=self.task, roles=self.roles)
+
+    def unnamed(self) -> Self:
+        """Without the choices that name columns, for a reading that may name them otherwise."""
+        return replace(self, target=None, task=None, roles={})
+
+    def with_target(self, name: str | None, table: "Table | None") -> Self:
+        """With no target, the rows are clustered."""
+        if name is None:
+            return self.with_task("clustering", table)
+        roles = {column: role for column, role in self.roles.items() if not _same(column, name)}
+        return replace(self, target=name, task=None, roles=roles)
+
+    def with_task(self, task: Task, table: "Table | None") -> Self:
+        """The target stays. Clustering then leaves it out, since it would give the clusters away."""
+        return replace(self, task=task, target=self.target or (table.target if table else None))
+
+    def with_role(self, names: list[str], role: "ChosenRole", table: "Table") -> Self:
+        def is_named(column: str | None) -> bool:
+            return column is not None and any(_same(column, name) for name in names)
+
+        roles = {column: kept for column, kept in self.roles.items() if not is_named(column)}
+        target, task = self.target or table.target, self.task or (None if table.target else table.task)
+        if is_named(target):
+            target, task = None, task if task == "clustering" else None
+        return replace(self, target=target, task=task, roles=roles | dict.fromkeys(names, role))
+
+    def model(self, path: Path, table: "Table", earlier: Model | None = None) -> Model:
+        """The table with default settings, or with those of the `earlier` model of the same file."""
+        decided = replace(self, target=table.target, task=table.task) if table.target else self
+        keys = {f"data.{key}": value for key, value in asdict(decided).items()}
+        if earlier is None:
+            experiment = Experiment().changed({"data.source": path, **keys})
+        elif self == self.of(earlier.experiment.data) and len(earlier.dataset.y) == table.rows - table.dropped:
+            experiment = earlier.experiment
+        else:
+            learner: dict[str, object] = {"network": {}} if table.target and not earlier.experiment.network else {}
+            experiment = earlier.experiment.changed(dict.fromkeys(OUTDATES["data.source"]) | keys | learner)
+        return Model.build(experiment, table.dataset())
+
+
+def _same(one: str, other: str) -> bool:
+    from simulator.data.tables.names import folded  # by now the reader is loaded
+
+    return one == other or (folded(one) == folded(other))
+
+
+def keep_pasted(text: str) -> Path:
+    """Pasted text becomes a file, so that an experiment can name it. The same text is the same file."""
+    if len(text.strip().splitlines()) < 2:
+        raise StudioError("The clipboard holds no table. Copy some rows, from a spreadsheet say, and paste again.")
+    content = text.encode(errors="replace")
+    path = user_folder() / "pasted" / f"pasted-{hashlib.sha256(content).hexdigest()[:8]}.txt"
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content)
+    except OSError as error:
+        raise StudioError(f"Cannot keep the pasted table in {path.parent}: {error.strerror}.") from error
+    return path

@@ -1,0 +1,1 @@
+"""The preview of a table: how it was read, and what each column is for."""

@@ -1,0 +1,243 @@
+"""The dialog between opening a table and training on it."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, get_args
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtWidgets import QDialog, QProgressBar, QScrollArea, QTabWidget, QWidget
+
+from simulator.data.dataset import Task
+from simulator.data.own_tables import WORKBOOK_SUFFIXES, Choices
+from simulator.model import Model
+from simulator.run import Run
+from widgets.controls import STRETCH, Button, Caption, Choice, column, holder, label, row
+from widgets.jobs import Job
+from widgets.session import Session
+from widgets.tables.views import ColumnsView, RowsView
+from widgets.theme import theme
+
+if TYPE_CHECKING:
+    from simulator.data.tables import ParsedTable, Table
+
+MOST_NOTES = 40
+ENCODINGS = {
+    "utf-8": "Unicode",
+    "utf-16": "Unicode",
+    "cp1252": "Western",
+    "cp1250": "Central European",
+    "cp1251": "Cyrillic",
+    "cp1253": "Greek",
+    "cp1254": "Turkish",
+    "cp1255": "Hebrew",
+    "cp1256": "Arabic",
+    "cp1257": "Baltic",
+    "cp1258": "Vietnamese",
+    "cp874": "Thai",
+    "cp932": "Japanese",
+    "gb18030": "Chinese, simplified",
+    "cp950": "Chinese, traditional",
+    "cp949": "Korean",
+    "mac-roman": "Old Macintosh",
+}
+_AUTOMATIC = ("automatic", None)
+
+
+class TablePreview(QDialog):
+    """The file is parsed again only when a choice changes how it is read."""
+
+    def __init__(
+        self,
+        parent: QWidget,
+        session: Session,
+        path: Path,
+        may_replace: Callable[[], bool],
+        earlier: Model | None = None,
+    ) -> None:
+        """`earlier` is the model of this table that is open now: its choices and settings are kept."""
+        super().__init__(parent)
+        self._session, self.path, self._may_replace, self._earlier = session, path, may_replace, earlier
+        self.choices = Choices.of(earlier.experiment.data) if earlier else Choices()
+        self.table: Table | None = None
+        self._parsed: ParsedTable | None = None
+        self._job: Job | None = None
+        self.setWindowTitle("Table")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self._make_choosers()
+        self._lay_out()
+        self.resize(QSize(theme.px(960), theme.px(620)).boundedTo(parent.size() - QSize(40, 60)))
+        session.jobs.polled.connect(self._show_progress)
+        self._parse(self.choices)
+
+    def _make_choosers(self) -> None:
+        self.target = Choice("The column to predict", on_choice=self._choose_target)
+        self.task = Choice(
+            "Classes, a number, or groups found without a target",
+            [(task, task) for task in get_args(Task)],
+            lambda task: self._interpret(self.choices.with_task(task, self.table)),
+        )
+        self.sheet = Choice("The workbook's sheet", on_choice=partial(self._read_with, "sheet"))
+        self.header = Choice(
+            "Whether the first row names the columns",
+            [_AUTOMATIC, ("first row", True), ("none", False)],
+            partial(self._read_with, "header"),
+        )
+        self.decimal = Choice(
+            "The mark before fractions",
+            [_AUTOMATIC, ("point: 1.5", "."), ("comma: 1,5", ",")],
+            partial(self._read_with, "decimal"),
+        )
+        encodings = {name: f"{script} ({name})" for name, script in ENCODINGS.items()}
+        encodings |= {name: name for name in [self.choices.encoding] if name and name not in encodings}
+        self.encoding = Choice(
+            "The alphabet that the file is written in. Change it if the letters look wrong",
+            [_AUTOMATIC, *((text, name) for name, text in encodings.items())],
+            partial(self._read_with, "encoding"),
+        )
+
+    def _lay_out(self) -> None:
+        def field(title: str, choice: Choice, letters: int) -> QWidget:
+            choice.setSizeAdjustPolicy(Choice.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+            choice.setMinimumContentsLength(letters)
+            choice.setAccessibleName(title)
+            return holder(column(label(title, "small"), choice, spacing=2))
+
+        workbook = self.path.suffix.lower() in WORKBOOK_SUFFIXES
+        choosers = row(
+            field("Target", self.target, 16),
+            field("Task", self.task, 8),
+            STRETCH,
+            field("Sheet", self.sheet, 12) if workbook else field("Encoding", self.encoding, 12),
+            field("Header", self.header, 6),
+            field("Decimal mark", self.decimal, 7),
+            spacing=10,
+        )
+        (self.encoding if workbook else self.sheet).setParent(self)
+        (self.encoding if workbook else self.sheet).hide()
+        name, self.reading = Caption("figure"), Caption("muted")
+        name.setText(self.path.name)
+        self.columns, self.rows = ColumnsView(), RowsView()
+        self.columns.role_chosen.connect(self._choose_role)
+        self.tabs = QTabWidget()
+        self.tabs.addTab(self.columns, "Columns")
+        self.tabs.addTab(self.rows, "First rows")
+        self.problem, self.summary = label(role="bad", wrap=True), label(wrap=True)
+        self.notes = label(role="small", wrap=True)
+        self.notes.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self._notes_area = QScrollArea(widgetResizable=True)
+        self._notes_area.setWidget(self.notes)
+        self._notes_area.setFixedHeight(theme.px(48))
+        self._notes_area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.progress = QProgressBar(maximum=1000)
+        self.progress.setAccessibleName("Reading the table")
+        self.cancel = Button("Cancel", self.reject, tip="Keep the present run")
+        self.use = Button("Use this table", self._use, role="primary", tip="Start a run on this table")
+        self.use.setDefault(True)
+        buttons = row(self.progress, STRETCH, self.cancel, self.use)
+        buttons.setStretchFactor(self.progress, 2)
+        heading = column(name, self.reading, spacing=2)
+        layout = column(heading, choosers, self.problem, self.tabs, self.summary, self._notes_area, buttons, spacing=10)
+        layout.setStretchFactor(self.tabs, 1)
+        layout.setContentsMargins(18, 14, 18, 14)
+        self.setLayout(layout)
+
+    # What the user chooses
+
+    def _read_with(self, key: str, value: Any) -> None:
+        kept = self.choices if key == "decimal" else self.choices.unnamed()
+        if value != getattr(self.choices, key):
+            self._parse(replace(kept, **{key: value}))
+
+    def _choose_target(self, name: str | None) -> None:
+        self._interpret(self.choices.with_target(name, self.table))
+
+    def _choose_role(self, names: list[str], role: Any) -> None:
+        if role == "target":
+            self._choose_target(names[0])
+        elif self.table and not self._job:
+            self._interpret(self.choices.with_role(names, role, self.table))
+
+    # The three stages, each off the GUI thread
+
+    def _parse(self, choices: Choices) -> None:
+        def parsed(result: "ParsedTable") -> None:
+            self._parsed = result
+            self._interpret(choices)
+
+        path, self.choices, self._parsed, self.table = self.path, choices, None, None
+        self._start(lambda job: choices.parse(path, job.progress), parsed)
+
+    def _interpret(self, choices: Choices) -> None:
+        """A choice that cannot be followed is refused, and the last that could stays."""
+
+        def interpreted(table: "Table") -> None:
+            self.choices, self.table = choices, table
+
+        if parsed := self._parsed:
+            self._start(lambda job: choices.interpret(parsed), interpreted)
+
+    def _use(self) -> None:
+        def built(model: Model) -> None:
+            self._session.open(lambda progress: Run(model), f"Open {path.name}")
+            self.accept()
+
+        choices, path, table, earlier = self.choices, self.path, self.table, self._earlier
+        if table and self._may_replace():
+            self._start(lambda job: choices.model(path, table, earlier), built)
+
+    def _start(self, work: Callable[[Job], Any], then: Callable[[Any], None]) -> None:
+        def done(result: Any) -> None:
+            self._job = None
+            then(result)
+            self._show()
+
+        def failed(message: str) -> None:
+            self._job = None
+            self._show(message)
+
+        if self._job:
+            self._job.cancel()
+        self._job = self._session.jobs.start(work, done, failed=failed)
+        self.use.setEnabled(False)
+        if self._parsed is None:
+            self._show()
+
+    def done(self, result: int) -> None:
+        if self._job:
+            self._job.cancel()
+        super().done(result)
+
+    # What is shown
+
+    def _show_progress(self) -> None:
+        self.progress.setValue(round(1000 * self._job.share) if self._job else 0)
+
+    def _show(self, problem: str = "") -> None:
+        table, parsed, choices = self.table, self._parsed, self.choices
+        self.problem.setText(problem.replace("`", ""))
+        self.problem.setVisible(bool(problem))
+        self.progress.setVisible(self._job is not None)
+        self.use.setEnabled(table is not None and self._job is None)
+        for choice in (self.target, self.task):
+            choice.setEnabled(parsed is not None)
+        names = [each.name for each in parsed.columns] if parsed else []
+        self.target.offer([("none", None), *((name, name) for name in names)])
+        self.target.show_value(table.target if table else None)
+        self.task.show_value(table.task if table else choices.task)
+        if parsed:
+            self.sheet.offer([(name, name) for name in parsed.origin.sheets])
+            self.reading.setText(f"{parsed.rows:,} rows × {len(names):,} columns. {parsed.reading}.")
+        else:
+            self.reading.setText("Reading…" if self._job else "It could not be read.")
+        self.sheet.show_value(parsed.origin.sheet if parsed else choices.sheet)
+        for key in ("header", "decimal", "encoding"):
+            getattr(self, key).show_value(getattr(choices, key))
+        self.columns.show_table(table)
+        self.rows.cells.show_table(table)
+        self.summary.setText(table.summary if table else "")
+        notes = table.remarks if table else ()
+        more = [f"And {len(notes) - MOST_NOTES:,} more."] if len(notes) > MOST_NOTES else []
+        self.notes.setText("\n".join([*notes[:MOST_NOTES], *more]).replace("`", ""))
+        self._notes_area.setVisible(bool(notes))

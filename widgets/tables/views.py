@@ -1,0 +1,172 @@
+"""A table's columns with their roles, and its first rows as the file has them."""
+
+from typing import TYPE_CHECKING, Any
+
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, QPoint, Qt, Signal
+from PySide6.QtGui import QColor, QKeyEvent
+from PySide6.QtWidgets import QHeaderView, QMenu, QTableView
+
+from widgets.controls import plain_tip
+from widgets.theme import theme
+
+if TYPE_CHECKING:
+    from simulator.data.tables import Column, Table
+
+Index = QModelIndex | QPersistentModelIndex
+Role = Qt.ItemDataRole
+ROLES = {"input": "Input", "category": "Input, as categories", "target": "Target", "ignored": "Left out"}
+HEADINGS = {"Column": 190, "Role": 108, "Holds": 108, "Missing": 130, "First cells": 0}  # and their widths
+_ROLE = list(HEADINGS).index("Role")
+_ROOT = QModelIndex()
+
+
+class _Cells(QAbstractTableModel):
+    """Made only as they come into view: a table may have thousands of columns."""
+
+    table: "Table | None" = None
+
+    def show_table(self, table: "Table | None") -> None:
+        self.beginResetModel()
+        self.table = table
+        self.endResetModel()
+
+    def cell(self, table: "Table", row: int, place: int) -> tuple[str, "Column"]:
+        """Its text, and the table's column that it is about."""
+        raise NotImplementedError
+
+    def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
+        wanted = (Role.DisplayRole, Role.ToolTipRole, Role.ForegroundRole, Role.FontRole)
+        if self.table is None or role not in wanted:
+            return None
+        text, column = self.cell(self.table, index.row(), index.column())
+        if role == Role.ForegroundRole:
+            return QColor(theme.colours.muted if column.role == "ignored" else theme.colours.ink)
+        if role == Role.FontRole:
+            return theme.font(bold=column.role == "target")
+        return " ".join(text[:300].split()) if role == Role.DisplayRole else text and plain_tip(text[:1000])
+
+
+class _Columns(_Cells):
+    def rowCount(self, parent: Index = _ROOT) -> int:
+        return len(self.table.columns) if self.table else 0
+
+    def columnCount(self, parent: Index = _ROOT) -> int:
+        return len(HEADINGS)
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
+        across = orientation == Qt.Orientation.Horizontal
+        return list(HEADINGS)[section] if across and role == Role.DisplayRole else None
+
+    def cell(self, table: "Table", row: int, place: int) -> tuple[str, "Column"]:
+        column = table.columns[row]
+        holds = {"number": "numbers", "text": "text"}.get(column.kind) or _categories(table, row)
+        missing = {
+            "input": f"{column.filled:,} filled" if column.filled else "",
+            "target": f"{column.missing:,} dropped",
+            "ignored": f"{column.missing:,}",
+        }[column.role]
+        cells = "  |  ".join(each[row] for each in table.parsed.preview[:8])
+        why = f"({column.reason})  " if column.reason else ""
+        texts = column.name, f"{ROLES[column.role]} ▾", holds, missing if column.missing else "", why + cells
+        return texts[place], column
+
+
+def _categories(table: "Table", index: int) -> str:
+    count = table.parsed.columns[index].distinct
+    return f"{count:,} {'category' if count == 1 else 'categories'}"
+
+
+class _Rows(_Cells):
+    def rowCount(self, parent: Index = _ROOT) -> int:
+        return len(self.table.parsed.preview) if self.table else 0
+
+    def columnCount(self, parent: Index = _ROOT) -> int:
+        return len(self.table.columns) if self.table else 0
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
+        if self.table is None or role not in (Role.DisplayRole, Role.ToolTipRole):
+            return None
+        if orientation == Qt.Orientation.Vertical:
+            return str(section + 1)
+        column = self.table.columns[section]
+        text = f"{column.name}\n{ROLES[column.role].lower()}"
+        return text if role == Role.DisplayRole else plain_tip(text)
+
+    def cell(self, table: "Table", row: int, place: int) -> tuple[str, "Column"]:
+        return table.parsed.preview[row][place], table.columns[place]
+
+
+class _View(QTableView):
+    def __init__(self, name: str, cells: _Cells) -> None:
+        super().__init__()
+        self.cells = cells
+        cells.setParent(self)
+        self.setModel(cells)
+        self.setAccessibleName(name)
+        self.setWordWrap(False)
+        self.setTabKeyNavigation(False)
+        self.setShowGrid(False)
+        self.setAlternatingRowColors(True)
+        self.setStyleSheet(f"QTableView {{ alternate-background-color: {theme.colours.well}; }}")
+        self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
+        self.verticalHeader().setDefaultSectionSize(theme.px(26))
+        header = self.horizontalHeader()
+        header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
+        header.setTextElideMode(Qt.TextElideMode.ElideRight)
+        header.setHighlightSections(False)
+
+
+class RowsView(_View):
+    def __init__(self) -> None:
+        super().__init__("The first rows", _Rows())
+        self.setSelectionMode(QTableView.SelectionMode.NoSelection)
+        self.horizontalHeader().setDefaultSectionSize(theme.px(118))
+
+
+class ColumnsView(_View):
+    role_chosen = Signal(list, str)  # the names of some columns, and one of ROLES
+
+    def __init__(self) -> None:
+        super().__init__("The columns and their roles", _Columns())
+        self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
+        self.verticalHeader().hide()
+        for place, width in enumerate(HEADINGS.values()):
+            self.setColumnWidth(place, theme.px(width))
+        self.horizontalHeader().setSectionResizeMode(len(HEADINGS) - 1, QHeaderView.ResizeMode.Stretch)
+        self.menu = QMenu(self)
+        self._names: list[str] = []
+        for role, text in ROLES.items():
+            action = self.menu.addAction(text)
+            action.setData(role)
+            action.triggered.connect(lambda _=False, role=role: self.role_chosen.emit(self._names, role))
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        self.customContextMenuRequested.connect(self._offer_roles)
+        self.pressed.connect(self._press)
+
+    def show_table(self, table: "Table | None") -> None:
+        """Keeps the place, as long as the columns are the same."""
+        if table and self.cells.table and table.parsed is self.cells.table.parsed:
+            self.cells.table = table
+            self.viewport().update()
+        else:
+            self.cells.show_table(table)
+
+    def _press(self, index: QModelIndex) -> None:
+        if index.column() == _ROLE:
+            self._offer_roles(self.visualRect(index).bottomLeft())
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Space and self.currentIndex().isValid():
+            self._offer_roles(self.visualRect(self.currentIndex().siblingAtColumn(_ROLE)).bottomLeft())
+        else:
+            super().keyPressEvent(event)
+
+    def _offer_roles(self, at: QPoint) -> None:
+        """For all the selected columns at once."""
+        table, spans = self.cells.table, self.selectionModel().selection()
+        rows = {row for span in spans for row in range(span.top(), span.bottom() + 1)} or {self.currentIndex().row()}
+        if table and min(rows) >= 0:
+            self._names = [table.columns[row].name for row in sorted(rows)]
+            for action in self.menu.actions():
+                action.setEnabled(action.data() != "target" or len(rows) == 1)
+            self.menu.popup(self.viewport().mapToGlobal(at))
