@@ -76,6 +76,7 @@ def _rows_of(part: Part, places: Integers) -> Part:
 class Brush:
     tool: Tool
     pixel: tuple[float, float]  # the size of one pixel, in the plot's coordinates
+    view: Bounds  # what the plot shows; no point is put beyond it
     target: float = 0.0  # a class's index, or a regression target in its own units
     held_out: bool = False  # of new points
     labelled: bool = True  # the plot shows targets and every part, rather than the bare training rows
@@ -99,7 +100,9 @@ class Stroke:
         model, places = run.model, np.array(path, dtype=np.float64).reshape(-1, 2)
         if not len(places) or model.dataset is not self._dataset or self._left not in (None, model):
             return
-        hidden = ({"held_out"} if run.sealed else set()) if self._brush.labelled else {"held_out", "validation"}
+        hidden = (
+            ({"held_out"} if run.sealed else set()) if self._brush.labelled else {"held_out", "validation"}
+        )
         sheet = _Sheet(model, {name: part for name, part in model.parts.items() if name not in hidden})
         match self._brush.tool:
             case "add" | "spray":
@@ -144,7 +147,11 @@ class Stroke:
 
     def _sprayed(self, places: Floats) -> list[Floats]:
         centres = np.repeat(places, PUFF, axis=0)
-        return list(centres + self._random.normal(0, REACH["spray"] / 2, centres.shape) * self._brush.pixel)
+        spots = centres + self._random.normal(0, REACH["spray"] / 2, centres.shape) * self._brush.pixel
+        return list(spots[(self._in_view(spots) == spots).all(axis=1)])
+
+    def _in_view(self, places: Floats) -> Floats:
+        return np.clip(places, self._brush.view[::2], self._brush.view[1::2])
 
     def _move(self, sheet: "_Sheet", places: Floats) -> None:
         model = sheet.model
@@ -160,7 +167,7 @@ class Stroke:
         if self._held and (places[-1] != self._last).any():
             (row, offset), self._last = self._held, places[-1]
             name = next(name for name, part in sheet.parts.items() if row in part.rows)
-            moved = self._point(model, places[-1] + offset, sheet.row(row)[1], name)
+            moved = self._point(model, self._in_view(places[-1] + offset), sheet.row(row)[1], name)
             self._held = sheet.replace(row, moved), offset
 
     def _swept(self, sheet: "_Sheet", places: Floats) -> dict[PartName, Integers]:
@@ -232,7 +239,9 @@ def _drawn(x: Floats, y: float, part: PartName) -> DrawnPoint:
 
 def _near_path(spots: Floats, corners: Floats, reach: float) -> NDArray[np.bool_]:
     near = np.zeros(len(spots), bool)
-    boxed = np.flatnonzero(((spots >= corners.min(0) - reach) & (spots <= corners.max(0) + reach)).all(axis=1))
+    boxed = np.flatnonzero(
+        ((spots >= corners.min(0) - reach) & (spots <= corners.max(0) + reach)).all(axis=1)
+    )
     for start, step in zip(corners[:-1], np.diff(corners, axis=0), strict=True):
         offsets = spots[boxed] - start
         along = np.clip(offsets @ step / (step @ step or 1.0), 0, 1)

@@ -84,10 +84,14 @@ class Choices:
         keys = {f"data.{key}": value for key, value in asdict(decided).items()}
         if earlier is None:
             experiment = Experiment().changed({"data.source": path, **keys})
-        elif self == self.of(earlier.experiment.data) and len(earlier.dataset.y) == table.rows - table.dropped:
+        elif (
+            self == self.of(earlier.experiment.data) and len(earlier.dataset.y) == table.rows - table.dropped
+        ):
             experiment = earlier.experiment
         else:
-            learner: dict[str, object] = {"network": {}} if table.target and not earlier.experiment.network else {}
+            learner: dict[str, object] = (
+                {"network": {}} if table.target and not earlier.experiment.network else {}
+            )
             experiment = earlier.experiment.changed(dict.fromkeys(OUTDATES["data.source"]) | keys | learner)
         return Model.build(experiment, table.dataset())
 
@@ -101,7 +105,9 @@ def _same(one: str, other: str) -> bool:
 def keep_pasted(text: str) -> Path:
     """Pasted text becomes a file, so that an experiment can name it. The same text is the same file."""
     if len(text.strip().splitlines()) < 2:
-        raise StudioError("The clipboard holds no table. Copy some rows, from a spreadsheet say, and paste again.")
+        raise StudioError(
+            "The clipboard holds no table. Copy some rows, from a spreadsheet say, and paste again."
+        )
     content = text.encode(errors="replace")
     path = user_folder() / "pasted" / f"pasted-{hashlib.sha256(content).hexdigest()[:8]}.txt"
     try:

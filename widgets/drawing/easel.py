@@ -7,6 +7,7 @@ from PySide6.QtCore import QEvent, QObject, QPointF, Qt, QTimer
 from PySide6.QtGui import QCursor, QPainter, QPixmap
 
 from simulator.data.drawing import REACH, Brush, Stroke, Tool
+from simulator.geometry import Bounds
 from widgets.drawing.strip import Strip
 from widgets.drawing.toolbox import Toolbox, tools_for
 from widgets.jobs import Job
@@ -79,7 +80,11 @@ class Easel(QObject):
                 return drag
         self.release()
         width, height = plot.box.viewPixelSize()
-        brush = Brush(tool, (width, height), toolbox.target, toolbox.held_out, plot.labelled, MOST_SHOWN)
+        across, up = plot.box.viewRange()
+        view = Bounds(*across, *up)
+        brush = Brush(
+            tool, (width, height), view, toolbox.target, toolbox.held_out, plot.labelled, MOST_SHOWN
+        )
         self._stroke, self._spraying = Stroke(brush, plot.model), tool == "spray"
         self._pointer, self._path = (x, y), [(x, y)]
         self._send()

@@ -23,7 +23,11 @@ class Strip(QWidget):
         self.setObjectName("drawing_strip")
         self.setCursor(Qt.CursorShape.ArrowCursor)
         self.opener = Button(
-            "Draw", partial(toolbox.toggle, self), role="quiet", icon="draw", tip="Add, move or erase points (D)"
+            "Draw",
+            partial(toolbox.toggle, self),
+            role="quiet",
+            icon="draw",
+            tip="Add, move or erase points (D)",
         )
         self.tools = {
             tool: Button(
@@ -54,7 +58,9 @@ class Strip(QWidget):
             tip="Keep the points you add out of training, to test it (H)",
             checkable=True,
         )
-        self.closer = Button("", partial(toolbox.pick, None), role="quiet", icon="close", tip="Stop drawing (D)")
+        self.closer = Button(
+            "", partial(toolbox.pick, None), role="quiet", icon="close", tip="Stop drawing (D)"
+        )
         parts = (self.opener, *self.tools.values(), self.classes, self.value, self.held_out, self.closer)
         layout = row(*parts, spacing=0)
         layout.setSizeConstraint(QLayout.SizeConstraint.SetFixedSize)

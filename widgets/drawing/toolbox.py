@@ -89,7 +89,9 @@ class Toolbox(QObject):
     def rehome(self, wanted: QWidget | None) -> None:
         """Open the wanted strip or, if that is out of sight, the highest that is not."""
         visible = [strip for strip in self.strips if strip.isVisible()]
-        highest = min(visible, key=lambda strip: strip.mapTo(strip.window(), strip.pos() * 0).y(), default=None)
+        highest = min(
+            visible, key=lambda strip: strip.mapTo(strip.window(), strip.pos() * 0).y(), default=None
+        )
         self.home = None if self.tool is None else wanted if wanted in visible else highest
         self.changed.emit()
 

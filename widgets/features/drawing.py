@@ -31,7 +31,9 @@ def install(window: MainWindow) -> None:
 
     def is_own_plane() -> bool:
         """No row of the source is left, so there is nothing to go back to."""
-        return bool(toolbox.model and len(toolbox.model.experiment.data.erased) == len(toolbox.model.dataset.y))
+        return bool(
+            toolbox.model and len(toolbox.model.experiment.data.erased) == len(toolbox.model.dataset.y)
+        )
 
     def remove_drawing(run: Run) -> None:
         run.change_to(run.experiment.changed({"data.added": None, "data.erased": None}), "Remove the drawing")

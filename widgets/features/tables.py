@@ -33,7 +33,9 @@ def install(window: MainWindow) -> None:
 
     def choose_file() -> None:
         patterns = " ".join(f"*{suffix}" for suffix in SUFFIXES)
-        name, _ = QFileDialog.getOpenFileName(window, "Open a table", "", f"Tables ({patterns});;All files (*)")
+        name, _ = QFileDialog.getOpenFileName(
+            window, "Open a table", "", f"Tables ({patterns});;All files (*)"
+        )
         if name:
             preview(Path(name), window.may_discard)
 
@@ -73,7 +75,9 @@ def install(window: MainWindow) -> None:
         ),
     )
     window.action_table.add(
-        Action("paste_table", "Edit", "Paste a table", paste, "Ctrl+V", "Rows copied from a spreadsheet, or text")
+        Action(
+            "paste_table", "Edit", "Paste a table", paste, "Ctrl+V", "Rows copied from a spreadsheet, or text"
+        )
     )
 
 

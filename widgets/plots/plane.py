@@ -75,7 +75,9 @@ class PlanePlot(Plot):
                 if not model.dataset.classes
                 else np.array([0, len(model.dataset.classes) - 1])
             )
-            view = Bounds(*plane.bounds[:2], *padded(np.array([[heights.min()] * 2, [heights.max()] * 2]), 0.2)[2:])
+            view = Bounds(
+                *plane.bounds[:2], *padded(np.array([[heights.min()] * 2, [heights.max()] * 2]), 0.2)[2:]
+            )
             self.set_view(widened(view, self._drawn))
             self.set_titles(plane.labels[0], model.dataset.target.name)
         else:

@@ -1,6 +1,6 @@
 """Rows as points: a class has a colour and a shape; training rows are filled, and others hollow."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 
 import numpy as np
@@ -66,7 +66,7 @@ class Points:
         if shown == self._shown:
             return
         self._shown = shown
-        parts = model.parts if labelled else {"train": model.train}
+        parts: Mapping[PartName, Part] = model.parts if labelled else {"train": model.train}
         classes = model.dataset.classes if labelled else ()
         total = sum(map(len, parts.values()))
         size = theme.px(13 if total <= 12 else 7 if total <= 250 else 6 if total <= 1200 else 5) - 2 * (
@@ -99,7 +99,9 @@ class Points:
         return item
 
 
-def _looks(name: PartName, y: Floats, classes: bool, labelled: bool, scale: Scale | None) -> dict[str, object]:
+def _looks(
+    name: PartName, y: Floats, classes: bool, labelled: bool, scale: Scale | None
+) -> dict[str, object]:
     """Each row's symbol, pen and brush."""
     colours = [part_colour(name) if labelled else theme.colours.faint] * len(y)
     if classes:

@@ -138,7 +138,9 @@ class TablePreview(QDialog):
         buttons = row(self.progress, STRETCH, self.cancel, self.use)
         buttons.setStretchFactor(self.progress, 2)
         heading = column(name, self.reading, spacing=2)
-        layout = column(heading, choosers, self.problem, self.tabs, self.summary, self._notes_area, buttons, spacing=10)
+        layout = column(
+            heading, choosers, self.problem, self.tabs, self.summary, self._notes_area, buttons, spacing=10
+        )
         layout.setStretchFactor(self.tabs, 1)
         layout.setContentsMargins(18, 14, 18, 14)
         self.setLayout(layout)

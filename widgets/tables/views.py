@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 Index = QModelIndex | QPersistentModelIndex
 Role = Qt.ItemDataRole
 ROLES = {"input": "Input", "category": "Input, as categories", "target": "Target", "ignored": "Left out"}
-HEADINGS = {"Column": 190, "Role": 108, "Holds": 108, "Missing": 130, "First cells": 0}  # and their widths
+HEADINGS = {"Column": 180, "Role": 90, "Holds": 105, "Note": 305, "First cells": 0}  # and their widths
 _ROLE = list(HEADINGS).index("Role")
 _ROOT = QModelIndex()
 
@@ -60,15 +60,13 @@ class _Columns(_Cells):
     def cell(self, table: "Table", row: int, place: int) -> tuple[str, "Column"]:
         column = table.columns[row]
         holds = {"number": "numbers", "text": "text"}.get(column.kind) or _categories(table, row)
-        missing = {
-            "input": f"{column.filled:,} filled" if column.filled else "",
-            "target": f"{column.missing:,} dropped",
-            "ignored": f"{column.missing:,}",
-        }[column.role]
-        cells = "  |  ".join(each[row] for each in table.parsed.preview[:8])
-        why = f"({column.reason})  " if column.reason else ""
-        texts = column.name, f"{ROLES[column.role]} ▾", holds, missing if column.missing else "", why + cells
-        return texts[place], column
+        note = column.reason or ""
+        if column.filled:
+            note = f"{column.filled:,} missing, filled from the training rows"
+        elif column.role == "target" and column.missing:
+            note = f"{column.missing:,} missing, and those rows dropped"
+        cells = " | ".join(each[row] for each in table.parsed.preview[:8])
+        return (column.name, f"{ROLES[column.role]} ▾", holds, note, cells)[place], column
 
 
 def _categories(table: "Table", index: int) -> str:
@@ -163,8 +161,8 @@ class ColumnsView(_View):
 
     def _offer_roles(self, at: QPoint) -> None:
         """For all the selected columns at once."""
-        table, spans = self.cells.table, self.selectionModel().selection()
-        rows = {row for span in spans for row in range(span.top(), span.bottom() + 1)} or {self.currentIndex().row()}
+        table, selected = self.cells.table, self.selectionModel().selectedIndexes()
+        rows = {index.row() for index in selected or [self.currentIndex()]}
         if table and min(rows) >= 0:
             self._names = [table.columns[row].name for row in sorted(rows)]
             for action in self.menu.actions():

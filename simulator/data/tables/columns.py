@@ -55,7 +55,9 @@ class TypedColumn:
                 "to use them as numbers, or take the column as categories."
             )
         values, note = self.dates.values, f"{quoted(self.name)} is counted in {self.dates.unit}."
-        return TypedColumn(self.name, "number", values, (), int(np.isnan(values).sum()), self.distinct, note=note)
+        return TypedColumn(
+            self.name, "number", values, (), int(np.isnan(values).sum()), self.distinct, note=note
+        )
 
     def as_categories(self) -> "TypedColumn":
         """A number column with one category for each value. Only for those with few enough."""

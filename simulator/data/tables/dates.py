@@ -29,7 +29,9 @@ def read_dates(cells: pa.ChunkedArray) -> Dates | None:
     found = pc.unique(cells)
     written = found.filter(~among(found, NUMBER_GAPS))
     text = pc.replace_substring_regex(written, r"(:\d\d)(\.\d+)?Z?$", r"\1")
-    text = pc.replace_substring_regex(pc.replace_substring_regex(text, r"(\d)T(\d)", r"\1 \2"), "[-/., ]+", " ")
+    text = pc.replace_substring_regex(
+        pc.replace_substring_regex(text, r"(\d)T(\d)", r"\1 \2"), "[-/., ]+", " "
+    )
     full_years = pc.all(pc.match_substring_regex(text, r"\d{4}")).as_py()
     readings: list[tuple[str, pa.Array]] = []
     for form in _FORMS if full_years else _CLOCKS:

@@ -31,7 +31,7 @@ class ParsedTable:
     def reading(self) -> str:
         """How the file was read, in one line."""
         origin = self.origin
-        parts = [f"Sheet {quoted(origin.sheet)}" if origin.sheet else f"{origin.encoding} text"]
+        parts = [f"Sheet {quoted(origin.sheet)}" if origin.sheet else f"{str(origin.encoding).upper()} text"]
         parts += [f"{origin.separator}-separated"] if origin.separator else []
         parts += ["decimal commas"] if self.decimal == "," else []
         parts += ["with a header" if self.header else "no header"]

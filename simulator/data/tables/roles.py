@@ -76,12 +76,9 @@ class Table:
         coded = sum(len(feature.categories) or 1 for feature, _ in self._inputs)
         inputs += f" ({coded:,} inputs, with one for each category)" if coded != len(self._inputs) else ""
         rows, target = counted(self.rows - self.dropped, "row"), quoted(self.target or "")
+        target += f" ({len(self.classes):,} classes)" if self.classes else ""
         sentences = [
-            {
-                "classification": f"Classify {rows} by {target} ({len(self.classes):,} classes) from {inputs}.",
-                "regression": f"Predict {target} for {rows} from {inputs}.",
-                "clustering": f"Cluster {rows} by {inputs}.",
-            }[self.task]
+            f"Predict {target} for {rows} from {inputs}." if self.target else f"Cluster {rows} by {inputs}."
         ]
         if left_out := sum(column.role == "ignored" for column in self.columns):
             sentences.append(f"Left out: {counted(left_out, 'column')}.")
@@ -158,7 +155,16 @@ def interpret(
     dropped = 0 if goal is None else typed[goal].missing
     if goal is not None and dropped:
         notes.append(f"Dropped {counted(dropped, 'row')} with no {quoted(names[goal])}.")
-    return Table(parsed, tuple(columns), task or "clustering", dropped, tuple(notes), tuple(remarks), tuple(inputs), answer)
+    return Table(
+        parsed,
+        tuple(columns),
+        task or "clustering",
+        dropped,
+        tuple(notes),
+        tuple(remarks),
+        tuple(inputs),
+        answer,
+    )
 
 
 def _key(column: TypedColumn) -> str:

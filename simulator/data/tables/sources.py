@@ -7,14 +7,15 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
+from zipfile import BadZipFile
 
 import chardet
 from clevercsv import Detector
-from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import CalamineError
 
 from simulator.data.own_tables import WORKBOOK_SUFFIXES
 from simulator.data.tables.limits import check_size
-from simulator.data.tables.names import position
+from simulator.data.tables.workbooks import load_sheet
 from simulator.errors import Progress, StudioError
 
 # A table has too few letters to tell code pages apart: with more, "Genève" is taken for Russian.
@@ -47,7 +48,7 @@ def open_source(path: Path, sheet: str | None, encoding: str | None, progress: P
     try:
         check_size(size=path.stat().st_size)
         if path.suffix.lower() in WORKBOOK_SUFFIXES:
-            yield _workbook(path, sheet)
+            yield _workbook(path, sheet, progress)
             return
         if sheet is not None:
             raise StudioError(f"{path.name} is not a workbook, so it has no sheets. Leave `sheet` out.")
@@ -60,7 +61,7 @@ def open_source(path: Path, sheet: str | None, encoding: str | None, progress: P
             yield Source(rows, lines, Origin(encoding, _SEPARATORS[separator]))
     except OSError as error:
         raise StudioError(f"Cannot read {path}: {error.strerror or error}.") from error
-    except CalamineError as error:
+    except (CalamineError, BadZipFile) as error:
         raise StudioError(f"{path.name} is not a workbook that can be read: {error}.") from error
     except (UnicodeError, LookupError) as error:
         if isinstance(error, KeyError | IndexError):
@@ -122,22 +123,8 @@ def _delimited_rows(lines: Iterable[str], separator: str, quote: str, escape: st
         raise StudioError(f"Line {row[0]:,} opens a quote that is never closed.")
 
 
-def _workbook(path: Path, name: str | None) -> Source:
-    with CalamineWorkbook.from_path(path) as book:
-        found = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
-        names = tuple(sheet.name for sheet in found)
-        if name is None:
-            candidates = [sheet.name for sheet in found if sheet.visible == SheetVisibleEnum.Visible]
-        else:
-            candidates = [names[position(name, names, "sheet")]]
-        sheets = []
-        for candidate in candidates:
-            sheets.append(book.get_sheet_by_name(candidate, load_merged_cells=False))
-            if min(sheets[-1].width - 1, sheets[-1].height - 10) > 0:  # more than a cover note
-                break
-    sheet = max(sheets, key=lambda sheet: (sheet.width > 1, sheet.height), default=None)
-    if sheet is None or not sheet.height:
-        raise StudioError(f'The sheet "{name}" is empty.' if name else f"{path.name} is empty.")
+def _workbook(path: Path, name: str | None, progress: Progress) -> Source:
+    sheet, names = load_sheet(path, name, progress)
     rows = ([_cell_text(cell) for cell in cells] for cells in sheet.iter_rows())
     return Source(enumerate(rows, 1), sheet.height, Origin(sheet=sheet.name, sheets=names))
 
