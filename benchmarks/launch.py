@@ -10,7 +10,6 @@ from itertools import pairwise
 
 from benchmarks.figures import Figure
 
-
 FULL_SPEED_SECONDS = float(os.environ.get("FULL_SPEED_SECONDS", 20))
 
 

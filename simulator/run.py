@@ -130,9 +130,13 @@ class Run:
     def copy(self) -> Self:
         twin = type(self)(self.bookmark())
         twin.cursor, twin.stop, twin.ghost = self.cursor, self.stop, self.ghost
-        twin.sealed, twin.looks = self.sealed, self.looks
-        twin.breakpoints, twin.holding = self.breakpoints, set(self.holding)
+        twin.watch_as(self)
         return twin
+
+    def watch_as(self, other: "Run") -> None:
+        """Take another run's seal and breakpoints."""
+        self.sealed, self.looks = other.sealed, other.looks
+        self.breakpoints, self.holding = other.breakpoints, set(other.holding)
 
     # Moving in time
 

@@ -2,13 +2,15 @@
 
 import pkgutil
 from collections.abc import Callable
+from functools import partial
 from importlib import import_module
 
-from PySide6.QtCore import QByteArray, QCoreApplication, QSize
+from PySide6.QtCore import QByteArray, QCoreApplication, QSize, Signal
 from PySide6.QtGui import QCloseEvent
 from PySide6.QtWidgets import QMainWindow
 
-from simulator.opening import FIRST_EXPERIMENT, open_any
+from simulator.errors import StudioError
+from simulator.opening import FIRST_EXPERIMENT, locate, open_any
 from simulator.run import Run
 from widgets import features
 from widgets.actions import Actions
@@ -27,6 +29,8 @@ from widgets.workspace import Workspace
 
 
 class MainWindow(QMainWindow):
+    file_opened = Signal(str)  # by `open`, where no opener took the name
+
     def __init__(self, run: Run | None = None) -> None:
         """Show a copy of `run`, or the first experiment."""
         super().__init__()
@@ -85,8 +89,13 @@ class MainWindow(QMainWindow):
 
     def open(self, name: str) -> None:
         """Open a lesson or a file, if the user lets the present run go."""
+        try:
+            locate(name)
+        except StudioError as error:
+            self.session.complain(str(error))
+            return
         if self.may_discard() and not any(opener(name) for opener in self.openers):
-            self.session.open(lambda progress: open_any(name, progress))
+            self.session.open(partial(open_any, name), done=lambda: self.file_opened.emit(name))
 
     def may_discard(self) -> bool:
         """Ask before anything that replaces the run."""

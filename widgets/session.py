@@ -110,7 +110,7 @@ class Session(QObject):
                 trainer.live = run
             else:
                 trainer.live.adopt(run, title)
-                trainer.live.sealed, trainer.live.looks, trainer.live.breakpoints = run.sealed, run.looks, ()
+                trainer.live.watch_as(run)
 
         def announce(_: None) -> None:
             self.opened.emit()

@@ -81,6 +81,11 @@ curve = _regression(1, 3.0, lambda x: np.sin(2 * x[:, 0]) + 0.3 * x[:, 0])
 surface = _regression(2, 2.0, lambda x: 2 * np.sin(1.5 * x[:, 0]) * np.cos(x[:, 1]))
 
 
+def stages(trials: str) -> list[str]:
+    """The text of each of a schedule's stages."""
+    return list(filter(str.strip, re.split(r"[,;\n]|\bthen\b", trials)))
+
+
 def schedule(trials: str) -> list[tuple[int, str, bool]]:
     """The blocks of a schedule such as "20 × A+, 20 × AB-": (count, cues, reinforced).
 
@@ -88,7 +93,7 @@ def schedule(trials: str) -> list[tuple[int, str, bool]]:
     """
     blocks: list[tuple[int, str, bool]] = []
     total = 0
-    for text in filter(str.strip, re.split(r"[,;\n]|\bthen\b", trials)):
+    for text in stages(trials):
         matches = [match for turn in text.split("/") if (match := _BLOCK.fullmatch(turn.strip()))]
         if len(matches) <= text.count("/") or any(match[1] for match in matches[1:]):
             raise StudioError(f'data.trials: cannot read "{text.strip()}". Write it like "20 × AB+" or "A-".')

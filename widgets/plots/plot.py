@@ -36,6 +36,7 @@ class Plot(pg.PlotWidget):
 
     hovered = Signal(object)  # (x, y), or None on leaving
     clicked = Signal(float, float)
+    released = Signal()  # a drag has ended
 
     def __init__(self, name: str, x_title: str = "", y_title: str = "", *, equal: bool = False) -> None:
         super().__init__(axisItems={"left": Axis("left"), "bottom": Axis("bottom")}, enableMenu=False)
@@ -137,7 +138,9 @@ class Plot(pg.PlotWidget):
         self.hovered.emit(place)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        self._drag = None
+        dragged, self._drag = self._drag, None
+        if dragged:
+            self.released.emit()
 
     def leaveEvent(self, event: QEvent) -> None:
         self.hovered.emit(None)
