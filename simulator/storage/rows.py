@@ -1,7 +1,6 @@
 """A run's data, split, preprocessing and settings, as they were decided when it was saved."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import asdict
 
 import numpy as np
@@ -21,9 +20,9 @@ from simulator.storage.description import Column, Description, Rows
 PARTS: tuple[PartName, ...] = ("train", "validation", "held_out")
 
 
-def pack_rows(models: Sequence[Model]) -> tuple[Rows, Arrays]:
+def pack_rows(model: Model) -> tuple[Rows, Arrays]:
     """The models of one timeline share their rows, and differ in what was drawn and erased."""
-    dataset, scaling = models[0].dataset, models[0].preprocessing
+    dataset, scaling = model.dataset, model.preprocessing
     rows = Rows(
         features=tuple(Column(**asdict(feature)) for feature in dataset.features),
         target=Column(**asdict(dataset.target)) if dataset.target else None,
@@ -37,9 +36,7 @@ def pack_rows(models: Sequence[Model]) -> tuple[Rows, Arrays]:
     arrays: Arrays = {"data/x": dataset.x, "data/y": dataset.y}
     for name in ("feature", "category", "fill", "mean", "deviation"):
         arrays[f"preprocessing/{name}"] = getattr(scaling, name)
-    for part in PARTS:
-        kept = np.unique(np.concatenate([[], *(m.parts[part].rows for m in models if part in m.parts)]))
-        arrays[f"split/{part}"] = kept[kept < len(dataset.y)].astype(np.int64)
+    arrays |= {f"split/{part}": model.split[part] for part in PARTS}
     return rows, arrays
 
 
@@ -54,7 +51,7 @@ def unpack_models(archive: Archive, description: Description) -> list[Model]:
             parts = models[-1].parts
         else:
             parts = prepare(dataset, decided.data, split, preprocessing)
-        model = _as_decided(asked, Model(decided, decided, dataset, preprocessing, parts, None))
+        model = _as_decided(asked, Model(decided, decided, dataset, preprocessing, parts, None, split))
         require(
             model.preprocessing is preprocessing and (not models or models[0].continues_as(model)), "settings"
         )

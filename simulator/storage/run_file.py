@@ -19,7 +19,7 @@ from simulator.timeline import Bookmark
 def save_run(run: Run, path: Path, progress: Progress = unwatched) -> None:
     bookmark = run.bookmark()
     models = list(dict.fromkeys([bookmark.checkpoints[0].model, *(edit.model for edit in bookmark.edits)]))
-    rows, row_arrays = pack_rows(models)
+    rows, row_arrays = pack_rows(models[0])
     edits, edit_arrays = states.pack_edits(bookmark.edits, models)
     records, state_arrays = states.pack_states([*bookmark.checkpoints, bookmark.here])
     arrays = row_arrays | edit_arrays | state_arrays | states.pack_history("history", bookmark.history)
@@ -37,7 +37,7 @@ def save_run(run: Run, path: Path, progress: Progress = unwatched) -> None:
         metrics=tuple(bookmark.history.metrics),
         ghost_metrics=tuple(run.ghost.metrics) if run.ghost else None,
         cursor=run.cursor,
-        breakpoints=tuple(Watch(**asdict(each), holding=each in run._holding) for each in run.breakpoints),
+        breakpoints=tuple(Watch(**asdict(each), holding=each in run.holding) for each in run.breakpoints),
         stop=Halt(**asdict(run.stop)) if run.stop else None,
         sealed=run.sealed,
         looks=run.looks,
@@ -76,5 +76,5 @@ def _resume(archive: Archive) -> Run:
     holding = {
         Breakpoint(each.metric, each.side, each.value): each.holding for each in description.breakpoints
     }
-    run.breakpoints, run._holding = tuple(holding), {each for each in holding if holding[each]}
+    run.breakpoints, run.holding = tuple(holding), {each for each in holding if holding[each]}
     return run
