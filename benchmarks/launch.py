@@ -1,5 +1,6 @@
 """From the command to a usable window, with and without compiled kernels, and the memory that it takes."""
 
+import gc
 import os
 import subprocess
 import sys
@@ -7,6 +8,7 @@ import tempfile
 import time
 from collections.abc import Iterator
 from itertools import pairwise
+from typing import Any
 
 from benchmarks.figures import Figure
 
@@ -18,29 +20,28 @@ def _be_the_program() -> None:
     import math
     import resource
 
-    from PySide6.QtCore import QTimer
-
     import main
-    from widgets import MainWindow
 
-    def report(window: MainWindow) -> None:
+    def report() -> None:
         print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024, flush=True)
 
-    def show(window: MainWindow, show=MainWindow.show) -> None:
+    def watch(window: Any) -> None:
+        from PySide6.QtCore import QTimer
+
         beats = [time.time()]
         timer = QTimer(window, interval=2)
         timer.timeout.connect(lambda: beats.append(time.time()))
 
         def ready() -> None:
             timer.stop()
-            freeze = max(later - earlier for earlier, later in pairwise(beats[1:]))
-            print(beats[1], time.time(), freeze, flush=True)
+            longest = max(later - earlier for earlier, later in pairwise(beats[1:]))
+            print(beats[1], time.time(), longest, flush=True)
             window.session.change({"training.epochs": 10**12})
             window.session.set_pace(rate=math.inf)
             window.session.play()
-            QTimer.singleShot(round(500 * seconds), lambda: report(window))
+            QTimer.singleShot(round(500 * seconds), report)
             QTimer.singleShot(
-                round(1000 * seconds), lambda: (report(window), window.guards.clear(), window.close())
+                round(1000 * seconds), lambda: (report(), window.guards.clear(), window.close())
             )
 
         def first_frame() -> None:
@@ -48,11 +49,18 @@ def _be_the_program() -> None:
             QTimer.singleShot(1, ready)
 
         window.session.shown.connect(first_frame)
-        show(window)
         timer.start()
 
     seconds = float(sys.argv.pop())
-    MainWindow.show = show
+    freeze = gc.freeze
+
+    def find_the_window() -> None:
+        """The application freezes its objects just after it shows the window, with all imported as usual."""
+        freeze()
+        if widgets := sys.modules.get("PySide6.QtWidgets"):
+            watch(next(each for each in widgets.QApplication.topLevelWidgets() if hasattr(each, "session")))
+
+    gc.freeze = find_the_window
     main.main()
 
 

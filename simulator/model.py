@@ -1,7 +1,7 @@
 """An experiment joined to its data: everything about a run that training does not change."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -32,7 +32,7 @@ class Model:
     preprocessing: Preprocessing
     parts: Mapping[PartName, Part]  # only those that have rows
     architecture: Architecture | None
-    split: Mapping[PartName, Integers] = field(default_factory=dict)  # the parts' rows before any drawing
+    split: Mapping[PartName, Integers]  # the parts' rows before any drawing
 
     @classmethod
     def build(
@@ -59,12 +59,9 @@ class Model:
         if network:
             network, training = defaults.for_network(network, training, dataset)
         output = network.output if network else None
-        if (
-            earlier
-            and earlier.split
-            and _splitting(earlier.settings.data, earlier.settings.value("network.output"))
-            == _splitting(data, output)
-        ):
+        if earlier and _splitting(
+            earlier.settings.data, earlier.settings.value("network.output")
+        ) == _splitting(data, output):
             split, preprocessing = earlier.split, earlier.preprocessing
         else:
             split, earlier = split_rows(dataset, data), None

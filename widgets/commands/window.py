@@ -1,5 +1,7 @@
 """See how neural networks learn. With no command, this opens the window."""
 
+import builtins
+import gc
 from argparse import ArgumentParser, Namespace
 
 from simulator.errors import StudioError
@@ -18,6 +20,16 @@ def main(arguments: Namespace) -> int:
         locate(arguments.source)
     if obstacle := display.obstacle():
         raise StudioError(obstacle)
-    from widgets.application import launch  # loads Qt
+    gc.disable()  # from here on the window collects garbage itself
+    _load_qt()
+    from widgets.application import launch
 
     return launch(arguments.source)
+
+
+def _load_qt() -> None:
+    """PySide6 hooks every later import to read its source, for `from __feature__`. That only slows us."""
+    plain_import = builtins.__import__
+    import PySide6.QtCore  # noqa: F401
+
+    builtins.__import__ = plain_import
