@@ -95,6 +95,7 @@ class Session(QObject):
     ) -> Job:
         """Set dotted keys. `merge` continues the last change, as a drag does."""
         key = " ".join(changes) if merge else ""
+        self._pace_chosen &= list(changes) != ["data.source"]
         return self.edit(
             lambda run: run.change(changes, label, merge=merge, progress=self.progress),
             key=key,

@@ -80,8 +80,8 @@ class Transport(QFrame):
                 button.setText("" if theme.scale > 1 else button.accessibleName())
         self.buttons["play"].setFixedWidth(theme.px(88))
         self.grain.setFixedHeight(theme.px(32))
-        self._speed_box.setFixedWidth(theme.px(138))
-        for box, width in zip(self._boxes, (74, 112, 100, 116), strict=True):
+        self._speed_box.setFixedWidth(theme.px(134))
+        for box, width in zip(self._boxes, (74, 112, 112, 116), strict=True):
             box.setFixedWidth(theme.px(width))
 
     def _show_pace(self) -> None:

@@ -5,6 +5,7 @@ import math
 import os
 import random
 from collections import deque
+from pathlib import Path
 
 import pytest
 from PySide6.QtCore import QPoint, QPointF, Qt, QTimer
@@ -166,9 +167,7 @@ class Walker:
                 dialog.reject()
 
     def file_to_save(self, parent, caption, proposed="", kinds="", *_, **__):
-        return str(
-            self.folder / f"{self.random.randrange(2)}-{os.path.basename(proposed) or 'run.bprun'}"
-        ), ""  # noqa: PTH119
+        return str(self.folder / f"{self.random.randrange(2)}-{Path(proposed).name or 'run.bprun'}"), ""
 
     def file_to_open(self, *_, **__):
         return str(self.random.choice(sorted(path for path in self.folder.iterdir() if path.is_file()))), ""

@@ -1,14 +1,24 @@
 """An axis with few, round ticks."""
 
+import html
 import math
 from itertools import pairwise
 from typing import Any
 
 import pyqtgraph as pg
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QFontMetrics
 
 from simulator.geometry import round_up
 from simulator.wording import brief
 from widgets.theme import theme
+
+_SHORTER = {"principal component": "PC", "(standardized)": "(scaled)"}
+
+
+def _multiples(spacing: float, low: float, high: float) -> list[float]:
+    first, last = math.ceil(low / spacing - 1e-9), math.floor(high / spacing + 1e-9)
+    return [place * spacing for place in range(first, last + 1)]
 
 
 class Axis(pg.AxisItem):
@@ -17,11 +27,15 @@ class Axis(pg.AxisItem):
     logarithmic = False
     whole = False  # ticks only at whole numbers
     percent = False
+    _title = ""
 
     def tickValues(self, low: float, high: float, pixels: float) -> list[tuple[float, list[float]]]:
         low, high = sorted((low, high))
         room = max(2.0, pixels / theme.px(48 if self.orientation == "bottom" else 24))
         spacing = round_up((high - low) / room)
+        if self.logarithmic and high - low < 0.5:  # too narrow to hold two round multiples of a decade
+            spacing = round_up((10**high - 10**low) / room)
+            return [(1.0, [math.log10(at) for at in _multiples(spacing, 10**low, 10**high)])]
         if self.logarithmic and high - low < room:
             decades = range(math.floor(low), math.ceil(high) + 1)
             for steps in ((1, 1.5, 2, 3, 4, 5, 7), (1, 2, 3, 5), (1, 2, 5), (1, 3), (1,)):
@@ -30,8 +44,7 @@ class Axis(pg.AxisItem):
                     return [(1.0, ticks)]
         if self.logarithmic or self.whole:
             spacing = max(1.0, spacing)
-        first, last = math.ceil(low / spacing - 1e-9), math.floor(high / spacing + 1e-9)
-        return [(spacing, [place * spacing for place in range(first, last + 1)])]
+        return [(spacing, _multiples(spacing, low, high))]
 
     def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
         return [self._text(10**value if self.logarithmic else value) for value in values]
@@ -57,14 +70,23 @@ class Axis(pg.AxisItem):
         )
         self.label.setFont(theme.font("small"))
         self.label.document().setDocumentMargin(0)
-        self.setLabel(title.replace("&", "&amp;").replace("<", "&lt;"), color=colours.muted)
+        self._title = title
+        self.setLabel(html.escape(title), color=colours.muted)
+        self.setZValue(-1000)  # the grid goes under the data
         if self.orientation == "bottom":
             self.setHeight(theme.px(33 if title else 18))
         else:
             self.setWidth(theme.px(52 if title else 36))
 
     def resizeEvent(self, event: Any = None) -> None:
-        """Keep the title inside the axis, where pyqtgraph nudges it past the edge."""
+        """Shorten the title to fit, and keep it inside the axis, where pyqtgraph nudges it past the edge."""
+        if self.label is not None and self._title:
+            metrics, room = QFontMetrics(theme.font("small")), max(self.width(), self.height()) + 8
+            title = self._title
+            for long, short in _SHORTER.items():
+                title = title.replace(long, short) if metrics.horizontalAdvance(title) > room else title
+            self.labelText = html.escape(metrics.elidedText(title, Qt.TextElideMode.ElideRight, int(room)))
+            self.label.setHtml(self.labelString())
         super().resizeEvent(event)
         if self.label is not None and self.orientation == "left":
             self.label.setX(0)
