@@ -1,0 +1,109 @@
+"""What a competitive layer has found: who wins, who starves, and the references to hold it against."""
+
+import math
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from simulator.arrays import Floats, Integers
+from simulator.defaults import map_columns
+from simulator.errors import Progress, unwatched
+from simulator.evaluation import nearest_units
+from simulator.model import Model
+from simulator.plane import Plane, principal_axes
+from simulator.run import Run
+from simulator.snapshot import Snapshot
+from simulator.speed import use_one_blas_thread
+
+ROWS_BEFORE_JUDGING = 10  # for each unit
+STARVED_MEANS = (
+    "A starved unit has won under a tenth of an equal share and is still nearest to few rows, "
+    "or is now nearest to none."
+)
+
+
+def competes(model: Model) -> bool:
+    return bool(model.settings.value("competitive.rule") == "winner")
+
+
+def starved(snapshot: Snapshot) -> NDArray[np.bool_]:
+    """For each unit. Wins alone would keep flagging a unit that was rescued, and miss one dragged away."""
+    model, wins = snapshot.model, snapshot.state.wins
+    if not competes(model) or wins.sum() < ROWS_BEFORE_JUDGING * len(wins):
+        return np.zeros(len(wins), np.bool_)
+    rarely_won: NDArray[np.bool_] = wins < wins.mean() / 10
+    if model.settings.value("competitive.frequency_sensitive"):  # the nearest unit need not be the winner
+        return rarely_won
+    nearest = nearest_units(model, snapshot.units, model.curve_parts["train"].x)[0]
+    held = np.bincount(nearest, minlength=len(wins))
+    flags: NDArray[np.bool_] = (held == 0) | (rarely_won & (held < held.mean() / 2))
+    return flags
+
+
+def map_links(model: Model) -> Integers:
+    """The (links, 2) pairs of units that are next to each other on the chain or grid."""
+    layer = model.settings.competitive
+    if layer is None or layer.map == "none" or not competes(model):
+        return np.zeros((0, 2), np.int64)
+    columns, units = map_columns(layer), np.arange(model.unit_count)
+    across, down = units[1:][units[1:] % columns > 0], units[columns:]
+    return np.column_stack([np.append(across - 1, down - columns), np.append(across, down)])
+
+
+def move_unit(run: Run, plane: Plane, unit: int, place: tuple[float, float], *, merge: bool = False) -> None:
+    """Put a unit at a place on a plane. Its distance from the plane stays as it was."""
+    weights = run.model.units(run.values)[unit]
+    indices = run.model.units(np.arange(run.model.unit_slice.stop, dtype=np.float64))[unit]
+    moved = weights + (np.array(place) - plane.project(weights)) @ plane.basis
+    run.set_values(indices, moved, f"Move competitive unit {unit + 1}", merge=merge)
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class KMeans:
+    centres: Floats  # (centres, base inputs)
+    error: float  # measured as the quantization error is
+
+
+def k_means(model: Model, progress: Progress = unwatched, starts: int = 8) -> KMeans:
+    """The best of several batch fits to the training rows: a centre for each unit, or each distinct row."""
+    from sklearn import cluster  # slow to import
+
+    x = model.curve_parts["train"].x[:, : model.preprocessing.base_inputs]
+    count, fits = min(model.unit_count, len(np.unique(x, axis=0))), []
+    use_one_blas_thread()  # scikit-learn puts back the count that it finds, and the engine needs one
+    for seed in range(starts):
+        progress(seed / starts)
+        fits.append(cluster.KMeans(count, n_init=1, random_state=seed).fit(x))
+    centres = min(fits, key=lambda fit: fit.inertia_).cluster_centers_
+    return KMeans(centres, nearest_units(model, centres, model.train.x)[1])
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Component:
+    """The training rows' first principal component."""
+
+    mean: Floats
+    direction: Floats  # of length 1
+    centred: bool  # Hebb and Oja find the component only where the mean is near zero
+
+    def degrees_from(self, weights: Floats) -> float:
+        """The angle between the two lines, from 0 to 90."""
+        along = float(weights @ self.direction)
+        return math.degrees(math.atan2(np.linalg.norm(weights - along * self.direction), abs(along)))
+
+
+@lru_cache(maxsize=1)
+def first_component(model: Model) -> Component:
+    x = model.train.x[:, : model.preprocessing.base_inputs]
+    mean, direction = x.mean(axis=0), principal_axes(x)[0][0]
+    return Component(mean, direction, bool(mean @ mean <= np.var(x @ direction) / 20))
+
+
+def pictures(model: Model, values: Floats, competitive: bool) -> Floats:
+    """The weights as (units, height, width). A competing unit stands for rows, so it gets their scale."""
+    weights = model.units(values) if competitive else model.network.layers[0].matrix(values).T
+    if competitive and competes(model):
+        weights = model.preprocessing.own_inputs(weights)
+    return weights.reshape(len(weights), *(model.dataset.image_shape or (1, -1)))

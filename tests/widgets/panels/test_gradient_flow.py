@@ -1,0 +1,27 @@
+def test_relu_with_he_is_seen_to_close_the_gap(studio):
+    student = studio(network={"hidden": [8] * 10, "activation": "sigmoid"})
+    panel = student.panel("gradient_flow")
+    now, earlier, earliest = panel.gradients.lines
+    fading = now.yData.copy()
+    assert fading[-1] - fading[0] > 3 and panel.verdict.text().startswith("Vanishing gradients")
+    assert not earlier.isVisible()
+
+    for change in ({"network.activation": "relu"}, {"network.init": "he"}):
+        student.session.change(change)
+        student.settle()
+    assert abs(now.yData[-1] - now.yData[0]) < 1 and "Vanishing" not in panel.verdict.text()
+    assert earliest.isVisible() and (earliest.yData == fading).all()
+    assert "earlier: sigmoid, Xavier, update 0" in [key.text for key in panel.legend.keys]
+    dots = map(panel.gradients.pixel_of, now.xData, now.yData)
+    shown = panel.gradients.grab().toImage()
+    assert min(shown.pixelColor(at.toPoint()).lightness() for at in dots) < 100
+
+    student.session.change({"network.hidden": [4, 4]})
+    student.settle()
+    assert len(now.yData) == 3 and not earlier.isVisible()
+
+
+def test_gradients_of_zero_are_marked(studio):
+    panel = studio(network={"init": "zeros"}).panel("gradient_flow")
+    assert panel.verdict.text().startswith("Identical units")
+    assert "zero" in [key.text for key in panel.legend.keys]

@@ -1,0 +1,1 @@
+"""The plot of competitive units among the rows."""

@@ -1,0 +1,85 @@
+"""Painting straight onto a plot, which is quicker than an item for each of many small marks."""
+
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from pyqtgraph.graphicsItems.ScatterPlotItem import renderSymbol
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QPainter, QPen, QPixmap, QPolygonF
+from PySide6.QtWidgets import QGraphicsItem
+
+from simulator.arrays import Floats
+from widgets.plots.plot import Plot, pen
+from widgets.plots.points import brush
+from widgets.theme import theme
+
+FAR = 1e5  # pixels; Qt cannot draw to coordinates much beyond
+
+
+class Canvas:
+    """A painter that takes places in a plot's coordinates, and sizes in pixels."""
+
+    def __init__(self, painter: QPainter, area: QRectF) -> None:
+        self.painter, transform = painter, painter.transform()
+        self._scale, self._shift = (transform.m11(), transform.m22()), (transform.dx(), transform.dy())
+        self.area = transform.mapRect(area)
+        painter.resetTransform()
+
+    def pixels(self, places: Floats) -> Floats:
+        pixels: Floats = places * self._scale + self._shift
+        return pixels.clip(-FAR, FAR)
+
+    def polygon(self, places: Floats) -> QPolygonF:
+        return QPolygonF([QPointF(x, y) for x, y in self.pixels(places).reshape(-1, 2).tolist()])
+
+    def segments(self, segments: Floats, with_pen: QPen) -> None:
+        if len(segments):
+            self.painter.setPen(with_pen)
+            self.painter.drawLines(self.polygon(segments).toList())
+
+    def stamp(
+        self, places: Floats, symbol: str, size: float, fill: str, edge: str = "", width: float = 1
+    ) -> None:
+        if len(places):
+            ratio = self.painter.device().devicePixelRatioF()
+            picture = _symbol(symbol, theme.px(size), fill, edge, width, ratio)
+            for x, y in (self.pixels(places) - picture.width() / ratio / 2).tolist():
+                self.painter.drawPixmap(QPointF(x, y), picture)
+
+    def arrow(self, start: Floats, end: Floats, colour: str) -> None:
+        """One that would leave the plot stops at its edge, with an open head."""
+        tail, along = self.pixels(start), (end - start) * self._scale
+        if not (length := float(np.hypot(*along))):
+            return
+        along, box = along / length, self.area.adjusted(3, 3, -3, -3)
+        walls = np.where(along > 0, (box.right(), box.bottom()), (box.left(), box.top()))
+        room = float(((walls - tail)[along != 0] / along[along != 0]).min())
+        tip, head = tail + along * min(length, room), along * min(length, theme.px(11))
+        side = 0.4 * head[::-1] * (1, -1)
+        self.painter.setPen(pen(colour, 2.2))
+        self.painter.setBrush(brush(colour if length <= room else theme.colours.card))
+        self.painter.drawLine(QPointF(*tail), QPointF(*(tip - head)))
+        self.painter.drawPolygon([QPointF(*each) for each in (tip, tip - head + side, tip - head - side)])
+
+
+@lru_cache(maxsize=256)
+def _symbol(symbol: str, size: int, fill: str, edge: str, width: float, ratio: float) -> QPixmap:
+    outline = pen(edge, width * ratio) if edge else QPen(Qt.PenStyle.NoPen)
+    return QPixmap.fromImage(renderSymbol(symbol, size, outline, brush(fill), dpr=ratio))
+
+
+class Sheet(QGraphicsItem):
+    """Covers a plot, and has a function paint it."""
+
+    def __init__(self, plot: Plot, z: float, paint: Callable[[Canvas], None]) -> None:
+        super().__init__(plot.box.childGroup)
+        self._box, self._paint = plot.box, paint
+        self.setZValue(z)
+
+    def boundingRect(self) -> QRectF:
+        return QRectF(self._box.viewRect())
+
+    def paint(self, painter: QPainter, *_: Any) -> None:
+        self._paint(Canvas(painter, self.boundingRect()))
