@@ -1,9 +1,11 @@
-"""A network as PyTorch modules. Importing this module imports PyTorch, which is slow."""
+"""A network as PyTorch modules, and autograd's gradients. Importing this module is slow."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
+import numpy as np
 import torch
 from torch import nn
+from torch.nn import functional
 
 from simulator.arrays import Floats
 from simulator.network.architecture import Architecture, Layer
@@ -70,3 +72,51 @@ def _modules(layer: Layer, values: Floats, hidden: bool) -> list[nn.Module]:
     if layer.silenced:
         modules.append(Silence(layer.units, layer.silenced))
     return modules
+
+
+def network_gradient(
+    architecture: Architecture,
+    values: Floats,
+    x: Floats,
+    y: Floats,
+    loss: str,
+    survivors: Sequence[Floats],
+    slot: int | None,
+) -> Floats:
+    """The gradient of one slot's loss, or of the mean, in a training pass; laid out like the parameters.
+
+    `survivors` has a (rows, units) mask of ones and zeros for each layer with dropout.
+    """
+    network, masks = to_torch(architecture, values).train(len(x) > 1), iter(survivors)
+    for module in network.modules():
+        if isinstance(module, nn.Dropout):
+            keep = torch.tensor(next(masks)) / (1 - module.p)
+            module.eval().register_forward_hook(lambda _module, _input, a, keep=keep: a * keep)
+    losses = _row_losses(loss, architecture.layers[-1].activation, network(torch.tensor(x)), torch.tensor(y))
+    gradients = torch.autograd.grad(
+        losses.mean() if slot is None else losses[slot], list(network.parameters())
+    )
+    return np.concatenate([each.numpy().T.ravel() for each in gradients])
+
+
+def _row_losses(loss: str, output: str, z: torch.Tensor, y: torch.Tensor) -> torch.Tensor:
+    if output == "softmax":
+        return functional.cross_entropy(z, y.long(), reduction="none")
+    t = y[:, None] if z.shape[1] == 1 else functional.one_hot(y.long(), z.shape[1]).double()
+    if loss == "cross_entropy":
+        return functional.binary_cross_entropy_with_logits(z, t, reduction="none").sum(1)
+    if loss == "perceptron":
+        return (((z > 0).double() - t) * z).sum(1)
+    squared = functional.mse_loss(ACTIVATIONS[output]()(z), t, reduction="none").mean(1)
+    return squared / 2 if loss == "half_squared_error" else squared
+
+
+def units_gradient(rule: str, units: Floats, x: Floats, rates: Floats) -> Floats:
+    """The gradient of what an unsupervised rule descends for one row, each unit weighted by its rate."""
+    w, row = torch.tensor(units, requires_grad=True), torch.tensor(x)
+    y = w @ row
+    if rule == "hebb":
+        each = -y.square()
+    else:
+        each = (row - (y.detach()[:, None] * w if rule == "oja" else w)).square().sum(1)
+    return torch.autograd.grad(torch.tensor(rates) @ each / 2, w)[0].numpy().ravel()

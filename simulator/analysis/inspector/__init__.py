@@ -1,0 +1,1 @@
+"""The arithmetic of one weight or unit in the pending update, a step at a time."""

@@ -1,0 +1,194 @@
+"""The inspector's terms, against autograd and against a calculator."""
+
+import math
+import re
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose
+
+from simulator.analysis.inspector.arithmetic import Subject, Term
+from simulator.analysis.inspector.explanation import explain, subject_at
+from simulator.analysis.inspector.rounding import is_right, write_out
+from simulator.analysis.objectives import NetworkLoss
+from simulator.cursor import places
+from simulator.torch_process import call_here
+
+OBJECTIVES = [
+    ("cross_entropy", "sigmoid", 2),
+    ("cross_entropy", "softmax", 4),
+    ("squared_error", "linear", 0),
+    ("squared_error", "sigmoid", 3),
+    ("half_squared_error", "linear", 0),
+    ("half_squared_error", "sigmoid", 2),
+    ("perceptron", "step", 2),
+    ("perceptron", "step", 3),
+]
+CALCULATOR = {
+    "tanh": math.tanh,
+    "exp": math.exp,
+    "ln": math.log,
+    "sqrt": math.sqrt,
+    "sigmoid": lambda z: 1 / (1 + math.exp(-z)),
+    "linear": lambda z: z,
+    "linear_slope": lambda z: 1,
+    "step": lambda z: z > 0,
+    "ReLU": lambda z: max(z, 0),
+    "ReLU_slope": lambda z: z > 0,
+    "leakyReLU": lambda z: max(z, z / 100),
+    "leakyReLU_slope": lambda z: 1 if z > 0 else 0.01,
+    "GELU": lambda z: z * (1 + math.erf(z / 2**0.5)) / 2,
+    "GELU_slope": lambda z: (1 + math.erf(z / 2**0.5)) / 2 + z * math.exp(-z * z / 2) / math.sqrt(2 * math.pi),
+}
+
+
+@st.composite
+def experiments(draw):
+    loss, output, classes = draw(st.sampled_from(OBJECTIVES))
+    seed, hidden = draw(st.integers(0, 999)), draw(st.lists(st.sampled_from([4, 1, 7]), max_size=3))
+    random, kinds = np.random.default_rng(seed), ["tanh", "sigmoid", "relu", "leaky_relu", "gelu", "linear"]
+    network = {"hidden": hidden, "activation": [draw(st.sampled_from(kinds)) for _ in hidden], "output": output}
+    network |= {name: draw(st.booleans()) for name in ("batch_norm", "residual", "bias")}
+    network |= {"dropout": draw(st.sampled_from([0.0, 0.3])), "init": "pytorch"}
+    network |= {"silenced": [[0, 0]] * (bool(hidden) and draw(st.booleans())), "frozen": [1]}
+    training = {
+        "loss": loss,
+        "optimizer": draw(st.sampled_from(["sgd", "momentum", "rmsprop", "adam", "adamw"])),
+        "learning_rate": 0.02,
+        "batch_size": draw(st.sampled_from([4, "full"])),  # 4 leaves a last batch of one row
+        **{name: draw(st.sampled_from([0.0, 0.1])) for name in ("weight_decay", "l1", "input_noise")},
+    }
+    y = np.arange(9) % classes if classes else random.normal(size=9)
+    data = {"x": random.normal(size=(9, 3)), "y": y}
+    return {"seed": seed, "data": data, "network": network, "training": training}
+
+
+def worked(step):
+    return step.expression.evaluate()
+
+
+def assert_a_calculator_agrees(step):
+    line = write_out(step)
+    keys = {"−": "-", "×": "*", "÷": "/", "²": "**2", "√": "sqrt", "′": "_slope", "leaky ": "leaky"}
+    result = eval(re.sub("|".join(keys), lambda found: keys[found[0]], line.working), CALCULATOR)
+    shown = line.result.text.replace("−", "-")
+    digits, _, exponent = shown.partition("e")
+    half_a_unit = 0.5 * 10.0 ** (int(exponent or 0) - len(digits.partition(".")[2]))
+    assert abs(result - float(shown)) <= half_a_unit, f"{line.working} = {shown}"
+    assert abs(step.result.value - float(shown)) <= half_a_unit
+
+
+def assert_sound(explanation):
+    for step in explanation.steps:
+        assert_allclose(worked(step), step.result.value, atol=1e-12, rtol=1e-12, err_msg=step.formula)
+        if isinstance(step.result, Term):
+            assert_a_calculator_agrees(step)
+
+
+@settings(max_examples=100)
+@given(experiments(), st.integers(0, 5), st.randoms(use_true_random=False))
+def test_the_terms_multiply_and_add_to_autograds_gradient(start, sections, updates, random):
+    run = start(**sections)
+    run.seek(updates)
+    snapshot = run.snapshot()
+    slot = random.randrange(len(snapshot.trace.batch))
+    of_row, of_batch = (call_here(*NetworkLoss(snapshot.trace, each).question) for each in (slot, None))
+    for layer in run.model.network.layers:
+        index = random.randrange(layer.parameters.start, layer.parameters.stop)
+        found = explain(snapshot, Subject(parameter=index), slot, most_terms=random.choice([2, 3, 8]))
+        assert_sound(found)
+        row, batch, update = (found.steps[found.headlines[each]] for each in ("backward", "batch", "update"))
+        assert worked(batch) == pytest.approx(of_batch[index], abs=1e-12)
+        if not layer.normalized or len(snapshot.trace.batch) == 1:
+            assert worked(row) == pytest.approx(of_row[index], abs=1e-12)
+        after = run.copy()
+        after.step("batch")
+        assert update.result.value == after.parameters[index]
+
+
+def test_the_terms_give_the_reference_gradients_of_xor(start, reference):
+    case = reference("xor_gradients")
+    network = {"hidden": [3], "activation": "sigmoid", "start": case["start"]}
+    snapshot = start(data={"source": "xor"}, network=network).snapshot()
+    expected = np.concatenate([np.append(each["weights"], each["biases"]) for each in case["gradients"]])
+    for index, gradient in enumerate(expected):
+        rows = [explain(snapshot, Subject(parameter=index), slot) for slot in range(4)]
+        mean = np.mean([worked(each.steps[each.headlines["backward"]]) for each in rows])
+        assert mean == pytest.approx(gradient, abs=1e-14)
+
+
+@pytest.mark.parametrize("source", ["xor", "iris"])
+@pytest.mark.parametrize("deviation", [6, 300])
+def test_saturated_units_still_add_up(start, source, deviation):
+    network = {"hidden": [3], "init": "normal", "init_deviation": deviation}
+    snapshot = start(data={"source": source}, network=network).snapshot()
+    for slot in range(4):
+        for unit in [(0, 0), (0, 2), (1, 0)]:
+            for step in explain(snapshot, Subject(unit=unit), slot).steps:
+                assert_allclose(worked(step), step.result.value, atol=1e-10, rtol=1e-10)
+                assert "nan" not in write_out(step).working
+
+
+@pytest.mark.parametrize(
+    "competitive",
+    [
+        {},
+        {"frequency_sensitive": True, "leak": 0.1},
+        {"map": "grid", "half_life": 10},
+        {"rule": "hebb"},
+        {"rule": "oja", "units": 2},
+    ],
+)
+@pytest.mark.parametrize("network", [None, {}])
+def test_unsupervised_units_add_up_at_every_place_of_the_cursor(start, competitive, network):
+    run = start(data={"source": "iris"}, network=network, competitive=competitive)
+    run.seek(5)
+    snapshot = run.snapshot()
+    slot = len(snapshot.trace.batch) - 1
+    for place in places(run.model):
+        assert_sound(explain(snapshot, subject_at(snapshot, slot, place), slot))
+    index = run.model.unit_slice.start + 1
+    run.step("batch")
+    assert explain(snapshot, Subject(parameter=index), slot).steps[-1].result.value == run.values[index]
+
+
+def test_a_long_sum_folds_to_its_largest_terms_and_a_remainder(start):
+    weights = [[0.1], [-5.0], [0.2], [3.0], [0.3]]
+    network = {"hidden": [], "start": [{"weights": weights, "biases": [1.0]}]}
+    snapshot = start(data={"x": [[1.0] * 5] * 2, "y": [0.5, 1.5]}, network=network).snapshot()
+    line = write_out(explain(snapshot, Subject(unit=(0, 0))).steps[0])
+    assert (line.working, line.result.text) == ("−5 × 1 + 3 × 1 + 0.6 + 1", "−0.4")
+    assert line.parts[4].of.name == "3 other inputs"
+
+
+@pytest.mark.parametrize(("loss", "rule"), [("half_squared_error", "delta"), ("perceptron", "perceptron")])
+def test_one_unit_and_one_row_show_the_classic_rule(start, loss, rule):
+    output = "step" if rule == "perceptron" else "linear"
+    network, training = {"hidden": [], "output": output}, {"loss": loss, "batch_size": 1}
+    run = start(data={"source": "xor"}, network=network, training=training)
+    for _ in range(4):
+        snapshot = run.snapshot()
+        [step] = [each for each in explain(snapshot, Subject(parameter=0)).steps if f"{rule} rule" in each.sentence]
+        run.step("batch")
+        assert worked(step) == pytest.approx(run.values[0] - snapshot.values[0], abs=1e-15)
+
+
+def test_a_probe_goes_forward_with_dropout_off(start):
+    run = start(network={"dropout": 0.5, "batch_norm": True})
+    found = explain(run.snapshot(), Subject(unit=(2, 0)), probe=np.array([0.3, -1.0]))
+    assert_sound(found)
+    import torch
+
+    expected = torch.sigmoid(run.to_torch()(torch.tensor([[0.3, -1.0]], dtype=torch.float64))).item()
+    assert found.steps[-1].result.value == pytest.approx(expected, abs=1e-12)
+
+
+def test_an_answer_may_be_rounded_but_not_be_the_old_weight(start):
+    found = explain(start(training={"learning_rate": 0.001}).snapshot(), Subject(parameter=0))
+    gradient, update = (write_out(found.steps[found.headlines[each]]) for each in ("backward", "update"))
+    value = gradient.step.result.value
+    assert [is_right(gradient, each) for each in (float(f"{value:.2g}"), -value, 1.1 * value)] == [True, False, False]
+    assert is_right(update, update.step.result.value)
+    assert not is_right(update, update.step.before)
