@@ -2,10 +2,8 @@
 
 import math
 import threading
-import warnings
 from dataclasses import dataclass
-from functools import cache, lru_cache
-from typing import Any
+from functools import lru_cache
 from xml.etree import ElementTree
 
 from PySide6.QtCore import QRectF, Qt
@@ -40,23 +38,17 @@ class Formula:
     ascent: int  # from the top of the image to the baseline
 
 
-@cache
-def _ziamath() -> Any:
-    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):  # from loading its font
-        import ziamath
-    ziamath.config.svg2 = False  # Qt draws no <symbol>
-    return ziamath
-
-
 @lru_cache(maxsize=2048)
 def outline(latex: str, inline: bool = True) -> Outline:
     """The slow half of `typeset`. Once it has run off the GUI thread, any size and colour is quick."""
     if len(latex) > LONGEST:
         raise StudioError(f"A formula may have at most {LONGEST:,} characters, not {len(latex):,}.")
     with _one_at_a_time:
-        layout = _ziamath().Latex
+        import ziamath
+
+        ziamath.config.svg2 = False  # Qt draws no <symbol>
         try:
-            laid_out = layout(latex, size=_EM, inline=inline, margin=_EM / 20)
+            laid_out = ziamath.Latex(latex, size=_EM, inline=inline, margin=_EM / 20)
             drawing = laid_out.svgxml()
         except Exception as error:  # the parser's errors have no common base
             raise StudioError(f'Cannot typeset "{latex}": it is not complete, valid LaTeX.') from error

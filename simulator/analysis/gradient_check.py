@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from simulator.analysis.objectives import EPSILON, NetworkLoss, Objective, UnitsLoss
+from simulator.analysis.objectives import EPSILON, Difference, NetworkLoss, Objective, UnitsLoss
 from simulator.arrays import Floats
 from simulator.errors import Progress, StudioError, unwatched
 from simulator.snapshot import Snapshot
@@ -90,16 +90,16 @@ class GradientCheck:
         return notes + [self.autograd_problem] * bool(self.autograd_problem)
 
 
-def judge_difference(objective: Objective, index: int, by_hand: float) -> tuple[float, Verdict]:
+def judge_difference(objective: Objective, index: int, by_hand: float) -> tuple[Difference, Verdict]:
     found = objective.difference(index)
     error, allowed = abs(found.value - by_hand), DIFFERENCE_TOLERANCE * abs(by_hand) + found.noise
     if error <= allowed:
-        return found.value, "agrees"
+        return found, "agrees"
     if found.kink:
-        return found.value, "kink"
+        return found, "kink"
     # Where the loss curves sharply the difference itself is unsure, by about as much as it moves with ε.
     doubt = max(abs(objective.difference(index, EPSILON * share).value - found.value) for share in (0.5, 0.1))
-    return found.value, "agrees" if error <= allowed + 4 * doubt else "differs"
+    return found, "agrees" if error <= allowed + 4 * doubt else "differs"
 
 
 def autograd_agrees(by_hand: Any, by_autograd: Any, size: float = 1.0) -> bool:
@@ -186,7 +186,7 @@ def _check_layer(
         tick()
         found[at] = judge_difference(objective, indices[at], float(by_hand[at]))
     errors = {
-        at: float(abs(value - by_hand[at])) for at, (value, verdict) in found.items() if verdict != "kink"
+        at: float(abs(each.value - by_hand[at])) for at, (each, verdict) in found.items() if verdict != "kink"
     }
     differing = [at for at in errors if found[at][1] == "differs"]
     worst = max(differing or errors or tried, key=lambda at: errors.get(at, 0.0))
@@ -198,7 +198,7 @@ def _check_layer(
         indices[worst],
         snapshot.model.value_name(indices[worst]),
         float(by_hand[worst]),
-        found[worst][0] if worst in errors else None,
+        found[worst][0].value if worst in errors else None,
         None if by_autograd is None else float(by_autograd[worst]),
     )
     return LayerCheck(

@@ -50,9 +50,8 @@ def _print(check: GradientCheck) -> None:
     print(f"{'layer':12}{'parameters':>11}{'differences':>13}{'autograd':>10}{'kinks':>7}")
     for layer in check.layers:
         errors = f"{cell(layer.difference_error):>13}{cell(layer.autograd_error):>10}"
-        print(
-            f"{layer.name:12}{layer.parameters:11}{errors}{len(layer.kinks):7}  {'ok' if layer.passed else 'FAILED'}"
-        )
+        outcome = "ok" if layer.passed else "FAILED"
+        print(f"{layer.name:12}{layer.parameters:11}{errors}{len(layer.kinks):7}  {outcome}")
     worst = check.worst
     print(f"\nWorst parameter: {worst.name}")
     methods = {"by hand": worst.by_hand, "difference": worst.by_difference, "autograd": worst.by_autograd}

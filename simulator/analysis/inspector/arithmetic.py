@@ -12,7 +12,7 @@ import numpy as np
 from simulator.arrays import Floats
 
 Stage = Literal[
-    "forward", "backward", "batch", "update", "matrices", "distance", "response", "winner", "move"
+    "forward", "loss", "backward", "batch", "update", "matrices", "distance", "response", "winner", "move"
 ]
 Reader = Callable[["Term | Matrix"], Any]
 
@@ -149,7 +149,6 @@ class Claim:
     slot: int | None  # whose loss; None for the batch's mean
     value: float
     per: float = 1.0
-    of: str = ""  # what it is about, where that is not the step's own result
 
 
 @dataclass(frozen=True, eq=False)
@@ -182,5 +181,5 @@ def folded(
         sizes[pinned] = np.inf
     kept = np.sort(np.argpartition(-sizes, most - 2)[: most - 1])
     rest = np.delete(values, kept)
-    remainder = Term(r"\sum \cdots", f"{len(rest):,} other {things}", rest.sum())
+    remainder = Term(r"\Sigma \cdots", f"{len(rest):,} other {things}", rest.sum())
     return Operation("+", (*map(term, kept.tolist()), remainder))

@@ -8,7 +8,6 @@ from simulator.analysis.inspector.arithmetic import (
     Call,
     Claim,
     Constant,
-    Expression,
     Step,
     Subject,
     Term,
@@ -112,7 +111,7 @@ def _hidden_error(site: Site, trace: Trace) -> tuple[list[Step], list[Term]]:
             Term("w_{out}", "outgoing weight", weights[0], source=outgoing),
         ]
     else:
-        total, symbol = folded(weights * errors, term, site.most, "units"), r"\sum_k w_k \delta_k"
+        total, symbol = folded(weights * errors, term, site.most, "units"), r"\Sigma_k \, w_k \delta_k"
         if above.residual:
             skipped = workspace.plane(above.index, "da")[site.slot, site.unit]
             total += Term(
@@ -129,7 +128,7 @@ def _hidden_error(site: Site, trace: Trace) -> tuple[list[Step], list[Term]]:
 def _symbols(factors: list[Term]) -> str:
     sums = [" + " in each.symbol or (" - " in each.symbol and each.symbol[-1] != ")") for each in factors]
     return r" \cdot ".join(
-        f"({each.symbol})" if is_sum or r"\sum" in each.symbol else each.symbol
+        f"({each.symbol})" if is_sum or r"\Sigma" in each.symbol else each.symbol
         for each, is_sum in zip(factors, sums, strict=True)
     )
 
@@ -175,10 +174,10 @@ def backward_steps(site: Site, trace: Trace, parameter: Parameter) -> list[Step]
     steps, factors = (_output_error if site.is_output else _hidden_error)(site, trace)
     delta, letter = Term(r"\delta", "the unit's error", site.at("dz")), LETTERS[parameter.kind]
     error, activity = (float(each[site.slot]) for each in _row_factors(site, parameter))
-    sentence = "Their product is the unit's error δ: how fast the loss rises with its z."
+    sentence = "The unit's error δ is how fast the loss rises with its z."
     if site.layer.normalized:
         du = Term(r"\delta_u", "error at u", site.at("du"))
-        sentence = "Their product is the error at u, after batch norm."
+        sentence = "The error at u, where batch norm hands over to the activation."
         steps.append(Step("backward", sentence, rf"\delta_u = {_symbols(factors)}", product(*factors), du))
         steps.append(_through_normalization(site, du, delta))
         factors = [du if parameter.kind in ("scale", "shift") else delta]
@@ -187,20 +186,17 @@ def backward_steps(site: Site, trace: Trace, parameter: Parameter) -> list[Step]
     factors.append(_activity(site, parameter, activity))
 
     rows, coupled = len(trace.batch), site.layer.normalized and len(trace.batch) > 1
-    claim = Claim(parameter.index, site.slot, error * activity)
+    claim = None if coupled else Claim(parameter.index, site.slot, error * activity)
     sentence = "The gradient of this row's loss ℓ."
-    if coupled:  # no row has a gradient of its own, so only the batch's can be checked
-        claim = Claim(parameter.index, None, trace.gradient[parameter.index], of="Batch gradient")
-        sentence = "This row's share of the gradient. Batch norm ties it to the other rows."
+    if coupled:  # no row has a gradient of its own
+        sentence = "This row's share. Batch norm couples the rows, so the check is under Batch."
     elif rows > 1:
-        sentence += f" The batch's is the mean over {rows:,} rows."
-    if coupled:
-        steps[-1] = replace(steps[-1], claim=claim)
-    elif parameter.kind in ("weights", "biases") and abs(activity) > 1e-3:
+        sentence = f"For this row's loss ℓ. The batch averages {rows:,} rows."
+    if claim and parameter.kind in ("weights", "biases") and abs(activity) > 1e-3:
         steps[-1] = replace(steps[-1], claim=replace(claim, value=error, per=activity))
-    symbol = "g_r" if coupled else rf"\frac{{\partial \ell}}{{\partial {letter}}}"
-    formula = ("g_r" if coupled else rf"\partial \ell / \partial {letter}") + f" = {_symbols(factors)}"
-    result = Term(symbol, "row's gradient", error * activity)
+    symbol = "g_r" if coupled else rf"\frac{{\partial \! \ell}}{{\partial \! {letter}}}"
+    formula = ("g_r" if coupled else rf"\partial \! \ell / \partial \! {letter}") + f" = {_symbols(factors)}"
+    result = Term(symbol, "row's share" if coupled else "row's gradient", error * activity)
     return [*steps, Step("backward", sentence, formula, product(*factors), result, claim)]
 
 
@@ -218,4 +214,4 @@ def batch_step(site: Site, trace: Trace, parameter: Parameter) -> Step:
     result = Term("g", "batch gradient", trace.gradient[parameter.index])
     sentence = "The batch's gradient is the mean of its rows' gradients."
     claim = Claim(parameter.index, None, result.value)
-    return Step("batch", sentence, r"g = \sum_r g_r \, / \, m", mean, result, claim)
+    return Step("batch", sentence, r"g = \Sigma_r \, g_r \, / \, m", mean, result, claim)

@@ -35,7 +35,9 @@ def contest_steps(trace: Trace, contest: Contest, slot: int, unit: int, source: 
     if contest.winner is None:
         y = Term("y", "response", contest.measures[unit])
         total = folded(position * contest.x, lambda i: w(i) * x(i), most, "inputs")
-        steps = [Step("response", "Each input times its weight, added up.", r"y = \sum_i w_i x_i", total, y)]
+        steps = [
+            Step("response", "Each input times its weight, added up.", r"y = \Sigma_i \, w_i x_i", total, y)
+        ]
         sentence, formula = "Hebb: a weight grows when its input and the response agree.", r"\eta \, y \, x_i"
         move = product(rate, y, x(source))
         if model.settings.value("competitive.rule") == "oja":
@@ -50,7 +52,7 @@ def contest_steps(trace: Trace, contest: Contest, slot: int, unit: int, source: 
         sentence = "How far the unit is from the row" + ", after the batch's earlier rows moved it" * (
             slot > 0
         )
-        steps = [Step("distance", f"{sentence}.", r"d^2 = \sum_i (x_i - w_i)^2", total, distance)]
+        steps = [Step("distance", f"{sentence}.", r"d^2 = \Sigma_i \, (x_i - w_i)^2", total, distance)]
         steps += _winner(model, contest, unit, distance, most)
         sentence = "The winner moves a share η of the way to the row."
         if unit != contest.winner:

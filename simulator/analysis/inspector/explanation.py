@@ -1,6 +1,6 @@
 """Every step that concerns a weight or a unit, and what to explain when nothing is selected."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -18,7 +18,7 @@ from simulator.wording import sentence_case
 
 _STAGES_OF_PHASE: dict[Phase, tuple[Stage, ...]] = {
     "forward": ("forward",),
-    "loss": ("forward",),
+    "loss": ("loss",),
     "backward": ("backward",),
     "update": ("update",),
     "distances": ("distance", "response"),
@@ -41,18 +41,20 @@ class Explanation:
     def step_for(self, phase: Phase) -> int:
         """The step that goes with a phase of the cursor, or else the most telling one."""
         stages: tuple[Stage, ...] = (*_STAGES_OF_PHASE.get(phase, ()), "backward", "move", *self.headlines)
-        stage = next(each for each in stages if each in self.headlines)
-        if phase == "loss" and stage == "forward":
-            return self.places_of(stage)[-1]
-        return self.headlines[stage]
+        return next(self.headlines[each] for each in stages if each in self.headlines)
 
 
-def subject_at(snapshot: Snapshot, slot: int, place: Place) -> Subject:
-    """What the cursor is on; between updates, the weight into the last hidden layer that this row pulls most."""
+def subject_at(snapshot: Snapshot, slot: int, place: Place, probe: Floats | None = None) -> Subject:
+    """What the cursor is on; between updates, the last hidden layer's weight that this row pulls most."""
     model, trace = snapshot.model, snapshot.trace
     if model.architecture is None or place.reached("distances"):
-        return Subject(competitor=(trace.contest(slot).winner or 0) if place.unit is None else place.unit)
+        return Subject(
+            competitor=(trace.contest(slot, probe).winner or 0) if place.unit is None else place.unit
+        )
     layers = model.network.layers
+    if probe is not None:
+        outputs = passage(model, snapshot.values, probe[None]).plane(-1, "z")
+        return Subject(unit=(len(layers) - 1, int(outputs.argmax())))
     if place.phase == "loss":
         return Subject(unit=(len(layers) - 1, int(trace.y[slot]) if layers[-1].units > 1 else 0))
     if place.layer is None or place.unit is None:
@@ -66,6 +68,7 @@ def subject_at(snapshot: Snapshot, slot: int, place: Place) -> Subject:
     return Subject(unit=(place.layer, place.unit))
 
 
+@np.errstate(all="ignore")  # a run that is diverging is explained too
 def explain(
     snapshot: Snapshot, subject: Subject, slot: int = 0, most_terms: int = 3, probe: Floats | None = None
 ) -> Explanation:
@@ -104,8 +107,8 @@ def _in_network(
         return name, index, forward_steps(Site(workspace, snapshot.values, layer, parameter.unit, 0, most))
     site = Site(trace.workspace, snapshot.values, layer, parameter.unit, slot, most)
     steps = forward_steps(site)
-    if site.is_output:
-        steps.append(loss_step(site, snapshot.model.settings.training.loss, trace.y, trace.losses[slot]))
+    output = replace(site, layer=network.layers[-1], unit=0)
+    steps.append(loss_step(output, snapshot.model.settings.training.loss, trace.y, trace.losses[slot]))
     steps += [*backward_steps(site, trace, parameter), batch_step(site, trace, parameter)]
     return (
         name,

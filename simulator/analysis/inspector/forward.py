@@ -133,7 +133,7 @@ def _weighted_sum(site: Site) -> Step:
     if layer.biased:
         total += Term("b", "bias", site.own(layer.biases))
     sentence = "Each input times its weight, added up" + (", plus the bias." if layer.biased else ".")
-    formula = rf"z = \sum_i w_i {letter}_i" + " + b" * layer.biased
+    formula = rf"z = \Sigma_i \, w_i {letter}_i" + " + b" * layer.biased
     return Step("forward", sentence, formula, total, Term("z", "weighted sum", site.at("z")))
 
 
@@ -162,7 +162,7 @@ def _normalization(site: Site) -> list[Step]:
 
 def _log_total(site: Site) -> Term:
     logits = site.workspace.plane(-1, "z")[site.slot]
-    return Term(r"\ln \sum_k e^{z_k}", "over all classes", np.logaddexp.reduce(logits))
+    return Term(r"\ln \Sigma_k \, e^{z_k}", "over all classes", np.logaddexp.reduce(logits))
 
 
 def _activation(site: Site, net: Term) -> Step:
@@ -176,10 +176,10 @@ def _activation(site: Site, net: Term) -> Step:
     expression: Expression = share
     if np.abs(logits).max() < 100:  # beyond, the exponentials themselves are of no use to a reader
         expression = Call("exp(", np.exp, net) / Term(
-            r"\sum_k e^{z_k}", "over all classes", np.exp(logits).sum()
+            r"\Sigma_k \, e^{z_k}", "over all classes", np.exp(logits).sum()
         )
     sentence = "Softmax gives each class its share of the exponentials."
-    return Step("forward", sentence, r"\hat{y} = e^z / \sum_k e^{z_k}", expression, result)
+    return Step("forward", sentence, r"\hat{y} = e^z / \Sigma_k \, e^{z_k}", expression, result)
 
 
 def targets(y: Floats, units: int) -> Floats:
@@ -195,7 +195,7 @@ def loss_step(site: Site, loss: str, y: Floats, value: float) -> Step:
     if loss == "cross_entropy":
         formula, expression = _cross_entropy(site, z, a, t)
         return Step(
-            "forward",
+            "loss",
             "The loss is large when the true class gets a small share.",
             formula,
             expression,
@@ -207,15 +207,15 @@ def loss_step(site: Site, loss: str, y: Floats, value: float) -> Step:
         miss = Term(rf"\hat{{y}}{which}", f"output{name}", a[k]) - Term(f"t{which}", f"target{name}", t[k])
         return miss * Term(f"z{which}", "weighted sum", z[k]) if loss == "perceptron" else squared(miss)
 
-    over = r"\sum " * (units > 1)
+    over = r"\Sigma \, " * (units > 1)
     total = folded((a - t) * (z if loss == "perceptron" else a - t), term, site.most, "outputs")
     if loss == "perceptron":
         sentence = "The loss is how far the sum lies on the wrong side of zero."
-        return Step("forward", sentence, rf"\ell = {over}(\hat{{y}} - t) \, z", total, result)
+        return Step("loss", sentence, rf"\ell = {over}(\hat{{y}} - t) \, z", total, result)
     divisor = units * (2 if loss == "half_squared_error" else 1)
     formula = rf"\ell = {over}(\hat{{y}} - t)^2" + f" / {divisor}" * (divisor > 1)
     total = total / Constant(divisor) if divisor > 1 else total
-    return Step("forward", "The loss is the squared miss.", formula, total, result)
+    return Step("loss", "The loss is the squared miss.", formula, total, result)
 
 
 def _cross_entropy(site: Site, z: Floats, a: Floats, t: Floats) -> tuple[str, Expression]:
@@ -223,7 +223,7 @@ def _cross_entropy(site: Site, z: Floats, a: Floats, t: Floats) -> tuple[str, Ex
     if len(t) > 1:
         true = int(t.argmax())
         if a[true] < 1e-12:
-            return r"\ell = \ln \sum_k e^{z_k} - z_t", _log_total(site) - Term(
+            return r"\ell = \ln \Sigma_k \, e^{z_k} - z_t", _log_total(site) - Term(
                 "z_t", "true class's sum", z[true]
             )
         share = Term(

@@ -115,7 +115,8 @@ class _Layer:
         if layer.normalized:
             normal = self.numbers("normal")
             coupling = (du.value.mean(0) + normal * (du.value * normal).mean(0)) * (len(normal) > 1)
-            formula = r"(dU - C) \odot \gamma / \sigma, \quad C = \overline{dU} + \hat{Z} \odot \overline{dU \odot \hat{Z}}"
+            formula = r"(dU - C) \odot \gamma / \sigma, \quad "
+            formula += r"C = \overline{dU} + \hat{Z} \odot \overline{dU \odot \hat{Z}}"
             through = _each(du - self.by_row("C", "coupling", coupling), self.gain)
             steps.append(_step("Batch norm couples the rows.", formula, through, dz))
         inputs = Matrix(r"A^{\top}", "inputs", self.inputs.T, (self.source, None))

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from simulator.analysis.inspector.arithmetic import Matrix, Step, Term
-from simulator.wording import brief
+from simulator.wording import brief, number
 
 MOST_EXTRA_DIGITS = 9
 Cells = tuple[tuple[str, ...], ...]
@@ -47,12 +47,14 @@ class Line:
 
 def places(value: float, extra: int = 0) -> int:
     """Four decimals, or what it takes to show three figures of a small number and six of a large one."""
-    magnitude = math.floor(math.log10(abs(value))) if value else 0
+    magnitude = math.floor(math.log10(abs(value))) if 0 < abs(value) < math.inf else 0
     return extra + (max(4, 2 - magnitude) if magnitude < 2 else 5 - magnitude)
 
 
 def written(value: float, extra: int = 0) -> str:
     """A round number, such as a learning rate, gets no trailing zeros."""
+    if not math.isfinite(value):  # an optimizer's squared gradient can overflow
+        return number(value)
     if value == 0 or math.isclose(value, float(f"{value:.4g}"), rel_tol=1e-15):
         return brief(value + 0.0)
     decimals = places(value, extra)
@@ -64,7 +66,7 @@ def written(value: float, extra: int = 0) -> str:
 
 
 def _number(text: str) -> float:
-    return float(text.replace("−", "-"))
+    return float(text.replace("−", "-").replace("∞", "inf").replace("undefined", "nan"))
 
 
 def _read(leaf: Term | Matrix, extra: int) -> Any:

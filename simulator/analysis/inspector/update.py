@@ -72,7 +72,12 @@ def _direction(trace: Trace, index: int, g: Term, steps: list[Step]) -> tuple[Te
             f"The average began at zero; after {count:,} step{'s' * (count > 1)}, this undoes that pull."
         )
         corrected = moment / Term(rf"1 - \beta_{which}^n", "bias correction", 1 - beta**count)
-        return add(sentence, rf"\hat{{{letter}}} = {letter} / (1 - \beta_{which}^n)", corrected, "corrected")
+        return add(
+            sentence,
+            rf"\hat{{{letter}}} = {letter} / (1 - \beta_{which}^n)",
+            corrected,
+            f"corrected {letter}",
+        )
 
     direction, divisors = g, []
     if adam:

@@ -24,7 +24,13 @@ def no_torch(*_, progress):
 @settings(max_examples=60)
 @given(
     objective=st.sampled_from(
-        [("moons", "auto"), ("blobs", "auto"), ("blobs", "squared_error"), ("moons", "half_squared_error"), ("moons", "perceptron")]
+        [
+            ("moons", "auto"),
+            ("blobs", "auto"),
+            ("blobs", "squared_error"),
+            ("moons", "half_squared_error"),
+            ("moons", "perceptron"),
+        ]
     ),
     activation=st.sampled_from(["tanh", "sigmoid", "relu", "leaky_relu", "gelu", "linear"]),
     options=st.sets(st.sampled_from(["dropout", "batch_norm", "residual", "silenced"])),
@@ -34,8 +40,19 @@ def no_torch(*_, progress):
 )
 def test_right_gradients_pass(start, objective, activation, options, bias, updates, seed):
     network = {key: DEEP[key] for key in ("hidden", *options)} | {"activation": activation, "bias": bias}
-    training = {"loss": objective[1], "batch_size": 4, "learning_rate": 0.02, "weight_decay": 0.01, "l1": 0.01}
-    run = start(seed=seed, data=SMALL | {"source": objective[0]}, network=network, training=training | {"input_noise": 0.1})
+    training = {
+        "loss": objective[1],
+        "batch_size": 4,
+        "learning_rate": 0.02,
+        "weight_decay": 0.01,
+        "l1": 0.01,
+    }
+    run = start(
+        seed=seed,
+        data=SMALL | {"source": objective[0]},
+        network=network,
+        training=training | {"input_noise": 0.1},
+    )
     run.seek(updates)
     found = check_gradients(run.snapshot())
     assert found.passed, found.culprit
@@ -51,7 +68,9 @@ def test_unscaled_inputs_raise_no_false_alarm(start, network):
 
 def test_central_differences_give_the_reference_gradients_of_xor(start, reference):
     case = reference("xor_gradients")
-    run = start(data={"source": "xor"}, network={"hidden": [3], "activation": "sigmoid", "start": case["start"]})
+    run = start(
+        data={"source": "xor"}, network={"hidden": [3], "activation": "sigmoid", "start": case["start"]}
+    )
     expected = np.concatenate([np.append(each["weights"], each["biases"]) for each in case["gradients"]])
     loss = NetworkLoss(run.snapshot().trace)
     assert_allclose([loss.difference(index).value for index in range(13)], expected, atol=1e-9, rtol=0)
@@ -65,7 +84,9 @@ def test_central_differences_give_the_reference_gradients_of_xor(start, referenc
 @pytest.mark.parametrize("layer", range(3))
 def test_a_wrong_derivative_fails_and_names_its_layer(start, network, layer, ask):
     snapshot = start(data=SMALL, network=network).snapshot()
-    found = check_gradients(snapshot, gradient=mistakes.gradient_without_slope(snapshot.trace, layer), ask=ask)
+    found = check_gradients(
+        snapshot, gradient=mistakes.gradient_without_slope(snapshot.trace, layer), ask=ask
+    )
     assert found.verdict == f"Failed: the gradients first go wrong in Hidden {layer + 1}."
     assert [each.passed for each in found.layers] == [at > layer for at in range(4)]
     assert snapshot.model.network.parameter(found.worst.index).layer == layer
@@ -82,7 +103,11 @@ def test_one_gradient_that_is_a_thousandth_off_is_found(start):
     gradient = snapshot.trace.gradient.copy()
     gradient[17] *= 1.001
     found = check_gradients(snapshot, gradient=gradient)
-    assert (found.worst.index, found.culprit.differences_agree, found.culprit.autograd_agrees) == (17, False, False)
+    assert (found.worst.index, found.culprit.differences_agree, found.culprit.autograd_agrees) == (
+        17,
+        False,
+        False,
+    )
 
 
 def test_a_kink_is_reported_and_is_no_failure(start):

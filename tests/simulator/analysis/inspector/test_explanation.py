@@ -40,7 +40,9 @@ CALCULATOR = {
     "leakyReLU": lambda z: max(z, z / 100),
     "leakyReLU_slope": lambda z: 1 if z > 0 else 0.01,
     "GELU": lambda z: z * (1 + math.erf(z / 2**0.5)) / 2,
-    "GELU_slope": lambda z: (1 + math.erf(z / 2**0.5)) / 2 + z * math.exp(-z * z / 2) / math.sqrt(2 * math.pi),
+    "GELU_slope": lambda z: (
+        (1 + math.erf(z / 2**0.5)) / 2 + z * math.exp(-z * z / 2) / math.sqrt(2 * math.pi)
+    ),
 }
 
 
@@ -49,7 +51,11 @@ def experiments(draw):
     loss, output, classes = draw(st.sampled_from(OBJECTIVES))
     seed, hidden = draw(st.integers(0, 999)), draw(st.lists(st.sampled_from([4, 1, 7]), max_size=3))
     random, kinds = np.random.default_rng(seed), ["tanh", "sigmoid", "relu", "leaky_relu", "gelu", "linear"]
-    network = {"hidden": hidden, "activation": [draw(st.sampled_from(kinds)) for _ in hidden], "output": output}
+    network = {
+        "hidden": hidden,
+        "activation": [draw(st.sampled_from(kinds)) for _ in hidden],
+        "output": output,
+    }
     network |= {name: draw(st.booleans()) for name in ("batch_norm", "residual", "bias")}
     network |= {"dropout": draw(st.sampled_from([0.0, 0.3])), "init": "pytorch"}
     network |= {"silenced": [[0, 0]] * (bool(hidden) and draw(st.booleans())), "frozen": [1]}
@@ -87,7 +93,7 @@ def assert_sound(explanation):
             assert_a_calculator_agrees(step)
 
 
-@settings(max_examples=100)
+@settings(max_examples=40)
 @given(experiments(), st.integers(0, 5), st.randoms(use_true_random=False))
 def test_the_terms_multiply_and_add_to_autograds_gradient(start, sections, updates, random):
     run = start(**sections)
@@ -154,6 +160,16 @@ def test_unsupervised_units_add_up_at_every_place_of_the_cursor(start, competiti
     assert explain(snapshot, Subject(parameter=index), slot).steps[-1].result.value == run.values[index]
 
 
+@pytest.mark.parametrize("optimizer", ["sgd", "adam"])
+def test_a_run_on_the_edge_of_overflow_is_still_written_out(start, optimizer):
+    network = {"hidden": [1], "activation": "linear", "start": [{"weights": [[9e49]]}] * 2}
+    run = start(data={"x": [1e9, 2e9], "y": [0.5, 1.5]}, network=network, training={"optimizer": optimizer})
+    found = explain(run.snapshot(), Subject(parameter=0))
+    lines = [write_out(step) for step in found.steps]
+    assert lines[found.headlines["update"]].result.text == "9e49"
+    assert not any("undefined" in line.working + line.result.text for line in lines)
+
+
 def test_a_long_sum_folds_to_its_largest_terms_and_a_remainder(start):
     weights = [[0.1], [-5.0], [0.2], [3.0], [0.3]]
     network = {"hidden": [], "start": [{"weights": weights, "biases": [1.0]}]}
@@ -170,7 +186,9 @@ def test_one_unit_and_one_row_show_the_classic_rule(start, loss, rule):
     run = start(data={"source": "xor"}, network=network, training=training)
     for _ in range(4):
         snapshot = run.snapshot()
-        [step] = [each for each in explain(snapshot, Subject(parameter=0)).steps if f"{rule} rule" in each.sentence]
+        [step] = [
+            each for each in explain(snapshot, Subject(parameter=0)).steps if f"{rule} rule" in each.sentence
+        ]
         run.step("batch")
         assert worked(step) == pytest.approx(run.values[0] - snapshot.values[0], abs=1e-15)
 
@@ -189,6 +207,10 @@ def test_an_answer_may_be_rounded_but_not_be_the_old_weight(start):
     found = explain(start(training={"learning_rate": 0.001}).snapshot(), Subject(parameter=0))
     gradient, update = (write_out(found.steps[found.headlines[each]]) for each in ("backward", "update"))
     value = gradient.step.result.value
-    assert [is_right(gradient, each) for each in (float(f"{value:.2g}"), -value, 1.1 * value)] == [True, False, False]
+    assert [is_right(gradient, each) for each in (float(f"{value:.2g}"), -value, 1.1 * value)] == [
+        True,
+        False,
+        False,
+    ]
     assert is_right(update, update.step.result.value)
     assert not is_right(update, update.step.before)

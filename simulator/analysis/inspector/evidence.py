@@ -1,0 +1,34 @@
+"""What a finite difference and autograd say of one derivative that the inspector shows."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from simulator.analysis.gradient_check import Verdict, autograd_agrees, judge_difference, term_size
+from simulator.analysis.inspector.arithmetic import Claim
+from simulator.analysis.objectives import NetworkLoss, UnitsLoss
+from simulator.arrays import Floats
+from simulator.trace import Trace
+
+
+@dataclass(frozen=True, slots=True)
+class Evidence:
+    value: float
+    verdict: Verdict | Literal["too small"]
+
+
+class Hearing:
+    """Making one takes the finite difference. `question` is for PyTorch, and `weigh` takes its answer."""
+
+    def __init__(self, trace: Trace, claim: Claim) -> None:
+        competes = claim.index >= trace.model.unit_slice.start
+        objective = UnitsLoss(trace, claim.slot or 0) if competes else NetworkLoss(trace, claim.slot)
+        self.question, self._at, self._per = objective.question, claim.index - objective.first, claim.per
+        self._gradient, self._size = claim.value * claim.per, term_size(trace)
+        found, verdict = judge_difference(objective, claim.index, self._gradient)
+        lost = verdict == "agrees" and 0 < abs(self._gradient) < 100 * found.noise
+        self.difference = Evidence(found.value / claim.per, "too small" if lost else verdict)
+
+    def weigh(self, by_autograd: Floats) -> Evidence:
+        gradient = float(by_autograd[self._at])
+        agrees = autograd_agrees(self._gradient, gradient, self._size)
+        return Evidence(gradient / self._per, "agrees" if agrees else "differs")
