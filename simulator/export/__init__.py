@@ -1,0 +1,18 @@
+"""Ways out for a run's numbers. Each takes a snapshot, and so keeps sealed rows sealed."""
+
+from collections.abc import Callable
+
+from simulator.export.predictions import predict_table, predictions
+from simulator.export.script import write_script
+from simulator.export.sheet import Sheet
+from simulator.export.tensors import load_weights, save_weights
+from simulator.export.training import history, weights
+from simulator.snapshot import Snapshot
+
+SHEETS: dict[str, Callable[[Snapshot], Sheet]] = {
+    "history": history,
+    "weights": weights,
+    "predictions": predictions,
+}
+
+__all__ = ["SHEETS", "Sheet", "load_weights", "predict_table", "save_weights", "write_script"]

@@ -1,0 +1,123 @@
+"""A standalone PyTorch script that repeats an experiment. Of the user's text, only file names enter it."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from simulator.export import sequential
+from simulator.export.script_parts import competitive_part, network_part
+from simulator.export.tensors import packed, packed_weights
+from simulator.model import Model
+from simulator.snapshot import Snapshot
+from simulator.storage import write_atomically
+
+_OPENING = '''\
+"""An experiment from Backprop Studio, in PyTorch. It needs: pip install torch safetensors
+
+The arithmetic is the app's up to rounding, which a rate that makes the loss oscillate will magnify.
+{notes}"""
+
+from pathlib import Path
+
+import torch
+from safetensors.torch import load_file, save_file
+from torch import nn
+
+HERE = Path(__file__).parent
+EPOCHS = {epochs}
+
+device = "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
+dtype = torch.float32 if device == "mps" else torch.float64  # float32 is quicker; float64 matches the app
+torch.manual_seed({seed})
+
+# The rows are already split, filled, coded and scaled.
+data = load_file(HERE / {data!r})
+data = {{name: rows.to(device, dtype) for name, rows in data.items()}}
+x, y = data["train_x"], data["train_y"]
+{classes}
+model = {model}.to(device, dtype)
+model.load_state_dict(load_file(HERE / {start!r}))
+'''
+_RESIDUAL = """
+
+class Residual(nn.Sequential):
+    def forward(self, inputs):
+        return inputs + super().forward(inputs)
+"""
+_SILENCE = """
+
+class Silence(nn.Module):
+    def __init__(self, units):
+        super().__init__()
+        self.units = units
+
+    def forward(self, inputs):
+        return inputs.index_fill(1, torch.tensor(self.units, device=device), 0)
+"""
+
+
+def write_script(snapshot: Snapshot, path: str | Path, epochs: int | None = None) -> str:
+    """Write the script, with its data and starting weights beside it, and say what was written.
+
+    It trains for `epochs`: by default the experiment's count, or as far as the run has gone past that.
+    """
+    path, model = Path(path), snapshot.model
+    data, start, trained = (f"{path.stem}.{part}.safetensors" for part in ("data", "start", "trained"))
+    values = snapshot.checkpoints[0].state.values.copy()
+    for edit in snapshot.edits:
+        if edit.update == 0:
+            values[edit.indices] = edit.values
+    notes, network = _differences(snapshot), sequential.source(model)
+    classes = _RESIDUAL * ("Residual" in network) + _SILENCE * ("Silence" in network)
+    text = _OPENING.format(
+        notes="".join(f"{note}\n" for note in notes),
+        epochs=max(int(model.settings.training.epochs), snapshot.state.epoch) if epochs is None else epochs,
+        seed=model.settings.seed,
+        data=data,
+        start=start,
+        classes=classes + "\n" * bool(classes),
+        model=network,
+    )
+    text += network_part(model) if model.architecture else competitive_part(model)
+    text += f"save_file(model.state_dict(), HERE / {trained!r})  # the app can load these\n"
+    write_atomically(path.with_name(data), packed(_rows(model)))
+    write_atomically(path.with_name(start), packed_weights(model, values))
+    write_atomically(path, re.sub(r"\n{4,}", "\n\n\n", text))
+    return " ".join([f"Wrote {path.name}, with {data} and {start} beside it.", *notes])
+
+
+def _rows(model: Model) -> dict[str, NDArray[Any]]:
+    tensors = {}
+    for name, part in model.parts.items():
+        tensors |= {f"{name}_x": part.x, f"{name}_y": part.y}
+    if frozen := model.settings.value("network.frozen"):
+        mask = np.zeros(model.unit_slice.stop)
+        mask[list(frozen)] = 1.0
+        tensors |= {
+            f"frozen {name}": view for name, view in sequential.views(model, mask).items() if view.any()
+        }
+    return tensors
+
+
+def _differences(snapshot: Snapshot) -> list[str]:
+    """Why the script's numbers may not be the app's."""
+    model, training = snapshot.model, snapshot.model.settings.training
+    chances = {
+        "order of rows": training.shuffle and model.updates_per_epoch > 1,
+        "dropout": model.architecture and model.network.layers[0].dropout,
+        "input noise": model.architecture and training.input_noise,
+    }
+    drawn = " and ".join(name for name, used in chances.items() if used)
+    notes = {
+        f"PyTorch draws its own {drawn}, so its numbers differ as another seed's would.": drawn,
+        "Changes made during training are not replayed: it uses the latest settings from the start.": any(
+            edit.update for edit in snapshot.edits
+        ),
+        "It trains the network alone, without the competitive layer.": model.architecture
+        and model.unit_count,
+        "The held-out rows are sealed, and left out.": snapshot.sealed,
+    }
+    return [note for note, applies in notes.items() if applies]

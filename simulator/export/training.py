@@ -1,0 +1,58 @@
+"""A run's curves and its weights as sheets."""
+
+import numpy as np
+
+from simulator.export.sheet import Sheet, labels
+from simulator.model import CURVE_ROWS
+from simulator.network.architecture import KINDS
+from simulator.snapshot import Snapshot
+
+
+def history(snapshot: Snapshot) -> Sheet:
+    """The curves' points, from the start to this moment."""
+    recorded = snapshot.history
+    past = recorded.updates < snapshot.update
+    columns = [
+        ("update", np.append(recorded.updates[past], snapshot.update)),
+        ("epoch", np.append(recorded.epochs[past], snapshot.epochs)),
+        *(
+            (name, np.append(curve[past], snapshot.metrics.get(name, np.nan)))
+            for name, curve in recorded.metrics.items()
+        ),
+    ]
+    sampled = any(len(part) > CURVE_ROWS for part in snapshot.model.parts.values())
+    return Sheet(
+        columns, (f"All lines but the last are measured on {CURVE_ROWS:,} rows of each part.",) * sampled
+    )
+
+
+def weights(snapshot: Snapshot) -> Sheet:
+    """A line for each of the values, in their order."""
+    model, count = snapshot.model, len(snapshot.values)
+    layers, kinds, sources, units = (np.full(count, "", object) for _ in range(4))
+
+    def name(where: slice, layer: str, kind: str, names: list[str]) -> None:
+        layers[where], kinds[where] = layer, kind
+        units[where] = labels(names, np.arange(where.stop - where.start) % len(names))
+
+    below = list(model.preprocessing.names)
+    for layer in model.architecture.layers if model.architecture else ():
+        own = [model.network.unit_name(layer.index, unit) for unit in range(layer.units)]
+        for kind in (*KINDS, "running_mean", "running_variance"):
+            name(
+                getattr(layer, kind), layer.name, {"weights": "weight", "biases": "bias"}.get(kind, kind), own
+            )
+        sources[layer.weights] = np.repeat(np.array(below, object), layer.units)
+        below = own
+    if model.unit_count:
+        inputs = model.preprocessing.names[: model.preprocessing.base_inputs]
+        name(
+            model.unit_slice,
+            "Competitive",
+            "weight",
+            [f"unit {u + 1}" for u in range(model.unit_count) for _ in inputs],
+        )
+        sources[model.unit_slice] = inputs * model.unit_count
+    return Sheet(
+        [("layer", layers), ("kind", kinds), ("from", sources), ("to", units), ("value", snapshot.values)]
+    )

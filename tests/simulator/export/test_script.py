@@ -1,0 +1,87 @@
+import runpy
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from simulator.export import load_weights, write_script
+
+DEEP = {
+    "hidden": [4, 4, 4],
+    "batch_norm": True,
+    "residual": True,
+    "activation": ["gelu", "tanh", "leaky_relu"],
+}
+BLOBS, CURVE = {"source": "blobs", "rows": 42}, {"source": "curve", "rows": 40}
+IN_ORDER = {"shuffle": False, "epochs": 3}
+EXPERIMENTS = {
+    "softmax": {"data": BLOBS, "training": {"optimizer": "adamw", "weight_decay": 0.1}},
+    "regression": {"data": CURVE, "training": {"optimizer": "momentum", "weight_decay": 0.01, "l1": 0.01}},
+    "deep": {"network": DEEP, "training": {"learning_rate": 0.1}},
+    "adam with L1": {"training": {"optimizer": "adam", "l1": 0.01, "weight_decay": 0.01}},
+    "rmsprop with L1": {"training": {"optimizer": "rmsprop", "l1": 0.01, "momentum": 0.5}},
+    "frozen and silenced": {"network": {"frozen": [1, 12, 20], "silenced": [[0, 1]], "activation": "relu"}},
+    "squares of sigmoids": {"data": BLOBS, "training": {"loss": "half_squared_error"}},
+    "linear classes": {"network": {"output": "linear", "bias": False}},
+    "perceptron": {"data": BLOBS, "network": {"hidden": []}, "training": {"loss": "perceptron"}},
+    "early stopping": {
+        "data": {"rows": 40, "noise": 0.6},
+        "training": {"early_stopping": True, "patience": 3},
+    },
+    "a last batch of one": {"data": BLOBS, "network": DEEP, "training": {"batch_size": 10, **IN_ORDER}},
+    "winner": {
+        "data": BLOBS,
+        "training": IN_ORDER,
+        "competitive": {"frequency_sensitive": True, "leak": 0.1},
+    },
+    "map": {"data": BLOBS, "training": IN_ORDER, "competitive": {"map": "grid", "half_life": 50}},
+    "oja": {"data": {**BLOBS, "derived": ["product"]}, "training": IN_ORDER, "competitive": {"rule": "oja"}},
+    "hebb": {"data": BLOBS, "training": IN_ORDER, "competitive": {"rule": "hebb"}},
+}
+
+
+def metrics_in(printed):
+    pairs = (line.split() for line in printed.splitlines() if not line.startswith("epoch"))
+    return {name: float(value) for name, value in pairs}
+
+
+def test_the_script_reaches_the_apps_loss_alone_from_any_folder(start, tmp_path):
+    run, script = start(training={"learning_rate": 0.2}), tmp_path / "it's {two} moons.py"
+    run.set_values(0, 1.5)
+    run.train(300)
+    assert "differ" not in write_script(run.snapshot(), script)
+    run.train()
+    done = subprocess.run([sys.executable, "-I", script], cwd=tmp_path.parent, capture_output=True, text=True)
+    assert metrics_in(done.stdout) == pytest.approx(run.metrics(), abs=1e-6), done.stderr
+    assert "simulator" not in script.read_text()
+    assert len(script.read_text().splitlines()) < 60
+
+    fresh = start()
+    load_weights(fresh, tmp_path / "it's {two} moons.trained.safetensors")
+    np.testing.assert_allclose(fresh.values, run.values, atol=1e-6)
+
+
+@pytest.mark.parametrize("name", EXPERIMENTS)
+def test_the_script_repeats_every_option(start, tmp_path, capsys, name):
+    sections = EXPERIMENTS[name]
+    run = start(**{**sections, "training": {"epochs": 30, **sections.get("training", {})}})
+    write_script(run.snapshot(), tmp_path / "train.py")
+    runpy.run_path(str(tmp_path / "train.py"))
+    run.train()
+    printed = metrics_in(capsys.readouterr().out)
+    assert printed.keys() & {"train_loss", "quantization_error"}
+    assert printed == pytest.approx({metric: run.metrics()[metric] for metric in printed}, abs=1e-6)
+    assert bool(run.stop) == (name == "early stopping")
+
+
+def test_the_script_says_what_it_cannot_repeat_and_keeps_the_seal(start, tmp_path, capsys):
+    run = start(network={"dropout": 0.1}, training={"batch_size": 64, "epochs": 20, "input_noise": 0.05})
+    run.train(2)
+    run.change({"training.learning_rate": 0.3})
+    run.sealed = True
+    message = write_script(run.snapshot(), tmp_path / "train.py")
+    for words in ("order of rows and dropout and input noise", "not replayed", "sealed"):
+        assert words in message and words in (tmp_path / "train.py").read_text()
+    assert set(runpy.run_path(str(tmp_path / "train.py"))["data"]) == {"train_x", "train_y"}
+    assert metrics_in(capsys.readouterr().out)["train_accuracy"] > 0.8
