@@ -14,7 +14,7 @@ from simulator.model import Model
 from simulator.plane import Plane
 from simulator.run import Run
 
-SIDES = (8, 24, 48, 100)  # of the grids, from the first picture to the last
+SIDES = (8, 20, 48, 100)  # of the grids, from the first picture to the last
 CONTOURS = 12
 MOST_WORK = 3e11  # multiply-adds in one grid; a large network stops at a coarser one
 BLOCK_WORK = 1e7  # between looks at the clock

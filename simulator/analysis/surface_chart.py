@@ -25,10 +25,10 @@ from simulator.snapshot import Snapshot
 
 Pair = tuple[int, int] | None  # two parameters; None for the path's principal directions
 
-SECONDS, RACING_SECONDS = 0.04, 0.015  # of measuring, for each chart
+SECONDS, RACING_SECONDS = 0.05, 0.015  # of measuring, for each chart
 PATIENCE = 0.4  # seconds that a racing run waits for a fair picture, before it takes a coarse one
 RUNAWAY = 4.0  # the view does not follow a path to losses this many times its first
-SHADOW_WORK = 4e7  # multiply-adds for the heights under the path
+WORK, RACING_WORK = 5e8, 4e7  # multiply-adds, for the slope and for the heights under the path
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -60,14 +60,14 @@ class Trail:
 @dataclass(frozen=True, slots=True, eq=False)
 class Chart:
     plane: Plane
-    relief: Relief | None  # None until the first grid is measured
-    share: float  # of the refining
-    update: int | None  # the earlier update that the plane goes through, where measuring lags the run
     trail: Trail
     rivals: dict[int, Trail]  # by their places; only those of the run's own shape
-    slope: Floats | None  # of the heights, under the present point
-    bottom: Floats | None
-    shadow: tuple[Floats, Floats] | None  # epochs and the heights under the path; None if they are all real
+    update: int | None  # the earlier update that the plane goes through, where it misses the present point
+    relief: Relief | None = None  # until the first grid is measured
+    share: float = 0.0  # of the refining
+    slope: Floats | None = None  # of the heights, under the present point
+    bottom: Floats | None = None
+    shadow: tuple[Floats, Floats] | None = None  # epochs and the heights under the path, unless all are real
 
     def in_view(self, points: Floats) -> NDArray[np.bool_]:
         bounds = self.plane.bounds
@@ -114,7 +114,7 @@ def segments_near(points: Floats, bounds: Bounds) -> Floats:
     steps = np.where(far[:, :1, None], steps[:, ::-1], steps)[~far.all(axis=1)]  # the near end first
     length = np.abs(steps[:, 1] - steps[:, 0]).max(axis=1, keepdims=True, initial=0.0)
     steps[:, 1] = steps[:, 0] + (steps[:, 1] - steps[:, 0]) * (2 * limit / np.maximum(length, 2 * limit))
-    return steps
+    return np.asarray(steps)
 
 
 class Surveyor:
@@ -125,11 +125,13 @@ class Surveyor:
         self._landscape: Landscape
         self._subject: tuple[object, ...] = ()
         self._frame: Bounds | None = None
-        self._focus: Floats | None = None  # what zooming closes in on
+        self._focus = np.zeros(2)  # what zooming closes in on
         self._survey: Survey | None = None
         self._began = (0.0, 0)  # the survey's time and update
         self._shown: tuple[Relief, int] | None = None
-        self._principal: tuple[tuple[object, ...], Plane] | None = None
+        self._request: tuple[object, ...] = ()
+        self._wanted: Chart  # the paths, on the plane that the request asks for
+        self._read: Chart | None = None  # the same, on the plane that is shown
 
     def chart(
         self,
@@ -149,57 +151,57 @@ class Surveyor:
         if (subject := (self._landscape.identity, pair)) != self._subject:
             self._subject, self._frame, self._survey, self._shown = subject, None, None, None
         alike = {place: each for place, each in rivals.items() if shape_of(each.model) == shape_of(model)}
-        trail, others = Trail.of(snapshot), {place: Trail.of(each) for place, each in alike.items()}
-        trails, now = [trail, *others.values()], trail.values[-1]
+        if (request := (snapshot, pair, alike, held, zoom, racing)) != self._request:
+            self._wanted, self._read = self._lay_out(snapshot, pair, alike, held, zoom), None
+            self._request = request
+        wanted = self._wanted
+        plane = replace(wanted.plane, bounds=extent(wanted.plane))
+        survey = self._measure(plane, wanted.update or 0, racing)
+        relief, update = self._shown or (None, wanted.update)
+        plane = relief.plane if relief else survey.plane
+        if self._read is None or self._read.plane is not plane:
+            trail, now = wanted.trail, wanted.trail.values[-1]
+            real = all(_lies_in(plane, each.values) for each in (trail, *wanted.rivals.values()))
+            real = real and all(_same_loss(model, each.model) for each in alike.values())
+            count = int((RACING_WORK if racing else WORK) / self._landscape.work)
+            self._read = replace(
+                wanted,
+                plane=plane,
+                update=None if _lies_in(plane, now[None]) else update,
+                slope=self._landscape.slope(plane, plane.project(now)) if count or not racing else None,
+                bottom=surface_bowl.bottom(model, plane),
+                shadow=None if real else self._shadow(plane, trail, count),
+            )
+        return replace(self._read, relief=relief, share=survey.share)
 
+    def _lay_out(
+        self, snapshot: Snapshot, pair: Pair, rivals: Mapping[int, Snapshot], held: Plane | None, zoom: float
+    ) -> Chart:
+        model, trail = snapshot.model, Trail.of(snapshot)
+        others = {place: Trail.of(each) for place, each in rivals.items()}
+        tame = np.vstack([each.tame for each in (trail, *others.values())])
+        anchor = -1 if held or pair else trail.anchor
         if held:
-            plane = through(held, now)
+            plane = through(held, trail.values[anchor])
         elif pair:
-            plane = parameter_plane(model, now, *pair)
+            plane = parameter_plane(model, trail.values[anchor], *pair)
         else:
-            plane = self._principal_plane(snapshot, trails, (snapshot, *alike.values()))
+            gradient = (
+                snapshot.trace.gradient
+                if len(tame) < 3 + len(others)
+                else np.zeros(model.network.parameter_count)
+            )
+            plane = principal_plane(model, trail.values[anchor], tame, gradient)
         if not (held and self._frame):
-            lowest = surface_bowl.bottom(model, plane)
-            points = [plane.project(each.tame) for each in trails] + (
-                [] if lowest is None else [lowest[None]]
-            )
-            self._frame = _framed(np.vstack(points), self._frame, least=2.0 if pair else 1.0)
-        if not (held and self._focus is not None):
+            points, lowest = plane.project(tame), surface_bowl.bottom(model, plane)
+            points = points if lowest is None else np.vstack([points, lowest])
+            self._frame = _framed(points, self._frame, least=2.0 if pair else 1.0)
             self._focus = plane.project(trail.tame[-1])
-        centre = (
-            np.repeat(self._focus, 2)
-            if zoom > 1
-            else np.repeat(np.reshape(self._frame, (2, 2)).mean(axis=1), 2)
-        )
-        view = self._frame if zoom == 1 else Bounds(*(centre + (self._frame - centre) / zoom).tolist())
-        plane = replace(plane, bounds=extent(replace(plane, bounds=view)))
-        survey = self._measure(plane, int(trail.updates[-1 if held or pair else trail.anchor]), racing)
-
-        relief, update = self._shown or (None, snapshot.update)
-        plane = relief.plane if relief else plane
-        current = _lies_in(plane, now[None])
-        real = all(_lies_in(plane, each.values) for each in trails)
-        real = real and all(_same_loss(model, each.model) for each in alike.values())
-        affordable = not racing or self._landscape.work < SHADOW_WORK
-        slope = self._landscape.slope(plane, plane.project(now)) if affordable else None
-        shadow = None if real else self._shadow(plane, trail)
-        lowest = surface_bowl.bottom(model, plane)
-        return Chart(
-            plane, relief, survey.share, None if current else update, trail, others, slope, lowest, shadow
-        )
-
-    def _principal_plane(
-        self, snapshot: Snapshot, trails: list[Trail], sources: tuple[Snapshot, ...]
-    ) -> Plane:
-        if self._principal is None or self._principal[0] != sources:
-            model, path = snapshot.model, np.vstack([each.tame for each in trails])
-            young = len(trails[0].tame) < 3
-            gradient = snapshot.trace.gradient if young else np.zeros(model.network.parameter_count)
-            self._principal = (
-                sources,
-                principal_plane(model, trails[0].values[trails[0].anchor], path, gradient),
-            )
-        return self._principal[1]
+        view = self._frame
+        if zoom != 1:
+            centre = np.repeat(self._focus if zoom > 1 else np.reshape(view, (2, 2)).mean(axis=1), 2)
+            view = Bounds(*(centre + (view - centre) / zoom).tolist())
+        return Chart(replace(plane, bounds=view), trail, others, int(trail.updates[anchor]))
 
     def _measure(self, plane: Plane, update: int, racing: bool) -> Survey:
         """A racing run outruns its survey, so that is finished to a fair picture before the next begins."""
@@ -215,7 +217,7 @@ class Surveyor:
             self._shown = (survey.relief, self._began[1]) if survey.relief else None
         return survey
 
-    def _shadow(self, plane: Plane, trail: Trail) -> tuple[Floats, Floats]:
-        count = int(np.clip(SHADOW_WORK / self._landscape.work, 2, 80))
+    def _shadow(self, plane: Plane, trail: Trail, count: int) -> tuple[Floats, Floats]:
+        count = min(count, 60) if count >= 8 else 0  # a line through fewer would mislead
         chosen = np.unique(np.searchsorted(trail.epochs, np.linspace(0, 1, count) ** 2 * trail.epochs[-1]))
         return trail.epochs[chosen], self._landscape.heights(plane, plane.project(trail.values[chosen]))

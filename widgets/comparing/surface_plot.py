@@ -53,10 +53,10 @@ class SurfacePlot(PlanePlot):
         self.wheeled.emit(-event.angleDelta().y() / 120)
 
     def show_chart(self, chart: Chart) -> None:
+        """Everything but the relief."""
         colours, plane = theme.colours, chart.plane
         self.set_view(plane.bounds)
         self.set_titles(*plane.labels)
-        self._show_relief(chart.relief)
         points = plane.project(chart.trail.values)
         width = 1.0 if chart.rivals else 1.6 * theme.scale
         show_segments(self.path, segments_near(points, plane.bounds), pen(colours.ink, width))
@@ -69,7 +69,7 @@ class SurfacePlot(PlanePlot):
         self._show_arrow(chart, points[-1])
         self._show_rivals(chart)
 
-    def _show_relief(self, relief: Relief | None) -> None:
+    def show_relief(self, relief: Relief | None) -> None:
         colours = theme.colours
         if (relief, colours) == self._shown:
             return

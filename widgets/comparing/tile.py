@@ -15,12 +15,15 @@ from widgets.plots.points import brush
 from widgets.shading import ColourBar
 from widgets.theme import theme
 
+BAR_WIDTH = 52  # fixed, or a scale's numbers would resize the picture that they come from
+
 
 class Tile(QFrame):
     def __init__(self, place: int, adopt: Callable[[], object]) -> None:
         super().__init__()
         self.setObjectName("card")
         self._place = place
+        self.keys: list[Key] = []  # for the legend that the tiles share
         self.name, self.plot, self.colour_bar = Legend(), NetworkPlot(f"Rival {place + 1}"), ColourBar()
         self.units = self.plot.dots(z=15)
         self.adopt = Button("Bring in", adopt, role="quiet", tip="Make this rival the run in the diagram")
@@ -41,7 +44,8 @@ class Tile(QFrame):
             return None
         return self.plot.prepare(snapshot.model, snapshot.values, quick=quick)
 
-    def show_standing(self, standing: Standing, drawing: Drawing | None, own_scale: bool) -> None:
+    def show_standing(self, standing: Standing, drawing: Drawing | None, own_scale: bool, bare: bool) -> None:
+        """A `bare` tile leaves its axes' names to the panel, to have room for its picture."""
         snapshot, colour = standing.snapshot, theme.series_colour(self._place)
         self.name.show_keys([Key(standing.label, colour, style_of(self._place))])
         self.name.setToolTip(plain_tip(standing.label))
@@ -52,8 +56,14 @@ class Tile(QFrame):
         self.plot.setVisible(snapshot is not None)
         self.colour_bar.setVisible(bool(own_scale and drawing and drawing.scale))
         if snapshot is None:
+            self.keys = []
             return
         plane = plane_of(snapshot.model)
+        if bare == self.plot.x_axis.isVisible():
+            for side in ("left", "bottom"):
+                self.plot.showAxis(side, not bare)
+            self.plot.getPlotItem().layout.setContentsMargins(0, 5, 2 if bare else 12, 0)
+        self.colour_bar.setFixedWidth(theme.px(BAR_WIDTH))
         if drawing:
             self.plot.show_drawing(drawing)
             if drawing.scale:
@@ -68,3 +78,9 @@ class Tile(QFrame):
             pen=pen(theme.colours.ink),
             brush=brush(colour),
         )
+        self.keys = [*self.plot.points.keys]
+        self.keys += [Key("competitive unit", theme.colours.muted, "star")] * bool(snapshot.model.unit_count)
+        target = snapshot.model.dataset.target
+        up = target.name if target and self.plot.shows_target else plane.labels[1]
+        self.keys += [Key(f"across: {plane.labels[0]}; up: {up}")] * bare
+        self.keys += [Key(plane.note)] * bool(plane.note)

@@ -13,7 +13,7 @@ from simulator.model import Model
 from simulator.wording import metric_name, metric_value
 from widgets.comparing.chooser import Chooser
 from widgets.comparing.rivalry import Field, Rivalry, key_of, style_of
-from widgets.comparing.tile import Tile
+from widgets.comparing.tile import BAR_WIDTH, Tile
 from widgets.controls import Button, Caption, Choice, column, holder, row
 from widgets.moment import Moment
 from widgets.panel import Panel
@@ -36,7 +36,7 @@ class Comparison:
 
 
 class ComparePanel(Panel):
-    name, title, area, order, wants_room, interval = "compare", "Compare", "stage", 20, True, 0.06
+    name, title, area, order, wants_room, interval = "compare", "Compare", "stage", 20, True, 0.08
 
     started = Signal()  # rivals have been set, here or from the loss surface
 
@@ -135,7 +135,7 @@ class ComparePanel(Panel):
         self._show_curves(prepared)
 
     def _arrange(self, count: int) -> None:
-        for place in range(len(self.tiles), count):
+        if (place := len(self.tiles)) < count:  # one a frame, since six at once would freeze the window
             self.tiles.append(Tile(place, partial(self._adopt, place)))
             self.tiles[-1].plot.view_changed.connect(self.refresh)
             self._columns = 0
@@ -153,20 +153,23 @@ class ComparePanel(Panel):
         self._results.setStretch(4, 5)
 
     def _show_tiles(self, shown: Comparison) -> None:
-        scales = {(each.scale, each.scale_title) for each in shown.drawings if each and each.scale}
+        """The commonest colour scale has one bar for all; a tile with another has its own."""
+        scales = [(each.scale, each.scale_title) if each and each.scale else None for each in shown.drawings]
+        usual, bare = (
+            max(filter(None, scales), key=scales.count, default=None),
+            len(shown.field.standings) > 3,
+        )
         keys: list[Key] = []
-        for tile, standing, drawing in zip(self.tiles, shown.field.standings, shown.drawings, strict=False):
-            tile.show_standing(standing, drawing, own_scale=len(scales) > 1)
-            if standing.snapshot and not keys:
-                keys = [*tile.plot.points.keys]
-                keys += [Key("competitive unit", theme.colours.muted, "star")] * bool(
-                    standing.snapshot.model.unit_count
-                )
-                keys += [Key(tile.plot.plane.note)] if tile.plot.plane and tile.plot.plane.note else []
+        for tile, standing, drawing, scale in zip(
+            self.tiles, shown.field.standings, shown.drawings, scales, strict=False
+        ):
+            tile.show_standing(standing, drawing, own_scale=scale != usual, bare=bare)
+            keys = keys or tile.keys
         self.points_legend.show_keys(keys)
-        self.colour_bar.setVisible(len(scales) == 1)
-        if len(scales) == 1:
-            self.colour_bar.show_scale(*scales.pop())
+        self.colour_bar.setVisible(usual is not None)
+        self.colour_bar.setFixedWidth(theme.px(BAR_WIDTH))
+        if usual:
+            self.colour_bar.show_scale(*usual)
 
     def _show_curves(self, shown: Comparison) -> None:
         metric, standings = shown.metric, shown.field.standings

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QMenu
+from PySide6.QtWidgets import QMenu, QSizePolicy
 
 from simulator.analysis import surface_bowl
 from simulator.analysis.rivals import readable
@@ -61,6 +61,7 @@ class SurfacePanel(Panel):
         self._moment: Moment | None = None
         self._hold: Hold | None = None
         self._zoom = 1.0
+        self._shown: tuple[object, ...] = ()
         self.axes, self.plot, self.colour_bar = AxisChooser(), SurfacePlot(), ColourBar()
         self.legend, self.note = Legend(), Caption()
         self.critical = label(wrap=True)
@@ -78,7 +79,10 @@ class SurfacePanel(Panel):
         controls.setStretch(0, 1)
         picture = row(self.plot, self.colour_bar, spacing=0)
         layout = column(controls, self.critical, self.legend, picture, self.note, self._below, spacing=2)
-        layout.setStretchFactor(picture, 1)
+        layout.setStretchFactor(picture, 3)
+        layout.setStretchFactor(self._below, 1)
+        for plot in (self.plot, self.profile):
+            plot.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self.setLayout(layout)
         self.plot.grabbers.append(self._grab)
         self.plot.hovered.connect(self._point_at)
@@ -113,15 +117,20 @@ class SurfacePanel(Panel):
         if self._hold and moment.snapshot.update not in self._hold.updates:
             self._hold = None
         self.axes.offer(moment.model, moment.selection.parameter)
-        self.plot.show_chart(chart)
+        self.plot.show_relief(chart.relief)
+        if (shown := (chart.plane, chart.trail, theme.colours, theme.scale)) != self._shown:
+            self._shown = shown  # refining changes the relief alone
+            self.plot.show_chart(chart)
+            self._show_profile(moment, chart)
         if self.plot.scale_shown:
             self.colour_bar.show_scale(self.plot.scale_shown, "loss")
+        # If its numbers set its width, a finer picture could resize the plot and start the survey again.
+        self.colour_bar.setFixedWidth(theme.px(58))
         self.critical.setVisible(prepared.curvature is not None)
         if curvature := prepared.curvature:
             self.critical.setText(_critical_text(moment.model, curvature))
         self.legend.show_keys(_keys(moment, prepared))
         self.note.setText(_note(moment, prepared))
-        self._show_profile(moment, chart)
         self.rivalry.keep_up(prepared.field)
         if chart.share < 1 and not moment.racing:
             self.refresh()
@@ -129,7 +138,6 @@ class SurfacePanel(Panel):
     def _show_profile(self, moment: Moment, chart: Chart) -> None:
         # Shown for any slice, even before the path leaves it, so that the plot above keeps its size.
         self._below.setVisible(chart.shadow is not None or bool(chart.plane.note))
-        self.profile.setFixedHeight(max(theme.px(90), self.height() // 5))
         colours, trail = theme.colours, chart.trail
         curves = [
             Curve(*readable(each.epochs, each.losses), theme.series_colour(at))
@@ -137,7 +145,7 @@ class SurfacePanel(Panel):
         ]
         curves.append(Curve(trail.epochs, trail.losses, colours.ink))
         keys = [Key("real loss along the path", colours.ink)]
-        if chart.shadow:
+        if chart.shadow and len(chart.shadow[0]):
             curves.append(Curve(*chart.shadow, colours.blue, "dashed"))
             keys.append(
                 Key("height of the slice under it, since the path leaves the slice", colours.blue, "dashed")

@@ -6,6 +6,7 @@ from PySide6.QtGui import QColor
 
 from simulator import Run
 from widgets.comparing import rivalry
+from widgets.comparing.surface_plot import LogScale
 from widgets.theme import theme
 
 MOONS = {"source": "moons", "rows": 60}
@@ -176,3 +177,22 @@ def test_competitive_rivals_show_their_units(studio):
     seek(student, 40)
     assert [len(tile.units.data) for tile in panel.tiles] == [2, 5]
     assert panel.measure.currentText() == "quantization error"
+
+
+def test_a_colour_scales_numbers_never_resize_the_surface_that_they_come_from(line):
+    panel = line.panel("surface")
+    width = panel.plot.width()
+    panel.colour_bar.show_scale(LogScale(-7, 5, ("#000000", "#ffffff"), floored=True), "loss")
+    line.wait(0.02)
+    assert panel.plot.width() == width
+
+
+def test_the_surfaces_own_menu_starts_rivals(line):
+    panel = line.panel("surface")
+    menu = panel.compare.menu()
+    menu.aboutToShow.emit()
+    next(each for each in menu.actions() if each.text() == "SGD, momentum and Adam").trigger()
+    line.until(lambda: not line.session.playing)
+    line.settle()
+    assert "Adam, η 0.1" in legend(panel.legend)
+    assert [trail.updates[-1] for trail in panel.view.chart.rivals.values()] == [30] * 3
