@@ -112,7 +112,7 @@ def for_training(
     )
     if training.optimizer not in ("sgd", "momentum"):
         return _filled(training, learning_rate=0.01)
-    rate = 0.5
+    rate = 0.3
     if network is not None and network.output == "linear":
         # The curvature of a squared error grows with the inputs to the output unit.
         rate = min(0.05, 0.5 / (int(network.hidden[-1]) if network.hidden else inputs))

@@ -162,7 +162,7 @@ class TrainingSettings(Section):
     learning_rate: Auto | Size = setting(
         "auto",
         "Learning rate",
-        "η, the size of a step. Auto: 0.01 for Adam and RMSprop; for SGD 0.5 with cross-entropy and at most "
+        "η, the size of a step. Auto: 0.01 for Adam and RMSprop; for SGD 0.3 with cross-entropy and at most "
         "0.05 with a linear output; a fifth of that with momentum.",
         live=True,
     )

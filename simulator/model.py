@@ -1,6 +1,7 @@
 """An experiment joined to its data: everything about a run that training does not change."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -51,6 +52,17 @@ class Model:
         if ours != theirs:
             return self.build(experiment, progress=progress)
         return self._build(experiment, self.dataset, self)
+
+    def with_objective_of(self, other: "Model") -> Self:
+        """With the output and loss that were chosen for other data, where they suit this data too."""
+        chosen = {key: other.experiment.value(key) for key in ("network.output", "training.loss")}
+        chosen = {
+            key: value for key, value in chosen.items() if value not in (None, self.experiment.value(key))
+        }
+        if chosen and self.dataset.task == other.dataset.task:
+            with suppress(StudioError):
+                return self.rebuilt(self.experiment.changed(chosen))
+        return self
 
     @classmethod
     def _build(cls, experiment: Experiment, dataset: Dataset, earlier: "Model | None") -> Self:

@@ -26,6 +26,8 @@ from simulator.timeline import Bookmark, Edit, Timeline
 if TYPE_CHECKING:
     import torch
 
+    from simulator.export import Sheet
+
 UNDO_BYTES = 16 * 2**20
 MOST_UNDOS = 200
 
@@ -231,16 +233,18 @@ class Run:
         progress: Progress = unwatched,
     ) -> None:
         """Set dotted keys. Live settings apply from this update on; any other starts the run again."""
-        self.change_to(
-            self.experiment.changed(changes), label or _describe(changes), merge=merge, progress=progress
-        )
+        experiment = self.experiment.changed(changes)
+        if experiment != self.experiment:
+            model = self.model.rebuilt(experiment, progress)
+            if not any(key.startswith(("network", "training")) for key in changes):
+                model = model.with_objective_of(self.model)
+            self._use(model, label or _describe(changes), merge)
 
-    def change_to(
-        self, experiment: Experiment, label: str, *, merge: bool = False, progress: Progress = unwatched
-    ) -> None:
-        if experiment == self.experiment:
-            return
-        model = self.model.rebuilt(experiment, progress)
+    def change_to(self, experiment: Experiment, label: str, *, merge: bool = False) -> None:
+        if experiment != self.experiment:
+            self._use(self.model.rebuilt(experiment), label, merge)
+
+    def _use(self, model: Model, label: str, merge: bool) -> None:
         if self.model.continues_as(model):
             self._edit(Edit(self.update, label, model), merge)
         else:
@@ -349,6 +353,12 @@ class Run:
         from simulator.pytorch import to_torch  # slow to import
 
         return to_torch(self.model.network, self.values)
+
+    def predict(self, table: str | Path, **reading: Any) -> "Sheet":
+        """Predictions for a new table's rows, preprocessed as the training rows were."""
+        from simulator.export import predict_table
+
+        return predict_table(self.snapshot(), Path(table), **reading)
 
     def save(self, path: str | Path) -> None:
         from simulator.storage import save_run  # which imports this module

@@ -252,3 +252,11 @@ def test_checkpoints_stay_within_their_budget(start, monkeypatch):
     kept = run.bookmark().checkpoints
     assert sum(each.state.nbytes for each in kept) <= 40_000
     assert np.diff([each.state.update for each in kept]).max() < 60
+
+
+def test_a_chosen_rule_survives_a_change_of_data_where_it_can(start):
+    run = start(data={"source": "and"}, network={"hidden": []}, training={"loss": "perceptron"})
+    run.change({"data.source": "xor"})
+    assert run.model.settings.network.output == "step"
+    run.change({"data.source": "line"})
+    assert run.model.settings.training.loss == "squared_error"

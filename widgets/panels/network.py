@@ -1,10 +1,13 @@
 """The diagram, with the phases of the pending update above it and the sentence below."""
 
+import time
+from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSpinBox
 
+from simulator.analysis.diagnosis import hints
 from simulator.cursor import PHASES, Phase, places
 from simulator.model import Model
 from widgets.controls import STRETCH, Button, Caption, Choice, column, row
@@ -16,6 +19,7 @@ from widgets.panel import Panel
 from widgets.session import Session
 from widgets.theme import theme
 
+HINT_SECONDS = 0.5  # while racing, a hint stays long enough to be noticed
 _TIPS = {
     "forward": "Send the row through the network",
     "loss": "Compare the output with the target",
@@ -72,6 +76,8 @@ class NetworkPanel(Panel):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self._quantity: Quantity = "weights"
+        self._hints: tuple[tuple[str, str], ...] = ()
+        self._hints_until = 0.0
         self._model: Model | None = None
         self.diagram, self.sentence, self.row = Diagram(session), Caption(role=""), RowBox(session)
         self.phases = {
@@ -100,7 +106,13 @@ class NetworkPanel(Panel):
         self.refresh()
 
     def prepare(self, moment: Moment) -> Scene:
-        return stage(moment, self._quantity)
+        """Between updates, a hint takes the place of the sentence."""
+        scene = stage(moment, self._quantity)
+        if moment.snapshot.cursor or moment.selection.probe:
+            return scene
+        if not moment.racing or time.monotonic() > self._hints_until:
+            self._hints, self._hints_until = hints(moment.snapshot), time.monotonic() + HINT_SECONDS
+        return replace(scene, sentence=f"Hint: {self._hints[0][1]}") if self._hints else scene
 
     def draw(self, moment: Moment, prepared: Scene) -> None:
         if moment.model is not self._model:
