@@ -47,7 +47,7 @@ SETTINGS = st.fixed_dictionaries(
 
 
 @pytest.mark.parametrize("rule", ["winner", "hebb", "oja"])
-@given(settings=SETTINGS, inputs=st.integers(1, 5), seed=st.integers(0, 99))
+@given(settings=SETTINGS, inputs=st.integers(1, 9), seed=st.integers(0, 99))
 def test_every_rule_equals_plain_numpy(start, rule, settings, inputs, seed):
     x, settings = np.random.default_rng(seed).normal(0, 0.7, (25, inputs)), {**settings, "rule": rule}
     run = start(seed=seed, data={"x": x}, competitive=settings, training={"shuffle": False})

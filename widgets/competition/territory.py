@@ -14,7 +14,7 @@ from widgets.moment import Moment
 from widgets.plots.points import MOST_SHOWN
 
 MOST_TRAILS = 16
-MOST_CELLS = 32  # more polygons than this are slow to cut; the rows take the units' colours instead
+MOST_CELLS = 16  # more polygons than this are slow to cut; the rows take the units' colours instead
 TRAIL_POINTS = 48
 
 
