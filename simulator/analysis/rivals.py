@@ -53,7 +53,7 @@ def label_of(variant: Variant, variants: Sequence[Variant], model: Model | None 
         name = _SHORT.get(key, title.lower() if len(title) > 2 else title)
         value = model.settings.value(key) if model and given == "auto" else given
         words.append(f"{name} {'given' if '{' in str(value) else as_text(value)}".strip())
-    return ", ".join(words) or "unchanged"
+    return ", ".join(words) or ("default" if variant else "unchanged")
 
 
 def readable(epochs: Floats, values: Floats) -> tuple[Floats, Floats]:

@@ -100,8 +100,8 @@ class Landscape:
         """The gradient of the heights, which a batch's own gradient only estimates."""
         step = 1e-5 * max(1.0, float(np.abs(point).max()))
         ahead, behind = self.heights(plane, point + step * np.vstack([np.eye(2), -np.eye(2)])).reshape(2, 2)
-        slope: Floats = (ahead - behind) / (2 * step)
-        return slope
+        rise = ahead - behind
+        return np.where(np.abs(rise) > 1e-12 * ahead, rise / (2 * step), 0.0)  # less is only rounding
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -234,12 +234,12 @@ class SurfacePanel(Panel):
 def _critical_text(model: Model, curvature: float) -> str:
     training, critical = model.settings.training, 2 / curvature
     rate = float(training.learning_rate)
-    verdict = "is above it: descent diverges" if rate > critical else "is below it: descent settles"
+    verdict = "diverges" if rate > critical else "settles"
     if abs(rate - critical) <= 1e-9 * critical:
-        verdict = "is right on it: descent bounces for ever"
-    decay = ", with weight decay" if training.weight_decay else ""
+        verdict = "bounces for ever"
+    decay = " (with decay)" if training.weight_decay else ""
     return (
-        f"Critical learning rate {brief(critical)} = 2 / {brief(curvature)}, the largest curvature{decay}. "
+        f"Critical learning rate: 2 / largest curvature{decay} = 2 / {brief(curvature)} = {brief(critical)}. "
         f"η = {rate:g} {verdict}."
     )
 
@@ -254,7 +254,7 @@ def _keys(moment: Moment, view: View) -> list[Key]:
         Key(("path, sampled" if sampled else "path") + (", projected" if chart.shadow else ""), colours.ink),
     ]
     if chart.slope is not None:
-        keys.append(Key("downhill, −gradient = ({}, {})".format(*map(number, -chart.slope)), colours.violet))
+        keys.append(Key("downhill, −gradient ≈ ({}, {})".format(*map(number, -chart.slope)), colours.violet))
     if chart.bottom is not None:
         keys.append(Key("lowest", colours.ink, "x"))
     standings = view.field.standings

@@ -206,3 +206,9 @@ def test_a_new_start_outlasts_a_reset(start):
 def test_a_slice_needs_two_parameters_that_exist(line, pair):
     with pytest.raises(StudioError, match="parameter"):
         charted(line(), pair)
+
+
+def test_rounding_is_not_shown_as_a_slope(line):
+    run = line(training__learning_rate=0.5)
+    run.train(200)
+    assert_array_equal(charted(run, (0, 1)).slope, [0, 0])

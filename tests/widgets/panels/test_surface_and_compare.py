@@ -50,7 +50,7 @@ def test_a_lines_surface_is_palest_at_its_minimum_and_states_the_critical_rate(l
     image = panel.plot.grab().toImage()
     near, far = (image.pixelColor(panel.plot.pixel_of(*at).toPoint()) for at in [(1.45, 0.55), (-1.5, 0.2)])
     assert near.red() > far.red() + 60
-    assert "Critical learning rate 0.9917" in panel.critical.text()
+    assert "2 / 2.017 = 0.9917. η = 0.2 settles" in panel.critical.text()
     assert not panel.profile.isVisible()
     tail, tip = np.column_stack(panel.plot.arrow.getData())[:2]
     downhill = -line.snapshot.trace.gradient
