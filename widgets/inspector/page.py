@@ -14,7 +14,7 @@ from widgets.typeset import outline
 
 # Lengths before any zoom.
 HEADING, TILE, BETWEEN = 22, 66, 10
-MATRIX_LABEL, CELL_HEIGHT, CELL_WIDTH = 20, 14, 56
+MATRIX_LABEL, CELL_HEIGHT, CELL_WIDTH = 20, 14, 52
 
 
 @dataclass(frozen=True, slots=True)

@@ -167,7 +167,8 @@ class ChainRulePanel(Panel):
         shown, before = self.sheet.page, self._moment
         last = shown.explanation.subject if shown and before and before.model is moment.model else None
         page = lay_out(moment, self._size, self._pick, self._asking, last)
-        return page, moment.snapshot.path([page.explanation.index]) if self._plotting or self._roomy else None
+        plotted = page.line.step.stage != "matrices" if self._roomy else self._plotting
+        return page, moment.snapshot.path([page.explanation.index]) if plotted else None
 
     def draw(self, moment: Moment, prepared: tuple[Page, Path | None]) -> None:
         page, path = prepared

@@ -32,9 +32,10 @@ COLUMNS = {
 }
 ALWAYS_SHOWN = 5  # columns; a wide card has the rest
 METHOD = (
-    "Each parameter is nudged up and down by ε, and the change in the batch's loss, over 2ε, is set against the "
-    "gradient that backpropagation gave. PyTorch's autograd is a second witness. In the plot, too small a nudge "
-    "drowns in rounding, and too large a one feels the loss's curves and kinks. The dot is the ε of the table."
+    "Each parameter is nudged up and down by ε, and the change in the batch's loss, over 2ε, is set against"
+    " the gradient that backpropagation gave. PyTorch's autograd is a second witness. In the plot, too "
+    "small a nudge drowns in rounding, and too large a one feels the loss's curves and kinks. The dot is "
+    "the ε of the table."
 )
 SMALLEST_ERROR = 1e-17  # where the plot draws an error of zero
 

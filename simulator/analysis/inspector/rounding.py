@@ -38,11 +38,12 @@ class Line:
     @property
     def working(self) -> str:
         """The numbers alone, as one would key them into a calculator."""
-        words = [
-            part if isinstance(part, str) else f"({part.text})" if at and part.text[0] == "−" else part.text
-            for at, part in enumerate(self.parts)
-        ]
-        return " ".join(words).replace("( ", "(").replace(" )", ")").replace(" ,", ",")
+        words = [""]
+        for part in self.parts:
+            text = part if isinstance(part, str) else part.text
+            after_sign = words[-1].endswith(("+", "−", "×", "÷"))
+            words.append(f"({text})" if isinstance(part, Tile) and text[0] == "−" and after_sign else text)
+        return " ".join(words[1:]).replace("( ", "(").replace(" )", ")").replace(" ,", ",")
 
 
 def places(value: float, extra: int = 0) -> int:

@@ -5,6 +5,7 @@ import re
 
 import numpy as np
 import pytest
+import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
@@ -197,8 +198,6 @@ def test_a_probe_goes_forward_with_dropout_off(start):
     run = start(network={"dropout": 0.5, "batch_norm": True})
     found = explain(run.snapshot(), Subject(unit=(2, 0)), probe=np.array([0.3, -1.0]))
     assert_sound(found)
-    import torch
-
     expected = torch.sigmoid(run.to_torch()(torch.tensor([[0.3, -1.0]], dtype=torch.float64))).item()
     assert found.steps[-1].result.value == pytest.approx(expected, abs=1e-12)
 
