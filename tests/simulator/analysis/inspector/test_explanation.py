@@ -213,3 +213,14 @@ def test_an_answer_may_be_rounded_but_not_be_the_old_weight(start):
     ]
     assert is_right(update, update.step.result.value)
     assert not is_right(update, update.step.before)
+
+
+def test_matrices_that_are_shown_whole_multiply_to_what_is_shown(start):
+    found = explain(start(data={"source": "xor"}, network={"hidden": [3]}).snapshot(), Subject(parameter=0))
+    line = write_out(found.steps[-1], rows=4, columns=4)
+    inputs, errors, gradient = (
+        np.char.replace(tile.cells, "−", "-").astype(float)
+        for tile in (line.parts[0], line.parts[2], line.result)
+    )
+    assert_allclose(inputs @ errors / 4, gradient, atol=5e-5, rtol=0)
+    assert write_out(found.steps[-1]).parts[0].text == "0 0 …; 0 1 …"
