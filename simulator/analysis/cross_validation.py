@@ -1,0 +1,85 @@
+"""Choosing settings by k-fold cross-validation. No held-out row is ever evaluated."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+
+from simulator.analysis.candidates import Changes, Grid, check_count, combinations, listed
+from simulator.analysis.fits import Trial
+from simulator.analysis.folds import Folds, fold_count, make_folds
+from simulator.analysis.search import Search, candidates_of, pool_of, whole_model
+from simulator.errors import Progress, StudioError, unwatched
+from simulator.experiment import CrossValidationSettings, Experiment
+from simulator.model import Model
+from simulator.schema import plain, validated
+
+
+class CrossValidation(Search):
+    @classmethod
+    def plan(
+        cls,
+        experiment: Experiment | Model,
+        grid: Grid | None = None,
+        folds: Folds | None = None,
+        candidates: Sequence[Changes | Experiment] | None = None,
+        progress: Progress = unwatched,
+    ) -> Self:
+        """Check everything and train nothing. What is not given comes from `[cross_validation]`."""
+        base = whole_model(experiment, progress)
+        own = base.experiment.cross_validation
+        folds = own.folds if folds is None else validated(CrossValidationSettings, {"folds": plain(folds)}).folds
+        if grid is None and candidates is None:
+            grid, candidates = own.grid or None, own.candidates or None
+        if grid is not None and candidates is not None:
+            raise StudioError("Give a grid or a list of candidates, not both.")
+        if candidates is not None and not candidates:
+            raise StudioError("The list of candidates is empty.")
+        lists = {} if candidates else listed(default_grid(base) if grid is None else grid)
+        given = candidates or combinations(lists)
+        check_count(len(given) * min(fold_count(base, folds), fold_count(base, "leave_one_out")))
+        tried = candidates_of(base, given, progress)
+        rows = make_folds(pool_of(base, tried), folds)
+        check_count(len(tried) * len(rows))
+        return cls(base, lists, tried, tuple(Trial(f"fold {i}", each) for i, each in enumerate(rows, 1)))
+
+    def typical(self, index: int) -> float:
+        """The mean over the folds."""
+        return float(self.scores[index].mean())
+
+    def spread(self, index: int) -> float:
+        """The sample standard deviation over the folds."""
+        scores = self.scores[index]
+        with np.errstate(over="ignore", invalid="ignore"):
+            return float(scores.std(ddof=1)) if len(scores) > 1 else 0.0
+
+    def accuracy(self, index: int) -> float | None:
+        """The mean over the folds; None where the target is a number."""
+        shares = [each.accuracy for each in self.finished_fits(index) if each.accuracy is not None]
+        return float(np.mean(shares)) if shares else None
+
+
+def default_grid(model: Model) -> dict[str, list[Any]]:
+    """A narrow, a middling and a wide network of the present depth, with and without weight decay."""
+    depth = len(model.network.layers) - 1
+    if not depth:
+        return {"training.weight_decay": [0, 0.001, 0.01, 0.1]}
+    return {"network.hidden": [[width] * depth for width in (2, 8, 32)], "training.weight_decay": [0, 0.01]}
+
+
+def cross_validate(
+    experiment: Experiment | Model,
+    grid: Grid | None = None,
+    folds: Folds | None = None,
+    *,
+    candidates: Sequence[Changes | Experiment] | None = None,
+    threads: int | None = None,
+    progress: Progress = unwatched,
+) -> CrossValidation:
+    """Fit every combination of the grid's values, or every candidate, on every fold.
+
+    `folds` is a count, "leave_one_out", or each fold's validation rows. A candidate is a set of changed keys
+    or a whole experiment on the same rows. The result's `best` holds the keys with the lowest mean loss.
+    """
+    plan = CrossValidation.plan(experiment, grid, folds, candidates, progress)
+    return plan.completed(progress, threads=threads)

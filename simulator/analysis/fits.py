@@ -1,0 +1,146 @@
+"""One fit of a search: an ordinary run that sets some training rows aside, and is scored on them."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+import numpy as np
+
+from simulator.arrays import Floats, Integers
+from simulator.data.split import Part, PartName, split_rows
+from simulator.errors import Progress, unwatched
+from simulator.model import Model
+from simulator.run import Run
+from simulator.schema import S
+from simulator.wording import name_of
+
+REPORT_SECONDS = 0.05
+
+
+@dataclass(frozen=True, slots=True)
+class Criterion:
+    """The one measure by which all of a search's fits are compared. Lower is better."""
+
+    metric: Literal["loss", "accuracy", "rmse"]
+    name: str
+    reason: str = ""  # why it is not simply the loss that the main view shows
+
+    def of(self, measured: Floats) -> Floats:
+        return {"loss": measured, "accuracy": 1 - measured, "rmse": np.square(measured)}[self.metric]
+
+
+def criterion_for(models: Sequence[Model]) -> Criterion:
+    losses = {model.settings.training.loss for model in models}
+    if not models[0].dataset.classes:
+        return Criterion("rmse", "squared error", "in the target's own units, since each fit scales it anew")
+    if len(losses) > 1:
+        return Criterion("accuracy", "error rate", "since different losses cannot be compared")
+    if losses == {"perceptron"}:
+        return Criterion("accuracy", "error rate", "since small weights alone make the perceptron loss small")
+    return Criterion("loss", name_of(losses.pop()))
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Trial:
+    """What differs between the fits of one candidate."""
+
+    name: str
+    rows: Integers | None  # to validate on; None scores the training rows themselves
+    seed: int | None = None  # for the starting weights, order, dropout and noise
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Fit:
+    """A fit so far. Each curve is like `epochs`, and ends at the present weights."""
+
+    epochs: Floats
+    train_loss: Floats  # as the main view shows it
+    training: Floats  # the criterion on the rows that it trains on
+    validation: Floats  # and on the rows that score it
+    accuracy: float | None  # on the rows that score it
+    values: Floats | None  # None where a search has too many to keep
+    share: float  # of its epochs
+    finished: bool
+    divergence: str  # the cause, or nothing
+
+    @property
+    def score(self) -> float:
+        return math.inf if self.divergence else float(self.validation[-1])
+
+
+def _with(section: S, **keys: Any) -> S:
+    return section.model_copy(update=keys)
+
+
+def trial_model(model: Model, trial: Trial, rows_vary: bool = False) -> Model:
+    """The model of one fit, with its preprocessing fitted on the rows that are left to train on.
+
+    The trial's rows become its validation rows where they can. Early stopping would watch those, drawn points
+    cannot be among them, and they count towards `data.train_rows`. In those cases they join the held-out rows.
+    """
+    experiment, decided, count = model.experiment, model.settings, len(model.dataset.y)
+    data, network = _with(experiment.data, seed=decided.data.seed), experiment.network
+    if trial.rows is not None:
+        rows, data = trial.rows, _with(data, validation_rows=None)
+        if model.stops_early or rows_vary or rows.max() >= count:
+            split = split_rows(model.dataset, decided.data)
+            usable = np.append(split["train"], split["validation"])
+            outside = split["held_out"] if rows_vary else np.setdiff1d(np.arange(count), usable)
+            drawn = set((rows - count).tolist())
+            data = _with(
+                data,
+                held_out_rows=tuple(np.union1d(outside, rows[rows < count]).tolist()),
+                added=tuple(_with(p, held_out=p.held_out or i in drawn) for i, p in enumerate(data.added)),
+                validation=(data.validation or "auto") if model.stops_early else "auto",
+            )
+        else:
+            data = _with(data, validation_rows=tuple(rows.tolist()))
+    if trial.seed is not None and network:
+        experiment, network = _with(experiment, seed=trial.seed), _with(network, start=())
+    # Fewer rows must not change what "auto" means, or the fits would try other settings than the refit.
+    training = _with(
+        experiment.training, batch_size=decided.training.batch_size, epochs=decided.training.epochs
+    )
+    return model.rebuilt(_with(experiment, data=data, network=network, training=training, competitive=None))
+
+
+def scoring_part(model: Model, trial: Trial) -> tuple[PartName, Part]:
+    """The part of a trial's model that has the trial's rows, and those rows alone."""
+    if trial.rows is None:
+        return "train", model.train
+    if model.settings.data.validation_rows is not None:
+        return "validation", model.parts["validation"]
+    part = model.parts["held_out"]
+    chosen = np.isin(part.rows, trial.rows)
+    return "held_out", Part(part.rows[chosen], part.x[chosen], part.y[chosen])
+
+
+def fit(model: Model, trial: Trial, criterion: Criterion, progress: Progress = unwatched) -> Iterator[Fit]:
+    """Train a trial's model, and report on it now and then. The last report is the finished fit."""
+    scored, part = scoring_part(model, trial)
+    run = Run(replace(model, parts={**model.without_held_out().parts, scored: part}))
+    epochs, finished = int(model.settings.training.epochs), False
+    while not finished:
+        run.advance(epoch=epochs, seconds=REPORT_SECONDS, progress=progress)
+        snapshot, finished = run.snapshot(), bool(run.stop) or run.epoch >= epochs
+        times, train_loss = snapshot.curve("train_loss")
+        with np.errstate(over="ignore"):
+            training, validation = (
+                criterion.of(snapshot.curve(f"{name}_{criterion.metric}")[1]) for name in ("train", scored)
+            )
+        divergence = run.stop.message if run.stop and run.stop.kind == "diverged" else ""
+        if not math.isfinite(validation[-1]):
+            divergence = divergence or "Training diverged: its loss overflows."
+        accuracy, share = snapshot.metrics.get(f"{scored}_accuracy"), snapshot.epochs / max(1, epochs)
+        yield Fit(
+            times,
+            train_loss,
+            training,
+            validation,
+            accuracy,
+            snapshot.values,
+            1.0 if finished else share,
+            finished,
+            divergence,
+        )

@@ -1,0 +1,71 @@
+"""Which of the training rows each fold validates on."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+import numpy as np
+
+from simulator.arrays import Floats, Integers
+from simulator.errors import StudioError
+from simulator.model import Model
+
+Folds = int | Literal["leave_one_out"] | Sequence[Sequence[int]]
+
+
+def training_rows(model: Model) -> tuple[Integers, Floats]:
+    """The rows that are not held out, in order, and their targets. Validation rows are among them."""
+    parts = [part for name, part in model.parts.items() if name != "held_out"]
+    rows, y = np.concatenate([part.rows for part in parts]), np.concatenate([part.y for part in parts])
+    order = rows.argsort()
+    return rows[order], y[order]
+
+
+def fold_count(model: Model, folds: Folds) -> int:
+    if isinstance(folds, str):
+        return len(training_rows(model)[0])
+    return len(folds) if isinstance(folds, Sequence) else folds
+
+
+def make_folds(model: Model, folds: Folds) -> list[Integers]:
+    """Each fold's validation rows. Classes are spread evenly, unless each fold is one row."""
+    rows, y = training_rows(model)
+    if len(rows) < 2:
+        raise StudioError("Cross-validation needs at least 2 training rows.")
+    if isinstance(folds, Sequence) and not isinstance(folds, str):
+        return _checked(folds, rows)
+    count = fold_count(model, folds)
+    if count > len(rows):
+        raise StudioError(
+            f"There are more folds ({count:,}) than training rows ({len(rows):,}). "
+            f"Use at most {len(rows):,}, which leaves one row out at a time."
+        )
+    if count == len(rows):
+        return list(rows[:, None])
+    if model.dataset.classes:
+        present, sizes = np.unique(y, return_counts=True)
+        if (fewest := int(sizes.min())) < count:
+            raise StudioError(
+                f'The class "{model.dataset.classes[int(present[sizes.argmin()])]}" has only {fewest} '
+                f"training row{'s' * (fewest > 1)}, too few to put one in each of {count:,} folds. "
+                + (f"Use at most {fewest} folds, or leave one out." if fewest > 1 else "Use leave one out.")
+            )
+    from sklearn.model_selection import KFold, StratifiedKFold  # slow to import
+
+    kind = StratifiedKFold if model.dataset.classes else KFold
+    maker = kind(count, shuffle=True, random_state=int(model.settings.data.seed) % 2**32)
+    return [rows[places] for _, places in maker.split(rows, y)]
+
+
+def _checked(folds: Sequence[Sequence[int]], rows: Integers) -> list[Integers]:
+    if not folds:
+        raise StudioError("The list of folds is empty. Give each fold's validation rows.")
+    known = set(rows.tolist())
+    for number, fold in enumerate(folds, 1):
+        if strangers := set(fold) - known:
+            raise StudioError(
+                f"Fold {number} names row {min(strangers)}, which is not a training row. "
+                "Held-out rows never choose a model."
+            )
+        if not 0 < len(set(fold)) < len(known):
+            raise StudioError(f"Fold {number} must validate on some of the training rows, and not on all.")
+    return [np.unique(fold) for fold in folds]

@@ -1,0 +1,197 @@
+"""Many fits on all cores: each candidate, on each trial. Cross-validation and sweeps are both this."""
+
+import math
+import os
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from simulator.analysis.candidates import Candidate, Changes, candidate, check_count
+from simulator.analysis.fits import REPORT_SECONDS, Criterion, Fit, Trial, criterion_for, fit, trial_model
+from simulator.arrays import Floats
+from simulator.errors import Cancelled, Progress, StudioError, unwatched
+from simulator.experiment import Experiment
+from simulator.model import Model
+from simulator.run import Run
+
+KEPT_VALUES_BYTES = 256 * 2**20
+
+
+def whole_model(experiment: Experiment | Model, progress: Progress = unwatched) -> Model:
+    """With its held-out rows, which a sealed snapshot's model lacks: a search must know what to avoid."""
+    if isinstance(experiment, Model):
+        model = Model.build(experiment.experiment, experiment.dataset)
+    else:
+        model = Model.build(experiment, progress=progress)
+    if model.architecture is None:
+        raise StudioError("This experiment has no network to score, only a competitive layer.")
+    return model
+
+
+def candidates_of(
+    base: Model, given: Sequence[Changes | Experiment], progress: Progress = unwatched
+) -> tuple[Candidate, ...]:
+    check_count(len(given))
+    made = []
+    for each in given:
+        progress(0.0)
+        made.append(candidate(base, each))
+    return tuple(made)
+
+
+def rows_vary(base: Model, candidates: Sequence[Candidate]) -> bool:
+    return any(each.model.settings.data.train_rows != base.settings.data.train_rows for each in candidates)
+
+
+def pool_of(base: Model, candidates: Sequence[Candidate]) -> Model:
+    """The model whose training rows the trials are drawn from. It is the same for every candidate."""
+    if rows_vary(base, candidates):
+        return base.rebuilt(base.experiment.changed({"data.train_rows": "all"}))
+    return base
+
+
+@dataclass(frozen=True, eq=False)
+class Search:
+    """A plan, with as many of its fits as have begun."""
+
+    base: Model
+    grid: dict[str, list[Any]]  # empty where the candidates were given as a list
+    candidates: tuple[Candidate, ...]
+    trials: tuple[Trial, ...]
+    begun: tuple[Fit | None, ...] = ()  # candidate by candidate
+
+    @property
+    def fit_count(self) -> int:
+        return len(self.candidates) * len(self.trials)
+
+    @cached_property
+    def criterion(self) -> Criterion:
+        return criterion_for([each.model for each in self.candidates])
+
+    @property
+    def measure(self) -> str:
+        return f"{'training' if self.trials[0].rows is None else 'validation'} {self.criterion.name}"
+
+    def fits(self, index: int) -> Sequence[Fit | None]:
+        """One candidate's fits, trial by trial."""
+        count = len(self.trials)
+        return self.begun[index * count : (index + 1) * count] or [None] * count
+
+    def finished_fits(self, index: int) -> list[Fit]:
+        return [each for each in self.fits(index) if each and each.finished]
+
+    @cached_property
+    def scores(self) -> Floats:
+        """(candidates, trials): NaN until a fit has finished, and infinite where it diverged."""
+        scores = [each.score if each and each.finished else math.nan for each in self.begun]
+        return np.array(scores or [math.nan] * self.fit_count).reshape(len(self.candidates), -1)
+
+    @property
+    def finished(self) -> bool:
+        return not np.isnan(self.scores).any()
+
+    def divergence(self, index: int) -> str:
+        """Why a candidate diverged, if any of its fits did."""
+        return next((each.divergence for each in self.finished_fits(index) if each.divergence), "")
+
+    def typical(self, index: int) -> float:
+        """The score that ranks a candidate."""
+        raise NotImplementedError
+
+    @cached_property
+    def winner(self) -> int | None:
+        """None until every fit has finished, and where every candidate diverged. A tie goes to the first."""
+        sound = np.flatnonzero(np.isfinite(self.scores).all(axis=1)).tolist() if self.finished else []
+        return min(sound, key=self.typical, default=None)
+
+    @property
+    def best(self) -> dict[str, Any] | None:
+        """The winner's changes."""
+        return None if self.winner is None else dict(self.candidates[self.winner].changes)
+
+    # Training
+
+    @cached_property
+    def _rows_vary(self) -> bool:
+        return rows_vary(self.base, self.candidates)
+
+    def model_of(self, index: int, trial: int) -> Model:
+        return trial_model(self.candidates[index].model, self.trials[trial], self._rows_vary)
+
+    def replay(self, index: int, trial: int, progress: Progress = unwatched) -> Run:
+        """One fit as a sealed run with its whole timeline. Training again gives the very same weights."""
+        return _trained(self.model_of(index, trial), progress)
+
+    def train_chosen(self, progress: Progress = unwatched) -> Run:
+        """The winner, trained on all training rows and still sealed. Early stopping keeps its own rows."""
+        if self.winner is None:
+            raise StudioError(
+                "Every candidate diverged, so none can be chosen. Try a smaller learning rate."
+                if self.finished
+                else "No model is chosen until every fit has finished."
+            )
+        model = self.candidates[self.winner].model
+        if not model.stops_early:
+            no_validation = {"data.validation": None, "data.validation_rows": None}
+            model = model.rebuilt(model.experiment.changed(no_validation))
+        return _trained(model, progress)
+
+    def completed(
+        self,
+        progress: Progress = unwatched,
+        watch: Callable[[Self], object] | None = None,
+        threads: int | None = None,
+    ) -> Self:
+        """Run every fit. `progress` and `watch`, which hears the search so far, run on the caller's thread."""
+        fits: list[Fit | None] = [None] * self.fit_count
+        waiting, taking, abandoned = iter(range(self.fit_count)), threading.Lock(), threading.Event()
+        size = 8 * len(self.trials) * sum(each.model.network.value_count for each in self.candidates)
+
+        def go_on(share: float) -> None:
+            if abandoned.is_set():
+                raise Cancelled
+
+        def work() -> None:
+            while not abandoned.is_set():
+                with taking:
+                    place = next(waiting, None)
+                if place is None:
+                    return
+                index, trial = divmod(place, len(self.trials))
+                for so_far in fit(self.model_of(index, trial), self.trials[trial], self.criterion, go_on):
+                    fits[place] = so_far
+                if size > KEPT_VALUES_BYTES:
+                    fits[place] = replace(so_far, values=None)
+
+        count = min(self.fit_count, _cores() if threads is None else threads)
+        if count < 1:
+            raise StudioError(f"threads cannot be {threads}. It must be at least 1.")
+        with ThreadPoolExecutor(count, "fit") as pool:
+            try:
+                workers = {pool.submit(work) for _ in range(count)}
+                while workers:
+                    ended, workers = wait(workers, REPORT_SECONDS, FIRST_EXCEPTION)
+                    for each in ended:
+                        each.result()
+                    progress(sum(each.share for each in fits if each) / len(fits))
+                    if watch:
+                        watch(replace(self, begun=tuple(fits)))
+            finally:
+                abandoned.set()
+        return replace(self, begun=tuple(fits))
+
+
+def _trained(model: Model, progress: Progress) -> Run:
+    run = Run(model)
+    run.sealed = "held_out" in model.parts
+    run.train(progress=progress)
+    return run
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -1,0 +1,102 @@
+"""Choose settings by cross-validation, with no display."""
+
+import math
+import sys
+from argparse import ArgumentParser, Namespace
+from typing import Any
+
+from simulator.analysis.candidates import typed_values
+from simulator.analysis.cross_validation import CrossValidation
+from simulator.commands import terminal
+from simulator.errors import StudioError, suggestion
+from simulator.experiment import Experiment
+from simulator.schema import plain, settings_of
+from simulator.typed import from_text
+from simulator.wording import metric_name, metric_value, number
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    terminal.add_source(parser)
+    parser.add_argument(
+        "--grid",
+        action="append",
+        metavar="KEY=VALUES",
+        help='values to try, such as "training.weight_decay=0, 0.01"; repeat it for more keys',
+    )
+    parser.add_argument("--folds", help="a count, or leave_one_out")
+    parser.add_argument("--threads", type=int, help="all cores, unless given")
+    parser.add_argument(
+        "--reveal", action="store_true", help="train the chosen model, and print its held-out scores"
+    )
+    terminal.add_json(parser)
+
+
+def main(arguments: Namespace) -> None:
+    grid = dict(map(_axis, arguments.grid)) if arguments.grid else None
+    folds = from_text(settings_of(Experiment)["cross_validation.folds"], arguments.folds or "")
+    plan = CrossValidation.plan(terminal.open_source(arguments.source).model, grid, folds)
+    count = f"{plan.fit_count:,} fits: {len(plan.candidates):,} candidates × {len(plan.trials):,} folds"
+    print(count, file=sys.stderr if arguments.json else sys.stdout, flush=True)
+    with terminal.progress_bar("Cross-validating") as progress:
+        result = plan.completed(progress, threads=arguments.threads)
+    chosen = None
+    if arguments.reveal and result.winner is not None:
+        with terminal.progress_bar("Training the chosen model") as progress:
+            run = result.train_chosen(progress)
+        run.sealed = False
+        chosen = run.metrics()
+    if arguments.json:
+        terminal.print_json(_report(result) | ({"chosen": chosen} if chosen else {}))
+    else:
+        _print_table(result, chosen)
+
+
+def _axis(text: str) -> tuple[str, list[Any]]:
+    key, _, values = (piece.strip() for piece in text.partition("="))
+    if key not in settings_of(Experiment):
+        raise StudioError(f'There is no setting "{key}".{suggestion(key, settings_of(Experiment))}')
+    return key, typed_values(key, values)
+
+
+def _finite(value: float) -> float | None:
+    return value if math.isfinite(value) else None
+
+
+def _report(result: CrossValidation) -> dict[str, Any]:
+    candidates = [
+        {
+            "settings": plain(each.changes),
+            "mean": _finite(result.typical(index)),
+            "spread": _finite(result.spread(index)),
+            "fold_losses": list(map(_finite, result.scores[index].tolist())),
+            "accuracy": None if result.divergence(index) else result.accuracy(index),
+            "diverged": bool(result.divergence(index)),
+        }
+        for index, each in enumerate(result.candidates)
+    ]
+    return {
+        "best": plain(result.best),
+        "measure": result.measure,
+        "folds": len(result.trials),
+        "fits": result.fit_count,
+        "candidates": candidates,
+    }
+
+
+def _print_table(result: CrossValidation, chosen: dict[str, float] | None) -> None:
+    width = max(len(each.label) for each in result.candidates)
+    print(f"Mean ± standard deviation of the {result.measure} {result.criterion.reason}".strip())
+    for index, each in enumerate(result.candidates):
+        score = f"{number(result.typical(index))} ± {number(result.spread(index))}"
+        if (accuracy := result.accuracy(index)) is not None:
+            score += f"  accuracy {accuracy:.1%}"
+        mark = "*" if index == result.winner else " "
+        print(f"{mark} {each.label:{width}}  {'diverged' if result.divergence(index) else score}")
+    if result.winner is None:
+        print("Every candidate diverged, so none is chosen.")
+        return
+    print(f"Chosen: {result.candidates[result.winner].label}")
+    for name, value in (chosen or {}).items():
+        print(f"  {metric_name(name):20}{metric_value(name, value)}")
+    if chosen is None and "held_out" in result.base.parts:
+        print("The held-out rows were not used. --reveal trains the chosen model and scores it on them.")
