@@ -1,7 +1,6 @@
 """The settings that a search tries: a grid or a list, each joined to the same rows."""
 
 import math
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
@@ -9,20 +8,22 @@ from typing import Any
 
 import numpy as np
 
+from simulator.analysis.grid_text import describe
+from simulator.data.sources import TABLE_KEYS
+from simulator.relevance import matters
 from simulator.defaults import data_seed
 from simulator.errors import StudioError
 from simulator.experiment import Experiment
 from simulator.model import Model
-from simulator.schema import Setting, plain, settings_of
-from simulator.typed import as_text, from_text
+from simulator.schema import plain, settings_of
 
 Changes = Mapping[str, Any]
 Grid = Mapping[str, Iterable[Any]]
 MOST_FITS = 10_000
-RANGE_STEPS = 5
 
 # These decide the question: which rows there are, and which are held out. A search only varies the answer.
 _OF_THE_QUESTION = "source rows classes trials target task seed x y added erased held_out held_out_rows"
+_UNTYPED = ("seed", "network.start", "network.frozen", "network.silenced", *(f"data.{key}" for key in TABLE_KEYS))
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -40,6 +41,12 @@ def can_vary(key: str) -> bool:
     if section == "data":
         return name not in (*_OF_THE_QUESTION.split(), "validation_rows")
     return section not in ("competitive", "cross_validation")
+
+
+def variable_keys(model: Model) -> list[str]:
+    """The settings that can be varied, can be typed, and make a difference to this model."""
+    keys = [key for key in settings_of(Experiment) if can_vary(key) and key not in _UNTYPED and matters(key, model)]
+    return sorted(keys, key=lambda key: not key.startswith(("network.", "training.")))
 
 
 def check_count(fits: int) -> None:
@@ -105,56 +112,3 @@ def _dotted(changes: Changes) -> dict[str, Any]:
     return flat
 
 
-# As text
-
-
-def title_of(key: str) -> str:
-    return settings_of(Experiment)[key].title if key in settings_of(Experiment) else key
-
-
-def value_text(value: Any) -> str:
-    if isinstance(value, list | tuple):
-        return "given" if value and isinstance(value[0], Mapping) else f"({as_text(value)})"
-    return "default" if value is None else as_text(value)
-
-
-def describe(changes: Changes) -> str:
-    """Starting weights go unsaid where they only accompany another change."""
-    shown = {key: value for key, value in changes.items() if key != "network.start"} or changes
-    words = (f"{_uncapitalized(title_of(key))} {value_text(value)}" for key, value in shown.items())
-    return ", ".join(words) or "the present settings"
-
-
-def _uncapitalized(title: str) -> str:
-    return title[0].lower() + title[1:] if title[1:2].islower() else title
-
-
-def values_text(values: Iterable[Any]) -> str:
-    return ", ".join(map(value_text, values))
-
-
-def typed_values(key: str, text: str) -> list[Any]:
-    """From "0, 0.01", from "(8), (64, 64)", or from a range: "0.001 to 1", or "2 to 10 in 9"."""
-    setting = settings_of(Experiment)[key]
-    if span := re.fullmatch(r"\s*(\S+)\s+to\s+(\S+)(?:\s+in\s+(\d{1,3}))?\s*", text):
-        return _spanned(setting, span[1], span[2], int(span[3] or RANGE_STEPS))
-    separator = ";" if ";" in text else r",\s" if re.search(r",\s", text) else ","
-    # A separator inside brackets has a closing one ahead of it before any opening one.
-    pieces = (piece.strip() for piece in re.split(rf"{separator}(?![^()\[\]]*[)\]])", text))
-    values = [from_text(setting, piece.strip("()[]") or "none") for piece in pieces if piece]
-    if key == "network.activation":  # one name stands for all layers
-        values = [value[0] if isinstance(value, list) and len(value) == 1 else value for value in values]
-    return values
-
-
-def _spanned(setting: Setting, first: str, last: str, count: int) -> list[Any]:
-    """Equal steps or, across a factor of 16 or more, equal ratios."""
-    ends = [from_text(setting, text) for text in (first, last)]
-    layered = all(isinstance(end, list) and len(end) == 1 for end in ends)
-    low, high = (end[0] if layered else end for end in ends)
-    if not all(type(end) in (int, float) for end in (low, high)):
-        raise StudioError(f"A range of {setting.key} must run from one number to another.")
-    spaced = np.geomspace if 0 < 16 * min(low, high) <= max(low, high) else np.linspace
-    whole = isinstance(low, int) and isinstance(high, int)
-    inner = [round(at) if whole else float(f"{at:.3g}") for at in spaced(low, high, max(2, count))[1:-1]]
-    return [[value] if layered else value for value in dict.fromkeys([low, *inner, high])]

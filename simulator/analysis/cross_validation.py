@@ -8,6 +8,7 @@ import numpy as np
 from simulator.analysis.candidates import Changes, Grid, check_count, combinations, listed
 from simulator.analysis.fits import Trial
 from simulator.analysis.folds import Folds, fold_count, make_folds
+from simulator.analysis.grid_text import suggested_values
 from simulator.analysis.search import Search, candidates_of, pool_of, whole_model
 from simulator.errors import Progress, StudioError, unwatched
 from simulator.experiment import CrossValidationSettings, Experiment
@@ -61,10 +62,9 @@ class CrossValidation(Search):
 
 def default_grid(model: Model) -> dict[str, list[Any]]:
     """A narrow, a middling and a wide network of the present depth, with and without weight decay."""
-    depth = len(model.network.layers) - 1
-    if not depth:
-        return {"training.weight_decay": [0, 0.001, 0.01, 0.1]}
-    return {"network.hidden": [[width] * depth for width in (2, 8, 32)], "training.weight_decay": [0, 0.01]}
+    if len(model.network.layers) == 1:
+        return {"training.weight_decay": suggested_values("training.weight_decay", model)}
+    return {"network.hidden": suggested_values("network.hidden", model), "training.weight_decay": [0, 0.01]}
 
 
 def cross_validate(

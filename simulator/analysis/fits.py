@@ -76,26 +76,30 @@ def _with(section: S, **keys: Any) -> S:
 def trial_model(model: Model, trial: Trial, rows_vary: bool = False) -> Model:
     """The model of one fit, with its preprocessing fitted on the rows that are left to train on.
 
-    The trial's rows become its validation rows where they can. Early stopping would watch those, drawn points
-    cannot be among them, and they count towards `data.train_rows`. In those cases they join the held-out rows.
+    The trial's rows become its validation rows. But early stopping would watch those, and they would count
+    towards `data.train_rows`: with early stopping, or where `rows_vary`, they join the held-out rows instead.
     """
     experiment, decided, count = model.experiment, model.settings, len(model.dataset.y)
     data, network = _with(experiment.data, seed=decided.data.seed), experiment.network
     if trial.rows is not None:
-        rows, data = trial.rows, _with(data, validation_rows=None)
-        if model.stops_early or rows_vary or rows.max() >= count:
+        rows, drawn = trial.rows[trial.rows < count], set((trial.rows - count).tolist())
+        if model.stops_early or rows_vary:
             split = split_rows(model.dataset, decided.data)
-            usable = np.append(split["train"], split["validation"])
-            outside = split["held_out"] if rows_vary else np.setdiff1d(np.arange(count), usable)
-            drawn = set((rows - count).tolist())
+            unused = np.setdiff1d(np.arange(count), np.append(split["train"], split["validation"]))
+            added = (
+                _with(point, held_out=point.held_out or i in drawn, validation=point.validation and model.stops_early)
+                for i, point in enumerate(data.added)
+            )
             data = _with(
                 data,
-                held_out_rows=tuple(np.union1d(outside, rows[rows < count]).tolist()),
-                added=tuple(_with(p, held_out=p.held_out or i in drawn) for i, p in enumerate(data.added)),
+                held_out_rows=tuple(np.union1d(split["held_out"] if rows_vary else unused, rows).tolist()),
+                validation_rows=None,
                 validation=(data.validation or "auto") if model.stops_early else "auto",
             )
         else:
+            added = (_with(point, validation=i in drawn) for i, point in enumerate(data.added))
             data = _with(data, validation_rows=tuple(rows.tolist()))
+        data = _with(data, added=tuple(added))
     if trial.seed is not None and network:
         experiment, network = _with(experiment, seed=trial.seed), _with(network, start=())
     # Fewer rows must not change what "auto" means, or the fits would try other settings than the refit.

@@ -44,13 +44,13 @@ def candidates_of(
     return tuple(made)
 
 
-def rows_vary(base: Model, candidates: Sequence[Candidate]) -> bool:
+def _rows_vary(base: Model, candidates: Sequence[Candidate]) -> bool:
     return any(each.model.settings.data.train_rows != base.settings.data.train_rows for each in candidates)
 
 
 def pool_of(base: Model, candidates: Sequence[Candidate]) -> Model:
     """The model whose training rows the trials are drawn from. It is the same for every candidate."""
-    if rows_vary(base, candidates):
+    if _rows_vary(base, candidates):
         return base.rebuilt(base.experiment.changed({"data.train_rows": "all"}))
     return base
 
@@ -92,8 +92,12 @@ class Search:
         return np.array(scores or [math.nan] * self.fit_count).reshape(len(self.candidates), -1)
 
     @property
+    def finished_count(self) -> int:
+        return int(np.count_nonzero(~np.isnan(self.scores)))
+
+    @property
     def finished(self) -> bool:
-        return not np.isnan(self.scores).any()
+        return self.finished_count == self.fit_count
 
     def divergence(self, index: int) -> str:
         """Why a candidate diverged, if any of its fits did."""
@@ -117,11 +121,15 @@ class Search:
     # Training
 
     @cached_property
-    def _rows_vary(self) -> bool:
-        return rows_vary(self.base, self.candidates)
+    def rows_vary(self) -> bool:
+        return _rows_vary(self.base, self.candidates)
+
+    @cached_property
+    def pool(self) -> Model:
+        return pool_of(self.base, self.candidates)
 
     def model_of(self, index: int, trial: int) -> Model:
-        return trial_model(self.candidates[index].model, self.trials[trial], self._rows_vary)
+        return trial_model(self.candidates[index].model, self.trials[trial], self.rows_vary)
 
     def replay(self, index: int, trial: int, progress: Progress = unwatched) -> Run:
         """One fit as a sealed run with its whole timeline. Training again gives the very same weights."""
@@ -137,8 +145,9 @@ class Search:
             )
         model = self.candidates[self.winner].model
         if not model.stops_early:
-            no_validation = {"data.validation": None, "data.validation_rows": None}
-            model = model.rebuilt(model.experiment.changed(no_validation))
+            added = [point.model_copy(update={"validation": False}) for point in model.experiment.data.added]
+            changes = {"data.validation": None, "data.validation_rows": None, "data.added": added}
+            model = model.rebuilt(model.experiment.changed(changes))
         return _trained(model, progress)
 
     def completed(

@@ -5,7 +5,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 from typing import Any
 
-from simulator.analysis.candidates import typed_values
+from simulator.analysis.grid_text import typed_values
 from simulator.analysis.cross_validation import CrossValidation
 from simulator.commands import terminal
 from simulator.errors import StudioError, suggestion

@@ -1,0 +1,153 @@
+"""What simpler or ready-made models score on the same rows, prepared in the same way."""
+
+import time
+import warnings
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from simulator.arrays import Floats
+from simulator.defaults import ROWS_TO_TRAIN
+from simulator.errors import Progress, StudioError, unwatched
+from simulator.model import Model
+from simulator.speed import use_one_blas_thread
+from simulator.typed import as_text
+from simulator.wording import name_of
+
+MOST_EPOCHS = 1_000
+BOOSTING_ROUNDS, ROUNDS_AT_ONCE = 100, 10
+_ACTIVATIONS = {"tanh": "tanh", "relu": "relu", "sigmoid": "logistic", "linear": "identity"}
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Baseline:
+    name: str
+    detail: str  # what was fitted, and for how long
+    predict: Callable[[Floats], Floats]  # (rows, inputs) to (rows, outputs), like `evaluation.predict`
+    metrics: dict[str, float]  # named like a run's; the loss is the cross-entropy, and only for classes
+    seconds: float
+
+
+def baselines(model: Model, progress: Progress = unwatched) -> Iterator[Baseline]:
+    """Each is fitted on the training rows, and scored on every part that the model has."""
+    x, y = model.train.x, model.train.y
+    if len(y) < 2 or (model.dataset.classes and y.min() == y.max()):
+        raise StudioError("Baselines need two or more training rows, and more than one class among them.")
+    from sklearn.exceptions import ConvergenceWarning  # slow to import
+
+    # The detail says when a limit was reached. `catch_warnings` is not safe among threads.
+    warnings.filterwarnings("ignore", category=ConvergenceWarning)
+    use_one_blas_thread()
+    for done, (name, fitted) in enumerate(_FITTERS.items()):
+        began = time.perf_counter()
+        estimator, detail = fitted(model, x, y, partial(_stage, progress, done))
+        seconds, predict = time.perf_counter() - began, partial(_outputs, estimator, model)
+        yield Baseline(name, detail, predict, _metrics(model, predict), seconds)
+
+
+def _stage(progress: Progress, done: int, share: float) -> None:
+    progress((done + share) / len(_FITTERS))
+
+
+def _constant(model: Model, x: Floats, y: Floats, progress: Progress) -> tuple[Any, str]:
+    from sklearn.dummy import DummyClassifier, DummyRegressor
+
+    progress(0.0)
+    if model.dataset.classes:
+        return DummyClassifier(strategy="prior").fit(x, y), "the commonest class"
+    return DummyRegressor().fit(x, y), "the mean"
+
+
+def _linear(model: Model, x: Floats, y: Floats, progress: Progress) -> tuple[Any, str]:
+    from sklearn.linear_model import LinearRegression, LogisticRegression
+
+    progress(0.0)
+    if not model.dataset.classes:
+        return LinearRegression().fit(x, y), "least squares"
+    most = _most_epochs(len(y))
+    estimator = LogisticRegression(max_iter=most).fit(x, y)
+    return estimator, "logistic regression" + " (not converged)" * bool(estimator.n_iter_.max() >= most)
+
+
+class _Shuffler(np.random.RandomState):
+    """scikit-learn's MLP has no callback, but it shuffles once an epoch: that lets it be cancelled."""
+
+    on_shuffle: Callable[[], object]
+
+    def shuffle(self, x: Any) -> None:
+        self.on_shuffle()
+        super().shuffle(x)
+
+
+def _most_epochs(rows: int) -> int:
+    return max(10, min(MOST_EPOCHS, ROWS_TO_TRAIN // rows))
+
+
+def _mlp(model: Model, x: Floats, y: Floats, progress: Progress) -> tuple[Any, str]:
+    """The network's shape and, where scikit-learn has it, its activation. All else is their default."""
+    from sklearn.neural_network import MLPClassifier, MLPRegressor
+
+    hidden, most = model.network.layers[:-1], _most_epochs(len(y))
+    ours = {layer.activation for layer in hidden}
+    activation = ours.pop() if len(ours) == 1 and ours <= set(_ACTIVATIONS) else "relu"
+    widths, random = tuple(layer.units for layer in hidden), _Shuffler(model.settings.seed % 2**32)
+    kind = MLPClassifier if model.dataset.classes else MLPRegressor
+    estimator = kind(widths, _ACTIVATIONS[activation], max_iter=most, random_state=random)
+    random.on_shuffle = lambda: progress(estimator.n_iter_ / most)
+    epochs = estimator.fit(x, y).n_iter_
+    shape = f"({as_text(widths)}) {name_of(activation)}" if widths else "no hidden layer"
+    return estimator, f"{shape}, {epochs:,} epochs" + " (its limit)" * (epochs >= most)
+
+
+def _boosting(model: Model, x: Floats, y: Floats, progress: Progress) -> tuple[Any, str]:
+    from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
+
+    kind = HistGradientBoostingClassifier if model.dataset.classes else HistGradientBoostingRegressor
+    leaf = min(20, max(1, len(y) // 10))  # with the default, 20, a few dozen rows could not be split at all
+    estimator = kind(
+        min_samples_leaf=leaf, early_stopping=False, warm_start=True, random_state=model.settings.seed % 2**32
+    )
+    with threadpool_limits(1, "openmp"):  # its idle threads would spin against the window's
+        for rounds in range(ROUNDS_AT_ONCE, BOOSTING_ROUNDS + 1, ROUNDS_AT_ONCE):
+            progress(1 - (BOOSTING_ROUNDS + ROUNDS_AT_ONCE - rounds) / BOOSTING_ROUNDS)
+            estimator.set_params(max_iter=rounds).fit(x, y)
+    return estimator, f"{BOOSTING_ROUNDS} rounds of trees"
+
+
+_FITTERS = {
+    "Constant guess": _constant,
+    "Linear model": _linear,
+    "scikit-learn MLP": _mlp,
+    "Gradient boosting": _boosting,
+}
+
+
+def _outputs(estimator: Any, model: Model, x: Floats) -> Floats:
+    classes = len(model.dataset.classes)
+    outputs = np.zeros((len(x), max(1, classes)))
+    with threadpool_limits(1, "openmp"):
+        if classes:  # one that no training row has gets no probability
+            outputs[:, estimator.classes_.astype(np.int64)] = estimator.predict_proba(x)
+        else:
+            outputs[:, 0] = estimator.predict(x)
+    return outputs
+
+
+def _metrics(model: Model, predict: Callable[[Floats], Floats]) -> dict[str, float]:
+    metrics = {}
+    for name, part in model.parts.items():
+        outputs = predict(part.x)
+        if model.dataset.classes:
+            right = outputs[np.arange(len(part)), part.y.astype(np.int64)]
+            metrics[f"{name}_loss"] = float(-np.log(np.maximum(right, np.finfo(float).eps)).mean())
+            metrics[f"{name}_accuracy"] = float(np.mean(outputs.argmax(axis=1) == part.y))
+            continue
+        squared = float(np.square(outputs[:, 0] - part.y).mean())
+        metrics[f"{name}_rmse"] = squared**0.5 * model.preprocessing.target_deviation
+        if part.y.min() < part.y.max():
+            metrics[f"{name}_r2"] = 1 - squared / float(part.y.var())
+    return metrics

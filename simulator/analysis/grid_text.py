@@ -1,0 +1,103 @@
+"""The values of a grid as text that a person reads or types."""
+
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from simulator.errors import StudioError
+from simulator.experiment import Experiment
+from simulator.model import Model
+from simulator.schema import Setting, settings_of
+from simulator.typed import as_text, from_text
+
+RANGE_STEPS = 5
+# Where multiples of the present value would teach little.
+_WORTH_TRYING: dict[str, list[Any]] = {
+    "training.weight_decay": [0, 0.001, 0.01, 0.1],
+    "training.l1": [0, 0.001, 0.01],
+    "training.momentum": [0, 0.5, 0.9],
+    "training.beta1": [0, 0.5, 0.9],
+    "training.beta2": [0.9, 0.99, 0.999],
+    "training.input_noise": [0, 0.1, 0.3],
+    "training.min_gain": [0, 0.001, 0.01],
+    "training.batch_size": [8, 32, "full"],
+    "training.loss": ["auto", "half_squared_error"],
+    "network.output": ["auto", "linear"],
+    "network.dropout": [0, 0.2, 0.5],
+    "network.activation": ["tanh", "sigmoid", "relu"],
+    "data.noise": [0.05, 0.2, 0.4],
+    "data.validation": [0.1, 0.2, 0.4],
+    "data.derived": [[], ["squares"], ["product"]],
+}
+
+
+def title_of(key: str) -> str:
+    return settings_of(Experiment)[key].title if key in settings_of(Experiment) else key
+
+
+def value_text(value: Any) -> str:
+    if isinstance(value, list | tuple):
+        return "given" if value and isinstance(value[0], Mapping) else f"({as_text(value)})"
+    return "default" if value is None else as_text(value)
+
+
+def describe(changes: Mapping[str, Any]) -> str:
+    """Starting weights go unsaid where they only accompany another change."""
+    shown = {key: value for key, value in changes.items() if key != "network.start"} or changes
+    words = (f"{_uncapitalized(title_of(key))} {value_text(value)}" for key, value in shown.items())
+    return ", ".join(words) or "the present settings"
+
+
+def _uncapitalized(title: str) -> str:
+    return title[0].lower() + title[1:] if title[1:2].islower() else title
+
+
+def values_text(values: Iterable[Any]) -> str:
+    return ", ".join(map(value_text, values))
+
+
+def typed_values(key: str, text: str) -> list[Any]:
+    """From "0, 0.01", from "(8), (64, 64)", or from a range: "0.001 to 1", or "2 to 10 in 9"."""
+    setting = settings_of(Experiment)[key]
+    if span := re.fullmatch(r"\s*(\S+)\s+to\s+(\S+)(?:\s+in\s+(\d{1,3}))?\s*", text):
+        return _spanned(setting, span[1], span[2], int(span[3] or RANGE_STEPS))
+    separator = ";" if ";" in text else r",\s" if re.search(r",\s", text) else ","
+    # A separator inside brackets has a closing one ahead of it before any opening one.
+    pieces = (piece.strip() for piece in re.split(rf"{separator}(?![^()\[\]]*[)\]])", text))
+    values = [from_text(setting, piece.strip("()[]") or "none") for piece in pieces if piece]
+    if key == "network.activation":  # one name stands for all layers
+        values = [value[0] if isinstance(value, list) and len(value) == 1 else value for value in values]
+    return values
+
+
+def _spanned(setting: Setting, first: str, last: str, count: int) -> list[Any]:
+    """Equal steps or, across a factor of 16 or more, equal ratios."""
+    ends = [from_text(setting, text) for text in (first, last)]
+    layered = all(isinstance(end, list) and len(end) == 1 for end in ends)
+    low, high = (end[0] if layered else end for end in ends)
+    if not all(type(end) in (int, float) for end in (low, high)):
+        raise StudioError(f"A range of {setting.key} must run from one number to another.")
+    spaced = np.geomspace if 0 < 16 * min(low, high) <= max(low, high) else np.linspace
+    whole = isinstance(low, int) and isinstance(high, int)
+    inner = [round(at) if whole else float(f"{at:.3g}") for at in spaced(low, high, max(2, count))[1:-1]]
+    return [[value] if layered else value for value in dict.fromkeys([low, *inner, high])]
+
+
+def suggested_values(key: str, model: Model) -> list[Any]:
+    """Something to start from, for a setting that was just picked."""
+    value = model.settings.value(key)
+    if key in _WORTH_TRYING:
+        return _WORTH_TRYING[key]
+    if key == "network.hidden":
+        return [[width] * max(1, len(value)) for width in (2, 8, 32)]
+    if key == "data.train_rows":
+        return [max(4, len(model.train) // share) for share in (8, 4, 2)]
+    if isinstance(value, bool):
+        return [False, True]
+    if isinstance(value, int):
+        return sorted({max(1, value // 10), max(1, value // 3), value})
+    if isinstance(value, float):
+        return [float(f"{value * factor:.3g}") for factor in (0.1, 1, 10)]
+    return [word for word in settings_of(Experiment)[key].choices if word != "auto"]

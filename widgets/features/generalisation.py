@@ -1,0 +1,46 @@
+"""Cross-validation, sweeps, baselines, the best epoch, and the way out of the seal."""
+
+from functools import partial
+
+from simulator.run import Run
+from widgets.actions import Action
+from widgets.generalisation.sealing import REVEAL_TIP
+from widgets.main_window import MainWindow
+
+ORDER = 30
+_PANELS = (
+    ("best_epoch", "Best epoch beside now", "", "The boundary where the loss on unseen rows was lowest"),
+    ("cross_validation", "Cross-validation", "Ctrl+Shift+V", "Choose settings without the held-out rows"),
+    ("sweep", "Sweep", "", "One setting across a range, from many seeds"),
+    ("baselines", "Baselines", "", "The network beside simpler models, on the same rows"),
+)
+
+
+def install(window: MainWindow) -> None:
+    session = window.session
+
+    def applies(name: str) -> bool:
+        return name in window.workspace.applicable()
+
+    window.action_table.add(
+        *(
+            Action(
+                name,
+                "Analyse",
+                text,
+                partial(window.workspace.show_panel, name),
+                shortcut,
+                tip,
+                enabled=partial(applies, name),
+            )
+            for name, text, shortcut, tip in _PANELS
+        ),
+        Action(
+            "reveal",
+            "Analyse",
+            "Reveal the held-out scores",
+            lambda: session.send(Run.reveal),
+            tip=REVEAL_TIP,
+            enabled=lambda: bool(session.moment and session.moment.snapshot.sealed),
+        ),
+    )

@@ -1,0 +1,304 @@
+"""What cross-validation and sweeps share: start, cancel, open a fit, and train the chosen model."""
+
+from collections.abc import Callable
+from typing import Any, ClassVar, Generic, TypeVar
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QLayout
+
+from simulator.analysis.candidates import check_count
+from simulator.analysis.search import Search
+from simulator.errors import Progress, StudioError
+from simulator.experiment import Experiment
+from simulator.model import Model
+from simulator.run import Run
+from simulator.wording import metric_name, metric_value
+from widgets.controls import Button, Caption, column, holder, label, row
+from widgets.generalisation.sealing import reveal_button, seal, seal_text
+from widgets.jobs import Job
+from widgets.moment import Moment
+from widgets.panel import Panel
+from widgets.session import Session
+from widgets.theme import restyle, theme
+
+S = TypeVar("S", bound=Search)
+
+
+class SearchPanel(Panel, Generic[S]):
+    finished = Signal(object)  # the Search, with every fit done
+    chosen_trained = Signal(object)  # the chosen model's metrics, once they are revealed
+
+    area, wants_room, interval = "stage", True, 0.1
+    introduction: ClassVar[str]
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.result: S | None = None
+        self.selected = (0, 0)  # a candidate, and one of its trials
+        self.touched = False  # the user or a lesson has filled the form, so defaults leave it alone
+        self._model: Model | None = None  # that the form was last adapted to
+        self._job: Job | None = None
+        self._side_job: Job | None = None  # opens a fit, or trains the chosen model
+        self._following = True  # the selection goes with the training until the user picks
+        self._opened: list[Experiment] = []  # the fits that were opened in the main view
+        self._chosen: Experiment | None = None
+        self._own_run: Run | None = None  # what they replaced
+        self._outcome = ""
+        self._view: tuple[object, ...] = ()
+        self._edition = 0
+        self._drawn: Any = None
+        self._prepared: Any = None
+        self.run_button = Button("Run", self._start_or_cancel, role="primary", tip="Start, or cancel, the fits")
+        self.status, self.seal_state = label(role="small", wrap=True), Caption()
+        self.blank = label(self.introduction, "muted", wrap=True)
+        self.blank.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.blank.setMargin(40)
+        self.reveal = reveal_button(session)
+        self.back = Button("Back to my run", self.go_back, tip="Leave this fit, and return to your own run")
+        self.choose = Button(
+            "Train the chosen model",
+            self.train_chosen,
+            role="primary",
+            tip="Train the winner on all of the training rows, then look at its held-out score",
+        )
+        session.opened.connect(self.clear)
+        session.jobs.polled.connect(self._notice_cancel)
+
+    def lay_out(self, form: QLayout, results: QLayout) -> None:
+        self.results = holder(results)
+        self.results.hide()
+        footer = row(self.seal_state, self.reveal, self.back, self.choose)
+        layout = column(form, self.status, self.blank, self.results, footer, spacing=5)
+        layout.setStretchFactor(self.blank, 1)
+        layout.setStretchFactor(self.results, 1)
+        self.setLayout(layout)
+
+    # What each kind of search supplies
+
+    def adapt(self, model: Model) -> None:
+        """Offer the settings that apply and, unless `touched`, fill the form with defaults."""
+        raise NotImplementedError
+
+    def fit_count(self, model: Model) -> int:
+        raise NotImplementedError
+
+    def planner(self) -> Callable[[Model, Progress], S]:
+        """Read the form. The function that it returns runs off the GUI thread."""
+        raise NotImplementedError
+
+    def verdict(self, result: S) -> str:
+        raise NotImplementedError
+
+    def prepare_result(self, result: S, selected: tuple[int, int]) -> Any:
+        """Off the GUI thread."""
+
+    def draw_result(self, result: S, selected: tuple[int, int], prepared: Any) -> None:
+        raise NotImplementedError
+
+    # Running
+
+    @property
+    def running(self) -> bool:
+        return self._job is not None
+
+    def start(self) -> None:
+        """Run what the form says. `finished` follows, unless it is refused or cancelled."""
+        self.cancel()
+        self.session.noticed.emit(None)
+        if self._shows_a_fit():
+            self.go_back()
+        self._job = self.session.send(lambda run: run.model, self._plan, failed=self._refused)
+        self.refresh()
+
+    def cancel(self) -> None:
+        for job in filter(None, (self._job, self._side_job)):
+            job.cancel()
+        self._job = self._side_job = None
+        self.refresh()
+
+    def clear(self) -> None:
+        self.cancel()
+        self.result = self._model = self._own_run = self._chosen = None
+        self.touched, self._opened = False, []
+
+    def form_edited(self) -> None:
+        self.touched = True
+        self.refresh()
+
+    def _start_or_cancel(self) -> None:
+        (self.cancel if self.running else self.start)()
+
+    def _notice_cancel(self) -> None:
+        if self._job and self._job.cancelled:  # from the timeline bar
+            self.cancel()
+
+    def _refused(self, message: str) -> None:
+        self.cancel()
+        self.session.complain(message)
+
+    def _plan(self, model: Model) -> None:
+        try:
+            if model.architecture:
+                self.adapt(model)
+            plan = self.planner()
+        except StudioError as error:
+            self._refused(str(error))
+        else:
+            self._job = self.session.jobs.start(
+                lambda job: plan(model, job.progress), self._begin, title=self.title, failed=self._refused
+            )
+
+    def _begin(self, plan: S) -> None:
+        self.session.send(seal)
+        self.selected, self._following, self._outcome = (0, 0), True, ""
+        self._opened, self._chosen, self._own_run = [], None, None
+        self._show(plan)
+        self._job = self.session.jobs.start(
+            lambda job: plan.completed(job.progress, job.publish),
+            self._finish,
+            title=f"{self.title}: {plan.fit_count:,} fits",
+            partial=self._show,
+            failed=self._refused,
+        )
+
+    def _show(self, result: S) -> None:
+        self.result = result
+        if self._following:
+            begun = (place for place in reversed(range(len(result.begun))) if result.begun[place])
+            self.selected = divmod(next(begun, 0), len(result.trials))
+        self.refresh()
+
+    def _finish(self, result: S) -> None:
+        self._job = None
+        self._show(result)
+        if self._following:
+            self.selected = (result.winner or 0, 0)
+        self.finished.emit(result)
+
+    # The main view
+
+    def open_fit(self, index: int, trial: int) -> None:
+        """Select a fit and show it in the main view, with its whole timeline."""
+        if result := self.result:
+            self.selected, self._following = (index, trial), False
+            name = f"{result.trials[trial].name} of {result.candidates[index].label}"
+            self._work(f"Open {name}", lambda progress: result.replay(index, trial, progress), self._open)
+
+    def train_chosen(self) -> None:
+        """Refit the winner on all training rows, and reveal its held-out score. `chosen_trained` follows."""
+        if result := self.result:
+            self._work("Train the chosen model", result.train_chosen, self._adopt_chosen)
+
+    def go_back(self) -> None:
+        if own := self._own_run:
+            self.session.move(lambda run: run.adopt(own, "Back to my run"))
+
+    def _work(self, title: str, make: Callable[[Progress], Run], use: Callable[[Run, str], None]) -> None:
+        if self._side_job:
+            self._side_job.cancel()
+        self._side_job = self.session.jobs.start(
+            lambda job: make(job.progress), lambda run: use(run, title), title=title
+        )
+        self.refresh()
+
+    def _open(self, fit: Run, title: str) -> None:
+        earlier = list(self._opened)
+        self._opened.append(fit.experiment)
+
+        def adopt(run: Run) -> Run | None:
+            own = None if run.experiment in earlier else run.copy()
+            run.adopt(fit, title)
+            seal(run)
+            return own
+
+        def keep(own: Run | None) -> None:
+            self._own_run = own or self._own_run
+            self.refresh()
+
+        self.session.pause()
+        self.session.send(adopt, keep)
+
+    def _adopt_chosen(self, chosen: Run, title: str) -> None:
+        def adopt(run: Run) -> tuple[dict[str, float], int]:
+            if run.sealed or run.experiment != chosen.experiment:  # the same score again is no new look
+                seal(run)
+            run.adopt(chosen, title)
+            run.reveal()
+            return run.metrics(), run.looks
+
+        def announce(revealed: tuple[dict[str, float], int]) -> None:
+            self._outcome = _outcome(*revealed, diverged=bool(chosen.stop and chosen.stop.kind == "diverged"))
+            self.refresh()
+            self.chosen_trained.emit(revealed[0])
+
+        self._chosen = chosen.experiment
+        self.session.pause()
+        self.session.send(adopt, announce)
+
+    def _shows_a_fit(self) -> bool:
+        moment = self.session.moment
+        return bool(moment and moment.model.experiment in self._opened)
+
+    # Drawing
+
+    def redraw(self) -> None:
+        """After a change to how the same result is shown."""
+        self._edition += 1
+        self.refresh()
+
+    def prepare(self, moment: Moment) -> Any:
+        result, selected = self.result, self.selected
+        if (view := (result, selected, self._edition, theme.colours, theme.scale)) != self._view:
+            self._view, self._prepared = view, result and (result, selected, self.prepare_result(result, selected))
+        return self._prepared
+
+    def draw(self, moment: Moment, prepared: Any) -> None:
+        snapshot, experiment, result = moment.snapshot, moment.model.experiment, self.result
+        shows_a_fit = experiment in self._opened
+        if moment.model is not self._model and not shows_a_fit:
+            self._model = moment.model
+            self.adapt(moment.model)
+        current = bool(result and (shows_a_fit or experiment in (result.base.experiment, self._chosen)))
+        text, bad = self._status(result, current)
+        try:
+            check_count(count := self.fit_count(self._model or moment.model))
+            self.run_button.setText("Cancel" if self.running else f"Run {count:,} fit{'s' * (count != 1)}")
+        except StudioError as error:
+            self.run_button.setText("Cancel" if self.running else "Run")
+            text, bad = str(error), True
+        if not bad and self._outcome and experiment == self._chosen and not snapshot.sealed:
+            text += f" {self._outcome}"
+        self.status.setText(text)
+        self.status.setVisible(bool(text))
+        restyle(self.status, "role", "bad" if bad else "small")
+        self.seal_state.setText(seal_text(snapshot))
+        self.reveal.setVisible(snapshot.sealed)
+        self.back.setVisible(shows_a_fit and self._own_run is not None)
+        self.choose.setEnabled(bool(current and result and result.winner is not None))
+        self.blank.setVisible(prepared is None)
+        self.results.setVisible(prepared is not None)
+        if prepared and prepared is not self._drawn:
+            self._drawn = prepared
+            self.draw_result(*prepared)
+
+    def _status(self, result: S | None, current: bool) -> tuple[str, bool]:
+        if result is None:
+            return "", False
+        if not current:
+            return "The experiment has changed: these results are out of date. Run again.", True
+        if not result.finished:
+            done = f"{result.finished_count:,} of {result.fit_count:,} fits"
+            return f"Training: {done} done." if self.running else f"Stopped after {done}.", False
+        if result.winner is None:
+            return "Every setting diverged, so none can be chosen. Try a smaller learning rate.", True
+        return self.verdict(result), False
+
+
+def _outcome(metrics: dict[str, float], looks: int, diverged: bool) -> str:
+    if diverged:
+        return "Trained on all training rows, it diverged."
+    wanted = [name for name in ("held_out_accuracy", "held_out_rmse") if name in metrics]
+    if not wanted:
+        return "It is now trained on all rows."
+    score = f"Retrained, its {metric_name(wanted[0])} is {metric_value(wanted[0], metrics[wanted[0]])}"
+    return f"{score}." if looks == 1 else f"{score}, but this is look {looks:,}: each one makes it less fair."

@@ -1,0 +1,121 @@
+"""A table of scores, shaded like a heat map."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, QRectF, Qt, Signal
+from PySide6.QtGui import QColor, QFontMetrics, QPainter
+from PySide6.QtWidgets import QHeaderView, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QTableView
+
+from widgets.controls import plain_tip
+from widgets.plots.plot import pen
+from widgets.shading import ink_on
+from widgets.theme import theme
+
+Index = QModelIndex | QPersistentModelIndex
+Role = Qt.ItemDataRole
+_ROOT = QModelIndex()
+
+
+class Cell(NamedTuple):
+    text: str
+    tip: str = ""
+    fill: QColor | None = None
+    best: bool = False
+    current: bool = False
+    bad: bool = False
+    bar: float = 0.0  # the share of its width that a bar along its foot takes
+
+
+class _Cells(QAbstractTableModel):
+    """Each cell is made only when it is on screen."""
+
+    rows: Sequence[str] = ()
+    columns: Sequence[str] = ()
+    cell: Callable[[int, int], Cell]
+
+    def rowCount(self, parent: Index = _ROOT) -> int:
+        return len(self.rows)
+
+    def columnCount(self, parent: Index = _ROOT) -> int:
+        return len(self.columns)
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
+        names = self.columns if orientation == Qt.Orientation.Horizontal else self.rows
+        if role == Role.DisplayRole and section < len(names):
+            return names[section]
+        return plain_tip(names[section]) if role == Role.ToolTipRole else None
+
+    def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
+        if role not in (Role.DisplayRole, Role.ToolTipRole):
+            return None
+        cell = self.cell(index.row(), index.column())
+        return "★ " * cell.best + cell.text if role == Role.DisplayRole else plain_tip(cell.tip or cell.text)
+
+
+class _Painter(QStyledItemDelegate):
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        cells, colours = index.model(), theme.colours
+        assert isinstance(cells, _Cells)
+        cell, box = cells.cell(index.row(), index.column()), QRectF(option.rect).adjusted(1.5, 1.5, -1.5, -1.5)
+        fill = cell.fill or QColor(colours.bad_wash if cell.bad else colours.well)
+        painter.save()
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setBrush(fill)
+        painter.setPen(pen(colours.violet, 2) if cell.current else pen(fill.name()))
+        if option.state & QStyle.StateFlag.State_HasFocus and not cell.current:
+            painter.setPen(pen(colours.violet, 1, "dotted"))
+        painter.drawRoundedRect(box, 4, 4)
+        painter.fillRect(QRectF(box.left() + 3, box.bottom() - 5, (box.width() - 6) * cell.bar, 3), colours.faint)
+        painter.setFont(theme.font("small", bold=cell.best))
+        painter.setPen(QColor(colours.bad) if cell.bad else ink_on(fill))
+        text = painter.fontMetrics().elidedText(index.data(), Qt.TextElideMode.ElideRight, int(box.width()))
+        painter.drawText(box, Qt.AlignmentFlag.AlignCenter, text)
+        painter.restore()
+
+
+class Sheet(QTableView):
+    """As tall as its rows, up to `most_rows`; then it scrolls."""
+
+    picked = Signal(int, int)  # by a click, or by Enter
+
+    def __init__(self, name: str, most_rows: int = 5) -> None:
+        super().__init__()
+        self.setAccessibleName(name)
+        self._cells, self._most_rows = _Cells(self), most_rows
+        self.setModel(self._cells)
+        self.setItemDelegate(_Painter(self))
+        self.setSelectionMode(QTableView.SelectionMode.NoSelection)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.setTabKeyNavigation(False)
+        self.setShowGrid(False)
+        self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+        self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+        self.verticalHeader().setTextElideMode(Qt.TextElideMode.ElideMiddle)
+        self.horizontalHeader().setTextElideMode(Qt.TextElideMode.ElideLeft)
+        for signal in (self.clicked, self.activated):
+            signal.connect(lambda index: self.picked.emit(index.row(), index.column()))
+
+    def show_cells(self, rows: Sequence[str], columns: Sequence[str], cell: Callable[[int, int], Cell]) -> None:
+        cells = self._cells
+        if (rows, columns) != (cells.rows, cells.columns):
+            cells.beginResetModel()
+            cells.rows, cells.columns, cells.cell = rows, columns, cell
+            cells.endResetModel()
+        cells.cell = cell
+        lines = 1 + max(name.count("\n") for name in rows)
+        height, metrics = theme.px(11 + 15 * lines), QFontMetrics(theme.font("small"))
+        widest = max(metrics.horizontalAdvance(line) for name in rows[:200] for line in name.splitlines())
+        self.verticalHeader().setFixedWidth(min(theme.px(270), widest + 20))
+        self.verticalHeader().setDefaultSectionSize(height)
+        self.horizontalHeader().setMinimumSectionSize(theme.px(104 if len(columns) > 4 else 60))
+        header = theme.px(20 + 15 * max(name.count("\n") for name in columns))
+        self.horizontalHeader().setFixedHeight(header)
+        self.setFixedHeight(header + height * min(len(rows), self._most_rows) + 10)
+        self.viewport().update()
+
+    def text(self, row: int, column: int) -> str:
+        return str(self._cells.index(row, column).data())
+
+    def bring_into_view(self, row: int, column: int) -> None:
+        self.scrollTo(self._cells.index(row, column))

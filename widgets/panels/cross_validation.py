@@ -1,0 +1,232 @@
+"""Cross-validation that can be watched: the folds, each fit as it trains, and the table of results."""
+
+import math
+from collections.abc import Callable, Sequence
+from functools import lru_cache, partial
+from itertools import product
+from typing import Any
+
+from simulator.analysis.candidates import Changes, Grid, listed
+from simulator.analysis.cross_validation import CrossValidation, default_grid
+from simulator.analysis.fits import scoring_part, trial_model
+from simulator.analysis.folds import Folds, fold_count, fold_marks
+from simulator.analysis.grid_text import describe, title_of
+from simulator.analysis.sketches import sketch
+from simulator.arrays import Floats
+from simulator.errors import Progress, StudioError
+from simulator.evaluation import predict
+from simulator.experiment import CrossValidationSettings
+from simulator.geometry import reach
+from simulator.model import Model
+from simulator.schema import settings_of
+from simulator.typed import as_text, from_text
+from simulator.wording import number, sentence_case
+from widgets.controls import STRETCH, Button, Caption, column, holder, label, row
+from widgets.generalisation.fit_curves import FitCurves
+from widgets.generalisation.fold_picture import FoldPicture
+from widgets.generalisation.searching import SearchPanel
+from widgets.generalisation.sheet import Cell, Sheet
+from widgets.generalisation.tiles import Painted, Tile, Tiles, paint_tiles
+from widgets.generalisation.values import SettingValues, entry
+from widgets.plots.legend import Key, Legend
+from widgets.session import Session
+from widgets.shading import ColourBar, Scale
+from widgets.theme import theme
+
+TILES = 5  # on a page; up to two more folds still make one page
+
+
+class CrossValidationPanel(SearchPanel[CrossValidation]):
+    name, title, order = "cross_validation", "Cross-validation", 30
+    introduction = (
+        "Which settings will work best on new rows?\n\nThe training rows are dealt into folds. Each setting is "
+        "trained once for each fold, without that fold's rows, and is then scored on them.\n\n"
+        "The held-out rows stay sealed until you have chosen."
+    )
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.axes: list[SettingValues] = []
+        self._candidates: Sequence[Changes] = ()
+        self._given_folds: Folds | None = None  # until they are typed over
+        self._axes_box = column(spacing=4)
+        self.folds = entry("Folds", 'How many folds, or "leave one out"', "5")
+        self.folds.textEdited.connect(self._type_folds)
+        self.more = Button("+ setting", self._add_axis, role="quiet", tip="Vary one more setting")
+        self.listing = label(role="muted")
+        self.use_grid = Button("Use a grid", self._leave_list, tip="Try a grid of your own, in place of the list")
+        self._list_row = holder(row(self.listing, self.use_grid, STRETCH))
+        self.sheet, self.colour_bar = Sheet("Mean validation loss of each setting", 4), ColourBar()
+        self.sheet.picked.connect(self._pick)
+        self.heading = Caption("")
+        self.picture, self.picture_legend = FoldPicture(), Legend()
+        self.curves, self.tiles = FitCurves("Each fold's curves"), Tiles("Each fold's decision boundary")
+        self.tiles.strip.setToolTip("Click a fold to open its fit in the main view")
+        self.picture.picked.connect(lambda fold: self.open_fit(self.selected[0], fold))
+        self.tiles.strip.picked.connect(lambda place: self.open_fit(self.selected[0], self._page[place]))
+        self._page = range(0)
+        self._fold_model = lru_cache(TILES + 2)(trial_model)
+
+        middle = row(column(self.picture_legend, self.picture, spacing=0), self.curves)
+        middle.setStretch(0, 2)
+        middle.setStretch(1, 3)
+        self.colour_bar.setFixedHeight(theme.px(84))
+        results = column(row(self.sheet, self.colour_bar), self.heading, middle, self.tiles, spacing=2)
+        results.setStretch(2, 1)
+        results.setStretch(3, 1)
+        buttons = column(row(label("Folds", "muted"), self.folds), row(self.more, self.run_button), STRETCH, spacing=4)
+        self._buttons = holder(buttons)
+        form = row(column(self._list_row, self._axes_box, STRETCH, spacing=0), self._buttons, spacing=12)
+        self.lay_out(form, results)
+        self._fill({}, 5, ())
+
+    # The form
+
+    def set_up(
+        self, grid: Grid | None = None, folds: Folds = 5, candidates: Sequence[Changes] = ()
+    ) -> None:
+        """Fill the form with a grid or a list. Left alone, it shows the experiment's `[cross_validation]`."""
+        self._fill({} if candidates else listed(grid or {}), folds, candidates)
+        self.form_edited()
+
+    def adapt(self, model: Model) -> None:
+        if not self.touched:
+            own = model.experiment.cross_validation
+            # A grid that has been run stays, whatever is chosen from it.
+            usual = self.result.grid if self.result and self.result.grid else default_grid(model)
+            self._fill({key: list(each) for key, each in own.grid.items()} or usual, own.folds, own.candidates)
+        for axis in self.axes:
+            axis.offer(model)
+        self._buttons.setFixedWidth(theme.px(178))
+
+    def _fill(self, grid: dict[str, list[Any]], folds: Folds, candidates: Sequence[Changes]) -> None:
+        self._candidates, self._given_folds = candidates, folds
+        self.folds.setText(f"{len(folds)}, given" if isinstance(folds, tuple | list) else as_text(folds))
+        while len(self.axes) < max(2, len(grid)):
+            self._add_axis()
+        pairs: list[tuple[str | None, list[Any]]] = [*grid.items(), *[(None, [])] * len(self.axes)]  # type: ignore[list-item]
+        for place, (axis, (key, values)) in enumerate(zip(self.axes, pairs, strict=False)):
+            axis.show_values(key, values)
+            axis.setVisible(not candidates and place < max(2, len(grid)))
+        self.listing.setText(f"Try the {len(candidates):,} listed candidates.")
+        self._list_row.setVisible(bool(candidates))
+        self.more.setVisible(not candidates)
+
+    def _add_axis(self) -> None:
+        spare = next((axis for axis in self.axes[2:] if axis.isHidden()), None)
+        axis = spare or SettingValues("and" if self.axes else "Try", "nothing")
+        if not spare:
+            self.axes.append(axis)
+            self._axes_box.addWidget(axis)
+            axis.edited.connect(self.form_edited)
+        axis.offer(self._model)
+        axis.show()
+
+    def _leave_list(self) -> None:
+        if self._model:
+            self.set_up(default_grid(self._model), self._given_folds or 5)
+
+    def _type_folds(self) -> None:
+        self._given_folds = None
+        self.form_edited()
+
+    def _read(self) -> tuple[dict[str, list[Any]] | None, Folds]:
+        folds = self._given_folds
+        if folds is None:
+            setting = settings_of(CrossValidationSettings)["folds"]
+            text = self.folds.text().strip()
+            folds = int(text) if text.isdecimal() and len(text) < 10 else from_text(setting, text)
+            if folds != "leave_one_out" and not (isinstance(folds, int) and folds >= 2):
+                raise StudioError('Folds must be a whole number that is at least 2, or "leave one out".')
+        keys = [axis.key for axis in self.axes if axis.key]
+        if repeated := [key for key in keys if keys.count(key) > 1]:
+            raise StudioError(f"{title_of(repeated[0])} is in the grid twice. Put its values on one line.")
+        grid = {axis.key: axis.values() for axis in self.axes if axis.key}
+        return None if self._candidates else listed(grid), folds
+
+    def fit_count(self, model: Model) -> int:
+        grid, folds = self._read()
+        return (math.prod(map(len, grid.values())) if grid else len(self._candidates)) * fold_count(model, folds)
+
+    def planner(self) -> Callable[[Model, Progress], CrossValidation]:
+        (grid, folds), candidates = self._read(), self._candidates or None
+        return lambda model, progress: CrossValidation.plan(model, grid, folds, candidates, progress)
+
+    # The results
+
+    def verdict(self, result: CrossValidation) -> str:
+        return f"★ Lowest mean {result.measure}: {result.candidates[result.winner or 0].label}."
+
+    def _pick(self, line: int, place: int) -> None:
+        if self.result:
+            self.open_fit(_candidate_at(self.result, line, place), self.selected[1])
+
+    def prepare_result(
+        self, result: CrossValidation, selected: tuple[int, int]
+    ) -> tuple[range, Painted, tuple[Floats, int]]:
+        (index, current), count = selected, len(result.trials)
+        first = 0 if count <= TILES + 2 else min(current // TILES * TILES, count - TILES)
+        page, tiles = range(first, count if count <= TILES + 2 else first + TILES), []
+        for fold in page:
+            fit, trial, picture, caption = result.fits(index)[fold], result.trials[fold], None, "waiting"
+            if fit:
+                caption = "diverged" if fit.divergence else number(fit.score)
+                caption = caption if fit.finished else f"epoch {fit.epochs[-1]:,.0f}"
+            if fit and fit.values is not None and not fit.divergence:
+                model = self._fold_model(result.candidates[index].model, trial, result.rows_vary)
+                picture = sketch(model, partial(predict, model, fit.values), scoring_part(model, trial)[1])
+            tiles.append(Tile(trial.name, caption, picture, fold == current))
+        marks = fold_marks(result.pool, [trial.rows for trial in result.trials if trial.rows is not None])
+        return page, paint_tiles(tiles, result.base, "validation"), marks
+
+    def draw_result(self, result: CrossValidation, selected: tuple[int, int], prepared: Any) -> None:
+        index, fold = selected
+        self._page, painted, (marks, rows) = prepared
+        means = result.scores.mean(axis=1)
+        scale = Scale.rising(0, reach(means[means < math.inf]), strength=0.6)
+        self.colour_bar.show_scale(scale, "mean")
+        lines, columns = _headers(result)
+        self.sheet.show_cells(lines, columns, partial(_cell, result, scale, index))
+        self.sheet.bring_into_view(*divmod(index, len(columns) if len(result.grid) > 1 else 1))
+        self.heading.setText(f"{sentence_case(result.candidates[index].label)}, fold by fold")
+        colours = theme.colours
+        self.picture_legend.show_keys([Key("trains", colours.border, "s"), Key("validates", colours.validation, "s")])
+        order = ", by class" if result.base.dataset.classes else ""
+        self.picture.show_folds(marks, len(result.trials), fold, f"the {rows:,} training rows{order}")
+        self.curves.show_folds(result, index, fold)
+        self.tiles.show_tiles(painted)
+
+
+def _headers(result: CrossValidation) -> tuple[list[str], list[str]]:
+    """The grid's last key runs across. A list, or a grid of one key, runs down."""
+    if len(result.grid) < 2:
+        accuracy = ["mean accuracy"] * bool(result.base.dataset.classes)
+        return [each.label for each in result.candidates], [f"{result.measure}: mean ± deviation", *accuracy]
+    *down, across = result.grid
+    lines = product(*(result.grid[key] for key in down))
+    return (
+        [describe(dict(zip(down, values, strict=True))) for values in lines],
+        [describe({across: value}) for value in result.grid[across]],
+    )
+
+
+def _candidate_at(result: CrossValidation, line: int, place: int) -> int:
+    return line * len([*result.grid.values()][-1]) + place if len(result.grid) > 1 else line
+
+
+def _cell(result: CrossValidation, scale: Scale, selected: int, line: int, place: int) -> Cell:
+    index = _candidate_at(result, line, place)
+    current, done, count = index == selected, len(result.finished_fits(index)), len(result.trials)
+    if cause := result.divergence(index):
+        return Cell("diverged", f"{cause}\nA setting that diverges cannot win.", current=current, bad=True)
+    if done < count:
+        share = sum(fit.share for fit in result.fits(index) if fit) / count
+        return Cell(f"{done:,} of {count:,} folds" if share else "waiting", current=current, bar=share)
+    mean, accuracy = result.typical(index), result.accuracy(index)
+    if place and len(result.grid) < 2:
+        return Cell(f"{accuracy:.1%}", current=current)
+    tip = f"Mean ± standard deviation of the {result.measure} {result.criterion.reason}".strip() + "."
+    tip += "\nFolds: " + ", ".join(map(number, result.scores[index, :10])) + ", …" * (count > 10)
+    tip += "" if accuracy is None else f"\nMean accuracy: {accuracy:.1%}"
+    text = f"{number(mean)} ± {number(result.spread(index))}"
+    return Cell(text, f"{tip}\nClick to open it.", scale.colour(mean), index == result.winner, current)
