@@ -75,7 +75,9 @@ def measure() -> Iterator[Figure]:
     xor = simulator.Experiment.from_dict(
         {"data": {"source": "xor"}, "network": {"hidden": [2]}, "training": {"epochs": 5000}}
     )
-    yield Figure("200 seeds of 2-2-1 XOR, 5,000 epochs", _seconds(lambda: sweep(xor, seeds=200)), "s", at_most=1)
+    yield Figure(
+        "200 seeds of 2-2-1 XOR, 5,000 epochs", _seconds(lambda: sweep(xor, seeds=200)), "s", at_most=1
+    )
 
 
 if __name__ == "__main__":

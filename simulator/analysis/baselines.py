@@ -4,11 +4,11 @@ import time
 import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from simulator.arrays import Floats
 from simulator.defaults import ROWS_TO_TRAIN
@@ -47,6 +47,12 @@ def baselines(model: Model, progress: Progress = unwatched) -> Iterator[Baseline
         estimator, detail = fitted(model, x, y, partial(_stage, progress, done))
         seconds, predict = time.perf_counter() - began, partial(_outputs, estimator, model)
         yield Baseline(name, detail, predict, _metrics(model, predict), seconds)
+
+
+@cache
+def _openmp() -> Any:
+    """To keep boosting on one thread: its idle ones would spin against the window's. Finding it is slow."""
+    return ThreadpoolController().select(user_api="openmp")
 
 
 def _stage(progress: Progress, done: int, share: float) -> None:
@@ -96,7 +102,7 @@ def _mlp(model: Model, x: Floats, y: Floats, progress: Progress) -> tuple[Any, s
     activation = ours.pop() if len(ours) == 1 and ours <= set(_ACTIVATIONS) else "relu"
     widths, random = tuple(layer.units for layer in hidden), _Shuffler(model.settings.seed % 2**32)
     kind = MLPClassifier if model.dataset.classes else MLPRegressor
-    estimator = kind(widths, _ACTIVATIONS[activation], max_iter=most, random_state=random)
+    estimator = kind(hidden_layer_sizes=widths, activation=_ACTIVATIONS[activation], max_iter=most, random_state=random)
     random.on_shuffle = lambda: progress(estimator.n_iter_ / most)
     epochs = estimator.fit(x, y).n_iter_
     shape = f"({as_text(widths)}) {name_of(activation)}" if widths else "no hidden layer"
@@ -111,7 +117,7 @@ def _boosting(model: Model, x: Floats, y: Floats, progress: Progress) -> tuple[A
     estimator = kind(
         min_samples_leaf=leaf, early_stopping=False, warm_start=True, random_state=model.settings.seed % 2**32
     )
-    with threadpool_limits(1, "openmp"):  # its idle threads would spin against the window's
+    with _openmp().limit(limits=1):
         for rounds in range(ROUNDS_AT_ONCE, BOOSTING_ROUNDS + 1, ROUNDS_AT_ONCE):
             progress(1 - (BOOSTING_ROUNDS + ROUNDS_AT_ONCE - rounds) / BOOSTING_ROUNDS)
             estimator.set_params(max_iter=rounds).fit(x, y)
@@ -129,7 +135,7 @@ _FITTERS = {
 def _outputs(estimator: Any, model: Model, x: Floats) -> Floats:
     classes = len(model.dataset.classes)
     outputs = np.zeros((len(x), max(1, classes)))
-    with threadpool_limits(1, "openmp"):
+    with _openmp().limit(limits=1):
         if classes:  # one that no training row has gets no probability
             outputs[:, estimator.classes_.astype(np.int64)] = estimator.predict_proba(x)
         else:

@@ -10,11 +10,11 @@ import numpy as np
 
 from simulator.analysis.grid_text import describe
 from simulator.data.sources import TABLE_KEYS
-from simulator.relevance import matters
 from simulator.defaults import data_seed
 from simulator.errors import StudioError
 from simulator.experiment import Experiment
 from simulator.model import Model
+from simulator.relevance import matters
 from simulator.schema import plain, settings_of
 
 Changes = Mapping[str, Any]
@@ -23,7 +23,13 @@ MOST_FITS = 10_000
 
 # These decide the question: which rows there are, and which are held out. A search only varies the answer.
 _OF_THE_QUESTION = "source rows classes trials target task seed x y added erased held_out held_out_rows"
-_UNTYPED = ("seed", "network.start", "network.frozen", "network.silenced", *(f"data.{key}" for key in TABLE_KEYS))
+_UNTYPED = (
+    "seed",
+    "network.start",
+    "network.frozen",
+    "network.silenced",
+    *(f"data.{key}" for key in TABLE_KEYS),
+)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -45,7 +51,11 @@ def can_vary(key: str) -> bool:
 
 def variable_keys(model: Model) -> list[str]:
     """The settings that can be varied, can be typed, and make a difference to this model."""
-    keys = [key for key in settings_of(Experiment) if can_vary(key) and key not in _UNTYPED and matters(key, model)]
+    keys = [
+        key
+        for key in settings_of(Experiment)
+        if can_vary(key) and key not in _UNTYPED and matters(key, model)
+    ]
     return sorted(keys, key=lambda key: not key.startswith(("network.", "training.")))
 
 
@@ -95,8 +105,7 @@ def candidate(base: Model, given: Changes | Experiment) -> Candidate:
         raise StudioError(f"With {describe(changes)}: {error}") from error
     if model.architecture is None:
         raise StudioError("Every candidate must have a network.")
-    held_out = [each.parts["held_out"].rows if "held_out" in each.parts else () for each in (base, model)]
-    if len(model.dataset.y) != len(base.dataset.y) or not np.array_equal(*held_out):
+    if len(model.dataset.y) != len(base.dataset.y) or not np.array_equal(model.split["held_out"], base.split["held_out"]):
         raise StudioError(f"With {describe(changes)}, other rows would be held out, so it cannot be tried.")
     return Candidate(changes, model)
 
@@ -110,5 +119,3 @@ def _dotted(changes: Changes) -> dict[str, Any]:
         is_section = isinstance(value, Mapping) and "." not in key
         flat.update({f"{key}.{name}": inner for name, inner in value.items()} if is_section else {key: value})
     return flat
-
-

@@ -29,7 +29,9 @@ class CrossValidation(Search):
         """Check everything and train nothing. What is not given comes from `[cross_validation]`."""
         base = whole_model(experiment, progress)
         own = base.experiment.cross_validation
-        folds = own.folds if folds is None else validated(CrossValidationSettings, {"folds": plain(folds)}).folds
+        folds = (
+            own.folds if folds is None else validated(CrossValidationSettings, {"folds": plain(folds)}).folds
+        )
         if grid is None and candidates is None:
             grid, candidates = own.grid or None, own.candidates or None
         if grid is not None and candidates is not None:

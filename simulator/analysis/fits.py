@@ -84,10 +84,14 @@ def trial_model(model: Model, trial: Trial, rows_vary: bool = False) -> Model:
     if trial.rows is not None:
         rows, drawn = trial.rows[trial.rows < count], set((trial.rows - count).tolist())
         if model.stops_early or rows_vary:
-            split = split_rows(model.dataset, decided.data)
+            split = model.split
             unused = np.setdiff1d(np.arange(count), np.append(split["train"], split["validation"]))
             added = (
-                _with(point, held_out=point.held_out or i in drawn, validation=point.validation and model.stops_early)
+                _with(
+                    point,
+                    held_out=point.held_out or i in drawn,
+                    validation=point.validation and model.stops_early,
+                )
                 for i, point in enumerate(data.added)
             )
             data = _with(

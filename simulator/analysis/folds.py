@@ -57,7 +57,7 @@ def make_folds(model: Model, folds: Folds) -> list[Integers]:
 
 
 def fold_marks(model: Model, folds: Sequence[Integers], most: int = 200) -> tuple[Floats, int]:
-    """1 where a fold validates on a training row, (folds, rows) thinned to `most`; and how many rows there are.
+    """1 where a fold validates on a training row, as (folds, rows) thinned to `most`; and the row count.
 
     Rows are in order of class, which shows that each fold takes its share of each.
     """
@@ -66,7 +66,9 @@ def fold_marks(model: Model, folds: Sequence[Integers], most: int = 200) -> tupl
     if len(folds) > most:  # thinning both ways would lose the few marks that each fold has
         groups = np.array_split(np.arange(len(folds)), most)
         marks = np.array([np.isin(ordered, np.concatenate([folds[i] for i in group])) for group in groups])
-        return np.maximum.reduceat(marks, np.arange(0, len(rows), max(1, len(rows) // most)), axis=1) * 1.0, len(rows)
+        return np.maximum.reduceat(
+            marks, np.arange(0, len(rows), max(1, len(rows) // most)), axis=1
+        ) * 1.0, len(rows)
     return np.array([np.isin(ordered[:: -(-len(rows) // most)], fold) for fold in folds]) * 1.0, len(rows)
 
 

@@ -156,7 +156,7 @@ class Search:
         watch: Callable[[Self], object] | None = None,
         threads: int | None = None,
     ) -> Self:
-        """Run every fit. `progress` and `watch`, which hears the search so far, run on the caller's thread."""
+        """Run every fit. `watch` hears the search so far. It and `progress` run on the caller's thread."""
         fits: list[Fit | None] = [None] * self.fit_count
         waiting, taking, abandoned = iter(range(self.fit_count)), threading.Lock(), threading.Event()
         size = 8 * len(self.trials) * sum(each.model.network.value_count for each in self.candidates)

@@ -4,7 +4,6 @@ from functools import partial
 
 from simulator.run import Run
 from widgets.actions import Action
-from widgets.generalisation.sealing import REVEAL_TIP
 from widgets.main_window import MainWindow
 
 ORDER = 30
@@ -40,7 +39,7 @@ def install(window: MainWindow) -> None:
             "Analyse",
             "Reveal the held-out scores",
             lambda: session.send(Run.reveal),
-            tip=REVEAL_TIP,
+            tip="Show the held-out rows and scores again. That counts as a look.",
             enabled=lambda: bool(session.moment and session.moment.snapshot.sealed),
         ),
     )

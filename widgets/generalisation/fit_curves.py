@@ -48,7 +48,9 @@ class FitCurves(QWidget):
     def _show(self, search: Search, index: int, curves: list[Curve], title: str, logarithmic: bool) -> None:
         model = search.candidates[index].model
         self.plot.set_titles("epoch", title)
-        self.plot.show_curves(curves, logarithmic, 1 if model.stops_early else int(model.settings.training.epochs))
+        self.plot.show_curves(
+            curves, logarithmic, 1 if model.stops_early else int(model.settings.training.epochs)
+        )
 
 
 def _some(search: Search, index: int, current: int) -> tuple[dict[int, Fit], list[Key]]:

@@ -40,7 +40,9 @@ class FoldPicture(QWidget):
             for fold in range(0, self._folds, every):
                 box = self.box(fold)
                 if every == 1:
-                    painter.fillRect(QRectF(box.left(), box.top() - 1, box.width() + 1, 2), QColor(colours.card))
+                    painter.fillRect(
+                        QRectF(box.left(), box.top() - 1, box.width() + 1, 2), QColor(colours.card)
+                    )
                 painter.setPen(colours.violet if fold == self._current else colours.muted)
                 beside = QRectF(0, max(0, box.center().y() - line / 2), box.left(), line)
                 painter.drawText(beside, Qt.AlignmentFlag.AlignVCenter, f"fold {fold + 1}")

@@ -1,19 +1,11 @@
-"""The seal on the held-out rows: what state it is in, and the way out of it."""
+"""The seal on the held-out rows, and what state it is in."""
 
 from simulator.run import Run
 from simulator.snapshot import Snapshot
-from widgets.controls import Button
-from widgets.session import Session
-
-REVEAL_TIP = "Show the held-out rows and scores again. That counts as a look."
 
 
 def seal(run: Run) -> None:
     run.sealed = "held_out" in run.model.parts
-
-
-def reveal_button(session: Session) -> Button:
-    return Button("Reveal", lambda: session.send(Run.reveal), tip=REVEAL_TIP)
 
 
 def seal_text(snapshot: Snapshot) -> str:

@@ -14,7 +14,7 @@ from simulator.model import Model
 from simulator.run import Run
 from simulator.wording import metric_name, metric_value
 from widgets.controls import Button, Caption, column, holder, label, row
-from widgets.generalisation.sealing import reveal_button, seal, seal_text
+from widgets.generalisation.sealing import seal, seal_text
 from widgets.jobs import Job
 from widgets.moment import Moment
 from widgets.panel import Panel
@@ -48,12 +48,14 @@ class SearchPanel(Panel, Generic[S]):
         self._edition = 0
         self._drawn: Any = None
         self._prepared: Any = None
-        self.run_button = Button("Run", self._start_or_cancel, role="primary", tip="Start, or cancel, the fits")
+        self.run_button = Button(
+            "Run", self._start_or_cancel, role="primary", tip="Start, or cancel, the fits"
+        )
         self.status, self.seal_state = label(role="small", wrap=True), Caption()
         self.blank = label(self.introduction, "muted", wrap=True)
         self.blank.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.blank.setMargin(40)
-        self.reveal = reveal_button(session)
+
         self.back = Button("Back to my run", self.go_back, tip="Leave this fit, and return to your own run")
         self.choose = Button(
             "Train the chosen model",
@@ -67,7 +69,7 @@ class SearchPanel(Panel, Generic[S]):
     def lay_out(self, form: QLayout, results: QLayout) -> None:
         self.results = holder(results)
         self.results.hide()
-        footer = row(self.seal_state, self.reveal, self.back, self.choose)
+        footer = row(self.seal_state, self.back, self.choose)
         layout = column(form, self.status, self.blank, self.results, footer, spacing=5)
         layout.setStretchFactor(self.blank, 1)
         layout.setStretchFactor(self.results, 1)
@@ -249,7 +251,10 @@ class SearchPanel(Panel, Generic[S]):
     def prepare(self, moment: Moment) -> Any:
         result, selected = self.result, self.selected
         if (view := (result, selected, self._edition, theme.colours, theme.scale)) != self._view:
-            self._view, self._prepared = view, result and (result, selected, self.prepare_result(result, selected))
+            self._view, self._prepared = (
+                view,
+                result and (result, selected, self.prepare_result(result, selected)),
+            )
         return self._prepared
 
     def draw(self, moment: Moment, prepared: Any) -> None:
@@ -272,7 +277,6 @@ class SearchPanel(Panel, Generic[S]):
         self.status.setVisible(bool(text))
         restyle(self.status, "role", "bad" if bad else "small")
         self.seal_state.setText(seal_text(snapshot))
-        self.reveal.setVisible(snapshot.sealed)
         self.back.setVisible(shows_a_fit and self._own_run is not None)
         self.choose.setEnabled(bool(current and result and result.winner is not None))
         self.blank.setVisible(prepared is None)

@@ -7,7 +7,7 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelInd
 from PySide6.QtGui import QColor, QFontMetrics, QPainter
 from PySide6.QtWidgets import QHeaderView, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QTableView
 
-from widgets.controls import plain_tip
+from widgets.controls import label, plain_tip
 from widgets.plots.plot import pen
 from widgets.shading import ink_on
 from widgets.theme import theme
@@ -57,7 +57,10 @@ class _Painter(QStyledItemDelegate):
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         cells, colours = index.model(), theme.colours
         assert isinstance(cells, _Cells)
-        cell, box = cells.cell(index.row(), index.column()), QRectF(option.rect).adjusted(1.5, 1.5, -1.5, -1.5)
+        cell, box = (
+            cells.cell(index.row(), index.column()),
+            QRectF(option.rect).adjusted(1.5, 1.5, -1.5, -1.5),
+        )
         fill = cell.fill or QColor(colours.bad_wash if cell.bad else colours.well)
         painter.save()
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
@@ -66,7 +69,9 @@ class _Painter(QStyledItemDelegate):
         if option.state & QStyle.StateFlag.State_HasFocus and not cell.current:
             painter.setPen(pen(colours.violet, 1, "dotted"))
         painter.drawRoundedRect(box, 4, 4)
-        painter.fillRect(QRectF(box.left() + 3, box.bottom() - 5, (box.width() - 6) * cell.bar, 3), colours.faint)
+        painter.fillRect(
+            QRectF(box.left() + 3, box.bottom() - 5, (box.width() - 6) * cell.bar, 3), colours.faint
+        )
         painter.setFont(theme.font("small", bold=cell.best))
         painter.setPen(QColor(colours.bad) if cell.bad else ink_on(fill))
         text = painter.fontMetrics().elidedText(index.data(), Qt.TextElideMode.ElideRight, int(box.width()))
@@ -79,10 +84,11 @@ class Sheet(QTableView):
 
     picked = Signal(int, int)  # by a click, or by Enter
 
-    def __init__(self, name: str, most_rows: int = 5) -> None:
+    def __init__(self, name: str, most_rows: int = 5, least_width: int = 60) -> None:
         super().__init__()
         self.setAccessibleName(name)
         self._cells, self._most_rows = _Cells(self), most_rows
+        self._least_width = least_width
         self.setModel(self._cells)
         self.setItemDelegate(_Painter(self))
         self.setSelectionMode(QTableView.SelectionMode.NoSelection)
@@ -91,12 +97,14 @@ class Sheet(QTableView):
         self.setShowGrid(False)
         self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
         self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
-        self.verticalHeader().setTextElideMode(Qt.TextElideMode.ElideMiddle)
-        self.horizontalHeader().setTextElideMode(Qt.TextElideMode.ElideLeft)
+        self.corner = label(role="tiny")  # says what the cells hold
+        self.corner.setParent(self)
         for signal in (self.clicked, self.activated):
             signal.connect(lambda index: self.picked.emit(index.row(), index.column()))
 
-    def show_cells(self, rows: Sequence[str], columns: Sequence[str], cell: Callable[[int, int], Cell]) -> None:
+    def show_cells(
+        self, rows: Sequence[str], columns: Sequence[str], cell: Callable[[int, int], Cell]
+    ) -> None:
         cells = self._cells
         if (rows, columns) != (cells.rows, cells.columns):
             cells.beginResetModel()
@@ -108,10 +116,12 @@ class Sheet(QTableView):
         widest = max(metrics.horizontalAdvance(line) for name in rows[:200] for line in name.splitlines())
         self.verticalHeader().setFixedWidth(min(theme.px(270), widest + 20))
         self.verticalHeader().setDefaultSectionSize(height)
-        self.horizontalHeader().setMinimumSectionSize(theme.px(104 if len(columns) > 4 else 60))
+        widest = max(metrics.horizontalAdvance(line) for name in columns[:200] for line in name.splitlines())
+        self.horizontalHeader().setMinimumSectionSize(max(widest + 14, theme.px(self._least_width)))
         header = theme.px(20 + 15 * max(name.count("\n") for name in columns))
         self.horizontalHeader().setFixedHeight(header)
         self.setFixedHeight(header + height * min(len(rows), self._most_rows) + 10)
+        self.corner.setGeometry(6, 0, self.verticalHeader().width() - 6, header)
         self.viewport().update()
 
     def text(self, row: int, column: int) -> str:

@@ -36,7 +36,10 @@ class SpreadPlot(QWidget):
         sound = np.argwhere(np.isfinite(sweep.scores))
         self._runs = sound[:: 1 + len(sound) // MOST_SHOWN]
         scores, everything = sweep.scores[tuple(self._runs.T)], sweep.scores[tuple(sound.T)]
-        axis.logarithmic, axis.picture = bool(len(sound) and 0 < 20 * everything.min() < everything.max()), None
+        axis.logarithmic, axis.picture = (
+            bool(len(sound) and 0 < 20 * everything.min() < everything.max()),
+            None,
+        )
 
         def heights(values: Floats) -> Floats:
             return np.log10(values) if axis.logarithmic else values
@@ -47,10 +50,13 @@ class SpreadPlot(QWidget):
         size = theme.px(6 if len(sound) < 200 else 4)
         self._dots.setData(pos=self.places, size=size, pen=pen(colours.card, 0.5), brush=brush(colour))
         show_ring(self._ring, self.places[(self._runs == selected).all(axis=1)])
-        view = padded(np.column_stack([everything, heights(everything)])) if len(sound) else Bounds(0, 1, 0, 1)
+        view = (
+            padded(np.column_stack([everything, heights(everything)])) if len(sound) else Bounds(0, 1, 0, 1)
+        )
         self.plot.set_view(Bounds(-0.5, count - 0.5, view.bottom, view.top))
 
-        boxes, medians = [], []
+        boxes: list[object] = []
+        medians = []
         for index, summary in enumerate(summaries):
             if summary:  # an infinite quartile runs off the top
                 low, middle, high = np.fmin(heights(np.array(summary.quartiles)), 2 * view.top - view.bottom)
@@ -65,7 +71,11 @@ class SpreadPlot(QWidget):
         ticks = [(place, value_text(value)) for place, value in enumerate(values)]
         self.plot.x_axis.setTicks([ticks[:: -(-count // 5)]])
         self.plot.set_titles(title_of(key) if key else f"{seeds:,} seeds, in order", sweep.measure)
-        keys = [Key("one seed", colour, "o"), Key("median", colours.ink), Key("middle half", colours.faint, "s", True)]
+        keys = [
+            Key("one seed", colour, "o"),
+            Key("median", colours.ink),
+            Key("middle half", colours.faint, "s", True),
+        ]
         self.legend.show_keys(keys + [Key("a sample")] * (len(self._runs) < len(sound)))
 
     def _click(self, x: float, y: float) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from pyqtgraph.graphicsItems.ScatterPlotItem import Symbols
@@ -20,9 +21,9 @@ from widgets.controls import column, row
 from widgets.plots.legend import Key, Legend
 from widgets.plots.network_plot import WASH
 from widgets.plots.plot import pen
-from widgets.plots.points import SHAPES, brush, part_colour
+from widgets.plots.points import SHAPES, brush
 from widgets.shading import ColourBar, Scale, class_pixels, image_of
-from widgets.theme import theme
+from widgets.theme import Colours, theme
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -55,19 +56,28 @@ def paint_tiles(tiles: Sequence[Tile], model: Model, scored: PartName | None) ->
     else:
         signed = any(level.min() < 0 for level in levels)
         scale = Scale.signed(reach(*levels), WASH) if signed else Scale.rising(0, reach(*levels), "", WASH)
-    images = [tile.sketch and _image(tile.sketch, scale, bool(classes), scored) for tile in tiles]
+    images = [
+        _image(tile.sketch, scale, bool(classes), scored, theme.colours) if tile.sketch else None
+        for tile in tiles
+    ]
+    ring = theme.colours.validation if scored == "validation" else theme.colours.muted
     keys = [Key("training", theme.colours.muted, "o")]
-    keys += [Key(PART_NAMES[scored], part_colour(scored), "o", hollow=True)] if scored else []
+    keys += [Key(PART_NAMES[scored], ring, "o", hollow=True)] if scored else []
     across, up = (name.removesuffix(" (standardized)") for name in plane.labels)
     if model.preprocessing.base_inputs > 2:
-        keys.append(Key(f"a slice of {model.preprocessing.base_inputs} inputs, along two principal components"))
+        keys.append(
+            Key(f"a slice of {model.preprocessing.base_inputs} inputs, along two principal components")
+        )
     else:
-        keys.append(Key(f"across: {across}; up: {up or (model.dataset.target and model.dataset.target.name)}"))
+        keys.append(
+            Key(f"across: {across}; up: {up or (model.dataset.target and model.dataset.target.name)}")
+        )
     return Painted(tiles, images, scale if levels else None, "top ŷ" if classes > 2 else "ŷ", keys)
 
 
-def _image(sketch: Sketch, scale: Scale, classes: bool, scored: PartName | None) -> QImage:
-    width, height, colours = 300, 240, theme.colours  # then scaled down
+@lru_cache(16)
+def _image(sketch: Sketch, scale: Scale, classes: bool, scored: PartName | None, colours: Colours) -> QImage:
+    width, height = 280, 240  # then scaled down
     image = QImage(width, height, QImage.Format.Format_RGB32)
     image.fill(QColor(colours.well))
     left, right, bottom, top = sketch.bounds
@@ -84,20 +94,37 @@ def _image(sketch: Sketch, scale: Scale, classes: bool, scored: PartName | None)
             if sketch.classes is not None:
                 pixels = class_pixels(sketch.classes, sketch.level / scale.high, WASH)
             painter.drawImage(image.rect(), image_of(pixels[::-1]))
-        for rows, size, ringed in ((sketch.trained, 9, False), (sketch.scored, 13, True)):
-            for (x, y), target in zip(placed(rows[:, :2]), rows[:, 2], strict=True):
-                colour = theme.class_colour(int(target)) if classes else colours.muted
-                if not classes and sketch.level is not None:
-                    colour = scale.colour(target).name()
-                painter.setTransform(QTransform(size, 0, 0, size, x, y))
-                edge = pen(part_colour(scored), 2.5) if ringed and scored else pen(colours.card)
-                painter.setPen(edge)
-                painter.setBrush(brush(colour) if classes else QColor(colour))
-                painter.drawPath(Symbols[SHAPES[int(target) % len(SHAPES)] if classes else "o"])
-        painter.resetTransform()
+        crowd = len(sketch.trained) + len(sketch.scored)
+        size = 24 if crowd <= 12 else 14 if crowd <= 100 else 10
+        for part, rows in (("train", sketch.trained), (scored, sketch.scored)):
+            for (x, y), target in zip(placed(rows[:, :2]).tolist(), rows[:, 2].tolist(), strict=True):
+                if classes:
+                    shape, colour = SHAPES[int(target) % len(SHAPES)], theme.class_colour(int(target))
+                else:
+                    shape, colour = (
+                        "o",
+                        colours.muted if sketch.level is None else scale.colour(target).name(),
+                    )
+                mark = _mark(shape, colour, part, size + 4 * (part == "validation"), colours)
+                painter.drawImage(QPointF(x - mark.width() / 2, y - mark.height() / 2), mark)
         painter.setPen(pen(colours.ink if sketch.level is not None else colours.blue, 3))
         painter.drawLines([QLineF(*ends) for ends in placed(sketch.line).reshape(-1, 4).tolist()])
     return image
+
+
+@lru_cache(1024)
+def _mark(shape: str, colour: str, part: PartName, size: int, colours: Colours) -> QImage:
+    """A row, as the large plots draw it."""
+    mark = QImage(size + 6, size + 6, QImage.Format.Format_ARGB32_Premultiplied)
+    mark.fill(0)
+    with QPainter(mark) as painter:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setTransform(QTransform(size, 0, 0, size, size / 2 + 3, size / 2 + 3))
+        edges = {"train": pen(colours.card, 1.5), "validation": pen(colours.validation, 2.5)}
+        painter.setPen(edges.get(part, pen(QColor(colour).darker(125).name(), 2)))
+        painter.setBrush(brush("" if part == "held_out" else colour))
+        painter.drawPath(Symbols[shape])
+    return mark
 
 
 class Strip(QWidget):
@@ -114,7 +141,7 @@ class Strip(QWidget):
         line, room = theme.px(15), self.width() / len(self.painted.tiles)
         height = max(1.0, min(self.height() - 2 * line - 4, room - 6))
         width = min(room - 6, 1.5 * height)
-        return QRectF(place * room + (room - width) / 2, line + 2, width, height)
+        return QRectF(place * room + (room - width) / 2, (self.height() - height) / 2, width, height)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
@@ -125,14 +152,18 @@ class Strip(QWidget):
                 painter.fillRect(box, QColor(colours.well))
                 if image:
                     size = (box.size() * self.devicePixelRatio()).toSize()
-                    painter.drawImage(box, image.scaled(size, mode=Qt.TransformationMode.SmoothTransformation))
+                    painter.drawImage(
+                        box, image.scaled(size, mode=Qt.TransformationMode.SmoothTransformation)
+                    )
                 painter.setPen(pen(colours.violet, 2) if tile.current else pen(colours.line))
                 painter.drawRect(box)
                 painter.setPen(colours.violet if tile.current else colours.muted)
                 room = self.width() // len(self.painted.tiles)
                 for text, y in ((tile.title, box.top() - 5), (tile.caption, box.bottom() + line - 2)):
                     shown = metrics.elidedText(text, Qt.TextElideMode.ElideRight, room)
-                    painter.drawText(QPointF(box.center().x() - metrics.horizontalAdvance(shown) / 2, y), shown)
+                    painter.drawText(
+                        QPointF(box.center().x() - metrics.horizontalAdvance(shown) / 2, y), shown
+                    )
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         for place in range(len(self.painted.tiles)):

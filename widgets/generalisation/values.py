@@ -12,7 +12,9 @@ from simulator.model import Model
 from widgets.controls import Choice, label, plain_tip, row
 from widgets.theme import theme
 
-_HOW = 'Values with commas between them. A network goes in brackets: (8), (64, 64). A range: "0.01 to 1 in 5".'
+_HOW = (
+    'Values with commas between them. A network goes in brackets: (8), (64, 64). A range: "0.01 to 1 in 5".'
+)
 
 
 def entry(name: str, tip: str, text: str = "") -> QLineEdit:
@@ -41,7 +43,11 @@ class SettingValues(QWidget):
         self.show_values(None, [])
 
     def values(self) -> list[Any]:
-        return typed_values(self.key, self.line.text()) if self.key and self._given is None else self._given or []
+        return (
+            typed_values(self.key, self.line.text())
+            if self.key and self._given is None
+            else self._given or []
+        )
 
     def show_values(self, key: str | None, values: Sequence[Any]) -> None:
         self.key, self._given = key, list(values)

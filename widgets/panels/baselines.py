@@ -13,14 +13,14 @@ from simulator.evaluation import predict
 from simulator.model import Model
 from simulator.wording import PART_NAMES, metric_name, metric_value, number
 from widgets.controls import Button, Caption, column, label, row
-from widgets.generalisation.sealing import reveal_button, seal_text
+from widgets.generalisation.sealing import seal_text
 from widgets.generalisation.sheet import Cell, Sheet
 from widgets.generalisation.tiles import Painted, Tile, Tiles, paint_tiles
 from widgets.jobs import Job
 from widgets.moment import Moment
 from widgets.panel import Panel
 from widgets.session import Session
-from widgets.theme import restyle
+from widgets.theme import restyle, theme
 
 Scores = Sequence[Mapping[str, float]]  # the network's, then each baseline's
 
@@ -34,15 +34,23 @@ class BaselinesPanel(Panel):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self._fitted: tuple[object, list[Baseline]] = (None, [])  # what they were fitted for, and those so far
+        self._fitted: tuple[object, list[Baseline]] = (
+            None,
+            [],
+        )  # what they were fitted for, and those so far
         self._job: Job | None = None
         self._refusal = ""
         self._sketch = lru_cache(8)(_sketch)
         self.status, self.seal_state = label(role="small", wrap=True), Caption()
-        self.sheet, self.tiles = Sheet("Scores of the network and the baselines"), Tiles("What each model does")
-        self.reveal, self.again = reveal_button(session), Button("Fit again", self.start, tip="Fit the baselines")
-        layout = column(self.status, self.sheet, self.tiles, row(self.seal_state, self.reveal, self.again))
-        layout.setStretch(2, 1)
+        self.sheet, self.tiles = (
+            Sheet("Scores of the network and the baselines"),
+            Tiles("What each model does"),
+        )
+        self.again = Button("Fit again", self.start, tip="Fit the baselines")
+        layout = column(self.status, self.sheet, self.tiles, row(self.seal_state, self.again))
+        layout.insertStretch(3, 1)
+        layout.setStretch(2, 10)
+        layout.setSpacing(10)
         self.setLayout(layout)
         session.jobs.polled.connect(self._notice_cancel)
 
@@ -101,13 +109,15 @@ class BaselinesPanel(Panel):
         scores, metrics = [ours, *(each.metrics for each in found)], _metrics(model)
         lines = [f"This network\nas it is now, at epoch {snapshot.state.epoch:,}"]
         lines += [f"{each.name}\n{each.detail}" for each in found]
-        columns = [metric_name(name).replace("loss", "cross-entropy").replace(" ", "\n", 1) for name in metrics]
+        columns = [
+            metric_name(name).replace("loss", "cross-entropy").replace(" ", "\n", 1) for name in metrics
+        ]
         self.sheet.show_cells(lines, columns, partial(_cell, scores, found, metrics, self._job is None))
+        self.tiles.setMaximumHeight(self.width() // 5 + theme.px(46))
         self.tiles.show_tiles(painted)
         self.status.setText(self._refusal or _explanation(moment, fitting=self._job is not None))
         restyle(self.status, "role", "bad" if self._refusal else "small")
         self.seal_state.setText(seal_text(snapshot))
-        self.reveal.setVisible(snapshot.sealed)
         self.again.setVisible(bool(self._refusal))
 
 
@@ -128,7 +138,10 @@ def _sketch(model: Model, baseline: Baseline) -> Sketch:
 
 
 def _metrics(model: Model) -> list[str]:
-    part, (first, second) = _judging_part(model), ("accuracy", "loss") if model.dataset.classes else ("rmse", "r2")
+    part, (first, second) = (
+        _judging_part(model),
+        ("accuracy", "loss") if model.dataset.classes else ("rmse", "r2"),
+    )
     return list(dict.fromkeys([f"{part}_{first}", f"{part}_{second}", f"train_{first}"]))
 
 
@@ -136,10 +149,14 @@ def _score(scores: Mapping[str, float], metric: str) -> str:
     return metric_value(metric, scores[metric]) if metric in scores else "—"
 
 
-def _cell(scores: Scores, found: list[Baseline], metrics: list[str], whole: bool, line: int, place: int) -> Cell:
+def _cell(
+    scores: Scores, found: list[Baseline], metrics: list[str], whole: bool, line: int, place: int
+) -> Cell:
     metric = metrics[place]
     if metric not in scores[line]:
-        return Cell("—", "The network has another loss." if metric.endswith("loss") else "The target is constant.")
+        return Cell(
+            "—", "The network has another loss." if metric.endswith("loss") else "The target is constant."
+        )
     value, rising = scores[line][metric], metric.endswith(("accuracy", "r2"))
     best = (max if rising else min)(each[metric] for each in scores if metric in each)
     tip = f"Fitted in {number(found[line - 1].seconds, 2)} s." if line else ""

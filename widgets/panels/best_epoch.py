@@ -22,7 +22,9 @@ class Side:
     def __init__(self, name: str) -> None:
         self.title, self.plot, self.colour_bar = Caption("title"), NetworkPlot(name), ColourBar()
         self.scores = {"train": Caption(), "other": Caption()}
-        self.layout = column(self.title, *self.scores.values(), row(self.plot, self.colour_bar, spacing=0), spacing=1)
+        self.layout = column(
+            self.title, *self.scores.values(), row(self.plot, self.colour_bar, spacing=0), spacing=1
+        )
         for widget in (self.plot, self.colour_bar):
             policy = widget.sizePolicy()
             policy.setRetainSizeWhenHidden(True)
@@ -69,7 +71,7 @@ class BestEpochPanel(Panel):
         now, replayed = moment.snapshot, self._replayed
         then = replayed[1] if replayed and replayed[0] == _identity(now) else None
         return [
-            each and (each, side.plot.prepare(each.model, each.values, self.slice.axes, quick=moment.racing))
+            (each, side.plot.prepare(each.model, each.values, self.slice.axes, moment.racing)) if each else None
             for side, each in ((self.then, then), (self.now, now))
         ]
 
@@ -80,7 +82,9 @@ class BestEpochPanel(Panel):
         if turn and not known and not (self._job and self._job in self.session.jobs.running):
             self._replay(turn.update, wanted)
         self.slice.offer(moment.model)
-        lowest = f"Lowest: epoch {turn.epoch:,.6g}" + ", replaying…" * (not then) if turn else "No earlier low"
+        lowest = (
+            f"Lowest: epoch {turn.epoch:,.6g}" + ", replaying…" * (not then) if turn else "No earlier low"
+        )
         self.then.show(lowest, then)
         self.now.show(f"Now: epoch {snapshot.epochs:,.6g}", now)
         self.message.setText(_message(snapshot))
@@ -111,17 +115,21 @@ class BestEpochPanel(Panel):
 
 def _identity(snapshot: Snapshot) -> tuple[Any, ...] | None:
     turn = snapshot.turning_point
-    return turn and (turn.part, turn.update, turn.loss, snapshot.model)
+    return (turn.part, turn.update, turn.loss, snapshot.model) if turn else None
 
 
 def _message(snapshot: Snapshot) -> str:
     turn, parts = snapshot.turning_point, snapshot.model.parts
     if turn:
-        text = f"The {metric_name(turn.part + '_loss')} has risen by {number(turn.gap)} since its lowest point."
+        text = (
+            f"The {metric_name(turn.part + '_loss')} has risen by {number(turn.gap)} since its lowest point."
+        )
         advice = " To stop there fairly, turn on early stopping: it watches validation rows, not these."
         return text + advice * (turn.part == "held_out")
     if len(parts) > 1:
         return "The loss on unseen rows is at or near its lowest so far. If it rises, that moment shows here."
     if snapshot.sealed:
-        return "The held-out rows are sealed, and there are no validation rows, so no lowest point can be shown."
+        return (
+            "The held-out rows are sealed, and there are no validation rows, so no lowest point can be shown."
+        )
     return "Every row is trained on. Hold some out to see where the network begins to overfit."

@@ -8,15 +8,15 @@ from typing import Any
 
 from simulator.analysis.candidates import Changes, Grid, listed
 from simulator.analysis.cross_validation import CrossValidation, default_grid
-from simulator.analysis.fits import scoring_part, trial_model
+from simulator.analysis.fits import Fit, Trial, scoring_part, trial_model
 from simulator.analysis.folds import Folds, fold_count, fold_marks
 from simulator.analysis.grid_text import describe, title_of
-from simulator.analysis.sketches import sketch
+from simulator.analysis.sketches import Sketch, sketch
 from simulator.arrays import Floats
 from simulator.errors import Progress, StudioError
 from simulator.evaluation import predict
 from simulator.experiment import CrossValidationSettings
-from simulator.geometry import reach
+from simulator.geometry import round_up
 from simulator.model import Model
 from simulator.schema import settings_of
 from simulator.typed import as_text, from_text
@@ -39,9 +39,9 @@ TILES = 5  # on a page; up to two more folds still make one page
 class CrossValidationPanel(SearchPanel[CrossValidation]):
     name, title, order = "cross_validation", "Cross-validation", 30
     introduction = (
-        "Which settings will work best on new rows?\n\nThe training rows are dealt into folds. Each setting is "
-        "trained once for each fold, without that fold's rows, and is then scored on them.\n\n"
-        "The held-out rows stay sealed until you have chosen."
+        "Which settings will work best on new rows?\n\n"
+        "The training rows are dealt into folds. Each setting is trained once for each fold, without that "
+        "fold's rows, and is then scored on them.\n\nThe held-out rows stay sealed until you have chosen."
     )
 
     def __init__(self, session: Session) -> None:
@@ -49,14 +49,17 @@ class CrossValidationPanel(SearchPanel[CrossValidation]):
         self.axes: list[SettingValues] = []
         self._candidates: Sequence[Changes] = ()
         self._given_folds: Folds | None = None  # until they are typed over
+        self._page = range(0)  # the folds that have tiles
         self._axes_box = column(spacing=4)
         self.folds = entry("Folds", 'How many folds, or "leave one out"', "5")
         self.folds.textEdited.connect(self._type_folds)
         self.more = Button("+ setting", self._add_axis, role="quiet", tip="Vary one more setting")
         self.listing = label(role="muted")
-        self.use_grid = Button("Use a grid", self._leave_list, tip="Try a grid of your own, in place of the list")
+        self.use_grid = Button(
+            "Use a grid", self._leave_list, tip="Try a grid of your own, in place of the list"
+        )
         self._list_row = holder(row(self.listing, self.use_grid, STRETCH))
-        self.sheet, self.colour_bar = Sheet("Mean validation loss of each setting", 4), ColourBar()
+        self.sheet, self.colour_bar = Sheet("Mean validation loss of each setting", 4, 104), ColourBar()
         self.sheet.picked.connect(self._pick)
         self.heading = Caption("")
         self.picture, self.picture_legend = FoldPicture(), Legend()
@@ -64,8 +67,8 @@ class CrossValidationPanel(SearchPanel[CrossValidation]):
         self.tiles.strip.setToolTip("Click a fold to open its fit in the main view")
         self.picture.picked.connect(lambda fold: self.open_fit(self.selected[0], fold))
         self.tiles.strip.picked.connect(lambda place: self.open_fit(self.selected[0], self._page[place]))
-        self._page = range(0)
         self._fold_model = lru_cache(TILES + 2)(trial_model)
+        self._sketch = lru_cache(TILES + 2)(_sketch)
 
         middle = row(column(self.picture_legend, self.picture, spacing=0), self.curves)
         middle.setStretch(0, 2)
@@ -74,7 +77,9 @@ class CrossValidationPanel(SearchPanel[CrossValidation]):
         results = column(row(self.sheet, self.colour_bar), self.heading, middle, self.tiles, spacing=2)
         results.setStretch(2, 1)
         results.setStretch(3, 1)
-        buttons = column(row(label("Folds", "muted"), self.folds), row(self.more, self.run_button), STRETCH, spacing=4)
+        buttons = column(
+            row(label("Folds", "muted"), self.folds), row(self.more, self.run_button), STRETCH, spacing=4
+        )
         self._buttons = holder(buttons)
         form = row(column(self._list_row, self._axes_box, STRETCH, spacing=0), self._buttons, spacing=12)
         self.lay_out(form, results)
@@ -82,9 +87,7 @@ class CrossValidationPanel(SearchPanel[CrossValidation]):
 
     # The form
 
-    def set_up(
-        self, grid: Grid | None = None, folds: Folds = 5, candidates: Sequence[Changes] = ()
-    ) -> None:
+    def set_up(self, grid: Grid | None = None, folds: Folds = 5, candidates: Sequence[Changes] = ()) -> None:
         """Fill the form with a grid or a list. Left alone, it shows the experiment's `[cross_validation]`."""
         self._fill({} if candidates else listed(grid or {}), folds, candidates)
         self.form_edited()
@@ -94,7 +97,9 @@ class CrossValidationPanel(SearchPanel[CrossValidation]):
             own = model.experiment.cross_validation
             # A grid that has been run stays, whatever is chosen from it.
             usual = self.result.grid if self.result and self.result.grid else default_grid(model)
-            self._fill({key: list(each) for key, each in own.grid.items()} or usual, own.folds, own.candidates)
+            self._fill(
+                {key: list(each) for key, each in own.grid.items()} or usual, own.folds, own.candidates
+            )
         for axis in self.axes:
             axis.offer(model)
         self._buttons.setFixedWidth(theme.px(178))
@@ -104,7 +109,7 @@ class CrossValidationPanel(SearchPanel[CrossValidation]):
         self.folds.setText(f"{len(folds)}, given" if isinstance(folds, tuple | list) else as_text(folds))
         while len(self.axes) < max(2, len(grid)):
             self._add_axis()
-        pairs: list[tuple[str | None, list[Any]]] = [*grid.items(), *[(None, [])] * len(self.axes)]  # type: ignore[list-item]
+        pairs: list[tuple[str | None, list[Any]]] = [*grid.items(), *[(None, [])] * len(self.axes)]  
         for place, (axis, (key, values)) in enumerate(zip(self.axes, pairs, strict=False)):
             axis.show_values(key, values)
             axis.setVisible(not candidates and place < max(2, len(grid)))
@@ -146,7 +151,9 @@ class CrossValidationPanel(SearchPanel[CrossValidation]):
 
     def fit_count(self, model: Model) -> int:
         grid, folds = self._read()
-        return (math.prod(map(len, grid.values())) if grid else len(self._candidates)) * fold_count(model, folds)
+        return (math.prod(map(len, grid.values())) if grid else len(self._candidates)) * fold_count(
+            model, folds
+        )
 
     def planner(self) -> Callable[[Model, Progress], CrossValidation]:
         (grid, folds), candidates = self._read(), self._candidates or None
@@ -174,7 +181,7 @@ class CrossValidationPanel(SearchPanel[CrossValidation]):
                 caption = caption if fit.finished else f"epoch {fit.epochs[-1]:,.0f}"
             if fit and fit.values is not None and not fit.divergence:
                 model = self._fold_model(result.candidates[index].model, trial, result.rows_vary)
-                picture = sketch(model, partial(predict, model, fit.values), scoring_part(model, trial)[1])
+                picture = self._sketch(model, trial, fit)
             tiles.append(Tile(trial.name, caption, picture, fold == current))
         marks = fold_marks(result.pool, [trial.rows for trial in result.trials if trial.rows is not None])
         return page, paint_tiles(tiles, result.base, "validation"), marks
@@ -183,18 +190,32 @@ class CrossValidationPanel(SearchPanel[CrossValidation]):
         index, fold = selected
         self._page, painted, (marks, rows) = prepared
         means = result.scores.mean(axis=1)
-        scale = Scale.rising(0, reach(means[means < math.inf]), strength=0.6)
+        scale = _scale(means[means < math.inf])
         self.colour_bar.show_scale(scale, "mean")
         lines, columns = _headers(result)
+        self.sheet.corner.setText("mean ± deviation" * (len(result.grid) > 1))
         self.sheet.show_cells(lines, columns, partial(_cell, result, scale, index))
         self.sheet.bring_into_view(*divmod(index, len(columns) if len(result.grid) > 1 else 1))
         self.heading.setText(f"{sentence_case(result.candidates[index].label)}, fold by fold")
         colours = theme.colours
-        self.picture_legend.show_keys([Key("trains", colours.border, "s"), Key("validates", colours.validation, "s")])
+        self.picture_legend.show_keys(
+            [Key("trains", colours.border, "s"), Key("validates", colours.validation, "s")]
+        )
         order = ", by class" if result.base.dataset.classes else ""
         self.picture.show_folds(marks, len(result.trials), fold, f"the {rows:,} training rows{order}")
         self.curves.show_folds(result, index, fold)
         self.tiles.show_tiles(painted)
+
+
+def _sketch(model: Model, trial: Trial, fit: Fit) -> Sketch:
+    assert fit.values is not None
+    return sketch(model, partial(predict, model, fit.values), scoring_part(model, trial)[1])
+
+
+def _scale(means: Floats) -> Scale:
+    low, high = (float(means.min()), float(means.max())) if len(means) else (0.0, 1.0)
+    step = round_up((high - low or high) / 4)
+    return Scale.rising(step * math.floor(low / step), step * (math.floor(high / step) + 1), strength=0.7)
 
 
 def _headers(result: CrossValidation) -> tuple[list[str], list[str]]:

@@ -37,7 +37,7 @@ class SweepPanel(SearchPanel[Sweep]):
         self.axis.edited.connect(self.form_edited)
         self.seeds.textEdited.connect(self.form_edited)
         self.goal_line.editingFinished.connect(self._set_goal)
-        self.sheet, self.heading = Sheet("How each value's runs ended"), Caption("")
+        self.sheet, self.heading = Sheet("How each value's runs ended", least_width=88), Caption("")
         self.spread, self.curves = SpreadPlot(), FitCurves("Each seed's training loss")
         self.sheet.picked.connect(lambda line, _: self.open_fit(line, self.selected[1]))
         self.spread.picked.connect(self.open_fit)
@@ -106,9 +106,8 @@ class SweepPanel(SearchPanel[Sweep]):
         return [result.summary(index, self.goal) for index in range(len(result.candidates))]
 
     def draw_result(self, result: Sweep, selected: tuple[int, int], prepared: list[Summary | None]) -> None:
-        part, _, criterion = result.measure.partition(" ")
-        columns = [f"median {part}\n{criterion}", "its\nmiddle half", "runs that\nreach the goal", "median\nepochs to it"]
-        columns += [f"median {part}\naccuracy"] * bool(result.base.dataset.classes)
+        columns = ["median\n" + result.criterion.name, "its\nmiddle half", "reach\nthe goal", "median\nepochs to it"]
+        columns += ["median\naccuracy"] * bool(result.base.dataset.classes)
         lines = [each.label for each in result.candidates]
         self.sheet.show_cells(lines, columns, partial(_cell, result, prepared, selected[0]))
         self.sheet.bring_into_view(selected[0], 0)
@@ -138,4 +137,7 @@ def _cell(result: Sweep, summaries: Sequence[Summary | None], selected: int, lin
     if summary.epochs is None:
         return Cell("never")
     low, median, high = (f"{each:,.0f}" if each >= 10 else f"{each:.2g}" for each in summary.epochs)
-    return Cell(median, f"Of the runs that reach it. The middle half take {low} to {high}. Read off the curves, to 2%.")
+    return Cell(
+        median,
+        f"Of the runs that reach it. The middle half take {low} to {high}. Read off the curves, to 2%.",
+    )
