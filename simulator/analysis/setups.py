@@ -96,7 +96,7 @@ SETUPS = {
         "Hebb's rule",
         "Hebb's rule, Δw = η·y·x: w turns towards the first principal component, and never stops growing.",
         {"source": "moons"},
-        {"competitive": {"rule": "hebb", "learning_rate": 0.002}, "training": {"epochs": 3}},
+        {"competitive": {"rule": "hebb", "learning_rate": 0.002}, "training": {"epochs": 6}},
         _ANY_TASK,
         ("batch", 100),
         "centroids",

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pyqtgraph as pg
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLineEdit
 
 from simulator.analysis import conditioning
@@ -10,7 +11,7 @@ from simulator.arrays import Floats
 from simulator.geometry import Bounds, round_up
 from simulator.model import Model
 from simulator.wording import number
-from widgets.controls import Button, Caption, Choice, column, holder, label, row
+from widgets.controls import STRETCH, Button, Caption, Choice, column, holder, label, row
 from widgets.moment import Moment
 from widgets.panel import Panel
 from widgets.plots.canvas import Canvas, Sheet
@@ -48,7 +49,8 @@ class ConditioningPanel(Panel):
         self.set_up = Button(
             "Set up Rescorla-Wagner", lambda: set_up(session, "conditioning"), role="primary"
         )
-        self._offer = holder(row(self.difference, self.set_up))
+        self.difference.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self._offer = holder(column(STRETCH, self.difference, row(STRETCH, self.set_up, STRETCH), STRETCH))
         self.legend, self.sentence = Legend(), Caption(role="")
         self.strengths = Plot("Each cue's strength by trial", "", "strength V")
         self.errors = Plot("The prediction error by trial", "trial", "error")
@@ -69,8 +71,8 @@ class ConditioningPanel(Panel):
         charts.setStretchFactor(self.strengths, 3)
         charts.setStretchFactor(self.errors, 2)
         layout = column(row(label("Trials", "muted"), self.schedule, self.preset), self._offer, self._charts)
+        layout.setStretchFactor(self._offer, 1)
         layout.setStretchFactor(self._charts, 1000)
-        layout.addStretch(1)
         self.setLayout(layout)
 
     @classmethod
@@ -127,7 +129,12 @@ class ConditioningPanel(Panel):
         ):
             low, high = _span(values)
             plot.set_view(
-                Bounds(trials.first, end + 0.5, low - 0.08 * (high - low), high + headroom * (high - low))
+                Bounds(
+                    trials.first,
+                    end + 0.02 * (end - trials.first),
+                    low - 0.08 * (high - low),
+                    high + headroom * (high - low),
+                )
             )
         for sheet in self._sheets:
             sheet.update()

@@ -79,7 +79,7 @@ class LayerPlot(Plot):
             )
         margin, step = 0.1 * (high - low), math.ceil((high - low) * theme.px(17) / max(40, self.box.height()))
         self.y_axis.setTicks([[(at, brief(10.0**at)) for at in range(min(high, 308), low - 1, -step)]])
-        self.set_view(Bounds(0.5, len(layers) + 0.5, low - margin, high + margin))
+        self.set_view(Bounds(0.5, 1.08 * len(layers) + 0.3, low - margin, high + margin))
 
 
 class GradientFlowPanel(Panel):
@@ -126,7 +126,7 @@ class GradientFlowPanel(Panel):
         kinds = (("dead", flow.dead, colours.bad), ("saturated", flow.saturated, colours.muted))
         for bars, (_, shares, colour) in zip(self._bars, kinds, strict=True):
             bars.setOpts(x=np.arange(1, count + 1), height=shares, pen=pg.mkPen(None), brush=brush(colour))
-        self.stuck.set_view(Bounds(0.5, count + 0.5, -0.1, 1.1))
+        self.stuck.set_view(Bounds(0.5, 1.08 * count + 0.3, -0.1, 1.1))
         for plot in (self.gradients, self.spreads, self.stuck):
             plot.x_axis.setTicks([_layer_ticks(count, plot.box.width())])
 

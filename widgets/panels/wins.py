@@ -66,7 +66,7 @@ class WinsPanel(Panel):
             pen=None,
             brush=brush(colours.bad),
         )
-        self.plot.set_view(Bounds(0.4, count + 0.6, -0.06 * top, 1.04 * top))
+        self.plot.set_view(Bounds(0.4, count + 0.6, -0.09 * top, 1.09 * top))
         keys = [Key(f"an equal share: {wins.mean():,.0f}", colours.muted, "dashed")]
         if prepared:
             named = ", ".join(f"unit {unit + 1} ({wins[unit]:,} wins)" for unit in prepared[:2])
