@@ -140,8 +140,8 @@ def _identical_units(snapshot: Snapshot) -> Iterator[Hint]:
         if (count := _twins(layer, layers[layer.index + 1], snapshot.values, pruning)) > 1:
             yield (
                 "identical_units",
-                f"Identical units: {count} units of {layer.name.lower()} have the same weights, so they "
-                "learn the same thing. Start from random weights.",
+                f"Identical units: {count} units of {layer.name.lower()} learn the same thing. "
+                "Try random starting weights.",
             )
             return
 
@@ -155,8 +155,7 @@ def _dead_units(model: Model, measured: Flow) -> Iterator[Hint]:
         which = f"all units of {blocking[0].name.lower()}" if blocking else f"{dead} of {total} units"
         yield (
             "dead_relus",
-            f"Dead ReLUs: {which} are off for every row, so no gradient passes them. "
-            "Try a smaller learning rate, or leaky ReLU.",
+            f"Dead ReLUs: {which} are off for every row. Try a smaller rate, or leaky ReLU.",
         )
 
 
@@ -170,10 +169,10 @@ def _gradients(model: Model, measured: Flow) -> Iterator[Hint]:
         yield (
             "exploding_gradients",
             f"Exploding gradients: in {model.network.layers[largest].name.lower()} they are about "
-            f"{number(size, 2)}. Try smaller starting weights or a smaller learning rate.",
+            f"{number(size, 2)}. Try smaller weights, or a smaller rate.",
         )
     elif faded and ratio >= VANISHING_RATIO and len(measured.gradients) > 3:
         yield (
             "vanishing_gradients",
-            f"Vanishing gradients: {measured.comparison}. Try ReLU and He.",
+            f"Vanishing gradients: {measured.comparison.replace(' gradient', '')}. Try ReLU and He.",
         )

@@ -87,6 +87,8 @@ class CentroidsPanel(Panel):
         self.slice.setVisible(model.preprocessing.base_inputs > 2 and (roomy or self.slice.axes is not None))
         self.plot.show_rows(model, self.territory.plane, labelled=False)
         self.plot.show_selection(moment)
+        if (flat := model.preprocessing.base_inputs == 1) == self.plot.y_axis.style["showValues"]:
+            self.plot.y_axis.setStyle(showValues=not flat)  # with one input, height means nothing
         self.k_means.setVisible(clusters.competes(model))
         self._fit_reference(model)
         self.sentence.setVisible(model.architecture is None)

@@ -114,13 +114,12 @@ class ConditioningPanel(Panel):
         model, cues, now = moment.model, trials.strengths.shape[1], moment.snapshot.update
         self._stages = conditioning.stages(model)
         self._lines += [self.strengths.line() for _ in range(cues - len(self._lines))]
+        width = 2.2 * theme.scale if len(trials.errors) <= 2 * MOST_DOTS else 1  # wide pens are slow
         for cue, line in enumerate(self._lines):
             line.setVisible(cue < cues)
             if cue < cues:
                 colour, style = _look(cue)
-                line.setData(
-                    trials.numbers, trials.strengths[:, cue], pen=pen(colour, 2.2 * theme.scale, style)
-                )
+                line.setData(trials.numbers, trials.strengths[:, cue], pen=pen(colour, width, style))
         length = min(len(model.train), conditioning.MOST_TRIALS_SHOWN)
         end = max(length, -(-now // length) * length)
         for plot, values, headroom in (

@@ -44,7 +44,7 @@ def test_the_delta_rule_is_widrow_and_hoffs(start):
 @pytest.mark.parametrize("gate", ["and", "or", "xor"])
 def test_the_perceptron_settles_on_and_and_or_and_cycles_on_xor(start, gate, seed):
     run = set_up(start(seed=seed), "perceptron")
-    run.change({"data.source": gate, "network.output": "step"})
+    run.change({"data.source": gate})
     weights, path = run.parameters, []
     for _ in range(20):
         for x, target in zip(np.column_stack([run.x_train, np.ones(4)]), run.y_train, strict=True):
