@@ -6,6 +6,7 @@ import numpy as np
 
 from simulator.arrays import Floats, Integers
 from simulator.compiled import Record, entry, inline
+from simulator.speed import squared_distance
 
 NAMES = ("winner", "hebb", "oja")
 WINNER, HEBB, OJA = range(len(NAMES))
@@ -22,14 +23,6 @@ SETTINGS = np.dtype(
 )
 # The rows of `working`, (3, units), which describe the last row presented.
 MEASURE, SCORE, RATE = range(3)
-
-
-@inline
-def squared_distance(units: Floats, unit: int, x: Floats, row: int) -> float:
-    total = 0.0
-    for i in range(units.shape[1]):
-        total += (x[row, i] - units[unit, i]) ** 2
-    return total
 
 
 @inline
@@ -59,20 +52,20 @@ def compete(
     settings: Record, units: Floats, wins: Integers, x: Floats, row: int, presented: int, working: Floats
 ) -> None:
     """The nearest unit wins, and moves by η(x − w)."""
-    winner = 0
+    winner, least, handicap = 0, math.inf, settings.frequency_sensitive
     for unit in range(len(units)):
-        working[MEASURE, unit] = squared_distance(units, unit, x, row)
-        working[SCORE, unit] = working[MEASURE, unit] * (
-            wins[unit] + 1 if settings.frequency_sensitive else 1
-        )
-        winner = unit if working[SCORE, unit] < working[SCORE, winner] else winner
+        distance = squared_distance(units, unit, x, row)
+        score = distance * (handicap * wins[unit] + 1)
+        working[MEASURE, unit], working[SCORE, unit], working[RATE, unit] = distance, score, 0.0
+        if score < least:
+            winner, least = unit, score
     wins[winner] += 1
     rate = decayed_rate(settings, presented)
-    for unit in range(len(units)):
+    alone = settings.map_columns == 0 and settings.leak == 0  # then the losers need no visit
+    for unit in range(winner if alone else 0, winner + 1 if alone else len(units)):
         own_rate = working[RATE, unit] = rate * neighbourhood(settings, unit, winner, presented)
-        if own_rate > 0:
-            for i in range(units.shape[1]):
-                units[unit, i] += own_rate * (x[row, i] - units[unit, i])
+        for i in range(units.shape[1]):
+            units[unit, i] += own_rate * (x[row, i] - units[unit, i])
 
 
 @inline

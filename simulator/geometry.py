@@ -38,6 +38,13 @@ def reach(*arrays: Floats) -> float:
     )
 
 
+def span(*arrays: Floats) -> tuple[float, float]:
+    """Round numbers below and above every value."""
+    low, high = min(float(each.min()) for each in arrays), max(float(each.max()) for each in arrays)
+    step = round_up((high - low) / 4 or abs(high))
+    return step * math.floor(low / step), step * (math.floor(high / step) + 1)
+
+
 def grid(bounds: Bounds, side: int) -> Floats:
     """The (side², 2) centres of a grid's cells, row by row from the bottom."""
     centres = (np.arange(side) + 0.5) / side

@@ -90,6 +90,21 @@ def expm1(x: float) -> float:
 
 
 @inline
+def squared_distance(a: Floats, i: int, b: Floats, j: int) -> float:
+    """Between row i of a and row j of b. With four sums, no addition waits for the one before."""
+    p = q = r = s = 0.0
+    fours = a.shape[1] // 4
+    for k in range(fours):
+        p += (b[j, 4 * k] - a[i, 4 * k]) ** 2
+        q += (b[j, 4 * k + 1] - a[i, 4 * k + 1]) ** 2
+        r += (b[j, 4 * k + 2] - a[i, 4 * k + 2]) ** 2
+        s += (b[j, 4 * k + 3] - a[i, 4 * k + 3]) ** 2
+    for k in range(a.shape[1] % 4):
+        p += (b[j, 4 * fours + k] - a[i, 4 * fours + k]) ** 2
+    return (p + q) + (r + s)
+
+
+@inline
 def flushed(x: float) -> float:
     """Zero in place of a number so small that further decay would make it subnormal, and slow."""
     return 0.0 if abs(x) < 1e-290 else x

@@ -4,9 +4,11 @@ import math
 
 import numpy as np
 
+from simulator.data.sources import kind_of
 from simulator.errors import StudioError
 from simulator.model import Model
 
+MOST_NOTES = 3
 _NAMES = {
     "relu": "ReLU",
     "leaky_relu": "leaky ReLU",
@@ -55,7 +57,9 @@ def number(value: float, places: int = 3, signed: bool = False) -> str:
 
 def brief(value: float, signed: bool = False) -> str:
     """A round number, such as the end of a scale, with no needless digits."""
-    text = f"{value:{'+' if signed and value else ''}.4g}"
+    text = (
+        f"{value:{'+' if signed and value else ''}.6g}" if abs(value) < 1e5 else f"{value:{'+' * signed}.4g}"
+    )
     return text.replace("e+0", "e").replace("e+", "e").replace("e-0", "e-").replace("-", "−")
 
 
@@ -78,10 +82,24 @@ def typed_number(text: str) -> float:
     return value
 
 
+def output_names(model: Model) -> tuple[str, ...]:
+    """What each output unit stands for; nothing for a lone output of made-up data, where ŷ says it all."""
+    target = model.dataset.target
+    if model.network.layers[-1].units > 1:
+        return model.dataset.classes
+    if target is None or kind_of(model.settings.data) != "real":
+        return ()
+    return (f"{target.name}: {target.categories[1]}" if target.categories else target.name,)
+
+
 def data_summary(model: Model) -> str:
     """The parts' sizes, and everything that was done to the rows on the way in."""
     sizes = ", ".join(f"{len(part):,} {PART_NAMES[name]}" for name, part in model.parts.items())
-    notes = [f"Rows: {sizes}.", *model.dataset.notes]
+    target, left_out = model.dataset.target, model.dataset.notes
+    notes = [f'Predicts "{target.name}".'] if target and kind_of(model.settings.data) == "real" else []
+    notes += [f"Rows: {sizes}.", *left_out[:MOST_NOTES]]
+    if len(left_out) > MOST_NOTES:
+        notes.append(f"Columns… has {len(left_out) - MOST_NOTES} more notes.")
     if gaps := int(np.isnan(model.dataset.x).sum()):
         notes.append(f"{gaps:,} missing inputs are filled with the training rows' median or commonest value.")
     if model.dataset.classes and len(np.unique(model.train.y)) == 1:

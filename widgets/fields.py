@@ -112,8 +112,11 @@ class Chosen(Field):
 
 
 class Source(Chosen):
+    OPEN = ""  # in place of a source: ask for a table
+
     def options(self) -> dict[Any, str]:
-        return {name: source.title for name, source in BUILT_IN.items() if name != "points"}
+        titles = {name: source.title for name, source in BUILT_IN.items() if name != "points"}
+        return titles | {self.OPEN: "Open a table…"}
 
     def show(self, model: Model) -> None:
         super().show(model)

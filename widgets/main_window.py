@@ -67,6 +67,7 @@ class MainWindow(QMainWindow):
         self._restyle()
         theme.changed.connect(self._restyle)
         self.session.shown.connect(self._after_frame)
+        self.session.action_wanted.connect(lambda name: self.action_table[name].trigger())
         self.session.paced.connect(self.action_table.refresh)
         if application := QCoreApplication.instance():
             application.aboutToQuit.connect(self._shut_down)

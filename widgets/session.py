@@ -40,6 +40,7 @@ class Session(QObject):
     opened = Signal()  # another run has replaced the last
     edited = Signal()  # the user changed the run: a setting or a value
     noticed = Signal(object)  # a Notice for the banner, or None to clear it
+    action_wanted = Signal(str)  # trigger the action of this name
     panel_wanted = Signal(str)  # bring the panel of this name to the front
 
     _open_sessions: ClassVar[int] = 0
@@ -218,11 +219,10 @@ class Session(QObject):
 
     def _suit_pace(self, model: Model) -> None:
         """A competitive layer alone, or a schedule of trials, is over within an epoch or two."""
-        grain: Grain = (
-            "epoch" if model.architecture and model.settings.data.source != "conditioning" else "batch"
-        )
+        by_row = model.architecture is None or model.settings.data.source == "conditioning"
+        grain: Grain = "batch" if by_row else "epoch"
         if not self._pace_chosen and grain != self.pace.grain:
-            self.set_pace(grain)
+            self.set_pace(grain, self.pace.rate if math.isinf(self.pace.rate) else None)
             self._pace_chosen = False
 
     @property

@@ -81,7 +81,7 @@ class Transport(QFrame):
         self.buttons["play"].setFixedWidth(theme.px(88))
         self.grain.setFixedHeight(theme.px(32))
         self._speed_box.setFixedWidth(theme.px(134))
-        for box, width in zip(self._boxes, (74, 112, 112, 116), strict=True):
+        for box, width in zip(self._boxes, (70, 110, 120, 116), strict=True):
             box.setFixedWidth(theme.px(width))
 
     def _show_pace(self) -> None:
@@ -98,7 +98,9 @@ class Transport(QFrame):
     def _show_numbers(self, moment: Moment) -> None:
         snapshot, metrics = moment.snapshot, moment.snapshot.metrics
         other = next((part for part in ("held_out", "validation") if part in moment.model.parts), "train")
-        wanted = dict.fromkeys(("train_loss", f"{other}_loss", f"{other}_accuracy", f"{other}_r2"))
+        # A scaled loss says little of a real target; its error in its own units says more.
+        error = "rmse" if moment.model.preprocessing.target_deviation != 1 else "loss"
+        wanted = dict.fromkeys(("train_loss", f"{other}_{error}", f"{other}_accuracy", f"{other}_r2"))
         names = [name for name in wanted if name in metrics] or ["quantization_error"]
         shown = [(sentence_case(metric_name(name)), metric_value(name, metrics[name])) for name in names]
         if snapshot.sealed:

@@ -42,6 +42,10 @@ class Sheet:
     pixels: Pixels
 
 
+def _shortened(name: str, most: int = 26) -> str:
+    return name if len(name) <= most else f"{name[: most // 2]}…{name[-most // 2 :]}"
+
+
 class Cells(QAbstractTableModel):
     def __init__(self, parent: "WeightTable", editor: Editor) -> None:
         super().__init__(parent)
@@ -61,7 +65,7 @@ class Cells(QAbstractTableModel):
             return (
                 f"unit {section + 1}"
                 if orientation == Qt.Orientation.Horizontal
-                else self.sheet.row_names[section][:28]
+                else _shortened(self.sheet.row_names[section])
             )
         return None
 
@@ -129,6 +133,7 @@ class WeightTable(QTableView):
             self.cells.beginResetModel()
             self.cells.sheet = sheet
             self.cells.endResetModel()
+        self.verticalHeader().setFixedWidth(self.verticalHeader().sizeHint().width())
         self.cells.sheet = sheet
         self.horizontalHeader().setDefaultSectionSize(theme.px(78))
         self.verticalHeader().setMinimumSectionSize(theme.px(18))

@@ -31,6 +31,7 @@ class Workspace(QSplitter):
         self._panels: dict[str, Panel] = {}
         self._requested: set[str] = set()
         self._reading = False
+        self._shares_room: Panel | None = None  # on the stage when a panel of the bench was asked for
         self._only: Collection[str] | None = None
         self.hidden_panels: set[str] = set()
         self.maximized: Card | None = None
@@ -84,6 +85,8 @@ class Workspace(QSplitter):
         self.hidden_panels.discard(name)
         if self.maximized not in (None, card):
             self.toggle_maximized(card)
+        if card.area in ("stage", "bench"):
+            self._shares_room = self.cards["stage"].front if card.area == "bench" else None
         for each in self.cards.values():  # the next model may move the panel to another card
             each.prefer(name)
         self._offer()
@@ -132,7 +135,9 @@ class Workspace(QSplitter):
         for splitter, (_, areas) in zip(self._columns, COLUMNS, strict=True):
             for area in areas:
                 card = self.cards[area]
-                gives_way = area == "bench" and stage is not None and stage.wants_room
+                gives_way = area == "bench" and bool(
+                    stage and stage.wants_room and stage is not self._shares_room
+                )
                 card.setVisible(card is self.maximized or not (self.maximized or gives_way or not card.front))
                 card.maximize.show_icon("restore" if self.maximized else "maximize")
             splitter.setVisible(not all(self.cards[area].isHidden() for area in areas))

@@ -47,7 +47,7 @@ class Preprocessing:
             if feature.categories and len(known):
                 codes, counts = np.unique(known, return_counts=True)
                 fill[index] = codes[counts.argmax()]
-                columns += [(f"{feature.name} = {feature.categories[int(c)]}", index, c, 0, 1) for c in codes]
+                columns += [(f"{feature.name}: {feature.categories[int(c)]}", index, c, 0, 1) for c in codes]
             elif not feature.categories:
                 fill[index] = np.median(known) if len(known) else 0.0
                 moments = _moments(np.nan_to_num(values, nan=fill[index])) if inputs else (0.0, 1.0)

@@ -1,5 +1,6 @@
 """The widget that paints a scene, with zoom and pan."""
 
+import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt, QVariantAnimation
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen, QPixmap
 from PySide6.QtWidgets import QWidget
@@ -14,7 +15,6 @@ from widgets.theme import theme
 
 FOOTER = 20
 MOST_ZOOM = 60.0
-_SHARES = (0.62, 0.38, 0.72, 0.28, 0.5, 0.8, 0.2)  # along an edge, where its number may go
 _SYMBOLS = {"weights": "{}", "gradients": "∂L/∂{}", "change": "Δ{}", "update": "Δ{}"}
 
 
@@ -210,10 +210,18 @@ class Canvas(QWidget):
         for index in scene.labelled.tolist():
             if index != selected and (edge := layout.locate(index)) and edge[0] not in layout.maps:
                 text = number(scene.shown[index], 3 if scene.quantity == "weights" else 4, signed=True)
-                boxes = (_tag_box(painter, layout.along(*edge, share), text) for share in _SHARES)
+                boxes = (
+                    _tag_box(painter, layout.along(*edge, share), text)
+                    for share in layout.clear_shares(*edge)
+                )
                 if box := next((box for box in boxes if not any(map(box.intersects, taken))), None):
                     taken.append(box)
-                    _paint_tag(painter, box, text, theme.colours.line)
+                    _paint_tag(
+                        painter,
+                        box,
+                        text,
+                        scene.scale.colour(np.sign(scene.shown[index]) * scene.scale.high / 2).name(),
+                    )
 
     def _paint_selected_value(
         self, painter: QPainter, scene: Scene, index: int | None, layout: Layout
@@ -239,7 +247,7 @@ class Canvas(QWidget):
         left = self.width() - 2 * numbers - bar - 4 - metrics.horizontalAdvance(name)
         painter.drawText(QPointF(left, y + theme.px(4)), name)
         notes = ["Dashed: negative."] * (len(layout.maps) < len(scene.links))
-        notes += ["Small square: bias."] * (scene.columns[1].first_bias is not None)
+        notes += ["Dot: bias."] * (scene.columns[1].first_bias is not None)
         notes += ["Map: a row per source, a column per unit."] * bool(layout.maps)
         notes += ["Tile: a unit's output across the plane."] * (scene.columns[0].tiles is not None)
         notes += ["Scroll to zoom."] * any(stack.strip for stack in layout.stacks)

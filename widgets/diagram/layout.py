@@ -52,11 +52,11 @@ class Stack:
 
     @cached_property
     def bias_boxes(self) -> list[QRectF]:
-        """A swatch at each unit's lower left."""
+        """A dot at each unit's lower left."""
         if self.strip:
             return [QRectF(box.left() - 6, box.top(), 5, box.height()) for box in self.boxes]
         side = round(max(6.0, min(9.0, self.size / 4)))
-        return [QRectF(box.left() - side - 2, box.bottom() - side, side, side) for box in self.boxes]
+        return [QRectF(box.left() - side - 1, box.bottom() - side, side, side) for box in self.boxes]
 
     def room(self, unit: int, spacing: float) -> QRectF:
         """Where a unit's readings go."""
@@ -70,7 +70,10 @@ class Stack:
 
 def shape_of(scene: Scene) -> tuple[object, ...]:
     """All that a layout takes from a scene."""
-    return (*((each.count, each.names, each.first_bias) for each in scene.columns), theme.scale)
+    return (
+        *((each.count, each.names, each.first_bias, each.tiles is None) for each in scene.columns),
+        theme.scale,
+    )
 
 
 class Layout:
@@ -105,7 +108,8 @@ class Layout:
         lines = 2 if tightest >= theme.px(56) else 1 if tightest >= theme.px(34) else 0
         numbered = self.spacing >= theme.px(56)
         lines *= numbered
-        size = max(10.0, min(theme.px(58), tightest - lines * line - 5, self.spacing * 0.42))
+        largest = 58 if scene.columns[0].tiles is not None else 40
+        size = max(10.0, min(theme.px(largest), tightest - lines * line - 5, self.spacing * 0.42))
         self.stacks = [
             Stack(
                 left + place * self.spacing,
@@ -144,6 +148,20 @@ class Layout:
         start, end = self.ends(link, source, unit)
         across, down = map(float, self._shares(np.array(share)))
         return QPointF(start.x() + (end.x() - start.x()) * across, start.y() + (end.y() - start.y()) * down)
+
+    def clear_shares(self, link: int, source: int, unit: int) -> list[float]:
+        """Places along an edge, from the one furthest from the link's other edges."""
+        shares = np.linspace(0.25, 0.75, 11)
+        sources, targets = self._heights(link)
+        heights = sources[:, None, None] + (targets - sources[:, None])[..., None] * self._shares(shares)[1]
+        away = np.abs(heights - heights[source, unit])
+        away[source, unit] = theme.px(24)  # enough; after that, the middle is best
+        return list(shares[np.lexsort((np.abs(shares - 0.5), -away.min(axis=(0, 1))))])
+
+    def _heights(self, link: int) -> list[Floats]:
+        return [
+            np.array([each.y(unit) for unit in range(each.count)]) for each in self.stacks[link : link + 2]
+        ]
 
     def _shares(self, t: Floats) -> tuple[Floats, Floats]:
         """How far across and down an edge is at t. A curve leaves and arrives level."""
@@ -198,8 +216,7 @@ class Layout:
         start, end = self.ends(link, 0, 0)
         if not start.x() < point.x() < end.x():
             return None
-        a, b = self.stacks[link], self.stacks[link + 1]
-        sources, targets = (np.array([each.y(unit) for unit in range(each.count)]) for each in (a, b))
+        sources, targets = self._heights(link)
         width, drop = end.x() - start.x(), targets - sources[:, None]
         here, next_pixel = np.interp((point.x() - start.x() + np.array([0, 1])) / width, *self._outline)
         away = np.abs(sources[:, None] + drop * here - point.y()) / np.hypot(1, drop * (next_pixel - here))

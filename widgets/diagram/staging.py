@@ -12,7 +12,7 @@ from simulator.geometry import reach
 from simulator.network.architecture import Layer
 from simulator.network.workspace import Workspace
 from simulator.snapshot import Snapshot
-from simulator.wording import name_of
+from simulator.wording import name_of, output_names
 from widgets.diagram.scene import Column, Link, Quantity, Reading, Scene
 from widgets.moment import Moment
 from widgets.shading import Scale
@@ -57,7 +57,8 @@ def _tiled(column: Column, tiles: Floats | None, scale: Scale | None = None) -> 
 
 def _inputs(moment: Moment, x: Floats | None, count: int, tiles: Floats | None) -> Column:
     model = moment.model
-    notes = ["standardized"] * bool(model.settings.data.standardize)
+    one_hot = not np.isnan(model.preprocessing.category).all()
+    notes = ["numbers scaled" if one_hot else "standardized"] * bool(model.settings.data.standardize)
     notes += ["noisy"] * bool(
         model.architecture and model.settings.training.input_noise and not moment.selection.probe
     )
@@ -142,7 +143,7 @@ def _layer(
     current = _just_passed(moment, place.phase, index, units)
     if is_output and place.phase == "loss" and not probing:
         current = range(units)
-    names = model.dataset.classes if is_output and units > 1 else ()
+    names = output_names(model) if is_output else ()
     detail = " + ".join(["norm"] * layer.normalized + [name_of(layer.activation)])
     detail += ", scaled" * (is_output and model.preprocessing.target_deviation != 1)
     bias = layer.biases.start if layer.biased else None

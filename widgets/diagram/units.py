@@ -64,22 +64,17 @@ def paint_column(painter: QPainter, scene: Scene, layout: Layout, place: int, vi
     else:
         _paint_units(painter, column, stack, units)
         if biases is not None:
+            painter.setPen(theme.colours.muted)
             for box, tint in zip(stack.bias_boxes, scene.scale.pixels(biases).tolist(), strict=True):
-                painter.fillRect(box, QColor.fromRgba(tint))
-            _frame(painter, stack.bias_boxes, theme.colours.faint)
+                painter.setBrush(QColor.fromRgba(tint))
+                painter.drawEllipse(box)
+            painter.setBrush(Qt.BrushStyle.NoBrush)
     beside = place > 0 or layout.names_beside
     if column.names and beside and stack.pitch >= theme.px(LEAST_NAMED):
         for unit in units:
             _paint_name(painter, column, stack, unit, layout.name_room, on_left=place == 0)
     if stack.lines:
         _paint_readings(painter, column, stack, units, layout.spacing, named=not beside)
-
-
-def _frame(painter: QPainter, boxes: list[QRectF], colour: str) -> None:
-    painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
-    painter.setPen(colour)
-    painter.drawRects(boxes)
-    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
 
 
 def _paint_strip(painter: QPainter, column: Column, stack: Stack) -> None:
@@ -132,7 +127,10 @@ def _paint_units(painter: QPainter, column: Column, stack: Stack, units: range) 
         painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
         for unit in units:
             painter.drawImage(stack.boxes[unit], sheet, QRectF(0, unit * side, side, side))
-        _frame(painter, stack.boxes, colours.ink)
+        painter.setPen(colours.ink)
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+        painter.drawRects(stack.boxes)
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     else:
         painter.setPen(colours.ink)
         for unit in units:

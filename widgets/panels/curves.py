@@ -79,7 +79,7 @@ class MetricPanel(Panel):
         self.plot.show_curves(
             prepared,
             self.logarithmic.isChecked(),
-            least_x=min(10, max(1, int(model.settings.training.epochs))),
+            least_x=max(1, min(10, int(model.settings.training.epochs))) / min(100, model.updates_per_epoch),
         )
         ends = np.array([(each.x[-1], each.y[-1]) for each in prepared if not each.faint]).reshape(-1, 2)
         self._now.setData(

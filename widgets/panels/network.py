@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QSpinBox
 
 from simulator.analysis.diagnosis import hints
@@ -78,7 +79,7 @@ class NetworkPanel(Panel):
         self._quantity: Quantity = "weights"
         self._hints: tuple[tuple[str, str], ...] = ()
         self._hints_until = 0.0
-        self._model: Model | None = None
+        self._fitted: tuple[object, ...] = ()
         self.diagram, self.sentence, self.row = Diagram(session), Caption(role=""), RowBox(session)
         self.phases = {
             phase: Button(
@@ -114,13 +115,28 @@ class NetworkPanel(Panel):
             self._hints, self._hints_until = hints(moment.snapshot), time.monotonic() + HINT_SECONDS
         return replace(scene, sentence=f"Hint: {self._hints[0][1]}") if self._hints else scene
 
+    def _fit_tools(self, moment: Moment) -> None:
+        """Where the row is short of room, only the phases of the learner on show have a button."""
+        model, competing = moment.model, moment.snapshot.place.reached("distances")
+        if (model, competing, self.width(), theme.scale) == self._fitted:
+            return
+        self._fitted = (model, competing, self.width(), theme.scale)
+        present = {place.phase: place.reached("distances") for place in places(model)[1:]}
+        room = self.width() - theme.px(210)
+        if model.architecture and sum(self.phases[phase].sizeHint().width() + 3 for phase in present) > room:
+            present = {phase: later for phase, later in present.items() if later == competing}
+        for phase, button in self.phases.items():
+            button.setVisible(phase in present)
+        prefix = "edges: " * (sum(self.phases[phase].sizeHint().width() + 3 for phase in present) <= room)
+        usable = [each for each in QUANTITIES if model.architecture or each[1] != "gradients"]
+        self.edges.offer([(prefix + text, quantity) for text, quantity in usable])
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        if self.session.moment:
+            self._fit_tools(self.session.moment)
+
     def draw(self, moment: Moment, prepared: Scene) -> None:
-        if moment.model is not self._model:
-            self._model, present = moment.model, {place.phase for place in places(moment.model)}
-            for phase, button in self.phases.items():
-                button.setVisible(phase in present)
-            usable = [each for each in QUANTITIES if moment.model.architecture or each[1] != "gradients"]
-            self.edges.offer([(f"edges: {text}", quantity) for text, quantity in usable])
+        self._fit_tools(moment)
         for phase, button in self.phases.items():
             button.setChecked(phase == moment.snapshot.place.phase)
         self.row.setEnabled(not moment.racing)

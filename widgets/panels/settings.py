@@ -7,14 +7,14 @@ from typing import Any
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QGridLayout, QLabel, QScrollArea, QWidget
 
-from simulator.data.sources import TABLE_KEYS
+from simulator.data.sources import BUILT_IN, TABLE_KEYS
 from simulator.experiment import Experiment
 from simulator.model import Model
 from simulator.relevance import matters
 from simulator.schema import settings_of
 from simulator.wording import data_summary
 from widgets.controls import STRETCH, Button, column, holder, label, plain_tip, row
-from widgets.fields import Field, field_for
+from widgets.fields import Field, Source, field_for
 from widgets.moment import Moment
 from widgets.panel import Panel
 from widgets.session import Session
@@ -59,12 +59,18 @@ class Section(QWidget):
         self.switch.setAccessibleName(self.switch.toolTip())
         self.switch.clicked.connect(self._switch)
         self.summary = label(role="small", wrap=True)
+        self.columns = Button(
+            "Columns…",
+            partial(session.action_wanted.emit, "table_columns"),
+            role="quiet",
+            tip="See how the table was read, and choose its target and inputs",
+        )
         self._grid = QGridLayout()
         self._grid.setVerticalSpacing(4)
         self._grid.setColumnStretch(1, 1)
         self.setLayout(
             column(
-                row(self.header, STRETCH, self.more, self.switch, spacing=4),
+                row(self.header, STRETCH, self.columns, self.more, self.switch, spacing=4),
                 self._grid,
                 self.summary,
                 spacing=2,
@@ -75,6 +81,10 @@ class Section(QWidget):
         self._session.change({self.prefix: {} if on else None}, failed=self._refused)
 
     def _commit(self, key: str, value: Any, merge: bool) -> None:
+        if (key, value) == ("data.source", Source.OPEN):
+            self.arrange()
+            self._session.action_wanted.emit("open_table")
+            return
         if self.model and value in (None, self.model.experiment.value(key)):
             self.arrange()  # the run may not change, and then nothing else would tidy what was typed
         self._session.change({key: value}, merge=merge, failed=self._refused)
@@ -133,6 +143,7 @@ class Section(QWidget):
             optional and self.only is None and not last and model.dataset.target is not None
         )
         self.switch.setChecked(present)
+        self.columns.setVisible(self.prefix == "data" and model.settings.data.source not in BUILT_IN)
         self.summary.setText(data_summary(model) if self.prefix == "data" and shown else "")
         self.summary.setVisible(bool(self.summary.text()))
         self.setVisible(bool(relevant) or (self.only is None and model.dataset.target is not None))

@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import Any
 
 import pyqtgraph as pg
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QFontMetrics
 
 from simulator.geometry import round_up
@@ -28,10 +28,13 @@ class Axis(pg.AxisItem):
     whole = False  # ticks only at whole numbers
     percent = False
     _title = ""
+    _digits = 5  # that the ticks have room for
 
     def tickValues(self, low: float, high: float, pixels: float) -> list[tuple[float, list[float]]]:
         low, high = sorted((low, high))
-        room = max(2.0, pixels / theme.px(48 if self.orientation == "bottom" else 24))
+        room = max(
+            3.0 if pixels > 120 else 2.0, pixels / theme.px(48 if self.orientation == "bottom" else 24)
+        )
         spacing = round_up((high - low) / room)
         if self.logarithmic and high - low < 0.5:  # too narrow to hold two round multiples of a decade
             spacing = round_up((10**high - 10**low) / room)
@@ -47,7 +50,11 @@ class Axis(pg.AxisItem):
         return [(spacing, _multiples(spacing, low, high))]
 
     def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
-        return [self._text(10**value if self.logarithmic else value) for value in values]
+        texts = [self._text(10**value if self.logarithmic else value) for value in values]
+        if self.orientation == "left" and max(5, *map(len, texts), 0) != self._digits:
+            self._digits = max(5, *map(len, texts), 0)
+            QTimer.singleShot(0, self, self._fit)  # this is called while painting
+        return texts
 
     def _text(self, value: float) -> str:
         if self.percent:
@@ -73,10 +80,13 @@ class Axis(pg.AxisItem):
         self._title = title
         self.setLabel(html.escape(title), color=colours.muted)
         self.setZValue(-1000)  # the grid goes under the data
+        self._fit()
+
+    def _fit(self) -> None:
         if self.orientation == "bottom":
-            self.setHeight(theme.px(33 if title else 18))
+            self.setHeight(theme.px(33 if self._title else 18))
         else:
-            self.setWidth(theme.px(52 if title else 36))
+            self.setWidth(theme.px(1 + 7 * self._digits + 16 * bool(self._title)))
 
     def resizeEvent(self, event: Any = None) -> None:
         """Shorten the title to fit, and keep it inside the axis, where pyqtgraph nudges it past the edge."""
@@ -85,7 +95,7 @@ class Axis(pg.AxisItem):
             title = self._title
             for long, short in _SHORTER.items():
                 title = title.replace(long, short) if metrics.horizontalAdvance(title) > room else title
-            self.labelText = html.escape(metrics.elidedText(title, Qt.TextElideMode.ElideRight, int(room)))
+            self.labelText = html.escape(metrics.elidedText(title, Qt.TextElideMode.ElideMiddle, int(room)))
             self.label.setHtml(self.labelString())
         super().resizeEvent(event)
         if self.label is not None and self.orientation == "left":

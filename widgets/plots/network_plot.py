@@ -7,7 +7,7 @@ import numpy as np
 from simulator import plane as planes
 from simulator.arrays import Floats
 from simulator.evaluation import predict
-from simulator.geometry import Bounds, reach
+from simulator.geometry import Bounds, reach, span
 from simulator.model import Model
 from simulator.plane import Axes, Plane
 from widgets.plots.plane import PlanePlot
@@ -70,9 +70,13 @@ def _scale(model: Model, level: Floats) -> Scale:
         spread = reach(level - 0.5) if model.network.layers[-1].activation == "linear" else 0.5
         return Scale.diverging(0.5 - spread, 0.5 + spread, WASH)
     targets = [model.preprocessing.own_targets(part.y) for part in model.curve_parts.values()]
-    limit = reach(level, *targets)
+    low, high = span(level, *targets)
+    if low < 0 < high and high / 4 < -low < 4 * high:
+        return Scale.signed(reach(level, *targets))
     return (
-        Scale.signed(limit) if min(each.min() for each in (level, *targets)) < 0 else Scale.rising(0, limit)
+        Scale.rising(low, high)
+        if high > -low
+        else Scale(low, high, (theme.colours.orange, theme.colours.well))
     )
 
 
