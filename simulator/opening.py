@@ -1,24 +1,50 @@
 """From what the user names, to a run."""
 
+import re
+from contextlib import suppress
 from pathlib import Path
 
-from simulator.errors import Progress, StudioError, unwatched
+from simulator.errors import Progress, StudioError, suggestion, unwatched
 from simulator.experiment import Experiment
+from simulator.lessons import course
+from simulator.lessons.files import LARGEST_FILE, read_lesson
+from simulator.lessons.lesson import Lesson
 from simulator.model import Model
 from simulator.run import Run
 
-FIRST_EXPERIMENT = Experiment.from_dict({"network": {}, "competitive": {}})
+FIRST_EXPERIMENT = Experiment.from_dict({"seed": 3, "network": {}, "competitive": {}})
+_LESSON_TABLE = re.compile(rb"^(?:\xef\xbb\xbf)?[ \t\[]*lesson[ \t]*[\].=]", re.MULTILINE)
 
 
 def locate(name: str) -> Path:
-    path = Path(name).expanduser()
-    if not path.is_file():
+    """A lesson of the course comes before a file of the same name, which can be written as ./name."""
+    path = Path(str(course.file_of(name))) if name in course.names() else Path(name).expanduser()
+    if path.is_file():
+        return path
+    if path.suffix or path.name != name:
         raise StudioError(f'There is no file "{name}".')
-    return path
+    hint = suggestion(name, course.names()) or ' "backprop-studio lessons" lists the lessons.'
+    raise StudioError(f'There is no lesson or file "{name}".{hint}')
+
+
+def is_lesson(name: str) -> bool:
+    """Whether it names a lesson of the course, or a file with a `[lesson]` table. Quick for any file."""
+    path = Path(name).expanduser()
+    if name in course.names() or path.suffix.lower() != ".toml":
+        return name in course.names()
+    with suppress(OSError), path.open("rb") as file:
+        return bool(_LESSON_TABLE.search(file.read(LARGEST_FILE)))
+    return False
+
+
+def open_lesson(name: str) -> Lesson:
+    return course.bundled(name) if name in course.names() else read_lesson(locate(name))
 
 
 def open_any(name: str, progress: Progress = unwatched) -> Run:
-    """An experiment file, a saved run or a table."""
+    """A lesson, an experiment file, a saved run or a table."""
+    if is_lesson(name):
+        return open_lesson(name).start(progress=progress)
     path = locate(name)
     if path.suffix.lower() == ".bprun":
         return Run.open(path)

@@ -8,7 +8,7 @@ from typing import Any, Literal
 import numpy as np
 
 from simulator.arrays import Floats, Integers
-from simulator.data.split import Part, PartName
+from simulator.data.split import Part, PartName, split_rows
 from simulator.errors import Progress, unwatched
 from simulator.model import Model
 from simulator.run import Run

@@ -109,7 +109,7 @@ class CrossValidationPanel(SearchPanel[CrossValidation]):
         self.folds.setText(f"{len(folds)}, given" if isinstance(folds, tuple | list) else as_text(folds))
         while len(self.axes) < max(2, len(grid)):
             self._add_axis()
-        pairs: list[tuple[str | None, list[Any]]] = [*grid.items(), *[(None, [])] * len(self.axes)]
+        pairs: list[tuple[str | None, list[Any]]] = [*grid.items(), *[(None, [])] * len(self.axes)]  
         for place, (axis, (key, values)) in enumerate(zip(self.axes, pairs, strict=False)):
             axis.show_values(key, values)
             axis.setVisible(not candidates and place < max(2, len(grid)))

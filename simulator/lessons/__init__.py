@@ -1,0 +1,1 @@
+"""Lessons: an experiment plus text and tasks, in a file that holds only data."""

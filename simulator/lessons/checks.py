@@ -1,0 +1,94 @@
+"""Whether a task is done, judged from what is on screen."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import numpy as np
+
+from simulator.experiment import Experiment
+from simulator.lessons.lesson import Check, Lesson, Selected
+from simulator.schema import plain, settings_of
+from simulator.snapshot import Snapshot
+from simulator.wording import typed_number
+
+METRICS = (
+    "epoch",
+    "update",
+    "end",  # the furthest update that the timeline has reached
+    *(
+        f"{part}_{score}"
+        for part in ("train", "validation", "held_out")
+        for score in ("loss", "accuracy", "rmse", "r2")
+    ),
+    "quantization_error",
+    "penalty",
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Situation:
+    """The run, and what the student has done around it."""
+
+    snapshot: Snapshot
+    selected: Collection[Selected] = ()
+    parameter: int | None = None  # the selected one
+    panels: Collection[str] = ()  # in front
+    finished: Collection[str] = ()  # analyses
+    answer: str | None = None  # to the task in question
+
+
+def readings(snapshot: Snapshot) -> dict[str, float]:
+    return {"epoch": snapshot.epochs, "update": snapshot.update, "end": snapshot.end, **snapshot.metrics}
+
+
+def holds(check: Check, lesson: Lesson, situation: Situation) -> bool:
+    snapshot = situation.snapshot
+    now, stop = readings(snapshot), snapshot.stop
+    return (
+        (check.answer is None or (situation.answer is not None and is_right(check, situation.answer)))
+        and all(now.get(metric, -np.inf) >= value for metric, value in check.above.items())
+        and all(now.get(metric, np.inf) <= value for metric, value in check.below.items())
+        and (check.phase is None or snapshot.place.reached(check.phase))
+        and check.stopped in (None, stop and stop.kind)
+        and check.panel in (None, *situation.panels)
+        and check.finished in (None, *situation.finished)
+        and all(_has(snapshot, key, value) for key, value in check.settings.items())
+        and (check.setup is None or is_setup(snapshot, lesson.variant(check.setup)))
+        and (check.selected is None or _is_selected(check.selected, situation))
+    )
+
+
+def is_right(check: Check, answer: str) -> bool:
+    if not isinstance(check.answer, float):
+        return " ".join(answer.casefold().split()) == " ".join(str(check.answer).casefold().split())
+    return abs(typed_number(answer) - check.answer) <= check.within + 1e-12 * abs(check.answer)
+
+
+def is_setup(snapshot: Snapshot, experiment: Experiment) -> bool:
+    """Whether the run shows the numbers of this experiment: its settings from the start, and no edit."""
+    edited = any(
+        len(edit.indices) or edit.update for edit in snapshot.edits if edit.update <= snapshot.update
+    )
+    return not (edited or _differ(snapshot.model.experiment, experiment))
+
+
+def _differ(ours: Experiment, theirs: Experiment) -> bool:
+    return any(
+        ours.value(key) != theirs.value(key)
+        for key in settings_of(Experiment)
+        if key != "training.epochs" and not key.startswith("cross_validation.")
+    )
+
+
+def _has(snapshot: Snapshot, key: str, value: object) -> bool:
+    return value in (plain(snapshot.model.experiment.value(key)), plain(snapshot.model.settings.value(key)))
+
+
+def _is_selected(what: Selected, situation: Situation) -> bool:
+    if what != "steepest_weight":
+        return what in situation.selected
+    if situation.parameter is None or not situation.snapshot.model.architecture:
+        return False
+    sizes = np.abs(situation.snapshot.trace.gradient)
+    weights = np.r_[tuple(layer.weights for layer in situation.snapshot.model.network.layers)]
+    return situation.parameter in weights and bool(sizes[situation.parameter] == sizes[weights].max())

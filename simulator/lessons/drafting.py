@@ -1,0 +1,113 @@
+"""For the editor: a lesson from a run's set-up, and a task's check as a list of typed conditions."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, get_args
+
+from simulator.cursor import PHASES
+from simulator.data.sources import BUILT_IN
+from simulator.errors import StudioError
+from simulator.experiment import Experiment
+from simulator.lessons.checks import METRICS
+from simulator.lessons.lesson import Analysis, Check, Lesson, Plan, Selected, Stopped
+from simulator.schema import plain, settings_of
+from simulator.snapshot import Snapshot
+from simulator.typed import as_text, from_text
+from simulator.wording import typed_number
+
+
+@dataclass(frozen=True, slots=True)
+class Form:
+    words: str
+    subjects: tuple[str, ...] | None = ()  # None: the window knows them
+    example: str = ""  # of its value; empty if it takes none
+
+
+FORMS = {
+    "above": Form("A metric is at least", METRICS, "100"),
+    "below": Form("A metric is at most", METRICS, "0.1"),
+    "settings": Form("A setting has a value", tuple(settings_of(Experiment)), "0.5"),
+    "setup": Form("The run is a set-up", (), "start, or training.learning_rate = 0.5"),
+    "phase": Form("A phase is reached", PHASES[1:]),
+    "stopped": Form("Training stops by itself", get_args(Stopped)),
+    "selected": Form("Something is selected", get_args(Selected)),
+    "panel": Form("A panel is in front", None),
+    "finished": Form("An analysis finishes", get_args(Analysis)),
+    "choices": Form("The right choice is made", (), "Wrong | *Right | Wrong too"),
+    "answer": Form("The right answer is typed", (), "0.25 ± 0.01"),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Condition:
+    form: str
+    subject: str = ""
+    value: str = ""
+
+
+def conditions_of(check: Check) -> list[Condition]:
+    found = []
+    for form, given in check.model_dump(exclude_defaults=True, exclude={"within"}).items():
+        if isinstance(given, dict):
+            found += [Condition(form, subject, as_text(value)) for subject, value in given.items()]
+        elif form == "choices":
+            found.append(
+                Condition(form, "", " | ".join("*" * (each == check.answer) + each for each in given))
+            )
+        elif form == "answer" and not check.choices:
+            found.append(Condition(form, "", as_text(given) + f" ± {check.within}" * bool(check.within)))
+        elif form != "answer":
+            found.append(Condition(form, "", given) if form == "setup" else Condition(form, given))
+    return found
+
+
+def check_from(conditions: Iterable[Condition]) -> dict[str, Any]:
+    """The keys of a `Check`."""
+    keys: dict[str, Any] = {}
+    for each in conditions:
+        given = _keys_of(each)
+        for key, value in given.items():
+            old = keys.get(key, {})
+            if key in keys and (not isinstance(value, dict) or old.keys() & value.keys()):
+                raise StudioError(f'"{FORMS[each.form].words}" repeats an earlier condition.')
+            keys[key] = old | value if isinstance(value, dict) else value
+    return keys
+
+
+def _keys_of(condition: Condition) -> dict[str, Any]:
+    form, subject, text = condition.form, condition.subject, condition.value.strip()
+    if form in ("above", "below"):
+        return {form: {subject: typed_number(text)}}
+    if form == "settings":
+        return {form: {subject: plain(from_text(settings_of(Experiment)[subject], text))}}
+    if form == "choices":
+        options = [each.strip() for each in text.split("|")]
+        right = [each[1:].strip() for each in options if each.startswith("*")]
+        if len(right) != 1 or len(options) < 2:
+            raise StudioError("part two or more choices with |, and put a * before the right one.")
+        return {form: [each.removeprefix("*").strip() for each in options], "answer": right[0]}
+    if form == "answer":
+        answer, _, within = text.replace("+-", "±").partition("±")
+        if answer[:1].isalpha():
+            return {form: text}
+        return {form: typed_number(answer), "within": typed_number(within) if within else 0.0}
+    return {form: subject or text}
+
+
+def draft(snapshot: Snapshot, plan: Plan) -> Lesson:
+    """A lesson that starts as this run did, with the settings as they are now."""
+    model, table = snapshot.model, None
+    keys = model.experiment.to_dict()
+    if model.experiment.data.source not in BUILT_IN:
+        keys["data"]["source"], table = Path(model.experiment.data.source).name, model.dataset
+    start = snapshot.history.path(slice(None)).values[0]
+    if (start != model.starting_values()).any():  # they were set by hand
+        if model.architecture:
+            keys.setdefault("network", {})["start"] = [
+                {"weights": layer.matrix(start), "biases": start[layer.biases]}
+                for layer in model.network.layers
+            ]
+        if model.unit_count:
+            keys.setdefault("competitive", {})["start"] = model.units(start)
+    return Lesson("", plan, Experiment.from_dict(keys), table)

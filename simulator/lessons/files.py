@@ -1,0 +1,174 @@
+"""Reading and writing a lesson's file. A fault is reported with its place, and nothing in it is run."""
+
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from functools import cache
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+import tomli_w
+from pydantic import ValidationError
+
+from simulator.data.sources import BUILT_IN
+from simulator.errors import StudioError, suggestion
+from simulator.experiment import Experiment, read_toml
+from simulator.lessons import markup
+from simulator.lessons.checks import METRICS
+from simulator.lessons.lesson import Check, Claim, Lesson, Pace, Plan, Task, refuse_files
+from simulator.lessons.table import Table
+from simulator.schema import S, settings_of
+from simulator.storage.atomic import write_atomically
+
+LARGEST_FILE = 4 * 2**20  # bytes
+_KEYS = [key for part in (Plan, Pace, Task, Check, Claim, Table) for key in part.model_fields]
+_SINGULAR = {"tasks": "task", "claims": "claim", "choices": "choice"}
+
+
+@contextmanager
+def at(place: str) -> Iterator[None]:
+    """Put a place before the message of any fault inside."""
+    try:
+        yield
+    except StudioError as error:
+        raise StudioError(f"{place}: {error}") from None
+
+
+def read_lesson(path: Path) -> Lesson:
+    if path.stat().st_size > LARGEST_FILE:
+        raise StudioError(f"{path.name} is too large: a lesson holds at most {LARGEST_FILE // 2**20} MB.")
+    try:
+        return lesson_from(read_toml(path), path.name)
+    except RecursionError:
+        raise StudioError(f"{path.name} nests its lists or tables too deeply.") from None
+
+
+def lesson_from(keys: Mapping[str, Any], name: str) -> Lesson:
+    with at(name):
+        keys = _with_shared(dict(keys))
+        plan = plan_from(keys.pop("lesson", None))
+        table = _part(Table, keys.pop("table"), "table") if "table" in keys else None
+        experiment = Experiment.from_dict(keys)
+        source = experiment.data.source
+        if table is None or source in BUILT_IN or source != Path(source).name:
+            refuse_files({"data.source": source})
+        with at("table"):
+            lesson = Lesson(name, plan, experiment, table.dataset() if table else None)
+        verify(lesson)
+    return lesson
+
+
+def plan_from(keys: Any) -> Plan:
+    return _part(Plan, keys, "lesson")
+
+
+def save_lesson(lesson: Lesson, path: Path) -> None:
+    """One file that needs no other."""
+    keys = {**lesson.experiment.to_dict(), "lesson": lesson.plan.model_dump(exclude_defaults=True)}
+    parts = {"lesson": keys.pop("lesson"), **keys}  # the words come before the long lists of numbers
+    if lesson.table:
+        parts["table"] = Table.of(lesson.table).model_dump(exclude_defaults=True)
+    text = tomli_w.dumps(parts, multiline_strings=True, indent=0)
+    if len(text.encode()) > LARGEST_FILE:
+        raise StudioError(f"A lesson file holds at most {LARGEST_FILE // 2**20} MB. Use fewer rows.")
+    write_atomically(path, text)
+
+
+@cache
+def _shared() -> dict[str, Any]:
+    return dict(json.loads((files("resources") / "lessons" / "shared.json").read_text(encoding="utf-8")))
+
+
+def _with_shared(value: Any) -> Any:
+    """`{ shared = "name" }` stands for rows or weights that come with the program."""
+    if isinstance(value, list):
+        return [_with_shared(each) for each in value]
+    if not isinstance(value, dict):
+        return value
+    if value.keys() != {"shared"}:
+        return {key: _with_shared(each) for key, each in value.items()}
+    if (name := str(value["shared"])) not in _shared():
+        raise StudioError(f'there is nothing shared as "{name:.60}".{suggestion(name, _shared())}')
+    return _shared()[name]
+
+
+def _part(kind: type[S], keys: Any, name: str) -> S:
+    try:
+        return kind.model_validate(keys)
+    except ValidationError as failure:
+        errors = failure.errors()
+        error = next((each for each in errors if each["type"] == "extra_forbidden"), errors[0])
+    if error["type"] == "extra_forbidden":
+        key = str(error["loc"][-1])
+        place = _place(name, error["loc"][:-1])
+        raise StudioError(f'{place}: there is no key "{key:.60}".{suggestion(key, _KEYS)}')
+    place = _place(name, tuple(part for part in error["loc"] if isinstance(part, int) or part in _KEYS))
+    if error["type"] == "missing":
+        raise StudioError(f"{place} is missing.")
+    wanted = "It must be a table of keys" if error["type"] == "model_type" else error["msg"]
+    raise StudioError(
+        f"{place} cannot be {error['input']!r:.60}. {wanted.replace('Input should', 'It must')}."
+    )
+
+
+def _place(name: str, path: tuple[str | int, ...]) -> str:
+    """Such as "lesson.pace.rate" or "task 2, check.phase"."""
+    place = name
+    for before, part in zip((name, *path), path, strict=False):
+        if isinstance(part, int):
+            place = f"{place.removesuffix(str(before))}{_SINGULAR.get(str(before), before)} {part + 1}"
+        else:
+            place += f", {part}" if isinstance(before, int) else f".{part}"
+    return place.replace("lesson.task ", "task ")
+
+
+def _known(word: str, known: Mapping[str, Any] | tuple[str, ...], what: str) -> None:
+    if word not in known:
+        raise StudioError(f'there is no {what} "{word:.60}".{suggestion(word, known)}')
+
+
+def verify(lesson: Lesson) -> None:
+    """What one key says of another."""
+    plan, choosing = lesson.plan, lesson.experiment.cross_validation
+    with at("cross_validation"):
+        tried = [{key: value} for key, values in choosing.grid.items() for value in values]
+        for changes in (*choosing.candidates, *tried):
+            refuse_files(changes)
+    for key in plan.controls or ():
+        with at("lesson.controls"):
+            _known(key, settings_of(Experiment), "setting")
+    for setup in plan.setups:
+        with at(f"lesson.setups.{setup}"):
+            lesson.variant(setup)
+    for place, text in plan.passages():
+        with at(place):
+            for span in markup.spans(text):
+                if span.link:
+                    _verify_link(span.link, lesson)
+    for number, task in enumerate(plan.tasks, 1):
+        with at(f"task {number}, check"):
+            _verify_check(task.check, lesson)
+
+
+def _verify_link(link: markup.Link, lesson: Lesson) -> None:
+    if link.verb in ("set", "try"):
+        lesson.variant(link.target)
+    elif link.verb in ("compare", "sweep"):
+        key, values = lesson.series(link.target)
+        for value in values:
+            lesson.experiment.changed({key: value})
+
+
+def _verify_check(check: Check, lesson: Lesson) -> None:
+    if not check.model_dump(exclude_defaults=True, exclude={"choices", "within"}):
+        raise StudioError("it names nothing to check, so the task could never be open.")
+    for metric in (*check.above, *check.below):
+        _known(metric, METRICS, "metric")
+    for key in check.settings:
+        _known(key, settings_of(Experiment), "setting")
+    lesson.experiment.changed(check.settings)
+    if check.setup is not None:
+        lesson.variant(check.setup)
+    if check.choices and check.answer not in check.choices:
+        raise StudioError("its answer must be one of its choices, word for word.")

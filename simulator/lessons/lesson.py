@@ -1,0 +1,160 @@
+"""What a lesson is made of. A file's `[lesson]` table is a `Plan`, and the rest is its experiment."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, Field
+
+from simulator.cursor import Grain, Phase
+from simulator.data.dataset import Dataset
+from simulator.data.sources import BUILT_IN, TABLE_KEYS
+from simulator.errors import Progress, StudioError, suggestion, unwatched
+from simulator.experiment import Experiment
+from simulator.lessons.markup import assignments, dotted
+from simulator.model import Model
+from simulator.run import Run
+from simulator.schema import Index, Number, Section, Size
+
+START = "start"  # the set-up that changes nothing
+MOST_TASKS, MOST_VALUES = 12, 6
+Line = Annotated[str, Field(max_length=200)]
+Title = Annotated[Line, Field(min_length=1)]
+Text = Annotated[str, Field(max_length=5_000)]
+Changes = Annotated[dict[str, Any], AfterValidator(dotted)]
+Kind = Literal["predict", "try", "see"]
+Stopped = Literal["diverged", "early", "breakpoint"]
+Selected = Literal["row", "point", "unit", "weight", "steepest_weight", "competitor"]
+Analysis = Literal[
+    "gradient_check", "failed_gradient_check", "compare", "cross_validation", "sweep", "baselines"
+]
+
+
+class Check(Section):
+    """It holds when everything that it names holds at once."""
+
+    setup: Line | None = None  # the run is exactly this set-up, untouched since it began
+    settings: Changes = Field(default_factory=dict)  # these have these values, whatever the others are
+    above: dict[str, Number] = Field(default_factory=dict)  # metrics, "epoch" or "update": at or above
+    below: dict[str, Number] = Field(default_factory=dict)
+    phase: Phase | None = None
+    stopped: Stopped | None = None
+    selected: Selected | None = None
+    panel: Line | None = None  # is in front
+    finished: Analysis | None = None
+    choices: Annotated[tuple[Title, ...], Field(max_length=6)] = ()
+    answer: Number | Line | None = None  # one of the choices, or a number to type
+    within: Size = 0.0
+
+
+class Claim(Section):
+    """Something that the text says, and how to measure it on a real run."""
+
+    says: Title  # the very words. With no bound, they hold a number that the measure rounds to.
+    measure: Line
+    setup: Line | None = None  # by default that of its task's check, or else the start
+    update: Index | None = None  # by default, where training ends
+    index: Index | None = None  # one entry of a measure that has several; by default, all of them
+    above: Number | None = None
+    below: Number | None = None
+    minus: Line | None = None  # a set-up whose measure is subtracted first
+
+
+class Task(Section):
+    kind: Kind
+    title: Title
+    text: Text = ""
+    check: Check
+    hint: Text = ""  # after a wrong answer
+    result: Text = ""  # once it is ticked
+    claims: tuple[Claim, ...] = ()
+
+    @property
+    def written_answer(self) -> str:
+        answer = self.check.answer
+        return f"{answer:.12g}".replace("-", "−") if isinstance(answer, float) else answer or ""
+
+
+class Pace(Section):
+    grain: Grain = "epoch"
+    rate: Annotated[Number, Field(ge=0.1, le=1e6)] | Literal["full"] = 60.0  # steps a second
+
+
+class Plan(Section):
+    title: Title
+    summary: Line = ""
+    panels: tuple[Line, ...] = ()  # of those that share a card, the first is in front; none: the usual ones
+    controls: tuple[Line, ...] | None = None  # the settings to put first
+    pace: Pace = Pace()
+    text: Text = ""
+    closing: Text = ""  # once every task is ticked
+    setups: Annotated[dict[str, Changes], Field(max_length=30)] = Field(default_factory=dict)
+    claims: tuple[Claim, ...] = ()
+    tasks: Annotated[tuple[Task, ...], Field(max_length=MOST_TASKS)] = ()
+
+    def passages(self) -> Iterator[tuple[str, str]]:
+        """Each piece of marked-up text, after its place in the file."""
+        yield "lesson.text", self.text
+        for number, task in enumerate(self.tasks, 1):
+            for key in ("text", "hint", "result"):
+                yield f"task {number}, {key}", getattr(task, key)
+        yield "lesson.closing", self.closing
+
+
+@dataclass(frozen=True, eq=False)
+class Lesson:
+    name: str  # a lesson of the course has no suffix; any other has its file's name
+    plan: Plan
+    experiment: Experiment
+    table: Dataset | None = None  # the rows of a user's table, carried in the file
+    _experiments: dict[str, Experiment] = field(default_factory=dict, init=False)
+
+    def changes(self, setup: str) -> dict[str, Any]:
+        """A set-up is a name in the plan's `setups`, or settings written out."""
+        named = {START: {}, **self.plan.setups}
+        if setup not in named and "=" not in setup:
+            raise StudioError(f'there is no set-up "{setup:.60}".{suggestion(setup, named)}')
+        changes = named[setup] if setup in named else assignments(setup)
+        refuse_files(changes)
+        return changes
+
+    def variant(self, setup: str = START) -> Experiment:
+        if setup not in self._experiments:
+            self._experiments[setup] = self.experiment.changed(self.changes(setup))
+        return self._experiments[setup]
+
+    def series(self, text: str) -> tuple[str, list[Any]]:
+        """The one setting, and its values, in `training.learning_rate = [0.1, 1]`."""
+        given = list(assignments(text).items())
+        if len(given) != 1 or not isinstance(given[0][1], list) or not 0 < len(given[0][1]) <= MOST_VALUES:
+            raise StudioError(f'"{text:.60}" must give one setting a list of 1 to {MOST_VALUES} values.')
+        key, values = given[0]
+        for value in values:
+            refuse_files({key: value})
+        return key, values
+
+    def start(self, setup: str = START, progress: Progress = unwatched) -> Run:
+        experiment = self.variant(setup)
+        rows = None if experiment.data.source in BUILT_IN else self.table
+        return Run(Model.build(experiment, rows, progress))
+
+    def restart(self, run: Run, setup: str, progress: Progress = unwatched) -> None:
+        """Turn a run into a fresh one of a set-up. Its curve stays behind for comparison."""
+        fresh = self.start(setup, progress)
+        if not {"data.source", "training.loss"} & run.model.differences(fresh.model).keys():
+            fresh.ghost = run.history.curves_only() if run.update else run.ghost
+        run.adopt(fresh, "Start a lesson's set-up")
+
+
+def refuse_files(changes: Mapping[str, Any]) -> None:
+    """A lesson comes from someone else, so none of its settings may lead to reading a file."""
+    for key, value in dotted(dict(changes)).items():
+        if key == "data.source" and not (isinstance(value, str) and value in BUILT_IN):
+            raise StudioError(
+                f"data.source cannot be {value!r:.60}: a lesson reads no other file. "
+                f"It must be one of {', '.join(BUILT_IN)}.{suggestion(str(value), BUILT_IN)}"
+            )
+        if key.removeprefix("data.") in TABLE_KEYS and key != "data.task":
+            raise StudioError(f"a lesson cannot change {key}, since that reads a table's file.")
+        if key.partition(".")[0] == "cross_validation" and not key.endswith(".folds"):
+            raise StudioError(f"a set-up cannot change {key}. Give it in the lesson's own experiment.")

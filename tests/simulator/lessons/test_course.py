@@ -1,0 +1,115 @@
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from simulator import cli
+from simulator.errors import StudioError
+from simulator.lessons import course
+from simulator.lessons.checks import Situation, holds
+from simulator.lessons.claims import faults
+from simulator.lessons.markup import spans
+from simulator.opening import open_any
+
+every_lesson = pytest.mark.parametrize("name", course.names())
+
+
+def test_the_course_has_its_five_groups_and_no_stray_file():
+    assert [len(names) for names in course.groups().values()] == [4, 5, 4, 6, 4]
+    stems = {each.name.removesuffix(".toml") for each in course.FOLDER.iterdir() if ".toml" in each.name}
+    assert stems == {"course", *course.names()}
+
+
+@every_lesson
+def test_every_number_and_outcome_in_the_text_is_confirmed_by_a_real_run(name):
+    lesson = course.bundled(name)
+    assert faults(lesson) == []
+    assert 2 <= len(lesson.plan.tasks) <= 4
+    for task in lesson.plan.tasks:
+        if task.kind == "predict":
+            assert task.written_answer in [claim.says for claim in task.claims]
+
+
+@every_lesson
+def test_every_task_starts_unticked_and_can_be_ticked(name):
+    lesson = course.bundled(name)
+    opening = Situation(lesson.start().snapshot(), panels=lesson.plan.panels[:1])
+    for task in lesson.plan.tasks:
+        check = task.check
+        assert not holds(check, lesson, opening)
+        if check.setup not in (None, "start"):
+            assert check.setup in [span.link.target for span in spans(task.text) if span.link]
+        run = lesson.start(check.setup or "start")
+        run.change(check.settings)
+        if check.above or check.stopped:
+            run.train()
+        if "epoch" in check.below:
+            run.seek(0)
+        run.go_to_phase(check.phase)
+        now = Situation(run.snapshot(), [check.selected], None, [check.panel], [check.finished])
+        now = replace(now, answer=task.written_answer or None)
+        assert any(holds(check, lesson, replace(now, parameter=each)) for each in range(20)), task.title
+
+
+def test_lessons_carry_the_reference_rows_and_starting_weights(reference):
+    def flat(layers):
+        return np.concatenate([np.append(layer["weights"], layer["biases"]) for layer in layers]).tolist()
+
+    moons, line, clusters = (reference(each) for each in ("moons", "line_descent", "competitive_one_pass"))
+    expected = {
+        "learning-rate": (np.c_[line["x"]].tolist(), [line["start"]["w"], line["start"]["b"]]),
+        "dead-units": (clusters["x"], np.ravel(clusters["start"]).tolist()),
+    }
+    for name in ("overfitting", "remedies", "cross-validation", "dropout"):
+        expected[name] = moons["x"][:60], flat(moons["start"]["64"])
+    for name, case in (
+        ("xor-sigmoid", "xor_sigmoid"),
+        ("xor-tanh", "xor_tanh"),
+        ("gradient-check", "xor_gradients"),
+    ):
+        expected[name] = reference(case)["x"], flat(reference(case)["start"])
+    for name, (x, start) in expected.items():
+        run = open_any(name)
+        assert (run.x_train.tolist(), run.parameters.tolist()) == (x, start), name
+
+
+def command(*arguments):
+    return cli.run(arguments, "", {"lessons": "simulator.commands.lessons"})
+
+
+def test_the_command_lists_the_lessons(capsys):
+    assert command("lessons", "--json") == 0
+    listed = json.loads(capsys.readouterr().out)
+    assert len(listed) == 23
+    assert (listed[1]["name"], listed[1]["title"]) == ("learning-rate", "The learning rate")
+    command("lessons")
+    assert "   2  learning-rate" in capsys.readouterr().out
+
+
+def test_the_command_verifies_a_teachers_claims(small_text, tmp_path, capsys):
+    (path := tmp_path / "mine.toml").write_text(small_text("Go ", "The loss ends at 0.123. Go "))
+    assert command("lessons", "--verify", str(path)) == 1
+    assert "0.123 is neither a setting nor claimed" in capsys.readouterr().out
+    assert command("lessons", "--verify", "perceptron") == 0
+
+
+def test_commands_take_a_lessons_name_or_file(small_text, tmp_path, capsys):
+    command("train", "learning-rate", "--json")
+    assert json.loads(capsys.readouterr().out)["train_loss"] == pytest.approx(0.5184, abs=1e-4)
+    (path := tmp_path / "mine.toml").write_text(small_text(), encoding="utf-8-sig")
+    command("train", str(path), "--json")
+    assert json.loads(capsys.readouterr().out)["epoch"] == 500
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [
+        ("xor_tanh", 'Did you mean "xor-tanh"'),
+        ("qqq", "lists the lessons"),
+        ("tour.toml", "There is no file"),
+    ],
+)
+def test_a_mistyped_name_gets_a_suggestion(name, message):
+    with pytest.raises(StudioError, match=message):
+        open_any(name)

@@ -1,0 +1,181 @@
+"""Writing a lesson's text and tasks, and saving it as one file."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, cast
+
+from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtWidgets import (
+    QDialog,
+    QFileDialog,
+    QFormLayout,
+    QMessageBox,
+    QPlainTextEdit,
+    QScrollArea,
+    QTabWidget,
+    QWidget,
+)
+
+from simulator.errors import StudioError
+from simulator.lessons.files import at, plan_from, save_lesson
+from simulator.lessons.lesson import MOST_TASKS, Check, Lesson, Task
+from simulator.lessons.markup import spans
+from widgets.controls import STRETCH, Button, column, holder, label, row
+from widgets.course.guide import check_for_the_window
+from widgets.course.prose import Prose, lay_out
+from widgets.course.task_form import TaskForm, line_box, text_box
+from widgets.jobs import Job
+from widgets.session import Session
+from widgets.theme import theme
+
+NEW_TASK = Task(kind="try", title="Train it", text="Press [Play](do:play).", check=Check(above={"epoch": 10}))
+MARKUP = """**bold**    *italics*    $w x + b$
+$$a formula on its own line$$
+[Faster](try:training.learning_rate = 1)
+[Decay](set:training.weight_decay = 0.01)
+[Weights](show:weights)    [Play](do:play)"""
+
+
+class Editor(QDialog):
+    saved = Signal(str)  # the file's path
+
+    def __init__(self, window: QWidget, session: Session, lesson: Lesson) -> None:
+        super().__init__(window)
+        self.setWindowTitle("Write a lesson")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self._session, self._lesson, plan = session, lesson, lesson.plan
+        self._jobs: dict[str, Job] = {}
+        self.title = line_box("The lesson's title", plan.title, "Shown above the text")
+        self.text = text_box(
+            "The lesson's text", plan.text, "A short explanation. An empty line starts a paragraph."
+        )
+        self.closing = text_box("The lesson's closing words", plan.closing, "Shown once every task is ticked")
+        self.closing.setMaximumHeight(theme.px(90))
+        form = QFormLayout()
+        for name, box in (("Title", self.title), ("Text", self.text), ("Closing", self.closing)):
+            form.addRow(name, box)
+        self.tabs = QTabWidget()
+        self.tabs.addTab(holder(form), "Lesson")
+        self.tabs.currentChanged.connect(self._after_turning)
+        self.add = Button("Add a task", self._add_new, tip="Predict, try or see")
+        self.remove = Button("Remove this task", self._remove, tip="Take the task in front out of the lesson")
+        self.save = Button("Save…", self._save, role="primary", tip="As one file that needs no other")
+        self.preview, self.fault = Prose("Preview"), label(role="bad", wrap=True)
+        scroller = QScrollArea(widgetResizable=True)
+        scroller.setWidget(holder(column(self.preview, STRETCH)))
+        side = holder(
+            column(
+                label("Preview", "muted"), scroller, label("You can write", "muted"), label(MARKUP, "small")
+            )
+        )
+        side.setFixedWidth(theme.px(300))
+        buttons = row(self.add, self.remove, STRETCH, Button("Cancel", self.reject), self.save)
+        layout = column(row(self.tabs, side, spacing=16), self.fault, buttons, spacing=10)
+        layout.setContentsMargins(16, 12, 16, 12)
+        self.setLayout(layout)
+        self.resize(min(theme.px(1020), window.width()), min(theme.px(540), window.height()))
+        self._typing = QTimer(self, singleShot=True, interval=250)
+        self._typing.timeout.connect(self._preview)
+        for each in (self.text, self.closing):
+            each.textChanged.connect(self._typing.start)
+        for task in plan.tasks:
+            self._add(task)
+        self._after_turning()
+        self._untouched = self._keys()
+
+    @property
+    def tasks(self) -> list[TaskForm]:
+        return [cast(TaskForm, self.tabs.widget(index)) for index in range(1, self.tabs.count())]
+
+    def _add(self, task: Task) -> None:
+        form = TaskForm(task)
+        self.tabs.addTab(form, f"Task {self.tabs.count()}")
+        for box in form.texts.values():
+            box.textChanged.connect(self._typing.start)
+
+    def _add_new(self) -> None:
+        self._add(NEW_TASK)
+        self.tabs.setCurrentIndex(self.tabs.count() - 1)
+
+    def _remove(self) -> None:
+        form = self.tabs.currentWidget()
+        self.tabs.removeTab(self.tabs.currentIndex())
+        form.deleteLater()
+        for index in range(1, self.tabs.count()):
+            self.tabs.setTabText(index, f"Task {index}")
+
+    def _after_turning(self) -> None:
+        self.add.setEnabled(len(self.tasks) < MOST_TASKS)
+        self.remove.setEnabled(self.tabs.currentIndex() > 0)
+        self._typing.start()
+
+    def _preview(self) -> None:
+        text = "\n\n".join(
+            box.toPlainText() for box in self.tabs.currentWidget().findChildren(QPlainTextEdit)
+        )
+
+        def show(_: None) -> None:
+            self.fault.clear()
+            self.preview.show_text(text)
+
+        self._start("preview", lambda job: lay_out(spans(text)), show)
+
+    def _start(self, name: str, work: Any, done: Any) -> None:
+        if name in self._jobs:
+            self._jobs[name].cancel()
+        self._jobs[name] = self._session.jobs.start(work, done, failed=self.fault.setText)
+
+    def _keys(self) -> dict[str, Any]:
+        tasks = []
+        for number, form in enumerate(self.tasks, 1):
+            with at(f"task {number}"):
+                tasks.append(form.keys())
+        words = {"text": self.text.toPlainText().strip(), "closing": self.closing.toPlainText().strip()}
+        return {
+            **self._lesson.plan.model_dump(exclude_defaults=True),
+            **words,
+            "title": self.title.text().strip(),
+            "tasks": tasks,
+        }
+
+    def _save(self) -> None:
+        self._typing.stop()
+        try:
+            lesson = replace(self._lesson, plan=plan_from(self._keys()))
+        except StudioError as error:
+            self.fault.setText(str(error))
+            return
+        self._start("save", lambda job: check_for_the_window(lesson), lambda _: self._write(lesson))
+
+    def _write(self, lesson: Lesson) -> None:
+        stem = "-".join(re.findall(r"\w+", lesson.plan.title.lower())) or "lesson"
+        name, _ = QFileDialog.getSaveFileName(self, "Save the lesson", f"{stem}.toml", "Lessons (*.toml)")
+        path = Path(name if name.lower().endswith(".toml") else f"{name}.toml")
+
+        def finish(_: None) -> None:
+            self.saved.emit(str(path))
+            self.accept()
+
+        if name and str(path) != str(Path(name)) and path.exists():  # the dialog has not asked about this one
+            self.fault.setText(f"{path.name} exists. To replace it, pick it by its full name.")
+        elif name:
+            self._start("save", lambda job: save_lesson(lesson, path), finish)
+
+    def reject(self) -> None:
+        try:
+            untouched = self._keys() == self._untouched
+        except StudioError:
+            untouched = False
+        question = "Close without saving what you wrote?"
+        if (
+            untouched
+            or QMessageBox.question(self, "Write a lesson", question) == QMessageBox.StandardButton.Yes
+        ):
+            super().reject()
+
+    def done(self, result: int) -> None:
+        self._typing.stop()
+        for job in self._jobs.values():
+            job.cancel()
+        super().done(result)

@@ -1,0 +1,218 @@
+"""The open lesson: it arranges the window, follows links, and ticks tasks from what is on screen."""
+
+import math
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, Any, cast
+
+from PySide6.QtCore import QObject, Signal
+
+from simulator.errors import Progress, StudioError, suggestion
+from simulator.lessons import course
+from simulator.lessons.checks import Situation, holds, is_right
+from simulator.lessons.files import at, verify
+from simulator.lessons.lesson import START, Lesson, Selected
+from simulator.lessons.markup import Link, spans
+from simulator.model import Model
+from simulator.opening import is_lesson, open_lesson
+from simulator.run import Run
+from widgets.course import progress
+from widgets.course.prose import lay_out
+from widgets.moment import Selection
+from widgets.panel import panel_classes
+from widgets.panels.settings import SettingsPanel
+
+if TYPE_CHECKING:
+    from widgets.main_window import MainWindow
+
+ALWAYS_SHOWN = ("lesson", "settings")
+
+
+def check_for_the_window(lesson: Lesson) -> None:
+    """Adds the faults that only the window can find: in the names of panels, and in formulas."""
+    verify(lesson)
+    plan = lesson.plan
+    named = [("lesson.panels", name) for name in plan.panels]
+    named += [(f"task {n}, check.panel", task.check.panel or "") for n, task in enumerate(plan.tasks, 1)]
+    for place, text in plan.passages():
+        named += [(place, span.link.target) for span in spans(text) if span.link and span.link.verb == "show"]
+        with at(place):
+            lay_out(spans(text))
+    for place, name in named:
+        if name and name not in panel_classes():
+            raise StudioError(f'{place}: there is no panel "{name:.60}".{suggestion(name, panel_classes())}')
+
+
+class Guide(QObject):
+    """A child of the session, where the lesson panel finds it."""
+
+    changed = Signal()  # another lesson is open, or none; or its progress was cleared
+    ticked = Signal(int)
+
+    def __init__(self, window: "MainWindow") -> None:
+        super().__init__(window.session)
+        self.window, self._session = window, window.session
+        self.lesson: Lesson | None = None
+        self.done: set[int] = set()
+        self._arriving: Lesson | None = None  # read on the trainer's thread, and not announced yet
+        self._answers: dict[int, str] = {}
+        self._finished: dict[str, Model] = {}  # each analysis, with the model that it was of
+        self._watched: set[str] = set()
+        self._session.opened.connect(self._after_opening)
+        self._session.shown.connect(self._judge)
+
+    # Coming and going
+
+    def open(self, name: str) -> bool:
+        """Takes the name if it is a lesson's."""
+
+        def read(progress: Progress) -> Run:
+            lesson = open_lesson(name)
+            with at(lesson.name):
+                check_for_the_window(lesson)
+                run = lesson.start(progress=progress)
+            self._arriving = lesson
+            return run
+
+        if taken := is_lesson(name):
+            self._session.open(read, "Opening a lesson")
+        return taken
+
+    def neighbour(self, step: int) -> str | None:
+        """The name of the lesson so many places on in the course."""
+        names = course.names()
+        if self.lesson is None or self.lesson.name not in names:
+            return None
+        place = names.index(self.lesson.name) + step
+        return names[place] if 0 <= place < len(names) else None
+
+    def turn(self, step: int) -> None:
+        if name := self.neighbour(step):
+            self.window.open(name)
+
+    def resume(self) -> None:
+        self.window.open((progress.unfinished() or course.contents())[0].name)
+
+    def leave(self) -> None:
+        """The run stays, with every panel and setting on offer again."""
+        self._show(None)
+
+    def start_again(self) -> None:
+        if lesson := self.lesson:
+            progress.remember(progress.key_of(lesson), ())
+            self._restart(lesson, START, partial(self._show, lesson))
+
+    def forget_progress(self) -> None:
+        progress.forget_all()
+        self.start_again()
+        self.changed.emit()
+
+    def _after_opening(self) -> None:
+        lesson, self._arriving = self._arriving, None
+        if lesson or self.lesson:
+            self._show(lesson)
+
+    def _show(self, lesson: Lesson | None) -> None:
+        self.lesson, self._answers, self._finished = lesson, {}, {}
+        self.done = progress.ticked(progress.key_of(lesson)) if lesson else set()
+        workspace, plan = self.window.workspace, lesson.plan if lesson else None
+        workspace.restrict([*plan.panels, *ALWAYS_SHOWN] if plan and plan.panels else None)
+        workspace.widen_guide(plan is not None)
+        cast(SettingsPanel, workspace.panel("settings")).show_only(plan.controls if plan else None)
+        if plan:
+            for name in ("lesson", *reversed(plan.panels)):
+                workspace.show_panel(name)
+            for task in plan.tasks:
+                self._watch((task.check.finished or "").removeprefix("failed_"))
+            self._session.set_pace(plan.pace.grain, math.inf if plan.pace.rate == "full" else plan.pace.rate)
+            self._session.noticed.emit(None)
+            self._session.select()
+            self._session.follow()
+        self.changed.emit()
+
+    # Links
+
+    def follow(self, link: Link) -> None:
+        lesson, session = self.lesson, self._session
+        if lesson is None:
+            return
+        if link.verb == "set":
+            session.change(lesson.changes(link.target))
+        elif link.verb == "try":
+            self._restart(lesson, link.target, session.play)
+        elif link.verb == "show":
+            self._front(link.target)
+        elif link.verb == "do" and link.target in ("cross_validation", "baselines"):
+            self._front(link.target).start()
+        elif link.verb == "do":
+            if not (link.target == "play" and session.playing):
+                self.window.action_table[link.target].trigger()
+        else:
+            self._restart(lesson, START, partial(self._vary, link.verb, *lesson.series(link.target)))
+
+    def _restart(self, lesson: Lesson, setup: str, then: Callable[[], object]) -> None:
+        session = self._session
+        session.pause()
+        session.send(lambda run: lesson.restart(run, setup, session.progress), lambda _: then())
+
+    def _front(self, name: str) -> Any:
+        self.window.workspace.show_panel(name)
+        return self.window.panel(name)
+
+    def _vary(self, how: str, key: str, values: list[Any]) -> None:
+        panel = self._front(how)
+        if how == "compare":
+            panel.set_variants([{key: value} for value in values])
+            self._session.play()
+        else:
+            panel.set_up(key, values)
+            panel.start()
+
+    # Tasks
+
+    def answer(self, task: int, text: str) -> bool:
+        """Whether it is right. Raises if a number is wanted and this is none."""
+        right = self.lesson is not None and is_right(self.lesson.plan.tasks[task].check, text)
+        self._answers[task] = text
+        self._judge()
+        return right
+
+    def _watch(self, analysis: str) -> None:
+        if analysis and analysis not in self._watched:
+            self._watched.add(analysis)
+            panel: Any = self.window.panel(analysis)
+            signal = panel.started if analysis == "compare" else panel.finished
+            signal.connect(lambda outcome=None: self._note("failed_" * (outcome is False) + analysis))
+
+    def _note(self, analysis: str) -> None:
+        if self._session.moment:
+            self._finished[analysis] = self._session.moment.model
+            self._judge()
+
+    def _judge(self) -> None:
+        lesson, moment = self.lesson, self._session.moment
+        if lesson is None or moment is None or self._arriving or not self._session.caught_up:
+            return
+        panels = [panel.name for panel in self.window.workspace.visible_panels()]
+        finished = [
+            name for name, model in self._finished.items() if model.experiment == moment.model.experiment
+        ]
+        selection = moment.selection
+        for number, task in enumerate(lesson.plan.tasks):
+            answer = self._answers.get(number)
+            now = Situation(moment.snapshot, _kinds(selection), selection.parameter, panels, finished, answer)
+            if number not in self.done and holds(task.check, lesson, now):
+                self.done.add(number)
+                progress.remember(progress.key_of(lesson), self.done)
+                self.ticked.emit(number)
+
+
+def _kinds(selection: Selection) -> list[Selected]:
+    parts: dict[Selected, object] = {
+        "row": selection.row,
+        "point": selection.probe,
+        "unit": selection.unit,
+        "weight": selection.parameter,
+        "competitor": selection.competitor,
+    }
+    return [kind for kind, part in parts.items() if part is not None]
