@@ -1,5 +1,6 @@
 """Turns the mouse on a plot of the input plane into strokes."""
 
+import time
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -20,7 +21,9 @@ if TYPE_CHECKING:
     from widgets.plots.plane import PlanePlot
 
 TICK_MILLISECONDS = 40
-LIVE_ROWS = 20_000  # every edit keeps a copy of the rows, so larger data changes only when a stroke ends
+ROWS_A_SECOND = (
+    40_000  # during training the timeline keeps every step's rows, so larger data steps less often
+)
 
 
 class Easel(QObject):
@@ -104,8 +107,9 @@ class Easel(QObject):
     def _tick(self) -> None:
         if self._spraying:
             self._path.append(self._pointer)
-        live = self._plot.model is not None and len(self._plot.model.dataset.y) <= LIVE_ROWS
-        if live and (self._job is None or self._job.finished):
+        job, model = self._job, self._plot.model
+        rows = sum(map(len, model.parts.values())) if model and self._session.playing else 0
+        if job is None or (job.finished and time.monotonic() - job.began >= rows / ROWS_A_SECOND):
             self._send()
 
     def _send(self) -> None:

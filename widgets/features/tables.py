@@ -1,6 +1,7 @@
 """Opening, dropping and pasting tables."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QEvent, QMimeData, QObject, Qt, QTimer
@@ -23,7 +24,9 @@ def install(window: MainWindow) -> None:
     session = window.session
 
     def preview(path: Path, may_replace: Callable[[], bool], earlier: Model | None = None) -> None:
-        TablePreview(window, session, path.resolve(), may_replace, earlier).open()
+        path = path.resolve()
+        opened = partial(window.file_opened.emit, str(path))
+        TablePreview(window, session, path, may_replace, opened, earlier).open()
 
     def take_table(name: str) -> bool:
         path = Path(name).expanduser()

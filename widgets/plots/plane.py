@@ -2,7 +2,6 @@
 
 import numpy as np
 from PySide6.QtCore import Signal
-from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QWidget
 
 from simulator.arrays import Floats
@@ -122,11 +121,7 @@ class PlanePlot(Plot):
         self.clicked.connect(select)
         self.easel = Easel(self, session)
         self.grabbers.insert(0, self.easel.grab)
-
-    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        super().mouseReleaseEvent(event)
-        if self.easel:
-            self.easel.release()
+        self.released.connect(self.easel.release)
 
 
 class SliceChooser(QWidget):

@@ -109,6 +109,8 @@ def _looks(
     elif scale:
         colours = [f"#{pixel:06x}" for pixel in scale.pixels(y) & 0xF8F8F8]  # few, so cached
     looks = {colour: _look(name, colour, scale is not None) for colour in set(colours)}
+    if not labelled:  # these are small, and an outline would leave little of them
+        looks = {colour: (pen(colour, 0.6), brush(colour)) for colour in looks}
     return {
         "symbol": [SHAPES[int(each) % len(SHAPES)] for each in y] if classes else "o",
         "pen": [looks[colour][0] for colour in colours],
@@ -118,13 +120,19 @@ def _looks(
 
 def _keys(parts: Sequence[str], classes: tuple[str, ...], plain: bool) -> list[Key]:
     keys = [
-        Key(name[:18], theme.class_colour(i), SHAPES[i % len(SHAPES)]) for i, name in enumerate(classes[:12])
+        Key(_shortened(name), theme.class_colour(i), SHAPES[i % len(SHAPES)])
+        for i, name in enumerate(classes[:12])
     ]
     keys += [Key(f"and {len(classes) - 12} more classes")] if len(classes) > 12 else []
     for name in parts:
         colour = part_colour(name) if plain or name == "validation" else theme.colours.muted
         keys.append(Key(PART_NAMES[name], colour, "o", hollow=name != "train"))
     return keys
+
+
+def _shortened(name: str) -> str:
+    """Labels that begin alike often differ at their ends."""
+    return name if len(name) <= 19 else f"{name[:11]}…{name[-7:]}"
 
 
 def show_ring(item: pg.ScatterPlotItem, places: Floats, symbol: str = "o") -> None:

@@ -54,11 +54,13 @@ class TablePreview(QDialog):
         session: Session,
         path: Path,
         may_replace: Callable[[], bool],
+        opened: Callable[[], object],
         earlier: Model | None = None,
     ) -> None:
         """`earlier` is the model of this table that is open now: its choices and settings are kept."""
         super().__init__(parent)
         self._session, self.path, self._may_replace, self._earlier = session, path, may_replace, earlier
+        self._opened = opened
         self.choices = Choices.of(earlier.experiment.data) if earlier else Choices()
         self.table: Table | None = None
         self._parsed: ParsedTable | None = None
@@ -130,7 +132,7 @@ class TablePreview(QDialog):
         self._notes_area.setWidget(self.notes)
         self._notes_area.setFixedHeight(theme.px(48))
         self._notes_area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.progress = QProgressBar(maximum=1000)
+        self.progress = QProgressBar(maximum=0)
         self.progress.setAccessibleName("Reading the table")
         self.cancel = Button("Cancel", self.reject, tip="Keep the present run")
         self.use = Button("Use this table", self._use, role="primary", tip="Start a run on this table")
@@ -144,6 +146,7 @@ class TablePreview(QDialog):
         layout.setStretchFactor(self.tabs, 1)
         layout.setContentsMargins(18, 14, 18, 14)
         self.setLayout(layout)
+        self.columns.setFocus()
 
     # What the user chooses
 
@@ -182,12 +185,13 @@ class TablePreview(QDialog):
 
     def _use(self) -> None:
         def built(model: Model) -> None:
-            self._session.open(lambda progress: Run(model), f"Open {path.name}")
+            self._session.open(lambda progress: Run(model), f"Open {path.name}", self._opened)
             self.accept()
 
         choices, path, table, earlier = self.choices, self.path, self.table, self._earlier
         if table and self._may_replace():
             self._start(lambda job: choices.model(path, table, earlier), built)
+            self._show()
 
     def _start(self, work: Callable[[Job], Any], then: Callable[[Any], None]) -> None:
         def done(result: Any) -> None:
@@ -214,7 +218,9 @@ class TablePreview(QDialog):
     # What is shown
 
     def _show_progress(self) -> None:
-        self.progress.setValue(round(1000 * self._job.share) if self._job else 0)
+        share = self._job.share if self._job else 1.0
+        self.progress.setMaximum(1000 if share else 0)  # with no share to tell, it only shows that it is busy
+        self.progress.setValue(round(1000 * share))
 
     def _show(self, problem: str = "") -> None:
         table, parsed, choices = self.table, self._parsed, self.choices

@@ -32,8 +32,7 @@ def read_inputs(
     numeric = {}
     for feature, place in zip(features, places, strict=True):
         if all(map(_is_number_label, feature.categories)):
-            numeric[place] = read_numbers(grid.columns[place])
-            progress(GRID_SHARE)
+            numeric[place] = read_numbers(grid.columns[place], lambda: progress(GRID_SHARE))
     values, _, _ = settle_decimals(grid, numeric, decimal)
     x = np.empty((len(grid.lines), len(features)))
     for index, (feature, place) in enumerate(zip(features, places, strict=True)):

@@ -1,7 +1,7 @@
 """Numbers and gaps as people write them: 1,234.5 or 1.234,5, $3, 40%, NA."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -13,6 +13,8 @@ from numpy.typing import NDArray
 from simulator.arrays import Floats
 
 DecimalMark = Literal[".", ","]
+
+_PIECE = 50_000  # cells; the slowest kind take some 40 ms
 
 GAPS: tuple[str, ...] = (
     "",
@@ -90,7 +92,22 @@ class Numbers:
         return values
 
 
-def read_numbers(cells: pa.ChunkedArray) -> Numbers:
+def read_numbers(cells: pa.ChunkedArray, pause: Callable[[], object]) -> Numbers:
+    """`pause` is called between pieces of a long column, and may cancel."""
+    pieces = []
+    for first in range(0, len(cells), _PIECE):
+        pieces.append(_read_piece(cells[first : first + _PIECE]))
+        pause()
+    return Numbers(
+        np.concatenate([piece.values for piece in pieces]),
+        np.concatenate([piece.gaps for piece in pieces]),
+        frozenset(mark for piece in pieces for mark in piece.marks),
+        np.concatenate([piece.doubtful for piece in pieces]),
+        np.concatenate([piece.doubtful_with_comma for piece in pieces]),
+    )
+
+
+def _read_piece(cells: pa.ChunkedArray) -> Numbers:
     gaps = among(cells, NUMBER_GAPS)
     if gaps.any():
         cells = pc.if_else(gaps, pa.scalar(None, pa.string()), cells)

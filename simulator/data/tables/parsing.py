@@ -1,6 +1,7 @@
 """The slow stage: from a file to typed columns."""
 
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain
 from pathlib import Path
 
@@ -52,10 +53,9 @@ def parse_table(
     width = len(grid.columns)
     numeric: dict[int, Numbers] = {}
     for index, cells in enumerate(grid.columns):
-        numbers = read_numbers(cells)
+        numbers = read_numbers(cells, partial(progress, GRID_SHARE + (1 - GRID_SHARE) * index / width / 2))
         if holds_numbers(numbers.values, int(numbers.gaps.sum())):
             numeric[index] = numbers
-        progress(GRID_SHARE + (1 - GRID_SHARE) * index / width / 2)
     values, mark, doubts = settle_decimals(grid, numeric, decimal)
     columns = []
     for index, (name, cells) in enumerate(zip(grid.names, grid.columns, strict=True)):
