@@ -30,6 +30,13 @@ def can_draw(model: Model) -> bool:
     return numbers and len(features) <= 2 and model.settings.data.source != "conditioning"
 
 
+def is_drawn_over(model: Model) -> bool:
+    """Whether there is a drawing, and rows to go back to: an empty plane has none."""
+    data = model.experiment.data
+    emptied = data.source == "points" and len(data.erased) == len(model.dataset.y)
+    return bool(data.added or data.erased) and not emptied
+
+
 def blank(task: Task, classes: int = 2) -> Experiment:
     """A plane to draw on. Training needs a row, so it starts with one point, or one of each class."""
     ends = [-_BLANK_REACH, _BLANK_REACH]

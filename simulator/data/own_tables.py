@@ -57,26 +57,32 @@ class Choices:
         """Without the choices that name columns, for a reading that may name them otherwise."""
         return replace(self, target=None, task=None, roles={})
 
+    def spelt_as_in(self, parsed: "ParsedTable") -> Self:
+        """A file may name columns in any case or spacing; the methods below compare names exactly."""
+        from simulator.data.tables.names import position
+
+        names = [column.name for column in parsed.columns]
+        roles = {names[position(name, names)]: role for name, role in self.roles.items()}
+        return replace(self, target=self.target and names[position(self.target, names)], roles=roles)
+
     def with_target(self, name: str | None, table: "Table | None") -> Self:
         """With no target, the rows are clustered."""
         if name is None:
             return self.with_task("clustering", table)
-        roles = {column: role for column, role in self.roles.items() if not _same(column, name)}
+        roles = {column: role for column, role in self.roles.items() if column != name}
         return replace(self, target=name, task=None, roles=roles)
 
     def with_task(self, task: Task, table: "Table | None") -> Self:
-        """The target stays. Clustering then leaves it out, since it would give the clusters away."""
+        """The target stays. Clustering leaves classes out, which would give the clusters away, but not a number."""
+        if table and (table.task, task) == ("regression", "clustering"):
+            return replace(self, task=task, target=None)
         return replace(self, task=task, target=self.target or (table.target if table else None))
 
     def with_role(self, names: list[str], role: "ChosenRole", table: "Table") -> Self:
-        def is_named(column: str | None) -> bool:
-            return column is not None and any(_same(column, name) for name in names)
-
-        roles = {column: kept for column, kept in self.roles.items() if not is_named(column)}
         target, task = self.target or table.target, self.task or (None if table.target else table.task)
-        if is_named(target):
+        if target in names:
             target, task = None, task if task == "clustering" else None
-        return replace(self, target=target, task=task, roles=roles | dict.fromkeys(names, role))
+        return replace(self, target=target, task=task, roles={**self.roles, **dict.fromkeys(names, role)})
 
     def model(self, path: Path, table: "Table", earlier: Model | None = None) -> Model:
         """The table with default settings, or with those of the `earlier` model of the same file."""
@@ -94,12 +100,6 @@ class Choices:
             )
             experiment = earlier.experiment.changed(dict.fromkeys(OUTDATES["data.source"]) | keys | learner)
         return Model.build(experiment, table.dataset())
-
-
-def _same(one: str, other: str) -> bool:
-    from simulator.data.tables.names import folded  # by now the reader is loaded
-
-    return one == other or (folded(one) == folded(other))
 
 
 def keep_pasted(text: str) -> Path:

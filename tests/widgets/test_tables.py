@@ -2,7 +2,7 @@ import threading
 
 import openpyxl
 import pytest
-from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
+from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication, QFileDialog
 
@@ -110,7 +110,7 @@ def test_another_sheet_is_chosen_from_the_file_menu(studio, tmp_path, monkeypatc
 
 
 def test_reopening_keeps_the_choices_and_the_settings_and_asks_first(studio, trees):
-    student = studio(data={"source": trees, "roles": {"soil": "ignored"}}, network={"hidden": [7]})
+    student = studio(data={"source": trees, "roles": {"SOIL": "ignored"}}, network={"hidden": [7]})
     student.trigger("table_columns")
     preview = shown_preview(student)
     assert cells(preview.columns, 3)[1] == "Left out ▾"
@@ -155,7 +155,7 @@ def test_dropped_files_are_opened(studio, trees, tmp_path):
         data = QMimeData()
         data.setUrls([QUrl.fromLocalFile(path)])
         for kind in (QDragEnterEvent, QDropEvent):
-            event = kind(QPoint(600, 300), Qt.CopyAction, data, Qt.LeftButton, Qt.NoModifier)
+            event = kind(QPointF(600, 300), Qt.CopyAction, data, Qt.LeftButton, Qt.NoModifier)
             QApplication.sendEvent(student.window.windowHandle(), event)
 
     student = studio()

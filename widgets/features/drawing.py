@@ -3,7 +3,7 @@
 from functools import partial
 
 from simulator.data.dataset import Task
-from simulator.data.drawing import Tool, blank
+from simulator.data.drawing import Tool, blank, is_drawn_over
 from simulator.run import Run
 from widgets.actions import Action
 from widgets.drawing.toolbox import TOOLS, Toolbox
@@ -24,16 +24,6 @@ def install(window: MainWindow) -> None:
 
     def classes() -> int:
         return len(toolbox.model.dataset.classes) if toolbox.model and toolbox.has_target else 0
-
-    def is_drawn_on() -> bool:
-        data = toolbox.model.experiment.data if toolbox.model else None
-        return bool(toolbox.model and data and (data.added or data.erased) and not is_own_plane())
-
-    def is_own_plane() -> bool:
-        """No row of the source is left, so there is nothing to go back to."""
-        return bool(
-            toolbox.model and len(toolbox.model.experiment.data.erased) == len(toolbox.model.dataset.y)
-        )
 
     def remove_drawing(run: Run) -> None:
         run.change_to(run.experiment.changed({"data.added": None, "data.erased": None}), "Remove the drawing")
@@ -114,7 +104,7 @@ def install(window: MainWindow) -> None:
             "Remove the drawing",
             lambda: session.edit(remove_drawing),
             tip="Go back to the rows as their source gave them",
-            enabled=is_drawn_on,
+            enabled=lambda: bool(toolbox.model and is_drawn_over(toolbox.model)),
         ),
     )
     toolbox.changed.connect(actions.refresh)

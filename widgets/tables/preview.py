@@ -178,7 +178,7 @@ class TablePreview(QDialog):
         """A choice that cannot be followed is refused, and the last that could stays."""
 
         def interpreted(table: "Table") -> None:
-            self.choices, self.table = choices, table
+            self.choices, self.table = choices.spelt_as_in(table.parsed), table
 
         if parsed := self._parsed:
             self._start(lambda job: choices.interpret(parsed), interpreted)

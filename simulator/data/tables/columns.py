@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from simulator.arrays import Floats, Integers
-from simulator.data.tables.dates import Dates, read_dates
+from simulator.data.tables.dates import read_dates
 from simulator.data.tables.limits import MAX_CATEGORIES
 from simulator.data.tables.names import counted, folded, quoted, tidied, words
 from simulator.data.tables.numbers import GAPS, among, number_label
@@ -43,18 +43,18 @@ class TypedColumn:
     whole: bool = False  # it holds only whole numbers
     objection: str | None = None  # why it is no input by default
     note: str | None = None  # what was done to its cells
-    dates: Dates | None = None  # where its text is dates or times of one known form
+    dates: pa.ChunkedArray | None = None  # its cells, if they are dates or times; read only when wanted
 
     def as_numbers(self) -> "TypedColumn":
         """A column of dates, counted in days or hours. Any other stays as it is."""
-        if self.objection != DATES or self.kind == "number":
-            return self
         if self.dates is None:
+            return self
+        if (dates := read_dates(self.dates)) is None:
             raise StudioError(
                 f"{quoted(self.name)} holds dates whose form is mixed or in doubt. Write them as 2024-01-31 "
                 "to use them as numbers, or take the column as categories."
             )
-        values, note = self.dates.values, f"{quoted(self.name)} is counted in {self.dates.unit}."
+        values, note = dates.values, f"{quoted(self.name)} is counted in {dates.unit}."
         return TypedColumn(
             self.name, "number", values, (), int(np.isnan(values).sum()), self.distinct, note=note
         )
@@ -133,8 +133,8 @@ def label_column(name: str, cells: pa.ChunkedArray) -> TypedColumn:
         objection = f"its cells, such as {quoted(measures[0].as_py())}, need their units taken out"
     elif objection is None:
         objection = f"it is free text or names, with {distinct:,} different values"
-    as_dates = read_dates(cells) if objection == DATES else None
-    return TypedColumn(name, kind, values, labels, missing, distinct, False, objection, note, as_dates)
+    written = cells if objection == DATES else None
+    return TypedColumn(name, kind, values, labels, missing, distinct, False, objection, note, written)
 
 
 def label_codes(cells: pa.ChunkedArray, labels: tuple[str, ...]) -> Floats:

@@ -139,3 +139,10 @@ def test_pasted_text_is_kept_in_the_users_folder(home):
     assert [column.name for column in read_table(path).columns] == ["größe", "label"]
     with pytest.raises(StudioError, match="no table"):
         keep_pasted("one line\n")
+
+
+def test_clustering_keeps_a_measurement_that_was_the_target(text_file):
+    parsed = parse_table(text_file(TREES))
+    choices = Choices(target="girth")
+    table = choices.with_task("clustering", choices.interpret(parsed)).interpret(parsed)
+    assert [each.role for each in table.columns] == ["input", "input", "input", "ignored"]
