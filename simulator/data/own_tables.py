@@ -73,7 +73,7 @@ class Choices:
         return replace(self, target=name, task=None, roles=roles)
 
     def with_task(self, task: Task, table: "Table | None") -> Self:
-        """The target stays. Clustering leaves classes out, which would give the clusters away, but not a number."""
+        """The target stays. Clustering takes a measurement back as an input, but leaves classes out."""
         if table and (table.task, task) == ("regression", "clustering"):
             return replace(self, task=task, target=None)
         return replace(self, task=task, target=self.target or (table.target if table else None))

@@ -112,3 +112,17 @@ def test_an_empty_plane_opens_ready_to_spray(studio, plane, panel):
     student.click_plot(plot, 1, -1)
     point = added(student)[-1]
     np.testing.assert_allclose((*point.x, point.y)[:2], (1, -1), atol=0.6)
+
+
+def test_the_strip_fits_a_small_plot_with_long_class_names(studio, tmp_path):
+    path = tmp_path / "long.csv"
+    path.write_text("a,b,label\n" + "".join(f"{i}.5,{i % 3}.5,{'yn'[i % 2] * 40}\n" for i in range(12)))
+    student = studio(data={"source": path})
+    theme.choose(presenting=True)
+    student.press(Qt.Key_D)
+    plot = student.panel("boundary").plot
+    strip = plot.easel.strip
+    assert plot.rect().contains(strip.geometry())
+    assert strip.rect().contains(strip.closer.geometry())
+    assert strip.closer.width() >= strip.closer.iconSize().width()
+    assert strip.y() >= plot.x_axis.geometry().bottom() - 2

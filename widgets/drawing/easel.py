@@ -41,8 +41,7 @@ class Easel(QObject):
         self._timer.timeout.connect(self._tick)
         self._toolbox.changed.connect(self.arrange)
         theme.changed.connect(self.arrange)
-        for widget in (plot, self.strip):
-            widget.installEventFilter(self)
+        plot.installEventFilter(self)
 
     @property
     def _tools(self) -> list[Tool]:
@@ -68,7 +67,7 @@ class Easel(QObject):
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() in (QEvent.Type.Resize, QEvent.Type.Show):
-            self.strip.move(0, self._plot.height() - self.strip.height())
+            self.strip.fit()
         elif event.type() == QEvent.Type.Hide:
             self.release()
         return False

@@ -18,7 +18,7 @@ from widgets.theme import theme
 class Strip(QWidget):
     def __init__(self, plot: QWidget, toolbox: Toolbox) -> None:
         super().__init__(plot)
-        self._toolbox = toolbox
+        self._plot, self._toolbox = plot, toolbox
         self._shown: tuple[object, ...] = ()
         self.setObjectName("drawing_strip")
         self.setCursor(Qt.CursorShape.ArrowCursor)
@@ -56,6 +56,7 @@ class Strip(QWidget):
             lambda: toolbox.hold_out(not toolbox.held_out),
             role="quiet",
             tip="Keep the points you add out of training, to test it (H)",
+            icon="held_out",
             checkable=True,
         )
         self.closer = Button(
@@ -63,7 +64,7 @@ class Strip(QWidget):
         )
         parts = (self.opener, *self.tools.values(), self.classes, self.value, self.held_out, self.closer)
         layout = row(*parts, spacing=0)
-        layout.setSizeConstraint(QLayout.SizeConstraint.SetFixedSize)
+        layout.setSizeConstraint(QLayout.SizeConstraint.SetNoConstraint)
         self.setLayout(layout)
         self.hide()
         toolbox.strips.append(self)
@@ -92,11 +93,20 @@ class Strip(QWidget):
             self.classes.offer([(name, index) for index, name in enumerate(classes)])
             for index in range(len(classes)):
                 self.classes.setItemIcon(index, _marker(index))
-            self.classes.setMaximumWidth(theme.px(88))
-            self.value.setFixedSize(theme.px(70), theme.px(22))
+            for chooser, widest in ((self.classes, 130), (self.value, 70)):
+                chooser.setMinimumWidth(theme.px(44))
+                chooser.setMaximumSize(theme.px(widest), theme.px(22))
         self.classes.show_value(toolbox.target)
         if not self.value.hasFocus():
             self.value.setText(f"{toolbox.target:g}")
+        self.fit()
+
+    def fit(self) -> None:
+        """Lie along the plot's bottom edge. In a narrow plot, words give way."""
+        room = self._plot.width()
+        self.held_out.setText("held out" if room >= theme.px(295) else "")
+        hint = self.sizeHint()
+        self.setGeometry(0, self._plot.height() - hint.height(), min(room, hint.width()), hint.height())
 
     def _type(self, text: str) -> None:
         if self.value.hasAcceptableInput():
@@ -106,6 +116,8 @@ class Strip(QWidget):
         if event.type() in (QEvent.Type.Show, QEvent.Type.Hide) and self._toolbox.tool:
             toolbox = self._toolbox  # once the cards have finished rearranging
             QTimer.singleShot(0, toolbox, lambda: toolbox.rehome(toolbox.home))
+        elif event.type() == QEvent.Type.LayoutRequest:
+            self.fit()
         return super().event(event)
 
 

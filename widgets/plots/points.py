@@ -86,7 +86,7 @@ class Points:
                 item, content = earlier.pop((name, index), None) or (self._layer(depth, index), ())
                 self._layers[name, index] = item, (style, places.tobytes(), y.tobytes())
                 if content != self._layers[name, index][1]:
-                    item.setData(pos=places, size=size, **_looks(name, y, bool(classes), labelled, scale))
+                    item.setData(pos=places, **_looks(name, y, bool(classes), labelled, scale, size))
         for item, _ in earlier.values():
             self._plot.box.removeItem(item)
         self.keys = _keys(list(parts), classes, plain=not classes and not scale) if labelled else []
@@ -100,18 +100,19 @@ class Points:
 
 
 def _looks(
-    name: PartName, y: Floats, classes: bool, labelled: bool, scale: Scale | None
+    name: PartName, y: Floats, classes: bool, labelled: bool, scale: Scale | None, size: int
 ) -> dict[str, object]:
-    """Each row's symbol, pen and brush."""
+    """Each row's size, symbol, pen and brush."""
     colours = [part_colour(name) if labelled else theme.colours.faint] * len(y)
     if classes:
         colours = [theme.class_colour(int(each)) for each in y]
     elif scale:
         colours = [f"#{pixel:06x}" for pixel in scale.pixels(y) & 0xF8F8F8]  # few, so cached
     looks = {colour: _look(name, colour, scale is not None) for colour in set(colours)}
-    if not labelled:  # these are small, and an outline would leave little of them
+    if size <= 4 and name == "train":  # an outline would leave little of them
         looks = {colour: (pen(colour, 0.6), brush(colour)) for colour in looks}
     return {
+        "size": size,
         "symbol": [SHAPES[int(each) % len(SHAPES)] for each in y] if classes else "o",
         "pen": [looks[colour][0] for colour in colours],
         "brush": [looks[colour][1] for colour in colours],
