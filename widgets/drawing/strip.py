@@ -10,13 +10,13 @@ from PySide6.QtWidgets import QLayout, QLineEdit, QWidget
 from simulator.data.drawing import Tool
 from widgets.controls import Button, Choice, plain_tip, row
 from widgets.drawing.toolbox import TOOLS, Toolbox
-from widgets.plots.plot import pen
+from widgets.plots.plot import Plot, pen
 from widgets.plots.points import SHAPES, brush
 from widgets.theme import theme
 
 
 class Strip(QWidget):
-    def __init__(self, plot: QWidget, toolbox: Toolbox) -> None:
+    def __init__(self, plot: Plot, toolbox: Toolbox) -> None:
         super().__init__(plot)
         self._plot, self._toolbox = plot, toolbox
         self._shown: tuple[object, ...] = ()
@@ -104,7 +104,11 @@ class Strip(QWidget):
     def fit(self) -> None:
         """Lie along the plot's bottom edge. In a narrow plot, words give way."""
         room = self._plot.width()
-        self.held_out.setText("held out" if room >= theme.px(295) else "")
+        choosers = [each for each in (self.classes, self.value) if not each.isHidden()]
+        taken = sum(min(each.sizeHint().width(), each.maximumWidth()) for each in choosers)
+        self.held_out.setText("held out" if room - taken >= theme.px(235) else "")
+        before_title = self._plot.x_axis.label.sceneBoundingRect().left()
+        self.opener.setText("Draw" if before_title >= theme.px(58) else "")
         hint = self.sizeHint()
         self.setGeometry(0, self._plot.height() - hint.height(), min(room, hint.width()), hint.height())
 

@@ -113,6 +113,6 @@ class Toolbox(QObject):
         if dataset is not self._dataset:
             self._dataset, self.target = dataset, 0.0
             if dataset.task == "regression":
-                self.target = float(f"{model.preprocessing.target_mean:.2g}")
+                self.target = float(f"{model.preprocessing.target_mean:.3g}")
         self.held_out &= self.may_hold_out
         self.pick(self.tool if self.tool in self.tools else None)

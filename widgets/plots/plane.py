@@ -38,6 +38,8 @@ class PlanePlot(Plot):
     def _note_shape(self) -> None:
         self._shape = max(1.0, self.box.width()) / max(1.0, self.box.height())
         self.view_changed.emit()
+        if self.easel:
+            self.easel.strip.fit()
 
     def extent(self, plane: Plane) -> Bounds:
         """What the plot shows of a plane, at equal scales. Safe off the GUI thread."""
@@ -65,8 +67,6 @@ class PlanePlot(Plot):
         self.model, self.plane, self.labelled = model, plane, labelled
         if fresh:
             self._keep_drawn_rows_in_view(model, plane)
-            if self.easel:
-                self.easel.arrange()
         self.set_equal(not self.shows_target)
         if self.shows_target and model.dataset.target:
             heights = (
@@ -82,6 +82,8 @@ class PlanePlot(Plot):
         else:
             self.set_view(widened(plane.bounds, self._drawn))
             self.set_titles(*plane.labels)
+        if fresh and self.easel:
+            self.easel.arrange()
         where = (plane.labels, plane.bounds)
         self.points.show(
             model, lambda part: self.places(part.x, part.y), where, labelled=labelled, scale=scale

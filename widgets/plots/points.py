@@ -83,9 +83,10 @@ class Points:
             for index, (rows, span) in enumerate(pieces):
                 part = Part(rows.rows[span], rows.x[span], rows.y[span])
                 places, y = where(part), model.preprocessing.own_targets(part.y)
-                item, content = earlier.pop((name, index), None) or (self._layer(depth, index), ())
-                self._layers[name, index] = item, (style, places.tobytes(), y.tobytes())
-                if content != self._layers[name, index][1]:
+                key = name, index
+                item, content = earlier.pop(key) if key in earlier else (self._layer(depth, index), ())
+                self._layers[key] = item, (style, places.tobytes(), y.tobytes())
+                if content != self._layers[key][1]:
                     item.setData(pos=places, **_looks(name, y, bool(classes), labelled, scale, size))
         for item, _ in earlier.values():
             self._plot.box.removeItem(item)

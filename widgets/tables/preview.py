@@ -130,7 +130,7 @@ class TablePreview(QDialog):
         self.notes.setAlignment(Qt.AlignmentFlag.AlignTop)
         self._notes_area = QScrollArea(widgetResizable=True)
         self._notes_area.setWidget(self.notes)
-        self._notes_area.setFixedHeight(theme.px(48))
+        self._notes_area.setFixedHeight(theme.px(64))
         self._notes_area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.progress = QProgressBar(maximum=0)
         self.progress.setAccessibleName("Reading the table")
