@@ -56,7 +56,6 @@ class Strip(QWidget):
             lambda: toolbox.hold_out(not toolbox.held_out),
             role="quiet",
             tip="Keep the points you add out of training, to test it (H)",
-            icon="held_out",
             checkable=True,
         )
         self.closer = Button(
@@ -106,7 +105,11 @@ class Strip(QWidget):
         room = self._plot.width()
         choosers = [each for each in (self.classes, self.value) if not each.isHidden()]
         taken = sum(min(each.sizeHint().width(), each.maximumWidth()) for each in choosers)
-        self.held_out.setText("held out" if room - taken >= theme.px(235) else "")
+        wordy = room - taken >= theme.px(228)
+        if wordy != bool(self.held_out.text()):
+            self.held_out.setText("held out" if wordy else "")
+            self.held_out.setIcon(QIcon())
+            self.held_out.show_icon("" if wordy else "held_out")
         before_title = self._plot.x_axis.label.sceneBoundingRect().left()
         self.opener.setText("Draw" if before_title >= theme.px(58) else "")
         hint = self.sizeHint()
