@@ -90,7 +90,7 @@ def write_script(snapshot: Snapshot, path: str | Path, epochs: int | None = None
 
 
 def _rows(model: Model) -> dict[str, NDArray[Any]]:
-    tensors = {}
+    tensors: dict[str, NDArray[Any]] = {}
     for name, part in model.parts.items():
         tensors |= {f"{name}_x": part.x, f"{name}_y": part.y}
     if frozen := model.settings.value("network.frozen"):

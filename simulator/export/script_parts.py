@@ -121,7 +121,7 @@ def network_part(model: Model) -> str:
             "        model.load_state_dict(best)\n"
             "        break",
         ),
-        f"\nfor part in {list(reversed(model.parts))}:".replace("'", '"'),
+        f"\nfor part in {list(model.parts)[::-1]}:".replace("'", '"'),
         "    for name, value in measure(part).items():",
         '        print(f"{part}_{name} {value:.12g}")',
     )

@@ -47,7 +47,8 @@ def views(model: Model, values: Floats) -> dict[str, Floats]:
     """Views of the flat values, named and shaped as in a state dictionary."""
     if model.architecture is None:
         return {"0.weight": model.units(values)}
-    found, place = {}, 0
+    found: dict[str, Floats] = {}
+    place = 0
     for layer, block in _blocks(model.architecture):
         linear, norm = (f"{place}.0", f"{place}.1") if layer.residual else (place, place + 1)
         place += 1 if layer.residual else len(block)

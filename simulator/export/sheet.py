@@ -48,12 +48,12 @@ class Sheet:
 
 def labels(names: Sequence[str], codes: NDArray[Any]) -> NDArray[Any]:
     """Each code's name, and empty text for NaN."""
-    return np.array([*names, ""], object)[np.nan_to_num(codes, nan=-1).astype(np.int64)]
+    return np.take(np.array([*names, ""], object), np.nan_to_num(codes, nan=-1).astype(np.int64))
 
 
 def _cells(values: NDArray[Any]) -> list[Any]:
     plain = values.dtype != object and not np.isnan(values).any()
-    return values.tolist() if plain else list(map(_cell, values.tolist()))  # type: ignore[no-any-return]
+    return values.tolist() if plain else list(map(_cell, values.tolist()))
 
 
 def _cell(value: str | float) -> str | float:

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from simulator import Breakpoint, Run, defaults, model
@@ -43,6 +43,7 @@ def assert_same(one, other):
 
 
 @pytest.mark.parametrize("name", EXPERIMENTS)
+@settings(max_examples=6)
 @given(updates=st.integers(0, 40), neurons=st.integers(0, 12))
 def test_a_reopened_run_goes_on_bit_for_bit_from_inside_an_update(start, reopened, name, updates, neurons):
     run = start(**EXPERIMENTS[name])

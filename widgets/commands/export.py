@@ -1,0 +1,143 @@
+"""Write a figure, an animation, a table, weights or a script, by OUT's extension."""
+
+import re
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from simulator import export, storage
+from simulator.commands import terminal
+from simulator.errors import StudioError
+from simulator.run import Run
+from widgets import display
+
+FIGURES = (".png", ".svg", ".gif")
+FORMATS = (*FIGURES, ".csv", ".safetensors", ".py", ".bprun", ".toml")
+MOST_FRAMES = 300
+MOST_PIXELS = 4_000
+# The extensions that each option means something to.
+_APPLIES = {
+    **dict.fromkeys(("panel", "size", "dark"), FIGURES),
+    **dict.fromkeys(("csv", "predict", "sheet"), (".csv",)),
+    "frames": (".gif",),
+    **dict.fromkeys(("epochs", "weights"), FORMATS[:-1]),
+}
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    terminal.add_source(parser)
+    parser.add_argument("out", metavar="OUT", type=Path, help=f"a file that ends in {', '.join(FORMATS)}")
+    parser.add_argument(
+        "--epochs",
+        type=int,
+        help="train this many more first; by default an untrained experiment trains to its own count",
+    )
+    parser.add_argument(
+        "--weights", type=Path, metavar="FILE", help="load these safetensors, and do not train"
+    )
+    figures = parser.add_argument_group("figures")
+    figures.add_argument("--panel", help="such as network, boundary or loss; by default the whole window")
+    figures.add_argument("--size", metavar="WIDTHxHEIGHT", help="a PNG has twice as many pixels each way")
+    figures.add_argument("--dark", action="store_true", default=None, help="use the dark theme")
+    figures.add_argument("--frames", type=int, help="of a GIF; 60 by default")
+    tables = parser.add_argument_group("CSV")
+    which = tables.add_mutually_exclusive_group()
+    which.add_argument("--csv", choices=list(export.SHEETS), help="what to write; history by default")
+    which.add_argument(
+        "--predict", type=Path, metavar="TABLE", help="write predictions for this table's rows"
+    )
+    tables.add_argument("--sheet", help="the sheet of that table, if it is a workbook")
+
+
+def main(arguments: Namespace) -> None:
+    out, suffix = arguments.out.expanduser(), arguments.out.suffix.lower()
+    _check(arguments, out, suffix)
+    run = terminal.open_source(arguments.source)
+    _spare_the_inputs(out, run.experiment.data.source, arguments.source, arguments.predict)
+    if arguments.weights:
+        print(export.load_weights(run, arguments.weights))
+    if suffix == ".py":
+        epochs = None if arguments.epochs is None else run.epoch + arguments.epochs
+        print(export.write_script(run.snapshot(), out, epochs))
+        return
+    notes: tuple[str, ...] = ()
+    if suffix == ".toml":
+        storage.save_experiment(run.experiment, out)
+    elif suffix in FIGURES:
+        _write_figure(run, arguments, out)
+    else:
+        _train(run, arguments)
+        notes = _write_numbers(run, arguments, out)
+    print(f"Wrote {out}" + f", at epoch {run.epoch:,}" * (suffix != ".toml") + ".", *notes)
+
+
+def _check(arguments: Namespace, out: Path, suffix: str) -> None:
+    """Before any training."""
+    if suffix not in FORMATS:
+        raise StudioError(f'Cannot export to "{out.name}". Its name must end in {", ".join(FORMATS)}.')
+    for option, suffixes in _APPLIES.items():
+        if getattr(arguments, option) is not None and suffix not in suffixes:
+            raise StudioError(f"--{option} is for {', '.join(suffixes)} files, not {suffix}.")
+    if not out.parent.is_dir():
+        raise StudioError(f"Cannot write {out}: there is no folder {out.parent}.")
+    if arguments.predict and not arguments.predict.expanduser().is_file():
+        raise StudioError(f'There is no file "{arguments.predict}".')
+    if arguments.epochs is not None and arguments.epochs < 0:
+        raise StudioError("--epochs must be at least 0.")
+    if arguments.frames is not None and not 2 <= arguments.frames <= MOST_FRAMES:
+        raise StudioError(f"--frames must be from 2 to {MOST_FRAMES}.")
+
+
+def _spare_the_inputs(out: Path, *inputs: str | Path | None) -> None:
+    """A saved run may go on in its own file; a table or a hand-written experiment would be lost."""
+    paths = (Path(each).expanduser() for each in inputs if each)
+    if out.suffix.lower() != ".bprun" and out.exists() and any(p.exists() and p.samefile(out) for p in paths):
+        raise StudioError(
+            f"{out.name} is read by this command, and would be overwritten. Choose another name."
+        )
+
+
+def _train(run: Run, arguments: Namespace) -> None:
+    if arguments.epochs is not None or not (run.update or run.snapshot().edits):
+        with terminal.progress_bar("Training") as progress:
+            run.train(arguments.epochs, progress)
+    if run.stop:
+        print(run.stop.message)
+
+
+def _write_numbers(run: Run, arguments: Namespace, out: Path) -> tuple[str, ...]:
+    with terminal.progress_bar("Writing") as progress:
+        if out.suffix.lower() == ".bprun":
+            storage.save_run(run, out, progress)
+        elif out.suffix.lower() == ".safetensors":
+            export.save_weights(run.snapshot(), out)
+        else:
+            sheet = (
+                export.predict_table(run.snapshot(), arguments.predict, sheet=arguments.sheet)
+                if arguments.predict
+                else export.SHEETS[arguments.csv or "history"](run.snapshot())
+            )
+            sheet.save(out, progress)
+            return sheet.notes
+    return ()
+
+
+def _write_figure(run: Run, arguments: Namespace, out: Path) -> None:
+    size, panel = _size(arguments.size), "" if arguments.panel in (None, "window") else arguments.panel
+    if missing := display.missing_packages(x11=False):
+        raise StudioError(f"Figures need system libraries that are missing: {' '.join(missing)}.")
+    from widgets.exporting.film import FRAMES  # these load Qt
+    from widgets.exporting.unattended import check_panel, write_figure
+
+    check_panel(run, panel)
+    _train(run, arguments)
+    with terminal.progress_bar("Drawing") as progress:
+        write_figure(run, out, panel, size, bool(arguments.dark), arguments.frames or FRAMES, progress)
+
+
+def _size(text: str | None) -> tuple[int, int] | None:
+    if text is None:
+        return None
+    found = re.fullmatch(r"(\d{1,9})[x×](\d{1,9})", text)
+    if not found or not all(200 <= int(side) <= MOST_PIXELS for side in found.groups()):
+        raise StudioError(f'--size must be like 800x600, each from 200 to {MOST_PIXELS}, not "{text}".')
+    return int(found[1]), int(found[2])

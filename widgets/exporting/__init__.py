@@ -1,0 +1,1 @@
+"""Pictures and animations of a panel or of the whole window."""

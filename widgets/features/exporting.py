@@ -1,0 +1,171 @@
+"""Pictures, tables, weights and scripts out; weights and new rows in."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtGui import QCursor
+from PySide6.QtWidgets import QApplication
+
+from simulator import export
+from simulator.data.own_tables import SUFFIXES
+from simulator.errors import Progress, StudioError
+from simulator.snapshot import Snapshot
+from widgets.actions import Action
+from widgets.exporting.dialog import PictureDialog, copy
+from widgets.files.choosing import file_to_open, file_to_write
+from widgets.files.document import Document
+from widgets.main_window import MainWindow
+
+ORDER = 20
+Writer = Callable[[Snapshot, Path, Progress], str]  # returns what to tell the user
+_SHEETS = {"history": "Loss history", "weights": "Weights", "predictions": "Predictions"}
+
+
+def install(window: MainWindow) -> None:
+    session, document = window.session, window.findChildren(Document)[0]
+
+    def pointed_at() -> str:
+        """The panel under the pointer, or else the one with the focus, or else the stage's."""
+        cards = [card for card in window.workspace.cards.values() if card.isVisible()]
+        widgets = filter(None, (QApplication.widgetAt(QCursor.pos()), QApplication.focusWidget()))
+        found = [card for widget in widgets for card in cards if card.isAncestorOf(widget)]
+        found += sorted(cards, key=lambda card: card.area != "stage")
+        return next((card.front.name for card in found if card.front), "")
+
+    def picture(kind: str) -> None:
+        PictureDialog(window, document.stem, pointed_at(), kind).open()
+
+    def copy_panel() -> None:
+        if name := pointed_at():
+            copy(window, name)
+
+    def write(title: str, kind: str, name: str, writer: Writer) -> None:
+        """Of the moment that is on screen when the dialog opens."""
+        moment = session.moment
+        if moment and (path := file_to_write(window, title, kind, name.replace("*", document.stem, 1))):
+            session.jobs.start(
+                lambda job: writer(moment.snapshot, path, job.progress),
+                session.notify,
+                title=f"Writing {path.name}",
+            )
+
+    def predict() -> None:
+        def writer(snapshot: Snapshot, path: Path, progress: Progress) -> str:
+            assert table is not None
+            if path.exists() and path.samefile(table):
+                raise StudioError(f"The predictions would overwrite {table.name}. Choose another name.")
+            sheet = export.predict_table(snapshot, table, lambda share: progress(share / 2))
+            return _save(sheet, path, lambda share: progress((1 + share) / 2))
+
+        if table := file_to_open(window, "Choose the table to predict for", {"Tables": SUFFIXES}):
+            write("Save the predictions", "CSV tables", f"{table.stem}-predictions.csv", writer)
+
+    def load_weights(path: Path) -> None:
+        def loaded(message: str) -> None:
+            session.edited.emit()
+            session.notify(message)
+
+        session.pause()
+        session.send(lambda run: export.load_weights(run, path), loaded, title="Loading weights")
+
+    def choose_weights() -> None:
+        if path := file_to_open(window, "Load weights", {"Weights": (".safetensors",)}):
+            load_weights(path)
+
+    def take_weights(name: str) -> bool:
+        if taken := name.lower().endswith(".safetensors"):
+            load_weights(Path(name))
+        return taken
+
+    def has_run() -> bool:
+        return session.moment is not None
+
+    action, menu = partial(Action, enabled=has_run), "File/Export"
+    window.openers.append(take_weights)
+    window.action_table.add(
+        action(
+            "predict",
+            "File",
+            "Predict for a new table…",
+            predict,
+            tip="Its rows are prepared as the training rows were, and the answers go to a CSV file",
+        ),
+        action(
+            "load_weights", "File", "Load weights…", choose_weights, tip="Safetensors of an nn.Sequential"
+        ),
+    )
+    window.action_table.add(
+        action(
+            "export_picture",
+            menu,
+            "Picture…",
+            partial(picture, "png"),
+            "Ctrl+E",
+            "A panel or the window, as PNG or SVG",
+        ),
+        action(
+            "export_animation", menu, "Animation…", partial(picture, "gif"), tip="The training run as a GIF"
+        ),
+    )
+    window.action_table.add(
+        *(
+            action(
+                f"export_{name}",
+                menu,
+                f"{title} as CSV…",
+                partial(
+                    write,
+                    f"Export {title.lower()}",
+                    "CSV tables",
+                    f"*-{name}.csv",
+                    partial(_write_sheet, name),
+                ),
+            )
+            for name, title in _SHEETS.items()
+        )
+    )
+    window.action_table.add(
+        action(
+            "export_tensors",
+            menu,
+            "Weights for PyTorch…",
+            partial(write, "Export weights", "Weights", "*.safetensors", _write_weights),
+            tip="Safetensors that an nn.Sequential loads",
+        ),
+        action(
+            "export_script",
+            menu,
+            "PyTorch script…",
+            partial(write, "Export a script", "Python scripts", "train_*.py", _write_script),
+            tip="It repeats the experiment, on a GPU where there is one",
+        ),
+    )
+    window.action_table.add(
+        action(
+            "copy_panel",
+            "Edit",
+            "Copy a picture of this panel",
+            copy_panel,
+            "Ctrl+Shift+C",
+            "The one under the pointer",
+        )
+    )
+
+
+def _save(sheet: export.Sheet, path: Path, progress: Progress) -> str:
+    sheet.save(path, progress)
+    return " ".join([f"Wrote {len(sheet):,} lines to {path.name}.", *sheet.notes])
+
+
+def _write_sheet(name: str, snapshot: Snapshot, path: Path, progress: Progress) -> str:
+    return _save(export.SHEETS[name](snapshot), path, progress)
+
+
+def _write_weights(snapshot: Snapshot, path: Path, progress: Progress) -> str:
+    export.save_weights(snapshot, path)
+    return f"Wrote {path.name}."
+
+
+def _write_script(snapshot: Snapshot, path: Path, progress: Progress) -> str:
+    return export.write_script(snapshot, path)
