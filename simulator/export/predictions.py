@@ -81,17 +81,18 @@ def _answers(snapshot: Snapshot, x: Floats, progress: Progress) -> list[Column]:
         if not (sound := (np.abs(inputs) <= LARGEST_VALUE).all(axis=1)).all():
             raise StudioError(f"Row {start + sound.argmin() + 1:,} has a value too large to predict from.")
         if model.architecture:
-            outputs.append(evaluation.predict(model, snapshot.values, inputs))
+            outputs.append(evaluation.logits_and_outputs(model, snapshot.values, inputs))
         if model.unit_count:
             nearest.append(evaluation.nearest_units(model, snapshot.units, inputs)[0])
-    columns = _read_outputs(snapshot, np.vstack(outputs)) if outputs else []
+    columns = _read_outputs(snapshot, *np.hstack(outputs)) if outputs else []
     return columns + ([("nearest unit", np.concatenate(nearest) + 1)] if nearest else [])
 
 
-def _read_outputs(snapshot: Snapshot, outputs: Floats) -> list[Column]:
+def _read_outputs(snapshot: Snapshot, logits: Floats, outputs: Floats) -> list[Column]:
     model, classes = snapshot.model, snapshot.model.dataset.classes
     if not classes:
         return [("prediction", model.preprocessing.own_targets(outputs[:, 0]))]
     pattern = "P({})" if model.settings.training.loss == "cross_entropy" else "output for {}"
     scores = zip(map(pattern.format, classes[-outputs.shape[1] :]), outputs.T, strict=True)
-    return [("prediction", labels(classes, evaluation.classify(outputs))), *scores]
+    chosen = evaluation.classify(logits if logits.shape[1] > 1 else outputs)  # several steps can tie
+    return [("prediction", labels(classes, chosen)), *scores]

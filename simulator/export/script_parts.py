@@ -49,7 +49,7 @@ def _loss(model: Model) -> str:
 def _predicted(model: Model) -> str:
     output = model.network.layers[-1]
     if output.units > 1:
-        return "(logits > 0).to(dtype).argmax(1)" if output.activation == "step" else "logits.argmax(1)"
+        return "logits.argmax(1)"
     return f"(logits[:, 0] > {0.5 if output.activation == 'linear' else 0})"
 
 

@@ -48,7 +48,8 @@ class Sheet:
 
 def labels(names: Sequence[str], codes: NDArray[Any]) -> NDArray[Any]:
     """Each code's name, and empty text for NaN."""
-    return np.take(np.array([*names, ""], object), np.nan_to_num(codes, nan=-1).astype(np.int64))
+    named: NDArray[Any] = np.array([*names, ""], object)[np.nan_to_num(codes, nan=-1).astype(np.int64)]
+    return named
 
 
 def _cells(values: NDArray[Any]) -> list[Any]:

@@ -74,9 +74,11 @@ def test_an_svg_looks_like_the_panel_and_is_made_of_shapes(trained, tmp_path, su
     assert all(each.get("vector-effect") != "non-scaling-stroke" for each in root.findall(".//{*}g/{*}path"))
 
 
-def test_a_panel_that_gave_way_is_exported_and_the_layout_comes_back(trained):
+def test_a_panel_is_copied_as_large_as_the_window_and_the_layout_comes_back(trained):
     trained.panel("surface")
     dialog = open_dialog(trained, "Weight table", "SVG drawing")
+    dialog.large.click()
+    trained.until(dialog.copy.isEnabled)
     trained.click(dialog.copy)
     clipboard = QGuiApplication.clipboard()
     assert b"hidden 1" in bytes(clipboard.mimeData().data("image/svg+xml").data()).lower()

@@ -141,7 +141,7 @@ class _Recorder(QPaintEngine):
     def drawPath(self, path: QPainterPath) -> None:
         self._add_path(QPainterPath(path), self._brush)
 
-    def drawPolygon(self, points: Any, mode: QPaintEngine.PolygonDrawMode) -> None:  # type: ignore[override]
+    def drawPolygon(self, points: Any, mode: QPaintEngine.PolygonDrawMode) -> None:
         path, is_open = QPainterPath(), mode == QPaintEngine.PolygonDrawMode.PolylineMode
         path.addPolygon(QPolygonF(points))
         if not is_open:
@@ -164,7 +164,7 @@ class _Recorder(QPaintEngine):
 
         self._add(transform, draw)
 
-    def drawTextItem(self, at: QPointF | QPoint, item: QTextItem) -> None:
+    def drawTextItem(self, at: Any, item: QTextItem) -> None:
         place, text, font, pen = QPointF(at), item.text(), item.font(), self._pen
         # Rich text reports the application's font size in place of its document's. Its width tells the truth.
         if font.pixelSize() > 0 and text.strip() and (width := QFontMetricsF(font).horizontalAdvance(text)):

@@ -23,15 +23,13 @@ MARGIN, HEADING = 10, 28
 
 
 def bring_into_view(window: MainWindow, panel: str, large: bool) -> None:
-    """A card that has given way to another shows only when it is maximized."""
     workspace = window.workspace
     if workspace.maximized:
         workspace.toggle_maximized(workspace.maximized)
     if panel:
         workspace.show_panel(panel)
-        card = next(card for card in workspace.cards.values() if panel in card.names)
-        if large or not card.isVisibleTo(workspace):
-            workspace.toggle_maximized(card)
+        if large:
+            workspace.toggle_maximized(workspace.card_of(panel))
 
 
 class Figure:

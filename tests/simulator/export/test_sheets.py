@@ -63,6 +63,15 @@ def test_predictions_agree_with_the_scores_and_keep_the_seal(start, tmp_path):
     assert not any("held" in name for name in SHEETS["history"](run.snapshot()).names)
 
 
+def test_perceptrons_that_tie_predict_as_the_accuracy_counts_them(start):
+    run = start(data={"source": "blobs", "held_out": 0}, network={"hidden": [], "output": "step"})
+    sheet = SHEETS["predictions"](run.snapshot())
+    assert (
+        np.mean(sheet["prediction"] == sheet[run.model.dataset.target.name])
+        == run.metrics()["train_accuracy"]
+    )
+
+
 def test_formulas_stay_text_and_numbers_stay_numbers(priced, tmp_path):
     assert read(SHEETS["weights"](priced.snapshot()), tmp_path)[0]["from"] == "'=A1"
     line = read(SHEETS["predictions"](priced.snapshot()), tmp_path)[1]
