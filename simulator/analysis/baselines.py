@@ -49,6 +49,13 @@ def baselines(model: Model, progress: Progress = unwatched) -> Iterator[Baseline
         yield Baseline(name, detail, predict, _metrics(model, predict), seconds)
 
 
+def accuracy_range(accuracy: float, rows: int) -> tuple[float, float]:
+    """Wilson's 95% interval for the true accuracy, given one measured on so many rows."""
+    z = 1.959964
+    centre, width = accuracy + z * z / (2 * rows), z * ((accuracy * (1 - accuracy) + z * z / (4 * rows)) / rows) ** 0.5
+    return max(0.0, (centre - width) / (1 + z * z / rows)), min(1.0, (centre + width) / (1 + z * z / rows))
+
+
 @cache
 def _openmp() -> Any:
     """To keep boosting on one thread: its idle ones would spin against the window's. Finding it is slow."""

@@ -56,6 +56,7 @@ def variable_keys(model: Model) -> list[str]:
         for key in settings_of(Experiment)
         if can_vary(key) and key not in _UNTYPED and matters(key, model)
     ]
+    keys = [key for key in keys if key != "data.validation" or model.stops_early]  # else the folds set it
     return sorted(keys, key=lambda key: not key.startswith(("network.", "training.")))
 
 

@@ -15,7 +15,7 @@ from simulator.run import Run
 from simulator.schema import S
 from simulator.wording import name_of
 
-REPORT_SECONDS = 0.05
+REPORT_SECONDS = 0.1
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,9 +35,9 @@ def criterion_for(models: Sequence[Model]) -> Criterion:
     if not models[0].dataset.classes:
         return Criterion("rmse", "squared error", "in the target's own units, since each fit scales it anew")
     if len(losses) > 1:
-        return Criterion("accuracy", "error rate", "since different losses cannot be compared")
+        return Criterion("accuracy", "error rate", "used since different losses cannot be compared")
     if losses == {"perceptron"}:
-        return Criterion("accuracy", "error rate", "since small weights alone make the perceptron loss small")
+        return Criterion("accuracy", "error rate", "used since small weights alone make the perceptron loss small")
     return Criterion("loss", name_of(losses.pop()))
 
 

@@ -12,13 +12,14 @@ from typing import Any, Self
 import numpy as np
 
 from simulator.analysis.candidates import Candidate, Changes, candidate, check_count
-from simulator.analysis.fits import REPORT_SECONDS, Criterion, Fit, Trial, criterion_for, fit, trial_model
+from simulator.analysis.fits import Criterion, Fit, Trial, criterion_for, fit, trial_model
 from simulator.arrays import Floats
 from simulator.errors import Cancelled, Progress, StudioError, unwatched
 from simulator.experiment import Experiment
 from simulator.model import Model
 from simulator.run import Run
 
+WATCH_SECONDS = 0.15  # whoever watches takes time from the fits
 KEPT_VALUES_BYTES = 256 * 2**20
 
 
@@ -184,7 +185,7 @@ class Search:
             try:
                 workers = {pool.submit(work) for _ in range(count)}
                 while workers:
-                    ended, workers = wait(workers, REPORT_SECONDS, FIRST_EXCEPTION)
+                    ended, workers = wait(workers, WATCH_SECONDS, FIRST_EXCEPTION)
                     for each in ended:
                         each.result()
                     progress(sum(each.share for each in fits if each) / len(fits))

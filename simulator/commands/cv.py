@@ -43,7 +43,7 @@ def main(arguments: Namespace) -> None:
     if arguments.reveal and result.winner is not None:
         with terminal.progress_bar("Training the chosen model") as progress:
             run = result.train_chosen(progress)
-        run.sealed = False
+        run.reveal()
         chosen = run.metrics()
     if arguments.json:
         terminal.print_json(_report(result) | ({"chosen": chosen} if chosen else {}))
@@ -85,7 +85,11 @@ def _report(result: CrossValidation) -> dict[str, Any]:
 
 def _print_table(result: CrossValidation, chosen: dict[str, float] | None) -> None:
     width = max(len(each.label) for each in result.candidates)
-    print(f"Mean ± standard deviation of the {result.measure} {result.criterion.reason}".strip())
+    print(
+        ", ".join(
+            filter(None, [f"Mean ± standard deviation of the {result.measure}", result.criterion.reason])
+        )
+    )
     for index, each in enumerate(result.candidates):
         score = f"{number(result.typical(index))} ± {number(result.spread(index))}"
         if (accuracy := result.accuracy(index)) is not None:

@@ -11,7 +11,7 @@ from widgets.plots.curves import Curve, CurvePlot
 from widgets.plots.legend import Key, Legend
 from widgets.theme import theme
 
-MOST_FITS = 20
+MOST_FITS = 12  # more would be a tangle, and slow to draw
 
 
 class FitCurves(QWidget):
@@ -29,7 +29,8 @@ class FitCurves(QWidget):
         ]
         keys = [Key("training", colours.faint), Key("validation", colours.validation)]
         self.legend.show_keys([*keys, Key(search.trials[current].name, colours.violet), *note])
-        soaring = any(curve.y.max() > 30 * curve.y[0] > 0 for curve in curves)
+        start = max((curve.y[0] for curve in curves), default=0)
+        soaring = any(curve.y.max() > 30 * start > 0 for curve in curves)
         self._show(search, index, curves, search.criterion.name, soaring)
 
     def show_seeds(self, search: Search, index: int, current: int, goal: float) -> None:

@@ -273,6 +273,8 @@ class SearchPanel(Panel, Generic[S]):
             text, bad = str(error), True
         if not bad and self._outcome and experiment == self._chosen and not snapshot.sealed:
             text += f" {self._outcome}"
+        if result and shows_a_fit and (moment.model.stops_early or result.rows_vary):
+            text += " In the main view, the rows that score this fit are sealed with the held-out rows."
         self.status.setText(text)
         self.status.setVisible(bool(text))
         restyle(self.status, "role", "bad" if bad else "small")
@@ -295,7 +297,8 @@ class SearchPanel(Panel, Generic[S]):
             return f"Training: {done} done." if self.running else f"Stopped after {done}.", False
         if result.winner is None:
             return "Every setting diverged, so none can be chosen. Try a smaller learning rate.", True
-        return self.verdict(result), False
+        reason = result.criterion.reason
+        return self.verdict(result) + f" The {result.criterion.name} is {reason}." * bool(reason), False
 
 
 def _outcome(metrics: dict[str, float], looks: int, diverged: bool) -> str:

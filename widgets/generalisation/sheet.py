@@ -84,10 +84,10 @@ class Sheet(QTableView):
 
     picked = Signal(int, int)  # by a click, or by Enter
 
-    def __init__(self, name: str, most_rows: int = 5, least_width: int = 60) -> None:
+    def __init__(self, name: str, least_width: int = 60) -> None:
         super().__init__()
         self.setAccessibleName(name)
-        self._cells, self._most_rows = _Cells(self), most_rows
+        self._cells, self.most_rows = _Cells(self), 5
         self._least_width = least_width
         self.setModel(self._cells)
         self.setItemDelegate(_Painter(self))
@@ -114,13 +114,14 @@ class Sheet(QTableView):
         lines = 1 + max(name.count("\n") for name in rows)
         height, metrics = theme.px(11 + 15 * lines), QFontMetrics(theme.font("small"))
         widest = max(metrics.horizontalAdvance(line) for name in rows[:200] for line in name.splitlines())
+        widest = max(widest, metrics.horizontalAdvance(self.corner.text()) - 12)
         self.verticalHeader().setFixedWidth(min(theme.px(270), widest + 20))
         self.verticalHeader().setDefaultSectionSize(height)
         widest = max(metrics.horizontalAdvance(line) for name in columns[:200] for line in name.splitlines())
         self.horizontalHeader().setMinimumSectionSize(max(widest + 14, theme.px(self._least_width)))
         header = theme.px(20 + 15 * max(name.count("\n") for name in columns))
         self.horizontalHeader().setFixedHeight(header)
-        self.setFixedHeight(header + height * min(len(rows), self._most_rows) + 10)
+        self.setFixedHeight(header + height * min(len(rows), self.most_rows) + 10)
         self.corner.setGeometry(6, 0, self.verticalHeader().width() - 6, header)
         self.viewport().update()
 

@@ -48,7 +48,7 @@ class SpreadPlot(QWidget):
         self.places = np.column_stack([across, heights(scores)])
         colour = part_colour("train" if sweep.trials[0].rows is None else "validation")
         size = theme.px(6 if len(sound) < 200 else 4)
-        self._dots.setData(pos=self.places, size=size, pen=pen(colours.card, 0.5), brush=brush(colour))
+        self._dots.setData(pos=self.places, size=size, pen=None, brush=brush(colour))
         show_ring(self._ring, self.places[(self._runs == selected).all(axis=1)])
         view = (
             padded(np.column_stack([everything, heights(everything)])) if len(sound) else Bounds(0, 1, 0, 1)

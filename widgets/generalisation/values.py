@@ -62,7 +62,7 @@ class SettingValues(QWidget):
         self.setting.offer([(self._nothing, None), *((title_of(key), key) for key in keys)])
         self.setting.show_value(self.key)
         self.lead.setFixedWidth(theme.px(30))
-        self.setting.setFixedWidth(theme.px(136))
+        self.setting.setFixedWidth(theme.px(124))
 
     def _choose(self, key: str | None) -> None:
         if key != self.key:

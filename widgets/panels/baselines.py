@@ -6,7 +6,7 @@ from typing import Any
 
 from PySide6.QtCore import Signal
 
-from simulator.analysis.baselines import Baseline, baselines
+from simulator.analysis.baselines import Baseline, accuracy_range, baselines
 from simulator.analysis.sketches import Sketch, sketch
 from simulator.data.split import PartName
 from simulator.evaluation import predict
@@ -46,9 +46,10 @@ class BaselinesPanel(Panel):
             Sheet("Scores of the network and the baselines"),
             Tiles("What each model does"),
         )
+        self.caveat = label(role="small", wrap=True)
         self.again = Button("Fit again", self.start, tip="Fit the baselines")
-        layout = column(self.status, self.sheet, self.tiles, row(self.seal_state, self.again))
-        layout.insertStretch(3, 1)
+        layout = column(self.status, self.sheet, self.tiles, self.caveat, row(self.seal_state, self.again))
+        layout.insertStretch(4, 1)
         layout.setStretch(2, 10)
         layout.setSpacing(10)
         self.setLayout(layout)
@@ -117,6 +118,7 @@ class BaselinesPanel(Panel):
         self.tiles.show_tiles(painted)
         self.status.setText(self._refusal or _explanation(moment, fitting=self._job is not None))
         restyle(self.status, "role", "bad" if self._refusal else "small")
+        self.caveat.setText(_caveat(moment))
         self.seal_state.setText(seal_text(snapshot))
         self.again.setVisible(bool(self._refusal))
 
@@ -162,6 +164,18 @@ def _cell(
     tip = f"Fitted in {number(found[line - 1].seconds, 2)} s." if line else ""
     starred = whole and place < 2 and value == best
     return Cell(_score(scores[line], metric), tip, best=starred, bar=max(0.0, value) if rising else 0.0)
+
+
+def _caveat(moment: Moment) -> str:
+    part = _judging_part(moment.model)
+    accuracy, rows = moment.snapshot.metrics.get(f"{part}_accuracy"), len(moment.model.parts[part])
+    if part == "train" or accuracy is None:
+        return "Reveal the held-out rows, at the top, to compare on them." * moment.snapshot.sealed
+    low, high = accuracy_range(accuracy, rows)
+    return (
+        f"Small gaps can be chance. Measured on {rows:,} rows, the network's {accuracy:.1%} stands for a true "
+        f"accuracy between {low:.1%} and {high:.1%} (95% confidence)."
+    )
 
 
 def _explanation(moment: Moment, fitting: bool) -> str:

@@ -50,6 +50,7 @@ class CrossValidationPanel(SearchPanel[CrossValidation]):
         self._candidates: Sequence[Changes] = ()
         self._given_folds: Folds | None = None  # until they are typed over
         self._page = range(0)  # the folds that have tiles
+        self._marks: tuple[object, Any] = (None, None)  # some folds, and their picture
         self._axes_box = column(spacing=4)
         self.folds = entry("Folds", 'How many folds, or "leave one out"', "5")
         self.folds.textEdited.connect(self._type_folds)
@@ -59,7 +60,7 @@ class CrossValidationPanel(SearchPanel[CrossValidation]):
             "Use a grid", self._leave_list, tip="Try a grid of your own, in place of the list"
         )
         self._list_row = holder(row(self.listing, self.use_grid, STRETCH))
-        self.sheet, self.colour_bar = Sheet("Mean validation loss of each setting", 4, 104), ColourBar()
+        self.sheet, self.colour_bar = Sheet("Mean validation loss of each setting", 98), ColourBar()
         self.sheet.picked.connect(self._pick)
         self.heading = Caption("")
         self.picture, self.picture_legend = FoldPicture(), Legend()
@@ -102,7 +103,7 @@ class CrossValidationPanel(SearchPanel[CrossValidation]):
             )
         for axis in self.axes:
             axis.offer(model)
-        self._buttons.setFixedWidth(theme.px(178))
+        self._buttons.setFixedWidth(theme.px(170))
 
     def _fill(self, grid: dict[str, list[Any]], folds: Folds, candidates: Sequence[Changes]) -> None:
         self._candidates, self._given_folds = candidates, folds
@@ -183,8 +184,9 @@ class CrossValidationPanel(SearchPanel[CrossValidation]):
                 model = self._fold_model(result.candidates[index].model, trial, result.rows_vary)
                 picture = self._sketch(model, trial, fit)
             tiles.append(Tile(trial.name, caption, picture, fold == current))
-        marks = fold_marks(result.pool, [trial.rows for trial in result.trials if trial.rows is not None])
-        return page, paint_tiles(tiles, result.base, "validation"), marks
+        if self._marks[0] is not result.trials:
+            self._marks = result.trials, fold_marks(result.pool, [t.rows for t in result.trials if t.rows is not None])
+        return page, paint_tiles(tiles, result.base, "validation"), self._marks[1]
 
     def draw_result(self, result: CrossValidation, selected: tuple[int, int], prepared: Any) -> None:
         index, fold = selected
@@ -193,6 +195,7 @@ class CrossValidationPanel(SearchPanel[CrossValidation]):
         scale = _scale(means[means < math.inf])
         self.colour_bar.show_scale(scale, "mean")
         lines, columns = _headers(result)
+        self.sheet.most_rows = max(3, self.height() // theme.px(110))
         self.sheet.corner.setText("mean ± deviation" * (len(result.grid) > 1))
         self.sheet.show_cells(lines, columns, partial(_cell, result, scale, index))
         self.sheet.bring_into_view(*divmod(index, len(columns) if len(result.grid) > 1 else 1))
@@ -222,7 +225,7 @@ def _headers(result: CrossValidation) -> tuple[list[str], list[str]]:
     """The grid's last key runs across. A list, or a grid of one key, runs down."""
     if len(result.grid) < 2:
         accuracy = ["mean accuracy"] * bool(result.base.dataset.classes)
-        return [each.label for each in result.candidates], [f"{result.measure}: mean ± deviation", *accuracy]
+        return [each.label for each in result.candidates], ["mean ± deviation", *accuracy]
     *down, across = result.grid
     lines = product(*(result.grid[key] for key in down))
     return (
@@ -246,7 +249,7 @@ def _cell(result: CrossValidation, scale: Scale, selected: int, line: int, place
     mean, accuracy = result.typical(index), result.accuracy(index)
     if place and len(result.grid) < 2:
         return Cell(f"{accuracy:.1%}", current=current)
-    tip = f"Mean ± standard deviation of the {result.measure} {result.criterion.reason}".strip() + "."
+    tip = f"Mean ± standard deviation of the {result.measure}."
     tip += "\nFolds: " + ", ".join(map(number, result.scores[index, :10])) + ", …" * (count > 10)
     tip += "" if accuracy is None else f"\nMean accuracy: {accuracy:.1%}"
     text = f"{number(mean)} ± {number(result.spread(index))}"

@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from simulator.analysis.candidates import listed
-from simulator.analysis.grid_text import suggested_values
+from simulator.analysis.grid_text import suggested_values, title_of, value_text
 from simulator.analysis.sweeps import GOAL, SEEDS, Summary, Sweep
 from simulator.errors import Progress, StudioError
 from simulator.model import Model
@@ -108,11 +108,14 @@ class SweepPanel(SearchPanel[Sweep]):
     def draw_result(self, result: Sweep, selected: tuple[int, int], prepared: list[Summary | None]) -> None:
         columns = ["median\n" + result.criterion.name, "its\nmiddle half", "reach\nthe goal", "median\nepochs to it"]
         columns += ["median\naccuracy"] * bool(result.base.dataset.classes)
-        lines = [each.label for each in result.candidates]
+        key, values = next(iter(result.grid.items()), ("", []))
+        lines = [value_text(value) for value in values] or ["all seeds"]
+        self.sheet.most_rows = max(3, self.height() // theme.px(100))
+        self.sheet.corner.setText(title_of(key))
         self.sheet.show_cells(lines, columns, partial(_cell, result, prepared, selected[0]))
         self.sheet.bring_into_view(selected[0], 0)
         self.spread.show_runs(result, prepared, selected)
-        self.heading.setText(sentence_case(lines[selected[0]]))
+        self.heading.setText(sentence_case(result.candidates[selected[0]].label))
         self.curves.show_seeds(result, *selected, self.goal)
 
 
@@ -125,7 +128,7 @@ def _cell(result: Sweep, summaries: Sequence[Summary | None], selected: int, lin
         tip = f"{result.divergence(line)}\nA setting that diverges cannot win. Its median is {median}."
         return Cell(f"{summary.diverged:,} diverged", tip, current=current, bad=True)
     if place == 0:
-        tip = f"The median {result.measure} {result.criterion.reason}".strip() + ". Click to open a run."
+        tip = f"The median {result.measure}. Click to open a run."
         return Cell(median, tip, best=line == result.winner and len(summaries) > 1, current=current)
     if place == 1:
         return Cell(f"{low} – {high}", f"A quarter of the runs end below {low}, and a quarter above {high}.")

@@ -1,10 +1,11 @@
 import numpy as np
 import pytest
+from scipy.stats import binomtest
 from sklearn.metrics import log_loss, r2_score
 from sklearn.neural_network import MLPClassifier
 
 from simulator import StudioError
-from simulator.analysis.baselines import baselines
+from simulator.analysis.baselines import accuracy_range, baselines
 from simulator.errors import Cancelled
 
 
@@ -41,3 +42,9 @@ def test_the_mlp_can_be_cancelled_between_its_epochs(start):
 def test_one_class_is_refused(start):
     with pytest.raises(StudioError, match="more than one class"):
         next(baselines(start(data={"source": "xor", "erased": [1, 2]}).model))
+
+
+@pytest.mark.parametrize(("right", "rows"), [(0, 5), (140, 142), (50, 100), (7, 7)])
+def test_the_range_of_an_accuracy_is_wilsons(right, rows):
+    expected = binomtest(right, rows).proportion_ci(method="wilson")
+    assert accuracy_range(right / rows, rows) == pytest.approx(tuple(expected), abs=1e-6)
