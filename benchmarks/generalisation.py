@@ -55,13 +55,13 @@ def _in_pytorch(plan: CrossValidation) -> float:
         model = plan.model_of(index, trial)
         network, training = simulator.Run(model).to_torch().float(), model.settings.training
         x, y = (torch.tensor(each, dtype=torch.float32) for each in (model.train.x, model.train.y[:, None]))
-        began = time.perf_counter()
+        began = time.process_time()  # one thread, so a busy machine cannot flatter us
         optimizer = torch.optim.Adam(network.parameters(), 0.01, weight_decay=training.weight_decay)
         for _ in range(int(training.epochs)):
             optimizer.zero_grad()
             loss(network(x), y).backward()
             optimizer.step()
-        total += time.perf_counter() - began
+        total += time.process_time() - began
     return total
 
 
@@ -78,8 +78,3 @@ def measure() -> Iterator[Figure]:
     yield Figure(
         "200 seeds of 2-2-1 XOR, 5,000 epochs", _seconds(lambda: sweep(xor, seeds=200)), "s", at_most=1
     )
-
-
-if __name__ == "__main__":
-    for figure in measure():
-        print(figure)

@@ -84,8 +84,10 @@ def trial_model(model: Model, trial: Trial, rows_vary: bool = False) -> Model:
     if trial.rows is not None:
         rows, drawn = trial.rows[trial.rows < count], set((trial.rows - count).tolist())
         if model.stops_early or rows_vary:
-            split = model.split
-            unused = np.setdiff1d(np.arange(count), np.append(split["train"], split["validation"]))
+            # With `rows_vary`, the rows that `data.train_rows` now leaves out may be used.
+            aside = np.full(count, not rows_vary)
+            aside[model.split["train"]] = aside[model.split["validation"]] = False
+            aside[model.split["held_out"]] = aside[rows] = True
             added = (
                 _with(
                     point,
@@ -96,7 +98,7 @@ def trial_model(model: Model, trial: Trial, rows_vary: bool = False) -> Model:
             )
             data = _with(
                 data,
-                held_out_rows=tuple(np.union1d(split["held_out"] if rows_vary else unused, rows).tolist()),
+                held_out_rows=tuple(np.flatnonzero(aside).tolist()),
                 validation_rows=None,
                 validation=(data.validation or "auto") if model.stops_early else "auto",
             )

@@ -11,7 +11,7 @@ from simulator.geometry import Bounds, contour, grid, padded
 from simulator.model import Model
 from simulator.plane import affordable_side, plane_of
 
-MOST_ROWS = 150  # of each part
+MOST_ROWS = 80  # of each part
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -13,7 +13,7 @@ from simulator.geometry import Bounds, padded
 from widgets.controls import column
 from widgets.plots.legend import Key, Legend
 from widgets.plots.plot import Plot, pen, show_segments
-from widgets.plots.points import MOST_SHOWN, brush, part_colour, show_ring
+from widgets.plots.points import MOST_SHOWN, brush, show_ring
 from widgets.theme import theme
 
 
@@ -46,7 +46,7 @@ class SpreadPlot(QWidget):
 
         across = self._runs[:, 0] + 0.5 * ((self._runs[:, 1] + 0.5) / seeds - 0.5)
         self.places = np.column_stack([across, heights(scores)])
-        colour = part_colour("train" if sweep.trials[0].rows is None else "validation")
+        colour = colours.faint if sweep.trials[0].rows is None else colours.validation
         size = theme.px(6 if len(sound) < 200 else 4)
         self._dots.setData(pos=self.places, size=size, pen=None, brush=brush(colour))
         show_ring(self._ring, self.places[(self._runs == selected).all(axis=1)])

@@ -10,7 +10,7 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent, QTransform
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from simulator.analysis.sketches import Sketch
+from simulator.analysis.sketches import MOST_ROWS, Sketch
 from simulator.arrays import Floats
 from simulator.data.split import PartName
 from simulator.geometry import reach
@@ -72,6 +72,8 @@ def paint_tiles(tiles: Sequence[Tile], model: Model, scored: PartName | None) ->
         keys.append(
             Key(f"across: {across}; up: {up or (model.dataset.target and model.dataset.target.name)}")
         )
+    if len(model.train) > MOST_ROWS:
+        keys.append(Key("some of the rows"))
     return Painted(tiles, images, scale if levels else None, "top ŷ" if classes > 2 else "ŷ", keys)
 
 

@@ -184,7 +184,8 @@ def _explanation(moment: Moment, fitting: bool) -> str:
     if part == "train":
         text += ". No others can be scored here, so these numbers say nothing about new rows."
     else:
-        rows = f"{len(model.parts[part]):,} {PART_NAMES[part].replace(' ', '-')} rows"
+        count = len(model.parts[part])
+        rows = f"{count:,} {PART_NAMES[part].replace(' ', '-')} row{'s' * (count > 1)}"
         text += f", and are scored on the same {rows}. ★ marks the best."
     if fitting:
         return f"{text} Fitting…"
