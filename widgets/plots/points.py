@@ -139,6 +139,9 @@ def _shortened(name: str) -> str:
 
 def show_ring(item: pg.ScatterPlotItem, places: Floats, symbol: str = "o") -> None:
     """Mark (count, 2) places as current."""
+    item.setVisible(len(places) > 0)
+    if not len(places):  # even an empty item costs much of a frame
+        return
     item.setData(
         pos=np.reshape(places, (-1, 2)),
         symbol=symbol,
