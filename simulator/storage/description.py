@@ -25,11 +25,20 @@ class Rows(Section):
     target_deviation: Number = Field(gt=0)
 
 
+class Difference(Section):
+    """A list that begins with so many items of the one before."""
+
+    kept: Index
+    more: tuple[Index, ...]
+
+
 class Settings(Section):
     """Every key is written, since a later release may have other defaults."""
 
     asked: dict[str, Any]
     decided: dict[str, Any]
+    added: Difference  # of places in the description's points
+    erased: Difference
 
 
 class Change(Section):
@@ -65,6 +74,7 @@ class Halt(Section):
 class Description(Section):
     rows: Rows
     settings: tuple[Settings, ...] = Field(min_length=1)  # the first is the start's
+    points: tuple[dict[str, Any], ...]  # all that were ever drawn
     edits: tuple[Change, ...]
     records: tuple[Record, ...] = Field(min_length=2)  # of each checkpoint, then of the position
     end: Index = Field(lt=2**53)

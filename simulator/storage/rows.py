@@ -16,6 +16,7 @@ from simulator.experiment import Experiment
 from simulator.model import Model
 from simulator.storage.archive import Archive, Arrays, require
 from simulator.storage.description import Column, Description, Rows
+from simulator.storage.settings import unpack_settings
 
 PARTS: tuple[PartName, ...] = ("train", "validation", "held_out")
 
@@ -45,8 +46,7 @@ def unpack_models(archive: Archive, description: Description) -> list[Model]:
     preprocessing = _preprocessing(archive, description.rows, dataset)
     split = _split(archive, len(dataset.y))
     models: list[Model] = []
-    for stored in description.settings:
-        asked, decided = Experiment.from_dict(stored.asked), Experiment.from_dict(stored.decided)
+    for asked, decided in unpack_settings(description):
         if models and models[-1].settings.data == decided.data:
             parts = models[-1].parts
         else:

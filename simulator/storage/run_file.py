@@ -11,8 +11,9 @@ from simulator.run import Run
 from simulator.stopping import Breakpoint, Stop
 from simulator.storage import states
 from simulator.storage.archive import Archive, Damage, read_archive, require, write_archive
-from simulator.storage.description import Description, Halt, Settings, Watch
+from simulator.storage.description import Description, Halt, Watch
 from simulator.storage.rows import pack_rows, unpack_models
+from simulator.storage.settings import pack_settings
 from simulator.timeline import Bookmark
 
 
@@ -20,6 +21,7 @@ def save_run(run: Run, path: Path, progress: Progress = unwatched) -> None:
     bookmark = run.bookmark()
     models = list(dict.fromkeys([bookmark.checkpoints[0].model, *(edit.model for edit in bookmark.edits)]))
     rows, row_arrays = pack_rows(models[0])
+    settings, points = pack_settings(models)
     edits, edit_arrays = states.pack_edits(bookmark.edits, models)
     records, state_arrays = states.pack_states([*bookmark.checkpoints, bookmark.here])
     arrays = row_arrays | edit_arrays | state_arrays | states.pack_history("history", bookmark.history)
@@ -27,10 +29,8 @@ def save_run(run: Run, path: Path, progress: Progress = unwatched) -> None:
         arrays |= states.pack_history("ghost", run.ghost)
     description = Description(
         rows=rows,
-        settings=tuple(
-            Settings(asked=m.experiment.model_dump(mode="json"), decided=m.settings.model_dump(mode="json"))
-            for m in models
-        ),
+        settings=settings,
+        points=points,
         edits=edits,
         records=records,
         end=bookmark.end,

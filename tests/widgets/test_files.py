@@ -5,6 +5,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog, QMessageBox
 
 from simulator import Breakpoint, Experiment, Run
+from simulator.data.own_tables import keep_pasted
 from widgets.files import recovery
 from widgets.files.recovery import Recovery
 
@@ -132,8 +133,6 @@ def test_changes_to_an_experiment_file_are_the_users_work(studio, questions, cho
 
 
 def test_a_pasted_table_is_unsaved_work(studio, questions, start):
-    from simulator.data.own_tables import keep_pasted
-
     run = start(data={"source": keep_pasted("a,b\n" + "".join(f"{i % 7},{i % 2}\n" for i in range(20)))})
     assert not studio(run).window.may_discard()
     assert questions.asked == ["Not saved yet: a pasted table."]

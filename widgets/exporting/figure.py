@@ -101,7 +101,11 @@ class _Unpainted(QObject):
 def _without_tools(*widgets: QWidget) -> Iterator[None]:
     """Buttons such as Draw mean nothing on a slide. Hiding them would move their neighbours."""
     buttons = [button for widget in widgets for button in widget.findChildren(QAbstractButton)]
-    tools = [each for each in buttons if each.property("role") == "quiet" and not each.isChecked()]
+    tools: list[QWidget] = [
+        each for each in buttons if each.property("role") == "quiet" and not each.isChecked()
+    ]
+    for strip in widgets[0].findChildren(QWidget, "drawing_strip"):
+        tools += [strip, *strip.findChildren(QWidget)]
     unpainted = _Unpainted()
     for tool in tools:
         tool.installEventFilter(unpainted)

@@ -54,10 +54,8 @@ class Document(QObject):
             model, snapshot = found
             origin.kept = Marks.of(snapshot)
             self._origins[model] = self._origins[snapshot.model] = self.origin = origin
-            if not (origin.path or origin.homeless) and origin.kept.pasted:
-                origin.homeless = "a pasted table"
-            elif not (origin.path or origin.homeless) and origin.kept.table:
-                origin.path = origin.kept.table
+            if not origin.homeless and origin.kept.pasted and origin.path in (None, origin.kept.table):
+                origin.path, origin.homeless = None, "a pasted table"
             if origin.path:
                 remember(origin.path)
             self._show_title()

@@ -8,6 +8,7 @@ from simulator.data.sources import BUILT_IN
 from simulator.experiment import Experiment
 from simulator.folders import user_folder
 from simulator.snapshot import Snapshot
+from simulator.storage.settings import with_drawing
 from simulator.timeline import Edit
 
 
@@ -55,19 +56,14 @@ class Origin:
         if kept is None:
             return []
         drawn, before = ((each.experiment.data.added, each.experiment.data.erased) for each in (now, kept))
-        settings = [each.experiment for each in (now, kept)]
+        settings = [with_drawing(each.experiment, (), ()) for each in (now, kept)]
         found = {
             self.homeless: bool(self.homeless),
             "weights that you set": not set(now.by_hand) <= set(kept.by_hand),
             "points that you drew or erased": drawn != before and any(drawn),
-            "changed settings": bool(self.path) and _undrawn(settings[0]) != _undrawn(settings[1]),
+            "changed settings": bool(self.path) and settings[0] != settings[1],
         }
         return [what for what, unsaved in found.items() if unsaved]
 
     def modified(self, now: Marks) -> bool:
         return bool(self.unsaved_work(now) or (self.run_file and self.kept not in (None, now)))
-
-
-def _undrawn(experiment: Experiment) -> Experiment:
-    data = experiment.data.model_copy(update={"added": (), "erased": ()})
-    return experiment.model_copy(update={"data": data})

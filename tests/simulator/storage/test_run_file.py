@@ -78,6 +78,18 @@ def test_the_timeline_keeps_its_edits_and_its_future(start, reopened):
         assert_same(run, twin)
 
 
+@given(st.lists(st.tuples(st.lists(st.integers(0, 4), max_size=5), st.lists(st.integers(0, 9))), max_size=5))
+def test_every_stage_of_a_drawing_comes_back(start, reopened, stages):
+    run = start(data={"rows": 40})
+    for points, erased in stages:
+        run.train(1)
+        run.change({"data.added": [{"x": [x, 0], "y": x % 2} for x in points], "data.erased": erased})
+    ours, theirs = (
+        [edit.model.experiment for edit in each.snapshot().edits] for each in (run, reopened(run))
+    )
+    assert ours == theirs
+
+
 def test_a_run_saved_at_a_breakpoint_goes_past_it_and_stays_sealed(start, reopened):
     run = start()
     run.sealed, run.looks = True, 2

@@ -1,0 +1,69 @@
+"""The settings that a timeline went through.
+
+Drawing during training makes new settings many times a second, each with nearly all the points of the last.
+So a point is stored once, and each list as its difference from the one before.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, TypeVar
+
+from simulator.experiment import DrawnPoint, Experiment
+from simulator.model import Model
+from simulator.schema import validated
+from simulator.storage.archive import require
+from simulator.storage.description import Description, Difference, Settings
+
+T = TypeVar("T")
+
+
+def pack_settings(models: Sequence[Model]) -> tuple[tuple[Settings, ...], tuple[dict[str, Any], ...]]:
+    """Each model's settings, and every point that was drawn."""
+    places: dict[DrawnPoint, int] = {}
+    added: tuple[DrawnPoint, ...] = ()
+    erased: tuple[int, ...] = ()
+    packed = []
+    for model in models:
+        data = model.experiment.data
+        points, rows = _shared(added, data.added), _shared(erased, data.erased)
+        added, erased = data.added, data.erased
+        packed.append(
+            Settings(
+                asked=_keys(model.experiment),
+                decided=_keys(model.settings),
+                added=Difference(
+                    kept=points, more=tuple(places.setdefault(p, len(places)) for p in added[points:])
+                ),
+                erased=Difference(kept=rows, more=erased[rows:]),
+            )
+        )
+    return tuple(packed), tuple(point.model_dump(mode="json") for point in places)
+
+
+def unpack_settings(description: Description) -> Iterator[tuple[Experiment, Experiment]]:
+    """As asked for, and as decided."""
+    points = [validated(DrawnPoint, point) for point in description.points]
+    added: tuple[DrawnPoint, ...] = ()
+    erased: tuple[int, ...] = ()
+    for each in description.settings:
+        require(max(each.added.more, default=-1) < len(points), "drawn points")
+        added = (*added[: each.added.kept], *(points[place] for place in each.added.more))
+        erased = erased[: each.erased.kept] + each.erased.more
+        asked, decided = (Experiment.from_dict(keys) for keys in (each.asked, each.decided))
+        yield with_drawing(asked, added, erased), with_drawing(decided, added, erased)
+
+
+def with_drawing(
+    experiment: Experiment, added: tuple[DrawnPoint, ...], erased: tuple[int, ...]
+) -> Experiment:
+    data = experiment.data.model_copy(update={"added": added, "erased": erased})
+    return experiment.model_copy(update={"data": data})
+
+
+def _keys(experiment: Experiment) -> dict[str, Any]:
+    return experiment.model_dump(mode="json", exclude={"data": {"added", "erased"}})
+
+
+def _shared(old: tuple[T, ...], new: tuple[T, ...]) -> int:
+    """How many items both begin with."""
+    pairs = enumerate(zip(old, new, strict=False))
+    return next((at for at, (a, b) in pairs if a is not b and a != b), min(len(old), len(new)))
