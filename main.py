@@ -15,7 +15,9 @@ def main() -> int:
     finally:
         gc.freeze()
         gc.enable()
-    return cli.run(sys.argv[1:], window="widgets.commands.window", others={})
+    return cli.run(
+        sys.argv[1:], window="widgets.commands.window", others={"export": "widgets.commands.export"}
+    )
 
 
 if __name__ == "__main__":

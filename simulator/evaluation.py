@@ -39,15 +39,19 @@ def passage(model: Model, values: Floats, x: Floats) -> Workspace:
     return workspace
 
 
-def classify(outputs: Floats) -> Integers:
-    """The class that each row of outputs stands for."""
-    return outputs.argmax(axis=-1) if outputs.shape[-1] > 1 else (outputs[..., 0] > 0.5).astype(np.int64)
+def classify(both: Floats) -> Integers:
+    """Each row's class, from `logits_and_outputs`. The largest logit wins, since step outputs can tie."""
+    logits, outputs = both
+    classes: Integers = (
+        logits.argmax(axis=1) if logits.shape[1] > 1 else (outputs[:, 0] > 0.5).astype(np.int64)
+    )
+    return classes
 
 
 def confusion(model: Model, values: Floats, part: Part) -> Integers:
     """Counts of rows, (true class, predicted class)."""
     classes = len(model.dataset.classes)
-    pairs = part.y.astype(np.int64) * classes + classify(predict(model, values, part.x))
+    pairs = part.y.astype(np.int64) * classes + classify(logits_and_outputs(model, values, part.x))
     return np.bincount(pairs, minlength=classes**2).reshape(classes, classes)
 
 

@@ -353,7 +353,7 @@ class Experiment(Section):
         outdated = {
             other: None
             for key, value in changes.items()
-            if key in OUTDATES and value != plain(self.value(key))
+            if key in OUTDATES and (value != plain(self.value(key)) or key == "network.init")
             for other in OUTDATES[key]
         }
         if isinstance(self.value("competitive.start"), str):  # only given positions go out of date

@@ -121,10 +121,10 @@ def field(model: Model, values: Floats, plane: Plane, bounds: Bounds, side: int)
 def fitted_curve(model: Model, values: Floats, low: float, high: float) -> tuple[Floats, Floats]:
     """For a network of one input: inputs, and the output in the target's own units or the class."""
     x = np.linspace(low, high, 240)
-    outputs = evaluation.predict(model, values, x[:, None])
-    if outputs.shape[1] > 1:
-        return x, evaluation.classify(outputs).astype(np.float64)
-    return x, model.preprocessing.own_targets(outputs[:, 0])
+    both = evaluation.logits_and_outputs(model, values, x[:, None])
+    if both.shape[-1] > 1:
+        return x, evaluation.classify(both).astype(np.float64)
+    return x, model.preprocessing.own_targets(both[1, :, 0])
 
 
 def tiles(model: Model, values: Floats, side: int) -> list[Floats]:

@@ -36,7 +36,9 @@ _CONDITIONS: dict[str, Callable[[Model], bool]] = {
     "data.validation": _has_network,
     "data.train_rows": lambda model: kind_of(model.settings.data) != "exact" or len(model.dataset.y) > 50,
     "data.derived": lambda model: _has_network(model) and model.preprocessing.base_inputs == 2,
-    "network.init_deviation": _is("network.init", "normal"),
+    "network.init_deviation": lambda model: (
+        _is("network.init", "normal")(model) and _is("network.start", ())(model)
+    ),
     "training.momentum": _is("training.optimizer", "sgd", "momentum", "rmsprop"),
     "training.beta1": _is("training.optimizer", "adam", "adamw"),
     "training.beta2": _is("training.optimizer", "adam", "adamw", "rmsprop"),

@@ -98,8 +98,12 @@ class Slid(Typed):
 class Chosen(Field):
     def __init__(self, setting: Setting, commit: Commit) -> None:
         super().__init__(setting, commit)
-        self.widget = self.choice = Choice(setting.title, on_choice=lambda value: commit(value, False))
+        self.widget = self.choice = Choice(setting.title, on_choice=self._choose)
         self.choice.setSizeAdjustPolicy(Choice.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+
+    def _choose(self, value: Any) -> None:
+        if value != "given":  # that entry only says what is in force
+            self.commit(value, False)
 
     def options(self) -> dict[Any, str]:
         return {word: name_of(word) for word in self.setting.choices if word != "auto"}
@@ -109,6 +113,11 @@ class Chosen(Field):
         options.setdefault(value, Path(value).name if isinstance(value, str) else as_text(value))
         self.choice.offer([(text, each) for each, text in options.items()])
         self.choice.show_value(value)
+
+
+class Initialisation(Chosen):
+    def value(self, model: Model) -> Any:
+        return "given" if model.settings.value("network.start") else super().value(model)
 
 
 class Source(Chosen):
@@ -176,6 +185,7 @@ _PARTICULAR: dict[str, type[Field]] = {
     "data.train_rows": Slid,
     "data.derived": Several,
     "network.activation": Activations,
+    "network.init": Initialisation,
     "competitive.start": Chosen,
 }
 

@@ -8,7 +8,7 @@ from typing import Any, Literal
 import numpy as np
 
 from simulator.arrays import Floats, Integers
-from simulator.data.split import Part, PartName, split_rows
+from simulator.data.split import Part, PartName
 from simulator.errors import Progress, unwatched
 from simulator.model import Model
 from simulator.run import Run
@@ -37,7 +37,9 @@ def criterion_for(models: Sequence[Model]) -> Criterion:
     if len(losses) > 1:
         return Criterion("accuracy", "error rate", "used since different losses cannot be compared")
     if losses == {"perceptron"}:
-        return Criterion("accuracy", "error rate", "used since small weights alone make the perceptron loss small")
+        return Criterion(
+            "accuracy", "error rate", "used since small weights alone make the perceptron loss small"
+        )
     return Criterion("loss", name_of(losses.pop()))
 
 

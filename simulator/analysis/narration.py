@@ -4,7 +4,7 @@ import numpy as np
 
 from simulator.arrays import Floats
 from simulator.cursor import Grain, Place
-from simulator.evaluation import classify, predict
+from simulator.evaluation import classify, logits_and_outputs
 from simulator.network.architecture import Layer
 from simulator.snapshot import Snapshot
 from simulator.wording import name_of, number, sentence_case
@@ -43,10 +43,11 @@ def narrate_probe(snapshot: Snapshot, x: Floats) -> str:
         result = f"unit 1's response would be {number(contest.measures[0], 4)}"
         result = result if contest.winner is None else f"unit {contest.winner + 1} would win"
     else:
-        outputs = predict(model, snapshot.values, x[None])[0]
+        both = logits_and_outputs(model, snapshot.values, x[None])
+        outputs = both[1, 0]
         result = f"ŷ = {number(outputs.max(), 4)}"
         if model.dataset.classes:
-            result += f", which means class {model.dataset.classes[int(classify(outputs))]}"
+            result += f", which means class {model.dataset.classes[classify(both)[0]]}"
         elif model.preprocessing.target_deviation != 1:
             result += (
                 f", or {number(model.preprocessing.own_targets(outputs)[0], 4)} in the target's own units"

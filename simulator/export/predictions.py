@@ -94,5 +94,5 @@ def _read_outputs(snapshot: Snapshot, logits: Floats, outputs: Floats) -> list[C
         return [("prediction", model.preprocessing.own_targets(outputs[:, 0]))]
     pattern = "P({})" if model.settings.training.loss == "cross_entropy" else "output for {}"
     scores = zip(map(pattern.format, classes[-outputs.shape[1] :]), outputs.T, strict=True)
-    chosen = evaluation.classify(logits if logits.shape[1] > 1 else outputs)  # several steps can tie
+    chosen = evaluation.classify(np.stack([logits, outputs]))
     return [("prediction", labels(classes, chosen)), *scores]

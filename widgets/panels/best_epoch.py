@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from PySide6.QtGui import QResizeEvent
+
 from simulator.run import Run
 from simulator.snapshot import Snapshot
 from simulator.wording import metric_name, metric_value, number
@@ -65,13 +67,21 @@ class BestEpochPanel(Panel):
         sides.setStretch(1, 1)
         layout = column(self.message, self.slice, sides, self.legend, spacing=4)
         layout.setStretch(2, 1)
+        layout.addStretch(0)
         self.setLayout(layout)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        for side in (self.then, self.now):  # at equal scales, a taller plot would only show more emptiness
+            for widget in (side.plot, side.colour_bar):
+                widget.setMaximumHeight(self.width() // 2)
 
     def prepare(self, moment: Moment) -> list[tuple[Snapshot, Drawing] | None]:
         now, replayed = moment.snapshot, self._replayed
         then = replayed[1] if replayed and replayed[0] == _identity(now) else None
         return [
-            (each, side.plot.prepare(each.model, each.values, self.slice.axes, moment.racing)) if each else None
+            (each, side.plot.prepare(each.model, each.values, self.slice.axes, moment.racing))
+            if each
+            else None
             for side, each in ((self.then, then), (self.now, now))
         ]
 

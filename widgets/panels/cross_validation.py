@@ -110,7 +110,7 @@ class CrossValidationPanel(SearchPanel[CrossValidation]):
         self.folds.setText(f"{len(folds)}, given" if isinstance(folds, tuple | list) else as_text(folds))
         while len(self.axes) < max(2, len(grid)):
             self._add_axis()
-        pairs: list[tuple[str | None, list[Any]]] = [*grid.items(), *[(None, [])] * len(self.axes)]  
+        pairs: list[tuple[str | None, list[Any]]] = [*grid.items(), *[(None, [])] * len(self.axes)]
         for place, (axis, (key, values)) in enumerate(zip(self.axes, pairs, strict=False)):
             axis.show_values(key, values)
             axis.setVisible(not candidates and place < max(2, len(grid)))
@@ -185,7 +185,10 @@ class CrossValidationPanel(SearchPanel[CrossValidation]):
                 picture = self._sketch(model, trial, fit)
             tiles.append(Tile(trial.name, caption, picture, fold == current))
         if self._marks[0] is not result.trials:
-            self._marks = result.trials, fold_marks(result.pool, [t.rows for t in result.trials if t.rows is not None])
+            self._marks = (
+                result.trials,
+                fold_marks(result.pool, [t.rows for t in result.trials if t.rows is not None]),
+            )
         return page, paint_tiles(tiles, result.base, "validation"), self._marks[1]
 
     def draw_result(self, result: CrossValidation, selected: tuple[int, int], prepared: Any) -> None:

@@ -68,14 +68,8 @@ class Section(QWidget):
         self._grid = QGridLayout()
         self._grid.setVerticalSpacing(4)
         self._grid.setColumnStretch(1, 1)
-        self.setLayout(
-            column(
-                row(self.header, STRETCH, self.columns, self.more, self.switch, spacing=4),
-                self._grid,
-                self.summary,
-                spacing=2,
-            )
-        )
+        self._heading = holder(row(self.header, STRETCH, self.columns, self.more, self.switch, spacing=4))
+        self.setLayout(column(self._heading, self._grid, self.summary, spacing=2))
 
     def _switch(self, on: bool) -> None:
         self._session.change({self.prefix: {} if on else None}, failed=self._refused)
@@ -119,12 +113,10 @@ class Section(QWidget):
             for key in relevant
             if model.experiment.value(key) != settings_of(Experiment)[key].field.default
         ]
-        first = [
-            key
-            for key in relevant
-            if (key in self._usual or key in changed if self.only is None else key in self.only)
-        ]
+        first = [key for key in relevant if key in self._usual or key in changed]
         shown = (relevant if self.more.isChecked() else first) if self.header.isChecked() else []
+        if self.only is not None:
+            shown = [key for key in relevant if key in self.only]
         for key in (*self.fields, *shown):
             name, field = self._field(key)
             name.setVisible(key in shown)
@@ -132,21 +124,21 @@ class Section(QWidget):
             if key in shown:
                 name.setFixedWidth(theme.px(88))
                 field.show(model)
-        optional, present = (
-            self.prefix in ("network", "competitive"),
-            model.settings.value(self.prefix) is not None,
-        )
-        last = not (model.architecture and model.unit_count) and present
+        present = model.settings.value(self.prefix) is not None
+        has_target, has_both = model.dataset.target is not None, bool(model.architecture and model.unit_count)
         self.header.show_icon("down" if shown else "right")
         self.more.setVisible(self.header.isChecked() and len(first) < len(relevant))
         self.switch.setVisible(
-            optional and self.only is None and not last and model.dataset.target is not None
+            self.prefix in ("network", "competitive") and has_target and (has_both or not present)
         )
         self.switch.setChecked(present)
         self.columns.setVisible(self.prefix == "data" and model.settings.data.source not in BUILT_IN)
-        self.summary.setText(data_summary(model) if self.prefix == "data" and shown else "")
+        self._heading.setVisible(self.only is None)
+        self.summary.setText(
+            data_summary(model) if self.prefix == "data" and shown and self.only is None else ""
+        )
         self.summary.setVisible(bool(self.summary.text()))
-        self.setVisible(bool(relevant) or (self.only is None and model.dataset.target is not None))
+        self.setVisible(bool(relevant or has_target) if self.only is None else bool(shown))
 
 
 class SettingsPanel(Panel):
@@ -156,7 +148,13 @@ class SettingsPanel(Panel):
         super().__init__(session)
         self.sections = [Section(title, session) for title in _USUAL]
         self._shown: tuple[object, ...] = ()
-        form = self._form = column(*self.sections, STRETCH, spacing=6)
+        self._only: Collection[str] | None = None
+        self.everything = Button(
+            "Show all", self._restrict, role="quiet", tip="Show every setting", checkable=True
+        )
+        self.corner.addWidget(self.everything)
+        self.everything.hide()
+        form = column(*self.sections, STRETCH, spacing=6)
         form.setContentsMargins(0, 0, 4, 0)
         scroller = QScrollArea(widgetResizable=True)
         scroller.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -172,14 +170,15 @@ class SettingsPanel(Panel):
         return next(section.fields[key][1] for section in self.sections if key in section.fields)
 
     def show_only(self, keys: Collection[str] | None) -> None:
-        """Put just these settings first; the rest stay under "more". None lifts the restriction."""
-        for section in sorted(
-            self.sections, key=lambda each: keys is not None and not set(keys) & set(each.keys)
-        ):
-            self._form.removeWidget(section)
-            self._form.insertWidget(len(self.sections) - 1, section)
-            section.only = keys
-            section.more.setChecked(False)
+        """Show just these settings until the user asks for all. None lifts the restriction."""
+        self._only = keys
+        self.everything.setVisible(keys is not None)
+        self.everything.setChecked(False)
+        self._restrict()
+
+    def _restrict(self) -> None:
+        for section in self.sections:
+            section.only = None if self.everything.isChecked() else self._only
             section.arrange()
 
     def draw(self, moment: Moment, prepared: None) -> None:

@@ -30,6 +30,7 @@ class Pictures:
     scale: Scale
     columns: int | None  # a map keeps its own arrangement
     selected: int | None
+    names: tuple[str, ...]
 
 
 class Gallery(QWidget):
@@ -75,7 +76,7 @@ class Gallery(QWidget):
                 painter.drawImage(frame, strip, QRectF(0, unit * height, width, height))
                 if labelled:
                     line = QRectF(frame.left(), frame.bottom(), frame.width(), theme.px(13))
-                    painter.drawText(line, Qt.AlignmentFlag.AlignCenter, str(unit + 1))
+                    painter.drawText(line, Qt.AlignmentFlag.AlignCenter, self.pictures.names[unit])
             if self.pictures.selected is not None:
                 painter.setPen(pen(theme.colours.violet, 2))
                 painter.drawRect(frames[self.pictures.selected])
@@ -134,7 +135,10 @@ class WeightImagesPanel(Panel):
                 ends = math.floor(min(0.0, weights.min() + 1e-9)), math.ceil(weights.max() - 1e-9)
                 scale = Scale.rising(*ends, theme.colours.ink)
                 columns = map_columns(layer) if layer.map == "grid" else None
-        return Pictures(competitive, scale.pixels(weights), scale, columns, selected)
+        names = tuple(str(unit + 1) for unit in range(len(weights)))
+        if not competitive and len(model.network.layers) == 1 and len(weights) > 1:
+            names = model.dataset.classes  # with no hidden layer, each picture is a class's template
+        return Pictures(competitive, scale.pixels(weights), scale, columns, selected, names)
 
     def draw(self, moment: Moment, prepared: Pictures) -> None:
         model = moment.model

@@ -86,12 +86,12 @@ class Axis(pg.AxisItem):
         if self.orientation == "bottom":
             self.setHeight(theme.px(33 if self._title else 18))
         else:
-            self.setWidth(theme.px(1 + 7 * self._digits + 16 * bool(self._title)))
+            self.setWidth(theme.px(2 + 7 * self._digits + 16 * bool(self._title)))
 
     def resizeEvent(self, event: Any = None) -> None:
         """Shorten the title to fit, and keep it inside the axis, where pyqtgraph nudges it past the edge."""
         if self.label is not None and self._title:
-            metrics, room = QFontMetrics(theme.font("small")), max(self.width(), self.height()) + 8
+            metrics, room = QFontMetrics(theme.font("small")), max(self.width(), self.height())
             title = self._title
             for long, short in _SHORTER.items():
                 title = title.replace(long, short) if metrics.horizontalAdvance(title) > room else title

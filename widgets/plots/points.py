@@ -69,14 +69,16 @@ class Points:
         parts: Mapping[PartName, Part] = model.parts if labelled else {"train": model.train}
         classes = model.dataset.classes if labelled else ()
         total = sum(map(len, parts.values()))
-        size = theme.px(13 if total <= 12 else 7 if total <= 250 else 6 if total <= 1200 else 5) - 2 * (
-            not labelled and total > 12
-        )
-        style, count = (size, bool(classes), *shown[-4:]), 0
+        count = 0
         earlier, self._layers = self._layers, {}
         for depth, (name, whole) in enumerate(parts.items()):
             given, drawn = shown_rows(model, whole, MOST_SHOWN)
             count += len(given) + len(drawn)
+            # A crowd of held-out rows must not bury the few that are trained on.
+            crowded = len(parts.get("held_out", ())) > 3 * len(model.train)
+            size = _size(len(model.train) if crowded and name != "held_out" else total, labelled)
+            faint = crowded and name == "held_out"
+            style = (size - faint, faint, bool(classes), *shown[-4:])
             # Drawn rows come in layers, so that a stroke costs only the layers that it touches.
             pieces = [(given, slice(None))]
             pieces += [(drawn, slice(first, first + _LAYER)) for first in range(0, len(drawn), _LAYER)]
@@ -87,7 +89,8 @@ class Points:
                 item, content = earlier.pop(key) if key in earlier else (self._layer(depth, index), ())
                 self._layers[key] = item, (style, places.tobytes(), y.tobytes())
                 if content != self._layers[key][1]:
-                    item.setData(pos=places, **_looks(name, y, bool(classes), labelled, scale, size))
+                    item.setData(pos=places, **_looks(name, y, bool(classes), labelled, scale, size - faint))
+                    item.setOpacity(0.45 if faint else 1)
         for item, _ in earlier.values():
             self._plot.box.removeItem(item)
         self.keys = _keys(list(parts), classes, plain=not classes and not scale) if labelled else []
@@ -98,6 +101,12 @@ class Points:
         item = self._plot.dots(z=5 - depth / 10 + index / 1000)
         item.setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)
         return item
+
+
+def _size(rows: int, labelled: bool) -> int:
+    if rows <= 12:
+        return theme.px(13)
+    return theme.px(8 if rows <= 100 else 7 if rows <= 250 else 6 if rows <= 1200 else 5) - 2 * (not labelled)
 
 
 def _looks(

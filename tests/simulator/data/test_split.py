@@ -63,6 +63,14 @@ def test_the_confusion_matrix_has_true_classes_as_rows(start):
     assert run.metrics()["train_accuracy"] == pytest.approx(counts.trace() / counts.sum())
 
 
+def test_tied_step_outputs_count_the_same_in_the_matrix_and_the_accuracy(start):
+    run = start(data={"source": "blobs", "noise": 1}, network={"hidden": []}, training={"loss": "perceptron"})
+    run.train(5)
+    assert (evaluation.predict(run.model, run.values, run.x_train).sum(axis=1) != 1).any()
+    counts = evaluation.confusion(run.model, run.values, run.model.train)
+    assert run.metrics()["train_accuracy"] == pytest.approx(counts.trace() / counts.sum())
+
+
 @pytest.mark.parametrize("source", sorted(set(BUILT_IN) - {"points", "conditioning"}))
 def test_every_source_learns_with_the_defaults(start, source):
     run = start(data={"source": source})
