@@ -9,7 +9,7 @@ from importlib import import_module
 
 from simulator.errors import StudioError
 
-COMMANDS = {name: f"simulator.commands.{name}" for name in ("train", "check", "data")}
+COMMANDS = {name: f"simulator.commands.{name}" for name in ("train", "check", "cv", "data", "lessons")}
 
 
 def run(arguments: Sequence[str], window: str, others: Mapping[str, str]) -> int:
