@@ -288,6 +288,7 @@ class Run:
     def adopt(self, other: "Run", label: str) -> None:
         """Become a copy of another run, in a way that can be undone."""
         self._remember(label, merge=False)
+        self._count_look(other.experiment == self.experiment)
         self._timeline, self.cursor, self.stop = Timeline(other.bookmark()), other.cursor, other.stop
         self.ghost = other.ghost
 
@@ -323,9 +324,9 @@ class Run:
             self.ghost = self._timeline.history.curves_only()
         self._timeline, self.cursor, self.holding = timeline, 0, set()
 
-    def _count_look(self, merge: bool) -> None:
+    def _count_look(self, same_model: bool) -> None:
         """Once the seal has been broken, each other model whose held-out score shows is another look."""
-        self.looks += bool(self.looks and not self.sealed and not merge)
+        self.looks += bool(self.looks and not self.sealed and not same_model)
 
     def _remember(self, label: str, merge: bool) -> None:
         self._redos.clear()
@@ -343,6 +344,7 @@ class Run:
         if source:
             entry = source.pop()
             self._push(destination, entry.label)
+            self._count_look(entry.bookmark.here.model.experiment == self.experiment)
             self._timeline, self.cursor, self.ghost = Timeline(entry.bookmark), entry.cursor, entry.ghost
             self.stop = None
 

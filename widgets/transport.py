@@ -3,7 +3,7 @@
 import math
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QAction
+from PySide6.QtGui import QAction, QResizeEvent
 from PySide6.QtWidgets import QFrame, QSlider
 
 from simulator.cursor import GRAINS
@@ -16,6 +16,8 @@ from widgets.session import Session
 from widgets.theme import theme
 
 RATES = (1, 2, 3, 5, 10, 15, 20, 30, 60, 100, 200, 500, 1000, 2000, 5000, math.inf)
+# The bar's width from which a button has room for its name beside its icon.
+_NAMED_FROM = {"reset": 1200, "new_weights": 1200, "step_back": 1060, "step": 1060}
 
 
 class Transport(QFrame):
@@ -76,13 +78,16 @@ class Transport(QFrame):
     def _fit_type(self) -> None:
         for name, button in self.buttons.items():
             button.setFixedHeight(theme.px(32))
-            if name in ("reset", "new_weights"):  # large type needs their room
-                button.setText("" if theme.scale > 1 else button.accessibleName())
+            if name in _NAMED_FROM:
+                button.setText(button.accessibleName() if self.width() >= theme.px(_NAMED_FROM[name]) else "")
         self.buttons["play"].setFixedWidth(theme.px(88))
         self.grain.setFixedHeight(theme.px(32))
         self._speed_box.setFixedWidth(theme.px(134))
         for box, width in zip(self._boxes, (70, 110, 120, 116), strict=True):
             box.setFixedWidth(theme.px(width))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit_type()
 
     def _show_pace(self) -> None:
         pace, playing = self._session.pace, self._session.playing

@@ -88,6 +88,8 @@ class Chooser(QWidget):
             self.problem.clear()
 
     def _start_typed(self) -> None:
+        if self._model is None:  # its first frame has not come yet
+            return
         try:
             self._start(typed_variants(settings_of(Experiment)[self.setting.value], self.values.text()))
         except StudioError as error:

@@ -142,6 +142,11 @@ class LossPanel(MetricPanel):
         super().__init__(session)
         self.formula = label(role="tiny")
         self.formula.setToolTip("The loss of one row. The curves show its mean, without any penalty.")
+        tip = "Show the network at the lowest point beside the present one"
+        self.best = Button(
+            "Show lowest", lambda: session.panel_wanted.emit("best_epoch"), role="quiet", tip=tip
+        )
+        self.corner.insertWidget(0, self.best)
         self.corner.insertWidget(0, self.formula)
         self.lowest, self._gap = self.plot.dots(z=6), self.plot.line(z=4)
 
@@ -176,9 +181,11 @@ class LossPanel(MetricPanel):
     def draw(self, moment: Moment, prepared: list[Curve]) -> None:
         super().draw(moment, prepared)
         self.formula.setText(f"ℓ = {loss_formula(moment.model)}")
-        self.formula.setVisible(self.width() > theme.px(190) + self.formula.sizeHint().width())
         self.formula.setAccessibleName(name_of(moment.model.settings.training.loss))
         turn, now = moment.snapshot.turning_point, moment.snapshot.epochs
+        self.best.setVisible(turn is not None and not moment.racing)
+        room = self.width() - theme.px(190) - self.best.sizeHint().width() * (not self.best.isHidden())
+        self.formula.setVisible(room > self.formula.sizeHint().width())
         self.lowest.setVisible(turn is not None)
         self._gap.setVisible(turn is not None)
         if turn:
