@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from string import digits
 from typing import Literal
 
 import numpy as np
@@ -29,6 +30,7 @@ _TARGET_NAMES = (
     "saleprice",
     "mpg",
 )
+_OUTPUT_STEMS = ("y", "target", "output", "label")
 _FEW_CLASSES = 12  # whole numbers with more values than this are a quantity
 
 
@@ -127,6 +129,10 @@ def interpret(
         # In a table of y against x = 1, 2, 3, …, the count is the input.
         reasons = {index: reason for index, reason in reasons.items() if reason != ROW_NUMBERS}
 
+    if goal is not None:
+        others = [index for index in _other_targets(typed, goal) if index not in chosen]
+        reasons |= dict.fromkeys(others, "its name marks it as another target")
+
     columns, inputs, answer = [], [], None
     notes, remarks = list(parsed.notes), list(parsed.notes)
     aims = typed[goal].values if goal is not None and typed[goal].missing else None
@@ -169,6 +175,13 @@ def interpret(
 
 def _key(column: TypedColumn) -> str:
     return "".join(words(column.name))
+
+
+def _other_targets(typed: Sequence[TypedColumn], goal: int) -> list[int]:
+    """Beside Y2, Y1 is another answer and would give this one away; but x1, y1, x2, y2 are coordinates."""
+    stems = [_key(column).rstrip(digits) for column in typed]
+    alike = [index for index, stem in enumerate(stems) if stem == stems[goal] and stem in _OUTPUT_STEMS]
+    return [] if len(alike) in (len(stems), stems.count("x")) else [each for each in alike if each != goal]
 
 
 def _holds_classes(column: TypedColumn) -> bool:

@@ -142,3 +142,10 @@ def test_a_short_column_of_whole_numbers_survives_a_slip_and_units_are_named(tex
     age, height, _ = read_table(text_file("\n".join(["age,height,label", *rows]))).columns
     assert (age.kind, age.missing) == ("number", 1)
     assert '"170 cm", need their units' in height.reason
+
+
+@pytest.mark.parametrize(("header", "left_out"), [("X1,X2,X3,Y1,Y2", ["Y1"]), ("x1,y1,z,x2,y2", [])])
+def test_a_second_target_is_no_input(text_file, header, left_out):
+    rows = np.random.default_rng(0).normal(size=(9, 5)).round(2)
+    table = read_table(text_file("\n".join([header, *(",".join(map(str, row)) for row in rows)])))
+    assert [column.name for column in table.columns if column.role == "ignored"] == left_out
