@@ -58,6 +58,12 @@ def holds(check: Check, lesson: Lesson, situation: Situation) -> bool:
     )
 
 
+def has_strayed(check: Check, lesson: Lesson, snapshot: Snapshot) -> bool:
+    """Whether only starting the check's set-up again can lead to a tick."""
+    passed = snapshot.update > check.below.get("update", np.inf)
+    return check.setup is not None and (passed or not is_setup(snapshot, lesson.variant(check.setup)))
+
+
 def is_right(check: Check, answer: str) -> bool:
     if not isinstance(check.answer, float):
         return " ".join(answer.casefold().split()) == " ".join(str(check.answer).casefold().split())

@@ -130,6 +130,7 @@ MEASURES: dict[str, Callable[[Snapshot], ArrayLike | None]] = {
     "fits": lambda now: _cross_validated(now.model).fit_count,
     "validation_losses": _validation_losses,
     "chosen_candidate": lambda now: _cross_validated(now.model).winner,
+    "worst_candidate": lambda now: np.argmax(_validation_losses(now)),
     "baseline_scores": lambda now: _baseline_scores(now.model),
     # The competitive layer
     "wins": lambda now: now.state.wins,

@@ -48,6 +48,7 @@ class Guide(QObject):
 
     changed = Signal()  # another lesson is open, or none; or its progress was cleared
     ticked = Signal(int)
+    judged = Signal(object)  # the Snapshot that the tasks were held against
 
     def __init__(self, window: "MainWindow") -> None:
         super().__init__(window.session)
@@ -124,7 +125,7 @@ class Guide(QObject):
                 workspace.show_panel(name)
             for task in plan.tasks:
                 self._watch((task.check.finished or "").removeprefix("failed_"))
-            self._session.set_pace(plan.pace.grain, math.inf if plan.pace.rate == "full" else plan.pace.rate)
+            self._take_up_the_pace()
             self._session.noticed.emit(None)
             self._session.select()
             self._session.follow()
@@ -139,16 +140,32 @@ class Guide(QObject):
         if link.verb == "set":
             session.change(lesson.changes(link.target))
         elif link.verb == "try":
-            self._restart(lesson, link.target, session.play)
+            self._restart(lesson, link.target, self._play)
         elif link.verb == "show":
             self._front(link.target)
         elif link.verb == "do" and link.target in ("cross_validation", "baselines"):
             self._front(link.target).start()
+        elif link == Link("do", "play"):
+            self._play()
         elif link.verb == "do":
-            if not (link.target == "play" and session.playing):
-                self.window.action_table[link.target].trigger()
+            self.window.action_table[link.target].trigger()
         else:
             self._restart(lesson, START, partial(self._vary, link.verb, *lesson.series(link.target)))
+
+    def return_to(self, setup: str) -> None:
+        if self.lesson:
+            self._restart(self.lesson, setup, self._take_up_the_pace)
+
+    def _take_up_the_pace(self) -> None:
+        if self.lesson:
+            pace = self.lesson.plan.pace
+            self._session.set_pace(pace.grain, math.inf if pace.rate == "full" else pace.rate)
+
+    def _play(self) -> None:
+        """The student's own speed stays; but after a look at single phases, a whole run would take hours."""
+        if self.lesson and self._session.pace.grain != self.lesson.plan.pace.grain:
+            self._take_up_the_pace()
+        self._session.play()
 
     def _restart(self, lesson: Lesson, setup: str, then: Callable[[], object]) -> None:
         session = self._session
@@ -163,7 +180,7 @@ class Guide(QObject):
         panel = self._front(how)
         if how == "compare":
             panel.set_variants([{key: value} for value in values])
-            self._session.play()
+            self._play()
         else:
             panel.set_up(key, values)
             panel.start()
@@ -205,6 +222,7 @@ class Guide(QObject):
                 self.done.add(number)
                 progress.remember(progress.key_of(lesson), self.done)
                 self.ticked.emit(number)
+        self.judged.emit(moment.snapshot)
 
 
 def _kinds(selection: Selection) -> list[Selected]:

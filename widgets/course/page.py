@@ -2,13 +2,16 @@
 
 from functools import partial
 
-from PySide6.QtCore import QPoint, QRectF, Qt, QTimer
+from PySide6.QtCore import QPoint, QRectF, Qt, QTimer, Signal
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QAbstractButton, QFrame, QLineEdit, QScrollArea, QWidget
 
 from simulator.errors import StudioError
 from simulator.lessons import course
-from simulator.lessons.lesson import Plan, Task
+from simulator.lessons.checks import has_strayed
+from simulator.lessons.lesson import START, Plan, Task
+from simulator.lessons.markup import Link, spans
+from simulator.snapshot import Snapshot
 from widgets.controls import STRETCH, Button, column, holder, label, row
 from widgets.course.guide import Guide
 from widgets.course.prose import Prose
@@ -58,6 +61,8 @@ class Heading(QAbstractButton):
 
 
 class TaskView(QFrame):
+    answered = Signal(int)
+
     def __init__(self, guide: Guide, number: int, task: Task) -> None:
         super().__init__()
         self._guide, self._number, self._task = guide, number, task
@@ -76,7 +81,16 @@ class TaskView(QFrame):
         self.line.returnPressed.connect(self._answer_typed)
         self.typing = holder(row(self.line, Button("Check", self._answer_typed, tip="Check your answer")))
         self.verdict = label(wrap=True)
-        parts = (self.text, *self.choices, self.typing, self.verdict, self.hint, self.result)
+        self.back = Button(
+            "Back to this task's run",
+            partial(guide.return_to, task.check.setup or START),
+            icon="reset",
+            tip="The run is no longer the one that this task is about. Undo brings yours back.",
+        )
+        self.back.hide()
+        # A task that links to its own set-up needs no other way there.
+        self._leads_there = Link("try", task.check.setup or START) in [each.link for each in spans(task.text)]
+        parts = (self.text, self.back, *self.choices, self.typing, self.verdict, self.hint, self.result)
         self.body = holder(column(*parts, spacing=4))
         layout = column(self.heading, self.body, spacing=4)
         layout.setContentsMargins(6, 5, 6, 5)
@@ -99,6 +113,10 @@ class TaskView(QFrame):
         if done and check.answer is not None:
             self._say(f"Right: {self._task.written_answer}", True)
 
+    def show_way_back(self, snapshot: Snapshot) -> None:
+        lesson, wanted = self._guide.lesson, self.heading.current and not self._leads_there
+        self.back.setVisible(bool(wanted and lesson and has_strayed(self._task.check, lesson, snapshot)))
+
     def _answer_typed(self) -> None:
         self._answer(self.line.text())
 
@@ -108,6 +126,7 @@ class TaskView(QFrame):
         except StudioError as error:
             self._say(str(error), False)
             return
+        self.answered.emit(self._number)
         if right:
             self.line.clearFocus()  # Space and the arrows belong to the run again
         if not self.heading.done:
@@ -145,9 +164,16 @@ class Page(QScrollArea):
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.closing.setHidden(not plan.closing)
-        self._scroller = QTimer(self, singleShot=True, interval=40)  # once the new text has its height
+        self._newest: QWidget | None = None  # the task to keep in view, until the student scrolls
+        self._scroller = QTimer(self, singleShot=True, interval=0)
         self._scroller.timeout.connect(self._scroll)
-        self._newest: QWidget = self.text
+        self.verticalScrollBar().rangeChanged.connect(
+            lambda: self._scroller.start()
+        )  # text finds its height late
+        self.verticalScrollBar().actionTriggered.connect(self._let_go)
+        for view in self.tasks:
+            view.answered.connect(self._keep_in_view)
+            view.heading.pressed.connect(self._let_go)
         self._show_states()
 
     def _show_states(self) -> None:
@@ -159,12 +185,23 @@ class Page(QScrollArea):
 
     def show_tick(self, number: int) -> None:
         self._show_states()
+        self._keep_in_view(number)
+
+    def show_way_back(self, snapshot: Snapshot) -> None:
+        for view in self.tasks:
+            view.show_way_back(snapshot)
+
+    def _keep_in_view(self, number: int) -> None:
         self._newest = self.tasks[number]
         self._scroller.start()
 
+    def _let_go(self) -> None:
+        self._newest = None
+
     def _scroll(self) -> None:
-        """Show what comes next, as far as that leaves the newest result in view."""
-        newest, following = (each.mapTo(self, QPoint()).y() for each in (self._newest, self._next))
-        hidden = following + self._next.height() + theme.px(24) - self.viewport().height()
-        bar = self.verticalScrollBar()
-        bar.setValue(bar.value() + min(newest, max(0, hidden)))
+        """Show what comes next, as far as that leaves the newest task in view."""
+        if self._newest and (content := self.widget()):
+            newest, following = (each.mapTo(content, QPoint()).y() for each in (self._newest, self._next))
+            bottom = max(following + self._next.height(), newest + self._newest.height()) + theme.px(26)
+            bar = self.verticalScrollBar()
+            bar.setValue(min(newest, max(bar.value(), bottom - self.viewport().height())))

@@ -50,6 +50,7 @@ class LessonPanel(Panel):
         lesson, names = self.guide.lesson, course.names()
         if self.page:
             self.guide.ticked.disconnect(self.page.show_tick)
+            self.guide.judged.disconnect(self.page.show_way_back)
             self.page.hide()
             self.page.deleteLater()
         self.page = Page(self.guide, lesson.plan) if lesson else None
@@ -58,6 +59,7 @@ class LessonPanel(Panel):
             control.setVisible(lesson is not None)
         if lesson and self.page:
             self.guide.ticked.connect(self.page.show_tick)
+            self.guide.judged.connect(self.page.show_way_back)
             self._column.addWidget(self.page)
             listed = lesson.name in names
             self.place.setText(f"{names.index(lesson.name) + 1} of {len(names)}" if listed else "Gallery")

@@ -97,6 +97,28 @@ def test_one_update_by_hand_with_keys_answers_and_a_selection(studio):
     assert student.window.panel("lesson").place.text() == "7 of 23"
 
 
+def test_a_student_who_strays_is_offered_the_way_back(studio):
+    student = studio()
+    task = take(student, "by-hand").tasks[0]
+    assert not task.back.isVisible()
+    student.trigger("by_epoch")
+    student.trigger("step")
+    student.click(task.back)
+    assert (student.snapshot.update, student.session.pace.grain, task.back.isVisible()) == (
+        0,
+        "neuron",
+        False,
+    )
+
+
+def test_a_link_plays_at_the_lessons_pace_after_a_look_at_phases(studio):
+    student = studio()
+    page = take(student, "xor-tanh")
+    student.click(student.window.panel("network").phases["backward"])
+    click_link(student, page.tasks[0].text, "Train")
+    assert (student.session.playing, student.session.pace.grain) == (True, "epoch")
+
+
 def test_the_run_before_a_lesson_ticks_none_of_its_tasks(studio):
     student = studio()
     student.session.select(3)
@@ -109,7 +131,7 @@ def test_the_run_before_a_lesson_ticks_none_of_its_tasks(studio):
 def test_analyses_start_from_links_and_tick_when_they_finish(studio):
     student = studio()
     page = take(student, "cross-validation")
-    student.type(page.tasks[0].line, "30")
+    student.click(page.tasks[0].choices[2])
     click_link(student, page.tasks[1].text, "Cross-validate")
     assert ticks(student) == [True, True, False]
     student.click(student.window.panel("cross_validation").choose)
