@@ -154,7 +154,7 @@ def refuse_files(changes: Mapping[str, Any]) -> None:
                 f"data.source cannot be {value!r:.60}: a lesson reads no other file. "
                 f"It must be one of {', '.join(BUILT_IN)}.{suggestion(str(value), BUILT_IN)}"
             )
-        if key.removeprefix("data.") in TABLE_KEYS and key != "data.task":
+        if key.removeprefix("data.") in TABLE_KEYS:
             raise StudioError(f"a lesson cannot change {key}, since that reads a table's file.")
         if key.partition(".")[0] == "cross_validation" and not key.endswith(".folds"):
             raise StudioError(f"a set-up cannot change {key}. Give it in the lesson's own experiment.")

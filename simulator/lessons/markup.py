@@ -62,9 +62,13 @@ class Span:
     link: Link | None = None
 
 
+def unwrapped(text: str) -> str:
+    """Each paragraph on one line. An empty line ends a paragraph."""
+    return "\n\n".join(" ".join(part.split()) for part in re.split(r"\n\s*\n", text) if part.strip())
+
+
 def paragraphs(text: str) -> list[list[Span]]:
-    """An empty line ends a paragraph."""
-    return [list(_spans(" ".join(part.split()))) for part in re.split(r"\n\s*\n", text) if part.strip()]
+    return [list(_spans(part)) for part in unwrapped(text).split("\n\n") if part]
 
 
 def spans(text: str) -> list[Span]:

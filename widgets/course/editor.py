@@ -1,6 +1,7 @@
 """Writing a lesson's text and tasks, and saving it as one file."""
 
 import re
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, cast
@@ -8,9 +9,7 @@ from typing import Any, cast
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import (
     QDialog,
-    QFileDialog,
     QFormLayout,
-    QMessageBox,
     QPlainTextEdit,
     QScrollArea,
     QTabWidget,
@@ -25,7 +24,8 @@ from widgets.controls import STRETCH, Button, column, holder, label, row
 from widgets.course.guide import check_for_the_window
 from widgets.course.prose import Prose, lay_out
 from widgets.course.task_form import TaskForm, line_box, text_box
-from widgets.jobs import Job
+from widgets.files.choosing import Answer, ask, file_to_write, remember
+from widgets.jobs import Callback, Job
 from widgets.session import Session
 from widgets.theme import theme
 
@@ -121,7 +121,7 @@ class Editor(QDialog):
 
         self._start("preview", lambda job: lay_out(spans(text)), show)
 
-    def _start(self, name: str, work: Any, done: Any) -> None:
+    def _start(self, name: str, work: Callable[[Job], object], done: Callback) -> None:
         if name in self._jobs:
             self._jobs[name].cancel()
         self._jobs[name] = self._session.jobs.start(work, done, failed=self.fault.setText)
@@ -150,28 +150,22 @@ class Editor(QDialog):
 
     def _write(self, lesson: Lesson) -> None:
         stem = "-".join(re.findall(r"\w+", lesson.plan.title.lower())) or "lesson"
-        name, _ = QFileDialog.getSaveFileName(self, "Save the lesson", f"{stem}.toml", "Lessons (*.toml)")
-        path = Path(name if name.lower().endswith(".toml") else f"{name}.toml")
+        if path := file_to_write(self, "Save the lesson", "Lessons", f"{stem}.toml"):
+            self._start("save", lambda job: save_lesson(lesson, path), lambda _: self._finish(path))
 
-        def finish(_: None) -> None:
-            self.saved.emit(str(path))
-            self.accept()
-
-        if name and str(path) != str(Path(name)) and path.exists():  # the dialog has not asked about this one
-            self.fault.setText(f"{path.name} exists. To replace it, pick it by its full name.")
-        elif name:
-            self._start("save", lambda job: save_lesson(lesson, path), finish)
+    def _finish(self, path: Path) -> None:
+        remember(path)
+        self.saved.emit(str(path))
+        self.accept()
 
     def reject(self) -> None:
         try:
             untouched = self._keys() == self._untouched
         except StudioError:
             untouched = False
-        question = "Close without saving what you wrote?"
-        if (
-            untouched
-            or QMessageBox.question(self, "Write a lesson", question) == QMessageBox.StandardButton.Yes
-        ):
+        answers = {Answer.Discard: "Close", Answer.Cancel: "Keep writing"}
+        question = ("Write a lesson", "Close without saving?", "What you wrote will be lost.")
+        if untouched or ask(self, *question, answers, Answer.Cancel) == Answer.Discard:
             super().reject()
 
     def done(self, result: int) -> None:

@@ -95,6 +95,10 @@ class Gallery(QDialog):
         self._first = self.cards[current if current in self.cards else (left or entries)[0].name]
 
     def open(self) -> None:
+        self.ensurePolished()  # the text has its size only now
+        height = max(card.heightForWidth(card.width()) for card in self.cards.values())
+        for card in self.cards.values():
+            card.setFixedHeight(height)
         super().open()
         self._first.setFocus()
         self._scroller.ensureWidgetVisible(self._first)

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any, cast, get_args
 
 from PySide6.QtCore import QObject, Signal
 
@@ -11,13 +11,14 @@ from simulator.errors import Progress, StudioError, suggestion
 from simulator.lessons import course
 from simulator.lessons.checks import Situation, holds, is_right
 from simulator.lessons.files import at, verify
-from simulator.lessons.lesson import START, Lesson, Selected
+from simulator.lessons.lesson import START, Analysis, Lesson, Selected
 from simulator.lessons.markup import Link, spans
 from simulator.model import Model
-from simulator.opening import is_lesson, open_lesson
+from simulator.opening import is_lesson, locate, open_lesson
 from simulator.run import Run
 from widgets.course import progress
 from widgets.course.prose import lay_out
+from widgets.files.choosing import remember
 from widgets.moment import Selection
 from widgets.panel import panel_classes
 from widgets.panels.settings import SettingsPanel
@@ -56,11 +57,13 @@ class Guide(QObject):
         self.lesson: Lesson | None = None
         self.done: set[int] = set()
         self._arriving: Lesson | None = None  # read on the trainer's thread, and not announced yet
+        self._fronts: list[str] = []  # the panel to put in front on each card
         self._answers: dict[int, str] = {}
         self._finished: dict[str, Model] = {}  # each analysis, with the model that it was of
         self._watched: set[str] = set()
         self._session.opened.connect(self._after_opening)
         self._session.shown.connect(self._judge)
+        window.workspace.rearranged.connect(self._watch_analyses)
 
     # Coming and going
 
@@ -72,11 +75,16 @@ class Guide(QObject):
             with at(lesson.name):
                 check_for_the_window(lesson)
                 run = lesson.start(progress=progress)
-            self._arriving = lesson
+            kinds = [panel_classes()[each] for each in reversed(lesson.plan.panels)]
+            first = {kind.area_for(run.model): kind.name for kind in kinds if kind.applies(run.model)}
+            self._arriving, self._fronts = lesson, list(first.values())
             return run
 
         if taken := is_lesson(name):
-            self._session.open(read, "Opening a lesson")
+            own_file = name not in course.names()
+            self._session.open(
+                read, "Opening a lesson", lambda: remember(locate(name).resolve()) if own_file else None
+            )
         return taken
 
     def neighbour(self, step: int) -> str | None:
@@ -121,10 +129,8 @@ class Guide(QObject):
         workspace.widen_guide(plan is not None)
         cast(SettingsPanel, workspace.panel("settings")).show_only(plan.controls if plan else None)
         if plan:
-            for name in ("lesson", *reversed(plan.panels)):
+            for name in ("lesson", *self._fronts):
                 workspace.show_panel(name)
-            for task in plan.tasks:
-                self._watch((task.check.finished or "").removeprefix("failed_"))
             self._take_up_the_pace()
             self._session.noticed.emit(None)
             self._session.select()
@@ -194,14 +200,17 @@ class Guide(QObject):
         self._judge()
         return right
 
-    def _watch(self, analysis: str) -> None:
-        if analysis and analysis not in self._watched:
-            self._watched.add(analysis)
-            panel: Any = self.window.panel(analysis)
-            signal = panel.started if analysis == "compare" else panel.finished
-            signal.connect(lambda outcome=None: self._note("failed_" * (outcome is False) + analysis))
+    def _watch_analyses(self) -> None:
+        """From when their panels first show, since a panel is only made then."""
+        panels: list[Any] = self.window.workspace.visible_panels()
+        for panel in panels:
+            if panel.name in get_args(Analysis) and panel.name not in self._watched:
+                self._watched.add(panel.name)
+                signal = panel.started if panel.name == "compare" else panel.finished
+                signal.connect(partial(self._note, panel.name))
 
-    def _note(self, analysis: str) -> None:
+    def _note(self, name: str, outcome: object = None) -> None:
+        analysis = f"failed_{name}" if outcome is False else name
         if self._session.moment:
             self._finished[analysis] = self._session.moment.model
             self._judge()

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QFormLayout, QLineEdit, QPlainTextEdit, QWidget
 
 from simulator.lessons.drafting import FORMS, Condition, check_from, conditions_of
 from simulator.lessons.lesson import Kind, Task
+from simulator.lessons.markup import unwrapped
 from simulator.wording import metric_name
 from widgets.controls import STRETCH, Button, Choice, column, plain_tip, row
 from widgets.panel import panel_classes
@@ -21,7 +22,7 @@ def line_box(name: str, text: str, tip: str) -> QLineEdit:
 
 
 def text_box(name: str, text: str, tip: str) -> QPlainTextEdit:
-    box = QPlainTextEdit(text.strip(), placeholderText=tip, tabChangesFocus=True)
+    box = QPlainTextEdit(unwrapped(text), placeholderText=tip, tabChangesFocus=True)
     box.setAccessibleName(name)
     box.setToolTip(plain_tip(tip))
     box.setMinimumHeight(theme.px(44))

@@ -13,6 +13,7 @@ from PySide6.QtWidgets import QApplication
 from simulator.lessons import course
 from widgets.course.gallery import PICTURE, thumbnail_name
 from widgets.diagram.view import Diagram
+from widgets.generalisation.searching import SearchPanel
 from widgets.main_window import MainWindow
 from widgets.theme import theme
 
@@ -22,15 +23,15 @@ SCENES = {
     "learning-rate": ("surface", "bold"),
     "delta-rule": ("boundary", "training.epochs = 1"),
     "conditioning": ("conditioning", "blocking"),
-    "perceptron": ("boundary", "or"),
+    "perceptron": ("boundary", "start"),
     "by-hand": ("network", "training.epochs = 0"),
     "xor-sigmoid": ("boundary", "start"),
     "xor-tanh": ("network", "start"),
     "gradient-check": ("gradient_check", "training.epochs = 0"),
-    "overfitting": ("loss", "training.epochs = 600"),
+    "overfitting": ("loss", "training.epochs = 350"),
     "remedies": ("boundary", "decay"),
-    "cross-validation": ("boundary", "start"),
-    "dropout": ("boundary", "dropout"),
+    "cross-validation": ("cross_validation", "start"),
+    "dropout": ("network", "dropout"),
     "regression": ("boundary", "twelve"),
     "digits": ("weight_images", "direct"),
     "breast-cancer": ("boundary", "scaled"),
@@ -81,7 +82,9 @@ def main(names: list[str]) -> None:
         window.session.open(lambda progress, run=run: run)  # type: ignore[misc]
         window.workspace.show_panel(panel)
         settle(window)
-        card = next(card for card in window.workspace.cards.values() if card.front is window.panel(panel))
+        if isinstance(searching := window.panel(panel), SearchPanel):
+            searching.start()
+        card = window.workspace.card_of(panel)
         window.workspace.toggle_maximized(card)
         wanted = QSize(*PICTURE) * ROOMY.get(panel, 1.8)
         card.setFixedSize(wanted + QSize(200, 200))

@@ -2,14 +2,13 @@
 
 import math
 
-from PySide6.QtWidgets import QMessageBox
-
 from simulator.lessons.drafting import draft
 from simulator.lessons.lesson import Lesson, Pace, Plan
 from widgets.actions import Action
 from widgets.course.editor import NEW_TASK, Editor
 from widgets.course.gallery import Gallery
 from widgets.course.guide import ALWAYS_SHOWN, Guide
+from widgets.files.choosing import Answer, ask
 from widgets.main_window import MainWindow
 
 ORDER = 5  # its opener comes before that of tables
@@ -52,8 +51,9 @@ def install(window: MainWindow) -> None:
             session.jobs.start(lambda job: draft(snapshot, plan), edit)
 
     def forget() -> None:
-        question = "Untick every task of every lesson? This cannot be undone."
-        if QMessageBox.question(window, "Reset progress", question) == QMessageBox.StandardButton.Yes:
+        answers = {Answer.Yes: "Reset", Answer.Cancel: "Cancel"}
+        question = ("Reset progress", "Untick every task of every lesson?", "This cannot be undone.")
+        if ask(window, *question, answers, Answer.Cancel) == Answer.Yes:
             guide.forget_progress()
 
     actions.add(

@@ -150,7 +150,7 @@ def test_the_gallery_pictures_every_lesson_and_opens_one(studio, monkeypatch):
     student.click(page.tasks[2].heading)
     student.click(page.tasks[2].choices[1])
     assert ticks(student) == [False, False, True, False]
-    monkeypatch.setattr(QMessageBox, "question", lambda *_: QMessageBox.Yes)
+    monkeypatch.setattr(QMessageBox, "exec", lambda *_: QMessageBox.Yes)
     student.trigger("reset_progress")
     assert ticks(student) == [False] * 4
 
