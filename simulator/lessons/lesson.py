@@ -20,6 +20,7 @@ START = "start"  # the set-up that changes nothing
 MOST_TASKS, MOST_VALUES = 12, 6
 Line = Annotated[str, Field(max_length=200)]
 Title = Annotated[Line, Field(min_length=1)]
+Choice = Annotated[str, Field(min_length=1, max_length=40)]  # it must fit on a button
 Text = Annotated[str, Field(max_length=5_000)]
 Changes = Annotated[dict[str, Any], AfterValidator(dotted)]
 Kind = Literal["predict", "try", "see"]
@@ -42,7 +43,7 @@ class Check(Section):
     selected: Selected | None = None
     panel: Line | None = None  # is in front
     finished: Analysis | None = None
-    choices: Annotated[tuple[Title, ...], Field(max_length=6)] = ()
+    choices: Annotated[tuple[Choice, ...], Field(max_length=6)] = ()
     answer: Number | Line | None = None  # one of the choices, or a number to type
     within: Size = 0.0
 

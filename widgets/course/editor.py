@@ -146,7 +146,9 @@ class Editor(QDialog):
         except StudioError as error:
             self.fault.setText(str(error))
             return
-        self._start("save", lambda job: check_for_the_window(lesson), lambda _: self._write(lesson))
+        self._start(
+            "save", lambda job: check_for_the_window(lesson, job.progress), lambda _: self._write(lesson)
+        )
 
     def _write(self, lesson: Lesson) -> None:
         stem = "-".join(re.findall(r"\w+", lesson.plan.title.lower())) or "lesson"

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, cast, get_args
 
 from PySide6.QtCore import QObject, Signal
 
-from simulator.errors import Progress, StudioError, suggestion
+from simulator.errors import Progress, StudioError, suggestion, unwatched
 from simulator.lessons import course
 from simulator.lessons.checks import Situation, holds, is_right
 from simulator.lessons.files import at, verify
@@ -29,13 +29,15 @@ if TYPE_CHECKING:
 ALWAYS_SHOWN = ("lesson", "settings")
 
 
-def check_for_the_window(lesson: Lesson) -> None:
+def check_for_the_window(lesson: Lesson, report: Progress = unwatched) -> None:
     """Adds the faults that only the window can find: in the names of panels, and in formulas."""
     verify(lesson)
     plan = lesson.plan
     named = [("lesson.panels", name) for name in plan.panels]
     named += [(f"task {n}, check.panel", task.check.panel or "") for n, task in enumerate(plan.tasks, 1)]
-    for place, text in plan.passages():
+    passages = list(plan.passages())
+    for done, (place, text) in enumerate(passages):
+        report(done / len(passages))
         named += [(place, span.link.target) for span in spans(text) if span.link and span.link.verb == "show"]
         with at(place):
             lay_out(spans(text))
@@ -73,7 +75,7 @@ class Guide(QObject):
         def read(progress: Progress) -> Run:
             lesson = open_lesson(name)
             with at(lesson.name):
-                check_for_the_window(lesson)
+                check_for_the_window(lesson, progress)
                 run = lesson.start(progress=progress)
             kinds = [panel_classes()[each] for each in reversed(lesson.plan.panels)]
             first = {kind.area_for(run.model): kind.name for kind in kinds if kind.applies(run.model)}
@@ -143,7 +145,14 @@ class Guide(QObject):
         lesson, session = self.lesson, self._session
         if lesson is None:
             return
-        if link.verb == "set":
+        needed = panel_classes().get(link.verb if link.verb == "sweep" else link.target)
+        if (
+            link.verb in ("show", "do", "sweep")
+            and needed
+            and needed.name not in self.window.workspace.applicable()
+        ):
+            session.complain(f"{needed.title} has nothing to show for this experiment.")
+        elif link.verb == "set":
             session.change(lesson.changes(link.target))
         elif link.verb == "try":
             self._restart(lesson, link.target, self._play)

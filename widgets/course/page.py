@@ -160,7 +160,9 @@ class Page(QScrollArea):
             label(plan.title, "title", wrap=True), self.text, tasks, self.ending, STRETCH, spacing=7
         )
         layout.setContentsMargins(0, 0, 4, 0)
-        self.setWidget(holder(layout))
+        content = holder(layout)
+        content.setMinimumWidth(1)  # a long word is cut off, and does not widen every line
+        self.setWidget(content)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.closing.setHidden(not plan.closing)

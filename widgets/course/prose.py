@@ -19,10 +19,13 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QSizePolicy, QTextBrowser
 
+from simulator.errors import StudioError
 from simulator.lessons.markup import Link, Span, paragraphs
 from widgets.theme import theme
 from widgets.typeset import outline, typeset
 
+MOST_FORMULAS = 40
+LARGEST_FORMULA = 40  # times the type size
 _TIPS = {
     "set": "Change the settings",
     "try": "Start again with these settings, and play",
@@ -34,9 +37,13 @@ _TIPS = {
 
 def lay_out(passage: list[Span]) -> None:
     """The slow half of typesetting its formulas, for any thread."""
-    for span in passage:
-        if span.style in ("formula", "display"):
-            outline(span.text, span.style == "formula")
+    formulas = [span for span in passage if span.style in ("formula", "display")]
+    if len(formulas) > MOST_FORMULAS:
+        raise StudioError(f"a passage may have at most {MOST_FORMULAS} formulas.")
+    for span in formulas:
+        shapes = outline(span.text, span.style == "formula")
+        if not all(abs(length) < LARGEST_FORMULA for length in (shapes.width, shapes.ascent, shapes.descent)):
+            raise StudioError(f'the formula "{span.text:.60}" is too large to show. Break it into parts.')
 
 
 class Prose(QTextBrowser):

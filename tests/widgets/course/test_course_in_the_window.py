@@ -3,10 +3,13 @@ from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QColor, QTextCursor
 from PySide6.QtWidgets import QFileDialog, QMessageBox
 
+from simulator.errors import StudioError
 from simulator.lessons import course
+from simulator.lessons.markup import spans
 from widgets.course.editor import Editor
 from widgets.course.gallery import Gallery
 from widgets.course.guide import check_for_the_window
+from widgets.course.prose import lay_out
 from widgets.theme import theme
 
 
@@ -115,8 +118,9 @@ def test_a_link_plays_at_the_lessons_pace_after_a_look_at_phases(studio):
     student = studio()
     page = take(student, "xor-tanh")
     student.click(student.window.panel("network").phases["backward"])
-    click_link(student, page.tasks[0].text, "Train")
-    assert (student.session.playing, student.session.pace.grain) == (True, "epoch")
+    page.tasks[0].text.followed.emit(page.tasks[0].text.links[0])
+    student.until(lambda: student.session.playing)
+    assert student.session.pace.grain == "epoch"
 
 
 def test_the_run_before_a_lesson_ticks_none_of_its_tasks(studio):
@@ -183,6 +187,27 @@ def test_a_teacher_saves_a_setup_as_one_file_that_a_student_opens(studio, monkey
     assert page.text.toPlainText().startswith('<img src="a.png"> is text, and \ufffc a formula.')
     click_link(student, page.text, "Decay")
     assert ticks(student) == [False, True]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [("$" + "x+" * 200 + "x$", "too large to show"), ("$x$ " * 41, "at most 40 formulas")],
+)
+def test_formulas_past_the_limits_are_refused(text, message):
+    with pytest.raises(StudioError, match=message):
+        lay_out(spans(text))
+
+
+def test_long_words_do_not_widen_the_page_and_a_link_that_cannot_apply_says_so(studio, tmp_path):
+    (path := tmp_path / "odd.toml").write_text(
+        f"[competitive]\n[lesson]\ntitle = '{'W' * 150}'\ntext = '[Rivals](do:baselines)'\n"
+        f"tasks = [{{ kind = 'see', title = '{'W' * 150}', check.answer = 1 }}]"
+    )
+    student = studio()
+    page = take(student, str(path))
+    assert page.widget().width() <= page.viewport().width()
+    click_link(student, page.text, "Rivals")
+    assert student.window.banner.notice.text == "Baselines has nothing to show for this experiment."
 
 
 def test_a_faulty_formula_is_reported_and_the_open_lesson_stays(studio, tmp_path):
