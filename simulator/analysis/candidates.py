@@ -84,6 +84,15 @@ def combinations(grid: Mapping[str, Sequence[Any]]) -> list[Changes]:
     return [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
 
 
+def implied_grid(candidates: Sequence[Candidate]) -> dict[str, list[Any]]:
+    """The grid that a list spells out in order, perhaps to give each shape its starting weights; or none."""
+    keys = dict.fromkeys(key for each in candidates for key in each.changes if key != "network.start")
+    rows = [tuple(plain(each.model.experiment.value(key)) for key in keys) for each in candidates]
+    axes = [list({repr(value): value for value in values}.values()) for values in zip(*rows, strict=True)]
+    whole = math.prod(map(len, axes)) == len(rows) and list(product(*axes)) == rows
+    return dict(zip(keys, axes, strict=True)) if whole else {}
+
+
 def candidate(base: Model, given: Changes | Experiment) -> Candidate:
     ours = base.experiment
     if isinstance(given, Experiment):

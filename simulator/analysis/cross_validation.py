@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from simulator.analysis.candidates import Changes, Grid, check_count, combinations, listed
+from simulator.analysis.candidates import Changes, Grid, check_count, combinations, implied_grid, listed
 from simulator.analysis.fits import Trial
 from simulator.analysis.folds import Folds, fold_count, make_folds
 from simulator.analysis.grid_text import suggested_values
@@ -44,7 +44,8 @@ class CrossValidation(Search):
         tried = candidates_of(base, given, progress)
         rows = make_folds(pool_of(base, tried), folds)
         check_count(len(tried) * len(rows))
-        return cls(base, lists, tried, tuple(Trial(f"fold {i}", each) for i, each in enumerate(rows, 1)))
+        trials = tuple(Trial(f"fold {i}", each) for i, each in enumerate(rows, 1))
+        return cls(base, lists or implied_grid(tried), tried, trials)
 
     def typical(self, index: int) -> float:
         """The mean over the folds."""

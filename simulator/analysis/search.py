@@ -61,7 +61,7 @@ class Search:
     """A plan, with as many of its fits as have begun."""
 
     base: Model
-    grid: dict[str, list[Any]]  # empty where the candidates were given as a list
+    grid: dict[str, list[Any]]  # empty where the candidates form none
     candidates: tuple[Candidate, ...]
     trials: tuple[Trial, ...]
     begun: tuple[Fit | None, ...] = ()  # candidate by candidate

@@ -49,9 +49,8 @@ class FitCurves(QWidget):
     def _show(self, search: Search, index: int, curves: list[Curve], title: str, logarithmic: bool) -> None:
         model = search.candidates[index].model
         self.plot.set_titles("epoch", title)
-        self.plot.show_curves(
-            curves, logarithmic, 1 if model.stops_early else int(model.settings.training.epochs)
-        )
+        epochs = 0 if model.stops_early else int(model.settings.training.epochs)
+        self.plot.show_curves(curves, logarithmic, least_x=max(1, epochs))
 
 
 def _some(search: Search, index: int, current: int) -> tuple[dict[int, Fit], list[Key]]:

@@ -73,6 +73,8 @@ class _Painter(QStyledItemDelegate):
             QRectF(box.left() + 3, box.bottom() - 5, (box.width() - 6) * cell.bar, 3), colours.faint
         )
         painter.setFont(theme.font("small", bold=cell.best))
+        if painter.fontMetrics().horizontalAdvance(index.data()) > box.width() - 4:
+            painter.setFont(theme.font("tiny", bold=cell.best))
         painter.setPen(QColor(colours.bad) if cell.bad else ink_on(fill))
         text = painter.fontMetrics().elidedText(index.data(), Qt.TextElideMode.ElideRight, int(box.width()))
         painter.drawText(box, Qt.AlignmentFlag.AlignCenter, text)
@@ -122,7 +124,9 @@ class Sheet(QTableView):
         self.horizontalHeader().setMinimumSectionSize(max(widest + 14, theme.px(self._least_width)))
         header = theme.px(20 + 15 * max(name.count("\n") for name in columns))
         self.horizontalHeader().setFixedHeight(header)
-        self.setFixedHeight(header + height * min(len(rows), self.most_rows) + 10)
+        needed = self.verticalHeader().width() + len(columns) * self.horizontalHeader().minimumSectionSize()
+        scroll_bar = 8 * (needed + 8 > self.width())
+        self.setFixedHeight(header + height * min(len(rows), self.most_rows) + scroll_bar)
         self.corner.setGeometry(6, 0, self.verticalHeader().width() - 6, header)
         self.viewport().update()
 

@@ -3,6 +3,7 @@
 from typing import Any
 
 from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QBoxLayout
 
 from simulator.run import Run
 from simulator.snapshot import Snapshot
@@ -24,8 +25,8 @@ class Side:
     def __init__(self, name: str) -> None:
         self.title, self.plot, self.colour_bar = Caption("title"), NetworkPlot(name), ColourBar()
         self.scores = {"train": Caption(), "other": Caption()}
-        self.layout = column(
-            self.title, *self.scores.values(), row(self.plot, self.colour_bar, spacing=0), spacing=1
+        self.score_box = column(*self.scores.values(), spacing=1)
+        self.layout = column(self.title, self.score_box, row(self.plot, self.colour_bar, spacing=0), spacing=1
         )
         for widget in (self.plot, self.colour_bar):
             policy = widget.sizePolicy()
@@ -62,18 +63,20 @@ class BestEpochPanel(Panel):
         self.message, self.legend, self.slice = label(role="small", wrap=True), Legend(), SliceChooser()
         for signal in (self.slice.changed, self.then.plot.view_changed, self.now.plot.view_changed):
             signal.connect(self.refresh)
-        sides = row(self.then.layout, self.now.layout, spacing=10)
+        sides = self._sides = row(self.then.layout, self.now.layout, spacing=10)
         sides.setStretch(0, 1)
         sides.setStretch(1, 1)
         layout = column(self.message, self.slice, sides, self.legend, spacing=4)
         layout.setStretch(2, 1)
-        layout.addStretch(0)
         self.setLayout(layout)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        for side in (self.then, self.now):  # at equal scales, a taller plot would only show more emptiness
-            for widget in (side.plot, side.colour_bar):
-                widget.setMaximumHeight(self.width() // 2)
+        """At equal scales a tall plot is mostly empty plane, so a tall card stacks the two."""
+        across, down = QBoxLayout.Direction.LeftToRight, QBoxLayout.Direction.TopToBottom
+        stacked = self.height() > 0.8 * self.width()
+        self._sides.setDirection(down if stacked else across)
+        for side in (self.then, self.now):
+            side.score_box.setDirection(across if stacked else down)
 
     def prepare(self, moment: Moment) -> list[tuple[Snapshot, Drawing] | None]:
         now, replayed = moment.snapshot, self._replayed

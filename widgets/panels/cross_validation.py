@@ -198,7 +198,7 @@ class CrossValidationPanel(SearchPanel[CrossValidation]):
         scale = _scale(means[means < math.inf])
         self.colour_bar.show_scale(scale, "mean")
         lines, columns = _headers(result)
-        self.sheet.most_rows = max(3, self.height() // theme.px(110))
+        self.sheet.most_rows = max(3, self.height() // theme.px(90))
         self.sheet.corner.setText("mean ± deviation" * (len(result.grid) > 1))
         self.sheet.show_cells(lines, columns, partial(_cell, result, scale, index))
         self.sheet.bring_into_view(*divmod(index, len(columns) if len(result.grid) > 1 else 1))

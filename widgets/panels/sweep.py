@@ -131,7 +131,7 @@ def _cell(result: Sweep, summaries: Sequence[Summary | None], selected: int, lin
         tip = f"The median {result.measure}. Click to open a run."
         return Cell(median, tip, best=line == result.winner and len(summaries) > 1, current=current)
     if place == 1:
-        return Cell(f"{low} – {high}", f"A quarter of the runs end below {low}, and a quarter above {high}.")
+        return Cell(f"{low} to {high}", f"A quarter of the runs end below {low}, and a quarter above {high}.")
     if place == 2:
         tip = f"{summary.succeeded:,} of {summary.runs:,} runs"
         return Cell(f"{summary.success_share:.0%} of {summary.runs:,}", tip, bar=summary.success_share)

@@ -45,6 +45,8 @@ def test_the_reference_grid_chooses_the_wide_network_with_decay(reference):
     assert_allclose([result.typical(i) for i in range(6)], [each["loss"] for each in expected["grid"]], rtol=0.03)
     assert (result.best["network.hidden"], result.best["training.weight_decay"]) == ([64, 64], 0.01)
 
+    assert result.grid == {"network.hidden": [[2, 2], [8, 8], [64, 64]], "training.weight_decay": [0, 0.01]}
+
     chosen = result.train_chosen()
     assert len(chosen.x_train) == 60 and "held_out_accuracy" not in chosen.metrics()
     chosen.reveal()

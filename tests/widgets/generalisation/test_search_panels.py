@@ -160,3 +160,10 @@ def test_a_sweep_shows_how_often_and_how_fast_and_a_dot_opens_its_run(studio):
     student.click_plot(panel.spread.plot, *panel.spread.places[7])
     assert student.snapshot.model.settings.seed == 2
     assert_array_equal(student.snapshot.values, panel.result.fits(1)[2].values)
+
+
+def test_fits_of_no_epochs_are_drawn(studio):
+    student = studio(data={"source": "xor"}, training={"epochs": 0})
+    panel = student.panel("sweep")
+    student.click(panel.run_button)
+    assert panel.sheet.text(0, 3) == "never"
