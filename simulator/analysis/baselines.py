@@ -52,7 +52,10 @@ def baselines(model: Model, progress: Progress = unwatched) -> Iterator[Baseline
 def accuracy_range(accuracy: float, rows: int) -> tuple[float, float]:
     """Wilson's 95% interval for the true accuracy, given one measured on so many rows."""
     z = 1.959964
-    centre, width = accuracy + z * z / (2 * rows), z * ((accuracy * (1 - accuracy) + z * z / (4 * rows)) / rows) ** 0.5
+    centre, width = (
+        accuracy + z * z / (2 * rows),
+        z * ((accuracy * (1 - accuracy) + z * z / (4 * rows)) / rows) ** 0.5,
+    )
     return max(0.0, (centre - width) / (1 + z * z / rows)), min(1.0, (centre + width) / (1 + z * z / rows))
 
 
@@ -109,7 +112,9 @@ def _mlp(model: Model, x: Floats, y: Floats, progress: Progress) -> tuple[Any, s
     activation = ours.pop() if len(ours) == 1 and ours <= set(_ACTIVATIONS) else "relu"
     widths, random = tuple(layer.units for layer in hidden), _Shuffler(model.settings.seed % 2**32)
     kind = MLPClassifier if model.dataset.classes else MLPRegressor
-    estimator = kind(hidden_layer_sizes=widths, activation=_ACTIVATIONS[activation], max_iter=most, random_state=random)
+    estimator = kind(
+        hidden_layer_sizes=widths, activation=_ACTIVATIONS[activation], max_iter=most, random_state=random
+    )
     random.on_shuffle = lambda: progress(estimator.n_iter_ / most)
     epochs = estimator.fit(x, y).n_iter_
     shape = f"({as_text(widths)}) {name_of(activation)}" if widths else "no hidden layer"

@@ -115,7 +115,9 @@ def candidate(base: Model, given: Changes | Experiment) -> Candidate:
         raise StudioError(f"With {describe(changes)}: {error}") from error
     if model.architecture is None:
         raise StudioError("Every candidate must have a network.")
-    if len(model.dataset.y) != len(base.dataset.y) or not np.array_equal(model.split["held_out"], base.split["held_out"]):
+    if len(model.dataset.y) != len(base.dataset.y) or not np.array_equal(
+        model.split["held_out"], base.split["held_out"]
+    ):
         raise StudioError(f"With {describe(changes)}, other rows would be held out, so it cannot be tried.")
     return Candidate(changes, model)
 

@@ -173,8 +173,8 @@ def _caveat(moment: Moment) -> str:
         return "Reveal the held-out rows, at the top, to compare on them." * moment.snapshot.sealed
     low, high = accuracy_range(accuracy, rows)
     return (
-        f"Small gaps can be chance. Measured on {rows:,} rows, the network's {accuracy:.1%} stands for a true "
-        f"accuracy between {low:.1%} and {high:.1%} (95% confidence)."
+        f"Small gaps can be chance. Measured on {rows:,} rows, the network's {accuracy:.1%} stands for a "
+        f"true accuracy between {low:.1%} and {high:.1%} (95% confidence)."
     )
 
 

@@ -26,7 +26,8 @@ class Side:
         self.title, self.plot, self.colour_bar = Caption("title"), NetworkPlot(name), ColourBar()
         self.scores = {"train": Caption(), "other": Caption()}
         self.score_box = column(*self.scores.values(), spacing=1)
-        self.layout = column(self.title, self.score_box, row(self.plot, self.colour_bar, spacing=0), spacing=1
+        self.layout = column(
+            self.title, self.score_box, row(self.plot, self.colour_bar, spacing=0), spacing=1
         )
         for widget in (self.plot, self.colour_bar):
             policy = widget.sizePolicy()

@@ -106,7 +106,12 @@ class SweepPanel(SearchPanel[Sweep]):
         return [result.summary(index, self.goal) for index in range(len(result.candidates))]
 
     def draw_result(self, result: Sweep, selected: tuple[int, int], prepared: list[Summary | None]) -> None:
-        columns = ["median\n" + result.criterion.name, "its\nmiddle half", "reach\nthe goal", "median\nepochs to it"]
+        columns = [
+            "median\n" + result.criterion.name,
+            "its\nmiddle half",
+            "reach\nthe goal",
+            "median\nepochs to it",
+        ]
         columns += ["median\naccuracy"] * bool(result.base.dataset.classes)
         key, values = next(iter(result.grid.items()), ("", []))
         lines = [value_text(value) for value in values] or ["all seeds"]

@@ -16,7 +16,9 @@ def test_the_mlp_is_scikit_learns_own_and_a_line_is_as_good_on_breast_cancer(sta
     theirs = MLPClassifier((8,), max_iter=1000, random_state=0).fit(model.train.x, model.train.y)
     assert mlp.detail == f"(8) ReLU, {theirs.n_iter_} epochs"
     assert mlp.metrics["held_out_accuracy"] == theirs.score(held_out.x, held_out.y)
-    assert mlp.metrics["held_out_loss"] == pytest.approx(log_loss(held_out.y, theirs.predict_proba(held_out.x)))
+    assert mlp.metrics["held_out_loss"] == pytest.approx(
+        log_loss(held_out.y, theirs.predict_proba(held_out.x))
+    )
     assert constant.metrics["held_out_accuracy"] == held_out.y.mean()
     assert min(each.metrics["held_out_accuracy"] for each in (linear, boosting)) > 0.92
 

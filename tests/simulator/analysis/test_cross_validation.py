@@ -42,7 +42,9 @@ def test_the_reference_grid_chooses_the_wide_network_with_decay(reference):
         for each in expected["grid"]
     ]
     result = cross_validate(experiment, folds=expected["validation_rows"], candidates=candidates)
-    assert_allclose([result.typical(i) for i in range(6)], [each["loss"] for each in expected["grid"]], rtol=0.03)
+    assert_allclose(
+        [result.typical(i) for i in range(6)], [each["loss"] for each in expected["grid"]], rtol=0.03
+    )
     assert (result.best["network.hidden"], result.best["training.weight_decay"]) == ([64, 64], 0.01)
 
     assert result.grid == {"network.hidden": [[2, 2], [8, 8], [64, 64]], "training.weight_decay": [0, 0.01]}
@@ -72,7 +74,14 @@ def test_held_out_values_and_labels_change_no_weight_stopping_point_or_choice(ea
         assert (chosen.epoch < 200) == early_stopping
         stops = [fit.epochs[-1] for fit in result.begun]
         chosen.reveal()
-        kept = (weights(result), stops, result.scores.tolist(), result.best, chosen.epoch, chosen.values.tolist())
+        kept = (
+            weights(result),
+            stops,
+            result.scores.tolist(),
+            result.best,
+            chosen.epoch,
+            chosen.values.tolist(),
+        )
         return kept, chosen.metrics()["held_out_loss"]
 
     before, score = outcome()
@@ -82,7 +91,8 @@ def test_held_out_values_and_labels_change_no_weight_stopping_point_or_choice(ea
 
 
 @pytest.mark.parametrize(
-    ("training", "grid"), [({}, DECAY), ({"early_stopping": True}, DECAY), ({}, {"data.train_rows": [10, 20]})]
+    ("training", "grid"),
+    [({}, DECAY), ({"early_stopping": True}, DECAY), ({}, {"data.train_rows": [10, 20]})],
 )
 def test_no_held_out_row_is_evaluated(monkeypatch, training, grid):
     seen, original = set(), evaluation.Scorer.__init__
@@ -116,7 +126,9 @@ def test_a_linear_fit_scores_as_a_scikit_learn_pipeline_does_in_the_targets_own_
     for fold, trial in enumerate(result.trials):
         train = np.setdiff1d(rows, trial.rows)
         pipeline = make_pipeline(StandardScaler(), Ridge(alpha=len(train) / 2))  # λ/2 beside a mean
-        score = cross_val_score(pipeline, data.x, data.y, cv=[(train, trial.rows)], scoring="neg_mean_squared_error")
+        score = cross_val_score(
+            pipeline, data.x, data.y, cv=[(train, trial.rows)], scoring="neg_mean_squared_error"
+        )
         assert result.scores[0, fold] == pytest.approx(-score[0], rel=1e-8)
 
 

@@ -17,7 +17,11 @@ def test_xor_learns_more_often_and_sooner_with_eight_hidden_units_than_with_two(
 
 
 def test_the_summary_is_that_of_separate_runs():
-    result, losses, times = sweep(XOR.changed({"network.hidden": [2], "training.epochs": 500}), seeds=6), [], []
+    result, losses, times = (
+        sweep(XOR.changed({"network.hidden": [2], "training.epochs": 500}), seeds=6),
+        [],
+        [],
+    )
     for seed, fit in enumerate(result.fits(0)):
         run = Run(result.base.experiment.changed({"seed": seed}))
         curve = [run.step("epoch") or run.metrics()["train_loss"] for _ in range(500)]
