@@ -5,6 +5,7 @@ from functools import cache
 from importlib import import_module
 from typing import Any, ClassVar, Literal
 
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QWidget
 
 from simulator.model import Model
@@ -62,6 +63,9 @@ class Panel(QWidget):
         """Ask to be prepared and drawn again, after one of the panel's own controls changed."""
         self.stale = True
         self.session.stale.emit()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.refresh()
 
 
 @cache

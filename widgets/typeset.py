@@ -38,9 +38,13 @@ class Formula:
     ascent: int  # from the top of the image to the baseline
 
 
-@lru_cache(maxsize=2048)
 def outline(latex: str, inline: bool = True) -> Outline:
     """The slow half of `typeset`. Once it has run off the GUI thread, any size and colour is quick."""
+    return _outline(latex, inline)  # a cache would tell a default argument from the same one given
+
+
+@lru_cache(maxsize=2048)
+def _outline(latex: str, inline: bool) -> Outline:
     if len(latex) > LONGEST:
         raise StudioError(f"A formula may have at most {LONGEST:,} characters, not {len(latex):,}.")
     with _one_at_a_time:

@@ -43,6 +43,9 @@ class MetricPanel(Panel):
         self._now = self.plot.dots(z=5)
         self._pointer = self.plot.add(pg.InfiniteLine())
         self._pointer.hide()
+        self._invitation = self.plot.add(
+            pg.TextItem("Press Play, and the curve grows here.", anchor=(0.5, 0.5))
+        )
         self.plot.hovered.connect(self._point_at)
         self.plot.clicked.connect(self._go_to)
         self.setLayout(column(self.legend, self.plot, spacing=0))
@@ -81,6 +84,11 @@ class MetricPanel(Panel):
             self.logarithmic.isChecked(),
             least_x=max(1, min(10, int(model.settings.training.epochs))) / min(100, model.updates_per_epoch),
         )
+        self._invitation.setVisible(all(len(each.x) == 1 for each in prepared))
+        if self._invitation.isVisible():
+            self._invitation.setFont(theme.font("small"))
+            self._invitation.setColor(theme.colours.muted)
+            self._invitation.setPos(self.plot.box.viewRect().center())
         ends = np.array([(each.x[-1], each.y[-1]) for each in prepared if not each.faint]).reshape(-1, 2)
         self._now.setData(
             ends[:, 0],

@@ -5,7 +5,6 @@ from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QSpinBox
 
 from simulator.analysis.diagnosis import hints
@@ -130,10 +129,6 @@ class NetworkPanel(Panel):
         prefix = "edges: " * (sum(self.phases[phase].sizeHint().width() + 3 for phase in present) <= room)
         usable = [each for each in QUANTITIES if model.architecture or each[1] != "gradients"]
         self.edges.offer([(prefix + text, quantity) for text, quantity in usable])
-
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        if self.session.moment:
-            self._fit_tools(self.session.moment)
 
     def draw(self, moment: Moment, prepared: Scene) -> None:
         self._fit_tools(moment)

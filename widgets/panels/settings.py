@@ -72,6 +72,7 @@ class Section(QWidget):
         self.setLayout(column(self._heading, self._grid, self.summary, spacing=2))
 
     def _switch(self, on: bool) -> None:
+        self.header.setChecked(True)
         self._session.change({self.prefix: {} if on else None}, failed=self._refused)
 
     def _commit(self, key: str, value: Any, merge: bool) -> None:
@@ -185,5 +186,9 @@ class SettingsPanel(Panel):
         if (moment.model, theme.scale) != self._shown:
             self._shown = (moment.model, theme.scale)
             for section in self.sections:
+                if section.prefix == "competitive" and (
+                    section.model is None or not moment.model.architecture
+                ):
+                    section.header.setChecked(moment.model.architecture is None)  # beside a network, folded
                 section.model = moment.model
                 section.arrange()

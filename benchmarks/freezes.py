@@ -1,0 +1,81 @@
+"""The longest that the window stops answering, for each panel's first showing, each lesson and each action."""
+
+import tempfile
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from unittest.mock import patch
+
+import numpy as np
+from PySide6.QtWidgets import QDialog, QFileDialog
+
+from benchmarks.figures import Figure
+from benchmarks.screen import Screen
+from simulator.data.sources import BUILT_IN
+from simulator.lessons import course
+
+# These end the measurement, or depend on the window manager.
+LEFT_OUT = ("quit", "full_screen", "play", "full_speed")
+
+
+def _worst(screen: Screen, what: str, actions: dict[str, Callable[[], object]]) -> Figure:
+    times = {}
+    for name, action in actions.items():
+        times[name] = screen.longest_freeze(action)
+        for dialog in screen.window.findChildren(QDialog):
+            dialog.reject()
+        screen.settle()
+    ranked = sorted(times, key=times.__getitem__, reverse=True)
+    note = f"{sum(each > 0.1 for each in times.values())} of {len(times)} over; worst: "
+    note += ", ".join(f"{name} {1000 * times[name]:.0f}" for name in ranked[:4])
+    return Figure(f"Longest freeze: {what}", 1000 * times[ranked[0]], "ms", at_most=100, note=note)
+
+
+def measure() -> Iterator[Figure]:
+    with tempfile.TemporaryDirectory() as folder, Screen() as screen:
+        window, session, table = screen.window, screen.session, Path(folder) / "table.csv"
+        window.guards.clear()
+        session.seek(300)
+        screen.settle()
+        panels = {name: partial(window.workspace.show_panel, name) for name in window.workspace.applicable()}
+        yield _worst(screen, "each panel's first showing, with PyTorch's first use", panels)
+
+        searches = {name: window.panel(name).start for name in ("cross_validation", "sweep")}
+        yield _worst(screen, "cross-validation and a sweep", searches)
+
+        sources = {
+            name: partial(session.change, {"data.source": name}) for name in BUILT_IN if name != "points"
+        }
+        window.workspace.show_panel("network")
+        yield _worst(screen, "each data source", sources)
+
+        session.change({"data.source": "moons"})
+        session.seek(50)
+
+        def to_save(
+            parent: object, caption: str, proposed: str = "", *_: object, **__: object
+        ) -> tuple[str, str]:
+            return str(Path(folder) / Path(proposed).name), ""
+
+        actions = {
+            name: action.trigger
+            for name, (_, action) in window.action_table.rows.items()
+            if name not in LEFT_OUT
+        }
+        with (
+            patch.object(QFileDialog, "getSaveFileName", to_save),
+            patch.object(QFileDialog, "getOpenFileName", lambda *_, **__: ("", "")),
+        ):
+            yield _worst(screen, "each menu entry", actions)
+
+        window.action_table["presentation"].setChecked(False)
+        yield _worst(
+            screen, "opening each lesson", {name: partial(window.open, name) for name in course.names()}
+        )
+
+        np.savetxt(table, np.random.default_rng(0).normal(size=(100_000, 20)), "%.5f", ",")
+        loads = {
+            "preview": partial(window.open, str(table)),
+            "use": partial(session.change, {"data.source": str(table)}),
+        }
+        yield _worst(screen, "loading a table of 100,000 × 20", loads)

@@ -1,0 +1,31 @@
+"""The manual's screenshots and the README's animation, from the real window."""
+
+from pathlib import Path
+
+from simulator import Run
+from simulator.errors import unwatched
+from simulator.opening import FIRST_EXPERIMENT
+from widgets.exporting.unattended import hidden_window, write_figure
+
+FOLDER = Path(__file__).with_name("images")
+
+
+def take() -> None:
+    FOLDER.mkdir(exist_ok=True)
+    run = Run(FIRST_EXPERIMENT)
+    run.train(500)
+    write_figure(run, FOLDER / "training.gif", "", (1280, 720), False, 36, unwatched)
+
+    run.seek(420)
+    with hidden_window(run, dark=False) as (window, wait_for):
+        session = window.session
+        window.resize(1440, 900)
+        session.set_pace("neuron")
+        trace = run.snapshot().trace
+        session.follow(int(trace.batch[trace.losses.argsort()[-12]]))  # a row with an error worth showing
+        session.select(run.model.network.layers[1].weight_index(1, 0))
+        for _ in range(12):  # to the first unit of the last hidden layer, going backward
+            session.step()
+        for _ in range(2):  # PyTorch is asked once the first frame is up
+            wait_for(lambda: window.settled)
+        window.grab().save(str(FOLDER / "window.png"))
