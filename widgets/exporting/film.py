@@ -1,5 +1,6 @@
 """A run's timeline as a GIF. The window itself goes through the frames, so the film shows what it would."""
 
+import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -27,12 +28,17 @@ def frame_updates(end: int, frames: int) -> list[int]:
 
 
 def once_drawn(window: MainWindow, owner: QObject, then: Callable[[], object]) -> None:
-    """Call `then` when the panels show the effect of every command so far, unless `owner` has gone."""
+    """Call `then` when the panels show the effect of every command so far, unless `owner` has gone.
+
+    It also waits for the jobs that panels start meanwhile, but not for earlier ones, which may be long.
+    """
+    session, since = window.session, time.monotonic()
 
     def look() -> None:
-        if window.session.closed:
+        if session.closed:
             return
-        if window.session.playing or (window.session.caught_up and window.frames.idle):
+        working = any(job.began >= since for job in session.jobs.running)
+        if session.playing or (session.caught_up and window.frames.idle and not working):
             QTimer.singleShot(0, owner, then)  # layouts come first
         else:
             QTimer.singleShot(5, owner, look)

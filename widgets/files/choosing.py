@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from PySide6.QtCore import QStandardPaths, Qt
+from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
 from widgets.preferences import preferences
@@ -46,7 +47,9 @@ def ask(
     box = QMessageBox(parent, textFormat=Qt.TextFormat.PlainText, text=question, informativeText=detail)
     box.setWindowTitle(title)
     for answer, text in answers.items():
-        box.addButton(answer).setText(text)
+        button = box.addButton(answer)
+        button.setText(text)
+        button.setIcon(QIcon())
     box.setDefaultButton(default)
     restyle(box.button(default), "role", "primary")
     given = box.exec()
