@@ -1,7 +1,7 @@
 import shutil
 
 import pytest
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QFileDialog, QMessageBox
 
 from simulator import Breakpoint, Experiment, Run
@@ -95,6 +95,18 @@ def test_edited_weights_are_not_lost_without_a_yes(studio, questions, chosen, tm
     chosen.append(tmp_path / "run.bprun")
     assert student.window.close()
     assert Run.open(tmp_path / "run.bprun").values[0] == 1.25
+
+
+@pytest.mark.parametrize(("button", "discards"), [("Don't save", True), ("Cancel", False)])
+def test_the_questions_buttons_mean_what_they_say(studio, button, discards):
+    def answer():
+        box = student.window.findChild(QMessageBox)
+        next(each for each in box.buttons() if each.text() == button).click()
+
+    student = studio(**XOR)
+    set_a_weight(student)
+    QTimer.singleShot(0, answer)
+    assert student.window.may_discard() is discards
 
 
 def test_undone_work_and_hidden_windows_ask_nothing(studio, questions):

@@ -52,9 +52,8 @@ def ask(
         button.setIcon(QIcon())
     box.setDefaultButton(default)
     restyle(box.button(default), "role", "primary")
-    given = box.exec()
-    box.deleteLater()
-    return given
+    box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    return box.exec()
 
 
 def _folder() -> Path:
