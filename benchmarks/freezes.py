@@ -1,4 +1,4 @@
-"""The longest that the window stops answering, for each panel's first showing, each lesson and each action."""
+"""The longest that the window stops answering, for each panel, data source, lesson and action."""
 
 import tempfile
 from collections.abc import Callable, Iterator

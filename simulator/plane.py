@@ -109,7 +109,9 @@ def field(model: Model, values: Floats, plane: Plane, bounds: Bounds, side: int)
         return Field(bounds, model.preprocessing.own_targets(outputs[..., 0]), None, np.zeros((0, 2, 2)))
     if outputs.shape[-1] == 1:
         threshold = 0.5 if model.network.layers[-1].activation == "linear" else 0.0
-        return Field(bounds, outputs[..., 0], None, contour(logits[..., 0] - threshold, bounds))
+        margin = logits[..., 0] - threshold
+        undecided = np.abs(margin).max() < 1e-12  # then its sign is rounding noise, and there is no boundary
+        return Field(bounds, outputs[..., 0], None, contour(margin * (not undecided), bounds))
     classes, runner_up = logits.argmax(axis=-1), np.sort(logits, axis=-1)[..., -2]
     best = logits.max(axis=-1)
     lines = [

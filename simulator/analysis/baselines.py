@@ -13,6 +13,7 @@ from threadpoolctl import ThreadpoolController
 from simulator.arrays import Floats
 from simulator.defaults import ROWS_TO_TRAIN
 from simulator.errors import Progress, StudioError, unwatched
+from simulator.libraries import scikit_learn
 from simulator.model import Model
 from simulator.speed import use_one_blas_thread
 from simulator.typed import as_text
@@ -37,10 +38,9 @@ def baselines(model: Model, progress: Progress = unwatched) -> Iterator[Baseline
     x, y = model.train.x, model.train.y
     if len(y) < 2 or (model.dataset.classes and y.min() == y.max()):
         raise StudioError("Baselines need two or more training rows, and more than one class among them.")
-    from sklearn.exceptions import ConvergenceWarning  # slow to import
-
+    exceptions = scikit_learn("exceptions")
     # The detail says when a limit was reached. `catch_warnings` is not safe among threads.
-    warnings.filterwarnings("ignore", category=ConvergenceWarning)
+    warnings.filterwarnings("ignore", category=exceptions.ConvergenceWarning)
     use_one_blas_thread()
     for done, (name, fitted) in enumerate(_FITTERS.items()):
         began = time.perf_counter()
@@ -70,22 +70,20 @@ def _stage(progress: Progress, done: int, share: float) -> None:
 
 
 def _constant(model: Model, x: Floats, y: Floats, progress: Progress) -> tuple[Any, str]:
-    from sklearn.dummy import DummyClassifier, DummyRegressor
-
+    dummy = scikit_learn("dummy")
     progress(0.0)
     if model.dataset.classes:
-        return DummyClassifier(strategy="prior").fit(x, y), "the commonest class"
-    return DummyRegressor().fit(x, y), "the mean"
+        return dummy.DummyClassifier(strategy="prior").fit(x, y), "the commonest class"
+    return dummy.DummyRegressor().fit(x, y), "the mean"
 
 
 def _linear(model: Model, x: Floats, y: Floats, progress: Progress) -> tuple[Any, str]:
-    from sklearn.linear_model import LinearRegression, LogisticRegression
-
+    linear_model = scikit_learn("linear_model")
     progress(0.0)
     if not model.dataset.classes:
-        return LinearRegression().fit(x, y), "least squares"
+        return linear_model.LinearRegression().fit(x, y), "least squares"
     most = _most_epochs(len(y))
-    estimator = LogisticRegression(max_iter=most).fit(x, y)
+    estimator = linear_model.LogisticRegression(max_iter=most).fit(x, y)
     return estimator, "logistic regression" + " (not converged)" * bool(estimator.n_iter_.max() >= most)
 
 
@@ -105,13 +103,12 @@ def _most_epochs(rows: int) -> int:
 
 def _mlp(model: Model, x: Floats, y: Floats, progress: Progress) -> tuple[Any, str]:
     """The network's shape and, where scikit-learn has it, its activation. All else is their default."""
-    from sklearn.neural_network import MLPClassifier, MLPRegressor
-
+    neural_network = scikit_learn("neural_network")
     hidden, most = model.network.layers[:-1], _most_epochs(len(y))
     ours = {layer.activation for layer in hidden}
     activation = ours.pop() if len(ours) == 1 and ours <= set(_ACTIVATIONS) else "relu"
     widths, random = tuple(layer.units for layer in hidden), _Shuffler(model.settings.seed % 2**32)
-    kind = MLPClassifier if model.dataset.classes else MLPRegressor
+    kind = neural_network.MLPClassifier if model.dataset.classes else neural_network.MLPRegressor
     estimator = kind(
         hidden_layer_sizes=widths, activation=_ACTIVATIONS[activation], max_iter=most, random_state=random
     )
@@ -122,9 +119,12 @@ def _mlp(model: Model, x: Floats, y: Floats, progress: Progress) -> tuple[Any, s
 
 
 def _boosting(model: Model, x: Floats, y: Floats, progress: Progress) -> tuple[Any, str]:
-    from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
-
-    kind = HistGradientBoostingClassifier if model.dataset.classes else HistGradientBoostingRegressor
+    ensemble = scikit_learn("ensemble")
+    kind = (
+        ensemble.HistGradientBoostingClassifier
+        if model.dataset.classes
+        else ensemble.HistGradientBoostingRegressor
+    )
     leaf = min(20, max(1, len(y) // 10))  # with the default, 20, a few dozen rows could not be split at all
     estimator = kind(
         min_samples_leaf=leaf, early_stopping=False, warm_start=True, random_state=model.settings.seed % 2**32

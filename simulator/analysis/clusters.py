@@ -11,6 +11,7 @@ from simulator.arrays import Floats, Integers
 from simulator.defaults import map_columns
 from simulator.errors import Progress, unwatched
 from simulator.evaluation import nearest_units
+from simulator.libraries import scikit_learn
 from simulator.model import Model
 from simulator.plane import Plane, principal_axes
 from simulator.run import Run
@@ -68,8 +69,7 @@ class KMeans:
 
 def k_means(model: Model, progress: Progress = unwatched, starts: int = 8) -> KMeans:
     """The best of several batch fits to the training rows: a centre for each unit, or each distinct row."""
-    from sklearn import cluster  # slow to import
-
+    cluster = scikit_learn("cluster")
     x = model.curve_parts["train"].x[:, : model.preprocessing.base_inputs]
     count, fits = min(model.unit_count, len(np.unique(x, axis=0))), []
     use_one_blas_thread()  # scikit-learn puts back the count that it finds, and the engine needs one

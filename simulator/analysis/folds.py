@@ -7,6 +7,7 @@ import numpy as np
 
 from simulator.arrays import Floats, Integers
 from simulator.errors import StudioError
+from simulator.libraries import scikit_learn
 from simulator.model import Model
 
 Folds = int | Literal["leave_one_out"] | Sequence[Sequence[int]]
@@ -49,9 +50,8 @@ def make_folds(model: Model, folds: Folds) -> list[Integers]:
                 f"training row{'s' * (fewest > 1)}, too few to put one in each of {count:,} folds. "
                 + (f"Use at most {fewest} folds, or leave one out." if fewest > 1 else "Use leave one out.")
             )
-    from sklearn.model_selection import KFold, StratifiedKFold  # slow to import
-
-    kind = StratifiedKFold if model.dataset.classes else KFold
+    model_selection = scikit_learn("model_selection")
+    kind = model_selection.StratifiedKFold if model.dataset.classes else model_selection.KFold
     maker = kind(count, shuffle=True, random_state=int(model.settings.data.seed) % 2**32)
     return [rows[places] for _, places in maker.split(rows, y)]
 

@@ -12,6 +12,7 @@ from numpy.random import Generator
 from simulator.data import generators
 from simulator.data.dataset import Dataset, Feature
 from simulator.errors import Progress, StudioError, suggestion
+from simulator.libraries import scikit_learn
 from simulator.randomness import Purpose, generator
 
 if TYPE_CHECKING:
@@ -45,8 +46,7 @@ def _bundled(title: str, name: str, target: str) -> Source:
 
 @cache
 def _from_scikit_learn(name: str, target: str) -> Dataset:
-    from sklearn import datasets  # slow to import
-
+    datasets = scikit_learn("datasets")
     bunch = getattr(datasets, f"load_{name}")(**({"scaled": False} if name == "diabetes" else {}))
     return Dataset(
         x=np.array(bunch.data, dtype=np.float64),

@@ -5,6 +5,7 @@ import math
 import os
 import random
 from collections import deque
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -157,7 +158,7 @@ class Walker:
             QTest.keyClick(widget, self.random.choice(KEYS))
 
     def answer_dialogs(self):
-        """Called by a timer, since a dialog may run an event loop of its own."""
+        """Called through two timers: a dialog may run an event loop of its own, even from in here."""
         if popup := QApplication.activePopupWidget():
             popup.close()
         for dialog in self.window.findChildren(QDialog):
@@ -185,7 +186,7 @@ def test_a_random_walk_meets_no_exception_warning_hang_or_leaked_thread(
         walker = Walker(student.window, tmp_path, seed + remaining)
         monkeypatch.setattr(QFileDialog, "getSaveFileName", walker.file_to_save)
         monkeypatch.setattr(QFileDialog, "getOpenFileName", walker.file_to_open)
-        timer = QTimer(interval=15, timeout=walker.answer_dialogs)
+        timer = QTimer(interval=15, timeout=partial(QTimer.singleShot, 0, walker.answer_dialogs))
         timer.start()
         for _ in range(min(remaining, 200)):
             walker.act()

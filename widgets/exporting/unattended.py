@@ -42,7 +42,7 @@ def write_figure(
     progress: Progress,
 ) -> None:
     """By the path's suffix. With no panel's name, the whole window."""
-    with _hidden_window(run, dark) as (window, wait_for):
+    with hidden_window(run, dark) as (window, wait_for):
         width, height = size or (PANEL_SIZE if panel else WINDOW_SIZE)
         if panel:
             bring_into_view(window, panel, large=True)
@@ -66,7 +66,7 @@ def write_figure(
 
 
 @contextmanager
-def _hidden_window(run: Run, dark: bool) -> Iterator[tuple[MainWindow, Callable[[Callable[[], bool]], None]]]:
+def hidden_window(run: Run, dark: bool) -> Iterator[tuple[MainWindow, Callable[[Callable[[], bool]], None]]]:
     problems: list[str] = []
 
     def hear(notice: Notice | None) -> None:
