@@ -209,8 +209,9 @@ class SearchPanel(Panel, Generic[S]):
 
         def adopt(run: Run) -> Run | None:
             own = None if run.experiment in earlier else run.copy()
+            seal(run)  # first, so that opening a fit is no look
             run.adopt(fit, title)
-            seal(run)
+            seal(run)  # the run that it replaced may have had no rows to seal
             return own
 
         def keep(own: Run | None) -> None:
