@@ -81,7 +81,8 @@ def _plane(model: Model, axes: Axes) -> Plane:
         ]
         note = f"A slice: the other {count - 2} inputs are at their means." if count > 2 else ""
     # The source's own rows set the bounds, so that drawing a point does not move the view.
-    rows = model.dataset.x[:: max(1, len(model.dataset.x) // 5_000)]
+    shown = np.concatenate([rows for name, rows in model.split.items() if name in model.parts])
+    rows = model.dataset.x[shown[:: max(1, len(shown) // 5_000)]] if len(shown) else model.dataset.x
     points = (scaling.inputs(rows)[:, :count] - origin) @ basis.T
     return Plane(origin, basis, (labels[0], labels[1]), note, padded(points))
 

@@ -64,10 +64,12 @@ def holding(breakpoints: tuple[Breakpoint, ...], model: Model, state: State) -> 
 
 
 def early(model: Model, state: State) -> Stop:
+    training = model.settings.training
+    why = f"Stopped early: no new best validation loss for {training.patience} epochs."
+    why = "The epochs ran out after the best validation loss." if state.epoch == training.epochs else why
     return Stop(
         "early",
-        f"Stopped early: no new best validation loss for {model.settings.training.patience} epochs. "
-        f"The weights of epoch {state.best.epoch:,} are restored (validation loss {state.best.loss:.4g}).",
+        f"{why} The weights of epoch {state.best.epoch:,} are restored (validation loss {state.best.loss:.4g}).",
     )
 
 

@@ -193,7 +193,9 @@ class Timeline:
         loss = float(scorer(state.values[None])[0, 0])
         if loss < state.best.loss - training.min_gain:
             state.best = Best(loss, state.epoch, state.values[network].copy())
-        elif state.best.waited + 1 < training.patience or not len(state.best.values):
+        elif not len(state.best.values) or (
+            state.best.waited + 1 < training.patience and state.epoch != training.epochs
+        ):
             state.best = replace(state.best, waited=state.best.waited + 1)
         else:
             state.values[network] = state.best.values

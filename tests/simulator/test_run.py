@@ -243,6 +243,14 @@ def test_early_stopping_restores_the_weights_of_the_lowest_validation_loss(start
     assert run.metrics()["validation_loss"] == min(losses)
 
 
+def test_the_best_weights_are_also_restored_when_the_epochs_run_out_first(start):
+    training = {"optimizer": "adam", "early_stopping": True, "patience": 1000, "epochs": 120}
+    run = start(data={"rows": 120, "noise": 0.4}, network={"hidden": [32, 32]}, training=training)
+    run.train()
+    assert (run.epoch, run.stop.kind) == (120, "early")
+    assert run.metrics()["validation_loss"] == run.history.metrics["validation_loss"].min()
+
+
 def test_checkpoints_stay_within_their_budget(start, monkeypatch):
     monkeypatch.setattr(timeline, "CHECKPOINT_SECONDS", 0)
     monkeypatch.setattr(timeline, "CHECKPOINT_BYTES", 40_000)
