@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from simulator import evaluation
-from simulator.analysis import clusters, diagnosis, gradient_check, surface_bowl
+from simulator.analysis import clusters, diagnosis, gradient_check, mistakes, surface_bowl
 from simulator.analysis.baselines import baselines
 from simulator.analysis.cross_validation import CrossValidation, cross_validate
 from simulator.arrays import Floats
@@ -57,6 +57,22 @@ def _best_epoch(now: Snapshot) -> float:
 
 def _best_epsilon(now: Snapshot) -> float:
     return float(gradient_check.EPSILONS[gradient_check.check_gradients(now).errors_by_epsilon.argmin()])
+
+
+def _signal_kept(now: Snapshot) -> float | None:
+    """The spread of the last hidden layer's activations, as a share of the first's."""
+    spreads = diagnosis.flow(now).spreads[:-1]
+    return float(spreads[-1] / spreads[0]) if len(spreads) and spreads[0] else None
+
+
+def _mistakes_caught(now: Snapshot) -> ArrayLike:
+    """For each layer with a slope to forget: whether the check then blames that layer."""
+    caught = []
+    for layer in mistakes.sloped_layers(now.model):
+        wrong = mistakes.gradient_without_slope(now.trace, layer.index)
+        culprit = gradient_check.check_gradients(now, gradient=wrong).culprit
+        caught.append(culprit is not None and culprit.name == layer.name)
+    return caught
 
 
 def _check_errors(now: Snapshot) -> ArrayLike:
@@ -120,12 +136,14 @@ MEASURES: dict[str, Callable[[Snapshot], ArrayLike | None]] = {
         now.model.network.layers[0].matrix(now.values).round(6), axis=1
     ).shape[1],
     "gradient_ratio": lambda now: diagnosis.flow(now).ratio,
+    "signal_kept": _signal_kept,
     "critical_rate": lambda now: surface_bowl.critical_rate(now.model),
     "best_epoch": _best_epoch,
     "most_confused": _most_confused,
     # Analyses
     "nudges": lambda now: 2 * sum(each.differenced for each in gradient_check.check_gradients(now).layers),
     "check_error": _check_errors,
+    "mistakes_caught": _mistakes_caught,
     "best_epsilon": _best_epsilon,
     "fits": lambda now: _cross_validated(now.model).fit_count,
     "validation_losses": _validation_losses,
