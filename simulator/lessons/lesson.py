@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, Field, StrictBool
 
 from simulator.cursor import Grain, Phase
 from simulator.data.dataset import Dataset
@@ -87,6 +87,8 @@ class Plan(Section):
     panels: tuple[Line, ...] = ()  # of those that share a card, the first is in front; none: the usual ones
     controls: tuple[Line, ...] | None = None  # the settings to put first
     pace: Pace = Pace()
+    row: Index | None = None  # the training row to follow, from 0
+    sealed: StrictBool = False  # the window hides the held-out rows until they are revealed
     text: Text = ""
     closing: Text = ""  # once every task is ticked
     setups: Annotated[dict[str, Changes], Field(max_length=30)] = Field(default_factory=dict)

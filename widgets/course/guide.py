@@ -77,6 +77,9 @@ class Guide(QObject):
             with at(lesson.name):
                 check_for_the_window(lesson, progress)
                 run = lesson.start(progress=progress)
+                if (lesson.plan.row or 0) >= (rows := len(run.model.train)):
+                    raise StudioError(f"lesson.row must be from 0 to {rows - 1}.")
+            run.sealed = lesson.plan.sealed
             kinds = [panel_classes()[each] for each in reversed(lesson.plan.panels)]
             first = {kind.area_for(run.model): kind.name for kind in kinds if kind.applies(run.model)}
             self._arriving, self._fronts = lesson, list(first.values())
@@ -136,7 +139,7 @@ class Guide(QObject):
             self._take_up_the_pace()
             self._session.noticed.emit(None)
             self._session.select()
-            self._session.follow()
+            self._session.follow(plan.row)
         self.changed.emit()
 
     # Links

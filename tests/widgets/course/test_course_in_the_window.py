@@ -98,6 +98,7 @@ def test_one_update_by_hand_with_keys_answers_and_a_selection(studio):
     student.type(page.tasks[3].line, "0.56")
     student.click(page.onward)
     assert student.window.panel("lesson").place.text() == "7 of 23"
+    assert student.session.moment.row == 3
 
 
 def test_a_student_who_strays_is_offered_the_way_back(studio):
@@ -135,6 +136,7 @@ def test_the_run_before_a_lesson_ticks_none_of_its_tasks(studio):
 def test_analyses_start_from_links_and_tick_when_they_finish(studio):
     student = studio()
     page = take(student, "cross-validation")
+    assert "held_out_loss" not in student.snapshot.metrics
     student.click(page.tasks[0].choices[2])
     click_link(student, page.tasks[1].text, "Cross-validate")
     assert ticks(student) == [True, True, False]
@@ -184,7 +186,7 @@ def test_a_teacher_saves_a_setup_as_one_file_that_a_student_opens(studio, monkey
     page = take(student, str(path))
     assert student.snapshot.model.experiment == teacher.snapshot.model.experiment
     assert student.window.panel("weights").isVisible()
-    assert page.text.toPlainText().startswith('<img src="a.png"> is text, and \ufffc a formula.')
+    assert page.text.toPlainText().startswith('<img src="a.png"> is text, and \ufffc\u2060 a formula.')
     click_link(student, page.text, "Decay")
     assert ticks(student) == [False, True]
 
