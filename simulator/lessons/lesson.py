@@ -143,7 +143,8 @@ class Lesson:
 
     def restart(self, run: Run, setup: str, progress: Progress = unwatched) -> None:
         """Turn a run into a fresh one of a set-up. Its curve stays behind for comparison."""
-        fresh = self.start(setup, progress)
+        # Rebuilding keeps the rows, and so the followed one. For a table it might look for the file.
+        fresh = self.start(setup) if self.table else Run(run.model.rebuilt(self.variant(setup), progress))
         if not {"data.source", "training.loss"} & run.model.differences(fresh.model).keys():
             fresh.ghost = run.history.curves_only() if run.update else run.ghost
         run.adopt(fresh, "Start a lesson's set-up")

@@ -26,7 +26,7 @@ ACTIONS = (
 _SPAN = re.compile(
     r"\\(?P<plain>[$*\[])"
     r"|\$\$(?P<display>[^$]+)\$\$"
-    r"|\$(?P<formula>[^$]+)\$"
+    r"|\$(?P<formula>[^$]+)\$(?P<stop>[.,;:])?"
     r"|\*\*(?P<bold>[^*\s][^*]*)\*\*"
     r"|\*(?P<italic>[^*\s][^*]*)\*"
     r"|\[(?P<link>[^\[\]]+)\]\((?P<address>[^()]*)\)"
@@ -86,6 +86,8 @@ def _spans(paragraph: str) -> Iterator[Span]:
             at, style = match.end(), str(match.lastgroup)
             if style == "address":
                 yield Span("link", match["link"], Link.read(match["address"]))
+            elif style == "stop":  # outside the formula, it could drop to a line of its own
+                yield Span("formula", rf"{match['formula']}\text{{{match['stop']}}}")
             else:
                 yield Span(cast(Style, style), match[style])
 

@@ -24,7 +24,6 @@ from simulator.lessons.markup import Link, Span, paragraphs
 from widgets.theme import theme
 from widgets.typeset import outline, typeset
 
-WORD_JOINER = "\u2060"
 MOST_FORMULAS = 40
 LARGEST_FORMULA = 40  # times the type size
 _TIPS = {
@@ -137,4 +136,3 @@ class Prose(QTextBrowser):
         style.setHeight(height)
         style.setVerticalAlignment(QTextCharFormat.VerticalAlignment.AlignBaseline)
         cursor.insertImage(style)
-        cursor.insertText(WORD_JOINER, QTextCharFormat())  # a full stop must not drop to the next line

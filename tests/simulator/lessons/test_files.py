@@ -116,7 +116,7 @@ def test_any_value_in_any_place_is_read_or_refused_in_words(data, value):
 
 
 def test_markup_becomes_spans_and_html_stays_text():
-    assert paragraphs("**a** <b>\n*c* \\$1 $x$\n\n$$y$$[go](do:play)") == [
+    assert paragraphs("**a** <b>\n*c* \\$1 $x$.\n\n$$y$$[go](do:play)") == [
         [
             Span("bold", "a"),
             Span("plain", " <b> "),
@@ -124,7 +124,7 @@ def test_markup_becomes_spans_and_html_stays_text():
             Span("plain", " "),
             Span("plain", "$"),
             Span("plain", "1 "),
-            Span("formula", "x"),
+            Span("formula", r"x\text{.}"),
         ],
         [Span("display", "y"), Span("link", "go", Link("do", "play"))],
     ]

@@ -186,7 +186,7 @@ def test_a_teacher_saves_a_setup_as_one_file_that_a_student_opens(studio, monkey
     page = take(student, str(path))
     assert student.snapshot.model.experiment == teacher.snapshot.model.experiment
     assert student.window.panel("weights").isVisible()
-    assert page.text.toPlainText().startswith('<img src="a.png"> is text, and \ufffc\u2060 a formula.')
+    assert page.text.toPlainText().startswith('<img src="a.png"> is text, and \ufffc a formula.')
     click_link(student, page.text, "Decay")
     assert ticks(student) == [False, True]
 
