@@ -55,11 +55,9 @@ def number(value: float, places: int = 3, signed: bool = False) -> str:
     return f"{sign}{digits}e{int(exponent)}".replace("-", "−")
 
 
-def brief(value: float, signed: bool = False) -> str:
-    """A round number, such as the end of a scale, with no needless digits."""
-    text = (
-        f"{value:{'+' if signed and value else ''}.6g}" if abs(value) < 1e5 else f"{value:{'+' * signed}.4g}"
-    )
+def brief(value: float, signed: bool = False, digits: int = 4) -> str:
+    """With no needless zeros. Round numbers that lie close together, such as ticks, need more digits."""
+    text = f"{value:{'+' if signed and value else ''}.{digits if abs(value) < 1e5 else 4}g}"
     return text.replace("e+0", "e").replace("e+", "e").replace("e-0", "e-").replace("-", "−")
 
 

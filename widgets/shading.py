@@ -64,7 +64,7 @@ class Scale:
         return image_of(self.pixels(values))
 
     def label(self, share: float) -> str:
-        return brief(self.low + share * (self.high - self.low), signed=self.low < 0)
+        return brief(self.low + share * (self.high - self.low), signed=self.low < 0, digits=6)
 
     def paint(self, painter: QPainter, bar: QRectF) -> None:
         """Just the bar, low at the left or the bottom."""

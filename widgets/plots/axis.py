@@ -61,7 +61,7 @@ class Axis(pg.AxisItem):
             return f"{100 * value:.4g}%"
         if 1e4 <= abs(value) < 1e9:
             return brief(value / 1e6) + "M" if abs(value) >= 1e6 else brief(value / 1e3) + "k"
-        return brief(value)
+        return brief(value, digits=6)
 
     def restyle(self, title: str) -> None:
         colours = theme.colours
