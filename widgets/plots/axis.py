@@ -81,6 +81,7 @@ class Axis(pg.AxisItem):
         self.setLabel(html.escape(title), color=colours.muted)
         self.setZValue(-1000)  # the grid goes under the data
         self._fit()
+        self.resizeEvent()  # the title is whole again, even if the size is the same
 
     def _fit(self) -> None:
         if self.orientation == "bottom":

@@ -220,3 +220,12 @@ def test_a_faulty_formula_is_reported_and_the_open_lesson_stays(studio, tmp_path
     assert student.window.banner.notice.text.startswith("bad.toml: lesson.closing: Cannot typeset")
     (path := tmp_path / "plain.toml").write_text("[data]\nsource = 'or'")
     assert take(student, str(path)) is None
+
+
+def test_a_shortened_axis_title_stays_short_in_another_theme(studio):
+    student = studio()
+    take(student, "tour")
+    axis = student.window.panel("centroids").plot.y_axis
+    theme.choose("dark")
+    student.settle()
+    assert axis.label.toPlainText().strip() == "x₂ (scaled)"
