@@ -9,8 +9,8 @@ import numpy as np
 
 import simulator
 from benchmarks.figures import Figure
-from simulator.analysis.cross_validation import CrossValidation, cross_validate
-from simulator.analysis.sweeps import sweep
+from simulator.analysis.generalisation.cross_validation import CrossValidation, cross_validate
+from simulator.analysis.generalisation.sweeps import sweep
 
 MOONS = Path(__file__).parents[1] / "tests" / "reference" / "moons.json"
 

@@ -6,7 +6,7 @@ from functools import partial
 
 from benchmarks.figures import Figure
 from simulator import Experiment, Run
-from simulator.analysis.gradient_check import check_gradients
+from simulator.analysis.gradients.gradient_check import check_gradients
 from simulator.analysis.inspector.arithmetic import Subject
 from simulator.analysis.inspector.explanation import explain
 from simulator.analysis.inspector.rounding import write_out

@@ -7,7 +7,7 @@ from typing import cast
 
 from benchmarks.figures import Figure
 from benchmarks.screen import Screen, wait
-from simulator.analysis.rivals import MOST_RIVALS
+from simulator.analysis.rivals.race import MOST_RIVALS
 from widgets.panels.compare import ComparePanel
 from widgets.panels.surface import SurfacePanel
 

@@ -1,7 +1,7 @@
 """All of Backprop Studio's mathematics, and its command line. Nothing here imports Qt."""
 
-from simulator.analysis.cross_validation import cross_validate
-from simulator.analysis.sweeps import sweep
+from simulator.analysis.generalisation.cross_validation import cross_validate
+from simulator.analysis.generalisation.sweeps import sweep
 from simulator.errors import StudioError
 from simulator.experiment import Experiment
 from simulator.run import Run

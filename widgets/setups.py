@@ -1,6 +1,6 @@
 """Setting the window up for a classic rule, from a menu or a panel."""
 
-from simulator.analysis.setups import SETUPS
+from simulator.analysis.rules.setups import SETUPS
 from simulator.run import Run
 from widgets.session import Session
 

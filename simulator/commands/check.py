@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from dataclasses import asdict
 
-from simulator.analysis.gradient_check import EPSILONS, GradientCheck, check_gradients
+from simulator.analysis.gradients.gradient_check import EPSILONS, GradientCheck, check_gradients
 from simulator.commands import terminal
 
 

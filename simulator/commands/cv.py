@@ -5,8 +5,8 @@ import sys
 from argparse import ArgumentParser, Namespace
 from typing import Any
 
-from simulator.analysis.cross_validation import CrossValidation
-from simulator.analysis.grid_text import typed_values
+from simulator.analysis.generalisation.cross_validation import CrossValidation
+from simulator.analysis.variants import typed_values
 from simulator.commands import terminal
 from simulator.errors import StudioError, suggestion
 from simulator.experiment import Experiment

@@ -7,9 +7,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from simulator import evaluation
-from simulator.analysis import clusters, diagnosis, gradient_check, mistakes, surface_bowl
-from simulator.analysis.baselines import baselines
-from simulator.analysis.cross_validation import CrossValidation, cross_validate
+from simulator.analysis.generalisation.baselines import baselines
+from simulator.analysis.generalisation.cross_validation import CrossValidation, cross_validate
+from simulator.analysis.gradients import diagnosis, gradient_check, mistakes
+from simulator.analysis.rules import clusters
+from simulator.analysis.surface import bowl
 from simulator.arrays import Floats
 from simulator.data.split import Part
 from simulator.errors import StudioError, suggestion
@@ -137,7 +139,7 @@ MEASURES: dict[str, Callable[[Snapshot], ArrayLike | None]] = {
     ).shape[1],
     "gradient_ratio": lambda now: diagnosis.flow(now).ratio,
     "signal_kept": _signal_kept,
-    "critical_rate": lambda now: surface_bowl.critical_rate(now.model),
+    "critical_rate": lambda now: bowl.critical_rate(now.model),
     "best_epoch": _best_epoch,
     "most_confused": _most_confused,
     # Analyses

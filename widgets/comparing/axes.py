@@ -3,7 +3,7 @@
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
-from simulator.analysis.surface_chart import Pair, shape_of
+from simulator.analysis.surface.chart import Pair, shape_of
 from simulator.model import Model
 from widgets.controls import STRETCH, Choice, row
 

@@ -6,8 +6,8 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout, QLineEdit, QWidget
 
-from simulator.analysis.rivals import MOST_RIVALS, Variant, label_of
-from simulator.analysis.rivals_presets import Preset, comparable, suggested_text, typed_variants
+from simulator.analysis.rivals.presets import Preset, comparable, suggested_text, typed_variants
+from simulator.analysis.rivals.race import MOST_RIVALS, Variant, label_of
 from simulator.errors import StudioError
 from simulator.experiment import Experiment
 from simulator.model import Model

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from PySide6.QtCore import QObject, Signal
 
-from simulator.analysis.rivals import Race, Standing, Variant
+from simulator.analysis.rivals.race import Race, Standing, Variant
 from simulator.errors import Cancelled
 from simulator.run import Run
 from simulator.snapshot import Snapshot

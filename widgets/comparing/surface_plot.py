@@ -8,8 +8,8 @@ from PySide6.QtCore import Signal
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QGraphicsItem
 
-from simulator.analysis.surface import Relief
-from simulator.analysis.surface_chart import Chart, segments_near
+from simulator.analysis.surface.chart import Chart, segments_near
+from simulator.analysis.surface.landscape import Relief
 from simulator.arrays import Floats
 from simulator.wording import brief
 from widgets.plots.plane import PlanePlot

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from PySide6.QtWidgets import QFrame, QSizePolicy
 
-from simulator.analysis.rivals import Standing
+from simulator.analysis.rivals.race import Standing
 from simulator.plane import plane_of
 from widgets.comparing.rivalry import style_of
 from widgets.controls import Button, column, label, plain_tip, row

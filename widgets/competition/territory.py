@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from simulator.analysis import clusters
+from simulator.analysis.rules import clusters
 from simulator.arrays import Floats, Integers
 from simulator.evaluation import nearest_units
 from simulator.geometry import Bounds

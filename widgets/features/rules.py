@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from simulator.analysis.setups import SETUPS
+from simulator.analysis.rules.setups import SETUPS
 from widgets.actions import Action
 from widgets.main_window import MainWindow
 from widgets.setups import set_up

@@ -3,8 +3,8 @@
 import numpy as np
 from PySide6.QtWidgets import QWidget
 
-from simulator.analysis.fits import Fit
-from simulator.analysis.search import Search
+from simulator.analysis.generalisation.fits import Fit
+from simulator.analysis.generalisation.search import Search
 from simulator.arrays import Floats
 from widgets.controls import column
 from widgets.plots.curves import Curve, CurvePlot

@@ -6,8 +6,8 @@ from typing import Any, ClassVar, Generic, TypeVar
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QLayout
 
-from simulator.analysis.candidates import check_count
-from simulator.analysis.search import Search
+from simulator.analysis.generalisation.candidates import check_count
+from simulator.analysis.generalisation.search import Search
 from simulator.errors import Progress, StudioError
 from simulator.experiment import Experiment
 from simulator.model import Model

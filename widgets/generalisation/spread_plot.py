@@ -6,8 +6,8 @@ import numpy as np
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
-from simulator.analysis.grid_text import title_of, value_text
-from simulator.analysis.sweeps import Summary, Sweep
+from simulator.analysis.generalisation.sweeps import Summary, Sweep
+from simulator.analysis.variants import title_of, value_text
 from simulator.arrays import Floats
 from simulator.geometry import Bounds, padded
 from widgets.controls import column

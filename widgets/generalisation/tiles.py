@@ -10,7 +10,7 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent, QTransform
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from simulator.analysis.sketches import MOST_ROWS, Sketch
+from simulator.analysis.generalisation.sketches import MOST_ROWS, Sketch
 from simulator.arrays import Floats
 from simulator.data.split import PartName
 from simulator.geometry import reach

@@ -6,8 +6,8 @@ from typing import Any
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QLineEdit, QWidget
 
-from simulator.analysis.candidates import variable_keys
-from simulator.analysis.grid_text import suggested_values, title_of, typed_values, values_text
+from simulator.analysis.generalisation.candidates import variable_keys
+from simulator.analysis.variants import suggested_values, title_of, typed_values, values_text
 from simulator.model import Model
 from widgets.controls import Choice, label, plain_tip, row
 from widgets.theme import theme

@@ -6,8 +6,8 @@ from typing import Any
 
 from PySide6.QtCore import Signal
 
-from simulator.analysis.baselines import Baseline, accuracy_range, baselines
-from simulator.analysis.sketches import Sketch, sketch
+from simulator.analysis.generalisation.baselines import Baseline, accuracy_range, baselines
+from simulator.analysis.generalisation.sketches import Sketch, sketch
 from simulator.data.split import PartName
 from simulator.evaluation import predict
 from simulator.model import Model

@@ -5,8 +5,8 @@ from functools import partial
 import numpy as np
 from PySide6.QtCore import Qt
 
-from simulator.analysis import clusters
 from simulator.analysis.narration import narrate, narrate_probe
+from simulator.analysis.rules import clusters
 from simulator.model import Model
 from simulator.plane import Plane, plane_of
 from simulator.wording import number

@@ -7,8 +7,8 @@ from functools import partial
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QGridLayout, QStackedLayout
 
-from simulator.analysis.rivals import MOST_RIVALS, Variant, readable
-from simulator.analysis.rivals_presets import Preset, presets
+from simulator.analysis.rivals.presets import Preset, presets
+from simulator.analysis.rivals.race import MOST_RIVALS, Variant, readable
 from simulator.model import Model
 from simulator.wording import metric_name, metric_value
 from widgets.comparing.chooser import Chooser

@@ -5,8 +5,8 @@ import pyqtgraph as pg
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLineEdit
 
-from simulator.analysis import conditioning
-from simulator.analysis.conditioning import PRESETS, Trials
+from simulator.analysis.rules import conditioning
+from simulator.analysis.rules.conditioning import PRESETS, Trials
 from simulator.arrays import Floats
 from simulator.geometry import Bounds, round_up
 from simulator.model import Model

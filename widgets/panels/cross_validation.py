@@ -6,12 +6,12 @@ from functools import lru_cache, partial
 from itertools import product
 from typing import Any
 
-from simulator.analysis.candidates import Changes, Grid, listed
-from simulator.analysis.cross_validation import CrossValidation, default_grid
-from simulator.analysis.fits import Fit, Trial, scoring_part, trial_model
-from simulator.analysis.folds import Folds, fold_count, fold_marks
-from simulator.analysis.grid_text import describe, title_of
-from simulator.analysis.sketches import Sketch, sketch
+from simulator.analysis.generalisation.candidates import Changes, Grid, listed
+from simulator.analysis.generalisation.cross_validation import CrossValidation, default_grid
+from simulator.analysis.generalisation.fits import Fit, Trial, scoring_part, trial_model
+from simulator.analysis.generalisation.folds import Folds, fold_count, fold_marks
+from simulator.analysis.generalisation.sketches import Sketch, sketch
+from simulator.analysis.variants import describe, title_of
 from simulator.arrays import Floats
 from simulator.errors import Progress, StudioError
 from simulator.evaluation import predict

@@ -5,10 +5,10 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QColor, QResizeEvent
 from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableWidget, QTableWidgetItem
 
-from simulator.analysis.gradient_check import EPSILONS, GradientCheck, LayerCheck, check_gradients
+from simulator.analysis.gradients.gradient_check import EPSILONS, GradientCheck, LayerCheck, check_gradients
+from simulator.analysis.gradients.mistakes import gradient_without_slope, sloped_layers
+from simulator.analysis.gradients.objectives import EPSILON
 from simulator.analysis.inspector.rounding import written
-from simulator.analysis.mistakes import gradient_without_slope, sloped_layers
-from simulator.analysis.objectives import EPSILON
 from simulator.geometry import Bounds
 from simulator.model import Model
 from simulator.snapshot import Snapshot

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import pyqtgraph as pg
 
-from simulator.analysis import diagnosis
-from simulator.analysis.diagnosis import Flow, Hint
+from simulator.analysis.gradients import diagnosis
+from simulator.analysis.gradients.diagnosis import Flow, Hint
 from simulator.arrays import Floats
 from simulator.geometry import Bounds
 from simulator.model import Model

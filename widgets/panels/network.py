@@ -7,7 +7,7 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSpinBox
 
-from simulator.analysis.diagnosis import hints
+from simulator.analysis.gradients.diagnosis import hints
 from simulator.cursor import PHASES, Phase, places
 from simulator.model import Model
 from widgets.controls import STRETCH, Button, Caption, Choice, column, row

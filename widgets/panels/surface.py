@@ -7,11 +7,11 @@ import numpy as np
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QMenu, QSizePolicy
 
-from simulator.analysis import surface_bowl
-from simulator.analysis.rivals import readable
-from simulator.analysis.rivals_presets import presets
-from simulator.analysis.surface import start_from
-from simulator.analysis.surface_chart import Chart, Pair, Surveyor, shape_of
+from simulator.analysis.rivals.presets import presets
+from simulator.analysis.rivals.race import readable
+from simulator.analysis.surface import bowl
+from simulator.analysis.surface.chart import Chart, Pair, Surveyor, shape_of
+from simulator.analysis.surface.landscape import start_from
 from simulator.model import CURVE_ROWS, Model
 from simulator.plane import Plane
 from simulator.run import Run
@@ -110,7 +110,7 @@ class SurfacePanel(Panel):
             zoom=self._zoom,
             racing=moment.racing,
         )
-        return View(chart, field, pair, surface_bowl.largest_curvature(model))
+        return View(chart, field, pair, bowl.largest_curvature(model))
 
     def draw(self, moment: Moment, prepared: View) -> None:
         self.view, self._moment, chart = prepared, moment, prepared.chart

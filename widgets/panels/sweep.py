@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import Any
 
-from simulator.analysis.candidates import listed
-from simulator.analysis.grid_text import suggested_values, title_of, value_text
-from simulator.analysis.sweeps import GOAL, SEEDS, Summary, Sweep
+from simulator.analysis.generalisation.candidates import listed
+from simulator.analysis.generalisation.sweeps import GOAL, SEEDS, Summary, Sweep
+from simulator.analysis.variants import suggested_values, title_of, value_text
 from simulator.errors import Progress, StudioError
 from simulator.model import Model
 from simulator.typed import as_text

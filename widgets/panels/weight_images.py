@@ -7,7 +7,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
-from simulator.analysis import clusters
+from simulator.analysis.rules import clusters
 from simulator.defaults import map_columns
 from simulator.geometry import reach
 from simulator.model import Model

@@ -3,7 +3,7 @@
 import numpy as np
 import pyqtgraph as pg
 
-from simulator.analysis import clusters
+from simulator.analysis.rules import clusters
 from simulator.geometry import Bounds, round_up
 from simulator.model import Model
 from widgets.controls import column, plain_tip

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from simulator.analysis.gradient_check import Verdict, autograd_agrees, judge_difference, term_size
+from simulator.analysis.gradients.gradient_check import Verdict, autograd_agrees, judge_difference, term_size
+from simulator.analysis.gradients.objectives import NetworkLoss, UnitsLoss
 from simulator.analysis.inspector.arithmetic import Claim
-from simulator.analysis.objectives import NetworkLoss, UnitsLoss
 from simulator.arrays import Floats
 from simulator.trace import Trace
 

@@ -4,7 +4,7 @@ from argparse import ArgumentParser
 import pytest
 
 from simulator import Experiment
-from simulator.analysis.cross_validation import cross_validate
+from simulator.analysis.generalisation.cross_validation import cross_validate
 from simulator.commands import cv
 
 FILE = """

@@ -3,7 +3,7 @@ from numpy.testing import assert_array_equal
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QColor
 
-from simulator.analysis.cross_validation import cross_validate
+from simulator.analysis.generalisation.cross_validation import cross_validate
 from simulator.wording import number
 from widgets.theme import theme
 

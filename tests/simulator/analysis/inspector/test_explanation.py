@@ -10,10 +10,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
+from simulator.analysis.gradients.objectives import NetworkLoss
 from simulator.analysis.inspector.arithmetic import Subject, Term
 from simulator.analysis.inspector.explanation import explain, subject_at
 from simulator.analysis.inspector.rounding import is_right, write_out
-from simulator.analysis.objectives import NetworkLoss
 from simulator.cursor import places
 from simulator.torch_process import call_here
 

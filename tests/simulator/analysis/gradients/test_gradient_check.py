@@ -7,9 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
-from simulator.analysis import gradient_check, mistakes
-from simulator.analysis.gradient_check import EPSILONS, check_gradients
-from simulator.analysis.objectives import NetworkLoss
+from simulator.analysis.gradients import gradient_check, mistakes
+from simulator.analysis.gradients.gradient_check import EPSILONS, check_gradients
+from simulator.analysis.gradients.objectives import NetworkLoss
 from simulator.commands import check
 from simulator.errors import StudioError
 

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from simulator.analysis.objectives import EPSILON, Difference, NetworkLoss, Objective, UnitsLoss
+from simulator.analysis.gradients.objectives import EPSILON, Difference, NetworkLoss, Objective, UnitsLoss
 from simulator.arrays import Floats
 from simulator.errors import Progress, StudioError, unwatched
 from simulator.snapshot import Snapshot

@@ -7,10 +7,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from simulator.analysis.candidates import check_count, combinations, listed
-from simulator.analysis.fits import Fit, Trial
-from simulator.analysis.folds import training_rows
-from simulator.analysis.search import Search, candidates_of, pool_of, whole_model
+from simulator.analysis.generalisation.candidates import check_count, combinations, listed
+from simulator.analysis.generalisation.fits import Fit, Trial
+from simulator.analysis.generalisation.folds import training_rows
+from simulator.analysis.generalisation.search import Search, candidates_of, pool_of, whole_model
 from simulator.arrays import Floats, Integers
 from simulator.errors import Progress, StudioError, unwatched
 from simulator.experiment import Experiment

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from simulator.analysis.grid_text import describe
+from simulator.analysis.variants import describe
 from simulator.data.sources import TABLE_KEYS
 from simulator.defaults import data_seed
 from simulator.errors import StudioError

@@ -4,9 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
-from simulator.analysis.surface import start_from
-from simulator.analysis.surface_bowl import critical_rate
-from simulator.analysis.surface_chart import Surveyor, segments_near
+from simulator.analysis.surface.bowl import critical_rate
+from simulator.analysis.surface.chart import Surveyor, segments_near
+from simulator.analysis.surface.landscape import start_from
 from simulator.errors import StudioError
 from simulator.geometry import Bounds, grid
 

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from simulator.analysis.rivals import Variant
-from simulator.analysis.surface_bowl import critical_rate
+from simulator.analysis.rivals.race import Variant
+from simulator.analysis.surface.bowl import critical_rate
 from simulator.defaults import data_seed, for_training
 from simulator.errors import StudioError
 from simulator.experiment import Experiment

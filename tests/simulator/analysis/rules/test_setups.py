@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from simulator.analysis.diagnosis import hints
-from simulator.analysis.setups import SETUPS
+from simulator.analysis.gradients.diagnosis import hints
+from simulator.analysis.rules.setups import SETUPS
 
 
 def set_up(run, name):

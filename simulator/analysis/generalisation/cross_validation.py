@@ -5,11 +5,18 @@ from typing import Any, Self
 
 import numpy as np
 
-from simulator.analysis.candidates import Changes, Grid, check_count, combinations, implied_grid, listed
-from simulator.analysis.fits import Trial
-from simulator.analysis.folds import Folds, fold_count, make_folds
-from simulator.analysis.grid_text import suggested_values
-from simulator.analysis.search import Search, candidates_of, pool_of, whole_model
+from simulator.analysis.generalisation.candidates import (
+    Changes,
+    Grid,
+    check_count,
+    combinations,
+    implied_grid,
+    listed,
+)
+from simulator.analysis.generalisation.fits import Trial
+from simulator.analysis.generalisation.folds import Folds, fold_count, make_folds
+from simulator.analysis.generalisation.search import Search, candidates_of, pool_of, whole_model
+from simulator.analysis.variants import suggested_values
 from simulator.errors import Progress, StudioError, unwatched
 from simulator.experiment import CrossValidationSettings, Experiment
 from simulator.model import Model

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
 from simulator import Experiment, Run
-from simulator.analysis.rivals import Race, readable
-from simulator.analysis.rivals_presets import comparable, presets, suggested_text, typed_variants
+from simulator.analysis.rivals.presets import comparable, presets, suggested_text, typed_variants
+from simulator.analysis.rivals.race import Race, readable
 from simulator.errors import Cancelled, StudioError
 from simulator.schema import settings_of
 

@@ -5,7 +5,7 @@ from sklearn.metrics import log_loss, r2_score
 from sklearn.neural_network import MLPClassifier
 
 from simulator import StudioError
-from simulator.analysis.baselines import accuracy_range, baselines
+from simulator.analysis.generalisation.baselines import accuracy_range, baselines
 from simulator.errors import Cancelled
 
 

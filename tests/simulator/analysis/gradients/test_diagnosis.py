@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from simulator.analysis.diagnosis import flow, hints
+from simulator.analysis.gradients.diagnosis import flow, hints
 
 STACK = {"hidden": [8] * 10}
 

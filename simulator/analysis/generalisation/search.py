@@ -11,8 +11,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from simulator.analysis.candidates import Candidate, Changes, candidate, check_count
-from simulator.analysis.fits import Criterion, Fit, Trial, criterion_for, fit, trial_model
+from simulator.analysis.generalisation.candidates import Candidate, Changes, candidate, check_count
+from simulator.analysis.generalisation.fits import Criterion, Fit, Trial, criterion_for, fit, trial_model
 from simulator.arrays import Floats
 from simulator.errors import Cancelled, Progress, StudioError, unwatched
 from simulator.experiment import Experiment

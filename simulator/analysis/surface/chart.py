@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from simulator.analysis import surface_bowl
-from simulator.analysis.surface import (
+from simulator.analysis.surface import bowl
+from simulator.analysis.surface.landscape import (
     SIDES,
     Landscape,
     Relief,
@@ -169,7 +169,7 @@ class Surveyor:
                 plane=plane,
                 update=None if _lies_in(plane, now[None]) else update,
                 slope=self._landscape.slope(plane, plane.project(now)) if count or not racing else None,
-                bottom=surface_bowl.bottom(model, plane),
+                bottom=bowl.bottom(model, plane),
                 shadow=None if real else self._shadow(plane, trail, count),
             )
         return replace(self._read, relief=relief, share=survey.share)
@@ -193,7 +193,7 @@ class Surveyor:
             )
             plane = principal_plane(model, trail.values[anchor], tame, gradient)
         if not (held and self._frame):
-            points, lowest = plane.project(tame), surface_bowl.bottom(model, plane)
+            points, lowest = plane.project(tame), bowl.bottom(model, plane)
             points = points if lowest is None else np.vstack([points, lowest])
             self._frame = _framed(points, self._frame, least=2.0 if pair else 1.0)
             self._focus = plane.project(trail.tame[-1])

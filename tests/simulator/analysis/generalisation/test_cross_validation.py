@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from simulator import Experiment, Run, StudioError, evaluation
-from simulator.analysis.cross_validation import CrossValidation, cross_validate
-from simulator.analysis.folds import fold_marks, make_folds
+from simulator.analysis.generalisation.cross_validation import CrossValidation, cross_validate
+from simulator.analysis.generalisation.folds import fold_marks, make_folds
 from simulator.errors import Cancelled
 from simulator.model import Model
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from simulator import Experiment, Run, StudioError
-from simulator.analysis.sweeps import Sweep, epochs_to, sweep
+from simulator.analysis.generalisation.sweeps import Sweep, epochs_to, sweep
 
 XOR = Experiment.from_dict({"data": {"source": "xor"}, "training": {"epochs": 1500}})
 

@@ -1,7 +1,7 @@
 import pytest
 
-from simulator.analysis.candidates import candidate, variable_keys
-from simulator.analysis.grid_text import suggested_values, typed_values, values_text
+from simulator.analysis.generalisation.candidates import candidate, variable_keys
+from simulator.analysis.variants import suggested_values, typed_values, values_text
 
 
 @pytest.mark.parametrize(

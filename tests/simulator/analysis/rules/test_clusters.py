@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from simulator.analysis import clusters
+from simulator.analysis.rules import clusters
 from simulator.plane import plane_of
 
 

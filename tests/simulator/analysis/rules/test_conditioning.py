@@ -4,9 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
-from simulator.analysis import conditioning
-from simulator.analysis.conditioning import PRESETS, departures, trials_so_far
-from simulator.analysis.setups import SETUPS
+from simulator.analysis.rules import conditioning
+from simulator.analysis.rules.conditioning import PRESETS, departures, trials_so_far
+from simulator.analysis.rules.setups import SETUPS
 
 
 @pytest.fixture(scope="module")

@@ -1,0 +1,1 @@
+"""How well settings do on unseen rows: cross-validation, sweeps and baselines."""

@@ -1,0 +1,1 @@
+"""Variants of one experiment that run side by side."""

@@ -1,0 +1,1 @@
+"""The classic rules: their set-ups, conditioning trials, and what a competitive layer has found."""

@@ -1,0 +1,1 @@
+"""The training loss across a plane of parameters, and a run's path over it."""
