@@ -7,6 +7,7 @@ from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
+from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QDialog, QFileDialog
 
 from benchmarks.figures import Figure
@@ -19,12 +20,17 @@ LEFT_OUT = ("quit", "full_screen", "play", "full_speed")
 
 
 def _worst(screen: Screen, what: str, actions: dict[str, Callable[[], object]]) -> Figure:
-    times = {}
-    for name, action in actions.items():
-        times[name] = screen.longest_freeze(action)
+    def dismiss() -> None:
         for dialog in screen.window.findChildren(QDialog):
             dialog.reject()
+
+    times, timer = {}, QTimer(interval=2000, timeout=dismiss)  # for a dialog that runs its own event loop
+    for name, action in actions.items():
+        timer.start()
+        times[name] = screen.longest_freeze(action)
+        dismiss()
         screen.settle()
+    timer.stop()
     ranked = sorted(times, key=times.__getitem__, reverse=True)
     note = f"{sum(each > 0.1 for each in times.values())} of {len(times)} over; worst: "
     note += ", ".join(f"{name} {1000 * times[name]:.0f}" for name in ranked[:4])
