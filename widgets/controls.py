@@ -85,14 +85,16 @@ class Button(QPushButton):
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setAccessibleName(text or tip)
         self.setToolTip(tip and plain_tip(tip))
+        self._icon = ""
         self.show_icon(icon)
         theme.changed.connect(self._retint)
         if on_click:
             self.clicked.connect(lambda: on_click())
 
     def show_icon(self, name: str) -> None:
-        self._icon = name
-        self._retint()
+        if name != self._icon:
+            self._icon = name
+            self._retint()
 
     def _retint(self) -> None:
         if self._icon:

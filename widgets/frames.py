@@ -36,7 +36,7 @@ class Frames(QObject):
 
     @property
     def idle(self) -> bool:
-        return not (self._busy or self._wanted)
+        return not (self._busy or self._wanted or self._workspace.building)
 
     def close(self) -> None:
         self._closed = True
@@ -49,14 +49,16 @@ class Frames(QObject):
             self._timer.start(max(0, int(1000 * (self._began + FRAME_SECONDS - time.perf_counter()))))
 
     def _begin(self) -> None:
-        self._began = time.perf_counter()
+        # A frame that starts a little late does not make the next one late too.
+        self._began = max(self._began + FRAME_SECONDS, time.perf_counter() - FRAME_SECONDS / 2)
         moment = self._session.newest()
         if moment:
             self._workspace.adapt(moment.model)
         self._timer.stop()
-        self._busy, self._wanted = moment is not None, False
-        if moment is None:
+        self._wanted = False
+        if moment is None or self._workspace.building:  # either will ask again
             return
+        self._busy = True
         content = (
             moment.snapshot,
             moment.selection,

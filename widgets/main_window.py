@@ -5,9 +5,9 @@ from collections.abc import Callable
 from functools import partial
 from importlib import import_module
 
-from PySide6.QtCore import QByteArray, QCoreApplication, QSize, Signal
-from PySide6.QtGui import QCloseEvent
-from PySide6.QtWidgets import QMainWindow
+from PySide6.QtCore import QByteArray, QChildEvent, QCoreApplication, QSize, Signal
+from PySide6.QtGui import QCloseEvent, QPainter, QPaintEvent
+from PySide6.QtWidgets import QDialog, QMainWindow, QMenu, QWidget
 
 from simulator.errors import StudioError
 from simulator.opening import FIRST_EXPERIMENT, locate, open_any
@@ -15,7 +15,7 @@ from simulator.run import Run
 from widgets import features
 from widgets.actions import Actions
 from widgets.banner import Banner
-from widgets.controls import column, holder
+from widgets.controls import column
 from widgets.frames import Frames
 from widgets.moment import Moment
 from widgets.panel import Panel
@@ -26,6 +26,12 @@ from widgets.theme import theme
 from widgets.timeline_bar import TimelineBar
 from widgets.transport import Transport
 from widgets.workspace import Workspace
+
+
+class _Page(QWidget):
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            painter.fillRect(event.rect(), theme.colours.page)
 
 
 class MainWindow(QMainWindow):
@@ -60,12 +66,12 @@ class MainWindow(QMainWindow):
         layout.setStretchFactor(self.splash, 1)
         layout.setStretchFactor(self.workspace, 1)
         self.workspace.hide()
-        page = holder(layout)
-        page.setObjectName("page")
+        page = _Page()
+        page.setLayout(layout)
         self.setCentralWidget(page)
         page.setFocus()
-        self._restyle()
-        theme.changed.connect(self._restyle)
+        theme.dress(self.menuBar(), self.transport, self.banner, self.splash, self.timeline)
+        theme.changed.connect(self.update)
         self.session.shown.connect(self._after_frame)
         self.session.action_wanted.connect(lambda name: self.action_table[name].trigger())
         self.session.paced.connect(self.action_table.refresh)
@@ -83,7 +89,7 @@ class MainWindow(QMainWindow):
     @property
     def settled(self) -> bool:
         """Whether every command and job so far has finished, and the panels show the result."""
-        return self.session.caught_up and self.frames.idle and not self.session.jobs.running
+        return self.session.caught_up and self.frames.idle and theme.settled and not self.session.jobs.running
 
     def panel(self, name: str) -> Panel:
         return self.workspace.panel(name)
@@ -120,8 +126,10 @@ class MainWindow(QMainWindow):
         while self.on_close:
             self.on_close.pop()()
 
-    def _restyle(self) -> None:
-        self.setStyleSheet(theme.style_sheet)
+    def childEvent(self, event: QChildEvent) -> None:
+        if event.polished() and isinstance(child := event.child(), QDialog | QMenu):
+            theme.dress(child)
+        super().childEvent(event)
 
     def _after_frame(self, moment: Moment) -> None:
         if self.workspace.isHidden():

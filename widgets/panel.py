@@ -13,6 +13,7 @@ from widgets import panels
 from widgets.controls import holder, row
 from widgets.moment import Moment
 from widgets.session import Session
+from widgets.theme import theme
 
 # Each area is one card, whose panels are its tabs.
 #   guide     | stage | map
@@ -35,6 +36,7 @@ class Panel(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.session = session
+        theme.dress(self)
         self.stale = True
         self.corner = row(spacing=2)  # small controls for the card's header
         self.corner_widget = holder(self.corner)

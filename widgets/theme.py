@@ -1,20 +1,24 @@
 """Colours, type and icons. A colour has one meaning: blue positive, orange negative, violet current."""
 
+import time
 from dataclasses import asdict, dataclass
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
 from string import Template
 from typing import Literal
+from weakref import WeakSet
 
-from PySide6.QtCore import QObject, Qt, QTemporaryDir, Signal
-from PySide6.QtGui import QColor, QFont, QFontDatabase, QGuiApplication, QIcon, QPalette
+from PySide6.QtCore import QObject, Qt, QTemporaryDir, QTimer, Signal
+from PySide6.QtGui import QColor, QFont, QFontDatabase, QGuiApplication, QIcon
 from PySide6.QtWidgets import QApplication, QWidget
+from shiboken6 import isValid
 
 Mode = Literal["system", "light", "dark"]
 Size = Literal["tiny", "small", "body", "title", "figure"]
 _PIXELS: dict[Size, int] = {"tiny": 11, "small": 12, "body": 13, "title": 14, "figure": 17}
 PRESENTATION_SCALE = 1.3
+DRESSING_SECONDS = 0.01  # of restyling, between turns of the event loop
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,6 +96,8 @@ class Theme(QObject):
         self.mode: Mode = "system"
         self.style_sheet = ""
         self._icons = QTemporaryDir()
+        self._dressed: WeakSet[QWidget] = WeakSet()
+        self._undressed: list[QWidget] = []  # since the last change; the visible ones last
 
     def choose(self, mode: Mode | None = None, presenting: bool | None = None) -> None:
         """Leaves alone what is not given. Call it once, with nothing, before the first widget is made."""
@@ -114,20 +120,40 @@ class Theme(QObject):
 
     def _restyle(self) -> None:
         colours, folder = self.colours, Path(self._icons.path()) / self.colours.card[1:]
-        folder.mkdir(exist_ok=True)
-        for icon in (files("resources") / "icons").iterdir():
-            for ending, colour in ((".svg", colours.muted), ("-inverse.svg", colours.card)):
-                tinted = icon.read_text().replace("currentColor", colour)
-                (folder / icon.name.replace(".svg", ending)).write_text(tinted)
+        if not folder.exists():
+            folder.mkdir()
+            for icon in (files("resources") / "icons").iterdir():
+                for ending, colour in ((".svg", colours.muted), ("-inverse.svg", colours.card)):
+                    tinted = icon.read_text().replace("currentColor", colour)
+                    (folder / icon.name.replace(".svg", ending)).write_text(tinted)
         sizes = {name: self.px(pixels) for name, pixels in _PIXELS.items()}
         template = Template((files("resources") / "style.qss").read_text().partition("*/")[2])
         self.style_sheet = template.substitute(
             asdict(colours) | sizes, pill=self.px(10), icons=folder.as_posix()
         )
-        palette = QPalette(QColor(colours.well), QColor(colours.card))
-        palette.setColor(QPalette.ColorRole.Link, QColor(colours.violet))
-        palette.setColor(QPalette.ColorRole.PlaceholderText, QColor(colours.faint))
-        QApplication.setPalette(palette)
+        self._undressed = sorted(filter(isValid, self._dressed), key=QWidget.isVisible)
+        QTimer.singleShot(4, self, self._dress_some)
+
+    def dress(self, *widgets: QWidget) -> None:
+        """Give widgets the style sheet, now and after each change.
+
+        Each part of the window has its own, since restyling them all at once would freeze it.
+        """
+        for widget in widgets:
+            widget.setStyleSheet(self.style_sheet)
+            self._dressed.add(widget)
+
+    @property
+    def settled(self) -> bool:
+        return not self._undressed
+
+    def _dress_some(self) -> None:
+        deadline = time.perf_counter() + DRESSING_SECONDS
+        while self._undressed and time.perf_counter() < deadline:
+            if isValid(widget := self._undressed.pop()):
+                self.dress(widget)
+        if self._undressed:
+            QTimer.singleShot(4, self, self._dress_some)
 
     def px(self, pixels: float) -> int:
         """A length that grows in presentation mode."""
@@ -138,7 +164,7 @@ class Theme(QObject):
 
     def icon(self, name: str, inverse: bool = False) -> QIcon:
         """`inverse` is for a dark button."""
-        return QIcon(f"{self._icons.path()}/{self.colours.card[1:]}/{name}{'-inverse' * inverse}.svg")
+        return _icon(f"{self._icons.path()}/{self.colours.card[1:]}/{name}{'-inverse' * inverse}.svg")
 
     def class_colour(self, index: int) -> str:
         colours = (self.colours.orange, self.colours.blue, *self.colours.others)
@@ -147,6 +173,9 @@ class Theme(QObject):
     def series_colour(self, index: int) -> str:
         """For things with no sign or class: competitive units, rival runs."""
         return self.colours.others[index % len(self.colours.others)]
+
+
+_icon = cache(QIcon)
 
 
 @cache

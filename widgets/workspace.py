@@ -2,8 +2,9 @@
 
 from collections.abc import Collection
 
-from PySide6.QtCore import QByteArray, Qt, Signal
-from PySide6.QtWidgets import QSplitter
+from PySide6.QtCore import QByteArray, Qt, QTimer, Signal
+from PySide6.QtGui import QPaintEvent
+from PySide6.QtWidgets import QSplitter, QSplitterHandle
 
 from simulator.model import Model
 from widgets.card import Card
@@ -21,7 +22,17 @@ COLUMNS: tuple[tuple[int, dict[Area, int]], ...] = (
 UNLIMITED = 2**24 - 1  # Qt's largest size
 
 
-class Workspace(QSplitter):
+class _Gap(QSplitterHandle):
+    def paintEvent(self, event: QPaintEvent) -> None:
+        """The page shows through."""
+
+
+class _Splitter(QSplitter):
+    def createHandle(self) -> QSplitterHandle:
+        return _Gap(self.orientation(), self)
+
+
+class Workspace(_Splitter):
     rearranged = Signal()
 
     def __init__(self, session: Session) -> None:
@@ -29,17 +40,20 @@ class Workspace(QSplitter):
         self._session = session
         self._model: Model | None = None
         self._panels: dict[str, Panel] = {}
+        self._unbuilt: dict[Area, str] = {}
+        self._builder = QTimer(self, singleShot=True, interval=3)
+        self._builder.timeout.connect(self._build_one)
         self._requested: set[str] = set()
         self._reading = False
-        self._shares_room: Panel | None = None  # on the stage when a panel of the bench was asked for
+        self._shares_room = ""  # on the stage when a panel of the bench was asked for
         self._only: Collection[str] | None = None
         self.hidden_panels: set[str] = set()
         self.maximized: Card | None = None
         self.cards: dict[Area, Card] = {}
-        self._columns = [QSplitter(Qt.Orientation.Vertical, self) for _ in COLUMNS]
+        self._columns = [_Splitter(Qt.Orientation.Vertical, self) for _ in COLUMNS]
         for splitter, (_, areas) in zip(self._columns, COLUMNS, strict=True):
             for area in areas:
-                card = self.cards[area] = Card(area, self.panel)
+                card = self.cards[area] = Card(area, self._built)
                 card.turned.connect(self._arrange)
                 card.maximize_toggled.connect(self.toggle_maximized)
                 splitter.addWidget(card)
@@ -58,6 +72,26 @@ class Workspace(QSplitter):
             self._panels[name] = panel_classes()[name](self._session)
             self.card_of(name).take_in(self._panels[name])
         return self._panels[name]
+
+    def _built(self, name: str) -> Panel | None:
+        """Building several panels at once would freeze the window, so each waits for a turn of its own."""
+        if name not in self._panels:
+            self._unbuilt[self.card_of(name).area] = name
+            self._builder.start()
+        return self._panels.get(name)
+
+    def _build_one(self) -> None:
+        area, name = self._unbuilt.popitem()
+        if name in self.cards[area].names:
+            self.panel(name)
+        self._unbuilt.clear()
+        for card in self.cards.values():
+            card.turn()
+        self.rearranged.emit()
+
+    @property
+    def building(self) -> bool:
+        return bool(self._unbuilt)
 
     def card_of(self, name: str) -> Card:
         kind = panel_classes()[name]
@@ -86,7 +120,7 @@ class Workspace(QSplitter):
         if self.maximized not in (None, card):
             self.toggle_maximized(card)
         if card.area in ("stage", "bench"):
-            self._shares_room = self.cards["stage"].front if card.area == "bench" else None
+            self._shares_room = self.cards["stage"].wanted if card.area == "bench" else ""
         for each in self.cards.values():  # the next model may move the panel to another card
             each.prefer(name)
         self._offer()
@@ -136,7 +170,7 @@ class Workspace(QSplitter):
             for area in areas:
                 card = self.cards[area]
                 gives_way = area == "bench" and bool(
-                    stage and stage.wants_room and stage is not self._shares_room
+                    stage and stage.wants_room and stage.name != self._shares_room
                 )
                 card.setVisible(card is self.maximized or not (self.maximized or gives_way or not card.front))
                 card.maximize.show_icon("restore" if self.maximized else "maximize")

@@ -1,18 +1,18 @@
-"""Make the gallery's pictures from the real window: `python -m widgets.course.thumbnails [LESSON ...]`."""
+"""The gallery's pictures, from the real window."""
 
-import os
-import sys
-import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
 import pyqtgraph as pg
 from PIL import Image
-from PySide6.QtCore import QEventLoop, QRect, QSize, QTimer
-from PySide6.QtWidgets import QApplication
+from PySide6.QtCore import QRect, QSize
 
+from simulator import Run
 from simulator.lessons import course
+from simulator.opening import FIRST_EXPERIMENT
 from widgets.course.gallery import PICTURE, thumbnail_name
 from widgets.diagram.view import Diagram
+from widgets.exporting.unattended import hidden_window
 from widgets.generalisation.searching import SearchPanel
 from widgets.main_window import MainWindow
 from widgets.theme import theme
@@ -46,16 +46,6 @@ SCENES = {
 ROOMY = {"network": 2.9, "weight_images": 2.6}  # times the size in the gallery
 
 
-def settle(window: MainWindow) -> None:
-    for _ in range(3):  # a layout asks for another frame
-        while True:
-            loop = QEventLoop()
-            QTimer.singleShot(30, loop.quit)
-            loop.exec()
-            if window.settled:
-                break
-
-
 def inside_of(window: MainWindow, name: str) -> QRect:
     """The inside of the panel's first plot or diagram: its axes would be too small to read."""
     panel = window.panel(name)
@@ -72,16 +62,25 @@ def inside_of(window: MainWindow, name: str) -> QRect:
     return QRect(view.mapTo(window, inside.topLeft()), inside.size())
 
 
-def main(names: list[str]) -> None:
-    window = MainWindow()
-    window.show()
-    for name in names:
+def take() -> None:
+    with hidden_window(Run(FIRST_EXPERIMENT), dark=False) as (window, wait_for):
+        window.resize(1440, 900)
+
+        def settle() -> None:
+            for _ in range(3):  # a layout asks for another frame
+                wait_for(lambda: window.settled)
+
+        _picture_lessons(window, settle)
+
+
+def _picture_lessons(window: MainWindow, settle: Callable[[], None]) -> None:
+    for name in course.names():
         panel, setup = SCENES[name]
         run = course.bundled(name).start(setup)
         run.train()
-        window.session.open(lambda progress, run=run: run)  # type: ignore[misc]
+        window.session.open(lambda progress, run=run: run)
         window.workspace.show_panel(panel)
-        settle(window)
+        settle()
         if isinstance(searching := window.panel(panel), SearchPanel):
             searching.start()
         card = window.workspace.card_of(panel)
@@ -89,24 +88,15 @@ def main(names: list[str]) -> None:
         wanted = QSize(*PICTURE) * ROOMY.get(panel, 1.8)
         card.setFixedSize(wanted + QSize(200, 200))
         for _ in range(5):  # a plot gets only a share of what its card grows by
-            settle(window)
+            settle()
             card.setFixedSize(
                 (card.size() + wanted - inside_of(window, panel).size()).boundedTo(window.size() * 0.8)
             )
         for mode in ("light", "dark"):
             theme.choose(mode)
-            settle(window)
+            settle()
             image = Image.fromqimage(window.grab(inside_of(window, panel)).toImage()).convert("RGB")
             small = image.resize((2 * PICTURE[0], 2 * PICTURE[1]), Image.Resampling.LANCZOS)
             target = Path(str(course.FOLDER)) / "thumbnails" / thumbnail_name(name)
             small.quantize(96, Image.Quantize.FASTOCTREE).save(target, optimize=True)
         window.workspace.toggle_maximized(card)
-    window.guards.clear()
-    window.close()
-
-
-if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as home:  # the user's own layout and theme stay out of it
-        os.environ["BACKPROP_STUDIO_HOME"] = home
-        application = QApplication([])
-        main(sys.argv[1:] or list(course.names()))
