@@ -1,4 +1,4 @@
-"""Write the reference page, the manual's pictures and the gallery's thumbnails from the real program: python -m docs"""
+"""Write the reference page and every picture from the real program: python -m docs"""
 
 from docs import pictures, reference, thumbnails
 
