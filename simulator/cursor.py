@@ -36,7 +36,7 @@ class Place:
 def places(model: Model) -> tuple[Place, ...]:
     """Every place in order. A cursor is an index into these, and 0 is before anything is computed."""
     widths = tuple(layer.units for layer in model.architecture.layers) if model.architecture else ()
-    return _places(widths, model.unit_count, model.settings.value("competitive.rule") == "winner")
+    return _places(widths, model.unit_count, model.competes)
 
 
 @lru_cache(maxsize=8)

@@ -13,6 +13,7 @@ from simulator.experiment import (
     NetworkSettings,
     TrainingSettings,
 )
+from simulator.round_numbers import rounded
 from simulator.schema import S
 
 FULL_BATCH_ROWS = 2_000
@@ -116,7 +117,7 @@ def for_training(
     if network is not None and network.output == "linear":
         # The curvature of a squared error grows with the inputs to the output unit.
         rate = min(0.05, 0.5 / (int(network.hidden[-1]) if network.hidden else inputs))
-    return _filled(training, learning_rate=_rounded(rate / 5 if training.momentum else rate))
+    return _filled(training, learning_rate=rounded(rate / 5 if training.momentum else rate, 1))
 
 
 def map_columns(competitive: CompetitiveSettings) -> int:
@@ -134,7 +135,7 @@ def for_competitive(
     competitive = _filled(
         competitive,
         units=units if isinstance(competitive.start, str) else len(competitive.start),
-        learning_rate=_rounded(rate if alone else min(rate, 0.06 / rows)),
+        learning_rate=rounded(rate if alone else min(rate, 0.06 / rows), 1),
     )
     start, units = competitive.start, int(competitive.units)
     if not isinstance(start, str) and (not start or [len(row) for row in start] != [inputs] * units):
@@ -145,7 +146,3 @@ def for_competitive(
             'Use fewer units, or set competitive.start to "random".'
         )
     return _filled(competitive, radius=map_columns(competitive) / 2)
-
-
-def _rounded(rate: float) -> float:
-    return float(f"{rate:.1g}")

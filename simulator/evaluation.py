@@ -15,6 +15,11 @@ from simulator.speed import use_one_blas_thread
 BLOCK = 256  # rows in one pass
 
 
+def row_work(model: Model) -> int:
+    """About what one row's forward pass costs, in multiply-adds. An activation counts as 40."""
+    return model.network.parameter_count + 40 * sum(layer.units for layer in model.network.layers)
+
+
 def logits_and_outputs(model: Model, values: Floats, x: Floats) -> Floats:
     """The output layer's z and ŷ for (rows, inputs), as (2, rows, outputs)."""
     workspace = Workspace(model.network, min(len(x), 4 * BLOCK))
@@ -83,6 +88,14 @@ def nearest_units(model: Model, units: Floats, x: Floats) -> tuple[Integers, flo
     return nearest, competitive.quantize(rule, units, x, nearest)
 
 
+def regression_metrics(model: Model, name: PartName, part: Part, squared: Floats) -> dict[str, Floats]:
+    """From mean squared errors of the scaled target."""
+    metrics = {f"{name}_rmse": np.sqrt(squared) * model.preprocessing.target_deviation}
+    if part.y.min() < part.y.max():  # a constant target has no variance to explain
+        metrics[f"{name}_r2"] = 1 - squared / part.y.var()
+    return metrics
+
+
 def measure(model: Model, many: Floats, parts: Mapping[PartName, Part]) -> dict[str, Floats]:
     """Each metric on `parts`, for each row of `many` as the values."""
     metrics: dict[str, Floats] = {}
@@ -90,10 +103,8 @@ def measure(model: Model, many: Floats, parts: Mapping[PartName, Part]) -> dict[
         metrics[f"{name}_loss"], accuracy, squared = Scorer(model, part)(many).T
         if model.dataset.classes:
             metrics[f"{name}_accuracy"] = accuracy
-            continue
-        metrics[f"{name}_rmse"] = np.sqrt(squared) * model.preprocessing.target_deviation
-        if part.y.min() < part.y.max():  # a constant target has no variance to explain
-            metrics[f"{name}_r2"] = 1 - squared / part.y.var()
+        else:
+            metrics |= regression_metrics(model, name, part, squared)
     if model.unit_count and "train" in parts:
         errors = [nearest_units(model, units, parts["train"].x)[1] for units in model.units(many)]
         metrics["quantization_error"] = np.array(errors)

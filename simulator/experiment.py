@@ -4,7 +4,7 @@ The TOML file, the settings form, the error messages and the reference page all 
 """
 
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -346,6 +346,11 @@ class Experiment(Section):
         for name in key.split("."):
             found = getattr(found, name) if found is not None else None
         return found
+
+    def with_drawing(self, added: Iterable[DrawnPoint] = (), erased: Iterable[int] = ()) -> Self:
+        """Copied, not validated again, so that every edit on a timeline shares the earlier points."""
+        data = self.data.model_copy(update={"added": tuple(added), "erased": tuple(erased)})
+        return self.model_copy(update={"data": data})
 
     def changed(self, changes: Mapping[str, Any]) -> Self:
         """A copy with dotted keys set. None returns a key to its default, or removes a section."""

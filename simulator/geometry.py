@@ -1,6 +1,5 @@
 """Grids, contour lines and Voronoi cells in a rectangle."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -21,28 +20,6 @@ def padded(points: Floats, margin: float = 0.1) -> Bounds:
     room = np.where(high > low, margin * (high - low), np.maximum(1.0, margin * np.abs(high)))
     (left, bottom), (right, top) = (low - room).tolist(), (high + room).tolist()
     return Bounds(left, right, bottom, top)
-
-
-def round_up(value: float, steps: tuple[float, ...] = (1, 2, 5)) -> float:
-    """The least of the steps times a power of ten that covers `value`; 1 for nothing."""
-    if not 1e-300 < value < 1e300:
-        return 1.0 if value < 1 else 1e300
-    decade = 10.0 ** math.floor(math.log10(value))
-    return next(step * decade for step in (*steps, 10) if step * decade >= value * (1 - 1e-12))
-
-
-def reach(*arrays: Floats) -> float:
-    """A round number that covers the size of every value."""
-    return round_up(
-        max((float(np.abs(each).max(initial=0.0)) for each in arrays), default=0.0), (1, 2, 3, 4, 6)
-    )
-
-
-def span(*arrays: Floats) -> tuple[float, float]:
-    """Round numbers below and above every value."""
-    low, high = min(float(each.min()) for each in arrays), max(float(each.max()) for each in arrays)
-    step = round_up((high - low) / 4 or abs(high))
-    return step * math.floor(low / step), step * (math.floor(high / step) + 1)
 
 
 def grid(bounds: Bounds, side: int) -> Floats:

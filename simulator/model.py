@@ -143,6 +143,11 @@ class Model:
     def stops_early(self) -> bool:
         return self.architecture is not None and self.settings.training.early_stopping
 
+    @property
+    def competes(self) -> bool:
+        """Whether there is a competitive layer in which one unit wins. Hebb and Oja units do not."""
+        return bool(self.settings.value("competitive.rule") == "winner")
+
     @cached_property
     def batch_size(self) -> int:
         size = self.settings.training.batch_size if self.architecture else 1
@@ -215,6 +220,10 @@ class Model:
 
     def without_held_out(self) -> Self:
         return replace(self, parts={name: part for name, part in self.parts.items() if name != "held_out"})
+
+    def with_held_out(self) -> Self:
+        """Built afresh on the same rows, since a sealed snapshot's model lacks that part."""
+        return self.build(self.experiment, self.dataset)
 
 
 def _splitting(data: DataSettings, output: str | None) -> tuple[object, ...]:

@@ -10,9 +10,8 @@ from simulator.arrays import Floats, Integers
 from simulator.geometry import Bounds, contour, grid, padded, voronoi
 from simulator.model import Model
 
-Axes = (
-    tuple[int, int] | None
-)  # two base inputs; None for both of two inputs, or else the principal components
+# Two base inputs; None for both of two inputs, or else the principal components.
+Axes = tuple[int, int] | None
 
 _planes: WeakKeyDictionary[Model, dict[Axes, "Plane"]] = WeakKeyDictionary()
 
@@ -99,8 +98,7 @@ class Field:
 
 def affordable_side(model: Model, most: int, multiply_adds: float) -> int:
     """The side of the largest grid that costs no more than so many multiply-adds."""
-    units = sum(layer.units for layer in model.network.layers)
-    return int(np.clip(np.sqrt(multiply_adds / (model.network.parameter_count + 40 * units)), 12, most))
+    return int(np.clip(np.sqrt(multiply_adds / evaluation.row_work(model)), 12, most))
 
 
 def field(model: Model, values: Floats, plane: Plane, bounds: Bounds, side: int) -> Field:
@@ -143,7 +141,7 @@ def competitive_tiles(model: Model, values: Floats, side: int) -> list[Floats]:
     """The inputs' tiles, then each unit's: 1 where it is the nearest, or a Hebb or Oja unit's w·x."""
     x = grid(plane_of(model).bounds, side)
     outputs = model.units(values) @ x.T
-    if model.settings.value("competitive.rule") == "winner":
+    if model.competes:
         outputs[:] = (
             evaluation.nearest_units(model, model.units(values), x)[0] == np.arange(len(outputs))[:, None]
         )

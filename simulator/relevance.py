@@ -23,15 +23,15 @@ def _has_hidden_layers(model: Model) -> bool:
 
 
 def _has_map(model: Model) -> bool:
-    return _competes(model) and model.settings.value("competitive.map") != "none"
+    return model.competes and model.settings.value("competitive.map") != "none"
 
-
-_competes = _is("competitive.rule", "winner")
 
 _CONDITIONS: dict[str, Callable[[Model], bool]] = {
     **{f"data.{name}": _read_by_source(name) for name in ("rows", "noise", "classes", "trials")},
     **{f"network.{name}": _has_hidden_layers for name in ("activation", "dropout", "batch_norm", "residual")},
-    **{f"competitive.{name}": _competes for name in ("frequency_sensitive", "leak", "map")},
+    **{
+        f"competitive.{name}": lambda model: model.competes for name in ("frequency_sensitive", "leak", "map")
+    },
     "data.held_out": _has_network,
     "data.validation": _has_network,
     "data.train_rows": lambda model: kind_of(model.settings.data) != "exact" or len(model.dataset.y) > 50,

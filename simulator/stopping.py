@@ -9,6 +9,7 @@ import numpy as np
 from simulator.errors import StudioError
 from simulator.evaluation import measure
 from simulator.model import Model
+from simulator.round_numbers import rounded
 from simulator.state import State
 from simulator.wording import metric_name
 
@@ -67,10 +68,8 @@ def early(model: Model, state: State) -> Stop:
     training = model.settings.training
     why = f"Stopped early: no new best validation loss for {training.patience} epochs."
     why = "The epochs ran out after the best validation loss." if state.epoch == training.epochs else why
-    return Stop(
-        "early",
-        f"{why} The weights of epoch {state.best.epoch:,} are restored (validation loss {state.best.loss:.4g}).",
-    )
+    restored = f"The weights of epoch {state.best.epoch:,} are restored"
+    return Stop("early", f"{why} {restored} (validation loss {state.best.loss:.4g}).")
 
 
 def divergence(model: Model, state: State) -> Stop:
@@ -99,7 +98,7 @@ def divergence(model: Model, state: State) -> Stop:
         cause = (
             f"The learning rate, {rate:g}, is probably too large: each step overshoots further than the last."
         )
-    smaller = float(f"{min(rate / factor, 0.1):.1g}")
+    smaller = rounded(min(rate / factor, 0.1), 1)
     message = (
         f"Training diverged, and is paused at update {state.update:,}, before its numbers overflow. {cause}"
     )

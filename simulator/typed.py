@@ -1,11 +1,12 @@
 """Settings as text that a person types, and back."""
 
+import math
 import re
 from typing import Any
 
 from simulator.errors import StudioError
 from simulator.schema import Setting
-from simulator.wording import name_of, typed_number
+from simulator.wording import name_of
 
 
 def as_text(value: Any) -> str:
@@ -65,3 +66,18 @@ def _scalar(text: str, forms: list[dict[str, Any]], words: list[str]) -> Any:
             return text
         return int(value) if "integer" in kinds and value.is_integer() else value
     return text.strip()
+
+
+def typed_number(text: str) -> float:
+    """A number as people type it: with either minus sign or decimal mark, or as a percentage."""
+    cleaned = "".join(text.split()).replace("−", "-").replace(",", ".")
+    whole, comma, rest = text.strip().lstrip("+-−").partition(",")
+    if comma and len(rest) == 3 and rest.isdigit() and whole.strip("0"):
+        raise StudioError(f'"{text}" could be {whole}{rest} or {whole}.{rest}. Type one of those.')
+    try:
+        value = float(cleaned.removesuffix("%")) / (100 if cleaned.endswith("%") else 1)
+    except ValueError:
+        value = math.nan
+    if not math.isfinite(value):
+        raise StudioError(f'"{text}" is not a number.')
+    return value

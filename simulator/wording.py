@@ -5,7 +5,6 @@ import math
 import numpy as np
 
 from simulator.data.sources import kind_of
-from simulator.errors import StudioError
 from simulator.model import Model
 
 MOST_NOTES = 3
@@ -43,6 +42,10 @@ def sentence_case(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
 def number(value: float, places: int = 3, signed: bool = False) -> str:
     """With `places` decimals, or with an exponent where they would show nothing or too much."""
     sign = "−" if value < 0 else "+" if signed and value > 0 else ""
@@ -63,21 +66,6 @@ def brief(value: float, signed: bool = False, digits: int = 4) -> str:
 
 def metric_value(metric: str, value: float) -> str:
     return f"{value:.1%}" if metric.endswith("accuracy") else number(value, 4 if abs(value) < 0.1 else 3)
-
-
-def typed_number(text: str) -> float:
-    """A number as people type it: with either minus sign or decimal mark, or as a percentage."""
-    cleaned = "".join(text.split()).replace("−", "-").replace(",", ".")
-    whole, comma, rest = text.strip().lstrip("+-−").partition(",")
-    if comma and len(rest) == 3 and rest.isdigit() and whole.strip("0"):
-        raise StudioError(f'"{text}" could be {whole}{rest} or {whole}.{rest}. Type one of those.')
-    try:
-        value = float(cleaned.removesuffix("%")) / (100 if cleaned.endswith("%") else 1)
-    except ValueError:
-        value = math.nan
-    if not math.isfinite(value):
-        raise StudioError(f'"{text}" is not a number.')
-    return value
 
 
 def output_names(model: Model) -> tuple[str, ...]:
@@ -107,7 +95,7 @@ def data_summary(model: Model) -> str:
 
 def unit_error_formula(model: Model) -> str:
     """One row's share of the quantization error."""
-    along = model.settings.value("competitive.rule") != "winner"
+    along = not model.competes
     return "squared distance to the " + ("line along w" if along else "nearest unit")
 
 

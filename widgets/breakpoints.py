@@ -5,7 +5,8 @@ from PySide6.QtWidgets import QDialog, QLineEdit, QListWidget, QWidget
 
 from simulator.errors import StudioError
 from simulator.stopping import Breakpoint
-from simulator.wording import metric_name, typed_number
+from simulator.typed import typed_number
+from simulator.wording import metric_name
 from widgets.controls import STRETCH, Button, Choice, column, label, row
 from widgets.session import Session
 

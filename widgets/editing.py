@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QMenu, QWidget
 from simulator.errors import StudioError
 from simulator.model import Model
 from simulator.run import Run
-from simulator.wording import typed_number
+from simulator.typed import typed_number
 from widgets.session import Session
 
 NOTCH = 0.1  # what one click of the wheel adds to a weight

@@ -7,7 +7,7 @@ from simulator.cursor import Grain, Place
 from simulator.evaluation import classify, logits_and_outputs
 from simulator.network.architecture import Layer
 from simulator.snapshot import Snapshot
-from simulator.wording import name_of, number, sentence_case
+from simulator.wording import brief, name_of, number, sentence_case
 
 
 def narrate(snapshot: Snapshot, slot: int, grain: Grain) -> str:
@@ -58,9 +58,7 @@ def narrate_probe(snapshot: Snapshot, x: Floats) -> str:
 def _verdict(snapshot: Snapshot, slot: int) -> str:
     outputs, y = snapshot.trace.workspace.plane(-1, "a")[slot], snapshot.trace.y[slot]
     if len(outputs) == 1:
-        return f"The output is ŷ = {number(outputs[0], 4)} and the target is t = {y:.4g}".replace(
-            "= -", "= −"
-        )
+        return f"The output is ŷ = {number(outputs[0], 4)} and the target is t = {brief(y)}"
     return f"The true class, {snapshot.model.dataset.classes[int(y)]}, gets ŷ = {number(outputs[int(y)], 4)}"
 
 

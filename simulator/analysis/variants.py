@@ -9,6 +9,7 @@ import numpy as np
 from simulator.errors import StudioError
 from simulator.experiment import Experiment
 from simulator.model import Model
+from simulator.round_numbers import rounded
 from simulator.schema import Setting, settings_of
 from simulator.typed import as_text, from_text
 
@@ -81,7 +82,7 @@ def _spanned(setting: Setting, first: str, last: str, count: int) -> list[Any]:
         raise StudioError(f"A range of {setting.key} must run from one number to another.")
     spaced = np.geomspace if 0 < 16 * min(low, high) <= max(low, high) else np.linspace
     whole = isinstance(low, int) and isinstance(high, int)
-    inner = [round(at) if whole else float(f"{at:.3g}") for at in spaced(low, high, max(2, count))[1:-1]]
+    inner = [round(at) if whole else rounded(at, 3) for at in spaced(low, high, max(2, count))[1:-1]]
     return [[value] if layered else value for value in dict.fromkeys([low, *inner, high])]
 
 
@@ -99,5 +100,5 @@ def suggested_values(key: str, model: Model) -> list[Any]:
     if isinstance(value, int):
         return sorted({max(1, value // 10), max(1, value // 3), value})
     if isinstance(value, float):
-        return [float(f"{value * factor:.3g}") for factor in (0.1, 1, 10)]
+        return [rounded(value * factor, 3) for factor in (0.1, 1, 10)]
     return [word for word in settings_of(Experiment)[key].choices if word != "auto"]

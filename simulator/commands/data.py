@@ -1,12 +1,11 @@
 """Show how a table is read."""
 
 import argparse
-import json
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, get_args
 
-from simulator.commands.terminal import progress_bar
+from simulator.commands import terminal
 from simulator.data.dataset import Task
 
 if TYPE_CHECKING:
@@ -31,13 +30,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--decimal", choices=(".", ","), metavar="MARK", help='the decimal mark, "." or ","')
     parser.add_argument("--encoding", metavar="NAME", help="the text's encoding, such as cp1250")
-    parser.add_argument("--json", action="store_true", help="print JSON")
+    terminal.add_json(parser)
 
 
 def main(arguments: argparse.Namespace) -> None:
     from simulator.data.tables import read_table  # slow, and every command's module loads at start-up
 
-    with progress_bar("Reading") as progress:
+    with terminal.progress_bar("Reading") as progress:
         table = read_table(
             arguments.table,
             target=arguments.target,
@@ -49,11 +48,14 @@ def main(arguments: argparse.Namespace) -> None:
             encoding=arguments.encoding,
             progress=progress,
         )
-    print(_as_json(table) if arguments.json else _as_text(table))
+    if arguments.json:
+        terminal.print_json(_report(table))
+    else:
+        print(_as_text(table))
 
 
-def _as_json(table: "Table") -> str:
-    report = {
+def _report(table: "Table") -> dict[str, object]:
+    return {
         "rows": table.rows,
         "target": table.target,
         "task": table.task,
@@ -64,7 +66,6 @@ def _as_json(table: "Table") -> str:
         "reading": table.parsed.reading,
         "notes": table.notes,
     }
-    return json.dumps(report, indent=2)
 
 
 def _as_text(table: "Table") -> str:

@@ -53,7 +53,7 @@ def blank(task: Task, classes: int = 2) -> Experiment:
 
 
 def drawn_rows(model: Model, part: Part) -> Part:
-    return _rows_of(part, np.arange(np.searchsorted(part.rows, len(model.dataset.y)), len(part)))
+    return part.take(np.arange(np.searchsorted(part.rows, len(model.dataset.y)), len(part)))
 
 
 def widened(bounds: Bounds, places: Floats) -> Bounds:
@@ -72,11 +72,7 @@ def shown_rows(model: Model, part: Part, most: int) -> tuple[Part, Part]:
     if given > most:
         ranks = part.rows[:given] * (5**0.5 - 1) / 2 % 1  # spread evenly, whatever the rows' order
         chosen = np.sort(np.argpartition(ranks, most)[:most])
-    return _rows_of(part, chosen), drawn
-
-
-def _rows_of(part: Part, places: Integers) -> Part:
-    return Part(part.rows[places], part.x[places], part.y[places])
+    return part.take(chosen), drawn
 
 
 @dataclass(frozen=True, slots=True)
@@ -235,9 +231,7 @@ class _Sheet:
         experiment = self.model.experiment
         if len(self.added) > max(MOST_DRAWN, len(experiment.data.added)):
             raise StudioError(f"A drawing holds at most {MOST_DRAWN:,} added, moved or relabelled points.")
-        # Copied, not validated again: every edit on the timeline then shares the earlier points.
-        data = experiment.data.model_copy(update={"added": tuple(self.added), "erased": tuple(self.erased)})
-        return experiment.model_copy(update={"data": data})
+        return experiment.with_drawing(self.added, self.erased)
 
 
 def _drawn(x: Floats, y: float, part: PartName) -> DrawnPoint:

@@ -27,12 +27,14 @@ class Part:
     def __len__(self) -> int:
         return len(self.rows)
 
+    def take(self, places: Integers) -> "Part":
+        return Part(self.rows[places], self.x[places], self.y[places])
+
     def sample(self, most: int) -> "Part":
         """All of the rows, or `most` of them, always the same ones."""
         if len(self) <= most:
             return self
-        chosen = np.sort(generator(0, Purpose.SAMPLE).choice(len(self), most, replace=False))
-        return Part(self.rows[chosen], self.x[chosen], self.y[chosen])
+        return self.take(np.sort(generator(0, Purpose.SAMPLE).choice(len(self), most, replace=False)))
 
 
 def split_rows(dataset: Dataset, data: DataSettings) -> dict[PartName, Integers]:

@@ -9,7 +9,7 @@ from simulator.experiment import Experiment
 from simulator.lessons.lesson import Check, Lesson, Selected
 from simulator.schema import plain, settings_of
 from simulator.snapshot import Snapshot
-from simulator.wording import typed_number
+from simulator.typed import typed_number
 
 METRICS = (
     "epoch",

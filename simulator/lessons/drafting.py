@@ -13,8 +13,7 @@ from simulator.lessons.checks import METRICS
 from simulator.lessons.lesson import Analysis, Check, Lesson, Plan, Selected, Stopped
 from simulator.schema import plain, settings_of
 from simulator.snapshot import Snapshot
-from simulator.typed import as_text, from_text
-from simulator.wording import typed_number
+from simulator.typed import as_text, from_text, typed_number
 
 
 @dataclass(frozen=True, slots=True)

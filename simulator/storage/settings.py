@@ -49,14 +49,7 @@ def unpack_settings(description: Description) -> Iterator[tuple[Experiment, Expe
         added = (*added[: each.added.kept], *(points[place] for place in each.added.more))
         erased = erased[: each.erased.kept] + each.erased.more
         asked, decided = (Experiment.from_dict(keys) for keys in (each.asked, each.decided))
-        yield with_drawing(asked, added, erased), with_drawing(decided, added, erased)
-
-
-def with_drawing(
-    experiment: Experiment, added: tuple[DrawnPoint, ...], erased: tuple[int, ...]
-) -> Experiment:
-    data = experiment.data.model_copy(update={"added": added, "erased": erased})
-    return experiment.model_copy(update={"data": data})
+        yield asked.with_drawing(added, erased), decided.with_drawing(added, erased)
 
 
 def _keys(experiment: Experiment) -> dict[str, Any]:

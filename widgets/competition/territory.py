@@ -48,7 +48,7 @@ def survey(moment: Moment, plane: Plane, extent: Bounds) -> Territory:
     if (parameter := moment.selection.parameter) is not None and parameter >= model.unit_slice.start:
         selected = (parameter - model.unit_slice.start) // snapshot.units.shape[1]
     found = Territory(plane, plane.project(snapshot.units), selected)
-    if clusters.competes(model):
+    if model.competes:
         _add_clusters(found, moment, extent)
     else:
         _add_directions(found, moment, extent)

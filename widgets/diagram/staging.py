@@ -8,9 +8,9 @@ from simulator import evaluation, plane
 from simulator.analysis.narration import narrate, narrate_probe
 from simulator.arrays import Floats, Integers
 from simulator.cursor import Phase
-from simulator.geometry import reach
 from simulator.network.architecture import Layer
 from simulator.network.workspace import Workspace
+from simulator.round_numbers import reach
 from simulator.snapshot import Snapshot
 from simulator.wording import name_of, output_names
 from widgets.diagram.scene import Column, Link, Quantity, Reading, Scene

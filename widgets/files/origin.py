@@ -8,7 +8,6 @@ from simulator.data.sources import BUILT_IN
 from simulator.experiment import Experiment
 from simulator.folders import user_folder
 from simulator.snapshot import Snapshot
-from simulator.storage.settings import with_drawing
 from simulator.timeline import Edit
 
 
@@ -56,7 +55,7 @@ class Origin:
         if kept is None:
             return []
         drawn, before = ((each.experiment.data.added, each.experiment.data.erased) for each in (now, kept))
-        settings = [with_drawing(each.experiment, (), ()) for each in (now, kept)]
+        settings = [each.experiment.with_drawing() for each in (now, kept)]
         found = {
             self.homeless: bool(self.homeless),
             "weights that you set": not set(now.by_hand) <= set(kept.by_hand),

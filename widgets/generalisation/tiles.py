@@ -13,9 +13,9 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 from simulator.analysis.generalisation.sketches import MOST_ROWS, Sketch
 from simulator.arrays import Floats
 from simulator.data.split import PartName
-from simulator.geometry import reach
 from simulator.model import Model
 from simulator.plane import plane_of
+from simulator.round_numbers import reach
 from simulator.wording import PART_NAMES
 from widgets.controls import column, row
 from widgets.plots.legend import Key, Legend

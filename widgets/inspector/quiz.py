@@ -7,7 +7,8 @@ from PySide6.QtWidgets import QLineEdit, QSizePolicy, QWidget
 
 from simulator.analysis.inspector.rounding import Line, is_right
 from simulator.errors import StudioError
-from simulator.wording import brief, typed_number
+from simulator.typed import typed_number
+from simulator.wording import brief
 from widgets.controls import Button, Caption, row
 from widgets.theme import restyle, theme
 

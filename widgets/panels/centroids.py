@@ -60,14 +60,14 @@ class CentroidsPanel(Panel):
 
     @classmethod
     def title_for(cls, model: Model) -> str:
-        return cls.title if clusters.competes(model) else "Direction"
+        return cls.title if model.competes else "Direction"
 
     def prepare(self, moment: Moment) -> tuple[Territory, str]:
         model, snapshot, probe = moment.model, moment.snapshot, moment.selection.probe
         plane = plane_of(model, self.slice.axes)
         if held := self._held:
             plane = held if held.basis is plane.basis else plane
-        elif clusters.competes(model):
+        elif model.competes:
             plane = holding(plane, plane.project(snapshot.units))
         else:  # Hebb's weights grow without end, and following them would shrink the rows to a dot
             plane = holding(plane, plane.project(np.vstack([snapshot.units, 0 * snapshot.units])), most=0.3)
@@ -89,7 +89,7 @@ class CentroidsPanel(Panel):
         self.plot.show_selection(moment)
         if (flat := model.preprocessing.base_inputs == 1) == self.plot.y_axis.style["showValues"]:
             self.plot.y_axis.setStyle(showValues=not flat)  # with one input, height means nothing
-        self.k_means.setVisible(clusters.competes(model))
+        self.k_means.setVisible(model.competes)
         self._fit_reference(model)
         self.sentence.setVisible(model.architecture is None)
         self.sentence.setText(sentence or "Pause, then step by phase to see one row's turn.")
@@ -129,9 +129,7 @@ class CentroidsPanel(Panel):
             paint_units(canvas, found, centres)
 
     def _fit_reference(self, model: Model) -> None:
-        wanted = (
-            (model.train, model.unit_count) if self.k_means.isChecked() and clusters.competes(model) else ()
-        )
+        wanted = (model.train, model.unit_count) if self.k_means.isChecked() and model.competes else ()
         if self._job and self._job.cancelled:  # from the timeline bar
             self.k_means.setChecked(False)
             wanted = ()
@@ -158,7 +156,7 @@ class CentroidsPanel(Panel):
         )
         tip = ""
         if unit is not None and moment and self.territory and unit < moment.model.unit_count:
-            wins = f", {moment.snapshot.state.wins[unit]:,} wins" * clusters.competes(moment.model)
+            wins = f", {moment.snapshot.state.wins[unit]:,} wins" * moment.model.competes
             tip = f"Unit {unit + 1}{wins}. Drag to move it."
             tip += f"<p>{clusters.STARVED_MEANS}</p>" * (unit in self.territory.starved)
         self.plot.setToolTip(tip)

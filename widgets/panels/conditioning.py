@@ -8,8 +8,9 @@ from PySide6.QtWidgets import QLineEdit
 from simulator.analysis.rules import conditioning
 from simulator.analysis.rules.conditioning import PRESETS, Trials
 from simulator.arrays import Floats
-from simulator.geometry import Bounds, round_up
+from simulator.geometry import Bounds
 from simulator.model import Model
+from simulator.round_numbers import round_up
 from simulator.wording import number
 from widgets.controls import STRETCH, Button, Caption, Choice, column, holder, label, row
 from widgets.moment import Moment

@@ -16,8 +16,8 @@ from simulator.arrays import Floats
 from simulator.errors import Progress, StudioError
 from simulator.evaluation import predict
 from simulator.experiment import CrossValidationSettings
-from simulator.geometry import round_up
 from simulator.model import Model
+from simulator.round_numbers import round_up
 from simulator.schema import settings_of
 from simulator.typed import as_text, from_text
 from simulator.wording import number, sentence_case

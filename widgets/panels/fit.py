@@ -8,8 +8,9 @@ from PySide6.QtWidgets import QWidget
 from simulator import evaluation
 from simulator.arrays import Floats, Integers
 from simulator.data.split import PartName
-from simulator.geometry import Bounds, padded, reach
+from simulator.geometry import Bounds, padded
 from simulator.model import Model
+from simulator.round_numbers import reach
 from simulator.wording import PART_NAMES, metric_value
 from widgets.controls import Caption, Choice, column, row
 from widgets.moment import Moment

@@ -9,8 +9,8 @@ from simulator.analysis.generalisation.sweeps import GOAL, SEEDS, Summary, Sweep
 from simulator.analysis.variants import suggested_values, title_of, value_text
 from simulator.errors import Progress, StudioError
 from simulator.model import Model
-from simulator.typed import as_text
-from simulator.wording import number, sentence_case, typed_number
+from simulator.typed import as_text, typed_number
+from simulator.wording import number, sentence_case
 from widgets.controls import STRETCH, Caption, column, label, row
 from widgets.generalisation.fit_curves import FitCurves
 from widgets.generalisation.searching import SearchPanel

@@ -9,8 +9,8 @@ from PySide6.QtWidgets import QWidget
 
 from simulator.analysis.rules import clusters
 from simulator.defaults import map_columns
-from simulator.geometry import reach
 from simulator.model import Model
+from simulator.round_numbers import reach
 from widgets.controls import Caption, Choice, column, row
 from widgets.moment import Moment
 from widgets.panel import Area, Panel
@@ -131,7 +131,7 @@ class WeightImagesPanel(Panel):
         selected = selection.unit[1] if selection.unit and selection.unit[0] == 0 else None
         if layer and competitive:
             selected = selection.competitor
-            if clusters.competes(model):  # these are rows, not weights with a sign: ink on paper
+            if model.competes:  # these are rows, not weights with a sign: ink on paper
                 ends = math.floor(min(0.0, weights.min() + 1e-9)), math.ceil(weights.max() - 1e-9)
                 scale = Scale.rising(*ends, theme.colours.ink)
                 columns = map_columns(layer) if layer.map == "grid" else None
@@ -142,7 +142,7 @@ class WeightImagesPanel(Panel):
 
     def draw(self, moment: Moment, prepared: Pictures) -> None:
         model = moment.model
-        as_rows = prepared.competitive and clusters.competes(model)
+        as_rows = prepared.competitive and model.competes
         self.layer.show_value(prepared.competitive)
         self.layer.setVisible(model.architecture is not None)
         self.layer.setEnabled(model.unit_count > 0)

@@ -3,8 +3,8 @@
 import numpy as np
 
 from simulator.arrays import Integers
-from simulator.geometry import reach
 from simulator.model import Model
+from simulator.round_numbers import reach
 from widgets.controls import Button, Caption, Choice, column, row
 from widgets.diagram.scene import QUANTITIES, QUANTITY_NAMES, Quantity
 from widgets.diagram.staging import quantity_of

@@ -4,8 +4,9 @@ import numpy as np
 import pyqtgraph as pg
 
 from simulator.analysis.rules import clusters
-from simulator.geometry import Bounds, round_up
+from simulator.geometry import Bounds
 from simulator.model import Model
+from simulator.round_numbers import round_up
 from widgets.controls import column, plain_tip
 from widgets.moment import Moment
 from widgets.panel import Panel
@@ -34,7 +35,7 @@ class WinsPanel(Panel):
 
     @classmethod
     def applies(cls, model: Model) -> bool:
-        return clusters.competes(model)
+        return model.competes
 
     def _unit_at(self, x: float) -> int | None:
         return round(x) - 1 if 1 <= round(x) <= len(self._wins) else None

@@ -9,7 +9,7 @@ import pyqtgraph as pg
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QFontMetrics
 
-from simulator.geometry import round_up
+from simulator.round_numbers import round_up
 from simulator.wording import brief
 from widgets.theme import theme
 

@@ -8,7 +8,8 @@ import numpy as np
 import pyqtgraph as pg
 
 from simulator.arrays import Floats
-from simulator.geometry import Bounds, round_up
+from simulator.geometry import Bounds
+from simulator.round_numbers import round_up
 from widgets.plots.plot import Plot, decimated, pen
 from widgets.theme import theme
 

@@ -7,9 +7,10 @@ import numpy as np
 from simulator import plane as planes
 from simulator.arrays import Floats
 from simulator.evaluation import predict
-from simulator.geometry import Bounds, reach, span
+from simulator.geometry import Bounds
 from simulator.model import Model
 from simulator.plane import Axes, Plane
+from simulator.round_numbers import reach, span
 from widgets.plots.plane import PlanePlot
 from widgets.plots.plot import pen, show_segments
 from widgets.plots.points import MOST_SHOWN

@@ -13,6 +13,7 @@ from threadpoolctl import ThreadpoolController
 from simulator.arrays import Floats
 from simulator.defaults import ROWS_TO_TRAIN
 from simulator.errors import Progress, StudioError, unwatched
+from simulator.evaluation import regression_metrics
 from simulator.libraries import scikit_learn
 from simulator.model import Model
 from simulator.speed import use_one_blas_thread
@@ -163,9 +164,9 @@ def _metrics(model: Model, predict: Callable[[Floats], Floats]) -> dict[str, flo
             right = outputs[np.arange(len(part)), part.y.astype(np.int64)]
             metrics[f"{name}_loss"] = float(-np.log(np.maximum(right, np.finfo(float).eps)).mean())
             metrics[f"{name}_accuracy"] = float(np.mean(outputs.argmax(axis=1) == part.y))
-            continue
-        squared = float(np.square(outputs[:, 0] - part.y).mean())
-        metrics[f"{name}_rmse"] = squared**0.5 * model.preprocessing.target_deviation
-        if part.y.min() < part.y.max():
-            metrics[f"{name}_r2"] = 1 - squared / float(part.y.var())
+        else:
+            squared = np.square(outputs[:, 0] - part.y).mean()
+            metrics |= {
+                key: float(each) for key, each in regression_metrics(model, name, part, squared).items()
+            }
     return metrics

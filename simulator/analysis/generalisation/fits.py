@@ -124,8 +124,7 @@ def scoring_part(model: Model, trial: Trial) -> tuple[PartName, Part]:
     if model.settings.data.validation_rows is not None:
         return "validation", model.parts["validation"]
     part = model.parts["held_out"]
-    chosen = np.isin(part.rows, trial.rows)
-    return "held_out", Part(part.rows[chosen], part.x[chosen], part.y[chosen])
+    return "held_out", part.take(np.flatnonzero(np.isin(part.rows, trial.rows)))
 
 
 def fit(model: Model, trial: Trial, criterion: Criterion, progress: Progress = unwatched) -> Iterator[Fit]:

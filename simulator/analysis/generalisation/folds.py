@@ -9,6 +9,7 @@ from simulator.arrays import Floats, Integers
 from simulator.errors import StudioError
 from simulator.libraries import scikit_learn
 from simulator.model import Model
+from simulator.wording import counted
 
 Folds = int | Literal["leave_one_out"] | Sequence[Sequence[int]]
 
@@ -46,8 +47,8 @@ def make_folds(model: Model, folds: Folds) -> list[Integers]:
         present, sizes = np.unique(y, return_counts=True)
         if (fewest := int(sizes.min())) < count:
             raise StudioError(
-                f'The class "{model.dataset.classes[int(present[sizes.argmin()])]}" has only {fewest} '
-                f"training row{'s' * (fewest > 1)}, too few to put one in each of {count:,} folds. "
+                f'The class "{model.dataset.classes[int(present[sizes.argmin()])]}" has only '
+                f"{counted(fewest, 'training row')}, too few to put one in each of {count:,} folds. "
                 + (f"Use at most {fewest} folds, or leave one out." if fewest > 1 else "Use leave one out.")
             )
     model_selection = scikit_learn("model_selection")

@@ -24,9 +24,9 @@ KEPT_VALUES_BYTES = 256 * 2**20
 
 
 def whole_model(experiment: Experiment | Model, progress: Progress = unwatched) -> Model:
-    """With its held-out rows, which a sealed snapshot's model lacks: a search must know what to avoid."""
+    """With its held-out rows: a search must know what to avoid."""
     if isinstance(experiment, Model):
-        model = Model.build(experiment.experiment, experiment.dataset)
+        model = experiment.with_held_out()
     else:
         model = Model.build(experiment, progress=progress)
     if model.architecture is None:

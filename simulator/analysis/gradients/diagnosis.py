@@ -9,6 +9,7 @@ import numpy as np
 from simulator.arrays import Floats
 from simulator.model import Model
 from simulator.network.architecture import Layer
+from simulator.round_numbers import rounded
 from simulator.snapshot import Snapshot
 from simulator.trace import Trace
 from simulator.wording import brief, number
@@ -48,7 +49,7 @@ class Flow:
     def comparison(self) -> str:
         if self.ratio is None:
             return f"the {'last' if self.gradients[0] else 'first'} layer's gradient is zero"
-        times = float(f"{max(self.ratio, 1 / self.ratio):.2g}")
+        times = rounded(max(self.ratio, 1 / self.ratio), 2)
         amount = f"{times:,.0f}" if 10 <= times < 1e10 else brief(times)
         size = (
             f"{amount} times {'smaller' if self.ratio > 1 else 'larger'} than" if times > 1 else "as large as"

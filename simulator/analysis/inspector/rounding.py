@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from simulator.analysis.inspector.arithmetic import Matrix, Step, Term
+from simulator.round_numbers import rounded
 from simulator.wording import brief, number
 
 MOST_EXTRA_DIGITS = 9
@@ -56,7 +57,7 @@ def written(value: float, extra: int = 0) -> str:
     """A round number, such as a learning rate, gets no trailing zeros."""
     if not math.isfinite(value):  # an optimizer's squared gradient can overflow
         return number(value)
-    if value == 0 or math.isclose(value, float(f"{value:.4g}"), rel_tol=1e-15):
+    if value == 0 or math.isclose(value, rounded(value, 4), rel_tol=1e-15):
         return brief(value + 0.0)
     decimals = places(value, extra)
     if 1e-4 <= abs(value) < 1e6:
@@ -146,4 +147,4 @@ def is_right(line: Line, typed: float) -> bool:
         return True
     if before is not None and abs(typed - value) > abs(value - before) / 4:
         return False
-    return abs(typed - value) <= 0.005 * abs(value) or typed == float(f"{value:.2g}")
+    return abs(typed - value) <= 0.005 * abs(value) or typed == rounded(value, 2)

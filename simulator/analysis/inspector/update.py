@@ -8,6 +8,7 @@ from simulator.analysis.inspector.arithmetic import Call, Expression, Step, Term
 from simulator.analysis.inspector.chain_rule import LETTERS
 from simulator.network.architecture import Parameter
 from simulator.trace import Trace
+from simulator.wording import counted
 
 _NAMES = {"weights": "weight", "biases": "bias", "scale": "scale", "shift": "shift"}
 
@@ -68,9 +69,7 @@ def _direction(trace: Trace, index: int, g: Term, steps: list[Step]) -> tuple[Te
 
     def unbiased(moment: Term, which: int, beta: float) -> Term:
         count, letter = trace.before.optimizer_steps + 1, moment.symbol
-        sentence = (
-            f"The average began at zero; after {count:,} step{'s' * (count > 1)}, this undoes that pull."
-        )
+        sentence = f"The average began at zero; after {counted(count, 'step')}, this undoes that pull."
         corrected = moment / Term(rf"1 - \beta_{which}^n", "bias correction", 1 - beta**count)
         return add(
             sentence,

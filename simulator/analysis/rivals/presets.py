@@ -12,6 +12,7 @@ from simulator.errors import StudioError
 from simulator.experiment import Experiment
 from simulator.model import Model
 from simulator.relevance import matters
+from simulator.round_numbers import rounded
 from simulator.schema import Setting, settings_of
 from simulator.typed import as_text, from_text
 
@@ -34,7 +35,7 @@ def _over(title: str, key: str, values: Iterable[Any], shared: Variant | None = 
 
 
 def _times(rate: float, *factors: float) -> list[float]:
-    return [float(f"{rate * factor:.2g}") for factor in factors]
+    return [rounded(rate * factor, 2) for factor in factors]
 
 
 def presets(model: Model) -> list[Preset]:
@@ -50,7 +51,7 @@ def _of_a_network(model: Model) -> list[Preset]:
     settings, rows, hidden = model.settings, len(model.train), model.network.layers[:-1]
     if critical := critical_rate(model):
         # Two digits of 0.95 × the critical rate can round up to it, so this one has three.
-        rates = [*_times(critical, 0.05, 0.5), float(f"{0.958 * critical:.3g}")]
+        rates = [*_times(critical, 0.05, 0.5), rounded(0.958 * critical, 3)]
         paces: list[float | str] = [rates[0], rates[0], 0.1]
     else:
         automatic = settings.training.model_copy(update={"learning_rate": "auto"})
@@ -81,7 +82,7 @@ def _of_a_network(model: Model) -> list[Preset]:
 def _of_competition(model: Model) -> list[Preset]:
     rate = "competitive.learning_rate"
     found = [_over("Three learning rates", rate, _times(model.settings.value(rate), 0.1, 1, 10))]
-    if model.settings.value("competitive.rule") != "winner":
+    if not model.competes:
         return [*found, _over("Hebb and Oja", "competitive.rule", ["hebb", "oja"])]
     plain = {"competitive.frequency_sensitive": None, "competitive.leak": None}
     remedies: tuple[dict[str, Any], ...] = (

@@ -139,8 +139,7 @@ class Race:
     def _rival(self, place: int, leader: Model, progress: Progress) -> Rival | StudioError:
         base = self._base
         if base is None or base.dataset is not leader.dataset or base.experiment != leader.experiment:
-            # Built afresh, since a sealed leader's model lacks the held-out rows that an adopted rival needs.
-            base = self._base = Model.build(leader.experiment, leader.dataset)
+            base = self._base = leader.with_held_out()  # which a rival needs once it is adopted
             self._checked = set()
         if self._unvaried is None:
             # Kept, so that bringing one rival into the window does not pass its settings on to the others.

@@ -19,20 +19,17 @@ from simulator.snapshot import Snapshot
 from simulator.speed import use_one_blas_thread
 
 ROWS_BEFORE_JUDGING = 10  # for each unit
+K_MEANS_STARTS = 8
 STARVED_MEANS = (
     "A starved unit has won under a tenth of an equal share and is still nearest to few rows, "
     "or is now nearest to none."
 )
 
 
-def competes(model: Model) -> bool:
-    return bool(model.settings.value("competitive.rule") == "winner")
-
-
 def starved(snapshot: Snapshot) -> NDArray[np.bool_]:
     """For each unit. Wins alone would keep flagging a unit that was rescued, and miss one dragged away."""
     model, wins = snapshot.model, snapshot.state.wins
-    if not competes(model) or wins.sum() < ROWS_BEFORE_JUDGING * len(wins):
+    if not model.competes or wins.sum() < ROWS_BEFORE_JUDGING * len(wins):
         return np.zeros(len(wins), np.bool_)
     rarely_won: NDArray[np.bool_] = wins < wins.mean() / 10
     if model.settings.value("competitive.frequency_sensitive"):  # the nearest unit need not be the winner
@@ -46,7 +43,7 @@ def starved(snapshot: Snapshot) -> NDArray[np.bool_]:
 def map_links(model: Model) -> Integers:
     """The (links, 2) pairs of units that are next to each other on the chain or grid."""
     layer = model.settings.competitive
-    if layer is None or layer.map == "none" or not competes(model):
+    if layer is None or layer.map == "none" or not model.competes:
         return np.zeros((0, 2), np.int64)
     columns, units = map_columns(layer), np.arange(model.unit_count)
     across, down = units[1:][units[1:] % columns > 0], units[columns:]
@@ -67,14 +64,14 @@ class KMeans:
     error: float  # measured as the quantization error is
 
 
-def k_means(model: Model, progress: Progress = unwatched, starts: int = 8) -> KMeans:
+def k_means(model: Model, progress: Progress = unwatched) -> KMeans:
     """The best of several batch fits to the training rows: a centre for each unit, or each distinct row."""
     cluster = scikit_learn("cluster")
     x = model.curve_parts["train"].x[:, : model.preprocessing.base_inputs]
     count, fits = min(model.unit_count, len(np.unique(x, axis=0))), []
     use_one_blas_thread()  # scikit-learn puts back the count that it finds, and the engine needs one
-    for seed in range(starts):
-        progress(seed / starts)
+    for seed in range(K_MEANS_STARTS):
+        progress(seed / K_MEANS_STARTS)
         fits.append(cluster.KMeans(count, n_init=1, random_state=seed).fit(x))
     centres = min(fits, key=lambda fit: fit.inertia_).cluster_centers_
     return KMeans(centres, nearest_units(model, centres, model.train.x)[1])
@@ -104,6 +101,6 @@ def first_component(model: Model) -> Component:
 def pictures(model: Model, values: Floats, competitive: bool) -> Floats:
     """The weights as (units, height, width). A competing unit stands for rows, so it gets their scale."""
     weights = model.units(values) if competitive else model.network.layers[0].matrix(values).T
-    if competitive and competes(model):
+    if competitive and model.competes:
         weights = model.preprocessing.own_inputs(weights)
     return weights.reshape(len(weights), *(model.dataset.image_shape or (1, -1)))

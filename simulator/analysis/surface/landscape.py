@@ -8,10 +8,11 @@ import numpy as np
 
 from simulator.arrays import Floats
 from simulator.errors import StudioError
-from simulator.evaluation import Scorer
-from simulator.geometry import Bounds, contour, grid, round_up
+from simulator.evaluation import Scorer, row_work
+from simulator.geometry import Bounds, contour, grid
 from simulator.model import Model
 from simulator.plane import Plane
+from simulator.round_numbers import round_up
 from simulator.run import Run
 
 SIDES = (8, 20, 48, 100)  # of the grids, from the first picture to the last
@@ -88,8 +89,7 @@ class Landscape:
     def __init__(self, model: Model) -> None:
         rows, network = model.curve_parts["train"], model.network
         self._scorer = Scorer(model, rows)
-        units = sum(layer.units for layer in network.layers)
-        self.work = len(rows) * (network.parameter_count + 40 * units)  # multiply-adds for one height
+        self.work = len(rows) * row_work(model)  # multiply-adds for one height
         self.identity = (model.train, network, model.settings.training.loss)
 
     def heights(self, plane: Plane, points: Floats) -> Floats:
@@ -137,10 +137,10 @@ class Relief:
 class Survey:
     """Measures a plane on finer and finer grids, a little at a time."""
 
-    def __init__(self, landscape: Landscape, plane: Plane, sides: tuple[int, ...] = SIDES) -> None:
+    def __init__(self, landscape: Landscape, plane: Plane) -> None:
         self.landscape, self.plane = landscape, plane
         self.relief: Relief | None = None  # of the finest grid that is complete
-        self._sides = [sides[0], *(side for side in sides[1:] if side**2 * landscape.work <= MOST_WORK)]
+        self._sides = [SIDES[0], *(side for side in SIDES[1:] if side**2 * landscape.work <= MOST_WORK)]
         self._total, self._done = sum(side**2 for side in self._sides), 0
         self._measured = np.zeros(0)
 

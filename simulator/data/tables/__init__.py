@@ -4,22 +4,16 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from simulator.data.dataset import Task
-from simulator.data.own_tables import SUFFIXES
-from simulator.data.tables.columns import Kind
 from simulator.data.tables.inputs import read_inputs
 from simulator.data.tables.numbers import DecimalMark
 from simulator.data.tables.parsing import ParsedTable, parse_table
-from simulator.data.tables.roles import ChosenRole, Column, Role, Table, interpret
+from simulator.data.tables.roles import ChosenRole, Column, Table, interpret
 from simulator.errors import Progress, unwatched
 
 __all__ = [
-    "SUFFIXES",
     "ChosenRole",
     "Column",
-    "DecimalMark",
-    "Kind",
     "ParsedTable",
-    "Role",
     "Table",
     "interpret",
     "parse_table",

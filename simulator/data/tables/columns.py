@@ -11,9 +11,10 @@ import pyarrow.compute as pc
 from simulator.arrays import Floats, Integers
 from simulator.data.tables.dates import read_dates
 from simulator.data.tables.limits import MAX_CATEGORIES
-from simulator.data.tables.names import counted, folded, quoted, tidied, words
+from simulator.data.tables.names import folded, quoted, tidied, words
 from simulator.data.tables.numbers import GAPS, among, number_label
 from simulator.errors import StudioError
+from simulator.wording import counted
 
 Kind = Literal["number", "category", "text"]
 

@@ -13,10 +13,11 @@ import pyarrow.compute as pc
 from simulator.arrays import Integers
 from simulator.data.tables.layout import Layout, extent, filled, find_layout
 from simulator.data.tables.limits import check_size
-from simulator.data.tables.names import column_names, counted, quoted
+from simulator.data.tables.names import column_names, quoted
 from simulator.data.tables.numbers import is_number
 from simulator.data.tables.sources import Origin, Row, open_source
 from simulator.errors import Progress, StudioError
+from simulator.wording import counted
 
 _HEAD_ROWS = 120
 _CHUNK_CELLS = 40_000  # a few milliseconds of holding the GIL

@@ -10,10 +10,11 @@ from simulator.data.dataset import Feature
 from simulator.data.tables.columns import label_codes
 from simulator.data.tables.dates import read_dates
 from simulator.data.tables.grid import Grid, read_grid
-from simulator.data.tables.names import column_names, counted, folded, listed, position, quoted
+from simulator.data.tables.names import column_names, folded, listed, position, quoted
 from simulator.data.tables.numbers import DecimalMark, is_number, read_numbers
 from simulator.data.tables.parsing import GRID_SHARE, settle_decimals
 from simulator.errors import Progress, StudioError, unwatched
+from simulator.wording import counted
 
 
 def read_inputs(

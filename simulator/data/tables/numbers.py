@@ -16,22 +16,8 @@ DecimalMark = Literal[".", ","]
 
 _PIECE = 50_000  # cells; the slowest kind take some 40 ms
 
-GAPS: tuple[str, ...] = (
-    "",
-    "?",
-    "NA",
-    "N/A",
-    "n/a",
-    "#N/A",
-    "<NA>",
-    "NaN",
-    "nan",
-    "NAN",
-    "NULL",
-    "null",
-    "\\N",
-)
-GAPS += ("#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!")
+_SPREADSHEET_ERRORS = ("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!")
+GAPS = ("", "?", "NA", "N/A", "n/a", "<NA>", "NaN", "nan", "NAN", "NULL", "null", "\\N", *_SPREADSHEET_ERRORS)
 # Among words, these could be labels.
 NUMBER_GAPS = (*GAPS, "na", "Na", "n.a.", "Null", "None", "none", "missing", "-", "--", "–", "—", ".", "..")
 

@@ -11,9 +11,10 @@ from simulator.arrays import Floats
 from simulator.data.dataset import Dataset, Feature, Task
 from simulator.data.tables.columns import EMPTY, ROW_NUMBERS, Kind, TypedColumn
 from simulator.data.tables.limits import MAX_CATEGORIES
-from simulator.data.tables.names import counted, listed, position, quoted, words
+from simulator.data.tables.names import listed, position, quoted, words
 from simulator.data.tables.parsing import ParsedTable
 from simulator.errors import StudioError
+from simulator.wording import counted
 
 Role = Literal["input", "target", "ignored"]
 ChosenRole = Literal["input", "category", "ignored"]
