@@ -1,5 +1,6 @@
 """From the command to a usable window, with and without compiled kernels, and the memory that it takes."""
 
+import compileall
 import gc
 import os
 import subprocess
@@ -8,6 +9,7 @@ import tempfile
 import time
 from collections.abc import Iterator
 from itertools import pairwise
+from pathlib import Path
 from typing import Any
 
 from benchmarks.figures import Figure
@@ -72,6 +74,8 @@ def _launch(seconds: float = 0, **variables: str) -> list[float]:
 
 
 def measure() -> Iterator[Figure]:
+    for package in ("simulator", "widgets"):  # as installing does
+        compileall.compile_dir(Path(__file__).parent.parent / package, quiet=1)
     with tempfile.TemporaryDirectory() as empty:
         shown, ready, freeze, *_ = _launch(BACKPROP_STUDIO_CACHE=empty)
     yield Figure(

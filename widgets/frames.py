@@ -71,7 +71,9 @@ class Frames(QObject):
         for panel in self._workspace.visible_panels():
             shown, since = self._drawn.get(panel, ((), 0.0))
             resting = moment.racing and self._began - since < panel.interval
-            if panel.stale or (shown != content and not resting):
+            if panel.interval and self._session.moment is None:
+                self._wanted = True  # the very first frame does not wait for the slower panels
+            elif panel.stale or (shown != content and not resting):
                 panel.stale, self._drawn[panel] = False, (content, self._began)
                 due.append(panel)
         self._worker.submit(self._prepare, moment, due)

@@ -4,6 +4,8 @@ from typing import ClassVar
 
 import numpy as np
 import pyqtgraph as pg
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QPen
 
 from simulator.model import CURVE_ROWS, Model
 from simulator.snapshot import Snapshot
@@ -13,7 +15,7 @@ from widgets.moment import Moment
 from widgets.panel import Area, Panel
 from widgets.plots.curves import Curve, CurvePlot
 from widgets.plots.legend import Key, Legend
-from widgets.plots.plot import pen
+from widgets.plots.plot import pen, show_segments
 from widgets.plots.points import brush, part_colour
 from widgets.session import Session
 from widgets.theme import theme
@@ -40,7 +42,7 @@ class MetricPanel(Panel):
         self.logarithmic.setVisible(self.can_be_logarithmic)
         self._snapshot: Snapshot | None = None
         self._pointed: float | None = None  # an epoch
-        self._now = self.plot.dots(z=5)
+        self._now = self.plot.line(z=5)
         self._pointer = self.plot.add(pg.InfiniteLine())
         self._pointer.hide()
         self._invitation = self.plot.add(
@@ -90,13 +92,12 @@ class MetricPanel(Panel):
             self._invitation.setColor(theme.colours.muted)
             self._invitation.setPos(self.plot.box.viewRect().center())
         ends = np.array([(each.x[-1], each.y[-1]) for each in prepared if not each.faint]).reshape(-1, 2)
-        self._now.setData(
-            ends[:, 0],
-            self.plot.heights(ends[:, 1]),
-            size=theme.px(6),
-            pen=None,
-            brush=brush(theme.colours.violet),
-        )
+        ends[:, 1] = self.plot.heights(ends[:, 1])
+        # Very short strokes of a round pen: far cheaper to move each frame than a scatter plot.
+        strokes = np.stack([ends, ends + np.array([self.plot.box.viewRect().width() / 1000, 0])], axis=1)
+        dot = QPen(pen(theme.colours.violet, theme.px(6)))
+        dot.setCapStyle(Qt.PenCapStyle.RoundCap)
+        show_segments(self._now, strokes, dot)
         self._show_legend()
 
     def _point_at(self, place: tuple[float, float] | None) -> None:

@@ -31,6 +31,24 @@ def pen(colour: str, width: float = 1.0, style: str = "solid", opacity: float = 
     return made
 
 
+class _FillsTheView:
+    """pyqtgraph works an item's exact bounds out several times a frame; the view's are as good, and free."""
+
+    getViewBox: Callable[[], Any]
+
+    def boundingRect(self) -> QRectF:
+        box = self.getViewBox()
+        return QRectF(box.viewRect()) if isinstance(box, pg.ViewBox) else QRectF()
+
+
+class _Line(_FillsTheView, pg.PlotCurveItem):
+    pass
+
+
+class _Dots(_FillsTheView, pg.ScatterPlotItem):
+    pass
+
+
 class Plot(pg.PlotWidget):
     """Its owner sets the view. Items keep their colours, so set their pens whenever they are drawn."""
 
@@ -92,10 +110,10 @@ class Plot(pg.PlotWidget):
             self.set_view(view)
 
     def line(self, z: float = 0) -> pg.PlotCurveItem:
-        return self.add(pg.PlotCurveItem(antialias=True, skipFiniteCheck=True), z)
+        return self.add(_Line(antialias=True, skipFiniteCheck=True), z)
 
     def dots(self, z: float = 0) -> pg.ScatterPlotItem:
-        return self.add(pg.ScatterPlotItem(antialias=True), z)
+        return self.add(_Dots(antialias=True), z)
 
     def picture(self, z: float = -10) -> "Picture":
         made: Picture = self.add(Picture(), z)
