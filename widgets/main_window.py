@@ -6,7 +6,7 @@ from functools import partial
 from importlib import import_module
 
 from PySide6.QtCore import QByteArray, QChildEvent, QCoreApplication, QSize, Signal
-from PySide6.QtGui import QCloseEvent, QPainter, QPaintEvent
+from PySide6.QtGui import QCloseEvent, QGuiApplication, QPainter, QPaintEvent
 from PySide6.QtWidgets import QDialog, QMainWindow, QMenu, QWidget
 
 from simulator.errors import StudioError
@@ -125,6 +125,8 @@ class MainWindow(QMainWindow):
         self.session.close()
         while self.on_close:
             self.on_close.pop()()
+        if QGuiApplication.platformName() == "offscreen":
+            QGuiApplication.clipboard().clear()  # that platform frees it after Python has gone, and crashes
 
     def childEvent(self, event: QChildEvent) -> None:
         if event.polished() and isinstance(child := event.child(), QDialog | QMenu):
