@@ -1,21 +1,20 @@
 """The dialog that sets breakpoints."""
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QLineEdit, QListWidget, QWidget
+from PySide6.QtWidgets import QLineEdit, QListWidget, QWidget
 
 from simulator.errors import StudioError
 from simulator.stopping import Breakpoint
 from simulator.typed import typed_number
 from simulator.wording import metric_name
 from widgets.controls import STRETCH, Button, Choice, column, label, row
+from widgets.forms import Dialog
 from widgets.session import Session
+from widgets.theme import theme
 
 
-class BreakpointDialog(QDialog):
+class BreakpointDialog(Dialog):
     def __init__(self, parent: QWidget, session: Session) -> None:
-        super().__init__(parent)
-        self.setWindowTitle("Stop at")
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        super().__init__(parent, "Stop at")
         self._session = session
         snapshot = session.moment.snapshot if session.moment else None
         self._breakpoints = list(snapshot.breakpoints) if snapshot else []
@@ -30,11 +29,12 @@ class BreakpointDialog(QDialog):
         self.side = Choice("Which way it crosses", [("reaches", "above"), ("falls to", "below")])
         self.value = QLineEdit(placeholderText="such as 200, 0.05 or 95%")
         self.value.setAccessibleName("Value")
-        self.value.setMinimumWidth(190)
+        self.value.setMinimumWidth(theme.px(190))
         self.value.returnPressed.connect(self._add)
         self.list = QListWidget()
         self.list.setAccessibleName("Breakpoints")
-        self.problem = label(role="bad")
+        self.problem, self.heading = label(role="bad"), label(role="muted")
+        self.remove = Button("Remove", self._remove, tip="Remove the selected breakpoint")
         layout = column(
             row(
                 label("Pause when"),
@@ -45,12 +45,12 @@ class BreakpointDialog(QDialog):
             ),
             label("Checked after every epoch, at any speed. Held-out rows never stop training.", "small"),
             self.problem,
+            self.heading,
             self.list,
-            row(Button("Remove", self._remove), STRETCH, Button("Done", self._finish)),
+            row(self.remove, STRETCH, Button("Done", self._finish)),
             spacing=8,
         )
-        layout.setContentsMargins(16, 16, 16, 16)
-        self.setLayout(layout)
+        self.lay_out(layout)
         self._suit_side("epoch")
         self._list()
         self.value.setFocus()
@@ -85,6 +85,8 @@ class BreakpointDialog(QDialog):
 
     def _list(self) -> None:
         self.problem.clear()
+        self.heading.setText("Training pauses when:" if self._breakpoints else "No breakpoint is set.")
+        self.remove.setEnabled(bool(self._breakpoints))
         self.list.clear()
         self.list.addItems([str(each) for each in self._breakpoints])
         self.list.setCurrentRow(self.list.count() - 1)

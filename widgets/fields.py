@@ -14,6 +14,7 @@ from simulator.schema import Setting
 from simulator.typed import as_text, from_text
 from simulator.wording import name_of
 from widgets.controls import Choice, column, holder, row
+from widgets.forms import entry
 from widgets.theme import restyle, theme
 
 Commit = Callable[[Any, bool], object]  # the new value, and whether it continues a drag
@@ -37,9 +38,8 @@ class Field:
 class Typed(Field):
     def __init__(self, setting: Setting, commit: Commit) -> None:
         super().__init__(setting, commit)
-        self.widget = self.line = QLineEdit()
+        self.widget = self.line = entry(setting.title)
         self.line.editingFinished.connect(self._finish)
-        self.line.returnPressed.connect(self.line.clearFocus)  # so that Space plays again
 
     def _finish(self) -> None:
         if self.line.isModified():
@@ -69,7 +69,6 @@ class Slid(Typed):
         self._counts, self._dragging = setting.key == "data.train_rows", False
         self.slider.valueChanged.connect(self._slide)
         self.slider.sliderReleased.connect(self._release)
-        self.line.setAccessibleName(setting.title)
         self.line.setStyleSheet("padding-left: 3px; padding-right: 1px")
         self.widget = holder(row(self.slider, self.line, spacing=4))
 

@@ -31,7 +31,7 @@ Index = QModelIndex | QPersistentModelIndex
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Sheet:
+class LayerSheet:
     model: Model
     layer: int
     quantity: Quantity
@@ -42,14 +42,10 @@ class Sheet:
     pixels: Pixels
 
 
-def _shortened(name: str, most: int = 26) -> str:
-    return name if len(name) <= most else f"{name[: most // 2]}…{name[-most // 2 :]}"
-
-
 class Cells(QAbstractTableModel):
     def __init__(self, parent: "WeightTable", editor: Editor) -> None:
         super().__init__(parent)
-        self.sheet: Sheet | None = None
+        self.sheet: LayerSheet | None = None
         self._editor = editor
 
     def rowCount(self, parent: Index | None = None) -> int:
@@ -65,7 +61,7 @@ class Cells(QAbstractTableModel):
             return (
                 f"unit {section + 1}"
                 if orientation == Qt.Orientation.Horizontal
-                else _shortened(self.sheet.row_names[section])
+                else self.sheet.row_names[section]
             )
         return None
 
@@ -121,8 +117,9 @@ class WeightTable(QTableView):
         self.setAccessibleName("Weight table")
         self.setSelectionMode(QTableView.SelectionMode.ContiguousSelection)
         self.setTabKeyNavigation(False)
+        self.verticalHeader().setTextElideMode(Qt.TextElideMode.ElideMiddle)
 
-    def show_sheet(self, sheet: Sheet, selected: int | None) -> None:
+    def show_sheet(self, sheet: LayerSheet, selected: int | None) -> None:
         old = self.cells.sheet
         self._following = True
         if old is None or (old.row_names, old.indices.shape, old.layer) != (
@@ -133,7 +130,7 @@ class WeightTable(QTableView):
             self.cells.beginResetModel()
             self.cells.sheet = sheet
             self.cells.endResetModel()
-        self.verticalHeader().setFixedWidth(self.verticalHeader().sizeHint().width())
+        self.verticalHeader().setFixedWidth(min(theme.px(180), self.verticalHeader().sizeHint().width()))
         self.cells.sheet = sheet
         self.horizontalHeader().setDefaultSectionSize(theme.px(78))
         self.verticalHeader().setMinimumSectionSize(theme.px(18))

@@ -21,7 +21,7 @@ STYLES = ("solid", "dashed", "dotted")
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Field:
+class Lineup:
     """Every rival at one moment of the run."""
 
     standings: tuple[Standing, ...] = ()
@@ -51,7 +51,7 @@ class Rivalry(QObject):
         self._session = session
         self.race: Race | None = None
         self._lock = threading.Lock()  # held by the thread that is moving the race
-        self._last: tuple[Race | None, Field] = (None, Field())
+        self._last: tuple[Race | None, Lineup] = (None, Lineup())
         self._catching_up: Job | None = None
         session.opened.connect(self.stop)
         session.jobs.polled.connect(self._after_catching_up)
@@ -76,15 +76,15 @@ class Rivalry(QObject):
     def _replace(self, race: Race | None) -> None:
         if self._catching_up:
             self._catching_up.cancel()
-        self.race, self._catching_up, self._last = race, None, (None, Field())
+        self.race, self._catching_up, self._last = race, None, (None, Lineup())
         self.changed.emit()
 
-    def field(self, leader: Snapshot) -> Field:
+    def field(self, leader: Snapshot) -> Lineup:
         """For the frame thread. Pass the result to `keep_up` when it is drawn."""
         race, (known, last), deadline = self.race, self._last, time.perf_counter() + FRAME_SECONDS
         if race is None:
-            return Field()
-        last = last if known is race else Field()
+            return Lineup()
+        last = last if known is race else Lineup()
         if last.leader is leader:
             return last
 
@@ -94,23 +94,23 @@ class Rivalry(QObject):
 
         if self._lock.acquire(blocking=False):
             try:
-                self._last = race, (field := Field(race.follow(leader, hurry), leader))
+                self._last = race, (field := Lineup(race.follow(leader, hurry), leader))
                 return field
             except Cancelled:
                 pass
             finally:
                 self._lock.release()
         shown = last.leader and last.leader.sealed == leader.sealed
-        return Field(last.standings, last.leader, behind=True) if shown else Field(behind=True)
+        return Lineup(last.standings, last.leader, behind=True) if shown else Lineup(behind=True)
 
-    def keep_up(self, field: Field) -> None:
+    def keep_up(self, field: Lineup) -> None:
         if field.behind and self.race and not self._catching_up:
             race = self.race
 
             def catch_up(run: Run) -> None:
                 with self._lock:
                     leader = run.snapshot()
-                    self._last = race, Field(race.follow(leader, self._session.progress), leader)
+                    self._last = race, Lineup(race.follow(leader, self._session.progress), leader)
 
             self._catching_up = self._session.send(catch_up, title="Running the rivals")
 

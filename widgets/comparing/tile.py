@@ -18,7 +18,7 @@ from widgets.theme import theme
 BAR_WIDTH = 52  # fixed, or a scale's numbers would resize the picture that they come from
 
 
-class Tile(QFrame):
+class RivalTile(QFrame):
     def __init__(self, place: int, adopt: Callable[[], object]) -> None:
         super().__init__()
         self.setObjectName("card")

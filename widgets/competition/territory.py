@@ -1,6 +1,6 @@
 """What the plot of competitive units shows of one moment. It is gathered off the GUI thread."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -104,19 +104,3 @@ def _add_contest(found: Territory, moment: Moment) -> None:
             found.distances = np.stack([np.broadcast_to(row, ends.shape), ends], axis=1)
         if place.phase == "move" and not probe:
             found.moves = np.stack([before, plane.project(contest.after)], axis=1)[contest.rates > 0]
-
-
-def holding(plane: Plane, places: Floats, most: float = np.inf) -> Plane:
-    """The plane, widened to show these places too, by up to `most` times its size on each side.
-
-    It grows in steps, so that the axes hold still.
-    """
-    edges = np.reshape(plane.bounds, (2, 2))  # (axis, low or high)
-    size = edges[:, 1:] - edges[:, :1]
-    beyond = np.column_stack([edges[:, 0] - places.min(axis=0), places.max(axis=0) - edges[:, 1]]) / size
-    if beyond.max() <= -0.02:
-        return plane
-    steps = np.where(
-        beyond > -0.02, 1.5 ** np.ceil(np.log(np.maximum(1.1 * beyond + 0.1, 0.1)) / np.log(1.5)), 0
-    )
-    return replace(plane, bounds=Bounds(*(edges + np.minimum(steps, most) * size * (-1, 1)).ravel().tolist()))

@@ -1,17 +1,14 @@
 """Writing a lesson's text and tasks, and saving it as one file."""
 
 import re
-from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, cast
 
-from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import (
-    QDialog,
     QFormLayout,
     QPlainTextEdit,
-    QScrollArea,
     QTabWidget,
     QWidget,
 )
@@ -24,8 +21,9 @@ from widgets.controls import STRETCH, Button, column, holder, label, row
 from widgets.course.guide import check_for_the_window
 from widgets.course.prose import Prose, lay_out
 from widgets.course.task_form import TaskForm, line_box, text_box
+from widgets.errand import Errand
 from widgets.files.choosing import Answer, ask, file_to_write, remember
-from widgets.jobs import Callback, Job
+from widgets.forms import Dialog, scrolled
 from widgets.session import Session
 from widgets.theme import theme
 
@@ -37,15 +35,13 @@ $$a formula on its own line$$
 [Weights](show:weights)    [Play](do:play)"""
 
 
-class Editor(QDialog):
+class Editor(Dialog):
     saved = Signal(str)  # the file's path
 
     def __init__(self, window: QWidget, session: Session, lesson: Lesson) -> None:
-        super().__init__(window)
-        self.setWindowTitle("Write a lesson")
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self._session, self._lesson, plan = session, lesson, lesson.plan
-        self._jobs: dict[str, Job] = {}
+        super().__init__(window, "Write a lesson")
+        self._lesson, plan = lesson, lesson.plan
+        self._previewing, self._saving = Errand(session, self), Errand(session, self)
         self.title = line_box("The lesson's title", plan.title, "Shown above the text")
         self.text = text_box(
             "The lesson's text", plan.text, "A short explanation. An empty line starts a paragraph."
@@ -62,8 +58,7 @@ class Editor(QDialog):
         self.remove = Button("Remove this task", self._remove, tip="Take the task in front out of the lesson")
         self.save = Button("Save…", self._save, role="primary", tip="As one file that needs no other")
         self.preview, self.fault = Prose("Preview"), label(role="bad", wrap=True)
-        scroller = QScrollArea(widgetResizable=True)
-        scroller.setWidget(holder(column(self.preview, STRETCH)))
+        scroller = scrolled(column(self.preview, STRETCH))
         side = holder(
             column(
                 label("Preview", "muted"), scroller, label("You can write", "muted"), label(MARKUP, "small")
@@ -71,10 +66,7 @@ class Editor(QDialog):
         )
         side.setFixedWidth(theme.px(300))
         buttons = row(self.add, self.remove, STRETCH, Button("Cancel", self.reject), self.save)
-        layout = column(row(self.tabs, side, spacing=16), self.fault, buttons, spacing=10)
-        layout.setContentsMargins(16, 12, 16, 12)
-        self.setLayout(layout)
-        self.resize(min(theme.px(1020), window.width()), min(theme.px(540), window.height()))
+        self.lay_out(column(row(self.tabs, side, spacing=16), self.fault, buttons, spacing=10), (1020, 540))
         self._typing = QTimer(self, singleShot=True, interval=250)
         self._typing.timeout.connect(self._preview)
         for each in (self.text, self.closing):
@@ -119,12 +111,7 @@ class Editor(QDialog):
             self.fault.clear()
             self.preview.show_text(text)
 
-        self._start("preview", lambda job: lay_out(spans(text)), show)
-
-    def _start(self, name: str, work: Callable[[Job], object], done: Callback) -> None:
-        if name in self._jobs:
-            self._jobs[name].cancel()
-        self._jobs[name] = self._session.jobs.start(work, done, failed=self.fault.setText)
+        self._previewing.start(lambda job: lay_out(spans(text)), show, failed=self.fault.setText)
 
     def _keys(self) -> dict[str, Any]:
         tasks = []
@@ -146,14 +133,18 @@ class Editor(QDialog):
         except StudioError as error:
             self.fault.setText(str(error))
             return
-        self._start(
-            "save", lambda job: check_for_the_window(lesson, job.progress), lambda _: self._write(lesson)
+        self._saving.start(
+            lambda job: check_for_the_window(lesson, job.progress),
+            lambda _: self._write(lesson),
+            failed=self.fault.setText,
         )
 
     def _write(self, lesson: Lesson) -> None:
         stem = "-".join(re.findall(r"\w+", lesson.plan.title.lower())) or "lesson"
         if path := file_to_write(self, "Save the lesson", "Lessons", f"{stem}.toml"):
-            self._start("save", lambda job: save_lesson(lesson, path), lambda _: self._finish(path))
+            self._saving.start(
+                lambda job: save_lesson(lesson, path), lambda _: self._finish(path), failed=self.fault.setText
+            )
 
     def _finish(self, path: Path) -> None:
         remember(path)
@@ -172,6 +163,6 @@ class Editor(QDialog):
 
     def done(self, result: int) -> None:
         self._typing.stop()
-        for job in self._jobs.values():
-            job.cancel()
+        self._previewing.cancel()
+        self._saving.cancel()
         super().done(result)

@@ -4,12 +4,13 @@ from functools import partial
 
 from PySide6.QtCore import QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QKeyEvent, QPainter, QPainterPath, QPaintEvent, QPen, QPixmap
-from PySide6.QtWidgets import QAbstractButton, QDialog, QGridLayout, QScrollArea, QWidget
+from PySide6.QtWidgets import QAbstractButton, QGridLayout, QWidget
 
 from simulator.lessons import course
-from widgets.controls import STRETCH, Button, column, holder, label, row
+from widgets.controls import STRETCH, Button, column, label, row
 from widgets.course import progress
 from widgets.course.page import paint_tick
+from widgets.forms import Dialog, scrolled
 from widgets.theme import DARK, theme
 
 PICTURE = (176, 100)  # on screen; the files have twice as many pixels each way
@@ -61,13 +62,11 @@ class LessonCard(QAbstractButton):
             painter.drawPixmap(frame, self.picture, QRectF(self.picture.rect()))
 
 
-class Gallery(QDialog):
+class Gallery(Dialog):
     chosen = Signal(str)
 
     def __init__(self, window: QWidget, current: str | None) -> None:
-        super().__init__(window)
-        self.setWindowTitle("The course")
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        super().__init__(window, "The course")
         entries = course.contents()
         self.cards = {entry.name: LessonCard(entry, entry.name == current) for entry in entries}
         pitch = theme.px(PICTURE[0]) + 2 * _MARGIN + _GAP
@@ -83,15 +82,12 @@ class Gallery(QDialog):
             page.addWidget(label(group, "title"))
             page.addLayout(grid)
             page.addSpacing(8)
-        self._scroller = QScrollArea(widgetResizable=True)
-        self._scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self._scroller.setWidget(holder(page))
+        self._scroller = scrolled(page)
         left = progress.unfinished()
         self.count = label(f"{len(entries) - len(left)} of {len(entries)} lessons finished", "muted")
         layout = column(self._scroller, row(self.count, STRETCH, Button("Close", self.reject)), spacing=10)
-        layout.setContentsMargins(18, 14, 12, 12)
-        self.setLayout(layout)
-        self.resize(across * pitch + 44, window.height() - 40)
+        self.lay_out(layout)
+        self.resize(across * pitch + 46, window.height() - 40)
         self._first = self.cards[current if current in self.cards else (left or entries)[0].name]
 
     def open(self) -> None:

@@ -9,7 +9,7 @@ from PySide6.QtGui import QCursor, QPainter, QPixmap
 
 from simulator.data.drawing import REACH, Brush, Stroke, Tool
 from simulator.geometry import Bounds
-from widgets.drawing.strip import Strip
+from widgets.drawing.strip import ToolStrip
 from widgets.drawing.toolbox import Toolbox, tools_for
 from widgets.jobs import Job
 from widgets.plots.plot import Drag, pen
@@ -30,7 +30,7 @@ class Easel(QObject):
     def __init__(self, plot: "PlanePlot", session: Session) -> None:
         super().__init__(plot)
         self._plot, self._session, self._toolbox = plot, session, Toolbox.of(session)
-        self.strip = Strip(plot, self._toolbox)
+        self.strip = ToolStrip(plot, self._toolbox)
         self._stroke: Stroke | None = None
         self._path: list[tuple[float, float]] = []  # not yet sent
         self._pointer = (0.0, 0.0)

@@ -5,17 +5,18 @@ from functools import partial
 from pyqtgraph.graphicsItems.ScatterPlotItem import renderSymbol
 from PySide6.QtCore import QEvent, QLocale, Qt, QTimer
 from PySide6.QtGui import QDoubleValidator, QIcon, QPixmap
-from PySide6.QtWidgets import QLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import QLayout, QWidget
 
 from simulator.data.drawing import Tool
-from widgets.controls import Button, Choice, plain_tip, row
+from widgets.controls import Button, Choice, row
 from widgets.drawing.toolbox import TOOLS, Toolbox
+from widgets.forms import entry
 from widgets.plots.plot import Plot, pen
 from widgets.plots.points import SHAPES, brush
 from widgets.theme import theme
 
 
-class Strip(QWidget):
+class ToolStrip(QWidget):
     def __init__(self, plot: Plot, toolbox: Toolbox) -> None:
         super().__init__(plot)
         self._plot, self._toolbox = plot, toolbox
@@ -42,15 +43,12 @@ class Strip(QWidget):
         }
         self.classes = Choice("The class to draw (C)", on_choice=toolbox.choose, role="quiet")
         self.classes.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        self.value = QLineEdit()
-        self.value.setAccessibleName("The target of the points you draw")
-        self.value.setToolTip(plain_tip(self.value.accessibleName()))
+        self.value = entry("Target", "The target of the points you draw")
         self.value.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         validator = QDoubleValidator(self.value)
         validator.setLocale(QLocale.c())
         self.value.setValidator(validator)
         self.value.textEdited.connect(self._type)
-        self.value.returnPressed.connect(self.value.clearFocus)
         self.held_out = Button(
             "held out",
             lambda: toolbox.hold_out(not toolbox.held_out),

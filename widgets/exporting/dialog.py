@@ -6,12 +6,13 @@ from pathlib import Path
 
 from PySide6.QtCore import QMimeData, Qt
 from PySide6.QtGui import QGuiApplication, QImage, QPixmap
-from PySide6.QtWidgets import QCheckBox, QDialog, QFormLayout, QLabel, QProgressBar
+from PySide6.QtWidgets import QCheckBox, QFormLayout, QLabel, QProgressBar
 
 from widgets.controls import STRETCH, Button, Choice, column, label, row
 from widgets.exporting.figure import Figure, bring_into_view, write_picture
 from widgets.exporting.film import Recording, once_drawn, write_gif
 from widgets.files.choosing import file_to_write
+from widgets.forms import Dialog
 from widgets.jobs import Job
 from widgets.main_window import MainWindow
 from widgets.panel import panel_classes
@@ -24,11 +25,9 @@ FORMATS = {
 }
 
 
-class PictureDialog(QDialog):
+class PictureDialog(Dialog):
     def __init__(self, window: MainWindow, stem: str, panel: str, kind: str) -> None:
-        super().__init__(window)
-        self.setWindowTitle("Export a picture")
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        super().__init__(window, "Export a picture")
         self._ready = False  # whether the window shows the subject yet
         self._window, self._session, self._stem = window, window.session, stem
         self._recording: Recording | None = None
@@ -64,9 +63,8 @@ class PictureDialog(QDialog):
         form.addRow(label("Format"), self.format)
         buttons = row(self.copy, STRETCH, Button("Cancel", self.reject), self.save)
         layout = column(form, self.preview, self.note, self.progress, buttons, spacing=10)
-        layout.setContentsMargins(16, 16, 16, 16)
         layout.setSizeConstraint(layout.SizeConstraint.SetFixedSize)
-        self.setLayout(layout)
+        self.lay_out(layout)
         self.progress.hide()
         self._session.pause()
         self._session.noticed.emit(None)

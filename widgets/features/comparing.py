@@ -1,4 +1,4 @@
-"""The way to the loss surface and to rivals."""
+"""The way to rivals."""
 
 from typing import cast
 
@@ -7,7 +7,7 @@ from widgets.comparing.rivalry import Rivalry
 from widgets.main_window import MainWindow
 from widgets.panels.compare import ComparePanel
 
-ORDER = 30
+ORDER = 25
 
 
 def install(window: MainWindow) -> None:
@@ -18,14 +18,6 @@ def install(window: MainWindow) -> None:
         cast(ComparePanel, window.panel("compare")).choose()
 
     window.action_table.add(
-        Action(
-            "loss_surface",
-            "Analyse",
-            "Loss surface",
-            lambda: workspace.show_panel("surface"),
-            tip="Contours of the loss, with the path of descent",
-            enabled=lambda: "surface" in workspace.applicable(),
-        ),
         Action(
             "compare",
             "Analyse",

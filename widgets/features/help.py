@@ -4,14 +4,16 @@ from importlib.metadata import PackageNotFoundError, version
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence
-from PySide6.QtWidgets import QDialog, QGridLayout, QMessageBox
+from PySide6.QtWidgets import QGridLayout, QMessageBox
 
 from widgets.actions import Action
 from widgets.controls import STRETCH, column, label, row
 from widgets.diagram.view import KEYS
+from widgets.forms import Dialog, scrolled
 from widgets.main_window import MainWindow
 
 ORDER = 100
+Groups = dict[str, list[tuple[str, str]]]  # keys and what they do, under each title
 
 
 def install(window: MainWindow) -> None:
@@ -23,22 +25,22 @@ def install(window: MainWindow) -> None:
 
 
 def _show_shortcuts(window: MainWindow) -> None:
-    groups: dict[str, list[tuple[str, str]]] = {}
+    groups: Groups = {}
     for each, action in window.action_table.rows.values():
         if each.shortcut:
             keys = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
-            groups.setdefault(each.menu.partition("/")[0], []).append((keys, each.text))
-    columns = [{"Run": groups.pop("Run")}, groups, {"In the diagram": list(KEYS)}]
-    dialog = QDialog(window)
-    dialog.setWindowTitle("Keyboard and mouse")
-    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-    layout = row(*(column(_listing(each), STRETCH) for each in columns), spacing=32)
-    layout.setContentsMargins(20, 16, 20, 16)
-    dialog.setLayout(layout)
+            groups.setdefault(each.menu.rpartition("/")[2], []).append((keys, each.text))
+    groups["In the diagram"] = list(KEYS)
+    columns: list[Groups] = [{}, {}, {}]
+    for title in sorted(groups, key=lambda title: -len(groups[title])):  # each goes to the shortest column
+        min(columns, key=lambda each: len(each) + sum(map(len, each.values())))[title] = groups[title]
+    dialog = Dialog(window, "Keyboard and mouse")
+    page = row(*(column(_listing(each), STRETCH) for each in columns), spacing=24)
+    dialog.lay_out(column(scrolled(page)), (1040, 520))
     dialog.show()
 
 
-def _listing(groups: dict[str, list[tuple[str, str]]]) -> QGridLayout:
+def _listing(groups: Groups) -> QGridLayout:
     grid = QGridLayout()
     grid.setHorizontalSpacing(14)
     grid.setVerticalSpacing(3)
@@ -47,7 +49,7 @@ def _listing(groups: dict[str, list[tuple[str, str]]]) -> QGridLayout:
         for keys, text in entries:
             line = grid.rowCount()
             grid.addWidget(label(keys, "muted"), line, 0)
-            grid.addWidget(label(text), line, 1)
+            grid.addWidget(label(text, wrap=len(text) > 36), line, 1)
     return grid
 
 

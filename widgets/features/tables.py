@@ -6,13 +6,13 @@ from pathlib import Path
 
 from PySide6.QtCore import QEvent, QMimeData, QObject, Qt, QTimer
 from PySide6.QtGui import QDropEvent, QGuiApplication
-from PySide6.QtWidgets import QFileDialog
 
 from simulator.data.own_tables import SUFFIXES, keep_pasted
 from simulator.data.sources import BUILT_IN
 from simulator.errors import StudioError
 from simulator.model import Model
 from widgets.actions import Action
+from widgets.files.choosing import file_to_open
 from widgets.main_window import MainWindow
 from widgets.tables.preview import TablePreview
 
@@ -35,12 +35,8 @@ def install(window: MainWindow) -> None:
         return is_table
 
     def choose_file() -> None:
-        patterns = " ".join(f"*{suffix}" for suffix in SUFFIXES)
-        name, _ = QFileDialog.getOpenFileName(
-            window, "Open a table", "", f"Tables ({patterns});;All files (*)"
-        )
-        if name:
-            preview(Path(name), window.may_discard)
+        if path := file_to_open(window, "Open a table", {"Tables": SUFFIXES}):
+            preview(path, window.may_discard)
 
     def take_in(files: list[str], text: str) -> None:
         if files:

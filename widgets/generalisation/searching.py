@@ -1,4 +1,4 @@
-"""What cross-validation and sweeps share: start, cancel, open a fit, and train the chosen model."""
+"""What cross-validation and sweeps share: starting, cancelling, and saying how far they are."""
 
 from collections.abc import Callable
 from typing import Any, ClassVar, Generic, TypeVar
@@ -9,13 +9,11 @@ from PySide6.QtWidgets import QLayout
 from simulator.analysis.generalisation.candidates import check_count
 from simulator.analysis.generalisation.search import Search
 from simulator.errors import Progress, StudioError
-from simulator.experiment import Experiment
 from simulator.model import Model
-from simulator.run import Run
-from simulator.wording import metric_name, metric_value
 from widgets.controls import Button, Caption, column, holder, label, row
+from widgets.errand import Errand
 from widgets.generalisation.sealing import seal, seal_text
-from widgets.jobs import Job
+from widgets.generalisation.visits import Visits
 from widgets.moment import Moment
 from widgets.panel import Panel
 from widgets.session import Session
@@ -37,13 +35,8 @@ class SearchPanel(Panel, Generic[S]):
         self.selected = (0, 0)  # a candidate, and one of its trials
         self.touched = False  # the user or a lesson has filled the form, so defaults leave it alone
         self._model: Model | None = None  # that the form was last adapted to
-        self._job: Job | None = None
-        self._side_job: Job | None = None  # opens a fit, or trains the chosen model
+        self._errand, self._visits = Errand(session, self), Visits(session, self)
         self._following = True  # the selection goes with the training until the user picks
-        self._opened: list[Experiment] = []  # the fits that were opened in the main view
-        self._chosen: Experiment | None = None
-        self._own_run: Run | None = None  # what they replaced
-        self._outcome = ""
         self._view: tuple[object, ...] = ()
         self._edition = 0
         self._drawn: Any = None
@@ -56,7 +49,9 @@ class SearchPanel(Panel, Generic[S]):
         self.blank.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.blank.setMargin(40)
 
-        self.back = Button("Back to my run", self.go_back, tip="Leave this fit, and return to your own run")
+        self.back = Button(
+            "Back to my run", self._visits.go_back, tip="Leave this fit, and return to your own run"
+        )
         self.choose = Button(
             "Train the chosen model",
             self.train_chosen,
@@ -64,7 +59,9 @@ class SearchPanel(Panel, Generic[S]):
             tip="Train the winner on all of the training rows, then look at its held-out score",
         )
         session.opened.connect(self.clear)
-        session.jobs.polled.connect(self._notice_cancel)
+        self._errand.interrupted.connect(self.cancel)
+        self._visits.changed.connect(self.refresh)
+        self._visits.revealed.connect(self.chosen_trained)
 
     def lay_out(self, form: QLayout, results: QLayout) -> None:
         self.results = holder(results)
@@ -101,27 +98,26 @@ class SearchPanel(Panel, Generic[S]):
 
     @property
     def running(self) -> bool:
-        return self._job is not None
+        return self._errand.running
 
     def start(self) -> None:
         """Run what the form says. `finished` follows, unless it is refused or cancelled."""
         self.cancel()
         self.session.noticed.emit(None)
-        if self._shows_a_fit():
-            self.go_back()
-        self._job = self.session.send(lambda run: run.model, self._plan, failed=self._refused)
+        if (moment := self.session.moment) and moment.model.experiment in self._visits.fits:
+            self._visits.go_back()
+        self._errand.send(lambda run: run.model, self._plan, failed=self._refused)
         self.refresh()
 
     def cancel(self) -> None:
-        for job in filter(None, (self._job, self._side_job)):
-            job.cancel()
-        self._job = self._side_job = None
+        self._errand.cancel()
+        self._visits.errand.cancel()
         self.refresh()
 
     def clear(self) -> None:
         self.cancel()
-        self.result = self._model = self._own_run = self._chosen = None
-        self.touched, self._opened = False, []
+        self._visits.forget()
+        self.result, self._model, self.touched = None, None, False
 
     def form_edited(self) -> None:
         self.touched = True
@@ -129,10 +125,6 @@ class SearchPanel(Panel, Generic[S]):
 
     def _start_or_cancel(self) -> None:
         (self.cancel if self.running else self.start)()
-
-    def _notice_cancel(self) -> None:
-        if self._job and self._job.cancelled:  # from the timeline bar
-            self.cancel()
 
     def _refused(self, message: str) -> None:
         self.cancel()
@@ -146,16 +138,16 @@ class SearchPanel(Panel, Generic[S]):
         except StudioError as error:
             self._refused(str(error))
         else:
-            self._job = self.session.jobs.start(
+            self._errand.start(
                 lambda job: plan(model, job.progress), self._begin, title=self.title, failed=self._refused
             )
 
     def _begin(self, plan: S) -> None:
         self.session.send(seal)
-        self.selected, self._following, self._outcome = (0, 0), True, ""
-        self._opened, self._chosen, self._own_run = [], None, None
+        self.selected, self._following = (0, 0), True
+        self._visits.forget()
         self._show(plan)
-        self._job = self.session.jobs.start(
+        self._errand.start(
             lambda job: plan.completed(job.progress, job.publish),
             self._finish,
             title=f"{self.title}: {plan.fit_count:,} fits",
@@ -171,7 +163,6 @@ class SearchPanel(Panel, Generic[S]):
         self.refresh()
 
     def _finish(self, result: S) -> None:
-        self._job = None
         self._show(result)
         if self._following:
             self.selected = (result.winner or 0, 0)
@@ -183,64 +174,12 @@ class SearchPanel(Panel, Generic[S]):
         """Select a fit and show it in the main view, with its whole timeline."""
         if result := self.result:
             self.selected, self._following = (index, trial), False
-            name = f"{result.trials[trial].name} of {result.candidates[index].label}"
-            self._work(f"Open {name}", lambda progress: result.replay(index, trial, progress), self._open)
+            self._visits.open_fit(result, index, trial)
 
     def train_chosen(self) -> None:
         """Refit the winner on all training rows, and reveal its held-out score. `chosen_trained` follows."""
         if result := self.result:
-            self._work("Train the chosen model", result.train_chosen, self._adopt_chosen)
-
-    def go_back(self) -> None:
-        if own := self._own_run:
-            self.session.move(lambda run: run.adopt(own, "Back to my run"))
-
-    def _work(self, title: str, make: Callable[[Progress], Run], use: Callable[[Run, str], None]) -> None:
-        if self._side_job:
-            self._side_job.cancel()
-        self._side_job = self.session.jobs.start(
-            lambda job: make(job.progress), lambda run: use(run, title), title=title
-        )
-        self.refresh()
-
-    def _open(self, fit: Run, title: str) -> None:
-        earlier = list(self._opened)
-        self._opened.append(fit.experiment)
-
-        def adopt(run: Run) -> Run | None:
-            own = None if run.experiment in earlier else run.copy()
-            seal(run)  # first, so that opening a fit is no look
-            run.adopt(fit, title)
-            seal(run)  # the run that it replaced may have had no rows to seal
-            return own
-
-        def keep(own: Run | None) -> None:
-            self._own_run = own or self._own_run
-            self.refresh()
-
-        self.session.pause()
-        self.session.send(adopt, keep)
-
-    def _adopt_chosen(self, chosen: Run, title: str) -> None:
-        def adopt(run: Run) -> tuple[dict[str, float], int]:
-            if run.sealed or run.experiment != chosen.experiment:  # the same score again is no new look
-                seal(run)
-            run.adopt(chosen, title)
-            run.reveal()
-            return run.metrics(), run.looks
-
-        def announce(revealed: tuple[dict[str, float], int]) -> None:
-            self._outcome = _outcome(*revealed, diverged=bool(chosen.stop and chosen.stop.kind == "diverged"))
-            self.refresh()
-            self.chosen_trained.emit(revealed[0])
-
-        self._chosen = chosen.experiment
-        self.session.pause()
-        self.session.send(adopt, announce)
-
-    def _shows_a_fit(self) -> bool:
-        moment = self.session.moment
-        return bool(moment and moment.model.experiment in self._opened)
+            self._visits.train_chosen(result)
 
     # Drawing
 
@@ -260,11 +199,13 @@ class SearchPanel(Panel, Generic[S]):
 
     def draw(self, moment: Moment, prepared: Any) -> None:
         snapshot, experiment, result = moment.snapshot, moment.model.experiment, self.result
-        shows_a_fit = experiment in self._opened
+        shows_a_fit = experiment in self._visits.fits
         if moment.model is not self._model and not shows_a_fit:
             self._model = moment.model
             self.adapt(moment.model)
-        current = bool(result and (shows_a_fit or experiment in (result.base.experiment, self._chosen)))
+        current = bool(
+            result and (shows_a_fit or experiment in (result.base.experiment, self._visits.chosen))
+        )
         text, bad = self._status(result, current)
         try:
             check_count(count := self.fit_count(self._model or moment.model))
@@ -272,15 +213,15 @@ class SearchPanel(Panel, Generic[S]):
         except StudioError as error:
             self.run_button.setText("Cancel" if self.running else "Run")
             text, bad = str(error), True
-        if not bad and self._outcome and experiment == self._chosen and not snapshot.sealed:
-            text += f" {self._outcome}"
+        if not bad and self._visits.outcome and experiment == self._visits.chosen and not snapshot.sealed:
+            text += f" {self._visits.outcome}"
         if result and shows_a_fit and (moment.model.stops_early or result.rows_vary):
             text += " In the main view, the rows that score this fit are sealed with the held-out rows."
         self.status.setText(text)
         self.status.setVisible(bool(text))
         restyle(self.status, "role", "bad" if bad else "small")
         self.seal_state.setText(seal_text(snapshot))
-        self.back.setVisible(shows_a_fit and self._own_run is not None)
+        self.back.setVisible(shows_a_fit and self._visits.own_run is not None)
         self.choose.setEnabled(bool(current and result and result.winner is not None))
         self.blank.setVisible(prepared is None)
         self.results.setVisible(prepared is not None)
@@ -300,13 +241,3 @@ class SearchPanel(Panel, Generic[S]):
             return "Every setting diverged, so none can be chosen. Try a smaller learning rate.", True
         reason = result.criterion.reason
         return self.verdict(result) + f" The {result.criterion.name} is {reason}." * bool(reason), False
-
-
-def _outcome(metrics: dict[str, float], looks: int, diverged: bool) -> str:
-    if diverged:
-        return "Trained on all training rows, it diverged."
-    wanted = [name for name in ("held_out_accuracy", "held_out_rmse") if name in metrics]
-    if not wanted:
-        return "It is now trained on all rows."
-    score = f"Retrained, its {metric_name(wanted[0])} is {metric_value(wanted[0], metrics[wanted[0]])}"
-    return f"{score}." if looks == 1 else f"{score}, but this is look {looks:,}: each one makes it less fair."

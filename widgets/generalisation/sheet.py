@@ -81,7 +81,7 @@ class _Painter(QStyledItemDelegate):
         painter.restore()
 
 
-class Sheet(QTableView):
+class ScoreSheet(QTableView):
     """As tall as its rows, up to `most_rows`; then it scrolls."""
 
     picked = Signal(int, int)  # by a click, or by Enter

@@ -4,25 +4,18 @@ from collections.abc import Sequence
 from typing import Any
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QLineEdit, QWidget
+from PySide6.QtWidgets import QWidget
 
 from simulator.analysis.generalisation.candidates import variable_keys
 from simulator.analysis.variants import suggested_values, title_of, typed_values, values_text
 from simulator.model import Model
-from widgets.controls import Choice, label, plain_tip, row
+from widgets.controls import Choice, label, row
+from widgets.forms import entry
 from widgets.theme import theme
 
 _HOW = (
     'Values with commas between them. A network goes in brackets: (8), (64, 64). A range: "0.01 to 1 in 5".'
 )
-
-
-def entry(name: str, tip: str, text: str = "") -> QLineEdit:
-    line = QLineEdit(text)
-    line.setAccessibleName(name)
-    line.setToolTip(plain_tip(tip))
-    line.returnPressed.connect(line.clearFocus)  # so that Space plays again
-    return line
 
 
 class SettingValues(QWidget):

@@ -13,7 +13,8 @@ from simulator.analysis.inspector.rounding import written
 from simulator.snapshot import Snapshot
 from simulator.torch_process import torch_process
 from widgets.controls import Caption, label, plain_tip, row
-from widgets.jobs import Job, explain
+from widgets.errand import Errand
+from widgets.jobs import explain
 from widgets.session import Session
 from widgets.theme import restyle
 
@@ -27,7 +28,7 @@ class Witnesses(QWidget):
         self.terse = False  # there is no room for the numbers
         self.difference, self.autograd = label(role="small"), Caption()
         self._asked: tuple[Snapshot, Claim, bool, bool] | None = None
-        self._job: Job | None = None
+        self._errand = Errand(session, self)
         self._pending: tuple[Hearing, Future[Any]] | None = None
         self._answered.connect(self._hear_autograd, Qt.ConnectionType.QueuedConnection)
         self.setLayout(row(self.difference, self.autograd, spacing=16))
@@ -35,11 +36,10 @@ class Witnesses(QWidget):
 
     def say(self, text: str) -> None:
         """Drop whatever was being asked, and show a remark."""
-        if self._job:
-            self._job.cancel()
+        self._errand.cancel()
         if self._pending:
             self._pending[1].cancel()
-        self._asked = self._job = self._pending = None
+        self._asked = self._pending = None
         self.difference.hide()
         self.autograd.setText(text)
         self.setToolTip("")
@@ -51,7 +51,7 @@ class Witnesses(QWidget):
             self.say("Checking…")
             self._asked = asked
             heard = partial(self._hear_difference, asked[2])
-            self._job = self._session.jobs.start(lambda _: Hearing(snapshot.trace, claim), heard)
+            self._errand.start(lambda _: Hearing(snapshot.trace, claim), heard)
 
     def _hear_difference(self, with_pytorch: bool, hearing: Hearing) -> None:
         self._state(self.difference, "finite difference", hearing.difference)

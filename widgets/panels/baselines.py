@@ -13,8 +13,9 @@ from simulator.evaluation import predict
 from simulator.model import Model
 from simulator.wording import PART_NAMES, metric_name, metric_value, number
 from widgets.controls import Button, Caption, column, label, row
+from widgets.errand import Errand
 from widgets.generalisation.sealing import seal_text
-from widgets.generalisation.sheet import Cell, Sheet
+from widgets.generalisation.sheet import Cell, ScoreSheet
 from widgets.generalisation.tiles import Painted, Tile, Tiles, paint_tiles
 from widgets.jobs import Job
 from widgets.moment import Moment
@@ -34,16 +35,14 @@ class BaselinesPanel(Panel):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self._fitted: tuple[object, list[Baseline]] = (
-            None,
-            [],
-        )  # what they were fitted for, and those so far
-        self._job: Job | None = None
+        # What they were fitted for, and those so far.
+        self._fitted: tuple[object, list[Baseline]] = (None, [])
+        self._errand = Errand(session, self)
         self._refusal = ""
         self._sketch = lru_cache(8)(_sketch)
         self.status, self.seal_state = label(role="small", wrap=True), Caption()
         self.sheet, self.tiles = (
-            Sheet("Scores of the network and the baselines"),
+            ScoreSheet("Scores of the network and the baselines"),
             Tiles("What each model does"),
         )
         self.caveat = label(role="small", wrap=True)
@@ -53,7 +52,7 @@ class BaselinesPanel(Panel):
         layout.setStretch(2, 10)
         layout.setSpacing(10)
         self.setLayout(layout)
-        session.jobs.polled.connect(self._notice_cancel)
+        self._errand.interrupted.connect(lambda: self._end("Cancelled before every baseline was fitted."))
 
     def start(self) -> None:
         """Fit the baselines for the run on screen. `finished` follows."""
@@ -61,9 +60,6 @@ class BaselinesPanel(Panel):
             self._fit(self.session.moment.model)
 
     def _fit(self, model: Model) -> None:
-        if self._job:
-            self._job.cancel()
-
         def work(job: Job) -> list[Baseline]:
             found: list[Baseline] = []
             for each in baselines(model, job.progress):
@@ -81,15 +77,11 @@ class BaselinesPanel(Panel):
 
         show([])
         self._refusal = ""
-        self._job = self.session.jobs.start(work, finish, title=self.title, partial=show, failed=self._end)
+        self._errand.start(work, finish, title=self.title, partial=show, failed=self._end)
 
     def _end(self, refusal: str) -> None:
-        self._job, self._refusal = None, refusal
+        self._refusal = refusal
         self.refresh()
-
-    def _notice_cancel(self) -> None:
-        if self._job and self._job.cancelled:  # from the timeline bar
-            self._end("Cancelled before every baseline was fitted.")
 
     def prepare(self, moment: Moment) -> tuple[list[Baseline], Painted]:
         model, (question, found) = moment.model, self._fitted
@@ -113,10 +105,12 @@ class BaselinesPanel(Panel):
         columns = [
             metric_name(name).replace("loss", "cross-entropy").replace(" ", "\n", 1) for name in metrics
         ]
-        self.sheet.show_cells(lines, columns, partial(_cell, scores, found, metrics, self._job is None))
+        self.sheet.show_cells(
+            lines, columns, partial(_cell, scores, found, metrics, not self._errand.running)
+        )
         self.tiles.setMaximumHeight(self.width() // 5 + theme.px(46))
         self.tiles.show_tiles(painted)
-        self.status.setText(self._refusal or _explanation(moment, fitting=self._job is not None))
+        self.status.setText(self._refusal or _explanation(moment, fitting=self._errand.running))
         restyle(self.status, "role", "bad" if self._refusal else "small")
         self.caveat.setText(_caveat(moment))
         self.seal_state.setText(seal_text(snapshot))

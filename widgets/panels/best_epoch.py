@@ -9,6 +9,7 @@ from simulator.run import Run
 from simulator.snapshot import Snapshot
 from simulator.wording import metric_name, metric_value, number
 from widgets.controls import Caption, column, label, row
+from widgets.errand import Errand
 from widgets.jobs import Job
 from widgets.moment import Moment
 from widgets.panel import Panel
@@ -59,7 +60,7 @@ class BestEpochPanel(Panel):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self._replayed: tuple[object, Snapshot] | None = None  # which turning point, and the run there
-        self._job: Job | None = None
+        self._errand = Errand(session, self)
         self.then, self.now = Side("The boundary at the lowest loss"), Side("The boundary now")
         self.message, self.legend, self.slice = label(role="small", wrap=True), Legend(), SliceChooser()
         for signal in (self.slice.changed, self.then.plot.view_changed, self.now.plot.view_changed):
@@ -93,7 +94,7 @@ class BestEpochPanel(Panel):
         snapshot, (then, now) = moment.snapshot, prepared
         turn, wanted = snapshot.turning_point, _identity(snapshot)
         known = self._replayed and self._replayed[0] == wanted
-        if turn and not known and not (self._job and self._job in self.session.jobs.running):
+        if turn and not known and not self._errand.running:
             self._replay(turn.update, wanted)
         self.slice.offer(moment.model)
         lowest = (
@@ -118,13 +119,13 @@ class BestEpochPanel(Panel):
                 return run.snapshot()
 
             if run:
-                self._job = self.session.jobs.start(work, keep)
+                self._errand.start(work, keep)
 
         def keep(snapshot: Snapshot) -> None:
             self._replayed = wanted, snapshot
             self.refresh()
 
-        self._job = self.session.send(copy, seek)
+        self._errand.send(copy, seek)
 
 
 def _identity(snapshot: Snapshot) -> tuple[Any, ...] | None:

@@ -7,13 +7,14 @@ from PySide6.QtCore import Qt
 
 from simulator.analysis.narration import narrate, narrate_probe
 from simulator.analysis.rules import clusters
+from simulator.analysis.rules.framing import frame_units
 from simulator.model import Model
 from simulator.plane import Plane, plane_of
 from simulator.wording import number
 from widgets.competition.painting import paint_cells, paint_units
-from widgets.competition.territory import Territory, holding, survey
+from widgets.competition.territory import Territory, survey
 from widgets.controls import Button, Caption, column
-from widgets.jobs import Job
+from widgets.errand import Errand
 from widgets.moment import Moment
 from widgets.panel import Area, Panel
 from widgets.plots.canvas import Canvas, Sheet
@@ -39,7 +40,8 @@ class CentroidsPanel(Panel):
         self.territory: Territory | None = None
         self.reference: clusters.KMeans | None = None
         self._fitted: tuple[object, ...] = ()  # what the reference is, or will be, of
-        self._job: Job | None = None
+        self._errand = Errand(session, self)
+        self._errand.interrupted.connect(self._give_up_reference)
         self._held: Plane | None = None  # while a unit is dragged, the view must not move under the pointer
         self._sheets = [Sheet(self.plot, -5, self._paint_cells), Sheet(self.plot, 15, self._paint_units)]
         self.plot.grabbers.append(self._grab)
@@ -67,10 +69,8 @@ class CentroidsPanel(Panel):
         plane = plane_of(model, self.slice.axes)
         if held := self._held:
             plane = held if held.basis is plane.basis else plane
-        elif model.competes:
-            plane = holding(plane, plane.project(snapshot.units))
-        else:  # Hebb's weights grow without end, and following them would shrink the rows to a dot
-            plane = holding(plane, plane.project(np.vstack([snapshot.units, 0 * snapshot.units])), most=0.3)
+        else:
+            plane = frame_units(model, plane, snapshot.units)
         sentence = ""
         if model.architecture is None and not moment.racing:
             sentence = (
@@ -130,20 +130,20 @@ class CentroidsPanel(Panel):
 
     def _fit_reference(self, model: Model) -> None:
         wanted = (model.train, model.unit_count) if self.k_means.isChecked() and model.competes else ()
-        if self._job and self._job.cancelled:  # from the timeline bar
-            self.k_means.setChecked(False)
-            wanted = ()
         if wanted != self._fitted:
-            if self._job:
-                self._job.cancel()
-            self._fitted, self.reference, self._job = wanted, None, None
+            self._errand.cancel()
+            self._fitted, self.reference = wanted, None
             if wanted:
-                self._job = self.session.jobs.start(
+                self._errand.start(
                     lambda job: clusters.k_means(model, job.progress), self._show_reference, title="k-means"
                 )
 
     def _show_reference(self, reference: clusters.KMeans) -> None:
-        self.reference, self._job = reference, None
+        self.reference = reference
+        self.refresh()
+
+    def _give_up_reference(self) -> None:
+        self.k_means.setChecked(False)
         self.refresh()
 
     def _unit_at(self, x: float, y: float) -> int | None:

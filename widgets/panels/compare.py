@@ -12,8 +12,8 @@ from simulator.analysis.rivals.race import MOST_RIVALS, Variant, readable
 from simulator.model import Model
 from simulator.wording import metric_name, metric_value
 from widgets.comparing.chooser import Chooser
-from widgets.comparing.rivalry import Field, Rivalry, key_of, style_of
-from widgets.comparing.tile import BAR_WIDTH, Tile
+from widgets.comparing.rivalry import Lineup, Rivalry, key_of, style_of
+from widgets.comparing.tile import BAR_WIDTH, RivalTile
 from widgets.controls import Button, Caption, Choice, column, holder, row
 from widgets.moment import Moment
 from widgets.panel import Panel
@@ -28,7 +28,7 @@ from widgets.theme import theme
 @dataclass(frozen=True, slots=True, eq=False)
 class Comparison:
     presets: list[Preset]
-    field: Field
+    field: Lineup
     drawings: list[Drawing | None]
     metrics: list[str]
     metric: str
@@ -43,11 +43,11 @@ class ComparePanel(Panel):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.rivalry = Rivalry.of(session)
-        self.field = Field()  # on screen
+        self.field = Lineup()  # on screen
         self._race = self.rivalry.race
         self._metric, self._choosing = "", False
         self.chooser = Chooser(self.rivalry.play)
-        self.tiles: list[Tile] = []  # made when first needed
+        self.tiles: list[RivalTile] = []  # made when first needed
         self._grid, self._columns = QGridLayout(), 0
         self._grid.setSpacing(4)
         self.curves, self.legend, self.colour_bar = CurvePlot("The rivals' curves"), Legend(), ColourBar()
@@ -136,7 +136,7 @@ class ComparePanel(Panel):
 
     def _arrange(self, count: int) -> None:
         if (place := len(self.tiles)) < count:  # one a frame, since six at once would freeze the window
-            self.tiles.append(Tile(place, partial(self._adopt, place)))
+            self.tiles.append(RivalTile(place, partial(self._adopt, place)))
             self.tiles[-1].plot.view_changed.connect(self.refresh)
             self._columns = 0
             self.refresh()

@@ -3,7 +3,6 @@
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QLineEdit
 
 from simulator.analysis.rules import conditioning
 from simulator.analysis.rules.conditioning import PRESETS, Trials
@@ -13,6 +12,7 @@ from simulator.model import Model
 from simulator.round_numbers import round_up
 from simulator.wording import number
 from widgets.controls import STRETCH, Button, Caption, Choice, column, holder, label, row
+from widgets.forms import entry
 from widgets.moment import Moment
 from widgets.panel import Panel
 from widgets.plots.canvas import Canvas, Sheet
@@ -38,14 +38,12 @@ class ConditioningPanel(Panel):
         super().__init__(session)
         options = [("Presets", None), *((title, schedule) for title, (schedule, _) in PRESETS.items())]
         self.preset = Choice("A classic schedule", options, self._reschedule)
-        self.schedule = QLineEdit()
-        self.schedule.setAccessibleName("The schedule of trials")
-        self.schedule.setToolTip(
-            "<p>Stages in order, with commas between. Letters are cues; + is reinforced and - is not. "
-            'In "20 x A+ / AB-" the two kinds take turns, 20 times each.</p>'
+        self.schedule = entry(
+            "The schedule of trials",
+            "Stages in order, with commas between. Letters are cues; + is reinforced and - is not. "
+            'In "20 x A+ / AB-" the two kinds take turns, 20 times each.',
         )
         self.schedule.editingFinished.connect(self._finish)
-        self.schedule.returnPressed.connect(self.schedule.clearFocus)
         self.difference = label(role="muted", wrap=True)
         self.set_up = Button(
             "Set up Rescorla-Wagner", lambda: set_up(session, "conditioning"), role="primary"

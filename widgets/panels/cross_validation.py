@@ -22,12 +22,13 @@ from simulator.schema import settings_of
 from simulator.typed import as_text, from_text
 from simulator.wording import number, sentence_case
 from widgets.controls import STRETCH, Button, Caption, column, holder, label, row
+from widgets.forms import entry
 from widgets.generalisation.fit_curves import FitCurves
 from widgets.generalisation.fold_picture import FoldPicture
 from widgets.generalisation.searching import SearchPanel
-from widgets.generalisation.sheet import Cell, Sheet
+from widgets.generalisation.sheet import Cell, ScoreSheet
 from widgets.generalisation.tiles import Painted, Tile, Tiles, paint_tiles
-from widgets.generalisation.values import SettingValues, entry
+from widgets.generalisation.values import SettingValues
 from widgets.plots.legend import Key, Legend
 from widgets.session import Session
 from widgets.shading import ColourBar, Scale
@@ -60,7 +61,7 @@ class CrossValidationPanel(SearchPanel[CrossValidation]):
             "Use a grid", self._leave_list, tip="Try a grid of your own, in place of the list"
         )
         self._list_row = holder(row(self.listing, self.use_grid, STRETCH))
-        self.sheet, self.colour_bar = Sheet("Mean validation loss of each setting", 98), ColourBar()
+        self.sheet, self.colour_bar = ScoreSheet("Mean validation loss of each setting", 98), ColourBar()
         self.sheet.picked.connect(self._pick)
         self.heading = Caption("")
         self.picture, self.picture_legend = FoldPicture(), Legend()

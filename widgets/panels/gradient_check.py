@@ -14,6 +14,7 @@ from simulator.model import Model
 from simulator.snapshot import Snapshot
 from simulator.torch_process import torch_process
 from widgets.controls import Button, Caption, Choice, column, label, plain_tip, row
+from widgets.errand import Errand
 from widgets.jobs import Job
 from widgets.moment import Moment
 from widgets.panel import Panel
@@ -48,7 +49,7 @@ class GradientCheckPanel(Panel):
         super().__init__(session)
         self.result: GradientCheck | None = None  # of the moment on screen
         self._checked: tuple[Snapshot, int | None] | None = None
-        self._job: Job | None = None
+        self._errand = Errand(session, self)
         self.verdict, self.worst, self.notes = Caption(role="muted"), Caption(), Caption()
         tip = "Plant a mistake in a copy of the backward pass, to see the check catch it"
         self.mistake = Choice(tip, on_choice=lambda _: self.refresh(), role="quiet")
@@ -78,7 +79,7 @@ class GradientCheckPanel(Panel):
         body.setStretch(0, 5)
         body.setStretch(1, 3)
         self.setLayout(column(row(self.verdict, self.mistake, self.again), body, self.worst, spacing=1))
-        session.jobs.polled.connect(self._notice_cancel)
+        self._errand.interrupted.connect(lambda: self._say("The check was cancelled."))
 
     @classmethod
     def applies(cls, model: Model) -> bool:
@@ -106,9 +107,8 @@ class GradientCheckPanel(Panel):
         ):
             self._show_result()
             return
-        if self._job:
-            self._job.cancel()
-        self.result = self._checked = self._job = None
+        self._errand.cancel()
+        self.result = self._checked = None
         self._show_result()
         if moment.playing:
             self._say("The weights are moving. Pause to check their gradients.")
@@ -122,15 +122,10 @@ class GradientCheckPanel(Panel):
 
         self._say("Checking…" if torch_process.started else "Loading PyTorch, then checking…")
         self._checked = snapshot, mistake
-        self._job = self.session.jobs.start(work, self._finish, title="Checking gradients", failed=self._say)
-
-    def _notice_cancel(self) -> None:
-        if self._job and self._job.cancelled:
-            self._job = None
-            self._say("The check was cancelled.")
+        self._errand.start(work, self._finish, title="Checking gradients", failed=self._say)
 
     def _finish(self, result: GradientCheck) -> None:
-        self.result, self._job = result, None
+        self.result = result
         self._show_result()
         self.finished.emit(result.passed)
 

@@ -17,7 +17,7 @@ from simulator.plane import Plane
 from simulator.run import Run
 from simulator.wording import brief, metric_value, number
 from widgets.comparing.axes import AxisChooser
-from widgets.comparing.rivalry import Field, Rivalry, key_of
+from widgets.comparing.rivalry import Lineup, Rivalry, key_of
 from widgets.comparing.surface_plot import RIVAL_SHAPES, SurfacePlot
 from widgets.controls import Button, Caption, column, holder, label, row
 from widgets.moment import Moment
@@ -44,7 +44,7 @@ class Hold:
 @dataclass(frozen=True, slots=True, eq=False)
 class View:
     chart: Chart
-    field: Field
+    field: Lineup
     pair: Pair
     curvature: float | None
 
@@ -232,7 +232,8 @@ class SurfacePanel(Panel):
 
 
 def _critical_text(model: Model, curvature: float) -> str:
-    training, critical = model.settings.training, 2 / curvature
+    training, critical = model.settings.training, bowl.critical_rate(model)
+    assert critical is not None
     rate = float(training.learning_rate)
     verdict = "diverges" if rate > critical else "settles"
     if abs(rate - critical) <= 1e-9 * critical:

@@ -12,11 +12,12 @@ from simulator.model import Model
 from simulator.typed import as_text, typed_number
 from simulator.wording import number, sentence_case
 from widgets.controls import STRETCH, Caption, column, label, row
+from widgets.forms import entry
 from widgets.generalisation.fit_curves import FitCurves
 from widgets.generalisation.searching import SearchPanel
-from widgets.generalisation.sheet import Cell, Sheet
+from widgets.generalisation.sheet import Cell, ScoreSheet
 from widgets.generalisation.spread_plot import SpreadPlot
-from widgets.generalisation.values import SettingValues, entry
+from widgets.generalisation.values import SettingValues
 from widgets.session import Session
 from widgets.theme import theme
 
@@ -37,7 +38,7 @@ class SweepPanel(SearchPanel[Sweep]):
         self.axis.edited.connect(self.form_edited)
         self.seeds.textEdited.connect(self.form_edited)
         self.goal_line.editingFinished.connect(self._set_goal)
-        self.sheet, self.heading = Sheet("How each value's runs ended", least_width=88), Caption("")
+        self.sheet, self.heading = ScoreSheet("How each value's runs ended", least_width=88), Caption("")
         self.spread, self.curves = SpreadPlot(), FitCurves("Each seed's training loss")
         self.sheet.picked.connect(lambda line, _: self.open_fit(line, self.selected[1]))
         self.spread.picked.connect(self.open_fit)

@@ -33,7 +33,7 @@ class Pictures:
     names: tuple[str, ...]
 
 
-class Gallery(QWidget):
+class PictureGrid(QWidget):
     picked = Signal(object)  # a unit, or None
 
     def __init__(self) -> None:
@@ -97,7 +97,7 @@ class WeightImagesPanel(Panel):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.gallery, self.colour_bar, self.caption = Gallery(), ColourBar(), Caption()
+        self.gallery, self.colour_bar, self.caption = PictureGrid(), ColourBar(), Caption()
         self.layer = Choice("Whose weights to show", LAYERS, self._choose, role="quiet")
         self._competitive = False
         self.gallery.picked.connect(self._select)

@@ -12,7 +12,7 @@ from widgets.moment import Moment
 from widgets.panel import Panel
 from widgets.session import Session
 from widgets.shading import ColourBar, Scale
-from widgets.weight_table import Sheet, WeightTable
+from widgets.weight_table import LayerSheet, WeightTable
 
 COMPETITIVE = -1  # in place of a layer's index
 
@@ -63,7 +63,7 @@ class WeightsPanel(Panel):
         self._layer, self._quantity = self.layer.value, self.quantity.value
         self.refresh()
 
-    def prepare(self, moment: Moment) -> Sheet:
+    def prepare(self, moment: Moment) -> LayerSheet:
         model, selected = moment.model, moment.selection.parameter
         layer = self._layer if self._layer in _layers(model) else next(iter(_layers(model)))
         if selected is not None and selected != self._selected:  # turn to the layer of a new selection
@@ -74,9 +74,9 @@ class WeightsPanel(Panel):
         names, indices = _grid(model, layer)
         numbers = quantity_of(moment.snapshot, quantity)[indices]
         scale = Scale.signed(reach(numbers), strength=0.8)
-        return Sheet(model, layer, quantity, names, indices, numbers, scale, scale.pixels(numbers))
+        return LayerSheet(model, layer, quantity, names, indices, numbers, scale, scale.pixels(numbers))
 
-    def draw(self, moment: Moment, prepared: Sheet) -> None:
+    def draw(self, moment: Moment, prepared: LayerSheet) -> None:
         if moment.selection.parameter != self._selected:
             self._layer, self._selected = prepared.layer, moment.selection.parameter
         self.layer.offer([(name, index) for index, name in _layers(moment.model).items()])

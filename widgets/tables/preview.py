@@ -6,14 +6,16 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, get_args
 
-from PySide6.QtCore import QSize, Qt
-from PySide6.QtWidgets import QDialog, QProgressBar, QScrollArea, QTabWidget, QWidget
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QProgressBar, QTabWidget, QWidget
 
 from simulator.data.dataset import Task
 from simulator.data.own_tables import WORKBOOK_SUFFIXES, Choices
 from simulator.model import Model
 from simulator.run import Run
 from widgets.controls import STRETCH, Button, Caption, Choice, column, holder, label, row
+from widgets.errand import Errand
+from widgets.forms import Dialog, scrolled
 from widgets.jobs import Job
 from widgets.session import Session
 from widgets.tables.views import ColumnsView, RowsView
@@ -45,7 +47,7 @@ ENCODINGS = {
 _AUTOMATIC = ("automatic", None)
 
 
-class TablePreview(QDialog):
+class TablePreview(Dialog):
     """The file is parsed again only when a choice changes how it is read."""
 
     def __init__(
@@ -58,18 +60,15 @@ class TablePreview(QDialog):
         earlier: Model | None = None,
     ) -> None:
         """`earlier` is the model of this table that is open now: its choices and settings are kept."""
-        super().__init__(parent)
+        super().__init__(parent, "Table")
         self._session, self.path, self._may_replace, self._earlier = session, path, may_replace, earlier
         self._opened = opened
         self.choices = Choices.of(earlier.experiment.data) if earlier else Choices()
         self.table: Table | None = None
         self._parsed: ParsedTable | None = None
-        self._job: Job | None = None
-        self.setWindowTitle("Table")
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self._errand = Errand(session, self)
         self._make_choosers()
-        self._lay_out()
-        self.resize(QSize(theme.px(960), theme.px(620)).boundedTo(parent.size() - QSize(40, 60)))
+        self._make_page()
         session.jobs.polled.connect(self._show_progress)
         self._parse(self.choices)
 
@@ -99,7 +98,7 @@ class TablePreview(QDialog):
             partial(self._read_with, "encoding"),
         )
 
-    def _lay_out(self) -> None:
+    def _make_page(self) -> None:
         def field(title: str, choice: Choice, letters: int) -> QWidget:
             choice.setSizeAdjustPolicy(Choice.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
             choice.setMinimumContentsLength(letters)
@@ -128,10 +127,8 @@ class TablePreview(QDialog):
         self.problem, self.summary = label(role="bad", wrap=True), label(wrap=True)
         self.notes = label(role="small", wrap=True)
         self.notes.setAlignment(Qt.AlignmentFlag.AlignTop)
-        self._notes_area = QScrollArea(widgetResizable=True)
-        self._notes_area.setWidget(self.notes)
+        self._notes_area = scrolled(column(self.notes))
         self._notes_area.setFixedHeight(theme.px(64))
-        self._notes_area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.progress = QProgressBar(maximum=0)
         self.progress.setAccessibleName("Reading the table")
         self.cancel = Button("Cancel", self.reject, tip="Keep the present run")
@@ -144,8 +141,7 @@ class TablePreview(QDialog):
             heading, choosers, self.problem, self.tabs, self.summary, self._notes_area, buttons, spacing=10
         )
         layout.setStretchFactor(self.tabs, 1)
-        layout.setContentsMargins(18, 14, 18, 14)
-        self.setLayout(layout)
+        self.lay_out(layout, (960, 620))
         self.columns.setFocus()
 
     # What the user chooses
@@ -161,7 +157,7 @@ class TablePreview(QDialog):
     def _choose_role(self, names: list[str], role: Any) -> None:
         if role == "target":
             self._choose_target(names[0])
-        elif self.table and not self._job:
+        elif self.table and not self._errand.running:
             self._interpret(self.choices.with_role(names, role, self.table))
 
     # The three stages, each off the GUI thread
@@ -195,30 +191,22 @@ class TablePreview(QDialog):
 
     def _start(self, work: Callable[[Job], Any], then: Callable[[Any], None]) -> None:
         def done(result: Any) -> None:
-            self._job = None
             then(result)
             self._show()
 
-        def failed(message: str) -> None:
-            self._job = None
-            self._show(message)
-
-        if self._job:
-            self._job.cancel()
-        self._job = self._session.jobs.start(work, done, failed=failed)
+        self._errand.start(work, done, failed=self._show)
         self.use.setEnabled(False)
         if self._parsed is None:
             self._show()
 
     def done(self, result: int) -> None:
-        if self._job:
-            self._job.cancel()
+        self._errand.cancel()
         super().done(result)
 
     # What is shown
 
     def _show_progress(self) -> None:
-        share = self._job.share if self._job else 1.0
+        share = self._errand.share
         self.progress.setMaximum(1000 if share else 0)  # with no share to tell, it only shows that it is busy
         self.progress.setValue(round(1000 * share))
 
@@ -226,8 +214,8 @@ class TablePreview(QDialog):
         table, parsed, choices = self.table, self._parsed, self.choices
         self.problem.setText(problem.replace("`", ""))
         self.problem.setVisible(bool(problem))
-        self.progress.setVisible(self._job is not None)
-        self.use.setEnabled(table is not None and self._job is None)
+        self.progress.setVisible(self._errand.running)
+        self.use.setEnabled(table is not None and not self._errand.running)
         for choice in (self.target, self.task):
             choice.setEnabled(parsed is not None)
         names = [each.name for each in parsed.columns] if parsed else []
@@ -238,7 +226,7 @@ class TablePreview(QDialog):
             self.sheet.offer([(name, name) for name in parsed.origin.sheets])
             self.reading.setText(f"{parsed.rows:,} rows × {len(names):,} columns. {parsed.reading}.")
         else:
-            self.reading.setText("Reading…" if self._job else "It could not be read.")
+            self.reading.setText("Reading…" if self._errand.running else "It could not be read.")
         self.sheet.show_value(parsed.origin.sheet if parsed else choices.sheet)
         for key in ("header", "decimal", "encoding"):
             getattr(self, key).show_value(getattr(choices, key))

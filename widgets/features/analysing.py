@@ -1,4 +1,4 @@
-"""Cross-validation, sweeps, baselines, the best epoch, and the way out of the seal."""
+"""The panels that analyse a run, and the way out of the seal."""
 
 from functools import partial
 
@@ -8,6 +8,7 @@ from widgets.main_window import MainWindow
 
 ORDER = 30
 _PANELS = (
+    ("surface", "Loss surface", "", "Contours of the loss, with the path of descent"),
     ("best_epoch", "Best epoch beside now", "", "The boundary where the loss on unseen rows was lowest"),
     ("cross_validation", "Cross-validation", "Ctrl+Shift+V", "Choose settings without the held-out rows"),
     ("sweep", "Sweep", "", "One setting across a range, from many seeds"),
