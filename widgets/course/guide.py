@@ -60,6 +60,7 @@ class Guide(QObject):
         self.done: set[int] = set()
         self._arriving: Lesson | None = None  # read on the trainer's thread, and not announced yet
         self._fronts: list[str] = []  # the panel to put in front on each card
+        self._row: int | None = None  # to follow, once the lesson's run is on screen
         self._answers: dict[int, str] = {}
         self._finished: dict[str, Model] = {}  # each analysis, with the model that it was of
         self._watched: set[str] = set()
@@ -130,6 +131,7 @@ class Guide(QObject):
         self.lesson, self._answers, self._finished = lesson, {}, {}
         self.done = progress.ticked(progress.key_of(lesson)) if lesson else set()
         workspace, plan = self.window.workspace, lesson.plan if lesson else None
+        self._row = plan.row if plan else None
         workspace.restrict([*plan.panels, *ALWAYS_SHOWN] if plan and plan.panels else None)
         workspace.widen_guide(plan is not None)
         cast(SettingsPanel, workspace.panel("settings")).show_only(plan.controls if plan else None)
@@ -139,7 +141,7 @@ class Guide(QObject):
             self._take_up_the_pace()
             self._session.noticed.emit(None)
             self._session.select()
-            self._session.follow(plan.row)
+            self._session.follow(None)
         self.changed.emit()
 
     # Links
@@ -230,6 +232,10 @@ class Guide(QObject):
     def _judge(self) -> None:
         lesson, moment = self.lesson, self._session.moment
         if lesson is None or moment is None or self._arriving or not self._session.caught_up:
+            return
+        if self._row is not None:  # any sooner, and the change of model would drop it
+            row, self._row = self._row, None
+            self._session.follow(row)
             return
         panels = [panel.name for panel in self.window.workspace.visible_panels()]
         finished = [
