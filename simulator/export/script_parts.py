@@ -117,8 +117,8 @@ def network_part(model: Model) -> str:
             f'    if (loss := measure("validation")["loss"]) < best_loss - {training.min_gain}:\n'
             "        best_loss, waited = loss, 0\n"
             "        best = {name: value.clone() for name, value in model.state_dict().items()}\n"
-            f"    elif (waited := waited + 1) >= {training.patience} and best:  # stop early\n"
-            "        model.load_state_dict(best)\n"
+            f"    elif best and ((waited := waited + 1) >= {training.patience} or epoch == EPOCHS):\n"
+            "        model.load_state_dict(best)  # stop early\n"
             "        break",
         ),
         f"\nfor part in {list(model.parts)[::-1]}:".replace("'", '"'),

@@ -29,6 +29,10 @@ EXPERIMENTS = {
         "data": {"rows": 40, "noise": 0.6},
         "training": {"early_stopping": True, "patience": 3},
     },
+    "early stopping that runs out of epochs": {
+        "data": {"rows": 40, "noise": 0.6},
+        "training": {"early_stopping": True, "optimizer": "adam", "learning_rate": 0.1},
+    },
     "a last batch of one": {"data": BLOBS, "network": DEEP, "training": {"batch_size": 10, **IN_ORDER}},
     "winner": {
         "data": BLOBS,
@@ -72,7 +76,7 @@ def test_the_script_repeats_every_option(start, tmp_path, capsys, name):
     printed = metrics_in(capsys.readouterr().out)
     assert printed.keys() & {"train_loss", "quantization_error"}
     assert printed == pytest.approx({metric: run.metrics()[metric] for metric in printed}, abs=1e-6)
-    assert bool(run.stop) == (name == "early stopping")
+    assert bool(run.stop) == name.startswith("early stopping")
 
 
 def test_the_script_says_what_it_cannot_repeat_and_keeps_the_seal(start, tmp_path, capsys):
