@@ -3,7 +3,6 @@
 import math
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -22,22 +21,12 @@ from simulator.schema import plain, settings_of
 from simulator.snapshot import Snapshot
 from simulator.stopping import Breakpoint, Stop
 from simulator.timeline import Bookmark, Edit, Timeline
+from simulator.undo import Entry, Stacks
 
 if TYPE_CHECKING:
     import torch
 
     from simulator.export import Sheet
-
-UNDO_BYTES = 16 * 2**20
-MOST_UNDOS = 200
-
-
-@dataclass(frozen=True, slots=True, eq=False)
-class _Undo:
-    label: str
-    bookmark: Bookmark
-    cursor: int
-    ghost: History | None
 
 
 class Run:
@@ -55,8 +44,7 @@ class Run:
         self.looks = 0
         self.breakpoints: tuple[Breakpoint, ...] = ()
         self.holding: set[Breakpoint] = set()  # those whose condition was true at the last check
-        self._undos: list[_Undo] = []
-        self._redos: list[_Undo] = []
+        self._stacks = Stacks()
         self._sealed_model: tuple[Model, Model] | None = None
 
     # What it is now
@@ -115,8 +103,8 @@ class Run:
             breakpoints=self.breakpoints,
             sealed=self.sealed,
             looks=self.looks,
-            undo_label=self._undos[-1].label if self._undos else "",
-            redo_label=self._redos[-1].label if self._redos else "",
+            undo_label=self._stacks.undo_label,
+            redo_label=self._stacks.redo_label,
         )
 
     def _visible_model(self) -> Model:
@@ -146,7 +134,7 @@ class Run:
         """Train for `epochs` more, or to the experiment's own count. `stop` says if it ended sooner."""
         if epochs is not None:
             self.advance(epoch=self.epoch + _whole("epochs", epochs), progress=progress)
-        elif self._timeline.state.best.restored_at != self.update:
+        elif not self._timeline.stopped_early:
             self.advance(epoch=int(self.model.settings.training.epochs), progress=progress)
 
     def advance(
@@ -298,10 +286,10 @@ class Run:
             self.sealed, self.looks = False, self.looks + 1
 
     def undo(self) -> None:
-        self._swap(self._undos, self._redos)
+        self._swap(self._stacks.undos, self._stacks.redos)
 
     def redo(self) -> None:
-        self._swap(self._redos, self._undos)
+        self._swap(self._stacks.redos, self._stacks.undos)
 
     def _edit(self, edit: Edit, merge: bool) -> None:
         self._remember(edit.label, merge)
@@ -329,22 +317,25 @@ class Run:
         self.looks += bool(self.looks and not self.sealed and not same_model)
 
     def _remember(self, label: str, merge: bool) -> None:
-        self._redos.clear()
-        if not (merge and self._undos):
-            self._push(self._undos, label)
+        self._stacks.redos.clear()
+        if not (merge and self._stacks.undos):
+            self._push(self._stacks.undos, label)
         self.stop = None
 
-    def _push(self, stack: list[_Undo], label: str) -> None:
-        for entries in (self._undos, self._redos):  # only the newest entry keeps its checkpoints
-            entries[-1:] = [replace(each, bookmark=each.bookmark.slimmed()) for each in entries[-1:]]
-        stack.append(_Undo(label, self.bookmark(), self.cursor, self.ghost))
-        del stack[: -max(1, min(MOST_UNDOS, UNDO_BYTES // self._timeline.state.nbytes))]
+    def _push(self, stack: list[Entry], label: str) -> None:
+        self._stacks.push(
+            stack, Entry(label, self.bookmark(), self.cursor, self.ghost, self.sealed, self.looks)
+        )
 
-    def _swap(self, source: list[_Undo], destination: list[_Undo]) -> None:
+    def _swap(self, source: list[Entry], destination: list[Entry]) -> None:
         if source:
             entry = source.pop()
             self._push(destination, entry.label)
-            self._count_look(entry.bookmark.here.model.experiment == self.experiment)
+            experiment = entry.bookmark.here.model.experiment
+            if experiment.data.source == self.experiment.data.source:
+                self._count_look(experiment == self.experiment)
+            else:  # a seal and its looks belong to their rows
+                self.sealed, self.looks = entry.sealed, entry.looks
             self._timeline, self.cursor, self.ghost = Timeline(entry.bookmark), entry.cursor, entry.ghost
             self.stop = None
 

@@ -84,6 +84,12 @@ class Timeline:
         self._history = self._history.extended(self.model, self._engine.take_samples())
         return self._history
 
+    @property
+    def stopped_early(self) -> bool:
+        """Whether the best weights were restored at this update, and nothing has been changed since."""
+        update = self.state.update
+        return self.state.best.restored_at == update and all(edit.update != update for edit in self.edits)
+
     def here(self) -> Checkpoint:
         return Checkpoint(self.model, self.state.copy(), self._applied)
 

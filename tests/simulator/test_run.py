@@ -268,3 +268,25 @@ def test_a_chosen_rule_survives_a_change_of_data_where_it_can(start):
     assert run.model.settings.network.output == "step"
     run.change({"data.source": "line"})
     assert run.model.settings.training.loss == "squared_error"
+
+
+def test_undoing_a_change_of_source_brings_back_the_seal_and_the_looks(start):
+    run = start()
+    run.sealed, run.looks = True, 2
+    run.change({"data.source": "circles"})
+    run.undo()
+    assert "held_out_loss" not in run.metrics() and run.looks == 2
+    run.redo()
+    assert "held_out_loss" in run.metrics() and run.looks == 0
+
+
+def test_more_epochs_let_training_go_on_after_the_best_weights_were_restored(start):
+    run = start(
+        data={"rows": 40, "noise": 0.6},
+        training={"early_stopping": True, "epochs": 30, "optimizer": "adam", "learning_rate": 0.1},
+    )
+    run.train()
+    assert "ran out" in run.stop.message
+    run.change({"training.epochs": 40})
+    run.train()
+    assert run.epoch == 40
