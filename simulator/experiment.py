@@ -8,12 +8,12 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, StrictBool, model_validator
+from pydantic import Field, StrictBool, field_validator, model_validator
 
 from simulator.data.dataset import Task
 from simulator.data.sources import BUILT_IN, TABLE_KEYS
 from simulator.errors import StudioError
-from simulator.schema import Count, Index, Number, Section, Share, Size, plain, setting, validated
+from simulator.schema import Count, Index, Number, Section, Share, Size, dotted, plain, setting, validated
 
 Auto = Literal["auto"]
 Activation = Literal["tanh", "sigmoid", "relu", "leaky_relu", "gelu", "linear"]
@@ -278,6 +278,11 @@ class CrossValidationSettings(Section):
         (), "Candidates", "Sets of changed keys to try, in place of a grid.", live=True
     )
 
+    @field_validator("grid", mode="before")
+    @classmethod
+    def _keys_need_no_quotes(cls, grid: Any) -> Any:
+        return dotted(grid) if isinstance(grid, dict) else grid
+
 
 _OF_THE_SHAPE = ("network.start", "network.frozen", "network.silenced")
 _OF_THE_ROWS = ("data.held_out_rows", "data.validation_rows", "data.erased")
@@ -327,7 +332,7 @@ class Experiment(Section):
     def from_dict(cls, keys: Mapping[str, Any], folder: Path | None = None) -> Self:
         """A table's path is taken relative to `folder`, where one is given."""
         experiment = validated(cls, plain(keys))
-        if folder is None or experiment.data.source in BUILT_IN:
+        if folder is None or experiment.data.source in (*BUILT_IN, ""):
             return experiment
         source = str((folder / Path(experiment.data.source).expanduser()).resolve())
         return experiment.model_copy(update={"data": experiment.data.model_copy(update={"source": source})})
@@ -377,5 +382,7 @@ def read_toml(path: Path) -> dict[str, Any]:
         return tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except OSError as error:
         raise StudioError(f"Cannot read {path}: {error.strerror}.") from error
-    except (UnicodeDecodeError, tomllib.TOMLDecodeError) as error:
-        raise StudioError(f"{path.name} is not TOML in UTF-8: {error}.") from error
+    except UnicodeDecodeError as error:
+        raise StudioError(f"{path.name} is not in UTF-8, as TOML must be. Save it as UTF-8.") from error
+    except tomllib.TOMLDecodeError as error:
+        raise StudioError(f"{path.name} is not valid TOML: {error}.") from error

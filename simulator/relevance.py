@@ -27,7 +27,7 @@ def _has_map(model: Model) -> bool:
 
 
 _CONDITIONS: dict[str, Callable[[Model], bool]] = {
-    **{f"data.{name}": _read_by_source(name) for name in ("rows", "noise", "classes", "trials")},
+    **{f"data.{name}": _read_by_source(name) for name in ("rows", "noise", "classes", "trials", "target")},
     **{f"network.{name}": _has_hidden_layers for name in ("activation", "dropout", "batch_norm", "residual")},
     **{
         f"competitive.{name}": lambda model: model.competes for name in ("frequency_sensitive", "leak", "map")

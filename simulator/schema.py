@@ -84,6 +84,12 @@ def _forms(field: FieldInfo) -> list[dict[str, Any]]:
     return [form for form in schema.get("anyOf", [schema]) if form.get("type") != "null"]
 
 
+def _literals(annotation: Any) -> list[str]:
+    if isinstance(annotation, str):
+        return [annotation]
+    return [word for inner in get_args(annotation) for word in _literals(inner)]
+
+
 def _words(form: dict[str, Any]) -> list[str]:
     return list(form.get("enum", [form["const"]] if "const" in form else []))
 
@@ -117,6 +123,12 @@ def settings_of(model: type[BaseModel]) -> dict[str, Setting]:
     return {found.key: found for found in _walk(model) if found.field.title}
 
 
+@cache
+def words_of(model: type[BaseModel]) -> set[str]:
+    """Every word that any setting takes."""
+    return {word for found in _walk(model) for word in _literals(found.field.annotation)}
+
+
 def plain(value: Any) -> Any:
     """The same value in lists, dictionaries and Python's own scalars."""
     if isinstance(value, np.ndarray | np.generic):
@@ -128,6 +140,15 @@ def plain(value: Any) -> Any:
     if isinstance(value, list | tuple | range):
         return [plain(inner) for inner in value]
     return str(value) if hasattr(value, "__fspath__") else value
+
+
+def dotted(keys: Mapping[str, Any]) -> dict[str, Any]:
+    """TOML reads `training.epochs = 5` as a table in a table. This makes it one key again."""
+    flat: dict[str, Any] = {}
+    for key, value in keys.items():
+        nested = isinstance(value, Mapping) and value and "." not in key
+        flat |= {f"{key}.{name}": inner for name, inner in value.items()} if nested else {key: value}
+    return flat
 
 
 def validated(model: type[S], keys: Any) -> S:

@@ -5,7 +5,8 @@ import re
 from typing import Any
 
 from simulator.errors import StudioError
-from simulator.schema import Setting
+from simulator.experiment import Experiment
+from simulator.schema import Setting, words_of
 from simulator.wording import name_of
 
 
@@ -16,13 +17,9 @@ def as_text(value: Any) -> str:
         if value and isinstance(value[0], tuple | list):
             return "given"
         return ", ".join(map(as_text, value)) or "none"
-    return (
-        name_of(value)
-        if isinstance(value, str)
-        else f"{value:.12g}"
-        if isinstance(value, float)
-        else str(value)
-    )
+    if isinstance(value, str):  # the name of a source or of a column must be typed back as it is
+        return name_of(value) if value in words_of(Experiment) else value
+    return f"{value:.12g}" if isinstance(value, float) else str(value)
 
 
 def from_text(setting: Setting, text: str) -> Any:

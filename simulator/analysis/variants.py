@@ -1,4 +1,4 @@
-"""The values of a grid as text that a person reads or types."""
+"""The values to try for a setting, in a grid, a sweep or a race: which to offer, and how they are typed."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -9,11 +9,18 @@ import numpy as np
 from simulator.errors import StudioError
 from simulator.experiment import Experiment
 from simulator.model import Model
+from simulator.relevance import matters
 from simulator.round_numbers import rounded
 from simulator.schema import Setting, settings_of
 from simulator.typed import as_text, from_text
 
 RANGE_STEPS = 5
+# Tables of numbers, and the ways to read a file, are not typed as a row of values.
+_NOT_TYPED = re.compile(
+    r"cross_validation\..*|network\.(start|frozen|silenced|.*\..*)"
+    r"|data\.(x|y|added.*|erased|held_out_rows|validation_rows|roles|header|decimal|encoding|sheet|task)"
+)
+_WITH_COMMAS = ("network.hidden", "data.derived", "data.trials")  # of their own, in one value
 # Where multiples of the present value would teach little.
 _WORTH_TRYING: dict[str, list[Any]] = {
     "training.weight_decay": [0, 0.001, 0.01, 0.1],
@@ -30,8 +37,17 @@ _WORTH_TRYING: dict[str, list[Any]] = {
     "network.activation": ["tanh", "sigmoid", "relu"],
     "data.noise": [0.05, 0.2, 0.4],
     "data.validation": [0.1, 0.2, 0.4],
+    "data.held_out": [0.1, 0.25, 0.5],
+    "data.classes": [2, 3, 5],
+    "competitive.leak": [0, 0.01, 0.1],
+    "competitive.half_life": [100, 1000, "never"],
     "data.derived": [[], ["squares"], ["product"]],
 }
+
+
+def typeable_keys(model: Model) -> list[str]:
+    """The settings that make a difference to this experiment, and whose values can be typed."""
+    return [key for key in settings_of(Experiment) if not _NOT_TYPED.fullmatch(key) and matters(key, model)]
 
 
 def title_of(key: str) -> str:
@@ -59,15 +75,24 @@ def values_text(values: Iterable[Any]) -> str:
     return ", ".join(map(value_text, values))
 
 
-def typed_values(key: str, text: str) -> list[Any]:
-    """From "0, 0.01", from "(8), (64, 64)", or from a range: "0.001 to 1", or "2 to 10 in 9"."""
+def typed_values(key: str, text: str, *, commas_part_lists: bool = True) -> list[Any]:
+    """From "0, 0.01", from "(8), (64, 64)", or from a range: "0.001 to 1", or "2 to 10 in 9".
+
+    Without `commas_part_lists`, a bare "8, 8" is one network rather than two.
+    """
     setting = settings_of(Experiment)[key]
-    if span := re.fullmatch(r"\s*(\S+)\s+to\s+(\S+)(?:\s+in\s+(\d{1,3}))?\s*", text):
+    if span := re.fullmatch(r"\s*([(\d.]\S*)\s+to\s+(\S+)(?:\s+in\s+(\d{1,3}))?\s*", text):
         return _spanned(setting, span[1], span[2], int(span[3] or RANGE_STEPS))
-    separator = ";" if ";" in text else r",\s" if re.search(r",\s", text) else ","
+    if ";" in text or (key in _WITH_COMMAS and not (commas_part_lists or re.search(r"[(\[]", text))):
+        separator = ";"
+    elif "," in text or key in _WITH_COMMAS:
+        separator = r"(?:,\s|,$)" if re.search(r",\s", text) else ","
+    else:
+        separator = r"(?<=[\d%])\s+(?!%)"
     # A separator inside brackets has a closing one ahead of it before any opening one.
-    pieces = (piece.strip() for piece in re.split(rf"{separator}(?![^()\[\]]*[)\]])", text))
-    values = [from_text(setting, piece.strip("()[]") or "none") for piece in pieces if piece]
+    pieces = filter(None, map(str.strip, re.split(rf"{separator}(?![^()\[\]]*[)\]])", text)))
+    bare = (piece.strip("()[]") or "none" if piece[0] in "([" else piece for piece in pieces)
+    values = [from_text(setting, piece) for piece in bare]
     if key == "network.activation":  # one name stands for all layers
         values = [value[0] if isinstance(value, list) and len(value) == 1 else value for value in values]
     return values
@@ -101,4 +126,4 @@ def suggested_values(key: str, model: Model) -> list[Any]:
         return sorted({max(1, value // 10), max(1, value // 3), value})
     if isinstance(value, float):
         return [rounded(value * factor, 3) for factor in (0.1, 1, 10)]
-    return [word for word in settings_of(Experiment)[key].choices if word != "auto"]
+    return [word for word in settings_of(Experiment)[key].choices if word != "auto"] or [value]

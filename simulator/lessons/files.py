@@ -1,6 +1,7 @@
 """Reading and writing a lesson's file. A fault is reported with its place, and nothing in it is run."""
 
 import json
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
@@ -107,9 +108,8 @@ def _part(kind: type[S], keys: Any, name: str) -> S:
     if error["type"] == "missing":
         raise StudioError(f"{place} is missing.")
     wanted = "It must be a table of keys" if error["type"] == "model_type" else error["msg"]
-    raise StudioError(
-        f"{place} cannot be {error['input']!r:.60}. {wanted.replace('Input should', 'It must')}."
-    )
+    wanted = re.sub(r"^\w+ should", "It must", wanted)
+    raise StudioError(f"{place} cannot be {error['input']!r:.60}. {wanted}.")
 
 
 def _place(name: str, path: tuple[str | int, ...]) -> str:

@@ -11,10 +11,10 @@ from simulator.data.dataset import Dataset
 from simulator.data.sources import BUILT_IN, TABLE_KEYS
 from simulator.errors import Progress, StudioError, suggestion, unwatched
 from simulator.experiment import Experiment
-from simulator.lessons.markup import assignments, dotted
+from simulator.lessons.markup import assignments
 from simulator.model import Model
 from simulator.run import Run
-from simulator.schema import Index, Number, Section, Size
+from simulator.schema import Index, Number, Section, Size, dotted
 
 START = "start"  # the set-up that changes nothing
 MOST_TASKS, MOST_VALUES = 12, 6
@@ -152,7 +152,7 @@ class Lesson:
 
 def refuse_files(changes: Mapping[str, Any]) -> None:
     """A lesson comes from someone else, so none of its settings may lead to reading a file."""
-    for key, value in dotted(dict(changes)).items():
+    for key, value in dotted(changes).items():
         if key == "data.source" and not (isinstance(value, str) and value in BUILT_IN):
             raise StudioError(
                 f"data.source cannot be {value!r:.60}: a lesson reads no other file. "

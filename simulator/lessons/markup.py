@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any, Literal, cast, get_args
 
 from simulator.errors import StudioError, suggestion
+from simulator.schema import dotted
 
 Style = Literal["plain", "bold", "italic", "formula", "display", "link"]
 Verb = Literal["set", "try", "show", "do", "compare", "sweep"]
@@ -90,15 +91,6 @@ def _spans(paragraph: str) -> Iterator[Span]:
                 yield Span("formula", rf"{match['formula']}\text{{{match['stop']}}}")
             else:
                 yield Span(cast(Style, style), match[style])
-
-
-def dotted(keys: dict[str, Any]) -> dict[str, Any]:
-    """TOML reads `training.epochs = 5` as a table in a table. This makes it one key again."""
-    flat: dict[str, Any] = {}
-    for key, value in keys.items():
-        nested = isinstance(value, dict) and value and "." not in key
-        flat |= {f"{key}.{name}": inner for name, inner in value.items()} if nested else {key: value}
-    return flat
 
 
 def assignments(text: str) -> dict[str, Any]:

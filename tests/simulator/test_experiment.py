@@ -106,3 +106,27 @@ def test_every_decided_setting_can_be_typed_back_in(start):
     for key, setting in SETTINGS.items():
         if isinstance(value := decided.value(key), int | float | str):
             assert from_text(setting, as_text(value)) == value, key
+
+
+@pytest.mark.parametrize(("key", "value"), [("data.source", "breast_cancer"), ("data.target", "body_mass_g")])
+def test_a_name_is_shown_as_it_must_be_typed(key, value):
+    assert from_text(SETTINGS[key], as_text(value)) == value
+
+
+def test_a_grid_may_leave_its_keys_unquoted(tmp_path):
+    (path := tmp_path / "grid.toml").write_text("[cross_validation.grid]\ntraining.weight_decay = [0, 0.01]")
+    assert Experiment.open(path).cross_validation.grid == {"training.weight_decay": (0, 0.01)}
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("seed = 4".encode("utf-16"), "Save it as UTF-8"),
+        (b"seed = four", "not valid TOML.*line 1"),
+        (b'[data]\nsource = ""', 'data.source cannot be ""'),
+    ],
+)
+def test_a_faulty_file_is_refused_for_its_own_cause(tmp_path, content, cause):
+    (path := tmp_path / "experiment.toml").write_bytes(content)
+    with pytest.raises(StudioError, match=cause):
+        Run(Experiment.open(path))

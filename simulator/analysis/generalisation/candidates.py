@@ -8,14 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from simulator.analysis.variants import describe
-from simulator.data.sources import TABLE_KEYS
+from simulator.analysis.variants import describe, typeable_keys
 from simulator.defaults import data_seed
 from simulator.errors import StudioError
 from simulator.experiment import Experiment
 from simulator.model import Model
-from simulator.relevance import matters
-from simulator.schema import plain, settings_of
+from simulator.schema import dotted, plain, settings_of
 
 Changes = Mapping[str, Any]
 Grid = Mapping[str, Iterable[Any]]
@@ -23,13 +21,6 @@ MOST_FITS = 10_000
 
 # These decide the question: which rows there are, and which are held out. A search only varies the answer.
 _OF_THE_QUESTION = "source rows classes trials target task seed x y added erased held_out held_out_rows"
-_UNTYPED = (
-    "seed",
-    "network.start",
-    "network.frozen",
-    "network.silenced",
-    *(f"data.{key}" for key in TABLE_KEYS),
-)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -51,11 +42,7 @@ def can_vary(key: str) -> bool:
 
 def variable_keys(model: Model) -> list[str]:
     """The settings that can be varied, can be typed, and make a difference to this model."""
-    keys = [
-        key
-        for key in settings_of(Experiment)
-        if can_vary(key) and key not in _UNTYPED and matters(key, model)
-    ]
+    keys = [key for key in typeable_keys(model) if can_vary(key) and key != "seed"]
     keys = [key for key in keys if key != "data.validation" or model.stops_early]  # else the folds set it
     return sorted(keys, key=lambda key: not key.startswith(("network.", "training.")))
 
@@ -98,8 +85,10 @@ def candidate(base: Model, given: Changes | Experiment) -> Candidate:
     if isinstance(given, Experiment):
         keys = (key for key in settings_of(Experiment) if not key.startswith(("compet", "cross_validation")))
         changes = {key: plain(given.value(key)) for key in keys if given.value(key) != ours.value(key)}
+    elif isinstance(given, Mapping):
+        changes = dotted(given)
     else:
-        changes = _dotted(given)
+        raise StudioError(f"A candidate must be an experiment or a table of keys, not {given!r:.40}.")
     for key, value in changes.items():
         if not can_vary(key) and plain(value) != plain(ours.value(key)):
             raise StudioError(
@@ -120,14 +109,3 @@ def candidate(base: Model, given: Changes | Experiment) -> Candidate:
     ):
         raise StudioError(f"With {describe(changes)}, other rows would be held out, so it cannot be tried.")
     return Candidate(changes, model)
-
-
-def _dotted(changes: Changes) -> dict[str, Any]:
-    """TOML reads an unquoted `network.hidden` as a table in a table."""
-    if not isinstance(changes, Mapping):
-        raise StudioError(f"A candidate must be an experiment or a table of keys, not {changes!r:.40}.")
-    flat = {}
-    for key, value in changes.items():
-        is_section = isinstance(value, Mapping) and "." not in key
-        flat.update({f"{key}.{name}": inner for name, inner in value.items()} if is_section else {key: value})
-    return flat

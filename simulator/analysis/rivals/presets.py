@@ -1,27 +1,20 @@
 """What to compare: ready sets of variants that suit an experiment, and variants from typed values."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from simulator.analysis.rivals.race import Variant
+from simulator.analysis.rivals.race import MOST_RIVALS, Variant
 from simulator.analysis.surface.bowl import critical_rate
+from simulator.analysis.variants import suggested_values, typeable_keys, typed_values, values_text
 from simulator.defaults import data_seed, for_training
 from simulator.errors import StudioError
 from simulator.experiment import Experiment
 from simulator.model import Model
-from simulator.relevance import matters
 from simulator.round_numbers import rounded
 from simulator.schema import Setting, settings_of
-from simulator.typed import as_text, from_text
 
 _RATE = "training.learning_rate"
-# Tables of numbers, and the ways to read a file, are not typed as a row of values.
-_NOT_TYPED = re.compile(
-    r"cross_validation\..*|network\.(start|frozen|silenced|.*\..*)"
-    r"|data\.(x|y|added.*|erased|held_out_rows|validation_rows|roles|header|decimal|encoding|sheet|task)"
-)
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,41 +91,17 @@ def _of_competition(model: Model) -> list[Preset]:
 
 
 def comparable(model: Model) -> list[Setting]:
-    """The settings that make a difference to this experiment, and whose values can be typed."""
-    return [
-        setting
-        for key, setting in settings_of(Experiment).items()
-        if not _NOT_TYPED.fullmatch(key) and matters(key, model)
-    ]
-
-
-def _takes_lists(setting: Setting) -> bool:
-    return setting.key in ("network.hidden", "data.derived", "data.trials")
+    return [settings_of(Experiment)[key] for key in typeable_keys(model)]
 
 
 def suggested_text(setting: Setting, model: Model) -> str:
     """Values to start typing from."""
-    value = model.settings.value(setting.key)
-    words = [word for word in setting.choices if word != "auto"]
-    values: list[Any] = [value]
-    if isinstance(value, bool):
-        values = [False, True]
-    elif len(words) > 1:
-        values = words
-    elif isinstance(value, float) and value:
-        values = [*_times(value, 0.1, 0.3), value]
-    return ("; " if _takes_lists(setting) else ", ").join(map(as_text, values))
+    return values_text(suggested_values(setting.key, model)[:MOST_RIVALS])
 
 
 def typed_variants(setting: Setting, text: str) -> list[Variant]:
-    """One variant for each value. Semicolons part values that have commas of their own."""
-    if ";" in text or _takes_lists(setting):
-        separator = ";"
-    elif "," in text:
-        separator = r",\s|,$" if re.search(r",\s", text) else ","
-    else:
-        separator = r"(?<=[\d%])\s+(?!%)"
-    values = [from_text(setting, each) for each in re.split(separator, text) if each.strip()]
+    """One variant for each different value."""
+    values = typed_values(setting.key, text, commas_part_lists=False)
     if not values:
         raise StudioError(f"Type the values of {setting.title.lower()} to compare.")
     return [{setting.key: value} for at, value in enumerate(values) if value not in values[:at]]

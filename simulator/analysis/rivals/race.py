@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from simulator.analysis.variants import title_of
 from simulator.arrays import Floats
 from simulator.errors import Progress, StudioError, unwatched
 from simulator.experiment import Experiment
 from simulator.model import Model
 from simulator.run import Run
-from simulator.schema import plain, settings_of
+from simulator.schema import plain
 from simulator.snapshot import Snapshot
 from simulator.stopping import Stop
 from simulator.typed import as_text
@@ -44,12 +45,12 @@ class Standing:
 
 def label_of(variant: Variant, variants: Sequence[Variant], model: Model | None = None) -> str:
     """What sets a variant apart from the others. With its model, "auto" is given as decided."""
-    known, words = settings_of(Experiment), []
+    words = []
     for key, given in variant.items():
         shared = len(variants) > 1 and given != "auto" and all(each.get(key) == given for each in variants)
         if given is None or shared:
             continue
-        title = known[key].title if key in known else key
+        title = title_of(key)
         name = _SHORT.get(key, title.lower() if len(title) > 2 else title)
         value = model.settings.value(key) if model and given == "auto" else given
         words.append(f"{name} {'given' if '{' in str(value) else as_text(value)}".strip())

@@ -19,6 +19,9 @@ from simulator.analysis.variants import suggested_values, typed_values, values_t
         ("training.learning_rate", "0.001 to 1 in 4", [0.001, 0.01, 0.1, 1]),
         ("network.dropout", "0 to 0.4", [0, 0.1, 0.2, 0.3, 0.4]),
         ("training.batch_size", "8, full", [8, "full"]),
+        ("training.batch_size", "8 32", [8, 32]),
+        ("training.weight_decay", "0, 0.01,", [0, 0.01]),
+        ("data.target", "time to failure, mass (g)", ["time to failure", "mass (g)"]),
     ],
 )
 def test_values_are_read_as_people_type_them(key, text, values):
