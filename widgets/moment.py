@@ -1,7 +1,7 @@
 """What a panel draws: a snapshot, with what the user has picked in it."""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 from simulator.cursor import Grain
 from simulator.model import Model
@@ -27,6 +27,21 @@ class Selection:
         if _shape(old) == _shape(new):
             return kept
         return replace(kept, parameter=None, unit=None, competitor=None)
+
+    def within(self, model: Model) -> Self:
+        """Without what a model lacks. A click can land on a picture of a model that has just been replaced."""
+        widths = [len(model.preprocessing.names)]
+        widths += [layer.units for layer in model.architecture.layers] if model.architecture else []
+        layer, unit = self.unit or (-1, 0)
+        exists = {
+            "row": (self.row or 0) < len(model.train),
+            "probe": self.probe is None or len(self.probe) == widths[0],
+            "parameter": (self.parameter or 0) < model.unit_slice.stop,
+            "unit": layer + 1 < len(widths) and unit < widths[layer + 1],
+            "competitor": self.competitor is None or self.competitor < model.unit_count,
+        }
+        gone: dict[str, Any] = {name: None for name, there in exists.items() if not there}
+        return replace(self, **gone) if gone else self
 
 
 def _shape(model: Model) -> tuple[object, ...]:

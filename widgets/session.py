@@ -213,9 +213,10 @@ class Session(QObject):
             if self.playing and not report.playing and report.generation == self._trainer.sent:
                 self.playing = False  # it stopped by itself
                 self.paced.emit()
-        return (
-            Moment(self._snapshot, self.selection, self.playing, self.pace.grain) if self._snapshot else None
-        )
+        if self._snapshot is None:
+            return None
+        self.selection = self.selection.within(self._snapshot.model)
+        return Moment(self._snapshot, self.selection, self.playing, self.pace.grain)
 
     def _suit_pace(self, model: Model) -> None:
         """A competitive layer alone, or a schedule of trials, is over within an epoch or two."""

@@ -3,6 +3,7 @@ import pytest
 from PySide6.QtCore import Qt
 
 from simulator.evaluation import predict
+from widgets.moment import Selection
 from widgets.plots.network_plot import WASH
 from widgets.shading import Scale
 
@@ -57,3 +58,12 @@ def test_the_boundarys_colour_is_the_prediction_there(studio, start, point):
     seen = plot.grab().toImage().pixelColor(plot.pixel_of(*point).toPoint())
     expected = Scale.diverging(0, 1, WASH).colour(predict(run.model, run.values, np.array([point]))[0, 0])
     assert seen.getRgb() == pytest.approx(expected.getRgb(), abs=8)
+
+
+def test_a_selection_from_an_earlier_model_is_dropped(studio):
+    student = studio(data={"source": "xor"}, network={"hidden": [2]})
+    student.session.follow(44)
+    student.session.select(unit=(3, 0))
+    student.settle()
+    assert student.session.selection == Selection()
+    assert student.window.banner.notice is None
