@@ -43,6 +43,7 @@ def predict_table(snapshot: Snapshot, path: Path, progress: Progress = unwatched
     from simulator.data.tables import read_inputs  # slow to import
 
     features, scaling = snapshot.model.dataset.features, snapshot.model.preprocessing
+    reading.setdefault("usual_decimal", snapshot.model.settings.data.decimal)
     x = read_inputs(path.expanduser(), features, lambda share: progress(share / 2), **reading)
     columns = [("row", np.arange(len(x)) + 1), *map(_as_given, features, x.T)]
     columns += _answers(snapshot, x, lambda share: progress((1 + share) / 2))

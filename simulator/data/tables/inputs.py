@@ -26,15 +26,19 @@ def read_inputs(
     header: bool | None = None,
     decimal: DecimalMark | None = None,
     encoding: str | None = None,
+    usual_decimal: DecimalMark | None = None,
 ) -> Floats:
-    """(rows, features), with NaN for a gap or an unknown category."""
+    """(rows, features), with NaN for a gap or an unknown category.
+
+    `usual_decimal` settles 1.234 where nothing in the table does.
+    """
     grid = read_grid(path, sheet, header, encoding, lambda share: progress(GRID_SHARE * share))
     places = _places(grid, [feature.name for feature in features])
     numeric = {}
     for feature, place in zip(features, places, strict=True):
         if all(map(_is_number_label, feature.categories)):
             numeric[place] = read_numbers(grid.columns[place], lambda: progress(GRID_SHARE))
-    values, _, _ = settle_decimals(grid, numeric, decimal)
+    values, _, _ = settle_decimals(grid, numeric, decimal, usual_decimal)
     x = np.empty((len(grid.lines), len(features)))
     for index, (feature, place) in enumerate(zip(features, places, strict=True)):
         cells = grid.columns[place]

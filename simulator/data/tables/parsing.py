@@ -83,10 +83,14 @@ def _code_page_note(columns: list[TypedColumn], preview: tuple[tuple[str, ...], 
 
 
 def settle_decimals(
-    grid: Grid, numeric: dict[int, Numbers], decimal: DecimalMark | None
+    grid: Grid, numeric: dict[int, Numbers], decimal: DecimalMark | None, usual: DecimalMark | None = None
 ) -> tuple[dict[int, Floats], DecimalMark, list[str]]:
-    """The columns' values, the table's decimal mark, and notes. 1,234 follows its column, then its table."""
+    """The columns' values, the table's decimal mark, and notes.
+
+    1,234 follows `decimal`, or else its column, its table, and last the `usual` mark.
+    """
     table_marks = frozenset(mark for numbers in numeric.values() for mark in numbers.marks)
+    table_marks = table_marks or frozenset([usual] if usual else [])
     values, notes = {}, []
     for index, numbers in numeric.items():
         marks = frozenset([decimal]) if decimal else numbers.marks or table_marks

@@ -99,3 +99,13 @@ def test_a_table_that_cannot_be_predicted_says_why(priced, tmp_path, text, words
     (tmp_path / "new.csv").write_text(text)
     with pytest.raises(StudioError, match=words):
         predict_table(priced.snapshot(), tmp_path / "new.csv")
+
+
+def test_a_new_table_that_gives_no_clue_takes_the_runs_decimal_mark(start, tmp_path):
+    old, new = tmp_path / "old.csv", tmp_path / "new.csv"
+    old.write_text("area;rooms;price\n1.200;3;5\n2.500;4;9\n1.750;2;7\n3.100;5;12\n")
+    run = start(data={"source": str(old), "decimal": ",", "held_out": 0})
+    new.write_text("area;rooms\n1.500;3\n")
+    assert run.predict(new)["area"].tolist() == [1500]
+    new.write_text("area;rooms\n1.500;3\n0.5;2\n")
+    assert run.predict(new)["area"].tolist() == [1.5, 0.5]
