@@ -29,7 +29,7 @@ class Selection:
         return replace(kept, parameter=None, unit=None, competitor=None)
 
     def within(self, model: Model) -> Self:
-        """Without what a model lacks. A click can land on a picture of a model that has just been replaced."""
+        """Without what a model lacks. A click can land on the picture of one just replaced."""
         widths = [len(model.preprocessing.names)]
         widths += [layer.units for layer in model.architecture.layers] if model.architecture else []
         layer, unit = self.unit or (-1, 0)
