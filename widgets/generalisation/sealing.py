@@ -2,6 +2,7 @@
 
 from simulator.run import Run
 from simulator.snapshot import Snapshot
+from simulator.wording import counted
 
 
 def seal(run: Run) -> None:
@@ -10,7 +11,7 @@ def seal(run: Run) -> None:
 
 def seal_text(snapshot: Snapshot) -> str:
     looks = snapshot.looks
-    count = f"{looks:,} look{'s' * (looks != 1)}"
+    count = counted(looks, "look")
     if snapshot.sealed:
         return f"Held-out rows: sealed, after {count}" if looks else "Held-out rows: sealed"
     if "held_out" not in snapshot.model.parts:

@@ -4,14 +4,17 @@ from collections.abc import Callable
 from typing import Any, ClassVar, Generic, TypeVar
 
 from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QLayout
 
 from simulator.analysis.generalisation.candidates import check_count
 from simulator.analysis.generalisation.search import Search
 from simulator.errors import Progress, StudioError
 from simulator.model import Model
-from widgets.controls import Button, Caption, column, holder, label, row
+from simulator.wording import counted
+from widgets.controls import Button, Caption, column, label, row
 from widgets.errand import Errand
+from widgets.forms import scrolled
 from widgets.generalisation.sealing import seal, seal_text
 from widgets.generalisation.visits import Visits
 from widgets.moment import Moment
@@ -38,7 +41,7 @@ class SearchPanel(Panel, Generic[S]):
         self._errand, self._visits = Errand(session, self), Visits(session, self)
         self._following = True  # the selection goes with the training until the user picks
         self._view: tuple[object, ...] = ()
-        self._edition = 0
+        self._edition, self._size = 0, (0, 0)
         self._drawn: Any = None
         self._prepared: Any = None
         self.run_button = Button(
@@ -59,23 +62,29 @@ class SearchPanel(Panel, Generic[S]):
             tip="Train the winner on all of the training rows, then look at its held-out score",
         )
         session.opened.connect(self.clear)
+        theme.changed.connect(self.fit_type)
         self._errand.interrupted.connect(self.cancel)
         self._visits.changed.connect(self.refresh)
         self._visits.revealed.connect(self.chosen_trained)
 
     def lay_out(self, form: QLayout, results: QLayout) -> None:
-        self.results = holder(results)
+        self.results = scrolled(results)
         self.results.hide()
         footer = row(self.seal_state, self.back, self.choose)
         layout = column(form, self.status, self.blank, self.results, footer, spacing=5)
         layout.setStretchFactor(self.blank, 1)
         layout.setStretchFactor(self.results, 1)
         self.setLayout(layout)
+        self.fit_type()
 
     # What each kind of search supplies
 
     def adapt(self, model: Model) -> None:
         """Offer the settings that apply and, unless `touched`, fill the form with defaults."""
+        raise NotImplementedError
+
+    def fit_type(self) -> None:
+        """Set the sizes that depend on the size of the type."""
         raise NotImplementedError
 
     def fit_count(self, model: Model) -> int:
@@ -188,9 +197,13 @@ class SearchPanel(Panel, Generic[S]):
         self._edition += 1
         self.refresh()
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._size = (self.width(), self.height())
+        self.refresh()
+
     def prepare(self, moment: Moment) -> Any:
         result, selected = self.result, self.selected
-        if (view := (result, selected, self._edition, theme.colours, theme.scale)) != self._view:
+        if (view := (result, selected, self._edition, theme.colours, theme.scale, self._size)) != self._view:
             self._view, self._prepared = (
                 view,
                 result and (result, selected, self.prepare_result(result, selected)),
@@ -209,7 +222,7 @@ class SearchPanel(Panel, Generic[S]):
         text, bad = self._status(result, current)
         try:
             check_count(count := self.fit_count(self._model or moment.model))
-            self.run_button.setText("Cancel" if self.running else f"Run {count:,} fit{'s' * (count != 1)}")
+            self.run_button.setText("Cancel" if self.running else f"Run {counted(count, 'fit')}")
         except StudioError as error:
             self.run_button.setText("Cancel" if self.running else "Run")
             text, bad = str(error), True

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QFontMetrics, QPainter
+from PySide6.QtGui import QColor, QFontMetrics, QPainter, QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QTableView
 
 from widgets.controls import label, plain_tip
@@ -15,6 +15,8 @@ from widgets.theme import theme
 Index = QModelIndex | QPersistentModelIndex
 Role = Qt.ItemDataRole
 _ROOT = QModelIndex()
+SCROLL_BAR = 8  # pixels
+MOST_MEASURED = 40  # cells; measuring more at every frame would be slow
 
 
 class Cell(NamedTuple):
@@ -98,8 +100,8 @@ class ScoreSheet(QTableView):
         self.setTabKeyNavigation(False)
         self.setShowGrid(False)
         self.setVerticalScrollMode(QTableView.ScrollMode.ScrollPerItem)
-        self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
-        self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+        for header in (self.horizontalHeader(), self.verticalHeader()):
+            header.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
         self.corner = label(role="tiny")  # says what the cells hold
         self.corner.setParent(self)
         for signal in (self.clicked, self.activated):
@@ -117,18 +119,42 @@ class ScoreSheet(QTableView):
         lines = 1 + max(name.count("\n") for name in rows)
         height, metrics = theme.px(11 + 15 * lines), QFontMetrics(theme.font("small"))
         widest = max(metrics.horizontalAdvance(line) for name in rows[:200] for line in name.splitlines())
-        widest = max(widest, metrics.horizontalAdvance(self.corner.text()) - 12)
-        self.verticalHeader().setFixedWidth(min(theme.px(270), widest + 20))
+        corner = QFontMetrics(theme.font("tiny")).size(0, self.corner.text())
+        widest = max(widest, corner.width() - 8)
+        self.verticalHeader().setFixedWidth(min(theme.px(270), widest + 16))
         self.verticalHeader().setDefaultSectionSize(height)
-        widest = max(metrics.horizontalAdvance(line) for name in columns[:200] for line in name.splitlines())
-        self.horizontalHeader().setMinimumSectionSize(max(widest + 14, theme.px(self._least_width)))
         header = theme.px(20 + 15 * max(name.count("\n") for name in columns))
         self.horizontalHeader().setFixedHeight(header)
-        needed = self.verticalHeader().width() + len(columns) * self.horizontalHeader().minimumSectionSize()
-        scroll_bar = 8 * (needed + 8 > self.width())
-        self.setFixedHeight(header + height * min(len(rows), self.most_rows) + scroll_bar)
         self.corner.setGeometry(6, 0, self.verticalHeader().width() - 6, header)
+        self._fit()
         self.viewport().update()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        if self._cells.columns:
+            self._fit()
+
+    def _fit(self) -> None:
+        """Columns are equal where there is room; otherwise each takes only what its text needs."""
+        cells, across, down = self._cells, self.horizontalHeader(), self.verticalHeader()
+        needs = [self._width_of(column) for column in range(len(cells.columns))]
+        room = self.width() - down.minimumWidth() - SCROLL_BAR * (len(cells.rows) > self.most_rows)
+        if len(needs) * max(*needs, theme.px(self._least_width)) <= room:
+            needs = [0] * len(needs)
+        spare = room - sum(needs)
+        for column, need in enumerate(needs):
+            across.resizeSection(column, need + max(0, spare) // len(needs))
+        lines = down.defaultSectionSize() * min(len(cells.rows), self.most_rows)
+        self.setFixedHeight(across.minimumHeight() + lines + SCROLL_BAR * (spare < 0))
+
+    def _width_of(self, column: int) -> int:
+        cells, small, tiny = self._cells, QFontMetrics(theme.font("small")), QFontMetrics(theme.font("tiny"))
+        heading = max(map(small.horizontalAdvance, cells.columns[column].splitlines())) + 12
+        if len(cells.rows) * len(cells.columns) > MOST_MEASURED:
+            return max(heading, theme.px(self._least_width))
+        return max(
+            heading, *(tiny.horizontalAdvance(self.text(row, column)) + 10 for row in range(len(cells.rows)))
+        )
 
     def text(self, row: int, column: int) -> str:
         return str(self._cells.index(row, column).data())

@@ -72,8 +72,8 @@ def paint_tiles(tiles: Sequence[Tile], model: Model, scored: PartName | None) ->
         keys.append(
             Key(f"across: {across}; up: {up or (model.dataset.target and model.dataset.target.name)}")
         )
-    if len(model.train) > MOST_ROWS:
-        keys.append(Key("some of the rows"))
+    if max(len(part) for name, part in model.parts.items() if name in ("train", scored)) > MOST_ROWS:
+        keys.append(Key("a sample of the rows"))
     return Painted(tiles, images, scale if levels else None, "top ŷ" if classes > 2 else "ŷ", keys)
 
 
@@ -129,7 +129,7 @@ def _mark(shape: str, colour: str, part: PartName, size: int, colours: Colours) 
     return mark
 
 
-class Strip(QWidget):
+class TileRow(QWidget):
     picked = Signal(int)
 
     def __init__(self, name: str) -> None:
@@ -176,7 +176,7 @@ class Strip(QWidget):
 class Tiles(QWidget):
     def __init__(self, name: str) -> None:
         super().__init__()
-        self.strip, self.legend, self.colour_bar = Strip(name), Legend(), ColourBar()
+        self.strip, self.legend, self.colour_bar = TileRow(name), Legend(), ColourBar()
         self.setLayout(column(self.legend, row(self.strip, self.colour_bar, spacing=2), spacing=0))
 
     def show_tiles(self, painted: Painted) -> None:

@@ -34,6 +34,8 @@ class SettingValues(QWidget):
         self.line.textEdited.connect(self._type)
         self.setLayout(row(self.lead, self.setting, self.line))
         self.show_values(None, [])
+        self._fit_type()
+        theme.changed.connect(self._fit_type)
 
     def values(self) -> list[Any]:
         return (
@@ -54,6 +56,8 @@ class SettingValues(QWidget):
         keys = dict.fromkeys([*(variable_keys(model) if model else ()), *filter(None, [self.key])])
         self.setting.offer([(self._nothing, None), *((title_of(key), key) for key in keys)])
         self.setting.show_value(self.key)
+
+    def _fit_type(self) -> None:
         self.lead.setFixedWidth(theme.px(30))
         self.setting.setFixedWidth(theme.px(124))
 

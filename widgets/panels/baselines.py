@@ -11,9 +11,10 @@ from simulator.analysis.generalisation.sketches import Sketch, sketch
 from simulator.data.split import PartName
 from simulator.evaluation import predict
 from simulator.model import Model
-from simulator.wording import PART_NAMES, metric_name, metric_value, number
-from widgets.controls import Button, Caption, column, label, row
+from simulator.wording import PART_NAMES, counted, metric_name, metric_value, number
+from widgets.controls import STRETCH, Button, Caption, column, label, row
 from widgets.errand import Errand
+from widgets.forms import scrolled
 from widgets.generalisation.sealing import seal_text
 from widgets.generalisation.sheet import Cell, ScoreSheet
 from widgets.generalisation.tiles import Painted, Tile, Tiles, paint_tiles
@@ -47,11 +48,8 @@ class BaselinesPanel(Panel):
         )
         self.caveat = label(role="small", wrap=True)
         self.again = Button("Fit again", self.start, tip="Fit the baselines")
-        layout = column(self.status, self.sheet, self.tiles, self.caveat, row(self.seal_state, self.again))
-        layout.insertStretch(4, 1)
-        layout.setStretch(2, 10)
-        layout.setSpacing(10)
-        self.setLayout(layout)
+        results = column(self.sheet, self.tiles, self.caveat, STRETCH, spacing=10)
+        self.setLayout(column(self.status, scrolled(results), row(self.seal_state, self.again)))
         self._errand.interrupted.connect(lambda: self._end("Cancelled before every baseline was fitted."))
 
     def start(self) -> None:
@@ -108,7 +106,7 @@ class BaselinesPanel(Panel):
         self.sheet.show_cells(
             lines, columns, partial(_cell, scores, found, metrics, not self._errand.running)
         )
-        self.tiles.setMaximumHeight(self.width() // 5 + theme.px(46))
+        self.tiles.setFixedHeight(self.width() // 5 + theme.px(46))
         self.tiles.show_tiles(painted)
         self.status.setText(self._refusal or _explanation(moment, fitting=self._errand.running))
         restyle(self.status, "role", "bad" if self._refusal else "small")
@@ -178,8 +176,7 @@ def _explanation(moment: Moment, fitting: bool) -> str:
     if part == "train":
         text += ". No others can be scored here, so these numbers say nothing about new rows."
     else:
-        count = len(model.parts[part])
-        rows = f"{count:,} {PART_NAMES[part].replace(' ', '-')} row{'s' * (count > 1)}"
+        rows = counted(len(model.parts[part]), f"{PART_NAMES[part].replace(' ', '-')} row")
         text += f", and are scored on the same {rows}. ★ marks the best."
     if fitting:
         return f"{text} Fitting…"

@@ -2,13 +2,14 @@
 
 from typing import Any
 
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QBoxLayout
+from PySide6.QtWidgets import QBoxLayout, QStackedLayout
 
 from simulator.run import Run
 from simulator.snapshot import Snapshot
 from simulator.wording import metric_name, metric_value, number
-from widgets.controls import Caption, column, label, row
+from widgets.controls import Caption, column, holder, label, row
 from widgets.errand import Errand
 from widgets.jobs import Job
 from widgets.moment import Moment
@@ -27,16 +28,16 @@ class Side:
         self.title, self.plot, self.colour_bar = Caption("title"), NetworkPlot(name), ColourBar()
         self.scores = {"train": Caption(), "other": Caption()}
         self.score_box = column(*self.scores.values(), spacing=1)
-        self.layout = column(
-            self.title, self.score_box, row(self.plot, self.colour_bar, spacing=0), spacing=1
-        )
-        for widget in (self.plot, self.colour_bar):
-            policy = widget.sizePolicy()
-            policy.setRetainSizeWhenHidden(True)
-            widget.setSizePolicy(policy)
+        awaited = label(f"{name} will show here.", "muted", wrap=True)
+        awaited.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self._pages = QStackedLayout()
+        self._pages.addWidget(awaited)
+        self._pages.addWidget(holder(row(self.plot, self.colour_bar, spacing=0)))
+        self.layout = column(self.title, self.score_box, self._pages, spacing=1)
 
     def show(self, title: str, shown: tuple[Snapshot, Drawing] | None) -> None:
         self.title.setText(title)
+        self._pages.setCurrentIndex(int(shown is not None))
         self.plot.setVisible(shown is not None)
         self.colour_bar.setVisible(bool(shown and shown[1].scale))
         if shown is None:
@@ -46,9 +47,11 @@ class Side:
         snapshot, drawing = shown
         other = "validation" if "validation" in snapshot.model.parts else "held_out"
         for caption, part in zip(self.scores.values(), ("train", other), strict=True):
-            names = [name for kind in ("loss", "accuracy") if (name := f"{part}_{kind}") in snapshot.metrics]
-            words = (f"{metric_name(name)} {metric_value(name, snapshot.metrics[name])}" for name in names)
-            caption.setText(", ".join(words).replace(f", {metric_name(part + '_')}", ", "))
+            loss, accuracy = (snapshot.metrics.get(f"{part}_{kind}") for kind in ("loss", "accuracy"))
+            text = "" if loss is None else f"{metric_name(f'{part}_loss')} {metric_value('loss', loss)}"
+            caption.setText(
+                text if accuracy is None else f"{text}, {metric_value('accuracy', accuracy)} right"
+            )
         self.plot.show_drawing(drawing)
         if drawing.scale:
             self.colour_bar.show_scale(drawing.scale, drawing.scale_title)

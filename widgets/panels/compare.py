@@ -24,6 +24,8 @@ from widgets.session import Session
 from widgets.shading import ColourBar
 from widgets.theme import theme
 
+LEAST_TITLED = 200  # pixels of a tile's width; in a narrower one, axes would crowd out the picture
+
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Comparison:
@@ -126,9 +128,7 @@ class ComparePanel(Panel):
             self.chooser.offer(moment.model, prepared.presets)
             return
         clock = f"At epoch {field.leader.epochs:,.6g}." if field.leader else ""
-        advice = (
-            "Catching up…" if field.behind and not moment.racing else "Play, step and rewind move them all."
-        )
+        advice = "Catching up…" if field.behind and not moment.racing else "They move together."
         self.status.setText(f"{clock} {advice}".strip())
         self._arrange(len(field.standings))
         self._show_tiles(prepared)
@@ -155,10 +155,8 @@ class ComparePanel(Panel):
     def _show_tiles(self, shown: Comparison) -> None:
         """The commonest colour scale has one bar for all; a tile with another has its own."""
         scales = [(each.scale, each.scale_title) if each and each.scale else None for each in shown.drawings]
-        usual, bare = (
-            max(filter(None, scales), key=scales.count, default=None),
-            len(shown.field.standings) > 3,
-        )
+        usual = max(filter(None, scales), key=scales.count, default=None)
+        bare = len(shown.field.standings) > 3 or self.width() < self._columns * theme.px(LEAST_TITLED)
         keys: list[Key] = []
         for tile, standing, drawing, scale in zip(
             self.tiles, shown.field.standings, shown.drawings, scales, strict=False

@@ -11,7 +11,7 @@ from simulator.analysis.generalisation.cross_validation import CrossValidation, 
 from simulator.analysis.generalisation.fits import Fit, Trial, scoring_part, trial_model
 from simulator.analysis.generalisation.folds import Folds, fold_count, fold_marks
 from simulator.analysis.generalisation.sketches import Sketch, sketch
-from simulator.analysis.variants import describe, title_of
+from simulator.analysis.variants import describe, title_of, value_text
 from simulator.arrays import Floats
 from simulator.errors import Progress, StudioError
 from simulator.evaluation import predict
@@ -75,7 +75,6 @@ class CrossValidationPanel(SearchPanel[CrossValidation]):
         middle = row(column(self.picture_legend, self.picture, spacing=0), self.curves)
         middle.setStretch(0, 2)
         middle.setStretch(1, 3)
-        self.colour_bar.setFixedHeight(theme.px(84))
         results = column(row(self.sheet, self.colour_bar), self.heading, middle, self.tiles, spacing=2)
         results.setStretch(2, 1)
         results.setStretch(3, 1)
@@ -104,7 +103,14 @@ class CrossValidationPanel(SearchPanel[CrossValidation]):
             )
         for axis in self.axes:
             axis.offer(model)
-        self._buttons.setFixedWidth(theme.px(170))
+
+    def fit_type(self) -> None:
+        large = theme.scale > 1  # the values to try then need the room
+        self.more.setText("+" if large else "+ setting")
+        self._buttons.setFixedWidth(theme.px(126 if large else 170))
+        self.colour_bar.setFixedHeight(theme.px(84))
+        self.curves.setMinimumHeight(theme.px(140))
+        self.tiles.setMinimumHeight(theme.px(115))
 
     def _fill(self, grid: dict[str, list[Any]], folds: Folds, candidates: Sequence[Changes]) -> None:
         self._candidates, self._given_folds = candidates, folds
@@ -232,10 +238,10 @@ def _headers(result: CrossValidation) -> tuple[list[str], list[str]]:
         return [each.label for each in result.candidates], ["mean ± deviation", *accuracy]
     *down, across = result.grid
     lines = product(*(result.grid[key] for key in down))
-    return (
-        [describe(dict(zip(down, values, strict=True))) for values in lines],
-        [describe({across: value}) for value in result.grid[across]],
-    )
+    columns = [describe({across: value}) for value in result.grid[across]]
+    if len(columns) > 2:  # on two lines, to be narrow
+        columns = [f"{title_of(across).lower()}\n{value_text(value)}" for value in result.grid[across]]
+    return [describe(dict(zip(down, values, strict=True))) for values in lines], columns
 
 
 def _candidate_at(result: CrossValidation, line: int, place: int) -> int:

@@ -31,7 +31,8 @@ COLUMNS = {
     "Steepest": "The size of the layer's largest gradient, to judge the errors by",
     "Worst parameter": "The one with the largest error",
 }
-ALWAYS_SHOWN = 5  # columns; a wide card has the rest
+# The width of panel that a column needs, where it can be spared. The notes also tell of samples and kinks.
+LEAST_WIDTHS = {"Checked": 480, "Kinks": 540, "Steepest": 1100, "Worst parameter": 1100}
 METHOD = (
     "Each parameter is nudged up and down by ε, and the change in the batch's loss, over 2ε, is set against"
     " the gradient that backpropagation gave. PyTorch's autograd is a second witness. In the plot, too "
@@ -62,9 +63,8 @@ class GradientCheckPanel(Panel):
             header.setToolTip(plain_tip(meaning))
         self.table.verticalHeader().hide()
         self.table.verticalHeader().setMinimumSectionSize(1)
-        self.table.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
-        for at in (0, 1, len(COLUMNS) - 1):
-            self.table.horizontalHeader().setSectionResizeMode(at, QHeaderView.ResizeMode.ResizeToContents)
+        self.table.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+        self.table.horizontalHeader().setStretchLastSection(True)
         self.table.setEditTriggers(QAbstractItemView.EditTrigger.NoEditTriggers)
         self.table.setSelectionMode(QAbstractItemView.SelectionMode.NoSelection)
         self.table.setFocusPolicy(Qt.FocusPolicy.TabFocus)
@@ -76,8 +76,8 @@ class GradientCheckPanel(Panel):
         self.plot.x_axis.logarithmic = self.plot.y_axis.logarithmic = True
         self._curve, self._used = self.plot.line(), self.plot.dots(1)
         body = row(column(self.table, self.method, self.notes, spacing=2), self.plot)
-        body.setStretch(0, 5)
-        body.setStretch(1, 3)
+        body.setStretch(0, 9)
+        body.setStretch(1, 5)
         self.setLayout(column(row(self.verdict, self.mistake, self.again), body, self.worst, spacing=1))
         self._errand.interrupted.connect(lambda: self._say("The check was cancelled."))
 
@@ -87,8 +87,7 @@ class GradientCheckPanel(Panel):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.method.setVisible(self.height() > theme.px(320))
-        for at in range(ALWAYS_SHOWN, len(COLUMNS)):
-            self.table.setColumnHidden(at, self.width() < theme.px(1100))
+        self.refresh()
 
     def check(self) -> None:
         self._checked = None
@@ -139,6 +138,8 @@ class GradientCheckPanel(Panel):
 
     def _show_result(self) -> None:
         result = self.result
+        for at, name in enumerate(COLUMNS):
+            self.table.setColumnHidden(at, self.width() < theme.px(LEAST_WIDTHS.get(name, 0)))
         self.table.setRowCount(len(result.layers) if result else 0)
         self.notes.setText(" ".join(result.notes) if result else "")
         self.notes.setVisible(bool(self.notes.text()))

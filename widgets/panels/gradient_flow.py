@@ -1,20 +1,23 @@
 """Layer by layer: the gradient's size, the spread of activations, and the units that pass no gradient."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pyqtgraph as pg
+from PySide6.QtCore import Qt
 
 from simulator.analysis.gradients import diagnosis
 from simulator.analysis.gradients.diagnosis import Flow, Hint
 from simulator.arrays import Floats
 from simulator.geometry import Bounds
 from simulator.model import Model
-from simulator.wording import brief, name_of, number, sentence_case
+from simulator.wording import name_of, number, sentence_case
 from widgets.controls import Caption, column, plain_tip, row
 from widgets.moment import Moment
 from widgets.panel import Panel
+from widgets.plots.canvas import Canvas, Sheet
 from widgets.plots.legend import Key, Legend
 from widgets.plots.plot import Plot, pen
 from widgets.plots.points import brush
@@ -46,11 +49,20 @@ def _layer_ticks(count: int, width: float) -> list[tuple[int, str]]:
     return [*((at, str(at)) for at in range(1, count - step + 1, step)), (count, "out")]
 
 
+def _set_scale(plot: Plot, ticks: Sequence[float], low: float, high: float, layers: int) -> None:
+    """With room for the labels of ticks at the very ends."""
+    texts = plot.y_axis.tickStrings(list(ticks), 1, 1)  # which also makes the axis wide enough for them
+    plot.y_axis.setTicks([list(zip(ticks, texts, strict=True))])
+    margin = (high - low) * theme.px(8) / max(plot.box.height() - theme.px(16), theme.px(12))
+    plot.set_view(Bounds(0.5, 1.08 * layers + 0.3, low - margin, high + margin))
+
+
 class LayerPlot(Plot):
     """A size for each layer, on a logarithmic scale. Zero has no place on it, and is a cross at the foot."""
 
     def __init__(self, name: str, y_title: str) -> None:
         super().__init__(name, "layer", y_title)
+        self.y_axis.logarithmic = True
         self.lines = [self.line(z=-place) for place in range(1 + len(EARLIER_STYLES))]
         self._dots, self._zeros = self.dots(z=1), self.dots(z=1)
 
@@ -77,9 +89,8 @@ class LayerPlot(Plot):
                 pen=None,
                 brush=brush(colour),
             )
-        margin, step = 0.1 * (high - low), math.ceil((high - low) * theme.px(17) / max(40, self.box.height()))
-        self.y_axis.setTicks([[(at, brief(10.0**at)) for at in range(min(high, 308), low - 1, -step)]])
-        self.set_view(Bounds(0.5, 1.08 * len(layers) + 0.3, low - margin, high + margin))
+        step = min(high - low, math.ceil((high - low) * theme.px(17) / max(40, self.box.height())))
+        _set_scale(self, list(range(min(high, 308), low - 1, -step)), low, high, len(layers))
 
 
 class GradientFlowPanel(Panel):
@@ -90,7 +101,8 @@ class GradientFlowPanel(Panel):
         self.gradients = LayerPlot("The size of each layer's gradient", "gradient")
         self.spreads = LayerPlot("The spread of each layer's activations", "spread")
         self.stuck = Plot("The share of each layer's units that are dead or saturated", "layer", "stuck")
-        self.stuck.y_axis.setTicks([[(share, f"{share:.0%}") for share in (0, 0.5, 1)]])
+        self.stuck.y_axis.percent = True
+        self._remark = Sheet(self.stuck, 1, self._say_if_none_is_stuck)
         self._bars = [self.stuck.add(pg.BarGraphItem(x=[], height=[], width=0.7)) for _ in range(2)]
         self.verdict, self.legend = Caption(), Legend()
         self.reading: Reading | None = None
@@ -126,7 +138,8 @@ class GradientFlowPanel(Panel):
         kinds = (("dead", flow.dead, colours.bad), ("saturated", flow.saturated, colours.muted))
         for bars, (_, shares, colour) in zip(self._bars, kinds, strict=True):
             bars.setOpts(x=np.arange(1, count + 1), height=shares, pen=pg.mkPen(None), brush=brush(colour))
-        self.stuck.set_view(Bounds(0.5, 1.08 * count + 0.3, -0.1, 1.1))
+        _set_scale(self.stuck, (0, 0.5, 1) if self.stuck.box.height() > theme.px(48) else (0, 1), 0, 1, count)
+        self._remark.update()
         for plot in (self.gradients, self.spreads, self.stuck):
             plot.x_axis.setTicks([_layer_ticks(count, plot.box.width())])
 
@@ -137,7 +150,14 @@ class GradientFlowPanel(Panel):
         keys += [Key(name, colour, "s") for name, shares, colour in kinds if shares.any()]
         keys += [] if flow.dead.any() or flow.saturated.any() else [Key("no dead or saturated units")]
         keys += [] if flow.gradients.all() and flow.spreads.all() else [Key("zero", colours.bad, "x")]
+        keys += [Key(f"a sample: {flow.rows:,} rows")] if flow.rows < len(now.model.train) else []
         self.legend.show_keys(keys)
+
+    def _say_if_none_is_stuck(self, canvas: Canvas) -> None:
+        if self.reading and not (self.reading.flow.dead.any() or self.reading.flow.saturated.any()):
+            canvas.painter.setFont(theme.font("small"))
+            canvas.painter.setPen(theme.colours.muted)
+            canvas.painter.drawText(canvas.area, Qt.AlignmentFlag.AlignCenter, "none")
 
     def _point_at(self, place: tuple[float, float] | None) -> None:
         if place and self.reading:

@@ -2,6 +2,8 @@
 
 from collections.abc import Collection
 
+from PySide6.QtCore import QSize
+
 from simulator.model import Model
 from widgets.controls import STRETCH, Button, column
 from widgets.fields import Field
@@ -29,10 +31,17 @@ class SettingsPanel(Panel):
         form = column(*self.sections, STRETCH, spacing=6)
         form.setContentsMargins(0, 0, 4, 0)
         self.setLayout(column(scrolled(form)))
+        self._form = form
 
     @classmethod
     def applies(cls, model: Model) -> bool:
         return True
+
+    def sizeHint(self) -> QSize:
+        """All of the form, with no scrolling."""
+        return QSize(
+            self.width(), max(self._form.heightForWidth(self.width()), self._form.minimumSize().height())
+        )
 
     def field(self, key: str) -> Field:
         return next(section.fields[key][1] for section in self.sections if key in section.fields)
@@ -48,6 +57,7 @@ class SettingsPanel(Panel):
         for section in self.sections:
             section.only = None if self.everything.isChecked() else self._only
             section.arrange()
+        self.refresh()
 
     def draw(self, moment: Moment, prepared: None) -> None:
         if (moment.model, theme.scale) != self._shown:

@@ -126,6 +126,7 @@ class SurfacePanel(Panel):
             self.colour_bar.show_scale(self.plot.scale_shown, "loss")
         # If its numbers set its width, a finer picture could resize the plot and start the survey again.
         self.colour_bar.setFixedWidth(theme.px(58))
+        self.profile.setMinimumHeight(theme.px(84))
         self.critical.setVisible(prepared.curvature is not None)
         if curvature := prepared.curvature:
             self.critical.setText(_critical_text(moment.model, curvature))
@@ -147,9 +148,7 @@ class SurfacePanel(Panel):
         keys = [Key("real loss along the path", colours.ink)]
         if chart.shadow and len(chart.shadow[0]):
             curves.append(Curve(*chart.shadow, colours.blue, "dashed"))
-            keys.append(
-                Key("height of the slice under it, since the path leaves the slice", colours.blue, "dashed")
-            )
+            keys.append(Key("the slice under it, which the path leaves", colours.blue, "dashed"))
         if self._below.isVisibleTo(self):
             self.profile.x_axis.whole = moment.model.updates_per_epoch == 1
             self.profile.show_curves(curves, logarithmic=True)

@@ -47,7 +47,7 @@ class SweepPanel(SearchPanel[Sweep]):
         plots.setStretch(1, 1)
         results = column(self.sheet, plots, spacing=2)
         results.setStretch(1, 1)
-        goal = label("seeds each. The goal is a training loss of", "muted")
+        goal = label("seeds. Goal: training loss", "muted")
         second = row(label("with", "muted"), self.seeds, goal, self.goal_line, STRETCH, self.run_button)
         self.lay_out(column(self.axis, second, spacing=4), results)
 
@@ -66,8 +66,11 @@ class SweepPanel(SearchPanel[Sweep]):
             key = "network.hidden" if len(model.network.layers) > 1 else "training.learning_rate"
             self.axis.show_values(key, suggested_values(key, model))
         self.axis.offer(model)
+
+    def fit_type(self) -> None:
         for line in (self.seeds, self.goal_line):
-            line.setFixedWidth(theme.px(58))
+            line.setFixedWidth(theme.px(50))
+        self.spread.setMinimumHeight(theme.px(165))
 
     def _set_goal(self) -> None:
         """The curves are kept, so another goal needs no new runs."""
@@ -111,13 +114,13 @@ class SweepPanel(SearchPanel[Sweep]):
             "median\n" + result.criterion.name,
             "its\nmiddle half",
             "reach\nthe goal",
-            "median\nepochs to it",
+            "median\nepochs",
         ]
         columns += ["median\naccuracy"] * bool(result.base.dataset.classes)
         key, values = next(iter(result.grid.items()), ("", []))
         lines = [value_text(value) for value in values] or ["all seeds"]
         self.sheet.most_rows = max(3, self.height() // theme.px(100))
-        self.sheet.corner.setText(title_of(key))
+        self.sheet.corner.setText(title_of(key).replace(" ", "\n", 1))
         self.sheet.show_cells(lines, columns, partial(_cell, result, prepared, selected[0]))
         self.sheet.bring_into_view(selected[0], 0)
         self.spread.show_runs(result, prepared, selected)
@@ -137,7 +140,7 @@ def _cell(result: Sweep, summaries: Sequence[Summary | None], selected: int, lin
         tip = f"The median {result.measure}. Click to open a run."
         return Cell(median, tip, best=line == result.winner and len(summaries) > 1, current=current)
     if place == 1:
-        return Cell(f"{low} to {high}", f"A quarter of the runs end below {low}, and a quarter above {high}.")
+        return Cell(f"{low}–{high}", f"A quarter of the runs end below {low}, and a quarter above {high}.")
     if place == 2:
         tip = f"{summary.succeeded:,} of {summary.runs:,} runs"
         return Cell(f"{summary.success_share:.0%} of {summary.runs:,}", tip, bar=summary.success_share)
@@ -148,5 +151,6 @@ def _cell(result: Sweep, summaries: Sequence[Summary | None], selected: int, lin
     low, median, high = (f"{each:,.0f}" if each >= 10 else f"{each:.2g}" for each in summary.epochs)
     return Cell(
         median,
-        f"Of the runs that reach it. The middle half take {low} to {high}. Read off the curves, to 2%.",
+        f"Epochs to the goal, of the runs that reach it. The middle half take {low} to {high}. "
+        "Read off the curves, to 2%.",
     )

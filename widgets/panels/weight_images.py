@@ -144,13 +144,13 @@ class WeightImagesPanel(Panel):
         model = moment.model
         as_rows = prepared.competitive and model.competes
         self.layer.show_value(prepared.competitive)
-        self.layer.setVisible(model.architecture is not None)
-        self.layer.setEnabled(model.unit_count > 0)
+        self.layer.setVisible(model.architecture is not None and model.unit_count > 0)
         inputs = "standardized pixel" if model.settings.data.standardize else "pixel"
+        whose = "Each unit's weights" if prepared.competitive else "First-layer weights"
         self.caption.setText(
             "Each unit's weights, in the data's own pixel values."
             if as_rows
-            else f"Each unit's weight from each {inputs}."
+            else f"{whose} from each {inputs}."
         )
         self.colour_bar.show_scale(prepared.scale, "pixel" if as_rows else "weight")
         self.gallery.pictures = prepared

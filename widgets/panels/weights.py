@@ -83,8 +83,6 @@ class WeightsPanel(Panel):
         self.layer.show_value(prepared.layer)
         self.quantity.show_value(prepared.quantity)
         frozen = "* frozen. " if moment.model.settings.value("network.frozen") else ""
-        self.hint.setText(
-            frozen + "Select a cell, then type or scroll to change it." * (prepared.quantity == "weights")
-        )
+        self.hint.setText(frozen + "Select a cell, then type or scroll." * (prepared.quantity == "weights"))
         self.table.show_sheet(prepared, self.session.selection.parameter)
         self.colour_bar.show_scale(prepared.scale, QUANTITY_NAMES[prepared.quantity].split()[-1])
