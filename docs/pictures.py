@@ -26,6 +26,5 @@ def take() -> None:
         session.select(run.model.network.layers[1].weight_index(1, 0))
         for _ in range(12):  # to the first unit of the last hidden layer, going backward
             session.step()
-        for _ in range(2):  # PyTorch is asked once the first frame is up
-            wait_for(lambda: window.settled)
+        wait_for(lambda: window.settled and "autograd" in window.panel("chain_rule").witnesses.text())
         window.grab().save(str(FOLDER / "window.png"))

@@ -113,10 +113,9 @@ def for_training(
     )
     if training.optimizer not in ("sgd", "momentum"):
         return _filled(training, learning_rate=0.01)
-    rate = 0.3
-    if network is not None and network.output == "linear":
-        # The curvature of a squared error grows with the inputs to the output unit.
-        rate = min(0.05, 0.5 / (int(network.hidden[-1]) if network.hidden else inputs))
+    # The loss's curvature grows with the number of inputs to the output layer.
+    width = int(network.hidden[-1]) if network and network.hidden else inputs
+    rate = min(0.05, 0.5 / width) if network and network.output == "linear" else min(0.3, 20 / width)
     return _filled(training, learning_rate=rounded(rate / 5 if training.momentum else rate, 1))
 
 

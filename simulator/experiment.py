@@ -162,8 +162,8 @@ class TrainingSettings(Section):
     learning_rate: Auto | Size = setting(
         "auto",
         "Learning rate",
-        "η, the size of a step. Auto: 0.01 for Adam and RMSprop; for SGD 0.3 with cross-entropy and at most "
-        "0.05 with a linear output; a fifth of that with momentum.",
+        "η, the size of a step. Auto: 0.01 for Adam and RMSprop; for SGD 0.3, or 0.05 with a linear output, "
+        "and less after a wide layer; a fifth of that with momentum.",
         live=True,
     )
     batch_size: Literal["auto", "full"] | Count = setting(

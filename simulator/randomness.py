@@ -14,7 +14,6 @@ class Purpose(IntEnum):
     SHUFFLE = 5
     DROPOUT = 6
     NOISE = 7
-    FOLDS = 8
     SAMPLE = 9
 
 
