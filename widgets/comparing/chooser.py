@@ -13,6 +13,7 @@ from simulator.experiment import Experiment
 from simulator.model import Model
 from simulator.schema import settings_of
 from widgets.controls import STRETCH, Button, Caption, Choice, column, label, plain_tip, row
+from widgets.forms import scrolled
 
 
 class Chooser(QWidget):
@@ -25,6 +26,7 @@ class Chooser(QWidget):
         self._grid = QGridLayout()
         self._grid.setColumnStretch(1, 1)
         self._grid.setHorizontalSpacing(12)
+        self._grid.setVerticalSpacing(5)
         self.setting = Choice("The setting to vary", on_choice=lambda key: self._suggest())
         self.values = QLineEdit()
         self.values.setAccessibleName("The values to compare")
@@ -41,10 +43,10 @@ class Chooser(QWidget):
             self.hint,
             self.problem,
             STRETCH,
-            spacing=10,
+            spacing=8,
         )
         layout.setContentsMargins(0, 6, 4, 0)
-        self.setLayout(layout)
+        self.setLayout(column(scrolled(layout)))
 
     def offer(self, model: Model, presets: list[Preset]) -> None:
         if model is self._model:

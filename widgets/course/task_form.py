@@ -10,14 +10,14 @@ from simulator.lessons.lesson import Kind, Task
 from simulator.lessons.markup import unwrapped
 from simulator.wording import metric_name
 from widgets.controls import STRETCH, Button, Choice, column, plain_tip, row
+from widgets.forms import entry
 from widgets.panel import panel_classes
 from widgets.theme import theme
 
 
 def line_box(name: str, text: str, tip: str) -> QLineEdit:
-    box = QLineEdit(text, maxLength=200)
-    box.setAccessibleName(name)
-    box.setToolTip(plain_tip(tip))
+    box = entry(name, tip, text)
+    box.setMaxLength(200)
     return box
 
 

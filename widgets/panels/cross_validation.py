@@ -215,7 +215,9 @@ class CrossValidationPanel(SearchPanel[CrossValidation]):
             [Key("trains", colours.border, "s"), Key("validates", colours.validation, "s")]
         )
         order = ", by class" if result.base.dataset.classes else ""
-        self.picture.show_folds(marks, len(result.trials), fold, f"the {rows:,} training rows{order}")
+        sampled = marks.shape[1] < rows and len(marks) == len(result.trials)
+        title = f"a sample of {rows:,} rows" if sampled else f"the {rows:,} training rows"
+        self.picture.show_folds(marks, len(result.trials), fold, title + order)
         self.curves.show_folds(result, index, fold)
         self.tiles.show_tiles(painted)
 

@@ -43,6 +43,7 @@ class PredictionsPanel(Panel):
         target, metrics = moment.model.dataset.target, moment.snapshot.metrics
         everything = np.concatenate(list(prepared.values()))
         low, high = padded(everything[:, [0, 0]], 0.15)[:2]
+        self.plot.set_equal(self.plot.width() < 2 * self.plot.height())  # or a low plot would be mostly empty
         self.plot.set_view(Bounds(low, high, low, high))
         self.plot.set_titles(f"true {target.name if target else ''}", "predicted")
         ends = np.array([3 * low - 2 * high, 3 * high - 2 * low])

@@ -145,7 +145,9 @@ class SurfacePanel(Panel):
             for at, each in chart.rivals.items()
         ]
         curves.append(Curve(trail.epochs, trail.losses, colours.ink))
-        keys = [Key("real loss along the path", colours.ink)]
+        keys = [
+            Key("real loss along the path" + ": none yet, press Play" * (len(trail.epochs) < 2), colours.ink)
+        ]
         if chart.shadow and len(chart.shadow[0]):
             curves.append(Curve(*chart.shadow, colours.blue, "dashed"))
             keys.append(Key("the slice under it, which the path leaves", colours.blue, "dashed"))

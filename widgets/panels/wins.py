@@ -67,7 +67,8 @@ class WinsPanel(Panel):
             pen=None,
             brush=brush(colours.bad),
         )
-        self.plot.set_view(Bounds(0.4, count + 0.6, -0.09 * top, 1.09 * top))
+        margin = top * (0.09 if self.height() > theme.px(150) else 0.25)  # for the labels at the ends
+        self.plot.set_view(Bounds(0.4, count + 0.6, -margin, top + margin))
         keys = [Key(f"an equal share: {wins.mean():,.0f}", colours.muted, "dashed")]
         if prepared:
             named = ", ".join(f"unit {unit + 1} ({wins[unit]:,} wins)" for unit in prepared[:2])
