@@ -26,5 +26,7 @@ def take() -> None:
         session.select(run.model.network.layers[1].weight_index(1, 0))
         for _ in range(12):  # to the first unit of the last hidden layer, going backward
             session.step()
-        wait_for(lambda: window.settled and "autograd" in window.panel("chain_rule").witnesses.text())
+        wait_for(
+            lambda: window.settled and "autograd" in window.panel("chain_rule").witnesses.autograd.text()
+        )
         window.grab().save(str(FOLDER / "window.png"))

@@ -1,35 +1,40 @@
 """One area of the window: its panels as tabs, and the front one's controls."""
 
 from collections.abc import Callable
+from functools import partial
 
-from PySide6.QtCore import QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QPainter, QPaintEvent
-from PySide6.QtWidgets import QSizePolicy, QTabBar, QWidget
+from PySide6.QtCore import QEvent, QRectF, Qt, Signal
+from PySide6.QtGui import QColor, QFontMetrics, QPainter, QPaintEvent
+from PySide6.QtWidgets import QMenu, QSizePolicy, QTabBar, QWidget
 
-from widgets.controls import Button, column, holder, row
+from widgets.controls import STRETCH, Button, column, holder, row
 from widgets.panel import Area, Panel
 from widgets.theme import theme
+
+TAB_GAP = 15  # as in the style sheet
 
 
 class Card(QWidget):
     turned = Signal()  # another panel is in front
     maximize_toggled = Signal(object)
+    front: Panel | None = None
 
     def __init__(self, area: Area, panel_named: Callable[[str], Panel | None]) -> None:
         """`panel_named` gives None for a panel that is not built yet; call `turn` once it is."""
         super().__init__()
         self.area = area
-        self.front: Panel | None = None
         self.names: list[str] = []
         self._titles: dict[str, str] = {}
+        self._tabbed: list[tuple[str, str]] = []  # the names and titles that have room for a tab
         self._wanted: list[str] = []  # the latest wish first
         self._panel_named = panel_named
         self.tabs = QTabBar()
         self.tabs.setExpanding(False)
+        self.tabs.setUsesScrollButtons(False)
         self.tabs.setElideMode(Qt.TextElideMode.ElideNone)
         self.tabs.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.tabs.setAccessibleName(f"Panels of the {area}")
-        self.tabs.currentChanged.connect(lambda index: self.prefer(self.names[index]))
+        self.tabs.currentChanged.connect(lambda index: self.prefer(self._tabbed[index][0]))
         self.tabs.tabBarDoubleClicked.connect(lambda: self.maximize_toggled.emit(self))
         self.maximize = Button(
             "",
@@ -38,8 +43,9 @@ class Card(QWidget):
             icon="maximize",
             tip="Maximize or restore",
         )
-        self._header = row(self.tabs, self.maximize, spacing=2)
-        self._header.setStretch(0, 1)
+        self.others = Button("", self._list_others, role="quiet", icon="down", tip="More panels")
+        self.others.hide()
+        self._header = row(self.tabs, self.others, STRETCH, self.maximize, spacing=2)
         theme.dress(heading := holder(self._header))
         self._body = column(heading, spacing=3)
         self._body.addStretch(0)
@@ -51,12 +57,6 @@ class Card(QWidget):
         """Show tabs for these panels, by name."""
         if titles != self._titles:
             self._titles, self.names = titles, list(titles)
-            self.tabs.blockSignals(True)
-            while self.tabs.count():
-                self.tabs.removeTab(0)
-            for title in titles.values():
-                self.tabs.addTab(title)
-            self.tabs.blockSignals(False)
             self.turn()
 
     def prefer(self, name: str) -> None:
@@ -71,14 +71,11 @@ class Card(QWidget):
 
     def turn(self) -> None:
         name = self.wanted
-        if name:
-            self.tabs.blockSignals(True)
-            self.tabs.setCurrentIndex(self.names.index(name))
-            self.tabs.blockSignals(False)
         old, new = self.front, self._panel_named(name) if name else None
-        if old is new or (name and new is None):
+        self.front = old if name and new is None else new
+        self._fit_tabs()
+        if old is self.front:
             return
-        self.front = new
         if old and old.parent() is self:  # another card may have taken it in
             old.hide()
             old.corner_widget.hide()
@@ -88,6 +85,41 @@ class Card(QWidget):
             self.front.show()
             self.front.corner_widget.show()
         self.turned.emit()
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() in (QEvent.Type.Resize, QEvent.Type.LayoutRequest) and self.front:
+            self._fit_tabs()
+        return super().event(event)
+
+    def _fit_tabs(self) -> None:
+        """Tabs that have no room go into a menu. The front one always stays."""
+        metrics, tabbed = QFontMetrics(theme.font(bold=True)), dict(self._titles)
+        room = (
+            self.width() - theme.px(54) - (self.front.corner_widget.sizeHint().width() if self.front else 0)
+        )
+        for name in reversed(self.names):
+            needed = sum(metrics.horizontalAdvance(title) + TAB_GAP for title in tabbed.values())
+            if name != self.wanted and needed + theme.px(26) * (tabbed != self._titles) > room:
+                del tabbed[name]
+        self.others.setVisible(tabbed != self._titles)
+        self.tabs.blockSignals(True)
+        if list(tabbed.items()) != self._tabbed:
+            self._tabbed = list(tabbed.items())
+            while self.tabs.count():
+                self.tabs.removeTab(0)
+            for title in tabbed.values():
+                self.tabs.addTab(title)
+        if tabbed:
+            self.tabs.setCurrentIndex(list(tabbed).index(self.wanted))
+        self.tabs.blockSignals(False)
+
+    def _list_others(self) -> None:
+        menu = QMenu(self.others)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        for name, title in self._titles.items():
+            if (name, title) not in self._tabbed:
+                menu.addAction(title, partial(self.prefer, name))
+        menu.popup(self.others.mapToGlobal(self.others.rect().bottomLeft()))
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
@@ -104,4 +136,4 @@ class Card(QWidget):
         panel.corner_widget.hide()
         panel.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self._body.insertWidget(1, panel, 1)
-        self._header.insertWidget(1, panel.corner_widget)
+        self._header.insertWidget(3, panel.corner_widget)

@@ -45,6 +45,7 @@ class Workspace(_Splitter):
         self._builder.timeout.connect(self._build_one)
         self._requested: set[str] = set()
         self._reading = False
+        self._settings_height = 0  # last given to the settings beside a lesson
         self._shares_room = ""  # on the stage when a panel of the bench was asked for
         self._only: Collection[str] | None = None
         self.hidden_panels: set[str] = set()
@@ -66,6 +67,7 @@ class Workspace(_Splitter):
         self._recall()
         session.panel_wanted.connect(self.show_panel)
         theme.changed.connect(self._fit_type)
+        session.shown.connect(self._fit_settings)
 
     def panel(self, name: str) -> Panel:
         if name not in self._panels:
@@ -184,12 +186,22 @@ class Workspace(_Splitter):
         self.cards["guide"].setMaximumHeight(UNLIMITED if roomy else theme.px(132))
         self._columns[2].setMinimumWidth(theme.px(280))
 
+    def _fit_settings(self) -> None:
+        """A lesson's few settings take the height that they need, and its text has the rest."""
+        card, whole = self.cards["settings"], self._columns[0].height()
+        if self._reading and not self.maximized and (form := card.front) and card.isVisible():
+            height = min(form.sizeHint().height() + card.height() - form.height(), whole // 2)
+            if height != self._settings_height:
+                self._settings_height = height
+                self._columns[0].setSizes([whole - height - self.handleWidth(), height])
+
     def restore_default(self) -> None:
         self.maximized, self.hidden_panels = None, set()
         self._offer()
         self._size_cards()
 
     def _size_cards(self) -> None:
+        self._settings_height = 0
         self._fit_type()
         self.setSizes([100 * share for share, _ in COLUMNS])
         for splitter, (_, areas) in zip(self._columns, COLUMNS, strict=True):

@@ -14,9 +14,9 @@ def narrate(snapshot: Snapshot, slot: int, grain: Grain) -> str:
     place, trace = snapshot.place, snapshot.trace
     row, rows = f"row {snapshot.model.train.rows[trace.batch[slot]] + 1}", len(trace.batch)
     if place.phase == "ready":
-        others = f", one of a batch of {rows:,}," if rows > 1 else ""
+        others = f" (of a batch of {rows:,})" if rows > 1 else ""
         done = f"Update {snapshot.update:,} is applied. " if snapshot.update else ""
-        return f"{done}{sentence_case(row)}{others} is presented next."
+        return f"{done}{sentence_case(row)}{others} comes next."
     if place.phase in ("distances", "winner", "move"):
         return _competitive(snapshot, place, slot, row, grain)
     if place.layer is None or place.unit is None:

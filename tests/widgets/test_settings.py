@@ -1,5 +1,5 @@
 import pytest
-from PySide6.QtWidgets import QAbstractButton, QAbstractSlider, QComboBox, QLineEdit
+from PySide6.QtWidgets import QAbstractButton, QAbstractSlider, QComboBox, QLineEdit, QMenu
 
 from simulator.data.sources import BUILT_IN
 from widgets.theme import DARK, theme
@@ -92,3 +92,23 @@ def test_the_layout_is_remembered_and_can_be_restored(studio):
     assert [panel.name for panel in second.window.workspace.visible_panels()] == ["network"]
     second.trigger("restore_layout")
     assert second.window.panel("centroids").isVisible()
+
+
+def test_tabs_with_no_room_are_reached_through_a_menu(studio):
+    student = studio()
+    stage = student.window.workspace.cards["stage"]
+    assert not stage.others.isVisible()
+    student.trigger("presentation")
+    student.click(stage.others)
+    stage.others.findChild(QMenu).actions()[-1].trigger()
+    student.settle()
+    assert stage.front.name == stage.names[-1]
+    assert stage.tabs.tabText(stage.tabs.currentIndex()) == stage.front.title
+    assert stage.tabs.sizeHint().width() <= stage.tabs.width()
+
+
+def test_the_view_menu_puts_gradients_on_the_edges(studio):
+    student = studio()
+    student.trigger("edges_gradients")
+    shown = student.window.panel("network").diagram.scene.shown
+    assert shown[:37].tolist() == student.snapshot.trace.gradient.tolist()

@@ -6,8 +6,10 @@ from typing import cast, get_args
 from PySide6.QtWidgets import QApplication
 
 from widgets.actions import Action
+from widgets.diagram.scene import QUANTITIES, Quantity
 from widgets.main_window import MainWindow
 from widgets.panel import panel_classes
+from widgets.panels.network import NetworkPanel
 from widgets.preferences import preferences
 from widgets.theme import Mode, theme
 
@@ -33,6 +35,10 @@ def install(window: MainWindow) -> None:
 
     def toggle(name: str) -> None:
         (workspace.hide_panel if is_offered(name) else workspace.show_panel)(name)
+
+    def show_on_edges(quantity: Quantity) -> None:
+        workspace.show_panel("network")
+        cast(NetworkPanel, window.panel("network")).show_quantity(quantity)
 
     def maximize() -> None:
         focus = QApplication.focusWidget()
@@ -60,6 +66,14 @@ def install(window: MainWindow) -> None:
                 enabled=partial(applies, name),
             )
             for name, kind in sorted(panel_classes().items(), key=lambda item: item[1].title)
+        )
+    )
+    actions.add(
+        *(
+            Action(
+                f"edges_{quantity}", "View/Edges show", text.capitalize(), partial(show_on_edges, quantity)
+            )
+            for text, quantity in QUANTITIES
         )
     )
     actions.add(

@@ -6,20 +6,18 @@ from functools import lru_cache, partial
 from itertools import product
 from typing import Any
 
-from simulator.analysis.generalisation.candidates import Changes, Grid, listed
+from simulator.analysis.generalisation.candidates import Changes, Grid, listed, side_by_side
 from simulator.analysis.generalisation.cross_validation import CrossValidation, default_grid
 from simulator.analysis.generalisation.fits import Fit, Trial, scoring_part, trial_model
-from simulator.analysis.generalisation.folds import Folds, fold_count, fold_marks
+from simulator.analysis.generalisation.folds import Folds, fold_count, fold_marks, typed_folds
 from simulator.analysis.generalisation.sketches import Sketch, sketch
 from simulator.analysis.variants import describe, title_of, value_text
 from simulator.arrays import Floats
 from simulator.errors import Progress, StudioError
 from simulator.evaluation import predict
-from simulator.experiment import CrossValidationSettings
 from simulator.model import Model
 from simulator.round_numbers import round_up
-from simulator.schema import settings_of
-from simulator.typed import as_text, from_text
+from simulator.typed import as_text
 from simulator.wording import number, sentence_case
 from widgets.controls import STRETCH, Button, Caption, column, holder, label, row
 from widgets.forms import entry
@@ -53,9 +51,12 @@ class CrossValidationPanel(SearchPanel[CrossValidation]):
         self._page = range(0)  # the folds that have tiles
         self._marks: tuple[object, Any] = (None, None)  # some folds, and their picture
         self._axes_box = column(spacing=4)
-        self.folds = entry("Folds", 'How many folds, or "leave one out"', "5")
+        self.folds = entry("Folds", 'How many folds, "leave one out", or their rows: 1-20; 21-40', "5")
         self.folds.textEdited.connect(self._type_folds)
         self.more = Button("+ setting", self._add_axis, role="quiet", tip="Vary one more setting")
+        tip = "Try the first values together, then the second, and so on, in place of every combination"
+        self.as_list = Button("As a list", self.form_edited, role="quiet", tip=tip, checkable=True)
+        self.corner.addWidget(self.as_list)
         self.listing = label(role="muted")
         self.use_grid = Button(
             "Use a grid", self._leave_list, tip="Try a grid of your own, in place of the list"
@@ -90,6 +91,7 @@ class CrossValidationPanel(SearchPanel[CrossValidation]):
 
     def set_up(self, grid: Grid | None = None, folds: Folds = 5, candidates: Sequence[Changes] = ()) -> None:
         """Fill the form with a grid or a list. Left alone, it shows the experiment's `[cross_validation]`."""
+        self.as_list.setChecked(False)
         self._fill({} if candidates else listed(grid or {}), folds, candidates)
         self.form_edited()
 
@@ -124,6 +126,7 @@ class CrossValidationPanel(SearchPanel[CrossValidation]):
         self.listing.setText(f"Try the {len(candidates):,} listed candidates.")
         self._list_row.setVisible(bool(candidates))
         self.more.setVisible(not candidates)
+        self.as_list.setVisible(not candidates)
 
     def _add_axis(self) -> None:
         spare = next((axis for axis in self.axes[2:] if axis.isHidden()), None)
@@ -143,28 +146,24 @@ class CrossValidationPanel(SearchPanel[CrossValidation]):
         self._given_folds = None
         self.form_edited()
 
-    def _read(self) -> tuple[dict[str, list[Any]] | None, Folds]:
-        folds = self._given_folds
-        if folds is None:
-            setting = settings_of(CrossValidationSettings)["folds"]
-            text = self.folds.text().strip()
-            folds = int(text) if text.isdecimal() and len(text) < 10 else from_text(setting, text)
-            if folds != "leave_one_out" and not (isinstance(folds, int) and folds >= 2):
-                raise StudioError('Folds must be a whole number that is at least 2, or "leave one out".')
+    def _read(self) -> tuple[dict[str, list[Any]] | None, Folds, Sequence[Changes] | None]:
+        """A grid or else candidates, and the folds."""
+        folds = typed_folds(self.folds.text()) if self._given_folds is None else self._given_folds
+        if self._candidates:
+            return None, folds, self._candidates
         keys = [axis.key for axis in self.axes if axis.key]
         if repeated := [key for key in keys if keys.count(key) > 1]:
             raise StudioError(f"{title_of(repeated[0])} is in the grid twice. Put its values on one line.")
-        grid = {axis.key: axis.values() for axis in self.axes if axis.key}
-        return None if self._candidates else listed(grid), folds
+        grid = listed({axis.key: axis.values() for axis in self.axes if axis.key})
+        return (None, folds, side_by_side(grid)) if self.as_list.isChecked() else (grid, folds, None)
 
     def fit_count(self, model: Model) -> int:
-        grid, folds = self._read()
-        return (math.prod(map(len, grid.values())) if grid else len(self._candidates)) * fold_count(
-            model, folds
-        )
+        grid, folds, candidates = self._read()
+        count = math.prod(map(len, grid.values())) if grid else len(candidates or ())
+        return count * fold_count(model, folds)
 
     def planner(self) -> Callable[[Model, Progress], CrossValidation]:
-        (grid, folds), candidates = self._read(), self._candidates or None
+        grid, folds, candidates = self._read()
         return lambda model, progress: CrossValidation.plan(model, grid, folds, candidates, progress)
 
     # The results

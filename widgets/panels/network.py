@@ -75,7 +75,7 @@ class NetworkPanel(Panel):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self._quantity: Quantity = "weights"
+        self.quantity: Quantity = "weights"
         self._hints: tuple[tuple[str, str], ...] = ()
         self._hints_until = 0.0
         self._fitted: tuple[object, ...] = ()
@@ -86,7 +86,7 @@ class NetworkPanel(Panel):
             )
             for phase in PHASES[1:]
         }
-        self.edges = Choice("What the edges show", (), self._show_quantity, role="quiet")
+        self.edges = Choice("What the edges show", (), self.show_quantity, role="quiet")
         tools = row(*self.phases.values(), STRETCH, self.row, self.edges, spacing=3)
         layout = column(tools, self.diagram, self.sentence, spacing=4)
         layout.setStretchFactor(self.diagram, 1)
@@ -101,13 +101,14 @@ class NetworkPanel(Panel):
             self.session.set_pace("phase")
         self.session.move(lambda run: run.go_to_phase(phase))
 
-    def _show_quantity(self, quantity: Quantity) -> None:
-        self._quantity = quantity
+    def show_quantity(self, quantity: Quantity) -> None:
+        self.quantity = quantity
+        self.edges.show_value(quantity)
         self.refresh()
 
     def prepare(self, moment: Moment) -> Scene:
         """Between updates, a hint takes the place of the sentence."""
-        scene = stage(moment, self._quantity)
+        scene = stage(moment, self.quantity)
         if moment.snapshot.cursor or moment.selection.probe:
             return scene
         if not moment.racing or time.monotonic() > self._hints_until:
@@ -126,9 +127,12 @@ class NetworkPanel(Panel):
             present = {phase: later for phase, later in present.items() if later == competing}
         for phase, button in self.phases.items():
             button.setVisible(phase in present)
-        prefix = "edges: " * (sum(self.phases[phase].sizeHint().width() + 3 for phase in present) <= room)
+        spare = room - sum(self.phases[phase].sizeHint().width() + 3 for phase in present)
+        self.edges.setVisible(spare > -theme.px(40))  # the View menu has the same choice
         usable = [each for each in QUANTITIES if model.architecture or each[1] != "gradients"]
-        self.edges.offer([(prefix + text, quantity) for text, quantity in usable])
+        self.edges.offer(
+            [("edges: " * (spare >= theme.px(15)) + text, quantity) for text, quantity in usable]
+        )
 
     def draw(self, moment: Moment, prepared: Scene) -> None:
         self._fit_tools(moment)

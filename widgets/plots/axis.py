@@ -13,7 +13,13 @@ from simulator.round_numbers import round_up
 from simulator.wording import brief
 from widgets.theme import theme
 
-_SHORTER = {"principal component": "PC", "(standardized)": "(scaled)"}
+_SHORTER = {
+    "principal component": "PC",
+    "(standardized)": "(scaled)",
+    " (scaled)": "",
+    "path's principal ": "",
+    " of its variance": "",
+}
 
 
 def _multiples(spacing: float, low: float, high: float) -> list[float]:

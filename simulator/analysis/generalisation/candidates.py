@@ -71,6 +71,13 @@ def combinations(grid: Mapping[str, Sequence[Any]]) -> list[Changes]:
     return [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
 
 
+def side_by_side(grid: Mapping[str, Sequence[Any]]) -> list[Changes]:
+    """One candidate from every key's first value, one from the second values, and so on."""
+    if len({len(values) for values in grid.values()}) > 1:
+        raise StudioError("For a list, give each setting the same number of values: one for each candidate.")
+    return [dict(zip(grid, values, strict=True)) for values in zip(*grid.values(), strict=True)]
+
+
 def implied_grid(candidates: Sequence[Candidate]) -> dict[str, list[Any]]:
     """The grid that a list spells out in order, perhaps to give each shape its starting weights; or none."""
     keys = dict.fromkeys(key for each in candidates for key in each.changes if key != "network.start")

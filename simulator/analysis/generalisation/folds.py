@@ -1,5 +1,6 @@
 """Which of the training rows each fold validates on."""
 
+import re
 from collections.abc import Sequence
 from typing import Literal
 
@@ -26,6 +27,28 @@ def fold_count(model: Model, folds: Folds) -> int:
     if isinstance(folds, str):
         return len(training_rows(model)[0])
     return len(folds) if isinstance(folds, Sequence) else folds
+
+
+def typed_folds(text: str) -> Folds:
+    """A count, "leave one out", or each fold's rows as the window numbers them: "1-20; 21-30, 35"."""
+    if re.sub(r"[\s_-]", "", text).casefold() == "leaveoneout":
+        return "leave_one_out"
+    if re.fullmatch(r"\s*\d{1,9}\s*", text) and int(text) >= 2:
+        return int(text)
+    span = r"([1-9]\d{0,5})(?:\s*[-–]\s*(\d{1,6}))?"
+    if ";" not in text or re.sub(rf"{span}|[\s,;]", "", text):
+        raise StudioError(
+            'Folds must be a whole number that is at least 2, "leave one out", or the rows of each fold, '
+            'such as "1-20; 21-40".'
+        )
+    return [
+        [
+            row - 1
+            for first, last in re.findall(span, fold)
+            for row in range(int(first), int(last or first) + 1)
+        ]
+        for fold in text.strip("; ").split(";")
+    ]
 
 
 def make_folds(model: Model, folds: Folds) -> list[Integers]:
@@ -80,7 +103,8 @@ def _checked(folds: Sequence[Sequence[int]], rows: Integers) -> list[Integers]:
     for number, fold in enumerate(folds, 1):
         if strangers := set(fold) - known:
             raise StudioError(
-                f"Fold {number} names row {min(strangers)}, which is not a training row. "
+                f"Fold {number} names row {min(strangers)}, which is not a training row "
+                f"(the window, counting from 1, calls it row {min(strangers) + 1}). "
                 "Held-out rows never choose a model."
             )
         if not 0 < len(set(fold)) < len(known):

@@ -167,3 +167,16 @@ def test_fits_of_no_epochs_are_drawn(studio):
     panel = student.panel("sweep")
     student.click(panel.run_button)
     assert panel.sheet.text(0, 3) == "never"
+
+
+def test_a_list_of_candidates_and_explicit_folds_can_be_typed(studio):
+    student = studio(data={"rows": 30, "held_out": 0}, training={"epochs": 20})
+    panel = student.panel("cross_validation")
+    student.type(panel.axes[0].line, "(2), (4, 4)")
+    student.type(panel.axes[1].line, "0, 0.1")
+    student.click(panel.as_list)
+    student.type(panel.folds, "1-10; 11 - 14, 30")
+    assert panel.run_button.text() == "Run 4 fits"
+    student.click(panel.run_button)
+    assert [list(each.changes.values()) for each in panel.result.candidates] == [[[2], 0], [[4, 4], 0.1]]
+    assert [trial.rows.tolist() for trial in panel.result.trials] == [list(range(10)), [10, 11, 12, 13, 29]]
