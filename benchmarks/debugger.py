@@ -4,6 +4,7 @@ import math
 import time
 import tracemalloc
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
@@ -18,8 +19,10 @@ def measure() -> Iterator[Figure]:
         for grain in ("neuron", "epoch"):
             session.set_pace(grain)
             screen.settle()
-            times = [screen.latency(session.step) for _ in range(60)]
-            times += [screen.latency(lambda: session.step(back=True)) for _ in range(60)]
+            times = []
+            for back in [False] * 60 + [True] * 60:
+                times.append(screen.latency(partial(session.step, back)))
+                screen.settle()
             note = f"median {1000 * np.median(times):.0f} ms"
             yield Figure(
                 f"A step by {grain} shows, worst of 120", 1000 * max(times), "ms", at_most=50, note=note

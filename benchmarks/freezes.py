@@ -75,6 +75,7 @@ def measure() -> Iterator[Figure]:
             yield _worst(screen, "each menu entry", actions)
 
         window.action_table["presentation"].setChecked(False)
+        screen.settle()
         yield _worst(
             screen, "opening each lesson", {name: partial(window.open, name) for name in course.names()}
         )

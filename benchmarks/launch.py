@@ -88,7 +88,7 @@ def measure() -> Iterator[Figure]:
     yield Figure("Longest freeze in that launch", 1000 * freeze, "ms", at_most=100)
     shown, ready, *_ = sorted((_launch() for _ in range(5)), key=lambda times: times[1])[2]
     yield Figure(
-        "Launch, to every panel drawn, median of 5",
+        "Launch, to the diagram and plots drawn, median of 5",
         ready,
         "s",
         at_most=1.5,

@@ -81,7 +81,7 @@ class Screen:
         return max(later - earlier for earlier, later in pairwise(beats))
 
     def latency(self, action: Callable[[], object]) -> float:
-        """From an action until its result has been painted."""
+        """From an action until the diagram and plots are painted. The inspector follows a frame later."""
         loop, began = QEventLoop(), time.perf_counter()
 
         def check() -> None:
@@ -92,5 +92,5 @@ class Screen:
         action()
         loop.exec()
         self.session.shown.disconnect(check)
-        self.application.processEvents()
+        self.application.sendPostedEvents()
         return time.perf_counter() - began

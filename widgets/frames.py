@@ -1,7 +1,9 @@
 """From the newest snapshot to the screen: panels prepare on a thread of their own, then draw together."""
 
+import math
 import time
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
@@ -14,6 +16,7 @@ from widgets.theme import theme
 from widgets.workspace import Workspace
 
 FRAME_SECONDS = 1 / 60
+DRAWING_SECONDS = 0.012
 
 
 class Frames(QObject):
@@ -26,7 +29,8 @@ class Frames(QObject):
         self._session, self._workspace = session, workspace
         self._worker = ThreadPoolExecutor(1, "frames")
         self._busy = self._wanted = self._closed = False
-        self._began = 0.0
+        self._began = self._due = 0.0  # when this frame began, and when the next may
+        self._owed = False  # the last frame left the slower panels out
         self._drawn: dict[Panel, tuple[tuple[object, ...], float]] = {}  # what each shows, and since when
         self._timer = QTimer(self, singleShot=True, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._begin)
@@ -45,20 +49,26 @@ class Frames(QObject):
 
     def _request(self) -> None:
         self._wanted = True
-        if not (self._busy or self._closed or self._timer.isActive()):
-            self._timer.start(max(0, int(1000 * (self._began + FRAME_SECONDS - time.perf_counter()))))
+        if not (self._busy or self._closed):
+            wait = self._due - time.perf_counter() if self._session.playing else 0
+            self._timer.start(max(0, int(1000 * wait)))
 
     def _begin(self) -> None:
-        # A frame that starts a little late does not make the next one late too.
-        self._began = max(self._began + FRAME_SECONDS, time.perf_counter() - FRAME_SECONDS / 2)
+        self._began = time.perf_counter()
         moment = self._session.newest()
         if moment:
             self._workspace.adapt(moment.model)
         self._timer.stop()
         self._wanted = False
-        if moment is None or self._workspace.building:  # either will ask again
+        if moment is None or self._workspace.building or self._session.stopping:  # each will ask again
             return
         self._busy = True
+        # A frame that starts a little late does not make the next one late too.
+        self._due = max(self._due, self._began - FRAME_SECONDS / 2) + FRAME_SECONDS
+        self._due = min(self._due, self._began + 1.1 * FRAME_SECONDS)
+        self._worker.submit(self._prepare, moment, self._panels_for(moment))
+
+    def _panels_for(self, moment: Moment) -> list[Panel]:
         content = (
             moment.snapshot,
             moment.selection,
@@ -71,12 +81,16 @@ class Frames(QObject):
         for panel in self._workspace.visible_panels():
             shown, since = self._drawn.get(panel, ((), 0.0))
             resting = moment.racing and self._began - since < panel.interval
-            if panel.interval and self._session.moment is None:
-                self._wanted = True  # the very first frame does not wait for the slower panels
-            elif panel.stale or (shown != content and not resting):
-                panel.stale, self._drawn[panel] = False, (content, self._began)
+            if panel.stale or (shown != content and not resting):
                 due.append(panel)
-        self._worker.submit(self._prepare, moment, due)
+        quick = [panel for panel in due if not panel.interval]
+        if quick and quick != due and not moment.playing and not self._owed:
+            due, self._wanted, self._owed = quick, True, True  # the slower panels follow in the next frame
+        else:
+            self._owed = False
+        for panel in due:
+            panel.stale, self._drawn[panel] = False, (content, self._began)
+        return due
 
     def _prepare(self, moment: Moment, panels: list[Panel]) -> None:
         results: dict[Panel, Any] = {}
@@ -97,12 +111,19 @@ class Frames(QObject):
         self._busy = False
         if self._closed:
             return
-        if self._wanted:
-            self._request()
         if failure:
             self._session.pause()
             self._session.complain(explain(failure))
-        self._session.moment = moment
-        for panel, prepared in results.items():
-            panel.draw(moment, prepared)
+        self._session.moment, deadline = moment, time.perf_counter() + DRAWING_SECONDS
+        while results:
+            panel = next(iter(results))
+            panel.draw(moment, results.pop(panel))
+            if results and time.perf_counter() > deadline:  # as after a new experiment: let the window answer
+                self._busy = True
+                QTimer.singleShot(3, self, partial(self._draw, (moment, results, None)))
+                return
+        if math.isinf(self._session.pace.rate):  # slow frames leave the trainer some of the interpreter
+            self._due = max(self._due, self._began + 2 * (time.perf_counter() - self._began))
+        if self._wanted:
+            self._request()
         self._session.shown.emit(moment)

@@ -56,6 +56,7 @@ class Session(QObject):
         self._rates = dict(WATCHABLE_RATES)
         self._snapshot: Snapshot | None = None  # the newest taken from the trainer
         self._generation = 0
+        self._reported_playing = False
         self.closed = False
         self._trainer = Trainer()
         self._trainer.reported.connect(self.stale)
@@ -209,6 +210,7 @@ class Session(QObject):
             if self._snapshot and self._snapshot.model is not report.snapshot.model:
                 self.selection = self.selection.carried(self._snapshot.model, report.snapshot.model)
             self._snapshot, self._generation = report.snapshot, report.generation
+            self._reported_playing = report.playing
             self._suit_pace(report.snapshot.model)
             if self.playing and not report.playing and report.generation == self._trainer.sent:
                 self.playing = False  # it stopped by itself
@@ -225,6 +227,11 @@ class Session(QObject):
         if not self._pace_chosen and grain != self.pace.grain:
             self.set_pace(grain, self.pace.rate if math.isinf(self.pace.rate) else None)
             self._pace_chosen = False
+
+    @property
+    def stopping(self) -> bool:
+        """Pause has been asked for, and the trainer has yet to say where it stopped."""
+        return self._reported_playing and not self.playing
 
     @property
     def caught_up(self) -> bool:

@@ -10,6 +10,7 @@ from widgets.controls import STRETCH, Button, column, holder, label, row
 from widgets.course import progress
 from widgets.course.guide import Guide
 from widgets.course.page import Page
+from widgets.moment import Moment
 from widgets.panel import Panel
 from widgets.session import Session
 
@@ -39,20 +40,32 @@ class LessonPanel(Panel):
             self.corner.addWidget(control)
         self._column = column(self.invitation)
         self.setLayout(self._column)
-        guide.changed.connect(self._turn)
+        guide.changed.connect(self._turn_soon)
+        self._turning = False
         self._turn()
 
     @classmethod
     def applies(cls, model: Model) -> bool:
         return True
 
-    def _turn(self) -> None:
-        lesson, names = self.guide.lesson, course.names()
+    def _turn_soon(self) -> None:
+        """Opening a lesson rearranges the whole window; building its page as well would freeze it."""
+        self._turning = True
         if self.page:
             self.guide.ticked.disconnect(self.page.show_tick)
             self.guide.judged.disconnect(self.page.show_way_back)
             self.page.hide()
             self.page.deleteLater()
+        self.page = None
+        self.refresh()
+
+    def draw(self, moment: Moment, prepared: None) -> None:
+        if self._turning:
+            self._turning = False
+            self._turn()
+
+    def _turn(self) -> None:
+        lesson, names = self.guide.lesson, course.names()
         self.page = Page(self.guide, lesson.plan) if lesson else None
         self.invitation.setVisible(lesson is None)
         for control in self._controls:
