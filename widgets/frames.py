@@ -108,20 +108,22 @@ class Frames(QObject):
 
     def _draw(self, frame: tuple[Moment, dict[Panel, Any], Exception | None]) -> None:
         moment, results, failure = frame
-        self._busy = False
         if self._closed:
             return
         if failure:
             self._session.pause()
             self._session.complain(explain(failure))
         self._session.moment, deadline = moment, time.perf_counter() + DRAWING_SECONDS
-        while results:
-            panel = next(iter(results))
-            panel.draw(moment, results.pop(panel))
-            if results and time.perf_counter() > deadline:  # as after a new experiment: let the window answer
-                self._busy = True
+        try:
+            while results and time.perf_counter() < deadline:
+                panel = next(iter(results))
+                panel.draw(moment, results.pop(panel))
+        finally:  # a panel that fails must not end the frames
+            self._busy = bool(results)
+            if results:  # as after a new experiment: the window answers before the rest is drawn
                 QTimer.singleShot(3, self, partial(self._draw, (moment, results, None)))
-                return
+        if self._busy:
+            return
         if math.isinf(self._session.pace.rate):  # slow frames leave the trainer some of the interpreter
             self._due = max(self._due, self._began + 2 * (time.perf_counter() - self._began))
         if self._wanted:
