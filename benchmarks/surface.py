@@ -18,8 +18,11 @@ def _pictures(screen: Screen, update: int) -> tuple[float, float]:
     """The seconds from a seek until a first picture is painted, and until the complete one is."""
     panel, painted = cast(SurfacePanel, screen.window.panel("surface")), dict[int, float]()
 
+    old = panel.view and panel.view.chart.relief
+
     def note() -> None:
-        if screen.window.shown_update == update and panel.view and (relief := panel.view.chart.relief):
+        relief = panel.view and panel.view.chart.relief
+        if screen.window.shown_update == update and relief and relief is not old:
             panel.repaint()
             painted.setdefault(len(relief.heights), time.perf_counter() - began)
 

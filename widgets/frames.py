@@ -110,6 +110,10 @@ class Frames(QObject):
         moment, results, failure = frame
         if self._closed:
             return
+        if moment.playing and not self._session.playing and not failure:
+            self._busy = False  # paused since: drawing this would only delay the frame that shows where
+            self._request()
+            return
         if failure:
             self._session.pause()
             self._session.complain(explain(failure))

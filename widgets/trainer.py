@@ -14,7 +14,7 @@ from simulator.run import Run
 from simulator.snapshot import Snapshot
 from widgets.jobs import Job, explain
 
-SLICE_SECONDS = 0.006  # of training between looks at the commands
+SLICE_SECONDS = 0.004  # of training between looks at the commands
 MOST_LAG_SECONDS = 0.25  # a pace that cannot be kept builds up no more debt than this
 
 
