@@ -29,7 +29,7 @@ class Editor:
             self._session.complain(str(error))
             return
         self._session.pause()
-        self._session.edit(lambda run: run.set_values(index, value, _label(run, index)))
+        self._session.edit_shown(lambda run: run.set_values(index, value, _label(run, index)))
 
     def scroll(self, index: int, event: QWheelEvent) -> None:
         fine = event.modifiers() & Qt.KeyboardModifier.ShiftModifier
@@ -37,13 +37,15 @@ class Editor:
         change, now = turned / 120 * NOTCH / (10 if fine else 1), time.monotonic()
         merge = self._scrolled[0] == index and now - self._scrolled[1] < GESTURE_SECONDS
         self._scrolled = (index, now)
-        self._session.edit(
+        self._session.edit_shown(
             lambda run: run.set_values(index, run.values[index] + change, _label(run, index), merge=merge)
         )
 
     def toggle(self, key: str, item: object) -> None:
         """Put an item into "network.frozen" or "network.silenced", or take it out."""
-        self._session.edit(lambda run: run.change({key: sorted(set(run.experiment.value(key)) ^ {item})}))
+        self._session.edit_shown(
+            lambda run: run.change({key: sorted(set(run.experiment.value(key)) ^ {item})})
+        )
 
     def toggles(
         self, model: Model, parameter: int | None, unit: tuple[int, int] | None

@@ -24,7 +24,7 @@ class Selection:
         kept = (
             self if same_inputs and len(old.train) == len(new.train) else replace(self, row=None, probe=None)
         )
-        if _shape(old) == _shape(new):
+        if same_shape(old, new):
             return kept
         return replace(kept, parameter=None, unit=None, competitor=None)
 
@@ -42,6 +42,11 @@ class Selection:
         }
         gone: dict[str, Any] = {name: None for name, there in exists.items() if not there}
         return replace(self, **gone) if gone else self
+
+
+def same_shape(one: Model, other: Model) -> bool:
+    """Whether an index or a unit means the same in both."""
+    return _shape(one) == _shape(other)
 
 
 def _shape(model: Model) -> tuple[object, ...]:

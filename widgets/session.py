@@ -17,7 +17,7 @@ from simulator.run import Run
 from simulator.snapshot import Snapshot
 from simulator.warm_up import is_compiled, warm_up
 from widgets.jobs import Callback, Job, Jobs
-from widgets.moment import Moment, Selection
+from widgets.moment import Moment, Selection, same_shape
 from widgets.trainer import Pace, Trainer
 
 Opener = Callable[[Progress], Run]
@@ -91,6 +91,11 @@ class Session(QObject):
         """`send`, for a command that is the user's own work."""
         self.noticed.emit(None)
         return self.send(command, lambda _: self.edited.emit(), key=key, failed=failed)
+
+    def edit_shown(self, command: Callable[[Run], Any], *, key: str = "") -> Job:
+        """`edit`, for a command that names weights or units on screen. A run of another shape ignores it."""
+        shown = self.moment and self.moment.model
+        return self.edit(lambda run: shown and same_shape(shown, run.model) and command(run), key=key)
 
     def change(
         self, changes: Mapping[str, Any], label: str = "", *, merge: bool = False, failed: Callback = None

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QApplication, QToolTip
 from simulator.wording import number
 from widgets.breakpoints import BreakpointDialog
 from widgets.diagram.units import known
+from widgets.editing import Editor
 from widgets.theme import theme
 
 
@@ -218,3 +219,11 @@ def test_divergence_is_explained_and_mended_in_one_click(studio):
     student.click(student.window.banner.offer)
     assert student.snapshot.model.settings.training.learning_rate == 0.03
     assert student.snapshot.metrics["train_loss"] < 1
+
+
+def test_an_edit_aimed_at_a_network_that_has_just_been_replaced_is_dropped(studio):
+    student = studio()
+    student.session.change({"network.hidden": [9]})
+    Editor(student.session).type_in(3, "5")  # the screen still shows the old network
+    student.settle()
+    assert (student.snapshot.edits, student.window.banner.notice) == ((), None)

@@ -4,7 +4,6 @@ from PySide6.QtCore import QPoint, QPointF, Qt, Signal
 from PySide6.QtGui import QContextMenuEvent, QFocusEvent, QKeyEvent, QMouseEvent, QWheelEvent
 from PySide6.QtWidgets import QLineEdit, QToolTip
 
-from simulator.wording import sentence_case
 from widgets.controls import plain_tip
 from widgets.diagram.canvas import Canvas
 from widgets.diagram.layout import Hit
@@ -82,7 +81,7 @@ class Diagram(Canvas):
             numbers = {reading.symbol or "value": reading.values[unit] for reading in known(column, unit)}
         else:
             index = hit.parameter or 0
-            name = sentence_case(model.value_name(index)) + " (frozen)" * (index in self.scene.frozen)
+            name = model.value_name(index) + " (frozen)" * (index in self.scene.frozen)
             numbers = {"value": snapshot.values[index]}
             if not self.scene.competitive:
                 numbers["gradient"] = snapshot.trace.gradient[index]

@@ -172,7 +172,7 @@ class CentroidsPanel(Panel):
         def drag(x: float, y: float) -> None:
             nonlocal begun
             move = partial(clusters.move_unit, plane=plane, unit=unit, place=(x + right, y + up), merge=begun)
-            self.session.edit(move, key="drag a unit" if begun else "")
+            self.session.edit_shown(move, key="drag a unit" if begun else "")
             begun = True
 
         return drag

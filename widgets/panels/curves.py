@@ -189,7 +189,7 @@ class LossPanel(MetricPanel):
 
     def draw(self, moment: Moment, prepared: list[Curve]) -> None:
         super().draw(moment, prepared)
-        self.formula.setText(f"ℓ = {loss_formula(moment.model)}")
+        self.formula.setText("ℓ = " * (self.width() > theme.px(360)) + loss_formula(moment.model))
         self.formula.setAccessibleName(name_of(moment.model.settings.training.loss))
         turn, now = moment.snapshot.turning_point, moment.snapshot.epochs
         self.best.setVisible(turn is not None and not moment.racing)

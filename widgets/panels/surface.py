@@ -226,7 +226,7 @@ class SurfacePanel(Panel):
                     run.set_values(moving, moved[moving], "Drag on the loss surface", merge=merge)
 
             self._hold = Hold(chart.plane, subject, (update, 0 if restarts else update))
-            self.session.edit(command, key="surface" if merge else "")  # the first opens the undo step
+            self.session.edit_shown(command, key="surface" if merge else "")  # the first opens the undo
             self.dragged.emit()
 
         return drag
