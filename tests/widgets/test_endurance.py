@@ -161,10 +161,12 @@ class Walker:
         """Called through two timers: a dialog may run an event loop of its own, even from in here."""
         if popup := QApplication.activePopupWidget():
             popup.close()
-        for dialog in self.window.findChildren(QDialog):
-            if dialog.isVisible() and self.random.random() < 0.6 and not isinstance(dialog, QFileDialog):
+        shown = [each for each in self.window.findChildren(QDialog) if each.isVisible()]
+        shown.sort(key=lambda each: each is QApplication.activeModalWidget())
+        for dialog in shown[-1:]:  # only one, since answering it may delete the others
+            if self.random.random() < 0.6 and not isinstance(dialog, QFileDialog):
                 self.use_a_control(dialog)
-            elif dialog.isVisible():
+            else:
                 dialog.reject()
 
     def file_to_save(self, parent, caption, proposed="", kinds="", *_, **__):
