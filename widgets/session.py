@@ -63,7 +63,7 @@ class Session(QObject):
         self._trainer.failed.connect(self._halt)
         self.jobs.failed.connect(self.complain)
         self._share_the_interpreter()
-        self._trainer.start()
+        QTimer.singleShot(0, self, self._start_trainer)  # loading the engine would slow building the window
         # Also for a window that is deleted, or a program that ends, without closing.
         parent.destroyed.connect(lambda: self.close())
         atexit.register(self.close)
@@ -245,6 +245,10 @@ class Session(QObject):
         return bool(shown and sent and shown.snapshot is self._snapshot and shown.selection == self.selection)
 
     # Threads
+
+    def _start_trainer(self) -> None:
+        if not self.closed:
+            self._trainer.start()
 
     def _share_the_interpreter(self) -> None:
         """Collect garbage on the GUI thread alone: elsewhere it could destroy widgets."""
