@@ -1,20 +1,13 @@
 """What "auto" means once the data is known, and the settings that cannot go together."""
 
 import math
-from typing import Any
 
 from simulator.data.dataset import Dataset
-from simulator.data.sources import kind_of
+from simulator.data.settings import DataSettings
 from simulator.errors import StudioError
-from simulator.experiment import (
-    CompetitiveSettings,
-    DataSettings,
-    Experiment,
-    NetworkSettings,
-    TrainingSettings,
-)
+from simulator.experiment import CompetitiveSettings, Experiment, NetworkSettings, TrainingSettings
 from simulator.round_numbers import rounded
-from simulator.schema import S
+from simulator.schema import with_automatic
 
 FULL_BATCH_ROWS = 2_000
 MINI_BATCH = 128
@@ -26,12 +19,6 @@ _OUTPUTS_OF_LOSS = {
     "half_squared_error": ("linear", "sigmoid"),
     "perceptron": ("step",),
 }
-
-
-def _filled(section: S, **automatic: Any) -> S:
-    return section.model_copy(
-        update={key: value for key, value in automatic.items() if getattr(section, key) == "auto"}
-    )
 
 
 def data_seed(experiment: Experiment) -> int:
@@ -47,17 +34,6 @@ def learners(
     return experiment.network, experiment.competitive
 
 
-def for_data(experiment: Experiment, supervised: bool) -> DataSettings:
-    kind = kind_of(experiment.data)
-    return _filled(
-        experiment.data,
-        seed=data_seed(experiment),
-        held_out={"exact": 0.0, "generated": 0.5, "real": 0.25}[kind] if supervised else 0.0,
-        validation=0.2 if supervised and experiment.training.early_stopping else 0.0,
-        standardize=kind != "exact",
-    )
-
-
 def for_network(
     network: NetworkSettings, training: TrainingSettings, dataset: Dataset
 ) -> tuple[NetworkSettings, TrainingSettings]:
@@ -66,7 +42,7 @@ def for_network(
     if classes == 1:
         raise StudioError(f'Every row has the class "{dataset.classes[0]}". Classifying needs two or more.')
     natural = "cross_entropy" if classes else "squared_error"
-    training = _filled(
+    training = with_automatic(
         training, loss={"linear": "squared_error", "step": "perceptron"}.get(network.output, natural)
     )
     outputs = _OUTPUTS_OF_LOSS[training.loss]
@@ -77,7 +53,7 @@ def for_network(
             f'training.loss "{training.loss}" needs classes, and this target is a number. '
             'It must be "squared_error" or "half_squared_error", on a linear or a sigmoid output.'
         )
-    network = _filled(
+    network = with_automatic(
         network,
         output="sigmoid" if classes and "sigmoid" in outputs else outputs[0],
         hidden=(32, 16) if len(dataset.features) > 8 or classes > 4 else (5, 3),
@@ -99,11 +75,9 @@ def for_network(
     return network, training
 
 
-def for_training(
-    training: TrainingSettings, network: NetworkSettings | None, data: DataSettings, rows: int, inputs: int
-) -> TrainingSettings:
+def for_training(training: TrainingSettings, data: DataSettings, rows: int) -> TrainingSettings:
     ordered = data.source == "conditioning"
-    training = _filled(
+    return with_automatic(
         training,
         batch_size=1 if ordered else "full" if rows <= FULL_BATCH_ROWS else MINI_BATCH,
         epochs=1 if ordered else max(1, min(1000, ROWS_TO_TRAIN // rows)),
@@ -111,12 +85,6 @@ def for_training(
         beta2=0.99 if training.optimizer == "rmsprop" else 0.999,
         shuffle=not ordered,
     )
-    if training.optimizer not in ("sgd", "momentum"):
-        return _filled(training, learning_rate=0.01)
-    # The loss's curvature grows with the number of inputs to the output layer.
-    width = int(network.hidden[-1]) if network and network.hidden else inputs
-    rate = min(0.05, 0.5 / width) if network and network.output == "linear" else min(0.3, 20 / width)
-    return _filled(training, learning_rate=rounded(rate / 5 if training.momentum else rate, 1))
 
 
 def map_columns(competitive: CompetitiveSettings) -> int:
@@ -131,7 +99,7 @@ def for_competitive(
     winner = competitive.rule == "winner"
     units = (4 if competitive.map == "none" else 16) if winner else 1
     rate = 0.05 if winner else min(0.01, 0.05 / inputs)
-    competitive = _filled(
+    competitive = with_automatic(
         competitive,
         units=units if isinstance(competitive.start, str) else len(competitive.start),
         learning_rate=rounded(rate if alone else min(rate, 0.06 / rows), 1),
@@ -144,4 +112,4 @@ def for_competitive(
             f"competitive.units is {units}, but there are only {rows} training rows to start on. "
             'Use fewer units, or set competitive.start to "random".'
         )
-    return _filled(competitive, radius=map_columns(competitive) / 2)
+    return with_automatic(competitive, radius=map_columns(competitive) / 2)

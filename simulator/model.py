@@ -12,14 +12,17 @@ from simulator import defaults
 from simulator.arrays import Floats, Integers
 from simulator.data import sources
 from simulator.data.dataset import Dataset
+from simulator.data.defaults import for_data
 from simulator.data.preprocessing import Preprocessing
+from simulator.data.settings import DataSettings
 from simulator.data.split import Part, PartName, prepare, split_rows
 from simulator.errors import Progress, StudioError, unwatched
-from simulator.experiment import DataSettings, Experiment
+from simulator.experiment import Experiment
+from simulator.learning_rate import automatic_rate
 from simulator.network.architecture import Architecture
 from simulator.network.workspace import bytes_per_row
 from simulator.randomness import Purpose, generator
-from simulator.schema import settings_of
+from simulator.schema import settings_of, with_automatic
 
 LARGEST_TRACE = 512 * 2**20  # bytes
 CURVE_ROWS = 20_000  # of each part; the curves of larger data are measured on a sample
@@ -67,7 +70,14 @@ class Model:
     @classmethod
     def _build(cls, experiment: Experiment, dataset: Dataset, earlier: "Model | None") -> Self:
         network, competitive = defaults.learners(experiment, dataset)
-        data, training = defaults.for_data(experiment, network is not None), experiment.training
+        training = experiment.training
+        data = for_data(
+            experiment.data,
+            dataset,
+            defaults.data_seed(experiment),
+            supervised=network is not None,
+            stops_early=training.early_stopping,
+        )
         if network:
             network, training = defaults.for_network(network, training, dataset)
         output = network.output if network else None
@@ -92,13 +102,16 @@ class Model:
         )
 
         count, architecture = len(parts["train"]), None
-        training = defaults.for_training(training, network, data, count, len(preprocessing.names))
+        training = defaults.for_training(training, data, count)
         if network:
             classes = len(dataset.classes)
             outputs = classes if classes > 2 or output == "softmax" else 1
             architecture = Architecture.of(network, preprocessing.names, outputs)
         if competitive:
             competitive = defaults.for_competitive(competitive, not network, count, preprocessing.base_inputs)
+        if training.learning_rate == "auto":
+            rate = automatic_rate(training, network, architecture, parts["train"], experiment.seed)
+            training = with_automatic(training, learning_rate=rate)
         sections = {"data": data, "network": network, "training": training, "competitive": competitive}
         model = cls(
             experiment,

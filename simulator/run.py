@@ -347,11 +347,11 @@ class Run:
 
         return to_torch(self.model.network, self.values)
 
-    def predict(self, table: str | Path, **reading: Any) -> "Sheet":
+    def predict(self, table: Any, **reading: Any) -> "Sheet":
         """Predictions for a new table's rows, preprocessed as the training rows were."""
         from simulator.export import predict_table
 
-        return predict_table(self.snapshot(), Path(table), **reading)
+        return predict_table(self.snapshot(), table, **reading)
 
     def save(self, path: str | Path) -> None:
         from simulator.storage import save_run  # which imports this module

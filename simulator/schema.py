@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
-from typing import Annotated, Any, TypeVar, get_args
+from typing import Annotated, Any, Literal, TypeVar, get_args
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
@@ -16,6 +16,9 @@ Size = Annotated[Number, Field(ge=0)]
 Share = Annotated[Number, Field(ge=0, lt=1)]
 Index = Annotated[int, Field(strict=True, ge=0)]
 Count = Annotated[int, Field(strict=True, ge=1)]
+Auto = Literal["auto"]
+Seed = Annotated[Index, Field(lt=2**63)]
+Matrix = tuple[tuple[Number, ...], ...]
 
 _BOUNDS = {
     "minimum": "at least",
@@ -42,6 +45,13 @@ S = TypeVar("S", bound=BaseModel)
 def setting(default: Any, title: str, description: str, *, live: bool = False) -> Any:
     """A live setting changes mid-run; any other restarts the run."""
     return Field(default, title=title, description=description, json_schema_extra={"live": live})
+
+
+def with_automatic(section: S, **automatic: Any) -> S:
+    """A copy of a section in which each of these keys that is "auto" has the value given."""
+    return section.model_copy(
+        update={key: value for key, value in automatic.items() if getattr(section, key) == "auto"}
+    )
 
 
 @dataclass(frozen=True)

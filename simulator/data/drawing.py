@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 
 from simulator.arrays import Floats, Integers
 from simulator.data.dataset import Task
+from simulator.data.settings import DrawnPoint
 from simulator.data.split import Part, PartName
 from simulator.errors import StudioError
-from simulator.experiment import DrawnPoint, Experiment
+from simulator.experiment import Experiment
 from simulator.geometry import Bounds
 from simulator.model import Model
 from simulator.run import Run

@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Self
 
 from simulator.data.dataset import Task
+from simulator.data.settings import DataSettings
 from simulator.data.sources import TABLE_KEYS
 from simulator.errors import Progress, StudioError
-from simulator.experiment import OUTDATES, DataSettings, Experiment
+from simulator.experiment import OUTDATES, Experiment
 from simulator.folders import user_folder
 from simulator.model import Model
 
@@ -27,6 +28,8 @@ class Choices:
     target: str | None = None
     task: Task | None = None
     roles: Mapping[str, "ChosenRole"] = field(default_factory=dict)
+    positive: str | None = None
+    missing: tuple[float, ...] | None = None
     sheet: str | None = None
     header: bool | None = None
     decimal: Literal[".", ","] | None = None

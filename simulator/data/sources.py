@@ -16,7 +16,7 @@ from simulator.libraries import scikit_learn
 from simulator.randomness import Purpose, generator
 
 if TYPE_CHECKING:
-    from simulator.experiment import DataSettings
+    from simulator.data.settings import DataSettings
 
 MOST_INLINE_CLASSES = 20
 Kind = Literal["exact", "generated", "real"]  # exact rows are used whole and unscaled by default
@@ -101,7 +101,7 @@ BUILT_IN: dict[str, Source] = {
     ),
     "points": Source("Given points", "exact", _inline, ("x", "y", "task")),
 }
-TABLE_KEYS = ("target", "task", "sheet", "roles", "header", "decimal", "encoding")
+TABLE_KEYS = ("target", "task", "positive", "missing", "sheet", "roles", "header", "decimal", "encoding")
 
 
 def kind_of(data: "DataSettings") -> Kind:

@@ -10,8 +10,8 @@ from numpy.random import Generator
 from simulator.arrays import Floats, Integers
 from simulator.data.dataset import Dataset
 from simulator.data.preprocessing import Preprocessing
+from simulator.data.settings import DataSettings
 from simulator.errors import StudioError
-from simulator.experiment import DataSettings
 from simulator.randomness import Purpose, generator
 
 PartName = Literal["train", "validation", "held_out"]

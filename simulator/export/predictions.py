@@ -38,13 +38,15 @@ def predictions(snapshot: Snapshot, progress: Progress = unwatched) -> Sheet:
     )
 
 
-def predict_table(snapshot: Snapshot, path: Path, progress: Progress = unwatched, **reading: Any) -> Sheet:
+def predict_table(
+    snapshot: Snapshot, path: str | Path, progress: Progress = unwatched, **reading: Any
+) -> Sheet:
     """A new table's rows, prepared as the training rows were. `reading` goes to `read_inputs`."""
     from simulator.data.tables import read_inputs  # slow to import
 
     features, scaling = snapshot.model.dataset.features, snapshot.model.preprocessing
     reading.setdefault("usual_decimal", snapshot.model.settings.data.decimal)
-    x = read_inputs(path.expanduser(), features, lambda share: progress(share / 2), **reading)
+    x = read_inputs(Path(path).expanduser(), features, lambda share: progress(share / 2), **reading)
     columns = [("row", np.arange(len(x)) + 1), *map(_as_given, features, x.T)]
     columns += _answers(snapshot, x, lambda share: progress((1 + share) / 2))
     notes = []

@@ -4,25 +4,8 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from simulator.schema import Count, Index, Number, Section
-
-
-class Column(Section):
-    name: str
-    categories: tuple[str, ...]
-
-
-class Rows(Section):
-    """The data set, and how its rows became inputs."""
-
-    features: tuple[Column, ...] = Field(min_length=1)
-    target: Column | None
-    image_shape: tuple[Count, Count] | None
-    notes: tuple[str, ...]
-    inputs: tuple[str, ...]
-    derived: tuple[Literal["squares", "product", "sines"], ...]
-    target_mean: Number
-    target_deviation: Number = Field(gt=0)
+from simulator.schema import Index, Number, Section
+from simulator.storage.row_description import Rows
 
 
 class Difference(Section):

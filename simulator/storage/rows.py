@@ -1,4 +1,4 @@
-"""A run's data, split, preprocessing and settings, as they were decided when it was saved."""
+"""A run's data, split and preprocessing, as they were decided when it was saved."""
 
 import math
 from dataclasses import asdict
@@ -8,15 +8,10 @@ import numpy as np
 from simulator.arrays import Floats, Integers
 from simulator.data.dataset import Dataset, Feature
 from simulator.data.preprocessing import DERIVED, MOST_CELLS, Preprocessing
-from simulator.data.sources import identity
-from simulator.data.split import PartName, prepare
-from simulator.defaults import data_seed
-from simulator.errors import StudioError
-from simulator.experiment import Experiment
+from simulator.data.split import PartName
 from simulator.model import Model
 from simulator.storage.archive import Archive, Arrays, require
-from simulator.storage.description import Column, Description, Rows
-from simulator.storage.settings import unpack_settings
+from simulator.storage.row_description import Column, Rows
 
 PARTS: tuple[PartName, ...] = ("train", "validation", "held_out")
 
@@ -33,6 +28,7 @@ def pack_rows(model: Model) -> tuple[Rows, Arrays]:
         derived=scaling.derived,  # type: ignore[arg-type]
         target_mean=scaling.target_mean,
         target_deviation=scaling.target_deviation,
+        conventions=dataset.conventions,
     )
     arrays: Arrays = {"data/x": dataset.x, "data/y": dataset.y}
     for name in ("feature", "category", "fill", "mean", "deviation"):
@@ -41,36 +37,10 @@ def pack_rows(model: Model) -> tuple[Rows, Arrays]:
     return rows, arrays
 
 
-def unpack_models(archive: Archive, description: Description) -> list[Model]:
-    dataset = _dataset(archive, description.rows)
-    preprocessing = _preprocessing(archive, description.rows, dataset)
-    split = _split(archive, len(dataset.y))
-    models: list[Model] = []
-    for asked, decided in unpack_settings(description):
-        if models and models[-1].settings.data == decided.data:
-            parts = models[-1].parts
-        else:
-            parts = prepare(dataset, decided.data, split, preprocessing)
-        model = _as_decided(asked, Model(decided, decided, dataset, preprocessing, parts, None, split))
-        require(
-            model.preprocessing is preprocessing and (not models or models[0].continues_as(model)), "settings"
-        )
-        models.append(model)
-    return models
-
-
-def _as_decided(asked: Experiment, stored: Model) -> Model:
-    """Where this release would decide an "auto" in another way, the file's decisions become the settings."""
-    try:
-        model = stored.rebuilt(asked) if _same_source(asked, stored.settings) else None
-    except StudioError:
-        model = None
-    return model if model and model.settings == stored.settings else stored.rebuilt(stored.settings)
-
-
-def _same_source(asked: Experiment, decided: Experiment) -> bool:
-    """Otherwise rebuilding would read the source, which a saved run never does."""
-    return identity(asked.data, data_seed(asked)) == identity(decided.data, data_seed(decided))
+def unpack_rows(archive: Archive, rows: Rows) -> tuple[Dataset, Preprocessing, dict[PartName, Integers]]:
+    """The data set, its preprocessing and its split."""
+    dataset = _dataset(archive, rows)
+    return dataset, _preprocessing(archive, rows, dataset), _split(archive, len(dataset.y))
 
 
 def _are_codes(values: Floats, feature: Feature) -> bool:
@@ -78,7 +48,7 @@ def _are_codes(values: Floats, feature: Feature) -> bool:
 
 
 def _dataset(archive: Archive, rows: Rows) -> Dataset:
-    features = tuple(Feature(column.name, column.categories) for column in rows.features)
+    features = tuple(Feature(column.name, column.categories, column.missing) for column in rows.features)
     target = Feature(rows.target.name, rows.target.categories) if rows.target else None
     y = archive.finite("data/y", None)
     x = archive.floats("data/x", len(y), len(features))
@@ -86,7 +56,7 @@ def _dataset(archive: Archive, rows: Rows) -> Dataset:
     for column, feature in zip(x.T, features, strict=True):
         require(not feature.categories or _are_codes(column[~np.isnan(column)], feature), "categories")
     require(rows.image_shape is None or math.prod(rows.image_shape) == len(features), "image shape")
-    return Dataset(x, y, features, target, rows.image_shape, rows.notes)
+    return Dataset(x, y, features, target, rows.image_shape, rows.notes, conventions=rows.conventions)
 
 
 def _preprocessing(archive: Archive, rows: Rows, dataset: Dataset) -> Preprocessing:

@@ -12,7 +12,8 @@ from simulator.stopping import Breakpoint, Stop
 from simulator.storage import states
 from simulator.storage.archive import Archive, Damage, read_archive, require, write_archive
 from simulator.storage.description import Description, Halt, Watch
-from simulator.storage.rows import pack_rows, unpack_models
+from simulator.storage.models import unpack_models
+from simulator.storage.rows import pack_rows
 from simulator.storage.settings import pack_settings
 from simulator.timeline import Bookmark
 

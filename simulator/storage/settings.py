@@ -7,7 +7,8 @@ So a point is stored once, and each list as its difference from the one before.
 from collections.abc import Iterator, Sequence
 from typing import Any, TypeVar
 
-from simulator.experiment import DrawnPoint, Experiment
+from simulator.data.settings import DrawnPoint
+from simulator.experiment import Experiment
 from simulator.model import Model
 from simulator.schema import validated
 from simulator.storage.archive import require

@@ -1,4 +1,4 @@
-"""Pictures, tables, weights and scripts out; weights and new rows in."""
+"""Pictures, tables, weights and scripts out; weights in."""
 
 from collections.abc import Callable
 from functools import partial
@@ -8,8 +8,7 @@ from PySide6.QtGui import QCursor
 from PySide6.QtWidgets import QApplication
 
 from simulator import export
-from simulator.data.own_tables import SUFFIXES
-from simulator.errors import Progress, StudioError
+from simulator.errors import Progress
 from simulator.snapshot import Snapshot
 from widgets.actions import Action
 from widgets.exporting.dialog import PictureDialog, copy
@@ -50,17 +49,6 @@ def install(window: MainWindow) -> None:
                 title=f"Writing {path.name}",
             )
 
-    def predict() -> None:
-        def writer(snapshot: Snapshot, path: Path, progress: Progress) -> str:
-            assert table is not None
-            if path.exists() and path.samefile(table):
-                raise StudioError(f"The predictions would overwrite {table.name}. Choose another name.")
-            sheet = export.predict_table(snapshot, table, lambda share: progress(share / 2))
-            return _save(sheet, path, lambda share: progress((1 + share) / 2))
-
-        if table := file_to_open(window, "Choose the table to predict for", {"Tables": SUFFIXES}):
-            write("Save the predictions", "CSV tables", f"{table.stem}-predictions.csv", writer)
-
     def load_weights(path: Path) -> None:
         def loaded(message: str) -> None:
             session.edited.emit()
@@ -84,13 +72,6 @@ def install(window: MainWindow) -> None:
     action, menu = partial(Action, enabled=has_run), "File/Export"
     window.openers.append(take_weights)
     window.action_table.add(
-        action(
-            "predict",
-            "File",
-            "Predict for a new table…",
-            predict,
-            tip="Its rows are prepared as the training rows were, and the answers go to a CSV file",
-        ),
         action(
             "load_weights", "File", "Load weights…", choose_weights, tip="Safetensors of an nn.Sequential"
         ),

@@ -7,7 +7,7 @@ from typing import Any
 from simulator.analysis.rivals.race import MOST_RIVALS, Variant
 from simulator.analysis.surface.bowl import critical_rate
 from simulator.analysis.variants import suggested_values, typeable_keys, typed_values, values_text
-from simulator.defaults import data_seed, for_training
+from simulator.defaults import data_seed
 from simulator.errors import StudioError
 from simulator.experiment import Experiment
 from simulator.model import Model
@@ -47,8 +47,7 @@ def _of_a_network(model: Model) -> list[Preset]:
         rates = [*_times(critical, 0.05, 0.5), rounded(0.958 * critical, 3)]
         paces: list[float | str] = [rates[0], rates[0], 0.1]
     else:
-        automatic = settings.training.model_copy(update={"learning_rate": "auto"})
-        usual = for_training(automatic, settings.network, settings.data, rows, model.train.x.shape[1])
+        usual = model.rebuilt(model.experiment.changed({_RATE: "auto"})).settings.training
         adaptive = settings.training.optimizer not in ("sgd", "momentum")
         rates, paces = _times(float(usual.learning_rate), 0.05, 1, 50 if adaptive else 10), ["auto"] * 3
     optimizers = tuple(

@@ -27,6 +27,8 @@ def read_table(
     *,
     target: str | None = None,
     task: Task | None = None,
+    positive: str | None = None,
+    missing: tuple[float, ...] | None = None,
     sheet: str | None = None,
     roles: Mapping[str, ChosenRole] = {},
     header: bool | None = None,
@@ -38,4 +40,4 @@ def read_table(
     parsed = parse_table(
         path, sheet=sheet, header=header, decimal=decimal, encoding=encoding, progress=progress
     )
-    return interpret(parsed, target=target, task=task, roles=roles)
+    return interpret(parsed, target=target, task=task, roles=roles, positive=positive, missing=missing)

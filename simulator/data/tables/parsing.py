@@ -6,6 +6,7 @@ from itertools import chain
 from pathlib import Path
 
 from simulator.arrays import Floats
+from simulator.data.conventions import Conventions
 from simulator.data.tables.columns import TypedColumn, holds_numbers, label_column, number_column
 from simulator.data.tables.grid import Grid, read_grid
 from simulator.data.tables.names import quoted
@@ -27,6 +28,7 @@ class ParsedTable:
     skipped: tuple[str, ...]  # the lines above the data, other than the header
     decimal: DecimalMark
     notes: tuple[str, ...]
+    conventions: Conventions | None = None
 
     @property
     def reading(self) -> str:

@@ -101,7 +101,14 @@ class Table:
         x = np.empty((self.rows - self.dropped, len(self._inputs)))
         for index, (_, values) in enumerate(self._inputs):
             x[:, index] = values[kept] if self.dropped else values
-        return Dataset(x, y[kept], tuple(feature for feature, _ in self._inputs), target, notes=self.notes)
+        return Dataset(
+            x,
+            y[kept],
+            tuple(feature for feature, _ in self._inputs),
+            target,
+            notes=self.notes,
+            conventions=self.parsed.conventions,
+        )
 
 
 def interpret(
@@ -110,6 +117,8 @@ def interpret(
     target: str | None = None,
     task: Task | None = None,
     roles: Mapping[str, ChosenRole] = {},
+    positive: str | None = None,
+    missing: tuple[float, ...] | None = None,
 ) -> Table:
     typed = parsed.columns
     names = [column.name for column in typed]

@@ -1,0 +1,19 @@
+"""What "auto" means in the `[data]` section, once the rows are known."""
+
+from simulator.data.dataset import Dataset
+from simulator.data.settings import DataSettings
+from simulator.data.sources import kind_of
+from simulator.schema import with_automatic
+
+
+def for_data(
+    data: DataSettings, dataset: Dataset, seed: int, *, supervised: bool, stops_early: bool
+) -> DataSettings:
+    kind = kind_of(data)
+    return with_automatic(
+        data,
+        seed=seed,
+        held_out={"exact": 0.0, "generated": 0.5, "real": 0.25}[kind] if supervised else 0.0,
+        validation=0.2 if supervised and stops_early else 0.0,
+        standardize=kind != "exact",
+    )

@@ -1,0 +1,28 @@
+"""What a .bprun file's JSON says of its rows. These names are the format, and stay as they are."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from simulator.data.conventions import Conventions
+from simulator.schema import Count, Number, Section
+
+
+class Column(Section):
+    name: str
+    categories: tuple[str, ...]
+    missing: tuple[Number, ...] = ()
+
+
+class Rows(Section):
+    """The data set, and how its rows became inputs."""
+
+    features: tuple[Column, ...] = Field(min_length=1)
+    target: Column | None
+    image_shape: tuple[Count, Count] | None
+    notes: tuple[str, ...]
+    inputs: tuple[str, ...]
+    derived: tuple[Literal["squares", "product", "sines"], ...]
+    target_mean: Number
+    target_deviation: Number = Field(gt=0)
+    conventions: Conventions | None = None
