@@ -21,6 +21,7 @@ from simulator.run import Run
 from simulator.schema import plain
 from simulator.snapshot import Snapshot
 from simulator.storage import write_atomically
+from simulator.storage.overwriting import check_destination, source_files
 
 MOST_BYTES = 10 * MOST_PARAMETERS
 _NAME = re.compile(r"(?:\D+\.)?(\d{1,4}(?:\.\d{1,4})?)\.(weight|bias|running_mean|running_var)")
@@ -52,6 +53,7 @@ def packed_weights(model: Model, values: Floats) -> bytes:
 
 def save_weights(snapshot: Snapshot, path: str | Path) -> None:
     """The file's metadata has the network's source code, and the scaling that its inputs need."""
+    check_destination(path, source_files(snapshot.model.experiment))
     write_atomically(Path(path), packed_weights(snapshot.model, snapshot.values))
 
 

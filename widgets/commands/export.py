@@ -8,6 +8,7 @@ from simulator import export, storage
 from simulator.commands import terminal
 from simulator.errors import StudioError
 from simulator.run import Run
+from simulator.storage.overwriting import check_destination, source_files
 from widgets import display
 
 FIGURES = (".png", ".svg", ".gif")
@@ -52,7 +53,7 @@ def main(arguments: Namespace) -> None:
     out, suffix = arguments.out.expanduser(), arguments.out.suffix.lower()
     _check(arguments, out, suffix)
     run = terminal.open_source(arguments.source)
-    _spare_the_inputs(out, run.experiment.data.source, arguments.source, arguments.predict)
+    check_destination(out, _inputs(run, arguments))
     if arguments.weights:
         print(export.load_weights(run, arguments.weights))
     if suffix == ".py":
@@ -87,13 +88,12 @@ def _check(arguments: Namespace, out: Path, suffix: str) -> None:
         raise StudioError(f"--frames must be from 2 to {MOST_FRAMES}.")
 
 
-def _spare_the_inputs(out: Path, *inputs: str | Path | None) -> None:
-    """A saved run may go on in its own file; a table or a hand-written experiment would be lost."""
-    paths = (Path(each).expanduser() for each in inputs if each)
-    if out.suffix.lower() != ".bprun" and out.exists() and any(p.exists() and p.samefile(out) for p in paths):
-        raise StudioError(
-            f"{out.name} is read by this command, and would be overwritten. Choose another name."
-        )
+def _inputs(run: Run, arguments: Namespace) -> list[str | Path]:
+    """The files that OUT must not replace. Only a saved run may go on in its own file."""
+    inputs = [*source_files(run.experiment), arguments.predict, arguments.weights]
+    if not Path(arguments.source).suffix.lower() == arguments.out.suffix.lower() == ".bprun":
+        inputs.append(arguments.source)
+    return [each for each in inputs if each]
 
 
 def _train(run: Run, arguments: Namespace) -> None:

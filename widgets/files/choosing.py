@@ -1,12 +1,15 @@
 """Questions, file dialogs that start where the user last was, and the list of recent files."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from PySide6.QtCore import QStandardPaths, Qt
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
+from simulator.errors import StudioError
+from simulator.storage.overwriting import check_destination, source_files
+from widgets.main_window import MainWindow
 from widgets.preferences import preferences
 from widgets.theme import restyle
 
@@ -25,20 +28,40 @@ def file_to_open(parent: QWidget, title: str, kinds: Mapping[str, tuple[str, ...
     return _chosen(name)
 
 
-def file_to_write(parent: QWidget, title: str, kind: str, name: str) -> Path | None:
-    """The file has the suffix of `name`, which is the one suggested."""
+def file_to_write(
+    parent: QWidget, title: str, kind: str, name: str, inputs: Iterable[Path] = ()
+) -> Path | None:
+    """Ask where to write. The file has the suffix of `name`, which is the one suggested.
+
+    It is never the open run's table, nor one of `inputs`: the other files that the writer reads.
+    """
     suffix = Path(name).suffix
-    path = _chosen(
+    chosen = _chosen(
         QFileDialog.getSaveFileName(parent, title, str(_folder() / name), f"{kind} (*{suffix})")[0]
     )
-    if path is None or path.suffix.lower() == suffix:
-        return path
-    path = path.with_name(path.name + suffix)  # the dialog has not asked about this name
-    if path.exists():
+    if chosen is None:
+        return None
+    path = chosen if chosen.suffix.lower() == suffix else chosen.with_name(chosen.name + suffix)
+    session = _main_window_of(parent).session
+    tables = source_files(session.moment.model.experiment) if session.moment else ()
+    try:
+        check_destination(path, [*tables, *inputs])
+    except StudioError as error:
+        session.complain(str(error))
+        return None
+    if path != chosen and path.exists():  # the dialog has not asked about this name
         answers = {Answer.Yes: "Replace", Answer.Cancel: "Cancel"}
         replace = ask(parent, title, f"Replace {path.name}?", "It already exists.", answers, Answer.Cancel)
         return path if replace == Answer.Yes else None
     return path
+
+
+def _main_window_of(widget: QWidget | None) -> MainWindow:
+    """Found and not passed in, so that no writer can leave the run's table unguarded."""
+    while not isinstance(widget, MainWindow):
+        assert widget, "a file dialog belongs to a main window"
+        widget = widget.parentWidget()
+    return widget
 
 
 def ask(
