@@ -10,7 +10,6 @@ from simulator.arrays import Floats, Integers
 from simulator.errors import StudioError
 from simulator.libraries import scikit_learn
 from simulator.model import Model
-from simulator.wording import counted
 
 Folds = int | Literal["leave_one_out"] | Sequence[Sequence[int]]
 
@@ -66,17 +65,15 @@ def make_folds(model: Model, folds: Folds) -> list[Integers]:
         )
     if count == len(rows):
         return list(rows[:, None])
-    if model.dataset.classes:
-        present, sizes = np.unique(y, return_counts=True)
-        if (fewest := int(sizes.min())) < count:
-            raise StudioError(
-                f'The class "{model.dataset.classes[int(present[sizes.argmin()])]}" has only '
-                f"{counted(fewest, 'training row')}, too few to put one in each of {count:,} folds. "
-                + (f"Use at most {fewest} folds, or leave one out." if fewest > 1 else "Use leave one out.")
-            )
+    seed = int(model.settings.data.seed) % 2**32
+    if model.dataset.classes and np.unique(y, return_counts=True)[1].min() < count:
+        # scikit-learn wants a row of each class in each fold, so a rare class is dealt out here.
+        shuffled = np.random.default_rng(seed).permutation(len(rows))
+        by_class = rows[shuffled[np.argsort(y[shuffled], kind="stable")]]
+        return [np.sort(by_class[first::count]) for first in range(count)]
     model_selection = scikit_learn("model_selection")
     kind = model_selection.StratifiedKFold if model.dataset.classes else model_selection.KFold
-    maker = kind(count, shuffle=True, random_state=int(model.settings.data.seed) % 2**32)
+    maker = kind(count, shuffle=True, random_state=seed)
     return [rows[places] for _, places in maker.split(rows, y)]
 
 

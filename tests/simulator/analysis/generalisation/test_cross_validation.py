@@ -213,7 +213,6 @@ def test_leaving_one_out_needs_no_stratifying():
     ("arguments", "message"),
     [
         ({"grid": DECAY, "folds": 41}, r"more folds \(41\) than training rows \(40\)"),
-        ({"grid": DECAY, "folds": 30}, 'class "0" has only 20 training rows'),
         ({"grid": DECAY, "folds": 1}, "folds cannot be 1"),
         ({"grid": DECAY, "folds": [list(range(80))]}, "not a training row"),
         ({"grid": DECAY, "folds": [[]]}, "Fold 1 must validate on some"),
