@@ -34,7 +34,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 def main(arguments: Namespace) -> None:
     grid = dict(map(_axis, arguments.grid)) if arguments.grid else None
     folds = from_text(settings_of(Experiment)["cross_validation.folds"], arguments.folds or "")
-    plan = CrossValidation.plan(terminal.open_source(arguments.source).model, grid, folds)
+    model = terminal.open_source(arguments.source).model
+    if not arguments.json:
+        terminal.print_choices(model)
+    plan = CrossValidation.plan(model, grid, folds)
     count = f"{plan.fit_count:,} fits: {len(plan.candidates):,} candidates × {len(plan.trials):,} folds"
     print(count, file=sys.stderr if arguments.json else sys.stdout, flush=True)
     with terminal.progress_bar("Cross-validating") as progress:
@@ -46,7 +49,9 @@ def main(arguments: Namespace) -> None:
         run.reveal()
         chosen = run.metrics()
     if arguments.json:
-        terminal.print_json(_report(result) | ({"chosen": chosen} if chosen else {}))
+        terminal.print_json(
+            terminal.choices(model) | _report(result) | ({"chosen": chosen} if chosen else {})
+        )
     else:
         _print_table(result, chosen)
 
@@ -101,6 +106,7 @@ def _print_table(result: CrossValidation, chosen: dict[str, float] | None) -> No
         return
     print(f"Chosen: {result.candidates[result.winner].label}")
     for name, value in (chosen or {}).items():
-        print(f"  {metric_name(name):20}{metric_value(name, value)}")
+        remark = terminal.metric_remark(name, result.base)
+        print(f"  {metric_name(name):19} {metric_value(name, value)}{remark}")
     if chosen is None and "held_out" in result.base.parts:
         print("The held-out rows were not used. --reveal trains the chosen model and scores it on them.")

@@ -1,4 +1,4 @@
-"""What the commands share: their arguments, a progress line, and their two forms of output."""
+"""What the commands share: their arguments, a progress line, what is learnt, and two forms of output."""
 
 import json
 import sys
@@ -9,9 +9,13 @@ from contextlib import contextmanager
 from typing import Any
 
 from simulator.errors import Progress
+from simulator.model import Model
 from simulator.opening import open_any
 from simulator.run import Run
 from simulator.warm_up import is_compiled, warm_up
+from simulator.wording import unit_error_formula
+
+MOST_INPUTS_NAMED = 12
 
 
 def add_source(parser: ArgumentParser) -> None:
@@ -26,6 +30,38 @@ def add_json(parser: ArgumentParser) -> None:
 
 def print_json(report: Any) -> None:
     print(json.dumps(report, indent=2, allow_nan=False))
+
+
+def choices(model: Model) -> dict[str, Any]:
+    """What is learnt from what, and the table's notes: the keys that begin a command's JSON."""
+    dataset = model.dataset
+    return {
+        "target": dataset.target.name if dataset.target else None,
+        "task": dataset.task,
+        "classes": list(dataset.classes),
+        "inputs": [feature.name for feature in dataset.features],
+        "notes": list(dataset.notes),
+    }
+
+
+def print_choices(model: Model) -> None:
+    """Say what is learnt from what, before any work and any score."""
+    chosen = choices(model)
+    task, classes, inputs = chosen["task"], chosen["classes"], chosen["inputs"]
+    if len(classes) == 2:
+        task += f', of "{classes[1]}" (positive) against "{classes[0]}"'
+    elif classes:
+        task += f", into {len(classes):,} classes"
+    named = ", ".join(inputs)
+    if len(inputs) > MOST_INPUTS_NAMED:
+        named = f"{', '.join(inputs[:3])}, …, {inputs[-1]} ({len(inputs):,} columns)"
+    print(f"Target: {chosen['target'] or 'none'}", f"Task: {task}", f"Inputs: {named}", sep="\n")
+    print(*chosen["notes"], "", sep="\n", flush=True)
+
+
+def metric_remark(metric: str, model: Model) -> str:
+    """What to print after a metric whose name does not say how it is measured."""
+    return f"  (mean {unit_error_formula(model)})" if metric == "quantization_error" else ""
 
 
 def open_source(name: str) -> Run:

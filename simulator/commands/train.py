@@ -13,15 +13,18 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def main(arguments: Namespace) -> None:
     run = terminal.open_source(arguments.source)
+    if not arguments.json:
+        terminal.print_choices(run.model)
     with terminal.progress_bar("Training") as progress:
         run.train(arguments.epochs, progress)
     metrics, stop = run.metrics(), run.stop
     if arguments.json:
         outcome = {"diverged": bool(stop and stop.kind == "diverged"), "stop": stop and stop.message}
-        terminal.print_json({**metrics, "epoch": run.epoch, "update": run.update, **outcome})
+        clock = {"epoch": run.epoch, "update": run.update}
+        terminal.print_json({**terminal.choices(run.model), **metrics, **clock, **outcome})
         return
     print(f"{'epoch':22}{run.epoch}\n{'update':22}{run.update}")
     for name, value in metrics.items():
-        print(f"{name:22}{value:.6g}")
-    for note in (*run.model.dataset.notes, *([stop.message] if stop else [])):
-        print(note)
+        print(f"{name:22}{value:.6g}{terminal.metric_remark(name, run.model)}")
+    if stop:
+        print(stop.message)

@@ -114,7 +114,7 @@ class CentroidsPanel(Panel):
             keys.append(Key(f"{len(found.starved)} starved", colours.bad, "o", hollow=True))
         if self.reference:
             ours = moment.snapshot.metrics["quantization_error"]
-            text = f"k-means: error {number(self.reference.error)}, the units' {number(ours)}"
+            text = f"k-means: squared error {number(self.reference.error)}, the units' {number(ours)}"
             keys.append(Key(text, colours.ink, "+"))
         notes = [f"{len(found.plane.origin)} inputs, projected"] if found.plane.note and roomy else []
         return [*keys, *self.plot.points.keys, *map(Key, found.notes + notes)]

@@ -41,7 +41,9 @@ def test_the_json_has_every_fold_and_no_held_out_score(command, tmp_path):
 
 
 def test_the_table_marks_the_winner_and_reveals_only_on_request(command):
-    lines = command().splitlines()
+    choices, _, table = command().partition("\n\n")
+    assert choices.splitlines() == ["Target: y", "Task: regression", "Inputs: x"]
+    lines = table.splitlines()
     assert lines[0] == "6 fits: 2 candidates × 3 folds"
     assert lines[2].endswith("diverged") and lines[3].startswith("* learning rate 0.1")
     printed = command("--grid", "training.weight_decay=0, 5", "--folds", "2", "--reveal")

@@ -63,7 +63,7 @@ def test_a_click_on_a_bar_selects_the_unit_everywhere(starving):
 def test_k_means_follows_the_number_of_units(starving):
     panel = starving.panel("centroids")
     starving.click(panel.k_means)
-    assert len(panel.reference.centres) == 3 and "k-means: error" in legend(panel)
+    assert len(panel.reference.centres) == 3 and "k-means: squared error" in legend(panel)
     starving.session.change({"competitive.units": 5})
     starving.settle()
     assert len(panel.reference.centres) == 5
