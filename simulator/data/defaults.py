@@ -9,7 +9,7 @@ from simulator.schema import with_automatic
 def for_data(
     data: DataSettings, dataset: Dataset, seed: int, *, supervised: bool, stops_early: bool
 ) -> DataSettings:
-    kind = kind_of(data)
+    kind = "exact" if dataset.exercise else kind_of(data)
     return with_automatic(
         data,
         seed=seed,

@@ -26,3 +26,5 @@ class Rows(Section):
     target_mean: Number
     target_deviation: Number = Field(gt=0)
     conventions: Conventions | None = None
+    row_names: tuple[str, ...] = ()  # the columns whose cells are in the arrays row_names/0, row_names/1, …
+    exercise: bool = False

@@ -1,16 +1,17 @@
 """A run's data, split and preprocessing, as they were decided when it was saved."""
 
+import json
 import math
 from dataclasses import asdict
 
 import numpy as np
 
 from simulator.arrays import Floats, Integers
-from simulator.data.dataset import Dataset, Feature
+from simulator.data.dataset import Dataset, Feature, RowNames
 from simulator.data.preprocessing import DERIVED, MOST_CELLS, Preprocessing
 from simulator.data.split import PartName
 from simulator.model import Model
-from simulator.storage.archive import Archive, Arrays, require
+from simulator.storage.archive import Archive, Arrays, Damage, require
 from simulator.storage.row_description import Column, Rows
 
 PARTS: tuple[PartName, ...] = ("train", "validation", "held_out")
@@ -29,11 +30,15 @@ def pack_rows(model: Model) -> tuple[Rows, Arrays]:
         target_mean=scaling.target_mean,
         target_deviation=scaling.target_deviation,
         conventions=dataset.conventions,
+        row_names=tuple(names.column for names in dataset.row_names),
+        exercise=dataset.exercise,
     )
     arrays: Arrays = {"data/x": dataset.x, "data/y": dataset.y}
     for name in ("feature", "category", "fill", "mean", "deviation"):
         arrays[f"preprocessing/{name}"] = getattr(scaling, name)
     arrays |= {f"split/{part}": model.split[part] for part in PARTS}
+    for index, names in enumerate(dataset.row_names):  # the description has no room for millions of names
+        arrays[f"row_names/{index}"] = np.frombuffer(json.dumps(list(names.cells)).encode(), np.uint8)
     return rows, arrays
 
 
@@ -49,14 +54,30 @@ def _are_codes(values: Floats, feature: Feature) -> bool:
 
 def _dataset(archive: Archive, rows: Rows) -> Dataset:
     features = tuple(Feature(column.name, column.categories, column.missing) for column in rows.features)
-    target = Feature(rows.target.name, rows.target.categories) if rows.target else None
+    target = Feature(rows.target.name, rows.target.categories, rows.target.missing) if rows.target else None
     y = archive.finite("data/y", None)
     x = archive.floats("data/x", len(y), len(features))
     require(not np.isinf(x).any() and (target is None or _are_codes(y, target)), "data")
     for column, feature in zip(x.T, features, strict=True):
         require(not feature.categories or _are_codes(column[~np.isnan(column)], feature), "categories")
     require(rows.image_shape is None or math.prod(rows.image_shape) == len(features), "image shape")
-    return Dataset(x, y, features, target, rows.image_shape, rows.notes, conventions=rows.conventions)
+    row_names = tuple(
+        RowNames(column, _texts(archive, f"row_names/{index}", len(y)))
+        for index, column in enumerate(rows.row_names)
+    )
+    return Dataset(
+        x, y, features, target, rows.image_shape, rows.notes, row_names, rows.conventions, rows.exercise
+    )
+
+
+def _texts(archive: Archive, name: str, count: int) -> tuple[str, ...]:
+    """An array that holds the bytes of a JSON list of so many strings."""
+    try:
+        texts = json.loads(archive.arrays[name].tobytes())
+    except (KeyError, ValueError, RecursionError) as error:
+        raise Damage("something is wrong with its row names") from error
+    require(isinstance(texts, list) and len(texts) == count and set(map(type, texts)) == {str}, "row names")
+    return tuple(texts)
 
 
 def _preprocessing(archive: Archive, rows: Rows, dataset: Dataset) -> Preprocessing:
