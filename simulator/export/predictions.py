@@ -12,6 +12,7 @@ from simulator.data.split import LARGEST_VALUE
 from simulator.errors import Progress, StudioError, unwatched
 from simulator.export.sheet import Column, Sheet, labels
 from simulator.snapshot import Snapshot
+from simulator.storage.overwriting import source_files
 from simulator.wording import PART_NAMES
 
 BLOCK = 8_192  # rows between reports of progress
@@ -34,7 +35,8 @@ def predictions(snapshot: Snapshot, progress: Progress = unwatched) -> Sheet:
             *([_as_given(dataset.target, y)] if dataset.target else []),
             *_answers(snapshot, x, progress),
         ],
-        ("The held-out rows are sealed, and left out.",) * snapshot.sealed,
+        ("The held-out rows are sealed, and left out.",) if snapshot.sealed else (),
+        source_files(model.experiment),
     )
 
 
@@ -68,7 +70,9 @@ def predict_table(
         )
     if not snapshot.update and not snapshot.edits:
         notes.append("The run has not been trained yet.")
-    return Sheet(columns, tuple(notes))
+    return Sheet(
+        columns, tuple(notes), (*source_files(snapshot.model.experiment), Path(path).expanduser().absolute())
+    )
 
 
 def _as_given(feature: Feature, values: Floats) -> Column:

@@ -36,6 +36,7 @@ _DATE = (
 @dataclass(frozen=True, slots=True, eq=False)
 class TypedColumn:
     name: str
+    cells: pa.ChunkedArray  # as written
     kind: Kind
     values: Floats | None  # (rows,) numbers, or indices into `labels`; NaN in gaps. None if too varied
     labels: tuple[str, ...]
@@ -56,9 +57,8 @@ class TypedColumn:
                 "to use them as numbers, or take the column as categories."
             )
         values, note = dates.values, f"{quoted(self.name)} is counted in {dates.unit}."
-        return TypedColumn(
-            self.name, "number", values, (), int(np.isnan(values).sum()), self.distinct, note=note
-        )
+        missing = int(np.isnan(values).sum())
+        return TypedColumn(self.name, self.cells, "number", values, (), missing, self.distinct, note=note)
 
     def as_categories(self) -> "TypedColumn":
         """A number column with one category for each value. Only for those with few enough."""
@@ -67,7 +67,9 @@ class TypedColumn:
         levels = np.sort(pc.unique(pa.array(self.values, from_pandas=True).drop_null()))
         codes = np.where(np.isnan(self.values), np.nan, np.searchsorted(levels, self.values))
         labels = tuple(map(number_label, levels))
-        return TypedColumn(self.name, "category", codes, labels, self.missing, len(labels), note=self.note)
+        return TypedColumn(
+            self.name, self.cells, "category", codes, labels, self.missing, len(labels), note=self.note
+        )
 
 
 def holds_numbers(values: Floats, gaps: int) -> bool:
@@ -99,7 +101,7 @@ def number_column(
     objection = _objection(name, distinct, len(present)) if whole or distinct == 1 else None
     if whole and objection is None:
         objection = _counting_objection(name, cells, present, distinct)
-    return TypedColumn(name, "number", values, (), int(absent.sum()), distinct, whole, objection, note)
+    return TypedColumn(name, cells, "number", values, (), int(absent.sum()), distinct, whole, objection, note)
 
 
 def label_column(name: str, cells: pa.ChunkedArray) -> TypedColumn:
@@ -135,7 +137,7 @@ def label_column(name: str, cells: pa.ChunkedArray) -> TypedColumn:
     elif objection is None:
         objection = f"it is free text or names, with {distinct:,} different values"
     written = cells if objection == DATES else None
-    return TypedColumn(name, kind, values, labels, missing, distinct, False, objection, note, written)
+    return TypedColumn(name, cells, kind, values, labels, missing, distinct, False, objection, note, written)
 
 
 def label_codes(cells: pa.ChunkedArray, labels: tuple[str, ...]) -> Floats:
