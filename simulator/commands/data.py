@@ -22,6 +22,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("table", type=Path, metavar="TABLE", help="a text table or a workbook")
     parser.add_argument("--target", metavar="NAME", help="the column to predict")
     parser.add_argument("--task", choices=get_args(Task), help="what to learn")
+    parser.add_argument("--positive", metavar="CLASS", help="of two classes, the one whose target is 1")
+    parser.add_argument(
+        "--missing",
+        type=float,
+        nargs="*",
+        metavar="CODE",
+        help="numbers that stand for a missing value; with none, every number is taken as it is",
+    )
     parser.add_argument("--sheet", metavar="NAME", help="the workbook's sheet")
     for role, meaning in _ROLE_HELP.items():
         parser.add_argument(f"--{role}", action="append", default=[], metavar="NAME", help=meaning)
@@ -41,6 +49,8 @@ def main(arguments: argparse.Namespace) -> None:
             arguments.table,
             target=arguments.target,
             task=arguments.task,
+            positive=arguments.positive,
+            missing=None if arguments.missing is None else tuple(arguments.missing),
             sheet=arguments.sheet,
             roles={name: role for role in _ROLE_HELP for name in getattr(arguments, role)},
             header=arguments.header,

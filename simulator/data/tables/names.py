@@ -20,12 +20,23 @@ def words(name: str) -> list[str]:
     return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
 
 
+def name_key(name: str) -> str:
+    """Such as "saleprice" for Sale_Price."""
+    return "".join(words(name))
+
+
+def is_unnamed(name: str) -> bool:
+    """Whether `column_names` made it up."""
+    return bool(re.fullmatch(r"column \d+", name))
+
+
 def quoted(text: str) -> str:
     return f'"{text}"' if len(text) <= 60 else f'"{text[:57]}…"'
 
 
-def listed(names: Sequence[str]) -> str:
-    return ", ".join(map(quoted, names[:12])) + (f" and {len(names) - 12:,} more" if len(names) > 12 else "")
+def listed(names: Sequence[str], most: int = 12) -> str:
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(map(quoted, names[:most])) + more
 
 
 def position(name: str, known: Sequence[str], noun: str = "column") -> int:

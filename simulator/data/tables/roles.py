@@ -1,114 +1,40 @@
 """The quick stage: which column is the target, which are inputs, and what the task is."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from string import digits
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
 
-from simulator.arrays import Floats
-from simulator.data.dataset import Dataset, Feature, Task
-from simulator.data.tables.columns import EMPTY, ROW_NUMBERS, Kind, TypedColumn
+from simulator.data.dataset import Feature, Task
+from simulator.data.tables import one_hot, unusable
+from simulator.data.tables.columns import TypedColumn
+from simulator.data.tables.exercises import is_exercise, truth_table_inputs
+from simulator.data.tables.leaks import Coded, find_leak
 from simulator.data.tables.limits import MAX_CATEGORIES
-from simulator.data.tables.names import listed, position, quoted, words
+from simulator.data.tables.missing_codes import without_codes
+from simulator.data.tables.names import listed, position, quoted
 from simulator.data.tables.parsing import ParsedTable
+from simulator.data.tables.remarks import fold_notes, imbalance_notes, rare_label_notes
+from simulator.data.tables.table import Column, Table
+from simulator.data.tables.target import (
+    Candidate,
+    Guess,
+    guess_labels,
+    guess_target,
+    holds_classes,
+    other_targets,
+    usually_named,
+)
 from simulator.errors import StudioError
 from simulator.wording import counted
 
-Role = Literal["input", "target", "ignored"]
+__all__ = ["ChosenRole", "Column", "Table", "interpret"]
+
 ChosenRole = Literal["input", "category", "ignored"]
 
-_CLASS_NAMES = ("label", "labels", "class", "species", "diagnosis", "variety", "survived", "cluster", "digit")
-_TARGET_NAMES = (
-    "target",
-    *_CLASS_NAMES,
-    "outcome",
-    "output",
-    "churn",
-    "quality",
-    "price",
-    "saleprice",
-    "mpg",
-)
-_OUTPUT_STEMS = ("y", "target", "output", "label")
-_FEW_CLASSES = 12  # whole numbers with more values than this are a quantity
-
-
-@dataclass(frozen=True, slots=True)
-class Column:
-    name: str
-    kind: Kind
-    role: Role
-    missing: int
-    reason: str | None = None  # why it is left out, such as "it is an id"
-    filled: int = 0  # an input's missing cells, in the rows that are kept
-
-
-@dataclass(frozen=True, slots=True, eq=False)
-class Table:
-    parsed: ParsedTable  # how the file was read, and its first cells
-    columns: tuple[Column, ...]
-    task: Task
-    dropped: int  # rows with no target
-    notes: tuple[str, ...]
-    remarks: tuple[str, ...]  # the notes that `columns` and `dropped` do not tell
-    _inputs: tuple[tuple[Feature, Floats], ...]
-    _target: tuple[Feature, Floats] | None
-
-    @property
-    def rows(self) -> int:
-        return self.parsed.rows
-
-    @property
-    def sheets(self) -> tuple[str, ...]:
-        return self.parsed.origin.sheets
-
-    @property
-    def target(self) -> str | None:
-        return self._target[0].name if self._target else None
-
-    @property
-    def classes(self) -> tuple[str, ...]:
-        return self._target[0].categories if self._target else ()
-
-    @property
-    def summary(self) -> str:
-        """What will be learnt, and what happens to gaps."""
-        inputs = counted(len(self._inputs), "column")
-        coded = sum(len(feature.categories) or 1 for feature, _ in self._inputs)
-        inputs += f" ({coded:,} inputs, with one for each category)" if coded != len(self._inputs) else ""
-        rows, target = counted(self.rows - self.dropped, "row"), quoted(self.target or "")
-        target += f" ({len(self.classes):,} classes)" if self.classes else ""
-        sentences = [
-            f"Predict {target} for {rows} from {inputs}." if self.target else f"Cluster {rows} by {inputs}."
-        ]
-        if left_out := sum(column.role == "ignored" for column in self.columns):
-            sentences.append(f"Left out: {counted(left_out, 'column')}.")
-        if filled := sum(column.filled for column in self.columns):
-            sentences.append(f"Filled from the training rows: {counted(filled, 'missing cell')}.")
-        if self.dropped:
-            sentences.append(f"Dropped: {counted(self.dropped, 'row')} with no target.")
-        return " ".join(sentences)
-
-    def dataset(self) -> Dataset:
-        """The rows that have a target. Having no input is an error only here, so a preview can show why."""
-        if not self._inputs:
-            why = "".join(f" {note}" for note in self.notes[:8])
-            raise StudioError(f"The table has no column to use as an input.{why}")
-        target, y = self._target or (None, np.zeros(self.rows))
-        kept = ~np.isnan(y)
-        x = np.empty((self.rows - self.dropped, len(self._inputs)))
-        for index, (_, values) in enumerate(self._inputs):
-            x[:, index] = values[kept] if self.dropped else values
-        return Dataset(
-            x,
-            y[kept],
-            tuple(feature for feature, _ in self._inputs),
-            target,
-            notes=self.notes,
-            conventions=self.parsed.conventions,
-        )
+_MOST_ROW_NAMES = 3  # columns
+_EXERCISE_NOTE = "A truth table or a handful of rows trains as typed: by default, none is held out or scaled."
 
 
 def interpret(
@@ -120,135 +46,200 @@ def interpret(
     positive: str | None = None,
     missing: tuple[float, ...] | None = None,
 ) -> Table:
-    typed = parsed.columns
-    names = [column.name for column in typed]
-    chosen = {position(name, names): role for name, role in roles.items()}
-    reasons = {
-        index: "you chose to" if index in chosen else column.objection
-        for index, column in enumerate(typed)
-        if chosen.get(index) == "ignored" or (index not in chosen and column.objection)
-    }
-    goal = position(target, names) if target is not None else _likely_target(typed, reasons, chosen, task)
-    if task == "clustering" and goal is not None:
-        reasons[goal], goal = "clustering does not see labels", None
-    if goal is None and task not in (None, "clustering"):
-        raise StudioError(
-            f"No column looks like a target for {task}. Set `target` to one of {listed(names)}."
-        )
-    if len(typed) == 2 and goal is not None:
-        # In a table of y against x = 1, 2, 3, …, the count is the input.
-        reasons = {index: reason for index, reason in reasons.items() if reason != ROW_NUMBERS}
+    """Give each column its role. The options are the `[data]` keys; None leaves one to the table."""
+    cleaned = without_codes(parsed.columns, missing)
+    plan = _Roles(replace(parsed, columns=tuple(each.column for each in cleaned)), roles)
+    guess = plan.choose_target(target, task)
+    typed, goal = plan.parsed.columns, guess.target
 
+    answer, target_notes = None, []
     if goal is not None:
-        others = [index for index in _other_targets(typed, goal) if index not in chosen]
-        reasons |= dict.fromkeys(others, "its name marks it as another target")
+        as_classes = guess.numbers_classes or plan.chosen.get(goal.places[0]) == "category"
+        task = task or ("classification" if as_classes or holds_classes(goal.column) else "regression")
+        feature, y = _coded_target(goal.column, task, plan.exercise)
+        answer = replace(feature, missing=cleaned[goal.places[0]].codes).with_positive(positive, y)
+        if len(goal.places) > 1:
+            first, last = (quoted(typed[index].name) for index in (goal.places[0], goal.places[-1]))
+            target_notes.append(f"The one-hot columns {first} to {last} are one target.")
+        target_notes += rare_label_notes(*answer, is_target=True)
+        if not plan.exercise:
+            target_notes += imbalance_notes(*answer)
+    has_target = ~np.isnan(answer[1]) if answer else np.ones(parsed.rows, bool)
 
-    columns, inputs, answer = [], [], None
-    notes, remarks = list(parsed.notes), list(parsed.notes)
-    aims = typed[goal].values if goal is not None and typed[goal].missing else None
-    for index, column in enumerate(typed):
-        if index in reasons and index != goal:
-            columns.append(Column(column.name, column.kind, "ignored", column.missing, reasons[index]))
-            notes.append(f"{quoted(column.name)} is left out: {reasons[index]}.")
+    columns, inputs, cell_notes, left_out = [], [], [], []
+    for index, (column, each) in enumerate(zip(typed, cleaned, strict=True)):
+        is_target = goal is not None and index in goal.places
+        if index in plan.reasons and not is_target:
+            columns.append(Column(column.name, column.kind, "ignored", column.missing, plan.reasons[index]))
+            left_out.append(f"{quoted(column.name)} is left out: {plan.reasons[index]}.")
             continue
-        as_categories, filled = chosen.get(index) == "category", 0
-        if index == goal:
-            task = task or ("classification" if as_categories or _holds_classes(column) else "regression")
-            _check_target(column, task)
-            answer = _coded(column, task == "classification")
-        else:
+        as_categories, filled = plan.chosen.get(index) == "category", 0
+        if not is_target:
             column = column if as_categories else column.as_numbers()
-            inputs.append(_coded(column, as_categories))
-            filled = column.missing
-            if filled and aims is not None:
-                filled = int((np.isnan(inputs[-1][1]) & ~np.isnan(aims)).sum())
+            feature, values = _coded(column, as_categories)
+            inputs.append((replace(feature, missing=each.codes), values))
+            cell_notes += rare_label_notes(feature, values, is_target=False)
+            filled = int((np.isnan(values) & has_target).sum()) if column.missing else 0
         kind = "category" if as_categories or column.kind == "text" else column.kind
-        role: Role = "target" if index == goal else "input"
-        columns.append(Column(column.name, kind, role, column.missing, filled=filled))
-        if column.note:
-            notes.append(column.note)
-            remarks.append(column.note)
-    dropped = 0 if goal is None else typed[goal].missing
-    if goal is not None and dropped:
-        notes.append(f"Dropped {counted(dropped, 'row')} with no {quoted(names[goal])}.")
+        columns.append(
+            Column(
+                column.name,
+                kind,
+                "target" if is_target else "input",
+                column.missing,
+                None,
+                filled,
+                each.codes,
+            )
+        )
+        cell_notes += filter(None, [each.note, column.note])
+
+    leak = find_leak(inputs, answer) if answer and not plan.exercise else None
+    # What could make a score misleading comes first, since the window's summary has room for few notes.
+    doubts = [
+        leak.note if leak else None,
+        guess.note,
+        *target_notes,
+        _EXERCISE_NOTE if plan.exercise else None,
+    ]
+    remarks = fold_notes([*filter(None, doubts), *parsed.notes, *cell_notes])
+    notes = [*remarks, *fold_notes(left_out)]
+    if (dropped := int((~has_target).sum())) and answer:
+        notes.append(f"Dropped {counted(dropped, 'row')} with no {quoted(answer[0].name)}.")
+    naming = [typed[index] for index in plan.naming if columns[index].role == "ignored"]
     return Table(
-        parsed,
-        tuple(columns),
-        task or "clustering",
-        dropped,
-        tuple(notes),
-        tuple(remarks),
-        tuple(inputs),
-        answer,
+        parsed=parsed,
+        columns=tuple(columns),
+        task=task or "clustering",
+        dropped=dropped,
+        notes=tuple(notes),
+        remarks=remarks,
+        leak=leak,
+        exercise=plan.exercise,
+        _typed=typed,
+        _inputs=tuple(inputs),
+        _target=answer,
+        _row_names=tuple(naming[:_MOST_ROW_NAMES]),
     )
 
 
-def _key(column: TypedColumn) -> str:
-    return "".join(words(column.name))
+class _Roles:
+    """Works out which columns are left out, and why, and which is the target."""
+
+    def __init__(self, parsed: ParsedTable, roles: Mapping[str, ChosenRole]) -> None:
+        self.parsed = parsed
+        self.names = [column.name for column in parsed.columns]
+        self.chosen = {position(name, self.names): role for name, role in roles.items()}
+        self.exercise = is_exercise(parsed.columns, parsed.rows)
+        self.reasons: dict[int, str] = {}  # for each column that is left out
+        self.naming: list[int] = []  # the columns that tell the rows apart
+        for index, column in enumerate(parsed.columns):
+            reason = unusable.reason_to_leave_out(parsed, index, as_typed=self.exercise)
+            if unusable.names_rows(column, reason):
+                self.naming.append(index)
+            if self.chosen.get(index) == "ignored":
+                self.reasons[index] = "you chose to"
+            elif reason and index not in self.chosen:
+                self.reasons[index] = reason
+        self.blocks = [
+            Candidate(places, one_hot.merged([parsed.columns[index] for index in places], self.names))
+            for places in self._one_hot_blocks()
+        ]
+
+    def choose_target(self, name: str | None, task: Task | None) -> Guess:
+        """The target, if there is one. Columns that would give it away join those that are left out."""
+        guess = self._guess(task) if name is None else Guess(self._named(name))
+        if guess.target is None:
+            if task not in (None, "clustering"):
+                raise StudioError(
+                    f"No column looks like a target for {task}. Set `target` to one of {listed(self.names)}."
+                )
+            return guess
+        places = guess.target.places
+        if task == "clustering":
+            self.reasons |= dict.fromkeys(places, "clustering does not see labels")
+            return Guess(None)
+        if len(self.names) == 2:  # in a table of y against x = 1, 2, 3, …, the count is the input
+            self.reasons = {index: why for index, why in self.reasons.items() if why != unusable.ROW_NUMBERS}
+        related = dict.fromkeys(other_targets(self.names, places[-1]), "its name marks it as another target")
+        for block in self.blocks:
+            if places[0] in block.places:
+                related |= dict.fromkeys(block.places, "it is one-hot together with the target")
+        self.reasons |= {index: why for index, why in related.items() if index not in (*self.chosen, *places)}
+        return guess
+
+    def _one_hot_blocks(self) -> list[tuple[int, ...]]:
+        """A block leaves some column to be an input, and takes none of a truth table's."""
+        columns = self.parsed.columns
+        truth_inputs = set(truth_table_inputs(columns, self.parsed.rows))
+        usable = {index for index in range(len(columns)) if index not in self.reasons}
+        blocks = one_hot.one_hot_blocks(columns)
+        if self.parsed.rows < 4:  # so few rows are one-hot by chance
+            blocks = [block for block in blocks if len(block) > 2]
+        return [block for block in blocks if usable.difference(block) and truth_inputs.isdisjoint(block)]
+
+    def _whole_block(self, index: int) -> Candidate | None:
+        """The block that a column is in, unless the user has given one of its columns a role of its own."""
+        found = next((block for block in self.blocks if index in block.places), None)
+        return found if found and self.chosen.keys().isdisjoint(found.places) else None
+
+    def _named(self, name: str) -> Candidate:
+        index = position(name, [*self.names, *(block.column.name for block in self.blocks)])
+        if index >= len(self.names):
+            places = self.blocks[index - len(self.names)].places
+            index = max(places, key=lambda place: (place not in self.chosen, place))
+        return self._whole_block(index) or Candidate((index,), self.parsed.columns[index])
+
+    def _guess(self, task: Task | None) -> Guess:
+        if len(self.names) == 1:
+            return Guess(None)
+        usable = self._candidates()
+        kept_as_input = ("input", "category") if task == "clustering" else ("input",)
+        free = [each for each in usable if self.chosen.get(each.places[0]) not in kept_as_input]
+        if task == "regression":
+            free = [each for each in free if each.column.kind == "number"]
+        elif task is not None:
+            free = [each for each in free if holds_classes(each.column)]
+        if named := usually_named(free, self.names):
+            return Guess(named)
+        if task == "clustering":
+            return Guess(guess_labels(free, usable))
+        last = len(self.names) - 1
+        names_come_last = last in self.naming and self.parsed.columns[last].kind == "text"
+        return guess_target(free, usable, task, as_typed=self.exercise, names_come_last=names_come_last)
+
+    def _candidates(self) -> Sequence[Candidate]:
+        """The columns that are not left out, in order, with each one-hot block as one."""
+        candidates = []
+        for index, column in enumerate(self.parsed.columns):
+            block = self._whole_block(index)
+            if index not in self.reasons and (block is None or index == block.places[0]):
+                candidates.append(block or Candidate((index,), column))
+        return candidates
 
 
-def _other_targets(typed: Sequence[TypedColumn], goal: int) -> list[int]:
-    """Beside Y2, Y1 is another answer and would give this one away; but x1, y1, x2, y2 are coordinates."""
-    stems = [_key(column).rstrip(digits) for column in typed]
-    alike = [index for index, stem in enumerate(stems) if stem == stems[goal] and stem in _OUTPUT_STEMS]
-    return [] if len(alike) in (len(stems), stems.count("x")) else [each for each in alike if each != goal]
-
-
-def _holds_classes(column: TypedColumn) -> bool:
-    if column.kind != "number":
-        return True
-    if column.values is None or not column.whole:
-        return False
-    if _key(column) in _CLASS_NAMES:
-        return column.distinct <= MAX_CATEGORIES
-    present = len(column.values) - column.missing
-    return column.distinct == 2 or column.distinct <= min(_FEW_CLASSES, present / 2)
-
-
-def _likely_target(
-    typed: Sequence[TypedColumn],
-    left_out: Mapping[int, object],
-    chosen: Mapping[int, ChosenRole],
-    task: Task | None,
-) -> int | None:
-    """For clustering, this is the column of labels that must not be an input."""
-    usable = [index for index in range(len(typed)) if index not in left_out]
-    free = [index for index in usable if chosen.get(index) != "input"]
-    if task == "regression":
-        free = [index for index in free if typed[index].kind == "number"]
-    elif task is not None:
-        free = [index for index in free if _holds_classes(typed[index])]
-    if task == "clustering":
-        free = [index for index in free if index not in chosen]
-    if not free or len(typed) == 1:
-        return None
-    by_key = {_key(typed[index]): index for index in free}
-    named = next((by_key[name] for name in _TARGET_NAMES if name in by_key), None)
-    if named is not None:
-        return named
-    last = free[-1]
-    if task == "clustering":
-        return last if last == usable[-1] and len(usable) > 2 else None
-    if "y" in by_key and not any(_key(column) == "x" for column in typed):
-        return by_key["y"]
-    # Two measurements and nothing else are points in a plane.
-    points = len(usable) <= 2 and not _holds_classes(typed[last]) and _key(typed[last]) != "y"
-    return None if points and task is None and all(typed[i].kind == "number" for i in usable) else last
-
-
-def _check_target(column: TypedColumn, task: Task) -> None:
+def _coded_target(column: TypedColumn, task: Task, exercise: bool) -> Coded:
     name = quoted(column.name)
-    if column.distinct < 2:
-        raise StudioError(f"{name} cannot be the target: {column.objection}, so there is nothing to learn.")
+    if column.distinct < (1 if exercise else 2):
+        why = unusable.CONSTANT if column.distinct else unusable.EMPTY
+        raise StudioError(f"{name} cannot be the target: {why}, so there is nothing to learn.")
     if task == "regression" and column.kind != "number":
         example = next((f", such as {quoted(label)}" for label in column.labels[-1:]), "")
         raise StudioError(f"Regression needs a target of numbers, and {name} holds words{example}.")
+    feature, values = _coded(column, task == "classification")
+    if len(feature.categories) != 1:
+        return feature, values
+    # An exercise may show only one of its two classes.
+    (label,) = feature.categories
+    if label in ("0", "1"):
+        return Feature(column.name, ("0", "1")), values + int(label)
+    return Feature(column.name, (f"not {label}", label)), values + 1
 
 
-def _coded(column: TypedColumn, as_categories: bool) -> tuple[Feature, Floats]:
+def _coded(column: TypedColumn, as_categories: bool) -> Coded:
     name = quoted(column.name)
-    if column.objection == EMPTY:
-        raise StudioError(f"{name} cannot be an input: {EMPTY}.")
+    if not column.distinct:
+        raise StudioError(f"{name} cannot be an input: {unusable.EMPTY}.")
     if as_categories and column.distinct <= MAX_CATEGORIES:
         column = column.as_categories()
     if column.values is None or (as_categories and column.kind == "number"):

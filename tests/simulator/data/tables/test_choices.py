@@ -102,8 +102,8 @@ def test_dates_in_doubt_are_refused_as_numbers(text_file, cells):
 
 def test_a_guessed_code_page_is_told(text_file):
     path = text_file(TREES.replace("height", "высота"), "cp1251")
-    assert "âûñîòà" in read_table(path).remarks[0]
-    assert not read_table(path, encoding="cp1251").remarks
+    assert "âûñîòà" in " ".join(read_table(path).remarks)
+    assert "encoding" not in " ".join(read_table(path, encoding="cp1251").remarks)
 
 
 def test_a_decimal_mark_in_one_piece_of_a_column_settles_the_others(text_file, monkeypatch):

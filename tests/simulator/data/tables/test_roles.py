@@ -6,13 +6,13 @@ from simulator.data.tables import interpret, parse_table, read_inputs, read_tabl
 from simulator.errors import StudioError
 
 BIRDS = """\
-,RingID,seen,remark,site,species,wing span,eggs,coast
-1,0417,2024-03-01,near the pier,A,tern,71.5,2,north
-2,0093,2024-03-01,in flight,A,gull,NA,3,south
-3,0561,2024-03-02,on a post,A,tern,69.0,2,north
-4,0228,2024-03-02,asleep,A,?,98.5,3,?
-5,0874,2024-03-02,two together,A,gull,102.0,3,South
-6,0305,2024-03-01,ringed today,A,tern,74.5,2,south
+,RingID,seen,remark,species,wing span,eggs,coast
+1,0417,2024-03-01,near the pier,tern,71.5,2,north
+2,0093,2024-03-01,in flight,gull,NA,3,south
+3,0561,2024-03-02,on a post,tern,69.0,2,north
+4,0228,2024-03-02,asleep,?,98.5,3,?
+5,0874,2024-03-02,two together,gull,102.0,3,South
+6,0305,2024-03-01,ringed today,tern,74.5,2,south
 """
 
 
@@ -29,9 +29,15 @@ def test_useless_columns_are_left_out_with_reasons(birds):
         "RingID": "it is an id",
         "seen": "it holds dates or times",
         "remark": "it is free text or names, with 6 different values",
-        "site": "it has one value throughout",
     }
     assert '"RingID" is left out: it is an id.' in table.dataset().notes
+
+
+def test_a_constant_column_is_left_out_of_a_longer_table_and_is_no_target(text_file):
+    path = text_file("site,mass,label\n" + "A,1.5,u\nA,2.5,v\n" * 10)
+    assert read_table(path).columns[0].reason == "it has one value throughout"
+    with pytest.raises(StudioError, match="nothing to learn"):
+        read_table(path, target="site")
 
 
 def test_categories_are_codes_gaps_are_nan_and_rows_without_a_target_go(birds):
@@ -71,7 +77,8 @@ def test_roles_override_the_defaults(birds):
         ({"target": "specis"}, 'Did you mean "species"'),
         ({"roles": {"egs": "ignored"}}, 'Did you mean "eggs"'),
         ({"target": "species", "task": "regression"}, "holds words"),
-        ({"target": "site"}, "nothing to learn"),
+        ({"positive": "turn"}, 'must be "gull" or "tern"'),
+        ({"target": "wing span", "positive": "98.5"}, "needs a target of two classes"),
         ({"roles": dict.fromkeys(["wing span", "eggs", "coast"], "ignored")}, "no column to use"),
     ],
 )

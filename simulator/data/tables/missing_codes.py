@@ -1,0 +1,115 @@
+"""Numbers such as -999 that stand for a missing value."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from simulator.arrays import Floats
+from simulator.data.tables.columns import TypedColumn
+from simulator.data.tables.names import quoted
+from simulator.data.tables.numbers import number_label
+from simulator.wording import counted
+
+_NEGATIVE_NINES = re.compile(r"-99+(\.9+)?")  # hardly ever a measurement
+_CODE = re.compile(r"-?99+(\.9+)?|-9|-(\d)\2{2,}|-[1-9]00+|-32768")
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class CleanedColumn:
+    column: TypedColumn  # with NaN where it had a code
+    codes: tuple[float, ...] = ()  # also those that it lacks, and that new rows may have
+    note: str | None = None
+
+
+def without_codes(columns: Sequence[TypedColumn], declared: Sequence[float] | None) -> list[CleanedColumn]:
+    """Each column with the `declared` codes as gaps or, given None, with the codes that the table shows."""
+    if declared is not None:
+        return [_cleaned(column, tuple(map(float, declared)), "") for column in columns]
+    numbers = {i: c.values for i, c in enumerate(columns) if c.kind == "number" and c.values is not None}
+    outlying = {index: _outlying_codes(values) for index, values in numbers.items()}
+    occurrences: dict[float, int] = {}
+    for index, codes in outlying.items():
+        for code in codes:
+            occurrences[code] = occurrences.get(code, 0) + int((numbers[index] == code).sum())
+    repeated = sorted(code for code, count in occurrences.items() if count > 1)
+    advice = " If it is a real value, set `missing` to []."
+    return [
+        _cleaned(column, _codes_that_apply(numbers[index], repeated) if index in numbers else (), advice)
+        for index, column in enumerate(columns)
+    ]
+
+
+def _outlying_codes(values: Floats) -> list[float]:
+    """The values that are written like codes, and lie far outside all the others."""
+    ends = (np.fmin.reduce(values), np.fmax.reduce(values))
+    if not any(_CODE.fullmatch(number_label(end)) for end in ends if end == end):
+        return []
+    levels, counts = np.unique(values[~np.isnan(values)], return_counts=True)
+    # The ordinary values are levels[low:high]. First every code at either end is set aside.
+    low, high = 0, len(levels)
+    while low < high and levels[low] < 0 and _CODE.fullmatch(number_label(levels[low])):
+        low += 1
+    while low < high and levels[high - 1] > 0 and _CODE.fullmatch(number_label(levels[high - 1])):
+        high -= 1
+    if high - low < 2:
+        return []
+    # Among mostly blank pixels, the few others say little of what is ordinary.
+    sparse = counts[low:high].max() > 0.9 * counts[low:high].sum()
+    while True:
+        if low > 0 and not _is_far(levels[low - 1], levels[low], levels[high - 1]):
+            low -= 1
+        elif high < len(levels) and (sparse or not _is_far(levels[high], levels[low], levels[high - 1])):
+            high += 1
+        else:
+            return [*levels[:low].tolist(), *levels[high:].tolist()]
+
+
+def _is_far(code: float, lowest: float, highest: float) -> bool:
+    distance = max(lowest - code, code - highest)
+    if _NEGATIVE_NINES.fullmatch(number_label(code)):
+        return bool(lowest >= 0 or distance > (highest - lowest) / 2)
+    return bool(distance > 2 * (highest - lowest))
+
+
+def _codes_that_apply(values: Floats, codes: list[float]) -> tuple[float, ...]:
+    """A code that one column has shown serves the others too, except where it could be a measurement."""
+    if not codes:
+        return ()
+    others = values[~np.isin(values, codes) & ~np.isnan(values)]
+    if not len(others):
+        return tuple(code for code in codes if code < 0)
+    lowest, highest = others.min(), others.max()
+    if lowest >= 0 and np.mean(others == 0) > 0.9:
+        codes = [code for code in codes if code < 0]
+    return tuple(code for code in codes if code < 0 <= lowest or _is_far(code, lowest, highest))
+
+
+def _cleaned(column: TypedColumn, codes: tuple[float, ...], advice: str) -> CleanedColumn:
+    if not codes or column.values is None:
+        return CleanedColumn(column)
+    if column.kind == "number":
+        stand_ins = {code: code for code in codes}
+    else:
+        stand_ins = {
+            c: column.labels.index(number_label(c)) for c in codes if number_label(c) in column.labels
+        }
+    found = {code: value for code, value in stand_ins.items() if (column.values == value).any()}
+    if not found:
+        return CleanedColumn(column, codes)
+    is_code = np.isin(column.values, list(found.values()))
+    values = np.where(is_code, np.nan, column.values)
+    for removed in sorted(found.values(), reverse=True) if column.labels else ():
+        values[values > removed] -= 1  # the later labels move up
+    cleaned = replace(
+        column,
+        values=values,
+        labels=tuple(label for index, label in enumerate(column.labels) if index not in found.values()),
+        missing=column.missing + int(is_code.sum()),
+        distinct=column.distinct - len(found),
+        whole=column.kind == "number" and not (values % 1 > 0).any(),
+    )
+    written = " or ".join(number_label(code).replace("-", "−") for code in found)
+    note = f"{quoted(column.name)} has {written} in {counted(int(is_code.sum()), 'row')}, counted as missing."
+    return CleanedColumn(cleaned, codes, note + advice)

@@ -1,0 +1,137 @@
+"""A table once each column has its role: what the preview shows, and where its data set comes from."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from simulator.arrays import Integers
+from simulator.data.dataset import Dataset, RowNames, Task
+from simulator.data.tables.columns import Kind, TypedColumn
+from simulator.data.tables.leaks import Coded, Leak
+from simulator.data.tables.names import quoted
+from simulator.data.tables.parsing import ParsedTable
+from simulator.errors import StudioError
+from simulator.wording import counted
+
+Role = Literal["input", "target", "ignored"]
+
+_BARS = 16
+_HISTOGRAM_ROWS = 20_000
+
+
+@dataclass(frozen=True, slots=True)
+class Column:
+    """What became of one of the table's columns."""
+
+    name: str
+    kind: Kind
+    role: Role
+    missing: int
+    reason: str | None = None  # why it is left out, such as "it is an id"
+    filled: int = 0  # an input's missing cells, in the rows that are kept
+    codes: tuple[float, ...] = ()  # the numbers that count as missing in it
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Distribution:
+    """A column's values at a glance, without its gaps and missing codes."""
+
+    counts: Integers  # of each bar: equal steps from the lowest number to the highest, or the categories
+    span: tuple[float, float] | None  # the lowest and highest number
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Table:
+    """A parsed table with its target, inputs and task decided."""
+
+    parsed: ParsedTable  # how the file was read, and its first cells
+    columns: tuple[Column, ...]
+    task: Task
+    dropped: int  # rows with no target
+    notes: tuple[str, ...]
+    remarks: tuple[str, ...]  # the notes that `columns` and `dropped` do not tell
+    leak: Leak | None
+    exercise: bool
+    _typed: tuple[TypedColumn, ...]  # with gaps in place of missing codes
+    _inputs: tuple[Coded, ...]
+    _target: Coded | None
+    _row_names: tuple[TypedColumn, ...]
+
+    @property
+    def rows(self) -> int:
+        return self.parsed.rows
+
+    @property
+    def sheets(self) -> tuple[str, ...]:
+        return self.parsed.origin.sheets
+
+    @property
+    def target(self) -> str | None:
+        return self._target[0].name if self._target else None
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return self._target[0].categories if self._target else ()
+
+    @property
+    def summary(self) -> str:
+        """What will be learnt, and what happens to gaps."""
+        inputs = counted(len(self._inputs), "column")
+        coded = sum(len(feature.categories) or 1 for feature, _ in self._inputs)
+        inputs += f" ({coded:,} inputs, with one for each category)" if coded != len(self._inputs) else ""
+        rows, target = counted(self.rows - self.dropped, "row"), quoted(self.target or "")
+        target += f" ({len(self.classes):,} classes)" if self.classes else ""
+        sentences = [
+            f"Predict {target} for {rows} from {inputs}." if self.target else f"Cluster {rows} by {inputs}."
+        ]
+        if left_out := sum(column.role == "ignored" for column in self.columns):
+            sentences.append(f"Left out: {counted(left_out, 'column')}.")
+        if filled := sum(column.filled for column in self.columns):
+            sentences.append(f"Filled from the training rows: {counted(filled, 'missing cell')}.")
+        if self.dropped:
+            sentences.append(f"Dropped: {counted(self.dropped, 'row')} with no target.")
+        return " ".join(sentences)
+
+    def distinct(self, index: int) -> int:
+        """How many different values a column has, missing codes aside."""
+        return self._typed[index].distinct
+
+    def distribution(self, index: int) -> Distribution | None:
+        """None for text. The range is exact; the bars of a long column count a sample of its rows."""
+        column = self._typed[index]
+        if column.values is None or column.kind == "text" or column.missing == self.rows:
+            return None
+        sample = column.values[:: max(1, self.rows // _HISTOGRAM_ROWS) | 1]
+        sample = sample[~np.isnan(sample)]
+        if column.labels:
+            counts = np.bincount(sample.astype(np.int64), minlength=len(column.labels))
+            return Distribution(counts if len(counts) <= _BARS else np.sort(counts)[::-1][:_BARS], None)
+        low, high = float(np.nanmin(column.values)), float(np.nanmax(column.values))
+        bars = int(min(_BARS, high - low + 1)) if column.whole else _BARS
+        places = (sample / 2 - low / 2) / ((high / 2 - low / 2) or 1)  # halved, so as not to overflow
+        return Distribution(np.histogram(places, bars, (0, 1))[0], (low, high))
+
+    def dataset(self) -> Dataset:
+        """The rows that have a target. Having no input is an error only here, so a preview can show why."""
+        if not self._inputs:
+            why = "".join(f" {note}" for note in self.notes[:8])
+            raise StudioError(f"The table has no column to use as an input.{why}")
+        target, y = self._target or (None, np.zeros(self.rows))
+        kept = ~np.isnan(y)
+        x = np.empty((self.rows - self.dropped, len(self._inputs)))
+        for index, (_, values) in enumerate(self._inputs):
+            x[:, index] = values[kept] if self.dropped else values
+        return Dataset(
+            x,
+            y[kept],
+            tuple(feature for feature, _ in self._inputs),
+            target,
+            notes=self.notes,
+            row_names=tuple(
+                RowNames(column.name, tuple(column.cells.filter(kept).to_numpy()))
+                for column in self._row_names
+            ),
+            conventions=self.parsed.conventions,
+            exercise=self.exercise,
+        )
