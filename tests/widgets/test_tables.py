@@ -1,14 +1,17 @@
 import threading
+from pathlib import Path
 
 import openpyxl
 import pytest
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QApplication, QFileDialog
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QFileDialog, QStyleOptionViewItem
 
 from simulator.data import tables
 from widgets.tables.preview import TablePreview
 
+SAMPLES = Path(__file__).parents[1] / "simulator/data/tables/meaning"
 ROWS = ("1.5,2.5,clay,oak", "NA,1.5,sand,elm", "0.5,3.5,clay,", "2.5,1,sand,elm") * 3
 TREES = "id,height,girth,soil,species\n" + "".join(f"{7 * i},{row}\n" for i, row in enumerate(ROWS))
 
@@ -46,9 +49,10 @@ def test_the_preview_tells_what_happens_to_each_column_and_parses_once(studio, t
     monkeypatch.setattr(tables, "parse_table", lambda *a, **k: parses.append(a) or parse(*a, **k))
     student = studio()
     preview = preview_of(student, trees)
-    assert cells(preview.columns, 0)[:4] == ["id", "Left out ▾", "numbers", "it is an id"]
-    assert cells(preview.columns, 1)[3] == "3 missing, filled from the training rows"
-    assert cells(preview.columns, 4)[1:4] == ["Target ▾", "2 categories", "3 missing, and those rows dropped"]
+    assert cells(preview.columns, 0)[:6] == ["id", "Left out ▾", "numbers", "0 to 77", "", "it is an id"]
+    assert cells(preview.columns, 1)[5] == "3 missing, filled from the training rows"
+    assert cells(preview.columns, 4)[1:3] == ["Target ▾", "2 categories"]
+    assert cells(preview.columns, 4)[5] == "3 missing, and those rows dropped"
     assert cells(preview.rows, 1) == ["7", "NA", "1.5", "sand", "elm"]
     assert student.snapshot.model.experiment.data.source == "moons"
 
@@ -164,3 +168,75 @@ def test_dropped_files_are_opened(studio, trees, tmp_path):
     student.until(lambda: student.snapshot.model.experiment.data.source == "xor")
     drop(trees)
     assert shown_preview(student).target.currentText() == "species"
+
+
+def test_the_preview_offers_to_leave_out_the_parts_of_the_target(studio):
+    student = studio()
+    preview = preview_of(student, SAMPLES / "parts_sum_to_target.csv")
+    assert '"visitors" is exactly "adults" + "children"' in preview.leak.text()
+    student.click(preview.leave_out)
+    assert not preview.leave_out.isVisible()
+    student.click(preview.use)
+    dataset = student.snapshot.model.dataset
+    assert (dataset.target.name, [feature.name for feature in dataset.features]) == ("visitors", ["rain"])
+
+
+def test_missing_codes_are_typed_in_the_preview_and_the_ranges_follow(studio):
+    student = studio()
+    preview = preview_of(student, SAMPLES / "sentinel_missing.csv")
+    assert "999" not in cells(preview.columns, 0)[3]
+    for typed in ("lots", "none"):
+        preview.missing.setFocus()
+        preview.missing.selectAll()
+        QTest.keyClicks(preview.missing, typed)
+        QTest.keyClick(preview.missing, Qt.Key_Return)
+        student.settle()
+        assert preview.problem.isVisible() == (typed == "lots")
+    assert cells(preview.columns, 0)[3].startswith("−999 to ")
+    student.click(preview.use)
+    model = student.snapshot.model
+    assert (model.experiment.data.missing, len(model.dataset.y)) == ((), 120)
+
+
+def test_the_positive_class_is_chosen_in_the_preview_and_goes_with_its_target(studio, trees):
+    student = studio()
+    preview = preview_of(student, trees)
+    student.choose(preview.positive, "elm")
+    student.choose(preview.target, "girth")
+    assert not preview.positive.isVisible() and not preview.problem.isVisible()
+    student.choose(preview.target, "soil")
+    student.choose(preview.positive, "clay")
+    student.click(preview.use)
+    assert student.snapshot.model.dataset.classes == ("sand", "clay")
+
+
+def test_a_narrow_cell_drops_whole_numbers_and_cuts_none(studio):
+    view = preview_of(studio(), SAMPLES / "sentinel_missing.csv").columns
+    index = view.model().index(0, view.model().columnCount() - 1)
+    for width in range(80, 200, 7):
+        option = QStyleOptionViewItem()
+        option.rect.setWidth(width)
+        view.itemDelegate().initStyleOption(option, index)
+        *shown, ellipsis = option.text.split()
+        assert (shown, ellipsis) == (index.data().split()[: len(shown)], "…")
+
+
+@pytest.mark.parametrize(
+    ("panel", "task"),
+    [("centroids", "clustering"), ("boundary", "regression"), ("predictions", "regression")],
+)
+def test_a_points_tooltip_names_its_row_as_plain_text(studio, tmp_path, panel, task):
+    path = tmp_path / "tools.csv"
+    path.write_text("tool,a,b,price\n<b>saw</b>,1.5,4,2.5\naxe,2.5,1,7.5\nawl,4.5,3,4.5\n")
+    student = studio(data={"source": path, "task": task})
+    student.window.session.panel_wanted.emit(panel)
+    student.settle()
+    shown, model = student.panel(panel), student.snapshot.model
+    if panel == "predictions":
+        place = shown.prepare(student.window.session.moment)["train"][0]
+    else:
+        place = shown.plot.places(model.train.x, model.train.y)[0]
+    shown.plot.hovered.emit(tuple(place))
+    assert "tool: &lt;b>saw&lt;/b><br>Row 1" in shown.plot.toolTip()
+    shown.plot.hovered.emit(None)
+    assert not shown.plot.toolTip()

@@ -159,7 +159,7 @@ class CentroidsPanel(Panel):
             wins = f", {moment.snapshot.state.wins[unit]:,} wins" * moment.model.competes
             tip = f"Unit {unit + 1}{wins}. Drag to move it."
             tip += f"<p>{clusters.STARVED_MEANS}</p>" * (unit in self.territory.starved)
-        self.plot.setToolTip(tip)
+        self.plot.setToolTip(tip + self.plot.points.tips.at(place))
 
     def _grab(self, x: float, y: float) -> Drag | None:
         unit = self._unit_at(x, y)

@@ -12,7 +12,7 @@ from widgets.moment import Moment
 from widgets.panel import Panel
 from widgets.plots.legend import Key, Legend
 from widgets.plots.plot import Plot, pen
-from widgets.plots.points import MOST_SHOWN, brush, part_colour
+from widgets.plots.points import MOST_SHOWN, RowTips, brush, part_colour
 from widgets.session import Session
 from widgets.theme import theme
 
@@ -23,6 +23,7 @@ class PredictionsPanel(Panel):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.plot, self.legend = Plot(self.title, equal=True), Legend()
+        self.tips = RowTips(self.plot)
         self._diagonal = self.plot.line()
         self.dots = {name: self.plot.dots(z=-place) for place, name in enumerate(PART_NAMES)}
         self.setLayout(column(self.legend, self.plot, spacing=0))
@@ -48,6 +49,10 @@ class PredictionsPanel(Panel):
         self.plot.set_titles(f"true {target.name if target else ''}", "predicted")
         ends = np.array([3 * low - 2 * high, 3 * high - 2 * low])
         self._diagonal.setData(ends, ends, pen=pen(theme.colours.faint, 1, "dashed"))
+        self.tips.clear(moment.model.dataset)
+        if moment.model.dataset.row_names:
+            for part_name, whole in moment.model.parts.items():
+                self.tips.add(whole.sample(MOST_SHOWN // 2).rows, prepared[part_name])
         keys = []
         for name, item in self.dots.items():
             colour, hollow = part_colour(name), name != "train"

@@ -8,11 +8,13 @@ import pyqtgraph as pg
 from PySide6.QtGui import QBrush, QColor, QPen
 from PySide6.QtWidgets import QGraphicsItem
 
-from simulator.arrays import Floats
+from simulator.arrays import Floats, Integers
+from simulator.data.dataset import Dataset
 from simulator.data.drawing import shown_rows
 from simulator.data.split import Part, PartName
 from simulator.model import Model
 from simulator.wording import PART_NAMES
+from widgets.controls import plain_tip
 from widgets.plots.legend import Key
 from widgets.plots.plot import Plot, pen
 from widgets.shading import Scale
@@ -43,6 +45,38 @@ def _look(part: PartName, colour: str, outlined: bool) -> tuple[QPen, QBrush]:
     return pen(colour, 2.2 if outlined else 1.2), brush("")
 
 
+class RowTips:
+    """The tooltip of the point under the pointer: its row's number, ids and names."""
+
+    def __init__(self, plot: Plot) -> None:
+        self._plot = plot
+        self._dataset: Dataset | None = None
+        self._rows: list[Integers] = []
+        self._places: list[Floats] = []
+        plot.hovered.connect(lambda place: plot.setToolTip(self.at(place)))
+
+    def clear(self, dataset: Dataset) -> None:
+        self._dataset = dataset
+        self._rows = []
+        self._places = []
+
+    def add(self, rows: Integers, places: Floats) -> None:
+        """Rows of the data set, and the (rows, 2) places where they are drawn."""
+        self._rows.append(rows)
+        self._places.append(places)
+
+    def at(self, place: tuple[float, float] | None) -> str:
+        """Empty away from any point, and for rows with no names."""
+        if place is None or self._dataset is None or not (self._dataset.row_names and self._rows):
+            return ""
+        nearest = self._plot.nearest(np.concatenate(self._places), *place)
+        if nearest is None:
+            return ""
+        row = int(np.concatenate(self._rows)[nearest])
+        names = [f"{column}: {cell[:200]}" for column, cell in self._dataset.names_of(row)]
+        return plain_tip("\n".join([*names, f"Row {row + 1:,}"])) if names else ""
+
+
 class Points:
     """The rows of a model on one plot. They are drawn again only when they change."""
 
@@ -51,6 +85,7 @@ class Points:
         self._layers: dict[tuple[PartName, int], tuple[pg.ScatterPlotItem, object]] = {}  # and what it shows
         self._shown: tuple[object, ...] = ()
         self.keys: list[Key] = []
+        self.tips = RowTips(plot)
 
     def show(
         self,
@@ -71,6 +106,7 @@ class Points:
         total = sum(map(len, parts.values()))
         count = 0
         earlier, self._layers = self._layers, {}
+        self.tips.clear(model.dataset)
         for depth, (name, whole) in enumerate(parts.items()):
             given, drawn = shown_rows(model, whole, MOST_SHOWN)
             count += len(given) + len(drawn)
@@ -85,6 +121,7 @@ class Points:
             for index, (rows, span) in enumerate(pieces):
                 part = Part(rows.rows[span], rows.x[span], rows.y[span])
                 places, y = where(part), model.preprocessing.own_targets(part.y)
+                self.tips.add(part.rows, places)
                 key = name, index
                 item, content = earlier.pop(key) if key in earlier else (self._layer(depth, index), ())
                 self._layers[key] = item, (style, places.tobytes(), y.tobytes())

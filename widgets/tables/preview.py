@@ -7,13 +7,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, get_args
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QProgressBar, QTabWidget, QWidget
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QLineEdit, QProgressBar, QTabWidget, QWidget
 
 from simulator.data.dataset import Task
 from simulator.data.own_tables import WORKBOOK_SUFFIXES, Choices
+from simulator.errors import StudioError
 from simulator.model import Model
 from simulator.run import Run
-from widgets.controls import STRETCH, Button, Caption, Choice, column, holder, label, row
+from simulator.wording import counted
+from widgets.controls import STRETCH, Button, Caption, Choice, column, holder, label, plain_tip, row
 from widgets.errand import Errand
 from widgets.forms import Dialog, scrolled
 from widgets.jobs import Job
@@ -79,6 +82,14 @@ class TablePreview(Dialog):
             [(task, task) for task in get_args(Task)],
             lambda task: self._interpret(self.choices.with_task(task, self.table)),
         )
+        self.positive = Choice(
+            "The class whose target is 1, and whose probability the output gives",
+            on_choice=lambda name: self._interpret(replace(self.choices, positive=name)),
+        )
+        self.missing = QLineEdit(placeholderText="automatic")
+        self.missing.setToolTip('Numbers that stand for a missing value, such as "-999, -99", or "none"')
+        self.missing.setFixedWidth(theme.px(120))
+        self.missing.editingFinished.connect(self._choose_missing)
         self.sheet = Choice("The workbook's sheet", on_choice=partial(self._read_with, "sheet"))
         self.header = Choice(
             "Whether the first row names the columns",
@@ -99,24 +110,28 @@ class TablePreview(Dialog):
         )
 
     def _make_page(self) -> None:
-        def field(title: str, choice: Choice, letters: int) -> QWidget:
-            choice.setSizeAdjustPolicy(Choice.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-            choice.setMinimumContentsLength(letters)
-            choice.setAccessibleName(title)
-            return holder(column(label(title, "small"), choice, spacing=2))
+        def field(title: str, control: QWidget, letters: int = 0) -> QWidget:
+            if isinstance(control, Choice):
+                control.setSizeAdjustPolicy(Choice.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+                control.setMinimumContentsLength(letters)
+            control.setAccessibleName(title)
+            return holder(column(label(title, "small"), control, spacing=2))
 
-        workbook = self.path.suffix.lower() in WORKBOOK_SUFFIXES
+        self._positive_field = field("Positive class", self.positive, 8)
+        self._sheet_field = field("Sheet", self.sheet, 12)
+        self._encoding_field = field("Encoding", self.encoding, 10)
         choosers = row(
             field("Target", self.target, 16),
             field("Task", self.task, 8),
+            self._positive_field,
             STRETCH,
-            field("Sheet", self.sheet, 12) if workbook else field("Encoding", self.encoding, 12),
+            field("Missing codes", self.missing),
+            self._sheet_field,
+            self._encoding_field,
             field("Header", self.header, 6),
             field("Decimal mark", self.decimal, 7),
             spacing=10,
         )
-        (self.encoding if workbook else self.sheet).setParent(self)
-        (self.encoding if workbook else self.sheet).hide()
         name, self.reading = Caption("figure"), Caption("muted")
         name.setText(self.path.name)
         self.columns, self.rows = ColumnsView(), RowsView()
@@ -129,6 +144,11 @@ class TablePreview(Dialog):
         self.notes.setAlignment(Qt.AlignmentFlag.AlignTop)
         self._notes_area = scrolled(column(self.notes))
         self._notes_area.setFixedHeight(theme.px(64))
+        self.leak = label(role="bad", wrap=True)
+        self.leave_out = Button("Leave out", self._leave_out_leak)
+        leak_row = row(self.leak, self.leave_out, spacing=10)
+        leak_row.setStretchFactor(self.leak, 1)
+        self._leak_area = holder(leak_row)
         self.progress = QProgressBar(maximum=0)
         self.progress.setAccessibleName("Reading the table")
         self.cancel = Button("Cancel", self.reject, tip="Keep the present run")
@@ -138,10 +158,18 @@ class TablePreview(Dialog):
         buttons.setStretchFactor(self.progress, 2)
         heading = column(name, self.reading, spacing=2)
         layout = column(
-            heading, choosers, self.problem, self.tabs, self.summary, self._notes_area, buttons, spacing=10
+            heading,
+            choosers,
+            self.problem,
+            self.tabs,
+            self.summary,
+            self._leak_area,
+            self._notes_area,
+            buttons,
+            spacing=10,
         )
         layout.setStretchFactor(self.tabs, 1)
-        self.lay_out(layout, (960, 620))
+        self.lay_out(layout, (1140, 640))
         self.columns.setFocus()
 
     # What the user chooses
@@ -153,6 +181,24 @@ class TablePreview(Dialog):
 
     def _choose_target(self, name: str | None) -> None:
         self._interpret(self.choices.with_target(name, self.table))
+
+    def _choose_missing(self) -> None:
+        if not self.missing.isModified():
+            return
+        self.missing.setModified(False)
+        try:
+            self._interpret(self.choices.with_missing(self.missing.text()))
+        except StudioError as error:
+            self._show(str(error))
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """Enter after typing missing codes shows their effect, and does not also accept the table."""
+        if not (self.missing.hasFocus() and event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter)):
+            super().keyPressEvent(event)
+
+    def _leave_out_leak(self) -> None:
+        if self.table and self.table.leak:
+            self._choose_role(list(self.table.leak.inputs), "ignored")
 
     def _choose_role(self, names: list[str], role: Any) -> None:
         if role == "target":
@@ -174,7 +220,7 @@ class TablePreview(Dialog):
         """A choice that cannot be followed is refused, and the last that could stays."""
 
         def interpreted(table: "Table") -> None:
-            self.choices, self.table = choices.spelt_as_in(table.parsed), table
+            self.choices, self.table = choices.spelt_as_in(table), table
 
         if parsed := self._parsed:
             self._start(lambda job: choices.interpret(parsed), interpreted)
@@ -216,12 +262,18 @@ class TablePreview(Dialog):
         self.problem.setVisible(bool(problem))
         self.progress.setVisible(self._errand.running)
         self.use.setEnabled(table is not None and not self._errand.running)
-        for choice in (self.target, self.task):
-            choice.setEnabled(parsed is not None)
+        for control in (self.target, self.task, self.missing):
+            control.setEnabled(parsed is not None)
         names = [each.name for each in parsed.columns] if parsed else []
-        self.target.offer([("none", None), *((name, name) for name in names)])
+        block = [table.target] if table and table.target and table.target not in names else []
+        self.target.offer([("none", None), *((name, name) for name in [*block, *names])])
         self.target.show_value(table.target if table else None)
         self.task.show_value(table.task if table else choices.task)
+        self._show_positive(table.classes if table else ())
+        self._show_missing(choices.missing)
+        workbook = bool(parsed.origin.sheets) if parsed else self.path.suffix.lower() in WORKBOOK_SUFFIXES
+        self._sheet_field.setVisible(workbook)
+        self._encoding_field.setVisible(not workbook)
         if parsed:
             self.sheet.offer([(name, name) for name in parsed.origin.sheets])
             self.reading.setText(f"{parsed.rows:,} rows × {len(names):,} columns. {parsed.reading}.")
@@ -231,9 +283,29 @@ class TablePreview(Dialog):
         for key in ("header", "decimal", "encoding"):
             getattr(self, key).show_value(getattr(choices, key))
         self.columns.show_table(table)
-        self.rows.cells.show_table(table)
+        self.rows.show_table(table)
         self.summary.setText(table.summary if table else "")
-        notes = table.remarks if table else ()
+        self._show_notes(table)
+
+    def _show_positive(self, classes: tuple[str, ...]) -> None:
+        self._positive_field.setVisible(len(classes) == 2)
+        if len(classes) == 2:
+            self.positive.offer([(name, name) for name in sorted(classes)])
+            self.positive.show_value(classes[1])
+
+    def _show_missing(self, codes: tuple[float, ...] | None) -> None:
+        if not self.missing.isModified():
+            written = ", ".join(f"{code:.15g}" for code in codes or ())
+            self.missing.setText("none" if codes == () else written)
+
+    def _show_notes(self, table: "Table | None") -> None:
+        leak = table.leak if table else None
+        self._leak_area.setVisible(leak is not None)
+        if leak:
+            self.leak.setText(leak.note)
+            self.leave_out.setText(f"Leave out {counted(len(leak.inputs), 'column')}")
+            self.leave_out.setToolTip(plain_tip(", ".join(leak.inputs)))
+        notes = [note for note in table.remarks if not leak or note != leak.note] if table else []
         more = [f"And {len(notes) - MOST_NOTES:,} more."] if len(notes) > MOST_NOTES else []
         self.notes.setText("\n".join([*notes[:MOST_NOTES], *more]).replace("`", ""))
         self._notes_area.setVisible(bool(notes))

@@ -2,20 +2,32 @@
 
 from typing import TYPE_CHECKING, Any
 
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, QPoint, Qt, Signal
-from PySide6.QtGui import QColor, QKeyEvent
-from PySide6.QtWidgets import QHeaderView, QMenu, QTableView
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, QPoint, QRectF, Qt, Signal
+from PySide6.QtGui import QColor, QFontMetrics, QKeyEvent, QPainter
+from PySide6.QtWidgets import QHeaderView, QMenu, QStyledItemDelegate, QStyleOptionViewItem, QTableView
 
+from simulator.wording import brief
 from widgets.controls import plain_tip
 from widgets.theme import theme
 
 if TYPE_CHECKING:
     from simulator.data.tables import Column, Table
+    from simulator.data.tables.table import Distribution
 
 Index = QModelIndex | QPersistentModelIndex
 Role = Qt.ItemDataRole
 ROLES = {"input": "Input", "category": "Input, as categories", "target": "Target", "ignored": "Left out"}
-HEADINGS = {"Column": 180, "Role": 90, "Holds": 105, "Note": 305, "First cells": 0}  # and their widths
+HEADINGS = {  # and their widths
+    "Column": 160,
+    "Role": 85,
+    "Holds": 115,
+    "Range": 180,
+    "Histogram": 95,
+    "Note": 290,
+    "First cells": 0,
+}
+_HISTOGRAM = list(HEADINGS).index("Histogram")
+_PADDING = 12  # pixels, of a cell's two sides together
 _ROLE = list(HEADINGS).index("Role")
 _ROOT = QModelIndex()
 
@@ -47,6 +59,19 @@ class _Cells(QAbstractTableModel):
 
 
 class _Columns(_Cells):
+    def __init__(self) -> None:
+        super().__init__()
+        self._distributions: dict[int, Distribution | None] = {}
+        self._measured: Table | None = None
+
+    def distribution(self, table: "Table", row: int) -> "Distribution | None":
+        if table is not self._measured:
+            self._measured = table
+            self._distributions = {}
+        if row not in self._distributions:
+            self._distributions[row] = table.distribution(row)
+        return self._distributions[row]
+
     def rowCount(self, parent: Index = _ROOT) -> int:
         return len(self.table.columns) if self.table else 0
 
@@ -59,19 +84,60 @@ class _Columns(_Cells):
 
     def cell(self, table: "Table", row: int, place: int) -> tuple[str, "Column"]:
         column = table.columns[row]
-        holds = {"number": "numbers", "text": "text"}.get(column.kind) or _categories(table, row)
+        holds = {"number": "numbers", "text": "text"}.get(column.kind) or _categories(table.distinct(row))
         note = column.reason or ""
         if column.filled:
             note = f"{column.filled:,} missing, filled from the training rows"
         elif column.role == "target" and column.missing:
             note = f"{column.missing:,} missing, and those rows dropped"
         cells = " | ".join(each[row] for each in table.parsed.preview[:8])
-        return (column.name, f"{ROLES[column.role]} ▾", holds, note, cells)[place], column
+        found = self.distribution(table, row)
+        span = " to ".join(dict.fromkeys(map(_bound, found.span))) if found and found.span else ""
+        return (column.name, f"{ROLES[column.role]} ▾", holds, span, "", note, cells)[place], column
 
 
-def _categories(table: "Table", index: int) -> str:
-    count = table.parsed.columns[index].distinct
+def _categories(count: int) -> str:
     return f"{count:,} {'category' if count == 1 else 'categories'}"
+
+
+def _bound(value: float) -> str:
+    """One end of a range, in at most 11 characters."""
+    is_short_whole = value.is_integer() and abs(value) < 1e9
+    return f"{int(value)}".replace("-", "−") if is_short_whole else brief(value, digits=5)
+
+
+class _WholeWords(QStyledItemDelegate):
+    """Shortens a text by whole words, so that no number is ever shown in part."""
+
+    def initStyleOption(self, option: QStyleOptionViewItem, index: Index) -> None:
+        super().initStyleOption(option, index)
+        metrics, room = QFontMetrics(option.font), option.rect.width() - theme.px(_PADDING)
+        words = option.text.split(" ")
+        while len(words) > 1 and metrics.horizontalAdvance(option.text) > room:
+            words.pop()
+            option.text = " ".join(words).removesuffix(" |") + " …"
+
+
+class _Histogram(QStyledItemDelegate):
+    def __init__(self, parent: QTableView, cells: _Columns) -> None:
+        super().__init__(parent)
+        self._cells = cells
+
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        super().paint(painter, option, index)
+        table = self._cells.table
+        if table is None or (found := self._cells.distribution(table, index.row())) is None:
+            return
+        left_out = table.columns[index.row()].role == "ignored"
+        colour = QColor(theme.colours.faint if left_out else theme.colours.muted)
+        box = QRectF(option.rect).adjusted(theme.px(4), theme.px(5), -theme.px(10), -theme.px(4))
+        step = min(box.width() // len(found.counts), theme.px(14))
+        for place, count in enumerate(found.counts):
+            if count:  # even one row shows, since a lone far value is what one looks for
+                height = max(2, round(box.height() * count / found.counts.max()))
+                painter.fillRect(
+                    QRectF(box.left() + place * step, box.bottom() - height, step - 1, height), colour
+                )
 
 
 class _Rows(_Cells):
@@ -102,6 +168,7 @@ class _View(QTableView):
         self.setModel(cells)
         self.setAccessibleName(name)
         self.setWordWrap(False)
+        self.setItemDelegate(_WholeWords(self))
         self.setTabKeyNavigation(False)
         self.setShowGrid(False)
         self.setAlternatingRowColors(True)
@@ -120,12 +187,23 @@ class RowsView(_View):
         self.setSelectionMode(QTableView.SelectionMode.NoSelection)
         self.horizontalHeader().setDefaultSectionSize(theme.px(118))
 
+    def show_table(self, table: "Table | None") -> None:
+        """Columns of numbers are made wide enough for their longest."""
+        self.cells.show_table(table)
+        metrics = QFontMetrics(theme.font(bold=True))
+        for place, cells in enumerate(zip(*table.parsed.preview, strict=True) if table else ()):
+            if table and table.columns[place].kind == "number":
+                longest = metrics.horizontalAdvance("0" * min(40, max(map(len, cells))))
+                self.setColumnWidth(place, max(theme.px(118), longest + theme.px(_PADDING)))
+
 
 class ColumnsView(_View):
     role_chosen = Signal(list, str)  # the names of some columns, and one of ROLES
 
     def __init__(self) -> None:
-        super().__init__("The columns and their roles", _Columns())
+        cells = _Columns()
+        super().__init__("The columns and their roles", cells)
+        self.setItemDelegateForColumn(_HISTOGRAM, _Histogram(self, cells))
         self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
         self.verticalHeader().hide()
         for place, width in enumerate(HEADINGS.values()):
