@@ -1,10 +1,12 @@
 """A user's table as it was read, carried inside a lesson so that the lesson is one file."""
 
+from dataclasses import asdict
 from typing import Self
 
 import numpy as np
+from pydantic import Field
 
-from simulator.data.dataset import Dataset, Feature
+from simulator.data.dataset import Dataset, Feature, RowNames
 from simulator.errors import StudioError
 from simulator.schema import Section
 
@@ -13,21 +15,32 @@ class Column(Section):
     name: str
     categories: tuple[str, ...] = ()
     values: tuple[float, ...]  # indices into any categories; nan where an input is missing
+    missing: tuple[float, ...] = ()  # numbers that stood for a missing value in the file
+
+    def feature(self) -> Feature:
+        return Feature(self.name, self.categories, self.missing)
 
 
 class Table(Section):
     inputs: tuple[Column, ...]
     target: Column | None = None
     notes: tuple[str, ...] = ()
+    row_names: dict[str, tuple[str, ...]] = Field(default_factory=dict)  # by their column's name
+    exercise: bool = False
 
     @classmethod
     def of(cls, dataset: Dataset) -> Self:
         pairs = [*zip(dataset.features, dataset.x.T, strict=True), (dataset.target, dataset.y)]
-        columns = [
-            feature and Column(name=feature.name, categories=feature.categories, values=values.tolist())
-            for feature, values in pairs
-        ]
-        return cls.model_validate({"inputs": columns[:-1], "target": columns[-1], "notes": dataset.notes})
+        columns = [feature and Column(**asdict(feature), values=values.tolist()) for feature, values in pairs]
+        return cls.model_validate(
+            {
+                "inputs": columns[:-1],
+                "target": columns[-1],
+                "notes": dataset.notes,
+                "row_names": {each.column: tuple(each.cells) for each in dataset.row_names},
+                "exercise": dataset.exercise,
+            }
+        )
 
     def dataset(self) -> Dataset:
         if not (self.inputs and self.inputs[0].values):
@@ -40,10 +53,15 @@ class Table(Section):
             if len(values) != rows or not sound.all():
                 what = "indices into its categories" if column.categories else "finite numbers"
                 raise StudioError(f'the column "{column.name}" must have {rows} values that are {what}.')
+        for name, cells in self.row_names.items():
+            if len(cells) != rows:
+                raise StudioError(f'the row names "{name}" must have {rows} values.')
         return Dataset(
             x=np.column_stack([column.values for column in self.inputs]),
             y=np.array(self.target.values) if self.target else np.zeros(rows),
-            features=tuple(Feature(column.name, column.categories) for column in self.inputs),
-            target=Feature(self.target.name, self.target.categories) if self.target else None,
+            features=tuple(column.feature() for column in self.inputs),
+            target=self.target.feature() if self.target else None,
             notes=self.notes,
+            row_names=tuple(RowNames(name, cells) for name, cells in self.row_names.items()),
+            exercise=self.exercise,
         )

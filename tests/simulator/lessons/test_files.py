@@ -7,12 +7,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from simulator.data.dataset import Dataset, Feature, RowNames
 from simulator.errors import StudioError
 from simulator.lessons import course
 from simulator.lessons.drafting import Condition, check_from, conditions_of, draft
 from simulator.lessons.files import LARGEST_FILE, lesson_from, save_lesson
 from simulator.lessons.lesson import Check, Plan
 from simulator.lessons.markup import Link, Span, paragraphs
+from simulator.lessons.table import Table
 from simulator.opening import open_any, open_lesson
 
 CHECK, LINK, SETUP = "above.epoch = 10", "try:fast", "training.learning_rate = 2"
@@ -155,6 +157,13 @@ def test_a_lesson_on_a_table_carries_its_rows(tmp_path):
     assert again.metrics() == run.metrics()
     assert again.model.dataset.features == run.model.dataset.features
     assert str(tmp_path) not in path.read_text(encoding="utf-8")
+
+
+def test_a_lesson_keeps_a_tables_row_names_missing_codes_and_being_an_exercise():
+    features, names = (Feature("size", missing=(-999.0,)),), (RowNames("name", ("Ada", "Bo")),)
+    dataset = Dataset(np.eye(2, 1), np.zeros(2), features, None, row_names=names, exercise=True)
+    again = Table.model_validate(Table.of(dataset).model_dump(exclude_defaults=True)).dataset()
+    assert (again.features, again.names_of(1), again.exercise) == (features, [("name", "Bo")], True)
 
 
 def test_starting_weights_that_were_set_by_hand_are_kept(start):
