@@ -4,33 +4,60 @@ from argparse import ArgumentParser, Namespace
 from dataclasses import asdict
 
 from simulator.analysis.gradients.gradient_check import EPSILONS, GradientCheck, check_gradients
+from simulator.analysis.gradients.mistakes import gradient_without_slope, sloped_layers
 from simulator.commands import terminal
+from simulator.errors import StudioError
+from simulator.model import Model
+
+EXIT_STATUSES = {"passed": 0, "failed": 1, "untested": 3}  # 2 is for bad input
+_LAYER_OUTCOMES = {"passed": "ok", "failed": "FAILED", "untested": "not tested"}
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     terminal.add_source(parser)
     parser.add_argument("--epochs", type=int, default=0, help="train this many epochs before the check")
+    parser.add_argument(
+        "--plant", type=int, metavar="LAYER", help="plant a mistake: this hidden layer forgets its slope"
+    )
     terminal.add_json(parser)
 
 
 def main(arguments: Namespace) -> int:
     run = terminal.open_source(arguments.source)
+    if arguments.plant is not None:
+        _require_slope(run.model, arguments.plant)
+    if not arguments.json:
+        terminal.print_choices(run.model)
     if arguments.epochs:
         with terminal.progress_bar("Training") as progress:
             run.train(arguments.epochs, progress)
     with terminal.progress_bar("Checking") as progress:
-        check = check_gradients(run.snapshot(), progress)
+        snapshot = run.snapshot()
+        mistaken = (
+            None if arguments.plant is None else gradient_without_slope(snapshot.trace, arguments.plant - 1)
+        )
+        check = check_gradients(snapshot, progress, gradient=mistaken)
     if arguments.json:
-        terminal.print_json(_report(check))
+        choices = terminal.choices(run.model)
+        terminal.print_json(choices | _report(check) | {"notes": [*choices["notes"], *check.notes]})
     else:
         _print(check)
-    return 0 if check.passed else 1
+    return EXIT_STATUSES[check.outcome]
+
+
+def _require_slope(model: Model, layer_number: int) -> None:
+    numbers = [layer.index + 1 for layer in sloped_layers(model)]
+    if layer_number not in numbers:
+        choices = ", ".join(map(str, numbers)) or "this network has none"
+        raise StudioError(f"--plant must be the number of a hidden layer that is not linear: {choices}.")
 
 
 def _report(check: GradientCheck) -> dict[str, object]:
     curve = zip(EPSILONS.tolist(), check.errors_by_epsilon.tolist(), strict=False)
     return {
         "passed": check.passed,
+        "outcome": check.outcome,
+        "verdict": check.verdict,
         "failed_layer": check.culprit and check.culprit.name,
         "update": check.update,
         "rows": check.rows,
@@ -50,7 +77,7 @@ def _print(check: GradientCheck) -> None:
     print(f"{'layer':12}{'parameters':>11}{'differences':>13}{'autograd':>10}{'kinks':>7}")
     for layer in check.layers:
         errors = f"{cell(layer.difference_error):>13}{cell(layer.autograd_error):>10}"
-        outcome = "ok" if layer.passed else "FAILED"
+        outcome = _LAYER_OUTCOMES[layer.outcome]
         print(f"{layer.name:12}{layer.parameters:11}{errors}{len(layer.kinks):7}  {outcome}")
     worst = check.worst
     print(f"\nWorst parameter: {worst.name}")

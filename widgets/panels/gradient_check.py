@@ -39,6 +39,7 @@ METHOD = (
     "small a nudge drowns in rounding, and too large a one feels the loss's curves and kinks. The dot is "
     "the ε of the table."
 )
+VERDICT_STYLES = {"passed": ("✓ ", "good"), "failed": ("✗ ", "bad"), "untested": ("", "")}  # mark, role
 SMALLEST_ERROR = 1e-17  # where the plot draws an error of zero
 
 
@@ -114,6 +115,9 @@ class GradientCheckPanel(Panel):
         else:
             self._start(snapshot, self.mistake.value)
 
+    def release(self) -> None:
+        self._checked = None
+
     def _start(self, snapshot: Snapshot, mistake: int | None) -> None:
         def work(job: Job) -> GradientCheck:
             gradient = None if mistake is None else gradient_without_slope(snapshot.trace, mistake)
@@ -126,7 +130,8 @@ class GradientCheckPanel(Panel):
     def _finish(self, result: GradientCheck) -> None:
         self.result = result
         self._show_result()
-        self.finished.emit(result.passed)
+        if result.outcome != "untested":  # a lesson must not tick for it, as a pass or as a failure
+            self.finished.emit(result.passed)
 
     def _select_worst(self, at: int) -> None:
         if self.result:
@@ -147,7 +152,8 @@ class GradientCheckPanel(Panel):
         if result is None:
             self.worst.setText("")
             return
-        self._say(f"{'✓' if result.passed else '✗'} {result.verdict}", "good" if result.passed else "bad")
+        mark, role = VERDICT_STYLES[result.outcome]
+        self._say(mark + result.verdict, role)
         self.table.verticalHeader().setDefaultSectionSize(theme.px(20))
         for at, layer in enumerate(result.layers):
             for place, (text, colour) in enumerate(_cells(layer)):
@@ -189,6 +195,8 @@ def _cells(layer: LayerCheck) -> list[tuple[str, str]]:
     colours = theme.colours
 
     def error(value: float | None, agrees: bool) -> tuple[str, str]:
+        if layer.outcome == "untested":
+            return "not tested", colours.muted
         if value is None:
             return "–", colours.muted
         text = f"{value:.1e}".replace("e-0", "e-").replace("-", "−") if value else "0"
@@ -196,7 +204,7 @@ def _cells(layer: LayerCheck) -> list[tuple[str, str]]:
 
     sampled = f"{layer.differenced:,} of " * (layer.differenced < layer.parameters)
     return [
-        (layer.name, colours.ink if layer.passed else colours.bad),
+        (layer.name, colours.bad if layer.outcome == "failed" else colours.ink),
         (f"{sampled}{layer.parameters:,}", colours.muted),
         error(
             layer.difference_error if len(layer.kinks) < layer.differenced else None, layer.differences_agree

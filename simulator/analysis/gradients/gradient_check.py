@@ -11,11 +11,14 @@ from simulator.arrays import Floats
 from simulator.errors import Progress, StudioError, unwatched
 from simulator.snapshot import Snapshot
 from simulator.torch_process import call_here
-from simulator.trace import Trace
+from simulator.wording import counted
 
 Verdict = Literal["agrees", "kink", "differs"]
+Outcome = Literal["passed", "failed", "untested"]
 EPSILONS = 10.0 ** np.arange(-12, 0)
 DIFFERENCE_TOLERANCE, AUTOGRAD_TOLERANCE = 1e-6, 1e-9  # as shares of the gradient
+ROUNDING_TOLERANCE = 1e-13  # as a share of the terms that were summed
+CLEARANCE = 10  # a gradient is tested only if it is so many times what a witness could be off by
 MOST_DIFFERENCES = 2_000
 BUDGET = 3e9  # multiply-adds, for all the differences of one objective
 FEWEST_IN_A_LAYER = 3
@@ -43,11 +46,18 @@ class LayerCheck:
     kinks: tuple[int, ...]  # parameters whose difference straddles one, and so says nothing
     differences_agree: bool
     autograd_agrees: bool
+    tested: bool  # some gradient is far enough from 0 that a wrong one would have shown
     worst: Finding
 
     @property
+    def outcome(self) -> Outcome:
+        if not (self.differences_agree and self.autograd_agrees):
+            return "failed"
+        return "passed" if self.tested else "untested"
+
+    @property
     def passed(self) -> bool:
-        return self.differences_agree and self.autograd_agrees
+        return self.outcome == "passed"
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,15 +67,23 @@ class GradientCheck:
     layers: tuple[LayerCheck, ...]
     errors_by_epsilon: Floats  # like EPSILONS: the largest over a few parameters of each layer
     autograd_problem: str  # why PyTorch gave no answer
+    planted: bool  # the gradients came from a backward pass with a mistake in it
+
+    @property
+    def outcome(self) -> Outcome:
+        """Zero agrees with zero whatever the backward pass does, so that is no pass."""
+        if self.culprit:
+            return "failed"
+        return "passed" if any(layer.tested for layer in self.layers) and not self.planted else "untested"
 
     @property
     def passed(self) -> bool:
-        return all(layer.passed for layer in self.layers)
+        return self.outcome == "passed"
 
     @property
     def culprit(self) -> LayerCheck | None:
         """The failing layer nearest the output. Its mistake flows back into those before it."""
-        return next((layer for layer in reversed(self.layers) if not layer.passed), None)
+        return next((layer for layer in reversed(self.layers) if layer.outcome == "failed"), None)
 
     @property
     def worst(self) -> Finding:
@@ -75,8 +93,16 @@ class GradientCheck:
     def verdict(self) -> str:
         if self.culprit:
             return f"Failed: the gradients first go wrong in {self.culprit.name}."
-        count = sum(layer.parameters for layer in self.layers)
-        return f"Passed: {count:,} gradient{'s agree' if count > 1 else ' agrees'}."
+        count = sum(layer.parameters for layer in self.layers if layer.tested)
+        untested = [layer for layer in self.layers if not layer.tested]
+        if not count:
+            return f"Nothing was tested: every gradient is {_smallness(untested)}."
+        if self.planted:
+            return "Nothing was tested: here the mistake changes no gradient measurably."
+        agree = f"{count:,} gradient{'s agree' if count > 1 else ' agrees'}"
+        if untested:
+            return f"Passed in part: {agree}, but {counted(len(untested), 'layer')} went untested."
+        return f"Passed: {agree}."
 
     @property
     def notes(self) -> list[str]:
@@ -85,9 +111,17 @@ class GradientCheck:
             sum(getattr(each, name) for each in self.layers) for name in ("parameters", "differenced")
         )
         notes = [f"Finite differences sampled {tried:,} of {count:,}."] * (tried < count)
+        untested = [layer for layer in self.layers if layer.outcome == "untested"]
+        if untested and len(untested) < len(self.layers):
+            names = ", ".join(layer.name for layer in untested)
+            notes.append(f"Nothing was tested in {names}: every gradient is {_smallness(untested)}.")
         if kinks := sum(len(layer.kinks) for layer in self.layers):
             notes.append(f"{kinks:,} at a kink, where a finite difference says nothing: not a failure.")
         return notes + [self.autograd_problem] * bool(self.autograd_problem)
+
+
+def _smallness(layers: list[LayerCheck]) -> str:
+    return "too small to measure" if any(layer.largest_gradient for layer in layers) else "0"
 
 
 def judge_difference(objective: Objective, index: int, by_hand: float) -> tuple[Difference, Verdict]:
@@ -102,20 +136,9 @@ def judge_difference(objective: Objective, index: int, by_hand: float) -> tuple[
     return found, "agrees" if error <= allowed + 4 * doubt else "differs"
 
 
-def autograd_agrees(by_hand: Any, by_autograd: Any, size: float = 1.0) -> bool:
-    """`size` is that of the terms that were summed, whose rounding remains where they cancel."""
-    allowed = AUTOGRAD_TOLERANCE * np.abs(by_autograd) + 1e-12 * max(1.0, size)
-    return bool(np.all(np.abs(by_hand - by_autograd) <= allowed))
-
-
-def term_size(trace: Trace) -> float:
-    """The largest product of an error and an activity in the pending update, or the largest unit's weight."""
-    layers = range(len(trace.model.network.layers)) if trace.model.architecture else ()
-    sizes = [
-        np.abs(trace.workspace.plane(at, "dz")).max() * max(1.0, np.abs(trace.workspace.inputs(at)).max())
-        for at in layers
-    ]
-    return float(max([*sizes, np.abs(trace.before.values[trace.model.unit_slice]).max(initial=0.0)]))
+def autograd_tolerance(by_autograd: Any, term_sizes: Any) -> Any:
+    """How far a right gradient can be from autograd's. See `TermSizes`."""
+    return AUTOGRAD_TOLERANCE * np.abs(by_autograd) + np.maximum(1e-12, ROUNDING_TOLERANCE * term_sizes)
 
 
 def check_gradients(
@@ -125,7 +148,11 @@ def check_gradients(
     gradient: Floats | None = None,
     ask: Callable[..., Any] = call_here,
 ) -> GradientCheck:
-    """`gradient` stands in for the network's own. `ask` calls PyTorch, here or in its own process."""
+    """Check the pending update.
+
+    `gradient` has a planted mistake, and stands in for the network's own. `ask` calls PyTorch, here or in its
+    own process.
+    """
     trace, model = snapshot.trace, snapshot.model
     cases: list[tuple[Objective, Floats]] = []
     if model.architecture:
@@ -136,7 +163,7 @@ def check_gradients(
     if not cases:
         raise StudioError("The next update would overflow, so there is no move to check. Rewind first.")
 
-    layers, curves, problem, size = [], [], "", term_size(trace)
+    layers, curves, problem = [], [], ""
     for objective, by_hand in cases:
         try:
             by_autograd = ask(*objective.question, progress=lambda _: progress(0.0))
@@ -152,13 +179,16 @@ def check_gradients(
             own = slice(indices.start - objective.first, indices.stop - objective.first)
             theirs = None if by_autograd is None else by_autograd[own]
             tried = _sample(by_hand[own], theirs, max(FEWEST_IN_A_LAYER, most))
-            layer = _check_layer(snapshot, objective, name, by_hand[own], theirs, tried, size, tick)
+            sizes = objective.term_sizes[own]
+            layer = _check_layer(snapshot, objective, name, by_hand[own], theirs, tried, sizes, tick)
             steep = indices[int(np.abs(by_hand[own]).argmax())]
             for index in {layer.worst.index, steep} - set(layer.kinks):
                 curves.append(_errors_by_epsilon(objective, index, by_hand[index - objective.first], tick))
             layers.append(layer)
     errors = np.max(curves, axis=0) if curves else np.zeros(0)
-    return GradientCheck(snapshot.update, len(trace.batch), tuple(layers), errors, problem)
+    return GradientCheck(
+        snapshot.update, len(trace.batch), tuple(layers), errors, problem, gradient is not None
+    )
 
 
 def _sample(by_hand: Floats, by_autograd: Floats | None, most: int) -> list[int]:
@@ -178,7 +208,7 @@ def _check_layer(
     by_hand: Floats,
     by_autograd: Floats | None,
     tried: list[int],
-    size: float,
+    term_sizes: Floats,
     tick: Callable[[], None],
 ) -> LayerCheck:
     indices, found = objective.groups[name], {}
@@ -190,10 +220,14 @@ def _check_layer(
     }
     differing = [at for at in errors if found[at][1] == "differs"]
     worst = max(differing or errors or tried, key=lambda at: errors.get(at, 0.0))
-    agrees = by_autograd is None or autograd_agrees(by_hand, by_autograd, size)
-    apart = None if by_autograd is None else np.abs(by_hand - by_autograd)
-    if apart is not None and not agrees:
-        worst = int(apart.argmax())
+    tested = any(abs(by_hand[at]) > CLEARANCE * max(errors[at], found[at][0].noise) for at in errors)
+    agrees, apart = True, None
+    if by_autograd is not None:
+        apart, allowed = np.abs(by_hand - by_autograd), autograd_tolerance(by_autograd, term_sizes)
+        tested |= bool(np.any(np.abs(by_hand) > CLEARANCE * allowed))
+        agrees = bool(np.all(apart <= allowed))
+        if not agrees:
+            worst = int(np.where(apart <= allowed, 0.0, apart).argmax())
     finding = Finding(
         indices[worst],
         snapshot.model.value_name(indices[worst]),
@@ -211,6 +245,7 @@ def _check_layer(
         tuple(indices[at] for at in tried if at not in errors),
         not differing,
         agrees,
+        tested,
         finding,
     )
 

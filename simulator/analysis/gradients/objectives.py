@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from simulator.analysis.gradients.term_sizes import TermSizes
 from simulator.arrays import Floats
 from simulator.network.workspace import Workspace
 from simulator.trace import Trace
@@ -29,6 +30,7 @@ class Objective:
     values: Floats
     groups: dict[str, range]  # each layer's indices
     rows: int
+    term_sizes: Floats  # of what was summed to make each of the groups' gradients
     question: tuple[Any, ...]  # the PyTorch function that gives the groups' gradient, and its arguments
 
     def measure(self) -> tuple[float, float, bytes]:
@@ -61,6 +63,8 @@ class NetworkLoss(Objective):
             each.name: range(each.parameters.start, each.parameters.stop) for each in network.layers
         }
         self._trace, self._slot, self._loss = trace, slot, trace.model.settings.training.loss
+        sizes = TermSizes(trace)
+        self.term_sizes, self._loss_size = sizes.of_gradients, sizes.of_loss
         self._workspace = Workspace(network, self.rows)
         self._statistics = slice(network.parameter_count, network.value_count)
         self._kinked = [each.index for each in network.layers if each.activation in _KINKED]
@@ -80,7 +84,7 @@ class NetworkLoss(Objective):
         workspace.forward(self.values, trace.workspace.inputs(), trace.dropout_key)
         rows = slice(None) if self._slot is None else slice(self._slot, self._slot + 1)
         loss = float(workspace.losses(self._loss, trace.y)[rows].mean())
-        size = 1 + abs(loss) + float(np.abs(workspace.plane(-1, "z")[rows]).max())
+        size = 1 + abs(loss) + self._loss_size + float(np.abs(workspace.plane(-1, "z")[rows]).max())
         return (
             loss,
             size,
@@ -99,6 +103,7 @@ class UnitsLoss(Objective):
         self.groups = {"Competitive": range(model.unit_slice.start, model.unit_slice.stop)}
         self._units, self._rule = model.units(self.values), model.settings.value("competitive.rule")
         self._units[:] = self.contest.before
+        self.term_sizes = np.full(self._units.size, 1 + np.abs(self.contest.before).max())
         turn = (self.contest.before, self.contest.x, self.contest.rates)
         self.question = ("simulator.pytorch:units_gradient", self._rule, *turn)
 

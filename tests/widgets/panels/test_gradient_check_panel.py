@@ -34,3 +34,15 @@ def test_the_check_passes_catches_a_planted_mistake_and_is_never_stale(studio):
     assert "Pause" in panel.verdict.text()
     student.click(panel.again)
     assert panel.result.update == student.snapshot.update > 0
+
+
+def test_zero_gradients_earn_no_tick_with_or_without_a_planted_mistake(studio):
+    student = studio(data={"source": "xor"}, network={"hidden": [3], "init": "zeros"})
+    panel, outcomes = student.window.panel("gradient_check"), []
+    panel.finished.connect(outcomes.append)
+    student.trigger("check_gradients")
+    for mistake in ("No planted mistake", "Forget f′ in Hidden 1"):
+        student.choose(panel.mistake, mistake)
+        assert panel.verdict.text() == "Nothing was tested: every gradient is 0."
+        assert {text for row in rows(panel) for text in row[2:4]} == {"not tested"}
+    assert not outcomes

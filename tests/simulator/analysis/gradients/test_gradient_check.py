@@ -1,5 +1,5 @@
 import json
-from argparse import Namespace
+from argparse import ArgumentParser
 
 import numpy as np
 import pytest
@@ -136,16 +136,64 @@ def test_each_unsupervised_move_is_a_gradient_step(start, competitive):
     assert layer.passed and layer.largest_gradient > 1e-4 > 1e5 * layer.difference_error
 
 
-def test_the_command_reports_and_its_status_tells_failure(tmp_path, capsys, monkeypatch):
-    path = tmp_path / "xor.toml"
+@pytest.mark.parametrize(
+    ("source", "activation", "hidden", "residual", "seed"),
+    [
+        ("moons", "relu", [6, 6], False, 0),
+        ("line", "tanh", [4, 4, 4, 4], False, 0),
+        ("line", "gelu", [4, 4, 4, 4], False, 0),
+        ("line", "tanh", [6, 6], True, 0),
+        ("line", "tanh", [4, 4, 4, 4], True, 2),
+    ],
+)
+def test_batch_norm_with_huge_weights_passes_and_a_mistake_in_it_fails(
+    start, source, activation, hidden, residual, seed
+):
+    network = {"hidden": hidden, "activation": activation, "residual": residual, "batch_norm": True}
+    network |= {"init": "normal", "init_deviation": 1000}
+    snapshot = start(
+        seed=seed, data={"source": source}, network=network, training={"batch_size": 2}
+    ).snapshot()
+    assert check_gradients(snapshot).passed
+    mistaken = mistakes.gradient_without_slope(snapshot.trace, len(hidden) - 1)
+    assert check_gradients(snapshot, gradient=mistaken).culprit.name == f"Hidden {len(hidden)}"
+
+
+@pytest.mark.parametrize("ask", [gradient_check.call_here, no_torch])
+def test_zero_gradients_test_nothing(start, ask):
+    snapshot = start(data={"source": "xor"}, network={"init": "zeros"}).snapshot()
+    for gradient in (None, mistakes.gradient_without_slope(snapshot.trace, 0)):
+        found = check_gradients(snapshot, gradient=gradient, ask=ask)
+        assert (found.passed, found.culprit) == (False, None)
+        assert found.verdict == "Nothing was tested: every gradient is 0."
+
+
+def test_only_the_layers_with_a_gradient_are_said_to_pass(start):
+    snapshot = start(data={"source": "and"}, network={"hidden": [3], "init": "zeros"}).snapshot()
+    found = check_gradients(snapshot)
+    assert [layer.outcome for layer in found.layers] == ["untested", "passed"]
+    assert found.verdict.startswith("Passed in part") and "Hidden 1" in found.notes[0]
+    planted = check_gradients(snapshot, gradient=mistakes.gradient_without_slope(snapshot.trace, 0))
+    assert planted.outcome == "untested" and "changes no gradient" in planted.verdict
+
+
+def test_the_command_reports_and_its_status_tells_the_outcome(tmp_path, capsys):
+    path, parser = tmp_path / "xor.toml", ArgumentParser()
+    check.add_arguments(parser)
+
+    def command(*options):
+        return check.main(parser.parse_args([str(path), *options])), capsys.readouterr().out
+
     path.write_text('[data]\nsource = "xor"\n')
-    assert check.main(Namespace(source=str(path), epochs=7, json=True)) == 0
-    report = json.loads(capsys.readouterr().out)
-    assert (report["passed"], report["update"], len(report["layers"])) == (True, 7, 3)
+    status, text = command("--epochs", "7", "--json")
+    report = json.loads(text)
+    assert (status, report["passed"], report["update"], len(report["layers"])) == (0, True, 7, 3)
+    status, text = command("--plant", "2")
+    assert status == 1 and text.endswith("first go wrong in Hidden 2.\n")
+    with pytest.raises(StudioError, match="not linear: 1, 2"):
+        command("--plant", "3")
 
-    def sabotaged(snapshot, progress):
-        return check_gradients(snapshot, gradient=mistakes.gradient_without_slope(snapshot.trace, 1))
-
-    monkeypatch.setattr(check, "check_gradients", sabotaged)
-    assert check.main(Namespace(source=str(path), epochs=0, json=False)) == 1
-    assert capsys.readouterr().out.endswith("first go wrong in Hidden 2.\n")
+    path.write_text('[data]\nsource = "xor"\n[network]\ninit = "zeros"\n')
+    for options in ((), ("--plant", "1")):
+        status, text = command(*options)
+        assert status == 3 and text.endswith("Nothing was tested: every gradient is 0.\n")
