@@ -9,6 +9,9 @@ from simulator.experiment import Experiment
 from simulator.schema import Setting, words_of
 from simulator.wording import name_of
 
+# A dash parts two counts, as in 8-8 or 8 - 8, and is otherwise a minus sign. The comma of 1,024 parts none.
+_BETWEEN_COUNTS = r"(?<=\d)(?:-|\s+-\s+)(?=\d)|(?!,0\d\d\b)[\s,;]+"
+
 
 def as_text(value: Any) -> str:
     if isinstance(value, bool):
@@ -35,7 +38,7 @@ def from_text(setting: Setting, text: str) -> Any:
             if _folded(text) in ("none", "0"):
                 return []
             whole_numbers = form["items"].get("type") == "integer"
-            items = re.split(r"[\s,;-]+" if whole_numbers else r"\s*[,;]\s*", text.strip(" ,;()[]"))
+            items = re.split(_BETWEEN_COUNTS if whole_numbers else r"\s*[,;]\s*", text.strip(" ,;()[]"))
             return [_scalar(item, [form["items"]], form["items"].get("enum", [])) for item in items if item]
     return _scalar(text, setting.forms, setting.choices)
 
@@ -56,7 +59,7 @@ def _scalar(text: str, forms: list[dict[str, Any]], words: list[str]) -> Any:
         return {"on": True, "true": True, "off": False, "false": False}.get(_folded(text), text)
     if "integer" in kinds and re.fullmatch(r"\d{1,3}(,\d{3})+|\d{1,20}", text.strip()):
         return int(text.replace(",", ""))
-    if kinds & {"integer", "number"}:
+    if "number" in kinds or ("integer" in kinds and "/" not in text):
         try:
             value = typed_number(text)
         except StudioError:
@@ -66,7 +69,19 @@ def _scalar(text: str, forms: list[dict[str, Any]], words: list[str]) -> Any:
 
 
 def typed_number(text: str) -> float:
-    """A number as people type it: with either minus sign or decimal mark, or as a percentage."""
+    """A number as people type it: with either minus sign or decimal mark, as a percentage or a fraction."""
+    above, slash, below = text.partition("/")
+    if not slash:
+        return _decimal(text)
+    if "/" in below or not (above.strip() and below.strip()) or re.search(r"\d\s+\d", text):
+        raise StudioError(f'"{text}" is not a number. Type a fraction as one number over another, like 3/2.')
+    numerator, denominator = _decimal(above), _decimal(below)
+    if denominator == 0 or not math.isfinite(numerator / denominator):
+        raise StudioError(f'"{text}" is not a number.')
+    return numerator / denominator
+
+
+def _decimal(text: str) -> float:
     cleaned = "".join(text.split()).replace("−", "-").replace(",", ".")
     whole, comma, rest = text.strip().lstrip("+-−").partition(",")
     if comma and len(rest) == 3 and rest.isdigit() and whole.strip("0"):

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from simulator.analysis.inspector.forward import targets
 from simulator.arrays import Floats
 from simulator.cursor import Grain, Place
 from simulator.evaluation import classify, logits_and_outputs
@@ -21,7 +22,7 @@ def narrate(snapshot: Snapshot, slot: int, grain: Grain) -> str:
         return _competitive(snapshot, place, slot, row, grain)
     if place.layer is None or place.unit is None:
         mean = f"; the batch's mean is {number(trace.losses.mean(), 4)}" if rows > 1 else ""
-        return f"{_verdict(snapshot, slot)}, so {row}'s loss is ℓ = {number(trace.losses[slot], 4)}{mean}."
+        return f"{_reason_for_loss(snapshot, slot, row)} ℓ = {number(trace.losses[slot], 4)}{mean}."
     layer = snapshot.model.network.layers[place.layer]
     if place.phase == "update":
         return _update(snapshot, layer, place.unit, grain)
@@ -46,6 +47,8 @@ def narrate_probe(snapshot: Snapshot, x: Floats) -> str:
         both = logits_and_outputs(model, snapshot.values, x[None])
         outputs = both[1, 0]
         result = f"ŷ = {number(outputs.max(), 4)}"
+        if len(outputs) > 1:
+            result = f"the largest output is {result}"
         if model.dataset.classes:
             result += f", which means class {model.dataset.classes[classify(both)[0]]}"
         elif model.preprocessing.target_deviation != 1:
@@ -55,11 +58,25 @@ def narrate_probe(snapshot: Snapshot, x: Floats) -> str:
     return f"For the point you clicked, {result}. Training is not disturbed."
 
 
-def _verdict(snapshot: Snapshot, slot: int) -> str:
-    outputs, y = snapshot.trace.workspace.plane(-1, "a")[slot], snapshot.trace.y[slot]
-    if len(outputs) == 1:
-        return f"The output is ŷ = {number(outputs[0], 4)} and the target is t = {brief(y)}"
-    return f"The true class, {snapshot.model.dataset.classes[int(y)]}, gets ŷ = {number(outputs[int(y)], 4)}"
+def _reason_for_loss(snapshot: Snapshot, slot: int, row: str) -> str:
+    """The words that lead up to a row's loss. They cover every output that the loss depends on."""
+    model, trace = snapshot.model, snapshot.trace
+    outputs, y, loss = trace.workspace.plane(-1, "a")[slot], trace.y[slot], model.settings.training.loss
+    count, so = len(outputs), f"so {row}'s loss is"
+    if count == 1:
+        return f"The output is ŷ = {number(outputs[0], 4)} and the target is t = {brief(y)}, {so}"
+    if loss == "cross_entropy":
+        return f"The true class, {model.dataset.classes[int(y)]}, gets ŷ = {number(outputs[int(y)], 4)}, {so}"
+    misses = outputs - targets(trace.y[slot, None], count)[0]
+    if loss == "perceptron":
+        wrong = np.count_nonzero(misses)
+        if not wrong:
+            return f"All {count} outputs are right, {so}"
+        return f"Wrong outputs: {wrong} of {count}. Their sizes of z add up to {row}'s loss,"
+    share = "half their mean" if loss == "half_squared_error" else "their mean"
+    return (
+        f"The {count} outputs' squared misses sum to {number(misses @ misses, 4)}; {share} is {row}'s loss,"
+    )
 
 
 def _one_unit(snapshot: Snapshot, forward: bool, layer: Layer, unit: int, slot: int) -> str:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from simulator.answers import is_right_number
 from simulator.experiment import Experiment
 from simulator.lessons.lesson import Check, Lesson, Selected
 from simulator.schema import plain, settings_of
@@ -35,6 +36,7 @@ class Situation:
     panels: Collection[str] = ()  # in front
     finished: Collection[str] = ()  # analyses
     answer: str | None = None  # to the task in question
+    playing_fast: bool = False  # so the pending update has not been computed
 
 
 def readings(snapshot: Snapshot) -> dict[str, float]:
@@ -67,7 +69,7 @@ def has_strayed(check: Check, lesson: Lesson, snapshot: Snapshot) -> bool:
 def is_right(check: Check, answer: str) -> bool:
     if not isinstance(check.answer, float):
         return " ".join(answer.casefold().split()) == " ".join(str(check.answer).casefold().split())
-    return abs(typed_number(answer) - check.answer) <= check.within + 1e-12 * abs(check.answer)
+    return is_right_number(typed_number(answer), check.answer, check.within)
 
 
 def is_setup(snapshot: Snapshot, experiment: Experiment) -> bool:
@@ -93,7 +95,7 @@ def _has(snapshot: Snapshot, key: str, value: object) -> bool:
 def _is_selected(what: Selected, situation: Situation) -> bool:
     if what != "steepest_weight":
         return what in situation.selected
-    if situation.parameter is None or not situation.snapshot.model.architecture:
+    if situation.playing_fast or situation.parameter is None or not situation.snapshot.model.architecture:
         return False
     sizes = np.abs(situation.snapshot.trace.gradient)
     weights = np.r_[tuple(layer.weights for layer in situation.snapshot.model.network.layers)]

@@ -140,9 +140,11 @@ def _matrix(tile: Tile, is_result: bool = False) -> Box:
     widths = [max(text_width(each, NAME) for each in column) + 9 for column in zip(*tile.cells, strict=True)]
     symbol, shape = outline(tile.of.symbol).width * 14, "{:,} × {:,}".format(*tile.of.value.shape)
     label = symbol + 6 + text_width(shape, NAME)
+    gaps = [set(row) == {GAP} for row in tile.cells]
+    heights = [CELL_HEIGHT / sum(gaps) if is_gap else CELL_HEIGHT for is_gap in gaps]  # gaps share one row
 
     def paint(painter: QPainter, area: QRectF) -> None:
-        colours, height = theme.colours, MATRIX_LABEL + CELL_HEIGHT * len(tile.cells) + 4
+        colours, height = theme.colours, MATRIX_LABEL + sum(heights) + 4
         area = QRectF(area.left(), area.center().y() - height / 2, area.width(), height)
         _patch(painter, area, colours.violet_wash if is_result else colours.well)
         left = area.center().x() - label / 2
@@ -159,7 +161,9 @@ def _matrix(tile: Tile, is_result: bool = False) -> Box:
             left = area.center().x() - sum(widths) / 2
             for j, text in enumerate(row):
                 marked = tile.marked[0] in (None, i) and tile.marked[1] in (None, j) and text != GAP
-                cell = QRectF(left, area.top() + MATRIX_LABEL + i * CELL_HEIGHT, widths[j], CELL_HEIGHT)
+                cell = QRectF(left, area.top() + MATRIX_LABEL + sum(heights[:i]), widths[j], heights[i])
+                if gaps[i]:
+                    cell.translate(0, -NAME / 3)  # dots sit on the baseline, and belong in the middle
                 write(painter, cell, text, NAME, colours.violet if marked else colours.ink, bold=marked)
                 left += widths[j]
 

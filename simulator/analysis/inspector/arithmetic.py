@@ -14,6 +14,7 @@ from simulator.arrays import Floats
 Stage = Literal[
     "forward", "loss", "backward", "batch", "update", "matrices", "distance", "response", "winner", "move"
 ]
+Dimension = Literal["examples", "inputs", "units", "units above", "one row"]  # of a matrix
 Reader = Callable[["Term | Matrix"], Any]
 
 # Each sign's function, and how tightly it binds.
@@ -92,6 +93,7 @@ class Matrix(Leaf):
     name: str
     value: Floats  # (rows, columns)
     marked: tuple[int | None, int | None]  # the row and the column of the selection
+    axes: tuple[Dimension, Dimension]
 
 
 @dataclass(frozen=True, eq=False)

@@ -212,10 +212,16 @@ def loss_step(site: Site, loss: str, y: Floats, value: float) -> Step:
     if loss == "perceptron":
         sentence = "The loss is how far the sum lies on the wrong side of zero."
         return Step("loss", sentence, rf"\ell = {over}(\hat{{y}} - t) \, z", total, result)
-    divisor = units * (2 if loss == "half_squared_error" else 1)
-    formula = rf"\ell = {over}(\hat{{y}} - t)^2" + f" / {divisor}" * (divisor > 1)
-    total = total / Constant(divisor) if divisor > 1 else total
-    return Step("loss", "The loss is the squared miss.", formula, total, result)
+    half = r"\frac{1}{2}" if loss == "half_squared_error" else ""
+    formula = rf"\ell = {half} {over}(\hat{{y}} - t)^2"
+    if half:
+        total = Term(half, "by convention", 0.5) * total
+    if units > 1:
+        formula += r" \, / \, n"
+        total = total / Term("n", "outputs", units)
+    what = "the squared miss" if units == 1 else f"the mean of the {units} outputs' squared misses"
+    sentence = f"The loss is half {what}." if half else f"The loss is {what}."
+    return Step("loss", sentence, formula, total, result)
 
 
 def _cross_entropy(site: Site, z: Floats, a: Floats, t: Floats) -> tuple[str, Expression]:

@@ -33,10 +33,10 @@ class _Layer:
         self.keep = [self.plane("K", "mask", "keep")] * site.layer.masked
 
     def by_row(self, symbol: str, name: str, values: Floats) -> Matrix:
-        return Matrix(symbol, name, values, (self.site.slot, self.site.unit))
+        return Matrix(symbol, name, values, (self.site.slot, self.site.unit), ("examples", "units"))
 
     def by_unit(self, symbol: str, name: str, values: Floats) -> Matrix:
-        return Matrix(symbol, name, values[None], (None, self.site.unit))
+        return Matrix(symbol, name, values[None], (None, self.site.unit), ("one row", "units"))
 
     def numbers(self, plane: Plane) -> Floats:
         return self.site.workspace.plane(self.layer.index, plane)
@@ -60,8 +60,9 @@ class _Layer:
 
     def forward(self) -> list[Step]:
         site, layer = self.site, self.layer
-        inputs = Matrix("A", "inputs", self.inputs, (site.slot, None))
-        total = _dot(inputs, Matrix("W", "weights", layer.matrix(site.values), (None, site.unit)))
+        inputs = Matrix("A", "inputs", self.inputs, (site.slot, None), ("examples", "inputs"))
+        weights = Matrix("W", "weights", layer.matrix(site.values), (None, site.unit), ("inputs", "units"))
+        total = _dot(inputs, weights)
         if layer.biased:
             total += self.by_unit("b", "biases", site.values[layer.biases])
         sentence = f"{layer.name}, forward: a row for each example, a column for each unit."
@@ -97,9 +98,10 @@ class _Layer:
     def _hidden_errors(self) -> tuple[str, Expression]:
         site = self.site
         above = self.trace.model.network.layers[self.layer.index + 1]
-        errors = Matrix("dZ'", "errors above", site.workspace.plane(above.index, "dz"), (site.slot, None))
+        dz, transposed = site.workspace.plane(above.index, "dz"), above.matrix(site.values).T
         gathered = _dot(
-            errors, Matrix(r"{W'}^{\top}", "weights above", above.matrix(site.values).T, (None, site.unit))
+            Matrix("dZ'", "errors above", dz, (site.slot, None), ("examples", "units above")),
+            Matrix(r"{W'}^{\top}", "weights above", transposed, (None, site.unit), ("units above", "units")),
         )
         if above.residual:
             gathered += self.by_row("dA'", "round the skip", site.workspace.plane(above.index, "da"))
@@ -119,11 +121,13 @@ class _Layer:
             formula += r"C = \overline{dU} + \hat{Z} \odot \overline{dU \odot \hat{Z}}"
             through = _each(du - self.by_row("C", "coupling", coupling), self.gain)
             steps.append(_step("Batch norm couples the rows.", formula, through, dz))
-        inputs = Matrix(r"A^{\top}", "inputs", self.inputs.T, (self.source, None))
-        mean = _dot(inputs, Matrix("dZ", "errors", dz.value, (None, site.unit))) / Term(
-            "m", "rows", len(dz.value)
+        product = _dot(
+            Matrix(r"A^{\top}", "inputs", self.inputs.T, (self.source, None), ("inputs", "examples")),
+            Matrix("dZ", "errors", dz.value, (None, site.unit), ("examples", "units")),
         )
-        gradient = Matrix("dW", "gradients", layer.matrix(self.trace.gradient), (self.source, site.unit))
+        mean = product / Term("m", "rows", len(dz.value))
+        gradients = layer.matrix(self.trace.gradient)
+        gradient = Matrix("dW", "gradients", gradients, (self.source, site.unit), ("inputs", "units"))
         sentence = f"{layer.name}'s gradients: one product sums over the examples."
         return [*steps, _step(sentence, r"A^{\top} dZ \, / \, m", mean, gradient)]
 

@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 
 from simulator.analysis.inspector.arithmetic import Matrix, Step, Term
+from simulator.analysis.inspector.cropping import Crop
+from simulator.answers import is_right_number
 from simulator.round_numbers import rounded
 from simulator.wording import brief, number
 
@@ -88,21 +90,21 @@ def _least_digits(step: Step, shown: Any, decimals: Any) -> int | None:
 
 
 def write_out(step: Step, rows: int = 3, columns: int = 3) -> Line:
-    """Matrices are cut to `rows` and `columns`, around the selection."""
+    """Matrices are cut to `rows` and `columns`, keeping the selection and a cell that is not zero."""
     result, parts = step.result, list(step.expression.parts())
+    matrices = [each for each in (result, *parts) if isinstance(each, Matrix)]
+    crop = Crop(matrices, rows, columns)
     if isinstance(result, Term):
         text, extra = _result_and_digits(step, result.value)
         answer = Tile(result, ((text,),))
     else:
-        shapes = [each.value.shape for each in (result, *parts) if isinstance(each, Matrix)]
+        shapes = [each.value.shape for each in matrices]
         whole = all(down <= rows and across <= columns for down, across in shapes)
         decimals = np.vectorize(places)(result.value) if whole else 0
         extra = (_least_digits(step, _read(result, 0), decimals) or 0) if whole else 0
-        answer = _tile(result, written, rows, columns)
+        answer = _tile(result, written, crop)
     write = partial(written, extra=extra)
-    return Line(
-        step, tuple(p if isinstance(p, str) else _tile(p, write, rows, columns) for p in parts), answer
-    )
+    return Line(step, tuple(p if isinstance(p, str) else _tile(p, write, crop) for p in parts), answer)
 
 
 def _result_and_digits(step: Step, value: float) -> tuple[str, int]:
@@ -116,11 +118,11 @@ def _result_and_digits(step: Step, value: float) -> tuple[str, int]:
     return text, 13 if extra is None else extra
 
 
-def _tile(leaf: Term | Matrix, write: Callable[[float], str], rows: int, columns: int) -> Tile:
+def _tile(leaf: Term | Matrix, write: Callable[[float], str], crop: Crop) -> Tile:
     if isinstance(leaf, Term):
         first, *others = map(write, leaf.factors)
         return Tile(leaf, ((" × ".join([first, *others]),),))
-    down, across = map(_window, leaf.value.shape, (rows, columns), leaf.marked)
+    down, across = crop.of(leaf)
     cells = tuple(
         tuple(GAP if i is None or j is None else write(float(leaf.value[i, j])) for j in across) for i in down
     )
@@ -129,22 +131,11 @@ def _tile(leaf: Term | Matrix, write: Callable[[float], str], rows: int, columns
     return Tile(leaf, cells, marked)
 
 
-def _window(size: int, most: int, marked: int | None) -> list[int | None]:
-    """At most `most` places, three or more, that include the marked one. None is a gap."""
-    if size <= most:
-        return list(range(size))
-    if marked is None or marked < most - 1:
-        return [*range(most - 1), None]
-    if marked > size - most:
-        return [None, *range(size - most + 1, size)]
-    return [None, *range(marked, marked + most - 2), None]
-
-
 def is_right(line: Line, typed: float) -> bool:
-    """Within half a percent, or the result to two figures; but never the value that the step replaces."""
+    """As any typed answer is judged; but the value that the step replaces is never right."""
     value, before = float(line.step.result.value), line.step.before
     if typed == _number(line.result.text):
         return True
     if before is not None and abs(typed - value) > abs(value - before) / 4:
         return False
-    return abs(typed - value) <= 0.005 * abs(value) or typed == rounded(value, 2)
+    return is_right_number(typed, value)

@@ -223,4 +223,4 @@ def test_matrices_that_are_shown_whole_multiply_to_what_is_shown(start):
         for tile in (line.parts[0], line.parts[2], line.result)
     )
     assert_allclose(inputs @ errors / 4, gradient, atol=5e-5, rtol=0)
-    assert write_out(found.steps[-1]).parts[0].text == "0 0 …; 0 1 …"
+    assert write_out(found.steps[-1]).parts[0].text == "… 1 1; … 0 1"
