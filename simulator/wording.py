@@ -24,7 +24,14 @@ _NAMES = {
     "cross_entropy": "cross-entropy",
 }
 PART_NAMES = {"train": "training", "validation": "validation", "held_out": "held out"}
-_METRIC_WORDS = {"train_": "training ", "held_out_": "held-out ", "r2": "R²", "rmse": "RMS error", "_": " "}
+_METRIC_WORDS = {
+    "train_": "training ",
+    "held_out_": "held-out ",
+    "r2": "R²",
+    "rmse": "RMS error",
+    "quantization": "squared quantization",
+    "_": " ",
+}
 
 
 def name_of(word: str) -> str:

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QMenu, QSizePolicy, QTabBar, QWidget
 from widgets.controls import STRETCH, Button, column, holder, row
 from widgets.panel import Area, Panel
 from widgets.theme import theme
+from widgets.wheel import accept_only_turns
 
 TAB_GAP = 15  # as in the style sheet
 
@@ -29,6 +30,7 @@ class Card(QWidget):
         self._wanted: list[str] = []  # the latest wish first
         self._panel_named = panel_named
         self.tabs = QTabBar()
+        accept_only_turns(self.tabs)
         self.tabs.setExpanding(False)
         self.tabs.setUsesScrollButtons(False)
         self.tabs.setElideMode(Qt.TextElideMode.ElideNone)

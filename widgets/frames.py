@@ -13,6 +13,7 @@ from widgets.moment import Moment
 from widgets.panel import Panel
 from widgets.session import Session
 from widgets.theme import theme
+from widgets.tips import TipRefresher
 from widgets.workspace import Workspace
 
 FRAME_SECONDS = 1 / 60
@@ -32,6 +33,7 @@ class Frames(QObject):
         self._began = self._due = 0.0  # when this frame began, and when the next may
         self._owed = False  # the last frame left the slower panels out
         self._drawn: dict[Panel, tuple[tuple[object, ...], float]] = {}  # what each shows, and since when
+        self._tips = TipRefresher(session, workspace)
         self._timer = QTimer(self, singleShot=True, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._begin)
         self._prepared.connect(self._draw, Qt.ConnectionType.QueuedConnection)
@@ -77,8 +79,12 @@ class Frames(QObject):
             theme.colours,
             theme.scale,
         )
+        visible = self._workspace.visible_panels()
+        for panel in self._drawn.keys() - visible:  # an old snapshot holds all the checkpoints of its run
+            del self._drawn[panel]
+            panel.release()
         due = []
-        for panel in self._workspace.visible_panels():
+        for panel in visible:
             shown, since = self._drawn.get(panel, ((), 0.0))
             resting = moment.racing and self._began - since < panel.interval
             if panel.stale or (shown != content and not resting):
@@ -93,20 +99,24 @@ class Frames(QObject):
         return due
 
     def _prepare(self, moment: Moment, panels: list[Panel]) -> None:
+        """On the frame thread. A panel that fails is left out, and the others are still drawn."""
         results: dict[Panel, Any] = {}
-        failure = None
-        try:
-            _ = (
-                moment.snapshot.metrics,
-                moment.racing or moment.snapshot.trace,
-            )  # so that drawing finds them ready
-            for panel in panels:
-                results[panel] = panel.prepare(moment)
+        failures: list[str] = []
+        try:  # computed here, so that drawing finds them ready
+            _ = moment.snapshot.metrics
+            if not moment.racing:
+                _ = moment.snapshot.trace
         except Exception as error:
-            failure = error
-        self._prepared.emit((moment, results, failure))
+            failures.append(explain(error))
+            panels = []
+        for panel in panels:
+            try:
+                results[panel] = panel.prepare(moment)
+            except Exception as error:
+                failures.append(f"{panel.title_for(moment.model)} could not be redrawn. {explain(error)}")
+        self._prepared.emit((moment, results, failures[0] if failures else ""))
 
-    def _draw(self, frame: tuple[Moment, dict[Panel, Any], Exception | None]) -> None:
+    def _draw(self, frame: tuple[Moment, dict[Panel, Any], str]) -> None:
         moment, results, failure = frame
         if self._closed:
             return
@@ -116,18 +126,20 @@ class Frames(QObject):
             return
         if failure:
             self._session.pause()
-            self._session.complain(explain(failure))
+            self._session.complain(failure)
         self._session.moment, deadline = moment, time.perf_counter() + DRAWING_SECONDS
         try:
             while results and time.perf_counter() < deadline:
                 panel = next(iter(results))
                 panel.draw(moment, results.pop(panel))
         finally:  # a panel that fails must not end the frames
-            self._busy = bool(results)
             if results:  # as after a new experiment: the window answers before the rest is drawn
-                QTimer.singleShot(3, self, partial(self._draw, (moment, results, None)))
-        if self._busy:
-            return
+                QTimer.singleShot(3, self, partial(self._draw, (moment, results, "")))
+            else:
+                self._finish(moment)
+
+    def _finish(self, moment: Moment) -> None:
+        self._busy = False
         if math.isinf(self._session.pace.rate):  # slow frames leave the trainer some of the interpreter
             self._due = max(self._due, self._began + 2 * (time.perf_counter() - self._began))
         if self._wanted:

@@ -61,6 +61,7 @@ class Job:
             self.cancel()
         except Exception as error:
             self.error = error
+        del self._work  # whoever keeps the job must not keep the snapshot that it worked on
         self.finished = True
 
     def deliver(self, finished: bool, otherwise: Callable[[str], object]) -> None:

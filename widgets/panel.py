@@ -61,6 +61,9 @@ class Panel(QWidget):
     def draw(self, moment: Moment, prepared: Any) -> None:
         """Show a moment. Called only while the panel is visible, and again after the theme changes."""
 
+    def release(self) -> None:
+        """Let go of any moment or snapshot, now that the panel is hidden. It is drawn when it returns."""
+
     def refresh(self) -> None:
         """Ask to be prepared and drawn again, after one of the panel's own controls changed."""
         self.stale = True

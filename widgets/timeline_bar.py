@@ -4,15 +4,16 @@ import time
 
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPolygonF
-from PySide6.QtWidgets import QFrame, QProgressBar, QSizePolicy, QToolTip, QWidget
+from PySide6.QtWidgets import QFrame, QProgressBar, QSizePolicy, QWidget
 
 from simulator.snapshot import Snapshot
 from widgets.actions import Actions
-from widgets.controls import Button, Caption, holder, label, plain_tip, row
+from widgets.controls import Button, Caption, holder, label, row
 from widgets.jobs import Job
 from widgets.moment import Moment
 from widgets.session import Session
 from widgets.theme import theme
+from widgets.tips import show_tip_at_once
 
 PATIENCE_SECONDS = 0.3  # quicker jobs show no progress
 MARGIN = 10
@@ -74,7 +75,7 @@ class Scrubber(QWidget):
             self._session.seek(update)
         else:
             lines = [f"Update {edit.update:,}: {edit.label}" for edit in near[-8:]] or [f"Update {update:,}"]
-            QToolTip.showText(event.globalPosition().toPoint(), plain_tip("\n".join(lines)), self)
+            show_tip_at_once(self, event, "\n".join(lines))
 
 
 class TimelineBar(QFrame):

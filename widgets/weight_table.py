@@ -26,6 +26,7 @@ from widgets.editing import Editor
 from widgets.session import Session
 from widgets.shading import Pixels, Scale, ink_on
 from widgets.theme import theme
+from widgets.wheel import notches
 
 Index = QModelIndex | QPersistentModelIndex
 
@@ -178,7 +179,7 @@ class WeightTable(QTableView):
     def wheelEvent(self, event: QWheelEvent) -> None:
         index, sheet = self._index_at(self.indexAt(event.position().toPoint())), self.cells.sheet
         editable = sheet and sheet.quantity == "weights" and not self._session.playing
-        if editable and index is not None and index == self._session.selection.parameter:
+        if editable and notches(event) and index is not None and index == self._session.selection.parameter:
             self._editor.scroll(index, event)
         else:
             super().wheelEvent(event)

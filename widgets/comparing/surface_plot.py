@@ -17,8 +17,10 @@ from widgets.plots.plot import pen, show_segments
 from widgets.plots.points import brush
 from widgets.shading import Scale
 from widgets.theme import theme
+from widgets.wheel import notches
 
-ARROW_PIXELS = 46
+DOT_PIXELS = 13  # across the present point
+ARROW_PIXELS, SHORTEST_ARROW = 40, 2  # beyond that dot's edge
 MOST_DOTS = 129  # a longer path no longer has a point for every update
 RIVAL_SHAPES = ("t1", "d", "p", "t", "star", "h")
 _NOTHING = np.zeros((0, 2, 2))
@@ -50,10 +52,11 @@ class SurfacePlot(PlanePlot):
         self.start, self.now = self.dots(z=13), self.dots(z=14)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
-        self.wheeled.emit(-event.angleDelta().y() / 120)
+        if turned := notches(event):
+            self.wheeled.emit(-turned)
 
     def show_chart(self, chart: Chart) -> None:
-        """Everything but the relief."""
+        """Everything but the relief and the arrow."""
         colours, plane = theme.colours, chart.plane
         self.set_view(plane.bounds)
         self.set_titles(*plane.labels)
@@ -63,10 +66,9 @@ class SurfacePlot(PlanePlot):
         dotted = len(points) <= MOST_DOTS and not chart.rivals
         self._mark(self._steps, chart, points[: None if dotted else 0], "o", 5, colours.ink)
         self._mark(self.start, chart, points[:1], "s", 11, colours.card, colours.ink)
-        self._mark(self.now, chart, points[-1:], "o", 13, colours.violet, colours.card)
+        self._mark(self.now, chart, points[-1:], "o", DOT_PIXELS, colours.violet, colours.card)
         lowest = points[:0] if chart.bottom is None else chart.bottom[None]
         self._mark(self.bottom, chart, lowest, "x", 10, colours.ink)
-        self._show_arrow(chart, points[-1])
         self._show_rivals(chart)
 
     def show_relief(self, relief: Relief | None) -> None:
@@ -95,12 +97,14 @@ class SurfacePlot(PlanePlot):
         shown = at[chart.in_view(at)]
         item.setData(pos=shown, symbol=symbol, size=theme.px(size), pen=outline, brush=brush(fill))
 
-    def _show_arrow(self, chart: Chart, point: Floats) -> None:
-        """Its length is fixed, so that a small gradient still shows its direction."""
-        lines = _NOTHING
-        if chart.slope is not None and 1e-9 < np.hypot(*chart.slope) < np.inf and chart.in_view(point):
+    def show_arrow(self, chart: Chart) -> None:
+        """It shrinks to nothing as the ground levels out; by a square root, so that a valley's tilt shows."""
+        lines, point = _NOTHING, chart.plane.project(chart.trail.values[-1])
+        pixels = ARROW_PIXELS * chart.relative_slope**0.5
+        if chart.slope is not None and pixels >= SHORTEST_ARROW and chart.in_view(point):
             bounds = chart.plane.bounds
-            length = theme.px(ARROW_PIXELS) * (bounds.right - bounds.left) / max(1.0, self.box.width())
+            per_pixel = theme.scale * (bounds.right - bounds.left) / max(1.0, self.box.width())
+            length = (DOT_PIXELS / 2 + pixels) * per_pixel
             along = -chart.slope * (length / np.hypot(*chart.slope))
             tip, aside = point + along, 0.12 * along[::-1] * (1, -1)
             lines = np.array(

@@ -26,6 +26,7 @@ from widgets.files.choosing import Answer, ask, file_to_write, remember
 from widgets.forms import Dialog, scrolled
 from widgets.session import Session
 from widgets.theme import theme
+from widgets.wheel import accept_only_turns
 
 NEW_TASK = Task(kind="try", title="Train it", text="Press [Play](do:play).", check=Check(above={"epoch": 10}))
 MARKUP = """**bold**    *italics*    $w x + b$
@@ -52,6 +53,7 @@ class Editor(Dialog):
         for name, box in (("Title", self.title), ("Text", self.text), ("Closing", self.closing)):
             form.addRow(name, box)
         self.tabs = QTabWidget()
+        accept_only_turns(self.tabs.tabBar())
         self.tabs.addTab(holder(form), "Lesson")
         self.tabs.currentChanged.connect(self._after_turning)
         self.add = Button("Add a task", self._add_new, tip="Predict, try or see")

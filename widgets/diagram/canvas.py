@@ -45,6 +45,10 @@ class Canvas(QWidget):
                 self._pulse.start()
         self.update()
 
+    def release(self) -> None:
+        """Let go of the moment. The zoom stays for the next scene of the same shape."""
+        self.moment = None
+
     # Geometry
 
     @property

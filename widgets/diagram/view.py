@@ -2,15 +2,16 @@
 
 from PySide6.QtCore import QPoint, QPointF, Qt, Signal
 from PySide6.QtGui import QContextMenuEvent, QFocusEvent, QKeyEvent, QMouseEvent, QWheelEvent
-from PySide6.QtWidgets import QLineEdit, QToolTip
+from PySide6.QtWidgets import QLineEdit
 
-from widgets.controls import plain_tip
 from widgets.diagram.canvas import Canvas
 from widgets.diagram.layout import Hit
 from widgets.diagram.units import known
 from widgets.editing import Editor
 from widgets.session import Session
 from widgets.theme import theme
+from widgets.tips import show_tip_at_once
+from widgets.wheel import notches
 
 KEYS = (
     ("Click", "Select a weight, a bias or a unit"),
@@ -69,12 +70,13 @@ class Diagram(Canvas):
             self._session.select(
                 hit.parameter if hit else None, (hit.unit[0] - 1, hit.unit[1]) if hit and hit.unit else None
             )
-        self.setAccessibleDescription(self.describe(hit) if hit else "")
+        self.setAccessibleDescription(self.describe(hit) if hit and self.moment else "")
 
     def describe(self, hit: Hit) -> str:
         """The exact numbers of what is under the pointer."""
         assert self.scene and self.moment
         snapshot, model = self.moment.snapshot, self.moment.model
+        remarks = []
         if hit.unit:
             column, unit = self.scene.columns[hit.unit[0]], hit.unit[1]
             name = column.names[unit] if hit.unit[0] == 0 else f"{column.title}: unit {unit + 1}"
@@ -83,13 +85,14 @@ class Diagram(Canvas):
             index = hit.parameter or 0
             name = model.value_name(index) + " (frozen)" * (index in self.scene.frozen)
             numbers = {"value": snapshot.values[index]}
-            if not self.scene.competitive:
-                numbers["gradient"] = snapshot.trace.gradient[index]
-            numbers |= {
-                "last change": snapshot.last_change[index],
-                "next change": snapshot.trace.change[index],
-            }
-        return "\n".join([name, *(f"{what} = {value:.12g}" for what, value in numbers.items())])
+            numbers["last change"] = snapshot.last_change[index]
+            if self.moment.racing:  # the pending update has not been computed, and this is the GUI thread
+                remarks.append("Pause to see the next update.")
+            else:
+                if not self.scene.competitive:
+                    numbers["gradient"] = snapshot.trace.gradient[index]
+                numbers["next change"] = snapshot.trace.change[index]
+        return "\n".join([name, *(f"{what} = {value:.12g}" for what, value in numbers.items()), *remarks])
 
     # Mouse
 
@@ -104,11 +107,9 @@ class Diagram(Canvas):
                 self._pressed, self._dragged = event.position(), True
                 self.pan_by(shift)
             return
-        hit = self._hit(event.position())
+        hit = self._hit(event.position()) if self.moment else None
         self.setCursor(Qt.CursorShape.PointingHandCursor if hit else Qt.CursorShape.ArrowCursor)
-        QToolTip.showText(
-            event.globalPosition().toPoint(), plain_tip(self.describe(hit)) if hit else "", self
-        )
+        show_tip_at_once(self, event, self.describe(hit) if hit else "")
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         if self._pressed is not None and not self._dragged:
@@ -123,11 +124,13 @@ class Diagram(Canvas):
         self.begin_typing()
 
     def wheelEvent(self, event: QWheelEvent) -> None:
+        if not (turned := notches(event)):
+            return
         chosen = self._session.selection.parameter
         if chosen is not None and not self._session.playing and self._hit(event.position()) == Hit(chosen):
             self._editor.scroll(chosen, event)
         else:
-            self.zoom_by(1.25 ** (event.angleDelta().y() / 120), event.position())
+            self.zoom_by(1.25**turned, event.position())
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
         if self.moment:

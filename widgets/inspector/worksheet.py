@@ -11,9 +11,9 @@ from widgets.inspector.boxes import boxes_of, draw_formula, text_width, write
 from widgets.inspector.page import BETWEEN, HEADING, Page
 from widgets.theme import theme
 from widgets.typeset import outline
+from widgets.wheel import notches
 
 GAP = 6.0  # between boxes, where there is room
-NOTCH = 120  # of a mouse wheel
 
 
 class Worksheet(QWidget):
@@ -27,7 +27,7 @@ class Worksheet(QWidget):
         self.hiding = False  # the current step's result
         self.terms: list[tuple[QRectF, Term]] = []  # as last painted
         self._lines: dict[int, QRectF] = {}
-        self._wheel = 0
+        self._notches = 0.0  # a trackpad turns by parts of one
         self.setMouseTracking(True)
         self.setAccessibleName("Arithmetic")
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
@@ -123,7 +123,7 @@ class Worksheet(QWidget):
             self.traced.emit(term.source)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
-        self._wheel += event.angleDelta().y()
-        if self.page and (notches := int(self._wheel / NOTCH)):
-            self._wheel = 0
-            self.turned.emit(self.page.current - notches)
+        self._notches += notches(event)
+        if self.page and (steps := int(round(self._notches, 6))):
+            self._notches = 0.0
+            self.turned.emit(self.page.current - steps)

@@ -109,6 +109,10 @@ class BestEpochPanel(Panel):
         note = [Key(now[1].plane.note)] if now and now[1].plane.note else []
         self.legend.show_keys([*self.now.plot.points.keys, *note])
 
+    def release(self) -> None:
+        self._errand.cancel()
+        self._replayed = None
+
     def _replay(self, update: int, wanted: object) -> None:
         """On a copy, so that the run stays where it is."""
 

@@ -209,6 +209,10 @@ class ChainRulePanel(Panel):
         else:
             self.witnesses.say("Following the cursor. Click any weight or unit to stay on it.")
 
+    def release(self) -> None:
+        self._moment = None
+        self.witnesses.say("")
+
     def _draw_history(self, path: Path | None, name: str) -> None:
         if path and not self.plot:
             self.plot = CurvePlot("History of the weight")

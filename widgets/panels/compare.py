@@ -100,8 +100,9 @@ class ComparePanel(Panel):
         self.refresh()
 
     def _adopt(self, place: int) -> None:
-        self.rivalry.adopt(place, self.field.standings[place].label)
-        self.session.panel_wanted.emit("network")
+        if place < len(self.field.standings):
+            self.rivalry.adopt(place, self.field.standings[place].label)
+            self.session.panel_wanted.emit("network")
 
     def prepare(self, moment: Moment) -> Comparison:
         field = self.rivalry.field(moment.snapshot)
@@ -118,6 +119,9 @@ class ComparePanel(Panel):
             if metric in each.history.metrics
         ]
         return Comparison(presets(moment.model), field, drawings, metrics, metric, curves)
+
+    def release(self) -> None:
+        self.field = Lineup()
 
     def draw(self, moment: Moment, prepared: Comparison) -> None:
         field = self.field = prepared.field

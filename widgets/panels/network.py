@@ -18,6 +18,7 @@ from widgets.moment import Moment
 from widgets.panel import Panel
 from widgets.session import Session
 from widgets.theme import theme
+from widgets.wheel import accept_only_turns
 
 HINT_SECONDS = 0.5  # while racing, a hint stays long enough to be noticed
 _TIPS = {
@@ -38,6 +39,7 @@ class RowBox(QSpinBox):
         super().__init__(prefix="row ")
         self.setKeyboardTracking(False)
         self.setWrapping(True)
+        accept_only_turns(self)
         self._session = session
         self._moment: Moment | None = None
         self.setProperty("role", "quiet")
@@ -55,8 +57,11 @@ class RowBox(QSpinBox):
         self.setValue(int(moment.model.train.rows[moment.row]) + 1)
         self.blockSignals(False)
 
+    def release(self) -> None:
+        self._moment = None
+
     def stepBy(self, steps: int) -> None:
-        if self._moment:
+        if self._moment and steps:
             batch = sorted(self._moment.snapshot.trace.batch.tolist())
             self._session.follow(batch[(batch.index(self._moment.row) + steps) % len(batch)])
 
@@ -115,6 +120,10 @@ class NetworkPanel(Panel):
             self._hints, self._hints_until = hints(moment.snapshot), time.monotonic() + HINT_SECONDS
         return replace(scene, sentence=f"Hint: {self._hints[0][1]}") if self._hints else scene
 
+    def release(self) -> None:
+        self.diagram.release()
+        self.row.release()
+
     def _fit_tools(self, moment: Moment) -> None:
         """Where the row is short of room, only the phases of the learner on show have a button."""
         model, competing = moment.model, moment.snapshot.place.reached("distances")
@@ -140,7 +149,9 @@ class NetworkPanel(Panel):
             button.setChecked(phase == moment.snapshot.place.phase)
         self.row.setEnabled(not moment.racing)
         wanted, sentence = moment.selection.row, prepared.sentence
-        if not moment.racing:
+        if moment.racing:
+            self.row.release()
+        else:
             self.row.show_row(moment)
             if wanted not in (None, moment.row) and not moment.selection.probe:
                 sentence += " The row you chose is in another batch."

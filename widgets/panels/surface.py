@@ -61,6 +61,7 @@ class SurfacePanel(Panel):
         self._moment: Moment | None = None
         self._hold: Hold | None = None
         self._zoom = 1.0
+        self._pointed: tuple[float, float] | None = None
         self._shown: tuple[object, ...] = ()
         self.axes, self.plot, self.colour_bar = AxisChooser(), SurfacePlot(), ColourBar()
         self.legend, self.note = Legend(), Caption()
@@ -122,6 +123,7 @@ class SurfacePanel(Panel):
             self._shown = shown  # refining changes the relief alone
             self.plot.show_chart(chart)
             self._show_profile(moment, chart)
+        self.plot.show_arrow(chart)
         if self.plot.scale_shown:
             self.colour_bar.show_scale(self.plot.scale_shown, "loss")
         # If its numbers set its width, a finer picture could resize the plot and start the survey again.
@@ -131,10 +133,14 @@ class SurfacePanel(Panel):
         if curvature := prepared.curvature:
             self.critical.setText(_critical_text(moment.model, curvature))
         self.legend.show_keys(_keys(moment, prepared))
-        self.note.setText(_note(moment, prepared))
+        self._point_at(self._pointed)
         self.rivalry.keep_up(prepared.field)
         if chart.share < 1 and not moment.racing:
             self.refresh()
+
+    def release(self) -> None:
+        self.view = self._moment = self._pointed = None
+        self._surveyor.release()
 
     def _show_profile(self, moment: Moment, chart: Chart) -> None:
         # Shown for any slice, even before the path leaves it, so that the plot above keeps its size.
@@ -186,6 +192,7 @@ class SurfacePanel(Panel):
         return None if found is None else found - 1
 
     def _point_at(self, place: tuple[float, float] | None) -> None:
+        self._pointed = place
         if self.view is None or self._moment is None:
             return
         gripped, relief = place and self._handle_at(*place) is not None, self.view.chart.relief

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -71,8 +72,17 @@ def _in_one_batch(model: Model) -> Model:
     )
 
 
-@lru_cache(maxsize=1)
+_flows: WeakKeyDictionary[Snapshot, Flow] = WeakKeyDictionary()  # an lru_cache would keep the snapshot alive
+
+
 def flow(snapshot: Snapshot) -> Flow:
+    """How activity and gradients pass through each layer. It is measured once for each snapshot."""
+    if snapshot not in _flows:
+        _flows[snapshot] = _measure_flow(snapshot)
+    return _flows[snapshot]
+
+
+def _measure_flow(snapshot: Snapshot) -> Flow:
     model = _in_one_batch(snapshot.model)
     trace = Trace(model, replace(snapshot.state, clock=np.zeros_like(snapshot.state.clock)))
     measures = np.zeros((5, len(model.network.layers)))

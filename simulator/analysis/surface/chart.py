@@ -69,6 +69,14 @@ class Chart:
     bottom: Floats | None = None
     shadow: tuple[Floats, Floats] | None = None  # epochs and the heights under the path, unless all are real
 
+    @property
+    def relative_slope(self) -> float:
+        """The slope under the present point as a share, up to 1, of the median slope in view."""
+        size = 0.0 if self.slope is None else float(np.hypot(*self.slope))
+        if self.relief is None or not 0 < size < np.inf:
+            return 0.0
+        return size / max(size, self.relief.median_slope)
+
     def in_view(self, points: Floats) -> NDArray[np.bool_]:
         bounds = self.plane.bounds
         return np.asarray(((points >= bounds[::2]) & (points <= bounds[1::2])).all(axis=-1))
@@ -173,6 +181,10 @@ class Surveyor:
                 shadow=None if real else self._shadow(plane, trail, count),
             )
         return replace(self._read, relief=relief, share=survey.share)
+
+    def release(self) -> None:
+        """Let go of the last chart's snapshots. The view and the heights stay."""
+        self._request = ()
 
     def _lay_out(
         self, snapshot: Snapshot, pair: Pair, rivals: Mapping[int, Snapshot], held: Plane | None, zoom: float

@@ -114,6 +114,7 @@ class Relief:
     low: float  # log₁₀ of round numbers
     high: float
     contours: Floats  # (segments, 2, 2), at equal ratios of loss
+    median_slope: float
 
     @classmethod
     def of(cls, plane: Plane, heights: Floats) -> "Relief":
@@ -125,7 +126,11 @@ class Relief:
         marks = np.linspace(levels.min(), levels.max(), CONTOURS + 2)[1:-1]
         flat = np.ptp(levels) < 1e-12  # contours would only trace rounding
         lines = [contour(levels - mark, plane.bounds)[: 0 if flat else None] for mark in marks]
-        return cls(plane, heights, levels, math.log10(bottom), math.log10(top), np.concatenate(lines))
+        cell_width, cell_height = np.diff(np.reshape(plane.bounds, (2, 2))).ravel() / len(heights)
+        with np.errstate(all="ignore"):  # some heights may have overflowed
+            slopes = np.hypot(*np.gradient(np.fmin(heights, top), cell_height, cell_width))
+        ends = math.log10(bottom), math.log10(top)
+        return cls(plane, heights, levels, *ends, np.concatenate(lines), float(np.median(slopes)))
 
     def nearest(self, x: float, y: float) -> tuple[Floats, float]:
         """The closest point that was measured, and its loss."""

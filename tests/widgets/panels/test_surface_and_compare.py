@@ -176,7 +176,7 @@ def test_competitive_rivals_show_their_units(studio):
     panel.set_variants([{"competitive.units": count} for count in (2, 5)])
     seek(student, 40)
     assert [len(tile.units.data) for tile in panel.tiles] == [2, 5]
-    assert panel.measure.currentText() == "quantization error"
+    assert panel.measure.currentText() == "squared quantization error"
 
 
 def test_a_colour_scales_numbers_never_resize_the_surface_that_they_come_from(line):
@@ -196,3 +196,14 @@ def test_the_surfaces_own_menu_starts_rivals(line):
     line.settle()
     assert "Adam, η 0.1" in legend(panel.legend)
     assert [trail.updates[-1] for trail in panel.view.chart.rivals.values()] == [30] * 3
+
+
+def test_the_downhill_arrow_shrinks_to_nothing_at_the_minimum(line):
+    panel, lengths = line.panel("surface"), []
+    for update in (0, 5):
+        seek(line, update)
+        tail, tip = (panel.plot.pixel_of(*end) for end in np.column_stack(panel.plot.arrow.getData())[:2])
+        lengths.append(np.hypot(*(tip - tail).toTuple()))
+    assert lengths[0] > lengths[1] + 10
+    seek(line, 40)
+    assert panel.view.chart.slope.any() and not len(panel.plot.arrow.getData()[0])
