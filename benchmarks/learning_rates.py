@@ -80,7 +80,7 @@ def scikit_learn_skill(source: str, activation: str, seed: int) -> float:
     scores = []
     for solver in ("adam", "lbfgs"):
         mlp = learner(
-            model.settings.value("network.hidden"),
+            hidden_layer_sizes=model.settings.value("network.hidden"),
             activation=NEAREST_ACTIVATION.get(activation, activation),
             solver=solver,
             max_iter=model.settings.training.epochs,
