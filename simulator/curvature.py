@@ -134,7 +134,10 @@ def _sample_sums(a: Floats, gain: float, random: Generator) -> Floats:
 
 
 def _normalized(z: Floats, kernel: Floats) -> tuple[Floats, Floats]:
-    """Batch norm centres and rescales z, and its gradients with it. Its γ and β add terms of their own."""
+    """Batch norm centres and rescales z, and its gradients with it. Its γ and β add terms of their own.
+
+    The units are taken to share one variance, since a sampled unit's own can be close to zero.
+    """
     centring = np.eye(len(z)) - 1 / len(z)
     variance = float(z.var(axis=0).mean()) + 1e-5
     normal = centring @ z / np.sqrt(variance)

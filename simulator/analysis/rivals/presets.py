@@ -55,18 +55,25 @@ def _of_a_network(model: Model) -> list[Preset]:
         for name, pace in zip(("sgd", "momentum", "adam"), paces, strict=True)
     )
     sizes = [size for size in (2 if any(each.normalized for each in hidden) else 1, 16) if size < rows]
+    # An automatic rate differs from rival to rival. Naming it puts each one's in its label.
+    own_rate = {_RATE: "auto"} if model.experiment.value(_RATE) == "auto" else {}
     found = [
         _over("Three learning rates", _RATE, rates),
         Preset("SGD, momentum and Adam", optimizers),
-        _over("Batch sizes", "training.batch_size", [*sizes, "full"]),
+        _over("Batch sizes", "training.batch_size", [*sizes, "full"], own_rate),
         _over("Weight decay", "training.weight_decay", [0.0, 0.003, 0.03]),
     ]
     if hidden:
         widths = [(width,) * len(hidden) for width in (2, 8, 32)]
         found += [
-            _over("Activations", "network.activation", ["sigmoid", "tanh", "relu"]),
-            _over("Narrow to wide", "network.hidden", widths),
-            _over("Starting weights", "network.init", ["zeros", "xavier", "he"], {"network.start": None}),
+            _over("Activations", "network.activation", ["sigmoid", "tanh", "relu"], own_rate),
+            _over("Narrow to wide", "network.hidden", widths, own_rate),
+            _over(
+                "Starting weights",
+                "network.init",
+                ["zeros", "xavier", "he"],
+                {"network.start": None, **own_rate},
+            ),
         ]
     return found
 

@@ -147,6 +147,17 @@ def test_every_preset_runs_with_distinct_rivals_and_every_suggestion_parses(star
         assert Race(typed_variants(setting, suggested_text(setting, leader.model))).variants
 
 
+@pytest.mark.parametrize("rate", ["auto", 0.2])
+def test_rivals_whose_automatic_rates_differ_say_so(start, rate):
+    leader = start(data=MOONS, training={"learning_rate": rate})
+    preset = next(each for each in presets(leader.model) if each.title == "Activations")
+    for standing in Race(preset.variants).follow(leader.snapshot()):
+        settings = standing.snapshot.model.settings
+        activation, decided = settings.network.activation, settings.training.learning_rate
+        assert standing.label.lower() == (f"{activation}, η {decided}" if rate == "auto" else activation)
+        assert rate in ("auto", decided)
+
+
 def test_on_a_line_the_three_rates_crawl_converge_and_zigzag(start, reference):
     case = reference("line_descent")
     model = start(data={"x": case["x"], "y": case["y"]}, network={"hidden": []}).model
