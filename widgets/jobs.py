@@ -34,7 +34,7 @@ class Job:
         self.title, self.share, self.began = title, 0.0, time.monotonic()
         self.cancelled = False
         self.finished = False
-        self.error: Exception | None = None
+        self.error: BaseException | None = None
         self._work, self._done, self._partial, self._failed = work, done, partial, failed
         self._result: Any = None
         self._newest = self._delivered = _NOTHING
@@ -59,7 +59,7 @@ class Job:
             self._result = self._work(argument)
         except Cancelled:
             self.cancel()
-        except Exception as error:
+        except BaseException as error:  # a panic in a Rust library is no `Exception`
             self.error = error
         del self._work  # whoever keeps the job must not keep the snapshot that it worked on
         self.finished = True

@@ -2,9 +2,12 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, StrictBool, model_validator
+from pydantic import Field, StrictBool, field_validator, model_validator
+from pydantic.json_schema import SkipJsonSchema
 
+from simulator.data.conventions import DecimalMark, Percent
 from simulator.data.dataset import Task
+from simulator.data.frame import Frame, as_setting
 from simulator.data.sources import BUILT_IN
 from simulator.schema import Auto, Count, Index, Matrix, Number, Section, Seed, Share, Size, setting
 
@@ -40,7 +43,8 @@ class DataSettings(Section):
         "auto",
         "Held out",
         "The share of rows kept from training, to test it. Auto: 0.5 for generators, 0.25 for real data, "
-        "and none for logic gates, trials, inline points or clustering.",
+        "and none for logic gates, trials, inline points, clustering, truth tables or tables of up to "
+        "16 rows.",
     )
     validation: Auto | Share = setting(
         "auto",
@@ -54,27 +58,53 @@ class DataSettings(Section):
         "auto",
         "Standardize",
         "Shift and scale each numeric input, and a regression target, to mean 0 and deviation 1 on the "
-        "training rows. Auto: on, except for logic gates, trials and inline points.",
+        "training rows. Auto: on, except for logic gates, trials, inline points, truth tables and "
+        "tables of up to 16 rows.",
     )
     derived: tuple[Literal["squares", "product", "sines"], ...] = setting(
         (), "Derived inputs", "Extra inputs computed from the two that 2-D data has, after any scaling."
     )
     seed: Auto | Seed = setting("auto", "Data seed", "Seeds the rows and the split. Auto: the main seed.")
-    target: str | None = setting(None, "Target", "The table's column to predict.")
+    target: str | None = setting(
+        None,
+        "Target",
+        "The table's column to predict. Naming one of a block of one-hot columns names the block.",
+    )
     task: Task | None = setting(None, "Task", "What to do with a table or with inline points.")
-    positive: str | None = setting(None, "Positive class", "Of two classes, the one whose target is 1.")
+    positive: str | None = setting(
+        None,
+        "Positive class",
+        "Of two classes, the one whose target is 1, and whose probability a single output gives. "
+        "By default, the later in alphabetical or numerical order.",
+    )
     missing: tuple[Number, ...] | None = setting(
-        None, "Missing codes", "Numbers that stand for a missing value in a table, such as -999."
+        None,
+        "Missing codes",
+        "Numbers that stand for a missing value in a table, such as [-999]. By default, a repeated code such "
+        "as -99, -200 or -999 that lies far outside its column's other values. "
+        "[] takes every number as it is.",
     )
     sheet: str | None = setting(None, "Sheet", "The sheet of a workbook to read.")
     roles: dict[str, Literal["input", "category", "ignored"]] = setting(
         {}, "Roles", "What to do with a table's columns, by name."
     )
     header: StrictBool | None = setting(None, "Header", "Whether a table's first row names its columns.")
-    decimal: Literal[".", ","] | None = setting(None, "Decimal mark", "A table's decimal mark.")
+    decimal: DecimalMark | None = setting(None, "Decimal mark", "A table's decimal mark.")
     encoding: str | None = setting(None, "Encoding", 'The encoding of a text table, such as "cp1251".')
-    x: Matrix | tuple[Number, ...] = setting((), "Inputs", 'Inline rows. They make the source "points".')
-    y: tuple[Number, ...] = setting((), "Targets", "Inline targets: class indices from 0, or numbers.")
+    percent: Percent | None = setting(
+        None, "Percentages", 'How a table\'s 40% is read: as 0.4 ("fraction", the default) or 40 ("points").'
+    )
+    x: Matrix | tuple[Number, ...] | SkipJsonSchema[Frame] = setting(
+        (),
+        "Inputs",
+        'Inline rows, which are used as they are. They make the source "points". From Python, also an array '
+        "or a data frame, which is read as a table is.",
+    )
+    y: tuple[Number, ...] | SkipJsonSchema[Frame] = setting(
+        (),
+        "Targets",
+        "Inline targets: class indices from 0, or numbers. With an array or a data frame, any labels.",
+    )
     held_out_rows: tuple[Index, ...] | None = setting(
         None, "Held-out rows", "An explicit split: the rows to hold out, counted from 0."
     )
@@ -89,4 +119,18 @@ class DataSettings(Section):
     @model_validator(mode="before")
     @classmethod
     def _inline_rows_name_the_source(cls, keys: Any) -> Any:
-        return {"source": "points", **keys} if isinstance(keys, dict) and keys.get("x") else keys
+        """`x` also decides whether `y` is a list of numbers or a table."""
+        if not isinstance(keys, dict):
+            return keys
+        keys = keys | {key: as_setting(keys[key], f"data.{key}") for key in ("x", "y") if key in keys}
+        x, y = keys.get("x"), keys.get("y")
+        if isinstance(x, list | tuple) and x and isinstance(y, Frame):
+            keys["y"] = y.as_list("data.y")
+        elif isinstance(x, Frame | dict) and isinstance(y, list | tuple) and y:
+            keys["y"] = Frame.of(y, "data.y")
+        return {"source": "points", **keys} if x else keys
+
+    @field_validator("positive", mode="before")
+    @classmethod
+    def _a_class_may_be_a_number(cls, label: Any) -> Any:
+        return str(label).removesuffix(".0") if isinstance(label, int | float) else label

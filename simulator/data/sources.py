@@ -11,6 +11,7 @@ from numpy.random import Generator
 
 from simulator.data import generators
 from simulator.data.dataset import Dataset, Feature
+from simulator.data.frame import Frame
 from simulator.errors import Progress, StudioError, suggestion
 from simulator.libraries import scikit_learn
 from simulator.randomness import Purpose, generator
@@ -58,6 +59,7 @@ def _from_scikit_learn(name: str, target: str) -> Dataset:
 
 
 def _inline(data: "DataSettings", random: Generator) -> Dataset:
+    assert not isinstance(data.x, Frame) and not isinstance(data.y, Frame)
     if len({np.size(row) for row in data.x}) != 1 or not np.size(data.x[0]):
         raise StudioError("data.x must have at least one row, and the same number of inputs in every row.")
     x, y = np.array(data.x).reshape(len(data.x), -1), np.array(data.y)
@@ -102,27 +104,37 @@ BUILT_IN: dict[str, Source] = {
     "points": Source("Given points", "exact", _inline, ("x", "y", "task")),
 }
 TABLE_KEYS = ("target", "task", "positive", "missing", "sheet", "roles", "header", "decimal", "encoding")
+_FRAME_KEYS = ("x", "y", "target", "task", "positive", "missing", "roles", "decimal", "percent")
 
 
 def kind_of(data: "DataSettings") -> Kind:
-    return BUILT_IN[data.source].kind if data.source in BUILT_IN else "real"
+    return BUILT_IN[data.source].kind if data.source in BUILT_IN and not isinstance(data.x, Frame) else "real"
 
 
 def keys_of(data: "DataSettings") -> tuple[str, ...]:
-    return BUILT_IN[data.source].keys if data.source in BUILT_IN else TABLE_KEYS
+    if isinstance(data.x, Frame):
+        return _FRAME_KEYS
+    return BUILT_IN[data.source].keys if data.source in BUILT_IN else (*TABLE_KEYS, "percent")
 
 
 def identity(data: "DataSettings", seed: int) -> tuple[object, ...]:
     """Equal for two settings that load the same rows."""
     seeded = seed if kind_of(data) == "generated" else None
-    return (data.source, seeded, *(getattr(data, key) for key in keys_of(data)))
+    return (data.source, seeded, data.positive, *(getattr(data, key) for key in keys_of(data)))
 
 
 def load(data: "DataSettings", seed: int, progress: Progress) -> Dataset:
     if data.x and data.source != "points":
         raise StudioError(f'data.x gives inline rows, so data.source must be "points", not "{data.source}".')
+    if isinstance(data.x, Frame):
+        from simulator.data.tables.given import read_given  # slow to import
+
+        y = data.y.table("data.y") if isinstance(data.y, Frame) else None
+        return read_given(data.x.table("data.x"), y, data, progress)
+    if isinstance(data.y, Frame):
+        raise StudioError("data.y gives targets, so data.x must give their rows.")
     if data.source in BUILT_IN:
-        return BUILT_IN[data.source].load(data, generator(seed, Purpose.ROWS))
+        return BUILT_IN[data.source].load(data, generator(seed, Purpose.ROWS)).with_positive(data.positive)
     path = Path(data.source).expanduser()
     if not path.suffix and not path.is_file():
         raise StudioError(
@@ -131,4 +143,4 @@ def load(data: "DataSettings", seed: int, progress: Progress) -> Dataset:
         )
     from simulator.data.tables import read_table  # slow to import
 
-    return read_table(path, **{key: getattr(data, key) for key in TABLE_KEYS}, progress=progress).dataset()
+    return read_table(path, **{key: getattr(data, key) for key in keys_of(data)}, progress=progress).dataset()

@@ -1,78 +1,144 @@
 """What a run answers, for its own rows or for a new table's, in the data's own units."""
 
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from simulator import evaluation
-from simulator.arrays import Floats
+from simulator.arrays import Floats, Integers
 from simulator.data.dataset import Feature
 from simulator.data.split import LARGEST_VALUE
 from simulator.errors import Progress, StudioError, unwatched
 from simulator.export.sheet import Column, Sheet, labels
+from simulator.model import Model
 from simulator.snapshot import Snapshot
 from simulator.storage.overwriting import source_files
-from simulator.wording import PART_NAMES
+from simulator.wording import PART_NAMES, counted
 
 BLOCK = 8_192  # rows between reports of progress
+FAR_OUTSIDE = "far outside training range"  # the column that names such inputs
 
 
 def predictions(snapshot: Snapshot, progress: Progress = unwatched) -> Sheet:
     """Every row of the run, in the data's order, with drawn points last."""
     model, dataset = snapshot.model, snapshot.model.dataset
-    parts, drawn = model.parts, model.settings.data.added
+    parts = model.parts
     rows = np.concatenate([part.rows for part in parts.values()])
     part_of = np.repeat(np.arange(len(parts)), [len(part) for part in parts.values()])[np.argsort(rows)]
     rows = np.sort(rows)
-    x = np.vstack([dataset.x, *(point.x for point in drawn)])[rows]
-    y = np.append(dataset.y, [point.y for point in drawn])[rows]
+    x = _own_inputs(model, rows)
+    y = np.append(dataset.y, [point.y for point in model.settings.data.added])[rows]
+    unnamed = [""] * len(model.settings.data.added)
+    row_names = [
+        (names.column, np.array([*names.cells, *unnamed], object)[rows]) for names in dataset.row_names
+    ]
+    given = [
+        *map(_as_given, dataset.features, x.T),
+        *([_as_given(dataset.target, y)] if dataset.target else []),
+    ]
+    answers = _answers(snapshot, x, progress)
+    own = _named_apart([*row_names, *given], ["row", "part", *(name for name, _ in answers)])
     return Sheet(
         [
             ("row", rows + 1),
+            *own[: len(row_names)],
             ("part", labels([PART_NAMES[name] for name in parts], part_of)),
-            *map(_as_given, dataset.features, x.T),
-            *([_as_given(dataset.target, y)] if dataset.target else []),
-            *_answers(snapshot, x, progress),
+            *own[len(row_names) :],
+            *answers,
         ],
         ("The held-out rows are sealed, and left out.",) if snapshot.sealed else (),
         source_files(model.experiment),
     )
 
 
-def predict_table(
-    snapshot: Snapshot, path: str | Path, progress: Progress = unwatched, **reading: Any
-) -> Sheet:
-    """A new table's rows, prepared as the training rows were. `reading` goes to `read_inputs`."""
-    from simulator.data.tables import read_inputs  # slow to import
+def predict_table(snapshot: Snapshot, table: Any, progress: Progress = unwatched, **reading: Any) -> Sheet:
+    """The cells of a file, an array or a data frame, followed by what the run predicts for each row.
 
-    features, scaling = snapshot.model.dataset.features, snapshot.model.preprocessing
-    reading.setdefault("usual_decimal", snapshot.model.settings.data.decimal)
-    x = read_inputs(Path(path).expanduser(), features, lambda share: progress(share / 2), **reading)
-    columns = [("row", np.arange(len(x)) + 1), *map(_as_given, features, x.T)]
-    columns += _answers(snapshot, x, lambda share: progress((1 + share) / 2))
-    notes = []
-    if (gaps := np.isnan(x).sum(axis=1)).any():
-        columns.append(("filled inputs", gaps))
+    It is read and prepared as the training rows were. `reading` sets `sheet`, `header`, `decimal`,
+    `encoding` or `percent` otherwise.
+    """
+    from simulator.data.tables.predicting import own_column, read_for_run  # slow to import
+
+    model = snapshot.model
+    new = read_for_run(table, model.dataset, model.settings.data, reading, lambda share: progress(share / 3))
+    x, notes = new.x, []
+    answers = _answers(snapshot, x, lambda share: progress((1 + share) / 3))
+    far = _far_outside(model, x)
+    if far.any():
+        names = np.array([feature.name for feature in model.dataset.features], object)
+        answers.append((FAR_OUTSIDE, np.array([", ".join(names[row]) for row in far], object)))
         notes.append(
-            f"{np.count_nonzero(gaps):,} of {len(x):,} rows had a missing value or an unknown category, "
-            "which was filled from the training rows."
+            f"Far outside the training range, so that the prediction is a guess: "
+            f"{np.count_nonzero(far.any(axis=1)):,} of {counted(len(x), 'row')}."
         )
-    untrained = [
-        feature.name
-        for at, feature in enumerate(features)
-        if feature.categories
-        and not (np.isnan(x[:, at]) | np.isin(x[:, at], scaling.category[scaling.feature == at])).all()
-    ]
-    if untrained:
+    if (gaps := np.isnan(x).sum(axis=1)).any():
+        answers.append(("filled inputs", gaps))
+        notes.append(
+            f"{np.count_nonzero(gaps):,} of {counted(len(x), 'row')} had a missing value or an unknown "
+            "category, which was filled from the training rows."
+        )
+    if untrained := _untrained_categories(model, x):
         notes.append(
             f"Some categories of {', '.join(untrained)} are in no training row: all their inputs are 0."
         )
     if not snapshot.update and not snapshot.edits:
         notes.append("The run has not been trained yet.")
+
+    own, texts = [], []
+    for place, name in enumerate(new.names):
+        progress((2 + place / len(new.names)) / 3)
+        values, text = own_column(new, place)
+        own.append((name, values))
+        texts.append(text)
+    own = _named_apart(own, ["row", *(name for name, _ in answers)])
+    files = [Path(table).expanduser().absolute()] if isinstance(table, str | PathLike) else []
     return Sheet(
-        columns, tuple(notes), (*source_files(snapshot.model.experiment), Path(path).expanduser().absolute())
+        [("row", np.arange(len(x)) + 1), *own, *answers],
+        (*notes, *new.notes),
+        (*source_files(model.experiment), *files),
+        {name: text for (name, _), text in zip(own, texts, strict=True) if text is not None},
     )
+
+
+def _own_inputs(model: Model, rows: Integers) -> Floats:
+    """(rows, features) in the data's own units. Drawn points count on from the data set's end."""
+    x: Floats = np.vstack([model.dataset.x, *(point.x for point in model.settings.data.added)])[rows]
+    return x
+
+
+def _far_outside(model: Model, x: Floats) -> NDArray[np.bool_]:
+    """(rows, features): the numbers that pass the training rows' range by over half of its width."""
+    trained = _own_inputs(model, model.train.rows)
+    low, high = np.fmin.reduce(trained), np.fmax.reduce(trained)  # these pass over NaN
+    margin = high / 2 - low / 2
+    is_number = np.array([not feature.categories for feature in model.dataset.features])
+    far: NDArray[np.bool_] = is_number & ((x < low - margin) | (x > high + margin))
+    return far
+
+
+def _untrained_categories(model: Model, x: Floats) -> list[str]:
+    """The features that have a category which only held-out rows had."""
+    scaling = model.preprocessing
+    return [
+        feature.name
+        for at, feature in enumerate(model.dataset.features)
+        if feature.categories
+        and not (np.isnan(x[:, at]) | np.isin(x[:, at], scaling.category[scaling.feature == at])).all()
+    ]
+
+
+def _named_apart(columns: list[Column], ours: list[str]) -> list[Column]:
+    """The user's columns, where one called "prediction", say, becomes "prediction (table)"."""
+    taken, renamed = set(ours), []
+    for name, values in columns:
+        while name in taken:
+            name += " (table)"
+        taken.add(name)
+        renamed.append((name, values))
+    return renamed
 
 
 def _as_given(feature: Feature, values: Floats) -> Column:

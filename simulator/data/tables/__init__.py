@@ -3,11 +3,12 @@
 from collections.abc import Mapping
 from pathlib import Path
 
+from simulator.data.conventions import DecimalMark, Percent
 from simulator.data.dataset import Task
 from simulator.data.tables.inputs import read_inputs
-from simulator.data.tables.numbers import DecimalMark
 from simulator.data.tables.parsing import ParsedTable, parse_table
-from simulator.data.tables.roles import ChosenRole, Column, Table, interpret
+from simulator.data.tables.roles import ChosenRole, interpret
+from simulator.data.tables.table import Column, Table
 from simulator.errors import Progress, unwatched
 
 __all__ = [
@@ -34,10 +35,17 @@ def read_table(
     header: bool | None = None,
     decimal: DecimalMark | None = None,
     encoding: str | None = None,
+    percent: Percent | None = None,
     progress: Progress = unwatched,
 ) -> Table:
-    """Read a text table or a workbook. An option left as None is decided from the file."""
+    """Read a text table, a workbook or an ARFF file. An option left as None is decided from the file."""
     parsed = parse_table(
-        path, sheet=sheet, header=header, decimal=decimal, encoding=encoding, progress=progress
+        path,
+        sheet=sheet,
+        header=header,
+        decimal=decimal,
+        encoding=encoding,
+        percent=percent,
+        progress=progress,
     )
     return interpret(parsed, target=target, task=task, roles=roles, positive=positive, missing=missing)

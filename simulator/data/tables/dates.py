@@ -1,7 +1,6 @@
 """Dates and times as numbers, for a column of them that the user wants as an input."""
 
 from dataclasses import dataclass
-from itertools import product
 
 import numpy as np
 import pyarrow as pa
@@ -10,12 +9,24 @@ import pyarrow.compute as pc
 from simulator.arrays import Floats
 from simulator.data.tables.numbers import NUMBER_GAPS, among
 
-_SECONDS_A_DAY = 86_400
-_SAMPLE = 2_000
-# As written once every run of separators has become one space.
-_DAYS = ("%Y %m %d", "%d %m %Y", "%m %d %Y", "%d %b %Y", "%b %d %Y", "%Y %m", "%b %Y")
-_CLOCKS = ("%H:%M", "%H:%M:%S")
-_FORMS = (*_DAYS, *_CLOCKS, *(f"{day} {clock}" for day, clock in product(_DAYS[:5], _CLOCKS)))
+MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+
+_YEAR, _MONTH, _DAY = r"(?P<year>\d{4})", r"(?P<month>\d\d?)", r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
+_MONTH_NAME = f"(?P<month>{'|'.join(MONTHS)})[a-z]*"
+_CLOCK = (
+    r"(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d(?:\.\d+)?))? ?(?P<half>[ap]m)?"
+    r" ?(?:z|utc|(?P<zone_sign>[-+])(?P<zone_hour>\d\d):?(?P<zone_minute>\d\d)?)?"
+)
+_DAY_FIRST, _MONTH_FIRST = (_DAY, _MONTH, _YEAR), (_MONTH, _DAY, _YEAR)
+_ORDERS = (
+    (_YEAR, _MONTH, _DAY),
+    _DAY_FIRST,
+    _MONTH_FIRST,
+    (_DAY, _MONTH_NAME, _YEAR),
+    (_MONTH_NAME, _DAY, _YEAR),
+    (_YEAR, _MONTH),
+    (_MONTH_NAME, _YEAR),
+)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -24,27 +35,75 @@ class Dates:
     unit: str
 
 
-def read_dates(cells: pa.ChunkedArray) -> Dates | None:
-    """None unless one form fits every cell: 03/04/2020 alone could be in March or in April."""
+def read_dates(cells: pa.ChunkedArray, day_first: bool | None = None) -> Dates | None:
+    """None unless one order of day, month and year fits every cell. A date with no time is at midnight.
+
+    03/04/2020 could be in March or in April: other cells must settle that, or else `day_first`.
+    """
     found = pc.unique(cells)
     written = found.filter(~among(found, NUMBER_GAPS))
-    text = pc.replace_substring_regex(written, r"(:\d\d)(\.\d+)?Z?$", r"\1")
-    text = pc.replace_substring_regex(
-        pc.replace_substring_regex(text, r"(\d)T(\d)", r"\1 \2"), "[-/., ]+", " "
-    )
-    full_years = pc.all(pc.match_substring_regex(text, r"\d{4}")).as_py()
-    readings: list[tuple[str, pa.Array]] = []
-    for form in _FORMS if full_years else _CLOCKS:
-        if not _seconds(text[:_SAMPLE], form).null_count and not (seconds := _seconds(text, form)).null_count:
-            readings.append((form, seconds))
-    if not len(text) or not readings or not all(seconds.equals(readings[0][1]) for _, seconds in readings):
+    if not len(written):
         return None
-    form, seconds = readings[0]
-    values = np.asarray(pc.take(seconds, pc.index_in(cells, written)), dtype=np.float64)
-    if form in _CLOCKS:
-        return Dates(values % _SECONDS_A_DAY / 3600, "hours since midnight")
-    return Dates(values / _SECONDS_A_DAY, "days since 1 January 1970")
+    text, places = pc.utf8_lower(written), pc.index_in(cells, written)
+    if (hours := _hours(_fields(text, _CLOCK))) is not None:
+        return Dates(np.asarray(pc.take(hours % 24, places)), "hours since midnight")
+    readings = {order: days for order in _ORDERS if (days := _days(text, order)) is not None}
+    if day_first is not None and _DAY_FIRST in readings and _MONTH_FIRST in readings:
+        del readings[_MONTH_FIRST if day_first else _DAY_FIRST]
+    first = next(iter(readings.values()), None)
+    if first is None or not all(np.array_equal(first, other) for other in readings.values()):
+        return None
+    return Dates(np.asarray(pc.take(first, places)), "days since 1 January 1970")
 
 
-def _seconds(text: pa.Array, form: str) -> pa.Array:
-    return pc.cast(pc.strptime(text, form, "s", error_is_null=True), pa.int64())
+def shows_day_first(cells: pa.ChunkedArray) -> bool | None:
+    """Whether a date such as 31/01/2020 or 01/31/2020 shows the order. None if none does."""
+    over_twelve, any_part = r"(1[3-9]|[23]\d)[-/. ]+", r"\d\d?[-/. ]+"
+    for day_first, start in ((True, over_twelve + any_part), (False, any_part + over_twelve)):
+        if pc.any(pc.match_substring_regex(cells, rf"^{start}\d{{4}}")).as_py():
+            return day_first
+    return None
+
+
+def _fields(text: pa.Array, pattern: str) -> dict[str, pa.Array] | None:
+    """The pattern's named groups, if it fits every cell."""
+    for cells in (text[:1], text):  # most patterns fail at once
+        groups = pc.extract_regex(cells, f"^{pattern}$")
+        if groups.null_count:
+            return None
+    return {field.name: groups.field(field.name) for field in groups.type}
+
+
+def _numbers(digits: pa.Array) -> Floats:
+    """0 where a group is absent."""
+    return np.asarray(pc.cast(pc.utf8_lpad(digits, 1, "0"), pa.float64()))
+
+
+def _hours(fields: dict[str, pa.Array] | None) -> Floats | None:
+    """Since midnight; in UTC, where a cell names its zone."""
+    if fields is None:
+        return None
+    hour, minute, second = (_numbers(fields[name]) for name in ("hour", "minute", "second"))
+    if (hour > 24).any() or (minute > 59).any() or (second >= 61).any():
+        return None
+    hour = np.where(among(fields["half"], ["am", "pm"]), hour % 12 + 12 * among(fields["half"], ["pm"]), hour)
+    zone = _numbers(fields["zone_hour"]) + _numbers(fields["zone_minute"]) / 60
+    return hour + minute / 60 + second / 3600 - np.where(among(fields["zone_sign"], ["-"]), -zone, zone)
+
+
+def _days(text: pa.Array, order: tuple[str, ...]) -> Floats | None:
+    fields = _fields(text, "[-/., ]+".join(order) + f"(?:[t, ]+{_CLOCK})?")
+    hours = _hours(fields)
+    if fields is None or hours is None:
+        return None
+    if _MONTH_NAME in order:
+        month = np.asarray(pc.index_in(fields["month"], pa.array(MONTHS))) + 1
+    else:
+        month = _numbers(fields["month"]).astype(np.int64)
+    day = _numbers(fields["day"]) if "day" in fields else np.ones(len(month))
+    months = 12 * (_numbers(fields["year"]).astype(np.int64) - 1970) + month - 1
+    start, end = (each.astype("M8[M]").astype("M8[D]").astype(np.float64) for each in (months, months + 1))
+    if ((month < 1) | (month > 12) | (day < 1) | (day > end - start)).any():
+        return None
+    days: Floats = start + day - 1 + hours / 24
+    return days

@@ -1,21 +1,25 @@
-"""A file's data rows as named columns of text."""
+"""A table's data rows as named columns, whatever its format."""
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from simulator.arrays import Integers
+from simulator.data.tables.arff_files import is_arff, read_arff
+from simulator.data.tables.frames import TypedTable, as_text
 from simulator.data.tables.layout import Layout, extent, filled, find_layout
 from simulator.data.tables.limits import check_size
 from simulator.data.tables.names import column_names, quoted
 from simulator.data.tables.numbers import is_number
-from simulator.data.tables.sources import Origin, Row, open_source
+from simulator.data.tables.sources import Row, decoded, file_content, split_lines
+from simulator.data.tables.workbooks import is_workbook, load_sheet
 from simulator.errors import Progress, StudioError
 from simulator.wording import counted
 
@@ -24,54 +28,125 @@ _CHUNK_CELLS = 40_000  # a few milliseconds of holding the GIL
 _SUMMARY = re.compile(r"(grand )?(totals?|sum|summe|gesamt|mean|average):?", re.IGNORECASE)
 
 
+@dataclass(frozen=True, slots=True)
+class ReadingOptions:
+    """What the user chose, then what a run's own table suggests where this one does not show it."""
+
+    sheet: str | None = None
+    header: bool | None = None
+    encoding: str | None = None
+    usual_sheet: str | None = None
+    usual_encoding: str | None = None
+    usual_names: tuple[str, ...] = ()  # a row that holds all of these is the header
+
+
+@dataclass(frozen=True, slots=True)
+class TableOrigin:
+    """Text has an encoding and a separator, in words; a workbook has sheets."""
+
+    format: Literal["text", "workbook", "ARFF", "frame"]
+    encoding: str | None = None
+    separator: str | None = None
+    sheet: str | None = None
+    sheets: tuple[str, ...] = ()
+
+
 @dataclass(frozen=True, slots=True, eq=False)
 class Grid:
+    """A table's cells, before any is read as a number."""
+
     names: list[str]
-    columns: list[pa.ChunkedArray]  # stripped text; "" where a cell is empty
-    lines: Integers  # (rows,) each row's line in the file
+    columns: list[pa.ChunkedArray]  # stripped text, "" where empty; or as in a `TypedTable`
+    lines: Integers  # (rows,) each row's line in the file, or its number where there are no lines
     header: bool
-    skipped: tuple[str, ...]
-    origin: Origin
-    notes: tuple[str, ...]
+    origin: TableOrigin
+    skipped: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+    index_columns: int = 0  # how many of the first columns are a data frame's index
+
+    def place(self, row: int) -> str:
+        """Where the user will find a row, such as "line 7"."""
+        return f"{'row' if self.origin.format in ('ARFF', 'frame') else 'line'} {self.lines[row]:,}"
+
+    def written(self, column: int, rows: slice = slice(None)) -> pa.ChunkedArray:
+        """A column's cells as text for the user."""
+        cells = as_text(self.columns[column][rows])
+        if self.origin.format == "workbook":  # without the zero that marks a stored fraction
+            return pc.replace_substring_regex(cells, r"^(-?\d+\.\d{3})0$", r"\1")
+        return cells
 
 
-def read_grid(
-    path: Path, sheet: str | None, header: bool | None, encoding: str | None, progress: Progress
+def read_grid(table: Path | TypedTable, options: ReadingOptions, progress: Progress) -> Grid:
+    """A file's format is known by its content, whatever its suffix."""
+    if isinstance(table, TypedTable):
+        return _typed_grid(table, TableOrigin("frame"))
+    name, content = table.name, file_content(table)
+    if is_workbook(content):
+        sheet = load_sheet(content, name, options.sheet, options.usual_sheet, progress)
+        origin = TableOrigin("workbook", sheet=sheet.cells.name, sheets=sheet.all_names)
+        return _laid_out_grid(name, sheet.rows(), sheet.cells.height, origin, options, progress)
+    if options.sheet is not None:
+        raise StudioError(f"{name} is not a workbook, so it has no sheets. Leave `sheet` out.")
+    if not content:
+        raise StudioError(f"{name} is empty.")
+    lines = content.count(b"\n") or content.count(b"\r")
+    with decoded(content, name, options.encoding, options.usual_encoding) as text:
+        progress(0.0)
+        if is_arff(text):
+            return _typed_grid(read_arff(text, name, lines, progress), TableOrigin("ARFF", text.encoding))
+        separator, rows = split_lines(text)
+        origin = TableOrigin("text", text.encoding, separator)
+        return _laid_out_grid(name, rows, lines, origin, options, progress)
+
+
+def _typed_grid(table: TypedTable, origin: TableOrigin) -> Grid:
+    """The columns are named before the index is, so that it changes none of their names."""
+    names = column_names([name for name, _ in (*table.columns, *table.index)])
+    width = len(table.columns)
+    return Grid(
+        names=names[width:] + names[:width],
+        columns=[cells for _, cells in (*table.index, *table.columns)],
+        lines=np.arange(1, table.rows + 1),
+        header=any(name for name, _ in table.columns),
+        origin=origin,
+        index_columns=len(table.index),
+    )
+
+
+def _laid_out_grid(
+    name: str,
+    source: Iterator[Row],
+    line_count: int,
+    origin: TableOrigin,
+    options: ReadingOptions,
+    progress: Progress,
 ) -> Grid:
-    with open_source(path, sheet, encoding, progress) as source:
-        aligned = source.origin.separator == "whitespace"
-        head: list[Row] = []
-        for line, cells in source.rows:
-            check_size(columns=len(cells) - 1)  # one spare, for a trailing separator
-            if aligned and cells[:1] == ["#"]:
-                cells = ["# " + "".join(cells[1:2]), *cells[2:]]
-            if any(stripped := [cell.strip("\ufeff\x1a").strip() for cell in cells]):
-                head.append((line, stripped))
-            if len(head) == _HEAD_ROWS:
-                break
-        if not head:
-            raise StudioError(f"{path.name} is empty.")
-        if source.origin.separator == "tab":
-            head = _closed_up(head)
-        layout = find_layout(head, header, aligned)
-        width = max(layout.width, extent(layout.header or []))
-        check_size(rows=source.lines - layout.first_line + 1, columns=width)
-        fitter = _RowFitter(layout, width, source.origin.separator)
-        rows = fitter.fitted(chain((row for row in head if row[0] >= layout.first_line), source.rows))
-        blocks, numbers = [], []
-        while chunk := list(islice(rows, max(1, _CHUNK_CELLS // width))):
-            cells = list(chain.from_iterable(cells for _, cells in chunk))
-            blocks.append(pc.utf8_trim_whitespace(pa.array(cells, pa.string())))
-            numbers.append(np.array([line for line, _ in chunk]))
-            progress(min(1.0, chunk[-1][0] / (source.lines + 1)))
+    """The table among rows that people laid out, with their titles, comments and totals."""
+    aligned = origin.separator == "whitespace"
+    head = _first_rows(source, aligned)
+    if not head:
+        raise StudioError(f"{name} is empty.")
+    if origin.separator == "tab":
+        head = _closed_up(head)
+    layout = find_layout(head, options.header, aligned, options.usual_names)
+    width = max(layout.width, extent(layout.header or []))
+    check_size(rows=line_count - layout.first_line + 1, columns=width)
+    fitter = _RowFitter(layout, width, origin.separator)
+    rows = fitter.fitted(chain((row for row in head if row[0] >= layout.first_line), source))
+    blocks, numbers = [], []
+    while chunk := list(islice(rows, max(1, _CHUNK_CELLS // width))):
+        cells = list(chain.from_iterable(cells for _, cells in chunk))
+        blocks.append(pc.utf8_trim_whitespace(pa.array(cells, pa.string())))
+        numbers.append(np.array([line for line, _ in chunk]))
+        progress(min(1.0, chunk[-1][0] / (line_count + 1)))
     if not blocks:
-        raise StudioError(f"{path.name} has no rows of data.")
+        raise StudioError(f"{name} has no rows of data.")
 
     columns, lines = _transposed(blocks, width, progress), np.concatenate(numbers)
-    footer = _footer_rows(columns)
+    titles = [*(layout.header or []), *[""] * width][:width]
+    footer = _footer_rows(columns, titles)
     below = [" ".join(filter(None, (cells[row].as_py() for cells in columns))) for row in range(-footer, 0)]
     rows_kept = len(lines) - footer
-    titles = [*(layout.header or []), *[""] * width][:width]
     kept = [
         index
         for index, cells in enumerate(columns)
@@ -84,9 +159,23 @@ def read_grid(
         lines=lines[:rows_kept],
         header=layout.header is not None,
         skipped=layout.skipped,
-        origin=source.origin,
+        origin=origin,
         notes=tuple(notes),
     )
+
+
+def _first_rows(source: Iterator[Row], aligned: bool) -> list[Row]:
+    """The first that are not empty, with their cells stripped."""
+    head: list[Row] = []
+    for line, cells in source:
+        check_size(columns=len(cells) - 1)  # one spare, for a trailing separator
+        if aligned and cells[:1] == ["#"]:
+            cells = ["# " + "".join(cells[1:2]), *cells[2:]]
+        if any(stripped := [cell.strip("\ufeff\x1a").strip() for cell in cells]):
+            head.append((line, stripped))
+        if len(head) == _HEAD_ROWS:
+            break
+    return head
 
 
 def _closed_up(head: list[Row]) -> list[Row]:
@@ -133,10 +222,12 @@ class _RowFitter:
         elif self._separator == "tab" and extent(cells) > width == filled(cells):
             return [cell for cell in cells if cell]  # aligned by runs of tabs
         elif extent(cells) > width or self._separator == "whitespace":
+            remedy = "Write NA in a cell that is empty."
+            if extent(cells) > width:
+                remedy = f"Put quotes around a cell that holds a separator ({self._separator})."
             raise StudioError(
                 f"Line {line:,} has {counted(extent(cells), 'cell')} where the table has {width}, so its "
-                f"columns cannot be told apart. Put quotes around a cell that holds a separator "
-                f"({self._separator}), and NA in one that is empty."
+                f"columns cannot be told apart. {remedy}"
             )
         if len(cells) < self._layout.width and filled(cells) > 1:
             self._short.append(line)
@@ -165,14 +256,15 @@ def _transposed(blocks: list[pa.Array], width: int, progress: Progress) -> list[
     return [pa.chunked_array(piece) for piece in pieces]
 
 
-def _footer_rows(columns: list[pa.ChunkedArray]) -> int:
-    """How many of the last rows are remarks or totals."""
+def _footer_rows(columns: list[pa.ChunkedArray], titles: list[str]) -> int:
+    """How many of the last rows are remarks, totals, or a stray cell beside the table."""
     rows = len(columns[0])
     for footer in range(min(10, rows - 1)):
         cells = [column[rows - 1 - footer].as_py() for column in columns]
         place, first = next((index, cell) for index, cell in enumerate(cells) if cell)
-        lone = filled(cells) == 1 and len(cells) > 1 and place == 0 and not is_number(first)
         above = columns[place][: rows - 1 - footer]
+        beside = not titles[place] and not pc.max(pc.binary_length(above)).as_py()
+        lone = filled(cells) == 1 and len(cells) > 1 and (beside or (place == 0 and not is_number(first)))
         if not (lone or _SUMMARY.fullmatch(first)) or pc.any(pc.equal(above, first)).as_py():
             return footer
     return 0

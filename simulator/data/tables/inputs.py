@@ -1,20 +1,37 @@
-"""A new table's rows, coded as a trained run's table was."""
+"""A new table's rows, read and coded as a trained run's table was."""
 
+import unicodedata
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from simulator.arrays import Floats
-from simulator.data.dataset import Feature
+from simulator.data.conventions import Conventions, DecimalMark, Percent
+from simulator.data.dataset import Dataset, Feature
 from simulator.data.tables.columns import label_codes
 from simulator.data.tables.dates import read_dates
-from simulator.data.tables.grid import Grid, read_grid
-from simulator.data.tables.names import column_names, folded, listed, position, quoted
-from simulator.data.tables.numbers import DecimalMark, is_number, read_numbers
+from simulator.data.tables.frames import TypedTable, as_text
+from simulator.data.tables.grid import Grid, ReadingOptions, read_grid
+from simulator.data.tables.names import folded, listed, quoted
+from simulator.data.tables.numbers import Numbers, is_plain_number, read_numbers
 from simulator.data.tables.parsing import GRID_SHARE, settle_decimals
 from simulator.errors import Progress, StudioError, unwatched
 from simulator.wording import counted
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class NewTable:
+    """A table to predict for."""
+
+    grid: Grid
+    names: list[str]  # of its columns; the run's own names, if it has no header
+    places: list[int]  # the column that holds each feature
+    x: Floats  # (rows, features), with NaN for a gap, a missing code or an unknown category
+    numbers: dict[int, Floats]  # by place, the features that are written as numbers, missing codes and all
+    notes: tuple[str, ...]
 
 
 def read_inputs(
@@ -26,58 +43,127 @@ def read_inputs(
     header: bool | None = None,
     decimal: DecimalMark | None = None,
     encoding: str | None = None,
-    usual_decimal: DecimalMark | None = None,
+    percent: Percent | None = None,
 ) -> Floats:
-    """(rows, features), with NaN for a gap or an unknown category.
+    """(rows, features) of a table, with NaN for a gap or an unknown category."""
+    no_rows = Dataset(np.empty((0, len(features))), np.empty(0), features, None)
+    options = ReadingOptions(sheet, header, encoding, usual_names=tuple(each.name for each in features))
+    return read_new_table(path, no_rows, Conventions(), options, decimal, percent, progress).x
 
-    `usual_decimal` settles 1.234 where nothing in the table does.
-    """
-    grid = read_grid(path, sheet, header, encoding, lambda share: progress(GRID_SHARE * share))
-    places = _places(grid, [feature.name for feature in features])
-    numeric = {}
-    for feature, place in zip(features, places, strict=True):
-        if all(map(_is_number_label, feature.categories)):
-            numeric[place] = read_numbers(grid.columns[place], lambda: progress(GRID_SHARE))
-    values, _, _ = settle_decimals(grid, numeric, decimal, usual_decimal)
-    x = np.empty((len(grid.lines), len(features)))
+
+def read_new_table(
+    table: Path | TypedTable,
+    trained: Dataset,
+    usual: Conventions,
+    options: ReadingOptions,
+    decimal: DecimalMark | None,
+    percent: Percent | None,
+    progress: Progress,
+) -> NewTable:
+    """Read a table for the run on `trained`. What is neither chosen nor shown by the table is as `usual`."""
+    features = trained.features
+    grid = read_grid(table, options, lambda share: progress(GRID_SHARE * share))
+    names = _column_names(grid, trained, usual)
+    places = _places(names, features)
+    numeric: dict[int, Numbers] = {}
+    notes = []
+    for feature, place, known in zip(features, places, trained.x.T, strict=True):
+        if all(map(is_plain_number, feature.categories)):
+            read = partial(read_numbers, grid.columns[place], pause=lambda: progress(GRID_SHARE))
+            reading = percent or (usual.percent if feature.name in usual.percentages else None)
+            numeric[place] = read(reading or "fraction")
+            if reading is None and numeric[place].percentages.any():
+                known = np.array(feature.categories, float) if feature.categories else known
+                if _suits_points(numeric[place], known, usual.percent):
+                    numeric[place] = read("points")
+                    notes.append(f"In {quoted(feature.name)}, 40% is read as 40, like the training rows.")
+    values, _, doubts = settle_decimals(grid, numeric, decimal, usual.decimal)
+    x, numbers = np.full((len(grid.lines), len(features)), np.nan), {}
     for index, (feature, place) in enumerate(zip(features, places, strict=True)):
-        cells = grid.columns[place]
         if place not in numeric:
-            x[:, index] = label_codes(cells, feature.categories)
+            x[:, index] = label_codes(as_text(grid.columns[place]), feature.categories)
         elif feature.categories:
-            x[:, index] = np.nan
             for code, label in enumerate(feature.categories):
                 x[values[place] == float(label), index] = code
+        elif (dates := _dates(grid, place, numeric[place], usual.day_first)) is not None:
+            x[:, index] = dates
         else:
-            strays = np.flatnonzero(np.isnan(values[place]) & ~numeric[place].gaps)
-            if len(strays) and (dates := read_dates(cells)):
-                values[place] = dates.values
-            elif 5 * len(strays) > len(cells):  # more than training would have let pass as gaps
-                raise StudioError(
-                    f"{quoted(feature.name)} should hold numbers, but line {grid.lines[strays[0]]:,} "
-                    f"has {quoted(cells[int(strays[0])].as_py())}."
-                )
-            x[:, index] = values[place]
+            numbers[place] = values[place]
+            x[:, index] = np.where(np.isin(values[place], feature.missing), np.nan, values[place])
         progress(GRID_SHARE + (1 - GRID_SHARE) * (index + 1) / len(features))
-    return x
+    skipped = [f"Skipped above the data: {quoted(text)}." for text in grid.skipped[:3]]
+    return NewTable(grid, names, places, x, numbers, (*skipped, *grid.notes, *doubts, *notes))
 
 
-def _is_number_label(label: str) -> bool:
-    return is_number(label) and set(label) <= set("0123456789.e+-") and label.count(".") < 2
+def _suits_points(numbers: Numbers, trained: Floats, usual: Percent) -> bool:
+    """Whether 40% is 40, for a column whose training rows are not known to have had percent signs.
 
-
-def _places(grid: Grid, names: Sequence[str]) -> list[int]:
-    width = len(grid.names)
-    known = set(map(folded, grid.names))
-    if all(folded(name) in known for name in names) and (grid.header or width != len(names)):
-        return [position(name, grid.names) for name in names]
-    unnamed = set(names) <= set(column_names([""] * (2 * len(names) + 2)))
-    if width == len(names) and (unnamed or not grid.header):
-        return list(range(width))
-    if grid.header:
-        lacking = [name for name in names if folded(name) not in known]
-        raise StudioError(f"The run needs {listed(lacking)}, but the table has only {listed(grid.names)}.")
-    raise StudioError(
-        f"The table has {counted(width, 'column')} and no header, but the run has "
-        f"{counted(len(names), 'input')}: {listed(names)}. Add a header, or keep only those, in that order."
+    Bare training numbers may be 40 or 0.4, and their size tells which.
+    """
+    trained = trained[~np.isnan(trained)]
+    if not len(trained):
+        return usual == "points"
+    if (np.abs(trained).max() > 1) == (usual == "points"):
+        return usual == "points"
+    fractions = numbers.values[numbers.percentages]
+    as_fractions, as_points = (
+        np.count_nonzero((values >= trained.min()) & (values <= trained.max()))
+        for values in (fractions, 100 * fractions)
     )
+    if as_fractions != as_points:
+        return bool(as_points > as_fractions)
+    return usual == "points" or bool(np.median(np.abs(trained)) > 1)
+
+
+def _dates(grid: Grid, place: int, numbers: Numbers, day_first: bool | None) -> Floats | None:
+    """The days or hours in a column that should hold numbers. None if it does hold numbers."""
+    strays = np.flatnonzero(np.isnan(numbers.values) & ~numbers.gaps)
+    if not len(strays):
+        return None
+    cells = grid.written(place)
+    if dates := read_dates(cells, day_first):
+        return dates.values
+    if 5 * len(strays) <= len(cells):  # as few as training lets pass as gaps
+        return None
+    name, example = quoted(grid.names[place]), quoted(cells[int(strays[0])].as_py())
+    if read_dates(cells, day_first=True):
+        raise StudioError(
+            f"In {name}, {example} could have its day or its month first. Write it as 2024-01-31."
+        )
+    raise StudioError(f"{name} should hold numbers, but {grid.place(strays[0])} has {example}.")
+
+
+def _key(name: str) -> str:
+    """The same for x₁ and X1."""
+    return folded(unicodedata.normalize("NFKC", name))
+
+
+def _column_names(grid: Grid, trained: Dataset, usual: Conventions) -> list[str]:
+    """The table's own names if they include the inputs'. Otherwise the run's, for a table of their width."""
+    index, own = grid.names[: grid.index_columns], grid.names[grid.index_columns :]
+    inputs = [feature.name for feature in trained.features]
+    present = set(map(_key, grid.names))
+    lacking = [name for name in inputs if _key(name) not in present]
+    if grid.header and not lacking:
+        return grid.names
+    was_unnamed = all(name.startswith("column ") for name in inputs)
+    if grid.header and not was_unnamed:
+        raise StudioError(f"The run needs {listed(lacking)}, but the table has only {listed(grid.names)}.")
+    but_target = [name for name in usual.columns if trained.target is None or name != trained.target.name]
+    for names in (inputs, but_target, usual.columns):
+        if len(names) == len(own):
+            return [*index, *names]
+    if not lacking and not usual.columns:
+        return grid.names
+    raise StudioError(
+        f"The table has {counted(len(own), 'column')}{'' if grid.header else ' and no header'}, "
+        f"but the run has {counted(len(inputs), 'input')}: {listed(inputs)}. "
+        "Name the columns so, or keep only those, in that order."
+    )
+
+
+def _places(names: Sequence[str], features: Sequence[Feature]) -> list[int]:
+    """An exact match comes first, since "x" and "X" may both exist."""
+    exact = {name: place for place, name in enumerate(names)}
+    loose = {_key(name): place for place, name in reversed(list(enumerate(names)))}
+    return [exact.get(feature.name, loose[_key(feature.name)]) for feature in features]

@@ -3,11 +3,14 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import islice, pairwise
 from statistics import median_high
 
+from simulator.data.tables.names import folded
 from simulator.data.tables.numbers import NUMBER_GAPS, is_infinity, is_number
 from simulator.data.tables.sources import Row
+from simulator.errors import StudioError
+from simulator.wording import counted
 
 _JUDGED_COLUMNS = 60  # enough to tell a header from data, however wide the table
 
@@ -29,8 +32,13 @@ def extent(cells: list[str]) -> int:
     return next((index + 1 for index in reversed(range(len(cells))) if cells[index]), 0)
 
 
-def find_layout(head: list[Row], header: bool | None, aligned: bool) -> Layout:
-    """`head` is the first rows that are not empty, with their cells stripped."""
+def find_layout(head: list[Row], header: bool | None, aligned: bool, known: tuple[str, ...]) -> Layout:
+    """`head` is the first rows that are not empty, with their cells stripped.
+
+    A row that holds all the `known` names is the header, however it looks.
+    """
+    if aligned:
+        _check_lengths(head)
     rows = [cells for _, cells in head]
     body = rows[len(rows) // 2 :]  # taken to be below any title
     width = Counter(map(len, body)).most_common(1)[0][0]
@@ -65,7 +73,11 @@ def find_layout(head: list[Row], header: bool | None, aligned: bool) -> Layout:
     order = 1 if aligned else -1
     best = max(candidates, key=fit, default=None)
     names: list[str] | None = None
-    if best is not None and header is False:
+    named = _row_with(known, rows) if header is not False else None
+    if named is not None:
+        names = above.pop(named, None) or _uncommented(rows[named])
+        start = max(start, named + 1) if start < len(rows) else named + 1
+    elif best is not None and header is False:
         start = best
     elif best is not None and (header or _spans(above[best], usual) or start == len(rows)):
         names = above.pop(best)
@@ -76,6 +88,25 @@ def find_layout(head: list[Row], header: bool | None, aligned: bool) -> Layout:
         names = ["", *names]
     skipped = tuple(" ".join(filter(None, rows[index])) for index in above if index < start)
     return Layout(names, head[start][0] if start < len(head) else head[-1][0] + 1, skipped, width)
+
+
+def _check_lengths(head: list[Row]) -> None:
+    """Rows of numbers that keep changing length are no table, and none of them may pass for a title."""
+    lengths = [(line, len(cells)) for line, cells in head if all(map(is_number, cells))]
+    changes = [after for before, after in pairwise(lengths) if before[1] != after[1]]
+    if len(changes) > max(2, len(lengths) / 2):
+        (first, width), (second, other), (third, another) = lengths[0], *changes[:2]
+        raise StudioError(
+            f"Line {second:,} has {counted(other, 'cell')}, but line {first:,} has {width} and "
+            f"line {third:,} has {another}. The lines differ in length: put each row whole on one line."
+        )
+
+
+def _row_with(names: tuple[str, ...], rows: list[list[str]]) -> int | None:
+    """The first row that holds all of these names, if there are any."""
+    wanted = set(map(folded, names))
+    holding = (at for at, cells in enumerate(rows) if wanted <= set(map(folded, _uncommented(cells))))
+    return next(holding, None) if wanted else None
 
 
 def _column(rows: list[list[str]], column: int) -> list[str]:
@@ -120,7 +151,15 @@ def _names_columns(rows: list[list[str]], numeric: list[int]) -> bool:
     counts = steps == {1} and run[0] == 0
     years = steps == {1} and 1900 <= run[0] < 2100 and not any(1900 <= value < 2100 for value in whole)
     fractions_below = 2 * len(whole) < len(below)
-    return years or (counts and len(run) > 3) or (fractions_below and (counts or len(run) > 2))
+    numbering = steps == {1} and run[0] <= 1
+    set_apart = fractions_below or _heads_labels(first, rest, numeric)
+    return years or (counts and len(run) > 3) or (set_apart and (numbering or len(run) > 2))
+
+
+def _heads_labels(first: list[str], rest: list[list[str]], numeric: list[int]) -> bool:
+    """Whether the first row has a word of its own above labels that all repeat."""
+    below = (Counter(_column(rest, column)) for column in range(len(first)) if column not in numeric)
+    return any(min(counts.values(), default=0) > 1 for counts in islice(below, _JUDGED_COLUMNS))
 
 
 def _has_row_names(names: list[str], rows: list[list[str]], width: int) -> bool:

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 import pyarrow as pa
@@ -11,8 +10,8 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from simulator.arrays import Floats
-
-DecimalMark = Literal[".", ","]
+from simulator.data.conventions import DecimalMark, Percent
+from simulator.data.tables.frames import as_text, is_numeric
 
 _PIECE = 50_000  # cells; the slowest kind take some 40 ms
 
@@ -36,6 +35,7 @@ _FORM = (
     "|[{mark}][0-9]+)([eE][-+]?[0-9]+)?$"
 )
 _FORMS = {".": _FORM.format(mark=".", group=","), ",": _FORM.format(mark=",", group=".")}
+_PLAIN = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)(e[-+]?[0-9]+)?")
 _ANY_FORM = re.compile("|".join(_FORMS.values()))
 _COMPILED_REWRITES = [(re.compile(pattern), replacement) for pattern, replacement in _REWRITES]
 
@@ -46,6 +46,11 @@ def is_number(cell: str) -> bool:
     for pattern, replacement in _COMPILED_REWRITES:
         cell = pattern.sub(replacement, cell)
     return _ANY_FORM.match(cell) is not None
+
+
+def is_plain_number(cell: str) -> bool:
+    """Whether it is written as a program would write it, with no units or thousands marks."""
+    return _PLAIN.fullmatch(cell) is not None
 
 
 def is_infinity(cell: str) -> bool:
@@ -69,6 +74,7 @@ class Numbers:
     marks: frozenset[DecimalMark]  # those that some cell uses beyond doubt
     doubtful: NDArray[np.bool_]
     doubtful_with_comma: Floats  # (doubtful cells,)
+    percentages: NDArray[np.bool_]  # the cells with a percent sign
 
     def read_with(self, mark: DecimalMark) -> Floats:
         if mark == "." or not len(self.doubtful_with_comma):
@@ -78,11 +84,14 @@ class Numbers:
         return values
 
 
-def read_numbers(cells: pa.ChunkedArray, pause: Callable[[], object]) -> Numbers:
+def read_numbers(cells: pa.ChunkedArray, percent: Percent, pause: Callable[[], object]) -> Numbers:
     """`pause` is called between pieces of a long column, and may cancel."""
-    pieces = []
+    if is_numeric(cells):
+        gaps = np.asarray(pc.is_null(cells, nan_is_null=True))
+        return _beyond_doubt(_finite(cells), gaps, frozenset())
+    cells, pieces = as_text(cells), []
     for first in range(0, len(cells), _PIECE):
-        pieces.append(_read_piece(cells[first : first + _PIECE]))
+        pieces.append(_read_piece(cells[first : first + _PIECE], percent))
         pause()
     return Numbers(
         np.concatenate([piece.values for piece in pieces]),
@@ -90,10 +99,16 @@ def read_numbers(cells: pa.ChunkedArray, pause: Callable[[], object]) -> Numbers
         frozenset(mark for piece in pieces for mark in piece.marks),
         np.concatenate([piece.doubtful for piece in pieces]),
         np.concatenate([piece.doubtful_with_comma for piece in pieces]),
+        np.concatenate([piece.percentages for piece in pieces]),
     )
 
 
-def _read_piece(cells: pa.ChunkedArray) -> Numbers:
+def _beyond_doubt(values: Floats, gaps: NDArray[np.bool_], marks: frozenset[DecimalMark]) -> Numbers:
+    none = np.zeros(len(gaps), bool)
+    return Numbers(values, gaps, marks, none, np.empty(0), none)
+
+
+def _read_piece(cells: pa.ChunkedArray, percent: Percent) -> Numbers:
     gaps = among(cells, NUMBER_GAPS)
     if gaps.any():
         cells = pc.if_else(gaps, pa.scalar(None, pa.string()), cells)
@@ -106,16 +121,20 @@ def _read_piece(cells: pa.ChunkedArray) -> Numbers:
         plain = np.asarray(pc.match_substring_regex(cells[:1000], r"\.(\d{1,2}|\d{4,})$").fill_null(False))
         if plain.any() or not pc.any(pc.match_substring(cells, ".")).as_py():
             marks: frozenset[DecimalMark] = frozenset(["."] if plain.any() else [])
-            return Numbers(point, gaps, marks, np.zeros(len(gaps), bool), np.empty(0))
+            return _beyond_doubt(point, gaps, marks)
+    percentages = np.asarray(pc.match_substring(cells, "%").fill_null(False))
     if pc.any(pc.match_substring_regex(cells, "[^0-9.,eE+-]|.-$")).as_py():
         for pattern, replacement in _REWRITES:
             cells = pc.replace_substring_regex(cells, pattern, replacement)
+    if percent == "fraction" and percentages.any():
+        # Dividing would round twice, and 44.1% would differ from a workbook's 0.441.
+        cells = pc.if_else(percentages, pc.binary_join_element_wise(cells, "e-2", ""), cells)
     point, comma = _with_mark(cells, ".", ","), _with_mark(cells, ",", ".")
     no_point, no_comma = np.isnan(point), np.isnan(comma)
     proofs: dict[DecimalMark, NDArray[np.bool_]] = {".": no_comma & ~no_point, ",": no_point & ~no_comma}
     doubtful = ~no_point & ~no_comma & (point != comma)
     marks = frozenset(mark for mark, proof in proofs.items() if proof.any())
-    return Numbers(np.where(no_point, comma, point), gaps, marks, doubtful, comma[doubtful])
+    return Numbers(np.where(no_point, comma, point), gaps, marks, doubtful, comma[doubtful], percentages)
 
 
 def _with_mark(cells: pa.ChunkedArray, mark: str, group: str) -> Floats:
@@ -124,5 +143,5 @@ def _with_mark(cells: pa.ChunkedArray, mark: str, group: str) -> Floats:
 
 
 def _finite(cells: pa.ChunkedArray) -> Floats:
-    values = np.asarray(pc.cast(cells, pa.float64()))
+    values = np.asarray(pc.cast(cells, pa.float64(), safe=False))
     return np.where(np.isfinite(values), values, np.nan)

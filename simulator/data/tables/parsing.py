@@ -5,13 +5,18 @@ from functools import partial
 from itertools import chain
 from pathlib import Path
 
+import numpy as np
+import pyarrow as pa
+
 from simulator.arrays import Floats
-from simulator.data.conventions import Conventions
+from simulator.data.conventions import Conventions, DecimalMark, Percent
 from simulator.data.tables.columns import TypedColumn, holds_numbers, label_column, number_column
-from simulator.data.tables.grid import Grid, read_grid
-from simulator.data.tables.names import quoted
-from simulator.data.tables.numbers import DecimalMark, Numbers, read_numbers
-from simulator.data.tables.sources import Origin
+from simulator.data.tables.dates import shows_day_first
+from simulator.data.tables.frames import TypedTable
+from simulator.data.tables.grid import Grid, ReadingOptions, TableOrigin, read_grid
+from simulator.data.tables.names import listed, quoted
+from simulator.data.tables.numbers import Numbers, read_numbers
+from simulator.data.tables.sources import is_unicode
 from simulator.errors import Progress, StudioError, unwatched
 
 PREVIEW_ROWS = 50
@@ -20,20 +25,26 @@ GRID_SHARE = 0.7  # of the time that reading takes
 
 @dataclass(frozen=True, slots=True, eq=False)
 class ParsedTable:
+    """A table as typed columns, before any is given a role."""
+
     rows: int
     columns: tuple[TypedColumn, ...]
     preview: tuple[tuple[str, ...], ...]  # the first rows, as written
-    origin: Origin
+    origin: TableOrigin
     header: bool
     skipped: tuple[str, ...]  # the lines above the data, other than the header
     decimal: DecimalMark
     notes: tuple[str, ...]
-    conventions: Conventions | None = None
+    conventions: Conventions
 
     @property
     def reading(self) -> str:
         """How the file was read, in one line."""
         origin = self.origin
+        if origin.format == "frame":
+            return "A data frame" if self.header else "An array"
+        if origin.format == "ARFF":
+            return f"ARFF, in {str(origin.encoding).upper()}"
         parts = [f"Sheet {quoted(origin.sheet)}" if origin.sheet else f"{str(origin.encoding).upper()} text"]
         parts += [f"{origin.separator}-separated"] if origin.separator else []
         parts += ["decimal commas"] if self.decimal == "," else []
@@ -42,36 +53,77 @@ class ParsedTable:
 
 
 def parse_table(
-    path: Path,
+    table: Path | TypedTable,
     *,
     sheet: str | None = None,
     header: bool | None = None,
     decimal: DecimalMark | None = None,
     encoding: str | None = None,
+    percent: Percent | None = None,
     progress: Progress = unwatched,
 ) -> ParsedTable:
-    grid = read_grid(path, sheet, header, encoding, lambda share: progress(GRID_SHARE * share))
-    preview = tuple(zip(*(cells[:PREVIEW_ROWS].to_pylist() for cells in grid.columns), strict=True))
+    """Read a file, or an array or data frame. An option left as None is decided from the table."""
+    options = ReadingOptions(sheet, header, encoding)
+    grid = read_grid(table, options, lambda share: progress(GRID_SHARE * share))
     width = len(grid.columns)
+    first_cells = (grid.written(index, slice(PREVIEW_ROWS)).to_pylist() for index in range(width))
+    preview = tuple(zip(*first_cells, strict=True))
     numeric: dict[int, Numbers] = {}
     for index, cells in enumerate(grid.columns):
-        numbers = read_numbers(cells, partial(progress, GRID_SHARE + (1 - GRID_SHARE) * index / width / 2))
-        if holds_numbers(numbers.values, int(numbers.gaps.sum())):
-            numeric[index] = numbers
+        if not pa.types.is_dictionary(cells.type):  # declared categories stay so, even if they are digits
+            pause = partial(progress, GRID_SHARE + (1 - GRID_SHARE) * index / width / 2)
+            numbers = read_numbers(cells, percent or "fraction", pause)
+            if holds_numbers(numbers.values, int(numbers.gaps.sum())):
+                numeric[index] = numbers
     values, mark, doubts = settle_decimals(grid, numeric, decimal)
+    percentages = [index for index, numbers in numeric.items() if numbers.percentages.any()]
     columns = []
-    for index, (name, cells) in enumerate(zip(grid.names, grid.columns, strict=True)):
+    for index in range(width):
+        if index in percentages and percent is None:
+            _check_percentages(grid, index, numeric[index], values[index])
         if index in numeric:
-            columns.append(number_column(name, cells, values[index], numeric[index].gaps, grid.lines))
+            columns.append(number_column(grid, index, values[index], numeric[index].gaps))
         else:
-            columns.append(label_column(name, cells))
+            columns.append(label_column(grid, index))
         progress(1 - (1 - GRID_SHARE) * (width - 1 - index) / width / 2)
-    notes = (*(f"Skipped above the data: {quoted(text)}." for text in grid.skipped), *grid.notes, *doubts)
-    if encoding is None and (grid.origin.encoding or "").lower() in ("cp1252", "windows-1252"):
-        notes = (_code_page_note(columns, preview), *notes)
-    return ParsedTable(
-        len(grid.lines), tuple(columns), preview, grid.origin, grid.header, grid.skipped, mark, notes
+    orders = {shows_day_first(column.dates) for column in columns if column.dates is not None} - {None}
+    conventions = Conventions(
+        columns=tuple(grid.names[grid.index_columns :]),
+        encoding=grid.origin.encoding,
+        decimal=mark if grid.origin.format == "text" else decimal,
+        day_first=orders.pop() if len(orders) == 1 else None,
+        percent=percent or "fraction",
+        percentages=tuple(grid.names[index] for index in percentages),
     )
+    notes = [*(f"Skipped above the data: {quoted(text)}." for text in grid.skipped), *grid.notes, *doubts]
+    if percentages and percent is None:
+        notes.append(f"Percentages are fractions, so that 40% is 0.4: {listed(conventions.percentages)}.")
+    if encoding is None and grid.origin.encoding and not is_unicode(grid.origin.encoding):
+        notes.insert(0, _code_page_note(columns, preview))
+    return ParsedTable(
+        len(grid.lines),
+        tuple(columns),
+        preview,
+        grid.origin,
+        grid.header,
+        grid.skipped,
+        mark or ".",
+        tuple(notes),
+        conventions,
+    )
+
+
+def _check_percentages(grid: Grid, index: int, numbers: Numbers, values: Floats) -> None:
+    """Among percentages, a bare 45 may have lost its sign."""
+    bare = np.flatnonzero(~numbers.percentages & (np.abs(values) > 1) & (np.abs(values) <= 100))
+    if len(bare):
+        row = int(bare[0])
+        cell = grid.written(index)[row].as_py()
+        raise StudioError(
+            f"{quoted(grid.names[index])} holds percentages, but {quoted(cell)} on "
+            f'{grid.place(row)} has no percent sign. Add it, or set `percent` to "points" to read 40% as 40, '
+            'or to "fraction" to read it as 0.4.'
+        )
 
 
 def _code_page_note(columns: list[TypedColumn], preview: tuple[tuple[str, ...], ...]) -> str:
@@ -86,8 +138,8 @@ def _code_page_note(columns: list[TypedColumn], preview: tuple[tuple[str, ...], 
 
 def settle_decimals(
     grid: Grid, numeric: dict[int, Numbers], decimal: DecimalMark | None, usual: DecimalMark | None = None
-) -> tuple[dict[int, Floats], DecimalMark, list[str]]:
-    """The columns' values, the table's decimal mark, and notes.
+) -> tuple[dict[int, Floats], DecimalMark | None, list[str]]:
+    """The columns' values, the table's decimal mark if it has just one, and notes.
 
     1,234 follows `decimal`, or else its column, its table, and last the `usual` mark.
     """
@@ -98,10 +150,10 @@ def settle_decimals(
         marks = frozenset([decimal]) if decimal else numbers.marks or table_marks
         mark: DecimalMark = "," if marks == {","} else "."
         if len(marks) != 1 and numbers.doubtful.any():
-            doubtful = grid.columns[index].filter(numbers.doubtful)[:1000].to_pylist()
+            doubtful = grid.written(index).filter(numbers.doubtful)[:1000].to_pylist()
             place = next((place for place, cell in enumerate(doubtful) if "," in cell), 0)
             where = (
-                f"{quoted(doubtful[place])} on line {grid.lines[numbers.doubtful][place]:,}, "
+                f"{quoted(doubtful[place])} on {grid.place(np.flatnonzero(numbers.doubtful)[place])}, "
                 f"in {quoted(grid.names[index])},"
             )
             if "," in doubtful[place] or marks:
@@ -112,4 +164,4 @@ def settle_decimals(
             if grid.origin.separator == "semicolon":
                 notes.append(f'{where} is read as a fraction. If it means thousands, set `decimal` to ",".')
         values[index] = numbers.read_with(mark)
-    return values, decimal or ("," if table_marks == {","} else "."), notes
+    return values, decimal or (min(table_marks) if len(table_marks) == 1 else None), notes

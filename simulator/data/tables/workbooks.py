@@ -1,31 +1,71 @@
-"""Choosing and loading a workbook's sheet."""
+"""Choosing a workbook's sheet, and reading it as rows of text."""
 
+import io
 import threading
 import zipfile
+from collections import defaultdict
+from collections.abc import Iterator
 from concurrent.futures import Future, wait
-from pathlib import Path
+from contextlib import contextmanager
+from dataclasses import dataclass
 
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from simulator.data.tables.limits import check_size
-from simulator.data.tables.names import position
+from simulator.data.tables.names import folded, position, quoted
+from simulator.data.tables.sources import Row
+from simulator.data.tables.workbook_xml import Merge, SheetOutline, ods_outlines, xlsx_outline
 from simulator.errors import Progress, StudioError
 
-Loaded = tuple[CalamineSheet, tuple[str, ...]]  # a sheet, and the names of all
+_ZIP, _COMPOUND_FILE = b"PK\3\4", b"\xd0\xcf\x11\xe0"  # how .xlsx and .ods, and .xls, begin
 
 
-def load_sheet(path: Path, name: str | None, progress: Progress) -> Loaded:
-    """The library's load cannot be interrupted, so a cancelled one is left to end on a thread of its own."""
-    if zipfile.is_zipfile(path):
-        # A cell takes over 20 bytes unpacked, so this bounds the cells too, before any is loaded.
-        with zipfile.ZipFile(path) as archive:
-            check_size(size=max((member.file_size for member in archive.infolist()), default=0))
-    loading: Future[Loaded] = Future()
+@dataclass(frozen=True, slots=True, eq=False)
+class LoadedSheet:
+    """One sheet of a workbook, in memory."""
+
+    file_name: str
+    cells: CalamineSheet
+    merges: list[Merge]
+    all_names: tuple[str, ...]  # of the workbook's sheets
+
+    def rows(self) -> Iterator[Row]:
+        """A merged cell's value fills it, except in rows that hold nothing else, such as a title's."""
+        left = self.cells.start[1] if self.cells.start else 0  # the library skips empty columns, not rows
+        starting = defaultdict(list)
+        for (top, first), (bottom, last) in self.merges:
+            if left <= first < left + self.cells.width:
+                starting[top].append((bottom, range(first - left, min(last - left + 1, self.cells.width))))
+        merged: list[tuple[int, range, str]] = []  # each merge's last row, its columns and its value
+        with _library_faults(self.file_name):
+            for row, stored in enumerate(self.cells.iter_rows()):
+                cells = [_cell_text(cell) for cell in stored]
+                if merged or row in starting:
+                    merged = [merge for merge in merged if merge[0] >= row]
+                    merged += [(bottom, span, cells[span[0]]) for bottom, span in starting.get(row, ())]
+                    for span, value in [each[1:] for each in merged if _holds_more(cells, each[1])]:
+                        cells[span.start : span.stop] = [value] * len(span)
+                yield row + 1, cells
+
+
+def is_workbook(content: bytes) -> bool:
+    return content.startswith((_ZIP, _COMPOUND_FILE))
+
+
+def load_sheet(
+    content: bytes, file_name: str, sheet: str | None, usual_sheet: str | None, progress: Progress
+) -> LoadedSheet:
+    """Load `sheet`, or else `usual_sheet` if there is one of that name, or else the one with the table.
+
+    The library's load cannot be interrupted, so a cancelled one is left to end on a thread of its own.
+    """
+    loading: Future[LoadedSheet] = Future()
 
     def load() -> None:
         try:
-            loading.set_result(_chosen_sheet(path, name))
-        except BaseException as error:  # the library's panics are no `Exception`
+            with _library_faults(file_name):
+                loading.set_result(_chosen_sheet(content, file_name, sheet, usual_sheet))
+        except StudioError as error:
             loading.set_exception(error)
 
     threading.Thread(target=load, name="workbook", daemon=True).start()
@@ -34,20 +74,64 @@ def load_sheet(path: Path, name: str | None, progress: Progress) -> Loaded:
     return loading.result()
 
 
-def _chosen_sheet(path: Path, name: str | None) -> Loaded:
-    with CalamineWorkbook.from_path(path) as book:
+@contextmanager
+def _library_faults(file_name: str) -> Iterator[None]:
+    """Any way in which a workbook fails to load is a message. A panic in the library is no `Exception`."""
+    try:
+        yield
+    except (StudioError, KeyboardInterrupt, GeneratorExit):
+        raise
+    except BaseException as error:
+        raise StudioError(f"{file_name} is not a workbook that can be read: {error}.") from error
+
+
+def _chosen_sheet(content: bytes, file_name: str, name: str | None, usual: str | None) -> LoadedSheet:
+    archive = zipfile.ZipFile(io.BytesIO(content)) if content.startswith(_ZIP) else None
+    if archive:
+        check_size(size=max((member.file_size for member in archive.infolist()), default=0))
+    is_ods = archive is not None and "content.xml" in archive.namelist()
+    outlines = ods_outlines(archive) if archive and is_ods else {}
+    for title, outline in outlines.items():  # the library loads all of an ODS file's sheets at once
+        _refuse_stray(title, outline)
+    with CalamineWorkbook.from_filelike(io.BytesIO(content)) as book:
         found = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
         names = tuple(sheet.name for sheet in found)
+        if name is None and usual is not None and folded(usual) in map(folded, names):
+            name = usual
         if name is None:
             candidates = [sheet.name for sheet in found if sheet.visible == SheetVisibleEnum.Visible]
         else:
             candidates = [names[position(name, names, "sheet")]]
         sheets = []
         for candidate in candidates:
-            sheets.append(book.get_sheet_by_name(candidate, load_merged_cells=False))
-            if min(sheets[-1].width - 1, sheets[-1].height - 10) > 0:  # more than a cover note
+            if archive and not is_ods:
+                _refuse_stray(candidate, xlsx_outline(archive, candidate))
+            sheets.append(book.get_sheet_by_name(candidate, load_merged_cells=not is_ods))
+            if sheets[-1].width > 1 and sheets[-1].height > 10:  # more than a cover note
                 break
     sheet = max(sheets, key=lambda sheet: (sheet.width > 1, sheet.height), default=None)
     if sheet is None or not sheet.height:
-        raise StudioError(f'The sheet "{name}" is empty.' if name else f"{path.name} is empty.")
-    return sheet, names
+        raise StudioError(f'The sheet "{name}" is empty.' if name else f"{file_name} is empty.")
+    merges = outlines.get(sheet.name, SheetOutline()).merges if is_ods else sheet.merged_cell_ranges
+    return LoadedSheet(file_name, sheet, merges, names)
+
+
+def _refuse_stray(sheet: str, outline: SheetOutline) -> None:
+    """The library would allocate every empty cell up to it."""
+    if outline.stray:
+        raise StudioError(
+            f"The sheet {quoted(sheet)} has something in {outline.stray}, far from its other cells. "
+            "Clear that cell, or copy the table to a new workbook."
+        )
+
+
+def _holds_more(cells: list[str], span: range) -> bool:
+    return any(cells[: span.start]) or any(cells[span.stop :])
+
+
+def _cell_text(cell: object) -> str:
+    text = str(cell)
+    if isinstance(cell, float):
+        # Written 1.2340, a stored number cannot be taken for a thousand and more.
+        return text + "0" if text[-4:-3] == "." else text.removesuffix(".0")
+    return text

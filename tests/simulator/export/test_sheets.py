@@ -89,7 +89,7 @@ def test_a_reopened_run_predicts_for_a_new_table_in_its_own_units(priced, tmp_pa
     assert sheet["prediction"][:2] == pytest.approx([1_105_000, 1_003_000], abs=1)
     assert sheet["filled inputs"].tolist() == [0, 0, 2]
     assert "1 of 3 rows" in sheet.notes[0]
-    assert read(sheet, tmp_path)[2]["'=A1"] == ""
+    assert read(sheet, tmp_path)[2]["'=A1"] == "NA"
 
 
 @pytest.mark.parametrize(

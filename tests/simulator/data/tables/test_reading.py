@@ -144,7 +144,7 @@ def test_the_header_can_be_forced(text_file):
         (["1,234", "2,500"], "7", {"decimal": ","}, [1.234, 2.5]),
         (["1.234", "2.500"], "7", {"decimal": ","}, [1234, 2500]),
         (["1 234 567,5", "(12)"], "7", {}, [1234567.5, -12]),
-        (["40%", "1e-3"], "7", {}, [40, 0.001]),
+        (["40%", "1e-3"], "7", {}, [0.4, 0.001]),
     ],
 )
 def test_marks_follow_the_column_then_the_table(text_file, cells, other, options, values):
@@ -190,11 +190,6 @@ def test_a_workbook_opens_at_the_sheet_with_the_table(workbook_file):
     assert read_table(path, sheet="days").dataset().x.tolist() == [[1.234, 0.5], [2.125, 1.5]]
     with pytest.raises(StudioError, match='Did you mean "Trees"'):
         read_table(path, sheet="Tress")
-
-
-def test_a_workbook_with_a_far_away_cell_is_refused(workbook_file):
-    with pytest.raises(StudioError, match="limit"):
-        read_table(workbook_file(Trees=[["a", "b"], *[[]] * 20_000, {"XFD": 1}]))
 
 
 @pytest.mark.parametrize("limit", ["MAX_ROWS", "MAX_COLUMNS", "MAX_CELLS", "MAX_BYTES"])

@@ -1,0 +1,83 @@
+"""Reading a table to predict for with a run's own options, and handing its cells back."""
+
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from simulator.data.conventions import Conventions
+from simulator.data.dataset import Dataset
+from simulator.data.own_tables import WORKBOOK_SUFFIXES
+from simulator.data.settings import DataSettings
+from simulator.data.sources import BUILT_IN
+from simulator.data.tables.frames import TypedTable, is_numeric, typed_table
+from simulator.data.tables.grid import ReadingOptions
+from simulator.data.tables.inputs import NewTable, read_new_table
+from simulator.data.tables.numbers import GAPS, among
+from simulator.errors import Progress, StudioError
+from simulator.schema import validated
+
+_OPTIONS = ("sheet", "header", "decimal", "encoding", "percent")
+# Not 007, nor more digits than a float holds: those are ids.
+_PLAIN_NUMBER = r"^-?(0|[1-9]\d{0,14})(\.\d+)?([eE][-+]?\d+)?$"
+
+
+def read_for_run(
+    table: object, dataset: Dataset, data: DataSettings, reading: dict[str, Any], progress: Progress
+) -> NewTable:
+    """Read a file, an array or a data frame as the run's table was, except for the options in `reading`."""
+    if unknown := [name for name in reading if name not in _OPTIONS]:
+        raise StudioError(f'There is no reading option "{unknown[0]}". They are {", ".join(_OPTIONS)}.')
+    chosen = validated(DataSettings, reading)
+    usual = dataset.conventions or _conventions_of_settings(data)
+    options = ReadingOptions(
+        sheet=chosen.sheet,
+        header=False if chosen.header is None and data.header is False else chosen.header,
+        encoding=chosen.encoding,
+        usual_sheet=data.sheet,
+        usual_encoding=usual.encoding,
+        usual_names=tuple(feature.name for feature in dataset.features),
+    )
+    source = Path(table).expanduser() if isinstance(table, str | PathLike) else _given(table, dataset)
+    return read_new_table(source, dataset, usual, options, chosen.decimal, chosen.percent, progress)
+
+
+def _conventions_of_settings(data: DataSettings) -> Conventions:
+    """For built-in rows, and for a run saved in format 1, which read 40% in a text file as 40."""
+    from_text = data.source not in BUILT_IN and Path(data.source).suffix.lower() not in WORKBOOK_SUFFIXES
+    return Conventions(
+        encoding=data.encoding, decimal=data.decimal, percent="points" if from_text else "fraction"
+    )
+
+
+def _given(value: object, dataset: Dataset) -> TypedTable:
+    """A flat list or array is one row, unless the run has only one input."""
+    table = typed_table(value, "The table to predict for")
+    if len(table.columns) > 1 or table.rows != len(dataset.features) or table.rows == 1:
+        return table
+    (_, cells), labels = table.columns[0], table.index[0][1].to_pylist() if table.index else None
+    return TypedTable(
+        [(str(labels[at]) if labels else "", cells[at : at + 1]) for at in range(table.rows)], []
+    )
+
+
+def own_column(table: NewTable, place: int) -> tuple[NDArray[Any], NDArray[Any] | None]:
+    """A column's values, as numbers where they are plainly so, and in that case its cells as written."""
+    grid = table.grid
+    if is_numeric(grid.columns[place]):
+        return grid.columns[place].to_numpy(), None
+    cells = grid.written(place)
+    text = cells.to_numpy()
+    if place in table.numbers:
+        return table.numbers[place], text
+    gaps = among(cells, GAPS)
+    numbers = pc.if_else(gaps, None, cells)
+    is_label = place in table.places
+    if is_label or gaps.all() or not pc.all(pc.match_substring_regex(numbers, _PLAIN_NUMBER)).as_py():
+        return text, None
+    whole = not gaps.any() and not pc.any(pc.match_substring_regex(cells, "[.eE]")).as_py()
+    return np.asarray(pc.cast(numbers, pa.int64() if whole else pa.float64())), text

@@ -1,0 +1,128 @@
+"""What the workbook library does not tell: how far a sheet reaches before it is loaded, and ODS merges."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from posixpath import basename
+from xml.etree import ElementTree
+from zipfile import ZipFile
+
+Place = tuple[int, int]  # a row and a column, from 0
+Merge = tuple[Place, Place]  # its first and last cells
+
+ROOMY_CELLS = 2_000_000  # loading this many, even empty, takes some 60 MB
+_BYTES_A_CELL = 15  # the least that a filled cell takes, unpacked
+_DIMENSION = re.compile(rb'dimension ref="[A-Z]+\d+:([A-Z]+)(\d+)"')
+_FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]+)(\d+)"[^>]*(?<!/)>\s*<(?!/)')
+_LONG_GAP = re.compile(rb'number-rows-repeated="\d{4}')
+_ODS = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
+
+
+@dataclass(slots=True)
+class SheetOutline:
+    """Where a sheet's filled cells are."""
+
+    cells: int = 0
+    lowest: Place = (0, 0)
+    rightmost: Place = (0, 0)
+    merges: list[Merge] = field(default_factory=list)
+
+    def add(self, row: int, column: int, count: int = 1) -> None:
+        self.cells += count
+        self.lowest = max(self.lowest, (row, column))
+        if column > self.rightmost[1]:
+            self.rightmost = row, column
+
+    @property
+    def stray(self) -> str | None:
+        """The name of a cell that stretches the sheet over a huge and nearly empty area."""
+        area = (self.lowest[0] + 1) * (self.rightmost[1] + 1)
+        if area <= max(ROOMY_CELLS, 20 * self.cells):
+            return None
+        # Cells are many times more often found far down than far to the right.
+        return _cell_name(self.lowest if self.lowest[0] > 64 * self.rightmost[1] else self.rightmost)
+
+
+def xlsx_outline(archive: ZipFile, sheet: str) -> SheetOutline:
+    """Empty, to save time, where the size that the sheet declares suits the size of its XML."""
+    outline = SheetOutline()
+    part = _xlsx_part(archive, sheet)
+    if part is None:
+        return outline
+    with archive.open(part) as stream:
+        declared = _DIMENSION.search(stream.read(4096))
+    most = max(ROOMY_CELLS, archive.getinfo(part).file_size // _BYTES_A_CELL)
+    if declared is None or (_column_index(declared[1]) + 1) * int(declared[2]) > most:
+        for cell in _FILLED_CELL.finditer(archive.read(part)):
+            outline.add(int(cell[2]) - 1, _column_index(cell[1]))
+    return outline
+
+
+def _xlsx_part(archive: ZipFile, sheet: str) -> str | None:
+    """The member of the archive that holds a sheet."""
+    members = {basename(name): name for name in archive.namelist()}
+    if "workbook.xml" not in members or "workbook.xml.rels" not in members:
+        return None
+    links = ElementTree.fromstring(archive.read(members["workbook.xml.rels"]))
+    targets = {link.get("Id"): basename(link.get("Target", "")) for link in links}
+    for entry in ElementTree.fromstring(archive.read(members["workbook.xml"])).iterfind(".//{*}sheet"):
+        if entry.get("name") == sheet:
+            link = next((value for key, value in entry.items() if key.endswith("}id")), None)
+            return members.get(targets.get(link, ""))
+    return None
+
+
+def ods_outlines(archive: ZipFile) -> dict[str, SheetOutline]:
+    """By the sheets' names. Empty, to save time, if there is no merge and no cell after a long gap."""
+    content = archive.read("content.xml")
+    if b"-spanned=" not in content and not _LONG_GAP.search(content, 0, content.rfind(b"value-type=")):
+        return {}
+    outlines: dict[str, SheetOutline] = {}
+    outline, row = SheetOutline(), 0
+    with archive.open("content.xml") as stream:
+        for _, element in ElementTree.iterparse(stream):
+            if element.tag == f"{_ODS}table-row":
+                height = _count(element, "rows-repeated")
+                for column, cell in _ods_cells(element):
+                    width = _count(cell, "columns-repeated")
+                    outline.add(row + height - 1, column + width - 1, height * width)
+                    last = (
+                        row + _count(cell, "rows-spanned") - 1,
+                        column + _count(cell, "columns-spanned") - 1,
+                    )
+                    if last != (row, column):
+                        outline.merges.append(((row, column), last))
+                row += height
+                element.clear()
+            elif element.tag == f"{_ODS}table":
+                outlines[element.get(f"{_ODS}name", "")] = outline
+                outline, row = SheetOutline(), 0
+    return outlines
+
+
+def _ods_cells(row: ElementTree.Element) -> Iterator[tuple[int, ElementTree.Element]]:
+    """The filled cells, each with its column."""
+    column = 0
+    for cell in row:
+        if any(key.endswith("}value-type") for key in cell.attrib):
+            yield column, cell
+        column += _count(cell, "columns-repeated")
+
+
+def _count(element: ElementTree.Element, what: str) -> int:
+    return int(element.get(f"{_ODS}number-{what}", 1))
+
+
+def _column_index(letters: bytes) -> int:
+    number = 0
+    for letter in letters:
+        number = 26 * number + letter - ord("A") + 1
+    return number - 1
+
+
+def _cell_name(place: Place) -> str:
+    letters, number = "", place[1] + 1
+    while number:
+        number, letter = divmod(number - 1, 26)
+        letters = chr(ord("A") + letter) + letters
+    return f"{letters}{place[0] + 1}"
