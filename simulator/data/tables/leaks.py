@@ -13,7 +13,7 @@ from simulator.wording import brief
 Coded = tuple[Feature, Floats]  # a column and its values
 
 _SPARE_ROWS = 10  # beyond those that any rule of the kind would fit
-_SAMPLE_ROWS = 300
+_SAMPLE_ROWS = 700
 _MOST_TERMS = 300  # inputs that a formula is sought among
 _MOST_TERMS_SHOWN = 6
 _TOLERANCE = 1e-8  # as a share of the target's range
@@ -32,7 +32,7 @@ def find_leak(inputs: Sequence[Coded], target: Coded) -> Leak | None:
     """
     feature, y = target
     rows = np.flatnonzero(~np.isnan(y))
-    sample = np.random.default_rng(0).choice(rows, min(len(rows), _SAMPLE_ROWS + _MOST_TERMS), replace=False)
+    sample = np.random.default_rng(0).choice(rows, min(len(rows), _SAMPLE_ROWS), replace=False)
     if len(sample) < _SPARE_ROWS or np.ptp(y[sample]) == 0:
         return None
     consequence = "so a high score says little."
@@ -75,7 +75,9 @@ def _linear_formula(
     x = np.column_stack([values[sample] for _, values in inputs])
     places = np.flatnonzero(np.isnan(x).mean(axis=0) <= 0.2)
     complete = ~np.isnan(x[:, places]).any(axis=1)
-    x, sampled_y = x[complete][:, places], y[sample][complete]
+    enough = np.flatnonzero(complete)[: 2 * len(places) + 10 * _SPARE_ROWS]
+    x = x[enough][:, places]
+    sampled_y = y[sample][enough]
     if len(np.unique(x, axis=0)) < len(places) + _SPARE_ROWS or not len(places) or np.ptp(sampled_y) == 0:
         return None
     with np.errstate(all="ignore"):

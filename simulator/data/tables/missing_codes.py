@@ -108,7 +108,7 @@ def _cleaned(column: TypedColumn, codes: tuple[float, ...], advice: str) -> Clea
         labels=tuple(label for index, label in enumerate(column.labels) if index not in found.values()),
         missing=column.missing + int(is_code.sum()),
         distinct=column.distinct - len(found),
-        whole=column.kind == "number" and not (values % 1 > 0).any(),
+        whole=column.kind == "number" and not (values > np.floor(values)).any(),
     )
     written = " or ".join(number_label(code).replace("-", "−") for code in found)
     note = f"{quoted(column.name)} has {written} in {counted(int(is_code.sum()), 'row')}, counted as missing."

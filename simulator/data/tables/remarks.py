@@ -1,4 +1,4 @@
-"""Notes on a column's labels, and the folding of many like notes into one."""
+"""Notes on a table's values, and the folding of many like notes into one."""
 
 import difflib
 import re
@@ -9,6 +9,7 @@ import numpy as np
 
 from simulator.arrays import Floats
 from simulator.data.dataset import Feature
+from simulator.data.tables.leaks import Coded
 from simulator.data.tables.names import folded, listed, quoted
 from simulator.data.tables.target import NEARLY_CONSTANT
 from simulator.wording import counted
@@ -16,6 +17,7 @@ from simulator.wording import counted
 _MOST_ALIKE = 3  # notes; more are folded
 _USUAL_TO_RARE = 20  # a rare label has at most this fraction of the rows of a usual one
 _MOST_RARE_ROWS = 3
+_LARGEST_UNSCALED = 20
 _QUOTED = re.compile(r'"([^"]*)"')
 
 
@@ -50,6 +52,15 @@ def imbalance_notes(target: Feature, values: Floats) -> list[str]:
         f"{quoted(target.name)} has the same value in {counts.max():,} of {counts.sum():,} rows, "
         "so always giving that answer is nearly always right."
     ]
+
+
+def exercise_note(columns: Iterable[Coded]) -> str:
+    note = "A truth table or a handful of rows trains as typed: by default, none is held out or scaled."
+    if any(
+        (np.abs(values) > _LARGEST_UNSCALED).any() for feature, values in columns if not feature.categories
+    ):
+        note += " Numbers as large as these are hard to learn from: turn `standardize` on."
+    return note
 
 
 def fold_notes(notes: Iterable[str]) -> tuple[str, ...]:

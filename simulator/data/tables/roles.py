@@ -15,7 +15,7 @@ from simulator.data.tables.limits import MAX_CATEGORIES
 from simulator.data.tables.missing_codes import without_codes
 from simulator.data.tables.names import listed, position, quoted
 from simulator.data.tables.parsing import ParsedTable
-from simulator.data.tables.remarks import fold_notes, imbalance_notes, rare_label_notes
+from simulator.data.tables.remarks import exercise_note, fold_notes, imbalance_notes, rare_label_notes
 from simulator.data.tables.table import Column, Table
 from simulator.data.tables.target import (
     Candidate,
@@ -34,7 +34,6 @@ __all__ = ["ChosenRole", "Column", "Table", "interpret"]
 ChosenRole = Literal["input", "category", "ignored"]
 
 _MOST_ROW_NAMES = 3  # columns
-_EXERCISE_NOTE = "A truth table or a handful of rows trains as typed: by default, none is held out or scaled."
 
 
 def interpret(
@@ -96,12 +95,9 @@ def interpret(
 
     leak = find_leak(inputs, answer) if answer and not plan.exercise else None
     # What could make a score misleading comes first, since the window's summary has room for few notes.
-    doubts = [
-        leak.note if leak else None,
-        guess.note,
-        *target_notes,
-        _EXERCISE_NOTE if plan.exercise else None,
-    ]
+    doubts = [leak.note if leak else None, guess.note, *target_notes]
+    if plan.exercise:
+        doubts.append(exercise_note([*inputs, answer] if answer else inputs))
     remarks = fold_notes([*filter(None, doubts), *parsed.notes, *cell_notes])
     notes = [*remarks, *fold_notes(left_out)]
     if (dropped := int((~has_target).sum())) and answer:

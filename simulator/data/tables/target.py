@@ -166,7 +166,7 @@ def _first_stands_out(sorts: Mapping[Candidate, str]) -> bool:
     if len(sorts) < 3:
         return False
     first, *rest = sorts.values()
-    if rest.count(first) > len(rest) / 10 or rest[:-1].count(rest[-1]) <= len(rest) / 10:
+    if rest.count(first) > len(rest) / 10 or rest[:-1].count(rest[-1]) <= len(rest) // 20:
         return False
     if first not in _QUANTITIES:
         return True

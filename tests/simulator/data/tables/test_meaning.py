@@ -159,6 +159,14 @@ def test_a_whole_number_or_a_word_in_front_of_mixed_columns_is_an_input(table_fi
     assert read_table(table_file(sex, sizes, random.poisson(12, 200) + 20)).target == "column 5"
 
 
+def test_class_numbers_in_front_are_the_target_though_two_measurements_are_whole(table_file, random):
+    whole = random.integers(70, 1600, size=(180, 2))
+    assert (
+        read_table(table_file(np.arange(180) // 60 + 1, random.normal(size=(180, 11)), whole)).target
+        == "column 1"
+    )
+
+
 def test_a_party_in_front_of_its_votes_is_the_target(table_file, random):
     path = table_file(random.choice(["left", "right"], 200), random.choice(["y", "n"], (200, 16)))
     assert read_table(path).classes == ("left", "right")
@@ -323,6 +331,11 @@ def test_an_exercise_is_split_and_scaled_on_request_and_a_longer_table_by_defaul
     longer = model_of(table_file(random.normal(5, size=(17, 3))))
     for model in (asked, longer):
         assert "held_out" in model.parts and np.allclose(model.train.x.mean(axis=0), 0)
+
+
+def test_an_exercise_in_large_numbers_suggests_scaling(text_file):
+    assert "`standardize`" in said(read_table(text_file("area,price\n90,250000\n120,310000\n")))
+    assert "`standardize`" not in said(read_table(SAMPLES / "xnor_table.csv"))
 
 
 # Names
