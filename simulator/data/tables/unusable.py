@@ -23,7 +23,7 @@ _LONGEST_NAME = 80  # bytes, on average; longer cells are prose
 
 
 def reason_to_leave_out(parsed: ParsedTable, index: int, *, as_typed: bool) -> str | None:
-    """Why a column is no input by default. A table taken `as_typed` keeps its constants and its counts."""
+    """Why a column is no input by default. A table taken `as_typed` keeps constant numbers and counts."""
     column = parsed.columns[index]
     present = parsed.rows - column.missing
     parts = words(column.name)
@@ -31,7 +31,8 @@ def reason_to_leave_out(parsed: ParsedTable, index: int, *, as_typed: bool) -> s
         return EMPTY
     if column.dates is not None:
         return DATES
-    if column.distinct == 1 and not as_typed:
+    # A typed column of ones is an input, but a word that repeats is only a remark.
+    if column.distinct == 1 and not (as_typed and (column.kind == "number" or parsed.rows == 1)):
         return CONSTANT
     # A store_id with a handful of values is a property of the row, not its name.
     named_id = _ID_WORDS & {*parts[:1], *parts[-1:]} and (column.distinct > 20 or column.distinct == present)
