@@ -24,6 +24,8 @@ from simulator.schema import plain, validated
 
 
 class CrossValidation(Search):
+    """Each candidate's fits and scores, fold by fold."""
+
     @classmethod
     def plan(
         cls,
@@ -68,6 +70,12 @@ class CrossValidation(Search):
         """The mean over the folds; None where the target is a number."""
         shares = [each.accuracy for each in self.finished_fits(index) if each.accuracy is not None]
         return float(np.mean(shares)) if shares else None
+
+    def statistics(self, index: int) -> dict[str, Any]:
+        columns: dict[str, Any] = {"mean": self.typical(index), "deviation": self.spread(index)}
+        if self.base.dataset.classes:
+            columns["accuracy"] = self.accuracy(index)
+        return columns
 
 
 def default_grid(model: Model) -> dict[str, list[Any]]:

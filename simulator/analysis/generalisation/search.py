@@ -3,7 +3,7 @@
 import math
 import os
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -18,6 +18,7 @@ from simulator.errors import Cancelled, Progress, StudioError, unwatched
 from simulator.experiment import Experiment
 from simulator.model import Model
 from simulator.run import Run
+from simulator.schema import plain
 
 WATCH_SECONDS = 0.15  # whoever watches takes time from the fits
 KEPT_VALUES_BYTES = 256 * 2**20
@@ -56,7 +57,7 @@ def pool_of(base: Model, candidates: Sequence[Candidate]) -> Model:
     return base
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Search:
     """A plan, with as many of its fits as have begun."""
 
@@ -118,6 +119,31 @@ class Search:
     def best(self) -> dict[str, Any] | None:
         """The winner's changes."""
         return None if self.winner is None else dict(self.candidates[self.winner].changes)
+
+    # As a table
+
+    def statistics(self, index: int) -> dict[str, Any]:
+        """The columns that sum up one candidate's fits."""
+        raise NotImplementedError
+
+    def __iter__(self) -> Iterator[dict[str, Any]]:
+        """A row for each candidate, as `pandas.DataFrame` takes them: settings, statistics, then scores."""
+        keys = dict.fromkeys(key for each in self.candidates for key in each.changes)
+        for index, each in enumerate(self.candidates):
+            settings = {key: plain(each.changes.get(key, each.model.experiment.value(key))) for key in keys}
+            yield {
+                **{key: _hashable(value) for key, value in settings.items()},
+                "measure": self.measure,
+                **self.statistics(index),
+                "diverged": sum(bool(finished.divergence) for finished in self.finished_fits(index)),
+                "best": index == self.winner,
+                **dict(zip((trial.name for trial in self.trials), self.scores[index].tolist(), strict=True)),
+            }
+
+    def __repr__(self) -> str:
+        return (
+            f"<{type(self).__name__}: {self.finished_count:,} of {self.fit_count:,} fits, best {self.best}>"
+        )
 
     # Training
 
@@ -194,6 +220,11 @@ class Search:
             finally:
                 abandoned.set()
         return replace(self, begun=tuple(fits))
+
+
+def _hashable(value: Any) -> Any:
+    """Lists as tuples, so that a table can be grouped by a setting such as `network.hidden`."""
+    return tuple(map(_hashable, value)) if isinstance(value, list) else value
 
 
 def _trained(model: Model, progress: Progress) -> Run:

@@ -38,6 +38,8 @@ class Summary:
 
 
 class Sweep(Search):
+    """Each value's fits and scores, seed by seed."""
+
     @classmethod
     def plan(
         cls,
@@ -83,6 +85,18 @@ class Sweep(Search):
             succeeded=len(times),
             epochs=_quartiles(np.array(times)) if times else None,
         )
+
+    def statistics(self, index: int) -> dict[str, Any]:
+        summary = self.summary(index)
+        if summary is None:
+            return {}
+        lower, median, upper = summary.quartiles
+        columns: dict[str, Any] = {"median": median, "lower_quartile": lower, "upper_quartile": upper}
+        if self.base.dataset.classes:
+            columns["accuracy"] = summary.accuracy
+        columns["success_share"] = summary.success_share
+        columns["epochs_to_goal"] = summary.epochs[1] if summary.epochs else math.nan
+        return columns
 
 
 def epochs_to(fit: Fit, goal: float) -> float | None:

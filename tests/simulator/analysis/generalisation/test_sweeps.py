@@ -4,7 +4,7 @@ import pytest
 from simulator import Experiment, Run, StudioError
 from simulator.analysis.generalisation.sweeps import Sweep, epochs_to, sweep
 
-XOR = Experiment.from_dict({"data": {"source": "xor"}, "training": {"epochs": 1500}})
+XOR = Experiment.from_dict({"data": {"source": "xor"}, "training": {"epochs": 1500, "learning_rate": 0.3}})
 
 
 def test_xor_learns_more_often_and_sooner_with_eight_hidden_units_than_with_two():
