@@ -1,6 +1,7 @@
 """A standalone PyTorch script that repeats an experiment. Of the user's text, only file names enter it."""
 
 import re
+from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
@@ -9,10 +10,11 @@ from numpy.typing import NDArray
 
 from simulator.export import sequential
 from simulator.export.script_parts import competitive_part, network_part
-from simulator.export.tensors import packed, packed_weights
+from simulator.export.tensors import holds_same, packed, packed_weights
 from simulator.model import Model
 from simulator.snapshot import Snapshot
 from simulator.storage import write_atomically
+from simulator.storage.overwriting import check_destination, source_files
 
 _OPENING = '''\
 """An experiment from Backprop Studio, in PyTorch. It needs: pip install torch safetensors
@@ -41,6 +43,10 @@ x, y = data["train_x"], data["train_y"]
 model = {model}.to(device, dtype)
 model.load_state_dict(load_file(HERE / {start!r}))
 '''
+_ENDING = """\
+# The app can load these, and reads their activations from the printed model.
+save_file(model.state_dict(), HERE / {trained!r}, {{"format": "pt", "model": str(model)}})
+"""
 _RESIDUAL = """
 
 class Residual(nn.Sequential):
@@ -59,17 +65,30 @@ class Silence(nn.Module):
 """
 
 
-def write_script(snapshot: Snapshot, path: str | Path, epochs: int | None = None) -> str:
+def files_beside(script: Path) -> list[Path]:
+    """Where a script's data and starting weights go, unless other files are there."""
+    return [script.with_name(f"{script.stem}.{part}.safetensors") for part in ("data", "start")]
+
+
+def write_script(
+    snapshot: Snapshot, path: str | Path, epochs: int | None = None, *, replace: bool = False
+) -> str:
     """Write the script, with its data and starting weights beside it, and say what was written.
 
     It trains for `epochs`: by default the experiment's count, or as far as the run has gone past that.
+    Other files in the place of those two are kept, and the new ones numbered, unless `replace` is set.
     """
-    path, model = Path(path), snapshot.model
-    data, start, trained = (f"{path.stem}.{part}.safetensors" for part in ("data", "start", "trained"))
+    path, model = Path(path).expanduser(), snapshot.model
     values = snapshot.checkpoints[0].state.values.copy()
     for edit in snapshot.edits:
         if edit.update == 0:
             values[edit.indices] = edit.values
+    contents = [packed(_rows(model)), packed_weights(model, values)]
+    usual = files_beside(path)
+    places = usual if replace else list(map(_free_place, usual, contents))
+    for place in (path, *places):
+        check_destination(place, source_files(model.experiment))
+    data, start = (place.name for place in places)
     notes, network = _differences(snapshot), sequential.source(model)
     classes = _RESIDUAL * ("Residual" in network) + _SILENCE * ("Silence" in network)
     text = _OPENING.format(
@@ -82,11 +101,18 @@ def write_script(snapshot: Snapshot, path: str | Path, epochs: int | None = None
         model=network,
     )
     text += network_part(model) if model.architecture else competitive_part(model)
-    text += f"save_file(model.state_dict(), HERE / {trained!r})  # the app can load these\n"
-    write_atomically(path.with_name(data), packed(_rows(model)))
-    write_atomically(path.with_name(start), packed_weights(model, values))
+    text += _ENDING.format(trained=f"{path.stem}.trained.safetensors")
+    for place, content in zip(places, contents, strict=True):
+        write_atomically(place, content)
     write_atomically(path, re.sub(r"\n{4,}", "\n\n\n", text))
-    return " ".join([f"Wrote {path.name}, with {data} and {start} beside it.", *notes])
+    kept = [f"The earlier {each.name} was kept." for each in usual if each not in places]
+    return " ".join([f"Wrote {path.name}, with {data} and {start} beside it.", *kept, *notes])
+
+
+def _free_place(usual: Path, content: bytes) -> Path:
+    """The usual place, or else the first numbered one, where writing `content` loses nothing."""
+    numbered = (usual.with_stem(f"{usual.stem}-{number}") for number in count(2))
+    return next(each for each in chain([usual], numbered) if not each.exists() or holds_same(each, content))
 
 
 def _rows(model: Model) -> dict[str, NDArray[Any]]:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -25,12 +25,45 @@ from simulator.storage.overwriting import check_destination, source_files
 
 MOST_BYTES = 10 * MOST_PARAMETERS
 _NAME = re.compile(r"(?:\D+\.)?(\d{1,4}(?:\.\d{1,4})?)\.(weight|bias|running_mean|running_var)")
+# Each activation as PyTorch prints it. With other arguments, such as another slope, it is not ours.
+_PRINTED = {
+    "Identity()": "linear",
+    "Sigmoid()": "sigmoid",
+    "Tanh()": "tanh",
+    "ReLU()": "relu",
+    "LeakyReLU(negative_slope=0.01)": "leaky_relu",
+    "GELU(approximate='none')": "gelu",
+}
 Tensors = Mapping[str, NDArray[Any]]
+
+
+class UnknownActivation(StudioError):
+    """A file of weights does not say which activation its hidden layers had, so the user must."""
+
+    def __init__(self, path: Path, hidden_layers: int) -> None:
+        super().__init__(
+            f"{path.name} does not say which activation its hidden layers had, and with another the answers "
+            'would be wrong. Name it: activation="relu" in Python, or --activation relu in a command.'
+        )
+        self.hidden_layers = hidden_layers
 
 
 def packed(tensors: Tensors, metadata: dict[str, str] | None = None) -> bytes:
     """safetensors scrambles an array that is not in C order."""
     return save({name: np.array(array, order="C") for name, array in tensors.items()}, metadata)
+
+
+def holds_same(path: Path, content: bytes) -> bool:
+    """Whether a file holds the same tensors and metadata as the result of `packed`."""
+
+    def parts(safetensors: bytes) -> tuple[object, bytes]:
+        end = 8 + int.from_bytes(safetensors[:8], "little")  # of the header, whose keys come in any order
+        return json.loads(safetensors[8:end]), safetensors[end:]
+
+    try:
+        return path.stat().st_size == len(content) and parts(path.read_bytes()) == parts(content)
+    except (OSError, ValueError):
+        return False
 
 
 def packed_weights(model: Model, values: Floats) -> bytes:
@@ -57,16 +90,19 @@ def save_weights(snapshot: Snapshot, path: str | Path) -> None:
     write_atomically(Path(path), packed_weights(snapshot.model, snapshot.values))
 
 
-def load_weights(run: Run, path: str | Path) -> str:
+def load_weights(run: Run, path: str | Path, activation: str | Sequence[str] | None = None) -> str:
     """Put a file's weights into the run, as one edit, and say what happened.
 
-    Hidden layers become the file's, which starts the run again if they differ.
+    Hidden layers become the file's, which starts the run again if they differ. `activation` is the one that
+    the weights were trained with, or one for each hidden layer. A file made elsewhere needs it.
     """
     path = Path(path).expanduser()
     modules, metadata = _read(path)
+    if activation is None:
+        activation = _named_activation(metadata, len(_linear(modules)) - 1)
     trial = run.copy()  # so that a refusal changes nothing
     if run.model.architecture:
-        trial.change(_shape(run.model, modules, metadata))
+        trial.change(_shape(run.model, modules, metadata, activation))
     model, values = trial.model, trial.values
     ours = _by_module(sequential.views(model, values))
     if [_sizes(each) for each in ours.values()] != [_sizes(each) for each in modules.values()]:
@@ -82,10 +118,14 @@ def load_weights(run: Run, path: str | Path) -> str:
     label, count = f"Load {path.name}", model.unit_slice.start or len(values)
     reshaped = model is not run.model
     trial.set_values(np.arange(count), values[:count], label)
+    if activation is None and (
+        hidden_layers := len(_linear(modules)) - 1
+    ):  # last: a misfit needs no question
+        raise UnknownActivation(path, hidden_layers)
     run.adopt(trial, label)
-    message = f"Loaded the weights of {path.name}." + " The network now has the file's layers." * reshaped
-    if len(modules) > 1 and "activation" not in metadata:
-        message += " The file does not name its activation: check that it is the one in the settings."
+    message = f"Loaded the weights of {path.name}."
+    if reshaped:
+        message += " The network now has the file's layers and activation."
     if metadata.get("input_mean") not in (None, json.dumps(model.preprocessing.mean.tolist())):
         message += " They were trained on other rows, or on inputs scaled in another way."
     return message
@@ -143,24 +183,40 @@ def _outline(modules: Mapping[tuple[int, ...], Tensors]) -> str:
     return f"these layers: {', '.join(layers)}" if modules else "no layers"
 
 
+def _named_activation(metadata: Mapping[str, str], hidden_layers: int) -> str | list[str] | None:
+    """The activation that one of our files names: as a setting, or in the network that a script printed."""
+    with suppress(KeyError, ValueError, RecursionError):
+        named: str | list[str] | None = json.loads(metadata["activation"])
+        return named
+    printed = [line.partition("): ")[2] for line in metadata.get("model", "").splitlines()]
+    found = [_PRINTED[module] for module in printed if module in _PRINTED]
+    if not found or len(found) != hidden_layers:
+        return None
+    return found[0] if len(set(found)) == 1 else found
+
+
 def _shape(
-    model: Model, modules: Mapping[tuple[int, ...], Tensors], metadata: dict[str, str]
+    model: Model,
+    modules: Mapping[tuple[int, ...], Tensors],
+    metadata: Mapping[str, str],
+    activation: str | Sequence[str] | None,
 ) -> dict[str, Any]:
     """The settings in which the file's network differs from the model's."""
     if not (linear := _linear(modules)):
         return {}
-    hidden, activation = (
-        [len(each["weight"]) for each in linear[:-1]],
-        model.settings.value("network.activation"),
-    )
+    hidden = [len(each["weight"]) for each in linear[:-1]]
     wanted: dict[str, Any] = {"network.hidden": hidden, "network.bias": "bias" in linear[0]}
     if hidden:
         wanted["network.batch_norm"] = len(modules) > len(linear)
-    if not isinstance(activation, str) and len(activation) != len(hidden):
-        wanted["network.activation"] = None
-    if "activation" in metadata:  # one of ours, whose names also show which layers are residual
-        if any(len(place) > 1 for place in modules) != any(each.residual for each in model.network.layers):
-            wanted["network.residual"] = any(len(place) > 1 for place in modules)
-        with suppress(ValueError, RecursionError):
-            wanted["network.activation"] = json.loads(metadata["activation"]) or activation
+    if activation is not None:
+        wanted["network.activation"] = plain(activation)
+    elif not isinstance(model.settings.value("network.activation"), str):
+        wanted["network.activation"] = None  # one for each layer may not fit the file's layers
+    # A residual layer's tensors have nested names, but a network made elsewhere may nest for other reasons.
+    residual = model.settings.value("network.residual")
+    may_be_residual = "Residual(" in metadata["model"] if "model" in metadata else residual
+    is_residual = may_be_residual and any(len(place) > 1 for place in modules)
+    same_layers = hidden == plain(model.settings.value("network.hidden"))
+    if not same_layers or is_residual != any(layer.residual for layer in model.network.layers):
+        wanted["network.residual"] = is_residual
     return {key: value for key, value in wanted.items() if value != plain(model.settings.value(key))}

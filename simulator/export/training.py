@@ -6,6 +6,7 @@ from simulator.export.sheet import Sheet, labels
 from simulator.model import CURVE_ROWS
 from simulator.network.architecture import KINDS
 from simulator.snapshot import Snapshot
+from simulator.storage.overwriting import source_files
 
 
 def history(snapshot: Snapshot) -> Sheet:
@@ -20,10 +21,10 @@ def history(snapshot: Snapshot) -> Sheet:
             for name, curve in recorded.metrics.items()
         ),
     ]
-    sampled = any(len(part) > CURVE_ROWS for part in snapshot.model.parts.values())
-    return Sheet(
-        columns, (f"All lines but the last are measured on {CURVE_ROWS:,} rows of each part.",) * sampled
-    )
+    notes = []
+    if any(len(part) > CURVE_ROWS for part in snapshot.model.parts.values()):
+        notes.append(f"All lines but the last are measured on {CURVE_ROWS:,} rows of each part.")
+    return Sheet(columns, tuple(notes), sources=source_files(snapshot.model.experiment))
 
 
 def weights(snapshot: Snapshot) -> Sheet:
@@ -54,5 +55,6 @@ def weights(snapshot: Snapshot) -> Sheet:
         )
         sources[model.unit_slice] = inputs * model.unit_count
     return Sheet(
-        [("layer", layers), ("kind", kinds), ("from", sources), ("to", units), ("value", snapshot.values)]
+        [("layer", layers), ("kind", kinds), ("from", sources), ("to", units), ("value", snapshot.values)],
+        sources=source_files(model.experiment),
     )

@@ -1,6 +1,6 @@
 """Pictures, tables, weights and scripts out; weights in."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -9,11 +9,16 @@ from PySide6.QtWidgets import QApplication
 
 from simulator import export
 from simulator.errors import Progress
+from simulator.export.script import files_beside
+from simulator.export.tensors import UnknownActivation
+from simulator.run import Run
 from simulator.snapshot import Snapshot
 from widgets.actions import Action
 from widgets.exporting.dialog import PictureDialog, copy
-from widgets.files.choosing import file_to_open, file_to_write
+from widgets.files.activation_dialog import ActivationDialog
+from widgets.files.choosing import Answer, ask, file_to_open, file_to_write
 from widgets.files.document import Document
+from widgets.jobs import Job
 from widgets.main_window import MainWindow
 
 ORDER = 20
@@ -43,19 +48,46 @@ def install(window: MainWindow) -> None:
         """Of the moment that is on screen when the dialog opens."""
         moment = session.moment
         if moment and (path := file_to_write(window, title, kind, name.replace("*", document.stem, 1))):
-            session.jobs.start(
-                lambda job: writer(moment.snapshot, path, job.progress),
-                session.notify,
-                title=f"Writing {path.name}",
-            )
+            start_writing(path, lambda job: writer(moment.snapshot, path, job.progress))
 
-    def load_weights(path: Path) -> None:
-        def loaded(message: str) -> None:
-            session.edited.emit()
-            session.notify(message)
+    def start_writing(path: Path, work: Callable[[Job], str]) -> None:
+        session.jobs.start(work, session.notify, title=f"Writing {path.name}")
+
+    def write_script() -> None:
+        moment, title = session.moment, "Export a script"
+        path = moment and file_to_write(window, title, "Python scripts", f"train_{document.stem}.py")
+        if not (moment and path):
+            return
+        answer: int = Answer.No
+        if existing := [each.name for each in files_beside(path) if each.exists()]:
+            answer = ask(
+                window,
+                title,
+                f"Replace {' and '.join(existing)}?",
+                "A script's data and starting weights go beside it. If you keep both, the new get a number.",
+                {Answer.Yes: "Replace", Answer.No: "Keep both", Answer.Cancel: "Cancel"},
+                Answer.No,
+            )
+        if answer in (Answer.Yes, Answer.No):
+            replace = answer == Answer.Yes
+            start_writing(path, lambda job: export.write_script(moment.snapshot, path, replace=replace))
+
+    def load_weights(path: Path, activation: str | Sequence[str] | None = None) -> None:
+        def load(run: Run) -> str | UnknownActivation:
+            try:
+                return export.load_weights(run, path, activation)
+            except UnknownActivation as unknown:
+                return unknown
+
+        def loaded(outcome: str | UnknownActivation) -> None:
+            if isinstance(outcome, UnknownActivation):
+                ActivationDialog(window, path.name, outcome.hidden_layers, partial(load_weights, path)).open()
+            else:
+                session.edited.emit()
+                session.notify(outcome)
 
         session.pause()
-        session.send(lambda run: export.load_weights(run, path), loaded, title="Loading weights")
+        session.send(load, loaded, title="Loading weights")
 
     def choose_weights() -> None:
         if path := file_to_open(window, "Load weights", {"Weights": (".safetensors",)}):
@@ -118,7 +150,7 @@ def install(window: MainWindow) -> None:
             "export_script",
             menu,
             "PyTorch script…",
-            partial(write, "Export a script", "Python scripts", "train_*.py", _write_script),
+            write_script,
             tip="It repeats the experiment, on a GPU where there is one",
         ),
     )
@@ -146,7 +178,3 @@ def _write_sheet(name: str, snapshot: Snapshot, path: Path, progress: Progress) 
 def _write_weights(snapshot: Snapshot, path: Path, progress: Progress) -> str:
     export.save_weights(snapshot, path)
     return f"Wrote {path.name}."
-
-
-def _write_script(snapshot: Snapshot, path: Path, progress: Progress) -> str:
-    return export.write_script(snapshot, path)

@@ -89,3 +89,31 @@ def test_the_script_says_what_it_cannot_repeat_and_keeps_the_seal(start, tmp_pat
         assert words in message and words in (tmp_path / "train.py").read_text()
     assert set(runpy.run_path(str(tmp_path / "train.py"))["data"]) == {"train_x", "train_y"}
     assert metrics_in(capsys.readouterr().out)["train_accuracy"] > 0.8
+
+
+def test_an_edited_script_says_which_activation_it_trained(start, tmp_path):
+    script, run = tmp_path / "train.py", start(training={"epochs": 2})
+    write_script(run.snapshot(), script)
+    script.write_text(script.read_text().replace("nn.Tanh()", "nn.ReLU()", 1))
+    runpy.run_path(str(script))
+    load_weights(run, tmp_path / "train.trained.safetensors")
+    assert run.experiment.network.activation == ("relu", "tanh")
+
+
+def test_files_beside_a_script_are_replaced_only_on_request(start, tmp_path, capsys):
+    script, run = tmp_path / "train.py", start(training={"epochs": 2})
+    theirs = [tmp_path / f"train.{part}.safetensors" for part in ("data", "start", "data-2")]
+    for path in theirs:
+        path.write_text("mine")
+    for _ in range(4):  # the same export again adds no more files
+        assert "The earlier train.data.safetensors was kept" in write_script(run.snapshot(), script)
+    assert [path.read_text() for path in theirs] == ["mine"] * 3
+    added = {path.name for path in set(tmp_path.iterdir()) - set(theirs)}
+    assert added == {"train.py", "train.data-3.safetensors", "train.start-2.safetensors"}
+    runpy.run_path(str(script))
+    trained = run.copy()
+    trained.train()
+    assert metrics_in(capsys.readouterr().out) == pytest.approx(trained.metrics(), abs=1e-6)
+
+    write_script(run.snapshot(), script, replace=True)
+    assert [path.read_bytes() == b"mine" for path in theirs] == [False, False, True]

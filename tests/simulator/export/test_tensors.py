@@ -1,3 +1,5 @@
+from typing import get_args
+
 import numpy as np
 import pytest
 import torch
@@ -7,6 +9,7 @@ from safetensors.torch import load_file, save_file
 from torch import nn
 
 from simulator import StudioError, evaluation
+from simulator.experiment import Activation
 from simulator.export import load_weights, save_weights
 
 DEEP = {"hidden": [4, 4, 3], "batch_norm": True, "residual": True, "dropout": 0.1, "activation": "relu"}
@@ -47,8 +50,45 @@ def test_weights_made_in_pytorch_come_in(start, tmp_path):
     hidden = [module for _ in range(4) for module in (nn.Linear(7, 7), nn.Tanh(), nn.Dropout())]
     network, run = nn.Sequential(nn.Linear(2, 7), nn.Tanh(), *hidden, nn.Linear(7, 1)), start()
     save_file(network.state_dict(), tmp_path / "w.safetensors")
-    assert "does not name its activation" in load_weights(run, tmp_path / "w.safetensors")
+    load_weights(run, tmp_path / "w.safetensors", activation="tanh")
     assert_same_logits(network, run)
+
+
+@pytest.mark.parametrize("settings", [{}, {"hidden": [4, 4], "activation": "sigmoid", "residual": True}])
+@pytest.mark.parametrize(("second", "activation"), [(nn.ReLU, "relu"), (nn.GELU, ["relu", "gelu"])])
+def test_weights_made_elsewhere_wait_for_their_activation(start, tmp_path, settings, second, activation):
+    network = nn.Sequential(nn.Linear(2, 4), nn.ReLU(), nn.Linear(4, 4), second(), nn.Linear(4, 1))
+    run, path = start(network=settings), tmp_path / "w.safetensors"
+    save_file(network.state_dict(), path)
+    for unfit, words in [(None, 'activation="relu"'), ("rellu", "rellu"), (["relu"] * 3, "3 layers")]:
+        with pytest.raises(StudioError, match=words):
+            load_weights(run, path, unfit)
+    assert run.snapshot().undo_label == ""
+    load_weights(run, path, activation)
+    assert_same_logits(network, run)
+
+
+def test_weights_with_no_hidden_layer_need_no_activation(start, tmp_path):
+    network, run = nn.Sequential(nn.Linear(2, 1)), start()
+    save_file(network.state_dict(), tmp_path / "w.safetensors")
+    load_weights(run, tmp_path / "w.safetensors")
+    assert_same_logits(network, run)
+
+
+@pytest.mark.parametrize("activation", get_args(Activation))
+def test_a_printed_model_names_its_activation(start, tmp_path, activation):
+    network, run = start(network={**DEEP, "activation": activation}).to_torch(), start()
+    save_file(network.state_dict(), tmp_path / "w.safetensors", {"model": str(network)})
+    load_weights(run, tmp_path / "w.safetensors")
+    assert_same_logits(network, run)
+
+
+@pytest.mark.parametrize("module", [nn.ELU(), nn.LeakyReLU(0.3)])
+def test_a_printed_activation_that_we_lack_is_not_guessed(start, tmp_path, module):
+    network = nn.Sequential(nn.Linear(2, 4), module, nn.Linear(4, 1))
+    save_file(network.state_dict(), tmp_path / "w.safetensors", {"model": str(network)})
+    with pytest.raises(StudioError, match="which activation"):
+        load_weights(start(), tmp_path / "w.safetensors")
 
 
 @pytest.mark.parametrize(
