@@ -4,9 +4,10 @@ import os
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from widgets.exporting.pictures import figure
     from widgets.main_window import MainWindow
 
-__all__ = ["MainWindow"]
+__all__ = ["MainWindow", "figure"]
 
 os.environ["PYQTGRAPH_QT_LIB"] = "PySide6"  # or it would pick PyQt, where that is installed
 
@@ -17,4 +18,12 @@ def __getattr__(name: str) -> Any:
         from widgets.main_window import MainWindow
 
         return MainWindow
-    raise AttributeError(name)
+    if name == "figure":
+        from widgets.exporting.pictures import figure
+
+        return figure
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

@@ -8,16 +8,18 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 from PIL import Image
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QGuiApplication, QImage, QPainter
 from PySide6.QtSvg import QSvgRenderer
-from PySide6.QtWidgets import QFileDialog
+from PySide6.QtWidgets import QFileDialog, QMessageBox
+from safetensors.numpy import save_file
 
 from simulator import Run, StudioError
 from widgets.commands import export
 from widgets.exporting.dialog import PictureDialog
 from widgets.exporting.figure import Figure, to_pillow
 from widgets.exporting.film import frame_updates
+from widgets.files.activation_dialog import ActivationDialog
 
 
 @pytest.fixture
@@ -128,15 +130,92 @@ def test_every_export_of_numbers_is_in_the_menu(trained, tmp_path, monkeypatch):
     assert len((tmp_path / "moons-predictions.csv").read_text(encoding="utf-8").splitlines()) == 81
     assert "nn.Linear(2, 5)" in (tmp_path / "train_moons.py").read_text()
 
-    (tmp_path / "new.csv").write_text("0.5,0.25\n1.5,-0.5\n-1.5,0.5\n")
-    chosen = [tmp_path / "moons.safetensors", tmp_path / "new.csv"]
-    monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_: (str(chosen.pop()), ""))
-    trained.trigger("predict")
-    assert trained.window.banner.message.text() == "Wrote 3 lines to new-predictions.csv."
+    monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_: (str(tmp_path / "moons.safetensors"), ""))
     values = trained.snapshot.values
     trained.trigger("new_weights")
     trained.trigger("load_weights")
     assert trained.snapshot.values.tobytes() == values.tobytes()
+
+
+TABLE = "a,b,kind\n" + "".join(f"{i % 7},{i % 5}.5,{'xy'[i % 2]}\n" for i in range(40))
+
+
+@pytest.mark.parametrize(
+    ("action", "name"),
+    [
+        ("export_history", "table.csv"),
+        ("export_predictions", "table"),
+        ("export_weights", "link.csv"),
+        ("export_tensors", "link.safetensors"),
+        ("export_script", "link.py"),
+        ("export_picture", "link.png"),
+    ],
+)
+def test_no_export_of_the_window_replaces_the_runs_table(studio, tmp_path, monkeypatch, action, name):
+    table = tmp_path / "table.csv"
+    table.write_text(TABLE)
+    if name.startswith("link"):
+        (tmp_path / name).symlink_to(table)
+    student = studio(data={"source": table})
+    monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(tmp_path / name), ""))
+    if action == "export_picture":
+        student.click(open_dialog(student, "Loss", "PNG picture").save)
+    else:
+        student.trigger(action)
+    assert "would be overwritten" in student.window.banner.message.text()
+    assert table.read_text() == TABLE
+
+
+@pytest.mark.parametrize(
+    ("button", "kept", "files"), [("Replace", False, 3), ("Keep both", True, 4), ("Cancel", True, 1)]
+)
+def test_the_window_asks_about_files_beside_a_script(trained, tmp_path, button, kept, files):
+    theirs, questions = tmp_path / "train_moons.data.safetensors", []
+    theirs.write_text("mine")
+
+    def answer():
+        box = trained.window.findChild(QMessageBox)
+        questions.append(box.text())
+        next(each for each in box.buttons() if each.text() == button).click()
+
+    QTimer.singleShot(0, answer)
+    trained.trigger("export_script")
+    assert questions == ["Replace train_moons.data.safetensors?"]
+    assert (theirs.read_bytes() == b"mine", len(list(tmp_path.iterdir()))) == (kept, files)
+
+
+def save_foreign_weights(path):
+    """A network 2 → 3 → 3 → 1 in a file with no metadata."""
+    shapes = {"0.weight": (3, 2), "2.weight": (3, 3), "4.weight": (1, 3)}
+    save_file({name: np.full(shape, 0.25) for name, shape in shapes.items()}, path)
+
+
+def test_the_window_asks_for_the_activation_of_weights_made_elsewhere(trained, tmp_path, monkeypatch):
+    monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_: (str(tmp_path / "w.safetensors"), ""))
+    save_foreign_weights(tmp_path / "w.safetensors")
+
+    def question():
+        trained.trigger("load_weights")
+        return trained.window.findChildren(ActivationDialog)[-1]
+
+    dialog = question()
+    assert not dialog.load.isEnabled()
+    dialog.reject()
+    trained.settle()
+    assert (trained.snapshot.update, trained.snapshot.undo_label) == (6, "")
+
+    dialog = question()
+    trained.choose(dialog.all_layers, "ReLU")
+    trained.click(dialog.load)
+    assert trained.snapshot.model.settings.network.activation == "relu"
+    assert (trained.snapshot.values == 0.25).all()
+
+    dialog = question()
+    trained.choose(dialog.all_layers, "sigmoid")
+    dialog.differs.click()
+    trained.choose(dialog.layers[1], "tanh")
+    trained.click(dialog.load)
+    assert trained.snapshot.model.settings.network.activation == ("sigmoid", "tanh")
 
 
 @pytest.fixture
@@ -158,6 +237,36 @@ def test_the_command_trains_an_experiment_but_not_a_saved_run(command, tmp_path)
     assert (saved.update, loaded.update, saved.values.tobytes()) == (5, 0, loaded.values.tobytes())
 
 
+def test_the_command_takes_the_activation_of_weights_made_elsewhere(command):
+    save_foreign_weights("w.safetensors")
+    with pytest.raises(StudioError, match="--activation relu"):
+        command("e.toml r.bprun --weights w.safetensors")
+    for typed, expected in [("relu", "relu"), ("relu,gelu", ("relu", "gelu"))]:
+        command(f"e.toml r.bprun --weights w.safetensors --activation {typed}")
+        assert Run.open("r.bprun").experiment.network.activation == expected
+
+
+@pytest.mark.parametrize("out", ["table.csv", "link.bprun", "link.toml", "link.png", "link.py"])
+def test_the_command_never_replaces_the_table(command, tmp_path, out):
+    table = tmp_path / "table.csv"
+    table.write_text(TABLE)
+    (tmp_path / "e.toml").write_text('[data]\nsource = "table.csv"')
+    if out != table.name:
+        (tmp_path / out).symlink_to(table)
+    with pytest.raises(StudioError, match="would be overwritten"):
+        command(f"e.toml {out}")
+    assert table.read_text() == TABLE
+
+
+def test_the_command_replaces_files_beside_a_script_only_on_request(command, tmp_path):
+    theirs = tmp_path / "train.start.safetensors"
+    theirs.write_text("mine")
+    command("e.toml train.py")
+    assert theirs.read_text() == "mine"
+    command("e.toml train.py --replace")
+    assert theirs.read_bytes() != b"mine"
+
+
 def test_the_command_films_a_panel_and_leaves_the_users_folder_alone(command, qtbot, home, tmp_path):
     command("e.toml loss.gif --panel loss --frames 4 --size 400x300")
     with Image.open(tmp_path / "loss.gif") as film:
@@ -171,6 +280,7 @@ def test_the_command_films_a_panel_and_leaves_the_users_folder_alone(command, qt
         ("e.toml out.jpg", "must end in"),
         ("e.toml out.csv --panel loss", "--panel is for"),
         ("e.toml out.png --panel los", 'Did you mean "loss"'),
+        ("e.toml out.csv --activation relu", "needs that option"),
         ("e.toml out.png --size big", "800x600"),
         ("e.toml out.gif --epochs 0", "nothing to animate"),
         ("e.toml missing/out.csv", "no folder"),

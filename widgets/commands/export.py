@@ -9,17 +9,17 @@ from simulator.commands import terminal
 from simulator.errors import StudioError
 from simulator.run import Run
 from simulator.storage.overwriting import check_destination, source_files
-from widgets import display
+from widgets.exporting.pictures import FEWEST_PIXELS, MOST_PIXELS, is_allowed_size, require_qt_libraries
 
 FIGURES = (".png", ".svg", ".gif")
 FORMATS = (*FIGURES, ".csv", ".safetensors", ".py", ".bprun", ".toml")
 MOST_FRAMES = 300
-MOST_PIXELS = 4_000
 # The extensions that each option means something to.
 _APPLIES = {
     **dict.fromkeys(("panel", "size", "dark"), FIGURES),
     **dict.fromkeys(("csv", "predict", "sheet"), (".csv",)),
     "frames": (".gif",),
+    "replace": (".py",),
     **dict.fromkeys(("epochs", "weights"), FORMATS[:-1]),
 }
 
@@ -34,6 +34,15 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     parser.add_argument(
         "--weights", type=Path, metavar="FILE", help="load these safetensors, and do not train"
+    )
+    parser.add_argument(
+        "--activation",
+        type=lambda text: [name.strip() for name in text.split(",")] if "," in text else text,
+        metavar="NAME",
+        help="of --weights made elsewhere: such as relu, or one for each hidden layer: relu,tanh",
+    )
+    parser.add_argument(
+        "--replace", action="store_true", default=None, help="replace the data and weights beside a script"
     )
     figures = parser.add_argument_group("figures")
     figures.add_argument("--panel", help="such as network, boundary or loss; by default the whole window")
@@ -55,10 +64,10 @@ def main(arguments: Namespace) -> None:
     run = terminal.open_source(arguments.source)
     check_destination(out, _inputs(run, arguments))
     if arguments.weights:
-        print(export.load_weights(run, arguments.weights))
+        print(export.load_weights(run, arguments.weights, arguments.activation))
     if suffix == ".py":
         epochs = None if arguments.epochs is None else run.epoch + arguments.epochs
-        print(export.write_script(run.snapshot(), out, epochs))
+        print(export.write_script(run.snapshot(), out, epochs, replace=bool(arguments.replace)))
         return
     notes: tuple[str, ...] = ()
     if suffix == ".toml":
@@ -82,6 +91,8 @@ def _check(arguments: Namespace, out: Path, suffix: str) -> None:
         raise StudioError(f"Cannot write {out}: there is no folder {out.parent}.")
     if arguments.predict and not arguments.predict.expanduser().is_file():
         raise StudioError(f'There is no file "{arguments.predict}".')
+    if arguments.activation is not None and not arguments.weights:
+        raise StudioError("--activation says what --weights were trained with, and needs that option.")
     if arguments.epochs is not None and arguments.epochs < 0:
         raise StudioError("--epochs must be at least 0.")
     if arguments.frames is not None and not 2 <= arguments.frames <= MOST_FRAMES:
@@ -122,9 +133,9 @@ def _write_numbers(run: Run, arguments: Namespace, out: Path) -> tuple[str, ...]
 
 
 def _write_figure(run: Run, arguments: Namespace, out: Path) -> None:
-    size, panel = _size(arguments.size), "" if arguments.panel in (None, "window") else arguments.panel
-    if missing := display.missing_packages(x11=False):
-        raise StudioError(f"Figures need system libraries that are missing: {' '.join(missing)}.")
+    size = _size(arguments.size)
+    panel = arguments.panel or "window"
+    require_qt_libraries()
     from widgets.exporting.film import FRAMES  # these load Qt
     from widgets.exporting.unattended import check_panel, write_figure
 
@@ -138,6 +149,8 @@ def _size(text: str | None) -> tuple[int, int] | None:
     if text is None:
         return None
     found = re.fullmatch(r"(\d{1,9})[x×](\d{1,9})", text)
-    if not found or not all(200 <= int(side) <= MOST_PIXELS for side in found.groups()):
-        raise StudioError(f'--size must be like 800x600, each from 200 to {MOST_PIXELS}, not "{text}".')
+    if not found or not is_allowed_size([int(side) for side in found.groups()]):
+        raise StudioError(
+            f'--size must be like 800x600, each from {FEWEST_PIXELS} to {MOST_PIXELS}, not "{text}".'
+        )
     return int(found[1]), int(found[2])

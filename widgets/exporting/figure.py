@@ -1,5 +1,6 @@
 """A panel under its title, or the whole window."""
 
+import io
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,7 +11,7 @@ from PySide6.QtCore import QEvent, QObject, QPoint, QRect, QSize, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QRegion
 from PySide6.QtWidgets import QAbstractButton, QGraphicsItem, QGraphicsView, QWidget
 
-from simulator.storage import replacing, write_atomically
+from simulator.storage import write_atomically
 from widgets.exporting.drawing import Drawing
 from widgets.main_window import MainWindow
 from widgets.panel import Panel
@@ -53,7 +54,8 @@ class Figure:
         return image
 
     def drawing(self) -> Drawing:
-        title = self._panel.title if self._panel else "Backprop Studio"
+        moment = self._window.session.moment
+        title = self._panel.title_for(moment.model) if self._panel and moment else "Backprop Studio"
         drawing = Drawing(title, self.size, self._widget.logicalDpiX(), [])
         with drawing.painter() as painter, _uncached(self._widget):
             self._paint(painter)
@@ -137,11 +139,13 @@ def _uncached(widget: QWidget) -> Iterator[None]:
 
 def write_picture(drawing: Drawing, path: Path) -> None:
     """As SVG or PNG, by the path's suffix. For any thread."""
-    if path.suffix.lower() == ".svg":
-        write_atomically(path, drawing.svg())
-    else:
-        with replacing(path) as file:
-            to_pillow(drawing.image()).save(file, "PNG")
+    write_atomically(path, drawing.svg() if path.suffix.lower() == ".svg" else as_png(drawing))
+
+
+def as_png(drawing: Drawing) -> bytes:
+    file = io.BytesIO()
+    to_pillow(drawing.image()).save(file, "PNG")
+    return file.getvalue()
 
 
 def to_pillow(image: QImage) -> "Image":
