@@ -5,7 +5,13 @@ import math
 from simulator.data.dataset import Dataset
 from simulator.data.settings import DataSettings
 from simulator.errors import StudioError
-from simulator.experiment import CompetitiveSettings, Experiment, NetworkSettings, TrainingSettings
+from simulator.experiment import (
+    OUTPUTS_OF_LOSS,
+    CompetitiveSettings,
+    Experiment,
+    NetworkSettings,
+    TrainingSettings,
+)
 from simulator.round_numbers import rounded
 from simulator.schema import with_automatic
 
@@ -13,11 +19,11 @@ FULL_BATCH_ROWS = 2_000
 MINI_BATCH = 128
 ROWS_TO_TRAIN = 10_000_000  # bounds the default number of epochs
 
-_OUTPUTS_OF_LOSS = {
-    "cross_entropy": ("sigmoid", "softmax"),
-    "squared_error": ("linear", "sigmoid"),
-    "half_squared_error": ("linear", "sigmoid"),
-    "perceptron": ("step",),
+_WHAT_A_LOSS_NEEDS = {
+    "cross_entropy": "this loss compares the probabilities of the classes, which must add up to 1",
+    "squared_error": "this loss needs each output to have a slope of its own",
+    "half_squared_error": "this loss needs each output to have a slope of its own",
+    "perceptron": "this rule learns from a yes or a no",
 }
 
 
@@ -45,7 +51,7 @@ def for_network(
     training = with_automatic(
         training, loss={"linear": "squared_error", "step": "perceptron"}.get(network.output, natural)
     )
-    outputs = _OUTPUTS_OF_LOSS[training.loss]
+    outputs = OUTPUTS_OF_LOSS[training.loss]
     if training.loss == "cross_entropy" and classes > 2:
         outputs = ("softmax",)
     if training.loss in ("cross_entropy", "perceptron") and not classes:
@@ -61,16 +67,12 @@ def for_network(
     if network.output not in outputs:
         raise StudioError(
             f'network.output cannot be "{network.output}" with the {training.loss} loss on this data. '
-            f"It must be {' or '.join(outputs)}."
+            f"It must be {' or '.join(outputs)}: {_WHAT_A_LOSS_NEEDS[training.loss]}."
         )
     if not isinstance(network.activation, str) and len(network.activation) != len(network.hidden):
         raise StudioError(
             f"network.activation names {len(network.activation)} layers, but network.hidden has "
             f"{len(network.hidden)}. Give one activation for all layers, or one for each."
-        )
-    if network.batch_norm and network.hidden and training.batch_size == 1:
-        raise StudioError(
-            "network.batch_norm needs a training.batch_size of 2 or more: one row has no spread to divide by."
         )
     return network, training
 

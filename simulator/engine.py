@@ -7,12 +7,12 @@ import numpy as np
 
 from simulator import competitive, loop
 from simulator.arrays import Floats, Integers
+from simulator.blas import one_blas_thread
 from simulator.compiled import Record
 from simulator.defaults import map_columns
 from simulator.model import Model
 from simulator.network import losses, optimizers
 from simulator.network.workspace import LAYER, Workspace
-from simulator.speed import use_one_blas_thread
 from simulator.state import State
 
 CHEAP_EVALUATION = 20_000  # multiply-adds; below this, the curves follow every early update
@@ -50,9 +50,10 @@ def _settings(model: Model) -> Record:
 class Engine:
     """After `train`, its buffers hold the trace of the last update."""
 
-    def __init__(self, model: Model, sample_capacity: int = 0) -> None:
+    def __init__(self, model: Model, sample_capacity: int = 0, *, network_only: bool = False) -> None:
         self.model = model
         self.settings = _settings(model)
+        self.settings["units_learn"] = model.unit_count > 0 and not network_only
         self.workspace = Workspace(model.architecture, model.batch_size) if model.architecture else None
         self.gradient = np.zeros(model.architecture.parameter_count if model.architecture else 0)
         self.order = np.zeros(len(model.train), np.int64)
@@ -76,7 +77,6 @@ class Engine:
 
         False means that an update diverged, and left `state` unusable except for its clock.
         """
-        use_one_blas_thread()
         rows = self.model.train
         fixed: tuple[Any, ...] = (self.settings, self._layers, self._frozen, rows.x, rows.y)
         moving: tuple[Any, ...] = (
@@ -87,7 +87,8 @@ class Engine:
             state.previous,
             state.wins,
         )
-        return loop.train(until, sample_after, *fixed, *moving, *self._buffers)
+        with one_blas_thread:
+            return loop.train(until, sample_after, *fixed, *moving, *self._buffers)
 
     @property
     def samples_full(self) -> bool:

@@ -6,11 +6,11 @@ import numpy as np
 
 from simulator import competitive
 from simulator.arrays import Floats, Integers, for_kernel
+from simulator.blas import one_blas_thread
 from simulator.data.split import Part, PartName
 from simulator.model import Model
 from simulator.network import losses, passes
 from simulator.network.workspace import Workspace
-from simulator.speed import use_one_blas_thread
 
 BLOCK = 256  # rows in one pass
 
@@ -74,9 +74,11 @@ class Scorer:
         workspace, part, out = self._workspace, self._part, np.empty((len(many), 3))
         if many.shape[1] < workspace.architecture.value_count:
             raise ValueError("compiled code checks no bounds: too few values")
-        use_one_blas_thread()
         many = for_kernel(many)
-        passes.score(workspace.layers, many, workspace.trace, self._loss, part.x, part.y, self._losses, out)
+        with one_blas_thread:
+            passes.score(
+                workspace.layers, many, workspace.trace, self._loss, part.x, part.y, self._losses, out
+            )
         return out
 
 

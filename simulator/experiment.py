@@ -36,6 +36,13 @@ Optimizer = Literal["sgd", "momentum", "rmsprop", "adam", "adamw"]
 Rule = Literal["winner", "hebb", "oja"]
 Widths = Annotated[tuple[Annotated[Count, Field(le=512)], ...], Field(max_length=16)]
 
+OUTPUTS_OF_LOSS = {  # the first is the usual one
+    "cross_entropy": ("sigmoid", "softmax"),
+    "squared_error": ("linear", "sigmoid"),
+    "half_squared_error": ("linear", "sigmoid"),
+    "perceptron": ("step",),
+}
+
 
 class LayerWeights(Section):
     weights: Matrix  # (inputs, units)
@@ -216,16 +223,19 @@ class CrossValidationSettings(Section):
         return dotted(grid) if isinstance(grid, dict) else grid
 
 
+OBJECTIVE = ("network.output", "training.loss")
 _OF_THE_SHAPE = ("network.start", "network.frozen", "network.silenced")
 _OF_THE_ROWS = ("data.held_out_rows", "data.validation_rows", "data.erased")
-_OF_THE_TASK = (*_OF_THE_SHAPE, *_OF_THE_ROWS, "data.added", "network.output", "training.loss")
+_OF_THE_TASK = (*_OF_THE_SHAPE, *_OF_THE_ROWS, "data.added", *OBJECTIVE)
 _OF_A_SOURCE = (*TABLE_KEYS, "x", "y", "derived", "train_rows")
 
 # Changing a key on the left returns those on the right to their defaults: they described the old value.
 OUTDATES: dict[str, tuple[str, ...]] = {
     "data.source": (*_OF_THE_TASK, *(f"data.{key}" for key in _OF_A_SOURCE), "competitive.start"),
-    "data.target": _OF_THE_TASK,
-    "data.task": _OF_THE_TASK,
+    "data.target": (*_OF_THE_TASK, "data.positive"),
+    "data.task": (*_OF_THE_TASK, "data.positive"),
+    "data.positive": ("data.added",),
+    "data.missing": _OF_THE_TASK,
     "data.roles": _OF_THE_TASK,
     "data.sheet": _OF_THE_TASK,
     "data.header": _OF_THE_TASK,
@@ -239,8 +249,6 @@ OUTDATES: dict[str, tuple[str, ...]] = {
     "network.bias": _OF_THE_SHAPE,
     "network.batch_norm": ("network.frozen",),
     "network.init": ("network.start",),
-    "network.output": ("training.loss",),
-    "training.loss": ("network.output",),
     "competitive.units": ("competitive.start",),
 }
 
@@ -290,7 +298,10 @@ class Experiment(Section):
         return self.model_copy(update={"data": data})
 
     def changed(self, changes: Mapping[str, Any]) -> Self:
-        """A copy with dotted keys set. None returns a key to its default, or removes a section."""
+        """A copy with dotted keys set. None returns a key to its default, or removes a section.
+
+        This makes variants, so settings that no longer fit give way. `changing.py` is stricter.
+        """
         before, changes = self.to_dict(), plain(changes)
         outdated = {
             other: None
@@ -300,6 +311,9 @@ class Experiment(Section):
         }
         if isinstance(self.value("competitive.start"), str):  # only given positions go out of date
             outdated.pop("competitive.start", None)
+        output, loss = (changes.get(key, self.value(key)) for key in OBJECTIVE)
+        if changes.keys() & set(OBJECTIVE) and not _suit_any_data(output, loss):
+            outdated |= dict.fromkeys(OBJECTIVE)
         for key, value in {**outdated, **changes}.items():
             section, _, name = key.rpartition(".")
             if value is None:
@@ -307,6 +321,13 @@ class Experiment(Section):
             else:
                 (before.setdefault(section, {}) if section else before)[name] = value
         return self.from_dict(before)
+
+
+def _suit_any_data(output: object, loss: object) -> bool:
+    """Whether an output and a loss go together, however many classes there are."""
+    if output in (None, "auto") or loss in (None, "auto"):
+        return True
+    return output in OUTPUTS_OF_LOSS.get(str(loss), ()) and (output, loss) != ("sigmoid", "cross_entropy")
 
 
 def read_toml(path: Path) -> dict[str, Any]:

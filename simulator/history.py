@@ -1,6 +1,6 @@
 """The curves of a run so far, and the values that it passed through."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Self
 
@@ -25,21 +25,30 @@ class Path:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class History:
+    """The curves' points. Iterating gives a dict for each, so `pandas.DataFrame(history)` works."""
+
     updates: Integers = field(default_factory=lambda: np.zeros(0, np.int64))
     epochs: Floats = field(default_factory=lambda: np.zeros(0))
-    metrics: Mapping[str, Floats] = field(default_factory=dict)  # each like `updates`
+    # Each like `updates`. Drawing can add or empty a part: its curve is NaN wherever it had no rows.
+    metrics: Mapping[str, Floats] = field(default_factory=dict)
     # Rows (update, epoch, *values), at the curves' points or, for a large network, at some of them.
     samples: tuple[Floats, ...] = ()
+
+    def __iter__(self) -> Iterator[dict[str, float]]:
+        columns = {"update": self.updates, "epoch": self.epochs, **self.metrics}
+        for point in zip(*(column.tolist() for column in columns.values()), strict=True):
+            yield dict(zip(columns, point, strict=True))
 
     def extended(self, model: Model, samples: Floats) -> Self:
         """With later points, measured now."""
         if not len(samples):
             return self
-        metrics = measure(model, np.ascontiguousarray(samples[:, 2:]), model.curve_parts)
-        if len(self.updates):  # drawing can add or empty a part; a curve needs all of its points
-            metrics = {
-                key: np.append(old, metrics[key]) for key, old in self.metrics.items() if key in metrics
-            }
+        new = measure(model, np.ascontiguousarray(samples[:, 2:]), model.curve_parts)
+        earlier_gap, later_gap = np.full(len(self.updates), np.nan), np.full(len(samples), np.nan)
+        metrics = {
+            key: np.append(self.metrics.get(key, earlier_gap), new.get(key, later_gap))
+            for key in {**self.metrics, **new}
+        }
         kept = (*self.samples, *(sample.copy() for sample in samples))
         while len(kept) > 2 and (len(kept) * kept[0].nbytes > PATH_BYTES or len(kept) > MOST_POINTS):
             kept = (*kept[:-1:2], kept[-1])
@@ -53,6 +62,7 @@ class History:
 
     def _points(self, chosen: slice) -> Self:
         metrics = {key: curve[chosen] for key, curve in self.metrics.items()}
+        metrics = {key: curve for key, curve in metrics.items() if not np.isnan(curve).all()}
         return replace(self, updates=self.updates[chosen], epochs=self.epochs[chosen], metrics=metrics)
 
     def curves_only(self) -> Self:
@@ -71,4 +81,4 @@ class History:
 
     def lowest(self, metric: str) -> int:
         """The place of a curve's lowest point."""
-        return int(np.argmin(self.metrics[metric]))
+        return int(np.nanargmin(self.metrics[metric]))

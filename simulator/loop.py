@@ -21,7 +21,7 @@ ARRANGED, ROWS, DROPOUT_KEY, SAMPLES = range(4)
 SETTINGS = np.dtype(
     [
         *((name, np.int64) for name in ("seed", "batch_size", "shuffle", "loss", "coarse_gap")),
-        *((name, np.int64) for name in ("units_start", "units", "unit_inputs")),
+        *((name, np.int64) for name in ("units_start", "units", "unit_inputs", "units_learn")),
         *((name, np.float64) for name in ("dropout", "input_noise", "largest_value")),
         ("optimizer", optimizers.SETTINGS),
         ("competitive", competitive.SETTINGS),
@@ -127,7 +127,7 @@ def train(
             if not _bounded(parameters, settings.largest_value):
                 return False
 
-        if settings.units:
+        if settings.units_learn:
             competitive.present(settings.competitive, units, wins, x, batch, clock[PRESENTED], working)
             if not _bounded(vector(units, 0, units.size), settings.largest_value):
                 return False

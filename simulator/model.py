@@ -1,8 +1,7 @@
 """An experiment joined to its data: everything about a run that training does not change."""
 
 from collections.abc import Mapping
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -18,6 +17,7 @@ from simulator.data.settings import DataSettings
 from simulator.data.split import Part, PartName, prepare, split_rows
 from simulator.errors import Progress, StudioError, unwatched
 from simulator.experiment import Experiment
+from simulator.hand_set import HandSet
 from simulator.learning_rate import automatic_rate
 from simulator.network.architecture import Architecture
 from simulator.network.workspace import bytes_per_row
@@ -37,6 +37,7 @@ class Model:
     parts: Mapping[PartName, Part]  # only those that have rows
     architecture: Architecture | None
     split: Mapping[PartName, Integers]  # the parts' rows before any drawing
+    hand_set: HandSet = field(default_factory=HandSet)  # a run applies these over `starting_values`
 
     @classmethod
     def build(
@@ -45,27 +46,56 @@ class Model:
         """With a `dataset`, the experiment's source is not read."""
         if dataset is None:
             dataset = sources.load(experiment.data, defaults.data_seed(experiment), progress)
-        return cls._build(experiment, dataset, None)
+        return cls._build(experiment, dataset, None)._with_usable_batches()
 
     def rebuilt(self, experiment: Experiment, progress: Progress = unwatched) -> Self:
-        """The model of another experiment. It shares this one's rows where it can."""
+        """The model of another experiment. It shares this one's rows where it can.
+
+        With the same seed, it also starts from the weights that were set by hand, where they fit.
+        """
         ours, theirs = (
             sources.identity(e.data, defaults.data_seed(e)) for e in (self.experiment, experiment)
         )
-        if ours != theirs:
-            return self.build(experiment, progress=progress)
+        if ours == theirs:
+            model = self.restored(experiment)._with_usable_batches()
+        else:
+            model = self.build(experiment, progress=progress)
+        return model.with_hand_set_of(self) if experiment.seed == self.experiment.seed else model
+
+    def restored(self, experiment: Experiment) -> Self:
+        """The model of an experiment that has already run on these rows, perhaps in an earlier release."""
         return self._build(experiment, self.dataset, self)
 
-    def with_objective_of(self, other: "Model") -> Self:
-        """With the output and loss that were chosen for other data, where they suit this data too."""
-        chosen = {key: other.experiment.value(key) for key in ("network.output", "training.loss")}
-        chosen = {
-            key: value for key, value in chosen.items() if value not in (None, self.experiment.value(key))
-        }
-        if chosen and self.dataset.task == other.dataset.task:
-            with suppress(StudioError):
-                return self.rebuilt(self.experiment.changed(chosen))
-        return self
+    def with_hand_set_of(self, other: "Model") -> Self:
+        """With the starting weights that were set by hand for another model, where the shapes are the same.
+
+        Choosing another initialisation, or giving starting weights, replaces them.
+        """
+        if not other.hand_set:
+            return self
+        kept = HandSet()
+        if self.network_shape == other.network_shape and not self.replaces_start_of(other, "network"):
+            kept = kept.updated(*other.hand_set.within(slice(0, other.unit_slice.start), 0))
+        if self.units_shape == other.units_shape and not self.replaces_start_of(other, "competitive"):
+            kept = kept.updated(*other.hand_set.within(other.unit_slice, self.unit_slice.start))
+        return replace(self, hand_set=kept)
+
+    def replaces_start_of(self, other: "Model", section: str) -> bool:
+        """Whether the "network" or the "competitive" layer is asked to start in another way."""
+        keys = ("network.init", "network.start") if section == "network" else ("competitive.start",)
+        return any(self.experiment.value(key) != other.experiment.value(key) for key in keys)
+
+    def experiment_starting_from(self, values: Floats) -> Experiment:
+        """The experiment, with these weights, biases and positions given as its start if they differ."""
+        differs, given = values != self.starting_values(), dict[str, Any]()
+        if differs[: self.unit_slice.start].any():
+            given["network.start"] = [
+                {"weights": layer.matrix(values), "biases": values[layer.biases]}
+                for layer in self.network.layers
+            ]
+        if differs[self.unit_slice].any():
+            given["competitive.start"] = self.units(values)
+        return self.experiment.changed(given)
 
     @classmethod
     def _build(cls, experiment: Experiment, dataset: Dataset, earlier: "Model | None") -> Self:
@@ -137,6 +167,15 @@ class Model:
                 f"the limit of {LARGEST_TRACE // 2**20} MB. It must be at most {most:,}."
             )
 
+    def _with_usable_batches(self) -> Self:
+        """Not part of `_check`, because format 1 holds runs that break this rule, and they must open."""
+        if self.batch_size == 1 and self.architecture and self.architecture.layers[0].normalized:
+            raise StudioError(
+                "network.batch_norm needs a training.batch_size of 2 or more, and here it is 1: "
+                "one row has no spread to divide by."
+            )
+        return self
+
     @property
     def network(self) -> Architecture:
         """The architecture, for callers that need one."""
@@ -179,6 +218,17 @@ class Model:
         """Where the competitive units' positions are in the values: after the network's."""
         start = self.architecture.value_count if self.architecture else 0
         return slice(start, start + self.unit_count * self.preprocessing.base_inputs)
+
+    @property
+    def network_shape(self) -> tuple[tuple[int, int, int], ...]:
+        """Each layer's inputs, units and end in the values. Equal shapes give an index one meaning."""
+        layers = self.architecture.layers if self.architecture else ()
+        return tuple((layer.inputs, layer.units, layer.parameters.stop) for layer in layers)
+
+    @property
+    def units_shape(self) -> tuple[int, int]:
+        """The competitive units and the inputs of each."""
+        return self.unit_count, self.preprocessing.base_inputs if self.unit_count else 0
 
     @property
     def parameter_slice(self) -> slice:
@@ -236,7 +286,7 @@ class Model:
 
     def with_held_out(self) -> Self:
         """Built afresh on the same rows, since a sealed snapshot's model lacks that part."""
-        return self.build(self.experiment, self.dataset)
+        return replace(self._build(self.experiment, self.dataset, None), hand_set=self.hand_set)
 
 
 def _splitting(data: DataSettings, output: str | None) -> tuple[object, ...]:

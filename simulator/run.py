@@ -1,8 +1,11 @@
 """One experiment in progress: train, step, seek, edit."""
 
+import copy
 import math
 import time
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -11,26 +14,37 @@ from numpy.typing import ArrayLike, NDArray
 
 from simulator import cursor, evaluation, stopping
 from simulator.arrays import Floats
+from simulator.background import Background, is_slow
+from simulator.blas import one_blas_thread
+from simulator.changing import changed_model, describe
 from simulator.defaults import data_seed
 from simulator.engine import NEVER
 from simulator.errors import Progress, StudioError, unwatched
 from simulator.experiment import Experiment
 from simulator.history import History
 from simulator.model import Model
-from simulator.schema import plain, settings_of
+from simulator.seal import Seal
 from simulator.snapshot import Snapshot
 from simulator.stopping import Breakpoint, Stop
 from simulator.timeline import Bookmark, Edit, Timeline
-from simulator.undo import Entry, Stacks
+from simulator.undo import Entry, Identity, Stack
 
 if TYPE_CHECKING:
     import torch
 
     from simulator.export import Sheet
 
+MOST_GIVEN_WEIGHTS = 20_000
+# How long a slow model trains in the background before the run catches up, which costs a copy of its state.
+STRIDE_SECONDS = 1.0
+STRIDE_SECONDS_IN_A_HURRY = 0.1
+
 
 class Run:
-    """One thread uses a run at a time. Others get a `snapshot` or a `copy`."""
+    """An experiment being trained, with its timeline and its undo history.
+
+    One thread uses a run at a time. Others get a `snapshot` or a `copy`.
+    """
 
     def __init__(self, experiment: Experiment | Model | Bookmark) -> None:
         """Start an experiment, or resume a timeline."""
@@ -40,11 +54,13 @@ class Run:
         self.cursor = 0  # into the places of the pending update
         self.stop: Stop | None = None  # why training last stopped by itself
         self.ghost: History | None = None
-        self.sealed = False  # hides every held-out row and score from snapshots and metrics
-        self.looks = 0
+        self.seal = Seal(self.model)  # hides every held-out row and score from snapshots and metrics
+        self.identity = Identity()
         self.breakpoints: tuple[Breakpoint, ...] = ()
         self.holding: set[Breakpoint] = set()  # those whose condition was true at the last check
-        self._stacks = Stacks()
+        self._undos, self._redos = Stack(), Stack()
+        self._can_merge = False  # the newest undo belongs to the change that was last asked for
+        self._ahead: tuple[tuple[object, ...], Background[Run]] | None = None  # see `_train_in_background`
         self._sealed_model: tuple[Model, Model] | None = None
 
     # What it is now
@@ -64,6 +80,18 @@ class Run:
     @property
     def epoch(self) -> int:
         return self._timeline.state.epoch
+
+    @property
+    def sealed(self) -> bool:
+        return self.seal.sealed
+
+    @sealed.setter
+    def sealed(self, sealed: bool) -> None:
+        self.seal = Seal(self.model, sealed=sealed, looks=self.looks)
+
+    @property
+    def looks(self) -> int:
+        return self.seal.looks
 
     @property
     def values(self) -> Floats:
@@ -103,8 +131,9 @@ class Run:
             breakpoints=self.breakpoints,
             sealed=self.sealed,
             looks=self.looks,
-            undo_label=self._stacks.undo_label,
-            redo_label=self._stacks.redo_label,
+            undo_label=self._undos.label,
+            redo_label=self._redos.label,
+            identity=self.identity,
         )
 
     def _visible_model(self) -> Model:
@@ -120,13 +149,9 @@ class Run:
     def copy(self) -> Self:
         twin = type(self)(self.bookmark())
         twin.cursor, twin.stop, twin.ghost = self.cursor, self.stop, self.ghost
-        twin.watch_as(self)
+        twin.seal, twin.identity = copy.copy(self.seal), self.identity
+        twin.breakpoints, twin.holding = self.breakpoints, set(self.holding)
         return twin
-
-    def watch_as(self, other: "Run") -> None:
-        """Take another run's seal and breakpoints."""
-        self.sealed, self.looks = other.sealed, other.looks
-        self.breakpoints, self.holding = other.breakpoints, set(other.holding)
 
     # Moving in time
 
@@ -151,15 +176,15 @@ class Run:
         """Go to any update, earlier or later. Only divergence stops it."""
         self._seek(_whole("update", update), NEVER, progress)
 
-    def step(self, grain: str = "batch", progress: Progress = unwatched) -> None:
-        """Go on by a neuron, a layer, a phase, a batch or an epoch."""
+    def step(self, grain: str = "batch", progress: Progress = unwatched, seconds: float = math.inf) -> None:
+        """Go on by a neuron, a layer, a phase, a batch or an epoch, unless that takes over `seconds`."""
         size = cursor.checked(grain)
         if size == "epoch":
-            self.advance(epoch=self.epoch + 1, progress=progress)
+            self.advance(epoch=self.epoch + 1, seconds=seconds, progress=progress)
         elif size != "batch" and (later := [at for at in cursor.stops(self.model, size) if at > self.cursor]):
             self.cursor, self.stop = later[0], None
         else:
-            self.advance(update=self.update + 1)
+            self.advance(update=self.update + 1, seconds=seconds, progress=progress)
 
     def step_back(self, grain: str = "batch", progress: Progress = unwatched) -> None:
         size, inside = cursor.checked(grain), self.cursor > 0
@@ -185,24 +210,63 @@ class Run:
         self.holding = stopping.holding(self.breakpoints, self.model, self._timeline.state)
 
     def _travel(self, update: int, epoch: int, progress: Progress, deadline: float, watchful: bool) -> None:
-        timeline, first, self.stop = self._timeline, self.update, None
+        """Train to a goal. Only while `watchful` do early stopping and breakpoints stop it."""
+        first, self.stop = self.update, None
+        model, slow = None, False
+        with one_blas_thread:
+            while self.update < update and self.epoch < epoch and not self.stop:
+                progress((self.update - first) / (self.update - first + self._updates_to(update, epoch)))
+                if self.model is not model:
+                    model = self.model
+                    slow = is_slow(model, scores_every_epoch=model.stops_early or bool(self.breakpoints))
+                if slow:
+                    self._train_in_background(update, epoch, watchful, hurried=math.isfinite(deadline))
+                else:
+                    self._train_briefly(update, epoch, watchful)
+                if time.perf_counter() > deadline:
+                    break
+
+    def _updates_to(self, update: int, epoch: int) -> int:
+        return min(update - self.update, self._timeline.state.updates_until(self.model, epoch))
+
+    def _train_briefly(self, update: int, epoch: int, watchful: bool) -> None:
+        """Train towards a goal for a few milliseconds, or for one update if that takes longer."""
+        timeline, state, began_in = self._timeline, self._timeline.state, self.epoch
+        if watchful and self.breakpoints:
+            epoch = began_in + 1
+        self.cursor = 0
+        if not timeline.advance(self._updates_to(update, epoch)):
+            self.stop = stopping.divergence(self.model, timeline.state)
+        elif watchful and state.best.restored_at == self.update:
+            self.stop = stopping.early(self.model, state)
+        elif watchful and self.breakpoints and self.epoch > began_in:
+            before, self.holding = self.holding, stopping.holding(self.breakpoints, self.model, state)
+            if crossed := [each for each in self.breakpoints if each in self.holding - before]:
+                self.stop = Stop("breakpoint", f"Paused at the breakpoint: {crossed[0]}.")
+
+    def _train_in_background(self, update: int, epoch: int, watchful: bool, hurried: bool) -> None:
+        """Wait briefly for a copy that trains ahead. Catch up with it, if it began from the run as it is."""
+        start = (self._timeline, self._timeline.edits, self.update, self.breakpoints, watchful)
+        if self._ahead is None:
+            seconds = STRIDE_SECONDS_IN_A_HURRY if hurried else STRIDE_SECONDS
+            self._ahead = start, Background(partial(self.copy()._stride, update, epoch, watchful, seconds))
+        began_from, work = self._ahead
+        if not work.finishes_soon():
+            return
+        self._ahead, ahead = None, work.result()
+        if began_from == start and ahead._timeline.state.is_within(update, epoch):
+            self._timeline, self.cursor = ahead._timeline, 0
+            self.stop, self.holding = ahead.stop, ahead.holding
+
+    def _stride(self, update: int, epoch: int, watchful: bool, seconds: float) -> Self:
+        """Train towards a goal for about `seconds`, and leave no point of the curves to be measured later."""
+        deadline, self.stop = time.perf_counter() + seconds, None
         while self.update < update and self.epoch < epoch and not self.stop:
-            began_in, state = self.epoch, timeline.state
-            remaining = min(update - self.update, state.updates_until(self.model, epoch))
-            progress((self.update - first) / (self.update - first + remaining))
-            if watchful and self.breakpoints:
-                remaining = min(remaining, state.updates_until(self.model, began_in + 1))
-            self.cursor = 0
-            if not timeline.advance(remaining):
-                self.stop = stopping.divergence(self.model, timeline.state)
-            elif watchful and state.best.restored_at == self.update:
-                self.stop = stopping.early(self.model, state)
-            elif watchful and self.breakpoints and self.epoch > began_in:
-                before, self.holding = self.holding, stopping.holding(self.breakpoints, self.model, state)
-                if crossed := [each for each in self.breakpoints if each in self.holding - before]:
-                    self.stop = Stop("breakpoint", f"Paused at the breakpoint: {crossed[0]}.")
+            self._train_briefly(update, epoch, watchful)
+            self._timeline.measure()
             if time.perf_counter() > deadline:
                 break
+        return self
 
     def set_breakpoints(self, breakpoints: Sequence[Breakpoint]) -> None:
         for each in set(breakpoints) - set(self.breakpoints):
@@ -219,21 +283,24 @@ class Run:
         *,
         merge: bool = False,
         progress: Progress = unwatched,
-    ) -> None:
-        """Set dotted keys. Live settings apply from this update on; any other starts the run again."""
-        experiment = self.experiment.changed(changes)
-        if experiment != self.experiment:
-            model = self.model.rebuilt(experiment, progress)
-            if not any(key.startswith(("network", "training")) for key in changes):
-                model = model.with_objective_of(self.model)
-            self._use(model, label or _describe(changes), merge)
+    ) -> str:
+        """Set dotted keys. Live settings apply from this update on; any other starts the run again.
+
+        Returns a remark that names any earlier choice that no longer fits, or else "".
+        """
+        model, remark = changed_model(self.model, changes, progress)
+        self._use(model, label or describe(changes), merge)
+        return remark
 
     def change_to(self, experiment: Experiment, label: str, *, merge: bool = False) -> None:
-        if experiment != self.experiment:
-            self._use(self.model.rebuilt(experiment), label, merge)
+        self._use(
+            self.model if experiment == self.experiment else self.model.rebuilt(experiment), label, merge
+        )
 
     def _use(self, model: Model, label: str, merge: bool) -> None:
-        if self.model.continues_as(model):
+        if model.experiment == self.experiment:
+            self._can_merge &= merge
+        elif self.model.continues_as(model):
             self._edit(Edit(self.update, label, model), merge)
         else:
             self._restart(model, label, merge)
@@ -241,18 +308,26 @@ class Run:
     def set_values(
         self, indices: ArrayLike, values: ArrayLike, label: str = "", *, merge: bool = False
     ) -> None:
-        """Overwrite entries of the flat values: weights, biases or the units' positions."""
+        """Overwrite weights, biases or units' positions. Before the first update, they become the start."""
         where, numbers = np.array(indices, np.int64, ndmin=1), np.array(values, np.float64, ndmin=1).ravel()
-        count, largest = self.model.unit_slice.stop, self.model.largest_value
+        model, count = self.model, self.model.unit_slice.stop
         if where.shape != numbers.shape or not ((where >= 0) & (where < count)).all():
             raise StudioError(f"Give one value for each index, and indices from 0 to {count - 1}.")
-        if not (np.abs(numbers) < largest).all():
-            raise StudioError(f"A weight must be a number smaller than {largest:g}.")
-        self._edit(Edit(self.update, label or "Edit weights", self.model, where, numbers), merge)
+        if not (np.abs(numbers) < model.largest_value).all():
+            raise StudioError(f"A weight must be a number smaller than {model.largest_value:g}.")
+        if np.array_equal(self._timeline.state.values[where], numbers):
+            self._can_merge &= merge
+            return
+        if self.update == 0:
+            model = replace(model, hand_set=model.hand_set.updated(where, numbers))
+        self._edit(Edit(self.update, label or "Edit weights", model, where, numbers), merge)
 
     def reset(self) -> None:
         """Start again from the same starting weights, with the settings as they are now."""
-        self._restart(self.model, "Reset", merge=False, values=self._timeline.checkpoints[0].state.values)
+        if self._timeline.end:
+            self._restart(self.model, "Reset", merge=False, values=self._timeline.checkpoints[0].state.values)
+        else:
+            self.cursor, self.stop = 0, None
 
     def new_weights(self) -> None:
         """Start again from another seed, on the same rows and split."""
@@ -276,68 +351,75 @@ class Run:
     def adopt(self, other: "Run", label: str) -> None:
         """Become a copy of another run, in a way that can be undone."""
         self._remember(label, merge=False)
-        self._count_look(other.experiment == self.experiment)
-        self._timeline, self.cursor, self.stop = Timeline(other.bookmark()), other.cursor, other.stop
-        self.ghost = other.ghost
+        self.seal.follow(other.model)
+        self._become(other)
+
+    def replace_with(self, other: "Run", label: str) -> None:
+        """`adopt`, for a run that is another piece of work, with a seal and breakpoints of its own."""
+        self._remember(label, merge=False)
+        self.seal.follow_opened(other.model, other.seal)
+        self._become(other)
+        self.identity, self.breakpoints, self.holding = other.identity, other.breakpoints, set(other.holding)
+
+    def _become(self, other: "Run") -> None:
+        self._timeline = Timeline(other.bookmark())
+        self.cursor, self.stop, self.ghost = other.cursor, other.stop, other.ghost
 
     def reveal(self) -> None:
         """Show the held-out scores again, and count the look."""
-        if self.sealed:
-            self.sealed, self.looks = False, self.looks + 1
+        self.seal.reveal()
 
     def undo(self) -> None:
-        self._swap(self._stacks.undos, self._stacks.redos)
+        self._swap(self._undos, self._redos)
 
     def redo(self) -> None:
-        self._swap(self._stacks.redos, self._stacks.undos)
+        self._swap(self._redos, self._undos)
 
     def _edit(self, edit: Edit, merge: bool) -> None:
-        self._remember(edit.label, merge)
-        self._count_look(merge)
+        merged = self._remember(edit.label, merge)
+        if edit.model.experiment is not self.experiment:
+            self.seal.follow(edit.model, counts=not merged)
+        elif not merged:
+            self.seal.count_look()
         if self._timeline.end > self.update:
             self.ghost = self._timeline.history.curves_only()
-        self._timeline.edit(edit)
+        outdates_best = stopping.outdates_best(self.model, edit.model, edit.indices)
+        self._timeline.edit(replace(edit, forgets_best=outdates_best))
 
     def _restart(self, model: Model, label: str, merge: bool, values: Floats | None = None) -> None:
         timeline = Timeline.start(model, values)  # first, since it may refuse
-        self._remember(label, merge)
+        merged = self._remember(label, merge)
+        self.seal.follow(model, counts=not merged)
         ours, theirs = self.model.settings, model.settings
-        if ours.data.source != theirs.data.source:
-            self.sealed, self.looks = False, 0
-        elif model is not self.model:
-            self._count_look(merge)
         if (ours.data.source, ours.training.loss) != (theirs.data.source, theirs.training.loss):
             self.ghost = None
         elif self._timeline.end:
             self.ghost = self._timeline.history.curves_only()
         self._timeline, self.cursor, self.holding = timeline, 0, set()
 
-    def _count_look(self, same_model: bool) -> None:
-        """Once the seal has been broken, each other model whose held-out score shows is another look."""
-        self.looks += bool(self.looks and not self.sealed and not same_model)
+    def _remember(self, label: str, merge: bool) -> bool:
+        """Make the coming change one that can be undone. Returns whether it joined the last."""
+        merged = merge and self._can_merge
+        self._redos.clear()
+        if not merged:
+            self._undos.push(self._entry(label))
+        self.stop, self._can_merge = None, True
+        return merged
 
-    def _remember(self, label: str, merge: bool) -> None:
-        self._stacks.redos.clear()
-        if not (merge and self._stacks.undos):
-            self._push(self._stacks.undos, label)
-        self.stop = None
+    def _entry(self, label: str) -> Entry:
+        return Entry(label, self._timeline.undo_point(), self.cursor, self.ghost, self.identity)
 
-    def _push(self, stack: list[Entry], label: str) -> None:
-        self._stacks.push(
-            stack, Entry(label, self.bookmark(), self.cursor, self.ghost, self.sealed, self.looks)
-        )
-
-    def _swap(self, source: list[Entry], destination: list[Entry]) -> None:
-        if source:
-            entry = source.pop()
-            self._push(destination, entry.label)
-            experiment = entry.bookmark.here.model.experiment
-            if experiment.data.source == self.experiment.data.source:
-                self._count_look(experiment == self.experiment)
-            else:  # a seal and its looks belong to their rows
-                self.sealed, self.looks = entry.sealed, entry.looks
-            self._timeline, self.cursor, self.ghost = Timeline(entry.bookmark), entry.cursor, entry.ghost
-            self.stop = None
+    def _swap(self, source: Stack, destination: Stack) -> None:
+        if not source:
+            return
+        entry = source.pop()
+        destination.push(self._entry(entry.label))
+        self._timeline, self.cursor, self.ghost = Timeline(entry.bookmark), entry.cursor, entry.ghost
+        if entry.identity is self.identity:
+            self.seal.follow(self.model)
+        else:
+            self.seal.follow_opened(self.model, Seal(self.model))
+        self.identity, self.stop, self._can_merge = entry.identity, None, False
 
     # The way out
 
@@ -352,6 +434,19 @@ class Run:
         from simulator.export import predict_table
 
         return predict_table(self.snapshot(), table, **reading)
+
+    def experiment_with_start(self) -> tuple[Experiment, bool]:
+        """The experiment with the weights that were set by hand as its start, and whether it holds them all.
+
+        Batch norm's γ and β have no setting, and a large network's weights are too many for a text file.
+        """
+        model, by_hand = self.model, self.model.hand_set
+        if not by_hand or model.unit_slice.stop > MOST_GIVEN_WEIGHTS:
+            return self.experiment, not by_hand
+        values = model.starting_values()
+        values[by_hand.indices] = by_hand.values
+        experiment = model.experiment_starting_from(values)
+        return experiment, np.array_equal(model.restored(experiment).starting_values(), values)
 
     def save(self, path: str | Path) -> None:
         from simulator.storage import save_run  # which imports this module
@@ -369,12 +464,3 @@ def _whole(name: str, count: int) -> int:
     if not isinstance(count, int | np.integer) or count < 0:
         raise StudioError(f"{name} cannot be {count!r}. It must be a whole number that is at least 0.")
     return int(count)
-
-
-def _describe(changes: Mapping[str, Any]) -> str:
-    known = settings_of(Experiment)
-    return ", ".join(
-        (known[key].title if key in known else key.capitalize())
-        + (f" → {value}" if isinstance(plain(value), str | int | float) else "")
-        for key, value in changes.items()
-    )

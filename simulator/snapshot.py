@@ -15,6 +15,7 @@ from simulator.state import State
 from simulator.stopping import Breakpoint, Stop
 from simulator.timeline import Checkpoint, Edit
 from simulator.trace import Trace
+from simulator.undo import Identity
 
 LEAST_RISE = 0.01  # a smaller share than this is jitter, and no turning point
 
@@ -46,6 +47,7 @@ class Snapshot:
     looks: int  # how often the seal has been broken
     undo_label: str  # empty when there is nothing to undo
     redo_label: str
+    identity: Identity
 
     @property
     def update(self) -> int:
@@ -79,20 +81,26 @@ class Snapshot:
     def trace(self) -> Trace:
         return Trace(self.model, self.state)
 
-    def curve(self, metric: str) -> tuple[Floats, Floats]:
-        """The epochs and a metric's values, from the start to this moment."""
-        recorded = self.history.metrics.get(metric, np.zeros(0))
-        count = min(len(recorded), int(np.searchsorted(self.history.updates, self.update)))
+    def curve_with_gaps(self, metric: str) -> tuple[Floats, Floats]:
+        """The epochs and a metric's values from the start to this moment, with NaN where it had no rows."""
+        count = int(np.searchsorted(self.history.updates, self.update))
+        recorded = self.history.metrics.get(metric, np.full(count, np.nan))
         epochs = np.append(self.history.epochs[:count], self.epochs)
-        return epochs, np.append(recorded[:count], self.metrics[metric])
+        return epochs, np.append(recorded[:count], self.metrics.get(metric, np.nan))
+
+    def curve(self, metric: str) -> tuple[Floats, Floats]:
+        """The epochs and a metric's values from the start to this moment, wherever it was measured."""
+        epochs, values = self.curve_with_gaps(metric)
+        measured = ~np.isnan(values)
+        return epochs[measured], values[measured]
 
     @cached_property
     def turning_point(self) -> TurningPoint | None:
         part: PartName = "validation" if "validation" in self.model.parts else "held_out"
         if f"{part}_loss" not in self.metrics:
             return None
-        epochs, losses = self.curve(f"{part}_loss")
-        at = int(losses.argmin())
+        epochs, losses = self.curve_with_gaps(f"{part}_loss")
+        at = int(np.nanargmin(losses))
         if losses[-1] <= losses[at] * (1 + LEAST_RISE):
             return None
         update = int(self.history.updates[at])
@@ -105,9 +113,10 @@ class Snapshot:
         at = int(np.abs(self.history.epochs - epoch).argmin())
         if abs(self.epochs - epoch) <= abs(self.history.epochs[at] - epoch):
             return self.epochs, self.metrics
-        return float(self.history.epochs[at]), {
-            key: float(each[at]) for key, each in self.history.metrics.items()
+        measured = {
+            key: float(each[at]) for key, each in self.history.metrics.items() if not np.isnan(each[at])
         }
+        return float(self.history.epochs[at]), measured
 
     def update_near(self, epoch: float) -> int:
         """The update on the timeline that is closest to an epoch."""

@@ -2,13 +2,11 @@
 
 import math
 from collections.abc import Callable
-from functools import cache
 from typing import Any, cast
 
 import numpy as np
 from numba import types
 from numba.extending import intrinsic
-from threadpoolctl import ThreadpoolController
 
 from simulator.arrays import Floats
 from simulator.compiled import F, inline, kernel
@@ -134,15 +132,5 @@ def product(a: Floats, b: Floats, out: Floats) -> None:
             out[i, j] = total
 
 
-@cache
-def _blas_libraries() -> list[Any]:
-    import scipy.linalg.cython_blas  # noqa: F401 (loads the library that compiled code calls)
-
-    return list(ThreadpoolController().select(user_api="blas").lib_controllers)
-
-
 def use_one_blas_thread() -> None:
-    """A product rounds differently on another number of threads, and small ones run slower."""
-    for library in _blas_libraries():
-        if library.get_num_threads() != 1:
-            library.set_num_threads(1)
+    """Replaced by `blas.one_blas_thread`."""

@@ -79,6 +79,10 @@ class State:
         """Epochs so far, with the part of this one."""
         return self.epoch + self.offset / len(model.train)
 
+    def is_within(self, update: int, epoch: int) -> bool:
+        """Whether it is past neither an update nor the start of an epoch."""
+        return self.update <= update and (self.epoch, self.offset) <= (epoch, 0)
+
     def updates_until(self, model: Model, epoch: int) -> int:
         """Updates from here to the start of a later epoch."""
         in_this_epoch = -(-(len(model.train) - self.offset) // model.batch_size)

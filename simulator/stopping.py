@@ -6,6 +6,7 @@ from typing import Literal
 
 import numpy as np
 
+from simulator.arrays import Integers
 from simulator.errors import StudioError
 from simulator.evaluation import measure
 from simulator.model import Model
@@ -62,6 +63,22 @@ def holding(breakpoints: tuple[Breakpoint, ...], model: Model, state: State) -> 
         if each.metric in now
         and (now[each.metric] >= each.value if each.side == "above" else now[each.metric] <= each.value)
     }
+
+
+def outdates_best(old: Model, new: Model, indices: Integers) -> bool:
+    """Whether an edit spoils early stopping's record: the best loss so far, and the weights that had it.
+
+    That loss says nothing about other validation rows or other silenced units. And restoring those weights
+    would overwrite one that has since been set or frozen.
+    """
+    if not old.stops_early:
+        return False
+    before, after = old.parts["validation"], new.parts["validation"]
+    same_rows = before is after or (np.array_equal(before.x, after.x) and np.array_equal(before.y, after.y))
+    newly_frozen = set(new.settings.value("network.frozen")) - set(old.settings.value("network.frozen"))
+    same_units = old.settings.value("network.silenced") == new.settings.value("network.silenced")
+    sets_weights = (indices < old.unit_slice.start).any()
+    return bool(sets_weights or newly_frozen or not same_rows or not same_units)
 
 
 def early(model: Model, state: State) -> Stop:

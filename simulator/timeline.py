@@ -32,6 +32,7 @@ class Edit:
     model: Model  # in force from here on
     indices: Integers = field(default_factory=lambda: np.zeros(0, np.int64))
     values: Floats = field(default_factory=lambda: np.zeros(0))
+    forgets_best: bool = False  # early stopping begins a new record here
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -51,9 +52,9 @@ class Bookmark:
     end: int  # the furthest update reached
     here: Checkpoint
 
-    def slimmed(self) -> Self:
-        """Without what replay can make again."""
-        return replace(self, checkpoints=self.checkpoints[:1], history=self.history.curves_only())
+    def without_checkpoints(self) -> Self:
+        """With only the first, since replay can make the others again."""
+        return replace(self, checkpoints=self.checkpoints[:1])
 
 
 class Timeline:
@@ -66,6 +67,7 @@ class Timeline:
         self._history = bookmark.history
         self._applied = 0  # how many of the edits the state includes
         self._replaceable = False  # the last of those did nothing but set its model and values
+        self._frozen: Checkpoint | None = None  # a copy of a recent state, for `undo_point`
         self._chunk = 1
         self._unsaved_seconds = 0.0
         self._use(bookmark.here.model)
@@ -73,16 +75,21 @@ class Timeline:
 
     @classmethod
     def start(cls, model: Model, values: Floats | None = None) -> Self:
-        first = Checkpoint(model, State.start(model, values), 0)
-        timeline = cls(Bookmark((first,), (), History(), 0, first))
+        """A new timeline from `values`, or from the model's own. Weights set by hand are its first edit."""
+        first, by_hand = Checkpoint(model, State.start(model, values), 0), model.hand_set
+        edits = (Edit(0, "Weights set by hand", model, by_hand.indices, by_hand.values),) if by_hand else ()
+        timeline = cls(Bookmark((first,), edits, History(), 0, first))
         timeline._sample_here()
         return timeline
 
     @property
     def history(self) -> History:
-        """Samples are measured only when someone asks, since that can cost more than training."""
-        self._history = self._history.extended(self.model, self._engine.take_samples())
+        self.measure()
         return self._history
+
+    def measure(self) -> None:
+        """Turn samples into points of the curves. They wait, since this can cost more than training."""
+        self._history = self._history.extended(self.model, self._engine.take_samples())
 
     @property
     def stopped_early(self) -> bool:
@@ -96,10 +103,16 @@ class Timeline:
     def bookmark(self) -> Bookmark:
         return Bookmark(tuple(self.checkpoints), self.edits, self.history, self.end, self.here())
 
+    def undo_point(self) -> Bookmark:
+        """A bookmark whose state may lack this update's edits, so that a series of them shares one copy."""
+        if self._frozen is None or _update_of(self._frozen) != self.state.update:
+            self._frozen = self.here()
+        return Bookmark(tuple(self.checkpoints), self.edits, self.history, self.end, self._frozen)
+
     def advance(self, most: int) -> bool:
         """Train for a few milliseconds and at most `most` updates. False: the next update diverges."""
         state, began = self.state, time.perf_counter()
-        first, epoch = state.update, state.epoch
+        first, epoch, known_to = state.update, state.epoch, self.end
         until = first + min(most, self._chunk)
         if self._applied < len(self.edits):
             until = min(until, self.edits[self._applied].update)
@@ -115,10 +128,13 @@ class Timeline:
                 return False
             self.end = max(self.end, state.update)
             if self._engine.samples_full:
-                _ = self.history
+                self.measure()
 
         if self._validation and state.epoch > epoch:
             self._watch_validation(self._validation)
+            if state.best.restored_at == state.update > known_to:  # the curves must show the restored weights
+                self._history = self.history.before(state.update)
+                self._sample_here()
         self._apply_due_edits()
         seconds = max(time.perf_counter() - began, 1e-7)
         self._chunk = max(1, min(8 * self._chunk, int((until - first) * CHUNK_SECONDS / seconds)))
@@ -129,13 +145,11 @@ class Timeline:
 
     def rewind(self, update: int = NEVER, epoch: int = NEVER) -> None:
         """Go to the latest known state that is past neither an update nor the start of an epoch."""
-
-        def reachable(state: State) -> bool:
-            return state.update <= update and (state.epoch, state.offset) <= (epoch, 0)
-
-        place = bisect_right(self.checkpoints, False, key=lambda each: not reachable(each.state))
+        place = bisect_right(
+            self.checkpoints, False, key=lambda each: not each.state.is_within(update, epoch)
+        )
         nearest = self.checkpoints[place - 1]
-        if not reachable(self.state) or nearest.state.update > self.state.update:
+        if not self.state.is_within(update, epoch) or nearest.state.update > self.state.update:
             self._restore(nearest)
 
     def edit(self, edit: Edit) -> None:
@@ -143,12 +157,15 @@ class Timeline:
         self._history = self.history.before(edit.update)
         earlier = self.edits[: self._applied]
         if self._replaceable and _replaces(edit, earlier[-1]):
+            edit = replace(edit, forgets_best=edit.forgets_best or earlier[-1].forgets_best)
             earlier = earlier[:-1]
-        self.checkpoints = [
-            each
-            for each in self.checkpoints
-            if each.state.update <= edit.update and each.edits <= len(earlier)
-        ]
+
+        def still_true(checkpoint: Checkpoint) -> bool:
+            return checkpoint.state.update <= edit.update and checkpoint.edits <= len(earlier)
+
+        self.checkpoints = list(filter(still_true, self.checkpoints))
+        if self._frozen and not still_true(self._frozen):
+            self._frozen = None
         self.edits, self._applied, self.end = (*earlier, edit), len(earlier), edit.update
         self._apply_due_edits()
         self._sample_here()
@@ -161,12 +178,13 @@ class Timeline:
 
     def _switch(self, model: Model) -> None:
         if model is not self.model:
-            _ = self.history  # pending samples belong to the model that made them
+            self.measure()  # pending samples belong to the model that made them
             self._use(model)
 
     def _restore(self, checkpoint: Checkpoint) -> None:
         self._switch(checkpoint.model)
         self.state, self._applied = checkpoint.state.copy(), checkpoint.edits
+        self._frozen = checkpoint
         self._unsaved_seconds, self._replaceable = 0.0, False
         self._apply_due_edits()
 
@@ -182,6 +200,8 @@ class Timeline:
             if epoch_erased:
                 state.clock[loop.EPOCH] += 1
                 state.clock[loop.OFFSET] = 0
+            if edit.forgets_best:
+                state.best = Best()
             state.values[edit.indices] = edit.values
             self._switch(edit.model)
             self._applied += 1

@@ -1,6 +1,7 @@
 """Every intermediate of the pending update, computed by the training loop itself on a copy of the state."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -30,20 +31,36 @@ class Trace:
     """A `slot` is a row's place in the batch."""
 
     def __init__(self, model: Model, state: State) -> None:
-        self.model, self.before, self.after = model, state, state.copy()
-        self._engine = engine = Engine(model)
-        self.sound = engine.train(self.after, state.update + 1)  # False: committing it would diverge
+        self.model, self.before = model, state
+        self._engine = engine = Engine(model, network_only=True)
+        self._after_network = _updated(engine, state)
         self.batch = engine.last_batch(state.offset)  # (rows,) places in the training rows
         self.y = model.train.y[self.batch]
         self.gradient = engine.gradient  # of the batch's mean loss, without any penalty
         self.dropout_key = int(engine.notes[loop.DROPOUT_KEY])
-        if not self.sound:
-            self.after = state  # the update will be refused, so it changes nothing
-        self.change = self.after.values - state.values
         self.losses = np.zeros(0)
         if engine.workspace:
             engine.workspace.rows = len(self.batch)
             self.losses = engine.workspace.losses(model.settings.training.loss, self.y)
+
+    @cached_property
+    def _after_update(self) -> State | None:
+        """Put off until it is needed, since a competitive layer takes a large batch slowly."""
+        return _updated(Engine(self.model), self.before) if self.model.unit_count else self._after_network
+
+    @property
+    def sound(self) -> bool:
+        """False means that committing the update would diverge."""
+        return self._after_update is not None
+
+    @property
+    def after(self) -> State:
+        """The state after the update. One that would diverge is refused, and so changes nothing."""
+        return self._after_update or self.before
+
+    @cached_property
+    def change(self) -> Floats:
+        return self.after.values - self.before.values
 
     @property
     def workspace(self) -> Workspace:
@@ -71,3 +88,9 @@ class Trace:
         return Contest(
             x, before, units if self.sound else before, earlier_wins, measures, scores, rates, winner
         )
+
+
+def _updated(engine: Engine, state: State) -> State | None:
+    """A copy of a state after one update, or None if that diverges."""
+    after = state.copy()
+    return after if engine.train(after, state.update + 1) else None

@@ -33,7 +33,11 @@ class Editor:
 
     def scroll(self, index: int, event: QWheelEvent) -> None:
         fine = event.modifiers() & Qt.KeyboardModifier.ShiftModifier
-        turned = event.angleDelta().y() or event.angleDelta().x()  # some systems turn Shift-scroll sideways
+        sideways, turned = event.angleDelta().x(), event.angleDelta().y()
+        if fine and not turned and event.phase() != Qt.ScrollPhase.ScrollMomentum:
+            turned = sideways  # some systems turn Shift-scroll sideways
+        if not turned or abs(sideways) > abs(turned):
+            return
         change, now = turned / 120 * NOTCH / (10 if fine else 1), time.monotonic()
         merge = self._scrolled[0] == index and now - self._scrolled[1] < GESTURE_SECONDS
         self._scrolled = (index, now)

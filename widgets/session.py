@@ -10,6 +10,7 @@ from typing import Any, ClassVar
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
+from simulator.changing import Conflict, describe
 from simulator.cursor import Grain
 from simulator.errors import Progress
 from simulator.model import Model
@@ -38,6 +39,7 @@ class Session(QObject):
     shown = Signal(object)  # a Moment is on screen
     paced = Signal()  # `playing` or `pace` changed
     opened = Signal()  # another run has replaced the last
+    replaced = Signal(object)  # just before `opened`, with the first Snapshot of the new run
     edited = Signal()  # the user changed the run: a setting or a value
     noticed = Signal(object)  # a Notice for the banner, or None to clear it
     action_wanted = Signal(str)  # trigger the action of this name
@@ -103,24 +105,39 @@ class Session(QObject):
         """Set dotted keys. `merge` continues the last change, as a drag does."""
         key = " ".join(changes) if merge else ""
         self._pace_chosen &= list(changes) != ["data.source"]
-        return self.edit(
-            lambda run: run.change(changes, label, merge=merge, progress=self.progress),
-            key=key,
-            failed=failed,
-        )
+        self.noticed.emit(None)
+
+        def attempt(run: Run) -> str | Conflict:
+            try:
+                return run.change(changes, label, merge=merge, progress=self.progress)
+            except Conflict as conflict:
+                return conflict
+
+        def report(outcome: str | Conflict) -> None:
+            if isinstance(outcome, Conflict):
+                (failed or self.complain)(str(outcome))
+                offer = ("Change both", lambda: self.change(outcome.remedy, describe(changes), failed=failed))
+                self.noticed.emit(Notice(str(outcome), error=True, offer=offer))
+                return
+            self.edited.emit()
+            if outcome:
+                self.notify(outcome)
+
+        return self.send(attempt, report, key=key, failed=failed)
 
     def open(self, opener: Opener, title: str = "Opening", done: Callable[[], object] | None = None) -> Job:
         """Replace the run, paused. Undo brings the old one back, and an error leaves it untouched."""
 
-        def swap(trainer: Trainer) -> None:
+        def swap(trainer: Trainer) -> Snapshot:
             run = opener(self.progress)
             if trainer.live is None:
                 trainer.live = run
             else:
-                trainer.live.adopt(run, title)
-                trainer.live.watch_as(run)
+                trainer.live.replace_with(run, title)
+            return trainer.live.snapshot()
 
-        def announce(_: None) -> None:
+        def announce(first: Snapshot) -> None:
+            self.replaced.emit(first)
             self.opened.emit()
             if done:
                 done()
@@ -255,7 +272,7 @@ class Session(QObject):
         sys.setswitchinterval(0.001)  # a busy thread hands the interpreter over sooner
         Session._open_sessions += 1
         gc.disable()
-        self._collector = QTimer(self, interval=1000)
+        self._collector = QTimer(self, interval=250)  # Python also sees Ctrl-C only when some of it runs
         self._collector.timeout.connect(_collect_garbage)
         self._collector.start()
 

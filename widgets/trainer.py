@@ -98,8 +98,10 @@ class Trainer(QThread):
                     self.current.perform(self)
                     self.current = None
                 elif self.live and self._pace and time.perf_counter() >= self._due:
+                    before = (self.live.update, self.live.cursor)
                     self._play(self.live, self._pace)
-                    unreported = True
+                    # One update of a large model outlasts many slices, which leave nothing new to show.
+                    unreported |= (self.live.update, self.live.cursor) != before or not self._pace
                 # While playing, a snapshot is made only when the window is ready for one.
                 if command or (unreported and (self._report is None or not self._pace)):
                     self._publish()
@@ -115,14 +117,16 @@ class Trainer(QThread):
             run.advance(epoch=last, seconds=SLICE_SECONDS)
         else:
             self._due = max(self._due, now - MOST_LAG_SECONDS)
-            owed, update, epoch = 1 + int((now - self._due) * pace.rate), run.update, run.epoch
+            owed = 1 + int((now - self._due) * pace.rate)
+            update, epoch, cursor = run.update, run.epoch, run.cursor
             if pace.grain == "epoch":
                 run.advance(epoch=min(last, epoch + owed), seconds=SLICE_SECONDS)
             elif pace.grain == "batch":
                 run.advance(update + owed, last, SLICE_SECONDS)
             else:
-                run.step(pace.grain)
-            taken = {"epoch": run.epoch - epoch, "batch": run.update - update}.get(pace.grain, 1)
+                run.step(pace.grain, seconds=SLICE_SECONDS)
+            stepped = int((run.update, run.cursor) != (update, cursor))
+            taken = {"epoch": run.epoch - epoch, "batch": run.update - update}.get(pace.grain, stepped)
             self._due += taken / pace.rate
         if run.stop or run.epoch >= last:
             self._pace = None

@@ -18,7 +18,8 @@ RANGE_STEPS = 5
 # Tables of numbers, and the ways to read a file, are not typed as a row of values.
 _NOT_TYPED = re.compile(
     r"cross_validation\..*|network\.(start|frozen|silenced|.*\..*)"
-    r"|data\.(x|y|added.*|erased|held_out_rows|validation_rows|roles|header|decimal|encoding|sheet|task)"
+    r"|data\.(x|y|added.*|erased|held_out_rows|validation_rows)"
+    r"|data\.(roles|missing|positive|header|decimal|encoding|sheet|task)"
 )
 _WITH_COMMAS = ("network.hidden", "data.derived", "data.trials")  # of their own, in one value
 # Where multiples of the present value would teach little.

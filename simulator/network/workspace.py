@@ -5,9 +5,9 @@ from typing import Literal
 import numpy as np
 
 from simulator.arrays import Floats, for_kernel
+from simulator.blas import one_blas_thread
 from simulator.network import activations, losses, passes
 from simulator.network.architecture import Architecture, Layer
-from simulator.speed import use_one_blas_thread
 
 # In the order of the forward pass, each (rows, units):
 #   z       the weighted sum                normal  z after batch normalization's standardizing
@@ -66,6 +66,8 @@ class Workspace:
     def plane(self, layer: int, name: Plane) -> Floats:
         """A (rows, units) view of the last pass."""
         start, units = self._starts[layer][name], self._starts[layer]["units"]
+        if name == "keep" and not self._starts[layer]["masked"]:
+            return np.ones((self.rows, units))  # every unit is kept, so the pass wrote no mask
         return self.trace[start : start + self.rows * units].reshape(self.rows, units)
 
     def inputs(self, layer: int = 0) -> Floats:
@@ -89,9 +91,9 @@ class Workspace:
         self.inputs()[:] = x
         training = dropout_key is not None
         dropout = self.architecture.layers[0].dropout if training else 0.0
-        use_one_blas_thread()
         values = for_kernel(values)
-        passes.forward(self.layers, values, self.trace, self.rows, training, dropout, dropout_key or 0)
+        with one_blas_thread:
+            passes.forward(self.layers, values, self.trace, self.rows, training, dropout, dropout_key or 0)
         return self.plane(-1, "a")
 
     def losses(self, loss: str, y: Floats) -> Floats:

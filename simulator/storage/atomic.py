@@ -4,6 +4,7 @@ import errno
 import os
 import secrets
 import shutil
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -11,12 +12,16 @@ from typing import BinaryIO
 
 from simulator.errors import StudioError
 
+ABANDONED_SECONDS = 600
+_open_drafts: set[Path] = set()  # those that this process is writing now
+
 
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """A new file that takes the place of `path` once the block has ended well and the bytes are on disk."""
     target = Path(os.path.realpath(path.expanduser()))  # a link stays a link
     draft = target.parent / f".{target.name[:40]}.{secrets.token_hex(4)}.part"
+    _open_drafts.add(draft)
     try:
         existed = target.exists()
         if existed and not target.is_file():
@@ -31,11 +36,23 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
             file.flush()
             os.fsync(file.fileno())
         draft.replace(target)
+        _clear_abandoned_drafts(target)
     except OSError as error:
         raise StudioError(f"Cannot write {path}: {error.strerror or error}.") from error
     finally:
         with suppress(OSError):
             draft.unlink()
+        _open_drafts.discard(draft)
+
+
+def _clear_abandoned_drafts(target: Path) -> None:
+    """Remove what killed saves left beside a file: its own drafts, and others' that have long lain still."""
+    for draft in target.parent.glob(f".*.{'[0-9a-f]' * 8}.part"):
+        with suppress(OSError):
+            of_target = draft.name.rsplit(".", 2)[0] == f".{target.name[:40]}"
+            still = time.time() - draft.stat().st_mtime > ABANDONED_SECONDS
+            if draft not in _open_drafts and (of_target or still):
+                draft.unlink()
 
 
 def write_atomically(path: Path, content: bytes | str) -> None:

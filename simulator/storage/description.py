@@ -29,6 +29,7 @@ class Change(Section):
     label: str
     settings: Index  # into the description's
     count: Index  # how many of the edited values are this one's
+    forgets_best: bool = False  # never in format 1, whose runs must replay as they ran
 
 
 class Record(Section):
@@ -68,3 +69,4 @@ class Description(Section):
     stop: Halt | None
     sealed: bool
     looks: Index
+    relative_source: bool = False  # the table's path is from this file's folder

@@ -1,7 +1,5 @@
 """An experiment as TOML that a person can read and edit."""
 
-import os
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +9,8 @@ from simulator.data.sources import BUILT_IN, keys_of
 from simulator.errors import StudioError
 from simulator.experiment import Experiment
 from simulator.storage.atomic import write_atomically
+from simulator.storage.overwriting import check_destination, source_files
+from simulator.storage.table_paths import relative_path
 
 LINE = 100
 # Written even at their defaults, so that the file describes itself.
@@ -29,7 +29,7 @@ def experiment_toml(experiment: Experiment, folder: Path | None = None) -> str:
     if experiment.network is None:
         always["training"] = ("epochs",)
     if folder is not None and experiment.data.source not in BUILT_IN:
-        everything["data"]["source"] = _relative(experiment.data.source, folder)
+        everything["data"]["source"] = relative_path(Path(experiment.data.source), folder)
     lines = [_assignment("seed", everything.pop("seed"))]
     for name, section in everything.items():
         wanted = {*always.get(name, ()), *chosen.get(name, ())}
@@ -41,14 +41,8 @@ def experiment_toml(experiment: Experiment, folder: Path | None = None) -> str:
 
 
 def save_experiment(experiment: Experiment, path: Path) -> None:
+    check_destination(path, source_files(experiment))
     write_atomically(path, experiment_toml(experiment, path.expanduser().parent))
-
-
-def _relative(source: str, folder: Path) -> str:
-    table = Path(source).expanduser().resolve()
-    with suppress(ValueError):  # on another drive
-        table = Path(os.path.relpath(table, folder.resolve()))
-    return f"./{table}" if str(table) in BUILT_IN else table.as_posix()
 
 
 def _assignment(key: str, value: Any) -> str:

@@ -1,5 +1,7 @@
 """The models that a saved timeline went through, as they were decided when it was saved."""
 
+from pathlib import Path
+
 from simulator.data.sources import identity
 from simulator.data.split import prepare
 from simulator.defaults import data_seed
@@ -12,10 +14,10 @@ from simulator.storage.rows import unpack_rows
 from simulator.storage.settings import unpack_settings
 
 
-def unpack_models(archive: Archive, description: Description) -> list[Model]:
+def unpack_models(archive: Archive, description: Description, folder: Path) -> list[Model]:
     dataset, preprocessing, split = unpack_rows(archive, description.rows)
     models: list[Model] = []
-    for asked, decided in unpack_settings(description):
+    for asked, decided in unpack_settings(description, folder):
         if models and models[-1].settings.data == decided.data:
             parts = models[-1].parts
         else:
@@ -31,10 +33,10 @@ def unpack_models(archive: Archive, description: Description) -> list[Model]:
 def _as_decided(asked: Experiment, stored: Model) -> Model:
     """Where this release would decide an "auto" in another way, the file's decisions become the settings."""
     try:
-        model = stored.rebuilt(asked) if _same_source(asked, stored.settings) else None
+        model = stored.restored(asked) if _same_source(asked, stored.settings) else None
     except StudioError:
         model = None
-    return model if model and model.settings == stored.settings else stored.rebuilt(stored.settings)
+    return model if model and model.settings == stored.settings else stored.restored(stored.settings)
 
 
 def _same_source(asked: Experiment, decided: Experiment) -> bool:

@@ -6,23 +6,33 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from simulator.cursor import places
+from simulator.data.sources import BUILT_IN
 from simulator.errors import Progress, StudioError, unwatched
 from simulator.run import Run
+from simulator.seal import Seal
 from simulator.stopping import Breakpoint, Stop
 from simulator.storage import states
 from simulator.storage.archive import Archive, Damage, read_archive, require, write_archive
 from simulator.storage.description import Description, Halt, Watch
 from simulator.storage.models import unpack_models
+from simulator.storage.overwriting import check_destination, source_files
 from simulator.storage.rows import pack_rows
 from simulator.storage.settings import pack_settings
+from simulator.storage.table_paths import shareable_path
 from simulator.timeline import Bookmark
 
 
-def save_run(run: Run, path: Path, progress: Progress = unwatched) -> None:
+def save_run(run: Run, path: Path, progress: Progress = unwatched, *, private: bool = False) -> None:
+    """Write a run. Only a `private` copy, which nobody else will see, holds its table's full path."""
+    check_destination(path, source_files(run.experiment))
+    source = run.experiment.data.source
+    relative_source = source not in BUILT_IN and not private
+    if relative_source:
+        source = shareable_path(Path(source).expanduser(), path.expanduser().parent)
     bookmark = run.bookmark()
     models = list(dict.fromkeys([bookmark.checkpoints[0].model, *(edit.model for edit in bookmark.edits)]))
     rows, row_arrays = pack_rows(models[0])
-    settings, points = pack_settings(models)
+    settings, points = pack_settings(models, source)
     edits, edit_arrays = states.pack_edits(bookmark.edits, models)
     records, state_arrays = states.pack_states([*bookmark.checkpoints, bookmark.here])
     arrays = row_arrays | edit_arrays | state_arrays | states.pack_history("history", bookmark.history)
@@ -42,34 +52,36 @@ def save_run(run: Run, path: Path, progress: Progress = unwatched) -> None:
         stop=Halt(**asdict(run.stop)) if run.stop else None,
         sealed=run.sealed,
         looks=run.looks,
+        relative_source=relative_source,
     )
     write_archive(path, description.model_dump(mode="json"), arrays, progress)
 
 
 def open_run(path: Path) -> Run:
     try:
-        return _resume(read_archive(path.expanduser()))
+        return _resume(read_archive(path.expanduser()), path.expanduser().parent)
     except Damage as damage:
         raise StudioError(f"{path.name} is damaged and cannot be opened: {damage}.") from damage
 
 
-def _resume(archive: Archive) -> Run:
+def _resume(archive: Archive, folder: Path) -> Run:
     try:
         description = Description.model_validate(archive.description)
-        models = unpack_models(archive, description)
+        models = unpack_models(archive, description, folder)
     except ValidationError as error:
         raise Damage(f"something is wrong with its {error.errors()[0]['loc'][0]}") from error
     except StudioError as error:
         raise Damage(str(error).removesuffix(".")) from error
-    edits = states.unpack_edits(archive, description, models)
-    *checkpoints, here = states.unpack_states(archive, description, models[0], edits)
+    first, edits = states.unpack_edits(archive, description, models)
+    *checkpoints, here = states.unpack_states(archive, description, first, edits)
     history = states.unpack_history(archive, "history", description.metrics, here.model.unit_slice.stop)
     require(not here.model.architecture or "train_loss" in history.metrics, "history")
     require(not here.model.unit_count or "quantization_error" in history.metrics, "history")
     require(description.cursor < len(places(here.model)), "cursor")
 
     run = Run(Bookmark(tuple(checkpoints), edits, history, description.end, here))
-    run.cursor, run.sealed, run.looks = description.cursor, description.sealed, description.looks
+    run.cursor = description.cursor
+    run.seal = Seal(run.model, sealed=description.sealed, looks=description.looks)
     if description.ghost_metrics is not None:
         run.ghost = states.unpack_history(archive, "ghost", description.ghost_metrics, None)
     if description.stop:

@@ -5,6 +5,7 @@ So a point is stored once, and each list as its difference from the one before.
 """
 
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Any, TypeVar
 
 from simulator.data.settings import DrawnPoint
@@ -17,8 +18,10 @@ from simulator.storage.description import Description, Difference, Settings
 T = TypeVar("T")
 
 
-def pack_settings(models: Sequence[Model]) -> tuple[tuple[Settings, ...], tuple[dict[str, Any], ...]]:
-    """Each model's settings, and every point that was drawn."""
+def pack_settings(
+    models: Sequence[Model], source: str
+) -> tuple[tuple[Settings, ...], tuple[dict[str, Any], ...]]:
+    """Each model's settings, and every point that was drawn. `source` is how the file names their source."""
     places: dict[DrawnPoint, int] = {}
     added: tuple[DrawnPoint, ...] = ()
     erased: tuple[int, ...] = ()
@@ -29,8 +32,8 @@ def pack_settings(models: Sequence[Model]) -> tuple[tuple[Settings, ...], tuple[
         added, erased = data.added, data.erased
         packed.append(
             Settings(
-                asked=_keys(model.experiment),
-                decided=_keys(model.settings),
+                asked=_keys(model.experiment, source),
+                decided=_keys(model.settings, source),
                 added=Difference(
                     kept=points, more=tuple(places.setdefault(p, len(places)) for p in added[points:])
                 ),
@@ -40,8 +43,9 @@ def pack_settings(models: Sequence[Model]) -> tuple[tuple[Settings, ...], tuple[
     return tuple(packed), tuple(point.model_dump(mode="json") for point in places)
 
 
-def unpack_settings(description: Description) -> Iterator[tuple[Experiment, Experiment]]:
-    """As asked for, and as decided."""
+def unpack_settings(description: Description, folder: Path) -> Iterator[tuple[Experiment, Experiment]]:
+    """As asked for, and as decided. `folder` is the file's."""
+    base = folder if description.relative_source else None
     points = [validated(DrawnPoint, point) for point in description.points]
     added: tuple[DrawnPoint, ...] = ()
     erased: tuple[int, ...] = ()
@@ -49,12 +53,14 @@ def unpack_settings(description: Description) -> Iterator[tuple[Experiment, Expe
         require(max(each.added.more, default=-1) < len(points), "drawn points")
         added = (*added[: each.added.kept], *(points[place] for place in each.added.more))
         erased = erased[: each.erased.kept] + each.erased.more
-        asked, decided = (Experiment.from_dict(keys) for keys in (each.asked, each.decided))
+        asked, decided = (Experiment.from_dict(keys, base) for keys in (each.asked, each.decided))
         yield asked.with_drawing(added, erased), decided.with_drawing(added, erased)
 
 
-def _keys(experiment: Experiment) -> dict[str, Any]:
-    return experiment.model_dump(mode="json", exclude={"data": {"added", "erased"}})
+def _keys(experiment: Experiment, source: str) -> dict[str, Any]:
+    keys = experiment.model_dump(mode="json", exclude={"data": {"added", "erased"}})
+    keys["data"]["source"] = source
+    return keys
 
 
 def _shared(old: tuple[T, ...], new: tuple[T, ...]) -> int:

@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Sequence
-from itertools import pairwise
+from dataclasses import replace
 
 import numpy as np
 
 from simulator.engine import NEVER
+from simulator.hand_set import HandSet
 from simulator.history import History
 from simulator.model import Model
 from simulator.state import Best, State
@@ -18,7 +19,13 @@ from simulator.timeline import Checkpoint, Edit
 def pack_edits(edits: Sequence[Edit], models: Sequence[Model]) -> tuple[tuple[Change, ...], Arrays]:
     place = {model: at for at, model in enumerate(models)}
     changes = tuple(
-        Change(update=edit.update, label=edit.label, settings=place[edit.model], count=len(edit.indices))
+        Change(
+            update=edit.update,
+            label=edit.label,
+            settings=place[edit.model],
+            count=len(edit.indices),
+            forgets_best=edit.forgets_best,
+        )
         for edit in edits
     )
     return changes, {
@@ -27,17 +34,30 @@ def pack_edits(edits: Sequence[Edit], models: Sequence[Model]) -> tuple[tuple[Ch
     }
 
 
-def unpack_edits(archive: Archive, description: Description, models: Sequence[Model]) -> tuple[Edit, ...]:
+def unpack_edits(
+    archive: Archive, description: Description, models: Sequence[Model]
+) -> tuple[Model, tuple[Edit, ...]]:
+    """The first model and the edits. Their models know the weights that were set before the first update."""
     changes, total = description.edits, sum(change.count for change in description.edits)
     indices = archive.integers("edits/indices", total, below=models[0].unit_slice.stop)
     values = archive.finite("edits/values", total)
     updates = [*(change.update for change in changes), description.end]
     require(updates == sorted(updates) and all(change.settings < len(models) for change in changes), "edits")
     require((np.abs(values) < models[0].largest_value).all(), "edits")
-    bounds = pairwise(np.cumsum([0, *(change.count for change in changes)]))
-    return tuple(
-        Edit(change.update, change.label, models[change.settings], indices[start:stop], values[start:stop])
-        for change, (start, stop) in zip(changes, bounds, strict=True)
+    at_start = sum(change.count for change in changes if change.update == 0)
+    hand_set = HandSet().updated(indices[:at_start], values[:at_start])
+    models = [replace(model, hand_set=hand_set) for model in models]
+    ends = np.cumsum([0, *(change.count for change in changes)])
+    return models[0], tuple(
+        Edit(
+            change.update,
+            change.label,
+            models[change.settings],
+            indices[own],
+            values[own],
+            change.forgets_best,
+        )
+        for change, own in zip(changes, map(slice, ends, ends[1:]), strict=True)
     )
 
 

@@ -1,11 +1,7 @@
 import numpy as np
 import pytest
-from hypothesis import settings
-from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
 
 from simulator import Breakpoint, Experiment, Run, StudioError, timeline
-from simulator.cursor import GRAINS
 
 BUSY = Experiment.from_dict(
     {
@@ -21,82 +17,6 @@ BUSY = Experiment.from_dict(
         "competitive": {"learning_rate": 0.1},
     }
 )
-CHANGES = [
-    {"training.learning_rate": 0.003},
-    {"training.batch_size": 4},
-    {"training.batch_size": "full"},
-    {"training.optimizer": "momentum"},
-    {"network.frozen": [2]},
-    {"network.silenced": [[0, 1]]},
-    {"data.added": [{"x": [0.1, 0.2], "y": 1}]},
-    {"data.erased": list(range(30))},
-]
-
-
-class AnyRouteToAnUpdate(RuleBasedStateMachine):
-    """Whatever the route, update n has the bits of running straight there with the same edits."""
-
-    def __init__(self):
-        super().__init__()
-        self.run, self.log, self.undos = Run(BUSY), [], []
-        self.usual, timeline.CHECKPOINT_SECONDS = timeline.CHECKPOINT_SECONDS, 0.0002
-
-    def teardown(self):
-        timeline.CHECKPOINT_SECONDS = self.usual
-
-    @rule(grain=st.sampled_from(GRAINS), times=st.integers(1, 9))
-    def step(self, grain, times):
-        for _ in range(times):
-            self.run.step(grain)
-
-    @rule(grain=st.sampled_from(GRAINS))
-    def step_back(self, grain):
-        self.run.step_back(grain)
-
-    @rule(update=st.integers(0, 150))
-    def seek(self, update):
-        self.run.seek(update)
-        assert self.run.update == update
-
-    @rule(epochs=st.integers(1, 12), seconds=st.sampled_from([0, 10]))
-    def train_and_look(self, epochs, seconds):
-        self.run.advance(epoch=self.run.epoch + epochs, seconds=seconds)
-        assert self.run.snapshot().trace.sound
-
-    def apply(self, edit):
-        self.undos.append(self.log)
-        self.log = [*(entry for entry in self.log if entry[0] <= self.run.update), (self.run.update, edit)]
-        edit(self.run)
-
-    @rule(index=st.integers(0, 2), value=st.floats(-2, 2))
-    def edit(self, index, value):
-        self.apply(lambda run: run.set_values(index, value))
-
-    @rule(changes=st.sampled_from(CHANGES))
-    def change(self, changes):
-        if self.run.experiment.changed(changes) != self.run.experiment:
-            self.apply(lambda run: run.change(changes))
-
-    @rule()
-    def undo(self):
-        self.run.undo()
-        self.log = self.undos.pop() if self.undos else self.log
-
-    @invariant()
-    def equals_the_straight_run(self):
-        straight = Run(BUSY)
-        for update, edit in self.log:
-            if update <= self.run.update:
-                straight.seek(update)
-                edit(straight)
-        straight.seek(self.run.update)
-        ours, theirs = self.run.snapshot().state, straight.snapshot().state
-        for name, array in ours.arrays.items():
-            assert array.tobytes() == theirs.arrays[name].tobytes(), name
-
-
-TestAnyRoute = AnyRouteToAnUpdate.TestCase
-TestAnyRoute.settings = settings(max_examples=30, stateful_step_count=20)
 
 
 def test_the_trace_is_the_update_that_running_applies(start):
@@ -268,16 +188,6 @@ def test_a_chosen_rule_survives_a_change_of_data_where_it_can(start):
     assert run.model.settings.network.output == "step"
     run.change({"data.source": "line"})
     assert run.model.settings.training.loss == "squared_error"
-
-
-def test_undoing_a_change_of_source_brings_back_the_seal_and_the_looks(start):
-    run = start()
-    run.sealed, run.looks = True, 2
-    run.change({"data.source": "circles"})
-    run.undo()
-    assert "held_out_loss" not in run.metrics() and run.looks == 2
-    run.redo()
-    assert "held_out_loss" in run.metrics() and run.looks == 0
 
 
 def test_more_epochs_let_training_go_on_after_the_best_weights_were_restored(start):

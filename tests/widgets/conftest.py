@@ -94,5 +94,13 @@ def studio(qtbot):
         window.deleteLater()
     qtbot.wait(1)
     theme.choose("system", presenting=False)
-    leaked = [each for each in set(threading.enumerate()) - threads if not each.daemon]
-    assert not leaked
+    assert not [each for each in set(threading.enumerate()) - threads if _outlives_its_window(each)]
+
+
+def _outlives_its_window(thread):
+    """Python keeps a stand-in for ever for each of Qt's threads. An abandoned slow update ends by itself."""
+    if isinstance(thread, threading._DummyThread):
+        return False
+    if thread.name == "slow update":
+        thread.join(60)
+    return thread.is_alive()

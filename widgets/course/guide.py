@@ -80,7 +80,8 @@ class Guide(QObject):
                 run = lesson.start(progress=progress)
                 if (lesson.plan.row or 0) >= (rows := len(run.model.train)):
                     raise StudioError(f"lesson.row must be from 0 to {rows - 1}.")
-            run.sealed = lesson.plan.sealed
+            if lesson.plan.sealed:
+                run.seal.close()
             kinds = [panel_classes()[each] for each in reversed(lesson.plan.panels)]
             first = {kind.area_for(run.model): kind.name for kind in kinds if kind.applies(run.model)}
             self._arriving, self._fronts = lesson, list(first.values())
@@ -124,6 +125,10 @@ class Guide(QObject):
 
     def _after_opening(self) -> None:
         lesson, self._arriving = self._arriving, None
+        if (
+            lesson and not lesson.plan.sealed
+        ):  # it shows the held-out rows: if they were sealed, that is a look
+            self._session.send(Run.reveal)
         if lesson or self.lesson:
             self._show(lesson)
 

@@ -3,19 +3,22 @@
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
+from typing import TypeVar
 from weakref import WeakKeyDictionary
 
 from PySide6.QtCore import QEventLoop, QObject
 
-from simulator.model import Model
 from simulator.run import Run
 from simulator.snapshot import Snapshot
 from simulator.storage import save_experiment, save_run
+from simulator.undo import Identity
 from widgets.files.choosing import Answer, ask, file_to_write, remember
 from widgets.files.origin import Marks, Origin
 from widgets.jobs import Job
 from widgets.main_window import MainWindow
 from widgets.moment import Moment
+
+T = TypeVar("T")
 
 
 class Document(QObject):
@@ -27,9 +30,9 @@ class Document(QObject):
         self.marks: Marks | None = None  # of what is on screen
         self.given_up: Marks | None = None  # what the user last agreed to lose
         # Undo can bring back a run from before the last Open, and Save must then not write to the new file.
-        self._origins: WeakKeyDictionary[Model, Origin] = WeakKeyDictionary()
+        self._origins: WeakKeyDictionary[Identity, Origin] = WeakKeyDictionary()
         self._saving: list[Job] = []
-        window.session.opened.connect(self._begin)
+        window.session.replaced.connect(self._begin)
         window.session.shown.connect(self._follow)
         window.file_opened.connect(self._name)
         window.guards.append(self.may_discard)
@@ -47,27 +50,25 @@ class Document(QObject):
 
     # Following the run
 
-    def _begin(self) -> None:
-        origin = self.opened = self.origin = Origin()
+    def _origin_of(self, identity: Identity) -> Origin:
+        return self._origins.setdefault(identity, Origin())
 
-        def note(found: tuple[Model, Snapshot]) -> None:
-            model, snapshot = found
-            origin.kept = Marks.of(snapshot)
-            self._origins[model] = self._origins[snapshot.model] = self.origin = origin
-            if not origin.homeless and origin.kept.pasted and origin.path in (None, origin.kept.table):
-                origin.path, origin.homeless = None, "a pasted table"
-            if origin.path:
-                remember(origin.path)
-            self._show_title()
-
-        self._session.send(lambda run: (run.model, run.snapshot()), note)
+    def _begin(self, first: Snapshot) -> None:
+        origin = self.opened = self._origin_of(first.identity)
+        origin.kept = Marks.of(first)
+        origin.homeless = "a pasted table" if origin.kept.pasted else ""
+        self._show_title()
 
     def _name(self, name: str) -> None:
-        if (path := Path(name).expanduser()).is_file():
-            self.opened.path = path.resolve()
+        origin, path = self.opened, Path(name).expanduser().resolve()
+        is_pasted_table = origin.kept and origin.kept.pasted and path == origin.kept.table
+        if path.is_file() and not is_pasted_table:
+            origin.path, origin.homeless = path, ""
+            remember(path)
+            self._show_title()
 
     def _follow(self, moment: Moment) -> None:
-        self.origin = self._origins.setdefault(moment.model, self.origin)
+        self.origin = self._origin_of(moment.snapshot.identity)
         self.marks = Marks.of(moment.snapshot)
         self._show_title()
 
@@ -84,66 +85,69 @@ class Document(QObject):
 
     # Saving
 
+    # Each takes a copy of the run first, and asks that for its file: the screen may lag behind an Undo.
+
     def save(self) -> None:
-        if self.origin.run_file:
-            self._save_run(self.origin.run_file)
-        else:
-            self.save_as()
+        self._with_copy(lambda run, origin: self._save_run(run, origin, origin.run_file))
 
     def save_as(self) -> None:
-        if path := file_to_write(self._window, "Save the run", "Saved runs", f"{self.stem}.bprun"):
-            self._save_run(path)
+        self._with_copy(lambda run, origin: self._save_run(run, origin, None))
 
-    def _save_run(self, path: Path) -> None:
-        def write(run: Run, job: Job) -> Marks:
+    def save_experiment(self) -> None:
+        self._with_copy(self._save_experiment)
+
+    def _with_copy(self, save: Callable[[Run, Origin], None]) -> None:
+        self._finish_saving()
+        self._saving = [self._session.send(Run.copy, lambda run: save(run, self._origin_of(run.identity)))]
+
+    def _save_run(self, run: Run, origin: Origin, known_path: Path | None) -> None:
+        path = known_path or file_to_write(self._window, "Save the run", "Saved runs", f"{self.stem}.bprun")
+        if path is None:
+            return
+
+        def write(job: Job) -> Marks:
             save_run(run, path, job.progress)
             return Marks.of(run.snapshot())
 
-        def saved(origin: Origin, marks: Marks) -> str:
+        def saved(marks: Marks) -> None:
             origin.path, origin.kept, origin.homeless = path, marks, ""
-            return ""
 
         self._write(path, write, saved)
 
-    def save_experiment(self) -> None:
+    def _save_experiment(self, run: Run, origin: Origin) -> None:
         path = file_to_write(self._window, "Save the experiment", "Experiments", f"{self.stem}.toml")
         if path is None:
             return
 
-        def write(run: Run, job: Job) -> Marks:
-            save_experiment(run.experiment, path)
-            return Marks.of(run.snapshot())
+        def write(job: Job) -> tuple[Marks, bool]:
+            experiment, has_start = run.experiment_with_start()
+            save_experiment(experiment, path)
+            return Marks.of(run.snapshot()), has_start
 
-        def saved(origin: Origin, marks: Marks) -> str:
+        def saved(written: tuple[Marks, bool]) -> None:
+            marks, has_start = written
+            lacking = []
+            if not has_start or any(edit.update for edit in marks.by_hand):
+                lacking.append("the weights that you set")
             if origin.kept and not origin.run_file:
-                origin.path, origin.kept = path, replace(origin.kept, experiment=marks.experiment)
-            lacking = ["the weights that you set"] * bool(marks.by_hand)
-            lacking += ["the table's rows"] * bool(
-                marks.table and (marks.pasted or not marks.table.is_file())
-            )
+                origin.path = path
+                origin.kept = replace(origin.kept, experiment=marks.experiment) if lacking else marks
+            if marks.table and (marks.pasted or not marks.table.is_file()):
+                lacking.append("the table's rows")
             advice = f" It holds the settings, but not {' or '.join(lacking)}: save the run to keep those."
-            return f"Saved {path.name}.{advice if lacking else ''}"
+            self._session.notify(f"Saved {path.name}.{advice if lacking else ''}")
 
         self._write(path, write, saved)
 
-    def _write(
-        self, path: Path, write: Callable[[Run, Job], Marks], saved: Callable[[Origin, Marks], str]
-    ) -> None:
-        """Write a copy of the run on a thread of its own, while training goes on."""
-        self._finish_saving()
-        origin = self.origin
+    def _write(self, path: Path, write: Callable[[Job], T], saved: Callable[[T], None]) -> None:
+        """Write on a thread of its own, while training goes on."""
 
-        def start(run: Run) -> None:
-            job = self._session.jobs.start(lambda job: write(run, job), done, title=f"Saving {path.name}")
-            self._saving.append(job)
-
-        def done(marks: Marks) -> None:
-            if message := saved(origin, marks):
-                self._session.notify(message)
+        def done(written: T) -> None:
+            saved(written)
             remember(path)
             self._show_title()
 
-        self._saving = [self._session.send(Run.copy, start)]
+        self._saving.append(self._session.jobs.start(write, done, title=f"Saving {path.name}"))
 
     def _finish_saving(self) -> None:
         """The window keeps painting meanwhile, but takes no input."""

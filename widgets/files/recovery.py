@@ -66,7 +66,7 @@ class Recovery(QObject):
         with suppress(OSError):  # saving says what is wrong
             self._folder.mkdir(parents=True, exist_ok=True)
         self._lock.tryLock(0)
-        save_run(run, self._copy, job.progress)
+        save_run(run, self._copy, job.progress, private=True)
         self._last, self._cost = time.monotonic(), time.thread_time() - began
 
     def _fail(self, message: str) -> None:

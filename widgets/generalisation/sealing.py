@@ -6,7 +6,8 @@ from simulator.wording import counted
 
 
 def seal(run: Run) -> None:
-    run.sealed = "held_out" in run.model.parts
+    if "held_out" in run.model.parts:
+        run.seal.close()
 
 
 def seal_text(snapshot: Snapshot) -> str:

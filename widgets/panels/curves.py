@@ -1,5 +1,6 @@
 """The loss, the accuracy or R², and the quantization error, against epochs. A click goes to that moment."""
 
+from dataclasses import replace
 from typing import ClassVar
 
 import numpy as np
@@ -60,22 +61,15 @@ class MetricPanel(Panel):
         raise NotImplementedError
 
     def prepare(self, moment: Moment) -> list[Curve]:
-        snapshot, curves = moment.snapshot, []
-        shown = {
-            part: metric for part, metric in self.metrics(moment.model).items() if metric in snapshot.metrics
-        }
-        for part, metric in shown.items():
-            if snapshot.ghost and metric in snapshot.ghost.metrics:
-                old = snapshot.ghost
-                curves.append(
-                    Curve(old.epochs, old.metrics[metric], part_colour(part), STYLES[part], faint=True)
-                )
-            if snapshot.end > snapshot.update and metric in snapshot.history.metrics:
-                whole = snapshot.history
-                curves.append(Curve(whole.epochs, whole.metrics[metric], part_colour(part), faint=True))
-        return curves + [
-            Curve(*snapshot.curve(metric), part_colour(part), STYLES[part]) for part, metric in shown.items()
-        ]
+        snapshot, faint, strong = moment.snapshot, [], []
+        for part, metric in self.metrics(moment.model).items():
+            colour, style = part_colour(part), STYLES[part]
+            if (old := snapshot.ghost) and metric in old.metrics:
+                faint += _stretches(Curve(old.epochs, old.metrics[metric], colour, style, faint=True))
+            if snapshot.end > snapshot.update and metric in (whole := snapshot.history).metrics:
+                faint += _stretches(Curve(whole.epochs, whole.metrics[metric], colour, faint=True))
+            strong += _stretches(Curve(*snapshot.curve_with_gaps(metric), colour, style))
+        return faint + strong
 
     def draw(self, moment: Moment, prepared: list[Curve]) -> None:
         self._snapshot, model = moment.snapshot, moment.model
@@ -91,7 +85,8 @@ class MetricPanel(Panel):
             self._invitation.setFont(theme.font("small"))
             self._invitation.setColor(theme.colours.muted)
             self._invitation.setPos(self.plot.box.viewRect().center())
-        ends = np.array([(each.x[-1], each.y[-1]) for each in prepared if not each.faint]).reshape(-1, 2)
+        current = [each for each in prepared if not each.faint and each.x[-1] == moment.snapshot.epochs]
+        ends = np.array([(each.x[-1], each.y[-1]) for each in current]).reshape(-1, 2)
         ends[:, 1] = self.plot.heights(ends[:, 1])
         # Very short strokes of a round pen: far cheaper to move each frame than a scatter plot.
         strokes = np.stack([ends, ends + np.array([self.plot.box.viewRect().width() / 1000, 0])], axis=1)
@@ -160,7 +155,7 @@ class LossPanel(MetricPanel):
         self.lowest, self._gap = self.plot.dots(z=6), self.plot.line(z=4)
 
     def metrics(self, model: Model) -> dict[str, str]:
-        return {part: f"{part}_loss" for part in model.parts}
+        return {part: f"{part}_loss" for part in PART_NAMES}
 
     def axis_title(self, model: Model) -> str:
         return (
@@ -221,7 +216,7 @@ class ScorePanel(MetricPanel):
         return "Accuracy" if model.dataset.classes else "R²"
 
     def metrics(self, model: Model) -> dict[str, str]:
-        return {part: f"{part}_{_score_name(model)}" for part in model.parts}
+        return {part: f"{part}_{_score_name(model)}" for part in PART_NAMES}
 
     def axis_title(self, model: Model) -> str:
         return "accuracy" if model.dataset.classes else "R²"
@@ -254,3 +249,10 @@ class QuantizationPanel(MetricPanel):
 
     def notes(self, snapshot: Snapshot) -> list[Key]:
         return [Key(f"mean {unit_error_formula(snapshot.model)}"), *super().notes(snapshot)]
+
+
+def _stretches(curve: Curve) -> list[Curve]:
+    """The pieces of a curve between its gaps."""
+    measured = np.concatenate([[False], ~np.isnan(curve.y), [False]])
+    bounds = np.flatnonzero(np.diff(measured)).reshape(-1, 2)
+    return [replace(curve, x=curve.x[start:stop], y=curve.y[start:stop]) for start, stop in bounds]

@@ -11,12 +11,12 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from simulator.arrays import Floats
+from simulator.blas import one_blas_thread
 from simulator.defaults import ROWS_TO_TRAIN
 from simulator.errors import Progress, StudioError, unwatched
 from simulator.evaluation import regression_metrics
 from simulator.libraries import scikit_learn
 from simulator.model import Model
-from simulator.speed import use_one_blas_thread
 from simulator.typed import as_text
 from simulator.wording import name_of
 
@@ -42,10 +42,10 @@ def baselines(model: Model, progress: Progress = unwatched) -> Iterator[Baseline
     exceptions = scikit_learn("exceptions")
     # The detail says when a limit was reached. `catch_warnings` is not safe among threads.
     warnings.filterwarnings("ignore", category=exceptions.ConvergenceWarning)
-    use_one_blas_thread()
     for done, (name, fitted) in enumerate(_FITTERS.items()):
         began = time.perf_counter()
-        estimator, detail = fitted(model, x, y, partial(_stage, progress, done))
+        with one_blas_thread:  # as the engine has, so that their times compare
+            estimator, detail = fitted(model, x, y, partial(_stage, progress, done))
         seconds, predict = time.perf_counter() - began, partial(_outputs, estimator, model)
         yield Baseline(name, detail, predict, _metrics(model, predict), seconds)
 

@@ -13,6 +13,7 @@ from simulator.experiment import Experiment
 from simulator.model import Model
 from simulator.run import Run
 from simulator.schema import plain
+from simulator.seal import Seal
 from simulator.snapshot import Snapshot
 from simulator.stopping import Stop
 from simulator.typed import as_text
@@ -82,7 +83,7 @@ class Rival:
         else:
             run.advance(target, progress=progress)
             self._halt = (run.update, run.stop) if run.stop else None
-        run.sealed = leader.sealed
+        run.seal = Seal(model, sealed=leader.sealed)
         snapshot = run.snapshot()
         if self._halt and wanted >= self._halt[0]:
             stop = self._halt[1]
@@ -139,7 +140,7 @@ class Race:
 
     def _rival(self, place: int, leader: Model, progress: Progress) -> Rival | StudioError:
         base = self._base
-        if base is None or base.dataset is not leader.dataset or base.experiment != leader.experiment:
+        if base is None or base.dataset is not leader.dataset or not _start_alike(base, leader):
             base = self._base = leader.with_held_out()  # which a rival needs once it is adopted
             self._checked = set()
         if self._unvaried is None:
@@ -150,9 +151,14 @@ class Race:
             old = self._rivals.get(place)
             try:
                 experiment = base.experiment.changed({**self._unvaried, **self.variants[place]})
-                if not (isinstance(old, Rival) and old.run.experiment == experiment):
-                    self._rivals[place] = Rival(base.rebuilt(experiment, progress))
+                model = base.rebuilt(experiment, progress)
+                if not (isinstance(old, Rival) and _start_alike(old.run.model, model)):
+                    self._rivals[place] = Rival(model)
             except StudioError as error:
                 self._rivals[place] = error
             self._checked.add(place)
         return self._rivals[place]
+
+
+def _start_alike(one: Model, other: Model) -> bool:
+    return one.experiment == other.experiment and one.hand_set == other.hand_set

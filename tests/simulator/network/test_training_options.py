@@ -82,3 +82,8 @@ def test_a_frozen_weight_stays_while_the_others_learn(start):
     before = run.parameters
     run.train(20)
     assert np.flatnonzero(run.parameters == before).tolist() == [3]
+
+
+def test_without_dropout_every_unit_is_kept(start):
+    keep = start().snapshot().trace.workspace.plane(0, "keep")
+    assert keep.tolist() == [[1.0] * 5] * 200

@@ -90,3 +90,14 @@ def test_a_link_stays_a_link_and_a_private_file_private(tmp_path):
 def test_a_place_that_cannot_be_written_is_named(tmp_path, name):
     with pytest.raises(StudioError, match="Cannot write"):
         write_atomically(tmp_path / name, b"")
+
+
+def test_a_save_clears_what_killed_saves_left_and_nothing_else(tmp_path):
+    left = [".run.bprun.0123abcd.part", ".old.csv.0123abcd.part"]
+    kept = [".busy.csv.0123abcd.part", "film.part", ".notes.part"]
+    for name in (*left, *kept):
+        (tmp_path / name).write_text("half")
+    for name in (left[1], *kept[1:]):
+        os.utime(tmp_path / name, (0, 0))
+    write_atomically(tmp_path / "run.bprun", "whole")
+    assert {each.name for each in tmp_path.iterdir()} == {"run.bprun", *kept}
