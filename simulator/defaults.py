@@ -47,7 +47,8 @@ def for_network(
     classes = len(dataset.classes)
     if classes == 1:
         raise StudioError(f'Every row has the class "{dataset.classes[0]}". Classifying needs two or more.')
-    natural = "cross_entropy" if classes else "squared_error"
+    one_sigmoid_for_each_class = network.output == "sigmoid" and classes > 2
+    natural = "cross_entropy" if classes and not one_sigmoid_for_each_class else "squared_error"
     training = with_automatic(
         training, loss={"linear": "squared_error", "step": "perceptron"}.get(network.output, natural)
     )

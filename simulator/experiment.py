@@ -101,8 +101,8 @@ class TrainingSettings(Section):
     learning_rate: Auto | Size = setting(
         "auto",
         "Learning rate",
-        "η, the size of a step. Auto: 0.01 for Adam and RMSprop; for SGD 0.3, or 0.05 with a linear output, "
-        "and less after a wide layer; a fifth of that with momentum.",
+        "η, the size of a step. Auto: for SGD, one over the curvature of a batch's loss, estimated from the "
+        "training rows and the network's shape; for Adam 0.01, or less for a large network or a small batch.",
         live=True,
     )
     batch_size: Literal["auto", "full"] | Count = setting(
@@ -123,8 +123,8 @@ class TrainingSettings(Section):
     loss: Auto | Loss = setting(
         "auto",
         "Loss",
-        "What training minimizes. Auto: cross-entropy for classes, squared error for a number or a linear "
-        "output, and the perceptron loss with a step output.",
+        "What training minimizes. Auto: cross-entropy for classes, squared error for a number, a linear "
+        "output or several sigmoid ones, and the perceptron loss with a step output.",
     )
     momentum: Auto | Share = setting(
         "auto",

@@ -1,6 +1,9 @@
 """The models that a saved timeline went through, as they were decided when it was saved."""
 
+from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from simulator.data.sources import identity
 from simulator.data.split import prepare
@@ -12,6 +15,8 @@ from simulator.storage.archive import Archive, require
 from simulator.storage.description import Description
 from simulator.storage.rows import unpack_rows
 from simulator.storage.settings import unpack_settings
+
+MOST_ROUNDS = 3  # fixing one "auto" can change what another is decided as
 
 
 def unpack_models(archive: Archive, description: Description, folder: Path) -> list[Model]:
@@ -31,12 +36,24 @@ def unpack_models(archive: Archive, description: Description, folder: Path) -> l
 
 
 def _as_decided(asked: Experiment, stored: Model) -> Model:
-    """Where this release would decide an "auto" in another way, the file's decisions become the settings."""
-    try:
-        model = stored.restored(asked) if _same_source(asked, stored.settings) else None
-    except StudioError:
-        model = None
-    return model if model and model.settings == stored.settings else stored.restored(stored.settings)
+    """Where this release would decide an "auto" in another way, the file's decision becomes the setting."""
+    if _same_source(asked, stored.settings):
+        with suppress(StudioError):
+            for _ in range(MOST_ROUNDS):
+                model = stored.restored(asked)
+                if model.settings == stored.settings:
+                    return model
+                asked = _pinned(asked, model.differences(stored))
+    return stored.restored(stored.settings)
+
+
+def _pinned(experiment: Experiment, decisions: Mapping[str, Any]) -> Experiment:
+    """With dotted keys set, and no other key touched."""
+    for key, value in decisions.items():
+        name, _, setting = key.partition(".")
+        if section := experiment.value(name) if setting else None:
+            experiment = experiment.model_copy(update={name: section.model_copy(update={setting: value})})
+    return experiment
 
 
 def _same_source(asked: Experiment, decided: Experiment) -> bool:

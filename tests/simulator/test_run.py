@@ -130,7 +130,14 @@ def test_held_out_rows_cannot_stop_training(start):
             {"data": {"source": "line"}, "network": {"hidden": []}, "training": {"learning_rate": 1e6}},
             "learning rate",
         ),
-        ({"data": {"source": "diabetes", "standardize": False}, "network": {"hidden": []}}, "unscaled"),
+        (
+            {
+                "data": {"source": "diabetes", "standardize": False},
+                "network": {"hidden": []},
+                "training": {"learning_rate": 0.05},
+            },
+            "unscaled",
+        ),
         ({"competitive": {"learning_rate": 5}}, "learning rate"),
     ],
 )

@@ -26,8 +26,10 @@ from PySide6.QtWidgets import (
 )
 
 from simulator import Run
+from simulator.storage import save_run
 from widgets import MainWindow
 from widgets.diagram.view import Diagram
+from widgets.files import document
 from widgets.plots.plot import Plot
 from widgets.timeline_bar import Scrubber
 
@@ -63,7 +65,19 @@ CONTROLS = (
     Plot,
     Scrubber,
 )
-FREQUENT = ["play", "step", "step", "step_back", "undo", "by_neuron", "by_phase", "by_epoch"]
+FREQUENT = [
+    "play",
+    "step",
+    "step",
+    "step_back",
+    "undo",
+    "undo",
+    "open",
+    "save",
+    "by_neuron",
+    "by_phase",
+    "by_epoch",
+]
 
 
 class Walker:
@@ -72,6 +86,29 @@ class Walker:
     def __init__(self, window, folder, seed):
         self.window, self.folder, self.random = window, folder, random.Random(seed)
         self.trail = deque(maxlen=12)
+        self.owners = {}  # of each saved run, the piece of work that was last opened from it or saved as it
+        self.writable = set()  # the files that a save dialog has named
+        self.named = self.opened = None
+        self.contents = self.read_files()
+        window.session.replaced.connect(lambda first: setattr(self, "opened", first.identity))
+        window.file_opened.connect(lambda name: self.owners.setdefault(Path(name), set()).add(self.opened))
+
+    def read_files(self):
+        return {path: path.read_bytes() for path in self.folder.glob("[!.]*") if path.is_file()}
+
+    def check_files(self):
+        """No file has gone, and only those named in a dialog, or opened as runs, have changed."""
+        now = self.read_files()
+        changed = {path for path, content in self.contents.items() if now.get(path) != content}
+        assert changed <= {*self.writable, *self.owners} & now.keys(), list(self.trail)
+        assert self.folder / "table.csv" not in changed
+
+    def save_run(self, run, path, progress):
+        """Wraps the window's own. Without a dialog, a run goes only to its own file."""
+        if path == self.named:
+            self.owners.setdefault(path, set()).add(run.identity)
+        assert run.identity in self.owners[path], list(self.trail)
+        save_run(run, path, progress)
 
     def act(self):
         self.random.choices(
@@ -170,24 +207,38 @@ class Walker:
                 dialog.reject()
 
     def file_to_save(self, parent, caption, proposed="", kinds="", *_, **__):
-        return str(self.folder / f"{self.random.randrange(2)}-{Path(proposed).name or 'run.bprun'}"), ""
+        self.named = self.folder / f"{self.random.randrange(2)}-{Path(proposed).name or 'run.bprun'}"
+        self.writable.add(self.named)
+        if self.named.suffix == ".py":  # the question about the files beside a script is answered at random
+            self.writable.update(self.folder.glob(f"{self.named.stem}.*.safetensors"))
+        if self.named.suffix == ".csv" and self.source == str(self.folder / "table.csv"):
+            return self.source, ""  # which must be refused
+        return str(self.named), ""
+
+    @property
+    def source(self):
+        return self.window.session.moment.model.experiment.data.source
 
     def file_to_open(self, *_, **__):
         return str(self.random.choice(sorted(path for path in self.folder.iterdir() if path.is_file()))), ""
 
 
 @pytest.mark.timeout(0 if "ACTIONS" in os.environ else 180)
-def test_a_random_walk_meets_no_exception_warning_hang_or_leaked_thread(
-    studio, tmp_path, monkeypatch, caplog
+def test_a_random_walk_meets_no_exception_warning_hang_leaked_thread_or_overwritten_file(
+    studio, start, tmp_path, monkeypatch, caplog
 ):
     rows = [f"{i % 7},{i * i % 11},{'ab'[i % 2]}" for i in range(40)]
     (tmp_path / "table.csv").write_text("\n".join(["width,height,kind", *rows]))
+    sealed = start()
+    sealed.seal.close()
+    sealed.save(tmp_path / "sealed.bprun")
     remaining, seed = int(os.environ.get("ACTIONS", 400)), int(os.environ.get("SEED", 0))
     while remaining > 0:  # a new window every so often, so that closing is part of the walk
         student = studio()
         walker = Walker(student.window, tmp_path, seed + remaining)
         monkeypatch.setattr(QFileDialog, "getSaveFileName", walker.file_to_save)
         monkeypatch.setattr(QFileDialog, "getOpenFileName", walker.file_to_open)
+        monkeypatch.setattr(document, "save_run", walker.save_run)
         timer = QTimer(interval=15, timeout=partial(QTimer.singleShot, 0, walker.answer_dialogs))
         timer.start()
         for _ in range(min(remaining, 200)):
@@ -197,6 +248,7 @@ def test_a_random_walk_meets_no_exception_warning_hang_or_leaked_thread(
         timer.stop()
         student.window.guards.clear()
         student.window.close()
+        walker.check_files()
 
 
 @pytest.mark.timeout(0 if "WINDOWS" in os.environ else 180)

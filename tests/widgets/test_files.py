@@ -214,3 +214,33 @@ def test_an_exit_that_did_not_ask_keeps_the_copy(studio, working):
     working.window.guards.clear()
     working.window.close()
     assert len(studio().window.findChild(Recovery).left()) == 1
+
+
+@pytest.mark.parametrize("screen_catches_up", [True, False])
+def test_saving_after_undoing_an_open_never_writes_to_the_opened_file(
+    studio, start, chosen, tmp_path, screen_catches_up
+):
+    sealed, path = start(), tmp_path / "sealed.bprun"
+    sealed.seal.close()
+    sealed.save(path)
+    content, student = path.read_bytes(), studio(**XOR)
+    student.window.open(str(path))
+    student.settle()
+    chosen.append(tmp_path / "earlier.bprun")
+    student.window.action_table["undo"].trigger()
+    if screen_catches_up:
+        student.settle()
+    student.trigger("save")
+    assert path.read_bytes() == content
+    assert Run.open(tmp_path / "earlier.bprun").experiment.data.source == "xor"
+    student.trigger("redo")
+    assert title(student) == "sealed.bprun"
+
+
+def test_a_saved_experiment_holds_the_starting_weights_that_were_typed(studio, chosen, tmp_path):
+    student = studio(**XOR)
+    set_a_weight(student)
+    chosen.append(tmp_path / "mine.toml")
+    student.trigger("save_experiment")
+    assert Run(Experiment.open(tmp_path / "mine.toml")).values.tolist() == student.snapshot.values.tolist()
+    assert title(student) == "mine.toml"

@@ -95,6 +95,9 @@ class MetricPanel(Panel):
         show_segments(self._now, strokes, dot)
         self._show_legend()
 
+    def release(self) -> None:
+        self._snapshot = None
+
     def _point_at(self, place: tuple[float, float] | None) -> None:
         self._pointed = place[0] if place else None
         self._show_legend()

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from simulator.seal import Seal
 from simulator import Breakpoint, Run, defaults, model
 
 EXPERIMENTS = {
@@ -92,7 +93,7 @@ def test_every_stage_of_a_drawing_comes_back(start, reopened, stages):
 
 def test_a_run_saved_at_a_breakpoint_goes_past_it_and_stays_sealed(start, reopened):
     run = start()
-    run.sealed, run.looks = True, 2
+    run.seal = Seal(run.model, sealed=True, looks=2)
     run.set_breakpoints([Breakpoint("epoch", "above", 5), Breakpoint("epoch", "above", 9)])
     run.train(20)
     twin = reopened(run)
