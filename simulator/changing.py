@@ -3,11 +3,13 @@
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
+
 from simulator.errors import Progress, StudioError, unwatched
 from simulator.experiment import OBJECTIVE, Experiment
 from simulator.model import Model
 from simulator.relevance import matters
-from simulator.schema import plain, settings_of
+from simulator.schema import settings_of
 
 # Choices that a change of data or shape returns to their defaults, though they may still fit. In the order
 # to try them: derived inputs change the shape, which the last four depend on.
@@ -79,5 +81,5 @@ def describe(changes: Mapping[str, Any]) -> str:
     known, words = settings_of(Experiment), []
     for key, value in changes.items():
         title = known[key].title if key in known else key.capitalize()
-        words.append(f"{title} → {value}" if isinstance(plain(value), str | int | float) else title)
+        words.append(f"{title} → {value}" if isinstance(value, str | int | float | np.generic) else title)
     return ", ".join(words)

@@ -22,7 +22,6 @@ def automatic_rate(
     network: NetworkSettings | None,
     architecture: Architecture | None,
     rows: Part,
-    seed: int = 0,
 ) -> float:
     """The rate for these training rows. Every other "auto" of the settings has been decided."""
     if network is None or architecture is None:

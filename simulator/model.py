@@ -140,7 +140,7 @@ class Model:
         if competitive:
             competitive = defaults.for_competitive(competitive, not network, count, preprocessing.base_inputs)
         if training.learning_rate == "auto":
-            rate = automatic_rate(training, network, architecture, parts["train"], experiment.seed)
+            rate = automatic_rate(training, network, architecture, parts["train"])
             training = with_automatic(training, learning_rate=rate)
         sections = {"data": data, "network": network, "training": training, "competitive": competitive}
         model = cls(

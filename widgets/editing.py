@@ -12,6 +12,7 @@ from simulator.model import Model
 from simulator.run import Run
 from simulator.typed import typed_number
 from widgets.session import Session
+from widgets.wheel import notches
 
 NOTCH = 0.1  # what one click of the wheel adds to a weight
 GESTURE_SECONDS = 1.0  # turns of the wheel closer than this are undone together
@@ -33,12 +34,7 @@ class Editor:
 
     def scroll(self, index: int, event: QWheelEvent) -> None:
         fine = event.modifiers() & Qt.KeyboardModifier.ShiftModifier
-        sideways, turned = event.angleDelta().x(), event.angleDelta().y()
-        if fine and not turned and event.phase() != Qt.ScrollPhase.ScrollMomentum:
-            turned = sideways  # some systems turn Shift-scroll sideways
-        if not turned or abs(sideways) > abs(turned):
-            return
-        change, now = turned / 120 * NOTCH / (10 if fine else 1), time.monotonic()
+        change, now = notches(event) * NOTCH / (10 if fine else 1), time.monotonic()
         merge = self._scrolled[0] == index and now - self._scrolled[1] < GESTURE_SECONDS
         self._scrolled = (index, now)
         self._session.edit_shown(

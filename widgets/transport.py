@@ -14,6 +14,7 @@ from widgets.controls import STRETCH, Button, Caption, Choice, column, holder, l
 from widgets.moment import Moment
 from widgets.session import Session
 from widgets.theme import theme
+from widgets.wheel import accept_only_turns
 
 RATES = (1, 2, 3, 5, 10, 15, 20, 30, 60, 100, 200, 500, 1000, 2000, 5000, math.inf)
 # The bar's width from which a button has room for its name beside its icon.
@@ -42,6 +43,7 @@ class Transport(QFrame):
         self.speed = QSlider(Qt.Orientation.Horizontal)
         self.speed.setMaximum(len(RATES) - 1)
         self.speed.setPageStep(2)
+        accept_only_turns(self.speed)
         self.speed.setAccessibleName("Speed")
         self.speed.setToolTip("How fast Play goes, from one step a second to full speed")
         self.speed.setFocusPolicy(Qt.FocusPolicy.TabFocus)

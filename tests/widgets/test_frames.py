@@ -9,7 +9,6 @@ from simulator.errors import StudioError
 from simulator.trace import Trace
 from widgets.diagram.layout import Hit
 
-CURVES = ("loss", "score", "quantization")
 BOTH_LEARNERS = {"data": {"source": "moons"}, "network": {}, "competitive": {}}
 
 
@@ -39,8 +38,6 @@ def test_hidden_panels_keep_no_snapshot_alive(studio):
     student.window.workspace.restrict(["settings"])
     student.session.seek(100)
     student.settle()
-    for name in CURVES:
-        student.window.panel(name)._snapshot = None
     gc.collect()
     assert [name for name, snapshot in seen.items() if snapshot()] == []
     student.window.workspace.restrict(None)

@@ -249,7 +249,15 @@ class Guide(QObject):
         selection = moment.selection
         for number, task in enumerate(lesson.plan.tasks):
             answer = self._answers.get(number)
-            now = Situation(moment.snapshot, _kinds(selection), selection.parameter, panels, finished, answer)
+            now = Situation(
+                moment.snapshot,
+                _kinds(selection),
+                selection.parameter,
+                panels,
+                finished,
+                answer,
+                playing_fast=moment.racing,
+            )
             if number not in self.done and holds(task.check, lesson, now):
                 self.done.add(number)
                 progress.remember(progress.key_of(lesson), self.done)

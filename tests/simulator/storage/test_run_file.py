@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from simulator.seal import Seal
 from simulator import Breakpoint, Run, defaults, model
+from simulator.seal import Seal
 
 EXPERIMENTS = {
     "everything": {
