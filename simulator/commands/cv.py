@@ -12,7 +12,7 @@ from simulator.errors import StudioError, suggestion
 from simulator.experiment import Experiment
 from simulator.schema import plain, settings_of
 from simulator.typed import from_text
-from simulator.wording import metric_name, metric_value, number
+from simulator.wording import counted, metric_name, metric_value, number
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -38,7 +38,9 @@ def main(arguments: Namespace) -> None:
     if not arguments.json:
         terminal.print_choices(model)
     plan = CrossValidation.plan(model, grid, folds)
-    count = f"{plan.fit_count:,} fits: {len(plan.candidates):,} candidates × {len(plan.trials):,} folds"
+    count = (
+        f"{plan.fit_count:,} fits: {counted(len(plan.candidates), 'candidate')} × {len(plan.trials):,} folds"
+    )
     print(count, file=sys.stderr if arguments.json else sys.stdout, flush=True)
     with terminal.progress_bar("Cross-validating") as progress:
         result = plan.completed(progress, threads=arguments.threads)

@@ -38,6 +38,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--decimal", choices=(".", ","), metavar="MARK", help='the decimal mark, "." or ","')
     parser.add_argument("--encoding", metavar="NAME", help="the text's encoding, such as cp1250")
+    parser.add_argument("--percent", choices=("fraction", "points"), help="whether 40%% is 0.4 or 40")
     terminal.add_json(parser)
 
 
@@ -56,6 +57,7 @@ def main(arguments: argparse.Namespace) -> None:
             header=arguments.header,
             decimal=arguments.decimal,
             encoding=arguments.encoding,
+            percent=arguments.percent,
             progress=progress,
         )
     if arguments.json:

@@ -9,6 +9,7 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Self
 
+from simulator.data.conventions import Percent
 from simulator.data.dataset import Task
 from simulator.data.settings import DataSettings
 from simulator.data.sources import TABLE_KEYS
@@ -37,6 +38,7 @@ class Choices:
     header: bool | None = None
     decimal: Literal[".", ","] | None = None
     encoding: str | None = None
+    percent: Percent | None = None
 
     @classmethod
     def of(cls, data: DataSettings) -> Self:
@@ -51,6 +53,7 @@ class Choices:
             header=self.header,
             decimal=self.decimal,
             encoding=self.encoding,
+            percent=self.percent,
             progress=progress,
         )
 
@@ -133,7 +136,8 @@ class Choices:
                 {"network": {}} if table.target and not earlier.experiment.network else {}
             )
             experiment = earlier.experiment.changed(dict.fromkeys(OUTDATES["data.source"]) | keys | learner)
-        return Model.build(experiment, table.dataset())
+        # Read as the experiment would read it, where the target is no longer a guess.
+        return Model.build(experiment, decided.interpret(table.parsed).dataset())
 
 
 def keep_pasted(text: str) -> Path:

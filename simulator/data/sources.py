@@ -103,7 +103,18 @@ BUILT_IN: dict[str, Source] = {
     ),
     "points": Source("Given points", "exact", _inline, ("x", "y", "task")),
 }
-TABLE_KEYS = ("target", "task", "positive", "missing", "sheet", "roles", "header", "decimal", "encoding")
+TABLE_KEYS = (
+    "target",
+    "task",
+    "positive",
+    "missing",
+    "sheet",
+    "roles",
+    "header",
+    "decimal",
+    "encoding",
+    "percent",
+)
 _FRAME_KEYS = ("x", "y", "target", "task", "positive", "missing", "roles", "decimal", "percent")
 
 
@@ -114,7 +125,7 @@ def kind_of(data: "DataSettings") -> Kind:
 def keys_of(data: "DataSettings") -> tuple[str, ...]:
     if isinstance(data.x, Frame):
         return _FRAME_KEYS
-    return BUILT_IN[data.source].keys if data.source in BUILT_IN else (*TABLE_KEYS, "percent")
+    return BUILT_IN[data.source].keys if data.source in BUILT_IN else TABLE_KEYS
 
 
 def identity(data: "DataSettings", seed: int) -> tuple[object, ...]:

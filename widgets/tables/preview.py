@@ -23,6 +23,7 @@ from widgets.jobs import Job
 from widgets.session import Session
 from widgets.tables.views import ColumnsView, RowsView
 from widgets.theme import theme
+from widgets.wheel import accept_only_turns
 
 if TYPE_CHECKING:
     from simulator.data.tables import ParsedTable, Table
@@ -137,6 +138,7 @@ class TablePreview(Dialog):
         self.columns, self.rows = ColumnsView(), RowsView()
         self.columns.role_chosen.connect(self._choose_role)
         self.tabs = QTabWidget()
+        accept_only_turns(self.tabs.tabBar())
         self.tabs.addTab(self.columns, "Columns")
         self.tabs.addTab(self.rows, "First rows")
         self.problem, self.summary = label(role="bad", wrap=True), label(wrap=True)

@@ -29,8 +29,6 @@ from simulator.data.tables.target import (
 from simulator.errors import StudioError
 from simulator.wording import counted
 
-__all__ = ["ChosenRole", "Column", "Table", "interpret"]
-
 ChosenRole = Literal["input", "category", "ignored"]
 
 _MOST_ROW_NAMES = 3  # columns

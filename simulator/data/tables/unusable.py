@@ -12,6 +12,7 @@ EMPTY = "it is empty"
 CONSTANT = "it has one value throughout"
 DATES = "it holds dates or times"
 ID = "it is an id"
+INDEX = "it is the index"
 ROW_NUMBERS = "it numbers the rows"
 _FREE_TEXT = "it is free text or names"
 
@@ -29,6 +30,8 @@ def reason_to_leave_out(parsed: ParsedTable, index: int, *, as_typed: bool) -> s
     parts = words(column.name)
     if not present:
         return EMPTY
+    if column.is_index:
+        return INDEX
     if column.dates is not None:
         return DATES
     # A typed column of ones is an input, but a word that repeats is only a remark.
@@ -45,7 +48,7 @@ def reason_to_leave_out(parsed: ParsedTable, index: int, *, as_typed: bool) -> s
 
 def names_rows(column: TypedColumn, reason: str | None) -> bool:
     """Whether a column that is left out for this reason tells the rows apart."""
-    if reason in (ID, ROW_NUMBERS):
+    if reason in (ID, INDEX, ROW_NUMBERS):
         return True
     if not (reason or "").startswith(_FREE_TEXT):
         return False

@@ -30,3 +30,11 @@ def test_text_says_how_the_table_was_read(text_file, capsys):
     shown = capsys.readouterr().out
     assert "semicolon-separated, decimal commas, with a header" in shown
     assert '"id" is left out: it is an id.' in shown
+
+
+def test_the_positive_class_and_the_missing_codes_are_options(text_file, capsys):
+    path = text_file("size,kind\n1.5,oak\n-999,elm\n-999,oak\n2.5,elm\n")
+    for words, missing in (([], 2), (["--missing"], 0), (["--missing", "-999", "1.5"], 3)):
+        run(path, "--json", "--positive", "elm", *words)
+        report = json.loads(capsys.readouterr().out)
+        assert (report["classes"], report["columns"][0]["missing"]) == (["oak", "elm"], missing)

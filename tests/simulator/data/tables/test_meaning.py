@@ -1,5 +1,6 @@
 """Tables that could fake a success: small samples of each kind, and the kinds at their real sizes."""
 
+from dataclasses import replace
 from itertools import product
 from pathlib import Path
 
@@ -112,7 +113,8 @@ def test_a_blocks_columns_are_inputs_to_each_other_only_on_request():
 def test_the_previews_choice_of_a_block_can_be_read_again():
     path = SAMPLES / "one_hot_targets.csv"
     model = Choices().model(path, read_table(path))
-    assert Model.build(model.experiment).dataset.classes == ("column 4", "column 5", "column 6")
+    again = Model.build(model.experiment).dataset
+    assert (again.classes, again.notes) == (("column 4", "column 5", "column 6"), model.dataset.notes)
 
 
 # Which end
@@ -183,6 +185,12 @@ def test_the_positive_class_is_class_1(table_file, random):
     data = read_table(table_file(random.normal(size=40), labels, header="a,label"), positive="Ill").dataset()
     assert data.classes == ("well", "ill")
     np.testing.assert_array_equal(data.y, labels == "ill")
+
+
+def test_the_positive_class_serves_built_in_data():
+    usual, chosen = model_of("breast_cancer").dataset, model_of("breast_cancer", positive="malignant").dataset
+    assert (chosen.classes, chosen.y.sum()) == (("benign", "malignant"), 212)
+    np.testing.assert_array_equal(chosen.y, 1 - usual.y)
 
 
 # Inputs that give the target away
@@ -338,6 +346,14 @@ def test_an_exercise_in_large_numbers_suggests_scaling(text_file):
     assert "`standardize`" not in said(read_table(SAMPLES / "xnor_table.csv"))
 
 
+def test_a_small_table_that_was_saved_split_and_scaled_stays_so(tmp_path):
+    model = model_of(SAMPLES / "xnor_table.csv")
+    Run(Model.build(model.experiment, replace(model.dataset, exercise=False))).save(tmp_path / "run.bprun")
+    run = Run.open(tmp_path / "run.bprun")
+    run.change({"network.hidden": [7]})
+    assert (len(run.model.train), run.model.settings.data.standardize) == (3, True)
+
+
 # Names
 
 
@@ -351,6 +367,13 @@ def test_large_measurements_in_front_are_no_id(table_file, random):
     sizes, x = random.integers(10**5, 10**6, 200), random.normal(size=(200, 2))
     assert read_table(table_file(sizes, x)).columns[0].role == "input"
     assert read_table(table_file(np.sort(sizes), x, header="income,a,b")).columns[0].role == "input"
+
+
+def test_a_data_frames_index_names_the_rows_and_is_neither_target_nor_input():
+    parsed = parse_table(SAMPLES / "label_first_words.csv")
+    index, *others = parsed.columns
+    data = Choices().interpret(replace(parsed, columns=(replace(index, is_index=True), *others))).dataset()
+    assert (data.target.name, len(data.features), data.names_of(0)) == ("column 4", 2, [("column 1", "K")])
 
 
 def test_measurements_followed_by_names_are_clustered_and_exported_with_them():
