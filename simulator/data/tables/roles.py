@@ -34,6 +34,7 @@ ChosenRole = Literal["input", "category", "ignored"]
 _MOST_ROW_NAMES = 3  # columns
 
 
+@np.errstate(over="ignore", invalid="ignore")  # a range too wide for a float is simply infinite
 def interpret(
     parsed: ParsedTable,
     *,

@@ -71,7 +71,9 @@ def usually_named(candidates: Sequence[Candidate], names: Sequence[str]) -> Cand
     """The candidate with a name that targets have. Beside a column named x, y may be a coordinate."""
     by_key = {name_key(candidate.column.name): candidate for candidate in candidates}
     usual = _TARGET_NAMES if "x" in map(name_key, names) else (*_TARGET_NAMES, "y")
-    return next((by_key[name] for name in usual if name in by_key), None)
+    named = [by_key[name] for name in usual if name in by_key]
+    # Beside "survived", the one-hot class_first and class_second are inputs.
+    return min(named, key=lambda candidate: len(candidate.places) > 1, default=None)
 
 
 def guess_labels(free: Sequence[Candidate], usable: Sequence[Candidate]) -> Candidate | None:

@@ -101,6 +101,12 @@ def test_a_block_is_named_by_its_prefix_and_survives_a_slip(table_file, random, 
     np.testing.assert_array_equal(table.dataset().y, np.delete(labels, 7))
 
 
+def test_one_hot_inputs_stay_inputs_beside_a_usual_name(table_file, random):
+    columns = random.integers(2, size=60), one_hot(random.integers(2, size=60), 2)
+    table = read_table(table_file(*columns, header="survived,class_first,class_second"))
+    assert (table.target, inputs(table)) == ("survived", ["class_first", "class_second"])
+
+
 def test_a_blocks_columns_are_inputs_to_each_other_only_on_request():
     path = SAMPLES / "one_hot_targets.csv"
     assert len(read_table(path, target="column 5").classes) == 3
