@@ -72,11 +72,9 @@ def _reason_for_loss(snapshot: Snapshot, slot: int, row: str) -> str:
         wrong = np.count_nonzero(misses)
         if not wrong:
             return f"All {count} outputs are right, {so}"
-        return f"Wrong outputs: {wrong} of {count}. Their sizes of z add up to {row}'s loss,"
+        return f"{sentence_case(row)} gets {wrong} of {count} outputs wrong; the sum of their |z| is"
     share = "half their mean" if loss == "half_squared_error" else "their mean"
-    return (
-        f"The {count} outputs' squared misses sum to {number(misses @ misses, 4)}; {share} is {row}'s loss,"
-    )
+    return f"{sentence_case(row)}'s {count} squared errors sum to {number(misses @ misses, 4)}; {share} is"
 
 
 def _one_unit(snapshot: Snapshot, forward: bool, layer: Layer, unit: int, slot: int) -> str:

@@ -208,7 +208,8 @@ def loss_step(site: Site, loss: str, y: Floats, value: float) -> Step:
         return miss * Term(f"z{which}", "weighted sum", z[k]) if loss == "perceptron" else squared(miss)
 
     over = r"\Sigma \, " * (units > 1)
-    total = folded((a - t) * (z if loss == "perceptron" else a - t), term, site.most, "outputs")
+    most = max(2, site.most - 1)  # each term takes two tiles or more
+    total = folded((a - t) * (z if loss == "perceptron" else a - t), term, most, "outputs")
     if loss == "perceptron":
         sentence = "The loss is how far the sum lies on the wrong side of zero."
         return Step("loss", sentence, rf"\ell = {over}(\hat{{y}} - t) \, z", total, result)
@@ -219,7 +220,7 @@ def loss_step(site: Site, loss: str, y: Floats, value: float) -> Step:
     if units > 1:
         formula += r" \, / \, n"
         total = total / Term("n", "outputs", units)
-    what = "the squared miss" if units == 1 else f"the mean of the {units} outputs' squared misses"
+    what = "the squared error" if units == 1 else f"the mean of the {units} outputs' squared errors"
     sentence = f"The loss is half {what}." if half else f"The loss is {what}."
     return Step("loss", sentence, formula, total, result)
 

@@ -20,7 +20,7 @@ def test_a_squared_loss_is_explained_by_every_output_and_its_divisor_is_named(st
     sentence = narrate(snapshot, 0, "phase")
     total, row_loss = map(float, re.findall(r"\d+\.\d+", sentence)[:2])
     misses = snapshot.trace.workspace.plane(-1, "a")[0] - np.eye(3)[int(snapshot.trace.y[0])]
-    assert sentence.startswith("The 3 outputs") and ("half" in sentence) == (factor != 1)
+    assert "3 squared errors" in sentence and ("half" in sentence) == (factor != 1)
     assert (total, row_loss) == pytest.approx((np.sum(misses**2), factor * np.mean(misses**2)), abs=1e-4)
 
     found = explain(snapshot, Subject(parameter=0))
@@ -32,5 +32,5 @@ def test_the_perceptron_loss_is_explained_by_the_wrong_outputs(start):
     snapshot = at_the_loss(start, "perceptron")
     for slot, label in enumerate(snapshot.trace.y):
         wrong = np.sum(snapshot.trace.workspace.plane(-1, "a")[slot] != np.eye(3)[int(label)])
-        opening = f"Wrong outputs: {wrong} of 3" if wrong else "All 3 outputs are right"
-        assert narrate(snapshot, slot, "phase").startswith(opening)
+        words = f"gets {wrong} of 3 outputs wrong" if wrong else "All 3 outputs are right"
+        assert words in narrate(snapshot, slot, "phase")
