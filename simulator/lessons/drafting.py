@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, get_args
 
 from simulator.cursor import PHASES
+from simulator.data.frame import Frame
 from simulator.data.sources import BUILT_IN
 from simulator.errors import StudioError
 from simulator.experiment import Experiment
@@ -98,7 +99,11 @@ def draft(snapshot: Snapshot, plan: Plan) -> Lesson:
     """A lesson that starts as this run did, with the settings as they are now."""
     model, table = snapshot.model, None
     keys = model.experiment.to_dict()
-    if model.experiment.data.source not in BUILT_IN:
+    if isinstance(model.experiment.data.x, Frame):  # the settings hold only its digest
+        keys["data"] = {key: value for key, value in keys["data"].items() if key not in ("x", "y")}
+        keys["data"]["source"] = "table"
+        table = model.dataset
+    elif model.experiment.data.source not in BUILT_IN:
         keys["data"]["source"], table = Path(model.experiment.data.source).name, model.dataset
     start = snapshot.history.path(slice(None)).values[0]
     if (start != model.starting_values()).any():  # they were set by hand

@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 from pydantic import Field
 
+from simulator.data.conventions import Conventions
 from simulator.data.dataset import Dataset, Feature, RowNames
 from simulator.errors import StudioError
 from simulator.schema import Section
@@ -27,6 +28,7 @@ class Table(Section):
     notes: tuple[str, ...] = ()
     row_names: dict[str, tuple[str, ...]] = Field(default_factory=dict)  # by their column's name
     exercise: bool = False
+    conventions: Conventions | None = None
 
     @classmethod
     def of(cls, dataset: Dataset) -> Self:
@@ -39,6 +41,7 @@ class Table(Section):
                 "notes": dataset.notes,
                 "row_names": {each.column: tuple(each.cells) for each in dataset.row_names},
                 "exercise": dataset.exercise,
+                "conventions": dataset.conventions,
             }
         )
 
@@ -64,4 +67,5 @@ class Table(Section):
             notes=self.notes,
             row_names=tuple(RowNames(name, cells) for name, cells in self.row_names.items()),
             exercise=self.exercise,
+            conventions=self.conventions,
         )

@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from simulator.data.dataset import Dataset, Feature, RowNames
+from simulator.data.frame import Frame
 from simulator.errors import StudioError
 from simulator.lessons import course
 from simulator.lessons.drafting import Condition, check_from, conditions_of, draft
@@ -156,6 +157,7 @@ def test_a_lesson_on_a_table_carries_its_rows(tmp_path):
         each.train(5)
     assert again.metrics() == run.metrics()
     assert again.model.dataset.features == run.model.dataset.features
+    assert again.model.dataset.conventions == run.model.dataset.conventions
     assert str(tmp_path) not in path.read_text(encoding="utf-8")
 
 
@@ -164,6 +166,13 @@ def test_a_lesson_keeps_a_tables_row_names_missing_codes_and_being_an_exercise()
     dataset = Dataset(np.eye(2, 1), np.zeros(2), features, None, row_names=names, exercise=True)
     again = Table.model_validate(Table.of(dataset).model_dump(exclude_defaults=True)).dataset()
     assert (again.features, again.names_of(1), again.exercise) == (features, [("name", "Bo")], True)
+
+
+def test_a_lesson_on_arrays_carries_their_rows(start, tmp_path):
+    x = np.random.default_rng(0).normal(size=(40, 2))
+    run = start(data={"x": Frame.of(x, "x"), "y": Frame.of(np.where(x[:, 0] > 0, "yes", "no"), "y")})
+    save_lesson(draft(run.snapshot(), Plan(title="Mine")), path := tmp_path / "mine.toml")
+    assert open_any(str(path)).metrics() == run.metrics()
 
 
 def test_starting_weights_that_were_set_by_hand_are_kept(start):
