@@ -1,6 +1,7 @@
 """How numbers and settings are written for people."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
@@ -47,6 +48,22 @@ def metric_name(metric: str) -> str:
 
 def sentence_case(text: str) -> str:
     return text[:1].upper() + text[1:]
+
+
+def shortened(text: str, fits: Callable[[str], bool]) -> str:
+    """Without as many of its last words as it takes to fit, so that no number is cut short.
+
+    The first word always stays.
+    """
+    if fits(text) or " " not in text:
+        return text
+    first, *others = text.split(" ")
+    kept = first
+    for word in others:
+        if not fits(f"{kept} {word} …"):
+            break
+        kept += f" {word}"
+    return f"{kept} …"
 
 
 def counted(count: int, noun: str) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QPainter, QPaintEvent, QWheelEvent
+from PySide6.QtGui import QFontMetrics, QPainter, QPaintEvent, QWheelEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QComboBox,
@@ -18,6 +18,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from simulator.wording import shortened
 from widgets.theme import theme
 
 STRETCH = None
@@ -54,10 +55,16 @@ class Caption(QLabel):
     minimumSizeHint = sizeHint
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        shown = self.fontMetrics().elidedText(self._text, Qt.TextElideMode.ElideRight, self.width())
+        shown = elided(self._text, self.fontMetrics(), self.width())
         self.setToolTip("" if shown == self._text else plain_tip(self._text))
         with QPainter(self) as painter:
             painter.drawText(self.rect(), self.alignment(), shown)
+
+
+def elided(text: str, metrics: QFontMetrics, width: int) -> str:
+    """Text that fits a width, by dropping whole words. Only a first word that is too long is itself cut."""
+    words = shortened(text, lambda each: metrics.horizontalAdvance(each) <= width)
+    return metrics.elidedText(words, Qt.TextElideMode.ElideRight, width + 1)  # the advance was rounded
 
 
 def plain_tip(text: str) -> str:

@@ -11,6 +11,7 @@ from simulator.analysis.rivals.race import Race, Standing, Variant
 from simulator.errors import Cancelled
 from simulator.run import Run
 from simulator.snapshot import Snapshot
+from simulator.wording import shortened
 from widgets.jobs import Job
 from widgets.plots.legend import Key
 from widgets.session import Session
@@ -35,7 +36,8 @@ def style_of(place: int) -> str:
 
 def key_of(place: int, standing: Standing, style: str, reading: str = "") -> Key:
     said = ", ".join(filter(None, (reading, standing.status)))
-    return Key(standing.label[:40] + (f": {said}" if said else ""), theme.series_colour(place), style)
+    name = shortened(standing.label, lambda text: len(text) <= 40)
+    return Key(name + (f": {said}" if said else ""), theme.series_colour(place), style)
 
 
 class Rivalry(QObject):
