@@ -17,7 +17,7 @@ from simulator.storage import write_atomically
 from simulator.storage.overwriting import check_destination, source_files
 
 _OPENING = '''\
-"""An experiment from Backprop Studio, in PyTorch. It needs: pip install torch safetensors
+"""An experiment from Backprop Studio, in PyTorch. It needs: pip install torch safetensors numpy
 
 The arithmetic is the app's up to rounding, which a rate that makes the loss oscillate will magnify.
 {notes}"""

@@ -98,8 +98,9 @@ def load_weights(run: Run, path: str | Path, activation: str | Sequence[str] | N
     """
     path = Path(path).expanduser()
     modules, metadata = _read(path)
+    hidden_layers = len(_linear(modules)[:-1])
     if activation is None:
-        activation = _named_activation(metadata, len(_linear(modules)) - 1)
+        activation = _named_activation(metadata, hidden_layers)
     trial = run.copy()  # so that a refusal changes nothing
     if run.model.architecture:
         trial.change(_shape(run.model, modules, metadata, activation))
@@ -118,9 +119,7 @@ def load_weights(run: Run, path: str | Path, activation: str | Sequence[str] | N
     label, count = f"Load {path.name}", model.unit_slice.start or len(values)
     reshaped = model is not run.model
     trial.set_values(np.arange(count), values[:count], label)
-    if activation is None and (
-        hidden_layers := len(_linear(modules)) - 1
-    ):  # last: a misfit needs no question
+    if hidden_layers and activation is None:  # checked last, so that a file that cannot load asks nothing
         raise UnknownActivation(path, hidden_layers)
     run.adopt(trial, label)
     message = f"Loaded the weights of {path.name}."

@@ -20,7 +20,7 @@ def check_destination(path: str | Path, sources: Iterable[str | Path]) -> None:
     for source in sources:
         if _same_file(path, source):
             raise StudioError(
-                f"{Path(path).name} is read as input, and would be overwritten. Choose another name."
+                f"{Path(path).name} is what this is made from, and would be overwritten. Choose another name."
             )
 
 

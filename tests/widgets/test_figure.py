@@ -72,7 +72,7 @@ def test_a_comparison_figure_shows_rivals(run):
 
 def test_a_figure_keeps_the_seal(run):
     sealed, score = run.copy(), f"held out {run.metrics()['held_out_loss']:.3f}"
-    sealed.sealed = True
+    sealed.seal.close()
     assert [score.encode() in widgets.figure(each, "loss").svg for each in (run, sealed)] == [True, False]
 
 

@@ -64,7 +64,7 @@ def install(window: MainWindow) -> None:
                 window,
                 title,
                 f"Replace {' and '.join(existing)}?",
-                "A script's data and starting weights go beside it. If you keep both, the new get a number.",
+                "A script's data and starting weights go beside it. To keep both, the new ones get a number.",
                 {Answer.Yes: "Replace", Answer.No: "Keep both", Answer.Cancel: "Cancel"},
                 Answer.No,
             )

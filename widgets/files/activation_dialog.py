@@ -68,7 +68,12 @@ class ActivationDialog(Dialog):
         by_layer = self.differs.isChecked()
         self._by_layer.setVisible(by_layer)
         self.all_layers.setEnabled(not by_layer)
-        self.load.setEnabled(all(choice.value for choice in (self.layers if by_layer else [self.all_layers])))
+        self.load.setEnabled(all(choice.value for choice in self._choices_in_use()))
 
     def _answer(self) -> str | list[str]:
-        return [choice.value for choice in self.layers] if self.differs.isChecked() else self.all_layers.value
+        """One name where all layers share it, as the settings have it."""
+        chosen: list[str] = [choice.value for choice in self._choices_in_use()]
+        return chosen[0] if len(set(chosen)) == 1 else chosen
+
+    def _choices_in_use(self) -> list[Choice]:
+        return self.layers if self.differs.isChecked() else [self.all_layers]

@@ -229,7 +229,8 @@ def _hashable(value: Any) -> Any:
 
 def _trained(model: Model, progress: Progress) -> Run:
     run = Run(model)
-    run.sealed = "held_out" in model.parts
+    if "held_out" in model.parts:
+        run.seal.close()
     run.train(progress=progress)
     return run
 

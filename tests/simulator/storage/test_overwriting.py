@@ -13,6 +13,7 @@ WRITERS = {
     "weight table": lambda run, path: simulator.SHEETS["weights"](run.snapshot()).save(path),
     "own predictions": lambda run, path: simulator.SHEETS["predictions"](run.snapshot()).save(path),
     "new predictions": lambda run, path: run.predict("new.csv").save(path),
+    "run": lambda run, path: run.save(path),
 }
 
 
