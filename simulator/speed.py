@@ -130,7 +130,3 @@ def product(a: Floats, b: Floats, out: Floats) -> None:
             for k in range(inner):
                 total += a[i, k] * b[k, j]
             out[i, j] = total
-
-
-def use_one_blas_thread() -> None:
-    """Replaced by `blas.one_blas_thread`."""

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from simulator.arrays import Floats, Integers
+from simulator.blas import one_blas_thread
 from simulator.defaults import map_columns
 from simulator.errors import Progress, unwatched
 from simulator.evaluation import nearest_units
@@ -16,7 +17,6 @@ from simulator.model import Model
 from simulator.plane import Plane, principal_axes
 from simulator.run import Run
 from simulator.snapshot import Snapshot
-from simulator.speed import use_one_blas_thread
 
 ROWS_BEFORE_JUDGING = 10  # for each unit
 K_MEANS_STARTS = 8
@@ -69,10 +69,10 @@ def k_means(model: Model, progress: Progress = unwatched) -> KMeans:
     cluster = scikit_learn("cluster")
     x = model.curve_parts["train"].x[:, : model.preprocessing.base_inputs]
     count, fits = min(model.unit_count, len(np.unique(x, axis=0))), []
-    use_one_blas_thread()  # scikit-learn puts back the count that it finds, and the engine needs one
-    for seed in range(K_MEANS_STARTS):
-        progress(seed / K_MEANS_STARTS)
-        fits.append(cluster.KMeans(count, n_init=1, random_state=seed).fit(x))
+    with one_blas_thread:  # scikit-learn puts back the count that it finds, and the engine needs one
+        for seed in range(K_MEANS_STARTS):
+            progress(seed / K_MEANS_STARTS)
+            fits.append(cluster.KMeans(count, n_init=1, random_state=seed).fit(x))
     centres = min(fits, key=lambda fit: fit.inertia_).cluster_centers_
     return KMeans(centres, nearest_units(model, centres, model.train.x)[1])
 

@@ -1,6 +1,7 @@
 """Numbers such as -999 that stand for a missing value."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -28,11 +29,9 @@ def without_codes(columns: Sequence[TypedColumn], declared: Sequence[float] | No
     if declared is not None:
         return [_cleaned(column, tuple(map(float, declared)), "") for column in columns]
     numbers = {i: c.values for i, c in enumerate(columns) if c.kind == "number" and c.values is not None}
-    outlying = {index: _outlying_codes(values) for index, values in numbers.items()}
-    occurrences: dict[float, int] = {}
-    for index, codes in outlying.items():
-        for code in codes:
-            occurrences[code] = occurrences.get(code, 0) + int((numbers[index] == code).sum())
+    occurrences: Counter[float] = Counter()
+    for values in numbers.values():
+        occurrences.update(_outlying_codes(values))
     repeated = sorted(code for code, count in occurrences.items() if count > 1)
     advice = " If it is a real value, set `missing` to []."
     return [
@@ -41,11 +40,11 @@ def without_codes(columns: Sequence[TypedColumn], declared: Sequence[float] | No
     ]
 
 
-def _outlying_codes(values: Floats) -> list[float]:
-    """The values that are written like codes, and lie far outside all the others."""
+def _outlying_codes(values: Floats) -> dict[float, int]:
+    """The values that are written like codes, and lie far outside all the others, with their counts."""
     ends = (np.fmin.reduce(values), np.fmax.reduce(values))
     if not any(_CODE.fullmatch(number_label(end)) for end in ends if end == end):
-        return []
+        return {}
     levels, counts = np.unique(values[~np.isnan(values)], return_counts=True)
     # The ordinary values are levels[low:high]. First every code at either end is set aside.
     low, high = 0, len(levels)
@@ -54,7 +53,7 @@ def _outlying_codes(values: Floats) -> list[float]:
     while low < high and levels[high - 1] > 0 and _CODE.fullmatch(number_label(levels[high - 1])):
         high -= 1
     if high - low < 2:
-        return []
+        return {}
     # Among mostly blank pixels, the few others say little of what is ordinary.
     sparse = counts[low:high].max() > 0.9 * counts[low:high].sum()
     while True:
@@ -63,7 +62,7 @@ def _outlying_codes(values: Floats) -> list[float]:
         elif high < len(levels) and (sparse or not _is_far(levels[high], levels[low], levels[high - 1])):
             high += 1
         else:
-            return [*levels[:low].tolist(), *levels[high:].tolist()]
+            return {float(levels[i]): int(counts[i]) for i in (*range(low), *range(high, len(levels)))}
 
 
 def _is_far(code: float, lowest: float, highest: float) -> bool:
