@@ -217,8 +217,8 @@ def test_a_narrow_cell_drops_whole_numbers_and_cuts_none(studio):
         option = QStyleOptionViewItem()
         option.rect.setWidth(width)
         view.itemDelegate().initStyleOption(option, index)
-        *shown, ellipsis = option.text.split()
-        assert (shown, ellipsis) == (index.data().split()[: len(shown)], "…")
+        shown = option.text.removesuffix("…").split()
+        assert option.text.endswith("…") and shown == index.data().split()[: len(shown)]
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from PySide6.QtGui import QColor, QFontMetrics, QKeyEvent, QPainter
 from PySide6.QtWidgets import QHeaderView, QMenu, QStyledItemDelegate, QStyleOptionViewItem, QTableView
 
 from simulator.wording import brief
-from widgets.controls import plain_tip
+from widgets.controls import elided, plain_tip
 from widgets.theme import theme
 
 if TYPE_CHECKING:
@@ -111,11 +111,7 @@ class _WholeWords(QStyledItemDelegate):
 
     def initStyleOption(self, option: QStyleOptionViewItem, index: Index) -> None:
         super().initStyleOption(option, index)
-        metrics, room = QFontMetrics(option.font), option.rect.width() - theme.px(_PADDING)
-        words = option.text.split(" ")
-        while len(words) > 1 and metrics.horizontalAdvance(option.text) > room:
-            words.pop()
-            option.text = " ".join(words).removesuffix(" |") + " …"
+        option.text = elided(option.text, QFontMetrics(option.font), option.rect.width() - theme.px(_PADDING))
 
 
 class _Histogram(QStyledItemDelegate):
