@@ -169,3 +169,9 @@ def _read_outputs(snapshot: Snapshot, logits: Floats, outputs: Floats) -> list[C
     scores = zip(map(pattern.format, classes[-outputs.shape[1] :]), outputs.T, strict=True)
     chosen = evaluation.classify(np.stack([logits, outputs]))
     return [("prediction", labels(classes, chosen)), *scores]
+
+
+def answer_columns(sheet: Sheet) -> range:
+    """The places of the columns that the run added after a table's own."""
+    first = next(name for name in ("prediction", "nearest unit") if name in sheet.names)
+    return range(sheet.names.index(first), len(sheet.columns))

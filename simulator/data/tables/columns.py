@@ -21,6 +21,7 @@ from simulator.wording import counted
 Kind = Literal["number", "category", "text"]
 
 _USUAL_CATEGORIES = 100  # a column with more is text, unless the user says otherwise
+_NARROWED = {0: None} | {0xFEE0 + code: code for code in range(0x21, 0x7F)}  # full-width forms of ASCII
 _MONTH = f"({'|'.join(MONTHS)})[a-z]*"
 _DATE = (
     rf"(?i)^([a-z]+,? )?(\d{{1,4}}[-/.] ?\d{{1,2}}[-/.] ?\d{{1,4}}|\d{{4}}-\d\d|\d{{1,2}}:\d\d(:\d\d)?"
@@ -120,7 +121,7 @@ def label_column(grid: Grid, index: int) -> TypedColumn:
     spellings: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for entry in counts[: 4 * MAX_CATEGORIES].to_pylist():
         if entry["values"] not in GAPS:
-            spellings[folded(entry["values"])][tidied(entry["values"])] += entry["counts"]
+            spellings[_label_key(entry["values"])][tidied(entry["values"])] += entry["counts"]
     distinct = len(spellings) if len(counts) <= 4 * MAX_CATEGORIES else len(counts)
     labels: tuple[str, ...] = ()
     values = note = None
@@ -151,6 +152,12 @@ def label_column(grid: Grid, index: int) -> TypedColumn:
     )
 
 
+def _label_key(label: str) -> str:
+    """The same for spellings that differ in case, spacing, width, NUL padding or a closing full stop."""
+    key = folded(label.translate(_NARROWED))
+    return key[:-1] if key.endswith(".") and key[-2:-1].isalpha() else key
+
+
 def _in_order(labels: list[str]) -> list[str]:
     """Alphabetical, or by value where all are numbers, so that declared categories sort as a file's do."""
     return sorted(labels, key=float) if all(map(is_plain_number, labels)) else sorted(labels)
@@ -158,7 +165,11 @@ def _in_order(labels: list[str]) -> list[str]:
 
 def label_codes(cells: pa.ChunkedArray, labels: tuple[str, ...]) -> Floats:
     """Each cell's index among the labels, or NaN."""
-    codes = {folded(label): float(code) for code, label in enumerate(labels)}
+    # A run saved in format 1 may have two labels with one key, such as "no" and "no.".
+    codes = {key(label): float(code) for key in (_label_key, folded) for code, label in enumerate(labels)}
     found = pc.unique(cells)
-    by_spelling = [np.nan if cell in GAPS else codes.get(folded(cell), np.nan) for cell in found.to_pylist()]
+    by_spelling = [
+        np.nan if cell in GAPS else codes.get(folded(cell), codes.get(_label_key(cell), np.nan))
+        for cell in found.to_pylist()
+    ]
     return np.asarray(pc.take(pa.array(by_spelling, pa.float64()), pc.index_in(cells, found)))

@@ -72,7 +72,7 @@ class Grid:
         """A column's cells as text for the user."""
         cells = as_text(self.columns[column][rows])
         if self.origin.format == "workbook":  # without the zero that marks a stored fraction
-            return pc.replace_substring_regex(cells, r"^(-?\d+\.\d{3})0$", r"\1")
+            return pc.replace_substring_regex(cells, r"^(-?\d+\.\d{3})0(%?)$", r"\1\2")
         return cells
 
 

@@ -103,16 +103,14 @@ def _suits_points(numbers: Numbers, trained: Floats, usual: Percent) -> bool:
     trained = trained[~np.isnan(trained)]
     if not len(trained):
         return usual == "points"
-    if (np.abs(trained).max() > 1) == (usual == "points"):
-        return usual == "points"
     fractions = numbers.values[numbers.percentages]
-    as_fractions, as_points = (
+    fitting_fractions, fitting_points = (
         np.count_nonzero((values >= trained.min()) & (values <= trained.max()))
         for values in (fractions, 100 * fractions)
     )
-    if as_fractions != as_points:
-        return bool(as_points > as_fractions)
-    return usual == "points" or bool(np.median(np.abs(trained)) > 1)
+    if usual == "points":
+        return bool(np.abs(trained).max() > 1 or fitting_points >= fitting_fractions)
+    return bool(np.median(np.abs(trained)) > 1 and fitting_points >= fitting_fractions)
 
 
 def _dates(grid: Grid, place: int, numbers: Numbers, day_first: bool | None) -> Floats | None:

@@ -1,13 +1,13 @@
 """Where the table is among a file's first rows: below any title, with a header or without."""
 
-import re
 from collections import Counter
 from dataclasses import dataclass
-from itertools import islice, pairwise
+from itertools import pairwise
+from math import inf
 from statistics import median_high
 
 from simulator.data.tables.names import folded
-from simulator.data.tables.numbers import NUMBER_GAPS, is_infinity, is_number
+from simulator.data.tables.numbers import NUMBER_GAPS, is_infinity, is_number, is_plain_number
 from simulator.data.tables.sources import Row
 from simulator.errors import StudioError
 from simulator.wording import counted
@@ -56,6 +56,8 @@ def find_layout(head: list[Row], header: bool | None, aligned: bool, known: tupl
         numbers = sum(map(is_number, values))
         if numbers == 0:
             return not values and not is_title(cells) and filled(cells) >= usual - len(numeric)
+        if numbers == len(values) > 1 and len(cells) > width > len(numeric):
+            return True  # a row whose name has a space in it, which is refused as any other would be
         return 2 * numbers >= len(values) and not (aligned and is_title(cells))
 
     start = next((index for index, cells in enumerate(rows) if is_data(cells)), len(rows))
@@ -138,28 +140,35 @@ def _names_columns(rows: list[list[str]], numeric: list[int]) -> bool:
     if recurs or not numeric:
         return not recurs
     numbered = [column for column in numeric if column < len(first) and is_number(first[column])]
+    # What is left is a row with numbers in it. They are names if they count up, or are unlike those below.
+    run = [float(cell) for cell in first if is_plain_number(cell)]
+    steps = {round(after - before, 9) for before, after in pairwise(run)}
+    ascends = min(steps, default=0) > 0
+    in_digits = all(first[column].isdigit() for column in numbered)
+    below = [cell for column in numbered for cell in _column(rest[:20], column) if is_plain_number(cell)]
+    values = [float(cell) for cell in below]
+    outside = not any(min(values, default=inf) <= value <= max(values, default=inf) for value in run)
     if len(numbered) < len(_column([first[column : column + 1] for column in numeric], 0)):
         # A word above numbers is a name, unless it is one slip in a row like the others.
-        return all(first[column].isdigit() for column in numbered)
-    # Years, wavelengths and pandas' 0, 1, 2: whole numbers in even steps, unlike those below them.
-    run = [int(cell) for cell in first if re.fullmatch("[0-9]{1,9}", cell)]
-    steps = {after - before for before, after in pairwise(run)}
-    if len(steps) != 1 or min(steps) <= 0 or len(run) < len(numbered):
+        return in_digits and (ascends or outside or 2 * len(numbered) <= len(numeric) - 1)
+    if len(steps) != 1 or not ascends or len(run) < len(numbered):
         return False
-    below = [cell for column in numbered for cell in _column(rest[:20], column)]
-    whole = [int(cell) for cell in below if re.fullmatch("-?[0-9]{1,18}", cell)]
+    if (steps == {1} or len(run) > 2) and _heads_labels(first, rest, numeric):
+        return True
+    # Years, wavelengths and pandas' 0, 1, 2 are whole numbers in even steps.
+    whole = [value for cell, value in zip(below, values, strict=True) if cell.lstrip("-").isdigit()]
     counts = steps == {1} and run[0] == 0
     years = steps == {1} and 1900 <= run[0] < 2100 and not any(1900 <= value < 2100 for value in whole)
     fractions_below = 2 * len(whole) < len(below)
-    numbering = steps == {1} and run[0] <= 1
-    set_apart = fractions_below or _heads_labels(first, rest, numeric)
-    return years or (counts and len(run) > 3) or (set_apart and (numbering or len(run) > 2))
+    return in_digits and (
+        years or (counts and len(run) > 3) or (fractions_below and (counts or len(run) > 2))
+    )
 
 
 def _heads_labels(first: list[str], rest: list[list[str]], numeric: list[int]) -> bool:
-    """Whether the first row has a word of its own above labels that all repeat."""
-    below = (Counter(_column(rest, column)) for column in range(len(first)) if column not in numeric)
-    return any(min(counts.values(), default=0) > 1 for counts in islice(below, _JUDGED_COLUMNS))
+    """Whether the first row has a word of its own above a few labels that repeat."""
+    words = [column for column, cell in enumerate(first[:_JUDGED_COLUMNS]) if cell and column not in numeric]
+    return any(0 < 3 * len(set(cells)) <= len(cells) for cells in (_column(rest, column) for column in words))
 
 
 def _has_row_names(names: list[str], rows: list[list[str]], width: int) -> bool:

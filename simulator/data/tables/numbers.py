@@ -1,6 +1,7 @@
 """Numbers and gaps as people write them: 1,234.5 or 1.234,5, $3, 40%, NA."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
@@ -35,6 +36,7 @@ _FORM = (
     "|[{mark}][0-9]+)([eE][-+]?[0-9]+)?$"
 )
 _FORMS = {".": _FORM.format(mark=".", group=","), ",": _FORM.format(mark=",", group=".")}
+_FULL_WIDTH_DIGIT = "[０-９]"  # as East Asian keyboards type them
 _PLAIN = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)(e[-+]?[0-9]+)?")
 _ANY_FORM = re.compile("|".join(_FORMS.values()))
 _COMPILED_REWRITES = [(re.compile(pattern), replacement) for pattern, replacement in _REWRITES]
@@ -43,6 +45,8 @@ _COMPILED_REWRITES = [(re.compile(pattern), replacement) for pattern, replacemen
 def is_number(cell: str) -> bool:
     if _ANY_FORM.match(cell):
         return True
+    if re.search(_FULL_WIDTH_DIGIT, cell):
+        cell = unicodedata.normalize("NFKC", cell)
     for pattern, replacement in _COMPILED_REWRITES:
         cell = pattern.sub(replacement, cell)
     return _ANY_FORM.match(cell) is not None
@@ -122,6 +126,8 @@ def _read_piece(cells: pa.ChunkedArray, percent: Percent) -> Numbers:
         if plain.any() or not pc.any(pc.match_substring(cells, ".")).as_py():
             marks: frozenset[DecimalMark] = frozenset(["."] if plain.any() else [])
             return _beyond_doubt(point, gaps, marks)
+    if pc.any(full_width := pc.match_substring_regex(cells, _FULL_WIDTH_DIGIT)).as_py():
+        cells = pc.if_else(full_width, pc.utf8_normalize(cells, "NFKC"), cells)
     percentages = np.asarray(pc.match_substring(cells, "%").fill_null(False))
     if pc.any(pc.match_substring_regex(cells, "[^0-9.,eE+-]|.-$")).as_py():
         for pattern, replacement in _REWRITES:

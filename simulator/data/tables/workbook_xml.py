@@ -1,6 +1,7 @@
-"""What the workbook library does not tell: how far a sheet reaches before it is loaded, and ODS merges."""
+"""What the workbook library does not tell: a sheet's reach before loading, percentages, ODS merges."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from posixpath import basename
@@ -14,18 +15,22 @@ ROOMY_CELLS = 2_000_000  # loading this many, even empty, takes some 60 MB
 _BYTES_A_CELL = 15  # the least that a filled cell takes, unpacked
 _DIMENSION = re.compile(rb'dimension ref="[A-Z]+\d+:([A-Z]+)(\d+)"')
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]+)(\d+)"[^>]*(?<!/)>\s*<(?!/)')
+_STYLED_CELL = re.compile(rb'<(?:\w+:)?c (?=[^>]*?\br="([A-Z]+)(\d+)")[^>]*?\bs="(\d+)"')
+_PERCENT_FORMATS = ("9", "10")  # built in: 0% and 0.00%
+_LITERAL = re.compile(r'"[^"]*"|[\\_*].')  # in a number format; a percent sign here is only text
 _LONG_GAP = re.compile(rb'number-rows-repeated="\d{4}')
 _ODS = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 
 
 @dataclass(slots=True)
 class SheetOutline:
-    """Where a sheet's filled cells are."""
+    """Where a sheet's filled, merged and percentage cells are."""
 
     cells: int = 0
     lowest: Place = (0, 0)
     rightmost: Place = (0, 0)
     merges: list[Merge] = field(default_factory=list)
+    percentages: defaultdict[int, list[int]] = field(default_factory=lambda: defaultdict(list))  # by row
 
     def add(self, row: int, column: int, count: int = 1) -> None:
         self.cells += count
@@ -39,12 +44,12 @@ class SheetOutline:
         area = (self.lowest[0] + 1) * (self.rightmost[1] + 1)
         if area <= max(ROOMY_CELLS, 20 * self.cells):
             return None
-        # Cells are many times more often found far down than far to the right.
+        # A sheet has 64 times as many rows as columns.
         return _cell_name(self.lowest if self.lowest[0] > 64 * self.rightmost[1] else self.rightmost)
 
 
 def xlsx_outline(archive: ZipFile, sheet: str) -> SheetOutline:
-    """Empty, to save time, where the size that the sheet declares suits the size of its XML."""
+    """To save time, no cells are counted where the size that a sheet declares suits that of its XML."""
     outline = SheetOutline()
     part = _xlsx_part(archive, sheet)
     if part is None:
@@ -55,7 +60,25 @@ def xlsx_outline(archive: ZipFile, sheet: str) -> SheetOutline:
     if declared is None or (_column_index(declared[1]) + 1) * int(declared[2]) > most:
         for cell in _FILLED_CELL.finditer(archive.read(part)):
             outline.add(int(cell[2]) - 1, _column_index(cell[1]))
+    if styles := _percent_styles(archive):
+        for cell in _STYLED_CELL.finditer(archive.read(part)):
+            if int(cell[3]) in styles:
+                outline.percentages[int(cell[2]) - 1].append(_column_index(cell[1]))
     return outline
+
+
+def _percent_styles(archive: ZipFile) -> set[int]:
+    """The cell styles that show 0.4 as 40%."""
+    if "xl/styles.xml" not in archive.namelist():
+        return set()
+    styles = ElementTree.fromstring(archive.read("xl/styles.xml"))
+    formats = {*_PERCENT_FORMATS} | {
+        each.get("numFmtId")
+        for each in styles.iterfind("{*}numFmts/{*}numFmt")
+        if "%" in _LITERAL.sub("", each.get("formatCode", ""))
+    }
+    used = enumerate(styles.iterfind("{*}cellXfs/{*}xf"))
+    return {index for index, style in used if style.get("numFmtId") in formats}
 
 
 def _xlsx_part(archive: ZipFile, sheet: str) -> str | None:
@@ -73,9 +96,10 @@ def _xlsx_part(archive: ZipFile, sheet: str) -> str | None:
 
 
 def ods_outlines(archive: ZipFile) -> dict[str, SheetOutline]:
-    """By the sheets' names. Empty, to save time, if there is no merge and no cell after a long gap."""
+    """By the sheets' names. Empty, to save time, with no merge, percentage or cell after a long gap."""
     content = archive.read("content.xml")
-    if b"-spanned=" not in content and not _LONG_GAP.search(content, 0, content.rfind(b"value-type=")):
+    marked = b"-spanned=" in content or b'value-type="percentage"' in content
+    if not marked and not _LONG_GAP.search(content, 0, content.rfind(b"value-type=")):
         return {}
     outlines: dict[str, SheetOutline] = {}
     outline, row = SheetOutline(), 0
@@ -86,6 +110,9 @@ def ods_outlines(archive: ZipFile) -> dict[str, SheetOutline]:
                 for column, cell in _ods_cells(element):
                     width = _count(cell, "columns-repeated")
                     outline.add(row + height - 1, column + width - 1, height * width)
+                    if "percentage" in cell.attrib.values():
+                        for each in range(row, row + height):
+                            outline.percentages[each] += range(column, column + width)
                     last = (
                         row + _count(cell, "rows-spanned") - 1,
                         column + _count(cell, "columns-spanned") - 1,

@@ -4,10 +4,11 @@ import io
 import threading
 import zipfile
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from concurrent.futures import Future, wait
 from contextlib import contextmanager
 from dataclasses import dataclass
+from decimal import Decimal
 
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
@@ -27,6 +28,7 @@ class LoadedSheet:
     file_name: str
     cells: CalamineSheet
     merges: list[Merge]
+    percentages: Mapping[int, list[int]]  # by row, the columns that show 0.4 as 40%
     all_names: tuple[str, ...]  # of the workbook's sheets
 
     def rows(self) -> Iterator[Row]:
@@ -40,6 +42,9 @@ class LoadedSheet:
         with _library_faults(self.file_name):
             for row, stored in enumerate(self.cells.iter_rows()):
                 cells = [_cell_text(cell) for cell in stored]
+                for column in self.percentages.get(row, ()):
+                    if 0 <= column - left < len(cells) and type(stored[column - left]) in (int, float):
+                        cells[column - left] = _percentage_text(cells[column - left])
                 if merged or row in starting:
                     merged = [merge for merge in merged if merge[0] >= row]
                     merged += [(bottom, span, cells[span[0]]) for bottom, span in starting.get(row, ())]
@@ -105,15 +110,17 @@ def _chosen_sheet(content: bytes, file_name: str, name: str | None, usual: str |
         sheets = []
         for candidate in candidates:
             if archive and not is_ods:
-                _refuse_stray(candidate, xlsx_outline(archive, candidate))
+                outlines[candidate] = xlsx_outline(archive, candidate)
+                _refuse_stray(candidate, outlines[candidate])
             sheets.append(book.get_sheet_by_name(candidate, load_merged_cells=not is_ods))
             if sheets[-1].width > 1 and sheets[-1].height > 10:  # more than a cover note
                 break
     sheet = max(sheets, key=lambda sheet: (sheet.width > 1, sheet.height), default=None)
     if sheet is None or not sheet.height:
         raise StudioError(f'The sheet "{name}" is empty.' if name else f"{file_name} is empty.")
-    merges = outlines.get(sheet.name, SheetOutline()).merges if is_ods else sheet.merged_cell_ranges
-    return LoadedSheet(file_name, sheet, merges, names)
+    outline = outlines.get(sheet.name, SheetOutline())
+    merges = outline.merges if is_ods else sheet.merged_cell_ranges
+    return LoadedSheet(file_name, sheet, merges, outline.percentages, names)
 
 
 def _refuse_stray(sheet: str, outline: SheetOutline) -> None:
@@ -130,8 +137,13 @@ def _holds_more(cells: list[str], span: range) -> bool:
 
 
 def _cell_text(cell: object) -> str:
-    text = str(cell)
-    if isinstance(cell, float):
-        # Written 1.2340, a stored number cannot be taken for a thousand and more.
-        return text + "0" if text[-4:-3] == "." else text.removesuffix(".0")
-    return text
+    return _number_text(str(cell)) if isinstance(cell, float) else str(cell)
+
+
+def _percentage_text(number: str) -> str:
+    return _number_text(f"{Decimal(number).scaleb(2).normalize():f}") + "%"
+
+
+def _number_text(text: str) -> str:
+    """Written 1.2340, a stored number cannot be taken for a thousand and more."""
+    return text + "0" if text[-4:-3] == "." else text.removesuffix(".0")
