@@ -45,7 +45,7 @@ class Workload:
         x, y = self.data()
         training = {"optimizer": self.optimizer, "learning_rate": self.rate, "batch_size": self.batch}
         return simulator.Experiment.from_dict(
-            {"data": {"x": x, "y": y}, "network": {"hidden": self.hidden}, "training": training}
+            {"data": {"x": x.tolist(), "y": y}, "network": {"hidden": self.hidden}, "training": training}
         )
 
 

@@ -10,6 +10,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, StrictBool, field_validator, model_validator
 
+from simulator.data.frame import with_frames
 from simulator.data.settings import DataSettings, DrawnPoint
 from simulator.data.sources import BUILT_IN, TABLE_KEYS
 from simulator.errors import StudioError
@@ -271,7 +272,7 @@ class Experiment(Section):
     @classmethod
     def from_dict(cls, keys: Mapping[str, Any], folder: Path | None = None) -> Self:
         """A table's path is taken relative to `folder`, where one is given."""
-        experiment = validated(cls, plain(keys))
+        experiment = validated(cls, plain(with_frames(keys)))
         if folder is None or experiment.data.source in (*BUILT_IN, ""):
             return experiment
         source = str((folder / Path(experiment.data.source).expanduser()).resolve())
@@ -302,7 +303,7 @@ class Experiment(Section):
 
         This makes variants, so settings that no longer fit give way. `changing.py` is stricter.
         """
-        before, changes = self.to_dict(), plain(changes)
+        before, changes = self.to_dict(), plain(with_frames(changes))
         outdated = {
             other: None
             for key, value in changes.items()

@@ -6,12 +6,15 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 from weakref import WeakValueDictionary
 
+import numpy as np
 from pydantic_core import core_schema
 
 from simulator.errors import StudioError
 
 if TYPE_CHECKING:
     from simulator.data.tables.frames import TypedTable
+
+_TYPED_ROWS = 16
 
 # Every change dumps and validates the settings again. That passes only the digest, and finds the rows here.
 _IN_USE: "WeakValueDictionary[str, Frame]" = WeakValueDictionary()
@@ -67,18 +70,40 @@ class Frame:
         )
 
 
-def with_frames(keys: Mapping[str, Any]) -> dict[str, Any]:
+def with_frames(keys: Any) -> Any:
     """An experiment's keys, nested or dotted, with a `Frame` for an array in `data.x` or `data.y`."""
+    if not isinstance(keys, Mapping):
+        return keys
     copied = dict(keys)
     if isinstance(data := keys.get("data"), Mapping):
         copied["data"] = {
             **data,
-            **{key: as_setting(data[key], f"data.{key}") for key in "xy" if key in data},
+            **{key: _as_setting(data[key], f"data.{key}") for key in "xy" if key in data},
         }
-    return copied | {key: as_setting(keys[key], key) for key in ("data.x", "data.y") if key in keys}
+    return copied | {key: _as_setting(keys[key], key) for key in ("data.x", "data.y") if key in keys}
 
 
-def as_setting(value: object, key: str) -> object:
-    """A `Frame` for an array, a series or a data frame. Any other value stays as it is."""
+def matched_rows(data: Mapping[str, Any]) -> dict[str, Any]:
+    """The `[data]` keys with `x` and `y` of one kind: both lists of numbers, or both a `Frame`."""
+    keys = dict(with_frames({"data": data})["data"])
+    x, y = keys.get("x"), keys.get("y")
+    if isinstance(x, list | tuple) and x:
+        targets = y.as_list("data.y") if isinstance(y, Frame) else y
+        if not isinstance(targets, list | tuple):
+            return keys
+        if not any(isinstance(target, str | tuple | None) for target in targets):
+            return keys | {"y": targets}
+        x = keys["x"] = Frame.of(x, "data.x")  # labels and gaps need the table reader
+    if isinstance(x, Frame | dict) and isinstance(y, list | tuple) and y:
+        keys["y"] = Frame.of(y, "data.y")
+    return keys
+
+
+def _as_setting(value: object, key: str) -> object:
+    """A `Frame` for an array, a series or a data frame. A handful of rows of numbers is as good as typed."""
+    if key == "data.x" and type(value) is np.ndarray and value.ndim in (1, 2):
+        is_handful = 0 < len(value) <= _TYPED_ROWS and value.dtype.kind in "iuf"
+        if is_handful and np.isfinite(value).all():
+            return value.tolist()
     tabular = hasattr(value, "__array__") or hasattr(value, "__arrow_c_stream__")
     return Frame.of(value, key) if tabular else value

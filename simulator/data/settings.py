@@ -7,7 +7,7 @@ from pydantic.json_schema import SkipJsonSchema
 
 from simulator.data.conventions import DecimalMark, Percent
 from simulator.data.dataset import Task
-from simulator.data.frame import Frame, as_setting
+from simulator.data.frame import Frame, matched_rows
 from simulator.data.sources import BUILT_IN
 from simulator.schema import Auto, Count, Index, Matrix, Number, Section, Seed, Share, Size, setting
 
@@ -103,7 +103,7 @@ class DataSettings(Section):
     y: tuple[Number, ...] | SkipJsonSchema[Frame] = setting(
         (),
         "Targets",
-        "Inline targets: class indices from 0, or numbers. With an array or a data frame, any labels.",
+        "Inline targets: class indices from 0, or numbers. With labels, the rows are read as a table is.",
     )
     held_out_rows: tuple[Index, ...] | None = setting(
         None, "Held-out rows", "An explicit split: the rows to hold out, counted from 0."
@@ -119,16 +119,10 @@ class DataSettings(Section):
     @model_validator(mode="before")
     @classmethod
     def _inline_rows_name_the_source(cls, keys: Any) -> Any:
-        """`x` also decides whether `y` is a list of numbers or a table."""
         if not isinstance(keys, dict):
             return keys
-        keys = keys | {key: as_setting(keys[key], f"data.{key}") for key in ("x", "y") if key in keys}
-        x, y = keys.get("x"), keys.get("y")
-        if isinstance(x, list | tuple) and x and isinstance(y, Frame):
-            keys["y"] = y.as_list("data.y")
-        elif isinstance(x, Frame | dict) and isinstance(y, list | tuple) and y:
-            keys["y"] = Frame.of(y, "data.y")
-        return {"source": "points", **keys} if x else keys
+        keys = matched_rows(keys)
+        return {"source": "points", **keys} if keys.get("x") else keys
 
     @field_validator("positive", mode="before")
     @classmethod

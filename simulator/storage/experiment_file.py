@@ -5,6 +5,7 @@ from typing import Any
 
 import tomli_w
 
+from simulator.data.frame import Frame
 from simulator.data.sources import BUILT_IN, keys_of
 from simulator.errors import StudioError
 from simulator.experiment import Experiment
@@ -24,6 +25,11 @@ _ALWAYS = {
 
 def experiment_toml(experiment: Experiment, folder: Path | None = None) -> str:
     """The main keys, and all that differ from their defaults. A table's path is relative to `folder`."""
+    if isinstance(experiment.data.x, Frame):
+        raise StudioError(
+            "An experiment file cannot hold an array or a data frame. Save the run, or save the rows as a "
+            "table and name it as data.source."
+        )
     everything, chosen = experiment.model_dump(mode="json"), experiment.to_dict()
     always = {**_ALWAYS, "data": (*_ALWAYS["data"], *keys_of(experiment.data))}
     if experiment.network is None:

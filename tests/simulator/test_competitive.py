@@ -50,7 +50,7 @@ SETTINGS = st.fixed_dictionaries(
 @given(settings=SETTINGS, inputs=st.integers(1, 9), seed=st.integers(0, 99))
 def test_every_rule_equals_plain_numpy(start, rule, settings, inputs, seed):
     x, settings = np.random.default_rng(seed).normal(0, 0.7, (25, inputs)), {**settings, "rule": rule}
-    run = start(seed=seed, data={"x": x}, competitive=settings, training={"shuffle": False})
+    run = start(seed=seed, data={"x": x.tolist()}, competitive=settings, training={"shuffle": False})
     units, wins = by_hand(x, run.snapshot().units, 3, settings)
     run.train(3)
     assert_allclose(run.snapshot().units, units, atol=1e-12)

@@ -30,7 +30,7 @@ class TypedTable:
 
 
 def typed_table(value: object, key: str) -> TypedTable:
-    """Read an array, a series, a data frame, a list of rows or a dictionary of columns, called `key`."""
+    """Read an array, a series, a data frame, a list of rows or a dictionary by column, called `key`."""
     try:
         columns, index = _named_columns(value, key)
         check_size(rows=len(columns[0][1]) if columns else 0, columns=len(columns))
@@ -89,7 +89,7 @@ def _named_columns(value: Any, key: str) -> tuple[list[tuple[str, Any]], list[tu
         levels = enumerate(frame.index.names)
         return columns, [(_name(name or "index"), frame.index.get_level_values(at)) for at, name in levels]
     if isinstance(value, Mapping):
-        return [(str(name), cells) for name, cells in value.items()], []
+        return [(str(name), [cells] if np.ndim(cells) == 0 else cells) for name, cells in value.items()], []
     if hasattr(value, "__arrow_c_stream__"):
         cells = pa.chunked_array(value)
         if not pa.types.is_struct(cells.type):  # a series
@@ -142,15 +142,15 @@ def _cells(values: Any, name: str, key: str) -> pa.ChunkedArray:
 def _arrow_array(values: Any) -> pa.Array:
     if getattr(getattr(values, "dtype", None), "kind", None) == "c":
         raise TypeError("it holds complex numbers")
-    if isinstance(values, str) or not isinstance(values, Iterable):
-        raise TypeError("each column must be a list of values")
     try:
         cells = pa.array(values, from_pandas=True)
     except (pa.ArrowException, TypeError, OverflowError):  # numbers and words together, say
         return _written(values)
-    kind = cells.type.value_type if pa.types.is_dictionary(cells.type) else cells.type
-    if isinstance(kind, pa.BaseExtensionType):  # pandas' periods and intervals
+    # Only pandas can write its periods and intervals.
+    if isinstance(cells.type, pa.BaseExtensionType):
         return _written(values)
+    if pa.types.is_dictionary(cells.type) and isinstance(cells.type.value_type, pa.BaseExtensionType):
+        return pa.DictionaryArray.from_arrays(cells.indices, _written(values.dtype.categories))
     return cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
 
 

@@ -11,6 +11,7 @@ import pytest
 import simulator
 from simulator import Run, StudioError
 from simulator.export.predictions import predictions
+from simulator.storage import experiment_toml
 
 
 @pytest.fixture
@@ -70,6 +71,18 @@ def test_an_array_is_read_as_a_table_and_a_list_is_used_as_it_is(start):
     assert len(table.x_train) == 30
     np.testing.assert_allclose(table.x_train.std(axis=0), 1)
     assert table.predict(x[7])["P(1)"][0] == pytest.approx(table.predict(x)["P(1)"][7])
+
+
+def test_a_handful_of_rows_in_an_array_is_as_typed(start):
+    x, y = np.array([[1.0, 0], [1, 5], [1, 9]]), np.arange(3)
+    assert start(data={"x": x, "y": y}).experiment == start(data={"x": x.tolist(), "y": [0, 1, 2]}).experiment
+    labelled = start(data={"x": x, "y": np.array(["b", "a", "b"])})
+    assert (labelled.x_train.tolist(), labelled.y_train.tolist()) == (x.tolist(), [1, 0, 1])
+
+
+def test_an_experiment_file_refuses_a_frame(start, birds):
+    with pytest.raises(StudioError, match="cannot hold an array or a data frame"):
+        experiment_toml(start(data={"x": birds}).experiment)
 
 
 def test_unnamed_inputs_alone_are_all_clustered(start):
@@ -142,7 +155,7 @@ FRAME = pd.DataFrame({"a": [1.5, 2, 3], "b": [4, 5, 7]})
         (FRAME.iloc[[2, 0, 1]], pd.Series([0, 1, 0]).iloc[[1, 2, 0]], "different indexes"),
         (FRAME.assign(c=[[1], [2], [3]]), [0, 1, 0], '"c" in data.x has several values'),
         (FRAME * 1j, [0, 1, 0], "complex"),
-        (np.zeros((3, 2, 2)), [0, 1, 0], "data.x"),
+        (np.zeros((3, 2, 2)), [0, 1, 0], "rows × columns"),
         ((), FRAME["a"], "data.x must give"),
     ],
 )
@@ -157,7 +170,7 @@ def test_bad_rows_are_refused_with_the_cause(start, x, y, message):
         (None, "not NoneType"),
         ([], "is empty"),
         ([[1, 2], [3]], "differ in length"),
-        ({"a": 1, "b": 2}, "list of values"),
+        ({"x1": 1, "x2": [2, 3]}, "differ in length"),
         (np.zeros((2, 3)), "3 columns and no header"),
         (FRAME, "The run needs"),
         ([["wide", 2]], 'row 1 has "wide"'),

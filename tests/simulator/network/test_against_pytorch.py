@@ -30,7 +30,7 @@ OPTIMIZERS = {
 def rows(seed, count, inputs, classes):
     random = np.random.default_rng(seed)
     y = np.arange(count) % classes if classes else random.normal(size=count)
-    return {"x": random.normal(size=(count, inputs)), "y": y}
+    return {"x": random.normal(size=(count, inputs)).tolist(), "y": y}
 
 
 def torch_loss(loss, output, z, y):

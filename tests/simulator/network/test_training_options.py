@@ -57,7 +57,7 @@ def test_l1_finds_the_lasso_solution_with_its_exact_zeros(start, optimizer):
     x = random.normal(size=(200, 6))
     y = x @ [2, -1, 0, 0, 0, 0.5] + random.normal(0, 0.1, 200)
     training = {"optimizer": optimizer, "loss": "half_squared_error", "l1": 0.1, "learning_rate": 0.002}
-    run = start(data={"x": x, "y": y}, network={"hidden": []}, training=training)
+    run = start(data={"x": x.tolist(), "y": y}, network={"hidden": []}, training=training)
     run.train(12_000)
     assert_allclose(run.parameters[:6], Lasso(0.1, tol=1e-12).fit(x, y).coef_, atol=3e-3)
     assert run.parameters[2:5].tolist() == [0, 0, 0]

@@ -66,7 +66,7 @@ def test_held_out_values_and_labels_change_no_weight_stopping_point_or_choice(ea
 
     def outcome():
         experiment = small(
-            {"x": x, "y": y, "held_out_rows": range(0, 90, 3), "standardize": True},
+            {"x": x.tolist(), "y": y, "held_out_rows": range(0, 90, 3), "standardize": True},
             {"early_stopping": early_stopping, "patience": 3, "epochs": 200},
         )
         result = cross_validate(experiment, DECAY, 3)
