@@ -203,7 +203,7 @@ class _RowFitter:
         for row in rows:
             line, cells = row
             # Nearly every row is whole, and starts with something that settles the matter.
-            if len(cells) == width and cells[0][:1].isalnum() and cells != header:
+            if len(cells) == width and cells[0].lstrip("-")[:1].isalnum() and cells != header:
                 yield row
                 continue
             cells = [cell.strip("\ufeff\x1a").strip() for cell in cells]

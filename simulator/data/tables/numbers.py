@@ -37,6 +37,7 @@ _FORM = (
 )
 _FORMS = {".": _FORM.format(mark=".", group=","), ",": _FORM.format(mark=",", group=".")}
 _FULL_WIDTH_DIGIT = "[０-９]"  # as East Asian keyboards type them
+_PLAIN_FRACTION = r"\.(\d{1,2}|\d{4,})$|^-?0\.\d"  # no group of thousands looks like this
 _PLAIN = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)(e[-+]?[0-9]+)?")
 _ANY_FORM = re.compile("|".join(_FORMS.values()))
 _COMPILED_REWRITES = [(re.compile(pattern), replacement) for pattern, replacement in _REWRITES]
@@ -122,7 +123,7 @@ def _read_piece(cells: pa.ChunkedArray, percent: Percent) -> Numbers:
         pass
     else:
         # Most columns are plain, and one fraction such as 0.5 or 1.25 spares them the patterns.
-        plain = np.asarray(pc.match_substring_regex(cells[:1000], r"\.(\d{1,2}|\d{4,})$").fill_null(False))
+        plain = np.asarray(pc.match_substring_regex(cells[:1000], _PLAIN_FRACTION).fill_null(False))
         if plain.any() or not pc.any(pc.match_substring(cells, ".")).as_py():
             marks: frozenset[DecimalMark] = frozenset(["."] if plain.any() else [])
             return _beyond_doubt(point, gaps, marks)

@@ -27,7 +27,7 @@ _PLAIN_NUMBER = r"^-?(0|[1-9]\d{0,14})(\.\d+)?([eE][-+]?\d+)?$"
 
 
 def read_for_run(
-    table: object, dataset: Dataset, data: DataSettings, reading: dict[str, Any], progress: Progress
+    table: Any, dataset: Dataset, data: DataSettings, reading: dict[str, Any], progress: Progress
 ) -> NewTable:
     """Read a file, an array or a data frame as the run's table was, except for the options in `reading`."""
     if unknown := [name for name in reading if name not in _OPTIONS]:
@@ -54,15 +54,15 @@ def _conventions_of_settings(data: DataSettings) -> Conventions:
     )
 
 
-def _given(value: object, dataset: Dataset) -> TypedTable:
-    """A flat list or array is one row, unless the run has only one input."""
-    table = typed_table(value, "The table to predict for")
-    if len(table.columns) > 1 or table.rows != len(dataset.features) or table.rows == 1:
-        return table
-    (_, cells), labels = table.columns[0], table.index[0][1].to_pylist() if table.index else None
-    return TypedTable(
-        [(str(labels[at]) if labels else "", cells[at : at + 1]) for at in range(table.rows)], []
-    )
+def _given(value: Any, dataset: Dataset) -> TypedTable:
+    """A flat list, array or series is one row, unless the run has only one input."""
+    is_list = isinstance(value, list | tuple)
+    is_flat = all(map(np.isscalar, value[:1])) if is_list else getattr(value, "ndim", None) == 1
+    has_fields = getattr(getattr(value, "dtype", None), "names", None)  # a structured array
+    if is_flat and not has_fields and len(dataset.features) > 1:
+        is_labelled = hasattr(value, "items") and all(isinstance(label, str) for label in value.index)
+        value = dict(value.items()) if is_labelled else [list(value)]
+    return typed_table(value, "The table to predict for")
 
 
 def own_column(table: NewTable, place: int) -> tuple[NDArray[Any], NDArray[Any] | None]:
