@@ -8,6 +8,7 @@ from PySide6.QtCore import QPointF, QSize, Qt
 from PySide6.QtGui import QColor, QFontMetrics, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
+from widgets.controls import elided
 from widgets.plots.plot import DASHES, pen
 from widgets.theme import theme
 
@@ -64,7 +65,10 @@ class Legend(QWidget):
             painter.setFont(theme.font("tiny"))
             for key, place in zip(self.keys, self._places, strict=True):
                 painter.setPen(theme.colours.muted)
-                painter.drawText(place + QPointF(_mark_width(key), theme.px(4)), key.text)
+                start = place + QPointF(_mark_width(key), theme.px(4))
+                painter.drawText(
+                    start, elided(key.text, painter.fontMetrics(), round(self.width() - start.x()))
+                )
                 if key.colour and key.mark in DASHES:
                     painter.setPen(pen(key.colour, 1.6, key.mark))
                     painter.drawLine(place, place + QPointF(17, 0))

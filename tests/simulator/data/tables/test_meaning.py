@@ -15,6 +15,7 @@ from simulator.analysis.generalisation.folds import make_folds
 from simulator.analysis.generalisation.sweeps import Sweep
 from simulator.data.own_tables import Choices
 from simulator.data.tables import parse_table, read_table
+from simulator.export.predictions import predictions
 from simulator.model import Model
 
 SAMPLES = Path(__file__).parent / "meaning"
@@ -385,7 +386,8 @@ def test_a_data_frames_index_names_the_rows_and_is_neither_target_nor_input():
 def test_measurements_followed_by_names_are_clustered_and_exported_with_them():
     data = read_table(SAMPLES / "named_rows.dat").dataset()
     assert (data.task, data.x.shape) == ("clustering", (8, 4))
-    assert data.names_of(2) == [("column 5", "chisel")]
+    sheet = predictions(trained(SAMPLES / "named_rows.dat").snapshot())
+    assert sheet["column 5"][:3].tolist() == ["anvil", "broom", "chisel"] and "nearest unit" in sheet.names
 
 
 def test_names_follow_their_rows_past_dropped_ones_and_into_a_saved_run(text_file, tmp_path):
