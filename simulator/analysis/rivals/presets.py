@@ -65,15 +65,11 @@ def _of_a_network(model: Model) -> list[Preset]:
     ]
     if hidden:
         widths = [(width,) * len(hidden) for width in (2, 8, 32)]
+        redrawn = {"network.start": None, _RATE: settings.training.learning_rate}  # one rate for all three
         found += [
             _over("Activations", "network.activation", ["sigmoid", "tanh", "relu"], own_rate),
             _over("Narrow to wide", "network.hidden", widths, own_rate),
-            _over(
-                "Starting weights",
-                "network.init",
-                ["zeros", "xavier", "he"],
-                {"network.start": None, **own_rate},
-            ),
+            _over("Starting weights", "network.init", ["zeros", "xavier", "he"], redrawn),
         ]
     return found
 
