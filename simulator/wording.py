@@ -114,7 +114,7 @@ def data_summary(model: Model) -> str:
         notes.append(f"{gaps:,} missing inputs are filled with the training rows' median or commonest value.")
     if model.dataset.classes and len(np.unique(model.train.y)) == 1:
         notes.append("Every training row has the same class.")
-    return " ".join(notes)
+    return " ".join(notes).replace("`", "")  # notes mark the names of settings
 
 
 def unit_error_formula(model: Model) -> str:
