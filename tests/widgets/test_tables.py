@@ -3,7 +3,7 @@ from pathlib import Path
 
 import openpyxl
 import pytest
-from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
+from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog, QStyleOptionViewItem
@@ -159,7 +159,7 @@ def test_dropped_files_are_opened(studio, trees, tmp_path):
         data = QMimeData()
         data.setUrls([QUrl.fromLocalFile(path)])
         for kind in (QDragEnterEvent, QDropEvent):
-            event = kind(QPointF(600, 300), Qt.CopyAction, data, Qt.LeftButton, Qt.NoModifier)
+            event = kind(QPoint(600, 300), Qt.CopyAction, data, Qt.LeftButton, Qt.NoModifier)
             QApplication.sendEvent(student.window.windowHandle(), event)
 
     student = studio()

@@ -172,5 +172,5 @@ def _first_stands_out(sorts: Mapping[Candidate, str]) -> bool:
         return False
     if first not in _QUANTITIES:
         return True
-    # That it alone is whole, or alone is not, says little unless the others are many and all alike.
-    return len(set(rest)) == 1 and (rest[0] not in _QUANTITIES or len(rest) >= _MANY_COLUMNS)
+    # A measurement in front is most often an input, unless the others are many and all alike.
+    return len(set(rest)) == 1 and len(rest) >= _MANY_COLUMNS

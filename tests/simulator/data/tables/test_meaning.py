@@ -162,9 +162,10 @@ def test_pictures_of_784_pixels_predict_their_label(table_file, random, header, 
     assert len(table.notes) <= 2
 
 
-def test_a_whole_number_or_a_word_in_front_of_mixed_columns_is_an_input(table_file, random):
+def test_a_measurement_or_a_word_in_front_of_mixed_columns_is_an_input(table_file, random):
     sex, sizes = random.choice(["f", "m"], 200), random.normal(size=(200, 3))
     assert read_table(table_file(random.integers(18, 70, 200), sex, sizes)).target == "column 5"
+    assert read_table(table_file(sizes[:, 0], sex, random.choice(["oak", "elm"], 200))).target == "column 3"
     assert read_table(table_file(sex, sizes, random.poisson(12, 200) + 20)).target == "column 5"
 
 
