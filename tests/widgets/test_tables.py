@@ -154,6 +154,7 @@ def test_a_pasted_table_is_previewed_and_other_text_is_refused(studio, home):
     assert preview.reading.text().startswith("12 rows × 5 columns")
 
 
+@pytest.mark.filterwarnings("ignore:.*QDragEnterEvent:DeprecationWarning")  # PySide6 6.8 takes no QPointF
 def test_dropped_files_are_opened(studio, trees, tmp_path):
     def drop(path):
         data = QMimeData()
