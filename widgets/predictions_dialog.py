@@ -5,7 +5,7 @@ from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
 from PySide6.QtGui import QColor, QFontMetrics
-from PySide6.QtWidgets import QCheckBox, QTableView, QWidget
+from PySide6.QtWidgets import QCheckBox, QStyledItemDelegate, QStyleOptionViewItem, QTableView, QWidget
 
 from simulator.export import Sheet
 from simulator.export.predictions import FAR_OUTSIDE, answer_columns
@@ -77,6 +77,21 @@ class PredictionCells(QAbstractTableModel):
         return side | Qt.AlignmentFlag.AlignVCenter
 
 
+class WholeCells(QStyledItemDelegate):
+    """Shows "…" in a column that the view's edge cuts: the start of a number would pass for all of it."""
+
+    def __init__(self, view: QTableView) -> None:
+        super().__init__(view)
+        self._view = view
+
+    def initStyleOption(self, option: QStyleOptionViewItem, index: Index) -> None:
+        super().initStyleOption(option, index)
+        start = self._view.columnViewportPosition(index.column())
+        if start > 0 and start + self._view.columnWidth(index.column()) > self._view.viewport().width():
+            option.text = "…"
+            option.displayAlignment = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
+
+
 class PredictionView(QTableView):
     """Widens a column whenever a longer cell comes into view, so that no number is cut."""
 
@@ -89,8 +104,12 @@ class PredictionView(QTableView):
         self.setTabKeyNavigation(False)
         self.setShowGrid(False)
         self.setAlternatingRowColors(True)
-        self.setStyleSheet(f"QTableView {{ alternate-background-color: {theme.colours.well}; }}")
-        self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
+        self.setStyleSheet(
+            f"QTableView {{ alternate-background-color: {theme.colours.well}; }}"
+            "QTableView::item { padding: 0 6px; } QHeaderView::section:horizontal { padding: 4px 8px; }"
+        )
+        self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerItem)
+        self.setItemDelegate(WholeCells(self))
         self.verticalHeader().setDefaultSectionSize(theme.px(26))
         header = self.horizontalHeader()
         header.setHighlightSections(False)
@@ -116,6 +135,7 @@ class PredictionView(QTableView):
             width = max(map(letters.horizontalAdvance, texts)) + theme.px(24)
             if width > self.columnWidth(place):
                 self.setColumnWidth(place, width)
+        self.viewport().update()  # scrolling alone would move the old picture, with its "…"
 
 
 class PredictionsDialog(Dialog):

@@ -71,8 +71,8 @@ def predict_table(snapshot: Snapshot, table: Any, progress: Progress = unwatched
         names = np.array([feature.name for feature in model.dataset.features], object)
         answers.append((FAR_OUTSIDE, np.array([", ".join(names[row]) for row in far], object)))
         notes.append(
-            f"Far outside the training range, so that the prediction is a guess: "
-            f"{np.count_nonzero(far.any(axis=1)):,} of {counted(len(x), 'row')}."
+            f"{np.count_nonzero(far.any(axis=1)):,} of {counted(len(x), 'row')} had a value far outside the "
+            "training range, where a prediction is only a guess."
         )
     if (gaps := np.isnan(x).sum(axis=1)).any():
         answers.append(("filled inputs", gaps))

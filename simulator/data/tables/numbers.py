@@ -114,14 +114,15 @@ def _beyond_doubt(values: Floats, gaps: NDArray[np.bool_], marks: frozenset[Deci
 
 
 def _read_piece(cells: pa.ChunkedArray, percent: Percent) -> Numbers:
-    gaps = among(cells, NUMBER_GAPS)
+    # Most columns have no gaps, and converting them shows that sooner than looking for each kind of gap.
+    point = None if among(cells[:1000], NUMBER_GAPS).any() else _converted(cells)
+    gaps = np.zeros(len(cells), bool)
+    if point is None or np.isnan(point).any():
+        gaps = among(cells, NUMBER_GAPS)
     if gaps.any():
         cells = pc.if_else(gaps, pa.scalar(None, pa.string()), cells)
-    try:
-        point = _finite(cells)
-    except pa.ArrowInvalid:
-        pass
-    else:
+        point = _converted(cells)
+    if point is not None:
         # Most columns are plain, and one fraction such as 0.5 or 1.25 spares them the patterns.
         plain = np.asarray(pc.match_substring_regex(cells[:1000], _PLAIN_FRACTION).fill_null(False))
         if plain.any() or not pc.any(pc.match_substring(cells, ".")).as_py():
@@ -147,6 +148,15 @@ def _read_piece(cells: pa.ChunkedArray, percent: Percent) -> Numbers:
 def _with_mark(cells: pa.ChunkedArray, mark: str, group: str) -> Floats:
     fitting = pc.if_else(pc.match_substring_regex(cells, _FORMS[mark]), cells, pa.scalar(None, pa.string()))
     return _finite(pc.replace_substring(pc.replace_substring(fitting, group, ""), mark, "."))
+
+
+def _converted(cells: pa.ChunkedArray) -> Floats | None:
+    """None unless every cell is a number as a program writes it."""
+    try:
+        _finite(cells[:100])  # a conversion that fails is slow, and does not stop at the first word
+        return _finite(cells)
+    except pa.ArrowInvalid:
+        return None
 
 
 def _finite(cells: pa.ChunkedArray) -> Floats:
