@@ -21,6 +21,8 @@ from simulator.wording import counted
 Kind = Literal["number", "category", "text"]
 
 _USUAL_CATEGORIES = 100  # a column with more is text, unless the user says otherwise
+NUMBER_WITH_UNIT = r"^[-+]?\d[\d.,]* ?[\pL°/²³]{1,6}$"
+_FEW_MEASURES = 12  # up to this many, such as 1st, 2nd and 3rd, are categories
 _NARROWED = {0: None} | {0xFEE0 + code: code for code in range(0x21, 0x7F)}  # full-width forms of ASCII
 _MONTH = f"({'|'.join(MONTHS)})[a-z]*"
 _DATE = (
@@ -134,10 +136,18 @@ def label_column(grid: Grid, index: int) -> TypedColumn:
             )
 
     declared = pa.types.is_dictionary(grid.columns[index].type)
-    dates = pc.sum(pc.match_substring_regex(counts.field("values")[:200], _DATE)).as_py()
+    sample = counts.field("values")[:200]
+    dates, measures = (
+        pc.sum(pc.match_substring_regex(sample, form)).as_py() for form in (_DATE, NUMBER_WITH_UNIT)
+    )
     holds_dates = not declared and 2 * dates > min(distinct, 200)
     repeats = 2 * distinct <= present or distinct < present <= 12 or distinct <= 2
-    is_category = (declared or repeats) and 0 < distinct <= _USUAL_CATEGORIES and not holds_dates
+    holds_measures = measures > max(_FEW_MEASURES, len(sample) / 2)
+    is_category = (
+        (declared or (repeats and not holds_measures))
+        and 0 < distinct <= _USUAL_CATEGORIES
+        and not holds_dates
+    )
     return TypedColumn(
         name,
         cells,

@@ -1,5 +1,6 @@
 """Where the table is among a file's first rows: below any title, with a header or without."""
 
+import unicodedata
 from collections import Counter
 from dataclasses import dataclass
 from itertools import pairwise
@@ -35,7 +36,7 @@ def extent(cells: list[str]) -> int:
 def find_layout(head: list[Row], header: bool | None, aligned: bool, known: tuple[str, ...]) -> Layout:
     """`head` is the first rows that are not empty, with their cells stripped.
 
-    A row that holds all the `known` names is the header, however it looks.
+    A row at the top that holds all the `known` names is the header, however it looks.
     """
     if aligned:
         _check_lengths(head)
@@ -75,7 +76,7 @@ def find_layout(head: list[Row], header: bool | None, aligned: bool, known: tupl
     order = 1 if aligned else -1
     best = max(candidates, key=fit, default=None)
     names: list[str] | None = None
-    named = _row_with(known, rows) if header is not False else None
+    named = _row_with(known, rows[: start + 1]) if header is not False else None
     if named is not None:
         names = above.pop(named, None) or _uncommented(rows[named])
         start = max(start, named + 1) if start < len(rows) else named + 1
@@ -141,6 +142,7 @@ def _names_columns(rows: list[list[str]], numeric: list[int]) -> bool:
         return not recurs
     numbered = [column for column in numeric if column < len(first) and is_number(first[column])]
     # What is left is a row with numbers in it. They are names if they count up, or are unlike those below.
+    first = [unicodedata.normalize("NFKC", cell) for cell in first]
     run = [float(cell) for cell in first if is_plain_number(cell)]
     steps = {round(after - before, 9) for before, after in pairwise(run)}
     ascends = min(steps, default=0) > 0

@@ -38,7 +38,7 @@ _FORM = (
 _FORMS = {".": _FORM.format(mark=".", group=","), ",": _FORM.format(mark=",", group=".")}
 _FULL_WIDTH_DIGIT = "[０-９]"  # as East Asian keyboards type them
 _PLAIN_FRACTION = r"\.(\d{1,2}|\d{4,})$|^-?0\.\d"  # no group of thousands looks like this
-_PLAIN = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)(e[-+]?[0-9]+)?")
+_PLAIN = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
 _ANY_FORM = re.compile("|".join(_FORMS.values()))
 _COMPILED_REWRITES = [(re.compile(pattern), replacement) for pattern, replacement in _REWRITES]
 

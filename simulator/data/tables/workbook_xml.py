@@ -11,7 +11,8 @@ from zipfile import ZipFile
 Place = tuple[int, int]  # a row and a column, from 0
 Merge = tuple[Place, Place]  # its first and last cells
 
-ROOMY_CELLS = 2_000_000  # loading this many, even empty, takes some 60 MB
+_ROOMY_CELLS = 2_000_000  # loading this many, even empty, takes some 60 MB
+_MOST_COLUMNS = 16_384
 _BYTES_A_CELL = 15  # the least that a filled cell takes, unpacked
 _DIMENSION = re.compile(rb'dimension ref="[A-Z]+\d+:([A-Z]+)(\d+)"')
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]+)(\d+)"[^>]*(?<!/)>\s*<(?!/)')
@@ -42,22 +43,20 @@ class SheetOutline:
     def stray(self) -> str | None:
         """The name of a cell that stretches the sheet over a huge and nearly empty area."""
         area = (self.lowest[0] + 1) * (self.rightmost[1] + 1)
-        if area <= max(ROOMY_CELLS, 20 * self.cells):
+        if area <= max(_ROOMY_CELLS, 20 * self.cells):
             return None
         # A sheet has 64 times as many rows as columns.
         return _cell_name(self.lowest if self.lowest[0] > 64 * self.rightmost[1] else self.rightmost)
 
 
 def xlsx_outline(archive: ZipFile, sheet: str) -> SheetOutline:
-    """To save time, no cells are counted where the size that a sheet declares suits that of its XML."""
+    """To save time, no cells are counted where a sheet's area suits the size of its XML."""
     outline = SheetOutline()
     part = _xlsx_part(archive, sheet)
     if part is None:
         return outline
-    with archive.open(part) as stream:
-        declared = _DIMENSION.search(stream.read(4096))
-    most = max(ROOMY_CELLS, archive.getinfo(part).file_size // _BYTES_A_CELL)
-    if declared is None or (_column_index(declared[1]) + 1) * int(declared[2]) > most:
+    most = max(_ROOMY_CELLS, archive.getinfo(part).file_size // _BYTES_A_CELL)
+    if _area_at_most(archive, part) > most:
         for cell in _FILLED_CELL.finditer(archive.read(part)):
             outline.add(int(cell[2]) - 1, _column_index(cell[1]))
     if styles := _percent_styles(archive):
@@ -65,6 +64,18 @@ def xlsx_outline(archive: ZipFile, sheet: str) -> SheetOutline:
             if int(cell[3]) in styles:
                 outline.percentages[int(cell[2]) - 1].append(_column_index(cell[1]))
     return outline
+
+
+def _area_at_most(archive: ZipFile, part: str) -> int:
+    """The cells that a sheet spans, empty ones included. Some programs do not declare it."""
+    with archive.open(part) as stream:
+        declared = _DIMENSION.search(stream.read(4096))
+    if declared:
+        return (_column_index(declared[1]) + 1) * int(declared[2])
+    content = archive.read(part)
+    last = re.compile(rb' r="[A-Z]*(\d+)"').match(content, max(0, content.rfind(b' r="')))
+    columns = _MOST_COLUMNS if re.search(rb' r="[A-Z]{2}', content) else 26
+    return columns * int(last[1]) if last else 0
 
 
 def _percent_styles(archive: ZipFile) -> set[int]:

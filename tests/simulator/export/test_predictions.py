@@ -106,6 +106,7 @@ def test_the_runs_sheet_is_used_where_there_is_one(trained, tmp_path):
 def test_the_runs_names_are_a_header_even_if_they_are_numbers(trained, write):
     run = trained(FILES / "numbered_header.csv")
     assert run.predict(write("3,1,2\n1,8,1\n"))["P(Q)"].tolist() == run.predict([8, 1, 1])["P(Q)"].tolist()
+    assert len(run.predict(write("9,8,1\n1,2,3\n4,0,5\n"))) == 3
 
 
 @pytest.mark.parametrize("pattern", ["{2},7,{0},{1}", "7,{0},{1}", "{0},{1}"])

@@ -230,6 +230,24 @@ def test_a_far_off_cell_is_named_before_the_sheet_is_loaded(workbook_file, cell)
     assert values(parse_table(path, sheet="Other")) == {"a": [3], "b": [4]}
 
 
+def test_a_far_off_cell_is_found_in_a_sheet_that_declares_no_size(tmp_path):
+    book = openpyxl.Workbook(write_only=True)
+    sheet = book.create_sheet()
+    for row in [["a", "b"], *[[]] * 4000, [None] * 700 + [1]]:
+        sheet.append(row)
+    book.save(tmp_path / "far.xlsx")
+    with pytest.raises(StudioError, match="ZY4002"):
+        parse_table(tmp_path / "far.xlsx")
+
+
+def test_measurements_with_a_unit_are_no_categories(text_file):
+    rows = "".join(f"{30 + row % 20} cm,{row % 3 + 1}a\n" for row in range(100))
+    assert [column.kind for column in parse_table(text_file("girth,class\n" + rows)).columns] == [
+        "text",
+        "category",
+    ]
+
+
 def test_a_far_off_cell_in_ods_is_named(ods_file):
     gap = '<table:table-row table:number-rows-repeated="1048574"><table:table-cell/></table:table-row>'
     path = ods_file(
