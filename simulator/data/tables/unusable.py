@@ -3,7 +3,7 @@
 import numpy as np
 import pyarrow.compute as pc
 
-from simulator.data.tables.columns import TypedColumn
+from simulator.data.tables.columns import NUMBER_WITH_UNIT, TypedColumn
 from simulator.data.tables.limits import MAX_CATEGORIES
 from simulator.data.tables.names import is_unnamed, name_key, quoted, words
 from simulator.data.tables.parsing import ParsedTable
@@ -19,7 +19,6 @@ _FREE_TEXT = "it is free text or names"
 _COUNTER_NAMES = {"index", "idx", "row", "rowname", "rownames", "rownumber", "no", "nr", "unnamed0"}
 _ID_WORDS = {"id", "uuid", "guid"}
 _NUMBERING_WORDS = {"code", "number", "no", "nr", "key", "serial"}
-_NUMBER_WITH_UNIT = r"^[-+]?\d[\d.,]* ?[\pL°/²³]{1,6}$"
 _LONGEST_NAME = 80  # bytes, on average; longer cells are prose
 
 
@@ -59,7 +58,7 @@ def names_rows(column: TypedColumn, reason: str | None) -> bool:
 
 def _reason_for_text(column: TypedColumn) -> str:
     sample = pc.unique(column.cells[:1000])
-    measures = sample.filter(pc.match_substring_regex(sample, _NUMBER_WITH_UNIT))
+    measures = sample.filter(pc.match_substring_regex(sample, NUMBER_WITH_UNIT))
     if 2 * len(measures) > len(sample):
         return f"its cells, such as {quoted(measures[0].as_py())}, need their units taken out"
     return f"{_FREE_TEXT}, with {column.distinct:,} different values"
