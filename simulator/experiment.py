@@ -3,6 +3,7 @@
 The TOML file, the settings form, the error messages and the reference page all derive from these classes.
 """
 
+import os
 import tomllib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -271,12 +272,18 @@ class Experiment(Section):
 
     @classmethod
     def from_dict(cls, keys: Mapping[str, Any], folder: Path | None = None) -> Self:
-        """A table's path is taken relative to `folder`, where one is given."""
-        experiment = validated(cls, plain(with_frames(keys)))
-        if folder is None or experiment.data.source in (*BUILT_IN, ""):
+        """A table's path is taken from `folder`, or else from the working folder as it is now."""
+        experiment = cls.as_written(keys)
+        source = experiment.data.source
+        if source in (*BUILT_IN, "") or (folder is None and not _is_relative_file(source)):
             return experiment
-        source = str((folder / Path(experiment.data.source).expanduser()).resolve())
+        source = str(((folder or Path.cwd()) / Path(source).expanduser()).resolve())
         return experiment.model_copy(update={"data": experiment.data.model_copy(update={"source": source})})
+
+    @classmethod
+    def as_written(cls, keys: Mapping[str, Any]) -> Self:
+        """`from_dict`, where a table is only named, as in a lesson that carries its rows."""
+        return validated(cls, plain(with_frames(keys)))
 
     @classmethod
     def open(cls, path: str | Path) -> Self:
@@ -322,6 +329,10 @@ class Experiment(Section):
             else:
                 (before.setdefault(section, {}) if section else before)[name] = value
         return self.from_dict(before)
+
+
+def _is_relative_file(source: str) -> bool:
+    return not Path(source).is_absolute() and os.path.isfile(source)  # noqa: PTH113 (never raises)
 
 
 def _suit_any_data(output: object, loss: object) -> bool:

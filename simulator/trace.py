@@ -51,7 +51,19 @@ class Trace:
     @property
     def sound(self) -> bool:
         """False means that committing the update would diverge."""
+        layer = self.model.settings.competitive
+        if layer is None or (self.model.competes and float(layer.learning_rate) <= 1):
+            return self._after_network is not None  # a unit that never passes its row cannot run away
         return self._after_update is not None
+
+    @property
+    def network_after(self) -> State:
+        """`after`, for the network alone: any competitive units have not moved."""
+        return self._after_network if self._after_network and self.sound else self.before
+
+    @cached_property
+    def network_change(self) -> Floats:
+        return self.network_after.values - self.before.values
 
     @property
     def after(self) -> State:

@@ -85,7 +85,11 @@ class Transport(QFrame):
         self.buttons["play"].setFixedWidth(theme.px(88))
         self.grain.setFixedHeight(theme.px(32))
         self._speed_box.setFixedWidth(theme.px(134))
-        for box, width in zip(self._boxes, (70, 110, 120, 116), strict=True):
+        self._fit_readouts()
+
+    def _fit_readouts(self) -> None:
+        only_units = self._session.moment and not self._session.moment.model.architecture
+        for box, width in zip(self._boxes, (70, 180 if only_units else 110, 120, 116), strict=True):
             box.setFixedWidth(theme.px(width))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -112,6 +116,7 @@ class Transport(QFrame):
         shown = [(sentence_case(metric_name(name)), metric_value(name, metrics[name])) for name in names]
         if snapshot.sealed:
             shown = shown[:2]
+        self._fit_readouts()
         self.reveal.setVisible(snapshot.sealed)
         self.looks.setVisible(snapshot.looks > 0)
         self.looks.setText(f"Held-out\nlooks: {snapshot.looks}")

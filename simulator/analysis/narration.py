@@ -103,11 +103,11 @@ def _update(snapshot: Snapshot, layer: Layer, unit: int, grain: Grain) -> str:
         return "This update would make the weights overflow, so it will not be applied."
     if grain == "neuron":
         subject = f"The weights into {network.unit_name(layer.index, unit)}"
-        change = layer.matrix(trace.change)[:, unit]
+        change = layer.matrix(trace.network_change)[:, unit]
     elif grain == "layer":
-        subject, change = f"The weights into {layer.name.lower()}", trace.change[layer.weights]
+        subject, change = f"The weights into {layer.name.lower()}", trace.network_change[layer.weights]
     else:
-        subject, change = "All the weights and biases", trace.change[snapshot.model.parameter_slice]
+        subject, change = "All the weights and biases", trace.network_change[snapshot.model.parameter_slice]
     largest = number(change[np.abs(change).argmax()], 4, signed=True)
     optimizer = name_of(snapshot.model.settings.training.optimizer)
     return f"{subject} get their changes from {optimizer}; the largest is {largest}."

@@ -114,4 +114,4 @@ def draft(snapshot: Snapshot, plan: Plan) -> Lesson:
             ]
         if model.unit_count:
             keys.setdefault("competitive", {})["start"] = model.units(start)
-    return Lesson("", plan, Experiment.from_dict(keys), table)
+    return Lesson("", plan, Experiment.as_written(keys), table)

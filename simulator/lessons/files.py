@@ -50,7 +50,7 @@ def lesson_from(keys: Mapping[str, Any], name: str) -> Lesson:
         keys = _with_shared(dict(keys))
         plan = plan_from(keys.pop("lesson", None))
         table = _part(Table, keys.pop("table"), "table") if "table" in keys else None
-        experiment = Experiment.from_dict(keys)
+        experiment = Experiment.as_written(keys)
         source = experiment.data.source
         if table is None or source in BUILT_IN or source != Path(source).name:
             refuse_files({"data.source": source})

@@ -1,3 +1,5 @@
+import threading
+
 import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QWheelEvent
@@ -57,3 +59,13 @@ def test_a_lesson_that_shows_sealed_rows_counts_the_look(studio):
     student.window.open("overfitting")
     student.settle()
     assert (student.snapshot.sealed, student.snapshot.looks) == (False, 1)
+
+
+def test_a_lesson_opens_even_when_an_earlier_open_is_announced_late(studio, start):
+    student, done = studio(), threading.Event()
+    student.session.open(lambda progress: start())
+    student.window.open("overfitting")
+    student.session.send(lambda run: done.set())
+    assert done.wait(60)  # both have been opened, and the GUI thread has heard of neither
+    student.settle()
+    assert student.window.panel("lesson").guide.lesson.name == "overfitting"

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Any, cast, get_args
+from weakref import WeakKeyDictionary
 
 from PySide6.QtCore import QObject, Signal
 
@@ -16,6 +17,8 @@ from simulator.lessons.markup import Link, spans
 from simulator.model import Model
 from simulator.opening import is_lesson, locate, open_lesson
 from simulator.run import Run
+from simulator.snapshot import Snapshot
+from simulator.undo import Identity
 from widgets.course import progress
 from widgets.course.prose import lay_out
 from widgets.files.choosing import remember
@@ -58,13 +61,14 @@ class Guide(QObject):
         self.window, self._session = window, window.session
         self.lesson: Lesson | None = None
         self.done: set[int] = set()
-        self._arriving: Lesson | None = None  # read on the trainer's thread, and not announced yet
+        # Lessons that the trainer's thread has read, with their `_fronts`, until their runs are announced.
+        self._arriving: WeakKeyDictionary[Identity, tuple[Lesson, list[str]]] = WeakKeyDictionary()
         self._fronts: list[str] = []  # the panel to put in front on each card
         self._row: int | None = None  # to follow, once the lesson's run is on screen
         self._answers: dict[int, str] = {}
         self._finished: dict[str, Model] = {}  # each analysis, with the model that it was of
         self._watched: set[str] = set()
-        self._session.opened.connect(self._after_opening)
+        self._session.replaced.connect(self._after_opening)
         self._session.shown.connect(self._judge)
         window.workspace.rearranged.connect(self._watch_analyses)
 
@@ -84,7 +88,7 @@ class Guide(QObject):
                 run.seal.close()
             kinds = [panel_classes()[each] for each in reversed(lesson.plan.panels)]
             first = {kind.area_for(run.model): kind.name for kind in kinds if kind.applies(run.model)}
-            self._arriving, self._fronts = lesson, list(first.values())
+            self._arriving[run.identity] = lesson, list(first.values())
             return run
 
         if taken := is_lesson(name):
@@ -123,8 +127,8 @@ class Guide(QObject):
         self.start_again()
         self.changed.emit()
 
-    def _after_opening(self) -> None:
-        lesson, self._arriving = self._arriving, None
+    def _after_opening(self, first: Snapshot) -> None:
+        lesson, self._fronts = self._arriving.pop(first.identity, (None, self._fronts))
         if (
             lesson and not lesson.plan.sealed
         ):  # it shows the held-out rows: if they were sealed, that is a look

@@ -138,7 +138,7 @@ def _layer(
         errors = passage.plane(index, "dz")[slot]
         readings.append(Reading("δ", errors, place.units_done("backward", index, units), True, 3))
         if layer.biased:
-            changes = snapshot.trace.change[layer.biases]
+            changes = snapshot.trace.network_change[layer.biases]
             readings.append(Reading("Δb", changes, place.units_done("update", index, units), True, 4))
     current = _just_passed(moment, place.phase, index, units)
     if is_output and place.phase == "loss" and not probing:

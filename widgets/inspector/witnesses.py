@@ -68,7 +68,7 @@ class Witnesses(QWidget):
         if not self._pending or future is not self._pending[1] or self._session.closed or future.cancelled():
             return
         if error := future.exception():
-            self.autograd.setText("PyTorch did not answer.")
+            self.autograd.setText(explain(error).partition(". ")[0])
             self.setToolTip(plain_tip(explain(error)))
             return
         witness = "PyTorch" if self.terse else "PyTorch autograd"

@@ -63,7 +63,7 @@ def subject_at(snapshot: Snapshot, slot: int, place: Place, probe: Floats | None
         unit = np.abs(trace.workspace.plane(layer.index, "dz")[slot]).argmax()
         return Subject(parameter=layer.weight_index(int(source), int(unit)))
     if place.phase == "update":
-        source = np.abs(layers[place.layer].matrix(trace.change)[:, place.unit]).argmax()
+        source = np.abs(layers[place.layer].matrix(trace.network_change)[:, place.unit]).argmax()
         return Subject(parameter=layers[place.layer].weight_index(int(source), place.unit))
     return Subject(unit=(place.layer, place.unit))
 

@@ -17,7 +17,7 @@ def update_steps(trace: Trace, parameter: Parameter) -> list[Step]:
     training, index = trace.model.settings.training, parameter.index
     letter, name = LETTERS[parameter.kind], _NAMES[parameter.kind]
     old = Term(letter, name, trace.before.values[index])
-    new = Term(f"{letter}_{{new}}", f"new {name}", trace.after.values[index])
+    new = Term(f"{letter}_{{new}}", f"new {name}", trace.network_after.values[index])
     if not trace.sound or index in trace.model.settings.value("network.frozen"):
         why = f"This {name} is frozen" if trace.sound else "This update would overflow and is refused"
         return [Step("update", f"{why}, so it keeps its value.", f"{new.symbol} = {letter}", old, new)]
@@ -54,7 +54,7 @@ def _direction(trace: Trace, index: int, g: Term, steps: list[Step]) -> tuple[Te
     """What the learning rate multiplies, and what L1's pull is divided by. Adds the steps that lead there."""
     training = trace.model.settings.training
     adam, momentum = training.optimizer in ("adam", "adamw"), float(training.momentum)
-    old_velocity, velocity = trace.before.velocity[index], trace.after.velocity[index]
+    old_velocity, velocity = trace.before.velocity[index], trace.network_after.velocity[index]
 
     def add(
         sentence: str, formula: str, expression: Expression, name: str, value: float | None = None
@@ -89,7 +89,7 @@ def _direction(trace: Trace, index: int, g: Term, steps: list[Step]) -> tuple[Te
         formula = rf"s = \beta_2 s_{{old}} + (1 - \beta_2) \, {{{g.symbol}}}^2"
         mean = average("s", 2, beta2, trace.before.square[index], squared(g))
         sentence = "The second moment is a running mean of the squared gradient."
-        square = add(sentence, formula, mean, "second moment", trace.after.square[index])
+        square = add(sentence, formula, mean, "second moment", trace.network_after.square[index])
         square = unbiased(square, 2, beta2) if adam else square
         size = Call("√(", np.sqrt, square) + Term(r"\epsilon", "guard", training.epsilon)
         divisors.append(Term(rf"\sqrt{{{square.symbol}}} + \epsilon", "typical size", size.evaluate()))

@@ -45,3 +45,11 @@ def test_nor_does_a_file_beside_a_script(run):
     with pytest.raises(StudioError, match="would be overwritten"):
         simulator.write_script(run.snapshot(), "train.py", replace=True)
     assert Path("table.csv").read_text() == TABLE and not Path("train.data.safetensors").exists()
+
+
+@pytest.mark.parametrize("writer", ["history", "run"])
+def test_nor_after_a_change_of_folder(run, writer, monkeypatch):
+    Path("inner").mkdir()
+    monkeypatch.chdir("inner")
+    with pytest.raises(StudioError, match="would be overwritten"):
+        WRITERS[writer](run, "../table.csv")
