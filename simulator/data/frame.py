@@ -105,5 +105,5 @@ def _as_setting(value: object, key: str) -> object:
         is_handful = 0 < len(value) <= _TYPED_ROWS and value.dtype.kind in "iuf"
         if is_handful and np.isfinite(value).all():
             return value.tolist()
-    tabular = hasattr(value, "__array__") or hasattr(value, "__arrow_c_stream__")
+    tabular = any(hasattr(value, name) for name in ("__array__", "__arrow_c_stream__", "toarray"))
     return Frame.of(value, key) if tabular else value

@@ -95,13 +95,15 @@ def _named_columns(value: Any, key: str) -> tuple[list[tuple[str, Any]], list[tu
         if not pa.types.is_struct(cells.type):  # a series
             return [(str(getattr(value, "name", "")), cells)], []
         return list(zip((field.name for field in cells.type), cells.flatten(), strict=True)), []
+    if hasattr(value, "toarray"):
+        raise StudioError(f"{key} is a sparse matrix. Make it an array, with .toarray().")
     if isinstance(value, list | tuple) and len({np.shape(row) for row in value}) > 1:
         raise StudioError(f"The rows of {key} differ in length.")
     array = np.array(value, object) if isinstance(value, list | tuple) else np.asanyarray(value)
     if array.dtype.names:
         return [(name, array[name]) for name in array.dtype.names], []
     if array.ndim == 0:
-        raise StudioError(f"{key} must be an array or a data frame, not {type(value).__name__}.")
+        raise StudioError(f"{key} must be an array or a data frame, not {value!r:.60}.")
     if array.ndim > 2:
         raise StudioError(
             f"{key} has the shape {array.shape}, but must be rows × columns. Try .reshape({len(array)}, -1)."

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
+from scipy.sparse import csr_array
 
 import simulator
 from simulator import Run, StudioError
@@ -96,6 +97,12 @@ def test_one_hot_targets_are_classes(start, birds):
     assert [data.classes[int(code)] for code in data.y] == birds["species"].tolist()
 
 
+def test_times_of_day_count_hours(start, birds):
+    x = pd.DataFrame({"at": pd.date_range("2024-01-01", periods=60, freq="90min").time})
+    data = start(data={"x": x, "y": birds["span"].fillna(1), "roles": {"at": "input"}}).model.dataset
+    np.testing.assert_array_equal(data.x[:, 0], np.arange(60) * 1.5 % 24)
+
+
 def test_declared_categories_stay_categories(start, birds):
     x = pd.DataFrame({"nest": pd.Categorical([10, 2] * 30), "size": pd.cut(birds["span"], [0, 70, 200])})
     features = start(data={"x": x, "y": birds["species"]}).model.dataset.features
@@ -154,6 +161,7 @@ FRAME = pd.DataFrame({"a": [1.5, 2, 3], "b": [4, 5, 7]})
         (FRAME, FRAME * 2, "or be one-hot"),
         (FRAME.iloc[[2, 0, 1]], pd.Series([0, 1, 0]).iloc[[1, 2, 0]], "different indexes"),
         (FRAME.assign(c=[[1], [2], [3]]), [0, 1, 0], '"c" in data.x has several values'),
+        (csr_array(np.eye(3)), [0, 1, 0], "sparse matrix"),
         (FRAME * 1j, [0, 1, 0], "complex"),
         (np.zeros((3, 2, 2)), [0, 1, 0], "rows × columns"),
         ((), FRAME["a"], "data.x must give"),
@@ -167,7 +175,7 @@ def test_bad_rows_are_refused_with_the_cause(start, x, y, message):
 @pytest.mark.parametrize(
     ("table", "message"),
     [
-        (None, "not NoneType"),
+        (None, "not None"),
         ([], "is empty"),
         ([[1, 2], [3]], "differ in length"),
         ({"x1": 1, "x2": [2, 3]}, "differ in length"),
