@@ -26,7 +26,8 @@ _FEW_MEASURES = 12  # up to this many, such as 1st, 2nd and 3rd, are categories
 _NARROWED = {0: None} | {0xFEE0 + code: code for code in range(0x21, 0x7F)}  # full-width forms of ASCII
 _MONTH = f"({'|'.join(MONTHS)})[a-z]*"
 _DATE = (
-    rf"(?i)^([a-z]+,? )?(\d{{1,4}}[-/.] ?\d{{1,2}}[-/.] ?\d{{1,4}}|\d{{4}}-\d\d|\d{{1,2}}:\d\d(:\d\d(\.\d+)?)?"
+    rf"(?i)^([a-z]+,? )?(\d{{1,4}}[-/.] ?\d{{1,2}}[-/.] ?\d{{1,4}}|\d{{4}}-\d\d"
+    rf"|\d{{1,2}}:\d\d(:\d\d(\.\d+)?)?"
     rf"|\d{{1,2}}(st|nd|rd|th|\.)?[- ]{_MONTH}(,?[- ]\d{{2,4}})?|{_MONTH}\.?[- ]\d{{1,4}}(st|nd|rd|th)?)"
     r"($|[T ,].*)"
 )
