@@ -14,7 +14,7 @@ from simulator.arrays import Floats, Integers
 from simulator.errors import Progress, StudioError
 from simulator.storage.atomic import replacing
 
-FORMAT = 1
+FORMAT = 2
 DESCRIPTION = "run.json"
 MOST_BYTES = 2_000_000_000  # unpacked
 MOST_DESCRIPTION_BYTES = 200_000_000

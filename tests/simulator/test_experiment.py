@@ -31,7 +31,14 @@ SETTINGS = settings_of(Experiment)
         ({"data": {"held_out": 1}}, ["data.held_out", "below 1"]),
         ({"data": {"source": "iris", "derived": ["sines"]}}, ["two inputs"]),
         ({"data": {"source": "line"}, "training": {"loss": "cross_entropy"}}, ["needs classes"]),
-        ({"data": {"source": "iris"}, "network": {"output": "sigmoid"}}, ["network.output", "softmax"]),
+        (
+            {
+                "data": {"source": "iris"},
+                "network": {"output": "sigmoid"},
+                "training": {"loss": "cross_entropy"},
+            },
+            ["network.output", "softmax"],
+        ),
         ({"data": {"x": [[1, 2], [3]], "y": [0, 1]}}, ["same number of inputs"]),
         ({"data": {"x": [1e300, 2], "y": [0, 1]}}, ["overflow"]),
         ({"data": {"source": "xor"}, "competitive": {"units": 9, "start": "data"}}, ["only 4 training rows"]),

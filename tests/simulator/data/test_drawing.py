@@ -83,7 +83,8 @@ def test_a_changed_point_stays_in_its_part(start, tool, name):
 @pytest.mark.parametrize("sealed", [True, False])
 def test_held_out_rows_that_are_not_shown_cannot_be_touched(start, sealed):
     run = start()
-    run.sealed = sealed
+    if sealed:
+        run.seal.close()
     stroke(run, "erase", (0, 0), pixel=0.05, labelled=sealed)
     stroke(run, "add", (0, 0), held_out=True, labelled=sealed)
     assert sizes(run)["train"] < 200

@@ -12,12 +12,42 @@ from simulator.storage.archive import FORMAT
 SAMPLES = Path(__file__).parent / "samples"
 
 
-@pytest.fixture(params=range(1, FORMAT + 1))
-def sample(request):
-    return lambda suffix: SAMPLES / f"format-{request.param}.{suffix}"
+def sample(suffix):
+    return SAMPLES / f"format-1.{suffix}"
 
 
-def test_a_saved_run_opens_whole(sample):
+def test_the_present_format_has_a_sample():
+    assert (SAMPLES / f"format-{FORMAT}.bprun").is_file()
+
+
+@pytest.mark.parametrize("name", sorted(each.name for each in SAMPLES.glob("*.bprun")))
+def test_replay_from_the_start_reaches_the_saved_weights(name):
+    saved = Run.open(SAMPLES / name)
+    replayed = Run(saved.bookmark().without_checkpoints())
+    replayed.seek(0)
+    replayed.seek(saved.update)
+    assert replayed.values == pytest.approx(saved.values, rel=1e-9)  # another processor rounds in another way
+
+
+def test_an_automatic_rate_keeps_its_value_and_the_other_settings_stay_automatic():
+    run = Run.open(SAMPLES / "format-1-early-stopping.bprun")
+    training = run.experiment.training
+    assert (training.learning_rate, training.epochs, training.momentum) == (0.3, "auto", "auto")
+    run.reset()
+    assert run.values[0] == 0.5
+
+
+def test_format_2_keeps_what_it_added():
+    run = Run.open(SAMPLES / "format-2.bprun")
+    dataset = run.model.dataset
+    assert run.experiment.data.source == str((SAMPLES / "pets.csv").resolve())
+    assert (dataset.classes, dataset.features[0].missing) == (("dog", "cat"), (-999,))
+    assert (dataset.row_names[0].cells[3], dataset.conventions.percentages) == ("pet 3", ("fur",))
+    assert [edit.forgets_best for edit in run.snapshot().edits] == [True, True]
+    assert run.snapshot().curve("held_out_loss")[0][0] == 3
+
+
+def test_a_saved_run_opens_whole():
     run, expected = Run.open(sample("bprun")), json.loads(sample("json").read_text())
     snapshot = run.snapshot()
     assert (run.update, run.cursor, run.values.tolist()) == tuple(
@@ -33,7 +63,7 @@ def test_a_saved_run_opens_whole(sample):
         assert run.metrics() == pytest.approx(expected[f"metrics_at_{update}"], rel=1e-5)
 
 
-def test_an_experiment_opens_with_its_table_and_takes_saved_weights(sample):
+def test_an_experiment_opens_with_its_table_and_takes_saved_weights():
     run = Run(Experiment.open(sample("toml")))
     assert (run.model.dataset.classes, run.experiment.network.hidden) == (("cat", "dog", "hen"), (3, 3))
     load_weights(run, sample("safetensors"))

@@ -161,7 +161,7 @@ def test_sealing_takes_held_out_curves_off_the_list_and_opening_drops_the_rivals
     panel.set_variants(RATES[:2])
     seek(student, 3)
     student.choose(panel.measure, "held-out loss")
-    student.session.send(lambda run: setattr(run, "sealed", True))
+    student.session.send(lambda run: run.seal.close())
     student.settle()
     assert panel.measure.findText("held-out loss") < 0
     assert "held out" not in legend(panel.points_legend)
