@@ -14,6 +14,11 @@ from simulator.round_numbers import rounded
 NOISE_MARGIN = 6  # batches disagree, so a step should go only part of the way to the bottom of its own loss
 ADAPTIVE_RATE = 0.01  # the most that Adam moves one parameter in an update
 ADAPTIVE_STEP = 0.5  # and the longest step that it takes with all the parameters together
+# The longest step, as a multiple of 1 / c, and the rate that such overshooting never raises a step beyond.
+OVERSHOOT_WITH_BOUNDED_OUTPUT = 3
+OVERSHOOT_WITH_BOUNDED_UNITS = 8
+SMOOTH_RATE = 0.3
+_BOUNDED = ("tanh", "sigmoid", "softmax")
 _ROUND_STEPS = (1, 1.5, 2, 3, 5, 7, 10)
 
 
@@ -33,7 +38,8 @@ def automatic_rate(
         return ADAPTIVE_RATE
 
     if training.optimizer in ("sgd", "momentum"):
-        rate = 1 / (of_batch + training.weight_decay)
+        forgiven = _forgiven_curvature(architecture, curvature.of_all_rows)
+        rate = 1 / (of_batch - forgiven + training.weight_decay)
     else:
         # These divide by the gradient's size, so each parameter moves by about η whatever the curvature.
         rate = min(ADAPTIVE_RATE, ADAPTIVE_STEP / math.sqrt(architecture.parameter_count))
@@ -45,6 +51,19 @@ def automatic_rate(
         momentum = float(training.momentum)
         rate *= (1 - momentum) * (1 if noise else 1 + momentum)
     return _nearest_round_number(rate)
+
+
+def _forgiven_curvature(architecture: Architecture, curvature: float) -> float:
+    """The part of the mean loss's curvature that need not shorten the step.
+
+    With a bounded output, the error is bounded too. A step that overshoots then pushes units to where they
+    are flatter, which lowers the curvature. Without this, wide networks would learn far more slowly.
+    """
+    bounded = [layer.activation in _BOUNDED for layer in architecture.layers]
+    if not bounded[-1]:
+        return 0.0
+    overshoot = OVERSHOOT_WITH_BOUNDED_UNITS if all(bounded) else OVERSHOOT_WITH_BOUNDED_OUTPUT
+    return max(0.0, curvature - max(curvature / overshoot, 1 / SMOOTH_RATE))
 
 
 def _batch_noise(training: TrainingSettings, rows: int) -> float:

@@ -156,3 +156,10 @@ def test_building_a_model_runs_no_compiled_code():
         "assert not passes.forward.signatures and not passes.score.signatures"
     )
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+@pytest.mark.parametrize("hidden", [[32, 32], [64, 64]])
+def test_a_wider_network_learns_the_moons_as_well_as_the_default(start, hidden):
+    run = start(seed=3, network={"hidden": hidden})
+    run.train()
+    assert run.metrics()["held_out_accuracy"] > 0.95
