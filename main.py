@@ -6,6 +6,9 @@ import sys
 
 
 def main() -> int:
+    for stream in ("stdout", "stderr"):
+        if getattr(sys, stream) is None:  # as on Windows, when there is no console
+            setattr(sys, stream, open(os.devnull, "w", encoding="utf-8"))  # noqa: PTH123, SIM115
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the engine uses one; idle ones would spin
     gc.disable()  # importing makes many objects and little garbage
     try:

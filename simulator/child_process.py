@@ -33,7 +33,7 @@ class ChildProcess:
         with self._lock:
             if self._child and self._child.poll() is not None:
                 self.close()
-            child = self._child = self._child or _start()
+            child = self._child = self._child or start_python("-m", __name__, streams=subprocess.PIPE)
             assert child.stdin and child.stdout
             try:
                 pickle.dump((function, arguments), child.stdin)
@@ -62,12 +62,26 @@ class ChildProcess:
                     child.kill()
 
 
-def _start() -> subprocess.Popen[bytes]:
+def start_python(*arguments: str, streams: int = subprocess.DEVNULL) -> subprocess.Popen[bytes]:
+    """Start this installation's Python, unseen. `streams` is both its standard input and its output."""
     # It finds the libraries that we find, even where the caller has added to `sys.path`.
     folders = [str(Path(__file__).parent.parent), *filter(None, sys.path)]
-    environment = os.environ | {"PYTHONPATH": os.pathsep.join(folders), "OPENBLAS_NUM_THREADS": "1"}
-    pipe = subprocess.PIPE
-    return subprocess.Popen([sys.executable, "-P", "-m", __name__], env=environment, stdin=pipe, stdout=pipe)
+    environment = os.environ | {
+        "PYTHONPATH": os.pathsep.join(folders),
+        "OMP_NUM_THREADS": "1",  # idle threads would spin against the trainer
+        "OPENBLAS_NUM_THREADS": "1",
+    }
+    flags = 0
+    if sys.platform == "win32":
+        flags = subprocess.CREATE_NO_WINDOW  # or a parent without a console would get one for each child
+    return subprocess.Popen(
+        [sys.executable, "-P", *arguments],
+        env=environment,
+        stdin=streams,
+        stdout=streams,
+        stderr=subprocess.DEVNULL,
+        creationflags=flags,
+    )
 
 
 def _serve() -> None:

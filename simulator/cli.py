@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from importlib import import_module
 
 from simulator.errors import StudioError
+from simulator.version import name_and_version
 
 COMMANDS = {name: f"simulator.commands.{name}" for name in ("train", "check", "cv", "data", "lessons")}
 
@@ -25,6 +26,7 @@ def run(arguments: Sequence[str], window: str, others: Mapping[str, str]) -> int
             description=module.__doc__,
             formatter_class=argparse.RawDescriptionHelpFormatter,
         )
+        parser.add_argument("--version", action="version", version=name_and_version())
         if not named and {"-h", "--help"} & set(arguments):
             lines = (f"  {name:10}{import_module(path).__doc__}" for name, path in commands.items())
             parser.epilog = "commands:\n" + "\n".join(lines)

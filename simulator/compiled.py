@@ -1,21 +1,19 @@
 """How kernels are compiled, and where the machine code is kept."""
 
 import hashlib
-import os
 import sys
-import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import llvmlite.binding
 import numba
-import platformdirs
+
+from simulator import kernel_cache
 
 F = TypeVar("F", bound=Callable[..., Any])
 Record = Any  # one element of a NumPy structured array, whose fields compiled code reads as attributes
 
-CACHE_VARIABLE = "BACKPROP_STUDIO_CACHE"
 _KERNEL_SOURCES = ("compiled.py", "speed.py", "loop.py", "competitive.py", "randomness.py", "network/*.py")
 
 # Kernels never allocate, so they need no reference counts. Fusing a multiply with an add is the only
@@ -30,15 +28,7 @@ def _cache_folder() -> Path:
     for pattern in _KERNEL_SOURCES:
         for source in sorted(Path(__file__).parent.glob(pattern)):
             key.update(f"{source}{source.stat().st_mtime}".encode() + source.read_bytes())
-    home = os.environ.get(CACHE_VARIABLE) or platformdirs.user_cache_dir("backprop-studio")
-    folder = Path(home) / f"kernels-{key.hexdigest()[:16]}"
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
-    except OSError:
-        os.environ[CACHE_VARIABLE] = tempfile.mkdtemp(prefix="backprop-studio-")  # child processes share it
-        return _cache_folder()
-    return folder
+    return kernel_cache.open_folder(key.hexdigest())
 
 
 CACHE_FOLDER = _cache_folder()

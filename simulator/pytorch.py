@@ -3,12 +3,21 @@
 from collections.abc import Callable, Sequence
 
 import numpy as np
-import torch
-from torch import nn
-from torch.nn import functional
 
 from simulator.arrays import Floats
+from simulator.errors import StudioError
 from simulator.network.architecture import Architecture, Layer
+
+try:
+    import torch
+    from torch import nn
+    from torch.nn import functional
+except ModuleNotFoundError as error:  # it is left out on systems for which it has no build
+    if error.name != "torch":
+        raise
+    raise StudioError(
+        "PyTorch is not installed. If it has a build for this system, add it with: pip install torch"
+    ) from error
 
 ACTIVATIONS: dict[str, Callable[[], nn.Module]] = {
     "linear": nn.Identity,

@@ -1,16 +1,15 @@
 """PyTorch in a process of its own. Importing it, even in a thread, would stall the window."""
 
 import contextlib
-import os
 import pickle
 import pkgutil
 import subprocess
 import sys
 import threading
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from pathlib import Path
 from typing import Any
 
+from simulator.child_process import start_python
 from simulator.errors import Progress, StudioError, unwatched
 
 
@@ -88,11 +87,7 @@ class TorchProcess:
 
 
 def _start() -> subprocess.Popen[bytes]:
-    # One thread: idle ones would spin against the trainer.
-    environment = os.environ | {"PYTHONPATH": str(Path(__file__).parent.parent), "OMP_NUM_THREADS": "1"}
-    command = [sys.executable, "-P", "-c", f"import {__name__} as own; own.serve()"]
-    pipe = subprocess.PIPE
-    return subprocess.Popen(command, env=environment, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL)
+    return start_python("-c", f"import {__name__} as own; own.serve()", streams=subprocess.PIPE)
 
 
 def _reap(child: subprocess.Popen[bytes]) -> None:

@@ -1,15 +1,13 @@
 """Compile the kernels into the cache in other processes, so that this one stays responsive and can quit."""
 
-import os
-import subprocess
 import sys
 import time
 from contextlib import ExitStack
-from pathlib import Path
 
 import numpy as np
 
-from simulator import evaluation
+from simulator import evaluation, kernel_cache
+from simulator.child_process import start_python
 from simulator.compiled import CACHE_FOLDER
 from simulator.errors import Progress
 from simulator.experiment import Experiment
@@ -19,7 +17,6 @@ from simulator.trace import Trace
 
 HALVES = ("training", "evaluation")
 TYPICAL_SECONDS = 10.0
-_DONE = CACHE_FOLDER / "complete"
 
 
 def call_kernels(half: str) -> None:
@@ -34,7 +31,7 @@ def call_kernels(half: str) -> None:
 
 
 def is_compiled() -> bool:
-    return _DONE.exists()
+    return (CACHE_FOLDER / kernel_cache.COMPLETE).exists()
 
 
 def warm_up(progress: Progress) -> None:
@@ -43,18 +40,15 @@ def warm_up(progress: Progress) -> None:
         _compile_elsewhere(progress)
     for half in HALVES:
         call_kernels(half)  # if a child failed, this compiles here and raises the real error
-    _DONE.touch()
+    kernel_cache.mark_complete(CACHE_FOLDER)
 
 
 def _compile_elsewhere(progress: Progress) -> None:
-    began, children = time.monotonic(), []
-    environment = os.environ | {"PYTHONPATH": str(Path(__file__).parent.parent)}
+    began = time.monotonic()
+    children = []
     with ExitStack() as cleanup:
         for half in HALVES:
-            command = [sys.executable, "-P", "-m", __name__, half]
-            child = cleanup.enter_context(
-                subprocess.Popen(command, env=environment, stderr=subprocess.DEVNULL)
-            )
+            child = cleanup.enter_context(start_python("-m", __name__, half))
             cleanup.callback(child.kill)
             children.append(child)
         while any(child.poll() is None for child in children):

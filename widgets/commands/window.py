@@ -2,6 +2,7 @@
 
 import builtins
 import gc
+import sys
 from argparse import ArgumentParser, Namespace
 
 from simulator.errors import StudioError
@@ -16,7 +17,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def main(arguments: Namespace) -> int:
-    if arguments.source:
+    if arguments.source and sys.__stderr__:  # with no console, the window says what is wrong with it
         locate(arguments.source)
     if obstacle := display.obstacle():
         raise StudioError(obstacle)

@@ -1,11 +1,10 @@
 """The list of shortcuts, the About box, and Quit."""
 
-from importlib.metadata import PackageNotFoundError, version
-
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QGridLayout, QMessageBox
 
+from simulator.version import name_and_version
 from widgets.actions import Action
 from widgets.controls import STRETCH, column, label, row
 from widgets.diagram.view import KEYS
@@ -54,12 +53,8 @@ def _listing(groups: Groups) -> QGridLayout:
 
 
 def _show_about(window: MainWindow) -> None:
-    try:
-        release = version("backprop-studio")
-    except PackageNotFoundError:
-        release = "(run from its sources)"
     text = (
-        f"Backprop Studio {release}\n\nA simulator of how neural networks learn, built like a debugger.\n"
+        f"{name_and_version()}\n\nA simulator of how neural networks learn, built like a debugger.\n"
         "MIT licence. Set in Inter, by the Inter Project Authors, under the SIL Open Font License."
     )
     box = QMessageBox(QMessageBox.Icon.NoIcon, "About Backprop Studio", text, parent=window)

@@ -1,0 +1,68 @@
+"""The folders that keep compiled kernels between launches: finding one, repairing it, removing old ones."""
+
+import atexit
+import contextlib
+import os
+import pickletools
+import shutil
+import tempfile
+import time
+from pathlib import Path
+
+import platformdirs
+
+CACHE_VARIABLE = "BACKPROP_STUDIO_CACHE"
+COMPLETE = "complete"  # the name of an empty file that says that every kernel is in its folder
+KEPT_DAYS = 30  # since the last use: other installations and running copies share the cache
+_KEY_LENGTH = 16
+
+
+def open_folder(digest: str) -> Path:
+    """A writable folder without damaged files, for the kernels that a hexadecimal `digest` identifies."""
+    name = f"kernels-{digest[:_KEY_LENGTH]}"
+    home = Path(os.environ.get(CACHE_VARIABLE) or platformdirs.user_cache_dir("backprop-studio"))
+    try:
+        _prepare(home / name)
+    except OSError:
+        home = Path(tempfile.mkdtemp(prefix="backprop-studio-"))
+        atexit.register(shutil.rmtree, home, ignore_errors=True)
+        os.environ[CACHE_VARIABLE] = str(home)  # child processes share it
+        _prepare(home / name)
+    _remove_unused(home)
+    return home / name
+
+
+def mark_complete(folder: Path) -> None:
+    with contextlib.suppress(OSError):  # the cache may be cleared at any time, and the kernels still run
+        (folder / COMPLETE).touch()
+
+
+def _prepare(folder: Path) -> None:
+    """Numba fails on a damaged index or data file at every launch, but compiles a missing one again."""
+    folder.mkdir(parents=True, exist_ok=True)
+    tempfile.TemporaryFile(dir=folder).close()
+    os.utime(folder)  # records this use
+    for file in folder.glob("*/*.nb[ic]"):
+        if not _is_whole(file):
+            (folder / COMPLETE).unlink(missing_ok=True)
+            file.unlink(missing_ok=True)
+
+
+def _is_whole(file: Path) -> bool:
+    """An index is two pickles and a data file is one. This reads to the end of each, and runs nothing."""
+    try:
+        with file.open("rb") as stream:
+            for _ in range(2 if file.suffix == ".nbi" else 1):
+                list(pickletools.genops(stream))
+    except (OSError, ValueError):
+        return False
+    return True
+
+
+def _remove_unused(home: Path) -> None:
+    oldest = time.time() - KEPT_DAYS * 24 * 60 * 60
+    for folder in home.glob("kernels-" + "[0-9a-f]" * _KEY_LENGTH):
+        with contextlib.suppress(OSError):  # another launch may be removing it too
+            if all(path.stat().st_mtime < oldest for path in (folder, *folder.iterdir())):
+                (folder / COMPLETE).unlink(missing_ok=True)
+                shutil.rmtree(folder)
