@@ -4,10 +4,12 @@ import shutil
 import signal
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
 
+from simulator.child_process import start_python
 from simulator.errors import unwatched
 from simulator.warm_up import warm_up
 from widgets import display
@@ -73,6 +75,57 @@ def test_with_no_display_it_points_to_train():
 def test_a_missing_library_gets_its_install_line(monkeypatch):
     monkeypatch.setitem(display._ALWAYS, "libnot-installed.so.0", "libnot-installed0")
     assert "sudo apt-get install libnot-installed0" in display.obstacle()
+
+
+def test_version_prints_the_projects_and_needs_no_display():
+    release = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]["version"]
+    result = studio("--version", env=without("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"))
+    assert (result.returncode, result.stdout) == (0, f"Backprop Studio {release}\n")
+
+
+NO_CONSOLE = """
+import pkgutil, sys, tomllib
+with open("pyproject.toml", "rb") as file:
+    entry = tomllib.load(file)["project"]["gui-scripts"]["backprop-studio-window"]
+console = sys.stdout
+sys.stdin = sys.stdout = sys.stderr = sys.__stdin__ = sys.__stdout__ = sys.__stderr__ = None
+
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QLabel
+from widgets import MainWindow
+
+def close_once_it_complains(window, show=MainWindow.show):
+    def look():
+        if any(label.isVisible() and "lost.toml" in label.text() for label in window.findChildren(QLabel)):
+            print("complained", file=console)
+            timer.stop()
+            window.close()
+    timer = QTimer(window, interval=20, timeout=look)
+    timer.start()
+    show(window)
+
+MainWindow.show = close_once_it_complains
+sys.exit(pkgutil.resolve_name(entry)())
+"""
+
+
+@pytest.mark.parametrize(
+    ("arguments", "printed"), [(["lost.toml"], "complained\n"), (["train", "xor-tanh"], "")]
+)
+def test_with_no_console_commands_run_and_the_window_shows_the_error(arguments, printed):
+    command = [sys.executable, "-c", NO_CONSOLE, *arguments]
+    result = subprocess.run(command, capture_output=True, text=True, cwd=ROOT, timeout=120)
+    assert (result.returncode, result.stdout) == (0, printed)
+
+
+def test_on_windows_a_child_process_opens_no_console_and_inherits_no_stream(monkeypatch):
+    with monkeypatch.context() as windows:
+        windows.setattr(sys, "platform", "win32")
+        windows.setattr(subprocess, "CREATE_NO_WINDOW", 0x08000000, raising=False)
+        windows.setattr(subprocess, "Popen", lambda command, **options: options)
+        options = start_python("-c", "pass")
+    assert options["creationflags"] == 0x08000000
+    assert {options[stream] for stream in ("stdin", "stdout", "stderr")} == {subprocess.DEVNULL}
 
 
 LAUNCH = """
