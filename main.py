@@ -10,14 +10,17 @@ def main() -> int:
         if getattr(sys, stream) is None:  # as on Windows, when there is no console
             setattr(sys, stream, open(os.devnull, "w", encoding="utf-8"))  # noqa: PTH123, SIM115
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the engine uses one; idle ones would spin
+    os.environ.setdefault("VECLIB_MAXIMUM_THREADS", "1")  # the same, for macOS before version 15
     gc.disable()  # importing makes many objects and little garbage
     try:
         from simulator import cli
+        from simulator.interrupt import exit_soon_after_ctrl_c
     except KeyboardInterrupt:
         return 130
     finally:
         gc.freeze()
         gc.enable()
+    exit_soon_after_ctrl_c()
     return cli.run(
         sys.argv[1:], window="widgets.commands.window", others={"export": "widgets.commands.export"}
     )

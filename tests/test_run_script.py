@@ -14,7 +14,9 @@ ROOT = Path(__file__).parent.parent
 # It gives its version as the Python that it stands for, and asks the real pip for its configuration.
 PYTHON = """#!/bin/sh
 case "$*" in
--c*) exec "{real}" -c "import sys; sys.version_info = (3, {minor}, 0); sys.modules['ensurepip'] = {venv}; $2" ;;
+-c*)
+    exec "{real}" -c "import sys; sys.version_info = (3, {minor}, 0)
+sys.modules['ensurepip'] = {venv}; $2" ;;
 *"-m venv"*)
     rm -rf "$4"; mkdir -p "$4/bin"; cp "$0" "$4/bin/python"
     printf '#!/bin/sh\\necho 3.{minor} "$@"' > "$4/bin/backprop-studio"; chmod +x "$4/bin/backprop-studio" ;;
