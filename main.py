@@ -13,8 +13,8 @@ def main() -> int:
     os.environ.setdefault("VECLIB_MAXIMUM_THREADS", "1")  # the same, for macOS before version 15
     gc.disable()  # importing makes many objects and little garbage
     try:
-        from simulator import cli
-        from simulator.interrupt import exit_soon_after_ctrl_c
+        from simulator.commands import cli
+        from simulator.commands.interrupt import exit_soon_after_ctrl_c
     except KeyboardInterrupt:
         return 130
     finally:

@@ -11,8 +11,8 @@ import tempfile
 from importlib import import_module
 from pathlib import Path
 
-from simulator.errors import unwatched
-from simulator.warm_up import warm_up
+from simulator.base.errors import unwatched
+from simulator.training.warm_up import warm_up
 
 TOPICS = [
     each.name

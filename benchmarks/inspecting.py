@@ -10,7 +10,7 @@ from simulator.analysis.gradients.gradient_check import check_gradients
 from simulator.analysis.inspector.arithmetic import Subject
 from simulator.analysis.inspector.explanation import explain
 from simulator.analysis.inspector.rounding import write_out
-from simulator.snapshot import Snapshot
+from simulator.training.snapshot import Snapshot
 
 CASES = {
     "2-5-3-1 on 200 rows": {},

@@ -12,11 +12,11 @@ from typing import get_args
 
 import numpy as np
 
+from simulator.base.libraries import scikit_learn
 from simulator.data.sources import BUILT_IN
-from simulator.experiment import Activation, Experiment, Optimizer
-from simulator.libraries import scikit_learn
-from simulator.model import Model
+from simulator.model.model import Model
 from simulator.run import Run
+from simulator.settings.experiment import Activation, Experiment, Optimizer
 
 # Skill is 0 for always guessing the commonest class or the mean, and 1 for no error on the training rows.
 AT_CHANCE = 0.1

@@ -11,7 +11,7 @@ from benchmarks.figures import Figure
 from simulator import Experiment, Run
 from simulator.data.generators import numbered
 from simulator.export import SHEETS
-from simulator.model import Model
+from simulator.model.model import Model
 
 
 def _best(work: Callable[[], object], repeats: int = 3) -> float:

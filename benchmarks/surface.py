@@ -8,8 +8,8 @@ from typing import cast
 from benchmarks.figures import Figure
 from benchmarks.screen import Screen, wait
 from simulator.analysis.rivals.race import MOST_RIVALS
-from widgets.panels.compare import ComparePanel
-from widgets.panels.surface import SurfacePanel
+from widgets.features.comparing.compare_panel import ComparePanel
+from widgets.features.comparing.surface_panel import SurfacePanel
 
 SIDE = 100
 

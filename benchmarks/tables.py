@@ -37,7 +37,7 @@ def _peak_megabytes() -> float:
 
 def opening(path: Path) -> tuple[float, float, float]:
     """For a fresh process: CPU seconds to a model, the MB that it took, and the longest wait to cancel."""
-    from simulator.data.own_tables import Choices
+    from simulator.model.table_choices import Choices
 
     choices, calls = Choices(), []
     choices.parse(write_table(path.with_name("small.csv"), 100), lambda share: None)  # loads the libraries
@@ -50,8 +50,8 @@ def opening(path: Path) -> tuple[float, float, float]:
 def stroke_milliseconds(points: int) -> float:
     """One step of a spray, on the trainer's thread."""
     from simulator import Run
-    from simulator.data.drawing import PUFF, Brush, Stroke, blank
-    from simulator.geometry import Bounds
+    from simulator.analysis.drawing import PUFF, Brush, Stroke, blank
+    from simulator.base.geometry import Bounds
 
     run = Run(blank("classification"))
     stroke, times = Stroke(Brush("spray", (0.02, 0.02), Bounds(-2, 2, -2, 2)), run.model), []

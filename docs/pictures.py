@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from simulator import Run
-from simulator.errors import unwatched
+from simulator.base.errors import unwatched
 from simulator.opening import FIRST_EXPERIMENT
-from widgets.exporting.unattended import hidden_window, write_figure
+from widgets.shell.hidden_window import hidden_window, write_figure
 
 FOLDER = Path(__file__).with_name("images")
 

@@ -4,11 +4,11 @@ import json
 from itertools import groupby
 from pathlib import Path
 
+from simulator.base.schema import Setting, settings_of
 from simulator.data.preprocessing import MOST_CELLS
-from simulator.experiment import Experiment
-from simulator.model import LARGEST_TRACE
-from simulator.network.architecture import MOST_PARAMETERS
-from simulator.schema import Setting, settings_of
+from simulator.model.architecture import MOST_PARAMETERS
+from simulator.model.model import LARGEST_TRACE
+from simulator.settings.experiment import Experiment
 
 PAGE = Path(__file__).with_name("experiment.md")
 INTRODUCTION = f"""# The experiment reference

@@ -10,12 +10,12 @@ from PySide6.QtCore import QRect, QSize
 from simulator import Run
 from simulator.lessons import course
 from simulator.opening import FIRST_EXPERIMENT
-from widgets.course.gallery import PICTURE, thumbnail_name
-from widgets.diagram.view import Diagram
-from widgets.exporting.unattended import hidden_window
-from widgets.generalisation.searching import SearchPanel
-from widgets.main_window import MainWindow
-from widgets.theme import theme
+from widgets.controls.theme import theme
+from widgets.features.course.gallery import PICTURE, thumbnail_name
+from widgets.features.generalisation.search_panel import SearchPanel
+from widgets.features.network.diagram.view import Diagram
+from widgets.shell.hidden_window import hidden_window
+from widgets.window.window import MainWindow
 
 # The panel to picture, and the set-up to train first.
 SCENES = {

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 from simulator.analysis.generalisation.cross_validation import cross_validate
 from simulator.analysis.generalisation.sweeps import sweep
-from simulator.errors import StudioError
-from simulator.experiment import Experiment
+from simulator.base.errors import StudioError
 from simulator.run import Run
-from simulator.stopping import Breakpoint
+from simulator.settings.experiment import Experiment
+from simulator.training.stopping import Breakpoint
 
 __all__ = [
     "SETUPS",

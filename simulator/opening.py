@@ -4,13 +4,13 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from simulator.errors import Progress, StudioError, suggestion, unwatched
-from simulator.experiment import Experiment
+from simulator.base.errors import Progress, StudioError, suggestion, unwatched
 from simulator.lessons import course
 from simulator.lessons.files import LARGEST_FILE, read_lesson
 from simulator.lessons.lesson import Lesson
-from simulator.model import Model
+from simulator.model.model import Model
 from simulator.run import Run
+from simulator.settings.experiment import Experiment
 
 FIRST_EXPERIMENT = Experiment.from_dict({"seed": 3, "network": {}, "competitive": {}})
 _LESSON_TABLE = re.compile(rb"^(?:\xef\xbb\xbf)?[ \t\[]*lesson[ \t]*[\].=]", re.MULTILINE)

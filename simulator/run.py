@@ -12,22 +12,23 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from simulator import cursor, evaluation, stopping
-from simulator.arrays import Floats
-from simulator.background import Background, is_slow
-from simulator.blas import one_blas_thread
-from simulator.changing import changed_model, describe
-from simulator.defaults import data_seed
-from simulator.engine import NEVER
-from simulator.errors import Progress, StudioError, unwatched
-from simulator.experiment import Experiment
-from simulator.history import History
-from simulator.model import Model
-from simulator.seal import Seal
-from simulator.snapshot import Snapshot
-from simulator.stopping import Breakpoint, Stop
-from simulator.timeline import Bookmark, Edit, Timeline
-from simulator.undo import Entry, Identity, Stack
+from simulator.base.arrays import Floats
+from simulator.base.errors import Progress, StudioError, unwatched
+from simulator.engine.blas import one_blas_thread
+from simulator.model import evaluation
+from simulator.model.changing import changed_model, describe
+from simulator.model.defaults import data_seed
+from simulator.model.model import Model
+from simulator.settings.experiment import Experiment
+from simulator.training import cursor, stopping
+from simulator.training.background import Background, is_slow
+from simulator.training.compiled_loop import NEVER
+from simulator.training.history import History
+from simulator.training.seal import Seal
+from simulator.training.snapshot import Snapshot
+from simulator.training.stopping import Breakpoint, Stop
+from simulator.training.timeline import Bookmark, Edit, Timeline
+from simulator.training.undo import Entry, Identity, Stack
 
 if TYPE_CHECKING:
     import torch
@@ -425,7 +426,7 @@ class Run:
 
     def to_torch(self) -> "torch.nn.Sequential":
         """A float64 copy of the network that returns logits, in evaluation mode."""
-        from simulator.pytorch import to_torch  # slow to import
+        from simulator.model.pytorch import to_torch  # slow to import
 
         return to_torch(self.model.network, self.values)
 

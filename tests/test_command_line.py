@@ -9,9 +9,9 @@ from pathlib import Path
 
 import pytest
 
-from simulator.child_process import start_python
-from simulator.errors import unwatched
-from simulator.warm_up import warm_up
+from simulator.base.child_process import start_python
+from simulator.base.errors import unwatched
+from simulator.training.warm_up import warm_up
 from widgets import display
 
 ROOT = Path(__file__).parent.parent

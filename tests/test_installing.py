@@ -12,9 +12,9 @@ import pytest
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from simulator.errors import unwatched
+from simulator.base.errors import unwatched
 from simulator.export import write_script
-from simulator.warm_up import warm_up
+from simulator.training.warm_up import warm_up
 
 ROOT = Path(__file__).parent.parent
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
@@ -120,7 +120,7 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QApplication
 application = QApplication([])
 from widgets import MainWindow
-from widgets.inspector.witnesses import Witnesses
+from widgets.features.inspector.witnesses import Witnesses
 
 def until(condition):
     while not (window.settled and condition()):

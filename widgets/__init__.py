@@ -4,8 +4,8 @@ import os
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from widgets.exporting.pictures import figure
-    from widgets.main_window import MainWindow
+    from widgets.figures import figure
+    from widgets.window.window import MainWindow
 
 __all__ = ["MainWindow", "figure"]
 
@@ -15,11 +15,11 @@ os.environ["PYQTGRAPH_QT_LIB"] = "PySide6"  # or it would pick PyQt, where that 
 def __getattr__(name: str) -> Any:
     """Qt loads only when the window is asked for, so that a missing library can be reported first."""
     if name == "MainWindow":
-        from widgets.main_window import MainWindow
+        from widgets.window.window import MainWindow
 
         return MainWindow
     if name == "figure":
-        from widgets.exporting.pictures import figure
+        from widgets.figures import figure
 
         return figure
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -8,12 +8,12 @@ from typing import Any, ClassVar, Literal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QWidget
 
-from simulator.model import Model
+from simulator.model.model import Model
 from widgets import panels
 from widgets.controls import holder, row
-from widgets.moment import Moment
-from widgets.session import Session
-from widgets.theme import theme
+from widgets.controls.theme import theme
+from widgets.session.session import Session
+from widgets.session.view_state import Moment
 
 # Each area is one card, whose panels are its tabs.
 #   guide     | stage | map

@@ -3,12 +3,12 @@
 import numpy as np
 
 from simulator.analysis.inspector.forward import targets
-from simulator.arrays import Floats
-from simulator.cursor import Grain, Place
-from simulator.evaluation import classify, logits_and_outputs
-from simulator.network.architecture import Layer
-from simulator.snapshot import Snapshot
-from simulator.wording import brief, name_of, number, sentence_case
+from simulator.base.arrays import Floats
+from simulator.base.wording import brief, name_of, number, sentence_case
+from simulator.model.architecture import Layer
+from simulator.model.evaluation import classify, logits_and_outputs
+from simulator.training.cursor import Grain, Place
+from simulator.training.snapshot import Snapshot
 
 
 def narrate(snapshot: Snapshot, slot: int, grain: Grain) -> str:

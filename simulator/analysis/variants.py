@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from simulator.errors import StudioError
-from simulator.experiment import Experiment
-from simulator.model import Model
-from simulator.relevance import matters
-from simulator.round_numbers import rounded
-from simulator.schema import Setting, settings_of
-from simulator.typed import as_text, from_text
+from simulator.base.errors import StudioError
+from simulator.base.round_numbers import rounded
+from simulator.base.schema import Setting, settings_of
+from simulator.model.model import Model
+from simulator.model.relevance import matters
+from simulator.settings.experiment import Experiment
+from simulator.settings.typed import as_text, from_text
 
 RANGE_STEPS = 5
 # Tables of numbers, and the ways to read a file, are not typed as a row of values.

@@ -5,9 +5,9 @@ from dataclasses import asdict
 
 from simulator.analysis.gradients.gradient_check import EPSILONS, GradientCheck, check_gradients
 from simulator.analysis.gradients.mistakes import gradient_without_slope, sloped_layers
+from simulator.base.errors import StudioError
 from simulator.commands import terminal
-from simulator.errors import StudioError
-from simulator.model import Model
+from simulator.model.model import Model
 
 EXIT_STATUSES = {"passed": 0, "failed": 1, "untested": 3}  # 2 is for bad input
 _LAYER_OUTCOMES = {"passed": "ok", "failed": "FAILED", "untested": "not tested"}

@@ -7,12 +7,12 @@ from typing import Any
 
 from simulator.analysis.generalisation.cross_validation import CrossValidation
 from simulator.analysis.variants import typed_values
+from simulator.base.errors import StudioError, suggestion
+from simulator.base.schema import plain, settings_of
+from simulator.base.wording import counted, metric_name, metric_value, number
 from simulator.commands import terminal
-from simulator.errors import StudioError, suggestion
-from simulator.experiment import Experiment
-from simulator.schema import plain, settings_of
-from simulator.typed import from_text
-from simulator.wording import counted, metric_name, metric_value, number
+from simulator.settings.experiment import Experiment
+from simulator.settings.typed import from_text
 
 
 def add_arguments(parser: ArgumentParser) -> None:

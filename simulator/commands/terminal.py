@@ -8,12 +8,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from simulator.errors import Progress
-from simulator.model import Model
+from simulator.base.errors import Progress
+from simulator.base.wording import unit_error_formula
+from simulator.model.model import Model
 from simulator.opening import open_any
 from simulator.run import Run
-from simulator.warm_up import is_compiled, warm_up
-from simulator.wording import unit_error_formula
+from simulator.training.warm_up import is_compiled, warm_up
 
 MOST_INPUTS_NAMED = 12
 

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, Self
 
-from simulator.arrays import Floats
-from simulator.data.conventions import Conventions
-from simulator.errors import StudioError
+from simulator.base.arrays import Floats
+from simulator.base.errors import StudioError
+from simulator.settings.conventions import Conventions
 
 Task = Literal["classification", "regression", "clustering"]
 

@@ -1,9 +1,9 @@
 """What "auto" means in the `[data]` section, once the rows are known."""
 
+from simulator.base.schema import with_automatic
 from simulator.data.dataset import Dataset
-from simulator.data.settings import DataSettings
 from simulator.data.sources import kind_of
-from simulator.schema import with_automatic
+from simulator.settings.data_section import DataSettings
 
 
 def for_data(

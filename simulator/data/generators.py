@@ -6,9 +6,9 @@ from collections.abc import Callable
 import numpy as np
 from numpy.random import Generator
 
-from simulator.arrays import Floats
+from simulator.base.arrays import Floats
+from simulator.base.errors import StudioError
 from simulator.data.dataset import Dataset, Feature
-from simulator.errors import StudioError
 
 MOST_TRIALS = 100_000
 _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")

@@ -6,9 +6,9 @@ from typing import Self
 
 import numpy as np
 
-from simulator.arrays import Floats, Integers
+from simulator.base.arrays import Floats, Integers
+from simulator.base.errors import StudioError
 from simulator.data.dataset import Dataset
-from simulator.errors import StudioError
 
 MOST_CELLS = 100_000_000
 

@@ -9,15 +9,15 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 from numpy.random import Generator
 
+from simulator.base.errors import Progress, StudioError, suggestion
+from simulator.base.libraries import scikit_learn
 from simulator.data import generators
 from simulator.data.dataset import Dataset, Feature
-from simulator.data.frame import Frame
-from simulator.errors import Progress, StudioError, suggestion
-from simulator.libraries import scikit_learn
-from simulator.randomness import Purpose, generator
+from simulator.engine.randomness import Purpose, generator
+from simulator.settings.frame import Frame
 
 if TYPE_CHECKING:
-    from simulator.data.settings import DataSettings
+    from simulator.settings.data_section import DataSettings
 
 MOST_INLINE_CLASSES = 20
 Kind = Literal["exact", "generated", "real"]  # exact rows are used whole and unscaled by default

@@ -7,12 +7,12 @@ from typing import Literal
 import numpy as np
 from numpy.random import Generator
 
-from simulator.arrays import Floats, Integers
+from simulator.base.arrays import Floats, Integers
+from simulator.base.errors import StudioError
 from simulator.data.dataset import Dataset
 from simulator.data.preprocessing import Preprocessing
-from simulator.data.settings import DataSettings
-from simulator.errors import StudioError
-from simulator.randomness import Purpose, generator
+from simulator.engine.randomness import Purpose, generator
+from simulator.settings.data_section import DataSettings
 
 PartName = Literal["train", "validation", "held_out"]
 LARGEST_VALUE = 1e30  # products of larger inputs can overflow

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 
-from simulator.export.predictions import predict_table, predictions
 from simulator.export.script import write_script
-from simulator.export.sheet import Sheet
 from simulator.export.tensors import load_weights, save_weights
 from simulator.export.training import history, weights
-from simulator.snapshot import Snapshot
+from simulator.predictions import predict_table, predictions
+from simulator.storage.sheet import Sheet
+from simulator.training.snapshot import Snapshot
 
 SHEETS: dict[str, Callable[[Snapshot], Sheet]] = {
     "history": history,

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from simulator.export import sequential
 from simulator.export.script_parts import competitive_part, network_part
 from simulator.export.tensors import holds_same, packed, packed_weights
-from simulator.model import Model
-from simulator.snapshot import Snapshot
+from simulator.model import sequential
+from simulator.model.model import Model
 from simulator.storage import write_atomically
 from simulator.storage.overwriting import check_destination, source_files
+from simulator.training.snapshot import Snapshot
 
 _OPENING = '''\
 """An experiment from Backprop Studio, in PyTorch. It needs: pip install torch safetensors numpy

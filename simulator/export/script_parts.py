@@ -1,8 +1,8 @@
 """The training loop of an exported script. It has only the lines that its experiment needs."""
 
-from simulator.defaults import map_columns
-from simulator.experiment import TrainingSettings
-from simulator.model import Model
+from simulator.model.defaults import map_columns
+from simulator.model.model import Model
+from simulator.settings.experiment import TrainingSettings
 
 
 def _block(*lines: str | tuple[object, str]) -> str:

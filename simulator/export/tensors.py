@@ -12,16 +12,16 @@ from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
-from simulator.arrays import Floats
-from simulator.errors import StudioError
-from simulator.export import sequential
-from simulator.model import Model
-from simulator.network.architecture import MOST_PARAMETERS
+from simulator.base.arrays import Floats
+from simulator.base.errors import StudioError
+from simulator.base.schema import plain
+from simulator.model import sequential
+from simulator.model.architecture import MOST_PARAMETERS
+from simulator.model.model import Model
 from simulator.run import Run
-from simulator.schema import plain
-from simulator.snapshot import Snapshot
 from simulator.storage import write_atomically
 from simulator.storage.overwriting import check_destination, source_files
+from simulator.training.snapshot import Snapshot
 
 MOST_BYTES = 10 * MOST_PARAMETERS
 _NAME = re.compile(r"(?:\D+\.)?(\d{1,4}(?:\.\d{1,4})?)\.(weight|bias|running_mean|running_var)")

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from simulator.export.sheet import Sheet, labels
-from simulator.model import CURVE_ROWS
-from simulator.network.architecture import KINDS
-from simulator.snapshot import Snapshot
+from simulator.model.architecture import KINDS
+from simulator.model.model import CURVE_ROWS
 from simulator.storage.overwriting import source_files
+from simulator.storage.sheet import Sheet, labels
+from simulator.training.snapshot import Snapshot
 
 
 def history(snapshot: Snapshot) -> Sheet:

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from simulator.answers import is_right_number
-from simulator.experiment import Experiment
+from simulator.base.answers import is_right_number
+from simulator.base.schema import plain, settings_of
 from simulator.lessons.lesson import Check, Lesson, Selected
-from simulator.schema import plain, settings_of
-from simulator.snapshot import Snapshot
-from simulator.typed import typed_number
+from simulator.settings.experiment import Experiment
+from simulator.settings.typed import typed_number
+from simulator.training.snapshot import Snapshot
 
 METRICS = (
     "epoch",

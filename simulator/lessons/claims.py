@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from simulator.arrays import Floats
-from simulator.errors import Progress, StudioError, unwatched
+from simulator.base.arrays import Floats
+from simulator.base.errors import Progress, StudioError, unwatched
+from simulator.base.wording import brief
 from simulator.lessons.files import at
 from simulator.lessons.lesson import START, Claim, Lesson
 from simulator.lessons.markup import spans
 from simulator.lessons.measures import measure
-from simulator.snapshot import Snapshot
-from simulator.wording import brief
+from simulator.training.snapshot import Snapshot
 
 _NUMBER = re.compile(r"(?<![\w.])([−-]?\d+(?:,\d{3})*(?:\.(\d+))?)(%?)")
 _ALWAYS_FREE = {0.0, 1.0, -1.0}  # they define things more often than they report them

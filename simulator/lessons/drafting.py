@@ -5,16 +5,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, get_args
 
-from simulator.cursor import PHASES
-from simulator.data.frame import Frame
+from simulator.base.errors import StudioError
+from simulator.base.schema import plain, settings_of
 from simulator.data.sources import BUILT_IN
-from simulator.errors import StudioError
-from simulator.experiment import Experiment
 from simulator.lessons.checks import METRICS
 from simulator.lessons.lesson import Analysis, Check, Lesson, Plan, Selected, Stopped
-from simulator.schema import plain, settings_of
-from simulator.snapshot import Snapshot
-from simulator.typed import as_text, from_text, typed_number
+from simulator.settings.experiment import Experiment
+from simulator.settings.frame import Frame
+from simulator.settings.typed import as_text, from_text, typed_number
+from simulator.training.cursor import PHASES
+from simulator.training.snapshot import Snapshot
 
 
 @dataclass(frozen=True, slots=True)

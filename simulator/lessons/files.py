@@ -12,14 +12,14 @@ from typing import Any
 import tomli_w
 from pydantic import ValidationError
 
+from simulator.base.errors import StudioError, suggestion
+from simulator.base.schema import S, settings_of
 from simulator.data.sources import BUILT_IN
-from simulator.errors import StudioError, suggestion
-from simulator.experiment import Experiment, read_toml
 from simulator.lessons import markup
 from simulator.lessons.checks import METRICS
 from simulator.lessons.lesson import Check, Claim, Lesson, Pace, Plan, Task, refuse_files
 from simulator.lessons.table import Table
-from simulator.schema import S, settings_of
+from simulator.settings.experiment import Experiment, read_toml
 from simulator.storage.atomic import write_atomically
 
 LARGEST_FILE = 4 * 2**20  # bytes

@@ -6,15 +6,15 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field, StrictBool
 
-from simulator.cursor import Grain, Phase
+from simulator.base.errors import Progress, StudioError, suggestion, unwatched
+from simulator.base.schema import Index, Number, Section, Size, dotted
 from simulator.data.dataset import Dataset
 from simulator.data.sources import BUILT_IN, TABLE_KEYS
-from simulator.errors import Progress, StudioError, suggestion, unwatched
-from simulator.experiment import Experiment
 from simulator.lessons.markup import assignments
-from simulator.model import Model
+from simulator.model.model import Model
 from simulator.run import Run
-from simulator.schema import Index, Number, Section, Size, dotted
+from simulator.settings.experiment import Experiment
+from simulator.training.cursor import Grain, Phase
 
 START = "start"  # the set-up that changes nothing
 MOST_TASKS, MOST_VALUES = 12, 6

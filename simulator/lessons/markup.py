@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Literal, cast, get_args
 
-from simulator.errors import StudioError, suggestion
-from simulator.schema import dotted
+from simulator.base.errors import StudioError, suggestion
+from simulator.base.schema import dotted
 
 Style = Literal["plain", "bold", "italic", "formula", "display", "link"]
 Verb = Literal["set", "try", "show", "do", "compare", "sweep"]

@@ -6,19 +6,19 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import ArrayLike
 
-from simulator import evaluation
 from simulator.analysis.generalisation.baselines import baselines
 from simulator.analysis.generalisation.cross_validation import CrossValidation, cross_validate
 from simulator.analysis.gradients import diagnosis, gradient_check, mistakes
 from simulator.analysis.rules import clusters
 from simulator.analysis.surface import bowl
-from simulator.arrays import Floats
+from simulator.base.arrays import Floats
+from simulator.base.errors import StudioError, suggestion
 from simulator.data.split import Part
-from simulator.errors import StudioError, suggestion
 from simulator.lessons.checks import readings
-from simulator.model import Model
-from simulator.network.workspace import Plane
-from simulator.snapshot import Snapshot
+from simulator.model import evaluation
+from simulator.model.model import Model
+from simulator.model.workspace import Plane
+from simulator.training.snapshot import Snapshot
 
 
 def _held_out(now: Snapshot) -> Part:

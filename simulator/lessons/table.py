@@ -6,10 +6,10 @@ from typing import Self
 import numpy as np
 from pydantic import Field
 
-from simulator.data.conventions import Conventions
+from simulator.base.errors import StudioError
+from simulator.base.schema import Section
 from simulator.data.dataset import Dataset, Feature, RowNames
-from simulator.errors import StudioError
-from simulator.schema import Section
+from simulator.settings.conventions import Conventions
 
 
 class Column(Section):

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from simulator.arrays import Floats, Integers
-from simulator.errors import Progress, StudioError
+from simulator.base.arrays import Floats, Integers
+from simulator.base.errors import Progress, StudioError
 from simulator.storage.atomic import replacing
 
 FORMAT = 2

@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from simulator.errors import StudioError
+from simulator.base.errors import StudioError
 
 ABANDONED_SECONDS = 600
 _open_drafts: set[Path] = set()  # those that this process is writing now

@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from simulator.schema import Index, Number, Section
+from simulator.base.schema import Index, Number, Section
 from simulator.storage.row_description import Rows
 
 

@@ -5,10 +5,10 @@ from typing import Any
 
 import tomli_w
 
-from simulator.data.frame import Frame
+from simulator.base.errors import StudioError
 from simulator.data.sources import BUILT_IN, keys_of
-from simulator.errors import StudioError
-from simulator.experiment import Experiment
+from simulator.settings.experiment import Experiment
+from simulator.settings.frame import Frame
 from simulator.storage.atomic import write_atomically
 from simulator.storage.overwriting import check_destination, source_files
 from simulator.storage.table_paths import relative_path

@@ -5,12 +5,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from simulator.base.errors import StudioError
 from simulator.data.sources import identity
 from simulator.data.split import prepare
-from simulator.defaults import data_seed
-from simulator.errors import StudioError
-from simulator.experiment import Experiment
-from simulator.model import Model
+from simulator.model.defaults import data_seed
+from simulator.model.model import Model
+from simulator.settings.experiment import Experiment
 from simulator.storage.archive import Archive, require
 from simulator.storage.description import Description
 from simulator.storage.rows import unpack_rows

@@ -4,9 +4,9 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
+from simulator.base.errors import StudioError
 from simulator.data.sources import BUILT_IN
-from simulator.errors import StudioError
-from simulator.experiment import Experiment
+from simulator.settings.experiment import Experiment
 
 
 def source_files(experiment: Experiment) -> tuple[Path, ...]:

@@ -4,8 +4,8 @@ from typing import Literal
 
 from pydantic import Field
 
-from simulator.data.conventions import Conventions
-from simulator.schema import Count, Number, Section
+from simulator.base.schema import Count, Number, Section
+from simulator.settings.conventions import Conventions
 
 
 class Column(Section):

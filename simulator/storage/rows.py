@@ -6,11 +6,11 @@ from dataclasses import asdict
 
 import numpy as np
 
-from simulator.arrays import Floats, Integers
+from simulator.base.arrays import Floats, Integers
 from simulator.data.dataset import Dataset, Feature, RowNames
 from simulator.data.preprocessing import DERIVED, MOST_CELLS, Preprocessing
 from simulator.data.split import PartName
-from simulator.model import Model
+from simulator.model.model import Model
 from simulator.storage.archive import Archive, Arrays, Damage, require
 from simulator.storage.row_description import Column, Rows
 

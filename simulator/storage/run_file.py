@@ -5,12 +5,9 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from simulator.cursor import places
+from simulator.base.errors import Progress, StudioError, unwatched
 from simulator.data.sources import BUILT_IN
-from simulator.errors import Progress, StudioError, unwatched
 from simulator.run import Run
-from simulator.seal import Seal
-from simulator.stopping import Breakpoint, Stop
 from simulator.storage import states
 from simulator.storage.archive import Archive, Damage, read_archive, require, write_archive
 from simulator.storage.description import Description, Halt, Watch
@@ -19,7 +16,10 @@ from simulator.storage.overwriting import check_destination, source_files
 from simulator.storage.rows import pack_rows
 from simulator.storage.settings import pack_settings
 from simulator.storage.table_paths import shareable_path
-from simulator.timeline import Bookmark
+from simulator.training.cursor import places
+from simulator.training.seal import Seal
+from simulator.training.stopping import Breakpoint, Stop
+from simulator.training.timeline import Bookmark
 
 
 def save_run(run: Run, path: Path, progress: Progress = unwatched, *, private: bool = False) -> None:

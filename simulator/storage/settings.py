@@ -8,10 +8,10 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
-from simulator.data.settings import DrawnPoint
-from simulator.experiment import Experiment
-from simulator.model import Model
-from simulator.schema import validated
+from simulator.base.schema import validated
+from simulator.model.model import Model
+from simulator.settings.data_section import DrawnPoint
+from simulator.settings.experiment import Experiment
 from simulator.storage.archive import require
 from simulator.storage.description import Description, Difference, Settings
 

@@ -6,14 +6,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from simulator.engine import NEVER
-from simulator.hand_set import HandSet
-from simulator.history import History
-from simulator.model import Model
-from simulator.state import Best, State
+from simulator.model.hand_set import HandSet
+from simulator.model.model import Model
 from simulator.storage.archive import Archive, Arrays, require
 from simulator.storage.description import Change, Description, Record
-from simulator.timeline import Checkpoint, Edit
+from simulator.training.compiled_loop import NEVER
+from simulator.training.history import History
+from simulator.training.state import Best, State
+from simulator.training.timeline import Checkpoint, Edit
 
 
 def pack_edits(edits: Sequence[Edit], models: Sequence[Model]) -> tuple[tuple[Change, ...], Arrays]:

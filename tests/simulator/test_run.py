@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from simulator import Breakpoint, Experiment, Run, StudioError, timeline
+from simulator import Breakpoint, Experiment, Run, StudioError
+from simulator.training import timeline
 
 BUSY = Experiment.from_dict(
     {

@@ -6,7 +6,7 @@ from PySide6.QtGui import QAction
 
 from simulator import Experiment, Run
 from widgets import MainWindow
-from widgets.theme import theme
+from widgets.controls.theme import theme
 
 
 class Student:

@@ -5,11 +5,11 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from simulator import export, storage
+from simulator.base.errors import StudioError
 from simulator.commands import terminal
-from simulator.errors import StudioError
 from simulator.run import Run
 from simulator.storage.overwriting import check_destination, source_files
-from widgets.exporting.pictures import FEWEST_PIXELS, MOST_PIXELS, is_allowed_size, require_qt_libraries
+from widgets.figures import FEWEST_PIXELS, MOST_PIXELS, is_allowed_size, require_qt_libraries
 
 FIGURES = (".png", ".svg", ".gif")
 FORMATS = (*FIGURES, ".csv", ".safetensors", ".py", ".bprun", ".toml")
@@ -136,8 +136,8 @@ def _write_figure(run: Run, arguments: Namespace, out: Path) -> None:
     size = _size(arguments.size)
     panel = arguments.panel or "window"
     require_qt_libraries()
-    from widgets.exporting.film import FRAMES  # these load Qt
-    from widgets.exporting.unattended import check_panel, write_figure
+    from widgets.features.exporting.animation import FRAMES  # these load Qt
+    from widgets.shell.hidden_window import check_panel, write_figure
 
     check_panel(run, panel)
     _train(run, arguments)

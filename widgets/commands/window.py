@@ -5,7 +5,7 @@ import gc
 import sys
 from argparse import ArgumentParser, Namespace
 
-from simulator.errors import StudioError
+from simulator.base.errors import StudioError
 from simulator.opening import locate
 from widgets import display
 
@@ -23,7 +23,7 @@ def main(arguments: Namespace) -> int:
         raise StudioError(obstacle)
     gc.disable()  # from here on the window collects garbage itself
     _load_qt()
-    from widgets.application import launch
+    from widgets.shell.application import launch
 
     return launch(arguments.source)
 

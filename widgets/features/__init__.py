@@ -1,1 +1,1 @@
-"""Each module here has `install(window)`, which adds its actions, and an `ORDER` among the menus' groups."""
+"""A folder for each feature, with its panels, its menu entries and its parts."""

@@ -9,9 +9,9 @@ import pyqtgraph as pg
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QFontMetrics
 
-from simulator.round_numbers import round_up
-from simulator.wording import brief
-from widgets.theme import theme
+from simulator.base.round_numbers import round_up
+from simulator.base.wording import brief
+from widgets.controls.theme import theme
 
 _SHORTER = {
     "principal component": "PC",

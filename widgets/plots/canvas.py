@@ -10,10 +10,10 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QPainter, QPen, QPixmap, QPolygonF
 from PySide6.QtWidgets import QGraphicsItem
 
-from simulator.arrays import Floats
+from simulator.base.arrays import Floats
+from widgets.controls.theme import theme
 from widgets.plots.plot import Plot, pen
 from widgets.plots.points import brush
-from widgets.theme import theme
 
 FAR = 1e5  # pixels; Qt cannot draw to coordinates much beyond
 

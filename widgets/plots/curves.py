@@ -7,11 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 import pyqtgraph as pg
 
-from simulator.arrays import Floats
-from simulator.geometry import Bounds
-from simulator.round_numbers import round_up
+from simulator.base.arrays import Floats
+from simulator.base.geometry import Bounds
+from simulator.base.round_numbers import round_up
+from widgets.controls.theme import theme
 from widgets.plots.plot import Plot, decimated, pen
-from widgets.theme import theme
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -9,8 +9,8 @@ from PySide6.QtGui import QColor, QFontMetrics, QPainter, QPaintEvent, QResizeEv
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from widgets.controls import elided
+from widgets.controls.theme import theme
 from widgets.plots.plot import DASHES, pen
-from widgets.theme import theme
 
 
 class Key(NamedTuple):

@@ -4,18 +4,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from simulator import plane as planes
-from simulator.arrays import Floats
-from simulator.evaluation import predict
-from simulator.geometry import Bounds
-from simulator.model import Model
-from simulator.plane import Axes, Plane
-from simulator.round_numbers import reach, span
+from simulator.base.arrays import Floats
+from simulator.base.geometry import Bounds
+from simulator.base.round_numbers import reach, span
+from simulator.model import plane as planes
+from simulator.model.evaluation import predict
+from simulator.model.model import Model
+from simulator.model.plane import Axes, Plane
+from widgets.controls.shading import Pixels, Scale, class_pixels
+from widgets.controls.theme import theme
 from widgets.plots.plane import PlanePlot
 from widgets.plots.plot import pen, show_segments
 from widgets.plots.points import MOST_SHOWN
-from widgets.shading import Pixels, Scale, class_pixels
-from widgets.theme import theme
 
 WASH = 0.6  # shading is paler than the points on it
 _NO_SEGMENTS = np.zeros((0, 2, 2))

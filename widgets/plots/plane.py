@@ -4,18 +4,18 @@ import numpy as np
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
-from simulator.arrays import Floats
-from simulator.data.drawing import drawn_rows, widened
-from simulator.geometry import Bounds, padded
-from simulator.model import Model
-from simulator.plane import Axes, Plane
+from simulator.analysis.drawing import drawn_rows, widened
+from simulator.base.arrays import Floats
+from simulator.base.geometry import Bounds, padded
+from simulator.model.model import Model
+from simulator.model.plane import Axes, Plane
 from widgets.controls import Choice, row
-from widgets.drawing.easel import Easel
-from widgets.moment import Moment
+from widgets.controls.shading import Scale
+from widgets.features.drawing.stroke_controller import Easel
 from widgets.plots.plot import Plot
 from widgets.plots.points import Points, show_ring
-from widgets.session import Session
-from widgets.shading import Scale
+from widgets.session.session import Session
+from widgets.session.view_state import Moment
 
 
 class PlanePlot(Plot):

@@ -9,11 +9,11 @@ import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPen
 
-from simulator.arrays import Floats
-from simulator.geometry import Bounds
+from simulator.base.arrays import Floats
+from simulator.base.geometry import Bounds
+from widgets.controls.shading import Pixels
+from widgets.controls.theme import theme
 from widgets.plots.axis import Axis
-from widgets.shading import Pixels
-from widgets.theme import theme
 
 Drag = Callable[[float, float], object]  # hears each place that the pointer is dragged to
 DASHES = {"solid": [], "dashed": [4.0, 2.5], "dotted": [1.0, 2.0]}

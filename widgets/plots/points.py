@@ -8,17 +8,17 @@ import pyqtgraph as pg
 from PySide6.QtGui import QBrush, QColor, QPen
 from PySide6.QtWidgets import QGraphicsItem
 
-from simulator.arrays import Floats, Integers
+from simulator.analysis.drawing import shown_rows
+from simulator.base.arrays import Floats, Integers
+from simulator.base.wording import PART_NAMES
 from simulator.data.dataset import Dataset
-from simulator.data.drawing import shown_rows
 from simulator.data.split import Part, PartName
-from simulator.model import Model
-from simulator.wording import PART_NAMES
+from simulator.model.model import Model
 from widgets.controls import plain_tip
+from widgets.controls.shading import Scale
+from widgets.controls.theme import theme
 from widgets.plots.legend import Key
 from widgets.plots.plot import Plot, pen
-from widgets.shading import Scale
-from widgets.theme import theme
 
 MOST_SHOWN = 1_500  # of each part's source rows; every drawn row is shown
 _LAYER = 500

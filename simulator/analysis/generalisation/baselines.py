@@ -10,15 +10,15 @@ from typing import Any
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from simulator.arrays import Floats
-from simulator.blas import one_blas_thread
-from simulator.defaults import ROWS_TO_TRAIN
-from simulator.errors import Progress, StudioError, unwatched
-from simulator.evaluation import regression_metrics
-from simulator.libraries import scikit_learn
-from simulator.model import Model
-from simulator.typed import as_text
-from simulator.wording import name_of
+from simulator.base.arrays import Floats
+from simulator.base.errors import Progress, StudioError, unwatched
+from simulator.base.libraries import scikit_learn
+from simulator.base.wording import name_of
+from simulator.engine.blas import one_blas_thread
+from simulator.model.defaults import ROWS_TO_TRAIN
+from simulator.model.evaluation import regression_metrics
+from simulator.model.model import Model
+from simulator.settings.typed import as_text
 
 MOST_EPOCHS = 1_000
 BOOSTING_ROUNDS, ROUNDS_AT_ONCE = 100, 10

@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 
 from simulator.analysis.variants import describe, typeable_keys
-from simulator.defaults import data_seed
-from simulator.errors import StudioError
-from simulator.experiment import Experiment
-from simulator.model import Model
-from simulator.schema import dotted, plain, settings_of
+from simulator.base.errors import StudioError
+from simulator.base.schema import dotted, plain, settings_of
+from simulator.model.defaults import data_seed
+from simulator.model.model import Model
+from simulator.settings.experiment import Experiment
 
 Changes = Mapping[str, Any]
 Grid = Mapping[str, Iterable[Any]]

@@ -17,10 +17,10 @@ from simulator.analysis.generalisation.fits import Trial
 from simulator.analysis.generalisation.folds import Folds, fold_count, make_folds
 from simulator.analysis.generalisation.search import Search, candidates_of, pool_of, whole_model
 from simulator.analysis.variants import suggested_values
-from simulator.errors import Progress, StudioError, unwatched
-from simulator.experiment import CrossValidationSettings, Experiment
-from simulator.model import Model
-from simulator.schema import plain, validated
+from simulator.base.errors import Progress, StudioError, unwatched
+from simulator.base.schema import plain, validated
+from simulator.model.model import Model
+from simulator.settings.experiment import CrossValidationSettings, Experiment
 
 
 class CrossValidation(Search):

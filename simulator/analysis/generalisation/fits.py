@@ -7,13 +7,13 @@ from typing import Any, Literal
 
 import numpy as np
 
-from simulator.arrays import Floats, Integers
+from simulator.base.arrays import Floats, Integers
+from simulator.base.errors import Progress, unwatched
+from simulator.base.schema import S
+from simulator.base.wording import name_of
 from simulator.data.split import Part, PartName
-from simulator.errors import Progress, unwatched
-from simulator.model import Model
+from simulator.model.model import Model
 from simulator.run import Run
-from simulator.schema import S
-from simulator.wording import name_of
 
 REPORT_SECONDS = 0.1
 

@@ -6,10 +6,10 @@ from typing import Literal
 
 import numpy as np
 
-from simulator.arrays import Floats, Integers
-from simulator.errors import StudioError
-from simulator.libraries import scikit_learn
-from simulator.model import Model
+from simulator.base.arrays import Floats, Integers
+from simulator.base.errors import StudioError
+from simulator.base.libraries import scikit_learn
+from simulator.model.model import Model
 
 Folds = int | Literal["leave_one_out"] | Sequence[Sequence[int]]
 

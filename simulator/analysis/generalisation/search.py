@@ -13,12 +13,12 @@ import numpy as np
 
 from simulator.analysis.generalisation.candidates import Candidate, Changes, candidate, check_count
 from simulator.analysis.generalisation.fits import Criterion, Fit, Trial, criterion_for, fit, trial_model
-from simulator.arrays import Floats
-from simulator.errors import Cancelled, Progress, StudioError, unwatched
-from simulator.experiment import Experiment
-from simulator.model import Model
+from simulator.base.arrays import Floats
+from simulator.base.errors import Cancelled, Progress, StudioError, unwatched
+from simulator.base.schema import plain
+from simulator.model.model import Model
 from simulator.run import Run
-from simulator.schema import plain
+from simulator.settings.experiment import Experiment
 
 WATCH_SECONDS = 0.15  # whoever watches takes time from the fits
 KEPT_VALUES_BYTES = 256 * 2**20

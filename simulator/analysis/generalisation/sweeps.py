@@ -11,10 +11,10 @@ from simulator.analysis.generalisation.candidates import check_count, combinatio
 from simulator.analysis.generalisation.fits import Fit, Trial
 from simulator.analysis.generalisation.folds import training_rows
 from simulator.analysis.generalisation.search import Search, candidates_of, pool_of, whole_model
-from simulator.arrays import Floats, Integers
-from simulator.errors import Progress, StudioError, unwatched
-from simulator.experiment import Experiment
-from simulator.model import Model
+from simulator.base.arrays import Floats, Integers
+from simulator.base.errors import Progress, StudioError, unwatched
+from simulator.model.model import Model
+from simulator.settings.experiment import Experiment
 
 SEEDS = 10
 GOAL = 0.1  # a training loss

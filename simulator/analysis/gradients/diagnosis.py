@@ -7,13 +7,13 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from simulator.arrays import Floats
-from simulator.model import Model
-from simulator.network.architecture import Layer
-from simulator.round_numbers import rounded
-from simulator.snapshot import Snapshot
-from simulator.trace import Trace
-from simulator.wording import brief, number
+from simulator.base.arrays import Floats
+from simulator.base.round_numbers import rounded
+from simulator.base.wording import brief, number
+from simulator.model.architecture import Layer
+from simulator.model.model import Model
+from simulator.training.snapshot import Snapshot
+from simulator.training.trace import Trace
 
 MOST_ROWS, FEWEST_ROWS = 1_000, 32
 MULTIPLY_ADDS = 10_000_000  # of one forward pass; a large network is measured on fewer rows

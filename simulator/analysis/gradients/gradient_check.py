@@ -7,11 +7,11 @@ from typing import Any, Literal
 import numpy as np
 
 from simulator.analysis.gradients.objectives import EPSILON, Difference, NetworkLoss, Objective, UnitsLoss
-from simulator.arrays import Floats
-from simulator.errors import Progress, StudioError, unwatched
-from simulator.snapshot import Snapshot
-from simulator.torch_process import call_here
-from simulator.wording import counted
+from simulator.base.arrays import Floats
+from simulator.base.errors import Progress, StudioError, unwatched
+from simulator.base.wording import counted
+from simulator.model.torch_process import call_here
+from simulator.training.snapshot import Snapshot
 
 Verdict = Literal["agrees", "kink", "differs"]
 Outcome = Literal["passed", "failed", "untested"]

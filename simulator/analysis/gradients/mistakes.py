@@ -3,10 +3,10 @@
 import numpy as np
 
 from simulator.analysis.inspector.chain_rule import slope
-from simulator.arrays import Floats
-from simulator.model import Model
-from simulator.network.architecture import Layer
-from simulator.trace import Trace
+from simulator.base.arrays import Floats
+from simulator.model.architecture import Layer
+from simulator.model.model import Model
+from simulator.training.trace import Trace
 
 
 def sloped_layers(model: Model) -> list[Layer]:

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from simulator.analysis.gradients.term_sizes import TermSizes
-from simulator.arrays import Floats
-from simulator.network.workspace import Workspace
-from simulator.trace import Trace
+from simulator.base.arrays import Floats
+from simulator.model.workspace import Workspace
+from simulator.training.trace import Trace
 
 EPSILON = 1e-6
 ROUNDING = float(np.finfo(np.float64).eps)
@@ -76,7 +76,7 @@ class NetworkLoss(Objective):
             [each.astype(np.float64) for each in survivors],
             slot,
         )
-        self.question = ("simulator.pytorch:network_gradient", network, trace.before.values, *batch)
+        self.question = ("simulator.model.pytorch:network_gradient", network, trace.before.values, *batch)
 
     def measure(self) -> tuple[float, float, bytes]:
         trace, workspace = self._trace, self._workspace
@@ -105,7 +105,7 @@ class UnitsLoss(Objective):
         self._units[:] = self.contest.before
         self.term_sizes = np.full(self._units.size, 1 + np.abs(self.contest.before).max())
         turn = (self.contest.before, self.contest.x, self.contest.rates)
-        self.question = ("simulator.pytorch:units_gradient", self._rule, *turn)
+        self.question = ("simulator.model.pytorch:units_gradient", self._rule, *turn)
 
     def measure(self) -> tuple[float, float, bytes]:
         x, units, rates = self.contest.x, self._units, self.contest.rates

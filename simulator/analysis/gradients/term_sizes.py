@@ -7,9 +7,9 @@ passes are run again on squared sizes, which add as independent errors do and ne
 import numpy as np
 
 from simulator.analysis.inspector.chain_rule import slope
-from simulator.arrays import Floats
-from simulator.network.architecture import Layer
-from simulator.trace import Trace
+from simulator.base.arrays import Floats
+from simulator.model.architecture import Layer
+from simulator.training.trace import Trace
 
 _CURVED = ("tanh", "sigmoid", "gelu")  # their slopes are themselves rounded
 

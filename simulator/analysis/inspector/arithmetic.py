@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from simulator.arrays import Floats
+from simulator.base.arrays import Floats
 
 Stage = Literal[
     "forward", "loss", "backward", "batch", "update", "matrices", "distance", "response", "winner", "move"

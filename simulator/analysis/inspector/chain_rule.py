@@ -16,11 +16,11 @@ from simulator.analysis.inspector.arithmetic import (
     squared,
 )
 from simulator.analysis.inspector.forward import Site, normal_cdf, targets
-from simulator.arrays import Floats
-from simulator.network.activations import LEAK
-from simulator.network.architecture import Parameter
-from simulator.trace import Trace
-from simulator.wording import name_of
+from simulator.base.arrays import Floats
+from simulator.base.wording import name_of
+from simulator.engine.activations import LEAK
+from simulator.model.architecture import Parameter
+from simulator.training.trace import Trace
 
 LETTERS = {"weights": "w", "biases": "b", "scale": r"\gamma", "shift": r"\beta"}
 

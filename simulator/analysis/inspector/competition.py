@@ -15,8 +15,8 @@ from simulator.analysis.inspector.arithmetic import (
     product,
     squared,
 )
-from simulator.model import Model
-from simulator.trace import Contest, Trace
+from simulator.model.model import Model
+from simulator.training.trace import Contest, Trace
 
 
 def contest_steps(trace: Trace, contest: Contest, slot: int, unit: int, source: int, most: int) -> list[Step]:

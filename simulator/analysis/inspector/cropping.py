@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from simulator.analysis.inspector.arithmetic import Dimension, Matrix
-from simulator.arrays import Floats
+from simulator.base.arrays import Floats
 
 
 class Crop:

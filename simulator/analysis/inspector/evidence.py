@@ -6,8 +6,8 @@ from typing import Literal
 from simulator.analysis.gradients.gradient_check import Verdict, autograd_tolerance, judge_difference
 from simulator.analysis.gradients.objectives import NetworkLoss, UnitsLoss
 from simulator.analysis.inspector.arithmetic import Claim
-from simulator.arrays import Floats
-from simulator.trace import Trace
+from simulator.base.arrays import Floats
+from simulator.training.trace import Trace
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,11 +10,11 @@ from simulator.analysis.inspector.competition import contest_steps
 from simulator.analysis.inspector.forward import Site, forward_steps, loss_step
 from simulator.analysis.inspector.matrix_form import matrix_steps
 from simulator.analysis.inspector.update import update_steps
-from simulator.arrays import Floats
-from simulator.cursor import Phase, Place
-from simulator.evaluation import passage
-from simulator.snapshot import Snapshot
-from simulator.wording import sentence_case
+from simulator.base.arrays import Floats
+from simulator.base.wording import sentence_case
+from simulator.model.evaluation import passage
+from simulator.training.cursor import Phase, Place
+from simulator.training.snapshot import Snapshot
 
 _STAGES_OF_PHASE: dict[Phase, tuple[Stage, ...]] = {
     "forward": ("forward",),

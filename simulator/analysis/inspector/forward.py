@@ -17,11 +17,11 @@ from simulator.analysis.inspector.arithmetic import (
     folded,
     squared,
 )
-from simulator.arrays import Floats
-from simulator.network.activations import LEAK
-from simulator.network.architecture import Layer
-from simulator.network.workspace import Plane, Workspace
-from simulator.wording import name_of
+from simulator.base.arrays import Floats
+from simulator.base.wording import name_of
+from simulator.engine.activations import LEAK
+from simulator.model.architecture import Layer
+from simulator.model.workspace import Plane, Workspace
 
 normal_cdf = np.vectorize(lambda z: math.erfc(-z / math.sqrt(2)) / 2, otypes=[float])
 

@@ -5,10 +5,10 @@ import numpy as np
 from simulator.analysis.inspector.arithmetic import Call, Expression, Matrix, Operation, Step, Term
 from simulator.analysis.inspector.chain_rule import loss_factor, slope
 from simulator.analysis.inspector.forward import FUNCTIONS, Site, targets
-from simulator.arrays import Floats
-from simulator.network.workspace import Plane
-from simulator.trace import Trace
-from simulator.wording import name_of
+from simulator.base.arrays import Floats
+from simulator.base.wording import name_of
+from simulator.model.workspace import Plane
+from simulator.training.trace import Trace
 
 
 def _step(sentence: str, formula: str, expression: Expression, result: Matrix) -> Step:

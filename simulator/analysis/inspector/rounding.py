@@ -10,9 +10,9 @@ import numpy as np
 
 from simulator.analysis.inspector.arithmetic import Matrix, Step, Term
 from simulator.analysis.inspector.cropping import Crop
-from simulator.answers import is_right_number
-from simulator.round_numbers import rounded
-from simulator.wording import brief, number
+from simulator.base.answers import is_right_number
+from simulator.base.round_numbers import rounded
+from simulator.base.wording import brief, number
 
 MOST_EXTRA_DIGITS = 9
 Cells = tuple[tuple[str, ...], ...]

@@ -6,9 +6,9 @@ import numpy as np
 
 from simulator.analysis.inspector.arithmetic import Call, Expression, Step, Term, product, squared
 from simulator.analysis.inspector.chain_rule import LETTERS
-from simulator.network.architecture import Parameter
-from simulator.trace import Trace
-from simulator.wording import counted
+from simulator.base.wording import counted
+from simulator.model.architecture import Parameter
+from simulator.training.trace import Trace
 
 _NAMES = {"weights": "weight", "biases": "bias", "scale": "scale", "shift": "shift"}
 

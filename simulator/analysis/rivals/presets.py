@@ -7,12 +7,12 @@ from typing import Any
 from simulator.analysis.rivals.race import MOST_RIVALS, Variant
 from simulator.analysis.surface.bowl import critical_rate
 from simulator.analysis.variants import suggested_values, typeable_keys, typed_values, values_text
-from simulator.defaults import data_seed
-from simulator.errors import StudioError
-from simulator.experiment import Experiment
-from simulator.model import Model
-from simulator.round_numbers import rounded
-from simulator.schema import Setting, settings_of
+from simulator.base.errors import StudioError
+from simulator.base.round_numbers import rounded
+from simulator.base.schema import Setting, settings_of
+from simulator.model.defaults import data_seed
+from simulator.model.model import Model
+from simulator.settings.experiment import Experiment
 
 _RATE = "training.learning_rate"
 

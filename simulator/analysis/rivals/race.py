@@ -7,17 +7,17 @@ from typing import Any
 import numpy as np
 
 from simulator.analysis.variants import title_of
-from simulator.arrays import Floats
-from simulator.errors import Progress, StudioError, unwatched
-from simulator.experiment import Experiment
-from simulator.model import Model
+from simulator.base.arrays import Floats
+from simulator.base.errors import Progress, StudioError, unwatched
+from simulator.base.schema import plain
+from simulator.base.wording import number
+from simulator.model.model import Model
 from simulator.run import Run
-from simulator.schema import plain
-from simulator.seal import Seal
-from simulator.snapshot import Snapshot
-from simulator.stopping import Stop
-from simulator.typed import as_text
-from simulator.wording import number
+from simulator.settings.experiment import Experiment
+from simulator.settings.typed import as_text
+from simulator.training.seal import Seal
+from simulator.training.snapshot import Snapshot
+from simulator.training.stopping import Stop
 
 MOST_RIVALS = 6
 RUNAWAY = 100.0  # a curve that ends this many times above its start, and above this, is diverging

@@ -7,16 +7,16 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from simulator.arrays import Floats, Integers
-from simulator.blas import one_blas_thread
-from simulator.defaults import map_columns
-from simulator.errors import Progress, unwatched
-from simulator.evaluation import nearest_units
-from simulator.libraries import scikit_learn
-from simulator.model import Model
-from simulator.plane import Plane, principal_axes
+from simulator.base.arrays import Floats, Integers
+from simulator.base.errors import Progress, unwatched
+from simulator.base.libraries import scikit_learn
+from simulator.engine.blas import one_blas_thread
+from simulator.model.defaults import map_columns
+from simulator.model.evaluation import nearest_units
+from simulator.model.model import Model
+from simulator.model.plane import Plane, principal_axes
 from simulator.run import Run
-from simulator.snapshot import Snapshot
+from simulator.training.snapshot import Snapshot
 
 ROWS_BEFORE_JUDGING = 10  # for each unit
 K_MEANS_STARTS = 8

@@ -6,13 +6,13 @@ from itertools import pairwise
 
 import numpy as np
 
-from simulator.arrays import Floats
+from simulator.base.arrays import Floats
+from simulator.base.wording import number
 from simulator.data import generators
-from simulator.history import History
-from simulator.model import Model
-from simulator.snapshot import Snapshot
-from simulator.timeline import Bookmark, Timeline
-from simulator.wording import number
+from simulator.model.model import Model
+from simulator.training.history import History
+from simulator.training.snapshot import Snapshot
+from simulator.training.timeline import Bookmark, Timeline
 
 MOST_TRIALS_SHOWN = 2_000
 

@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from simulator.cursor import Grain
 from simulator.data.dataset import Task
 from simulator.data.sources import kind_of
-from simulator.model import Model
+from simulator.model.model import Model
+from simulator.training.cursor import Grain
 
 _ANY_TASK: tuple[Task, ...] = ("classification", "regression", "clustering")
 

@@ -4,9 +4,9 @@ from functools import lru_cache
 
 import numpy as np
 
-from simulator.arrays import Floats
-from simulator.model import Model
-from simulator.plane import Plane
+from simulator.base.arrays import Floats
+from simulator.model.model import Model
+from simulator.model.plane import Plane
 
 
 def is_bowl(model: Model) -> bool:

@@ -17,11 +17,11 @@ from simulator.analysis.surface.landscape import (
     principal_plane,
     through,
 )
-from simulator.arrays import Floats, Integers
-from simulator.geometry import Bounds
-from simulator.model import Model
-from simulator.plane import Plane
-from simulator.snapshot import Snapshot
+from simulator.base.arrays import Floats, Integers
+from simulator.base.geometry import Bounds
+from simulator.model.model import Model
+from simulator.model.plane import Plane
+from simulator.training.snapshot import Snapshot
 
 Pair = tuple[int, int] | None  # two parameters; None for the path's principal directions
 

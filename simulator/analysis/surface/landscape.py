@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from simulator.arrays import Floats
-from simulator.errors import StudioError
-from simulator.evaluation import Scorer, row_work
-from simulator.geometry import Bounds, contour, grid
-from simulator.model import Model
-from simulator.plane import Plane
-from simulator.round_numbers import round_up
+from simulator.base.arrays import Floats
+from simulator.base.errors import StudioError
+from simulator.base.geometry import Bounds, contour, grid
+from simulator.base.round_numbers import round_up
+from simulator.model.evaluation import Scorer, row_work
+from simulator.model.model import Model
+from simulator.model.plane import Plane
 from simulator.run import Run
 
 SIDES = (8, 20, 48, 100)  # of the grids, from the first picture to the last

@@ -3,13 +3,13 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from simulator.data.conventions import DecimalMark, Percent
+from simulator.base.errors import Progress, unwatched
 from simulator.data.dataset import Task
 from simulator.data.tables.inputs import read_inputs
 from simulator.data.tables.parsing import ParsedTable, parse_table
 from simulator.data.tables.roles import ChosenRole, interpret
 from simulator.data.tables.table import Column, Table
-from simulator.errors import Progress, unwatched
+from simulator.settings.conventions import DecimalMark, Percent
 
 __all__ = [
     "ChosenRole",

@@ -9,9 +9,9 @@ import arff
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from simulator.data.tables.frames import TypedTable, as_text
-from simulator.data.tables.limits import check_size
-from simulator.errors import Progress, StudioError
+from simulator.base.arrow_tables import TypedTable, as_text
+from simulator.base.errors import Progress, StudioError
+from simulator.base.table_limits import check_size
 
 _CHUNK_CELLS = 20_000
 _ATTRIBUTE = re.compile(

@@ -8,15 +8,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from simulator.arrays import Floats
+from simulator.base.arrays import Floats
+from simulator.base.arrow_tables import as_text
+from simulator.base.errors import StudioError
+from simulator.base.table_limits import MAX_CATEGORIES
+from simulator.base.wording import counted
 from simulator.data.tables.dates import MONTHS, read_dates
-from simulator.data.tables.frames import as_text
 from simulator.data.tables.grid import Grid
-from simulator.data.tables.limits import MAX_CATEGORIES
 from simulator.data.tables.names import folded, quoted, tidied
 from simulator.data.tables.numbers import GAPS, among, is_plain_number, number_label
-from simulator.errors import StudioError
-from simulator.wording import counted
 
 Kind = Literal["number", "category", "text"]
 

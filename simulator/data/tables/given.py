@@ -5,16 +5,16 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pyarrow as pa
 
+from simulator.base.arrow_tables import NamedCells, TypedTable, as_text
+from simulator.base.errors import Progress, StudioError
 from simulator.data.dataset import Dataset
-from simulator.data.tables.frames import NamedCells, TypedTable, as_text
 from simulator.data.tables.names import column_names, folded, quoted
 from simulator.data.tables.numbers import among
 from simulator.data.tables.parsing import parse_table
 from simulator.data.tables.roles import interpret
-from simulator.errors import Progress, StudioError
 
 if TYPE_CHECKING:
-    from simulator.data.settings import DataSettings
+    from simulator.settings.data_section import DataSettings
 
 
 def read_given(x: TypedTable, y: TypedTable | None, data: "DataSettings", progress: Progress) -> Dataset:

@@ -11,17 +11,17 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from simulator.arrays import Integers
+from simulator.base.arrays import Integers
+from simulator.base.arrow_tables import TypedTable, as_text
+from simulator.base.errors import Progress, StudioError
+from simulator.base.table_limits import check_size
+from simulator.base.wording import counted
 from simulator.data.tables.arff_files import is_arff, read_arff
-from simulator.data.tables.frames import TypedTable, as_text
 from simulator.data.tables.layout import Layout, extent, filled, find_layout
-from simulator.data.tables.limits import check_size
 from simulator.data.tables.names import column_names, quoted
 from simulator.data.tables.numbers import is_number
 from simulator.data.tables.sources import Row, decoded, file_content, split_lines
 from simulator.data.tables.workbooks import is_workbook, load_sheet
-from simulator.errors import Progress, StudioError
-from simulator.wording import counted
 
 _HEAD_ROWS = 120
 _CHUNK_CELLS = 40_000  # a few milliseconds of holding the GIL

@@ -8,18 +8,18 @@ from pathlib import Path
 
 import numpy as np
 
-from simulator.arrays import Floats
-from simulator.data.conventions import Conventions, DecimalMark, Percent
+from simulator.base.arrays import Floats
+from simulator.base.arrow_tables import TypedTable, as_text
+from simulator.base.errors import Progress, StudioError, unwatched
+from simulator.base.wording import counted
 from simulator.data.dataset import Dataset, Feature
 from simulator.data.tables.columns import label_codes
 from simulator.data.tables.dates import read_dates
-from simulator.data.tables.frames import TypedTable, as_text
 from simulator.data.tables.grid import Grid, ReadingOptions, read_grid
 from simulator.data.tables.names import folded, listed, quoted
 from simulator.data.tables.numbers import Numbers, is_plain_number, read_numbers
 from simulator.data.tables.parsing import GRID_SHARE, settle_decimals
-from simulator.errors import Progress, StudioError, unwatched
-from simulator.wording import counted
+from simulator.settings.conventions import Conventions, DecimalMark, Percent
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -7,11 +7,11 @@ from itertools import pairwise
 from math import inf
 from statistics import median_high
 
+from simulator.base.errors import StudioError
+from simulator.base.wording import counted
 from simulator.data.tables.names import folded
 from simulator.data.tables.numbers import NUMBER_GAPS, is_infinity, is_number, is_plain_number
 from simulator.data.tables.sources import Row
-from simulator.errors import StudioError
-from simulator.wording import counted
 
 _JUDGED_COLUMNS = 60  # enough to tell a header from data, however wide the table
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from simulator.arrays import Floats, Integers
+from simulator.base.arrays import Floats, Integers
+from simulator.base.wording import brief
 from simulator.data.dataset import Feature
 from simulator.data.tables.names import listed, quoted
-from simulator.wording import brief
 
 Coded = tuple[Feature, Floats]  # a column and its values
 

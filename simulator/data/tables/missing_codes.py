@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from simulator.arrays import Floats
+from simulator.base.arrays import Floats
+from simulator.base.wording import counted
 from simulator.data.tables.columns import TypedColumn
 from simulator.data.tables.names import quoted
 from simulator.data.tables.numbers import number_label
-from simulator.wording import counted
 
 _NEGATIVE_NINES = re.compile(r"-99+(\.9+)?")  # hardly ever a measurement
 _CODE = re.compile(r"-?99+(\.9+)?|-9|-(\d)\2{2,}|-[1-9]00+|-32768")

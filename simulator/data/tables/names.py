@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
-from simulator.errors import StudioError, suggestion
+from simulator.base.errors import StudioError, suggestion
 
 
 def folded(text: str) -> str:

@@ -10,9 +10,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from simulator.arrays import Floats
-from simulator.data.conventions import DecimalMark, Percent
-from simulator.data.tables.frames import as_text, is_numeric
+from simulator.base.arrays import Floats
+from simulator.base.arrow_tables import as_text, is_numeric
+from simulator.settings.conventions import DecimalMark, Percent
 
 _PIECE = 50_000  # cells; the slowest kind take some 40 ms
 

@@ -8,16 +8,16 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from simulator.arrays import Floats
-from simulator.data.conventions import Conventions, DecimalMark, Percent
+from simulator.base.arrays import Floats
+from simulator.base.arrow_tables import TypedTable
+from simulator.base.errors import Progress, StudioError, unwatched
 from simulator.data.tables.columns import TypedColumn, holds_numbers, label_column, number_column
 from simulator.data.tables.dates import shows_day_first
-from simulator.data.tables.frames import TypedTable
 from simulator.data.tables.grid import Grid, ReadingOptions, TableOrigin, read_grid
 from simulator.data.tables.names import listed, quoted
 from simulator.data.tables.numbers import Numbers, read_numbers
 from simulator.data.tables.sources import is_unicode
-from simulator.errors import Progress, StudioError, unwatched
+from simulator.settings.conventions import Conventions, DecimalMark, Percent
 
 PREVIEW_ROWS = 50
 GRID_SHARE = 0.7  # of the time that reading takes

@@ -9,17 +9,17 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from simulator.data.conventions import Conventions
+from simulator.base.arrow_tables import TypedTable, is_numeric, typed_table
+from simulator.base.errors import Progress, StudioError
+from simulator.base.schema import validated
 from simulator.data.dataset import Dataset
-from simulator.data.own_tables import WORKBOOK_SUFFIXES
-from simulator.data.settings import DataSettings
 from simulator.data.sources import BUILT_IN
-from simulator.data.tables.frames import TypedTable, is_numeric, typed_table
 from simulator.data.tables.grid import ReadingOptions
 from simulator.data.tables.inputs import NewTable, read_new_table
 from simulator.data.tables.numbers import GAPS, among
-from simulator.errors import Progress, StudioError
-from simulator.schema import validated
+from simulator.model.table_choices import WORKBOOK_SUFFIXES
+from simulator.settings.conventions import Conventions
+from simulator.settings.data_section import DataSettings
 
 _OPTIONS = ("sheet", "header", "decimal", "encoding", "percent")
 # Not 007, nor more digits than a float holds: those are ids.

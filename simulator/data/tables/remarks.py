@@ -7,12 +7,12 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from simulator.arrays import Floats
+from simulator.base.arrays import Floats
+from simulator.base.wording import counted
 from simulator.data.dataset import Feature
 from simulator.data.tables.leaks import Coded
 from simulator.data.tables.names import folded, listed, quoted
 from simulator.data.tables.target import NEARLY_CONSTANT
-from simulator.wording import counted
 
 _MOST_ALIKE = 3  # notes; more are folded
 _USUAL_TO_RARE = 20  # a rare label has at most this fraction of the rows of a usual one

@@ -6,12 +6,14 @@ from typing import Literal
 
 import numpy as np
 
+from simulator.base.errors import StudioError
+from simulator.base.table_limits import MAX_CATEGORIES
+from simulator.base.wording import counted
 from simulator.data.dataset import Feature, Task
 from simulator.data.tables import one_hot, unusable
 from simulator.data.tables.columns import TypedColumn
 from simulator.data.tables.exercises import is_exercise, truth_table_inputs
 from simulator.data.tables.leaks import Coded, find_leak
-from simulator.data.tables.limits import MAX_CATEGORIES
 from simulator.data.tables.missing_codes import without_codes
 from simulator.data.tables.names import listed, position, quoted
 from simulator.data.tables.parsing import ParsedTable
@@ -26,8 +28,6 @@ from simulator.data.tables.target import (
     other_targets,
     usually_named,
 )
-from simulator.errors import StudioError
-from simulator.wording import counted
 
 ChosenRole = Literal["input", "category", "ignored"]
 

@@ -12,8 +12,8 @@ from pathlib import Path
 import chardet
 from clevercsv import Detector
 
-from simulator.data.tables.limits import check_size
-from simulator.errors import StudioError
+from simulator.base.errors import StudioError
+from simulator.base.table_limits import check_size
 
 _UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
 _WESTERN = "cp1252"

@@ -5,14 +5,14 @@ from typing import Literal
 
 import numpy as np
 
-from simulator.arrays import Integers
+from simulator.base.arrays import Integers
+from simulator.base.errors import StudioError
+from simulator.base.wording import counted
 from simulator.data.dataset import Dataset, RowNames, Task
 from simulator.data.tables.columns import Kind, TypedColumn
 from simulator.data.tables.leaks import Coded, Leak
 from simulator.data.tables.names import quoted
 from simulator.data.tables.parsing import ParsedTable
-from simulator.errors import StudioError
-from simulator.wording import counted
 
 Role = Literal["input", "target", "ignored"]
 

@@ -11,10 +11,10 @@ from string import digits
 
 import numpy as np
 
-from simulator.arrays import Floats, Integers
+from simulator.base.arrays import Floats, Integers
+from simulator.base.table_limits import MAX_CATEGORIES
 from simulator.data.dataset import Task
 from simulator.data.tables.columns import TypedColumn
-from simulator.data.tables.limits import MAX_CATEGORIES
 from simulator.data.tables.names import name_key, quoted
 
 NEARLY_CONSTANT = 0.98  # the share of rows with the commonest value

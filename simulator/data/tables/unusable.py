@@ -3,8 +3,8 @@
 import numpy as np
 import pyarrow.compute as pc
 
+from simulator.base.table_limits import MAX_CATEGORIES
 from simulator.data.tables.columns import NUMBER_WITH_UNIT, TypedColumn
-from simulator.data.tables.limits import MAX_CATEGORIES
 from simulator.data.tables.names import is_unnamed, name_key, quoted, words
 from simulator.data.tables.parsing import ParsedTable
 

@@ -12,11 +12,11 @@ from decimal import Decimal
 
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-from simulator.data.tables.limits import check_size
+from simulator.base.errors import Progress, StudioError
+from simulator.base.table_limits import check_size
 from simulator.data.tables.names import folded, position, quoted
 from simulator.data.tables.sources import Row
 from simulator.data.tables.workbook_xml import Merge, SheetOutline, ods_outlines, xlsx_outline
-from simulator.errors import Progress, StudioError
 
 _ZIP, _COMPOUND_FILE = b"PK\3\4", b"\xd0\xcf\x11\xe0"  # how .xlsx and .ods, and .xls, begin
 

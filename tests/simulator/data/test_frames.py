@@ -11,7 +11,7 @@ from scipy.sparse import csr_array
 
 import simulator
 from simulator import Run, StudioError
-from simulator.export.predictions import predictions
+from simulator.predictions import predictions
 from simulator.storage import experiment_toml
 
 

@@ -8,9 +8,10 @@ from hypothesis import strategies as st
 from safetensors.torch import load_file, save_file
 from torch import nn
 
-from simulator import StudioError, evaluation
-from simulator.experiment import Activation
+from simulator import StudioError
 from simulator.export import load_weights, save_weights
+from simulator.model import evaluation
+from simulator.settings.experiment import Activation
 
 DEEP = {"hidden": [4, 4, 3], "batch_norm": True, "residual": True, "dropout": 0.1, "activation": "relu"}
 

@@ -1,6 +1,6 @@
 import pytest
 
-from simulator.errors import StudioError
+from simulator.base.errors import StudioError
 from simulator.lessons.checks import Situation, holds, is_right
 from simulator.lessons.claims import faults
 from simulator.lessons.lesson import Check

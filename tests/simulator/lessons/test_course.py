@@ -4,8 +4,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from simulator import cli
-from simulator.errors import StudioError
+from simulator.base.errors import StudioError
+from simulator.commands import cli
 from simulator.lessons import course
 from simulator.lessons.checks import Situation, holds
 from simulator.lessons.claims import faults

@@ -7,9 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from simulator.base.errors import StudioError
 from simulator.data.dataset import Dataset, Feature, RowNames
-from simulator.data.frame import Frame
-from simulator.errors import StudioError
 from simulator.lessons import course
 from simulator.lessons.drafting import Condition, check_from, conditions_of, draft
 from simulator.lessons.files import LARGEST_FILE, lesson_from, save_lesson
@@ -17,6 +16,7 @@ from simulator.lessons.lesson import Check, Plan
 from simulator.lessons.markup import Link, Span, paragraphs
 from simulator.lessons.table import Table
 from simulator.opening import open_any, open_lesson
+from simulator.settings.frame import Frame
 
 CHECK, LINK, SETUP = "above.epoch = 10", "try:fast", "training.learning_rate = 2"
 

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from simulator import Run, StudioError
-from simulator.errors import Cancelled
+from simulator.base.errors import Cancelled
 from simulator.storage import save_run, write_atomically
 
 HALFWAY = """

@@ -5,8 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from simulator import Breakpoint, Run, defaults, model
-from simulator.seal import Seal
+from simulator import Breakpoint, Run
+from simulator.model import defaults, model
+from simulator.training.seal import Seal
 
 EXPERIMENTS = {
     "everything": {

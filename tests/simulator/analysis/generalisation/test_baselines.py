@@ -6,7 +6,7 @@ from sklearn.neural_network import MLPClassifier
 
 from simulator import StudioError
 from simulator.analysis.generalisation.baselines import accuracy_range, baselines
-from simulator.errors import Cancelled
+from simulator.base.errors import Cancelled
 
 
 def test_the_mlp_is_scikit_learns_own_and_a_line_is_as_good_on_breast_cancer(start):

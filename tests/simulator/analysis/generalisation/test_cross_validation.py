@@ -6,11 +6,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
-from simulator import Experiment, Run, StudioError, evaluation
+from simulator import Experiment, Run, StudioError
 from simulator.analysis.generalisation.cross_validation import CrossValidation, cross_validate
 from simulator.analysis.generalisation.folds import fold_marks, make_folds
-from simulator.errors import Cancelled
-from simulator.model import Model
+from simulator.base.errors import Cancelled
+from simulator.model import evaluation
+from simulator.model.model import Model
 
 DECAY = {"training.weight_decay": [0, 0.01]}
 

@@ -10,8 +10,8 @@ from numpy.testing import assert_allclose
 from simulator.analysis.gradients import gradient_check, mistakes
 from simulator.analysis.gradients.gradient_check import EPSILONS, check_gradients
 from simulator.analysis.gradients.objectives import NetworkLoss
+from simulator.base.errors import StudioError
 from simulator.commands import check
-from simulator.errors import StudioError
 
 SMALL = {"rows": 26}
 DEEP = {"hidden": [4, 4, 4], "dropout": 0.2, "batch_norm": True, "residual": True, "silenced": [[1, 2]]}

@@ -14,8 +14,8 @@ from simulator.analysis.gradients.objectives import NetworkLoss
 from simulator.analysis.inspector.arithmetic import Subject, Term
 from simulator.analysis.inspector.explanation import explain, subject_at
 from simulator.analysis.inspector.rounding import is_right, write_out
-from simulator.cursor import places
-from simulator.torch_process import call_here
+from simulator.model.torch_process import call_here
+from simulator.training.cursor import places
 
 OBJECTIVES = [
     ("cross_entropy", "sigmoid", 2),

@@ -10,8 +10,8 @@ from numpy.testing import assert_array_equal
 from simulator import Experiment, Run
 from simulator.analysis.rivals.presets import comparable, presets, suggested_text, typed_variants
 from simulator.analysis.rivals.race import Race, readable
-from simulator.errors import Cancelled, StudioError
-from simulator.schema import settings_of
+from simulator.base.errors import Cancelled, StudioError
+from simulator.base.schema import settings_of
 
 MOONS = {"source": "moons", "rows": 60}
 VARIANTS = [

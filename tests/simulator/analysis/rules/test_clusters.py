@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from simulator.analysis.rules import clusters
-from simulator.plane import plane_of
+from simulator.model.plane import plane_of
 
 
 @pytest.fixture

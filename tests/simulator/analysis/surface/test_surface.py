@@ -7,8 +7,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from simulator.analysis.surface.bowl import critical_rate
 from simulator.analysis.surface.chart import Surveyor, segments_near
 from simulator.analysis.surface.landscape import start_from
-from simulator.errors import StudioError
-from simulator.geometry import Bounds, grid
+from simulator.base.errors import StudioError
+from simulator.base.geometry import Bounds, grid
 
 MOONS = {"source": "moons", "rows": 60}
 

@@ -6,10 +6,11 @@ import numpy as np
 import pytest
 
 from simulator import Run
-from simulator.data.own_tables import Choices, keep_pasted
-from simulator.data.tables import limits, numbers, parse_table, read_inputs, read_table, workbooks
-from simulator.errors import Cancelled, StudioError
-from simulator.model import Model
+from simulator.base import table_limits
+from simulator.base.errors import Cancelled, StudioError
+from simulator.data.tables import numbers, parse_table, read_inputs, read_table, workbooks
+from simulator.model.model import Model
+from simulator.model.table_choices import Choices, keep_pasted
 
 TREES = (
     "height,girth,soil,species\n" + "1.5,2.5,clay,oak\nNA,1.5,sand,elm\nNA,3.5,clay,\n2.5,1,sand,elm\n" * 3
@@ -116,7 +117,7 @@ def test_a_workbook_is_measured_before_it_is_loaded(workbook_file, monkeypatch):
     path = workbook_file(data=[[1, 1]] * 2000)
     with zipfile.ZipFile(path) as archive:
         assert archive.getinfo("xl/worksheets/sheet1.xml").file_size > 50_000 > path.stat().st_size
-    monkeypatch.setattr(limits, "MAX_BYTES", 50_000)
+    monkeypatch.setattr(table_limits, "MAX_BYTES", 50_000)
     monkeypatch.delattr(workbooks, "CalamineWorkbook")
     with pytest.raises(StudioError, match="too large"):
         parse_table(path)

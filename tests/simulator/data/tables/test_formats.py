@@ -12,9 +12,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from simulator.base.errors import StudioError
 from simulator.data.tables import parse_table, read_table, workbooks
 from simulator.data.tables.dates import read_dates
-from simulator.errors import StudioError
 
 FILES = Path(__file__).parent / "formats"
 

@@ -13,10 +13,10 @@ from simulator import Experiment, Run
 from simulator.analysis.generalisation.cross_validation import cross_validate
 from simulator.analysis.generalisation.folds import make_folds
 from simulator.analysis.generalisation.sweeps import Sweep
-from simulator.data.own_tables import Choices
 from simulator.data.tables import parse_table, read_table
-from simulator.export.predictions import predictions
-from simulator.model import Model
+from simulator.model.model import Model
+from simulator.model.table_choices import Choices
+from simulator.predictions import predictions
 
 SAMPLES = Path(__file__).parent / "meaning"
 

@@ -10,8 +10,9 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from simulator.data.tables import limits, read_table
-from simulator.errors import Cancelled, StudioError
+from simulator.base import table_limits
+from simulator.base.errors import Cancelled, StudioError
+from simulator.data.tables import read_table
 
 HEADER = "Größe,mass,kind\n"
 BODY = "1.5,20,oak\n2.25,31,elm\n-3.5,47,oak\n4.75,12,elm\n5.5,60,oak\n0.5,33,elm\n"
@@ -194,7 +195,7 @@ def test_a_workbook_opens_at_the_sheet_with_the_table(workbook_file):
 
 @pytest.mark.parametrize("limit", ["MAX_ROWS", "MAX_COLUMNS", "MAX_CELLS", "MAX_BYTES"])
 def test_a_table_past_a_limit_is_refused_before_it_is_parsed(text_file, monkeypatch, limit):
-    monkeypatch.setattr(limits, limit, 2)
+    monkeypatch.setattr(table_limits, limit, 2)
     shares = [0]
     with pytest.raises(StudioError, match="the limit is 2"):
         read_table(text_file(PLAIN), progress=shares.append)

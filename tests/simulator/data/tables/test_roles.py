@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
+from simulator.base.errors import StudioError
 from simulator.data.dataset import Feature
 from simulator.data.tables import interpret, parse_table, read_inputs, read_table
-from simulator.errors import StudioError
 
 BIRDS = """\
 ,RingID,seen,remark,species,wing span,eggs,coast

@@ -1,0 +1,126 @@
+"""The unsupervised rules. `units` is (units, inputs): each unit's weights are its position."""
+
+import math
+
+import numpy as np
+
+from simulator.base.arrays import Floats, Integers
+from simulator.engine.compiled import Record, entry, inline
+from simulator.engine.speed import squared_distance
+
+NAMES = ("winner", "hebb", "oja")
+WINNER, HEBB, OJA = range(len(NAMES))
+
+SETTINGS = np.dtype(
+    [
+        *((name, np.int64) for name in ("rule", "frequency_sensitive", "map_columns")),  # 0 columns: no map
+        *(
+            (name, np.float64)
+            for name in ("learning_rate", "half_life", "leak", "radius", "radius_half_life")
+        ),
+    ],
+    align=True,
+)
+# The rows of `working`, (3, units), which describe the last row presented.
+MEASURE, SCORE, RATE = range(3)
+
+
+@inline
+def response(units: Floats, unit: int, x: Floats, row: int) -> float:
+    """y = w·x"""
+    total = 0.0
+    for i in range(units.shape[1]):
+        total += units[unit, i] * x[row, i]
+    return total
+
+
+@inline
+def neighbourhood(settings: Record, unit: int, winner: int, presented: int) -> float:
+    """The share of the winner's rate at which a unit moves."""
+    if unit == winner:
+        return 1.0
+    columns = settings.map_columns
+    if columns == 0:
+        return float(settings.leak)
+    apart = (unit // columns - winner // columns) ** 2 + (unit % columns - winner % columns) ** 2
+    radius = settings.radius / (1 + presented / settings.radius_half_life)
+    return max(float(settings.leak), math.exp(-apart / (2 * radius * radius)))
+
+
+@inline
+def compete(
+    settings: Record, units: Floats, wins: Integers, x: Floats, row: int, presented: int, working: Floats
+) -> None:
+    """The nearest unit wins, and moves by η(x − w)."""
+    winner, least, handicap = 0, math.inf, settings.frequency_sensitive
+    for unit in range(len(units)):
+        distance = squared_distance(units, unit, x, row)
+        score = distance * (handicap * wins[unit] + 1)
+        working[MEASURE, unit], working[SCORE, unit], working[RATE, unit] = distance, score, 0.0
+        if score < least:
+            winner, least = unit, score
+    wins[winner] += 1
+    rate = decayed_rate(settings, presented)
+    alone = settings.map_columns == 0 and settings.leak == 0  # then the losers need no visit
+    for unit in range(winner if alone else 0, winner + 1 if alone else len(units)):
+        own_rate = working[RATE, unit] = rate * neighbourhood(settings, unit, winner, presented)
+        for i in range(units.shape[1]):
+            units[unit, i] += own_rate * (x[row, i] - units[unit, i])
+
+
+@inline
+def associate(settings: Record, units: Floats, x: Floats, row: int, presented: int, working: Floats) -> None:
+    """Hebb: Δw = η·y·x. Oja: Δw = η·y·(x − y·w), which keeps the length of w near 1."""
+    for unit in range(len(units)):
+        y = working[MEASURE, unit] = working[SCORE, unit] = response(units, unit, x, row)
+        rate = working[RATE, unit] = decayed_rate(settings, presented)
+        forgetting = y if settings.rule == OJA else 0.0
+        for i in range(units.shape[1]):
+            units[unit, i] += rate * y * (x[row, i] - forgetting * units[unit, i])
+
+
+@inline
+def decayed_rate(settings: Record, presented: int) -> float:
+    return float(settings.learning_rate / (1 + presented / settings.half_life))
+
+
+@entry
+def present(
+    settings: Record,
+    units: Floats,
+    wins: Integers,
+    x: Floats,
+    rows: Integers,
+    presented: int,
+    working: Floats,
+) -> None:
+    """Learn from `rows` of x, one at a time. `presented` counts the rows that came before."""
+    for at in range(len(rows)):
+        if settings.rule == WINNER:
+            compete(settings, units, wins, x, rows[at], presented + at, working)
+        else:
+            associate(settings, units, x, rows[at], presented + at, working)
+
+
+@entry
+def quantize(rule: int, units: Floats, x: Floats, nearest: Integers) -> float:
+    """Find each row's nearest unit, and return the mean squared distance to it.
+
+    A Hebb or Oja unit stands for a direction, so its distance is to the line along its weights.
+    """
+    total = 0.0
+    for row in range(len(x)):
+        least = math.inf
+        for unit in range(len(units)):
+            if rule == WINNER:
+                distance = squared_distance(units, unit, x, row)
+            else:
+                length = response(units, unit, units, unit)
+                along = response(units, unit, x, row) / length if length > 0 else 0.0
+                distance = 0.0
+                for i in range(units.shape[1]):
+                    distance += (x[row, i] - along * units[unit, i]) ** 2
+            if distance < least:
+                least, nearest[row] = distance, unit
+        total += least
+    return total / len(x)

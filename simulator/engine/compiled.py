@@ -1,0 +1,52 @@
+"""How kernels are compiled, and where the machine code is kept."""
+
+import hashlib
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import llvmlite.binding
+import numba
+
+from simulator.engine import kernel_cache
+
+F = TypeVar("F", bound=Callable[..., Any])
+Record = Any  # one element of a NumPy structured array, whose fields compiled code reads as attributes
+
+# Kernels never allocate, so they need no reference counts. Fusing a multiply with an add is the only
+# liberty taken with arithmetic: the other fast-math flags would hide NaN or make rounding vary.
+_OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"contract"}, "_nrt": False}
+
+
+def _cache_folder() -> Path:
+    """Numba's own cache misses edits to callees, so each state of this package gets a folder of its own."""
+    versions = (sys.version, numba.__version__, llvmlite.binding.get_host_cpu_features().flatten())
+    key = hashlib.sha256(repr(versions).encode())
+    for source in sorted(Path(__file__).parent.rglob("*.py")):
+        # Numba compiles again when a file's place or time changes, so those must lead to a new folder too.
+        key.update(f"{source}{source.stat().st_mtime}".encode() + source.read_bytes())
+    return kernel_cache.open_folder(key.hexdigest())
+
+
+CACHE_FOLDER = _cache_folder()
+
+
+def kernel(function: F, **options: Any) -> F:
+    """A function that only other compiled code calls."""
+    wrappers = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return cast(F, numba.njit(**_OPTIONS | wrappers | options)(function))
+
+
+def inline(function: F) -> F:
+    """A small kernel that is always copied into its callers, so that their loops can vectorize."""
+    return kernel(function, forceinline=True)
+
+
+def entry(function: F) -> F:
+    """A kernel that Python calls too. Its machine code, with its callees', is cached on disk."""
+    numbas_own, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(CACHE_FOLDER)
+    try:
+        return kernel(function, cache=True, no_cpython_wrapper=False)
+    finally:
+        numba.config.CACHE_DIR = numbas_own

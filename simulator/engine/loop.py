@@ -1,0 +1,150 @@
+"""The compiled training loop: batch after batch, for a network, a competitive layer or both."""
+
+import numpy as np
+
+from simulator.base.arrays import Floats, Integers
+from simulator.engine import competitive, optimizers
+from simulator.engine.compiled import Record, entry, inline
+from simulator.engine.kernel_random import add_noise, arrange, mixed
+from simulator.engine.passes import TRAINING, Layers, backward, forward
+from simulator.engine.randomness import Purpose
+from simulator.engine.speed import matrix, vector
+
+_SHUFFLE, _DROPOUT, _NOISE = int(Purpose.SHUFFLE), int(Purpose.DROPOUT), int(Purpose.NOISE)
+
+# The entries of a state's clock. OFFSET counts the rows taken in this epoch, STEPS this optimizer's updates.
+UPDATE, EPOCH, OFFSET, STEPS, PRESENTED = range(5)
+# What one call leaves for the next, or for the trace.
+ARRANGED, ROWS, DROPOUT_KEY, SAMPLES = range(4)
+
+SETTINGS = np.dtype(
+    [
+        *((name, np.int64) for name in ("seed", "batch_size", "shuffle", "loss", "coarse_gap")),
+        *((name, np.int64) for name in ("units_start", "units", "unit_inputs", "units_learn")),
+        *((name, np.float64) for name in ("dropout", "input_noise", "largest_value")),
+        ("optimizer", optimizers.SETTINGS),
+        ("competitive", competitive.SETTINGS),
+    ],
+    align=True,
+)
+
+
+@inline
+def next_sample(update: int, coarse_gap: int) -> int:
+    """The curves' next point: 64 to each doubling of the update number.
+
+    While those would be closer than `coarse_gap`, there are as few as 4 to each doubling.
+    """
+    octave = 1
+    while octave * 2 <= update:
+        octave *= 2
+    gap = max(1, octave // 64, min(octave // 4, coarse_gap))
+    return (update // gap + 1) * gap
+
+
+@inline
+def _bounded(values: Floats, largest: float) -> bool:
+    beyond = 0
+    for i in range(len(values)):
+        beyond += not abs(values[i]) < largest  # NaN fails every comparison
+    return beyond == 0
+
+
+@inline
+def _copy(source: Floats, destination: Floats) -> None:
+    for i in range(len(source)):
+        destination[i] = source[i]
+
+
+@entry
+def train(
+    until: int,
+    sample_after: int,
+    settings: Record,
+    layers: Layers,
+    frozen: Integers,
+    x: Floats,
+    y: Floats,
+    clock: Integers,
+    values: Floats,
+    velocity: Floats,
+    square: Floats,
+    previous: Floats,
+    wins: Integers,
+    notes: Integers,
+    order: Integers,
+    trace: Floats,
+    batch_y: Floats,
+    gradient: Floats,
+    held: Floats,
+    working: Floats,
+    samples: Floats,
+) -> bool:
+    """Train to update `until`, or until `samples` is full. False means that an update diverged.
+
+    A sample is (update, epoch, *values), taken on the schedule after update `sample_after`.
+    """
+    parameters = vector(values, 0, len(gradient))
+    units = matrix(values, settings.units_start, settings.units, settings.unit_inputs)
+    due = next_sample(max(clock[UPDATE], sample_after), settings.coarse_gap)
+
+    while clock[UPDATE] < until:
+        update, offset = clock[UPDATE], clock[OFFSET]
+        rows = min(settings.batch_size, len(y) - offset)
+        # Order means nothing to a network that takes every row at once.
+        shuffled = settings.shuffle != 0 and (rows < len(y) or settings.units > 0)
+        arrangement = clock[EPOCH] + 1 if shuffled else 0
+        if notes[ARRANGED] != arrangement:
+            arrange(order, shuffled, mixed(mixed(settings.seed, _SHUFFLE), clock[EPOCH]))
+            notes[ARRANGED] = arrangement
+        batch = order[offset : offset + rows]
+        notes[ROWS] = rows
+        if update == until - 1:
+            _copy(values, previous)
+
+        if len(layers):
+            inputs = matrix(trace, layers[0].a_in, rows, x.shape[1])
+            for i in range(rows):
+                row = batch[i]
+                batch_y[i] = y[row]
+                for j in range(x.shape[1]):
+                    inputs[i, j] = x[row, j]
+            if settings.input_noise > 0:
+                key = mixed(mixed(settings.seed, _NOISE), update)
+                add_noise(vector(inputs, 0, inputs.size), settings.input_noise, key)
+            notes[DROPOUT_KEY] = mixed(mixed(settings.seed, _DROPOUT), update)
+
+            forward(layers, values, trace, rows, TRAINING, settings.dropout, notes[DROPOUT_KEY])
+            backward(layers, values, trace, settings.loss, vector(batch_y, 0, rows), gradient)
+            for i in range(len(frozen)):
+                held[i] = parameters[frozen[i]]
+            optimizers.update(
+                settings.optimizer, layers, parameters, gradient, velocity, square, clock[STEPS] + 1
+            )
+            for i in range(len(frozen)):
+                parameters[frozen[i]] = held[i]
+            if not _bounded(parameters, settings.largest_value):
+                return False
+
+        if settings.units_learn:
+            competitive.present(settings.competitive, units, wins, x, batch, clock[PRESENTED], working)
+            if not _bounded(vector(units, 0, units.size), settings.largest_value):
+                return False
+
+        clock[UPDATE] += 1
+        clock[STEPS] += 1
+        clock[PRESENTED] += rows
+        clock[OFFSET] += rows
+        if clock[OFFSET] == len(y):
+            clock[EPOCH] += 1
+            clock[OFFSET] = 0
+
+        if clock[UPDATE] == due:
+            sample = samples[notes[SAMPLES]]
+            sample[0], sample[1] = clock[UPDATE], clock[EPOCH] + clock[OFFSET] / len(y)
+            _copy(values, vector(sample, 2, len(values)))
+            notes[SAMPLES] += 1
+            due = next_sample(due, settings.coarse_gap)
+            if notes[SAMPLES] == len(samples):
+                break
+    return True

@@ -1,0 +1,132 @@
+"""The tricks that make the kernels fast. Nothing here is about neural networks."""
+
+import math
+from collections.abc import Callable
+from typing import Any, cast
+
+import numpy as np
+from numba import types
+from numba.extending import intrinsic
+
+from simulator.base.arrays import Floats
+from simulator.engine.compiled import F, inline, kernel
+
+BLAS_FROM = 600  # multiply-adds in a product; below this, plain loops beat the cost of calling BLAS
+
+_LOG2_HIGH, _LOG2_LOW = 6.93147180369123816490e-01, 1.90821492927058770002e-10  # ln 2, in two parts
+_ROUNDER = 1.5 * 2.0**52  # adding this leaves the nearest whole number in a float's low bits
+_TAYLOR = tuple(1 / math.factorial(n) for n in range(14))
+
+
+def _instruction(typing: Callable[..., Any]) -> Callable[..., Any]:
+    return cast(Callable[..., Any], intrinsic(typing))
+
+
+def _view(buffer: Any, dimensions: int) -> Any:
+    """The signature and code of a view of `buffer`, from a start and a shape, with no checks."""
+    kind = types.Array(buffer.dtype, dimensions, "C")
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        whole, start, *shape = arguments
+        data = builder.gep(context.make_array(buffer)(context, builder, whole).data, [start])
+        size = context.get_constant(types.intp, buffer.dtype.bitwidth // 8)
+        strides = [*(builder.mul(size, columns) for columns in shape[1:]), size]
+        view = context.make_array(kind)(context, builder)
+        context.populate_array(view, data=data, shape=shape, strides=strides, itemsize=size, meminfo=None)
+        return view._getvalue()
+
+    return kind(buffer, *[types.intp] * (1 + dimensions)), generate
+
+
+@_instruction
+def vector(typing: Any, buffer: Any, start: Any, length: Any) -> Any:
+    return _view(buffer, 1)
+
+
+@_instruction
+def matrix(typing: Any, buffer: Any, start: Any, rows: Any, columns: Any) -> Any:
+    return _view(buffer, 2)
+
+
+@_instruction
+def _power_of_two(typing: Any, rounded: Any) -> Any:
+    """2ᵏ from k + _ROUNDER, by moving k into the exponent's bits."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        integer = context.get_value_type(types.int64)
+        biased = builder.add(builder.bitcast(arguments[0], integer), integer(1023))
+        return builder.bitcast(builder.shl(biased, integer(52)), arguments[0].type)
+
+    return types.float64(types.float64), generate
+
+
+@inline
+def _exp_parts(x: float) -> tuple[float, float]:
+    """2ᵏ and eʳ − 1, where x = k·ln 2 + r. No call and no branch, so loops over it vectorize."""
+    x = -708.0 if x < -708.0 else 708.0 if x > 708.0 else x
+    rounded = x * (1 / math.log(2)) + _ROUNDER
+    k = rounded - _ROUNDER
+    r = x - k * _LOG2_HIGH - k * _LOG2_LOW
+    c, r2 = _TAYLOR, r * r
+    r4 = r2 * r2  # pairing the terms shortens the chain of dependent operations
+    low = c[2] + c[3] * r + r2 * (c[4] + c[5] * r)
+    middle = c[6] + c[7] * r + r2 * (c[8] + c[9] * r)
+    high = c[10] + c[11] * r + r2 * (c[12] + c[13] * r)
+    return _power_of_two(rounded), r + r2 * (low + r4 * (middle + r4 * high))
+
+
+@inline
+def exp(x: float) -> float:
+    scale, rest = _exp_parts(x)
+    return scale * rest + scale
+
+
+@inline
+def expm1(x: float) -> float:
+    scale, rest = _exp_parts(x)
+    return scale * rest + (scale - 1.0)
+
+
+@inline
+def squared_distance(a: Floats, i: int, b: Floats, j: int) -> float:
+    """Between row i of a and row j of b. With four sums, no addition waits for the one before."""
+    p = q = r = s = 0.0
+    fours = a.shape[1] // 4
+    for k in range(fours):
+        p += (b[j, 4 * k] - a[i, 4 * k]) ** 2
+        q += (b[j, 4 * k + 1] - a[i, 4 * k + 1]) ** 2
+        r += (b[j, 4 * k + 2] - a[i, 4 * k + 2]) ** 2
+        s += (b[j, 4 * k + 3] - a[i, 4 * k + 3]) ** 2
+    for k in range(a.shape[1] % 4):
+        p += (b[j, 4 * fours + k] - a[i, 4 * fours + k]) ** 2
+    return (p + q) + (r + s)
+
+
+@inline
+def flushed(x: float) -> float:
+    """Zero in place of a number so small that further decay would make it subnormal, and slow."""
+    return 0.0 if abs(x) < 1e-290 else x
+
+
+def _blas(function: F) -> F:
+    return kernel(function, _nrt=True)  # np.dot only compiles with reference counting on
+
+
+@_blas
+def _dot(a: Floats, b: Floats, out: Floats) -> None:
+    np.dot(a, b, out)
+
+
+@inline
+def product(a: Floats, b: Floats, out: Floats) -> None:
+    """out = a b"""
+    rows, inner, columns = a.shape[0], a.shape[1], b.shape[1]
+    if rows * inner * columns >= BLAS_FROM:
+        _dot(a, b, out)
+        return
+    for i in range(rows):
+        for j in range(columns):
+            total = 0.0
+            for k in range(inner):
+                total += a[i, k] * b[k, j]
+            out[i, j] = total

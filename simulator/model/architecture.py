@@ -1,0 +1,174 @@
+"""A network's shape, and where each of its numbers sits in the flat vector of values."""
+
+from dataclasses import dataclass
+from typing import Literal, Self
+
+import numpy as np
+from numpy.random import Generator
+
+from simulator.base.arrays import Floats
+from simulator.base.errors import StudioError
+from simulator.settings.experiment import NetworkSettings
+
+MOST_PARAMETERS = 5_000_000
+Kind = Literal["weights", "biases", "scale", "shift"]
+KINDS: tuple[Kind, ...] = ("weights", "biases", "scale", "shift")
+
+
+@dataclass(frozen=True, slots=True)
+class Parameter:
+    """One weight, bias, or scale γ or shift β of batch normalization."""
+
+    index: int  # in the flat vector
+    layer: int  # from 0, the first hidden layer
+    kind: Kind
+    unit: int
+    source: int | None  # the input of a weight
+
+
+@dataclass(frozen=True, slots=True)
+class Layer:
+    """Slices index the flat values, or anything laid out like them, such as a gradient. Unused: empty."""
+
+    index: int
+    name: str
+    inputs: int
+    units: int
+    activation: str
+    residual: bool
+    dropout: float
+    silenced: tuple[int, ...]
+    weights: slice
+    biases: slice
+    scale: slice
+    shift: slice
+    running_mean: slice
+    running_variance: slice
+
+    @property
+    def biased(self) -> bool:
+        return bool(self.biases.stop > self.biases.start)
+
+    @property
+    def normalized(self) -> bool:
+        return bool(self.scale.stop > self.scale.start)
+
+    @property
+    def masked(self) -> bool:
+        return self.dropout > 0 or bool(self.silenced)
+
+    @property
+    def parameters(self) -> slice:
+        return slice(self.weights.start, self.shift.stop)
+
+    def matrix(self, flat: Floats) -> Floats:
+        """The (inputs, units) view of the weights' part of `flat`."""
+        return flat[self.weights].reshape(self.inputs, self.units)
+
+    def weight_index(self, source: int, unit: int) -> int:
+        return int(self.weights.start) + source * self.units + unit
+
+
+@dataclass(frozen=True, slots=True)
+class Architecture:
+    """The values are each layer's W, b, γ and β in turn (the parameters), then the running statistics."""
+
+    layers: tuple[Layer, ...]
+    input_names: tuple[str, ...]
+    parameter_count: int
+    value_count: int
+
+    @classmethod
+    def of(cls, network: NetworkSettings, input_names: tuple[str, ...], outputs: int) -> Self:
+        """`network` has no "auto" left in it."""
+        widths = [len(input_names), *map(int, network.hidden), outputs]
+        depth = len(widths) - 2
+        hidden = [network.activation] * depth if isinstance(network.activation, str) else network.activation
+        normalized = [width * network.batch_norm for width in widths[1:-1]] + [0]
+        sizes = [
+            size
+            for inputs, units, norm in zip(widths, widths[1:], normalized, strict=False)
+            for size in (inputs * units, units * network.bias, norm, norm)
+        ]
+        count = sum(sizes)
+        ends = np.cumsum([0, *sizes, *np.repeat(normalized, 2)]).tolist()
+        slices = list(map(slice, ends, ends[1:]))
+        layers = tuple(
+            Layer(
+                i,
+                f"Hidden {i + 1}" if i < depth else "Output",
+                widths[i],
+                widths[i + 1],
+                hidden[i] if i < depth else network.output,
+                network.residual and 0 < i < depth and widths[i] == widths[i + 1],
+                network.dropout if i < depth else 0.0,
+                tuple(unit for layer, unit in network.silenced if layer == i),
+                *slices[4 * i : 4 * i + 4],
+                *slices[len(sizes) + 2 * i : len(sizes) + 2 * i + 2],
+            )
+            for i in range(depth + 1)
+        )
+        if count > MOST_PARAMETERS:
+            raise StudioError(f"network.hidden gives {count:,} parameters; the limit is {MOST_PARAMETERS:,}.")
+        if any(index >= count for index in network.frozen):
+            raise StudioError(f"network.frozen must hold places from 0 to {count - 1}.")
+        if any(layer >= depth or unit >= widths[layer + 1] for layer, unit in network.silenced):
+            raise StudioError("network.silenced must name hidden units as [layer, unit], counted from 0.")
+        return cls(layers, input_names, count, ends[-1])
+
+    def parameter(self, index: int) -> Parameter:
+        for layer in self.layers:
+            for kind in KINDS:
+                where: slice = getattr(layer, kind)
+                if where.start <= index < where.stop:
+                    source, unit = divmod(index - where.start, layer.units)
+                    return Parameter(index, layer.index, kind, unit, source if kind == "weights" else None)
+        raise StudioError(f"There is no parameter {index}: they count from 0 to {self.parameter_count - 1}.")
+
+    def unit_name(self, layer: int, unit: int) -> str:
+        """Layer −1 is the inputs."""
+        if layer < 0:
+            return self.input_names[unit]
+        alone = self.layers[layer].units == 1 and layer == len(self.layers) - 1
+        return "output" if alone else f"{self.layers[layer].name.lower()} unit {unit + 1}"
+
+    def parameter_name(self, index: int) -> str:
+        found = self.parameter(index)
+        unit = self.unit_name(found.layer, found.unit)
+        if found.source is not None:
+            return f"{self.unit_name(found.layer - 1, found.source)} → {unit}"
+        return {"biases": "bias", "scale": "scale γ", "shift": "shift β"}[found.kind] + f" of {unit}"
+
+    def starting_values(self, network: NetworkSettings, random: Generator) -> Floats:
+        values = np.zeros(self.value_count)
+        if network.start and len(network.start) != len(self.layers):
+            raise StudioError(f"network.start must have {len(self.layers)} layers, not {len(network.start)}.")
+        for layer in self.layers:
+            values[layer.scale] = values[layer.running_variance] = 1.0
+            drawn = slice(layer.weights.start, layer.biases.stop)
+            values[drawn] = _given(layer, network) if network.start else _drawn(layer, network, random)
+        return values
+
+
+def _given(layer: Layer, network: NetworkSettings) -> Floats:
+    given, biases = network.start[layer.index], layer.units * layer.biased
+    shaped = [len(row) for row in given.weights] == [layer.units] * layer.inputs
+    if not shaped or len(given.biases) not in (0, biases):
+        raise StudioError(
+            f"network.start: layer {layer.index + 1} must have {layer.inputs} rows of {layer.units} weights, "
+            f"and {biases} biases."
+        )
+    return np.append(given.weights, given.biases or np.zeros(biases))
+
+
+def _drawn(layer: Layer, network: NetworkSettings, random: Generator) -> Floats:
+    weights, biases = layer.inputs * layer.units, layer.units * layer.biased
+    if network.init == "pytorch":
+        return random.uniform(-1, 1, weights + biases) / float(np.sqrt(layer.inputs))
+    deviation = {
+        "zeros": 0.0,
+        "normal": network.init_deviation,
+        "xavier": np.sqrt(2 / (layer.inputs + layer.units)),
+        "he": np.sqrt(2 / layer.inputs),
+    }[network.init]
+    return np.append(random.normal(0, deviation, weights), np.zeros(biases))

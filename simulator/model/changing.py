@@ -1,0 +1,85 @@
+"""Changing settings as a user expects: what they chose earlier stays, or they are told why it cannot."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from simulator.base.errors import Progress, StudioError, unwatched
+from simulator.base.schema import settings_of
+from simulator.model.model import Model
+from simulator.model.relevance import matters
+from simulator.settings.experiment import OBJECTIVE, Experiment
+
+# Choices that a change of data or shape returns to their defaults, though they may still fit. In the order
+# to try them: derived inputs change the shape, which the last four depend on.
+_WORTH_KEEPING = (
+    "data.derived",
+    "data.train_rows",
+    "training.loss",
+    "network.output",
+    "network.start",
+    "network.frozen",
+    "network.silenced",
+    "competitive.start",
+)
+
+
+class Conflict(StudioError):
+    """A change that cannot go with an earlier choice. `remedy` is the change with that choice given up."""
+
+    def __init__(self, message: str, remedy: dict[str, Any]) -> None:
+        super().__init__(message)
+        self.remedy = remedy
+
+
+def changed_model(
+    old: Model, changes: Mapping[str, Any], progress: Progress = unwatched
+) -> tuple[Model, str]:
+    """The model with dotted keys set, and a remark that names any earlier choice that had to go."""
+    experiment = old.experiment.changed(changes)
+    if experiment == old.experiment:
+        return old, ""
+    model, remarks = old.rebuilt(experiment, progress), []
+    for key in _WORTH_KEEPING:
+        if _is_lost(key, old, model, changes):
+            try:
+                model = _with_choice(key, old, model)
+            except StudioError as error:
+                if key in OBJECTIVE and changes.keys() & set(OBJECTIVE):
+                    raise Conflict(str(error), {**changes, key: None}) from error
+                remarks.append(f"{settings_of(Experiment)[key].title} could not be kept. {error}")
+    model = model.with_hand_set_of(old)
+    if len(model.hand_set) < len(old.hand_set):
+        remarks.append("The starting weights that you set do not carry over. Undo brings them back.")
+    return model, " ".join(remarks)
+
+
+def _is_lost(key: str, old: Model, new: Model, changes: Mapping[str, Any]) -> bool:
+    """Whether a key that the user had set has gone back to its default, without their asking."""
+    asked = key in changes or key.partition(".")[0] in changes
+    replaced = key == "network.start" and "network.init" in changes
+    differs = old.experiment.value(key) != new.experiment.value(key)
+    return differs and not asked and not replaced and new.experiment.value(key) is not None
+
+
+def _with_choice(key: str, old: Model, new: Model) -> Model:
+    """`new` with the value that `old` had for a key. An error says why it does not fit."""
+    if key in OBJECTIVE:
+        if new.dataset.task != old.dataset.task:
+            raise StudioError(f"It was chosen for {old.dataset.task}, and this is {new.dataset.task}.")
+    elif key.startswith("network") and new.network_shape != old.network_shape:
+        raise StudioError("The network has another shape.")
+    elif not matters(key, new):
+        raise StudioError("It does not apply to this data.")
+    both = {each: new.experiment.value(each) for each in OBJECTIVE} if key in OBJECTIVE else {}
+    return new.rebuilt(new.experiment.changed({**both, key: old.experiment.value(key)}))
+
+
+def describe(changes: Mapping[str, Any]) -> str:
+    """The label of a change, for undo and the timeline."""
+    known, words = settings_of(Experiment), []
+    for key, value in changes.items():
+        title = known[key].title if key in known else key.capitalize()
+        words.append(f"{title} → {value}" if isinstance(value, str | int | float | np.generic) else title)
+    return ", ".join(words)

@@ -1,0 +1,80 @@
+"""The automatic learning rate: one over the curvature of a batch's loss.
+
+On a parabola of curvature c, a step of η = 1 / c lands at the bottom, and above 2 / c descent diverges.
+"""
+
+import math
+
+from simulator.base.round_numbers import rounded
+from simulator.data.split import Part
+from simulator.model.architecture import Architecture
+from simulator.model.curvature import estimate_curvature
+from simulator.settings.experiment import NetworkSettings, TrainingSettings
+
+NOISE_MARGIN = 6  # batches disagree, so a step should go only part of the way to the bottom of its own loss
+ADAPTIVE_RATE = 0.01  # the most that Adam moves one parameter in an update
+ADAPTIVE_STEP = 0.5  # and the longest step that it takes with all the parameters together
+# The longest step, as a multiple of 1 / c, and the rate that such overshooting never raises a step beyond.
+OVERSHOOT_WITH_BOUNDED_OUTPUT = 3
+OVERSHOOT_WITH_BOUNDED_UNITS = 8
+SMOOTH_RATE = 0.3
+_BOUNDED = ("tanh", "sigmoid", "softmax")
+_ROUND_STEPS = (1, 1.5, 2, 3, 5, 7, 10)
+
+
+def automatic_rate(
+    training: TrainingSettings,
+    network: NetworkSettings | None,
+    architecture: Architecture | None,
+    rows: Part,
+) -> float:
+    """The rate for these training rows. Every other "auto" of the settings has been decided."""
+    if network is None or architecture is None:
+        return ADAPTIVE_RATE  # nothing uses it: a competitive layer has a rate of its own
+    curvature = estimate_curvature(training, network, architecture, rows)
+    noise = _batch_noise(training, len(rows))
+    of_batch = curvature.of_all_rows + NOISE_MARGIN * noise * (curvature.of_one_row - curvature.of_all_rows)
+    if of_batch < 1e-100:  # no bias, and no input to speak of: there is nothing to learn
+        return ADAPTIVE_RATE
+
+    if training.optimizer in ("sgd", "momentum"):
+        forgiven = _forgiven_curvature(architecture, curvature.of_all_rows)
+        rate = 1 / (of_batch - forgiven + training.weight_decay)
+    else:
+        # These divide by the gradient's size, so each parameter moves by about η whatever the curvature.
+        rate = min(ADAPTIVE_RATE, ADAPTIVE_STEP / math.sqrt(architecture.parameter_count))
+        rate *= math.sqrt(curvature.of_all_rows / of_batch)
+    if training.optimizer == "rmsprop":
+        rate /= 3  # it lacks Adam's bias correction, so its first steps are several times η
+    if training.optimizer not in ("adam", "adamw"):
+        # A velocity adds up to 1 / (1 − μ) gradients. It also damps overshooting, but not noise.
+        momentum = float(training.momentum)
+        rate *= (1 - momentum) * (1 if noise else 1 + momentum)
+    return _nearest_round_number(rate)
+
+
+def _forgiven_curvature(architecture: Architecture, curvature: float) -> float:
+    """The part of the mean loss's curvature that need not shorten the step.
+
+    With a bounded output, the error is bounded too. A step that overshoots then pushes units to where they
+    are flatter, which lowers the curvature. Without this, wide networks would learn far more slowly.
+    """
+    bounded = [layer.activation in _BOUNDED for layer in architecture.layers]
+    if not bounded[-1]:
+        return 0.0
+    overshoot = OVERSHOOT_WITH_BOUNDED_UNITS if all(bounded) else OVERSHOOT_WITH_BOUNDED_OUTPUT
+    return max(0.0, curvature - max(curvature / overshoot, 1 / SMOOTH_RATE))
+
+
+def _batch_noise(training: TrainingSettings, rows: int) -> float:
+    """The variance of a batch's mean, as a share of one row's: 1 for one row, and 0 for all of them."""
+    size = training.batch_size
+    if isinstance(size, str) or size >= rows:
+        return 0.0
+    return (rows - size) / (size * (rows - 1))
+
+
+def _nearest_round_number(value: float) -> float:
+    """The steps are coarse, so that drawing a point or changing folds seldom moves the rate."""
+    decade = 10.0 ** math.floor(math.log10(value))
+    return rounded(decade * min(_ROUND_STEPS, key=lambda step: abs(math.log(step * decade / value))), 2)

@@ -1,0 +1,63 @@
+"""Which settings make a difference to an experiment. The form hides the others."""
+
+from collections.abc import Callable
+
+from simulator.data.sources import keys_of, kind_of
+from simulator.model.model import Model
+
+
+def _is(key: str, *values: object) -> Callable[[Model], bool]:
+    return lambda model: model.settings.value(key) in values
+
+
+def _read_by_source(name: str) -> Callable[[Model], bool]:
+    return lambda model: name in keys_of(model.settings.data)
+
+
+def _has_network(model: Model) -> bool:
+    return model.architecture is not None
+
+
+def _has_hidden_layers(model: Model) -> bool:
+    return bool(model.settings.value("network.hidden"))
+
+
+def _has_map(model: Model) -> bool:
+    return model.competes and model.settings.value("competitive.map") != "none"
+
+
+_CONDITIONS: dict[str, Callable[[Model], bool]] = {
+    **{f"data.{name}": _read_by_source(name) for name in ("rows", "noise", "classes", "trials", "target")},
+    **{f"network.{name}": _has_hidden_layers for name in ("activation", "dropout", "batch_norm", "residual")},
+    **{
+        f"competitive.{name}": lambda model: model.competes for name in ("frequency_sensitive", "leak", "map")
+    },
+    "data.held_out": _has_network,
+    "data.validation": _has_network,
+    "data.train_rows": lambda model: kind_of(model.settings.data) != "exact" or len(model.dataset.y) > 50,
+    "data.derived": lambda model: _has_network(model) and model.preprocessing.base_inputs == 2,
+    "network.init_deviation": lambda model: (
+        _is("network.init", "normal")(model) and _is("network.start", ())(model)
+    ),
+    "training.momentum": _is("training.optimizer", "sgd", "momentum", "rmsprop"),
+    "training.beta1": _is("training.optimizer", "adam", "adamw"),
+    "training.beta2": _is("training.optimizer", "adam", "adamw", "rmsprop"),
+    "training.epsilon": _is("training.optimizer", "adam", "adamw", "rmsprop"),
+    "training.patience": lambda model: model.stops_early,
+    "training.min_gain": lambda model: model.stops_early,
+    "competitive.radius": _has_map,
+    "competitive.radius_half_life": _has_map,
+}
+
+
+def matters(key: str, model: Model) -> bool:
+    section = key.partition(".")[0]
+    if model.settings.value(section) is None:
+        return False
+    if (
+        section == "training"
+        and key not in ("training.epochs", "training.shuffle")
+        and not _has_network(model)
+    ):
+        return False
+    return key not in _CONDITIONS or _CONDITIONS[key](model)

@@ -1,0 +1,156 @@
+"""What the user decides about a table, and where pasted ones are kept. Quick to import, unlike the reader."""
+
+import hashlib
+import math
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal, Self
+
+from simulator.base.errors import Progress, StudioError
+from simulator.base.folders import user_folder
+from simulator.data.dataset import Task
+from simulator.data.sources import TABLE_KEYS
+from simulator.model.model import Model
+from simulator.settings.conventions import Percent
+from simulator.settings.data_section import DataSettings
+from simulator.settings.experiment import OUTDATES, Experiment
+
+if TYPE_CHECKING:
+    from simulator.data.tables import ChosenRole, ParsedTable, Table
+
+WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
+SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".dat", ".data", ".arff", *WORKBOOK_SUFFIXES)
+
+
+@dataclass(frozen=True, slots=True)
+class Choices:
+    """A table's `[data]` keys. None leaves one to be decided from the file."""
+
+    target: str | None = None
+    task: Task | None = None
+    roles: Mapping[str, "ChosenRole"] = field(default_factory=dict)
+    positive: str | None = None
+    missing: tuple[float, ...] | None = None
+    sheet: str | None = None
+    header: bool | None = None
+    decimal: Literal[".", ","] | None = None
+    encoding: str | None = None
+    percent: Percent | None = None
+
+    @classmethod
+    def of(cls, data: DataSettings) -> Self:
+        return cls(**{key: getattr(data, key) for key in TABLE_KEYS})
+
+    def parse(self, path: Path, progress: Progress) -> "ParsedTable":
+        from simulator.data.tables import parse_table
+
+        return parse_table(
+            path,
+            sheet=self.sheet,
+            header=self.header,
+            decimal=self.decimal,
+            encoding=self.encoding,
+            percent=self.percent,
+            progress=progress,
+        )
+
+    def interpret(self, parsed: "ParsedTable") -> "Table":
+        from simulator.data.tables import interpret
+
+        return interpret(
+            parsed,
+            target=self.target,
+            task=self.task,
+            roles=self.roles,
+            positive=self.positive,
+            missing=self.missing,
+        )
+
+    def unnamed(self) -> Self:
+        """Without the choices that name columns, for a reading that may name them otherwise."""
+        return replace(self, target=None, task=None, roles={}, positive=None)
+
+    def spelt_as_in(self, table: "Table") -> Self:
+        """A file may name columns in any case or spacing; the methods below compare names exactly."""
+        from simulator.data.tables.names import folded, position
+
+        names = [column.name for column in table.columns]
+        roles = {names[position(name, names)]: role for name, role in self.roles.items()}
+        target = self.target
+        if target and folded(target) in map(folded, names):  # otherwise it names a one-hot block
+            target = names[position(target, names)]
+        return replace(self, target=target, roles=roles)
+
+    def with_target(self, name: str | None, table: "Table | None") -> Self:
+        """With no target, the rows are clustered."""
+        if name is None:
+            return self.with_task("clustering", table)
+        roles = {column: role for column, role in self.roles.items() if column != name}
+        return replace(self, target=name, task=None, roles=roles, positive=None)
+
+    def with_task(self, task: Task, table: "Table | None") -> Self:
+        """The target stays. Clustering takes a measurement back as an input, but leaves classes out."""
+        if table and (table.task, task) == ("regression", "clustering"):
+            return replace(self, task=task, target=None)
+        target = self.target or (table.target if table else None)
+        positive = self.positive if task == "classification" else None
+        return replace(self, task=task, target=target, positive=positive)
+
+    def with_missing(self, text: str) -> Self:
+        """Missing codes as they are typed: numbers, "none" or [] for no code, or nothing for automatic."""
+        typed = text.strip().casefold().replace("−", "-")
+        if typed in ("", "auto", "automatic"):
+            return replace(self, missing=None)
+        words = [] if typed == "none" else re.findall(r"[^\s,;\[\]]+", typed)
+        with suppress(ValueError):
+            if all(map(math.isfinite, codes := tuple(map(float, words)))):
+                return replace(self, missing=codes)
+        raise StudioError(f'Missing codes are numbers, such as "-999, -99", or "none"; not "{text.strip()}".')
+
+    def with_role(self, names: list[str], role: "ChosenRole", table: "Table") -> Self:
+        target, task = self.target or table.target, self.task or (None if table.target else table.task)
+        roles = {**self.roles, **dict.fromkeys(names, role)}
+        of_target = {column.name for column in table.columns if column.role == "target"}
+        if target in names or (of_target and of_target.issubset(names)):
+            task = task if task == "clustering" else None
+            return replace(self, target=None, task=task, roles=roles, positive=None)
+        if of_target.intersection(names):  # a one-hot block comes apart, and one of its columns remains
+            return replace(self, roles=roles, target=target, positive=None)
+        return replace(self, target=target, task=task, roles=roles)
+
+    def model(self, path: Path, table: "Table", earlier: Model | None = None) -> Model:
+        """The table with default settings, or with those of the `earlier` model of the same file."""
+        decided = replace(self, target=table.target, task=table.task) if table.target else self
+        keys = {f"data.{key}": value for key, value in asdict(decided).items()}
+        if earlier is None:
+            experiment = Experiment().changed({"data.source": path, **keys})
+        elif (
+            self == self.of(earlier.experiment.data) and len(earlier.dataset.y) == table.rows - table.dropped
+        ):
+            experiment = earlier.experiment
+        else:
+            learner: dict[str, object] = (
+                {"network": {}} if table.target and not earlier.experiment.network else {}
+            )
+            experiment = earlier.experiment.changed(dict.fromkeys(OUTDATES["data.source"]) | keys | learner)
+        # Read as the experiment would read it, where the target is no longer a guess.
+        return Model.build(experiment, decided.interpret(table.parsed).dataset())
+
+
+def keep_pasted(text: str) -> Path:
+    """Pasted text becomes a file, so that an experiment can name it. The same text is the same file."""
+    if len(text.strip().splitlines()) < 2:
+        raise StudioError(
+            "The clipboard holds no table. Copy some rows, from a spreadsheet say, and paste again."
+        )
+    content = text.encode(errors="replace")
+    path = user_folder() / "pasted" / f"pasted-{hashlib.sha256(content).hexdigest()[:8]}.txt"
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content)
+    except OSError as error:
+        raise StudioError(f"Cannot keep the pasted table in {path.parent}: {error.strerror}.") from error
+    return path

@@ -1,1 +1,0 @@
-"""The supervised network: its shape, and the compiled kernels that train it."""

@@ -1,0 +1,177 @@
+"""What a run answers, for its own rows or for a new table's, in the data's own units."""
+
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from simulator.base.arrays import Floats, Integers
+from simulator.base.errors import Progress, StudioError, unwatched
+from simulator.base.wording import PART_NAMES, counted
+from simulator.data.dataset import Feature
+from simulator.data.split import LARGEST_VALUE
+from simulator.model import evaluation
+from simulator.model.model import Model
+from simulator.storage.overwriting import source_files
+from simulator.storage.sheet import Column, Sheet, labels
+from simulator.training.snapshot import Snapshot
+
+BLOCK = 8_192  # rows between reports of progress
+FAR_OUTSIDE = "far outside training range"  # the column that names such inputs
+
+
+def predictions(snapshot: Snapshot, progress: Progress = unwatched) -> Sheet:
+    """Every row of the run, in the data's order, with drawn points last."""
+    model, dataset = snapshot.model, snapshot.model.dataset
+    parts = model.parts
+    rows = np.concatenate([part.rows for part in parts.values()])
+    part_of = np.repeat(np.arange(len(parts)), [len(part) for part in parts.values()])[np.argsort(rows)]
+    rows = np.sort(rows)
+    x = _own_inputs(model, rows)
+    y = np.append(dataset.y, [point.y for point in model.settings.data.added])[rows]
+    unnamed = [""] * len(model.settings.data.added)
+    row_names = [
+        (names.column, np.array([*names.cells, *unnamed], object)[rows]) for names in dataset.row_names
+    ]
+    given = [
+        *map(_as_given, dataset.features, x.T),
+        *([_as_given(dataset.target, y)] if dataset.target else []),
+    ]
+    answers = _answers(snapshot, x, progress)
+    own = _named_apart([*row_names, *given], ["row", "part", *(name for name, _ in answers)])
+    return Sheet(
+        [
+            ("row", rows + 1),
+            *own[: len(row_names)],
+            ("part", labels([PART_NAMES[name] for name in parts], part_of)),
+            *own[len(row_names) :],
+            *answers,
+        ],
+        ("The held-out rows are sealed, and left out.",) if snapshot.sealed else (),
+        source_files(model.experiment),
+    )
+
+
+def predict_table(snapshot: Snapshot, table: Any, progress: Progress = unwatched, **reading: Any) -> Sheet:
+    """The cells of a file, an array or a data frame, followed by what the run predicts for each row.
+
+    It is read and prepared as the training rows were. `reading` sets `sheet`, `header`, `decimal`,
+    `encoding` or `percent` otherwise.
+    """
+    from simulator.data.tables.predicting import own_column, read_for_run  # slow to import
+
+    model = snapshot.model
+    new = read_for_run(table, model.dataset, model.settings.data, reading, lambda share: progress(share / 3))
+    x, notes = new.x, []
+    answers = _answers(snapshot, x, lambda share: progress((1 + share) / 3))
+    far = _far_outside(model, x)
+    if far.any():
+        names = np.array([feature.name for feature in model.dataset.features], object)
+        answers.append((FAR_OUTSIDE, np.array([", ".join(names[row]) for row in far], object)))
+        notes.append(
+            f"{np.count_nonzero(far.any(axis=1)):,} of {counted(len(x), 'row')} had a value far outside the "
+            "training range, where a prediction is only a guess."
+        )
+    if (gaps := np.isnan(x).sum(axis=1)).any():
+        answers.append(("filled inputs", gaps))
+        notes.append(
+            f"{np.count_nonzero(gaps):,} of {counted(len(x), 'row')} had a missing value or an unknown "
+            "category, which was filled from the training rows."
+        )
+    if untrained := _untrained_categories(model, x):
+        notes.append(
+            f"Some categories of {', '.join(untrained)} are in no training row: all their inputs are 0."
+        )
+    if not snapshot.update and not snapshot.edits:
+        notes.append("The run has not been trained yet.")
+
+    own, texts = [], []
+    for place, name in enumerate(new.names):
+        progress((2 + place / len(new.names)) / 3)
+        values, text = own_column(new, place)
+        own.append((name, values))
+        texts.append(text)
+    own = _named_apart(own, ["row", *(name for name, _ in answers)])
+    files = [Path(table).expanduser().absolute()] if isinstance(table, str | PathLike) else []
+    return Sheet(
+        [("row", np.arange(len(x)) + 1), *own, *answers],
+        (*notes, *new.notes),
+        (*source_files(model.experiment), *files),
+        {name: text for (name, _), text in zip(own, texts, strict=True) if text is not None},
+    )
+
+
+def _own_inputs(model: Model, rows: Integers) -> Floats:
+    """(rows, features) in the data's own units. Drawn points count on from the data set's end."""
+    x: Floats = np.vstack([model.dataset.x, *(point.x for point in model.settings.data.added)])[rows]
+    return x
+
+
+def _far_outside(model: Model, x: Floats) -> NDArray[np.bool_]:
+    """(rows, features): the numbers that pass the training rows' range by over half of its width."""
+    trained = _own_inputs(model, model.train.rows)
+    low, high = np.fmin.reduce(trained), np.fmax.reduce(trained)  # these pass over NaN
+    margin = high / 2 - low / 2
+    is_number = np.array([not feature.categories for feature in model.dataset.features])
+    far: NDArray[np.bool_] = is_number & ((x < low - margin) | (x > high + margin))
+    return far
+
+
+def _untrained_categories(model: Model, x: Floats) -> list[str]:
+    """The features that have a category which only held-out rows had."""
+    scaling = model.preprocessing
+    return [
+        feature.name
+        for at, feature in enumerate(model.dataset.features)
+        if feature.categories
+        and not (np.isnan(x[:, at]) | np.isin(x[:, at], scaling.category[scaling.feature == at])).all()
+    ]
+
+
+def _named_apart(columns: list[Column], ours: list[str]) -> list[Column]:
+    """The user's columns, where one called "prediction", say, becomes "prediction (table)"."""
+    taken, renamed = set(ours), []
+    for name, values in columns:
+        while name in taken:
+            name += " (table)"
+        taken.add(name)
+        renamed.append((name, values))
+    return renamed
+
+
+def _as_given(feature: Feature, values: Floats) -> Column:
+    return feature.name, labels(feature.categories, values) if feature.categories else values
+
+
+def _answers(snapshot: Snapshot, x: Floats, progress: Progress) -> list[Column]:
+    model, outputs, nearest = snapshot.model, [], []
+    for start in range(0, len(x), BLOCK):
+        progress(start / len(x))
+        with np.errstate(over="ignore", invalid="ignore"):
+            inputs = model.preprocessing.inputs(x[start : start + BLOCK])
+        if not (sound := (np.abs(inputs) <= LARGEST_VALUE).all(axis=1)).all():
+            raise StudioError(f"Row {start + sound.argmin() + 1:,} has a value too large to predict from.")
+        if model.architecture:
+            outputs.append(evaluation.logits_and_outputs(model, snapshot.values, inputs))
+        if model.unit_count:
+            nearest.append(evaluation.nearest_units(model, snapshot.units, inputs)[0])
+    columns = _read_outputs(snapshot, *np.hstack(outputs)) if outputs else []
+    return columns + ([("nearest unit", np.concatenate(nearest) + 1)] if nearest else [])
+
+
+def _read_outputs(snapshot: Snapshot, logits: Floats, outputs: Floats) -> list[Column]:
+    model, classes = snapshot.model, snapshot.model.dataset.classes
+    if not classes:
+        return [("prediction", model.preprocessing.own_targets(outputs[:, 0]))]
+    pattern = "P({})" if model.settings.training.loss == "cross_entropy" else "output for {}"
+    scores = zip(map(pattern.format, classes[-outputs.shape[1] :]), outputs.T, strict=True)
+    chosen = evaluation.classify(np.stack([logits, outputs]))
+    return [("prediction", labels(classes, chosen)), *scores]
+
+
+def answer_columns(sheet: Sheet) -> range:
+    """The places of the columns that the run added after a table's own."""
+    first = next(name for name in ("prediction", "nearest unit") if name in sheet.names)
+    return range(sheet.names.index(first), len(sheet.columns))

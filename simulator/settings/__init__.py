@@ -1,0 +1,1 @@
+"""The experiment: every setting, with its validation, its default and its description."""

@@ -1,0 +1,130 @@
+"""The `[data]` section of an experiment."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, StrictBool, field_validator, model_validator
+from pydantic.json_schema import SkipJsonSchema
+
+from simulator.base.schema import Auto, Count, Index, Matrix, Number, Section, Seed, Share, Size, setting
+from simulator.data.dataset import Task
+from simulator.data.sources import BUILT_IN
+from simulator.settings.conventions import DecimalMark, Percent
+from simulator.settings.frame import Frame, matched_rows
+
+
+class DrawnPoint(Section):
+    x: tuple[Number, ...]  # in the data's own units
+    y: Number = 0.0  # a class's index, or a regression target
+    held_out: StrictBool = False
+    validation: StrictBool = False
+
+    @property
+    def part(self) -> str:
+        return "held_out" if self.held_out else "validation" if self.validation else "train"
+
+
+class DataSettings(Section):
+    source: str = setting(
+        "moons",
+        "Source",
+        f"Where the rows come from: {', '.join(BUILT_IN)}, or the path of a table.",
+    )
+    rows: Annotated[Count, Field(le=1_000_000)] = setting(400, "Rows", "How many rows a generator makes.")
+    noise: Annotated[Size, Field(le=100)] = setting(
+        0.2, "Noise", "The standard deviation of the scatter that a generator adds."
+    )
+    classes: Annotated[Count, Field(ge=2, le=10)] = setting(3, "Classes", "How many blobs there are.")
+    trials: str = setting(
+        "20 × A+, 20 × AB+",
+        "Trials",
+        "A conditioning schedule, in order. Letters are cues; + is reinforced and - is not.",
+    )
+    held_out: Auto | Share = setting(
+        "auto",
+        "Held out",
+        "The share of rows kept from training, to test it. Auto: 0.5 for generators, 0.25 for real data, "
+        "and none for logic gates, trials, inline points, clustering, truth tables or tables of up to "
+        "16 rows.",
+    )
+    validation: Auto | Share = setting(
+        "auto",
+        "Validation",
+        "The share of the training rows set aside to watch training. Auto: 0.2 with early stopping, else 0.",
+    )
+    train_rows: Literal["all"] | Count = setting(
+        "all", "Training rows", "Use only this many of the training rows. The held-out rows stay the same."
+    )
+    standardize: Auto | StrictBool = setting(
+        "auto",
+        "Standardize",
+        "Shift and scale each numeric input, and a regression target, to mean 0 and deviation 1 on the "
+        "training rows. Auto: on, except for logic gates, trials, inline points, truth tables and "
+        "tables of up to 16 rows.",
+    )
+    derived: tuple[Literal["squares", "product", "sines"], ...] = setting(
+        (), "Derived inputs", "Extra inputs computed from the two that 2-D data has, after any scaling."
+    )
+    seed: Auto | Seed = setting("auto", "Data seed", "Seeds the rows and the split. Auto: the main seed.")
+    target: str | None = setting(
+        None,
+        "Target",
+        "The table's column to predict. Naming one of a block of one-hot columns names the block.",
+    )
+    task: Task | None = setting(None, "Task", "What to do with a table or with inline points.")
+    positive: str | None = setting(
+        None,
+        "Positive class",
+        "Of two classes, the one whose target is 1, and whose probability a single output gives. "
+        "By default, the later in alphabetical or numerical order.",
+    )
+    missing: tuple[Number, ...] | None = setting(
+        None,
+        "Missing codes",
+        "Numbers that stand for a missing value in a table, such as [-999]. By default, a repeated code such "
+        "as -99, -200 or -999 that lies far outside its column's other values. "
+        "[] takes every number as it is.",
+    )
+    sheet: str | None = setting(None, "Sheet", "The sheet of a workbook to read.")
+    roles: dict[str, Literal["input", "category", "ignored"]] = setting(
+        {}, "Roles", "What to do with a table's columns, by name."
+    )
+    header: StrictBool | None = setting(None, "Header", "Whether a table's first row names its columns.")
+    decimal: DecimalMark | None = setting(None, "Decimal mark", "A table's decimal mark.")
+    encoding: str | None = setting(None, "Encoding", 'The encoding of a text table, such as "cp1251".')
+    percent: Percent | None = setting(
+        None, "Percentages", 'How a table\'s 40% is read: as 0.4 ("fraction", the default) or 40 ("points").'
+    )
+    x: Matrix | tuple[Number, ...] | SkipJsonSchema[Frame] = setting(
+        (),
+        "Inputs",
+        'Inline rows, which are used as they are. They make the source "points". From Python, also an array '
+        "or a data frame, which is read as a table is.",
+    )
+    y: tuple[Number, ...] | SkipJsonSchema[Frame] = setting(
+        (),
+        "Targets",
+        "Inline targets: class indices from 0, or numbers. With labels, the rows are read as a table is.",
+    )
+    held_out_rows: tuple[Index, ...] | None = setting(
+        None, "Held-out rows", "An explicit split: the rows to hold out, counted from 0."
+    )
+    validation_rows: tuple[Index, ...] | None = setting(
+        None, "Validation rows", "An explicit split: the rows to validate on, counted from 0."
+    )
+    added: tuple[DrawnPoint, ...] = setting(
+        (), "Drawn points", "Points drawn by hand, each with x, y, and held_out or validation.", live=True
+    )
+    erased: tuple[Index, ...] = setting((), "Erased rows", "Rows erased by hand, counted from 0.", live=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _inline_rows_name_the_source(cls, keys: Any) -> Any:
+        if not isinstance(keys, dict):
+            return keys
+        keys = matched_rows(keys)
+        return {"source": "points", **keys} if keys.get("x") else keys
+
+    @field_validator("positive", mode="before")
+    @classmethod
+    def _a_class_may_be_a_number(cls, label: Any) -> Any:
+        return str(label).removesuffix(".0") if isinstance(label, int | float) else label

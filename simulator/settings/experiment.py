@@ -1,0 +1,353 @@
+"""The validated, frozen description of an experiment.
+
+The TOML file, the settings form, the error messages and the reference page all derive from these classes.
+"""
+
+import os
+import tomllib
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, StrictBool, field_validator, model_validator
+
+from simulator.base.errors import StudioError
+from simulator.base.schema import (
+    Auto,
+    Count,
+    Index,
+    Matrix,
+    Number,
+    Section,
+    Seed,
+    Share,
+    Size,
+    dotted,
+    plain,
+    setting,
+    validated,
+)
+from simulator.data.sources import BUILT_IN, TABLE_KEYS
+from simulator.settings.data_section import DataSettings, DrawnPoint
+from simulator.settings.frame import with_frames
+
+Activation = Literal["tanh", "sigmoid", "relu", "leaky_relu", "gelu", "linear"]
+Output = Literal["sigmoid", "softmax", "linear", "step"]
+Loss = Literal["cross_entropy", "squared_error", "half_squared_error", "perceptron"]
+Optimizer = Literal["sgd", "momentum", "rmsprop", "adam", "adamw"]
+Rule = Literal["winner", "hebb", "oja"]
+Widths = Annotated[tuple[Annotated[Count, Field(le=512)], ...], Field(max_length=16)]
+
+OUTPUTS_OF_LOSS = {  # the first is the usual one
+    "cross_entropy": ("sigmoid", "softmax"),
+    "squared_error": ("linear", "sigmoid"),
+    "half_squared_error": ("linear", "sigmoid"),
+    "perceptron": ("step",),
+}
+
+
+class LayerWeights(Section):
+    weights: Matrix  # (inputs, units)
+    biases: tuple[Number, ...] = ()
+
+
+class NetworkSettings(Section):
+    hidden: Auto | Widths = setting(
+        "auto",
+        "Hidden units",
+        "The width of each hidden layer. Auto: 5, 3, or 32, 16 for more than 8 inputs or 4 classes.",
+    )
+    activation: Activation | tuple[Activation, ...] = setting(
+        "tanh", "Activation", "The function of the hidden units: one for all layers, or one for each."
+    )
+    output: Auto | Output = setting(
+        "auto",
+        "Output",
+        "The function of the output units. Auto: sigmoid for two classes, softmax for more, linear for "
+        "regression, and step with the perceptron loss.",
+    )
+    init: Literal["xavier", "he", "normal", "zeros", "pytorch"] = setting(
+        "xavier",
+        "Initialisation",
+        "How starting weights are drawn: normal with variance 2 / (inputs + units) for Xavier, "
+        "2 / inputs for He, all zero, or uniform within 1 / √inputs as PyTorch does.",
+    )
+    init_deviation: Annotated[Size, Field(le=1000)] = setting(
+        1.0, "Deviation", "The standard deviation of normal starting weights."
+    )
+    bias: StrictBool = setting(True, "Biases", "Whether units have a bias.")
+    dropout: Share = setting(
+        0.0, "Dropout", "The chance that a hidden unit is silenced for one row of one update.", live=True
+    )
+    batch_norm: StrictBool = setting(
+        False,
+        "Batch norm",
+        "Normalize each hidden unit's weighted sum over the batch, before its activation.",
+    )
+    residual: StrictBool = setting(
+        False, "Residual", "Add a hidden layer's input to its output, where it follows a layer of its width."
+    )
+    start: tuple[LayerWeights, ...] = setting(
+        (), "Starting weights", "Given weights (inputs × units) and biases for each layer, in place of init."
+    )
+    frozen: tuple[Index, ...] = setting(
+        (), "Frozen", "Parameters that training leaves alone, by place in the flat vector.", live=True
+    )
+    silenced: tuple[tuple[Index, Index], ...] = setting(
+        (), "Silenced", "Hidden units whose activation is 0, each as [layer, unit] from 0.", live=True
+    )
+
+
+class TrainingSettings(Section):
+    optimizer: Optimizer = setting("sgd", "Optimizer", "How a gradient becomes a change.", live=True)
+    learning_rate: Auto | Size = setting(
+        "auto",
+        "Learning rate",
+        "η, the size of a step. Auto: for SGD, one over the curvature of a batch's loss, estimated from the "
+        "training rows and the network's shape; for Adam 0.01, or less for a large network or a small batch.",
+        live=True,
+    )
+    batch_size: Literal["auto", "full"] | Count = setting(
+        "auto",
+        "Batch size",
+        "The rows averaged in one update. Auto: full up to 2,000 training rows, and 128 above.",
+        live=True,
+    )
+    weight_decay: Size = setting(
+        0.0, "Weight decay", "λ: adds λ·p to every parameter's gradient. AdamW shrinks p directly.", live=True
+    )
+    epochs: Auto | Index = setting(
+        "auto",
+        "Epochs",
+        "Training pauses after this many passes over the rows. Auto: 1,000, or fewer for large data.",
+        live=True,
+    )
+    loss: Auto | Loss = setting(
+        "auto",
+        "Loss",
+        "What training minimizes. Auto: cross-entropy for classes, squared error for a number, a linear "
+        "output or several sigmoid ones, and the perceptron loss with a step output.",
+    )
+    momentum: Auto | Share = setting(
+        "auto",
+        "Momentum",
+        "μ, the share of its velocity that a step keeps. Auto: 0.9 for the momentum optimizer, else 0.",
+        live=True,
+    )
+    beta1: Share = setting(0.9, "β₁", "How slowly Adam's mean of the gradient forgets.", live=True)
+    beta2: Auto | Share = setting(
+        "auto",
+        "β₂",
+        "How slowly the mean of the squared gradient forgets. Auto: 0.999, or 0.99 for RMSprop.",
+        live=True,
+    )
+    epsilon: Annotated[Number, Field(gt=0)] = setting(
+        1e-8, "ε", "Keeps Adam and RMSprop from dividing by zero.", live=True
+    )
+    l1: Size = setting(
+        0.0, "L1", "Pulls every weight towards zero by a constant amount, and stops it there.", live=True
+    )
+    input_noise: Annotated[Size, Field(le=100)] = setting(
+        0.0,
+        "Input noise",
+        "Augmentation: the deviation of fresh noise added to each batch's inputs.",
+        live=True,
+    )
+    shuffle: Auto | StrictBool = setting(
+        "auto", "Shuffle", "Take the rows in a new order each epoch. Auto: on, except for trials.", live=True
+    )
+    early_stopping: StrictBool = setting(
+        False,
+        "Early stopping",
+        "Stop when the validation loss no longer falls, and restore the best weights.",
+    )
+    patience: Count = setting(50, "Patience", "The epochs to wait for a new best validation loss.", live=True)
+    min_gain: Size = setting(0.0, "Minimum gain", "The least fall that counts as a new best.", live=True)
+
+
+class CompetitiveSettings(Section):
+    rule: Rule = setting(
+        "winner",
+        "Rule",
+        "Winner: the nearest unit moves by η(x − w). Hebb: Δw = η·y·x with y = w·x. Oja: Δw = η·y·(x − y·w).",
+    )
+    units: Auto | Annotated[Count, Field(le=1024)] = setting(
+        "auto", "Units", "How many units compete. Auto: 4, or 16 on a map, or 1 for Hebb and Oja."
+    )
+    learning_rate: Auto | Size = setting(
+        "auto",
+        "Learning rate",
+        "η for each row. Auto: 0.05 for winner and 0.01 for Hebb and Oja; beside a network, slow enough to "
+        "watch.",
+        live=True,
+    )
+    half_life: Literal["never"] | Count = setting(
+        "never",
+        "Rate halves after",
+        "Rows after which the rate has halved: η / (1 + rows / this).",
+        live=True,
+    )
+    start: Literal["random", "data"] | Matrix = setting(
+        "random", "Start", "Where units begin: normal with deviation 0.5, on training rows, or as given."
+    )
+    frequency_sensitive: StrictBool = setting(
+        False, "Frequency-sensitive", "Multiply each unit's squared distance by its wins so far.", live=True
+    )
+    leak: Share = setting(0.0, "Leak", "The losers move too, at this share of the winner's rate.", live=True)
+    map: Literal["none", "chain", "grid"] = setting(
+        "none", "Map", "A self-organizing map: the winner's neighbours on a chain or grid move with it."
+    )
+    radius: Auto | Size = setting(
+        "auto",
+        "Radius",
+        "The neighbourhood's deviation at the start, in units along the map. Auto: half the map's length.",
+        live=True,
+    )
+    radius_half_life: Count = setting(
+        500, "Radius halves after", "Rows after which the radius has halved, as the rate does.", live=True
+    )
+
+
+class CrossValidationSettings(Section):
+    folds: Annotated[Count, Field(ge=2)] | Literal["leave_one_out"] | tuple[tuple[Index, ...], ...] = setting(
+        5, "Folds", "How many folds, or each fold's validation rows, counted from 0.", live=True
+    )
+    grid: dict[str, tuple[Any, ...]] = setting(
+        {}, "Grid", 'Values to try for each key, such as "training.weight_decay" = [0, 0.01].', live=True
+    )
+    candidates: tuple[dict[str, Any], ...] = setting(
+        (), "Candidates", "Sets of changed keys to try, in place of a grid.", live=True
+    )
+
+    @field_validator("grid", mode="before")
+    @classmethod
+    def _keys_need_no_quotes(cls, grid: Any) -> Any:
+        return dotted(grid) if isinstance(grid, dict) else grid
+
+
+OBJECTIVE = ("network.output", "training.loss")
+_OF_THE_SHAPE = ("network.start", "network.frozen", "network.silenced")
+_OF_THE_ROWS = ("data.held_out_rows", "data.validation_rows", "data.erased")
+_OF_THE_TASK = (*_OF_THE_SHAPE, *_OF_THE_ROWS, "data.added", *OBJECTIVE)
+_OF_A_SOURCE = (*TABLE_KEYS, "x", "y", "derived", "train_rows")
+
+# Changing a key on the left returns those on the right to their defaults: they described the old value.
+OUTDATES: dict[str, tuple[str, ...]] = {
+    "data.source": (*_OF_THE_TASK, *(f"data.{key}" for key in _OF_A_SOURCE), "competitive.start"),
+    "data.target": (*_OF_THE_TASK, "data.positive"),
+    "data.task": (*_OF_THE_TASK, "data.positive"),
+    "data.positive": ("data.added",),
+    "data.missing": _OF_THE_TASK,
+    "data.roles": _OF_THE_TASK,
+    "data.sheet": _OF_THE_TASK,
+    "data.header": _OF_THE_TASK,
+    "data.classes": _OF_THE_TASK,
+    "data.trials": (*_OF_THE_SHAPE, *_OF_THE_ROWS),
+    "data.rows": _OF_THE_ROWS,
+    "data.held_out": ("data.held_out_rows", "data.validation_rows"),
+    "data.validation": ("data.validation_rows",),
+    "data.derived": _OF_THE_SHAPE,
+    "network.hidden": _OF_THE_SHAPE,
+    "network.bias": _OF_THE_SHAPE,
+    "network.batch_norm": ("network.frozen",),
+    "network.init": ("network.start",),
+    "competitive.units": ("competitive.start",),
+}
+
+
+class Experiment(Section):
+    seed: Seed = setting(0, "Seed", "Seeds everything random: starting weights, order, dropout and noise.")
+    data: DataSettings = DataSettings()
+    network: NetworkSettings | None = None
+    training: TrainingSettings = TrainingSettings()
+    competitive: CompetitiveSettings | None = None
+    cross_validation: CrossValidationSettings = CrossValidationSettings()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _something_learns(cls, keys: Any) -> Any:
+        if isinstance(keys, dict) and keys.get("network") is None and keys.get("competitive") is None:
+            return {**keys, "network": {}}
+        return keys
+
+    @classmethod
+    def from_dict(cls, keys: Mapping[str, Any], folder: Path | None = None) -> Self:
+        """A table's path is taken from `folder`, or else from the working folder as it is now."""
+        experiment = cls.as_written(keys)
+        source = experiment.data.source
+        if source in (*BUILT_IN, "") or (folder is None and not _is_relative_file(source)):
+            return experiment
+        source = str(((folder or Path.cwd()) / Path(source).expanduser()).resolve())
+        return experiment.model_copy(update={"data": experiment.data.model_copy(update={"source": source})})
+
+    @classmethod
+    def as_written(cls, keys: Mapping[str, Any]) -> Self:
+        """`from_dict`, where a table is only named, as in a lesson that carries its rows."""
+        return validated(cls, plain(with_frames(keys)))
+
+    @classmethod
+    def open(cls, path: str | Path) -> Self:
+        return cls.from_dict(read_toml(Path(path)), Path(path).parent)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The keys that differ from their defaults."""
+        return self.model_dump(mode="json", exclude_defaults=True)
+
+    def value(self, key: str) -> Any:
+        """The value of a dotted key such as "training.epochs"; None in a section that is absent."""
+        found: Any = self
+        for name in key.split("."):
+            found = getattr(found, name) if found is not None else None
+        return found
+
+    def with_drawing(self, added: Iterable[DrawnPoint] = (), erased: Iterable[int] = ()) -> Self:
+        """Copied, not validated again, so that every edit on a timeline shares the earlier points."""
+        data = self.data.model_copy(update={"added": tuple(added), "erased": tuple(erased)})
+        return self.model_copy(update={"data": data})
+
+    def changed(self, changes: Mapping[str, Any]) -> Self:
+        """A copy with dotted keys set. None returns a key to its default, or removes a section.
+
+        This makes variants, so settings that no longer fit give way. `changing.py` is stricter.
+        """
+        before, changes = self.to_dict(), plain(with_frames(changes))
+        outdated = {
+            other: None
+            for key, value in changes.items()
+            if key in OUTDATES and (value != plain(self.value(key)) or key == "network.init")
+            for other in OUTDATES[key]
+        }
+        if isinstance(self.value("competitive.start"), str):  # only given positions go out of date
+            outdated.pop("competitive.start", None)
+        output, loss = (changes.get(key, self.value(key)) for key in OBJECTIVE)
+        if changes.keys() & set(OBJECTIVE) and not _suit_any_data(output, loss):
+            outdated |= dict.fromkeys(OBJECTIVE)
+        for key, value in {**outdated, **changes}.items():
+            section, _, name = key.rpartition(".")
+            if value is None:
+                (before.get(section, {}) if section else before).pop(name, None)
+            else:
+                (before.setdefault(section, {}) if section else before)[name] = value
+        return self.from_dict(before)
+
+
+def _is_relative_file(source: str) -> bool:
+    return not Path(source).is_absolute() and os.path.isfile(source)  # noqa: PTH113 (never raises)
+
+
+def _suit_any_data(output: object, loss: object) -> bool:
+    """Whether an output and a loss go together, however many classes there are."""
+    if output in (None, "auto") or loss in (None, "auto"):
+        return True
+    return output in OUTPUTS_OF_LOSS.get(str(loss), ()) and (output, loss) != ("sigmoid", "cross_entropy")
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise StudioError(f"Cannot read {path}: {error.strerror}.") from error
+    except UnicodeDecodeError as error:
+        raise StudioError(f"{path.name} is not in UTF-8, as TOML must be. Save it as UTF-8.") from error
+    except tomllib.TOMLDecodeError as error:
+        raise StudioError(f"{path.name} is not valid TOML: {error}.") from error

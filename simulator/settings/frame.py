@@ -1,0 +1,109 @@
+"""An array or a data frame as the value of a setting. Quick to import, unlike the reader."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+from weakref import WeakValueDictionary
+
+import numpy as np
+from pydantic_core import core_schema
+
+from simulator.base.errors import StudioError
+
+if TYPE_CHECKING:
+    from simulator.base.arrow_tables import TypedTable
+
+_TYPED_ROWS = 16
+
+# Every change dumps and validates the settings again. That passes only the digest, and finds the rows here.
+_IN_USE: "WeakValueDictionary[str, Frame]" = WeakValueDictionary()
+
+
+@dataclass(frozen=True)
+class Frame:
+    """An unchanging copy of an array or a data frame, which settings name by its digest as they name a file.
+
+    In a run that another process saved, there is only the digest.
+    """
+
+    digest: str
+    content: bytes | None = field(default=None, compare=False, repr=False)  # an Arrow stream
+
+    @staticmethod
+    def of(value: object, key: str) -> "Frame":
+        """`key` is what the user calls the value, for messages."""
+        from simulator.base.arrow_tables import packed  # slow to import
+
+        content = packed(value, key)
+        digest = hashlib.sha256(content).hexdigest()[:32]
+        return _IN_USE.setdefault(digest, Frame(digest, content))
+
+    def table(self, key: str) -> "TypedTable":
+        from simulator.base.arrow_tables import unpacked  # slow to import
+
+        if self.content is None:
+            raise StudioError(
+                f"{key} was an array or a data frame in another Python session, and cannot be read again. "
+                "Give data.x and data.y anew."
+            )
+        return unpacked(self.content)
+
+    def as_list(self, key: str) -> list[Any]:
+        """The values of a single column, or else the rows."""
+        columns = [cells.to_pylist() for _, cells in self.table(key).columns]
+        return columns[0] if len(columns) == 1 else list(zip(*columns, strict=True))
+
+    @classmethod
+    def __get_pydantic_core_schema__(cls, *_: object) -> core_schema.CoreSchema:
+        def found(value: object) -> Frame:
+            match value:
+                case Frame():
+                    return value
+                case {"digest": str(digest)}:
+                    return _IN_USE.get(digest, Frame(digest))
+            raise ValueError("it must be a list, an array or a data frame")
+
+        dumped = core_schema.plain_serializer_function_ser_schema(lambda frame: {"digest": frame.digest})
+        return core_schema.no_info_before_validator_function(
+            found, core_schema.is_instance_schema(cls, serialization=dumped)
+        )
+
+
+def with_frames(keys: Any) -> Any:
+    """An experiment's keys, nested or dotted, with a `Frame` for an array in `data.x` or `data.y`."""
+    if not isinstance(keys, Mapping):
+        return keys
+    copied = dict(keys)
+    if isinstance(data := keys.get("data"), Mapping):
+        copied["data"] = {
+            **data,
+            **{key: _as_setting(data[key], f"data.{key}") for key in "xy" if key in data},
+        }
+    return copied | {key: _as_setting(keys[key], key) for key in ("data.x", "data.y") if key in keys}
+
+
+def matched_rows(data: Mapping[str, Any]) -> dict[str, Any]:
+    """The `[data]` keys with `x` and `y` of one kind: both lists of numbers, or both a `Frame`."""
+    keys = dict(with_frames({"data": data})["data"])
+    x, y = keys.get("x"), keys.get("y")
+    if isinstance(x, list | tuple) and x:
+        targets = y.as_list("data.y") if isinstance(y, Frame) else y
+        if not isinstance(targets, list | tuple):
+            return keys
+        if not any(isinstance(target, str | tuple | None) for target in targets):
+            return keys | {"y": targets}
+        x = keys["x"] = Frame.of(x, "data.x")  # labels and gaps need the table reader
+    if isinstance(x, Frame | dict) and isinstance(y, list | tuple) and y:
+        keys["y"] = Frame.of(y, "data.y")
+    return keys
+
+
+def _as_setting(value: object, key: str) -> object:
+    """A `Frame` for an array, a series or a data frame. A handful of rows of numbers is as good as typed."""
+    if key == "data.x" and type(value) is np.ndarray and value.ndim in (1, 2):
+        is_handful = 0 < len(value) <= _TYPED_ROWS and value.dtype.kind in "iuf"
+        if is_handful and np.isfinite(value).all():
+            return value.tolist()
+    tabular = any(hasattr(value, name) for name in ("__array__", "__arrow_c_stream__", "toarray"))
+    return Frame.of(value, key) if tabular else value

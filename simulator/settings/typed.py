@@ -1,0 +1,95 @@
+"""Settings as text that a person types, and back."""
+
+import math
+import re
+from typing import Any
+
+from simulator.base.errors import StudioError
+from simulator.base.schema import Setting, words_of
+from simulator.base.wording import name_of
+from simulator.settings.experiment import Experiment
+
+# A dash parts two counts, as in 8-8 or 8 - 8, and is otherwise a minus sign. The comma of 1,024 parts none.
+_BETWEEN_COUNTS = r"(?<=\d)(?:-|\s+-\s+)(?=\d)|(?!,0\d\d\b)[\s,;]+"
+
+
+def as_text(value: Any) -> str:
+    if isinstance(value, bool):
+        return "on" if value else "off"
+    if isinstance(value, tuple | list):
+        if value and isinstance(value[0], tuple | list):
+            return "given"
+        return ", ".join(map(as_text, value)) or "none"
+    if isinstance(value, str):  # the name of a source or of a column must be typed back as it is
+        return name_of(value) if value in words_of(Experiment) else value
+    return f"{value:.12g}" if isinstance(value, float) else str(value)
+
+
+def from_text(setting: Setting, text: str) -> Any:
+    """None, for the default, where nothing is typed. What makes no sense is left for validation to refuse."""
+    if not text.strip():
+        return None
+    for form in setting.forms:
+        if (
+            form.get("type") == "array"
+            and form["items"].get("type") != "array"
+            and _word(text, setting.choices) is None
+        ):
+            if _folded(text) in ("none", "0"):
+                return []
+            whole_numbers = form["items"].get("type") == "integer"
+            items = re.split(_BETWEEN_COUNTS if whole_numbers else r"\s*[,;]\s*", text.strip(" ,;()[]"))
+            return [_scalar(item, [form["items"]], form["items"].get("enum", [])) for item in items if item]
+    return _scalar(text, setting.forms, setting.choices)
+
+
+def _folded(text: str) -> str:
+    return re.sub(r"[\s_-]+", "", text).casefold()
+
+
+def _word(text: str, words: list[str]) -> str | None:
+    return next((word for word in words if _folded(word) == _folded(text)), None)
+
+
+def _scalar(text: str, forms: list[dict[str, Any]], words: list[str]) -> Any:
+    kinds = {form.get("type") for form in forms}
+    if word := _word(text, words):
+        return word
+    if "boolean" in kinds:
+        return {"on": True, "true": True, "off": False, "false": False}.get(_folded(text), text)
+    if "integer" in kinds and re.fullmatch(r"\d{1,3}(,\d{3})+|\d{1,20}", text.strip()):
+        return int(text.replace(",", ""))
+    if "number" in kinds or ("integer" in kinds and "/" not in text):
+        try:
+            value = typed_number(text)
+        except StudioError:
+            return text
+        return int(value) if "integer" in kinds and value.is_integer() else value
+    return text.strip()
+
+
+def typed_number(text: str) -> float:
+    """A number as people type it: with either minus sign or decimal mark, as a percentage or a fraction."""
+    above, slash, below = text.partition("/")
+    if not slash:
+        return _decimal(text)
+    if "/" in below or not (above.strip() and below.strip()) or re.search(r"\d\s+\d", text):
+        raise StudioError(f'"{text}" is not a number. Type a fraction as one number over another, like 3/2.')
+    numerator, denominator = _decimal(above), _decimal(below)
+    if denominator == 0 or not math.isfinite(numerator / denominator):
+        raise StudioError(f'"{text}" is not a number.')
+    return numerator / denominator
+
+
+def _decimal(text: str) -> float:
+    cleaned = "".join(text.split()).replace("−", "-").replace(",", ".")
+    whole, comma, rest = text.strip().lstrip("+-−").partition(",")
+    if comma and len(rest) == 3 and rest.isdigit() and whole.strip("0"):
+        raise StudioError(f'"{text}" could be {whole}{rest} or {whole}.{rest}. Type one of those.')
+    try:
+        value = float(cleaned.removesuffix("%")) / (100 if cleaned.endswith("%") else 1)
+    except ValueError:
+        value = math.nan
+    if not math.isfinite(value):
+        raise StudioError(f'"{text}" is not a number.')
+    return value

@@ -1,0 +1,1 @@
+"""What training changes, and its past: state, trace, history, timeline, undo, seal, snapshot."""

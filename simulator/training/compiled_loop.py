@@ -1,0 +1,103 @@
+"""The buffers and settings that the compiled loop needs for one model."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from simulator.base.arrays import Floats, Integers
+from simulator.engine import competitive, loop, losses, optimizers
+from simulator.engine.blas import one_blas_thread
+from simulator.engine.compiled import Record
+from simulator.model.defaults import map_columns
+from simulator.model.model import Model
+from simulator.model.workspace import LAYER, Workspace
+from simulator.training.state import State
+
+CHEAP_EVALUATION = 20_000  # multiply-adds; below this, the curves follow every early update
+NEVER = 2**61
+
+
+def _settings(model: Model) -> Record:
+    record = np.zeros(1, loop.SETTINGS)[0]
+    training = model.settings.training
+    record["seed"], record["shuffle"] = model.settings.seed, training.shuffle
+    record["batch_size"], record["largest_value"] = model.batch_size, model.largest_value
+    record["units_start"], record["units"] = model.unit_slice.start, model.unit_count
+    record["unit_inputs"] = model.preprocessing.base_inputs
+    cheap = len(model.train) * model.unit_slice.stop < CHEAP_EVALUATION
+    record["coarse_gap"] = 1 if cheap else 2 ** int(math.log2(model.updates_per_epoch))
+    if model.architecture:
+        record["loss"] = losses.NAMES.index(training.loss)
+        record["dropout"], record["input_noise"] = model.architecture.layers[0].dropout, training.input_noise
+        numbers = (getattr(training, name) for name in list(optimizers.SETTINGS.names or ())[1:])
+        record["optimizer"] = (optimizers.NAMES.index(training.optimizer), *numbers)
+    if layer := model.settings.competitive:
+        record["competitive"] = (
+            competitive.NAMES.index(layer.rule),
+            layer.frequency_sensitive,
+            0 if layer.map == "none" else map_columns(layer),
+            layer.learning_rate,
+            math.inf if layer.half_life == "never" else layer.half_life,
+            layer.leak,
+            layer.radius,
+            layer.radius_half_life,
+        )
+    return record
+
+
+class Engine:
+    """After `train`, its buffers hold the trace of the last update."""
+
+    def __init__(self, model: Model, sample_capacity: int = 0, *, network_only: bool = False) -> None:
+        self.model = model
+        self.settings = _settings(model)
+        self.settings["units_learn"] = model.unit_count > 0 and not network_only
+        self.workspace = Workspace(model.architecture, model.batch_size) if model.architecture else None
+        self.gradient = np.zeros(model.architecture.parameter_count if model.architecture else 0)
+        self.order = np.zeros(len(model.train), np.int64)
+        self.notes = np.array([-1, 0, 0, 0])
+        self._frozen = np.array(model.settings.value("network.frozen") or (), np.int64)
+        self._samples = np.empty((sample_capacity, 2 + model.unit_slice.stop))
+        self._layers = self.workspace.layers if self.workspace else np.zeros(0, LAYER)
+        self._buffers: tuple[Any, ...] = (
+            self.notes,
+            self.order,
+            self.workspace.trace if self.workspace else np.zeros(0),
+            np.zeros(model.batch_size),
+            self.gradient,
+            np.zeros(len(self._frozen)),
+            np.zeros((3, model.unit_count)),
+            self._samples,
+        )
+
+    def train(self, state: State, until: int, sample_after: int = NEVER) -> bool:
+        """Train in place, to update `until` or until the samples are full.
+
+        False means that an update diverged, and left `state` unusable except for its clock.
+        """
+        rows = self.model.train
+        fixed: tuple[Any, ...] = (self.settings, self._layers, self._frozen, rows.x, rows.y)
+        moving: tuple[Any, ...] = (
+            state.clock,
+            state.values,
+            state.velocity,
+            state.square,
+            state.previous,
+            state.wins,
+        )
+        with one_blas_thread:
+            return loop.train(until, sample_after, *fixed, *moving, *self._buffers)
+
+    @property
+    def samples_full(self) -> bool:
+        return bool(self.notes[loop.SAMPLES] == len(self._samples))
+
+    def take_samples(self) -> Floats:
+        """The rows (update, epoch, *values) since the last call; valid until the next `train`."""
+        count, self.notes[loop.SAMPLES] = self.notes[loop.SAMPLES], 0
+        return self._samples[:count]
+
+    def last_batch(self, offset: int) -> Integers:
+        """The training rows of the last update, which began at `offset` in its epoch."""
+        return self.order[offset : offset + self.notes[loop.ROWS]]

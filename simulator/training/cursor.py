@@ -1,0 +1,70 @@
+"""The places that stepping stops at inside one update."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Literal, get_args
+
+from simulator.base.errors import StudioError, suggestion
+from simulator.model.model import Model
+
+Grain = Literal["neuron", "layer", "phase", "batch", "epoch"]
+Phase = Literal["ready", "forward", "loss", "backward", "update", "distances", "winner", "move"]
+GRAINS: tuple[Grain, ...] = get_args(Grain)
+PHASES: tuple[Phase, ...] = get_args(Phase)
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    """What has just been computed."""
+
+    phase: Phase
+    layer: int | None = None
+    unit: int | None = None
+
+    def units_done(self, phase: Phase, layer: int | None, units: int) -> int:
+        """How many of a layer's units have been through a phase by now."""
+        if phase != self.phase:
+            return units if PHASES.index(phase) < PHASES.index(self.phase) else 0
+        if layer == self.layer or layer is None or self.layer is None:
+            return units if self.unit is None else self.unit + 1
+        return units if (layer > self.layer) == (phase == "backward") else 0
+
+    def reached(self, phase: Phase) -> bool:
+        return PHASES.index(self.phase) >= PHASES.index(phase)
+
+
+def places(model: Model) -> tuple[Place, ...]:
+    """Every place in order. A cursor is an index into these, and 0 is before anything is computed."""
+    widths = tuple(layer.units for layer in model.architecture.layers) if model.architecture else ()
+    return _places(widths, model.unit_count, model.competes)
+
+
+@lru_cache(maxsize=8)
+def _places(widths: tuple[int, ...], competitors: int, has_winner: bool) -> tuple[Place, ...]:
+    def through(phase: Phase, layers: range) -> list[Place]:
+        return [Place(phase, layer, unit) for layer in layers for unit in range(widths[layer])]
+
+    found, layers = [Place("ready")], range(len(widths))
+    if widths:
+        found += [*through("forward", layers), Place("loss"), *through("backward", layers[::-1])]
+        found += through("update", layers)
+    if competitors:
+        found += [Place("distances", None, unit) for unit in range(competitors)]
+        found += [Place("winner"), Place("move")] if has_winner else [Place("move")]
+    return tuple(found)
+
+
+def checked(grain: str) -> Grain:
+    for known in GRAINS:
+        if grain == known:
+            return known
+    raise StudioError(
+        f'Cannot step by "{grain}". It must be one of {", ".join(GRAINS)}.{suggestion(grain, GRAINS)}'
+    )
+
+
+def stops(model: Model, grain: Grain) -> list[int]:
+    """The cursors at which a neuron, a layer or a phase is complete."""
+    parts = {"neuron": 3, "layer": 2, "phase": 1}[grain]
+    keys = [(place.phase, place.layer, place.unit)[:parts] for place in places(model)]
+    return [at for at, key in enumerate(keys) if at + 1 == len(keys) or keys[at + 1] != key]

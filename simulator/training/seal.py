@@ -1,0 +1,89 @@
+"""The seal that hides held-out rows while a model is being chosen, and the count of looks once it is broken.
+
+A seal belongs to its rows, and not to a run or a step of undo: leaving those rows and coming back, by any
+route, finds it as it was.
+"""
+
+import zlib
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
+from typing import Self
+
+from simulator.data.sources import kind_of
+from simulator.model.model import Model
+from simulator.settings.experiment import Experiment
+
+
+@dataclass(frozen=True, slots=True)
+class _Record:
+    """What is known of one set of rows."""
+
+    sealed: bool = False
+    looks: int = 0
+    last_shown: Experiment | None = None
+
+    def joined(self, other: Self) -> Self:
+        """The stricter of two records."""
+        return replace(self, sealed=self.sealed or other.sealed, looks=max(self.looks, other.looks))
+
+
+class Seal:
+    """The seal on the rows that a run has now. It also remembers those on rows that the run had before."""
+
+    def __init__(self, model: Model, *, sealed: bool = False, looks: int = 0) -> None:
+        self._rows = _rows_of(model)
+        self._source = model.experiment.data.source
+        self._now = _Record(sealed, looks, model.experiment)
+        self._elsewhere: dict[
+            Hashable, _Record
+        ] = {}  # replaced and never changed, so that copies can share it
+
+    @property
+    def sealed(self) -> bool:
+        """Whether every held-out row and score is hidden."""
+        return self._now.sealed
+
+    @property
+    def looks(self) -> int:
+        """How many models' held-out scores have shown since the seal was first broken."""
+        return self._now.looks
+
+    def close(self) -> None:
+        self._now = replace(self._now, sealed=True)
+
+    def reveal(self) -> None:
+        """Show the held-out scores again, and count the look."""
+        if self.sealed:
+            self._now = replace(self._now, sealed=False, looks=self.looks + 1)
+
+    def count_look(self) -> None:
+        """Once the seal has been broken, each other model whose held-out score shows is another look."""
+        if self.looks and not self.sealed:
+            self._now = replace(self._now, looks=self.looks + 1)
+
+    def follow(self, model: Model, *, counts: bool = True) -> None:
+        """Go on to a changed model. More noise or another seed leaves a source's rows under its seal."""
+        record = self._now if model.experiment.data.source == self._source else _Record()
+        self._go_to(model, record, counts)
+
+    def follow_opened(self, model: Model, its_seal: "Seal") -> None:
+        """Go on to a run from elsewhere, which may bring a seal of its own."""
+        self._go_to(model, its_seal._now, counts=True)
+
+    def _go_to(self, model: Model, brought: _Record, counts: bool) -> None:
+        self._elsewhere = {**self._elsewhere, self._rows: self._now}
+        self._rows, self._source = _rows_of(model), model.experiment.data.source
+        self._now = self._elsewhere.get(self._rows, brought).joined(brought)
+        if counts and self._now.last_shown != model.experiment:
+            self.count_look()
+        self._now = replace(self._now, last_shown=model.experiment)
+
+
+def _rows_of(model: Model) -> Hashable:
+    """Equal for models whose rows are the same, or so alike that a look at one is a look at the other."""
+    data = model.settings.data
+    if kind_of(data) == "generated":
+        return data.source, data.seed
+    if data.source == "points":  # these have no name to go by
+        return zlib.crc32(model.dataset.x.tobytes())
+    return data.source

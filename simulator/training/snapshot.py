@@ -1,0 +1,131 @@
+"""One moment of a run, frozen. Whatever it derives is computed on first use, on buffers of its own."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from simulator.base.arrays import Floats
+from simulator.data.split import PartName
+from simulator.model import evaluation
+from simulator.model.model import Model
+from simulator.training.cursor import Place, places
+from simulator.training.history import History, Path
+from simulator.training.state import State
+from simulator.training.stopping import Breakpoint, Stop
+from simulator.training.timeline import Checkpoint, Edit
+from simulator.training.trace import Trace
+from simulator.training.undo import Identity
+
+LEAST_RISE = 0.01  # a smaller share than this is jitter, and no turning point
+
+
+@dataclass(frozen=True, slots=True)
+class TurningPoint:
+    """The lowest loss so far on rows that are not trained on, once it has risen again."""
+
+    part: PartName
+    update: int
+    epoch: float
+    loss: float
+    gap: float  # how much higher it is now
+
+
+@dataclass(frozen=True, eq=False)
+class Snapshot:
+    model: Model  # while sealed, it and the curves have no held-out part
+    state: State
+    cursor: int
+    history: History  # to the end of the timeline, which may be later than this moment
+    ghost: History | None  # the curves of the future or the run that was last dropped
+    checkpoints: tuple[Checkpoint, ...]  # never sealed: for replay, and not for showing
+    edits: tuple[Edit, ...]
+    end: int
+    stop: Stop | None
+    breakpoints: tuple[Breakpoint, ...]
+    sealed: bool
+    looks: int  # how often the seal has been broken
+    undo_label: str  # empty when there is nothing to undo
+    redo_label: str
+    identity: Identity
+
+    @property
+    def update(self) -> int:
+        return self.state.update
+
+    @property
+    def epochs(self) -> float:
+        return self.state.epochs(self.model)
+
+    @property
+    def values(self) -> Floats:
+        return self.state.values
+
+    @property
+    def last_change(self) -> Floats:
+        return self.state.values - self.state.previous
+
+    @property
+    def units(self) -> Floats:
+        return self.model.units(self.values)
+
+    @property
+    def place(self) -> Place:
+        return places(self.model)[self.cursor]
+
+    @cached_property
+    def metrics(self) -> dict[str, float]:
+        return evaluation.metrics(self.model, self.values)
+
+    @cached_property
+    def trace(self) -> Trace:
+        return Trace(self.model, self.state)
+
+    def curve_with_gaps(self, metric: str) -> tuple[Floats, Floats]:
+        """The epochs and a metric's values from the start to this moment, with NaN where it had no rows."""
+        count = int(np.searchsorted(self.history.updates, self.update))
+        recorded = self.history.metrics.get(metric, np.full(count, np.nan))
+        epochs = np.append(self.history.epochs[:count], self.epochs)
+        return epochs, np.append(recorded[:count], self.metrics.get(metric, np.nan))
+
+    def curve(self, metric: str) -> tuple[Floats, Floats]:
+        """The epochs and a metric's values from the start to this moment, wherever it was measured."""
+        epochs, values = self.curve_with_gaps(metric)
+        measured = ~np.isnan(values)
+        return epochs[measured], values[measured]
+
+    @cached_property
+    def turning_point(self) -> TurningPoint | None:
+        part: PartName = "validation" if "validation" in self.model.parts else "held_out"
+        if f"{part}_loss" not in self.metrics:
+            return None
+        epochs, losses = self.curve_with_gaps(f"{part}_loss")
+        at = int(np.nanargmin(losses))
+        if losses[-1] <= losses[at] * (1 + LEAST_RISE):
+            return None
+        update = int(self.history.updates[at])
+        return TurningPoint(
+            part, update, float(epochs[at]), float(losses[at]), float(losses[-1] - losses[at])
+        )
+
+    def point_near(self, epoch: float) -> tuple[float, dict[str, float]]:
+        """The epoch and the metrics of the closest moment that was measured."""
+        at = int(np.abs(self.history.epochs - epoch).argmin())
+        if abs(self.epochs - epoch) <= abs(self.history.epochs[at] - epoch):
+            return self.epochs, self.metrics
+        measured = {
+            key: float(each[at]) for key, each in self.history.metrics.items() if not np.isnan(each[at])
+        }
+        return float(self.history.epochs[at]), measured
+
+    def update_near(self, epoch: float) -> int:
+        """The update on the timeline that is closest to an epoch."""
+        history = self.history
+        beyond = max(0.0, epoch - history.epochs[-1]) * self.model.updates_per_epoch
+        return min(self.end, round(float(np.interp(epoch, history.epochs, history.updates) + beyond)))
+
+    def path(self, entries: slice | list[int]) -> Path:
+        """Some entries of the values, from the start to this moment."""
+        past = self.history.path(entries, before=self.update)
+        values = np.vstack([past.values, self.values[entries]])
+        return Path(np.append(past.updates, self.update), np.append(past.epochs, self.epochs), values)

@@ -1,0 +1,122 @@
+"""Why training stops by itself: a breakpoint, early stopping, or divergence."""
+
+import math
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+
+from simulator.base.arrays import Integers
+from simulator.base.errors import StudioError
+from simulator.base.round_numbers import rounded
+from simulator.base.wording import metric_name
+from simulator.model.evaluation import measure
+from simulator.model.model import Model
+from simulator.training.state import State
+
+UNSCALED = 20.0  # inputs whose root mean square is above this count as unscaled
+
+
+@dataclass(frozen=True, slots=True)
+class Stop:
+    kind: Literal["breakpoint", "early", "diverged"]
+    message: str
+    remedy: dict[str, float] = field(default_factory=dict)  # after divergence: a smaller rate, by its key
+
+
+@dataclass(frozen=True, slots=True)
+class Breakpoint:
+    """Stops at the end of the first epoch after which `metric` is on that side of `value`, or on it."""
+
+    metric: str  # "epoch", or a training or validation metric
+    side: Literal["above", "below"]
+    value: float
+
+    def __str__(self) -> str:
+        if self.metric == "epoch":
+            return f"epoch {self.value:,.0f}"
+        return f"{metric_name(self.metric)} {'≥' if self.side == 'above' else '≤'} {self.value:g}"
+
+    def check(self, model: Model, state: State) -> None:
+        known = ["epoch", *watchable(model, state)]
+        if self.metric not in known:
+            raise StudioError(
+                f'A breakpoint cannot watch "{self.metric}". It must be one of {", ".join(known)}: '
+                "held-out rows never stop training."
+            )
+        if not math.isfinite(self.value) or self.side not in ("above", "below"):
+            raise StudioError('A breakpoint needs a finite value, and a side that is "above" or "below".')
+
+
+def watchable(model: Model, state: State) -> dict[str, float]:
+    parts = model.without_held_out().parts
+    return {name: float(each[0]) for name, each in measure(model, state.values[None], parts).items()}
+
+
+def holding(breakpoints: tuple[Breakpoint, ...], model: Model, state: State) -> set[Breakpoint]:
+    """The breakpoints whose condition is true now."""
+    now = watchable(model, state) if any(each.metric != "epoch" for each in breakpoints) else {}
+    now["epoch"] = state.epoch
+    return {
+        each
+        for each in breakpoints
+        if each.metric in now
+        and (now[each.metric] >= each.value if each.side == "above" else now[each.metric] <= each.value)
+    }
+
+
+def outdates_best(old: Model, new: Model, indices: Integers) -> bool:
+    """Whether an edit spoils early stopping's record: the best loss so far, and the weights that had it.
+
+    That loss says nothing about other validation rows or other silenced units. And restoring those weights
+    would overwrite one that has since been set or frozen.
+    """
+    if not old.stops_early:
+        return False
+    before, after = old.parts["validation"], new.parts["validation"]
+    same_rows = before is after or (np.array_equal(before.x, after.x) and np.array_equal(before.y, after.y))
+    newly_frozen = set(new.settings.value("network.frozen")) - set(old.settings.value("network.frozen"))
+    same_units = old.settings.value("network.silenced") == new.settings.value("network.silenced")
+    sets_weights = (indices < old.unit_slice.start).any()
+    return bool(sets_weights or newly_frozen or not same_rows or not same_units)
+
+
+def early(model: Model, state: State) -> Stop:
+    training = model.settings.training
+    why = f"Stopped early: no new best validation loss for {training.patience} epochs."
+    why = "The epochs ran out after the best validation loss." if state.epoch == training.epochs else why
+    restored = f"The weights of epoch {state.best.epoch:,} are restored"
+    return Stop("early", f"{why} {restored} (validation loss {state.best.loss:.4g}).")
+
+
+def divergence(model: Model, state: State) -> Stop:
+    """Name the likely cause. `state` is the last one before the overflow."""
+    training, layer = model.settings.training, model.settings.competitive
+    largest_unit = np.abs(model.units(state.values)).max(initial=0)
+    in_units = layer is not None and largest_unit >= np.abs(state.values[model.parameter_slice]).max()
+    key = "competitive.learning_rate" if in_units else "training.learning_rate"
+    rate, factor = float(model.settings.value(key)), 10.0
+    spread = np.sqrt(np.square(model.curve_parts["train"].x).mean(axis=0))
+    if layer and in_units and layer.rule == "hebb":
+        cause = "Hebb's rule only ever strengthens weights, so they grow without limit. Oja's rule does not."
+    elif not in_units and rate * training.weight_decay > 2:
+        factor = max(factor, 2 * rate * training.weight_decay)
+        cause = (
+            f"Weight decay is too strong for this learning rate: each update multiplies the weights by "
+            f"1 − {rate:g} × {training.weight_decay:g} = {1 - rate * training.weight_decay:g}."
+        )
+    elif spread.max() > UNSCALED:
+        factor = max(factor, float(spread.max()) ** 2)
+        cause = (
+            f"The inputs are unscaled: {model.preprocessing.names[int(spread.argmax())]} is typically "
+            f"{spread.max():.3g}, too large for a learning rate of {rate:g}. Standardizing them is the cure."
+        )
+    else:
+        cause = (
+            f"The learning rate, {rate:g}, is probably too large: each step overshoots further than the last."
+        )
+    smaller = rounded(min(rate / factor, 0.1), 1)
+    message = (
+        f"Training diverged, and is paused at update {state.update:,}, before its numbers overflow. {cause}"
+    )
+    return Stop("diverged", message, {key: smaller})

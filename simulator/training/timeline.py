@@ -1,0 +1,253 @@
+"""Checkpoints, edits and replay. Any earlier update is "the nearest checkpoint, then train again"."""
+
+import time
+from bisect import bisect_right
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+import numpy as np
+
+from simulator.base.arrays import Floats, Integers
+from simulator.engine import loop
+from simulator.model.evaluation import Scorer
+from simulator.model.model import Model
+from simulator.training.compiled_loop import NEVER, Engine
+from simulator.training.history import History
+from simulator.training.state import Best, State
+
+CHECKPOINT_BYTES = 64 * 2**20
+MOST_CHECKPOINTS = 4_096
+PENDING_SAMPLE_BYTES = 32 * 2**20
+# The clock decides only how work is cut up and where checkpoints fall, never a result.
+CHUNK_SECONDS = 0.007
+CHECKPOINT_SECONDS = 0.012
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Edit:
+    """What the user did at one update: new settings, new values, or both."""
+
+    update: int
+    label: str
+    model: Model  # in force from here on
+    indices: Integers = field(default_factory=lambda: np.zeros(0, np.int64))
+    values: Floats = field(default_factory=lambda: np.zeros(0))
+    forgets_best: bool = False  # early stopping begins a new record here
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Checkpoint:
+    model: Model
+    state: State  # never trained on: restoring copies it
+    edits: int  # how many of the timeline's edits it includes
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Bookmark:
+    """A whole timeline and a place on it, frozen: what undo returns to and what a file stores."""
+
+    checkpoints: tuple[Checkpoint, ...]  # in order; the first is the start
+    edits: tuple[Edit, ...]
+    history: History
+    end: int  # the furthest update reached
+    here: Checkpoint
+
+    def without_checkpoints(self) -> Self:
+        """With only the first, since replay can make the others again."""
+        return replace(self, checkpoints=self.checkpoints[:1])
+
+
+class Timeline:
+    """The live state of a run, and all that is needed to put it at another update."""
+
+    def __init__(self, bookmark: Bookmark) -> None:
+        self.checkpoints = list(bookmark.checkpoints)
+        self.edits = bookmark.edits
+        self.end = bookmark.end
+        self._history = bookmark.history
+        self._applied = 0  # how many of the edits the state includes
+        self._replaceable = False  # the last of those did nothing but set its model and values
+        self._frozen: Checkpoint | None = None  # a copy of a recent state, for `undo_point`
+        self._chunk = 1
+        self._unsaved_seconds = 0.0
+        self._use(bookmark.here.model)
+        self._restore(bookmark.here)
+
+    @classmethod
+    def start(cls, model: Model, values: Floats | None = None) -> Self:
+        """A new timeline from `values`, or from the model's own. Weights set by hand are its first edit."""
+        first, by_hand = Checkpoint(model, State.start(model, values), 0), model.hand_set
+        edits = (Edit(0, "Weights set by hand", model, by_hand.indices, by_hand.values),) if by_hand else ()
+        timeline = cls(Bookmark((first,), edits, History(), 0, first))
+        timeline._sample_here()
+        return timeline
+
+    @property
+    def history(self) -> History:
+        self.measure()
+        return self._history
+
+    def measure(self) -> None:
+        """Turn samples into points of the curves. They wait, since this can cost more than training."""
+        self._history = self._history.extended(self.model, self._engine.take_samples())
+
+    @property
+    def stopped_early(self) -> bool:
+        """Whether the best weights were restored at this update, and nothing has been changed since."""
+        update = self.state.update
+        return self.state.best.restored_at == update and all(edit.update != update for edit in self.edits)
+
+    def here(self) -> Checkpoint:
+        return Checkpoint(self.model, self.state.copy(), self._applied)
+
+    def bookmark(self) -> Bookmark:
+        return Bookmark(tuple(self.checkpoints), self.edits, self.history, self.end, self.here())
+
+    def undo_point(self) -> Bookmark:
+        """A bookmark whose state may lack this update's edits, so that a series of them shares one copy."""
+        if self._frozen is None or _update_of(self._frozen) != self.state.update:
+            self._frozen = self.here()
+        return Bookmark(tuple(self.checkpoints), self.edits, self.history, self.end, self._frozen)
+
+    def advance(self, most: int) -> bool:
+        """Train for a few milliseconds and at most `most` updates. False: the next update diverges."""
+        state, began = self.state, time.perf_counter()
+        first, epoch, known_to = state.update, state.epoch, self.end
+        until = first + min(most, self._chunk)
+        if self._applied < len(self.edits):
+            until = min(until, self.edits[self._applied].update)
+        if self._validation:
+            until = min(until, first + state.updates_until(self.model, epoch + 1))
+
+        while state.update < until:
+            if not self._engine.train(state, until, self.end):
+                self.end = max(self.end, last_sound := state.update)
+                self._restore(self._checkpoint_before(last_sound))
+                while self.state.update < last_sound:
+                    self.advance(last_sound - self.state.update)
+                return False
+            self.end = max(self.end, state.update)
+            if self._engine.samples_full:
+                self.measure()
+
+        if self._validation and state.epoch > epoch:
+            self._watch_validation(self._validation)
+            if state.best.restored_at == state.update > known_to:  # the curves must show the restored weights
+                self._history = self.history.before(state.update)
+                self._sample_here()
+        self._apply_due_edits()
+        seconds = max(time.perf_counter() - began, 1e-7)
+        self._chunk = max(1, min(8 * self._chunk, int((until - first) * CHUNK_SECONDS / seconds)))
+        self._unsaved_seconds += seconds
+        if self._unsaved_seconds > CHECKPOINT_SECONDS:
+            self._add_checkpoint()
+        return True
+
+    def rewind(self, update: int = NEVER, epoch: int = NEVER) -> None:
+        """Go to the latest known state that is past neither an update nor the start of an epoch."""
+        place = bisect_right(
+            self.checkpoints, False, key=lambda each: not each.state.is_within(update, epoch)
+        )
+        nearest = self.checkpoints[place - 1]
+        if not self.state.is_within(update, epoch) or nearest.state.update > self.state.update:
+            self._restore(nearest)
+
+    def edit(self, edit: Edit) -> None:
+        """Apply and log an edit. What came after this update is dropped."""
+        self._history = self.history.before(edit.update)
+        earlier = self.edits[: self._applied]
+        if self._replaceable and _replaces(edit, earlier[-1]):
+            edit = replace(edit, forgets_best=edit.forgets_best or earlier[-1].forgets_best)
+            earlier = earlier[:-1]
+
+        def still_true(checkpoint: Checkpoint) -> bool:
+            return checkpoint.state.update <= edit.update and checkpoint.edits <= len(earlier)
+
+        self.checkpoints = list(filter(still_true, self.checkpoints))
+        if self._frozen and not still_true(self._frozen):
+            self._frozen = None
+        self.edits, self._applied, self.end = (*earlier, edit), len(earlier), edit.update
+        self._apply_due_edits()
+        self._sample_here()
+
+    def _use(self, model: Model) -> None:
+        self.model = model
+        capacity = PENDING_SAMPLE_BYTES // (8 * (2 + model.unit_slice.stop))
+        self._engine = Engine(model, max(1, min(2_048, capacity)))
+        self._validation = Scorer(model, model.parts["validation"]) if model.stops_early else None
+
+    def _switch(self, model: Model) -> None:
+        if model is not self.model:
+            self.measure()  # pending samples belong to the model that made them
+            self._use(model)
+
+    def _restore(self, checkpoint: Checkpoint) -> None:
+        self._switch(checkpoint.model)
+        self.state, self._applied = checkpoint.state.copy(), checkpoint.edits
+        self._frozen = checkpoint
+        self._unsaved_seconds, self._replaceable = 0.0, False
+        self._apply_due_edits()
+
+    def _apply_due_edits(self) -> None:
+        state = self.state
+        while self._applied < len(self.edits) and (edit := self.edits[self._applied]).update == state.update:
+            new_optimizer = edit.model.settings.training.optimizer != self.model.settings.training.optimizer
+            epoch_erased = state.offset >= len(edit.model.train)
+            self._replaceable = not (new_optimizer or epoch_erased)
+            if new_optimizer:
+                state.velocity[:] = state.square[:] = 0.0  # one optimizer's moments mean nothing to another
+                state.clock[loop.STEPS] = 0
+            if epoch_erased:
+                state.clock[loop.EPOCH] += 1
+                state.clock[loop.OFFSET] = 0
+            if edit.forgets_best:
+                state.best = Best()
+            state.values[edit.indices] = edit.values
+            self._switch(edit.model)
+            self._applied += 1
+
+    def _sample_here(self) -> None:
+        sample = np.append([self.state.update, self.state.epochs(self.model)], self.state.values)
+        self._history = self.history.extended(self.model, sample[None])
+
+    def _watch_validation(self, scorer: Scorer) -> None:
+        state, training, network = (
+            self.state,
+            self.model.settings.training,
+            slice(self.model.unit_slice.start),
+        )
+        loss = float(scorer(state.values[None])[0, 0])
+        if loss < state.best.loss - training.min_gain:
+            state.best = Best(loss, state.epoch, state.values[network].copy())
+        elif not len(state.best.values) or (
+            state.best.waited + 1 < training.patience and state.epoch != training.epochs
+        ):
+            state.best = replace(state.best, waited=state.best.waited + 1)
+        else:
+            state.values[network] = state.best.values
+            state.best = replace(state.best, waited=0, restored_at=state.update)
+
+    def _checkpoint_before(self, update: int) -> Checkpoint:
+        return self.checkpoints[bisect_right(self.checkpoints, update, key=_update_of) - 1]
+
+    def _add_checkpoint(self) -> None:
+        self._unsaved_seconds = 0.0
+        most = min(MOST_CHECKPOINTS, CHECKPOINT_BYTES // self.state.nbytes)
+        if most < 2 or _update_of(self._checkpoint_before(self.state.update)) == self.state.update:
+            return
+        if len(self.checkpoints) >= most:  # keep the first in each of equal stretches of the run
+            stretch = self.end // max(1, 2 * most // 3) + 1
+            firsts = {_update_of(each) // stretch: each for each in reversed(self.checkpoints)}
+            self.checkpoints = list(reversed(firsts.values()))
+        self.checkpoints.insert(
+            bisect_right(self.checkpoints, self.state.update, key=_update_of), self.here()
+        )
+
+
+def _update_of(checkpoint: Checkpoint) -> int:
+    return checkpoint.state.update
+
+
+def _replaces(new: Edit, old: Edit) -> bool:
+    """Dragging, drawing and scrolling set the same things again and again; only the last time matters."""
+    return (new.update, new.label) == (old.update, old.label) and np.array_equal(new.indices, old.indices)

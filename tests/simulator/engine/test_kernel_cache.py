@@ -1,0 +1,129 @@
+import os
+import pickle
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+from simulator.base.errors import unwatched
+from simulator.engine import kernel_cache
+from simulator.engine.compiled import CACHE_FOLDER
+from simulator.training.warm_up import warm_up
+
+ROOT = Path(__file__).parents[3]
+DIGEST = "0123456789abcdef" * 4
+DAY = 24 * 60 * 60
+
+
+@pytest.fixture
+def cache(tmp_path, monkeypatch):
+    monkeypatch.setenv(kernel_cache.CACHE_VARIABLE, str(tmp_path / "cache"))
+    return tmp_path / "cache"
+
+
+@pytest.fixture
+def compiled(cache):
+    """A copy of the real kernels, which another process takes for its own."""
+    warm_up(unwatched)
+    return shutil.copytree(CACHE_FOLDER, cache / CACHE_FOLDER.name, ignore=shutil.ignore_patterns("*.tmp.*"))
+
+
+def reopen(folder):
+    return kernel_cache.open_folder(folder.name.removeprefix("kernels-"))
+
+
+def python(*arguments):
+    result = subprocess.run([sys.executable, *arguments], capture_output=True, text=True, cwd=ROOT)
+    assert result.returncode == 0, result.stderr
+    return result.stdout
+
+
+DAMAGES = {
+    "empty": lambda whole: b"",
+    "cut in half": lambda whole: whole[: len(whole) // 2],
+    "one byte short": lambda whole: whole[:-1],
+    "cut after a byte that looks like the end": lambda whole: whole[: whole.index(pickle.STOP) + 1],
+    "zeros": lambda whole: bytes(len(whole)),
+    "a tail of zeros": lambda whole: whole[:100].ljust(len(whole), b"\0"),
+}
+
+
+@pytest.mark.parametrize("suffix", ["nbi", "nbc"])
+@pytest.mark.parametrize("damage", DAMAGES)
+def test_only_the_damaged_file_goes_and_the_folder_is_no_longer_complete(compiled, suffix, damage):
+    files = set(compiled.rglob("*"))
+    assert set(reopen(compiled).rglob("*")) == files
+    victim = min(compiled.glob(f"*/*.{suffix}"))
+    victim.write_bytes(DAMAGES[damage](victim.read_bytes()))
+    assert files - set(reopen(compiled).rglob("*")) == {victim, compiled / kernel_cache.COMPLETE}
+
+
+def test_an_index_that_ends_after_its_version_is_damaged(compiled):
+    victim = min(compiled.glob("*/*.nbi"))
+    victim.write_bytes(pickle.dumps(pickle.loads(victim.read_bytes())))
+    reopen(compiled)
+    assert not victim.exists()
+
+
+WINDOW = """
+from PySide6.QtWidgets import QApplication
+application = QApplication([])
+from widgets import MainWindow
+window = MainWindow()
+window.show()
+while not window.settled:
+    application.processEvents()
+window.close()
+"""
+WAYS_IN = {
+    "command": ("main.py", "train", "xor-tanh"),
+    "python": ("-c", "from simulator import Experiment, Run; Run(Experiment.from_dict({})).metrics()"),
+    "window": ("-c", WINDOW),
+}
+
+
+@pytest.mark.parametrize("way", WAYS_IN)
+def test_a_damaged_kernel_is_compiled_again(compiled, way):
+    victims = list(compiled.glob("*/passes.score-*.nb[ic]"))
+    for victim in victims:
+        victim.write_bytes(b"")
+    python(*WAYS_IN[way])
+    reopen(compiled)
+    assert {victim.suffix for victim in victims if victim.exists()} == {".nbi", ".nbc"}
+
+
+def last_used(folder, days_ago):
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / kernel_cache.COMPLETE).touch()
+    for path in (folder / kernel_cache.COMPLETE, folder):
+        os.utime(path, (time.time() - days_ago * DAY,) * 2)
+    return folder
+
+
+def test_only_our_folders_that_nobody_has_used_for_a_month_are_removed(cache):
+    last_used(cache / f"kernels-{'a' * 16}", 31)
+    recent = last_used(cache / f"kernels-{'b' * 16}", 29)
+    foreign = last_used(cache / "kernels-of-my-thesis", 400)
+    own = last_used(cache / f"kernels-{DIGEST[:16]}", 400)
+    assert kernel_cache.open_folder(DIGEST) == own
+    reopen(recent)  # another installation starts, and sees that this one is in use
+    assert set(cache.iterdir()) == {recent, foreign, own}
+
+
+def test_clearing_the_cache_does_not_stop_a_running_copy(cache):
+    folder = kernel_cache.open_folder(DIGEST)
+    shutil.rmtree(cache)
+    kernel_cache.mark_complete(folder)
+    assert not (kernel_cache.open_folder(DIGEST) / kernel_cache.COMPLETE).exists()
+
+
+def test_a_cache_that_cannot_be_written_gives_way_to_a_temporary_one(cache):
+    cache.write_text("a file, where the folder should be")
+    folder, existed = python(
+        "-c", "from simulator.engine.compiled import CACHE_FOLDER as f; print(f, f.is_dir(), sep='\\n')"
+    ).splitlines()
+    assert existed == "True"
+    assert not Path(folder).parent.exists()

@@ -1,0 +1,180 @@
+"""A new table is read as the run's own was, and comes back with its cells."""
+
+import csv
+from pathlib import Path
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+
+from simulator import Run, StudioError
+from simulator.export import Sheet
+from simulator.predictions import FAR_OUTSIDE, predictions
+
+FILES = Path(__file__).parents[0] / "data" / "tables" / "formats"
+WEATHER = list(openpyxl.load_workbook(FILES / "percent.xlsx").active.values)[1:]
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write(text, name="new.csv", encoding="utf-8"):
+        (tmp_path / name).write_bytes(text.encode(encoding))
+        return tmp_path / name
+
+    return write
+
+
+@pytest.fixture
+def trained(start, write, tmp_path):
+    """A run on a file or on some text, saved and opened again."""
+
+    def train(table, written_in="utf-8", **data):
+        source = table if isinstance(table, Path) else write(table, "old.csv", written_in)
+        run = start(data={"source": source, **data})
+        run.train(100)
+        run.save(tmp_path / "run.bprun")
+        return Run.open(tmp_path / "run.bprun")
+
+    return train
+
+
+def weather(pattern, header="humidity,wind,label"):
+    return header + "\n" + "".join(pattern.format(*row, round(100 * row[0])) + "\n" for row in WEATHER)
+
+
+def assert_predicts_its_own_rows(run, table, **reading):
+    own, new = predictions(run.snapshot()), run.predict(table, **reading)
+    np.testing.assert_allclose(new["P(wet)"], own["P(wet)"], rtol=1e-12)
+    assert FAR_OUTSIDE not in new.names
+
+
+@pytest.mark.parametrize("new", ["percent_new.csv", "percent.xlsx"])
+@pytest.mark.parametrize(
+    ("old", "data"),
+    [
+        (FILES / "percent.xlsx", {}),
+        (weather("{3}%,{1},{2}"), {}),
+        (weather("{3}%,{1},{2}"), {"percent": "points"}),
+        (weather("{0},{1},{2}"), {}),
+        (weather("{3},{1},{2}"), {}),
+    ],
+    ids=["workbook", "signs", "points", "bare fractions", "bare points"],
+)
+def test_percentages_mean_what_they_meant_in_training(trained, old, data, new):
+    run = trained(old, **data)
+    assert_predicts_its_own_rows(run, FILES / new)
+    assert 17 <= np.count_nonzero(run.predict(FILES / new)["prediction"] == "wet") <= 23
+
+
+@pytest.mark.parametrize("new", ["percent_new.csv", "percent.xlsx"])
+@pytest.mark.parametrize("saved", ["format1_percent_text.bprun", "format1_percent_workbook.bprun"])
+def test_a_run_saved_in_format_1_reads_percentages_as_it_was_trained(saved, new):
+    assert_predicts_its_own_rows(Run.open(FILES / saved), FILES / new)
+
+
+def test_a_small_percentage_alone_keeps_the_scale_of_a_run_saved_in_format_1(write):
+    path = write("humidity,wind\n0.5%,3\n")
+    assert Run.open(FILES / "format1_percent_text.bprun").predict(path)["humidity"].tolist() == [0.5]
+    assert Run.open(FILES / "format1_percent_workbook.bprun").predict(path)["humidity"].tolist() == [0.005]
+
+
+@pytest.mark.parametrize("encoding", ["cp1251", "utf-8", "utf-8-sig", "utf-16"])
+def test_the_runs_code_page_is_used_unless_the_table_is_unicode(trained, write, encoding):
+    text = weather("{0},{1},{2}", "влажность,ветер,label")
+    for run in (trained(text, "cp1251", encoding="cp1251"), Run.open(FILES / "format1_cyrillic.bprun")):
+        assert_predicts_its_own_rows(run, write(text, encoding=encoding))
+
+
+def test_the_runs_detected_decimal_mark_and_order_of_dates_settle_doubts(trained, write):
+    rows = "".join(f"{day}/01/1970;{day}.000,5;{'ab'[day % 2]}\n" for day in range(1, 29))
+    run = trained("day;mass;label\n" + rows, roles={"day": "input"})
+    doubtful = run.predict(write("day;mass\n02/01/1970;1.500\n"))
+    assert doubtful["P(b)"] == run.predict([[1, 1500]])["P(b)"]
+
+
+def test_the_runs_sheet_is_used_where_there_is_one(trained, tmp_path):
+    book = openpyxl.load_workbook(FILES / "percent.xlsx")
+    book.copy_worksheet(book.active).title = "Spring"
+    book["Sheet"].delete_rows(30, 20)
+    book.save(tmp_path / "seasons.xlsx")
+    run = trained(tmp_path / "seasons.xlsx", sheet="Spring")
+    for table in (tmp_path / "seasons.xlsx", FILES / "percent.xlsx", FILES / "percent_new.csv"):
+        assert_predicts_its_own_rows(run, table)
+
+
+def test_the_runs_names_are_a_header_even_if_they_are_numbers(trained, write):
+    run = trained(FILES / "numbered_header.csv")
+    assert run.predict(write("3,1,2\n1,8,1\n"))["P(Q)"].tolist() == run.predict([8, 1, 1])["P(Q)"].tolist()
+    assert len(run.predict(write("9,8,1\n1,2,3\n4,0,5\n"))) == 3
+
+
+@pytest.mark.parametrize("pattern", ["{2},7,{0},{1}", "7,{0},{1}", "{0},{1}"])
+def test_a_table_with_no_header_may_lack_the_target_or_all_but_the_inputs(trained, write, pattern):
+    run = trained(weather("{2},7,{0},{1}", header=""))
+    assert_predicts_its_own_rows(run, write(weather(pattern, header="")))
+
+
+def test_a_new_tables_cells_come_back_as_written(trained, write, tmp_path):
+    cells = [["id", "wind", "prediction", "count", "humidity"], ["007", "2.50", "=1+1", "3", "17%"]]
+    cells.append(["008", "-0.5", "a, b", "4", "NA"])
+    with (tmp_path / "new.csv").open("w", newline="") as file:
+        csv.writer(file).writerows(cells)
+    sheet = trained(FILES / "percent.xlsx").predict(tmp_path / "new.csv")
+    sheet.save(tmp_path / "out.csv")
+    saved = list(csv.reader((tmp_path / "out.csv").read_text("utf-8-sig").splitlines()))
+    cells[0][2], cells[1][2] = "prediction (table)", "'=1+1"
+    assert [row[1:6] for row in saved] == cells
+    frame = pd.DataFrame(sheet)
+    assert list(frame.columns) == saved[0]
+    assert (frame["id"].tolist(), frame["wind"].tolist(), frame["humidity"][0]) == (
+        ["007", "008"],
+        [2.5, -0.5],
+        0.17,
+    )
+    assert [frame[name].dtype.kind for name in ("row", "count", "humidity", "P(wet)")] == list("iiff")
+    with pytest.raises(StudioError, match="overwritten"):
+        sheet.save(tmp_path / "new.csv")
+
+
+def test_rows_far_outside_the_training_range_are_flagged(start):
+    run = start(data={"x": [[0, 10], [2, 20], [100, 15]], "y": [0, 1, 1], "held_out_rows": [2]})
+    sheet = run.predict([[1, 15], [2.9, 5.1], [3.1, 15], [100, 4.9], [np.nan, 15]])
+    assert sheet[FAR_OUTSIDE].tolist() == ["", "", "x₁", "x₁, x₂", ""]
+    assert "2 of 5 rows" in sheet.notes[0]
+
+
+def test_a_missing_code_is_missing_in_a_new_table_too(trained, write):
+    run = trained(weather("{0},{1},{2}") + "0.5,-999,wet\n0.2,-999,dry\n", missing=[-999])
+    sheet = run.predict(write("humidity,wind\n0.4,-999\n0.4,NA\n"))
+    assert sheet["P(wet)"][0] == sheet["P(wet)"][1]
+    assert (sheet["filled inputs"].tolist(), FAR_OUTSIDE in sheet.names) == ([1, 1], False)
+
+
+def test_names_follow_the_runs_own_rows(trained):
+    rows = "".join(
+        f"{at:03},{a},{b},{'' if at == 1 else label}\n" for at, (a, b, label) in enumerate(WEATHER)
+    )
+    run = trained("id,humidity,wind,label\n" + rows)
+    run.change({"data.added": [{"x": [0.5, 1]}], "data.erased": [1]})
+    sheet = predictions(run.snapshot())
+    assert sheet["id"][[0, 1, -2, -1]].tolist() == ["000", "003", "039", ""]
+    assert sheet["wind"][1] == WEATHER[3][1]
+
+
+@pytest.mark.parametrize(
+    ("reading", "message"), [({"sep": ";"}, "no reading option"), ({"decimal": 1}, "decimal")]
+)
+def test_a_wrong_option_is_named(start, reading, message):
+    with pytest.raises(StudioError, match=message):
+        start().predict([[0, 1]], **reading)
+
+
+def test_a_sheet_shows_its_ends_with_whole_numbers_and_plain_text():
+    names = np.array(["<b>", ""] * 50, object)
+    sheet = Sheet([("<i>", names), ("price", np.arange(100) + 12_345_678.0)], ("A note.",))
+    page = sheet._repr_html_()
+    assert "<b>" not in page and "<i>" not in page
+    assert "<td>&lt;b&gt;</td><td>12345678</td>" in page and page.count("<tr>") == 12
+    assert repr(sheet).splitlines()[-3:] == ["     12345777", "100 rows × 2 columns", "A note."]
+    assert pd.DataFrame(sheet)["<i>"].isna().sum() == 50

@@ -1,0 +1,72 @@
+import numpy as np
+import pandas as pd
+
+from simulator.training import undo
+
+
+def test_a_run_of_undos_keeps_the_whole_weight_path(start):
+    run = start()
+    run.train(200)
+    path = run.snapshot().path(slice(None))
+    run.change({"training.learning_rate": 0.1})
+    run.change({"training.weight_decay": 0.01})
+    run.undo()
+    run.undo()
+    assert len(path.updates) > 100
+    assert np.array_equal(run.snapshot().path(slice(None)).values, path.values)
+
+
+def test_every_edit_of_a_wide_network_can_be_undone(start):
+    run = start(data={"source": "xor"}, network={"hidden": [512, 512]})
+    run.step()
+    before = run.parameters
+    for index in range(40):
+        run.set_values(index, 1.0)
+    for _ in range(40):
+        run.undo()
+    assert np.array_equal(run.parameters, before)
+
+
+def test_past_its_memory_budget_undo_keeps_the_newest(start, monkeypatch):
+    monkeypatch.setattr(undo, "UNDO_BYTES", 1)
+    run = start()
+    for index in range(15):
+        run.step()
+        run.set_values(index, 1.0)
+    while run.snapshot().undo_label:
+        run.undo()
+    assert run.update == 15 - undo.LEAST_UNDOS + 1
+
+
+def test_an_edit_that_changes_nothing_is_no_edit(start):
+    run = start()
+    run.train(50)
+    run.seek(10)
+    run.set_values(0, run.values[0])
+    run.change({"network.activation": "tanh"})
+    snapshot = run.snapshot()
+    assert (snapshot.end, snapshot.edits, snapshot.undo_label, snapshot.ghost) == (50, (), "", None)
+
+
+def test_a_drag_that_begins_without_moving_is_still_an_undo_of_its_own(start):
+    run = start()
+    run.set_values(0, 1.0)
+    drawn = run.values[1]
+    run.set_values(1, drawn)
+    run.set_values(1, 2.0, merge=True)
+    run.set_values(1, 3.0, merge=True)
+    run.undo()
+    assert run.values[:2].tolist() == [1.0, drawn]
+
+
+def test_a_held_out_curve_lasts_exactly_while_there_are_held_out_points(start):
+    run = start(data={"source": "xor"})
+    run.train(10)
+    run.change({"data.added": [{"x": [0.5, 0.4], "y": 1, "held_out": True}]})
+    run.train(10)
+    run.change({"data.added": []})
+    run.train(10)
+    assert run.snapshot().curve("held_out_loss")[0].tolist() == list(range(10, 20))
+    frame = pd.DataFrame(run.history)
+    assert frame["update"].tolist() == list(range(31))
+    assert frame["held_out_loss"].notna().sum() == 10

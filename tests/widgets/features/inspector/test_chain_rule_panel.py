@@ -1,0 +1,196 @@
+import math
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor
+
+from simulator.analysis.inspector.arithmetic import Subject
+from simulator.analysis.inspector.explanation import explain
+from simulator.analysis.inspector.rounding import Tile
+from widgets.controls.theme import theme
+from widgets.controls.typeset import outline
+
+
+@pytest.fixture
+def xor(studio, reference):
+    case = reference("xor_gradients")
+    network = {"hidden": [3], "activation": "sigmoid", "start": case["start"]}
+    student = studio(data={"source": "xor"}, network=network, training={"learning_rate": 1.0})
+    return student, student.panel("chain_rule"), case
+
+
+def read(text):
+    return float(text.replace("−", "-"))
+
+
+def tiles(panel):
+    return {part.of.name: part.text for part in panel.sheet.page.line.parts if isinstance(part, Tile)}
+
+
+def result(panel):
+    return read(panel.sheet.page.line.result.text)
+
+
+def violet_pixels(widget):
+    image = widget.grab().toImage()
+    return np.count_nonzero(
+        np.frombuffer(image.constBits(), np.uint32) == QColor(theme.colours.violet).rgba()
+    )
+
+
+def select(student, **what):
+    student.session.select(**what)
+    student.settle()
+
+
+def test_a_weight_shows_its_chain_rule_its_witnesses_and_its_update(xor):
+    student, panel, case = xor
+    student.session.follow(3)
+    select(student, parameter=0)
+    shown = tiles(panel)
+    assert list(shown) == ["output error", "outgoing weight", "slope of sigmoid", "input"]
+    assert math.prod(map(read, shown.values())) == pytest.approx(result(panel), abs=5e-5)
+    assert violet_pixels(panel.sheet) > 30
+    text = panel.sheet.page.line.result.text
+    student.until(lambda: panel.witnesses.autograd.text() == f"✓ PyTorch autograd {text}")
+    assert panel.witnesses.difference.text() == f"✓ finite difference {text}"
+
+    gradient, weight = case["gradients"][0]["weights"][0][0], case["start"][0]["weights"][0][0]
+    student.click(panel.stages["batch"])
+    assert result(panel) == round(gradient, 4)
+    student.click(panel.later)
+    assert result(panel) == round(weight - gradient, 4)
+    student.click(panel.stages["matrices"])
+    shapes = [part.of.value.shape for part in panel.sheet.page.line.parts if isinstance(part, Tile)]
+    assert shapes == [(4, 2), (2, 3), (1, 3)]
+
+
+def test_with_nothing_selected_it_follows_the_cursor_and_a_term_leads_to_its_source(xor):
+    student, panel, _ = xor
+    assert "Click any weight" in panel.witnesses.autograd.text()
+    student.trigger("by_neuron")
+    seen = []
+    for _ in range(7):
+        student.trigger("step")
+        seen.append((panel.sheet.page.line.step.stage, panel.subject.text().partition(" ·")[0]))
+    hidden = [("forward", f"Hidden 1 unit {unit}") for unit in (1, 2, 3)]
+    output = [(stage, "Output") for stage in ("forward", "loss", "backward")]
+    assert seen == [*hidden, *output, ("backward", "Hidden 1 unit 1")]
+    assert result(panel) == round(student.snapshot.trace.workspace.plane(0, "dz")[0, 0], 4)
+    panel.sheet.grab()
+    [area] = [area for area, term in panel.sheet.terms if term.name == "outgoing weight"]
+    student.click(panel.sheet, area.center())
+    assert panel.subject.text().startswith("hidden 1 unit 1 → output")
+
+
+def test_working_it_out_hides_each_number_until_it_is_typed(xor):
+    student, panel, _ = xor
+    answers = []
+    panel.answered.connect(answers.append)
+    student.session.follow(3)
+    student.trigger("work_it_out")
+    assert panel.sheet.accessibleDescription().endswith("= ?")
+    assert not panel.witnesses.isVisible()
+    student.type(panel.quiz.entry, "one")
+    assert "not a number" in panel.quiz.verdict.text() and panel.sheet.hiding
+    student.type(panel.quiz.entry, "1.40")  # 1.689 − 0.287
+    assert panel.quiz.verdict.text() == "✓ Right: 1.6891 × 1 + (−0.2874 × 1) + 0 = 1.4017"
+    assert not panel.sheet.hiding
+    student.press(Qt.Key_Return)
+    assert panel.sheet.hiding and student.snapshot.cursor == 0
+    student.type(panel.quiz.entry, "-0.802")
+    assert panel.quiz.verdict.text().startswith("✗ Mind the sign: sigmoid(1.4017")
+    student.press(Qt.Key_Return)
+    assert student.snapshot.cursor == 1 and panel.subject.text().startswith("Hidden 1 unit 2")
+    student.click(panel.quiz.show_me)
+    assert not panel.sheet.hiding and answers == [True, False]
+
+
+def test_the_history_ends_at_the_present_weight_and_a_large_card_shows_many_steps(xor):
+    student, panel, _ = xor
+    student.session.seek(30)
+    select(student, parameter=4)
+    student.click(panel.history)
+    epochs, values = panel.plot._lines[0].getData()
+    assert (epochs[-1], values[-1]) == (30, student.snapshot.values[4])
+    assert violet_pixels(panel.plot) > 30
+    student.click(student.window.workspace.cards["bench"].maximize)
+    student.qtbot.waitUntil(lambda: len(panel.sheet.page.lines) >= 4)
+    assert panel.plot.isVisible() and panel.sheet.isVisible()
+
+
+def test_a_competitive_unit_shows_distance_winner_and_move(studio):
+    data = {"x": [[1.0, 2.0], [1.0, 2.0]], "task": "clustering"}
+    student = studio(data=data, competitive={"start": [[4, 6], [1, 0]], "learning_rate": 0.25})
+    panel = student.panel("chain_rule")
+    select(student, competitor=1)
+    for stage, working in [
+        ("distance", "(1 − 1)² + (2 − 0)² = 4"),
+        ("winner", "min(25, 4) = 4"),
+        ("move", "0.25 × (2 − 0) = 0.5"),
+    ]:
+        student.click(panel.stages[stage])
+        assert panel.sheet.accessibleDescription().endswith(working)
+    assert panel.witnesses.difference.text().startswith("✓ finite difference 0.5")
+
+
+@pytest.mark.parametrize(
+    "sections",
+    [
+        {
+            "network": {
+                "batch_norm": True,
+                "residual": True,
+                "dropout": 0.2,
+                "hidden": [2, 2],
+                "activation": ["gelu", "leaky_relu"],
+            }
+        },
+        {"data": {"source": "iris"}, "training": {"optimizer": "adamw", "weight_decay": 0.1, "l1": 50}},
+        {
+            "training": {
+                "optimizer": "rmsprop",
+                "momentum": 0.5,
+                "weight_decay": 0.1,
+                "l1": 0.01,
+                "loss": "squared_error",
+            }
+        },
+        {"network": {"hidden": []}, "training": {"loss": "perceptron", "batch_size": 1}},
+        {"competitive": {"frequency_sensitive": True}},
+        {"competitive": {"rule": "oja"}},
+    ],
+)
+def test_every_formula_can_be_typeset(start, sections):
+    snapshot = start(**sections).snapshot()
+    for index in {*range(0, snapshot.model.parameter_slice.stop, 4)}:
+        for step in explain(snapshot, Subject(parameter=index)).steps:
+            symbols = [
+                part.symbol for part in (*step.expression.parts(), step.result) if not isinstance(part, str)
+            ]
+            assert all(outline(latex).width > 0.2 for latex in (step.formula, *symbols))
+
+
+def test_the_window_never_imports_pytorch_and_closes_while_it_loads():
+    script = """
+import sys
+from PySide6.QtWidgets import QApplication
+app = QApplication([])
+import widgets
+from simulator.model.torch_process import torch_process
+window = widgets.MainWindow()
+window.show()
+while not window.settled:
+    app.processEvents()
+assert not torch_process.started
+window.session.select(parameter=0)
+while not torch_process._child:
+    app.processEvents()
+child = torch_process._child
+window.close()
+assert child.returncode and "torch" not in sys.modules
+"""
+    subprocess.run([sys.executable, "-c", script], check=True, timeout=120)

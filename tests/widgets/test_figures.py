@@ -1,0 +1,114 @@
+import gc
+import io
+import os
+import subprocess
+import sys
+import threading
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import simulator
+import widgets
+from simulator import StudioError
+from widgets.controls.theme import theme
+
+
+@pytest.fixture(scope="module")
+def run(start):
+    run = start(data={"rows": 60}, training={"epochs": 20}, cross_validation={"folds": 2})
+    run.train()
+    run.step("layer")
+    return run
+
+
+def texts(picture):
+    return {each.text for each in ElementTree.fromstring(picture.svg).findall(".//{*}text")}
+
+
+def pixels(picture):
+    return np.asarray(Image.open(io.BytesIO(picture.png)))
+
+
+def test_a_figure_saves_as_png_and_svg_and_shows_itself_in_a_notebook(run, tmp_path):
+    picture = widgets.figure(run, "boundary", size=(500, 400))
+    picture.save(tmp_path / "b.PNG")
+    picture.save(str(tmp_path / "b.svg"))
+    with Image.open(tmp_path / "b.PNG") as image:
+        assert image.size == (1000, 800) and len(image.getcolors(2**24)) > 200
+    assert {"Decision boundary", "epoch 20"} <= texts(picture)
+    assert (tmp_path / "b.svg").read_bytes() == picture.svg
+    assert picture._repr_png_() == ((tmp_path / "b.PNG").read_bytes(), {"width": 500, "height": 400})
+    with pytest.raises(StudioError, match=r"\.png or \.svg"):
+        picture.save(tmp_path / "b.jpg")
+
+
+def test_figures_leave_the_run_the_interpreter_and_an_open_window_alone(run, studio, home):
+    student = studio(run)
+
+    def state():
+        interpreter = (gc.isenabled(), sys.getswitchinterval(), dict(os.environ), set(threading.enumerate()))
+        window = (theme.colours, student.window.isVisible(), sorted(home.iterdir()))
+        return interpreter, window, (run.update, run.cursor, run.values.tobytes(), run.sealed, run.looks)
+
+    before = state()
+    light, dark, again = (widgets.figure(run, "loss", dark=dark) for dark in (False, True, False))
+    assert state() == before
+    assert pixels(dark).mean() < 60 and pixels(light).mean() > 200
+    np.testing.assert_array_equal(pixels(again), pixels(light))
+
+
+def test_a_cross_validation_figure_shows_the_experiments_results(run):
+    result = simulator.cross_validate(run.experiment)
+    shown = " ".join(filter(None, texts(widgets.figure(run, "cross_validation"))))
+    assert f"★ {result.typical(result.winner):.3f}" in shown and not run.sealed
+
+
+def test_a_comparison_figure_shows_rivals(run):
+    assert "At epoch 20. They move together." in texts(widgets.figure(run, "compare"))
+
+
+def test_a_figure_keeps_the_seal(run):
+    sealed, score = run.copy(), f"held out {run.metrics()['held_out_loss']:.3f}"
+    sealed.seal.close()
+    assert [score.encode() in widgets.figure(each, "loss").svg for each in (run, sealed)] == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        ({"panel": "bondary"}, 'no panel "bondary".*window, .*loss.*Did you mean "boundary"'),
+        ({"panel": "centroids"}, "does not apply.*boundary, chain_rule"),
+        ({"size": (8, 6)}, "from 200 to 4000"),
+        ({"size": "800x600"}, r"like \(800, 600\)"),
+    ],
+)
+def test_a_figure_names_what_is_wrong(run, arguments, words):
+    with pytest.raises(StudioError, match=words):
+        widgets.figure(run, **arguments)
+
+
+def test_a_figure_never_replaces_the_runs_table(start, tmp_path):
+    table, text = tmp_path / "table.csv", "a,kind\n" + "".join(f"{i % 7},{'xy'[i % 2]}\n" for i in range(40))
+    table.write_text(text)
+    (tmp_path / "link.svg").symlink_to(table)
+    with pytest.raises(StudioError, match="would be overwritten"):
+        widgets.figure(start(data={"source": table}), "loss").save(tmp_path / "link.svg")
+    assert table.read_text() == text
+
+
+def test_a_plain_script_needs_no_display_and_loads_no_qt(tmp_path, pytestconfig):
+    (tmp_path / "script.py").write_text(
+        "import sys, simulator, widgets\n"
+        "widgets.figure(simulator.Run(simulator.Experiment()), 'network').save('network.png')\n"
+        "print('PySide6' in sys.modules)"
+    )
+    kept = {k: v for k, v in os.environ.items() if "DISPLAY" not in k and k != "QT_QPA_PLATFORM"}
+    environment = {**kept, "PYTHONPATH": str(pytestconfig.rootpath)}
+    command = [sys.executable, "-W", "error::ResourceWarning", "script.py"]
+    done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
+    assert (done.stdout, done.stderr, done.returncode) == ("False\n", "", 0)
+    with Image.open(tmp_path / "network.png") as image:
+        assert image.size == (1600, 1120) and len(image.getcolors(2**24)) > 200

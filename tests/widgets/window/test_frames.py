@@ -1,0 +1,68 @@
+import gc
+import threading
+import weakref
+
+import pytest
+
+from simulator.base.errors import StudioError
+from simulator.model import evaluation
+from simulator.training.trace import Trace
+from widgets.features.network.diagram.layout import Hit
+
+BOTH_LEARNERS = {"data": {"source": "moons"}, "network": {}, "competitive": {}}
+
+
+def test_a_panel_that_cannot_prepare_does_not_hold_up_the_others(studio, monkeypatch):
+    student, notices = studio(), []
+    student.session.noticed.connect(notices.append)
+    network, loss, drawn = student.panel("network"), student.panel("loss"), []
+
+    def fail(moment):
+        raise StudioError("It broke.")
+
+    monkeypatch.setattr(network, "prepare", fail)
+    monkeypatch.setattr(loss, "draw", lambda moment, prepared: drawn.append(moment.snapshot.update))
+    student.session.seek(3)
+    student.settle()
+    assert drawn[-1] == 3
+    assert notices[-1].text == "Network could not be redrawn. It broke."
+
+
+def test_hidden_panels_keep_no_snapshot_alive(studio):
+    student, seen = studio(**BOTH_LEARNERS), {}
+    student.session.select(parameter=0)
+    for update, name in enumerate(student.window.workspace.applicable(), 1):
+        student.session.seek(update)
+        student.panel(name)
+        seen[name] = weakref.ref(student.snapshot)
+    student.window.workspace.restrict(["settings"])
+    student.session.seek(100)
+    student.settle()
+    gc.collect()
+    assert [name for name, snapshot in seen.items() if snapshot()] == []
+    student.window.workspace.restrict(None)
+    assert student.panel("network").diagram.moment.snapshot.update == 100
+
+
+@pytest.mark.parametrize(("owner", "name"), [(Trace, "__init__"), (evaluation, "metrics")])
+def test_fast_play_computes_nothing_on_the_gui_thread(studio, monkeypatch, owner, name):
+    student, threads = studio(**BOTH_LEARNERS, training={"epochs": 1_000_000}), set()
+    original = getattr(owner, name)
+
+    def watched(*arguments):
+        threads.add(threading.current_thread())
+        return original(*arguments)
+
+    monkeypatch.setattr(owner, name, watched)
+    diagram, workspace = student.panel("network").diagram, student.window.workspace
+    student.session.select(parameter=0)
+    student.trigger("play")
+    student.until(lambda: diagram.moment.racing and diagram.moment.snapshot.update)
+    assert "Pause" in diagram.describe(Hit(0))
+    for panel_name in workspace.applicable():
+        workspace.show_panel(panel_name)
+        panel = student.window.panel(panel_name)
+        student.until(lambda panel=panel: not panel.stale)
+    student.session.pause()
+    student.settle()
+    assert threads and threading.main_thread() not in threads

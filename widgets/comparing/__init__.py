@@ -1,1 +1,0 @@
-"""The pieces of the loss surface and compare panels."""

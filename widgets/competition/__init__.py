@@ -1,1 +1,0 @@
-"""The plot of competitive units among the rows."""

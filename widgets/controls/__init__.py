@@ -1,0 +1,199 @@
+"""The small widgets that panels are made of, styled by their role (see resources/style.qss)."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QFontMetrics, QPainter, QPaintEvent, QWheelEvent
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QComboBox,
+    QLabel,
+    QLayout,
+    QPushButton,
+    QSizePolicy,
+    QStyle,
+    QStyleOptionComboBox,
+    QStylePainter,
+    QWidget,
+)
+
+from simulator.base.wording import shortened
+from widgets.controls.theme import theme
+
+STRETCH = None
+
+
+def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
+    """Plain text, whatever it holds. Roles: muted, small, tiny, title, figure, good, bad."""
+    made = QLabel(text, wordWrap=wrap, textFormat=Qt.TextFormat.PlainText)
+    made.setProperty("role", role)
+    return made
+
+
+class Caption(QLabel):
+    """A line of text that changes often. It takes what room there is, and never moves its neighbours."""
+
+    def __init__(self, role: str = "small", align: Qt.AlignmentFlag = Qt.AlignmentFlag.AlignLeft) -> None:
+        super().__init__(textFormat=Qt.TextFormat.PlainText, alignment=align | Qt.AlignmentFlag.AlignVCenter)
+        self.setProperty("role", role)
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+        self._text = ""
+
+    def text(self) -> str:
+        return self._text
+
+    def setText(self, text: str) -> None:
+        if text != self._text:  # QLabel's own would lay the whole window out again
+            self._text = text
+            self.setAccessibleDescription(text)
+            self.update()
+
+    def sizeHint(self) -> QSize:
+        return QSize(0, self.fontMetrics().height())
+
+    minimumSizeHint = sizeHint
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        shown = elided(self._text, self.fontMetrics(), self.width())
+        self.setToolTip("" if shown == self._text else plain_tip(self._text))
+        with QPainter(self) as painter:
+            painter.drawText(self.rect(), self.alignment(), shown)
+
+
+def elided(text: str, metrics: QFontMetrics, width: int) -> str:
+    """Text that fits a width, by dropping whole words. Only a first word that is too long is itself cut."""
+    words = shortened(text, lambda each: metrics.horizontalAdvance(each) <= width)
+    return metrics.elidedText(words, Qt.TextElideMode.ElideRight, width + 1)  # the advance was rounded
+
+
+def plain_tip(text: str) -> str:
+    """A tooltip that wraps, and shows markup as the text that it is."""
+    return "<p>" + text.replace("&", "&amp;").replace("<", "&lt;").replace("\n", "<br>") + "</p>"
+
+
+class Button(QPushButton):
+    """Roles: primary, pill, quiet, section. Its icon follows the theme."""
+
+    def __init__(
+        self,
+        text: str,
+        on_click: Callable[[], object] | None = None,
+        *,
+        role: str = "",
+        tip: str = "",
+        icon: str = "",
+        checkable: bool = False,
+    ) -> None:
+        super().__init__(text)
+        self.setProperty("role", role)
+        self.setCheckable(checkable)
+        self.setAutoDefault(False)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.setAccessibleName(text or tip)
+        self.setToolTip(tip and plain_tip(tip))
+        self._icon = ""
+        self.show_icon(icon)
+        theme.changed.connect(self._retint)
+        if on_click:
+            self.clicked.connect(lambda: on_click())
+
+    def show_icon(self, name: str) -> None:
+        if name != self._icon:
+            self._icon = name
+            self._retint()
+
+    def _retint(self) -> None:
+        if self._icon:
+            self.setIcon(theme.icon(self._icon, inverse=self.property("role") == "primary"))
+            self.setIconSize(QSize(theme.px(14), theme.px(14)))
+
+
+class Choice(QComboBox):
+    """A drop-down of (text, value) pairs. `on_choice` hears only what the user picks."""
+
+    def __init__(
+        self,
+        name: str,
+        options: Sequence[tuple[str, Any]] = (),
+        on_choice: Callable[[Any], object] | None = None,
+        role: str = "",
+    ) -> None:
+        super().__init__()
+        self.setProperty("role", role)
+        self.setAccessibleName(name)
+        self.setToolTip(name)
+        self.setMaxVisibleItems(24)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
+        self._options: list[tuple[str, Any]] = []
+        self.offer(options)
+        if on_choice:
+            self.activated.connect(lambda: on_choice(self.value))
+
+    def offer(self, options: Sequence[tuple[str, Any]]) -> None:
+        """Replace the options, keeping the present value where it is among them."""
+        if list(options) != self._options:
+            kept, self._options = self.value, list(options)
+            self.clear()
+            self.addItems([text for text, _ in options])
+            self.show_value(kept)
+
+    @property
+    def value(self) -> Any:
+        return (
+            self._options[self.currentIndex()][1] if 0 <= self.currentIndex() < len(self._options) else None
+        )
+
+    def show_value(self, value: Any) -> None:
+        self.setCurrentIndex(next((i for i, (_, each) in enumerate(self._options) if each == value), 0))
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        """Qt would cut a long text off with no sign of it."""
+        option = QStyleOptionComboBox()
+        self.initStyleOption(option)
+        option.currentText = self.fontMetrics().elidedText(
+            self.currentText(), Qt.TextElideMode.ElideMiddle, self.width() - 24
+        )
+        painter = QStylePainter(self)
+        with painter:
+            painter.drawComplexControl(QStyle.ComplexControl.CC_ComboBox, option)
+            painter.drawControl(QStyle.ControlElement.CE_ComboBoxLabel, option)
+
+    def showPopup(self) -> None:
+        self.view().setMinimumWidth(self.view().sizeHintForColumn(0) + 24)
+        super().showPopup()
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()  # scrolling past a setting must not change it
+
+
+def row(*items: QWidget | QLayout | None, spacing: int = 6) -> QBoxLayout:
+    """`STRETCH` among the items takes up the spare room."""
+    return _box(QBoxLayout.Direction.LeftToRight, items, spacing)
+
+
+def column(*items: QWidget | QLayout | None, spacing: int = 6) -> QBoxLayout:
+    return _box(QBoxLayout.Direction.TopToBottom, items, spacing)
+
+
+def _box(
+    direction: QBoxLayout.Direction, items: Sequence[QWidget | QLayout | None], spacing: int
+) -> QBoxLayout:
+    box = QBoxLayout(direction)
+    box.setContentsMargins(0, 0, 0, 0)
+    box.setSpacing(spacing)
+    for item in items:
+        if item is None:
+            box.addStretch(1)
+        elif isinstance(item, QLayout):
+            box.addLayout(item)
+        else:
+            box.addWidget(item)
+    return box
+
+
+def holder(layout: QLayout) -> QWidget:
+    widget = QWidget()
+    widget.setLayout(layout)
+    return widget

@@ -1,1 +1,0 @@
-"""Drawing rows on the plots of the input plane."""

@@ -1,1 +1,0 @@
-"""Pictures and animations of a panel or of the whole window."""

@@ -1,0 +1,1 @@
+"""The loss surface, and rival settings that train side by side."""

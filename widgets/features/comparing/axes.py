@@ -1,0 +1,82 @@
+"""The choice of plane for the loss surface."""
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
+
+from simulator.analysis.surface.chart import Pair, shape_of
+from simulator.model.model import Model
+from widgets.controls import STRETCH, Choice, row
+
+MOST_LISTED = 300
+_TIP = "The parameter on the {} axis. A weight that you select elsewhere is always in this list."
+
+
+def _usual_pair(model: Model) -> tuple[int, int]:
+    """A linear unit's first weight and its bias; in a network, the first weight and the output's first."""
+    last = model.network.layers[-1]
+    return 0, (last.weights.start if last.index else last.biases.start if last.biased else 1)
+
+
+class AxisChooser(QWidget):
+    changed = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._model: Model | None = None
+        self._listed: tuple[object, ...] = ()
+        self._chosen: tuple[object, Pair] = (None, None)  # with the shape that it was chosen for
+        kinds = [("along the path", False), ("two parameters", True)]
+        self.kind = Choice("Which slice to show", kinds, self._choose_kind, "quiet")
+        self.across = Choice(
+            _TIP.format("horizontal"), on_choice=lambda at: self._choose(0, at), role="quiet"
+        )
+        self.up = Choice(_TIP.format("vertical"), on_choice=lambda at: self._choose(1, at), role="quiet")
+        for choice in (self.across, self.up):
+            choice.setSizeAdjustPolicy(Choice.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        layout = row(self.kind, self.across, self.up, STRETCH, spacing=2)
+        layout.setStretch(1, 20)
+        layout.setStretch(2, 20)
+        self.setLayout(layout)
+
+    def pair_for(self, model: Model) -> Pair:
+        """Safe off the GUI thread."""
+        shape, pair = self._chosen
+        if shape == shape_of(model):
+            return pair
+        return _usual_pair(model) if model.network.parameter_count == 2 else None
+
+    def offer(self, model: Model, selected: int | None) -> None:
+        self._model, network, pair = model, model.network, self.pair_for(model)
+        if (network, pair, selected) == self._listed:
+            return
+        self._listed, count = (network, pair, selected), network.parameter_count
+        self.kind.setVisible(count > 2)
+        self.kind.show_value(pair is not None)
+        each = MOST_LISTED if count <= MOST_LISTED else MOST_LISTED // len(network.layers)
+        listed = {at for layer in network.layers for at in range(count)[layer.parameters][:each]} | {
+            *(pair or ())
+        }
+        order = sorted(listed | {selected} if selected is not None and selected < count else listed)
+        order.sort(key=lambda at: at != selected)
+        for axis, choice in enumerate((self.across, self.up)):
+            choice.setVisible(pair is not None and count > 2)
+            if pair:
+                choice.offer(
+                    [(network.parameter_name(at) + " (selected)" * (at == selected), at) for at in order]
+                )
+                choice.show_value(pair[axis])
+
+    def _choose_kind(self, parameters: bool) -> None:
+        if self._model:
+            self._set(
+                self._model, self.pair_for(self._model) or _usual_pair(self._model) if parameters else None
+            )
+
+    def _choose(self, axis: int, parameter: int) -> None:
+        if self._model and (old := self.pair_for(self._model)):
+            other = old[axis] if old[1 - axis] == parameter else old[1 - axis]  # choosing it twice swaps them
+            self._set(self._model, (other, parameter) if axis else (parameter, other))
+
+    def _set(self, model: Model, pair: Pair) -> None:
+        self._chosen = shape_of(model), pair
+        self.changed.emit()

@@ -1,0 +1,191 @@
+"""Rivals side by side: their boundaries, and their curves on one plot."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QGridLayout, QStackedLayout
+
+from simulator.analysis.rivals.presets import Preset, presets
+from simulator.analysis.rivals.race import MOST_RIVALS, Variant, readable
+from simulator.base.wording import metric_name, metric_value
+from simulator.model.model import Model
+from widgets.controls import Button, Caption, Choice, column, holder, row
+from widgets.controls.shading import ColourBar
+from widgets.controls.theme import theme
+from widgets.features.comparing.chooser import Chooser
+from widgets.features.comparing.race_controller import Lineup, Rivalry, key_of, style_of
+from widgets.features.comparing.tile import BAR_WIDTH, RivalTile
+from widgets.panel import Panel
+from widgets.plots.curves import Curve, CurvePlot
+from widgets.plots.legend import Key, Legend
+from widgets.plots.network_plot import Drawing
+from widgets.session.session import Session
+from widgets.session.view_state import Moment
+
+LEAST_TITLED = 200  # pixels of a tile's width; in a narrower one, axes would crowd out the picture
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Comparison:
+    presets: list[Preset]
+    field: Lineup
+    drawings: list[Drawing | None]
+    metrics: list[str]
+    metric: str
+    curves: list[Curve]
+
+
+class ComparePanel(Panel):
+    name, title, area, order, wants_room, interval = "compare", "Compare", "stage", 20, True, 0.08
+
+    started = Signal()  # rivals have been set, here or from the loss surface
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.rivalry = Rivalry.of(session)
+        self.field = Lineup()  # on screen
+        self._race = self.rivalry.race
+        self._metric, self._choosing = "", False
+        self.chooser = Chooser(self.rivalry.play)
+        self.tiles: list[RivalTile] = []  # made when first needed
+        self._grid, self._columns = QGridLayout(), 0
+        self._grid.setSpacing(4)
+        self.curves, self.legend, self.colour_bar = CurvePlot("The rivals' curves"), Legend(), ColourBar()
+        self.points_legend, self.status = Legend(), Caption()
+        self.measure = Choice("What the curves show", on_choice=self._choose_metric, role="quiet")
+        self.change = Button("Change…", self.choose, role="quiet", tip="Choose other rivals")
+        self.stop = Button("Stop comparing", self.rivalry.stop, role="quiet", tip="Drop the rivals")
+        pictures = row(self._grid, self.colour_bar, spacing=0)
+        pictures.setStretch(0, 1)
+        self._results = column(
+            row(self.status, self.change, self.stop, spacing=2),
+            pictures,
+            self.points_legend,
+            row(self.legend, self.measure),
+            self.curves,
+            spacing=3,
+        )
+        self._pages = QStackedLayout(self)
+        self._pages.addWidget(self.chooser)
+        self._pages.addWidget(holder(self._results))
+        self.rivalry.changed.connect(self._on_change)
+
+    @classmethod
+    def applies(cls, model: Model) -> bool:
+        return True
+
+    def set_variants(self, variants: Sequence[Variant]) -> None:
+        """Compare these sets of dotted keys from now on, without moving the run. An empty list stops."""
+        if variants:
+            self.rivalry.start(variants)
+        else:
+            self.rivalry.stop()
+
+    def choose(self) -> None:
+        """Show the page of presets."""
+        self._choosing = True
+        self.refresh()
+
+    def _on_change(self) -> None:
+        race, before, self._race = self.rivalry.race, self._race, self.rivalry.race
+        if race and race is not before:
+            self._choosing = False
+            self.started.emit()
+        self.refresh()
+
+    def _choose_metric(self, metric: str) -> None:
+        self._metric = metric
+        self.refresh()
+
+    def _adopt(self, place: int) -> None:
+        if place < len(self.field.standings):
+            self.rivalry.adopt(place, self.field.standings[place].label)
+            self.session.panel_wanted.emit("network")
+
+    def prepare(self, moment: Moment) -> Comparison:
+        field = self.rivalry.field(moment.snapshot)
+        drawings = [
+            tile.prepare(each, moment.racing)
+            for tile, each in zip(list(self.tiles), field.standings, strict=False)
+        ]
+        running = {place: each.snapshot for place, each in enumerate(field.standings) if each.snapshot}
+        metrics = list(dict.fromkeys(name for each in running.values() for name in each.history.metrics))
+        metric = self._metric if self._metric in metrics else next(iter(metrics), "")
+        curves = [
+            Curve(*readable(*each.curve(metric)), theme.series_colour(place), style_of(place))
+            for place, each in running.items()
+            if metric in each.history.metrics
+        ]
+        return Comparison(presets(moment.model), field, drawings, metrics, metric, curves)
+
+    def release(self) -> None:
+        self.field = Lineup()
+
+    def draw(self, moment: Moment, prepared: Comparison) -> None:
+        field = self.field = prepared.field
+        self.rivalry.keep_up(field)
+        choosing = self._choosing or not (field.standings or field.behind)
+        self._pages.setCurrentIndex(0 if choosing else 1)
+        if choosing:
+            self.chooser.offer(moment.model, prepared.presets)
+            return
+        clock = f"At epoch {field.leader.epochs:,.6g}." if field.leader else ""
+        advice = "Catching up…" if field.behind and not moment.racing else "They move together."
+        self.status.setText(f"{clock} {advice}".strip())
+        self._arrange(len(field.standings))
+        self._show_tiles(prepared)
+        self._show_curves(prepared)
+
+    def _arrange(self, count: int) -> None:
+        if (place := len(self.tiles)) < count:  # one a frame, since six at once would freeze the window
+            self.tiles.append(RivalTile(place, partial(self._adopt, place)))
+            self.tiles[-1].plot.view_changed.connect(self.refresh)
+            self._columns = 0
+            self.refresh()
+        columns = 2 if count == 4 else min(3, max(1, count))
+        for place, tile in enumerate(self.tiles):
+            if columns != self._columns:
+                self._grid.addWidget(tile, *divmod(place, columns))
+            tile.setVisible(place < count)
+        self._columns = columns
+        for at in range(MOST_RIVALS):
+            self._grid.setColumnStretch(at, int(at < columns))
+            self._grid.setRowStretch(at, int(at * columns < count))
+        self._results.setStretch(1, 9 if count > columns else 4)
+        self._results.setStretch(4, 5)
+
+    def _show_tiles(self, shown: Comparison) -> None:
+        """The commonest colour scale has one bar for all; a tile with another has its own."""
+        scales = [(each.scale, each.scale_title) if each and each.scale else None for each in shown.drawings]
+        usual = max(filter(None, scales), key=scales.count, default=None)
+        bare = len(shown.field.standings) > 3 or self.width() < self._columns * theme.px(LEAST_TITLED)
+        keys: list[Key] = []
+        for tile, standing, drawing, scale in zip(
+            self.tiles, shown.field.standings, shown.drawings, scales, strict=False
+        ):
+            tile.show_standing(standing, drawing, own_scale=scale != usual, bare=bare)
+            keys = keys or tile.keys
+        self.points_legend.show_keys(keys)
+        self.colour_bar.setVisible(usual is not None)
+        self.colour_bar.setFixedWidth(theme.px(BAR_WIDTH))
+        if usual:
+            self.colour_bar.show_scale(*usual)
+
+    def _show_curves(self, shown: Comparison) -> None:
+        metric, standings = shown.metric, shown.field.standings
+        self.measure.offer([(metric_name(each), each) for each in shown.metrics])
+        self.measure.show_value(metric)
+        self.curves.y_axis.percent = metric.endswith("accuracy")
+        self.curves.set_titles("epoch", metric_name(metric))
+        self.curves.show_curves(shown.curves, logarithmic=not metric.endswith(("accuracy", "r2")))
+        keys = []
+        for place, each in enumerate(standings):
+            value = each.snapshot.metrics.get(metric) if each.snapshot else None
+            reading = "" if value is None else metric_value(metric, value)
+            keys.append(key_of(place, each, style_of(place), reading))
+        losses = {each.snapshot.model.settings.training.loss for each in standings if each.snapshot}
+        if len(losses) > 1 and metric.endswith("loss"):
+            keys.append(Key("These are different losses, so their heights do not compare."))
+        self.legend.show_keys(keys)

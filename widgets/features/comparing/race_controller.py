@@ -1,0 +1,138 @@
+"""The rivals of a session's run, shared by the panels that show them."""
+
+import threading
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from PySide6.QtCore import QObject, Signal
+
+from simulator.analysis.rivals.race import Race, Standing, Variant
+from simulator.base.errors import Cancelled
+from simulator.base.wording import shortened
+from simulator.run import Run
+from simulator.training.snapshot import Snapshot
+from widgets.controls.theme import theme
+from widgets.plots.legend import Key
+from widgets.session.jobs import Job
+from widgets.session.session import Session
+
+FRAME_SECONDS = 0.025  # that a frame waits for the rivals
+STYLES = ("solid", "dashed", "dotted")
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Lineup:
+    """Every rival at one moment of the run."""
+
+    standings: tuple[Standing, ...] = ()
+    leader: Snapshot | None = None
+    behind: bool = False  # that moment is not the one asked for
+
+
+def style_of(place: int) -> str:
+    return STYLES[place % len(STYLES)]
+
+
+def key_of(place: int, standing: Standing, style: str, reading: str = "") -> Key:
+    said = ", ".join(filter(None, (reading, standing.status)))
+    name = shortened(standing.label, lambda text: len(text) <= 40)
+    return Key(name + (f": {said}" if said else ""), theme.series_colour(place), style)
+
+
+class Rivalry(QObject):
+    """Rivals move to each frame's moment while it is prepared.
+
+    When that would take too long, the trainer's thread does it, so the run waits and all keep one clock.
+    """
+
+    changed = Signal()
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self._session = session
+        self.race: Race | None = None
+        self._lock = threading.Lock()  # held by the thread that is moving the race
+        self._last: tuple[Race | None, Lineup] = (None, Lineup())
+        self._catching_up: Job | None = None
+        session.opened.connect(self.stop)
+        session.jobs.polled.connect(self._after_catching_up)
+
+    @classmethod
+    def of(cls, session: Session) -> "Rivalry":
+        return session.findChild(cls) or cls(session)
+
+    def start(self, variants: Sequence[Variant]) -> None:
+        self._replace(Race(variants))
+
+    def play(self, variants: Sequence[Variant]) -> None:
+        """Start rivals and run from the beginning. The run's own timeline is kept."""
+        self.start(variants)
+        self._session.seek(0)
+        self._session.play()
+
+    def stop(self) -> None:
+        if self.race:
+            self._replace(None)
+
+    def _replace(self, race: Race | None) -> None:
+        if self._catching_up:
+            self._catching_up.cancel()
+        self.race, self._catching_up, self._last = race, None, (None, Lineup())
+        self.changed.emit()
+
+    def field(self, leader: Snapshot) -> Lineup:
+        """For the frame thread. Pass the result to `keep_up` when it is drawn."""
+        race, (known, last), deadline = self.race, self._last, time.perf_counter() + FRAME_SECONDS
+        if race is None:
+            return Lineup()
+        last = last if known is race else Lineup()
+        if last.leader is leader:
+            return last
+
+        def hurry(share: float) -> None:
+            if time.perf_counter() > deadline:
+                raise Cancelled
+
+        if self._lock.acquire(blocking=False):
+            try:
+                self._last = race, (field := Lineup(race.follow(leader, hurry), leader))
+                return field
+            except Cancelled:
+                pass
+            finally:
+                self._lock.release()
+        shown = last.leader and last.leader.sealed == leader.sealed
+        return Lineup(last.standings, last.leader, behind=True) if shown else Lineup(behind=True)
+
+    def keep_up(self, field: Lineup) -> None:
+        if field.behind and self.race and not self._catching_up:
+            race = self.race
+
+            def catch_up(run: Run) -> None:
+                with self._lock:
+                    leader = run.snapshot()
+                    self._last = race, Lineup(race.follow(leader, self._session.progress), leader)
+
+            self._catching_up = self._session.send(catch_up, title="Running the rivals")
+
+    def _after_catching_up(self) -> None:
+        if (job := self._catching_up) and job.finished:
+            self._catching_up = None
+            if job.cancelled or job.error:
+                self.stop()
+            else:
+                self.changed.emit()
+
+    def adopt(self, place: int, label: str) -> None:
+        """Make a rival the window's run, which undo takes back."""
+        race = self.race
+
+        def swap(run: Run) -> None:
+            if race:
+                with self._lock:
+                    race.follow(run.snapshot(), self._session.progress)
+                    run.adopt(race.run_of(place), f"Bring in {label}")
+
+        self._session.pause()
+        self._session.edit(swap)

@@ -1,0 +1,1 @@
+"""The competitive layer: its units among the rows, and their wins."""

@@ -1,0 +1,77 @@
+"""How often each competitive unit has won."""
+
+import numpy as np
+import pyqtgraph as pg
+
+from simulator.analysis.rules import clusters
+from simulator.base.geometry import Bounds
+from simulator.base.round_numbers import round_up
+from simulator.model.model import Model
+from widgets.controls import column, plain_tip
+from widgets.controls.theme import theme
+from widgets.panel import Panel
+from widgets.plots.legend import Key, Legend
+from widgets.plots.plot import Plot, pen
+from widgets.plots.points import brush
+from widgets.session.session import Session
+from widgets.session.view_state import Moment
+
+
+class WinsPanel(Panel):
+    name, title, area, order, interval = "wins", "Wins", "units", 2, 0.05
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.plot, self.legend = Plot("Wins of each unit", "unit", "wins"), Legend()
+        self.plot.x_axis.whole = self.plot.y_axis.whole = True
+        self.plot.showGrid(x=False)
+        self.bars = self.plot.add(pg.BarGraphItem(x=[], height=[], width=0.7))
+        self._equal, self._flags = self.plot.line(z=2), self.plot.dots(z=3)
+        self._wins = np.zeros(0, np.int64)
+        self.legend.setToolTip(plain_tip(clusters.STARVED_MEANS))
+        self.plot.clicked.connect(lambda x, y: session.select(competitor=self._unit_at(x)))
+        self.plot.hovered.connect(self._point_at)
+        self.setLayout(column(self.legend, self.plot, spacing=0))
+
+    @classmethod
+    def applies(cls, model: Model) -> bool:
+        return model.competes
+
+    def _unit_at(self, x: float) -> int | None:
+        return round(x) - 1 if 1 <= round(x) <= len(self._wins) else None
+
+    def _point_at(self, place: tuple[float, float] | None) -> None:
+        unit = self._unit_at(place[0]) if place else None
+        self.plot.setToolTip("" if unit is None else f"Unit {unit + 1}: {self._wins[unit]:,} wins")
+
+    def prepare(self, moment: Moment) -> list[int]:
+        return [int(unit) for unit in np.flatnonzero(clusters.starved(moment.snapshot))]
+
+    def draw(self, moment: Moment, prepared: list[int]) -> None:
+        colours, selected = theme.colours, moment.selection.competitor
+        wins = self._wins = moment.snapshot.state.wins
+        count, top = len(wins), round_up(max(4.0, 1.05 * wins.max()), (1, 1.5, 2, 3, 4, 6, 8))
+        fills = [colours.violet if unit == selected else theme.series_colour(unit) for unit in range(count)]
+        self.bars.setOpts(
+            x=np.arange(1, count + 1),
+            height=wins,
+            pen=pg.mkPen(None),
+            brushes=[brush(each) for each in fills],
+        )
+        self._equal.setData([0.0, count + 1.0], [wins.mean()] * 2, pen=pen(colours.muted, 1, "dashed"))
+        self._flags.setData(
+            np.add(prepared, 1),
+            np.minimum(wins[prepared] + 0.1 * top, 0.95 * top),
+            symbol="t",
+            size=theme.px(10),
+            pen=None,
+            brush=brush(colours.bad),
+        )
+        margin = top * (0.09 if self.height() > theme.px(150) else 0.25)  # for the labels at the ends
+        self.plot.set_view(Bounds(0.4, count + 0.6, -margin, top + margin))
+        keys = [Key(f"an equal share: {wins.mean():,.0f}", colours.muted, "dashed")]
+        if prepared:
+            named = ", ".join(f"unit {unit + 1} ({wins[unit]:,} wins)" for unit in prepared[:2])
+            text = named if len(prepared) <= 2 else f"{len(prepared)} units"
+            keys.append(Key(f"starved: {text}", colours.bad, "t"))
+        self.legend.show_keys(keys)

@@ -1,0 +1,1 @@
+"""The course: the open lesson, the gallery and the lesson editor."""

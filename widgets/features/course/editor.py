@@ -1,0 +1,170 @@
+"""Writing a lesson's text and tasks, and saving it as one file."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, cast
+
+from PySide6.QtCore import QTimer, Signal
+from PySide6.QtWidgets import (
+    QFormLayout,
+    QPlainTextEdit,
+    QTabWidget,
+    QWidget,
+)
+
+from simulator.base.errors import StudioError
+from simulator.lessons.files import at, plan_from, save_lesson
+from simulator.lessons.lesson import MOST_TASKS, Check, Lesson, Task
+from simulator.lessons.markup import spans
+from widgets.controls import STRETCH, Button, column, holder, label, row
+from widgets.controls.forms import Dialog, scrolled
+from widgets.controls.theme import theme
+from widgets.controls.wheel import accept_only_turns
+from widgets.features.course.guide import check_for_the_window
+from widgets.features.course.prose import Prose, lay_out
+from widgets.features.course.task_form import TaskForm, line_box, text_box
+from widgets.session.latest_job import Errand
+from widgets.session.session import Session
+from widgets.window.file_dialogs import Answer, ask, file_to_write, remember
+
+NEW_TASK = Task(kind="try", title="Train it", text="Press [Play](do:play).", check=Check(above={"epoch": 10}))
+MARKUP = """**bold**    *italics*    $w x + b$
+$$a formula on its own line$$
+[Faster](try:training.learning_rate = 1)
+[Decay](set:training.weight_decay = 0.01)
+[Weights](show:weights)    [Play](do:play)"""
+
+
+class Editor(Dialog):
+    saved = Signal(str)  # the file's path
+
+    def __init__(self, window: QWidget, session: Session, lesson: Lesson) -> None:
+        super().__init__(window, "Write a lesson")
+        self._lesson, plan = lesson, lesson.plan
+        self._previewing, self._saving = Errand(session, self), Errand(session, self)
+        self.title = line_box("The lesson's title", plan.title, "Shown above the text")
+        self.text = text_box(
+            "The lesson's text", plan.text, "A short explanation. An empty line starts a paragraph."
+        )
+        self.closing = text_box("The lesson's closing words", plan.closing, "Shown once every task is ticked")
+        self.closing.setMaximumHeight(theme.px(90))
+        form = QFormLayout()
+        for name, box in (("Title", self.title), ("Text", self.text), ("Closing", self.closing)):
+            form.addRow(name, box)
+        self.tabs = QTabWidget()
+        accept_only_turns(self.tabs.tabBar())
+        self.tabs.addTab(holder(form), "Lesson")
+        self.tabs.currentChanged.connect(self._after_turning)
+        self.add = Button("Add a task", self._add_new, tip="Predict, try or see")
+        self.remove = Button("Remove this task", self._remove, tip="Take the task in front out of the lesson")
+        self.save = Button("Save…", self._save, role="primary", tip="As one file that needs no other")
+        self.preview, self.fault = Prose("Preview"), label(role="bad", wrap=True)
+        scroller = scrolled(column(self.preview, STRETCH))
+        side = holder(
+            column(
+                label("Preview", "muted"), scroller, label("You can write", "muted"), label(MARKUP, "small")
+            )
+        )
+        side.setFixedWidth(theme.px(300))
+        buttons = row(self.add, self.remove, STRETCH, Button("Cancel", self.reject), self.save)
+        self.lay_out(column(row(self.tabs, side, spacing=16), self.fault, buttons, spacing=10), (1020, 540))
+        self._typing = QTimer(self, singleShot=True, interval=250)
+        self._typing.timeout.connect(self._preview)
+        for each in (self.text, self.closing):
+            each.textChanged.connect(self._typing.start)
+        for task in plan.tasks:
+            self._add(task)
+        self._after_turning()
+        self._untouched = self._keys()
+
+    @property
+    def tasks(self) -> list[TaskForm]:
+        return [cast(TaskForm, self.tabs.widget(index)) for index in range(1, self.tabs.count())]
+
+    def _add(self, task: Task) -> None:
+        form = TaskForm(task)
+        self.tabs.addTab(form, f"Task {self.tabs.count()}")
+        for box in form.texts.values():
+            box.textChanged.connect(self._typing.start)
+
+    def _add_new(self) -> None:
+        self._add(NEW_TASK)
+        self.tabs.setCurrentIndex(self.tabs.count() - 1)
+
+    def _remove(self) -> None:
+        form = self.tabs.currentWidget()
+        self.tabs.removeTab(self.tabs.currentIndex())
+        form.deleteLater()
+        for index in range(1, self.tabs.count()):
+            self.tabs.setTabText(index, f"Task {index}")
+
+    def _after_turning(self) -> None:
+        self.add.setEnabled(len(self.tasks) < MOST_TASKS)
+        self.remove.setEnabled(self.tabs.currentIndex() > 0)
+        self._typing.start()
+
+    def _preview(self) -> None:
+        text = "\n\n".join(
+            box.toPlainText() for box in self.tabs.currentWidget().findChildren(QPlainTextEdit)
+        )
+
+        def show(_: None) -> None:
+            self.fault.clear()
+            self.preview.show_text(text)
+
+        self._previewing.start(lambda job: lay_out(spans(text)), show, failed=self.fault.setText)
+
+    def _keys(self) -> dict[str, Any]:
+        tasks = []
+        for number, form in enumerate(self.tasks, 1):
+            with at(f"task {number}"):
+                tasks.append(form.keys())
+        words = {"text": self.text.toPlainText().strip(), "closing": self.closing.toPlainText().strip()}
+        return {
+            **self._lesson.plan.model_dump(exclude_defaults=True),
+            **words,
+            "title": self.title.text().strip(),
+            "tasks": tasks,
+        }
+
+    def _save(self) -> None:
+        self._typing.stop()
+        try:
+            lesson = replace(self._lesson, plan=plan_from(self._keys()))
+        except StudioError as error:
+            self.fault.setText(str(error))
+            return
+        self._saving.start(
+            lambda job: check_for_the_window(lesson, job.progress),
+            lambda _: self._write(lesson),
+            failed=self.fault.setText,
+        )
+
+    def _write(self, lesson: Lesson) -> None:
+        stem = "-".join(re.findall(r"\w+", lesson.plan.title.lower())) or "lesson"
+        if path := file_to_write(self, "Save the lesson", "Lessons", f"{stem}.toml"):
+            self._saving.start(
+                lambda job: save_lesson(lesson, path), lambda _: self._finish(path), failed=self.fault.setText
+            )
+
+    def _finish(self, path: Path) -> None:
+        remember(path)
+        self.saved.emit(str(path))
+        self.accept()
+
+    def reject(self) -> None:
+        try:
+            untouched = self._keys() == self._untouched
+        except StudioError:
+            untouched = False
+        answers = {Answer.Discard: "Close", Answer.Cancel: "Keep writing"}
+        question = ("Write a lesson", "Close without saving?", "What you wrote will be lost.")
+        if untouched or ask(self, *question, answers, Answer.Cancel) == Answer.Discard:
+            super().reject()
+
+    def done(self, result: int) -> None:
+        self._typing.stop()
+        self._previewing.cancel()
+        self._saving.cancel()
+        super().done(result)

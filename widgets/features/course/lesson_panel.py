@@ -1,0 +1,92 @@
+"""The open lesson or, with none open, a way into the course."""
+
+from typing import cast
+
+from PySide6.QtWidgets import QWidget
+
+from simulator.lessons import course
+from simulator.model.model import Model
+from widgets.controls import STRETCH, Button, column, holder, label, row
+from widgets.features.course import progress
+from widgets.features.course.guide import Guide
+from widgets.features.course.page import Page
+from widgets.panel import Panel
+from widgets.session.session import Session
+from widgets.session.view_state import Moment
+
+
+class LessonPanel(Panel):
+    name, title, area = "lesson", "Lesson", "guide"
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        guide = self.guide = cast(Guide, session.findChild(Guide))
+        actions = guide.window.action_table
+        self.page: Page | None = None
+        self.welcome = label(wrap=True)
+        self.begin = Button("", guide.resume, tip="Open the first lesson that you have not finished")
+        self.browse = Button("Gallery", actions["gallery"].trigger, tip="Pick any lesson")
+        buttons = row(self.begin, self.browse)
+        buttons.setStretch(0, 1)
+        self.invitation = holder(column(self.welcome, buttons, STRETCH))
+        self.place = Button("", actions["gallery"].trigger, role="quiet", tip="Pick another lesson")
+        self.back = Button("", lambda: guide.turn(-1), role="quiet", icon="left", tip="Previous lesson")
+        self.forward = Button("", lambda: guide.turn(+1), role="quiet", icon="right", tip="Next lesson")
+        self.leave = Button(
+            "", guide.leave, role="quiet", icon="close", tip="Leave the lesson, and keep the run"
+        )
+        self._controls: tuple[QWidget, ...] = (self.back, self.place, self.forward, self.leave)
+        for control in self._controls:
+            self.corner.addWidget(control)
+        self._column = column(self.invitation)
+        self.setLayout(self._column)
+        guide.changed.connect(self._turn_soon)
+        self._turning = False
+        self._turn()
+
+    @classmethod
+    def applies(cls, model: Model) -> bool:
+        return True
+
+    def _turn_soon(self) -> None:
+        """Opening a lesson rearranges the whole window; building its page as well would freeze it."""
+        self._turning = True
+        if self.page:
+            self.guide.ticked.disconnect(self.page.show_tick)
+            self.guide.judged.disconnect(self.page.show_way_back)
+            self.page.hide()
+            self.page.deleteLater()
+        self.page = None
+        self.refresh()
+
+    def draw(self, moment: Moment, prepared: None) -> None:
+        if self._turning:
+            self._turning = False
+            self._turn()
+
+    def _turn(self) -> None:
+        lesson, names = self.guide.lesson, course.names()
+        self.page = Page(self.guide, lesson.plan) if lesson else None
+        self.invitation.setVisible(lesson is None)
+        for control in self._controls:
+            control.setVisible(lesson is not None)
+        if lesson and self.page:
+            self.guide.ticked.connect(self.page.show_tick)
+            self.guide.judged.connect(self.page.show_way_back)
+            self._column.addWidget(self.page)
+            listed = lesson.name in names
+            self.place.setText(f"{names.index(lesson.name) + 1} of {len(names)}" if listed else "Gallery")
+            self.back.setEnabled(self.guide.neighbour(-1) is not None)
+            self.forward.setEnabled(self.guide.neighbour(+1) is not None)
+        elif any(map(progress.ticked, names)):
+            left = progress.unfinished()
+            self.welcome.setText(
+                f"Next: {left[0].title}" if left else "You have finished the course. Well done!"
+            )
+            self.begin.setText("Continue" if left else "Read it again")
+        else:
+            self.welcome.setText(
+                f"New to neural networks? Learn how they learn, in {len(names)} short, hands-on lessons."
+            )
+            self.begin.setText("Start the course")
+        self.begin.setAccessibleName(self.begin.text())

@@ -1,0 +1,115 @@
+"""The Course menu: picking, turning, leaving and writing lessons."""
+
+import math
+
+from simulator.lessons.drafting import draft
+from simulator.lessons.lesson import Lesson, Pace, Plan
+from widgets.controls.actions import Action
+from widgets.features.course.editor import NEW_TASK, Editor
+from widgets.features.course.gallery import Gallery
+from widgets.features.course.guide import ALWAYS_SHOWN, Guide
+from widgets.window.file_dialogs import Answer, ask
+from widgets.window.window import MainWindow
+
+ORDER = 5  # its opener comes before that of tables
+
+
+def install(window: MainWindow) -> None:
+    guide, actions, session = Guide(window), window.action_table, window.session
+    window.openers.append(guide.open)
+    guide.changed.connect(actions.refresh)
+
+    def in_a_lesson() -> bool:
+        return guide.lesson is not None
+
+    def browse() -> None:
+        gallery = Gallery(window, guide.lesson.name if guide.lesson else None)
+        gallery.chosen.connect(window.open)
+        gallery.open()
+
+    def edit(lesson: Lesson) -> None:
+        editor = Editor(window, session, lesson)
+        editor.saved.connect(announce)
+        editor.open()
+
+    def announce(path: str) -> None:
+        session.notify(f"The lesson is saved as {path}.", ("Open it", lambda: window.open(path)))
+
+    def write_new() -> None:
+        if session.moment:
+            front = [panel.name for panel in window.workspace.visible_panels()]
+            panels = [
+                name
+                for name in dict.fromkeys([*front, *window.workspace.offered()])
+                if name not in ALWAYS_SHOWN
+            ]
+            pace = Pace(
+                grain=session.pace.grain, rate="full" if math.isinf(session.pace.rate) else session.pace.rate
+            )
+            plan = Plan(title="My lesson", panels=tuple(panels), pace=pace, tasks=(NEW_TASK,))
+            snapshot = session.moment.snapshot
+            session.jobs.start(lambda job: draft(snapshot, plan), edit)
+
+    def forget() -> None:
+        answers = {Answer.Yes: "Reset", Answer.Cancel: "Cancel"}
+        question = ("Reset progress", "Untick every task of every lesson?", "This cannot be undone.")
+        if ask(window, *question, answers, Answer.Cancel) == Answer.Yes:
+            guide.forget_progress()
+
+    actions.add(
+        Action("gallery", "Course", "All lessons…", browse, "Ctrl+L", "Pick a lesson from the gallery"),
+        Action(
+            "resume_course", "Course", "Continue the course", guide.resume, tip="The first unfinished lesson"
+        ),
+    )
+    actions.add(
+        Action(
+            "next_lesson",
+            "Course",
+            "Next lesson",
+            lambda: guide.turn(+1),
+            "Ctrl+PgDown",
+            enabled=lambda: bool(guide.neighbour(+1)),
+        ),
+        Action(
+            "previous_lesson",
+            "Course",
+            "Previous lesson",
+            lambda: guide.turn(-1),
+            "Ctrl+PgUp",
+            enabled=lambda: bool(guide.neighbour(-1)),
+        ),
+        Action(
+            "restart_lesson",
+            "Course",
+            "Start this lesson again",
+            guide.start_again,
+            tip="Its first settings, with no task ticked",
+            enabled=in_a_lesson,
+        ),
+        Action(
+            "leave_lesson",
+            "Course",
+            "Leave the lesson",
+            guide.leave,
+            tip="Keep the run, with every panel and setting",
+            enabled=in_a_lesson,
+        ),
+    )
+    actions.add(
+        Action(
+            "save_lesson",
+            "Course",
+            "Save this set-up as a lesson…",
+            write_new,
+            tip="Write its text and tasks, and hand out one file",
+        ),
+        Action(
+            "edit_lesson",
+            "Course",
+            "Edit a copy of this lesson…",
+            lambda: edit(guide.lesson) if guide.lesson else None,
+            enabled=in_a_lesson,
+        ),
+    )
+    actions.add(Action("reset_progress", "Course", "Reset progress…", forget))

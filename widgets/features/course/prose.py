@@ -1,0 +1,138 @@
+"""A passage of a lesson. It is built span by span and never parsed as HTML, so it can load nothing."""
+
+import math
+
+from PySide6.QtCore import Qt, QUrl, Signal
+from PySide6.QtGui import (
+    QColor,
+    QFont,
+    QFontMetrics,
+    QImage,
+    QPainter,
+    QResizeEvent,
+    QTextBlockFormat,
+    QTextCharFormat,
+    QTextCursor,
+    QTextDocument,
+    QTextImageFormat,
+    QWheelEvent,
+)
+from PySide6.QtWidgets import QSizePolicy, QTextBrowser
+
+from simulator.base.errors import StudioError
+from simulator.lessons.markup import Link, Span, paragraphs
+from widgets.controls.theme import theme
+from widgets.controls.typeset import outline, typeset
+
+MOST_FORMULAS = 40
+LARGEST_FORMULA = 40  # times the type size
+_TIPS = {
+    "set": "Change the settings",
+    "try": "Start again with these settings, and play",
+    "show": "Bring this panel to the front",
+    "compare": "Run these side by side",
+    "sweep": "Train each of these from many seeds",
+}
+
+
+def lay_out(passage: list[Span]) -> None:
+    """The slow half of typesetting its formulas, for any thread."""
+    formulas = [span for span in passage if span.style in ("formula", "display")]
+    if len(formulas) > MOST_FORMULAS:
+        raise StudioError(f"a passage may have at most {MOST_FORMULAS} formulas.")
+    for span in formulas:
+        shapes = outline(span.text, span.style == "formula")
+        if not all(abs(length) < LARGEST_FORMULA for length in (shapes.width, shapes.ascent, shapes.descent)):
+            raise StudioError(f'the formula "{span.text:.60}" is too large to show. Break it into parts.')
+
+
+class Prose(QTextBrowser):
+    """As tall as its text."""
+
+    followed = Signal(object)  # a Link
+
+    def __init__(self, name: str, text: str = "") -> None:
+        super().__init__(openLinks=False)
+        self.links: list[Link] = []
+        self._text, self._built_for = text, 0
+        self.setAccessibleName(name)
+        self.setFrameShape(QTextBrowser.Shape.NoFrame)
+        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # a click must leave Space and the arrows to the run
+        self.document().setDocumentMargin(0)
+        self.document().documentLayout().documentSizeChanged.connect(self._fit)
+        self.anchorClicked.connect(lambda address: self.followed.emit(self.links[int(address.path())]))
+        theme.changed.connect(self._build)
+
+    def show_text(self, text: str) -> None:
+        self._text = text
+        self._build()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        if self.width() != self._built_for:
+            self._build()
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()  # the page scrolls, not the passage
+
+    def _fit(self) -> None:
+        self.setFixedHeight(math.ceil(self.document().size().height()))
+
+    def _build(self) -> None:
+        self._built_for, self.links = self.width(), []
+        self.document().clear()
+        self.document().setDocumentMargin(0)
+        cursor = QTextCursor(self.document())
+        cursor.beginEditBlock()
+        for number, paragraph in enumerate(paragraphs(self._text)):
+            block = QTextBlockFormat()
+            block.setTopMargin(theme.px(6) if number else 0)
+            block.setLineHeight(theme.px(19), QTextBlockFormat.LineHeightTypes.MinimumHeight.value)
+            if all(span.style == "display" for span in paragraph):
+                block.setAlignment(Qt.AlignmentFlag.AlignHCenter)
+            (cursor.insertBlock if number else cursor.setBlockFormat)(block)
+            for span in paragraph:
+                (self._formula if span.style in ("formula", "display") else self._words)(cursor, span)
+        cursor.endEditBlock()
+        self._fit()
+
+    def _words(self, cursor: QTextCursor, span: Span) -> None:
+        style = QTextCharFormat()
+        style.setFont(theme.font(bold=span.style in ("bold", "link")))
+        style.setFontItalic(span.style == "italic")
+        if span.link:
+            style.setAnchor(True)
+            style.setAnchorHref(f"link:{len(self.links)}")
+            style.setForeground(QColor(theme.colours.violet))
+            style.setFontUnderline(True)
+            style.setToolTip(_TIPS.get(span.link.verb, ""))
+            self.links.append(span.link)
+        cursor.insertText(span.text, style)
+
+    def _formula(self, cursor: QTextCursor, span: Span) -> None:
+        inline, ratio = span.style == "formula", self.devicePixelRatioF()
+        fitting = int((self.width() - 2) / max(outline(span.text, inline).width, 0.1))
+        pixels = max(6, min(theme.px(14 if inline else 16), fitting))
+        formula = typeset(span.text, pixels, ratio=ratio, inline=inline)
+        # Qt hangs an image below the baseline by its font's descent, so take a font that is deep enough.
+        font = QFont(theme.font())
+        while inline and QFontMetrics(font).descent() < formula.height - formula.ascent:
+            font.setPixelSize(font.pixelSize() + 2)
+        height = formula.ascent + QFontMetrics(font).descent() if inline else formula.height
+        image = QImage(formula.image.width(), math.ceil(height * ratio), formula.image.format())
+        image.setDevicePixelRatio(ratio)
+        image.fill(Qt.GlobalColor.transparent)
+        with QPainter(image) as painter:
+            painter.drawImage(0, 0, formula.image)
+        name, style = f"formula:{cursor.position()}", QTextImageFormat()
+        self.document().addResource(QTextDocument.ResourceType.ImageResource.value, QUrl(name), image)
+        style.setName(name)
+        style.setFont(font)
+        style.setWidth(formula.width)
+        style.setHeight(height)
+        style.setVerticalAlignment(QTextCharFormat.VerticalAlignment.AlignBaseline)
+        cursor.insertImage(style)

@@ -1,0 +1,1 @@
+"""The loss, the accuracy and the quantization error against epochs."""

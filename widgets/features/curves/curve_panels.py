@@ -1,0 +1,261 @@
+"""The loss, the accuracy or R², and the quantization error, against epochs. A click goes to that moment."""
+
+from dataclasses import replace
+from typing import ClassVar
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QPen
+
+from simulator.base.wording import PART_NAMES, loss_formula, metric_value, name_of, number, unit_error_formula
+from simulator.model.model import CURVE_ROWS, Model
+from simulator.training.snapshot import Snapshot
+from widgets.controls import Button, column, label
+from widgets.controls.theme import theme
+from widgets.panel import Area, Panel
+from widgets.plots.curves import Curve, CurvePlot
+from widgets.plots.legend import Key, Legend
+from widgets.plots.plot import pen, show_segments
+from widgets.plots.points import brush, part_colour
+from widgets.session.session import Session
+from widgets.session.view_state import Moment
+
+STYLES = {"train": "solid", "validation": "dotted", "held_out": "dashed"}
+
+
+def _score_name(model: Model) -> str:
+    return "accuracy" if model.dataset.classes else "r2"
+
+
+class MetricPanel(Panel):
+    """One metric, with a curve for each part of the data. The legend reads out what is pointed at."""
+
+    area: ClassVar[Area] = "curves"
+    can_be_logarithmic: ClassVar[bool] = True
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.plot, self.legend = CurvePlot(self.title), Legend()
+        self.logarithmic = Button("log", self.refresh, role="quiet", tip="Logarithmic scale", checkable=True)
+        self.logarithmic.setChecked(self.can_be_logarithmic)
+        self.corner.addWidget(self.logarithmic)
+        self.logarithmic.setVisible(self.can_be_logarithmic)
+        self._snapshot: Snapshot | None = None
+        self._pointed: float | None = None  # an epoch
+        self._now = self.plot.line(z=5)
+        self._pointer = self.plot.add(pg.InfiniteLine())
+        self._pointer.hide()
+        self._invitation = self.plot.add(
+            pg.TextItem("Press Play, and the curve grows here.", anchor=(0.5, 0.5))
+        )
+        self.plot.hovered.connect(self._point_at)
+        self.plot.clicked.connect(self._go_to)
+        self.setLayout(column(self.legend, self.plot, spacing=0))
+
+    def metrics(self, model: Model) -> dict[str, str]:
+        """The metric of each part that has a curve."""
+        raise NotImplementedError
+
+    def axis_title(self, model: Model) -> str:
+        raise NotImplementedError
+
+    def prepare(self, moment: Moment) -> list[Curve]:
+        snapshot, faint, strong = moment.snapshot, [], []
+        for part, metric in self.metrics(moment.model).items():
+            colour, style = part_colour(part), STYLES[part]
+            if (old := snapshot.ghost) and metric in old.metrics:
+                faint += _stretches(Curve(old.epochs, old.metrics[metric], colour, style, faint=True))
+            if snapshot.end > snapshot.update and metric in (whole := snapshot.history).metrics:
+                faint += _stretches(Curve(whole.epochs, whole.metrics[metric], colour, faint=True))
+            strong += _stretches(Curve(*snapshot.curve_with_gaps(metric), colour, style))
+        return faint + strong
+
+    def draw(self, moment: Moment, prepared: list[Curve]) -> None:
+        self._snapshot, model = moment.snapshot, moment.model
+        self.plot.set_titles("epoch", self.axis_title(model))
+        self.plot.x_axis.whole = model.updates_per_epoch == 1
+        self.plot.show_curves(
+            prepared,
+            self.logarithmic.isChecked(),
+            least_x=max(1, min(10, int(model.settings.training.epochs))) / min(100, model.updates_per_epoch),
+        )
+        self._invitation.setVisible(all(len(each.x) == 1 for each in prepared))
+        if self._invitation.isVisible():
+            self._invitation.setFont(theme.font("small"))
+            self._invitation.setColor(theme.colours.muted)
+            self._invitation.setPos(self.plot.box.viewRect().center())
+        current = [each for each in prepared if not each.faint and each.x[-1] == moment.snapshot.epochs]
+        ends = np.array([(each.x[-1], each.y[-1]) for each in current]).reshape(-1, 2)
+        ends[:, 1] = self.plot.heights(ends[:, 1])
+        # Very short strokes of a round pen: far cheaper to move each frame than a scatter plot.
+        strokes = np.stack([ends, ends + np.array([self.plot.box.viewRect().width() / 1000, 0])], axis=1)
+        dot = QPen(pen(theme.colours.violet, theme.px(6)))
+        dot.setCapStyle(Qt.PenCapStyle.RoundCap)
+        show_segments(self._now, strokes, dot)
+        self._show_legend()
+
+    def release(self) -> None:
+        self._snapshot = None
+
+    def _point_at(self, place: tuple[float, float] | None) -> None:
+        self._pointed = place[0] if place else None
+        self._show_legend()
+
+    def _go_to(self, epoch: float, height: float) -> None:
+        if self._snapshot:
+            self.session.seek(self._snapshot.update_near(epoch))
+
+    def _show_legend(self) -> None:
+        snapshot = self._snapshot
+        if snapshot is None:
+            return
+        values, keys = snapshot.metrics, []
+        self._pointer.setVisible(self._pointed is not None)
+        if self._pointed is not None:
+            epoch, values = snapshot.point_near(self._pointed)
+            self._pointer.setPen(pen(theme.colours.violet))
+            self._pointer.setValue(epoch)
+            self.plot.setToolTip(f"Epoch {epoch:,.6g}. Click to go there.")
+        for part, metric in self.metrics(snapshot.model).items():
+            if metric in values:
+                keys.append(
+                    Key(
+                        f"{PART_NAMES[part]} {self.reading(snapshot.model, part, values)}",
+                        part_colour(part),
+                        STYLES[part],
+                    )
+                )
+        keys += self.notes(snapshot) if self._pointed is None else [Key(f"epoch {epoch:,.6g}")]
+        self.legend.show_keys(keys)
+
+    def reading(self, model: Model, part: str, values: dict[str, float]) -> str:
+        metric = self.metrics(model)[part]
+        return metric_value(metric, values[metric])
+
+    def notes(self, snapshot: Snapshot) -> list[Key]:
+        notes = [Key("earlier run", theme.colours.faint)] if snapshot.ghost else []
+        if max(map(len, snapshot.model.parts.values())) > CURVE_ROWS:
+            notes.append(Key(f"curves from a sample of {CURVE_ROWS:,} rows"))
+        return notes
+
+
+class LossPanel(MetricPanel):
+    """Also marks where the rows that are not trained on did best, and the gap that has opened since."""
+
+    name, title = "loss", "Loss"
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.formula = label(role="tiny")
+        self.formula.setToolTip("The loss of one row. The curves show its mean, without any penalty.")
+        tip = "Show the network at the lowest point beside the present one"
+        self.best = Button(
+            "Show lowest", lambda: session.panel_wanted.emit("best_epoch"), role="quiet", tip=tip
+        )
+        self.corner.insertWidget(0, self.best)
+        self.corner.insertWidget(0, self.formula)
+        self.lowest, self._gap = self.plot.dots(z=6), self.plot.line(z=4)
+
+    def metrics(self, model: Model) -> dict[str, str]:
+        return {part: f"{part}_loss" for part in PART_NAMES}
+
+    def axis_title(self, model: Model) -> str:
+        return (
+            "loss" if model.dataset.classes or model.preprocessing.target_deviation == 1 else "loss, scaled"
+        )
+
+    def reading(self, model: Model, part: str, values: dict[str, float]) -> str:
+        score = f"{part}_{_score_name(model)}"
+        beside = (
+            f" · {'' if model.dataset.classes else 'R² '}{metric_value(score, values[score])}"
+            if score in values
+            else ""
+        )
+        return super().reading(model, part, values) + beside
+
+    def notes(self, snapshot: Snapshot) -> list[Key]:
+        notes = super().notes(snapshot)
+        if "penalty" in snapshot.metrics:
+            notes.append(Key(f"penalty {number(snapshot.metrics['penalty'])}"))
+        if turn := snapshot.turning_point:
+            text = (
+                f"lowest {number(turn.loss)} at epoch {turn.epoch:,.6g}; now {number(turn.gap, signed=True)}"
+            )
+            notes.insert(0, Key(text, part_colour(turn.part), "d"))
+        return notes
+
+    def draw(self, moment: Moment, prepared: list[Curve]) -> None:
+        super().draw(moment, prepared)
+        self.formula.setText("ℓ = " * (self.width() > theme.px(360)) + loss_formula(moment.model))
+        self.formula.setAccessibleName(name_of(moment.model.settings.training.loss))
+        turn, now = moment.snapshot.turning_point, moment.snapshot.epochs
+        self.best.setVisible(turn is not None and not moment.racing)
+        room = self.width() - theme.px(190) - self.best.sizeHint().width() * (not self.best.isHidden())
+        self.formula.setVisible(room > self.formula.sizeHint().width())
+        self.lowest.setVisible(turn is not None)
+        self._gap.setVisible(turn is not None)
+        if turn:
+            colour, heights = (
+                part_colour(turn.part),
+                self.plot.heights(turn.loss + np.array([0, 0, turn.gap])),
+            )
+            self.lowest.setData(
+                [turn.epoch],
+                heights[:1],
+                symbol="d",
+                size=theme.px(11),
+                pen=pen(theme.colours.card),
+                brush=brush(colour),
+            )
+            self._gap.setData(np.array([turn.epoch, now, now]), heights, pen=pen(colour, 1, opacity=0.6))
+
+
+class ScorePanel(MetricPanel):
+    name, title, order, can_be_logarithmic = "score", "Accuracy or R²", 1, False
+
+    @classmethod
+    def title_for(cls, model: Model) -> str:
+        return "Accuracy" if model.dataset.classes else "R²"
+
+    def metrics(self, model: Model) -> dict[str, str]:
+        return {part: f"{part}_{_score_name(model)}" for part in PART_NAMES}
+
+    def axis_title(self, model: Model) -> str:
+        return "accuracy" if model.dataset.classes else "R²"
+
+    def draw(self, moment: Moment, prepared: list[Curve]) -> None:
+        self.plot.y_axis.percent = bool(moment.model.dataset.classes)
+        super().draw(moment, prepared)
+
+
+class QuantizationPanel(MetricPanel):
+    name, title, area, order = "quantization", "Quantization error", "units", 5
+
+    @classmethod
+    def applies(cls, model: Model) -> bool:
+        return model.unit_count > 0
+
+    @classmethod
+    def area_for(cls, model: Model) -> Area:
+        return cls.area if model.architecture else "curves"
+
+    @classmethod
+    def title_for(cls, model: Model) -> str:
+        return "Error" if model.architecture else cls.title
+
+    def metrics(self, model: Model) -> dict[str, str]:
+        return {"train": "quantization_error"}
+
+    def axis_title(self, model: Model) -> str:
+        return "error"
+
+    def notes(self, snapshot: Snapshot) -> list[Key]:
+        return [Key(f"mean {unit_error_formula(snapshot.model)}"), *super().notes(snapshot)]
+
+
+def _stretches(curve: Curve) -> list[Curve]:
+    """The pieces of a curve between its gaps."""
+    measured = np.concatenate([[False], ~np.isnan(curve.y), [False]])
+    bounds = np.flatnonzero(np.diff(measured)).reshape(-1, 2)
+    return [replace(curve, x=curve.x[start:stop], y=curve.y[start:stop]) for start, stop in bounds]

@@ -1,0 +1,1 @@
+"""Pictures, animations, tables, weights and scripts out; weights in."""

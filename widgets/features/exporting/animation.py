@@ -1,0 +1,103 @@
+"""A run's timeline as a GIF. The window itself goes through the frames, so the film shows what it would."""
+
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtGui import QImage
+
+from simulator.base.errors import Progress, StudioError, unwatched
+from simulator.run import Run
+from simulator.storage import replacing
+from simulator.training.snapshot import Snapshot
+from widgets.features.exporting.capture import Figure, to_pillow
+from widgets.window.window import MainWindow
+
+FRAMES = 60
+FRAME_MILLISECONDS = 100
+LAST_FRAME_MILLISECONDS = 2_000
+
+
+def frame_updates(end: int, frames: int) -> list[int]:
+    """Closer together at the start, where learning is quickest."""
+    if not end:
+        raise StudioError("There is nothing to animate yet: train first.")
+    count = min(frames, end + 1)
+    return [at + round((end - count + 1) * (at / (count - 1)) ** 2) for at in range(count)]
+
+
+def once_drawn(window: MainWindow, owner: QObject, then: Callable[[], object]) -> None:
+    """Call `then` when the panels show the effect of every command so far, unless `owner` has gone.
+
+    It also waits for the jobs that panels start meanwhile, but not for earlier ones, which may be long.
+    """
+    session, since = window.session, time.monotonic()
+
+    def look() -> None:
+        if session.closed:
+            return
+        working = any(job.began >= since for job in session.jobs.running)
+        if session.playing or (session.caught_up and window.frames.idle and not working):
+            QTimer.singleShot(0, owner, then)  # layouts come first
+        else:
+            QTimer.singleShot(5, owner, look)
+
+    QTimer.singleShot(0, owner, look)
+
+
+class Recording(QObject):
+    """Afterwards the run is back where it was."""
+
+    progressed = Signal(float)
+    finished = Signal(object)  # the frames
+
+    def __init__(self, window: MainWindow, panel: str, snapshot: Snapshot, frames: int = FRAMES) -> None:
+        self._updates = frame_updates(snapshot.end, frames)
+        super().__init__(window)
+        self._window, self._figure = window, Figure(window, panel)
+        self._images: list[QImage] = []
+        self._before: list[Run] = []
+        self._over = False
+        window.session.move(lambda run: self._before.append(run.copy()))
+        self._next()
+
+    def stop(self) -> None:
+        def go_back(run: Run) -> None:
+            before = self._before.pop()
+            run.seek(before.update, self._window.session.progress)
+            run.cursor, run.stop, run.holding = before.cursor, before.stop, before.holding
+
+        if not self._over:
+            self._over = True
+            self._window.session.move(go_back)
+            self.deleteLater()
+
+    def _next(self) -> None:
+        self._window.session.seek(self._updates[len(self._images)])
+        once_drawn(self._window, self, self._take)
+
+    def _take(self) -> None:
+        if self._over:
+            return
+        self._images.append(self._figure.as_shown())
+        self.progressed.emit(len(self._images) / len(self._updates))
+        if len(self._images) < len(self._updates):
+            self._next()
+        else:
+            self.stop()
+            self.finished.emit(self._images)
+
+
+def write_gif(images: Sequence[QImage], path: Path, progress: Progress = unwatched) -> None:
+    """For any thread."""
+    from PIL.Image import Dither, Image, Quantize
+
+    frames: list[Image] = []
+    for image in images:
+        progress(len(frames) / len(images))
+        frame = to_pillow(image).resize((images[0].width(), images[0].height()))
+        frames.append(frame.quantize(255, Quantize.MEDIANCUT, dither=Dither.NONE))
+    durations = [*[FRAME_MILLISECONDS] * (len(frames) - 1), LAST_FRAME_MILLISECONDS]
+    with replacing(path) as file:
+        frames[0].save(file, "GIF", save_all=True, append_images=frames[1:], duration=durations, loop=0)

@@ -1,0 +1,156 @@
+"""The dialog that chooses what to picture, and in which format."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QMimeData, Qt
+from PySide6.QtGui import QGuiApplication, QImage, QPixmap
+from PySide6.QtWidgets import QCheckBox, QFormLayout, QLabel, QProgressBar
+
+from widgets.controls import STRETCH, Button, Choice, column, label, row
+from widgets.controls.forms import Dialog
+from widgets.controls.theme import theme
+from widgets.features.exporting.animation import Recording, once_drawn, write_gif
+from widgets.features.exporting.capture import Figure, bring_into_view, write_picture
+from widgets.panel import panel_classes
+from widgets.session.jobs import Job
+from widgets.window.file_dialogs import file_to_write
+from widgets.window.window import MainWindow
+
+FORMATS = {
+    "png": ("PNG picture", "Twice as sharp as the screen."),
+    "svg": ("SVG drawing", "Lines, points and text stay sharp at any size."),
+    "gif": ("GIF animation", "The whole timeline in up to 8 seconds, for slides."),
+}
+
+
+class PictureDialog(Dialog):
+    def __init__(self, window: MainWindow, stem: str, panel: str, kind: str) -> None:
+        super().__init__(window, "Export a picture")
+        self._ready = False  # whether the window shows the subject yet
+        self._window, self._session, self._stem = window, window.session, stem
+        self._recording: Recording | None = None
+        moment = window.session.moment
+        titles = {
+            name: panel_classes()[name].title_for(moment.model)
+            for name in window.workspace.applicable()
+            if moment
+        }
+        panels = sorted((title, name) for name, title in titles.items())
+        self.subject = Choice("What to export", [("The whole window", ""), *panels], lambda _: self._look())
+        self.format = Choice(
+            "Format", [(text, key) for key, (text, _) in FORMATS.items()], lambda _: self._explain()
+        )
+        self.subject.show_value(panel)
+        self.format.show_value(kind)
+        self._maximized = window.workspace.maximized
+        self.large = QCheckBox("As large as the window")
+        self.large.setChecked(self._maximized is not None)
+        self.large.setToolTip("Give the panel all of the window's room first")
+        self.large.toggled.connect(self._look)
+        self.preview = QLabel(alignment=Qt.AlignmentFlag.AlignCenter)
+        self.preview.setAccessibleName("Preview")
+        self.preview.setFixedSize(theme.px(460), theme.px(280))
+        self.preview.setStyleSheet(f"background: {theme.colours.well}; border-radius: 6px")
+        self.note = label(role="small", wrap=True)
+        self.progress = QProgressBar(maximum=100, textVisible=False)
+        self.copy = Button("Copy", self._copy, tip="Put it on the clipboard")
+        self.save = Button("Save…", self._save, role="primary")
+        self.save.setDefault(True)
+        form = QFormLayout()
+        form.addRow(label("Show"), row(self.subject, self.large, spacing=12))
+        form.addRow(label("Format"), self.format)
+        buttons = row(self.copy, STRETCH, Button("Cancel", self.reject), self.save)
+        layout = column(form, self.preview, self.note, self.progress, buttons, spacing=10)
+        layout.setSizeConstraint(layout.SizeConstraint.SetFixedSize)
+        self.lay_out(layout)
+        self.progress.hide()
+        self._session.pause()
+        self._session.noticed.emit(None)
+        self._look()
+
+    @property
+    def _figure(self) -> Figure:
+        return Figure(self._window, self.subject.value)
+
+    def _look(self) -> None:
+        bring_into_view(self._window, self.subject.value, self.large.isChecked())
+        self.large.setEnabled(bool(self.subject.value))
+        self._ready = False
+        self._explain()
+        once_drawn(self._window, self, self._show_preview)
+
+    def _show_preview(self) -> None:
+        ratio = self.devicePixelRatioF()
+        small = self._figure.as_shown().scaled(
+            self.preview.size() * (0.95 * ratio),
+            Qt.AspectRatioMode.KeepAspectRatio,
+            Qt.TransformationMode.SmoothTransformation,
+        )
+        small.setDevicePixelRatio(ratio)
+        self.preview.setPixmap(QPixmap.fromImage(small))
+        self._ready = True
+        self._explain()
+
+    def _explain(self) -> None:
+        film, moment = self.format.value == "gif", self._session.moment
+        untrained = film and not (moment and moment.snapshot.end)
+        self.note.setText(
+            "There is nothing to animate yet: train first." if untrained else FORMATS[self.format.value][1]
+        )
+        self.copy.setEnabled(self._ready and not film)
+        self.save.setEnabled(self._ready and not untrained)
+
+    def _copy(self) -> None:
+        copy(self._window, self.subject.value, vectors=self.format.value == "svg")
+        self.accept()
+
+    def _save(self) -> None:
+        kind = self.format.value
+        name = f"{self._stem}-{self.subject.value or 'window'}.{kind}"
+        if not (path := file_to_write(self, "Export a picture", FORMATS[kind][0], name)):
+            return
+        if kind != "gif":
+            drawing = self._figure.drawing()
+            self._write(path, lambda job: write_picture(drawing, path))
+        elif moment := self._session.moment:
+            self._recording = Recording(self._window, self.subject.value, moment.snapshot)
+            self._recording.progressed.connect(lambda share: self.progress.setValue(round(100 * share)))
+            self._recording.finished.connect(partial(self._write_film, path))
+            for control in (self.subject, self.large, self.format, self.save):
+                control.setEnabled(False)
+            self.progress.show()
+
+    def _write_film(self, path: Path, images: list[QImage]) -> None:
+        self._write(path, lambda job: write_gif(images, path, job.progress))
+
+    def _write(self, path: Path, work: Callable[[Job], object]) -> None:
+        session = self._session
+        session.jobs.start(
+            work, lambda _: session.notify(f"Wrote {path.name}."), title=f"Writing {path.name}"
+        )
+        self.accept()
+
+    def done(self, result: int) -> None:
+        if self._recording:
+            self._recording.stop()
+        bring_into_view(self._window, "", large=False)
+        if self._maximized:
+            self._window.workspace.toggle_maximized(self._maximized)
+        super().done(result)
+
+
+def copy(window: MainWindow, panel: str, vectors: bool = False) -> None:
+    """A program that takes no SVG pastes the pixels."""
+    drawing = Figure(window, panel).drawing()
+
+    def put(made: tuple[QImage, bytes]) -> None:
+        data = QMimeData()
+        data.setImageData(made[0])
+        if vectors:
+            data.setData("image/svg+xml", made[1])
+        QGuiApplication.clipboard().setMimeData(data)
+        window.session.notify(f"Copied a picture of “{drawing.title}”.")
+
+    window.session.jobs.start(lambda job: (drawing.image(), drawing.svg() if vectors else b""), put)

@@ -1,0 +1,1 @@
+"""Opening and saving runs, and recovery after a crash."""

@@ -1,0 +1,183 @@
+"""The open file: its name in the title, saving it, and the question before work is lost."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import TypeVar
+from weakref import WeakKeyDictionary
+
+from PySide6.QtCore import QEventLoop, QObject
+
+from simulator.run import Run
+from simulator.storage import save_experiment, save_run
+from simulator.training.snapshot import Snapshot
+from simulator.training.undo import Identity
+from widgets.features.files.origin import Marks, Origin
+from widgets.session.jobs import Job
+from widgets.session.view_state import Moment
+from widgets.window.file_dialogs import Answer, ask, file_to_write, remember
+from widgets.window.window import MainWindow
+
+T = TypeVar("T")
+
+
+class Document(QObject):
+    def __init__(self, window: MainWindow) -> None:
+        super().__init__(window)
+        self._window, self._session = window, window.session
+        self.origin = Origin()  # of what is on screen
+        self.opened = self.origin  # of the run that was opened last
+        self.marks: Marks | None = None  # of what is on screen
+        self.given_up: Marks | None = None  # what the user last agreed to lose
+        # Undo can bring back a run from before the last Open, and Save must then not write to the new file.
+        self._origins: WeakKeyDictionary[Identity, Origin] = WeakKeyDictionary()
+        self._saving: list[Job] = []
+        window.session.replaced.connect(self._begin)
+        window.session.shown.connect(self._follow)
+        window.file_opened.connect(self._name)
+        window.guards.append(self.may_discard)
+
+    @property
+    def stem(self) -> str:
+        """What to call files that are made from this run."""
+        if self.origin.path:
+            return self.origin.path.stem
+        return Path(self.marks.experiment.data.source).stem if self.marks else "run"
+
+    @property
+    def unsaved_work(self) -> list[str]:
+        return self.origin.unsaved_work(self.marks) if self.marks else []
+
+    # Following the run
+
+    def _origin_of(self, identity: Identity) -> Origin:
+        return self._origins.setdefault(identity, Origin())
+
+    def _begin(self, first: Snapshot) -> None:
+        origin = self.opened = self._origin_of(first.identity)
+        origin.kept = Marks.of(first)
+        origin.homeless = "a pasted table" if origin.kept.pasted else ""
+        self._show_title()
+
+    def _name(self, name: str) -> None:
+        origin, path = self.opened, Path(name).expanduser().resolve()
+        is_pasted_table = origin.kept and origin.kept.pasted and path == origin.kept.table
+        if path.is_file() and not is_pasted_table:
+            origin.path, origin.homeless = path, ""
+            remember(path)
+            self._show_title()
+
+    def _follow(self, moment: Moment) -> None:
+        self.origin = self._origin_of(moment.snapshot.identity)
+        self.marks = Marks.of(moment.snapshot)
+        self._show_title()
+
+    def _show_title(self) -> None:
+        origin = self.origin
+        modified = bool(self.marks and origin.modified(self.marks))
+        name = origin.path.name if origin.path else "Untitled" if modified else ""
+        # Qt puts the platform's own sign of unsaved work in place of [*].
+        title = f"{name.replace('[*]', '[*][*]')}[*] – Backprop Studio" if name else "Backprop Studio"
+        if (title, modified) != (self._window.windowTitle(), self._window.isWindowModified()):
+            self._window.setWindowModified(False)
+            self._window.setWindowTitle(title)
+            self._window.setWindowModified(modified)
+
+    # Saving
+
+    # Each takes a copy of the run first, and asks that for its file: the screen may lag behind an Undo.
+
+    def save(self) -> None:
+        self._with_copy(lambda run, origin: self._save_run(run, origin, origin.run_file))
+
+    def save_as(self) -> None:
+        self._with_copy(lambda run, origin: self._save_run(run, origin, None))
+
+    def save_experiment(self) -> None:
+        self._with_copy(self._save_experiment)
+
+    def _with_copy(self, save: Callable[[Run, Origin], None]) -> None:
+        self._finish_saving()
+        self._saving = [self._session.send(Run.copy, lambda run: save(run, self._origin_of(run.identity)))]
+
+    def _save_run(self, run: Run, origin: Origin, known_path: Path | None) -> None:
+        path = known_path or file_to_write(self._window, "Save the run", "Saved runs", f"{self.stem}.bprun")
+        if path is None:
+            return
+
+        def write(job: Job) -> Marks:
+            save_run(run, path, job.progress)
+            return Marks.of(run.snapshot())
+
+        def saved(marks: Marks) -> None:
+            origin.path, origin.kept, origin.homeless = path, marks, ""
+
+        self._write(path, write, saved)
+
+    def _save_experiment(self, run: Run, origin: Origin) -> None:
+        path = file_to_write(self._window, "Save the experiment", "Experiments", f"{self.stem}.toml")
+        if path is None:
+            return
+
+        def write(job: Job) -> tuple[Marks, bool]:
+            experiment, has_start = run.experiment_with_start()
+            save_experiment(experiment, path)
+            return Marks.of(run.snapshot()), has_start
+
+        def saved(written: tuple[Marks, bool]) -> None:
+            marks, has_start = written
+            lacking = []
+            if not has_start or any(edit.update for edit in marks.by_hand):
+                lacking.append("the weights that you set")
+            if origin.kept and not origin.run_file:
+                origin.path = path
+                origin.kept = replace(origin.kept, experiment=marks.experiment) if lacking else marks
+            if marks.table and (marks.pasted or not marks.table.is_file()):
+                lacking.append("the table's rows")
+            advice = f" It holds the settings, but not {' or '.join(lacking)}: save the run to keep those."
+            self._session.notify(f"Saved {path.name}.{advice if lacking else ''}")
+
+        self._write(path, write, saved)
+
+    def _write(self, path: Path, write: Callable[[Job], T], saved: Callable[[T], None]) -> None:
+        """Write on a thread of its own, while training goes on."""
+
+        def done(written: T) -> None:
+            saved(written)
+            remember(path)
+            self._show_title()
+
+        self._saving.append(self._session.jobs.start(write, done, title=f"Saving {path.name}"))
+
+    def _finish_saving(self) -> None:
+        """The window keeps painting meanwhile, but takes no input."""
+        loop, jobs = QEventLoop(), self._session.jobs
+        jobs.polled.connect(loop.quit)
+        while not self._session.closed and any(job in jobs.running for job in self._saving):
+            loop.exec(QEventLoop.ProcessEventsFlag.ExcludeUserInputEvents)
+        jobs.polled.disconnect(loop.quit)
+
+    # Losing work
+
+    def may_discard(self) -> bool:
+        self._finish_saving()
+        work = self.unsaved_work
+        answer = self._ask(work) if work and self._window.isVisible() else Answer.Discard
+        if answer == Answer.Save:
+            self.save()
+            self._finish_saving()
+            return not self.unsaved_work
+        if answer == Answer.Discard:
+            self.given_up = self.marks
+        return answer == Answer.Discard
+
+    def _ask(self, work: list[str]) -> int:
+        self._session.pause()
+        return ask(
+            self._window,
+            "Unsaved work",
+            f"Save {self.origin.run_file.name if self.origin.run_file else 'this run'} first?",
+            f"Not saved yet: {', '.join(work)}.",
+            {Answer.Save: "Save", Answer.Discard: "Don't save", Answer.Cancel: "Cancel"},
+            Answer.Save,
+        )

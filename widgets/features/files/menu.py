@@ -1,0 +1,76 @@
+"""Opening, saving, recent files and recovery."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+
+from PySide6.QtWidgets import QMenu
+
+from simulator.model.table_choices import SUFFIXES
+from widgets.controls.actions import Action
+from widgets.features.files.document import Document
+from widgets.features.files.recovery import Recovery, when
+from widgets.window.file_dialogs import file_to_open, forget_recent_files, recent_files
+from widgets.window.window import MainWindow
+
+ORDER = 10
+_KINDS = {
+    "Runs, experiments, lessons and tables": (".bprun", ".toml", *SUFFIXES),
+    "Saved runs": (".bprun",),
+    "Experiments and lessons": (".toml",),
+    "Tables": SUFFIXES,
+}
+
+
+def install(window: MainWindow) -> None:
+    actions, document = window.action_table, Document(window)
+    recovery = Recovery(window, document)
+
+    def choose() -> None:
+        if path := file_to_open(window, "Open", _KINDS):
+            window.open(str(path))
+
+    def list_recent() -> None:
+        files = recent_files()
+        _fill(recent, {f"{path.name}  –  {path.parent}": partial(window.open, str(path)) for path in files})
+        if files:
+            recent.addSeparator()
+            recent.addAction("Clear this list", forget_recent_files)
+
+    def list_left() -> None:
+        copies = enumerate(recovery.left(), 1)
+        _fill(
+            left, {f"{at}.  The run of {when(copy)}": partial(recovery.recover, copy) for at, copy in copies}
+        )
+
+    def has_run() -> bool:
+        return window.session.moment is not None
+
+    actions.add(
+        Action("open", "File", "Open…", choose, "Ctrl+O", "A saved run, an experiment, a lesson or a table")
+    )
+    recent, left = actions.menu("File/Open recent"), actions.menu("File/Recover")
+    recent.aboutToShow.connect(list_recent)
+    left.aboutToShow.connect(list_left)
+    whole = "One file with the data, the weights and the whole timeline"
+    actions.add(
+        Action("save", "File", "Save the run", document.save, "Ctrl+S", whole, enabled=has_run),
+        Action(
+            "save_as", "File", "Save the run as…", document.save_as, "Ctrl+Shift+S", whole, enabled=has_run
+        ),
+        Action(
+            "save_experiment",
+            "File",
+            "Save the experiment…",
+            document.save_experiment,
+            tip="The settings alone, as TOML that you can read and edit",
+            enabled=has_run,
+        ),
+    )
+
+
+def _fill(menu: QMenu, entries: Mapping[str, Callable[[], object]]) -> None:
+    menu.clear()
+    for text, trigger in entries.items():
+        menu.addAction(text.replace("&", "&&"), trigger)
+    if not entries:
+        menu.addAction("Nothing yet").setEnabled(False)

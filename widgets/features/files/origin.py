@@ -1,0 +1,68 @@
+"""Where a run came from, and how it has changed since."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from simulator.base.folders import user_folder
+from simulator.data.sources import BUILT_IN
+from simulator.settings.experiment import Experiment
+from simulator.training.snapshot import Snapshot
+from simulator.training.timeline import Edit
+
+
+@dataclass(frozen=True, slots=True)
+class Marks:
+    """Enough of a snapshot to tell what has changed."""
+
+    experiment: Experiment
+    by_hand: tuple[Edit, ...]  # the edits that set weights
+    position: tuple[int, ...]
+
+    @classmethod
+    def of(cls, snapshot: Snapshot) -> Self:
+        by_hand = tuple(edit for edit in snapshot.edits if len(edit.indices))
+        position = (snapshot.update, snapshot.cursor, snapshot.end, len(snapshot.edits))
+        return cls(snapshot.model.experiment, by_hand, position)
+
+    def same_work(self, other: "Marks") -> bool:
+        return (self.experiment, self.by_hand) == (other.experiment, other.by_hand)
+
+    @property
+    def table(self) -> Path | None:
+        source = self.experiment.data.source
+        return None if source in BUILT_IN else Path(source)
+
+    @property
+    def pasted(self) -> bool:
+        """Pasted tables are kept in the program's own folder, where the user would not look."""
+        return self.table is not None and self.table.is_relative_to(user_folder().resolve())
+
+
+@dataclass(slots=True, eq=False)
+class Origin:
+    path: Path | None = None  # a file of the user's: a run, an experiment or a table
+    kept: Marks | None = None  # as it was opened or last saved
+    homeless: str = ""  # what it is, where the whole of it is the user's and in no file of theirs
+
+    @property
+    def run_file(self) -> Path | None:
+        return self.path if self.path and self.path.suffix.lower() == ".bprun" else None
+
+    def unsaved_work(self, now: Marks) -> list[str]:
+        """What the user would lose. Training and trying settings on built-in data can be done again."""
+        kept = self.kept
+        if kept is None:
+            return []
+        drawn, before = ((each.experiment.data.added, each.experiment.data.erased) for each in (now, kept))
+        settings = [each.experiment.with_drawing() for each in (now, kept)]
+        found = {
+            self.homeless: bool(self.homeless),
+            "weights that you set": not set(now.by_hand) <= set(kept.by_hand),
+            "points that you drew or erased": drawn != before and any(drawn),
+            "changed settings": bool(self.path) and settings[0] != settings[1],
+        }
+        return [what for what, unsaved in found.items() if unsaved]
+
+    def modified(self, now: Marks) -> bool:
+        return bool(self.unsaved_work(now) or (self.run_file and self.kept not in (None, now)))

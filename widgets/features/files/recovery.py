@@ -1,0 +1,141 @@
+"""An open window keeps a copy of its run. A copy that outlives its window is offered at the next launch.
+
+Each window holds a lock beside its copy, and a lock whose process has gone can be taken.
+"""
+
+import secrets
+import time
+from contextlib import suppress
+from datetime import datetime
+from pathlib import Path
+
+from PySide6.QtCore import QLockFile, QObject, QTimer
+
+from simulator.base.folders import user_folder
+from simulator.run import Run
+from simulator.storage import open_run, save_run
+from widgets.features.files.document import Document
+from widgets.features.files.origin import Marks
+from widgets.session.jobs import Job
+from widgets.window.window import MainWindow
+
+EVERY_SECONDS = 5.0
+PLAIN_TRAINING_SECONDS = 30.0  # where nothing is at stake but time
+MOST_SHARE = 0.03  # of the time goes to these copies
+MOST_LEFT = 5
+
+
+class Recovery(QObject):
+    def __init__(self, window: MainWindow, document: Document) -> None:
+        super().__init__(window)
+        self._window, self._session, self._document = window, window.session, document
+        self._folder = user_folder() / "recovery"
+        self._copy = self._folder / f"{secrets.token_hex(8)}.bprun"
+        self._lock = _lock_of(self._copy)
+        self._copied: Marks | None = None
+        self._jobs: list[Job] = []
+        self._last, self._cost = time.monotonic(), 0.0
+        self._complained = False
+        self.timer = QTimer(self, interval=round(1000 * EVERY_SECONDS))
+        self.timer.timeout.connect(self._keep_copy)
+        self.timer.start()
+        window.on_close.append(self._close)
+        # Behind the first run, and ahead of whatever the launch opens.
+        self._session.send(lambda run: self._collect(), self._offer)
+
+    # This window's copy
+
+    def _keep_copy(self) -> None:
+        document, marks = self._document, self._document.marks
+        if any(job in self._session.jobs.running for job in self._jobs):
+            return
+        if not document.unsaved_work and document.origin.kept in (None, marks):
+            self._drop_copy()
+            return
+        rest = max(self._cost / MOST_SHARE, 0.0 if document.unsaved_work else PLAIN_TRAINING_SECONDS)
+        if marks == self._copied or time.monotonic() < self._last + rest:
+            return
+
+        def start(run: Run) -> None:
+            self._jobs.append(self._session.jobs.start(lambda job: self._write(run, job), failed=self._fail))
+
+        self._copied, self._jobs = marks, [self._session.send(Run.copy, start)]
+
+    def _write(self, run: Run, job: Job) -> None:
+        began = time.thread_time()
+        with suppress(OSError):  # saving says what is wrong
+            self._folder.mkdir(parents=True, exist_ok=True)
+        self._lock.tryLock(0)
+        save_run(run, self._copy, job.progress, private=True)
+        self._last, self._cost = time.monotonic(), time.thread_time() - began
+
+    def _fail(self, message: str) -> None:
+        self._copied = None
+        if self._document.unsaved_work and not self._complained:
+            self._complained = True
+            self._session.complain(f"No copy of your work can be kept in case of a crash. {message}")
+
+    def _drop_copy(self) -> None:
+        self._copied = None
+        with suppress(OSError):
+            self._copy.unlink()
+
+    def _close(self) -> None:
+        """An exit that did not ask, such as Ctrl-C, leaves the user's work to be recovered."""
+        self.timer.stop()
+        document = self._document
+        given_up = document.given_up and document.marks and document.given_up.same_work(document.marks)
+        if given_up or not document.unsaved_work:
+            self._drop_copy()
+        self._lock.unlock()
+
+    # Copies that other windows left
+
+    def left(self) -> list[Path]:
+        """The newest first. A name is the time of the copy."""
+        return sorted(self._folder.glob("left/*.bprun"), reverse=True)
+
+    def _collect(self) -> Path | None:
+        """Move abandoned copies to where no lock guards them, and return the newest."""
+        found = []
+        for owner in {each.name.lstrip(".").partition(".")[0] for each in self._folder.glob("*.*")}:
+            copy = self._folder / f"{owner}.bprun"
+            if copy != self._copy and (lock := _lock_of(copy)).tryLock(0):
+                with suppress(OSError):
+                    for draft in self._folder.glob(f".{copy.name}.*"):
+                        draft.unlink()
+                    stamp = datetime.fromtimestamp(copy.stat().st_mtime)
+                    (self._folder / "left").mkdir(exist_ok=True)
+                    found.append(
+                        copy.replace(self._folder / "left" / f"{stamp:%Y-%m-%d %H.%M.%S} {copy.name}")
+                    )
+                lock.unlock()
+        for old in set(self.left()[MOST_LEFT:]).difference(found):
+            with suppress(OSError):
+                old.unlink()
+        return max(found, default=None)
+
+    def _offer(self, copy: Path | None) -> None:
+        if copy:
+            self._session.notify(
+                f"Backprop Studio did not close properly. The run of {when(copy)} was kept: "
+                "it is also under File ▸ Recover.",
+                ("Recover it", lambda: self.recover(copy)),
+            )
+
+    def recover(self, copy: Path) -> None:
+        def mark() -> None:
+            self._document.opened.homeless = "a recovered run"
+
+        if self._window.may_discard():
+            self._session.open(lambda progress: open_run(copy), "Recovering", mark)
+
+
+def when(copy: Path) -> str:
+    return copy.name[:16].replace(".", ":")
+
+
+def _lock_of(copy: Path) -> QLockFile:
+    lock = QLockFile(str(copy.with_suffix(".lock")))
+    lock.setStaleLockTime(0)  # age alone never frees it
+    return lock

@@ -1,0 +1,1 @@
+"""Overfitting and choosing settings: best epoch, cross-validation, sweeps, baselines."""

@@ -1,0 +1,183 @@
+"""The network beside a constant guess, a linear model, scikit-learn's MLP and gradient boosting."""
+
+from collections.abc import Mapping, Sequence
+from functools import lru_cache, partial
+from typing import Any
+
+from PySide6.QtCore import Signal
+
+from simulator.analysis.generalisation.baselines import Baseline, accuracy_range, baselines
+from simulator.analysis.generalisation.boundary_previews import Sketch, sketch
+from simulator.base.wording import PART_NAMES, counted, metric_name, metric_value, number
+from simulator.data.split import PartName
+from simulator.model.evaluation import predict
+from simulator.model.model import Model
+from widgets.controls import STRETCH, Button, Caption, column, label, row
+from widgets.controls.forms import scrolled
+from widgets.controls.theme import restyle, theme
+from widgets.features.generalisation.score_sheet import Cell, ScoreSheet
+from widgets.features.generalisation.sealing import seal_text
+from widgets.features.generalisation.tiles import Painted, Tile, Tiles, paint_tiles
+from widgets.panel import Panel
+from widgets.session.jobs import Job
+from widgets.session.latest_job import Errand
+from widgets.session.session import Session
+from widgets.session.view_state import Moment
+
+Scores = Sequence[Mapping[str, float]]  # the network's, then each baseline's
+
+
+class BaselinesPanel(Panel):
+    """The baselines are fitted whenever the panel shows other rows or another shape. The network is live."""
+
+    name, title, area, order, wants_room, interval = "baselines", "Baselines", "stage", 50, True, 0.25
+
+    finished = Signal(object)  # the list of Baselines
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        # What they were fitted for, and those so far.
+        self._fitted: tuple[object, list[Baseline]] = (None, [])
+        self._errand = Errand(session, self)
+        self._refusal = ""
+        self._sketch = lru_cache(8)(_sketch)
+        self.status, self.seal_state = label(role="small", wrap=True), Caption()
+        self.sheet, self.tiles = (
+            ScoreSheet("Scores of the network and the baselines"),
+            Tiles("What each model does"),
+        )
+        self.caveat = label(role="small", wrap=True)
+        self.again = Button("Fit again", self.start, tip="Fit the baselines")
+        results = column(self.sheet, self.tiles, self.caveat, STRETCH, spacing=10)
+        self.setLayout(column(self.status, scrolled(results), row(self.seal_state, self.again)))
+        self._errand.interrupted.connect(lambda: self._end("Cancelled before every baseline was fitted."))
+
+    def start(self) -> None:
+        """Fit the baselines for the run on screen. `finished` follows."""
+        if self.session.moment:
+            self._fit(self.session.moment.model)
+
+    def _fit(self, model: Model) -> None:
+        def work(job: Job) -> list[Baseline]:
+            found: list[Baseline] = []
+            for each in baselines(model, job.progress):
+                found = [*found, each]
+                job.publish(found)
+            return found
+
+        def show(found: list[Baseline]) -> None:
+            self._fitted = (_question(model), found)
+            self.refresh()
+
+        def finish(found: list[Baseline]) -> None:
+            self._end("")
+            self.finished.emit(found)
+
+        show([])
+        self._refusal = ""
+        self._errand.start(work, finish, title=self.title, partial=show, failed=self._end)
+
+    def _end(self, refusal: str) -> None:
+        self._refusal = refusal
+        self.refresh()
+
+    def prepare(self, moment: Moment) -> tuple[list[Baseline], Painted]:
+        model, (question, found) = moment.model, self._fitted
+        found, part = found if question == _question(model) else [], _judging_part(model)
+        scored, metric = None if part == "train" else part, _metrics(model)[0]
+        ours = sketch(model, partial(predict, model, moment.snapshot.values), scored and model.parts[part])
+        tiles = [Tile("This network", _score(moment.snapshot.metrics, metric), ours)]
+        tiles += [Tile(each.name, _score(each.metrics, metric), self._sketch(model, each)) for each in found]
+        return found, paint_tiles(tiles + [Tile("")] * (5 - len(tiles)), model, scored)
+
+    def draw(self, moment: Moment, prepared: tuple[list[Baseline], Painted]) -> None:
+        (found, painted), model, snapshot = prepared, moment.model, moment.snapshot
+        if self._fitted[0] != _question(model):
+            self._fit(model)
+        ours = dict(snapshot.metrics)
+        if model.settings.training.loss != "cross_entropy":  # it could not be compared with theirs
+            ours = {name: value for name, value in ours.items() if not name.endswith("_loss")}
+        scores, metrics = [ours, *(each.metrics for each in found)], _metrics(model)
+        lines = [f"This network\nas it is now, at epoch {snapshot.state.epoch:,}"]
+        lines += [f"{each.name}\n{each.detail}" for each in found]
+        columns = [
+            metric_name(name).replace("loss", "cross-entropy").replace(" ", "\n", 1) for name in metrics
+        ]
+        self.sheet.show_cells(
+            lines, columns, partial(_cell, scores, found, metrics, not self._errand.running)
+        )
+        self.tiles.setFixedHeight(self.width() // 5 + theme.px(46))
+        self.tiles.show_tiles(painted)
+        self.status.setText(self._refusal or _explanation(moment, fitting=self._errand.running))
+        restyle(self.status, "role", "bad" if self._refusal else "small")
+        self.caveat.setText(_caveat(moment))
+        self.seal_state.setText(seal_text(snapshot))
+        self.again.setVisible(bool(self._refusal))
+
+
+def _question(model: Model) -> tuple[Any, ...]:
+    """All that the baselines depend on."""
+    shape = [(layer.units, layer.activation) for layer in model.network.layers[:-1]]
+    return (*model.parts.values(), shape, model.settings.seed)
+
+
+def _judging_part(model: Model) -> PartName:
+    names: tuple[PartName, ...] = ("held_out", "validation", "train")
+    return next(name for name in names if name in model.parts)
+
+
+def _sketch(model: Model, baseline: Baseline) -> Sketch:
+    part = _judging_part(model)
+    return sketch(model, baseline.predict, None if part == "train" else model.parts[part])
+
+
+def _metrics(model: Model) -> list[str]:
+    part, (first, second) = (
+        _judging_part(model),
+        ("accuracy", "loss") if model.dataset.classes else ("rmse", "r2"),
+    )
+    return list(dict.fromkeys([f"{part}_{first}", f"{part}_{second}", f"train_{first}"]))
+
+
+def _score(scores: Mapping[str, float], metric: str) -> str:
+    return metric_value(metric, scores[metric]) if metric in scores else "—"
+
+
+def _cell(
+    scores: Scores, found: list[Baseline], metrics: list[str], whole: bool, line: int, place: int
+) -> Cell:
+    metric = metrics[place]
+    if metric not in scores[line]:
+        return Cell(
+            "—", "The network has another loss." if metric.endswith("loss") else "The target is constant."
+        )
+    value, rising = scores[line][metric], metric.endswith(("accuracy", "r2"))
+    best = (max if rising else min)(each[metric] for each in scores if metric in each)
+    tip = f"Fitted in {number(found[line - 1].seconds, 2)} s." if line else ""
+    starred = whole and place < 2 and value == best
+    return Cell(_score(scores[line], metric), tip, best=starred, bar=max(0.0, value) if rising else 0.0)
+
+
+def _caveat(moment: Moment) -> str:
+    part = _judging_part(moment.model)
+    accuracy, rows = moment.snapshot.metrics.get(f"{part}_accuracy"), len(moment.model.parts[part])
+    if part == "train" or accuracy is None:
+        return "Reveal the held-out rows, at the top, to compare on them." * moment.snapshot.sealed
+    low, high = accuracy_range(accuracy, rows)
+    return (
+        f"Small gaps can be chance. Measured on {rows:,} rows, the network's {accuracy:.1%} stands for a "
+        f"true accuracy between {low:.1%} and {high:.1%} (95% confidence)."
+    )
+
+
+def _explanation(moment: Moment, fitting: bool) -> str:
+    model, part = moment.model, _judging_part(moment.model)
+    text = f"All learn from the same {len(model.train):,} rows"
+    if part == "train":
+        text += ". No others can be scored here, so these numbers say nothing about new rows."
+    else:
+        rows = counted(len(model.parts[part]), f"{PART_NAMES[part].replace(' ', '-')} row")
+        text += f", and are scored on the same {rows}. ★ marks the best."
+    if fitting:
+        return f"{text} Fitting…"
+    return text + " The network is untrained: press Play." * (not moment.snapshot.update)

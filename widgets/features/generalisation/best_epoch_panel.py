@@ -1,0 +1,157 @@
+"""The boundary where the loss on unseen rows was lowest, beside the present one."""
+
+from typing import Any
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QBoxLayout, QStackedLayout
+
+from simulator.base.wording import metric_name, metric_value, number
+from simulator.run import Run
+from simulator.training.snapshot import Snapshot
+from widgets.controls import Caption, column, holder, label, row
+from widgets.controls.shading import ColourBar
+from widgets.panel import Panel
+from widgets.plots.legend import Key, Legend
+from widgets.plots.network_plot import Drawing, NetworkPlot
+from widgets.plots.plane import SliceChooser
+from widgets.session.jobs import Job
+from widgets.session.latest_job import Errand
+from widgets.session.session import Session
+from widgets.session.view_state import Moment
+
+
+class Side:
+    """One moment's boundary, with its scores."""
+
+    def __init__(self, name: str) -> None:
+        self.title, self.plot, self.colour_bar = Caption("title"), NetworkPlot(name), ColourBar()
+        self.scores = {"train": Caption(), "other": Caption()}
+        self.score_box = column(*self.scores.values(), spacing=1)
+        awaited = label(f"{name} will show here.", "muted", wrap=True)
+        awaited.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self._pages = QStackedLayout()
+        self._pages.addWidget(awaited)
+        self._pages.addWidget(holder(row(self.plot, self.colour_bar, spacing=0)))
+        self.layout = column(self.title, self.score_box, self._pages, spacing=1)
+
+    def show(self, title: str, shown: tuple[Snapshot, Drawing] | None) -> None:
+        self.title.setText(title)
+        self._pages.setCurrentIndex(int(shown is not None))
+        self.plot.setVisible(shown is not None)
+        self.colour_bar.setVisible(bool(shown and shown[1].scale))
+        if shown is None:
+            for caption in self.scores.values():
+                caption.setText("")
+            return
+        snapshot, drawing = shown
+        other = "validation" if "validation" in snapshot.model.parts else "held_out"
+        for caption, part in zip(self.scores.values(), ("train", other), strict=True):
+            loss, accuracy = (snapshot.metrics.get(f"{part}_{kind}") for kind in ("loss", "accuracy"))
+            text = "" if loss is None else f"{metric_name(f'{part}_loss')} {metric_value('loss', loss)}"
+            caption.setText(
+                text if accuracy is None else f"{text}, {metric_value('accuracy', accuracy)} right"
+            )
+        self.plot.show_drawing(drawing)
+        if drawing.scale:
+            self.colour_bar.show_scale(drawing.scale, drawing.scale_title)
+
+
+class BestEpochPanel(Panel):
+    name, title, area, order, on_request, interval = "best_epoch", "Best epoch", "stage", 25, True, 0.1
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self._replayed: tuple[object, Snapshot] | None = None  # which turning point, and the run there
+        self._errand = Errand(session, self)
+        self.then, self.now = Side("The boundary at the lowest loss"), Side("The boundary now")
+        self.message, self.legend, self.slice = label(role="small", wrap=True), Legend(), SliceChooser()
+        for signal in (self.slice.changed, self.then.plot.view_changed, self.now.plot.view_changed):
+            signal.connect(self.refresh)
+        sides = self._sides = row(self.then.layout, self.now.layout, spacing=10)
+        sides.setStretch(0, 1)
+        sides.setStretch(1, 1)
+        layout = column(self.message, self.slice, sides, self.legend, spacing=4)
+        layout.setStretch(2, 1)
+        self.setLayout(layout)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """At equal scales a tall plot is mostly empty plane, so a tall card stacks the two."""
+        across, down = QBoxLayout.Direction.LeftToRight, QBoxLayout.Direction.TopToBottom
+        stacked = self.height() > 0.8 * self.width()
+        self._sides.setDirection(down if stacked else across)
+        for side in (self.then, self.now):
+            side.score_box.setDirection(across if stacked else down)
+
+    def prepare(self, moment: Moment) -> list[tuple[Snapshot, Drawing] | None]:
+        now, replayed = moment.snapshot, self._replayed
+        then = replayed[1] if replayed and replayed[0] == _identity(now) else None
+        return [
+            (each, side.plot.prepare(each.model, each.values, self.slice.axes, moment.racing))
+            if each
+            else None
+            for side, each in ((self.then, then), (self.now, now))
+        ]
+
+    def draw(self, moment: Moment, prepared: list[tuple[Snapshot, Drawing] | None]) -> None:
+        snapshot, (then, now) = moment.snapshot, prepared
+        turn, wanted = snapshot.turning_point, _identity(snapshot)
+        known = self._replayed and self._replayed[0] == wanted
+        if turn and not known and not self._errand.running:
+            self._replay(turn.update, wanted)
+        self.slice.offer(moment.model)
+        lowest = (
+            f"Lowest: epoch {turn.epoch:,.6g}" + ", replaying…" * (not then) if turn else "No earlier low"
+        )
+        self.then.show(lowest, then)
+        self.now.show(f"Now: epoch {snapshot.epochs:,.6g}", now)
+        self.message.setText(_message(snapshot))
+        note = [Key(now[1].plane.note)] if now and now[1].plane.note else []
+        self.legend.show_keys([*self.now.plot.points.keys, *note])
+
+    def release(self) -> None:
+        self._errand.cancel()
+        self._replayed = None
+
+    def _replay(self, update: int, wanted: object) -> None:
+        """On a copy, so that the run stays where it is."""
+
+        def copy(run: Run) -> Run | None:
+            return run.copy() if _identity(run.snapshot()) == wanted else None  # it may have moved on
+
+        def seek(run: Run | None) -> None:
+            def work(job: Job) -> Snapshot:
+                assert run
+                run.seek(update, job.progress)
+                return run.snapshot()
+
+            if run:
+                self._errand.start(work, keep)
+
+        def keep(snapshot: Snapshot) -> None:
+            self._replayed = wanted, snapshot
+            self.refresh()
+
+        self._errand.send(copy, seek)
+
+
+def _identity(snapshot: Snapshot) -> tuple[Any, ...] | None:
+    turn = snapshot.turning_point
+    return (turn.part, turn.update, turn.loss, snapshot.model) if turn else None
+
+
+def _message(snapshot: Snapshot) -> str:
+    turn, parts = snapshot.turning_point, snapshot.model.parts
+    if turn:
+        text = (
+            f"The {metric_name(turn.part + '_loss')} has risen by {number(turn.gap)} since its lowest point."
+        )
+        advice = " To stop there fairly, turn on early stopping: it watches validation rows, not these."
+        return text + advice * (turn.part == "held_out")
+    if len(parts) > 1:
+        return "The loss on unseen rows is at or near its lowest so far. If it rises, that moment shows here."
+    if snapshot.sealed:
+        return (
+            "The held-out rows are sealed, and there are no validation rows, so no lowest point can be shown."
+        )
+    return "Every row is trained on. Hold some out to see where the network begins to overfit."

@@ -1,0 +1,267 @@
+"""Cross-validation that can be watched: the folds, each fit as it trains, and the table of results."""
+
+import math
+from collections.abc import Callable, Sequence
+from functools import lru_cache, partial
+from itertools import product
+from typing import Any
+
+from simulator.analysis.generalisation.boundary_previews import Sketch, sketch
+from simulator.analysis.generalisation.candidates import Changes, Grid, listed, side_by_side
+from simulator.analysis.generalisation.cross_validation import CrossValidation, default_grid
+from simulator.analysis.generalisation.fits import Fit, Trial, scoring_part, trial_model
+from simulator.analysis.generalisation.folds import Folds, fold_count, fold_marks, typed_folds
+from simulator.analysis.variants import describe, title_of, value_text
+from simulator.base.arrays import Floats
+from simulator.base.errors import Progress, StudioError
+from simulator.base.round_numbers import round_up
+from simulator.base.wording import number, sentence_case
+from simulator.model.evaluation import predict
+from simulator.model.model import Model
+from simulator.settings.typed import as_text
+from widgets.controls import STRETCH, Button, Caption, column, holder, label, row
+from widgets.controls.forms import entry
+from widgets.controls.shading import ColourBar, Scale
+from widgets.controls.theme import theme
+from widgets.features.generalisation.fit_curves import FitCurves
+from widgets.features.generalisation.fold_picture import FoldPicture
+from widgets.features.generalisation.score_sheet import Cell, ScoreSheet
+from widgets.features.generalisation.search_panel import SearchPanel
+from widgets.features.generalisation.setting_values import SettingValues
+from widgets.features.generalisation.tiles import Painted, Tile, Tiles, paint_tiles
+from widgets.plots.legend import Key, Legend
+from widgets.session.session import Session
+
+TILES = 5  # on a page; up to two more folds still make one page
+
+
+class CrossValidationPanel(SearchPanel[CrossValidation]):
+    name, title, order = "cross_validation", "Cross-validation", 30
+    introduction = (
+        "Which settings will work best on new rows?\n\n"
+        "The training rows are dealt into folds. Each setting is trained once for each fold, without that "
+        "fold's rows, and is then scored on them.\n\nThe held-out rows stay sealed until you have chosen."
+    )
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.axes: list[SettingValues] = []
+        self._candidates: Sequence[Changes] = ()
+        self._given_folds: Folds | None = None  # until they are typed over
+        self._page = range(0)  # the folds that have tiles
+        self._marks: tuple[object, Any] = (None, None)  # some folds, and their picture
+        self._axes_box = column(spacing=4)
+        self.folds = entry("Folds", 'How many folds, "leave one out", or their rows: 1-20; 21-40', "5")
+        self.folds.textEdited.connect(self._type_folds)
+        self.more = Button("+ setting", self._add_axis, role="quiet", tip="Vary one more setting")
+        tip = "Try the first values together, then the second, and so on, in place of every combination"
+        self.as_list = Button("As a list", self.form_edited, role="quiet", tip=tip, checkable=True)
+        self.corner.addWidget(self.as_list)
+        self.listing = label(role="muted")
+        self.use_grid = Button(
+            "Use a grid", self._leave_list, tip="Try a grid of your own, in place of the list"
+        )
+        self._list_row = holder(row(self.listing, self.use_grid, STRETCH))
+        self.sheet, self.colour_bar = ScoreSheet("Mean validation loss of each setting", 98), ColourBar()
+        self.sheet.picked.connect(self._pick)
+        self.heading = Caption("")
+        self.picture, self.picture_legend = FoldPicture(), Legend()
+        self.curves, self.tiles = FitCurves("Each fold's curves"), Tiles("Each fold's decision boundary")
+        self.tiles.strip.setToolTip("Click a fold to open its fit in the main view")
+        self.picture.picked.connect(lambda fold: self.open_fit(self.selected[0], fold))
+        self.tiles.strip.picked.connect(lambda place: self.open_fit(self.selected[0], self._page[place]))
+        self._fold_model = lru_cache(TILES + 2)(trial_model)
+        self._sketch = lru_cache(TILES + 2)(_sketch)
+
+        middle = row(column(self.picture_legend, self.picture, spacing=0), self.curves)
+        middle.setStretch(0, 2)
+        middle.setStretch(1, 3)
+        results = column(row(self.sheet, self.colour_bar), self.heading, middle, self.tiles, spacing=2)
+        results.setStretch(2, 1)
+        results.setStretch(3, 1)
+        buttons = column(
+            row(label("Folds", "muted"), self.folds), row(self.more, self.run_button), STRETCH, spacing=4
+        )
+        self._buttons = holder(buttons)
+        form = row(column(self._list_row, self._axes_box, STRETCH, spacing=0), self._buttons, spacing=12)
+        self.lay_out(form, results)
+        self._fill({}, 5, ())
+
+    # The form
+
+    def set_up(self, grid: Grid | None = None, folds: Folds = 5, candidates: Sequence[Changes] = ()) -> None:
+        """Fill the form with a grid or a list. Left alone, it shows the experiment's `[cross_validation]`."""
+        self.as_list.setChecked(False)
+        self._fill({} if candidates else listed(grid or {}), folds, candidates)
+        self.form_edited()
+
+    def adapt(self, model: Model) -> None:
+        if not self.touched:
+            own = model.experiment.cross_validation
+            # A grid that has been run stays, whatever is chosen from it.
+            usual = self.result.grid if self.result and self.result.grid else default_grid(model)
+            self._fill(
+                {key: list(each) for key, each in own.grid.items()} or usual, own.folds, own.candidates
+            )
+        for axis in self.axes:
+            axis.offer(model)
+
+    def fit_type(self) -> None:
+        large = theme.scale > 1  # the values to try then need the room
+        self.more.setText("+" if large else "+ setting")
+        self._buttons.setFixedWidth(theme.px(126 if large else 170))
+        self.colour_bar.setFixedHeight(theme.px(84))
+        self.curves.setMinimumHeight(theme.px(140))
+        self.tiles.setMinimumHeight(theme.px(115))
+
+    def _fill(self, grid: dict[str, list[Any]], folds: Folds, candidates: Sequence[Changes]) -> None:
+        self._candidates, self._given_folds = candidates, folds
+        self.folds.setText(f"{len(folds)}, given" if isinstance(folds, tuple | list) else as_text(folds))
+        while len(self.axes) < max(2, len(grid)):
+            self._add_axis()
+        pairs: list[tuple[str | None, list[Any]]] = [*grid.items(), *[(None, [])] * len(self.axes)]
+        for place, (axis, (key, values)) in enumerate(zip(self.axes, pairs, strict=False)):
+            axis.show_values(key, values)
+            axis.setVisible(not candidates and place < max(2, len(grid)))
+        self.listing.setText(f"Try the {len(candidates):,} listed candidates.")
+        self._list_row.setVisible(bool(candidates))
+        self.more.setVisible(not candidates)
+        self.as_list.setVisible(not candidates)
+
+    def _add_axis(self) -> None:
+        spare = next((axis for axis in self.axes[2:] if axis.isHidden()), None)
+        axis = spare or SettingValues("and" if self.axes else "Try", "nothing")
+        if not spare:
+            self.axes.append(axis)
+            self._axes_box.addWidget(axis)
+            axis.edited.connect(self.form_edited)
+        axis.offer(self._model)
+        axis.show()
+
+    def _leave_list(self) -> None:
+        if self._model:
+            self.set_up(default_grid(self._model), self._given_folds or 5)
+
+    def _type_folds(self) -> None:
+        self._given_folds = None
+        self.form_edited()
+
+    def _read(self) -> tuple[dict[str, list[Any]] | None, Folds, Sequence[Changes] | None]:
+        """A grid or else candidates, and the folds."""
+        folds = typed_folds(self.folds.text()) if self._given_folds is None else self._given_folds
+        if self._candidates:
+            return None, folds, self._candidates
+        keys = [axis.key for axis in self.axes if axis.key]
+        if repeated := [key for key in keys if keys.count(key) > 1]:
+            raise StudioError(f"{title_of(repeated[0])} is in the grid twice. Put its values on one line.")
+        grid = listed({axis.key: axis.values() for axis in self.axes if axis.key})
+        return (None, folds, side_by_side(grid)) if self.as_list.isChecked() else (grid, folds, None)
+
+    def fit_count(self, model: Model) -> int:
+        grid, folds, candidates = self._read()
+        count = math.prod(map(len, grid.values())) if grid else len(candidates or ())
+        return count * fold_count(model, folds)
+
+    def planner(self) -> Callable[[Model, Progress], CrossValidation]:
+        grid, folds, candidates = self._read()
+        return lambda model, progress: CrossValidation.plan(model, grid, folds, candidates, progress)
+
+    # The results
+
+    def verdict(self, result: CrossValidation) -> str:
+        return f"★ Lowest mean {result.measure}: {result.candidates[result.winner or 0].label}."
+
+    def _pick(self, line: int, place: int) -> None:
+        if self.result:
+            self.open_fit(_candidate_at(self.result, line, place), self.selected[1])
+
+    def prepare_result(
+        self, result: CrossValidation, selected: tuple[int, int]
+    ) -> tuple[range, Painted, tuple[Floats, int]]:
+        (index, current), count = selected, len(result.trials)
+        first = 0 if count <= TILES + 2 else min(current // TILES * TILES, count - TILES)
+        page, tiles = range(first, count if count <= TILES + 2 else first + TILES), []
+        for fold in page:
+            fit, trial, picture, caption = result.fits(index)[fold], result.trials[fold], None, "waiting"
+            if fit:
+                caption = "diverged" if fit.divergence else number(fit.score)
+                caption = caption if fit.finished else f"epoch {fit.epochs[-1]:,.0f}"
+            if fit and fit.values is not None and not fit.divergence:
+                model = self._fold_model(result.candidates[index].model, trial, result.rows_vary)
+                picture = self._sketch(model, trial, fit)
+            tiles.append(Tile(trial.name, caption, picture, fold == current))
+        if self._marks[0] is not result.trials:
+            self._marks = (
+                result.trials,
+                fold_marks(result.pool, [t.rows for t in result.trials if t.rows is not None]),
+            )
+        return page, paint_tiles(tiles, result.base, "validation"), self._marks[1]
+
+    def draw_result(self, result: CrossValidation, selected: tuple[int, int], prepared: Any) -> None:
+        index, fold = selected
+        self._page, painted, (marks, rows) = prepared
+        means = result.scores.mean(axis=1)
+        scale = _scale(means[means < math.inf])
+        self.colour_bar.show_scale(scale, "mean")
+        lines, columns = _headers(result)
+        self.sheet.most_rows = max(3, self.height() // theme.px(90))
+        self.sheet.corner.setText("mean ± deviation" * (len(result.grid) > 1))
+        self.sheet.show_cells(lines, columns, partial(_cell, result, scale, index))
+        self.sheet.bring_into_view(*divmod(index, len(columns) if len(result.grid) > 1 else 1))
+        self.heading.setText(f"{sentence_case(result.candidates[index].label)}, fold by fold")
+        colours = theme.colours
+        self.picture_legend.show_keys(
+            [Key("trains", colours.border, "s"), Key("validates", colours.validation, "s")]
+        )
+        order = ", by class" if result.base.dataset.classes else ""
+        sampled = marks.shape[1] < rows and len(marks) == len(result.trials)
+        title = f"a sample of {rows:,} rows" if sampled else f"the {rows:,} training rows"
+        self.picture.show_folds(marks, len(result.trials), fold, title + order)
+        self.curves.show_folds(result, index, fold)
+        self.tiles.show_tiles(painted)
+
+
+def _sketch(model: Model, trial: Trial, fit: Fit) -> Sketch:
+    assert fit.values is not None
+    return sketch(model, partial(predict, model, fit.values), scoring_part(model, trial)[1])
+
+
+def _scale(means: Floats) -> Scale:
+    low, high = (float(means.min()), float(means.max())) if len(means) else (0.0, 1.0)
+    step = round_up((high - low or high) / 4)
+    return Scale.rising(step * math.floor(low / step), step * (math.floor(high / step) + 1), strength=0.7)
+
+
+def _headers(result: CrossValidation) -> tuple[list[str], list[str]]:
+    """The grid's last key runs across. A list, or a grid of one key, runs down."""
+    if len(result.grid) < 2:
+        accuracy = ["mean accuracy"] * bool(result.base.dataset.classes)
+        return [each.label for each in result.candidates], ["mean ± deviation", *accuracy]
+    *down, across = result.grid
+    lines = product(*(result.grid[key] for key in down))
+    columns = [describe({across: value}) for value in result.grid[across]]
+    if len(columns) > 2:  # on two lines, to be narrow
+        columns = [f"{title_of(across).lower()}\n{value_text(value)}" for value in result.grid[across]]
+    return [describe(dict(zip(down, values, strict=True))) for values in lines], columns
+
+
+def _candidate_at(result: CrossValidation, line: int, place: int) -> int:
+    return line * len([*result.grid.values()][-1]) + place if len(result.grid) > 1 else line
+
+
+def _cell(result: CrossValidation, scale: Scale, selected: int, line: int, place: int) -> Cell:
+    index = _candidate_at(result, line, place)
+    current, done, count = index == selected, len(result.finished_fits(index)), len(result.trials)
+    if cause := result.divergence(index):
+        return Cell("diverged", f"{cause}\nA setting that diverges cannot win.", current=current, bad=True)
+    if done < count:
+        share = sum(fit.share for fit in result.fits(index) if fit) / count
+        return Cell(f"{done:,} of {count:,} folds" if share else "waiting", current=current, bar=share)
+    mean, accuracy = result.typical(index), result.accuracy(index)
+    if place and len(result.grid) < 2:
+        return Cell(f"{accuracy:.1%}", current=current)
+    tip = f"Mean ± standard deviation of the {result.measure}."
+    tip += "\nFolds: " + ", ".join(map(number, result.scores[index, :10])) + ", …" * (count > 10)
+    tip += "" if accuracy is None else f"\nMean accuracy: {accuracy:.1%}"
+    text = f"{number(mean)} ± {number(result.spread(index))}"
+    return Cell(text, f"{tip}\nClick to open it.", scale.colour(mean), index == result.winner, current)

@@ -1,0 +1,46 @@
+"""The panels that analyse a run, and the way out of the seal."""
+
+from functools import partial
+
+from simulator.run import Run
+from widgets.controls.actions import Action
+from widgets.window.window import MainWindow
+
+ORDER = 30
+_PANELS = (
+    ("surface", "Loss surface", "", "Contours of the loss, with the path of descent"),
+    ("best_epoch", "Best epoch beside now", "", "The boundary where the loss on unseen rows was lowest"),
+    ("cross_validation", "Cross-validation", "Ctrl+Shift+V", "Choose settings without the held-out rows"),
+    ("sweep", "Sweep", "", "One setting across a range, from many seeds"),
+    ("baselines", "Baselines", "", "The network beside simpler models, on the same rows"),
+)
+
+
+def install(window: MainWindow) -> None:
+    session = window.session
+
+    def applies(name: str) -> bool:
+        return name in window.workspace.applicable()
+
+    window.action_table.add(
+        *(
+            Action(
+                name,
+                "Analyse",
+                text,
+                partial(window.workspace.show_panel, name),
+                shortcut,
+                tip,
+                enabled=partial(applies, name),
+            )
+            for name, text, shortcut, tip in _PANELS
+        ),
+        Action(
+            "reveal",
+            "Analyse",
+            "Reveal the held-out scores",
+            lambda: session.send(Run.reveal),
+            tip="Show the held-out rows and scores again. That counts as a look.",
+            enabled=lambda: bool(session.moment and session.moment.snapshot.sealed),
+        ),
+    )

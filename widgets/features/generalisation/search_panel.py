@@ -1,0 +1,256 @@
+"""What cross-validation and sweeps share: starting, cancelling, and saying how far they are."""
+
+from collections.abc import Callable
+from typing import Any, ClassVar, Generic, TypeVar
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QLayout
+
+from simulator.analysis.generalisation.candidates import check_count
+from simulator.analysis.generalisation.search import Search
+from simulator.base.errors import Progress, StudioError
+from simulator.base.wording import counted
+from simulator.model.model import Model
+from widgets.controls import Button, Caption, column, label, row
+from widgets.controls.forms import scrolled
+from widgets.controls.theme import restyle, theme
+from widgets.features.generalisation.fit_viewer import Visits
+from widgets.features.generalisation.sealing import seal, seal_text
+from widgets.panel import Panel
+from widgets.session.latest_job import Errand
+from widgets.session.session import Session
+from widgets.session.view_state import Moment
+
+S = TypeVar("S", bound=Search)
+
+
+class SearchPanel(Panel, Generic[S]):
+    finished = Signal(object)  # the Search, with every fit done
+    chosen_trained = Signal(object)  # the chosen model's metrics, once they are revealed
+
+    area, wants_room, interval = "stage", True, 0.1
+    introduction: ClassVar[str]
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.result: S | None = None
+        self.selected = (0, 0)  # a candidate, and one of its trials
+        self.touched = False  # the user or a lesson has filled the form, so defaults leave it alone
+        self._model: Model | None = None  # that the form was last adapted to
+        self._errand, self._visits = Errand(session, self), Visits(session, self)
+        self._following = True  # the selection goes with the training until the user picks
+        self._view: tuple[object, ...] = ()
+        self._edition, self._size = 0, (0, 0)
+        self._drawn: Any = None
+        self._prepared: Any = None
+        self.run_button = Button(
+            "Run", self._start_or_cancel, role="primary", tip="Start, or cancel, the fits"
+        )
+        self.status, self.seal_state = label(role="small", wrap=True), Caption()
+        self.blank = label(self.introduction, "muted", wrap=True)
+        self.blank.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.blank.setMargin(40)
+
+        self.back = Button(
+            "Back to my run", self._visits.go_back, tip="Leave this fit, and return to your own run"
+        )
+        self.choose = Button(
+            "Train the chosen model",
+            self.train_chosen,
+            role="primary",
+            tip="Train the winner on all of the training rows, then look at its held-out score",
+        )
+        session.opened.connect(self.clear)
+        theme.changed.connect(self.fit_type)
+        self._errand.interrupted.connect(self.cancel)
+        self._visits.changed.connect(self.refresh)
+        self._visits.revealed.connect(self.chosen_trained)
+
+    def lay_out(self, form: QLayout, results: QLayout) -> None:
+        self.results = scrolled(results)
+        self.results.hide()
+        footer = row(self.seal_state, self.back, self.choose)
+        layout = column(form, self.status, self.blank, self.results, footer, spacing=5)
+        layout.setStretchFactor(self.blank, 1)
+        layout.setStretchFactor(self.results, 1)
+        self.setLayout(layout)
+        self.fit_type()
+
+    # What each kind of search supplies
+
+    def adapt(self, model: Model) -> None:
+        """Offer the settings that apply and, unless `touched`, fill the form with defaults."""
+        raise NotImplementedError
+
+    def fit_type(self) -> None:
+        """Set the sizes that depend on the size of the type."""
+        raise NotImplementedError
+
+    def fit_count(self, model: Model) -> int:
+        raise NotImplementedError
+
+    def planner(self) -> Callable[[Model, Progress], S]:
+        """Read the form. The function that it returns runs off the GUI thread."""
+        raise NotImplementedError
+
+    def verdict(self, result: S) -> str:
+        raise NotImplementedError
+
+    def prepare_result(self, result: S, selected: tuple[int, int]) -> Any:
+        """Off the GUI thread."""
+
+    def draw_result(self, result: S, selected: tuple[int, int], prepared: Any) -> None:
+        raise NotImplementedError
+
+    # Running
+
+    @property
+    def running(self) -> bool:
+        return self._errand.running
+
+    def start(self) -> None:
+        """Run what the form says. `finished` follows, unless it is refused or cancelled."""
+        self.cancel()
+        self.session.noticed.emit(None)
+        if (moment := self.session.moment) and moment.model.experiment in self._visits.fits:
+            self._visits.go_back()
+        self._errand.send(lambda run: run.model, self._plan, failed=self._refused)
+        self.refresh()
+
+    def cancel(self) -> None:
+        self._errand.cancel()
+        self._visits.errand.cancel()
+        self.refresh()
+
+    def clear(self) -> None:
+        self.cancel()
+        self._visits.forget()
+        self.result, self._model, self.touched = None, None, False
+
+    def form_edited(self) -> None:
+        self.touched = True
+        self.refresh()
+
+    def _start_or_cancel(self) -> None:
+        (self.cancel if self.running else self.start)()
+
+    def _refused(self, message: str) -> None:
+        self.cancel()
+        self.session.complain(message)
+
+    def _plan(self, model: Model) -> None:
+        try:
+            if model.architecture:
+                self.adapt(model)
+            plan = self.planner()
+        except StudioError as error:
+            self._refused(str(error))
+        else:
+            self._errand.start(
+                lambda job: plan(model, job.progress), self._begin, title=self.title, failed=self._refused
+            )
+
+    def _begin(self, plan: S) -> None:
+        self.session.send(seal)
+        self.selected, self._following = (0, 0), True
+        self._visits.forget()
+        self._show(plan)
+        self._errand.start(
+            lambda job: plan.completed(job.progress, job.publish),
+            self._finish,
+            title=f"{self.title}: {plan.fit_count:,} fits",
+            partial=self._show,
+            failed=self._refused,
+        )
+
+    def _show(self, result: S) -> None:
+        self.result = result
+        if self._following:
+            begun = (place for place in reversed(range(len(result.begun))) if result.begun[place])
+            self.selected = divmod(next(begun, 0), len(result.trials))
+        self.refresh()
+
+    def _finish(self, result: S) -> None:
+        self._show(result)
+        if self._following:
+            self.selected = (result.winner or 0, 0)
+        self.finished.emit(result)
+
+    # The main view
+
+    def open_fit(self, index: int, trial: int) -> None:
+        """Select a fit and show it in the main view, with its whole timeline."""
+        if result := self.result:
+            self.selected, self._following = (index, trial), False
+            self._visits.open_fit(result, index, trial)
+
+    def train_chosen(self) -> None:
+        """Refit the winner on all training rows, and reveal its held-out score. `chosen_trained` follows."""
+        if result := self.result:
+            self._visits.train_chosen(result)
+
+    # Drawing
+
+    def redraw(self) -> None:
+        """After a change to how the same result is shown."""
+        self._edition += 1
+        self.refresh()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._size = (self.width(), self.height())
+        self.refresh()
+
+    def prepare(self, moment: Moment) -> Any:
+        result, selected = self.result, self.selected
+        if (view := (result, selected, self._edition, theme.colours, theme.scale, self._size)) != self._view:
+            self._view, self._prepared = (
+                view,
+                result and (result, selected, self.prepare_result(result, selected)),
+            )
+        return self._prepared
+
+    def draw(self, moment: Moment, prepared: Any) -> None:
+        snapshot, experiment, result = moment.snapshot, moment.model.experiment, self.result
+        shows_a_fit = experiment in self._visits.fits
+        if moment.model is not self._model and not shows_a_fit:
+            self._model = moment.model
+            self.adapt(moment.model)
+        current = bool(
+            result and (shows_a_fit or experiment in (result.base.experiment, self._visits.chosen))
+        )
+        text, bad = self._status(result, current)
+        try:
+            check_count(count := self.fit_count(self._model or moment.model))
+            self.run_button.setText("Cancel" if self.running else f"Run {counted(count, 'fit')}")
+        except StudioError as error:
+            self.run_button.setText("Cancel" if self.running else "Run")
+            text, bad = str(error), True
+        if not bad and self._visits.outcome and experiment == self._visits.chosen and not snapshot.sealed:
+            text += f" {self._visits.outcome}"
+        if result and shows_a_fit and (moment.model.stops_early or result.rows_vary):
+            text += " In the main view, the rows that score this fit are sealed with the held-out rows."
+        self.status.setText(text)
+        self.status.setVisible(bool(text))
+        restyle(self.status, "role", "bad" if bad else "small")
+        self.seal_state.setText(seal_text(snapshot))
+        self.back.setVisible(shows_a_fit and self._visits.own_run is not None)
+        self.choose.setEnabled(bool(current and result and result.winner is not None))
+        self.blank.setVisible(prepared is None)
+        self.results.setVisible(prepared is not None)
+        if prepared and prepared is not self._drawn:
+            self._drawn = prepared
+            self.draw_result(*prepared)
+
+    def _status(self, result: S | None, current: bool) -> tuple[str, bool]:
+        if result is None:
+            return "", False
+        if not current:
+            return "The experiment has changed: these results are out of date. Run again.", True
+        if not result.finished:
+            done = f"{result.finished_count:,} of {result.fit_count:,} fits"
+            return f"Training: {done} done." if self.running else f"Stopped after {done}.", False
+        if result.winner is None:
+            return "Every setting diverged, so none can be chosen. Try a smaller learning rate.", True
+        reason = result.criterion.reason
+        return self.verdict(result) + f" The {result.criterion.name} is {reason}." * bool(reason), False

@@ -1,0 +1,71 @@
+"""One line of a grid: a setting, and the values to try for it."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
+
+from simulator.analysis.generalisation.candidates import variable_keys
+from simulator.analysis.variants import suggested_values, title_of, typed_values, values_text
+from simulator.model.model import Model
+from widgets.controls import Choice, label, row
+from widgets.controls.forms import entry
+from widgets.controls.theme import theme
+
+_HOW = (
+    'Values with commas between them. A network goes in brackets: (8), (64, 64). A range: "0.01 to 1 in 5".'
+)
+
+
+class SettingValues(QWidget):
+    edited = Signal()
+
+    def __init__(self, lead: str, nothing: str) -> None:
+        """`nothing` is what the choice of no setting is called."""
+        super().__init__()
+        self.key: str | None = None
+        self._nothing = nothing
+        self._model: Model | None = None
+        self._given: list[Any] | None = None  # until they are typed over: not every value can be typed
+        self.lead = label(lead, "muted")
+        self.setting, self.line = Choice("The setting to vary", on_choice=self._choose), entry("Values", _HOW)
+        self.setting.setSizeAdjustPolicy(Choice.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.line.textEdited.connect(self._type)
+        self.setLayout(row(self.lead, self.setting, self.line))
+        self.show_values(None, [])
+        self._fit_type()
+        theme.changed.connect(self._fit_type)
+
+    def values(self) -> list[Any]:
+        return (
+            typed_values(self.key, self.line.text())
+            if self.key and self._given is None
+            else self._given or []
+        )
+
+    def show_values(self, key: str | None, values: Sequence[Any]) -> None:
+        self.key, self._given = key, list(values)
+        self.line.setText(values_text(values))
+        self.line.setCursorPosition(0)
+        self.line.setEnabled(key is not None)
+        self.offer(self._model)
+
+    def offer(self, model: Model | None) -> None:
+        self._model = model
+        keys = dict.fromkeys([*(variable_keys(model) if model else ()), *filter(None, [self.key])])
+        self.setting.offer([(self._nothing, None), *((title_of(key), key) for key in keys)])
+        self.setting.show_value(self.key)
+
+    def _fit_type(self) -> None:
+        self.lead.setFixedWidth(theme.px(30))
+        self.setting.setFixedWidth(theme.px(124))
+
+    def _choose(self, key: str | None) -> None:
+        if key != self.key:
+            self.show_values(key, suggested_values(key, self._model) if key and self._model else [])
+            self.edited.emit()
+
+    def _type(self) -> None:
+        self._given = None
+        self.edited.emit()

@@ -1,0 +1,1 @@
+"""The arithmetic of backprop: the chain rule, the gradient check and gradient flow."""

@@ -1,0 +1,233 @@
+"""The inspector: the arithmetic of the selected weight or unit, in symbols and in the run's own numbers."""
+
+from functools import partial
+from typing import get_args
+
+from PySide6.QtCore import Signal
+from PySide6.QtGui import QResizeEvent
+
+from simulator.analysis.inspector.arithmetic import Stage, Subject
+from simulator.base.wording import number
+from simulator.model.model import Model
+from simulator.run import Run
+from simulator.training.cursor import places
+from simulator.training.history import Path
+from widgets.controls import Button, Caption, Choice, column, holder, label, row
+from widgets.controls.theme import theme
+from widgets.features.inspector.page import Page, Pick, lay_out
+from widgets.features.inspector.quiz import Quiz
+from widgets.features.inspector.witnesses import Witnesses
+from widgets.features.inspector.worksheet import Worksheet
+from widgets.panel import Panel
+from widgets.plots.curves import Curve, CurvePlot
+from widgets.session.session import Session
+from widgets.session.view_state import Moment
+
+STAGE_TIPS: dict[Stage, str] = {
+    "forward": "The weighted sum and the activation",
+    "loss": "The followed row's loss",
+    "backward": "The unit's error, and the gradient for the followed row",
+    "batch": "How the rows' gradients average into the batch's",
+    "update": "How decay and the optimizer give the new value",
+    "matrices": "The same for the whole layer and the whole batch",
+    "distance": "The unit's squared distance to the row",
+    "response": "The unit's response to the row",
+    "winner": "Which unit is nearest",
+    "move": "The unit's change",
+}
+
+
+class ChainRulePanel(Panel):
+    name, title, area, order, interval = "chain_rule", "Chain rule", "bench", 0, 0.25
+    answered = Signal(bool)  # in "Work it out myself": whether the typed number was right
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self._pick: Pick | None = None
+        self._moment: Moment | None = None
+        # Plain copies of the widgets' state, for `prepare`.
+        self._size = (640, 90)
+        self._asking = self._plotting = self._roomy = False
+        self.stages = {
+            stage: Button(
+                stage.capitalize(),
+                partial(self._open, stage),
+                role="quiet",
+                tip=STAGE_TIPS[stage],
+                checkable=True,
+            )
+            for stage in get_args(Stage)
+        }
+        self.stage_list = Choice("Stage", on_choice=self._open, role="quiet")  # for a narrow card
+        self.history = Button(
+            "History", self._toggle_history, role="quiet", tip="Plot the weight over the run", checkable=True
+        )
+        self.subject, self.count = Caption(), label(role="small")
+        self.sheet, self.witnesses, self.quiz = Worksheet(), Witnesses(session), Quiz(self._go_on)
+        self.plot: CurvePlot | None = None
+        self.earlier = Button(
+            "", partial(self._turn_by, -1), role="quiet", icon="left", tip="The step before"
+        )
+        self.later = Button("", partial(self._turn_by, 1), role="quiet", icon="right", tip="The step after")
+        tip = "Hide the next number until you have typed it"
+        self.myself = Button("Work it out myself", self._toggle_quiz, role="pill", tip=tip, checkable=True)
+        self._body = row(spacing=10)
+        self._body.addWidget(self.sheet, 3)
+        pager = row(self.earlier, self.count, self.later, spacing=0)
+        footer = row(self.witnesses, self.quiz, pager, self.myself)
+        footer.setStretch(0, 1)
+        footer.setStretch(1, 1)
+        self._footer = holder(footer)
+        layout = column(
+            row(self.subject, *self.stages.values(), self.stage_list, self.history, spacing=0),
+            self._body,
+            self._footer,
+            spacing=2,
+        )
+        layout.setStretch(1, 1)
+        self.setLayout(layout)
+        for widget in (self.quiz, self.stage_list, *self.stages.values()):
+            widget.hide()
+        self.sheet.resized.connect(self._measure)
+        self.sheet.turned.connect(self._turn_to)
+        self.sheet.traced.connect(self._trace)
+        self.quiz.revealed.connect(self.refresh)
+        self.quiz.answered.connect(self.answered)
+
+    @classmethod
+    def applies(cls, model: Model) -> bool:
+        return True
+
+    @classmethod
+    def title_for(cls, model: Model) -> str:
+        return cls.title if model.architecture else "Arithmetic"
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._roomy = self.width() > theme.px(950)  # the history fits beside the arithmetic
+        self.refresh()
+
+    def _measure(self) -> None:
+        self._size = (self.sheet.width(), self.sheet.height())
+        self.refresh()
+
+    def _turn_to(self, at: int) -> None:
+        if (page := self.sheet.page) and self._moment and 0 <= at < len(page.explanation.steps):
+            found = page.explanation
+            self._pick = Pick(self._moment.snapshot.place, found.subject, found.steps[at].stage, at)
+        self._plotting = False
+        self.refresh()
+
+    def _turn_by(self, steps: int) -> None:
+        if self.sheet.page:
+            self._turn_to(self.sheet.page.current + steps)
+
+    def _open(self, stage: Stage) -> None:
+        if (page := self.sheet.page) and stage in (found := page.explanation).headlines:
+            self._turn_to(found.places_of(stage)[0] if self._asking else found.headlines[stage])
+
+    def _trace(self, source: Subject) -> None:
+        if source.row is None:
+            self.session.select(source.parameter, source.unit, source.competitor)
+        else:
+            self.session.follow(source.row)
+
+    def _toggle_history(self) -> None:
+        self._plotting = not self._plotting
+        self.refresh()
+
+    def _toggle_quiz(self) -> None:
+        self._asking, self._plotting = self.myself.isChecked(), False
+        if self._asking:
+            self.session.pause()
+            page, self._pick = self.sheet.page, None
+            if page and page.selected and page.line.step.stage != "matrices":
+                self._open(page.line.step.stage)
+        self.quiz.entry.clearFocus()  # or hiding it would pass the focus to the pager
+        self.quiz.next.clearFocus()
+        self.witnesses.setVisible(not self._asking)
+        self.quiz.setVisible(self._asking)
+        if self._asking:
+            self.quiz.entry.show()
+            self.quiz.entry.setFocus()
+        self.refresh()
+
+    def _go_on(self) -> None:
+        """To the next step; or, when those of the cursor's next place are done, move the run there."""
+        if not ((page := self.sheet.page) and self._moment):
+            return
+        steps = page.explanation.steps
+        following = steps[page.current + 1].stage if page.current + 1 < len(steps) else "matrices"
+        if following == page.line.step.stage or (page.selected and following != "matrices"):
+            self._turn_by(1)
+            return
+        self._pick = None
+        self.session.move(Run.step if page.selected else _step_to_the_next_question)
+
+    def prepare(self, moment: Moment) -> tuple[Page, Path | None]:
+        shown, before = self.sheet.page, self._moment
+        last = shown.explanation.subject if shown and before and before.model is moment.model else None
+        page = lay_out(moment, self._size, self._pick, self._asking, last)
+        plotted = page.line.step.stage != "matrices" if self._roomy else self._plotting
+        return page, moment.snapshot.path([page.explanation.index]) if plotted else None
+
+    def draw(self, moment: Moment, prepared: tuple[Page, Path | None]) -> None:
+        page, path = prepared
+        found, step, self._moment = page.explanation, page.line.step, moment
+        if self._pick and self._pick.place != moment.snapshot.place:
+            self._pick = None
+        asking, plotting = self._asking and step.stage != "matrices", self._plotting and not self._roomy
+        name, title = moment.model.value_name(found.index), found.title
+        if plotting and path:
+            title = f"{name}: {number(path.values[0, 0], 2)} to {number(path.values[-1, 0], 2)}"
+        self.subject.setText(title)
+        narrow = self.witnesses.terse = self.width() < theme.px(590)
+        offered = [stage for stage in found.headlines if not (self._asking and stage == "matrices")]
+        self.stage_list.offer([(stage.capitalize(), stage) for stage in offered])
+        self.stage_list.show_value(step.stage)
+        self.stage_list.setVisible(narrow)
+        self.count.setVisible(not narrow)
+        for stage, button in self.stages.items():
+            button.setVisible(stage in found.headlines and not narrow)
+            button.setEnabled(stage in offered)
+            button.setChecked(stage == step.stage and not plotting)
+        self.history.setVisible(not self._roomy)
+        self.history.setChecked(plotting)
+        self.count.setText(f"{page.current + 1} of {len(found.steps)}")
+        self.earlier.setEnabled(page.current > 0)
+        self.later.setEnabled(any(each.stage in offered for each in found.steps[page.current + 1 :]))
+        self.quiz.pose(page.line if asking else None, found.title)
+        self.sheet.show_page(page, asking and self.quiz.open)
+        self.sheet.setVisible(not plotting)
+        self._footer.setVisible(not plotting)
+        self._draw_history(path, name)
+        if moment.playing:
+            self.witnesses.say("Pause to check these numbers.")
+        elif step.claim and not asking:
+            self.witnesses.ask(moment.snapshot, step.claim, page.selected or moment.snapshot.cursor > 0)
+        elif page.selected:
+            self.witnesses.say("")
+        else:
+            self.witnesses.say("Following the cursor. Click any weight or unit to stay on it.")
+
+    def release(self) -> None:
+        self._moment = None
+        self.witnesses.say("")
+
+    def _draw_history(self, path: Path | None, name: str) -> None:
+        if path and not self.plot:
+            self.plot = CurvePlot("History of the weight")
+            self._now = self.plot.dots()
+            self._body.addWidget(self.plot, 1)
+        if self.plot:
+            self.plot.setVisible(path is not None)
+        if self.plot and path:
+            values, violet = path.values[:, 0], theme.colours.violet
+            self.plot.set_titles("epoch", name if self._roomy else "value")
+            self.plot.show_curves([Curve(path.epochs, values, violet)])
+            self._now.setData(path.epochs[-1:], values[-1:], size=theme.px(7), brush=violet, pen=None)
+
+
+def _step_to_the_next_question(run: Run) -> None:
+    run.step("neuron")
+    if run.snapshot().cursor == len(places(run.model)) - 1:  # the last place has no next to ask about
+        run.step("neuron")

@@ -1,0 +1,216 @@
+"""The gradient check of the pending update. It runs by itself whenever the run is paused somewhere new."""
+
+import numpy as np
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QColor, QResizeEvent
+from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableWidget, QTableWidgetItem
+
+from simulator.analysis.gradients.gradient_check import EPSILONS, GradientCheck, LayerCheck, check_gradients
+from simulator.analysis.gradients.mistakes import gradient_without_slope, sloped_layers
+from simulator.analysis.gradients.objectives import EPSILON
+from simulator.analysis.inspector.rounding import written
+from simulator.base.geometry import Bounds
+from simulator.model.model import Model
+from simulator.model.torch_process import torch_process
+from simulator.training.snapshot import Snapshot
+from widgets.controls import Button, Caption, Choice, column, label, plain_tip, row
+from widgets.controls.theme import restyle, theme
+from widgets.panel import Panel
+from widgets.plots.plot import Plot, pen
+from widgets.session.jobs import Job
+from widgets.session.latest_job import Errand
+from widgets.session.session import Session
+from widgets.session.view_state import Moment
+
+COLUMNS = {
+    "Layer": "Click a row to select the layer's worst parameter",
+    "Checked": "The parameters that were nudged for a finite difference. Autograd checks them all",
+    "Differences": f"The largest error against central differences at ε = {EPSILON:g}",
+    "Autograd": "The largest error against PyTorch autograd",
+    "Kinks": "Parameters whose nudge crosses a corner, such as ReLU's, where a difference says nothing",
+    "Steepest": "The size of the layer's largest gradient, to judge the errors by",
+    "Worst parameter": "The one with the largest error",
+}
+# The width of panel that a column needs, where it can be spared. The notes also tell of samples and kinks.
+LEAST_WIDTHS = {"Checked": 480, "Kinks": 540, "Steepest": 1100, "Worst parameter": 1100}
+METHOD = (
+    "Each parameter is nudged up and down by ε, and the change in the batch's loss, over 2ε, is set against"
+    " the gradient that backpropagation gave. PyTorch's autograd is a second witness. In the plot, too "
+    "small a nudge drowns in rounding, and too large a one feels the loss's curves and kinks. The dot is "
+    "the ε of the table."
+)
+VERDICT_STYLES = {"passed": ("✓ ", "good"), "failed": ("✗ ", "bad"), "untested": ("", "")}  # mark, role
+SMALLEST_ERROR = 1e-17  # where the plot draws an error of zero
+
+
+class GradientCheckPanel(Panel):
+    name, title, area, order, interval = "gradient_check", "Gradient check", "bench", 20, 0.25
+    finished = Signal(bool)  # whether it passed
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.result: GradientCheck | None = None  # of the moment on screen
+        self._checked: tuple[Snapshot, int | None] | None = None
+        self._errand = Errand(session, self)
+        self.verdict, self.worst, self.notes = Caption(role="muted"), Caption(), Caption()
+        tip = "Plant a mistake in a copy of the backward pass, to see the check catch it"
+        self.mistake = Choice(tip, on_choice=lambda _: self.refresh(), role="quiet")
+        self.again = Button("Check", self.check, role="pill", tip="Pause, and check this update's gradients")
+        self.method = label(METHOD, "muted", wrap=True)
+        self.table = QTableWidget(0, len(COLUMNS), self)
+        self.table.setAccessibleName("The largest errors of each layer")
+        for at, (name, meaning) in enumerate(COLUMNS.items()):
+            self.table.setHorizontalHeaderItem(at, header := QTableWidgetItem(name))
+            header.setToolTip(plain_tip(meaning))
+        self.table.verticalHeader().hide()
+        self.table.verticalHeader().setMinimumSectionSize(1)
+        self.table.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+        self.table.horizontalHeader().setStretchLastSection(True)
+        self.table.setEditTriggers(QAbstractItemView.EditTrigger.NoEditTriggers)
+        self.table.setSelectionMode(QAbstractItemView.SelectionMode.NoSelection)
+        self.table.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.table.setWordWrap(False)
+        self.table.cellClicked.connect(self._select_worst)
+        self.table.cellActivated.connect(self._select_worst)
+        self.plot = Plot("Error against ε", "ε, the nudge", "error")
+        self.plot.setToolTip(plain_tip(METHOD))
+        self.plot.x_axis.logarithmic = self.plot.y_axis.logarithmic = True
+        self._curve, self._used = self.plot.line(), self.plot.dots(1)
+        body = row(column(self.table, self.method, self.notes, spacing=2), self.plot)
+        body.setStretch(0, 9)
+        body.setStretch(1, 5)
+        self.setLayout(column(row(self.verdict, self.mistake, self.again), body, self.worst, spacing=1))
+        self._errand.interrupted.connect(lambda: self._say("The check was cancelled."))
+
+    @classmethod
+    def applies(cls, model: Model) -> bool:
+        return True
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.method.setVisible(self.height() > theme.px(320))
+        self.refresh()
+
+    def check(self) -> None:
+        self._checked = None
+        self.session.pause()
+        self.refresh()
+
+    def draw(self, moment: Moment, prepared: None) -> None:
+        snapshot, layers = moment.snapshot, sloped_layers(moment.model)
+        wrong = [(f"Forget f′ in {layer.name}", layer.index) for layer in layers]
+        self.mistake.offer([("No planted mistake", None), *wrong])
+        self.mistake.setVisible(bool(wrong))
+        if (
+            self._checked
+            and self._checked[1] == self.mistake.value
+            and _same_update(self._checked[0], snapshot)
+        ):
+            self._show_result()
+            return
+        self._errand.cancel()
+        self.result = self._checked = None
+        self._show_result()
+        if moment.playing:
+            self._say("The weights are moving. Pause to check their gradients.")
+        else:
+            self._start(snapshot, self.mistake.value)
+
+    def release(self) -> None:
+        self._checked = None
+
+    def _start(self, snapshot: Snapshot, mistake: int | None) -> None:
+        def work(job: Job) -> GradientCheck:
+            gradient = None if mistake is None else gradient_without_slope(snapshot.trace, mistake)
+            return check_gradients(snapshot, job.progress, gradient=gradient, ask=torch_process.call)
+
+        self._say("Checking…" if torch_process.started else "Loading PyTorch, then checking…")
+        self._checked = snapshot, mistake
+        self._errand.start(work, self._finish, title="Checking gradients", failed=self._say)
+
+    def _finish(self, result: GradientCheck) -> None:
+        self.result = result
+        self._show_result()
+        if result.outcome != "untested":  # a lesson must not tick for it, as a pass or as a failure
+            self.finished.emit(result.passed)
+
+    def _select_worst(self, at: int) -> None:
+        if self.result:
+            self.session.select(parameter=self.result.layers[at].worst.index)
+
+    def _say(self, text: str, role: str = "muted") -> None:
+        self.verdict.setText(text)
+        restyle(self.verdict, "role", role)
+
+    def _show_result(self) -> None:
+        result = self.result
+        for at, name in enumerate(COLUMNS):
+            self.table.setColumnHidden(at, self.width() < theme.px(LEAST_WIDTHS.get(name, 0)))
+        self.table.setRowCount(len(result.layers) if result else 0)
+        self.notes.setText(" ".join(result.notes) if result else "")
+        self.notes.setVisible(bool(self.notes.text()))
+        self._plot(result)
+        if result is None:
+            self.worst.setText("")
+            return
+        mark, role = VERDICT_STYLES[result.outcome]
+        self._say(mark + result.verdict, role)
+        self.table.verticalHeader().setDefaultSectionSize(theme.px(20))
+        for at, layer in enumerate(result.layers):
+            for place, (text, colour) in enumerate(_cells(layer)):
+                self.table.setItem(at, place, item := QTableWidgetItem(text))
+                item.setForeground(QColor(colour))
+                item.setToolTip(plain_tip(f"Worst: {layer.worst.name}. Click to select it."))
+                if place:
+                    item.setTextAlignment(Qt.AlignmentFlag.AlignCenter)
+        if result.culprit:
+            self.table.scrollTo(self.table.model().index(result.layers.index(result.culprit), 0))
+        worst = result.worst
+        methods = {"by hand": worst.by_hand, "difference": worst.by_difference, "autograd": worst.by_autograd}
+        values = ", ".join(
+            f"{name} {written(value, 2)}" for name, value in methods.items() if value is not None
+        )
+        self.worst.setText(f"Worst: {worst.name}: {values}")
+
+    def _plot(self, result: GradientCheck | None) -> None:
+        errors = np.log10(np.maximum(result.errors_by_epsilon, SMALLEST_ERROR)) if result else np.zeros(0)
+        epsilons = np.log10(EPSILONS[: len(errors)])
+        used = np.isclose(epsilons, np.log10(EPSILON))
+        self._curve.setData(epsilons, errors, pen=pen(theme.colours.ink, 1.7 * theme.scale))
+        self._used.setData(
+            epsilons[used], errors[used], size=theme.px(7), brush=theme.colours.violet, pen=None
+        )
+        low, high = errors.min(initial=-10.0), errors.max(initial=-2.0)
+        self.plot.set_view(Bounds(-12.5, -0.5, float(low) - 1, float(high) + 1))
+
+
+def _same_update(one: Snapshot, other: Snapshot) -> bool:
+    """Moving the cursor changes no gradient."""
+    return (
+        one.model is other.model and one.update == other.update and np.array_equal(one.values, other.values)
+    )
+
+
+def _cells(layer: LayerCheck) -> list[tuple[str, str]]:
+    """Each column's text and colour."""
+    colours = theme.colours
+
+    def error(value: float | None, agrees: bool) -> tuple[str, str]:
+        if layer.outcome == "untested":
+            return "not tested", colours.muted
+        if value is None:
+            return "–", colours.muted
+        text = f"{value:.1e}".replace("e-0", "e-").replace("-", "−") if value else "0"
+        return (f"✓ {text}", colours.good) if agrees else (f"✗ {text}", colours.bad)
+
+    sampled = f"{layer.differenced:,} of " * (layer.differenced < layer.parameters)
+    return [
+        (layer.name, colours.bad if layer.outcome == "failed" else colours.ink),
+        (f"{sampled}{layer.parameters:,}", colours.muted),
+        error(
+            layer.difference_error if len(layer.kinks) < layer.differenced else None, layer.differences_agree
+        ),
+        error(layer.autograd_error, layer.autograd_agrees),
+        (f"{len(layer.kinks):,}", colours.ink if layer.kinks else colours.muted),
+        (written(layer.largest_gradient), colours.muted),
+        (layer.worst.name, colours.muted),
+    ]

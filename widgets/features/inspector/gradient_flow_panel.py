@@ -1,0 +1,175 @@
+"""Layer by layer: the gradient's size, the spread of activations, and the units that pass no gradient."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import Qt
+
+from simulator.analysis.gradients import diagnosis
+from simulator.analysis.gradients.diagnosis import Flow, Hint
+from simulator.base.arrays import Floats
+from simulator.base.geometry import Bounds
+from simulator.base.wording import name_of, number, sentence_case
+from simulator.model.model import Model
+from widgets.controls import Caption, column, plain_tip, row
+from widgets.controls.theme import theme
+from widgets.panel import Panel
+from widgets.plots.canvas import Canvas, Sheet
+from widgets.plots.legend import Key, Legend
+from widgets.plots.plot import Plot, pen
+from widgets.plots.points import brush
+from widgets.session.session import Session
+from widgets.session.view_state import Moment
+
+EARLIER_STYLES = ("dashed", "dotted")  # the newest first
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Reading:
+    model: Model
+    update: int
+    flow: Flow
+
+    @property
+    def design(self) -> str:
+        """What decides how gradients flow."""
+        network = self.model.settings.network
+        assert network is not None
+        kinds = dict.fromkeys(name_of(layer.activation) for layer in self.model.network.layers[:-1])
+        start = f"normal {network.init_deviation:g}" if network.init == "normal" else name_of(network.init)
+        extras = ["batch norm"] * network.batch_norm + ["residual"] * network.residual
+        return ", ".join(["/".join(kinds), "given weights" if network.start else start, *extras])
+
+
+def _layer_ticks(count: int, width: float) -> list[tuple[int, str]]:
+    step = math.ceil(count * theme.px(22) / max(60, width))
+    return [*((at, str(at)) for at in range(1, count - step + 1, step)), (count, "out")]
+
+
+def _set_scale(plot: Plot, ticks: Sequence[float], low: float, high: float, layers: int) -> None:
+    """With room for the labels of ticks at the very ends."""
+    texts = plot.y_axis.tickStrings(list(ticks), 1, 1)  # which also makes the axis wide enough for them
+    plot.y_axis.setTicks([list(zip(ticks, texts, strict=True))])
+    margin = (high - low) * theme.px(8) / max(plot.box.height() - theme.px(16), theme.px(12))
+    plot.set_view(Bounds(0.5, 1.08 * layers + 0.3, low - margin, high + margin))
+
+
+class LayerPlot(Plot):
+    """A size for each layer, on a logarithmic scale. Zero has no place on it, and is a cross at the foot."""
+
+    def __init__(self, name: str, y_title: str) -> None:
+        super().__init__(name, "layer", y_title)
+        self.y_axis.logarithmic = True
+        self.lines = [self.line(z=-place) for place in range(1 + len(EARLIER_STYLES))]
+        self._dots, self._zeros = self.dots(z=1), self.dots(z=1)
+
+    def show_sizes(self, runs: list[Floats]) -> None:
+        """This run's, then the earlier ones'."""
+        colours, everything, layers = theme.colours, np.concatenate(runs), np.arange(1.0, len(runs[0]) + 1)
+        known = np.log10(everything[everything > 0]) if everything.any() else np.zeros(1)
+        low, high = math.floor(known.min()) - int(not everything.all()), math.ceil(known.max() + 1e-9)
+        heights = [np.log10(sizes, out=np.full(len(sizes), float(low)), where=sizes > 0) for sizes in runs]
+        pens = [pen(colours.ink, 1.7), *(pen(colours.faint, 1.5, style) for style in EARLIER_STYLES)]
+        for place, line in enumerate(self.lines):
+            line.setVisible(place < len(runs))
+            if place < len(runs):
+                line.setData(layers, heights[place], pen=pens[place])
+        for dots, chosen, symbol, size, colour in (
+            (self._dots, runs[0] > 0, "o", 5, colours.ink),
+            (self._zeros, runs[0] == 0, "x", 9, colours.bad),
+        ):
+            dots.setData(
+                layers[chosen],
+                heights[0][chosen],
+                symbol=symbol,
+                size=theme.px(size),
+                pen=None,
+                brush=brush(colour),
+            )
+        step = min(high - low, math.ceil((high - low) * theme.px(17) / max(40, self.box.height())))
+        _set_scale(self, list(range(min(high, 308), low - 1, -step)), low, high, len(layers))
+
+
+class GradientFlowPanel(Panel):
+    name, title, area, order, interval = "gradient_flow", "Gradient flow", "bench", 30, 0.1
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.gradients = LayerPlot("The size of each layer's gradient", "gradient")
+        self.spreads = LayerPlot("The spread of each layer's activations", "spread")
+        self.stuck = Plot("The share of each layer's units that are dead or saturated", "layer", "stuck")
+        self.stuck.y_axis.percent = True
+        self._remark = Sheet(self.stuck, 1, self._say_if_none_is_stuck)
+        self._bars = [self.stuck.add(pg.BarGraphItem(x=[], height=[], width=0.7)) for _ in range(2)]
+        self.verdict, self.legend = Caption(), Legend()
+        self.reading: Reading | None = None
+        self.earlier: list[Reading] = []  # the last seen of other designs of this depth, the newest first
+        plots = row(self.gradients, self.spreads, self.stuck, spacing=0)
+        for place, plot in enumerate((self.gradients, self.spreads, self.stuck)):
+            plots.setStretch(place, 3 if place else 4)
+            plot.hovered.connect(self._point_at)
+        self.gradients.box.sigResized.connect(self.refresh)  # the ticks depend on the room
+        self.setLayout(column(self.verdict, self.legend, plots, spacing=0))
+
+    @classmethod
+    def applies(cls, model: Model) -> bool:
+        return model.architecture is not None and len(model.architecture.layers) > 1
+
+    def prepare(self, moment: Moment) -> tuple[Reading, tuple[Hint, ...]]:
+        snapshot = moment.snapshot
+        return Reading(moment.model, snapshot.update, diagnosis.flow(snapshot)), diagnosis.hints(snapshot)
+
+    def draw(self, moment: Moment, prepared: tuple[Reading, tuple[Hint, ...]]) -> None:
+        (now, hints), colours = prepared, theme.colours
+        flow, count = now.flow, len(now.flow.gradients)
+        self.earlier = [
+            each
+            for each in ([self.reading] if self.reading else []) + self.earlier
+            if each.design != now.design
+            and len(each.flow.gradients) == count
+            and each.model.settings.data == now.model.settings.data
+        ][: len(EARLIER_STYLES)]
+        self.reading, runs = now, [flow, *(each.flow for each in self.earlier)]
+        self.gradients.show_sizes([each.gradients for each in runs])
+        self.spreads.show_sizes([each.spreads for each in runs])
+        kinds = (("dead", flow.dead, colours.bad), ("saturated", flow.saturated, colours.muted))
+        for bars, (_, shares, colour) in zip(self._bars, kinds, strict=True):
+            bars.setOpts(x=np.arange(1, count + 1), height=shares, pen=pg.mkPen(None), brush=brush(colour))
+        _set_scale(self.stuck, (0, 0.5, 1) if self.stuck.box.height() > theme.px(48) else (0, 1), 0, 1, count)
+        self._remark.update()
+        for plot in (self.gradients, self.spreads, self.stuck):
+            plot.x_axis.setTicks([_layer_ticks(count, plot.box.width())])
+
+        self.verdict.setText(" ".join(text for _, text in hints) or f"{sentence_case(flow.comparison)}.")
+        keys = [Key(now.design, colours.ink)]
+        for each, style in zip(self.earlier, EARLIER_STYLES, strict=False):
+            keys.append(Key(f"earlier: {each.design}, update {each.update:,}", colours.faint, style))
+        keys += [Key(name, colour, "s") for name, shares, colour in kinds if shares.any()]
+        keys += [] if flow.dead.any() or flow.saturated.any() else [Key("no dead or saturated units")]
+        keys += [] if flow.gradients.all() and flow.spreads.all() else [Key("zero", colours.bad, "x")]
+        keys += [Key(f"a sample: {flow.rows:,} rows")] if flow.rows < len(now.model.train) else []
+        self.legend.show_keys(keys)
+
+    def _say_if_none_is_stuck(self, canvas: Canvas) -> None:
+        if self.reading and not (self.reading.flow.dead.any() or self.reading.flow.saturated.any()):
+            canvas.painter.setFont(theme.font("small"))
+            canvas.painter.setPen(theme.colours.muted)
+            canvas.painter.drawText(canvas.area, Qt.AlignmentFlag.AlignCenter, "none")
+
+    def _point_at(self, place: tuple[float, float] | None) -> None:
+        if place and self.reading:
+            flow = self.reading.flow
+            at = min(max(round(place[0]), 1), len(flow.gradients)) - 1
+            name = self.reading.model.network.layers[at].name
+            tip = plain_tip(
+                f"{name}, on {flow.rows:,} training rows without dropout\n"
+                f"Gradient: {number(flow.gradients[at], 4)}, the root mean square over its weights\n"
+                f"Spread: {number(flow.spreads[at], 4)}, a unit's typical deviation across the rows\n"
+                f"Stuck: {flow.dead[at]:.0%} dead, {flow.saturated[at]:.0%} saturated. "
+                f"{diagnosis.STUCK_MEANS}"
+            )
+            for plot in (self.gradients, self.spreads, self.stuck):
+                plot.setToolTip(tip)

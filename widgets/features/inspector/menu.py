@@ -1,0 +1,45 @@
+"""The inspector's and the gradient check's menu entries, and the end of the PyTorch process."""
+
+from typing import cast
+
+from simulator.model.torch_process import torch_process
+from widgets.controls.actions import Action
+from widgets.features.inspector.chain_rule_panel import ChainRulePanel
+from widgets.features.inspector.gradient_check_panel import GradientCheckPanel
+from widgets.window.window import MainWindow
+
+ORDER = 20
+
+
+def install(window: MainWindow) -> None:
+    def explain() -> None:
+        window.workspace.show_panel(ChainRulePanel.name)
+
+    def work_it_out() -> None:
+        explain()
+        cast(ChainRulePanel, window.panel(ChainRulePanel.name)).myself.click()
+
+    def check() -> None:
+        window.workspace.show_panel(GradientCheckPanel.name)
+        cast(GradientCheckPanel, window.panel(GradientCheckPanel.name)).check()
+
+    window.action_table.add(
+        Action("explain", "Analyse", "Explain the selection", explain, "Ctrl+I", "Show its arithmetic"),
+        Action(
+            "work_it_out",
+            "Analyse",
+            "Work it out myself",
+            work_it_out,
+            "Ctrl+Shift+I",
+            "Hide the next number until you have typed it",
+        ),
+        Action(
+            "check_gradients",
+            "Analyse",
+            "Check the gradients",
+            check,
+            "Ctrl+G",
+            "Against finite differences and PyTorch",
+        ),
+    )
+    window.on_close.append(torch_process.close)

@@ -1,0 +1,1 @@
+"""The network and its weights: as a diagram, a table and images."""

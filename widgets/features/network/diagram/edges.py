@@ -1,0 +1,119 @@
+"""Painting the weights: edge by edge, or as a heat map."""
+
+import math
+from functools import cache
+from typing import Any
+
+import numpy as np
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen
+
+from widgets.controls.shading import Scale
+from widgets.controls.theme import Colours, faded, theme
+from widgets.features.network.diagram.layout import MOST_EDGES, Layout
+from widgets.features.network.diagram.scene import Scene
+
+Edge = tuple[int, int, int]  # link, source, unit
+LEVELS = 48
+LEAST_TINT = 0.3  # so that the smallest weight still shows its sign
+
+
+@cache
+def _pen(level: int, curved: bool, colours: Colours, scale: float) -> QPen:
+    """`level` runs from −LEVELS to LEVELS across the colour scale."""
+    share = abs(level) / LEVELS
+    width = 1 + (6.5 * scale - 1) * share if curved else max(1.0, 3 * scale * share)
+    tint = (
+        Scale.signed(1).colour(math.copysign(max(share, LEAST_TINT), level))
+        if level
+        else QColor(colours.line)
+    )
+    pen = QPen(tint, width, c=Qt.PenCapStyle.FlatCap)
+    if level < 0:
+        pen.setDashPattern([2 + 6 / width, 0.7 + 2.5 / width])
+    return pen
+
+
+class EdgePainter:
+    """Keeps each edge's shape for as long as its layout lasts."""
+
+    def __init__(self, layout: Layout) -> None:
+        self._layout = layout
+        self._shapes: dict[Edge, Any] = {}
+        self._all = [
+            (link, source, unit)
+            for link, indices in enumerate(layout.indices)
+            if link not in layout.maps
+            for source, unit in np.ndindex(indices.shape)
+        ]
+        self._all_indices = self._indices(self._all)
+        self._all_shapes = list(map(self._shape, self._all))
+
+    def _indices(self, edges: list[Edge]) -> list[int]:
+        return [int(self._layout.indices[link][source, unit]) for link, source, unit in edges]
+
+    def _shape(self, edge: Edge) -> Any:
+        if edge not in self._shapes:
+            start, end = self._layout.ends(*edge)
+            path, middle = QPainterPath(start), (start.x() + end.x()) / 2
+            path.cubicTo(QPointF(middle, start.y()), QPointF(middle, end.y()), end)
+            self._shapes[edge] = path if self._layout.curved else QLineF(start, end)
+        return self._shapes[edge]
+
+    def _stroke(self, painter: QPainter, shapes: list[Any]) -> None:
+        if self._layout.curved:
+            for path in shapes:
+                painter.drawPath(path)
+        elif shapes:
+            painter.drawLines(shapes)
+
+    def paint_map(self, painter: QPainter, scene: Scene, link: int) -> None:
+        values, box = scene.shown[scene.links[link].indices], self._layout.maps[link]
+        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, len(values) > box.height())
+        painter.drawImage(box, scene.scale.image(values))
+        painter.setPen(theme.colours.border)
+        painter.drawRect(box)
+
+    def paint_edges(self, painter: QPainter, scene: Scene, edges: list[Edge] | None = None) -> None:
+        """Some edges, or all that are not in a map. Those of one colour go together, the strongest on top."""
+        shapes = self._all_shapes if edges is None else list(map(self._shape, edges))
+        shares = scene.shown[self._all_indices if edges is None else self._indices(edges)] / scene.scale.high
+        by_level: dict[int, list[Any]] = {}
+        for shape, level in zip(
+            shapes, (np.sign(shares) * np.ceil(np.abs(shares) * LEVELS)).tolist(), strict=True
+        ):
+            by_level.setdefault(int(level), []).append(shape)
+        for level in sorted(by_level, key=abs):
+            painter.setPen(_pen(level, self._layout.curved, theme.colours, theme.scale))
+            self._stroke(painter, by_level[level])
+
+    def glow(self, painter: QPainter, edges: list[Edge], width: float, opacity: float) -> None:
+        painter.setPen(QPen(faded(theme.colours.violet, opacity), width, c=Qt.PenCapStyle.FlatCap))
+        self._stroke(painter, list(map(self._shape, edges)))
+
+    def signals(self, painter: QPainter, edges: list[Edge], share: float) -> None:
+        painter.setPen(QPen(QColor(theme.colours.card), 1))
+        painter.setBrush(QColor(theme.colours.violet))
+        for edge in edges:
+            painter.drawEllipse(self._layout.along(*edge, share), 4, 4)
+        painter.setBrush(Qt.BrushStyle.NoBrush)
+
+    def skip(self, painter: QPainter, link: int) -> None:
+        """A residual connection arches over its layer's weights."""
+        a, b = self._layout.stacks[link : link + 2]
+        top = min(a.whole.top(), b.whole.top()) - 1
+        path = QPainterPath(QPointF(a.x, top))
+        path.cubicTo(QPointF(a.x, top - 12), QPointF(b.x, top - 12), QPointF(b.x, top))
+        painter.setPen(QPen(QColor(theme.colours.muted), 1.2))
+        painter.drawPath(path)
+        painter.drawText(QRectF(a.x, top - 10, b.x - a.x, 14), Qt.AlignmentFlag.AlignCenter, "+")
+
+
+def active_edges(scene: Scene, link: int) -> list[Edge]:
+    """The edges that signals or errors have just run along, unless they are too many to see."""
+    each = scene.links[link]
+    sources, units = map(range, each.indices.shape)
+    sources, units = (sources, each.active) if each.flow == "forward" else (each.active, units)
+    return (
+        [(link, i, j) for i in sources for j in units] if len(sources) * len(units) <= MOST_EDGES // 2 else []
+    )

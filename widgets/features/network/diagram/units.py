@@ -1,0 +1,212 @@
+"""Painting a column: its heading, its units and their numbers."""
+
+from functools import lru_cache
+
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QPainter, QPen, QStaticText, QTransform
+
+from simulator.base.wording import brief, number
+from widgets.controls.shading import image_of
+from widgets.controls.theme import faded, theme
+from widgets.features.network.diagram.layout import LEAST_NAMED, LINE, Layout, Stack
+from widgets.features.network.diagram.scene import Column, Reading, Scene
+
+HEADING = 32  # its height
+_CENTRE = Qt.AlignmentFlag.AlignCenter
+_ERRORS = ("δ", "Δb")
+
+
+def reading_text(reading: Reading, unit: int, tight: bool = False) -> str:
+    value = reading.values[unit]
+    text = number(value, reading.places, reading.signed) if reading.places else f"{value:,.0f}"
+    return f"{reading.symbol}{' ' if tight else ' = '}{text}" if reading.symbol else text
+
+
+def known(column: Column, unit: int) -> list[Reading]:
+    return [reading for reading in column.readings if unit < reading.known]
+
+
+def paint_heading(painter: QPainter, column: Column, stack: Stack, room: float) -> None:
+    count = f" ({column.count})" if stack.strip else ""
+    line, metrics = theme.px(14), painter.fontMetrics()
+    short = column.title.replace("Hidden ", "H").replace("Output", "Out").replace("Input", "In")
+    wordings = [f"{title}{count} · {column.detail}".removesuffix(" · ") for title in (column.title, short)]
+    text = next((each for each in wordings if metrics.horizontalAdvance(each) < room - 4), None)
+    painter.setPen(theme.colours.muted)
+    if text is None:  # narrow: the detail takes the second line, beside the scale's reach
+        painter.drawText(QRectF(stack.x - 60, 0, 120, line), _CENTRE, short + count * (room > 50))
+        detail = metrics.elidedText(column.detail, Qt.TextElideMode.ElideRight, int(max(room, 40)))
+        painter.drawText(QRectF(stack.x - 60, line - 3, 120, line), _CENTRE, detail)
+        if column.scale:
+            reach = f"{'±' if column.scale.low else '0…'}{brief(column.scale.high)}"
+            painter.drawText(QRectF(stack.x - 60, 2 * line - 6, 120, line), _CENTRE, reach)
+        return
+    half = metrics.horizontalAdvance(text) / 2
+    painter.drawText(QPointF(max(0.0, stack.x - half) if stack.x > 0 else stack.x - half, line - 3), text)
+    if column.scale:
+        column.scale.paint_between_numbers(
+            painter, QPointF(stack.x, 1.55 * line), min(theme.px(40), room / 3.5)
+        )
+
+
+def paint_column(painter: QPainter, scene: Scene, layout: Layout, place: int, visible: QRectF) -> None:
+    column, stack = scene.columns[place], layout.stacks[place]
+    first = max(0, int((visible.top() - stack.top) / stack.pitch) - 1)
+    units = range(first, min(column.count, int((visible.bottom() - stack.top) / stack.pitch) + 1))
+    biases = None if column.first_bias is None else scene.shown[column.first_bias :][: column.count]
+    if stack.strip:
+        _paint_strip(painter, column, stack)
+        if biases is not None:
+            painter.drawImage(
+                stack.bias_boxes[0].united(stack.bias_boxes[column.count - 1]),
+                scene.scale.image(biases[:, None]),
+            )
+    else:
+        _paint_units(painter, column, stack, units)
+        if biases is not None:
+            painter.setPen(theme.colours.muted)
+            for box, tint in zip(stack.bias_boxes, scene.scale.pixels(biases).tolist(), strict=True):
+                painter.setBrush(QColor.fromRgba(tint))
+                painter.drawEllipse(box)
+            painter.setBrush(Qt.BrushStyle.NoBrush)
+    beside = place > 0 or layout.names_beside
+    if column.names and beside and stack.pitch >= theme.px(LEAST_NAMED):
+        for unit in units:
+            _paint_name(painter, column, stack, unit, layout.name_room, on_left=place == 0)
+    if stack.lines:
+        _paint_readings(painter, column, stack, units, layout.spacing, named=not beside)
+
+
+def _paint_strip(painter: QPainter, column: Column, stack: Stack) -> None:
+    painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, stack.pitch < 1)
+    painter.fillRect(stack.whole, QColor(theme.colours.well))
+    if column.fill and column.fill.known and column.scale:
+        done = stack.boxes[0].united(stack.boxes[column.fill.known - 1])
+        painter.drawImage(done, column.scale.image(column.fill.values[: column.fill.known, None]))
+    painter.setPen(faded(theme.colours.faint, 0.5))
+    cells = stack.boxes[1:] if stack.pitch >= 3 else []
+    painter.drawLines([QLineF(cell.topLeft(), cell.topRight()) for cell in cells])
+    for unit in column.quiet:
+        painter.fillRect(stack.boxes[unit], QColor(theme.colours.faint))
+    painter.setPen(QPen(QColor(theme.colours.muted), 1))
+    painter.drawRect(stack.whole)
+    if column.current:
+        outline(painter, stack.boxes[column.current[0]].united(stack.boxes[column.current[-1]]))
+
+
+def paint_close_up(painter: QPainter, column: Column, stack: Stack, unit: int, frame: QRectF) -> None:
+    """A unit of a strip, drawn beside it at full size with its numbers."""
+    lines = [f"unit {unit + 1}", *(reading_text(each, unit) for each in known(column, unit))]
+    if column.names:
+        lines[0] = column.names[unit][:24]
+    side = 0 if column.tiles is None else theme.px(48)
+    width = max(side, *map(painter.fontMetrics().horizontalAdvance, lines)) + 12
+    box = QRectF(stack.x + stack.size, 0, width, side + len(lines) * theme.px(LINE) + 12)
+    box.moveTop(min(max(frame.top(), stack.y(unit) - box.height() / 2), frame.bottom() - box.height()))
+    if box.right() > frame.right():
+        box.moveRight(stack.x - stack.size)
+    painter.setPen(QPen(QColor(theme.colours.violet), 1.2))
+    painter.setBrush(QColor(theme.colours.card))
+    painter.drawRoundedRect(box, 5, 5)
+    painter.setBrush(Qt.BrushStyle.NoBrush)
+    if column.tiles is not None:
+        painter.drawImage(
+            QRectF(box.center().x() - side / 2, box.top() + 5, side, side), image_of(column.tiles[unit])
+        )
+    painter.setPen(theme.colours.ink)
+    for place, text in enumerate(lines, 1):
+        painter.drawText(QPointF(box.left() + 6, box.top() + side + 5 + place * theme.px(LINE)), text)
+
+
+def _paint_units(painter: QPainter, column: Column, stack: Stack, units: range) -> None:
+    """Tiles where there is a plane to show, and otherwise discs."""
+    colours, radius = theme.colours, stack.size / 2 if column.tiles is None else 0
+    if column.tiles is not None:
+        side = column.tiles.shape[-1]
+        sheet = image_of(column.tiles.reshape(-1, side))
+        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+        for unit in units:
+            painter.drawImage(stack.boxes[unit], sheet, QRectF(0, unit * side, side, side))
+        painter.setPen(colours.ink)
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+        painter.drawRects(stack.boxes)
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    else:
+        painter.setPen(colours.ink)
+        for unit in units:
+            painter.setBrush(QColor(colours.well))
+            if column.scale and column.fill and unit < column.fill.known:
+                painter.setBrush(column.scale.colour(column.fill.values[unit]))
+            painter.drawEllipse(stack.boxes[unit])
+    painter.setPen(colours.faint)
+    painter.setBrush(faded(colours.border, 0.9))
+    for unit in column.quiet:
+        inset = stack.boxes[unit].adjusted(*(stack.size * share for share in (0.2, 0.2, -0.2, -0.2)))
+        painter.drawRoundedRect(stack.boxes[unit], radius, radius)
+        painter.drawLine(inset.bottomLeft(), inset.topRight())
+    painter.setBrush(Qt.BrushStyle.NoBrush)
+    for unit in column.current:
+        outline(painter, stack.boxes[unit], max(2, radius))
+
+
+def outline(painter: QPainter, box: QRectF, radius: float = 2, dashed: bool = False) -> None:
+    """Mark something as current or, dashed, as selected."""
+    gap = 4 if dashed else 1
+    painter.setPen(
+        QPen(
+            QColor(theme.colours.violet),
+            1.6 if dashed else 3,
+            Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine,
+        )
+    )
+    painter.drawRoundedRect(box.adjusted(-gap, -gap, gap, gap), radius + gap, radius + gap)
+
+
+def _paint_name(painter: QPainter, column: Column, stack: Stack, unit: int, room: int, on_left: bool) -> None:
+    box, metrics = stack.boxes[unit], painter.fontMetrics()
+    value = f" = {reading_text(column.readings[0], unit)}" if on_left and column.readings else ""
+    text = metrics.elidedText(column.names[unit], Qt.TextElideMode.ElideMiddle, room) + value
+    x = box.left() - 5 - metrics.horizontalAdvance(text) if on_left else box.right() + 6
+    painter.setPen(theme.colours.ink)
+    painter.drawText(QPointF(x, box.center().y() + theme.px(4)), text)
+
+
+@lru_cache(maxsize=4096)
+def _typeset(text: str, scale: float) -> tuple[QStaticText, float]:
+    """Laying a number out costs more than drawing it, and the same ones keep coming."""
+    laid_out = QStaticText(text)
+    laid_out.setTextFormat(Qt.TextFormat.PlainText)
+    laid_out.prepare(QTransform(), theme.font("tiny"))
+    return laid_out, laid_out.size().width()
+
+
+def _paint_readings(
+    painter: QPainter, column: Column, stack: Stack, units: range, room: float, named: bool
+) -> None:
+    """As many as fit, from the most important. Each keeps its place: z and a, then b and δ."""
+    across, tight, height = 2 if room >= theme.px(124) else 1, room < theme.px(156), theme.px(LINE)
+    ink, violet, backing = (
+        QColor(theme.colours.ink),
+        QColor(theme.colours.violet),
+        faded(theme.colours.card, 0.75),
+    )
+    for unit in units:
+        kept = sorted(
+            known(column, unit)[-across * stack.lines :], key=lambda each: each.symbol not in ("z", "a", "ŷ")
+        )
+        texts = [
+            (reading_text(each, unit, tight), violet if each.symbol in _ERRORS else ink) for each in kept
+        ]
+        if named:
+            texts = [(" = ".join([column.names[unit], *(text for text, _ in texts)]), ink)]
+        for line, start in enumerate(range(0, len(texts), across)):
+            pieces = [
+                (*_typeset(text, theme.scale), colour) for text, colour in texts[start : start + across]
+            ]
+            whole = sum(width + 7 for _, width, _ in pieces) - 7
+            x, y = round(stack.x - whole / 2), round(stack.boxes[unit].bottom()) + 1 + line * height
+            painter.fillRect(x - 1, y + 1, round(whole) + 2, height - 1, backing)
+            for text, width, colour in pieces:
+                painter.setPen(colour)
+                painter.drawStaticText(x, y, text)
+                x += round(width) + 7

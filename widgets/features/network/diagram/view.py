@@ -1,0 +1,231 @@
+"""The diagram's mouse and keys: hover, select, walk, edit, zoom and pan."""
+
+from PySide6.QtCore import QPoint, QPointF, Qt, Signal
+from PySide6.QtGui import QContextMenuEvent, QFocusEvent, QKeyEvent, QMouseEvent, QWheelEvent
+from PySide6.QtWidgets import QLineEdit
+
+from widgets.controls.theme import theme
+from widgets.controls.wheel import notches
+from widgets.features.network.diagram.canvas import Canvas
+from widgets.features.network.diagram.layout import Hit
+from widgets.features.network.diagram.units import known
+from widgets.session.session import Session
+from widgets.session.tips import show_tip_at_once
+from widgets.session.weight_editor import Editor
+
+KEYS = (
+    ("Click", "Select a weight, a bias or a unit"),
+    ("Up, Down", "Walk the units of a layer"),
+    ("Shift+Left, Right", "Walk from layer to layer"),
+    ("W, Shift+W", "Walk a unit's weights and bias"),
+    ("Enter, double-click", "Type a new value"),
+    ("Scroll", "Change the selected value; elsewhere, zoom"),
+    ("F", "Freeze a weight, or silence a unit"),
+    ("+, −, 0, drag", "Zoom in, out and to fit; pan"),
+    ("Esc", "Select nothing"),
+)
+
+
+class _Field(QLineEdit):
+    """Finishes on Enter, on Escape (unmodified) or on losing the focus, and keeps those keys to itself."""
+
+    finished = Signal()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Escape:
+            self.setModified(False)
+        if event.key() in (Qt.Key.Key_Escape, Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self.finished.emit()
+        else:
+            super().keyPressEvent(event)
+        event.accept()
+
+    def focusOutEvent(self, event: QFocusEvent) -> None:
+        super().focusOutEvent(event)
+        self.finished.emit()
+
+
+class Diagram(Canvas):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session, self._editor = session, Editor(session)
+        self._pressed: QPointF | None = None
+        self._dragged = False
+        self._editing: int | None = None
+        self.field = _Field(self)
+        self.field.setAccessibleName("New value")
+        self.field.hide()
+        self.field.finished.connect(self._finish_typing)
+        self.setAccessibleName("Network diagram")
+        self.setMouseTracking(True)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+
+    def _hit(self, point: QPointF) -> Hit | None:
+        return self.places.hit(point) if self.places and self.frame.contains(point) else None
+
+    def _select(self, hit: Hit | None) -> None:
+        if hit and hit.unit and self.scene and self.scene.competitive and hit.unit[0] == 1:
+            self._session.select(competitor=hit.unit[1])
+        else:
+            self._session.select(
+                hit.parameter if hit else None, (hit.unit[0] - 1, hit.unit[1]) if hit and hit.unit else None
+            )
+        self.setAccessibleDescription(self.describe(hit) if hit and self.moment else "")
+
+    def describe(self, hit: Hit) -> str:
+        """The exact numbers of what is under the pointer."""
+        assert self.scene and self.moment
+        snapshot, model = self.moment.snapshot, self.moment.model
+        remarks = []
+        if hit.unit:
+            column, unit = self.scene.columns[hit.unit[0]], hit.unit[1]
+            name = column.names[unit] if hit.unit[0] == 0 else f"{column.title}: unit {unit + 1}"
+            numbers = {reading.symbol or "value": reading.values[unit] for reading in known(column, unit)}
+        else:
+            index = hit.parameter or 0
+            name = model.value_name(index) + " (frozen)" * (index in self.scene.frozen)
+            numbers = {"value": snapshot.values[index]}
+            numbers["last change"] = snapshot.last_change[index]
+            if self.moment.racing:  # the pending update has not been computed, and this is the GUI thread
+                remarks.append("Pause to see the next update.")
+            else:
+                if not self.scene.competitive:
+                    numbers["gradient"] = snapshot.trace.gradient[index]
+                numbers["next change"] = snapshot.trace.change[index]
+        return "\n".join([name, *(f"{what} = {value:.12g}" for what, value in numbers.items()), *remarks])
+
+    # Mouse
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if event.button() == Qt.MouseButton.LeftButton:
+            self._pressed, self._dragged = event.position(), False
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if self._pressed is not None:
+            shift = event.position() - self._pressed
+            if self._dragged or shift.manhattanLength() > 4:
+                self._pressed, self._dragged = event.position(), True
+                self.pan_by(shift)
+            return
+        hit = self._hit(event.position()) if self.moment else None
+        self.setCursor(Qt.CursorShape.PointingHandCursor if hit else Qt.CursorShape.ArrowCursor)
+        show_tip_at_once(self, event, self.describe(hit) if hit else "")
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        if self._pressed is not None and not self._dragged:
+            self._select(self._hit(event.position()))
+        self._pressed = None
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        hit = self._hit(event.position())
+        self._select(hit)
+        if hit is None:
+            self.zoom_by(0, event.position())
+        self.begin_typing()
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        if not (turned := notches(event)):
+            return
+        chosen = self._session.selection.parameter
+        if chosen is not None and not self._session.playing and self._hit(event.position()) == Hit(chosen):
+            self._editor.scroll(chosen, event)
+        else:
+            self.zoom_by(1.25**turned, event.position())
+
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        if self.moment:
+            if event.reason() == QContextMenuEvent.Reason.Mouse:
+                self._select(self._hit(QPointF(event.pos())))
+            selection = self._session.selection
+            menu = self._editor.menu(self, self.moment.model, selection.parameter, selection.unit)
+            if selection.parameter is not None:
+                menu.addAction("Type a new value", self.begin_typing)
+            menu.addAction("Zoom to fit", lambda: self.zoom_by(0, QPointF()))
+            menu.popup(event.globalPos())
+
+    # Keys
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        key, shift = Qt.Key(event.key()), bool(event.modifiers() & Qt.KeyboardModifier.ShiftModifier)
+        moves = {
+            Qt.Key.Key_Up: (0, -1),
+            Qt.Key.Key_Down: (0, 1),
+            Qt.Key.Key_Left: (-1, 0),
+            Qt.Key.Key_Right: (1, 0),
+        }
+        zooms = {Qt.Key.Key_Plus: 1.5, Qt.Key.Key_Equal: 1.5, Qt.Key.Key_Minus: 1 / 1.5, Qt.Key.Key_0: 0}
+        if key in moves:
+            self._walk(*moves[key])
+        elif key in zooms:
+            self.zoom_by(zooms[key], self.frame.center())
+        elif key == Qt.Key.Key_W:
+            self._walk_weights(-1 if shift else 1)
+        elif key in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self.begin_typing()
+        elif key == Qt.Key.Key_F:
+            self.toggle_selected()
+        elif key == Qt.Key.Key_Escape:
+            self._session.follow(self._session.selection.row)
+            self._select(None)
+        else:
+            event.ignore()
+
+    def _owner(self) -> tuple[int, int] | None:
+        """The selected unit, or the one that the selected weight or bias belongs to."""
+        index = self._session.selection.parameter
+        if index is None or not (self.scene and self.places):
+            return self.selected_unit
+        if found := self.places.locate(index):
+            return found[0] + 1, found[2]
+        for place, column in enumerate(self.scene.columns):
+            if column.first_bias is not None and 0 <= index - column.first_bias < column.count:
+                return place, index - column.first_bias
+        return None
+
+    def _walk(self, across: int, down: int) -> None:
+        if self.scene and self.places:
+            column, unit = self._owner() or (1 - across, -down)
+            column = min(len(self.scene.columns) - 1, max(0, column + across))
+            unit = min(self.scene.columns[column].count - 1, max(0, unit + down))
+            self._select(Hit(unit=(column, unit)))
+            if not self.frame.contains(centre := self.places.stacks[column].boxes[unit].center()):
+                self.pan_by(self.frame.center() - centre)
+
+    def _walk_weights(self, direction: int) -> None:
+        column, unit = self._owner() or (1, 0)
+        if self.scene and column > 0:
+            first_bias, chosen = self.scene.columns[column].first_bias, self._session.selection.parameter
+            indices = self.scene.links[column - 1].indices[:, unit].tolist()
+            indices += [] if first_bias is None else [first_bias + unit]
+            place = indices.index(chosen) + direction if chosen in indices else min(0, direction)
+            self._select(Hit(indices[place % len(indices)]))
+
+    # Editing
+
+    def toggle_selected(self) -> None:
+        selection = self._session.selection
+        if self.moment:
+            for arguments in self._editor.toggles(
+                self.moment.model, selection.parameter, selection.unit
+            ).values():
+                self._editor.toggle(*arguments)
+
+    def begin_typing(self) -> None:
+        index = self._session.selection.parameter
+        if index is not None and self.moment and self.places and (point := self.places.anchor(index)):
+            self._session.pause()
+            self._editing = index
+            self.field.setText(f"{self.moment.snapshot.values[index]:.6g}")
+            self.field.resize(theme.px(104), theme.px(26))
+            self.field.move(point.toPoint() - QPoint(theme.px(52), theme.px(31)))
+            self.field.show()
+            self.field.selectAll()
+            self.field.setFocus()
+
+    def _finish_typing(self) -> None:
+        index, self._editing = self._editing, None
+        if index is not None:
+            if self.field.isModified():
+                self._editor.type_in(index, self.field.text())
+            self.setFocus()
+            self.field.hide()

@@ -1,0 +1,161 @@
+"""The diagram, with the phases of the pending update above it and the sentence below."""
+
+import time
+from dataclasses import replace
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QSpinBox
+
+from simulator.analysis.gradients.diagnosis import hints
+from simulator.model.model import Model
+from simulator.training.cursor import PHASES, Phase, places
+from widgets.controls import STRETCH, Button, Caption, Choice, column, row
+from widgets.controls.theme import theme
+from widgets.controls.wheel import accept_only_turns
+from widgets.features.network.diagram.scene import QUANTITIES, Quantity, Scene
+from widgets.features.network.diagram.scene_builder import stage
+from widgets.features.network.diagram.view import Diagram
+from widgets.panel import Panel
+from widgets.session.session import Session
+from widgets.session.view_state import Moment
+
+HINT_SECONDS = 0.5  # while racing, a hint stays long enough to be noticed
+_TIPS = {
+    "forward": "Send the row through the network",
+    "loss": "Compare the output with the target",
+    "backward": "Send the error back, to find each gradient",
+    "update": "See how each weight will change",
+    "distances": "Measure the row against each competitive unit",
+    "winner": "Pick the nearest unit",
+    "move": "See how the units will move",
+}
+
+
+class RowBox(QSpinBox):
+    """Steps through the pending batch's rows, and shows each by its number in the data."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(prefix="row ")
+        self.setKeyboardTracking(False)
+        self.setWrapping(True)
+        accept_only_turns(self)
+        self._session = session
+        self._moment: Moment | None = None
+        self.setProperty("role", "quiet")
+        self.setAccessibleName("The row to follow")
+        self.setToolTip("The row to follow through this batch. Or click one in a plot.")
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.valueChanged.connect(self._follow_number)
+        self.editingFinished.connect(self.clearFocus)
+
+    def show_row(self, moment: Moment) -> None:
+        self._moment = moment
+        self.setFixedWidth(theme.px(54 + 8 * len(str(moment.model.train.rows[-1] + 1))))
+        self.blockSignals(True)
+        self.setRange(1, int(moment.model.train.rows[-1]) + 1)
+        self.setValue(int(moment.model.train.rows[moment.row]) + 1)
+        self.blockSignals(False)
+
+    def release(self) -> None:
+        self._moment = None
+
+    def stepBy(self, steps: int) -> None:
+        if self._moment and steps:
+            batch = sorted(self._moment.snapshot.trace.batch.tolist())
+            self._session.follow(batch[(batch.index(self._moment.row) + steps) % len(batch)])
+
+    def _follow_number(self, number: int) -> None:
+        if self._moment:
+            rows = self._moment.model.train.rows
+            place = min(int(rows.searchsorted(number - 1)), len(rows) - 1)
+            if rows[place] != number - 1:
+                self._session.notify(f"Row {number} is not a training row.")
+            self._session.follow(place if rows[place] == number - 1 else self._moment.row)
+            self.show_row(self._moment)
+
+
+class NetworkPanel(Panel):
+    name, title, area = "network", "Network", "stage"
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.quantity: Quantity = "weights"
+        self._hints: tuple[tuple[str, str], ...] = ()
+        self._hints_until = 0.0
+        self._fitted: tuple[object, ...] = ()
+        self.diagram, self.sentence, self.row = Diagram(session), Caption(role=""), RowBox(session)
+        self.phases = {
+            phase: Button(
+                phase.capitalize(), partial(self._go_to, phase), role="pill", tip=_TIPS[phase], checkable=True
+            )
+            for phase in PHASES[1:]
+        }
+        self.edges = Choice("What the edges show", (), self.show_quantity, role="quiet")
+        tools = row(*self.phases.values(), STRETCH, self.row, self.edges, spacing=3)
+        layout = column(tools, self.diagram, self.sentence, spacing=4)
+        layout.setStretchFactor(self.diagram, 1)
+        self.setLayout(layout)
+
+    @classmethod
+    def applies(cls, model: Model) -> bool:
+        return True
+
+    def _go_to(self, phase: Phase) -> None:
+        if self.session.pace.grain in ("batch", "epoch"):
+            self.session.set_pace("phase")
+        self.session.move(lambda run: run.go_to_phase(phase))
+
+    def show_quantity(self, quantity: Quantity) -> None:
+        self.quantity = quantity
+        self.edges.show_value(quantity)
+        self.refresh()
+
+    def prepare(self, moment: Moment) -> Scene:
+        """Between updates, a hint takes the place of the sentence."""
+        scene = stage(moment, self.quantity)
+        if moment.snapshot.cursor or moment.selection.probe:
+            return scene
+        if not moment.racing or time.monotonic() > self._hints_until:
+            self._hints, self._hints_until = hints(moment.snapshot), time.monotonic() + HINT_SECONDS
+        return replace(scene, sentence=f"Hint: {self._hints[0][1]}") if self._hints else scene
+
+    def release(self) -> None:
+        self.diagram.release()
+        self.row.release()
+
+    def _fit_tools(self, moment: Moment) -> None:
+        """Where the row is short of room, only the phases of the learner on show have a button."""
+        model, competing = moment.model, moment.snapshot.place.reached("distances")
+        if (model, competing, self.width(), theme.scale) == self._fitted:
+            return
+        self._fitted = (model, competing, self.width(), theme.scale)
+        present = {place.phase: place.reached("distances") for place in places(model)[1:]}
+        room = self.width() - theme.px(210)
+        if model.architecture and sum(self.phases[phase].sizeHint().width() + 3 for phase in present) > room:
+            present = {phase: later for phase, later in present.items() if later == competing}
+        for phase, button in self.phases.items():
+            button.setVisible(phase in present)
+        spare = room - sum(self.phases[phase].sizeHint().width() + 3 for phase in present)
+        self.edges.setVisible(spare > -theme.px(40))  # the View menu has the same choice
+        usable = [each for each in QUANTITIES if model.architecture or each[1] != "gradients"]
+        self.edges.offer(
+            [("edges: " * (spare >= theme.px(15)) + text, quantity) for text, quantity in usable]
+        )
+
+    def draw(self, moment: Moment, prepared: Scene) -> None:
+        self._fit_tools(moment)
+        for phase, button in self.phases.items():
+            button.setChecked(phase == moment.snapshot.place.phase)
+        self.row.setEnabled(not moment.racing)
+        wanted, sentence = moment.selection.row, prepared.sentence
+        if moment.racing:
+            self.row.release()
+        else:
+            self.row.show_row(moment)
+            if wanted not in (None, moment.row) and not moment.selection.probe:
+                sentence += " The row you chose is in another batch."
+        self.sentence.setText(
+            sentence or "Pause, then step by neuron, layer or phase to see inside an update."
+        )
+        self.diagram.show_scene(moment, prepared)

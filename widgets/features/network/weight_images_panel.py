@@ -1,0 +1,157 @@
+"""Where a row is a picture, so are a unit's weights."""
+
+import math
+from dataclasses import dataclass
+
+from PySide6.QtCore import QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent
+from PySide6.QtWidgets import QWidget
+
+from simulator.analysis.rules import clusters
+from simulator.base.round_numbers import reach
+from simulator.model.defaults import map_columns
+from simulator.model.model import Model
+from widgets.controls import Caption, Choice, column, row
+from widgets.controls.shading import ColourBar, Pixels, Scale, image_of
+from widgets.controls.theme import theme
+from widgets.panel import Area, Panel
+from widgets.plots.plot import pen
+from widgets.session.session import Session
+from widgets.session.view_state import Moment
+
+LAYERS = (("first layer", False), ("competitive units", True))
+LEAST_LABELLED = 34  # pixels; smaller pictures have no room for a number
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Pictures:
+    competitive: bool
+    pixels: Pixels  # (units, height, width)
+    scale: Scale
+    columns: int | None  # a map keeps its own arrangement
+    selected: int | None
+    names: tuple[str, ...]
+
+
+class PictureGrid(QWidget):
+    picked = Signal(object)  # a unit, or None
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.pictures: Pictures | None = None
+        self.setMouseTracking(True)
+        self.setAccessibleName("Each unit's weights as a picture")
+
+    def frames(self) -> list[QRectF]:
+        """Where each picture goes: in the arrangement that makes them largest."""
+        if self.pictures is None:
+            return []
+        count, label = len(self.pictures.pixels), theme.px(13)
+
+        def pitch(columns: int, below: int = 0) -> float:
+            return min(self.width() / columns, self.height() / math.ceil(count / columns) - below)
+
+        choices = [self.pictures.columns] if self.pictures.columns else range(1, count + 1)
+        below = label * (max(pitch(each, label) for each in choices) >= theme.px(LEAST_LABELLED) + 3)
+        columns = max(choices, key=lambda each: pitch(each, below))
+        step = max(2, int(pitch(columns, below)))
+        side, left = step - (3 if step > 16 else 1), (self.width() - columns * step) // 2 + 1
+        top = (self.height() - math.ceil(count / columns) * (step + below)) // 2 + 1
+        return [
+            QRectF(left + unit % columns * step, top + unit // columns * (step + below), side, side)
+            for unit in range(count)
+        ]
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if self.pictures is None:
+            return
+        frames, (_, height, width) = self.frames(), self.pictures.pixels.shape
+        strip = image_of(self.pictures.pixels.reshape(-1, width))
+        below = [frame.top() - frames[0].bottom() for frame in frames if frame.top() > frames[0].top()]
+        labelled = min(below, default=self.height() - frames[0].bottom()) >= theme.px(13)
+        with QPainter(self) as painter:
+            painter.setFont(theme.font("tiny"))
+            painter.setPen(theme.colours.muted)
+            for unit, frame in enumerate(frames):
+                painter.drawImage(frame, strip, QRectF(0, unit * height, width, height))
+                if labelled:
+                    line = QRectF(frame.left(), frame.bottom(), frame.width(), theme.px(13))
+                    painter.drawText(line, Qt.AlignmentFlag.AlignCenter, self.pictures.names[unit])
+            if self.pictures.selected is not None:
+                painter.setPen(pen(theme.colours.violet, 2))
+                painter.drawRect(frames[self.pictures.selected])
+
+    def _unit_at(self, position: QPointF) -> int | None:
+        return next((unit for unit, frame in enumerate(self.frames()) if frame.contains(position)), None)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self.picked.emit(self._unit_at(event.position()))
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        unit = self._unit_at(event.position())
+        self.setToolTip("" if unit is None else f"Unit {unit + 1}. Click to select it.")
+
+
+class WeightImagesPanel(Panel):
+    name, title, area, order, interval = "weight_images", "Images", "bench", 40, 0.05
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.gallery, self.colour_bar, self.caption = PictureGrid(), ColourBar(), Caption()
+        self.layer = Choice("Whose weights to show", LAYERS, self._choose, role="quiet")
+        self._competitive = False
+        self.gallery.picked.connect(self._select)
+        layout = column(row(self.caption, self.layer), row(self.gallery, self.colour_bar), spacing=2)
+        layout.setStretch(1, 1)
+        self.setLayout(layout)
+
+    @classmethod
+    def applies(cls, model: Model) -> bool:
+        return model.dataset.image_shape is not None
+
+    @classmethod
+    def area_for(cls, model: Model) -> Area:
+        return cls.area if model.architecture else "map"
+
+    def _choose(self, competitive: bool) -> None:
+        self._competitive = competitive
+        self.refresh()
+
+    def _select(self, unit: int | None) -> None:
+        if self.gallery.pictures and self.gallery.pictures.competitive:
+            self.session.select(competitor=unit)
+        else:
+            self.session.select(unit=None if unit is None else (0, unit))
+
+    def prepare(self, moment: Moment) -> Pictures:
+        model, selection, layer = moment.model, moment.selection, moment.model.settings.competitive
+        competitive = layer is not None and (self._competitive or model.architecture is None)
+        weights = clusters.pictures(model, moment.snapshot.values, competitive)
+        scale, columns = Scale.signed(reach(weights)), None
+        selected = selection.unit[1] if selection.unit and selection.unit[0] == 0 else None
+        if layer and competitive:
+            selected = selection.competitor
+            if model.competes:  # these are rows, not weights with a sign: ink on paper
+                ends = math.floor(min(0.0, weights.min() + 1e-9)), math.ceil(weights.max() - 1e-9)
+                scale = Scale.rising(*ends, theme.colours.ink)
+                columns = map_columns(layer) if layer.map == "grid" else None
+        names = tuple(str(unit + 1) for unit in range(len(weights)))
+        if not competitive and len(model.network.layers) == 1 and len(weights) > 1:
+            names = model.dataset.classes  # with no hidden layer, each picture is a class's template
+        return Pictures(competitive, scale.pixels(weights), scale, columns, selected, names)
+
+    def draw(self, moment: Moment, prepared: Pictures) -> None:
+        model = moment.model
+        as_rows = prepared.competitive and model.competes
+        self.layer.show_value(prepared.competitive)
+        self.layer.setVisible(model.architecture is not None and model.unit_count > 0)
+        inputs = "standardized pixel" if model.settings.data.standardize else "pixel"
+        whose = "Each unit's weights" if prepared.competitive else "First-layer weights"
+        self.caption.setText(
+            "Each unit's weights, in the data's own pixel values."
+            if as_rows
+            else f"{whose} from each {inputs}."
+        )
+        self.colour_bar.show_scale(prepared.scale, "pixel" if as_rows else "weight")
+        self.gallery.pictures = prepared
+        self.gallery.update()

@@ -1,0 +1,192 @@
+"""A table of numbers on a heat map, to read, copy and edit."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from PySide6.QtCore import QAbstractTableModel, QEvent, QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtGui import (
+    QColor,
+    QContextMenuEvent,
+    QGuiApplication,
+    QKeyEvent,
+    QKeySequence,
+    QPainter,
+    QPen,
+    QWheelEvent,
+)
+from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem, QTableView
+
+from simulator.base.arrays import Floats, Integers
+from simulator.base.wording import number
+from simulator.model.model import Model
+from widgets.controls import plain_tip
+from widgets.controls.shading import Pixels, Scale, ink_on
+from widgets.controls.theme import theme
+from widgets.controls.wheel import notches
+from widgets.features.network.diagram.scene import Quantity
+from widgets.session.session import Session
+from widgets.session.weight_editor import Editor
+
+Index = QModelIndex | QPersistentModelIndex
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class LayerSheet:
+    model: Model
+    layer: int
+    quantity: Quantity
+    row_names: tuple[str, ...]
+    indices: Integers  # (rows, units), in the values
+    numbers: Floats
+    scale: Scale
+    pixels: Pixels
+
+
+class Cells(QAbstractTableModel):
+    def __init__(self, parent: "WeightTable", editor: Editor) -> None:
+        super().__init__(parent)
+        self.sheet: LayerSheet | None = None
+        self._editor = editor
+
+    def rowCount(self, parent: Index | None = None) -> int:
+        return self.sheet.indices.shape[0] if self.sheet else 0
+
+    def columnCount(self, parent: Index | None = None) -> int:
+        return self.sheet.indices.shape[1] if self.sheet else 0
+
+    def headerData(
+        self, section: int, orientation: Qt.Orientation, role: int = Qt.ItemDataRole.DisplayRole
+    ) -> Any:
+        if role == Qt.ItemDataRole.DisplayRole and self.sheet:
+            return (
+                f"unit {section + 1}"
+                if orientation == Qt.Orientation.Horizontal
+                else self.sheet.row_names[section]
+            )
+        return None
+
+    def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
+        if self.sheet is None:
+            return None
+        at = index.row(), index.column()
+        if role == Qt.ItemDataRole.DisplayRole:
+            return number(self.sheet.numbers[at], 4, signed=True)
+        if role == Qt.ItemDataRole.ToolTipRole:
+            return plain_tip(
+                f"{self.sheet.model.value_name(int(self.sheet.indices[at]))}\n{self.sheet.numbers[at]:.12g}"
+            )
+        return f"{self.sheet.numbers[at]:.6g}" if role == Qt.ItemDataRole.EditRole else None
+
+    def flags(self, index: Index) -> Qt.ItemFlag:
+        editable = self.sheet and self.sheet.quantity == "weights"
+        return super().flags(index) | (Qt.ItemFlag.ItemIsEditable if editable else Qt.ItemFlag.NoItemFlags)
+
+    def setData(self, index: Index, value: Any, role: int = Qt.ItemDataRole.EditRole) -> bool:
+        if self.sheet and value != self.data(index, role):  # the rounded text, untouched, changes nothing
+            self._editor.type_in(int(self.sheet.indices[index.row(), index.column()]), value)
+        return True
+
+
+class Heat(QStyledItemDelegate):
+    def __init__(self, parent: "WeightTable", cells: Cells) -> None:
+        super().__init__(parent)
+        self._cells = cells
+
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        if sheet := self._cells.sheet:
+            at, box = (index.row(), index.column()), option.rect
+            colour = QColor.fromRgba(int(sheet.pixels[at]))
+            frozen = sheet.indices[at] in (sheet.model.settings.value("network.frozen") or ())
+            painter.fillRect(box, colour)
+            painter.setFont(theme.font("small"))
+            painter.setPen(ink_on(colour))
+            painter.drawText(box, Qt.AlignmentFlag.AlignCenter, self._cells.data(index) + " *" * frozen)
+            if option.state & QStyle.StateFlag.State_Selected:
+                painter.setPen(QPen(QColor(theme.colours.violet), 2))
+                painter.drawRect(box.adjusted(1, 1, -1, -1))
+
+
+class WeightTable(QTableView):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session, self._editor = session, Editor(session)
+        self._following = False  # the shared selection, and so not changing it
+        self.cells = Cells(self, self._editor)
+        self.setModel(self.cells)
+        self.setItemDelegate(Heat(self, self.cells))
+        self.setAccessibleName("Weight table")
+        self.setSelectionMode(QTableView.SelectionMode.ContiguousSelection)
+        self.setTabKeyNavigation(False)
+        self.verticalHeader().setTextElideMode(Qt.TextElideMode.ElideMiddle)
+
+    def show_sheet(self, sheet: LayerSheet, selected: int | None) -> None:
+        old = self.cells.sheet
+        self._following = True
+        if old is None or (old.row_names, old.indices.shape, old.layer) != (
+            sheet.row_names,
+            sheet.indices.shape,
+            sheet.layer,
+        ):
+            self.cells.beginResetModel()
+            self.cells.sheet = sheet
+            self.cells.endResetModel()
+        self.verticalHeader().setFixedWidth(min(theme.px(180), self.verticalHeader().sizeHint().width()))
+        self.cells.sheet = sheet
+        self.horizontalHeader().setDefaultSectionSize(theme.px(78))
+        self.verticalHeader().setMinimumSectionSize(theme.px(18))
+        self.verticalHeader().setDefaultSectionSize(theme.px(22))
+        if selected != self._index_at(self.currentIndex()):
+            found = np.argwhere(sheet.indices == selected).tolist()
+            self.setCurrentIndex(self.cells.index(found[0][0], found[0][1]) if found else QModelIndex())
+        self._following = False
+        self.viewport().update()
+
+    def _index_at(self, index: Index) -> int | None:
+        sheet = self.cells.sheet
+        return int(sheet.indices[index.row(), index.column()]) if sheet and index.isValid() else None
+
+    def currentChanged(self, current: Index, previous: Index) -> None:
+        super().currentChanged(current, previous)
+        if not self._following and current.isValid():
+            self._session.select(self._index_at(current))
+
+    def copy(self, everything: bool = False) -> None:
+        """Every digit, as tab-separated text."""
+        if sheet := self.cells.sheet:
+            numbers = sheet.numbers
+            if not everything and not (chosen := self.selectionModel().selection()).isEmpty():
+                block = chosen.first()
+                numbers = numbers[block.top() : block.bottom() + 1, block.left() : block.right() + 1]
+            QGuiApplication.clipboard().setText(
+                "".join("\t".join(map(repr, line)) + "\n" for line in numbers.tolist())
+            )
+
+    def event(self, event: QEvent) -> bool:
+        if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.ShortcutOverride:
+            arrow = event.key() in (Qt.Key.Key_Left, Qt.Key.Key_Right)
+            if arrow or event.text().isdigit() or event.matches(QKeySequence.StandardKey.Copy):
+                event.accept()  # here these keys belong to the table, and not to the transport
+                return True
+        return super().event(event)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.matches(QKeySequence.StandardKey.Copy):
+            self.copy()
+        else:
+            super().keyPressEvent(event)
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        index, sheet = self._index_at(self.indexAt(event.position().toPoint())), self.cells.sheet
+        editable = sheet and sheet.quantity == "weights" and not self._session.playing
+        if editable and notches(event) and index is not None and index == self._session.selection.parameter:
+            self._editor.scroll(index, event)
+        else:
+            super().wheelEvent(event)
+
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        cell = self.indexAt(event.pos())
+        if (sheet := self.cells.sheet) and cell.isValid():
+            menu = self._editor.menu(self, sheet.model, self._index_at(cell), (sheet.layer, cell.column()))
+            menu.addAction("Copy", self.copy)
+            menu.popup(event.globalPos())

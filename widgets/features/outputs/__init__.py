@@ -1,0 +1,1 @@
+"""What the network answers: its decision boundary, confusion matrix and predictions."""

@@ -1,0 +1,102 @@
+"""The confusion matrix: predicted classes against the true ones."""
+
+import numpy as np
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtWidgets import QWidget
+
+from simulator.base.arrays import Integers
+from simulator.base.round_numbers import reach
+from simulator.base.wording import PART_NAMES
+from simulator.data.split import PartName
+from simulator.model import evaluation
+from simulator.model.model import Model
+from widgets.controls import Caption, Choice, column, row
+from widgets.controls.shading import ColourBar, Scale, ink_on
+from widgets.controls.theme import theme
+from widgets.panel import Panel
+from widgets.session.session import Session
+from widgets.session.view_state import Moment
+
+
+class Matrix(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.setAccessibleName("Confusion matrix")
+        self.counts: Integers = np.zeros((0, 0), np.int64)
+        self.names: tuple[str, ...] = ()
+        self.scale = Scale.rising(0, 1)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if not self.names:
+            return
+        with QPainter(self) as painter:
+            painter.setFont(theme.font("tiny"))
+            metrics, line, size = painter.fontMetrics(), theme.px(16), len(self.names)
+            left = line + 8 + min(theme.px(72), max(map(metrics.horizontalAdvance, self.names)))
+            grid = QRectF(left, 2, self.width() - left - 6, self.height() - 2 * line - 2)
+            width, height = grid.width() / size, grid.height() / size
+            painter.drawImage(grid, self.scale.image(self.counts.astype(np.float64)))
+            painter.setPen(theme.colours.muted)
+            centre, right = (
+                Qt.AlignmentFlag.AlignCenter,
+                Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter,
+            )
+            for i in range(0, size, 1 + int(theme.px(10) // max(1, height))):
+                beside = QRectF(line, grid.top() + (i + 0.5) * height - line / 2, left - line - 5, line)
+                below = QRectF(left + i * width, grid.bottom(), width, line)
+                for box, align in ((beside, right), (below, centre)):
+                    painter.drawText(
+                        box,
+                        align,
+                        metrics.elidedText(self.names[i], Qt.TextElideMode.ElideRight, int(box.width()) + 1),
+                    )
+            painter.drawText(
+                QRectF(left, grid.bottom() + line, grid.width(), line), centre, "predicted class"
+            )
+            painter.rotate(-90)
+            painter.drawText(QRectF(-grid.bottom(), 0, grid.height(), line), centre, "true class")
+            painter.rotate(90)
+            painter.setFont(theme.font("title" if height > 40 else "tiny"))
+            for (i, j), count in np.ndenumerate(self.counts) if height >= theme.px(9) else ():
+                if count or size <= 5:
+                    painter.setPen(ink_on(self.scale.colour(float(count))))
+                    cell = QRectF(left + j * width, grid.top() + (i + 0.5) * height - line, width, 2 * line)
+                    painter.drawText(cell, centre, str(count))
+
+
+class ConfusionPanel(Panel):
+    name, title, area, order, interval = "confusion", "Confusion", "map", 1, 0.05
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self._wanted: PartName = "held_out"
+        self.part = Choice("Which rows to count", on_choice=self._choose, role="quiet")
+        self.matrix, self.colour_bar, self.summary = (
+            Matrix(),
+            ColourBar(),
+            Caption(align=Qt.AlignmentFlag.AlignRight),
+        )
+        self.setLayout(column(row(self.part, self.summary), row(self.matrix, self.colour_bar), spacing=2))
+
+    @classmethod
+    def applies(cls, model: Model) -> bool:
+        return super().applies(model) and bool(model.dataset.classes)
+
+    def _choose(self, part: PartName) -> None:
+        self._wanted = part
+        self.refresh()
+
+    def prepare(self, moment: Moment) -> tuple[PartName, Integers]:
+        part = self._wanted if self._wanted in moment.model.parts else "train"
+        return part, evaluation.confusion(moment.model, moment.snapshot.values, moment.model.parts[part])
+
+    def draw(self, moment: Moment, prepared: tuple[PartName, Integers]) -> None:
+        part, counts = prepared
+        self.part.offer([(f"rows: {PART_NAMES[name]}", name) for name in moment.model.parts])
+        self.part.show_value(part)
+        self.summary.setText(f"{counts.trace():,} of {counts.sum():,} right")
+        scale = Scale.rising(0, max(2, reach(counts.sum(axis=1))))
+        self.matrix.counts, self.matrix.names, self.matrix.scale = counts, moment.model.dataset.classes, scale
+        self.matrix.update()
+        self.colour_bar.show_scale(scale, "rows")

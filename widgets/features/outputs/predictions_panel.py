@@ -1,0 +1,68 @@
+"""Predicted numbers against the true ones."""
+
+import numpy as np
+
+from simulator.base.arrays import Floats
+from simulator.base.geometry import Bounds, padded
+from simulator.base.wording import PART_NAMES, metric_value
+from simulator.model import evaluation
+from simulator.model.model import Model
+from widgets.controls import column
+from widgets.controls.theme import theme
+from widgets.panel import Panel
+from widgets.plots.legend import Key, Legend
+from widgets.plots.plot import Plot, pen
+from widgets.plots.points import MOST_SHOWN, RowTips, brush, part_colour
+from widgets.session.session import Session
+from widgets.session.view_state import Moment
+
+
+class PredictionsPanel(Panel):
+    name, title, area, order, interval = "predictions", "Predicted vs true", "map", 1, 0.05
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.plot, self.legend = Plot(self.title, equal=True), Legend()
+        self.tips = RowTips(self.plot)
+        self._diagonal = self.plot.line()
+        self.dots = {name: self.plot.dots(z=-place) for place, name in enumerate(PART_NAMES)}
+        self.setLayout(column(self.legend, self.plot, spacing=0))
+
+    @classmethod
+    def applies(cls, model: Model) -> bool:
+        return super().applies(model) and not model.dataset.classes
+
+    def prepare(self, moment: Moment) -> dict[str, Floats]:
+        model, pairs = moment.model, {}
+        for name, whole in model.parts.items():
+            part = whole.sample(MOST_SHOWN // 2)
+            predicted = evaluation.predict(model, moment.snapshot.values, part.x)
+            pairs[str(name)] = model.preprocessing.own_targets(np.column_stack([part.y, predicted]))
+        return pairs
+
+    def draw(self, moment: Moment, prepared: dict[str, Floats]) -> None:
+        target, metrics = moment.model.dataset.target, moment.snapshot.metrics
+        everything = np.concatenate(list(prepared.values()))
+        low, high = padded(everything[:, [0, 0]], 0.15)[:2]
+        self.plot.set_equal(self.plot.width() < 2 * self.plot.height())  # or a low plot would be mostly empty
+        self.plot.set_view(Bounds(low, high, low, high))
+        self.plot.set_titles(f"true {target.name if target else ''}", "predicted")
+        ends = np.array([3 * low - 2 * high, 3 * high - 2 * low])
+        self._diagonal.setData(ends, ends, pen=pen(theme.colours.faint, 1, "dashed"))
+        self.tips.clear(moment.model.dataset)
+        if moment.model.dataset.row_names:
+            for part_name, whole in moment.model.parts.items():
+                self.tips.add(whole.sample(MOST_SHOWN // 2).rows, prepared[part_name])
+        keys = []
+        for name, item in self.dots.items():
+            colour, hollow = part_colour(name), name != "train"
+            pairs = prepared.get(name, everything[:0])
+            item.setData(pos=pairs, size=theme.px(5), pen=pen(colour), brush=brush("" if hollow else colour))
+            if len(pairs):
+                error = metric_value("rmse", metrics[f"{name}_rmse"])
+                keys.append(Key(f"{PART_NAMES[name]}: RMS error {error}", colour, "o", hollow))
+        if len(everything) < (total := sum(map(len, moment.model.parts.values()))):
+            keys.append(Key(f"a sample: {len(everything):,} of {total:,} rows"))
+        if beyond := int(((everything[:, 1] < low) | (everything[:, 1] > high)).sum()):
+            keys.append(Key(f"{beyond:,} out of view"))
+        self.legend.show_keys(keys)

@@ -1,0 +1,193 @@
+"""The predictions for a new table, shown before they are saved."""
+
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtGui import QColor, QFontMetrics
+from PySide6.QtWidgets import QCheckBox, QStyledItemDelegate, QStyleOptionViewItem, QTableView, QWidget
+
+from simulator.base.wording import counted
+from simulator.export import Sheet
+from simulator.predictions import FAR_OUTSIDE, answer_columns
+from widgets.controls import STRETCH, Button, Caption, column, label, plain_tip, row
+from widgets.controls.forms import Dialog
+from widgets.controls.theme import theme
+from widgets.session.latest_job import Errand
+from widgets.session.session import Notice, Session
+from widgets.window.file_dialogs import file_to_write
+
+Index = QModelIndex | QPersistentModelIndex
+Role = Qt.ItemDataRole
+_ROOT = QModelIndex()
+_MOST_LETTERS = 60  # of a text cell; its tooltip has more
+_MOST_NOTES = 5
+
+
+class PredictionCells(QAbstractTableModel):
+    """A sheet with its answers first, where they need no scrolling. Cells are made as they come into view."""
+
+    def __init__(self, sheet: Sheet, parent: QWidget) -> None:
+        super().__init__(parent)
+        self._sheet, self._names = sheet, sheet.names
+        self._answers = answer_columns(sheet)
+        self._order = [*self._answers, *range(1, self._answers.start)]  # the row numbers head the rows
+        far = sheet[FAR_OUTSIDE].tolist() if FAR_OUTSIDE in self._names else []
+        self.flagged = [row for row, names in enumerate(far) if names]
+        self._is_flagged = set(self.flagged)
+        self._rows: range | list[int] = range(len(sheet))
+
+    def show_only_flagged(self, only: bool) -> None:
+        self.beginResetModel()
+        self._rows = self.flagged if only else range(len(self._sheet))
+        self.endResetModel()
+
+    def rowCount(self, parent: Index = _ROOT) -> int:
+        return len(self._rows)
+
+    def columnCount(self, parent: Index = _ROOT) -> int:
+        return len(self._order)
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
+        if orientation == Qt.Orientation.Vertical:
+            return f"{self._rows[section] + 1:,}" if role == Role.DisplayRole else None
+        place = self._order[section]
+        if role == Role.TextAlignmentRole:
+            return self._alignment(place)
+        return _brief(self._names[place]) if role == Role.DisplayRole else None
+
+    def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
+        row, place = self._rows[index.row()], self._order[index.column()]
+        match role:
+            case Role.DisplayRole:
+                return _brief(self._sheet.text(row, place))
+            case Role.ToolTipRole:
+                return plain_tip(text[:1000]) if (text := self._sheet.text(row, place, digits=15)) else None
+            case Role.TextAlignmentRole:
+                return self._alignment(place)
+            case Role.FontRole:
+                return theme.font(bold=place == self._answers.start)
+            case Role.ForegroundRole if place in self._answers and row in self._is_flagged:
+                return QColor(theme.colours.bad)
+        return None
+
+    def _alignment(self, place: int) -> Qt.AlignmentFlag:
+        is_text = self._sheet.columns[place][1].dtype == object
+        side = Qt.AlignmentFlag.AlignLeft if is_text else Qt.AlignmentFlag.AlignRight
+        return side | Qt.AlignmentFlag.AlignVCenter
+
+
+class WholeCells(QStyledItemDelegate):
+    """Shows "…" in a column that the view's edge cuts: the start of a number would pass for all of it."""
+
+    def __init__(self, view: QTableView) -> None:
+        super().__init__(view)
+        self._view = view
+
+    def initStyleOption(self, option: QStyleOptionViewItem, index: Index) -> None:
+        super().initStyleOption(option, index)
+        start = self._view.columnViewportPosition(index.column())
+        if start > 0 and start + self._view.columnWidth(index.column()) > self._view.viewport().width():
+            option.text = "…"
+            option.displayAlignment = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
+
+
+class PredictionView(QTableView):
+    """Widens a column whenever a longer cell comes into view, so that no number is cut."""
+
+    def __init__(self, sheet: Sheet) -> None:
+        super().__init__()
+        self.cells = PredictionCells(sheet, self)
+        self.setModel(self.cells)
+        self.setAccessibleName("The predictions")
+        self.setWordWrap(False)
+        self.setTabKeyNavigation(False)
+        self.setShowGrid(False)
+        self.setAlternatingRowColors(True)
+        self.setStyleSheet(
+            f"QTableView {{ alternate-background-color: {theme.colours.well}; }}"
+            "QTableView::item { padding: 0 6px; } QHeaderView::section:horizontal { padding: 4px 8px; }"
+        )
+        self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerItem)
+        self.setItemDelegate(WholeCells(self))
+        self.verticalHeader().setDefaultSectionSize(theme.px(26))
+        header = self.horizontalHeader()
+        header.setHighlightSections(False)
+        header.setDefaultSectionSize(theme.px(60))
+        header.setSectionResizeMode(header.ResizeMode.Fixed)
+        self.verticalScrollBar().valueChanged.connect(self._fit_columns)
+        self.horizontalScrollBar().valueChanged.connect(self._fit_columns)
+        self.cells.modelReset.connect(self._fit_columns)
+
+    def resizeEvent(self, event: Any) -> None:
+        super().resizeEvent(event)
+        self._fit_columns()
+
+    def _fit_columns(self) -> None:
+        cells, letters = self.cells, QFontMetrics(theme.font(bold=True))
+        top = max(0, self.rowAt(0))
+        rows = range(top, min(cells.rowCount(), top + self.height() // theme.px(26) + 2))
+        for place in range(max(0, self.columnAt(0)), cells.columnCount()):
+            if self.columnViewportPosition(place) > self.width():
+                break
+            texts = [cells.headerData(place, Qt.Orientation.Horizontal)]
+            texts += [cells.data(cells.index(row, place)) for row in rows]
+            width = max(map(letters.horizontalAdvance, texts)) + theme.px(24)
+            if width > self.columnWidth(place):
+                self.setColumnWidth(place, width)
+        self.viewport().update()  # scrolling alone would move the old picture, with its "…"
+
+
+class PredictionsDialog(Dialog):
+    """Shows the predictions for `table`, and stays open until they are saved or dismissed."""
+
+    def __init__(self, window: QWidget, session: Session, table: Path, sheet: Sheet) -> None:
+        super().__init__(window, "Predictions")
+        self._session, self._table, self._sheet = session, table, sheet
+        heading = Caption("figure")
+        heading.setText(f"Predictions for {counted(len(sheet), 'row')} of {table.name}")
+        self.view = PredictionView(sheet)
+        self.notes = label("\n".join(sheet.notes[:_MOST_NOTES]), wrap=True)
+        self.problem = label(role="bad", wrap=True)
+        self.only_flagged = QCheckBox("Only rows far outside the training range")
+        self.only_flagged.toggled.connect(self.view.cells.show_only_flagged)
+        self.save = Button(
+            "Save as CSV…", self._save, role="primary", tip="The table's cells, then the answers"
+        )
+        self.save.setDefault(True)
+        buttons = row(self.only_flagged, STRETCH, Button("Close", self.reject), self.save)
+        layout = column(heading, self.view, self.notes, self.problem, buttons, spacing=10)
+        layout.setStretchFactor(self.view, 1)
+        self.lay_out(layout, (960, 620))
+        self.notes.setVisible(bool(sheet.notes))
+        self.problem.hide()
+        self.only_flagged.setVisible(bool(self.view.cells.flagged))
+        self.view.setFocus()
+        self._saving = Errand(session, self)
+        self.finished.connect(self._saving.cancel)
+        session.noticed.connect(self._repeat_error)
+
+    def _repeat_error(self, notice: Notice | None) -> None:
+        """The window's banner may be behind this dialog."""
+        if notice and notice.error:
+            self.problem.setText(notice.text)
+            self.problem.show()
+
+    def _save(self) -> None:
+        name = f"{self._table.stem}-predictions.csv"
+        path = file_to_write(self, "Save the predictions", "CSV tables", name, inputs=self._sheet.sources)
+        if path is None:
+            return
+        sheet = self._sheet
+
+        def saved(_: None) -> None:
+            self._session.notify(f"Wrote {counted(len(sheet), 'row')} to {path.name}.")
+            self.accept()
+
+        self.problem.hide()
+        self._saving.start(lambda job: sheet.save(path, job.progress), saved, title=f"Writing {path.name}")
+
+
+def _brief(text: str) -> str:
+    text = " ".join(text[: 10 * _MOST_LETTERS].split())
+    return text if len(text) <= _MOST_LETTERS else f"{text[:_MOST_LETTERS]}…"

@@ -1,0 +1,35 @@
+"""Predictions for a new table."""
+
+from simulator import export
+from simulator.model.table_choices import SUFFIXES
+from widgets.controls.actions import Action
+from widgets.features.predicting.dialog import PredictionsDialog
+from widgets.window.file_dialogs import file_to_open
+from widgets.window.window import MainWindow
+
+ORDER = 18
+
+
+def install(window: MainWindow) -> None:
+    session = window.session
+
+    def predict() -> None:
+        table = file_to_open(window, "Choose the table to predict for", {"Tables": SUFFIXES})
+        moment = session.moment
+        if table and moment:
+            session.jobs.start(
+                lambda job: export.predict_table(moment.snapshot, table, job.progress),
+                lambda sheet: PredictionsDialog(window, session, table, sheet).open(),
+                title=f"Predicting for {table.name}",
+            )
+
+    window.action_table.add(
+        Action(
+            "predict",
+            "File",
+            "Predict for a new table…",
+            predict,
+            tip="Its rows are prepared as the training rows were. See the answers, then save them as CSV",
+            enabled=lambda: session.moment is not None,
+        )
+    )

@@ -1,0 +1,1 @@
+"""The classic learning rules, and the panel for conditioning."""

@@ -1,0 +1,175 @@
+"""A schedule of conditioning trials, with each cue's strength and the prediction error by trial."""
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import Qt
+
+from simulator.analysis.rules import conditioning
+from simulator.analysis.rules.conditioning import PRESETS, Trials
+from simulator.base.arrays import Floats
+from simulator.base.geometry import Bounds
+from simulator.base.round_numbers import round_up
+from simulator.base.wording import number
+from simulator.model.model import Model
+from widgets.controls import STRETCH, Button, Caption, Choice, column, holder, label, row
+from widgets.controls.forms import entry
+from widgets.controls.theme import theme
+from widgets.features.rules.setups import set_up
+from widgets.panel import Panel
+from widgets.plots.canvas import Canvas, Sheet
+from widgets.plots.legend import Key, Legend
+from widgets.plots.plot import DASHES, Plot, pen
+from widgets.plots.points import brush
+from widgets.session.session import Session
+from widgets.session.view_state import Moment
+
+MOST_DOTS = 120
+
+
+def _look(cue: int) -> tuple[str, str]:
+    """Cues often have the same strength, so their lines differ in dashes too."""
+    return theme.series_colour(cue), list(DASHES)[cue % len(DASHES)]
+
+
+class ConditioningPanel(Panel):
+    name, title, area, order, interval = "conditioning", "Conditioning", "stage", -2, 0.04
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        options = [("Presets", None), *((title, schedule) for title, (schedule, _) in PRESETS.items())]
+        self.preset = Choice("A classic schedule", options, self._reschedule)
+        self.schedule = entry(
+            "The schedule of trials",
+            "Stages in order, with commas between. Letters are cues; + is reinforced and - is not. "
+            'In "20 x A+ / AB-" the two kinds take turns, 20 times each.',
+        )
+        self.schedule.editingFinished.connect(self._finish)
+        self.difference = label(role="muted", wrap=True)
+        self.set_up = Button(
+            "Set up Rescorla-Wagner", lambda: set_up(session, "conditioning"), role="primary"
+        )
+        self.difference.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self._offer = holder(column(STRETCH, self.difference, row(STRETCH, self.set_up, STRETCH), STRETCH))
+        self.legend, self.sentence = Legend(), Caption(role="")
+        self.strengths = Plot("Each cue's strength by trial", "", "strength V")
+        self.errors = Plot("The prediction error by trial", "trial", "error")
+        self.trials: Trials | None = None
+        self._lines: list[pg.PlotCurveItem] = []
+        self._stages: list[tuple[int, int, str]] = []
+        self._shown_schedule = ""
+        self._sheets = [
+            Sheet(self.strengths, -1, self._paint_stages),
+            Sheet(self.errors, 1, self._paint_errors),
+        ]
+        for plot in (self.strengths, self.errors):
+            plot.x_axis.whole = True
+            plot.clicked.connect(self._go_to)
+        self._charts = holder(
+            charts := column(self.legend, self.strengths, self.errors, self.sentence, spacing=0)
+        )
+        charts.setStretchFactor(self.strengths, 3)
+        charts.setStretchFactor(self.errors, 2)
+        layout = column(row(label("Trials", "muted"), self.schedule, self.preset), self._offer, self._charts)
+        layout.setStretchFactor(self._offer, 1)
+        layout.setStretchFactor(self._charts, 1000)
+        self.setLayout(layout)
+
+    @classmethod
+    def applies(cls, model: Model) -> bool:
+        return model.settings.data.source == "conditioning"
+
+    def _finish(self) -> None:
+        if self.schedule.isModified():
+            self.schedule.setModified(False)
+            self._reschedule(self.schedule.text())
+
+    def _reschedule(self, schedule: str | None) -> None:
+        if schedule is not None:
+            self.session.change({"data.trials": schedule})
+
+    def _go_to(self, trial: float, height: float) -> None:
+        self.session.seek(max(0, round(trial)))
+
+    def prepare(self, moment: Moment) -> Trials | None:
+        return (
+            conditioning.trials_so_far(moment.snapshot) if conditioning.has_strengths(moment.model) else None
+        )
+
+    def draw(self, moment: Moment, prepared: Trials | None) -> None:
+        model, self.trials = moment.model, prepared
+        schedule = model.settings.data.trials
+        if schedule != self._shown_schedule:  # a schedule that was refused stays, to be corrected
+            self._shown_schedule = schedule
+            self.schedule.setText(schedule)
+        self.preset.show_value(schedule)
+        departures = conditioning.departures(model)
+        self._offer.setVisible(bool(departures))
+        self.difference.setText(f"This is not the Rescorla-Wagner model: it has {', '.join(departures[:3])}.")
+        self._charts.setVisible(prepared is not None)
+        if prepared:
+            self._draw_trials(moment, prepared)
+
+    def _draw_trials(self, moment: Moment, trials: Trials) -> None:
+        model, cues, now = moment.model, trials.strengths.shape[1], moment.snapshot.update
+        self._stages = conditioning.stages(model)
+        self._lines += [self.strengths.line() for _ in range(cues - len(self._lines))]
+        width = 2.2 * theme.scale if len(trials.errors) <= 2 * MOST_DOTS else 1  # wide pens are slow
+        for cue, line in enumerate(self._lines):
+            line.setVisible(cue < cues)
+            if cue < cues:
+                colour, style = _look(cue)
+                line.setData(trials.numbers, trials.strengths[:, cue], pen=pen(colour, width, style))
+        length = min(len(model.train), conditioning.MOST_TRIALS_SHOWN)
+        end = max(length, -(-now // length) * length)
+        for plot, values, headroom in (
+            (self.strengths, trials.strengths, 0.2),
+            (self.errors, trials.errors, 0.1),
+        ):
+            low, high = _span(values)
+            plot.set_view(
+                Bounds(
+                    trials.first,
+                    end + 0.02 * (end - trials.first),
+                    low - 0.08 * (high - low),
+                    high + headroom * (high - low),
+                )
+            )
+        for sheet in self._sheets:
+            sheet.update()
+        keys = [
+            Key(f"{name} {number(trials.strengths[-1, cue])}", *_look(cue))
+            for cue, name in enumerate(model.preprocessing.names)
+        ]
+        keys.append(Key("error = outcome − prediction, before the trial teaches"))
+        self.legend.show_keys(keys + [Key(f"from trial {trials.first + 1:,}")] * (trials.first > 0))
+        self.sentence.setText(conditioning.describe(moment.snapshot, trials))
+
+    def _paint_stages(self, canvas: Canvas) -> None:
+        painter, area = canvas.painter, canvas.area
+        painter.setFont(theme.font("small"))
+        for place, (start, stop, text) in enumerate(self._stages):
+            (left, _), (right, _) = canvas.pixels(np.array([[start, 0.0], [stop, 0.0]])).tolist()
+            band = area.adjusted(max(0, left - area.left()), 0, min(0, right - area.right()), 0)
+            if place % 2 and band.isValid():
+                painter.fillRect(band, brush(theme.colours.well))
+            if painter.fontMetrics().horizontalAdvance(text) + 8 < band.width():
+                painter.setPen(theme.colours.muted)
+                painter.drawText(band.adjusted(6, 2, 0, 0), text)
+
+    def _paint_errors(self, canvas: Canvas) -> None:
+        if self.trials is None:
+            return
+        tips = np.column_stack([self.trials.numbers[1:], self.trials.errors])
+        few = len(tips) <= MOST_DOTS
+        for chosen, colour in (
+            (tips[tips[:, 1] >= 0], theme.colours.blue),
+            (tips[tips[:, 1] < 0], theme.colours.orange),
+        ):
+            canvas.segments(np.stack([chosen * (1, 0), chosen], axis=1), pen(colour, 2 if few else 1))
+            canvas.stamp(chosen if few else chosen[:0], "o", 5, colour)
+
+
+def _span(values: Floats) -> tuple[float, float]:
+    """Round limits, which always hold no outcome and a whole one."""
+    low, high = float(values.min(initial=0.0)), float(values.max(initial=1.0))
+    return -round_up(max(-low, 0.5)) if low < -0.05 else 0.0, 1.0 if high < 1.05 else round_up(high)

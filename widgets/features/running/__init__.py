@@ -1,0 +1,1 @@
+"""Playing, stepping, undoing, and breakpoints."""

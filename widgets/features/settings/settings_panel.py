@@ -1,0 +1,71 @@
+"""The settings form. It shows only what makes a difference to the experiment."""
+
+from collections.abc import Collection
+
+from PySide6.QtCore import QSize
+
+from simulator.model.model import Model
+from widgets.controls import STRETCH, Button, column
+from widgets.controls.forms import scrolled
+from widgets.controls.theme import theme
+from widgets.features.settings.fields import Field
+from widgets.features.settings.section import USUAL, Section
+from widgets.panel import Panel
+from widgets.session.session import Session
+from widgets.session.view_state import Moment
+
+
+class SettingsPanel(Panel):
+    name, title, area = "settings", "Settings", "settings"
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.sections = [Section(title, session) for title in USUAL]
+        self._shown: tuple[object, ...] = ()
+        self._only: Collection[str] | None = None
+        self.everything = Button(
+            "Show all", self._restrict, role="quiet", tip="Show every setting", checkable=True
+        )
+        self.corner.addWidget(self.everything)
+        self.everything.hide()
+        form = column(*self.sections, STRETCH, spacing=6)
+        form.setContentsMargins(0, 0, 4, 0)
+        self.setLayout(column(scrolled(form)))
+        self._form = form
+
+    @classmethod
+    def applies(cls, model: Model) -> bool:
+        return True
+
+    def sizeHint(self) -> QSize:
+        """All of the form, with no scrolling."""
+        return QSize(
+            self.width(), max(self._form.heightForWidth(self.width()), self._form.minimumSize().height())
+        )
+
+    def field(self, key: str) -> Field:
+        return next(section.fields[key][1] for section in self.sections if key in section.fields)
+
+    def show_only(self, keys: Collection[str] | None) -> None:
+        """Show just these settings until the user asks for all. None lifts the restriction."""
+        self._only = keys
+        self.everything.setVisible(keys is not None)
+        self.everything.setChecked(False)
+        self._restrict()
+
+    def _restrict(self) -> None:
+        for section in self.sections:
+            section.only = None if self.everything.isChecked() else self._only
+            section.arrange()
+        self.refresh()
+
+    def draw(self, moment: Moment, prepared: None) -> None:
+        if (moment.model, theme.scale) != self._shown:
+            self._shown = (moment.model, theme.scale)
+            for section in self.sections:
+                if section.prefix == "competitive" and (
+                    section.model is None or not moment.model.architecture
+                ):
+                    section.header.setChecked(moment.model.architecture is None)  # beside a network, folded
+                section.model = moment.model
+                section.arrange()

@@ -1,0 +1,1 @@
+"""Opening, dropping and pasting the user's own tables, and their preview."""

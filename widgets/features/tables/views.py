@@ -1,0 +1,244 @@
+"""A table's columns with their roles, and its first rows as the file has them."""
+
+from typing import TYPE_CHECKING, Any
+
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, QPoint, QRectF, Qt, Signal
+from PySide6.QtGui import QColor, QFontMetrics, QKeyEvent, QPainter
+from PySide6.QtWidgets import QHeaderView, QMenu, QStyledItemDelegate, QStyleOptionViewItem, QTableView
+
+from simulator.base.wording import brief
+from widgets.controls import elided, plain_tip
+from widgets.controls.theme import theme
+
+if TYPE_CHECKING:
+    from simulator.data.tables import Column, Table
+    from simulator.data.tables.table import Distribution
+
+Index = QModelIndex | QPersistentModelIndex
+Role = Qt.ItemDataRole
+ROLES = {"input": "Input", "category": "Input, as categories", "target": "Target", "ignored": "Left out"}
+HEADINGS = {  # and their widths
+    "Column": 160,
+    "Role": 85,
+    "Holds": 115,
+    "Range": 180,
+    "Histogram": 95,
+    "Note": 290,
+    "First cells": 0,
+}
+_HISTOGRAM = list(HEADINGS).index("Histogram")
+_PADDING = 12  # pixels, of a cell's two sides together
+_ROLE = list(HEADINGS).index("Role")
+_ROOT = QModelIndex()
+
+
+class _Cells(QAbstractTableModel):
+    """Made only as they come into view: a table may have thousands of columns."""
+
+    table: "Table | None" = None
+
+    def show_table(self, table: "Table | None") -> None:
+        self.beginResetModel()
+        self.table = table
+        self.endResetModel()
+
+    def cell(self, table: "Table", row: int, place: int) -> tuple[str, "Column"]:
+        """Its text, and the table's column that it is about."""
+        raise NotImplementedError
+
+    def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
+        wanted = (Role.DisplayRole, Role.ToolTipRole, Role.ForegroundRole, Role.FontRole)
+        if self.table is None or role not in wanted:
+            return None
+        text, column = self.cell(self.table, index.row(), index.column())
+        if role == Role.ForegroundRole:
+            return QColor(theme.colours.muted if column.role == "ignored" else theme.colours.ink)
+        if role == Role.FontRole:
+            return theme.font(bold=column.role == "target")
+        return " ".join(text[:300].split()) if role == Role.DisplayRole else text and plain_tip(text[:1000])
+
+
+class _Columns(_Cells):
+    def __init__(self) -> None:
+        super().__init__()
+        self._distributions: dict[int, Distribution | None] = {}
+        self._measured: Table | None = None
+
+    def distribution(self, table: "Table", row: int) -> "Distribution | None":
+        if table is not self._measured:
+            self._measured = table
+            self._distributions = {}
+        if row not in self._distributions:
+            self._distributions[row] = table.distribution(row)
+        return self._distributions[row]
+
+    def rowCount(self, parent: Index = _ROOT) -> int:
+        return len(self.table.columns) if self.table else 0
+
+    def columnCount(self, parent: Index = _ROOT) -> int:
+        return len(HEADINGS)
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
+        across = orientation == Qt.Orientation.Horizontal
+        return list(HEADINGS)[section] if across and role == Role.DisplayRole else None
+
+    def cell(self, table: "Table", row: int, place: int) -> tuple[str, "Column"]:
+        column = table.columns[row]
+        holds = {"number": "numbers", "text": "text"}.get(column.kind) or _categories(table.distinct(row))
+        note = column.reason or ""
+        if column.filled:
+            note = f"{column.filled:,} missing, filled from the training rows"
+        elif column.role == "target" and column.missing:
+            note = f"{column.missing:,} missing, and those rows dropped"
+        cells = " | ".join(each[row] for each in table.parsed.preview[:8])
+        found = self.distribution(table, row)
+        span = " to ".join(dict.fromkeys(map(_bound, found.span))) if found and found.span else ""
+        return (column.name, f"{ROLES[column.role]} ▾", holds, span, "", note, cells)[place], column
+
+
+def _categories(count: int) -> str:
+    return f"{count:,} {'category' if count == 1 else 'categories'}"
+
+
+def _bound(value: float) -> str:
+    """One end of a range, in at most 11 characters."""
+    is_short_whole = value.is_integer() and abs(value) < 1e9
+    return f"{int(value)}".replace("-", "−") if is_short_whole else brief(value, digits=5)
+
+
+class _WholeWords(QStyledItemDelegate):
+    """Shortens a text by whole words, so that no number is ever shown in part."""
+
+    def initStyleOption(self, option: QStyleOptionViewItem, index: Index) -> None:
+        super().initStyleOption(option, index)
+        option.text = elided(option.text, QFontMetrics(option.font), option.rect.width() - theme.px(_PADDING))
+
+
+class _Histogram(QStyledItemDelegate):
+    def __init__(self, parent: QTableView, cells: _Columns) -> None:
+        super().__init__(parent)
+        self._cells = cells
+
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        super().paint(painter, option, index)
+        table = self._cells.table
+        if table is None or (found := self._cells.distribution(table, index.row())) is None:
+            return
+        left_out = table.columns[index.row()].role == "ignored"
+        colour = QColor(theme.colours.faint if left_out else theme.colours.muted)
+        box = QRectF(option.rect).adjusted(theme.px(4), theme.px(5), -theme.px(10), -theme.px(4))
+        step = min(box.width() // len(found.counts), theme.px(14))
+        for place, count in enumerate(found.counts):
+            if count:  # even one row shows, since a lone far value is what one looks for
+                height = max(2, round(box.height() * count / found.counts.max()))
+                painter.fillRect(
+                    QRectF(box.left() + place * step, box.bottom() - height, step - 1, height), colour
+                )
+
+
+class _Rows(_Cells):
+    def rowCount(self, parent: Index = _ROOT) -> int:
+        return len(self.table.parsed.preview) if self.table else 0
+
+    def columnCount(self, parent: Index = _ROOT) -> int:
+        return len(self.table.columns) if self.table else 0
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
+        if self.table is None or role not in (Role.DisplayRole, Role.ToolTipRole):
+            return None
+        if orientation == Qt.Orientation.Vertical:
+            return str(section + 1)
+        column = self.table.columns[section]
+        text = f"{column.name}\n{ROLES[column.role].lower()}"
+        return text if role == Role.DisplayRole else plain_tip(text)
+
+    def cell(self, table: "Table", row: int, place: int) -> tuple[str, "Column"]:
+        return table.parsed.preview[row][place], table.columns[place]
+
+
+class _View(QTableView):
+    def __init__(self, name: str, cells: _Cells) -> None:
+        super().__init__()
+        self.cells = cells
+        cells.setParent(self)
+        self.setModel(cells)
+        self.setAccessibleName(name)
+        self.setWordWrap(False)
+        self.setItemDelegate(_WholeWords(self))
+        self.setTabKeyNavigation(False)
+        self.setShowGrid(False)
+        self.setAlternatingRowColors(True)
+        self.setStyleSheet(f"QTableView {{ alternate-background-color: {theme.colours.well}; }}")
+        self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
+        self.verticalHeader().setDefaultSectionSize(theme.px(26))
+        header = self.horizontalHeader()
+        header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
+        header.setTextElideMode(Qt.TextElideMode.ElideRight)
+        header.setHighlightSections(False)
+
+
+class RowsView(_View):
+    def __init__(self) -> None:
+        super().__init__("The first rows", _Rows())
+        self.setSelectionMode(QTableView.SelectionMode.NoSelection)
+        self.horizontalHeader().setDefaultSectionSize(theme.px(118))
+
+    def show_table(self, table: "Table | None") -> None:
+        """Columns of numbers are made wide enough for their longest."""
+        self.cells.show_table(table)
+        metrics = QFontMetrics(theme.font(bold=True))
+        for place, cells in enumerate(zip(*table.parsed.preview, strict=True) if table else ()):
+            if table and table.columns[place].kind == "number":
+                longest = metrics.horizontalAdvance("0" * min(40, max(map(len, cells))))
+                self.setColumnWidth(place, max(theme.px(118), longest + theme.px(_PADDING)))
+
+
+class ColumnsView(_View):
+    role_chosen = Signal(list, str)  # the names of some columns, and one of ROLES
+
+    def __init__(self) -> None:
+        cells = _Columns()
+        super().__init__("The columns and their roles", cells)
+        self.setItemDelegateForColumn(_HISTOGRAM, _Histogram(self, cells))
+        self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
+        self.verticalHeader().hide()
+        for place, width in enumerate(HEADINGS.values()):
+            self.setColumnWidth(place, theme.px(width))
+        self.horizontalHeader().setSectionResizeMode(len(HEADINGS) - 1, QHeaderView.ResizeMode.Stretch)
+        self.menu = QMenu(self)
+        self._names: list[str] = []
+        for role, text in ROLES.items():
+            action = self.menu.addAction(text)
+            action.setData(role)
+            action.triggered.connect(lambda _=False, role=role: self.role_chosen.emit(self._names, role))
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        self.customContextMenuRequested.connect(self._offer_roles)
+        self.pressed.connect(self._press)
+
+    def show_table(self, table: "Table | None") -> None:
+        """Keeps the place, as long as the columns are the same."""
+        if table and self.cells.table and table.parsed is self.cells.table.parsed:
+            self.cells.table = table
+            self.viewport().update()
+        else:
+            self.cells.show_table(table)
+
+    def _press(self, index: QModelIndex) -> None:
+        if index.column() == _ROLE:
+            self._offer_roles(self.visualRect(index).bottomLeft())
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Space and self.currentIndex().isValid():
+            self._offer_roles(self.visualRect(self.currentIndex().siblingAtColumn(_ROLE)).bottomLeft())
+        else:
+            super().keyPressEvent(event)
+
+    def _offer_roles(self, at: QPoint) -> None:
+        """For all the selected columns at once."""
+        table, selected = self.cells.table, self.selectionModel().selectedIndexes()
+        rows = {index.row() for index in selected or [self.currentIndex()]}
+        if table and min(rows) >= 0:
+            self._names = [table.columns[row].name for row in sorted(rows)]
+            for action in self.menu.actions():
+                action.setEnabled(action.data() != "target" or len(rows) == 1)
+            self.menu.popup(self.viewport().mapToGlobal(at))

@@ -1,0 +1,1 @@
+"""Themes, presentation mode, and which panels show."""

@@ -1,1 +1,0 @@
-"""The pieces of the panels that ask how well a network does on rows that it has not seen."""

@@ -1,1 +1,0 @@
-"""Every `Panel` with a name in this package gets its place in the window."""

@@ -1,0 +1,295 @@
+"""What every part of the window shares: the way to the run, the selection, the pace and the jobs."""
+
+import atexit
+import gc
+import math
+import sys
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from simulator.base.errors import Progress
+from simulator.model.changing import Conflict, describe
+from simulator.model.model import Model
+from simulator.run import Run
+from simulator.training.cursor import Grain
+from simulator.training.snapshot import Snapshot
+from simulator.training.warm_up import is_compiled, warm_up
+from widgets.session.jobs import Callback, Job, Jobs
+from widgets.session.trainer import Pace, Trainer
+from widgets.session.view_state import Moment, Selection, same_shape
+
+Opener = Callable[[Progress], Run]
+WATCHABLE_RATES: dict[Grain, float] = {"neuron": 2, "layer": 1, "phase": 1, "batch": 30, "epoch": 60}
+
+
+@dataclass(frozen=True, slots=True)
+class Notice:
+    text: str
+    error: bool = False
+    offer: tuple[str, Callable[[], object]] | None = None  # a button
+
+
+class Session(QObject):
+    """Its methods are for the GUI thread, and return at once."""
+
+    stale = Signal()  # there is something new to draw
+    shown = Signal(object)  # a Moment is on screen
+    paced = Signal()  # `playing` or `pace` changed
+    opened = Signal()  # another run has replaced the last
+    replaced = Signal(object)  # just before `opened`, with the first Snapshot of the new run
+    edited = Signal()  # the user changed the run: a setting or a value
+    noticed = Signal(object)  # a Notice for the banner, or None to clear it
+    action_wanted = Signal(str)  # trigger the action of this name
+    panel_wanted = Signal(str)  # bring the panel of this name to the front
+
+    _open_sessions: ClassVar[int] = 0
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.jobs = Jobs(self)
+        self.moment: Moment | None = None  # on screen
+        self.selection = Selection()
+        self.playing = False
+        self.pace = Pace()
+        self._pace_chosen = False  # for this run; until then it follows the experiment
+        self._rates = dict(WATCHABLE_RATES)
+        self._snapshot: Snapshot | None = None  # the newest taken from the trainer
+        self._generation = 0
+        self._reported_playing = False
+        self.closed = False
+        self._trainer = Trainer()
+        self._trainer.reported.connect(self.stale)
+        self._trainer.failed.connect(self._halt)
+        self.jobs.failed.connect(self.complain)
+        self._share_the_interpreter()
+        QTimer.singleShot(0, self, self._start_trainer)  # loading the engine would slow building the window
+        # Also for a window that is deleted, or a program that ends, without closing.
+        parent.destroyed.connect(lambda: self.close())
+        atexit.register(self.close)
+        title = "Loading the engine" if is_compiled() else "Compiling the engine (first launch only)"
+        self._command(lambda trainer: warm_up(self.progress), title)
+
+    # Commands
+
+    def send(
+        self,
+        command: Callable[[Run], Any],
+        done: Callback = None,
+        *,
+        title: str = "Working",
+        key: str = "",
+        failed: Callback = None,
+    ) -> Job:
+        """Run `command(run)` on the trainer's thread; `done` gets its result on the GUI thread.
+
+        A long command passes `session.progress` on. Of waiting commands with one `key`, only the last runs.
+        """
+        return self._command(lambda trainer: trainer.live and command(trainer.live), title, done, key, failed)
+
+    def edit(self, command: Callable[[Run], Any], *, key: str = "", failed: Callback = None) -> Job:
+        """`send`, for a command that is the user's own work."""
+        self.noticed.emit(None)
+        return self.send(command, lambda _: self.edited.emit(), key=key, failed=failed)
+
+    def edit_shown(self, command: Callable[[Run], Any], *, key: str = "") -> Job:
+        """`edit`, for a command that names weights or units on screen. A run of another shape ignores it."""
+        shown = self.moment and self.moment.model
+        return self.edit(lambda run: shown and same_shape(shown, run.model) and command(run), key=key)
+
+    def change(
+        self, changes: Mapping[str, Any], label: str = "", *, merge: bool = False, failed: Callback = None
+    ) -> Job:
+        """Set dotted keys. `merge` continues the last change, as a drag does."""
+        key = " ".join(changes) if merge else ""
+        self._pace_chosen &= list(changes) != ["data.source"]
+        self.noticed.emit(None)
+
+        def attempt(run: Run) -> str | Conflict:
+            try:
+                return run.change(changes, label, merge=merge, progress=self.progress)
+            except Conflict as conflict:
+                return conflict
+
+        def report(outcome: str | Conflict) -> None:
+            if isinstance(outcome, Conflict):
+                (failed or self.complain)(str(outcome))
+                offer = ("Change both", lambda: self.change(outcome.remedy, describe(changes), failed=failed))
+                self.noticed.emit(Notice(str(outcome), error=True, offer=offer))
+                return
+            self.edited.emit()
+            if outcome:
+                self.notify(outcome)
+
+        return self.send(attempt, report, key=key, failed=failed)
+
+    def open(self, opener: Opener, title: str = "Opening", done: Callable[[], object] | None = None) -> Job:
+        """Replace the run, paused. Undo brings the old one back, and an error leaves it untouched."""
+
+        def swap(trainer: Trainer) -> Snapshot:
+            run = opener(self.progress)
+            if trainer.live is None:
+                trainer.live = run
+            else:
+                trainer.live.replace_with(run, title)
+            return trainer.live.snapshot()
+
+        def announce(first: Snapshot) -> None:
+            self.replaced.emit(first)
+            self.opened.emit()
+            if done:
+                done()
+
+        self.pause()
+        self._pace_chosen = False
+        return self._command(swap, title, announce)
+
+    def progress(self, share: float) -> None:
+        """The `Progress` of the command that is running."""
+        if job := self._trainer.current:
+            job.progress(share)
+
+    def _command(
+        self,
+        work: Callable[[Trainer], Any],
+        title: str = "",
+        done: Callback = None,
+        key: str = "",
+        failed: Callback = None,
+    ) -> Job:
+        job = self.jobs.watch(Job(work, title, done, None, failed))
+        self._trainer.send(job, key)
+        return job
+
+    # Transport
+
+    def play(self) -> None:
+        self.noticed.emit(None)
+        self.selection = replace(self.selection, probe=None)
+        self._set_playing(True)
+
+    def pause(self) -> None:
+        if self.playing:
+            self._set_playing(False)
+
+    def _set_playing(self, playing: bool) -> None:
+        self.playing, pace = playing, self.pace if playing else None
+        self._command(lambda trainer: trainer.set_pace(pace))
+        self.paced.emit()
+
+    def set_pace(self, grain: Grain | None = None, rate: float | None = None) -> None:
+        """Each grain remembers its own rate. An infinite rate is full speed; 0 returns from it."""
+        grain, self._pace_chosen = grain or self.pace.grain, True
+        if rate and math.isfinite(rate):
+            self._rates[grain] = rate
+        pace = self.pace = Pace(grain, rate or self._rates[grain])
+        self._command(lambda trainer: trainer.retime(pace), key="pace")
+        self.paced.emit()
+
+    def move(self, command: Callable[[Run], Any], key: str = "") -> None:
+        """Pause, then go somewhere else in time."""
+        self.pause()
+        self.noticed.emit(None)
+        self.selection = replace(self.selection, probe=None)
+        self.send(command, title="Replaying", key=key)
+
+    def step(self, back: bool = False) -> None:
+        grain = self.pace.grain
+        self.move(lambda run: (run.step_back if back else run.step)(grain, self.progress))
+
+    def seek(self, update: int) -> None:
+        self.move(lambda run: run.seek(update, self.progress), key="seek")
+
+    # Selection and messages
+
+    def select(
+        self, parameter: int | None = None, unit: tuple[int, int] | None = None, competitor: int | None = None
+    ) -> None:
+        self.selection = replace(self.selection, parameter=parameter, unit=unit, competitor=competitor)
+        self.stale.emit()
+
+    def follow(self, row: int | None = None, probe: tuple[float, ...] | None = None) -> None:
+        """Follow a training row, or send inputs of the user's own through the network."""
+        self.selection = replace(self.selection, row=self.selection.row if probe else row, probe=probe)
+        self.stale.emit()
+
+    def notify(self, text: str, offer: tuple[str, Callable[[], object]] | None = None) -> None:
+        self.noticed.emit(Notice(text, offer=offer))
+
+    def complain(self, text: str) -> None:
+        self.noticed.emit(Notice(text, error=True))
+
+    def _halt(self, text: str) -> None:
+        self._set_playing(False)
+        self.complain(text)
+
+    # For the frames
+
+    def newest(self) -> Moment | None:
+        if report := self._trainer.take():
+            if self._snapshot and self._snapshot.model is not report.snapshot.model:
+                self.selection = self.selection.carried(self._snapshot.model, report.snapshot.model)
+            self._snapshot, self._generation = report.snapshot, report.generation
+            self._reported_playing = report.playing
+            self._suit_pace(report.snapshot.model)
+            if self.playing and not report.playing and report.generation == self._trainer.sent:
+                self.playing = False  # it stopped by itself
+                self.paced.emit()
+        if self._snapshot is None:
+            return None
+        self.selection = self.selection.within(self._snapshot.model)
+        return Moment(self._snapshot, self.selection, self.playing, self.pace.grain)
+
+    def _suit_pace(self, model: Model) -> None:
+        """A competitive layer alone, or a schedule of trials, is over within an epoch or two."""
+        by_row = model.architecture is None or model.settings.data.source == "conditioning"
+        grain: Grain = "batch" if by_row else "epoch"
+        if not self._pace_chosen and grain != self.pace.grain:
+            self.set_pace(grain, self.pace.rate if math.isinf(self.pace.rate) else None)
+            self._pace_chosen = False
+
+    @property
+    def stopping(self) -> bool:
+        """Pause has been asked for, and the trainer has yet to say where it stopped."""
+        return self._reported_playing and not self.playing
+
+    @property
+    def caught_up(self) -> bool:
+        """Whether the screen shows the effect of every command and selection so far."""
+        shown, sent = self.moment, self._generation == self._trainer.sent
+        return bool(shown and sent and shown.snapshot is self._snapshot and shown.selection == self.selection)
+
+    # Threads
+
+    def _start_trainer(self) -> None:
+        if not self.closed:
+            self._trainer.start()
+
+    def _share_the_interpreter(self) -> None:
+        """Collect garbage on the GUI thread alone: elsewhere it could destroy widgets."""
+        sys.setswitchinterval(0.001)  # a busy thread hands the interpreter over sooner
+        Session._open_sessions += 1
+        gc.disable()
+        self._collector = QTimer(self, interval=250)  # Python also sees Ctrl-C only when some of it runs
+        self._collector.timeout.connect(_collect_garbage)
+        self._collector.start()
+
+    def close(self) -> None:
+        """Stop every thread. Safe to call again."""
+        if not self.closed:
+            self.closed = True
+            atexit.unregister(self.close)
+            self.jobs.cancel_all()
+            self._trainer.shut_down()
+            self.jobs.wait()
+            Session._open_sessions -= 1
+            if not Session._open_sessions:
+                gc.enable()
+
+
+def _collect_garbage() -> None:
+    due = [count > limit for count, limit in zip(gc.get_count(), gc.get_threshold(), strict=True)]
+    if due[0] and not gc.isenabled():
+        gc.collect(2 if due[2] else 1 if due[1] else 0)

@@ -1,0 +1,81 @@
+"""What a panel draws: a snapshot, with what the user has picked in it."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+from simulator.model.model import Model
+from simulator.training.cursor import Grain
+from simulator.training.snapshot import Snapshot
+
+
+@dataclass(frozen=True, slots=True)
+class Selection:
+    """Shared by all panels. At most one of `parameter`, `unit` and `competitor` is set."""
+
+    row: int | None = None  # a place in the training rows, to follow
+    probe: tuple[float, ...] | None = None  # inputs of the user's own, sent through the network
+    parameter: int | None = None  # an index into the values: the network's, or a competitive unit's weight
+    unit: tuple[int, int] | None = None  # (layer, unit) of the network; layer −1 is the inputs
+    competitor: int | None = None
+
+    def carried(self, old: Model, new: Model) -> Self:
+        """What still means the same in another model."""
+        same_inputs = old.preprocessing.names == new.preprocessing.names and old.dataset is new.dataset
+        kept = (
+            self if same_inputs and len(old.train) == len(new.train) else replace(self, row=None, probe=None)
+        )
+        if same_shape(old, new):
+            return kept
+        return replace(kept, parameter=None, unit=None, competitor=None)
+
+    def within(self, model: Model) -> Self:
+        """Without what a model lacks. A click can land on the picture of one just replaced."""
+        widths = [len(model.preprocessing.names)]
+        widths += [layer.units for layer in model.architecture.layers] if model.architecture else []
+        layer, unit = self.unit or (-1, 0)
+        exists = {
+            "row": (self.row or 0) < len(model.train),
+            "probe": self.probe is None or len(self.probe) == widths[0],
+            "parameter": (self.parameter or 0) < model.unit_slice.stop,
+            "unit": layer + 1 < len(widths) and unit < widths[layer + 1],
+            "competitor": self.competitor is None or self.competitor < model.unit_count,
+        }
+        gone: dict[str, Any] = {name: None for name, there in exists.items() if not there}
+        return replace(self, **gone) if gone else self
+
+
+def same_shape(one: Model, other: Model) -> bool:
+    """Whether an index or a unit means the same in both."""
+    return _shape(one) == _shape(other)
+
+
+def _shape(model: Model) -> tuple[object, ...]:
+    layers = model.architecture.layers if model.architecture else ()
+    return (model.unit_slice, model.unit_count, *((layer.inputs, layer.parameters) for layer in layers))
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Moment:
+    snapshot: Snapshot
+    selection: Selection
+    playing: bool
+    grain: Grain
+
+    @property
+    def model(self) -> Model:
+        return self.snapshot.model
+
+    @property
+    def racing(self) -> bool:
+        """Whole updates go by too fast to read their insides."""
+        return self.playing and self.grain in ("batch", "epoch")
+
+    @property
+    def slot(self) -> int:
+        """Where the followed row is in the pending batch."""
+        return self.snapshot.trace.slot_of(self.selection.row)
+
+    @property
+    def row(self) -> int:
+        """The followed row's place in the training rows: the chosen one, if it is in this batch."""
+        return int(self.snapshot.trace.batch[self.slot])

@@ -1,0 +1,74 @@
+"""Editing a run by hand, the same way from the diagram and from the table."""
+
+import time
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QWheelEvent
+from PySide6.QtWidgets import QMenu, QWidget
+
+from simulator.base.errors import StudioError
+from simulator.model.model import Model
+from simulator.run import Run
+from simulator.settings.typed import typed_number
+from widgets.controls.wheel import notches
+from widgets.session.session import Session
+
+NOTCH = 0.1  # what one click of the wheel adds to a weight
+GESTURE_SECONDS = 1.0  # turns of the wheel closer than this are undone together
+
+
+class Editor:
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._scrolled = (-1, 0.0)  # what, and when
+
+    def type_in(self, index: int, text: str) -> None:
+        try:
+            value = typed_number(text)
+        except StudioError as error:
+            self._session.complain(str(error))
+            return
+        self._session.pause()
+        self._session.edit_shown(lambda run: run.set_values(index, value, _label(run, index)))
+
+    def scroll(self, index: int, event: QWheelEvent) -> None:
+        fine = event.modifiers() & Qt.KeyboardModifier.ShiftModifier
+        change, now = notches(event) * NOTCH / (10 if fine else 1), time.monotonic()
+        merge = self._scrolled[0] == index and now - self._scrolled[1] < GESTURE_SECONDS
+        self._scrolled = (index, now)
+        self._session.edit_shown(
+            lambda run: run.set_values(index, run.values[index] + change, _label(run, index), merge=merge)
+        )
+
+    def toggle(self, key: str, item: object) -> None:
+        """Put an item into "network.frozen" or "network.silenced", or take it out."""
+        self._session.edit_shown(
+            lambda run: run.change({key: sorted(set(run.experiment.value(key)) ^ {item})})
+        )
+
+    def toggles(
+        self, model: Model, parameter: int | None, unit: tuple[int, int] | None
+    ) -> dict[str, tuple[str, object]]:
+        """What can be toggled for a parameter and a unit: the arguments of `toggle`, by a menu's words."""
+        found: dict[str, tuple[str, object]] = {}
+        if model.architecture and parameter is not None and parameter < model.architecture.parameter_count:
+            verb = "Thaw" if parameter in model.settings.value("network.frozen") else "Freeze"
+            found[f"{verb} {model.value_name(parameter)}"] = ("network.frozen", parameter)
+        if model.architecture and unit and 0 <= unit[0] < len(model.architecture.layers) - 1:
+            verb = "Restore" if unit in model.settings.value("network.silenced") else "Silence"
+            found[f"{verb} {model.architecture.unit_name(*unit)}"] = ("network.silenced", unit)
+        return found
+
+    def menu(
+        self, parent: QWidget, model: Model, parameter: int | None, unit: tuple[int, int] | None
+    ) -> QMenu:
+        menu = QMenu(parent)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        for text, arguments in self.toggles(model, parameter, unit).items():
+            menu.addAction(text.replace("&", "&&"), partial(self.toggle, *arguments))
+        return menu
+
+
+def _label(run: Run, index: int) -> str:
+    return f"Edit {run.model.value_name(index)}"

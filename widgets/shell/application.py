@@ -1,0 +1,55 @@
+"""The process around the window: its log, its last line of defence, and Ctrl-C."""
+
+import contextlib
+import gc
+import logging
+import os
+import signal
+import sys
+from logging.handlers import RotatingFileHandler
+from types import TracebackType
+
+from PySide6.QtCore import QMessageLogContext, QtMsgType, qInstallMessageHandler
+from PySide6.QtWidgets import QApplication
+
+from simulator.base.folders import user_folder
+from widgets.session.jobs import explain, log
+from widgets.window.window import MainWindow
+
+
+def launch(source: str | None) -> int:
+    _start_log()
+    qInstallMessageHandler(_leave_if_there_is_no_screen)
+    application = QApplication(["backprop-studio"])
+    qInstallMessageHandler(None)
+    window = MainWindow()
+    if source:
+        window.open(source)
+
+    def report(kind: type[BaseException], error: BaseException, traceback: TracebackType | None) -> None:
+        window.session.pause()
+        window.session.complain(explain(error))
+
+    sys.excepthook = report
+    signal.signal(signal.SIGINT, lambda *_: application.exit(130))
+    window.show()
+    gc.freeze()  # what is loaded by now stays, so later collections need not look through it
+    return application.exec()
+
+
+def _start_log() -> None:
+    with contextlib.suppress(OSError):  # with no file to write to, errors go to standard error
+        user_folder().mkdir(parents=True, exist_ok=True)
+        handler = RotatingFileHandler(
+            user_folder() / "errors.log", maxBytes=2**20, backupCount=1, encoding="utf-8"
+        )
+        handler.setFormatter(logging.Formatter("%(asctime)s %(message)s"))
+        log.addHandler(handler)
+
+
+def _leave_if_there_is_no_screen(kind: QtMsgType, context: QMessageLogContext, message: str) -> None:
+    if kind == QtMsgType.QtFatalMsg:  # Qt would abort on return
+        advice = "To train without one, use: backprop-studio train LESSON or FILE"
+        print(f"backprop-studio: Qt cannot reach a display. {advice}", file=sys.stderr, flush=True)
+        os._exit(2)
+    print(message, file=sys.stderr)

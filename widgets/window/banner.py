@@ -1,0 +1,60 @@
+"""The strip under the transport bar that carries messages."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFrame
+
+from simulator.base.wording import brief
+from simulator.training.stopping import Stop
+from widgets.controls import Button, label, row
+from widgets.controls.theme import restyle
+from widgets.session.session import Notice, Session
+from widgets.session.view_state import Moment
+
+
+class Banner(QFrame):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.setObjectName("banner")
+        self._session = session
+        self._stop: Stop | None = None
+        self.notice: Notice | None = None
+        self.message = label(wrap=True)
+        self.message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.offer = Button("", self._accept, role="primary")
+        close = Button("", lambda: self.show_notice(None), role="quiet", icon="close", tip="Dismiss")
+        layout = row(self.message, self.offer, close, spacing=10)
+        layout.setStretch(0, 1)
+        layout.setContentsMargins(16, 6, 12, 6)
+        self.setLayout(layout)
+        self.hide()
+        session.noticed.connect(self.show_notice)
+        session.shown.connect(self._announce_stop)
+
+    def show_notice(self, notice: Notice | None) -> None:
+        self.notice = notice
+        self.setVisible(notice is not None)
+        if notice:
+            restyle(self, "error", notice.error)
+            self.message.setText(notice.text)
+            self.offer.setText(notice.offer[0] if notice.offer else "")
+            self.offer.setAccessibleName(self.offer.text())
+            self.offer.setVisible(notice.offer is not None)
+
+    def _accept(self) -> None:
+        offer = self.notice and self.notice.offer
+        self.show_notice(None)
+        if offer:
+            offer[1]()
+
+    def _announce_stop(self, moment: Moment) -> None:
+        stop, session = moment.snapshot.stop, self._session
+        if stop and stop is not self._stop:
+            offers = [
+                (
+                    f"Rewind with a rate of {brief(rate)}",
+                    lambda: session.edit(lambda run: run.recover(session.progress)),
+                )
+                for rate in stop.remedy.values()
+            ]
+            self.show_notice(Notice(stop.message, stop.kind == "diverged", next(iter(offers), None)))
+        self._stop = stop

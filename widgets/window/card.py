@@ -1,0 +1,141 @@
+"""One area of the window: its panels as tabs, and the front one's controls."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import QEvent, QRectF, Qt, Signal
+from PySide6.QtGui import QColor, QFontMetrics, QPainter, QPaintEvent
+from PySide6.QtWidgets import QMenu, QSizePolicy, QTabBar, QWidget
+
+from widgets.controls import STRETCH, Button, column, holder, row
+from widgets.controls.theme import theme
+from widgets.controls.wheel import accept_only_turns
+from widgets.panel import Area, Panel
+
+TAB_GAP = 15  # as in the style sheet
+
+
+class Card(QWidget):
+    turned = Signal()  # another panel is in front
+    maximize_toggled = Signal(object)
+    front: Panel | None = None
+
+    def __init__(self, area: Area, panel_named: Callable[[str], Panel | None]) -> None:
+        """`panel_named` gives None for a panel that is not built yet; call `turn` once it is."""
+        super().__init__()
+        self.area = area
+        self.names: list[str] = []
+        self._titles: dict[str, str] = {}
+        self._tabbed: list[tuple[str, str]] = []  # the names and titles that have room for a tab
+        self._wanted: list[str] = []  # the latest wish first
+        self._panel_named = panel_named
+        self.tabs = QTabBar()
+        accept_only_turns(self.tabs)
+        self.tabs.setExpanding(False)
+        self.tabs.setUsesScrollButtons(False)
+        self.tabs.setElideMode(Qt.TextElideMode.ElideNone)
+        self.tabs.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.tabs.setAccessibleName(f"Panels of the {area}")
+        self.tabs.currentChanged.connect(lambda index: self.prefer(self._tabbed[index][0]))
+        self.tabs.tabBarDoubleClicked.connect(lambda: self.maximize_toggled.emit(self))
+        self.maximize = Button(
+            "",
+            lambda: self.maximize_toggled.emit(self),
+            role="quiet",
+            icon="maximize",
+            tip="Maximize or restore",
+        )
+        self.others = Button("", self._list_others, role="quiet", icon="down", tip="More panels")
+        self.others.hide()
+        self._header = row(self.tabs, self.others, STRETCH, self.maximize, spacing=2)
+        theme.dress(heading := holder(self._header))
+        self._body = column(heading, spacing=3)
+        self._body.addStretch(0)
+        self._body.setContentsMargins(12, 6, 8, 7)
+        self.setLayout(self._body)
+        self.setMinimumSize(190, 90)  # panels squeeze, and never push the window past the screen
+
+    def offer(self, titles: dict[str, str]) -> None:
+        """Show tabs for these panels, by name."""
+        if titles != self._titles:
+            self._titles, self.names = titles, list(titles)
+            self.turn()
+
+    def prefer(self, name: str) -> None:
+        """Put a panel in front: now or, if this card does not offer it yet, as soon as it does."""
+        self._wanted = [name, *(other for other in self._wanted if other != name)]
+        self.turn()
+
+    @property
+    def wanted(self) -> str:
+        """The name of the panel that is in front, or will be once it is built."""
+        return next((each for each in (*self._wanted, *self.names) if each in self.names), "")
+
+    def turn(self) -> None:
+        name = self.wanted
+        old, new = self.front, self._panel_named(name) if name else None
+        self.front = old if name and new is None else new
+        self._fit_tabs()
+        if old is self.front:
+            return
+        if old and old.parent() is self:  # another card may have taken it in
+            old.hide()
+            old.corner_widget.hide()
+        if self.front:
+            if self.front.parent() is not self:
+                self.take_in(self.front)
+            self.front.show()
+            self.front.corner_widget.show()
+        self.turned.emit()
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() in (QEvent.Type.Resize, QEvent.Type.LayoutRequest) and self.front:
+            self._fit_tabs()
+        return super().event(event)
+
+    def _fit_tabs(self) -> None:
+        """Tabs that have no room go into a menu. The front one always stays."""
+        metrics, tabbed = QFontMetrics(theme.font(bold=True)), dict(self._titles)
+        room = (
+            self.width() - theme.px(54) - (self.front.corner_widget.sizeHint().width() if self.front else 0)
+        )
+        for name in reversed(self.names):
+            needed = sum(metrics.horizontalAdvance(title) + TAB_GAP for title in tabbed.values())
+            if name != self.wanted and needed + theme.px(26) * (tabbed != self._titles) > room:
+                del tabbed[name]
+        self.others.setVisible(tabbed != self._titles)
+        self.tabs.blockSignals(True)
+        if list(tabbed.items()) != self._tabbed:
+            self._tabbed = list(tabbed.items())
+            while self.tabs.count():
+                self.tabs.removeTab(0)
+            for title in tabbed.values():
+                self.tabs.addTab(title)
+        if tabbed:
+            self.tabs.setCurrentIndex(list(tabbed).index(self.wanted))
+        self.tabs.blockSignals(False)
+
+    def _list_others(self) -> None:
+        menu = QMenu(self.others)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        for name, title in self._titles.items():
+            if (name, title) not in self._tabbed:
+                menu.addAction(title, partial(self.prefer, name))
+        menu.popup(self.others.mapToGlobal(self.others.rect().bottomLeft()))
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            if self.rect().adjusted(6, 6, -6, -6).contains(event.rect()):
+                painter.fillRect(event.rect(), theme.colours.card)
+                return
+            painter.setPen(theme.colours.line)
+            painter.setBrush(QColor(theme.colours.card))
+            painter.drawRoundedRect(QRectF(self.rect()).adjusted(0.5, 0.5, -0.5, -0.5), 8, 8)
+
+    def take_in(self, panel: Panel) -> None:
+        panel.hide()
+        panel.corner_widget.hide()
+        panel.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        self._body.insertWidget(1, panel, 1)
+        self._header.insertWidget(3, panel.corner_widget)

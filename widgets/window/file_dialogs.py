@@ -1,0 +1,107 @@
+"""Questions, file dialogs that start where the user last was, and the list of recent files."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from PySide6.QtCore import QStandardPaths, Qt
+from PySide6.QtGui import QIcon
+from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
+
+from simulator.base.errors import StudioError
+from simulator.storage.overwriting import check_destination, source_files
+from widgets.controls.preferences import preferences
+from widgets.controls.theme import restyle
+from widgets.window.window import MainWindow
+
+MOST_RECENT = 10
+Answer = QMessageBox.StandardButton
+
+
+def file_to_open(parent: QWidget, title: str, kinds: Mapping[str, tuple[str, ...]]) -> Path | None:
+    """`kinds` gives the suffixes of each kind of file, by its name."""
+    filters = [
+        f"{kind} ({' '.join(f'*{suffix}' for suffix in suffixes)})" for kind, suffixes in kinds.items()
+    ]
+    name, _ = QFileDialog.getOpenFileName(
+        parent, title, str(_folder()), ";;".join([*filters, "All files (*)"])
+    )
+    return _chosen(name)
+
+
+def file_to_write(
+    parent: QWidget, title: str, kind: str, name: str, inputs: Iterable[Path] = ()
+) -> Path | None:
+    """Ask where to write. The file has the suffix of `name`, which is the one suggested.
+
+    It is never the open run's table, nor one of `inputs`: the other files that the writer reads.
+    """
+    suffix = Path(name).suffix
+    chosen = _chosen(
+        QFileDialog.getSaveFileName(parent, title, str(_folder() / name), f"{kind} (*{suffix})")[0]
+    )
+    if chosen is None:
+        return None
+    path = chosen if chosen.suffix.lower() == suffix else chosen.with_name(chosen.name + suffix)
+    session = _main_window_of(parent).session
+    tables = source_files(session.moment.model.experiment) if session.moment else ()
+    try:
+        check_destination(path, [*tables, *inputs])
+    except StudioError as error:
+        session.complain(str(error))
+        return None
+    if path != chosen and path.exists():  # the dialog has not asked about this name
+        answers = {Answer.Yes: "Replace", Answer.Cancel: "Cancel"}
+        replace = ask(parent, title, f"Replace {path.name}?", "It already exists.", answers, Answer.Cancel)
+        return path if replace == Answer.Yes else None
+    return path
+
+
+def _main_window_of(widget: QWidget | None) -> MainWindow:
+    """Found and not passed in, so that no writer can leave the run's table unguarded."""
+    while not isinstance(widget, MainWindow):
+        assert widget, "a file dialog belongs to a main window"
+        widget = widget.parentWidget()
+    return widget
+
+
+def ask(
+    parent: QWidget, title: str, question: str, detail: str, answers: Mapping[Answer, str], default: Answer
+) -> int:
+    box = QMessageBox(parent, textFormat=Qt.TextFormat.PlainText, text=question, informativeText=detail)
+    box.setWindowTitle(title)
+    for answer, text in answers.items():
+        button = box.addButton(answer)
+        button.setText(text)
+        button.setIcon(QIcon())
+    box.setDefaultButton(default)
+    restyle(box.button(default), "role", "primary")
+    box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    return box.exec()
+
+
+def _folder() -> Path:
+    documents = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.DocumentsLocation)
+    return Path(str(preferences().value("files/folder", documents)))
+
+
+def _chosen(name: str) -> Path | None:
+    if name:
+        preferences().setValue("files/folder", str(Path(name).parent))
+    return Path(name) if name else None
+
+
+def recent_files() -> list[Path]:
+    """The newest first."""
+    stored = preferences()
+    names = (stored.value(f"recent/{place}") for place in range(MOST_RECENT))
+    return [Path(name) for name in names if isinstance(name, str)]
+
+
+def remember(path: Path) -> None:
+    stored = preferences()
+    for place, each in enumerate(list(dict.fromkeys([path, *recent_files()]))[:MOST_RECENT]):
+        stored.setValue(f"recent/{place}", str(each))
+
+
+def forget_recent_files() -> None:
+    preferences().remove("recent")

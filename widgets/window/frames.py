@@ -1,0 +1,147 @@
+"""From the newest snapshot to the screen: panels prepare on a thread of their own, then draw together."""
+
+import math
+import time
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import Any
+
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
+
+from widgets.controls.theme import theme
+from widgets.panel import Panel
+from widgets.session.jobs import explain
+from widgets.session.session import Session
+from widgets.session.tips import TipRefresher
+from widgets.session.view_state import Moment
+from widgets.window.workspace import Workspace
+
+FRAME_SECONDS = 1 / 60
+DRAWING_SECONDS = 0.012
+
+
+class Frames(QObject):
+    """One frame is prepared at a time, so a slow frame skips snapshots and builds up no queue."""
+
+    _prepared = Signal(object)
+
+    def __init__(self, session: Session, workspace: Workspace) -> None:
+        super().__init__(session)
+        self._session, self._workspace = session, workspace
+        self._worker = ThreadPoolExecutor(1, "frames")
+        self._busy = self._wanted = self._closed = False
+        self._began = self._due = 0.0  # when this frame began, and when the next may
+        self._owed = False  # the last frame left the slower panels out
+        self._drawn: dict[Panel, tuple[tuple[object, ...], float]] = {}  # what each shows, and since when
+        self._tips = TipRefresher(session, workspace)
+        self._timer = QTimer(self, singleShot=True, timerType=Qt.TimerType.PreciseTimer)
+        self._timer.timeout.connect(self._begin)
+        self._prepared.connect(self._draw, Qt.ConnectionType.QueuedConnection)
+        for signal in (session.stale, session.paced, workspace.rearranged, theme.changed):
+            signal.connect(self._request)
+
+    @property
+    def idle(self) -> bool:
+        return not (self._busy or self._wanted or self._workspace.building)
+
+    def close(self) -> None:
+        self._closed = True
+        self._timer.stop()
+        self._worker.shutdown()
+
+    def _request(self) -> None:
+        self._wanted = True
+        if not (self._busy or self._closed):
+            wait = self._due - time.perf_counter() if self._session.playing else 0
+            self._timer.start(max(0, int(1000 * wait)))
+
+    def _begin(self) -> None:
+        self._began = time.perf_counter()
+        moment = self._session.newest()
+        if moment:
+            self._workspace.adapt(moment.model)
+        self._timer.stop()
+        self._wanted = False
+        if moment is None or self._workspace.building or self._session.stopping:  # each will ask again
+            return
+        self._busy = True
+        # A frame that starts a little late does not make the next one late too.
+        self._due = max(self._due, self._began - FRAME_SECONDS / 2) + FRAME_SECONDS
+        self._due = min(self._due, self._began + 1.1 * FRAME_SECONDS)
+        self._worker.submit(self._prepare, moment, self._panels_for(moment))
+
+    def _panels_for(self, moment: Moment) -> list[Panel]:
+        content = (
+            moment.snapshot,
+            moment.selection,
+            moment.playing,
+            moment.grain,
+            theme.colours,
+            theme.scale,
+        )
+        visible = self._workspace.visible_panels()
+        for panel in self._drawn.keys() - visible:  # an old snapshot holds all the checkpoints of its run
+            del self._drawn[panel]
+            panel.release()
+        due = []
+        for panel in visible:
+            shown, since = self._drawn.get(panel, ((), 0.0))
+            resting = moment.racing and self._began - since < panel.interval
+            if panel.stale or (shown != content and not resting):
+                due.append(panel)
+        quick = [panel for panel in due if not panel.interval]
+        if quick and quick != due and not moment.playing and not self._owed:
+            due, self._wanted, self._owed = quick, True, True  # the slower panels follow in the next frame
+        else:
+            self._owed = False
+        for panel in due:
+            panel.stale, self._drawn[panel] = False, (content, self._began)
+        return due
+
+    def _prepare(self, moment: Moment, panels: list[Panel]) -> None:
+        """On the frame thread. A panel that fails is left out, and the others are still drawn."""
+        results: dict[Panel, Any] = {}
+        failures: list[str] = []
+        try:  # computed here, so that drawing finds them ready
+            _ = moment.snapshot.metrics
+            if not moment.racing:
+                _ = moment.snapshot.trace
+        except Exception as error:
+            failures.append(explain(error))
+            panels = []
+        for panel in panels:
+            try:
+                results[panel] = panel.prepare(moment)
+            except Exception as error:
+                failures.append(f"{panel.title_for(moment.model)} could not be redrawn. {explain(error)}")
+        self._prepared.emit((moment, results, failures[0] if failures else ""))
+
+    def _draw(self, frame: tuple[Moment, dict[Panel, Any], str]) -> None:
+        moment, results, failure = frame
+        if self._closed:
+            return
+        if moment.playing and not self._session.playing and not failure:
+            self._busy = False  # paused since: drawing this would only delay the frame that shows where
+            self._request()
+            return
+        if failure:
+            self._session.pause()
+            self._session.complain(failure)
+        self._session.moment, deadline = moment, time.perf_counter() + DRAWING_SECONDS
+        try:
+            while results and time.perf_counter() < deadline:
+                panel = next(iter(results))
+                panel.draw(moment, results.pop(panel))
+        finally:  # a panel that fails must not end the frames
+            if results:  # as after a new experiment: the window answers before the rest is drawn
+                QTimer.singleShot(3, self, partial(self._draw, (moment, results, "")))
+            else:
+                self._finish(moment)
+
+    def _finish(self, moment: Moment) -> None:
+        self._busy = False
+        if math.isinf(self._session.pace.rate):  # slow frames leave the trainer some of the interpreter
+            self._due = max(self._due, self._began + 2 * (time.perf_counter() - self._began))
+        if self._wanted:
+            self._request()
+        self._session.shown.emit(moment)

@@ -1,0 +1,131 @@
+"""The bar that scrubs through the run, and shows what is being worked on."""
+
+import time
+
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPolygonF
+from PySide6.QtWidgets import QFrame, QProgressBar, QSizePolicy, QWidget
+
+from simulator.training.snapshot import Snapshot
+from widgets.controls import Button, Caption, holder, label, row
+from widgets.controls.actions import Actions
+from widgets.controls.theme import theme
+from widgets.session.jobs import Job
+from widgets.session.session import Session
+from widgets.session.tips import show_tip_at_once
+from widgets.session.view_state import Moment
+
+PATIENCE_SECONDS = 0.3  # quicker jobs show no progress
+MARGIN = 10
+
+
+class Scrubber(QWidget):
+    """Like a slider, with marks for edits, and no limit on the number of updates."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self._snapshot: Snapshot | None = None
+        self._drawn: tuple[object, ...] = ()
+        self.setAccessibleName("Timeline")
+        self.setMouseTracking(True)
+        self.setCursor(Qt.CursorShape.PointingHandCursor)
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+        self.setFixedHeight(28)
+
+    def show_snapshot(self, snapshot: Snapshot) -> None:
+        self._snapshot = snapshot
+        drawn = (self.x_of(snapshot.update), *(round(self.x_of(edit.update)) for edit in snapshot.edits))
+        if drawn != self._drawn:
+            self._drawn = drawn
+            self.update()
+
+    def x_of(self, update: int) -> float:
+        end = self._snapshot.end if self._snapshot else 0
+        return MARGIN + (self.width() - 2 * MARGIN) * (update / end if end else 0)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        colours, middle = theme.colours, self.height() / 2 + 2
+        here = self.x_of(self._snapshot.update if self._snapshot else 0)
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setPen(Qt.PenStyle.NoPen)
+            for colour, right in ((colours.line, self.width() - MARGIN), (colours.ink, here)):
+                painter.setBrush(QColor(colour))
+                painter.drawRoundedRect(QRectF(MARGIN, middle - 3, right - MARGIN, 6), 3, 3)
+            painter.setBrush(QColor(colours.muted))
+            for x in {
+                round(self.x_of(edit.update)) for edit in (self._snapshot.edits if self._snapshot else ())
+            }:
+                painter.drawPolygon(QPolygonF([QPointF(x - 4, 1), QPointF(x + 4, 1), QPointF(x, 8)]))
+            painter.setBrush(QColor(colours.violet))
+            painter.drawEllipse(QPointF(here, middle), 8, 8)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self.mouseMoveEvent(event)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if self._snapshot is None:
+            return
+        x = event.position().x()
+        share = min(1.0, max(0.0, (x - MARGIN) / (self.width() - 2 * MARGIN)))
+        near = [edit for edit in self._snapshot.edits if abs(self.x_of(edit.update) - x) < 5]
+        update = near[0].update if near and event.position().y() < 10 else round(share * self._snapshot.end)
+        if event.buttons() & Qt.MouseButton.LeftButton:
+            self._session.seek(update)
+        else:
+            lines = [f"Update {edit.update:,}: {edit.label}" for edit in near[-8:]] or [f"Update {update:,}"]
+            show_tip_at_once(self, event, "\n".join(lines))
+
+
+class TimelineBar(QFrame):
+    def __init__(self, session: Session, actions: Actions) -> None:
+        super().__init__()
+        self.setObjectName("timeline")
+        self._session = session
+        self._job: Job | None = None
+        self.scrubber = Scrubber(session)
+        self.status = Caption("muted", Qt.AlignmentFlag.AlignRight)
+        stop_at = actions["breakpoints"]
+        self.breakpoints = Button(
+            "Stop at…", stop_at.trigger, role="quiet", icon="breakpoint", tip=stop_at.toolTip()
+        )
+        self.job_title, self.job_progress = label(role="muted"), QProgressBar(maximum=1000, textVisible=False)
+        self.job_progress.setFixedWidth(120)
+        self.cancel = Button("Cancel", lambda: self._job.cancel() if self._job else None, role="quiet")
+        self.job_box = holder(row(self.job_title, self.job_progress, self.cancel))
+        self.job_box.hide()
+        layout = row(label("Timeline", "muted"), self.scrubber, self.job_box, self.status, self.breakpoints)
+        layout.setContentsMargins(14, 3, 10, 4)
+        self.setLayout(layout)
+        session.shown.connect(self._show)
+        session.jobs.polled.connect(self._show_job)
+
+    def _show(self, moment: Moment) -> None:
+        snapshot = moment.snapshot
+        self.scrubber.show_snapshot(snapshot)
+        finished = snapshot.epochs == moment.model.settings.training.epochs
+        state = "Training" if moment.playing else "Finished" if finished else "Paused"
+        later = f" of {snapshot.end:,}" if snapshot.end > snapshot.update else ""
+        self.status.setText(f"{state} · update {snapshot.update:,}{later}")
+        self.status.setFixedWidth(theme.px(150 + 18 * max(3, len(str(snapshot.end)))))
+        count = len(snapshot.breakpoints)
+        first = (
+            f"Stop at {snapshot.breakpoints[0]}" + f" and {count - 1} more" * (count > 1)
+            if count
+            else "Stop at…"
+        )
+        self.breakpoints.setText(first)
+
+    def _show_job(self) -> None:
+        started = time.monotonic() - PATIENCE_SECONDS
+        slow = (
+            job
+            for job in self._session.jobs.running
+            if job.title and job.began < started and not job.cancelled
+        )
+        self._job = next(slow, None)
+        self.job_box.setVisible(self._job is not None and self._session.moment is not None)
+        if self._job:
+            self.job_title.setText(self._job.title)
+            self.job_progress.setValue(round(1000 * self._job.share))

@@ -1,0 +1,141 @@
+"""The one window. It only composes: bars, panels and features do the work."""
+
+import pkgutil
+from collections.abc import Callable
+from functools import partial
+from importlib import import_module
+
+from PySide6.QtCore import QByteArray, QChildEvent, QCoreApplication, QSize, Signal
+from PySide6.QtGui import QCloseEvent, QGuiApplication, QPainter, QPaintEvent
+from PySide6.QtWidgets import QDialog, QMainWindow, QMenu, QWidget
+
+from simulator.base.errors import StudioError
+from simulator.opening import FIRST_EXPERIMENT, locate, open_any
+from simulator.run import Run
+from widgets import features
+from widgets.controls import column
+from widgets.controls.actions import Actions
+from widgets.controls.preferences import preferences
+from widgets.controls.theme import theme
+from widgets.panel import Panel
+from widgets.session.session import Session
+from widgets.session.view_state import Moment
+from widgets.window.banner import Banner
+from widgets.window.frames import Frames
+from widgets.window.splash import Splash
+from widgets.window.timeline_bar import TimelineBar
+from widgets.window.transport import Transport
+from widgets.window.workspace import Workspace
+
+
+class _Page(QWidget):
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            painter.fillRect(event.rect(), theme.colours.page)
+
+
+class MainWindow(QMainWindow):
+    file_opened = Signal(str)  # by `open`, where no opener took the name
+
+    def __init__(self, run: Run | None = None) -> None:
+        """Show a copy of `run`, or the first experiment."""
+        super().__init__()
+        theme.choose()
+        self.setWindowTitle("Backprop Studio")
+        self.setMinimumSize(1024, 600)
+        self.setWindowIcon(theme.icon("app"))
+        self._first_update = run.update if run else 0
+        # Each is asked before the run is replaced or the window closes, and may refuse by returning False.
+        self.guards: list[Callable[[], bool]] = []
+        self.openers: list[Callable[[str], bool]] = []  # each may take a name that `open` was given
+        self.on_close: list[Callable[[], object]] = []  # called once the threads have stopped
+        self.session = Session(self)
+        copy = run and run.copy()
+        self.session.open(lambda progress: copy or Run(FIRST_EXPERIMENT))
+        self.workspace = Workspace(self.session)
+        self.frames = Frames(self.session, self.workspace)
+        self.banner = Banner(self.session)
+        self.action_table = Actions(self)
+        found = pkgutil.iter_modules(features.__path__, f"{features.__name__}.")
+        for feature in sorted((import_module(each.name) for each in found), key=lambda module: module.ORDER):
+            feature.install(self)
+        self.transport = Transport(self.session, self.action_table)
+        self.timeline = TimelineBar(self.session, self.action_table)
+        self.splash = Splash(self.session)
+        layout = column(self.transport, self.banner, self.splash, self.workspace, self.timeline, spacing=0)
+        layout.setStretchFactor(self.splash, 1)
+        layout.setStretchFactor(self.workspace, 1)
+        self.workspace.hide()
+        page = _Page()
+        page.setLayout(layout)
+        self.setCentralWidget(page)
+        page.setFocus()
+        theme.dress(self.menuBar(), self.transport, self.banner, self.splash, self.timeline)
+        theme.changed.connect(self.update)
+        self.session.shown.connect(self._after_frame)
+        self.session.action_wanted.connect(lambda name: self.action_table[name].trigger())
+        self.session.paced.connect(self.action_table.refresh)
+        if application := QCoreApplication.instance():
+            application.aboutToQuit.connect(self._shut_down)
+        self.resize(self.screen().availableSize().boundedTo(QSize(1440, 900)))
+        if isinstance(geometry := preferences().value("layout/window"), QByteArray):
+            self.restoreGeometry(geometry)
+
+    @property
+    def shown_update(self) -> int:
+        """The update of the snapshot on screen."""
+        return self.session.moment.snapshot.update if self.session.moment else self._first_update
+
+    @property
+    def settled(self) -> bool:
+        """Whether every command and job so far has finished, and the panels show the result."""
+        return self.session.caught_up and self.frames.idle and theme.settled and not self.session.jobs.running
+
+    def panel(self, name: str) -> Panel:
+        return self.workspace.panel(name)
+
+    def open(self, name: str) -> None:
+        """Open a lesson or a file, if the user lets the present run go."""
+        try:
+            locate(name)
+        except StudioError as error:
+            self.session.complain(str(error))
+            return
+        if self.may_discard() and not any(opener(name) for opener in self.openers):
+            self.session.open(partial(open_any, name), done=lambda: self.file_opened.emit(name))
+
+    def may_discard(self) -> bool:
+        """Ask before anything that replaces the run."""
+        return all(guard() for guard in self.guards)
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        if self.session.closed:
+            return
+        if not self.may_discard():
+            event.ignore()
+            return
+        if self.session.moment:
+            preferences().setValue("layout/window", self.saveGeometry())
+            self.workspace.remember()
+        self.hide()
+        self._shut_down()
+
+    def _shut_down(self) -> None:
+        self.frames.close()
+        self.session.close()
+        while self.on_close:
+            self.on_close.pop()()
+        if QGuiApplication.platformName() == "offscreen":
+            QGuiApplication.clipboard().clear()  # that platform frees it after Python has gone, and crashes
+
+    def childEvent(self, event: QChildEvent) -> None:
+        if event.polished() and isinstance(child := event.child(), QDialog | QMenu):
+            theme.dress(child)
+        super().childEvent(event)
+
+    def _after_frame(self, moment: Moment) -> None:
+        if self.workspace.isHidden():
+            self.splash.hide()
+            self.workspace.show()
+        if not moment.racing:
+            self.action_table.refresh()
