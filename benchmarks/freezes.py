@@ -12,8 +12,8 @@ from PySide6.QtWidgets import QDialog, QFileDialog
 
 from benchmarks.figures import Figure
 from benchmarks.screen import Screen
-from simulator.data.sources import BUILT_IN
 from simulator.lessons import course
+from simulator.settings.sources import BUILT_IN
 
 # These end the measurement, or depend on the window manager.
 LEFT_OUT = ("quit", "full_screen", "play", "full_speed")

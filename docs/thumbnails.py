@@ -15,7 +15,7 @@ from widgets.features.course.gallery import PICTURE, thumbnail_name
 from widgets.features.generalisation.search_panel import SearchPanel
 from widgets.features.network.diagram.view import Diagram
 from widgets.shell.hidden_window import hidden_window
-from widgets.window.window import MainWindow
+from widgets.shell.main_window import MainWindow
 
 # The panel to picture, and the set-up to train first.
 SCENES = {

@@ -19,7 +19,10 @@ from simulator.model import evaluation
 from simulator.model.changing import changed_model, describe
 from simulator.model.defaults import data_seed
 from simulator.model.model import Model
+from simulator.predictions import predict_table
 from simulator.settings.experiment import Experiment
+from simulator.storage.run_file import SavedRun, read_run, write_run
+from simulator.storage.sheet import Sheet
 from simulator.training import cursor, stopping
 from simulator.training.background import Background, is_slow
 from simulator.training.compiled_loop import NEVER
@@ -32,8 +35,6 @@ from simulator.training.undo import Entry, Identity, Stack
 
 if TYPE_CHECKING:
     import torch
-
-    from simulator.export import Sheet
 
 MOST_GIVEN_WEIGHTS = 20_000
 # How long a slow model trains in the background before the run catches up, which costs a copy of its state.
@@ -85,10 +86,6 @@ class Run:
     @property
     def sealed(self) -> bool:
         return self.seal.sealed
-
-    @sealed.setter
-    def sealed(self, sealed: bool) -> None:
-        self.seal = Seal(self.model, sealed=sealed, looks=self.looks)
 
     @property
     def looks(self) -> int:
@@ -430,10 +427,8 @@ class Run:
 
         return to_torch(self.model.network, self.values)
 
-    def predict(self, table: Any, **reading: Any) -> "Sheet":
+    def predict(self, table: Any, **reading: Any) -> Sheet:
         """Predictions for a new table's rows, preprocessed as the training rows were."""
-        from simulator.export import predict_table
-
         return predict_table(self.snapshot(), table, **reading)
 
     def experiment_with_start(self) -> tuple[Experiment, bool]:
@@ -449,16 +444,21 @@ class Run:
         experiment = model.experiment_starting_from(values)
         return experiment, np.array_equal(model.restored(experiment).starting_values(), values)
 
-    def save(self, path: str | Path) -> None:
-        from simulator.storage import save_run  # which imports this module
+    def save(self, path: str | Path, progress: Progress = unwatched, *, private: bool = False) -> None:
+        """Write a .bprun file. Only a `private` one, which nobody else will see, holds its table's full path."""
+        saved = SavedRun(
+            self.bookmark(), self.cursor, self.ghost, self.breakpoints, self.holding, self.stop, self.seal
+        )
+        write_run(saved, Path(path), progress, private=private)
 
-        save_run(self, Path(path))
-
-    @staticmethod
-    def open(path: str | Path) -> "Run":
-        from simulator.storage import open_run
-
-        return open_run(Path(path))
+    @classmethod
+    def open(cls, path: str | Path) -> Self:
+        """Read a .bprun file."""
+        saved = read_run(Path(path))
+        run = cls(saved.bookmark)
+        run.cursor, run.ghost, run.stop, run.seal = saved.cursor, saved.ghost, saved.stop, saved.seal
+        run.breakpoints, run.holding = saved.breakpoints, saved.holding
+        return run
 
 
 def _whole(name: str, count: int) -> int:

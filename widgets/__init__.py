@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from widgets.figures import figure
-    from widgets.window.window import MainWindow
+    from widgets.shell.main_window import MainWindow
 
 __all__ = ["MainWindow", "figure"]
 
@@ -15,7 +15,7 @@ os.environ["PYQTGRAPH_QT_LIB"] = "PySide6"  # or it would pick PyQt, where that 
 def __getattr__(name: str) -> Any:
     """Qt loads only when the window is asked for, so that a missing library can be reported first."""
     if name == "MainWindow":
-        from widgets.window.window import MainWindow
+        from widgets.shell.main_window import MainWindow
 
         return MainWindow
     if name == "figure":

@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 from simulator.base.child_process import ChildProcess
 from simulator.base.errors import StudioError
 from simulator.run import Run
-from simulator.storage import write_atomically
+from simulator.storage.atomic import write_atomically
 from simulator.storage.overwriting import check_destination, source_files
 from widgets import display
 

@@ -1,15 +1,11 @@
-"""A panel draws moments and sends commands. A new one is a subclass in a module of `widgets.panels`."""
+"""A panel draws moments and sends commands. A new one is a subclass in its feature's folder."""
 
-import pkgutil
-from functools import cache
-from importlib import import_module
 from typing import Any, ClassVar, Literal
 
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QWidget
 
 from simulator.model.model import Model
-from widgets import panels
 from widgets.controls import holder, row
 from widgets.controls.theme import theme
 from widgets.session.session import Session
@@ -28,7 +24,6 @@ class Panel(QWidget):
     name: ClassVar[str] = ""  # what lessons and exports call it
     title: ClassVar[str]
     area: ClassVar[Area]
-    order: ClassVar[int] = 0  # among its area's tabs
     interval: ClassVar[float] = 0.0  # the least seconds between drawings while the run is racing
     wants_room: ClassVar[bool] = False  # on the stage: the bench gives way while it is in front
     on_request: ClassVar[bool] = False  # it has no tab until `Workspace.show_panel` asks for it
@@ -71,17 +66,3 @@ class Panel(QWidget):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.refresh()
-
-
-@cache
-def panel_classes() -> dict[str, type[Panel]]:
-    modules = [
-        import_module(each.name) for each in pkgutil.iter_modules(panels.__path__, f"{panels.__name__}.")
-    ]
-    found = {
-        value
-        for module in modules
-        for value in vars(module).values()
-        if isinstance(value, type) and issubclass(value, Panel) and value.name
-    }
-    return {each.name: each for each in sorted(found, key=lambda each: (each.order, each.name))}

@@ -10,12 +10,12 @@ from numpy.typing import NDArray
 from simulator.base.arrays import Floats, Integers
 from simulator.base.errors import StudioError
 from simulator.base.geometry import Bounds
-from simulator.data.dataset import Task
 from simulator.data.split import Part, PartName
 from simulator.model.model import Model
 from simulator.run import Run
 from simulator.settings.data_section import DrawnPoint
 from simulator.settings.experiment import Experiment
+from simulator.settings.sources import Task
 
 Tool = Literal["add", "spray", "move", "relabel", "erase"]
 

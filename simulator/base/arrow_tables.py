@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from simulator.base.errors import StudioError
 from simulator.base.table_limits import check_size
-from simulator.data.tables.names import quoted
+from simulator.base.wording import quoted
 
 NamedCells = tuple[str, pa.ChunkedArray]  # the name is "" where there is none
 _INDEX_COUNT = b"index columns"

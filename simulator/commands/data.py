@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, get_args
 
 from simulator.commands import terminal
-from simulator.data.dataset import Task
+from simulator.settings.sources import Task
 
 if TYPE_CHECKING:
     from simulator.data.tables import ChosenRole, Table

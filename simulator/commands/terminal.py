@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from simulator.base.errors import Progress
-from simulator.base.wording import unit_error_formula
+from simulator.model.descriptions import unit_error_formula
 from simulator.model.model import Model
 from simulator.opening import open_any
 from simulator.run import Run

@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Literal, Self
+from typing import Self
 
 from simulator.base.arrays import Floats
 from simulator.base.errors import StudioError
 from simulator.settings.conventions import Conventions
-
-Task = Literal["classification", "regression", "clustering"]
+from simulator.settings.sources import Task
 
 
 @dataclass(frozen=True, slots=True)

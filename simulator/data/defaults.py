@@ -2,8 +2,7 @@
 
 from simulator.base.schema import with_automatic
 from simulator.data.dataset import Dataset
-from simulator.data.sources import kind_of
-from simulator.settings.data_section import DataSettings
+from simulator.settings.data_section import DataSettings, kind_of
 
 
 def for_data(

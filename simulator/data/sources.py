@@ -1,10 +1,8 @@
-"""Every source of rows, by the name that an experiment gives it."""
+"""Loading the rows of any source: made-up, bundled, inline, or a table."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 from numpy.random import Generator
@@ -14,35 +12,26 @@ from simulator.base.libraries import scikit_learn
 from simulator.data import generators
 from simulator.data.dataset import Dataset, Feature
 from simulator.engine.randomness import Purpose, generator
+from simulator.settings.data_section import DataSettings, keys_of
 from simulator.settings.frame import Frame
-
-if TYPE_CHECKING:
-    from simulator.settings.data_section import DataSettings
+from simulator.settings.sources import BUILT_IN
 
 MOST_INLINE_CLASSES = 20
-Kind = Literal["exact", "generated", "real"]  # exact rows are used whole and unscaled by default
 
 
-@dataclass(frozen=True, slots=True)
-class Source:
-    title: str
-    kind: Kind
-    load: Callable[["DataSettings", Generator], Dataset]
-    keys: tuple[str, ...] = ()  # the [data] keys that it reads
+Loader = Callable[[DataSettings, Generator], Dataset]
 
 
-def _gate(title: str, outputs: tuple[int, int, int, int]) -> Source:
-    return Source(title, "exact", lambda data, random: generators.gate(outputs))
+def _gate(outputs: tuple[int, int, int, int]) -> Loader:
+    return lambda data, random: generators.gate(outputs)
 
 
-def _generated(title: str, generate: Callable[[int, float, Generator], Dataset]) -> Source:
-    return Source(
-        title, "generated", lambda data, random: generate(data.rows, data.noise, random), ("rows", "noise")
-    )
+def _generated(generate: Callable[[int, float, Generator], Dataset]) -> Loader:
+    return lambda data, random: generate(data.rows, data.noise, random)
 
 
-def _bundled(title: str, name: str, target: str) -> Source:
-    return Source(title, "real", lambda data, random: _from_scikit_learn(name, target))
+def _bundled(name: str, target: str) -> Loader:
+    return lambda data, random: _from_scikit_learn(name, target)
 
 
 @cache
@@ -58,7 +47,7 @@ def _from_scikit_learn(name: str, target: str) -> Dataset:
     )
 
 
-def _inline(data: "DataSettings", random: Generator) -> Dataset:
+def _inline(data: DataSettings, random: Generator) -> Dataset:
     assert not isinstance(data.x, Frame) and not isinstance(data.y, Frame)
     if len({np.size(row) for row in data.x}) != 1 or not np.size(data.x[0]):
         raise StudioError("data.x must have at least one row, and the same number of inputs in every row.")
@@ -76,65 +65,29 @@ def _inline(data: "DataSettings", random: Generator) -> Dataset:
     return generators.numbered(x, y, max(2, int(y.max()) + 1) if classify else 0)
 
 
-BUILT_IN: dict[str, Source] = {
-    "moons": _generated("Two moons", generators.moons),
-    "circles": _generated("Circles", generators.circles),
-    "spirals": _generated("Spirals", generators.spirals),
-    "quadrants": _generated("Quadrants", generators.quadrants),
-    "blobs": Source(
-        "Blobs",
-        "generated",
-        lambda data, random: generators.blobs(data.rows, data.noise, random, data.classes),
-        ("rows", "noise", "classes"),
-    ),
-    "and": _gate("AND", (0, 0, 0, 1)),
-    "or": _gate("OR", (0, 1, 1, 1)),
-    "xor": _gate("XOR", (0, 1, 1, 0)),
-    "line": _generated("Noisy line", generators.line),
-    "curve": _generated("Curve", generators.curve),
-    "surface": _generated("Surface", generators.surface),
-    "iris": _bundled("Iris", "iris", "species"),
-    "wine": _bundled("Wine", "wine", "cultivar"),
-    "breast_cancer": _bundled("Breast cancer", "breast_cancer", "diagnosis"),
-    "digits": _bundled("Digits", "digits", "digit"),
-    "diabetes": _bundled("Diabetes", "diabetes", "progression"),
-    "conditioning": Source(
-        "Conditioning", "exact", lambda data, random: generators.conditioning(data.trials), ("trials",)
-    ),
-    "points": Source("Given points", "exact", _inline, ("x", "y", "task")),
+LOADERS: dict[str, Loader] = {  # one for each row of `BUILT_IN`
+    "moons": _generated(generators.moons),
+    "circles": _generated(generators.circles),
+    "spirals": _generated(generators.spirals),
+    "quadrants": _generated(generators.quadrants),
+    "blobs": lambda data, random: generators.blobs(data.rows, data.noise, random, data.classes),
+    "and": _gate((0, 0, 0, 1)),
+    "or": _gate((0, 1, 1, 1)),
+    "xor": _gate((0, 1, 1, 0)),
+    "line": _generated(generators.line),
+    "curve": _generated(generators.curve),
+    "surface": _generated(generators.surface),
+    "iris": _bundled("iris", "species"),
+    "wine": _bundled("wine", "cultivar"),
+    "breast_cancer": _bundled("breast_cancer", "diagnosis"),
+    "digits": _bundled("digits", "digit"),
+    "diabetes": _bundled("diabetes", "progression"),
+    "conditioning": lambda data, random: generators.conditioning(data.trials),
+    "points": _inline,
 }
-TABLE_KEYS = (
-    "target",
-    "task",
-    "positive",
-    "missing",
-    "sheet",
-    "roles",
-    "header",
-    "decimal",
-    "encoding",
-    "percent",
-)
-_FRAME_KEYS = ("x", "y", "target", "task", "positive", "missing", "roles", "decimal", "percent")
 
 
-def kind_of(data: "DataSettings") -> Kind:
-    return BUILT_IN[data.source].kind if data.source in BUILT_IN and not isinstance(data.x, Frame) else "real"
-
-
-def keys_of(data: "DataSettings") -> tuple[str, ...]:
-    if isinstance(data.x, Frame):
-        return _FRAME_KEYS
-    return BUILT_IN[data.source].keys if data.source in BUILT_IN else TABLE_KEYS
-
-
-def identity(data: "DataSettings", seed: int) -> tuple[object, ...]:
-    """Equal for two settings that load the same rows."""
-    seeded = seed if kind_of(data) == "generated" else None
-    return (data.source, seeded, data.positive, *(getattr(data, key) for key in keys_of(data)))
-
-
-def load(data: "DataSettings", seed: int, progress: Progress) -> Dataset:
+def load(data: DataSettings, seed: int, progress: Progress) -> Dataset:
     if data.x and data.source != "points":
         raise StudioError(f'data.x gives inline rows, so data.source must be "points", not "{data.source}".')
     if isinstance(data.x, Frame):
@@ -145,7 +98,7 @@ def load(data: "DataSettings", seed: int, progress: Progress) -> Dataset:
     if isinstance(data.y, Frame):
         raise StudioError("data.y gives targets, so data.x must give their rows.")
     if data.source in BUILT_IN:
-        return BUILT_IN[data.source].load(data, generator(seed, Purpose.ROWS)).with_positive(data.positive)
+        return LOADERS[data.source](data, generator(seed, Purpose.ROWS)).with_positive(data.positive)
     path = Path(data.source).expanduser()
     if not path.suffix and not path.is_file():
         raise StudioError(

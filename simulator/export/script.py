@@ -12,7 +12,7 @@ from simulator.export.script_parts import competitive_part, network_part
 from simulator.export.tensors import holds_same, packed, packed_weights
 from simulator.model import sequential
 from simulator.model.model import Model
-from simulator.storage import write_atomically
+from simulator.storage.atomic import write_atomically
 from simulator.storage.overwriting import check_destination, source_files
 from simulator.training.snapshot import Snapshot
 

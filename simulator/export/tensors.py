@@ -19,7 +19,7 @@ from simulator.model import sequential
 from simulator.model.architecture import MOST_PARAMETERS
 from simulator.model.model import Model
 from simulator.run import Run
-from simulator.storage import write_atomically
+from simulator.storage.atomic import write_atomically
 from simulator.storage.overwriting import check_destination, source_files
 from simulator.training.snapshot import Snapshot
 

@@ -7,11 +7,11 @@ from typing import Any, get_args
 
 from simulator.base.errors import StudioError
 from simulator.base.schema import plain, settings_of
-from simulator.data.sources import BUILT_IN
 from simulator.lessons.checks import METRICS
 from simulator.lessons.lesson import Analysis, Check, Lesson, Plan, Selected, Stopped
 from simulator.settings.experiment import Experiment
 from simulator.settings.frame import Frame
+from simulator.settings.sources import BUILT_IN
 from simulator.settings.typed import as_text, from_text, typed_number
 from simulator.training.cursor import PHASES
 from simulator.training.snapshot import Snapshot

@@ -14,12 +14,12 @@ from pydantic import ValidationError
 
 from simulator.base.errors import StudioError, suggestion
 from simulator.base.schema import S, settings_of
-from simulator.data.sources import BUILT_IN
 from simulator.lessons import markup
 from simulator.lessons.checks import METRICS
 from simulator.lessons.lesson import Check, Claim, Lesson, Pace, Plan, Task, refuse_files
 from simulator.lessons.table import Table
 from simulator.settings.experiment import Experiment, read_toml
+from simulator.settings.sources import BUILT_IN
 from simulator.storage.atomic import write_atomically
 
 LARGEST_FILE = 4 * 2**20  # bytes

@@ -9,11 +9,11 @@ from pydantic import AfterValidator, Field, StrictBool
 from simulator.base.errors import Progress, StudioError, suggestion, unwatched
 from simulator.base.schema import Index, Number, Section, Size, dotted
 from simulator.data.dataset import Dataset
-from simulator.data.sources import BUILT_IN, TABLE_KEYS
 from simulator.lessons.markup import assignments
 from simulator.model.model import Model
 from simulator.run import Run
 from simulator.settings.experiment import Experiment
+from simulator.settings.sources import BUILT_IN, TABLE_KEYS
 from simulator.training.cursor import Grain, Phase
 
 START = "start"  # the set-up that changes nothing

@@ -21,7 +21,7 @@ from simulator.model.architecture import Architecture
 from simulator.model.hand_set import HandSet
 from simulator.model.learning_rate import automatic_rate
 from simulator.model.workspace import bytes_per_row
-from simulator.settings.data_section import DataSettings
+from simulator.settings.data_section import DataSettings, identity
 from simulator.settings.experiment import Experiment
 
 LARGEST_TRACE = 512 * 2**20  # bytes
@@ -53,9 +53,7 @@ class Model:
 
         With the same seed, it also starts from the weights that were set by hand, where they fit.
         """
-        ours, theirs = (
-            sources.identity(e.data, defaults.data_seed(e)) for e in (self.experiment, experiment)
-        )
+        ours, theirs = (identity(e.data, defaults.data_seed(e)) for e in (self.experiment, experiment))
         if ours == theirs:
             model = self.restored(experiment)._with_usable_batches()
         else:

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from simulator.data.sources import keys_of, kind_of
 from simulator.model.model import Model
+from simulator.settings.data_section import keys_of, kind_of
 
 
 def _is(key: str, *values: object) -> Callable[[Model], bool]:

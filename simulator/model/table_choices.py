@@ -11,18 +11,14 @@ from typing import TYPE_CHECKING, Literal, Self
 
 from simulator.base.errors import Progress, StudioError
 from simulator.base.folders import user_folder
-from simulator.data.dataset import Task
-from simulator.data.sources import TABLE_KEYS
 from simulator.model.model import Model
 from simulator.settings.conventions import Percent
 from simulator.settings.data_section import DataSettings
 from simulator.settings.experiment import OUTDATES, Experiment
+from simulator.settings.sources import TABLE_KEYS, Task
 
 if TYPE_CHECKING:
     from simulator.data.tables import ChosenRole, ParsedTable, Table
-
-WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
-SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".dat", ".data", ".arff", *WORKBOOK_SUFFIXES)
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,10 +6,9 @@ from pydantic import Field, StrictBool, field_validator, model_validator
 from pydantic.json_schema import SkipJsonSchema
 
 from simulator.base.schema import Auto, Count, Index, Matrix, Number, Section, Seed, Share, Size, setting
-from simulator.data.dataset import Task
-from simulator.data.sources import BUILT_IN
 from simulator.settings.conventions import DecimalMark, Percent
 from simulator.settings.frame import Frame, matched_rows
+from simulator.settings.sources import BUILT_IN, FRAME_KEYS, TABLE_KEYS, Kind, Task
 
 
 class DrawnPoint(Section):
@@ -128,3 +127,19 @@ class DataSettings(Section):
     @classmethod
     def _a_class_may_be_a_number(cls, label: Any) -> Any:
         return str(label).removesuffix(".0") if isinstance(label, int | float) else label
+
+
+def kind_of(data: DataSettings) -> Kind:
+    return BUILT_IN[data.source].kind if data.source in BUILT_IN and not isinstance(data.x, Frame) else "real"
+
+
+def keys_of(data: DataSettings) -> tuple[str, ...]:
+    if isinstance(data.x, Frame):
+        return FRAME_KEYS
+    return BUILT_IN[data.source].keys if data.source in BUILT_IN else TABLE_KEYS
+
+
+def identity(data: DataSettings, seed: int) -> tuple[object, ...]:
+    """Equal for two settings that load the same rows."""
+    seeded = seed if kind_of(data) == "generated" else None
+    return (data.source, seeded, data.positive, *(getattr(data, key) for key in keys_of(data)))

@@ -27,9 +27,9 @@ from simulator.base.schema import (
     setting,
     validated,
 )
-from simulator.data.sources import BUILT_IN, TABLE_KEYS
 from simulator.settings.data_section import DataSettings, DrawnPoint
 from simulator.settings.frame import with_frames
+from simulator.settings.sources import BUILT_IN, TABLE_KEYS
 
 Activation = Literal["tanh", "sigmoid", "relu", "leaky_relu", "gelu", "linear"]
 Output = Literal["sigmoid", "softmax", "linear", "step"]

@@ -6,9 +6,10 @@ from typing import Any
 import tomli_w
 
 from simulator.base.errors import StudioError
-from simulator.data.sources import BUILT_IN, keys_of
+from simulator.settings.data_section import keys_of
 from simulator.settings.experiment import Experiment
 from simulator.settings.frame import Frame
+from simulator.settings.sources import BUILT_IN
 from simulator.storage.atomic import write_atomically
 from simulator.storage.overwriting import check_destination, source_files
 from simulator.storage.table_paths import relative_path

@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from simulator.base.errors import StudioError
-from simulator.data.sources import identity
 from simulator.data.split import prepare
 from simulator.model.defaults import data_seed
 from simulator.model.model import Model
+from simulator.settings.data_section import identity
 from simulator.settings.experiment import Experiment
 from simulator.storage.archive import Archive, require
 from simulator.storage.description import Description

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from simulator.base.errors import StudioError
-from simulator.data.sources import BUILT_IN
 from simulator.settings.experiment import Experiment
+from simulator.settings.sources import BUILT_IN
 
 
 def source_files(experiment: Experiment) -> tuple[Path, ...]:

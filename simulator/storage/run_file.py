@@ -1,13 +1,12 @@
 """A run as one .bprun file: its data, its whole timeline, and its place on it."""
 
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from pydantic import ValidationError
 
 from simulator.base.errors import Progress, StudioError, unwatched
-from simulator.data.sources import BUILT_IN
-from simulator.run import Run
+from simulator.settings.sources import BUILT_IN
 from simulator.storage import states
 from simulator.storage.archive import Archive, Damage, read_archive, require, write_archive
 from simulator.storage.description import Description, Halt, Watch
@@ -17,19 +16,34 @@ from simulator.storage.rows import pack_rows
 from simulator.storage.settings import pack_settings
 from simulator.storage.table_paths import shareable_path
 from simulator.training.cursor import places
+from simulator.training.history import History
 from simulator.training.seal import Seal
 from simulator.training.stopping import Breakpoint, Stop
 from simulator.training.timeline import Bookmark
 
 
-def save_run(run: Run, path: Path, progress: Progress = unwatched, *, private: bool = False) -> None:
+@dataclass(frozen=True, slots=True, eq=False)
+class SavedRun:
+    """All of a run that its file holds."""
+
+    bookmark: Bookmark
+    cursor: int
+    ghost: History | None
+    breakpoints: tuple[Breakpoint, ...]
+    holding: set[Breakpoint]
+    stop: Stop | None
+    seal: Seal
+
+
+def write_run(run: SavedRun, path: Path, progress: Progress = unwatched, *, private: bool = False) -> None:
     """Write a run. Only a `private` copy, which nobody else will see, holds its table's full path."""
-    check_destination(path, source_files(run.experiment))
-    source = run.experiment.data.source
+    bookmark = run.bookmark
+    experiment = bookmark.here.model.experiment
+    check_destination(path, source_files(experiment))
+    source = experiment.data.source
     relative_source = source not in BUILT_IN and not private
     if relative_source:
         source = shareable_path(Path(source).expanduser(), path.expanduser().parent)
-    bookmark = run.bookmark()
     models = list(dict.fromkeys([bookmark.checkpoints[0].model, *(edit.model for edit in bookmark.edits)]))
     rows, row_arrays = pack_rows(models[0])
     settings, points = pack_settings(models, source)
@@ -50,21 +64,21 @@ def save_run(run: Run, path: Path, progress: Progress = unwatched, *, private: b
         cursor=run.cursor,
         breakpoints=tuple(Watch(**asdict(each), holding=each in run.holding) for each in run.breakpoints),
         stop=Halt(**asdict(run.stop)) if run.stop else None,
-        sealed=run.sealed,
-        looks=run.looks,
+        sealed=run.seal.sealed,
+        looks=run.seal.looks,
         relative_source=relative_source,
     )
     write_archive(path, description.model_dump(mode="json"), arrays, progress)
 
 
-def open_run(path: Path) -> Run:
+def read_run(path: Path) -> SavedRun:
     try:
         return _resume(read_archive(path.expanduser()), path.expanduser().parent)
     except Damage as damage:
         raise StudioError(f"{path.name} is damaged and cannot be opened: {damage}.") from damage
 
 
-def _resume(archive: Archive, folder: Path) -> Run:
+def _resume(archive: Archive, folder: Path) -> SavedRun:
     try:
         description = Description.model_validate(archive.description)
         models = unpack_models(archive, description, folder)
@@ -79,15 +93,18 @@ def _resume(archive: Archive, folder: Path) -> Run:
     require(not here.model.unit_count or "quantization_error" in history.metrics, "history")
     require(description.cursor < len(places(here.model)), "cursor")
 
-    run = Run(Bookmark(tuple(checkpoints), edits, history, description.end, here))
-    run.cursor = description.cursor
-    run.seal = Seal(run.model, sealed=description.sealed, looks=description.looks)
+    ghost = None
     if description.ghost_metrics is not None:
-        run.ghost = states.unpack_history(archive, "ghost", description.ghost_metrics, None)
-    if description.stop:
-        run.stop = Stop(**description.stop.model_dump())
+        ghost = states.unpack_history(archive, "ghost", description.ghost_metrics, None)
     holding = {
         Breakpoint(each.metric, each.side, each.value): each.holding for each in description.breakpoints
     }
-    run.breakpoints, run.holding = tuple(holding), {each for each in holding if holding[each]}
-    return run
+    return SavedRun(
+        bookmark=Bookmark(tuple(checkpoints), edits, history, description.end, here),
+        cursor=description.cursor,
+        ghost=ghost,
+        breakpoints=tuple(holding),
+        holding={each for each in holding if holding[each]},
+        stop=Stop(**description.stop.model_dump()) if description.stop else None,
+        seal=Seal(here.model, sealed=description.sealed, looks=description.looks),
+    )

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from simulator.base.errors import Progress, unwatched
 from simulator.base.wording import counted
-from simulator.storage import replacing
+from simulator.storage.atomic import replacing
 from simulator.storage.overwriting import check_destination
 
 CELLS_AT_ONCE = 5_000  # the csv module holds the interpreter meanwhile

@@ -4,7 +4,7 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from simulator.data.sources import BUILT_IN
+from simulator.settings.sources import BUILT_IN
 
 
 def relative_path(table: Path, folder: Path) -> str:

@@ -9,8 +9,8 @@ from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from typing import Self
 
-from simulator.data.sources import kind_of
 from simulator.model.model import Model
+from simulator.settings.data_section import kind_of
 from simulator.settings.experiment import Experiment
 
 

@@ -4,10 +4,11 @@ import re
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from simulator import export, storage
+from simulator import export
 from simulator.base.errors import StudioError
 from simulator.commands import terminal
 from simulator.run import Run
+from simulator.storage.experiment_file import save_experiment
 from simulator.storage.overwriting import check_destination, source_files
 from widgets.figures import FEWEST_PIXELS, MOST_PIXELS, is_allowed_size, require_qt_libraries
 
@@ -71,7 +72,7 @@ def main(arguments: Namespace) -> None:
         return
     notes: tuple[str, ...] = ()
     if suffix == ".toml":
-        storage.save_experiment(run.experiment, out)
+        save_experiment(run.experiment, out)
     elif suffix in FIGURES:
         _write_figure(run, arguments, out)
     else:
@@ -118,7 +119,7 @@ def _train(run: Run, arguments: Namespace) -> None:
 def _write_numbers(run: Run, arguments: Namespace, out: Path) -> tuple[str, ...]:
     with terminal.progress_bar("Writing") as progress:
         if out.suffix.lower() == ".bprun":
-            storage.save_run(run, out, progress)
+            run.save(out, progress)
         elif out.suffix.lower() == ".safetensors":
             export.save_weights(run.snapshot(), out)
         else:

@@ -11,7 +11,6 @@ from simulator.model.model import Model
 from simulator.model.plane import Axes, Plane
 from widgets.controls import Choice, row
 from widgets.controls.shading import Scale
-from widgets.features.drawing.stroke_controller import Easel
 from widgets.plots.plot import Plot
 from widgets.plots.points import Points, show_ring
 from widgets.session.session import Session
@@ -22,6 +21,7 @@ class PlanePlot(Plot):
     """With one input, a labelled plot has the target as its second axis."""
 
     view_changed = Signal()
+    rows_changed = Signal()  # it shows another model, or another plane
 
     def __init__(self, name: str) -> None:
         super().__init__(name, equal=True)
@@ -29,7 +29,6 @@ class PlanePlot(Plot):
         self.model: Model | None = None
         self.plane: Plane | None = None
         self.labelled = True
-        self.easel: Easel | None = None
         self._drawn = np.zeros((0, 2))  # where the drawn rows are; `prepare` methods read it too
         self._ring, self._probe = self.dots(z=20), self.dots(z=20)
         self._shape = 1.3  # width over height; `prepare` methods read it from another thread
@@ -38,8 +37,6 @@ class PlanePlot(Plot):
     def _note_shape(self) -> None:
         self._shape = max(1.0, self.box.width()) / max(1.0, self.box.height())
         self.view_changed.emit()
-        if self.easel:
-            self.easel.strip.fit()
 
     def extent(self, plane: Plane) -> Bounds:
         """What the plot shows of a plane, at equal scales. Safe off the GUI thread."""
@@ -82,8 +79,8 @@ class PlanePlot(Plot):
         else:
             self.set_view(widened(plane.bounds, self._drawn))
             self.set_titles(*plane.labels)
-        if fresh and self.easel:
-            self.easel.arrange()
+        if fresh:
+            self.rows_changed.emit()
         where = (plane.labels, plane.bounds)
         self.points.show(
             model, lambda part: self.places(part.x, part.y), where, labelled=labelled, scale=scale
@@ -108,10 +105,7 @@ class PlanePlot(Plot):
         show_ring(self._probe, self.places(probes, np.zeros(len(probes))), "crosshair")
 
     def select_on_click(self, session: Session) -> None:
-        """A click on a training row follows it; a click elsewhere sends that point through the network.
-
-        The plot also gets the drawing tools, wherever its data can be drawn on.
-        """
+        """A click on a training row follows it; a click elsewhere sends that point through the network."""
 
         def select(x: float, y: float) -> None:
             if self.model and self.plane:
@@ -121,9 +115,6 @@ class PlanePlot(Plot):
                 session.follow(near, None if near is not None else tuple(point.tolist()))
 
         self.clicked.connect(select)
-        self.easel = Easel(self, session)
-        self.grabbers.insert(0, self.easel.grab)
-        self.released.connect(self.easel.release)
 
 
 class SliceChooser(QWidget):

@@ -21,7 +21,7 @@ from widgets.session.jobs import Callback, Job, Jobs
 from widgets.session.trainer import Pace, Trainer
 from widgets.session.view_state import Moment, Selection, same_shape
 
-Opener = Callable[[Progress], Run]
+RunMaker = Callable[[Progress], Run]
 WATCHABLE_RATES: dict[Grain, float] = {"neuron": 2, "layer": 1, "phase": 1, "batch": 30, "epoch": 60}
 
 
@@ -125,7 +125,7 @@ class Session(QObject):
 
         return self.send(attempt, report, key=key, failed=failed)
 
-    def open(self, opener: Opener, title: str = "Opening", done: Callable[[], object] | None = None) -> Job:
+    def open(self, opener: RunMaker, title: str = "Opening", done: Callable[[], object] | None = None) -> Job:
         """Replace the run, paused. Undo brings the old one back, and an error leaves it untouched."""
 
         def swap(trainer: Trainer) -> Snapshot:

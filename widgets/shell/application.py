@@ -14,7 +14,7 @@ from PySide6.QtWidgets import QApplication
 
 from simulator.base.folders import user_folder
 from widgets.session.jobs import explain, log
-from widgets.window.window import MainWindow
+from widgets.shell.main_window import MainWindow
 
 
 def launch(source: str | None) -> int:

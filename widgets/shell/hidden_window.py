@@ -21,9 +21,9 @@ from widgets.features.exporting.capture import Figure, as_png, bring_into_view, 
 from widgets.features.exporting.vector_drawing import Drawing
 from widgets.features.generalisation.search_panel import SearchPanel
 from widgets.figures import MOST_PIXELS
-from widgets.panel import Panel, panel_classes
+from widgets.panel import Panel
 from widgets.session.session import Notice
-from widgets.window.window import MainWindow
+from widgets.shell.main_window import PANELS, MainWindow
 
 WINDOW_SIZE, PANEL_SIZE = (1440, 870), (800, 560)
 SPARE_PIXELS = 20  # a panel that loses its scroll bar is wider, and its pictures grow a little
@@ -32,10 +32,10 @@ WaitFor = Callable[[Callable[[], bool]], None]  # runs the event loop until a co
 
 def check_panel(run: Run, panel: str) -> None:
     """Refuse a name that is neither "window" nor a panel that applies to the run, and list those that do."""
-    names = ["window", *sorted(name for name, kind in panel_classes().items() if kind.applies(run.model))]
+    names = ["window", *sorted(kind.name for kind in PANELS if kind.applies(run.model))]
     if panel in names:
         return
-    if panel in panel_classes():
+    if any(kind.name == panel for kind in PANELS):
         raise StudioError(
             f'The panel "{panel}" does not apply to this experiment. It has {", ".join(names)}.'
         )

@@ -11,7 +11,7 @@ from simulator.base.errors import StudioError
 from simulator.storage.overwriting import check_destination, source_files
 from widgets.controls.preferences import preferences
 from widgets.controls.theme import restyle
-from widgets.window.window import MainWindow
+from widgets.window.window import Window
 
 MOST_RECENT = 10
 Answer = QMessageBox.StandardButton
@@ -56,9 +56,9 @@ def file_to_write(
     return path
 
 
-def _main_window_of(widget: QWidget | None) -> MainWindow:
+def _main_window_of(widget: QWidget | None) -> Window:
     """Found and not passed in, so that no writer can leave the run's table unguarded."""
-    while not isinstance(widget, MainWindow):
+    while not isinstance(widget, Window):
         assert widget, "a file dialog belongs to a main window"
         widget = widget.parentWidget()
     return widget

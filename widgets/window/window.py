@@ -1,9 +1,7 @@
-"""The one window. It only composes: bars, panels and features do the work."""
+"""The window that features are installed in. It only composes: bars, panels and features do the work."""
 
-import pkgutil
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
-from importlib import import_module
 
 from PySide6.QtCore import QByteArray, QChildEvent, QCoreApplication, QSize, Signal
 from PySide6.QtGui import QCloseEvent, QGuiApplication, QPainter, QPaintEvent
@@ -12,7 +10,6 @@ from PySide6.QtWidgets import QDialog, QMainWindow, QMenu, QWidget
 from simulator.base.errors import StudioError
 from simulator.opening import FIRST_EXPERIMENT, locate, open_any
 from simulator.run import Run
-from widgets import features
 from widgets.controls import column
 from widgets.controls.actions import Actions
 from widgets.controls.preferences import preferences
@@ -27,6 +24,8 @@ from widgets.window.timeline_bar import TimelineBar
 from widgets.window.transport import Transport
 from widgets.window.workspace import Workspace
 
+Opener = Callable[[str], bool]  # given a name to open, it says whether it has taken it
+
 
 class _Page(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
@@ -34,11 +33,15 @@ class _Page(QWidget):
             painter.fillRect(event.rect(), theme.colours.page)
 
 
-class MainWindow(QMainWindow):
+class Window(QMainWindow):
+    """What a feature can reach: the session, the workspace of panels, the actions, and the way to open files."""
+
     file_opened = Signal(str)  # by `open`, where no opener took the name
 
-    def __init__(self, run: Run | None = None) -> None:
-        """Show a copy of `run`, or the first experiment."""
+    def __init__(
+        self, run: Run | None, panels: Iterable[type[Panel]], install_features: Callable[["Window"], None]
+    ) -> None:
+        """Show a copy of `run`, or the first experiment. The bars need the actions that the features add."""
         super().__init__()
         theme.choose()
         self.setWindowTitle("Backprop Studio")
@@ -47,18 +50,16 @@ class MainWindow(QMainWindow):
         self._first_update = run.update if run else 0
         # Each is asked before the run is replaced or the window closes, and may refuse by returning False.
         self.guards: list[Callable[[], bool]] = []
-        self.openers: list[Callable[[str], bool]] = []  # each may take a name that `open` was given
+        self.openers: list[Opener] = []
         self.on_close: list[Callable[[], object]] = []  # called once the threads have stopped
         self.session = Session(self)
         copy = run and run.copy()
         self.session.open(lambda progress: copy or Run(FIRST_EXPERIMENT))
-        self.workspace = Workspace(self.session)
+        self.workspace = Workspace(self.session, panels)
         self.frames = Frames(self.session, self.workspace)
         self.banner = Banner(self.session)
         self.action_table = Actions(self)
-        found = pkgutil.iter_modules(features.__path__, f"{features.__name__}.")
-        for feature in sorted((import_module(each.name) for each in found), key=lambda module: module.ORDER):
-            feature.install(self)
+        install_features(self)
         self.transport = Transport(self.session, self.action_table)
         self.timeline = TimelineBar(self.session, self.action_table)
         self.splash = Splash(self.session)

@@ -1,6 +1,6 @@
 """Where the cards go, and which panels they show."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 from PySide6.QtCore import QByteArray, Qt, QTimer, Signal
 from PySide6.QtGui import QPaintEvent
@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QSplitter, QSplitterHandle
 from simulator.model.model import Model
 from widgets.controls.preferences import preferences
 from widgets.controls.theme import theme
-from widgets.panel import Area, Panel, panel_classes
+from widgets.panel import Area, Panel
 from widgets.session.session import Session
 from widgets.window.card import Card
 
@@ -35,9 +35,11 @@ class _Splitter(QSplitter):
 class Workspace(_Splitter):
     rearranged = Signal()
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, kinds: Iterable[type[Panel]]) -> None:
         super().__init__()
         self._session = session
+        self.kinds = {kind.name: kind for kind in kinds}  # of panel, in the order of their tabs
+        self._collaborators: dict[str, tuple[object, ...]] = {}
         self._model: Model | None = None
         self._panels: dict[str, Panel] = {}
         self._unbuilt: dict[Area, str] = {}
@@ -69,9 +71,13 @@ class Workspace(_Splitter):
         theme.changed.connect(self._fit_type)
         session.shown.connect(self._fit_settings)
 
+    def pass_to(self, kind: type[Panel], *collaborators: object) -> None:
+        """Give a panel's constructor more arguments, after the session. It is built when first shown."""
+        self._collaborators[kind.name] = collaborators
+
     def panel(self, name: str) -> Panel:
         if name not in self._panels:
-            self._panels[name] = panel_classes()[name](self._session)
+            self._panels[name] = self.kinds[name](self._session, *self._collaborators.get(name, ()))
             self.card_of(name).take_in(self._panels[name])
         return self._panels[name]
 
@@ -96,7 +102,7 @@ class Workspace(_Splitter):
         return bool(self._unbuilt)
 
     def card_of(self, name: str) -> Card:
-        kind = panel_classes()[name]
+        kind = self.kinds[name]
         return self.cards[kind.area_for(self._model) if self._model else kind.area]
 
     def visible_panels(self) -> list[Panel]:
@@ -104,7 +110,7 @@ class Workspace(_Splitter):
 
     def applicable(self) -> list[str]:
         """The names of the panels that have something to show for this experiment."""
-        return [name for name, each in panel_classes().items() if self._model and each.applies(self._model)]
+        return [name for name, each in self.kinds.items() if self._model and each.applies(self._model)]
 
     def offered(self) -> list[str]:
         """The names of the panels that have a tab."""
@@ -149,7 +155,7 @@ class Workspace(_Splitter):
     def _offer(self) -> None:
         if self._model is None:
             return
-        kinds = [panel_classes()[name] for name in self.applicable() if self._is_offered(name)]
+        kinds = [self.kinds[name] for name in self.applicable() if self._is_offered(name)]
         for area, card in self.cards.items():
             card.offer(
                 {
@@ -161,7 +167,7 @@ class Workspace(_Splitter):
         self._arrange()
 
     def _is_offered(self, name: str) -> bool:
-        usual = not panel_classes()[name].on_request if self._only is None else name in self._only
+        usual = not self.kinds[name].on_request if self._only is None else name in self._only
         return (usual or name in self._requested) and name not in self.hidden_panels
 
     def _arrange(self) -> None:

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from simulator.data.dataset import Task
-from simulator.data.sources import kind_of
 from simulator.model.model import Model
+from simulator.settings.data_section import kind_of
+from simulator.settings.sources import Task
 from simulator.training.cursor import Grain
 
 _ANY_TASK: tuple[Task, ...] = ("classification", "regression", "clustering")

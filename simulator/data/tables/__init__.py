@@ -4,12 +4,12 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from simulator.base.errors import Progress, unwatched
-from simulator.data.dataset import Task
 from simulator.data.tables.inputs import read_inputs
 from simulator.data.tables.parsing import ParsedTable, parse_table
 from simulator.data.tables.roles import ChosenRole, interpret
 from simulator.data.tables.table import Column, Table
 from simulator.settings.conventions import DecimalMark, Percent
+from simulator.settings.sources import Task
 
 __all__ = [
     "ChosenRole",

@@ -12,10 +12,10 @@ from simulator.base.arrays import Floats
 from simulator.base.arrow_tables import as_text
 from simulator.base.errors import StudioError
 from simulator.base.table_limits import MAX_CATEGORIES
-from simulator.base.wording import counted
+from simulator.base.wording import counted, quoted
 from simulator.data.tables.dates import MONTHS, read_dates
 from simulator.data.tables.grid import Grid
-from simulator.data.tables.names import folded, quoted, tidied
+from simulator.data.tables.names import folded, tidied
 from simulator.data.tables.numbers import GAPS, among, is_plain_number, number_label
 
 Kind = Literal["number", "category", "text"]

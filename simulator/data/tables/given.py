@@ -1,23 +1,20 @@
 """A data set from the arrays or data frames in `data.x` and `data.y`."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 import pyarrow as pa
 
 from simulator.base.arrow_tables import NamedCells, TypedTable, as_text
 from simulator.base.errors import Progress, StudioError
+from simulator.base.wording import quoted
 from simulator.data.dataset import Dataset
-from simulator.data.tables.names import column_names, folded, quoted
+from simulator.data.tables.names import column_names, folded
 from simulator.data.tables.numbers import among
 from simulator.data.tables.parsing import parse_table
 from simulator.data.tables.roles import interpret
-
-if TYPE_CHECKING:
-    from simulator.settings.data_section import DataSettings
+from simulator.settings.data_section import DataSettings
 
 
-def read_given(x: TypedTable, y: TypedTable | None, data: "DataSettings", progress: Progress) -> Dataset:
+def read_given(x: TypedTable, y: TypedTable | None, data: DataSettings, progress: Progress) -> Dataset:
     """`x` is read as a file would be, with `y` as one more column that is the target."""
     target, task = data.target, data.task
     roles = dict(data.roles)

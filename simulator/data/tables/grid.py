@@ -15,10 +15,10 @@ from simulator.base.arrays import Integers
 from simulator.base.arrow_tables import TypedTable, as_text
 from simulator.base.errors import Progress, StudioError
 from simulator.base.table_limits import check_size
-from simulator.base.wording import counted
+from simulator.base.wording import counted, quoted
 from simulator.data.tables.arff_files import is_arff, read_arff
 from simulator.data.tables.layout import Layout, extent, filled, find_layout
-from simulator.data.tables.names import column_names, quoted
+from simulator.data.tables.names import column_names
 from simulator.data.tables.numbers import is_number
 from simulator.data.tables.sources import Row, decoded, file_content, split_lines
 from simulator.data.tables.workbooks import is_workbook, load_sheet

@@ -11,12 +11,12 @@ import numpy as np
 from simulator.base.arrays import Floats
 from simulator.base.arrow_tables import TypedTable, as_text
 from simulator.base.errors import Progress, StudioError, unwatched
-from simulator.base.wording import counted
+from simulator.base.wording import counted, quoted
 from simulator.data.dataset import Dataset, Feature
 from simulator.data.tables.columns import label_codes
 from simulator.data.tables.dates import read_dates
 from simulator.data.tables.grid import Grid, ReadingOptions, read_grid
-from simulator.data.tables.names import folded, listed, quoted
+from simulator.data.tables.names import folded, listed
 from simulator.data.tables.numbers import Numbers, is_plain_number, read_numbers
 from simulator.data.tables.parsing import GRID_SHARE, settle_decimals
 from simulator.settings.conventions import Conventions, DecimalMark, Percent

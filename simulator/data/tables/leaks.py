@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from simulator.base.arrays import Floats, Integers
-from simulator.base.wording import brief
+from simulator.base.wording import brief, quoted
 from simulator.data.dataset import Feature
-from simulator.data.tables.names import listed, quoted
+from simulator.data.tables.names import listed
 
 Coded = tuple[Feature, Floats]  # a column and its values
 

@@ -8,9 +8,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from simulator.base.arrays import Floats
-from simulator.base.wording import counted
+from simulator.base.wording import counted, quoted
 from simulator.data.tables.columns import TypedColumn
-from simulator.data.tables.names import quoted
 from simulator.data.tables.numbers import number_label
 
 _NEGATIVE_NINES = re.compile(r"-99+(\.9+)?")  # hardly ever a measurement

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Sequence
 
 from simulator.base.errors import StudioError, suggestion
+from simulator.base.wording import quoted
 
 
 def folded(text: str) -> str:
@@ -28,10 +29,6 @@ def name_key(name: str) -> str:
 def is_unnamed(name: str) -> bool:
     """Whether `column_names` made it up."""
     return bool(re.fullmatch(r"column \d+", name))
-
-
-def quoted(text: str) -> str:
-    return f'"{text}"' if len(text) <= 60 else f'"{text[:57]}…"'
 
 
 def listed(names: Sequence[str], most: int = 12) -> str:

@@ -11,10 +11,11 @@ import pyarrow as pa
 from simulator.base.arrays import Floats
 from simulator.base.arrow_tables import TypedTable
 from simulator.base.errors import Progress, StudioError, unwatched
+from simulator.base.wording import quoted
 from simulator.data.tables.columns import TypedColumn, holds_numbers, label_column, number_column
 from simulator.data.tables.dates import shows_day_first
 from simulator.data.tables.grid import Grid, ReadingOptions, TableOrigin, read_grid
-from simulator.data.tables.names import listed, quoted
+from simulator.data.tables.names import listed
 from simulator.data.tables.numbers import Numbers, read_numbers
 from simulator.data.tables.sources import is_unicode
 from simulator.settings.conventions import Conventions, DecimalMark, Percent

@@ -13,13 +13,12 @@ from simulator.base.arrow_tables import TypedTable, is_numeric, typed_table
 from simulator.base.errors import Progress, StudioError
 from simulator.base.schema import validated
 from simulator.data.dataset import Dataset
-from simulator.data.sources import BUILT_IN
 from simulator.data.tables.grid import ReadingOptions
 from simulator.data.tables.inputs import NewTable, read_new_table
 from simulator.data.tables.numbers import GAPS, among
-from simulator.model.table_choices import WORKBOOK_SUFFIXES
 from simulator.settings.conventions import Conventions
 from simulator.settings.data_section import DataSettings
+from simulator.settings.sources import BUILT_IN, WORKBOOK_SUFFIXES
 
 _OPTIONS = ("sheet", "header", "decimal", "encoding", "percent")
 # Not 007, nor more digits than a float holds: those are ids.

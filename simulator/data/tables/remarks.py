@@ -8,10 +8,10 @@ from collections.abc import Iterable
 import numpy as np
 
 from simulator.base.arrays import Floats
-from simulator.base.wording import counted
+from simulator.base.wording import counted, quoted
 from simulator.data.dataset import Feature
 from simulator.data.tables.leaks import Coded
-from simulator.data.tables.names import folded, listed, quoted
+from simulator.data.tables.names import folded, listed
 from simulator.data.tables.target import NEARLY_CONSTANT
 
 _MOST_ALIKE = 3  # notes; more are folded

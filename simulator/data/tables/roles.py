@@ -8,14 +8,14 @@ import numpy as np
 
 from simulator.base.errors import StudioError
 from simulator.base.table_limits import MAX_CATEGORIES
-from simulator.base.wording import counted
-from simulator.data.dataset import Feature, Task
+from simulator.base.wording import counted, quoted
+from simulator.data.dataset import Feature
 from simulator.data.tables import one_hot, unusable
 from simulator.data.tables.columns import TypedColumn
 from simulator.data.tables.exercises import is_exercise, truth_table_inputs
 from simulator.data.tables.leaks import Coded, find_leak
 from simulator.data.tables.missing_codes import without_codes
-from simulator.data.tables.names import listed, position, quoted
+from simulator.data.tables.names import listed, position
 from simulator.data.tables.parsing import ParsedTable
 from simulator.data.tables.remarks import exercise_note, fold_notes, imbalance_notes, rare_label_notes
 from simulator.data.tables.table import Column, Table
@@ -28,6 +28,7 @@ from simulator.data.tables.target import (
     other_targets,
     usually_named,
 )
+from simulator.settings.sources import Task
 
 ChosenRole = Literal["input", "category", "ignored"]
 

@@ -7,12 +7,12 @@ import numpy as np
 
 from simulator.base.arrays import Integers
 from simulator.base.errors import StudioError
-from simulator.base.wording import counted
-from simulator.data.dataset import Dataset, RowNames, Task
+from simulator.base.wording import counted, quoted
+from simulator.data.dataset import Dataset, RowNames
 from simulator.data.tables.columns import Kind, TypedColumn
 from simulator.data.tables.leaks import Coded, Leak
-from simulator.data.tables.names import quoted
 from simulator.data.tables.parsing import ParsedTable
+from simulator.settings.sources import Task
 
 Role = Literal["input", "target", "ignored"]
 

@@ -13,9 +13,10 @@ import numpy as np
 
 from simulator.base.arrays import Floats, Integers
 from simulator.base.table_limits import MAX_CATEGORIES
-from simulator.data.dataset import Task
+from simulator.base.wording import quoted
 from simulator.data.tables.columns import TypedColumn
-from simulator.data.tables.names import name_key, quoted
+from simulator.data.tables.names import name_key
+from simulator.settings.sources import Task
 
 NEARLY_CONSTANT = 0.98  # the share of rows with the commonest value
 

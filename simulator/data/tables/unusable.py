@@ -4,8 +4,9 @@ import numpy as np
 import pyarrow.compute as pc
 
 from simulator.base.table_limits import MAX_CATEGORIES
+from simulator.base.wording import quoted
 from simulator.data.tables.columns import NUMBER_WITH_UNIT, TypedColumn
-from simulator.data.tables.names import is_unnamed, name_key, quoted, words
+from simulator.data.tables.names import is_unnamed, name_key, words
 from simulator.data.tables.parsing import ParsedTable
 
 EMPTY = "it is empty"

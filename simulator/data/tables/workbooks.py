@@ -14,7 +14,8 @@ from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, Shee
 
 from simulator.base.errors import Progress, StudioError
 from simulator.base.table_limits import check_size
-from simulator.data.tables.names import folded, position, quoted
+from simulator.base.wording import quoted
+from simulator.data.tables.names import folded, position
 from simulator.data.tables.sources import Row
 from simulator.data.tables.workbook_xml import Merge, SheetOutline, ods_outlines, xlsx_outline
 

@@ -12,7 +12,7 @@ from scipy.sparse import csr_array
 import simulator
 from simulator import Run, StudioError
 from simulator.predictions import predictions
-from simulator.storage import experiment_toml
+from simulator.storage.experiment_file import experiment_toml
 
 
 @pytest.fixture

@@ -6,8 +6,8 @@ from numpy.testing import assert_allclose
 from sklearn.metrics import confusion_matrix, r2_score, root_mean_squared_error
 from sklearn.preprocessing import StandardScaler
 
-from simulator.data.sources import BUILT_IN
 from simulator.model import evaluation
+from simulator.settings.sources import BUILT_IN
 
 
 @given(

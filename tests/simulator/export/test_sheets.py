@@ -58,7 +58,7 @@ def test_predictions_agree_with_the_scores_and_keep_the_seal(start, tmp_path):
     chances = np.column_stack([sheet[f"P({name})"] for name in run.model.dataset.classes])
     np.testing.assert_allclose(chances[train], run.to_torch()(torch.tensor(run.x_train)).softmax(1).detach())
     assert (sheet["row"][0], sheet["row"][-1], sheet[sheet.names[2]][-1]) == (2, 401, 9)
-    run.sealed = True
+    run.seal.close()
     assert {line["part"] for line in read(SHEETS["predictions"](run.snapshot()), tmp_path)} == {"training"}
     assert not any("held" in name for name in SHEETS["history"](run.snapshot()).names)
 

@@ -38,7 +38,7 @@ def test_trying_a_setup_starts_afresh_and_keeps_the_old_curve(small):
 def test_a_sealed_score_ticks_nothing(start, small):
     run, check = start(), Check(above={"held_out_accuracy": 0})
     assert holds(check, small(), Situation(run.snapshot()))
-    run.sealed = True
+    run.seal.close()
     assert not holds(check, small(), Situation(run.snapshot()))
 
 

@@ -7,20 +7,19 @@ import pytest
 
 from simulator import Run, StudioError
 from simulator.base.errors import Cancelled
-from simulator.storage import save_run, write_atomically
+from simulator.storage.atomic import write_atomically
 
 HALFWAY = """
 import sys, time
 from pathlib import Path
 from simulator import Run
-from simulator.storage import save_run
 
 def wait(share):
     if share > 0.5:
         print("halfway", flush=True)
         time.sleep(60)
 
-save_run(Run.open(sys.argv[1]), Path(sys.argv[1]), wait)
+Run.open(sys.argv[1]).save(Path(sys.argv[1]), wait)
 """
 
 
@@ -74,7 +73,7 @@ def test_a_cancelled_save_leaves_the_old_file(saved):
 
     run, path, old = saved
     with pytest.raises(Cancelled):
-        save_run(run, path, cancel)
+        run.save(path, cancel)
     assert (path.read_bytes(), list(path.parent.iterdir())) == (old, [path])
 
 

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from simulator import Experiment
-from simulator.storage import experiment_toml, save_experiment
+from simulator.storage.experiment_file import experiment_toml, save_experiment
 
 NUMBERS = st.floats(allow_nan=False, allow_infinity=False)
 

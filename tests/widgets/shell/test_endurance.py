@@ -26,13 +26,12 @@ from PySide6.QtWidgets import (
 )
 
 from simulator import Run
-from simulator.storage import save_run
 from widgets import MainWindow
-from widgets.features.files import document
 from widgets.features.network.diagram.view import Diagram
 from widgets.plots.plot import Plot
 from widgets.window.timeline_bar import Scrubber
 
+SAVE = Run.save
 TYPED = [
     "0",
     "1",
@@ -103,12 +102,12 @@ class Walker:
         assert changed <= {*self.writable, *self.owners} & now.keys(), list(self.trail)
         assert self.folder / "table.csv" not in changed
 
-    def save_run(self, run, path, progress):
-        """Wraps the window's own. Without a dialog, a run goes only to its own file."""
+    def save_run(self, run, path, progress, private=False):
+        """Wraps `Run.save`. Without a dialog, a run goes only to its own file."""
         if path == self.named:
             self.owners.setdefault(path, set()).add(run.identity)
-        assert run.identity in self.owners[path], list(self.trail)
-        save_run(run, path, progress)
+        assert private or run.identity in self.owners[path], list(self.trail)
+        SAVE(run, path, progress, private=private)
 
     def act(self):
         self.random.choices(
@@ -238,7 +237,9 @@ def test_a_random_walk_meets_no_exception_warning_hang_leaked_thread_or_overwrit
         walker = Walker(student.window, tmp_path, seed + remaining)
         monkeypatch.setattr(QFileDialog, "getSaveFileName", walker.file_to_save)
         monkeypatch.setattr(QFileDialog, "getOpenFileName", walker.file_to_open)
-        monkeypatch.setattr(document, "save_run", walker.save_run)
+        monkeypatch.setattr(
+            Run, "save", lambda *given, walker=walker, **options: walker.save_run(*given, **options)
+        )
         timer = QTimer(interval=15, timeout=partial(QTimer.singleShot, 0, walker.answer_dialogs))
         timer.start()
         for _ in range(min(remaining, 200)):

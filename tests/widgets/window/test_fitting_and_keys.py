@@ -33,7 +33,7 @@ def test_a_sweeps_columns_all_fit_a_narrow_stage(studio, presenting):
 
 def test_keys_that_are_typed_trigger_no_shortcut(studio, qtbot):
     student = studio()
-    line, toolbox = student.panel("sweep").axis.line, Toolbox.of(student.session)
+    line, toolbox = student.panel("sweep").axis.line, student.session.findChild(Toolbox)
     line.clear()
     line.setFocus()
     qtbot.keyClicks(line, "dasmle 123")

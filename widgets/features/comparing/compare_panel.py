@@ -38,13 +38,17 @@ class Comparison:
 
 
 class ComparePanel(Panel):
-    name, title, area, order, wants_room, interval = "compare", "Compare", "stage", 20, True, 0.08
+    name = "compare"
+    title = "Compare"
+    area = "stage"
+    wants_room = True
+    interval = 0.08
 
     started = Signal()  # rivals have been set, here or from the loss surface
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, rivalry: Rivalry) -> None:
         super().__init__(session)
-        self.rivalry = Rivalry.of(session)
+        self.rivalry = rivalry
         self.field = Lineup()  # on screen
         self._race = self.rivalry.race
         self._metric, self._choosing = "", False

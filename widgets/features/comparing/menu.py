@@ -5,13 +5,14 @@ from typing import cast
 from widgets.controls.actions import Action
 from widgets.features.comparing.compare_panel import ComparePanel
 from widgets.features.comparing.race_controller import Rivalry
-from widgets.window.window import MainWindow
+from widgets.features.comparing.surface_panel import SurfacePanel
+from widgets.window.window import Window
 
-ORDER = 25
 
-
-def install(window: MainWindow) -> None:
-    workspace, rivalry = window.workspace, Rivalry.of(window.session)
+def install(window: Window) -> None:
+    workspace, rivalry = window.workspace, Rivalry(window.session)
+    workspace.pass_to(ComparePanel, rivalry)
+    workspace.pass_to(SurfacePanel, rivalry)
 
     def compare() -> None:
         workspace.show_panel("compare")

@@ -58,10 +58,6 @@ class Rivalry(QObject):
         session.opened.connect(self.stop)
         session.jobs.polled.connect(self._after_catching_up)
 
-    @classmethod
-    def of(cls, session: Session) -> "Rivalry":
-        return session.findChild(cls) or cls(session)
-
     def start(self, variants: Sequence[Variant]) -> None:
         self._replace(Race(variants))
 

@@ -50,13 +50,17 @@ class View:
 
 
 class SurfacePanel(Panel):
-    name, title, area, order, wants_room, interval = "surface", "Loss surface", "stage", 10, True, 0.03
+    name = "surface"
+    title = "Loss surface"
+    area = "stage"
+    wants_room = True
+    interval = 0.03
 
     dragged = Signal()  # the start or the present point has been dragged
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, rivalry: Rivalry) -> None:
         super().__init__(session)
-        self.rivalry, self._surveyor = Rivalry.of(session), Surveyor()
+        self.rivalry, self._surveyor = rivalry, Surveyor()
         self.view: View | None = None
         self._moment: Moment | None = None
         self._hold: Hold | None = None

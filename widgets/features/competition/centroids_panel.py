@@ -15,6 +15,8 @@ from widgets.controls import Button, Caption, column
 from widgets.controls.theme import theme
 from widgets.features.competition.centroid_scene import Territory, survey
 from widgets.features.competition.painting import paint_cells, paint_units
+from widgets.features.drawing.stroke_controller import Easel
+from widgets.features.drawing.toolbox import Toolbox
 from widgets.panel import Area, Panel
 from widgets.plots.canvas import Canvas, Sheet
 from widgets.plots.legend import Key, Legend
@@ -28,9 +30,11 @@ ROOMY = 220  # pixels of height, below which the plot needs every one
 
 
 class CentroidsPanel(Panel):
-    name, title, area, order = "centroids", "Centroids", "units", -1
+    name = "centroids"
+    title = "Centroids"
+    area = "units"
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, toolbox: Toolbox) -> None:
         super().__init__(session)
         self.plot, self.legend, self.slice = PlanePlot(self.title), Legend(), SliceChooser()
         self.sentence = Caption(role="")
@@ -48,6 +52,7 @@ class CentroidsPanel(Panel):
         self.plot.hovered.connect(self._point_at)
         self.plot.released.connect(self._let_go)
         self.plot.select_on_click(session)
+        self.easel = Easel(self.plot, session, toolbox)
         self.plot.view_changed.connect(self.refresh)
         self.slice.changed.connect(self.refresh)
         self.setLayout(column(self.slice, self.legend, self.plot, self.sentence, spacing=0))

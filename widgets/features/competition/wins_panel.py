@@ -18,7 +18,10 @@ from widgets.session.view_state import Moment
 
 
 class WinsPanel(Panel):
-    name, title, area, order, interval = "wins", "Wins", "units", 2, 0.05
+    name = "wins"
+    title = "Wins"
+    area = "units"
+    interval = 0.05
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)

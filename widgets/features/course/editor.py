@@ -39,8 +39,9 @@ $$a formula on its own line$$
 class Editor(Dialog):
     saved = Signal(str)  # the file's path
 
-    def __init__(self, window: QWidget, session: Session, lesson: Lesson) -> None:
+    def __init__(self, window: QWidget, session: Session, lesson: Lesson, panel_names: list[str]) -> None:
         super().__init__(window, "Write a lesson")
+        self._panel_names = panel_names
         self._lesson, plan = lesson, lesson.plan
         self._previewing, self._saving = Errand(session, self), Errand(session, self)
         self.title = line_box("The lesson's title", plan.title, "Shown above the text")
@@ -83,7 +84,7 @@ class Editor(Dialog):
         return [cast(TaskForm, self.tabs.widget(index)) for index in range(1, self.tabs.count())]
 
     def _add(self, task: Task) -> None:
-        form = TaskForm(task)
+        form = TaskForm(task, self._panel_names)
         self.tabs.addTab(form, f"Task {self.tabs.count()}")
         for box in form.texts.values():
             box.textChanged.connect(self._typing.start)
@@ -136,7 +137,7 @@ class Editor(Dialog):
             self.fault.setText(str(error))
             return
         self._saving.start(
-            lambda job: check_for_the_window(lesson, job.progress),
+            lambda job: check_for_the_window(lesson, self._panel_names, job.progress),
             lambda _: self._write(lesson),
             failed=self.fault.setText,
         )

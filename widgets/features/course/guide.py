@@ -1,9 +1,9 @@
 """The open lesson: it arranges the window, follows links, and ticks tasks from what is on screen."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import partial
-from typing import TYPE_CHECKING, Any, cast, get_args
+from typing import Any, cast, get_args
 from weakref import WeakKeyDictionary
 
 from PySide6.QtCore import QObject, Signal
@@ -22,17 +22,14 @@ from simulator.training.undo import Identity
 from widgets.features.course import progress
 from widgets.features.course.prose import lay_out
 from widgets.features.settings.settings_panel import SettingsPanel
-from widgets.panel import panel_classes
 from widgets.session.view_state import Selection
 from widgets.window.file_dialogs import remember
-
-if TYPE_CHECKING:
-    from widgets.window.window import MainWindow
+from widgets.window.window import Window
 
 ALWAYS_SHOWN = ("lesson", "settings")
 
 
-def check_for_the_window(lesson: Lesson, report: Progress = unwatched) -> None:
+def check_for_the_window(lesson: Lesson, panel_names: Collection[str], report: Progress = unwatched) -> None:
     """Adds the faults that only the window can find: in the names of panels, and in formulas."""
     verify(lesson)
     plan = lesson.plan
@@ -45,18 +42,18 @@ def check_for_the_window(lesson: Lesson, report: Progress = unwatched) -> None:
         with at(place):
             lay_out(spans(text))
     for place, name in named:
-        if name and name not in panel_classes():
-            raise StudioError(f'{place}: there is no panel "{name:.60}".{suggestion(name, panel_classes())}')
+        if name and name not in panel_names:
+            raise StudioError(f'{place}: there is no panel "{name:.60}".{suggestion(name, panel_names)}')
 
 
 class Guide(QObject):
-    """A child of the session, where the lesson panel finds it."""
+    """Keeps the window in step with the open lesson, and ticks its tasks."""
 
     changed = Signal()  # another lesson is open, or none; or its progress was cleared
     ticked = Signal(int)
     judged = Signal(object)  # the Snapshot that the tasks were held against
 
-    def __init__(self, window: "MainWindow") -> None:
+    def __init__(self, window: Window) -> None:
         super().__init__(window.session)
         self.window, self._session = window, window.session
         self.lesson: Lesson | None = None
@@ -80,13 +77,13 @@ class Guide(QObject):
         def read(progress: Progress) -> Run:
             lesson = open_lesson(name)
             with at(lesson.name):
-                check_for_the_window(lesson, progress)
+                check_for_the_window(lesson, self.window.workspace.kinds, progress)
                 run = lesson.start(progress=progress)
                 if (lesson.plan.row or 0) >= (rows := len(run.model.train)):
                     raise StudioError(f"lesson.row must be from 0 to {rows - 1}.")
             if lesson.plan.sealed:
                 run.seal.close()
-            kinds = [panel_classes()[each] for each in reversed(lesson.plan.panels)]
+            kinds = [self.window.workspace.kinds[each] for each in reversed(lesson.plan.panels)]
             first = {kind.area_for(run.model): kind.name for kind in kinds if kind.applies(run.model)}
             self._arriving[run.identity] = lesson, list(first.values())
             return run
@@ -159,7 +156,7 @@ class Guide(QObject):
         lesson, session = self.lesson, self._session
         if lesson is None:
             return
-        needed = panel_classes().get(link.verb if link.verb == "sweep" else link.target)
+        needed = self.window.workspace.kinds.get(link.verb if link.verb == "sweep" else link.target)
         if (
             link.verb in ("show", "do", "sweep")
             and needed

@@ -1,7 +1,5 @@
 """The open lesson or, with none open, a way into the course."""
 
-from typing import cast
-
 from PySide6.QtWidgets import QWidget
 
 from simulator.lessons import course
@@ -16,11 +14,13 @@ from widgets.session.view_state import Moment
 
 
 class LessonPanel(Panel):
-    name, title, area = "lesson", "Lesson", "guide"
+    name = "lesson"
+    title = "Lesson"
+    area = "guide"
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, guide: Guide) -> None:
         super().__init__(session)
-        guide = self.guide = cast(Guide, session.findChild(Guide))
+        self.guide = guide
         actions = guide.window.action_table
         self.page: Page | None = None
         self.welcome = label(wrap=True)

@@ -8,15 +8,14 @@ from widgets.controls.actions import Action
 from widgets.features.course.editor import NEW_TASK, Editor
 from widgets.features.course.gallery import Gallery
 from widgets.features.course.guide import ALWAYS_SHOWN, Guide
+from widgets.features.course.lesson_panel import LessonPanel
 from widgets.window.file_dialogs import Answer, ask
-from widgets.window.window import MainWindow
-
-ORDER = 5  # its opener comes before that of tables
+from widgets.window.window import Opener, Window
 
 
-def install(window: MainWindow) -> None:
+def install(window: Window) -> Opener:
     guide, actions, session = Guide(window), window.action_table, window.session
-    window.openers.append(guide.open)
+    window.workspace.pass_to(LessonPanel, guide)
     guide.changed.connect(actions.refresh)
 
     def in_a_lesson() -> bool:
@@ -28,7 +27,7 @@ def install(window: MainWindow) -> None:
         gallery.open()
 
     def edit(lesson: Lesson) -> None:
-        editor = Editor(window, session, lesson)
+        editor = Editor(window, session, lesson, list(window.workspace.kinds))
         editor.saved.connect(announce)
         editor.open()
 
@@ -113,3 +112,4 @@ def install(window: MainWindow) -> None:
         ),
     )
     actions.add(Action("reset_progress", "Course", "Reset progress…", forget))
+    return guide.open

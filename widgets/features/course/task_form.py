@@ -12,7 +12,6 @@ from simulator.lessons.markup import unwrapped
 from widgets.controls import STRETCH, Button, Choice, column, plain_tip, row
 from widgets.controls.forms import entry
 from widgets.controls.theme import theme
-from widgets.panel import panel_classes
 
 
 def line_box(name: str, text: str, tip: str) -> QLineEdit:
@@ -30,8 +29,11 @@ def text_box(name: str, text: str, tip: str) -> QPlainTextEdit:
 
 
 class ConditionRow(QWidget):
-    def __init__(self, condition: Condition, remove: Callable[["ConditionRow"], None]) -> None:
+    def __init__(
+        self, condition: Condition, remove: Callable[["ConditionRow"], None], panel_names: list[str]
+    ) -> None:
         super().__init__()
+        self._panel_names = panel_names
         self.form = Choice(
             "The kind of condition", [(each.words, key) for key, each in FORMS.items()], self._adapt
         )
@@ -45,7 +47,7 @@ class ConditionRow(QWidget):
 
     def _adapt(self, key: str) -> None:
         form = FORMS[key]
-        subjects = list(panel_classes()) if form.subjects is None else form.subjects
+        subjects = self._panel_names if form.subjects is None else form.subjects
         self.subject.offer([(each if "." in each else metric_name(each), each) for each in subjects])
         self.subject.setVisible(bool(subjects))
         self.value.setVisible(bool(form.example))
@@ -57,8 +59,9 @@ class ConditionRow(QWidget):
 
 
 class TaskForm(QWidget):
-    def __init__(self, task: Task) -> None:
+    def __init__(self, task: Task, panel_names: list[str]) -> None:
         super().__init__()
+        self._panel_names = panel_names
         self._claims = task.claims
         self.kind = Choice("The kind of task", [(each.capitalize(), each) for each in get_args(Kind)])
         self.kind.show_value(task.kind)
@@ -82,7 +85,7 @@ class TaskForm(QWidget):
             self._add(condition)
 
     def _add(self, condition: Condition) -> None:
-        self.conditions.append(ConditionRow(condition, self._remove))
+        self.conditions.append(ConditionRow(condition, self._remove, self._panel_names))
         self._rows.addWidget(self.conditions[-1])
 
     def _remove(self, line: ConditionRow) -> None:

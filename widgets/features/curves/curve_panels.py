@@ -8,7 +8,8 @@ import pyqtgraph as pg
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QPen
 
-from simulator.base.wording import PART_NAMES, loss_formula, metric_value, name_of, number, unit_error_formula
+from simulator.base.wording import PART_NAMES, metric_value, name_of, number
+from simulator.model.descriptions import loss_formula, unit_error_formula
 from simulator.model.model import CURVE_ROWS, Model
 from simulator.training.snapshot import Snapshot
 from widgets.controls import Button, column, label
@@ -143,7 +144,8 @@ class MetricPanel(Panel):
 class LossPanel(MetricPanel):
     """Also marks where the rows that are not trained on did best, and the gap that has opened since."""
 
-    name, title = "loss", "Loss"
+    name = "loss"
+    title = "Loss"
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
@@ -212,7 +214,9 @@ class LossPanel(MetricPanel):
 
 
 class ScorePanel(MetricPanel):
-    name, title, order, can_be_logarithmic = "score", "Accuracy or R²", 1, False
+    name = "score"
+    title = "Accuracy or R²"
+    can_be_logarithmic = False
 
     @classmethod
     def title_for(cls, model: Model) -> str:
@@ -230,7 +234,9 @@ class ScorePanel(MetricPanel):
 
 
 class QuantizationPanel(MetricPanel):
-    name, title, area, order = "quantization", "Quantization error", "units", 5
+    name = "quantization"
+    title = "Quantization error"
+    area = "units"
 
     @classmethod
     def applies(cls, model: Model) -> bool:

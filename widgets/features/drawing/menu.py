@@ -3,13 +3,12 @@
 from functools import partial
 
 from simulator.analysis.drawing import Tool, blank, is_drawn_over
-from simulator.data.dataset import Task
 from simulator.run import Run
+from simulator.settings.sources import Task
 from widgets.controls.actions import Action
 from widgets.features.drawing.toolbox import TOOLS, Toolbox
-from widgets.window.window import MainWindow
+from widgets.window.window import Window
 
-ORDER = 16
 _PLANES: dict[str, tuple[str, Task, int]] = {
     "two_classes": ("Two classes", "classification", 2),
     "three_classes": ("Three classes", "classification", 3),
@@ -19,8 +18,8 @@ _PLANES: dict[str, tuple[str, Task, int]] = {
 }
 
 
-def install(window: MainWindow) -> None:
-    session, actions, toolbox = window.session, window.action_table, Toolbox.of(window.session)
+def install(window: Window) -> Toolbox:
+    session, actions, toolbox = window.session, window.action_table, Toolbox(window.session)
 
     def classes() -> int:
         return len(toolbox.model.dataset.classes) if toolbox.model and toolbox.has_target else 0
@@ -108,3 +107,4 @@ def install(window: MainWindow) -> None:
         ),
     )
     toolbox.changed.connect(actions.refresh)
+    return toolbox

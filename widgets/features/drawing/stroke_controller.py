@@ -2,7 +2,6 @@
 
 import time
 from functools import cache
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QEvent, QObject, QPointF, Qt, QTimer
 from PySide6.QtGui import QCursor, QPainter, QPixmap
@@ -12,13 +11,11 @@ from simulator.base.geometry import Bounds
 from widgets.controls.theme import theme
 from widgets.features.drawing.strip import ToolStrip
 from widgets.features.drawing.toolbox import Toolbox, tools_for
+from widgets.plots.plane import PlanePlot
 from widgets.plots.plot import Drag, pen
 from widgets.plots.points import MOST_SHOWN
 from widgets.session.jobs import Job
 from widgets.session.session import Session
-
-if TYPE_CHECKING:
-    from widgets.plots.plane import PlanePlot
 
 TICK_MILLISECONDS = 40
 ROWS_A_SECOND = (
@@ -27,9 +24,9 @@ ROWS_A_SECOND = (
 
 
 class Easel(QObject):
-    def __init__(self, plot: "PlanePlot", session: Session) -> None:
+    def __init__(self, plot: PlanePlot, session: Session, toolbox: Toolbox) -> None:
         super().__init__(plot)
-        self._plot, self._session, self._toolbox = plot, session, Toolbox.of(session)
+        self._plot, self._session, self._toolbox = plot, session, toolbox
         self.strip = ToolStrip(plot, self._toolbox)
         self._stroke: Stroke | None = None
         self._path: list[tuple[float, float]] = []  # not yet sent
@@ -42,6 +39,10 @@ class Easel(QObject):
         self._toolbox.changed.connect(self.arrange)
         theme.changed.connect(self.arrange)
         plot.installEventFilter(self)
+        plot.rows_changed.connect(self.arrange)
+        plot.box.sigResized.connect(lambda: self.strip.fit())
+        plot.grabbers.insert(0, self.grab)
+        plot.released.connect(self.release)
 
     @property
     def _tools(self) -> list[Tool]:

@@ -54,10 +54,6 @@ class Toolbox(QObject):
         self._session = session
         session.shown.connect(self._follow)
 
-    @classmethod
-    def of(cls, session: Session) -> "Toolbox":
-        return session.findChild(cls) or cls(session)
-
     @property
     def tools(self) -> list[Tool]:
         return tools_for(self.model, self.model.architecture is not None) if self.model else []

@@ -9,10 +9,10 @@ from PySide6.QtGui import QImage
 
 from simulator.base.errors import Progress, StudioError, unwatched
 from simulator.run import Run
-from simulator.storage import replacing
+from simulator.storage.atomic import replacing
 from simulator.training.snapshot import Snapshot
 from widgets.features.exporting.capture import Figure, to_pillow
-from widgets.window.window import MainWindow
+from widgets.window.window import Window
 
 FRAMES = 60
 FRAME_MILLISECONDS = 100
@@ -27,7 +27,7 @@ def frame_updates(end: int, frames: int) -> list[int]:
     return [at + round((end - count + 1) * (at / (count - 1)) ** 2) for at in range(count)]
 
 
-def once_drawn(window: MainWindow, owner: QObject, then: Callable[[], object]) -> None:
+def once_drawn(window: Window, owner: QObject, then: Callable[[], object]) -> None:
     """Call `then` when the panels show the effect of every command so far, unless `owner` has gone.
 
     It also waits for the jobs that panels start meanwhile, but not for earlier ones, which may be long.
@@ -52,7 +52,7 @@ class Recording(QObject):
     progressed = Signal(float)
     finished = Signal(object)  # the frames
 
-    def __init__(self, window: MainWindow, panel: str, snapshot: Snapshot, frames: int = FRAMES) -> None:
+    def __init__(self, window: Window, panel: str, snapshot: Snapshot, frames: int = FRAMES) -> None:
         self._updates = frame_updates(snapshot.end, frames)
         super().__init__(window)
         self._window, self._figure = window, Figure(window, panel)

@@ -11,11 +11,11 @@ from PySide6.QtCore import QEvent, QObject, QPoint, QRect, QSize, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QRegion
 from PySide6.QtWidgets import QAbstractButton, QGraphicsItem, QGraphicsView, QWidget
 
-from simulator.storage import write_atomically
+from simulator.storage.atomic import write_atomically
 from widgets.controls.theme import theme
 from widgets.features.exporting.vector_drawing import Drawing
 from widgets.panel import Panel
-from widgets.window.window import MainWindow
+from widgets.window.window import Window
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 MARGIN, HEADING = 10, 28
 
 
-def bring_into_view(window: MainWindow, panel: str, large: bool) -> None:
+def bring_into_view(window: Window, panel: str, large: bool) -> None:
     workspace = window.workspace
     if workspace.maximized:
         workspace.toggle_maximized(workspace.maximized)
@@ -34,7 +34,7 @@ def bring_into_view(window: MainWindow, panel: str, large: bool) -> None:
 
 
 class Figure:
-    def __init__(self, window: MainWindow, panel: str = "") -> None:
+    def __init__(self, window: Window, panel: str = "") -> None:
         """With no panel's name, the whole window. A panel must be in front."""
         self._window = window
         self._panel = window.panel(panel) if panel else None

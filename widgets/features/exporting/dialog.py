@@ -13,10 +13,9 @@ from widgets.controls.forms import Dialog
 from widgets.controls.theme import theme
 from widgets.features.exporting.animation import Recording, once_drawn, write_gif
 from widgets.features.exporting.capture import Figure, bring_into_view, write_picture
-from widgets.panel import panel_classes
 from widgets.session.jobs import Job
 from widgets.window.file_dialogs import file_to_write
-from widgets.window.window import MainWindow
+from widgets.window.window import Window
 
 FORMATS = {
     "png": ("PNG picture", "Twice as sharp as the screen."),
@@ -26,14 +25,14 @@ FORMATS = {
 
 
 class PictureDialog(Dialog):
-    def __init__(self, window: MainWindow, stem: str, panel: str, kind: str) -> None:
+    def __init__(self, window: Window, stem: str, panel: str, kind: str) -> None:
         super().__init__(window, "Export a picture")
         self._ready = False  # whether the window shows the subject yet
         self._window, self._session, self._stem = window, window.session, stem
         self._recording: Recording | None = None
         moment = window.session.moment
         titles = {
-            name: panel_classes()[name].title_for(moment.model)
+            name: window.workspace.kinds[name].title_for(moment.model)
             for name in window.workspace.applicable()
             if moment
         }
@@ -141,7 +140,7 @@ class PictureDialog(Dialog):
         super().done(result)
 
 
-def copy(window: MainWindow, panel: str, vectors: bool = False) -> None:
+def copy(window: Window, panel: str, vectors: bool = False) -> None:
     """A program that takes no SVG pastes the pixels."""
     drawing = Figure(window, panel).drawing()
 

@@ -19,15 +19,14 @@ from widgets.features.exporting.dialog import PictureDialog, copy
 from widgets.features.files.document import Document
 from widgets.session.jobs import Job
 from widgets.window.file_dialogs import Answer, ask, file_to_open, file_to_write
-from widgets.window.window import MainWindow
+from widgets.window.window import Opener, Window
 
-ORDER = 20
 Writer = Callable[[Snapshot, Path, Progress], str]  # returns what to tell the user
 _SHEETS = {"history": "Loss history", "weights": "Weights", "predictions": "Predictions"}
 
 
-def install(window: MainWindow) -> None:
-    session, document = window.session, window.findChildren(Document)[0]
+def install(window: Window, document: Document) -> Opener:
+    session = window.session
 
     def pointed_at() -> str:
         """The panel under the pointer, or else the one with the focus, or else the stage's."""
@@ -102,7 +101,6 @@ def install(window: MainWindow) -> None:
         return session.moment is not None
 
     action, menu = partial(Action, enabled=has_run), "File/Export"
-    window.openers.append(take_weights)
     window.action_table.add(
         action(
             "load_weights", "File", "Load weights…", choose_weights, tip="Safetensors of an nn.Sequential"
@@ -164,6 +162,7 @@ def install(window: MainWindow) -> None:
             "The one under the pointer",
         )
     )
+    return take_weights
 
 
 def _save(sheet: export.Sheet, path: Path, progress: Progress) -> str:

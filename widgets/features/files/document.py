@@ -9,20 +9,20 @@ from weakref import WeakKeyDictionary
 from PySide6.QtCore import QEventLoop, QObject
 
 from simulator.run import Run
-from simulator.storage import save_experiment, save_run
+from simulator.storage.experiment_file import save_experiment
 from simulator.training.snapshot import Snapshot
 from simulator.training.undo import Identity
 from widgets.features.files.origin import Marks, Origin
 from widgets.session.jobs import Job
 from widgets.session.view_state import Moment
 from widgets.window.file_dialogs import Answer, ask, file_to_write, remember
-from widgets.window.window import MainWindow
+from widgets.window.window import Window
 
 T = TypeVar("T")
 
 
 class Document(QObject):
-    def __init__(self, window: MainWindow) -> None:
+    def __init__(self, window: Window) -> None:
         super().__init__(window)
         self._window, self._session = window, window.session
         self.origin = Origin()  # of what is on screen
@@ -106,7 +106,7 @@ class Document(QObject):
             return
 
         def write(job: Job) -> Marks:
-            save_run(run, path, job.progress)
+            run.save(path, job.progress)
             return Marks.of(run.snapshot())
 
         def saved(marks: Marks) -> None:

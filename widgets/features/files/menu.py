@@ -5,14 +5,13 @@ from functools import partial
 
 from PySide6.QtWidgets import QMenu
 
-from simulator.model.table_choices import SUFFIXES
+from simulator.settings.sources import SUFFIXES
 from widgets.controls.actions import Action
 from widgets.features.files.document import Document
 from widgets.features.files.recovery import Recovery, when
 from widgets.window.file_dialogs import file_to_open, forget_recent_files, recent_files
-from widgets.window.window import MainWindow
+from widgets.window.window import Window
 
-ORDER = 10
 _KINDS = {
     "Runs, experiments, lessons and tables": (".bprun", ".toml", *SUFFIXES),
     "Saved runs": (".bprun",),
@@ -21,7 +20,7 @@ _KINDS = {
 }
 
 
-def install(window: MainWindow) -> None:
+def install(window: Window) -> Document:
     actions, document = window.action_table, Document(window)
     recovery = Recovery(window, document)
 
@@ -66,6 +65,7 @@ def install(window: MainWindow) -> None:
             enabled=has_run,
         ),
     )
+    return document
 
 
 def _fill(menu: QMenu, entries: Mapping[str, Callable[[], object]]) -> None:

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Self
 
 from simulator.base.folders import user_folder
-from simulator.data.sources import BUILT_IN
 from simulator.settings.experiment import Experiment
+from simulator.settings.sources import BUILT_IN
 from simulator.training.snapshot import Snapshot
 from simulator.training.timeline import Edit
 

@@ -13,11 +13,10 @@ from PySide6.QtCore import QLockFile, QObject, QTimer
 
 from simulator.base.folders import user_folder
 from simulator.run import Run
-from simulator.storage import open_run, save_run
 from widgets.features.files.document import Document
 from widgets.features.files.origin import Marks
 from widgets.session.jobs import Job
-from widgets.window.window import MainWindow
+from widgets.window.window import Window
 
 EVERY_SECONDS = 5.0
 PLAIN_TRAINING_SECONDS = 30.0  # where nothing is at stake but time
@@ -26,7 +25,7 @@ MOST_LEFT = 5
 
 
 class Recovery(QObject):
-    def __init__(self, window: MainWindow, document: Document) -> None:
+    def __init__(self, window: Window, document: Document) -> None:
         super().__init__(window)
         self._window, self._session, self._document = window, window.session, document
         self._folder = user_folder() / "recovery"
@@ -66,7 +65,7 @@ class Recovery(QObject):
         with suppress(OSError):  # saving says what is wrong
             self._folder.mkdir(parents=True, exist_ok=True)
         self._lock.tryLock(0)
-        save_run(run, self._copy, job.progress, private=True)
+        run.save(self._copy, job.progress, private=True)
         self._last, self._cost = time.monotonic(), time.thread_time() - began
 
     def _fail(self, message: str) -> None:
@@ -128,7 +127,7 @@ class Recovery(QObject):
             self._document.opened.homeless = "a recovered run"
 
         if self._window.may_discard():
-            self._session.open(lambda progress: open_run(copy), "Recovering", mark)
+            self._session.open(lambda progress: Run.open(copy), "Recovering", mark)
 
 
 def when(copy: Path) -> str:

@@ -30,7 +30,11 @@ Scores = Sequence[Mapping[str, float]]  # the network's, then each baseline's
 class BaselinesPanel(Panel):
     """The baselines are fitted whenever the panel shows other rows or another shape. The network is live."""
 
-    name, title, area, order, wants_room, interval = "baselines", "Baselines", "stage", 50, True, 0.25
+    name = "baselines"
+    title = "Baselines"
+    area = "stage"
+    wants_room = True
+    interval = 0.25
 
     finished = Signal(object)  # the list of Baselines
 

@@ -58,7 +58,11 @@ class Side:
 
 
 class BestEpochPanel(Panel):
-    name, title, area, order, on_request, interval = "best_epoch", "Best epoch", "stage", 25, True, 0.1
+    name = "best_epoch"
+    title = "Best epoch"
+    area = "stage"
+    on_request = True
+    interval = 0.1
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)

@@ -36,7 +36,8 @@ TILES = 5  # on a page; up to two more folds still make one page
 
 
 class CrossValidationPanel(SearchPanel[CrossValidation]):
-    name, title, order = "cross_validation", "Cross-validation", 30
+    name = "cross_validation"
+    title = "Cross-validation"
     introduction = (
         "Which settings will work best on new rows?\n\n"
         "The training rows are dealt into folds. Each setting is trained once for each fold, without that "

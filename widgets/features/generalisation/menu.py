@@ -4,9 +4,8 @@ from functools import partial
 
 from simulator.run import Run
 from widgets.controls.actions import Action
-from widgets.window.window import MainWindow
+from widgets.window.window import Window
 
-ORDER = 30
 _PANELS = (
     ("surface", "Loss surface", "", "Contours of the loss, with the path of descent"),
     ("best_epoch", "Best epoch beside now", "", "The boundary where the loss on unseen rows was lowest"),
@@ -16,7 +15,7 @@ _PANELS = (
 )
 
 
-def install(window: MainWindow) -> None:
+def install(window: Window) -> None:
     session = window.session
 
     def applies(name: str) -> bool:

@@ -29,7 +29,9 @@ class SearchPanel(Panel, Generic[S]):
     finished = Signal(object)  # the Search, with every fit done
     chosen_trained = Signal(object)  # the chosen model's metrics, once they are revealed
 
-    area, wants_room, interval = "stage", True, 0.1
+    area = "stage"
+    wants_room = True
+    interval = 0.1
     introduction: ClassVar[str]
 
     def __init__(self, session: Session) -> None:

@@ -23,7 +23,8 @@ from widgets.session.session import Session
 
 
 class SweepPanel(SearchPanel[Sweep]):
-    name, title, order = "sweep", "Sweep", 40
+    name = "sweep"
+    title = "Sweep"
     introduction = (
         "Was that run typical, or lucky?\n\nEach value is trained from many seeds, on the same rows. You see "
         "the median and the spread, how many runs reach the goal, and how fast."

@@ -9,13 +9,12 @@ from widgets.controls import STRETCH, column, label, row
 from widgets.controls.actions import Action
 from widgets.controls.forms import Dialog, scrolled
 from widgets.features.network.diagram.view import KEYS
-from widgets.window.window import MainWindow
+from widgets.window.window import Window
 
-ORDER = 100
 Groups = dict[str, list[tuple[str, str]]]  # keys and what they do, under each title
 
 
-def install(window: MainWindow) -> None:
+def install(window: Window) -> None:
     window.action_table.add(Action("quit", "File", "Quit", window.close, "Ctrl+Q"))
     window.action_table.add(
         Action("shortcuts", "Help", "Keyboard and mouse", lambda: _show_shortcuts(window), "F1"),
@@ -23,7 +22,7 @@ def install(window: MainWindow) -> None:
     )
 
 
-def _show_shortcuts(window: MainWindow) -> None:
+def _show_shortcuts(window: Window) -> None:
     groups: Groups = {}
     for each, action in window.action_table.rows.values():
         if each.shortcut:
@@ -52,7 +51,7 @@ def _listing(groups: Groups) -> QGridLayout:
     return grid
 
 
-def _show_about(window: MainWindow) -> None:
+def _show_about(window: Window) -> None:
     text = (
         f"{name_and_version()}\n\nA simulator of how neural networks learn, built like a debugger.\n"
         "MIT licence. Set in Inter, by the Inter Project Authors, under the SIL Open Font License."

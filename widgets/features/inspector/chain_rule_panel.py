@@ -38,7 +38,10 @@ STAGE_TIPS: dict[Stage, str] = {
 
 
 class ChainRulePanel(Panel):
-    name, title, area, order, interval = "chain_rule", "Chain rule", "bench", 0, 0.25
+    name = "chain_rule"
+    title = "Chain rule"
+    area = "bench"
+    interval = 0.25
     answered = Signal(bool)  # in "Work it out myself": whether the typed number was right
 
     def __init__(self, session: Session) -> None:

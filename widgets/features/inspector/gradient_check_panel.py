@@ -44,7 +44,10 @@ SMALLEST_ERROR = 1e-17  # where the plot draws an error of zero
 
 
 class GradientCheckPanel(Panel):
-    name, title, area, order, interval = "gradient_check", "Gradient check", "bench", 20, 0.25
+    name = "gradient_check"
+    title = "Gradient check"
+    area = "bench"
+    interval = 0.25
     finished = Signal(bool)  # whether it passed
 
     def __init__(self, session: Session) -> None:

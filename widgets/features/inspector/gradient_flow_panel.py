@@ -94,7 +94,10 @@ class LayerPlot(Plot):
 
 
 class GradientFlowPanel(Panel):
-    name, title, area, order, interval = "gradient_flow", "Gradient flow", "bench", 30, 0.1
+    name = "gradient_flow"
+    title = "Gradient flow"
+    area = "bench"
+    interval = 0.1
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)

@@ -6,12 +6,10 @@ from simulator.model.torch_process import torch_process
 from widgets.controls.actions import Action
 from widgets.features.inspector.chain_rule_panel import ChainRulePanel
 from widgets.features.inspector.gradient_check_panel import GradientCheckPanel
-from widgets.window.window import MainWindow
-
-ORDER = 20
+from widgets.window.window import Window
 
 
-def install(window: MainWindow) -> None:
+def install(window: Window) -> None:
     def explain() -> None:
         window.workspace.show_panel(ChainRulePanel.name)
 

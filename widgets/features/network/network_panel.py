@@ -76,7 +76,9 @@ class RowBox(QSpinBox):
 
 
 class NetworkPanel(Panel):
-    name, title, area = "network", "Network", "stage"
+    name = "network"
+    title = "Network"
+    area = "stage"
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)

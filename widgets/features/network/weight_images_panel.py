@@ -93,7 +93,10 @@ class PictureGrid(QWidget):
 
 
 class WeightImagesPanel(Panel):
-    name, title, area, order, interval = "weight_images", "Images", "bench", 40, 0.05
+    name = "weight_images"
+    title = "Images"
+    area = "bench"
+    interval = 0.05
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)

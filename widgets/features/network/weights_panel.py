@@ -33,7 +33,10 @@ def _grid(model: Model, index: int) -> tuple[tuple[str, ...], Integers]:
 
 
 class WeightsPanel(Panel):
-    name, title, area, order, interval = "weights", "Weight table", "bench", 10, 0.1
+    name = "weights"
+    title = "Weight table"
+    area = "bench"
+    interval = 0.1
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)

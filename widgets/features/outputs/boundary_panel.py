@@ -3,6 +3,8 @@
 from simulator.model.model import Model
 from widgets.controls import column, row
 from widgets.controls.shading import ColourBar
+from widgets.features.drawing.stroke_controller import Easel
+from widgets.features.drawing.toolbox import Toolbox
 from widgets.panel import Panel
 from widgets.plots.legend import Key, Legend
 from widgets.plots.network_plot import Drawing, NetworkPlot
@@ -12,13 +14,16 @@ from widgets.session.view_state import Moment
 
 
 class BoundaryPanel(Panel):
-    name, title, area = "boundary", "Decision boundary", "map"
+    name = "boundary"
+    title = "Decision boundary"
+    area = "map"
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, toolbox: Toolbox) -> None:
         super().__init__(session)
         self.plot, self.legend, self.colour_bar = NetworkPlot(self.title), Legend(), ColourBar()
         self.slice = SliceChooser()
         self.plot.select_on_click(session)
+        self.easel = Easel(self.plot, session, toolbox)
         self.plot.view_changed.connect(self.refresh)
         self.slice.changed.connect(self.refresh)
         self.setLayout(column(self.slice, self.legend, row(self.plot, self.colour_bar, spacing=0), spacing=0))

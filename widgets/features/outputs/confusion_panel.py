@@ -66,7 +66,10 @@ class Matrix(QWidget):
 
 
 class ConfusionPanel(Panel):
-    name, title, area, order, interval = "confusion", "Confusion", "map", 1, 0.05
+    name = "confusion"
+    title = "Confusion"
+    area = "map"
+    interval = 0.05
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)

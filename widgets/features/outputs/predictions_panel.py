@@ -18,7 +18,10 @@ from widgets.session.view_state import Moment
 
 
 class PredictionsPanel(Panel):
-    name, title, area, order, interval = "predictions", "Predicted vs true", "map", 1, 0.05
+    name = "predictions"
+    title = "Predicted vs true"
+    area = "map"
+    interval = 0.05
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)

@@ -1,16 +1,14 @@
 """Predictions for a new table."""
 
 from simulator import export
-from simulator.model.table_choices import SUFFIXES
+from simulator.settings.sources import SUFFIXES
 from widgets.controls.actions import Action
 from widgets.features.predicting.dialog import PredictionsDialog
 from widgets.window.file_dialogs import file_to_open
-from widgets.window.window import MainWindow
-
-ORDER = 18
+from widgets.window.window import Window
 
 
-def install(window: MainWindow) -> None:
+def install(window: Window) -> None:
     session = window.session
 
     def predict() -> None:

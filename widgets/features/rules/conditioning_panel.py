@@ -32,7 +32,10 @@ def _look(cue: int) -> tuple[str, str]:
 
 
 class ConditioningPanel(Panel):
-    name, title, area, order, interval = "conditioning", "Conditioning", "stage", -2, 0.04
+    name = "conditioning"
+    title = "Conditioning"
+    area = "stage"
+    interval = 0.04
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)

@@ -5,12 +5,10 @@ from functools import partial
 from simulator.analysis.rules.setups import SETUPS
 from widgets.controls.actions import Action
 from widgets.features.rules.setups import set_up
-from widgets.window.window import MainWindow
-
-ORDER = 35
+from widgets.window.window import Window
 
 
-def install(window: MainWindow) -> None:
+def install(window: Window) -> None:
     window.action_table.add(
         *(
             Action(

@@ -8,12 +8,10 @@ from simulator.training.cursor import GRAINS
 from widgets.controls.actions import Action
 from widgets.features.running.breakpoints import BreakpointDialog
 from widgets.session.view_state import Moment
-from widgets.window.window import MainWindow
-
-ORDER = 0
+from widgets.window.window import Window
 
 
-def install(window: MainWindow) -> None:
+def install(window: Window) -> None:
     session, actions = window.session, window.action_table
 
     def toggle_play() -> None:

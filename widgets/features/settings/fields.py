@@ -10,8 +10,8 @@ from PySide6.QtWidgets import QCheckBox, QLineEdit, QSlider, QWidget
 
 from simulator.base.schema import Setting
 from simulator.base.wording import name_of
-from simulator.data.sources import BUILT_IN
 from simulator.model.model import Model
+from simulator.settings.sources import BUILT_IN
 from simulator.settings.typed import as_text, from_text
 from widgets.controls import Choice, column, holder, row
 from widgets.controls.forms import entry

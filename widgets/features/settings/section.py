@@ -8,11 +8,11 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QGridLayout, QLabel, QWidget
 
 from simulator.base.schema import settings_of
-from simulator.base.wording import data_summary
-from simulator.data.sources import BUILT_IN, TABLE_KEYS
+from simulator.model.descriptions import data_summary
 from simulator.model.model import Model
 from simulator.model.relevance import matters
 from simulator.settings.experiment import Experiment
+from simulator.settings.sources import BUILT_IN, TABLE_KEYS
 from widgets.controls import STRETCH, Button, column, holder, label, plain_tip, row
 from widgets.controls.theme import theme
 from widgets.features.settings.fields import Field, Source, field_for

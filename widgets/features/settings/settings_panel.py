@@ -16,7 +16,9 @@ from widgets.session.view_state import Moment
 
 
 class SettingsPanel(Panel):
-    name, title, area = "settings", "Settings", "settings"
+    name = "settings"
+    title = "Settings"
+    area = "settings"
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)

@@ -8,19 +8,18 @@ from PySide6.QtCore import QEvent, QMimeData, QObject, Qt, QTimer
 from PySide6.QtGui import QDropEvent, QGuiApplication
 
 from simulator.base.errors import StudioError
-from simulator.data.sources import BUILT_IN
 from simulator.model.model import Model
-from simulator.model.table_choices import SUFFIXES, keep_pasted
+from simulator.model.table_choices import keep_pasted
+from simulator.settings.sources import BUILT_IN, SUFFIXES
 from widgets.controls.actions import Action
 from widgets.features.tables.preview import TablePreview
 from widgets.window.file_dialogs import file_to_open
-from widgets.window.window import MainWindow
+from widgets.window.window import Opener, Window
 
-ORDER = 15
 _NOT_TABLES = (".toml", ".bprun", ".safetensors")
 
 
-def install(window: MainWindow) -> None:
+def install(window: Window) -> Opener:
     session = window.session
 
     def preview(path: Path, may_replace: Callable[[], bool], earlier: Model | None = None) -> None:
@@ -58,7 +57,6 @@ def install(window: MainWindow) -> None:
         if model := table_model():
             preview(Path(model.experiment.data.source).expanduser(), window.may_discard, model)
 
-    window.openers.append(take_table)
     window.setAcceptDrops(True)
     window.installEventFilter(_Drops(window, take_in))
     window.action_table.add(
@@ -78,6 +76,7 @@ def install(window: MainWindow) -> None:
             "paste_table", "Edit", "Paste a table", paste, "Ctrl+V", "Rows copied from a spreadsheet, or text"
         )
     )
+    return take_table
 
 
 def _contents(data: QMimeData | None) -> tuple[list[str], str]:

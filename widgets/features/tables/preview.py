@@ -12,10 +12,10 @@ from PySide6.QtWidgets import QLineEdit, QProgressBar, QTabWidget, QWidget
 
 from simulator.base.errors import StudioError
 from simulator.base.wording import counted
-from simulator.data.dataset import Task
 from simulator.model.model import Model
-from simulator.model.table_choices import WORKBOOK_SUFFIXES, Choices
+from simulator.model.table_choices import Choices
 from simulator.run import Run
+from simulator.settings.sources import WORKBOOK_SUFFIXES, Task
 from widgets.controls import STRETCH, Button, Caption, Choice, column, holder, label, plain_tip, row
 from widgets.controls.forms import Dialog, scrolled
 from widgets.controls.theme import theme

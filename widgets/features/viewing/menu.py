@@ -10,14 +10,12 @@ from widgets.controls.preferences import preferences
 from widgets.controls.theme import Mode, theme
 from widgets.features.network.diagram.scene import QUANTITIES, Quantity
 from widgets.features.network.network_panel import NetworkPanel
-from widgets.panel import panel_classes
-from widgets.window.window import MainWindow
+from widgets.window.window import Window
 
-ORDER = 50
 _THEMES: dict[Mode, str] = {"system": "Follow the system", "light": "Light", "dark": "Dark"}
 
 
-def install(window: MainWindow) -> None:
+def install(window: Window) -> None:
     workspace, actions = window.workspace, window.action_table
 
     def choose(mode: Mode) -> None:
@@ -65,7 +63,7 @@ def install(window: MainWindow) -> None:
                 checked=partial(is_offered, name),
                 enabled=partial(applies, name),
             )
-            for name, kind in sorted(panel_classes().items(), key=lambda item: item[1].title)
+            for name, kind in sorted(workspace.kinds.items(), key=lambda item: item[1].title)
         )
     )
     actions.add(

@@ -98,7 +98,7 @@ def test_rivals_take_up_a_changed_setting_but_not_an_adopted_rivals(start):
 
 def test_a_seal_hides_the_rivals_held_out_rows_without_losing_them(start):
     leader, race = start(data=MOONS), Race(VARIANTS[:1])
-    leader.sealed = True
+    leader.seal.close()
     snapshot = race.follow(leader.snapshot())[0].snapshot
     assert not [name for name in (*snapshot.metrics, *snapshot.history.metrics) if "held_out" in name]
     assert "held_out" in race.run_of(0).model.parts

@@ -11,6 +11,7 @@ from widgets.features.course.editor import Editor
 from widgets.features.course.gallery import Gallery
 from widgets.features.course.guide import check_for_the_window
 from widgets.features.course.prose import lay_out
+from widgets.shell.main_window import PANELS
 
 
 def take(student, name):
@@ -36,7 +37,7 @@ def colours(widget):
 
 def test_every_lesson_names_real_panels_and_has_sound_formulas():
     for name in course.names():
-        check_for_the_window(course.bundled(name))
+        check_for_the_window(course.bundled(name), [each.name for each in PANELS])
 
 
 def test_the_first_launch_leads_into_the_course_and_out_again(studio):

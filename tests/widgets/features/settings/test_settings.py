@@ -1,7 +1,7 @@
 import pytest
 from PySide6.QtWidgets import QAbstractButton, QAbstractSlider, QComboBox, QLineEdit, QMenu
 
-from simulator.data.sources import BUILT_IN
+from simulator.settings.sources import BUILT_IN
 from widgets.controls.theme import DARK, theme
 
 

@@ -7,9 +7,10 @@ import numpy as np
 from simulator.analysis.narration import narrate, narrate_probe
 from simulator.base.arrays import Floats, Integers
 from simulator.base.round_numbers import reach
-from simulator.base.wording import name_of, output_names
+from simulator.base.wording import name_of
 from simulator.model import evaluation, plane
 from simulator.model.architecture import Layer
+from simulator.model.descriptions import output_names
 from simulator.model.workspace import Workspace
 from simulator.training.cursor import Phase
 from simulator.training.snapshot import Snapshot

@@ -1,0 +1,55 @@
+"""The sources of rows that an experiment can name. `data/sources.py` loads them."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Task = Literal["classification", "regression", "clustering"]
+
+WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
+SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".dat", ".data", ".arff", *WORKBOOK_SUFFIXES)
+
+Kind = Literal["exact", "generated", "real"]  # exact rows are used whole and unscaled by default
+
+
+@dataclass(frozen=True, slots=True)
+class BuiltInSource:
+    """Data that needs no file."""
+
+    title: str
+    kind: Kind
+    keys: tuple[str, ...] = ()  # the [data] keys that it reads
+
+
+BUILT_IN = {
+    "moons": BuiltInSource("Two moons", "generated", ("rows", "noise")),
+    "circles": BuiltInSource("Circles", "generated", ("rows", "noise")),
+    "spirals": BuiltInSource("Spirals", "generated", ("rows", "noise")),
+    "quadrants": BuiltInSource("Quadrants", "generated", ("rows", "noise")),
+    "blobs": BuiltInSource("Blobs", "generated", ("rows", "noise", "classes")),
+    "and": BuiltInSource("AND", "exact"),
+    "or": BuiltInSource("OR", "exact"),
+    "xor": BuiltInSource("XOR", "exact"),
+    "line": BuiltInSource("Noisy line", "generated", ("rows", "noise")),
+    "curve": BuiltInSource("Curve", "generated", ("rows", "noise")),
+    "surface": BuiltInSource("Surface", "generated", ("rows", "noise")),
+    "iris": BuiltInSource("Iris", "real"),
+    "wine": BuiltInSource("Wine", "real"),
+    "breast_cancer": BuiltInSource("Breast cancer", "real"),
+    "digits": BuiltInSource("Digits", "real"),
+    "diabetes": BuiltInSource("Diabetes", "real"),
+    "conditioning": BuiltInSource("Conditioning", "exact", ("trials",)),
+    "points": BuiltInSource("Given points", "exact", ("x", "y", "task")),
+}
+TABLE_KEYS = (
+    "target",
+    "task",
+    "positive",
+    "missing",
+    "sheet",
+    "roles",
+    "header",
+    "decimal",
+    "encoding",
+    "percent",
+)
+FRAME_KEYS = ("x", "y", "target", "task", "positive", "missing", "roles", "decimal", "percent")

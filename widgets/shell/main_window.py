@@ -1,0 +1,96 @@
+"""The one window, and the one list of everything that is in it."""
+
+from simulator.run import Run
+from widgets.features.comparing import menu as comparing
+from widgets.features.comparing.compare_panel import ComparePanel
+from widgets.features.comparing.surface_panel import SurfacePanel
+from widgets.features.competition.centroids_panel import CentroidsPanel
+from widgets.features.competition.wins_panel import WinsPanel
+from widgets.features.course import menu as course
+from widgets.features.course.lesson_panel import LessonPanel
+from widgets.features.curves.curve_panels import LossPanel, QuantizationPanel, ScorePanel
+from widgets.features.drawing import menu as drawing
+from widgets.features.exporting import menu as exporting
+from widgets.features.files import menu as files
+from widgets.features.generalisation import menu as generalisation
+from widgets.features.generalisation.baselines_panel import BaselinesPanel
+from widgets.features.generalisation.best_epoch_panel import BestEpochPanel
+from widgets.features.generalisation.cross_validation_panel import CrossValidationPanel
+from widgets.features.generalisation.sweep_panel import SweepPanel
+from widgets.features.help import menu as help_menu
+from widgets.features.inspector import menu as inspector
+from widgets.features.inspector.chain_rule_panel import ChainRulePanel
+from widgets.features.inspector.gradient_check_panel import GradientCheckPanel
+from widgets.features.inspector.gradient_flow_panel import GradientFlowPanel
+from widgets.features.network.network_panel import NetworkPanel
+from widgets.features.network.weight_images_panel import WeightImagesPanel
+from widgets.features.network.weights_panel import WeightsPanel
+from widgets.features.outputs.boundary_panel import BoundaryPanel
+from widgets.features.outputs.confusion_panel import ConfusionPanel
+from widgets.features.outputs.predictions_panel import PredictionsPanel
+from widgets.features.predicting import menu as predicting
+from widgets.features.rules import menu as rules
+from widgets.features.rules.conditioning_panel import ConditioningPanel
+from widgets.features.running import menu as running
+from widgets.features.settings.settings_panel import SettingsPanel
+from widgets.features.tables import menu as tables
+from widgets.features.viewing import menu as viewing
+from widgets.panel import Panel
+from widgets.window.window import Window
+
+# Panels that share a card have their tabs in this order.
+PANELS: tuple[type[Panel], ...] = (
+    LessonPanel,
+    SettingsPanel,
+    ConditioningPanel,
+    CentroidsPanel,
+    NetworkPanel,
+    SurfacePanel,
+    ComparePanel,
+    BestEpochPanel,
+    CrossValidationPanel,
+    SweepPanel,
+    BaselinesPanel,
+    ChainRulePanel,
+    WeightsPanel,
+    GradientCheckPanel,
+    GradientFlowPanel,
+    BoundaryPanel,
+    ConfusionPanel,
+    PredictionsPanel,
+    WeightImagesPanel,
+    LossPanel,
+    ScorePanel,
+    WinsPanel,
+    QuantizationPanel,
+)
+
+
+def install_features(window: Window) -> None:
+    """Add each feature's menu entries, in the order that the menus show them, and connect the features."""
+    running.install(window)
+    open_lesson = course.install(window)
+    document = files.install(window)
+    open_table = tables.install(window)
+    toolbox = drawing.install(window)
+    predicting.install(window)
+    open_weights = exporting.install(window, document)
+    inspector.install(window)
+    comparing.install(window)
+    generalisation.install(window)
+    rules.install(window)
+    viewing.install(window)
+    help_menu.install(window)
+
+    window.workspace.pass_to(BoundaryPanel, toolbox)
+    window.workspace.pass_to(CentroidsPanel, toolbox)
+    # A name goes to the first of these that takes it. Tables come last, since any file may be one.
+    window.openers.extend([open_lesson, open_weights, open_table])
+
+
+class MainWindow(Window):
+    """Backprop Studio's window, with every feature."""
+
+    def __init__(self, run: Run | None = None) -> None:
+        """Show a copy of `run`, or the first experiment."""
+        super().__init__(run, PANELS, install_features)
