@@ -11,7 +11,7 @@ import tempfile
 from importlib import import_module
 from pathlib import Path
 
-from simulator.base.errors import unwatched
+from simulator.base.errors import ignore_progress
 from simulator.training.warm_up import warm_up
 
 TOPICS = [
@@ -28,7 +28,7 @@ def main(topics: list[str]) -> None:
         for topic in topics or TOPICS:
             subprocess.run([sys.executable, "-m", "benchmarks", topic], check=True)
         return
-    warm_up(unwatched)
+    warm_up(ignore_progress)
     print(f"\n### {topics[0].capitalize()}\n\n| What | Measured | Target | Notes |\n|---|--:|--:|---|")
     with tempfile.TemporaryDirectory() as home:
         os.environ["BACKPROP_STUDIO_HOME"] = home

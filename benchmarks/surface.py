@@ -18,13 +18,13 @@ def _pictures(screen: Screen, update: int) -> tuple[float, float]:
     """The seconds from a seek until a first picture is painted, and until the complete one is."""
     panel, painted = cast(SurfacePanel, screen.window.panel("surface")), dict[int, float]()
 
-    old = panel.view and panel.view.chart.relief
+    old = panel.view and panel.view.chart.loss_grid
 
     def note() -> None:
-        relief = panel.view and panel.view.chart.relief
-        if screen.window.shown_update == update and relief and relief is not old:
+        loss_grid = panel.view and panel.view.chart.loss_grid
+        if screen.window.shown_update == update and loss_grid and loss_grid is not old:
             panel.repaint()
-            painted.setdefault(len(relief.heights), time.perf_counter() - began)
+            painted.setdefault(len(loss_grid.heights), time.perf_counter() - began)
 
     screen.session.shown.connect(note)
     began = time.perf_counter()

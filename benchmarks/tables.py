@@ -37,9 +37,9 @@ def _peak_megabytes() -> float:
 
 def opening(path: Path) -> tuple[float, float, float]:
     """For a fresh process: CPU seconds to a model, the MB that it took, and the longest wait to cancel."""
-    from simulator.model.table_choices import Choices
+    from simulator.model.table_choices import TableChoices
 
-    choices, calls = Choices(), []
+    choices, calls = TableChoices(), []
     choices.parse(write_table(path.with_name("small.csv"), 100), lambda share: None)  # loads the libraries
     before, began = _peak_megabytes(), time.process_time()
     parsed = choices.parse(path, lambda share: calls.append(time.process_time()))

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from simulator import Run
-from simulator.base.errors import unwatched
+from simulator.base.errors import ignore_progress
 from simulator.opening import FIRST_EXPERIMENT
 from widgets.shell.hidden_window import hidden_window, write_figure
 
@@ -14,7 +14,7 @@ def take() -> None:
     FOLDER.mkdir(exist_ok=True)
     run = Run(FIRST_EXPERIMENT)
     run.train(500)
-    write_figure(run, FOLDER / "training.gif", "", (1280, 720), False, 36, unwatched)
+    write_figure(run, FOLDER / "training.gif", "", (1280, 720), False, 36, ignore_progress)
 
     run.seek(420)
     with hidden_window(run, dark=False) as (window, wait_for):

@@ -4,7 +4,7 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from simulator.base.errors import Progress, StudioError, suggestion, unwatched
+from simulator.base.errors import Progress, StudioError, ignore_progress, suggestion
 from simulator.lessons import course
 from simulator.lessons.files import LARGEST_FILE, read_lesson
 from simulator.lessons.lesson import Lesson
@@ -41,7 +41,7 @@ def open_lesson(name: str) -> Lesson:
     return course.bundled(name) if name in course.names() else read_lesson(locate(name))
 
 
-def open_any(name: str, progress: Progress = unwatched) -> Run:
+def open_any(name: str, progress: Progress = ignore_progress) -> Run:
     """A lesson, an experiment file, a saved run or a table."""
     if is_lesson(name):
         return open_lesson(name).start(progress=progress)

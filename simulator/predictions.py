@@ -8,21 +8,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from simulator.base.arrays import Floats, Integers
-from simulator.base.errors import Progress, StudioError, unwatched
+from simulator.base.errors import Progress, StudioError, ignore_progress
 from simulator.base.wording import PART_NAMES, counted
 from simulator.data.dataset import Feature
 from simulator.data.split import LARGEST_VALUE
 from simulator.model import evaluation
 from simulator.model.model import Model
 from simulator.storage.overwriting import source_files
-from simulator.storage.sheet import Column, Sheet, labels
+from simulator.storage.sheet import Sheet, SheetColumn, labels
 from simulator.training.snapshot import Snapshot
 
 BLOCK = 8_192  # rows between reports of progress
 FAR_OUTSIDE = "far outside training range"  # the column that names such inputs
 
 
-def predictions(snapshot: Snapshot, progress: Progress = unwatched) -> Sheet:
+def predictions(snapshot: Snapshot, progress: Progress = ignore_progress) -> Sheet:
     """Every row of the run, in the data's order, with drawn points last."""
     model, dataset = snapshot.model, snapshot.model.dataset
     parts = model.parts
@@ -54,7 +54,9 @@ def predictions(snapshot: Snapshot, progress: Progress = unwatched) -> Sheet:
     )
 
 
-def predict_table(snapshot: Snapshot, table: Any, progress: Progress = unwatched, **reading: Any) -> Sheet:
+def predict_table(
+    snapshot: Snapshot, table: Any, progress: Progress = ignore_progress, **reading: Any
+) -> Sheet:
     """The cells of a file, an array or a data frame, followed by what the run predicts for each row.
 
     It is read and prepared as the training rows were. `reading` sets `sheet`, `header`, `decimal`,
@@ -130,7 +132,7 @@ def _untrained_categories(model: Model, x: Floats) -> list[str]:
     ]
 
 
-def _named_apart(columns: list[Column], ours: list[str]) -> list[Column]:
+def _named_apart(columns: list[SheetColumn], ours: list[str]) -> list[SheetColumn]:
     """The user's columns, where one called "prediction", say, becomes "prediction (table)"."""
     taken, renamed = set(ours), []
     for name, values in columns:
@@ -141,18 +143,18 @@ def _named_apart(columns: list[Column], ours: list[str]) -> list[Column]:
     return renamed
 
 
-def _as_given(feature: Feature, values: Floats) -> Column:
+def _as_given(feature: Feature, values: Floats) -> SheetColumn:
     return feature.name, labels(feature.categories, values) if feature.categories else values
 
 
-def _answers(snapshot: Snapshot, x: Floats, progress: Progress) -> list[Column]:
+def _answers(snapshot: Snapshot, x: Floats, progress: Progress) -> list[SheetColumn]:
     model, outputs, nearest = snapshot.model, [], []
     for start in range(0, len(x), BLOCK):
         progress(start / len(x))
         with np.errstate(over="ignore", invalid="ignore"):
             inputs = model.preprocessing.inputs(x[start : start + BLOCK])
-        if not (sound := (np.abs(inputs) <= LARGEST_VALUE).all(axis=1)).all():
-            raise StudioError(f"Row {start + sound.argmin() + 1:,} has a value too large to predict from.")
+        if not (finite := (np.abs(inputs) <= LARGEST_VALUE).all(axis=1)).all():
+            raise StudioError(f"Row {start + finite.argmin() + 1:,} has a value too large to predict from.")
         if model.architecture:
             outputs.append(evaluation.logits_and_outputs(model, snapshot.values, inputs))
         if model.unit_count:
@@ -161,7 +163,7 @@ def _answers(snapshot: Snapshot, x: Floats, progress: Progress) -> list[Column]:
     return columns + ([("nearest unit", np.concatenate(nearest) + 1)] if nearest else [])
 
 
-def _read_outputs(snapshot: Snapshot, logits: Floats, outputs: Floats) -> list[Column]:
+def _read_outputs(snapshot: Snapshot, logits: Floats, outputs: Floats) -> list[SheetColumn]:
     model, classes = snapshot.model, snapshot.model.dataset.classes
     if not classes:
         return [("prediction", model.preprocessing.own_targets(outputs[:, 0]))]

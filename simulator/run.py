@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from simulator.base.arrays import Floats
-from simulator.base.errors import Progress, StudioError, unwatched
+from simulator.base.errors import Progress, StudioError, ignore_progress
 from simulator.engine.blas import one_blas_thread
 from simulator.model import evaluation
 from simulator.model.changing import changed_model, describe
@@ -31,7 +31,7 @@ from simulator.training.seal import Seal
 from simulator.training.snapshot import Snapshot
 from simulator.training.stopping import Breakpoint, Stop
 from simulator.training.timeline import Bookmark, Edit, Timeline
-from simulator.training.undo import Entry, Identity, Stack
+from simulator.training.undo import RunIdentity, UndoEntry, UndoStack
 
 if TYPE_CHECKING:
     import torch
@@ -55,12 +55,12 @@ class Run:
         self._timeline = Timeline.start(experiment) if isinstance(experiment, Model) else Timeline(experiment)
         self.cursor = 0  # into the places of the pending update
         self.stop: Stop | None = None  # why training last stopped by itself
-        self.ghost: History | None = None
+        self.previous_history: History | None = None
         self.seal = Seal(self.model)  # hides every held-out row and score from snapshots and metrics
-        self.identity = Identity()
+        self.identity = RunIdentity()
         self.breakpoints: tuple[Breakpoint, ...] = ()
-        self.holding: set[Breakpoint] = set()  # those whose condition was true at the last check
-        self._undos, self._redos = Stack(), Stack()
+        self.breakpoints_met: set[Breakpoint] = set()  # those whose condition was true at the last check
+        self._undos, self._redos = UndoStack(), UndoStack()
         self._can_merge = False  # the newest undo belongs to the change that was last asked for
         self._ahead: tuple[tuple[object, ...], Background[Run]] | None = None  # see `_train_in_background`
         self._sealed_model: tuple[Model, Model] | None = None
@@ -121,7 +121,9 @@ class Run:
             state=self._timeline.state.copy(),
             cursor=self.cursor,
             history=self.history,
-            ghost=self.ghost.without_held_out() if self.ghost and self.sealed else self.ghost,
+            previous_history=self.previous_history.without_held_out()
+            if self.previous_history and self.sealed
+            else self.previous_history,
             checkpoints=tuple(self._timeline.checkpoints),
             edits=self._timeline.edits,
             end=self._timeline.end,
@@ -146,14 +148,14 @@ class Run:
 
     def copy(self) -> Self:
         twin = type(self)(self.bookmark())
-        twin.cursor, twin.stop, twin.ghost = self.cursor, self.stop, self.ghost
+        twin.cursor, twin.stop, twin.previous_history = self.cursor, self.stop, self.previous_history
         twin.seal, twin.identity = copy.copy(self.seal), self.identity
-        twin.breakpoints, twin.holding = self.breakpoints, set(self.holding)
+        twin.breakpoints, twin.breakpoints_met = self.breakpoints, set(self.breakpoints_met)
         return twin
 
     # Moving in time
 
-    def train(self, epochs: int | None = None, progress: Progress = unwatched) -> None:
+    def train(self, epochs: int | None = None, progress: Progress = ignore_progress) -> None:
         """Train for `epochs` more, or to the experiment's own count. `stop` says if it ended sooner."""
         if epochs is not None:
             self.advance(epoch=self.epoch + _whole("epochs", epochs), progress=progress)
@@ -165,16 +167,18 @@ class Run:
         update: int = NEVER,
         epoch: int = NEVER,
         seconds: float = math.inf,
-        progress: Progress = unwatched,
+        progress: Progress = ignore_progress,
     ) -> None:
         """Train until an update, the start of an epoch, a time limit or a `stop`, whichever is first."""
         self._travel(update, epoch, progress, deadline=time.perf_counter() + seconds, watchful=True)
 
-    def seek(self, update: int, progress: Progress = unwatched) -> None:
+    def seek(self, update: int, progress: Progress = ignore_progress) -> None:
         """Go to any update, earlier or later. Only divergence stops it."""
         self._seek(_whole("update", update), NEVER, progress)
 
-    def step(self, grain: str = "batch", progress: Progress = unwatched, seconds: float = math.inf) -> None:
+    def step(
+        self, grain: str = "batch", progress: Progress = ignore_progress, seconds: float = math.inf
+    ) -> None:
         """Go on by a neuron, a layer, a phase, a batch or an epoch, unless that takes over `seconds`."""
         size = cursor.checked(grain)
         if size == "epoch":
@@ -184,7 +188,7 @@ class Run:
         else:
             self.advance(update=self.update + 1, seconds=seconds, progress=progress)
 
-    def step_back(self, grain: str = "batch", progress: Progress = unwatched) -> None:
+    def step_back(self, grain: str = "batch", progress: Progress = ignore_progress) -> None:
         size, inside = cursor.checked(grain), self.cursor > 0
         if size == "epoch":
             self._seek(NEVER, max(0, self.epoch - (not inside and not self._timeline.state.offset)), progress)
@@ -205,7 +209,7 @@ class Run:
         self._timeline.rewind(update, epoch)
         self.cursor = 0
         self._travel(update, epoch, progress, deadline=math.inf, watchful=False)
-        self.holding = stopping.holding(self.breakpoints, self.model, self._timeline.state)
+        self.breakpoints_met = stopping.breakpoints_met(self.breakpoints, self.model, self._timeline.state)
 
     def _travel(self, update: int, epoch: int, progress: Progress, deadline: float, watchful: bool) -> None:
         """Train to a goal. Only while `watchful` do early stopping and breakpoints stop it."""
@@ -238,8 +242,11 @@ class Run:
         elif watchful and state.best.restored_at == self.update:
             self.stop = stopping.early(self.model, state)
         elif watchful and self.breakpoints and self.epoch > began_in:
-            before, self.holding = self.holding, stopping.holding(self.breakpoints, self.model, state)
-            if crossed := [each for each in self.breakpoints if each in self.holding - before]:
+            before, self.breakpoints_met = (
+                self.breakpoints_met,
+                stopping.breakpoints_met(self.breakpoints, self.model, state),
+            )
+            if crossed := [each for each in self.breakpoints if each in self.breakpoints_met - before]:
                 self.stop = Stop("breakpoint", f"Paused at the breakpoint: {crossed[0]}.")
 
     def _train_in_background(self, update: int, epoch: int, watchful: bool, hurried: bool) -> None:
@@ -254,7 +261,7 @@ class Run:
         self._ahead, ahead = None, work.result()
         if began_from == start and ahead._timeline.state.is_within(update, epoch):
             self._timeline, self.cursor = ahead._timeline, 0
-            self.stop, self.holding = ahead.stop, ahead.holding
+            self.stop, self.breakpoints_met = ahead.stop, ahead.breakpoints_met
 
     def _stride(self, update: int, epoch: int, watchful: bool, seconds: float) -> Self:
         """Train towards a goal for about `seconds`, and leave no point of the curves to be measured later."""
@@ -270,7 +277,7 @@ class Run:
         for each in set(breakpoints) - set(self.breakpoints):
             each.check(self.model, self._timeline.state)
         self.breakpoints = tuple(dict.fromkeys(breakpoints))
-        self.holding &= set(breakpoints)
+        self.breakpoints_met &= set(breakpoints)
 
     # Changing it. `merge` continues the last change, as a drag does, so that one undo takes both back.
 
@@ -280,7 +287,7 @@ class Run:
         label: str = "",
         *,
         merge: bool = False,
-        progress: Progress = unwatched,
+        progress: Progress = ignore_progress,
     ) -> str:
         """Set dotted keys. Live settings apply from this update on; any other starts the run again.
 
@@ -338,7 +345,7 @@ class Run:
             changes["competitive.start"] = None
         self._restart(self.model.rebuilt(self.experiment.changed(changes)), "New weights", merge=False)
 
-    def recover(self, progress: Progress = unwatched) -> None:
+    def recover(self, progress: Progress = ignore_progress) -> None:
         """After divergence, rewind to where the run was at its best, and go on with a smaller rate."""
         if self.stop and (remedy := self.stop.remedy):
             history = self.history.before(self.update + 1)
@@ -357,11 +364,15 @@ class Run:
         self._remember(label, merge=False)
         self.seal.follow_opened(other.model, other.seal)
         self._become(other)
-        self.identity, self.breakpoints, self.holding = other.identity, other.breakpoints, set(other.holding)
+        self.identity, self.breakpoints, self.breakpoints_met = (
+            other.identity,
+            other.breakpoints,
+            set(other.breakpoints_met),
+        )
 
     def _become(self, other: "Run") -> None:
         self._timeline = Timeline(other.bookmark())
-        self.cursor, self.stop, self.ghost = other.cursor, other.stop, other.ghost
+        self.cursor, self.stop, self.previous_history = other.cursor, other.stop, other.previous_history
 
     def reveal(self) -> None:
         """Show the held-out scores again, and count the look."""
@@ -380,7 +391,7 @@ class Run:
         elif not merged:
             self.seal.count_look()
         if self._timeline.end > self.update:
-            self.ghost = self._timeline.history.curves_only()
+            self.previous_history = self._timeline.history.curves_only()
         outdates_best = stopping.outdates_best(self.model, edit.model, edit.indices)
         self._timeline.edit(replace(edit, forgets_best=outdates_best))
 
@@ -390,10 +401,10 @@ class Run:
         self.seal.follow(model, counts=not merged)
         ours, theirs = self.model.settings, model.settings
         if (ours.data.source, ours.training.loss) != (theirs.data.source, theirs.training.loss):
-            self.ghost = None
+            self.previous_history = None
         elif self._timeline.end:
-            self.ghost = self._timeline.history.curves_only()
-        self._timeline, self.cursor, self.holding = timeline, 0, set()
+            self.previous_history = self._timeline.history.curves_only()
+        self._timeline, self.cursor, self.breakpoints_met = timeline, 0, set()
 
     def _remember(self, label: str, merge: bool) -> bool:
         """Make the coming change one that can be undone. Returns whether it joined the last."""
@@ -404,15 +415,21 @@ class Run:
         self.stop, self._can_merge = None, True
         return merged
 
-    def _entry(self, label: str) -> Entry:
-        return Entry(label, self._timeline.undo_point(), self.cursor, self.ghost, self.identity)
+    def _entry(self, label: str) -> UndoEntry:
+        return UndoEntry(
+            label, self._timeline.undo_point(), self.cursor, self.previous_history, self.identity
+        )
 
-    def _swap(self, source: Stack, destination: Stack) -> None:
+    def _swap(self, source: UndoStack, destination: UndoStack) -> None:
         if not source:
             return
         entry = source.pop()
         destination.push(self._entry(entry.label))
-        self._timeline, self.cursor, self.ghost = Timeline(entry.bookmark), entry.cursor, entry.ghost
+        self._timeline, self.cursor, self.previous_history = (
+            Timeline(entry.bookmark),
+            entry.cursor,
+            entry.previous_history,
+        )
         if entry.identity is self.identity:
             self.seal.follow(self.model)
         else:
@@ -444,10 +461,16 @@ class Run:
         experiment = model.experiment_starting_from(values)
         return experiment, np.array_equal(model.restored(experiment).starting_values(), values)
 
-    def save(self, path: str | Path, progress: Progress = unwatched, *, private: bool = False) -> None:
+    def save(self, path: str | Path, progress: Progress = ignore_progress, *, private: bool = False) -> None:
         """Write a .bprun file. Only a `private` one, which nobody else will see, holds its table's full path."""
         saved = SavedRun(
-            self.bookmark(), self.cursor, self.ghost, self.breakpoints, self.holding, self.stop, self.seal
+            self.bookmark(),
+            self.cursor,
+            self.previous_history,
+            self.breakpoints,
+            self.breakpoints_met,
+            self.stop,
+            self.seal,
         )
         write_run(saved, Path(path), progress, private=private)
 
@@ -456,8 +479,13 @@ class Run:
         """Read a .bprun file."""
         saved = read_run(Path(path))
         run = cls(saved.bookmark)
-        run.cursor, run.ghost, run.stop, run.seal = saved.cursor, saved.ghost, saved.stop, saved.seal
-        run.breakpoints, run.holding = saved.breakpoints, saved.holding
+        run.cursor, run.previous_history, run.stop, run.seal = (
+            saved.cursor,
+            saved.previous_history,
+            saved.stop,
+            saved.seal,
+        )
+        run.breakpoints, run.breakpoints_met = saved.breakpoints, saved.breakpoints_met
         return run
 
 

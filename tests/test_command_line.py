@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from simulator.base.child_process import start_python
-from simulator.base.errors import unwatched
+from simulator.base.errors import ignore_progress
 from simulator.training.warm_up import warm_up
 from widgets import display
 
@@ -20,7 +20,7 @@ MAIN = [sys.executable, str(ROOT / "main.py")]
 
 @pytest.fixture(autouse=True, scope="module")
 def compiled():
-    warm_up(unwatched)
+    warm_up(ignore_progress)
 
 
 def studio(*arguments, **options):

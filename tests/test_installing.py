@@ -12,7 +12,7 @@ import pytest
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from simulator.base.errors import unwatched
+from simulator.base.errors import ignore_progress
 from simulator.export import write_script
 from simulator.training.warm_up import warm_up
 
@@ -73,7 +73,7 @@ def hiding(modules, folder):
 @pytest.fixture
 def without_pytorch(tmp_path):
     """Run Python with PyTorch hidden, and return what it prints."""
-    warm_up(unwatched)
+    warm_up(ignore_progress)
     environment = hiding(["torch"], tmp_path / "hidden")
 
     def python(*arguments):

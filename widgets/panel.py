@@ -9,13 +9,13 @@ from simulator.model.model import Model
 from widgets.controls import holder, row
 from widgets.controls.theme import theme
 from widgets.session.session import Session
-from widgets.session.view_state import Moment
+from widgets.session.view_state import ViewState
 
 # Each area is one card, whose panels are its tabs.
-#   guide     | stage | map
-#   settings  | bench | curves
-#             |       | units
-Area = Literal["guide", "settings", "stage", "bench", "map", "curves", "units"]
+#   top_left    | centre | top_right
+#   bottom_left | bottom | middle_right
+#               |        | bottom_right
+Area = Literal["top_left", "bottom_left", "centre", "bottom", "top_right", "middle_right", "bottom_right"]
 
 
 class Panel(QWidget):
@@ -31,7 +31,7 @@ class Panel(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.session = session
-        theme.dress(self)
+        theme.apply_style(self)
         self.stale = True
         self.corner = row(spacing=2)  # small controls for the card's header
         self.corner_widget = holder(self.corner)
@@ -50,10 +50,10 @@ class Panel(QWidget):
     def title_for(cls, model: Model) -> str:
         return cls.title
 
-    def prepare(self, moment: Moment) -> Any:
+    def prepare(self, view_state: ViewState) -> Any:
         """Call the simulator for what `draw` needs. This runs off the GUI thread: touch no widget here."""
 
-    def draw(self, moment: Moment, prepared: Any) -> None:
+    def draw(self, view_state: ViewState, prepared: Any) -> None:
         """Show a moment. Called only while the panel is visible, and again after the theme changes."""
 
     def release(self) -> None:

@@ -4,10 +4,10 @@ import numpy as np
 
 from simulator.analysis.inspector.forward import targets
 from simulator.base.arrays import Floats
-from simulator.base.wording import brief, name_of, number, sentence_case
+from simulator.base.wording import name_of, number, sentence_case, short_number
 from simulator.model.architecture import Layer
 from simulator.model.evaluation import classify, logits_and_outputs
-from simulator.training.cursor import Grain, Place
+from simulator.training.cursor import CursorPosition, Grain
 from simulator.training.snapshot import Snapshot
 
 
@@ -64,7 +64,7 @@ def _reason_for_loss(snapshot: Snapshot, slot: int, row: str) -> str:
     outputs, y, loss = trace.workspace.plane(-1, "a")[slot], trace.y[slot], model.settings.training.loss
     count, so = len(outputs), f"so {row}'s loss is"
     if count == 1:
-        return f"The output is ŷ = {number(outputs[0], 4)} and the target is t = {brief(y)}, {so}"
+        return f"The output is ŷ = {number(outputs[0], 4)} and the target is t = {short_number(y)}, {so}"
     if loss == "cross_entropy":
         return f"The true class, {model.dataset.classes[int(y)]}, gets ŷ = {number(outputs[int(y)], 4)}, {so}"
     misses = outputs - targets(trace.y[slot, None], count)[0]
@@ -99,7 +99,7 @@ def _one_unit(snapshot: Snapshot, forward: bool, layer: Layer, unit: int, slot: 
 
 def _update(snapshot: Snapshot, layer: Layer, unit: int, grain: Grain) -> str:
     network, trace = snapshot.model.network, snapshot.trace
-    if not trace.sound:
+    if not trace.finite:
         return "This update would make the weights overflow, so it will not be applied."
     if grain == "neuron":
         subject = f"The weights into {network.unit_name(layer.index, unit)}"
@@ -113,7 +113,7 @@ def _update(snapshot: Snapshot, layer: Layer, unit: int, grain: Grain) -> str:
     return f"{subject} get their changes from {optimizer}; the largest is {largest}."
 
 
-def _competitive(snapshot: Snapshot, place: Place, slot: int, row: str, grain: Grain) -> str:
+def _competitive(snapshot: Snapshot, place: CursorPosition, slot: int, row: str, grain: Grain) -> str:
     contest = snapshot.trace.contest(slot)
     if place.unit is not None:
         if grain != "neuron" and len(contest.measures) > 1:

@@ -10,7 +10,7 @@ from simulator.base.errors import StudioError
 from simulator.base.round_numbers import rounded
 from simulator.base.schema import Setting, settings_of
 from simulator.model.model import Model
-from simulator.model.relevance import matters
+from simulator.model.relevance import is_relevant
 from simulator.settings.experiment import Experiment
 from simulator.settings.typed import as_text, from_text
 
@@ -48,7 +48,9 @@ _WORTH_TRYING: dict[str, list[Any]] = {
 
 def typeable_keys(model: Model) -> list[str]:
     """The settings that make a difference to this experiment, and whose values can be typed."""
-    return [key for key in settings_of(Experiment) if not _NOT_TYPED.fullmatch(key) and matters(key, model)]
+    return [
+        key for key in settings_of(Experiment) if not _NOT_TYPED.fullmatch(key) and is_relevant(key, model)
+    ]
 
 
 def title_of(key: str) -> str:

@@ -16,7 +16,7 @@ Progress = Callable[[float], None]
 """Long work calls this often, with the share that is done."""
 
 
-def unwatched(share: float) -> None:
+def ignore_progress(share: float) -> None:
     """The `Progress` of work that nobody watches."""
 
 

@@ -52,9 +52,9 @@ def voronoi(sites: Floats, offsets: Floats, bounds: Bounds) -> list[Floats]:
     """For each site, the (corners, 2) polygon where its squared distance plus its offset is the least."""
     left, right, bottom, top = bounds
     constant, cells = np.square(sites).sum(axis=1) + offsets, []
-    for own, site in enumerate(sites):
+    for own, context in enumerate(sites):
         polygon = np.array([[left, bottom], [right, bottom], [right, top], [left, top]])
-        normals, limits = 2 * (sites - site), constant - constant[own]
+        normals, limits = 2 * (sites - context), constant - constant[own]
         if not limits[:own][~normals[:own].any(axis=1)].all():  # an earlier twin wins every tie
             polygon = polygon[:0]
         while len(polygon):

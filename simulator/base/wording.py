@@ -76,7 +76,7 @@ def number(value: float, places: int = 3, signed: bool = False) -> str:
     return f"{sign}{digits}e{int(exponent)}".replace("-", "−")
 
 
-def brief(value: float, signed: bool = False, digits: int = 4) -> str:
+def short_number(value: float, signed: bool = False, digits: int = 4) -> str:
     """With no needless zeros. Round numbers that lie close together, such as ticks, need more digits."""
     text = f"{value:{'+' if signed and value else ''}.{digits if abs(value) < 1e5 else 4}g}"
     return text.replace("e+0", "e").replace("e+", "e").replace("e-0", "e-").replace("-", "−")

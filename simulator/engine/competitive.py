@@ -21,7 +21,7 @@ SETTINGS = np.dtype(
     ],
     align=True,
 )
-# The rows of `working`, (3, units), which describe the last row presented.
+# The rows of `competition_scratch`, (3, units), which describe the last row presented.
 MEASURE, SCORE, RATE = range(3)
 
 
@@ -49,31 +49,45 @@ def neighbourhood(settings: Record, unit: int, winner: int, presented: int) -> f
 
 @inline
 def compete(
-    settings: Record, units: Floats, wins: Integers, x: Floats, row: int, presented: int, working: Floats
+    settings: Record,
+    units: Floats,
+    wins: Integers,
+    x: Floats,
+    row: int,
+    presented: int,
+    competition_scratch: Floats,
 ) -> None:
     """The nearest unit wins, and moves by η(x − w)."""
     winner, least, handicap = 0, math.inf, settings.frequency_sensitive
     for unit in range(len(units)):
         distance = squared_distance(units, unit, x, row)
         score = distance * (handicap * wins[unit] + 1)
-        working[MEASURE, unit], working[SCORE, unit], working[RATE, unit] = distance, score, 0.0
+        (
+            competition_scratch[MEASURE, unit],
+            competition_scratch[SCORE, unit],
+            competition_scratch[RATE, unit],
+        ) = distance, score, 0.0
         if score < least:
             winner, least = unit, score
     wins[winner] += 1
     rate = decayed_rate(settings, presented)
     alone = settings.map_columns == 0 and settings.leak == 0  # then the losers need no visit
     for unit in range(winner if alone else 0, winner + 1 if alone else len(units)):
-        own_rate = working[RATE, unit] = rate * neighbourhood(settings, unit, winner, presented)
+        own_rate = competition_scratch[RATE, unit] = rate * neighbourhood(settings, unit, winner, presented)
         for i in range(units.shape[1]):
             units[unit, i] += own_rate * (x[row, i] - units[unit, i])
 
 
 @inline
-def associate(settings: Record, units: Floats, x: Floats, row: int, presented: int, working: Floats) -> None:
+def associate(
+    settings: Record, units: Floats, x: Floats, row: int, presented: int, competition_scratch: Floats
+) -> None:
     """Hebb: Δw = η·y·x. Oja: Δw = η·y·(x − y·w), which keeps the length of w near 1."""
     for unit in range(len(units)):
-        y = working[MEASURE, unit] = working[SCORE, unit] = response(units, unit, x, row)
-        rate = working[RATE, unit] = decayed_rate(settings, presented)
+        y = competition_scratch[MEASURE, unit] = competition_scratch[SCORE, unit] = response(
+            units, unit, x, row
+        )
+        rate = competition_scratch[RATE, unit] = decayed_rate(settings, presented)
         forgetting = y if settings.rule == OJA else 0.0
         for i in range(units.shape[1]):
             units[unit, i] += rate * y * (x[row, i] - forgetting * units[unit, i])
@@ -92,14 +106,14 @@ def present(
     x: Floats,
     rows: Integers,
     presented: int,
-    working: Floats,
+    competition_scratch: Floats,
 ) -> None:
     """Learn from `rows` of x, one at a time. `presented` counts the rows that came before."""
     for at in range(len(rows)):
         if settings.rule == WINNER:
-            compete(settings, units, wins, x, rows[at], presented + at, working)
+            compete(settings, units, wins, x, rows[at], presented + at, competition_scratch)
         else:
-            associate(settings, units, x, rows[at], presented + at, working)
+            associate(settings, units, x, rows[at], presented + at, competition_scratch)
 
 
 @entry

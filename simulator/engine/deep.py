@@ -64,7 +64,7 @@ def mask(layer: Record, trace: Floats, rows: int, dropout: float, key: int) -> N
         for j in range(layer.units):
             at = i * layer.units + j
             survives = dropout == 0 or uniform(key, at) >= dropout
-            keep = trace[layer.voice + j] / (1 - dropout) if survives else 0.0
+            keep = trace[layer.unit_enabled + j] / (1 - dropout) if survives else 0.0
             trace[layer.keep + at] = keep
             trace[layer.a + at] = keep * trace[layer.h + at]
 

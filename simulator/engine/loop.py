@@ -71,13 +71,13 @@ def train(
     square: Floats,
     previous: Floats,
     wins: Integers,
-    notes: Integers,
+    counters: Integers,
     order: Integers,
     trace: Floats,
     batch_y: Floats,
     gradient: Floats,
     held: Floats,
-    working: Floats,
+    competition_scratch: Floats,
     samples: Floats,
 ) -> bool:
     """Train to update `until`, or until `samples` is full. False means that an update diverged.
@@ -94,11 +94,11 @@ def train(
         # Order means nothing to a network that takes every row at once.
         shuffled = settings.shuffle != 0 and (rows < len(y) or settings.units > 0)
         arrangement = clock[EPOCH] + 1 if shuffled else 0
-        if notes[ARRANGED] != arrangement:
+        if counters[ARRANGED] != arrangement:
             arrange(order, shuffled, mixed(mixed(settings.seed, _SHUFFLE), clock[EPOCH]))
-            notes[ARRANGED] = arrangement
+            counters[ARRANGED] = arrangement
         batch = order[offset : offset + rows]
-        notes[ROWS] = rows
+        counters[ROWS] = rows
         if update == until - 1:
             _copy(values, previous)
 
@@ -112,9 +112,9 @@ def train(
             if settings.input_noise > 0:
                 key = mixed(mixed(settings.seed, _NOISE), update)
                 add_noise(vector(inputs, 0, inputs.size), settings.input_noise, key)
-            notes[DROPOUT_KEY] = mixed(mixed(settings.seed, _DROPOUT), update)
+            counters[DROPOUT_KEY] = mixed(mixed(settings.seed, _DROPOUT), update)
 
-            forward(layers, values, trace, rows, TRAINING, settings.dropout, notes[DROPOUT_KEY])
+            forward(layers, values, trace, rows, TRAINING, settings.dropout, counters[DROPOUT_KEY])
             backward(layers, values, trace, settings.loss, vector(batch_y, 0, rows), gradient)
             for i in range(len(frozen)):
                 held[i] = parameters[frozen[i]]
@@ -127,7 +127,9 @@ def train(
                 return False
 
         if settings.units_learn:
-            competitive.present(settings.competitive, units, wins, x, batch, clock[PRESENTED], working)
+            competitive.present(
+                settings.competitive, units, wins, x, batch, clock[PRESENTED], competition_scratch
+            )
             if not _bounded(vector(units, 0, units.size), settings.largest_value):
                 return False
 
@@ -140,11 +142,11 @@ def train(
             clock[OFFSET] = 0
 
         if clock[UPDATE] == due:
-            sample = samples[notes[SAMPLES]]
+            sample = samples[counters[SAMPLES]]
             sample[0], sample[1] = clock[UPDATE], clock[EPOCH] + clock[OFFSET] / len(y)
             _copy(values, vector(sample, 2, len(values)))
-            notes[SAMPLES] += 1
+            counters[SAMPLES] += 1
             due = next_sample(due, settings.coarse_gap)
-            if notes[SAMPLES] == len(samples):
+            if counters[SAMPLES] == len(samples):
                 break
     return True

@@ -98,7 +98,9 @@ def _sum_rows(dz: Floats, total: Floats) -> None:
 
 
 @entry
-def judge(output: Record, trace: Floats, loss: int, y: Floats, losses: Floats) -> tuple[float, float, float]:
+def batch_metrics(
+    output: Record, trace: Floats, loss: int, y: Floats, losses: Floats
+) -> tuple[float, float, float]:
     """Each row's loss after a forward pass. Returns the sums of loss, right answers and squared error."""
     z, a = matrix(trace, output.z, len(y), output.units), matrix(trace, output.a, len(y), output.units)
     total = right = squared = 0.0
@@ -128,7 +130,7 @@ def score(
                 inputs[i] = source[i]
             values = vector(many, which * many.shape[1], many.shape[1])
             forward(layers, values, trace, rows, _EVALUATION, 0.0, int(_EVALUATION))
-            sums = judge(layers[len(layers) - 1], trace, loss, vector(y, start, rows), losses)
+            sums = batch_metrics(layers[len(layers) - 1], trace, loss, vector(y, start, rows), losses)
             for column in range(3):
                 out[which, column] += sums[column]
         for column in range(3):

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from simulator.base.arrays import Floats
-from simulator.base.errors import Progress, StudioError, unwatched
-from simulator.base.wording import brief
+from simulator.base.errors import Progress, StudioError, ignore_progress
+from simulator.base.wording import short_number
 from simulator.lessons.files import at
 from simulator.lessons.lesson import START, Claim, Lesson
 from simulator.lessons.markup import spans
@@ -21,7 +21,7 @@ _ALWAYS_FREE = {0.0, 1.0, -1.0}  # they define things more often than they repor
 _BULK = ("x", "y", "start", "held_out_rows", "validation_rows", "folds", "added", "erased", "seed")
 
 
-def faults(lesson: Lesson, progress: Progress = unwatched) -> list[str]:
+def faults(lesson: Lesson, progress: Progress = ignore_progress) -> list[str]:
     """A sentence for each claim that fails, and for each quoted result that has no claim."""
 
     @cache
@@ -51,7 +51,7 @@ def faults(lesson: Lesson, progress: Progress = unwatched) -> list[str]:
                 found.append(f'{place}: it says "{claim.says}", but {claim.measure} is {shown}.')
         claimed = {value for claim in claims for value, _ in _numbers(claim.says)}
         loose = [value for value, _ in _numbers(words) if value not in claimed | given]
-        found += [f"{place}: {brief(value)} is neither a setting nor claimed." for value in loose]
+        found += [f"{place}: {short_number(value)} is neither a setting nor claimed." for value in loose]
     return found
 
 

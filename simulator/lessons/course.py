@@ -14,7 +14,7 @@ FOLDER = files("resources") / "lessons"
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class CourseEntry:
     name: str
     number: int  # from 1
     group: str
@@ -43,10 +43,10 @@ def names() -> tuple[str, ...]:
 
 
 @cache
-def contents() -> tuple[Entry, ...]:
+def contents() -> tuple[CourseEntry, ...]:
     plans = [(group, name, _keys(name)["lesson"]) for group, members in groups().items() for name in members]
     return tuple(
-        Entry(name, number, group, plan["title"], plan["summary"], len(plan["tasks"]))
+        CourseEntry(name, number, group, plan["title"], plan["summary"], len(plan["tasks"]))
         for number, (group, name, plan) in enumerate(plans, 1)
     )
 

@@ -16,14 +16,16 @@ from simulator.base.errors import StudioError, suggestion
 from simulator.base.schema import S, settings_of
 from simulator.lessons import markup
 from simulator.lessons.checks import METRICS
-from simulator.lessons.lesson import Check, Claim, Lesson, Pace, Plan, Task, refuse_files
-from simulator.lessons.table import Table
+from simulator.lessons.lesson import Check, Claim, Lesson, LessonPace, LessonTask, Plan, refuse_files
+from simulator.lessons.table import LessonTable
 from simulator.settings.experiment import Experiment, read_toml
 from simulator.settings.sources import BUILT_IN
 from simulator.storage.atomic import write_atomically
 
 LARGEST_FILE = 4 * 2**20  # bytes
-_KEYS = [key for part in (Plan, Pace, Task, Check, Claim, Table) for key in part.model_fields]
+_KEYS = [
+    key for part in (Plan, LessonPace, LessonTask, Check, Claim, LessonTable) for key in part.model_fields
+]
 _SINGULAR = {"tasks": "task", "claims": "claim", "choices": "choice"}
 
 
@@ -49,7 +51,7 @@ def lesson_from(keys: Mapping[str, Any], name: str) -> Lesson:
     with at(name):
         keys = _with_shared(dict(keys))
         plan = plan_from(keys.pop("lesson", None))
-        table = _part(Table, keys.pop("table"), "table") if "table" in keys else None
+        table = _part(LessonTable, keys.pop("table"), "table") if "table" in keys else None
         experiment = Experiment.as_written(keys)
         source = experiment.data.source
         if table is None or source in BUILT_IN or source != Path(source).name:
@@ -69,7 +71,7 @@ def save_lesson(lesson: Lesson, path: Path) -> None:
     keys = {**lesson.experiment.to_dict(), "lesson": lesson.plan.model_dump(exclude_defaults=True)}
     parts = {"lesson": keys.pop("lesson"), **keys}  # the words come before the long lists of numbers
     if lesson.table:
-        parts["table"] = Table.of(lesson.table).model_dump(exclude_defaults=True)
+        parts["table"] = LessonTable.of(lesson.table).model_dump(exclude_defaults=True)
     text = tomli_w.dumps(parts, multiline_strings=True, indent=0)
     if len(text.encode()) > LARGEST_FILE:
         raise StudioError(f"A lesson file holds at most {LARGEST_FILE // 2**20} MB. Use fewer rows.")
@@ -151,7 +153,7 @@ def verify(lesson: Lesson) -> None:
             _verify_check(task.check, lesson)
 
 
-def _verify_link(link: markup.Link, lesson: Lesson) -> None:
+def _verify_link(link: markup.TextLink, lesson: Lesson) -> None:
     if link.verb in ("set", "try"):
         lesson.variant(link.target)
     elif link.verb in ("compare", "sweep"):

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field, StrictBool
 
-from simulator.base.errors import Progress, StudioError, suggestion, unwatched
+from simulator.base.errors import Progress, StudioError, ignore_progress, suggestion
 from simulator.base.schema import Index, Number, Section, Size, dotted
 from simulator.data.dataset import Dataset
 from simulator.lessons.markup import assignments
@@ -61,7 +61,7 @@ class Claim(Section):
     minus: Line | None = None  # a set-up whose measure is subtracted first
 
 
-class Task(Section):
+class LessonTask(Section):
     kind: Kind
     title: Title
     text: Text = ""
@@ -76,7 +76,7 @@ class Task(Section):
         return f"{answer:.12g}".replace("-", "−") if isinstance(answer, float) else answer or ""
 
 
-class Pace(Section):
+class LessonPace(Section):
     grain: Grain = "epoch"
     rate: Annotated[Number, Field(ge=0.1, le=1e6)] | Literal["full"] = 60.0  # steps a second
 
@@ -86,14 +86,14 @@ class Plan(Section):
     summary: Line = ""
     panels: tuple[Line, ...] = ()  # of those that share a card, the first is in front; none: the usual ones
     controls: tuple[Line, ...] | None = None  # the settings to put first
-    pace: Pace = Pace()
+    pace: LessonPace = LessonPace()
     row: Index | None = None  # the training row to follow, from 0
     sealed: StrictBool = False  # the window hides the held-out rows until they are revealed
     text: Text = ""
     closing: Text = ""  # once every task is ticked
     setups: Annotated[dict[str, Changes], Field(max_length=30)] = Field(default_factory=dict)
     claims: tuple[Claim, ...] = ()
-    tasks: Annotated[tuple[Task, ...], Field(max_length=MOST_TASKS)] = ()
+    tasks: Annotated[tuple[LessonTask, ...], Field(max_length=MOST_TASKS)] = ()
 
     def passages(self) -> Iterator[tuple[str, str]]:
         """Each piece of marked-up text, after its place in the file."""
@@ -136,17 +136,17 @@ class Lesson:
             refuse_files({key: value})
         return key, values
 
-    def start(self, setup: str = START, progress: Progress = unwatched) -> Run:
+    def start(self, setup: str = START, progress: Progress = ignore_progress) -> Run:
         experiment = self.variant(setup)
         rows = None if experiment.data.source in BUILT_IN else self.table
         return Run(Model.build(experiment, rows, progress))
 
-    def restart(self, run: Run, setup: str, progress: Progress = unwatched) -> None:
+    def restart(self, run: Run, setup: str, progress: Progress = ignore_progress) -> None:
         """Turn a run into a fresh one of a set-up. Its curve stays behind for comparison."""
         # Rebuilding keeps the rows, and so the followed one. For a table it might look for the file.
         fresh = self.start(setup) if self.table else Run(run.model.rebuilt(self.variant(setup), progress))
         if not {"data.source", "training.loss"} & run.model.differences(fresh.model).keys():
-            fresh.ghost = run.history.curves_only() if run.update else run.ghost
+            fresh.previous_history = run.history.curves_only() if run.update else run.previous_history
         run.adopt(fresh, "Start a lesson's set-up")
 
 

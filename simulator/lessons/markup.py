@@ -35,12 +35,12 @@ _SPAN = re.compile(
 
 
 @dataclass(frozen=True, slots=True)
-class Link:
+class TextLink:
     verb: Verb
     target: str
 
     @classmethod
-    def read(cls, address: str) -> "Link":
+    def read(cls, address: str) -> "TextLink":
         verb, _, target = (part.strip() for part in address.partition(":"))
         if verb not in get_args(Verb) or not target:
             verbs = ", ".join(f"{each}:" for each in get_args(Verb))
@@ -60,7 +60,7 @@ class Link:
 class Span:
     style: Style
     text: str
-    link: Link | None = None
+    link: TextLink | None = None
 
 
 def unwrapped(text: str) -> str:
@@ -86,7 +86,7 @@ def _spans(paragraph: str) -> Iterator[Span]:
         if match:
             at, style = match.end(), str(match.lastgroup)
             if style == "address":
-                yield Span("link", match["link"], Link.read(match["address"]))
+                yield Span("link", match["link"], TextLink.read(match["address"]))
             elif style == "stop":  # outside the formula, it could drop to a line of its own
                 yield Span("formula", rf"{match['formula']}\text{{{match['stop']}}}")
             else:

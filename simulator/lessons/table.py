@@ -12,7 +12,7 @@ from simulator.data.dataset import Dataset, Feature, RowNames
 from simulator.settings.conventions import Conventions
 
 
-class Column(Section):
+class LessonColumn(Section):
     name: str
     categories: tuple[str, ...] = ()
     values: tuple[float, ...]  # indices into any categories; nan where an input is missing
@@ -22,9 +22,9 @@ class Column(Section):
         return Feature(self.name, self.categories, self.missing)
 
 
-class Table(Section):
-    inputs: tuple[Column, ...]
-    target: Column | None = None
+class LessonTable(Section):
+    inputs: tuple[LessonColumn, ...]
+    target: LessonColumn | None = None
     notes: tuple[str, ...] = ()
     row_names: dict[str, tuple[str, ...]] = Field(default_factory=dict)  # by their column's name
     exercise: bool = False
@@ -33,7 +33,9 @@ class Table(Section):
     @classmethod
     def of(cls, dataset: Dataset) -> Self:
         pairs = [*zip(dataset.features, dataset.x.T, strict=True), (dataset.target, dataset.y)]
-        columns = [feature and Column(**asdict(feature), values=values.tolist()) for feature, values in pairs]
+        columns = [
+            feature and LessonColumn(**asdict(feature), values=values.tolist()) for feature, values in pairs
+        ]
         return cls.model_validate(
             {
                 "inputs": columns[:-1],
@@ -52,8 +54,10 @@ class Table(Section):
         for column in filter(None, (*self.inputs, self.target)):
             values = np.array(column.values)
             given = values if column is self.target else values[~np.isnan(values)]
-            sound = np.isin(given, range(len(column.categories))) if column.categories else np.isfinite(given)
-            if len(values) != rows or not sound.all():
+            finite = (
+                np.isin(given, range(len(column.categories))) if column.categories else np.isfinite(given)
+            )
+            if len(values) != rows or not finite.all():
                 what = "indices into its categories" if column.categories else "finite numbers"
                 raise StudioError(f'the column "{column.name}" must have {rows} values that are {what}.')
         for name, cells in self.row_names.items():

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from simulator.base.errors import Progress, StudioError, unwatched
+from simulator.base.errors import Progress, StudioError, ignore_progress
 from simulator.base.schema import settings_of
 from simulator.model.model import Model
-from simulator.model.relevance import matters
+from simulator.model.relevance import is_relevant
 from simulator.settings.experiment import OBJECTIVE, Experiment
 
 # Choices that a change of data or shape returns to their defaults, though they may still fit. In the order
@@ -34,7 +34,7 @@ class Conflict(StudioError):
 
 
 def changed_model(
-    old: Model, changes: Mapping[str, Any], progress: Progress = unwatched
+    old: Model, changes: Mapping[str, Any], progress: Progress = ignore_progress
 ) -> tuple[Model, str]:
     """The model with dotted keys set, and a remark that names any earlier choice that had to go."""
     experiment = old.experiment.changed(changes)
@@ -70,7 +70,7 @@ def _with_choice(key: str, old: Model, new: Model) -> Model:
             raise StudioError(f"It was chosen for {old.dataset.task}, and this is {new.dataset.task}.")
     elif key.startswith("network") and new.network_shape != old.network_shape:
         raise StudioError("The network has another shape.")
-    elif not matters(key, new):
+    elif not is_relevant(key, new):
         raise StudioError("It does not apply to this data.")
     both = {each: new.experiment.value(each) for each in OBJECTIVE} if key in OBJECTIVE else {}
     return new.rebuilt(new.experiment.changed({**both, key: old.experiment.value(key)}))

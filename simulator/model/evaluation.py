@@ -36,7 +36,7 @@ def predict(model: Model, values: Floats, x: Floats) -> Floats:
     return outputs
 
 
-def passage(model: Model, values: Floats, x: Floats) -> Workspace:
+def forward_pass(model: Model, values: Floats, x: Floats) -> Workspace:
     """Every layer's z and a for (rows, inputs)."""
     workspace = Workspace(model.network, len(x))
     workspace.forward(values, x)

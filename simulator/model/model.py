@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from simulator.base.arrays import Floats, Integers
-from simulator.base.errors import Progress, StudioError, unwatched
+from simulator.base.errors import Progress, StudioError, ignore_progress
 from simulator.base.schema import settings_of, with_automatic
 from simulator.data import sources
 from simulator.data.dataset import Dataset
@@ -41,14 +41,14 @@ class Model:
 
     @classmethod
     def build(
-        cls, experiment: Experiment, dataset: Dataset | None = None, progress: Progress = unwatched
+        cls, experiment: Experiment, dataset: Dataset | None = None, progress: Progress = ignore_progress
     ) -> Self:
         """With a `dataset`, the experiment's source is not read."""
         if dataset is None:
             dataset = sources.load(experiment.data, defaults.data_seed(experiment), progress)
         return cls._build(experiment, dataset, None)._with_usable_batches()
 
-    def rebuilt(self, experiment: Experiment, progress: Progress = unwatched) -> Self:
+    def rebuilt(self, experiment: Experiment, progress: Progress = ignore_progress) -> Self:
         """The model of another experiment. It shares this one's rows where it can.
 
         With the same seed, it also starts from the weights that were set by hand, where they fit.

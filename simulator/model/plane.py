@@ -87,7 +87,7 @@ def _plane(model: Model, axes: Axes) -> Plane:
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Field:
+class PlaneGrid:
     """The network's output at the centres of a grid's cells. Row 0 is the bottom."""
 
     bounds: Bounds
@@ -101,22 +101,22 @@ def affordable_side(model: Model, most: int, multiply_adds: float) -> int:
     return int(np.clip(np.sqrt(multiply_adds / evaluation.row_work(model)), 12, most))
 
 
-def field(model: Model, values: Floats, plane: Plane, bounds: Bounds, side: int) -> Field:
+def field(model: Model, values: Floats, plane: Plane, bounds: Bounds, side: int) -> PlaneGrid:
     logits, outputs = evaluation.logits_and_outputs(model, values, plane.inputs(model, grid(bounds, side)))
     logits, outputs = logits.reshape(side, side, -1), outputs.reshape(side, side, -1)
     if not model.dataset.classes:
-        return Field(bounds, model.preprocessing.own_targets(outputs[..., 0]), None, np.zeros((0, 2, 2)))
+        return PlaneGrid(bounds, model.preprocessing.own_targets(outputs[..., 0]), None, np.zeros((0, 2, 2)))
     if outputs.shape[-1] == 1:
         threshold = 0.5 if model.network.layers[-1].activation == "linear" else 0.0
         margin = logits[..., 0] - threshold
         undecided = np.abs(margin).max() < 1e-12  # then its sign is rounding noise, and there is no boundary
-        return Field(bounds, outputs[..., 0], None, contour(margin * (not undecided), bounds))
+        return PlaneGrid(bounds, outputs[..., 0], None, contour(margin * (not undecided), bounds))
     classes, runner_up = logits.argmax(axis=-1), np.sort(logits, axis=-1)[..., -2]
     best = logits.max(axis=-1)
     lines = [
         contour(logits[..., c] - np.where(classes == c, runner_up, best), bounds) for c in np.unique(classes)
     ]
-    return Field(bounds, outputs.max(axis=-1), classes, np.concatenate(lines))
+    return PlaneGrid(bounds, outputs.max(axis=-1), classes, np.concatenate(lines))
 
 
 def fitted_curve(model: Model, values: Floats, low: float, high: float) -> tuple[Floats, Floats]:
@@ -132,7 +132,7 @@ def tiles(model: Model, values: Floats, side: int) -> list[Floats]:
     """Outputs across the plane of 2-D data, (units, side, side), for the inputs and then each layer."""
     plane = plane_of(model)
     x = plane.inputs(model, grid(plane.bounds, side))
-    workspace = evaluation.passage(model, values, x)
+    workspace = evaluation.forward_pass(model, values, x)
     planes = [x, *(workspace.plane(layer.index, "a") for layer in model.network.layers)]
     return [each.T.reshape(-1, side, side) for each in planes]
 

@@ -38,15 +38,15 @@ class Residual(nn.Sequential):
 class Silence(nn.Module):
     """Holds some units' activations at zero."""
 
-    voice: torch.Tensor
+    unit_enabled: torch.Tensor
 
     def __init__(self, units: int, silenced: tuple[int, ...]) -> None:
         super().__init__()
-        self.register_buffer("voice", torch.ones(units, dtype=torch.float64), persistent=False)
-        self.voice[list(silenced)] = 0.0
+        self.register_buffer("unit_enabled", torch.ones(units, dtype=torch.float64), persistent=False)
+        self.unit_enabled[list(silenced)] = 0.0
 
     def forward(self, input: torch.Tensor) -> torch.Tensor:
-        return input * self.voice
+        return input * self.unit_enabled
 
 
 def to_torch(architecture: Architecture, values: Floats) -> nn.Sequential:

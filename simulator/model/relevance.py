@@ -50,7 +50,7 @@ _CONDITIONS: dict[str, Callable[[Model], bool]] = {
 }
 
 
-def matters(key: str, model: Model) -> bool:
+def is_relevant(key: str, model: Model) -> bool:
     section = key.partition(".")[0]
     if model.settings.value(section) is None:
         return False

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, slots=True)
-class Choices:
+class TableChoices:
     """A table's `[data]` keys. None leaves one to be decided from the file."""
 
     target: str | None = None

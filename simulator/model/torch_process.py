@@ -10,10 +10,10 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import Any
 
 from simulator.base.child_process import start_python
-from simulator.base.errors import Progress, StudioError, unwatched
+from simulator.base.errors import Progress, StudioError, ignore_progress
 
 
-def call_here(function: str, *arguments: Any, progress: Progress = unwatched) -> Any:
+def call_here(function: str, *arguments: Any, progress: Progress = ignore_progress) -> Any:
     """Call "module:name" in this process."""
     try:
         found = pkgutil.resolve_name(function)
@@ -40,7 +40,7 @@ class TorchProcess:
             queue = self._queue = self._queue or ThreadPoolExecutor(1, "pytorch")
             return queue.submit(self._exchange, queue, (function, arguments))
 
-    def call(self, function: str, *arguments: Any, progress: Progress = unwatched) -> Any:
+    def call(self, function: str, *arguments: Any, progress: Progress = ignore_progress) -> Any:
         """Wait for the result. `progress` may abandon the wait."""
         future = self.submit(function, *arguments)
         try:

@@ -19,7 +19,7 @@ Plane = Literal["z", "normal", "u", "h", "keep", "a", "da", "du", "dz"]
 _FACTS = ("inputs", "units", "biased", "normalized", "masked", "residual")
 _IN_VALUES = ("weights", "biases", "scale", "shift", "running_mean", "running_variance")
 _PLANES = ("z", "normal", "u", "h", "keep", "a", "da", "du", "dz")
-_PER_UNIT = ("mean", "deviation", "voice")  # voice is 0 for a silenced unit and otherwise 1
+_PER_UNIT = ("mean", "deviation", "unit_enabled")  # unit_enabled is 0 for a silenced unit and otherwise 1
 _FIELDS = (*_FACTS, *_IN_VALUES, "activation", "a_in", "da_in", *_PLANES, *_PER_UNIT)
 LAYER = np.dtype([(name, np.int64) for name in _FIELDS], align=True)
 
@@ -59,9 +59,9 @@ class Workspace:
         self.layers = np.array([tuple(starts[name] for name in _FIELDS) for starts in self._starts], LAYER)
         self.trace = np.zeros(free)
         for layer in architecture.layers:
-            voice = self.per_unit(layer.index, "voice")
-            voice[:] = 1.0
-            voice[list(layer.silenced)] = 0.0
+            unit_enabled = self.per_unit(layer.index, "unit_enabled")
+            unit_enabled[:] = 1.0
+            unit_enabled[list(layer.silenced)] = 0.0
 
     def plane(self, layer: int, name: Plane) -> Floats:
         """A (rows, units) view of the last pass."""
@@ -75,7 +75,7 @@ class Workspace:
         start, inputs = self._starts[layer]["a_in"], self._starts[layer]["inputs"]
         return self.trace[start : start + self.rows * inputs].reshape(self.rows, inputs)
 
-    def per_unit(self, layer: int, name: Literal["mean", "deviation", "voice"]) -> Floats:
+    def per_unit(self, layer: int, name: Literal["mean", "deviation", "unit_enabled"]) -> Floats:
         start = self._starts[layer][name]
         return self.trace[start : start + self._starts[layer]["units"]]
 
@@ -100,5 +100,5 @@ class Workspace:
         """Each row's loss in the last pass."""
         each = np.empty(self.rows)
         y = for_kernel(y).reshape(self.rows)
-        passes.judge(self.layers[-1], self.trace, losses.NAMES.index(loss), y, each)
+        passes.batch_metrics(self.layers[-1], self.trace, losses.NAMES.index(loss), y, each)
         return each

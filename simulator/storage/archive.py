@@ -21,13 +21,13 @@ MOST_DESCRIPTION_BYTES = 200_000_000
 Arrays = dict[str, NDArray[Any]]
 
 
-class Damage(Exception):
+class DamagedFile(Exception):
     """What is wrong inside a file."""
 
 
 def require(condition: object, part: str) -> None:
     if not condition:
-        raise Damage(f"something is wrong with its {part}")
+        raise DamagedFile(f"something is wrong with its {part}")
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,10 +83,10 @@ def read_archive(path: Path) -> Archive:
             _check_size(path, path.stat().st_size, 0)
             with zipfile.ZipFile(file) as archive:
                 return _unpack(path, archive)
-        except (StudioError, Damage):
+        except (StudioError, DamagedFile):
             raise
         except Exception as error:  # zipfile, zlib, json and NumPy each fail in several ways of their own
-            raise Damage("it is cut short, altered or not a saved run") from error
+            raise DamagedFile("it is cut short, altered or not a saved run") from error
 
 
 def _unpack(path: Path, archive: zipfile.ZipFile) -> Archive:

@@ -12,14 +12,14 @@ from simulator.model.model import Model
 from simulator.settings.data_section import identity
 from simulator.settings.experiment import Experiment
 from simulator.storage.archive import Archive, require
-from simulator.storage.description import Description
+from simulator.storage.description import RunDescription
 from simulator.storage.rows import unpack_rows
 from simulator.storage.settings import unpack_settings
 
 MOST_ROUNDS = 3  # fixing one "auto" can change what another is decided as
 
 
-def unpack_models(archive: Archive, description: Description, folder: Path) -> list[Model]:
+def unpack_models(archive: Archive, description: RunDescription, folder: Path) -> list[Model]:
     dataset, preprocessing, split = unpack_rows(archive, description.rows)
     models: list[Model] = []
     for asked, decided in unpack_settings(description, folder):

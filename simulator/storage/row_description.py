@@ -8,17 +8,17 @@ from simulator.base.schema import Count, Number, Section
 from simulator.settings.conventions import Conventions
 
 
-class Column(Section):
+class StoredFeature(Section):
     name: str
     categories: tuple[str, ...]
     missing: tuple[Number, ...] = ()
 
 
-class Rows(Section):
+class StoredRows(Section):
     """The data set, and how its rows became inputs."""
 
-    features: tuple[Column, ...] = Field(min_length=1)
-    target: Column | None
+    features: tuple[StoredFeature, ...] = Field(min_length=1)
+    target: StoredFeature | None
     image_shape: tuple[Count, Count] | None
     notes: tuple[str, ...]
     inputs: tuple[str, ...]

@@ -11,18 +11,18 @@ from simulator.data.dataset import Dataset, Feature, RowNames
 from simulator.data.preprocessing import DERIVED, MOST_CELLS, Preprocessing
 from simulator.data.split import PartName
 from simulator.model.model import Model
-from simulator.storage.archive import Archive, Arrays, Damage, require
-from simulator.storage.row_description import Column, Rows
+from simulator.storage.archive import Archive, Arrays, DamagedFile, require
+from simulator.storage.row_description import StoredFeature, StoredRows
 
 PARTS: tuple[PartName, ...] = ("train", "validation", "held_out")
 
 
-def pack_rows(model: Model) -> tuple[Rows, Arrays]:
+def pack_rows(model: Model) -> tuple[StoredRows, Arrays]:
     """The models of one timeline share their rows, and differ in what was drawn and erased."""
     dataset, scaling = model.dataset, model.preprocessing
-    rows = Rows(
-        features=tuple(Column(**asdict(feature)) for feature in dataset.features),
-        target=Column(**asdict(dataset.target)) if dataset.target else None,
+    rows = StoredRows(
+        features=tuple(StoredFeature(**asdict(feature)) for feature in dataset.features),
+        target=StoredFeature(**asdict(dataset.target)) if dataset.target else None,
         image_shape=dataset.image_shape,
         notes=dataset.notes,
         inputs=scaling.names,
@@ -42,7 +42,9 @@ def pack_rows(model: Model) -> tuple[Rows, Arrays]:
     return rows, arrays
 
 
-def unpack_rows(archive: Archive, rows: Rows) -> tuple[Dataset, Preprocessing, dict[PartName, Integers]]:
+def unpack_rows(
+    archive: Archive, rows: StoredRows
+) -> tuple[Dataset, Preprocessing, dict[PartName, Integers]]:
     """The data set, its preprocessing and its split."""
     dataset = _dataset(archive, rows)
     return dataset, _preprocessing(archive, rows, dataset), _split(archive, len(dataset.y))
@@ -52,7 +54,7 @@ def _are_codes(values: Floats, feature: Feature) -> bool:
     return not feature.categories or bool(np.isin(values, range(len(feature.categories))).all())
 
 
-def _dataset(archive: Archive, rows: Rows) -> Dataset:
+def _dataset(archive: Archive, rows: StoredRows) -> Dataset:
     features = tuple(Feature(column.name, column.categories, column.missing) for column in rows.features)
     target = Feature(rows.target.name, rows.target.categories, rows.target.missing) if rows.target else None
     y = archive.finite("data/y", None)
@@ -75,12 +77,12 @@ def _texts(archive: Archive, name: str, count: int) -> tuple[str, ...]:
     try:
         texts = json.loads(archive.arrays[name].tobytes())
     except (KeyError, ValueError, RecursionError) as error:
-        raise Damage("something is wrong with its row names") from error
+        raise DamagedFile("something is wrong with its row names") from error
     require(isinstance(texts, list) and len(texts) == count and set(map(type, texts)) == {str}, "row names")
     return tuple(texts)
 
 
-def _preprocessing(archive: Archive, rows: Rows, dataset: Dataset) -> Preprocessing:
+def _preprocessing(archive: Archive, rows: StoredRows, dataset: Dataset) -> Preprocessing:
     feature = archive.integers("preprocessing/feature", None, below=len(dataset.features))
     category = archive.floats("preprocessing/category", len(feature))
     deviation = archive.finite("preprocessing/deviation", len(feature))

@@ -5,11 +5,11 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from simulator.base.errors import Progress, StudioError, unwatched
+from simulator.base.errors import Progress, StudioError, ignore_progress
 from simulator.settings.sources import BUILT_IN
 from simulator.storage import states
-from simulator.storage.archive import Archive, Damage, read_archive, require, write_archive
-from simulator.storage.description import Description, Halt, Watch
+from simulator.storage.archive import Archive, DamagedFile, read_archive, require, write_archive
+from simulator.storage.description import RunDescription, StoredBreakpoint, StoredStop
 from simulator.storage.models import unpack_models
 from simulator.storage.overwriting import check_destination, source_files
 from simulator.storage.rows import pack_rows
@@ -28,14 +28,16 @@ class SavedRun:
 
     bookmark: Bookmark
     cursor: int
-    ghost: History | None
+    previous_history: History | None
     breakpoints: tuple[Breakpoint, ...]
-    holding: set[Breakpoint]
+    breakpoints_met: set[Breakpoint]
     stop: Stop | None
     seal: Seal
 
 
-def write_run(run: SavedRun, path: Path, progress: Progress = unwatched, *, private: bool = False) -> None:
+def write_run(
+    run: SavedRun, path: Path, progress: Progress = ignore_progress, *, private: bool = False
+) -> None:
     """Write a run. Only a `private` copy, which nobody else will see, holds its table's full path."""
     bookmark = run.bookmark
     experiment = bookmark.here.model.experiment
@@ -50,9 +52,9 @@ def write_run(run: SavedRun, path: Path, progress: Progress = unwatched, *, priv
     edits, edit_arrays = states.pack_edits(bookmark.edits, models)
     records, state_arrays = states.pack_states([*bookmark.checkpoints, bookmark.here])
     arrays = row_arrays | edit_arrays | state_arrays | states.pack_history("history", bookmark.history)
-    if run.ghost:
-        arrays |= states.pack_history("ghost", run.ghost)
-    description = Description(
+    if run.previous_history:
+        arrays |= states.pack_history("ghost", run.previous_history)
+    description = RunDescription(
         rows=rows,
         settings=settings,
         points=points,
@@ -60,10 +62,12 @@ def write_run(run: SavedRun, path: Path, progress: Progress = unwatched, *, priv
         records=records,
         end=bookmark.end,
         metrics=tuple(bookmark.history.metrics),
-        ghost_metrics=tuple(run.ghost.metrics) if run.ghost else None,
+        ghost_metrics=tuple(run.previous_history.metrics) if run.previous_history else None,
         cursor=run.cursor,
-        breakpoints=tuple(Watch(**asdict(each), holding=each in run.holding) for each in run.breakpoints),
-        stop=Halt(**asdict(run.stop)) if run.stop else None,
+        breakpoints=tuple(
+            StoredBreakpoint(**asdict(each), holding=each in run.breakpoints_met) for each in run.breakpoints
+        ),
+        stop=StoredStop(**asdict(run.stop)) if run.stop else None,
         sealed=run.seal.sealed,
         looks=run.seal.looks,
         relative_source=relative_source,
@@ -74,18 +78,18 @@ def write_run(run: SavedRun, path: Path, progress: Progress = unwatched, *, priv
 def read_run(path: Path) -> SavedRun:
     try:
         return _resume(read_archive(path.expanduser()), path.expanduser().parent)
-    except Damage as damage:
+    except DamagedFile as damage:
         raise StudioError(f"{path.name} is damaged and cannot be opened: {damage}.") from damage
 
 
 def _resume(archive: Archive, folder: Path) -> SavedRun:
     try:
-        description = Description.model_validate(archive.description)
+        description = RunDescription.model_validate(archive.description)
         models = unpack_models(archive, description, folder)
     except ValidationError as error:
-        raise Damage(f"something is wrong with its {error.errors()[0]['loc'][0]}") from error
+        raise DamagedFile(f"something is wrong with its {error.errors()[0]['loc'][0]}") from error
     except StudioError as error:
-        raise Damage(str(error).removesuffix(".")) from error
+        raise DamagedFile(str(error).removesuffix(".")) from error
     first, edits = states.unpack_edits(archive, description, models)
     *checkpoints, here = states.unpack_states(archive, description, first, edits)
     history = states.unpack_history(archive, "history", description.metrics, here.model.unit_slice.stop)
@@ -93,18 +97,18 @@ def _resume(archive: Archive, folder: Path) -> SavedRun:
     require(not here.model.unit_count or "quantization_error" in history.metrics, "history")
     require(description.cursor < len(places(here.model)), "cursor")
 
-    ghost = None
+    previous_history = None
     if description.ghost_metrics is not None:
-        ghost = states.unpack_history(archive, "ghost", description.ghost_metrics, None)
+        previous_history = states.unpack_history(archive, "ghost", description.ghost_metrics, None)
     holding = {
         Breakpoint(each.metric, each.side, each.value): each.holding for each in description.breakpoints
     }
     return SavedRun(
         bookmark=Bookmark(tuple(checkpoints), edits, history, description.end, here),
         cursor=description.cursor,
-        ghost=ghost,
+        previous_history=previous_history,
         breakpoints=tuple(holding),
-        holding={each for each in holding if holding[each]},
+        breakpoints_met={each for each in holding if holding[each]},
         stop=Stop(**description.stop.model_dump()) if description.stop else None,
         seal=Seal(here.model, sealed=description.sealed, looks=description.looks),
     )

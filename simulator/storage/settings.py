@@ -13,14 +13,14 @@ from simulator.model.model import Model
 from simulator.settings.data_section import DrawnPoint
 from simulator.settings.experiment import Experiment
 from simulator.storage.archive import require
-from simulator.storage.description import Description, Difference, Settings
+from simulator.storage.description import ListDifference, RunDescription, StoredSettings
 
 T = TypeVar("T")
 
 
 def pack_settings(
     models: Sequence[Model], source: str
-) -> tuple[tuple[Settings, ...], tuple[dict[str, Any], ...]]:
+) -> tuple[tuple[StoredSettings, ...], tuple[dict[str, Any], ...]]:
     """Each model's settings, and every point that was drawn. `source` is how the file names their source."""
     places: dict[DrawnPoint, int] = {}
     added: tuple[DrawnPoint, ...] = ()
@@ -31,19 +31,19 @@ def pack_settings(
         points, rows = _shared(added, data.added), _shared(erased, data.erased)
         added, erased = data.added, data.erased
         packed.append(
-            Settings(
+            StoredSettings(
                 asked=_keys(model.experiment, source),
                 decided=_keys(model.settings, source),
-                added=Difference(
+                added=ListDifference(
                     kept=points, more=tuple(places.setdefault(p, len(places)) for p in added[points:])
                 ),
-                erased=Difference(kept=rows, more=erased[rows:]),
+                erased=ListDifference(kept=rows, more=erased[rows:]),
             )
         )
     return tuple(packed), tuple(point.model_dump(mode="json") for point in places)
 
 
-def unpack_settings(description: Description, folder: Path) -> Iterator[tuple[Experiment, Experiment]]:
+def unpack_settings(description: RunDescription, folder: Path) -> Iterator[tuple[Experiment, Experiment]]:
     """As asked for, and as decided. `folder` is the file's."""
     base = folder if description.relative_source else None
     points = [validated(DrawnPoint, point) for point in description.points]

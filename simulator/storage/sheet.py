@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from simulator.base.errors import Progress, unwatched
+from simulator.base.errors import Progress, ignore_progress
 from simulator.base.wording import counted
 from simulator.storage.atomic import replacing
 from simulator.storage.overwriting import check_destination
@@ -22,14 +22,14 @@ CELLS_AT_ONCE = 5_000  # the csv module holds the interpreter meanwhile
 _SHOWN_AT_EACH_END = 5  # rows, and twice as many columns
 # Text such as -1, -2,5 or -40% is only a number, and a lone dash is a gap.
 _FORMULA = re.compile(r"(?![+-]([\d.,]+([eE][+-]?\d+)?%?)?\Z)\s*[=+\-@]|[\t\r]")
-Column = tuple[str, NDArray[Any]]
+SheetColumn = tuple[str, NDArray[Any]]
 
 
 @dataclass(frozen=True, slots=True, eq=False, repr=False)
 class Sheet:
     """A table of results. `sheet[name]` is a column; iterating gives rows, for `pandas.DataFrame`."""
 
-    columns: Sequence[Column]  # numbers, with NaN for a gap, or text as objects
+    columns: Sequence[SheetColumn]  # numbers, with NaN for a gap, or text as objects
     notes: tuple[str, ...] = ()  # what the user should know about the rows
     sources: tuple[Path, ...] = ()  # the tables that it was made from, which saving must not replace
     # For columns of numbers that came from a user's file: their cells as written, to show and to save.
@@ -96,7 +96,7 @@ class Sheet:
     def _captions(self) -> list[str]:
         return [f"{counted(len(self), 'row')} × {counted(len(self.columns), 'column')}", *self.notes]
 
-    def save(self, path: str | Path, progress: Progress = unwatched) -> None:
+    def save(self, path: str | Path, progress: Progress = ignore_progress) -> None:
         """Numbers keep every digit. Text is quoted, so that no dialect can split a formula out of it."""
         check_destination(path, self.sources)
         columns = [self.written.get(name, values) for name, values in self.columns]

@@ -9,17 +9,17 @@ import numpy as np
 from simulator.model.hand_set import HandSet
 from simulator.model.model import Model
 from simulator.storage.archive import Archive, Arrays, require
-from simulator.storage.description import Change, Description, Record
+from simulator.storage.description import RunDescription, StoredBest, StoredEdit
 from simulator.training.compiled_loop import NEVER
 from simulator.training.history import History
 from simulator.training.state import Best, State
 from simulator.training.timeline import Checkpoint, Edit
 
 
-def pack_edits(edits: Sequence[Edit], models: Sequence[Model]) -> tuple[tuple[Change, ...], Arrays]:
+def pack_edits(edits: Sequence[Edit], models: Sequence[Model]) -> tuple[tuple[StoredEdit, ...], Arrays]:
     place = {model: at for at, model in enumerate(models)}
     changes = tuple(
-        Change(
+        StoredEdit(
             update=edit.update,
             label=edit.label,
             settings=place[edit.model],
@@ -35,7 +35,7 @@ def pack_edits(edits: Sequence[Edit], models: Sequence[Model]) -> tuple[tuple[Ch
 
 
 def unpack_edits(
-    archive: Archive, description: Description, models: Sequence[Model]
+    archive: Archive, description: RunDescription, models: Sequence[Model]
 ) -> tuple[Model, tuple[Edit, ...]]:
     """The first model and the edits. Their models know the weights that were set before the first update."""
     changes, total = description.edits, sum(change.count for change in description.edits)
@@ -61,12 +61,12 @@ def unpack_edits(
     )
 
 
-def pack_states(checkpoints: Sequence[Checkpoint]) -> tuple[tuple[Record, ...], Arrays]:
+def pack_states(checkpoints: Sequence[Checkpoint]) -> tuple[tuple[StoredBest, ...], Arrays]:
     states = [checkpoint.state for checkpoint in checkpoints]
     bests = {id(state.best.values): state.best.values for state in states if len(state.best.values)}
     place = {key: at for at, key in enumerate(bests)}  # many states share one best
     records = tuple(
-        Record(
+        StoredBest(
             loss=best.loss if math.isfinite(best.loss) else None,
             epoch=best.epoch,
             values=place.get(id(best.values)),
@@ -86,7 +86,7 @@ def pack_states(checkpoints: Sequence[Checkpoint]) -> tuple[tuple[Record, ...], 
 
 
 def unpack_states(
-    archive: Archive, description: Description, first: Model, edits: Sequence[Edit]
+    archive: Archive, description: RunDescription, first: Model, edits: Sequence[Edit]
 ) -> list[Checkpoint]:
     """The checkpoints, then the position."""
     count, width = len(description.records), first.unit_slice.stop

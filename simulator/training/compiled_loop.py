@@ -46,7 +46,7 @@ def _settings(model: Model) -> Record:
     return record
 
 
-class Engine:
+class CompiledLoop:
     """After `train`, its buffers hold the trace of the last update."""
 
     def __init__(self, model: Model, sample_capacity: int = 0, *, network_only: bool = False) -> None:
@@ -56,12 +56,12 @@ class Engine:
         self.workspace = Workspace(model.architecture, model.batch_size) if model.architecture else None
         self.gradient = np.zeros(model.architecture.parameter_count if model.architecture else 0)
         self.order = np.zeros(len(model.train), np.int64)
-        self.notes = np.array([-1, 0, 0, 0])
+        self.counters = np.array([-1, 0, 0, 0])
         self._frozen = np.array(model.settings.value("network.frozen") or (), np.int64)
         self._samples = np.empty((sample_capacity, 2 + model.unit_slice.stop))
         self._layers = self.workspace.layers if self.workspace else np.zeros(0, LAYER)
         self._buffers: tuple[Any, ...] = (
-            self.notes,
+            self.counters,
             self.order,
             self.workspace.trace if self.workspace else np.zeros(0),
             np.zeros(model.batch_size),
@@ -91,13 +91,13 @@ class Engine:
 
     @property
     def samples_full(self) -> bool:
-        return bool(self.notes[loop.SAMPLES] == len(self._samples))
+        return bool(self.counters[loop.SAMPLES] == len(self._samples))
 
     def take_samples(self) -> Floats:
         """The rows (update, epoch, *values) since the last call; valid until the next `train`."""
-        count, self.notes[loop.SAMPLES] = self.notes[loop.SAMPLES], 0
+        count, self.counters[loop.SAMPLES] = self.counters[loop.SAMPLES], 0
         return self._samples[:count]
 
     def last_batch(self, offset: int) -> Integers:
         """The training rows of the last update, which began at `offset` in its epoch."""
-        return self.order[offset : offset + self.notes[loop.ROWS]]
+        return self.order[offset : offset + self.counters[loop.ROWS]]

@@ -14,7 +14,7 @@ PHASES: tuple[Phase, ...] = get_args(Phase)
 
 
 @dataclass(frozen=True, slots=True)
-class Place:
+class CursorPosition:
     """What has just been computed."""
 
     phase: Phase
@@ -33,24 +33,26 @@ class Place:
         return PHASES.index(self.phase) >= PHASES.index(phase)
 
 
-def places(model: Model) -> tuple[Place, ...]:
+def places(model: Model) -> tuple[CursorPosition, ...]:
     """Every place in order. A cursor is an index into these, and 0 is before anything is computed."""
     widths = tuple(layer.units for layer in model.architecture.layers) if model.architecture else ()
     return _places(widths, model.unit_count, model.competes)
 
 
 @lru_cache(maxsize=8)
-def _places(widths: tuple[int, ...], competitors: int, has_winner: bool) -> tuple[Place, ...]:
-    def through(phase: Phase, layers: range) -> list[Place]:
-        return [Place(phase, layer, unit) for layer in layers for unit in range(widths[layer])]
+def _places(widths: tuple[int, ...], competitors: int, has_winner: bool) -> tuple[CursorPosition, ...]:
+    def through(phase: Phase, layers: range) -> list[CursorPosition]:
+        return [CursorPosition(phase, layer, unit) for layer in layers for unit in range(widths[layer])]
 
-    found, layers = [Place("ready")], range(len(widths))
+    found, layers = [CursorPosition("ready")], range(len(widths))
     if widths:
-        found += [*through("forward", layers), Place("loss"), *through("backward", layers[::-1])]
+        found += [*through("forward", layers), CursorPosition("loss"), *through("backward", layers[::-1])]
         found += through("update", layers)
     if competitors:
-        found += [Place("distances", None, unit) for unit in range(competitors)]
-        found += [Place("winner"), Place("move")] if has_winner else [Place("move")]
+        found += [CursorPosition("distances", None, unit) for unit in range(competitors)]
+        found += (
+            [CursorPosition("winner"), CursorPosition("move")] if has_winner else [CursorPosition("move")]
+        )
     return tuple(found)
 
 

@@ -15,7 +15,7 @@ MOST_POINTS = 8_192  # the schedule alone never reaches this, but each edit adds
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Path:
+class WeightPath:
     """Some entries of the values, at points along the run."""
 
     updates: Integers  # (points,)
@@ -71,13 +71,13 @@ class History:
     def without_held_out(self) -> Self:
         return replace(self, metrics={k: v for k, v in self.metrics.items() if not k.startswith("held_out")})
 
-    def path(self, entries: slice | list[int], before: float = np.inf) -> Path:
+    def path(self, entries: slice | list[int], before: float = np.inf) -> WeightPath:
         """The chosen entries of the values, at each kept point before an update."""
         samples = [sample for sample in self.samples if sample[0] < before]
         stamps = np.array([sample[:2] for sample in samples]).reshape(-1, 2)
         width = len(self.samples[0][2:][entries])
         values = np.array([sample[2:][entries] for sample in samples]).reshape(len(samples), width)
-        return Path(stamps[:, 0].astype(np.int64), stamps[:, 1], values)
+        return WeightPath(stamps[:, 0].astype(np.int64), stamps[:, 1], values)
 
     def lowest(self, metric: str) -> int:
         """The place of a curve's lowest point."""

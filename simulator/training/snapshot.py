@@ -9,13 +9,13 @@ from simulator.base.arrays import Floats
 from simulator.data.split import PartName
 from simulator.model import evaluation
 from simulator.model.model import Model
-from simulator.training.cursor import Place, places
-from simulator.training.history import History, Path
+from simulator.training.cursor import CursorPosition, places
+from simulator.training.history import History, WeightPath
 from simulator.training.state import State
 from simulator.training.stopping import Breakpoint, Stop
 from simulator.training.timeline import Checkpoint, Edit
 from simulator.training.trace import Trace
-from simulator.training.undo import Identity
+from simulator.training.undo import RunIdentity
 
 LEAST_RISE = 0.01  # a smaller share than this is jitter, and no turning point
 
@@ -37,7 +37,7 @@ class Snapshot:
     state: State
     cursor: int
     history: History  # to the end of the timeline, which may be later than this moment
-    ghost: History | None  # the curves of the future or the run that was last dropped
+    previous_history: History | None  # the curves of the future or the run that was last dropped
     checkpoints: tuple[Checkpoint, ...]  # never sealed: for replay, and not for showing
     edits: tuple[Edit, ...]
     end: int
@@ -47,7 +47,7 @@ class Snapshot:
     looks: int  # how often the seal has been broken
     undo_label: str  # empty when there is nothing to undo
     redo_label: str
-    identity: Identity
+    identity: RunIdentity
 
     @property
     def update(self) -> int:
@@ -70,7 +70,7 @@ class Snapshot:
         return self.model.units(self.values)
 
     @property
-    def place(self) -> Place:
+    def place(self) -> CursorPosition:
         return places(self.model)[self.cursor]
 
     @cached_property
@@ -124,8 +124,8 @@ class Snapshot:
         beyond = max(0.0, epoch - history.epochs[-1]) * self.model.updates_per_epoch
         return min(self.end, round(float(np.interp(epoch, history.epochs, history.updates) + beyond)))
 
-    def path(self, entries: slice | list[int]) -> Path:
+    def path(self, entries: slice | list[int]) -> WeightPath:
         """Some entries of the values, from the start to this moment."""
         past = self.history.path(entries, before=self.update)
         values = np.vstack([past.values, self.values[entries]])
-        return Path(np.append(past.updates, self.update), np.append(past.epochs, self.epochs), values)
+        return WeightPath(np.append(past.updates, self.update), np.append(past.epochs, self.epochs), values)

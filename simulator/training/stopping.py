@@ -53,7 +53,7 @@ def watchable(model: Model, state: State) -> dict[str, float]:
     return {name: float(each[0]) for name, each in measure(model, state.values[None], parts).items()}
 
 
-def holding(breakpoints: tuple[Breakpoint, ...], model: Model, state: State) -> set[Breakpoint]:
+def breakpoints_met(breakpoints: tuple[Breakpoint, ...], model: Model, state: State) -> set[Breakpoint]:
     """The breakpoints whose condition is true now."""
     now = watchable(model, state) if any(each.metric != "epoch" for each in breakpoints) else {}
     now["epoch"] = state.epoch

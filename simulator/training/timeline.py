@@ -11,7 +11,7 @@ from simulator.base.arrays import Floats, Integers
 from simulator.engine import loop
 from simulator.model.evaluation import Scorer
 from simulator.model.model import Model
-from simulator.training.compiled_loop import NEVER, Engine
+from simulator.training.compiled_loop import NEVER, CompiledLoop
 from simulator.training.history import History
 from simulator.training.state import Best, State
 
@@ -173,7 +173,7 @@ class Timeline:
     def _use(self, model: Model) -> None:
         self.model = model
         capacity = PENDING_SAMPLE_BYTES // (8 * (2 + model.unit_slice.stop))
-        self._engine = Engine(model, max(1, min(2_048, capacity)))
+        self._engine = CompiledLoop(model, max(1, min(2_048, capacity)))
         self._validation = Scorer(model, model.parts["validation"]) if model.stops_early else None
 
     def _switch(self, model: Model) -> None:

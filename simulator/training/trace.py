@@ -9,12 +9,12 @@ from simulator.base.arrays import Floats, Integers
 from simulator.engine import competitive, loop
 from simulator.model.model import Model
 from simulator.model.workspace import Workspace
-from simulator.training.compiled_loop import Engine
+from simulator.training.compiled_loop import CompiledLoop
 from simulator.training.state import State
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Contest:
+class CompetitionTurn:
     """One row's turn in the competitive layer."""
 
     x: Floats  # (base inputs,)
@@ -32,12 +32,12 @@ class Trace:
 
     def __init__(self, model: Model, state: State) -> None:
         self.model, self.before = model, state
-        self._engine = engine = Engine(model, network_only=True)
+        self._engine = engine = CompiledLoop(model, network_only=True)
         self._after_network = _updated(engine, state)
         self.batch = engine.last_batch(state.offset)  # (rows,) places in the training rows
         self.y = model.train.y[self.batch]
         self.gradient = engine.gradient  # of the batch's mean loss, without any penalty
-        self.dropout_key = int(engine.notes[loop.DROPOUT_KEY])
+        self.dropout_key = int(engine.counters[loop.DROPOUT_KEY])
         self.losses = np.zeros(0)
         if engine.workspace:
             engine.workspace.rows = len(self.batch)
@@ -46,10 +46,12 @@ class Trace:
     @cached_property
     def _after_update(self) -> State | None:
         """Put off until it is needed, since a competitive layer takes a large batch slowly."""
-        return _updated(Engine(self.model), self.before) if self.model.unit_count else self._after_network
+        return (
+            _updated(CompiledLoop(self.model), self.before) if self.model.unit_count else self._after_network
+        )
 
     @property
-    def sound(self) -> bool:
+    def finite(self) -> bool:
         """False means that committing the update would diverge."""
         layer = self.model.settings.competitive
         if layer is None or (self.model.competes and float(layer.learning_rate) <= 1):
@@ -59,7 +61,7 @@ class Trace:
     @property
     def network_after(self) -> State:
         """`after`, for the network alone: any competitive units have not moved."""
-        return self._after_network if self._after_network and self.sound else self.before
+        return self._after_network if self._after_network and self.finite else self.before
 
     @cached_property
     def network_change(self) -> Floats:
@@ -85,24 +87,28 @@ class Trace:
         """Where a training row is in the batch; the first slot for a row that is not in it."""
         return int(np.argmax(self.batch == row))
 
-    def contest(self, slot: int, probe: Floats | None = None) -> Contest:
+    def contest(self, slot: int, probe: Floats | None = None) -> CompetitionTurn:
         """A slot's turn, after those before it in the batch; or what other inputs would do now."""
         slot = slot if probe is None else 0
         model, settings = self.model, self._engine.settings["competitive"]
         units, wins = model.units(self.before.values).copy(), self.before.wins.copy()
-        working, presented = np.zeros((3, len(units))), self.before.presented
-        competitive.present(settings, units, wins, model.train.x, self.batch[:slot], presented, working)
+        competition_scratch, presented = np.zeros((3, len(units))), self.before.presented
+        competitive.present(
+            settings, units, wins, model.train.x, self.batch[:slot], presented, competition_scratch
+        )
         before, earlier_wins = units.copy(), wins.copy()
         x = np.array(model.train.x[self.batch[slot]] if probe is None else probe)[: units.shape[1]]
-        competitive.present(settings, units, wins, x[None], np.zeros(1, np.int64), presented + slot, working)
+        competitive.present(
+            settings, units, wins, x[None], np.zeros(1, np.int64), presented + slot, competition_scratch
+        )
         winner = int(np.argmax(wins - earlier_wins)) if settings["rule"] == competitive.WINNER else None
-        measures, scores, rates = working
-        return Contest(
-            x, before, units if self.sound else before, earlier_wins, measures, scores, rates, winner
+        measures, scores, rates = competition_scratch
+        return CompetitionTurn(
+            x, before, units if self.finite else before, earlier_wins, measures, scores, rates, winner
         )
 
 
-def _updated(engine: Engine, state: State) -> State | None:
+def _updated(engine: CompiledLoop, state: State) -> State | None:
     """A copy of a state after one update, or None if that diverges."""
     after = state.copy()
     return after if engine.train(after, state.update + 1) else None

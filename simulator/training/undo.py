@@ -10,7 +10,7 @@ MOST_UNDOS = 200
 LEAST_UNDOS = 10  # kept however large they are
 
 
-class Identity:
+class RunIdentity:
     """Marks the versions of one piece of work: a run keeps it through every change, until another is opened.
 
     The window uses it to know which file a run belongs to.
@@ -18,14 +18,14 @@ class Identity:
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Entry:
+class UndoEntry:
     """A run as it was before the change that `label` names."""
 
     label: str
     bookmark: Bookmark
     cursor: int
-    ghost: History | None
-    identity: Identity
+    previous_history: History | None
+    identity: RunIdentity
 
     def sizes(self) -> dict[int, int]:
         """The bytes of each large thing that it holds on to, by the thing's id."""
@@ -35,11 +35,11 @@ class Entry:
         return {id(each): each.nbytes for each in states} | {id(each): each.nbytes for each in arrays}
 
 
-class Stack:
+class UndoStack:
     """Entries, the oldest of which are dropped when there are too many or they take too much memory."""
 
     def __init__(self) -> None:
-        self._entries: list[Entry] = []
+        self._entries: list[UndoEntry] = []
         self._costs: list[int] = []  # the bytes that each does not share with the one before
 
     def __len__(self) -> int:
@@ -50,7 +50,7 @@ class Stack:
         """Of the newest entry; empty when there is none."""
         return self._entries[-1].label if self._entries else ""
 
-    def push(self, entry: Entry) -> None:
+    def push(self, entry: UndoEntry) -> None:
         shared = self._entries[-1].sizes() if self._entries else {}
         self._costs.append(sum(size for thing, size in entry.sizes().items() if thing not in shared))
         if self._entries:  # only the newest entry keeps its checkpoints
@@ -60,7 +60,7 @@ class Stack:
         while len(self) > MOST_UNDOS or (len(self) > LEAST_UNDOS and sum(self._costs) > UNDO_BYTES):
             del self._entries[0], self._costs[0]
 
-    def pop(self) -> Entry:
+    def pop(self) -> UndoEntry:
         self._costs.pop()
         return self._entries.pop()
 

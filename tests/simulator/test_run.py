@@ -64,9 +64,9 @@ def test_an_edit_in_the_past_starts_a_new_future_and_undo_brings_back_the_old(st
     old = run.parameters
     run.seek(40)
     run.set_values(0, 3.0)
-    assert (run.snapshot().end, run.ghost.updates[-1], run.history.updates[-1]) == (40, 100, 40)
+    assert (run.snapshot().end, run.previous_history.updates[-1], run.history.updates[-1]) == (40, 100, 40)
     run.undo()
-    assert (run.update, run.snapshot().end, run.ghost) == (40, 100, None)
+    assert (run.update, run.snapshot().end, run.previous_history) == (40, 100, None)
     run.seek(100)
     assert run.parameters.tolist() == old.tolist()
     run.redo()

@@ -17,7 +17,7 @@ class Student:
 
     @property
     def snapshot(self):
-        return self.session.moment.snapshot
+        return self.session.view_state.snapshot
 
     def wait(self, seconds):
         loop = QEventLoop()

@@ -11,7 +11,7 @@ from PySide6.QtGui import QColor, QImage, QLinearGradient, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from simulator.base.arrays import Floats, Integers
-from simulator.base.wording import brief
+from simulator.base.wording import short_number
 from widgets.controls.theme import theme
 
 Pixels = NDArray[np.uint32]  # 0xAARRGGBB
@@ -64,7 +64,7 @@ class Scale:
         return image_of(self.pixels(values))
 
     def label(self, share: float) -> str:
-        return brief(self.low + share * (self.high - self.low), signed=self.low < 0, digits=6)
+        return short_number(self.low + share * (self.high - self.low), signed=self.low < 0, digits=6)
 
     def paint(self, painter: QPainter, bar: QRectF) -> None:
         """Just the bar, low at the left or the bottom."""

@@ -134,7 +134,7 @@ class Theme(QObject):
         self._undressed = sorted(filter(isValid, self._dressed), key=QWidget.isVisible)
         QTimer.singleShot(4, self, self._dress_some)
 
-    def dress(self, *widgets: QWidget) -> None:
+    def apply_style(self, *widgets: QWidget) -> None:
         """Give widgets the style sheet, now and after each change.
 
         Each part of the window has its own, since restyling them all at once would freeze it.
@@ -151,7 +151,7 @@ class Theme(QObject):
         deadline = time.perf_counter() + DRESSING_SECONDS
         while self._undressed and time.perf_counter() < deadline:
             if isValid(widget := self._undressed.pop()):
-                self.dress(widget)
+                self.apply_style(widget)
         if self._undressed:
             QTimer.singleShot(4, self, self._dress_some)
 

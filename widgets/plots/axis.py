@@ -10,7 +10,7 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QFontMetrics
 
 from simulator.base.round_numbers import round_up
-from simulator.base.wording import brief
+from simulator.base.wording import short_number
 from widgets.controls.theme import theme
 
 _SHORTER = {
@@ -66,8 +66,8 @@ class Axis(pg.AxisItem):
         if self.percent:
             return f"{100 * value:.4g}%"
         if 1e4 <= abs(value) < 1e9:
-            return brief(value / 1e6) + "M" if abs(value) >= 1e6 else brief(value / 1e3) + "k"
-        return brief(value, digits=6)
+            return short_number(value / 1e6) + "M" if abs(value) >= 1e6 else short_number(value / 1e3) + "k"
+        return short_number(value, digits=6)
 
     def restyle(self, title: str) -> None:
         colours = theme.colours

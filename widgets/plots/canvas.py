@@ -18,7 +18,7 @@ from widgets.plots.points import brush
 FAR = 1e5  # pixels; Qt cannot draw to coordinates much beyond
 
 
-class Canvas:
+class PlotCanvas:
     """A painter that takes places in a plot's coordinates, and sizes in pixels."""
 
     def __init__(self, painter: QPainter, area: QRectF) -> None:
@@ -70,10 +70,10 @@ def _symbol(symbol: str, size: int, fill: str, edge: str, width: float, ratio: f
     return QPixmap.fromImage(renderSymbol(symbol, size, outline, brush(fill), dpr=ratio))
 
 
-class Sheet(QGraphicsItem):
+class PlotPainter(QGraphicsItem):
     """Covers a plot, and has a function paint it."""
 
-    def __init__(self, plot: Plot, z: float, paint: Callable[[Canvas], None]) -> None:
+    def __init__(self, plot: Plot, z: float, paint: Callable[[PlotCanvas], None]) -> None:
         super().__init__(plot.box.childGroup)
         self._box, self._paint = plot.box, paint
         self.setZValue(z)
@@ -82,4 +82,4 @@ class Sheet(QGraphicsItem):
         return QRectF(self._box.viewRect())
 
     def paint(self, painter: QPainter, *_: Any) -> None:
-        self._paint(Canvas(painter, self.boundingRect()))
+        self._paint(PlotCanvas(painter, self.boundingRect()))

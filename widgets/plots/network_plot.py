@@ -22,7 +22,7 @@ _NO_SEGMENTS = np.zeros((0, 2, 2))
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Drawing:
+class NetworkDrawing:
     model: Model
     plane: Plane
     segments: Floats  # the boundary, or the fitted curve
@@ -38,7 +38,7 @@ class NetworkPlot(PlanePlot):
         super().__init__(name)
         self._picture, self._residuals, self._line = self.picture(), self.line(z=1), self.line(z=10)
 
-    def prepare(self, model: Model, values: Floats, axes: Axes = None, quick: bool = False) -> Drawing:
+    def prepare(self, model: Model, values: Floats, axes: Axes = None, quick: bool = False) -> NetworkDrawing:
         """Safe off the GUI thread."""
         plane = planes.plane_of(model, axes)
         if model.preprocessing.base_inputs == 1:
@@ -52,9 +52,9 @@ class NetworkPlot(PlanePlot):
         else:
             scale, title = _scale(model, field.level), "ŷ"
             pixels = scale.pixels(field.level)
-        return Drawing(model, plane, field.boundary, _NO_SEGMENTS, pixels, field.bounds, scale, title)
+        return NetworkDrawing(model, plane, field.boundary, _NO_SEGMENTS, pixels, field.bounds, scale, title)
 
-    def show_drawing(self, drawing: Drawing) -> None:
+    def show_drawing(self, drawing: NetworkDrawing) -> None:
         colours, regression = theme.colours, not drawing.model.dataset.classes
         self.show_rows(drawing.model, drawing.plane, scale=drawing.scale if regression else None)
         self._picture.setVisible(drawing.pixels is not None)
@@ -81,7 +81,7 @@ def _scale(model: Model, level: Floats) -> Scale:
     )
 
 
-def _curve(model: Model, values: Floats, plane: Plane) -> Drawing:
+def _curve(model: Model, values: Floats, plane: Plane) -> NetworkDrawing:
     x, y = planes.fitted_curve(model, values, *plane.bounds[:2])
     points = np.column_stack([x, y])
     residuals = _NO_SEGMENTS
@@ -89,4 +89,4 @@ def _curve(model: Model, values: Floats, plane: Plane) -> Drawing:
         rows = model.train.sample(MOST_SHOWN // 10)
         heights = model.preprocessing.own_targets(np.column_stack([rows.y, predict(model, values, rows.x)]))
         residuals = np.stack([np.repeat(rows.x, 2, axis=1), heights], axis=-1)
-    return Drawing(model, plane, np.stack([points[:-1], points[1:]], axis=1), residuals)
+    return NetworkDrawing(model, plane, np.stack([points[:-1], points[1:]], axis=1), residuals)

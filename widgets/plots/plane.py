@@ -14,7 +14,7 @@ from widgets.controls.shading import Scale
 from widgets.plots.plot import Plot
 from widgets.plots.points import Points, show_ring
 from widgets.session.session import Session
-from widgets.session.view_state import Moment
+from widgets.session.view_state import ViewState
 
 
 class PlanePlot(Plot):
@@ -94,11 +94,11 @@ class PlanePlot(Plot):
         if not np.allclose(before, self.extent(plane)):
             self.view_changed.emit()
 
-    def show_selection(self, moment: Moment) -> None:
+    def show_selection(self, view_state: ViewState) -> None:
         """Ring the followed row, and mark the probe."""
-        rows, selection = moment.model.train, moment.selection
-        followed = [] if selection.probe or moment.racing else [moment.row]
-        if moment.racing and selection.row is not None:
+        rows, selection = view_state.model.train, view_state.selection
+        followed = [] if selection.probe or view_state.playing_fast else [view_state.row]
+        if view_state.playing_fast and selection.row is not None:
             followed = [selection.row]
         show_ring(self._ring, self.places(rows.x[followed], rows.y[followed]))
         probes = np.array([selection.probe] if selection.probe else []).reshape(-1, rows.x.shape[1])

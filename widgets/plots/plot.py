@@ -115,8 +115,8 @@ class Plot(pg.PlotWidget):
     def dots(self, z: float = 0) -> pg.ScatterPlotItem:
         return self.add(_Dots(antialias=True), z)
 
-    def picture(self, z: float = -10) -> "Picture":
-        made: Picture = self.add(Picture(), z)
+    def picture(self, z: float = -10) -> "ImageLayer":
+        made: ImageLayer = self.add(ImageLayer(), z)
         return made
 
     def add(self, item: Any, z: float = 0) -> Any:
@@ -164,7 +164,7 @@ class Plot(pg.PlotWidget):
         self.hovered.emit(None)
 
 
-class Picture(pg.ImageItem):
+class ImageLayer(pg.ImageItem):
     def __init__(self) -> None:
         super().__init__(axisOrder="row-major")
 

@@ -10,7 +10,7 @@ from widgets.session.jobs import Callback, Job
 from widgets.session.session import Session
 
 
-class Errand(QObject):
+class LatestJob(QObject):
     """One job at a time: starting another cancels the last, whose callbacks then never run."""
 
     interrupted = Signal()  # the user cancelled it, from the timeline bar

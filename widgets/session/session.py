@@ -19,7 +19,7 @@ from simulator.training.snapshot import Snapshot
 from simulator.training.warm_up import is_compiled, warm_up
 from widgets.session.jobs import Callback, Job, Jobs
 from widgets.session.trainer import Pace, Trainer
-from widgets.session.view_state import Moment, Selection, same_shape
+from widgets.session.view_state import Selection, ViewState, same_shape
 
 RunMaker = Callable[[Progress], Run]
 WATCHABLE_RATES: dict[Grain, float] = {"neuron": 2, "layer": 1, "phase": 1, "batch": 30, "epoch": 60}
@@ -37,11 +37,11 @@ class Session(QObject):
 
     stale = Signal()  # there is something new to draw
     shown = Signal(object)  # a Moment is on screen
-    paced = Signal()  # `playing` or `pace` changed
+    pace_changed = Signal()  # `playing` or `pace` changed
     opened = Signal()  # another run has replaced the last
     replaced = Signal(object)  # just before `opened`, with the first Snapshot of the new run
     edited = Signal()  # the user changed the run: a setting or a value
-    noticed = Signal(object)  # a Notice for the banner, or None to clear it
+    notice_posted = Signal(object)  # a Notice for the banner, or None to clear it
     action_wanted = Signal(str)  # trigger the action of this name
     panel_wanted = Signal(str)  # bring the panel of this name to the front
 
@@ -50,7 +50,7 @@ class Session(QObject):
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.jobs = Jobs(self)
-        self.moment: Moment | None = None  # on screen
+        self.view_state: ViewState | None = None  # on screen
         self.selection = Selection()
         self.playing = False
         self.pace = Pace()
@@ -63,7 +63,7 @@ class Session(QObject):
         self._trainer = Trainer()
         self._trainer.reported.connect(self.stale)
         self._trainer.failed.connect(self._halt)
-        self.jobs.failed.connect(self.complain)
+        self.jobs.failed.connect(self.show_error)
         self._share_the_interpreter()
         QTimer.singleShot(0, self, self._start_trainer)  # loading the engine would slow building the window
         # Also for a window that is deleted, or a program that ends, without closing.
@@ -91,12 +91,12 @@ class Session(QObject):
 
     def edit(self, command: Callable[[Run], Any], *, key: str = "", failed: Callback = None) -> Job:
         """`send`, for a command that is the user's own work."""
-        self.noticed.emit(None)
+        self.notice_posted.emit(None)
         return self.send(command, lambda _: self.edited.emit(), key=key, failed=failed)
 
     def edit_shown(self, command: Callable[[Run], Any], *, key: str = "") -> Job:
         """`edit`, for a command that names weights or units on screen. A run of another shape ignores it."""
-        shown = self.moment and self.moment.model
+        shown = self.view_state and self.view_state.model
         return self.edit(lambda run: shown and same_shape(shown, run.model) and command(run), key=key)
 
     def change(
@@ -105,7 +105,7 @@ class Session(QObject):
         """Set dotted keys. `merge` continues the last change, as a drag does."""
         key = " ".join(changes) if merge else ""
         self._pace_chosen &= list(changes) != ["data.source"]
-        self.noticed.emit(None)
+        self.notice_posted.emit(None)
 
         def attempt(run: Run) -> str | Conflict:
             try:
@@ -115,9 +115,9 @@ class Session(QObject):
 
         def report(outcome: str | Conflict) -> None:
             if isinstance(outcome, Conflict):
-                (failed or self.complain)(str(outcome))
+                (failed or self.show_error)(str(outcome))
                 offer = ("Change both", lambda: self.change(outcome.remedy, describe(changes), failed=failed))
-                self.noticed.emit(Notice(str(outcome), error=True, offer=offer))
+                self.notice_posted.emit(Notice(str(outcome), error=True, offer=offer))
                 return
             self.edited.emit()
             if outcome:
@@ -166,7 +166,7 @@ class Session(QObject):
     # Transport
 
     def play(self) -> None:
-        self.noticed.emit(None)
+        self.notice_posted.emit(None)
         self.selection = replace(self.selection, probe=None)
         self._set_playing(True)
 
@@ -177,7 +177,7 @@ class Session(QObject):
     def _set_playing(self, playing: bool) -> None:
         self.playing, pace = playing, self.pace if playing else None
         self._command(lambda trainer: trainer.set_pace(pace))
-        self.paced.emit()
+        self.pace_changed.emit()
 
     def set_pace(self, grain: Grain | None = None, rate: float | None = None) -> None:
         """Each grain remembers its own rate. An infinite rate is full speed; 0 returns from it."""
@@ -186,12 +186,12 @@ class Session(QObject):
             self._rates[grain] = rate
         pace = self.pace = Pace(grain, rate or self._rates[grain])
         self._command(lambda trainer: trainer.retime(pace), key="pace")
-        self.paced.emit()
+        self.pace_changed.emit()
 
     def move(self, command: Callable[[Run], Any], key: str = "") -> None:
         """Pause, then go somewhere else in time."""
         self.pause()
-        self.noticed.emit(None)
+        self.notice_posted.emit(None)
         self.selection = replace(self.selection, probe=None)
         self.send(command, title="Replaying", key=key)
 
@@ -216,18 +216,18 @@ class Session(QObject):
         self.stale.emit()
 
     def notify(self, text: str, offer: tuple[str, Callable[[], object]] | None = None) -> None:
-        self.noticed.emit(Notice(text, offer=offer))
+        self.notice_posted.emit(Notice(text, offer=offer))
 
-    def complain(self, text: str) -> None:
-        self.noticed.emit(Notice(text, error=True))
+    def show_error(self, text: str) -> None:
+        self.notice_posted.emit(Notice(text, error=True))
 
     def _halt(self, text: str) -> None:
         self._set_playing(False)
-        self.complain(text)
+        self.show_error(text)
 
     # For the frames
 
-    def newest(self) -> Moment | None:
+    def newest(self) -> ViewState | None:
         if report := self._trainer.take():
             if self._snapshot and self._snapshot.model is not report.snapshot.model:
                 self.selection = self.selection.carried(self._snapshot.model, report.snapshot.model)
@@ -236,11 +236,11 @@ class Session(QObject):
             self._suit_pace(report.snapshot.model)
             if self.playing and not report.playing and report.generation == self._trainer.sent:
                 self.playing = False  # it stopped by itself
-                self.paced.emit()
+                self.pace_changed.emit()
         if self._snapshot is None:
             return None
         self.selection = self.selection.within(self._snapshot.model)
-        return Moment(self._snapshot, self.selection, self.playing, self.pace.grain)
+        return ViewState(self._snapshot, self.selection, self.playing, self.pace.grain)
 
     def _suit_pace(self, model: Model) -> None:
         """A competitive layer alone, or a schedule of trials, is over within an epoch or two."""
@@ -258,7 +258,7 @@ class Session(QObject):
     @property
     def caught_up(self) -> bool:
         """Whether the screen shows the effect of every command and selection so far."""
-        shown, sent = self.moment, self._generation == self._trainer.sent
+        shown, sent = self.view_state, self._generation == self._trainer.sent
         return bool(shown and sent and shown.snapshot is self._snapshot and shown.selection == self.selection)
 
     # Threads

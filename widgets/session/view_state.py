@@ -55,7 +55,7 @@ def _shape(model: Model) -> tuple[object, ...]:
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Moment:
+class ViewState:
     snapshot: Snapshot
     selection: Selection
     playing: bool
@@ -66,7 +66,7 @@ class Moment:
         return self.snapshot.model
 
     @property
-    def racing(self) -> bool:
+    def playing_fast(self) -> bool:
         """Whole updates go by too fast to read their insides."""
         return self.playing and self.grain in ("batch", "epoch")
 

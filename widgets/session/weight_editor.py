@@ -18,7 +18,7 @@ NOTCH = 0.1  # what one click of the wheel adds to a weight
 GESTURE_SECONDS = 1.0  # turns of the wheel closer than this are undone together
 
 
-class Editor:
+class WeightEditor:
     def __init__(self, session: Session) -> None:
         self._session = session
         self._scrolled = (-1, 0.0)  # what, and when
@@ -27,7 +27,7 @@ class Editor:
         try:
             value = typed_number(text)
         except StudioError as error:
-            self._session.complain(str(error))
+            self._session.show_error(str(error))
             return
         self._session.pause()
         self._session.edit_shown(lambda run: run.set_values(index, value, _label(run, index)))

@@ -28,7 +28,7 @@ def launch(source: str | None) -> int:
 
     def report(kind: type[BaseException], error: BaseException, traceback: TracebackType | None) -> None:
         window.session.pause()
-        window.session.complain(explain(error))
+        window.session.show_error(explain(error))
 
     sys.excepthook = report
     signal.signal(signal.SIGINT, lambda *_: application.exit(130))

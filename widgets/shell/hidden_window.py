@@ -17,8 +17,8 @@ from simulator.run import Run
 from widgets.controls.theme import theme
 from widgets.features.comparing.compare_panel import ComparePanel
 from widgets.features.exporting.animation import Recording, write_gif
-from widgets.features.exporting.capture import Figure, as_png, bring_into_view, write_picture
-from widgets.features.exporting.vector_drawing import Drawing
+from widgets.features.exporting.capture import WidgetCapture, as_png, bring_into_view, write_picture
+from widgets.features.exporting.vector_drawing import VectorDrawing
 from widgets.features.generalisation.search_panel import SearchPanel
 from widgets.figures import MOST_PIXELS
 from widgets.panel import Panel
@@ -67,10 +67,10 @@ def write_figure(
     write_gif(images, path)
 
 
-def draw(run: Run, panel: str, size: tuple[int, int] | None, dark: bool) -> Drawing:
+def draw(run: Run, panel: str, size: tuple[int, int] | None, dark: bool) -> VectorDrawing:
     """A panel, or the whole "window", as it shows the run now."""
     with hidden_window(run, dark) as (window, wait_for):
-        return Figure(window, _arrange(window, wait_for, panel, size)).drawing()
+        return WidgetCapture(window, _arrange(window, wait_for, panel, size)).drawing()
 
 
 def draw_saved_run(
@@ -84,17 +84,17 @@ def draw_saved_run(
 
 
 def _arrange(window: MainWindow, wait_for: WaitFor, panel: str, size: tuple[int, int] | None) -> str:
-    """Show the panel or the window at a size, and return the name by which `Figure` knows it."""
+    """Show the panel or the window at a size, and return the name by which `WidgetCapture` knows it."""
     if panel == "window":
         width, height = size or WINDOW_SIZE
-        window.resize(width, height + window.height() - Figure(window).size.height())
+        window.resize(width, height + window.height() - WidgetCapture(window).size.height())
         wait_for(lambda: window.settled)
         return ""
     bring_into_view(window, panel, large=True)
     widget = window.panel(panel)
 
     def resize(width: int, height: int) -> None:
-        margins = Figure(window, panel).size - widget.size()
+        margins = WidgetCapture(window, panel).size - widget.size()
         widget.setFixedSize(width - margins.width(), height - margins.height())
         window.resize(width + 400, height + 400)
         widget.refresh()
@@ -112,8 +112,8 @@ def _start_analysis(panel: Panel) -> bool:
     """Start what a panel offers first, if it is only a form until then. Returns whether it was one."""
     if isinstance(panel, SearchPanel):
         panel.start()
-    elif isinstance(panel, ComparePanel) and (moment := panel.session.moment):
-        panel.set_variants(presets(moment.model)[0].variants)
+    elif isinstance(panel, ComparePanel) and (view_state := panel.session.view_state):
+        panel.set_variants(presets(view_state.model)[0].variants)
     else:
         return False
     return True
@@ -151,7 +151,7 @@ def hidden_window(run: Run, dark: bool) -> Iterator[tuple[MainWindow, WaitFor]]:
         theme.choose("dark" if dark else "light")
         window = MainWindow(run)
         try:
-            window.session.noticed.connect(hear)
+            window.session.notice_posted.connect(hear)
             window.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
             window.show()
             wait_for(lambda: window.settled)

@@ -3,12 +3,12 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame
 
-from simulator.base.wording import brief
+from simulator.base.wording import short_number
 from simulator.training.stopping import Stop
 from widgets.controls import Button, label, row
 from widgets.controls.theme import restyle
 from widgets.session.session import Notice, Session
-from widgets.session.view_state import Moment
+from widgets.session.view_state import ViewState
 
 
 class Banner(QFrame):
@@ -27,7 +27,7 @@ class Banner(QFrame):
         layout.setContentsMargins(16, 6, 12, 6)
         self.setLayout(layout)
         self.hide()
-        session.noticed.connect(self.show_notice)
+        session.notice_posted.connect(self.show_notice)
         session.shown.connect(self._announce_stop)
 
     def show_notice(self, notice: Notice | None) -> None:
@@ -46,12 +46,12 @@ class Banner(QFrame):
         if offer:
             offer[1]()
 
-    def _announce_stop(self, moment: Moment) -> None:
-        stop, session = moment.snapshot.stop, self._session
+    def _announce_stop(self, view_state: ViewState) -> None:
+        stop, session = view_state.snapshot.stop, self._session
         if stop and stop is not self._stop:
             offers = [
                 (
-                    f"Rewind with a rate of {brief(rate)}",
+                    f"Rewind with a rate of {short_number(rate)}",
                     lambda: session.edit(lambda run: run.recover(session.progress)),
                 )
                 for rate in stop.remedy.values()

@@ -48,7 +48,7 @@ class Card(QWidget):
         self.others = Button("", self._list_others, role="quiet", icon="down", tip="More panels")
         self.others.hide()
         self._header = row(self.tabs, self.others, STRETCH, self.maximize, spacing=2)
-        theme.dress(heading := holder(self._header))
+        theme.apply_style(heading := holder(self._header))
         self._body = column(heading, spacing=3)
         self._body.addStretch(0)
         self._body.setContentsMargins(12, 6, 8, 7)

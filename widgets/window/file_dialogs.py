@@ -43,11 +43,11 @@ def file_to_write(
         return None
     path = chosen if chosen.suffix.lower() == suffix else chosen.with_name(chosen.name + suffix)
     session = _main_window_of(parent).session
-    tables = source_files(session.moment.model.experiment) if session.moment else ()
+    tables = source_files(session.view_state.model.experiment) if session.view_state else ()
     try:
         check_destination(path, [*tables, *inputs])
     except StudioError as error:
-        session.complain(str(error))
+        session.show_error(str(error))
         return None
     if path != chosen and path.exists():  # the dialog has not asked about this name
         answers = {Answer.Yes: "Replace", Answer.Cancel: "Cancel"}

@@ -13,7 +13,7 @@ from widgets.panel import Panel
 from widgets.session.jobs import explain
 from widgets.session.session import Session
 from widgets.session.tips import TipRefresher
-from widgets.session.view_state import Moment
+from widgets.session.view_state import ViewState
 from widgets.window.workspace import Workspace
 
 FRAME_SECONDS = 1 / 60
@@ -37,7 +37,7 @@ class Frames(QObject):
         self._timer = QTimer(self, singleShot=True, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._begin)
         self._prepared.connect(self._draw, Qt.ConnectionType.QueuedConnection)
-        for signal in (session.stale, session.paced, workspace.rearranged, theme.changed):
+        for signal in (session.stale, session.pace_changed, workspace.rearranged, theme.changed):
             signal.connect(self._request)
 
     @property
@@ -57,25 +57,25 @@ class Frames(QObject):
 
     def _begin(self) -> None:
         self._began = time.perf_counter()
-        moment = self._session.newest()
-        if moment:
-            self._workspace.adapt(moment.model)
+        view_state = self._session.newest()
+        if view_state:
+            self._workspace.adapt(view_state.model)
         self._timer.stop()
         self._wanted = False
-        if moment is None or self._workspace.building or self._session.stopping:  # each will ask again
+        if view_state is None or self._workspace.building or self._session.stopping:  # each will ask again
             return
         self._busy = True
         # A frame that starts a little late does not make the next one late too.
         self._due = max(self._due, self._began - FRAME_SECONDS / 2) + FRAME_SECONDS
         self._due = min(self._due, self._began + 1.1 * FRAME_SECONDS)
-        self._worker.submit(self._prepare, moment, self._panels_for(moment))
+        self._worker.submit(self._prepare, view_state, self._panels_for(view_state))
 
-    def _panels_for(self, moment: Moment) -> list[Panel]:
+    def _panels_for(self, view_state: ViewState) -> list[Panel]:
         content = (
-            moment.snapshot,
-            moment.selection,
-            moment.playing,
-            moment.grain,
+            view_state.snapshot,
+            view_state.selection,
+            view_state.playing,
+            view_state.grain,
             theme.colours,
             theme.scale,
         )
@@ -86,11 +86,11 @@ class Frames(QObject):
         due = []
         for panel in visible:
             shown, since = self._drawn.get(panel, ((), 0.0))
-            resting = moment.racing and self._began - since < panel.interval
+            resting = view_state.playing_fast and self._began - since < panel.interval
             if panel.stale or (shown != content and not resting):
                 due.append(panel)
         quick = [panel for panel in due if not panel.interval]
-        if quick and quick != due and not moment.playing and not self._owed:
+        if quick and quick != due and not view_state.playing and not self._owed:
             due, self._wanted, self._owed = quick, True, True  # the slower panels follow in the next frame
         else:
             self._owed = False
@@ -98,50 +98,50 @@ class Frames(QObject):
             panel.stale, self._drawn[panel] = False, (content, self._began)
         return due
 
-    def _prepare(self, moment: Moment, panels: list[Panel]) -> None:
+    def _prepare(self, view_state: ViewState, panels: list[Panel]) -> None:
         """On the frame thread. A panel that fails is left out, and the others are still drawn."""
         results: dict[Panel, Any] = {}
         failures: list[str] = []
         try:  # computed here, so that drawing finds them ready
-            _ = moment.snapshot.metrics
-            if not moment.racing:
-                _ = moment.snapshot.trace
+            _ = view_state.snapshot.metrics
+            if not view_state.playing_fast:
+                _ = view_state.snapshot.trace
         except Exception as error:
             failures.append(explain(error))
             panels = []
         for panel in panels:
             try:
-                results[panel] = panel.prepare(moment)
+                results[panel] = panel.prepare(view_state)
             except Exception as error:
-                failures.append(f"{panel.title_for(moment.model)} could not be redrawn. {explain(error)}")
-        self._prepared.emit((moment, results, failures[0] if failures else ""))
+                failures.append(f"{panel.title_for(view_state.model)} could not be redrawn. {explain(error)}")
+        self._prepared.emit((view_state, results, failures[0] if failures else ""))
 
-    def _draw(self, frame: tuple[Moment, dict[Panel, Any], str]) -> None:
-        moment, results, failure = frame
+    def _draw(self, frame: tuple[ViewState, dict[Panel, Any], str]) -> None:
+        view_state, results, failure = frame
         if self._closed:
             return
-        if moment.playing and not self._session.playing and not failure:
+        if view_state.playing and not self._session.playing and not failure:
             self._busy = False  # paused since: drawing this would only delay the frame that shows where
             self._request()
             return
         if failure:
             self._session.pause()
-            self._session.complain(failure)
-        self._session.moment, deadline = moment, time.perf_counter() + DRAWING_SECONDS
+            self._session.show_error(failure)
+        self._session.view_state, deadline = view_state, time.perf_counter() + DRAWING_SECONDS
         try:
             while results and time.perf_counter() < deadline:
                 panel = next(iter(results))
-                panel.draw(moment, results.pop(panel))
+                panel.draw(view_state, results.pop(panel))
         finally:  # a panel that fails must not end the frames
             if results:  # as after a new experiment: the window answers before the rest is drawn
-                QTimer.singleShot(3, self, partial(self._draw, (moment, results, "")))
+                QTimer.singleShot(3, self, partial(self._draw, (view_state, results, "")))
             else:
-                self._finish(moment)
+                self._finish(view_state)
 
-    def _finish(self, moment: Moment) -> None:
+    def _finish(self, view_state: ViewState) -> None:
         self._busy = False
         if math.isinf(self._session.pace.rate):  # slow frames leave the trainer some of the interpreter
             self._due = max(self._due, self._began + 2 * (time.perf_counter() - self._began))
         if self._wanted:
             self._request()
-        self._session.shown.emit(moment)
+        self._session.shown.emit(view_state)

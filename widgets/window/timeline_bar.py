@@ -13,7 +13,7 @@ from widgets.controls.theme import theme
 from widgets.session.jobs import Job
 from widgets.session.session import Session
 from widgets.session.tips import show_tip_at_once
-from widgets.session.view_state import Moment
+from widgets.session.view_state import ViewState
 
 PATIENCE_SECONDS = 0.3  # quicker jobs show no progress
 MARGIN = 10
@@ -101,11 +101,11 @@ class TimelineBar(QFrame):
         session.shown.connect(self._show)
         session.jobs.polled.connect(self._show_job)
 
-    def _show(self, moment: Moment) -> None:
-        snapshot = moment.snapshot
+    def _show(self, view_state: ViewState) -> None:
+        snapshot = view_state.snapshot
         self.scrubber.show_snapshot(snapshot)
-        finished = snapshot.epochs == moment.model.settings.training.epochs
-        state = "Training" if moment.playing else "Finished" if finished else "Paused"
+        finished = snapshot.epochs == view_state.model.settings.training.epochs
+        state = "Training" if view_state.playing else "Finished" if finished else "Paused"
         later = f" of {snapshot.end:,}" if snapshot.end > snapshot.update else ""
         self.status.setText(f"{state} · update {snapshot.update:,}{later}")
         self.status.setFixedWidth(theme.px(150 + 18 * max(3, len(str(snapshot.end)))))
@@ -125,7 +125,7 @@ class TimelineBar(QFrame):
             if job.title and job.began < started and not job.cancelled
         )
         self._job = next(slow, None)
-        self.job_box.setVisible(self._job is not None and self._session.moment is not None)
+        self.job_box.setVisible(self._job is not None and self._session.view_state is not None)
         if self._job:
             self.job_title.setText(self._job.title)
             self.job_progress.setValue(round(1000 * self._job.share))

@@ -14,7 +14,7 @@ from widgets.controls.actions import Actions
 from widgets.controls.theme import theme
 from widgets.controls.wheel import accept_only_turns
 from widgets.session.session import Session
-from widgets.session.view_state import Moment
+from widgets.session.view_state import ViewState
 
 RATES = (1, 2, 3, 5, 10, 15, 20, 30, 60, 100, 200, 500, 1000, 2000, 5000, math.inf)
 # The bar's width from which a button has room for its name beside its icon.
@@ -71,7 +71,7 @@ class Transport(QFrame):
         layout.setContentsMargins(10, 3, 10, 6)
         self.setLayout(layout)
         self.setMinimumWidth(900)
-        session.paced.connect(self._show_pace)
+        session.pace_changed.connect(self._show_pace)
         session.shown.connect(self._show_numbers)
         theme.changed.connect(self._fit_type)
         self._fit_type()
@@ -88,7 +88,7 @@ class Transport(QFrame):
         self._fit_readouts()
 
     def _fit_readouts(self) -> None:
-        only_units = self._session.moment and not self._session.moment.model.architecture
+        only_units = self._session.view_state and not self._session.view_state.model.architecture
         for box, width in zip(self._boxes, (70, 180 if only_units else 110, 120, 116), strict=True):
             box.setFixedWidth(theme.px(width))
 
@@ -106,11 +106,11 @@ class Transport(QFrame):
         steps = pace.grain + ("" if pace.rate == 1 else "es" if pace.grain == "batch" else "s")
         self.rate.setText("Speed: unlimited" if math.isinf(pace.rate) else f"Speed: {pace.rate:g} {steps}/s")
 
-    def _show_numbers(self, moment: Moment) -> None:
-        snapshot, metrics = moment.snapshot, moment.snapshot.metrics
-        other = next((part for part in ("held_out", "validation") if part in moment.model.parts), "train")
+    def _show_numbers(self, view_state: ViewState) -> None:
+        snapshot, metrics = view_state.snapshot, view_state.snapshot.metrics
+        other = next((part for part in ("held_out", "validation") if part in view_state.model.parts), "train")
         # A scaled loss says little of a real target; its error in its own units says more.
-        error = "rmse" if moment.model.preprocessing.target_deviation != 1 else "loss"
+        error = "rmse" if view_state.model.preprocessing.target_deviation != 1 else "loss"
         wanted = dict.fromkeys(("train_loss", f"{other}_{error}", f"{other}_accuracy", f"{other}_r2"))
         names = [name for name in wanted if name in metrics] or ["quantization_error"]
         shown = [(sentence_case(metric_name(name)), metric_value(name, metrics[name])) for name in names]

@@ -16,7 +16,7 @@ from widgets.controls.preferences import preferences
 from widgets.controls.theme import theme
 from widgets.panel import Panel
 from widgets.session.session import Session
-from widgets.session.view_state import Moment
+from widgets.session.view_state import ViewState
 from widgets.window.banner import Banner
 from widgets.window.frames import Frames
 from widgets.window.splash import Splash
@@ -71,11 +71,11 @@ class Window(QMainWindow):
         page.setLayout(layout)
         self.setCentralWidget(page)
         page.setFocus()
-        theme.dress(self.menuBar(), self.transport, self.banner, self.splash, self.timeline)
+        theme.apply_style(self.menuBar(), self.transport, self.banner, self.splash, self.timeline)
         theme.changed.connect(self.update)
         self.session.shown.connect(self._after_frame)
         self.session.action_wanted.connect(lambda name: self.action_table[name].trigger())
-        self.session.paced.connect(self.action_table.refresh)
+        self.session.pace_changed.connect(self.action_table.refresh)
         if application := QCoreApplication.instance():
             application.aboutToQuit.connect(self._shut_down)
         self.resize(self.screen().availableSize().boundedTo(QSize(1440, 900)))
@@ -85,7 +85,7 @@ class Window(QMainWindow):
     @property
     def shown_update(self) -> int:
         """The update of the snapshot on screen."""
-        return self.session.moment.snapshot.update if self.session.moment else self._first_update
+        return self.session.view_state.snapshot.update if self.session.view_state else self._first_update
 
     @property
     def settled(self) -> bool:
@@ -100,7 +100,7 @@ class Window(QMainWindow):
         try:
             locate(name)
         except StudioError as error:
-            self.session.complain(str(error))
+            self.session.show_error(str(error))
             return
         if self.may_discard() and not any(opener(name) for opener in self.openers):
             self.session.open(partial(open_any, name), done=lambda: self.file_opened.emit(name))
@@ -115,7 +115,7 @@ class Window(QMainWindow):
         if not self.may_discard():
             event.ignore()
             return
-        if self.session.moment:
+        if self.session.view_state:
             preferences().setValue("layout/window", self.saveGeometry())
             self.workspace.remember()
         self.hide()
@@ -131,12 +131,12 @@ class Window(QMainWindow):
 
     def childEvent(self, event: QChildEvent) -> None:
         if event.polished() and isinstance(child := event.child(), QDialog | QMenu):
-            theme.dress(child)
+            theme.apply_style(child)
         super().childEvent(event)
 
-    def _after_frame(self, moment: Moment) -> None:
+    def _after_frame(self, view_state: ViewState) -> None:
         if self.workspace.isHidden():
             self.splash.hide()
             self.workspace.show()
-        if not moment.racing:
+        if not view_state.playing_fast:
             self.action_table.refresh()

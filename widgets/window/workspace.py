@@ -15,9 +15,9 @@ from widgets.window.card import Card
 
 # Each column's share of the width, and its areas' shares of the height.
 COLUMNS: tuple[tuple[int, dict[Area, int]], ...] = (
-    (18, {"guide": 76, "settings": 24}),
-    (53, {"stage": 68, "bench": 32}),
-    (29, {"map": 41, "curves": 29, "units": 30}),
+    (18, {"top_left": 76, "bottom_left": 24}),
+    (53, {"centre": 68, "bottom": 32}),
+    (29, {"top_right": 41, "middle_right": 29, "bottom_right": 30}),
 )
 UNLIMITED = 2**24 - 1  # Qt's largest size
 
@@ -127,8 +127,8 @@ class Workspace(_Splitter):
         self.hidden_panels.discard(name)
         if self.maximized not in (None, card):
             self.toggle_maximized(card)
-        if card.area in ("stage", "bench"):
-            self._shares_room = self.cards["stage"].wanted if card.area == "bench" else ""
+        if card.area in ("centre", "bottom"):
+            self._shares_room = self.cards["centre"].wanted if card.area == "bottom" else ""
         for each in self.cards.values():  # the next model may move the panel to another card
             each.prefer(name)
         self._offer()
@@ -173,11 +173,11 @@ class Workspace(_Splitter):
     def _arrange(self) -> None:
         if self.maximized and not self.maximized.front:
             self.maximized = None
-        stage = self.cards["stage"].front
+        stage = self.cards["centre"].front
         for splitter, (_, areas) in zip(self._columns, COLUMNS, strict=True):
             for area in areas:
                 card = self.cards[area]
-                gives_way = area == "bench" and bool(
+                gives_way = area == "bottom" and bool(
                     stage and stage.wants_room and stage.name != self._shares_room
                 )
                 card.setVisible(card is self.maximized or not (self.maximized or gives_way or not card.front))
@@ -188,13 +188,13 @@ class Workspace(_Splitter):
 
     def _fit_type(self) -> None:
         self._columns[0].setMinimumWidth(theme.px(330 if self._reading else 244))
-        roomy = self._reading or self.maximized or self.cards["settings"].isHidden()
-        self.cards["guide"].setMaximumHeight(UNLIMITED if roomy else theme.px(132))
+        roomy = self._reading or self.maximized or self.cards["bottom_left"].isHidden()
+        self.cards["top_left"].setMaximumHeight(UNLIMITED if roomy else theme.px(132))
         self._columns[2].setMinimumWidth(theme.px(280))
 
     def _fit_settings(self) -> None:
         """A lesson's few settings take the height that they need, and its text has the rest."""
-        card, whole = self.cards["settings"], self._columns[0].height()
+        card, whole = self.cards["bottom_left"], self._columns[0].height()
         if self._reading and not self.maximized and (form := card.front) and card.isVisible():
             height = min(form.sizeHint().height() + card.height() - form.height(), whole // 2)
             if height != self._settings_height:

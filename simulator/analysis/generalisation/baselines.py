@@ -11,7 +11,7 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from simulator.base.arrays import Floats
-from simulator.base.errors import Progress, StudioError, unwatched
+from simulator.base.errors import Progress, StudioError, ignore_progress
 from simulator.base.libraries import scikit_learn
 from simulator.base.wording import name_of
 from simulator.engine.blas import one_blas_thread
@@ -34,7 +34,7 @@ class Baseline:
     seconds: float
 
 
-def baselines(model: Model, progress: Progress = unwatched) -> Iterator[Baseline]:
+def baselines(model: Model, progress: Progress = ignore_progress) -> Iterator[Baseline]:
     """Each is fitted on the training rows, and scored on every part that the model has."""
     x, y = model.train.x, model.train.y
     if len(y) < 2 or (model.dataset.classes and y.min() == y.max()):

@@ -15,7 +15,7 @@ MOST_ROWS = 80  # of each part
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Sketch:
+class BoundaryPreview:
     """With one input, the target is the second axis and there is no `level`."""
 
     bounds: Bounds
@@ -26,7 +26,7 @@ class Sketch:
     scored: Floats
 
 
-def sketch(model: Model, predict: Callable[[Floats], Floats], scored: Part | None) -> Sketch:
+def sketch(model: Model, predict: Callable[[Floats], Floats], scored: Part | None) -> BoundaryPreview:
     plane, own, count = plane_of(model), model.preprocessing.own_targets, len(model.dataset.classes)
     one_input = model.preprocessing.base_inputs == 1
 
@@ -43,11 +43,13 @@ def sketch(model: Model, predict: Callable[[Floats], Floats], scored: Part | Non
         outputs = predict(x[:, None])
         points = np.column_stack([x, outputs.argmax(axis=1) if count > 2 else own(outputs[:, -1])])
         bounds = Bounds(*plane.bounds[:2], *padded(np.vstack(rows)[:, :2], 0.2)[2:])
-        return Sketch(bounds, None, None, np.stack([points[:-1], points[1:]], axis=1), *rows)
+        return BoundaryPreview(bounds, None, None, np.stack([points[:-1], points[1:]], axis=1), *rows)
     side = affordable_side(model, 56, 2e7)
     outputs = predict(plane.inputs(model, grid(plane.bounds, side))).reshape(side, side, -1)
     line = np.zeros((0, 2, 2))
     if count > 2:
-        return Sketch(plane.bounds, outputs.max(axis=-1), outputs.argmax(axis=-1), line, *rows)
+        return BoundaryPreview(plane.bounds, outputs.max(axis=-1), outputs.argmax(axis=-1), line, *rows)
     level = own(outputs[..., -1])
-    return Sketch(plane.bounds, level, None, contour(level - 0.5, plane.bounds) if count else line, *rows)
+    return BoundaryPreview(
+        plane.bounds, level, None, contour(level - 0.5, plane.bounds) if count else line, *rows
+    )

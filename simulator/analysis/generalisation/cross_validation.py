@@ -17,7 +17,7 @@ from simulator.analysis.generalisation.fits import Trial
 from simulator.analysis.generalisation.folds import Folds, fold_count, make_folds
 from simulator.analysis.generalisation.search import Search, candidates_of, pool_of, whole_model
 from simulator.analysis.variants import suggested_values
-from simulator.base.errors import Progress, StudioError, unwatched
+from simulator.base.errors import Progress, StudioError, ignore_progress
 from simulator.base.schema import plain, validated
 from simulator.model.model import Model
 from simulator.settings.experiment import CrossValidationSettings, Experiment
@@ -33,7 +33,7 @@ class CrossValidation(Search):
         grid: Grid | None = None,
         folds: Folds | None = None,
         candidates: Sequence[Changes | Experiment] | None = None,
-        progress: Progress = unwatched,
+        progress: Progress = ignore_progress,
     ) -> Self:
         """Check everything and train nothing. What is not given comes from `[cross_validation]`."""
         base = whole_model(experiment, progress)
@@ -92,7 +92,7 @@ def cross_validate(
     *,
     candidates: Sequence[Changes | Experiment] | None = None,
     threads: int | None = None,
-    progress: Progress = unwatched,
+    progress: Progress = ignore_progress,
 ) -> CrossValidation:
     """Fit every combination of the grid's values, or every candidate, on every fold.
 

@@ -8,7 +8,7 @@ from typing import Any, Literal
 import numpy as np
 
 from simulator.base.arrays import Floats, Integers
-from simulator.base.errors import Progress, unwatched
+from simulator.base.errors import Progress, ignore_progress
 from simulator.base.schema import S
 from simulator.base.wording import name_of
 from simulator.data.split import Part, PartName
@@ -127,7 +127,9 @@ def scoring_part(model: Model, trial: Trial) -> tuple[PartName, Part]:
     return "held_out", part.take(np.flatnonzero(np.isin(part.rows, trial.rows)))
 
 
-def fit(model: Model, trial: Trial, criterion: Criterion, progress: Progress = unwatched) -> Iterator[Fit]:
+def fit(
+    model: Model, trial: Trial, criterion: Criterion, progress: Progress = ignore_progress
+) -> Iterator[Fit]:
     """Train a trial's model, and report on it now and then. The last report is the finished fit."""
     scored, part = scoring_part(model, trial)
     run = Run(replace(model, parts={**model.without_held_out().parts, scored: part}))

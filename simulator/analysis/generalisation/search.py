@@ -14,7 +14,7 @@ import numpy as np
 from simulator.analysis.generalisation.candidates import Candidate, Changes, candidate, check_count
 from simulator.analysis.generalisation.fits import Criterion, Fit, Trial, criterion_for, fit, trial_model
 from simulator.base.arrays import Floats
-from simulator.base.errors import Cancelled, Progress, StudioError, unwatched
+from simulator.base.errors import Cancelled, Progress, StudioError, ignore_progress
 from simulator.base.schema import plain
 from simulator.model.model import Model
 from simulator.run import Run
@@ -24,7 +24,7 @@ WATCH_SECONDS = 0.15  # whoever watches takes time from the fits
 KEPT_VALUES_BYTES = 256 * 2**20
 
 
-def whole_model(experiment: Experiment | Model, progress: Progress = unwatched) -> Model:
+def whole_model(experiment: Experiment | Model, progress: Progress = ignore_progress) -> Model:
     """With its held-out rows: a search must know what to avoid."""
     if isinstance(experiment, Model):
         model = experiment.with_held_out()
@@ -36,7 +36,7 @@ def whole_model(experiment: Experiment | Model, progress: Progress = unwatched) 
 
 
 def candidates_of(
-    base: Model, given: Sequence[Changes | Experiment], progress: Progress = unwatched
+    base: Model, given: Sequence[Changes | Experiment], progress: Progress = ignore_progress
 ) -> tuple[Candidate, ...]:
     check_count(len(given))
     made = []
@@ -112,8 +112,8 @@ class Search:
     @cached_property
     def winner(self) -> int | None:
         """None until every fit has finished, and where every candidate diverged. A tie goes to the first."""
-        sound = np.flatnonzero(np.isfinite(self.scores).all(axis=1)).tolist() if self.finished else []
-        return min(sound, key=self.typical, default=None)
+        finite = np.flatnonzero(np.isfinite(self.scores).all(axis=1)).tolist() if self.finished else []
+        return min(finite, key=self.typical, default=None)
 
     @property
     def best(self) -> dict[str, Any] | None:
@@ -158,11 +158,11 @@ class Search:
     def model_of(self, index: int, trial: int) -> Model:
         return trial_model(self.candidates[index].model, self.trials[trial], self.rows_vary)
 
-    def replay(self, index: int, trial: int, progress: Progress = unwatched) -> Run:
+    def replay(self, index: int, trial: int, progress: Progress = ignore_progress) -> Run:
         """One fit as a sealed run with its whole timeline. Training again gives the very same weights."""
         return _trained(self.model_of(index, trial), progress)
 
-    def train_chosen(self, progress: Progress = unwatched) -> Run:
+    def train_chosen(self, progress: Progress = ignore_progress) -> Run:
         """The winner, trained on all training rows and still sealed. Early stopping keeps its own rows."""
         if self.winner is None:
             raise StudioError(
@@ -179,7 +179,7 @@ class Search:
 
     def completed(
         self,
-        progress: Progress = unwatched,
+        progress: Progress = ignore_progress,
         watch: Callable[[Self], object] | None = None,
         threads: int | None = None,
     ) -> Self:

@@ -12,7 +12,7 @@ from simulator.analysis.generalisation.fits import Fit, Trial
 from simulator.analysis.generalisation.folds import training_rows
 from simulator.analysis.generalisation.search import Search, candidates_of, pool_of, whole_model
 from simulator.base.arrays import Floats, Integers
-from simulator.base.errors import Progress, StudioError, unwatched
+from simulator.base.errors import Progress, StudioError, ignore_progress
 from simulator.model.model import Model
 from simulator.settings.experiment import Experiment
 
@@ -47,7 +47,7 @@ class Sweep(Search):
         key: str | None = None,
         values: Iterable[Any] = (),
         seeds: int = SEEDS,
-        progress: Progress = unwatched,
+        progress: Progress = ignore_progress,
     ) -> Self:
         """With no `key`, only the seed varies. The rows and the split never do."""
         if not isinstance(seeds, int) or seeds < 1:
@@ -137,7 +137,7 @@ def sweep(
     seeds: int = SEEDS,
     *,
     threads: int | None = None,
-    progress: Progress = unwatched,
+    progress: Progress = ignore_progress,
 ) -> Sweep:
     """Train each of a setting's values from each of so many seeds, counting up from the experiment's."""
     return Sweep.plan(experiment, key, values, seeds, progress).completed(progress, threads=threads)

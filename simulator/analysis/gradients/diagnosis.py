@@ -9,7 +9,7 @@ import numpy as np
 
 from simulator.base.arrays import Floats
 from simulator.base.round_numbers import rounded
-from simulator.base.wording import brief, number
+from simulator.base.wording import number, short_number
 from simulator.model.architecture import Layer
 from simulator.model.model import Model
 from simulator.training.snapshot import Snapshot
@@ -51,7 +51,7 @@ class Flow:
         if self.ratio is None:
             return f"the {'last' if self.gradients[0] else 'first'} layer's gradient is zero"
         times = rounded(max(self.ratio, 1 / self.ratio), 2)
-        amount = f"{times:,.0f}" if 10 <= times < 1e10 else brief(times)
+        amount = f"{times:,.0f}" if 10 <= times < 1e10 else short_number(times)
         size = (
             f"{amount} times {'smaller' if self.ratio > 1 else 'larger'} than" if times > 1 else "as large as"
         )

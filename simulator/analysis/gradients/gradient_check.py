@@ -6,9 +6,15 @@ from typing import Any, Literal
 
 import numpy as np
 
-from simulator.analysis.gradients.objectives import EPSILON, Difference, NetworkLoss, Objective, UnitsLoss
+from simulator.analysis.gradients.objectives import (
+    EPSILON,
+    FiniteDifference,
+    NetworkLoss,
+    Objective,
+    UnitsLoss,
+)
 from simulator.base.arrays import Floats
-from simulator.base.errors import Progress, StudioError, unwatched
+from simulator.base.errors import Progress, StudioError, ignore_progress
 from simulator.base.wording import counted
 from simulator.model.torch_process import call_here
 from simulator.training.snapshot import Snapshot
@@ -124,7 +130,7 @@ def _smallness(layers: list[LayerCheck]) -> str:
     return "too small to measure" if any(layer.largest_gradient for layer in layers) else "0"
 
 
-def judge_difference(objective: Objective, index: int, by_hand: float) -> tuple[Difference, Verdict]:
+def judge_difference(objective: Objective, index: int, by_hand: float) -> tuple[FiniteDifference, Verdict]:
     found = objective.difference(index)
     error, allowed = abs(found.value - by_hand), DIFFERENCE_TOLERANCE * abs(by_hand) + found.noise
     if error <= allowed:
@@ -143,7 +149,7 @@ def autograd_tolerance(by_autograd: Any, term_sizes: Any) -> Any:
 
 def check_gradients(
     snapshot: Snapshot,
-    progress: Progress = unwatched,
+    progress: Progress = ignore_progress,
     *,
     gradient: Floats | None = None,
     ask: Callable[..., Any] = call_here,
@@ -157,7 +163,7 @@ def check_gradients(
     cases: list[tuple[Objective, Floats]] = []
     if model.architecture:
         cases.append((NetworkLoss(trace), trace.gradient if gradient is None else gradient))
-    if model.unit_count and trace.sound:
+    if model.unit_count and trace.finite:
         units = UnitsLoss(trace)
         cases.append((units, np.ravel(units.contest.before - units.contest.after)))
     if not cases:

@@ -16,7 +16,7 @@ _KINKED = ("relu", "leaky_relu", "step")
 
 
 @dataclass(frozen=True, slots=True)
-class Difference:
+class FiniteDifference:
     """A central difference."""
 
     value: float
@@ -41,7 +41,7 @@ class Objective:
     def first(self) -> int:
         return next(iter(self.groups.values())).start
 
-    def difference(self, index: int, epsilon: float = EPSILON) -> Difference:
+    def difference(self, index: int, epsilon: float = EPSILON) -> FiniteDifference:
         """For a value beyond ±1, ε is a share of its size, so that it is not lost in rounding."""
         own = float(self.values[index])
         step, ends = epsilon * max(1.0, abs(own)), []
@@ -50,7 +50,9 @@ class Objective:
             ends.append(self.measure())
         self.values[index] = own
         (above, size, sides), (below, _, other_sides) = ends
-        return Difference((above - below) / (2 * step), 8 * ROUNDING * size / step, sides != other_sides)
+        return FiniteDifference(
+            (above - below) / (2 * step), 8 * ROUNDING * size / step, sides != other_sides
+        )
 
 
 class NetworkLoss(Objective):

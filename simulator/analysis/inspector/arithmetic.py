@@ -15,7 +15,7 @@ Stage = Literal[
     "forward", "loss", "backward", "batch", "update", "matrices", "distance", "response", "winner", "move"
 ]
 Dimension = Literal["examples", "inputs", "units", "units above", "one row"]  # of a matrix
-Reader = Callable[["Term | Matrix"], Any]
+Reader = Callable[["Term | MatrixTerm"], Any]
 
 # Each sign's function, and how tightly it binds.
 _SIGNS: dict[str, tuple[Callable[[Any, Any], Any], int]] = {
@@ -55,7 +55,7 @@ class Expression:
     def evaluate(self, read: Reader = lambda leaf: leaf.value) -> Any:
         raise NotImplementedError
 
-    def parts(self, binding: int = 0) -> Iterator["Term | Matrix | str"]:
+    def parts(self, binding: int = 0) -> Iterator["Term | MatrixTerm | str"]:
         """The numbers and the signs, from left to right."""
         raise NotImplementedError
 
@@ -88,7 +88,7 @@ class Term(Leaf):
 
 
 @dataclass(frozen=True, eq=False)
-class Matrix(Leaf):
+class MatrixTerm(Leaf):
     symbol: str
     name: str
     value: Floats  # (rows, columns)
@@ -104,7 +104,7 @@ class Operation(Expression):
     def evaluate(self, read: Reader = lambda leaf: leaf.value) -> Any:
         return reduce(_SIGNS[self.sign][0], (each.evaluate(read) for each in self.operands))
 
-    def parts(self, binding: int = 0) -> Iterator[Term | Matrix | str]:
+    def parts(self, binding: int = 0) -> Iterator[Term | MatrixTerm | str]:
         own = _SIGNS[self.sign][1]
         bracketed = own < binding and len(self.operands) > 1
         yield from "(" * bracketed
@@ -126,7 +126,7 @@ class Call(Expression):
     def evaluate(self, read: Reader = lambda leaf: leaf.value) -> Any:
         return self.function(self.argument.evaluate(read))
 
-    def parts(self, binding: int = 0) -> Iterator[Term | Matrix | str]:
+    def parts(self, binding: int = 0) -> Iterator[Term | MatrixTerm | str]:
         yield from filter(None, (self.opening, *self.argument.parts(), self.closing))
 
 
@@ -144,7 +144,7 @@ class Constant(Expression):
 
 
 @dataclass(frozen=True, slots=True)
-class Claim:
+class DerivativeClaim:
     """That `value` is the loss's derivative by one of the values, divided by `per`."""
 
     index: int
@@ -159,8 +159,8 @@ class Step:
     sentence: str
     formula: str  # LaTeX: the step in symbols alone
     expression: Expression
-    result: Term | Matrix  # read from the run, wherever the run keeps it
-    claim: Claim | None = None
+    result: Term | MatrixTerm  # read from the run, wherever the run keeps it
+    claim: DerivativeClaim | None = None
     before: float | None = None  # the result replaces this, and is shown with digits enough to differ
 
 

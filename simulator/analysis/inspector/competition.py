@@ -4,8 +4,8 @@ import numpy as np
 
 from simulator.analysis.inspector.arithmetic import (
     Call,
-    Claim,
     Constant,
+    DerivativeClaim,
     Expression,
     Operation,
     Step,
@@ -16,10 +16,12 @@ from simulator.analysis.inspector.arithmetic import (
     squared,
 )
 from simulator.model.model import Model
-from simulator.training.trace import Contest, Trace
+from simulator.training.trace import CompetitionTurn, Trace
 
 
-def contest_steps(trace: Trace, contest: Contest, slot: int, unit: int, source: int, most: int) -> list[Step]:
+def contest_steps(
+    trace: Trace, contest: CompetitionTurn, slot: int, unit: int, source: int, most: int
+) -> list[Step]:
     """The move is that of the unit's weight from input `source`."""
     model = trace.model
     names, position = model.preprocessing.names, contest.before[unit]
@@ -63,10 +65,10 @@ def contest_steps(trace: Trace, contest: Contest, slot: int, unit: int, source: 
 
     old, new = w(source), Term("w_{new}", "new weight", contest.after[unit, source])
     change = Term(rf"\Delta {old.symbol}", "change", move.evaluate())
-    if not trace.sound:
+    if not trace.finite:
         sentence = "This update would overflow and is refused, so the weight keeps its value."
         return [*steps, Step("move", sentence, "w_{new} = w_i", old, new)]
-    claim = Claim(first + source, slot, change.value, per=-1.0)
+    claim = DerivativeClaim(first + source, slot, change.value, per=-1.0)
     formula_of_new = r"w_{new} = w_i + \Delta w_i"
     return [
         *steps,
@@ -77,7 +79,7 @@ def contest_steps(trace: Trace, contest: Contest, slot: int, unit: int, source: 
     ]
 
 
-def _winner(model: Model, contest: Contest, unit: int, distance: Term, most: int) -> list[Step]:
+def _winner(model: Model, contest: CompetitionTurn, unit: int, distance: Term, most: int) -> list[Step]:
     assert contest.winner is not None
     steps, symbol, what = [], "d^2", "squared distance"
     if model.settings.value("competitive.frequency_sensitive"):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from simulator.analysis.inspector.arithmetic import Dimension, Matrix
+from simulator.analysis.inspector.arithmetic import Dimension, MatrixTerm
 from simulator.base.arrays import Floats
 
 
@@ -15,7 +15,7 @@ class Crop:
     Matrices that share an axis keep the same places on it, so that their numbers line up.
     """
 
-    def __init__(self, matrices: Sequence[Matrix], rows: int, columns: int) -> None:
+    def __init__(self, matrices: Sequence[MatrixTerm], rows: int, columns: int) -> None:
         """The first matrix is the result. `rows` and `columns` are three or more."""
         self._room = (rows, columns)
         self._kept: dict[Dimension, list[int]] = defaultdict(list)
@@ -28,16 +28,16 @@ class Crop:
                 nearest = int(np.where(matrix.value != 0, costs, np.inf).argmin())
                 self._keep(matrix, divmod(nearest, matrix.value.shape[1]))
 
-    def of(self, matrix: Matrix) -> tuple[list[int | None], list[int | None]]:
+    def of(self, matrix: MatrixTerm) -> tuple[list[int | None], list[int | None]]:
         """The rows and the columns to show. None is a gap."""
         return self._places(matrix, 0), self._places(matrix, 1)
 
-    def _keep(self, matrix: Matrix, cell: tuple[int | None, int | None]) -> None:
+    def _keep(self, matrix: MatrixTerm, cell: tuple[int | None, int | None]) -> None:
         for axis, place in zip(matrix.axes, cell, strict=True):
             if place is not None and place not in self._kept[axis]:
                 self._kept[axis].append(place)
 
-    def _costs(self, matrix: Matrix, side: int) -> Floats:
+    def _costs(self, matrix: MatrixTerm, side: int) -> Floats:
         """How much the view would have to change to show each row (side 0) or column (side 1)."""
         costs = np.full(matrix.value.shape[side], 4.0)
         shown = [place for place in self._places(matrix, side) if place is not None]
@@ -46,7 +46,7 @@ class Crop:
             costs[matrix.marked[side]] = 0.0
         return costs
 
-    def _places(self, matrix: Matrix, side: int) -> list[int | None]:
+    def _places(self, matrix: MatrixTerm, side: int) -> list[int | None]:
         size, room = matrix.value.shape[side], self._room[side]
         if size <= room:
             return list(range(size))

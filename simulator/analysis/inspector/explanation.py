@@ -7,13 +7,13 @@ import numpy as np
 from simulator.analysis.inspector.arithmetic import Stage, Step, Subject
 from simulator.analysis.inspector.chain_rule import backward_steps, batch_step
 from simulator.analysis.inspector.competition import contest_steps
-from simulator.analysis.inspector.forward import Site, forward_steps, loss_step
+from simulator.analysis.inspector.forward import UnitContext, forward_steps, loss_step
 from simulator.analysis.inspector.matrix_form import matrix_steps
 from simulator.analysis.inspector.update import update_steps
 from simulator.base.arrays import Floats
 from simulator.base.wording import sentence_case
-from simulator.model.evaluation import passage
-from simulator.training.cursor import Phase, Place
+from simulator.model.evaluation import forward_pass
+from simulator.training.cursor import CursorPosition, Phase
 from simulator.training.snapshot import Snapshot
 
 _STAGES_OF_PHASE: dict[Phase, tuple[Stage, ...]] = {
@@ -44,7 +44,7 @@ class Explanation:
         return next(self.headlines[each] for each in stages if each in self.headlines)
 
 
-def subject_at(snapshot: Snapshot, slot: int, place: Place, probe: Floats | None = None) -> Subject:
+def subject_at(snapshot: Snapshot, slot: int, place: CursorPosition, probe: Floats | None = None) -> Subject:
     """What the cursor is on; between updates, the last hidden layer's weight that this row pulls most."""
     model, trace = snapshot.model, snapshot.trace
     if model.architecture is None or place.reached("distances"):
@@ -53,7 +53,7 @@ def subject_at(snapshot: Snapshot, slot: int, place: Place, probe: Floats | None
         )
     layers = model.network.layers
     if probe is not None:
-        outputs = passage(model, snapshot.values, probe[None]).plane(-1, "z")
+        outputs = forward_pass(model, snapshot.values, probe[None]).plane(-1, "z")
         return Subject(unit=(len(layers) - 1, int(outputs.argmax())))
     if place.phase == "loss":
         return Subject(unit=(len(layers) - 1, int(trace.y[slot]) if layers[-1].units > 1 else 0))
@@ -103,17 +103,21 @@ def _in_network(
     name = network.unit_name(parameter.layer, parameter.unit) if is_unit else network.parameter_name(index)
     layer = network.layers[parameter.layer]
     if probe is not None:
-        workspace = passage(snapshot.model, snapshot.values, probe[None])
-        return name, index, forward_steps(Site(workspace, snapshot.values, layer, parameter.unit, 0, most))
-    site = Site(trace.workspace, snapshot.values, layer, parameter.unit, slot, most)
-    steps = forward_steps(site)
-    output = replace(site, layer=network.layers[-1], unit=0)
+        workspace = forward_pass(snapshot.model, snapshot.values, probe[None])
+        return (
+            name,
+            index,
+            forward_steps(UnitContext(workspace, snapshot.values, layer, parameter.unit, 0, most)),
+        )
+    context = UnitContext(trace.workspace, snapshot.values, layer, parameter.unit, slot, most)
+    steps = forward_steps(context)
+    output = replace(context, layer=network.layers[-1], unit=0)
     steps.append(loss_step(output, snapshot.model.settings.training.loss, trace.y, trace.losses[slot]))
-    steps += [*backward_steps(site, trace, parameter), batch_step(site, trace, parameter)]
+    steps += [*backward_steps(context, trace, parameter), batch_step(context, trace, parameter)]
     return (
         name,
         index,
-        [*steps, *update_steps(trace, parameter), *matrix_steps(site, trace, parameter.source)],
+        [*steps, *update_steps(trace, parameter), *matrix_steps(context, trace, parameter.source)],
     )
 
 

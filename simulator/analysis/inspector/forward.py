@@ -39,7 +39,7 @@ FUNCTIONS: dict[str, tuple[Callable[[Any], Any], str]] = {
 
 
 @dataclass(frozen=True, eq=False)
-class Site:
+class UnitContext:
     """One unit as one row passes through it."""
 
     workspace: Workspace
@@ -105,74 +105,93 @@ class Site:
         return Subject(unit=(self.layer.index - 1, index)) if self.layer.index else None
 
 
-def forward_steps(site: Site) -> list[Step]:
-    layer, net, activation = site.layer, site.net, site.activation
-    steps = [_weighted_sum(site), *(_normalization(site) if layer.normalized else ()), _activation(site, net)]
+def forward_steps(context: UnitContext) -> list[Step]:
+    layer, net, activation = context.layer, context.net, context.activation
+    steps = [
+        _weighted_sum(context),
+        *(_normalization(context) if layer.normalized else ()),
+        _activation(context, net),
+    ]
     if layer.masked or layer.residual:
-        passed: Expression = site.keep * activation if layer.masked else activation
+        passed: Expression = context.keep * activation if layer.masked else activation
         if layer.residual:
             passed += Term(
-                r"a_{in}", "skip connection", site.inputs[site.unit], source=site.source(site.unit)
+                r"a_{in}",
+                "skip connection",
+                context.inputs[context.unit],
+                source=context.source(context.unit),
             )
         effects = ["is masked"] * layer.masked + ["has the layer's input added"] * layer.residual
         sentence = f"The activation {' and '.join(effects)} on its way out."
         formula = "a = " + r"k \, " * layer.masked + "h" + " + a_{in}" * layer.residual
-        steps.append(Step("forward", sentence, formula, passed, Term("a", "passed on", site.at("a"))))
+        steps.append(Step("forward", sentence, formula, passed, Term("a", "passed on", context.at("a"))))
     return steps
 
 
-def _weighted_sum(site: Site) -> Step:
-    layer, inputs, weights = site.layer, site.inputs, site.layer.matrix(site.values)[:, site.unit]
+def _weighted_sum(context: UnitContext) -> Step:
+    layer, inputs, weights = (
+        context.layer,
+        context.inputs,
+        context.layer.matrix(context.values)[:, context.unit],
+    )
     letter = "a" if layer.index else "x"
 
     def term(i: int) -> Term:
-        name = f"from {site.workspace.architecture.unit_name(layer.index - 1, i)}"
-        return Term(f"w_{{{i + 1}}} {letter}_{{{i + 1}}}", name, weights[i], inputs[i], site.source(i))
+        name = f"from {context.workspace.architecture.unit_name(layer.index - 1, i)}"
+        return Term(f"w_{{{i + 1}}} {letter}_{{{i + 1}}}", name, weights[i], inputs[i], context.source(i))
 
-    total = folded(weights * inputs, term, site.most, "inputs")
+    total = folded(weights * inputs, term, context.most, "inputs")
     if layer.biased:
-        total += Term("b", "bias", site.own(layer.biases))
+        total += Term("b", "bias", context.own(layer.biases))
     sentence = "Each input times its weight, added up" + (", plus the bias." if layer.biased else ".")
     formula = rf"z = \Sigma_i \, w_i {letter}_i" + " + b" * layer.biased
-    return Step("forward", sentence, formula, total, Term("z", "weighted sum", site.at("z")))
+    return Step("forward", sentence, formula, total, Term("z", "weighted sum", context.at("z")))
 
 
-def _normalization(site: Site) -> list[Step]:
-    z, shift = Term("z", "weighted sum", site.at("z")), Term(r"\beta", "shift", site.own(site.layer.shift))
+def _normalization(context: UnitContext) -> list[Step]:
+    z, shift = (
+        Term("z", "weighted sum", context.at("z")),
+        Term(r"\beta", "shift", context.own(context.layer.shift)),
+    )
     mean = Term(
-        r"\mu", f"{site.statistics} mean", site.workspace.per_unit(site.layer.index, "mean")[site.unit]
+        r"\mu",
+        f"{context.statistics} mean",
+        context.workspace.per_unit(context.layer.index, "mean")[context.unit],
     )
     return [
         Step(
             "forward",
-            f"Batch norm standardizes the sum by its {site.statistics} statistics.",
+            f"Batch norm standardizes the sum by its {context.statistics} statistics.",
             r"\hat{z} = (z - \mu) / \sigma, \quad \sigma^2 = \mathrm{var}(z) + 10^{-5}",
-            (z - mean) / site.deviation,
-            site.normal,
+            (z - mean) / context.deviation,
+            context.normal,
         ),
         Step(
             "forward",
             "Then it scales and shifts it, by two numbers that are learned.",
             r"u = \gamma \hat{z} + \beta",
-            site.scale * site.normal + shift,
-            site.net,
+            context.scale * context.normal + shift,
+            context.net,
         ),
     ]
 
 
-def _log_total(site: Site) -> Term:
-    logits = site.workspace.plane(-1, "z")[site.slot]
+def _log_total(context: UnitContext) -> Term:
+    logits = context.workspace.plane(-1, "z")[context.slot]
     return Term(r"\ln \Sigma_k \, e^{z_k}", "over all classes", np.logaddexp.reduce(logits))
 
 
-def _activation(site: Site, net: Term) -> Step:
-    kind, result = site.layer.activation, site.activation
+def _activation(context: UnitContext, net: Term) -> Step:
+    kind, result = context.layer.activation, context.activation
     if kind != "softmax":
         function, formula = FUNCTIONS[kind]
         sentence = f"The unit applies {name_of(kind)} to it."
         formula = f"{result.symbol} = {formula.replace('#', net.symbol)}"
         return Step("forward", sentence, formula, Call(f"{name_of(kind)}(", function, net), result)
-    logits, share = site.workspace.plane(-1, "z")[site.slot], Call("exp(", np.exp, net - _log_total(site))
+    logits, share = (
+        context.workspace.plane(-1, "z")[context.slot],
+        Call("exp(", np.exp, net - _log_total(context)),
+    )
     expression: Expression = share
     if np.abs(logits).max() < 100:  # beyond, the exponentials themselves are of no use to a reader
         expression = Call("exp(", np.exp, net) / Term(
@@ -187,13 +206,13 @@ def targets(y: Floats, units: int) -> Floats:
     return y[:, None] if units == 1 else (y[:, None] == np.arange(units)).astype(np.float64)
 
 
-def loss_step(site: Site, loss: str, y: Floats, value: float) -> Step:
-    """`site` is any output unit, and `y` the batch's targets."""
-    units, result = site.layer.units, Term(r"\ell", "this row's loss", value)
-    z, a = (site.workspace.plane(-1, plane)[site.slot] for plane in ("z", "a"))
-    t = targets(y[site.slot, None], units)[0]
+def loss_step(context: UnitContext, loss: str, y: Floats, value: float) -> Step:
+    """`context` is any output unit, and `y` the batch's targets."""
+    units, result = context.layer.units, Term(r"\ell", "this row's loss", value)
+    z, a = (context.workspace.plane(-1, plane)[context.slot] for plane in ("z", "a"))
+    t = targets(y[context.slot, None], units)[0]
     if loss == "cross_entropy":
-        formula, expression = _cross_entropy(site, z, a, t)
+        formula, expression = _cross_entropy(context, z, a, t)
         return Step(
             "loss",
             "The loss is large when the true class gets a small share.",
@@ -208,7 +227,7 @@ def loss_step(site: Site, loss: str, y: Floats, value: float) -> Step:
         return miss * Term(f"z{which}", "weighted sum", z[k]) if loss == "perceptron" else squared(miss)
 
     over = r"\Sigma \, " * (units > 1)
-    most = max(2, site.most - 1)  # each term takes two tiles or more
+    most = max(2, context.most - 1)  # each term takes two tiles or more
     total = folded((a - t) * (z if loss == "perceptron" else a - t), term, most, "outputs")
     if loss == "perceptron":
         sentence = "The loss is how far the sum lies on the wrong side of zero."
@@ -225,24 +244,24 @@ def loss_step(site: Site, loss: str, y: Floats, value: float) -> Step:
     return Step("loss", sentence, formula, total, result)
 
 
-def _cross_entropy(site: Site, z: Floats, a: Floats, t: Floats) -> tuple[str, Expression]:
+def _cross_entropy(context: UnitContext, z: Floats, a: Floats, t: Floats) -> tuple[str, Expression]:
     """Where the true class's share has all but rounded to 0 or 1, the loss is worked from the sums."""
     if len(t) > 1:
         true = int(t.argmax())
         if a[true] < 1e-12:
-            return r"\ell = \ln \Sigma_k \, e^{z_k} - z_t", _log_total(site) - Term(
+            return r"\ell = \ln \Sigma_k \, e^{z_k} - z_t", _log_total(context) - Term(
                 "z_t", "true class's sum", z[true]
             )
         share = Term(
-            r"\hat{y}_t", "true class's output", a[true], source=Subject(unit=(site.layer.index, true))
+            r"\hat{y}_t", "true class's output", a[true], source=Subject(unit=(context.layer.index, true))
         )
         return r"\ell = -\ln \hat{y}_t", Call("−ln(", lambda each: -np.log(each), share)
     if abs(z[0]) > 9:
         sign = "−" * bool(t[0])
         softplus = Call(
-            f"ln(1 + exp({sign}", lambda each: np.logaddexp(0, -each if sign else each), site.net, "))"
+            f"ln(1 + exp({sign}", lambda each: np.logaddexp(0, -each if sign else each), context.net, "))"
         )
         return rf"\ell = \ln(1 + e^{{{'-' * bool(t[0])}z}}), \quad t = {t[0]:g}", softplus
-    right = site.activation if t[0] else Constant(1) - site.activation
+    right = context.activation if t[0] else Constant(1) - context.activation
     formula = r"\ell = -t \ln \hat{y} - (1 - t) \ln(1 - \hat{y}), \quad " + f"t = {t[0]:g}"
     return formula, Call("−ln(", lambda each: -np.log(each), right)

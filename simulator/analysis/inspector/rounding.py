@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from simulator.analysis.inspector.arithmetic import Matrix, Step, Term
+from simulator.analysis.inspector.arithmetic import MatrixTerm, Step, Term
 from simulator.analysis.inspector.cropping import Crop
 from simulator.base.answers import is_right_number
 from simulator.base.round_numbers import rounded
-from simulator.base.wording import brief, number
+from simulator.base.wording import number, short_number
 
 MOST_EXTRA_DIGITS = 9
 Cells = tuple[tuple[str, ...], ...]
@@ -20,10 +20,10 @@ GAP = "…"  # stands for rows or columns that there is no room for
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Tile:
+class WrittenTerm:
     """A term or a matrix, written out. A term has one cell."""
 
-    of: Term | Matrix
+    of: Term | MatrixTerm
     cells: Cells
     marked: tuple[int | None, int | None] = (None, None)  # among the cells
 
@@ -33,10 +33,10 @@ class Tile:
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Line:
+class WrittenStep:
     step: Step
-    parts: tuple[Tile | str, ...]
-    result: Tile
+    parts: tuple[WrittenTerm | str, ...]
+    result: WrittenTerm
 
     @property
     def working(self) -> str:
@@ -45,7 +45,9 @@ class Line:
         for part in self.parts:
             text = part if isinstance(part, str) else part.text
             after_sign = words[-1].endswith(("+", "−", "×", "÷"))
-            words.append(f"({text})" if isinstance(part, Tile) and text[0] == "−" and after_sign else text)
+            words.append(
+                f"({text})" if isinstance(part, WrittenTerm) and text[0] == "−" and after_sign else text
+            )
         return " ".join(words[1:]).replace("( ", "(").replace(" )", ")").replace(" ,", ",")
 
 
@@ -60,7 +62,7 @@ def written(value: float, extra: int = 0) -> str:
     if not math.isfinite(value):  # an optimizer's squared gradient can overflow
         return number(value)
     if value == 0 or math.isclose(value, rounded(value, 4), rel_tol=1e-15):
-        return brief(value + 0.0)
+        return short_number(value + 0.0)
     decimals = places(value, extra)
     if 1e-4 <= abs(value) < 1e6:
         return f"{value:.{max(0, decimals)}f}".replace("-", "−")
@@ -73,8 +75,8 @@ def _number(text: str) -> float:
     return float(text.replace("−", "-").replace("∞", "inf").replace("undefined", "nan"))
 
 
-def _read(leaf: Term | Matrix, extra: int) -> Any:
-    if isinstance(leaf, Matrix):
+def _read(leaf: Term | MatrixTerm, extra: int) -> Any:
+    if isinstance(leaf, MatrixTerm):
         return np.array([[_number(written(each, extra)) for each in row] for row in leaf.value.tolist()])
     return math.prod(_number(written(each, extra)) for each in leaf.factors)
 
@@ -89,14 +91,14 @@ def _least_digits(step: Step, shown: Any, decimals: Any) -> int | None:
     return None
 
 
-def write_out(step: Step, rows: int = 3, columns: int = 3) -> Line:
+def write_out(step: Step, rows: int = 3, columns: int = 3) -> WrittenStep:
     """Matrices are cut to `rows` and `columns`, keeping the selection and a cell that is not zero."""
     result, parts = step.result, list(step.expression.parts())
-    matrices = [each for each in (result, *parts) if isinstance(each, Matrix)]
+    matrices = [each for each in (result, *parts) if isinstance(each, MatrixTerm)]
     crop = Crop(matrices, rows, columns)
     if isinstance(result, Term):
         text, extra = _result_and_digits(step, result.value)
-        answer = Tile(result, ((text,),))
+        answer = WrittenTerm(result, ((text,),))
     else:
         shapes = [each.value.shape for each in matrices]
         whole = all(down <= rows and across <= columns for down, across in shapes)
@@ -104,7 +106,7 @@ def write_out(step: Step, rows: int = 3, columns: int = 3) -> Line:
         extra = (_least_digits(step, _read(result, 0), decimals) or 0) if whole else 0
         answer = _tile(result, written, crop)
     write = partial(written, extra=extra)
-    return Line(step, tuple(p if isinstance(p, str) else _tile(p, write, crop) for p in parts), answer)
+    return WrittenStep(step, tuple(p if isinstance(p, str) else _tile(p, write, crop) for p in parts), answer)
 
 
 def _result_and_digits(step: Step, value: float) -> tuple[str, int]:
@@ -118,20 +120,20 @@ def _result_and_digits(step: Step, value: float) -> tuple[str, int]:
     return text, 13 if extra is None else extra
 
 
-def _tile(leaf: Term | Matrix, write: Callable[[float], str], crop: Crop) -> Tile:
+def _tile(leaf: Term | MatrixTerm, write: Callable[[float], str], crop: Crop) -> WrittenTerm:
     if isinstance(leaf, Term):
         first, *others = map(write, leaf.factors)
-        return Tile(leaf, ((" × ".join([first, *others]),),))
+        return WrittenTerm(leaf, ((" × ".join([first, *others]),),))
     down, across = crop.of(leaf)
     cells = tuple(
         tuple(GAP if i is None or j is None else write(float(leaf.value[i, j])) for j in across) for i in down
     )
     row, column = leaf.marked
     marked = (None if row is None else down.index(row), None if column is None else across.index(column))
-    return Tile(leaf, cells, marked)
+    return WrittenTerm(leaf, cells, marked)
 
 
-def is_right(line: Line, typed: float) -> bool:
+def is_right(line: WrittenStep, typed: float) -> bool:
     """As any typed answer is judged; but the value that the step replaces is never right."""
     value, before = float(line.step.result.value), line.step.before
     if typed == _number(line.result.text):

@@ -18,8 +18,8 @@ def update_steps(trace: Trace, parameter: Parameter) -> list[Step]:
     letter, name = LETTERS[parameter.kind], _NAMES[parameter.kind]
     old = Term(letter, name, trace.before.values[index])
     new = Term(f"{letter}_{{new}}", f"new {name}", trace.network_after.values[index])
-    if not trace.sound or index in trace.model.settings.value("network.frozen"):
-        why = f"This {name} is frozen" if trace.sound else "This update would overflow and is refused"
+    if not trace.finite or index in trace.model.settings.value("network.frozen"):
+        why = f"This {name} is frozen" if trace.finite else "This update would overflow and is refused"
         return [Step("update", f"{why}, so it keeps its value.", f"{new.symbol} = {letter}", old, new)]
 
     steps: list[Step] = []

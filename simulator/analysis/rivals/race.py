@@ -8,7 +8,7 @@ import numpy as np
 
 from simulator.analysis.variants import title_of
 from simulator.base.arrays import Floats
-from simulator.base.errors import Progress, StudioError, unwatched
+from simulator.base.errors import Progress, StudioError, ignore_progress
 from simulator.base.schema import plain
 from simulator.base.wording import number
 from simulator.model.model import Model
@@ -114,7 +114,7 @@ class Race:
         self._rivals: dict[int, Rival | StudioError] = {}
         self._checked: set[int] = set()  # the places that agree with the base
 
-    def follow(self, leader: Snapshot, progress: Progress = unwatched) -> tuple[Standing, ...]:
+    def follow(self, leader: Snapshot, progress: Progress = ignore_progress) -> tuple[Standing, ...]:
         """Bring every rival to the leader's epoch. If `progress` interrupts it, the next call goes on."""
         standings = []
         for place, variant in enumerate(self.variants):

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from simulator.base.arrays import Floats, Integers
-from simulator.base.errors import Progress, unwatched
+from simulator.base.errors import Progress, ignore_progress
 from simulator.base.libraries import scikit_learn
 from simulator.engine.blas import one_blas_thread
 from simulator.model.defaults import map_columns
@@ -64,7 +64,7 @@ class KMeans:
     error: float  # measured as the quantization error is
 
 
-def k_means(model: Model, progress: Progress = unwatched) -> KMeans:
+def k_means(model: Model, progress: Progress = ignore_progress) -> KMeans:
     """The best of several batch fits to the training rows: a centre for each unit, or each distinct row."""
     cluster = scikit_learn("cluster")
     x = model.curve_parts["train"].x[:, : model.preprocessing.base_inputs]

@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from simulator.analysis.surface import bowl
 from simulator.analysis.surface.landscape import (
     SIDES,
+    GridRefiner,
     Landscape,
-    Relief,
-    Survey,
+    LossGrid,
     parameter_plane,
     principal_plane,
     through,
@@ -63,7 +63,7 @@ class Chart:
     trail: Trail
     rivals: dict[int, Trail]  # by their places; only those of the run's own shape
     update: int | None  # the earlier update that the plane goes through, where it misses the present point
-    relief: Relief | None = None  # until the first grid is measured
+    loss_grid: LossGrid | None = None  # until the first grid is measured
     share: float = 0.0  # of the refining
     slope: Floats | None = None  # of the heights, under the present point
     bottom: Floats | None = None
@@ -73,9 +73,9 @@ class Chart:
     def relative_slope(self) -> float:
         """The slope under the present point as a share, up to 1, of the median slope in view."""
         size = 0.0 if self.slope is None else float(np.hypot(*self.slope))
-        if self.relief is None or not 0 < size < np.inf:
+        if self.loss_grid is None or not 0 < size < np.inf:
             return 0.0
-        return size / max(size, self.relief.median_slope)
+        return size / max(size, self.loss_grid.median_slope)
 
     def in_view(self, points: Floats) -> NDArray[np.bool_]:
         bounds = self.plane.bounds
@@ -125,7 +125,7 @@ def segments_near(points: Floats, bounds: Bounds) -> Floats:
     return np.asarray(steps)
 
 
-class Surveyor:
+class SurfaceCache:
     """Makes a chart for each moment, keeping the view and the heights for as long as they hold."""
 
     def __init__(self) -> None:
@@ -134,9 +134,9 @@ class Surveyor:
         self._subject: tuple[object, ...] = ()
         self._frame: Bounds | None = None
         self._focus = np.zeros(2)  # what zooming closes in on
-        self._survey: Survey | None = None
+        self._survey: GridRefiner | None = None
         self._began = (0.0, 0)  # the survey's time and update
-        self._shown: tuple[Relief, int] | None = None
+        self._shown: tuple[LossGrid, int] | None = None
         self._request: tuple[object, ...] = ()
         self._wanted: Chart  # the paths, on the plane that the request asks for
         self._read: Chart | None = None  # the same, on the plane that is shown
@@ -150,7 +150,7 @@ class Surveyor:
         extent: Callable[[Plane], Bounds] = lambda plane: plane.bounds,
         held: Plane | None = None,
         zoom: float = 1.0,
-        racing: bool = False,
+        playing_fast: bool = False,
     ) -> Chart:
         """`extent` widens a view to what the screen shows. `held` keeps the axes and the view of a drag."""
         model = snapshot.model
@@ -159,28 +159,28 @@ class Surveyor:
         if (subject := (self._landscape.identity, pair)) != self._subject:
             self._subject, self._frame, self._survey, self._shown = subject, None, None, None
         alike = {place: each for place, each in rivals.items() if shape_of(each.model) == shape_of(model)}
-        if (request := (snapshot, pair, alike, held, zoom, racing)) != self._request:
+        if (request := (snapshot, pair, alike, held, zoom, playing_fast)) != self._request:
             self._wanted, self._read = self._lay_out(snapshot, pair, alike, held, zoom), None
             self._request = request
         wanted = self._wanted
         plane = replace(wanted.plane, bounds=extent(wanted.plane))
-        survey = self._measure(plane, wanted.update or 0, racing)
-        relief, update = self._shown or (None, wanted.update)
-        plane = relief.plane if relief else survey.plane
+        survey = self._measure(plane, wanted.update or 0, playing_fast)
+        loss_grid, update = self._shown or (None, wanted.update)
+        plane = loss_grid.plane if loss_grid else survey.plane
         if self._read is None or self._read.plane is not plane:
             trail, now = wanted.trail, wanted.trail.values[-1]
             real = all(_lies_in(plane, each.values) for each in (trail, *wanted.rivals.values()))
             real = real and all(_same_loss(model, each.model) for each in alike.values())
-            count = int((RACING_WORK if racing else WORK) / self._landscape.work)
+            count = int((RACING_WORK if playing_fast else WORK) / self._landscape.work)
             self._read = replace(
                 wanted,
                 plane=plane,
                 update=None if _lies_in(plane, now[None]) else update,
-                slope=self._landscape.slope(plane, plane.project(now)) if count or not racing else None,
+                slope=self._landscape.slope(plane, plane.project(now)) if count or not playing_fast else None,
                 bottom=bowl.bottom(model, plane),
                 shadow=None if real else self._shadow(plane, trail, count),
             )
-        return replace(self._read, relief=relief, share=survey.share)
+        return replace(self._read, loss_grid=loss_grid, share=survey.share)
 
     def release(self) -> None:
         """Let go of the last chart's snapshots. The view and the heights stay."""
@@ -215,18 +215,18 @@ class Surveyor:
             view = Bounds(*(centre + (view - centre) / zoom).tolist())
         return Chart(replace(plane, bounds=view), trail, others, int(trail.updates[anchor]))
 
-    def _measure(self, plane: Plane, update: int, racing: bool) -> Survey:
+    def _measure(self, plane: Plane, update: int, playing_fast: bool) -> GridRefiner:
         """A racing run outruns its survey, so that is finished to a fair picture before the next begins."""
         survey, fair = self._survey, SIDES[1]
         lasting = survey is not None and survey.covers(self._landscape, plane)
-        unseen = racing and survey and not (self._shown and self._shown[0] is survey.relief)
+        unseen = playing_fast and survey and not (self._shown and self._shown[0] is survey.loss_grid)
         if survey is None or not (lasting or unseen):
-            survey = self._survey = Survey(self._landscape, plane)
+            survey = self._survey = GridRefiner(self._landscape, plane)
             self._began = time.perf_counter(), update
-        survey.refine(RACING_SECONDS if racing else SECONDS, np.inf if lasting else fair)
+        survey.refine(RACING_SECONDS if playing_fast else SECONDS, np.inf if lasting else fair)
         late = time.perf_counter() > self._began[0] + PATIENCE
-        if not racing or (survey.relief and (survey.side >= fair or late or not self._shown)):
-            self._shown = (survey.relief, self._began[1]) if survey.relief else None
+        if not playing_fast or (survey.loss_grid and (survey.side >= fair or late or not self._shown)):
+            self._shown = (survey.loss_grid, self._began[1]) if survey.loss_grid else None
         return survey
 
     def _shadow(self, plane: Plane, trail: Trail, count: int) -> tuple[Floats, Floats]:

@@ -105,7 +105,7 @@ class Landscape:
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Relief:
+class LossGrid:
     """The loss at the centres of a grid's cells over `plane.bounds`. Row 0 is the bottom."""
 
     plane: Plane
@@ -117,7 +117,7 @@ class Relief:
     median_slope: float
 
     @classmethod
-    def of(cls, plane: Plane, heights: Floats) -> "Relief":
+    def of(cls, plane: Plane, heights: Floats) -> "LossGrid":
         steps = (1, 1.5, 2, 3, 4, 5, 7)
         top = round_up(float(heights[np.isfinite(heights)].max(initial=0.0)), steps)
         least = float(np.fmin.reduce(heights, axis=None, initial=top))
@@ -139,12 +139,12 @@ class Relief:
         return points[at], float(self.heights.flat[at])
 
 
-class Survey:
+class GridRefiner:
     """Measures a plane on finer and finer grids, a little at a time."""
 
     def __init__(self, landscape: Landscape, plane: Plane) -> None:
         self.landscape, self.plane = landscape, plane
-        self.relief: Relief | None = None  # of the finest grid that is complete
+        self.loss_grid: LossGrid | None = None  # of the finest grid that is complete
         self._sides = [SIDES[0], *(side for side in SIDES[1:] if side**2 * landscape.work <= MOST_WORK)]
         self._total, self._done = sum(side**2 for side in self._sides), 0
         self._measured = np.zeros(0)
@@ -155,7 +155,7 @@ class Survey:
 
     @property
     def side(self) -> int:
-        return len(self.relief.heights) if self.relief else 0
+        return len(self.loss_grid.heights) if self.loss_grid else 0
 
     def refine(self, seconds: float = math.inf, enough: float = math.inf) -> None:
         """Go on for about so long, or until the relief's side is `enough`."""
@@ -168,7 +168,7 @@ class Survey:
                 self._measured, self._done = np.append(self._measured, heights), self._done + len(heights)
                 if time.perf_counter() > deadline and len(self._measured) < len(points):
                     return
-            self.relief = Relief.of(self.plane, self._measured.reshape(side, side))
+            self.loss_grid = LossGrid.of(self.plane, self._measured.reshape(side, side))
             self._sides, self._measured = self._sides[1:], np.zeros(0)
 
     def covers(self, landscape: Landscape, plane: Plane) -> bool:

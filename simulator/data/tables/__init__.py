@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from simulator.base.errors import Progress, unwatched
+from simulator.base.errors import Progress, ignore_progress
 from simulator.data.tables.inputs import read_inputs
 from simulator.data.tables.parsing import ParsedTable, parse_table
 from simulator.data.tables.roles import ChosenRole, interpret
@@ -36,7 +36,7 @@ def read_table(
     decimal: DecimalMark | None = None,
     encoding: str | None = None,
     percent: Percent | None = None,
-    progress: Progress = unwatched,
+    progress: Progress = ignore_progress,
 ) -> Table:
     """Read a text table, a workbook or an ARFF file. An option left as None is decided from the file."""
     parsed = parse_table(

@@ -17,7 +17,7 @@ from simulator.base.errors import Progress, StudioError
 from simulator.base.table_limits import check_size
 from simulator.base.wording import counted, quoted
 from simulator.data.tables.arff_files import is_arff, read_arff
-from simulator.data.tables.layout import Layout, extent, filled, find_layout
+from simulator.data.tables.layout import TableLayout, extent, filled, find_layout
 from simulator.data.tables.names import column_names
 from simulator.data.tables.numbers import is_number
 from simulator.data.tables.sources import Row, decoded, file_content, split_lines
@@ -193,7 +193,7 @@ def _closed_up(head: list[Row]) -> list[Row]:
 class _RowFitter:
     """Gives every row the table's width, and passes over those that hold no data."""
 
-    def __init__(self, layout: Layout, width: int, separator: str | None) -> None:
+    def __init__(self, layout: TableLayout, width: int, separator: str | None) -> None:
         self._layout, self._width, self._separator = layout, width, separator
         self._short: list[int] = []
         self._passed: list[int] = []

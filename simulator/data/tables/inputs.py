@@ -10,7 +10,7 @@ import numpy as np
 
 from simulator.base.arrays import Floats
 from simulator.base.arrow_tables import TypedTable, as_text
-from simulator.base.errors import Progress, StudioError, unwatched
+from simulator.base.errors import Progress, StudioError, ignore_progress
 from simulator.base.wording import counted, quoted
 from simulator.data.dataset import Dataset, Feature
 from simulator.data.tables.columns import label_codes
@@ -37,7 +37,7 @@ class NewTable:
 def read_inputs(
     path: Path,
     features: tuple[Feature, ...],
-    progress: Progress = unwatched,
+    progress: Progress = ignore_progress,
     *,
     sheet: str | None = None,
     header: bool | None = None,

@@ -17,7 +17,7 @@ _JUDGED_COLUMNS = 60  # enough to tell a header from data, however wide the tabl
 
 
 @dataclass(frozen=True, slots=True)
-class Layout:
+class TableLayout:
     header: list[str] | None
     first_line: int  # of the data
     skipped: tuple[str, ...]  # titles, comments and units
@@ -33,7 +33,7 @@ def extent(cells: list[str]) -> int:
     return next((index + 1 for index in reversed(range(len(cells))) if cells[index]), 0)
 
 
-def find_layout(head: list[Row], header: bool | None, aligned: bool, known: tuple[str, ...]) -> Layout:
+def find_layout(head: list[Row], header: bool | None, aligned: bool, known: tuple[str, ...]) -> TableLayout:
     """`head` is the first rows that are not empty, with their cells stripped.
 
     A row at the top that holds all the `known` names is the header, however it looks.
@@ -90,7 +90,7 @@ def find_layout(head: list[Row], header: bool | None, aligned: bool, known: tupl
     if names and _has_row_names(names, rows[start:], width):
         names = ["", *names]
     skipped = tuple(" ".join(filter(None, rows[index])) for index in above if index < start)
-    return Layout(names, head[start][0] if start < len(head) else head[-1][0] + 1, skipped, width)
+    return TableLayout(names, head[start][0] if start < len(head) else head[-1][0] + 1, skipped, width)
 
 
 def _check_lengths(head: list[Row]) -> None:

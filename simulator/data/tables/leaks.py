@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from simulator.base.arrays import Floats, Integers
-from simulator.base.wording import brief, quoted
+from simulator.base.wording import quoted, short_number
 from simulator.data.dataset import Feature
 from simulator.data.tables.names import listed
 
@@ -109,8 +109,8 @@ def _written(terms: dict[str, float], constant: float) -> str:
     """Such as "a" − 2 × "b" + 5."""
     pieces = []
     for name, weight in terms.items():
-        size = brief(abs(weight), digits=6)
+        size = short_number(abs(weight), digits=6)
         pieces += ["−" if weight < 0 else "+", quoted(name) if size == "1" else f"{size} × {quoted(name)}"]
     if constant:
-        pieces += ["−" if constant < 0 else "+", brief(abs(constant), digits=6)]
+        pieces += ["−" if constant < 0 else "+", short_number(abs(constant), digits=6)]
     return " ".join(pieces).removeprefix("+ ")

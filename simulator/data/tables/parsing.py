@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from simulator.base.arrays import Floats
 from simulator.base.arrow_tables import TypedTable
-from simulator.base.errors import Progress, StudioError, unwatched
+from simulator.base.errors import Progress, StudioError, ignore_progress
 from simulator.base.wording import quoted
 from simulator.data.tables.columns import TypedColumn, holds_numbers, label_column, number_column
 from simulator.data.tables.dates import shows_day_first
@@ -61,7 +61,7 @@ def parse_table(
     decimal: DecimalMark | None = None,
     encoding: str | None = None,
     percent: Percent | None = None,
-    progress: Progress = unwatched,
+    progress: Progress = ignore_progress,
 ) -> ParsedTable:
     """Read a file, or an array or data frame. An option left as None is decided from the table."""
     options = ReadingOptions(sheet, header, encoding)

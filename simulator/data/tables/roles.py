@@ -20,8 +20,8 @@ from simulator.data.tables.parsing import ParsedTable
 from simulator.data.tables.remarks import exercise_note, fold_notes, imbalance_notes, rare_label_notes
 from simulator.data.tables.table import Column, Table
 from simulator.data.tables.target import (
-    Candidate,
     Guess,
+    TargetCandidate,
     guess_labels,
     guess_target,
     holds_classes,
@@ -138,7 +138,7 @@ class _Roles:
             elif reason and index not in self.chosen:
                 self.reasons[index] = reason
         self.blocks = [
-            Candidate(places, one_hot.merged([parsed.columns[index] for index in places], self.names))
+            TargetCandidate(places, one_hot.merged([parsed.columns[index] for index in places], self.names))
             for places in self._one_hot_blocks()
         ]
 
@@ -174,17 +174,17 @@ class _Roles:
             blocks = [block for block in blocks if len(block) > 2]
         return [block for block in blocks if usable.difference(block) and truth_inputs.isdisjoint(block)]
 
-    def _whole_block(self, index: int) -> Candidate | None:
+    def _whole_block(self, index: int) -> TargetCandidate | None:
         """The block that a column is in, unless the user has given one of its columns a role of its own."""
         found = next((block for block in self.blocks if index in block.places), None)
         return found if found and self.chosen.keys().isdisjoint(found.places) else None
 
-    def _named(self, name: str) -> Candidate:
+    def _named(self, name: str) -> TargetCandidate:
         index = position(name, [*self.names, *(block.column.name for block in self.blocks)])
         if index >= len(self.names):
             places = self.blocks[index - len(self.names)].places
             index = max(places, key=lambda place: (place not in self.chosen, place))
-        return self._whole_block(index) or Candidate((index,), self.parsed.columns[index])
+        return self._whole_block(index) or TargetCandidate((index,), self.parsed.columns[index])
 
     def _guess(self, task: Task | None) -> Guess:
         if len(self.names) == 1:
@@ -204,13 +204,13 @@ class _Roles:
         names_come_last = last in self.naming and self.parsed.columns[last].kind == "text"
         return guess_target(free, usable, task, as_typed=self.exercise, names_come_last=names_come_last)
 
-    def _candidates(self) -> Sequence[Candidate]:
+    def _candidates(self) -> Sequence[TargetCandidate]:
         """The columns that are not left out, in order, with each one-hot block as one."""
         candidates = []
         for index, column in enumerate(self.parsed.columns):
             block = self._whole_block(index)
             if index not in self.reasons and (block is None or index == block.places[0]):
-                candidates.append(block or Candidate((index,), column))
+                candidates.append(block or TargetCandidate((index,), column))
         return candidates
 
 

@@ -41,7 +41,7 @@ _QUANTITIES = ("whole numbers", "fractions")
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Candidate:
+class TargetCandidate:
     """A column, or a block of one-hot columns as one, that could be the target."""
 
     places: tuple[int, ...]  # in the table
@@ -50,7 +50,7 @@ class Candidate:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Guess:
-    target: Candidate | None
+    target: TargetCandidate | None
     note: str | None = None  # the doubt, and the other candidate
     numbers_classes: bool = False  # it holds class numbers, however many
 
@@ -68,7 +68,7 @@ def holds_classes(column: TypedColumn) -> bool:
     return column.distinct == 2 or column.distinct <= min(_FEW_CLASSES, present / 2)
 
 
-def usually_named(candidates: Sequence[Candidate], names: Sequence[str]) -> Candidate | None:
+def usually_named(candidates: Sequence[TargetCandidate], names: Sequence[str]) -> TargetCandidate | None:
     """The candidate with a name that targets have. Beside a column named x, y may be a coordinate."""
     by_key = {name_key(candidate.column.name): candidate for candidate in candidates}
     usual = _TARGET_NAMES if "x" in map(name_key, names) else (*_TARGET_NAMES, "y")
@@ -77,7 +77,9 @@ def usually_named(candidates: Sequence[Candidate], names: Sequence[str]) -> Cand
     return min(named, key=lambda candidate: len(candidate.places) > 1, default=None)
 
 
-def guess_labels(free: Sequence[Candidate], usable: Sequence[Candidate]) -> Candidate | None:
+def guess_labels(
+    free: Sequence[TargetCandidate], usable: Sequence[TargetCandidate]
+) -> TargetCandidate | None:
     """The column of labels that clustering must not see. `free` are the candidates that hold classes."""
     if len(usable) <= 2 or not free:
         return None
@@ -87,8 +89,8 @@ def guess_labels(free: Sequence[Candidate], usable: Sequence[Candidate]) -> Cand
 
 
 def guess_target(
-    free: Sequence[Candidate],
-    usable: Sequence[Candidate],
+    free: Sequence[TargetCandidate],
+    usable: Sequence[TargetCandidate],
     task: Task | None,
     *,
     as_typed: bool,
@@ -128,7 +130,7 @@ def other_targets(names: Sequence[str], target: int) -> list[int]:
     return [] if len(alike) in (len(stems), stems.count("x")) else [each for each in alike if each != target]
 
 
-def _sorts(candidates: Sequence[Candidate], as_typed: bool = False) -> dict[Candidate, str]:
+def _sorts(candidates: Sequence[TargetCandidate], as_typed: bool = False) -> dict[TargetCandidate, str]:
     """What sort of values each candidate holds, for all but the nearly constant."""
     vocabularies = Counter(candidate.column.labels for candidate in candidates)
     sorts = {}
@@ -164,7 +166,7 @@ def _number_classes(levels: Floats, counts: Integers, wide: bool) -> bool:
     return len(levels) <= _FEW_CLASSES or (wide and even and len(levels) <= _MANY_CLASSES)
 
 
-def _first_stands_out(sorts: Mapping[Candidate, str]) -> bool:
+def _first_stands_out(sorts: Mapping[TargetCandidate, str]) -> bool:
     """Whether the first column is unlike the rest, while the last is not."""
     if len(sorts) < 3:
         return False

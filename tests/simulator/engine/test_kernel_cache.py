@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from simulator.base.errors import unwatched
+from simulator.base.errors import ignore_progress
 from simulator.engine import kernel_cache
 from simulator.engine.compiled import CACHE_FOLDER
 from simulator.training.warm_up import warm_up
@@ -27,7 +27,7 @@ def cache(tmp_path, monkeypatch):
 @pytest.fixture
 def compiled(cache):
     """A copy of the real kernels, which another process takes for its own."""
-    warm_up(unwatched)
+    warm_up(ignore_progress)
     return shutil.copytree(CACHE_FOLDER, cache / CACHE_FOLDER.name, ignore=shutil.ignore_patterns("*.tmp.*"))
 
 

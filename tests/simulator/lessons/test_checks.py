@@ -30,7 +30,7 @@ def test_trying_a_setup_starts_afresh_and_keeps_the_old_curve(small):
     run.change({"network.activation": "relu"})
     run.train(20)
     lesson.restart(run, "fast")
-    assert (run.update, run.experiment, run.ghost.updates[-1]) == (0, lesson.variant("fast"), 20)
+    assert (run.update, run.experiment, run.previous_history.updates[-1]) == (0, lesson.variant("fast"), 20)
     run.undo()
     assert run.update == 20
 

@@ -13,8 +13,8 @@ from simulator.lessons import course
 from simulator.lessons.drafting import Condition, check_from, conditions_of, draft
 from simulator.lessons.files import LARGEST_FILE, lesson_from, save_lesson
 from simulator.lessons.lesson import Check, Plan
-from simulator.lessons.markup import Link, Span, paragraphs
-from simulator.lessons.table import Table
+from simulator.lessons.markup import Span, TextLink, paragraphs
+from simulator.lessons.table import LessonTable
 from simulator.opening import open_any, open_lesson
 from simulator.settings.frame import Frame
 
@@ -129,7 +129,7 @@ def test_markup_becomes_spans_and_html_stays_text():
             Span("plain", "1 "),
             Span("formula", r"x\text{.}"),
         ],
-        [Span("display", "y"), Span("link", "go", Link("do", "play"))],
+        [Span("display", "y"), Span("link", "go", TextLink("do", "play"))],
     ]
 
 
@@ -164,7 +164,7 @@ def test_a_lesson_on_a_table_carries_its_rows(tmp_path):
 def test_a_lesson_keeps_a_tables_row_names_missing_codes_and_being_an_exercise():
     features, names = (Feature("size", missing=(-999.0,)),), (RowNames("name", ("Ada", "Bo")),)
     dataset = Dataset(np.eye(2, 1), np.zeros(2), features, None, row_names=names, exercise=True)
-    again = Table.model_validate(Table.of(dataset).model_dump(exclude_defaults=True)).dataset()
+    again = LessonTable.model_validate(LessonTable.of(dataset).model_dump(exclude_defaults=True)).dataset()
     assert (again.features, again.names_of(1), again.exercise) == (features, [("name", "Bo")], True)
 
 

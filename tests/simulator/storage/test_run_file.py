@@ -72,7 +72,7 @@ def test_the_timeline_keeps_its_edits_and_its_future(start, reopened):
     run.seek(40)
     run.seek(11)
     twin = reopened(run)
-    np.testing.assert_equal(twin.ghost.metrics, run.ghost.metrics)
+    np.testing.assert_equal(twin.previous_history.metrics, run.previous_history.metrics)
     assert [edit.label for edit in twin.snapshot().edits] == [edit.label for edit in run.snapshot().edits]
     for update in (40, 0, 15, 60):
         run.seek(update)

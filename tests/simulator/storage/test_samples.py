@@ -55,7 +55,12 @@ def test_a_saved_run_opens_whole():
     )
     assert run.model.train.rows.tolist() == expected["train_rows"]
     assert run.model.preprocessing.names == ("mass", "coat: long", "coat: short")
-    assert (snapshot.end, len(snapshot.edits), snapshot.ghost.updates[-1], run.looks) == (25, 2, 30, 1)
+    assert (snapshot.end, len(snapshot.edits), snapshot.previous_history.updates[-1], run.looks) == (
+        25,
+        2,
+        30,
+        1,
+    )
     assert [str(each) for each in run.breakpoints] == ["epoch 30"]
     assert run.metrics() == pytest.approx(expected["metrics"], rel=1e-12)
     for update in (40, 10):  # another processor rounds in another way

@@ -75,7 +75,7 @@ class AnyRoute(RuleBasedStateMachine):
     def train_and_look(self, epochs, seconds):
         self.run.advance(epoch=self.run.epoch + epochs, seconds=seconds)
         snapshot, stop = self.run.snapshot(), self.run.stop
-        assert snapshot.trace.sound
+        assert snapshot.trace.finite
         if stop and stop.kind == "early":
             assert f"{snapshot.metrics['validation_loss']:.4g}" in stop.message
 

@@ -6,15 +6,15 @@ from simulator.base.errors import Cancelled
 from simulator.model.model import Model
 from simulator.settings.experiment import Experiment
 from simulator.training import background
-from simulator.training.compiled_loop import Engine
+from simulator.training.compiled_loop import CompiledLoop
 
 
 @pytest.fixture
 def gate(monkeypatch):
     """Every model is slow, and its updates do not return until the gate is set."""
-    gate, train = threading.Event(), Engine.train
+    gate, train = threading.Event(), CompiledLoop.train
     monkeypatch.setattr(background, "SLOW_WORK", 0)
-    monkeypatch.setattr(Engine, "train", lambda *arguments: gate.wait() and train(*arguments))
+    monkeypatch.setattr(CompiledLoop, "train", lambda *arguments: gate.wait() and train(*arguments))
     yield gate
     gate.set()
 

@@ -45,7 +45,12 @@ def test_an_edit_that_changes_nothing_is_no_edit(start):
     run.set_values(0, run.values[0])
     run.change({"network.activation": "tanh"})
     snapshot = run.snapshot()
-    assert (snapshot.end, snapshot.edits, snapshot.undo_label, snapshot.ghost) == (50, (), "", None)
+    assert (snapshot.end, snapshot.edits, snapshot.undo_label, snapshot.previous_history) == (
+        50,
+        (),
+        "",
+        None,
+    )
 
 
 def test_a_drag_that_begins_without_moving_is_still_an_undo_of_its_own(start):

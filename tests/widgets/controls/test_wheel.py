@@ -42,7 +42,7 @@ def test_resting_fingers_and_sideways_swipes_are_no_turn_of_the_wheel(studio):
     cell = table.visualRect(table.cells.index(0, 0)).center()
     only_a_turn_changes(student, table.viewport(), lambda: student.snapshot.values[0], at=cell)
 
-    card = student.window.workspace.cards["bench"]
+    card = student.window.workspace.cards["bottom"]
     only_a_turn_changes(student, card.tabs, lambda: card.wanted, along=120)
     surface = student.panel("surface")
     only_a_turn_changes(student, surface.plot.viewport(), lambda: surface.view.chart.plane.bounds)

@@ -1,6 +1,6 @@
 import time
 
-from widgets.session.latest_job import Errand
+from widgets.session.latest_job import LatestJob
 
 
 def endless(job):
@@ -11,19 +11,19 @@ def endless(job):
 
 def test_only_the_latest_work_answers_and_replacing_it_is_no_interruption(studio):
     student, heard = studio(), []
-    errand = Errand(student.session, student.window)
-    errand.interrupted.connect(lambda: heard.append("interrupted"))
-    errand.start(lambda job: "first", heard.append)
-    errand.start(lambda job: "second", lambda result: heard.append((result, errand.running)))
-    assert errand.running
+    latest_job = LatestJob(student.session, student.window)
+    latest_job.interrupted.connect(lambda: heard.append("interrupted"))
+    latest_job.start(lambda job: "first", heard.append)
+    latest_job.start(lambda job: "second", lambda result: heard.append((result, latest_job.running)))
+    assert latest_job.running
     student.settle()
     assert heard == [("second", False)]
 
 
 def test_a_cancel_from_elsewhere_is_announced(studio, qtbot):
     student = studio()
-    errand = Errand(student.session, student.window)
-    errand.start(endless, title="Waiting")
-    with qtbot.waitSignal(errand.interrupted):
+    latest_job = LatestJob(student.session, student.window)
+    latest_job.start(endless, title="Waiting")
+    with qtbot.waitSignal(latest_job.interrupted):
         student.session.jobs.running[-1].cancel()
-    assert not errand.running
+    assert not latest_job.running

@@ -216,7 +216,7 @@ class Walker:
 
     @property
     def source(self):
-        return self.window.session.moment.model.experiment.data.source
+        return self.window.session.view_state.model.experiment.data.source
 
     def file_to_open(self, *_, **__):
         return str(self.random.choice(sorted(path for path in self.folder.iterdir() if path.is_file()))), ""

@@ -14,14 +14,14 @@ BOTH_LEARNERS = {"data": {"source": "moons"}, "network": {}, "competitive": {}}
 
 def test_a_panel_that_cannot_prepare_does_not_hold_up_the_others(studio, monkeypatch):
     student, notices = studio(), []
-    student.session.noticed.connect(notices.append)
+    student.session.notice_posted.connect(notices.append)
     network, loss, drawn = student.panel("network"), student.panel("loss"), []
 
-    def fail(moment):
+    def fail(view_state):
         raise StudioError("It broke.")
 
     monkeypatch.setattr(network, "prepare", fail)
-    monkeypatch.setattr(loss, "draw", lambda moment, prepared: drawn.append(moment.snapshot.update))
+    monkeypatch.setattr(loss, "draw", lambda view_state, prepared: drawn.append(view_state.snapshot.update))
     student.session.seek(3)
     student.settle()
     assert drawn[-1] == 3
@@ -41,7 +41,7 @@ def test_hidden_panels_keep_no_snapshot_alive(studio):
     gc.collect()
     assert [name for name, snapshot in seen.items() if snapshot()] == []
     student.window.workspace.restrict(None)
-    assert student.panel("network").diagram.moment.snapshot.update == 100
+    assert student.panel("network").diagram.view_state.snapshot.update == 100
 
 
 @pytest.mark.parametrize(("owner", "name"), [(Trace, "__init__"), (evaluation, "metrics")])
@@ -57,7 +57,7 @@ def test_fast_play_computes_nothing_on_the_gui_thread(studio, monkeypatch, owner
     diagram, workspace = student.panel("network").diagram, student.window.workspace
     student.session.select(parameter=0)
     student.trigger("play")
-    student.until(lambda: diagram.moment.racing and diagram.moment.snapshot.update)
+    student.until(lambda: diagram.view_state.playing_fast and diagram.view_state.snapshot.update)
     assert "Pause" in diagram.describe(Hit(0))
     for panel_name in workspace.applicable():
         workspace.show_panel(panel_name)

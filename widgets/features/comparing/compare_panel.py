@@ -15,14 +15,14 @@ from widgets.controls import Button, Caption, Choice, column, holder, row
 from widgets.controls.shading import ColourBar
 from widgets.controls.theme import theme
 from widgets.features.comparing.chooser import Chooser
-from widgets.features.comparing.race_controller import Lineup, Rivalry, key_of, style_of
+from widgets.features.comparing.race_controller import Lineup, RaceController, key_of, style_of
 from widgets.features.comparing.tile import BAR_WIDTH, RivalTile
 from widgets.panel import Panel
 from widgets.plots.curves import Curve, CurvePlot
 from widgets.plots.legend import Key, Legend
-from widgets.plots.network_plot import Drawing
+from widgets.plots.network_plot import NetworkDrawing
 from widgets.session.session import Session
-from widgets.session.view_state import Moment
+from widgets.session.view_state import ViewState
 
 LEAST_TITLED = 200  # pixels of a tile's width; in a narrower one, axes would crowd out the picture
 
@@ -31,7 +31,7 @@ LEAST_TITLED = 200  # pixels of a tile's width; in a narrower one, axes would cr
 class Comparison:
     presets: list[Preset]
     field: Lineup
-    drawings: list[Drawing | None]
+    drawings: list[NetworkDrawing | None]
     metrics: list[str]
     metric: str
     curves: list[Curve]
@@ -40,19 +40,19 @@ class Comparison:
 class ComparePanel(Panel):
     name = "compare"
     title = "Compare"
-    area = "stage"
+    area = "centre"
     wants_room = True
     interval = 0.08
 
     started = Signal()  # rivals have been set, here or from the loss surface
 
-    def __init__(self, session: Session, rivalry: Rivalry) -> None:
+    def __init__(self, session: Session, race_controller: RaceController) -> None:
         super().__init__(session)
-        self.rivalry = rivalry
+        self.race_controller = race_controller
         self.field = Lineup()  # on screen
-        self._race = self.rivalry.race
+        self._race = self.race_controller.race
         self._metric, self._choosing = "", False
-        self.chooser = Chooser(self.rivalry.play)
+        self.chooser = Chooser(self.race_controller.play)
         self.tiles: list[RivalTile] = []  # made when first needed
         self._grid, self._columns = QGridLayout(), 0
         self._grid.setSpacing(4)
@@ -60,7 +60,7 @@ class ComparePanel(Panel):
         self.points_legend, self.status = Legend(), Caption()
         self.measure = Choice("What the curves show", on_choice=self._choose_metric, role="quiet")
         self.change = Button("Change…", self.choose, role="quiet", tip="Choose other rivals")
-        self.stop = Button("Stop comparing", self.rivalry.stop, role="quiet", tip="Drop the rivals")
+        self.stop = Button("Stop comparing", self.race_controller.stop, role="quiet", tip="Drop the rivals")
         pictures = row(self._grid, self.colour_bar, spacing=0)
         pictures.setStretch(0, 1)
         self._results = column(
@@ -74,7 +74,7 @@ class ComparePanel(Panel):
         self._pages = QStackedLayout(self)
         self._pages.addWidget(self.chooser)
         self._pages.addWidget(holder(self._results))
-        self.rivalry.changed.connect(self._on_change)
+        self.race_controller.changed.connect(self._on_change)
 
     @classmethod
     def applies(cls, model: Model) -> bool:
@@ -83,9 +83,9 @@ class ComparePanel(Panel):
     def set_variants(self, variants: Sequence[Variant]) -> None:
         """Compare these sets of dotted keys from now on, without moving the run. An empty list stops."""
         if variants:
-            self.rivalry.start(variants)
+            self.race_controller.start(variants)
         else:
-            self.rivalry.stop()
+            self.race_controller.stop()
 
     def choose(self) -> None:
         """Show the page of presets."""
@@ -93,7 +93,7 @@ class ComparePanel(Panel):
         self.refresh()
 
     def _on_change(self) -> None:
-        race, before, self._race = self.rivalry.race, self._race, self.rivalry.race
+        race, before, self._race = self.race_controller.race, self._race, self.race_controller.race
         if race and race is not before:
             self._choosing = False
             self.started.emit()
@@ -105,13 +105,13 @@ class ComparePanel(Panel):
 
     def _adopt(self, place: int) -> None:
         if place < len(self.field.standings):
-            self.rivalry.adopt(place, self.field.standings[place].label)
+            self.race_controller.adopt(place, self.field.standings[place].label)
             self.session.panel_wanted.emit("network")
 
-    def prepare(self, moment: Moment) -> Comparison:
-        field = self.rivalry.field(moment.snapshot)
+    def prepare(self, view_state: ViewState) -> Comparison:
+        field = self.race_controller.field(view_state.snapshot)
         drawings = [
-            tile.prepare(each, moment.racing)
+            tile.prepare(each, view_state.playing_fast)
             for tile, each in zip(list(self.tiles), field.standings, strict=False)
         ]
         running = {place: each.snapshot for place, each in enumerate(field.standings) if each.snapshot}
@@ -122,21 +122,21 @@ class ComparePanel(Panel):
             for place, each in running.items()
             if metric in each.history.metrics
         ]
-        return Comparison(presets(moment.model), field, drawings, metrics, metric, curves)
+        return Comparison(presets(view_state.model), field, drawings, metrics, metric, curves)
 
     def release(self) -> None:
         self.field = Lineup()
 
-    def draw(self, moment: Moment, prepared: Comparison) -> None:
+    def draw(self, view_state: ViewState, prepared: Comparison) -> None:
         field = self.field = prepared.field
-        self.rivalry.keep_up(field)
+        self.race_controller.keep_up(field)
         choosing = self._choosing or not (field.standings or field.behind)
         self._pages.setCurrentIndex(0 if choosing else 1)
         if choosing:
-            self.chooser.offer(moment.model, prepared.presets)
+            self.chooser.offer(view_state.model, prepared.presets)
             return
         clock = f"At epoch {field.leader.epochs:,.6g}." if field.leader else ""
-        advice = "Catching up…" if field.behind and not moment.racing else "They move together."
+        advice = "Catching up…" if field.behind and not view_state.playing_fast else "They move together."
         self.status.setText(f"{clock} {advice}".strip())
         self._arrange(len(field.standings))
         self._show_tiles(prepared)

@@ -4,15 +4,15 @@ from typing import cast
 
 from widgets.controls.actions import Action
 from widgets.features.comparing.compare_panel import ComparePanel
-from widgets.features.comparing.race_controller import Rivalry
+from widgets.features.comparing.race_controller import RaceController
 from widgets.features.comparing.surface_panel import SurfacePanel
 from widgets.window.window import Window
 
 
 def install(window: Window) -> None:
-    workspace, rivalry = window.workspace, Rivalry(window.session)
-    workspace.pass_to(ComparePanel, rivalry)
-    workspace.pass_to(SurfacePanel, rivalry)
+    workspace, race_controller = window.workspace, RaceController(window.session)
+    workspace.pass_to(ComparePanel, race_controller)
+    workspace.pass_to(SurfacePanel, race_controller)
 
     def compare() -> None:
         workspace.show_panel("compare")
@@ -28,6 +28,10 @@ def install(window: Window) -> None:
             "Race up to six variants of any setting",
         ),
         Action(
-            "stop_comparing", "Analyse", "Stop comparing", rivalry.stop, enabled=lambda: bool(rivalry.race)
+            "stop_comparing",
+            "Analyse",
+            "Stop comparing",
+            race_controller.stop,
+            enabled=lambda: bool(race_controller.race),
         ),
     )

@@ -40,7 +40,7 @@ def key_of(place: int, standing: Standing, style: str, reading: str = "") -> Key
     return Key(name + (f": {said}" if said else ""), theme.series_colour(place), style)
 
 
-class Rivalry(QObject):
+class RaceController(QObject):
     """Rivals move to each frame's moment while it is prepared.
 
     When that would take too long, the trainer's thread does it, so the run waits and all keep one clock.

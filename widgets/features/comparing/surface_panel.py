@@ -10,9 +10,9 @@ from PySide6.QtWidgets import QMenu, QSizePolicy
 from simulator.analysis.rivals.presets import presets
 from simulator.analysis.rivals.race import readable
 from simulator.analysis.surface import bowl
-from simulator.analysis.surface.chart import Chart, Pair, Surveyor, shape_of
+from simulator.analysis.surface.chart import Chart, Pair, SurfaceCache, shape_of
 from simulator.analysis.surface.landscape import start_from
-from simulator.base.wording import brief, metric_value, number
+from simulator.base.wording import metric_value, number, short_number
 from simulator.model.model import CURVE_ROWS, Model
 from simulator.model.plane import Plane
 from simulator.run import Run
@@ -20,14 +20,14 @@ from widgets.controls import Button, Caption, column, holder, label, row
 from widgets.controls.shading import ColourBar
 from widgets.controls.theme import theme
 from widgets.features.comparing.axes import AxisChooser
-from widgets.features.comparing.race_controller import Lineup, Rivalry, key_of
+from widgets.features.comparing.race_controller import Lineup, RaceController, key_of
 from widgets.features.comparing.surface_plot import RIVAL_SHAPES, SurfacePlot
 from widgets.panel import Panel
 from widgets.plots.curves import Curve, CurvePlot
 from widgets.plots.legend import Key, Legend
 from widgets.plots.plot import Drag
 from widgets.session.session import Session
-from widgets.session.view_state import Moment
+from widgets.session.view_state import ViewState
 
 GRIP_PIXELS = 11
 
@@ -52,17 +52,17 @@ class View:
 class SurfacePanel(Panel):
     name = "surface"
     title = "Loss surface"
-    area = "stage"
+    area = "centre"
     wants_room = True
     interval = 0.03
 
     dragged = Signal()  # the start or the present point has been dragged
 
-    def __init__(self, session: Session, rivalry: Rivalry) -> None:
+    def __init__(self, session: Session, race_controller: RaceController) -> None:
         super().__init__(session)
-        self.rivalry, self._surveyor = rivalry, Surveyor()
+        self.race_controller, self._surface_cache = race_controller, SurfaceCache()
         self.view: View | None = None
-        self._moment: Moment | None = None
+        self._view_state: ViewState | None = None
         self._hold: Hold | None = None
         self._zoom = 1.0
         self._pointed: tuple[float, float] | None = None
@@ -95,38 +95,38 @@ class SurfacePanel(Panel):
         self.axes.changed.connect(self._look_afresh)
         session.opened.connect(self._look_afresh)
         self.plot.view_changed.connect(self.refresh)
-        self.rivalry.changed.connect(self.refresh)
+        self.race_controller.changed.connect(self.refresh)
 
     @classmethod
     def applies(cls, model: Model) -> bool:
         return super().applies(model) and model.network.parameter_count >= 2
 
-    def prepare(self, moment: Moment) -> View:
-        snapshot, model, hold = moment.snapshot, moment.model, self._hold
-        field, pair = self.rivalry.field(snapshot), self.axes.pair_for(model)
+    def prepare(self, view_state: ViewState) -> View:
+        snapshot, model, hold = view_state.snapshot, view_state.model, self._hold
+        field, pair = self.race_controller.field(snapshot), self.axes.pair_for(model)
         rivals = {place: each.snapshot for place, each in enumerate(field.standings) if each.snapshot}
         held = hold and hold.subject == (shape_of(model), pair) and snapshot.update in hold.updates
-        chart = self._surveyor.chart(
+        chart = self._surface_cache.chart(
             snapshot,
             pair,
             rivals,
             extent=self.plot.extent,
             held=hold.plane if hold and held else None,
             zoom=self._zoom,
-            racing=moment.racing,
+            playing_fast=view_state.playing_fast,
         )
         return View(chart, field, pair, bowl.largest_curvature(model))
 
-    def draw(self, moment: Moment, prepared: View) -> None:
-        self.view, self._moment, chart = prepared, moment, prepared.chart
-        if self._hold and moment.snapshot.update not in self._hold.updates:
+    def draw(self, view_state: ViewState, prepared: View) -> None:
+        self.view, self._view_state, chart = prepared, view_state, prepared.chart
+        if self._hold and view_state.snapshot.update not in self._hold.updates:
             self._hold = None
-        self.axes.offer(moment.model, moment.selection.parameter)
-        self.plot.show_relief(chart.relief)
+        self.axes.offer(view_state.model, view_state.selection.parameter)
+        self.plot.show_loss_grid(chart.loss_grid)
         if (shown := (chart.plane, chart.trail, theme.colours, theme.scale)) != self._shown:
             self._shown = shown  # refining changes the relief alone
             self.plot.show_chart(chart)
-            self._show_profile(moment, chart)
+            self._show_profile(view_state, chart)
         self.plot.show_arrow(chart)
         if self.plot.scale_shown:
             self.colour_bar.show_scale(self.plot.scale_shown, "loss")
@@ -135,18 +135,18 @@ class SurfacePanel(Panel):
         self.profile.setMinimumHeight(theme.px(84))
         self.critical.setVisible(prepared.curvature is not None)
         if curvature := prepared.curvature:
-            self.critical.setText(_critical_text(moment.model, curvature))
-        self.legend.show_keys(_keys(moment, prepared))
+            self.critical.setText(_critical_text(view_state.model, curvature))
+        self.legend.show_keys(_keys(view_state, prepared))
         self._point_at(self._pointed)
-        self.rivalry.keep_up(prepared.field)
-        if chart.share < 1 and not moment.racing:
+        self.race_controller.keep_up(prepared.field)
+        if chart.share < 1 and not view_state.playing_fast:
             self.refresh()
 
     def release(self) -> None:
-        self.view = self._moment = self._pointed = None
-        self._surveyor.release()
+        self.view = self._view_state = self._pointed = None
+        self._surface_cache.release()
 
-    def _show_profile(self, moment: Moment, chart: Chart) -> None:
+    def _show_profile(self, view_state: ViewState, chart: Chart) -> None:
         # Shown for any slice, even before the path leaves it, so that the plot above keeps its size.
         self._below.setVisible(chart.shadow is not None or bool(chart.plane.note))
         colours, trail = theme.colours, chart.trail
@@ -162,7 +162,7 @@ class SurfacePanel(Panel):
             curves.append(Curve(*chart.shadow, colours.blue, "dashed"))
             keys.append(Key("the slice under it, which the path leaves", colours.blue, "dashed"))
         if self._below.isVisibleTo(self):
-            self.profile.x_axis.whole = moment.model.updates_per_epoch == 1
+            self.profile.x_axis.whole = view_state.model.updates_per_epoch == 1
             self.profile.show_curves(curves, logarithmic=True)
             self.profile_legend.show_keys(keys)
 
@@ -176,14 +176,14 @@ class SurfacePanel(Panel):
 
     def _offer_presets(self, menu: QMenu) -> None:
         menu.clear()
-        for preset in presets(self._moment.model) if self._moment else ():
-            menu.addAction(preset.title, partial(self.rivalry.play, preset.variants))
+        for preset in presets(self._view_state.model) if self._view_state else ():
+            menu.addAction(preset.title, partial(self.race_controller.play, preset.variants))
         menu.addSeparator()
         menu.addAction(
             "Other settings, curves and boundaries", lambda: self.session.panel_wanted.emit("compare")
         )
-        if self.rivalry.race:
-            menu.addAction("Stop comparing", self.rivalry.stop)
+        if self.race_controller.race:
+            menu.addAction("Stop comparing", self.race_controller.stop)
 
     def _handle_at(self, x: float, y: float) -> int | None:
         """−1 for the present point and 0 for the start: their places in the path."""
@@ -197,23 +197,23 @@ class SurfacePanel(Panel):
 
     def _point_at(self, place: tuple[float, float] | None) -> None:
         self._pointed = place
-        if self.view is None or self._moment is None:
+        if self.view is None or self._view_state is None:
             return
-        gripped, relief = place and self._handle_at(*place) is not None, self.view.chart.relief
+        gripped, loss_grid = place and self._handle_at(*place) is not None, self.view.chart.loss_grid
         self.plot.viewport().setCursor(
             Qt.CursorShape.OpenHandCursor if gripped else Qt.CursorShape.ArrowCursor
         )
-        if place and relief and not gripped:
-            (x, y), loss = relief.nearest(*place)
+        if place and loss_grid and not gripped:
+            (x, y), loss = loss_grid.nearest(*place)
             self.note.setText(f"At ({number(x)}, {number(y)}) the loss is {metric_value('loss', loss)}.")
         else:
-            self.note.setText(_note(self._moment, self.view))
+            self.note.setText(_note(self._view_state, self.view))
 
     def _grab(self, x: float, y: float) -> Drag | None:
         handle = self._handle_at(x, y)
-        if handle is None or self.view is None or self._moment is None:
+        if handle is None or self.view is None or self._view_state is None:
             return None
-        chart, update, model = self.view.chart, self._moment.snapshot.update, self._moment.model
+        chart, update, model = self.view.chart, self._view_state.snapshot.update, self._view_state.model
         values, basis, subject = (
             chart.trail.values[handle],
             chart.plane.basis,
@@ -221,7 +221,7 @@ class SurfacePanel(Panel):
         )
         moving, restarts, begun = np.flatnonzero(basis.any(axis=0)), handle == 0 or update == 0, False
         self.session.pause()
-        if self._moment.playing:  # the run is already past the moment that was grabbed
+        if self._view_state.playing:  # the run is already past the moment that was grabbed
             self.session.seek(update)
 
         def drag(to_x: float, to_y: float) -> None:
@@ -252,13 +252,13 @@ def _critical_text(model: Model, curvature: float) -> str:
         verdict = "bounces for ever"
     decay = " (with decay)" if training.weight_decay else ""
     return (
-        f"Critical learning rate: 2 / largest curvature{decay} = 2 / {brief(curvature)} = {brief(critical)}. "
+        f"Critical learning rate: 2 / largest curvature{decay} = 2 / {short_number(curvature)} = {short_number(critical)}. "
         f"η = {rate:g} {verdict}."
     )
 
 
-def _keys(moment: Moment, view: View) -> list[Key]:
-    colours, chart, snapshot = theme.colours, view.chart, moment.snapshot
+def _keys(view_state: ViewState, view: View) -> list[Key]:
+    colours, chart, snapshot = theme.colours, view.chart, view_state.snapshot
     gone = "" if chart.in_view(chart.plane.project(chart.trail.values[-1])) else ", out of view"
     sampled = len(chart.trail.epochs) <= snapshot.update
     keys = [
@@ -277,18 +277,18 @@ def _keys(moment: Moment, view: View) -> list[Key]:
     return keys
 
 
-def _note(moment: Moment, view: View) -> str:
-    chart, model = view.chart, moment.model
+def _note(view_state: ViewState, view: View) -> str:
+    chart, model = view.chart, view_state.model
     notes = [chart.plane.note or "The exact surface."]
     if chart.update is not None:
         notes.append(f"Measured at update {chart.update:,}.")
-    if "penalty" in moment.snapshot.metrics:
+    if "penalty" in view_state.snapshot.metrics:
         notes.append("Heights leave out the penalty.")
     if len(model.train) > CURVE_ROWS:
         notes.append(f"From a sample of {CURVE_ROWS:,} rows.")
     if model.settings.data.standardize and len(model.network.layers) == 1:
         notes.append("The data is standardized.")
-    if view.field.behind and not moment.racing:
+    if view.field.behind and not view_state.playing_fast:
         notes.append("The rivals are catching up…")
-    refining = chart.share < 1 and not (moment.racing and chart.relief)
+    refining = chart.share < 1 and not (view_state.playing_fast and chart.loss_grid)
     return " ".join([*notes, f"Refining: {chart.share:.0%}" if refining else "Drag the dot or the start."])

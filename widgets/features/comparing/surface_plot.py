@@ -9,9 +9,9 @@ from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QGraphicsItem
 
 from simulator.analysis.surface.chart import Chart, segments_near
-from simulator.analysis.surface.landscape import Relief
+from simulator.analysis.surface.landscape import LossGrid
 from simulator.base.arrays import Floats
-from simulator.base.wording import brief
+from simulator.base.wording import short_number
 from widgets.controls.shading import Scale
 from widgets.controls.theme import theme
 from widgets.controls.wheel import notches
@@ -33,7 +33,7 @@ class LogScale(Scale):
     floored: bool = False
 
     def label(self, share: float) -> str:
-        text = brief(float(f"{10 ** (self.low + share * (self.high - self.low)):.2g}"))
+        text = short_number(float(f"{10 ** (self.low + share * (self.high - self.low)):.2g}"))
         return f"≤{text}" if self.floored and not share else text
 
 
@@ -71,17 +71,21 @@ class SurfacePlot(PlanePlot):
         self._mark(self.bottom, chart, lowest, "x", 10, colours.ink)
         self._show_rivals(chart)
 
-    def show_relief(self, relief: Relief | None) -> None:
+    def show_loss_grid(self, loss_grid: LossGrid | None) -> None:
         colours = theme.colours
-        if (relief, colours) == self._shown:
+        if (loss_grid, colours) == self._shown:
             return
-        self._shown, self.scale_shown = (relief, colours), None
-        self._picture.setVisible(relief is not None)
-        show_segments(self.contours, relief.contours if relief else _NOTHING, pen(colours.blue, opacity=0.45))
-        if relief:
-            floored = bool(relief.heights.min() < 10**relief.low * (1 - 1e-9))
-            self.scale_shown = LogScale(relief.low, relief.high, (colours.card, colours.blue), 0.5, floored)
-            self._picture.show_pixels(self.scale_shown.pixels(relief.levels), relief.plane.bounds)
+        self._shown, self.scale_shown = (loss_grid, colours), None
+        self._picture.setVisible(loss_grid is not None)
+        show_segments(
+            self.contours, loss_grid.contours if loss_grid else _NOTHING, pen(colours.blue, opacity=0.45)
+        )
+        if loss_grid:
+            floored = bool(loss_grid.heights.min() < 10**loss_grid.low * (1 - 1e-9))
+            self.scale_shown = LogScale(
+                loss_grid.low, loss_grid.high, (colours.card, colours.blue), 0.5, floored
+            )
+            self._picture.show_pixels(self.scale_shown.pixels(loss_grid.levels), loss_grid.plane.bounds)
 
     def _mark(
         self,

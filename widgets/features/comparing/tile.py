@@ -11,7 +11,7 @@ from widgets.controls.shading import ColourBar
 from widgets.controls.theme import theme
 from widgets.features.comparing.race_controller import style_of
 from widgets.plots.legend import Key, Legend
-from widgets.plots.network_plot import Drawing, NetworkPlot
+from widgets.plots.network_plot import NetworkDrawing, NetworkPlot
 from widgets.plots.plot import pen
 from widgets.plots.points import brush
 
@@ -37,14 +37,16 @@ class RivalTile(QFrame):
         self.setLayout(layout)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
 
-    def prepare(self, standing: Standing, quick: bool) -> Drawing | None:
+    def prepare(self, standing: Standing, quick: bool) -> NetworkDrawing | None:
         """Safe off the GUI thread."""
         snapshot = standing.snapshot
         if snapshot is None or snapshot.model.architecture is None:
             return None
         return self.plot.prepare(snapshot.model, snapshot.values, quick=quick)
 
-    def show_standing(self, standing: Standing, drawing: Drawing | None, own_scale: bool, bare: bool) -> None:
+    def show_standing(
+        self, standing: Standing, drawing: NetworkDrawing | None, own_scale: bool, bare: bool
+    ) -> None:
         """A `bare` tile leaves its axes' names to the panel, to have room for its picture."""
         snapshot, colour = standing.snapshot, theme.series_colour(self._place)
         self.name.show_keys([Key(standing.label, colour, style_of(self._place))])

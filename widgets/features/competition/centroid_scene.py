@@ -11,7 +11,7 @@ from simulator.base.wording import number
 from simulator.model.evaluation import nearest_units
 from simulator.model.plane import Plane
 from widgets.plots.points import MOST_SHOWN
-from widgets.session.view_state import Moment
+from widgets.session.view_state import ViewState
 
 MOST_TRAILS = 16
 MOST_CELLS = 16  # more polygons than this are slow to cut; the rows take the units' colours instead
@@ -23,7 +23,7 @@ def _no_segments() -> Floats:
 
 
 @dataclass(slots=True, eq=False)
-class Territory:
+class CentroidScene:
     """Places are in the plane's coordinates, and segments are (count, 2, 2)."""
 
     plane: Plane
@@ -43,15 +43,15 @@ class Territory:
     notes: list[str] = field(default_factory=list)
 
 
-def survey(moment: Moment, plane: Plane, extent: Bounds) -> Territory:
-    model, snapshot, selected = moment.model, moment.snapshot, moment.selection.competitor
-    if (parameter := moment.selection.parameter) is not None and parameter >= model.unit_slice.start:
+def survey(view_state: ViewState, plane: Plane, extent: Bounds) -> CentroidScene:
+    model, snapshot, selected = view_state.model, view_state.snapshot, view_state.selection.competitor
+    if (parameter := view_state.selection.parameter) is not None and parameter >= model.unit_slice.start:
         selected = (parameter - model.unit_slice.start) // snapshot.units.shape[1]
-    found = Territory(plane, plane.project(snapshot.units), selected)
+    found = CentroidScene(plane, plane.project(snapshot.units), selected)
     if model.competes:
-        _add_clusters(found, moment, extent)
+        _add_clusters(found, view_state, extent)
     else:
-        _add_directions(found, moment, extent)
+        _add_directions(found, view_state, extent)
     trailed = list(range(model.unit_count)) if model.unit_count <= MOST_TRAILS else []
     if len(found.links) or not trailed:
         trailed = [] if selected is None else [selected]
@@ -59,15 +59,17 @@ def survey(moment: Moment, plane: Plane, extent: Bounds) -> Territory:
         path = snapshot.path(model.unit_slice).values.reshape(-1, *snapshot.units.shape)
         kept = np.linspace(0, len(path) - 1, min(len(path), TRAIL_POINTS)).round().astype(np.int64)
         found.trails = {unit: plane.project(path[kept, unit]) for unit in trailed}
-    if not (moment.racing and model.architecture):  # a whole batch's trace is too dear for every frame
-        _add_contest(found, moment)
+    if not (
+        view_state.playing_fast and model.architecture
+    ):  # a whole batch's trace is too dear for every frame
+        _add_contest(found, view_state)
     return found
 
 
-def _add_clusters(found: Territory, moment: Moment, extent: Bounds) -> None:
-    model, units = moment.model, moment.snapshot.units
+def _add_clusters(found: CentroidScene, view_state: ViewState, extent: Bounds) -> None:
+    model, units = view_state.model, view_state.snapshot.units
     found.links = found.places[clusters.map_links(model)]
-    found.starved = np.flatnonzero(clusters.starved(moment.snapshot)).tolist()
+    found.starved = np.flatnonzero(clusters.starved(view_state.snapshot)).tolist()
     projected = units.shape[1] > 2  # a cell of the slice would not hold the rows that are projected onto it
     if len(found.links) and not projected:
         return
@@ -78,9 +80,9 @@ def _add_clusters(found: Territory, moment: Moment, extent: Bounds) -> None:
         found.cells = found.plane.cells(units, extent)
 
 
-def _add_directions(found: Territory, moment: Moment, extent: Bounds) -> None:
-    plane, weights = found.plane, moment.snapshot.units[found.selected or 0]
-    component = clusters.first_component(moment.model)
+def _add_directions(found: CentroidScene, view_state: ViewState, extent: Bounds) -> None:
+    plane, weights = found.plane, view_state.snapshot.units[found.selected or 0]
+    component = clusters.first_component(view_state.model)
     reach = extent.right - extent.left + extent.top - extent.bottom
     found.origin = plane.project(np.zeros_like(weights))
     found.component = plane.project(component.mean + np.outer([-reach, reach], component.direction))[None]
@@ -90,11 +92,11 @@ def _add_directions(found: Territory, moment: Moment, extent: Bounds) -> None:
         found.notes.append("The rule finds it only for centred inputs: try Standardize.")
 
 
-def _add_contest(found: Territory, moment: Moment) -> None:
+def _add_contest(found: CentroidScene, view_state: ViewState) -> None:
     """Between whole updates the next row's winner is lit; inside one, only once it is picked."""
-    place, probe, plane = moment.snapshot.place, moment.selection.probe, found.plane
-    contest = moment.snapshot.trace.contest(moment.slot, np.array(probe) if probe else None)
-    decided = bool(probe) or moment.grain in ("batch", "epoch") or place.reached("winner")
+    place, probe, plane = view_state.snapshot.place, view_state.selection.probe, found.plane
+    contest = view_state.snapshot.trace.contest(view_state.slot, np.array(probe) if probe else None)
+    decided = bool(probe) or view_state.grain in ("batch", "epoch") or place.reached("winner")
     if decided or place.reached("distances"):
         # Rows before this one in a batch have moved the units, so a line may end beside its star.
         before, row = plane.project(contest.before), plane.project(contest.x)

@@ -6,14 +6,14 @@ from PySide6.QtGui import QPainter
 from simulator.base.arrays import Floats
 from widgets.controls.shading import Scale
 from widgets.controls.theme import faded, theme
-from widgets.features.competition.centroid_scene import MOST_TRAILS, Territory
-from widgets.plots.canvas import Canvas
+from widgets.features.competition.centroid_scene import MOST_TRAILS, CentroidScene
+from widgets.plots.canvas import PlotCanvas
 from widgets.plots.plot import pen
 
 CRAMPED = 130  # pixels of height, below which stars are small and have no numbers
 
 
-def paint_cells(canvas: Canvas, found: Territory) -> None:
+def paint_cells(canvas: PlotCanvas, found: CentroidScene) -> None:
     canvas.painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
     canvas.painter.setPen(pen(theme.colours.card))
     for unit, cell in enumerate(found.cells):
@@ -21,7 +21,7 @@ def paint_cells(canvas: Canvas, found: Territory) -> None:
         canvas.painter.drawPolygon(canvas.polygon(cell))
 
 
-def paint_units(canvas: Canvas, found: Territory, centres: Floats) -> None:
+def paint_units(canvas: PlotCanvas, found: CentroidScene, centres: Floats) -> None:
     colours, painter, places = theme.colours, canvas.painter, found.places
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     shades = len(colours.others)
@@ -48,7 +48,7 @@ def paint_units(canvas: Canvas, found: Territory, centres: Floats) -> None:
         canvas.arrow(start, end, colours.violet)
 
 
-def _paint_stars(canvas: Canvas, found: Territory) -> None:
+def _paint_stars(canvas: PlotCanvas, found: CentroidScene) -> None:
     colours, places = theme.colours, found.places
     cramped = canvas.area.height() < theme.px(CRAMPED)
     size = (19 if len(places) <= MOST_TRAILS else 15 if len(places) <= 150 else 9) * (0.75 if cramped else 1)

@@ -14,13 +14,13 @@ from widgets.plots.legend import Key, Legend
 from widgets.plots.plot import Plot, pen
 from widgets.plots.points import brush
 from widgets.session.session import Session
-from widgets.session.view_state import Moment
+from widgets.session.view_state import ViewState
 
 
 class WinsPanel(Panel):
     name = "wins"
     title = "Wins"
-    area = "units"
+    area = "bottom_right"
     interval = 0.05
 
     def __init__(self, session: Session) -> None:
@@ -47,12 +47,12 @@ class WinsPanel(Panel):
         unit = self._unit_at(place[0]) if place else None
         self.plot.setToolTip("" if unit is None else f"Unit {unit + 1}: {self._wins[unit]:,} wins")
 
-    def prepare(self, moment: Moment) -> list[int]:
-        return [int(unit) for unit in np.flatnonzero(clusters.starved(moment.snapshot))]
+    def prepare(self, view_state: ViewState) -> list[int]:
+        return [int(unit) for unit in np.flatnonzero(clusters.starved(view_state.snapshot))]
 
-    def draw(self, moment: Moment, prepared: list[int]) -> None:
-        colours, selected = theme.colours, moment.selection.competitor
-        wins = self._wins = moment.snapshot.state.wins
+    def draw(self, view_state: ViewState, prepared: list[int]) -> None:
+        colours, selected = theme.colours, view_state.selection.competitor
+        wins = self._wins = view_state.snapshot.state.wins
         count, top = len(wins), round_up(max(4.0, 1.05 * wins.max()), (1, 1.5, 2, 3, 4, 6, 8))
         fills = [colours.violet if unit == selected else theme.series_colour(unit) for unit in range(count)]
         self.bars.setOpts(

@@ -15,7 +15,7 @@ from PySide6.QtWidgets import (
 
 from simulator.base.errors import StudioError
 from simulator.lessons.files import at, plan_from, save_lesson
-from simulator.lessons.lesson import MOST_TASKS, Check, Lesson, Task
+from simulator.lessons.lesson import MOST_TASKS, Check, Lesson, LessonTask
 from simulator.lessons.markup import spans
 from widgets.controls import STRETCH, Button, column, holder, label, row
 from widgets.controls.forms import Dialog, scrolled
@@ -24,11 +24,13 @@ from widgets.controls.wheel import accept_only_turns
 from widgets.features.course.guide import check_for_the_window
 from widgets.features.course.prose import Prose, lay_out
 from widgets.features.course.task_form import TaskForm, line_box, text_box
-from widgets.session.latest_job import Errand
+from widgets.session.latest_job import LatestJob
 from widgets.session.session import Session
 from widgets.window.file_dialogs import Answer, ask, file_to_write, remember
 
-NEW_TASK = Task(kind="try", title="Train it", text="Press [Play](do:play).", check=Check(above={"epoch": 10}))
+NEW_TASK = LessonTask(
+    kind="try", title="Train it", text="Press [Play](do:play).", check=Check(above={"epoch": 10})
+)
 MARKUP = """**bold**    *italics*    $w x + b$
 $$a formula on its own line$$
 [Faster](try:training.learning_rate = 1)
@@ -36,14 +38,14 @@ $$a formula on its own line$$
 [Weights](show:weights)    [Play](do:play)"""
 
 
-class Editor(Dialog):
+class LessonEditor(Dialog):
     saved = Signal(str)  # the file's path
 
     def __init__(self, window: QWidget, session: Session, lesson: Lesson, panel_names: list[str]) -> None:
         super().__init__(window, "Write a lesson")
         self._panel_names = panel_names
         self._lesson, plan = lesson, lesson.plan
-        self._previewing, self._saving = Errand(session, self), Errand(session, self)
+        self._previewing, self._saving = LatestJob(session, self), LatestJob(session, self)
         self.title = line_box("The lesson's title", plan.title, "Shown above the text")
         self.text = text_box(
             "The lesson's text", plan.text, "A short explanation. An empty line starts a paragraph."
@@ -83,7 +85,7 @@ class Editor(Dialog):
     def tasks(self) -> list[TaskForm]:
         return [cast(TaskForm, self.tabs.widget(index)) for index in range(1, self.tabs.count())]
 
-    def _add(self, task: Task) -> None:
+    def _add(self, task: LessonTask) -> None:
         form = TaskForm(task, self._panel_names)
         self.tabs.addTab(form, f"Task {self.tabs.count()}")
         for box in form.texts.values():

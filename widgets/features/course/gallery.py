@@ -22,7 +22,7 @@ def thumbnail_name(lesson: str) -> str:
 
 
 class LessonCard(QAbstractButton):
-    def __init__(self, entry: course.Entry, current: bool) -> None:
+    def __init__(self, entry: course.CourseEntry, current: bool) -> None:
         super().__init__()
         self.entry, self.done, self._current = entry, progress.tasks_done(entry), current
         self.picture = QPixmap(str(course.FOLDER / "thumbnails" / thumbnail_name(entry.name)))

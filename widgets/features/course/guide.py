@@ -8,17 +8,17 @@ from weakref import WeakKeyDictionary
 
 from PySide6.QtCore import QObject, Signal
 
-from simulator.base.errors import Progress, StudioError, suggestion, unwatched
+from simulator.base.errors import Progress, StudioError, ignore_progress, suggestion
 from simulator.lessons import course
 from simulator.lessons.checks import Situation, holds, is_right
 from simulator.lessons.files import at, verify
 from simulator.lessons.lesson import START, Analysis, Lesson, Selected
-from simulator.lessons.markup import Link, spans
+from simulator.lessons.markup import TextLink, spans
 from simulator.model.model import Model
 from simulator.opening import is_lesson, locate, open_lesson
 from simulator.run import Run
 from simulator.training.snapshot import Snapshot
-from simulator.training.undo import Identity
+from simulator.training.undo import RunIdentity
 from widgets.features.course import progress
 from widgets.features.course.prose import lay_out
 from widgets.features.settings.settings_panel import SettingsPanel
@@ -29,7 +29,9 @@ from widgets.window.window import Window
 ALWAYS_SHOWN = ("lesson", "settings")
 
 
-def check_for_the_window(lesson: Lesson, panel_names: Collection[str], report: Progress = unwatched) -> None:
+def check_for_the_window(
+    lesson: Lesson, panel_names: Collection[str], report: Progress = ignore_progress
+) -> None:
     """Adds the faults that only the window can find: in the names of panels, and in formulas."""
     verify(lesson)
     plan = lesson.plan
@@ -46,7 +48,7 @@ def check_for_the_window(lesson: Lesson, panel_names: Collection[str], report: P
             raise StudioError(f'{place}: there is no panel "{name:.60}".{suggestion(name, panel_names)}')
 
 
-class Guide(QObject):
+class LessonController(QObject):
     """Keeps the window in step with the open lesson, and ticks its tasks."""
 
     changed = Signal()  # another lesson is open, or none; or its progress was cleared
@@ -59,7 +61,7 @@ class Guide(QObject):
         self.lesson: Lesson | None = None
         self.done: set[int] = set()
         # Lessons that the trainer's thread has read, with their `_fronts`, until their runs are announced.
-        self._arriving: WeakKeyDictionary[Identity, tuple[Lesson, list[str]]] = WeakKeyDictionary()
+        self._arriving: WeakKeyDictionary[RunIdentity, tuple[Lesson, list[str]]] = WeakKeyDictionary()
         self._fronts: list[str] = []  # the panel to put in front on each card
         self._row: int | None = None  # to follow, once the lesson's run is on screen
         self._answers: dict[int, str] = {}
@@ -145,14 +147,14 @@ class Guide(QObject):
             for name in ("lesson", *self._fronts):
                 workspace.show_panel(name)
             self._take_up_the_pace()
-            self._session.noticed.emit(None)
+            self._session.notice_posted.emit(None)
             self._session.select()
             self._session.follow(None)
         self.changed.emit()
 
     # Links
 
-    def follow(self, link: Link) -> None:
+    def follow(self, link: TextLink) -> None:
         lesson, session = self.lesson, self._session
         if lesson is None:
             return
@@ -162,7 +164,7 @@ class Guide(QObject):
             and needed
             and needed.name not in self.window.workspace.applicable()
         ):
-            session.complain(f"{needed.title} has nothing to show for this experiment.")
+            session.show_error(f"{needed.title} has nothing to show for this experiment.")
         elif link.verb == "set":
             session.change(lesson.changes(link.target))
         elif link.verb == "try":
@@ -171,7 +173,7 @@ class Guide(QObject):
             self._front(link.target)
         elif link.verb == "do" and link.target in ("cross_validation", "baselines"):
             self._front(link.target).start()
-        elif link == Link("do", "play"):
+        elif link == TextLink("do", "play"):
             self._play()
         elif link.verb == "do":
             self.window.action_table[link.target].trigger()
@@ -231,13 +233,13 @@ class Guide(QObject):
 
     def _note(self, name: str, outcome: object = None) -> None:
         analysis = f"failed_{name}" if outcome is False else name
-        if self._session.moment:
-            self._finished[analysis] = self._session.moment.model
+        if self._session.view_state:
+            self._finished[analysis] = self._session.view_state.model
             self._judge()
 
     def _judge(self) -> None:
-        lesson, moment = self.lesson, self._session.moment
-        if lesson is None or moment is None or self._arriving or not self._session.caught_up:
+        lesson, view_state = self.lesson, self._session.view_state
+        if lesson is None or view_state is None or self._arriving or not self._session.caught_up:
             return
         if self._row is not None:  # any sooner, and the change of model would drop it
             row, self._row = self._row, None
@@ -245,25 +247,25 @@ class Guide(QObject):
             return
         panels = [panel.name for panel in self.window.workspace.visible_panels()]
         finished = [
-            name for name, model in self._finished.items() if model.experiment == moment.model.experiment
+            name for name, model in self._finished.items() if model.experiment == view_state.model.experiment
         ]
-        selection = moment.selection
+        selection = view_state.selection
         for number, task in enumerate(lesson.plan.tasks):
             answer = self._answers.get(number)
             now = Situation(
-                moment.snapshot,
+                view_state.snapshot,
                 _kinds(selection),
                 selection.parameter,
                 panels,
                 finished,
                 answer,
-                playing_fast=moment.racing,
+                playing_fast=view_state.playing_fast,
             )
             if number not in self.done and holds(task.check, lesson, now):
                 self.done.add(number)
                 progress.remember(progress.key_of(lesson), self.done)
                 self.ticked.emit(number)
-        self.judged.emit(moment.snapshot)
+        self.judged.emit(view_state.snapshot)
 
 
 def _kinds(selection: Selection) -> list[Selected]:

@@ -6,23 +6,23 @@ from simulator.lessons import course
 from simulator.model.model import Model
 from widgets.controls import STRETCH, Button, column, holder, label, row
 from widgets.features.course import progress
-from widgets.features.course.guide import Guide
-from widgets.features.course.page import Page
+from widgets.features.course.guide import LessonController
+from widgets.features.course.page import LessonPage
 from widgets.panel import Panel
 from widgets.session.session import Session
-from widgets.session.view_state import Moment
+from widgets.session.view_state import ViewState
 
 
 class LessonPanel(Panel):
     name = "lesson"
     title = "Lesson"
-    area = "guide"
+    area = "top_left"
 
-    def __init__(self, session: Session, guide: Guide) -> None:
+    def __init__(self, session: Session, guide: LessonController) -> None:
         super().__init__(session)
         self.guide = guide
         actions = guide.window.action_table
-        self.page: Page | None = None
+        self.page: LessonPage | None = None
         self.welcome = label(wrap=True)
         self.begin = Button("", guide.resume, tip="Open the first lesson that you have not finished")
         self.browse = Button("Gallery", actions["gallery"].trigger, tip="Pick any lesson")
@@ -59,14 +59,14 @@ class LessonPanel(Panel):
         self.page = None
         self.refresh()
 
-    def draw(self, moment: Moment, prepared: None) -> None:
+    def draw(self, view_state: ViewState, prepared: None) -> None:
         if self._turning:
             self._turning = False
             self._turn()
 
     def _turn(self) -> None:
         lesson, names = self.guide.lesson, course.names()
-        self.page = Page(self.guide, lesson.plan) if lesson else None
+        self.page = LessonPage(self.guide, lesson.plan) if lesson else None
         self.invitation.setVisible(lesson is None)
         for control in self._controls:
             control.setVisible(lesson is not None)

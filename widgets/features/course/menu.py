@@ -3,18 +3,18 @@
 import math
 
 from simulator.lessons.drafting import draft
-from simulator.lessons.lesson import Lesson, Pace, Plan
+from simulator.lessons.lesson import Lesson, LessonPace, Plan
 from widgets.controls.actions import Action
-from widgets.features.course.editor import NEW_TASK, Editor
+from widgets.features.course.editor import NEW_TASK, LessonEditor
 from widgets.features.course.gallery import Gallery
-from widgets.features.course.guide import ALWAYS_SHOWN, Guide
+from widgets.features.course.guide import ALWAYS_SHOWN, LessonController
 from widgets.features.course.lesson_panel import LessonPanel
 from widgets.window.file_dialogs import Answer, ask
 from widgets.window.window import Opener, Window
 
 
 def install(window: Window) -> Opener:
-    guide, actions, session = Guide(window), window.action_table, window.session
+    guide, actions, session = LessonController(window), window.action_table, window.session
     window.workspace.pass_to(LessonPanel, guide)
     guide.changed.connect(actions.refresh)
 
@@ -27,7 +27,7 @@ def install(window: Window) -> Opener:
         gallery.open()
 
     def edit(lesson: Lesson) -> None:
-        editor = Editor(window, session, lesson, list(window.workspace.kinds))
+        editor = LessonEditor(window, session, lesson, list(window.workspace.kinds))
         editor.saved.connect(announce)
         editor.open()
 
@@ -35,18 +35,18 @@ def install(window: Window) -> Opener:
         session.notify(f"The lesson is saved as {path}.", ("Open it", lambda: window.open(path)))
 
     def write_new() -> None:
-        if session.moment:
+        if session.view_state:
             front = [panel.name for panel in window.workspace.visible_panels()]
             panels = [
                 name
                 for name in dict.fromkeys([*front, *window.workspace.offered()])
                 if name not in ALWAYS_SHOWN
             ]
-            pace = Pace(
+            pace = LessonPace(
                 grain=session.pace.grain, rate="full" if math.isinf(session.pace.rate) else session.pace.rate
             )
             plan = Plan(title="My lesson", panels=tuple(panels), pace=pace, tasks=(NEW_TASK,))
-            snapshot = session.moment.snapshot
+            snapshot = session.view_state.snapshot
             session.jobs.start(lambda job: draft(snapshot, plan), edit)
 
     def forget() -> None:

@@ -9,12 +9,12 @@ from PySide6.QtWidgets import QAbstractButton, QFrame, QLineEdit, QScrollArea, Q
 from simulator.base.errors import StudioError
 from simulator.lessons import course
 from simulator.lessons.checks import has_strayed
-from simulator.lessons.lesson import START, Plan, Task
-from simulator.lessons.markup import Link, spans
+from simulator.lessons.lesson import START, LessonTask, Plan
+from simulator.lessons.markup import TextLink, spans
 from simulator.training.snapshot import Snapshot
 from widgets.controls import STRETCH, Button, column, holder, label, row
 from widgets.controls.theme import restyle, theme
-from widgets.features.course.guide import Guide
+from widgets.features.course.guide import LessonController
 from widgets.features.course.prose import Prose
 
 
@@ -31,7 +31,7 @@ def paint_tick(painter: QPainter, box: QRectF, done: bool, current: bool = False
 class Heading(QAbstractButton):
     """A task's tick, title and kind. Clicking it folds or unfolds the task."""
 
-    def __init__(self, task: Task) -> None:
+    def __init__(self, task: LessonTask) -> None:
         super().__init__()
         self.done = self.current = False
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
@@ -63,7 +63,7 @@ class Heading(QAbstractButton):
 class TaskView(QFrame):
     answered = Signal(int)
 
-    def __init__(self, guide: Guide, number: int, task: Task) -> None:
+    def __init__(self, guide: LessonController, number: int, task: LessonTask) -> None:
         super().__init__()
         self._guide, self._number, self._task = guide, number, task
         self.heading = Heading(task)
@@ -89,7 +89,9 @@ class TaskView(QFrame):
         )
         self.back.hide()
         # A task that links to its own set-up needs no other way there.
-        self._leads_there = Link("try", task.check.setup or START) in [each.link for each in spans(task.text)]
+        self._leads_there = TextLink("try", task.check.setup or START) in [
+            each.link for each in spans(task.text)
+        ]
         parts = (self.text, self.back, *self.choices, self.typing, self.verdict, self.hint, self.result)
         self.body = holder(column(*parts, spacing=4))
         layout = column(self.heading, self.body, spacing=4)
@@ -141,8 +143,8 @@ class TaskView(QFrame):
         self.hint.setVisible(not good and bool(self._task.hint))
 
 
-class Page(QScrollArea):
-    def __init__(self, guide: Guide, plan: Plan) -> None:
+class LessonPage(QScrollArea):
+    def __init__(self, guide: LessonController, plan: Plan) -> None:
         super().__init__(widgetResizable=True)
         self._guide = guide
         self.text, self.closing = Prose("The lesson", plan.text), Prose("In closing", plan.closing)

@@ -27,9 +27,9 @@ def forget_all() -> None:
     preferences().remove("course")
 
 
-def tasks_done(entry: course.Entry) -> int:
+def tasks_done(entry: course.CourseEntry) -> int:
     return len(ticked(entry.name) & set(range(entry.tasks)))
 
 
-def unfinished() -> list[course.Entry]:
+def unfinished() -> list[course.CourseEntry]:
     return [entry for entry in course.contents() if tasks_done(entry) < entry.tasks]

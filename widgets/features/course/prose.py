@@ -20,7 +20,7 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QSizePolicy, QTextBrowser
 
 from simulator.base.errors import StudioError
-from simulator.lessons.markup import Link, Span, paragraphs
+from simulator.lessons.markup import Span, TextLink, paragraphs
 from widgets.controls.theme import theme
 from widgets.controls.typeset import outline, typeset
 
@@ -53,7 +53,7 @@ class Prose(QTextBrowser):
 
     def __init__(self, name: str, text: str = "") -> None:
         super().__init__(openLinks=False)
-        self.links: list[Link] = []
+        self.links: list[TextLink] = []
         self._text, self._built_for = text, 0
         self.setAccessibleName(name)
         self.setFrameShape(QTextBrowser.Shape.NoFrame)

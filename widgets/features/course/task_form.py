@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QFormLayout, QLineEdit, QPlainTextEdit, QWidget
 
 from simulator.base.wording import metric_name
 from simulator.lessons.drafting import FORMS, Condition, check_from, conditions_of
-from simulator.lessons.lesson import Kind, Task
+from simulator.lessons.lesson import Kind, LessonTask
 from simulator.lessons.markup import unwrapped
 from widgets.controls import STRETCH, Button, Choice, column, plain_tip, row
 from widgets.controls.forms import entry
@@ -59,7 +59,7 @@ class ConditionRow(QWidget):
 
 
 class TaskForm(QWidget):
-    def __init__(self, task: Task, panel_names: list[str]) -> None:
+    def __init__(self, task: LessonTask, panel_names: list[str]) -> None:
         super().__init__()
         self._panel_names = panel_names
         self._claims = task.claims

@@ -20,7 +20,7 @@ from widgets.plots.legend import Key, Legend
 from widgets.plots.plot import pen, show_segments
 from widgets.plots.points import brush, part_colour
 from widgets.session.session import Session
-from widgets.session.view_state import Moment
+from widgets.session.view_state import ViewState
 
 STYLES = {"train": "solid", "validation": "dotted", "held_out": "dashed"}
 
@@ -32,7 +32,7 @@ def _score_name(model: Model) -> str:
 class MetricPanel(Panel):
     """One metric, with a curve for each part of the data. The legend reads out what is pointed at."""
 
-    area: ClassVar[Area] = "curves"
+    area: ClassVar[Area] = "middle_right"
     can_be_logarithmic: ClassVar[bool] = True
 
     def __init__(self, session: Session) -> None:
@@ -61,19 +61,19 @@ class MetricPanel(Panel):
     def axis_title(self, model: Model) -> str:
         raise NotImplementedError
 
-    def prepare(self, moment: Moment) -> list[Curve]:
-        snapshot, faint, strong = moment.snapshot, [], []
-        for part, metric in self.metrics(moment.model).items():
+    def prepare(self, view_state: ViewState) -> list[Curve]:
+        snapshot, faint, strong = view_state.snapshot, [], []
+        for part, metric in self.metrics(view_state.model).items():
             colour, style = part_colour(part), STYLES[part]
-            if (old := snapshot.ghost) and metric in old.metrics:
+            if (old := snapshot.previous_history) and metric in old.metrics:
                 faint += _stretches(Curve(old.epochs, old.metrics[metric], colour, style, faint=True))
             if snapshot.end > snapshot.update and metric in (whole := snapshot.history).metrics:
                 faint += _stretches(Curve(whole.epochs, whole.metrics[metric], colour, faint=True))
             strong += _stretches(Curve(*snapshot.curve_with_gaps(metric), colour, style))
         return faint + strong
 
-    def draw(self, moment: Moment, prepared: list[Curve]) -> None:
-        self._snapshot, model = moment.snapshot, moment.model
+    def draw(self, view_state: ViewState, prepared: list[Curve]) -> None:
+        self._snapshot, model = view_state.snapshot, view_state.model
         self.plot.set_titles("epoch", self.axis_title(model))
         self.plot.x_axis.whole = model.updates_per_epoch == 1
         self.plot.show_curves(
@@ -86,7 +86,7 @@ class MetricPanel(Panel):
             self._invitation.setFont(theme.font("small"))
             self._invitation.setColor(theme.colours.muted)
             self._invitation.setPos(self.plot.box.viewRect().center())
-        current = [each for each in prepared if not each.faint and each.x[-1] == moment.snapshot.epochs]
+        current = [each for each in prepared if not each.faint and each.x[-1] == view_state.snapshot.epochs]
         ends = np.array([(each.x[-1], each.y[-1]) for each in current]).reshape(-1, 2)
         ends[:, 1] = self.plot.heights(ends[:, 1])
         # Very short strokes of a round pen: far cheaper to move each frame than a scatter plot.
@@ -135,7 +135,7 @@ class MetricPanel(Panel):
         return metric_value(metric, values[metric])
 
     def notes(self, snapshot: Snapshot) -> list[Key]:
-        notes = [Key("earlier run", theme.colours.faint)] if snapshot.ghost else []
+        notes = [Key("earlier run", theme.colours.faint)] if snapshot.previous_history else []
         if max(map(len, snapshot.model.parts.values())) > CURVE_ROWS:
             notes.append(Key(f"curves from a sample of {CURVE_ROWS:,} rows"))
         return notes
@@ -187,12 +187,12 @@ class LossPanel(MetricPanel):
             notes.insert(0, Key(text, part_colour(turn.part), "d"))
         return notes
 
-    def draw(self, moment: Moment, prepared: list[Curve]) -> None:
-        super().draw(moment, prepared)
-        self.formula.setText("ℓ = " * (self.width() > theme.px(360)) + loss_formula(moment.model))
-        self.formula.setAccessibleName(name_of(moment.model.settings.training.loss))
-        turn, now = moment.snapshot.turning_point, moment.snapshot.epochs
-        self.best.setVisible(turn is not None and not moment.racing)
+    def draw(self, view_state: ViewState, prepared: list[Curve]) -> None:
+        super().draw(view_state, prepared)
+        self.formula.setText("ℓ = " * (self.width() > theme.px(360)) + loss_formula(view_state.model))
+        self.formula.setAccessibleName(name_of(view_state.model.settings.training.loss))
+        turn, now = view_state.snapshot.turning_point, view_state.snapshot.epochs
+        self.best.setVisible(turn is not None and not view_state.playing_fast)
         room = self.width() - theme.px(190) - self.best.sizeHint().width() * (not self.best.isHidden())
         self.formula.setVisible(room > self.formula.sizeHint().width())
         self.lowest.setVisible(turn is not None)
@@ -228,15 +228,15 @@ class ScorePanel(MetricPanel):
     def axis_title(self, model: Model) -> str:
         return "accuracy" if model.dataset.classes else "R²"
 
-    def draw(self, moment: Moment, prepared: list[Curve]) -> None:
-        self.plot.y_axis.percent = bool(moment.model.dataset.classes)
-        super().draw(moment, prepared)
+    def draw(self, view_state: ViewState, prepared: list[Curve]) -> None:
+        self.plot.y_axis.percent = bool(view_state.model.dataset.classes)
+        super().draw(view_state, prepared)
 
 
 class QuantizationPanel(MetricPanel):
     name = "quantization"
     title = "Quantization error"
-    area = "units"
+    area = "bottom_right"
 
     @classmethod
     def applies(cls, model: Model) -> bool:
@@ -244,7 +244,7 @@ class QuantizationPanel(MetricPanel):
 
     @classmethod
     def area_for(cls, model: Model) -> Area:
-        return cls.area if model.architecture else "curves"
+        return cls.area if model.architecture else "middle_right"
 
     @classmethod
     def title_for(cls, model: Model) -> str:

@@ -23,7 +23,7 @@ ROWS_A_SECOND = (
 )
 
 
-class Easel(QObject):
+class StrokeController(QObject):
     def __init__(self, plot: PlanePlot, session: Session, toolbox: Toolbox) -> None:
         super().__init__(plot)
         self._plot, self._session, self._toolbox = plot, session, toolbox
@@ -121,7 +121,7 @@ class Easel(QObject):
             if self._stroke is stroke:
                 self._path.clear()
                 self.release()
-            self._session.complain(message)
+            self._session.show_error(message)
 
         self._job = self._session.edit(lambda run: stroke.extend(run, path), failed=refuse)
 

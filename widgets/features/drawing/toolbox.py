@@ -9,7 +9,7 @@ from simulator.analysis.drawing import Tool, can_draw
 from simulator.data.dataset import Dataset
 from simulator.model.model import Model
 from widgets.session.session import Session
-from widgets.session.view_state import Moment
+from widgets.session.view_state import ViewState
 
 
 @dataclass(frozen=True, slots=True)
@@ -99,13 +99,13 @@ class Toolbox(QObject):
         self.held_out = held_out
         self.changed.emit()
 
-    def _follow(self, moment: Moment) -> None:
-        model, dataset = moment.model, moment.model.dataset
+    def _follow(self, view_state: ViewState) -> None:
+        model, dataset = view_state.model, view_state.model.dataset
         if self._awaited and self._session.caught_up:
             self.tool, self._awaited = self._awaited, None
         elif model is self.model:
             return
-        self.model, self.sealed = model, moment.snapshot.sealed
+        self.model, self.sealed = model, view_state.snapshot.sealed
         if dataset is not self._dataset:
             self._dataset, self.target = dataset, 0.0
             if dataset.task == "regression":

@@ -7,11 +7,11 @@ from pathlib import Path
 from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtGui import QImage
 
-from simulator.base.errors import Progress, StudioError, unwatched
+from simulator.base.errors import Progress, StudioError, ignore_progress
 from simulator.run import Run
 from simulator.storage.atomic import replacing
 from simulator.training.snapshot import Snapshot
-from widgets.features.exporting.capture import Figure, to_pillow
+from widgets.features.exporting.capture import WidgetCapture, to_pillow
 from widgets.window.window import Window
 
 FRAMES = 60
@@ -55,7 +55,7 @@ class Recording(QObject):
     def __init__(self, window: Window, panel: str, snapshot: Snapshot, frames: int = FRAMES) -> None:
         self._updates = frame_updates(snapshot.end, frames)
         super().__init__(window)
-        self._window, self._figure = window, Figure(window, panel)
+        self._window, self._figure = window, WidgetCapture(window, panel)
         self._images: list[QImage] = []
         self._before: list[Run] = []
         self._over = False
@@ -66,7 +66,7 @@ class Recording(QObject):
         def go_back(run: Run) -> None:
             before = self._before.pop()
             run.seek(before.update, self._window.session.progress)
-            run.cursor, run.stop, run.holding = before.cursor, before.stop, before.holding
+            run.cursor, run.stop, run.breakpoints_met = before.cursor, before.stop, before.breakpoints_met
 
         if not self._over:
             self._over = True
@@ -89,7 +89,7 @@ class Recording(QObject):
             self.finished.emit(self._images)
 
 
-def write_gif(images: Sequence[QImage], path: Path, progress: Progress = unwatched) -> None:
+def write_gif(images: Sequence[QImage], path: Path, progress: Progress = ignore_progress) -> None:
     """For any thread."""
     from PIL.Image import Dither, Image, Quantize
 

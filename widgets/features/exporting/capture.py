@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QAbstractButton, QGraphicsItem, QGraphicsView, QWi
 
 from simulator.storage.atomic import write_atomically
 from widgets.controls.theme import theme
-from widgets.features.exporting.vector_drawing import Drawing
+from widgets.features.exporting.vector_drawing import VectorDrawing
 from widgets.panel import Panel
 from widgets.window.window import Window
 
@@ -33,7 +33,7 @@ def bring_into_view(window: Window, panel: str, large: bool) -> None:
             workspace.toggle_maximized(workspace.card_of(panel))
 
 
-class Figure:
+class WidgetCapture:
     def __init__(self, window: Window, panel: str = "") -> None:
         """With no panel's name, the whole window. A panel must be in front."""
         self._window = window
@@ -53,10 +53,10 @@ class Figure:
             self._paint(painter)
         return image
 
-    def drawing(self) -> Drawing:
-        moment = self._window.session.moment
-        title = self._panel.title_for(moment.model) if self._panel and moment else "Backprop Studio"
-        drawing = Drawing(title, self.size, self._widget.logicalDpiX(), [])
+    def drawing(self) -> VectorDrawing:
+        view_state = self._window.session.view_state
+        title = self._panel.title_for(view_state.model) if self._panel and view_state else "Backprop Studio"
+        drawing = VectorDrawing(title, self.size, self._widget.logicalDpiX(), [])
         with drawing.painter() as painter, _uncached(self._widget):
             self._paint(painter)
         return drawing
@@ -71,11 +71,14 @@ class Figure:
             _render(self._widget, painter, QPoint())
 
     def _paint_heading(self, painter: QPainter, panel: Panel) -> None:
-        line, moment = QRect(MARGIN, MARGIN, panel.width(), self._heading), self._window.session.moment
-        if moment:
-            epoch = f"epoch {moment.snapshot.epochs:,.2f}".removesuffix(".00")
+        line, view_state = (
+            QRect(MARGIN, MARGIN, panel.width(), self._heading),
+            self._window.session.view_state,
+        )
+        if view_state:
+            epoch = f"epoch {view_state.snapshot.epochs:,.2f}".removesuffix(".00")
             for text, font, colour in (
-                (panel.title_for(moment.model), theme.font("title", bold=True), theme.colours.ink),
+                (panel.title_for(view_state.model), theme.font("title", bold=True), theme.colours.ink),
                 (epoch, theme.font("small"), theme.colours.muted),
             ):
                 painter.setFont(font)
@@ -137,12 +140,12 @@ def _uncached(widget: QWidget) -> Iterator[None]:
             item.setCacheMode(mode)
 
 
-def write_picture(drawing: Drawing, path: Path) -> None:
+def write_picture(drawing: VectorDrawing, path: Path) -> None:
     """As SVG or PNG, by the path's suffix. For any thread."""
     write_atomically(path, drawing.svg() if path.suffix.lower() == ".svg" else as_png(drawing))
 
 
-def as_png(drawing: Drawing) -> bytes:
+def as_png(drawing: VectorDrawing) -> bytes:
     file = io.BytesIO()
     to_pillow(drawing.image()).save(file, "PNG")
     return file.getvalue()

@@ -12,7 +12,7 @@ from widgets.controls import STRETCH, Button, Choice, column, label, row
 from widgets.controls.forms import Dialog
 from widgets.controls.theme import theme
 from widgets.features.exporting.animation import Recording, once_drawn, write_gif
-from widgets.features.exporting.capture import Figure, bring_into_view, write_picture
+from widgets.features.exporting.capture import WidgetCapture, bring_into_view, write_picture
 from widgets.session.jobs import Job
 from widgets.window.file_dialogs import file_to_write
 from widgets.window.window import Window
@@ -30,11 +30,11 @@ class PictureDialog(Dialog):
         self._ready = False  # whether the window shows the subject yet
         self._window, self._session, self._stem = window, window.session, stem
         self._recording: Recording | None = None
-        moment = window.session.moment
+        view_state = window.session.view_state
         titles = {
-            name: window.workspace.kinds[name].title_for(moment.model)
+            name: window.workspace.kinds[name].title_for(view_state.model)
             for name in window.workspace.applicable()
-            if moment
+            if view_state
         }
         panels = sorted((title, name) for name, title in titles.items())
         self.subject = Choice("What to export", [("The whole window", ""), *panels], lambda _: self._look())
@@ -66,12 +66,12 @@ class PictureDialog(Dialog):
         self.lay_out(layout)
         self.progress.hide()
         self._session.pause()
-        self._session.noticed.emit(None)
+        self._session.notice_posted.emit(None)
         self._look()
 
     @property
-    def _figure(self) -> Figure:
-        return Figure(self._window, self.subject.value)
+    def _figure(self) -> WidgetCapture:
+        return WidgetCapture(self._window, self.subject.value)
 
     def _look(self) -> None:
         bring_into_view(self._window, self.subject.value, self.large.isChecked())
@@ -93,8 +93,8 @@ class PictureDialog(Dialog):
         self._explain()
 
     def _explain(self) -> None:
-        film, moment = self.format.value == "gif", self._session.moment
-        untrained = film and not (moment and moment.snapshot.end)
+        film, view_state = self.format.value == "gif", self._session.view_state
+        untrained = film and not (view_state and view_state.snapshot.end)
         self.note.setText(
             "There is nothing to animate yet: train first." if untrained else FORMATS[self.format.value][1]
         )
@@ -113,8 +113,8 @@ class PictureDialog(Dialog):
         if kind != "gif":
             drawing = self._figure.drawing()
             self._write(path, lambda job: write_picture(drawing, path))
-        elif moment := self._session.moment:
-            self._recording = Recording(self._window, self.subject.value, moment.snapshot)
+        elif view_state := self._session.view_state:
+            self._recording = Recording(self._window, self.subject.value, view_state.snapshot)
             self._recording.progressed.connect(lambda share: self.progress.setValue(round(100 * share)))
             self._recording.finished.connect(partial(self._write_film, path))
             for control in (self.subject, self.large, self.format, self.save):
@@ -142,7 +142,7 @@ class PictureDialog(Dialog):
 
 def copy(window: Window, panel: str, vectors: bool = False) -> None:
     """A program that takes no SVG pastes the pixels."""
-    drawing = Figure(window, panel).drawing()
+    drawing = WidgetCapture(window, panel).drawing()
 
     def put(made: tuple[QImage, bytes]) -> None:
         data = QMimeData()

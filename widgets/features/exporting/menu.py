@@ -33,7 +33,7 @@ def install(window: Window, document: Document) -> Opener:
         cards = [card for card in window.workspace.cards.values() if card.isVisible()]
         widgets = filter(None, (QApplication.widgetAt(QCursor.pos()), QApplication.focusWidget()))
         found = [card for widget in widgets for card in cards if card.isAncestorOf(widget)]
-        found += sorted(cards, key=lambda card: card.area != "stage")
+        found += sorted(cards, key=lambda card: card.area != "centre")
         return next((card.front.name for card in found if card.front), "")
 
     def picture(kind: str) -> None:
@@ -45,17 +45,17 @@ def install(window: Window, document: Document) -> Opener:
 
     def write(title: str, kind: str, name: str, writer: Writer) -> None:
         """Of the moment that is on screen when the dialog opens."""
-        moment = session.moment
-        if moment and (path := file_to_write(window, title, kind, name.replace("*", document.stem, 1))):
-            start_writing(path, lambda job: writer(moment.snapshot, path, job.progress))
+        view_state = session.view_state
+        if view_state and (path := file_to_write(window, title, kind, name.replace("*", document.stem, 1))):
+            start_writing(path, lambda job: writer(view_state.snapshot, path, job.progress))
 
     def start_writing(path: Path, work: Callable[[Job], str]) -> None:
         session.jobs.start(work, session.notify, title=f"Writing {path.name}")
 
     def write_script() -> None:
-        moment, title = session.moment, "Export a script"
-        path = moment and file_to_write(window, title, "Python scripts", f"train_{document.stem}.py")
-        if not (moment and path):
+        view_state, title = session.view_state, "Export a script"
+        path = view_state and file_to_write(window, title, "Python scripts", f"train_{document.stem}.py")
+        if not (view_state and path):
             return
         answer: int = Answer.No
         if existing := [each.name for each in files_beside(path) if each.exists()]:
@@ -69,7 +69,7 @@ def install(window: Window, document: Document) -> Opener:
             )
         if answer in (Answer.Yes, Answer.No):
             replace = answer == Answer.Yes
-            start_writing(path, lambda job: export.write_script(moment.snapshot, path, replace=replace))
+            start_writing(path, lambda job: export.write_script(view_state.snapshot, path, replace=replace))
 
     def load_weights(path: Path, activation: str | Sequence[str] | None = None) -> None:
         def load(run: Run) -> str | UnknownActivation:
@@ -98,7 +98,7 @@ def install(window: Window, document: Document) -> Opener:
         return taken
 
     def has_run() -> bool:
-        return session.moment is not None
+        return session.view_state is not None
 
     action, menu = partial(Action, enabled=has_run), "File/Export"
     window.action_table.add(

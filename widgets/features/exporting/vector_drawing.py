@@ -35,7 +35,7 @@ _CLIPPING = Dirty.DirtyClipPath | Dirty.DirtyClipRegion | Dirty.DirtyClipEnabled
 
 
 @dataclass(frozen=True)
-class Drawing:
+class VectorDrawing:
     title: str
     size: QSize
     dots_per_inch: int
@@ -75,7 +75,7 @@ class Drawing:
 
 
 class _Device(QPaintDevice):
-    def __init__(self, drawing: Drawing) -> None:
+    def __init__(self, drawing: VectorDrawing) -> None:
         super().__init__()
         self._engine = _Recorder(drawing.steps)
         self._like = QImage(drawing.size, QImage.Format.Format_Mono)

@@ -11,10 +11,10 @@ from PySide6.QtCore import QEventLoop, QObject
 from simulator.run import Run
 from simulator.storage.experiment_file import save_experiment
 from simulator.training.snapshot import Snapshot
-from simulator.training.undo import Identity
-from widgets.features.files.origin import Marks, Origin
+from simulator.training.undo import RunIdentity
+from widgets.features.files.origin import RunOrigin, SaveFingerprint
 from widgets.session.jobs import Job
-from widgets.session.view_state import Moment
+from widgets.session.view_state import ViewState
 from widgets.window.file_dialogs import Answer, ask, file_to_write, remember
 from widgets.window.window import Window
 
@@ -25,12 +25,12 @@ class Document(QObject):
     def __init__(self, window: Window) -> None:
         super().__init__(window)
         self._window, self._session = window, window.session
-        self.origin = Origin()  # of what is on screen
+        self.origin = RunOrigin()  # of what is on screen
         self.opened = self.origin  # of the run that was opened last
-        self.marks: Marks | None = None  # of what is on screen
-        self.given_up: Marks | None = None  # what the user last agreed to lose
+        self.marks: SaveFingerprint | None = None  # of what is on screen
+        self.given_up: SaveFingerprint | None = None  # what the user last agreed to lose
         # Undo can bring back a run from before the last Open, and Save must then not write to the new file.
-        self._origins: WeakKeyDictionary[Identity, Origin] = WeakKeyDictionary()
+        self._origins: WeakKeyDictionary[RunIdentity, RunOrigin] = WeakKeyDictionary()
         self._saving: list[Job] = []
         window.session.replaced.connect(self._begin)
         window.session.shown.connect(self._follow)
@@ -50,26 +50,26 @@ class Document(QObject):
 
     # Following the run
 
-    def _origin_of(self, identity: Identity) -> Origin:
-        return self._origins.setdefault(identity, Origin())
+    def _origin_of(self, identity: RunIdentity) -> RunOrigin:
+        return self._origins.setdefault(identity, RunOrigin())
 
     def _begin(self, first: Snapshot) -> None:
         origin = self.opened = self._origin_of(first.identity)
-        origin.kept = Marks.of(first)
-        origin.homeless = "a pasted table" if origin.kept.pasted else ""
+        origin.kept = SaveFingerprint.of(first)
+        origin.unsaved_reason = "a pasted table" if origin.kept.pasted else ""
         self._show_title()
 
     def _name(self, name: str) -> None:
         origin, path = self.opened, Path(name).expanduser().resolve()
         is_pasted_table = origin.kept and origin.kept.pasted and path == origin.kept.table
         if path.is_file() and not is_pasted_table:
-            origin.path, origin.homeless = path, ""
+            origin.path, origin.unsaved_reason = path, ""
             remember(path)
             self._show_title()
 
-    def _follow(self, moment: Moment) -> None:
-        self.origin = self._origin_of(moment.snapshot.identity)
-        self.marks = Marks.of(moment.snapshot)
+    def _follow(self, view_state: ViewState) -> None:
+        self.origin = self._origin_of(view_state.snapshot.identity)
+        self.marks = SaveFingerprint.of(view_state.snapshot)
         self._show_title()
 
     def _show_title(self) -> None:
@@ -96,35 +96,35 @@ class Document(QObject):
     def save_experiment(self) -> None:
         self._with_copy(self._save_experiment)
 
-    def _with_copy(self, save: Callable[[Run, Origin], None]) -> None:
+    def _with_copy(self, save: Callable[[Run, RunOrigin], None]) -> None:
         self._finish_saving()
         self._saving = [self._session.send(Run.copy, lambda run: save(run, self._origin_of(run.identity)))]
 
-    def _save_run(self, run: Run, origin: Origin, known_path: Path | None) -> None:
+    def _save_run(self, run: Run, origin: RunOrigin, known_path: Path | None) -> None:
         path = known_path or file_to_write(self._window, "Save the run", "Saved runs", f"{self.stem}.bprun")
         if path is None:
             return
 
-        def write(job: Job) -> Marks:
+        def write(job: Job) -> SaveFingerprint:
             run.save(path, job.progress)
-            return Marks.of(run.snapshot())
+            return SaveFingerprint.of(run.snapshot())
 
-        def saved(marks: Marks) -> None:
-            origin.path, origin.kept, origin.homeless = path, marks, ""
+        def saved(marks: SaveFingerprint) -> None:
+            origin.path, origin.kept, origin.unsaved_reason = path, marks, ""
 
         self._write(path, write, saved)
 
-    def _save_experiment(self, run: Run, origin: Origin) -> None:
+    def _save_experiment(self, run: Run, origin: RunOrigin) -> None:
         path = file_to_write(self._window, "Save the experiment", "Experiments", f"{self.stem}.toml")
         if path is None:
             return
 
-        def write(job: Job) -> tuple[Marks, bool]:
+        def write(job: Job) -> tuple[SaveFingerprint, bool]:
             experiment, has_start = run.experiment_with_start()
             save_experiment(experiment, path)
-            return Marks.of(run.snapshot()), has_start
+            return SaveFingerprint.of(run.snapshot()), has_start
 
-        def saved(written: tuple[Marks, bool]) -> None:
+        def saved(written: tuple[SaveFingerprint, bool]) -> None:
             marks, has_start = written
             lacking = []
             if not has_start or any(edit.update for edit in marks.by_hand):

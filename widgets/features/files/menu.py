@@ -42,7 +42,7 @@ def install(window: Window) -> Document:
         )
 
     def has_run() -> bool:
-        return window.session.moment is not None
+        return window.session.view_state is not None
 
     actions.add(
         Action("open", "File", "Open…", choose, "Ctrl+O", "A saved run, an experiment, a lesson or a table")

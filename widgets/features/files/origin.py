@@ -12,7 +12,7 @@ from simulator.training.timeline import Edit
 
 
 @dataclass(frozen=True, slots=True)
-class Marks:
+class SaveFingerprint:
     """Enough of a snapshot to tell what has changed."""
 
     experiment: Experiment
@@ -25,7 +25,7 @@ class Marks:
         position = (snapshot.update, snapshot.cursor, snapshot.end, len(snapshot.edits))
         return cls(snapshot.model.experiment, by_hand, position)
 
-    def same_work(self, other: "Marks") -> bool:
+    def same_work(self, other: "SaveFingerprint") -> bool:
         return (self.experiment, self.by_hand) == (other.experiment, other.by_hand)
 
     @property
@@ -40,16 +40,16 @@ class Marks:
 
 
 @dataclass(slots=True, eq=False)
-class Origin:
+class RunOrigin:
     path: Path | None = None  # a file of the user's: a run, an experiment or a table
-    kept: Marks | None = None  # as it was opened or last saved
-    homeless: str = ""  # what it is, where the whole of it is the user's and in no file of theirs
+    kept: SaveFingerprint | None = None  # as it was opened or last saved
+    unsaved_reason: str = ""  # what it is, where the whole of it is the user's and in no file of theirs
 
     @property
     def run_file(self) -> Path | None:
         return self.path if self.path and self.path.suffix.lower() == ".bprun" else None
 
-    def unsaved_work(self, now: Marks) -> list[str]:
+    def unsaved_work(self, now: SaveFingerprint) -> list[str]:
         """What the user would lose. Training and trying settings on built-in data can be done again."""
         kept = self.kept
         if kept is None:
@@ -57,12 +57,12 @@ class Origin:
         drawn, before = ((each.experiment.data.added, each.experiment.data.erased) for each in (now, kept))
         settings = [each.experiment.with_drawing() for each in (now, kept)]
         found = {
-            self.homeless: bool(self.homeless),
+            self.unsaved_reason: bool(self.unsaved_reason),
             "weights that you set": not set(now.by_hand) <= set(kept.by_hand),
             "points that you drew or erased": drawn != before and any(drawn),
             "changed settings": bool(self.path) and settings[0] != settings[1],
         }
         return [what for what, unsaved in found.items() if unsaved]
 
-    def modified(self, now: Marks) -> bool:
+    def modified(self, now: SaveFingerprint) -> bool:
         return bool(self.unsaved_work(now) or (self.run_file and self.kept not in (None, now)))

@@ -14,7 +14,7 @@ from PySide6.QtCore import QLockFile, QObject, QTimer
 from simulator.base.folders import user_folder
 from simulator.run import Run
 from widgets.features.files.document import Document
-from widgets.features.files.origin import Marks
+from widgets.features.files.origin import SaveFingerprint
 from widgets.session.jobs import Job
 from widgets.window.window import Window
 
@@ -31,7 +31,7 @@ class Recovery(QObject):
         self._folder = user_folder() / "recovery"
         self._copy = self._folder / f"{secrets.token_hex(8)}.bprun"
         self._lock = _lock_of(self._copy)
-        self._copied: Marks | None = None
+        self._copied: SaveFingerprint | None = None
         self._jobs: list[Job] = []
         self._last, self._cost = time.monotonic(), 0.0
         self._complained = False
@@ -72,7 +72,7 @@ class Recovery(QObject):
         self._copied = None
         if self._document.unsaved_work and not self._complained:
             self._complained = True
-            self._session.complain(f"No copy of your work can be kept in case of a crash. {message}")
+            self._session.show_error(f"No copy of your work can be kept in case of a crash. {message}")
 
     def _drop_copy(self) -> None:
         self._copied = None
@@ -124,7 +124,7 @@ class Recovery(QObject):
 
     def recover(self, copy: Path) -> None:
         def mark() -> None:
-            self._document.opened.homeless = "a recovered run"
+            self._document.opened.unsaved_reason = "a recovered run"
 
         if self._window.may_discard():
             self._session.open(lambda progress: Run.open(copy), "Recovering", mark)

@@ -7,7 +7,7 @@ from typing import Any
 from PySide6.QtCore import Signal
 
 from simulator.analysis.generalisation.baselines import Baseline, accuracy_range, baselines
-from simulator.analysis.generalisation.boundary_previews import Sketch, sketch
+from simulator.analysis.generalisation.boundary_previews import BoundaryPreview, sketch
 from simulator.base.wording import PART_NAMES, counted, metric_name, metric_value, number
 from simulator.data.split import PartName
 from simulator.model.evaluation import predict
@@ -20,9 +20,9 @@ from widgets.features.generalisation.sealing import seal_text
 from widgets.features.generalisation.tiles import Painted, Tile, Tiles, paint_tiles
 from widgets.panel import Panel
 from widgets.session.jobs import Job
-from widgets.session.latest_job import Errand
+from widgets.session.latest_job import LatestJob
 from widgets.session.session import Session
-from widgets.session.view_state import Moment
+from widgets.session.view_state import ViewState
 
 Scores = Sequence[Mapping[str, float]]  # the network's, then each baseline's
 
@@ -32,7 +32,7 @@ class BaselinesPanel(Panel):
 
     name = "baselines"
     title = "Baselines"
-    area = "stage"
+    area = "centre"
     wants_room = True
     interval = 0.25
 
@@ -42,7 +42,7 @@ class BaselinesPanel(Panel):
         super().__init__(session)
         # What they were fitted for, and those so far.
         self._fitted: tuple[object, list[Baseline]] = (None, [])
-        self._errand = Errand(session, self)
+        self._latest_job = LatestJob(session, self)
         self._refusal = ""
         self._sketch = lru_cache(8)(_sketch)
         self.status, self.seal_state = label(role="small", wrap=True), Caption()
@@ -54,12 +54,12 @@ class BaselinesPanel(Panel):
         self.again = Button("Fit again", self.start, tip="Fit the baselines")
         results = column(self.sheet, self.tiles, self.caveat, STRETCH, spacing=10)
         self.setLayout(column(self.status, scrolled(results), row(self.seal_state, self.again)))
-        self._errand.interrupted.connect(lambda: self._end("Cancelled before every baseline was fitted."))
+        self._latest_job.interrupted.connect(lambda: self._end("Cancelled before every baseline was fitted."))
 
     def start(self) -> None:
         """Fit the baselines for the run on screen. `finished` follows."""
-        if self.session.moment:
-            self._fit(self.session.moment.model)
+        if self.session.view_state:
+            self._fit(self.session.view_state.model)
 
     def _fit(self, model: Model) -> None:
         def work(job: Job) -> list[Baseline]:
@@ -79,23 +79,25 @@ class BaselinesPanel(Panel):
 
         show([])
         self._refusal = ""
-        self._errand.start(work, finish, title=self.title, partial=show, failed=self._end)
+        self._latest_job.start(work, finish, title=self.title, partial=show, failed=self._end)
 
     def _end(self, refusal: str) -> None:
         self._refusal = refusal
         self.refresh()
 
-    def prepare(self, moment: Moment) -> tuple[list[Baseline], Painted]:
-        model, (question, found) = moment.model, self._fitted
+    def prepare(self, view_state: ViewState) -> tuple[list[Baseline], Painted]:
+        model, (question, found) = view_state.model, self._fitted
         found, part = found if question == _question(model) else [], _judging_part(model)
         scored, metric = None if part == "train" else part, _metrics(model)[0]
-        ours = sketch(model, partial(predict, model, moment.snapshot.values), scored and model.parts[part])
-        tiles = [Tile("This network", _score(moment.snapshot.metrics, metric), ours)]
+        ours = sketch(
+            model, partial(predict, model, view_state.snapshot.values), scored and model.parts[part]
+        )
+        tiles = [Tile("This network", _score(view_state.snapshot.metrics, metric), ours)]
         tiles += [Tile(each.name, _score(each.metrics, metric), self._sketch(model, each)) for each in found]
         return found, paint_tiles(tiles + [Tile("")] * (5 - len(tiles)), model, scored)
 
-    def draw(self, moment: Moment, prepared: tuple[list[Baseline], Painted]) -> None:
-        (found, painted), model, snapshot = prepared, moment.model, moment.snapshot
+    def draw(self, view_state: ViewState, prepared: tuple[list[Baseline], Painted]) -> None:
+        (found, painted), model, snapshot = prepared, view_state.model, view_state.snapshot
         if self._fitted[0] != _question(model):
             self._fit(model)
         ours = dict(snapshot.metrics)
@@ -108,13 +110,13 @@ class BaselinesPanel(Panel):
             metric_name(name).replace("loss", "cross-entropy").replace(" ", "\n", 1) for name in metrics
         ]
         self.sheet.show_cells(
-            lines, columns, partial(_cell, scores, found, metrics, not self._errand.running)
+            lines, columns, partial(_cell, scores, found, metrics, not self._latest_job.running)
         )
         self.tiles.setFixedHeight(self.width() // 5 + theme.px(46))
         self.tiles.show_tiles(painted)
-        self.status.setText(self._refusal or _explanation(moment, fitting=self._errand.running))
+        self.status.setText(self._refusal or _explanation(view_state, fitting=self._latest_job.running))
         restyle(self.status, "role", "bad" if self._refusal else "small")
-        self.caveat.setText(_caveat(moment))
+        self.caveat.setText(_caveat(view_state))
         self.seal_state.setText(seal_text(snapshot))
         self.again.setVisible(bool(self._refusal))
 
@@ -130,7 +132,7 @@ def _judging_part(model: Model) -> PartName:
     return next(name for name in names if name in model.parts)
 
 
-def _sketch(model: Model, baseline: Baseline) -> Sketch:
+def _sketch(model: Model, baseline: Baseline) -> BoundaryPreview:
     part = _judging_part(model)
     return sketch(model, baseline.predict, None if part == "train" else model.parts[part])
 
@@ -162,11 +164,11 @@ def _cell(
     return Cell(_score(scores[line], metric), tip, best=starred, bar=max(0.0, value) if rising else 0.0)
 
 
-def _caveat(moment: Moment) -> str:
-    part = _judging_part(moment.model)
-    accuracy, rows = moment.snapshot.metrics.get(f"{part}_accuracy"), len(moment.model.parts[part])
+def _caveat(view_state: ViewState) -> str:
+    part = _judging_part(view_state.model)
+    accuracy, rows = view_state.snapshot.metrics.get(f"{part}_accuracy"), len(view_state.model.parts[part])
     if part == "train" or accuracy is None:
-        return "Reveal the held-out rows, at the top, to compare on them." * moment.snapshot.sealed
+        return "Reveal the held-out rows, at the top, to compare on them." * view_state.snapshot.sealed
     low, high = accuracy_range(accuracy, rows)
     return (
         f"Small gaps can be chance. Measured on {rows:,} rows, the network's {accuracy:.1%} stands for a "
@@ -174,8 +176,8 @@ def _caveat(moment: Moment) -> str:
     )
 
 
-def _explanation(moment: Moment, fitting: bool) -> str:
-    model, part = moment.model, _judging_part(moment.model)
+def _explanation(view_state: ViewState, fitting: bool) -> str:
+    model, part = view_state.model, _judging_part(view_state.model)
     text = f"All learn from the same {len(model.train):,} rows"
     if part == "train":
         text += ". No others can be scored here, so these numbers say nothing about new rows."
@@ -184,4 +186,4 @@ def _explanation(moment: Moment, fitting: bool) -> str:
         text += f", and are scored on the same {rows}. ★ marks the best."
     if fitting:
         return f"{text} Fitting…"
-    return text + " The network is untrained: press Play." * (not moment.snapshot.update)
+    return text + " The network is untrained: press Play." * (not view_state.snapshot.update)

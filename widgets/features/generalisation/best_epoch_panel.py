@@ -13,12 +13,12 @@ from widgets.controls import Caption, column, holder, label, row
 from widgets.controls.shading import ColourBar
 from widgets.panel import Panel
 from widgets.plots.legend import Key, Legend
-from widgets.plots.network_plot import Drawing, NetworkPlot
+from widgets.plots.network_plot import NetworkDrawing, NetworkPlot
 from widgets.plots.plane import SliceChooser
 from widgets.session.jobs import Job
-from widgets.session.latest_job import Errand
+from widgets.session.latest_job import LatestJob
 from widgets.session.session import Session
-from widgets.session.view_state import Moment
+from widgets.session.view_state import ViewState
 
 
 class Side:
@@ -35,7 +35,7 @@ class Side:
         self._pages.addWidget(holder(row(self.plot, self.colour_bar, spacing=0)))
         self.layout = column(self.title, self.score_box, self._pages, spacing=1)
 
-    def show(self, title: str, shown: tuple[Snapshot, Drawing] | None) -> None:
+    def show(self, title: str, shown: tuple[Snapshot, NetworkDrawing] | None) -> None:
         self.title.setText(title)
         self._pages.setCurrentIndex(int(shown is not None))
         self.plot.setVisible(shown is not None)
@@ -60,14 +60,14 @@ class Side:
 class BestEpochPanel(Panel):
     name = "best_epoch"
     title = "Best epoch"
-    area = "stage"
+    area = "centre"
     on_request = True
     interval = 0.1
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self._replayed: tuple[object, Snapshot] | None = None  # which turning point, and the run there
-        self._errand = Errand(session, self)
+        self._latest_job = LatestJob(session, self)
         self.then, self.now = Side("The boundary at the lowest loss"), Side("The boundary now")
         self.message, self.legend, self.slice = label(role="small", wrap=True), Legend(), SliceChooser()
         for signal in (self.slice.changed, self.then.plot.view_changed, self.now.plot.view_changed):
@@ -87,23 +87,23 @@ class BestEpochPanel(Panel):
         for side in (self.then, self.now):
             side.score_box.setDirection(across if stacked else down)
 
-    def prepare(self, moment: Moment) -> list[tuple[Snapshot, Drawing] | None]:
-        now, replayed = moment.snapshot, self._replayed
+    def prepare(self, view_state: ViewState) -> list[tuple[Snapshot, NetworkDrawing] | None]:
+        now, replayed = view_state.snapshot, self._replayed
         then = replayed[1] if replayed and replayed[0] == _identity(now) else None
         return [
-            (each, side.plot.prepare(each.model, each.values, self.slice.axes, moment.racing))
+            (each, side.plot.prepare(each.model, each.values, self.slice.axes, view_state.playing_fast))
             if each
             else None
             for side, each in ((self.then, then), (self.now, now))
         ]
 
-    def draw(self, moment: Moment, prepared: list[tuple[Snapshot, Drawing] | None]) -> None:
-        snapshot, (then, now) = moment.snapshot, prepared
+    def draw(self, view_state: ViewState, prepared: list[tuple[Snapshot, NetworkDrawing] | None]) -> None:
+        snapshot, (then, now) = view_state.snapshot, prepared
         turn, wanted = snapshot.turning_point, _identity(snapshot)
         known = self._replayed and self._replayed[0] == wanted
-        if turn and not known and not self._errand.running:
+        if turn and not known and not self._latest_job.running:
             self._replay(turn.update, wanted)
-        self.slice.offer(moment.model)
+        self.slice.offer(view_state.model)
         lowest = (
             f"Lowest: epoch {turn.epoch:,.6g}" + ", replaying…" * (not then) if turn else "No earlier low"
         )
@@ -114,7 +114,7 @@ class BestEpochPanel(Panel):
         self.legend.show_keys([*self.now.plot.points.keys, *note])
 
     def release(self) -> None:
-        self._errand.cancel()
+        self._latest_job.cancel()
         self._replayed = None
 
     def _replay(self, update: int, wanted: object) -> None:
@@ -130,13 +130,13 @@ class BestEpochPanel(Panel):
                 return run.snapshot()
 
             if run:
-                self._errand.start(work, keep)
+                self._latest_job.start(work, keep)
 
         def keep(snapshot: Snapshot) -> None:
             self._replayed = wanted, snapshot
             self.refresh()
 
-        self._errand.send(copy, seek)
+        self._latest_job.send(copy, seek)
 
 
 def _identity(snapshot: Snapshot) -> tuple[Any, ...] | None:

@@ -6,7 +6,7 @@ from functools import lru_cache, partial
 from itertools import product
 from typing import Any
 
-from simulator.analysis.generalisation.boundary_previews import Sketch, sketch
+from simulator.analysis.generalisation.boundary_previews import BoundaryPreview, sketch
 from simulator.analysis.generalisation.candidates import Changes, Grid, listed, side_by_side
 from simulator.analysis.generalisation.cross_validation import CrossValidation, default_grid
 from simulator.analysis.generalisation.fits import Fit, Trial, scoring_part, trial_model
@@ -222,7 +222,7 @@ class CrossValidationPanel(SearchPanel[CrossValidation]):
         self.tiles.show_tiles(painted)
 
 
-def _sketch(model: Model, trial: Trial, fit: Fit) -> Sketch:
+def _sketch(model: Model, trial: Trial, fit: Fit) -> BoundaryPreview:
     assert fit.values is not None
     return sketch(model, partial(predict, model, fit.values), scoring_part(model, trial)[1])
 

@@ -10,18 +10,18 @@ from simulator.base.wording import metric_name, metric_value
 from simulator.run import Run
 from simulator.settings.experiment import Experiment
 from widgets.features.generalisation.sealing import seal
-from widgets.session.latest_job import Errand
+from widgets.session.latest_job import LatestJob
 from widgets.session.session import Session
 
 
-class Visits(QObject):
+class FitViewer(QObject):
     changed = Signal()
     revealed = Signal(object)  # the chosen model's metrics
 
     def __init__(self, session: Session, owner: QObject) -> None:
         super().__init__(owner)
         self._session = session
-        self.errand = Errand(session, self)
+        self.latest_job = LatestJob(session, self)
         self.forget()
 
     def forget(self) -> None:
@@ -42,7 +42,7 @@ class Visits(QObject):
             self._session.move(lambda run: run.adopt(own, "Back to my run"))
 
     def _train(self, title: str, make: Callable[[Progress], Run], use: Callable[[Run, str], None]) -> None:
-        self.errand.start(lambda job: make(job.progress), lambda run: use(run, title), title=title)
+        self.latest_job.start(lambda job: make(job.progress), lambda run: use(run, title), title=title)
         self.changed.emit()
 
     def _adopt_fit(self, fit: Run, title: str) -> None:

@@ -40,6 +40,6 @@ def install(window: Window) -> None:
             "Reveal the held-out scores",
             lambda: session.send(Run.reveal),
             tip="Show the held-out rows and scores again. That counts as a look.",
-            enabled=lambda: bool(session.moment and session.moment.snapshot.sealed),
+            enabled=lambda: bool(session.view_state and session.view_state.snapshot.sealed),
         ),
     )

@@ -15,12 +15,12 @@ from simulator.model.model import Model
 from widgets.controls import Button, Caption, column, label, row
 from widgets.controls.forms import scrolled
 from widgets.controls.theme import restyle, theme
-from widgets.features.generalisation.fit_viewer import Visits
+from widgets.features.generalisation.fit_viewer import FitViewer
 from widgets.features.generalisation.sealing import seal, seal_text
 from widgets.panel import Panel
-from widgets.session.latest_job import Errand
+from widgets.session.latest_job import LatestJob
 from widgets.session.session import Session
-from widgets.session.view_state import Moment
+from widgets.session.view_state import ViewState
 
 S = TypeVar("S", bound=Search)
 
@@ -29,7 +29,7 @@ class SearchPanel(Panel, Generic[S]):
     finished = Signal(object)  # the Search, with every fit done
     chosen_trained = Signal(object)  # the chosen model's metrics, once they are revealed
 
-    area = "stage"
+    area = "centre"
     wants_room = True
     interval = 0.1
     introduction: ClassVar[str]
@@ -40,7 +40,7 @@ class SearchPanel(Panel, Generic[S]):
         self.selected = (0, 0)  # a candidate, and one of its trials
         self.touched = False  # the user or a lesson has filled the form, so defaults leave it alone
         self._model: Model | None = None  # that the form was last adapted to
-        self._errand, self._visits = Errand(session, self), Visits(session, self)
+        self._latest_job, self._fit_viewer = LatestJob(session, self), FitViewer(session, self)
         self._following = True  # the selection goes with the training until the user picks
         self._view: tuple[object, ...] = ()
         self._edition, self._size = 0, (0, 0)
@@ -55,7 +55,7 @@ class SearchPanel(Panel, Generic[S]):
         self.blank.setMargin(40)
 
         self.back = Button(
-            "Back to my run", self._visits.go_back, tip="Leave this fit, and return to your own run"
+            "Back to my run", self._fit_viewer.go_back, tip="Leave this fit, and return to your own run"
         )
         self.choose = Button(
             "Train the chosen model",
@@ -65,9 +65,9 @@ class SearchPanel(Panel, Generic[S]):
         )
         session.opened.connect(self.clear)
         theme.changed.connect(self.fit_type)
-        self._errand.interrupted.connect(self.cancel)
-        self._visits.changed.connect(self.refresh)
-        self._visits.revealed.connect(self.chosen_trained)
+        self._latest_job.interrupted.connect(self.cancel)
+        self._fit_viewer.changed.connect(self.refresh)
+        self._fit_viewer.revealed.connect(self.chosen_trained)
 
     def lay_out(self, form: QLayout, results: QLayout) -> None:
         self.results = scrolled(results)
@@ -109,25 +109,25 @@ class SearchPanel(Panel, Generic[S]):
 
     @property
     def running(self) -> bool:
-        return self._errand.running
+        return self._latest_job.running
 
     def start(self) -> None:
         """Run what the form says. `finished` follows, unless it is refused or cancelled."""
         self.cancel()
-        self.session.noticed.emit(None)
-        if (moment := self.session.moment) and moment.model.experiment in self._visits.fits:
-            self._visits.go_back()
-        self._errand.send(lambda run: run.model, self._plan, failed=self._refused)
+        self.session.notice_posted.emit(None)
+        if (view_state := self.session.view_state) and view_state.model.experiment in self._fit_viewer.fits:
+            self._fit_viewer.go_back()
+        self._latest_job.send(lambda run: run.model, self._plan, failed=self._refused)
         self.refresh()
 
     def cancel(self) -> None:
-        self._errand.cancel()
-        self._visits.errand.cancel()
+        self._latest_job.cancel()
+        self._fit_viewer.latest_job.cancel()
         self.refresh()
 
     def clear(self) -> None:
         self.cancel()
-        self._visits.forget()
+        self._fit_viewer.forget()
         self.result, self._model, self.touched = None, None, False
 
     def form_edited(self) -> None:
@@ -139,7 +139,7 @@ class SearchPanel(Panel, Generic[S]):
 
     def _refused(self, message: str) -> None:
         self.cancel()
-        self.session.complain(message)
+        self.session.show_error(message)
 
     def _plan(self, model: Model) -> None:
         try:
@@ -149,16 +149,16 @@ class SearchPanel(Panel, Generic[S]):
         except StudioError as error:
             self._refused(str(error))
         else:
-            self._errand.start(
+            self._latest_job.start(
                 lambda job: plan(model, job.progress), self._begin, title=self.title, failed=self._refused
             )
 
     def _begin(self, plan: S) -> None:
         self.session.send(seal)
         self.selected, self._following = (0, 0), True
-        self._visits.forget()
+        self._fit_viewer.forget()
         self._show(plan)
-        self._errand.start(
+        self._latest_job.start(
             lambda job: plan.completed(job.progress, job.publish),
             self._finish,
             title=f"{self.title}: {plan.fit_count:,} fits",
@@ -185,12 +185,12 @@ class SearchPanel(Panel, Generic[S]):
         """Select a fit and show it in the main view, with its whole timeline."""
         if result := self.result:
             self.selected, self._following = (index, trial), False
-            self._visits.open_fit(result, index, trial)
+            self._fit_viewer.open_fit(result, index, trial)
 
     def train_chosen(self) -> None:
         """Refit the winner on all training rows, and reveal its held-out score. `chosen_trained` follows."""
         if result := self.result:
-            self._visits.train_chosen(result)
+            self._fit_viewer.train_chosen(result)
 
     # Drawing
 
@@ -203,7 +203,7 @@ class SearchPanel(Panel, Generic[S]):
         self._size = (self.width(), self.height())
         self.refresh()
 
-    def prepare(self, moment: Moment) -> Any:
+    def prepare(self, view_state: ViewState) -> Any:
         result, selected = self.result, self.selected
         if (view := (result, selected, self._edition, theme.colours, theme.scale, self._size)) != self._view:
             self._view, self._prepared = (
@@ -212,31 +212,36 @@ class SearchPanel(Panel, Generic[S]):
             )
         return self._prepared
 
-    def draw(self, moment: Moment, prepared: Any) -> None:
-        snapshot, experiment, result = moment.snapshot, moment.model.experiment, self.result
-        shows_a_fit = experiment in self._visits.fits
-        if moment.model is not self._model and not shows_a_fit:
-            self._model = moment.model
-            self.adapt(moment.model)
+    def draw(self, view_state: ViewState, prepared: Any) -> None:
+        snapshot, experiment, result = view_state.snapshot, view_state.model.experiment, self.result
+        shows_a_fit = experiment in self._fit_viewer.fits
+        if view_state.model is not self._model and not shows_a_fit:
+            self._model = view_state.model
+            self.adapt(view_state.model)
         current = bool(
-            result and (shows_a_fit or experiment in (result.base.experiment, self._visits.chosen))
+            result and (shows_a_fit or experiment in (result.base.experiment, self._fit_viewer.chosen))
         )
         text, bad = self._status(result, current)
         try:
-            check_count(count := self.fit_count(self._model or moment.model))
+            check_count(count := self.fit_count(self._model or view_state.model))
             self.run_button.setText("Cancel" if self.running else f"Run {counted(count, 'fit')}")
         except StudioError as error:
             self.run_button.setText("Cancel" if self.running else "Run")
             text, bad = str(error), True
-        if not bad and self._visits.outcome and experiment == self._visits.chosen and not snapshot.sealed:
-            text += f" {self._visits.outcome}"
-        if result and shows_a_fit and (moment.model.stops_early or result.rows_vary):
+        if (
+            not bad
+            and self._fit_viewer.outcome
+            and experiment == self._fit_viewer.chosen
+            and not snapshot.sealed
+        ):
+            text += f" {self._fit_viewer.outcome}"
+        if result and shows_a_fit and (view_state.model.stops_early or result.rows_vary):
             text += " In the main view, the rows that score this fit are sealed with the held-out rows."
         self.status.setText(text)
         self.status.setVisible(bool(text))
         restyle(self.status, "role", "bad" if bad else "small")
         self.seal_state.setText(seal_text(snapshot))
-        self.back.setVisible(shows_a_fit and self._visits.own_run is not None)
+        self.back.setVisible(shows_a_fit and self._fit_viewer.own_run is not None)
         self.choose.setEnabled(bool(current and result and result.winner is not None))
         self.blank.setVisible(prepared is None)
         self.results.setVisible(prepared is not None)

@@ -33,11 +33,11 @@ class SpreadPlot(QWidget):
 
     def show_runs(self, sweep: Sweep, summaries: Sequence[Summary | None], selected: tuple[int, int]) -> None:
         colours, (count, seeds), axis = theme.colours, sweep.scores.shape, self.plot.y_axis
-        sound = np.argwhere(np.isfinite(sweep.scores))
-        self._runs = sound[:: 1 + len(sound) // MOST_SHOWN]
-        scores, everything = sweep.scores[tuple(self._runs.T)], sweep.scores[tuple(sound.T)]
+        finite = np.argwhere(np.isfinite(sweep.scores))
+        self._runs = finite[:: 1 + len(finite) // MOST_SHOWN]
+        scores, everything = sweep.scores[tuple(self._runs.T)], sweep.scores[tuple(finite.T)]
         axis.logarithmic, axis.picture = (
-            bool(len(sound) and 0 < 20 * everything.min() < everything.max()),
+            bool(len(finite) and 0 < 20 * everything.min() < everything.max()),
             None,
         )
 
@@ -47,11 +47,11 @@ class SpreadPlot(QWidget):
         across = self._runs[:, 0] + 0.5 * ((self._runs[:, 1] + 0.5) / seeds - 0.5)
         self.places = np.column_stack([across, heights(scores)])
         colour = colours.faint if sweep.trials[0].rows is None else colours.validation
-        size = theme.px(6 if len(sound) < 200 else 4)
+        size = theme.px(6 if len(finite) < 200 else 4)
         self._dots.setData(pos=self.places, size=size, pen=None, brush=brush(colour))
         show_ring(self._ring, self.places[(self._runs == selected).all(axis=1)])
         view = (
-            padded(np.column_stack([everything, heights(everything)])) if len(sound) else Bounds(0, 1, 0, 1)
+            padded(np.column_stack([everything, heights(everything)])) if len(finite) else Bounds(0, 1, 0, 1)
         )
         self.plot.set_view(Bounds(-0.5, count - 0.5, view.bottom, view.top))
 
@@ -76,7 +76,7 @@ class SpreadPlot(QWidget):
             Key("median", colours.ink),
             Key("middle half", colours.faint, "s", True),
         ]
-        self.legend.show_keys(keys + [Key("a sample")] * (len(self._runs) < len(sound)))
+        self.legend.show_keys(keys + [Key("a sample")] * (len(self._runs) < len(finite)))
 
     def _click(self, x: float, y: float) -> None:
         if (near := self.plot.nearest(self.places, x, y)) is not None:

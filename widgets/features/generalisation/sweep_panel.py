@@ -78,7 +78,7 @@ class SweepPanel(SearchPanel[Sweep]):
         try:
             self.goal = max(0.0, typed_number(self.goal_line.text()))
         except StudioError as error:
-            self.session.complain(str(error))
+            self.session.show_error(str(error))
         self.goal_line.setText(as_text(self.goal))
         self.redraw()
 

@@ -10,7 +10,7 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent, QTransform
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from simulator.analysis.generalisation.boundary_previews import MOST_ROWS, Sketch
+from simulator.analysis.generalisation.boundary_previews import MOST_ROWS, BoundaryPreview
 from simulator.base.arrays import Floats
 from simulator.base.round_numbers import reach
 from simulator.base.wording import PART_NAMES
@@ -30,7 +30,7 @@ from widgets.plots.points import SHAPES, brush
 class Tile:
     title: str
     caption: str = ""
-    sketch: Sketch | None = None
+    sketch: BoundaryPreview | None = None
     current: bool = False
 
 
@@ -78,7 +78,9 @@ def paint_tiles(tiles: Sequence[Tile], model: Model, scored: PartName | None) ->
 
 
 @lru_cache(16)
-def _image(sketch: Sketch, scale: Scale, classes: bool, scored: PartName | None, colours: Colours) -> QImage:
+def _image(
+    sketch: BoundaryPreview, scale: Scale, classes: bool, scored: PartName | None, colours: Colours
+) -> QImage:
     width, height = 280, 240  # then scaled down
     image = QImage(width, height, QImage.Format.Format_RGB32)
     image.fill(QColor(colours.well))

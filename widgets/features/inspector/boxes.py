@@ -7,8 +7,8 @@ from functools import partial
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter
 
-from simulator.analysis.inspector.arithmetic import Matrix, Term
-from simulator.analysis.inspector.rounding import GAP, Line, Tile
+from simulator.analysis.inspector.arithmetic import MatrixTerm, Term
+from simulator.analysis.inspector.rounding import GAP, WrittenStep, WrittenTerm
 from widgets.controls.theme import theme
 from widgets.controls.typeset import outline, typeset
 from widgets.features.inspector.page import CELL_HEIGHT, MATRIX_LABEL
@@ -78,10 +78,10 @@ def _patch(painter: QPainter, area: QRectF, colour: str, radius: float = 8) -> N
     painter.drawRoundedRect(area, radius, radius)
 
 
-def boxes_of(line: Line, hidden: bool) -> list[Box]:
+def boxes_of(line: WrittenStep, hidden: bool) -> list[Box]:
     """`hidden` puts a question mark in the result's place."""
     parts = [_sign(part) if isinstance(part, str) else _tile(part) for part in line.parts]
-    if isinstance(line.result.of, Matrix):
+    if isinstance(line.result.of, MatrixTerm):
         return [_matrix(line.result, is_result=True), _sign("="), *parts]
     return [_subject(line.result.of.symbol), _sign("="), *parts, _sign("="), _result(line.result, hidden)]
 
@@ -100,7 +100,7 @@ def _subject(symbol: str) -> Box:
     return Box(outline(symbol, False).width * 19 + 1, paint)
 
 
-def _result(tile: Tile, hidden: bool) -> Box:
+def _result(tile: WrittenTerm, hidden: bool) -> Box:
     text = "?" if hidden else tile.text
 
     def paint(painter: QPainter, area: QRectF) -> None:
@@ -118,15 +118,15 @@ def _result(tile: Tile, hidden: bool) -> Box:
     return Box(max(text_width(text, RESULT, True), text_width(tile.of.name, NAME) + 10 * hidden) + 4, paint)
 
 
-def _tile(tile: Tile) -> Box:
-    if isinstance(tile.of, Matrix):
+def _tile(tile: WrittenTerm) -> Box:
+    if isinstance(tile.of, MatrixTerm):
         return _matrix(tile)
     symbol, name = outline(tile.of.symbol).width * SYMBOL, min(LONGEST_NAME, text_width(tile.of.name, NAME))
     width = max(symbol, text_width(tile.text, NUMBER, True), name, 36) + 16
     return Box(width, partial(_paint_term, tile, symbol), tile.of)
 
 
-def _paint_term(tile: Tile, symbol_width: float, painter: QPainter, area: QRectF) -> None:
+def _paint_term(tile: WrittenTerm, symbol_width: float, painter: QPainter, area: QRectF) -> None:
     area = QRectF(area.left(), area.center().y() - 33, area.width(), 66)
     _patch(painter, area, theme.colours.well)
     draw_formula(painter, tile.of.symbol, SYMBOL, area.center().x() - symbol_width / 2, area.top() + 19)
@@ -135,8 +135,8 @@ def _paint_term(tile: Tile, symbol_width: float, painter: QPainter, area: QRectF
     write(painter, name, tile.of.name, NAME, theme.colours.muted)
 
 
-def _matrix(tile: Tile, is_result: bool = False) -> Box:
-    assert isinstance(tile.of, Matrix)
+def _matrix(tile: WrittenTerm, is_result: bool = False) -> Box:
+    assert isinstance(tile.of, MatrixTerm)
     widths = [max(text_width(each, NAME) for each in column) + 9 for column in zip(*tile.cells, strict=True)]
     symbol, shape = outline(tile.of.symbol).width * 14, "{:,} × {:,}".format(*tile.of.value.shape)
     label = symbol + 6 + text_width(shape, NAME)

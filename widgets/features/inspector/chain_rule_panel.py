@@ -11,17 +11,17 @@ from simulator.base.wording import number
 from simulator.model.model import Model
 from simulator.run import Run
 from simulator.training.cursor import places
-from simulator.training.history import Path
+from simulator.training.history import WeightPath
 from widgets.controls import Button, Caption, Choice, column, holder, label, row
 from widgets.controls.theme import theme
-from widgets.features.inspector.page import Page, Pick, lay_out
+from widgets.features.inspector.page import InspectorPage, Pick, lay_out
 from widgets.features.inspector.quiz import Quiz
 from widgets.features.inspector.witnesses import Witnesses
 from widgets.features.inspector.worksheet import Worksheet
 from widgets.panel import Panel
 from widgets.plots.curves import Curve, CurvePlot
 from widgets.session.session import Session
-from widgets.session.view_state import Moment
+from widgets.session.view_state import ViewState
 
 STAGE_TIPS: dict[Stage, str] = {
     "forward": "The weighted sum and the activation",
@@ -40,14 +40,14 @@ STAGE_TIPS: dict[Stage, str] = {
 class ChainRulePanel(Panel):
     name = "chain_rule"
     title = "Chain rule"
-    area = "bench"
+    area = "bottom"
     interval = 0.25
     answered = Signal(bool)  # in "Work it out myself": whether the typed number was right
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self._pick: Pick | None = None
-        self._moment: Moment | None = None
+        self._view_state: ViewState | None = None
         # Plain copies of the widgets' state, for `prepare`.
         self._size = (640, 90)
         self._asking = self._plotting = self._roomy = False
@@ -114,9 +114,9 @@ class ChainRulePanel(Panel):
         self.refresh()
 
     def _turn_to(self, at: int) -> None:
-        if (page := self.sheet.page) and self._moment and 0 <= at < len(page.explanation.steps):
+        if (page := self.sheet.page) and self._view_state and 0 <= at < len(page.explanation.steps):
             found = page.explanation
-            self._pick = Pick(self._moment.snapshot.place, found.subject, found.steps[at].stage, at)
+            self._pick = Pick(self._view_state.snapshot.place, found.subject, found.steps[at].stage, at)
         self._plotting = False
         self.refresh()
 
@@ -156,7 +156,7 @@ class ChainRulePanel(Panel):
 
     def _go_on(self) -> None:
         """To the next step; or, when those of the cursor's next place are done, move the run there."""
-        if not ((page := self.sheet.page) and self._moment):
+        if not ((page := self.sheet.page) and self._view_state):
             return
         steps = page.explanation.steps
         following = steps[page.current + 1].stage if page.current + 1 < len(steps) else "matrices"
@@ -166,20 +166,20 @@ class ChainRulePanel(Panel):
         self._pick = None
         self.session.move(Run.step if page.selected else _step_to_the_next_question)
 
-    def prepare(self, moment: Moment) -> tuple[Page, Path | None]:
-        shown, before = self.sheet.page, self._moment
-        last = shown.explanation.subject if shown and before and before.model is moment.model else None
-        page = lay_out(moment, self._size, self._pick, self._asking, last)
+    def prepare(self, view_state: ViewState) -> tuple[InspectorPage, WeightPath | None]:
+        shown, before = self.sheet.page, self._view_state
+        last = shown.explanation.subject if shown and before and before.model is view_state.model else None
+        page = lay_out(view_state, self._size, self._pick, self._asking, last)
         plotted = page.line.step.stage != "matrices" if self._roomy else self._plotting
-        return page, moment.snapshot.path([page.explanation.index]) if plotted else None
+        return page, view_state.snapshot.path([page.explanation.index]) if plotted else None
 
-    def draw(self, moment: Moment, prepared: tuple[Page, Path | None]) -> None:
+    def draw(self, view_state: ViewState, prepared: tuple[InspectorPage, WeightPath | None]) -> None:
         page, path = prepared
-        found, step, self._moment = page.explanation, page.line.step, moment
-        if self._pick and self._pick.place != moment.snapshot.place:
+        found, step, self._view_state = page.explanation, page.line.step, view_state
+        if self._pick and self._pick.place != view_state.snapshot.place:
             self._pick = None
         asking, plotting = self._asking and step.stage != "matrices", self._plotting and not self._roomy
-        name, title = moment.model.value_name(found.index), found.title
+        name, title = view_state.model.value_name(found.index), found.title
         if plotting and path:
             title = f"{name}: {number(path.values[0, 0], 2)} to {number(path.values[-1, 0], 2)}"
         self.subject.setText(title)
@@ -203,20 +203,22 @@ class ChainRulePanel(Panel):
         self.sheet.setVisible(not plotting)
         self._footer.setVisible(not plotting)
         self._draw_history(path, name)
-        if moment.playing:
+        if view_state.playing:
             self.witnesses.say("Pause to check these numbers.")
         elif step.claim and not asking:
-            self.witnesses.ask(moment.snapshot, step.claim, page.selected or moment.snapshot.cursor > 0)
+            self.witnesses.ask(
+                view_state.snapshot, step.claim, page.selected or view_state.snapshot.cursor > 0
+            )
         elif page.selected:
             self.witnesses.say("")
         else:
             self.witnesses.say("Following the cursor. Click any weight or unit to stay on it.")
 
     def release(self) -> None:
-        self._moment = None
+        self._view_state = None
         self.witnesses.say("")
 
-    def _draw_history(self, path: Path | None, name: str) -> None:
+    def _draw_history(self, path: WeightPath | None, name: str) -> None:
         if path and not self.plot:
             self.plot = CurvePlot("History of the weight")
             self._now = self.plot.dots()

@@ -18,9 +18,9 @@ from widgets.controls.theme import restyle, theme
 from widgets.panel import Panel
 from widgets.plots.plot import Plot, pen
 from widgets.session.jobs import Job
-from widgets.session.latest_job import Errand
+from widgets.session.latest_job import LatestJob
 from widgets.session.session import Session
-from widgets.session.view_state import Moment
+from widgets.session.view_state import ViewState
 
 COLUMNS = {
     "Layer": "Click a row to select the layer's worst parameter",
@@ -46,7 +46,7 @@ SMALLEST_ERROR = 1e-17  # where the plot draws an error of zero
 class GradientCheckPanel(Panel):
     name = "gradient_check"
     title = "Gradient check"
-    area = "bench"
+    area = "bottom"
     interval = 0.25
     finished = Signal(bool)  # whether it passed
 
@@ -54,7 +54,7 @@ class GradientCheckPanel(Panel):
         super().__init__(session)
         self.result: GradientCheck | None = None  # of the moment on screen
         self._checked: tuple[Snapshot, int | None] | None = None
-        self._errand = Errand(session, self)
+        self._latest_job = LatestJob(session, self)
         self.verdict, self.worst, self.notes = Caption(role="muted"), Caption(), Caption()
         tip = "Plant a mistake in a copy of the backward pass, to see the check catch it"
         self.mistake = Choice(tip, on_choice=lambda _: self.refresh(), role="quiet")
@@ -83,7 +83,7 @@ class GradientCheckPanel(Panel):
         body.setStretch(0, 9)
         body.setStretch(1, 5)
         self.setLayout(column(row(self.verdict, self.mistake, self.again), body, self.worst, spacing=1))
-        self._errand.interrupted.connect(lambda: self._say("The check was cancelled."))
+        self._latest_job.interrupted.connect(lambda: self._say("The check was cancelled."))
 
     @classmethod
     def applies(cls, model: Model) -> bool:
@@ -98,8 +98,8 @@ class GradientCheckPanel(Panel):
         self.session.pause()
         self.refresh()
 
-    def draw(self, moment: Moment, prepared: None) -> None:
-        snapshot, layers = moment.snapshot, sloped_layers(moment.model)
+    def draw(self, view_state: ViewState, prepared: None) -> None:
+        snapshot, layers = view_state.snapshot, sloped_layers(view_state.model)
         wrong = [(f"Forget f′ in {layer.name}", layer.index) for layer in layers]
         self.mistake.offer([("No planted mistake", None), *wrong])
         self.mistake.setVisible(bool(wrong))
@@ -110,10 +110,10 @@ class GradientCheckPanel(Panel):
         ):
             self._show_result()
             return
-        self._errand.cancel()
+        self._latest_job.cancel()
         self.result = self._checked = None
         self._show_result()
-        if moment.playing:
+        if view_state.playing:
             self._say("The weights are moving. Pause to check their gradients.")
         else:
             self._start(snapshot, self.mistake.value)
@@ -128,7 +128,7 @@ class GradientCheckPanel(Panel):
 
         self._say("Checking…" if torch_process.started else "Loading PyTorch, then checking…")
         self._checked = snapshot, mistake
-        self._errand.start(work, self._finish, title="Checking gradients", failed=self._say)
+        self._latest_job.start(work, self._finish, title="Checking gradients", failed=self._say)
 
     def _finish(self, result: GradientCheck) -> None:
         self.result = result

@@ -17,18 +17,18 @@ from simulator.model.model import Model
 from widgets.controls import Caption, column, plain_tip, row
 from widgets.controls.theme import theme
 from widgets.panel import Panel
-from widgets.plots.canvas import Canvas, Sheet
+from widgets.plots.canvas import PlotCanvas, PlotPainter
 from widgets.plots.legend import Key, Legend
 from widgets.plots.plot import Plot, pen
 from widgets.plots.points import brush
 from widgets.session.session import Session
-from widgets.session.view_state import Moment
+from widgets.session.view_state import ViewState
 
 EARLIER_STYLES = ("dashed", "dotted")  # the newest first
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Reading:
+class FlowReading:
     model: Model
     update: int
     flow: Flow
@@ -96,7 +96,7 @@ class LayerPlot(Plot):
 class GradientFlowPanel(Panel):
     name = "gradient_flow"
     title = "Gradient flow"
-    area = "bench"
+    area = "bottom"
     interval = 0.1
 
     def __init__(self, session: Session) -> None:
@@ -105,11 +105,11 @@ class GradientFlowPanel(Panel):
         self.spreads = LayerPlot("The spread of each layer's activations", "spread")
         self.stuck = Plot("The share of each layer's units that are dead or saturated", "layer", "stuck")
         self.stuck.y_axis.percent = True
-        self._remark = Sheet(self.stuck, 1, self._say_if_none_is_stuck)
+        self._remark = PlotPainter(self.stuck, 1, self._say_if_none_is_stuck)
         self._bars = [self.stuck.add(pg.BarGraphItem(x=[], height=[], width=0.7)) for _ in range(2)]
         self.verdict, self.legend = Caption(), Legend()
-        self.reading: Reading | None = None
-        self.earlier: list[Reading] = []  # the last seen of other designs of this depth, the newest first
+        self.reading: FlowReading | None = None
+        self.earlier: list[FlowReading] = []  # the last seen of other designs of this depth, the newest first
         plots = row(self.gradients, self.spreads, self.stuck, spacing=0)
         for place, plot in enumerate((self.gradients, self.spreads, self.stuck)):
             plots.setStretch(place, 3 if place else 4)
@@ -121,11 +121,13 @@ class GradientFlowPanel(Panel):
     def applies(cls, model: Model) -> bool:
         return model.architecture is not None and len(model.architecture.layers) > 1
 
-    def prepare(self, moment: Moment) -> tuple[Reading, tuple[Hint, ...]]:
-        snapshot = moment.snapshot
-        return Reading(moment.model, snapshot.update, diagnosis.flow(snapshot)), diagnosis.hints(snapshot)
+    def prepare(self, view_state: ViewState) -> tuple[FlowReading, tuple[Hint, ...]]:
+        snapshot = view_state.snapshot
+        return FlowReading(view_state.model, snapshot.update, diagnosis.flow(snapshot)), diagnosis.hints(
+            snapshot
+        )
 
-    def draw(self, moment: Moment, prepared: tuple[Reading, tuple[Hint, ...]]) -> None:
+    def draw(self, view_state: ViewState, prepared: tuple[FlowReading, tuple[Hint, ...]]) -> None:
         (now, hints), colours = prepared, theme.colours
         flow, count = now.flow, len(now.flow.gradients)
         self.earlier = [
@@ -156,7 +158,7 @@ class GradientFlowPanel(Panel):
         keys += [Key(f"a sample: {flow.rows:,} rows")] if flow.rows < len(now.model.train) else []
         self.legend.show_keys(keys)
 
-    def _say_if_none_is_stuck(self, canvas: Canvas) -> None:
+    def _say_if_none_is_stuck(self, canvas: PlotCanvas) -> None:
         if self.reading and not (self.reading.flow.dead.any() or self.reading.flow.saturated.any()):
             canvas.painter.setFont(theme.font("small"))
             canvas.painter.setPen(theme.colours.muted)

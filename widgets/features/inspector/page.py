@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from simulator.analysis.inspector.arithmetic import Matrix, Stage, Step, Subject
+from simulator.analysis.inspector.arithmetic import MatrixTerm, Stage, Step, Subject
 from simulator.analysis.inspector.explanation import Explanation, explain, subject_at
-from simulator.analysis.inspector.rounding import Line, Tile, write_out
-from simulator.training.cursor import Place, places
+from simulator.analysis.inspector.rounding import WrittenStep, WrittenTerm, write_out
+from simulator.training.cursor import CursorPosition, places
 from widgets.controls.theme import theme
 from widgets.controls.typeset import outline
-from widgets.session.view_state import Moment
+from widgets.session.view_state import ViewState
 
 # Lengths before any zoom.
 HEADING, TILE, BETWEEN = 22, 66, 10
@@ -21,44 +21,46 @@ MATRIX_LABEL, CELL_HEIGHT, CELL_WIDTH = 20, 14, 52
 class Pick:
     """A step that the user turned to. Its stage holds for other subjects too, until the cursor moves."""
 
-    place: Place
+    place: CursorPosition
     subject: Subject
     stage: Stage
     step: int
 
 
 @dataclass(frozen=True, eq=False)
-class Page:
+class InspectorPage:
     explanation: Explanation
-    lines: dict[int, Line]  # by place in the explanation's steps
+    lines: dict[int, WrittenStep]  # by place in the explanation's steps
     current: int
     zoom: float
     body: int  # the height of a line's tiles
     selected: bool  # and not just following the cursor
 
     @property
-    def line(self) -> Line:
+    def line(self) -> WrittenStep:
         return self.lines[self.current]
 
 
 def lay_out(
-    moment: Moment, size: tuple[int, int], pick: Pick | None, asking: bool, last: Subject | None
-) -> Page:
+    view_state: ViewState, size: tuple[int, int], pick: Pick | None, asking: bool, last: Subject | None
+) -> InspectorPage:
     """`asking` stops at the current step. `last` stays while updates race by, to hold the card still."""
-    snapshot, selection, place = moment.snapshot, moment.selection, moment.snapshot.place
+    snapshot, selection, place = view_state.snapshot, view_state.selection, view_state.snapshot.place
     subject = Subject(selection.parameter, selection.unit, selection.competitor)
     selected, probe = subject != Subject(), np.array(selection.probe) if selection.probe else None
     if not selected:
-        every = places(moment.model)
+        every = places(view_state.model)
         if asking:  # the diagram already shows the cursor's own number
             place = every[min(snapshot.cursor + 1, len(every) - 1)]
-        subject = last if last and moment.racing else subject_at(snapshot, moment.slot, place, probe)
+        subject = (
+            last if last and view_state.playing_fast else subject_at(snapshot, view_state.slot, place, probe)
+        )
 
     one_line = theme.px(HEADING + TILE)
     large = size[1] > theme.px(650) or 1.3 * one_line < size[1] < 2 * one_line - theme.px(BETWEEN)
     zoom = theme.scale * (1.12 if large and size[0] > theme.px(700) else 1.0)
     width, height = size[0] / zoom, size[1] / zoom
-    found = explain(snapshot, subject, moment.slot, max(3, int(width - 260) // 160), probe)
+    found = explain(snapshot, subject, view_state.slot, max(3, int(width - 260) // 160), probe)
     current = _current(found, pick if pick and pick.place == snapshot.place else None, place, asking)
 
     stage = found.steps[current].stage
@@ -75,22 +77,24 @@ def lay_out(
         outline(line.step.formula)
         outline(line.result.of.symbol, False)
         for part in (*line.parts, line.result):
-            if isinstance(part, Tile):
+            if isinstance(part, WrittenTerm):
                 outline(part.of.symbol)
-    return Page(found, lines, current, zoom, body, selected)
+    return InspectorPage(found, lines, current, zoom, body, selected)
 
 
-def _written(step: Step, rows: int, width: float) -> Line:
+def _written(step: Step, rows: int, width: float) -> WrittenStep:
     """With as many columns of its matrices as fit."""
     across = [
-        each.value.shape[1] for each in (step.result, *step.expression.parts()) if isinstance(each, Matrix)
+        each.value.shape[1]
+        for each in (step.result, *step.expression.parts())
+        if isinstance(each, MatrixTerm)
     ]
     room = (width - 40 * len(across)) / CELL_WIDTH
     fitting = [most for most in range(3, 9) if sum(min(each, most) for each in across) <= room]
     return write_out(step, rows, max(fitting, default=3))
 
 
-def _current(found: Explanation, pick: Pick | None, place: Place, asking: bool) -> int:
+def _current(found: Explanation, pick: Pick | None, place: CursorPosition, asking: bool) -> int:
     if pick and pick.stage in found.headlines and not (asking and pick.stage == "matrices"):
         if pick.subject == found.subject and pick.step in found.places_of(pick.stage):
             return pick.step

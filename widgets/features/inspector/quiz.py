@@ -5,9 +5,9 @@ from collections.abc import Callable
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QLineEdit, QSizePolicy, QWidget
 
-from simulator.analysis.inspector.rounding import Line, is_right
+from simulator.analysis.inspector.rounding import WrittenStep, is_right
 from simulator.base.errors import StudioError
-from simulator.base.wording import brief
+from simulator.base.wording import short_number
 from simulator.settings.typed import typed_number
 from widgets.controls import Button, Caption, row
 from widgets.controls.theme import restyle, theme
@@ -20,7 +20,7 @@ class Quiz(QWidget):
     def __init__(self, go_on: Callable[[], object]) -> None:
         super().__init__()
         self.open = False  # the number is still hidden
-        self._line: Line | None = None
+        self._line: WrittenStep | None = None
         self._question: object = None
         self.entry = QLineEdit(placeholderText="Your answer")
         self.entry.setAccessibleName("Your answer")
@@ -36,7 +36,7 @@ class Quiz(QWidget):
         self.setLayout(row(self.entry, self.next, self.verdict, self.show_me))
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
 
-    def pose(self, line: Line | None, title: str = "") -> None:
+    def pose(self, line: WrittenStep | None, title: str = "") -> None:
         """The same question again keeps its answer."""
         question = line and (title, line.step.formula, line.step.result.value)
         if line and question != self._question:
@@ -52,7 +52,7 @@ class Quiz(QWidget):
             return
         if self._line:
             right = is_right(self._line, typed)
-            slip = "Mind the sign" if is_right(self._line, -typed) else f"Not {brief(typed)}"
+            slip = "Mind the sign" if is_right(self._line, -typed) else f"Not {short_number(typed)}"
             self._reveal("✓ Right: " if right else f"✗ {slip}: ", "good" if right else "bad")
             self.answered.emit(right)
 

@@ -5,13 +5,13 @@ from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QResizeEve
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from simulator.analysis.inspector.arithmetic import Term
-from simulator.analysis.inspector.rounding import Line
+from simulator.analysis.inspector.rounding import WrittenStep
 from widgets.controls import plain_tip
 from widgets.controls.theme import theme
 from widgets.controls.typeset import outline
 from widgets.controls.wheel import notches
 from widgets.features.inspector.boxes import boxes_of, draw_formula, text_width, write
-from widgets.features.inspector.page import BETWEEN, HEADING, Page
+from widgets.features.inspector.page import BETWEEN, HEADING, InspectorPage
 
 GAP = 6.0  # between boxes, where there is room
 
@@ -23,7 +23,7 @@ class Worksheet(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.page: Page | None = None
+        self.page: InspectorPage | None = None
         self.hiding = False  # the current step's result
         self.terms: list[tuple[QRectF, Term]] = []  # as last painted
         self._lines: dict[int, QRectF] = {}
@@ -32,7 +32,7 @@ class Worksheet(QWidget):
         self.setAccessibleName("Arithmetic")
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
 
-    def show_page(self, page: Page, hiding: bool) -> None:
+    def show_page(self, page: InspectorPage, hiding: bool) -> None:
         self.page, self.hiding = page, hiding
         result = "?" if hiding else page.line.result.text
         self.setAccessibleDescription(f"{page.line.step.sentence} {page.line.working} = {result}")
@@ -65,7 +65,7 @@ class Worksheet(QWidget):
                 )
                 top += pitch + 2 * air
 
-    def _heading(self, painter: QPainter, area: QRectF, line: Line, staged: bool) -> None:
+    def _heading(self, painter: QPainter, area: QRectF, line: WrittenStep, staged: bool) -> None:
         step = line.step
         if staged:
             write(
@@ -78,7 +78,7 @@ class Worksheet(QWidget):
         sentence = QRectF(area.left() + formula + 14, area.top(), words, area.height())
         write(painter, sentence, step.sentence, 12, theme.colours.muted, left=True)
 
-    def _equation(self, painter: QPainter, area: QRectF, line: Line, hidden: bool) -> None:
+    def _equation(self, painter: QPainter, area: QRectF, line: WrittenStep, hidden: bool) -> None:
         boxes = boxes_of(line, hidden)
         needed = sum(box.width for box in boxes)
         gap, shrink = (

@@ -18,7 +18,7 @@ from widgets.features.network.diagram.scene_builder import stage
 from widgets.features.network.diagram.view import Diagram
 from widgets.panel import Panel
 from widgets.session.session import Session
-from widgets.session.view_state import Moment
+from widgets.session.view_state import ViewState
 
 HINT_SECONDS = 0.5  # while racing, a hint stays long enough to be noticed
 _TIPS = {
@@ -41,7 +41,7 @@ class RowBox(QSpinBox):
         self.setWrapping(True)
         accept_only_turns(self)
         self._session = session
-        self._moment: Moment | None = None
+        self._view_state: ViewState | None = None
         self.setProperty("role", "quiet")
         self.setAccessibleName("The row to follow")
         self.setToolTip("The row to follow through this batch. Or click one in a plot.")
@@ -49,36 +49,36 @@ class RowBox(QSpinBox):
         self.valueChanged.connect(self._follow_number)
         self.editingFinished.connect(self.clearFocus)
 
-    def show_row(self, moment: Moment) -> None:
-        self._moment = moment
-        self.setFixedWidth(theme.px(54 + 8 * len(str(moment.model.train.rows[-1] + 1))))
+    def show_row(self, view_state: ViewState) -> None:
+        self._view_state = view_state
+        self.setFixedWidth(theme.px(54 + 8 * len(str(view_state.model.train.rows[-1] + 1))))
         self.blockSignals(True)
-        self.setRange(1, int(moment.model.train.rows[-1]) + 1)
-        self.setValue(int(moment.model.train.rows[moment.row]) + 1)
+        self.setRange(1, int(view_state.model.train.rows[-1]) + 1)
+        self.setValue(int(view_state.model.train.rows[view_state.row]) + 1)
         self.blockSignals(False)
 
     def release(self) -> None:
-        self._moment = None
+        self._view_state = None
 
     def stepBy(self, steps: int) -> None:
-        if self._moment and steps:
-            batch = sorted(self._moment.snapshot.trace.batch.tolist())
-            self._session.follow(batch[(batch.index(self._moment.row) + steps) % len(batch)])
+        if self._view_state and steps:
+            batch = sorted(self._view_state.snapshot.trace.batch.tolist())
+            self._session.follow(batch[(batch.index(self._view_state.row) + steps) % len(batch)])
 
     def _follow_number(self, number: int) -> None:
-        if self._moment:
-            rows = self._moment.model.train.rows
+        if self._view_state:
+            rows = self._view_state.model.train.rows
             place = min(int(rows.searchsorted(number - 1)), len(rows) - 1)
             if rows[place] != number - 1:
                 self._session.notify(f"Row {number} is not a training row.")
-            self._session.follow(place if rows[place] == number - 1 else self._moment.row)
-            self.show_row(self._moment)
+            self._session.follow(place if rows[place] == number - 1 else self._view_state.row)
+            self.show_row(self._view_state)
 
 
 class NetworkPanel(Panel):
     name = "network"
     title = "Network"
-    area = "stage"
+    area = "centre"
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
@@ -113,22 +113,22 @@ class NetworkPanel(Panel):
         self.edges.show_value(quantity)
         self.refresh()
 
-    def prepare(self, moment: Moment) -> Scene:
+    def prepare(self, view_state: ViewState) -> Scene:
         """Between updates, a hint takes the place of the sentence."""
-        scene = stage(moment, self.quantity)
-        if moment.snapshot.cursor or moment.selection.probe:
+        scene = stage(view_state, self.quantity)
+        if view_state.snapshot.cursor or view_state.selection.probe:
             return scene
-        if not moment.racing or time.monotonic() > self._hints_until:
-            self._hints, self._hints_until = hints(moment.snapshot), time.monotonic() + HINT_SECONDS
+        if not view_state.playing_fast or time.monotonic() > self._hints_until:
+            self._hints, self._hints_until = hints(view_state.snapshot), time.monotonic() + HINT_SECONDS
         return replace(scene, sentence=f"Hint: {self._hints[0][1]}") if self._hints else scene
 
     def release(self) -> None:
         self.diagram.release()
         self.row.release()
 
-    def _fit_tools(self, moment: Moment) -> None:
+    def _fit_tools(self, view_state: ViewState) -> None:
         """Where the row is short of room, only the phases of the learner on show have a button."""
-        model, competing = moment.model, moment.snapshot.place.reached("distances")
+        model, competing = view_state.model, view_state.snapshot.place.reached("distances")
         if (model, competing, self.width(), theme.scale) == self._fitted:
             return
         self._fitted = (model, competing, self.width(), theme.scale)
@@ -145,19 +145,19 @@ class NetworkPanel(Panel):
             [("edges: " * (spare >= theme.px(15)) + text, quantity) for text, quantity in usable]
         )
 
-    def draw(self, moment: Moment, prepared: Scene) -> None:
-        self._fit_tools(moment)
+    def draw(self, view_state: ViewState, prepared: Scene) -> None:
+        self._fit_tools(view_state)
         for phase, button in self.phases.items():
-            button.setChecked(phase == moment.snapshot.place.phase)
-        self.row.setEnabled(not moment.racing)
-        wanted, sentence = moment.selection.row, prepared.sentence
-        if moment.racing:
+            button.setChecked(phase == view_state.snapshot.place.phase)
+        self.row.setEnabled(not view_state.playing_fast)
+        wanted, sentence = view_state.selection.row, prepared.sentence
+        if view_state.playing_fast:
             self.row.release()
         else:
-            self.row.show_row(moment)
-            if wanted not in (None, moment.row) and not moment.selection.probe:
+            self.row.show_row(view_state)
+            if wanted not in (None, view_state.row) and not view_state.selection.probe:
                 sentence += " The row you chose is in another batch."
         self.sentence.setText(
             sentence or "Pause, then step by neuron, layer or phase to see inside an update."
         )
-        self.diagram.show_scene(moment, prepared)
+        self.diagram.show_scene(view_state, prepared)

@@ -17,7 +17,7 @@ from widgets.controls.theme import theme
 from widgets.panel import Area, Panel
 from widgets.plots.plot import pen
 from widgets.session.session import Session
-from widgets.session.view_state import Moment
+from widgets.session.view_state import ViewState
 
 LAYERS = (("first layer", False), ("competitive units", True))
 LEAST_LABELLED = 34  # pixels; smaller pictures have no room for a number
@@ -95,7 +95,7 @@ class PictureGrid(QWidget):
 class WeightImagesPanel(Panel):
     name = "weight_images"
     title = "Images"
-    area = "bench"
+    area = "bottom"
     interval = 0.05
 
     def __init__(self, session: Session) -> None:
@@ -114,7 +114,7 @@ class WeightImagesPanel(Panel):
 
     @classmethod
     def area_for(cls, model: Model) -> Area:
-        return cls.area if model.architecture else "map"
+        return cls.area if model.architecture else "top_right"
 
     def _choose(self, competitive: bool) -> None:
         self._competitive = competitive
@@ -126,10 +126,14 @@ class WeightImagesPanel(Panel):
         else:
             self.session.select(unit=None if unit is None else (0, unit))
 
-    def prepare(self, moment: Moment) -> Pictures:
-        model, selection, layer = moment.model, moment.selection, moment.model.settings.competitive
+    def prepare(self, view_state: ViewState) -> Pictures:
+        model, selection, layer = (
+            view_state.model,
+            view_state.selection,
+            view_state.model.settings.competitive,
+        )
         competitive = layer is not None and (self._competitive or model.architecture is None)
-        weights = clusters.pictures(model, moment.snapshot.values, competitive)
+        weights = clusters.pictures(model, view_state.snapshot.values, competitive)
         scale, columns = Scale.signed(reach(weights)), None
         selected = selection.unit[1] if selection.unit and selection.unit[0] == 0 else None
         if layer and competitive:
@@ -143,8 +147,8 @@ class WeightImagesPanel(Panel):
             names = model.dataset.classes  # with no hidden layer, each picture is a class's template
         return Pictures(competitive, scale.pixels(weights), scale, columns, selected, names)
 
-    def draw(self, moment: Moment, prepared: Pictures) -> None:
-        model = moment.model
+    def draw(self, view_state: ViewState, prepared: Pictures) -> None:
+        model = view_state.model
         as_rows = prepared.competitive and model.competes
         self.layer.show_value(prepared.competitive)
         self.layer.setVisible(model.architecture is not None and model.unit_count > 0)

@@ -26,7 +26,7 @@ from widgets.controls.theme import theme
 from widgets.controls.wheel import notches
 from widgets.features.network.diagram.scene import Quantity
 from widgets.session.session import Session
-from widgets.session.weight_editor import Editor
+from widgets.session.weight_editor import WeightEditor
 
 Index = QModelIndex | QPersistentModelIndex
 
@@ -44,7 +44,7 @@ class LayerSheet:
 
 
 class Cells(QAbstractTableModel):
-    def __init__(self, parent: "WeightTable", editor: Editor) -> None:
+    def __init__(self, parent: "WeightTable", editor: WeightEditor) -> None:
         super().__init__(parent)
         self.sheet: LayerSheet | None = None
         self._editor = editor
@@ -110,7 +110,7 @@ class Heat(QStyledItemDelegate):
 class WeightTable(QTableView):
     def __init__(self, session: Session) -> None:
         super().__init__()
-        self._session, self._editor = session, Editor(session)
+        self._session, self._editor = session, WeightEditor(session)
         self._following = False  # the shared selection, and so not changing it
         self.cells = Cells(self, self._editor)
         self.setModel(self.cells)

@@ -12,7 +12,7 @@ from widgets.features.network.diagram.scene_builder import quantity_of
 from widgets.features.network.weight_table import LayerSheet, WeightTable
 from widgets.panel import Panel
 from widgets.session.session import Session
-from widgets.session.view_state import Moment
+from widgets.session.view_state import ViewState
 
 COMPETITIVE = -1  # in place of a layer's index
 
@@ -35,7 +35,7 @@ def _grid(model: Model, index: int) -> tuple[tuple[str, ...], Integers]:
 class WeightsPanel(Panel):
     name = "weights"
     title = "Weight table"
-    area = "bench"
+    area = "bottom"
     interval = 0.1
 
     def __init__(self, session: Session) -> None:
@@ -66,8 +66,8 @@ class WeightsPanel(Panel):
         self._layer, self._quantity = self.layer.value, self.quantity.value
         self.refresh()
 
-    def prepare(self, moment: Moment) -> LayerSheet:
-        model, selected = moment.model, moment.selection.parameter
+    def prepare(self, view_state: ViewState) -> LayerSheet:
+        model, selected = view_state.model, view_state.selection.parameter
         layer = self._layer if self._layer in _layers(model) else next(iter(_layers(model)))
         if selected is not None and selected != self._selected:  # turn to the layer of a new selection
             layer = (
@@ -75,17 +75,17 @@ class WeightsPanel(Panel):
             )
         quantity = "weights" if layer == COMPETITIVE and self._quantity == "gradients" else self._quantity
         names, indices = _grid(model, layer)
-        numbers = quantity_of(moment.snapshot, quantity)[indices]
+        numbers = quantity_of(view_state.snapshot, quantity)[indices]
         scale = Scale.signed(reach(numbers), strength=0.8)
         return LayerSheet(model, layer, quantity, names, indices, numbers, scale, scale.pixels(numbers))
 
-    def draw(self, moment: Moment, prepared: LayerSheet) -> None:
-        if moment.selection.parameter != self._selected:
-            self._layer, self._selected = prepared.layer, moment.selection.parameter
-        self.layer.offer([(name, index) for index, name in _layers(moment.model).items()])
+    def draw(self, view_state: ViewState, prepared: LayerSheet) -> None:
+        if view_state.selection.parameter != self._selected:
+            self._layer, self._selected = prepared.layer, view_state.selection.parameter
+        self.layer.offer([(name, index) for index, name in _layers(view_state.model).items()])
         self.layer.show_value(prepared.layer)
         self.quantity.show_value(prepared.quantity)
-        frozen = "* frozen. " if moment.model.settings.value("network.frozen") else ""
+        frozen = "* frozen. " if view_state.model.settings.value("network.frozen") else ""
         self.hint.setText(frozen + "Select a cell, then type or scroll." * (prepared.quantity == "weights"))
         self.table.show_sheet(prepared, self.session.selection.parameter)
         self.colour_bar.show_scale(prepared.scale, QUANTITY_NAMES[prepared.quantity].split()[-1])

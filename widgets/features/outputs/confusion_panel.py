@@ -16,10 +16,10 @@ from widgets.controls.shading import ColourBar, Scale, ink_on
 from widgets.controls.theme import theme
 from widgets.panel import Panel
 from widgets.session.session import Session
-from widgets.session.view_state import Moment
+from widgets.session.view_state import ViewState
 
 
-class Matrix(QWidget):
+class ConfusionMatrix(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.setAccessibleName("Confusion matrix")
@@ -68,7 +68,7 @@ class Matrix(QWidget):
 class ConfusionPanel(Panel):
     name = "confusion"
     title = "Confusion"
-    area = "map"
+    area = "top_right"
     interval = 0.05
 
     def __init__(self, session: Session) -> None:
@@ -76,7 +76,7 @@ class ConfusionPanel(Panel):
         self._wanted: PartName = "held_out"
         self.part = Choice("Which rows to count", on_choice=self._choose, role="quiet")
         self.matrix, self.colour_bar, self.summary = (
-            Matrix(),
+            ConfusionMatrix(),
             ColourBar(),
             Caption(align=Qt.AlignmentFlag.AlignRight),
         )
@@ -90,16 +90,22 @@ class ConfusionPanel(Panel):
         self._wanted = part
         self.refresh()
 
-    def prepare(self, moment: Moment) -> tuple[PartName, Integers]:
-        part = self._wanted if self._wanted in moment.model.parts else "train"
-        return part, evaluation.confusion(moment.model, moment.snapshot.values, moment.model.parts[part])
+    def prepare(self, view_state: ViewState) -> tuple[PartName, Integers]:
+        part = self._wanted if self._wanted in view_state.model.parts else "train"
+        return part, evaluation.confusion(
+            view_state.model, view_state.snapshot.values, view_state.model.parts[part]
+        )
 
-    def draw(self, moment: Moment, prepared: tuple[PartName, Integers]) -> None:
+    def draw(self, view_state: ViewState, prepared: tuple[PartName, Integers]) -> None:
         part, counts = prepared
-        self.part.offer([(f"rows: {PART_NAMES[name]}", name) for name in moment.model.parts])
+        self.part.offer([(f"rows: {PART_NAMES[name]}", name) for name in view_state.model.parts])
         self.part.show_value(part)
         self.summary.setText(f"{counts.trace():,} of {counts.sum():,} right")
         scale = Scale.rising(0, max(2, reach(counts.sum(axis=1))))
-        self.matrix.counts, self.matrix.names, self.matrix.scale = counts, moment.model.dataset.classes, scale
+        self.matrix.counts, self.matrix.names, self.matrix.scale = (
+            counts,
+            view_state.model.dataset.classes,
+            scale,
+        )
         self.matrix.update()
         self.colour_bar.show_scale(scale, "rows")

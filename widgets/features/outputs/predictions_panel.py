@@ -14,13 +14,13 @@ from widgets.plots.legend import Key, Legend
 from widgets.plots.plot import Plot, pen
 from widgets.plots.points import MOST_SHOWN, RowTips, brush, part_colour
 from widgets.session.session import Session
-from widgets.session.view_state import Moment
+from widgets.session.view_state import ViewState
 
 
 class PredictionsPanel(Panel):
     name = "predictions"
     title = "Predicted vs true"
-    area = "map"
+    area = "top_right"
     interval = 0.05
 
     def __init__(self, session: Session) -> None:
@@ -35,16 +35,16 @@ class PredictionsPanel(Panel):
     def applies(cls, model: Model) -> bool:
         return super().applies(model) and not model.dataset.classes
 
-    def prepare(self, moment: Moment) -> dict[str, Floats]:
-        model, pairs = moment.model, {}
+    def prepare(self, view_state: ViewState) -> dict[str, Floats]:
+        model, pairs = view_state.model, {}
         for name, whole in model.parts.items():
             part = whole.sample(MOST_SHOWN // 2)
-            predicted = evaluation.predict(model, moment.snapshot.values, part.x)
+            predicted = evaluation.predict(model, view_state.snapshot.values, part.x)
             pairs[str(name)] = model.preprocessing.own_targets(np.column_stack([part.y, predicted]))
         return pairs
 
-    def draw(self, moment: Moment, prepared: dict[str, Floats]) -> None:
-        target, metrics = moment.model.dataset.target, moment.snapshot.metrics
+    def draw(self, view_state: ViewState, prepared: dict[str, Floats]) -> None:
+        target, metrics = view_state.model.dataset.target, view_state.snapshot.metrics
         everything = np.concatenate(list(prepared.values()))
         low, high = padded(everything[:, [0, 0]], 0.15)[:2]
         self.plot.set_equal(self.plot.width() < 2 * self.plot.height())  # or a low plot would be mostly empty
@@ -52,9 +52,9 @@ class PredictionsPanel(Panel):
         self.plot.set_titles(f"true {target.name if target else ''}", "predicted")
         ends = np.array([3 * low - 2 * high, 3 * high - 2 * low])
         self._diagonal.setData(ends, ends, pen=pen(theme.colours.faint, 1, "dashed"))
-        self.tips.clear(moment.model.dataset)
-        if moment.model.dataset.row_names:
-            for part_name, whole in moment.model.parts.items():
+        self.tips.clear(view_state.model.dataset)
+        if view_state.model.dataset.row_names:
+            for part_name, whole in view_state.model.parts.items():
                 self.tips.add(whole.sample(MOST_SHOWN // 2).rows, prepared[part_name])
         keys = []
         for name, item in self.dots.items():
@@ -64,7 +64,7 @@ class PredictionsPanel(Panel):
             if len(pairs):
                 error = metric_value("rmse", metrics[f"{name}_rmse"])
                 keys.append(Key(f"{PART_NAMES[name]}: RMS error {error}", colour, "o", hollow))
-        if len(everything) < (total := sum(map(len, moment.model.parts.values()))):
+        if len(everything) < (total := sum(map(len, view_state.model.parts.values()))):
             keys.append(Key(f"a sample: {len(everything):,} of {total:,} rows"))
         if beyond := int(((everything[:, 1] < low) | (everything[:, 1] > high)).sum()):
             keys.append(Key(f"{beyond:,} out of view"))

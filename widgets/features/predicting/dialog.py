@@ -13,7 +13,7 @@ from simulator.predictions import FAR_OUTSIDE, answer_columns
 from widgets.controls import STRETCH, Button, Caption, column, label, plain_tip, row
 from widgets.controls.forms import Dialog
 from widgets.controls.theme import theme
-from widgets.session.latest_job import Errand
+from widgets.session.latest_job import LatestJob
 from widgets.session.session import Notice, Session
 from widgets.window.file_dialogs import file_to_write
 
@@ -163,9 +163,9 @@ class PredictionsDialog(Dialog):
         self.problem.hide()
         self.only_flagged.setVisible(bool(self.view.cells.flagged))
         self.view.setFocus()
-        self._saving = Errand(session, self)
+        self._saving = LatestJob(session, self)
         self.finished.connect(self._saving.cancel)
-        session.noticed.connect(self._repeat_error)
+        session.notice_posted.connect(self._repeat_error)
 
     def _repeat_error(self, notice: Notice | None) -> None:
         """The window's banner may be behind this dialog."""

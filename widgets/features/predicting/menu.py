@@ -13,10 +13,10 @@ def install(window: Window) -> None:
 
     def predict() -> None:
         table = file_to_open(window, "Choose the table to predict for", {"Tables": SUFFIXES})
-        moment = session.moment
-        if table and moment:
+        view_state = session.view_state
+        if table and view_state:
             session.jobs.start(
-                lambda job: export.predict_table(moment.snapshot, table, job.progress),
+                lambda job: export.predict_table(view_state.snapshot, table, job.progress),
                 lambda sheet: PredictionsDialog(window, session, table, sheet).open(),
                 title=f"Predicting for {table.name}",
             )
@@ -28,6 +28,6 @@ def install(window: Window) -> None:
             "Predict for a new table…",
             predict,
             tip="Its rows are prepared as the training rows were. See the answers, then save them as CSV",
-            enabled=lambda: session.moment is not None,
+            enabled=lambda: session.view_state is not None,
         )
     )

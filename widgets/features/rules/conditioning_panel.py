@@ -16,12 +16,12 @@ from widgets.controls.forms import entry
 from widgets.controls.theme import theme
 from widgets.features.rules.setups import set_up
 from widgets.panel import Panel
-from widgets.plots.canvas import Canvas, Sheet
+from widgets.plots.canvas import PlotCanvas, PlotPainter
 from widgets.plots.legend import Key, Legend
 from widgets.plots.plot import DASHES, Plot, pen
 from widgets.plots.points import brush
 from widgets.session.session import Session
-from widgets.session.view_state import Moment
+from widgets.session.view_state import ViewState
 
 MOST_DOTS = 120
 
@@ -34,7 +34,7 @@ def _look(cue: int) -> tuple[str, str]:
 class ConditioningPanel(Panel):
     name = "conditioning"
     title = "Conditioning"
-    area = "stage"
+    area = "centre"
     interval = 0.04
 
     def __init__(self, session: Session) -> None:
@@ -61,8 +61,8 @@ class ConditioningPanel(Panel):
         self._stages: list[tuple[int, int, str]] = []
         self._shown_schedule = ""
         self._sheets = [
-            Sheet(self.strengths, -1, self._paint_stages),
-            Sheet(self.errors, 1, self._paint_errors),
+            PlotPainter(self.strengths, -1, self._paint_stages),
+            PlotPainter(self.errors, 1, self._paint_errors),
         ]
         for plot in (self.strengths, self.errors):
             plot.x_axis.whole = True
@@ -93,13 +93,15 @@ class ConditioningPanel(Panel):
     def _go_to(self, trial: float, height: float) -> None:
         self.session.seek(max(0, round(trial)))
 
-    def prepare(self, moment: Moment) -> Trials | None:
+    def prepare(self, view_state: ViewState) -> Trials | None:
         return (
-            conditioning.trials_so_far(moment.snapshot) if conditioning.has_strengths(moment.model) else None
+            conditioning.trials_so_far(view_state.snapshot)
+            if conditioning.has_strengths(view_state.model)
+            else None
         )
 
-    def draw(self, moment: Moment, prepared: Trials | None) -> None:
-        model, self.trials = moment.model, prepared
+    def draw(self, view_state: ViewState, prepared: Trials | None) -> None:
+        model, self.trials = view_state.model, prepared
         schedule = model.settings.data.trials
         if schedule != self._shown_schedule:  # a schedule that was refused stays, to be corrected
             self._shown_schedule = schedule
@@ -110,10 +112,10 @@ class ConditioningPanel(Panel):
         self.difference.setText(f"This is not the Rescorla-Wagner model: it has {', '.join(departures[:3])}.")
         self._charts.setVisible(prepared is not None)
         if prepared:
-            self._draw_trials(moment, prepared)
+            self._draw_trials(view_state, prepared)
 
-    def _draw_trials(self, moment: Moment, trials: Trials) -> None:
-        model, cues, now = moment.model, trials.strengths.shape[1], moment.snapshot.update
+    def _draw_trials(self, view_state: ViewState, trials: Trials) -> None:
+        model, cues, now = view_state.model, trials.strengths.shape[1], view_state.snapshot.update
         self._stages = conditioning.stages(model)
         self._lines += [self.strengths.line() for _ in range(cues - len(self._lines))]
         width = 2.2 * theme.scale if len(trials.errors) <= 2 * MOST_DOTS else 1  # wide pens are slow
@@ -145,9 +147,9 @@ class ConditioningPanel(Panel):
         ]
         keys.append(Key("error = outcome − prediction, before the trial teaches"))
         self.legend.show_keys(keys + [Key(f"from trial {trials.first + 1:,}")] * (trials.first > 0))
-        self.sentence.setText(conditioning.describe(moment.snapshot, trials))
+        self.sentence.setText(conditioning.describe(view_state.snapshot, trials))
 
-    def _paint_stages(self, canvas: Canvas) -> None:
+    def _paint_stages(self, canvas: PlotCanvas) -> None:
         painter, area = canvas.painter, canvas.area
         painter.setFont(theme.font("small"))
         for place, (start, stop, text) in enumerate(self._stages):
@@ -159,7 +161,7 @@ class ConditioningPanel(Panel):
                 painter.setPen(theme.colours.muted)
                 painter.drawText(band.adjusted(6, 2, 0, 0), text)
 
-    def _paint_errors(self, canvas: Canvas) -> None:
+    def _paint_errors(self, canvas: PlotCanvas) -> None:
         if self.trials is None:
             return
         tips = np.column_stack([self.trials.numbers[1:], self.trials.errors])

@@ -16,7 +16,7 @@ class BreakpointDialog(Dialog):
     def __init__(self, parent: QWidget, session: Session) -> None:
         super().__init__(parent, "Stop at")
         self._session = session
-        snapshot = session.moment.snapshot if session.moment else None
+        snapshot = session.view_state.snapshot if session.view_state else None
         self._breakpoints = list(snapshot.breakpoints) if snapshot else []
         metrics = [
             name

@@ -7,7 +7,7 @@ from simulator.run import Run
 from simulator.training.cursor import GRAINS
 from widgets.controls.actions import Action
 from widgets.features.running.breakpoints import BreakpointDialog
-from widgets.session.view_state import Moment
+from widgets.session.view_state import ViewState
 from widgets.window.window import Window
 
 
@@ -24,10 +24,13 @@ def install(window: Window) -> None:
         return session.pace.grain == grain
 
     def to_end() -> None:
-        session.seek(session.moment.snapshot.end if session.moment else 0)
+        session.seek(session.view_state.snapshot.end if session.view_state else 0)
 
-    def name_undo_and_redo(moment: Moment) -> None:
-        for name, what in (("undo", moment.snapshot.undo_label), ("redo", moment.snapshot.redo_label)):
+    def name_undo_and_redo(view_state: ViewState) -> None:
+        for name, what in (
+            ("undo", view_state.snapshot.undo_label),
+            ("redo", view_state.snapshot.redo_label),
+        ):
             actions[name].setText(f"{name.capitalize()} {what[:60]}".replace("&", "&&").strip())
             actions[name].setEnabled(bool(what))
 
@@ -70,7 +73,7 @@ def install(window: Window) -> None:
             "breakpoints",
             "Run",
             "Stop at…",
-            lambda: BreakpointDialog(window, session).open() if session.moment else None,
+            lambda: BreakpointDialog(window, session).open() if session.view_state else None,
             "Ctrl+B",
             "Pause at an epoch, or when a metric crosses a value",
         ),

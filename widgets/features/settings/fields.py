@@ -20,7 +20,7 @@ from widgets.controls.theme import restyle, theme
 Commit = Callable[[Any, bool], object]  # the new value, and whether it continues a drag
 
 
-class Field:
+class SettingField:
     """Shows the value in force, with "auto" decided."""
 
     widget: QWidget
@@ -35,7 +35,7 @@ class Field:
         return model.settings.value(self.setting.key)
 
 
-class Typed(Field):
+class Typed(SettingField):
     def __init__(self, setting: Setting, commit: Commit) -> None:
         super().__init__(setting, commit)
         self.widget = self.line = entry(setting.title)
@@ -94,7 +94,7 @@ class Slid(Typed):
             self.slider.blockSignals(False)
 
 
-class Chosen(Field):
+class Chosen(SettingField):
     def __init__(self, setting: Setting, commit: Commit) -> None:
         super().__init__(setting, commit)
         self.widget = self.choice = Choice(setting.title, on_choice=self._choose)
@@ -119,7 +119,7 @@ class Initialisation(Chosen):
         return "given" if model.settings.value("network.start") else super().value(model)
 
 
-class Source(Chosen):
+class SourceField(Chosen):
     OPEN = ""  # in place of a source: ask for a table
 
     def options(self) -> dict[Any, str]:
@@ -152,7 +152,7 @@ class Activations(Chosen):
             self.choice.clearFocus()
 
 
-class Switch(Field):
+class Switch(SettingField):
     def __init__(self, setting: Setting, commit: Commit) -> None:
         super().__init__(setting, commit)
         self.widget = self.box = QCheckBox()
@@ -163,7 +163,7 @@ class Switch(Field):
         self.box.setChecked(self.value(model))
 
 
-class Several(Field):
+class Several(SettingField):
     def __init__(self, setting: Setting, commit: Commit) -> None:
         super().__init__(setting, commit)
         self.boxes = {word: QCheckBox(word) for word in setting.forms[0]["items"]["enum"]}
@@ -178,8 +178,8 @@ class Several(Field):
             box.setChecked(word in self.value(model))
 
 
-_PARTICULAR: dict[str, type[Field]] = {
-    "data.source": Source,
+_PARTICULAR: dict[str, type[SettingField]] = {
+    "data.source": SourceField,
     "data.noise": Slid,
     "data.train_rows": Slid,
     "data.derived": Several,
@@ -189,7 +189,7 @@ _PARTICULAR: dict[str, type[Field]] = {
 }
 
 
-def field_for(setting: Setting, commit: Commit) -> Field:
+def field_for(setting: Setting, commit: Commit) -> SettingField:
     kinds = {form.get("type") for form in setting.forms}
     usual = Switch if "boolean" in kinds else Chosen if kinds == {"string"} and setting.choices else Typed
     return _PARTICULAR.get(setting.key, usual)(setting, commit)

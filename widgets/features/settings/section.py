@@ -10,12 +10,12 @@ from PySide6.QtWidgets import QCheckBox, QGridLayout, QLabel, QWidget
 from simulator.base.schema import settings_of
 from simulator.model.descriptions import data_summary
 from simulator.model.model import Model
-from simulator.model.relevance import matters
+from simulator.model.relevance import is_relevant
 from simulator.settings.experiment import Experiment
 from simulator.settings.sources import BUILT_IN, TABLE_KEYS
 from widgets.controls import STRETCH, Button, column, holder, label, plain_tip, row
 from widgets.controls.theme import theme
-from widgets.features.settings.fields import Field, Source, field_for
+from widgets.features.settings.fields import SettingField, SourceField, field_for
 from widgets.session.session import Session
 
 # The first keys of each section. All others that can be edited in a form come under "more".
@@ -33,7 +33,7 @@ _ELSEWHERE = {
 }
 
 
-class Section(QWidget):
+class FormSection(QWidget):
     def __init__(self, title: str, session: Session) -> None:
         super().__init__()
         self._session = session
@@ -45,7 +45,7 @@ class Section(QWidget):
             if key.startswith(f"{self.prefix}.") and key not in _ELSEWHERE
         ]
         self.keys = list(dict.fromkeys([*self._usual, *others, *["seed"] * (self.prefix == "training")]))
-        self.fields: dict[str, tuple[QLabel, Field]] = {}  # made when first shown
+        self.fields: dict[str, tuple[QLabel, SettingField]] = {}  # made when first shown
         self.model: Model | None = None
         self.only: Collection[str] | None = None
         self.header = Button(title, self.arrange, role="section", icon="down", checkable=True)
@@ -74,7 +74,7 @@ class Section(QWidget):
         self._session.change({self.prefix: {} if on else None}, failed=self._refused)
 
     def _commit(self, key: str, value: Any, merge: bool) -> None:
-        if (key, value) == ("data.source", Source.OPEN):
+        if (key, value) == ("data.source", SourceField.OPEN):
             self.arrange()
             self._session.action_wanted.emit("open_table")
             return
@@ -83,10 +83,10 @@ class Section(QWidget):
         self._session.change({key: value}, merge=merge, failed=self._refused)
 
     def _refused(self, message: str) -> None:
-        self._session.complain(message)
+        self._session.show_error(message)
         self.arrange()
 
-    def _field(self, key: str) -> tuple[QLabel, Field]:
+    def _field(self, key: str) -> tuple[QLabel, SettingField]:
         if key not in self.fields:
             setting = settings_of(Experiment)[key]
             name, field = self.fields[key] = (
@@ -105,7 +105,7 @@ class Section(QWidget):
         model = self.model
         if model is None:
             return
-        relevant = [key for key in self.keys if matters(key, model)]
+        relevant = [key for key in self.keys if is_relevant(key, model)]
         # A setting that is off its default affects the result, so it is never tucked away.
         changed = [
             key

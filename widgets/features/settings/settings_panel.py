@@ -8,21 +8,21 @@ from simulator.model.model import Model
 from widgets.controls import STRETCH, Button, column
 from widgets.controls.forms import scrolled
 from widgets.controls.theme import theme
-from widgets.features.settings.fields import Field
-from widgets.features.settings.section import USUAL, Section
+from widgets.features.settings.fields import SettingField
+from widgets.features.settings.section import USUAL, FormSection
 from widgets.panel import Panel
 from widgets.session.session import Session
-from widgets.session.view_state import Moment
+from widgets.session.view_state import ViewState
 
 
 class SettingsPanel(Panel):
     name = "settings"
     title = "Settings"
-    area = "settings"
+    area = "bottom_left"
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.sections = [Section(title, session) for title in USUAL]
+        self.sections = [FormSection(title, session) for title in USUAL]
         self._shown: tuple[object, ...] = ()
         self._only: Collection[str] | None = None
         self.everything = Button(
@@ -45,7 +45,7 @@ class SettingsPanel(Panel):
             self.width(), max(self._form.heightForWidth(self.width()), self._form.minimumSize().height())
         )
 
-    def field(self, key: str) -> Field:
+    def field(self, key: str) -> SettingField:
         return next(section.fields[key][1] for section in self.sections if key in section.fields)
 
     def show_only(self, keys: Collection[str] | None) -> None:
@@ -61,13 +61,15 @@ class SettingsPanel(Panel):
             section.arrange()
         self.refresh()
 
-    def draw(self, moment: Moment, prepared: None) -> None:
-        if (moment.model, theme.scale) != self._shown:
-            self._shown = (moment.model, theme.scale)
+    def draw(self, view_state: ViewState, prepared: None) -> None:
+        if (view_state.model, theme.scale) != self._shown:
+            self._shown = (view_state.model, theme.scale)
             for section in self.sections:
                 if section.prefix == "competitive" and (
-                    section.model is None or not moment.model.architecture
+                    section.model is None or not view_state.model.architecture
                 ):
-                    section.header.setChecked(moment.model.architecture is None)  # beside a network, folded
-                section.model = moment.model
+                    section.header.setChecked(
+                        view_state.model.architecture is None
+                    )  # beside a network, folded
+                section.model = view_state.model
                 section.arrange()

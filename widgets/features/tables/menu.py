@@ -44,13 +44,13 @@ def install(window: Window) -> Opener:
         try:
             preview(keep_pasted(text), window.may_discard)
         except StudioError as error:
-            session.complain(str(error))
+            session.show_error(str(error))
 
     def paste() -> None:
         take_in(*_contents(QGuiApplication.clipboard().mimeData()))
 
     def table_model() -> Model | None:
-        model = session.moment.model if session.moment else None
+        model = session.view_state.model if session.view_state else None
         return model if model and model.experiment.data.source not in BUILT_IN else None
 
     def reopen() -> None:

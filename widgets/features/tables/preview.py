@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QLineEdit, QProgressBar, QTabWidget, QWidget
 from simulator.base.errors import StudioError
 from simulator.base.wording import counted
 from simulator.model.model import Model
-from simulator.model.table_choices import Choices
+from simulator.model.table_choices import TableChoices
 from simulator.run import Run
 from simulator.settings.sources import WORKBOOK_SUFFIXES, Task
 from widgets.controls import STRETCH, Button, Caption, Choice, column, holder, label, plain_tip, row
@@ -22,7 +22,7 @@ from widgets.controls.theme import theme
 from widgets.controls.wheel import accept_only_turns
 from widgets.features.tables.views import ColumnsView, RowsView
 from widgets.session.jobs import Job
-from widgets.session.latest_job import Errand
+from widgets.session.latest_job import LatestJob
 from widgets.session.session import Session
 
 if TYPE_CHECKING:
@@ -67,10 +67,10 @@ class TablePreview(Dialog):
         super().__init__(parent, "Table")
         self._session, self.path, self._may_replace, self._earlier = session, path, may_replace, earlier
         self._opened = opened
-        self.choices = Choices.of(earlier.experiment.data) if earlier else Choices()
+        self.choices = TableChoices.of(earlier.experiment.data) if earlier else TableChoices()
         self.table: Table | None = None
         self._parsed: ParsedTable | None = None
-        self._errand = Errand(session, self)
+        self._latest_job = LatestJob(session, self)
         self._make_choosers()
         self._make_page()
         session.jobs.polled.connect(self._show_progress)
@@ -205,12 +205,12 @@ class TablePreview(Dialog):
     def _choose_role(self, names: list[str], role: Any) -> None:
         if role == "target":
             self._choose_target(names[0])
-        elif self.table and not self._errand.running:
+        elif self.table and not self._latest_job.running:
             self._interpret(self.choices.with_role(names, role, self.table))
 
     # The three stages, each off the GUI thread
 
-    def _parse(self, choices: Choices) -> None:
+    def _parse(self, choices: TableChoices) -> None:
         def parsed(result: "ParsedTable") -> None:
             self._parsed = result
             self._interpret(choices)
@@ -218,7 +218,7 @@ class TablePreview(Dialog):
         path, self.choices, self._parsed, self.table = self.path, choices, None, None
         self._start(lambda job: choices.parse(path, job.progress), parsed)
 
-    def _interpret(self, choices: Choices) -> None:
+    def _interpret(self, choices: TableChoices) -> None:
         """A choice that cannot be followed is refused, and the last that could stays."""
 
         def interpreted(table: "Table") -> None:
@@ -242,19 +242,19 @@ class TablePreview(Dialog):
             then(result)
             self._show()
 
-        self._errand.start(work, done, failed=self._show)
+        self._latest_job.start(work, done, failed=self._show)
         self.use.setEnabled(False)
         if self._parsed is None:
             self._show()
 
     def done(self, result: int) -> None:
-        self._errand.cancel()
+        self._latest_job.cancel()
         super().done(result)
 
     # What is shown
 
     def _show_progress(self) -> None:
-        share = self._errand.share
+        share = self._latest_job.share
         self.progress.setMaximum(1000 if share else 0)  # with no share to tell, it only shows that it is busy
         self.progress.setValue(round(1000 * share))
 
@@ -262,8 +262,8 @@ class TablePreview(Dialog):
         table, parsed, choices = self.table, self._parsed, self.choices
         self.problem.setText(problem.replace("`", ""))
         self.problem.setVisible(bool(problem))
-        self.progress.setVisible(self._errand.running)
-        self.use.setEnabled(table is not None and not self._errand.running)
+        self.progress.setVisible(self._latest_job.running)
+        self.use.setEnabled(table is not None and not self._latest_job.running)
         for control in (self.target, self.task, self.missing):
             control.setEnabled(parsed is not None)
         names = [each.name for each in parsed.columns] if parsed else []
@@ -280,7 +280,7 @@ class TablePreview(Dialog):
             self.sheet.offer([(name, name) for name in parsed.origin.sheets])
             self.reading.setText(f"{parsed.rows:,} rows × {len(names):,} columns. {parsed.reading}.")
         else:
-            self.reading.setText("Reading…" if self._errand.running else "It could not be read.")
+            self.reading.setText("Reading…" if self._latest_job.running else "It could not be read.")
         self.sheet.show_value(parsed.origin.sheet if parsed else choices.sheet)
         for key in ("header", "decimal", "encoding"):
             getattr(self, key).show_value(getattr(choices, key))

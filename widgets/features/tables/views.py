@@ -6,7 +6,7 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelInd
 from PySide6.QtGui import QColor, QFontMetrics, QKeyEvent, QPainter
 from PySide6.QtWidgets import QHeaderView, QMenu, QStyledItemDelegate, QStyleOptionViewItem, QTableView
 
-from simulator.base.wording import brief
+from simulator.base.wording import short_number
 from widgets.controls import elided, plain_tip
 from widgets.controls.theme import theme
 
@@ -103,7 +103,7 @@ def _categories(count: int) -> str:
 def _bound(value: float) -> str:
     """One end of a range, in at most 11 characters."""
     is_short_whole = value.is_integer() and abs(value) < 1e9
-    return f"{int(value)}".replace("-", "−") if is_short_whole else brief(value, digits=5)
+    return f"{int(value)}".replace("-", "−") if is_short_whole else short_number(value, digits=5)
 
 
 class _WholeWords(QStyledItemDelegate):

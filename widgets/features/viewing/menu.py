@@ -41,7 +41,7 @@ def install(window: Window) -> None:
     def maximize() -> None:
         focus = QApplication.focusWidget()
         focused = (card for card in workspace.cards.values() if focus and card.isAncestorOf(focus))
-        workspace.toggle_maximized(next(focused, workspace.cards["stage"]))
+        workspace.toggle_maximized(next(focused, workspace.cards["centre"]))
 
     if (remembered := preferences().value("theme")) in get_args(Mode):
         theme.choose(cast(Mode, remembered))

@@ -2,10 +2,10 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from simulator.analysis.inspector.arithmetic import Matrix, Subject
+from simulator.analysis.inspector.arithmetic import MatrixTerm, Subject
 from simulator.analysis.inspector.cropping import Crop
 from simulator.analysis.inspector.explanation import explain
-from simulator.analysis.inspector.rounding import Tile, write_out
+from simulator.analysis.inspector.rounding import WrittenTerm, write_out
 
 
 @settings(max_examples=200)
@@ -15,7 +15,9 @@ def test_the_selection_and_a_lone_number_both_show_with_a_gap_wherever_some_are_
     lone, marked = data.draw(cells), data.draw(cells)
     values = np.zeros((rows, units))
     values[lone] = 1
-    dense, sparse = (Matrix("M", "", each, marked, ("examples", "units")) for each in (values + 1, values))
+    dense, sparse = (
+        MatrixTerm("M", "", each, marked, ("examples", "units")) for each in (values + 1, values)
+    )
     crop = Crop([dense, sparse], room, room)
     assert crop.of(dense) == crop.of(sparse)
     for side, places in enumerate(crop.of(sparse)):
@@ -39,6 +41,6 @@ def test_the_one_row_that_a_perceptron_gets_wrong_is_shown(start):
     for step in explain(run.snapshot(), Subject(parameter=0)).steps[-2:]:
         line = write_out(step)
         for tile in (*line.parts, line.result):
-            if isinstance(tile, Tile) and np.any(tile.of.value):
+            if isinstance(tile, WrittenTerm) and np.any(tile.of.value):
                 assert set(tile.text) - set("0 ;…"), tile.of.symbol
     assert (line.parts[0].text, line.parts[2].text) == ("… 1 1; … 0 1", "…; 0; −1")

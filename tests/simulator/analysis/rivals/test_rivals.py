@@ -106,10 +106,10 @@ def test_a_seal_hides_the_rivals_held_out_rows_without_losing_them(start):
 
 def test_a_variant_that_cannot_run_leaves_the_others_running(start):
     race = Race([{"network.output": "step", "training.loss": "cross_entropy"}, {"seed": 1}])
-    broken, sound = race.follow(start(data=MOONS).snapshot())
+    broken, finite = race.follow(start(data=MOONS).snapshot())
     assert broken.snapshot is None
     assert "network.output" in broken.reason
-    assert sound.snapshot is not None
+    assert finite.snapshot is not None
 
 
 @pytest.mark.parametrize(

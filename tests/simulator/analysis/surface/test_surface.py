@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from simulator.analysis.surface.bowl import critical_rate
-from simulator.analysis.surface.chart import Surveyor, segments_near
+from simulator.analysis.surface.chart import SurfaceCache, segments_near
 from simulator.analysis.surface.landscape import start_from
 from simulator.base.errors import StudioError
 from simulator.base.geometry import Bounds, grid
@@ -27,7 +27,7 @@ def line(start, reference):
 
 
 def charted(run, pair=None, rivals=(), **options):
-    surveyor, snapshot = Surveyor(), run.snapshot()
+    surveyor, snapshot = SurfaceCache(), run.snapshot()
     others = dict(enumerate(each.snapshot() for each in rivals))
     while (chart := surveyor.chart(snapshot, pair, others, **options)).share < 1:
         pass
@@ -48,12 +48,12 @@ def test_a_lines_heights_are_its_mean_squared_errors(line, reference):
     x, y = (np.array(reference("line_descent")[key]) for key in "xy")
     chart = charted(line(), (0, 1))
     w, b = grid(chart.plane.bounds, 100).T[..., None]
-    assert_allclose(chart.relief.heights.ravel(), np.square(w * x + b - y).mean(axis=1), rtol=1e-12)
+    assert_allclose(chart.loss_grid.heights.ravel(), np.square(w * x + b - y).mean(axis=1), rtol=1e-12)
     assert (
-        10**chart.relief.low
-        <= chart.relief.heights.min()
-        < chart.relief.heights.max()
-        <= 10**chart.relief.high
+        10**chart.loss_grid.low
+        <= chart.loss_grid.heights.min()
+        < chart.loss_grid.heights.max()
+        <= 10**chart.loss_grid.high
     )
     assert_allclose(chart.bottom, np.polyfit(x, y, 1), rtol=1e-10)
     errors = -1.5 * x + 2 - y
@@ -133,7 +133,7 @@ def test_a_slices_heights_and_the_paths_real_losses_equal_pytorchs(start, pair, 
     assert_allclose(chart.plane.lift(chart.plane.project(run.values)), run.values, atol=1e-12)
     for at in (0, 137, 9_999):
         values = chart.plane.lift(grid(chart.plane.bounds, 100)[at])
-        assert chart.relief.heights.flat[at] == pytest.approx(torch_loss(run, values[:count]), rel=1e-10)
+        assert chart.loss_grid.heights.flat[at] == pytest.approx(torch_loss(run, values[:count]), rel=1e-10)
     assert chart.shadow[1][-1] == pytest.approx(chart.trail.losses[-1])
     assert chart.shadow[1][0] != pytest.approx(chart.trail.losses[0], rel=1e-3)
     run.seek(7)
@@ -160,10 +160,10 @@ def test_a_path_too_short_for_two_directions_still_gets_a_plane(start, init, upd
 
 
 def test_the_first_picture_is_coarse_and_later_ones_finer(start):
-    surveyor, snapshot, sides = Surveyor(), start(data=MOONS).snapshot(), [0]
+    surveyor, snapshot, sides = SurfaceCache(), start(data=MOONS).snapshot(), [0]
     while sides[-1] < 100:
-        relief = surveyor.chart(snapshot, None, {}).relief
-        sides.append(len(relief.heights) if relief else 0)
+        loss_grid = surveyor.chart(snapshot, None, {}).loss_grid
+        sides.append(len(loss_grid.heights) if loss_grid else 0)
     assert sides == sorted(sides)
     assert sides[1] < 100
 
@@ -181,7 +181,7 @@ def test_a_diverged_run_still_has_a_chart(start, pair):
     run.train(1000)
     assert run.stop.kind == "diverged"
     chart = charted(run, pair)
-    assert np.isfinite(chart.relief.levels).all()
+    assert np.isfinite(chart.loss_grid.levels).all()
     assert (
         np.abs(segments_near(chart.plane.project(chart.trail.values), chart.plane.bounds)).max(initial=0)
         < 1e6

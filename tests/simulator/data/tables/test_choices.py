@@ -10,7 +10,7 @@ from simulator.base import table_limits
 from simulator.base.errors import Cancelled, StudioError
 from simulator.data.tables import numbers, parse_table, read_inputs, read_table, workbooks
 from simulator.model.model import Model
-from simulator.model.table_choices import Choices, keep_pasted
+from simulator.model.table_choices import TableChoices, keep_pasted
 
 TREES = (
     "height,girth,soil,species\n" + "1.5,2.5,clay,oak\nNA,1.5,sand,elm\nNA,3.5,clay,\n2.5,1,sand,elm\n" * 3
@@ -34,7 +34,7 @@ def test_only_gaps_in_rows_that_are_kept_count_as_filled(text_file):
 
 def test_a_role_does_not_move_the_target_and_clustering_does_not_see_it(text_file):
     parsed = parse_table(text_file(TREES))
-    choices = Choices().with_target("soil", None)
+    choices = TableChoices().with_target("soil", None)
     choices = choices.with_role(["girth"], "ignored", choices.interpret(parsed))
     assert [each.role for each in choices.interpret(parsed).columns] == [
         "input",
@@ -53,7 +53,9 @@ def test_a_role_does_not_move_the_target_and_clustering_does_not_see_it(text_fil
     assert (table.task, table.columns[2].role) == ("clustering", "input")
 
 
-@pytest.mark.parametrize("choices", [Choices(), Choices(target="girth"), Choices(task="clustering")])
+@pytest.mark.parametrize(
+    "choices", [TableChoices(), TableChoices(target="girth"), TableChoices(task="clustering")]
+)
 def test_the_experiment_reads_the_table_as_the_preview_did(text_file, choices):
     path = text_file(TREES)
     model = choices.model(path, choices.interpret(parse_table(path)))
@@ -66,7 +68,7 @@ def test_the_experiment_reads_the_table_as_the_preview_did(text_file, choices):
 def test_a_target_of_any_magnitude_trains_and_is_scored_in_its_own_units(text_file, size):
     x = np.random.default_rng(0).normal(size=(80, 2))
     path = text_file("a,b,price\n" + "".join(f"{a},{b},{size * (100 + a - b)}\n" for a, b in x))
-    run = Run(Choices().model(path, read_table(path)))
+    run = Run(TableChoices().model(path, read_table(path)))
     run.train()
     assert run.metrics()["held_out_r2"] > 0.95
     assert 0.001 < run.metrics()["held_out_rmse"] / size < 0.3
@@ -144,6 +146,6 @@ def test_pasted_text_is_kept_in_the_users_folder(home):
 
 def test_clustering_keeps_a_measurement_that_was_the_target(text_file):
     parsed = parse_table(text_file(TREES))
-    choices = Choices(target="girth")
+    choices = TableChoices(target="girth")
     table = choices.with_task("clustering", choices.interpret(parsed)).interpret(parsed)
     assert [each.role for each in table.columns] == ["input", "input", "input", "ignored"]

@@ -15,7 +15,7 @@ from simulator.analysis.generalisation.folds import make_folds
 from simulator.analysis.generalisation.sweeps import Sweep
 from simulator.data.tables import parse_table, read_table
 from simulator.model.model import Model
-from simulator.model.table_choices import Choices
+from simulator.model.table_choices import TableChoices
 from simulator.predictions import predictions
 
 SAMPLES = Path(__file__).parent / "meaning"
@@ -119,7 +119,7 @@ def test_a_blocks_columns_are_inputs_to_each_other_only_on_request():
 
 def test_the_previews_choice_of_a_block_can_be_read_again():
     path = SAMPLES / "one_hot_targets.csv"
-    model = Choices().model(path, read_table(path))
+    model = TableChoices().model(path, read_table(path))
     again = Model.build(model.experiment).dataset
     assert (again.classes, again.notes) == (("column 4", "column 5", "column 6"), model.dataset.notes)
 
@@ -301,7 +301,7 @@ def test_a_columns_range_and_histogram_leave_its_codes_out(table_file):
     ("typed", "codes"), [("", None), ("None", ()), ("[]", ()), ("−99, -999.5", (-99, -999.5)), ("[9]", (9,))]
 )
 def test_missing_codes_are_read_as_they_are_typed(typed, codes):
-    assert Choices(missing=(1,)).with_missing(typed).missing == codes
+    assert TableChoices(missing=(1,)).with_missing(typed).missing == codes
 
 
 # Exercises
@@ -380,7 +380,9 @@ def test_large_measurements_in_front_are_no_id(table_file, random):
 def test_a_data_frames_index_names_the_rows_and_is_neither_target_nor_input():
     parsed = parse_table(SAMPLES / "label_first_words.csv")
     index, *others = parsed.columns
-    data = Choices().interpret(replace(parsed, columns=(replace(index, is_index=True), *others))).dataset()
+    data = (
+        TableChoices().interpret(replace(parsed, columns=(replace(index, is_index=True), *others))).dataset()
+    )
     assert (data.target.name, len(data.features), data.names_of(0)) == ("column 4", 2, [("column 1", "K")])
 
 
@@ -441,7 +443,7 @@ def test_every_kind_of_cross_validation_works_with_a_class_of_one_row(mistyped):
 
 def test_like_notes_fold_into_one_line(table_file, random):
     table = parse_table(table_file(np.zeros((30, 283), int), random.normal(size=(30, 3))))
-    assert Choices(target="column 286").interpret(table).notes == (
+    assert TableChoices(target="column 286").interpret(table).notes == (
         '"column 1" is left out: it has one value throughout. '
         'Likewise "column 2", "column 3", "column 4", "column 5" and 278 more.',
     )

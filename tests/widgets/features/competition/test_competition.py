@@ -48,16 +48,16 @@ def test_the_winner_is_lit_once_it_is_picked(starving):
     panel, row = starving.panel("centroids"), starving.snapshot.model.train.x[0]
     starving.trigger("by_phase")
     starving.trigger("step")
-    assert panel.territory.winner is None and len(panel.territory.distances) == 3
+    assert panel.centroid_scene.winner is None and len(panel.centroid_scene.distances) == 3
     unlit = count(panel.plot, theme.colours.violet)
     starving.trigger("step")
-    assert panel.territory.winner == np.linalg.norm(starving.snapshot.units - row, axis=1).argmin()
+    assert panel.centroid_scene.winner == np.linalg.norm(starving.snapshot.units - row, axis=1).argmin()
     assert count(panel.plot, theme.colours.violet) > unlit + 50
 
 
 def test_a_click_on_a_bar_selects_the_unit_everywhere(starving):
     starving.click_plot(starving.panel("wins").plot, 2, 50)
-    assert starving.panel("centroids").territory.selected == 1
+    assert starving.panel("centroids").centroid_scene.selected == 1
 
 
 def test_k_means_follows_the_number_of_units(starving):
@@ -80,16 +80,16 @@ def test_one_click_sets_up_a_map_and_oja_and_undo_goes_back(studio):
     student = studio()
     student.trigger("set_up_map")
     panel = student.window.panel("centroids")
-    assert panel.isVisible() and len(panel.territory.links) == 60 and not panel.territory.cells
+    assert panel.isVisible() and len(panel.centroid_scene.links) == 60 and not panel.centroid_scene.cells
     student.trigger("set_up_oja")
     student.session.seek(2000)
     student.settle()
-    assert not panel.territory.cells and not panel.k_means.isVisible()
+    assert not panel.centroid_scene.cells and not panel.k_means.isVisible()
     assert "first principal component" in legend(panel) and "|w| = 1.00" in legend(panel)
     assert count(panel.plot, theme.series_colour(0)) > 30
     student.trigger("undo")
     student.trigger("undo")
-    assert student.snapshot.model.architecture and len(panel.territory.cells) == 4
+    assert student.snapshot.model.architecture and len(panel.centroid_scene.cells) == 4
 
 
 def test_hebbs_vector_outgrows_the_plot_and_leaves_the_rows_in_view(studio, start):
@@ -101,7 +101,7 @@ def test_hebbs_vector_outgrows_the_plot_and_leaves_the_rows_in_view(studio, star
 
 def test_digits_show_as_pictures_and_as_rows_coloured_by_unit(studio):
     student = studio(data={"source": "digits"}, network={}, competitive={"units": 6, "start": "data"})
-    found, images = student.panel("centroids").territory, student.panel("weight_images")
+    found, images = student.panel("centroids").centroid_scene, student.panel("weight_images")
     assert not found.cells and set(found.nearest) == set(range(6))
     assert len(images.gallery.frames()) == 32
     student.click(images.gallery, images.gallery.frames()[4].center())

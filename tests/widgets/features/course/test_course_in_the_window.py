@@ -7,7 +7,7 @@ from simulator.base.errors import StudioError
 from simulator.lessons import course
 from simulator.lessons.markup import spans
 from widgets.controls.theme import theme
-from widgets.features.course.editor import Editor
+from widgets.features.course.editor import LessonEditor
 from widgets.features.course.gallery import Gallery
 from widgets.features.course.guide import check_for_the_window
 from widgets.features.course.prose import lay_out
@@ -99,7 +99,7 @@ def test_one_update_by_hand_with_keys_answers_and_a_selection(studio):
     student.type(page.tasks[3].line, "0.56")
     student.click(page.onward)
     assert student.window.panel("lesson").place.text() == "7 of 23"
-    assert student.session.moment.row == 3
+    assert student.session.view_state.row == 3
 
 
 def test_a_student_who_strays_is_offered_the_way_back(studio):
@@ -168,7 +168,7 @@ def test_a_teacher_saves_a_setup_as_one_file_that_a_student_opens(studio, monkey
     teacher = studio(data={"source": "circles"}, network={"hidden": [3]})
     teacher.panel("weights")
     teacher.trigger("save_lesson")
-    editor = teacher.window.findChild(Editor)
+    editor = teacher.window.findChild(LessonEditor)
     editor.title.setText("<b>Rings</b>")
     editor.text.setPlainText("See [this](show:wieghts).")
     teacher.click(editor.save)

@@ -28,7 +28,7 @@ def colour_at(plot, x, y):
 def test_a_point_of_the_chosen_class_is_added_moved_relabelled_and_erased(studio):
     student = studio(data={"source": "xor"})
     plot = student.panel("boundary").plot
-    strip = plot.parent().easel.strip
+    strip = plot.parent().stroke_controller.strip
     assert not strip.tools["add"].isVisible()
     student.click(strip.opener)
     assert plot.viewport().cursor().shape() == Qt.CrossCursor
@@ -72,9 +72,9 @@ def test_spraying_while_training_is_one_undo(studio):
 def test_the_strip_opens_on_one_plot_and_the_view_keeps_drawn_points(studio):
     student = studio()
     boundary, centroids = (student.panel(name).plot for name in ("boundary", "centroids"))
-    student.click(centroids.parent().easel.strip.opener)
-    assert centroids.parent().easel.strip.tools["add"].isVisible()
-    assert not boundary.parent().easel.strip.tools["add"].isVisible()
+    student.click(centroids.parent().stroke_controller.strip.opener)
+    assert centroids.parent().stroke_controller.strip.tools["add"].isVisible()
+    assert not boundary.parent().stroke_controller.strip.tools["add"].isVisible()
     far = 0.95 * centroids.box.viewRange()[0][1]
     assert far > boundary.box.viewRange()[0][1]
     student.click_plot(centroids, far, 0)
@@ -89,7 +89,7 @@ def test_drawing_is_hidden_where_it_does_not_apply(studio):
     student.session.change({"data.x": [[0, 0, 0], [1, 1, 2]], "data.y": [0, 1], "data.source": "points"})
     student.settle()
     plot = student.panel("boundary").plot
-    assert not plot.parent().easel.strip.isVisible()
+    assert not plot.parent().stroke_controller.strip.isVisible()
     assert plot.viewport().cursor().shape() == Qt.ArrowCursor
     assert not student.window.findChild(QAction, "draw_add").isEnabled()
 
@@ -98,7 +98,7 @@ def test_a_surfaces_new_points_take_the_typed_target(studio):
     student = studio(data={"source": "surface"})
     plot = student.panel("boundary").plot
     student.press(Qt.Key_A)
-    student.type(plot.parent().easel.strip.value, "-1.25")
+    student.type(plot.parent().stroke_controller.strip.value, "-1.25")
     student.click_plot(plot, 0, 0)
     assert added(student)[0].y == -1.25
 
@@ -108,7 +108,7 @@ def test_an_empty_plane_opens_ready_to_spray(studio, plane, panel):
     student = studio()
     student.trigger(f"plane_{plane}")
     plot = student.panel(panel).plot
-    assert plot.parent().easel.strip.tools["spray"].isChecked()
+    assert plot.parent().stroke_controller.strip.tools["spray"].isChecked()
     student.click_plot(plot, 1, -1)
     point = added(student)[-1]
     np.testing.assert_allclose((*point.x, point.y)[:2], (1, -1), atol=0.6)
@@ -121,7 +121,7 @@ def test_the_strip_fits_a_small_plot_with_long_class_names(studio, tmp_path):
     theme.choose(presenting=True)
     student.press(Qt.Key_D)
     plot = student.panel("boundary").plot
-    strip = plot.parent().easel.strip
+    strip = plot.parent().stroke_controller.strip
     assert plot.rect().contains(strip.geometry())
     assert strip.rect().contains(strip.closer.geometry())
     assert strip.closer.width() >= strip.closer.iconSize().width()

@@ -18,7 +18,7 @@ from simulator import Run, StudioError
 from widgets.commands import export
 from widgets.features.exporting.activation_dialog import ActivationDialog
 from widgets.features.exporting.animation import frame_updates
-from widgets.features.exporting.capture import Figure, to_pillow
+from widgets.features.exporting.capture import WidgetCapture, to_pillow
 from widgets.features.exporting.dialog import PictureDialog
 
 
@@ -64,7 +64,7 @@ def test_a_png_is_the_window_twice_as_sharp(trained, tmp_path):
 @pytest.mark.parametrize(("subject", "name"), [("Decision boundary", "boundary"), ("Network", "network")])
 def test_an_svg_looks_like_the_panel_and_is_made_of_shapes(trained, tmp_path, subject, name):
     dialog = open_dialog(trained, subject, "SVG drawing")
-    screen = Figure(trained.window, name).as_shown()
+    screen = WidgetCapture(trained.window, name).as_shown()
     trained.click(dialog.save)
     path, drawn = tmp_path / f"moons-{name}.svg", QImage(screen.size(), QImage.Format_RGB32)
     with QPainter(drawn) as painter:
@@ -97,7 +97,7 @@ def test_a_key_copies_a_panel(trained):
 def test_a_gif_covers_the_timeline_and_leaves_the_run_where_it_was(trained, tmp_path):
     before, path = trained.snapshot, tmp_path / "moons-boundary.gif"
     dialog = open_dialog(trained, "Decision boundary", "GIF animation")
-    screen = to_pillow(Figure(trained.window, "boundary").as_shown())
+    screen = to_pillow(WidgetCapture(trained.window, "boundary").as_shown())
     trained.click(dialog.save)
     trained.until(path.exists)
     trained.settle()

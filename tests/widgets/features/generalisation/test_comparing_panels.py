@@ -13,7 +13,7 @@ def test_the_best_epoch_is_replayed_exactly_and_the_run_stays_where_it_is(studio
     assert student.snapshot.update == 600 and panel.now.title.text() == "Now: epoch 600"
     assert panel.then.title.text() == f"Lowest: epoch {turn.update}"
     run.seek(turn.update)
-    then = panel.prepare(student.session.moment)[0][0]
+    then = panel.prepare(student.session.view_state)[0][0]
     assert_array_equal(
         predict(then.model, then.values, run.x_train), predict(run.model, run.values, run.x_train)
     )

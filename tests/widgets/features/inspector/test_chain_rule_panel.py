@@ -9,7 +9,7 @@ from PySide6.QtGui import QColor
 
 from simulator.analysis.inspector.arithmetic import Subject
 from simulator.analysis.inspector.explanation import explain
-from simulator.analysis.inspector.rounding import Tile
+from simulator.analysis.inspector.rounding import WrittenTerm
 from widgets.controls.theme import theme
 from widgets.controls.typeset import outline
 
@@ -27,7 +27,7 @@ def read(text):
 
 
 def tiles(panel):
-    return {part.of.name: part.text for part in panel.sheet.page.line.parts if isinstance(part, Tile)}
+    return {part.of.name: part.text for part in panel.sheet.page.line.parts if isinstance(part, WrittenTerm)}
 
 
 def result(panel):
@@ -64,7 +64,7 @@ def test_a_weight_shows_its_chain_rule_its_witnesses_and_its_update(xor):
     student.click(panel.later)
     assert result(panel) == round(weight - gradient, 4)
     student.click(panel.stages["matrices"])
-    shapes = [part.of.value.shape for part in panel.sheet.page.line.parts if isinstance(part, Tile)]
+    shapes = [part.of.value.shape for part in panel.sheet.page.line.parts if isinstance(part, WrittenTerm)]
     assert shapes == [(4, 2), (2, 3), (1, 3)]
 
 
@@ -117,7 +117,7 @@ def test_the_history_ends_at_the_present_weight_and_a_large_card_shows_many_step
     epochs, values = panel.plot._lines[0].getData()
     assert (epochs[-1], values[-1]) == (30, student.snapshot.values[4])
     assert violet_pixels(panel.plot) > 30
-    student.click(student.window.workspace.cards["bench"].maximize)
+    student.click(student.window.workspace.cards["bottom"].maximize)
     student.qtbot.waitUntil(lambda: len(panel.sheet.page.lines) >= 4)
     assert panel.plot.isVisible() and panel.sheet.isVisible()
 

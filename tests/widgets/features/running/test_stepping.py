@@ -8,7 +8,7 @@ from simulator.base.wording import number
 from widgets.controls.theme import theme
 from widgets.features.network.diagram.units import known
 from widgets.features.running.breakpoints import BreakpointDialog
-from widgets.session.weight_editor import Editor
+from widgets.session.weight_editor import WeightEditor
 
 
 def sigmoid(z):
@@ -72,7 +72,7 @@ def test_one_xor_update_by_neuron_forwards_and_back(studio, reference):
 
 def test_slow_play_by_layer_goes_through_the_phases(studio):
     student, phases = studio(data={"source": "xor"}, network={"hidden": [2]}), []
-    student.session.shown.connect(lambda moment: phases.append(moment.snapshot.place.phase))
+    student.session.shown.connect(lambda view_state: phases.append(view_state.snapshot.place.phase))
     student.press(Qt.Key_2)
     student.session.set_pace(rate=10)
     student.press(Qt.Key_Space)
@@ -98,7 +98,7 @@ def test_a_click_in_the_plane_goes_through_the_network_and_disturbs_nothing(stud
 def test_a_competitive_layer_alone_lights_its_winner_and_moves_it(studio):
     student = studio(data={"source": "blobs"}, competitive={"units": 3})
     diagram = student.panel("network").diagram
-    x, units = student.snapshot.model.train.x[student.session.moment.row], student.snapshot.units
+    x, units = student.snapshot.model.train.x[student.session.view_state.row], student.snapshot.units
     winner = int(np.square(units - x).sum(axis=1).argmin())
     student.press(Qt.Key_3)
     student.press(Qt.Key_Right)
@@ -224,6 +224,6 @@ def test_divergence_is_explained_and_mended_in_one_click(studio):
 def test_an_edit_aimed_at_a_network_that_has_just_been_replaced_is_dropped(studio):
     student = studio()
     student.session.change({"network.hidden": [9]})
-    Editor(student.session).type_in(3, "5")  # the screen still shows the old network
+    WeightEditor(student.session).type_in(3, "5")  # the screen still shows the old network
     student.settle()
     assert (student.snapshot.edits, student.window.banner.notice) == ((), None)

@@ -96,7 +96,7 @@ def test_the_layout_is_remembered_and_can_be_restored(studio):
 
 def test_tabs_with_no_room_are_reached_through_a_menu(studio):
     student = studio()
-    stage = student.window.workspace.cards["stage"]
+    stage = student.window.workspace.cards["centre"]
     assert not stage.others.isVisible()
     student.trigger("presentation")
     student.click(stage.others)

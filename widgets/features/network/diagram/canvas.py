@@ -9,23 +9,23 @@ from simulator.base.wording import number
 from widgets.controls.theme import theme
 from widgets.features.network.diagram import units
 from widgets.features.network.diagram.edges import Edge, EdgePainter, active_edges
-from widgets.features.network.diagram.layout import MOST_EDGES, Layout, shape_of
+from widgets.features.network.diagram.layout import MOST_EDGES, DiagramLayout, shape_of
 from widgets.features.network.diagram.scene import QUANTITY_NAMES, Scene
-from widgets.session.view_state import Moment
+from widgets.session.view_state import ViewState
 
 FOOTER = 20
 MOST_ZOOM = 60.0
 _SYMBOLS = {"weights": "{}", "gradients": "∂L/∂{}", "change": "Δ{}", "update": "Δ{}"}
 
 
-class Canvas(QWidget):
+class DiagramCanvas(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.scene: Scene | None = None
-        self.moment: Moment | None = None
+        self.view_state: ViewState | None = None
         self.zoom, self._pan = 1.0, QPointF()
-        self._arranged: tuple[tuple[object, ...], Layout, EdgePainter] | None = None
+        self._arranged: tuple[tuple[object, ...], DiagramLayout, EdgePainter] | None = None
         self._margins: tuple[tuple[object, ...], QPixmap] | None = None
         self._pulse = QVariantAnimation(self, startValue=0.0, endValue=1.0, duration=380)
         self._pulse.valueChanged.connect(self._repaint)
@@ -34,12 +34,12 @@ class Canvas(QWidget):
     def _repaint(self) -> None:
         self.update()
 
-    def show_scene(self, moment: Moment, scene: Scene) -> None:
-        before = self.moment and (self.moment.snapshot.update, self.moment.snapshot.cursor)
+    def show_scene(self, view_state: ViewState, scene: Scene) -> None:
+        before = self.view_state and (self.view_state.snapshot.update, self.view_state.snapshot.cursor)
         if self.scene and shape_of(scene) != shape_of(self.scene):
             self.zoom, self._pan = 1.0, QPointF()
-        self.scene, self.moment = scene, moment
-        if before != (moment.snapshot.update, moment.snapshot.cursor):
+        self.scene, self.view_state = scene, view_state
+        if before != (view_state.snapshot.update, view_state.snapshot.cursor):
             self._pulse.stop()
             if any(link.active for link in scene.links):
                 self._pulse.start()
@@ -47,7 +47,7 @@ class Canvas(QWidget):
 
     def release(self) -> None:
         """Let go of the moment. The zoom stays for the next scene of the same shape."""
-        self.moment = None
+        self.view_state = None
 
     # Geometry
 
@@ -56,7 +56,7 @@ class Canvas(QWidget):
         """Between the headings and the footer."""
         return QRectF(self.rect()).adjusted(0, theme.px(units.HEADING + 4), 0, -theme.px(FOOTER))
 
-    def _arrange(self, scene: Scene) -> tuple[Layout, EdgePainter]:
+    def _arrange(self, scene: Scene) -> tuple[DiagramLayout, EdgePainter]:
         # Wide layers need height; width is needed only until the columns have room for their numbers.
         across = min(self.zoom, max(2.0, theme.px(220) * len(scene.columns) / max(1, self.width())))
         frame = self.frame
@@ -67,12 +67,12 @@ class Canvas(QWidget):
         )
         area = QRectF(frame.left() + self._pan.x(), frame.top() + self._pan.y(), width, max(1.0, height))
         if self._arranged is None or self._arranged[0] != (area, *shape_of(scene)):
-            layout = Layout(scene, area)
+            layout = DiagramLayout(scene, area)
             self._arranged = (area, *shape_of(scene)), layout, EdgePainter(layout)
         return self._arranged[1:]
 
     @property
-    def places(self) -> Layout | None:
+    def places(self) -> DiagramLayout | None:
         return self._arrange(self.scene)[0] if self.scene else None
 
     def zoom_by(self, factor: float, around: QPointF) -> None:
@@ -93,9 +93,9 @@ class Canvas(QWidget):
     @property
     def selected_unit(self) -> tuple[int, int] | None:
         """As (column, unit)."""
-        if not (self.scene and self.moment):
+        if not (self.scene and self.view_state):
             return None
-        selection = self.moment.selection
+        selection = self.view_state.selection
         if self.scene.competitive and selection.competitor is not None:
             return 1, selection.competitor
         if selection.unit and (not self.scene.competitive or selection.unit[0] < 0):
@@ -108,21 +108,23 @@ class Canvas(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
             painter.fillRect(self.rect(), QColor(theme.colours.card))
-            if self.scene and self.moment:
+            if self.scene and self.view_state:
                 painter.setRenderHint(QPainter.RenderHint.Antialiasing)
                 painter.setFont(theme.font("tiny"))
                 layout, edges = self._arrange(self.scene)
-                self._paint_margins(painter, self.scene, layout, self.moment.racing)
+                self._paint_margins(painter, self.scene, layout, self.view_state.playing_fast)
                 if self.zoom > 1:
                     painter.setClipRect(self.frame)
-                self._paint_weights(painter, self.scene, self.moment, layout, edges)
+                self._paint_weights(painter, self.scene, self.view_state, layout, edges)
                 for place in range(len(layout.stacks)):
                     units.paint_column(painter, self.scene, layout, place, self.frame)
-                self._paint_marks(painter, self.scene, self.moment, layout)
+                self._paint_marks(painter, self.scene, self.view_state, layout)
 
-    def _paint_margins(self, painter: QPainter, scene: Scene, layout: Layout, racing: bool) -> None:
+    def _paint_margins(
+        self, painter: QPainter, scene: Scene, layout: DiagramLayout, playing_fast: bool
+    ) -> None:
         """The headings and the footer. While racing they seldom change, and come from a copy."""
-        if racing:
+        if playing_fast:
             headings = [(each.title, each.detail, each.scale) for each in scene.columns]
             content = (layout, scene.quantity, scene.scale, theme.colours, self.devicePixelRatioF(), headings)
             if self._margins is None or self._margins[0] != content:
@@ -131,7 +133,7 @@ class Canvas(QWidget):
                 copy.fill(theme.colours.card)
                 with QPainter(copy) as copier:
                     copier.setFont(painter.font())
-                    self._paint_margins(copier, scene, layout, racing=False)
+                    self._paint_margins(copier, scene, layout, playing_fast=False)
                 self._margins = content, copy
             painter.drawPixmap(0, 0, self._margins[1])
             return
@@ -140,9 +142,16 @@ class Canvas(QWidget):
         self._paint_footer(painter, scene, layout)
 
     def _paint_weights(
-        self, painter: QPainter, scene: Scene, moment: Moment, layout: Layout, edges: EdgePainter
+        self,
+        painter: QPainter,
+        scene: Scene,
+        view_state: ViewState,
+        layout: DiagramLayout,
+        edges: EdgePainter,
     ) -> None:
-        chosen = None if moment.selection.parameter is None else layout.locate(moment.selection.parameter)
+        chosen = (
+            None if view_state.selection.parameter is None else layout.locate(view_state.selection.parameter)
+        )
         if chosen and chosen[0] not in layout.maps:
             edges.glow(painter, [chosen], theme.px(16 if layout.curved else 9), 0.28)
         active = [active_edges(scene, link) for link in range(len(scene.links))]
@@ -156,7 +165,7 @@ class Canvas(QWidget):
             elif running:
                 edges.glow(painter, running, theme.px(9 if layout.curved else 5), 0.13)
         # Smoothing hundreds of lines takes longer than a frame, so it waits until they hold still.
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing, layout.curved or not moment.racing)
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing, layout.curved or not view_state.playing_fast)
         edges.paint_edges(painter, scene)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         for link, each in enumerate(scene.links):
@@ -175,7 +184,9 @@ class Canvas(QWidget):
         fan.sort(key=lambda edge: abs(scene.shown[scene.links[link].indices[edge[1:]]]))
         return fan[-MOST_EDGES // 2 :]
 
-    def _paint_marks(self, painter: QPainter, scene: Scene, moment: Moment, layout: Layout) -> None:
+    def _paint_marks(
+        self, painter: QPainter, scene: Scene, view_state: ViewState, layout: DiagramLayout
+    ) -> None:
         if self.selected_unit:
             column, unit = self.selected_unit
             stack = layout.stacks[column]
@@ -192,11 +203,11 @@ class Canvas(QWidget):
             for unit in [chosen[1]] if chosen and chosen[0] == place else wanted:
                 if not stack.lines and (place or stack.strip):
                     units.paint_close_up(painter, shown, stack, unit, self.frame)
-        self._paint_edge_numbers(painter, scene, moment.selection.parameter, layout)
-        self._paint_selected_value(painter, scene, moment.selection.parameter, layout)
+        self._paint_edge_numbers(painter, scene, view_state.selection.parameter, layout)
+        self._paint_selected_value(painter, scene, view_state.selection.parameter, layout)
 
     def _paint_edge_numbers(
-        self, painter: QPainter, scene: Scene, selected: int | None, layout: Layout
+        self, painter: QPainter, scene: Scene, selected: int | None, layout: DiagramLayout
     ) -> None:
         """Each goes to the first place along its edge that is free."""
         if not len(scene.labelled):
@@ -228,7 +239,7 @@ class Canvas(QWidget):
                     )
 
     def _paint_selected_value(
-        self, painter: QPainter, scene: Scene, index: int | None, layout: Layout
+        self, painter: QPainter, scene: Scene, index: int | None, layout: DiagramLayout
     ) -> None:
         if index is not None and (point := layout.anchor(index)):
             found = layout.locate(index)
@@ -243,7 +254,7 @@ class Canvas(QWidget):
             text = f"{symbol} = {number(scene.shown[index], 4, signed=True)}"
             _paint_tag(painter, _tag_box(painter, point + shift, text), text, theme.colours.violet)
 
-    def _paint_footer(self, painter: QPainter, scene: Scene, layout: Layout) -> None:
+    def _paint_footer(self, painter: QPainter, scene: Scene, layout: DiagramLayout) -> None:
         y, metrics = self.height() - theme.px(FOOTER) / 2 + 2, painter.fontMetrics()
         bar, numbers = theme.px(90), metrics.horizontalAdvance(scene.scale.label(0)) + 6
         scene.scale.paint_between_numbers(painter, QPointF(self.width() - numbers - bar / 2, y), bar)

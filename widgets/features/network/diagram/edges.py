@@ -10,7 +10,7 @@ from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen
 
 from widgets.controls.shading import Scale
 from widgets.controls.theme import Colours, faded, theme
-from widgets.features.network.diagram.layout import MOST_EDGES, Layout
+from widgets.features.network.diagram.layout import MOST_EDGES, DiagramLayout
 from widgets.features.network.diagram.scene import Scene
 
 Edge = tuple[int, int, int]  # link, source, unit
@@ -37,7 +37,7 @@ def _pen(level: int, curved: bool, colours: Colours, scale: float) -> QPen:
 class EdgePainter:
     """Keeps each edge's shape for as long as its layout lasts."""
 
-    def __init__(self, layout: Layout) -> None:
+    def __init__(self, layout: DiagramLayout) -> None:
         self._layout = layout
         self._shapes: dict[Edge, Any] = {}
         self._all = [

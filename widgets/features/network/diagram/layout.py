@@ -28,7 +28,7 @@ class Hit:
 
 
 @dataclass(frozen=True)
-class Stack:
+class UnitStack:
     """One column's units."""
 
     x: float
@@ -76,7 +76,7 @@ def shape_of(scene: Scene) -> tuple[object, ...]:
     )
 
 
-class Layout:
+class DiagramLayout:
     def __init__(self, scene: Scene, area: QRectF) -> None:
         self.area = area
         self.indices = [link.indices for link in scene.links]
@@ -111,7 +111,7 @@ class Layout:
         largest = 58 if scene.columns[0].tiles is not None else 40
         size = max(10.0, min(theme.px(largest), tightest - lines * line - 5, self.spacing * 0.42))
         self.stacks = [
-            Stack(
+            UnitStack(
                 left + place * self.spacing,
                 area.center().y() - pitch * column.count / 2,
                 pitch,
@@ -131,7 +131,7 @@ class Layout:
             if self.indices[link].size > MOST_EDGES
         }
 
-    def _map_box(self, source: Stack, target: Stack) -> QRectF:
+    def _map_box(self, source: UnitStack, target: UnitStack) -> QRectF:
         """Its rows line up with the source's units."""
         gap = (target.x - target.size / 2) - (source.x + source.size / 2)
         margin, top = min(22.0, 0.24 * gap), source.y(0) - source.pitch / 2

@@ -23,7 +23,7 @@ QUANTITY_NAMES: dict[Quantity, str] = {
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Reading:
+class UnitReading:
     """One number for each of a column's units, known so far for the first `known` of them."""
 
     symbol: str
@@ -34,22 +34,22 @@ class Reading:
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Column:
+class UnitColumn:
     title: str
     detail: str
     count: int
     names: tuple[str, ...] = ()  # of inputs or classes
-    readings: tuple[Reading, ...] = ()  # the most important last
+    readings: tuple[UnitReading, ...] = ()  # the most important last
     scale: Scale | None = None  # of the tiles, or else of `fill`
     tiles: Pixels | None = None  # (units, side, side), row 0 at the top
-    fill: Reading | None = None
+    fill: UnitReading | None = None
     first_bias: int | None = None  # in the values
     quiet: frozenset[int] = frozenset()  # dropped or silenced
     current: range = range(0)  # the units that the cursor has just passed
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Link:
+class LayerEdges:
     """The weights between two columns."""
 
     indices: Integers  # (sources, units), in the values
@@ -60,8 +60,8 @@ class Link:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Scene:
-    columns: tuple[Column, ...]
-    links: tuple[Link, ...]
+    columns: tuple[UnitColumn, ...]
+    links: tuple[LayerEdges, ...]
     quantity: Quantity
     shown: Floats  # that quantity, laid out like the values
     scale: Scale  # of `shown`

@@ -5,28 +5,28 @@ from functools import lru_cache
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen, QStaticText, QTransform
 
-from simulator.base.wording import brief, number
+from simulator.base.wording import number, short_number
 from widgets.controls.shading import image_of
 from widgets.controls.theme import faded, theme
-from widgets.features.network.diagram.layout import LEAST_NAMED, LINE, Layout, Stack
-from widgets.features.network.diagram.scene import Column, Reading, Scene
+from widgets.features.network.diagram.layout import LEAST_NAMED, LINE, DiagramLayout, UnitStack
+from widgets.features.network.diagram.scene import Scene, UnitColumn, UnitReading
 
 HEADING = 32  # its height
 _CENTRE = Qt.AlignmentFlag.AlignCenter
 _ERRORS = ("δ", "Δb")
 
 
-def reading_text(reading: Reading, unit: int, tight: bool = False) -> str:
+def reading_text(reading: UnitReading, unit: int, tight: bool = False) -> str:
     value = reading.values[unit]
     text = number(value, reading.places, reading.signed) if reading.places else f"{value:,.0f}"
     return f"{reading.symbol}{' ' if tight else ' = '}{text}" if reading.symbol else text
 
 
-def known(column: Column, unit: int) -> list[Reading]:
+def known(column: UnitColumn, unit: int) -> list[UnitReading]:
     return [reading for reading in column.readings if unit < reading.known]
 
 
-def paint_heading(painter: QPainter, column: Column, stack: Stack, room: float) -> None:
+def paint_heading(painter: QPainter, column: UnitColumn, stack: UnitStack, room: float) -> None:
     count = f" ({column.count})" if stack.strip else ""
     line, metrics = theme.px(14), painter.fontMetrics()
     short = column.title.replace("Hidden ", "H").replace("Output", "Out").replace("Input", "In")
@@ -38,7 +38,7 @@ def paint_heading(painter: QPainter, column: Column, stack: Stack, room: float) 
         detail = metrics.elidedText(column.detail, Qt.TextElideMode.ElideRight, int(max(room, 40)))
         painter.drawText(QRectF(stack.x - 60, line - 3, 120, line), _CENTRE, detail)
         if column.scale:
-            reach = f"{'±' if column.scale.low else '0…'}{brief(column.scale.high)}"
+            reach = f"{'±' if column.scale.low else '0…'}{short_number(column.scale.high)}"
             painter.drawText(QRectF(stack.x - 60, 2 * line - 6, 120, line), _CENTRE, reach)
         return
     half = metrics.horizontalAdvance(text) / 2
@@ -49,7 +49,7 @@ def paint_heading(painter: QPainter, column: Column, stack: Stack, room: float) 
         )
 
 
-def paint_column(painter: QPainter, scene: Scene, layout: Layout, place: int, visible: QRectF) -> None:
+def paint_column(painter: QPainter, scene: Scene, layout: DiagramLayout, place: int, visible: QRectF) -> None:
     column, stack = scene.columns[place], layout.stacks[place]
     first = max(0, int((visible.top() - stack.top) / stack.pitch) - 1)
     units = range(first, min(column.count, int((visible.bottom() - stack.top) / stack.pitch) + 1))
@@ -77,7 +77,7 @@ def paint_column(painter: QPainter, scene: Scene, layout: Layout, place: int, vi
         _paint_readings(painter, column, stack, units, layout.spacing, named=not beside)
 
 
-def _paint_strip(painter: QPainter, column: Column, stack: Stack) -> None:
+def _paint_strip(painter: QPainter, column: UnitColumn, stack: UnitStack) -> None:
     painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, stack.pitch < 1)
     painter.fillRect(stack.whole, QColor(theme.colours.well))
     if column.fill and column.fill.known and column.scale:
@@ -94,7 +94,7 @@ def _paint_strip(painter: QPainter, column: Column, stack: Stack) -> None:
         outline(painter, stack.boxes[column.current[0]].united(stack.boxes[column.current[-1]]))
 
 
-def paint_close_up(painter: QPainter, column: Column, stack: Stack, unit: int, frame: QRectF) -> None:
+def paint_close_up(painter: QPainter, column: UnitColumn, stack: UnitStack, unit: int, frame: QRectF) -> None:
     """A unit of a strip, drawn beside it at full size with its numbers."""
     lines = [f"unit {unit + 1}", *(reading_text(each, unit) for each in known(column, unit))]
     if column.names:
@@ -118,7 +118,7 @@ def paint_close_up(painter: QPainter, column: Column, stack: Stack, unit: int, f
         painter.drawText(QPointF(box.left() + 6, box.top() + side + 5 + place * theme.px(LINE)), text)
 
 
-def _paint_units(painter: QPainter, column: Column, stack: Stack, units: range) -> None:
+def _paint_units(painter: QPainter, column: UnitColumn, stack: UnitStack, units: range) -> None:
     """Tiles where there is a plane to show, and otherwise discs."""
     colours, radius = theme.colours, stack.size / 2 if column.tiles is None else 0
     if column.tiles is not None:
@@ -162,7 +162,9 @@ def outline(painter: QPainter, box: QRectF, radius: float = 2, dashed: bool = Fa
     painter.drawRoundedRect(box.adjusted(-gap, -gap, gap, gap), radius + gap, radius + gap)
 
 
-def _paint_name(painter: QPainter, column: Column, stack: Stack, unit: int, room: int, on_left: bool) -> None:
+def _paint_name(
+    painter: QPainter, column: UnitColumn, stack: UnitStack, unit: int, room: int, on_left: bool
+) -> None:
     box, metrics = stack.boxes[unit], painter.fontMetrics()
     value = f" = {reading_text(column.readings[0], unit)}" if on_left and column.readings else ""
     text = metrics.elidedText(column.names[unit], Qt.TextElideMode.ElideMiddle, room) + value
@@ -181,7 +183,7 @@ def _typeset(text: str, scale: float) -> tuple[QStaticText, float]:
 
 
 def _paint_readings(
-    painter: QPainter, column: Column, stack: Stack, units: range, room: float, named: bool
+    painter: QPainter, column: UnitColumn, stack: UnitStack, units: range, room: float, named: bool
 ) -> None:
     """As many as fit, from the most important. Each keeps its place: z and a, then b and δ."""
     across, tight, height = 2 if room >= theme.px(124) else 1, room < theme.px(156), theme.px(LINE)

@@ -6,12 +6,12 @@ from PySide6.QtWidgets import QLineEdit
 
 from widgets.controls.theme import theme
 from widgets.controls.wheel import notches
-from widgets.features.network.diagram.canvas import Canvas
+from widgets.features.network.diagram.canvas import DiagramCanvas
 from widgets.features.network.diagram.layout import Hit
 from widgets.features.network.diagram.units import known
 from widgets.session.session import Session
 from widgets.session.tips import show_tip_at_once
-from widgets.session.weight_editor import Editor
+from widgets.session.weight_editor import WeightEditor
 
 KEYS = (
     ("Click", "Select a weight, a bias or a unit"),
@@ -45,10 +45,10 @@ class _Field(QLineEdit):
         self.finished.emit()
 
 
-class Diagram(Canvas):
+class Diagram(DiagramCanvas):
     def __init__(self, session: Session) -> None:
         super().__init__()
-        self._session, self._editor = session, Editor(session)
+        self._session, self._editor = session, WeightEditor(session)
         self._pressed: QPointF | None = None
         self._dragged = False
         self._editing: int | None = None
@@ -70,12 +70,12 @@ class Diagram(Canvas):
             self._session.select(
                 hit.parameter if hit else None, (hit.unit[0] - 1, hit.unit[1]) if hit and hit.unit else None
             )
-        self.setAccessibleDescription(self.describe(hit) if hit and self.moment else "")
+        self.setAccessibleDescription(self.describe(hit) if hit and self.view_state else "")
 
     def describe(self, hit: Hit) -> str:
         """The exact numbers of what is under the pointer."""
-        assert self.scene and self.moment
-        snapshot, model = self.moment.snapshot, self.moment.model
+        assert self.scene and self.view_state
+        snapshot, model = self.view_state.snapshot, self.view_state.model
         remarks = []
         if hit.unit:
             column, unit = self.scene.columns[hit.unit[0]], hit.unit[1]
@@ -86,7 +86,9 @@ class Diagram(Canvas):
             name = model.value_name(index) + " (frozen)" * (index in self.scene.frozen)
             numbers = {"value": snapshot.values[index]}
             numbers["last change"] = snapshot.last_change[index]
-            if self.moment.racing:  # the pending update has not been computed, and this is the GUI thread
+            if (
+                self.view_state.playing_fast
+            ):  # the pending update has not been computed, and this is the GUI thread
                 remarks.append("Pause to see the next update.")
             else:
                 if not self.scene.competitive:
@@ -107,7 +109,7 @@ class Diagram(Canvas):
                 self._pressed, self._dragged = event.position(), True
                 self.pan_by(shift)
             return
-        hit = self._hit(event.position()) if self.moment else None
+        hit = self._hit(event.position()) if self.view_state else None
         self.setCursor(Qt.CursorShape.PointingHandCursor if hit else Qt.CursorShape.ArrowCursor)
         show_tip_at_once(self, event, self.describe(hit) if hit else "")
 
@@ -133,11 +135,11 @@ class Diagram(Canvas):
             self.zoom_by(1.25**turned, event.position())
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
-        if self.moment:
+        if self.view_state:
             if event.reason() == QContextMenuEvent.Reason.Mouse:
                 self._select(self._hit(QPointF(event.pos())))
             selection = self._session.selection
-            menu = self._editor.menu(self, self.moment.model, selection.parameter, selection.unit)
+            menu = self._editor.menu(self, self.view_state.model, selection.parameter, selection.unit)
             if selection.parameter is not None:
                 menu.addAction("Type a new value", self.begin_typing)
             menu.addAction("Zoom to fit", lambda: self.zoom_by(0, QPointF()))
@@ -204,18 +206,18 @@ class Diagram(Canvas):
 
     def toggle_selected(self) -> None:
         selection = self._session.selection
-        if self.moment:
+        if self.view_state:
             for arguments in self._editor.toggles(
-                self.moment.model, selection.parameter, selection.unit
+                self.view_state.model, selection.parameter, selection.unit
             ).values():
                 self._editor.toggle(*arguments)
 
     def begin_typing(self) -> None:
         index = self._session.selection.parameter
-        if index is not None and self.moment and self.places and (point := self.places.anchor(index)):
+        if index is not None and self.view_state and self.places and (point := self.places.anchor(index)):
             self._session.pause()
             self._editing = index
-            self.field.setText(f"{self.moment.snapshot.values[index]:.6g}")
+            self.field.setText(f"{self.view_state.snapshot.values[index]:.6g}")
             self.field.resize(theme.px(104), theme.px(26))
             self.field.move(point.toPoint() - QPoint(theme.px(52), theme.px(31)))
             self.field.show()
