@@ -462,7 +462,7 @@ class Run:
         return experiment, np.array_equal(model.restored(experiment).starting_values(), values)
 
     def save(self, path: str | Path, progress: Progress = ignore_progress, *, private: bool = False) -> None:
-        """Write a .bprun file. Only a `private` one, which nobody else will see, holds its table's full path."""
+        """Write a .bprun file. Only a `private` one, for nobody else, holds its table's full path."""
         saved = SavedRun(
             self.bookmark(),
             self.cursor,

@@ -34,7 +34,7 @@ class _Page(QWidget):
 
 
 class Window(QMainWindow):
-    """What a feature can reach: the session, the workspace of panels, the actions, and the way to open files."""
+    """What a feature can reach: the session, the panels, the actions, and the way to open files."""
 
     file_opened = Signal(str)  # by `open`, where no opener took the name
 

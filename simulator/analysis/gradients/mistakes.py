@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from simulator.analysis.inspector.chain_rule import slope
+from simulator.analysis.gradients.slopes import slope
 from simulator.base.arrays import Floats
 from simulator.model.architecture import Layer
 from simulator.model.model import Model

@@ -6,7 +6,7 @@ passes are run again on squared sizes, which add as independent errors do and ne
 
 import numpy as np
 
-from simulator.analysis.inspector.chain_rule import slope
+from simulator.analysis.gradients.slopes import slope
 from simulator.base.arrays import Floats
 from simulator.model.architecture import Layer
 from simulator.training.trace import Trace

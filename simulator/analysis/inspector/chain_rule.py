@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from simulator.analysis.gradients.slopes import slope
 from simulator.analysis.inspector.arithmetic import (
     Call,
     Constant,
@@ -15,7 +16,7 @@ from simulator.analysis.inspector.arithmetic import (
     product,
     squared,
 )
-from simulator.analysis.inspector.forward import UnitContext, normal_cdf, targets
+from simulator.analysis.inspector.forward import UnitContext, targets
 from simulator.base.arrays import Floats
 from simulator.base.wording import name_of
 from simulator.engine.activations import LEAK
@@ -23,15 +24,6 @@ from simulator.model.architecture import Parameter
 from simulator.training.trace import Trace
 
 LETTERS = {"weights": "w", "biases": "b", "scale": r"\gamma", "shift": r"\beta"}
-
-
-def slope(kind: str, u: Floats, h: Floats) -> Floats:
-    """f′(u), where h = f(u)."""
-    if kind in ("sigmoid", "tanh"):
-        return h * (1 - h) if kind == "sigmoid" else 1 - h * h
-    if kind == "gelu":
-        return np.asarray(normal_cdf(u) + u * np.exp(-u * u / 2) / np.sqrt(2 * np.pi))
-    return np.where(u > 0, 1.0, {"relu": 0.0, "leaky_relu": LEAK, "linear": 1.0}[kind])
 
 
 def loss_factor(loss: str, units: int) -> float:

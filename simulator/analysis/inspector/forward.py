@@ -1,12 +1,12 @@
 """One unit's forward pass, and a row's loss."""
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from simulator.analysis.gradients.slopes import normal_cdf
 from simulator.analysis.inspector.arithmetic import (
     Call,
     Constant,
@@ -22,8 +22,6 @@ from simulator.base.wording import name_of
 from simulator.engine.activations import LEAK
 from simulator.model.architecture import Layer
 from simulator.model.workspace import Plane, Workspace
-
-normal_cdf = np.vectorize(lambda z: math.erfc(-z / math.sqrt(2)) / 2, otypes=[float])
 
 # Each function as a calculator would have it, and its formula, with # for the argument.
 FUNCTIONS: dict[str, tuple[Callable[[Any], Any], str]] = {

@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from simulator.analysis.gradients.slopes import slope
 from simulator.analysis.inspector.arithmetic import Call, Expression, MatrixTerm, Operation, Step, Term
-from simulator.analysis.inspector.chain_rule import loss_factor, slope
+from simulator.analysis.inspector.chain_rule import loss_factor
 from simulator.analysis.inspector.forward import FUNCTIONS, UnitContext, targets
 from simulator.base.arrays import Floats
 from simulator.base.wording import name_of

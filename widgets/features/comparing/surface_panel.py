@@ -252,7 +252,8 @@ def _critical_text(model: Model, curvature: float) -> str:
         verdict = "bounces for ever"
     decay = " (with decay)" if training.weight_decay else ""
     return (
-        f"Critical learning rate: 2 / largest curvature{decay} = 2 / {short_number(curvature)} = {short_number(critical)}. "
+        f"Critical learning rate: 2 / largest curvature{decay} "
+        f"= 2 / {short_number(curvature)} = {short_number(critical)}. "
         f"η = {rate:g} {verdict}."
     )
 

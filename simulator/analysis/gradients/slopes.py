@@ -1,0 +1,20 @@
+"""Each activation's slope in plain NumPy, for analyses that work through the backward pass themselves."""
+
+import math
+
+import numpy as np
+
+from simulator.base.arrays import Floats
+from simulator.engine.activations import LEAK
+
+
+def slope(kind: str, u: Floats, h: Floats) -> Floats:
+    """f′(u), where h = f(u)."""
+    if kind in ("sigmoid", "tanh"):
+        return h * (1 - h) if kind == "sigmoid" else 1 - h * h
+    if kind == "gelu":
+        return np.asarray(normal_cdf(u) + u * np.exp(-u * u / 2) / np.sqrt(2 * np.pi))
+    return np.where(u > 0, 1.0, {"relu": 0.0, "leaky_relu": LEAK, "linear": 1.0}[kind])
+
+
+normal_cdf = np.vectorize(lambda z: math.erfc(-z / math.sqrt(2)) / 2, otypes=[float])
