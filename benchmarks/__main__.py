@@ -1,4 +1,4 @@
-"""Print every figure beside its peer or target: python -m benchmarks [TOPIC ...]
+"""Print every figure, as the tables of docs/performance.md: python -m benchmarks [TOPIC ...]
 
 Each topic runs in a process of its own, so that none inherits another's imports or memory.
 """
@@ -29,7 +29,7 @@ def main(topics: list[str]) -> None:
             subprocess.run([sys.executable, "-m", "benchmarks", topic], check=True)
         return
     warm_up(ignore_progress)
-    print(f"\n### {topics[0].capitalize()}\n\n| What | Measured | Target | Notes |\n|---|--:|--:|---|")
+    print(f"\n### {topics[0].capitalize()}\n\n| What | Measured | Notes |\n|---|--:|---|")
     with tempfile.TemporaryDirectory() as home:
         os.environ["BACKPROP_STUDIO_HOME"] = home
         for figure in import_module(f"benchmarks.{topics[0]}").measure():

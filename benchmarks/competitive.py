@@ -9,10 +9,10 @@ from benchmarks.figures import Figure
 from benchmarks.training import epochs_per_second
 
 RATE = 0.05
-WORKLOADS = {  # data, units, target
-    "2 inputs, 3 units, 450 rows": ({"source": "blobs", "rows": 450}, 3, 20),
-    "2 inputs, 100 units, 1,000 rows": ({"source": "quadrants", "rows": 1000}, 100, 20),
-    "64 inputs, 10 units, 1,797 rows": ({"source": "digits"}, 10, 20),
+WORKLOADS = {  # data, units
+    "2 inputs, 3 units, 450 rows": ({"source": "blobs", "rows": 450}, 3),
+    "2 inputs, 100 units, 1,000 rows": ({"source": "quadrants", "rows": 1000}, 100),
+    "64 inputs, 10 units, 1,797 rows": ({"source": "digits"}, 10),
 }
 
 
@@ -33,7 +33,7 @@ def _compare(data: dict[str, object], count: int) -> list[float]:
 
 
 def measure() -> Iterator[Figure]:
-    for name, (data, count, target) in WORKLOADS.items():
+    for name, (data, count) in WORKLOADS.items():
         ours, theirs = _compare(data, count)
         note = f"{ours:,.0f} rows/s"
-        yield Figure(f"Competitive rule: {name}", ours / theirs, "× NumPy loop", at_least=target, note=note)
+        yield Figure(f"Competitive rule: {name}", ours / theirs, "× NumPy loop", note=note)

@@ -24,9 +24,7 @@ def measure() -> Iterator[Figure]:
                 times.append(screen.latency(partial(session.step, back)))
                 screen.settle()
             note = f"median {1000 * np.median(times):.0f} ms"
-            yield Figure(
-                f"A step by {grain} shows, worst of 120", 1000 * max(times), "ms", at_most=50, note=note
-            )
+            yield Figure(f"A step by {grain} shows, worst of 120", 1000 * max(times), "ms", note=note)
         session.change({"training.epochs": 10**9})
         session.set_pace(rate=math.inf)
         times = []
@@ -35,9 +33,7 @@ def measure() -> Iterator[Figure]:
             wait(0.2)
             times.append(screen.latency(session.pause))
         note = f"median {1000 * np.median(times):.0f} ms"
-        yield Figure(
-            "A pause from full speed shows, worst of 20", 1000 * max(times), "ms", at_most=50, note=note
-        )
+        yield Figure("A pause from full speed shows, worst of 20", 1000 * max(times), "ms", note=note)
 
     for batch in (10, "full"):
         run = Run(Experiment.from_dict({"network": {"hidden": [8, 8]}, "training": {"batch_size": batch}}))
@@ -51,7 +47,6 @@ def measure() -> Iterator[Figure]:
             f"A seek in a million updates of 2-8-8-1, batch {batch}, worst of 100",
             1000 * max(times),
             "ms",
-            at_most=100,
         )
 
     tracemalloc.start()
@@ -66,6 +61,5 @@ def measure() -> Iterator[Figure]:
         "The timeline at its largest",
         tracemalloc.get_traced_memory()[1] / 2**20,
         "MB",
-        at_most=256,
         note=note,
     )

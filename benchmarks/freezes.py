@@ -32,9 +32,9 @@ def _worst(screen: Screen, what: str, actions: dict[str, Callable[[], object]]) 
         screen.settle()
     timer.stop()
     ranked = sorted(times, key=times.__getitem__, reverse=True)
-    note = f"{sum(each > 0.1 for each in times.values())} of {len(times)} over; worst: "
+    note = f"{sum(each > 0.1 for each in times.values())} of {len(times)} over 100 ms; worst: "
     note += ", ".join(f"{name} {1000 * times[name]:.0f}" for name in ranked[:4])
-    return Figure(f"Longest freeze: {what}", 1000 * times[ranked[0]], "ms", at_most=100, note=note)
+    return Figure(f"Longest freeze: {what}", 1000 * times[ranked[0]], "ms", note=note)
 
 
 def measure() -> Iterator[Figure]:

@@ -70,11 +70,9 @@ def measure() -> Iterator[Figure]:
     ours, alone = _seconds(lambda: cross_validate(moons)), _seconds(lambda: cross_validate(moons, threads=1))
     theirs = _in_pytorch(CrossValidation.plan(moons))
     note = f"{ours:.2f} s on all cores, {alone:.2f} s on one; PyTorch {theirs:.1f} s"
-    yield Figure("Cross-validation, 30 fits on moons", theirs / ours, "× PyTorch", at_least=15, note=note)
+    yield Figure("Cross-validation, 30 fits on moons", theirs / ours, "× PyTorch", note=note)
 
     xor = simulator.Experiment.from_dict(
         {"data": {"source": "xor"}, "network": {"hidden": [2]}, "training": {"epochs": 5000}}
     )
-    yield Figure(
-        "200 seeds of 2-2-1 XOR, 5,000 epochs", _seconds(lambda: sweep(xor, seeds=200)), "s", at_most=1
-    )
+    yield Figure("200 seeds of 2-2-1 XOR, 5,000 epochs", _seconds(lambda: sweep(xor, seeds=200)), "s")

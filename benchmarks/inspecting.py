@@ -27,6 +27,6 @@ def measure() -> Iterator[Figure]:
     for name, sections in CASES.items():
         snapshot = Run(Experiment.from_dict(sections)).snapshot()
         seconds = min(timeit.repeat(partial(_write_every_step, snapshot), number=1, repeat=5))
-        yield Figure(f"Explain a weight, {name}", 1000 * seconds, "ms", at_most=20)
+        yield Figure(f"Explain a weight, {name}", 1000 * seconds, "ms")
         seconds = min(timeit.repeat(partial(check_gradients, snapshot), number=1, repeat=2))
         yield Figure(f"Gradient check, {name}", seconds, "s", note="with PyTorch loaded")

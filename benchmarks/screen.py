@@ -32,6 +32,8 @@ class _Stopwatch(QObject):
 
 
 class Screen:
+    """The real window, with ways to time what it shows."""
+
     def __init__(self, run: Run | None = None, **sections: Any) -> None:
         self.application = QApplication.instance() or QApplication([])
         self.window = MainWindow(Run(Experiment.from_dict(sections)) if sections else run)

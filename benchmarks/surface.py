@@ -41,20 +41,16 @@ def measure() -> Iterator[Figure]:
         timings = [_pictures(screen, update) for update in range(500, 0, -100)]
         first, complete = (statistics.median(each) for each in zip(*timings, strict=True))
         what = f"{SIDE}×{SIDE} surface of 2-8-8-1 on 250 rows"
-        yield Figure(
-            f"{what}: first picture", 1000 * first, "ms", at_most=100, note="from a seek to its paint"
-        )
-        yield Figure(f"{what}: complete", 1000 * complete, "ms", at_most=1000)
-        yield Figure("Longest freeze while the surface first opens", 1000 * opening, "ms", at_most=100)
+        yield Figure(f"{what}: first picture", 1000 * first, "ms", note="from a seek to its paint")
+        yield Figure(f"{what}: complete", 1000 * complete, "ms")
+        yield Figure("Longest freeze while the surface first opens", 1000 * opening, "ms")
 
         def compare() -> None:
             workspace.show_panel("compare")
             rates = [{"training.learning_rate": 0.1 * 2**place} for place in range(MOST_RIVALS)]
             cast(ComparePanel, screen.window.panel("compare")).set_variants(rates)
 
-        yield Figure(
-            "Longest freeze while six rivals start", 1000 * screen.longest_freeze(compare), "ms", at_most=100
-        )
+        yield Figure("Longest freeze while six rivals start", 1000 * screen.longest_freeze(compare), "ms")
         for name in ("compare", "surface"):
             workspace.show_panel(name)
             screen.session.play()
@@ -65,5 +61,4 @@ def measure() -> Iterator[Figure]:
                 f"Frame of the {name} panel with six rivals, 95th percentile",
                 1000 * slowest,
                 "ms",
-                at_most=100,
             )

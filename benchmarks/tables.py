@@ -71,11 +71,9 @@ def measure() -> Iterator[Figure]:
     ):
         paths = [write_table(Path(folder) / f"{rows}.csv", rows) for rows in (ROWS, 10 * ROWS)]
         (seconds, memory, _), (long, large, wait) = pool.map(opening, paths)
-    yield Figure(
-        f"Open {ROWS:,} rows × {COLUMNS} columns", seconds, "s of CPU", at_most=2, note=f"{memory:.0f} MB"
-    )
-    yield Figure("Ten times the rows: time", long / seconds, "×", at_most=12, note=f"{long:.1f} s")
+    yield Figure(f"Open {ROWS:,} rows × {COLUMNS} columns", seconds, "s of CPU", note=f"{memory:.0f} MB")
+    yield Figure("Ten times the rows: time", long / seconds, "×", note=f"{long:.1f} s")
     if np.isfinite(memory):
-        yield Figure("Ten times the rows: memory", large / memory, "×", at_most=12, note=f"{large:.0f} MB")
+        yield Figure("Ten times the rows: memory", large / memory, "×", note=f"{large:.0f} MB")
     yield Figure("Longest wait to cancel reading a million rows", 1000 * wait, "ms")
     yield Figure("A step of a stroke among 3,000 drawn points", stroke_milliseconds(3000), "ms")

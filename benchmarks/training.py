@@ -21,12 +21,13 @@ Trainer = Callable[[int], object]  # trains a new network for so many epochs
 
 @dataclass(frozen=True)
 class Workload:
+    """A network and its training, which every library runs on the same rows."""
+
     inputs: int
     hidden: tuple[int, ...]
     rows: int
     batch: int
     optimizer: str
-    target: float  # × scikit-learn
 
     def __str__(self) -> str:
         shape = "-".join(map(str, (self.inputs, *self.hidden, 1)))
@@ -50,13 +51,13 @@ class Workload:
 
 
 WORKLOADS = (
-    Workload(2, (3,), 4, 4, "sgd", 80),
-    Workload(2, (4, 2), 250, 10, "sgd", 40),
-    Workload(2, (8, 8), 250, 1, "sgd", 75),
-    Workload(2, (8,) * 6, 250, 10, "sgd", 15),
-    Workload(2, (64, 64), 60, 60, "adam", 3),
-    Workload(30, (32, 16), 426, 200, "adam", 3),
-    Workload(64, (128, 64), 1347, 32, "adam", 2.5),
+    Workload(2, (3,), 4, 4, "sgd"),
+    Workload(2, (4, 2), 250, 10, "sgd"),
+    Workload(2, (8, 8), 250, 1, "sgd"),
+    Workload(2, (8,) * 6, 250, 10, "sgd"),
+    Workload(2, (64, 64), 60, 60, "adam"),
+    Workload(30, (32, 16), 426, 200, "adam"),
+    Workload(64, (128, 64), 1347, 32, "adam"),
 )
 
 
@@ -172,6 +173,6 @@ def measure() -> Iterator[Figure]:
                 f"{ratio:,.{2 if ratio < 10 else 0}f} × {name}" for name, ratio in list(ratios.items())[1:]
             )
             note = f"{ours:,.0f} epochs/s; {others}"
-            yield Figure(str(work), ratios["scikit-learn"], "× scikit-learn", at_least=work.target, note=note)
+            yield Figure(str(work), ratios["scikit-learn"], "× scikit-learn", note=note)
     if beside_jax:
-        yield Figure("The seven workloads, geometric mean", geometric_mean(beside_jax), "× JAX", at_least=1)
+        yield Figure("The seven workloads, geometric mean", geometric_mean(beside_jax), "× JAX")

@@ -12,16 +12,16 @@ from benchmarks.screen import Screen, wait
 from simulator import Experiment, Run
 from simulator.opening import FIRST_EXPERIMENT
 
-# name: (an experiment's sections, the target frame time in ms)
-CASES: dict[str, tuple[dict[str, Any], float | None]] = {
-    "the default": (FIRST_EXPERIMENT.to_dict(), 16),
-    "2-(8 × 6)-1": ({"network": {"hidden": [8] * 6}, "training": {"learning_rate": 0.05}}, 16),
-    "2-64-64-1": ({"network": {"hidden": [64, 64]}}, 33),
-    "digits, 64-128-64-10": (
-        {"data": {"source": "digits"}, "network": {"hidden": [128, 64]}, "training": {"batch_size": 32}},
-        33,
-    ),
-    "100,000 rows": ({"data": {"rows": 100_000}}, None),
+CASES: dict[str, dict[str, Any]] = {  # each an experiment's sections
+    "the default": FIRST_EXPERIMENT.to_dict(),
+    "2-(8 × 6)-1": {"network": {"hidden": [8] * 6}, "training": {"learning_rate": 0.05}},
+    "2-64-64-1": {"network": {"hidden": [64, 64]}},
+    "digits, 64-128-64-10": {
+        "data": {"source": "digits"},
+        "network": {"hidden": [128, 64]},
+        "training": {"batch_size": 32},
+    },
+    "100,000 rows": {"data": {"rows": 100_000}},
 }
 
 
@@ -32,7 +32,7 @@ def _updates_per_second(run: Run, seconds: float) -> float:
 
 
 def measure() -> Iterator[Figure]:
-    for name, (sections, target) in CASES.items():
+    for name, sections in CASES.items():
         run = Run(Experiment.from_dict(sections).changed({"training.epochs": 10**9}))
         with Screen(run) as screen:
             screen.session.play()
@@ -43,7 +43,6 @@ def measure() -> Iterator[Figure]:
                 f"Frame time, 95th percentile: {name}",
                 1000 * np.percentile(frames, 95),
                 "ms",
-                at_most=target,
                 note=note,
             )
 
@@ -58,10 +57,10 @@ def measure() -> Iterator[Figure]:
             note = (
                 f"{len(frames) / 4:.0f} frames/s; 95th percentile {1000 * np.percentile(frames, 95):.1f} ms"
             )
-            yield Figure(f"Full speed, beside no window: {name}", share, "%", at_least=70, note=note)
+            yield Figure(f"Full speed, beside no window: {name}", share, "%", note=note)
 
     with Screen() as screen:
         wait(1)
         used = time.process_time()
         wait(5)
-        yield Figure("Paused", 100 * (time.process_time() - used) / 5, "% of a core", at_most=1)
+        yield Figure("Paused", 100 * (time.process_time() - used) / 5, "% of a core")

@@ -17,7 +17,7 @@ _LESSON_TABLE = re.compile(rb"^(?:\xef\xbb\xbf)?[ \t\[]*lesson[ \t]*[\].=]", re.
 
 
 def locate(name: str) -> Path:
-    """A lesson of the course comes before a file of the same name, which can be written as ./name."""
+    """The file that a name stands for. A lesson comes before a file of its name, which ./name opens."""
     path = Path(str(course.file_of(name))) if name in course.names() else Path(name).expanduser()
     if path.is_file():
         return path
@@ -38,11 +38,12 @@ def is_lesson(name: str) -> bool:
 
 
 def open_lesson(name: str) -> Lesson:
+    """A lesson of the course by its name, or one from a file."""
     return course.bundled(name) if name in course.names() else read_lesson(locate(name))
 
 
 def open_any(name: str, progress: Progress = ignore_progress) -> Run:
-    """A lesson, an experiment file, a saved run or a table."""
+    """A run from a lesson, an experiment file, a saved run or a table."""
     if is_lesson(name):
         return open_lesson(name).start(progress=progress)
     path = locate(name)

@@ -62,11 +62,12 @@ def predict_table(
     It is read and prepared as the training rows were. `reading` sets `sheet`, `header`, `decimal`,
     `encoding` or `percent` otherwise.
     """
-    from simulator.data.tables.predicting import own_column, read_for_run  # slow to import
+    from simulator.data.tables.predicting import own_column, read_for_run  # PyArrow is slow to import
 
     model = snapshot.model
     new = read_for_run(table, model.dataset, model.settings.data, reading, lambda share: progress(share / 3))
-    x, notes = new.x, []
+    x = new.x
+    notes = []
     answers = _answers(snapshot, x, lambda share: progress((1 + share) / 3))
     far = _far_outside(model, x)
     if far.any():
@@ -76,7 +77,8 @@ def predict_table(
             f"{np.count_nonzero(far.any(axis=1)):,} of {counted(len(x), 'row')} had a value far outside the "
             "training range, where a prediction is only a guess."
         )
-    if (gaps := np.isnan(x).sum(axis=1)).any():
+    gaps = np.isnan(x).sum(axis=1)
+    if gaps.any():
         answers.append(("filled inputs", gaps))
         notes.append(
             f"{np.count_nonzero(gaps):,} of {counted(len(x), 'row')} had a missing value or an unknown "
@@ -134,7 +136,8 @@ def _untrained_categories(model: Model, x: Floats) -> list[str]:
 
 def _named_apart(columns: list[SheetColumn], ours: list[str]) -> list[SheetColumn]:
     """The user's columns, where one called "prediction", say, becomes "prediction (table)"."""
-    taken, renamed = set(ours), []
+    taken = set(ours)
+    renamed = []
     for name, values in columns:
         while name in taken:
             name += " (table)"
@@ -144,26 +147,33 @@ def _named_apart(columns: list[SheetColumn], ours: list[str]) -> list[SheetColum
 
 
 def _as_given(feature: Feature, values: Floats) -> SheetColumn:
+    """A column as the data gave it, with categories as their names."""
     return feature.name, labels(feature.categories, values) if feature.categories else values
 
 
 def _answers(snapshot: Snapshot, x: Floats, progress: Progress) -> list[SheetColumn]:
-    model, outputs, nearest = snapshot.model, [], []
+    """What a run gives for rows in the data's own units: its predictions, and the nearest unit."""
+    model = snapshot.model
+    outputs, nearest = [], []
     for start in range(0, len(x), BLOCK):
         progress(start / len(x))
         with np.errstate(over="ignore", invalid="ignore"):
             inputs = model.preprocessing.inputs(x[start : start + BLOCK])
-        if not (finite := (np.abs(inputs) <= LARGEST_VALUE).all(axis=1)).all():
+        finite = (np.abs(inputs) <= LARGEST_VALUE).all(axis=1)
+        if not finite.all():
             raise StudioError(f"Row {start + finite.argmin() + 1:,} has a value too large to predict from.")
         if model.architecture:
             outputs.append(evaluation.logits_and_outputs(model, snapshot.values, inputs))
         if model.unit_count:
             nearest.append(evaluation.nearest_units(model, snapshot.units, inputs)[0])
     columns = _read_outputs(snapshot, *np.hstack(outputs)) if outputs else []
-    return columns + ([("nearest unit", np.concatenate(nearest) + 1)] if nearest else [])
+    if nearest:
+        columns.append(("nearest unit", np.concatenate(nearest) + 1))
+    return columns
 
 
 def _read_outputs(snapshot: Snapshot, logits: Floats, outputs: Floats) -> list[SheetColumn]:
+    """The prediction and, for classes, what the network gave for each."""
     model, classes = snapshot.model, snapshot.model.dataset.classes
     if not classes:
         return [("prediction", model.preprocessing.own_targets(outputs[:, 0]))]

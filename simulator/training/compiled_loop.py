@@ -15,21 +15,26 @@ from simulator.model.workspace import LAYER, Workspace
 from simulator.training.state import State
 
 CHEAP_EVALUATION = 20_000  # multiply-adds; below this, the curves follow every early update
-NEVER = 2**61
+NEVER = 2**61  # an update or an epoch that no run reaches
 
 
 def _settings(model: Model) -> Record:
+    """A model's settings, as the record of numbers that compiled code reads."""
     record = np.zeros(1, loop.SETTINGS)[0]
     training = model.settings.training
-    record["seed"], record["shuffle"] = model.settings.seed, training.shuffle
-    record["batch_size"], record["largest_value"] = model.batch_size, model.largest_value
-    record["units_start"], record["units"] = model.unit_slice.start, model.unit_count
+    record["seed"] = model.settings.seed
+    record["shuffle"] = training.shuffle
+    record["batch_size"] = model.batch_size
+    record["largest_value"] = model.largest_value
+    record["units_start"] = model.unit_slice.start
+    record["units"] = model.unit_count
     record["unit_inputs"] = model.preprocessing.base_inputs
     cheap = len(model.train) * model.unit_slice.stop < CHEAP_EVALUATION
     record["coarse_gap"] = 1 if cheap else 2 ** int(math.log2(model.updates_per_epoch))
     if model.architecture:
         record["loss"] = losses.NAMES.index(training.loss)
-        record["dropout"], record["input_noise"] = model.architecture.layers[0].dropout, training.input_noise
+        record["dropout"] = model.architecture.layers[0].dropout
+        record["input_noise"] = training.input_noise
         numbers = (getattr(training, name) for name in list(optimizers.SETTINGS.names or ())[1:])
         record["optimizer"] = (optimizers.NAMES.index(training.optimizer), *numbers)
     if layer := model.settings.competitive:
@@ -47,7 +52,7 @@ def _settings(model: Model) -> Record:
 
 
 class CompiledLoop:
-    """After `train`, its buffers hold the trace of the last update."""
+    """Calls the engine's training loop for one model. Afterwards its buffers hold the last update's trace."""
 
     def __init__(self, model: Model, sample_capacity: int = 0, *, network_only: bool = False) -> None:
         self.model = model
@@ -56,7 +61,7 @@ class CompiledLoop:
         self.workspace = Workspace(model.architecture, model.batch_size) if model.architecture else None
         self.gradient = np.zeros(model.architecture.parameter_count if model.architecture else 0)
         self.order = np.zeros(len(model.train), np.int64)
-        self.counters = np.array([-1, 0, 0, 0])
+        self.counters = np.array([-1, 0, 0, 0])  # see engine/loop.py; −1 says that no order is drawn yet
         self._frozen = np.array(model.settings.value("network.frozen") or (), np.int64)
         self._samples = np.empty((sample_capacity, 2 + model.unit_slice.stop))
         self._layers = self.workspace.layers if self.workspace else np.zeros(0, LAYER)
@@ -64,10 +69,10 @@ class CompiledLoop:
             self.counters,
             self.order,
             self.workspace.trace if self.workspace else np.zeros(0),
-            np.zeros(model.batch_size),
+            np.zeros(model.batch_size),  # the batch's targets
             self.gradient,
-            np.zeros(len(self._frozen)),
-            np.zeros((3, model.unit_count)),
+            np.zeros(len(self._frozen)),  # the frozen parameters, during an update
+            np.zeros((3, model.unit_count)),  # the competition's scratch space
             self._samples,
         )
 
@@ -95,7 +100,8 @@ class CompiledLoop:
 
     def take_samples(self) -> Floats:
         """The rows (update, epoch, *values) since the last call; valid until the next `train`."""
-        count, self.counters[loop.SAMPLES] = self.counters[loop.SAMPLES], 0
+        count = self.counters[loop.SAMPLES]
+        self.counters[loop.SAMPLES] = 0
         return self._samples[:count]
 
     def last_batch(self, offset: int) -> Integers:

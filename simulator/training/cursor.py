@@ -15,7 +15,7 @@ PHASES: tuple[Phase, ...] = get_args(Phase)
 
 @dataclass(frozen=True, slots=True)
 class CursorPosition:
-    """What has just been computed."""
+    """A place that stepping stops at, named for what has just been computed."""
 
     phase: Phase
     layer: int | None = None
@@ -27,9 +27,11 @@ class CursorPosition:
             return units if PHASES.index(phase) < PHASES.index(self.phase) else 0
         if layer == self.layer or layer is None or self.layer is None:
             return units if self.unit is None else self.unit + 1
-        return units if (layer > self.layer) == (phase == "backward") else 0
+        passed = layer > self.layer if phase == "backward" else layer < self.layer
+        return units if passed else 0
 
     def reached(self, phase: Phase) -> bool:
+        """Whether a phase has begun."""
         return PHASES.index(self.phase) >= PHASES.index(phase)
 
 
@@ -44,7 +46,8 @@ def _places(widths: tuple[int, ...], competitors: int, has_winner: bool) -> tupl
     def through(phase: Phase, layers: range) -> list[CursorPosition]:
         return [CursorPosition(phase, layer, unit) for layer in layers for unit in range(widths[layer])]
 
-    found, layers = [CursorPosition("ready")], range(len(widths))
+    found = [CursorPosition("ready")]
+    layers = range(len(widths))
     if widths:
         found += [*through("forward", layers), CursorPosition("loss"), *through("backward", layers[::-1])]
         found += through("update", layers)
@@ -57,6 +60,7 @@ def _places(widths: tuple[int, ...], competitors: int, has_winner: bool) -> tupl
 
 
 def checked(grain: str) -> Grain:
+    """The grain of this name, or an error that lists them."""
     for known in GRAINS:
         if grain == known:
             return known
@@ -67,6 +71,6 @@ def checked(grain: str) -> Grain:
 
 def stops(model: Model, grain: Grain) -> list[int]:
     """The cursors at which a neuron, a layer or a phase is complete."""
-    parts = {"neuron": 3, "layer": 2, "phase": 1}[grain]
+    parts = {"neuron": 3, "layer": 2, "phase": 1}[grain]  # how much of a place tells two of this grain apart
     keys = [(place.phase, place.layer, place.unit)[:parts] for place in places(model)]
     return [at for at, key in enumerate(keys) if at + 1 == len(keys) or keys[at + 1] != key]

@@ -40,32 +40,36 @@ class History:
             yield dict(zip(columns, point, strict=True))
 
     def extended(self, model: Model, samples: Floats) -> Self:
-        """With later points, measured now."""
+        """With a later point for each row (update, epoch, *values) of `samples`, measured now."""
         if not len(samples):
             return self
         new = measure(model, np.ascontiguousarray(samples[:, 2:]), model.curve_parts)
-        earlier_gap, later_gap = np.full(len(self.updates), np.nan), np.full(len(samples), np.nan)
+        earlier_gap = np.full(len(self.updates), np.nan)
+        later_gap = np.full(len(samples), np.nan)
         metrics = {
             key: np.append(self.metrics.get(key, earlier_gap), new.get(key, later_gap))
             for key in {**self.metrics, **new}
         }
         kept = (*self.samples, *(sample.copy() for sample in samples))
         while len(kept) > 2 and (len(kept) * kept[0].nbytes > PATH_BYTES or len(kept) > MOST_POINTS):
-            kept = (*kept[:-1:2], kept[-1])
+            kept = (*kept[:-1:2], kept[-1])  # every other one, and the newest
         updates = np.append(self.updates, samples[:, 0].astype(np.int64))
         longer = type(self)(updates, np.append(self.epochs, samples[:, 1]), metrics, kept)
         return longer._points(slice(None, None, 2)) if len(updates) > MOST_POINTS else longer
 
     def before(self, update: int) -> Self:
+        """Without the points from an update on."""
         earlier = self._points(slice(int(np.searchsorted(self.updates, update))))
         return replace(earlier, samples=tuple(sample for sample in self.samples if sample[0] < update))
 
     def _points(self, chosen: slice) -> Self:
+        """With only some of the curves' points. A curve that is left with nothing but gaps is dropped."""
         metrics = {key: curve[chosen] for key, curve in self.metrics.items()}
         metrics = {key: curve for key, curve in metrics.items() if not np.isnan(curve).all()}
         return replace(self, updates=self.updates[chosen], epochs=self.epochs[chosen], metrics=metrics)
 
     def curves_only(self) -> Self:
+        """Without the weight path, which takes most of the memory."""
         return replace(self, samples=self.samples[:1])
 
     def without_held_out(self) -> Self:

@@ -12,10 +12,11 @@ from typing import Self
 from simulator.model.model import Model
 from simulator.settings.data_section import kind_of
 from simulator.settings.experiment import Experiment
+from simulator.training.history import History
 
 
 @dataclass(frozen=True, slots=True)
-class _Record:
+class _SealRecord:
     """What is known of one set of rows."""
 
     sealed: bool = False
@@ -33,10 +34,10 @@ class Seal:
     def __init__(self, model: Model, *, sealed: bool = False, looks: int = 0) -> None:
         self._rows = _rows_of(model)
         self._source = model.experiment.data.source
-        self._now = _Record(sealed, looks, model.experiment)
-        self._elsewhere: dict[
-            Hashable, _Record
-        ] = {}  # replaced and never changed, so that copies can share it
+        self._now = _SealRecord(sealed, looks, model.experiment)
+        # The records of other rows. It is replaced and never changed, so that copies can share it.
+        self._elsewhere: dict[Hashable, _SealRecord] = {}
+        self._hidden: tuple[Model, Model] | None = None  # a model, and the same without its held-out rows
 
     @property
     def sealed(self) -> bool:
@@ -48,7 +49,19 @@ class Seal:
         """How many models' held-out scores have shown since the seal was first broken."""
         return self._now.looks
 
+    def visible_model(self, model: Model) -> Model:
+        """The model as it may be shown. It is the same object each time, so that what panels cache holds."""
+        if not self.sealed:
+            return model
+        if self._hidden is None or self._hidden[0] is not model:
+            self._hidden = model, model.without_held_out()
+        return self._hidden[1]
+
+    def visible_history(self, history: History) -> History:
+        return history.without_held_out() if self.sealed else history
+
     def close(self) -> None:
+        """Hide the held-out rows and their scores."""
         self._now = replace(self._now, sealed=True)
 
     def reveal(self) -> None:
@@ -63,16 +76,18 @@ class Seal:
 
     def follow(self, model: Model, *, counts: bool = True) -> None:
         """Go on to a changed model. More noise or another seed leaves a source's rows under its seal."""
-        record = self._now if model.experiment.data.source == self._source else _Record()
+        record = self._now if model.experiment.data.source == self._source else _SealRecord()
         self._go_to(model, record, counts)
 
     def follow_opened(self, model: Model, its_seal: "Seal") -> None:
         """Go on to a run from elsewhere, which may bring a seal of its own."""
         self._go_to(model, its_seal._now, counts=True)
 
-    def _go_to(self, model: Model, brought: _Record, counts: bool) -> None:
+    def _go_to(self, model: Model, brought: _SealRecord, counts: bool) -> None:
+        """Move to a model's rows. What is known of them is joined with what the run brought along."""
         self._elsewhere = {**self._elsewhere, self._rows: self._now}
-        self._rows, self._source = _rows_of(model), model.experiment.data.source
+        self._rows = _rows_of(model)
+        self._source = model.experiment.data.source
         self._now = self._elsewhere.get(self._rows, brought).joined(brought)
         if counts and self._now.last_shown != model.experiment:
             self.count_look()

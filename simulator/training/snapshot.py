@@ -33,14 +33,16 @@ class TurningPoint:
 
 @dataclass(frozen=True, eq=False)
 class Snapshot:
+    """A run at one moment. Nothing in it changes, so any thread may read it."""
+
     model: Model  # while sealed, it and the curves have no held-out part
     state: State
-    cursor: int
+    cursor: int  # an index into `cursor.places`
     history: History  # to the end of the timeline, which may be later than this moment
     previous_history: History | None  # the curves of the future or the run that was last dropped
     checkpoints: tuple[Checkpoint, ...]  # never sealed: for replay, and not for showing
     edits: tuple[Edit, ...]
-    end: int
+    end: int  # the furthest update reached
     stop: Stop | None
     breakpoints: tuple[Breakpoint, ...]
     sealed: bool
@@ -63,14 +65,17 @@ class Snapshot:
 
     @property
     def last_change(self) -> Floats:
+        """What the last update added to each of the values."""
         return self.state.values - self.state.previous
 
     @property
     def units(self) -> Floats:
+        """The competitive units' positions, (units, inputs)."""
         return self.model.units(self.values)
 
     @property
     def place(self) -> CursorPosition:
+        """How far the pending update has been stepped through."""
         return places(self.model)[self.cursor]
 
     @cached_property
@@ -79,6 +84,7 @@ class Snapshot:
 
     @cached_property
     def trace(self) -> Trace:
+        """The pending update, with every intermediate."""
         return Trace(self.model, self.state)
 
     def curve_with_gaps(self, metric: str) -> tuple[Floats, Floats]:
@@ -96,6 +102,7 @@ class Snapshot:
 
     @cached_property
     def turning_point(self) -> TurningPoint | None:
+        """Where overfitting began, or None if the loss on unseen rows has not risen again."""
         part: PartName = "validation" if "validation" in self.model.parts else "held_out"
         if f"{part}_loss" not in self.metrics:
             return None

@@ -13,7 +13,7 @@ from simulator.model.model import Model
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Best:
-    """Early stopping's record."""
+    """Early stopping's record: the lowest validation loss so far, and the network's values that had it."""
 
     loss: float = math.inf
     epoch: int = 0
@@ -24,19 +24,23 @@ class Best:
 
 @dataclass(slots=True, eq=False)
 class State:
-    clock: Integers  # see loop.py
+    """The weights and all else that an update reads and writes. Training changes it in place."""
+
+    clock: Integers  # the counters that the properties below name; engine/loop.py has their places
     values: Floats  # parameters, running statistics, then the competitive units
     previous: Floats  # the values before the last update
     velocity: Floats  # the optimizer's, one for each of the network's parameters
-    square: Floats
+    square: Floats  # the optimizer's running mean of each squared gradient
     wins: Integers  # one for each competitive unit
     best: Best = field(default_factory=Best)
 
     @classmethod
     def start(cls, model: Model, values: Floats | None = None) -> Self:
+        """The state before the first update, from `values` or from the model's own starting ones."""
         values = model.starting_values() if values is None else values.copy()
         count = model.architecture.parameter_count if model.architecture else 0
-        clock, wins = np.zeros(5, np.int64), np.zeros(model.unit_count, np.int64)
+        clock = np.zeros(5, np.int64)
+        wins = np.zeros(model.unit_count, np.int64)
         return cls(clock, values, values.copy(), np.zeros(count), np.zeros(count), wins)
 
     @property
@@ -85,5 +89,5 @@ class State:
 
     def updates_until(self, model: Model, epoch: int) -> int:
         """Updates from here to the start of a later epoch."""
-        in_this_epoch = -(-(len(model.train) - self.offset) // model.batch_size)
+        in_this_epoch = math.ceil((len(model.train) - self.offset) / model.batch_size)
         return in_this_epoch + (epoch - self.epoch - 1) * model.updates_per_epoch

@@ -19,6 +19,8 @@ UNSCALED = 20.0  # inputs whose root mean square is above this count as unscaled
 
 @dataclass(frozen=True, slots=True)
 class Stop:
+    """Why training stopped by itself, in words for the user."""
+
     kind: Literal["breakpoint", "early", "diverged"]
     message: str
     remedy: dict[str, float] = field(default_factory=dict)  # after divergence: a smaller rate, by its key
@@ -38,6 +40,7 @@ class Breakpoint:
         return f"{metric_name(self.metric)} {'≥' if self.side == 'above' else '≤'} {self.value:g}"
 
     def check(self, model: Model, state: State) -> None:
+        """Refuse a breakpoint that this run cannot watch."""
         known = ["epoch", *watchable(model, state)]
         if self.metric not in known:
             raise StudioError(
@@ -49,6 +52,7 @@ class Breakpoint:
 
 
 def watchable(model: Model, state: State) -> dict[str, float]:
+    """The metrics that a breakpoint may watch, with their values now."""
     parts = model.without_held_out().parts
     return {name: float(each[0]) for name, each in measure(model, state.values[None], parts).items()}
 
@@ -82,20 +86,25 @@ def outdates_best(old: Model, new: Model, indices: Integers) -> bool:
 
 
 def early(model: Model, state: State) -> Stop:
+    """The stop after early stopping has restored the best weights."""
     training = model.settings.training
-    why = f"Stopped early: no new best validation loss for {training.patience} epochs."
-    why = "The epochs ran out after the best validation loss." if state.epoch == training.epochs else why
+    if state.epoch == training.epochs:
+        why = "The epochs ran out after the best validation loss."
+    else:
+        why = f"Stopped early: no new best validation loss for {training.patience} epochs."
     restored = f"The weights of epoch {state.best.epoch:,} are restored"
     return Stop("early", f"{why} {restored} (validation loss {state.best.loss:.4g}).")
 
 
 def divergence(model: Model, state: State) -> Stop:
-    """Name the likely cause. `state` is the last one before the overflow."""
-    training, layer = model.settings.training, model.settings.competitive
+    """The stop for an update that would overflow, with its likely cause. `state` is the one before it."""
+    training = model.settings.training
+    layer = model.settings.competitive
     largest_unit = np.abs(model.units(state.values)).max(initial=0)
     in_units = layer is not None and largest_unit >= np.abs(state.values[model.parameter_slice]).max()
     key = "competitive.learning_rate" if in_units else "training.learning_rate"
-    rate, factor = float(model.settings.value(key)), 10.0
+    rate = float(model.settings.value(key))
+    factor = 10.0  # by which to lower it
     spread = np.sqrt(np.square(model.curve_parts["train"].x).mean(axis=0))
     if layer and in_units and layer.rule == "hebb":
         cause = "Hebb's rule only ever strengthens weights, so they grow without limit. Oja's rule does not."

@@ -17,6 +17,7 @@ from simulator.training.state import Best, State
 
 CHECKPOINT_BYTES = 64 * 2**20
 MOST_CHECKPOINTS = 4_096
+MOST_PENDING_SAMPLES = 2_048
 PENDING_SAMPLE_BYTES = 32 * 2**20
 # The clock decides only how work is cut up and where checkpoints fall, never a result.
 CHUNK_SECONDS = 0.007
@@ -37,6 +38,8 @@ class Edit:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Checkpoint:
+    """A state that replay can start from."""
+
     model: Model
     state: State  # never trained on: restoring copies it
     edits: int  # how many of the timeline's edits it includes
@@ -66,10 +69,10 @@ class Timeline:
         self.end = bookmark.end
         self._history = bookmark.history
         self._applied = 0  # how many of the edits the state includes
-        self._replaceable = False  # the last of those did nothing but set its model and values
+        self._replaceable = False  # a repeat of the last of those may take its place in the log
         self._frozen: Checkpoint | None = None  # a copy of a recent state, for `undo_point`
-        self._chunk = 1
-        self._unsaved_seconds = 0.0
+        self._chunk = 1  # updates in the next `advance`; it adapts so as to take CHUNK_SECONDS
+        self._unsaved_seconds = 0.0  # of training since the last checkpoint
         self._use(bookmark.here.model)
         self._restore(bookmark.here)
 
@@ -89,7 +92,7 @@ class Timeline:
 
     def measure(self) -> None:
         """Turn samples into points of the curves. They wait, since this can cost more than training."""
-        self._history = self._history.extended(self.model, self._engine.take_samples())
+        self._history = self._history.extended(self.model, self._loop.take_samples())
 
     @property
     def stopped_early(self) -> bool:
@@ -98,6 +101,7 @@ class Timeline:
         return self.state.best.restored_at == update and all(edit.update != update for edit in self.edits)
 
     def here(self) -> Checkpoint:
+        """A copy of the present state."""
         return Checkpoint(self.model, self.state.copy(), self._applied)
 
     def bookmark(self) -> Bookmark:
@@ -111,8 +115,10 @@ class Timeline:
 
     def advance(self, most: int) -> bool:
         """Train for a few milliseconds and at most `most` updates. False: the next update diverges."""
-        state, began = self.state, time.perf_counter()
-        first, epoch, known_to = state.update, state.epoch, self.end
+        began = time.perf_counter()
+        state = self.state
+        first, epoch = state.update, state.epoch
+        known_to = self.end
         until = first + min(most, self._chunk)
         if self._applied < len(self.edits):
             until = min(until, self.edits[self._applied].update)
@@ -120,14 +126,15 @@ class Timeline:
             until = min(until, first + state.updates_until(self.model, epoch + 1))
 
         while state.update < until:
-            if not self._engine.train(state, until, self.end):
-                self.end = max(self.end, last_sound := state.update)
-                self._restore(self._checkpoint_before(last_sound))
-                while self.state.update < last_sound:
-                    self.advance(last_sound - self.state.update)
+            if not self._loop.train(state, until, self.end):
+                last_finite = state.update  # the failed update has spoilt the state, so replay up to it
+                self.end = max(self.end, last_finite)
+                self._restore(self._checkpoint_before(last_finite))
+                while self.state.update < last_finite:
+                    self.advance(last_finite - self.state.update)
                 return False
             self.end = max(self.end, state.update)
-            if self._engine.samples_full:
+            if self._loop.samples_full:
                 self.measure()
 
         if self._validation and state.epoch > epoch:
@@ -166,14 +173,18 @@ class Timeline:
         self.checkpoints = list(filter(still_true, self.checkpoints))
         if self._frozen and not still_true(self._frozen):
             self._frozen = None
-        self.edits, self._applied, self.end = (*earlier, edit), len(earlier), edit.update
+        self.edits = (*earlier, edit)
+        self._applied = len(earlier)
+        self.end = edit.update
         self._apply_due_edits()
         self._sample_here()
 
     def _use(self, model: Model) -> None:
+        """Make the buffers for a model."""
         self.model = model
-        capacity = PENDING_SAMPLE_BYTES // (8 * (2 + model.unit_slice.stop))
-        self._engine = CompiledLoop(model, max(1, min(2_048, capacity)))
+        sample_bytes = 8 * (2 + model.unit_slice.stop)
+        capacity = PENDING_SAMPLE_BYTES // sample_bytes
+        self._loop = CompiledLoop(model, max(1, min(MOST_PENDING_SAMPLES, capacity)))
         self._validation = Scorer(model, model.parts["validation"]) if model.stops_early else None
 
     def _switch(self, model: Model) -> None:
@@ -183,16 +194,20 @@ class Timeline:
 
     def _restore(self, checkpoint: Checkpoint) -> None:
         self._switch(checkpoint.model)
-        self.state, self._applied = checkpoint.state.copy(), checkpoint.edits
+        self.state = checkpoint.state.copy()
+        self._applied = checkpoint.edits
         self._frozen = checkpoint
-        self._unsaved_seconds, self._replaceable = 0.0, False
+        self._unsaved_seconds = 0.0
+        self._replaceable = False
         self._apply_due_edits()
 
     def _apply_due_edits(self) -> None:
+        """Apply the logged edits that belong to this update, when it is first reached or replayed."""
         state = self.state
-        while self._applied < len(self.edits) and (edit := self.edits[self._applied]).update == state.update:
+        while self._applied < len(self.edits) and self.edits[self._applied].update == state.update:
+            edit = self.edits[self._applied]
             new_optimizer = edit.model.settings.training.optimizer != self.model.settings.training.optimizer
-            epoch_erased = state.offset >= len(edit.model.train)
+            epoch_erased = state.offset >= len(edit.model.train)  # the rest of its rows are gone
             self._replaceable = not (new_optimizer or epoch_erased)
             if new_optimizer:
                 state.velocity[:] = state.square[:] = 0.0  # one optimizer's moments mean nothing to another
@@ -207,21 +222,20 @@ class Timeline:
             self._applied += 1
 
     def _sample_here(self) -> None:
+        """Add a point for the present state to the curves."""
         sample = np.append([self.state.update, self.state.epochs(self.model)], self.state.values)
         self._history = self.history.extended(self.model, sample[None])
 
     def _watch_validation(self, scorer: Scorer) -> None:
-        state, training, network = (
-            self.state,
-            self.model.settings.training,
-            slice(self.model.unit_slice.start),
-        )
+        """Early stopping, after an epoch: note a new best, wait for one, or restore the best weights."""
+        state = self.state
+        training = self.model.settings.training
+        network = slice(self.model.unit_slice.start)
         loss = float(scorer(state.values[None])[0, 0])
+        may_wait = state.best.waited + 1 < training.patience and state.epoch != training.epochs
         if loss < state.best.loss - training.min_gain:
             state.best = Best(loss, state.epoch, state.values[network].copy())
-        elif not len(state.best.values) or (
-            state.best.waited + 1 < training.patience and state.epoch != training.epochs
-        ):
+        elif may_wait or not len(state.best.values):
             state.best = replace(state.best, waited=state.best.waited + 1)
         else:
             state.values[network] = state.best.values
@@ -231,6 +245,7 @@ class Timeline:
         return self.checkpoints[bisect_right(self.checkpoints, update, key=_update_of) - 1]
 
     def _add_checkpoint(self) -> None:
+        """Keep the present state, and thin the checkpoints out if they pass their budget."""
         self._unsaved_seconds = 0.0
         most = min(MOST_CHECKPOINTS, CHECKPOINT_BYTES // self.state.nbytes)
         if most < 2 or _update_of(self._checkpoint_before(self.state.update)) == self.state.update:

@@ -28,20 +28,21 @@ class CompetitionTurn:
 
 
 class Trace:
-    """A `slot` is a row's place in the batch."""
+    """The pending update, computed whole and not applied. A `slot` is a row's place in its batch."""
 
     def __init__(self, model: Model, state: State) -> None:
-        self.model, self.before = model, state
-        self._engine = engine = CompiledLoop(model, network_only=True)
-        self._after_network = _updated(engine, state)
-        self.batch = engine.last_batch(state.offset)  # (rows,) places in the training rows
+        self.model = model
+        self.before = state
+        self._loop = compiled = CompiledLoop(model, network_only=True)
+        self._after_network = _updated(compiled, state)
+        self.batch = compiled.last_batch(state.offset)  # (rows,) places in the training rows
         self.y = model.train.y[self.batch]
-        self.gradient = engine.gradient  # of the batch's mean loss, without any penalty
-        self.dropout_key = int(engine.counters[loop.DROPOUT_KEY])
+        self.gradient = compiled.gradient  # of the batch's mean loss, without any penalty
+        self.dropout_key = int(compiled.counters[loop.DROPOUT_KEY])
         self.losses = np.zeros(0)
-        if engine.workspace:
-            engine.workspace.rows = len(self.batch)
-            self.losses = engine.workspace.losses(model.settings.training.loss, self.y)
+        if compiled.workspace:
+            compiled.workspace.rows = len(self.batch)
+            self.losses = compiled.workspace.losses(model.settings.training.loss, self.y)
 
     @cached_property
     def _after_update(self) -> State | None:
@@ -79,9 +80,9 @@ class Trace:
     @property
     def workspace(self) -> Workspace:
         """The network's z, a and δ for each slot. Only read it."""
-        if self._engine.workspace is None:
+        if self._loop.workspace is None:
             raise ValueError("a competitive layer alone leaves no such trace")
-        return self._engine.workspace
+        return self._loop.workspace
 
     def slot_of(self, row: int | None) -> int:
         """Where a training row is in the batch; the first slot for a row that is not in it."""
@@ -89,14 +90,19 @@ class Trace:
 
     def contest(self, slot: int, probe: Floats | None = None) -> CompetitionTurn:
         """A slot's turn, after those before it in the batch; or what other inputs would do now."""
-        slot = slot if probe is None else 0
-        model, settings = self.model, self._engine.settings["competitive"]
-        units, wins = model.units(self.before.values).copy(), self.before.wins.copy()
-        competition_scratch, presented = np.zeros((3, len(units))), self.before.presented
+        if probe is not None:
+            slot = 0
+        model = self.model
+        settings = self._loop.settings["competitive"]
+        units = model.units(self.before.values).copy()
+        wins = self.before.wins.copy()
+        presented = self.before.presented
+        competition_scratch = np.zeros((3, len(units)))
         competitive.present(
             settings, units, wins, model.train.x, self.batch[:slot], presented, competition_scratch
         )
-        before, earlier_wins = units.copy(), wins.copy()
+        before = units.copy()
+        earlier_wins = wins.copy()
         x = np.array(model.train.x[self.batch[slot]] if probe is None else probe)[: units.shape[1]]
         competitive.present(
             settings, units, wins, x[None], np.zeros(1, np.int64), presented + slot, competition_scratch
@@ -108,7 +114,7 @@ class Trace:
         )
 
 
-def _updated(engine: CompiledLoop, state: State) -> State | None:
+def _updated(compiled: CompiledLoop, state: State) -> State | None:
     """A copy of a state after one update, or None if that diverges."""
     after = state.copy()
-    return after if engine.train(after, state.update + 1) else None
+    return after if compiled.train(after, state.update + 1) else None
