@@ -1,6 +1,7 @@
 """How settings are declared, described and validated."""
 
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
 from typing import Annotated, Any, Literal, TypeVar, get_args
@@ -12,13 +13,16 @@ from pydantic.fields import FieldInfo
 from simulator.base.errors import StudioError, suggestion
 
 Number = Annotated[float, Field(strict=True, allow_inf_nan=False)]
-Size = Annotated[Number, Field(ge=0)]
+Size = Annotated[Number, Field(ge=0)]  # any number that is not negative
 Share = Annotated[Number, Field(ge=0, lt=1)]
 Index = Annotated[int, Field(strict=True, ge=0)]
 Count = Annotated[int, Field(strict=True, ge=1)]
 Auto = Literal["auto"]
 Seed = Annotated[Index, Field(lt=2**63)]
 Matrix = tuple[tuple[Number, ...], ...]
+Location = tuple[str | int, ...]  # the keys and list indices that lead to a value in a file
+
+MOST_MESSAGES = 5  # in one error
 
 _BOUNDS = {
     "minimum": "at least",
@@ -36,6 +40,8 @@ _KINDS = {
 
 
 class Section(BaseModel):
+    """The base of every table of keys in a user's file: frozen, and refusing unknown keys."""
+
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
 
@@ -43,7 +49,7 @@ S = TypeVar("S", bound=BaseModel)
 
 
 def setting(default: Any, title: str, description: str, *, live: bool = False) -> Any:
-    """A live setting changes mid-run; any other restarts the run."""
+    """Declare a field as a setting. A `live` one can change mid-run; any other restarts the run."""
     return Field(default, title=title, description=description, json_schema_extra={"live": live})
 
 
@@ -71,6 +77,7 @@ class Setting:
 
     @property
     def live(self) -> bool:
+        """Whether it can change without restarting the run."""
         return self.field.json_schema_extra == {"live": True}
 
     @property
@@ -85,6 +92,7 @@ class Setting:
 
     @property
     def allowed(self) -> str:
+        """What it takes, in words that can follow "It must be"."""
         return ", or ".join(map(_describe, self.forms))
 
 
@@ -95,16 +103,19 @@ def _forms(field: FieldInfo) -> list[dict[str, Any]]:
 
 
 def _literals(annotation: Any) -> list[str]:
+    """The strings of every `Literal` in a type, however deeply nested."""
     if isinstance(annotation, str):
         return [annotation]
     return [word for inner in get_args(annotation) for word in _literals(inner)]
 
 
 def _words(form: dict[str, Any]) -> list[str]:
-    return list(form.get("enum", [form["const"]] if "const" in form else []))
+    """The fixed words that a JSON schema allows, if any."""
+    return [form["const"]] if "const" in form else list(form.get("enum", []))
 
 
 def _describe(form: dict[str, Any]) -> str:
+    """What a JSON schema allows, in words."""
     if words := _words(form):
         return ("one of " if len(words) > 1 else "") + ", ".join(f'"{word}"' for word in words)
     if form.get("type") == "array":
@@ -115,12 +126,14 @@ def _describe(form: dict[str, Any]) -> str:
 
 
 def _inner_section(annotation: Any) -> type[BaseModel] | None:
+    """The section that a type holds, also as a member of a union or the items of a list."""
     if isinstance(annotation, type) and issubclass(annotation, BaseModel):
         return annotation
     return next(filter(None, map(_inner_section, get_args(annotation))), None)
 
 
 def _walk(model: type[BaseModel], prefix: str = "") -> Iterator[Setting]:
+    """Every field of a model and of the sections inside it."""
     for name, field in model.model_fields.items():
         yield Setting(prefix + name, field)
         if inner := _inner_section(field.annotation):
@@ -153,40 +166,59 @@ def plain(value: Any) -> Any:
 
 
 def dotted(keys: Mapping[str, Any]) -> dict[str, Any]:
-    """TOML reads `training.epochs = 5` as a table in a table. This makes it one key again."""
+    """Join nested keys with a dot, since TOML reads `training.epochs = 5` as a table in a table."""
     flat: dict[str, Any] = {}
     for key, value in keys.items():
-        nested = isinstance(value, Mapping) and value and "." not in key
-        flat |= {f"{key}.{name}": inner for name, inner in value.items()} if nested else {key: value}
+        if isinstance(value, Mapping) and value and "." not in key:
+            flat |= {f"{key}.{name}": inner for name, inner in value.items()}
+        else:
+            flat[key] = value
     return flat
 
 
-def validated(model: type[S], keys: Any) -> S:
-    """Build `model`, or say which key is wrong and what it allows."""
+def validated(model: type[S], keys: Any, place: Callable[[Location], str] | None = None) -> S:
+    """Build `model`, or say which key is wrong and what it allows.
+
+    Settings are named by their dotted keys. For a model that is no settings, `place` words each location.
+    """
     try:
         return model.model_validate(keys)
     except ValidationError as failure:
         known = {found.key: found for found in _walk(model)}
         messages: dict[str, str] = {}
         for error in sorted(failure.errors(), key=lambda each: -len(each["loc"])):  # the most specific first
-            key, message = _explain(error, known)
+            key, message = _explain(error, known, place)
             messages.setdefault(key, message)  # a union fails once for each of its members
-        raise StudioError("\n".join(list(messages.values())[:5])) from None
+        raise StudioError("\n".join(list(messages.values())[:MOST_MESSAGES])) from None
 
 
-def _explain(error: Mapping[str, Any], known: dict[str, Setting]) -> tuple[str, str]:
+def _explain(
+    error: Mapping[str, Any], known: dict[str, Setting], place: Callable[[Location], str] | None
+) -> tuple[str, str]:
+    """The key that one of pydantic's errors is about, and a sentence for the user."""
     names = [part for part in error["loc"] if isinstance(part, str)]
     key = ".".join(names)
     if error["type"] == "extra_forbidden":
+        if place:
+            hint = suggestion(names[-1], [other.rpartition(".")[2] for other in known])
+            return key, f'{place(error["loc"][:-1])}: there is no key "{names[-1]:.60}".{hint}'
         elsewhere = [other for other in known if other.rpartition(".")[2] == names[-1]]
         hint = f' Did you mean "{elsewhere[0]}"?' if elsewhere else suggestion(key, known)
         return key, f'There is no setting "{key}".{hint}'
-    while key and key not in known:
+    while key and key not in known:  # pydantic appends the member of a union, or a dictionary's key
         key = key.rpartition(".")[0]
+    if place:
+        key = place(tuple(part for part in error["loc"] if isinstance(part, int) or part in key.split(".")))
     if error["type"] == "missing":
         return key, f"{key} is missing."
     if not key or error["type"] == "value_error":
         return key, f"{key or 'The experiment'}: {error['msg'].removeprefix('Value error, ')}."
     given = error["input"]
-    hint = suggestion(given, known[key].choices) if isinstance(given, str) else ""
-    return key, f"{key} cannot be {given!r:.60}. It must be {known[key].allowed}.{hint}"
+    if not place:
+        hint = suggestion(given, known[key].choices) if isinstance(given, str) else ""
+        wanted = f"It must be {known[key].allowed}.{hint}"
+    elif error["type"] == "model_type":
+        wanted = "It must be a table of keys."
+    else:
+        wanted = re.sub(r"^\w+ should", "It must", error["msg"]) + "."
+    return key, f"{key} cannot be {given!r:.60}. {wanted}"
