@@ -4,69 +4,90 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from simulator.base.schema import Index, Number, Section
-from simulator.storage.row_description import StoredRows
+from simulator.base.schema import Count, Index, Number, Section
+from simulator.storage.dataset import StoredDataset, StoredFeature
+
+
+class StoredRows(StoredDataset):
+    """The data set, and how its rows became inputs. The cells are in arrays."""
+
+    features: tuple[StoredFeature, ...] = Field(min_length=1)
+    target: StoredFeature | None
+    image_shape: tuple[Count, Count] | None
+    row_names: tuple[str, ...] = ()  # the columns whose cells are in the arrays row_names/0, row_names/1, …
+    inputs: tuple[str, ...]
+    derived: tuple[Literal["squares", "product", "sines"], ...]
+    target_mean: Number
+    target_deviation: Number = Field(gt=0)
 
 
 class ListDifference(Section):
     """A list that begins with so many items of the one before."""
 
     kept: Index
-    more: tuple[Index, ...]
+    more: tuple[Index, ...]  # the items after those
 
 
 class StoredSettings(Section):
-    """Every key is written, since a later release may have other defaults."""
+    """The settings of one model. Every key is written, since a later release may have other defaults."""
 
-    asked: dict[str, Any]
-    decided: dict[str, Any]
-    added: ListDifference  # of places in the description's points
+    asked: dict[str, Any]  # as the user gave them, with any "auto"
+    decided: dict[str, Any]  # with each "auto" replaced by its value
+    added: ListDifference  # of indices into RunDescription.points
     erased: ListDifference
 
 
 class StoredEdit(Section):
+    """A change of settings or weights on the timeline."""
+
     update: Index
     label: str
-    settings: Index  # into the description's
+    settings: Index  # into RunDescription.settings
     count: Index  # how many of the edited values are this one's
     forgets_best: bool = False  # never in format 1, whose runs must replay as they ran
 
 
 class StoredBest(Section):
-    """Early stopping's, in one state."""
+    """Early stopping's record of the best epoch so far, in one state."""
 
     loss: Number | None
     epoch: Index
     values: Index | None  # a row of the best values
-    waited: Index
+    waited: Index  # epochs since the best one
     restored_at: int
 
 
 class StoredBreakpoint(Section):
+    """A condition on a metric that pauses training."""
+
     metric: str
     side: Literal["above", "below"]
     value: Number
-    holding: bool
+    holding: bool  # its condition is met at the saved position
 
 
 class StoredStop(Section):
+    """Why training stopped, and any learning rate that was offered as a remedy."""
+
     kind: Literal["breakpoint", "early", "diverged"]
     message: str
     remedy: dict[Literal["training.learning_rate", "competitive.learning_rate"], Number]
 
 
 class RunDescription(Section):
+    """The whole of run.json, but for its format number."""
+
     rows: StoredRows
     settings: tuple[StoredSettings, ...] = Field(min_length=1)  # the first is the start's
     points: tuple[dict[str, Any], ...]  # all that were ever drawn
     edits: tuple[StoredEdit, ...]
     records: tuple[StoredBest, ...] = Field(min_length=2)  # of each checkpoint, then of the position
-    end: Index = Field(lt=2**53)
+    end: Index = Field(lt=2**53)  # the furthest update reached
     metrics: tuple[str, ...]
-    ghost_metrics: tuple[str, ...] | None
-    cursor: Index
+    ghost_metrics: tuple[str, ...] | None  # of the previous history, if there is one
+    cursor: Index  # how far the pending update has been stepped through
     breakpoints: tuple[StoredBreakpoint, ...]
     stop: StoredStop | None
     sealed: bool
-    looks: Index
+    looks: Index  # how often the held-out rows were revealed
     relative_source: bool = False  # the table's path is from this file's folder

@@ -2,36 +2,34 @@
 
 import json
 import math
-from dataclasses import asdict
 
 import numpy as np
 
-from simulator.base.arrays import Floats, Integers
-from simulator.data.dataset import Dataset, Feature, RowNames
+from simulator.base.arrays import Integers
+from simulator.data.dataset import Dataset
 from simulator.data.preprocessing import DERIVED, MOST_CELLS, Preprocessing
 from simulator.data.split import PartName
 from simulator.model.model import Model
 from simulator.storage.archive import Archive, Arrays, DamagedFile, require
-from simulator.storage.row_description import StoredFeature, StoredRows
+from simulator.storage.dataset import StoredFeature
+from simulator.storage.description import StoredRows
 
 PARTS: tuple[PartName, ...] = ("train", "validation", "held_out")
 
 
 def pack_rows(model: Model) -> tuple[StoredRows, Arrays]:
-    """The models of one timeline share their rows, and differ in what was drawn and erased."""
+    """The description and arrays of a model's rows, which all the models of one timeline share."""
     dataset, scaling = model.dataset, model.preprocessing
-    rows = StoredRows(
-        features=tuple(StoredFeature(**asdict(feature)) for feature in dataset.features),
-        target=StoredFeature(**asdict(dataset.target)) if dataset.target else None,
+    rows = StoredRows.describing(
+        dataset,
+        features=tuple(StoredFeature.of(feature) for feature in dataset.features),
+        target=StoredFeature.of(dataset.target) if dataset.target else None,
         image_shape=dataset.image_shape,
-        notes=dataset.notes,
         inputs=scaling.names,
-        derived=scaling.derived,  # type: ignore[arg-type]
+        derived=scaling.derived,
         target_mean=scaling.target_mean,
         target_deviation=scaling.target_deviation,
-        conventions=dataset.conventions,
         row_names=tuple(names.column for names in dataset.row_names),
-        exercise=dataset.exercise,
     )
     arrays: Arrays = {"data/x": dataset.x, "data/y": dataset.y}
     for name in ("feature", "category", "fill", "mean", "deviation"):
@@ -50,35 +48,24 @@ def unpack_rows(
     return dataset, _preprocessing(archive, rows, dataset), _split(archive, len(dataset.y))
 
 
-def _are_codes(values: Floats, feature: Feature) -> bool:
-    return not feature.categories or bool(np.isin(values, range(len(feature.categories))).all())
-
-
 def _dataset(archive: Archive, rows: StoredRows) -> Dataset:
-    features = tuple(Feature(column.name, column.categories, column.missing) for column in rows.features)
-    target = Feature(rows.target.name, rows.target.categories, rows.target.missing) if rows.target else None
     y = archive.finite("data/y", None)
-    x = archive.floats("data/x", len(y), len(features))
-    require(not np.isinf(x).any() and (target is None or _are_codes(y, target)), "data")
-    for column, feature in zip(x.T, features, strict=True):
-        require(not feature.categories or _are_codes(column[~np.isnan(column)], feature), "categories")
+    x = archive.floats("data/x", len(y), len(rows.features))
+    columns = zip(rows.features, x.T, strict=True)
+    features = tuple(column.restore(values, len(y), gaps=True) for column, values in columns)
+    target = rows.target.restore(y, len(y), gaps=False) if rows.target else None
     require(rows.image_shape is None or math.prod(rows.image_shape) == len(features), "image shape")
-    row_names = tuple(
-        RowNames(column, _texts(archive, f"row_names/{index}", len(y)))
-        for index, column in enumerate(rows.row_names)
-    )
-    return Dataset(
-        x, y, features, target, rows.image_shape, rows.notes, row_names, rows.conventions, rows.exercise
-    )
+    row_names = [(column, _row_names(archive, index)) for index, column in enumerate(rows.row_names)]
+    return rows.restore(x, y, features, target, row_names, rows.image_shape)
 
 
-def _texts(archive: Archive, name: str, count: int) -> tuple[str, ...]:
-    """An array that holds the bytes of a JSON list of so many strings."""
+def _row_names(archive: Archive, index: int) -> tuple[str, ...]:
+    """One column of row names, from an array that holds the bytes of a JSON list."""
     try:
-        texts = json.loads(archive.arrays[name].tobytes())
+        texts = json.loads(archive.arrays[f"row_names/{index}"].tobytes())
     except (KeyError, ValueError, RecursionError) as error:
         raise DamagedFile("something is wrong with its row names") from error
-    require(isinstance(texts, list) and len(texts) == count and set(map(type, texts)) == {str}, "row names")
+    require(isinstance(texts, list) and set(map(type, texts)) == {str}, "row names")
     return tuple(texts)
 
 
@@ -107,6 +94,7 @@ def _preprocessing(archive: Archive, rows: StoredRows, dataset: Dataset) -> Prep
 
 
 def _split(archive: Archive, count: int) -> dict[PartName, Integers]:
+    """The row numbers of each part. No row may be in two."""
     split = {part: archive.integers(f"split/{part}", None, below=count) for part in PARTS}
     require(np.bincount(np.concatenate(list(split.values()))).max(initial=0) <= 1, "split")
     return split

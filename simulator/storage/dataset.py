@@ -1,0 +1,69 @@
+"""A data set as files hold it. The field names are part of both the .bprun and the lesson format.
+
+The two differ only in where the cells go: a saved run has arrays, and a lesson has a list in each column.
+"""
+
+from collections.abc import Iterable
+from dataclasses import asdict
+from typing import Any, Self
+
+import numpy as np
+
+from simulator.base.arrays import Floats
+from simulator.base.errors import StudioError
+from simulator.base.schema import Number, Section
+from simulator.data.dataset import Dataset, Feature, RowNames
+from simulator.settings.conventions import Conventions
+
+
+class StoredFeature(Section):
+    """What a file says of one column, apart from its cells."""
+
+    name: str
+    categories: tuple[str, ...] = ()
+    missing: tuple[Number, ...] = ()  # numbers that stood for a missing value in the user's table
+
+    @classmethod
+    def of(cls, feature: Feature, **more: Any) -> Self:
+        """Describe a column. `more` gives a subclass's own fields."""
+        return cls(**asdict(feature), **more)
+
+    def restore(self, values: Floats, rows: int, *, gaps: bool) -> Feature:
+        """The column, once its cells are known to suit it. With `gaps`, a cell may be NaN."""
+        given = values[~np.isnan(values)] if gaps else values
+        valid = np.isin(given, range(len(self.categories))) if self.categories else np.isfinite(given)
+        if len(values) != rows or not valid.all():
+            what = "indices into its categories" if self.categories else "finite numbers"
+            raise StudioError(f'the column "{self.name}" must have {rows} values that are {what}.')
+        return Feature(self.name, self.categories, self.missing)
+
+
+class StoredDataset(Section):
+    """What a file says of a data set as a whole. Each format adds its columns in a subclass."""
+
+    notes: tuple[str, ...] = ()
+    conventions: Conventions | None = None
+    exercise: bool = False
+
+    @classmethod
+    def describing(cls, dataset: Dataset, **more: Any) -> Self:
+        """Describe a data set. `more` gives the subclass's own fields."""
+        return cls(notes=dataset.notes, conventions=dataset.conventions, exercise=dataset.exercise, **more)
+
+    def restore(
+        self,
+        x: Floats,
+        y: Floats,
+        features: tuple[Feature, ...],
+        target: Feature | None,
+        row_names: Iterable[tuple[str, tuple[str, ...]]],
+        image_shape: tuple[int, int] | None = None,
+    ) -> Dataset:
+        """The data set with these restored columns. `row_names` pairs a column's name with its cells."""
+        names = tuple(RowNames(column, cells) for column, cells in row_names)
+        for each in names:
+            if len(each.cells) != len(y):
+                raise StudioError(f'the row names "{each.column}" must have {len(y)} values.')
+        return Dataset(
+            x, y, features, target, image_shape, self.notes, names, self.conventions, self.exercise
+        )
