@@ -9,7 +9,6 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-import tomli_w
 from pydantic import ValidationError
 
 from simulator.base.errors import StudioError, suggestion
@@ -21,6 +20,7 @@ from simulator.lessons.table import LessonTable
 from simulator.settings.experiment import Experiment, read_toml
 from simulator.settings.sources import BUILT_IN
 from simulator.storage.atomic import write_atomically
+from simulator.storage.toml_layout import toml_text
 
 LARGEST_FILE = 4 * 2**20  # bytes
 _KEYS = [
@@ -48,6 +48,7 @@ def read_lesson(path: Path) -> Lesson:
 
 
 def lesson_from(keys: Mapping[str, Any], name: str) -> Lesson:
+    """Build and verify a lesson from the parsed TOML of the file `name`."""
     with at(name):
         keys = _with_shared(dict(keys))
         plan = plan_from(keys.pop("lesson", None))
@@ -63,37 +64,41 @@ def lesson_from(keys: Mapping[str, Any], name: str) -> Lesson:
 
 
 def plan_from(keys: Any) -> Plan:
+    """Validate the keys of a `[lesson]` table."""
     return _part(Plan, keys, "lesson")
 
 
 def save_lesson(lesson: Lesson, path: Path) -> None:
-    """One file that needs no other."""
-    keys = {**lesson.experiment.to_dict(), "lesson": lesson.plan.model_dump(exclude_defaults=True)}
-    parts = {"lesson": keys.pop("lesson"), **keys}  # the words come before the long lists of numbers
+    """Write a lesson as one file that needs no other."""
+    too_large = StudioError(f"A lesson file holds at most {LARGEST_FILE // 2**20} MB. Use fewer rows.")
+    # The words come before the long lists of numbers.
+    parts = {"lesson": lesson.plan.model_dump(exclude_defaults=True), **lesson.experiment.to_dict()}
     if lesson.table:
+        if lesson.table.x.size * len("0.0, ") > LARGEST_FILE:  # before the slow work of laying it out
+            raise too_large
         parts["table"] = LessonTable.of(lesson.table).model_dump(exclude_defaults=True)
-    text = tomli_w.dumps(parts, multiline_strings=True, indent=0)
+    text = toml_text(parts)
     if len(text.encode()) > LARGEST_FILE:
-        raise StudioError(f"A lesson file holds at most {LARGEST_FILE // 2**20} MB. Use fewer rows.")
+        raise too_large
     write_atomically(path, text)
 
 
 @cache
-def _shared() -> dict[str, Any]:
+def _shared_values() -> dict[str, Any]:
     return dict(json.loads((files("resources") / "lessons" / "shared.json").read_text(encoding="utf-8")))
 
 
 def _with_shared(value: Any) -> Any:
-    """`{ shared = "name" }` stands for rows or weights that come with the program."""
+    """Replace each `{ shared = "name" }` with those rows or weights, which come with the program."""
     if isinstance(value, list):
         return [_with_shared(each) for each in value]
     if not isinstance(value, dict):
         return value
     if value.keys() != {"shared"}:
         return {key: _with_shared(each) for key, each in value.items()}
-    if (name := str(value["shared"])) not in _shared():
-        raise StudioError(f'there is nothing shared as "{name:.60}".{suggestion(name, _shared())}')
-    return _shared()[name]
+    if (name := str(value["shared"])) not in _shared_values():
+        raise StudioError(f'there is nothing shared as "{name:.60}".{suggestion(name, _shared_values())}')
+    return _shared_values()[name]
 
 
 def _part(kind: type[S], keys: Any, name: str) -> S:
@@ -115,7 +120,7 @@ def _part(kind: type[S], keys: Any, name: str) -> S:
 
 
 def _place(name: str, path: tuple[str | int, ...]) -> str:
-    """Such as "lesson.pace.rate" or "task 2, check.phase"."""
+    """A location within the table `name` in words, such as "lesson.pace.rate" or "task 2, check.phase"."""
     place = name
     for before, part in zip((name, *path), path, strict=False):
         if isinstance(part, int):
@@ -125,21 +130,22 @@ def _place(name: str, path: tuple[str | int, ...]) -> str:
     return place.replace("lesson.task ", "task ")
 
 
-def _known(word: str, known: Mapping[str, Any] | tuple[str, ...], what: str) -> None:
+def _require_known(word: str, known: Mapping[str, Any] | tuple[str, ...], what: str) -> None:
     if word not in known:
         raise StudioError(f'there is no {what} "{word:.60}".{suggestion(word, known)}')
 
 
 def verify(lesson: Lesson) -> None:
-    """What one key says of another."""
-    plan, choosing = lesson.plan, lesson.experiment.cross_validation
+    """Raise a `StudioError` if a link, check or set-up names something unknown, or leads to a file."""
+    plan = lesson.plan
+    cross_validation = lesson.experiment.cross_validation
     with at("cross_validation"):
-        tried = [{key: value} for key, values in choosing.grid.items() for value in values]
-        for changes in (*choosing.candidates, *tried):
+        tried = [{key: value} for key, values in cross_validation.grid.items() for value in values]
+        for changes in (*cross_validation.candidates, *tried):
             refuse_files(changes)
     for key in plan.controls or ():
         with at("lesson.controls"):
-            _known(key, settings_of(Experiment), "setting")
+            _require_known(key, settings_of(Experiment), "setting")
     for setup in plan.setups:
         with at(f"lesson.setups.{setup}"):
             lesson.variant(setup)
@@ -166,9 +172,9 @@ def _verify_check(check: Check, lesson: Lesson) -> None:
     if not check.model_dump(exclude_defaults=True, exclude={"choices", "within"}):
         raise StudioError("it names nothing to check, so the task could never be open.")
     for metric in (*check.above, *check.below):
-        _known(metric, METRICS, "metric")
+        _require_known(metric, METRICS, "metric")
     for key in check.settings:
-        _known(key, settings_of(Experiment), "setting")
+        _require_known(key, settings_of(Experiment), "setting")
     lesson.experiment.changed(check.settings)
     if check.setup is not None:
         lesson.variant(check.setup)
