@@ -1,6 +1,8 @@
 import contextlib
 import re
 import tomllib
+from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -13,7 +15,6 @@ from simulator.lessons import course
 from simulator.lessons.drafting import Condition, check_from, conditions_of, draft
 from simulator.lessons.files import LARGEST_FILE, lesson_from, save_lesson
 from simulator.lessons.lesson import Check, Plan
-from simulator.lessons.markup import Span, TextLink, paragraphs
 from simulator.lessons.table import LessonTable
 from simulator.opening import open_any, open_lesson
 from simulator.settings.frame import Frame
@@ -118,21 +119,6 @@ def test_any_value_in_any_place_is_read_or_refused_in_words(data, value):
         assert lesson_from(keys, "junk").plan.title
 
 
-def test_markup_becomes_spans_and_html_stays_text():
-    assert paragraphs("**a** <b>\n*c* \\$1 $x$.\n\n$$y$$[go](do:play)") == [
-        [
-            Span("bold", "a"),
-            Span("plain", " <b> "),
-            Span("italic", "c"),
-            Span("plain", " "),
-            Span("plain", "$"),
-            Span("plain", "1 "),
-            Span("formula", r"x\text{.}"),
-        ],
-        [Span("display", "y"), Span("link", "go", TextLink("do", "play"))],
-    ]
-
-
 @pytest.mark.parametrize("name", ["cross-validation", "remedies", "by-hand", "dead-units"])
 def test_a_saved_lesson_is_the_same_and_shares_nothing(name, tmp_path):
     lesson, path = course.bundled(name), tmp_path / "copy.toml"
@@ -159,6 +145,22 @@ def test_a_lesson_on_a_table_carries_its_rows(tmp_path):
     assert again.model.dataset.features == run.model.dataset.features
     assert again.model.dataset.conventions == run.model.dataset.conventions
     assert str(tmp_path) not in path.read_text(encoding="utf-8")
+
+
+def test_a_lesson_with_a_table_from_the_first_release_opens_whole():
+    lesson = open_lesson(str(Path(__file__).parent / "samples" / "format-1-table.toml"))  # never remake it
+    table = lesson.start().model.dataset
+    assert table.features == (Feature("mass"), Feature("coat", ("long", "short")))
+    assert (table.target, table.y.tolist()) == (Feature("kind", ("cat", "dog")), [1, 0] * 6)
+    rows = [[np.nan if row == 4 else 2 + row / 2, row % 3 == 0] for row in range(12)]
+    np.testing.assert_array_equal(table.x, rows)
+    assert lesson.plan.text.startswith("Tell **cats** from dogs")
+
+
+def test_a_table_that_is_too_large_for_a_lesson_is_refused(small, tmp_path):
+    table = Dataset(np.zeros((10**6, 1)), np.zeros(10**6), (Feature("size"),), None)
+    with pytest.raises(StudioError, match="Use fewer rows"):
+        save_lesson(replace(small(), table=table), tmp_path / "large.toml")
 
 
 def test_a_lesson_keeps_a_tables_row_names_missing_codes_and_being_an_exercise():

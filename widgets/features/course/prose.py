@@ -15,17 +15,19 @@ from PySide6.QtGui import (
     QTextCursor,
     QTextDocument,
     QTextImageFormat,
+    QTextOption,
     QWheelEvent,
 )
 from PySide6.QtWidgets import QSizePolicy, QTextBrowser
 
 from simulator.base.errors import StudioError
-from simulator.lessons.markup import Span, TextLink, paragraphs
+from simulator.lessons.markup import Paragraph, Span, TextLink, paragraphs
 from widgets.controls.theme import theme
 from widgets.controls.typeset import outline, typeset
 
 MOST_FORMULAS = 40
 LARGEST_FORMULA = 40  # times the type size
+LIST_INDENT = 22  # pixels for each level
 _TIPS = {
     "set": "Change the settings",
     "try": "Start again with these settings, and play",
@@ -36,8 +38,8 @@ _TIPS = {
 
 
 def lay_out(passage: list[Span]) -> None:
-    """The slow half of typesetting its formulas, for any thread."""
-    formulas = [span for span in passage if span.style in ("formula", "display")]
+    """Check a passage's formulas, and do the slow half of typesetting them. Any thread may call this."""
+    formulas = [span for span in passage if span.is_formula]
     if len(formulas) > MOST_FORMULAS:
         raise StudioError(f"a passage may have at most {MOST_FORMULAS} formulas.")
     for span in formulas:
@@ -46,15 +48,32 @@ def lay_out(passage: list[Span]) -> None:
             raise StudioError(f'the formula "{span.text:.60}" is too large to show. Break it into parts.')
 
 
-class Prose(QTextBrowser):
-    """As tall as its text."""
+def _block_format(paragraph: Paragraph) -> QTextBlockFormat:
+    """A paragraph's spacing and indent. An item's marker hangs to the left of its text, before a tab."""
+    block = QTextBlockFormat()
+    block.setLineHeight(theme.px(19), QTextBlockFormat.LineHeightTypes.MinimumHeight.value)
+    indent = theme.px(LIST_INDENT)
+    block.setLeftMargin(paragraph.depth * indent)
+    if paragraph.marker:
+        block.setTextIndent(-indent)
+        block.setTabPositions(
+            [QTextOption.Tab(indent * stop, QTextOption.TabType.LeftTab) for stop in (1, 2)]
+        )
+    elif all(span.style == "display" for span in paragraph.spans):
+        block.setAlignment(Qt.AlignmentFlag.AlignHCenter)
+    return block
 
-    followed = Signal(object)  # a Link
+
+class Prose(QTextBrowser):
+    """Shows a passage of marked-up text, and is always as tall as that text."""
+
+    followed = Signal(object)  # a TextLink
 
     def __init__(self, name: str, text: str = "") -> None:
         super().__init__(openLinks=False)
         self.links: list[TextLink] = []
-        self._text, self._built_for = text, 0
+        self._text = text
+        self._built_for = 0  # the width that the formulas were fitted to
         self.setAccessibleName(name)
         self.setFrameShape(QTextBrowser.Shape.NoFrame)
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -83,24 +102,30 @@ class Prose(QTextBrowser):
         self.setFixedHeight(math.ceil(self.document().size().height()))
 
     def _build(self) -> None:
-        self._built_for, self.links = self.width(), []
+        self._built_for = self.width()
+        self.links = []
         self.document().clear()
         self.document().setDocumentMargin(0)
         cursor = QTextCursor(self.document())
         cursor.beginEditBlock()
         for number, paragraph in enumerate(paragraphs(self._text)):
-            block = QTextBlockFormat()
-            block.setTopMargin(theme.px(6) if number else 0)
-            block.setLineHeight(theme.px(19), QTextBlockFormat.LineHeightTypes.MinimumHeight.value)
-            if all(span.style == "display" for span in paragraph):
-                block.setAlignment(Qt.AlignmentFlag.AlignHCenter)
-            (cursor.insertBlock if number else cursor.setBlockFormat)(block)
-            for span in paragraph:
-                (self._formula if span.style in ("formula", "display") else self._words)(cursor, span)
+            block = _block_format(paragraph)
+            if number:
+                block.setTopMargin(theme.px(3 if paragraph.marker else 6))
+                cursor.insertBlock(block)
+            else:
+                cursor.setBlockFormat(block)
+            if paragraph.marker:
+                self._insert_words(cursor, Span("plain", f"{paragraph.marker}\t"))
+            for span in paragraph.spans:
+                if span.is_formula:
+                    self._insert_formula(cursor, span, self.width() - block.leftMargin())
+                else:
+                    self._insert_words(cursor, span)
         cursor.endEditBlock()
         self._fit()
 
-    def _words(self, cursor: QTextCursor, span: Span) -> None:
+    def _insert_words(self, cursor: QTextCursor, span: Span) -> None:
         style = QTextCharFormat()
         style.setFont(theme.font(bold=span.style in ("bold", "link")))
         style.setFontItalic(span.style == "italic")
@@ -113,9 +138,11 @@ class Prose(QTextBrowser):
             self.links.append(span.link)
         cursor.insertText(span.text, style)
 
-    def _formula(self, cursor: QTextCursor, span: Span) -> None:
-        inline, ratio = span.style == "formula", self.devicePixelRatioF()
-        fitting = int((self.width() - 2) / max(outline(span.text, inline).width, 0.1))
+    def _insert_formula(self, cursor: QTextCursor, span: Span, room: float) -> None:
+        """Insert a formula as an image, in smaller type if it would be wider than `room` pixels."""
+        inline = span.style == "formula"
+        ratio = self.devicePixelRatioF()
+        fitting = int((room - 2) / max(outline(span.text, inline).width, 0.1))
         pixels = max(6, min(theme.px(14 if inline else 16), fitting))
         formula = typeset(span.text, pixels, ratio=ratio, inline=inline)
         # Qt hangs an image below the baseline by its font's descent, so take a font that is deep enough.
@@ -128,7 +155,8 @@ class Prose(QTextBrowser):
         image.fill(Qt.GlobalColor.transparent)
         with QPainter(image) as painter:
             painter.drawImage(0, 0, formula.image)
-        name, style = f"formula:{cursor.position()}", QTextImageFormat()
+        name = f"formula:{cursor.position()}"
+        style = QTextImageFormat()
         self.document().addResource(QTextDocument.ResourceType.ImageResource.value, QUrl(name), image)
         style.setName(name)
         style.setFont(font)
