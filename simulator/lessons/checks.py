@@ -33,28 +33,31 @@ class Situation:
     snapshot: Snapshot
     selected: Collection[Selected] = ()
     parameter: int | None = None  # the selected one
-    panels: Collection[str] = ()  # in front
-    finished: Collection[str] = ()  # analyses
+    panels: Collection[str] = ()  # those in front, by whatever names the window gives them
+    finished: Collection[str] = ()  # the analyses that have ended
     answer: str | None = None  # to the task in question
-    playing_fast: bool = False  # so the pending update has not been computed
+    playing_fast: bool = False  # the pending update's gradient is then not computed
 
 
 def readings(snapshot: Snapshot) -> dict[str, float]:
+    """The metrics that a check can name, with their present values."""
     return {"epoch": snapshot.epochs, "update": snapshot.update, "end": snapshot.end, **snapshot.metrics}
 
 
 def holds(check: Check, lesson: Lesson, situation: Situation) -> bool:
+    """Whether every condition of a check is met now."""
     snapshot = situation.snapshot
-    now, stop = readings(snapshot), snapshot.stop
+    metrics = readings(snapshot)
+    stopped = snapshot.stop.kind if snapshot.stop else None
     return (
         (check.answer is None or (situation.answer is not None and is_right(check, situation.answer)))
-        and all(now.get(metric, -np.inf) >= value for metric, value in check.above.items())
-        and all(now.get(metric, np.inf) <= value for metric, value in check.below.items())
+        and all(metrics.get(metric, -np.inf) >= value for metric, value in check.above.items())
+        and all(metrics.get(metric, np.inf) <= value for metric, value in check.below.items())
         and (check.phase is None or snapshot.place.reached(check.phase))
-        and check.stopped in (None, stop and stop.kind)
+        and check.stopped in (None, stopped)
         and check.panel in (None, *situation.panels)
         and check.finished in (None, *situation.finished)
-        and all(_has(snapshot, key, value) for key, value in check.settings.items())
+        and all(_has_setting(snapshot, key, value) for key, value in check.settings.items())
         and (check.setup is None or is_setup(snapshot, lesson.variant(check.setup)))
         and (check.selected is None or _is_selected(check.selected, situation))
     )
@@ -67,6 +70,7 @@ def has_strayed(check: Check, lesson: Lesson, snapshot: Snapshot) -> bool:
 
 
 def is_right(check: Check, answer: str) -> bool:
+    """Whether a typed or chosen answer is the check's. Raises if a number is wanted and this is none."""
     if not isinstance(check.answer, float):
         return " ".join(answer.casefold().split()) == " ".join(str(check.answer).casefold().split())
     return is_right_number(typed_number(answer), check.answer, check.within)
@@ -81,6 +85,7 @@ def is_setup(snapshot: Snapshot, experiment: Experiment) -> bool:
 
 
 def _differ(ours: Experiment, theirs: Experiment) -> bool:
+    """Whether any setting differs that could change the numbers at a given update."""
     return any(
         ours.value(key) != theirs.value(key)
         for key in settings_of(Experiment)
@@ -88,7 +93,8 @@ def _differ(ours: Experiment, theirs: Experiment) -> bool:
     )
 
 
-def _has(snapshot: Snapshot, key: str, value: object) -> bool:
+def _has_setting(snapshot: Snapshot, key: str, value: object) -> bool:
+    """Whether a setting has this value, either as given or as its "auto" was decided."""
     return value in (plain(snapshot.model.experiment.value(key)), plain(snapshot.model.settings.value(key)))
 
 

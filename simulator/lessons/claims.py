@@ -17,7 +17,8 @@ from simulator.lessons.measures import measure
 from simulator.training.snapshot import Snapshot
 
 _NUMBER = re.compile(r"(?<![\w.])([−-]?\d+(?:,\d{3})*(?:\.(\d+))?)(%?)")
-_ALWAYS_FREE = {0.0, 1.0, -1.0}  # they define things more often than they report them
+_NEED_NO_CLAIM = {0.0, 1.0, -1.0}  # they define things more often than they report them
+# Settings whose numbers would excuse any number in the text, being so many or so arbitrary.
 _BULK = ("x", "y", "start", "held_out_rows", "validation_rows", "folds", "added", "erased", "seed")
 
 
@@ -25,24 +26,30 @@ def faults(lesson: Lesson, progress: Progress = ignore_progress) -> list[str]:
     """A sentence for each claim that fails, and for each quoted result that has no claim."""
 
     @cache
-    def moment_of(setup: str, update: int | None) -> Snapshot:
+    def snapshot_of(setup: str, update: int | None) -> Snapshot:
         run = lesson.start(setup)
-        run.train() if update is None else run.seek(update)
+        if update is None:
+            run.train()
+        else:
+            run.seek(update)
         return run.snapshot()
 
     def measured(claim: Claim, setup: str) -> Floats:
-        values = measure(claim.measure, moment_of(setup, claim.update))
+        values = measure(claim.measure, snapshot_of(setup, claim.update))
         if claim.index is not None and claim.index >= len(values):
             raise StudioError(f"{claim.measure} has only {len(values)} entries, counted from 0.")
         return values if claim.index is None else values[claim.index : claim.index + 1]
 
-    found, parts, given = [], list(_parts(lesson)), _settings(lesson)
-    for done, (place, words, claims, usual) in enumerate(parts):
+    found = []
+    parts = list(_parts(lesson))
+    given = _numbers_set(lesson)
+    for done, (place, words, claims, default_setup) in enumerate(parts):
         progress(done / len(parts))
         for claim in claims:
             with at(f'{place}, the claim "{claim.says}"'):
-                values = measured(claim, claim.setup or usual)
-                values = values - measured(claim, claim.minus) if claim.minus else values
+                values = measured(claim, claim.setup or default_setup)
+                if claim.minus:
+                    values = values - measured(claim, claim.minus)
                 low, high = _bounds(claim)
             if claim.says not in words:
                 found.append(f'{place}: the text does not say "{claim.says}".')
@@ -50,8 +57,8 @@ def faults(lesson: Lesson, progress: Progress = ignore_progress) -> list[str]:
                 shown = ", ".join(f"{value:.6g}" for value in values[:8])
                 found.append(f'{place}: it says "{claim.says}", but {claim.measure} is {shown}.')
         claimed = {value for claim in claims for value, _ in _numbers(claim.says)}
-        loose = [value for value, _ in _numbers(words) if value not in claimed | given]
-        found += [f"{place}: {short_number(value)} is neither a setting nor claimed." for value in loose]
+        unclaimed = [value for value, _ in _numbers(words) if value not in claimed | given]
+        found += [f"{place}: {short_number(value)} is neither a setting nor claimed." for value in unclaimed]
     return found
 
 
@@ -65,11 +72,8 @@ def _parts(lesson: Lesson) -> Iterator[tuple[str, str, tuple[Claim, ...], str]]:
 
 
 def _words(*passages: str) -> str:
-    """Without formulas, whose numbers are definitions."""
-    return " ".join(
-        "".join(span.text for span in spans(text) if span.style not in ("formula", "display"))
-        for text in passages
-    )
+    """The passages' text without formulas, whose numbers are definitions."""
+    return " ".join("".join(span.text for span in spans(text) if not span.is_formula) for text in passages)
 
 
 def _numbers(words: str) -> Iterator[tuple[float, float]]:
@@ -80,23 +84,27 @@ def _numbers(words: str) -> Iterator[tuple[float, float]]:
 
 
 def _bounds(claim: Claim) -> tuple[float, float]:
+    """The range that the measure must be in: the claim's bounds, or what rounds to its first number."""
     if claim.above is not None or claim.below is not None:
-        return -np.inf if claim.above is None else claim.above, np.inf if claim.below is None else claim.below
+        low = -np.inf if claim.above is None else claim.above
+        high = np.inf if claim.below is None else claim.below
+        return low, high
     for value, rounding in _numbers(claim.says):
         return value - rounding, value + rounding
     raise StudioError("it needs a number in its words, or a bound: above or below.")
 
 
-def _settings(lesson: Lesson) -> set[float]:
+def _numbers_set(lesson: Lesson) -> set[float]:
     """The numbers that the lesson sets, and so need not measure."""
     candidates = lesson.experiment.cross_validation.candidates
-    return _ALWAYS_FREE | set(
+    return _NEED_NO_CLAIM | set(
         _scalars([lesson.experiment.to_dict(), lesson.plan.setups, candidates, lesson.experiment.data.noise])
     )
 
 
 def _scalars(value: Any) -> Iterator[float]:
-    if isinstance(value, dict):  # rows and weights are so many that they would excuse any number
+    """Every number in nested settings, those within text included."""
+    if isinstance(value, dict):
         value = [each for key, each in value.items() if key.rpartition(".")[2] not in _BULK]
     if isinstance(value, list | tuple):
         for each in value:

@@ -15,12 +15,14 @@ FOLDER = files("resources") / "lessons"
 
 @dataclass(frozen=True, slots=True)
 class CourseEntry:
+    """What the gallery and the command show of a lesson, without building its experiment."""
+
     name: str
     number: int  # from 1
     group: str
     title: str
     summary: str
-    tasks: int
+    tasks: int  # how many
 
 
 def file_of(name: str) -> Traversable:
@@ -44,6 +46,7 @@ def names() -> tuple[str, ...]:
 
 @cache
 def contents() -> tuple[CourseEntry, ...]:
+    """An entry for each lesson, in the course's order."""
     plans = [(group, name, _keys(name)["lesson"]) for group, members in groups().items() for name in members]
     return tuple(
         CourseEntry(name, number, group, plan["title"], plan["summary"], len(plan["tasks"]))
@@ -52,4 +55,5 @@ def contents() -> tuple[CourseEntry, ...]:
 
 
 def bundled(name: str) -> Lesson:
+    """The course's lesson of this name."""
     return lesson_from(_keys(name), name)

@@ -18,52 +18,60 @@ from simulator.training.snapshot import Snapshot
 
 
 @dataclass(frozen=True, slots=True)
-class Form:
+class ConditionForm:
+    """How the editor offers one kind of condition."""
+
     words: str
-    subjects: tuple[str, ...] | None = ()  # None: the window knows them
+    subjects: tuple[str, ...] | None = ()  # what it can be about; None for panels, which the window lists
     example: str = ""  # of its value; empty if it takes none
 
 
 FORMS = {
-    "above": Form("A metric is at least", METRICS, "100"),
-    "below": Form("A metric is at most", METRICS, "0.1"),
-    "settings": Form("A setting has a value", tuple(settings_of(Experiment)), "0.5"),
-    "setup": Form("The run is a set-up", (), "start, or training.learning_rate = 0.5"),
-    "phase": Form("A phase is reached", PHASES[1:]),
-    "stopped": Form("Training stops by itself", get_args(Stopped)),
-    "selected": Form("Something is selected", get_args(Selected)),
-    "panel": Form("A panel is in front", None),
-    "finished": Form("An analysis finishes", get_args(Analysis)),
-    "choices": Form("The right choice is made", (), "Wrong | *Right | Wrong too"),
-    "answer": Form("The right answer is typed", (), "0.25 ± 0.01"),
+    "above": ConditionForm("A metric is at least", METRICS, "100"),
+    "below": ConditionForm("A metric is at most", METRICS, "0.1"),
+    "settings": ConditionForm("A setting has a value", tuple(settings_of(Experiment)), "0.5"),
+    "setup": ConditionForm("The run is a set-up", (), "start, or training.learning_rate = 0.5"),
+    "phase": ConditionForm("A phase is reached", PHASES[1:]),
+    "stopped": ConditionForm("Training stops by itself", get_args(Stopped)),
+    "selected": ConditionForm("Something is selected", get_args(Selected)),
+    "panel": ConditionForm("A panel is in front", None),
+    "finished": ConditionForm("An analysis finishes", get_args(Analysis)),
+    "choices": ConditionForm("The right choice is made", (), "Wrong | *Right | Wrong too"),
+    "answer": ConditionForm("The right answer is typed", (), "0.25 ± 0.01"),
 }
 
 
 @dataclass(frozen=True, slots=True)
 class Condition:
-    form: str
+    """One row of the editor's conditions, as the author chose and typed it."""
+
+    form: str  # a key of FORMS
     subject: str = ""
     value: str = ""
 
 
 def conditions_of(check: Check) -> list[Condition]:
+    """A check as rows for the editor. `check_from` is its inverse."""
     found = []
     for form, given in check.model_dump(exclude_defaults=True, exclude={"within"}).items():
         if isinstance(given, dict):
             found += [Condition(form, subject, as_text(value)) for subject, value in given.items()]
         elif form == "choices":
-            found.append(
-                Condition(form, "", " | ".join("*" * (each == check.answer) + each for each in given))
-            )
-        elif form == "answer" and not check.choices:
-            found.append(Condition(form, "", as_text(given) + f" ± {check.within}" * bool(check.within)))
-        elif form != "answer":
-            found.append(Condition(form, "", given) if form == "setup" else Condition(form, given))
+            marked = [f"*{each}" if each == check.answer else each for each in given]
+            found.append(Condition(form, value=" | ".join(marked)))
+        elif form == "answer":
+            if not check.choices:
+                tolerance = f" ± {check.within}" if check.within else ""
+                found.append(Condition(form, value=as_text(given) + tolerance))
+        elif form == "setup":
+            found.append(Condition(form, value=given))
+        else:
+            found.append(Condition(form, subject=given))
     return found
 
 
 def check_from(conditions: Iterable[Condition]) -> dict[str, Any]:
-    """The keys of a `Check`."""
+    """The keys of the `Check` that these conditions make together."""
     keys: dict[str, Any] = {}
     for each in conditions:
         given = _keys_of(each)
@@ -76,7 +84,9 @@ def check_from(conditions: Iterable[Condition]) -> dict[str, Any]:
 
 
 def _keys_of(condition: Condition) -> dict[str, Any]:
-    form, subject, text = condition.form, condition.subject, condition.value.strip()
+    """The keys of a `Check` that one condition sets."""
+    form, subject = condition.form, condition.subject
+    text = condition.value.strip()
     if form in ("above", "below"):
         return {form: {subject: typed_number(text)}}
     if form == "settings":
@@ -97,16 +107,18 @@ def _keys_of(condition: Condition) -> dict[str, Any]:
 
 def draft(snapshot: Snapshot, plan: Plan) -> Lesson:
     """A lesson that starts as this run did, with the settings as they are now."""
-    model, table = snapshot.model, None
+    model = snapshot.model
+    table = None
     keys = model.experiment.to_dict()
     if isinstance(model.experiment.data.x, Frame):  # the settings hold only its digest
         keys["data"] = {key: value for key, value in keys["data"].items() if key not in ("x", "y")}
         keys["data"]["source"] = "table"
         table = model.dataset
     elif model.experiment.data.source not in BUILT_IN:
-        keys["data"]["source"], table = Path(model.experiment.data.source).name, model.dataset
+        keys["data"]["source"] = Path(model.experiment.data.source).name
+        table = model.dataset
     start = snapshot.history.path(slice(None)).values[0]
-    if (start != model.starting_values()).any():  # they were set by hand
+    if (start != model.starting_values()).any():  # weights were set by hand
         if model.architecture:
             keys.setdefault("network", {})["start"] = [
                 {"weights": layer.matrix(start), "biases": start[layer.biases]}

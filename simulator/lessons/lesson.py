@@ -17,7 +17,8 @@ from simulator.settings.sources import BUILT_IN, TABLE_KEYS
 from simulator.training.cursor import Grain, Phase
 
 START = "start"  # the set-up that changes nothing
-MOST_TASKS, MOST_VALUES = 12, 6
+MOST_TASKS = 12
+MOST_VALUES = 6  # in a link that compares or sweeps
 Line = Annotated[str, Field(max_length=200)]
 Title = Annotated[Line, Field(min_length=1)]
 Choice = Annotated[str, Field(min_length=1, max_length=40)]  # it must fit on a button
@@ -26,13 +27,14 @@ Changes = Annotated[dict[str, Any], AfterValidator(dotted)]
 Kind = Literal["predict", "try", "see"]
 Stopped = Literal["diverged", "early", "breakpoint"]
 Selected = Literal["row", "point", "unit", "weight", "steepest_weight", "competitor"]
+# What `finished` can wait for. These are words of the file format; the window decides where each one runs.
 Analysis = Literal[
     "gradient_check", "failed_gradient_check", "compare", "cross_validation", "sweep", "baselines"
 ]
 
 
 class Check(Section):
-    """It holds when everything that it names holds at once."""
+    """The conditions that tick a task, all of which must hold at once."""
 
     setup: Line | None = None  # the run is exactly this set-up, untouched since it began
     settings: Changes = Field(default_factory=dict)  # these have these values, whatever the others are
@@ -41,11 +43,11 @@ class Check(Section):
     phase: Phase | None = None
     stopped: Stopped | None = None
     selected: Selected | None = None
-    panel: Line | None = None  # is in front
+    panel: Line | None = None  # is in front; only the window knows the names
     finished: Analysis | None = None
     choices: Annotated[tuple[Choice, ...], Field(max_length=6)] = ()
     answer: Number | Line | None = None  # one of the choices, or a number to type
-    within: Size = 0.0
+    within: Size = 0.0  # a numeric answer's tolerance; 0 for the usual one
 
 
 class Claim(Section):
@@ -62,6 +64,8 @@ class Claim(Section):
 
 
 class LessonTask(Section):
+    """One thing for the student to predict, try or see."""
+
     kind: Kind
     title: Title
     text: Text = ""
@@ -72,16 +76,21 @@ class LessonTask(Section):
 
     @property
     def written_answer(self) -> str:
+        """The right answer as it is shown, or empty text if the task asks for none."""
         answer = self.check.answer
         return f"{answer:.12g}".replace("-", "−") if isinstance(answer, float) else answer or ""
 
 
 class LessonPace(Section):
+    """How large the steps are when a lesson plays, and how fast they come."""
+
     grain: Grain = "epoch"
     rate: Annotated[Number, Field(ge=0.1, le=1e6)] | Literal["full"] = 60.0  # steps a second
 
 
 class Plan(Section):
+    """The `[lesson]` table: the text, the tasks, and how to arrange the window."""
+
     title: Title
     summary: Line = ""
     panels: tuple[Line, ...] = ()  # of those that share a card, the first is in front; none: the usual ones
@@ -106,6 +115,8 @@ class Plan(Section):
 
 @dataclass(frozen=True, eq=False)
 class Lesson:
+    """A plan with the experiment that it is about."""
+
     name: str  # a lesson of the course has no suffix; any other has its file's name
     plan: Plan
     experiment: Experiment
@@ -113,7 +124,7 @@ class Lesson:
     _experiments: dict[str, Experiment] = field(default_factory=dict, init=False)
 
     def changes(self, setup: str) -> dict[str, Any]:
-        """A set-up is a name in the plan's `setups`, or settings written out."""
+        """The settings that a set-up changes. It is a name in the plan's `setups`, or is written out."""
         named = {START: {}, **self.plan.setups}
         if setup not in named and "=" not in setup:
             raise StudioError(f'there is no set-up "{setup:.60}".{suggestion(setup, named)}')
@@ -122,6 +133,7 @@ class Lesson:
         return changes
 
     def variant(self, setup: str = START) -> Experiment:
+        """The lesson's experiment with a set-up's changes."""
         if setup not in self._experiments:
             self._experiments[setup] = self.experiment.changed(self.changes(setup))
         return self._experiments[setup]
@@ -137,13 +149,14 @@ class Lesson:
         return key, values
 
     def start(self, setup: str = START, progress: Progress = ignore_progress) -> Run:
+        """A new run of a set-up."""
         experiment = self.variant(setup)
         rows = None if experiment.data.source in BUILT_IN else self.table
         return Run(Model.build(experiment, rows, progress))
 
     def restart(self, run: Run, setup: str, progress: Progress = ignore_progress) -> None:
         """Turn a run into a fresh one of a set-up. Its curve stays behind for comparison."""
-        # Rebuilding keeps the rows, and so the followed one. For a table it might look for the file.
+        # Rebuilding keeps the rows, and so the followed one; but for a table it might look for the file.
         fresh = self.start(setup) if self.table else Run(run.model.rebuilt(self.variant(setup), progress))
         if not {"data.source", "training.loss"} & run.model.differences(fresh.model).keys():
             fresh.previous_history = run.history.curves_only() if run.update else run.previous_history
@@ -151,7 +164,7 @@ class Lesson:
 
 
 def refuse_files(changes: Mapping[str, Any]) -> None:
-    """A lesson comes from someone else, so none of its settings may lead to reading a file."""
+    """Refuse settings that would lead to reading a file, since a lesson comes from someone else."""
     for key, value in dotted(changes).items():
         if key == "data.source" and not (isinstance(value, str) and value in BUILT_IN):
             raise StudioError(

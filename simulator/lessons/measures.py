@@ -21,64 +21,75 @@ from simulator.model.workspace import Plane
 from simulator.training.snapshot import Snapshot
 
 
-def _held_out(now: Snapshot) -> Part:
-    if "held_out" not in now.model.parts:
+def _held_out(snapshot: Snapshot) -> Part:
+    if "held_out" not in snapshot.model.parts:
         raise StudioError("this run has no held-out rows.")
-    return now.model.parts["held_out"]
+    return snapshot.model.parts["held_out"]
 
 
-def _outputs(now: Snapshot) -> Floats:
-    return evaluation.predict(now.model, now.values, now.model.train.x)
+def _outputs(snapshot: Snapshot) -> Floats:
+    return evaluation.predict(snapshot.model, snapshot.values, snapshot.model.train.x)
 
 
-def _first_row(now: Snapshot, plane: Plane, layers: slice) -> Floats:
-    """Of the pending update, unit by unit."""
-    chosen = now.model.network.layers[layers]
-    return np.array([each for layer in chosen for each in now.trace.workspace.plane(layer.index, plane)[0]])
+def _first_row(snapshot: Snapshot, plane: Plane, layers: slice) -> Floats:
+    """One quantity of each unit in these layers, for the first row of the pending update."""
+    chosen = snapshot.model.network.layers[layers]
+    return np.array(
+        [each for layer in chosen for each in snapshot.trace.workspace.plane(layer.index, plane)[0]]
+    )
 
 
-def _turn(now: Snapshot) -> float:
+def _turn(snapshot: Snapshot) -> float:
     """The angle in degrees between the last step and the next."""
-    last, pending = now.last_change, now.trace.change
+    last = snapshot.last_change
+    pending = snapshot.trace.change
     lengths = float(np.linalg.norm(last) * np.linalg.norm(pending))
     return float(np.degrees(np.arccos(np.clip(last @ pending / lengths, -1, 1)))) if lengths else 0.0
 
 
-def _most_confused(now: Snapshot) -> ArrayLike:
+def _distinct_units(snapshot: Snapshot) -> int:
+    """How many units of the first layer have different weights, to six decimals."""
+    weights = snapshot.model.network.layers[0].matrix(snapshot.values)
+    return int(np.unique(weights.round(6), axis=1).shape[1])
+
+
+def _most_confused(snapshot: Snapshot) -> ArrayLike:
     """The true and the predicted class of the commonest held-out mistake."""
-    if not now.model.dataset.classes:
+    if not snapshot.model.dataset.classes:
         raise StudioError("this run has no classes.")
-    counts = evaluation.confusion(now.model, now.values, _held_out(now))
+    counts = evaluation.confusion(snapshot.model, snapshot.values, _held_out(snapshot))
     np.fill_diagonal(counts, 0)
     return divmod(int(counts.argmax()), len(counts))
 
 
-def _best_epoch(now: Snapshot) -> float:
-    return now.turning_point.epoch if now.turning_point else now.epochs
+def _best_epoch(snapshot: Snapshot) -> float:
+    return snapshot.turning_point.epoch if snapshot.turning_point else snapshot.epochs
 
 
-def _best_epsilon(now: Snapshot) -> float:
-    return float(gradient_check.EPSILONS[gradient_check.check_gradients(now).errors_by_epsilon.argmin()])
+def _best_epsilon(snapshot: Snapshot) -> float:
+    """The nudge size at which finite differences agree best with backpropagation."""
+    return float(gradient_check.EPSILONS[gradient_check.check_gradients(snapshot).errors_by_epsilon.argmin()])
 
 
-def _signal_kept(now: Snapshot) -> float | None:
+def _signal_kept(snapshot: Snapshot) -> float | None:
     """The spread of the last hidden layer's activations, as a share of the first's."""
-    spreads = diagnosis.flow(now).spreads[:-1]
+    spreads = diagnosis.flow(snapshot).spreads[:-1]
     return float(spreads[-1] / spreads[0]) if len(spreads) and spreads[0] else None
 
 
-def _mistakes_caught(now: Snapshot) -> ArrayLike:
+def _mistakes_caught(snapshot: Snapshot) -> ArrayLike:
     """For each layer with a slope to forget: whether the check then blames that layer."""
     caught = []
-    for layer in mistakes.sloped_layers(now.model):
-        wrong = mistakes.gradient_without_slope(now.trace, layer.index)
-        culprit = gradient_check.check_gradients(now, gradient=wrong).culprit
+    for layer in mistakes.sloped_layers(snapshot.model):
+        wrong = mistakes.gradient_without_slope(snapshot.trace, layer.index)
+        culprit = gradient_check.check_gradients(snapshot, gradient=wrong).culprit
         caught.append(culprit is not None and culprit.name == layer.name)
     return caught
 
 
-def _check_errors(now: Snapshot) -> ArrayLike:
-    layers = gradient_check.check_gradients(now).layers
+def _check_errors(snapshot: Snapshot) -> ArrayLike:
+    """Each layer's gradient error, against finite differences and against autograd."""
+    layers = gradient_check.check_gradients(snapshot).layers
     return np.array([(each.difference_error, each.autograd_error) for each in layers], np.float64)
 
 
@@ -87,8 +98,9 @@ def _cross_validated(model: Model) -> CrossValidation:
     return cross_validate(model)
 
 
-def _validation_losses(now: Snapshot) -> ArrayLike:
-    result = _cross_validated(now.model)
+def _validation_losses(snapshot: Snapshot) -> ArrayLike:
+    """The typical validation loss of each cross-validation candidate."""
+    result = _cross_validated(snapshot.model)
     return [result.typical(index) for index in range(len(result.candidates))]
 
 
@@ -98,77 +110,81 @@ def _baseline_scores(model: Model) -> ArrayLike:
     return [each.metrics.get(score, np.nan) for each in baselines(model)]
 
 
-def _units(now: Snapshot) -> Floats:
-    if not now.model.unit_count:
+def _units(snapshot: Snapshot) -> Floats:
+    if not snapshot.model.unit_count:
         raise StudioError("this run has no competitive layer.")
-    return now.units
+    return snapshot.units
 
 
-def _centre_gaps(now: Snapshot) -> ArrayLike:
+def _centre_gaps(snapshot: Snapshot) -> ArrayLike:
     """From each k-means centre to the unit that is nearest to it."""
-    units = _units(now)
-    return np.array(np.linalg.norm(clusters.k_means(now.model).centres[:, None] - units, axis=2).min(axis=1))
+    units = _units(snapshot)
+    return np.array(
+        np.linalg.norm(clusters.k_means(snapshot.model).centres[:, None] - units, axis=2).min(axis=1)
+    )
 
 
-def _neighbour_gap(now: Snapshot) -> float | None:
+def _neighbour_gap(snapshot: Snapshot) -> float | None:
     """The mean distance from a unit to the one with the next number."""
-    gaps = np.linalg.norm(np.diff(_units(now), axis=0), axis=1)
+    gaps = np.linalg.norm(np.diff(_units(snapshot), axis=0), axis=1)
     return float(gaps.mean()) if len(gaps) else None
 
 
 MEASURES: dict[str, Callable[[Snapshot], ArrayLike | None]] = {
     # The data
-    "train_rows": lambda now: len(now.model.train),
-    "held_out_rows": lambda now: len(_held_out(now)),
-    "inputs": lambda now: now.model.train.x.shape[1],
-    "x": lambda now: now.model.train.x,
-    "t": lambda now: now.model.train.y,
-    "updates_per_epoch": lambda now: now.model.updates_per_epoch,
+    "train_rows": lambda snapshot: len(snapshot.model.train),
+    "held_out_rows": lambda snapshot: len(_held_out(snapshot)),
+    "inputs": lambda snapshot: snapshot.model.train.x.shape[1],
+    "x": lambda snapshot: snapshot.model.train.x,
+    "t": lambda snapshot: snapshot.model.train.y,
+    "updates_per_epoch": lambda snapshot: snapshot.model.updates_per_epoch,
     # The network
-    "parameters": lambda now: now.model.network.parameter_count,
-    "values": lambda now: now.values[now.model.parameter_slice],
+    "parameters": lambda snapshot: snapshot.model.network.parameter_count,
+    "values": lambda snapshot: snapshot.values[snapshot.model.parameter_slice],
     "outputs": _outputs,
-    "output_sums": lambda now: _outputs(now).sum(axis=1),
-    "hidden_activations": lambda now: _first_row(now, "a", slice(-1)),
-    "errors": lambda now: _first_row(now, "dz", slice(None)),
-    "gradient": lambda now: now.trace.gradient,
-    "step_length": lambda now: np.linalg.norm(now.trace.change),
+    "output_sums": lambda snapshot: _outputs(snapshot).sum(axis=1),
+    "hidden_activations": lambda snapshot: _first_row(snapshot, "a", slice(-1)),
+    "errors": lambda snapshot: _first_row(snapshot, "dz", slice(None)),
+    "gradient": lambda snapshot: snapshot.trace.gradient,
+    "step_length": lambda snapshot: np.linalg.norm(snapshot.trace.change),
     "turn": _turn,
-    "distinct_units": lambda now: np.unique(
-        now.model.network.layers[0].matrix(now.values).round(6), axis=1
-    ).shape[1],
-    "gradient_ratio": lambda now: diagnosis.flow(now).ratio,
+    "distinct_units": _distinct_units,
+    "gradient_ratio": lambda snapshot: diagnosis.flow(snapshot).ratio,
     "signal_kept": _signal_kept,
-    "critical_rate": lambda now: bowl.critical_rate(now.model),
+    "critical_rate": lambda snapshot: bowl.critical_rate(snapshot.model),
     "best_epoch": _best_epoch,
     "most_confused": _most_confused,
     # Analyses
-    "nudges": lambda now: 2 * sum(each.differenced for each in gradient_check.check_gradients(now).layers),
+    "nudges": lambda snapshot: (
+        2 * sum(each.differenced for each in gradient_check.check_gradients(snapshot).layers)
+    ),
     "check_error": _check_errors,
     "mistakes_caught": _mistakes_caught,
     "best_epsilon": _best_epsilon,
-    "fits": lambda now: _cross_validated(now.model).fit_count,
+    "fits": lambda snapshot: _cross_validated(snapshot.model).fit_count,
     "validation_losses": _validation_losses,
-    "chosen_candidate": lambda now: _cross_validated(now.model).winner,
-    "worst_candidate": lambda now: np.argmax(_validation_losses(now)),
-    "baseline_scores": lambda now: _baseline_scores(now.model),
+    "chosen_candidate": lambda snapshot: _cross_validated(snapshot.model).winner,
+    "worst_candidate": lambda snapshot: np.argmax(_validation_losses(snapshot)),
+    "baseline_scores": lambda snapshot: _baseline_scores(snapshot.model),
     # The competitive layer
-    "wins": lambda now: now.state.wins,
-    "most_wins": lambda now: now.state.wins.max(initial=0),
-    "unit_lengths": lambda now: np.linalg.norm(_units(now), axis=1),
-    "component_angle": lambda now: clusters.first_component(now.model).degrees_from(_units(now)[0]),
+    "wins": lambda snapshot: snapshot.state.wins,
+    "most_wins": lambda snapshot: snapshot.state.wins.max(initial=0),
+    "unit_lengths": lambda snapshot: np.linalg.norm(_units(snapshot), axis=1),
+    "component_angle": lambda snapshot: clusters.first_component(snapshot.model).degrees_from(
+        _units(snapshot)[0]
+    ),
     "centre_gaps": _centre_gaps,
     "neighbour_gap": _neighbour_gap,
 }
 
 
-def measure(name: str, now: Snapshot) -> Floats:
-    """A name in `MEASURES`, a metric, or a metric's extreme so far, such as `lowest_held_out_loss`."""
-    known: dict[str, ArrayLike | None] = dict(readings(now))
-    for metric in now.history.metrics:
-        curve = now.curve(metric)[1]
+def measure(name: str, snapshot: Snapshot) -> Floats:
+    """Measure a name in `MEASURES`, a metric, or its extreme so far, such as `lowest_held_out_loss`."""
+    known: dict[str, ArrayLike | None] = dict(readings(snapshot))
+    for metric in snapshot.history.metrics:
+        curve = snapshot.curve(metric)[1]
         known |= {f"lowest_{metric}": curve.min(), f"highest_{metric}": curve.max()}
-    found = MEASURES[name](now) if name in MEASURES else known.get(name)
+    found = MEASURES[name](snapshot) if name in MEASURES else known.get(name)
     if found is None or not np.size(found):
         raise StudioError(
             f'this run has no measure "{name}".{suggestion(name, {*known, *MEASURES} - {name})}'

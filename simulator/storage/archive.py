@@ -26,28 +26,33 @@ class DamagedFile(Exception):
 
 
 def require(condition: object, part: str) -> None:
+    """Report the file as damaged in `part`, unless the condition holds."""
     if not condition:
         raise DamagedFile(f"something is wrong with its {part}")
 
 
 @dataclass(frozen=True, slots=True)
 class Archive:
-    """Compiled code checks no bounds, so an array is handed out only against its type and shape."""
+    """The contents of a .bprun file.
+
+    Compiled code checks no bounds, so an array is handed out only if it has the expected type and shape.
+    """
 
     description: dict[str, Any]
     arrays: Mapping[str, NDArray[Any]]
 
     def floats(self, name: str, *shape: int | None) -> Floats:
-        """None in `shape` stands for any length."""
+        """A float64 array of this shape, in which None stands for any length."""
         return self._array(name, np.float64, shape)
 
     def finite(self, name: str, *shape: int | None) -> Floats:
+        """As `floats`, with no NaN or infinity."""
         array = self.floats(name, *shape)
         require(np.isfinite(array).all(), name)
         return array
 
     def integers(self, name: str, *shape: int | None, below: int) -> Integers:
-        """Each from 0, and below a limit."""
+        """An int64 array of this shape, whose entries are from 0 and below a limit."""
         array = self._array(name, np.int64, shape)
         require(((array >= 0) & (array < below)).all(), name)
         return array
@@ -57,16 +62,17 @@ class Archive:
         array = self.arrays[name]
         require(array.dtype == kind and array.ndim == len(shape), name)
         require(all(wanted in (None, found) for wanted, found in zip(shape, array.shape, strict=True)), name)
-        return np.require(array, requirements=("C", "W", "A"))
+        return np.require(array, requirements=("C", "W", "A"))  # contiguous, writable and aligned
 
 
 def write_archive(path: Path, description: Mapping[str, Any], arrays: Arrays, progress: Progress) -> None:
     text = json.dumps({"format": FORMAT, **description}, allow_nan=False).encode()
-    total, done = sum(array.nbytes for array in arrays.values()), 0
+    total = sum(array.nbytes for array in arrays.values())
+    done = 0
     _check_size(path, total + len(text), len(text))  # never write what could not be opened
     with replacing(path) as file, zipfile.ZipFile(file, "w") as archive:
         archive.writestr(zipfile.ZipInfo(DESCRIPTION), text, zipfile.ZIP_DEFLATED)
-        for name, array in arrays.items():  # trained weights do not compress
+        for name, array in arrays.items():  # stored as they are: trained weights do not compress
             progress(done / total)
             with archive.open(f"{name}.npy", "w") as member:
                 np.lib.format.write_array(member, array, allow_pickle=False)
@@ -74,6 +80,7 @@ def write_archive(path: Path, description: Mapping[str, Any], arrays: Arrays, pr
 
 
 def read_archive(path: Path) -> Archive:
+    """Unpack a file, having checked its size, checksums and format number."""
     try:
         file = path.open("rb")
     except OSError as error:
@@ -90,7 +97,8 @@ def read_archive(path: Path) -> Archive:
 
 
 def _unpack(path: Path, archive: zipfile.ZipFile) -> Archive:
-    members, text_size = archive.infolist(), archive.getinfo(DESCRIPTION).file_size
+    members = archive.infolist()
+    text_size = archive.getinfo(DESCRIPTION).file_size
     _check_size(path, sum(member.file_size for member in members), text_size)
     require(all(each.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for each in members), "ZIP")
     require(archive.testzip() is None, "checksums")
@@ -107,11 +115,13 @@ def _unpack(path: Path, archive: zipfile.ZipFile) -> Archive:
     for member in members:
         if member.filename.endswith(".npy"):
             with archive.open(member) as stream:
-                arrays[member.filename[:-4]] = np.lib.format.read_array(stream, allow_pickle=False)
+                name = member.filename.removesuffix(".npy")
+                arrays[name] = np.lib.format.read_array(stream, allow_pickle=False)
     return Archive(description, arrays)
 
 
 def _check_size(path: Path, total: int, description: int) -> None:
+    """Refuse a run or a description that is past its limit. Both sizes are in bytes."""
     for size, limit, part in ((total, MOST_BYTES, "run"), (description, MOST_DESCRIPTION_BYTES, "settings")):
         if size > limit:
             raise StudioError(

@@ -1,4 +1,4 @@
-"""Writing a file whole or not at all."""
+"""Writing a file whole or not at all: a hidden draft is written beside it, and then renamed."""
 
 import errno
 import os
@@ -13,6 +13,7 @@ from typing import BinaryIO
 from simulator.base.errors import StudioError
 
 ABANDONED_SECONDS = 600
+_NAME_LENGTH = 40  # of the target's name within a draft's, which must not pass the system's limit
 _open_drafts: set[Path] = set()  # those that this process is writing now
 
 
@@ -20,7 +21,7 @@ _open_drafts: set[Path] = set()  # those that this process is writing now
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """A new file that takes the place of `path` once the block has ended well and the bytes are on disk."""
     target = Path(os.path.realpath(path.expanduser()))  # a link stays a link
-    draft = target.parent / f".{target.name[:40]}.{secrets.token_hex(4)}.part"
+    draft = target.parent / f".{target.name[:_NAME_LENGTH]}.{secrets.token_hex(4)}.part"
     _open_drafts.add(draft)
     try:
         existed = target.exists()
@@ -46,16 +47,16 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
 
 
 def _clear_abandoned_drafts(target: Path) -> None:
-    """Remove what killed saves left beside a file: its own drafts, and others' that have long lain still."""
+    """Remove drafts that killed saves left in the folder: the target's own, and others once they are old."""
     for draft in target.parent.glob(f".*.{'[0-9a-f]' * 8}.part"):
         with suppress(OSError):
-            of_target = draft.name.rsplit(".", 2)[0] == f".{target.name[:40]}"
-            still = time.time() - draft.stat().st_mtime > ABANDONED_SECONDS
-            if draft not in _open_drafts and (of_target or still):
+            of_target = draft.name.rsplit(".", 2)[0] == f".{target.name[:_NAME_LENGTH]}"
+            stale = time.time() - draft.stat().st_mtime > ABANDONED_SECONDS
+            if draft not in _open_drafts and (of_target or stale):
                 draft.unlink()
 
 
 def write_atomically(path: Path, content: bytes | str) -> None:
-    """Text is written as UTF-8."""
+    """Replace a file's whole content. Text is written as UTF-8."""
     with replacing(path) as file:
         file.write(content.encode() if isinstance(content, str) else content)

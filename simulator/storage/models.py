@@ -20,6 +20,7 @@ MOST_ROUNDS = 3  # fixing one "auto" can change what another is decided as
 
 
 def unpack_models(archive: Archive, description: RunDescription, folder: Path) -> list[Model]:
+    """A model for each of the stored settings, all on the same rows. `folder` is the file's."""
     dataset, preprocessing, split = unpack_rows(archive, description.rows)
     models: list[Model] = []
     for asked, decided in unpack_settings(description, folder):
@@ -36,7 +37,10 @@ def unpack_models(archive: Archive, description: RunDescription, folder: Path) -
 
 
 def _as_decided(asked: Experiment, stored: Model) -> Model:
-    """Where this release would decide an "auto" in another way, the file's decision becomes the setting."""
+    """The stored model, keeping each "auto" that this release decides as the file did.
+
+    Where it would decide in another way, the file's decision becomes the setting.
+    """
     if _same_source(asked, stored.settings):
         with suppress(StudioError):
             for _ in range(MOST_ROUNDS):
@@ -48,14 +52,15 @@ def _as_decided(asked: Experiment, stored: Model) -> Model:
 
 
 def _pinned(experiment: Experiment, decisions: Mapping[str, Any]) -> Experiment:
-    """With dotted keys set, and no other key touched."""
+    """A copy of the experiment with these dotted keys set, and no other key touched."""
     for key, value in decisions.items():
         name, _, setting = key.partition(".")
-        if section := experiment.value(name) if setting else None:
+        section = experiment.value(name) if setting else None
+        if section:
             experiment = experiment.model_copy(update={name: section.model_copy(update={setting: value})})
     return experiment
 
 
 def _same_source(asked: Experiment, decided: Experiment) -> bool:
-    """Otherwise rebuilding would read the source, which a saved run never does."""
+    """Whether both name the same rows. If not, rebuilding would read the source, which we must avoid."""
     return identity(asked.data, data_seed(asked)) == identity(decided.data, data_seed(decided))

@@ -21,6 +21,8 @@ from simulator.training.seal import Seal
 from simulator.training.stopping import Breakpoint, Stop
 from simulator.training.timeline import Bookmark
 
+_PREVIOUS_HISTORY = "ghost"  # the format's name for its arrays
+
 
 @dataclass(frozen=True, slots=True, eq=False)
 class SavedRun:
@@ -53,7 +55,7 @@ def write_run(
     records, state_arrays = states.pack_states([*bookmark.checkpoints, bookmark.here])
     arrays = row_arrays | edit_arrays | state_arrays | states.pack_history("history", bookmark.history)
     if run.previous_history:
-        arrays |= states.pack_history("ghost", run.previous_history)
+        arrays |= states.pack_history(_PREVIOUS_HISTORY, run.previous_history)
     description = RunDescription(
         rows=rows,
         settings=settings,
@@ -76,13 +78,14 @@ def write_run(
 
 
 def read_run(path: Path) -> SavedRun:
+    """Read a run. A damaged file raises a `StudioError` that names the part at fault."""
     try:
-        return _resume(read_archive(path.expanduser()), path.expanduser().parent)
+        return _unpack_run(read_archive(path.expanduser()), path.expanduser().parent)
     except DamagedFile as damage:
         raise StudioError(f"{path.name} is damaged and cannot be opened: {damage}.") from damage
 
 
-def _resume(archive: Archive, folder: Path) -> SavedRun:
+def _unpack_run(archive: Archive, folder: Path) -> SavedRun:
     try:
         description = RunDescription.model_validate(archive.description)
         models = unpack_models(archive, description, folder)
@@ -99,7 +102,7 @@ def _resume(archive: Archive, folder: Path) -> SavedRun:
 
     previous_history = None
     if description.ghost_metrics is not None:
-        previous_history = states.unpack_history(archive, "ghost", description.ghost_metrics, None)
+        previous_history = states.unpack_history(archive, _PREVIOUS_HISTORY, description.ghost_metrics, None)
     holding = {
         Breakpoint(each.metric, each.side, each.value): each.holding for each in description.breakpoints
     }

@@ -18,9 +18,9 @@ from simulator.base.wording import counted
 from simulator.storage.atomic import replacing
 from simulator.storage.overwriting import check_destination
 
-CELLS_AT_ONCE = 5_000  # the csv module holds the interpreter meanwhile
+CELLS_AT_ONCE = 5_000  # the csv module holds the GIL, so larger batches would freeze the window
 _SHOWN_AT_EACH_END = 5  # rows, and twice as many columns
-# Text such as -1, -2,5 or -40% is only a number, and a lone dash is a gap.
+# Text that a spreadsheet would run. Text such as -1, -2,5 or -40% is only a number, and a dash is a gap.
 _FORMULA = re.compile(r"(?![+-]([\d.,]+([eE][+-]?\d+)?%?)?\Z)\s*[=+\-@]|[\t\r]")
 SheetColumn = tuple[str, NDArray[Any]]
 
@@ -63,7 +63,9 @@ class Sheet:
             return str(value)
         if np.isnan(value):
             return ""
-        return f"{value:.0f}" if 10**digits - 1 <= abs(value) < 1e16 else f"{value:.{digits}g}"
+        if 10**digits - 1 <= abs(value) < 1e16:  # written out in full, with no exponent
+            return f"{value:.0f}"
+        return f"{value:.{digits}g}"
 
     def __repr__(self) -> str:
         rows = self._excerpt()
@@ -97,7 +99,7 @@ class Sheet:
         return [f"{counted(len(self), 'row')} × {counted(len(self.columns), 'column')}", *self.notes]
 
     def save(self, path: str | Path, progress: Progress = ignore_progress) -> None:
-        """Numbers keep every digit. Text is quoted, so that no dialect can split a formula out of it."""
+        """Write CSV. Numbers keep every digit, and text is quoted so that no formula can split out of it."""
         check_destination(path, self.sources)
         columns = [self.written.get(name, values) for name, values in self.columns]
         step = max(1, CELLS_AT_ONCE // len(self.columns))
@@ -123,17 +125,20 @@ def _ends(count: int, each: int) -> list[int | None]:
 
 
 def _cells(values: NDArray[Any]) -> list[Any]:
+    """A column's cells for CSV. Numbers with no gap need no work."""
     plain = values.dtype != object and not np.isnan(values).any()
     return values.tolist() if plain else list(map(_cell, values.tolist()))
 
 
 def _cell(value: str | float) -> str | float:
+    """A cell for CSV: NaN is empty, and text that looks like a formula gets an apostrophe in front."""
     if isinstance(value, str):
         return f"'{value}" if _FORMULA.match(value) else value
-    return value if value == value else ""
+    return value if value == value else ""  # only NaN differs from itself
 
 
 def _lines(rows: Sequence[Sequence[Any]]) -> bytes:
+    """Rows as CSV in UTF-8."""
     text = io.StringIO()
     csv.writer(text, quoting=csv.QUOTE_NONNUMERIC).writerows(rows)
     return text.getvalue().encode()

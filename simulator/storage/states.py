@@ -15,14 +15,17 @@ from simulator.training.history import History
 from simulator.training.state import Best, State
 from simulator.training.timeline import Checkpoint, Edit
 
+_CLOCK_COUNTERS = 5  # the length of a state's clock
+
 
 def pack_edits(edits: Sequence[Edit], models: Sequence[Model]) -> tuple[tuple[StoredEdit, ...], Arrays]:
-    place = {model: at for at, model in enumerate(models)}
+    """The edits' descriptions, and their indices and values joined end to end."""
+    index_of = {model: index for index, model in enumerate(models)}
     changes = tuple(
         StoredEdit(
             update=edit.update,
             label=edit.label,
-            settings=place[edit.model],
+            settings=index_of[edit.model],
             count=len(edit.indices),
             forgets_best=edit.forgets_best,
         )
@@ -38,7 +41,8 @@ def unpack_edits(
     archive: Archive, description: RunDescription, models: Sequence[Model]
 ) -> tuple[Model, tuple[Edit, ...]]:
     """The first model and the edits. Their models know the weights that were set before the first update."""
-    changes, total = description.edits, sum(change.count for change in description.edits)
+    changes = description.edits
+    total = sum(change.count for change in changes)
     indices = archive.integers("edits/indices", total, below=models[0].unit_slice.stop)
     values = archive.finite("edits/values", total)
     updates = [*(change.update for change in changes), description.end]
@@ -62,14 +66,15 @@ def unpack_edits(
 
 
 def pack_states(checkpoints: Sequence[Checkpoint]) -> tuple[tuple[StoredBest, ...], Arrays]:
+    """Early stopping's record for each state, and arrays with a row for each."""
     states = [checkpoint.state for checkpoint in checkpoints]
     bests = {id(state.best.values): state.best.values for state in states if len(state.best.values)}
-    place = {key: at for at, key in enumerate(bests)}  # many states share one best
+    row_of = {key: row for row, key in enumerate(bests)}  # many states share one best
     records = tuple(
         StoredBest(
             loss=best.loss if math.isfinite(best.loss) else None,
             epoch=best.epoch,
-            values=place.get(id(best.values)),
+            values=row_of.get(id(best.values)),
             waited=best.waited,
             restored_at=best.restored_at,
         )
@@ -89,21 +94,20 @@ def unpack_states(
     archive: Archive, description: RunDescription, first: Model, edits: Sequence[Edit]
 ) -> list[Checkpoint]:
     """The checkpoints, then the position."""
-    count, width = len(description.records), first.unit_slice.stop
+    count = len(description.records)
+    width = first.unit_slice.stop
     parameters = first.architecture.parameter_count if first.architecture else 0
-    columns = (
-        archive.integers("states/clock", count, 5, below=NEVER),
-        archive.floats("states/values", count, width),
-        archive.floats("states/previous", count, width),
-        archive.floats("states/velocity", count, parameters),
-        archive.floats("states/square", count, parameters),
-        archive.integers("states/wins", count, first.unit_count, below=NEVER),
-    )
+    clocks = archive.integers("states/clock", count, _CLOCK_COUNTERS, below=NEVER)
+    values = archive.floats("states/values", count, width)
+    previous = archive.floats("states/previous", count, width)
+    velocity = archive.floats("states/velocity", count, parameters)
+    square = archive.floats("states/square", count, parameters)
+    wins = archive.integers("states/wins", count, first.unit_count, below=NEVER)
     bests = archive.floats("states/best", None, first.unit_slice.start)
-    for learned in (columns[1], columns[2], bests):
+    for learned in (values, previous, bests):
         for where in (first.parameter_slice, first.unit_slice):
             require((np.abs(learned[:, where]) < first.largest_value).all(), "weights")
-    shared = list(bests)
+    shared = list(bests)  # one object for each row, so that states go on sharing it
     applied = archive.integers("states/edits", count, below=len(edits) + 1).tolist()
     bounds = [0, *(edit.update for edit in edits), description.end]
     checkpoints = []
@@ -116,18 +120,18 @@ def unpack_states(
             record.waited,
             record.restored_at,
         )
-        clock, values, previous, velocity, square, wins = (column[at] for column in columns)
-        state = State(clock, values, previous, velocity, square, wins, best)
+        state = State(clocks[at], values[at], previous[at], velocity[at], square[at], wins[at], best)
         model = edits[done - 1].model if done else first
         require(bounds[done] <= state.update <= bounds[done + 1] and state.offset < len(model.train), "clock")
         require(max(state.epoch, state.optimizer_steps) <= state.update, "clock")
         checkpoints.append(Checkpoint(model, state, done))
-    clocks = np.array([(each.state.update, each.state.epoch) for each in checkpoints[:-1]])
-    require(not checkpoints[0].state.clock.any() and (np.diff(clocks, axis=0) >= 0).all(), "checkpoints")
+    times = np.array([(each.state.update, each.state.epoch) for each in checkpoints[:-1]])
+    require(not checkpoints[0].state.clock.any() and (np.diff(times, axis=0) >= 0).all(), "checkpoints")
     return checkpoints
 
 
 def pack_history(name: str, history: History) -> Arrays:
+    """A history's arrays, in the folder `name` of the archive."""
     curves = np.array(list(history.metrics.values())).reshape(len(history.metrics), len(history.updates))
     return {
         f"{name}/updates": history.updates,
@@ -138,12 +142,13 @@ def pack_history(name: str, history: History) -> Arrays:
 
 
 def unpack_history(archive: Archive, name: str, metrics: Sequence[str], width: int | None) -> History:
-    """`width` counts the values. A ghost may come from a network of any size."""
+    """The history under `name`. `width` counts its values; None allows a network of any size."""
     updates = archive.integers(f"{name}/updates", None, below=NEVER)
     epochs = archive.finite(f"{name}/epochs", len(updates))
     curves = archive.floats(f"{name}/metrics", len(metrics), len(updates))
     samples = archive.floats(f"{name}/samples", None, None if width is None else 2 + width)
     require(len(updates) and updates[0] == 0 and (np.diff(updates) >= 0).all() and epochs.min() >= 0, name)
+    # A sample is an update and an epoch, followed by the values.
     require(len(samples) and samples.shape[1] > 2 and samples[0, 0] == 0, name)
     require(((samples[:, :2] >= 0) & (samples[:, :2] < NEVER)).all(), name)
     return History(updates, epochs, dict(zip(metrics, curves, strict=True)), tuple(samples))

@@ -8,7 +8,7 @@ from simulator.settings.sources import BUILT_IN
 
 
 def relative_path(table: Path, folder: Path) -> str:
-    """The way from a folder to a table, which can never be taken for the name of built-in data."""
+    """The path from a folder to a table, spelt so that it is never the name of built-in data."""
     table = table.expanduser().resolve()
     with suppress(ValueError):  # on another drive
         table = Path(os.path.relpath(table, folder.resolve()))
@@ -16,8 +16,10 @@ def relative_path(table: Path, folder: Path) -> str:
 
 
 def shareable_path(table: Path, folder: Path) -> str:
-    """`relative_path`, or the name alone where that way would spell out the full path or the home folder."""
-    table, folder, home = table.resolve(), folder.resolve(), Path.home().resolve()
+    """`relative_path`, or the name alone where that would spell out the full path or the home folder."""
+    table = table.resolve()
+    folder = folder.resolve()
+    home = Path.home().resolve()
     shared = next((parent for parent in table.parents if folder.is_relative_to(parent)), None)
     through_root = shared is None or shared == shared.parent
     into_home = table.is_relative_to(home) and not folder.is_relative_to(home)
