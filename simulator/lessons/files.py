@@ -1,21 +1,18 @@
 """Reading and writing a lesson's file. A fault is reported with its place, and nothing in it is run."""
 
 import json
-import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from pydantic import ValidationError
-
 from simulator.base.errors import StudioError, suggestion
-from simulator.base.schema import S, settings_of
+from simulator.base.schema import Location, settings_of, validated
 from simulator.lessons import markup
 from simulator.lessons.checks import METRICS
-from simulator.lessons.lesson import Check, Claim, Lesson, LessonPace, LessonTask, Plan, refuse_files
+from simulator.lessons.lesson import Check, Lesson, Plan, refuse_files
 from simulator.lessons.table import LessonTable
 from simulator.settings.experiment import Experiment, read_toml
 from simulator.settings.sources import BUILT_IN
@@ -23,9 +20,6 @@ from simulator.storage.atomic import write_atomically
 from simulator.storage.toml_layout import toml_text
 
 LARGEST_FILE = 4 * 2**20  # bytes
-_KEYS = [
-    key for part in (Plan, LessonPace, LessonTask, Check, Claim, LessonTable) for key in part.model_fields
-]
 _SINGULAR = {"tasks": "task", "claims": "claim", "choices": "choice"}
 
 
@@ -52,7 +46,9 @@ def lesson_from(keys: Mapping[str, Any], name: str) -> Lesson:
     with at(name):
         keys = _with_shared(dict(keys))
         plan = plan_from(keys.pop("lesson", None))
-        table = _part(LessonTable, keys.pop("table"), "table") if "table" in keys else None
+        table = None
+        if "table" in keys:
+            table = validated(LessonTable, keys.pop("table"), partial(_place, "table"))
         experiment = Experiment.as_written(keys)
         source = experiment.data.source
         if table is None or source in BUILT_IN or source != Path(source).name:
@@ -65,7 +61,7 @@ def lesson_from(keys: Mapping[str, Any], name: str) -> Lesson:
 
 def plan_from(keys: Any) -> Plan:
     """Validate the keys of a `[lesson]` table."""
-    return _part(Plan, keys, "lesson")
+    return validated(Plan, keys, partial(_place, "lesson"))
 
 
 def save_lesson(lesson: Lesson, path: Path) -> None:
@@ -101,25 +97,7 @@ def _with_shared(value: Any) -> Any:
     return _shared_values()[name]
 
 
-def _part(kind: type[S], keys: Any, name: str) -> S:
-    try:
-        return kind.model_validate(keys)
-    except ValidationError as failure:
-        errors = failure.errors()
-        error = next((each for each in errors if each["type"] == "extra_forbidden"), errors[0])
-    if error["type"] == "extra_forbidden":
-        key = str(error["loc"][-1])
-        place = _place(name, error["loc"][:-1])
-        raise StudioError(f'{place}: there is no key "{key:.60}".{suggestion(key, _KEYS)}')
-    place = _place(name, tuple(part for part in error["loc"] if isinstance(part, int) or part in _KEYS))
-    if error["type"] == "missing":
-        raise StudioError(f"{place} is missing.")
-    wanted = "It must be a table of keys" if error["type"] == "model_type" else error["msg"]
-    wanted = re.sub(r"^\w+ should", "It must", wanted)
-    raise StudioError(f"{place} cannot be {error['input']!r:.60}. {wanted}.")
-
-
-def _place(name: str, path: tuple[str | int, ...]) -> str:
+def _place(name: str, path: Location) -> str:
     """A location within the table `name` in words, such as "lesson.pace.rate" or "task 2, check.phase"."""
     place = name
     for before, part in zip((name, *path), path, strict=False):
