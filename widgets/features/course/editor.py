@@ -8,7 +8,6 @@ from typing import Any, cast
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import (
     QFormLayout,
-    QPlainTextEdit,
     QTabWidget,
     QWidget,
 )
@@ -21,7 +20,7 @@ from widgets.controls import STRETCH, Button, column, holder, label, row
 from widgets.controls.forms import Dialog, scrolled
 from widgets.controls.theme import theme
 from widgets.controls.wheel import accept_only_turns
-from widgets.features.course.guide import check_for_the_window
+from widgets.features.course.controller import check_for_the_window
 from widgets.features.course.prose import Prose, lay_out
 from widgets.features.course.task_form import TaskForm, line_box, text_box
 from widgets.session.latest_job import LatestJob
@@ -33,19 +32,24 @@ NEW_TASK = LessonTask(
 )
 MARKUP = """**bold**    *italics*    $w x + b$
 $$a formula on its own line$$
+- an item    1. a numbered item
 [Faster](try:training.learning_rate = 1)
 [Decay](set:training.weight_decay = 0.01)
 [Weights](show:weights)    [Play](do:play)"""
 
 
 class LessonEditor(Dialog):
+    """The dialog for writing a lesson: a tab for its text, one for each task, and a preview."""
+
     saved = Signal(str)  # the file's path
 
     def __init__(self, window: QWidget, session: Session, lesson: Lesson, panel_names: list[str]) -> None:
         super().__init__(window, "Write a lesson")
         self._panel_names = panel_names
-        self._lesson, plan = lesson, lesson.plan
-        self._previewing, self._saving = LatestJob(session, self), LatestJob(session, self)
+        self._lesson = lesson
+        plan = lesson.plan
+        self._previewing = LatestJob(session, self)
+        self._saving = LatestJob(session, self)
         self.title = line_box("The lesson's title", plan.title, "Shown above the text")
         self.text = text_box(
             "The lesson's text", plan.text, "A short explanation. An empty line starts a paragraph."
@@ -58,11 +62,12 @@ class LessonEditor(Dialog):
         self.tabs = QTabWidget()
         accept_only_turns(self.tabs.tabBar())
         self.tabs.addTab(holder(form), "Lesson")
-        self.tabs.currentChanged.connect(self._after_turning)
+        self.tabs.currentChanged.connect(self._after_tab_change)
         self.add = Button("Add a task", self._add_new, tip="Predict, try or see")
         self.remove = Button("Remove this task", self._remove, tip="Take the task in front out of the lesson")
         self.save = Button("Save…", self._save, role="primary", tip="As one file that needs no other")
-        self.preview, self.fault = Prose("Preview"), label(role="bad", wrap=True)
+        self.preview = Prose("Preview")
+        self.fault = label(role="bad", wrap=True)
         scroller = scrolled(column(self.preview, STRETCH))
         side = holder(
             column(
@@ -72,14 +77,14 @@ class LessonEditor(Dialog):
         side.setFixedWidth(theme.px(300))
         buttons = row(self.add, self.remove, STRETCH, Button("Cancel", self.reject), self.save)
         self.lay_out(column(row(self.tabs, side, spacing=16), self.fault, buttons, spacing=10), (1020, 540))
-        self._typing = QTimer(self, singleShot=True, interval=250)
-        self._typing.timeout.connect(self._preview)
+        self._preview_timer = QTimer(self, singleShot=True, interval=250)
+        self._preview_timer.timeout.connect(self._preview)
         for each in (self.text, self.closing):
-            each.textChanged.connect(self._typing.start)
+            each.textChanged.connect(self._preview_timer.start)
         for task in plan.tasks:
             self._add(task)
-        self._after_turning()
-        self._untouched = self._keys()
+        self._after_tab_change()
+        self._initial_keys = self._keys()  # to tell whether closing would lose anything
 
     @property
     def tasks(self) -> list[TaskForm]:
@@ -89,7 +94,7 @@ class LessonEditor(Dialog):
         form = TaskForm(task, self._panel_names)
         self.tabs.addTab(form, f"Task {self.tabs.count()}")
         for box in form.texts.values():
-            box.textChanged.connect(self._typing.start)
+            box.textChanged.connect(self._preview_timer.start)
 
     def _add_new(self) -> None:
         self._add(NEW_TASK)
@@ -102,15 +107,16 @@ class LessonEditor(Dialog):
         for index in range(1, self.tabs.count()):
             self.tabs.setTabText(index, f"Task {index}")
 
-    def _after_turning(self) -> None:
+    def _after_tab_change(self) -> None:
         self.add.setEnabled(len(self.tasks) < MOST_TASKS)
         self.remove.setEnabled(self.tabs.currentIndex() > 0)
-        self._typing.start()
+        self._preview_timer.start()
 
     def _preview(self) -> None:
-        text = "\n\n".join(
-            box.toPlainText() for box in self.tabs.currentWidget().findChildren(QPlainTextEdit)
-        )
+        """Show the texts of the tab in front as a student would see them."""
+        tab = self.tabs.currentWidget()
+        boxes = tab.texts.values() if isinstance(tab, TaskForm) else (self.text, self.closing)
+        text = "\n\n".join(box.toPlainText() for box in boxes)
 
         def show(_: None) -> None:
             self.fault.clear()
@@ -119,6 +125,7 @@ class LessonEditor(Dialog):
         self._previewing.start(lambda job: lay_out(spans(text)), show, failed=self.fault.setText)
 
     def _keys(self) -> dict[str, Any]:
+        """The `[lesson]` table as it is typed now, not yet validated."""
         tasks = []
         for number, form in enumerate(self.tasks, 1):
             with at(f"task {number}"):
@@ -132,7 +139,8 @@ class LessonEditor(Dialog):
         }
 
     def _save(self) -> None:
-        self._typing.stop()
+        """Check the lesson in the background, and go on to `_write` if it has no fault."""
+        self._preview_timer.stop()
         try:
             lesson = replace(self._lesson, plan=plan_from(self._keys()))
         except StudioError as error:
@@ -145,6 +153,7 @@ class LessonEditor(Dialog):
         )
 
     def _write(self, lesson: Lesson) -> None:
+        """Ask for a file, and save a checked lesson to it."""
         stem = "-".join(re.findall(r"\w+", lesson.plan.title.lower())) or "lesson"
         if path := file_to_write(self, "Save the lesson", "Lessons", f"{stem}.toml"):
             self._saving.start(
@@ -157,8 +166,9 @@ class LessonEditor(Dialog):
         self.accept()
 
     def reject(self) -> None:
+        """Close, but ask first if anything was changed."""
         try:
-            untouched = self._keys() == self._untouched
+            untouched = self._keys() == self._initial_keys
         except StudioError:
             untouched = False
         answers = {Answer.Discard: "Close", Answer.Cancel: "Keep writing"}
@@ -167,7 +177,7 @@ class LessonEditor(Dialog):
             super().reject()
 
     def done(self, result: int) -> None:
-        self._typing.stop()
+        self._preview_timer.stop()
         self._previewing.cancel()
         self._saving.cancel()
         super().done(result)

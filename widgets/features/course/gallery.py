@@ -14,17 +14,23 @@ from widgets.features.course import progress
 from widgets.features.course.page import paint_tick
 
 PICTURE = (176, 100)  # on screen; the files have twice as many pixels each way
-_MARGIN, _GAP = 6, 10
+_MARGIN = 6  # pixels around a card's picture
+_GAP = 10  # between cards
 
 
 def thumbnail_name(lesson: str) -> str:
+    """The file name of a lesson's picture in the present theme."""
     return f"{lesson}-{'dark' if theme.colours is DARK else 'light'}.png"
 
 
 class LessonCard(QAbstractButton):
+    """A button that shows a lesson's picture, title and summary, and a tick for each task."""
+
     def __init__(self, entry: course.CourseEntry, current: bool) -> None:
         super().__init__()
-        self.entry, self.done, self._current = entry, progress.tasks_done(entry), current
+        self.entry = entry
+        self.done = progress.tasks_done(entry)
+        self._current = current
         self.picture = QPixmap(str(course.FOLDER / "thumbnails" / thumbnail_name(entry.name)))
         self.setAccessibleName(f"Lesson {entry.number}: {entry.title}")
         self.setAccessibleDescription(f"{entry.summary} {self.done} of {entry.tasks} tasks are done.")
@@ -44,7 +50,8 @@ class LessonCard(QAbstractButton):
             super().keyPressEvent(event)
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        colours, lit = theme.colours, self.hasFocus() or self.underMouse()
+        colours = theme.colours
+        lit = self.hasFocus() or self.underMouse()
         with QPainter(self) as painter:
             painter.setRenderHints(
                 QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform
@@ -56,21 +63,25 @@ class LessonCard(QAbstractButton):
             for task in range(self.entry.tasks):
                 box = QRectF(11 + task * (side + 5), self.height() - side - 9, side, side)
                 paint_tick(painter, box, task < self.done)
-            frame, corners = QRectF(_MARGIN, _MARGIN, *map(theme.px, PICTURE)), QPainterPath()
+            frame = QRectF(_MARGIN, _MARGIN, *map(theme.px, PICTURE))
+            corners = QPainterPath()
             corners.addRoundedRect(frame, 5, 5)
             painter.setClipPath(corners)
             painter.drawPixmap(frame, self.picture, QRectF(self.picture.rect()))
 
 
 class Gallery(Dialog):
-    chosen = Signal(str)
+    """The dialog for picking a lesson, with a row of cards for each group."""
+
+    chosen = Signal(str)  # the lesson's name
 
     def __init__(self, window: QWidget, current: str | None) -> None:
         super().__init__(window, "The course")
         entries = course.contents()
         self.cards = {entry.name: LessonCard(entry, entry.name == current) for entry in entries}
         pitch = theme.px(PICTURE[0]) + 2 * _MARGIN + _GAP
-        across = max(1, min(max(map(len, course.groups().values())), (window.width() - 60) // pitch))
+        largest_group = max(map(len, course.groups().values()))
+        across = max(1, min(largest_group, (window.width() - 60) // pitch))  # cards in a row
         page = column(spacing=8)
         for group, names in course.groups().items():
             grid = QGridLayout()
@@ -91,6 +102,7 @@ class Gallery(Dialog):
         self._first = self.cards[current if current in self.cards else (left or entries)[0].name]
 
     def open(self) -> None:
+        """Show the gallery with cards of one height, and the focus on the open or next lesson."""
         self.ensurePolished()  # the text has its size only now
         height = max(card.heightForWidth(card.width()) for card in self.cards.values())
         for card in self.cards.values():

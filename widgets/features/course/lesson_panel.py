@@ -6,7 +6,7 @@ from simulator.lessons import course
 from simulator.model.model import Model
 from widgets.controls import STRETCH, Button, column, holder, label, row
 from widgets.features.course import progress
-from widgets.features.course.guide import LessonController
+from widgets.features.course.controller import LessonController
 from widgets.features.course.page import LessonPage
 from widgets.panel import Panel
 from widgets.session.session import Session
@@ -14,43 +14,48 @@ from widgets.session.view_state import ViewState
 
 
 class LessonPanel(Panel):
+    """Shows the open lesson's page or, with none open, an invitation to the course."""
+
     name = "lesson"
     title = "Lesson"
     area = "top_left"
 
-    def __init__(self, session: Session, guide: LessonController) -> None:
+    def __init__(self, session: Session, controller: LessonController) -> None:
         super().__init__(session)
-        self.guide = guide
-        actions = guide.window.action_table
+        self.guide = controller
+        actions = controller.window.action_table
         self.page: LessonPage | None = None
         self.welcome = label(wrap=True)
-        self.begin = Button("", guide.resume, tip="Open the first lesson that you have not finished")
+        self.begin = Button("", controller.resume, tip="Open the first lesson that you have not finished")
         self.browse = Button("Gallery", actions["gallery"].trigger, tip="Pick any lesson")
         buttons = row(self.begin, self.browse)
         buttons.setStretch(0, 1)
         self.invitation = holder(column(self.welcome, buttons, STRETCH))
         self.place = Button("", actions["gallery"].trigger, role="quiet", tip="Pick another lesson")
-        self.back = Button("", lambda: guide.turn(-1), role="quiet", icon="left", tip="Previous lesson")
-        self.forward = Button("", lambda: guide.turn(+1), role="quiet", icon="right", tip="Next lesson")
+        self.back = Button("", lambda: controller.turn(-1), role="quiet", icon="left", tip="Previous lesson")
+        self.forward = Button("", lambda: controller.turn(+1), role="quiet", icon="right", tip="Next lesson")
         self.leave = Button(
-            "", guide.leave, role="quiet", icon="close", tip="Leave the lesson, and keep the run"
+            "", controller.leave, role="quiet", icon="close", tip="Leave the lesson, and keep the run"
         )
         self._controls: tuple[QWidget, ...] = (self.back, self.place, self.forward, self.leave)
         for control in self._controls:
             self.corner.addWidget(control)
         self._column = column(self.invitation)
         self.setLayout(self._column)
-        guide.changed.connect(self._turn_soon)
-        self._turning = False
-        self._turn()
+        controller.changed.connect(self._drop_page)
+        self._page_outdated = False
+        self._build_page()
 
     @classmethod
     def applies(cls, model: Model) -> bool:
         return True
 
-    def _turn_soon(self) -> None:
-        """Opening a lesson rearranges the whole window; building its page as well would freeze it."""
-        self._turning = True
+    def _drop_page(self) -> None:
+        """Remove the page, and leave the next one to `draw`.
+
+        Opening a lesson rearranges the whole window; building its page at the same time would freeze it.
+        """
+        self._page_outdated = True
         if self.page:
             self.guide.ticked.disconnect(self.page.show_tick)
             self.guide.judged.disconnect(self.page.show_way_back)
@@ -60,12 +65,14 @@ class LessonPanel(Panel):
         self.refresh()
 
     def draw(self, view_state: ViewState, prepared: None) -> None:
-        if self._turning:
-            self._turning = False
-            self._turn()
+        if self._page_outdated:
+            self._page_outdated = False
+            self._build_page()
 
-    def _turn(self) -> None:
-        lesson, names = self.guide.lesson, course.names()
+    def _build_page(self) -> None:
+        """Show the open lesson's page, or word the invitation to suit the student's progress."""
+        lesson = self.guide.lesson
+        names = course.names()
         self.page = LessonPage(self.guide, lesson.plan) if lesson else None
         self.invitation.setVisible(lesson is None)
         for control in self._controls:

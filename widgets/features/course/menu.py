@@ -5,24 +5,27 @@ import math
 from simulator.lessons.drafting import draft
 from simulator.lessons.lesson import Lesson, LessonPace, Plan
 from widgets.controls.actions import Action
+from widgets.features.course.controller import ALWAYS_SHOWN, LessonController
 from widgets.features.course.editor import NEW_TASK, LessonEditor
 from widgets.features.course.gallery import Gallery
-from widgets.features.course.guide import ALWAYS_SHOWN, LessonController
 from widgets.features.course.lesson_panel import LessonPanel
 from widgets.window.file_dialogs import Answer, ask
 from widgets.window.window import Opener, Window
 
 
 def install(window: Window) -> Opener:
-    guide, actions, session = LessonController(window), window.action_table, window.session
-    window.workspace.pass_to(LessonPanel, guide)
-    guide.changed.connect(actions.refresh)
+    """Add the Course menu, and return the function that opens lessons."""
+    controller = LessonController(window)
+    actions = window.action_table
+    session = window.session
+    window.workspace.pass_to(LessonPanel, controller)
+    controller.changed.connect(actions.refresh)
 
     def in_a_lesson() -> bool:
-        return guide.lesson is not None
+        return controller.lesson is not None
 
     def browse() -> None:
-        gallery = Gallery(window, guide.lesson.name if guide.lesson else None)
+        gallery = Gallery(window, controller.lesson.name if controller.lesson else None)
         gallery.chosen.connect(window.open)
         gallery.open()
 
@@ -35,6 +38,7 @@ def install(window: Window) -> Opener:
         session.notify(f"The lesson is saved as {path}.", ("Open it", lambda: window.open(path)))
 
     def write_new() -> None:
+        """Open the editor on a new lesson with the present run, panels and pace."""
         if session.view_state:
             front = [panel.name for panel in window.workspace.visible_panels()]
             panels = [
@@ -53,12 +57,16 @@ def install(window: Window) -> Opener:
         answers = {Answer.Yes: "Reset", Answer.Cancel: "Cancel"}
         question = ("Reset progress", "Untick every task of every lesson?", "This cannot be undone.")
         if ask(window, *question, answers, Answer.Cancel) == Answer.Yes:
-            guide.forget_progress()
+            controller.forget_progress()
 
     actions.add(
         Action("gallery", "Course", "All lessons…", browse, "Ctrl+L", "Pick a lesson from the gallery"),
         Action(
-            "resume_course", "Course", "Continue the course", guide.resume, tip="The first unfinished lesson"
+            "resume_course",
+            "Course",
+            "Continue the course",
+            controller.resume,
+            tip="The first unfinished lesson",
         ),
     )
     actions.add(
@@ -66,23 +74,23 @@ def install(window: Window) -> Opener:
             "next_lesson",
             "Course",
             "Next lesson",
-            lambda: guide.turn(+1),
+            lambda: controller.turn(+1),
             "Ctrl+PgDown",
-            enabled=lambda: bool(guide.neighbour(+1)),
+            enabled=lambda: bool(controller.neighbour(+1)),
         ),
         Action(
             "previous_lesson",
             "Course",
             "Previous lesson",
-            lambda: guide.turn(-1),
+            lambda: controller.turn(-1),
             "Ctrl+PgUp",
-            enabled=lambda: bool(guide.neighbour(-1)),
+            enabled=lambda: bool(controller.neighbour(-1)),
         ),
         Action(
             "restart_lesson",
             "Course",
             "Start this lesson again",
-            guide.start_again,
+            controller.start_again,
             tip="Its first settings, with no task ticked",
             enabled=in_a_lesson,
         ),
@@ -90,7 +98,7 @@ def install(window: Window) -> Opener:
             "leave_lesson",
             "Course",
             "Leave the lesson",
-            guide.leave,
+            controller.leave,
             tip="Keep the run, with every panel and setting",
             enabled=in_a_lesson,
         ),
@@ -107,9 +115,9 @@ def install(window: Window) -> Opener:
             "edit_lesson",
             "Course",
             "Edit a copy of this lesson…",
-            lambda: edit(guide.lesson) if guide.lesson else None,
+            lambda: edit(controller.lesson) if controller.lesson else None,
             enabled=in_a_lesson,
         ),
     )
     actions.add(Action("reset_progress", "Course", "Reset progress…", forget))
-    return guide.open
+    return controller.open

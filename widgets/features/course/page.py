@@ -14,14 +14,16 @@ from simulator.lessons.markup import TextLink, spans
 from simulator.training.snapshot import Snapshot
 from widgets.controls import STRETCH, Button, column, holder, label, row
 from widgets.controls.theme import restyle, theme
-from widgets.features.course.guide import LessonController
+from widgets.features.course.controller import LessonController
 from widgets.features.course.prose import Prose
 
 
 def paint_tick(painter: QPainter, box: QRectF, done: bool, current: bool = False) -> None:
+    """Draw a task's circle: ticked if it is done, and highlighted if it is the current one."""
     colours = theme.colours
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-    painter.setPen(QPen(QColor(colours.good if done else colours.violet if current else colours.faint), 1.5))
+    undone = colours.violet if current else colours.faint
+    painter.setPen(QPen(QColor(colours.good if done else undone), 1.5))
     painter.setBrush(QColor(colours.good) if done else Qt.BrushStyle.NoBrush)
     painter.drawEllipse(box)
     if done:
@@ -61,18 +63,21 @@ class Heading(QAbstractButton):
 
 
 class TaskView(QFrame):
-    answered = Signal(int)
+    """One task: its heading, text, ways to answer, and hint or result."""
 
-    def __init__(self, guide: LessonController, number: int, task: LessonTask) -> None:
+    answered = Signal(int)  # the task's index
+
+    def __init__(self, controller: LessonController, number: int, task: LessonTask) -> None:
         super().__init__()
-        self._guide, self._number, self._task = guide, number, task
+        self._controller = controller
+        self._number = number
+        self._task = task
         self.heading = Heading(task)
-        self.text, self.hint, self.result = (
-            Prose(f"{task.title}: {name}", text)
-            for name, text in (("task", task.text), ("hint", task.hint), ("result", task.result))
-        )
+        self.text = Prose(f"{task.title}: task", task.text)
+        self.hint = Prose(f"{task.title}: hint", task.hint)
+        self.result = Prose(f"{task.title}: result", task.result)
         for prose in (self.text, self.hint, self.result):
-            prose.followed.connect(guide.follow)
+            prose.followed.connect(controller.follow)
         self.choices = [
             Button(text.replace("&", "&&"), partial(self._answer, text)) for text in task.check.choices
         ]
@@ -83,13 +88,13 @@ class TaskView(QFrame):
         self.verdict = label(wrap=True)
         self.back = Button(
             "Back to this task's run",
-            partial(guide.return_to, task.check.setup or START),
+            partial(controller.return_to, task.check.setup or START),
             icon="reset",
             tip="The run is no longer the one that this task is about. Undo brings yours back.",
         )
         self.back.hide()
         # A task that links to its own set-up needs no other way there.
-        self._leads_there = TextLink("try", task.check.setup or START) in [
+        self._links_to_setup = TextLink("try", task.check.setup or START) in [
             each.link for each in spans(task.text)
         ]
         parts = (self.text, self.back, *self.choices, self.typing, self.verdict, self.hint, self.result)
@@ -113,10 +118,12 @@ class TaskView(QFrame):
         for choice in self.choices:
             choice.setVisible(not done)
         if done and check.answer is not None:
-            self._say(f"Right: {self._task.written_answer}", True)
+            self._show_verdict(f"Right: {self._task.written_answer}", True)
 
     def show_way_back(self, snapshot: Snapshot) -> None:
-        lesson, wanted = self._guide.lesson, self.heading.current and not self._leads_there
+        """Offer to restart the task's set-up, if the run can no longer lead to its tick."""
+        lesson = self._controller.lesson
+        wanted = self.heading.current and not self._links_to_setup
         self.back.setVisible(bool(wanted and lesson and has_strayed(self._task.check, lesson, snapshot)))
 
     def _answer_typed(self) -> None:
@@ -124,19 +131,19 @@ class TaskView(QFrame):
 
     def _answer(self, text: str) -> None:
         try:
-            right = self._guide.answer(self._number, text)
+            right = self._controller.answer(self._number, text)
         except StudioError as error:
-            self._say(str(error), False)
+            self._show_verdict(str(error), False)
             return
         self.answered.emit(self._number)
         if right:
             self.line.clearFocus()  # Space and the arrows belong to the run again
         if not self.heading.done:
-            self._say(
+            self._show_verdict(
                 "Right. Now do the rest of the task." if right else "Not quite. Have another go.", right
             )
 
-    def _say(self, text: str, good: bool) -> None:
+    def _show_verdict(self, text: str, good: bool) -> None:
         self.verdict.setText(text)
         restyle(self.verdict, "role", "good" if good else "bad")
         self.verdict.show()
@@ -144,18 +151,23 @@ class TaskView(QFrame):
 
 
 class LessonPage(QScrollArea):
-    def __init__(self, guide: LessonController, plan: Plan) -> None:
+    """A lesson's title, text, tasks and closing words, which scroll to keep up with the student."""
+
+    def __init__(self, controller: LessonController, plan: Plan) -> None:
         super().__init__(widgetResizable=True)
-        self._guide = guide
-        self.text, self.closing = Prose("The lesson", plan.text), Prose("In closing", plan.closing)
-        self.text.followed.connect(guide.follow)
-        self.closing.followed.connect(guide.follow)
-        self.tasks = [TaskView(guide, number, task) for number, task in enumerate(plan.tasks)]
-        if following := guide.neighbour(+1):
+        self._controller = controller
+        self.text = Prose("The lesson", plan.text)
+        self.closing = Prose("In closing", plan.closing)
+        self.text.followed.connect(controller.follow)
+        self.closing.followed.connect(controller.follow)
+        self.tasks = [TaskView(controller, number, task) for number, task in enumerate(plan.tasks)]
+        if following := controller.neighbour(+1):
             title = next(entry.title for entry in course.contents() if entry.name == following)
-            self.onward = Button("Next lesson", partial(guide.turn, +1), role="primary", tip=title)
+            self.onward = Button("Next lesson", partial(controller.turn, +1), role="primary", tip=title)
         else:
-            self.onward = Button("Explore on your own", guide.leave, role="primary", tip="Leave the lesson")
+            self.onward = Button(
+                "Explore on your own", controller.leave, role="primary", tip="Leave the lesson"
+            )
         self.ending = holder(column(self.closing, self.onward, spacing=8))
         tasks = column(*self.tasks, spacing=2)
         layout = column(
@@ -169,19 +181,18 @@ class LessonPage(QScrollArea):
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.closing.setHidden(not plan.closing)
         self._newest: QWidget | None = None  # the task to keep in view, until the student scrolls
-        self._scroller = QTimer(self, singleShot=True, interval=0)
-        self._scroller.timeout.connect(self._scroll)
-        self.verticalScrollBar().rangeChanged.connect(
-            lambda: self._scroller.start()
-        )  # text finds its height late
-        self.verticalScrollBar().actionTriggered.connect(self._let_go)
+        self._scroll_timer = QTimer(self, singleShot=True, interval=0)
+        self._scroll_timer.timeout.connect(self._scroll)
+        # A passage only knows its height once it is laid out, so scroll again when the range changes.
+        self.verticalScrollBar().rangeChanged.connect(lambda: self._scroll_timer.start())
+        self.verticalScrollBar().actionTriggered.connect(self._stop_following)
         for view in self.tasks:
             view.answered.connect(self._keep_in_view)
-            view.heading.pressed.connect(self._let_go)
+            view.heading.pressed.connect(self._stop_following)
         self._show_states()
 
     def _show_states(self) -> None:
-        left = [view for number, view in enumerate(self.tasks) if number not in self._guide.done]
+        left = [view for number, view in enumerate(self.tasks) if number not in self._controller.done]
         for view in self.tasks:
             view.show_state(done=view not in left, current=view in left[:1])
         self.ending.setVisible(not left)
@@ -197,9 +208,9 @@ class LessonPage(QScrollArea):
 
     def _keep_in_view(self, number: int) -> None:
         self._newest = self.tasks[number]
-        self._scroller.start()
+        self._scroll_timer.start()
 
-    def _let_go(self) -> None:
+    def _stop_following(self) -> None:
         self._newest = None
 
     def _scroll(self) -> None:

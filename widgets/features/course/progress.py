@@ -9,17 +9,22 @@ from widgets.controls.preferences import preferences
 
 
 def key_of(lesson: Lesson) -> str:
-    """A teacher's lesson is known by its title and tasks, so a changed one starts afresh."""
+    """The key that a lesson's ticks are stored under.
+
+    A teacher's lesson is known by its title and tasks, so a changed one starts afresh.
+    """
     if lesson.name in course.names():
         return lesson.name
     return hashlib.sha256(lesson.plan.model_dump_json(include={"title", "tasks"}).encode()).hexdigest()[:16]
 
 
 def ticked(key: str) -> set[int]:
+    """The indices of a lesson's ticked tasks."""
     return {int(each) for each in str(preferences().value(f"course/{key}", "")).split() if each.isdecimal()}
 
 
 def remember(key: str, tasks: Collection[int]) -> None:
+    """Store these tasks, and no others, as a lesson's ticked ones."""
     preferences().setValue(f"course/{key}", " ".join(map(str, sorted(tasks))))
 
 

@@ -15,12 +15,14 @@ from widgets.controls.theme import theme
 
 
 def line_box(name: str, text: str, tip: str) -> QLineEdit:
+    """A box for one line of a lesson. `name` is for screen readers."""
     box = entry(name, tip, text)
     box.setMaxLength(200)
     return box
 
 
 def text_box(name: str, text: str, tip: str) -> QPlainTextEdit:
+    """A box for a passage of marked-up text. `name` is for screen readers."""
     box = QPlainTextEdit(unwrapped(text), placeholderText=tip, tabChangesFocus=True)
     box.setAccessibleName(name)
     box.setToolTip(plain_tip(tip))
@@ -29,6 +31,8 @@ def text_box(name: str, text: str, tip: str) -> QPlainTextEdit:
 
 
 class ConditionRow(QWidget):
+    """Edits one condition: its kind, what it is about, and its value."""
+
     def __init__(
         self, condition: Condition, remove: Callable[["ConditionRow"], None], panel_names: list[str]
     ) -> None:
@@ -46,6 +50,7 @@ class ConditionRow(QWidget):
         self.subject.show_value(condition.subject)
 
     def _adapt(self, key: str) -> None:
+        """Offer the subjects and the value box that this kind of condition needs."""
         form = FORMS[key]
         subjects = self._panel_names if form.subjects is None else form.subjects
         self.subject.offer([(each if "." in each else metric_name(each), each) for each in subjects])
@@ -59,6 +64,8 @@ class ConditionRow(QWidget):
 
 
 class TaskForm(QWidget):
+    """The editor's tab for one task. Its claims are kept, but not shown."""
+
     def __init__(self, task: LessonTask, panel_names: list[str]) -> None:
         super().__init__()
         self._panel_names = panel_names
@@ -94,6 +101,7 @@ class TaskForm(QWidget):
         line.deleteLater()
 
     def keys(self) -> dict[str, Any]:
+        """The keys of a `LessonTask`, as they are typed now."""
         return {
             "kind": self.kind.value,
             "title": self.title.text().strip(),

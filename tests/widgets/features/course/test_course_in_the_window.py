@@ -7,9 +7,9 @@ from simulator.base.errors import StudioError
 from simulator.lessons import course
 from simulator.lessons.markup import spans
 from widgets.controls.theme import theme
+from widgets.features.course.controller import check_for_the_window
 from widgets.features.course.editor import LessonEditor
 from widgets.features.course.gallery import Gallery
-from widgets.features.course.guide import check_for_the_window
 from widgets.features.course.prose import lay_out
 from widgets.shell.main_window import PANELS
 

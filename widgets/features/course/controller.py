@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Collection
 from functools import partial
-from typing import Any, cast, get_args
+from typing import Any, cast
 from weakref import WeakKeyDictionary
 
 from PySide6.QtCore import QObject, Signal
@@ -12,7 +12,7 @@ from simulator.base.errors import Progress, StudioError, ignore_progress, sugges
 from simulator.lessons import course
 from simulator.lessons.checks import Situation, holds, is_right
 from simulator.lessons.files import at, verify
-from simulator.lessons.lesson import START, Analysis, Lesson, Selected
+from simulator.lessons.lesson import START, Lesson, Selected
 from simulator.lessons.markup import TextLink, spans
 from simulator.model.model import Model
 from simulator.opening import is_lesson, locate, open_lesson
@@ -27,12 +27,20 @@ from widgets.window.file_dialogs import remember
 from widgets.window.window import Window
 
 ALWAYS_SHOWN = ("lesson", "settings")
+# The panel that runs each analysis, by the word that lessons use for it.
+_PANEL_OF = {
+    "gradient_check": "gradient_check",
+    "compare": "compare",
+    "cross_validation": "cross_validation",
+    "sweep": "sweep",
+    "baselines": "baselines",
+}
 
 
 def check_for_the_window(
     lesson: Lesson, panel_names: Collection[str], report: Progress = ignore_progress
 ) -> None:
-    """Adds the faults that only the window can find: in the names of panels, and in formulas."""
+    """Verify a lesson, and also what only the window can judge: its panels' names and its formulas."""
     verify(lesson)
     plan = lesson.plan
     named = [("lesson.panels", name) for name in plan.panels]
@@ -52,50 +60,55 @@ class LessonController(QObject):
     """Keeps the window in step with the open lesson, and ticks its tasks."""
 
     changed = Signal()  # another lesson is open, or none; or its progress was cleared
-    ticked = Signal(int)
-    judged = Signal(object)  # the Snapshot that the tasks were held against
+    ticked = Signal(int)  # the task's index
+    judged = Signal(object)  # the Snapshot that the tasks were checked against
 
     def __init__(self, window: Window) -> None:
         super().__init__(window.session)
-        self.window, self._session = window, window.session
+        self.window = window
+        self._session = window.session
         self.lesson: Lesson | None = None
-        self.done: set[int] = set()
-        # Lessons that the trainer's thread has read, with their `_fronts`, until their runs are announced.
+        self.done: set[int] = set()  # the indices of the ticked tasks
+        # Each lesson that the trainer's thread has read, and its front panels, until its run is shown.
         self._arriving: WeakKeyDictionary[RunIdentity, tuple[Lesson, list[str]]] = WeakKeyDictionary()
-        self._fronts: list[str] = []  # the panel to put in front on each card
+        self._front_panels: list[str] = []  # the panel to put in front on each card
         self._row: int | None = None  # to follow, once the lesson's run is on screen
         self._answers: dict[int, str] = {}
         self._finished: dict[str, Model] = {}  # each analysis, with the model that it was of
-        self._watched: set[str] = set()
+        self._watched: set[str] = set()  # the analyses whose signals are connected
         self._session.replaced.connect(self._after_opening)
-        self._session.shown.connect(self._judge)
+        self._session.shown.connect(self._check_tasks)
         window.workspace.rearranged.connect(self._watch_analyses)
 
-    # Coming and going
+    # Opening and leaving
 
     def open(self, name: str) -> bool:
-        """Takes the name if it is a lesson's."""
+        """Start opening `name` if it is a lesson, and say whether it is one."""
 
         def read(progress: Progress) -> Run:
             lesson = open_lesson(name)
             with at(lesson.name):
                 check_for_the_window(lesson, self.window.workspace.kinds, progress)
                 run = lesson.start(progress=progress)
-                if (lesson.plan.row or 0) >= (rows := len(run.model.train)):
+                rows = len(run.model.train)
+                if (lesson.plan.row or 0) >= rows:
                     raise StudioError(f"lesson.row must be from 0 to {rows - 1}.")
             if lesson.plan.sealed:
                 run.seal.close()
+            # In reverse, so that the first panel of each area is the one that the dictionary keeps.
             kinds = [self.window.workspace.kinds[each] for each in reversed(lesson.plan.panels)]
             first = {kind.area_for(run.model): kind.name for kind in kinds if kind.applies(run.model)}
             self._arriving[run.identity] = lesson, list(first.values())
             return run
 
-        if taken := is_lesson(name):
-            own_file = name not in course.names()
-            self._session.open(
-                read, "Opening a lesson", lambda: remember(locate(name).resolve()) if own_file else None
-            )
-        return taken
+        def add_to_recent_files() -> None:
+            if name not in course.names():
+                remember(locate(name).resolve())
+
+        if not is_lesson(name):
+            return False
+        self._session.open(read, "Opening a lesson", add_to_recent_files)
+        return True
 
     def neighbour(self, step: int) -> str | None:
         """The name of the lesson so many places on in the course."""
@@ -106,17 +119,20 @@ class LessonController(QObject):
         return names[place] if 0 <= place < len(names) else None
 
     def turn(self, step: int) -> None:
+        """Open the lesson so many places on in the course, if there is one."""
         if name := self.neighbour(step):
             self.window.open(name)
 
     def resume(self) -> None:
+        """Open the first unfinished lesson."""
         self.window.open((progress.unfinished() or course.contents())[0].name)
 
     def leave(self) -> None:
-        """The run stays, with every panel and setting on offer again."""
+        """Close the lesson. The run stays, with every panel and setting on offer again."""
         self._show(None)
 
     def start_again(self) -> None:
+        """Untick the open lesson's tasks, and go back to its first settings."""
         if lesson := self.lesson:
             progress.remember(progress.key_of(lesson), ())
             self._restart(lesson, START, partial(self._show, lesson))
@@ -127,26 +143,30 @@ class LessonController(QObject):
         self.changed.emit()
 
     def _after_opening(self, first: Snapshot) -> None:
-        lesson, self._fronts = self._arriving.pop(first.identity, (None, self._fronts))
-        if (
-            lesson and not lesson.plan.sealed
-        ):  # it shows the held-out rows: if they were sealed, that is a look
+        """Show the lesson that came with a newly opened run, or leave the old one if none did."""
+        lesson, self._front_panels = self._arriving.pop(first.identity, (None, self._front_panels))
+        if lesson and not lesson.plan.sealed:
+            # It shows the held-out rows. If they were sealed before, that counts as a look.
             self._session.send(Run.reveal)
         if lesson or self.lesson:
             self._show(lesson)
 
     def _show(self, lesson: Lesson | None) -> None:
-        self.lesson, self._answers, self._finished = lesson, {}, {}
+        """Arrange the window for a lesson, or for none."""
+        self.lesson = lesson
+        self._answers = {}
+        self._finished = {}
         self.done = progress.ticked(progress.key_of(lesson)) if lesson else set()
-        workspace, plan = self.window.workspace, lesson.plan if lesson else None
+        workspace = self.window.workspace
+        plan = lesson.plan if lesson else None
         self._row = plan.row if plan else None
         workspace.restrict([*plan.panels, *ALWAYS_SHOWN] if plan and plan.panels else None)
         workspace.widen_guide(plan is not None)
         cast(SettingsPanel, workspace.panel("settings")).show_only(plan.controls if plan else None)
         if plan:
-            for name in ("lesson", *self._fronts):
+            for name in ("lesson", *self._front_panels):
                 workspace.show_panel(name)
-            self._take_up_the_pace()
+            self._use_lesson_pace()
             self._session.notice_posted.emit(None)
             self._session.select()
             self._session.follow(None)
@@ -155,24 +175,22 @@ class LessonController(QObject):
     # Links
 
     def follow(self, link: TextLink) -> None:
-        lesson, session = self.lesson, self._session
+        """Do what a link in the text asks for."""
+        lesson = self.lesson
         if lesson is None:
             return
-        needed = self.window.workspace.kinds.get(link.verb if link.verb == "sweep" else link.target)
-        if (
-            link.verb in ("show", "do", "sweep")
-            and needed
-            and needed.name not in self.window.workspace.applicable()
-        ):
+        session = self._session
+        needed = self.window.workspace.kinds.get(_panel_needed(link))
+        if needed and needed.name not in self.window.workspace.applicable():
             session.show_error(f"{needed.title} has nothing to show for this experiment.")
         elif link.verb == "set":
             session.change(lesson.changes(link.target))
         elif link.verb == "try":
             self._restart(lesson, link.target, self._play)
         elif link.verb == "show":
-            self._front(link.target)
-        elif link.verb == "do" and link.target in ("cross_validation", "baselines"):
-            self._front(link.target).start()
+            self._bring_to_front(link.target)
+        elif link.verb == "do" and link.target in _PANEL_OF:
+            self._bring_to_front(_PANEL_OF[link.target]).start()
         elif link == TextLink("do", "play"):
             self._play()
         elif link.verb == "do":
@@ -181,18 +199,19 @@ class LessonController(QObject):
             self._restart(lesson, START, partial(self._vary, link.verb, *lesson.series(link.target)))
 
     def return_to(self, setup: str) -> None:
+        """Start a set-up again, paused, at the lesson's pace."""
         if self.lesson:
-            self._restart(self.lesson, setup, self._take_up_the_pace)
+            self._restart(self.lesson, setup, self._use_lesson_pace)
 
-    def _take_up_the_pace(self) -> None:
+    def _use_lesson_pace(self) -> None:
         if self.lesson:
             pace = self.lesson.plan.pace
             self._session.set_pace(pace.grain, math.inf if pace.rate == "full" else pace.rate)
 
     def _play(self) -> None:
-        """The student's own speed stays; but after a look at single phases, a whole run would take hours."""
+        """Play at the student's own speed, unless their steps differ in size: by phases, it takes hours."""
         if self.lesson and self._session.pace.grain != self.lesson.plan.pace.grain:
-            self._take_up_the_pace()
+            self._use_lesson_pace()
         self._session.play()
 
     def _restart(self, lesson: Lesson, setup: str, then: Callable[[], object]) -> None:
@@ -200,12 +219,13 @@ class LessonController(QObject):
         session.pause()
         session.send(lambda run: lesson.restart(run, setup, session.progress), lambda _: then())
 
-    def _front(self, name: str) -> Any:
+    def _bring_to_front(self, name: str) -> Any:
         self.window.workspace.show_panel(name)
         return self.window.panel(name)
 
     def _vary(self, how: str, key: str, values: list[Any]) -> None:
-        panel = self._front(how)
+        """Try several values of one setting. `how` is "compare" or "sweep"."""
+        panel = self._bring_to_front(_PANEL_OF[how])
         if how == "compare":
             panel.set_variants([{key: value} for value in values])
             self._play()
@@ -216,29 +236,32 @@ class LessonController(QObject):
     # Tasks
 
     def answer(self, task: int, text: str) -> bool:
-        """Whether it is right. Raises if a number is wanted and this is none."""
+        """Record an answer, and say whether it is right. Raises if a number is wanted and this is none."""
         right = self.lesson is not None and is_right(self.lesson.plan.tasks[task].check, text)
         self._answers[task] = text
-        self._judge()
+        self._check_tasks()
         return right
 
     def _watch_analyses(self) -> None:
-        """From when their panels first show, since a panel is only made then."""
-        panels: list[Any] = self.window.workspace.visible_panels()
-        for panel in panels:
-            if panel.name in get_args(Analysis) and panel.name not in self._watched:
-                self._watched.add(panel.name)
-                signal = panel.started if panel.name == "compare" else panel.finished
-                signal.connect(partial(self._note, panel.name))
+        """Listen to each analysis from when its panel first shows, since a panel is only made then."""
+        visible: dict[str, Any] = {panel.name: panel for panel in self.window.workspace.visible_panels()}
+        for analysis, name in _PANEL_OF.items():
+            if name in visible and analysis not in self._watched:
+                self._watched.add(analysis)
+                signal = visible[name].started if analysis == "compare" else visible[name].finished
+                signal.connect(partial(self._record_analysis, analysis))
 
-    def _note(self, name: str, outcome: object = None) -> None:
+    def _record_analysis(self, name: str, outcome: object = None) -> None:
+        """Note that an analysis has ended. Only the gradient check has an outcome: whether it passed."""
         analysis = f"failed_{name}" if outcome is False else name
         if self._session.view_state:
             self._finished[analysis] = self._session.view_state.model
-            self._judge()
+            self._check_tasks()
 
-    def _judge(self) -> None:
-        lesson, view_state = self.lesson, self._session.view_state
+    def _check_tasks(self) -> None:
+        """Tick each task whose check holds for what is on screen."""
+        lesson = self.lesson
+        view_state = self._session.view_state
         if lesson is None or view_state is None or self._arriving or not self._session.caught_up:
             return
         if self._row is not None:  # any sooner, and the change of model would drop it
@@ -252,23 +275,32 @@ class LessonController(QObject):
         selection = view_state.selection
         for number, task in enumerate(lesson.plan.tasks):
             answer = self._answers.get(number)
-            now = Situation(
+            situation = Situation(
                 view_state.snapshot,
-                _kinds(selection),
+                _selected_kinds(selection),
                 selection.parameter,
                 panels,
                 finished,
                 answer,
                 playing_fast=view_state.playing_fast,
             )
-            if number not in self.done and holds(task.check, lesson, now):
+            if number not in self.done and holds(task.check, lesson, situation):
                 self.done.add(number)
                 progress.remember(progress.key_of(lesson), self.done)
                 self.ticked.emit(number)
         self.judged.emit(view_state.snapshot)
 
 
-def _kinds(selection: Selection) -> list[Selected]:
+def _panel_needed(link: TextLink) -> str:
+    """The name of the panel that must apply to the run for a link to work, or empty text."""
+    if link.verb == "show":
+        return link.target
+    if link.verb == "do":
+        return _PANEL_OF.get(link.target, "")
+    return _PANEL_OF["sweep"] if link.verb == "sweep" else ""
+
+
+def _selected_kinds(selection: Selection) -> list[Selected]:
     parts: dict[Selected, object] = {
         "row": selection.row,
         "point": selection.probe,
