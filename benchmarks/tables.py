@@ -50,12 +50,12 @@ def opening(path: Path) -> tuple[float, float, float]:
 def stroke_milliseconds(points: int) -> float:
     """One step of a spray, on the trainer's thread."""
     from simulator import Run
-    from simulator.analysis.drawing import PUFF, Brush, Stroke, blank
+    from simulator.analysis.drawing import SPRAYED_PER_PLACE, Brush, Stroke, blank
     from simulator.base.geometry import Bounds
 
     run = Run(blank("classification"))
-    stroke, times = Stroke(Brush("spray", (0.02, 0.02), Bounds(-2, 2, -2, 2)), run.model), []
-    stroke.extend(run, [(0.0, 0.0)] * (points // PUFF))
+    stroke, times = Stroke(Brush("spray", (0.32, 0.32), Bounds(-2, 2, -2, 2)), run.model), []
+    stroke.extend(run, [(0.0, 0.0)] * (points // SPRAYED_PER_PLACE))
     for _ in range(20):
         began = time.process_time()
         stroke.extend(run, [(0.0, 0.0)])

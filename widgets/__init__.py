@@ -13,7 +13,7 @@ os.environ["PYQTGRAPH_QT_LIB"] = "PySide6"  # or it would pick PyQt, where that 
 
 
 def __getattr__(name: str) -> Any:
-    """Qt loads only when the window is asked for, so that a missing library can be reported first."""
+    """Import the public names on first use, so that a missing library can be reported before Qt loads."""
     if name == "MainWindow":
         from widgets.shell.main_window import MainWindow
 

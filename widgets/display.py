@@ -27,8 +27,12 @@ _FOR_X11 = {
 
 
 def missing_packages(x11: bool = True) -> list[str]:
+    """The Debian packages of the libraries that Qt cannot load. `x11` adds those for an X display."""
+    if sys.platform != "linux":
+        return []
+    needed = _ALWAYS | _FOR_X11 if x11 else _ALWAYS
     missing = []
-    for library, package in (_ALWAYS | (_FOR_X11 if x11 else {})).items() if sys.platform == "linux" else ():
+    for library, package in needed.items():
         try:
             ctypes.CDLL(library)
         except OSError:

@@ -1,4 +1,4 @@
-"""A panel draws moments and sends commands. A new one is a subclass in its feature's folder."""
+"""The base class of panels. A new one is a subclass in its feature's folder, listed in `PANELS`."""
 
 from typing import Any, ClassVar, Literal
 
@@ -19,20 +19,23 @@ Area = Literal["top_left", "bottom_left", "centre", "bottom", "top_right", "midd
 
 
 class Panel(QWidget):
-    """Made when it is first shown."""
+    """One view of the run, shown as a tab of a card. It draws view states, and sends commands to the session.
+
+    It is built when it is first shown.
+    """
 
     name: ClassVar[str] = ""  # what lessons and exports call it
     title: ClassVar[str]
     area: ClassVar[Area]
-    interval: ClassVar[float] = 0.0  # the least seconds between drawings while the run is racing
-    wants_room: ClassVar[bool] = False  # on the stage: the bench gives way while it is in front
+    interval: ClassVar[float] = 0.0  # the least seconds between drawings while the run is playing fast
+    wants_room: ClassVar[bool] = False  # in the centre: the bottom card hides while it is in front
     on_request: ClassVar[bool] = False  # it has no tab until `Workspace.show_panel` asks for it
 
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.session = session
         theme.apply_style(self)
-        self.stale = True
+        self.stale = True  # it must be drawn again, even if the view state is the same
         self.corner = row(spacing=2)  # small controls for the card's header
         self.corner_widget = holder(self.corner)
         self.setObjectName(f"{self.name}_panel")
@@ -40,6 +43,7 @@ class Panel(QWidget):
 
     @classmethod
     def applies(cls, model: Model) -> bool:
+        """Whether the panel has anything to show for a model. If not, it has no tab."""
         return model.architecture is not None
 
     @classmethod
@@ -54,15 +58,23 @@ class Panel(QWidget):
         """Call the simulator for what `draw` needs. This runs off the GUI thread: touch no widget here."""
 
     def draw(self, view_state: ViewState, prepared: Any) -> None:
-        """Show a moment. Called only while the panel is visible, and again after the theme changes."""
+        """Show a view state. Called only while the panel is visible, and again after the theme changes."""
 
     def release(self) -> None:
-        """Let go of any moment or snapshot, now that the panel is hidden. It is drawn when it returns."""
+        """Let go of any view state or snapshot, now that the panel is hidden. It is drawn when it returns."""
+
+    def left_out_of_pictures(self) -> list[QWidget]:
+        """The parts that an exported picture omits, besides the quiet buttons that it always omits."""
+        return []
 
     def refresh(self) -> None:
         """Ask to be prepared and drawn again, after one of the panel's own controls changed."""
         self.stale = True
         self.session.stale.emit()
+
+    def mark_fresh(self) -> None:
+        """Note that a frame is about to draw it, which answers every `refresh` so far."""
+        self.stale = False
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.refresh()

@@ -20,12 +20,12 @@ from simulator.settings.sources import Task
 Tool = Literal["add", "spray", "move", "relabel", "erase"]
 
 MOST_DRAWN = 10_000
-REACH: dict[Tool, float] = {"add": 12, "spray": 16, "move": 8, "relabel": 10, "erase": 10}  # in pixels
-PUFF = 2  # the points sprayed at each place of a stroke
-_BLANK_REACH = 2.0  # an empty plane is not standardized, so it spans about what standardized data does
+SPRAYED_PER_PLACE = 2  # points, at each place of a stroke
+_BLANK_EXTENT = 2.0  # an empty plane is not standardized, so it spans about what standardized data does
 
 
 def can_draw(model: Model) -> bool:
+    """Whether the data can be drawn on: one or two inputs, all numbers, and no schedule of trials."""
     features = model.dataset.features
     numbers = not any(feature.categories for feature in features)
     return numbers and len(features) <= 2 and model.settings.data.source != "conditioning"
@@ -40,20 +40,24 @@ def is_drawn_over(model: Model) -> bool:
 
 def blank(task: Task, classes: int = 2) -> Experiment:
     """A plane to draw on. Training needs a row, so it starts with one point, or one of each class."""
-    ends = [-_BLANK_REACH, _BLANK_REACH]
-    x, y = [[end, end] for end in ends], [0.0, classes - 1.0]
+    ends = [-_BLANK_EXTENT, _BLANK_EXTENT]
+    x = [[end, end] for end in ends]
+    y = [0.0, classes - 1.0]
     starts = [DrawnPoint(x=(0.0, 0.0))]
     if task == "classification":
         angles = np.pi * (1 + 2 * np.arange(classes) / classes)
-        places = np.column_stack([np.cos(angles), np.sin(angles)]).round(2) + 0.0
+        places = np.column_stack([np.cos(angles), np.sin(angles)]).round(2) + 0.0  # adding 0 turns −0 into 0
         starts = [DrawnPoint(x=tuple(place), y=float(index)) for index, place in enumerate(places.tolist())]
     elif task == "regression":
-        x, y, starts = [[end] for end in ends], ends, [DrawnPoint(x=(0.0,))]
+        x = [[end] for end in ends]
+        y = ends
+        starts = [DrawnPoint(x=(0.0,))]
     # The two given rows only mark out the plane and the classes.
     return Experiment.from_dict({"data": {"x": x, "y": y, "task": task, "erased": [0, 1], "added": starts}})
 
 
 def drawn_rows(model: Model, part: Part) -> Part:
+    """The rows of a part that the user drew. They are numbered after the source's."""
     return part.take(np.arange(np.searchsorted(part.rows, len(model.dataset.y)), len(part)))
 
 
@@ -71,15 +75,22 @@ def shown_rows(model: Model, part: Part, most: int) -> tuple[Part, Part]:
     given = len(part) - len(drawn)
     chosen = np.arange(given)
     if given > most:
-        ranks = part.rows[:given] * (5**0.5 - 1) / 2 % 1  # spread evenly, whatever the rows' order
+        # Multiples of the golden ratio, modulo 1, spread the sample evenly, whatever the rows' order.
+        ranks = part.rows[:given] * (5**0.5 - 1) / 2 % 1
         chosen = np.sort(np.argpartition(ranks, most)[:most])
     return part.take(chosen), drawn
 
 
 @dataclass(frozen=True, slots=True)
 class Brush:
+    """A drawing tool and its options, fixed for one stroke.
+
+    Its reach is an ellipse, since the axes differ in scale. That is the gap between added points, twice the
+    standard deviation of a spray, and how near a row must be to be moved, relabelled or erased.
+    """
+
     tool: Tool
-    pixel: tuple[float, float]  # the size of one pixel, in the plot's coordinates
+    reach: tuple[float, float]  # along each axis, in the plot's coordinates
     view: Bounds  # what the plot shows; no point is put beyond it
     target: float = 0.0  # a class's index, or a regression target in its own units
     held_out: bool = False  # of new points
@@ -88,164 +99,189 @@ class Brush:
 
 
 class Stroke:
-    """One gesture, and so one undo. Places are a plot's coordinates: the inputs as the network sees them
-    or, on a labelled plot of one input, that input and the target in its own units."""
+    """Applies one gesture of a brush to a run, as one undo.
+
+    Places are (count, 2), in a plot's coordinates: the inputs as the network sees them or, on a labelled plot
+    of one input, that input and the target in its own units.
+    """
 
     def __init__(self, brush: Brush, shown: Model) -> None:
-        self._brush, self._dataset = brush, shown.dataset
-        self._on_target = brush.labelled and len(shown.dataset.features) == 1
+        self._brush = brush
+        self._dataset = shown.dataset
+        self._height_is_target = brush.labelled and len(shown.dataset.features) == 1
         self._random = np.random.default_rng([shown.settings.seed, len(shown.settings.data.added)])
-        self._left: Model | None = None  # as this stroke last left it
+        self._latest_model: Model | None = None  # as this stroke last left it
         self._last: Floats | None = None  # where the pointer was or, when adding, the newest point is
-        self._held: tuple[int, Floats] | None = None  # the row being moved, and its offset from the pointer
+        self._dragged: tuple[int, Floats] | None = (
+            None  # the row being moved, and its offset from the pointer
+        )
 
     def extend(self, run: Run, path: Sequence[tuple[float, float]]) -> None:
         """Go on through more places. It does nothing once something else has changed the run."""
-        model, places = run.model, np.array(path, dtype=np.float64).reshape(-1, 2)
-        if not len(places) or model.dataset is not self._dataset or self._left not in (None, model):
+        model = run.model
+        places = np.array(path, dtype=np.float64).reshape(-1, 2)
+        if not len(places) or model.dataset is not self._dataset or self._latest_model not in (None, model):
             return
-        hidden = (
-            ({"held_out"} if run.sealed else set()) if self._brush.labelled else {"held_out", "validation"}
-        )
-        sheet = _Sheet(model, {name: part for name, part in model.parts.items() if name not in hidden})
+        hidden = set()  # the parts that the plot does not show, and that a stroke must not touch
+        if not self._brush.labelled:
+            hidden = {"held_out", "validation"}
+        elif run.sealed:
+            hidden = {"held_out"}
+        draft = _Draft(model, {name: part for name, part in model.parts.items() if name not in hidden})
         match self._brush.tool:
             case "add" | "spray":
                 part: PartName = "held_out" if self._brush.held_out and "held_out" not in hidden else "train"
                 fresh = self._spaced(places) if self._brush.tool == "add" else self._sprayed(places)
-                sheet.added += [self._point(model, place, self._brush.target, part) for place in fresh]
+                draft.added += [self._point(model, place, self._brush.target, part) for place in fresh]
             case "move":
-                self._move(sheet, places)
+                self._move(draft, places)
             case "relabel":
-                self._relabel(sheet, places)
+                self._relabel(draft, places)
             case "erase":
-                self._erase(sheet, places)
-        run.change_to(sheet.experiment(), f"{self._brush.tool.capitalize()} points", merge=bool(self._left))
+                self._erase(draft, places)
+        run.change_to(
+            draft.experiment(), f"{self._brush.tool.capitalize()} points", merge=bool(self._latest_model)
+        )
         if run.model is not model:
-            self._left = run.model
+            self._latest_model = run.model
 
     def _distances(self, places: Floats, place: Floats) -> Floats:
-        """In pixels."""
-        distances: Floats = np.linalg.norm((places - place) / self._brush.pixel, axis=-1)
+        """From each of `places` to `place`, where 1 is the brush's reach."""
+        distances: Floats = np.linalg.norm((places - place) / self._brush.reach, axis=-1)
         return distances
 
     def _places(self, model: Model, part: Part) -> Floats:
+        """Where the plot shows a part's rows."""
         if len(model.dataset.features) == 2:
             return part.x[:, :2]
-        heights = model.preprocessing.own_targets(part.y) if self._on_target else np.zeros(len(part))
+        heights = model.preprocessing.own_targets(part.y) if self._height_is_target else np.zeros(len(part))
         return np.column_stack([part.x[:, 0], heights])
 
     def _point(self, model: Model, place: Floats, target: float, part: PartName) -> DrawnPoint:
-        if self._on_target:
+        """The point at a place, in the data's own units."""
+        if self._height_is_target:
             classes = len(model.dataset.classes)
             target = float(np.clip(np.rint(place[1]), 0, classes - 1) if classes else place[1])
         x = model.preprocessing.own_inputs(place[: len(model.dataset.features)])
-        return _drawn(x, target if model.dataset.target else 0.0, part)
+        return _drawn_point(x, target if model.dataset.target else 0.0, part)
 
     def _spaced(self, places: Floats) -> list[Floats]:
+        """Those of the places that are at least the brush's reach from the last one kept."""
         kept = []
         for place in places:
-            if self._last is None or self._distances(place, self._last) >= REACH["add"]:
+            if self._last is None or self._distances(place, self._last) >= 1:
                 kept.append(place)
                 self._last = place
         return kept
 
     def _sprayed(self, places: Floats) -> list[Floats]:
-        centres = np.repeat(places, PUFF, axis=0)
-        spots = centres + self._random.normal(0, REACH["spray"] / 2, centres.shape) * self._brush.pixel
+        """Random spots around each place, without those that fall out of view."""
+        centres = np.repeat(places, SPRAYED_PER_PLACE, axis=0)
+        spots = centres + self._random.normal(0, 0.5, centres.shape) * self._brush.reach
         return list(spots[(self._in_view(spots) == spots).all(axis=1)])
 
     def _in_view(self, places: Floats) -> Floats:
+        """The places, each moved to the nearest spot in view."""
         return np.clip(places, self._brush.view[::2], self._brush.view[1::2])
 
-    def _move(self, sheet: "_Sheet", places: Floats) -> None:
-        model = sheet.model
+    def _move(self, draft: "_Draft", places: Floats) -> None:
+        """Pick a row up at the stroke's first place, and drag it to the latest."""
         if self._last is None:
-            self._last, least = places[0], REACH["move"]
-            for part in sheet.parts.values():
-                for shown in filter(len, shown_rows(model, part, self._brush.most_shown)):
-                    spots = self._places(model, shown)
-                    away = self._distances(spots, places[0])
-                    if away.min() <= least:
-                        near, least = away.argmin(), away.min()
-                        self._held = int(shown.rows[near]), spots[near] - places[0]
-        if self._held and (places[-1] != self._last).any():
-            (row, offset), self._last = self._held, places[-1]
-            name = next(name for name, part in sheet.parts.items() if row in part.rows)
-            moved = self._point(model, self._in_view(places[-1] + offset), sheet.row(row)[1], name)
-            self._held = sheet.replace(row, moved), offset
+            self._last = places[0]
+            self._pick_up(draft, places[0])
+        if self._dragged and (places[-1] != self._last).any():
+            row, offset = self._dragged
+            self._last = places[-1]
+            name = next(name for name, part in draft.parts.items() if row in part.rows)
+            moved = self._point(draft.model, self._in_view(places[-1] + offset), draft.row(row)[1], name)
+            self._dragged = draft.replace(row, moved), offset
 
-    def _swept(self, sheet: "_Sheet", places: Floats) -> dict[PartName, Integers]:
+    def _pick_up(self, draft: "_Draft", place: Floats) -> None:
+        """Start dragging the nearest of the shown rows, if one is within reach."""
+        least = 1.0
+        for part in draft.parts.values():
+            for shown in filter(len, shown_rows(draft.model, part, self._brush.most_shown)):
+                spots = self._places(draft.model, shown)
+                distances = self._distances(spots, place)
+                nearest = distances.argmin()
+                if distances[nearest] <= least:
+                    least = distances[nearest]
+                    self._dragged = int(shown.rows[nearest]), spots[nearest] - place
+
+    def _swept(self, draft: "_Draft", places: Floats) -> dict[PartName, Integers]:
         """The rows within reach of the path, which runs straight from each place to the next."""
-        corners = np.vstack([places[:1] if self._last is None else self._last, places]) / self._brush.pixel
-        self._last, swept = places[-1], {}
-        for name, part in sheet.parts.items():
-            spots = self._places(sheet.model, part) / self._brush.pixel
-            swept[name] = part.rows[_near_path(spots, corners, REACH[self._brush.tool])]
+        corners = np.vstack([places[:1] if self._last is None else self._last, places]) / self._brush.reach
+        self._last = places[-1]
+        swept = {}
+        for name, part in draft.parts.items():
+            spots = self._places(draft.model, part) / self._brush.reach
+            swept[name] = part.rows[_near_path(spots, corners)]
         return swept
 
-    def _relabel(self, sheet: "_Sheet", places: Floats) -> None:
-        for name, rows in self._swept(sheet, places).items():
+    def _relabel(self, draft: "_Draft", places: Floats) -> None:
+        for name, rows in self._swept(draft, places).items():
             for row in rows.tolist():
-                x, y = sheet.row(row)
+                x, y = draft.row(row)
                 if y != self._brush.target:
-                    sheet.replace(row, _drawn(x, self._brush.target, name))
+                    draft.replace(row, _drawn_point(x, self._brush.target, name))
 
-    def _erase(self, sheet: "_Sheet", places: Floats) -> None:
-        swept = self._swept(sheet, places)
+    def _erase(self, draft: "_Draft", places: Floats) -> None:
+        swept = self._swept(draft, places)
         rows = np.concatenate(list(swept.values()))
-        if len(swept["train"]) == len(sheet.model.train) and len(rows) > 1:
-            rows = rows[rows != swept["train"][0]]  # alone, the last training row is refused with a reason
-        sheet.erase(rows.tolist())
+        if len(swept["train"]) == len(draft.model.train) and len(rows) > 1:
+            # Training needs a row, so one is spared. Erasing that one alone is refused, with the reason.
+            rows = rows[rows != swept["train"][0]]
+        draft.erase(rows.tolist())
 
 
-class _Sheet:
+class _Draft:
     """A model's drawing, being changed. Rows are numbered as in its parts: drawn ones follow the source's."""
 
     def __init__(self, model: Model, parts: dict[PartName, Part]) -> None:
         self.model, self.parts = model, parts
         self.added, self.erased = list(model.experiment.data.added), list(model.experiment.data.erased)
-        self._given = len(model.dataset.y)
+        self._source_rows = len(model.dataset.y)
 
     def row(self, row: int) -> tuple[Floats, float]:
-        """Its inputs and target, in their own units."""
-        if row >= self._given:
-            point = self.added[row - self._given]
+        """A row's inputs and target, in their own units."""
+        if row >= self._source_rows:
+            point = self.added[row - self._source_rows]
             return np.array(point.x), point.y
         x = self.model.dataset.x[row]
         return np.where(np.isnan(x), self.model.preprocessing.fill, x), float(self.model.dataset.y[row])
 
     def replace(self, row: int, point: DrawnPoint) -> int:
-        """Returns the row's new number."""
-        if row >= self._given:
-            self.added[row - self._given] = point
+        """Put a point in a row's place, and return its number. A source's row is erased and drawn anew."""
+        if row >= self._source_rows:
+            self.added[row - self._source_rows] = point
             return row
         self.erased.append(row)
         self.added.append(point)
-        return self._given + len(self.added) - 1
+        return self._source_rows + len(self.added) - 1
 
     def erase(self, rows: list[int]) -> None:
         gone = set(rows)
-        self.erased += [row for row in rows if row < self._given]
-        self.added = [point for row, point in enumerate(self.added, self._given) if row not in gone]
+        self.erased += [row for row in rows if row < self._source_rows]
+        self.added = [point for row, point in enumerate(self.added, self._source_rows) if row not in gone]
 
     def experiment(self) -> Experiment:
+        """The model's experiment, with this drawing."""
         experiment = self.model.experiment
         if len(self.added) > max(MOST_DRAWN, len(experiment.data.added)):
             raise StudioError(f"A drawing holds at most {MOST_DRAWN:,} added, moved or relabelled points.")
         return experiment.with_drawing(self.added, self.erased)
 
 
-def _drawn(x: Floats, y: float, part: PartName) -> DrawnPoint:
+def _drawn_point(x: Floats, y: float, part: PartName) -> DrawnPoint:
     return DrawnPoint(x=tuple(x.tolist()), y=y, held_out=part == "held_out", validation=part == "validation")
 
 
-def _near_path(spots: Floats, corners: Floats, reach: float) -> NDArray[np.bool_]:
+def _near_path(spots: Floats, corners: Floats) -> NDArray[np.bool_]:
+    """For each spot, whether it is within a distance of 1 of the polyline through `corners`."""
     near = np.zeros(len(spots), bool)
-    boxed = np.flatnonzero(
-        ((spots >= corners.min(0) - reach) & (spots <= corners.max(0) + reach)).all(axis=1)
-    )
+    boxed = np.flatnonzero(((spots >= corners.min(0) - 1) & (spots <= corners.max(0) + 1)).all(axis=1))
     for start, step in zip(corners[:-1], np.diff(corners, axis=0), strict=True):
         offsets = spots[boxed] - start
         along = np.clip(offsets @ step / (step @ step or 1.0), 0, 1)
-        near[boxed] |= np.linalg.norm(offsets - along[:, None] * step, axis=1) <= reach
+        near[boxed] |= np.linalg.norm(offsets - along[:, None] * step, axis=1) <= 1
     return near

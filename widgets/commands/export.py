@@ -21,7 +21,7 @@ _APPLIES = {
     **dict.fromkeys(("csv", "predict", "sheet"), (".csv",)),
     "frames": (".gif",),
     "replace": (".py",),
-    **dict.fromkeys(("epochs", "weights"), FORMATS[:-1]),
+    **dict.fromkeys(("epochs", "weights"), FORMATS[:-1]),  # all but .toml
 }
 
 
@@ -60,7 +60,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def main(arguments: Namespace) -> None:
-    out, suffix = arguments.out.expanduser(), arguments.out.suffix.lower()
+    out = arguments.out.expanduser()
+    suffix = arguments.out.suffix.lower()
     _check(arguments, out, suffix)
     run = terminal.open_source(arguments.source)
     check_destination(out, _inputs(run, arguments))
@@ -78,11 +79,12 @@ def main(arguments: Namespace) -> None:
     else:
         _train(run, arguments)
         notes = _write_numbers(run, arguments, out)
-    print(f"Wrote {out}" + f", at epoch {run.epoch:,}" * (suffix != ".toml") + ".", *notes)
+    when = "" if suffix == ".toml" else f", at epoch {run.epoch:,}"
+    print(f"Wrote {out}{when}.", *notes)
 
 
 def _check(arguments: Namespace, out: Path, suffix: str) -> None:
-    """Before any training."""
+    """Refuse options that are wrong or do not suit the format, before any time is spent on training."""
     if suffix not in FORMATS:
         raise StudioError(f'Cannot export to "{out.name}". Its name must end in {", ".join(FORMATS)}.')
     for option, suffixes in _APPLIES.items():
@@ -109,6 +111,7 @@ def _inputs(run: Run, arguments: Namespace) -> list[str | Path]:
 
 
 def _train(run: Run, arguments: Namespace) -> None:
+    """Train for --epochs or, without it, train a run that is still untouched to its own count."""
     if arguments.epochs is not None or not (run.update or run.snapshot().edits):
         with terminal.progress_bar("Training") as progress:
             run.train(arguments.epochs, progress)
@@ -117,6 +120,7 @@ def _train(run: Run, arguments: Namespace) -> None:
 
 
 def _write_numbers(run: Run, arguments: Namespace, out: Path) -> tuple[str, ...]:
+    """Write a run, weights or a CSV table, and return any notes for the user."""
     with terminal.progress_bar("Writing") as progress:
         if out.suffix.lower() == ".bprun":
             run.save(out, progress)
@@ -137,7 +141,7 @@ def _write_figure(run: Run, arguments: Namespace, out: Path) -> None:
     size = _size(arguments.size)
     panel = arguments.panel or "window"
     require_qt_libraries()
-    from widgets.features.exporting.animation import FRAMES  # these load Qt
+    from widgets.features.exporting.animation import FRAMES  # these load Qt, which other formats do not need
     from widgets.shell.hidden_window import check_panel, write_figure
 
     check_panel(run, panel)
@@ -147,6 +151,7 @@ def _write_figure(run: Run, arguments: Namespace, out: Path) -> None:
 
 
 def _size(text: str | None) -> tuple[int, int] | None:
+    """The width and height that --size gives."""
     if text is None:
         return None
     found = re.fullmatch(r"(\d{1,9})[x×](\d{1,9})", text)

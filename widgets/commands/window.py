@@ -23,13 +23,13 @@ def main(arguments: Namespace) -> int:
         raise StudioError(obstacle)
     gc.disable()  # from here on the window collects garbage itself
     _load_qt()
-    from widgets.shell.application import launch
+    from widgets.shell.application import launch  # it loads Qt, so only after the checks above
 
     return launch(arguments.source)
 
 
 def _load_qt() -> None:
-    """PySide6 hooks every later import to read its source, for `from __feature__`. That only slows us."""
+    """Import Qt without its import hook, which slows every later import to serve `from __feature__`."""
     plain_import = builtins.__import__
     import PySide6.QtCore  # noqa: F401
 

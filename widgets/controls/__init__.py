@@ -21,11 +21,11 @@ from PySide6.QtWidgets import (
 from simulator.base.wording import shortened
 from widgets.controls.theme import theme
 
-STRETCH = None
+STRETCH = None  # among the items of a `row` or `column`, it takes up the spare room
 
 
 def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
-    """Plain text, whatever it holds. Roles: muted, small, tiny, title, figure, good, bad."""
+    """A label of plain text, whatever it holds. Roles: muted, small, tiny, title, figure, good, bad."""
     made = QLabel(text, wordWrap=wrap, textFormat=Qt.TextFormat.PlainText)
     made.setProperty("role", role)
     return made
@@ -73,7 +73,7 @@ def plain_tip(text: str) -> str:
 
 
 class Button(QPushButton):
-    """Roles: primary, pill, quiet, section. Its icon follows the theme."""
+    """A push button whose icon follows the theme. Roles: primary, pill, quiet, section."""
 
     def __init__(
         self,
@@ -110,7 +110,7 @@ class Button(QPushButton):
 
 
 class Choice(QComboBox):
-    """A drop-down of (text, value) pairs. `on_choice` hears only what the user picks."""
+    """A drop-down of (text, value) pairs. `on_choice` is called only for what the user picks."""
 
     def __init__(
         self,
@@ -134,7 +134,8 @@ class Choice(QComboBox):
     def offer(self, options: Sequence[tuple[str, Any]]) -> None:
         """Replace the options, keeping the present value where it is among them."""
         if list(options) != self._options:
-            kept, self._options = self.value, list(options)
+            kept = self.value
+            self._options = list(options)
             self.clear()
             self.addItems([text for text, _ in options])
             self.show_value(kept)
@@ -146,10 +147,11 @@ class Choice(QComboBox):
         )
 
     def show_value(self, value: Any) -> None:
+        """Select the option with this value, or else the first."""
         self.setCurrentIndex(next((i for i, (_, each) in enumerate(self._options) if each == value), 0))
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        """Qt would cut a long text off with no sign of it."""
+        """Paint a long text with an ellipsis. Qt would cut it off with no sign of it."""
         option = QStyleOptionComboBox()
         self.initStyleOption(option)
         option.currentText = self.fontMetrics().elidedText(
@@ -169,11 +171,12 @@ class Choice(QComboBox):
 
 
 def row(*items: QWidget | QLayout | None, spacing: int = 6) -> QBoxLayout:
-    """`STRETCH` among the items takes up the spare room."""
+    """A layout from left to right, with no margins."""
     return _box(QBoxLayout.Direction.LeftToRight, items, spacing)
 
 
 def column(*items: QWidget | QLayout | None, spacing: int = 6) -> QBoxLayout:
+    """A layout from top to bottom, with no margins."""
     return _box(QBoxLayout.Direction.TopToBottom, items, spacing)
 
 
@@ -194,6 +197,7 @@ def _box(
 
 
 def holder(layout: QLayout) -> QWidget:
+    """A plain widget around a layout, so that it can be hidden or sized as one."""
     widget = QWidget()
     widget.setLayout(layout)
     return widget

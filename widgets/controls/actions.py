@@ -11,6 +11,8 @@ MENUS = ("&File", "&Edit", "&Run", "&Analyse", "&View", "&Course", "&Help")
 
 @dataclass(frozen=True, slots=True)
 class Action:
+    """One thing that the user can do from a menu or a shortcut."""
+
     name: str  # the QAction's object name
     menu: str  # such as "File", or "File/Export" for a submenu
     text: str
@@ -22,6 +24,8 @@ class Action:
 
 
 class Actions:
+    """A window's table of actions. It builds the menus, and gives each QAction by name."""
+
     def __init__(self, window: QMainWindow) -> None:
         self._window = window
         self._menus = {title.replace("&", ""): window.menuBar().addMenu(title) for title in MENUS}
@@ -34,6 +38,7 @@ class Actions:
         return self.rows[name][1]
 
     def menu(self, path: str) -> QMenu:
+        """The menu at a path such as "File/Export", which is made and shown if need be."""
         if path not in self._menus:
             parent, _, title = path.rpartition("/")
             self._menus[path] = self.menu(parent).addMenu(title)
@@ -58,11 +63,13 @@ class Actions:
         self.refresh()
 
     def _perform(self, row: Action) -> None:
+        """Trigger an action, unless its check mark was only being brought up to date by `refresh`."""
         if row.checked is None or row.checked() != self[row.name].isChecked():
             row.trigger()
             self.refresh()
 
     def refresh(self) -> None:
+        """Bring every action's checked and enabled state up to date."""
         for row, action in self.rows.values():
             if row.checked:
                 action.setChecked(row.checked())

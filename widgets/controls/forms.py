@@ -17,7 +17,7 @@ def entry(name: str, tip: str = "", text: str = "") -> QLineEdit:
 
 
 def scrolled(content: QLayout) -> QScrollArea:
-    """It scrolls up and down where the content would otherwise be crushed."""
+    """An area that scrolls up and down where its content would otherwise be crushed."""
     area = QScrollArea(widgetResizable=True)
     area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
     area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
@@ -26,7 +26,7 @@ def scrolled(content: QLayout) -> QScrollArea:
 
 
 class Dialog(QDialog):
-    """Deleted when it closes."""
+    """The base of the program's dialogs: titled, no larger than the window, and deleted when it closes."""
 
     def __init__(self, window: QWidget, title: str) -> None:
         super().__init__(window)
@@ -35,7 +35,7 @@ class Dialog(QDialog):
         self._room = window.size() - QSize(30, 50)
 
     def lay_out(self, layout: QLayout, size: tuple[int, int] | None = None) -> None:
-        """`size` grows with the type, as far as the window has room."""
+        """Set the layout, with margins. `size` grows in presentation mode, as far as the window has room."""
         layout.setContentsMargins(16, 14, 16, 14)
         self.setLayout(layout)
         if size:

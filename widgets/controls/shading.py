@@ -32,26 +32,30 @@ def ramp(*colours: str, strength: float = 1.0, towards: str = "#ffffff") -> Pixe
 
 @dataclass(frozen=True)
 class Scale:
-    """From `low` to `high`, through `colours`. Safe to use off the GUI thread."""
+    """A colour scale from `low` to `high`, through `colours`. Safe to use off the GUI thread."""
 
     low: float
     high: float
     colours: tuple[str, ...]
-    strength: float = 1.0
+    strength: float = 1.0  # below 1, the colours fade towards the card's
 
     @classmethod
     def diverging(cls, low: float, high: float, strength: float = 1.0) -> Self:
+        """From orange, through the neutral colour, to blue."""
         return cls(low, high, (theme.colours.orange, theme.colours.well, theme.colours.blue), strength)
 
     @classmethod
     def signed(cls, reach: float, strength: float = 1.0) -> Self:
+        """A diverging scale from −`reach` to `reach`."""
         return cls.diverging(-reach, reach, strength)
 
     @classmethod
     def rising(cls, low: float, high: float, colour: str = "", strength: float = 1.0) -> Self:
+        """From the neutral colour to one other, by default blue."""
         return cls(low, high, (theme.colours.well, colour or theme.colours.blue), strength)
 
     def pixels(self, values: Floats) -> Pixels:
+        """Each value's colour. Values beyond the scale take its ends', and NaN takes the low end's."""
         shares = (values - self.low) * (254 / (self.high - self.low or 1)) + 0.5
         table = ramp(*self.colours, strength=self.strength, towards=theme.colours.card)
         return table[np.fmin(np.fmax(shares, 0), 254).astype(np.intp)]
@@ -60,14 +64,15 @@ class Scale:
         return QColor.fromRgba(int(self.pixels(np.array([value]))[0]))
 
     def image(self, values: Floats) -> QImage:
-        """Row 0 is the image's top."""
+        """A (height, width) array as an image, with row 0 at the top."""
         return image_of(self.pixels(values))
 
     def label(self, share: float) -> str:
+        """The number at a share of the way from low to high."""
         return short_number(self.low + share * (self.high - self.low), signed=self.low < 0, digits=6)
 
     def paint(self, painter: QPainter, bar: QRectF) -> None:
-        """Just the bar, low at the left or the bottom."""
+        """Paint the scale as a bar with no numbers, low at the left or the bottom."""
         ends = (
             (bar.topLeft(), bar.topRight())
             if bar.width() > bar.height()
@@ -79,6 +84,7 @@ class Scale:
         painter.fillRect(bar, gradient)
 
     def paint_between_numbers(self, painter: QPainter, centre: QPointF, width: float) -> None:
+        """Paint the scale as a level bar, with a number at each end."""
         painter.setFont(theme.font("tiny"))
         painter.setPen(theme.colours.muted)
         self.paint(painter, QRectF(centre.x() - width / 2, centre.y() - 3, width, 6))
@@ -104,7 +110,7 @@ def class_pixels(classes: Integers, shares: Floats, strength: float) -> Pixels:
 
 
 def ink_on(colour: QColor) -> QColor:
-    """Text that can be read on a colour."""
+    """A colour for text that can be read on this background."""
     light = 0.3 * colour.redF() + 0.59 * colour.greenF() + 0.11 * colour.blueF() > 0.5
     return QColor("#11151c" if light else "#ffffff")
 

@@ -18,11 +18,13 @@ Mode = Literal["system", "light", "dark"]
 Size = Literal["tiny", "small", "body", "title", "figure"]
 _PIXELS: dict[Size, int] = {"tiny": 11, "small": 12, "body": 13, "title": 14, "figure": 17}
 PRESENTATION_SCALE = 1.3
-DRESSING_SECONDS = 0.01  # of restyling, between turns of the event loop
+RESTYLING_SECONDS = 0.01  # of restyling, between turns of the event loop
 
 
 @dataclass(frozen=True, eq=False)
 class Colours:
+    """One theme's palette, as "#rrggbb"."""
+
     page: str
     card: str
     well: str  # a patch on a card, and zero on a colour scale
@@ -87,6 +89,8 @@ DARK = Colours(
 
 
 class Theme(QObject):
+    """The present colours and scale, and the style sheet made from them. `theme` is the only instance."""
+
     changed = Signal()
 
     def __init__(self) -> None:
@@ -96,18 +100,20 @@ class Theme(QObject):
         self.mode: Mode = "system"
         self.style_sheet = ""
         self._icons = QTemporaryDir()
-        self._dressed: WeakSet[QWidget] = WeakSet()
-        self._undressed: list[QWidget] = []  # since the last change; the visible ones last
+        self._styled: WeakSet[QWidget] = WeakSet()
+        self._awaiting_style: list[QWidget] = []  # taken from the end, where the visible ones are
 
     def choose(self, mode: Mode | None = None, presenting: bool | None = None) -> None:
-        """Leaves alone what is not given. Call it once, with nothing, before the first widget is made."""
+        """Set the mode, presentation mode or both. Call it once, with neither, before making any widget."""
         self.mode = mode or self.mode
-        scale = self.scale if presenting is None else PRESENTATION_SCALE if presenting else 1.0
+        scale = self.scale
+        if presenting is not None:
+            scale = PRESENTATION_SCALE if presenting else 1.0
         system_is_dark = QGuiApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark
         colours = DARK if self.mode == "dark" or (self.mode == "system" and system_is_dark) else LIGHT
         if (colours, scale) == (self.colours, self.scale) and self.style_sheet:
             return
-        if not self.style_sheet:
+        if not self.style_sheet:  # the first call
             QApplication.setStyle("Fusion")
             for font in (files("resources") / "fonts").iterdir():
                 if font.name.endswith(".otf"):
@@ -119,7 +125,9 @@ class Theme(QObject):
         self.changed.emit()
 
     def _restyle(self) -> None:
-        colours, folder = self.colours, Path(self._icons.path()) / self.colours.card[1:]
+        """Tint the icons and fill in the style sheet, then start giving it to the widgets."""
+        colours = self.colours
+        folder = Path(self._icons.path()) / colours.card[1:]  # one for each palette
         if not folder.exists():
             folder.mkdir()
             for icon in (files("resources") / "icons").iterdir():
@@ -131,8 +139,8 @@ class Theme(QObject):
         self.style_sheet = template.substitute(
             asdict(colours) | sizes, pill=self.px(10), icons=folder.as_posix()
         )
-        self._undressed = sorted(filter(isValid, self._dressed), key=QWidget.isVisible)
-        QTimer.singleShot(4, self, self._dress_some)
+        self._awaiting_style = sorted(filter(isValid, self._styled), key=QWidget.isVisible)
+        QTimer.singleShot(4, self, self._restyle_some)
 
     def apply_style(self, *widgets: QWidget) -> None:
         """Give widgets the style sheet, now and after each change.
@@ -141,19 +149,21 @@ class Theme(QObject):
         """
         for widget in widgets:
             widget.setStyleSheet(self.style_sheet)
-            self._dressed.add(widget)
+            self._styled.add(widget)
 
     @property
     def settled(self) -> bool:
-        return not self._undressed
+        """Whether every widget has the present style sheet."""
+        return not self._awaiting_style
 
-    def _dress_some(self) -> None:
-        deadline = time.perf_counter() + DRESSING_SECONDS
-        while self._undressed and time.perf_counter() < deadline:
-            if isValid(widget := self._undressed.pop()):
+    def _restyle_some(self) -> None:
+        deadline = time.perf_counter() + RESTYLING_SECONDS
+        while self._awaiting_style and time.perf_counter() < deadline:
+            widget = self._awaiting_style.pop()
+            if isValid(widget):
                 self.apply_style(widget)
-        if self._undressed:
-            QTimer.singleShot(4, self, self._dress_some)
+        if self._awaiting_style:
+            QTimer.singleShot(4, self, self._restyle_some)
 
     def px(self, pixels: float) -> int:
         """A length that grows in presentation mode."""
@@ -163,15 +173,16 @@ class Theme(QObject):
         return _font(self.px(_PIXELS[size]), bold)
 
     def icon(self, name: str, inverse: bool = False) -> QIcon:
-        """`inverse` is for a dark button."""
-        return _icon(f"{self._icons.path()}/{self.colours.card[1:]}/{name}{'-inverse' * inverse}.svg")
+        """An icon of resources/icons, tinted for the theme. `inverse` is for a dark button."""
+        ending = "-inverse.svg" if inverse else ".svg"
+        return _icon(f"{self._icons.path()}/{self.colours.card[1:]}/{name}{ending}")
 
     def class_colour(self, index: int) -> str:
         colours = (self.colours.orange, self.colours.blue, *self.colours.others)
         return colours[index % len(colours)]
 
     def series_colour(self, index: int) -> str:
-        """For things with no sign or class: competitive units, rival runs."""
+        """A colour for things with no sign or class, such as competitive units and compared runs."""
         return self.colours.others[index % len(self.colours.others)]
 
 

@@ -30,7 +30,7 @@ class Outline:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Formula:
-    """Lengths are in the window's pixels, whatever the screen's density."""
+    """A typeset formula. Lengths are in the window's pixels, whatever the screen's density."""
 
     image: QImage
     width: int
@@ -48,7 +48,7 @@ def _outline(latex: str, inline: bool) -> Outline:
     if len(latex) > LONGEST:
         raise StudioError(f"A formula may have at most {LONGEST:,} characters, not {len(latex):,}.")
     with _one_at_a_time:
-        import ziamath
+        import ziamath  # slow to import
 
         ziamath.config.svg2 = False  # Qt draws no <symbol>
         try:
@@ -66,8 +66,9 @@ def _outline(latex: str, inline: bool) -> Outline:
 def typeset(
     latex: str, pixels: int = 0, colour: str = "", ratio: float = 2.0, inline: bool = True
 ) -> Formula:
-    """`pixels` is the type size, which by default suits body text, and `colour` defaults to the ink.
+    """Render LaTeX as an image.
 
+    `pixels` is the type size, which by default suits body text, and `colour` defaults to the ink.
     `ratio` is the widget's `devicePixelRatioF()`. Without `inline`, fractions and sums are full size.
     """
     return _painted(latex, inline, pixels or theme.px(15), colour or theme.colours.ink, ratio)
@@ -77,14 +78,16 @@ def typeset(
 def _painted(latex: str, inline: bool, pixels: int, colour: str, ratio: float) -> Formula:
     shapes = outline(latex, inline)
     # A baseline on a whole pixel keeps the feet of the letters sharp.
-    width, ascent = max(1, math.ceil(shapes.width * pixels)), math.ceil(shapes.ascent * pixels)
+    width = max(1, math.ceil(shapes.width * pixels))
+    ascent = math.ceil(shapes.ascent * pixels)
     height = max(1, ascent + math.ceil(shapes.descent * pixels))
     image = QImage(
         math.ceil(width * ratio), math.ceil(height * ratio), QImage.Format.Format_ARGB32_Premultiplied
     )
     image.setDevicePixelRatio(ratio)
     image.fill(Qt.GlobalColor.transparent)
-    top, tall = ascent - shapes.ascent * pixels, (shapes.ascent + shapes.descent) * pixels
+    top = ascent - shapes.ascent * pixels
+    tall = (shapes.ascent + shapes.descent) * pixels
     with QPainter(image) as painter:
         QSvgRenderer(shapes.svg).render(painter, QRectF(0, top, shapes.width * pixels, tall))
         painter.setCompositionMode(QPainter.CompositionMode.CompositionMode_SourceIn)

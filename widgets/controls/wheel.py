@@ -20,10 +20,12 @@ def notches(event: QWheelEvent) -> float:
 
 
 class _TurnFilter(QObject):
+    """An event filter that drops the wheel events that are no turn."""
+
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         return isinstance(event, QWheelEvent) and not notches(event)
 
 
 def accept_only_turns(widget: QWidget) -> None:
-    """For Qt's own sliders, spin boxes and tab bars, which act on any wheel event."""
+    """Make one of Qt's sliders, spin boxes or tab bars ignore the wheel events that are no turn."""
     widget.installEventFilter(_TurnFilter(widget))

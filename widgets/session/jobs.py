@@ -28,19 +28,29 @@ def explain(error: BaseException) -> str:
 
 
 class Job:
+    """One piece of work, performed on another thread, with callbacks for the GUI thread.
+
+    `done` gets the result, `partial` each published result so far, and `failed` an error's message.
+    """
+
     def __init__(
         self, work: Callable[..., Any], title: str, done: Callback, partial: Callback, failed: Callback
     ) -> None:
-        self.title, self.share, self.began = title, 0.0, time.monotonic()
+        self.title = title
+        self.share = 0.0  # of the work that is done, from 0 to 1
+        self.began = time.monotonic()
         self.cancelled = False
         self.finished = False
         self.error: BaseException | None = None
-        self._work, self._done, self._partial, self._failed = work, done, partial, failed
+        self._work = work
+        self._done = done
+        self._partial = partial
+        self._failed = failed
         self._result: Any = None
         self._newest = self._delivered = _NOTHING
 
     def progress(self, share: float) -> None:
-        """A `Progress`, for any thread."""
+        """Record the share that is done, and raise `Cancelled` if the job was. Any thread may call it."""
         self.share = share
         if self.cancelled:
             raise Cancelled
@@ -50,10 +60,15 @@ class Job:
         self._newest = partial
 
     def cancel(self) -> None:
-        """No callback runs after this."""
+        """Ask the work to stop. No callback runs after this."""
         self.cancelled = True
 
+    def skip(self) -> None:
+        """End a job that will never be performed."""
+        self.cancelled = self.finished = True
+
     def perform(self, argument: object) -> None:
+        """Do the work on the calling thread, and keep its result or its error for `deliver`."""
         try:
             self.progress(0.0)
             self._result = self._work(argument)
@@ -65,7 +80,9 @@ class Job:
         self.finished = True
 
     def deliver(self, finished: bool, otherwise: Callable[[str], object]) -> None:
-        if (newest := self._newest) is not self._delivered and self._partial and not self.cancelled:
+        """Run the callbacks that are due, on the GUI thread. `otherwise` stands in for a missing `failed`."""
+        newest = self._newest
+        if newest is not self._delivered and self._partial and not self.cancelled:
             self._delivered = newest
             self._partial(newest)
         if finished and not self.cancelled:
@@ -76,6 +93,8 @@ class Job:
 
 
 class Jobs(QObject):
+    """Starts jobs, and polls the running ones to deliver their results on the GUI thread."""
+
     failed = Signal(str)  # for jobs with no `failed` callback of their own
     polled = Signal()  # progress has moved, or a job has ended or been cancelled
 
@@ -119,6 +138,7 @@ class Jobs(QObject):
         return job
 
     def cancel_all(self) -> None:
+        """Cancel every job, and any that is started later."""
         self._closed = True
         for job in self.running:
             job.cancel()
@@ -130,7 +150,8 @@ class Jobs(QObject):
     def _poll(self) -> None:
         for job in list(self.running):
             if job in self.running:  # a callback may run an event loop, and so this method, itself
-                if finished := job.finished:
+                finished = job.finished  # read once, since another thread sets it
+                if finished:
                     self.running.remove(job)
                 job.deliver(finished, self.failed.emit)
         if not self.running:

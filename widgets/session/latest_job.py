@@ -23,7 +23,7 @@ class LatestJob(QObject):
 
     @property
     def running(self) -> bool:
-        """Already false in the callback that ends it."""
+        """Whether the job is under way. It is already false in the callback that ends it."""
         return self._job in self._session.jobs.running
 
     @property
@@ -39,12 +39,12 @@ class LatestJob(QObject):
         partial: Callback = None,
         failed: Callback = None,
     ) -> None:
-        """On a thread of its own, as `Jobs.start` does."""
+        """Run work on a thread of its own, as `Jobs.start` does."""
         self.cancel()
         self._job = self._session.jobs.start(work, done, title=title, partial=partial, failed=failed)
 
     def send(self, command: Callable[[Run], Any], done: Callback = None, *, failed: Callback = None) -> None:
-        """On the trainer's thread, as `Session.send` does."""
+        """Run a command on the trainer's thread, as `Session.send` does."""
         self.cancel()
         self._job = self._session.send(command, done, failed=failed)
 

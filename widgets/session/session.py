@@ -1,12 +1,10 @@
 """What every part of the window shares: the way to the run, the selection, the pace and the jobs."""
 
 import atexit
-import gc
 import math
-import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar
+from typing import Any
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
@@ -17,26 +15,33 @@ from simulator.run import Run
 from simulator.training.cursor import Grain
 from simulator.training.snapshot import Snapshot
 from simulator.training.warm_up import is_compiled, warm_up
+from widgets.session.garbage_collector import GarbageCollector
 from widgets.session.jobs import Callback, Job, Jobs
 from widgets.session.trainer import Pace, Trainer
 from widgets.session.view_state import Selection, ViewState, same_shape
 
 RunMaker = Callable[[Progress], Run]
+# Steps a second, for each grain, until the user chooses otherwise.
 WATCHABLE_RATES: dict[Grain, float] = {"neuron": 2, "layer": 1, "phase": 1, "batch": 30, "epoch": 60}
 
 
 @dataclass(frozen=True, slots=True)
 class Notice:
+    """A message for the banner."""
+
     text: str
     error: bool = False
-    offer: tuple[str, Callable[[], object]] | None = None  # a button
+    offer: tuple[str, Callable[[], object]] | None = None  # a button's text, and what it does
 
 
 class Session(QObject):
-    """Its methods are for the GUI thread, and return at once."""
+    """The widgets' only way to the run: it sends commands to the trainer, and takes its snapshots.
+
+    Its methods are for the GUI thread, and return at once.
+    """
 
     stale = Signal()  # there is something new to draw
-    shown = Signal(object)  # a Moment is on screen
+    shown = Signal(object)  # a ViewState is on screen
     pace_changed = Signal()  # `playing` or `pace` changed
     opened = Signal()  # another run has replaced the last
     replaced = Signal(object)  # just before `opened`, with the first Snapshot of the new run
@@ -44,8 +49,6 @@ class Session(QObject):
     notice_posted = Signal(object)  # a Notice for the banner, or None to clear it
     action_wanted = Signal(str)  # trigger the action of this name
     panel_wanted = Signal(str)  # bring the panel of this name to the front
-
-    _open_sessions: ClassVar[int] = 0
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
@@ -57,14 +60,14 @@ class Session(QObject):
         self._pace_chosen = False  # for this run; until then it follows the experiment
         self._rates = dict(WATCHABLE_RATES)
         self._snapshot: Snapshot | None = None  # the newest taken from the trainer
-        self._generation = 0
+        self._generation = 0  # how many commands that snapshot reflects
         self._reported_playing = False
         self.closed = False
         self._trainer = Trainer()
         self._trainer.reported.connect(self.stale)
         self._trainer.failed.connect(self._halt)
         self.jobs.failed.connect(self.show_error)
-        self._share_the_interpreter()
+        self._garbage_collector = GarbageCollector(self)
         QTimer.singleShot(0, self, self._start_trainer)  # loading the engine would slow building the window
         # Also for a window that is deleted, or a program that ends, without closing.
         parent.destroyed.connect(lambda: self.close())
@@ -104,7 +107,8 @@ class Session(QObject):
     ) -> Job:
         """Set dotted keys. `merge` continues the last change, as a drag does."""
         key = " ".join(changes) if merge else ""
-        self._pace_chosen &= list(changes) != ["data.source"]
+        if list(changes) == ["data.source"]:  # other data gets the pace that suits it
+            self._pace_chosen = False
         self.notice_posted.emit(None)
 
         def attempt(run: Run) -> str | Conflict:
@@ -129,12 +133,7 @@ class Session(QObject):
         """Replace the run, paused. Undo brings the old one back, and an error leaves it untouched."""
 
         def swap(trainer: Trainer) -> Snapshot:
-            run = opener(self.progress)
-            if trainer.live is None:
-                trainer.live = run
-            else:
-                trainer.live.replace_with(run, title)
-            return trainer.live.snapshot()
+            return trainer.replace_run(opener(self.progress), title)
 
         def announce(first: Snapshot) -> None:
             self.replaced.emit(first)
@@ -159,6 +158,7 @@ class Session(QObject):
         key: str = "",
         failed: Callback = None,
     ) -> Job:
+        """Queue work for the trainer's thread, as a job whose result comes back to this one."""
         job = self.jobs.watch(Job(work, title, done, None, failed))
         self._trainer.send(job, key)
         return job
@@ -175,13 +175,18 @@ class Session(QObject):
             self._set_playing(False)
 
     def _set_playing(self, playing: bool) -> None:
-        self.playing, pace = playing, self.pace if playing else None
+        self.playing = playing
+        pace = self.pace if playing else None
         self._command(lambda trainer: trainer.set_pace(pace))
         self.pace_changed.emit()
 
     def set_pace(self, grain: Grain | None = None, rate: float | None = None) -> None:
-        """Each grain remembers its own rate. An infinite rate is full speed; 0 returns from it."""
-        grain, self._pace_chosen = grain or self.pace.grain, True
+        """Set the size of a step, or the steps a second. An infinite rate is full speed; 0 returns from it.
+
+        Each grain remembers its own rate.
+        """
+        grain = grain or self.pace.grain
+        self._pace_chosen = True
         if rate and math.isfinite(rate):
             self._rates[grain] = rate
         pace = self.pace = Pace(grain, rate or self._rates[grain])
@@ -189,7 +194,7 @@ class Session(QObject):
         self.pace_changed.emit()
 
     def move(self, command: Callable[[Run], Any], key: str = "") -> None:
-        """Pause, then go somewhere else in time."""
+        """Pause, then send a command that goes to another point of the timeline."""
         self.pause()
         self.notice_posted.emit(None)
         self.selection = replace(self.selection, probe=None)
@@ -207,6 +212,7 @@ class Session(QObject):
     def select(
         self, parameter: int | None = None, unit: tuple[int, int] | None = None, competitor: int | None = None
     ) -> None:
+        """Select a parameter, a network's unit or a competitive unit in every panel, or nothing."""
         self.selection = replace(self.selection, parameter=parameter, unit=unit, competitor=competitor)
         self.stale.emit()
 
@@ -216,6 +222,7 @@ class Session(QObject):
         self.stale.emit()
 
     def notify(self, text: str, offer: tuple[str, Callable[[], object]] | None = None) -> None:
+        """Show a message in the banner, with a button if there is an `offer`."""
         self.notice_posted.emit(Notice(text, offer=offer))
 
     def show_error(self, text: str) -> None:
@@ -228,6 +235,7 @@ class Session(QObject):
     # For the frames
 
     def newest(self) -> ViewState | None:
+        """The view state for the next frame, from the trainer's latest report. None before the first."""
         if report := self._trainer.take():
             if self._snapshot and self._snapshot.model is not report.snapshot.model:
                 self.selection = self.selection.carried(self._snapshot.model, report.snapshot.model)
@@ -242,8 +250,15 @@ class Session(QObject):
         self.selection = self.selection.within(self._snapshot.model)
         return ViewState(self._snapshot, self.selection, self.playing, self.pace.grain)
 
+    def set_on_screen(self, view_state: ViewState) -> None:
+        """Note which view state the panels are drawing. `shown` follows once all have."""
+        self.view_state = view_state
+
     def _suit_pace(self, model: Model) -> None:
-        """A competitive layer alone, or a schedule of trials, is over within an epoch or two."""
+        """Step by the grain that suits a model, unless the user has chosen one.
+
+        A competitive layer alone, or a schedule of trials, is over within an epoch or two.
+        """
         by_row = model.architecture is None or model.settings.data.source == "conditioning"
         grain: Grain = "batch" if by_row else "epoch"
         if not self._pace_chosen and grain != self.pace.grain:
@@ -258,23 +273,16 @@ class Session(QObject):
     @property
     def caught_up(self) -> bool:
         """Whether the screen shows the effect of every command and selection so far."""
-        shown, sent = self.view_state, self._generation == self._trainer.sent
-        return bool(shown and sent and shown.snapshot is self._snapshot and shown.selection == self.selection)
+        shown = self.view_state
+        if shown is None or self._generation != self._trainer.sent:
+            return False
+        return shown.snapshot is self._snapshot and shown.selection == self.selection
 
     # Threads
 
     def _start_trainer(self) -> None:
         if not self.closed:
             self._trainer.start()
-
-    def _share_the_interpreter(self) -> None:
-        """Collect garbage on the GUI thread alone: elsewhere it could destroy widgets."""
-        sys.setswitchinterval(0.001)  # a busy thread hands the interpreter over sooner
-        Session._open_sessions += 1
-        gc.disable()
-        self._collector = QTimer(self, interval=250)  # Python also sees Ctrl-C only when some of it runs
-        self._collector.timeout.connect(_collect_garbage)
-        self._collector.start()
 
     def close(self) -> None:
         """Stop every thread. Safe to call again."""
@@ -284,12 +292,4 @@ class Session(QObject):
             self.jobs.cancel_all()
             self._trainer.shut_down()
             self.jobs.wait()
-            Session._open_sessions -= 1
-            if not Session._open_sessions:
-                gc.enable()
-
-
-def _collect_garbage() -> None:
-    due = [count > limit for count, limit in zip(gc.get_count(), gc.get_threshold(), strict=True)]
-    if due[0] and not gc.isenabled():
-        gc.collect(2 if due[2] else 1 if due[1] else 0)
+            self._garbage_collector.close()

@@ -36,18 +36,21 @@ class TipRefresher(QObject):
             self._timer.start()
 
     def _refresh(self) -> None:
-        on_screen, no_button = QCursor.pos(), Qt.MouseButton.NoButton
+        on_screen = QCursor.pos()
+        no_button = Qt.MouseButton.NoButton
         widget = QApplication.widgetAt(on_screen)
         occupied = QApplication.mouseButtons() != no_button or QApplication.activePopupWidget()
         if occupied or not (widget and widget.underMouse() and widget.window() is self._window.window()):
             return
-        point, keys = widget.mapFromGlobal(on_screen), QApplication.keyboardModifiers()
+        point = widget.mapFromGlobal(on_screen)
+        keys = QApplication.keyboardModifiers()
         move = QMouseEvent(
             QEvent.Type.MouseMove, QPointF(point), QPointF(on_screen), no_button, no_button, keys
         )
         QApplication.sendEvent(widget, move)
         if QToolTip.isVisible():
-            if isinstance(plot := widget.parentWidget(), QGraphicsView):
+            plot = widget.parentWidget()
+            if isinstance(plot, QGraphicsView):
                 widget = plot  # its scene would be asked first, have no tip, and close this one
             request = QHelpEvent(QEvent.Type.ToolTip, point, on_screen)
             if not (QApplication.sendEvent(widget, request) and request.isAccepted()):

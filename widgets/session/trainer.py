@@ -15,24 +15,32 @@ from simulator.training.snapshot import Snapshot
 from widgets.session.jobs import Job, explain
 
 SLICE_SECONDS = 0.004  # of training between looks at the commands
-MOST_LAG_SECONDS = 0.25  # a pace that cannot be kept builds up no more debt than this
+MOST_LAG_SECONDS = 0.25  # the most that training catches up on, after falling behind its pace
+REPORT_RETRY_SECONDS = 0.004  # between checks on whether the window is ready for a report
 
 
 @dataclass(frozen=True, slots=True)
 class Pace:
+    """How Play goes: the size of a step, and how many it takes a second."""
+
     grain: Grain = "epoch"
     rate: float = 60.0  # steps a second; infinite for full speed
 
 
 @dataclass(frozen=True, slots=True)
-class Report:
+class TrainerReport:
+    """The trainer's latest state, left for the GUI thread to take."""
+
     snapshot: Snapshot
     playing: bool
     generation: int  # the commands carried out so far
 
 
 class Trainer(QThread):
-    """Commands are jobs, performed with the trainer itself as their argument."""
+    """The thread that owns the live run. It performs commands in order, and trains between them.
+
+    Commands are jobs, performed with the trainer itself as their argument.
+    """
 
     reported = Signal()  # not again until the report has been taken
     failed = Signal(str)
@@ -40,29 +48,29 @@ class Trainer(QThread):
     def __init__(self) -> None:
         super().__init__()  # no parent: being destroyed with one, while running, would abort
         self.live: Run | None = None
-        self.current: Job | None = None
-        self.sent = 0
+        self.current: Job | None = None  # the command being performed
+        self.sent = 0  # the number of commands so far
         self._pace: Pace | None = None  # None while paused
         self._due = 0.0  # when the next step is
-        self._commands: deque[tuple[int, str, Job]] = deque()
+        self._commands: deque[tuple[int, str, Job]] = deque()  # each with its generation and key
         self._generation = 0
-        self._report: Report | None = None
+        self._report: TrainerReport | None = None
         self._wake = threading.Condition()
         self._closing = False
 
     # For the GUI thread
 
     def send(self, job: Job, key: str = "") -> None:
-        """A command with a key replaces the last one if that has the same key and has not begun."""
+        """Queue a command. One with a key replaces the last, if that has the same key and has not begun."""
         with self._wake:
             if key and self._commands and self._commands[-1][1] == key:
-                replaced = self._commands.pop()[2]
-                replaced.cancelled = replaced.finished = True
+                self._commands.pop()[2].skip()
             self.sent += 1
             self._commands.append((self.sent, key, job))
             self._wake.notify()
 
-    def take(self) -> Report | None:
+    def take(self) -> TrainerReport | None:
+        """Remove and return the latest report, if there is a new one."""
         with self._wake:
             report, self._report = self._report, None
         return report
@@ -75,20 +83,34 @@ class Trainer(QThread):
 
     # For commands
 
+    def replace_run(self, run: Run, label: str) -> Snapshot:
+        """Make a run the live one, and return its snapshot. `label` names the undo for this."""
+        if self.live is None:
+            self.live = run
+        else:
+            self.live.replace_with(run, label)
+        return self.live.snapshot()
+
     def set_pace(self, pace: Pace | None) -> None:
-        self._pace, self._due = pace, time.perf_counter()
+        """Play at a pace, starting now, or pause with None."""
+        self._pace = pace
+        self._due = time.perf_counter()
 
     def retime(self, pace: Pace) -> None:
+        """Change the pace if it is playing, without taking an extra step."""
         if self._pace:
-            self._pace, self._due = pace, min(self._due, time.perf_counter() + 1 / pace.rate)
+            self._pace = pace
+            self._due = min(self._due, time.perf_counter() + 1 / pace.rate)
+
+    # The thread itself
 
     def run(self) -> None:
-        unreported = False
+        unreported = False  # whether it has trained since the last report
         while True:
             with self._wake:
                 if not (self._commands or self._closing):
                     wait = max(0.0, self._due - time.perf_counter()) if self._pace else None
-                    self._wake.wait(min(wait, 0.004) if unreported and wait else wait)
+                    self._wake.wait(min(wait, REPORT_RETRY_SECONDS) if unreported and wait else wait)
                 if self._closing:
                     return
                 command = self._commands.popleft() if self._commands else None
@@ -107,12 +129,15 @@ class Trainer(QThread):
                     self._publish()
                     unreported = False
             except Exception as error:
-                self._pace, unreported = None, False
+                self._pace = None
+                unreported = False
                 self.failed.emit(explain(error))
 
     def _play(self, run: Run, pace: Pace) -> None:
-        now, count = time.perf_counter(), int(run.model.settings.training.epochs)
-        last = count if run.epoch < count else NEVER  # Play after the end goes on without one
+        """Take the steps that are due, for one slice of time at most, and pause at a stop or the end."""
+        now = time.perf_counter()
+        count = int(run.model.settings.training.epochs)
+        last = count if run.epoch < count else NEVER  # the epoch to pause at; past the end there is none
         if math.isinf(pace.rate):
             run.advance(epoch=last, seconds=SLICE_SECONDS)
         else:
@@ -132,8 +157,9 @@ class Trainer(QThread):
             self._pace = None
 
     def _publish(self) -> None:
+        """Leave a report for the GUI thread, in place of any that it has not taken."""
         if self.live:
-            report = Report(self.live.snapshot(), self._pace is not None, self._generation)
+            report = TrainerReport(self.live.snapshot(), self._pace is not None, self._generation)
             with self._wake:
                 waiting, self._report = self._report, report
             if waiting is None:

@@ -10,16 +10,16 @@ from simulator.training.snapshot import Snapshot
 
 @dataclass(frozen=True, slots=True)
 class Selection:
-    """Shared by all panels. At most one of `parameter`, `unit` and `competitor` is set."""
+    """What the user has picked, in all panels. At most one of `parameter`, `unit` and `competitor` is set."""
 
     row: int | None = None  # a place in the training rows, to follow
     probe: tuple[float, ...] | None = None  # inputs of the user's own, sent through the network
     parameter: int | None = None  # an index into the values: the network's, or a competitive unit's weight
     unit: tuple[int, int] | None = None  # (layer, unit) of the network; layer −1 is the inputs
-    competitor: int | None = None
+    competitor: int | None = None  # a unit of the competitive layer
 
     def carried(self, old: Model, new: Model) -> Self:
-        """What still means the same in another model."""
+        """The selection without what would mean something else in the new model."""
         same_inputs = old.preprocessing.names == new.preprocessing.names and old.dataset is new.dataset
         kept = (
             self if same_inputs and len(old.train) == len(new.train) else replace(self, row=None, probe=None)
@@ -29,7 +29,7 @@ class Selection:
         return replace(kept, parameter=None, unit=None, competitor=None)
 
     def within(self, model: Model) -> Self:
-        """Without what a model lacks. A click can land on the picture of one just replaced."""
+        """The selection without what a model lacks. A click can land on a picture of one just replaced."""
         widths = [len(model.preprocessing.names)]
         widths += [layer.units for layer in model.architecture.layers] if model.architecture else []
         layer, unit = self.unit or (-1, 0)
@@ -46,16 +46,13 @@ class Selection:
 
 def same_shape(one: Model, other: Model) -> bool:
     """Whether an index or a unit means the same in both."""
-    return _shape(one) == _shape(other)
-
-
-def _shape(model: Model) -> tuple[object, ...]:
-    layers = model.architecture.layers if model.architecture else ()
-    return (model.unit_slice, model.unit_count, *((layer.inputs, layer.parameters) for layer in layers))
+    return one.network_shape == other.network_shape and one.units_shape == other.units_shape
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class ViewState:
+    """All that one frame shows: a snapshot, the selection, and how the run is being played."""
+
     snapshot: Snapshot
     selection: Selection
     playing: bool
@@ -67,7 +64,7 @@ class ViewState:
 
     @property
     def playing_fast(self) -> bool:
-        """Whole updates go by too fast to read their insides."""
+        """Whether it is playing by whole updates or epochs, too fast to read what happens inside one."""
         return self.playing and self.grain in ("batch", "epoch")
 
     @property

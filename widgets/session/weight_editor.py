@@ -19,11 +19,14 @@ GESTURE_SECONDS = 1.0  # turns of the wheel closer than this are undone together
 
 
 class WeightEditor:
+    """Turns typing, the wheel and menu choices into edits of the run. An `index` is into its values."""
+
     def __init__(self, session: Session) -> None:
         self._session = session
-        self._scrolled = (-1, 0.0)  # what, and when
+        self._scrolled = (-1, 0.0)  # the index last scrolled, and when
 
     def type_in(self, index: int, text: str) -> None:
+        """Set a value to the number that the user typed, or say why it is none."""
         try:
             value = typed_number(text)
         except StudioError as error:
@@ -33,8 +36,10 @@ class WeightEditor:
         self._session.edit_shown(lambda run: run.set_values(index, value, _label(run, index)))
 
     def scroll(self, index: int, event: QWheelEvent) -> None:
+        """Nudge a value by a turn of the wheel: a tenth as far with Shift."""
         fine = event.modifiers() & Qt.KeyboardModifier.ShiftModifier
-        change, now = notches(event) * NOTCH / (10 if fine else 1), time.monotonic()
+        change = notches(event) * NOTCH / (10 if fine else 1)
+        now = time.monotonic()
         merge = self._scrolled[0] == index and now - self._scrolled[1] < GESTURE_SECONDS
         self._scrolled = (index, now)
         self._session.edit_shown(
@@ -63,6 +68,7 @@ class WeightEditor:
     def menu(
         self, parent: QWidget, model: Model, parameter: int | None, unit: tuple[int, int] | None
     ) -> QMenu:
+        """A context menu of the `toggles`."""
         menu = QMenu(parent)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         for text, arguments in self.toggles(model, parameter, unit).items():

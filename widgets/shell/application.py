@@ -1,4 +1,4 @@
-"""The process around the window: its log, its last line of defence, and Ctrl-C."""
+"""The process around the window: its log, uncaught exceptions, and Ctrl-C."""
 
 import contextlib
 import gc
@@ -18,6 +18,7 @@ from widgets.shell.main_window import MainWindow
 
 
 def launch(source: str | None) -> int:
+    """Show the window, with a lesson or file if one is named, and return the exit status when it closes."""
     _start_log()
     qInstallMessageHandler(_leave_if_there_is_no_screen)
     application = QApplication(["backprop-studio"])
@@ -31,7 +32,7 @@ def launch(source: str | None) -> int:
         window.session.show_error(explain(error))
 
     sys.excepthook = report
-    signal.signal(signal.SIGINT, lambda *_: application.exit(130))
+    signal.signal(signal.SIGINT, lambda *_: application.exit(130))  # a shell's status for Ctrl-C
     window.show()
     gc.freeze()  # what is loaded by now stays, so later collections need not look through it
     return application.exec()
@@ -48,6 +49,7 @@ def _start_log() -> None:
 
 
 def _leave_if_there_is_no_screen(kind: QtMsgType, context: QMessageLogContext, message: str) -> None:
+    """Handle Qt's messages while it starts, so that a fatal one ends the program with advice."""
     if kind == QtMsgType.QtFatalMsg:  # Qt would abort on return
         advice = "To train without one, use: backprop-studio train LESSON or FILE"
         print(f"backprop-studio: Qt cannot reach a display. {advice}", file=sys.stderr, flush=True)

@@ -25,7 +25,8 @@ from widgets.panel import Panel
 from widgets.session.session import Notice
 from widgets.shell.main_window import PANELS, MainWindow
 
-WINDOW_SIZE, PANEL_SIZE = (1440, 870), (800, 560)
+WINDOW_SIZE = (1440, 870)
+PANEL_SIZE = (800, 560)
 SPARE_PIXELS = 20  # a panel that loses its scroll bar is wider, and its pictures grow a little
 WaitFor = Callable[[Callable[[], bool]], None]  # runs the event loop until a condition holds
 
@@ -96,14 +97,15 @@ def _arrange(window: MainWindow, wait_for: WaitFor, panel: str, size: tuple[int,
     def resize(width: int, height: int) -> None:
         margins = WidgetCapture(window, panel).size - widget.size()
         widget.setFixedSize(width - margins.width(), height - margins.height())
-        window.resize(width + 400, height + 400)
+        window.resize(width + 400, height + 400)  # ample room for the bars and margins around it
         widget.refresh()
         wait_for(lambda: window.settled)
 
     resize(*(size or PANEL_SIZE))
     if _start_analysis(widget):
         wait_for(lambda: window.settled)
-    if size is None and (overflow := _overflow(widget)):
+    overflow = _overflow(widget)
+    if size is None and overflow:
         resize(PANEL_SIZE[0], min(PANEL_SIZE[1] + overflow + SPARE_PIXELS, MOST_PIXELS))
     return panel
 
@@ -112,8 +114,8 @@ def _start_analysis(panel: Panel) -> bool:
     """Start what a panel offers first, if it is only a form until then. Returns whether it was one."""
     if isinstance(panel, SearchPanel):
         panel.start()
-    elif isinstance(panel, ComparePanel) and (view_state := panel.session.view_state):
-        panel.set_variants(presets(view_state.model)[0].variants)
+    elif isinstance(panel, ComparePanel) and panel.session.view_state:
+        panel.set_variants(presets(panel.session.view_state.model)[0].variants)
     else:
         return False
     return True
@@ -130,18 +132,19 @@ def hidden_window(run: Run, dark: bool) -> Iterator[tuple[MainWindow, WaitFor]]:
     """A window on a copy of the run that is never on screen, with a way to wait for it."""
     problems: list[str] = []
 
-    def hear(notice: Notice | None) -> None:
+    def collect_error(notice: Notice | None) -> None:
         if notice and notice.error:
             problems.append(notice.text)
 
     def wait_for(condition: Callable[[], bool]) -> None:
-        looks = 0  # in a row at which it held: layouts follow a drawing only on later turns of the loop
-        while looks < 2:
+        # It must hold twice in a row, since layouts follow a drawing only on later turns of the loop.
+        times_held = 0
+        while times_held < 2:
             QTimer.singleShot(15, loop.quit)
             loop.exec()
             if problems:
                 raise StudioError(problems[0])
-            looks = looks + 1 if condition() else 0
+            times_held = times_held + 1 if condition() else 0
 
     # Linux's offscreen platform has the system's fonts; elsewhere there is always a window system.
     platform = ["-platform", "offscreen"] if sys.platform == "linux" else []
@@ -151,7 +154,7 @@ def hidden_window(run: Run, dark: bool) -> Iterator[tuple[MainWindow, WaitFor]]:
         theme.choose("dark" if dark else "light")
         window = MainWindow(run)
         try:
-            window.session.notice_posted.connect(hear)
+            window.session.notice_posted.connect(collect_error)
             window.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
             window.show()
             wait_for(lambda: window.settled)
@@ -165,9 +168,10 @@ def hidden_window(run: Run, dark: bool) -> Iterator[tuple[MainWindow, WaitFor]]:
 
 @contextmanager
 def _empty_home() -> Iterator[None]:
-    """So that a figure neither depends on the user's layout nor changes it, nor claims a recovery file."""
+    """Use an empty user folder, so that a figure leaves the user's layout and recovery files alone."""
     before = os.environ.get("BACKPROP_STUDIO_HOME", "")
-    with TemporaryDirectory(ignore_cleanup_errors=True) as os.environ["BACKPROP_STUDIO_HOME"]:
+    with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        os.environ["BACKPROP_STUDIO_HOME"] = folder
         try:
             yield
         finally:

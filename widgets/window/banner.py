@@ -12,6 +12,8 @@ from widgets.session.view_state import ViewState
 
 
 class Banner(QFrame):
+    """Shows the latest notice, or why training stopped, with a button for any remedy."""
+
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.setObjectName("banner")
@@ -47,14 +49,13 @@ class Banner(QFrame):
             offer[1]()
 
     def _announce_stop(self, view_state: ViewState) -> None:
-        stop, session = view_state.snapshot.stop, self._session
+        """Say once why training stopped, and offer to rewind if a lower learning rate may help."""
+        stop = view_state.snapshot.stop
         if stop and stop is not self._stop:
-            offers = [
-                (
-                    f"Rewind with a rate of {short_number(rate)}",
-                    lambda: session.edit(lambda run: run.recover(session.progress)),
-                )
-                for rate in stop.remedy.values()
-            ]
-            self.show_notice(Notice(stop.message, stop.kind == "diverged", next(iter(offers), None)))
+            rate = next(iter(stop.remedy.values()), None)
+            offer = None if rate is None else (f"Rewind with a rate of {short_number(rate)}", self._rewind)
+            self.show_notice(Notice(stop.message, stop.kind == "diverged", offer))
         self._stop = stop
+
+    def _rewind(self) -> None:
+        self._session.edit(lambda run: run.recover(self._session.progress))

@@ -18,7 +18,7 @@ Answer = QMessageBox.StandardButton
 
 
 def file_to_open(parent: QWidget, title: str, kinds: Mapping[str, tuple[str, ...]]) -> Path | None:
-    """`kinds` gives the suffixes of each kind of file, by its name."""
+    """Ask which file to open. `kinds` gives the suffixes of each kind of file, by its name."""
     filters = [
         f"{kind} ({' '.join(f'*{suffix}' for suffix in suffixes)})" for kind, suffixes in kinds.items()
     ]
@@ -57,7 +57,7 @@ def file_to_write(
 
 
 def _main_window_of(widget: QWidget | None) -> Window:
-    """Found and not passed in, so that no writer can leave the run's table unguarded."""
+    """The window that a widget is in. It is not passed in, so no writer can leave its table unguarded."""
     while not isinstance(widget, Window):
         assert widget, "a file dialog belongs to a main window"
         widget = widget.parentWidget()
@@ -67,6 +67,7 @@ def _main_window_of(widget: QWidget | None) -> Window:
 def ask(
     parent: QWidget, title: str, question: str, detail: str, answers: Mapping[Answer, str], default: Answer
 ) -> int:
+    """Ask a question, with a button for each of `answers`, and wait for the one that is chosen."""
     box = QMessageBox(parent, textFormat=Qt.TextFormat.PlainText, text=question, informativeText=detail)
     box.setWindowTitle(title)
     for answer, text in answers.items():
@@ -80,26 +81,30 @@ def ask(
 
 
 def _folder() -> Path:
+    """Where a file dialog starts: the folder last used, or else Documents."""
     documents = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.DocumentsLocation)
     return Path(str(preferences().value("files/folder", documents)))
 
 
 def _chosen(name: str) -> Path | None:
+    """A file dialog's answer as a path, whose folder is remembered. None if it was cancelled."""
     if name:
         preferences().setValue("files/folder", str(Path(name).parent))
     return Path(name) if name else None
 
 
 def recent_files() -> list[Path]:
-    """The newest first."""
+    """The files lately opened or saved, the newest first."""
     stored = preferences()
     names = (stored.value(f"recent/{place}") for place in range(MOST_RECENT))
     return [Path(name) for name in names if isinstance(name, str)]
 
 
 def remember(path: Path) -> None:
+    """Put a file at the top of the recent files."""
     stored = preferences()
-    for place, each in enumerate(list(dict.fromkeys([path, *recent_files()]))[:MOST_RECENT]):
+    distinct = list(dict.fromkeys([path, *recent_files()]))
+    for place, each in enumerate(distinct[:MOST_RECENT]):
         stored.setValue(f"recent/{place}", str(each))
 
 

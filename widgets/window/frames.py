@@ -17,11 +17,14 @@ from widgets.session.view_state import ViewState
 from widgets.window.workspace import Workspace
 
 FRAME_SECONDS = 1 / 60
-DRAWING_SECONDS = 0.012
+DRAWING_SECONDS = 0.012  # of drawing panels, between turns of the event loop
 
 
 class Frames(QObject):
-    """One frame is prepared at a time, so a slow frame skips snapshots and builds up no queue."""
+    """Schedules frames: it takes the newest view state, and has the visible panels prepare and draw it.
+
+    One frame is prepared at a time, so a slow frame skips snapshots and builds up no queue.
+    """
 
     _prepared = Signal(object)
 
@@ -29,9 +32,11 @@ class Frames(QObject):
         super().__init__(session)
         self._session, self._workspace = session, workspace
         self._worker = ThreadPoolExecutor(1, "frames")
-        self._busy = self._wanted = self._closed = False
+        self._busy = False  # a frame is being prepared or drawn
+        self._wanted = False  # another has been asked for
+        self._closed = False
         self._began = self._due = 0.0  # when this frame began, and when the next may
-        self._owed = False  # the last frame left the slower panels out
+        self._slow_panels_waiting = False  # the last frame left the slower panels out
         self._drawn: dict[Panel, tuple[tuple[object, ...], float]] = {}  # what each shows, and since when
         self._tips = TipRefresher(session, workspace)
         self._timer = QTimer(self, singleShot=True, timerType=Qt.TimerType.PreciseTimer)
@@ -50,12 +55,14 @@ class Frames(QObject):
         self._worker.shutdown()
 
     def _request(self) -> None:
+        """Ask for a frame: at once if paused, and at the frame rate if playing."""
         self._wanted = True
         if not (self._busy or self._closed):
             wait = self._due - time.perf_counter() if self._session.playing else 0
             self._timer.start(max(0, int(1000 * wait)))
 
     def _begin(self) -> None:
+        """Start a frame, by handing the newest view state to the frame thread."""
         self._began = time.perf_counter()
         view_state = self._session.newest()
         if view_state:
@@ -71,6 +78,7 @@ class Frames(QObject):
         self._worker.submit(self._prepare, view_state, self._panels_for(view_state))
 
     def _panels_for(self, view_state: ViewState) -> list[Panel]:
+        """Choose the panels that this frame draws, note them as drawn, and release the hidden ones."""
         content = (
             view_state.snapshot,
             view_state.selection,
@@ -86,20 +94,23 @@ class Frames(QObject):
         due = []
         for panel in visible:
             shown, since = self._drawn.get(panel, ((), 0.0))
-            resting = view_state.playing_fast and self._began - since < panel.interval
-            if panel.stale or (shown != content and not resting):
+            throttled = view_state.playing_fast and self._began - since < panel.interval
+            if panel.stale or (shown != content and not throttled):
                 due.append(panel)
         quick = [panel for panel in due if not panel.interval]
-        if quick and quick != due and not view_state.playing and not self._owed:
-            due, self._wanted, self._owed = quick, True, True  # the slower panels follow in the next frame
+        if quick and quick != due and not view_state.playing and not self._slow_panels_waiting:
+            due = quick  # the slower panels follow in the next frame
+            self._wanted = True
+            self._slow_panels_waiting = True
         else:
-            self._owed = False
+            self._slow_panels_waiting = False
         for panel in due:
-            panel.stale, self._drawn[panel] = False, (content, self._began)
+            panel.mark_fresh()
+            self._drawn[panel] = (content, self._began)
         return due
 
     def _prepare(self, view_state: ViewState, panels: list[Panel]) -> None:
-        """On the frame thread. A panel that fails is left out, and the others are still drawn."""
+        """Prepare the panels, on the frame thread. One that fails is left out, and the others are drawn."""
         results: dict[Panel, Any] = {}
         failures: list[str] = []
         try:  # computed here, so that drawing finds them ready
@@ -117,6 +128,7 @@ class Frames(QObject):
         self._prepared.emit((view_state, results, failures[0] if failures else ""))
 
     def _draw(self, frame: tuple[ViewState, dict[Panel, Any], str]) -> None:
+        """Draw the prepared panels, on the GUI thread. A frame also carries its first failure's message."""
         view_state, results, failure = frame
         if self._closed:
             return
@@ -127,20 +139,22 @@ class Frames(QObject):
         if failure:
             self._session.pause()
             self._session.show_error(failure)
-        self._session.view_state, deadline = view_state, time.perf_counter() + DRAWING_SECONDS
+        self._session.set_on_screen(view_state)
+        deadline = time.perf_counter() + DRAWING_SECONDS
         try:
             while results and time.perf_counter() < deadline:
                 panel = next(iter(results))
                 panel.draw(view_state, results.pop(panel))
         finally:  # a panel that fails must not end the frames
-            if results:  # as after a new experiment: the window answers before the rest is drawn
+            if results:  # out of time: let the window handle input before the rest is drawn
                 QTimer.singleShot(3, self, partial(self._draw, (view_state, results, "")))
             else:
                 self._finish(view_state)
 
     def _finish(self, view_state: ViewState) -> None:
         self._busy = False
-        if math.isinf(self._session.pace.rate):  # slow frames leave the trainer some of the interpreter
+        if math.isinf(self._session.pace.rate):
+            # At full speed, frames take at most half of the time, so that the trainer gets the GIL too.
             self._due = max(self._due, self._began + 2 * (time.perf_counter() - self._began))
         if self._wanted:
             self._request()

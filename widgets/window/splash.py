@@ -9,10 +9,14 @@ from widgets.session.session import Session
 
 
 class Splash(QWidget):
+    """The logo, and the progress of the job that the launch is waiting for."""
+
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._jobs = session.jobs
-        logo, name, self.doing = label(), label("Backprop Studio", "figure"), label(role="muted")
+        logo = label()
+        name = label("Backprop Studio", "figure")
+        self.doing = label(role="muted")
         logo.setPixmap(theme.icon("app").pixmap(72, 72))
         for each in (logo, name, self.doing):
             each.setAlignment(Qt.AlignmentFlag.AlignCenter)
@@ -24,6 +28,7 @@ class Splash(QWidget):
         self._jobs.polled.connect(self._show_job)
 
     def _show_job(self) -> None:
-        if self.isVisible() and (job := next((each for each in self._jobs.running if each.title), None)):
+        job = next((each for each in self._jobs.running if each.title), None)
+        if job and self.isVisible():
             self.doing.setText(f"{job.title}…")
             self.progress.setValue(round(1000 * job.share))

@@ -16,11 +16,11 @@ from widgets.session.tips import show_tip_at_once
 from widgets.session.view_state import ViewState
 
 PATIENCE_SECONDS = 0.3  # quicker jobs show no progress
-MARGIN = 10
+MARGIN = 10  # pixels at each end of the scrubber's track
 
 
 class Scrubber(QWidget):
-    """Like a slider, with marks for edits, and no limit on the number of updates."""
+    """A slider over the run's updates, with a mark at each edit. Unlike QSlider, it has no largest value."""
 
     def __init__(self, session: Session) -> None:
         super().__init__()
@@ -41,11 +41,13 @@ class Scrubber(QWidget):
             self.update()
 
     def x_of(self, update: int) -> float:
+        """Where an update is on the track, in pixels."""
         end = self._snapshot.end if self._snapshot else 0
         return MARGIN + (self.width() - 2 * MARGIN) * (update / end if end else 0)
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        colours, middle = theme.colours, self.height() / 2 + 2
+        colours = theme.colours
+        middle = self.height() / 2 + 2
         here = self.x_of(self._snapshot.update if self._snapshot else 0)
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
@@ -54,9 +56,8 @@ class Scrubber(QWidget):
                 painter.setBrush(QColor(colour))
                 painter.drawRoundedRect(QRectF(MARGIN, middle - 3, right - MARGIN, 6), 3, 3)
             painter.setBrush(QColor(colours.muted))
-            for x in {
-                round(self.x_of(edit.update)) for edit in (self._snapshot.edits if self._snapshot else ())
-            }:
+            edits = self._snapshot.edits if self._snapshot else ()
+            for x in {round(self.x_of(edit.update)) for edit in edits}:
                 painter.drawPolygon(QPolygonF([QPointF(x - 4, 1), QPointF(x + 4, 1), QPointF(x, 8)]))
             painter.setBrush(QColor(colours.violet))
             painter.drawEllipse(QPointF(here, middle), 8, 8)
@@ -70,7 +71,8 @@ class Scrubber(QWidget):
         x = event.position().x()
         share = min(1.0, max(0.0, (x - MARGIN) / (self.width() - 2 * MARGIN)))
         near = [edit for edit in self._snapshot.edits if abs(self.x_of(edit.update) - x) < 5]
-        update = near[0].update if near and event.position().y() < 10 else round(share * self._snapshot.end)
+        on_a_mark = near and event.position().y() < 10
+        update = near[0].update if on_a_mark else round(share * self._snapshot.end)
         if event.buttons() & Qt.MouseButton.LeftButton:
             self._session.seek(update)
         else:
@@ -79,6 +81,8 @@ class Scrubber(QWidget):
 
 
 class TimelineBar(QFrame):
+    """The window's bottom bar: the scrubber, any slow job, the status and the breakpoints."""
+
     def __init__(self, session: Session, actions: Actions) -> None:
         super().__init__()
         self.setObjectName("timeline")
@@ -90,7 +94,8 @@ class TimelineBar(QFrame):
         self.breakpoints = Button(
             "Stop at…", stop_at.trigger, role="quiet", icon="breakpoint", tip=stop_at.toolTip()
         )
-        self.job_title, self.job_progress = label(role="muted"), QProgressBar(maximum=1000, textVisible=False)
+        self.job_title = label(role="muted")
+        self.job_progress = QProgressBar(maximum=1000, textVisible=False)
         self.job_progress.setFixedWidth(120)
         self.cancel = Button("Cancel", lambda: self._job.cancel() if self._job else None, role="quiet")
         self.job_box = holder(row(self.job_title, self.job_progress, self.cancel))
@@ -104,18 +109,20 @@ class TimelineBar(QFrame):
     def _show(self, view_state: ViewState) -> None:
         snapshot = view_state.snapshot
         self.scrubber.show_snapshot(snapshot)
-        finished = snapshot.epochs == view_state.model.settings.training.epochs
-        state = "Training" if view_state.playing else "Finished" if finished else "Paused"
+        if view_state.playing:
+            state = "Training"
+        elif snapshot.epochs == view_state.model.settings.training.epochs:
+            state = "Finished"
+        else:
+            state = "Paused"
         later = f" of {snapshot.end:,}" if snapshot.end > snapshot.update else ""
         self.status.setText(f"{state} · update {snapshot.update:,}{later}")
         self.status.setFixedWidth(theme.px(150 + 18 * max(3, len(str(snapshot.end)))))
         count = len(snapshot.breakpoints)
-        first = (
-            f"Stop at {snapshot.breakpoints[0]}" + f" and {count - 1} more" * (count > 1)
-            if count
-            else "Stop at…"
-        )
-        self.breakpoints.setText(first)
+        text = f"Stop at {snapshot.breakpoints[0]}" if count else "Stop at…"
+        if count > 1:
+            text += f" and {count - 1} more"
+        self.breakpoints.setText(text)
 
     def _show_job(self) -> None:
         started = time.monotonic() - PATIENCE_SECONDS

@@ -16,12 +16,15 @@ from widgets.controls.wheel import accept_only_turns
 from widgets.session.session import Session
 from widgets.session.view_state import ViewState
 
+# The speed slider's positions, in steps a second.
 RATES = (1, 2, 3, 5, 10, 15, 20, 30, 60, 100, 200, 500, 1000, 2000, 5000, math.inf)
 # The bar's width from which a button has room for its name beside its icon.
 _NAMED_FROM = {"reset": 1200, "new_weights": 1200, "step_back": 1060, "step": 1060}
 
 
 class Transport(QFrame):
+    """The window's top bar: the playback controls, and readouts of the epoch and the main metrics."""
+
     def __init__(self, session: Session, actions: Actions) -> None:
         super().__init__()
         self.setObjectName("transport")
@@ -73,11 +76,11 @@ class Transport(QFrame):
         self.setMinimumWidth(900)
         session.pace_changed.connect(self._show_pace)
         session.shown.connect(self._show_numbers)
-        theme.changed.connect(self._fit_type)
-        self._fit_type()
+        theme.changed.connect(self._size_controls)
+        self._size_controls()
         self._show_pace()
 
-    def _fit_type(self) -> None:
+    def _size_controls(self) -> None:
         for name, button in self.buttons.items():
             button.setFixedHeight(theme.px(32))
             if name in _NAMED_FROM:
@@ -93,7 +96,7 @@ class Transport(QFrame):
             box.setFixedWidth(theme.px(width))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        self._fit_type()
+        self._size_controls()
 
     def _show_pace(self) -> None:
         pace, playing = self._session.pace, self._session.playing
@@ -103,7 +106,8 @@ class Transport(QFrame):
         self.speed.blockSignals(True)
         self.speed.setValue(next(place for place, rate in enumerate(RATES) if rate >= pace.rate))
         self.speed.blockSignals(False)
-        steps = pace.grain + ("" if pace.rate == 1 else "es" if pace.grain == "batch" else "s")
+        plural = "batches" if pace.grain == "batch" else f"{pace.grain}s"
+        steps = pace.grain if pace.rate == 1 else plural
         self.rate.setText("Speed: unlimited" if math.isinf(pace.rate) else f"Speed: {pace.rate:g} {steps}/s")
 
     def _show_numbers(self, view_state: ViewState) -> None:
@@ -115,7 +119,7 @@ class Transport(QFrame):
         names = [name for name in wanted if name in metrics] or ["quantization_error"]
         shown = [(sentence_case(metric_name(name)), metric_value(name, metrics[name])) for name in names]
         if snapshot.sealed:
-            shown = shown[:2]
+            shown = shown[:2]  # the Reveal button takes the last readout's room
         self._fit_readouts()
         self.reveal.setVisible(snapshot.sealed)
         self.looks.setVisible(snapshot.looks > 0)
@@ -132,5 +136,6 @@ class Transport(QFrame):
 
 
 def _button(action: QAction, text: str, icon: str) -> Button:
+    """A button that triggers an action, and names its shortcut in its tip."""
     tip = f"{action.toolTip()} ({action.shortcut().toString()})"
     return Button(text, action.trigger, role="primary" if icon == "play" else "", tip=tip, icon=icon)

@@ -28,6 +28,8 @@ Opener = Callable[[str], bool]  # given a name to open, it says whether it has t
 
 
 class _Page(QWidget):
+    """The background behind the bars and cards."""
+
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
             painter.fillRect(event.rect(), theme.colours.page)
@@ -79,7 +81,8 @@ class Window(QMainWindow):
         if application := QCoreApplication.instance():
             application.aboutToQuit.connect(self._shut_down)
         self.resize(self.screen().availableSize().boundedTo(QSize(1440, 900)))
-        if isinstance(geometry := preferences().value("layout/window"), QByteArray):
+        geometry = preferences().value("layout/window")
+        if isinstance(geometry, QByteArray):
             self.restoreGeometry(geometry)
 
     @property
@@ -106,7 +109,7 @@ class Window(QMainWindow):
             self.session.open(partial(open_any, name), done=lambda: self.file_opened.emit(name))
 
     def may_discard(self) -> bool:
-        """Ask before anything that replaces the run."""
+        """Whether the run may be replaced or closed. The guards may ask the user."""
         return all(guard() for guard in self.guards)
 
     def closeEvent(self, event: QCloseEvent) -> None:
@@ -130,8 +133,11 @@ class Window(QMainWindow):
             QGuiApplication.clipboard().clear()  # that platform frees it after Python has gone, and crashes
 
     def childEvent(self, event: QChildEvent) -> None:
-        if event.polished() and isinstance(child := event.child(), QDialog | QMenu):
-            theme.apply_style(child)
+        """Give each dialog and menu the theme's style sheet, just before it is first shown."""
+        if event.polished():
+            child = event.child()
+            if isinstance(child, QDialog | QMenu):
+                theme.apply_style(child)
         super().childEvent(event)
 
     def _after_frame(self, view_state: ViewState) -> None:

@@ -22,17 +22,23 @@ COLUMNS: tuple[tuple[int, dict[Area, int]], ...] = (
 UNLIMITED = 2**24 - 1  # Qt's largest size
 
 
-class _Gap(QSplitterHandle):
+class _InvisibleHandle(QSplitterHandle):
+    """A splitter's handle that is just a gap."""
+
     def paintEvent(self, event: QPaintEvent) -> None:
         """The page shows through."""
 
 
-class _Splitter(QSplitter):
+class _GapSplitter(QSplitter):
+    """A splitter whose handles are gaps."""
+
     def createHandle(self) -> QSplitterHandle:
-        return _Gap(self.orientation(), self)
+        return _InvisibleHandle(self.orientation(), self)
 
 
-class Workspace(_Splitter):
+class Workspace(_GapSplitter):
+    """Three columns of cards. It builds the panels, and decides which have tabs and which cards show."""
+
     rearranged = Signal()
 
     def __init__(self, session: Session, kinds: Iterable[type[Panel]]) -> None:
@@ -42,22 +48,22 @@ class Workspace(_Splitter):
         self._collaborators: dict[str, tuple[object, ...]] = {}
         self._model: Model | None = None
         self._panels: dict[str, Panel] = {}
-        self._unbuilt: dict[Area, str] = {}
+        self._unbuilt: dict[Area, str] = {}  # the panel that each card is waiting for
         self._builder = QTimer(self, singleShot=True, interval=3)
         self._builder.timeout.connect(self._build_one)
-        self._requested: set[str] = set()
-        self._reading = False
+        self._requested: set[str] = set()  # by `show_panel`
+        self._showing_lesson = False
         self._settings_height = 0  # last given to the settings beside a lesson
-        self._shares_room = ""  # on the stage when a panel of the bench was asked for
-        self._only: Collection[str] | None = None
+        self._shares_room = ""  # the centre's panel when a bottom one was asked for: both then show
+        self._only: Collection[str] | None = None  # see `restrict`
         self.hidden_panels: set[str] = set()
         self.maximized: Card | None = None
         self.cards: dict[Area, Card] = {}
-        self._columns = [_Splitter(Qt.Orientation.Vertical, self) for _ in COLUMNS]
+        self._columns = [_GapSplitter(Qt.Orientation.Vertical, self) for _ in COLUMNS]
         for splitter, (_, areas) in zip(self._columns, COLUMNS, strict=True):
             for area in areas:
-                card = self.cards[area] = Card(area, self._built)
-                card.turned.connect(self._arrange)
+                card = self.cards[area] = Card(area, self._panel_if_built)
+                card.front_changed.connect(self._arrange)
                 card.maximize_toggled.connect(self.toggle_maximized)
                 splitter.addWidget(card)
                 card.hide()
@@ -66,9 +72,9 @@ class Workspace(_Splitter):
             splitter.setChildrenCollapsible(False)
         self.setContentsMargins(9, 9, 9, 9)
         self.restore_default()
-        self._recall()
+        self._restore_remembered()
         session.panel_wanted.connect(self.show_panel)
-        theme.changed.connect(self._fit_type)
+        theme.changed.connect(self._limit_sizes)
         session.shown.connect(self._fit_settings)
 
     def pass_to(self, kind: type[Panel], *collaborators: object) -> None:
@@ -76,13 +82,17 @@ class Workspace(_Splitter):
         self._collaborators[kind.name] = collaborators
 
     def panel(self, name: str) -> Panel:
+        """The panel of this name, which is built now if need be."""
         if name not in self._panels:
             self._panels[name] = self.kinds[name](self._session, *self._collaborators.get(name, ()))
-            self.card_of(name).take_in(self._panels[name])
+            self.card_of(name).adopt(self._panels[name])
         return self._panels[name]
 
-    def _built(self, name: str) -> Panel | None:
-        """Building several panels at once would freeze the window, so each waits for a turn of its own."""
+    def _panel_if_built(self, name: str) -> Panel | None:
+        """The panel of this name or, if it is not built, None, after queueing it.
+
+        Building several panels at once would freeze the window, so each gets its own turn of the event loop.
+        """
         if name not in self._panels:
             self._unbuilt[self.card_of(name).area] = name
             self._builder.start()
@@ -94,11 +104,12 @@ class Workspace(_Splitter):
             self.panel(name)
         self._unbuilt.clear()
         for card in self.cards.values():
-            card.turn()
+            card.update_front()
         self.rearranged.emit()
 
     @property
     def building(self) -> bool:
+        """Whether a card is still waiting for its panel."""
         return bool(self._unbuilt)
 
     def card_of(self, name: str) -> Card:
@@ -117,11 +128,13 @@ class Workspace(_Splitter):
         return [name for card in self.cards.values() for name in card.names]
 
     def adapt(self, model: Model) -> None:
+        """Offer the panels that suit a model."""
         if model is not self._model:
             self._model = model
             self._offer()
 
     def show_panel(self, name: str) -> None:
+        """Give a panel a tab, and bring it to the front."""
         card = self.card_of(name)
         self._requested.add(name)
         self.hidden_panels.discard(name)
@@ -143,9 +156,9 @@ class Workspace(_Splitter):
         self._offer()
 
     def widen_guide(self, reading: bool) -> None:
-        """Give the guide the room that a lesson's text needs, or take it back."""
-        if reading != self._reading:
-            self._reading = reading
+        """Give the left column the room that a lesson's text needs, or take it back."""
+        if reading != self._showing_lesson:
+            self._showing_lesson = reading
             self._size_cards()
 
     def toggle_maximized(self, card: Card) -> None:
@@ -153,17 +166,13 @@ class Workspace(_Splitter):
         self._arrange()
 
     def _offer(self) -> None:
+        """Tell each card which tabs it has."""
         if self._model is None:
             return
         kinds = [self.kinds[name] for name in self.applicable() if self._is_offered(name)]
         for area, card in self.cards.items():
-            card.offer(
-                {
-                    each.name: each.title_for(self._model)
-                    for each in kinds
-                    if each.area_for(self._model) == area
-                }
-            )
+            here = [kind for kind in kinds if kind.area_for(self._model) == area]
+            card.offer({kind.name: kind.title_for(self._model) for kind in here})
         self._arrange()
 
     def _is_offered(self, name: str) -> bool:
@@ -171,57 +180,65 @@ class Workspace(_Splitter):
         return (usual or name in self._requested) and name not in self.hidden_panels
 
     def _arrange(self) -> None:
+        """Show the maximized card alone, or else each card that has a panel and is not crowded out."""
         if self.maximized and not self.maximized.front:
             self.maximized = None
-        stage = self.cards["centre"].front
+        centre = self.cards["centre"].front
+        hide_bottom = centre is not None and centre.wants_room and centre.name != self._shares_room
         for splitter, (_, areas) in zip(self._columns, COLUMNS, strict=True):
             for area in areas:
                 card = self.cards[area]
-                gives_way = area == "bottom" and bool(
-                    stage and stage.wants_room and stage.name != self._shares_room
-                )
-                card.setVisible(card is self.maximized or not (self.maximized or gives_way or not card.front))
+                if self.maximized:
+                    card.setVisible(card is self.maximized)
+                else:
+                    card.setVisible(card.front is not None and not (area == "bottom" and hide_bottom))
                 card.maximize.show_icon("restore" if self.maximized else "maximize")
             splitter.setVisible(not all(self.cards[area].isHidden() for area in areas))
-        self._fit_type()
+        self._limit_sizes()
         self.rearranged.emit()
 
-    def _fit_type(self) -> None:
-        self._columns[0].setMinimumWidth(theme.px(330 if self._reading else 244))
-        roomy = self._reading or self.maximized or self.cards["bottom_left"].isHidden()
+    def _limit_sizes(self) -> None:
+        """Set the side columns' least widths, and keep the lesson's card low until a lesson is open."""
+        self._columns[0].setMinimumWidth(theme.px(330 if self._showing_lesson else 244))
+        roomy = self._showing_lesson or self.maximized or self.cards["bottom_left"].isHidden()
         self.cards["top_left"].setMaximumHeight(UNLIMITED if roomy else theme.px(132))
         self._columns[2].setMinimumWidth(theme.px(280))
 
     def _fit_settings(self) -> None:
         """A lesson's few settings take the height that they need, and its text has the rest."""
-        card, whole = self.cards["bottom_left"], self._columns[0].height()
-        if self._reading and not self.maximized and (form := card.front) and card.isVisible():
+        card = self.cards["bottom_left"]
+        form = card.front
+        whole = self._columns[0].height()
+        if self._showing_lesson and not self.maximized and form and card.isVisible():
             height = min(form.sizeHint().height() + card.height() - form.height(), whole // 2)
             if height != self._settings_height:
                 self._settings_height = height
                 self._columns[0].setSizes([whole - height - self.handleWidth(), height])
 
     def restore_default(self) -> None:
-        self.maximized, self.hidden_panels = None, set()
+        self.maximized = None
+        self.hidden_panels = set()
         self._offer()
         self._size_cards()
 
     def _size_cards(self) -> None:
         self._settings_height = 0
-        self._fit_type()
+        self._limit_sizes()
         self.setSizes([100 * share for share, _ in COLUMNS])
         for splitter, (_, areas) in zip(self._columns, COLUMNS, strict=True):
             splitter.setSizes([100 * share for share in areas.values()])
 
     def remember(self) -> None:
+        """Store the hidden panels and the cards' sizes for the next launch."""
         stored = preferences()
         stored.setValue("layout/hidden", " ".join(sorted(self.hidden_panels)))
         for index, splitter in enumerate((self, *self._columns)):
             stored.setValue(f"layout/splitter{index}", splitter.saveState())
 
-    def _recall(self) -> None:
+    def _restore_remembered(self) -> None:
         stored = preferences()
         self.hidden_panels = set(str(stored.value("layout/hidden", "")).split())
         for index, splitter in enumerate((self, *self._columns)):
-            if isinstance(state := stored.value(f"layout/splitter{index}"), QByteArray):
+            state = stored.value(f"layout/splitter{index}")
+            if isinstance(state, QByteArray):
                 splitter.restoreState(state)

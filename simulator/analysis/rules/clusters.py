@@ -1,4 +1,4 @@
-"""What a competitive layer has found: who wins, who starves, and the references to hold it against."""
+"""What a competitive layer has found: its starved units, and k-means and PCA to compare it with."""
 
 import math
 from dataclasses import dataclass
@@ -18,7 +18,7 @@ from simulator.model.plane import Plane, principal_axes
 from simulator.run import Run
 from simulator.training.snapshot import Snapshot
 
-ROWS_BEFORE_JUDGING = 10  # for each unit
+ROWS_BEFORE_JUDGING = 10  # seen for each unit, before any is called starved
 K_MEANS_STARTS = 8
 STARVED_MEANS = (
     "A starved unit has won under a tenth of an equal share and is still nearest to few rows, "
@@ -27,16 +27,20 @@ STARVED_MEANS = (
 
 
 def starved(snapshot: Snapshot) -> NDArray[np.bool_]:
-    """For each unit. Wins alone would keep flagging a unit that was rescued, and miss one dragged away."""
-    model, wins = snapshot.model, snapshot.state.wins
+    """Whether each unit is starved, as `STARVED_MEANS` defines it.
+
+    Wins alone would keep flagging a unit that was rescued, and miss one that was dragged away.
+    """
+    model = snapshot.model
+    wins = snapshot.state.wins
     if not model.competes or wins.sum() < ROWS_BEFORE_JUDGING * len(wins):
         return np.zeros(len(wins), np.bool_)
     rarely_won: NDArray[np.bool_] = wins < wins.mean() / 10
     if model.settings.value("competitive.frequency_sensitive"):  # the nearest unit need not be the winner
         return rarely_won
     nearest = nearest_units(model, snapshot.units, model.curve_parts["train"].x)[0]
-    held = np.bincount(nearest, minlength=len(wins))
-    flags: NDArray[np.bool_] = (held == 0) | (rarely_won & (held < held.mean() / 2))
+    rows_nearest = np.bincount(nearest, minlength=len(wins))
+    flags: NDArray[np.bool_] = (rows_nearest == 0) | (rarely_won & (rows_nearest < rows_nearest.mean() / 2))
     return flags
 
 
@@ -45,8 +49,10 @@ def map_links(model: Model) -> Integers:
     layer = model.settings.competitive
     if layer is None or layer.map == "none" or not model.competes:
         return np.zeros((0, 2), np.int64)
-    columns, units = map_columns(layer), np.arange(model.unit_count)
-    across, down = units[1:][units[1:] % columns > 0], units[columns:]
+    columns = map_columns(layer)
+    units = np.arange(model.unit_count)
+    across = units[units % columns > 0]  # those with a neighbour before them in their row
+    down = units[columns:]  # those with one in the row before
     return np.column_stack([np.append(across - 1, down - columns), np.append(across, down)])
 
 
@@ -60,6 +66,8 @@ def move_unit(run: Run, plane: Plane, unit: int, place: tuple[float, float], *, 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class KMeans:
+    """A fit by batch k-means, to compare the competitive units with."""
+
     centres: Floats  # (centres, base inputs)
     error: float  # measured as the quantization error is
 
@@ -68,7 +76,8 @@ def k_means(model: Model, progress: Progress = ignore_progress) -> KMeans:
     """The best of several batch fits to the training rows: a centre for each unit, or each distinct row."""
     cluster = scikit_learn("cluster")
     x = model.curve_parts["train"].x[:, : model.preprocessing.base_inputs]
-    count, fits = min(model.unit_count, len(np.unique(x, axis=0))), []
+    count = min(model.unit_count, len(np.unique(x, axis=0)))
+    fits = []
     with one_blas_thread:  # scikit-learn puts back the count that it finds, and the engine needs one
         for seed in range(K_MEANS_STARTS):
             progress(seed / K_MEANS_STARTS)
@@ -78,7 +87,7 @@ def k_means(model: Model, progress: Progress = ignore_progress) -> KMeans:
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Component:
+class PrincipalComponent:
     """The training rows' first principal component."""
 
     mean: Floats
@@ -86,16 +95,18 @@ class Component:
     centred: bool  # Hebb and Oja find the component only where the mean is near zero
 
     def degrees_from(self, weights: Floats) -> float:
-        """The angle between the two lines, from 0 to 90."""
+        """The angle between the component's line and that of a weight vector, from 0 to 90."""
         along = float(weights @ self.direction)
         return math.degrees(math.atan2(np.linalg.norm(weights - along * self.direction), abs(along)))
 
 
 @lru_cache(maxsize=1)
-def first_component(model: Model) -> Component:
+def first_component(model: Model) -> PrincipalComponent:
     x = model.train.x[:, : model.preprocessing.base_inputs]
-    mean, direction = x.mean(axis=0), principal_axes(x)[0][0]
-    return Component(mean, direction, bool(mean @ mean <= np.var(x @ direction) / 20))
+    mean = x.mean(axis=0)
+    direction = principal_axes(x)[0][0]
+    centred = bool(mean @ mean <= np.var(x @ direction) / 20)  # the mean is small beside the spread
+    return PrincipalComponent(mean, direction, centred)
 
 
 def pictures(model: Model, values: Floats, competitive: bool) -> Floats:

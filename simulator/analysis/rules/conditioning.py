@@ -44,6 +44,7 @@ _RESCORLA_WAGNER: dict[str, tuple[object, str]] = {
     "training.weight_decay": (0, "weight decay"),
     "training.l1": (0, "an L1 penalty"),
 }
+# Up to "data.standardize". The later keys change how strengths are learnt, but not what they mean.
 _NEEDED_FOR_STRENGTHS = list(_RESCORLA_WAGNER)[:7]
 
 
@@ -61,6 +62,8 @@ def has_strengths(model: Model) -> bool:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Trials:
+    """A stretch of consecutive trials: the cues' strengths, and the prediction errors."""
+
     first: int  # how many trials came before these
     strengths: Floats  # (trials + 1, cues): before the first, then after each
     errors: Floats  # (trials,) the outcome less its prediction, before learning from it
@@ -80,17 +83,23 @@ def trials_so_far(snapshot: Snapshot) -> Trials:
     while timeline.state.update < first:
         timeline.advance(first - timeline.state.update)
 
-    layer, model, additive = snapshot.model.network.layers[0], None, False
-    strengths, errors = [timeline.state.values[layer.weights].copy()], list[float]()
+    layer = snapshot.model.network.layers[0]
+    model = None
+    additive = False  # whether `model` has strengths
+    strengths = [timeline.state.values[layer.weights].copy()]
+    errors: list[float] = []
     for _ in range(snapshot.update - first):
         if timeline.model is not model:
-            model, additive = timeline.model, has_strengths(timeline.model)
-        row, bias = timeline.state.offset, sum(timeline.state.values[layer.biases])
+            model = timeline.model
+            additive = has_strengths(model)
+        row = timeline.state.offset
+        bias = sum(timeline.state.values[layer.biases])
         errors.append(model.train.y[row] - model.train.x[row] @ strengths[-1] - bias)
         timeline.advance(1)
         strengths.append(timeline.state.values[layer.weights].copy())
         if not additive:  # that update was no single trial, so the record begins after it
-            strengths, errors = strengths[-1:], []
+            strengths = strengths[-1:]
+            errors = []
     return Trials(snapshot.update - len(errors), np.array(strengths), np.array(errors))
 
 
@@ -98,10 +107,11 @@ def describe(snapshot: Snapshot, trials: Trials) -> str:
     """The last trial in a sentence or, before the first, what to look for."""
     model = snapshot.model
     if not len(trials.errors):
-        lessons = dict(PRESETS.values())
-        return f"Press Play. {lessons.get(model.settings.data.trials, '')}".strip()
+        hints = dict(PRESETS.values())
+        return f"Press Play. {hints.get(model.settings.data.trials, '')}".strip()
     row = (snapshot.state.offset - 1) % len(model.train)
-    outcome, error = model.train.y[row], trials.errors[-1]
+    outcome = model.train.y[row]
+    error = trials.errors[-1]
     return (
         f"Trial {snapshot.update:,}, {_trial_name(model, row)}: outcome {outcome:g}, prediction "
         f"{number(outcome - error)}, so the error was {number(error, signed=True)}."
@@ -109,6 +119,7 @@ def describe(snapshot: Snapshot, trials: Trials) -> str:
 
 
 def _trial_name(model: Model, row: int) -> str:
+    """A trial as a schedule writes it, such as "AB+"."""
     cues = (name for name, x in zip(model.preprocessing.names, model.train.x[row], strict=True) if x)
     return "".join(cues) + ("+" if model.train.y[row] else "−")
 
@@ -117,6 +128,7 @@ def _trial_name(model: Model, row: int) -> str:
 def stages(model: Model) -> list[tuple[int, int, str]]:
     """Each stage of the first pass through the schedule: the trials before it, to its end, and its text."""
     texts = generators.stages(model.settings.data.trials)
-    ends = np.cumsum([0, *(sum(block[0] for block in generators.schedule(text)) for text in texts)])
+    lengths = [sum(block[0] for block in generators.schedule(text)) for text in texts]
+    ends = np.cumsum([0, *lengths])
     ends = np.searchsorted(model.train.rows, ends).tolist()  # trials may be held out or erased
     return [(*span, text.strip().replace("-", "−")) for span, text in zip(pairwise(ends), texts, strict=True)]

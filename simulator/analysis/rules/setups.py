@@ -7,29 +7,28 @@ from typing import Any
 from simulator.model.model import Model
 from simulator.settings.data_section import kind_of
 from simulator.settings.sources import Task
-from simulator.training.cursor import Grain
 
 _ANY_TASK: tuple[Task, ...] = ("classification", "regression", "clustering")
 
 
 @dataclass(frozen=True)
 class Setup:
+    """The settings that make an experiment follow one classic rule."""
+
     title: str
     summary: str
     data: Mapping[str, Any]  # rows that show the rule well
     sections: Mapping[str, Any]  # what learns, and how
     tasks: tuple[Task, ...]  # the user's own data stays where its task is one of these
-    pace: tuple[Grain, float]  # slow enough to watch
-    panel: str  # the one to bring to the front
 
     def changes(self, model: Model) -> dict[str, Any]:
         """Whole sections for `Run.change`, so that nothing is left over from the experiment before."""
         changes: dict[str, Any] = {"network": None, "competitive": None, **self.sections}
         data = model.settings.data
-        chosen = kind_of(data) == "real" or data.source == "points" or data.added
+        users_own = kind_of(data) == "real" or data.source == "points" or data.added
         if data.source == self.data["source"] == "conditioning":
             changes["data"] = {**self.data, "trials": data.trials}
-        elif not (chosen and model.dataset.task in self.tasks):
+        elif not (users_own and model.dataset.task in self.tasks):
             changes["data"] = self.data
         return changes
 
@@ -44,8 +43,6 @@ SETUPS = {
         {"source": "line", "rows": 40, "held_out": 0, "standardize": False},
         {"network": _LINEAR_UNIT, "training": {**_DELTA_RULE, "epochs": 10}},
         ("regression",),
-        ("batch", 15),
-        "network",
     ),
     "conditioning": Setup(
         "Conditioning (Rescorla-Wagner)",
@@ -56,8 +53,6 @@ SETUPS = {
             "training": {**_DELTA_RULE, "learning_rate": 0.2},
         },
         (),
-        ("batch", 8),
-        "conditioning",
     ),
     "perceptron": Setup(
         "Perceptron",
@@ -68,8 +63,6 @@ SETUPS = {
             "training": {"batch_size": 1, "learning_rate": 0.25, "shuffle": False, "epochs": 20},
         },
         ("classification",),
-        ("batch", 5),
-        "network",
     ),
     "competitive": Setup(
         "Competitive learning",
@@ -77,8 +70,6 @@ SETUPS = {
         {"source": "blobs", "rows": 300, "classes": 4},
         {"competitive": {}, "training": {"epochs": 3}},
         _ANY_TASK,
-        ("batch", 30),
-        "centroids",
     ),
     "map": Setup(
         "Self-organizing map",
@@ -89,8 +80,6 @@ SETUPS = {
             "training": {"epochs": 6},
         },
         _ANY_TASK,
-        ("batch", 300),
-        "centroids",
     ),
     "hebb": Setup(
         "Hebb's rule",
@@ -98,8 +87,6 @@ SETUPS = {
         {"source": "moons"},
         {"competitive": {"rule": "hebb", "learning_rate": 0.002}, "training": {"epochs": 6}},
         _ANY_TASK,
-        ("batch", 100),
-        "centroids",
     ),
     "oja": Setup(
         "Oja's rule",
@@ -107,7 +94,5 @@ SETUPS = {
         {"source": "moons"},
         {"competitive": {"rule": "oja", "half_life": 400}, "training": {"epochs": 5}},
         _ANY_TASK,
-        ("batch", 100),
-        "centroids",
     ),
 }

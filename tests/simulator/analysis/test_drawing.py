@@ -12,8 +12,8 @@ from simulator.base.geometry import Bounds
 VIEW = Bounds(-3, 3, -3, 3)
 
 
-def stroke(run, tool, *path, pixel=0.001, **brush):
-    made = Stroke(Brush(tool, (pixel, pixel), VIEW, **brush), run.model)
+def stroke(run, tool, *path, reach=0.01, **brush):
+    made = Stroke(Brush(tool, (reach, reach), VIEW, **brush), run.model)
     for place in path:
         made.extend(run, [tuple(place)])
     return made
@@ -34,12 +34,12 @@ def test_an_added_point_is_stored_in_the_datas_own_units(start):
 def test_a_stroke_during_training_is_one_undo_and_replays_exactly(start):
     run = start()
     run.train(3)
-    before, made = run.parameters, stroke(run, "spray", pixel=0.02)
+    before, made = run.parameters, stroke(run, "spray", reach=0.32)
     for step in range(4):
         made.extend(run, [(step / 4, 0)])
         run.train(2)
     after = run.parameters
-    assert sizes(run) == {"train": 200 + 4 * drawing.PUFF, "held_out": 200}
+    assert sizes(run) == {"train": 200 + 4 * drawing.SPRAYED_PER_PLACE, "held_out": 200}
     run.seek(0)
     run.seek(11)
     np.testing.assert_array_equal(run.parameters, after)
@@ -85,7 +85,7 @@ def test_held_out_rows_that_are_not_shown_cannot_be_touched(start, sealed):
     run = start()
     if sealed:
         run.seal.close()
-    stroke(run, "erase", (0, 0), pixel=0.05, labelled=sealed)
+    stroke(run, "erase", (0, 0), reach=0.5, labelled=sealed)
     stroke(run, "add", (0, 0), held_out=True, labelled=sealed)
     assert sizes(run)["train"] < 200
     assert sizes(run)["held_out"] == 200
@@ -97,11 +97,11 @@ places = st.tuples(st.floats(-2, 2), st.floats(-2, 2))
 @given(path=st.lists(places, min_size=1, max_size=4))
 def test_the_eraser_takes_what_lies_along_its_path(start, path):
     run = start(data={"rows": 60, "held_out": 0})
-    stroke(run, "spray", (0, 0), (1, 1), (-1, 0), pixel=0.05)
+    stroke(run, "spray", (0, 0), (1, 1), (-1, 0), reach=0.8)
     x = run.x_train
     track = np.vstack([np.linspace(a, b, 2000) for a, b in zip(path, [*path[1:], path[-1]], strict=True)])
     away = np.linalg.norm(x[:, None] - track, axis=2).min(axis=1)
-    stroke(run, "erase", *path, pixel=0.02)
+    stroke(run, "erase", *path, reach=0.2)
     kept = (x[:, None] == run.x_train).all(axis=2).any(axis=1)
     assert kept[away > 0.201].all()
     assert not kept[away < 0.2].any()
@@ -109,7 +109,7 @@ def test_the_eraser_takes_what_lies_along_its_path(start, path):
 
 def test_the_last_training_row_stays(start):
     run = start(data={"source": "xor"})
-    made = stroke(run, "erase", (0, 0), pixel=1)
+    made = stroke(run, "erase", (0, 0), reach=10)
     with pytest.raises(StudioError, match="last training row"):
         made.extend(run, [(0, 0)])
     assert sizes(run) == {"train": 1}
@@ -124,7 +124,7 @@ def test_with_one_input_a_points_height_is_its_target(start):
 
 def test_spray_stays_in_view_and_within_the_limit(start, monkeypatch):
     run = start()
-    stroke(run, "spray", *[(3, 3)] * 20, pixel=0.1)
+    stroke(run, "spray", *[(3, 3)] * 20, reach=1.6)
     assert 200 < len(run.x_train) < 240
     assert run.x_train.max() <= 3
     monkeypatch.setattr(drawing, "MOST_DRAWN", len(run.experiment.data.added))
@@ -160,7 +160,7 @@ def test_drawing_keeps_the_sample_and_shows_every_drawn_row(start):
     stroke(run, "spray", *[(0, 0)] * 40)
     after, drawn = shown_rows(run.model, run.model.train, 50)
     np.testing.assert_array_equal(after.rows, before.rows)
-    assert (len(after), len(drawn)) == (50, 40 * drawing.PUFF)
+    assert (len(after), len(drawn)) == (50, 40 * drawing.SPRAYED_PER_PLACE)
 
 
 def test_bounds_widen_about_their_centre():

@@ -4,7 +4,6 @@ from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QAbstractButton, QComboBox, QDialog, QLineEdit, QScrollArea, QSlider
 
 from widgets.controls.theme import theme
-from widgets.features.drawing.toolbox import Toolbox
 
 
 @pytest.mark.parametrize("presenting", [False, True])
@@ -33,7 +32,8 @@ def test_a_sweeps_columns_all_fit_a_narrow_stage(studio, presenting):
 
 def test_keys_that_are_typed_trigger_no_shortcut(studio, qtbot):
     student = studio()
-    line, toolbox = student.panel("sweep").axis.line, student.session.findChild(Toolbox)
+    line = student.panel("sweep").axis.line
+    toolbox = student.window.panel("boundary").stroke_controller.toolbox
     line.clear()
     line.setFocus()
     qtbot.keyClicks(line, "dasmle 123")

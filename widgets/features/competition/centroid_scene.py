@@ -1,4 +1,4 @@
-"""What the plot of competitive units shows of one moment. It is gathered off the GUI thread."""
+"""What the plot of competitive units shows of one view state. It is gathered off the GUI thread."""
 
 from dataclasses import dataclass, field
 
@@ -24,7 +24,10 @@ def _no_segments() -> Floats:
 
 @dataclass(slots=True, eq=False)
 class CentroidScene:
-    """Places are in the plane's coordinates, and segments are (count, 2, 2)."""
+    """Everything that the plot of competitive units paints.
+
+    Places are in the plane's coordinates, and segments are (count, 2, 2).
+    """
 
     plane: Plane
     places: Floats  # (units, 2)
@@ -43,66 +46,77 @@ class CentroidScene:
     notes: list[str] = field(default_factory=list)
 
 
-def survey(view_state: ViewState, plane: Plane, extent: Bounds) -> CentroidScene:
-    model, snapshot, selected = view_state.model, view_state.snapshot, view_state.selection.competitor
-    if (parameter := view_state.selection.parameter) is not None and parameter >= model.unit_slice.start:
+def build_scene(view_state: ViewState, plane: Plane, extent: Bounds) -> CentroidScene:
+    """Project the units, and all that goes with them, onto a plane, of which `extent` is in view."""
+    model, snapshot = view_state.model, view_state.snapshot
+    selected = view_state.selection.competitor
+    parameter = view_state.selection.parameter
+    if parameter is not None and parameter >= model.unit_slice.start:
         selected = (parameter - model.unit_slice.start) // snapshot.units.shape[1]
-    found = CentroidScene(plane, plane.project(snapshot.units), selected)
+    scene = CentroidScene(plane, plane.project(snapshot.units), selected)
     if model.competes:
-        _add_clusters(found, view_state, extent)
+        _add_clusters(scene, view_state, extent)
     else:
-        _add_directions(found, view_state, extent)
+        _add_directions(scene, view_state, extent)
     trailed = list(range(model.unit_count)) if model.unit_count <= MOST_TRAILS else []
-    if len(found.links) or not trailed:
+    if len(scene.links) or not trailed:
         trailed = [] if selected is None else [selected]
     if trailed:
         path = snapshot.path(model.unit_slice).values.reshape(-1, *snapshot.units.shape)
         kept = np.linspace(0, len(path) - 1, min(len(path), TRAIL_POINTS)).round().astype(np.int64)
-        found.trails = {unit: plane.project(path[kept, unit]) for unit in trailed}
-    if not (
-        view_state.playing_fast and model.architecture
-    ):  # a whole batch's trace is too dear for every frame
-        _add_contest(found, view_state)
-    return found
+        scene.trails = {unit: plane.project(path[kept, unit]) for unit in trailed}
+    # With a network, tracing the whole batch is too slow for every frame.
+    if not (view_state.playing_fast and model.architecture):
+        _add_next_row(scene, view_state)
+    return scene
 
 
-def _add_clusters(found: CentroidScene, view_state: ViewState, extent: Bounds) -> None:
+def _add_clusters(scene: CentroidScene, view_state: ViewState, extent: Bounds) -> None:
+    """Add the map's links, the starved units, and either Voronoi cells or rows coloured by unit."""
     model, units = view_state.model, view_state.snapshot.units
-    found.links = found.places[clusters.map_links(model)]
-    found.starved = np.flatnonzero(clusters.starved(view_state.snapshot)).tolist()
+    scene.links = scene.places[clusters.map_links(model)]
+    scene.starved = np.flatnonzero(clusters.starved(view_state.snapshot)).tolist()
     projected = units.shape[1] > 2  # a cell of the slice would not hold the rows that are projected onto it
-    if len(found.links) and not projected:
+    if len(scene.links) and not projected:
         return
     if projected or len(units) > MOST_CELLS:
         x = model.train.sample(MOST_SHOWN).x
-        found.rows, found.nearest = found.plane.project(x), nearest_units(model, units, x)[0]
+        scene.rows = scene.plane.project(x)
+        scene.nearest = nearest_units(model, units, x)[0]
     else:
-        found.cells = found.plane.cells(units, extent)
+        scene.cells = scene.plane.cells(units, extent)
 
 
-def _add_directions(found: CentroidScene, view_state: ViewState, extent: Bounds) -> None:
-    plane, weights = found.plane, view_state.snapshot.units[found.selected or 0]
+def _add_directions(scene: CentroidScene, view_state: ViewState, extent: Bounds) -> None:
+    """Add what Hebb's and Oja's rules show: the first principal component, and the angle to it."""
+    plane = scene.plane
+    weights = view_state.snapshot.units[scene.selected or 0]
     component = clusters.first_component(view_state.model)
     reach = extent.right - extent.left + extent.top - extent.bottom
-    found.origin = plane.project(np.zeros_like(weights))
-    found.component = plane.project(component.mean + np.outer([-reach, reach], component.direction))[None]
+    scene.origin = plane.project(np.zeros_like(weights))
+    scene.component = plane.project(component.mean + np.outer([-reach, reach], component.direction))[None]
     angle = f", {component.degrees_from(weights):.1f}° from it" if weights.any() else ""
-    found.notes.append(f"|w| = {number(float(np.linalg.norm(weights)))}{angle}")
+    scene.notes.append(f"|w| = {number(float(np.linalg.norm(weights)))}{angle}")
     if not component.centred:
-        found.notes.append("The rule finds it only for centred inputs: try Standardize.")
+        scene.notes.append("The rule finds it only for centred inputs: try Standardize.")
 
 
-def _add_contest(found: CentroidScene, view_state: ViewState) -> None:
-    """Between whole updates the next row's winner is lit; inside one, only once it is picked."""
-    place, probe, plane = view_state.snapshot.place, view_state.selection.probe, found.plane
+def _add_next_row(scene: CentroidScene, view_state: ViewState) -> None:
+    """Add the next row's distances to the units, its winner, and the moves that it will cause.
+
+    Between whole updates the next row's winner is lit; inside one, only once it is picked.
+    """
+    place = view_state.snapshot.place
+    probe = view_state.selection.probe
+    plane = scene.plane
     contest = view_state.snapshot.trace.contest(view_state.slot, np.array(probe) if probe else None)
     decided = bool(probe) or view_state.grain in ("batch", "epoch") or place.reached("winner")
     if decided or place.reached("distances"):
         # Rows before this one in a batch have moved the units, so a line may end beside its star.
         before, row = plane.project(contest.before), plane.project(contest.x)
         if contest.winner is not None:
-            found.winner = contest.winner if decided else None
+            scene.winner = contest.winner if decided else None
             ends = before[[contest.winner]] if decided else before[: (place.unit or 0) + 1]
-            found.distances = np.stack([np.broadcast_to(row, ends.shape), ends], axis=1)
+            scene.distances = np.stack([np.broadcast_to(row, ends.shape), ends], axis=1)
         if place.phase == "move" and not probe:
-            found.moves = np.stack([before, plane.project(contest.after)], axis=1)[contest.rates > 0]
+            scene.moves = np.stack([before, plane.project(contest.after)], axis=1)[contest.rates > 0]

@@ -18,6 +18,8 @@ from widgets.session.view_state import ViewState
 
 
 class WinsPanel(Panel):
+    """A bar chart of each unit's wins, which flags the starved units."""
+
     name = "wins"
     title = "Wins"
     area = "bottom_right"
@@ -25,11 +27,13 @@ class WinsPanel(Panel):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.plot, self.legend = Plot("Wins of each unit", "unit", "wins"), Legend()
+        self.plot = Plot("Wins of each unit", "unit", "wins")
+        self.legend = Legend()
         self.plot.x_axis.whole = self.plot.y_axis.whole = True
         self.plot.showGrid(x=False)
         self.bars = self.plot.add(pg.BarGraphItem(x=[], height=[], width=0.7))
-        self._equal, self._flags = self.plot.line(z=2), self.plot.dots(z=3)
+        self._equal_share = self.plot.line(z=2)
+        self._starved_marks = self.plot.dots(z=3)
         self._wins = np.zeros(0, np.int64)
         self.legend.setToolTip(plain_tip(clusters.STARVED_MEANS))
         self.plot.clicked.connect(lambda x, y: session.select(competitor=self._unit_at(x)))
@@ -48,12 +52,15 @@ class WinsPanel(Panel):
         self.plot.setToolTip("" if unit is None else f"Unit {unit + 1}: {self._wins[unit]:,} wins")
 
     def prepare(self, view_state: ViewState) -> list[int]:
+        """The starved units."""
         return [int(unit) for unit in np.flatnonzero(clusters.starved(view_state.snapshot))]
 
     def draw(self, view_state: ViewState, prepared: list[int]) -> None:
-        colours, selected = theme.colours, view_state.selection.competitor
+        colours = theme.colours
+        selected = view_state.selection.competitor
         wins = self._wins = view_state.snapshot.state.wins
-        count, top = len(wins), round_up(max(4.0, 1.05 * wins.max()), (1, 1.5, 2, 3, 4, 6, 8))
+        count = len(wins)
+        top = round_up(max(4.0, 1.05 * wins.max()), (1, 1.5, 2, 3, 4, 6, 8))
         fills = [colours.violet if unit == selected else theme.series_colour(unit) for unit in range(count)]
         self.bars.setOpts(
             x=np.arange(1, count + 1),
@@ -61,8 +68,8 @@ class WinsPanel(Panel):
             pen=pg.mkPen(None),
             brushes=[brush(each) for each in fills],
         )
-        self._equal.setData([0.0, count + 1.0], [wins.mean()] * 2, pen=pen(colours.muted, 1, "dashed"))
-        self._flags.setData(
+        self._equal_share.setData([0.0, count + 1.0], [wins.mean()] * 2, pen=pen(colours.muted, 1, "dashed"))
+        self._starved_marks.setData(
             np.add(prepared, 1),
             np.minimum(wins[prepared] + 0.1 * top, 0.95 * top),
             symbol="t",

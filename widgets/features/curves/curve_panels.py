@@ -1,4 +1,4 @@
-"""The loss, the accuracy or R², and the quantization error, against epochs. A click goes to that moment."""
+"""The loss, the accuracy or R², and the quantization error, against epochs. A click seeks to there."""
 
 from dataclasses import replace
 from typing import ClassVar
@@ -37,17 +37,18 @@ class MetricPanel(Panel):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.plot, self.legend = CurvePlot(self.title), Legend()
+        self.plot = CurvePlot(self.title)
+        self.legend = Legend()
         self.logarithmic = Button("log", self.refresh, role="quiet", tip="Logarithmic scale", checkable=True)
         self.logarithmic.setChecked(self.can_be_logarithmic)
         self.corner.addWidget(self.logarithmic)
         self.logarithmic.setVisible(self.can_be_logarithmic)
         self._snapshot: Snapshot | None = None
         self._pointed: float | None = None  # an epoch
-        self._now = self.plot.line(z=5)
+        self._current_dots = self.plot.line(z=5)
         self._pointer = self.plot.add(pg.InfiniteLine())
         self._pointer.hide()
-        self._invitation = self.plot.add(
+        self._placeholder = self.plot.add(
             pg.TextItem("Press Play, and the curve grows here.", anchor=(0.5, 0.5))
         )
         self.plot.hovered.connect(self._point_at)
@@ -62,18 +63,24 @@ class MetricPanel(Panel):
         raise NotImplementedError
 
     def prepare(self, view_state: ViewState) -> list[Curve]:
-        snapshot, faint, strong = view_state.snapshot, [], []
+        """The curves so far, over faint ones of the previous run and of what lies ahead on the timeline."""
+        snapshot = view_state.snapshot
+        previous, whole = snapshot.previous_history, snapshot.history
+        faint, strong = [], []
         for part, metric in self.metrics(view_state.model).items():
             colour, style = part_colour(part), STYLES[part]
-            if (old := snapshot.previous_history) and metric in old.metrics:
-                faint += _stretches(Curve(old.epochs, old.metrics[metric], colour, style, faint=True))
-            if snapshot.end > snapshot.update and metric in (whole := snapshot.history).metrics:
+            if previous and metric in previous.metrics:
+                faint += _stretches(
+                    Curve(previous.epochs, previous.metrics[metric], colour, style, faint=True)
+                )
+            if snapshot.end > snapshot.update and metric in whole.metrics:
                 faint += _stretches(Curve(whole.epochs, whole.metrics[metric], colour, faint=True))
             strong += _stretches(Curve(*snapshot.curve_with_gaps(metric), colour, style))
         return faint + strong
 
     def draw(self, view_state: ViewState, prepared: list[Curve]) -> None:
-        self._snapshot, model = view_state.snapshot, view_state.model
+        self._snapshot = view_state.snapshot
+        model = view_state.model
         self.plot.set_titles("epoch", self.axis_title(model))
         self.plot.x_axis.whole = model.updates_per_epoch == 1
         self.plot.show_curves(
@@ -81,11 +88,11 @@ class MetricPanel(Panel):
             self.logarithmic.isChecked(),
             least_x=max(1, min(10, int(model.settings.training.epochs))) / min(100, model.updates_per_epoch),
         )
-        self._invitation.setVisible(all(len(each.x) == 1 for each in prepared))
-        if self._invitation.isVisible():
-            self._invitation.setFont(theme.font("small"))
-            self._invitation.setColor(theme.colours.muted)
-            self._invitation.setPos(self.plot.box.viewRect().center())
+        self._placeholder.setVisible(all(len(each.x) == 1 for each in prepared))
+        if self._placeholder.isVisible():
+            self._placeholder.setFont(theme.font("small"))
+            self._placeholder.setColor(theme.colours.muted)
+            self._placeholder.setPos(self.plot.box.viewRect().center())
         current = [each for each in prepared if not each.faint and each.x[-1] == view_state.snapshot.epochs]
         ends = np.array([(each.x[-1], each.y[-1]) for each in current]).reshape(-1, 2)
         ends[:, 1] = self.plot.heights(ends[:, 1])
@@ -93,7 +100,7 @@ class MetricPanel(Panel):
         strokes = np.stack([ends, ends + np.array([self.plot.box.viewRect().width() / 1000, 0])], axis=1)
         dot = QPen(pen(theme.colours.violet, theme.px(6)))
         dot.setCapStyle(Qt.PenCapStyle.RoundCap)
-        show_segments(self._now, strokes, dot)
+        show_segments(self._current_dots, strokes, dot)
         self._show_legend()
 
     def release(self) -> None:
@@ -111,7 +118,8 @@ class MetricPanel(Panel):
         snapshot = self._snapshot
         if snapshot is None:
             return
-        values, keys = snapshot.metrics, []
+        values = snapshot.metrics
+        keys = []
         self._pointer.setVisible(self._pointed is not None)
         if self._pointed is not None:
             epoch, values = snapshot.point_near(self._pointed)
@@ -131,10 +139,12 @@ class MetricPanel(Panel):
         self.legend.show_keys(keys)
 
     def reading(self, model: Model, part: str, values: dict[str, float]) -> str:
+        """What the legend says after a part's name, given the metrics at one epoch."""
         metric = self.metrics(model)[part]
         return metric_value(metric, values[metric])
 
     def notes(self, snapshot: Snapshot) -> list[Key]:
+        """The legend's entries after those of the curves."""
         notes = [Key("earlier run", theme.colours.faint)] if snapshot.previous_history else []
         if max(map(len, snapshot.model.parts.values())) > CURVE_ROWS:
             notes.append(Key(f"curves from a sample of {CURVE_ROWS:,} rows"))
@@ -142,7 +152,7 @@ class MetricPanel(Panel):
 
 
 class LossPanel(MetricPanel):
-    """Also marks where the rows that are not trained on did best, and the gap that has opened since."""
+    """The loss curves. It marks the lowest loss on rows not trained on, and the gap that has opened since."""
 
     name = "loss"
     title = "Loss"
@@ -157,7 +167,8 @@ class LossPanel(MetricPanel):
         )
         self.corner.insertWidget(0, self.best)
         self.corner.insertWidget(0, self.formula)
-        self.lowest, self._gap = self.plot.dots(z=6), self.plot.line(z=4)
+        self.lowest = self.plot.dots(z=6)
+        self._gap = self.plot.line(z=4)
 
     def metrics(self, model: Model) -> dict[str, str]:
         return {part: f"{part}_loss" for part in PART_NAMES}
@@ -169,12 +180,11 @@ class LossPanel(MetricPanel):
 
     def reading(self, model: Model, part: str, values: dict[str, float]) -> str:
         score = f"{part}_{_score_name(model)}"
-        beside = (
-            f" · {'' if model.dataset.classes else 'R² '}{metric_value(score, values[score])}"
-            if score in values
-            else ""
-        )
-        return super().reading(model, part, values) + beside
+        text = super().reading(model, part, values)
+        if score in values:
+            name = "" if model.dataset.classes else "R² "
+            text += f" · {name}{metric_value(score, values[score])}"
+        return text
 
     def notes(self, snapshot: Snapshot) -> list[Key]:
         notes = super().notes(snapshot)
@@ -189,19 +199,21 @@ class LossPanel(MetricPanel):
 
     def draw(self, view_state: ViewState, prepared: list[Curve]) -> None:
         super().draw(view_state, prepared)
-        self.formula.setText("ℓ = " * (self.width() > theme.px(360)) + loss_formula(view_state.model))
+        prefix = "ℓ = " if self.width() > theme.px(360) else ""
+        self.formula.setText(prefix + loss_formula(view_state.model))
         self.formula.setAccessibleName(name_of(view_state.model.settings.training.loss))
-        turn, now = view_state.snapshot.turning_point, view_state.snapshot.epochs
+        turn = view_state.snapshot.turning_point
+        now = view_state.snapshot.epochs
         self.best.setVisible(turn is not None and not view_state.playing_fast)
-        room = self.width() - theme.px(190) - self.best.sizeHint().width() * (not self.best.isHidden())
+        room = self.width() - theme.px(190)  # what the tabs and the other buttons leave
+        if not self.best.isHidden():
+            room -= self.best.sizeHint().width()
         self.formula.setVisible(room > self.formula.sizeHint().width())
         self.lowest.setVisible(turn is not None)
         self._gap.setVisible(turn is not None)
         if turn:
-            colour, heights = (
-                part_colour(turn.part),
-                self.plot.heights(turn.loss + np.array([0, 0, turn.gap])),
-            )
+            colour = part_colour(turn.part)
+            heights = self.plot.heights(turn.loss + np.array([0, 0, turn.gap]))
             self.lowest.setData(
                 [turn.epoch],
                 heights[:1],
@@ -214,6 +226,8 @@ class LossPanel(MetricPanel):
 
 
 class ScorePanel(MetricPanel):
+    """The curves of accuracy or, for regression, of R²."""
+
     name = "score"
     title = "Accuracy or R²"
     can_be_logarithmic = False
@@ -234,6 +248,8 @@ class ScorePanel(MetricPanel):
 
 
 class QuantizationPanel(MetricPanel):
+    """The curve of the rows' mean squared distance to their nearest unit, or to the line along w."""
+
     name = "quantization"
     title = "Quantization error"
     area = "bottom_right"

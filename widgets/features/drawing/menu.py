@@ -9,6 +9,7 @@ from widgets.controls.actions import Action
 from widgets.features.drawing.toolbox import TOOLS, Toolbox
 from widgets.window.window import Window
 
+# name: (the menu's text, the task, the number of classes)
 _PLANES: dict[str, tuple[str, Task, int]] = {
     "two_classes": ("Two classes", "classification", 2),
     "three_classes": ("Three classes", "classification", 3),
@@ -19,7 +20,9 @@ _PLANES: dict[str, tuple[str, Task, int]] = {
 
 
 def install(window: Window) -> Toolbox:
-    session, actions, toolbox = window.session, window.action_table, Toolbox(window.session)
+    """Add the menu entries, and return the toolbox that they share with the plots."""
+    session, actions = window.session, window.action_table
+    toolbox = Toolbox(session)
 
     def classes() -> int:
         return len(toolbox.model.dataset.classes) if toolbox.model and toolbox.has_target else 0
@@ -27,18 +30,18 @@ def install(window: Window) -> Toolbox:
     def remove_drawing(run: Run) -> None:
         run.change_to(run.experiment.changed({"data.added": None, "data.erased": None}), "Remove the drawing")
 
-    def in_hand(tool: Tool) -> bool:
+    def is_selected(tool: Tool) -> bool:
         return toolbox.tool == tool
 
     def works(tool: Tool) -> bool:
         return tool in toolbox.tools
 
     def toggle(tool: Tool) -> None:
-        toolbox.pick(None if in_hand(tool) else tool)
+        toolbox.pick(None if is_selected(tool) else tool)
         bring_a_plot_forward()
 
     def bring_a_plot_forward() -> None:
-        if toolbox.tool and toolbox.home is None and toolbox.model:
+        if toolbox.tool and toolbox.open_strip is None and toolbox.model:
             session.panel_wanted.emit("boundary" if toolbox.model.architecture else "centroids")
 
     def start_or_stop() -> None:
@@ -72,7 +75,7 @@ def install(window: Window) -> Toolbox:
                 partial(toggle, tool),
                 wording.key,
                 wording.tip,
-                checked=partial(in_hand, tool),
+                checked=partial(is_selected, tool),
                 enabled=partial(works, tool),
             )
             for tool, wording in TOOLS.items()

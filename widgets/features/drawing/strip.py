@@ -17,11 +17,12 @@ from widgets.plots.points import SHAPES, brush
 
 
 class ToolStrip(QWidget):
+    """The row of drawing buttons along a plot's bottom edge. Closed, it is just the Draw button."""
+
     def __init__(self, plot: Plot, toolbox: Toolbox) -> None:
         super().__init__(plot)
         self._plot, self._toolbox = plot, toolbox
-        self._shown: tuple[object, ...] = ()
-        self.setObjectName("drawing_strip")
+        self._shown: tuple[object, ...] = ()  # the classes and theme that the choosers were set up for
         self.setCursor(Qt.CursorShape.ArrowCursor)
         self.opener = Button(
             "Draw",
@@ -48,7 +49,7 @@ class ToolStrip(QWidget):
         validator = QDoubleValidator(self.value)
         validator.setLocale(QLocale.c())
         self.value.setValidator(validator)
-        self.value.textEdited.connect(self._type)
+        self.value.textEdited.connect(self._read_typed_target)
         self.held_out = Button(
             "held out",
             lambda: toolbox.hold_out(not toolbox.held_out),
@@ -64,13 +65,14 @@ class ToolStrip(QWidget):
         layout.setSizeConstraint(QLayout.SizeConstraint.SetNoConstraint)
         self.setLayout(layout)
         self.hide()
-        toolbox.strips.append(self)
+        toolbox.add_strip(self)
 
     @property
     def is_open(self) -> bool:
-        return self._toolbox.home is self
+        return self._toolbox.open_strip is self
 
     def offer(self, tools: list[Tool], labelled: bool) -> None:
+        """Show these tools, and the options that suit the data. `labelled` is as in `Brush`."""
         toolbox, model = self._toolbox, self._toolbox.model
         self.setVisible(bool(tools))
         if model is None:
@@ -85,7 +87,8 @@ class ToolStrip(QWidget):
         self.value.setVisible(self.is_open and toolbox.has_target and not classes)
         self.held_out.setVisible(self.is_open and labelled and toolbox.may_hold_out)
         self.held_out.setChecked(toolbox.held_out)
-        if self.is_open and (shown := (classes, theme.colours, theme.scale)) != self._shown:
+        shown = (classes, theme.colours, theme.scale)
+        if self.is_open and shown != self._shown:
             self._shown = shown
             self.classes.offer([(name, index) for index, name in enumerate(classes)])
             for index in range(len(classes)):
@@ -99,7 +102,7 @@ class ToolStrip(QWidget):
         self.fit()
 
     def fit(self) -> None:
-        """Lie along the plot's bottom edge. In a narrow plot, words give way."""
+        """Place the strip along the plot's bottom edge. In a narrow plot, icons replace words."""
         room = self._plot.width()
         choosers = [each for each in (self.classes, self.value) if not each.isHidden()]
         taken = sum(min(each.sizeHint().width(), each.maximumWidth()) for each in choosers)
@@ -113,19 +116,21 @@ class ToolStrip(QWidget):
         hint = self.sizeHint()
         self.setGeometry(0, self._plot.height() - hint.height(), min(room, hint.width()), hint.height())
 
-    def _type(self, text: str) -> None:
+    def _read_typed_target(self, text: str) -> None:
         if self.value.hasAcceptableInput():
             self._toolbox.choose(QLocale.c().toDouble(text)[0])
 
     def event(self, event: QEvent) -> bool:
         if event.type() in (QEvent.Type.Show, QEvent.Type.Hide) and self._toolbox.tool:
-            toolbox = self._toolbox  # once the cards have finished rearranging
-            QTimer.singleShot(0, toolbox, lambda: toolbox.rehome(toolbox.home))
+            # Another strip may have to open, once the cards have finished rearranging.
+            toolbox = self._toolbox
+            QTimer.singleShot(0, toolbox, lambda: toolbox.open_visible_strip(toolbox.open_strip))
         elif event.type() == QEvent.Type.LayoutRequest:
             self.fit()
         return super().event(event)
 
 
 def _marker(index: int) -> QIcon:
+    """A class's symbol, as the plots draw it."""
     colour, shape = theme.class_colour(index), SHAPES[index % len(SHAPES)]
     return QIcon(QPixmap.fromImage(renderSymbol(shape, theme.px(10), pen(colour), brush(colour))))

@@ -6,7 +6,7 @@ from functools import cache
 from PySide6.QtCore import QEvent, QObject, QPointF, Qt, QTimer
 from PySide6.QtGui import QCursor, QPainter, QPixmap
 
-from simulator.analysis.drawing import REACH, Brush, Stroke, Tool
+from simulator.analysis.drawing import Brush, Stroke, Tool
 from simulator.base.geometry import Bounds
 from widgets.controls.theme import theme
 from widgets.features.drawing.strip import ToolStrip
@@ -17,26 +17,30 @@ from widgets.plots.points import MOST_SHOWN
 from widgets.session.jobs import Job
 from widgets.session.session import Session
 
+REACH_PIXELS: dict[Tool, float] = {"add": 12, "spray": 16, "move": 8, "relabel": 10, "erase": 10}
 TICK_MILLISECONDS = 40
-ROWS_A_SECOND = (
-    40_000  # during training the timeline keeps every step's rows, so larger data steps less often
-)
+# During training the timeline keeps the rows after every edit, so strokes on larger data are sent less often.
+ROWS_A_SECOND = 40_000
 
 
 class StrokeController(QObject):
+    """Lets the user draw on one plot. It gathers the pointer's path, and sends it to the run on a timer."""
+
     def __init__(self, plot: PlanePlot, session: Session, toolbox: Toolbox) -> None:
         super().__init__(plot)
-        self._plot, self._session, self._toolbox = plot, session, toolbox
-        self.strip = ToolStrip(plot, self._toolbox)
+        self._plot = plot
+        self._session = session
+        self.toolbox = toolbox
+        self.strip = ToolStrip(plot, self.toolbox)
         self._stroke: Stroke | None = None
         self._path: list[tuple[float, float]] = []  # not yet sent
         self._pointer = (0.0, 0.0)
         self._spraying = False
         self._job: Job | None = None
-        self._margin = 0
+        self._margin = 0  # pixels added under the plot, for the open strip
         self._timer = QTimer(self, interval=TICK_MILLISECONDS)
         self._timer.timeout.connect(self._tick)
-        self._toolbox.changed.connect(self.arrange)
+        self.toolbox.changed.connect(self.arrange)
         theme.changed.connect(self.arrange)
         plot.installEventFilter(self)
         plot.rows_changed.connect(self.arrange)
@@ -50,10 +54,11 @@ class StrokeController(QObject):
 
     @property
     def tool(self) -> Tool | None:
-        """The tool in hand, if it works on this plot."""
-        return self._toolbox.tool if self._toolbox.tool in self._tools else None
+        """The selected tool, if it works on this plot."""
+        return self.toolbox.tool if self.toolbox.tool in self._tools else None
 
     def arrange(self) -> None:
+        """Bring the strip, the room for it and the cursor into line with the toolbox."""
         self.strip.offer(self._tools, self._plot.labelled)
         margin = theme.px(24) if self.strip.is_open else 0
         if margin != self._margin:
@@ -74,7 +79,8 @@ class StrokeController(QObject):
         return False
 
     def grab(self, x: float, y: float) -> Drag | None:
-        plot, tool, toolbox = self._plot, self.tool, self._toolbox
+        """Begin a stroke at a press, and return what follows the drag. None leaves the press to others."""
+        plot, tool, toolbox = self._plot, self.tool, self.toolbox
         if tool is None or plot.model is None:
             return None
         if tool == "move":  # what a panel lets one drag lies on top of the rows
@@ -82,19 +88,21 @@ class StrokeController(QObject):
             if drag := next(filter(None, others), None):
                 return drag
         self.release()
-        width, height = plot.box.viewPixelSize()
+        pixel_width, pixel_height = plot.box.viewPixelSize()
+        reach = (REACH_PIXELS[tool] * pixel_width, REACH_PIXELS[tool] * pixel_height)
         across, up = plot.box.viewRange()
         view = Bounds(*across, *up)
-        brush = Brush(
-            tool, (width, height), view, toolbox.target, toolbox.held_out, plot.labelled, MOST_SHOWN
-        )
-        self._stroke, self._spraying = Stroke(brush, plot.model), tool == "spray"
-        self._pointer, self._path = (x, y), [(x, y)]
+        brush = Brush(tool, reach, view, toolbox.target, toolbox.held_out, plot.labelled, MOST_SHOWN)
+        self._stroke = Stroke(brush, plot.model)
+        self._spraying = tool == "spray"
+        self._pointer = (x, y)
+        self._path = [(x, y)]
         self._send()
         self._timer.start()
         return self._drag
 
     def release(self) -> None:
+        """End the stroke."""
         self._send()
         self._timer.stop()
         self._stroke = None
@@ -105,15 +113,18 @@ class StrokeController(QObject):
             self._path.append(self._pointer)
 
     def _tick(self) -> None:
+        """Send the path so far, unless the last piece is still being applied or was sent too lately."""
         if self._spraying:
             self._path.append(self._pointer)
-        job, model = self._job, self._plot.model
+        job = self._job
+        model = self._plot.model
         rows = sum(map(len, model.parts.values())) if model and self._session.playing else 0
         if job is None or (job.finished and time.monotonic() - job.began >= rows / ROWS_A_SECOND):
             self._send()
 
     def _send(self) -> None:
-        stroke, path, self._path = self._stroke, self._path, []
+        stroke, path = self._stroke, self._path
+        self._path = []
         if stroke is None or not path:
             return
 
@@ -128,10 +139,10 @@ class StrokeController(QObject):
 
 @cache
 def _cursor(tool: Tool, ink: str, halo: str) -> QCursor:
-    """A brush's cursor is a ring of its reach."""
+    """A tool's cursor. For those that act on an area, it is a ring as wide as their reach."""
     if tool in ("add", "move"):
         return QCursor(Qt.CursorShape.CrossCursor if tool == "add" else Qt.CursorShape.SizeAllCursor)
-    radius = REACH[tool]
+    radius = REACH_PIXELS[tool]
     picture = QPixmap(int(2 * radius + 4), int(2 * radius + 4))
     picture.fill(Qt.GlobalColor.transparent)
     centre = QPointF(radius + 2, radius + 2)

@@ -1,8 +1,8 @@
-"""The drawing tool in hand. A window has one, shared by its plots and its menu."""
+"""Which drawing tool is selected, and with what options."""
 
 from dataclasses import dataclass
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, QPoint, Signal
 from PySide6.QtWidgets import QWidget
 
 from simulator.analysis.drawing import Tool, can_draw
@@ -13,23 +13,28 @@ from widgets.session.view_state import ViewState
 
 
 @dataclass(frozen=True, slots=True)
-class Wording:
+class ToolText:
+    """How menus and buttons present a tool: its name, its shortcut and its tooltip."""
+
     text: str
     key: str
     tip: str
 
 
-TOOLS: dict[Tool, Wording] = {
-    "add": Wording("Add points", "A", "Click for one point, or drag for a line of them"),
-    "spray": Wording("Spray points", "S", "Hold the button down for a cloud of points"),
-    "move": Wording("Move a point", "M", "Drag a point. A held-out point stays held out"),
-    "relabel": Wording("Relabel points", "L", "Brush over points to give them the chosen class or value"),
-    "erase": Wording("Erase points", "E", "Brush over points to remove them"),
+TOOLS: dict[Tool, ToolText] = {
+    "add": ToolText("Add points", "A", "Click for one point, or drag for a line of them"),
+    "spray": ToolText("Spray points", "S", "Hold the button down for a cloud of points"),
+    "move": ToolText("Move a point", "M", "Drag a point. A held-out point stays held out"),
+    "relabel": ToolText("Relabel points", "L", "Brush over points to give them the chosen class or value"),
+    "erase": ToolText("Erase points", "E", "Brush over points to remove them"),
 }
 
 
 def tools_for(model: Model, labelled: bool = True) -> list[Tool]:
-    """Unlabelled plots show no target to change, and with one input the target is a point's height."""
+    """The tools that work on a plot of a model's data.
+
+    Unlabelled plots show no target to change, and with one input the target is a point's height.
+    """
     one_input, has_target = len(model.dataset.features) == 1, model.dataset.target is not None
     if not can_draw(model) or (one_input and has_target and not labelled):
         return []
@@ -37,6 +42,8 @@ def tools_for(model: Model, labelled: bool = True) -> list[Tool]:
 
 
 class Toolbox(QObject):
+    """The selected tool and its options. A window has one, shared by its plots and its menu."""
+
     changed = Signal()
 
     def __init__(self, session: Session) -> None:
@@ -46,11 +53,13 @@ class Toolbox(QObject):
         self.held_out = False
         self.sealed = False
         self.model: Model | None = None
-        self.home: QWidget | None = None  # the strip that is open; small plots cannot all spare the room
-        self.strips: list[QWidget] = []
+        self.open_strip: QWidget | None = (
+            None  # only one is open, since small plots cannot all spare the room
+        )
+        self._strips: list[QWidget] = []
         self._dataset: Dataset | None = None
-        self._last: Tool = "add"
-        self._awaited: Tool | None = None
+        self._last_tool: Tool = "add"
+        self._pending_tool: Tool | None = None
         self._session = session
         session.shown.connect(self._follow)
 
@@ -67,31 +76,44 @@ class Toolbox(QObject):
     def may_hold_out(self) -> bool:
         return bool(self.model and self.model.architecture and not self.sealed)
 
+    def add_strip(self, strip: QWidget) -> None:
+        self._strips.append(strip)
+
     def pick(self, tool: Tool | None) -> None:
-        self.tool, self._last = tool, tool or self._last
-        self.rehome(self.home)
+        """Select a tool, or stop drawing with None."""
+        self.tool = tool
+        self._last_tool = tool or self._last_tool
+        self.open_visible_strip(self.open_strip)
 
     def pick_when_shown(self, tool: Tool) -> None:
-        """For data that has just been opened, and may not be on screen yet."""
-        self._awaited = tool
+        """Select a tool once the screen shows the data that has just been opened."""
+        self._pending_tool = tool
         self._session.stale.emit()
 
     def toggle(self, strip: QWidget | None = None) -> None:
         """Start drawing at a strip, or stop."""
-        stopping = self.tool is not None and strip in (None, self.home)
-        self.home = strip or self.home
-        self.pick(None if stopping else self._last if self._last in self.tools else "add")
+        stopping = self.tool is not None and strip in (None, self.open_strip)
+        self.open_strip = strip or self.open_strip
+        if stopping:
+            self.pick(None)
+        else:
+            self.pick(self._last_tool if self._last_tool in self.tools else "add")
 
-    def rehome(self, wanted: QWidget | None) -> None:
+    def open_visible_strip(self, wanted: QWidget | None) -> None:
         """Open the wanted strip or, if that is out of sight, the highest that is not."""
-        visible = [strip for strip in self.strips if strip.isVisible()]
-        highest = min(
-            visible, key=lambda strip: strip.mapTo(strip.window(), strip.pos() * 0).y(), default=None
-        )
-        self.home = None if self.tool is None else wanted if wanted in visible else highest
+        visible = [strip for strip in self._strips if strip.isVisible()]
+        if self.tool is None:
+            self.open_strip = None
+        elif wanted in visible:
+            self.open_strip = wanted
+        else:
+            self.open_strip = min(
+                visible, key=lambda strip: strip.mapTo(strip.window(), QPoint()).y(), default=None
+            )
         self.changed.emit()
 
     def choose(self, target: float) -> None:
+        """Set the target of the points that are drawn next."""
         self.target = float(target)
         self.changed.emit()
 
@@ -100,14 +122,18 @@ class Toolbox(QObject):
         self.changed.emit()
 
     def _follow(self, view_state: ViewState) -> None:
+        """Keep the tool and its options valid for the model on screen."""
         model, dataset = view_state.model, view_state.model.dataset
-        if self._awaited and self._session.caught_up:
-            self.tool, self._awaited = self._awaited, None
+        if self._pending_tool and self._session.caught_up:
+            self.tool = self._pending_tool
+            self._pending_tool = None
         elif model is self.model:
             return
-        self.model, self.sealed = model, view_state.snapshot.sealed
+        self.model = model
+        self.sealed = view_state.snapshot.sealed
         if dataset is not self._dataset:
-            self._dataset, self.target = dataset, 0.0
+            self._dataset = dataset
+            self.target = 0.0
             if dataset.task == "regression":
                 self.target = float(f"{model.preprocessing.target_mean:.3g}")
         self.held_out &= self.may_hold_out

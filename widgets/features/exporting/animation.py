@@ -1,4 +1,4 @@
-"""A run's timeline as a GIF. The window itself goes through the frames, so the film shows what it would."""
+"""A run's timeline as a GIF. The window seeks to each frame's update, and is captured there."""
 
 import time
 from collections.abc import Callable, Sequence
@@ -20,7 +20,7 @@ LAST_FRAME_MILLISECONDS = 2_000
 
 
 def frame_updates(end: int, frames: int) -> list[int]:
-    """Closer together at the start, where learning is quickest."""
+    """The update that each frame shows: closer together at the start, where learning is quickest."""
     if not end:
         raise StudioError("There is nothing to animate yet: train first.")
     count = min(frames, end + 1)
@@ -34,20 +34,20 @@ def once_drawn(window: Window, owner: QObject, then: Callable[[], object]) -> No
     """
     session, since = window.session, time.monotonic()
 
-    def look() -> None:
+    def check() -> None:
         if session.closed:
             return
         working = any(job.began >= since for job in session.jobs.running)
         if session.playing or (session.caught_up and window.frames.idle and not working):
             QTimer.singleShot(0, owner, then)  # layouts come first
         else:
-            QTimer.singleShot(5, owner, look)
+            QTimer.singleShot(5, owner, check)
 
-    QTimer.singleShot(0, owner, look)
+    QTimer.singleShot(0, owner, check)
 
 
 class Recording(QObject):
-    """Afterwards the run is back where it was."""
+    """Captures a panel at a series of updates, starting at once. Afterwards the run is back where it was."""
 
     progressed = Signal(float)
     finished = Signal(object)  # the frames
@@ -55,43 +55,44 @@ class Recording(QObject):
     def __init__(self, window: Window, panel: str, snapshot: Snapshot, frames: int = FRAMES) -> None:
         self._updates = frame_updates(snapshot.end, frames)
         super().__init__(window)
-        self._window, self._figure = window, WidgetCapture(window, panel)
+        self._window = window
+        self._capture = WidgetCapture(window, panel)
         self._images: list[QImage] = []
-        self._before: list[Run] = []
-        self._over = False
+        self._before: list[Run] = []  # holds one copy of the run, once the trainer has made it
+        self._stopped = False
         window.session.move(lambda run: self._before.append(run.copy()))
-        self._next()
+        self._seek_next_frame()
 
     def stop(self) -> None:
-        def go_back(run: Run) -> None:
-            before = self._before.pop()
-            run.seek(before.update, self._window.session.progress)
-            run.cursor, run.stop, run.breakpoints_met = before.cursor, before.stop, before.breakpoints_met
+        """End the recording, finished or not, and put the run back. Safe to call again."""
 
-        if not self._over:
-            self._over = True
+        def go_back(run: Run) -> None:
+            run.return_to(self._before.pop(), self._window.session.progress)
+
+        if not self._stopped:
+            self._stopped = True
             self._window.session.move(go_back)
             self.deleteLater()
 
-    def _next(self) -> None:
+    def _seek_next_frame(self) -> None:
         self._window.session.seek(self._updates[len(self._images)])
-        once_drawn(self._window, self, self._take)
+        once_drawn(self._window, self, self._capture_frame)
 
-    def _take(self) -> None:
-        if self._over:
+    def _capture_frame(self) -> None:
+        if self._stopped:
             return
-        self._images.append(self._figure.as_shown())
+        self._images.append(self._capture.as_shown())
         self.progressed.emit(len(self._images) / len(self._updates))
         if len(self._images) < len(self._updates):
-            self._next()
+            self._seek_next_frame()
         else:
             self.stop()
             self.finished.emit(self._images)
 
 
 def write_gif(images: Sequence[QImage], path: Path, progress: Progress = ignore_progress) -> None:
-    """For any thread."""
-    from PIL.Image import Dither, Image, Quantize
+    """Write frames as a GIF that loops. Any thread may call it."""
+    from PIL.Image import Dither, Image, Quantize  # here, for a quick launch
 
     frames: list[Image] = []
     for image in images:

@@ -1,4 +1,4 @@
-"""A panel under its title, or the whole window."""
+"""Pictures of a panel under its title, or of the whole window."""
 
 import io
 from collections.abc import Iterator
@@ -20,10 +20,12 @@ from widgets.window.window import Window
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-MARGIN, HEADING = 10, 28
+MARGIN = 10  # pixels around a panel
+HEADING = 28  # pixels of height for its title
 
 
 def bring_into_view(window: Window, panel: str, large: bool) -> None:
+    """Restore any maximized card, then bring a panel, if one is named, to the front. `large` maximizes it."""
     workspace = window.workspace
     if workspace.maximized:
         workspace.toggle_maximized(workspace.maximized)
@@ -34,6 +36,8 @@ def bring_into_view(window: Window, panel: str, large: bool) -> None:
 
 
 class WidgetCapture:
+    """Paints a panel, or the whole window, into an image or a vector drawing."""
+
     def __init__(self, window: Window, panel: str = "") -> None:
         """With no panel's name, the whole window. A panel must be in front."""
         self._window = window
@@ -47,13 +51,14 @@ class WidgetCapture:
         return self._widget.size() + margins
 
     def as_shown(self) -> QImage:
-        """Quick, and at the size that it has on screen."""
+        """An image at the size that it has on screen. It is quicker than `drawing`."""
         image = QImage(self.size, QImage.Format.Format_RGB32)
         with QPainter(image) as painter:
             self._paint(painter)
         return image
 
     def drawing(self) -> VectorDrawing:
+        """The shapes that it paints now, from which a sharp PNG or an SVG can be made later."""
         view_state = self._window.session.view_state
         title = self._panel.title_for(view_state.model) if self._panel and view_state else "Backprop Studio"
         drawing = VectorDrawing(title, self.size, self._widget.logicalDpiX(), [])
@@ -64,17 +69,16 @@ class WidgetCapture:
     def _paint(self, painter: QPainter) -> None:
         painter.fillRect(QRect(QPoint(), self.size), QColor(theme.colours.card))
         if self._panel:
-            with _without_tools(self._panel, self._panel.corner_widget):
+            with _without_tools(self._panel):
                 self._paint_heading(painter, self._panel)
                 _render(self._panel, painter, QPoint(MARGIN, MARGIN + self._heading))
         else:
             _render(self._widget, painter, QPoint())
 
     def _paint_heading(self, painter: QPainter, panel: Panel) -> None:
-        line, view_state = (
-            QRect(MARGIN, MARGIN, panel.width(), self._heading),
-            self._window.session.view_state,
-        )
+        """The panel's title, the epoch and, if there is room, the controls of its card's header."""
+        line = QRect(MARGIN, MARGIN, panel.width(), self._heading)
+        view_state = self._window.session.view_state
         if view_state:
             epoch = f"epoch {view_state.snapshot.epochs:,.2f}".removesuffix(".00")
             for text, font, colour in (
@@ -85,7 +89,8 @@ class WidgetCapture:
                 painter.setPen(colour)
                 painter.drawText(line, Qt.AlignmentFlag.AlignVCenter, text)
                 line.setLeft(line.left() + painter.fontMetrics().horizontalAdvance(text) + MARGIN)
-        if (corner := panel.corner_widget).width() < line.width():  # it may say what is shown
+        corner = panel.corner_widget
+        if corner.width() < line.width():  # it may say what is shown
             _render(
                 corner,
                 painter,
@@ -97,33 +102,36 @@ def _render(widget: QWidget, painter: QPainter, at: QPoint) -> None:
     widget.render(painter, at, QRegion(), QWidget.RenderFlag.DrawChildren)
 
 
-class _Unpainted(QObject):
+class _PaintBlocker(QObject):
+    """An event filter that keeps widgets from painting."""
+
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         return event.type() == QEvent.Type.Paint
 
 
 @contextmanager
-def _without_tools(*widgets: QWidget) -> Iterator[None]:
-    """Buttons such as Draw mean nothing on a slide. Hiding them would move their neighbours."""
+def _without_tools(panel: Panel) -> Iterator[None]:
+    """Leave unpainted the controls that mean nothing on a slide. Hiding them would move their neighbours."""
+    widgets = (panel, panel.corner_widget)
     buttons = [button for widget in widgets for button in widget.findChildren(QAbstractButton)]
     tools: list[QWidget] = [
         each for each in buttons if each.property("role") == "quiet" and not each.isChecked()
     ]
-    for strip in widgets[0].findChildren(QWidget, "drawing_strip"):
-        tools += [strip, *strip.findChildren(QWidget)]
-    unpainted = _Unpainted()
+    for widget in panel.left_out_of_pictures():
+        tools += [widget, *widget.findChildren(QWidget)]
+    blocker = _PaintBlocker()
     for tool in tools:
-        tool.installEventFilter(unpainted)
+        tool.installEventFilter(blocker)
     try:
         yield
     finally:
         for tool in tools:
-            tool.removeEventFilter(unpainted)
+            tool.removeEventFilter(blocker)
 
 
 @contextmanager
 def _uncached(widget: QWidget) -> Iterator[None]:
-    """Plots draw their points from cached pixmaps, which are not vectors."""
+    """Make plots paint their points as shapes. They usually paint them from cached pixmaps."""
     views = [view for view in widget.findChildren(QGraphicsView) if view.isVisible()]
     modes = {item: item.cacheMode() for view in views for item in view.items()}
     scatters = [item for item in modes if isinstance(item, pg.ScatterPlotItem)]
@@ -141,7 +149,7 @@ def _uncached(widget: QWidget) -> Iterator[None]:
 
 
 def write_picture(drawing: VectorDrawing, path: Path) -> None:
-    """As SVG or PNG, by the path's suffix. For any thread."""
+    """Write an SVG or a PNG, by the path's suffix. Any thread may call it."""
     write_atomically(path, drawing.svg() if path.suffix.lower() == ".svg" else as_png(drawing))
 
 
@@ -152,7 +160,7 @@ def as_png(drawing: VectorDrawing) -> bytes:
 
 
 def to_pillow(image: QImage) -> "Image":
-    from PIL.Image import frombytes
+    from PIL.Image import frombytes  # here, for a quick launch
 
     rgb = image.convertToFormat(QImage.Format.Format_RGB888)
     return frombytes("RGB", (rgb.width(), rgb.height()), rgb.constBits(), "raw", "RGB", rgb.bytesPerLine())

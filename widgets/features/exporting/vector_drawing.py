@@ -29,13 +29,17 @@ from PySide6.QtGui import (
 from PySide6.QtSvg import QSvgGenerator
 
 SHARPNESS = 2  # pixels of a picture to one of the screen
-Hint, Dirty = QPainter.RenderHint, QPaintEngine.DirtyFlag
+MOST_IMAGE_PIXELS = 2_000  # on a side, to which an image in a drawing is enlarged
+Hint = QPainter.RenderHint
+Dirty = QPaintEngine.DirtyFlag
 Step = Callable[[QPainter], object]
 _CLIPPING = Dirty.DirtyClipPath | Dirty.DirtyClipRegion | Dirty.DirtyClipEnabled
 
 
 @dataclass(frozen=True)
 class VectorDrawing:
+    """A recorded picture: painting steps that can be replayed into an image or an SVG."""
+
     title: str
     size: QSize
     dots_per_inch: int
@@ -43,12 +47,13 @@ class VectorDrawing:
 
     @contextmanager
     def painter(self) -> Iterator[QPainter]:
-        """What it paints is added to the drawing."""
-        device = _Device(self)
+        """A painter whose work is added to the drawing."""
+        device = _RecordingDevice(self)
         with QPainter(device) as painter:
             yield painter
 
     def image(self) -> QImage:
+        """The drawing in pixels, `SHARPNESS` times its size each way."""
         image = QImage(self.size * SHARPNESS, QImage.Format.Format_RGB32)
         image.setDevicePixelRatio(SHARPNESS)
         self._draw(image)
@@ -56,7 +61,8 @@ class VectorDrawing:
         return image
 
     def svg(self) -> bytes:
-        buffer, generator = QBuffer(), QSvgGenerator(QSvgGenerator.SvgVersion.Svg11)  # Tiny cannot clip
+        buffer = QBuffer()
+        generator = QSvgGenerator(QSvgGenerator.SvgVersion.Svg11)  # the default, SVG Tiny, cannot clip
         generator.setOutputDevice(buffer)
         generator.setResolution(self.dots_per_inch)
         generator.setSize(self.size)
@@ -74,28 +80,37 @@ class VectorDrawing:
                 step(painter)
 
 
-class _Device(QPaintDevice):
+class _RecordingDevice(QPaintDevice):
+    """What a QPainter is opened on, to send its calls to a `_RecordingEngine`."""
+
     def __init__(self, drawing: VectorDrawing) -> None:
         super().__init__()
-        self._engine = _Recorder(drawing.steps)
-        self._like = QImage(drawing.size, QImage.Format.Format_Mono)
+        self._engine = _RecordingEngine(drawing.steps)
+        self._same_size_image = QImage(drawing.size, QImage.Format.Format_Mono)
 
     def paintEngine(self) -> QPaintEngine:
         return self._engine
 
     def metric(self, metric: QPaintDevice.PaintDeviceMetric) -> int:
-        return self._like.metric(metric)
+        return self._same_size_image.metric(metric)
 
 
-class _Recorder(QPaintEngine):
-    """Qt turns rectangles, ellipses and lines into the paths and polygons that arrive here."""
+class _RecordingEngine(QPaintEngine):
+    """Appends a step for each thing that is painted, with the pen, transform and clip of that time.
+
+    Qt turns rectangles, ellipses and lines into the paths and polygons that arrive here.
+    """
 
     def __init__(self, steps: list[Step]) -> None:
         super().__init__(QPaintEngine.PaintEngineFeature.AllFeatures)
         self._steps = steps
-        self._pen, self._brush, self._transform = QPen(), QBrush(), QTransform()
-        self._opacity, self._hints = 1.0, Hint(0)
-        self._clip_is_stale, self._widget_clip = True, self.systemClip()
+        self._pen = QPen()
+        self._brush = QBrush()
+        self._transform = QTransform()
+        self._opacity = 1.0
+        self._hints = Hint(0)
+        self._clip_is_stale = True
+        self._widget_clip = self.systemClip()
 
     def begin(self, device: QPaintDevice) -> bool:
         return True
@@ -107,13 +122,19 @@ class _Recorder(QPaintEngine):
         return QPaintEngine.Type.User
 
     def updateState(self, state: QPaintEngineState) -> None:
-        self._pen, self._brush, self._transform = state.pen(), state.brush(), state.transform()
-        self._opacity, self._hints = state.opacity(), state.renderHints()
+        self._pen = state.pen()
+        self._brush = state.brush()
+        self._transform = state.transform()
+        self._opacity = state.opacity()
+        self._hints = state.renderHints()
         self._clip_is_stale |= bool(state.state().value & _CLIPPING.value)
 
     def _add(self, transform: QTransform, draw: Step) -> None:
-        if (widget_clip := self.systemClip()) != self._widget_clip or self._clip_is_stale:
-            self._clip_is_stale, self._widget_clip = False, widget_clip
+        """Record a step that draws with the present clip, opacity and hints."""
+        widget_clip = self.systemClip()
+        if widget_clip != self._widget_clip or self._clip_is_stale:
+            self._clip_is_stale = False
+            self._widget_clip = widget_clip
             self._add_clip()
         opacity, hints = self._opacity, self._hints
 
@@ -127,7 +148,9 @@ class _Recorder(QPaintEngine):
         self._steps.append(step)
 
     def _add_clip(self) -> None:
-        clip, source = QPainterPath(), self.painter()
+        """Record a step that clips to both the widget being painted and the painter's own clip."""
+        clip = QPainterPath()
+        source = self.painter()
         clip.addRect(self._widget_clip.boundingRect() or QRect(0, 0, 2**15, 2**15))
         if source.hasClipping():
             clip = clip.intersected(self._transform.map(source.clipPath()))
@@ -142,7 +165,8 @@ class _Recorder(QPaintEngine):
         self._add_path(QPainterPath(path), self._brush)
 
     def drawPolygon(self, points: Any, mode: QPaintEngine.PolygonDrawMode) -> None:
-        path, is_open = QPainterPath(), mode == QPaintEngine.PolygonDrawMode.PolylineMode
+        path = QPainterPath()
+        is_open = mode == QPaintEngine.PolygonDrawMode.PolylineMode
         path.addPolygon(QPolygonF(points))
         if not is_open:
             path.closeSubpath()
@@ -151,7 +175,8 @@ class _Recorder(QPaintEngine):
     def _add_path(self, path: QPainterPath, brush: QBrush) -> None:
         pen, transform = self._pen, self._transform
         if pen.isCosmetic():  # its width is in the screen's pixels
-            path, pen, brush = transform.map(path), QPen(pen), QBrush(brush)
+            path = transform.map(path)
+            pen, brush = QPen(pen), QBrush(brush)
             pen.setCosmetic(False)
             pen.setWidthF(pen.widthF() or 1.0)
             brush.setTransform(brush.transform() * transform)
@@ -165,9 +190,12 @@ class _Recorder(QPaintEngine):
         self._add(transform, draw)
 
     def drawTextItem(self, at: Any, item: QTextItem) -> None:
-        place, text, font, pen = QPointF(at), item.text(), item.font(), self._pen
+        place = QPointF(at)
+        text, font = item.text(), item.font()
+        pen = self._pen
         # Rich text reports the application's font size in place of its document's. Its width tells the truth.
-        if font.pixelSize() > 0 and text.strip() and (width := QFontMetricsF(font).horizontalAdvance(text)):
+        width = QFontMetricsF(font).horizontalAdvance(text)
+        if font.pixelSize() > 0 and text.strip() and width:
             font.setPixelSize(max(1, round(font.pixelSize() * item.width() / width)))
 
         def draw(painter: QPainter) -> None:
@@ -181,11 +209,13 @@ class _Recorder(QPaintEngine):
         self.drawImage(target, pixmap.toImage(), source)
 
     def drawImage(self, target: Any, image: Any, source: Any, flags: Any = None) -> None:
-        place, part = QRectF(target), image.copy(source.toRect())
-        if not self._hints & Hint.SmoothPixmapTransform and not part.isNull():  # viewers would blur the cells
+        place = QRectF(target)
+        part = image.copy(source.toRect())
+        if not self._hints & Hint.SmoothPixmapTransform and not part.isNull():
+            # Viewers blur an image that they enlarge, so enlarge it here, by a whole factor.
             shown = self._transform.mapRect(place).size() * SHARPNESS
             across, down = (
-                max(1, min(math.ceil(wanted / pixels), 2_000 // pixels)) * pixels
+                max(1, min(math.ceil(wanted / pixels), MOST_IMAGE_PIXELS // pixels)) * pixels
                 for wanted, pixels in ((shown.width(), part.width()), (shown.height(), part.height()))
             )
             part = part.scaled(across, down)

@@ -1,61 +1,13 @@
-"""The list of shortcuts, the About box, and Quit."""
+"""The Help menu, and Quit."""
 
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QKeySequence
-from PySide6.QtWidgets import QGridLayout, QMessageBox
-
-from simulator.base.version import name_and_version
-from widgets.controls import STRETCH, column, label, row
 from widgets.controls.actions import Action
-from widgets.controls.forms import Dialog, scrolled
-from widgets.features.network.diagram.view import KEYS
+from widgets.features.help.dialogs import show_about, show_shortcuts
 from widgets.window.window import Window
-
-Groups = dict[str, list[tuple[str, str]]]  # keys and what they do, under each title
 
 
 def install(window: Window) -> None:
     window.action_table.add(Action("quit", "File", "Quit", window.close, "Ctrl+Q"))
     window.action_table.add(
-        Action("shortcuts", "Help", "Keyboard and mouse", lambda: _show_shortcuts(window), "F1"),
-        Action("about", "Help", "About Backprop Studio", lambda: _show_about(window)),
+        Action("shortcuts", "Help", "Keyboard and mouse", lambda: show_shortcuts(window), "F1"),
+        Action("about", "Help", "About Backprop Studio", lambda: show_about(window)),
     )
-
-
-def _show_shortcuts(window: Window) -> None:
-    groups: Groups = {}
-    for each, action in window.action_table.rows.values():
-        if each.shortcut:
-            keys = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
-            groups.setdefault(each.menu.rpartition("/")[2], []).append((keys, each.text))
-    groups["In the diagram"] = list(KEYS)
-    columns: list[Groups] = [{}, {}, {}]
-    for title in sorted(groups, key=lambda title: -len(groups[title])):  # each goes to the shortest column
-        min(columns, key=lambda each: len(each) + sum(map(len, each.values())))[title] = groups[title]
-    dialog = Dialog(window, "Keyboard and mouse")
-    page = row(*(column(_listing(each), STRETCH) for each in columns), spacing=24)
-    dialog.lay_out(column(scrolled(page)), (1040, 480))
-    dialog.show()
-
-
-def _listing(groups: Groups) -> QGridLayout:
-    grid = QGridLayout()
-    grid.setHorizontalSpacing(14)
-    grid.setVerticalSpacing(3)
-    for title, entries in groups.items():
-        grid.addWidget(label(title, "title"), grid.rowCount(), 0, 1, 2)
-        for keys, text in entries:
-            line = grid.rowCount()
-            grid.addWidget(label(keys, "muted"), line, 0)
-            grid.addWidget(label(text, wrap=len(text) > 36), line, 1)
-    return grid
-
-
-def _show_about(window: Window) -> None:
-    text = (
-        f"{name_and_version()}\n\nA simulator of how neural networks learn, built like a debugger.\n"
-        "MIT licence. Set in Inter, by the Inter Project Authors, under the SIL Open Font License."
-    )
-    box = QMessageBox(QMessageBox.Icon.NoIcon, "About Backprop Studio", text, parent=window)
-    box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-    box.open()

@@ -1,5 +1,7 @@
 """The decision boundary, or the fitted curve or surface."""
 
+from PySide6.QtWidgets import QWidget
+
 from simulator.model.model import Model
 from widgets.controls import column, row
 from widgets.controls.shading import ColourBar
@@ -14,13 +16,17 @@ from widgets.session.view_state import ViewState
 
 
 class BoundaryPanel(Panel):
+    """Plots the network's answer over the input plane, under the rows. The user can draw on it."""
+
     name = "boundary"
     title = "Decision boundary"
     area = "top_right"
 
     def __init__(self, session: Session, toolbox: Toolbox) -> None:
         super().__init__(session)
-        self.plot, self.legend, self.colour_bar = NetworkPlot(self.title), Legend(), ColourBar()
+        self.plot = NetworkPlot(self.title)
+        self.legend = Legend()
+        self.colour_bar = ColourBar()
         self.slice = SliceChooser()
         self.plot.select_on_click(session)
         self.stroke_controller = StrokeController(self.plot, session, toolbox)
@@ -34,6 +40,9 @@ class BoundaryPanel(Panel):
             return cls.title
         return "Fitted curve" if model.preprocessing.base_inputs == 1 else "Fitted surface"
 
+    def left_out_of_pictures(self) -> list[QWidget]:
+        return [self.stroke_controller.strip]
+
     def prepare(self, view_state: ViewState) -> NetworkDrawing:
         return self.plot.prepare(
             view_state.model, view_state.snapshot.values, self.slice.axes, quick=view_state.playing_fast
@@ -43,9 +52,10 @@ class BoundaryPanel(Panel):
         self.slice.offer(view_state.model)
         self.plot.show_drawing(prepared)
         self.plot.show_selection(view_state)
-        self.legend.show_keys(
-            [*self.plot.points.keys, *([Key(prepared.plane.note)] if prepared.plane.note else [])]
-        )
+        keys = list(self.plot.points.keys)
+        if prepared.plane.note:
+            keys.append(Key(prepared.plane.note))
+        self.legend.show_keys(keys)
         self.colour_bar.setVisible(prepared.scale is not None)
         if prepared.scale:
             self.colour_bar.show_scale(prepared.scale, prepared.scale_title)

@@ -20,6 +20,8 @@ from widgets.session.view_state import ViewState
 
 
 class ConfusionMatrix(QWidget):
+    """Paints a grid of counts, with a row for each true class and a column for each predicted one."""
+
     def __init__(self) -> None:
         super().__init__()
         self.setAccessibleName("Confusion matrix")
@@ -27,22 +29,29 @@ class ConfusionMatrix(QWidget):
         self.names: tuple[str, ...] = ()
         self.scale = Scale.rising(0, 1)
 
+    def show_counts(self, counts: Integers, names: tuple[str, ...], scale: Scale) -> None:
+        self.counts = counts
+        self.names = names
+        self.scale = scale
+        self.update()
+
     def paintEvent(self, event: QPaintEvent) -> None:
         if not self.names:
             return
         with QPainter(self) as painter:
             painter.setFont(theme.font("tiny"))
-            metrics, line, size = painter.fontMetrics(), theme.px(16), len(self.names)
+            metrics = painter.fontMetrics()
+            line = theme.px(16)  # the height of a line of text
+            size = len(self.names)
             left = line + 8 + min(theme.px(72), max(map(metrics.horizontalAdvance, self.names)))
             grid = QRectF(left, 2, self.width() - left - 6, self.height() - 2 * line - 2)
             width, height = grid.width() / size, grid.height() / size
             painter.drawImage(grid, self.scale.image(self.counts.astype(np.float64)))
             painter.setPen(theme.colours.muted)
-            centre, right = (
-                Qt.AlignmentFlag.AlignCenter,
-                Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter,
-            )
-            for i in range(0, size, 1 + int(theme.px(10) // max(1, height))):
+            centre = Qt.AlignmentFlag.AlignCenter
+            right = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+            stride = 1 + int(theme.px(10) // max(1, height))  # low cells have no room for every name
+            for i in range(0, size, stride):
                 beside = QRectF(line, grid.top() + (i + 0.5) * height - line / 2, left - line - 5, line)
                 below = QRectF(left + i * width, grid.bottom(), width, line)
                 for box, align in ((beside, right), (below, centre)):
@@ -58,7 +67,9 @@ class ConfusionMatrix(QWidget):
             painter.drawText(QRectF(-grid.bottom(), 0, grid.height(), line), centre, "true class")
             painter.rotate(90)
             painter.setFont(theme.font("title" if height > 40 else "tiny"))
-            for (i, j), count in np.ndenumerate(self.counts) if height >= theme.px(9) else ():
+            if height < theme.px(9):  # too low for a number
+                return
+            for (i, j), count in np.ndenumerate(self.counts):
                 if count or size <= 5:
                     painter.setPen(ink_on(self.scale.colour(float(count))))
                     cell = QRectF(left + j * width, grid.top() + (i + 0.5) * height - line, width, 2 * line)
@@ -66,6 +77,8 @@ class ConfusionMatrix(QWidget):
 
 
 class ConfusionPanel(Panel):
+    """The confusion matrix of one part of the data, which the user chooses."""
+
     name = "confusion"
     title = "Confusion"
     area = "top_right"
@@ -75,11 +88,9 @@ class ConfusionPanel(Panel):
         super().__init__(session)
         self._wanted: PartName = "held_out"
         self.part = Choice("Which rows to count", on_choice=self._choose, role="quiet")
-        self.matrix, self.colour_bar, self.summary = (
-            ConfusionMatrix(),
-            ColourBar(),
-            Caption(align=Qt.AlignmentFlag.AlignRight),
-        )
+        self.matrix = ConfusionMatrix()
+        self.colour_bar = ColourBar()
+        self.summary = Caption(align=Qt.AlignmentFlag.AlignRight)
         self.setLayout(column(row(self.part, self.summary), row(self.matrix, self.colour_bar), spacing=2))
 
     @classmethod
@@ -102,10 +113,5 @@ class ConfusionPanel(Panel):
         self.part.show_value(part)
         self.summary.setText(f"{counts.trace():,} of {counts.sum():,} right")
         scale = Scale.rising(0, max(2, reach(counts.sum(axis=1))))
-        self.matrix.counts, self.matrix.names, self.matrix.scale = (
-            counts,
-            view_state.model.dataset.classes,
-            scale,
-        )
-        self.matrix.update()
+        self.matrix.show_counts(counts, view_state.model.dataset.classes, scale)
         self.colour_bar.show_scale(scale, "rows")

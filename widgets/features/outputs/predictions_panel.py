@@ -18,6 +18,8 @@ from widgets.session.view_state import ViewState
 
 
 class PredictionsPanel(Panel):
+    """A scatter plot of a regression's predictions against the true targets, for each part of the data."""
+
     name = "predictions"
     title = "Predicted vs true"
     area = "top_right"
@@ -25,7 +27,8 @@ class PredictionsPanel(Panel):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.plot, self.legend = Plot(self.title, equal=True), Legend()
+        self.plot = Plot(self.title, equal=True)
+        self.legend = Legend()
         self.tips = RowTips(self.plot)
         self._diagonal = self.plot.line()
         self.dots = {name: self.plot.dots(z=-place) for place, name in enumerate(PART_NAMES)}
@@ -36,7 +39,9 @@ class PredictionsPanel(Panel):
         return super().applies(model) and not model.dataset.classes
 
     def prepare(self, view_state: ViewState) -> dict[str, Floats]:
-        model, pairs = view_state.model, {}
+        """For a sample of each part, (rows, 2) true and predicted targets in their own units."""
+        model = view_state.model
+        pairs = {}
         for name, whole in model.parts.items():
             part = whole.sample(MOST_SHOWN // 2)
             predicted = evaluation.predict(model, view_state.snapshot.values, part.x)
@@ -44,7 +49,8 @@ class PredictionsPanel(Panel):
         return pairs
 
     def draw(self, view_state: ViewState, prepared: dict[str, Floats]) -> None:
-        target, metrics = view_state.model.dataset.target, view_state.snapshot.metrics
+        target = view_state.model.dataset.target
+        metrics = view_state.snapshot.metrics
         everything = np.concatenate(list(prepared.values()))
         low, high = padded(everything[:, [0, 0]], 0.15)[:2]
         self.plot.set_equal(self.plot.width() < 2 * self.plot.height())  # or a low plot would be mostly empty
@@ -58,13 +64,15 @@ class PredictionsPanel(Panel):
                 self.tips.add(whole.sample(MOST_SHOWN // 2).rows, prepared[part_name])
         keys = []
         for name, item in self.dots.items():
-            colour, hollow = part_colour(name), name != "train"
+            colour = part_colour(name)
+            hollow = name != "train"
             pairs = prepared.get(name, everything[:0])
             item.setData(pos=pairs, size=theme.px(5), pen=pen(colour), brush=brush("" if hollow else colour))
             if len(pairs):
                 error = metric_value("rmse", metrics[f"{name}_rmse"])
                 keys.append(Key(f"{PART_NAMES[name]}: RMS error {error}", colour, "o", hollow))
-        if len(everything) < (total := sum(map(len, view_state.model.parts.values()))):
+        total = sum(map(len, view_state.model.parts.values()))
+        if len(everything) < total:
             keys.append(Key(f"a sample: {len(everything):,} of {total:,} rows"))
         if beyond := int(((everything[:, 1] < low) | (everything[:, 1] > high)).sum()):
             keys.append(Key(f"{beyond:,} out of view"))

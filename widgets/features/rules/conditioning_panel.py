@@ -1,5 +1,7 @@
 """A schedule of conditioning trials, with each cue's strength and the prediction error by trial."""
 
+import math
+
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import Qt
@@ -23,15 +25,17 @@ from widgets.plots.points import brush
 from widgets.session.session import Session
 from widgets.session.view_state import ViewState
 
-MOST_DOTS = 120
+MOST_DOTS = 120  # with more trials than this, the errors are bare stems
 
 
-def _look(cue: int) -> tuple[str, str]:
-    """Cues often have the same strength, so their lines differ in dashes too."""
+def _cue_style(cue: int) -> tuple[str, str]:
+    """A cue's colour and dashes. Cues often have the same strength, so colour alone would hide one."""
     return theme.series_colour(cue), list(DASHES)[cue % len(DASHES)]
 
 
 class ConditioningPanel(Panel):
+    """Edits the schedule, and plots the trials so far. It offers Rescorla-Wagner if the model differs."""
+
     name = "conditioning"
     title = "Conditioning"
     area = "centre"
@@ -46,30 +50,30 @@ class ConditioningPanel(Panel):
             "Stages in order, with commas between. Letters are cues; + is reinforced and - is not. "
             'In "20 x A+ / AB-" the two kinds take turns, 20 times each.',
         )
-        self.schedule.editingFinished.connect(self._finish)
+        self.schedule.editingFinished.connect(self._apply_typed_schedule)
         self.difference = label(role="muted", wrap=True)
         self.set_up = Button(
             "Set up Rescorla-Wagner", lambda: set_up(session, "conditioning"), role="primary"
         )
         self.difference.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._offer = holder(column(STRETCH, self.difference, row(STRETCH, self.set_up, STRETCH), STRETCH))
-        self.legend, self.sentence = Legend(), Caption(role="")
+        self.legend = Legend()
+        self.sentence = Caption(role="")
         self.strengths = Plot("Each cue's strength by trial", "", "strength V")
         self.errors = Plot("The prediction error by trial", "trial", "error")
         self.trials: Trials | None = None
         self._lines: list[pg.PlotCurveItem] = []
         self._stages: list[tuple[int, int, str]] = []
         self._shown_schedule = ""
-        self._sheets = [
+        self._painters = [
             PlotPainter(self.strengths, -1, self._paint_stages),
             PlotPainter(self.errors, 1, self._paint_errors),
         ]
         for plot in (self.strengths, self.errors):
             plot.x_axis.whole = True
             plot.clicked.connect(self._go_to)
-        self._charts = holder(
-            charts := column(self.legend, self.strengths, self.errors, self.sentence, spacing=0)
-        )
+        charts = column(self.legend, self.strengths, self.errors, self.sentence, spacing=0)
+        self._charts = holder(charts)
         charts.setStretchFactor(self.strengths, 3)
         charts.setStretchFactor(self.errors, 2)
         layout = column(row(label("Trials", "muted"), self.schedule, self.preset), self._offer, self._charts)
@@ -81,7 +85,7 @@ class ConditioningPanel(Panel):
     def applies(cls, model: Model) -> bool:
         return model.settings.data.source == "conditioning"
 
-    def _finish(self) -> None:
+    def _apply_typed_schedule(self) -> None:
         if self.schedule.isModified():
             self.schedule.setModified(False)
             self._reschedule(self.schedule.text())
@@ -101,7 +105,8 @@ class ConditioningPanel(Panel):
         )
 
     def draw(self, view_state: ViewState, prepared: Trials | None) -> None:
-        model, self.trials = view_state.model, prepared
+        model = view_state.model
+        self.trials = prepared
         schedule = model.settings.data.trials
         if schedule != self._shown_schedule:  # a schedule that was refused stays, to be corrected
             self._shown_schedule = schedule
@@ -115,22 +120,23 @@ class ConditioningPanel(Panel):
             self._draw_trials(view_state, prepared)
 
     def _draw_trials(self, view_state: ViewState, trials: Trials) -> None:
-        model, cues, now = view_state.model, trials.strengths.shape[1], view_state.snapshot.update
+        model = view_state.model
+        cues = trials.strengths.shape[1]
         self._stages = conditioning.stages(model)
         self._lines += [self.strengths.line() for _ in range(cues - len(self._lines))]
         width = 2.2 * theme.scale if len(trials.errors) <= 2 * MOST_DOTS else 1  # wide pens are slow
         for cue, line in enumerate(self._lines):
             line.setVisible(cue < cues)
             if cue < cues:
-                colour, style = _look(cue)
+                colour, style = _cue_style(cue)
                 line.setData(trials.numbers, trials.strengths[:, cue], pen=pen(colour, width, style))
         length = min(len(model.train), conditioning.MOST_TRIALS_SHOWN)
-        end = max(length, -(-now // length) * length)
+        end = length * max(1, math.ceil(view_state.snapshot.update / length))  # of this pass
         for plot, values, headroom in (
             (self.strengths, trials.strengths, 0.2),
             (self.errors, trials.errors, 0.1),
         ):
-            low, high = _span(values)
+            low, high = _axis_limits(values)
             plot.set_view(
                 Bounds(
                     trials.first,
@@ -139,17 +145,20 @@ class ConditioningPanel(Panel):
                     high + headroom * (high - low),
                 )
             )
-        for sheet in self._sheets:
-            sheet.update()
+        for painter in self._painters:
+            painter.update()
         keys = [
-            Key(f"{name} {number(trials.strengths[-1, cue])}", *_look(cue))
+            Key(f"{name} {number(trials.strengths[-1, cue])}", *_cue_style(cue))
             for cue, name in enumerate(model.preprocessing.names)
         ]
         keys.append(Key("error = outcome − prediction, before the trial teaches"))
-        self.legend.show_keys(keys + [Key(f"from trial {trials.first + 1:,}")] * (trials.first > 0))
+        if trials.first > 0:
+            keys.append(Key(f"from trial {trials.first + 1:,}"))
+        self.legend.show_keys(keys)
         self.sentence.setText(conditioning.describe(view_state.snapshot, trials))
 
     def _paint_stages(self, canvas: PlotCanvas) -> None:
+        """Shade every other stage of the schedule, and name each one that has room."""
         painter, area = canvas.painter, canvas.area
         painter.setFont(theme.font("small"))
         for place, (start, stop, text) in enumerate(self._stages):
@@ -162,6 +171,7 @@ class ConditioningPanel(Panel):
                 painter.drawText(band.adjusted(6, 2, 0, 0), text)
 
     def _paint_errors(self, canvas: PlotCanvas) -> None:
+        """Paint each trial's error as a stem from zero, coloured by its sign."""
         if self.trials is None:
             return
         tips = np.column_stack([self.trials.numbers[1:], self.trials.errors])
@@ -174,7 +184,9 @@ class ConditioningPanel(Panel):
             canvas.stamp(chosen if few else chosen[:0], "o", 5, colour)
 
 
-def _span(values: Floats) -> tuple[float, float]:
-    """Round limits, which always hold no outcome and a whole one."""
+def _axis_limits(values: Floats) -> tuple[float, float]:
+    """Round limits that hold the values, and always 0 (no outcome) and 1 (the whole outcome)."""
     low, high = float(values.min(initial=0.0)), float(values.max(initial=1.0))
-    return -round_up(max(-low, 0.5)) if low < -0.05 else 0.0, 1.0 if high < 1.05 else round_up(high)
+    bottom = -round_up(max(-low, 0.5)) if low < -0.05 else 0.0
+    top = 1.0 if high < 1.05 else round_up(high)
+    return bottom, top

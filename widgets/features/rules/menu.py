@@ -9,6 +9,7 @@ from widgets.window.window import Window
 
 
 def install(window: Window) -> None:
+    """Add a menu entry for each classic rule."""
     window.action_table.add(
         *(
             Action(

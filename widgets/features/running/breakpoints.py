@@ -13,6 +13,8 @@ from widgets.session.session import Session
 
 
 class BreakpointDialog(Dialog):
+    """Lists the run's breakpoints, and adds and removes them."""
+
     def __init__(self, parent: QWidget, session: Session) -> None:
         super().__init__(parent, "Stop at")
         self._session = session
@@ -24,7 +26,7 @@ class BreakpointDialog(Dialog):
             if not name.startswith(("held_out", "penalty"))
         ]
         self.watched = Choice(
-            "What to watch", [(metric_name(name), name) for name in ("epoch", *metrics)], self._suit_side
+            "What to watch", [(metric_name(name), name) for name in ("epoch", *metrics)], self._suggest_side
         )
         self.side = Choice("Which way it crosses", [("reaches", "above"), ("falls to", "below")])
         self.value = QLineEdit(placeholderText="such as 200, 0.05 or 95%")
@@ -33,7 +35,8 @@ class BreakpointDialog(Dialog):
         self.value.returnPressed.connect(self._add)
         self.list = QListWidget()
         self.list.setAccessibleName("Breakpoints")
-        self.problem, self.heading = label(role="bad"), label(role="muted")
+        self.problem = label(role="bad")
+        self.heading = label(role="muted")
         self.remove = Button("Remove", self._remove, tip="Remove the selected breakpoint")
         layout = column(
             row(
@@ -51,11 +54,12 @@ class BreakpointDialog(Dialog):
             spacing=8,
         )
         self.lay_out(layout)
-        self._suit_side("epoch")
-        self._list()
+        self._suggest_side("epoch")
+        self._show_list()
         self.value.setFocus()
 
-    def _suit_side(self, metric: str) -> None:
+    def _suggest_side(self, metric: str) -> None:
+        """Preselect the way that a metric goes as training succeeds."""
         self.side.show_value("below" if metric.endswith(("loss", "error", "rmse")) else "above")
         self.side.setEnabled(metric != "epoch")
 
@@ -73,6 +77,7 @@ class BreakpointDialog(Dialog):
         self._set([each for place, each in enumerate(self._breakpoints) if place != chosen])
 
     def _finish(self) -> None:
+        """Add a value that was typed but not yet added, and close unless it is refused."""
         if self.value.text().strip():
             self._add()
         if not self.value.text().strip():
@@ -81,9 +86,9 @@ class BreakpointDialog(Dialog):
     def _set(self, breakpoints: list[Breakpoint]) -> None:
         self._breakpoints = list(dict.fromkeys(breakpoints))
         self._session.send(lambda run: run.set_breakpoints(breakpoints))
-        self._list()
+        self._show_list()
 
-    def _list(self) -> None:
+    def _show_list(self) -> None:
         self.problem.clear()
         self.heading.setText("Training pauses when:" if self._breakpoints else "No breakpoint is set.")
         self.remove.setEnabled(bool(self._breakpoints))

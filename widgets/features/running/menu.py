@@ -12,10 +12,14 @@ from widgets.window.window import Window
 
 
 def install(window: Window) -> None:
+    """Add the Run menu, and Undo and Redo."""
     session, actions = window.session, window.action_table
 
     def toggle_play() -> None:
-        (session.pause if session.playing else session.play)()
+        if session.playing:
+            session.pause()
+        else:
+            session.play()
 
     def at_full_speed() -> bool:
         return math.isinf(session.pace.rate)

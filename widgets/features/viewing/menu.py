@@ -16,6 +16,7 @@ _THEMES: dict[Mode, str] = {"system": "Follow the system", "light": "Light", "da
 
 
 def install(window: Window) -> None:
+    """Add the View menu, and apply the remembered theme."""
     workspace, actions = window.workspace, window.action_table
 
     def choose(mode: Mode) -> None:
@@ -32,7 +33,10 @@ def install(window: Window) -> None:
         return name in workspace.applicable()
 
     def toggle(name: str) -> None:
-        (workspace.hide_panel if is_offered(name) else workspace.show_panel)(name)
+        if is_offered(name):
+            workspace.hide_panel(name)
+        else:
+            workspace.show_panel(name)
 
     def show_on_edges(quantity: Quantity) -> None:
         workspace.show_panel("network")
@@ -43,7 +47,8 @@ def install(window: Window) -> None:
         focused = (card for card in workspace.cards.values() if focus and card.isAncestorOf(focus))
         workspace.toggle_maximized(next(focused, workspace.cards["centre"]))
 
-    if (remembered := preferences().value("theme")) in get_args(Mode):
+    remembered = preferences().value("theme")
+    if remembered in get_args(Mode):
         theme.choose(cast(Mode, remembered))
     actions.add(
         *(

@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QAction
 
 from widgets.controls.theme import theme
 
@@ -91,7 +90,7 @@ def test_drawing_is_hidden_where_it_does_not_apply(studio):
     plot = student.panel("boundary").plot
     assert not plot.parent().stroke_controller.strip.isVisible()
     assert plot.viewport().cursor().shape() == Qt.ArrowCursor
-    assert not student.window.findChild(QAction, "draw_add").isEnabled()
+    assert not student.window.action_table["draw_add"].isEnabled()
 
 
 def test_a_surfaces_new_points_take_the_typed_target(studio):
