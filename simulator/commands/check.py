@@ -33,9 +33,9 @@ def main(arguments: Namespace) -> int:
             run.train(arguments.epochs, progress)
     with terminal.progress_bar("Checking") as progress:
         snapshot = run.snapshot()
-        mistaken = (
-            None if arguments.plant is None else gradient_without_slope(snapshot.trace, arguments.plant - 1)
-        )
+        mistaken = None
+        if arguments.plant is not None:
+            mistaken = gradient_without_slope(snapshot.trace, arguments.plant - 1)
         check = check_gradients(snapshot, progress, gradient=mistaken)
     if arguments.json:
         choices = terminal.choices(run.model)
@@ -46,6 +46,7 @@ def main(arguments: Namespace) -> int:
 
 
 def _require_slope(model: Model, layer_number: int) -> None:
+    """Refuse to plant the mistake in a layer whose activation has no slope to forget."""
     numbers = [layer.index + 1 for layer in sloped_layers(model)]
     if layer_number not in numbers:
         choices = ", ".join(map(str, numbers)) or "this network has none"
@@ -58,7 +59,7 @@ def _report(check: GradientCheck) -> dict[str, object]:
         "passed": check.passed,
         "outcome": check.outcome,
         "verdict": check.verdict,
-        "failed_layer": check.culprit and check.culprit.name,
+        "failed_layer": check.culprit.name if check.culprit else None,
         "update": check.update,
         "rows": check.rows,
         "sampled": any(layer.differenced < layer.parameters for layer in check.layers),

@@ -9,7 +9,10 @@ from importlib import import_module
 
 from simulator.base.errors import StudioError
 from simulator.base.version import name_and_version
+from simulator.commands.interrupt import INTERRUPTED
 
+BAD_INPUT = 2  # exit statuses
+BROKEN_PIPE = 141
 COMMANDS = {name: f"simulator.commands.{name}" for name in ("train", "check", "cv", "data", "lessons")}
 
 
@@ -34,10 +37,10 @@ def run(arguments: Sequence[str], window: str, others: Mapping[str, str]) -> int
         return module.main(parser.parse_args(arguments[len(named) :])) or 0
     except StudioError as error:
         print(f"backprop-studio: {error}", file=sys.stderr)
-        return 2
+        return BAD_INPUT
     except BrokenPipeError:  # whoever was reading has seen enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 141
+        return BROKEN_PIPE
     except KeyboardInterrupt:
         print("Interrupted.", file=sys.stderr)
-        return 130
+        return INTERRUPTED

@@ -32,7 +32,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def main(arguments: Namespace) -> None:
-    grid = dict(map(_axis, arguments.grid)) if arguments.grid else None
+    grid = dict(map(_grid_entry, arguments.grid)) if arguments.grid else None
     folds = from_text(settings_of(Experiment)["cross_validation.folds"], arguments.folds or "")
     model = terminal.open_source(arguments.source).model
     if not arguments.json:
@@ -58,7 +58,8 @@ def main(arguments: Namespace) -> None:
         _print_table(result, chosen)
 
 
-def _axis(text: str) -> tuple[str, list[Any]]:
+def _grid_entry(text: str) -> tuple[str, list[Any]]:
+    """The key and the values of one --grid argument."""
     key, _, values = (piece.strip() for piece in text.partition("="))
     if key not in settings_of(Experiment):
         raise StudioError(f'There is no setting "{key}".{suggestion(key, settings_of(Experiment))}')
@@ -66,6 +67,7 @@ def _axis(text: str) -> tuple[str, list[Any]]:
 
 
 def _finite(value: float) -> float | None:
+    """None in place of NaN or an infinity, which JSON cannot hold."""
     return value if math.isfinite(value) else None
 
 
@@ -92,11 +94,8 @@ def _report(result: CrossValidation) -> dict[str, Any]:
 
 def _print_table(result: CrossValidation, chosen: dict[str, float] | None) -> None:
     width = max(len(each.label) for each in result.candidates)
-    print(
-        ", ".join(
-            filter(None, [f"Mean ± standard deviation of the {result.measure}", result.criterion.reason])
-        )
-    )
+    heading = f"Mean ± standard deviation of the {result.measure}"
+    print(", ".join(filter(None, [heading, result.criterion.reason])))
     for index, each in enumerate(result.candidates):
         score = f"{number(result.typical(index))} ± {number(result.spread(index))}"
         if (accuracy := result.accuracy(index)) is not None:

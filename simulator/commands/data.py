@@ -43,7 +43,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> None:
-    from simulator.data.tables import read_table  # slow, and every command's module loads at start-up
+    from simulator.data.tables import read_table  # PyArrow is slow to import, and --help loads this module
 
     with terminal.progress_bar("Reading") as progress:
         table = read_table(

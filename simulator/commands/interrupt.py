@@ -11,10 +11,10 @@ INTERRUPTED = 130  # the exit status
 
 
 def exit_soon_after_ctrl_c() -> None:
-    """Python acts on Ctrl-C only between compiled calls, and waits for its threads before it exits.
+    """Start a thread that ends the process if it lingers after Ctrl-C.
 
-    So a thread hears of the signal directly, and ends the process if it lingers. No file is harmed, since
-    each is written whole or not at all.
+    Python acts on Ctrl-C only between compiled calls, and waits for its threads before it exits, so this
+    thread hears of the signal directly. No file is harmed, since each is written whole or not at all.
     """
     listening, signalling = socket.socketpair()  # Windows allows only a socket here
     signalling.setblocking(False)

@@ -31,7 +31,7 @@ def main(arguments: Namespace) -> int:
 
 
 def _verify(name: str, as_json: bool) -> int:
-    from simulator.lessons.claims import faults  # imports every analysis
+    from simulator.lessons.claims import faults  # for a quick launch: it imports every analysis
 
     lesson = open_lesson(name)
     with terminal.progress_bar("Running the lesson") as progress:

@@ -65,6 +65,7 @@ def metric_remark(metric: str, model: Model) -> str:
 
 
 def open_source(name: str) -> Run:
+    """Open a lesson or a file as a run, compiling the engine first if that is still to do."""
     if not is_compiled():
         with progress_bar("Compiling the engine, once") as progress:
             warm_up(progress)
@@ -74,15 +75,17 @@ def open_source(name: str) -> Run:
 
 @contextmanager
 def progress_bar(label: str) -> Iterator[Progress]:
-    """Work that lasts shows its progress on standard error: in place on a terminal, else a line at a time."""
+    """Show the progress of long work on standard error: in place on a terminal, else a line at a time."""
     terminal = sys.stderr.isatty()
     interval = 0.25 if terminal else 5.0
-    due, shown = time.monotonic() + interval, False
+    due = time.monotonic() + interval
+    shown = False
 
     def show(share: float) -> None:
         nonlocal due, shown
         if time.monotonic() >= due:
-            due, shown = time.monotonic() + interval, True
+            due = time.monotonic() + interval
+            shown = True
             print(f"{label} {share:4.0%}", end="\r" if terminal else "\n", file=sys.stderr, flush=True)
 
     try:

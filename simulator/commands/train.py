@@ -17,9 +17,10 @@ def main(arguments: Namespace) -> None:
         terminal.print_choices(run.model)
     with terminal.progress_bar("Training") as progress:
         run.train(arguments.epochs, progress)
-    metrics, stop = run.metrics(), run.stop
+    metrics = run.metrics()
+    stop = run.stop
     if arguments.json:
-        outcome = {"diverged": bool(stop and stop.kind == "diverged"), "stop": stop and stop.message}
+        outcome = {"diverged": bool(stop and stop.kind == "diverged"), "stop": stop.message if stop else None}
         clock = {"epoch": run.epoch, "update": run.update}
         terminal.print_json({**terminal.choices(run.model), **metrics, **clock, **outcome})
         return

@@ -26,10 +26,10 @@ class Feature:
             held = f"has {len(self.categories):,}" if self.categories else "is a quantity"
             raise StudioError(f'data.positive needs a target of two classes, and "{self.name}" {held}.')
         first, second = self.categories
-        keys = ["".join(text.casefold().split()) for text in (label, first, second)]
-        if keys[0] == keys[2]:
+        wanted, first_key, second_key = ("".join(text.casefold().split()) for text in (label, first, second))
+        if wanted == second_key:
             return self, values
-        if keys[0] != keys[1]:
+        if wanted != first_key:
             raise StudioError(f'data.positive cannot be "{label}". It must be "{first}" or "{second}".')
         return replace(self, categories=(second, first)), 1 - values
 
@@ -44,6 +44,8 @@ class RowNames:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Dataset:
+    """The rows to learn from, in their own units, with the names of their columns and classes."""
+
     x: Floats  # (rows, features); NaN where a value is missing
     y: Floats  # (rows,); never NaN, and all zero where there is no target
     features: tuple[Feature, ...]

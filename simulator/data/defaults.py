@@ -8,6 +8,7 @@ from simulator.settings.data_section import DataSettings, kind_of
 def for_data(
     data: DataSettings, dataset: Dataset, seed: int, *, supervised: bool, stops_early: bool
 ) -> DataSettings:
+    """The `[data]` section with each "auto" replaced by the value that suits these rows."""
     kind = "exact" if dataset.exercise else kind_of(data)
     return with_automatic(
         data,

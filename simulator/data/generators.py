@@ -24,53 +24,60 @@ def numbered(x: Floats, y: Floats | None, classes: int = 0) -> Dataset:
 
 
 def gate(outputs: tuple[int, int, int, int]) -> Dataset:
+    """The truth table of a logic gate, with these outputs for the inputs 00, 01, 10 and 11."""
     return numbered(np.array([[0.0, 0], [0, 1], [1, 0], [1, 1]]), np.array(outputs), classes=2)
 
 
-def _scattered(x: Floats, y: Floats, noise: float, random: Generator, classes: int = 2) -> Dataset:
+def _with_noise(x: Floats, y: Floats, noise: float, random: Generator, classes: int = 2) -> Dataset:
     return numbered(x + random.normal(0, noise, x.shape), y, classes)
 
 
-def _in_turn(rows: int, classes: int = 2) -> Floats:
+def _alternating_classes(rows: int, classes: int = 2) -> Floats:
     return np.arange(rows, dtype=np.float64) % classes
 
 
 def _polar(radius: Floats | float, angle: Floats) -> Floats:
+    """(rows, 2) the points at these polar coordinates."""
     return np.column_stack([radius * np.cos(angle), radius * np.sin(angle)])
 
 
 def moons(rows: int, noise: float, random: Generator) -> Dataset:
-    y, arc = _in_turn(rows), _polar(1.0, random.uniform(0, np.pi, rows))
-    return _scattered(np.where(y[:, None] == 0, arc, np.array([1, 0.5]) - arc), y, noise, random)
+    y = _alternating_classes(rows)
+    arc = _polar(1.0, random.uniform(0, np.pi, rows))
+    return _with_noise(np.where(y[:, None] == 0, arc, np.array([1, 0.5]) - arc), y, noise, random)
 
 
 def circles(rows: int, noise: float, random: Generator) -> Dataset:
-    y = _in_turn(rows)
-    return _scattered(_polar(2.0 - 1.3 * y, random.uniform(0, 2 * np.pi, rows)), y, noise, random)
+    y = _alternating_classes(rows)
+    return _with_noise(_polar(2.0 - 1.3 * y, random.uniform(0, 2 * np.pi, rows)), y, noise, random)
 
 
 def spirals(rows: int, noise: float, random: Generator) -> Dataset:
-    y, along = _in_turn(rows), np.sqrt(random.uniform(0.01, 1, rows))
-    return _scattered(_polar(5 * along, 3 * np.pi * along + np.pi * y), y, noise, random)
+    y = _alternating_classes(rows)
+    along = np.sqrt(random.uniform(0.01, 1, rows))
+    return _with_noise(_polar(5 * along, 3 * np.pi * along + np.pi * y), y, noise, random)
 
 
 def quadrants(rows: int, noise: float, random: Generator) -> Dataset:
-    y, side = _in_turn(rows), random.choice([-1.0, 1.0], rows)
+    y = _alternating_classes(rows)
+    side = random.choice([-1.0, 1.0], rows)
     signs = np.column_stack([side, side * (2 * y - 1)])
-    return _scattered(signs * random.uniform(0.2, 3, (rows, 2)), y, noise, random)
+    return _with_noise(signs * random.uniform(0.2, 3, (rows, 2)), y, noise, random)
 
 
 def blobs(rows: int, noise: float, random: Generator, classes: int) -> Dataset:
-    y = _in_turn(rows, classes)
+    y = _alternating_classes(rows, classes)
     radius = 0.6 / np.sin(np.pi / classes)  # neighbouring centres are 1.2 apart
-    return _scattered(_polar(radius, 2 * np.pi * y / classes + 0.4), y, noise, random, classes)
+    return _with_noise(_polar(radius, 2 * np.pi * y / classes + 0.4), y, noise, random, classes)
 
 
 def _regression(
-    inputs: int, reach: float, function: Callable[[Floats], Floats]
+    inputs: int, limit: float, function: Callable[[Floats], Floats]
 ) -> Callable[[int, float, Generator], Dataset]:
+    """A generator of y = function(x) + noise, with each input uniform within ±`limit`."""
+
     def generate(rows: int, noise: float, random: Generator) -> Dataset:
-        x = random.uniform(-reach, reach, (rows, inputs))
+        x = random.uniform(-limit, limit, (rows, inputs))
         return numbered(x, function(x) + random.normal(0, noise, rows))
 
     return generate
@@ -97,17 +104,22 @@ def schedule(trials: str) -> list[tuple[int, str, bool]]:
         matches = [match for turn in text.split("/") if (match := _BLOCK.fullmatch(turn.strip()))]
         if len(matches) <= text.count("/") or any(match[1] for match in matches[1:]):
             raise StudioError(f'data.trials: cannot read "{text.strip()}". Write it like "20 × AB+" or "A-".')
-        count, turns = int(matches[0][1] or 1), [(match[2].upper(), match[3] == "+") for match in matches]
+        count = int(matches[0][1] or 1)
+        turns = [(match[2].upper(), match[3] == "+") for match in matches]
         total += count * len(turns)
         if total > MOST_TRIALS:
             raise StudioError(f"data.trials has more than {MOST_TRIALS:,} trials.")
-        blocks += [(count, *turns[0])] if len(turns) == 1 else [(1, *turn) for turn in turns] * count
+        if len(turns) == 1:
+            blocks.append((count, *turns[0]))
+        else:
+            blocks += [(1, *turn) for turn in turns] * count
     if not total:
         raise StudioError('data.trials has no trial. Write a schedule like "20 × A+, 20 × AB+".')
     return blocks
 
 
 def conditioning(trials: str) -> Dataset:
+    """One row for each trial of a schedule: which cues are present, and whether it is reinforced."""
     counts, present, reinforced = zip(*schedule(trials), strict=True)
     cues = sorted(set("".join(present)))
     x = np.repeat([[float(cue in block) for cue in cues] for block in present], counts, axis=0)

@@ -22,7 +22,10 @@ DERIVED: dict[str, tuple[tuple[str, ...], Callable[[Floats], Floats]]] = {
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Preprocessing:
-    """A base input is a scaled number, or one category of a feature as 0 or 1. Derived inputs follow."""
+    """How rows become a network's inputs and targets: gaps filled, one-hot coded and scaled.
+
+    A base input is a scaled number, or one category of a feature as 0 or 1. Derived inputs follow.
+    """
 
     names: tuple[str, ...]  # of every input
     feature: Integers  # (base inputs,) the feature that each comes from
@@ -38,8 +41,8 @@ class Preprocessing:
     def fit(
         cls, dataset: Dataset, rows: Integers, *, inputs: bool, target: bool, derived: tuple[str, ...]
     ) -> Self:
-        """`inputs` and `target` say what to standardize."""
-        columns: list[tuple[str, int, float, float, float]] = []
+        """Fit on these training `rows`. `inputs` and `target` say what to standardize."""
+        columns: list[tuple[str, int, float, float, float]] = []  # name, feature, category, mean, deviation
         fill = np.zeros(len(dataset.features))
         for index, feature in enumerate(dataset.features):
             values = dataset.x[rows, index]
@@ -50,7 +53,9 @@ class Preprocessing:
                 columns += [(f"{feature.name}: {feature.categories[int(c)]}", index, c, 0, 1) for c in codes]
             elif not feature.categories:
                 fill[index] = np.median(known) if len(known) else 0.0
-                moments = _moments(np.nan_to_num(values, nan=fill[index])) if inputs else (0.0, 1.0)
+                moments = (
+                    _mean_and_deviation(np.nan_to_num(values, nan=fill[index])) if inputs else (0.0, 1.0)
+                )
                 columns.append((feature.name, index, np.nan, *moments))
         if not columns:
             raise StudioError("The training rows have no input values.")
@@ -71,7 +76,7 @@ class Preprocessing:
             np.array(mean, dtype=np.float64),
             np.array(deviation, dtype=np.float64),
             derived,
-            *(_moments(dataset.y[rows]) if target else (0.0, 1.0)),
+            *(_mean_and_deviation(dataset.y[rows]) if target else (0.0, 1.0)),
         )
 
     @property
@@ -88,6 +93,7 @@ class Preprocessing:
         return self.with_derived(base)
 
     def with_derived(self, base: Floats) -> Floats:
+        """(rows, base inputs) to (rows, inputs), by appending the derived ones."""
         if self.derived:
             base = np.hstack([base, *(DERIVED[name][1](base) for name in self.derived)])
         return np.ascontiguousarray(base)
@@ -97,6 +103,7 @@ class Preprocessing:
         return base * self.deviation + self.mean
 
     def targets(self, y: Floats) -> Floats:
+        """Targets in the data's own units, scaled as the network learns them."""
         return (y - self.target_mean) / self.target_deviation
 
     def own_targets(self, y: Floats) -> Floats:
@@ -104,7 +111,7 @@ class Preprocessing:
         return y * self.target_deviation + self.target_mean
 
 
-def _moments(values: Floats) -> tuple[float, float]:
+def _mean_and_deviation(values: Floats) -> tuple[float, float]:
     """The mean and deviation. A constant is only shifted."""
     if values.min() == values.max():
         return float(values[0]), 1.0

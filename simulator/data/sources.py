@@ -36,6 +36,7 @@ def _bundled(name: str, target: str) -> Loader:
 
 @cache
 def _from_scikit_learn(name: str, target: str) -> Dataset:
+    """One of scikit-learn's bundled data sets, in its own units."""
     datasets = scikit_learn("datasets")
     bunch = getattr(datasets, f"load_{name}")(**({"scaled": False} if name == "diabetes" else {}))
     return Dataset(
@@ -48,6 +49,7 @@ def _from_scikit_learn(name: str, target: str) -> Dataset:
 
 
 def _inline(data: DataSettings, random: Generator) -> Dataset:
+    """The rows typed in `data.x` and `data.y`."""
     assert not isinstance(data.x, Frame) and not isinstance(data.y, Frame)
     if len({np.size(row) for row in data.x}) != 1 or not np.size(data.x[0]):
         raise StudioError("data.x must have at least one row, and the same number of inputs in every row.")
@@ -88,13 +90,14 @@ LOADERS: dict[str, Loader] = {  # one for each row of `BUILT_IN`
 
 
 def load(data: DataSettings, seed: int, progress: Progress) -> Dataset:
+    """The data set that the `[data]` section describes."""
     if data.x and data.source != "points":
         raise StudioError(f'data.x gives inline rows, so data.source must be "points", not "{data.source}".')
     if isinstance(data.x, Frame):
-        from simulator.data.tables.given import read_given  # slow to import
+        from simulator.data.tables.frames import read_frames  # PyArrow is slow to import
 
         y = data.y.table("data.y") if isinstance(data.y, Frame) else None
-        return read_given(data.x.table("data.x"), y, data, progress)
+        return read_frames(data.x.table("data.x"), y, data, progress)
     if isinstance(data.y, Frame):
         raise StudioError("data.y gives targets, so data.x must give their rows.")
     if data.source in BUILT_IN:
@@ -105,6 +108,6 @@ def load(data: DataSettings, seed: int, progress: Progress) -> Dataset:
             f'data.source cannot be "{path.name}". It must be one of {", ".join(BUILT_IN)}, '
             f"or the path of a table.{suggestion(path.name, BUILT_IN)}"
         )
-    from simulator.data.tables import read_table  # slow to import
+    from simulator.data.tables import read_table  # PyArrow is slow to import
 
     return read_table(path, **{key: getattr(data, key) for key in keys_of(data)}, progress=progress).dataset()

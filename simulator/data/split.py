@@ -20,6 +20,8 @@ LARGEST_VALUE = 1e30  # products of larger inputs can overflow
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Part:
+    """The training, validation or held-out rows, preprocessed for the network."""
+
     rows: Integers  # (rows,) places in the data set; drawn points count on from its end
     x: Floats  # (rows, inputs)
     y: Floats  # (rows,) class indices, or scaled numbers
@@ -39,18 +41,19 @@ class Part:
 
 def split_rows(dataset: Dataset, data: DataSettings) -> dict[PartName, Integers]:
     """Each part's rows, in the data set's order. `data` has no "auto" left in it."""
-    seed, everything = int(data.seed), np.arange(len(dataset.y))
+    seed = int(data.seed)
+    everything = np.arange(len(dataset.y))
     if data.held_out_rows is None:
         rest, held_out = _set_aside(dataset, everything, float(data.held_out), generator(seed, Purpose.SPLIT))
     else:
-        rest, held_out = _named("held_out_rows", data.held_out_rows, everything)
+        rest, held_out = _set_aside_named("held_out_rows", data.held_out_rows, everything)
     random = generator(seed, Purpose.VALIDATION)
     if data.train_rows != "all":
         rest = np.sort(_stratified_order(dataset, rest, random)[: data.train_rows])
     if data.validation_rows is None:
         train, validation = _set_aside(dataset, rest, float(data.validation), random)
     else:
-        train, validation = _named("validation_rows", data.validation_rows, rest)
+        train, validation = _set_aside_named("validation_rows", data.validation_rows, rest)
     if not len(train):
         raise StudioError("The split leaves no row to train on. Hold fewer rows out.")
     return {"train": train, "validation": validation, "held_out": held_out}
@@ -70,6 +73,7 @@ def _stratified_order(dataset: Dataset, rows: Integers, random: Generator) -> In
 def _set_aside(
     dataset: Dataset, rows: Integers, share: float, random: Generator
 ) -> tuple[Integers, Integers]:
+    """The rows that remain, and a stratified `share` of them that is set aside."""
     if share == 0:
         return rows, rows[:0]
     kept = max(1, len(rows) - max(1, round(share * len(rows))))
@@ -77,9 +81,10 @@ def _set_aside(
     return np.sort(order[:kept]), np.sort(order[kept:])
 
 
-def _named(key: str, named: tuple[int, ...], rows: Integers) -> tuple[Integers, Integers]:
-    if strangers := set(named).difference(rows.tolist()):
-        raise StudioError(f"data.{key} names row {min(strangers)}, which is not one of the rows to split.")
+def _set_aside_named(key: str, named: tuple[int, ...], rows: Integers) -> tuple[Integers, Integers]:
+    """The rows that remain, and those that the setting `key` names."""
+    if unknown := set(named).difference(rows.tolist()):
+        raise StudioError(f"data.{key} names row {min(unknown)}, which is not one of the rows to split.")
     chosen = np.isin(rows, named)
     return rows[~chosen], rows[chosen]
 
@@ -97,7 +102,7 @@ def prepare(
     for name, kept in rows.items():
         kept = kept[~np.isin(kept, data.erased)]
         x, y = dataset.x[kept], dataset.y[kept]
-        drawn = {i: p for i, p in enumerate(data.added) if p.part == name}
+        drawn = {i: point for i, point in enumerate(data.added) if point.part == name}
         if drawn:
             kept = np.append(kept, [len(dataset.y) + i for i in drawn])
             x = np.vstack([x, [point.x for point in drawn.values()]])
@@ -111,6 +116,7 @@ def prepare(
 
 
 def _checked(part: Part) -> Part:
+    """The part itself, unless its values are large enough to overflow."""
     if not all(
         values.min() >= -LARGEST_VALUE and values.max() <= LARGEST_VALUE for values in (part.x, part.y)
     ):

@@ -7,12 +7,12 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, Self
+from typing import TYPE_CHECKING, Self
 
 from simulator.base.errors import Progress, StudioError
 from simulator.base.folders import user_folder
 from simulator.model.model import Model
-from simulator.settings.conventions import Percent
+from simulator.settings.conventions import DecimalMark, Percent
 from simulator.settings.data_section import DataSettings
 from simulator.settings.experiment import OUTDATES, Experiment
 from simulator.settings.sources import TABLE_KEYS, Task
@@ -32,7 +32,7 @@ class TableChoices:
     missing: tuple[float, ...] | None = None
     sheet: str | None = None
     header: bool | None = None
-    decimal: Literal[".", ","] | None = None
+    decimal: DecimalMark | None = None
     encoding: str | None = None
     percent: Percent | None = None
 
@@ -41,7 +41,8 @@ class TableChoices:
         return cls(**{key: getattr(data, key) for key in TABLE_KEYS})
 
     def parse(self, path: Path, progress: Progress) -> "ParsedTable":
-        from simulator.data.tables import parse_table
+        """Read the file as these choices say: the slow stage."""
+        from simulator.data.tables import parse_table  # PyArrow is slow to import
 
         return parse_table(
             path,
@@ -54,7 +55,8 @@ class TableChoices:
         )
 
     def interpret(self, parsed: "ParsedTable") -> "Table":
-        from simulator.data.tables import interpret
+        """Give the columns their roles as these choices say: the quick stage."""
+        from simulator.data.tables import interpret  # PyArrow is slow to import
 
         return interpret(
             parsed,
@@ -65,13 +67,13 @@ class TableChoices:
             missing=self.missing,
         )
 
-    def unnamed(self) -> Self:
+    def without_column_choices(self) -> Self:
         """Without the choices that name columns, for a reading that may name them otherwise."""
         return replace(self, target=None, task=None, roles={}, positive=None)
 
     def spelt_as_in(self, table: "Table") -> Self:
-        """A file may name columns in any case or spacing; the methods below compare names exactly."""
-        from simulator.data.tables.names import folded, position
+        """These choices with columns named exactly as in the table, which the methods below need."""
+        from simulator.data.tables.names import folded, position  # PyArrow is slow to import
 
         names = [column.name for column in table.columns]
         roles = {names[position(name, names)]: role for name, role in self.roles.items()}
@@ -81,14 +83,17 @@ class TableChoices:
         return replace(self, target=target, roles=roles)
 
     def with_target(self, name: str | None, table: "Table | None") -> Self:
-        """With no target, the rows are clustered."""
+        """These choices with another target. With None, the rows are clustered."""
         if name is None:
             return self.with_task("clustering", table)
         roles = {column: role for column, role in self.roles.items() if column != name}
         return replace(self, target=name, task=None, roles=roles, positive=None)
 
     def with_task(self, task: Task, table: "Table | None") -> Self:
-        """The target stays. Clustering takes a measurement back as an input, but leaves classes out."""
+        """These choices with another task.
+
+        The target stays. Clustering takes a measurement back as an input, but leaves classes out.
+        """
         if table and (table.task, task) == ("regression", "clustering"):
             return replace(self, task=task, target=None)
         target = self.target or (table.target if table else None)
@@ -102,12 +107,15 @@ class TableChoices:
             return replace(self, missing=None)
         words = [] if typed == "none" else re.findall(r"[^\s,;\[\]]+", typed)
         with suppress(ValueError):
-            if all(map(math.isfinite, codes := tuple(map(float, words)))):
+            codes = tuple(map(float, words))
+            if all(map(math.isfinite, codes)):
                 return replace(self, missing=codes)
         raise StudioError(f'Missing codes are numbers, such as "-999, -99", or "none"; not "{text.strip()}".')
 
     def with_role(self, names: list[str], role: "ChosenRole", table: "Table") -> Self:
-        target, task = self.target or table.target, self.task or (None if table.target else table.task)
+        """These choices with a role for some columns. If that takes the target, another is guessed."""
+        target = self.target or table.target
+        task = self.task or (None if table.target else table.task)
         roles = {**self.roles, **dict.fromkeys(names, role)}
         of_target = {column.name for column in table.columns if column.role == "target"}
         if target in names or (of_target and of_target.issubset(names)):
@@ -137,7 +145,7 @@ class TableChoices:
 
 
 def keep_pasted(text: str) -> Path:
-    """Pasted text becomes a file, so that an experiment can name it. The same text is the same file."""
+    """Save pasted text as a file, so that an experiment can name it. The same text is the same file."""
     if len(text.strip().splitlines()) < 2:
         raise StudioError(
             "The clipboard holds no table. Copy some rows, from a spreadsheet say, and paste again."

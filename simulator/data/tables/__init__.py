@@ -1,13 +1,29 @@
-"""Users' tables. `parse_table` is the slow stage and `interpret` the quick one; `read_table` is both."""
+"""Users' tables, from a file to a data set. Each stage is a folder, and `read_table` runs the first two.
+
+reading/    From bytes to typed columns: `parse_table`, which is slow.
+              text_files, workbooks, arff_files   a format's rows of cells
+              layout, grid                        the table among them, without titles and footers
+              numbers, dates, columns             what each column holds
+              parsing                             all of these in turn, giving a `ParsedTable`
+meaning/    What the columns mean: `interpret`, which is quick enough to repeat at every choice.
+              missing_codes, unusable             numbers such as -999, and columns such as ids
+              exercises, one_hot, target          which column or block is the target
+              leaks, remarks                      what could make a score misleading
+              roles, table                        all of these in turn, giving a `Table`
+new_table/  A table to predict for, read and coded as a run's own was: `read_inputs`.
+
+`names` compares the names of columns for every stage. `frames` takes arrays and data frames through the
+first two.
+"""
 
 from collections.abc import Mapping
 from pathlib import Path
 
 from simulator.base.errors import Progress, ignore_progress
-from simulator.data.tables.inputs import read_inputs
-from simulator.data.tables.parsing import ParsedTable, parse_table
-from simulator.data.tables.roles import ChosenRole, interpret
-from simulator.data.tables.table import Column, Table
+from simulator.data.tables.meaning.roles import ChosenRole, interpret
+from simulator.data.tables.meaning.table import Column, Table
+from simulator.data.tables.new_table.inputs import read_inputs
+from simulator.data.tables.reading.parsing import ParsedTable, parse_table
 from simulator.settings.conventions import DecimalMark, Percent
 from simulator.settings.sources import Task
 

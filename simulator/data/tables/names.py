@@ -9,10 +9,12 @@ from simulator.base.wording import quoted
 
 
 def folded(text: str) -> str:
+    """The form in which names are compared: without case or spaces."""
     return "".join(unicodedata.normalize("NFC", text).casefold().split())
 
 
 def tidied(text: str) -> str:
+    """The form in which a name is shown: with single spaces, and composed accents."""
     return " ".join(unicodedata.normalize("NFC", text).split())
 
 
@@ -32,6 +34,7 @@ def is_unnamed(name: str) -> bool:
 
 
 def listed(names: Sequence[str], most: int = 12) -> str:
+    """The names in quotes, for a message, with a count in place of those past `most`."""
     more = f" and {len(names) - most:,} more" if len(names) > most else ""
     return ", ".join(map(quoted, names[:most])) + more
 

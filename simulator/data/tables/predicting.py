@@ -13,9 +13,9 @@ from simulator.base.arrow_tables import TypedTable, is_numeric, typed_table
 from simulator.base.errors import Progress, StudioError
 from simulator.base.schema import validated
 from simulator.data.dataset import Dataset
-from simulator.data.tables.grid import ReadingOptions
-from simulator.data.tables.inputs import NewTable, read_new_table
-from simulator.data.tables.numbers import GAPS, among
+from simulator.data.tables.new_table.inputs import NewTable, read_new_table
+from simulator.data.tables.reading.grid import ReadingOptions
+from simulator.data.tables.reading.numbers import GAPS, is_in
 from simulator.settings.conventions import Conventions
 from simulator.settings.data_section import DataSettings
 from simulator.settings.sources import BUILT_IN, WORKBOOK_SUFFIXES
@@ -41,20 +41,28 @@ def read_for_run(
         usual_encoding=usual.encoding,
         usual_names=tuple(feature.name for feature in dataset.features),
     )
-    source = Path(table).expanduser() if isinstance(table, str | PathLike) else _given(table, dataset)
+    source = (
+        Path(table).expanduser() if isinstance(table, str | PathLike) else _in_memory_table(table, dataset)
+    )
     return read_new_table(source, dataset, usual, options, chosen.decimal, chosen.percent, progress)
 
 
 def _conventions_of_settings(data: DataSettings) -> Conventions:
-    """For built-in rows, and for a run saved in format 1, which read 40% in a text file as 40."""
+    """Conventions for a data set that has none: built-in rows, or a run saved in format 1.
+
+    Format 1 read 40% in a text file as 40.
+    """
     from_text = data.source not in BUILT_IN and Path(data.source).suffix.lower() not in WORKBOOK_SUFFIXES
     return Conventions(
         encoding=data.encoding, decimal=data.decimal, percent="points" if from_text else "fraction"
     )
 
 
-def _given(value: Any, dataset: Dataset) -> TypedTable:
-    """A flat list, array or series is one row, unless the run has only one input."""
+def _in_memory_table(value: Any, dataset: Dataset) -> TypedTable:
+    """An array, a list or a data frame as a table.
+
+    A flat list, array or series is one row, unless the run has only one input.
+    """
     is_list = isinstance(value, list | tuple)
     is_flat = all(map(np.isscalar, value[:1])) if is_list else getattr(value, "ndim", None) == 1
     has_fields = getattr(getattr(value, "dtype", None), "names", None)  # a structured array
@@ -73,7 +81,7 @@ def own_column(table: NewTable, place: int) -> tuple[NDArray[Any], NDArray[Any] 
     text = cells.to_numpy()
     if place in table.numbers:
         return table.numbers[place], text
-    gaps = among(cells, GAPS)
+    gaps = is_in(cells, GAPS)
     numbers = pc.if_else(gaps, None, cells)
     is_label = place in table.places
     if is_label or gaps.all() or not pc.all(pc.match_substring_regex(numbers, _PLAIN_NUMBER)).as_py():

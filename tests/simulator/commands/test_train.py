@@ -7,7 +7,7 @@ import pytest
 from simulator.commands import cv, train
 from simulator.opening import open_any
 
-SAMPLES = Path(__file__).parents[1] / "data/tables/meaning"
+SAMPLES = Path(__file__).parents[1] / "data/tables/meaning/samples"
 
 
 @pytest.fixture

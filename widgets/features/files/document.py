@@ -22,19 +22,22 @@ T = TypeVar("T")
 
 
 class Document(QObject):
+    """Tracks which file the run on screen belongs to and what is unsaved, and saves it."""
+
     def __init__(self, window: Window) -> None:
         super().__init__(window)
-        self._window, self._session = window, window.session
+        self._window = window
+        self._session = window.session
         self.origin = RunOrigin()  # of what is on screen
         self.opened = self.origin  # of the run that was opened last
-        self.marks: SaveFingerprint | None = None  # of what is on screen
-        self.given_up: SaveFingerprint | None = None  # what the user last agreed to lose
+        self.fingerprint: SaveFingerprint | None = None  # of what is on screen
+        self.discarded: SaveFingerprint | None = None  # what the user last agreed to lose
         # Undo can bring back a run from before the last Open, and Save must then not write to the new file.
         self._origins: WeakKeyDictionary[RunIdentity, RunOrigin] = WeakKeyDictionary()
         self._saving: list[Job] = []
-        window.session.replaced.connect(self._begin)
-        window.session.shown.connect(self._follow)
-        window.file_opened.connect(self._name)
+        window.session.replaced.connect(self._on_run_replaced)
+        window.session.shown.connect(self._on_shown)
+        window.file_opened.connect(self._on_file_opened)
         window.guards.append(self.may_discard)
 
     @property
@@ -42,40 +45,48 @@ class Document(QObject):
         """What to call files that are made from this run."""
         if self.origin.path:
             return self.origin.path.stem
-        return Path(self.marks.experiment.data.source).stem if self.marks else "run"
+        return Path(self.fingerprint.experiment.data.source).stem if self.fingerprint else "run"
 
     @property
     def unsaved_work(self) -> list[str]:
-        return self.origin.unsaved_work(self.marks) if self.marks else []
+        return self.origin.unsaved_work(self.fingerprint) if self.fingerprint else []
+
+    def mark_recovered(self) -> None:
+        """Count the run that was just opened as unsaved work, since it is in no file of the user's."""
+        self.opened.unsaved_reason = "a recovered run"
 
     # Following the run
 
     def _origin_of(self, identity: RunIdentity) -> RunOrigin:
         return self._origins.setdefault(identity, RunOrigin())
 
-    def _begin(self, first: Snapshot) -> None:
+    def _on_run_replaced(self, first: Snapshot) -> None:
         origin = self.opened = self._origin_of(first.identity)
-        origin.kept = SaveFingerprint.of(first)
-        origin.unsaved_reason = "a pasted table" if origin.kept.pasted else ""
+        origin.last_saved = SaveFingerprint.of(first)
+        origin.unsaved_reason = "a pasted table" if origin.last_saved.pasted else ""
         self._show_title()
 
-    def _name(self, name: str) -> None:
-        origin, path = self.opened, Path(name).expanduser().resolve()
-        is_pasted_table = origin.kept and origin.kept.pasted and path == origin.kept.table
+    def _on_file_opened(self, name: str) -> None:
+        origin = self.opened
+        path = Path(name).expanduser().resolve()
+        is_pasted_table = origin.last_saved and origin.last_saved.pasted and path == origin.last_saved.table
         if path.is_file() and not is_pasted_table:
-            origin.path, origin.unsaved_reason = path, ""
+            origin.path = path
+            origin.unsaved_reason = ""
             remember(path)
             self._show_title()
 
-    def _follow(self, view_state: ViewState) -> None:
+    def _on_shown(self, view_state: ViewState) -> None:
         self.origin = self._origin_of(view_state.snapshot.identity)
-        self.marks = SaveFingerprint.of(view_state.snapshot)
+        self.fingerprint = SaveFingerprint.of(view_state.snapshot)
         self._show_title()
 
     def _show_title(self) -> None:
         origin = self.origin
-        modified = bool(self.marks and origin.modified(self.marks))
-        name = origin.path.name if origin.path else "Untitled" if modified else ""
+        modified = bool(self.fingerprint and origin.modified(self.fingerprint))
+        name = "Untitled" if modified else ""
+        if origin.path:
+            name = origin.path.name
         # Qt puts the platform's own sign of unsaved work in place of [*].
         title = f"{name.replace('[*]', '[*][*]')}[*] – Backprop Studio" if name else "Backprop Studio"
         if (title, modified) != (self._window.windowTitle(), self._window.isWindowModified()):
@@ -84,8 +95,6 @@ class Document(QObject):
             self._window.setWindowModified(modified)
 
     # Saving
-
-    # Each takes a copy of the run first, and asks that for its file: the screen may lag behind an Undo.
 
     def save(self) -> None:
         self._with_copy(lambda run, origin: self._save_run(run, origin, origin.run_file))
@@ -97,6 +106,7 @@ class Document(QObject):
         self._with_copy(self._save_experiment)
 
     def _with_copy(self, save: Callable[[Run, RunOrigin], None]) -> None:
+        """Call `save` with a copy of the run and that copy's origin: the screen may lag behind an Undo."""
         self._finish_saving()
         self._saving = [self._session.send(Run.copy, lambda run: save(run, self._origin_of(run.identity)))]
 
@@ -109,8 +119,10 @@ class Document(QObject):
             run.save(path, job.progress)
             return SaveFingerprint.of(run.snapshot())
 
-        def saved(marks: SaveFingerprint) -> None:
-            origin.path, origin.kept, origin.unsaved_reason = path, marks, ""
+        def saved(fingerprint: SaveFingerprint) -> None:
+            origin.path = path
+            origin.last_saved = fingerprint
+            origin.unsaved_reason = ""
 
         self._write(path, write, saved)
 
@@ -125,14 +137,16 @@ class Document(QObject):
             return SaveFingerprint.of(run.snapshot()), has_start
 
         def saved(written: tuple[SaveFingerprint, bool]) -> None:
-            marks, has_start = written
+            fingerprint, has_start = written
             lacking = []
-            if not has_start or any(edit.update for edit in marks.by_hand):
+            if not has_start or any(edit.update for edit in fingerprint.weight_edits):
                 lacking.append("the weights that you set")
-            if origin.kept and not origin.run_file:
+            if origin.last_saved and not origin.run_file:
                 origin.path = path
-                origin.kept = replace(origin.kept, experiment=marks.experiment) if lacking else marks
-            if marks.table and (marks.pasted or not marks.table.is_file()):
+                origin.last_saved = (
+                    replace(origin.last_saved, experiment=fingerprint.experiment) if lacking else fingerprint
+                )
+            if fingerprint.table and (fingerprint.pasted or not fingerprint.table.is_file()):
                 lacking.append("the table's rows")
             advice = f" It holds the settings, but not {' or '.join(lacking)}: save the run to keep those."
             self._session.notify(f"Saved {path.name}.{advice if lacking else ''}")
@@ -150,8 +164,9 @@ class Document(QObject):
         self._saving.append(self._session.jobs.start(write, done, title=f"Saving {path.name}"))
 
     def _finish_saving(self) -> None:
-        """The window keeps painting meanwhile, but takes no input."""
-        loop, jobs = QEventLoop(), self._session.jobs
+        """Wait for any saving to end. The window keeps painting meanwhile, but takes no input."""
+        loop = QEventLoop()
+        jobs = self._session.jobs
         jobs.polled.connect(loop.quit)
         while not self._session.closed and any(job in jobs.running for job in self._saving):
             loop.exec(QEventLoop.ProcessEventsFlag.ExcludeUserInputEvents)
@@ -160,6 +175,7 @@ class Document(QObject):
     # Losing work
 
     def may_discard(self) -> bool:
+        """Whether the run may be replaced. If that would lose work, the user is asked, and may save."""
         self._finish_saving()
         work = self.unsaved_work
         answer = self._ask(work) if work and self._window.isVisible() else Answer.Discard
@@ -168,7 +184,7 @@ class Document(QObject):
             self._finish_saving()
             return not self.unsaved_work
         if answer == Answer.Discard:
-            self.given_up = self.marks
+            self.discarded = self.fingerprint
         return answer == Answer.Discard
 
     def _ask(self, work: list[str]) -> int:

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QMenu
 from simulator.settings.sources import SUFFIXES
 from widgets.controls.actions import Action
 from widgets.features.files.document import Document
-from widgets.features.files.recovery import Recovery, when
+from widgets.features.files.recovery import Recovery, time_of
 from widgets.window.file_dialogs import file_to_open, forget_recent_files, recent_files
 from widgets.window.window import Window
 
@@ -21,7 +21,8 @@ _KINDS = {
 
 
 def install(window: Window) -> Document:
-    actions, document = window.action_table, Document(window)
+    actions = window.action_table
+    document = Document(window)
     recovery = Recovery(window, document)
 
     def choose() -> None:
@@ -35,10 +36,11 @@ def install(window: Window) -> Document:
             recent.addSeparator()
             recent.addAction("Clear this list", forget_recent_files)
 
-    def list_left() -> None:
-        copies = enumerate(recovery.left(), 1)
+    def list_abandoned() -> None:
+        copies = enumerate(recovery.abandoned(), 1)
         _fill(
-            left, {f"{at}.  The run of {when(copy)}": partial(recovery.recover, copy) for at, copy in copies}
+            abandoned,
+            {f"{at}.  The run of {time_of(copy)}": partial(recovery.recover, copy) for at, copy in copies},
         )
 
     def has_run() -> bool:
@@ -47,9 +49,10 @@ def install(window: Window) -> Document:
     actions.add(
         Action("open", "File", "Open…", choose, "Ctrl+O", "A saved run, an experiment, a lesson or a table")
     )
-    recent, left = actions.menu("File/Open recent"), actions.menu("File/Recover")
+    recent = actions.menu("File/Open recent")
+    abandoned = actions.menu("File/Recover")
     recent.aboutToShow.connect(list_recent)
-    left.aboutToShow.connect(list_left)
+    abandoned.aboutToShow.connect(list_abandoned)
     whole = "One file with the data, the weights and the whole timeline"
     actions.add(
         Action("save", "File", "Save the run", document.save, "Ctrl+S", whole, enabled=has_run),
@@ -69,6 +72,7 @@ def install(window: Window) -> Document:
 
 
 def _fill(menu: QMenu, entries: Mapping[str, Callable[[], object]]) -> None:
+    """Replace a menu's entries with these, whose texts are taken literally."""
     menu.clear()
     for text, trigger in entries.items():
         menu.addAction(text.replace("&", "&&"), trigger)

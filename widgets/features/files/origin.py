@@ -16,17 +16,18 @@ class SaveFingerprint:
     """Enough of a snapshot to tell what has changed."""
 
     experiment: Experiment
-    by_hand: tuple[Edit, ...]  # the edits that set weights
-    position: tuple[int, ...]
+    weight_edits: tuple[Edit, ...]  # the edits that set weights
+    position: tuple[int, ...]  # how far training and the timeline have gone
 
     @classmethod
     def of(cls, snapshot: Snapshot) -> Self:
-        by_hand = tuple(edit for edit in snapshot.edits if len(edit.indices))
+        weight_edits = tuple(edit for edit in snapshot.edits if len(edit.indices))
         position = (snapshot.update, snapshot.cursor, snapshot.end, len(snapshot.edits))
-        return cls(snapshot.model.experiment, by_hand, position)
+        return cls(snapshot.model.experiment, weight_edits, position)
 
     def same_work(self, other: "SaveFingerprint") -> bool:
-        return (self.experiment, self.by_hand) == (other.experiment, other.by_hand)
+        """Whether the settings and the hand-set weights are the same, however far each has trained."""
+        return (self.experiment, self.weight_edits) == (other.experiment, other.weight_edits)
 
     @property
     def table(self) -> Path | None:
@@ -41,9 +42,11 @@ class SaveFingerprint:
 
 @dataclass(slots=True, eq=False)
 class RunOrigin:
+    """The file that a run belongs to, and the run's state when it last matched that file."""
+
     path: Path | None = None  # a file of the user's: a run, an experiment or a table
-    kept: SaveFingerprint | None = None  # as it was opened or last saved
-    unsaved_reason: str = ""  # what it is, where the whole of it is the user's and in no file of theirs
+    last_saved: SaveFingerprint | None = None  # as it was opened or last saved
+    unsaved_reason: str = ""  # such as "a pasted table", if the whole run is in no file of the user's
 
     @property
     def run_file(self) -> Path | None:
@@ -51,18 +54,21 @@ class RunOrigin:
 
     def unsaved_work(self, now: SaveFingerprint) -> list[str]:
         """What the user would lose. Training and trying settings on built-in data can be done again."""
-        kept = self.kept
-        if kept is None:
+        last_saved = self.last_saved
+        if last_saved is None:
             return []
-        drawn, before = ((each.experiment.data.added, each.experiment.data.erased) for each in (now, kept))
-        settings = [each.experiment.with_drawing() for each in (now, kept)]
+        drawn, before = (
+            (each.experiment.data.added, each.experiment.data.erased) for each in (now, last_saved)
+        )
+        settings = [each.experiment.with_drawing() for each in (now, last_saved)]
         found = {
             self.unsaved_reason: bool(self.unsaved_reason),
-            "weights that you set": not set(now.by_hand) <= set(kept.by_hand),
+            "weights that you set": not set(now.weight_edits) <= set(last_saved.weight_edits),
             "points that you drew or erased": drawn != before and any(drawn),
             "changed settings": bool(self.path) and settings[0] != settings[1],
         }
         return [what for what, unsaved in found.items() if unsaved]
 
     def modified(self, now: SaveFingerprint) -> bool:
-        return bool(self.unsaved_work(now) or (self.run_file and self.kept not in (None, now)))
+        """Whether the title shows a change: unsaved work, or any difference from a saved run."""
+        return bool(self.unsaved_work(now) or (self.run_file and self.last_saved not in (None, now)))

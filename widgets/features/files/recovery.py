@@ -19,46 +19,56 @@ from widgets.session.jobs import Job
 from widgets.window.window import Window
 
 EVERY_SECONDS = 5.0
-PLAIN_TRAINING_SECONDS = 30.0  # where nothing is at stake but time
+PLAIN_TRAINING_SECONDS = 30.0  # between copies, when only training would be lost
 MOST_SHARE = 0.03  # of the time goes to these copies
-MOST_LEFT = 5
+MOST_ABANDONED = 5
 
 
 class Recovery(QObject):
+    """Keeps this window's recovery copy up to date, and offers those that crashed windows left."""
+
     def __init__(self, window: Window, document: Document) -> None:
         super().__init__(window)
-        self._window, self._session, self._document = window, window.session, document
+        self._window = window
+        self._session = window.session
+        self._document = document
         self._folder = user_folder() / "recovery"
         self._copy = self._folder / f"{secrets.token_hex(8)}.bprun"
         self._lock = _lock_of(self._copy)
         self._copied: SaveFingerprint | None = None
         self._jobs: list[Job] = []
-        self._last, self._cost = time.monotonic(), 0.0
-        self._complained = False
+        self._last_copy_time = time.monotonic()
+        self._last_copy_seconds = 0.0
+        self._failure_shown = False
         self.timer = QTimer(self, interval=round(1000 * EVERY_SECONDS))
         self.timer.timeout.connect(self._keep_copy)
         self.timer.start()
         window.on_close.append(self._close)
-        # Behind the first run, and ahead of whatever the launch opens.
+        # The session's queue runs this after the first run is made, and before the launch opens a file.
         self._session.send(lambda run: self._collect(), self._offer)
 
     # This window's copy
 
     def _keep_copy(self) -> None:
-        document, marks = self._document, self._document.marks
+        """Write a new copy if the run has changed and one is due, or delete one that is not needed."""
+        document = self._document
+        fingerprint = self._document.fingerprint
         if any(job in self._session.jobs.running for job in self._jobs):
             return
-        if not document.unsaved_work and document.origin.kept in (None, marks):
+        if not document.unsaved_work and document.origin.last_saved in (None, fingerprint):
             self._drop_copy()
             return
-        rest = max(self._cost / MOST_SHARE, 0.0 if document.unsaved_work else PLAIN_TRAINING_SECONDS)
-        if marks == self._copied or time.monotonic() < self._last + rest:
+        interval = max(
+            self._last_copy_seconds / MOST_SHARE, 0.0 if document.unsaved_work else PLAIN_TRAINING_SECONDS
+        )
+        if fingerprint == self._copied or time.monotonic() < self._last_copy_time + interval:
             return
 
         def start(run: Run) -> None:
             self._jobs.append(self._session.jobs.start(lambda job: self._write(run, job), failed=self._fail))
 
-        self._copied, self._jobs = marks, [self._session.send(Run.copy, start)]
+        self._copied = fingerprint
+        self._jobs = [self._session.send(Run.copy, start)]
 
     def _write(self, run: Run, job: Job) -> None:
         began = time.thread_time()
@@ -66,12 +76,13 @@ class Recovery(QObject):
             self._folder.mkdir(parents=True, exist_ok=True)
         self._lock.tryLock(0)
         run.save(self._copy, job.progress, private=True)
-        self._last, self._cost = time.monotonic(), time.thread_time() - began
+        self._last_copy_time = time.monotonic()
+        self._last_copy_seconds = time.thread_time() - began
 
     def _fail(self, message: str) -> None:
         self._copied = None
-        if self._document.unsaved_work and not self._complained:
-            self._complained = True
+        if self._document.unsaved_work and not self._failure_shown:
+            self._failure_shown = True
             self._session.show_error(f"No copy of your work can be kept in case of a crash. {message}")
 
     def _drop_copy(self) -> None:
@@ -80,18 +91,20 @@ class Recovery(QObject):
             self._copy.unlink()
 
     def _close(self) -> None:
-        """An exit that did not ask, such as Ctrl-C, leaves the user's work to be recovered."""
+        """Delete the copy, unless an exit that did not ask, such as Ctrl-C, leaves work to recover."""
         self.timer.stop()
         document = self._document
-        given_up = document.given_up and document.marks and document.given_up.same_work(document.marks)
-        if given_up or not document.unsaved_work:
+        discarded = (
+            document.discarded and document.fingerprint and document.discarded.same_work(document.fingerprint)
+        )
+        if discarded or not document.unsaved_work:
             self._drop_copy()
         self._lock.unlock()
 
     # Copies that other windows left
 
-    def left(self) -> list[Path]:
-        """The newest first. A name is the time of the copy."""
+    def abandoned(self) -> list[Path]:
+        """The copies that other windows left, newest first. Each name begins with its time."""
         return sorted(self._folder.glob("left/*.bprun"), reverse=True)
 
     def _collect(self) -> Path | None:
@@ -109,7 +122,7 @@ class Recovery(QObject):
                         copy.replace(self._folder / "left" / f"{stamp:%Y-%m-%d %H.%M.%S} {copy.name}")
                     )
                 lock.unlock()
-        for old in set(self.left()[MOST_LEFT:]).difference(found):
+        for old in set(self.abandoned()[MOST_ABANDONED:]).difference(found):
             with suppress(OSError):
                 old.unlink()
         return max(found, default=None)
@@ -117,20 +130,18 @@ class Recovery(QObject):
     def _offer(self, copy: Path | None) -> None:
         if copy:
             self._session.notify(
-                f"Backprop Studio did not close properly. The run of {when(copy)} was kept: "
+                f"Backprop Studio did not close properly. The run of {time_of(copy)} was kept: "
                 "it is also under File ▸ Recover.",
                 ("Recover it", lambda: self.recover(copy)),
             )
 
     def recover(self, copy: Path) -> None:
-        def mark() -> None:
-            self._document.opened.unsaved_reason = "a recovered run"
-
         if self._window.may_discard():
-            self._session.open(lambda progress: Run.open(copy), "Recovering", mark)
+            self._session.open(lambda progress: Run.open(copy), "Recovering", self._document.mark_recovered)
 
 
-def when(copy: Path) -> str:
+def time_of(copy: Path) -> str:
+    """When an abandoned copy was made, such as "2024-01-31 14:05", from its name."""
     return copy.name[:16].replace(".", ":")
 
 

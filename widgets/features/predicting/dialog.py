@@ -12,6 +12,7 @@ from simulator.export import Sheet
 from simulator.predictions import FAR_OUTSIDE, answer_columns
 from widgets.controls import STRETCH, Button, Caption, column, label, plain_tip, row
 from widgets.controls.forms import Dialog
+from widgets.controls.striped_table import ROW_HEIGHT, StripedTable
 from widgets.controls.theme import theme
 from widgets.session.latest_job import LatestJob
 from widgets.session.session import Notice, Session
@@ -22,14 +23,16 @@ Role = Qt.ItemDataRole
 _ROOT = QModelIndex()
 _MOST_LETTERS = 60  # of a text cell; its tooltip has more
 _MOST_NOTES = 5
+_CELL_PADDING = "QTableView::item { padding: 0 6px; } QHeaderView::section:horizontal { padding: 4px 8px; }"
 
 
-class PredictionCells(QAbstractTableModel):
+class PredictionsModel(QAbstractTableModel):
     """A sheet with its answers first, where they need no scrolling. Cells are made as they come into view."""
 
     def __init__(self, sheet: Sheet, parent: QWidget) -> None:
         super().__init__(parent)
-        self._sheet, self._names = sheet, sheet.names
+        self._sheet = sheet
+        self._names = sheet.names
         self._answers = answer_columns(sheet)
         self._order = [*self._answers, *range(1, self._answers.start)]  # the row numbers head the rows
         far = sheet[FAR_OUTSIDE].tolist() if FAR_OUTSIDE in self._names else []
@@ -54,15 +57,16 @@ class PredictionCells(QAbstractTableModel):
         place = self._order[section]
         if role == Role.TextAlignmentRole:
             return self._alignment(place)
-        return _brief(self._names[place]) if role == Role.DisplayRole else None
+        return _shortened(self._names[place]) if role == Role.DisplayRole else None
 
     def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
         row, place = self._rows[index.row()], self._order[index.column()]
         match role:
             case Role.DisplayRole:
-                return _brief(self._sheet.text(row, place))
+                return _shortened(self._sheet.text(row, place))
             case Role.ToolTipRole:
-                return plain_tip(text[:1000]) if (text := self._sheet.text(row, place, digits=15)) else None
+                text = self._sheet.text(row, place, digits=15)
+                return plain_tip(text[:1000]) if text else None
             case Role.TextAlignmentRole:
                 return self._alignment(place)
             case Role.FontRole:
@@ -77,7 +81,7 @@ class PredictionCells(QAbstractTableModel):
         return side | Qt.AlignmentFlag.AlignVCenter
 
 
-class WholeCells(QStyledItemDelegate):
+class _CutColumnDelegate(QStyledItemDelegate):
     """Shows "…" in a column that the view's edge cuts: the start of a number would pass for all of it."""
 
     def __init__(self, view: QTableView) -> None:
@@ -92,27 +96,16 @@ class WholeCells(QStyledItemDelegate):
             option.displayAlignment = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 
 
-class PredictionView(QTableView):
-    """Widens a column whenever a longer cell comes into view, so that no number is cut."""
+class PredictionView(StripedTable):
+    """The table of predictions. A column widens as longer cells come into view, so no number is cut."""
 
     def __init__(self, sheet: Sheet) -> None:
-        super().__init__()
-        self.cells = PredictionCells(sheet, self)
+        super().__init__("The predictions", _CELL_PADDING)
+        self.cells = PredictionsModel(sheet, self)
         self.setModel(self.cells)
-        self.setAccessibleName("The predictions")
-        self.setWordWrap(False)
-        self.setTabKeyNavigation(False)
-        self.setShowGrid(False)
-        self.setAlternatingRowColors(True)
-        self.setStyleSheet(
-            f"QTableView {{ alternate-background-color: {theme.colours.well}; }}"
-            "QTableView::item { padding: 0 6px; } QHeaderView::section:horizontal { padding: 4px 8px; }"
-        )
         self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerItem)
-        self.setItemDelegate(WholeCells(self))
-        self.verticalHeader().setDefaultSectionSize(theme.px(26))
+        self.setItemDelegate(_CutColumnDelegate(self))
         header = self.horizontalHeader()
-        header.setHighlightSections(False)
         header.setDefaultSectionSize(theme.px(60))
         header.setSectionResizeMode(header.ResizeMode.Fixed)
         self.verticalScrollBar().valueChanged.connect(self._fit_columns)
@@ -124,15 +117,16 @@ class PredictionView(QTableView):
         self._fit_columns()
 
     def _fit_columns(self) -> None:
-        cells, letters = self.cells, QFontMetrics(theme.font(bold=True))
+        cells = self.cells
+        metrics = QFontMetrics(theme.font(bold=True))
         top = max(0, self.rowAt(0))
-        rows = range(top, min(cells.rowCount(), top + self.height() // theme.px(26) + 2))
+        rows = range(top, min(cells.rowCount(), top + self.height() // theme.px(ROW_HEIGHT) + 2))
         for place in range(max(0, self.columnAt(0)), cells.columnCount()):
             if self.columnViewportPosition(place) > self.width():
                 break
             texts = [cells.headerData(place, Qt.Orientation.Horizontal)]
             texts += [cells.data(cells.index(row, place)) for row in rows]
-            width = max(map(letters.horizontalAdvance, texts)) + theme.px(24)
+            width = max(map(metrics.horizontalAdvance, texts)) + theme.px(24)
             if width > self.columnWidth(place):
                 self.setColumnWidth(place, width)
         self.viewport().update()  # scrolling alone would move the old picture, with its "…"
@@ -143,7 +137,9 @@ class PredictionsDialog(Dialog):
 
     def __init__(self, window: QWidget, session: Session, table: Path, sheet: Sheet) -> None:
         super().__init__(window, "Predictions")
-        self._session, self._table, self._sheet = session, table, sheet
+        self._session = session
+        self._table = table
+        self._sheet = sheet
         heading = Caption("figure")
         heading.setText(f"Predictions for {counted(len(sheet), 'row')} of {table.name}")
         self.view = PredictionView(sheet)
@@ -168,7 +164,7 @@ class PredictionsDialog(Dialog):
         session.notice_posted.connect(self._repeat_error)
 
     def _repeat_error(self, notice: Notice | None) -> None:
-        """The window's banner may be behind this dialog."""
+        """Show an error here too, since the window's banner may be behind this dialog."""
         if notice and notice.error:
             self.problem.setText(notice.text)
             self.problem.show()
@@ -188,6 +184,6 @@ class PredictionsDialog(Dialog):
         self._saving.start(lambda job: sheet.save(path, job.progress), saved, title=f"Writing {path.name}")
 
 
-def _brief(text: str) -> str:
+def _shortened(text: str) -> str:
     text = " ".join(text[: 10 * _MOST_LETTERS].split())
     return text if len(text) <= _MOST_LETTERS else f"{text[:_MOST_LETTERS]}…"

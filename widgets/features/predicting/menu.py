@@ -1,4 +1,4 @@
-"""Predictions for a new table."""
+"""The menu entry that predicts for a new table."""
 
 from simulator import export
 from simulator.settings.sources import SUFFIXES

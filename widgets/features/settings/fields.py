@@ -21,12 +21,13 @@ Commit = Callable[[Any, bool], object]  # the new value, and whether it continue
 
 
 class SettingField:
-    """Shows the value in force, with "auto" decided."""
+    """The editor of one setting. It shows the value in force, with "auto" decided, and commits edits."""
 
     widget: QWidget
 
     def __init__(self, setting: Setting, commit: Commit) -> None:
-        self.setting, self.commit = setting, commit
+        self.setting = setting
+        self.commit = commit
 
     def show(self, model: Model) -> None:
         raise NotImplementedError
@@ -35,7 +36,9 @@ class SettingField:
         return model.settings.value(self.setting.key)
 
 
-class Typed(SettingField):
+class TextField(SettingField):
+    """A setting that is typed."""
+
     def __init__(self, setting: Setting, commit: Commit) -> None:
         super().__init__(setting, commit)
         self.widget = self.line = entry(setting.title)
@@ -53,28 +56,33 @@ class Typed(SettingField):
             restyle(self.line, "automatic", model.experiment.value(self.setting.key) == "auto")
 
 
-class _Slider(QSlider):
+class _WheelIgnoringSlider(QSlider):
+    """A slider that leaves the wheel to the form around it."""
+
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()  # scrolling past a setting must not change it
 
 
-class Slid(Typed):
+class SliderField(TextField):
     """A number with a slider beside it."""
 
     def __init__(self, setting: Setting, commit: Commit) -> None:
         super().__init__(setting, commit)
-        self.slider = _Slider(Qt.Orientation.Horizontal)
+        self.slider = _WheelIgnoringSlider(Qt.Orientation.Horizontal)
         self.slider.setAccessibleName(setting.title)
         self.slider.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        self._counts, self._dragging = setting.key == "data.train_rows", False
+        self._counts_rows = setting.key == "data.train_rows"  # otherwise it runs from 0 to 1, in hundredths
+        self._dragging = False
         self.slider.valueChanged.connect(self._slide)
         self.slider.sliderReleased.connect(self._release)
         self.line.setStyleSheet("padding-left: 3px; padding-right: 1px")
         self.widget = holder(row(self.slider, self.line, spacing=4))
 
     def _slide(self, place: int) -> None:
-        everything = self._counts and place == self.slider.maximum()
-        self.commit("all" if everything else place if self._counts else place / 100, self._dragging)
+        value: float | str = place / 100
+        if self._counts_rows:
+            value = "all" if place == self.slider.maximum() else place
+        self.commit(value, self._dragging)
         self._dragging = self.slider.isSliderDown()
 
     def _release(self) -> None:
@@ -87,14 +95,18 @@ class Slid(Typed):
             value = self.value(model)
             available = len(model.dataset.y) - len(model.parts.get("held_out", ()))
             self.slider.blockSignals(True)
-            self.slider.setRange(*((min(2, available), available) if self._counts else (0, 100)))
-            self.slider.setValue(
-                available if value == "all" else min(value, available) if self._counts else round(100 * value)
-            )
+            if self._counts_rows:
+                self.slider.setRange(min(2, available), available)
+                self.slider.setValue(available if value == "all" else min(value, available))
+            else:
+                self.slider.setRange(0, 100)
+                self.slider.setValue(round(100 * value))
             self.slider.blockSignals(False)
 
 
-class Chosen(SettingField):
+class ChoiceField(SettingField):
+    """A setting that is chosen from a drop-down list."""
+
     def __init__(self, setting: Setting, commit: Commit) -> None:
         super().__init__(setting, commit)
         self.widget = self.choice = Choice(setting.title, on_choice=self._choose)
@@ -105,21 +117,27 @@ class Chosen(SettingField):
             self.commit(value, False)
 
     def options(self) -> dict[Any, str]:
+        """The text of each value that is offered."""
         return {word: name_of(word) for word in self.setting.choices if word != "auto"}
 
     def show(self, model: Model) -> None:
-        value, options = self.value(model), self.options()
+        value = self.value(model)
+        options = self.options()
         options.setdefault(value, Path(value).name if isinstance(value, str) else as_text(value))
         self.choice.offer([(text, each) for each, text in options.items()])
         self.choice.show_value(value)
 
 
-class Initialisation(Chosen):
+class InitialisationField(ChoiceField):
+    """How weights start, which shows "given" when the experiment lists them."""
+
     def value(self, model: Model) -> Any:
         return "given" if model.settings.value("network.start") else super().value(model)
 
 
-class SourceField(Chosen):
+class SourceField(ChoiceField):
+    """The built-in data sets, and an entry that opens a table."""
+
     OPEN = ""  # in place of a source: ask for a table
 
     def options(self) -> dict[Any, str]:
@@ -128,12 +146,13 @@ class SourceField(Chosen):
 
     def show(self, model: Model) -> None:
         super().show(model)
-        if (name := self.value(model)) in BUILT_IN:
+        name = self.value(model)
+        if name in BUILT_IN:
             self.choice.setItemText(self.choice.currentIndex(), BUILT_IN[name].title)
 
 
-class Activations(Chosen):
-    """One for all layers, or typed as a list."""
+class ActivationField(ChoiceField):
+    """One activation chosen for all hidden layers, or a typed list of one for each."""
 
     def __init__(self, setting: Setting, commit: Commit) -> None:
         super().__init__(setting, commit)
@@ -152,7 +171,9 @@ class Activations(Chosen):
             self.choice.clearFocus()
 
 
-class Switch(SettingField):
+class CheckBoxField(SettingField):
+    """A setting that is on or off."""
+
     def __init__(self, setting: Setting, commit: Commit) -> None:
         super().__init__(setting, commit)
         self.widget = self.box = QCheckBox()
@@ -163,7 +184,9 @@ class Switch(SettingField):
         self.box.setChecked(self.value(model))
 
 
-class Several(SettingField):
+class MultipleChoiceField(SettingField):
+    """A list of words, with a check box for each."""
+
     def __init__(self, setting: Setting, commit: Commit) -> None:
         super().__init__(setting, commit)
         self.boxes = {word: QCheckBox(word) for word in setting.forms[0]["items"]["enum"]}
@@ -178,18 +201,23 @@ class Several(SettingField):
             box.setChecked(word in self.value(model))
 
 
-_PARTICULAR: dict[str, type[SettingField]] = {
+_SPECIAL_FIELDS: dict[str, type[SettingField]] = {
     "data.source": SourceField,
-    "data.noise": Slid,
-    "data.train_rows": Slid,
-    "data.derived": Several,
-    "network.activation": Activations,
-    "network.init": Initialisation,
-    "competitive.start": Chosen,
+    "data.noise": SliderField,
+    "data.train_rows": SliderField,
+    "data.derived": MultipleChoiceField,
+    "network.activation": ActivationField,
+    "network.init": InitialisationField,
+    "competitive.start": ChoiceField,
 }
 
 
 def field_for(setting: Setting, commit: Commit) -> SettingField:
+    """The editor that suits a setting."""
     kinds = {form.get("type") for form in setting.forms}
-    usual = Switch if "boolean" in kinds else Chosen if kinds == {"string"} and setting.choices else Typed
-    return _PARTICULAR.get(setting.key, usual)(setting, commit)
+    usual: type[SettingField] = TextField
+    if "boolean" in kinds:
+        usual = CheckBoxField
+    elif kinds == {"string"} and setting.choices:
+        usual = ChoiceField
+    return _SPECIAL_FIELDS.get(setting.key, usual)(setting, commit)

@@ -26,7 +26,7 @@ USUAL = {
     "training.weight_decay training.epochs",
     "Competitive layer": "competitive.rule competitive.units competitive.learning_rate",
 }
-_ELSEWHERE = {
+_EDITED_ELSEWHERE = {
     *(f"data.{key}" for key in (*TABLE_KEYS, "x", "y", "seed")),
     *(f"data.{key}" for key in ("held_out_rows", "validation_rows", "added", "erased")),
     *(f"network.{key}" for key in ("start", "frozen", "silenced")),
@@ -34,6 +34,8 @@ _ELSEWHERE = {
 
 
 class FormSection(QWidget):
+    """One of the experiment's sections as a heading that folds, and a field for each relevant setting."""
+
     def __init__(self, title: str, session: Session) -> None:
         super().__init__()
         self._session = session
@@ -42,12 +44,14 @@ class FormSection(QWidget):
         others = [
             key
             for key in settings_of(Experiment)
-            if key.startswith(f"{self.prefix}.") and key not in _ELSEWHERE
+            if key.startswith(f"{self.prefix}.") and key not in _EDITED_ELSEWHERE
         ]
-        self.keys = list(dict.fromkeys([*self._usual, *others, *["seed"] * (self.prefix == "training")]))
+        if self.prefix == "training":
+            others.append("seed")
+        self.keys = list(dict.fromkeys([*self._usual, *others]))
         self.fields: dict[str, tuple[QLabel, SettingField]] = {}  # made when first shown
         self.model: Model | None = None
-        self.only: Collection[str] | None = None
+        self._only: Collection[str] | None = None
         self.header = Button(title, self.arrange, role="section", icon="down", checkable=True)
         self.header.setChecked(True)
         self.more = Button("more", self.arrange, role="quiet", tip=f"More settings: {title}", checkable=True)
@@ -69,11 +73,25 @@ class FormSection(QWidget):
         self._heading = holder(row(self.header, STRETCH, self.columns, self.more, self.switch, spacing=4))
         self.setLayout(column(self._heading, self._grid, self.summary, spacing=2))
 
+    def show_model(self, model: Model) -> None:
+        """Show this model's settings. Beside a network, the competitive layer's section starts folded."""
+        if self.prefix == "competitive" and (self.model is None or not model.architecture):
+            self.header.setChecked(model.architecture is None)
+        self.model = model
+        self.arrange()
+
+    def show_only(self, keys: Collection[str] | None) -> None:
+        """Show just these settings, with no heading. None lifts the restriction."""
+        self._only = keys
+        self.arrange()
+
     def _switch(self, on: bool) -> None:
+        """Add this section to the experiment, or remove it."""
         self.header.setChecked(True)
         self._session.change({self.prefix: {} if on else None}, failed=self._refused)
 
     def _commit(self, key: str, value: Any, merge: bool) -> None:
+        """Apply an edit. With `merge`, it continues a drag, and joins the last step of Undo."""
         if (key, value) == ("data.source", SourceField.OPEN):
             self.arrange()
             self._session.action_wanted.emit("open_table")
@@ -87,12 +105,12 @@ class FormSection(QWidget):
         self.arrange()
 
     def _field(self, key: str) -> tuple[QLabel, SettingField]:
+        """A setting's label and editor, which are made when first asked for."""
         if key not in self.fields:
             setting = settings_of(Experiment)[key]
-            name, field = self.fields[key] = (
-                label(setting.title, "muted", wrap=True),
-                field_for(setting, partial(self._commit, key)),
-            )
+            name = label(setting.title, "muted", wrap=True)
+            field = field_for(setting, partial(self._commit, key))
+            self.fields[key] = name, field
             effect = "Changes at once." if setting.live else "Starts the run again."
             for place, widget in enumerate((name, field.widget)):
                 widget.setToolTip(plain_tip(f"{setting.description}\n{effect}"))
@@ -102,6 +120,7 @@ class FormSection(QWidget):
         return self.fields[key]
 
     def arrange(self) -> None:
+        """Show the fields that matter now, with their values, and hide the rest."""
         model = self.model
         if model is None:
             return
@@ -112,10 +131,13 @@ class FormSection(QWidget):
             for key in relevant
             if model.experiment.value(key) != settings_of(Experiment)[key].field.default
         ]
-        first = [key for key in relevant if key in self._usual or key in changed]
-        shown = (relevant if self.more.isChecked() else first) if self.header.isChecked() else []
-        if self.only is not None:
-            shown = [key for key in relevant if key in self.only]
+        always_shown = [key for key in relevant if key in self._usual or key in changed]
+        if self._only is not None:
+            shown = [key for key in relevant if key in self._only]
+        elif self.header.isChecked():
+            shown = relevant if self.more.isChecked() else always_shown
+        else:
+            shown = []
         for key in (*self.fields, *shown):
             name, field = self._field(key)
             name.setVisible(key in shown)
@@ -124,17 +146,18 @@ class FormSection(QWidget):
                 name.setFixedWidth(theme.px(88))
                 field.show(model)
         present = model.settings.value(self.prefix) is not None
-        has_target, has_both = model.dataset.target is not None, bool(model.architecture and model.unit_count)
+        has_target = model.dataset.target is not None
+        has_both = bool(model.architecture and model.unit_count)  # a network and a competitive layer
         self.header.show_icon("down" if shown else "right")
-        self.more.setVisible(self.header.isChecked() and len(first) < len(relevant))
+        self.more.setVisible(self.header.isChecked() and len(always_shown) < len(relevant))
         self.switch.setVisible(
             self.prefix in ("network", "competitive") and has_target and (has_both or not present)
         )
         self.switch.setChecked(present)
         self.columns.setVisible(self.prefix == "data" and model.settings.data.source not in BUILT_IN)
-        self._heading.setVisible(self.only is None)
+        self._heading.setVisible(self._only is None)
         self.summary.setText(
-            data_summary(model) if self.prefix == "data" and shown and self.only is None else ""
+            data_summary(model) if self.prefix == "data" and shown and self._only is None else ""
         )
         self.summary.setVisible(bool(self.summary.text()))
-        self.setVisible(bool(relevant or has_target) if self.only is None else bool(shown))
+        self.setVisible(bool(relevant or has_target) if self._only is None else bool(shown))

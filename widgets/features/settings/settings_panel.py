@@ -16,6 +16,8 @@ from widgets.session.view_state import ViewState
 
 
 class SettingsPanel(Panel):
+    """The form in which the experiment is edited, with one section for each of its parts."""
+
     name = "settings"
     title = "Settings"
     area = "bottom_left"
@@ -57,19 +59,11 @@ class SettingsPanel(Panel):
 
     def _restrict(self) -> None:
         for section in self.sections:
-            section.only = None if self.everything.isChecked() else self._only
-            section.arrange()
+            section.show_only(None if self.everything.isChecked() else self._only)
         self.refresh()
 
     def draw(self, view_state: ViewState, prepared: None) -> None:
         if (view_state.model, theme.scale) != self._shown:
             self._shown = (view_state.model, theme.scale)
             for section in self.sections:
-                if section.prefix == "competitive" and (
-                    section.model is None or not view_state.model.architecture
-                ):
-                    section.header.setChecked(
-                        view_state.model.architecture is None
-                    )  # beside a network, folded
-                section.model = view_state.model
-                section.arrange()
+                section.show_model(view_state.model)

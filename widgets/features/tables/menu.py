@@ -20,6 +20,7 @@ _NOT_TABLES = (".toml", ".bprun", ".safetensors")
 
 
 def install(window: Window) -> Opener:
+    """Add the actions for tables, accept drops, and return the function that opens a table by name."""
     session = window.session
 
     def preview(path: Path, may_replace: Callable[[], bool], earlier: Model | None = None) -> None:
@@ -27,9 +28,10 @@ def install(window: Window) -> Opener:
         opened = partial(window.file_opened.emit, str(path))
         TablePreview(window, session, path, may_replace, opened, earlier).open()
 
-    def take_table(name: str) -> bool:
+    def open_if_table(name: str) -> bool:
         path = Path(name).expanduser()
-        if is_table := path.suffix.lower() not in _NOT_TABLES and path.is_file():
+        is_table = path.suffix.lower() not in _NOT_TABLES and path.is_file()
+        if is_table:
             preview(path, lambda: True)  # the window has asked already
         return is_table
 
@@ -37,7 +39,7 @@ def install(window: Window) -> Opener:
         if path := file_to_open(window, "Open a table", {"Tables": SUFFIXES}):
             preview(path, window.may_discard)
 
-    def take_in(files: list[str], text: str) -> None:
+    def open_contents(files: list[str], text: str) -> None:
         if files:
             window.open(files[0])
             return
@@ -47,7 +49,7 @@ def install(window: Window) -> Opener:
             session.show_error(str(error))
 
     def paste() -> None:
-        take_in(*_contents(QGuiApplication.clipboard().mimeData()))
+        open_contents(*_contents(QGuiApplication.clipboard().mimeData()))
 
     def table_model() -> Model | None:
         model = session.view_state.model if session.view_state else None
@@ -58,7 +60,7 @@ def install(window: Window) -> Opener:
             preview(Path(model.experiment.data.source).expanduser(), window.may_discard, model)
 
     window.setAcceptDrops(True)
-    window.installEventFilter(_Drops(window, take_in))
+    window.installEventFilter(_DropFilter(window, open_contents))
     window.action_table.add(
         Action("open_table", "File", "Open a table…", choose_file, "Ctrl+T", "CSV, TSV, text or a workbook"),
         Action(
@@ -76,7 +78,7 @@ def install(window: Window) -> Opener:
             "paste_table", "Edit", "Paste a table", paste, "Ctrl+V", "Rows copied from a spreadsheet, or text"
         )
     )
-    return take_table
+    return open_if_table
 
 
 def _contents(data: QMimeData | None) -> tuple[list[str], str]:
@@ -86,10 +88,12 @@ def _contents(data: QMimeData | None) -> tuple[list[str], str]:
     return [url.toLocalFile() for url in data.urls() if url.isLocalFile()], data.text()
 
 
-class _Drops(QObject):
-    def __init__(self, parent: QObject, take_in: Callable[[list[str], str], None]) -> None:
+class _DropFilter(QObject):
+    """Accepts files, or text of several lines, dropped on the window."""
+
+    def __init__(self, parent: QObject, open_contents: Callable[[list[str], str], None]) -> None:
         super().__init__(parent)
-        self._take_in = take_in
+        self._open_contents = open_contents
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if not isinstance(event, QDropEvent):
@@ -99,5 +103,5 @@ class _Drops(QObject):
             event.setDropAction(Qt.DropAction.CopyAction)  # a move would delete the original
             event.accept()
             if event.type() == QEvent.Type.Drop:  # a prompt inside the drop would hold up the other program
-                QTimer.singleShot(0, self, lambda: self._take_in(files, text))
+                QTimer.singleShot(0, self, lambda: self._open_contents(files, text))
         return True

@@ -52,7 +52,10 @@ _AUTOMATIC = ("automatic", None)
 
 
 class TablePreview(Dialog):
-    """The file is parsed again only when a choice changes how it is read."""
+    """Shows how a table is read, lets the user change that, and starts a run on it.
+
+    The file is parsed again only when a choice changes how it is read.
+    """
 
     def __init__(
         self,
@@ -63,9 +66,15 @@ class TablePreview(Dialog):
         opened: Callable[[], object],
         earlier: Model | None = None,
     ) -> None:
-        """`earlier` is the model of this table that is open now: its choices and settings are kept."""
+        """`may_replace` asks whether the present run may go, and `opened` is called once it has.
+
+        `earlier` is the model of this table that is open now: its choices and settings are kept.
+        """
         super().__init__(parent, "Table")
-        self._session, self.path, self._may_replace, self._earlier = session, path, may_replace, earlier
+        self._session = session
+        self.path = path
+        self._may_replace = may_replace
+        self._earlier = earlier
         self._opened = opened
         self.choices = TableChoices.of(earlier.experiment.data) if earlier else TableChoices()
         self.table: Table | None = None
@@ -103,7 +112,8 @@ class TablePreview(Dialog):
             partial(self._read_with, "decimal"),
         )
         encodings = {name: f"{script} ({name})" for name, script in ENCODINGS.items()}
-        encodings |= {name: name for name in [self.choices.encoding] if name and name not in encodings}
+        if self.choices.encoding:
+            encodings.setdefault(self.choices.encoding, self.choices.encoding)
         self.encoding = Choice(
             "The alphabet that the file is written in. Change it if the letters look wrong",
             [_AUTOMATIC, *((text, name) for name, text in encodings.items())],
@@ -133,15 +143,18 @@ class TablePreview(Dialog):
             field("Decimal mark", self.decimal, 7),
             spacing=10,
         )
-        name, self.reading = Caption("figure"), Caption("muted")
+        name = Caption("figure")
+        self.reading = Caption("muted")
         name.setText(self.path.name)
-        self.columns, self.rows = ColumnsView(), RowsView()
+        self.columns = ColumnsView()
+        self.rows = RowsView()
         self.columns.role_chosen.connect(self._choose_role)
         self.tabs = QTabWidget()
         accept_only_turns(self.tabs.tabBar())
         self.tabs.addTab(self.columns, "Columns")
         self.tabs.addTab(self.rows, "First rows")
-        self.problem, self.summary = label(role="bad", wrap=True), label(wrap=True)
+        self.problem = label(role="bad", wrap=True)
+        self.summary = label(wrap=True)
         self.notes = label(role="small", wrap=True)
         self.notes.setAlignment(Qt.AlignmentFlag.AlignTop)
         self._notes_area = scrolled(column(self.notes))
@@ -177,7 +190,8 @@ class TablePreview(Dialog):
     # What the user chooses
 
     def _read_with(self, key: str, value: Any) -> None:
-        kept = self.choices if key == "decimal" else self.choices.unnamed()
+        """Parse again with one reading option changed."""
+        kept = self.choices if key == "decimal" else self.choices.without_column_choices()
         if value != getattr(self.choices, key):
             self._parse(replace(kept, **{key: value}))
 
@@ -215,19 +229,25 @@ class TablePreview(Dialog):
             self._parsed = result
             self._interpret(choices)
 
-        path, self.choices, self._parsed, self.table = self.path, choices, None, None
+        path = self.path
+        self.choices = choices
+        self._parsed = None
+        self.table = None
         self._start(lambda job: choices.parse(path, job.progress), parsed)
 
     def _interpret(self, choices: TableChoices) -> None:
-        """A choice that cannot be followed is refused, and the last that could stays."""
+        """Give the columns their roles. Choices that cannot be followed leave the last ones in force."""
 
         def interpreted(table: "Table") -> None:
-            self.choices, self.table = choices.spelt_as_in(table), table
+            self.choices = choices.spelt_as_in(table)
+            self.table = table
 
         if parsed := self._parsed:
             self._start(lambda job: choices.interpret(parsed), interpreted)
 
     def _use(self) -> None:
+        """Build the model, open a run on it, and close."""
+
         def built(model: Model) -> None:
             self._session.open(lambda progress: Run(model), f"Open {path.name}", self._opened)
             self.accept()
@@ -238,6 +258,8 @@ class TablePreview(Dialog):
             self._show()
 
     def _start(self, work: Callable[[Job], Any], then: Callable[[Any], None]) -> None:
+        """Run `work` off the GUI thread, in place of any that is running, and pass its result to `then`."""
+
         def done(result: Any) -> None:
             then(result)
             self._show()
@@ -259,6 +281,7 @@ class TablePreview(Dialog):
         self.progress.setValue(round(1000 * share))
 
     def _show(self, problem: str = "") -> None:
+        """Bring every control into line with the table and the choices."""
         table, parsed, choices = self.table, self._parsed, self.choices
         self.problem.setText(problem.replace("`", ""))
         self.problem.setVisible(bool(problem))
@@ -267,6 +290,7 @@ class TablePreview(Dialog):
         for control in (self.target, self.task, self.missing):
             control.setEnabled(parsed is not None)
         names = [each.name for each in parsed.columns] if parsed else []
+        # A one-hot block is a target that is no column.
         block = [table.target] if table and table.target and table.target not in names else []
         self.target.offer([("none", None), *((name, name) for name in [*block, *names])])
         self.target.show_value(table.target if table else None)

@@ -8,11 +8,12 @@ from PySide6.QtWidgets import QHeaderView, QMenu, QStyledItemDelegate, QStyleOpt
 
 from simulator.base.wording import short_number
 from widgets.controls import elided, plain_tip
+from widgets.controls.striped_table import StripedTable
 from widgets.controls.theme import theme
 
 if TYPE_CHECKING:
     from simulator.data.tables import Column, Table
-    from simulator.data.tables.table import Distribution
+    from simulator.data.tables.meaning.table import Distribution
 
 Index = QModelIndex | QPersistentModelIndex
 Role = Qt.ItemDataRole
@@ -32,8 +33,8 @@ _ROLE = list(HEADINGS).index("Role")
 _ROOT = QModelIndex()
 
 
-class _Cells(QAbstractTableModel):
-    """Made only as they come into view: a table may have thousands of columns."""
+class _PreviewModel(QAbstractTableModel):
+    """The base of both tabs' models. Cells are made only in view, since columns may be thousands."""
 
     table: "Table | None" = None
 
@@ -42,8 +43,12 @@ class _Cells(QAbstractTableModel):
         self.table = table
         self.endResetModel()
 
+    def replace_roles(self, table: "Table") -> None:
+        """Take another interpretation of the same cells, with no reset that would lose the selection."""
+        self.table = table
+
     def cell(self, table: "Table", row: int, place: int) -> tuple[str, "Column"]:
-        """Its text, and the table's column that it is about."""
+        """A cell's text, and the table's column that it is about."""
         raise NotImplementedError
 
     def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
@@ -55,18 +60,22 @@ class _Cells(QAbstractTableModel):
             return QColor(theme.colours.muted if column.role == "ignored" else theme.colours.ink)
         if role == Role.FontRole:
             return theme.font(bold=column.role == "target")
-        return " ".join(text[:300].split()) if role == Role.DisplayRole else text and plain_tip(text[:1000])
+        if role == Role.DisplayRole:
+            return " ".join(text[:300].split())
+        return plain_tip(text[:1000]) if text else ""
 
 
-class _Columns(_Cells):
+class _ColumnsModel(_PreviewModel):
+    """One row for each of the table's columns, under `HEADINGS`."""
+
     def __init__(self) -> None:
         super().__init__()
         self._distributions: dict[int, Distribution | None] = {}
-        self._measured: Table | None = None
+        self._distributions_of: Table | None = None
 
     def distribution(self, table: "Table", row: int) -> "Distribution | None":
-        if table is not self._measured:
-            self._measured = table
+        if table is not self._distributions_of:
+            self._distributions_of = table
             self._distributions = {}
         if row not in self._distributions:
             self._distributions[row] = table.distribution(row)
@@ -92,7 +101,7 @@ class _Columns(_Cells):
             note = f"{column.missing:,} missing, and those rows dropped"
         cells = " | ".join(each[row] for each in table.parsed.preview[:8])
         found = self.distribution(table, row)
-        span = " to ".join(dict.fromkeys(map(_bound, found.span))) if found and found.span else ""
+        span = " to ".join(dict.fromkeys(map(_range_end, found.span))) if found and found.span else ""
         return (column.name, f"{ROLES[column.role]} ▾", holds, span, "", note, cells)[place], column
 
 
@@ -100,13 +109,13 @@ def _categories(count: int) -> str:
     return f"{count:,} {'category' if count == 1 else 'categories'}"
 
 
-def _bound(value: float) -> str:
+def _range_end(value: float) -> str:
     """One end of a range, in at most 11 characters."""
     is_short_whole = value.is_integer() and abs(value) < 1e9
     return f"{int(value)}".replace("-", "−") if is_short_whole else short_number(value, digits=5)
 
 
-class _WholeWords(QStyledItemDelegate):
+class _WholeWordsDelegate(QStyledItemDelegate):
     """Shortens a text by whole words, so that no number is ever shown in part."""
 
     def initStyleOption(self, option: QStyleOptionViewItem, index: Index) -> None:
@@ -114,15 +123,18 @@ class _WholeWords(QStyledItemDelegate):
         option.text = elided(option.text, QFontMetrics(option.font), option.rect.width() - theme.px(_PADDING))
 
 
-class _Histogram(QStyledItemDelegate):
-    def __init__(self, parent: QTableView, cells: _Columns) -> None:
+class _HistogramDelegate(QStyledItemDelegate):
+    """Paints a column's histogram in its cell."""
+
+    def __init__(self, parent: QTableView, cells: _ColumnsModel) -> None:
         super().__init__(parent)
         self._cells = cells
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         super().paint(painter, option, index)
         table = self._cells.table
-        if table is None or (found := self._cells.distribution(table, index.row())) is None:
+        found = self._cells.distribution(table, index.row()) if table else None
+        if table is None or found is None:
             return
         left_out = table.columns[index.row()].role == "ignored"
         colour = QColor(theme.colours.faint if left_out else theme.colours.muted)
@@ -136,7 +148,9 @@ class _Histogram(QStyledItemDelegate):
                 )
 
 
-class _Rows(_Cells):
+class _RowsModel(_PreviewModel):
+    """The table's first rows, as the file has them."""
+
     def rowCount(self, parent: Index = _ROOT) -> int:
         return len(self.table.parsed.preview) if self.table else 0
 
@@ -156,50 +170,50 @@ class _Rows(_Cells):
         return table.parsed.preview[row][place], table.columns[place]
 
 
-class _View(QTableView):
-    def __init__(self, name: str, cells: _Cells) -> None:
-        super().__init__()
+class _PreviewView(StripedTable):
+    """The base of both tabs' views."""
+
+    def __init__(self, name: str, cells: _PreviewModel) -> None:
+        super().__init__(name)
         self.cells = cells
         cells.setParent(self)
         self.setModel(cells)
-        self.setAccessibleName(name)
-        self.setWordWrap(False)
-        self.setItemDelegate(_WholeWords(self))
-        self.setTabKeyNavigation(False)
-        self.setShowGrid(False)
-        self.setAlternatingRowColors(True)
-        self.setStyleSheet(f"QTableView {{ alternate-background-color: {theme.colours.well}; }}")
+        self.setItemDelegate(_WholeWordsDelegate(self))
         self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
-        self.verticalHeader().setDefaultSectionSize(theme.px(26))
         header = self.horizontalHeader()
         header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
         header.setTextElideMode(Qt.TextElideMode.ElideRight)
-        header.setHighlightSections(False)
 
 
-class RowsView(_View):
+class RowsView(_PreviewView):
+    """The "First rows" tab."""
+
     def __init__(self) -> None:
-        super().__init__("The first rows", _Rows())
+        super().__init__("The first rows", _RowsModel())
         self.setSelectionMode(QTableView.SelectionMode.NoSelection)
         self.horizontalHeader().setDefaultSectionSize(theme.px(118))
 
     def show_table(self, table: "Table | None") -> None:
-        """Columns of numbers are made wide enough for their longest."""
+        """Show a table, with its columns of numbers wide enough for their longest."""
         self.cells.show_table(table)
+        if table is None:
+            return
         metrics = QFontMetrics(theme.font(bold=True))
-        for place, cells in enumerate(zip(*table.parsed.preview, strict=True) if table else ()):
-            if table and table.columns[place].kind == "number":
+        for place, cells in enumerate(zip(*table.parsed.preview, strict=True)):
+            if table.columns[place].kind == "number":
                 longest = metrics.horizontalAdvance("0" * min(40, max(map(len, cells))))
                 self.setColumnWidth(place, max(theme.px(118), longest + theme.px(_PADDING)))
 
 
-class ColumnsView(_View):
+class ColumnsView(_PreviewView):
+    """The "Columns" tab, with a menu that changes the selected columns' roles."""
+
     role_chosen = Signal(list, str)  # the names of some columns, and one of ROLES
 
     def __init__(self) -> None:
-        cells = _Columns()
+        cells = _ColumnsModel()
         super().__init__("The columns and their roles", cells)
-        self.setItemDelegateForColumn(_HISTOGRAM, _Histogram(self, cells))
+        self.setItemDelegateForColumn(_HISTOGRAM, _HistogramDelegate(self, cells))
         self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
         self.verticalHeader().hide()
         for place, width in enumerate(HEADINGS.values()):
@@ -216,9 +230,9 @@ class ColumnsView(_View):
         self.pressed.connect(self._press)
 
     def show_table(self, table: "Table | None") -> None:
-        """Keeps the place, as long as the columns are the same."""
+        """Show a table, keeping the scrolling and the selection if its columns are the same."""
         if table and self.cells.table and table.parsed is self.cells.table.parsed:
-            self.cells.table = table
+            self.cells.replace_roles(table)
             self.viewport().update()
         else:
             self.cells.show_table(table)
@@ -234,8 +248,9 @@ class ColumnsView(_View):
             super().keyPressEvent(event)
 
     def _offer_roles(self, at: QPoint) -> None:
-        """For all the selected columns at once."""
-        table, selected = self.cells.table, self.selectionModel().selectedIndexes()
+        """Open the menu of roles, for all the selected columns at once."""
+        table = self.cells.table
+        selected = self.selectionModel().selectedIndexes()
         rows = {index.row() for index in selected or [self.currentIndex()]}
         if table and min(rows) >= 0:
             self._names = [table.columns[row].name for row in sorted(rows)]

@@ -8,7 +8,8 @@ import pytest
 from simulator import Run
 from simulator.base import table_limits
 from simulator.base.errors import Cancelled, StudioError
-from simulator.data.tables import numbers, parse_table, read_inputs, read_table, workbooks
+from simulator.data.tables import parse_table, read_inputs, read_table
+from simulator.data.tables.reading import numbers, workbooks
 from simulator.model.model import Model
 from simulator.model.table_choices import TableChoices, keep_pasted
 
@@ -110,7 +111,7 @@ def test_a_guessed_code_page_is_told(text_file):
 
 
 def test_a_decimal_mark_in_one_piece_of_a_column_settles_the_others(text_file, monkeypatch):
-    monkeypatch.setattr(numbers, "_PIECE", 2)
+    monkeypatch.setattr(numbers, "_PIECE_CELLS", 2)
     table = read_table(text_file("a;label\n1,250;x\n2,500;y\n7;x\n1,125;y\n0,5;x\n"))
     np.testing.assert_array_equal(table.dataset().x[:, 0], [1.25, 2.5, 7, 1.125, 0.5])
 

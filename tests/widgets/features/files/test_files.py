@@ -214,7 +214,7 @@ def test_closing_properly_leaves_nothing_to_recover(working, home, questions):
 def test_an_exit_that_did_not_ask_keeps_the_copy(studio, working):
     working.window.guards.clear()
     working.window.close()
-    assert len(studio().window.findChild(Recovery).left()) == 1
+    assert len(studio().window.findChild(Recovery).abandoned()) == 1
 
 
 @pytest.mark.parametrize("screen_catches_up", [True, False])

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QStyleOptionViewItem
 from simulator.data import tables
 from widgets.features.tables.preview import TablePreview
 
-SAMPLES = Path(__file__).parents[3] / "simulator/data/tables/meaning"
+SAMPLES = Path(__file__).parents[3] / "simulator/data/tables/meaning/samples"
 ROWS = ("1.5,2.5,clay,oak", "NA,1.5,sand,elm", "0.5,3.5,clay,", "2.5,1,sand,elm") * 3
 TREES = "id,height,girth,soil,species\n" + "".join(f"{7 * i},{row}\n" for i, row in enumerate(ROWS))
 

@@ -9,8 +9,8 @@ import numpy as np
 
 from simulator.base.arrays import Floats
 from simulator.base.wording import counted, quoted
-from simulator.data.tables.columns import TypedColumn
-from simulator.data.tables.numbers import number_label
+from simulator.data.tables.reading.columns import TypedColumn
+from simulator.data.tables.reading.numbers import number_label, without_gaps
 
 _NEGATIVE_NINES = re.compile(r"-99+(\.9+)?")  # hardly ever a measurement
 _CODE = re.compile(r"-?99+(\.9+)?|-9|-(\d)\2{2,}|-[1-9]00+|-32768")
@@ -18,6 +18,8 @@ _CODE = re.compile(r"-?99+(\.9+)?|-9|-(\d)\2{2,}|-[1-9]00+|-32768")
 
 @dataclass(frozen=True, slots=True, eq=False)
 class CleanedColumn:
+    """A column whose missing codes have become gaps, with a note if it had any."""
+
     column: TypedColumn  # with NaN where it had a code
     codes: tuple[float, ...] = ()  # also those that it lacks, and that new rows may have
     note: str | None = None
@@ -42,9 +44,9 @@ def without_codes(columns: Sequence[TypedColumn], declared: Sequence[float] | No
 def _outlying_codes(values: Floats) -> dict[float, int]:
     """The values that are written like codes, and lie far outside all the others, with their counts."""
     ends = (np.fmin.reduce(values), np.fmax.reduce(values))
-    if not any(_CODE.fullmatch(number_label(end)) for end in ends if end == end):
+    if not any(_CODE.fullmatch(number_label(end)) for end in ends if not np.isnan(end)):
         return {}
-    levels, counts = np.unique(values[~np.isnan(values)], return_counts=True)
+    levels, counts = np.unique(without_gaps(values), return_counts=True)
     # The ordinary values are levels[low:high]. First every code at either end is set aside.
     low, high = 0, len(levels)
     while low < high and levels[low] < 0 and _CODE.fullmatch(number_label(levels[low])):
@@ -55,7 +57,7 @@ def _outlying_codes(values: Floats) -> dict[float, int]:
         return {}
     # Among mostly blank pixels, the few others say little of what is ordinary.
     sparse = counts[low:high].max() > 0.9 * counts[low:high].sum()
-    while True:
+    while True:  # then those that are not far from the ordinary values are taken back
         if low > 0 and not _is_far(levels[low - 1], levels[low], levels[high - 1]):
             low -= 1
         elif high < len(levels) and (sparse or not _is_far(levels[high], levels[low], levels[high - 1])):
@@ -65,6 +67,7 @@ def _outlying_codes(values: Floats) -> dict[float, int]:
 
 
 def _is_far(code: float, lowest: float, highest: float) -> bool:
+    """Whether a code lies too far outside the range of the other values to be one of them."""
     distance = max(lowest - code, code - highest)
     if _NEGATIVE_NINES.fullmatch(number_label(code)):
         return bool(lowest >= 0 or distance > (highest - lowest) / 2)
@@ -72,7 +75,7 @@ def _is_far(code: float, lowest: float, highest: float) -> bool:
 
 
 def _codes_that_apply(values: Floats, codes: list[float]) -> tuple[float, ...]:
-    """A code that one column has shown serves the others too, except where it could be a measurement."""
+    """Those of the table's codes that could not be measurements among this column's values."""
     if not codes:
         return ()
     others = values[~np.isin(values, codes) & ~np.isnan(values)]
@@ -85,21 +88,23 @@ def _codes_that_apply(values: Floats, codes: list[float]) -> tuple[float, ...]:
 
 
 def _cleaned(column: TypedColumn, codes: tuple[float, ...], advice: str) -> CleanedColumn:
+    """The column with gaps in place of these codes. `advice` ends its note."""
     if not codes or column.values is None:
         return CleanedColumn(column)
     if column.kind == "number":
-        stand_ins = {code: code for code in codes}
+        stored_as = {code: code for code in codes}
     else:
-        stand_ins = {
+        stored_as = {
             c: column.labels.index(number_label(c)) for c in codes if number_label(c) in column.labels
         }
-    found = {code: value for code, value in stand_ins.items() if (column.values == value).any()}
+    found = {code: value for code, value in stored_as.items() if (column.values == value).any()}
     if not found:
         return CleanedColumn(column, codes)
     is_code = np.isin(column.values, list(found.values()))
     values = np.where(is_code, np.nan, column.values)
-    for removed in sorted(found.values(), reverse=True) if column.labels else ():
-        values[values > removed] -= 1  # the later labels move up
+    if column.labels:
+        for removed in sorted(found.values(), reverse=True):
+            values[values > removed] -= 1  # the later labels move up
     cleaned = replace(
         column,
         values=values,

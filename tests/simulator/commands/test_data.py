@@ -1,9 +1,21 @@
 import argparse
 import json
 
+import pytest
+
 from simulator.commands import data
 
 TEXT = "id;size;grade;kind\n7;1,5;1;oak\n3;NA;2;elm\n9;2,5;1;oak\n"
+
+
+@pytest.fixture
+def text_file(tmp_path):
+    def write(text):
+        path = tmp_path / "table.csv"
+        path.write_text(text, encoding="utf-8")
+        return path
+
+    return write
 
 
 def run(*words):

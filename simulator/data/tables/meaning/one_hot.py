@@ -7,15 +7,15 @@ from itertools import groupby
 
 import numpy as np
 
-from simulator.data.tables.columns import TypedColumn
+from simulator.data.tables.reading.columns import TypedColumn, varied_columns
 
 _JOINERS = "_=.:-"
-_SLIPS = 0.01  # the share of rows that may mark none or several
+_MOST_BAD_ROWS = 0.01  # the share of rows that may mark none or several
 
 
 def one_hot_blocks(columns: Sequence[TypedColumn]) -> list[tuple[int, ...]]:
-    """The places of each block's columns. Constant columns among them are passed over."""
-    varied = [index for index, column in enumerate(columns) if column.distinct > 1]
+    """The indices of each block's columns. Constant columns among them are passed over."""
+    varied = varied_columns(columns)
     blocks = []
     for pair, group in groupby(varied, lambda index: _two_values(columns[index])):
         places = list(group)
@@ -29,16 +29,18 @@ def merged(members: Sequence[TypedColumn], taken: Sequence[str]) -> TypedColumn:
 
     Its name is none of those `taken`.
     """
-    marks = _marks(members)
-    values = np.where(marks.sum(axis=0) == 1, marks.argmax(axis=0), np.nan)
+    hot = _hot_cells(members)
+    values = np.where(hot.sum(axis=0) == 1, hot.argmax(axis=0), np.nan)
     names = [member.name for member in members]
     # Such as "species" and "_" in species_tern and species_gull.
     ends = [mark.end() for mark in re.finditer(f"[{_JOINERS}]+", names[0])]
     end = max((at for at in ends if all(each[:-1].startswith(names[0][:at]) for each in names)), default=0)
     stem = names[0][:end].rstrip(_JOINERS)
-    name, labels = f"{names[0]} to {names[-1]}", tuple(names)
+    name = f"{names[0]} to {names[-1]}"
+    labels = tuple(names)
     if stem and stem not in taken:
-        name, labels = stem, tuple(each[end:] for each in names)
+        name = stem
+        labels = tuple(each[end:] for each in names)
     return replace(
         members[-1],
         name=name,
@@ -53,33 +55,33 @@ def merged(members: Sequence[TypedColumn], taken: Sequence[str]) -> TypedColumn:
 
 
 def _two_values(column: TypedColumn) -> tuple[object, ...] | None:
-    """Such as 0 and 1, -1 and 1, or False and True. The second is the mark."""
+    """A column's two values, if it has just two: such as 0 and 1, or False and True."""
     if column.distinct != 2 or column.values is None:
         return None
     return column.labels or (np.nanmin(column.values), np.nanmax(column.values))
 
 
-def _marks(columns: Sequence[TypedColumn]) -> np.ndarray:
-    """(columns, rows) booleans."""
+def _hot_cells(columns: Sequence[TypedColumn]) -> np.ndarray:
+    """(columns, rows) whether each cell has the higher of its column's two values."""
     return np.array([c.values == np.nanmax(c.values) for c in columns if c.values is not None])
 
 
 def _spans(columns: Sequence[TypedColumn]) -> list[slice]:
     """The blocks among adjacent two-valued columns, sought from the right, where a target usually is."""
-    marks = _marks(columns)
-    totals = np.append(0, marks.sum(axis=1).cumsum())
+    hot = _hot_cells(columns)
+    totals = np.append(0, hot.sum(axis=1).cumsum())
     spans = []
     stop = len(columns)
     while stop > 1:
         # A block has one mark for each row, which leaves one place where it can start.
-        rows = marks.shape[1] - columns[stop - 1].missing
+        rows = hot.shape[1] - columns[stop - 1].missing
         start = int(np.abs(totals[stop] - totals[:stop] - rows).argmin())
-        block = marks[start:stop]
+        block = hot[start:stop]
         # The first rows rule most out cheaply.
         if len(block) > 1 and np.mean(block[:, :100].sum(axis=0) > 1) < 0.05:
-            slips = rows - np.count_nonzero(block.sum(axis=0) == 1)
+            bad_rows = rows - np.count_nonzero(block.sum(axis=0) == 1)
             outside_largest_class = rows - np.diff(totals[start : stop + 1]).max()
-            if slips <= min(_SLIPS * rows, outside_largest_class / 10):
+            if bad_rows <= min(_MOST_BAD_ROWS * rows, outside_largest_class / 10):
                 spans.append(slice(start, stop))
                 stop = start
                 continue

@@ -27,14 +27,14 @@ def is_arff(text: TextIO) -> bool:
 
 
 def read_arff(text: TextIO, name: str, lines: int, progress: Progress) -> TypedTable:
-    """`lines` is about how many the file called `name` has."""
+    """The typed columns of the file called `name`. `lines` is about how many lines it has."""
     line = 0
 
     def counted_lines() -> Iterator[str]:
         nonlocal line
         for written in text:
             line += 1
-            yield _for_the_library(written.strip())
+            yield _normalised_declaration(written.strip())
 
     try:
         relation = arff.load(counted_lines(), return_type=arff.DENSE_GEN)
@@ -48,7 +48,7 @@ def read_arff(text: TextIO, name: str, lines: int, progress: Progress) -> TypedT
     except (StudioError, UnicodeError):
         raise
     except (arff.ArffException, pa.ArrowException, ValueError, TypeError) as error:
-        raise StudioError(f"Line {line:,} of {name} is not valid ARFF: {_fault(error)}.") from error
+        raise StudioError(f"Line {line:,} of {name} is not valid ARFF: {_cause(error)}.") from error
     if not blocks:
         raise StudioError(f"{name} has no rows of data.")
     columns = []
@@ -60,8 +60,8 @@ def read_arff(text: TextIO, name: str, lines: int, progress: Progress) -> TypedT
     return TypedTable(columns, [])
 
 
-def _for_the_library(line: str) -> str:
-    """Weka's declarations in the forms that the library takes. It has no dates, and truncates integers."""
+def _normalised_declaration(line: str) -> str:
+    """Rewrite a declaration for the `arff` library, which has no dates and truncates integers."""
     if not line.startswith("@"):
         return line
     if line.lower().startswith("@relation"):
@@ -76,7 +76,8 @@ def _for_the_library(line: str) -> str:
     return f"@attribute {name} {kind}"
 
 
-def _fault(error: Exception) -> str:
+def _cause(error: Exception) -> str:
+    """One of the `arff` library's errors, in words for the user."""
     causes = {
         arff.BadDataFormat: "it needs one value for each attribute",
         arff.BadNominalValue: "it has a value that its attribute does not list",

@@ -5,9 +5,10 @@ import pyarrow.compute as pc
 
 from simulator.base.table_limits import MAX_CATEGORIES
 from simulator.base.wording import quoted
-from simulator.data.tables.columns import NUMBER_WITH_UNIT, TypedColumn
 from simulator.data.tables.names import is_unnamed, name_key, words
-from simulator.data.tables.parsing import ParsedTable
+from simulator.data.tables.reading.columns import NUMBER_WITH_UNIT, TypedColumn
+from simulator.data.tables.reading.numbers import without_gaps
+from simulator.data.tables.reading.parsing import ParsedTable
 
 EMPTY = "it is empty"
 CONSTANT = "it has one value throughout"
@@ -58,6 +59,7 @@ def names_rows(column: TypedColumn, reason: str | None) -> bool:
 
 
 def _reason_for_text(column: TypedColumn) -> str:
+    """Why a column of text is left out: its numbers have units, or it is free text."""
     sample = pc.unique(column.cells[:1000])
     measures = sample.filter(pc.match_substring_regex(sample, NUMBER_WITH_UNIT))
     if 2 * len(measures) > len(sample):
@@ -66,6 +68,7 @@ def _reason_for_text(column: TypedColumn) -> str:
 
 
 def _reason_for_whole_numbers(parsed: ParsedTable, index: int, as_typed: bool) -> str | None:
+    """Why whole numbers are left out, if they are dates, row numbers or ids."""
     column = parsed.columns[index]
     assert column.values is not None
     parts = set(words(column.name))
@@ -74,7 +77,7 @@ def _reason_for_whole_numbers(parsed: ParsedTable, index: int, as_typed: bool) -
     present = parsed.rows - column.missing
     if column.distinct < min(0.9 * present, MAX_CATEGORIES + 1):
         return None  # values that repeat do not tell the rows apart
-    values = column.values[~np.isnan(column.values)]
+    values = without_gaps(column.values)
     steps = np.diff(values)
     ascends = bool((steps > 0).all())
     unnamed = is_unnamed(column.name)

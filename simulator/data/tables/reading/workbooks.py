@@ -16,8 +16,8 @@ from simulator.base.errors import Progress, StudioError
 from simulator.base.table_limits import check_size
 from simulator.base.wording import quoted
 from simulator.data.tables.names import folded, position
-from simulator.data.tables.sources import Row
-from simulator.data.tables.workbook_xml import Merge, SheetOutline, ods_outlines, xlsx_outline
+from simulator.data.tables.reading.text_files import Row
+from simulator.data.tables.reading.workbook_xml import Merge, SheetOutline, ods_outlines, xlsx_outline
 
 _ZIP, _COMPOUND_FILE = b"PK\3\4", b"\xd0\xcf\x11\xe0"  # how .xlsx and .ods, and .xls, begin
 
@@ -33,14 +33,17 @@ class LoadedSheet:
     all_names: tuple[str, ...]  # of the workbook's sheets
 
     def rows(self) -> Iterator[Row]:
-        """A merged cell's value fills it, except in rows that hold nothing else, such as a title's."""
+        """The rows as text, each with its number.
+
+        A merged cell's value fills it, except in rows that hold nothing else, such as a title's.
+        """
         left = self.cells.start[1] if self.cells.start else 0  # the library skips empty columns, not rows
         starting = defaultdict(list)
         for (top, first), (bottom, last) in self.merges:
             if left <= first < left + self.cells.width:
                 starting[top].append((bottom, range(first - left, min(last - left + 1, self.cells.width))))
         merged: list[tuple[int, range, str]] = []  # each merge's last row, its columns and its value
-        with _library_faults(self.file_name):
+        with _errors_as_messages(self.file_name):
             for row, stored in enumerate(self.cells.iter_rows()):
                 cells = [_cell_text(cell) for cell in stored]
                 for column in self.percentages.get(row, ()):
@@ -49,7 +52,8 @@ class LoadedSheet:
                 if merged or row in starting:
                     merged = [merge for merge in merged if merge[0] >= row]
                     merged += [(bottom, span, cells[span[0]]) for bottom, span in starting.get(row, ())]
-                    for span, value in [each[1:] for each in merged if _holds_more(cells, each[1])]:
+                    to_fill = [(span, value) for _, span, value in merged if _holds_more(cells, span)]
+                    for span, value in to_fill:
                         cells[span.start : span.stop] = [value] * len(span)
                 yield row + 1, cells
 
@@ -69,7 +73,7 @@ def load_sheet(
 
     def load() -> None:
         try:
-            with _library_faults(file_name):
+            with _errors_as_messages(file_name):
                 loading.set_result(_chosen_sheet(content, file_name, sheet, usual_sheet))
         except StudioError as error:
             loading.set_exception(error)
@@ -81,8 +85,8 @@ def load_sheet(
 
 
 @contextmanager
-def _library_faults(file_name: str) -> Iterator[None]:
-    """Any way in which a workbook fails to load is a message. A panic in the library is no `Exception`."""
+def _errors_as_messages(file_name: str) -> Iterator[None]:
+    """Turn any failure to load into a `StudioError`, even a Rust panic, which is no `Exception`."""
     try:
         yield
     except (StudioError, KeyboardInterrupt, GeneratorExit):
@@ -92,13 +96,14 @@ def _library_faults(file_name: str) -> Iterator[None]:
 
 
 def _chosen_sheet(content: bytes, file_name: str, name: str | None, usual: str | None) -> LoadedSheet:
+    """Load the sheet named, or else the first visible one that is more than a cover note."""
     archive = zipfile.ZipFile(io.BytesIO(content)) if content.startswith(_ZIP) else None
     if archive:
         check_size(size=max((member.file_size for member in archive.infolist()), default=0))
     is_ods = archive is not None and "content.xml" in archive.namelist()
     outlines = ods_outlines(archive) if archive and is_ods else {}
     for title, outline in outlines.items():  # the library loads all of an ODS file's sheets at once
-        _refuse_stray(title, outline)
+        _refuse_far_off_cell(title, outline)
     with CalamineWorkbook.from_filelike(io.BytesIO(content)) as book:
         found = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
         names = tuple(sheet.name for sheet in found)
@@ -112,7 +117,7 @@ def _chosen_sheet(content: bytes, file_name: str, name: str | None, usual: str |
         for candidate in candidates:
             if archive and not is_ods:
                 outlines[candidate] = xlsx_outline(archive, candidate)
-                _refuse_stray(candidate, outlines[candidate])
+                _refuse_far_off_cell(candidate, outlines[candidate])
             sheets.append(book.get_sheet_by_name(candidate, load_merged_cells=not is_ods))
             if sheets[-1].width > 1 and sheets[-1].height > 10:  # more than a cover note
                 break
@@ -124,16 +129,17 @@ def _chosen_sheet(content: bytes, file_name: str, name: str | None, usual: str |
     return LoadedSheet(file_name, sheet, merges, outline.percentages, names)
 
 
-def _refuse_stray(sheet: str, outline: SheetOutline) -> None:
-    """The library would allocate every empty cell up to it."""
-    if outline.stray:
+def _refuse_far_off_cell(sheet: str, outline: SheetOutline) -> None:
+    """Refuse a sheet with a far-off cell: the library would allocate every empty cell up to it."""
+    if outline.far_off_cell:
         raise StudioError(
-            f"The sheet {quoted(sheet)} has something in {outline.stray}, far from its other cells. "
+            f"The sheet {quoted(sheet)} has something in {outline.far_off_cell}, far from its other cells. "
             "Clear that cell, or copy the table to a new workbook."
         )
 
 
 def _holds_more(cells: list[str], span: range) -> bool:
+    """Whether a row has anything outside these columns."""
     return any(cells[: span.start]) or any(cells[span.stop :])
 
 
@@ -142,9 +148,10 @@ def _cell_text(cell: object) -> str:
 
 
 def _percentage_text(number: str) -> str:
+    """Such as "44.1%" for "0.441", with no rounding."""
     return _number_text(f"{Decimal(number).scaleb(2).normalize():f}") + "%"
 
 
 def _number_text(text: str) -> str:
-    """Written 1.2340, a stored number cannot be taken for a thousand and more."""
+    """A stored number as unambiguous text: 1.234 becomes 1.2340, which cannot mean 1,234."""
     return text + "0" if text[-4:-3] == "." else text.removesuffix(".0")

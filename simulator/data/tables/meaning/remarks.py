@@ -1,4 +1,4 @@
-"""Notes on a table's values, and the folding of many like notes into one."""
+"""Notes on a table's values, and the merging of many similar notes into one."""
 
 import difflib
 import re
@@ -10,11 +10,12 @@ import numpy as np
 from simulator.base.arrays import Floats
 from simulator.base.wording import counted, quoted
 from simulator.data.dataset import Feature
-from simulator.data.tables.leaks import Coded
+from simulator.data.tables.meaning.leaks import CodedColumn
+from simulator.data.tables.meaning.target import NEARLY_CONSTANT
 from simulator.data.tables.names import folded, listed
-from simulator.data.tables.target import NEARLY_CONSTANT
+from simulator.data.tables.reading.numbers import without_gaps
 
-_MOST_ALIKE = 3  # notes; more are folded
+_MOST_ALIKE = 3  # notes; more are merged
 _USUAL_TO_RARE = 20  # a rare label has at most this fraction of the rows of a usual one
 _MOST_RARE_ROWS = 3
 _LARGEST_UNSCALED = 20
@@ -25,7 +26,7 @@ def rare_label_notes(feature: Feature, values: Floats, *, is_target: bool) -> li
     """Labels so rare that they may be mistyped. An input's are told only where they resemble another."""
     if not feature.categories:
         return []
-    counts = np.bincount(values[~np.isnan(values)].astype(np.int64), minlength=len(feature.categories))
+    counts = np.bincount(without_gaps(values).astype(np.int64), minlength=len(feature.categories))
     usual = np.median(np.repeat(counts, counts)) if counts.any() else 0
     is_rare = (counts > 0) & (counts <= min(_MOST_RARE_ROWS, usual / _USUAL_TO_RARE))
     common = {
@@ -44,8 +45,8 @@ def rare_label_notes(feature: Feature, values: Floats, *, is_target: bool) -> li
 
 
 def imbalance_notes(target: Feature, values: Floats) -> list[str]:
-    """What guessing would score, where that is nearly everything."""
-    levels, counts = np.unique(values[~np.isnan(values)], return_counts=True)
+    """A note if one answer is nearly always right, so that guessing would score well."""
+    levels, counts = np.unique(without_gaps(values), return_counts=True)
     if len(levels) < 2 or counts.max() < NEARLY_CONSTANT * counts.sum():
         return []
     return [
@@ -54,7 +55,8 @@ def imbalance_notes(target: Feature, values: Floats) -> list[str]:
     ]
 
 
-def exercise_note(columns: Iterable[Coded]) -> str:
+def exercise_note(columns: Iterable[CodedColumn]) -> str:
+    """The note that a table trains as it was typed, with advice if its numbers are large."""
     note = "A truth table or a handful of rows trains as typed: by default, none is held out or scaled."
     if any(
         (np.abs(values) > _LARGEST_UNSCALED).any() for feature, values in columns if not feature.categories
@@ -63,8 +65,8 @@ def exercise_note(columns: Iterable[Coded]) -> str:
     return note
 
 
-def fold_notes(notes: Iterable[str]) -> tuple[str, ...]:
-    """Many notes that differ only in their names and numbers become the first, and a list of the rest."""
+def merge_similar_notes(notes: Iterable[str]) -> tuple[str, ...]:
+    """Shorten many notes that differ only in names and numbers to the first, and a list."""
     groups: defaultdict[str, list[str]] = defaultdict(list)
     for note in notes:
         groups[re.sub(r"−?\d[\d,.]*( row| cell)?s?", "", _QUOTED.sub("", note))].append(note)

@@ -13,10 +13,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from simulator.base.errors import StudioError
-from simulator.data.tables import parse_table, read_table, workbooks
-from simulator.data.tables.dates import read_dates
+from simulator.data.tables import parse_table, read_table
+from simulator.data.tables.reading import workbooks
+from simulator.data.tables.reading.dates import read_dates
 
-FILES = Path(__file__).parent / "formats"
+FILES = Path(__file__).parents[1] / "formats"
 
 
 def values(table):

@@ -14,8 +14,9 @@ import numpy as np
 from simulator.base.arrays import Floats, Integers
 from simulator.base.table_limits import MAX_CATEGORIES
 from simulator.base.wording import quoted
-from simulator.data.tables.columns import TypedColumn
 from simulator.data.tables.names import name_key
+from simulator.data.tables.reading.columns import TypedColumn
+from simulator.data.tables.reading.numbers import without_gaps
 from simulator.settings.sources import Task
 
 NEARLY_CONSTANT = 0.98  # the share of rows with the commonest value
@@ -44,18 +45,21 @@ _QUANTITIES = ("whole numbers", "fractions")
 class TargetCandidate:
     """A column, or a block of one-hot columns as one, that could be the target."""
 
-    places: tuple[int, ...]  # in the table
+    places: tuple[int, ...]  # the indices of its columns in the table
     column: TypedColumn
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Guess:
+class TargetGuess:
+    """The target that was named or guessed. None means that the rows are clustered."""
+
     target: TargetCandidate | None
     note: str | None = None  # the doubt, and the other candidate
-    numbers_classes: bool = False  # it holds class numbers, however many
+    holds_class_numbers: bool = False  # so it is classified, however many they are
 
 
 def holds_classes(column: TypedColumn) -> bool:
+    """Whether a column, taken as the target, is classified by default."""
     if column.kind != "number":
         return True
     if column.values is None or not column.whole:
@@ -68,7 +72,7 @@ def holds_classes(column: TypedColumn) -> bool:
     return column.distinct == 2 or column.distinct <= min(_FEW_CLASSES, present / 2)
 
 
-def usually_named(candidates: Sequence[TargetCandidate], names: Sequence[str]) -> TargetCandidate | None:
+def by_usual_name(candidates: Sequence[TargetCandidate], names: Sequence[str]) -> TargetCandidate | None:
     """The candidate with a name that targets have. Beside a column named x, y may be a coordinate."""
     by_key = {name_key(candidate.column.name): candidate for candidate in candidates}
     usual = _TARGET_NAMES if "x" in map(name_key, names) else (*_TARGET_NAMES, "y")
@@ -78,87 +82,94 @@ def usually_named(candidates: Sequence[TargetCandidate], names: Sequence[str]) -
 
 
 def guess_labels(
-    free: Sequence[TargetCandidate], usable: Sequence[TargetCandidate]
+    eligible: Sequence[TargetCandidate], usable: Sequence[TargetCandidate]
 ) -> TargetCandidate | None:
-    """The column of labels that clustering must not see. `free` are the candidates that hold classes."""
-    if len(usable) <= 2 or not free:
+    """The column of labels that clustering must not see. `eligible` are the candidates that hold classes."""
+    if len(usable) <= 2 or not eligible:
         return None
-    if usable[0] in free and _first_stands_out(_sorts(usable)):
+    if usable[0] in eligible and _first_stands_out(_value_kinds(usable)):
         return usable[0]
-    return usable[-1] if usable[-1] in free else None
+    return usable[-1] if usable[-1] in eligible else None
 
 
 def guess_target(
-    free: Sequence[TargetCandidate],
+    eligible: Sequence[TargetCandidate],
     usable: Sequence[TargetCandidate],
     task: Task | None,
     *,
     as_typed: bool,
     names_come_last: bool,
-) -> Guess:
-    """One of the `free` candidates, judged against all the `usable` ones; or none, for clustering."""
-    sorts = _sorts(usable, as_typed)
-    varied = [candidate for candidate in free if candidate in sorts]
+) -> TargetGuess:
+    """Guess among the `eligible` candidates, by comparing them with all the `usable` ones.
+
+    `as_typed` says that the table is an exercise, and `names_come_last` that its last column names the rows.
+    """
+    kinds = _value_kinds(usable, as_typed)
+    varied = [candidate for candidate in eligible if candidate in kinds]
     if not varied:
-        return Guess(free[-1] if free and as_typed else None)
+        return TargetGuess(eligible[-1] if eligible and as_typed else None)
     first, last = varied[0], varied[-1]
     if task is None and not holds_classes(last.column) and name_key(last.column.name) != "y":
         if len(usable) <= 2 and all(candidate.column.kind == "number" for candidate in usable):
-            return Guess(None)  # points in a plane
-        if names_come_last and all(sort in _QUANTITIES for sort in sorts.values()):
+            return TargetGuess(None)  # points in a plane
+        if names_come_last and all(kind in _QUANTITIES for kind in kinds.values()):
             why = "The rows are clustered, which is a guess: the last column names them."
-            return Guess(None, f"{why} To predict {quoted(last.column.name)} or another, set `target`.")
-    if first is next(iter(sorts)) and _first_stands_out(sorts):
+            return TargetGuess(None, f"{why} To predict {quoted(last.column.name)} or another, set `target`.")
+    if first is next(iter(kinds)) and _first_stands_out(kinds):
         target, other, why = first, last, "it is unlike the other columns"
-    elif last is not free[-1] and not as_typed:
-        target, other, why = last, free[-1], "the columns after it are nearly constant"
+    elif last is not eligible[-1] and not as_typed:
+        target, other, why = last, eligible[-1], "the columns after it are nearly constant"
     else:
         target, other, why = last, first, "it comes last"
     if other is target or (as_typed and target is last):
-        return Guess(target)
+        return TargetGuess(target)
     note = (
         f"The target {quoted(target.column.name)} is a guess: {why}. "
         f"The other candidate is {quoted(other.column.name)}; set `target` to choose."
     )
-    return Guess(target, note, target is first and sorts[first] == "class numbers")
+    return TargetGuess(target, note, target is first and kinds[first] == "class numbers")
 
 
 def other_targets(names: Sequence[str], target: int) -> list[int]:
-    """Beside Y2, Y1 is another answer and would give this one away; but x1, y1, x2, y2 are coordinates."""
+    """The columns whose names mark them as further targets.
+
+    Beside Y2, Y1 is another answer and would give this one away; but x1, y1, x2, y2 are coordinates.
+    """
     stems = [name_key(name).rstrip(digits) for name in names]
     alike = [index for index, stem in enumerate(stems) if stem == stems[target] and stem in _OUTPUT_STEMS]
     return [] if len(alike) in (len(stems), stems.count("x")) else [each for each in alike if each != target]
 
 
-def _sorts(candidates: Sequence[TargetCandidate], as_typed: bool = False) -> dict[TargetCandidate, str]:
-    """What sort of values each candidate holds, for all but the nearly constant."""
+def _value_kinds(candidates: Sequence[TargetCandidate], as_typed: bool = False) -> dict[TargetCandidate, str]:
+    """What kind of values each candidate holds, for all but the nearly constant."""
     vocabularies = Counter(candidate.column.labels for candidate in candidates)
-    sorts = {}
+    kinds = {}
     for candidate in candidates:
         column = candidate.column
         if column.values is None or column.distinct < 2:
             continue
-        sample = column.values[:: max(1, len(column.values) // _SAMPLE_ROWS) | 1]
-        levels, counts = np.unique(sample[~np.isnan(sample)], return_counts=True)
+        levels, counts = np.unique(column.sample(_SAMPLE_ROWS), return_counts=True)
         if len(levels) < 2 or counts.max() > 0.9 * counts.sum():  # too close to call from a sample
-            levels, counts = np.unique(column.values[~np.isnan(column.values)], return_counts=True)
+            levels, counts = np.unique(without_gaps(column.values), return_counts=True)
         if not as_typed and counts.max() >= min(NEARLY_CONSTANT * counts.sum(), counts.sum() - 1):
             continue
         if len(candidate.places) > 1:
-            sorts[candidate] = "one-hot"
+            kinds[candidate] = "one-hot"
         elif column.labels:
-            sorts[candidate] = "shared words" if vocabularies[column.labels] > 2 else "words"
+            kinds[candidate] = "shared words" if vocabularies[column.labels] > 2 else "words"
         elif not column.whole:
-            sorts[candidate] = "fractions"
+            kinds[candidate] = "fractions"
         elif column.distinct == 2:
-            sorts[candidate] = "two values"
+            kinds[candidate] = "two values"
         else:
             wide = len(candidates) > _MANY_COLUMNS
-            sorts[candidate] = "class numbers" if _number_classes(levels, counts, wide) else "whole numbers"
-    return sorts
+            kinds[candidate] = (
+                "class numbers" if _are_class_numbers(levels, counts, wide) else "whole numbers"
+            )
+    return kinds
 
 
-def _number_classes(levels: Floats, counts: Integers, wide: bool) -> bool:
+def _are_class_numbers(levels: Floats, counts: Integers, wide: bool) -> bool:
     """Whether whole numbers repeat and count from 0 or 1. Only a wide table has many, used about evenly."""
     if abs(levels[0]) > 1 or levels[-1] >= 1.5 * len(levels) or 2 * len(levels) > counts.sum():
         return False
@@ -166,11 +177,11 @@ def _number_classes(levels: Floats, counts: Integers, wide: bool) -> bool:
     return len(levels) <= _FEW_CLASSES or (wide and even and len(levels) <= _MANY_CLASSES)
 
 
-def _first_stands_out(sorts: Mapping[TargetCandidate, str]) -> bool:
+def _first_stands_out(kinds: Mapping[TargetCandidate, str]) -> bool:
     """Whether the first column is unlike the rest, while the last is not."""
-    if len(sorts) < 3:
+    if len(kinds) < 3:
         return False
-    first, *rest = sorts.values()
+    first, *rest = kinds.values()
     if rest.count(first) > len(rest) / 10 or rest[:-1].count(rest[-1]) <= len(rest) // 20:
         return False
     if first not in _QUANTITIES:

@@ -9,9 +9,9 @@ from simulator.base.arrays import Integers
 from simulator.base.errors import StudioError
 from simulator.base.wording import counted, quoted
 from simulator.data.dataset import Dataset, RowNames
-from simulator.data.tables.columns import Kind, TypedColumn
-from simulator.data.tables.leaks import Coded, Leak
-from simulator.data.tables.parsing import ParsedTable
+from simulator.data.tables.meaning.leaks import CodedColumn, Leak
+from simulator.data.tables.reading.columns import Kind, TypedColumn
+from simulator.data.tables.reading.parsing import ParsedTable
 from simulator.settings.sources import Task
 
 Role = Literal["input", "target", "ignored"]
@@ -52,10 +52,10 @@ class Table:
     notes: tuple[str, ...]
     remarks: tuple[str, ...]  # the notes that `columns` and `dropped` do not tell
     leak: Leak | None
-    exercise: bool
+    exercise: bool  # a truth table or a handful of rows
     _typed: tuple[TypedColumn, ...]  # with gaps in place of missing codes
-    _inputs: tuple[Coded, ...]
-    _target: Coded | None
+    _inputs: tuple[CodedColumn, ...]
+    _target: CodedColumn | None
     _row_names: tuple[TypedColumn, ...]
 
     @property
@@ -79,9 +79,12 @@ class Table:
         """What will be learnt, and what happens to gaps."""
         inputs = counted(len(self._inputs), "column")
         coded = sum(len(feature.categories) or 1 for feature, _ in self._inputs)
-        inputs += f" ({coded:,} inputs, with one for each category)" if coded != len(self._inputs) else ""
-        rows, target = counted(self.rows - self.dropped, "row"), quoted(self.target or "")
-        target += f" ({len(self.classes):,} classes)" if self.classes else ""
+        if coded != len(self._inputs):
+            inputs += f" ({coded:,} inputs, with one for each category)"
+        rows = counted(self.rows - self.dropped, "row")
+        target = quoted(self.target or "")
+        if self.classes:
+            target += f" ({len(self.classes):,} classes)"
         sentences = [
             f"Predict {target} for {rows} from {inputs}." if self.target else f"Cluster {rows} by {inputs}."
         ]
@@ -98,12 +101,11 @@ class Table:
         return self._typed[index].distinct
 
     def distribution(self, index: int) -> Distribution | None:
-        """None for text. The range is exact; the bars of a long column count a sample of its rows."""
+        """A column's histogram and exact range, or None for text. A long column's bars are sampled."""
         column = self._typed[index]
         if column.values is None or column.kind == "text" or column.missing == self.rows:
             return None
-        sample = column.values[:: max(1, self.rows // _HISTOGRAM_ROWS) | 1]
-        sample = sample[~np.isnan(sample)]
+        sample = column.sample(_HISTOGRAM_ROWS)
         if column.labels:
             counts = np.bincount(sample.astype(np.int64), minlength=len(column.labels))
             return Distribution(counts if len(counts) <= _BARS else np.sort(counts)[::-1][:_BARS], None)

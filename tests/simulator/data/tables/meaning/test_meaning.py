@@ -18,7 +18,7 @@ from simulator.model.model import Model
 from simulator.model.table_choices import TableChoices
 from simulator.predictions import predictions
 
-SAMPLES = Path(__file__).parent / "meaning"
+SAMPLES = Path(__file__).parent / "samples"
 
 
 def model_of(path, **data):

@@ -7,16 +7,17 @@ from simulator.base.arrow_tables import NamedCells, TypedTable, as_text
 from simulator.base.errors import Progress, StudioError
 from simulator.base.wording import quoted
 from simulator.data.dataset import Dataset
+from simulator.data.tables.meaning.roles import interpret
 from simulator.data.tables.names import column_names, folded
-from simulator.data.tables.numbers import among
-from simulator.data.tables.parsing import parse_table
-from simulator.data.tables.roles import interpret
+from simulator.data.tables.reading.numbers import is_in
+from simulator.data.tables.reading.parsing import parse_table
 from simulator.settings.data_section import DataSettings
 
 
-def read_given(x: TypedTable, y: TypedTable | None, data: DataSettings, progress: Progress) -> Dataset:
-    """`x` is read as a file would be, with `y` as one more column that is the target."""
-    target, task = data.target, data.task
+def read_frames(x: TypedTable, y: TypedTable | None, data: DataSettings, progress: Progress) -> Dataset:
+    """The data set of `x`, read as a file would be, with `y` as one more column that is the target."""
+    target = data.target
+    task = data.task
     roles = dict(data.roles)
     if y is not None:
         x, target = _with_target(x, y)
@@ -52,7 +53,7 @@ def _from_one_hot(y: TypedTable) -> pa.ChunkedArray:
     """The name of the column that is set in each row."""
     texts = [as_text(cells) for _, cells in y.columns]
     ones, zeros = (
-        np.array([among(cells, words) for cells in texts]) for words in (("1", "True"), ("0", "False"))
+        np.array([is_in(cells, words) for cells in texts]) for words in (("1", "True"), ("0", "False"))
     )
     if not (ones | zeros).all() or (ones.sum(axis=0) != 1).any():
         raise StudioError(f"data.y has {len(texts):,} columns. It must have one, or be one-hot.")

@@ -13,12 +13,12 @@ from simulator.base.arrow_tables import TypedTable, as_text
 from simulator.base.errors import Progress, StudioError, ignore_progress
 from simulator.base.wording import counted, quoted
 from simulator.data.dataset import Dataset, Feature
-from simulator.data.tables.columns import label_codes
-from simulator.data.tables.dates import read_dates
-from simulator.data.tables.grid import Grid, ReadingOptions, read_grid
 from simulator.data.tables.names import folded, listed
-from simulator.data.tables.numbers import Numbers, is_plain_number, read_numbers
-from simulator.data.tables.parsing import GRID_SHARE, settle_decimals
+from simulator.data.tables.reading.columns import label_codes
+from simulator.data.tables.reading.dates import read_dates
+from simulator.data.tables.reading.grid import Grid, ReadingOptions, read_grid
+from simulator.data.tables.reading.numbers import Numbers, is_plain_number, read_numbers, without_gaps
+from simulator.data.tables.reading.parsing import GRID_SHARE, resolve_decimal_marks
 from simulator.settings.conventions import Conventions, DecimalMark, Percent
 
 
@@ -68,17 +68,18 @@ def read_new_table(
     numeric: dict[int, Numbers] = {}
     notes = []
     for feature, place, known in zip(features, places, trained.x.T, strict=True):
-        if all(map(is_plain_number, feature.categories)):
-            read = partial(read_numbers, grid.columns[place], pause=lambda: progress(GRID_SHARE))
+        if all(map(is_plain_number, feature.categories)):  # also true of a feature with none
+            read = partial(read_numbers, grid.columns[place], checkpoint=lambda: progress(GRID_SHARE))
             reading = percent or (usual.percent if feature.name in usual.percentages else None)
             numeric[place] = read(reading or "fraction")
             if reading is None and numeric[place].percentages.any():
                 known = np.array(feature.categories, float) if feature.categories else known
-                if _suits_points(numeric[place], known, usual.percent):
+                if _means_percentage_points(numeric[place], known, usual.percent):
                     numeric[place] = read("points")
                     notes.append(f"In {quoted(feature.name)}, 40% is read as 40, like the training rows.")
-    values, _, doubts = settle_decimals(grid, numeric, decimal, usual.decimal)
-    x, numbers = np.full((len(grid.lines), len(features)), np.nan), {}
+    values, _, warnings = resolve_decimal_marks(grid, numeric, decimal, usual.decimal)
+    x = np.full((len(grid.lines), len(features)), np.nan)
+    numbers = {}
     for index, (feature, place) in enumerate(zip(features, places, strict=True)):
         if place not in numeric:
             x[:, index] = label_codes(as_text(grid.columns[place]), feature.categories)
@@ -91,16 +92,17 @@ def read_new_table(
             numbers[place] = values[place]
             x[:, index] = np.where(np.isin(values[place], feature.missing), np.nan, values[place])
         progress(GRID_SHARE + (1 - GRID_SHARE) * (index + 1) / len(features))
-    skipped = [f"Skipped above the data: {quoted(text)}." for text in grid.skipped[:3]]
-    return NewTable(grid, names, places, x, numbers, (*skipped, *grid.notes, *doubts, *notes))
+    return NewTable(
+        grid, names, places, x, numbers, (*grid.skipped_notes[:3], *grid.notes, *warnings, *notes)
+    )
 
 
-def _suits_points(numbers: Numbers, trained: Floats, usual: Percent) -> bool:
+def _means_percentage_points(numbers: Numbers, trained: Floats, usual: Percent) -> bool:
     """Whether 40% is 40, for a column whose training rows are not known to have had percent signs.
 
     Bare training numbers may be 40 or 0.4, and their size tells which.
     """
-    trained = trained[~np.isnan(trained)]
+    trained = without_gaps(trained)
     if not len(trained):
         return usual == "points"
     fractions = numbers.values[numbers.percentages]
@@ -115,24 +117,25 @@ def _suits_points(numbers: Numbers, trained: Floats, usual: Percent) -> bool:
 
 def _dates(grid: Grid, place: int, numbers: Numbers, day_first: bool | None) -> Floats | None:
     """The days or hours in a column that should hold numbers. None if it does hold numbers."""
-    strays = np.flatnonzero(np.isnan(numbers.values) & ~numbers.gaps)
-    if not len(strays):
+    non_numbers = np.flatnonzero(np.isnan(numbers.values) & ~numbers.gaps)
+    if not len(non_numbers):
         return None
     cells = grid.written(place)
     if dates := read_dates(cells, day_first):
         return dates.values
-    if 5 * len(strays) <= len(cells):  # as few as training lets pass as gaps
+    if 5 * len(non_numbers) <= len(cells):  # as few as training lets pass as gaps
         return None
-    name, example = quoted(grid.names[place]), quoted(cells[int(strays[0])].as_py())
+    name = quoted(grid.names[place])
+    example = quoted(cells[int(non_numbers[0])].as_py())
     if read_dates(cells, day_first=True):
         raise StudioError(
             f"In {name}, {example} could have its day or its month first. Write it as 2024-01-31."
         )
-    raise StudioError(f"{name} should hold numbers, but {grid.place(strays[0])} has {example}.")
+    raise StudioError(f"{name} should hold numbers, but {grid.place(non_numbers[0])} has {example}.")
 
 
-def _key(name: str) -> str:
-    """The same for x₁ and X1."""
+def _loose_name(name: str) -> str:
+    """The form in which a new table's names are compared: the same for x₁ and X1."""
     return folded(unicodedata.normalize("NFKC", name))
 
 
@@ -140,8 +143,8 @@ def _column_names(grid: Grid, trained: Dataset, usual: Conventions) -> list[str]
     """The table's own names if they include the inputs'. Otherwise the run's, for a table of their width."""
     index, own = grid.names[: grid.index_columns], grid.names[grid.index_columns :]
     inputs = [feature.name for feature in trained.features]
-    present = set(map(_key, grid.names))
-    lacking = [name for name in inputs if _key(name) not in present]
+    present = set(map(_loose_name, grid.names))
+    lacking = [name for name in inputs if _loose_name(name) not in present]
     if grid.header and not lacking:
         return grid.names
     was_unnamed = all(name.startswith("column ") for name in inputs)
@@ -161,7 +164,7 @@ def _column_names(grid: Grid, trained: Dataset, usual: Conventions) -> list[str]
 
 
 def _places(names: Sequence[str], features: Sequence[Feature]) -> list[int]:
-    """An exact match comes first, since "x" and "X" may both exist."""
+    """The index of each feature's column. An exact match comes first, since "x" and "X" may both exist."""
     exact = {name: place for place, name in enumerate(names)}
-    loose = {_key(name): place for place, name in reversed(list(enumerate(names)))}
-    return [exact.get(feature.name, loose[_key(feature.name)]) for feature in features]
+    loose = {_loose_name(name): place for place, name in reversed(list(enumerate(names)))}
+    return [exact.get(feature.name, loose[_loose_name(feature.name)]) for feature in features]

@@ -10,24 +10,29 @@ from simulator.base.errors import StudioError
 from simulator.base.table_limits import MAX_CATEGORIES
 from simulator.base.wording import counted, quoted
 from simulator.data.dataset import Feature
-from simulator.data.tables import one_hot, unusable
-from simulator.data.tables.columns import TypedColumn
-from simulator.data.tables.exercises import is_exercise, truth_table_inputs
-from simulator.data.tables.leaks import Coded, find_leak
-from simulator.data.tables.missing_codes import without_codes
-from simulator.data.tables.names import listed, position
-from simulator.data.tables.parsing import ParsedTable
-from simulator.data.tables.remarks import exercise_note, fold_notes, imbalance_notes, rare_label_notes
-from simulator.data.tables.table import Column, Table
-from simulator.data.tables.target import (
-    Guess,
+from simulator.data.tables.meaning import one_hot, unusable
+from simulator.data.tables.meaning.exercises import is_exercise, truth_table_inputs
+from simulator.data.tables.meaning.leaks import CodedColumn, find_leak
+from simulator.data.tables.meaning.missing_codes import without_codes
+from simulator.data.tables.meaning.remarks import (
+    exercise_note,
+    imbalance_notes,
+    merge_similar_notes,
+    rare_label_notes,
+)
+from simulator.data.tables.meaning.table import Column, Table
+from simulator.data.tables.meaning.target import (
     TargetCandidate,
+    TargetGuess,
+    by_usual_name,
     guess_labels,
     guess_target,
     holds_classes,
     other_targets,
-    usually_named,
 )
+from simulator.data.tables.names import listed, position
+from simulator.data.tables.reading.columns import TypedColumn
+from simulator.data.tables.reading.parsing import ParsedTable
 from simulator.settings.sources import Task
 
 ChosenRole = Literal["input", "category", "ignored"]
@@ -47,32 +52,37 @@ def interpret(
 ) -> Table:
     """Give each column its role. The options are the `[data]` keys; None leaves one to the table."""
     cleaned = without_codes(parsed.columns, missing)
-    plan = _Roles(replace(parsed, columns=tuple(each.column for each in cleaned)), roles)
-    guess = plan.choose_target(target, task)
-    typed, goal = plan.parsed.columns, guess.target
+    assignment = _RoleAssignment(replace(parsed, columns=tuple(each.column for each in cleaned)), roles)
+    guess = assignment.choose_target(target, task)
+    typed = assignment.parsed.columns
+    candidate = guess.target
 
-    answer, target_notes = None, []
-    if goal is not None:
-        as_classes = guess.numbers_classes or plan.chosen.get(goal.places[0]) == "category"
-        task = task or ("classification" if as_classes or holds_classes(goal.column) else "regression")
-        feature, y = _coded_target(goal.column, task, plan.exercise)
-        answer = replace(feature, missing=cleaned[goal.places[0]].codes).with_positive(positive, y)
-        if len(goal.places) > 1:
-            first, last = (quoted(typed[index].name) for index in (goal.places[0], goal.places[-1]))
+    coded_target = None
+    target_notes = []
+    if candidate is not None:
+        as_classes = guess.holds_class_numbers or assignment.chosen.get(candidate.places[0]) == "category"
+        task = task or ("classification" if as_classes or holds_classes(candidate.column) else "regression")
+        feature, y = _coded_target(candidate.column, task, assignment.exercise)
+        coded_target = replace(feature, missing=cleaned[candidate.places[0]].codes).with_positive(positive, y)
+        if len(candidate.places) > 1:
+            first, last = (quoted(typed[index].name) for index in (candidate.places[0], candidate.places[-1]))
             target_notes.append(f"The one-hot columns {first} to {last} are one target.")
-        target_notes += rare_label_notes(*answer, is_target=True)
-        if not plan.exercise:
-            target_notes += imbalance_notes(*answer)
-    has_target = ~np.isnan(answer[1]) if answer else np.ones(parsed.rows, bool)
+        target_notes += rare_label_notes(*coded_target, is_target=True)
+        if not assignment.exercise:
+            target_notes += imbalance_notes(*coded_target)
+    has_target = ~np.isnan(coded_target[1]) if coded_target else np.ones(parsed.rows, bool)
 
     columns, inputs, cell_notes, left_out = [], [], [], []
     for index, (column, each) in enumerate(zip(typed, cleaned, strict=True)):
-        is_target = goal is not None and index in goal.places
-        if index in plan.reasons and not is_target:
-            columns.append(Column(column.name, column.kind, "ignored", column.missing, plan.reasons[index]))
-            left_out.append(f"{quoted(column.name)} is left out: {plan.reasons[index]}.")
+        is_target = candidate is not None and index in candidate.places
+        if index in assignment.reasons and not is_target:
+            columns.append(
+                Column(column.name, column.kind, "ignored", column.missing, assignment.reasons[index])
+            )
+            left_out.append(f"{quoted(column.name)} is left out: {assignment.reasons[index]}.")
             continue
-        as_categories, filled = plan.chosen.get(index) == "category", 0
+        as_categories = assignment.chosen.get(index) == "category"
+        filled = 0
         if not is_target:
             column = column if as_categories else column.as_numbers()
             feature, values = _coded(column, as_categories)
@@ -93,16 +103,17 @@ def interpret(
         )
         cell_notes += filter(None, [each.note, column.note])
 
-    leak = find_leak(inputs, answer) if answer and not plan.exercise else None
+    leak = find_leak(inputs, coded_target) if coded_target and not assignment.exercise else None
     # What could make a score misleading comes first, since the window's summary has room for few notes.
-    doubts = [leak.note if leak else None, guess.note, *target_notes]
-    if plan.exercise:
-        doubts.append(exercise_note([*inputs, answer] if answer else inputs))
-    remarks = fold_notes([*filter(None, doubts), *parsed.notes, *cell_notes])
-    notes = [*remarks, *fold_notes(left_out)]
-    if (dropped := int((~has_target).sum())) and answer:
-        notes.append(f"Dropped {counted(dropped, 'row')} with no {quoted(answer[0].name)}.")
-    naming = [typed[index] for index in plan.naming if columns[index].role == "ignored"]
+    warnings = [leak.note if leak else None, guess.note, *target_notes]
+    if assignment.exercise:
+        warnings.append(exercise_note([*inputs, coded_target] if coded_target else inputs))
+    remarks = merge_similar_notes([*filter(None, warnings), *parsed.notes, *cell_notes])
+    notes = [*remarks, *merge_similar_notes(left_out)]
+    dropped = int((~has_target).sum())
+    if dropped and coded_target:
+        notes.append(f"Dropped {counted(dropped, 'row')} with no {quoted(coded_target[0].name)}.")
+    name_columns = [typed[index] for index in assignment.name_columns if columns[index].role == "ignored"]
     return Table(
         parsed=parsed,
         columns=tuple(columns),
@@ -111,15 +122,15 @@ def interpret(
         notes=tuple(notes),
         remarks=remarks,
         leak=leak,
-        exercise=plan.exercise,
+        exercise=assignment.exercise,
         _typed=typed,
         _inputs=tuple(inputs),
-        _target=answer,
-        _row_names=tuple(naming[:_MOST_ROW_NAMES]),
+        _target=coded_target,
+        _row_names=tuple(name_columns[:_MOST_ROW_NAMES]),
     )
 
 
-class _Roles:
+class _RoleAssignment:
     """Works out which columns are left out, and why, and which is the target."""
 
     def __init__(self, parsed: ParsedTable, roles: Mapping[str, ChosenRole]) -> None:
@@ -128,11 +139,11 @@ class _Roles:
         self.chosen = {position(name, self.names): role for name, role in roles.items()}
         self.exercise = is_exercise(parsed.columns, parsed.rows)
         self.reasons: dict[int, str] = {}  # for each column that is left out
-        self.naming: list[int] = []  # the columns that tell the rows apart
+        self.name_columns: list[int] = []  # the columns that tell the rows apart
         for index, column in enumerate(parsed.columns):
             reason = unusable.reason_to_leave_out(parsed, index, as_typed=self.exercise)
             if unusable.names_rows(column, reason):
-                self.naming.append(index)
+                self.name_columns.append(index)
             if self.chosen.get(index) == "ignored":
                 self.reasons[index] = "you chose to"
             elif reason and index not in self.chosen:
@@ -142,9 +153,9 @@ class _Roles:
             for places in self._one_hot_blocks()
         ]
 
-    def choose_target(self, name: str | None, task: Task | None) -> Guess:
+    def choose_target(self, name: str | None, task: Task | None) -> TargetGuess:
         """The target, if there is one. Columns that would give it away join those that are left out."""
-        guess = self._guess(task) if name is None else Guess(self._named(name))
+        guess = self._guess(task) if name is None else TargetGuess(self._named(name))
         if guess.target is None:
             if task not in (None, "clustering"):
                 raise StudioError(
@@ -154,7 +165,7 @@ class _Roles:
         places = guess.target.places
         if task == "clustering":
             self.reasons |= dict.fromkeys(places, "clustering does not see labels")
-            return Guess(None)
+            return TargetGuess(None)
         if len(self.names) == 2:  # in a table of y against x = 1, 2, 3, …, the count is the input
             self.reasons = {index: why for index, why in self.reasons.items() if why != unusable.ROW_NUMBERS}
         related = dict.fromkeys(other_targets(self.names, places[-1]), "its name marks it as another target")
@@ -165,7 +176,7 @@ class _Roles:
         return guess
 
     def _one_hot_blocks(self) -> list[tuple[int, ...]]:
-        """A block leaves some column to be an input, and takes none of a truth table's."""
+        """The blocks that could be the target: each leaves an input, and is no truth table's."""
         columns = self.parsed.columns
         truth_inputs = set(truth_table_inputs(columns, self.parsed.rows))
         usable = {index for index in range(len(columns)) if index not in self.reasons}
@@ -180,15 +191,17 @@ class _Roles:
         return found if found and self.chosen.keys().isdisjoint(found.places) else None
 
     def _named(self, name: str) -> TargetCandidate:
+        """The target that the user named: a column, the block that it is in, or a block."""
         index = position(name, [*self.names, *(block.column.name for block in self.blocks)])
         if index >= len(self.names):
             places = self.blocks[index - len(self.names)].places
             index = max(places, key=lambda place: (place not in self.chosen, place))
         return self._whole_block(index) or TargetCandidate((index,), self.parsed.columns[index])
 
-    def _guess(self, task: Task | None) -> Guess:
+    def _guess(self, task: Task | None) -> TargetGuess:
+        """The target where the user named none, among the columns that suit the task."""
         if len(self.names) == 1:
-            return Guess(None)
+            return TargetGuess(None)
         usable = self._candidates()
         kept_as_input = ("input", "category") if task == "clustering" else ("input",)
         free = [each for each in usable if self.chosen.get(each.places[0]) not in kept_as_input]
@@ -196,12 +209,12 @@ class _Roles:
             free = [each for each in free if each.column.kind == "number"]
         elif task is not None:
             free = [each for each in free if holds_classes(each.column)]
-        if named := usually_named(free, self.names):
-            return Guess(named)
+        if named := by_usual_name(free, self.names):
+            return TargetGuess(named)
         if task == "clustering":
-            return Guess(guess_labels(free, usable))
+            return TargetGuess(guess_labels(free, usable))
         last = len(self.names) - 1
-        names_come_last = last in self.naming and self.parsed.columns[last].kind == "text"
+        names_come_last = last in self.name_columns and self.parsed.columns[last].kind == "text"
         return guess_target(free, usable, task, as_typed=self.exercise, names_come_last=names_come_last)
 
     def _candidates(self) -> Sequence[TargetCandidate]:
@@ -214,7 +227,8 @@ class _Roles:
         return candidates
 
 
-def _coded_target(column: TypedColumn, task: Task, exercise: bool) -> Coded:
+def _coded_target(column: TypedColumn, task: Task, exercise: bool) -> CodedColumn:
+    """The column as the target of this task, or an error that says why it cannot be."""
     name = quoted(column.name)
     if column.distinct < (1 if exercise else 2):
         why = unusable.CONSTANT if column.distinct else unusable.EMPTY
@@ -232,7 +246,8 @@ def _coded_target(column: TypedColumn, task: Task, exercise: bool) -> Coded:
     return Feature(column.name, (f"not {label}", label)), values + 1
 
 
-def _coded(column: TypedColumn, as_categories: bool) -> Coded:
+def _coded(column: TypedColumn, as_categories: bool) -> CodedColumn:
+    """The column as a feature and its values, which for categories are indices."""
     name = quoted(column.name)
     if not column.distinct:
         raise StudioError(f"{name} cannot be an input: {unusable.EMPTY}.")

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from simulator.base.arrays import Floats
-from simulator.data.tables.numbers import NUMBER_GAPS, among
+from simulator.data.tables.reading.numbers import NUMBER_GAPS, is_in
 
 MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 
@@ -31,20 +31,24 @@ _ORDERS = (
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Dates:
+    """A column of dates or times as numbers, and their unit in words."""
+
     values: Floats  # NaN in gaps
     unit: str
 
 
 def read_dates(cells: pa.ChunkedArray, day_first: bool | None = None) -> Dates | None:
-    """None unless one order of day, month and year fits every cell. A date with no time is at midnight.
+    """The cells as days or hours, or None unless one order of day, month and year fits them all.
 
-    03/04/2020 could be in March or in April: other cells must settle that, or else `day_first`.
+    A date with no time is at midnight. 03/04/2020 could be in March or in April: other cells must settle
+    that, or else `day_first`.
     """
     found = pc.unique(cells)
-    written = found.filter(~among(found, NUMBER_GAPS))
+    written = found.filter(~is_in(found, NUMBER_GAPS))
     if not len(written):
         return None
-    text, places = pc.utf8_lower(written), pc.index_in(cells, written)
+    text = pc.utf8_lower(written)
+    places = pc.index_in(cells, written)  # each different cell is read once
     if (hours := _hours(_fields(text, _CLOCK))) is not None:
         return Dates(np.asarray(pc.take(hours % 24, places)), "hours since midnight")
     readings = {order: days for order in _ORDERS if (days := _days(text, order)) is not None}
@@ -75,23 +79,24 @@ def _fields(text: pa.Array, pattern: str) -> dict[str, pa.Array] | None:
 
 
 def _numbers(digits: pa.Array) -> Floats:
-    """0 where a group is absent."""
+    """A pattern group's digits as numbers, with 0 where the group is absent."""
     return np.asarray(pc.cast(pc.utf8_lpad(digits, 1, "0"), pa.float64()))
 
 
 def _hours(fields: dict[str, pa.Array] | None) -> Floats | None:
-    """Since midnight; in UTC, where a cell names its zone."""
+    """Hours since midnight, in UTC where a cell names its zone. None if any is no valid time."""
     if fields is None:
         return None
     hour, minute, second = (_numbers(fields[name]) for name in ("hour", "minute", "second"))
     if (hour > 24).any() or (minute > 59).any() or (second >= 61).any():
         return None
-    hour = np.where(among(fields["half"], ["am", "pm"]), hour % 12 + 12 * among(fields["half"], ["pm"]), hour)
+    hour = np.where(is_in(fields["half"], ["am", "pm"]), hour % 12 + 12 * is_in(fields["half"], ["pm"]), hour)
     zone = _numbers(fields["zone_hour"]) + _numbers(fields["zone_minute"]) / 60
-    return hour + minute / 60 + second / 3600 - np.where(among(fields["zone_sign"], ["-"]), -zone, zone)
+    return hour + minute / 60 + second / 3600 - np.where(is_in(fields["zone_sign"], ["-"]), -zone, zone)
 
 
 def _days(text: pa.Array, order: tuple[str, ...]) -> Floats | None:
+    """Days since 1970, with the parts of a date in this order. None if any cell is no valid date so."""
     fields = _fields(text, "[-/., ]+".join(order) + f"(?:[t, ]+{_CLOCK})?")
     hours = _hours(fields)
     if fields is None or hours is None:

@@ -10,7 +10,7 @@ from simulator.base.wording import quoted, short_number
 from simulator.data.dataset import Feature
 from simulator.data.tables.names import listed
 
-Coded = tuple[Feature, Floats]  # a column and its values
+CodedColumn = tuple[Feature, Floats]  # a column and its values
 
 _SPARE_ROWS = 10  # beyond those that any rule of the kind would fit
 _SAMPLE_ROWS = 700
@@ -21,11 +21,13 @@ _TOLERANCE = 1e-8  # as a share of the target's range
 
 @dataclass(frozen=True, slots=True)
 class Leak:
+    """The inputs that give the target away, and a note that says how."""
+
     inputs: tuple[str, ...]
     note: str
 
 
-def find_leak(inputs: Sequence[Coded], target: Coded) -> Leak | None:
+def find_leak(inputs: Sequence[CodedColumn], target: CodedColumn) -> Leak | None:
     """One input that gives the target away, or several in a linear formula.
 
     A rule is sought in a sample of the rows, and then checked on all of them.
@@ -42,18 +44,18 @@ def find_leak(inputs: Sequence[Coded], target: Coded) -> Leak | None:
         if feature.categories or len(terms) > _MOST_TERMS_SHOWN:
             rule = f"follows exactly from {listed(list(terms))}"
         else:
-            rule = f"is exactly {_written(terms, constant)}"
+            rule = f"is exactly {_formula_text(terms, constant)}"
         return Leak(tuple(terms), f"{quoted(feature.name)} {rule}, {consequence}")
     for source, x in inputs:
-        cuts = bool(feature.categories) and not source.categories
-        if _determines(x[sample], y[sample], cuts) and _determines(x[rows], y[rows], cuts):
+        by_thresholds = bool(feature.categories) and not source.categories
+        if _determines(x[sample], y[sample], by_thresholds) and _determines(x[rows], y[rows], by_thresholds):
             rule = f"follows exactly from {quoted(source.name)}"
             return Leak((source.name,), f"{quoted(feature.name)} {rule}, {consequence}")
     return None
 
 
-def _determines(x: Floats, y: Floats, cuts: bool) -> bool:
-    """Whether each of x's few values has one y or, with `cuts`, each class has its own stretch of x."""
+def _determines(x: Floats, y: Floats, by_thresholds: bool) -> bool:
+    """Whether x gives y: each of its few values has one y or, `by_thresholds`, each class one stretch."""
     known = np.flatnonzero(~np.isnan(x))
     order = known[np.argsort(x[known])]
     if len(order) < max(2 * _SPARE_ROWS, len(x) / 2):
@@ -65,15 +67,15 @@ def _determines(x: Floats, y: Floats, cuts: bool) -> bool:
     sizes = np.unique(y[order], return_counts=True)[1]
     if len(order) - sizes.max() < _SPARE_ROWS or len(sizes) > len(order) / 4:
         return False
-    return bool(x_changes.sum() < len(order) / 4 or (cuts and y_changes.sum() == len(sizes) - 1))
+    return bool(x_changes.sum() < len(order) / 4 or (by_thresholds and y_changes.sum() == len(sizes) - 1))
 
 
 def _linear_formula(
-    inputs: Sequence[Coded], y: Floats, sample: Integers
+    inputs: Sequence[CodedColumn], y: Floats, sample: Integers
 ) -> tuple[dict[str, float], float] | None:
     """The inputs' weights and the constant with which y = Σ w·x + c in every row that has them all."""
     x = np.column_stack([values[sample] for _, values in inputs])
-    places = np.flatnonzero(np.isnan(x).mean(axis=0) <= 0.2)
+    places = np.flatnonzero(np.isnan(x).mean(axis=0) <= 0.2)  # the inputs with few gaps
     complete = ~np.isnan(x[:, places]).any(axis=1)
     enough = np.flatnonzero(complete)[: 2 * len(places) + 10 * _SPARE_ROWS]
     x = x[enough][:, places]
@@ -88,25 +90,25 @@ def _linear_formula(
         return None
     # An input that follows from earlier ones would spread the weights over both.
     independent = np.abs(np.diag(np.linalg.qr(scaled, mode="r"))) > _TOLERANCE
-    shares = np.zeros(len(places))
-    shares[independent] = np.linalg.lstsq(scaled[:, independent], scaled_y, rcond=None)[0]
-    if np.abs(scaled @ shares - scaled_y).max() > _TOLERANCE:
+    scaled_weights = np.zeros(len(places))
+    scaled_weights[independent] = np.linalg.lstsq(scaled[:, independent], scaled_y, rcond=None)[0]
+    if np.abs(scaled @ scaled_weights - scaled_y).max() > _TOLERANCE:
         return None
-    used = np.abs(shares) > _TOLERANCE
-    weights = (shares * np.ptp(sampled_y) / ranges)[used]
+    used = np.abs(scaled_weights) > _TOLERANCE
+    weights = (scaled_weights * np.ptp(sampled_y) / ranges)[used]
     constant = float(sampled_y.mean() - x[:, used].mean(axis=0) @ weights)
     terms = [(inputs[place], float(weight)) for place, weight in zip(places[used], weights, strict=True)]
     errors = y - constant - sum(weight * values for (_, values), weight in terms)
     slack = 100 * _TOLERANCE * np.ptp(sampled_y)
     if np.nanmax(np.abs(errors)) > slack:
         return None
-    return {feature.name: weight for (feature, _), weight in terms}, constant if abs(
-        constant
-    ) > slack else 0.0
+    if not abs(constant) > slack:
+        constant = 0.0
+    return {feature.name: weight for (feature, _), weight in terms}, constant
 
 
-def _written(terms: dict[str, float], constant: float) -> str:
-    """Such as "a" − 2 × "b" + 5."""
+def _formula_text(terms: dict[str, float], constant: float) -> str:
+    """A linear formula in words, such as "a" − 2 × "b" + 5."""
     pieces = []
     for name, weight in terms.items():
         size = short_number(abs(weight), digits=6)

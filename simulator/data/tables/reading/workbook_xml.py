@@ -11,9 +11,9 @@ from zipfile import ZipFile
 Place = tuple[int, int]  # a row and a column, from 0
 Merge = tuple[Place, Place]  # its first and last cells
 
-_ROOMY_CELLS = 2_000_000  # loading this many, even empty, takes some 60 MB
+_AFFORDABLE_CELLS = 2_000_000  # loading this many, even empty, takes some 60 MB
 _MOST_COLUMNS = 16_384
-_BYTES_A_CELL = 15  # the least that a filled cell takes, unpacked
+_BYTES_PER_CELL = 15  # the least that a filled cell takes, unpacked
 _DIMENSION = re.compile(rb'dimension ref="[A-Z]+\d+:([A-Z]+)(\d+)"')
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]+)(\d+)"[^>]*(?<!/)>\s*<(?!/)')
 _STYLED_CELL = re.compile(rb'<(?:\w+:)?c (?=[^>]*?\br="([A-Z]+)(\d+)")[^>]*?\bs="(\d+)"')
@@ -34,28 +34,32 @@ class SheetOutline:
     percentages: defaultdict[int, list[int]] = field(default_factory=lambda: defaultdict(list))  # by row
 
     def add(self, row: int, column: int, count: int = 1) -> None:
+        """Record `count` filled cells, of which the last is at this row and column."""
         self.cells += count
         self.lowest = max(self.lowest, (row, column))
         if column > self.rightmost[1]:
             self.rightmost = row, column
 
     @property
-    def stray(self) -> str | None:
+    def far_off_cell(self) -> str | None:
         """The name of a cell that stretches the sheet over a huge and nearly empty area."""
         area = (self.lowest[0] + 1) * (self.rightmost[1] + 1)
-        if area <= max(_ROOMY_CELLS, 20 * self.cells):
+        if area <= max(_AFFORDABLE_CELLS, 20 * self.cells):
             return None
         # A sheet has 64 times as many rows as columns.
         return _cell_name(self.lowest if self.lowest[0] > 64 * self.rightmost[1] else self.rightmost)
 
 
 def xlsx_outline(archive: ZipFile, sheet: str) -> SheetOutline:
-    """To save time, no cells are counted where a sheet's area suits the size of its XML."""
+    """The outline of one sheet of an .xlsx file.
+
+    To save time, no cells are counted where a sheet's area suits the size of its XML.
+    """
     outline = SheetOutline()
     part = _xlsx_part(archive, sheet)
     if part is None:
         return outline
-    most = max(_ROOMY_CELLS, archive.getinfo(part).file_size // _BYTES_A_CELL)
+    most = max(_AFFORDABLE_CELLS, archive.getinfo(part).file_size // _BYTES_PER_CELL)
     if _area_at_most(archive, part) > most:
         for cell in _FILLED_CELL.finditer(archive.read(part)):
             outline.add(int(cell[2]) - 1, _column_index(cell[1]))
@@ -107,26 +111,30 @@ def _xlsx_part(archive: ZipFile, sheet: str) -> str | None:
 
 
 def ods_outlines(archive: ZipFile) -> dict[str, SheetOutline]:
-    """By the sheets' names. Empty, to save time, with no merge, percentage or cell after a long gap."""
+    """The outline of each sheet of an .ods file, by name.
+
+    To save time, there are none for a file with no merge, percentage or cell after a long gap.
+    """
     content = archive.read("content.xml")
     marked = b"-spanned=" in content or b'value-type="percentage"' in content
     if not marked and not _LONG_GAP.search(content, 0, content.rfind(b"value-type=")):
         return {}
     outlines: dict[str, SheetOutline] = {}
-    outline, row = SheetOutline(), 0
+    outline = SheetOutline()
+    row = 0
     with archive.open("content.xml") as stream:
         for _, element in ElementTree.iterparse(stream):
             if element.tag == f"{_ODS}table-row":
-                height = _count(element, "rows-repeated")
+                height = _ods_count(element, "rows-repeated")
                 for column, cell in _ods_cells(element):
-                    width = _count(cell, "columns-repeated")
+                    width = _ods_count(cell, "columns-repeated")
                     outline.add(row + height - 1, column + width - 1, height * width)
                     if "percentage" in cell.attrib.values():
                         for each in range(row, row + height):
                             outline.percentages[each] += range(column, column + width)
                     last = (
-                        row + _count(cell, "rows-spanned") - 1,
-                        column + _count(cell, "columns-spanned") - 1,
+                        row + _ods_count(cell, "rows-spanned") - 1,
+                        column + _ods_count(cell, "columns-spanned") - 1,
                     )
                     if last != (row, column):
                         outline.merges.append(((row, column), last))
@@ -134,7 +142,8 @@ def ods_outlines(archive: ZipFile) -> dict[str, SheetOutline]:
                 element.clear()
             elif element.tag == f"{_ODS}table":
                 outlines[element.get(f"{_ODS}name", "")] = outline
-                outline, row = SheetOutline(), 0
+                outline = SheetOutline()
+                row = 0
     return outlines
 
 
@@ -144,14 +153,16 @@ def _ods_cells(row: ElementTree.Element) -> Iterator[tuple[int, ElementTree.Elem
     for cell in row:
         if any(key.endswith("}value-type") for key in cell.attrib):
             yield column, cell
-        column += _count(cell, "columns-repeated")
+        column += _ods_count(cell, "columns-repeated")
 
 
-def _count(element: ElementTree.Element, what: str) -> int:
+def _ods_count(element: ElementTree.Element, what: str) -> int:
+    """An attribute such as number-rows-repeated, which is 1 where it is absent."""
     return int(element.get(f"{_ODS}number-{what}", 1))
 
 
 def _column_index(letters: bytes) -> int:
+    """Such as 0 for A, and 26 for AA."""
     number = 0
     for letter in letters:
         number = 26 * number + letter - ord("A") + 1
@@ -159,7 +170,9 @@ def _column_index(letters: bytes) -> int:
 
 
 def _cell_name(place: Place) -> str:
-    letters, number = "", place[1] + 1
+    """Such as "B3" for (2, 1)."""
+    letters = ""
+    number = place[1] + 1
     while number:
         number, letter = divmod(number - 1, 26)
         letters = chr(ord("A") + letter) + letters

@@ -12,16 +12,16 @@ from simulator.base.arrays import Floats
 from simulator.base.arrow_tables import TypedTable
 from simulator.base.errors import Progress, StudioError, ignore_progress
 from simulator.base.wording import quoted
-from simulator.data.tables.columns import TypedColumn, holds_numbers, label_column, number_column
-from simulator.data.tables.dates import shows_day_first
-from simulator.data.tables.grid import Grid, ReadingOptions, TableOrigin, read_grid
 from simulator.data.tables.names import listed
-from simulator.data.tables.numbers import Numbers, read_numbers
-from simulator.data.tables.sources import is_unicode
+from simulator.data.tables.reading.columns import TypedColumn, holds_numbers, label_column, number_column
+from simulator.data.tables.reading.dates import shows_day_first
+from simulator.data.tables.reading.grid import Grid, ReadingOptions, TableOrigin, read_grid
+from simulator.data.tables.reading.numbers import Numbers, read_numbers
+from simulator.data.tables.reading.text_files import is_unicode
 from simulator.settings.conventions import Conventions, DecimalMark, Percent
 
 PREVIEW_ROWS = 50
-GRID_SHARE = 0.7  # of the time that reading takes
+GRID_SHARE = 0.7  # the part of the progress bar that `read_grid` fills; typing the columns takes the rest
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -47,9 +47,11 @@ class ParsedTable:
         if origin.format == "ARFF":
             return f"ARFF, in {str(origin.encoding).upper()}"
         parts = [f"Sheet {quoted(origin.sheet)}" if origin.sheet else f"{str(origin.encoding).upper()} text"]
-        parts += [f"{origin.separator}-separated"] if origin.separator else []
-        parts += ["decimal commas"] if self.decimal == "," else []
-        parts += ["with a header" if self.header else "no header"]
+        if origin.separator:
+            parts.append(f"{origin.separator}-separated")
+        if self.decimal == ",":
+            parts.append("decimal commas")
+        parts.append("with a header" if self.header else "no header")
         return ", ".join(parts)
 
 
@@ -76,7 +78,7 @@ def parse_table(
             numbers = read_numbers(cells, percent or "fraction", pause)
             if holds_numbers(numbers.values, int(numbers.gaps.sum())):
                 numeric[index] = numbers
-    values, mark, doubts = settle_decimals(grid, numeric, decimal)
+    values, mark, warnings = resolve_decimal_marks(grid, numeric, decimal)
     percentages = [index for index, numbers in numeric.items() if numbers.percentages.any()]
     columns = []
     for index in range(width):
@@ -96,7 +98,7 @@ def parse_table(
         percent=percent or "fraction",
         percentages=tuple(grid.names[index] for index in percentages),
     )
-    notes = [*(f"Skipped above the data: {quoted(text)}." for text in grid.skipped), *grid.notes, *doubts]
+    notes = [*grid.skipped_notes, *grid.notes, *warnings]
     if percentages and percent is None:
         notes.append(f"Percentages are fractions, so that 40% is 0.4: {listed(conventions.percentages)}.")
     if encoding is None and grid.origin.encoding and not is_unicode(grid.origin.encoding):
@@ -115,7 +117,7 @@ def parse_table(
 
 
 def _check_percentages(grid: Grid, index: int, numbers: Numbers, values: Floats) -> None:
-    """Among percentages, a bare 45 may have lost its sign."""
+    """Refuse a bare 45 among percentages, since it may have lost its sign."""
     bare = np.flatnonzero(~numbers.percentages & (np.abs(values) > 1) & (np.abs(values) <= 100))
     if len(bare):
         row = int(bare[0])
@@ -128,7 +130,7 @@ def _check_percentages(grid: Grid, index: int, numbers: Numbers, values: Floats)
 
 
 def _code_page_note(columns: list[TypedColumn], preview: tuple[tuple[str, ...], ...]) -> str:
-    """The bytes do not say which code page they are in, so the user is shown what came of the guess."""
+    """A note that shows what came of guessing the code page, which the bytes do not name."""
     texts = chain((column.name for column in columns), *(column.labels for column in columns), *preview)
     example = next((f", as in {quoted(text)}" for text in texts if not text.isascii()), "")
     return (
@@ -137,7 +139,7 @@ def _code_page_note(columns: list[TypedColumn], preview: tuple[tuple[str, ...], 
     )
 
 
-def settle_decimals(
+def resolve_decimal_marks(
     grid: Grid, numeric: dict[int, Numbers], decimal: DecimalMark | None, usual: DecimalMark | None = None
 ) -> tuple[dict[int, Floats], DecimalMark | None, list[str]]:
     """The columns' values, the table's decimal mark if it has just one, and notes.
@@ -150,14 +152,14 @@ def settle_decimals(
     for index, numbers in numeric.items():
         marks = frozenset([decimal]) if decimal else numbers.marks or table_marks
         mark: DecimalMark = "," if marks == {","} else "."
-        if len(marks) != 1 and numbers.doubtful.any():
-            doubtful = grid.written(index).filter(numbers.doubtful)[:1000].to_pylist()
-            place = next((place for place, cell in enumerate(doubtful) if "," in cell), 0)
+        if len(marks) != 1 and numbers.ambiguous.any():
+            ambiguous = grid.written(index).filter(numbers.ambiguous)[:1000].to_pylist()
+            place = next((place for place, cell in enumerate(ambiguous) if "," in cell), 0)
             where = (
-                f"{quoted(doubtful[place])} on {grid.place(np.flatnonzero(numbers.doubtful)[place])}, "
+                f"{quoted(ambiguous[place])} on {grid.place(np.flatnonzero(numbers.ambiguous)[place])}, "
                 f"in {quoted(grid.names[index])},"
             )
-            if "," in doubtful[place] or marks:
+            if "," in ambiguous[place] or marks:
                 raise StudioError(
                     f"{where} could have a decimal mark or a thousands mark. "
                     'Set `decimal` to "." or ",", whichever this table puts before fractions.'
