@@ -31,7 +31,7 @@ check = { above.epoch = 10 }
 
 @pytest.fixture
 def small_text():
-    """A sound lesson's file, with some of its text replaced."""
+    """A valid lesson's file, with some of its text replaced."""
 
     def changed(old="", new=""):
         assert old in SMALL

@@ -35,7 +35,7 @@ def colours(widget):
     return {image.pixel(x, y) for x in range(image.width()) for y in range(image.height())}
 
 
-def test_every_lesson_names_real_panels_and_has_sound_formulas():
+def test_every_lesson_names_real_panels_and_has_valid_formulas():
     for name in course.names():
         check_for_the_window(course.bundled(name), [each.name for each in PANELS])
 
@@ -211,6 +211,19 @@ def test_long_words_do_not_widen_the_page_and_a_link_that_cannot_apply_says_so(s
     assert page.widget().width() <= page.viewport().width()
     click_link(student, page.text, "Rivals")
     assert student.window.banner.notice.text == "Baselines has nothing to show for this experiment."
+
+
+def test_a_list_is_indented_and_its_links_work(studio, tmp_path):
+    (path := tmp_path / "list.toml").write_text(
+        '[lesson]\ntitle = "List"\ntext = "Do:\\n1. Look\\n   - [Decay](set:training.weight_decay = 0.1)"'
+    )
+    student = studio()
+    prose = take(student, str(path)).text
+    assert prose.toPlainText() == "Do:\n1.\tLook\n•\tDecay"
+    margins = [prose.document().findBlockByNumber(each).blockFormat().leftMargin() for each in range(3)]
+    assert 0 == margins[0] < margins[1] < margins[2]
+    click_link(student, prose, "Decay")
+    assert student.snapshot.model.experiment.training.weight_decay == 0.1
 
 
 def test_a_faulty_formula_is_reported_and_the_open_lesson_stays(studio, tmp_path):
