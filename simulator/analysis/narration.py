@@ -12,23 +12,28 @@ from simulator.training.snapshot import Snapshot
 
 
 def narrate(snapshot: Snapshot, slot: int, grain: Grain) -> str:
-    place, trace = snapshot.place, snapshot.trace
-    row, rows = f"row {snapshot.model.train.rows[trace.batch[slot]] + 1}", len(trace.batch)
-    if place.phase == "ready":
+    """The sentence for the cursor's position, about the row in `slot` of the pending batch.
+
+    `grain` is the size of the user's steps: it decides whether to tell of a unit, a layer or a whole phase.
+    """
+    cursor, trace = snapshot.place, snapshot.trace
+    row = f"row {snapshot.model.train.rows[trace.batch[slot]] + 1}"
+    rows = len(trace.batch)
+    if cursor.phase == "ready":
         others = f" (of a batch of {rows:,})" if rows > 1 else ""
         done = f"Update {snapshot.update:,} is applied. " if snapshot.update else ""
         return f"{done}{sentence_case(row)}{others} comes next."
-    if place.phase in ("distances", "winner", "move"):
-        return _competitive(snapshot, place, slot, row, grain)
-    if place.layer is None or place.unit is None:
+    if cursor.phase in ("distances", "winner", "move"):
+        return _competitive(snapshot, cursor, slot, row, grain)
+    if cursor.layer is None or cursor.unit is None:  # the loss, which belongs to no unit
         mean = f"; the batch's mean is {number(trace.losses.mean(), 4)}" if rows > 1 else ""
         return f"{_reason_for_loss(snapshot, slot, row)} ℓ = {number(trace.losses[slot], 4)}{mean}."
-    layer = snapshot.model.network.layers[place.layer]
-    if place.phase == "update":
-        return _update(snapshot, layer, place.unit, grain)
+    layer = snapshot.model.network.layers[cursor.layer]
+    if cursor.phase == "update":
+        return _update(snapshot, layer, cursor.unit, grain)
     if grain == "neuron" or (grain == "layer" and layer.units == 1):
-        return _one_unit(snapshot, place.phase == "forward", layer, place.unit, slot)
-    if place.phase == "forward":
+        return _one_unit(snapshot, cursor.phase == "forward", layer, cursor.unit, slot)
+    if cursor.phase == "forward":
         if grain == "layer":
             return f"{layer.name} has summed its weighted inputs, z, and applied {name_of(layer.activation)}."
         return f"{sentence_case(row)} has gone forward through every layer, from its inputs to the output."
@@ -38,11 +43,14 @@ def narrate(snapshot: Snapshot, slot: int, grain: Grain) -> str:
 
 
 def narrate_probe(snapshot: Snapshot, x: Floats) -> str:
+    """The sentence for a point `x` that the user clicked: what the model makes of it."""
     model = snapshot.model
     if model.architecture is None:
-        contest = snapshot.trace.contest(0, x)
-        result = f"unit 1's response would be {number(contest.measures[0], 4)}"
-        result = result if contest.winner is None else f"unit {contest.winner + 1} would win"
+        turn = snapshot.trace.contest(0, x)
+        if turn.winner is None:
+            result = f"unit 1's response would be {number(turn.measures[0], 4)}"
+        else:
+            result = f"unit {turn.winner + 1} would win"
     else:
         both = logits_and_outputs(model, snapshot.values, x[None])
         outputs = both[1, 0]
@@ -61,23 +69,28 @@ def narrate_probe(snapshot: Snapshot, x: Floats) -> str:
 def _reason_for_loss(snapshot: Snapshot, slot: int, row: str) -> str:
     """The words that lead up to a row's loss. They cover every output that the loss depends on."""
     model, trace = snapshot.model, snapshot.trace
-    outputs, y, loss = trace.workspace.plane(-1, "a")[slot], trace.y[slot], model.settings.training.loss
-    count, so = len(outputs), f"so {row}'s loss is"
+    outputs = trace.workspace.plane(-1, "a")[slot]
+    y = trace.y[slot]
+    loss = model.settings.training.loss
+    count = len(outputs)
+    ending = f"so {row}'s loss is"
     if count == 1:
-        return f"The output is ŷ = {number(outputs[0], 4)} and the target is t = {short_number(y)}, {so}"
+        return f"The output is ŷ = {number(outputs[0], 4)} and the target is t = {short_number(y)}, {ending}"
     if loss == "cross_entropy":
-        return f"The true class, {model.dataset.classes[int(y)]}, gets ŷ = {number(outputs[int(y)], 4)}, {so}"
-    misses = outputs - targets(trace.y[slot, None], count)[0]
+        true = int(y)
+        return f"The true class, {model.dataset.classes[true]}, gets ŷ = {number(outputs[true], 4)}, {ending}"
+    errors = outputs - targets(trace.y[slot, None], count)[0]
     if loss == "perceptron":
-        wrong = np.count_nonzero(misses)
+        wrong = np.count_nonzero(errors)
         if not wrong:
-            return f"All {count} outputs are right, {so}"
+            return f"All {count} outputs are right, {ending}"
         return f"{sentence_case(row)} gets {wrong} of {count} outputs wrong; the sum of their |z| is"
     share = "half their mean" if loss == "half_squared_error" else "their mean"
-    return f"{sentence_case(row)}'s {count} squared errors sum to {number(misses @ misses, 4)}; {share} is"
+    return f"{sentence_case(row)}'s {count} squared errors sum to {number(errors @ errors, 4)}; {share} is"
 
 
 def _one_unit(snapshot: Snapshot, forward: bool, layer: Layer, unit: int, slot: int) -> str:
+    """The sentence for one unit's forward or backward step."""
     network, workspace = snapshot.model.network, snapshot.trace.workspace
     name = sentence_case(network.unit_name(layer.index, unit))
     z, a, delta = (number(workspace.plane(layer.index, plane)[slot, unit], 4) for plane in ("z", "a", "dz"))
@@ -88,8 +101,12 @@ def _one_unit(snapshot: Snapshot, forward: bool, layer: Layer, unit: int, slot: 
             f"it passes on a = {a}." if forward else f"its error is δ = {delta}."
         )
     if forward:
-        steps = ["batch norm"] * layer.normalized + [name_of(layer.activation)]
-        steps += ["dropout's scaling"] * (layer.dropout > 0) + ["the skip connection"] * layer.residual
+        steps = ["batch norm"] if layer.normalized else []
+        steps.append(name_of(layer.activation))
+        if layer.dropout > 0:
+            steps.append("dropout's scaling")
+        if layer.residual:
+            steps.append("the skip connection")
         result = f"{'ŷ' if is_output else 'a'} = {a}"
         return f"{name} sums its inputs to z = {z}; after {' and '.join(steps)}, {result}."
     if is_output:
@@ -98,6 +115,7 @@ def _one_unit(snapshot: Snapshot, forward: bool, layer: Layer, unit: int, slot: 
 
 
 def _update(snapshot: Snapshot, layer: Layer, unit: int, grain: Grain) -> str:
+    """The sentence for the update phase, with the largest change among the weights just passed."""
     network, trace = snapshot.model.network, snapshot.trace
     if not trace.finite:
         return "This update would make the weights overflow, so it will not be applied."
@@ -105,28 +123,31 @@ def _update(snapshot: Snapshot, layer: Layer, unit: int, grain: Grain) -> str:
         subject = f"The weights into {network.unit_name(layer.index, unit)}"
         change = layer.matrix(trace.network_change)[:, unit]
     elif grain == "layer":
-        subject, change = f"The weights into {layer.name.lower()}", trace.network_change[layer.weights]
+        subject = f"The weights into {layer.name.lower()}"
+        change = trace.network_change[layer.weights]
     else:
-        subject, change = "All the weights and biases", trace.network_change[snapshot.model.parameter_slice]
+        subject = "All the weights and biases"
+        change = trace.network_change[snapshot.model.parameter_slice]
     largest = number(change[np.abs(change).argmax()], 4, signed=True)
     optimizer = name_of(snapshot.model.settings.training.optimizer)
     return f"{subject} get their changes from {optimizer}; the largest is {largest}."
 
 
-def _competitive(snapshot: Snapshot, place: CursorPosition, slot: int, row: str, grain: Grain) -> str:
-    contest = snapshot.trace.contest(slot)
-    if place.unit is not None:
-        if grain != "neuron" and len(contest.measures) > 1:
-            what = "its response y = w·x to" if contest.winner is None else "its squared distance to"
+def _competitive(snapshot: Snapshot, cursor: CursorPosition, slot: int, row: str, grain: Grain) -> str:
+    """The sentence for a phase of the competitive layer. Hebb and Oja units have no winner."""
+    turn = snapshot.trace.contest(slot)
+    if cursor.unit is not None:
+        if grain != "neuron" and len(turn.measures) > 1:
+            what = "its response y = w·x to" if turn.winner is None else "its squared distance to"
             return f"Every competitive unit has measured {what} {row}."
-        what = "response y = w·x to" if contest.winner is None else "squared distance to"
-        return f"Unit {place.unit + 1}'s {what} {row} is {number(contest.measures[place.unit], 4)}."
-    if contest.winner is None:
+        what = "response y = w·x to" if turn.winner is None else "squared distance to"
+        return f"Unit {cursor.unit + 1}'s {what} {row} is {number(turn.measures[cursor.unit], 4)}."
+    if turn.winner is None:
         return f"Each unit's weights turn towards {row}, in proportion to its response."
-    winner = f"Unit {contest.winner + 1}"
-    if place.phase == "winner":
+    winner = f"Unit {turn.winner + 1}"
+    if cursor.phase == "winner":
         if snapshot.model.settings.value("competitive.frequency_sensitive"):
             return f"{winner} wins {row}: its squared distance × (wins + 1) is the least."
         return f"{winner} is the nearest to {row}, so it wins."
-    others = "the others move less" if np.count_nonzero(contest.rates) > 1 else "the others stay"
-    return f"{winner} moves η = {contest.rates[contest.winner]:.3g} of the way to {row}; {others}."
+    others = "the others move less" if np.count_nonzero(turn.rates) > 1 else "the others stay"
+    return f"{winner} moves η = {turn.rates[turn.winner]:.3g} of the way to {row}; {others}."

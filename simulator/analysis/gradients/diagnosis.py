@@ -15,12 +15,12 @@ from simulator.model.model import Model
 from simulator.training.snapshot import Snapshot
 from simulator.training.trace import Trace
 
-MOST_ROWS, FEWEST_ROWS = 1_000, 32
+MOST_ROWS, FEWEST_ROWS = 1_000, 32  # to measure on
 MULTIPLY_ADDS = 10_000_000  # of one forward pass; a large network is measured on fewer rows
-VANISHING_RATIO = 1_000
+VANISHING_RATIO = 1_000  # of the last layer's gradient to the first's
 EXPLODING_SIZE = 20  # healthy gradients are rarely above 1
-SATURATED_REACH = {"tanh": 2.18, "sigmoid": 4.36}  # beyond this |z|, the slope is under 5% of its greatest
-DEAD_BELOW = {"relu": 0.0, "gelu": -3.0}
+SATURATED_BEYOND = {"tanh": 2.18, "sigmoid": 4.36}  # beyond this |z|, the slope is under 5% of its greatest
+DEAD_BELOW = {"relu": 0.0, "gelu": -3.0}  # a unit is off where its z is no more than this
 STUCK_MEANS = (
     "A dead ReLU or GELU unit is off for every row. A saturated tanh or sigmoid unit has under 5% of its "
     "greatest slope for nine rows in ten."
@@ -31,7 +31,10 @@ Hint = tuple[str, str]  # a name, and a sentence
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Flow:
-    """One entry for each layer, with dropout and input noise off."""
+    """How well activations and gradients pass through the network, with dropout and input noise off.
+
+    Each array has one entry for each layer.
+    """
 
     rows: int  # how many training rows it was measured on
     gradients: Floats  # the root mean square of the mean loss's gradient over the layer's weights
@@ -48,14 +51,15 @@ class Flow:
 
     @property
     def comparison(self) -> str:
+        """`ratio` in words, as a clause."""
         if self.ratio is None:
             return f"the {'last' if self.gradients[0] else 'first'} layer's gradient is zero"
         times = rounded(max(self.ratio, 1 / self.ratio), 2)
         amount = f"{times:,.0f}" if 10 <= times < 1e10 else short_number(times)
-        size = (
-            f"{amount} times {'smaller' if self.ratio > 1 else 'larger'} than" if times > 1 else "as large as"
-        )
-        return f"the first layer's gradient is {size} the last's"
+        if times > 1:
+            direction = "smaller" if self.ratio > 1 else "larger"
+            return f"the first layer's gradient is {amount} times {direction} than the last's"
+        return "the first layer's gradient is as large as the last's"
 
 
 @lru_cache(maxsize=1)
@@ -84,18 +88,20 @@ def flow(snapshot: Snapshot) -> Flow:
 
 def _measure_flow(snapshot: Snapshot) -> Flow:
     model = _in_one_batch(snapshot.model)
+    # With the clock at zero, the pending batch is the first, which here is all the rows.
     trace = Trace(model, replace(snapshot.state, clock=np.zeros_like(snapshot.state.clock)))
-    measures = np.zeros((5, len(model.network.layers)))
-    for layer in model.network.layers:
-        u, a, du = (trace.workspace.plane(layer.index, name) for name in ("u", "a", "du"))
-        own = measures[:, layer.index]
-        own[:2] = _root_mean_square(trace.gradient[layer.weights]), _root_mean_square(a - a.mean(axis=0))
-        own[4] = _root_mean_square(du)
+    gradients, spreads, dead, saturated, errors = np.zeros((5, len(model.network.layers)))
+    for i, layer in enumerate(model.network.layers):
+        u, a, du = (trace.workspace.plane(i, name) for name in ("u", "a", "du"))
+        gradients[i] = _root_mean_square(trace.gradient[layer.weights])
+        spreads[i] = _root_mean_square(a - a.mean(axis=0))
+        errors[i] = _root_mean_square(du)
         if layer.activation in DEAD_BELOW:
-            own[2] = np.mean(u.max(axis=0) <= DEAD_BELOW[layer.activation])
-        elif layer.activation in SATURATED_REACH and layer is not model.network.layers[-1]:
-            own[3] = np.mean((np.abs(u) > SATURATED_REACH[layer.activation]).sum(axis=0) >= 0.9 * len(u))
-    return Flow(len(model.train), *measures)
+            dead[i] = np.mean(u.max(axis=0) <= DEAD_BELOW[layer.activation])
+        elif layer.activation in SATURATED_BEYOND and layer is not model.network.layers[-1]:
+            saturated_rows = (np.abs(u) > SATURATED_BEYOND[layer.activation]).sum(axis=0)
+            saturated[i] = np.mean(saturated_rows >= 0.9 * len(u))
+    return Flow(len(model.train), gradients, spreads, dead, saturated, errors)
 
 
 def _root_mean_square(values: Floats) -> float:
@@ -112,16 +118,22 @@ def hints(snapshot: Snapshot) -> tuple[Hint, ...]:
     found = list(_unscaled_inputs(model))
     if model.architecture and len(model.architecture.layers) > 1:
         measured = flow(snapshot)
-        found += [*_identical_units(snapshot), *_dead_units(model, measured), *_gradients(model, measured)]
+        found += [
+            *_identical_units(snapshot),
+            *_dead_units(model, measured),
+            *_exploding_or_vanishing(model, measured),
+        ]
     return tuple(found)
 
 
 @lru_cache(maxsize=1)
 def _unscaled_inputs(model: Model) -> tuple[Hint, ...]:
+    """A hint if one input is over 30 times the size of another, or if a network's inputs reach 10."""
     if model.settings.data.standardize:
         return ()
     x = model.train.sample(MOST_ROWS).x[:, : model.preprocessing.base_inputs]
-    names, sizes = model.preprocessing.names, np.sqrt(np.square(x).mean(axis=0))
+    names = model.preprocessing.names
+    sizes = np.sqrt(np.square(x).mean(axis=0))
     largest = int(sizes.argmax())
     # Flags and categories have no scale, and the pixels of a picture share one.
     measured = np.flatnonzero(~np.isin(x, (0, 1)).all(axis=0) & (model.dataset.image_shape is None))
@@ -134,21 +146,26 @@ def _unscaled_inputs(model: Model) -> tuple[Hint, ...]:
     return (("unscaled_inputs", f"Unscaled inputs: {text}. Try Standardize."),)
 
 
-def _twins(layer: Layer, above: Layer, values: Floats, pruning: bool) -> int:
-    """The size of the largest set of units with the same weights, in and out."""
+def _most_identical(layer: Layer, above: Layer, values: Floats, pruning: bool) -> int:
+    """The size of the largest set of units with the same weights, in and out.
+
+    With `pruning`, units whose incoming weights are all zero do not count.
+    """
     into = layer.matrix(values)
     if len(set(into[0].tolist())) == layer.units:  # the usual case, told cheaply
         return 1
     units = np.vstack([into, values[layer.biases].reshape(-1, layer.units), above.matrix(values).T])
     units = units[:, into.any(axis=0)] if pruning else units
-    return int(np.unique(units + 0.0, axis=1, return_counts=True)[1].max(initial=1))
+    _, counts = np.unique(units + 0.0, axis=1, return_counts=True)  # adding 0.0 turns −0.0 into 0.0
+    return int(counts.max(initial=1))
 
 
 def _identical_units(snapshot: Snapshot) -> Iterator[Hint]:
+    """A hint for the first hidden layer whose symmetry is unbroken."""
     layers, training = snapshot.model.network.layers, snapshot.model.settings.training
-    pruning = snapshot.update > 0 and bool(training.l1 or training.weight_decay)  # zeroing units is its job
+    pruning = snapshot.update > 0 and bool(training.l1 or training.weight_decay)  # these may zero units
     for layer in layers[:-1]:
-        if (count := _twins(layer, layers[layer.index + 1], snapshot.values, pruning)) > 1:
+        if (count := _most_identical(layer, layers[layer.index + 1], snapshot.values, pruning)) > 1:
             yield (
                 "identical_units",
                 f"Identical units: {count} units of {layer.name.lower()} learn the same thing. "
@@ -158,6 +175,7 @@ def _identical_units(snapshot: Snapshot) -> Iterator[Hint]:
 
 
 def _dead_units(model: Model, measured: Flow) -> Iterator[Hint]:
+    """A hint if a whole layer is dead, or if most units are and L1 does not account for it."""
     layers = [layer for layer in model.network.layers if layer.activation in DEAD_BELOW]
     total = sum(layer.units for layer in layers)
     dead = round(sum(layer.units * measured.dead[layer.index] for layer in layers))
@@ -170,11 +188,12 @@ def _dead_units(model: Model, measured: Flow) -> Iterator[Hint]:
         )
 
 
-def _gradients(model: Model, measured: Flow) -> Iterator[Hint]:
-    largest, ratio = int(measured.gradients.argmax()), measured.ratio or 1.0
+def _exploding_or_vanishing(model: Model, measured: Flow) -> Iterator[Hint]:
+    largest = int(measured.gradients.argmax())
+    ratio = measured.ratio or 1.0
     size = measured.gradients[largest]
     target_size = 1.0 if model.dataset.classes else max(1.0, float(np.abs(model.train.y).max()))
-    # A gradient is also small where the rows' pulls cancel. It has vanished only if their errors have.
+    # A gradient is also small where the rows' shares cancel. It has vanished only if their errors have.
     faded = measured.errors[0] <= measured.errors[-1] / VANISHING_RATIO
     if size > EXPLODING_SIZE * target_size:
         yield (

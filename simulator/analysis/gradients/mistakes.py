@@ -10,22 +10,27 @@ from simulator.training.trace import Trace
 
 
 def sloped_layers(model: Model) -> list[Layer]:
-    """The hidden layers whose slope there is to forget."""
+    """The hidden layers in which the mistake can be planted: those whose slope is not always 1."""
     hidden = model.architecture.layers[:-1] if model.architecture else ()
     return [layer for layer in hidden if layer.activation != "linear"]
 
 
-def gradient_without_slope(trace: Trace, forgetful: int) -> Floats:
+def gradient_without_slope(trace: Trace, faulty_layer: int) -> Floats:
     """The batch's gradient as it would be if one hidden layer left f′ out of its error."""
-    workspace, values, gradient = trace.workspace, trace.before.values, trace.gradient.copy()
-    da = workspace.plane(forgetful, "da")
-    for layer in trace.model.network.layers[forgetful::-1]:
+    workspace = trace.workspace
+    values = trace.before.values
+    gradient = trace.gradient.copy()  # the layers above the faulty one are unaffected
+    da = workspace.plane(faulty_layer, "da")
+    for layer in trace.model.network.layers[faulty_layer::-1]:
         u, h, keep, normal = (workspace.plane(layer.index, name) for name in ("u", "h", "keep", "normal"))
-        dz = da if layer.index == forgetful else da * slope(layer.activation, u, h)
-        dz = dz * keep if layer.masked else dz
+        dz = da if layer.index == faulty_layer else da * slope(layer.activation, u, h)
+        if layer.masked:
+            dz = dz * keep
         if layer.normalized:
-            gradient[layer.shift], gradient[layer.scale] = dz.mean(0), (dz * normal).mean(0)
-            coupling = (gradient[layer.shift] + normal * gradient[layer.scale]) * (len(dz) > 1)
+            gradient[layer.shift] = dz.mean(0)
+            gradient[layer.scale] = (dz * normal).mean(0)
+            # A single row is normalized by running statistics, so no other row's error reaches it.
+            coupling = (gradient[layer.shift] + normal * gradient[layer.scale]) * float(len(dz) > 1)
             dz = (dz - coupling) * values[layer.scale] / workspace.per_unit(layer.index, "deviation")
         gradient[layer.weights] = np.ravel(workspace.inputs(layer.index).T @ dz) / len(dz)
         if layer.biased:

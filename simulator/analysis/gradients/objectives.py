@@ -10,112 +10,129 @@ from simulator.base.arrays import Floats
 from simulator.model.workspace import Workspace
 from simulator.training.trace import Trace
 
-EPSILON = 1e-6
+EPSILON = 1e-6  # the nudge of a finite difference
 ROUNDING = float(np.finfo(np.float64).eps)
-_KINKED = ("relu", "leaky_relu", "step")
+_KINKED = ("relu", "leaky_relu", "step")  # activations with a corner or a jump at 0
 
 
 @dataclass(frozen=True, slots=True)
 class FiniteDifference:
-    """A central difference."""
+    """A derivative estimated as (L(w + ε) − L(w − ε)) / 2ε, with the reasons to doubt it."""
 
     value: float
     noise: float  # how far rounding alone could have moved it
-    kink: bool  # some unit is on either side of its corner at the two ends
+    kink: bool  # the nudge takes some unit across a corner, such as ReLU's at 0
 
 
 class Objective:
-    """One thread uses it at a time. Indices are those of the run's values."""
+    """A loss as a function of the run's values, which a gradient can be checked against.
+
+    It nudges its own copy of the values, so one thread uses it at a time. Indices are those of the run's.
+    """
 
     values: Floats
     groups: dict[str, range]  # each layer's indices
     rows: int
-    term_sizes: Floats  # of what was summed to make each of the groups' gradients
-    question: tuple[Any, ...]  # the PyTorch function that gives the groups' gradient, and its arguments
+    term_sizes: Floats  # for each index in the groups, to bound rounding error: see `TermSizes`
+    autograd_call: tuple[Any, ...]  # the PyTorch function that gives the groups' gradient, and its arguments
 
-    def measure(self) -> tuple[float, float, bytes]:
-        """At `values`: the loss, the size of the numbers that it was made from, and each kink's side."""
+    def evaluate(self) -> tuple[float, float, bytes]:
+        """The loss at `values`, the size of the numbers behind it, and each unit's side of its kink."""
         raise NotImplementedError
 
     @property
-    def first(self) -> int:
+    def first_index(self) -> int:
+        """Where the groups start in the values. Gradients and `term_sizes` count from here."""
         return next(iter(self.groups.values())).start
 
     def difference(self, index: int, epsilon: float = EPSILON) -> FiniteDifference:
-        """For a value beyond ±1, ε is a share of its size, so that it is not lost in rounding."""
-        own = float(self.values[index])
-        step, ends = epsilon * max(1.0, abs(own)), []
-        for value in (own + step, own - step):
-            self.values[index] = value
-            ends.append(self.measure())
-        self.values[index] = own
-        (above, size, sides), (below, _, other_sides) = ends
+        """The central difference by one value. Beyond ±1, ε scales with it, so as not to be rounded away."""
+        original = float(self.values[index])
+        step = epsilon * max(1.0, abs(original))
+        self.values[index] = original + step
+        loss_above, size, sides_above = self.evaluate()
+        self.values[index] = original - step
+        loss_below, _, sides_below = self.evaluate()
+        self.values[index] = original
         return FiniteDifference(
-            (above - below) / (2 * step), 8 * ROUNDING * size / step, sides != other_sides
+            value=(loss_above - loss_below) / (2 * step),
+            noise=8 * ROUNDING * size / step,
+            kink=sides_above != sides_below,
         )
 
 
 class NetworkLoss(Objective):
-    """One slot's loss or the batch's mean, with the update's own rows, noise and dropout mask."""
+    """The loss of the row in `slot`, or the batch's mean, with the update's own noise and dropout mask."""
 
     def __init__(self, trace: Trace, slot: int | None = None) -> None:
         network, workspace = trace.model.network, trace.workspace
-        self.values, self.rows = trace.before.values.copy(), len(trace.batch)
+        self.values = trace.before.values.copy()
+        self.rows = len(trace.batch)
         self.groups = {
             each.name: range(each.parameters.start, each.parameters.stop) for each in network.layers
         }
-        self._trace, self._slot, self._loss = trace, slot, trace.model.settings.training.loss
+        self._trace = trace
+        self._slot = slot
+        self._loss = trace.model.settings.training.loss
         sizes = TermSizes(trace)
-        self.term_sizes, self._loss_size = sizes.of_gradients, sizes.of_loss
+        self.term_sizes = sizes.of_gradients
+        self._loss_size = sizes.of_loss
         self._workspace = Workspace(network, self.rows)
-        self._statistics = slice(network.parameter_count, network.value_count)
+        self._statistics = slice(network.parameter_count, network.value_count)  # batch norm's running ones
         self._kinked = [each.index for each in network.layers if each.activation in _KINKED]
-        survivors = [workspace.plane(each.index, "keep") > 0 for each in network.layers if each.dropout]
+        masks = [workspace.plane(each.index, "keep") > 0 for each in network.layers if each.dropout]
         batch = (
             workspace.inputs(),
             trace.y,
             self._loss,
-            [each.astype(np.float64) for each in survivors],
+            [each.astype(np.float64) for each in masks],
             slot,
         )
-        self.question = ("simulator.model.pytorch:network_gradient", network, trace.before.values, *batch)
+        self.autograd_call = (
+            "simulator.model.pytorch:network_gradient",
+            network,
+            trace.before.values,
+            *batch,
+        )
 
-    def measure(self) -> tuple[float, float, bytes]:
+    def evaluate(self) -> tuple[float, float, bytes]:
         trace, workspace = self._trace, self._workspace
         self.values[self._statistics] = trace.before.values[self._statistics]  # a training pass moves them
         workspace.forward(self.values, trace.workspace.inputs(), trace.dropout_key)
         rows = slice(None) if self._slot is None else slice(self._slot, self._slot + 1)
         loss = float(workspace.losses(self._loss, trace.y)[rows].mean())
         size = 1 + abs(loss) + self._loss_size + float(np.abs(workspace.plane(-1, "z")[rows]).max())
-        return (
-            loss,
-            size,
-            b"".join((workspace.plane(layer, "u")[rows] > 0).tobytes() for layer in self._kinked),
-        )
+        sides = b"".join((workspace.plane(layer, "u")[rows] > 0).tobytes() for layer in self._kinked)
+        return loss, size, sides
 
 
-class UnitsLoss(Objective):
-    """Each unsupervised rule moves a unit down a slope: of ½‖x − w‖² for the winner rule, of −½(w·x)² for
-    Hebb's, and of ½‖x − y·w‖² with y held still for Oja's. Weighted by the rates, the gradient is −Δw.
+class CompetitiveLoss(Objective):
+    """The loss that an unsupervised rule descends for one row, so that its move can be checked too.
+
+    It is ½‖x − w‖² for the winner rule, −½(w·x)² for Hebb's, and ½‖x − y·w‖² with y held still for Oja's.
+    Each unit's loss is weighted by its rate, which makes the gradient −Δw.
     """
 
     def __init__(self, trace: Trace, slot: int = 0) -> None:
-        model, self.contest = trace.model, trace.contest(slot)
-        self.values, self.rows = trace.before.values.copy(), 1
+        model = trace.model
+        self.turn = trace.contest(slot)
+        self.values = trace.before.values.copy()
+        self.rows = 1
         self.groups = {"Competitive": range(model.unit_slice.start, model.unit_slice.stop)}
-        self._units, self._rule = model.units(self.values), model.settings.value("competitive.rule")
-        self._units[:] = self.contest.before
-        self.term_sizes = np.full(self._units.size, 1 + np.abs(self.contest.before).max())
-        turn = (self.contest.before, self.contest.x, self.contest.rates)
-        self.question = ("simulator.model.pytorch:units_gradient", self._rule, *turn)
+        self._rule = model.settings.value("competitive.rule")
+        self._units = model.units(self.values)  # a view, so it follows each nudge
+        self._units[:] = self.turn.before
+        self.term_sizes = np.full(self._units.size, 1 + np.abs(self.turn.before).max())
+        turn = (self.turn.before, self.turn.x, self.turn.rates)
+        self.autograd_call = ("simulator.model.pytorch:units_gradient", self._rule, *turn)
 
-    def measure(self) -> tuple[float, float, bytes]:
-        x, units, rates = self.contest.x, self._units, self.contest.rates
+    def evaluate(self) -> tuple[float, float, bytes]:
+        x, units, rates = self.turn.x, self._units, self.turn.rates
         if self._rule == "hebb":
-            each = -np.square(units @ x)
+            losses = -np.square(units @ x)
+        elif self._rule == "oja":
+            losses = np.square(x - self.turn.measures[:, None] * units).sum(1)
         else:
-            each = np.square(
-                x - (self.contest.measures[:, None] * units if self._rule == "oja" else units)
-            ).sum(1)
-        loss = float(rates @ each) / 2
+            losses = np.square(x - units).sum(1)
+        loss = float(rates @ losses) / 2
         return loss, 1 + abs(loss), b""

@@ -15,10 +15,10 @@ Stage = Literal[
     "forward", "loss", "backward", "batch", "update", "matrices", "distance", "response", "winner", "move"
 ]
 Dimension = Literal["examples", "inputs", "units", "units above", "one row"]  # of a matrix
-Reader = Callable[["Term | MatrixTerm"], Any]
+LeafReader = Callable[["Term | MatrixTerm"], Any]  # gives the number to use for a leaf: exact, or rounded
 
-# Each sign's function, and how tightly it binds.
-_SIGNS: dict[str, tuple[Callable[[Any, Any], Any], int]] = {
+# Each sign's function and precedence. The comma separates the arguments of min(…).
+_OPERATORS: dict[str, tuple[Callable[[Any, Any], Any], int]] = {
     ",": (min, 0),
     "+": (operator.add, 1),
     "−": (operator.sub, 1),
@@ -31,15 +31,17 @@ _SIGNS: dict[str, tuple[Callable[[Any, Any], Any], int]] = {
 
 @dataclass(frozen=True, slots=True)
 class Subject:
-    """What is explained: one of the first three. A `row` alone is a training row to follow."""
+    """What is explained: a parameter, a unit or a competitive unit. A `row` alone is a row to follow."""
 
-    parameter: int | None = None
-    unit: tuple[int, int] | None = None
-    competitor: int | None = None
-    row: int | None = None
+    parameter: int | None = None  # an index into the values
+    unit: tuple[int, int] | None = None  # (layer, unit); layer −1 is the inputs
+    competitor: int | None = None  # a unit of the competitive layer
+    row: int | None = None  # an index into the training rows
 
 
 class Expression:
+    """A tree of arithmetic that can be both evaluated and written out. Python's operators build it."""
+
     def __add__(self, other: "Expression") -> "Expression":
         return Operation("+", (self, other))
 
@@ -52,31 +54,34 @@ class Expression:
     def __truediv__(self, other: "Expression") -> "Expression":
         return Operation("÷", (self, other))
 
-    def evaluate(self, read: Reader = lambda leaf: leaf.value) -> Any:
+    def evaluate(self, read: LeafReader = lambda leaf: leaf.value) -> Any:
+        """The expression's value, with each leaf's number given by `read`."""
         raise NotImplementedError
 
-    def parts(self, binding: int = 0) -> Iterator["Term | MatrixTerm | str"]:
-        """The numbers and the signs, from left to right."""
+    def parts(self, outer_precedence: int = 0) -> Iterator["Term | MatrixTerm | str"]:
+        """The numbers and the signs, from left to right, in brackets if they bind less than their context."""
         raise NotImplementedError
 
 
 class Leaf(Expression):
-    def evaluate(self, read: Reader = lambda leaf: leaf.value) -> Any:
+    """A named number or matrix: an expression with no operands."""
+
+    def evaluate(self, read: LeafReader = lambda leaf: leaf.value) -> Any:
         return read(self)  # type: ignore[arg-type]
 
-    def parts(self, binding: int = 0) -> Iterator[Any]:
+    def parts(self, outer_precedence: int = 0) -> Iterator[Any]:
         yield self
 
 
 @dataclass(frozen=True, eq=False)
 class Term(Leaf):
-    """A number; or, with `times`, one of the products in a long sum."""
+    """A named number. With `times`, it is a product shown as one term of a long sum, such as w₁x₁."""
 
     symbol: str  # LaTeX
     name: str
     number: float
     times: float | None = None
-    source: Subject | None = None  # where it comes from
+    source: Subject | None = None  # the weight, unit or row that this number comes from
 
     @property
     def factors(self) -> tuple[float, ...]:
@@ -89,44 +94,53 @@ class Term(Leaf):
 
 @dataclass(frozen=True, eq=False)
 class MatrixTerm(Leaf):
+    """A named matrix."""
+
     symbol: str
     name: str
     value: Floats  # (rows, columns)
     marked: tuple[int | None, int | None]  # the row and the column of the selection
-    axes: tuple[Dimension, Dimension]
+    axes: tuple[Dimension, Dimension]  # what its rows and its columns run over
 
 
 @dataclass(frozen=True, eq=False)
 class Operation(Expression):
+    """Operands joined by one sign, and evaluated from left to right."""
+
     sign: str
     operands: tuple[Expression, ...]
 
-    def evaluate(self, read: Reader = lambda leaf: leaf.value) -> Any:
-        return reduce(_SIGNS[self.sign][0], (each.evaluate(read) for each in self.operands))
+    def evaluate(self, read: LeafReader = lambda leaf: leaf.value) -> Any:
+        return reduce(_OPERATORS[self.sign][0], (each.evaluate(read) for each in self.operands))
 
-    def parts(self, binding: int = 0) -> Iterator[Term | MatrixTerm | str]:
-        own = _SIGNS[self.sign][1]
-        bracketed = own < binding and len(self.operands) > 1
-        yield from "(" * bracketed
-        for at, operand in enumerate(self.operands):
-            yield from self.sign * (at > 0)
-            yield from operand.parts(own + (at > 0 and self.sign in "−÷"))
-        yield from ")" * bracketed
+    def parts(self, outer_precedence: int = 0) -> Iterator[Term | MatrixTerm | str]:
+        precedence = _OPERATORS[self.sign][1]
+        bracketed = precedence < outer_precedence and len(self.operands) > 1
+        if bracketed:
+            yield "("
+        for position, operand in enumerate(self.operands):
+            if position > 0:
+                yield self.sign
+            # a − (b − c) and a ÷ (b × c) need their brackets even at equal precedence.
+            strict = position > 0 and self.sign in "−÷"
+            yield from operand.parts(precedence + 1 if strict else precedence)
+        if bracketed:
+            yield ")"
 
 
 @dataclass(frozen=True, eq=False)
-class Call(Expression):
-    """A function, written as what comes before and after its argument."""
+class FunctionCall(Expression):
+    """A function of one argument, which is written between `opening` and `closing`."""
 
     opening: str
     function: Callable[[Any], Any]
     argument: Expression
     closing: str = ")"
 
-    def evaluate(self, read: Reader = lambda leaf: leaf.value) -> Any:
+    def evaluate(self, read: LeafReader = lambda leaf: leaf.value) -> Any:
         return self.function(self.argument.evaluate(read))
 
-    def parts(self, binding: int = 0) -> Iterator[Term | MatrixTerm | str]:
+    def parts(self, outer_precedence: int = 0) -> Iterator[Term | MatrixTerm | str]:
         yield from filter(None, (self.opening, *self.argument.parts(), self.closing))
 
 
@@ -136,32 +150,38 @@ class Constant(Expression):
 
     value: int
 
-    def evaluate(self, read: Reader = lambda leaf: leaf.value) -> Any:
+    def evaluate(self, read: LeafReader = lambda leaf: leaf.value) -> Any:
         return self.value
 
-    def parts(self, binding: int = 0) -> Iterator[str]:
+    def parts(self, outer_precedence: int = 0) -> Iterator[str]:
         yield f"{self.value:,}"
 
 
 @dataclass(frozen=True, slots=True)
 class DerivativeClaim:
-    """That `value` is the loss's derivative by one of the values, divided by `per`."""
+    """A derivative that a step shows, stated so that a finite difference and autograd can check it.
+
+    It claims that `value` = (∂loss / ∂values[index]) / `divisor`. The divisor lets a weight's gradient
+    vouch for other numbers: δ is that gradient over the weight's input.
+    """
 
     index: int
-    slot: int | None  # whose loss; None for the batch's mean
+    slot: int | None  # the row whose loss it is; None for the batch's mean
     value: float
-    per: float = 1.0
+    divisor: float = 1.0
 
 
 @dataclass(frozen=True, eq=False)
 class Step:
+    """One equation of an explanation: in words, in symbols and in the run's numbers."""
+
     stage: Stage
     sentence: str
     formula: str  # LaTeX: the step in symbols alone
     expression: Expression
     result: Term | MatrixTerm  # read from the run, wherever the run keeps it
     claim: DerivativeClaim | None = None
-    before: float | None = None  # the result replaces this, and is shown with digits enough to differ
+    before: float | None = None  # the old value that the result replaces; they must be shown to differ
 
 
 def product(*factors: Expression) -> Expression:
@@ -169,19 +189,22 @@ def product(*factors: Expression) -> Expression:
 
 
 def squared(expression: Expression) -> Expression:
-    return Call("(", np.square, expression, ")²")
+    return FunctionCall("(", np.square, expression, ")²")
 
 
-def folded(
-    values: Floats, term: Callable[[int], Expression], most: int, things: str, pinned: int | None = None
+def abridged_sum(
+    values: Floats, term: Callable[[int], Expression], most_terms: int, noun: str, pinned: int | None = None
 ) -> Expression:
-    """A sum in at most `most` parts: its largest terms and the `pinned` one, then all the rest as one."""
-    if len(values) <= most:
+    """A sum of at most `most_terms` terms: the largest and the `pinned` one, then all the rest as one.
+
+    `term(i)` is the expression for `values[i]`. `noun` names the rest, as in "12 other inputs".
+    """
+    if len(values) <= most_terms:
         return Operation("+", tuple(map(term, range(len(values)))))
     sizes = np.abs(values)
     if pinned is not None:
         sizes[pinned] = np.inf
-    kept = np.sort(np.argpartition(-sizes, most - 2)[: most - 1])
+    kept = np.sort(np.argpartition(-sizes, most_terms - 2)[: most_terms - 1])
     rest = np.delete(values, kept)
-    remainder = Term(r"\Sigma \cdots", f"{len(rest):,} other {things}", rest.sum())
+    remainder = Term(r"\Sigma \cdots", f"{len(rest):,} other {noun}", rest.sum())
     return Operation("+", (*map(term, kept.tolist()), remainder))

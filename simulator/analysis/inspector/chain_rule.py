@@ -1,4 +1,12 @@
-"""One unit's error, one parameter's gradient for a row, and the rows' mean."""
+"""Backpropagation for one parameter: its unit's error δ, its gradient for one row, and the batch's mean.
+
+    output unit     δ = ŷ − t, times whatever the loss and the activation add
+    hidden unit     δ = (Σ wₖδₖ over the layer above) · f′(z)
+    one row         ∂ℓ/∂w = δ · (the weight's input)
+    the batch       g = the mean of the rows' gradients
+
+A gradient is kept as a list of factors, so that its last step can show the whole chain.
+"""
 
 from dataclasses import replace
 
@@ -6,13 +14,13 @@ import numpy as np
 
 from simulator.analysis.gradients.slopes import slope
 from simulator.analysis.inspector.arithmetic import (
-    Call,
     Constant,
     DerivativeClaim,
+    FunctionCall,
     Step,
     Subject,
     Term,
-    folded,
+    abridged_sum,
     product,
     squared,
 )
@@ -23,112 +31,120 @@ from simulator.engine.activations import LEAK
 from simulator.model.architecture import Parameter
 from simulator.training.trace import Trace
 
-LETTERS = {"weights": "w", "biases": "b", "scale": r"\gamma", "shift": r"\beta"}
+PARAMETER_SYMBOLS = {"weights": "w", "biases": "b", "scale": r"\gamma", "shift": r"\beta"}
 
 
 def loss_factor(loss: str, units: int) -> float:
-    """What differentiating the square, and averaging over the outputs, put before ŷ − t."""
+    """The constant before ŷ − t in the loss's derivative: 2 from the square, over the number of outputs."""
     return {"squared_error": 2 / units, "half_squared_error": 1 / units}.get(loss, 1.0)
 
 
 def _slope_step(context: UnitContext) -> tuple[Step, Term]:
-    kind, net, h = context.layer.activation, context.net, context.activation
-    one, u, a = Constant(1), net.symbol, h.symbol
-
-    def at(each: float) -> Floats:
-        return slope(kind, np.array(each), np.array(each))  # these kinds need only u
-
-    symbol, expression = {
-        "tanh": (f"1 - {a}^2", one - squared(h)),
-        "sigmoid": (f"{a}(1 - {a})", h * (one - h)),
-    }.get(kind, (f"f'({u})", Call(f"{name_of(kind)}′(", at, net)))
+    """The step that finds the activation's slope f′(u), and that slope as a factor of the chain."""
+    kind, u, h = context.layer.activation, context.preactivation, context.activation
+    derivative = f"f'({u.symbol})"
+    # The slopes of tanh and sigmoid are written in terms of their output, and the others of their input.
+    if kind == "tanh":
+        symbol = f"1 - {h.symbol}^2"
+        expression = Constant(1) - squared(h)
+    elif kind == "sigmoid":
+        symbol = f"{h.symbol}(1 - {h.symbol})"
+        expression = h * (Constant(1) - h)
+    else:
+        symbol = derivative
+        expression = FunctionCall(f"{name_of(kind)}′(", lambda x: slope(kind, np.array(x), np.array(x)), u)
     formula = {
-        "gelu": rf"\Phi({u}) + {u} \, \phi({u})",
-        "relu": f"[{u} > 0]",
-        "leaky_relu": rf"\max({LEAK}, [{u} > 0])",
+        "gelu": rf"\Phi({u.symbol}) + {u.symbol} \, \phi({u.symbol})",
+        "relu": f"[{u.symbol} > 0]",
+        "leaky_relu": rf"\max({LEAK}, [{u.symbol} > 0])",
         "linear": "1",
     }.get(kind, symbol)
-    term = Term(
-        symbol, f"slope of {name_of(kind)}", float(slope(kind, np.array(net.value), np.array(h.value)))
-    )
+    value = float(slope(kind, np.array(u.value), np.array(h.value)))
+    factor = Term(symbol, f"slope of {name_of(kind)}", value)
     sentence = "The slope says how much the activation moves when its input does."
-    return Step(
-        "backward", sentence, f"f'({u}) = {formula}", expression, replace(term, symbol=f"f'({u})")
-    ), term
+    result = replace(factor, symbol=derivative)
+    return Step("backward", sentence, f"{derivative} = {formula}", expression, result), factor
 
 
 def _output_error(context: UnitContext, trace: Trace) -> tuple[list[Step], list[Term]]:
-    loss, units = trace.model.settings.training.loss, context.layer.units
+    """The steps towards an output unit's δ, and the factors whose product it is."""
+    loss = trace.model.settings.training.loss
+    units = context.layer.units
     target = Term("t", "target", targets(trace.y[context.slot, None], units)[0, context.unit])
-    miss = Term(r"\hat{y} - t", "output error", context.at("a") - target.value)
-    factors, slopes = [miss], []
-    if (factor := loss_factor(loss, units)) != 1:
-        symbol = f"{factor * units:g}" + f"/{units}" * (units > 1)
-        factors.insert(0, Term(symbol, "from the square" if units == 1 else "from the mean square", factor))
+    error = Term(r"\hat{y} - t", "output error", context.at("a") - target.value)
+    difference = context.activation - target
+    factors = [error]
+    slope_steps = []
+    if (constant := loss_factor(loss, units)) != 1:
+        symbol = f"{constant * units:g}/{units}" if units > 1 else f"{constant:g}"
+        factors.insert(0, Term(symbol, "from the square" if units == 1 else "from the mean square", constant))
     if loss != "cross_entropy" and context.layer.activation == "sigmoid":
-        step, term = _slope_step(context)
-        factors, slopes = [*factors, term], [step]
+        step, slope_factor = _slope_step(context)
+        slope_steps.append(step)
+        factors.append(slope_factor)
     if len(factors) > 1:
-        sentence, result = "How far the output is from its target.", replace(miss, symbol="e")
-        return [
-            Step("backward", sentence, r"e = \hat{y} - t", context.activation - target, result),
-            *slopes,
-        ], factors
+        sentence = "How far the output is from its target."
+        step = Step("backward", sentence, r"e = \hat{y} - t", difference, replace(error, symbol="e"))
+        return [step, *slope_steps], factors
     sentence = "The output's error δ is just its miss"
     sentence += f": the loss cancels {context.layer.activation}'s slope." if loss == "cross_entropy" else "."
-    result = Term(r"\delta", miss.name, context.at("dz"))
-    return [Step("backward", sentence, r"\delta = \hat{y} - t", context.activation - target, result)], factors
+    result = Term(r"\delta", error.name, context.at("dz"))
+    return [Step("backward", sentence, r"\delta = \hat{y} - t", difference, result)], factors
 
 
 def _hidden_error(context: UnitContext, trace: Trace) -> tuple[list[Step], list[Term]]:
+    """The steps towards a hidden unit's δ (δ_u, under batch norm), and the factors whose product it is."""
     network, workspace = trace.model.network, context.workspace
     above = network.layers[context.layer.index + 1]
-    weights, errors = (
-        above.matrix(context.values)[context.unit],
-        workspace.plane(above.index, "dz")[context.slot],
-    )
+    weights = above.matrix(context.values)[context.unit]
+    errors = workspace.plane(above.index, "dz")[context.slot]
 
     def term(k: int) -> Term:
-        name, source = f"to {network.unit_name(above.index, k)}", Subject(unit=(above.index, k))
+        name = f"to {network.unit_name(above.index, k)}"
+        source = Subject(unit=(above.index, k))
         return Term(rf"w_{{{k + 1}}} \delta_{{{k + 1}}}", name, weights[k], errors[k], source)
 
     steps = []
-    if above.units == 1 and not above.residual:
+    if above.units == 1 and not above.residual:  # a sum of one product: show its two factors in the chain
         is_output = above is network.layers[-1]
-        plain = is_output and trace.model.settings.training.loss in ("cross_entropy", "perceptron")
-        symbol, name = (
-            r"\hat{y} - t" if plain else r"\delta_{out}",
-            "output error" if is_output else "error above",
-        )
+        is_difference = is_output and trace.model.settings.training.loss in ("cross_entropy", "perceptron")
+        symbol = r"\hat{y} - t" if is_difference else r"\delta_{out}"
+        name = "output error" if is_output else "error above"
         outgoing = Subject(parameter=above.weight_index(context.unit, 0))
         factors = [
             Term(symbol, name, errors[0], source=Subject(unit=(above.index, 0))),
             Term("w_{out}", "outgoing weight", weights[0], source=outgoing),
         ]
     else:
-        total, symbol = folded(weights * errors, term, context.most, "units"), r"\Sigma_k \, w_k \delta_k"
+        total = abridged_sum(weights * errors, term, context.most_terms, "units")
+        symbol = r"\Sigma_k \, w_k \delta_k"
         if above.residual:
             skipped = workspace.plane(above.index, "da")[context.slot, context.unit]
-            total += Term(
-                "e_{skip}", "round the skip", skipped, source=Subject(unit=(above.index, context.unit))
-            )
+            source = Subject(unit=(above.index, context.unit))
+            total += Term("e_{skip}", "round the skip", skipped, source=source)
             symbol += " + e_{skip}"
         factors = [Term(symbol, "error gathered", context.at("da"))]
         sentence = "The unit gathers each outgoing weight times the error at its far end."
         steps.append(Step("backward", sentence, f"e = {symbol}", total, replace(factors[0], symbol="e")))
-    step, its_slope = _slope_step(context)
-    return [*steps, step], [*factors, its_slope, *[context.keep] * context.layer.masked]
+    step, slope_factor = _slope_step(context)
+    factors.append(slope_factor)
+    if context.layer.masked:
+        factors.append(context.keep)
+    return [*steps, step], factors
 
 
-def _symbols(factors: list[Term]) -> str:
-    sums = [" + " in each.symbol or (" - " in each.symbol and each.symbol[-1] != ")") for each in factors]
-    return r" \cdot ".join(
-        f"({each.symbol})" if is_sum or r"\Sigma" in each.symbol else each.symbol
-        for each, is_sum in zip(factors, sums, strict=True)
-    )
+def _product_formula(factors: list[Term]) -> str:
+    """The factors' product in LaTeX, with brackets round any that is a sum or a difference."""
+
+    def bracketed(symbol: str) -> str:
+        is_difference = " - " in symbol and not symbol.endswith(")")  # a(1 − a) is a product already
+        return f"({symbol})" if is_difference or " + " in symbol or r"\Sigma" in symbol else symbol
+
+    return r" \cdot ".join(bracketed(factor.symbol) for factor in factors)
 
 
-def _through_normalization(context: UnitContext, du: Term, delta: Term) -> Step:
+def _through_batch_norm(context: UnitContext, du: Term, delta: Term) -> Step:
+    """δ = (γ / σ)(δ_u − mean(δ_u) − ẑ · mean(δ_u ẑ)), with the means taken over the batch."""
     gain = context.scale / context.deviation
     if context.workspace.rows == 1:
         sentence = "One row is normalized by running statistics, so nothing couples it to others."
@@ -150,7 +166,10 @@ def _through_normalization(context: UnitContext, du: Term, delta: Term) -> Step:
 
 
 def _row_factors(context: UnitContext, parameter: Parameter) -> tuple[Floats, Floats]:
-    """For each slot, the error that reaches a parameter and the activity that it multiplies."""
+    """The two factors of each row's gradient: the error that reaches the parameter, and its input.
+
+    A weight's input is its source's output, batch norm's scale has ẑ, and a bias or a shift has 1.
+    """
     workspace, layer = context.workspace, context.layer.index
     errors = workspace.plane(layer, "du" if parameter.kind in ("scale", "shift") else "dz")[:, context.unit]
     if parameter.source is not None:
@@ -159,7 +178,8 @@ def _row_factors(context: UnitContext, parameter: Parameter) -> tuple[Floats, Fl
     return errors, workspace.plane(layer, "normal")[:, context.unit] if is_scale else np.ones(len(errors))
 
 
-def _activity(context: UnitContext, parameter: Parameter, value: float) -> Term:
+def _input_factor(context: UnitContext, parameter: Parameter, value: float) -> Term:
+    """The last factor of the chain: what the parameter multiplies in the forward pass."""
     if parameter.kind == "scale":
         return context.normal
     if parameter.source is None:
@@ -170,47 +190,59 @@ def _activity(context: UnitContext, parameter: Parameter, value: float) -> Term:
 
 
 def backward_steps(context: UnitContext, trace: Trace, parameter: Parameter) -> list[Step]:
-    """They end with the unit's δ and then the parameter's gradient, both for this row."""
-    steps, factors = (_output_error if context.is_output else _hidden_error)(context, trace)
-    delta, letter = Term(r"\delta", "the unit's error", context.at("dz")), LETTERS[parameter.kind]
-    error, activity = (float(each[context.slot]) for each in _row_factors(context, parameter))
+    """The chain rule for one row. The steps end with the unit's δ and then the parameter's gradient."""
+    steps, factors = _output_error(context, trace) if context.is_output else _hidden_error(context, trace)
+    delta = Term(r"\delta", "the unit's error", context.at("dz"))
+    letter = PARAMETER_SYMBOLS[parameter.kind]
+    error, input_value = (float(each[context.slot]) for each in _row_factors(context, parameter))
     sentence = "The unit's error δ is how fast the loss rises with its z."
     if context.layer.normalized:
         du = Term(r"\delta_u", "error at u", context.at("du"))
         sentence = "The error at u, where batch norm hands over to the activation."
-        steps.append(Step("backward", sentence, rf"\delta_u = {_symbols(factors)}", product(*factors), du))
-        steps.append(_through_normalization(context, du, delta))
+        steps.append(
+            Step("backward", sentence, rf"\delta_u = {_product_formula(factors)}", product(*factors), du)
+        )
+        steps.append(_through_batch_norm(context, du, delta))
         factors = [du if parameter.kind in ("scale", "shift") else delta]
     elif len(factors) > 1:
-        steps.append(Step("backward", sentence, rf"\delta = {_symbols(factors)}", product(*factors), delta))
-    factors.append(_activity(context, parameter, activity))
+        steps.append(
+            Step("backward", sentence, rf"\delta = {_product_formula(factors)}", product(*factors), delta)
+        )
+    factors.append(_input_factor(context, parameter, input_value))
 
-    rows, coupled = len(trace.batch), context.layer.normalized and len(trace.batch) > 1
-    claim = None if coupled else DerivativeClaim(parameter.index, context.slot, error * activity)
-    sentence = "The gradient of this row's loss ℓ."
-    if coupled:  # no row has a gradient of its own
+    gradient = error * input_value
+    rows = len(trace.batch)
+    if context.layer.normalized and rows > 1:  # no row has a gradient of its own, so there is none to check
         sentence = "This row's share. Batch norm couples the rows, so the check is under Batch."
-    elif rows > 1:
+        result = Term("g_r", "row's share", gradient)
+        formula = f"g_r = {_product_formula(factors)}"
+        return [*steps, Step("backward", sentence, formula, product(*factors), result)]
+
+    claim = DerivativeClaim(parameter.index, context.slot, gradient)
+    if parameter.kind in ("weights", "biases") and abs(input_value) > 1e-3:
+        # δ is the gradient over the input, so it can be checked too, unless that divides by almost nothing.
+        steps[-1] = replace(steps[-1], claim=replace(claim, value=error, divisor=input_value))
+    sentence = "The gradient of this row's loss ℓ."
+    if rows > 1:
         sentence = f"For this row's loss ℓ. The batch averages {rows:,} rows."
-    if claim and parameter.kind in ("weights", "biases") and abs(activity) > 1e-3:
-        steps[-1] = replace(steps[-1], claim=replace(claim, value=error, per=activity))
-    symbol = "g_r" if coupled else rf"\frac{{\partial \! \ell}}{{\partial \! {letter}}}"
-    formula = ("g_r" if coupled else rf"\partial \! \ell / \partial \! {letter}") + f" = {_symbols(factors)}"
-    result = Term(symbol, "row's share" if coupled else "row's gradient", error * activity)
+    result = Term(rf"\frac{{\partial \! \ell}}{{\partial \! {letter}}}", "row's gradient", gradient)
+    formula = rf"\partial \! \ell / \partial \! {letter} = {_product_formula(factors)}"
     return [*steps, Step("backward", sentence, formula, product(*factors), result, claim)]
 
 
 def batch_step(context: UnitContext, trace: Trace, parameter: Parameter) -> Step:
-    errors, activities = _row_factors(context, parameter)
-    rows, shares = len(errors), errors * activities
+    """g = the mean of the rows' gradients."""
+    errors, inputs = _row_factors(context, parameter)
+    rows = len(errors)
+    shares = errors * inputs
 
     def term(slot: int) -> Term:
-        place = int(trace.batch[slot])
-        row = trace.model.train.rows[place] + 1
-        name = f"row {row}" + ", followed" * (slot == context.slot and rows > 1)
-        return Term(f"g_{{{row}}}", name, shares[slot], source=Subject(row=place))
+        train_index = int(trace.batch[slot])
+        row = trace.model.train.rows[train_index] + 1
+        name = f"row {row}, followed" if slot == context.slot and rows > 1 else f"row {row}"
+        return Term(f"g_{{{row}}}", name, shares[slot], source=Subject(row=train_index))
 
-    mean = folded(shares, term, context.most + 1, "rows", context.slot) / Term("m", "rows", rows)
+    mean = abridged_sum(shares, term, context.most_terms + 1, "rows", context.slot) / Term("m", "rows", rows)
     result = Term("g", "batch gradient", trace.gradient[parameter.index])
     sentence = "The batch's gradient is the mean of its rows' gradients."
     claim = DerivativeClaim(parameter.index, None, result.value)

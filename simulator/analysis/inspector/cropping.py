@@ -8,16 +8,20 @@ import numpy as np
 from simulator.analysis.inspector.arithmetic import Dimension, MatrixTerm
 from simulator.base.arrays import Floats
 
+# What it costs to show a row or a column, by how much the view would have to change.
+_SELECTED, _KEPT, _VISIBLE, _HIDDEN = 0.0, 2.0, 3.0, 4.0
+
 
 class Crop:
-    """Keeps the selection in view, and then a cell that is not zero from each matrix, the result first.
+    """Chooses the rows and columns to show of each matrix in an equation.
 
-    Matrices that share an axis keep the same places on it, so that their numbers line up.
+    It keeps the selection in view, and then a cell that is not zero from each matrix, the result first.
+    Matrices that share a dimension keep the same indices along it, so that their numbers line up.
     """
 
     def __init__(self, matrices: Sequence[MatrixTerm], rows: int, columns: int) -> None:
         """The first matrix is the result. `rows` and `columns` are three or more."""
-        self._room = (rows, columns)
+        self._most = (rows, columns)
         self._kept: dict[Dimension, list[int]] = defaultdict(list)
         for matrix in matrices:
             self._keep(matrix, matrix.marked)
@@ -30,33 +34,36 @@ class Crop:
 
     def of(self, matrix: MatrixTerm) -> tuple[list[int | None], list[int | None]]:
         """The rows and the columns to show. None is a gap."""
-        return self._places(matrix, 0), self._places(matrix, 1)
+        return self._visible(matrix, 0), self._visible(matrix, 1)
 
     def _keep(self, matrix: MatrixTerm, cell: tuple[int | None, int | None]) -> None:
-        for axis, place in zip(matrix.axes, cell, strict=True):
-            if place is not None and place not in self._kept[axis]:
-                self._kept[axis].append(place)
+        """Ask for a cell's row and column to be shown. Earlier requests come first."""
+        for dimension, index in zip(matrix.axes, cell, strict=True):
+            if index is not None and index not in self._kept[dimension]:
+                self._kept[dimension].append(index)
 
-    def _costs(self, matrix: MatrixTerm, side: int) -> Floats:
-        """How much the view would have to change to show each row (side 0) or column (side 1)."""
-        costs = np.full(matrix.value.shape[side], 4.0)
-        shown = [place for place in self._places(matrix, side) if place is not None]
-        costs[shown] = [2.0 if place in self._kept[matrix.axes[side]] else 3.0 for place in shown]
-        if matrix.marked[side] is not None:
-            costs[matrix.marked[side]] = 0.0
+    def _costs(self, matrix: MatrixTerm, axis: int) -> Floats:
+        """How much the view would have to change to show each row (axis 0) or column (axis 1)."""
+        costs = np.full(matrix.value.shape[axis], _HIDDEN)
+        shown = [index for index in self._visible(matrix, axis) if index is not None]
+        costs[shown] = [_KEPT if index in self._kept[matrix.axes[axis]] else _VISIBLE for index in shown]
+        if matrix.marked[axis] is not None:
+            costs[matrix.marked[axis]] = _SELECTED
         return costs
 
-    def _places(self, matrix: MatrixTerm, side: int) -> list[int | None]:
-        size, room = matrix.value.shape[side], self._room[side]
+    def _visible(self, matrix: MatrixTerm, axis: int) -> list[int | None]:
+        """The indices to show along one axis: the kept ones, filled up with neighbours. None is a gap."""
+        size = matrix.value.shape[axis]
+        room = self._most[axis]
         if size <= room:
             return list(range(size))
-        count = room - 1  # the gaps share the room of one
-        kept = self._kept[matrix.axes[side]][:count]
-        anchor = kept[0] if kept and kept[0] >= count else 0
+        count = room - 1  # one row or column is set aside for all the gaps
+        kept = self._kept[matrix.axes[axis]][:count]
+        anchor = kept[0] if kept and kept[0] >= count else 0  # start from 0, unless the first is far down
         first = min(anchor, size - count)
-        neighbours = [place for place in range(first, first + count) if place not in kept]
+        neighbours = [index for index in range(first, first + count) if index not in kept]
         shown = sorted([*kept, *neighbours][:count])
-        places: list[int | None] = []
-        for previous, place in zip([-1, *shown], shown, strict=False):
-            places += [place] if place == previous + 1 else [None, place]
-        return places if shown[-1] == size - 1 else [*places, None]
+        indices: list[int | None] = []
+        for previous, index in zip([-1, *shown], shown, strict=False):
+            indices += [index] if index == previous + 1 else [None, index]
+        return indices if shown[-1] == size - 1 else [*indices, None]

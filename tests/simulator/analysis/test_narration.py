@@ -24,7 +24,7 @@ def test_a_squared_loss_is_explained_by_every_output_and_its_divisor_is_named(st
     assert (total, row_loss) == pytest.approx((np.sum(misses**2), factor * np.mean(misses**2)), abs=1e-4)
 
     found = explain(snapshot, Subject(parameter=0))
-    *_, sign, divisor = found.steps[found.headlines["loss"]].expression.parts()
+    *_, sign, divisor = found.steps[found.key_steps["loss"]].expression.parts()
     assert isinstance(divisor, Term) and (sign, divisor.name, divisor.value) == ("÷", "outputs", 3)
 
 

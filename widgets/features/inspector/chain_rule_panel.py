@@ -14,7 +14,7 @@ from simulator.training.cursor import places
 from simulator.training.history import WeightPath
 from widgets.controls import Button, Caption, Choice, column, holder, label, row
 from widgets.controls.theme import theme
-from widgets.features.inspector.page import InspectorPage, Pick, lay_out
+from widgets.features.inspector.page import ChosenStep, InspectorPage, lay_out
 from widgets.features.inspector.quiz import Quiz
 from widgets.features.inspector.witnesses import Witnesses
 from widgets.features.inspector.worksheet import Worksheet
@@ -38,6 +38,8 @@ STAGE_TIPS: dict[Stage, str] = {
 
 
 class ChainRulePanel(Panel):
+    """Pages through the steps of an explanation, with the weight's history, checks and a quiz."""
+
     name = "chain_rule"
     title = "Chain rule"
     area = "bottom"
@@ -46,38 +48,45 @@ class ChainRulePanel(Panel):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self._pick: Pick | None = None
+        self._chosen: ChosenStep | None = None
         self._view_state: ViewState | None = None
-        # Plain copies of the widgets' state, for `prepare`.
+        # Plain copies of the widgets' state for `prepare`, which runs off the GUI thread.
         self._size = (640, 90)
-        self._asking = self._plotting = self._roomy = False
+        self._quizzing = False
+        self._plotting = False  # the history is shown in place of the arithmetic
+        self._wide = False  # the history fits beside the arithmetic
         self.stages = {
             stage: Button(
                 stage.capitalize(),
-                partial(self._open, stage),
+                partial(self._open_stage, stage),
                 role="quiet",
                 tip=STAGE_TIPS[stage],
                 checkable=True,
             )
             for stage in get_args(Stage)
         }
-        self.stage_list = Choice("Stage", on_choice=self._open, role="quiet")  # for a narrow card
+        self.stage_list = Choice("Stage", on_choice=self._open_stage, role="quiet")  # for a narrow card
         self.history = Button(
             "History", self._toggle_history, role="quiet", tip="Plot the weight over the run", checkable=True
         )
-        self.subject, self.count = Caption(), label(role="small")
-        self.sheet, self.witnesses, self.quiz = Worksheet(), Witnesses(session), Quiz(self._go_on)
+        self.subject = Caption()
+        self.count = label(role="small")
+        self.sheet = Worksheet()
+        self.witnesses = Witnesses(session)
+        self.quiz = Quiz(self._next_question)
         self.plot: CurvePlot | None = None
         self.earlier = Button(
             "", partial(self._turn_by, -1), role="quiet", icon="left", tip="The step before"
         )
         self.later = Button("", partial(self._turn_by, 1), role="quiet", icon="right", tip="The step after")
         tip = "Hide the next number until you have typed it"
-        self.myself = Button("Work it out myself", self._toggle_quiz, role="pill", tip=tip, checkable=True)
+        self.quiz_button = Button(
+            "Work it out myself", self._toggle_quiz, role="pill", tip=tip, checkable=True
+        )
         self._body = row(spacing=10)
         self._body.addWidget(self.sheet, 3)
         pager = row(self.earlier, self.count, self.later, spacing=0)
-        footer = row(self.witnesses, self.quiz, pager, self.myself)
+        footer = row(self.witnesses, self.quiz, pager, self.quiz_button)
         footer.setStretch(0, 1)
         footer.setStretch(1, 1)
         self._footer = holder(footer)
@@ -91,9 +100,9 @@ class ChainRulePanel(Panel):
         self.setLayout(layout)
         for widget in (self.quiz, self.stage_list, *self.stages.values()):
             widget.hide()
-        self.sheet.resized.connect(self._measure)
-        self.sheet.turned.connect(self._turn_to)
-        self.sheet.traced.connect(self._trace)
+        self.sheet.resized.connect(self._note_sheet_size)
+        self.sheet.step_chosen.connect(self._turn_to)
+        self.sheet.source_clicked.connect(self._select_source)
         self.quiz.revealed.connect(self.refresh)
         self.quiz.answered.connect(self.answered)
 
@@ -106,17 +115,23 @@ class ChainRulePanel(Panel):
         return cls.title if model.architecture else "Arithmetic"
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        self._roomy = self.width() > theme.px(950)  # the history fits beside the arithmetic
+        self._wide = self.width() > theme.px(950)
         self.refresh()
 
-    def _measure(self) -> None:
+    def _note_sheet_size(self) -> None:
         self._size = (self.sheet.width(), self.sheet.height())
         self.refresh()
 
-    def _turn_to(self, at: int) -> None:
-        if (page := self.sheet.page) and self._view_state and 0 <= at < len(page.explanation.steps):
-            found = page.explanation
-            self._pick = Pick(self._view_state.snapshot.place, found.subject, found.steps[at].stage, at)
+    def _turn_to(self, position: int) -> None:
+        page = self.sheet.page
+        if page and self._view_state and 0 <= position < len(page.explanation.steps):
+            explanation = page.explanation
+            self._chosen = ChosenStep(
+                self._view_state.snapshot.place,
+                explanation.subject,
+                explanation.steps[position].stage,
+                position,
+            )
         self._plotting = False
         self.refresh()
 
@@ -124,11 +139,13 @@ class ChainRulePanel(Panel):
         if self.sheet.page:
             self._turn_to(self.sheet.page.current + steps)
 
-    def _open(self, stage: Stage) -> None:
-        if (page := self.sheet.page) and stage in (found := page.explanation).headlines:
-            self._turn_to(found.places_of(stage)[0] if self._asking else found.headlines[stage])
+    def _open_stage(self, stage: Stage) -> None:
+        page = self.sheet.page
+        if page and stage in page.explanation.key_steps:
+            explanation = page.explanation
+            self._turn_to(explanation.steps_of(stage)[0] if self._quizzing else explanation.key_steps[stage])
 
-    def _trace(self, source: Subject) -> None:
+    def _select_source(self, source: Subject) -> None:
         if source.row is None:
             self.session.select(source.parameter, source.unit, source.competitor)
         else:
@@ -139,76 +156,83 @@ class ChainRulePanel(Panel):
         self.refresh()
 
     def _toggle_quiz(self) -> None:
-        self._asking, self._plotting = self.myself.isChecked(), False
-        if self._asking:
+        self._quizzing = self.quiz_button.isChecked()
+        self._plotting = False
+        if self._quizzing:
             self.session.pause()
-            page, self._pick = self.sheet.page, None
+            self._chosen = None
+            page = self.sheet.page
             if page and page.selected and page.line.step.stage != "matrices":
-                self._open(page.line.step.stage)
+                self._open_stage(page.line.step.stage)
         self.quiz.entry.clearFocus()  # or hiding it would pass the focus to the pager
         self.quiz.next.clearFocus()
-        self.witnesses.setVisible(not self._asking)
-        self.quiz.setVisible(self._asking)
-        if self._asking:
+        self.witnesses.setVisible(not self._quizzing)
+        self.quiz.setVisible(self._quizzing)
+        if self._quizzing:
             self.quiz.entry.show()
             self.quiz.entry.setFocus()
         self.refresh()
 
-    def _go_on(self) -> None:
-        """To the next step; or, when those of the cursor's next place are done, move the run there."""
-        if not ((page := self.sheet.page) and self._view_state):
+    def _next_question(self) -> None:
+        """Turn to the next step or, when the steps of this question are done, move the run on."""
+        page = self.sheet.page
+        if not (page and self._view_state):
             return
         steps = page.explanation.steps
         following = steps[page.current + 1].stage if page.current + 1 < len(steps) else "matrices"
         if following == page.line.step.stage or (page.selected and following != "matrices"):
             self._turn_by(1)
             return
-        self._pick = None
+        self._chosen = None
         self.session.move(Run.step if page.selected else _step_to_the_next_question)
 
     def prepare(self, view_state: ViewState) -> tuple[InspectorPage, WeightPath | None]:
         shown, before = self.sheet.page, self._view_state
-        last = shown.explanation.subject if shown and before and before.model is view_state.model else None
-        page = lay_out(view_state, self._size, self._pick, self._asking, last)
-        plotted = page.line.step.stage != "matrices" if self._roomy else self._plotting
+        last_subject = (
+            shown.explanation.subject if shown and before and before.model is view_state.model else None
+        )
+        page = lay_out(view_state, self._size, self._chosen, self._quizzing, last_subject)
+        plotted = page.line.step.stage != "matrices" if self._wide else self._plotting
         return page, view_state.snapshot.path([page.explanation.index]) if plotted else None
 
     def draw(self, view_state: ViewState, prepared: tuple[InspectorPage, WeightPath | None]) -> None:
         page, path = prepared
-        found, step, self._view_state = page.explanation, page.line.step, view_state
-        if self._pick and self._pick.place != view_state.snapshot.place:
-            self._pick = None
-        asking, plotting = self._asking and step.stage != "matrices", self._plotting and not self._roomy
-        name, title = view_state.model.value_name(found.index), found.title
+        explanation, step = page.explanation, page.line.step
+        self._view_state = view_state
+        if self._chosen and self._chosen.place != view_state.snapshot.place:
+            self._chosen = None
+        quizzing = self._quizzing and step.stage != "matrices"
+        plotting = self._plotting and not self._wide
+        name = view_state.model.value_name(explanation.index)
+        title = explanation.title
         if plotting and path:
             title = f"{name}: {number(path.values[0, 0], 2)} to {number(path.values[-1, 0], 2)}"
         self.subject.setText(title)
-        narrow = self.witnesses.terse = self.width() < theme.px(590)
-        offered = [stage for stage in found.headlines if not (self._asking and stage == "matrices")]
+        narrow = self.width() < theme.px(590)
+        offered = [stage for stage in explanation.key_steps if not (self._quizzing and stage == "matrices")]
         self.stage_list.offer([(stage.capitalize(), stage) for stage in offered])
         self.stage_list.show_value(step.stage)
         self.stage_list.setVisible(narrow)
         self.count.setVisible(not narrow)
         for stage, button in self.stages.items():
-            button.setVisible(stage in found.headlines and not narrow)
+            button.setVisible(stage in explanation.key_steps and not narrow)
             button.setEnabled(stage in offered)
             button.setChecked(stage == step.stage and not plotting)
-        self.history.setVisible(not self._roomy)
+        self.history.setVisible(not self._wide)
         self.history.setChecked(plotting)
-        self.count.setText(f"{page.current + 1} of {len(found.steps)}")
+        self.count.setText(f"{page.current + 1} of {len(explanation.steps)}")
         self.earlier.setEnabled(page.current > 0)
-        self.later.setEnabled(any(each.stage in offered for each in found.steps[page.current + 1 :]))
-        self.quiz.pose(page.line if asking else None, found.title)
-        self.sheet.show_page(page, asking and self.quiz.open)
+        self.later.setEnabled(any(each.stage in offered for each in explanation.steps[page.current + 1 :]))
+        self.quiz.ask(page.line if quizzing else None, explanation.title)
+        self.sheet.show_page(page, quizzing and self.quiz.unanswered)
         self.sheet.setVisible(not plotting)
         self._footer.setVisible(not plotting)
         self._draw_history(path, name)
         if view_state.playing:
             self.witnesses.say("Pause to check these numbers.")
-        elif step.claim and not asking:
-            self.witnesses.ask(
-                view_state.snapshot, step.claim, page.selected or view_state.snapshot.cursor > 0
-            )
+        elif step.claim and not quizzing:
+            may_start_pytorch = page.selected or view_state.snapshot.cursor > 0  # not merely for a launch
+            self.witnesses.ask(view_state.snapshot, step.claim, may_start_pytorch, terse=narrow)
         elif page.selected:
             self.witnesses.say("")
         else:
@@ -219,17 +243,19 @@ class ChainRulePanel(Panel):
         self.witnesses.say("")
 
     def _draw_history(self, path: WeightPath | None, name: str) -> None:
+        """Plot the weight over the run, or hide the plot. It is built when it is first needed."""
         if path and not self.plot:
             self.plot = CurvePlot("History of the weight")
-            self._now = self.plot.dots()
+            self._latest_dot = self.plot.dots()
             self._body.addWidget(self.plot, 1)
         if self.plot:
             self.plot.setVisible(path is not None)
         if self.plot and path:
-            values, violet = path.values[:, 0], theme.colours.violet
-            self.plot.set_titles("epoch", name if self._roomy else "value")
+            values = path.values[:, 0]
+            violet = theme.colours.violet
+            self.plot.set_titles("epoch", name if self._wide else "value")
             self.plot.show_curves([Curve(path.epochs, values, violet)])
-            self._now.setData(path.epochs[-1:], values[-1:], size=theme.px(7), brush=violet, pen=None)
+            self._latest_dot.setData(path.epochs[-1:], values[-1:], size=theme.px(7), brush=violet, pen=None)
 
 
 def _step_to_the_next_question(run: Run) -> None:

@@ -44,6 +44,8 @@ SMALLEST_ERROR = 1e-17  # where the plot draws an error of zero
 
 
 class GradientCheckPanel(Panel):
+    """Shows each layer's largest errors, and how a finite difference's error depends on ε."""
+
     name = "gradient_check"
     title = "Gradient check"
     area = "bottom"
@@ -52,8 +54,8 @@ class GradientCheckPanel(Panel):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.result: GradientCheck | None = None  # of the moment on screen
-        self._checked: tuple[Snapshot, int | None] | None = None
+        self.result: GradientCheck | None = None  # of the update on screen
+        self._checked: tuple[Snapshot, int | None] | None = None  # with the planted mistake's layer
         self._latest_job = LatestJob(session, self)
         self.verdict, self.worst, self.notes = Caption(role="muted"), Caption(), Caption()
         tip = "Plant a mistake in a copy of the backward pass, to see the check catch it"
@@ -62,9 +64,10 @@ class GradientCheckPanel(Panel):
         self.method = label(METHOD, "muted", wrap=True)
         self.table = QTableWidget(0, len(COLUMNS), self)
         self.table.setAccessibleName("The largest errors of each layer")
-        for at, (name, meaning) in enumerate(COLUMNS.items()):
-            self.table.setHorizontalHeaderItem(at, header := QTableWidgetItem(name))
+        for index, (name, meaning) in enumerate(COLUMNS.items()):
+            header = QTableWidgetItem(name)
             header.setToolTip(plain_tip(meaning))
+            self.table.setHorizontalHeaderItem(index, header)
         self.table.verticalHeader().hide()
         self.table.verticalHeader().setMinimumSectionSize(1)
         self.table.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
@@ -78,7 +81,8 @@ class GradientCheckPanel(Panel):
         self.plot = Plot("Error against ε", "ε, the nudge", "error")
         self.plot.setToolTip(plain_tip(METHOD))
         self.plot.x_axis.logarithmic = self.plot.y_axis.logarithmic = True
-        self._curve, self._used = self.plot.line(), self.plot.dots(1)
+        self._curve = self.plot.line()
+        self._epsilon_dot = self.plot.dots(1)
         body = row(column(self.table, self.method, self.notes, spacing=2), self.plot)
         body.setStretch(0, 9)
         body.setStretch(1, 5)
@@ -94,15 +98,16 @@ class GradientCheckPanel(Panel):
         self.refresh()
 
     def check(self) -> None:
+        """Pause, and check afresh."""
         self._checked = None
         self.session.pause()
         self.refresh()
 
     def draw(self, view_state: ViewState, prepared: None) -> None:
-        snapshot, layers = view_state.snapshot, sloped_layers(view_state.model)
-        wrong = [(f"Forget f′ in {layer.name}", layer.index) for layer in layers]
-        self.mistake.offer([("No planted mistake", None), *wrong])
-        self.mistake.setVisible(bool(wrong))
+        snapshot = view_state.snapshot
+        mistakes = [(f"Forget f′ in {layer.name}", layer.index) for layer in sloped_layers(view_state.model)]
+        self.mistake.offer([("No planted mistake", None), *mistakes])
+        self.mistake.setVisible(bool(mistakes))
         if (
             self._checked
             and self._checked[1] == self.mistake.value
@@ -136,9 +141,9 @@ class GradientCheckPanel(Panel):
         if result.outcome != "untested":  # a lesson must not tick for it, as a pass or as a failure
             self.finished.emit(result.passed)
 
-    def _select_worst(self, at: int) -> None:
+    def _select_worst(self, index: int) -> None:
         if self.result:
-            self.session.select(parameter=self.result.layers[at].worst.index)
+            self.session.select(parameter=self.result.layers[index].worst.index)
 
     def _say(self, text: str, role: str = "muted") -> None:
         self.verdict.setText(text)
@@ -146,8 +151,8 @@ class GradientCheckPanel(Panel):
 
     def _show_result(self) -> None:
         result = self.result
-        for at, name in enumerate(COLUMNS):
-            self.table.setColumnHidden(at, self.width() < theme.px(LEAST_WIDTHS.get(name, 0)))
+        for index, name in enumerate(COLUMNS):
+            self.table.setColumnHidden(index, self.width() < theme.px(LEAST_WIDTHS.get(name, 0)))
         self.table.setRowCount(len(result.layers) if result else 0)
         self.notes.setText(" ".join(result.notes) if result else "")
         self.notes.setVisible(bool(self.notes.text()))
@@ -158,12 +163,13 @@ class GradientCheckPanel(Panel):
         mark, role = VERDICT_STYLES[result.outcome]
         self._say(mark + result.verdict, role)
         self.table.verticalHeader().setDefaultSectionSize(theme.px(20))
-        for at, layer in enumerate(result.layers):
-            for place, (text, colour) in enumerate(_cells(layer)):
-                self.table.setItem(at, place, item := QTableWidgetItem(text))
+        for index, layer in enumerate(result.layers):
+            for column_index, (text, colour) in enumerate(_cells(layer)):
+                item = QTableWidgetItem(text)
+                self.table.setItem(index, column_index, item)
                 item.setForeground(QColor(colour))
                 item.setToolTip(plain_tip(f"Worst: {layer.worst.name}. Click to select it."))
-                if place:
+                if column_index:
                     item.setTextAlignment(Qt.AlignmentFlag.AlignCenter)
         if result.culprit:
             self.table.scrollTo(self.table.model().index(result.layers.index(result.culprit), 0))
@@ -179,7 +185,7 @@ class GradientCheckPanel(Panel):
         epsilons = np.log10(EPSILONS[: len(errors)])
         used = np.isclose(epsilons, np.log10(EPSILON))
         self._curve.setData(epsilons, errors, pen=pen(theme.colours.ink, 1.7 * theme.scale))
-        self._used.setData(
+        self._epsilon_dot.setData(
             epsilons[used], errors[used], size=theme.px(7), brush=theme.colours.violet, pen=None
         )
         low, high = errors.min(initial=-10.0), errors.max(initial=-2.0)
@@ -187,7 +193,7 @@ class GradientCheckPanel(Panel):
 
 
 def _same_update(one: Snapshot, other: Snapshot) -> bool:
-    """Moving the cursor changes no gradient."""
+    """Whether two snapshots have the same gradients: they may differ only in the cursor."""
     return (
         one.model is other.model and one.update == other.update and np.array_equal(one.values, other.values)
     )
@@ -205,7 +211,7 @@ def _cells(layer: LayerCheck) -> list[tuple[str, str]]:
         text = f"{value:.1e}".replace("e-0", "e-").replace("-", "−") if value else "0"
         return (f"✓ {text}", colours.good) if agrees else (f"✗ {text}", colours.bad)
 
-    sampled = f"{layer.differenced:,} of " * (layer.differenced < layer.parameters)
+    sampled = f"{layer.differenced:,} of " if layer.differenced < layer.parameters else ""
     return [
         (layer.name, colours.bad if layer.outcome == "failed" else colours.ink),
         (f"{sampled}{layer.parameters:,}", colours.muted),

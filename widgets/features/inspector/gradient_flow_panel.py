@@ -1,6 +1,7 @@
 """Layer by layer: the gradient's size, the spread of activations, and the units that pass no gradient."""
 
 import math
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -29,28 +30,35 @@ EARLIER_STYLES = ("dashed", "dotted")  # the newest first
 
 @dataclass(frozen=True, slots=True, eq=False)
 class FlowReading:
+    """The gradient flow of one model at one update, which is kept to compare with later designs."""
+
     model: Model
     update: int
     flow: Flow
 
     @property
-    def design(self) -> str:
-        """What decides how gradients flow."""
+    def description(self) -> str:
+        """The choices that decide how gradients flow, in words. Readings are told apart by it."""
         network = self.model.settings.network
         assert network is not None
         kinds = dict.fromkeys(name_of(layer.activation) for layer in self.model.network.layers[:-1])
         start = f"normal {network.init_deviation:g}" if network.init == "normal" else name_of(network.init)
-        extras = ["batch norm"] * network.batch_norm + ["residual"] * network.residual
-        return ", ".join(["/".join(kinds), "given weights" if network.start else start, *extras])
+        words = ["/".join(kinds), "given weights" if network.start else start]
+        if network.batch_norm:
+            words.append("batch norm")
+        if network.residual:
+            words.append("residual")
+        return ", ".join(words)
 
 
 def _layer_ticks(count: int, width: float) -> list[tuple[int, str]]:
+    """As many layer numbers as fit across `width` pixels, ending with the output layer."""
     step = math.ceil(count * theme.px(22) / max(60, width))
     return [*((at, str(at)) for at in range(1, count - step + 1, step)), (count, "out")]
 
 
 def _set_scale(plot: Plot, ticks: Sequence[float], low: float, high: float, layers: int) -> None:
-    """With room for the labels of ticks at the very ends."""
+    """Give a plot these y ticks and this range, with room for the labels of ticks at the very ends."""
     texts = plot.y_axis.tickStrings(list(ticks), 1, 1)  # which also makes the axis wide enough for them
     plot.y_axis.setTicks([list(zip(ticks, texts, strict=True))])
     margin = (high - low) * theme.px(8) / max(plot.box.height() - theme.px(16), theme.px(12))
@@ -63,20 +71,24 @@ class LayerPlot(Plot):
     def __init__(self, name: str, y_title: str) -> None:
         super().__init__(name, "layer", y_title)
         self.y_axis.logarithmic = True
-        self.lines = [self.line(z=-place) for place in range(1 + len(EARLIER_STYLES))]
+        self.lines = [self.line(z=-index) for index in range(1 + len(EARLIER_STYLES))]
         self._dots, self._zeros = self.dots(z=1), self.dots(z=1)
 
     def show_sizes(self, runs: list[Floats]) -> None:
-        """This run's, then the earlier ones'."""
-        colours, everything, layers = theme.colours, np.concatenate(runs), np.arange(1.0, len(runs[0]) + 1)
-        known = np.log10(everything[everything > 0]) if everything.any() else np.zeros(1)
-        low, high = math.floor(known.min()) - int(not everything.all()), math.ceil(known.max() + 1e-9)
+        """Plot a size for each layer of each run: this one first, then the earlier ones."""
+        colours = theme.colours
+        everything = np.concatenate(runs)
+        layers = np.arange(1.0, len(runs[0]) + 1)
+        exponents = np.log10(everything[everything > 0]) if everything.any() else np.zeros(1)
+        low, high = math.floor(exponents.min()), math.ceil(exponents.max() + 1e-9)
+        if not everything.all():
+            low -= 1  # zeros get a level of their own
         heights = [np.log10(sizes, out=np.full(len(sizes), float(low)), where=sizes > 0) for sizes in runs]
         pens = [pen(colours.ink, 1.7), *(pen(colours.faint, 1.5, style) for style in EARLIER_STYLES)]
-        for place, line in enumerate(self.lines):
-            line.setVisible(place < len(runs))
-            if place < len(runs):
-                line.setData(layers, heights[place], pen=pens[place])
+        for index, line in enumerate(self.lines):
+            line.setVisible(index < len(runs))
+            if index < len(runs):
+                line.setData(layers, heights[index], pen=pens[index])
         for dots, chosen, symbol, size, colour in (
             (self._dots, runs[0] > 0, "o", 5, colours.ink),
             (self._zeros, runs[0] == 0, "x", 9, colours.bad),
@@ -90,10 +102,13 @@ class LayerPlot(Plot):
                 brush=brush(colour),
             )
         step = min(high - low, math.ceil((high - low) * theme.px(17) / max(40, self.box.height())))
-        _set_scale(self, list(range(min(high, 308), low - 1, -step)), low, high, len(layers))
+        top_tick = min(high, sys.float_info.max_10_exp)
+        _set_scale(self, list(range(top_tick, low - 1, -step)), low, high, len(layers))
 
 
 class GradientFlowPanel(Panel):
+    """Three plots by layer, with earlier designs behind them, and a hint if something looks wrong."""
+
     name = "gradient_flow"
     title = "Gradient flow"
     area = "bottom"
@@ -105,15 +120,15 @@ class GradientFlowPanel(Panel):
         self.spreads = LayerPlot("The spread of each layer's activations", "spread")
         self.stuck = Plot("The share of each layer's units that are dead or saturated", "layer", "stuck")
         self.stuck.y_axis.percent = True
-        self._remark = PlotPainter(self.stuck, 1, self._say_if_none_is_stuck)
+        self._none_label = PlotPainter(self.stuck, 1, self._say_if_none_is_stuck)
         self._bars = [self.stuck.add(pg.BarGraphItem(x=[], height=[], width=0.7)) for _ in range(2)]
         self.verdict, self.legend = Caption(), Legend()
         self.reading: FlowReading | None = None
         self.earlier: list[FlowReading] = []  # the last seen of other designs of this depth, the newest first
         plots = row(self.gradients, self.spreads, self.stuck, spacing=0)
-        for place, plot in enumerate((self.gradients, self.spreads, self.stuck)):
-            plots.setStretch(place, 3 if place else 4)
-            plot.hovered.connect(self._point_at)
+        for index, plot in enumerate((self.gradients, self.spreads, self.stuck)):
+            plots.setStretch(index, 3 if index else 4)
+            plot.hovered.connect(self._show_tip)
         self.gradients.box.sigResized.connect(self.refresh)  # the ticks depend on the room
         self.setLayout(column(self.verdict, self.legend, plots, spacing=0))
 
@@ -123,39 +138,44 @@ class GradientFlowPanel(Panel):
 
     def prepare(self, view_state: ViewState) -> tuple[FlowReading, tuple[Hint, ...]]:
         snapshot = view_state.snapshot
-        return FlowReading(view_state.model, snapshot.update, diagnosis.flow(snapshot)), diagnosis.hints(
-            snapshot
-        )
+        reading = FlowReading(view_state.model, snapshot.update, diagnosis.flow(snapshot))
+        return reading, diagnosis.hints(snapshot)
 
     def draw(self, view_state: ViewState, prepared: tuple[FlowReading, tuple[Hint, ...]]) -> None:
-        (now, hints), colours = prepared, theme.colours
-        flow, count = now.flow, len(now.flow.gradients)
+        now, hints = prepared
+        colours = theme.colours
+        flow = now.flow
+        count = len(flow.gradients)
         self.earlier = [
             each
             for each in ([self.reading] if self.reading else []) + self.earlier
-            if each.design != now.design
+            if each.description != now.description
             and len(each.flow.gradients) == count
             and each.model.settings.data == now.model.settings.data
         ][: len(EARLIER_STYLES)]
-        self.reading, runs = now, [flow, *(each.flow for each in self.earlier)]
+        self.reading = now
+        runs = [flow, *(each.flow for each in self.earlier)]
         self.gradients.show_sizes([each.gradients for each in runs])
         self.spreads.show_sizes([each.spreads for each in runs])
         kinds = (("dead", flow.dead, colours.bad), ("saturated", flow.saturated, colours.muted))
         for bars, (_, shares, colour) in zip(self._bars, kinds, strict=True):
             bars.setOpts(x=np.arange(1, count + 1), height=shares, pen=pg.mkPen(None), brush=brush(colour))
         _set_scale(self.stuck, (0, 0.5, 1) if self.stuck.box.height() > theme.px(48) else (0, 1), 0, 1, count)
-        self._remark.update()
+        self._none_label.update()
         for plot in (self.gradients, self.spreads, self.stuck):
             plot.x_axis.setTicks([_layer_ticks(count, plot.box.width())])
 
         self.verdict.setText(" ".join(text for _, text in hints) or f"{sentence_case(flow.comparison)}.")
-        keys = [Key(now.design, colours.ink)]
+        keys = [Key(now.description, colours.ink)]
         for each, style in zip(self.earlier, EARLIER_STYLES, strict=False):
-            keys.append(Key(f"earlier: {each.design}, update {each.update:,}", colours.faint, style))
+            keys.append(Key(f"earlier: {each.description}, update {each.update:,}", colours.faint, style))
         keys += [Key(name, colour, "s") for name, shares, colour in kinds if shares.any()]
-        keys += [] if flow.dead.any() or flow.saturated.any() else [Key("no dead or saturated units")]
-        keys += [] if flow.gradients.all() and flow.spreads.all() else [Key("zero", colours.bad, "x")]
-        keys += [Key(f"a sample: {flow.rows:,} rows")] if flow.rows < len(now.model.train) else []
+        if not (flow.dead.any() or flow.saturated.any()):
+            keys.append(Key("no dead or saturated units"))
+        if not (flow.gradients.all() and flow.spreads.all()):
+            keys.append(Key("zero", colours.bad, "x"))
+        if flow.rows < len(now.model.train):
+            keys.append(Key(f"a sample: {flow.rows:,} rows"))
         self.legend.show_keys(keys)
 
     def _say_if_none_is_stuck(self, canvas: PlotCanvas) -> None:
@@ -164,16 +184,16 @@ class GradientFlowPanel(Panel):
             canvas.painter.setPen(theme.colours.muted)
             canvas.painter.drawText(canvas.area, Qt.AlignmentFlag.AlignCenter, "none")
 
-    def _point_at(self, place: tuple[float, float] | None) -> None:
-        if place and self.reading:
+    def _show_tip(self, point: tuple[float, float] | None) -> None:
+        if point and self.reading:
             flow = self.reading.flow
-            at = min(max(round(place[0]), 1), len(flow.gradients)) - 1
-            name = self.reading.model.network.layers[at].name
+            index = min(max(round(point[0]), 1), len(flow.gradients)) - 1
+            name = self.reading.model.network.layers[index].name
             tip = plain_tip(
                 f"{name}, on {flow.rows:,} training rows without dropout\n"
-                f"Gradient: {number(flow.gradients[at], 4)}, the root mean square over its weights\n"
-                f"Spread: {number(flow.spreads[at], 4)}, a unit's typical deviation across the rows\n"
-                f"Stuck: {flow.dead[at]:.0%} dead, {flow.saturated[at]:.0%} saturated. "
+                f"Gradient: {number(flow.gradients[index], 4)}, the root mean square over its weights\n"
+                f"Spread: {number(flow.spreads[index], 4)}, a unit's typical deviation across the rows\n"
+                f"Stuck: {flow.dead[index]:.0%} dead, {flow.saturated[index]:.0%} saturated. "
                 f"{diagnosis.STUCK_MEANS}"
             )
             for plot in (self.gradients, self.spreads, self.stuck):

@@ -15,7 +15,7 @@ def install(window: Window) -> None:
 
     def work_it_out() -> None:
         explain()
-        cast(ChainRulePanel, window.panel(ChainRulePanel.name)).myself.click()
+        cast(ChainRulePanel, window.panel(ChainRulePanel.name)).quiz_button.click()
 
     def check() -> None:
         window.workspace.show_panel(GradientCheckPanel.name)

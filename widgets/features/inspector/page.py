@@ -12,13 +12,19 @@ from widgets.controls.theme import theme
 from widgets.controls.typeset import outline
 from widgets.session.view_state import ViewState
 
-# Lengths before any zoom.
-HEADING, TILE, BETWEEN = 22, 66, 10
-MATRIX_LABEL, CELL_HEIGHT, CELL_WIDTH = 20, 14, 52
+# Lengths in pixels, before any zoom.
+HEADING_HEIGHT = 22  # of a step's formula and sentence
+TERM_HEIGHT = 66  # of the box that holds a term
+LINE_GAP = 10  # between steps
+MATRIX_LABEL_HEIGHT = 20
+CELL_HEIGHT, CELL_WIDTH = 14, 52  # of a matrix
+TERM_WIDTH = 160  # to allow for each term of a sum
+RESULT_WIDTH = 260  # to allow for the rest of its line
+FEWEST_CELLS, MOST_CELLS = 3, 8  # along each side of a matrix
 
 
 @dataclass(frozen=True, slots=True)
-class Pick:
+class ChosenStep:
     """A step that the user turned to. Its stage holds for other subjects too, until the cursor moves."""
 
     place: CursorPosition
@@ -29,12 +35,14 @@ class Pick:
 
 @dataclass(frozen=True, eq=False)
 class InspectorPage:
+    """The part of an explanation that is on show: consecutive steps, one of them current."""
+
     explanation: Explanation
-    lines: dict[int, WrittenStep]  # by place in the explanation's steps
-    current: int
+    lines: dict[int, WrittenStep]  # by position in the explanation's steps
+    current: int  # a position, too
     zoom: float
-    body: int  # the height of a line's tiles
-    selected: bool  # and not just following the cursor
+    body_height: int  # of a line's boxes
+    selected: bool  # the user chose the subject; otherwise it follows the cursor
 
     @property
     def line(self) -> WrittenStep:
@@ -42,63 +50,101 @@ class InspectorPage:
 
 
 def lay_out(
-    view_state: ViewState, size: tuple[int, int], pick: Pick | None, asking: bool, last: Subject | None
+    view_state: ViewState,
+    size: tuple[int, int],
+    chosen: ChosenStep | None,
+    quizzing: bool,
+    last_subject: Subject | None,
 ) -> InspectorPage:
-    """`asking` stops at the current step. `last` stays while updates race by, to hold the card still."""
-    snapshot, selection, place = view_state.snapshot, view_state.selection, view_state.snapshot.place
+    """Explain the selection, or what the cursor is on, in as many steps as fit in `size`.
+
+    `quizzing` hides the steps after the current one. During fast play `last_subject` is kept, so that the
+    page holds still.
+    """
+    snapshot, selection = view_state.snapshot, view_state.selection
+    place = snapshot.place
     subject = Subject(selection.parameter, selection.unit, selection.competitor)
-    selected, probe = subject != Subject(), np.array(selection.probe) if selection.probe else None
+    selected = subject != Subject()
+    probe = np.array(selection.probe) if selection.probe else None
     if not selected:
-        every = places(view_state.model)
-        if asking:  # the diagram already shows the cursor's own number
+        if quizzing:  # ask about the next place, since the diagram already shows the cursor's own number
+            every = places(view_state.model)
             place = every[min(snapshot.cursor + 1, len(every) - 1)]
-        subject = (
-            last if last and view_state.playing_fast else subject_at(snapshot, view_state.slot, place, probe)
-        )
+        if last_subject and view_state.playing_fast:
+            subject = last_subject
+        else:
+            subject = subject_at(snapshot, view_state.slot, place, probe)
 
-    one_line = theme.px(HEADING + TILE)
-    large = size[1] > theme.px(650) or 1.3 * one_line < size[1] < 2 * one_line - theme.px(BETWEEN)
-    zoom = theme.scale * (1.12 if large and size[0] > theme.px(700) else 1.0)
+    zoom = _zoom(*size)
     width, height = size[0] / zoom, size[1] / zoom
-    found = explain(snapshot, subject, view_state.slot, max(3, int(width - 260) // 160), probe)
-    current = _current(found, pick if pick and pick.place == snapshot.place else None, place, asking)
+    most_terms = max(3, int(width - RESULT_WIDTH) // TERM_WIDTH)
+    explanation = explain(snapshot, subject, view_state.slot, most_terms, probe)
+    if chosen and chosen.place != snapshot.place:
+        chosen = None
+    current = _current_step(explanation, chosen, place, quizzing)
 
-    stage = found.steps[current].stage
-    alike = [at for at, step in enumerate(found.steps) if (step.stage == "matrices") == (stage == "matrices")]
-    alike = [at for at in alike if at <= current or not asking]
-    spare = (height + BETWEEN) / len(alike) - BETWEEN - HEADING - MATRIX_LABEL
-    rows = int(min(8, max(3, spare // CELL_HEIGHT)))
-    body = max(TILE, MATRIX_LABEL + rows * CELL_HEIGHT + 4) if stage == "matrices" else TILE
-    count = max(1, int((height + 3 * BETWEEN) // (HEADING + body + BETWEEN)))
-    first = max(found.places_of(stage)[0], current - count + 1)
-    first = max(alike[0], min(first, alike[-1] - count + 1))
-    lines = {at: _written(found.steps[at], rows, width) for at in alike if first <= at < first + count}
-    for line in lines.values():
+    # Steps with matrices never share a page with the others.
+    stage = explanation.steps[current].stage
+    in_matrices = stage == "matrices"
+    candidates = [
+        position
+        for position, step in enumerate(explanation.steps)
+        if (step.stage == "matrices") == in_matrices and (position <= current or not quizzing)
+    ]
+    cells_height = (height + LINE_GAP) / len(candidates) - LINE_GAP - HEADING_HEIGHT - MATRIX_LABEL_HEIGHT
+    rows = int(min(MOST_CELLS, max(FEWEST_CELLS, cells_height // CELL_HEIGHT)))
+    body_height = TERM_HEIGHT
+    if in_matrices:
+        body_height = max(TERM_HEIGHT, MATRIX_LABEL_HEIGHT + rows * CELL_HEIGHT + 4)
+    count = max(1, int((height + 3 * LINE_GAP) // (HEADING_HEIGHT + body_height + LINE_GAP)))
+    # Start where the stage does, if the current step then shows; or earlier, if that fills the page.
+    first = max(explanation.steps_of(stage)[0], current - count + 1)
+    first = max(candidates[0], min(first, candidates[-1] - count + 1))
+    lines = {
+        position: _write_to_fit(explanation.steps[position], rows, width)
+        for position in candidates
+        if first <= position < first + count
+    }
+    for line in lines.values():  # fill the typesetter's cache here, so that painting need not wait for it
         outline(line.step.formula)
         outline(line.result.of.symbol, False)
         for part in (*line.parts, line.result):
             if isinstance(part, WrittenTerm):
                 outline(part.of.symbol)
-    return InspectorPage(found, lines, current, zoom, body, selected)
+    return InspectorPage(explanation, lines, current, zoom, body_height, selected)
 
 
-def _written(step: Step, rows: int, width: float) -> WrittenStep:
-    """With as many columns of its matrices as fit."""
-    across = [
+def _zoom(width: int, height: int) -> float:
+    """Enlarge a wide page a little if it is tall, or if it has room to spare but not for a second line."""
+    one_line = theme.px(HEADING_HEIGHT + TERM_HEIGHT)
+    has_room = height > theme.px(650) or 1.3 * one_line < height < 2 * one_line - theme.px(LINE_GAP)
+    return theme.scale * (1.12 if has_room and width > theme.px(700) else 1.0)
+
+
+def _write_to_fit(step: Step, rows: int, width: float) -> WrittenStep:
+    """Write a step out, with as many columns of its matrices as fit in `width`."""
+    column_counts = [
         each.value.shape[1]
         for each in (step.result, *step.expression.parts())
         if isinstance(each, MatrixTerm)
     ]
-    room = (width - 40 * len(across)) / CELL_WIDTH
-    fitting = [most for most in range(3, 9) if sum(min(each, most) for each in across) <= room]
-    return write_out(step, rows, max(fitting, default=3))
+    room = (width - 40 * len(column_counts)) / CELL_WIDTH
+    fitting = [
+        most
+        for most in range(FEWEST_CELLS, MOST_CELLS + 1)
+        if sum(min(each, most) for each in column_counts) <= room
+    ]
+    return write_out(step, rows, max(fitting, default=FEWEST_CELLS))
 
 
-def _current(found: Explanation, pick: Pick | None, place: CursorPosition, asking: bool) -> int:
-    if pick and pick.stage in found.headlines and not (asking and pick.stage == "matrices"):
-        if pick.subject == found.subject and pick.step in found.places_of(pick.stage):
-            return pick.step
-        at = found.headlines[pick.stage]
+def _current_step(
+    explanation: Explanation, chosen: ChosenStep | None, place: CursorPosition, quizzing: bool
+) -> int:
+    """The position of the user's chosen step, or else the cursor's. A quiz starts at a stage's first."""
+    if chosen and chosen.stage in explanation.key_steps and not (quizzing and chosen.stage == "matrices"):
+        if chosen.subject == explanation.subject and chosen.step in explanation.steps_of(chosen.stage):
+            return chosen.step
+        position = explanation.key_steps[chosen.stage]
     else:
-        at = found.step_for(place.phase)
-    return found.places_of(found.steps[at].stage)[0] if asking else at
+        position = explanation.step_for(place.phase)
+    return explanation.steps_of(explanation.steps[position].stage)[0] if quizzing else position

@@ -8,7 +8,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QLabel, QSizePolicy, QWidget
 
 from simulator.analysis.inspector.arithmetic import DerivativeClaim
-from simulator.analysis.inspector.evidence import DerivativeCheck, Evidence
+from simulator.analysis.inspector.derivative_check import CheckResult, DerivativeCheck
 from simulator.analysis.inspector.rounding import written
 from simulator.model.torch_process import torch_process
 from simulator.training.snapshot import Snapshot
@@ -20,17 +20,20 @@ from widgets.session.session import Session
 
 
 class Witnesses(QWidget):
-    _answered = Signal(object)
+    """Shows two independent checks of a derivative: a finite difference, then PyTorch's autograd."""
+
+    _answered = Signal(object)  # carries PyTorch's Future to the GUI thread
 
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
-        self.terse = False  # there is no room for the numbers
-        self.difference, self.autograd = label(role="small"), Caption()
+        self._terse = False
+        self.difference = label(role="small")
+        self.autograd = Caption()
         self._asked: tuple[Snapshot, DerivativeClaim, bool, bool] | None = None
         self._latest_job = LatestJob(session, self)
         self._pending: tuple[DerivativeCheck, Future[Any]] | None = None
-        self._answered.connect(self._hear_autograd, Qt.ConnectionType.QueuedConnection)
+        self._answered.connect(self._show_autograd, Qt.ConnectionType.QueuedConnection)
         self.setLayout(row(self.difference, self.autograd, spacing=16))
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
 
@@ -45,42 +48,45 @@ class Witnesses(QWidget):
         self.setToolTip("")
         restyle(self.autograd, "role", "small")
 
-    def ask(self, snapshot: Snapshot, claim: DerivativeClaim, may_start_pytorch: bool) -> None:
-        asked = (snapshot, claim, may_start_pytorch or torch_process.started, self.terse)
+    def ask(self, snapshot: Snapshot, claim: DerivativeClaim, may_start_pytorch: bool, terse: bool) -> None:
+        """Check a claim in the background, if it is new. `terse` leaves out the numbers that agree."""
+        self._terse = terse
+        with_pytorch = may_start_pytorch or torch_process.started
+        asked = (snapshot, claim, with_pytorch, terse)
         if asked != self._asked:
             self.say("Checking…")
             self._asked = asked
-            heard = partial(self._hear_difference, asked[2])
-            self._latest_job.start(lambda _: DerivativeCheck(snapshot.trace, claim), heard)
+            done = partial(self._show_difference, with_pytorch)
+            self._latest_job.start(lambda _: DerivativeCheck(snapshot.trace, claim), done)
 
-    def _hear_difference(self, with_pytorch: bool, hearing: DerivativeCheck) -> None:
-        self._state(self.difference, "finite difference", hearing.difference)
+    def _show_difference(self, with_pytorch: bool, check: DerivativeCheck) -> None:
+        self._show_result(self.difference, "finite difference", check.difference)
         self.difference.show()
         if not with_pytorch:
             self.autograd.setText("Click any weight or unit.")
             return
         self.autograd.setText("Asking PyTorch…")
-        future = torch_process.submit(*hearing.question)
-        self._pending = hearing, future
+        future = torch_process.submit(*check.autograd_call)
+        self._pending = check, future
         future.add_done_callback(self._answered.emit)
 
-    def _hear_autograd(self, future: Future[Any]) -> None:
+    def _show_autograd(self, future: Future[Any]) -> None:
         if not self._pending or future is not self._pending[1] or self._session.closed or future.cancelled():
             return
         if error := future.exception():
             self.autograd.setText(explain(error).partition(". ")[0])
             self.setToolTip(plain_tip(explain(error)))
             return
-        witness = "PyTorch" if self.terse else "PyTorch autograd"
-        self._state(self.autograd, witness, self._pending[0].compare(future.result()))
+        method = "PyTorch" if self._terse else "PyTorch autograd"
+        self._show_result(self.autograd, method, self._pending[0].compare(future.result()))
 
-    def _state(self, where: QLabel, witness: str, evidence: Evidence) -> None:
-        value = f" {written(evidence.value)}"
+    def _show_result(self, target: QLabel, method: str, result: CheckResult) -> None:
+        value = f" {written(result.value)}"
         text, role = {
-            "agrees": (f"✓ {witness}{value * (not self.terse)}", "good"),
-            "differs": (f"✗ {witness}{value}", "bad"),
-            "kink": (f"on a kink: no {witness}", "small"),
-            "too small": (f"too small for a {witness}", "small"),
-        }[evidence.verdict]
-        where.setText(text)
-        restyle(where, "role", role)
+            "agrees": (f"✓ {method}" if self._terse else f"✓ {method}{value}", "good"),
+            "differs": (f"✗ {method}{value}", "bad"),
+            "kink": (f"on a kink: no {method}", "small"),
+            "too small": (f"too small for a {method}", "small"),
+        }[result.verdict]
+        target.setText(text)
+        restyle(target, "role", role)

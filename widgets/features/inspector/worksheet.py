@@ -10,30 +10,33 @@ from widgets.controls import plain_tip
 from widgets.controls.theme import theme
 from widgets.controls.typeset import outline
 from widgets.controls.wheel import notches
-from widgets.features.inspector.boxes import boxes_of, draw_formula, text_width, write
-from widgets.features.inspector.page import BETWEEN, HEADING, InspectorPage
+from widgets.features.inspector.boxes import boxes_of, draw_formula, draw_text, text_width
+from widgets.features.inspector.page import HEADING_HEIGHT, LINE_GAP, InspectorPage
 
-GAP = 6.0  # between boxes, where there is room
+BOX_GAP = 6.0  # between boxes, where there is room
 
 
 class Worksheet(QWidget):
+    """Paints an `InspectorPage`, scaled down if need be to fit."""
+
     resized = Signal()
-    turned = Signal(int)  # the user went to this step
-    traced = Signal(object)  # the Subject that a clicked term comes from
+    step_chosen = Signal(int)  # its position in the explanation
+    source_clicked = Signal(object)  # the Subject that a clicked term comes from
 
     def __init__(self) -> None:
         super().__init__()
         self.page: InspectorPage | None = None
         self.hiding = False  # the current step's result
         self.terms: list[tuple[QRectF, Term]] = []  # as last painted
-        self._lines: dict[int, QRectF] = {}
+        self._line_areas: dict[int, QRectF] = {}
         self._notches = 0.0  # a trackpad turns by parts of one
         self.setMouseTracking(True)
         self.setAccessibleName("Arithmetic")
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
 
     def show_page(self, page: InspectorPage, hiding: bool) -> None:
-        self.page, self.hiding = page, hiding
+        self.page = page
+        self.hiding = hiding
         result = "?" if hiding else page.line.result.text
         self.setAccessibleDescription(f"{page.line.step.sentence} {page.line.working} = {result}")
         self.update()
@@ -44,47 +47,52 @@ class Worksheet(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         if (page := self.page) is None:
             return
-        several, pitch = len(page.lines) > 1, HEADING + page.body + BETWEEN
-        needed = len(page.lines) * pitch - BETWEEN
+        several = len(page.lines) > 1
+        pitch = HEADING_HEIGHT + page.body_height + LINE_GAP
+        needed = len(page.lines) * pitch - LINE_GAP
         zoom = max(0.3, min(page.zoom, self.height() / needed))
         spare = self.height() / zoom - needed
-        air = min(8.0, spare / (3 * len(page.lines)))  # between a heading and its tiles
-        top, margin = air if several else (spare - air) / 2, 12 * several
-        self.terms, self._lines = [], {}
+        padding = min(8.0, spare / (3 * len(page.lines)))  # between a heading and its boxes
+        top = padding if several else (spare - padding) / 2
+        margin = 12 if several else 0  # for the bar that marks the current step
+        self.terms = []
+        self._line_areas = {}
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.scale(zoom, zoom)
-            for at, line in page.lines.items():
-                area = QRectF(margin, top, self.width() / zoom - margin, pitch - BETWEEN + air)
-                self._lines[at] = painter.transform().mapRect(area)
-                if several and at == page.current:
+            for position, line in page.lines.items():
+                area = QRectF(margin, top, self.width() / zoom - margin, pitch - LINE_GAP + padding)
+                self._line_areas[position] = painter.transform().mapRect(area)
+                if several and position == page.current:
                     painter.fillRect(QRectF(0, top + 2, 3, area.height() - 2), QColor(theme.colours.violet))
-                self._heading(painter, QRectF(margin, top, area.width(), HEADING - 4), line, several)
-                self._equation(
-                    painter, area.adjusted(0, HEADING + air, 0, 0), line, self.hiding and at == page.current
+                self._paint_heading(
+                    painter, QRectF(margin, top, area.width(), HEADING_HEIGHT - 4), line, several
                 )
-                top += pitch + 2 * air
+                self._paint_equation(
+                    painter,
+                    area.adjusted(0, HEADING_HEIGHT + padding, 0, 0),
+                    line,
+                    self.hiding and position == page.current,
+                )
+                top += pitch + 2 * padding
 
-    def _heading(self, painter: QPainter, area: QRectF, line: WrittenStep, staged: bool) -> None:
+    def _paint_heading(self, painter: QPainter, area: QRectF, line: WrittenStep, with_stage: bool) -> None:
         step = line.step
-        if staged:
-            write(
-                painter, area, stage := step.stage.capitalize(), 12, theme.colours.ink, bold=True, left=True
-            )
+        if with_stage:
+            stage = step.stage.capitalize()
+            draw_text(painter, area, stage, 12, theme.colours.ink, bold=True, left=True)
             area.adjust(text_width(stage, 12, True) + 8, 0, 0, 0)
-        formula = outline(step.formula).width * 14
-        words = max(0.0, min(text_width(step.sentence, 12), area.width() - formula - 16))
+        formula_width = outline(step.formula).width * 14
+        sentence_width = max(0.0, min(text_width(step.sentence, 12), area.width() - formula_width - 16))
         draw_formula(painter, step.formula, 14, area.left(), area.center().y() + 4)
-        sentence = QRectF(area.left() + formula + 14, area.top(), words, area.height())
-        write(painter, sentence, step.sentence, 12, theme.colours.muted, left=True)
+        sentence = QRectF(area.left() + formula_width + 14, area.top(), sentence_width, area.height())
+        draw_text(painter, sentence, step.sentence, 12, theme.colours.muted, left=True)
 
-    def _equation(self, painter: QPainter, area: QRectF, line: WrittenStep, hidden: bool) -> None:
+    def _paint_equation(self, painter: QPainter, area: QRectF, line: WrittenStep, hidden: bool) -> None:
         boxes = boxes_of(line, hidden)
         needed = sum(box.width for box in boxes)
-        gap, shrink = (
-            min(GAP, max(0.0, (area.width() - needed) / len(boxes))),
-            min(1.0, area.width() / needed),
-        )
+        gap = min(BOX_GAP, max(0.0, (area.width() - needed) / len(boxes)))
+        shrink = min(1.0, area.width() / needed)
         painter.save()
         painter.translate(area.left(), area.center().y())
         painter.scale(shrink, shrink)
@@ -101,29 +109,34 @@ class Worksheet(QWidget):
         return next((term for area, term in self.terms if area.contains(event.position())), None)
 
     def _line_at(self, event: QMouseEvent) -> int | None:
-        return next((at for at, area in self._lines.items() if area.contains(event.position())), None)
+        return next(
+            (position for position, area in self._line_areas.items() if area.contains(event.position())), None
+        )
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        term, at, tip = self._term_at(event), self._line_at(event), ""
+        term, position = self._term_at(event), self._line_at(event)
+        tip = ""
         if term:
             tip = f"{term.name}: {' × '.join(f'{each:.15g}' for each in term.factors)}"
-            tip += "\nClick to see where it comes from." * bool(term.source)
-        elif self.page and at in self.page.lines:
-            tip = self.page.lines[at].step.sentence
-        self.setToolTip(tip and plain_tip(tip))
+            if term.source:
+                tip += "\nClick to see where it comes from."
+        elif self.page and position in self.page.lines:
+            tip = self.page.lines[position].step.sentence
+        self.setToolTip(plain_tip(tip) if tip else "")
         self.setCursor(
             Qt.CursorShape.PointingHandCursor if term and term.source else Qt.CursorShape.ArrowCursor
         )
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        term, at = self._term_at(event), self._line_at(event)
-        if at is not None:
-            self.turned.emit(at)
+        term, position = self._term_at(event), self._line_at(event)
+        if position is not None:
+            self.step_chosen.emit(position)
         if term and term.source:
-            self.traced.emit(term.source)
+            self.source_clicked.emit(term.source)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         self._notches += notches(event)
-        if self.page and (steps := int(round(self._notches, 6))):
+        steps = int(round(self._notches, 6))
+        if self.page and steps:
             self._notches = 0.0
-            self.turned.emit(self.page.current - steps)
+            self.step_chosen.emit(self.page.current - steps)

@@ -14,13 +14,13 @@ from widgets.controls import STRETCH, Button, Caption, Choice, column, row
 from widgets.controls.theme import theme
 from widgets.controls.wheel import accept_only_turns
 from widgets.features.network.diagram.scene import QUANTITIES, Quantity, Scene
-from widgets.features.network.diagram.scene_builder import stage
+from widgets.features.network.diagram.scene_builder import build_scene
 from widgets.features.network.diagram.view import Diagram
 from widgets.panel import Panel
 from widgets.session.session import Session
 from widgets.session.view_state import ViewState
 
-HINT_SECONDS = 0.5  # while racing, a hint stays long enough to be noticed
+HINT_SECONDS = 0.5  # during fast play, a hint stays long enough to be noticed
 _TIPS = {
     "forward": "Send the row through the network",
     "loss": "Compare the output with the target",
@@ -66,6 +66,7 @@ class RowBox(QSpinBox):
             self._session.follow(batch[(batch.index(self._view_state.row) + steps) % len(batch)])
 
     def _follow_number(self, number: int) -> None:
+        """Follow the row with this number in the data, if it is a training row."""
         if self._view_state:
             rows = self._view_state.model.train.rows
             place = min(int(rows.searchsorted(number - 1)), len(rows) - 1)
@@ -76,6 +77,8 @@ class RowBox(QSpinBox):
 
 
 class NetworkPanel(Panel):
+    """The diagram, with buttons for the phases, the row to follow, and a sentence of narration."""
+
     name = "network"
     title = "Network"
     area = "centre"
@@ -85,8 +88,10 @@ class NetworkPanel(Panel):
         self.quantity: Quantity = "weights"
         self._hints: tuple[tuple[str, str], ...] = ()
         self._hints_until = 0.0
-        self._fitted: tuple[object, ...] = ()
-        self.diagram, self.sentence, self.row = Diagram(session), Caption(role=""), RowBox(session)
+        self._tools_fitted_for: tuple[object, ...] = ()
+        self.diagram = Diagram(session)
+        self.sentence = Caption(role="")
+        self.row = RowBox(session)
         self.phases = {
             phase: Button(
                 phase.capitalize(), partial(self._go_to, phase), role="pill", tip=_TIPS[phase], checkable=True
@@ -114,12 +119,13 @@ class NetworkPanel(Panel):
         self.refresh()
 
     def prepare(self, view_state: ViewState) -> Scene:
-        """Between updates, a hint takes the place of the sentence."""
-        scene = stage(view_state, self.quantity)
+        """Build the scene. Between updates, a hint takes the place of its sentence."""
+        scene = build_scene(view_state, self.quantity)
         if view_state.snapshot.cursor or view_state.selection.probe:
             return scene
         if not view_state.playing_fast or time.monotonic() > self._hints_until:
-            self._hints, self._hints_until = hints(view_state.snapshot), time.monotonic() + HINT_SECONDS
+            self._hints = hints(view_state.snapshot)
+            self._hints_until = time.monotonic() + HINT_SECONDS
         return replace(scene, sentence=f"Hint: {self._hints[0][1]}") if self._hints else scene
 
     def release(self) -> None:
@@ -127,30 +133,35 @@ class NetworkPanel(Panel):
         self.row.release()
 
     def _fit_tools(self, view_state: ViewState) -> None:
-        """Where the row is short of room, only the phases of the learner on show have a button."""
-        model, competing = view_state.model, view_state.snapshot.place.reached("distances")
-        if (model, competing, self.width(), theme.scale) == self._fitted:
+        """Fit the toolbar to the width. If it is short, only the layer on show has buttons for its phases."""
+        model = view_state.model
+        competing = view_state.snapshot.place.reached("distances")
+        key = (model, competing, self.width(), theme.scale)
+        if key == self._tools_fitted_for:
             return
-        self._fitted = (model, competing, self.width(), theme.scale)
+        self._tools_fitted_for = key
+        # Each phase of this model, and whether it is the competitive layer's.
         present = {place.phase: place.reached("distances") for place in places(model)[1:]}
         room = self.width() - theme.px(210)
         if model.architecture and sum(self.phases[phase].sizeHint().width() + 3 for phase in present) > room:
-            present = {phase: later for phase, later in present.items() if later == competing}
+            present = {
+                phase: competitive for phase, competitive in present.items() if competitive == competing
+            }
         for phase, button in self.phases.items():
             button.setVisible(phase in present)
         spare = room - sum(self.phases[phase].sizeHint().width() + 3 for phase in present)
         self.edges.setVisible(spare > -theme.px(40))  # the View menu has the same choice
         usable = [each for each in QUANTITIES if model.architecture or each[1] != "gradients"]
-        self.edges.offer(
-            [("edges: " * (spare >= theme.px(15)) + text, quantity) for text, quantity in usable]
-        )
+        prefix = "edges: " if spare >= theme.px(15) else ""
+        self.edges.offer([(prefix + text, quantity) for text, quantity in usable])
 
     def draw(self, view_state: ViewState, prepared: Scene) -> None:
         self._fit_tools(view_state)
         for phase, button in self.phases.items():
             button.setChecked(phase == view_state.snapshot.place.phase)
         self.row.setEnabled(not view_state.playing_fast)
-        wanted, sentence = view_state.selection.row, prepared.sentence
+        wanted = view_state.selection.row
+        sentence = prepared.sentence
         if view_state.playing_fast:
             self.row.release()
         else:

@@ -1,4 +1,4 @@
-"""Where a row is a picture, so are a unit's weights."""
+"""Each unit's weights as an image, for data whose rows are images."""
 
 import math
 from dataclasses import dataclass
@@ -24,38 +24,49 @@ LEAST_LABELLED = 34  # pixels; smaller pictures have no room for a number
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Pictures:
+class WeightImages:
+    """One layer's weights, coloured and ready to paint: an image for each unit."""
+
     competitive: bool
     pixels: Pixels  # (units, height, width)
     scale: Scale
-    columns: int | None  # a map keeps its own arrangement
+    columns: int | None  # a self-organizing map keeps its own arrangement
     selected: int | None
     names: tuple[str, ...]
 
 
 class PictureGrid(QWidget):
+    """Paints `WeightImages` in a grid, where a click picks a unit."""
+
     picked = Signal(object)  # a unit, or None
 
     def __init__(self) -> None:
         super().__init__()
-        self.pictures: Pictures | None = None
+        self.pictures: WeightImages | None = None
         self.setMouseTracking(True)
         self.setAccessibleName("Each unit's weights as a picture")
+
+    def show_pictures(self, pictures: WeightImages) -> None:
+        self.pictures = pictures
+        self.update()
 
     def frames(self) -> list[QRectF]:
         """Where each picture goes: in the arrangement that makes them largest."""
         if self.pictures is None:
             return []
-        count, label = len(self.pictures.pixels), theme.px(13)
+        count = len(self.pictures.pixels)
+        label_height = theme.px(13)
 
         def pitch(columns: int, below: int = 0) -> float:
             return min(self.width() / columns, self.height() / math.ceil(count / columns) - below)
 
         choices = [self.pictures.columns] if self.pictures.columns else range(1, count + 1)
-        below = label * (max(pitch(each, label) for each in choices) >= theme.px(LEAST_LABELLED) + 3)
+        labels_fit = max(pitch(each, label_height) for each in choices) >= theme.px(LEAST_LABELLED) + 3
+        below = label_height if labels_fit else 0
         columns = max(choices, key=lambda each: pitch(each, below))
         step = max(2, int(pitch(columns, below)))
-        side, left = step - (3 if step > 16 else 1), (self.width() - columns * step) // 2 + 1
+        side = step - (3 if step > 16 else 1)
+        left = (self.width() - columns * step) // 2 + 1
         top = (self.height() - math.ceil(count / columns) * (step + below)) // 2 + 1
         return [
             QRectF(left + unit % columns * step, top + unit // columns * (step + below), side, side)
@@ -65,7 +76,8 @@ class PictureGrid(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         if self.pictures is None:
             return
-        frames, (_, height, width) = self.frames(), self.pictures.pixels.shape
+        frames = self.frames()
+        _, height, width = self.pictures.pixels.shape
         strip = image_of(self.pictures.pixels.reshape(-1, width))
         below = [frame.top() - frames[0].bottom() for frame in frames if frame.top() > frames[0].top()]
         labelled = min(below, default=self.height() - frames[0].bottom()) >= theme.px(13)
@@ -93,6 +105,8 @@ class PictureGrid(QWidget):
 
 
 class WeightImagesPanel(Panel):
+    """Shows the weights of the first layer, or of the competitive units, as images."""
+
     name = "weight_images"
     title = "Images"
     area = "bottom"
@@ -126,28 +140,26 @@ class WeightImagesPanel(Panel):
         else:
             self.session.select(unit=None if unit is None else (0, unit))
 
-    def prepare(self, view_state: ViewState) -> Pictures:
-        model, selection, layer = (
-            view_state.model,
-            view_state.selection,
-            view_state.model.settings.competitive,
-        )
+    def prepare(self, view_state: ViewState) -> WeightImages:
+        model, selection = view_state.model, view_state.selection
+        layer = model.settings.competitive
         competitive = layer is not None and (self._competitive or model.architecture is None)
         weights = clusters.pictures(model, view_state.snapshot.values, competitive)
-        scale, columns = Scale.signed(reach(weights)), None
+        scale = Scale.signed(reach(weights))
+        columns = None
         selected = selection.unit[1] if selection.unit and selection.unit[0] == 0 else None
         if layer and competitive:
             selected = selection.competitor
-            if model.competes:  # these are rows, not weights with a sign: ink on paper
+            if model.competes:  # these weights look like rows of the data, so shade them like it
                 ends = math.floor(min(0.0, weights.min() + 1e-9)), math.ceil(weights.max() - 1e-9)
                 scale = Scale.rising(*ends, theme.colours.ink)
                 columns = map_columns(layer) if layer.map == "grid" else None
         names = tuple(str(unit + 1) for unit in range(len(weights)))
         if not competitive and len(model.network.layers) == 1 and len(weights) > 1:
             names = model.dataset.classes  # with no hidden layer, each picture is a class's template
-        return Pictures(competitive, scale.pixels(weights), scale, columns, selected, names)
+        return WeightImages(competitive, scale.pixels(weights), scale, columns, selected, names)
 
-    def draw(self, view_state: ViewState, prepared: Pictures) -> None:
+    def draw(self, view_state: ViewState, prepared: WeightImages) -> None:
         model = view_state.model
         as_rows = prepared.competitive and model.competes
         self.layer.show_value(prepared.competitive)
@@ -160,5 +172,4 @@ class WeightImagesPanel(Panel):
             else f"{whose} from each {inputs}."
         )
         self.colour_bar.show_scale(prepared.scale, "pixel" if as_rows else "weight")
-        self.gallery.pictures = prepared
-        self.gallery.update()
+        self.gallery.show_pictures(prepared)

@@ -33,6 +33,8 @@ Index = QModelIndex | QPersistentModelIndex
 
 @dataclass(frozen=True, slots=True, eq=False)
 class LayerSheet:
+    """One layer's weights, gradients or changes: a row for each source, and a column for each unit."""
+
     model: Model
     layer: int
     quantity: Quantity
@@ -40,14 +42,27 @@ class LayerSheet:
     indices: Integers  # (rows, units), in the values
     numbers: Floats
     scale: Scale
-    pixels: Pixels
+    pixels: Pixels  # each cell's colour
 
 
-class Cells(QAbstractTableModel):
+class WeightTableModel(QAbstractTableModel):
+    """Presents a `LayerSheet` to Qt, and passes typed weights on to the editor."""
+
     def __init__(self, parent: "WeightTable", editor: WeightEditor) -> None:
         super().__init__(parent)
         self.sheet: LayerSheet | None = None
         self._editor = editor
+
+    def set_sheet(self, sheet: LayerSheet) -> None:
+        """Show new numbers. Only another layer or shape resets the table, so an open editor survives."""
+        old = self.sheet
+        new_layout = (sheet.row_names, sheet.indices.shape, sheet.layer)
+        if old and (old.row_names, old.indices.shape, old.layer) == new_layout:
+            self.sheet = sheet
+            return
+        self.beginResetModel()
+        self.sheet = sheet
+        self.endResetModel()
 
     def rowCount(self, parent: Index | None = None) -> int:
         return self.sheet.indices.shape[0] if self.sheet else 0
@@ -88,74 +103,75 @@ class Cells(QAbstractTableModel):
         return True
 
 
-class Heat(QStyledItemDelegate):
-    def __init__(self, parent: "WeightTable", cells: Cells) -> None:
+class HeatMapDelegate(QStyledItemDelegate):
+    """Paints each number on its colour, with a star if it is frozen."""
+
+    def __init__(self, parent: "WeightTable", cells: WeightTableModel) -> None:
         super().__init__(parent)
         self._cells = cells
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         if sheet := self._cells.sheet:
-            at, box = (index.row(), index.column()), option.rect
+            at = index.row(), index.column()
+            box = option.rect
             colour = QColor.fromRgba(int(sheet.pixels[at]))
             frozen = sheet.indices[at] in (sheet.model.settings.value("network.frozen") or ())
             painter.fillRect(box, colour)
             painter.setFont(theme.font("small"))
             painter.setPen(ink_on(colour))
-            painter.drawText(box, Qt.AlignmentFlag.AlignCenter, self._cells.data(index) + " *" * frozen)
+            painter.drawText(
+                box, Qt.AlignmentFlag.AlignCenter, self._cells.data(index) + (" *" if frozen else "")
+            )
             if option.state & QStyle.StateFlag.State_Selected:
                 painter.setPen(QPen(QColor(theme.colours.violet), 2))
                 painter.drawRect(box.adjusted(1, 1, -1, -1))
 
 
 class WeightTable(QTableView):
+    """The table of one layer. Its current cell is the session's selected weight."""
+
     def __init__(self, session: Session) -> None:
         super().__init__()
-        self._session, self._editor = session, WeightEditor(session)
-        self._following = False  # the shared selection, and so not changing it
-        self.cells = Cells(self, self._editor)
+        self._session = session
+        self._editor = WeightEditor(session)
+        self._syncing = False  # the current cell is being moved to the session's selection, not by the user
+        self.cells = WeightTableModel(self, self._editor)
         self.setModel(self.cells)
-        self.setItemDelegate(Heat(self, self.cells))
+        self.setItemDelegate(HeatMapDelegate(self, self.cells))
         self.setAccessibleName("Weight table")
         self.setSelectionMode(QTableView.SelectionMode.ContiguousSelection)
         self.setTabKeyNavigation(False)
         self.verticalHeader().setTextElideMode(Qt.TextElideMode.ElideMiddle)
 
     def show_sheet(self, sheet: LayerSheet, selected: int | None) -> None:
-        old = self.cells.sheet
-        self._following = True
-        if old is None or (old.row_names, old.indices.shape, old.layer) != (
-            sheet.row_names,
-            sheet.indices.shape,
-            sheet.layer,
-        ):
-            self.cells.beginResetModel()
-            self.cells.sheet = sheet
-            self.cells.endResetModel()
+        self._syncing = True
+        self.cells.set_sheet(sheet)
         self.verticalHeader().setFixedWidth(min(theme.px(180), self.verticalHeader().sizeHint().width()))
-        self.cells.sheet = sheet
         self.horizontalHeader().setDefaultSectionSize(theme.px(78))
         self.verticalHeader().setMinimumSectionSize(theme.px(18))
         self.verticalHeader().setDefaultSectionSize(theme.px(22))
         if selected != self._index_at(self.currentIndex()):
             found = np.argwhere(sheet.indices == selected).tolist()
             self.setCurrentIndex(self.cells.index(found[0][0], found[0][1]) if found else QModelIndex())
-        self._following = False
+        self._syncing = False
         self.viewport().update()
 
     def _index_at(self, index: Index) -> int | None:
+        """A cell's index in the run's values."""
         sheet = self.cells.sheet
         return int(sheet.indices[index.row(), index.column()]) if sheet and index.isValid() else None
 
     def currentChanged(self, current: Index, previous: Index) -> None:
         super().currentChanged(current, previous)
-        if not self._following and current.isValid():
+        if not self._syncing and current.isValid():
             self._session.select(self._index_at(current))
 
     def copy(self, everything: bool = False) -> None:
-        """Every digit, as tab-separated text."""
+        """Copy the selected cells, or all of them, to every digit as tab-separated text."""
         if sheet := self.cells.sheet:
             numbers = sheet.numbers
-            if not everything and not (chosen := self.selectionModel().selection()).isEmpty():
+            chosen = self.selectionModel().selection()
+            if not everything and not chosen.isEmpty():
                 block = chosen.first()
                 numbers = numbers[block.top() : block.bottom() + 1, block.left() : block.right() + 1]
             QGuiApplication.clipboard().setText(
@@ -166,7 +182,7 @@ class WeightTable(QTableView):
         if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.ShortcutOverride:
             arrow = event.key() in (Qt.Key.Key_Left, Qt.Key.Key_Right)
             if arrow or event.text().isdigit() or event.matches(QKeySequence.StandardKey.Copy):
-                event.accept()  # here these keys belong to the table, and not to the transport
+                event.accept()  # here these keys belong to the table, and not to the window's shortcuts
                 return True
         return super().event(event)
 
@@ -177,7 +193,8 @@ class WeightTable(QTableView):
             super().keyPressEvent(event)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
-        index, sheet = self._index_at(self.indexAt(event.position().toPoint())), self.cells.sheet
+        index = self._index_at(self.indexAt(event.position().toPoint()))
+        sheet = self.cells.sheet
         editable = sheet and sheet.quantity == "weights" and not self._session.playing
         if editable and notches(event) and index is not None and index == self._session.selection.parameter:
             self._editor.scroll(index, event)

@@ -17,22 +17,29 @@ from widgets.session.view_state import ViewState
 COMPETITIVE = -1  # in place of a layer's index
 
 
-def _layers(model: Model) -> dict[int, str]:
+def _layer_names(model: Model) -> dict[int, str]:
     layers = {each.index: each.name for each in model.architecture.layers} if model.architecture else {}
     return layers | ({COMPETITIVE: "Competitive"} if model.unit_count else {})
 
 
 def _grid(model: Model, index: int) -> tuple[tuple[str, ...], Integers]:
+    """The names of a layer's rows in the table, and each cell's index in the values."""
     if index == COMPETITIVE:
         indices = np.arange(model.unit_slice.start, model.unit_slice.stop).reshape(model.unit_count, -1).T
         return model.preprocessing.names[: len(indices)], indices
     layer = model.network.layers[index]
     sources = model.network.input_names if index == 0 else [f"from {i + 1}" for i in range(layer.inputs)]
-    names = (*sources, *["bias"] * layer.biased, *["scale γ", "shift β"] * layer.normalized)
-    return names, np.arange(layer.parameters.start, layer.parameters.stop).reshape(-1, layer.units)
+    names = list(sources)
+    if layer.biased:
+        names.append("bias")
+    if layer.normalized:
+        names += ["scale γ", "shift β"]
+    return tuple(names), np.arange(layer.parameters.start, layer.parameters.stop).reshape(-1, layer.units)
 
 
 class WeightsPanel(Panel):
+    """The weight table, with a choice of layer and of quantity."""
+
     name = "weights"
     title = "Weight table"
     area = "bottom"
@@ -40,7 +47,8 @@ class WeightsPanel(Panel):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self._layer, self._selected = 0, session.selection.parameter
+        self._layer = 0
+        self._selected = session.selection.parameter  # as last drawn
         self._quantity: Quantity = "weights"
         self.table, self.colour_bar = WeightTable(session), ColourBar()
         self.layer = Choice("Layer", on_choice=self._choose, role="quiet")
@@ -68,7 +76,7 @@ class WeightsPanel(Panel):
 
     def prepare(self, view_state: ViewState) -> LayerSheet:
         model, selected = view_state.model, view_state.selection.parameter
-        layer = self._layer if self._layer in _layers(model) else next(iter(_layers(model)))
+        layer = self._layer if self._layer in _layer_names(model) else next(iter(_layer_names(model)))
         if selected is not None and selected != self._selected:  # turn to the layer of a new selection
             layer = (
                 COMPETITIVE if selected >= model.unit_slice.start else model.network.parameter(selected).layer
@@ -81,11 +89,13 @@ class WeightsPanel(Panel):
 
     def draw(self, view_state: ViewState, prepared: LayerSheet) -> None:
         if view_state.selection.parameter != self._selected:
-            self._layer, self._selected = prepared.layer, view_state.selection.parameter
-        self.layer.offer([(name, index) for index, name in _layers(view_state.model).items()])
+            self._layer = prepared.layer
+            self._selected = view_state.selection.parameter
+        self.layer.offer([(name, index) for index, name in _layer_names(view_state.model).items()])
         self.layer.show_value(prepared.layer)
         self.quantity.show_value(prepared.quantity)
         frozen = "* frozen. " if view_state.model.settings.value("network.frozen") else ""
-        self.hint.setText(frozen + "Select a cell, then type or scroll." * (prepared.quantity == "weights"))
+        editing = "Select a cell, then type or scroll." if prepared.quantity == "weights" else ""
+        self.hint.setText(frozen + editing)
         self.table.show_sheet(prepared, self.session.selection.parameter)
         self.colour_bar.show_scale(prepared.scale, QUANTITY_NAMES[prepared.quantity].split()[-1])

@@ -101,12 +101,12 @@ def test_the_terms_multiply_and_add_to_autograds_gradient(start, sections, updat
     run.seek(updates)
     snapshot = run.snapshot()
     slot = random.randrange(len(snapshot.trace.batch))
-    of_row, of_batch = (call_here(*NetworkLoss(snapshot.trace, each).question) for each in (slot, None))
+    of_row, of_batch = (call_here(*NetworkLoss(snapshot.trace, each).autograd_call) for each in (slot, None))
     for layer in run.model.network.layers:
         index = random.randrange(layer.parameters.start, layer.parameters.stop)
         found = explain(snapshot, Subject(parameter=index), slot, most_terms=random.choice([2, 3, 8]))
         assert_sound(found)
-        row, batch, update = (found.steps[found.headlines[each]] for each in ("backward", "batch", "update"))
+        row, batch, update = (found.steps[found.key_steps[each]] for each in ("backward", "batch", "update"))
         assert worked(batch) == pytest.approx(of_batch[index], abs=1e-12)
         if not layer.normalized or len(snapshot.trace.batch) == 1:
             assert worked(row) == pytest.approx(of_row[index], abs=1e-12)
@@ -122,7 +122,7 @@ def test_the_terms_give_the_reference_gradients_of_xor(start, reference):
     expected = np.concatenate([np.append(each["weights"], each["biases"]) for each in case["gradients"]])
     for index, gradient in enumerate(expected):
         rows = [explain(snapshot, Subject(parameter=index), slot) for slot in range(4)]
-        mean = np.mean([worked(each.steps[each.headlines["backward"]]) for each in rows])
+        mean = np.mean([worked(each.steps[each.key_steps["backward"]]) for each in rows])
         assert mean == pytest.approx(gradient, abs=1e-14)
 
 
@@ -167,7 +167,7 @@ def test_a_run_on_the_edge_of_overflow_is_still_written_out(start, optimizer):
     run = start(data={"x": [1e9, 2e9], "y": [0.5, 1.5]}, network=network, training={"optimizer": optimizer})
     found = explain(run.snapshot(), Subject(parameter=0))
     lines = [write_out(step) for step in found.steps]
-    assert lines[found.headlines["update"]].result.text == "9e49"
+    assert lines[found.key_steps["update"]].result.text == "9e49"
     assert not any("undefined" in line.working + line.result.text for line in lines)
 
 
@@ -204,7 +204,7 @@ def test_a_probe_goes_forward_with_dropout_off(start):
 
 def test_an_answer_may_be_rounded_but_not_be_the_old_weight(start):
     found = explain(start(training={"learning_rate": 0.001}).snapshot(), Subject(parameter=0))
-    gradient, update = (write_out(found.steps[found.headlines[each]]) for each in ("backward", "update"))
+    gradient, update = (write_out(found.steps[found.key_steps[each]]) for each in ("backward", "update"))
     value = gradient.step.result.value
     assert [is_right(gradient, each) for each in (float(f"{value:.2g}"), -value, 1.1 * value)] == [
         True,

@@ -9,77 +9,87 @@ from simulator.base.wording import number
 from widgets.controls.theme import theme
 from widgets.features.network.diagram import units
 from widgets.features.network.diagram.edges import Edge, EdgePainter, active_edges
-from widgets.features.network.diagram.layout import MOST_EDGES, DiagramLayout, shape_of
+from widgets.features.network.diagram.layout import MOST_EDGES, DiagramLayout, layout_key
 from widgets.features.network.diagram.scene import QUANTITY_NAMES, Scene
 from widgets.session.view_state import ViewState
 
-FOOTER = 20
+FOOTER_HEIGHT = 20
 MOST_ZOOM = 60.0
 _SYMBOLS = {"weights": "{}", "gradients": "∂L/∂{}", "change": "Δ{}", "update": "Δ{}"}
 
 
 class DiagramCanvas(QWidget):
+    """Paints a `Scene`, and animates the signals along its edges whenever the cursor moves."""
+
     def __init__(self) -> None:
         super().__init__()
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.scene: Scene | None = None
         self.view_state: ViewState | None = None
         self.zoom, self._pan = 1.0, QPointF()
-        self._arranged: tuple[tuple[object, ...], DiagramLayout, EdgePainter] | None = None
-        self._margins: tuple[tuple[object, ...], QPixmap] | None = None
-        self._pulse = QVariantAnimation(self, startValue=0.0, endValue=1.0, duration=380)
-        self._pulse.valueChanged.connect(self._repaint)
-        self._pulse.finished.connect(self._repaint)
+        # Each cache starts with the key that it was made for.
+        self._cached_layout: tuple[tuple[object, ...], DiagramLayout, EdgePainter] | None = None
+        self._cached_margins: tuple[tuple[object, ...], QPixmap] | None = None
+        self._signal_animation = QVariantAnimation(self, startValue=0.0, endValue=1.0, duration=380)
+        self._signal_animation.valueChanged.connect(self._repaint)
+        self._signal_animation.finished.connect(self._repaint)
 
     def _repaint(self) -> None:
         self.update()
 
     def show_scene(self, view_state: ViewState, scene: Scene) -> None:
         before = self.view_state and (self.view_state.snapshot.update, self.view_state.snapshot.cursor)
-        if self.scene and shape_of(scene) != shape_of(self.scene):
+        if self.scene and layout_key(scene) != layout_key(self.scene):
             self.zoom, self._pan = 1.0, QPointF()
         self.scene, self.view_state = scene, view_state
         if before != (view_state.snapshot.update, view_state.snapshot.cursor):
-            self._pulse.stop()
+            self._signal_animation.stop()
             if any(link.active for link in scene.links):
-                self._pulse.start()
+                self._signal_animation.start()
         self.update()
 
     def release(self) -> None:
-        """Let go of the moment. The zoom stays for the next scene of the same shape."""
+        """Let go of the view state. The zoom stays for the next scene of the same shape."""
         self.view_state = None
 
     # Geometry
 
     @property
     def frame(self) -> QRectF:
-        """Between the headings and the footer."""
-        return QRectF(self.rect()).adjusted(0, theme.px(units.HEADING + 4), 0, -theme.px(FOOTER))
+        """The part of the widget between the headings and the footer."""
+        return QRectF(self.rect()).adjusted(
+            0, theme.px(units.HEADING_HEIGHT + 4), 0, -theme.px(FOOTER_HEIGHT)
+        )
 
     def _arrange(self, scene: Scene) -> tuple[DiagramLayout, EdgePainter]:
+        """The layout at the present size, zoom and pan, and its edge painter. It keeps the pan in bounds."""
         # Wide layers need height; width is needed only until the columns have room for their numbers.
-        across = min(self.zoom, max(2.0, theme.px(220) * len(scene.columns) / max(1, self.width())))
+        horizontal_zoom = min(self.zoom, max(2.0, theme.px(220) * len(scene.columns) / max(1, self.width())))
         frame = self.frame
-        width, height = frame.width() * across, frame.height() * self.zoom
+        width, height = frame.width() * horizontal_zoom, frame.height() * self.zoom
         self._pan = QPointF(
             min(0.0, max(frame.width() - width, self._pan.x())),
             min(0.0, max(frame.height() - height, self._pan.y())),
         )
         area = QRectF(frame.left() + self._pan.x(), frame.top() + self._pan.y(), width, max(1.0, height))
-        if self._arranged is None or self._arranged[0] != (area, *shape_of(scene)):
+        key = (area, *layout_key(scene))
+        if self._cached_layout is None or self._cached_layout[0] != key:
             layout = DiagramLayout(scene, area)
-            self._arranged = (area, *shape_of(scene)), layout, EdgePainter(layout)
-        return self._arranged[1:]
+            self._cached_layout = key, layout, EdgePainter(layout)
+        return self._cached_layout[1:]
 
     @property
     def places(self) -> DiagramLayout | None:
+        """Where the scene's parts are now."""
         return self._arrange(self.scene)[0] if self.scene else None
 
     def zoom_by(self, factor: float, around: QPointF) -> None:
+        """Zoom, keeping the point `around` still. A factor of 0 zooms out to fit."""
         if self.scene:
             old = self._arrange(self.scene)[0].area
             self.zoom = min(MOST_ZOOM, max(1.0, self.zoom * factor))
-            new, offset = self._arrange(self.scene)[0].area, around - self.frame.topLeft()
+            new = self._arrange(self.scene)[0].area
+            offset = around - self.frame.topLeft()
             inside = around - old.topLeft()
             self._pan = offset - QPointF(
                 inside.x() * new.width() / old.width(), inside.y() * new.height() / old.height()
@@ -92,7 +102,7 @@ class DiagramCanvas(QWidget):
 
     @property
     def selected_unit(self) -> tuple[int, int] | None:
-        """As (column, unit)."""
+        """The selected unit as (column, unit), if this scene shows it."""
         if not (self.scene and self.view_state):
             return None
         selection = self.view_state.selection
@@ -116,26 +126,26 @@ class DiagramCanvas(QWidget):
                 if self.zoom > 1:
                     painter.setClipRect(self.frame)
                 self._paint_weights(painter, self.scene, self.view_state, layout, edges)
-                for place in range(len(layout.stacks)):
-                    units.paint_column(painter, self.scene, layout, place, self.frame)
-                self._paint_marks(painter, self.scene, self.view_state, layout)
+                for column_index in range(len(layout.stacks)):
+                    units.paint_column(painter, self.scene, layout, column_index, self.frame)
+                self._paint_overlays(painter, self.scene, self.view_state, layout)
 
     def _paint_margins(
         self, painter: QPainter, scene: Scene, layout: DiagramLayout, playing_fast: bool
     ) -> None:
-        """The headings and the footer. While racing they seldom change, and come from a copy."""
+        """The headings and the footer. During fast play they seldom change, so they come from a cache."""
         if playing_fast:
             headings = [(each.title, each.detail, each.scale) for each in scene.columns]
             content = (layout, scene.quantity, scene.scale, theme.colours, self.devicePixelRatioF(), headings)
-            if self._margins is None or self._margins[0] != content:
-                copy = QPixmap(self.size() * self.devicePixelRatioF())
-                copy.setDevicePixelRatio(self.devicePixelRatioF())
-                copy.fill(theme.colours.card)
-                with QPainter(copy) as copier:
-                    copier.setFont(painter.font())
-                    self._paint_margins(copier, scene, layout, playing_fast=False)
-                self._margins = content, copy
-            painter.drawPixmap(0, 0, self._margins[1])
+            if self._cached_margins is None or self._cached_margins[0] != content:
+                pixmap = QPixmap(self.size() * self.devicePixelRatioF())
+                pixmap.setDevicePixelRatio(self.devicePixelRatioF())
+                pixmap.fill(theme.colours.card)
+                with QPainter(pixmap) as pixmap_painter:
+                    pixmap_painter.setFont(painter.font())
+                    self._paint_margins(pixmap_painter, scene, layout, playing_fast=False)
+                self._cached_margins = content, pixmap
+            painter.drawPixmap(0, 0, self._cached_margins[1])
             return
         for column, stack in zip(scene.columns, layout.stacks, strict=True):
             units.paint_heading(painter, column, stack, layout.spacing)
@@ -149,71 +159,81 @@ class DiagramCanvas(QWidget):
         layout: DiagramLayout,
         edges: EdgePainter,
     ) -> None:
+        """The edges and heat maps, with the selected edge and the active ones highlighted."""
         chosen = (
             None if view_state.selection.parameter is None else layout.locate(view_state.selection.parameter)
         )
-        if chosen and chosen[0] not in layout.maps:
-            edges.glow(painter, [chosen], theme.px(16 if layout.curved else 9), 0.28)
+        if chosen and chosen[0] not in layout.heat_maps:
+            edges.paint_glow(painter, [chosen], theme.px(16 if layout.curved else 9), 0.28)
         active = [active_edges(scene, link) for link in range(len(scene.links))]
         for link, running in enumerate(active):
-            if link in layout.maps:
-                fan = running or self._fan(scene, link)
-                painter.setOpacity(0.45 if fan else 1)
-                edges.paint_map(painter, scene, link)
+            if link in layout.heat_maps:
+                unit_edges = running or self._selected_unit_edges(scene, link)
+                painter.setOpacity(0.45 if unit_edges else 1)
+                edges.paint_heat_map(painter, scene, link)
                 painter.setOpacity(1)
-                edges.paint_edges(painter, scene, fan)
+                edges.paint_edges(painter, scene, unit_edges)
             elif running:
-                edges.glow(painter, running, theme.px(9 if layout.curved else 5), 0.13)
+                edges.paint_glow(painter, running, theme.px(9 if layout.curved else 5), 0.13)
         # Smoothing hundreds of lines takes longer than a frame, so it waits until they hold still.
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, layout.curved or not view_state.playing_fast)
         edges.paint_edges(painter, scene)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         for link, each in enumerate(scene.links):
             if each.skip:
-                edges.skip(painter, link)
-            if self._pulse.state() == QVariantAnimation.State.Running:
-                share = float(self._pulse.currentValue())
-                edges.signals(painter, active[link], share if each.flow == "forward" else 1 - share)
+                edges.paint_skip(painter, link)
+            if self._signal_animation.state() == QVariantAnimation.State.Running:
+                share = float(self._signal_animation.currentValue())
+                edges.paint_signals(painter, active[link], share if each.flow == "forward" else 1 - share)
 
-    def _fan(self, scene: Scene, link: int) -> list[Edge]:
+    def _selected_unit_edges(self, scene: Scene, link: int) -> list[Edge]:
         """The selected unit's edges in one link; of a great many, the strongest."""
-        column, unit = self.selected_unit or (-2, 0)
+        if not self.selected_unit:
+            return []
+        column, unit = self.selected_unit
         sources, targets = scene.links[link].indices.shape
-        fan = [(link, source, unit) for source in range(sources)] if column == link + 1 else []
-        fan += [(link, unit, target) for target in range(targets)] if column == link else []
-        fan.sort(key=lambda edge: abs(scene.shown[scene.links[link].indices[edge[1:]]]))
-        return fan[-MOST_EDGES // 2 :]
+        if column == link + 1:
+            unit_edges = [(link, source, unit) for source in range(sources)]
+        elif column == link:
+            unit_edges = [(link, unit, target) for target in range(targets)]
+        else:
+            return []
+        unit_edges.sort(key=lambda edge: abs(scene.shown[scene.links[link].indices[edge[1:]]]))
+        return unit_edges[-MOST_EDGES // 2 :]
 
-    def _paint_marks(
+    def _paint_overlays(
         self, painter: QPainter, scene: Scene, view_state: ViewState, layout: DiagramLayout
     ) -> None:
-        if self.selected_unit:
-            column, unit = self.selected_unit
+        """What lies on top: the selection, frozen weights' snowflakes, close-ups and edges' numbers."""
+        selected = self.selected_unit
+        if selected:
+            column, unit = selected
             stack = layout.stacks[column]
-            round_ = scene.columns[column].tiles is None and not stack.strip
-            units.outline(painter, stack.boxes[unit], stack.size / 2 if round_ else 2, dashed=True)
+            is_disc = scene.columns[column].tiles is None and not stack.strip
+            units.paint_outline(painter, stack.boxes[unit], stack.size / 2 if is_disc else 2, dashed=True)
         for index in scene.frozen:
             if point := layout.anchor(index):
                 painter.setPen(QPen(QColor(theme.colours.ink), 1.3))
                 for x, y in ((0, 5), (4.3, 2.5), (4.3, -2.5)):  # a snowflake
                     painter.drawLine(point + QPointF(x, y), point - QPointF(x, y))
-        for place, (shown, stack) in enumerate(zip(scene.columns, layout.stacks, strict=True)):
-            wanted = shown.current[:1] if len(shown.current) == 1 else range(0)
-            chosen = self.selected_unit
-            for unit in [chosen[1]] if chosen and chosen[0] == place else wanted:
-                if not stack.lines and (place or stack.strip):
-                    units.paint_close_up(painter, shown, stack, unit, self.frame)
+        for column_index, (shown, stack) in enumerate(zip(scene.columns, layout.stacks, strict=True)):
+            if stack.lines or not (column_index or stack.strip):
+                continue  # its numbers are on show already
+            if selected and selected[0] == column_index:
+                units.paint_close_up(painter, shown, stack, selected[1], self.frame)
+            elif len(shown.current) == 1:
+                units.paint_close_up(painter, shown, stack, shown.current[0], self.frame)
         self._paint_edge_numbers(painter, scene, view_state.selection.parameter, layout)
         self._paint_selected_value(painter, scene, view_state.selection.parameter, layout)
 
     def _paint_edge_numbers(
         self, painter: QPainter, scene: Scene, selected: int | None, layout: DiagramLayout
     ) -> None:
-        """Each goes to the first place along its edge that is free."""
+        """Label edges with their numbers, each at the first free position along it."""
         if not len(scene.labelled):
             return
         taken = [
-            stack.room(unit, layout.spacing)
+            stack.readings_box(unit, layout.spacing)
             for stack in layout.stacks
             if not stack.strip
             for unit in range(stack.count)
@@ -223,28 +243,26 @@ class DiagramCanvas(QWidget):
                 QRectF(point - QPointF(theme.px(44), theme.px(27)), point + QPointF(theme.px(44), 0))
             )
         for index in scene.labelled.tolist():
-            if index != selected and (edge := layout.locate(index)) and edge[0] not in layout.maps:
-                text = number(scene.shown[index], 3 if scene.quantity == "weights" else 4, signed=True)
-                boxes = (
-                    _tag_box(painter, layout.along(*edge, share), text)
-                    for share in layout.clear_shares(*edge)
-                )
-                if box := next((box for box in boxes if not any(map(box.intersects, taken))), None):
+            edge = layout.locate(index)
+            if index == selected or edge is None or edge[0] in layout.heat_maps:
+                continue
+            value = scene.shown[index]
+            text = number(value, 3 if scene.quantity == "weights" else 4, signed=True)
+            for share in layout.label_positions(*edge):
+                box = _tag_box(painter, layout.point_on_edge(*edge, share), text)
+                if not any(map(box.intersects, taken)):
                     taken.append(box)
-                    _paint_tag(
-                        painter,
-                        box,
-                        text,
-                        scene.scale.colour(np.sign(scene.shown[index]) * scene.scale.high / 2).name(),
-                    )
+                    border = scene.scale.colour(np.sign(value) * scene.scale.high / 2)
+                    _paint_tag(painter, box, text, border.name())
+                    break
 
     def _paint_selected_value(
         self, painter: QPainter, scene: Scene, index: int | None, layout: DiagramLayout
     ) -> None:
         if index is not None and (point := layout.anchor(index)):
             found = layout.locate(index)
-            if found is None or found[0] in layout.maps:
-                units.outline(
+            if found is None or found[0] in layout.heat_maps:
+                units.paint_outline(
                     painter,
                     layout.cell(*found) if found else QRectF(point - QPointF(4, 4), point + QPointF(4, 4)),
                     4,
@@ -255,17 +273,25 @@ class DiagramCanvas(QWidget):
             _paint_tag(painter, _tag_box(painter, point + shift, text), text, theme.colours.violet)
 
     def _paint_footer(self, painter: QPainter, scene: Scene, layout: DiagramLayout) -> None:
-        y, metrics = self.height() - theme.px(FOOTER) / 2 + 2, painter.fontMetrics()
-        bar, numbers = theme.px(90), metrics.horizontalAdvance(scene.scale.label(0)) + 6
-        scene.scale.paint_between_numbers(painter, QPointF(self.width() - numbers - bar / 2, y), bar)
+        """The colour scale on the right, and as many notes as fit on the left."""
+        metrics = painter.fontMetrics()
+        y = self.height() - theme.px(FOOTER_HEIGHT) / 2 + 2
+        bar_width = theme.px(90)
+        number_width = metrics.horizontalAdvance(scene.scale.label(0)) + 6
+        scene.scale.paint_between_numbers(
+            painter, QPointF(self.width() - number_width - bar_width / 2, y), bar_width
+        )
         name = QUANTITY_NAMES[scene.quantity]
-        left = self.width() - 2 * numbers - bar - 4 - metrics.horizontalAdvance(name)
+        left = self.width() - 2 * number_width - bar_width - 4 - metrics.horizontalAdvance(name)
         painter.drawText(QPointF(left, y + theme.px(4)), name)
-        notes = ["Dashed: negative."] * (len(layout.maps) < len(scene.links))
-        notes += ["Dot: bias."] * (scene.columns[1].first_bias is not None)
-        notes += ["Map: a row per source, a column per unit."] * bool(layout.maps)
-        notes += ["Tile: a unit's output across the plane."] * (scene.columns[0].tiles is not None)
-        notes += ["Scroll to zoom."] * any(stack.strip for stack in layout.stacks)
+        applies = {
+            "Dashed: negative.": len(layout.heat_maps) < len(scene.links),
+            "Dot: bias.": scene.columns[1].first_bias is not None,
+            "Map: a row per source, a column per unit.": bool(layout.heat_maps),
+            "Tile: a unit's output across the plane.": scene.columns[0].tiles is not None,
+            "Scroll to zoom.": any(stack.strip for stack in layout.stacks),
+        }
+        notes = [note for note in applies if applies[note]]
         while metrics.horizontalAdvance(" ".join(notes)) > left - 12 and notes:
             notes.pop()
         painter.drawText(QPointF(0, y + theme.px(4)), " ".join(notes))

@@ -14,13 +14,13 @@ from widgets.features.network.diagram.layout import MOST_EDGES, DiagramLayout
 from widgets.features.network.diagram.scene import Scene
 
 Edge = tuple[int, int, int]  # link, source, unit
-LEVELS = 48
+LEVELS = 48  # edges are rounded to so many strengths of each sign, so that they can share pens
 LEAST_TINT = 0.3  # so that the smallest weight still shows its sign
 
 
 @cache
 def _pen(level: int, curved: bool, colours: Colours, scale: float) -> QPen:
-    """`level` runs from −LEVELS to LEVELS across the colour scale."""
+    """The pen for an edge whose `level` is from −LEVELS to LEVELS. Negative ones are dashed."""
     share = abs(level) / LEVELS
     width = 1 + (6.5 * scale - 1) * share if curved else max(1.0, 3 * scale * share)
     tint = (
@@ -35,15 +35,15 @@ def _pen(level: int, curved: bool, colours: Colours, scale: float) -> QPen:
 
 
 class EdgePainter:
-    """Keeps each edge's shape for as long as its layout lasts."""
+    """Paints the weights of one layout, and keeps each edge's shape for reuse."""
 
     def __init__(self, layout: DiagramLayout) -> None:
         self._layout = layout
-        self._shapes: dict[Edge, Any] = {}
+        self._shapes: dict[Edge, Any] = {}  # a QPainterPath if the layout is curved, or else a QLineF
         self._all = [
             (link, source, unit)
             for link, indices in enumerate(layout.indices)
-            if link not in layout.maps
+            if link not in layout.heat_maps
             for source, unit in np.ndindex(indices.shape)
         ]
         self._all_indices = self._indices(self._all)
@@ -55,7 +55,8 @@ class EdgePainter:
     def _shape(self, edge: Edge) -> Any:
         if edge not in self._shapes:
             start, end = self._layout.ends(*edge)
-            path, middle = QPainterPath(start), (start.x() + end.x()) / 2
+            middle = (start.x() + end.x()) / 2
+            path = QPainterPath(start)
             path.cubicTo(QPointF(middle, start.y()), QPointF(middle, end.y()), end)
             self._shapes[edge] = path if self._layout.curved else QLineF(start, end)
         return self._shapes[edge]
@@ -67,41 +68,42 @@ class EdgePainter:
         elif shapes:
             painter.drawLines(shapes)
 
-    def paint_map(self, painter: QPainter, scene: Scene, link: int) -> None:
-        values, box = scene.shown[scene.links[link].indices], self._layout.maps[link]
+    def paint_heat_map(self, painter: QPainter, scene: Scene, link: int) -> None:
+        values = scene.shown[scene.links[link].indices]
+        box = self._layout.heat_maps[link]
         painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, len(values) > box.height())
         painter.drawImage(box, scene.scale.image(values))
         painter.setPen(theme.colours.border)
         painter.drawRect(box)
 
     def paint_edges(self, painter: QPainter, scene: Scene, edges: list[Edge] | None = None) -> None:
-        """Some edges, or all that are not in a map. Those of one colour go together, the strongest on top."""
+        """Paint some edges, or all that are not in a heat map: a level at a time, the strongest on top."""
         shapes = self._all_shapes if edges is None else list(map(self._shape, edges))
         shares = scene.shown[self._all_indices if edges is None else self._indices(edges)] / scene.scale.high
         by_level: dict[int, list[Any]] = {}
-        for shape, level in zip(
-            shapes, (np.sign(shares) * np.ceil(np.abs(shares) * LEVELS)).tolist(), strict=True
-        ):
+        levels = np.sign(shares) * np.ceil(np.abs(shares) * LEVELS)
+        for shape, level in zip(shapes, levels.tolist(), strict=True):
             by_level.setdefault(int(level), []).append(shape)
         for level in sorted(by_level, key=abs):
             painter.setPen(_pen(level, self._layout.curved, theme.colours, theme.scale))
             self._stroke(painter, by_level[level])
 
-    def glow(self, painter: QPainter, edges: list[Edge], width: float, opacity: float) -> None:
+    def paint_glow(self, painter: QPainter, edges: list[Edge], width: float, opacity: float) -> None:
         painter.setPen(QPen(faded(theme.colours.violet, opacity), width, c=Qt.PenCapStyle.FlatCap))
         self._stroke(painter, list(map(self._shape, edges)))
 
-    def signals(self, painter: QPainter, edges: list[Edge], share: float) -> None:
+    def paint_signals(self, painter: QPainter, edges: list[Edge], share: float) -> None:
+        """The animated dots, at `share` of the way along each edge."""
         painter.setPen(QPen(QColor(theme.colours.card), 1))
         painter.setBrush(QColor(theme.colours.violet))
         for edge in edges:
-            painter.drawEllipse(self._layout.along(*edge, share), 4, 4)
+            painter.drawEllipse(self._layout.point_on_edge(*edge, share), 4, 4)
         painter.setBrush(Qt.BrushStyle.NoBrush)
 
-    def skip(self, painter: QPainter, link: int) -> None:
+    def paint_skip(self, painter: QPainter, link: int) -> None:
         """A residual connection arches over its layer's weights."""
         a, b = self._layout.stacks[link : link + 2]
-        top = min(a.whole.top(), b.whole.top()) - 1
+        top = min(a.bounds.top(), b.bounds.top()) - 1
         path = QPainterPath(QPointF(a.x, top))
         path.cubicTo(QPointF(a.x, top - 12), QPointF(b.x, top - 12), QPointF(b.x, top))
         painter.setPen(QPen(QColor(theme.colours.muted), 1.2))
@@ -113,7 +115,10 @@ def active_edges(scene: Scene, link: int) -> list[Edge]:
     """The edges that signals or errors have just run along, unless they are too many to see."""
     each = scene.links[link]
     sources, units = map(range, each.indices.shape)
-    sources, units = (sources, each.active) if each.flow == "forward" else (each.active, units)
-    return (
-        [(link, i, j) for i in sources for j in units] if len(sources) * len(units) <= MOST_EDGES // 2 else []
-    )
+    if each.flow == "forward":
+        units = each.active
+    else:
+        sources = each.active
+    if len(sources) * len(units) > MOST_EDGES // 2:
+        return []
+    return [(link, i, j) for i in sources for j in units]

@@ -1,4 +1,4 @@
-"""What the diagram shows at one moment, with no thought yet of pixels."""
+"""What the diagram shows for one view state, before anything has a position."""
 
 from dataclasses import dataclass, field
 from typing import Literal
@@ -28,23 +28,25 @@ class UnitReading:
 
     symbol: str
     values: Floats
-    known: int
+    known: int  # the cursor has not reached the rest
     signed: bool = False
-    places: int = 2
+    decimals: int = 2
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class UnitColumn:
+    """The inputs, or the units of one layer, with their numbers and shading."""
+
     title: str
-    detail: str
+    detail: str  # follows the title: the activation, for example
     count: int
     names: tuple[str, ...] = ()  # of inputs or classes
     readings: tuple[UnitReading, ...] = ()  # the most important last
     scale: Scale | None = None  # of the tiles, or else of `fill`
     tiles: Pixels | None = None  # (units, side, side), row 0 at the top
-    fill: UnitReading | None = None
+    fill: UnitReading | None = None  # shades the units where there are no tiles
     first_bias: int | None = None  # in the values
-    quiet: frozenset[int] = frozenset()  # dropped or silenced
+    quiet: frozenset[int] = frozenset()  # the units that are dropped or silenced
     current: range = range(0)  # the units that the cursor has just passed
 
 
@@ -60,12 +62,14 @@ class LayerEdges:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Scene:
+    """All that the diagram paints: columns of units, and the weights that link them."""
+
     columns: tuple[UnitColumn, ...]
     links: tuple[LayerEdges, ...]
     quantity: Quantity
     shown: Floats  # that quantity, laid out like the values
     scale: Scale  # of `shown`
     competitive: bool  # it shows the competitive layer and not the network
-    sentence: str
-    frozen: frozenset[int] = frozenset()
+    sentence: str  # the narration under the diagram
+    frozen: frozenset[int] = frozenset()  # indices in the values
     labelled: Integers = field(default_factory=lambda: np.zeros(0, np.int64))  # edges that show their number

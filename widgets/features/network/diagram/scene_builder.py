@@ -1,4 +1,4 @@
-"""From a moment to a scene: which numbers the cursor has revealed. This runs off the GUI thread."""
+"""Builds the scene, with the numbers that the cursor has revealed so far. This runs off the GUI thread."""
 
 from dataclasses import replace
 
@@ -18,13 +18,15 @@ from widgets.controls.shading import Scale
 from widgets.features.network.diagram.scene import LayerEdges, Quantity, Scene, UnitColumn, UnitReading
 from widgets.session.view_state import ViewState
 
-MOST_TILES = 1_200
-MOST_LABELS = 12
-_UNIT_INTERVAL = ("sigmoid", "softmax", "step")
+MOST_TILES = 1_200  # with more units than this, none gets a tile
+MOST_LABELS = 12  # edges that show their numbers
+TILE_SIDE, FAST_TILE_SIDE = 48, 24  # in samples: as a rule, and during fast play
+TILE_COST, FAST_TILE_COST = 4e7, 3e6  # multiply-adds, for all the tiles
+_UNIT_INTERVAL = ("sigmoid", "softmax", "step")  # activations whose output is from 0 to 1
 
 
 def quantity_of(snapshot: Snapshot, quantity: Quantity) -> Floats:
-    """Laid out like the values. The competitive units have no gradient."""
+    """A quantity for every weight, laid out like the values. Competitive units get a gradient of 0."""
     if quantity == "gradients":
         gradient = snapshot.trace.gradient
         return np.pad(gradient, (0, len(snapshot.values) - len(gradient)))
@@ -33,11 +35,12 @@ def quantity_of(snapshot: Snapshot, quantity: Quantity) -> Floats:
     return snapshot.values if quantity == "weights" else snapshot.last_change
 
 
-def stage(view_state: ViewState, quantity: Quantity) -> Scene:
+def build_scene(view_state: ViewState, quantity: Quantity) -> Scene:
+    """The scene of the network or, once the cursor has reached it, of the competitive layer."""
     competing = view_state.snapshot.place.reached("distances") and not view_state.selection.probe
     if view_state.model.architecture is None or competing:
-        return _competitive(view_state, quantity)
-    return _network(view_state, quantity)
+        return _competitive_scene(view_state, quantity)
+    return _network_scene(view_state, quantity)
 
 
 def _sentence(view_state: ViewState) -> str:
@@ -46,7 +49,7 @@ def _sentence(view_state: ViewState) -> str:
     return "" if view_state.playing_fast else narrate(view_state.snapshot, view_state.slot, view_state.grain)
 
 
-def _tiled(column: UnitColumn, tiles: Floats | None, scale: Scale | None = None) -> UnitColumn:
+def _shaded(column: UnitColumn, tiles: Floats | None, scale: Scale | None = None) -> UnitColumn:
     """Shade a column by its tiles, or else by its units' outputs where those are known."""
     if tiles is not None:
         scale = scale or Scale.signed(reach(tiles, *([column.fill.values] if column.fill else [])))
@@ -56,22 +59,24 @@ def _tiled(column: UnitColumn, tiles: Floats | None, scale: Scale | None = None)
     return column
 
 
-def _inputs(view_state: ViewState, x: Floats | None, count: int, tiles: Floats | None) -> UnitColumn:
+def _input_column(view_state: ViewState, x: Floats | None, count: int, tiles: Floats | None) -> UnitColumn:
     model = view_state.model
     one_hot = not np.isnan(model.preprocessing.category).all()
-    notes = ["numbers scaled" if one_hot else "standardized"] * bool(model.settings.data.standardize)
-    notes += ["noisy"] * bool(
-        model.architecture and model.settings.training.input_noise and not view_state.selection.probe
-    )
+    notes = []
+    if model.settings.data.standardize:
+        notes.append("numbers scaled" if one_hot else "standardized")
+    if model.architecture and model.settings.training.input_noise and not view_state.selection.probe:
+        notes.append("noisy")
     reading = None if x is None else UnitReading("", x[:count], count)
     readings = (reading,) if reading else ()
     column = UnitColumn(
         "Input", ", ".join(notes), count, model.preprocessing.names[:count], readings, fill=reading
     )
-    return _tiled(column, tiles)
+    return _shaded(column, tiles)
 
 
 def _just_passed(view_state: ViewState, phase: Phase, layer: int | None, units: int) -> range:
+    """The units of a layer that the user's last step went through in `phase`, to be highlighted."""
     place = view_state.snapshot.place
     if place.phase != phase or place.unit is None or view_state.selection.probe:
         return range(0)
@@ -81,29 +86,35 @@ def _just_passed(view_state: ViewState, phase: Phase, layer: int | None, units: 
     return range(place.units_done(phase, layer, units) if whole_phase or place.layer == layer else 0)
 
 
-def _network(view_state: ViewState, quantity: Quantity) -> Scene:
+def _network_scene(view_state: ViewState, quantity: Quantity) -> Scene:
     snapshot, model, probe = view_state.snapshot, view_state.model, view_state.selection.probe
     place, layers = snapshot.place, model.network.layers
     tiles: list[Floats] | list[None] = [None] * (len(layers) + 1)
     if model.preprocessing.base_inputs == 2 and sum(layer.units for layer in layers) <= MOST_TILES:
-        side = plane.affordable_side(model, *((24, 3e6) if view_state.playing_fast else (48, 4e7)))
-        tiles = plane.tiles(model, snapshot.values, side)
-    passage, slot = None, 0
+        limits = (FAST_TILE_SIDE, FAST_TILE_COST) if view_state.playing_fast else (TILE_SIDE, TILE_COST)
+        tiles = plane.tiles(model, snapshot.values, plane.affordable_side(model, *limits))
+    workspace = None  # during fast play no row is followed
+    slot = 0
     if probe:
-        passage = evaluation.forward_pass(model, snapshot.values, np.array([probe]))
+        workspace = evaluation.forward_pass(model, snapshot.values, np.array([probe]))
     elif not view_state.playing_fast:
-        passage, slot = snapshot.trace.workspace, view_state.slot
+        workspace = snapshot.trace.workspace
+        slot = view_state.slot
 
-    columns = [_inputs(view_state, passage.inputs()[slot] if passage else None, layers[0].inputs, tiles[0])]
-    columns += [_layer(view_state, layer, passage, slot, tiles[layer.index + 1]) for layer in layers]
+    columns = [
+        _input_column(view_state, workspace.inputs()[slot] if workspace else None, layers[0].inputs, tiles[0])
+    ]
+    columns += [_layer_column(view_state, layer, workspace, slot, tiles[layer.index + 1]) for layer in layers]
     links = []
     for layer in layers:
         indices = np.arange(layer.weights.start, layer.weights.stop).reshape(layer.inputs, layer.units)
         link = LayerEdges(indices, skip=layer.residual)
         if arrived := _just_passed(view_state, "forward", layer.index, layer.units):
             link = replace(link, flow="forward", active=arrived)
-        elif layer.index and (blamed := _just_passed(view_state, "backward", layer.index - 1, layer.inputs)):
-            link = replace(link, flow="backward", active=blamed)
+        elif layer.index:
+            sources = _just_passed(view_state, "backward", layer.index - 1, layer.inputs)
+            if sources:
+                link = replace(link, flow="backward", active=sources)
         links.append(link)
 
     updating = place.phase == "update" and not probe
@@ -116,100 +127,119 @@ def _network(view_state: ViewState, quantity: Quantity) -> Scene:
         quantity,
         shown,
         Scale.signed(reach(*drawn)),
-        False,
-        _sentence(view_state),
+        competitive=False,
+        sentence=_sentence(view_state),
+        frozen=frozenset(model.settings.value("network.frozen")),
     )
     numbered = [
         link.indices[:, column.current if updating else slice(None)]
         for link, column in zip(links, columns[1:], strict=True)
     ]
-    scene = _labelled(scene, np.concatenate([each.ravel() for each in numbered]))
-    return replace(scene, frozen=frozenset(model.settings.value("network.frozen")))
+    return _with_edge_labels(scene, np.concatenate([each.ravel() for each in numbered]))
 
 
-def _layer(
-    view_state: ViewState, layer: Layer, passage: Workspace | None, slot: int, tiles: Floats | None
+def _layer_column(
+    view_state: ViewState, layer: Layer, workspace: Workspace | None, slot: int, tiles: Floats | None
 ) -> UnitColumn:
-    snapshot, model, probing = view_state.snapshot, view_state.model, bool(view_state.selection.probe)
-    place, index, units = snapshot.place, layer.index, layer.units
+    """One layer's units, with the numbers of the row in `slot` of `workspace`, if there is one."""
+    snapshot, model = view_state.snapshot, view_state.model
+    probing = bool(view_state.selection.probe)
+    place = snapshot.place
+    index, units = layer.index, layer.units
     is_output = layer is model.network.layers[-1]
     readings = [UnitReading("b", snapshot.values[layer.biases], units, signed=True)] if layer.biased else []
-    quiet, output = set(layer.silenced), None
-    if passage:
+    inactive = set(layer.silenced)
+    output = None
+    if workspace:
         forward = units if probing else place.units_done("forward", index, units)
-        output = UnitReading("ŷ" if is_output else "a", passage.plane(index, "a")[slot], forward)
-        readings += [UnitReading("z", passage.plane(index, "z")[slot], forward), output]
+        output = UnitReading("ŷ" if is_output else "a", workspace.plane(index, "a")[slot], forward)
+        readings += [UnitReading("z", workspace.plane(index, "z")[slot], forward), output]
         if layer.masked:
-            quiet.update(np.flatnonzero(passage.plane(index, "keep")[slot] == 0).tolist())
-    if passage and not probing:
-        errors = passage.plane(index, "dz")[slot]
-        readings.append(UnitReading("δ", errors, place.units_done("backward", index, units), True, 3))
+            inactive.update(np.flatnonzero(workspace.plane(index, "keep")[slot] == 0).tolist())
+    if workspace and not probing:
+        errors = workspace.plane(index, "dz")[slot]
+        readings.append(
+            UnitReading("δ", errors, place.units_done("backward", index, units), signed=True, decimals=3)
+        )
         if layer.biased:
             changes = snapshot.trace.network_change[layer.biases]
-            readings.append(UnitReading("Δb", changes, place.units_done("update", index, units), True, 4))
+            readings.append(
+                UnitReading("Δb", changes, place.units_done("update", index, units), signed=True, decimals=4)
+            )
     current = _just_passed(view_state, place.phase, index, units)
     if is_output and place.phase == "loss" and not probing:
         current = range(units)
     names = output_names(model) if is_output else ()
-    detail = " + ".join(["norm"] * layer.normalized + [name_of(layer.activation)])
-    detail += ", scaled" * (is_output and model.preprocessing.target_deviation != 1)
-    bias = layer.biases.start if layer.biased else None
+    detail = name_of(layer.activation)
+    if layer.normalized:
+        detail = f"norm + {detail}"
+    if is_output and model.preprocessing.target_deviation != 1:
+        detail += ", scaled"
     column = UnitColumn(
-        layer.name, detail, units, names, tuple(readings), None, None, output, bias, frozenset(quiet), current
+        layer.name,
+        detail,
+        units,
+        names,
+        tuple(readings),
+        fill=output,
+        first_bias=layer.biases.start if layer.biased else None,
+        quiet=frozenset(inactive),
+        current=current,
     )
     if is_output and units == 1 and model.dataset.classes and layer.activation in _UNIT_INTERVAL:
-        return _tiled(column, tiles, Scale.diverging(0, 1))  # the colours of the two classes
+        return _shaded(column, tiles, Scale.diverging(0, 1))  # the colours of the two classes
+    # A skip connection or dropout's scaling can leave the activation's range. Tiles are made without dropout.
     bounded = not layer.residual and not (layer.dropout and tiles is None)
     if bounded and layer.activation in (*_UNIT_INTERVAL, "tanh"):
-        return _tiled(column, tiles, Scale.signed(1) if layer.activation == "tanh" else Scale.rising(0, 1))
-    return _tiled(column, tiles)
+        return _shaded(column, tiles, Scale.signed(1) if layer.activation == "tanh" else Scale.rising(0, 1))
+    return _shaded(column, tiles)
 
 
-def _competitive(view_state: ViewState, quantity: Quantity) -> Scene:
+def _competitive_scene(view_state: ViewState, quantity: Quantity) -> Scene:
     snapshot, model, probe = view_state.snapshot, view_state.model, view_state.selection.probe
-    place, (count, inputs) = snapshot.place, snapshot.units.shape
-    contest = snapshot.trace.contest(view_state.slot, np.array(probe) if probe else None)
-    competes = contest.winner is not None
+    place = snapshot.place
+    count, inputs = snapshot.units.shape
+    turn = snapshot.trace.contest(view_state.slot, np.array(probe) if probe else None)
+    competes = turn.winner is not None
     tiles: list[Floats] | list[None] = [None, None]
     if inputs == 2 and count <= MOST_TILES:
-        tiles = plane.competitive_tiles(model, snapshot.values, 24 if view_state.playing_fast else 48)
+        tiles = plane.competitive_tiles(
+            model, snapshot.values, FAST_TILE_SIDE if view_state.playing_fast else TILE_SIDE
+        )
 
     # Between whole updates the winner of the next row is lit; inside one, only once it is picked.
-    whole = bool(probe) or view_state.grain in ("batch", "epoch")
-    known = count if whole else place.units_done("distances", None, count)
-    measures = UnitReading("d²" if competes else "y", contest.measures, known, places=3)
-    readings = (UnitReading("wins", contest.wins.astype(np.float64), count, places=0),) * competes + (
-        measures,
-    )
+    whole_update = bool(probe) or view_state.grain in ("batch", "epoch")
+    known = count if whole_update else place.units_done("distances", None, count)
+    measures = UnitReading("d²" if competes else "y", turn.measures, known, decimals=3)
+    wins = UnitReading("wins", turn.wins.astype(np.float64), count, decimals=0)
+    readings = (wins, measures) if competes else (measures,)
     current = _just_passed(view_state, "distances", None, count)
     link = LayerEdges(
         np.arange(model.unit_slice.start, model.unit_slice.stop).reshape(count, inputs).T, "forward", current
     )
-    if contest.winner is not None and (whole or place.reached("winner")):
-        current = range(contest.winner, contest.winner + 1)
+    if turn.winner is not None and (whole_update or place.reached("winner")):
+        current = range(turn.winner, turn.winner + 1)
     title, detail = ("Competing units", "nearest wins") if competes else ("Units", "y = w·x")
     column = UnitColumn(
         title, detail, count, readings=readings, fill=None if competes else measures, current=current
     )
     columns = (
-        _inputs(view_state, contest.x, inputs, tiles[0]),
-        _tiled(column, tiles[1], Scale.rising(0, 1) if competes else None),
+        _input_column(view_state, turn.x, inputs, tiles[0]),
+        _shaded(column, tiles[1], Scale.rising(0, 1) if competes else None),
     )
 
-    quantity = (
-        "update"
-        if place.phase == "move" and not probe
-        else "weights"
-        if quantity == "gradients"
-        else quantity
-    )
+    if place.phase == "move" and not probe:
+        quantity = "update"
+    elif quantity == "gradients":  # these units have none
+        quantity = "weights"
     shown = np.zeros(len(snapshot.values))
-    of_units = {"weights": contest.before, "update": contest.after - contest.before}
+    of_units = {"weights": turn.before, "update": turn.after - turn.before}
     model.units(shown)[:] = of_units.get(quantity, model.units(snapshot.last_change))
-    scene = Scene(columns, (link,), quantity, shown, Scale.signed(reach(shown)), True, _sentence(view_state))
-    return _labelled(scene, np.flatnonzero(shown))
+    scale = Scale.signed(reach(shown))
+    scene = Scene(columns, (link,), quantity, shown, scale, competitive=True, sentence=_sentence(view_state))
+    return _with_edge_labels(scene, np.flatnonzero(shown))
 
 
-def _labelled(scene: Scene, edges: Integers) -> Scene:
+def _with_edge_labels(scene: Scene, edges: Integers) -> Scene:
     """Edges show their numbers where there are few enough to read."""
     return replace(scene, labelled=edges) if len(edges) <= MOST_LABELS else scene

@@ -8,38 +8,42 @@ from PySide6.QtGui import QColor, QPainter, QPen, QStaticText, QTransform
 from simulator.base.wording import number, short_number
 from widgets.controls.shading import image_of
 from widgets.controls.theme import faded, theme
-from widgets.features.network.diagram.layout import LEAST_NAMED, LINE, DiagramLayout, UnitStack
+from widgets.features.network.diagram.layout import LEAST_NAMED_PITCH, LINE_HEIGHT, DiagramLayout, UnitStack
 from widgets.features.network.diagram.scene import Scene, UnitColumn, UnitReading
 
-HEADING = 32  # its height
+HEADING_HEIGHT = 32
 _CENTRE = Qt.AlignmentFlag.AlignCenter
-_ERRORS = ("δ", "Δb")
+_BACKWARD_SYMBOLS = ("δ", "Δb")  # drawn in violet
 
 
 def reading_text(reading: UnitReading, unit: int, tight: bool = False) -> str:
+    """One unit's number, such as "z = 0.25". `tight` leaves out the equals sign."""
     value = reading.values[unit]
-    text = number(value, reading.places, reading.signed) if reading.places else f"{value:,.0f}"
+    text = number(value, reading.decimals, reading.signed) if reading.decimals else f"{value:,.0f}"
     return f"{reading.symbol}{' ' if tight else ' = '}{text}" if reading.symbol else text
 
 
 def known(column: UnitColumn, unit: int) -> list[UnitReading]:
+    """The readings that the cursor has revealed for a unit."""
     return [reading for reading in column.readings if unit < reading.known]
 
 
 def paint_heading(painter: QPainter, column: UnitColumn, stack: UnitStack, room: float) -> None:
+    """A column's title, detail and colour scale, shortened to fit in `room` pixels."""
     count = f" ({column.count})" if stack.strip else ""
-    line, metrics = theme.px(14), painter.fontMetrics()
+    line = theme.px(14)
+    metrics = painter.fontMetrics()
     short = column.title.replace("Hidden ", "H").replace("Output", "Out").replace("Input", "In")
     wordings = [f"{title}{count} · {column.detail}".removesuffix(" · ") for title in (column.title, short)]
     text = next((each for each in wordings if metrics.horizontalAdvance(each) < room - 4), None)
     painter.setPen(theme.colours.muted)
-    if text is None:  # narrow: the detail takes the second line, beside the scale's reach
-        painter.drawText(QRectF(stack.x - 60, 0, 120, line), _CENTRE, short + count * (room > 50))
+    if text is None:  # narrow: the detail takes the second line, and the scale's limits the third
+        painter.drawText(QRectF(stack.x - 60, 0, 120, line), _CENTRE, short + count if room > 50 else short)
         detail = metrics.elidedText(column.detail, Qt.TextElideMode.ElideRight, int(max(room, 40)))
         painter.drawText(QRectF(stack.x - 60, line - 3, 120, line), _CENTRE, detail)
         if column.scale:
-            reach = f"{'±' if column.scale.low else '0…'}{short_number(column.scale.high)}"
-            painter.drawText(QRectF(stack.x - 60, 2 * line - 6, 120, line), _CENTRE, reach)
+            limits = f"{'±' if column.scale.low else '0…'}{short_number(column.scale.high)}"
+            painter.drawText(QRectF(stack.x - 60, 2 * line - 6, 120, line), _CENTRE, limits)
         return
     half = metrics.horizontalAdvance(text) / 2
     painter.drawText(QPointF(max(0.0, stack.x - half) if stack.x > 0 else stack.x - half, line - 3), text)
@@ -49,8 +53,9 @@ def paint_heading(painter: QPainter, column: UnitColumn, stack: UnitStack, room:
         )
 
 
-def paint_column(painter: QPainter, scene: Scene, layout: DiagramLayout, place: int, visible: QRectF) -> None:
-    column, stack = scene.columns[place], layout.stacks[place]
+def paint_column(painter: QPainter, scene: Scene, layout: DiagramLayout, index: int, visible: QRectF) -> None:
+    """A column's units, with their biases, names and readings, as far as they are `visible`."""
+    column, stack = scene.columns[index], layout.stacks[index]
     first = max(0, int((visible.top() - stack.top) / stack.pitch) - 1)
     units = range(first, min(column.count, int((visible.bottom() - stack.top) / stack.pitch) + 1))
     biases = None if column.first_bias is None else scene.shown[column.first_bias :][: column.count]
@@ -69,17 +74,18 @@ def paint_column(painter: QPainter, scene: Scene, layout: DiagramLayout, place: 
                 painter.setBrush(QColor.fromRgba(tint))
                 painter.drawEllipse(box)
             painter.setBrush(Qt.BrushStyle.NoBrush)
-    beside = place > 0 or layout.names_beside
-    if column.names and beside and stack.pitch >= theme.px(LEAST_NAMED):
+    beside = index > 0 or layout.names_beside
+    if column.names and beside and stack.pitch >= theme.px(LEAST_NAMED_PITCH):
         for unit in units:
-            _paint_name(painter, column, stack, unit, layout.name_room, on_left=place == 0)
+            _paint_name(painter, column, stack, unit, layout.name_room, on_left=index == 0)
     if stack.lines:
         _paint_readings(painter, column, stack, units, layout.spacing, named=not beside)
 
 
 def _paint_strip(painter: QPainter, column: UnitColumn, stack: UnitStack) -> None:
+    """A crowded column as one bar, with a cell for each unit."""
     painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, stack.pitch < 1)
-    painter.fillRect(stack.whole, QColor(theme.colours.well))
+    painter.fillRect(stack.bounds, QColor(theme.colours.well))
     if column.fill and column.fill.known and column.scale:
         done = stack.boxes[0].united(stack.boxes[column.fill.known - 1])
         painter.drawImage(done, column.scale.image(column.fill.values[: column.fill.known, None]))
@@ -89,9 +95,9 @@ def _paint_strip(painter: QPainter, column: UnitColumn, stack: UnitStack) -> Non
     for unit in column.quiet:
         painter.fillRect(stack.boxes[unit], QColor(theme.colours.faint))
     painter.setPen(QPen(QColor(theme.colours.muted), 1))
-    painter.drawRect(stack.whole)
+    painter.drawRect(stack.bounds)
     if column.current:
-        outline(painter, stack.boxes[column.current[0]].united(stack.boxes[column.current[-1]]))
+        paint_outline(painter, stack.boxes[column.current[0]].united(stack.boxes[column.current[-1]]))
 
 
 def paint_close_up(painter: QPainter, column: UnitColumn, stack: UnitStack, unit: int, frame: QRectF) -> None:
@@ -101,7 +107,7 @@ def paint_close_up(painter: QPainter, column: UnitColumn, stack: UnitStack, unit
         lines[0] = column.names[unit][:24]
     side = 0 if column.tiles is None else theme.px(48)
     width = max(side, *map(painter.fontMetrics().horizontalAdvance, lines)) + 12
-    box = QRectF(stack.x + stack.size, 0, width, side + len(lines) * theme.px(LINE) + 12)
+    box = QRectF(stack.x + stack.size, 0, width, side + len(lines) * theme.px(LINE_HEIGHT) + 12)
     box.moveTop(min(max(frame.top(), stack.y(unit) - box.height() / 2), frame.bottom() - box.height()))
     if box.right() > frame.right():
         box.moveRight(stack.x - stack.size)
@@ -114,13 +120,14 @@ def paint_close_up(painter: QPainter, column: UnitColumn, stack: UnitStack, unit
             QRectF(box.center().x() - side / 2, box.top() + 5, side, side), image_of(column.tiles[unit])
         )
     painter.setPen(theme.colours.ink)
-    for place, text in enumerate(lines, 1):
-        painter.drawText(QPointF(box.left() + 6, box.top() + side + 5 + place * theme.px(LINE)), text)
+    for index, text in enumerate(lines, 1):
+        painter.drawText(QPointF(box.left() + 6, box.top() + side + 5 + index * theme.px(LINE_HEIGHT)), text)
 
 
 def _paint_units(painter: QPainter, column: UnitColumn, stack: UnitStack, units: range) -> None:
     """Tiles where there is a plane to show, and otherwise discs."""
-    colours, radius = theme.colours, stack.size / 2 if column.tiles is None else 0
+    colours = theme.colours
+    radius = stack.size / 2 if column.tiles is None else 0
     if column.tiles is not None:
         side = column.tiles.shape[-1]
         sheet = image_of(column.tiles.reshape(-1, side))
@@ -146,10 +153,10 @@ def _paint_units(painter: QPainter, column: UnitColumn, stack: UnitStack, units:
         painter.drawLine(inset.bottomLeft(), inset.topRight())
     painter.setBrush(Qt.BrushStyle.NoBrush)
     for unit in column.current:
-        outline(painter, stack.boxes[unit], max(2, radius))
+        paint_outline(painter, stack.boxes[unit], max(2, radius))
 
 
-def outline(painter: QPainter, box: QRectF, radius: float = 2, dashed: bool = False) -> None:
+def paint_outline(painter: QPainter, box: QRectF, radius: float = 2, dashed: bool = False) -> None:
     """Mark something as current or, dashed, as selected."""
     gap = 4 if dashed else 1
     painter.setPen(
@@ -165,7 +172,8 @@ def outline(painter: QPainter, box: QRectF, radius: float = 2, dashed: bool = Fa
 def _paint_name(
     painter: QPainter, column: UnitColumn, stack: UnitStack, unit: int, room: int, on_left: bool
 ) -> None:
-    box, metrics = stack.boxes[unit], painter.fontMetrics()
+    box = stack.boxes[unit]
+    metrics = painter.fontMetrics()
     value = f" = {reading_text(column.readings[0], unit)}" if on_left and column.readings else ""
     text = metrics.elidedText(column.names[unit], Qt.TextElideMode.ElideMiddle, room) + value
     x = box.left() - 5 - metrics.horizontalAdvance(text) if on_left else box.right() + 6
@@ -174,8 +182,8 @@ def _paint_name(
 
 
 @lru_cache(maxsize=4096)
-def _typeset(text: str, scale: float) -> tuple[QStaticText, float]:
-    """Laying a number out costs more than drawing it, and the same ones keep coming."""
+def _static_text(text: str, scale: float) -> tuple[QStaticText, float]:
+    """Text that is laid out once, and its width: that costs more than drawing. `scale` keys the cache."""
     laid_out = QStaticText(text)
     laid_out.setTextFormat(Qt.TextFormat.PlainText)
     laid_out.prepare(QTransform(), theme.font("tiny"))
@@ -185,29 +193,30 @@ def _typeset(text: str, scale: float) -> tuple[QStaticText, float]:
 def _paint_readings(
     painter: QPainter, column: UnitColumn, stack: UnitStack, units: range, room: float, named: bool
 ) -> None:
-    """As many as fit, from the most important. Each keeps its place: z and a, then b and δ."""
-    across, tight, height = 2 if room >= theme.px(124) else 1, room < theme.px(156), theme.px(LINE)
-    ink, violet, backing = (
-        QColor(theme.colours.ink),
-        QColor(theme.colours.violet),
-        faded(theme.colours.card, 0.75),
-    )
+    """The numbers under each unit: the most important that fit, in the order z and a, then b and δ."""
+    per_line = 2 if room >= theme.px(124) else 1
+    tight = room < theme.px(156)
+    height = theme.px(LINE_HEIGHT)
+    ink, violet = QColor(theme.colours.ink), QColor(theme.colours.violet)
+    backing = faded(theme.colours.card, 0.75)
     for unit in units:
         kept = sorted(
-            known(column, unit)[-across * stack.lines :], key=lambda each: each.symbol not in ("z", "a", "ŷ")
+            known(column, unit)[-per_line * stack.lines :],
+            key=lambda each: each.symbol not in ("z", "a", "ŷ"),
         )
         texts = [
-            (reading_text(each, unit, tight), violet if each.symbol in _ERRORS else ink) for each in kept
+            (reading_text(each, unit, tight), violet if each.symbol in _BACKWARD_SYMBOLS else ink)
+            for each in kept
         ]
         if named:
             texts = [(" = ".join([column.names[unit], *(text for text, _ in texts)]), ink)]
-        for line, start in enumerate(range(0, len(texts), across)):
+        for line, start in enumerate(range(0, len(texts), per_line)):
             pieces = [
-                (*_typeset(text, theme.scale), colour) for text, colour in texts[start : start + across]
+                (*_static_text(text, theme.scale), colour) for text, colour in texts[start : start + per_line]
             ]
-            whole = sum(width + 7 for _, width, _ in pieces) - 7
-            x, y = round(stack.x - whole / 2), round(stack.boxes[unit].bottom()) + 1 + line * height
-            painter.fillRect(x - 1, y + 1, round(whole) + 2, height - 1, backing)
+            line_width = sum(width + 7 for _, width, _ in pieces) - 7
+            x, y = round(stack.x - line_width / 2), round(stack.boxes[unit].bottom()) + 1 + line * height
+            painter.fillRect(x - 1, y + 1, round(line_width) + 2, height - 1, backing)
             for text, width, colour in pieces:
                 painter.setPen(colour)
                 painter.drawStaticText(x, y, text)

@@ -26,8 +26,8 @@ KEYS = (
 )
 
 
-class _Field(QLineEdit):
-    """Finishes on Enter, on Escape (unmodified) or on losing the focus, and keeps those keys to itself."""
+class _ValueField(QLineEdit):
+    """The box for typing a weight. Enter or losing the focus finishes the edit, and Escape discards it."""
 
     finished = Signal()
 
@@ -46,13 +46,16 @@ class _Field(QLineEdit):
 
 
 class Diagram(DiagramCanvas):
+    """The network diagram, in which weights and units can be selected and edited."""
+
     def __init__(self, session: Session) -> None:
         super().__init__()
-        self._session, self._editor = session, WeightEditor(session)
-        self._pressed: QPointF | None = None
+        self._session = session
+        self._editor = WeightEditor(session)
+        self._drag_from: QPointF | None = None
         self._dragged = False
-        self._editing: int | None = None
-        self.field = _Field(self)
+        self._editing: int | None = None  # the index of the value that is being typed
+        self.field = _ValueField(self)
         self.field.setAccessibleName("New value")
         self.field.hide()
         self.field.finished.connect(self._finish_typing)
@@ -64,12 +67,13 @@ class Diagram(DiagramCanvas):
         return self.places.hit(point) if self.places and self.frame.contains(point) else None
 
     def _select(self, hit: Hit | None) -> None:
-        if hit and hit.unit and self.scene and self.scene.competitive and hit.unit[0] == 1:
+        if hit is None or hit.unit is None:
+            self._session.select(hit.parameter if hit else None)
+        elif self.scene and self.scene.competitive and hit.unit[0] == 1:
             self._session.select(competitor=hit.unit[1])
         else:
-            self._session.select(
-                hit.parameter if hit else None, (hit.unit[0] - 1, hit.unit[1]) if hit and hit.unit else None
-            )
+            column, unit = hit.unit
+            self._session.select(unit=(column - 1, unit))
         self.setAccessibleDescription(self.describe(hit) if hit and self.view_state else "")
 
     def describe(self, hit: Hit) -> str:
@@ -83,12 +87,12 @@ class Diagram(DiagramCanvas):
             numbers = {reading.symbol or "value": reading.values[unit] for reading in known(column, unit)}
         else:
             index = hit.parameter or 0
-            name = model.value_name(index) + " (frozen)" * (index in self.scene.frozen)
+            name = model.value_name(index)
+            if index in self.scene.frozen:
+                name += " (frozen)"
             numbers = {"value": snapshot.values[index]}
             numbers["last change"] = snapshot.last_change[index]
-            if (
-                self.view_state.playing_fast
-            ):  # the pending update has not been computed, and this is the GUI thread
+            if self.view_state.playing_fast:  # the pending update is too slow to compute on the GUI thread
                 remarks.append("Pause to see the next update.")
             else:
                 if not self.scene.competitive:
@@ -100,13 +104,13 @@ class Diagram(DiagramCanvas):
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if event.button() == Qt.MouseButton.LeftButton:
-            self._pressed, self._dragged = event.position(), False
+            self._drag_from, self._dragged = event.position(), False
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        if self._pressed is not None:
-            shift = event.position() - self._pressed
+        if self._drag_from is not None:
+            shift = event.position() - self._drag_from
             if self._dragged or shift.manhattanLength() > 4:
-                self._pressed, self._dragged = event.position(), True
+                self._drag_from, self._dragged = event.position(), True
                 self.pan_by(shift)
             return
         hit = self._hit(event.position()) if self.view_state else None
@@ -114,9 +118,9 @@ class Diagram(DiagramCanvas):
         show_tip_at_once(self, event, self.describe(hit) if hit else "")
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        if self._pressed is not None and not self._dragged:
+        if self._drag_from is not None and not self._dragged:
             self._select(self._hit(event.position()))
-        self._pressed = None
+        self._drag_from = None
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         hit = self._hit(event.position())
@@ -148,7 +152,8 @@ class Diagram(DiagramCanvas):
     # Keys
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        key, shift = Qt.Key(event.key()), bool(event.modifiers() & Qt.KeyboardModifier.ShiftModifier)
+        key = Qt.Key(event.key())
+        shift = bool(event.modifiers() & Qt.KeyboardModifier.ShiftModifier)
         moves = {
             Qt.Key.Key_Up: (0, -1),
             Qt.Key.Key_Down: (0, 1),
@@ -172,8 +177,8 @@ class Diagram(DiagramCanvas):
         else:
             event.ignore()
 
-    def _owner(self) -> tuple[int, int] | None:
-        """The selected unit, or the one that the selected weight or bias belongs to."""
+    def _current_unit(self) -> tuple[int, int] | None:
+        """The (column, unit) that is selected, or that the selected weight or bias belongs to."""
         index = self._session.selection.parameter
         if index is None or not (self.scene and self.places):
             return self.selected_unit
@@ -185,26 +190,32 @@ class Diagram(DiagramCanvas):
         return None
 
     def _walk(self, across: int, down: int) -> None:
+        """Select a neighbouring unit, and pan to it. With no selection, start at the top of column 1."""
         if self.scene and self.places:
-            column, unit = self._owner() or (1 - across, -down)
+            column, unit = self._current_unit() or (1 - across, -down)
             column = min(len(self.scene.columns) - 1, max(0, column + across))
             unit = min(self.scene.columns[column].count - 1, max(0, unit + down))
             self._select(Hit(unit=(column, unit)))
-            if not self.frame.contains(centre := self.places.stacks[column].boxes[unit].center()):
+            centre = self.places.stacks[column].boxes[unit].center()
+            if not self.frame.contains(centre):
                 self.pan_by(self.frame.center() - centre)
 
     def _walk_weights(self, direction: int) -> None:
-        column, unit = self._owner() or (1, 0)
+        """Select the next or the previous of the current unit's incoming weights and bias."""
+        column, unit = self._current_unit() or (1, 0)
         if self.scene and column > 0:
-            first_bias, chosen = self.scene.columns[column].first_bias, self._session.selection.parameter
+            first_bias = self.scene.columns[column].first_bias
+            chosen = self._session.selection.parameter
             indices = self.scene.links[column - 1].indices[:, unit].tolist()
-            indices += [] if first_bias is None else [first_bias + unit]
+            if first_bias is not None:
+                indices.append(first_bias + unit)
             place = indices.index(chosen) + direction if chosen in indices else min(0, direction)
             self._select(Hit(indices[place % len(indices)]))
 
     # Editing
 
     def toggle_selected(self) -> None:
+        """Freeze or unfreeze the selected weight, or silence or restore the selected unit."""
         selection = self._session.selection
         if self.view_state:
             for arguments in self._editor.toggles(
@@ -213,6 +224,7 @@ class Diagram(DiagramCanvas):
                 self._editor.toggle(*arguments)
 
     def begin_typing(self) -> None:
+        """Pause, and open a box over the selected weight or bias for its new value."""
         index = self._session.selection.parameter
         if index is not None and self.view_state and self.places and (point := self.places.anchor(index)):
             self._session.pause()
