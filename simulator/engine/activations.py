@@ -115,4 +115,6 @@ def times_slope(kind: int, z: Floats, a: Floats, da: Floats, dz: Floats) -> None
 @inline
 def _leak(kind: int) -> float:
     """ReLU, leaky ReLU and the identity differ only in their slope below zero."""
-    return 0.0 if kind == RELU else LEAK if kind == LEAKY_RELU else 1.0
+    if kind == RELU:
+        return 0.0
+    return LEAK if kind == LEAKY_RELU else 1.0

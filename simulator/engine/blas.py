@@ -32,7 +32,7 @@ def _accelerate() -> ctypes.CDLL | None:
 
 
 class _OneBlasThread:
-    """A context manager that may be nested, and used by many threads at once."""
+    """Holds BLAS to one thread inside a `with`. It may be nested, and used by many threads at once."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()

@@ -21,7 +21,8 @@ SETTINGS = np.dtype(
     ],
     align=True,
 )
-# The rows of `competition_scratch`, (3, units), which describe the last row presented.
+# The rows of `competition_scratch`, (3, units), which describe the last row presented: each unit's squared
+# distance or response, the score that it competed with, and the rate at which it moved.
 MEASURE, SCORE, RATE = range(3)
 
 
@@ -58,20 +59,19 @@ def compete(
     competition_scratch: Floats,
 ) -> None:
     """The nearest unit wins, and moves by η(x − w)."""
-    winner, least, handicap = 0, math.inf, settings.frequency_sensitive
+    winner, least = 0, math.inf
+    handicap = settings.frequency_sensitive  # 1 if earlier wins count against a unit, and otherwise 0
     for unit in range(len(units)):
         distance = squared_distance(units, unit, x, row)
         score = distance * (handicap * wins[unit] + 1)
-        (
-            competition_scratch[MEASURE, unit],
-            competition_scratch[SCORE, unit],
-            competition_scratch[RATE, unit],
-        ) = distance, score, 0.0
+        competition_scratch[MEASURE, unit] = distance
+        competition_scratch[SCORE, unit] = score
+        competition_scratch[RATE, unit] = 0.0
         if score < least:
             winner, least = unit, score
     wins[winner] += 1
     rate = decayed_rate(settings, presented)
-    alone = settings.map_columns == 0 and settings.leak == 0  # then the losers need no visit
+    alone = settings.map_columns == 0 and settings.leak == 0  # then only the winner moves
     for unit in range(winner if alone else 0, winner + 1 if alone else len(units)):
         own_rate = competition_scratch[RATE, unit] = rate * neighbourhood(settings, unit, winner, presented)
         for i in range(units.shape[1]):
@@ -84,9 +84,8 @@ def associate(
 ) -> None:
     """Hebb: Δw = η·y·x. Oja: Δw = η·y·(x − y·w), which keeps the length of w near 1."""
     for unit in range(len(units)):
-        y = competition_scratch[MEASURE, unit] = competition_scratch[SCORE, unit] = response(
-            units, unit, x, row
-        )
+        y = response(units, unit, x, row)
+        competition_scratch[MEASURE, unit] = competition_scratch[SCORE, unit] = y
         rate = competition_scratch[RATE, unit] = decayed_rate(settings, presented)
         forgetting = y if settings.rule == OJA else 0.0
         for i in range(units.shape[1]):

@@ -20,7 +20,11 @@ _OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"contract"}, "_n
 
 
 def _cache_folder() -> Path:
-    """Numba's own cache misses edits to callees, so each state of this package gets a folder of its own."""
+    """The folder for the machine code of the engine as it is now, named by a hash of all its sources.
+
+    Numba's own cache misses edits to callees and to constants. So kernels live in this package, and use no
+    function or constant from the rest of the project.
+    """
     versions = (sys.version, numba.__version__, llvmlite.binding.get_host_cpu_features().flatten())
     key = hashlib.sha256(repr(versions).encode())
     for source in sorted(Path(__file__).parent.rglob("*.py")):

@@ -71,7 +71,7 @@ def mask(layer: Record, trace: Floats, rows: int, dropout: float, key: int) -> N
 
 @kernel
 def mask_backward(layer: Record, trace: Floats, rows: int) -> None:
-    """du ← keep ⊙ du: no error reaches a unit that said nothing."""
+    """du ← keep ⊙ du: no error reaches a dropped or silenced unit."""
     du, keep = vector(trace, layer.du, rows * layer.units), vector(trace, layer.keep, rows * layer.units)
     for i in range(len(du)):
         du[i] *= keep[i]

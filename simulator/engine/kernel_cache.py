@@ -38,7 +38,7 @@ def mark_complete(folder: Path) -> None:
 
 
 def _prepare(folder: Path) -> None:
-    """Numba fails on a damaged index or data file at every launch, but compiles a missing one again."""
+    """Make the folder, and delete its damaged files: Numba fails on those, but replaces missing ones."""
     folder.mkdir(parents=True, exist_ok=True)
     tempfile.TemporaryFile(dir=folder).close()
     os.utime(folder)  # records this use
@@ -49,7 +49,7 @@ def _prepare(folder: Path) -> None:
 
 
 def _is_whole(file: Path) -> bool:
-    """An index is two pickles and a data file is one. This reads to the end of each, and runs nothing."""
+    """Whether a cache file reads to its end. An index is two pickles, a data file one; neither is run."""
     try:
         with file.open("rb") as stream:
             for _ in range(2 if file.suffix == ".nbi" else 1):

@@ -19,12 +19,13 @@ def mixed(key: int, index: int) -> int:
 
 @inline
 def uniform(key: int, index: int) -> float:
-    """In [0, 1)."""
+    """A random number in [0, 1)."""
     return (mixed(key, index) & (2**53 - 1)) * 2.0**-53
 
 
 @kernel
 def add_noise(x: Floats, deviation: float, key: int) -> None:
+    """Add normal noise to `x`, in place."""
     for i in range(len(x)):  # the Box-Muller transform
         radius = math.sqrt(-2 * math.log(1 - uniform(key, 2 * i)))
         x[i] += deviation * radius * math.cos(2 * math.pi * uniform(key, 2 * i + 1))

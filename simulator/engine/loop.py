@@ -14,7 +14,8 @@ _SHUFFLE, _DROPOUT, _NOISE = int(Purpose.SHUFFLE), int(Purpose.DROPOUT), int(Pur
 
 # The entries of a state's clock. OFFSET counts the rows taken in this epoch, STEPS this optimizer's updates.
 UPDATE, EPOCH, OFFSET, STEPS, PRESENTED = range(5)
-# What one call leaves for the next, or for the trace.
+# The entries of `counters`: which epoch's shuffle `order` holds (plus 1, or 0 for none), the last batch's
+# rows and its dropout key, and how many of `samples` are filled.
 ARRANGED, ROWS, DROPOUT_KEY, SAMPLES = range(4)
 
 SETTINGS = np.dtype(
@@ -69,14 +70,14 @@ def train(
     values: Floats,
     velocity: Floats,
     square: Floats,
-    previous: Floats,
+    previous: Floats,  # receives the values from before the last update
     wins: Integers,
     counters: Integers,
     order: Integers,
     trace: Floats,
     batch_y: Floats,
     gradient: Floats,
-    held: Floats,
+    held: Floats,  # room for the frozen parameters, which are put back after each update
     competition_scratch: Floats,
     samples: Floats,
 ) -> bool:

@@ -13,7 +13,9 @@ CROSS_ENTROPY, SQUARED_ERROR, HALF_SQUARED_ERROR, PERCEPTRON = range(len(NAMES))
 @inline
 def target(y: float, unit: int, units: int) -> float:
     """One output aims at y itself; several aim at its one-hot code."""
-    return y if units == 1 else 1.0 if y == unit else 0.0
+    if units == 1:
+        return y
+    return 1.0 if y == unit else 0.0
 
 
 @inline
@@ -23,7 +25,7 @@ def _square_factor(loss: int, units: int) -> float:
 
 @inline
 def row_loss(loss: int, output: int, z: Floats, a: Floats, y: float, row: int) -> float:
-    """`z` and `a` are the output layer's (rows, units) planes."""
+    """The loss of one row. `z` and `a` are the output layer's, each (rows, units)."""
     units = z.shape[1]
     if output == SOFTMAX:  # −log aₜ, from the logits, since aₜ may have rounded to 0
         top = predicted_class(z, row)
@@ -42,6 +44,7 @@ def row_loss(loss: int, output: int, z: Floats, a: Floats, y: float, row: int) -
 
 @kernel
 def output_error(loss: int, output: int, a: Floats, y: Floats, dz: Floats) -> None:
+    """Fill `dz` with δ = ∂ℓ/∂z of each row's own loss. `a` and `dz` are (rows, units)."""
     rows, units = a.shape
     for row in range(rows):
         for unit in range(units):
@@ -55,7 +58,7 @@ def output_error(loss: int, output: int, a: Floats, y: Floats, dz: Floats) -> No
 
 @inline
 def predicted_class(outputs: Floats, row: int) -> int:
-    """The largest of several outputs."""
+    """The index of the largest of a row's outputs."""
     top = 0
     for unit in range(outputs.shape[1]):
         top = unit if outputs[row, unit] > outputs[row, top] else top

@@ -80,7 +80,7 @@ def shrink(settings: Record, layers: Layers, p: Floats, square: Floats, step: in
 def update(
     settings: Record, layers: Layers, p: Floats, gradient: Floats, velocity: Floats, square: Floats, step: int
 ) -> None:
-    """`step` counts this optimizer's updates, from 1."""
+    """Change `p` by one step of the chosen optimizer. `step` counts that optimizer's updates, from 1."""
     if settings.optimizer >= ADAM:
         adam(settings, p, gradient, velocity, square, step)
     elif settings.optimizer == RMSPROP:

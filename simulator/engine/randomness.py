@@ -6,6 +6,8 @@ import numpy as np
 
 
 class Purpose(IntEnum):
+    """What a random stream is for. Saved runs replay only while these numbers stay as they are."""
+
     ROWS = 0
     SPLIT = 1
     VALIDATION = 2

@@ -19,6 +19,7 @@ _TAYLOR = tuple(1 / math.factorial(n) for n in range(14))
 
 
 def _instruction(typing: Callable[..., Any]) -> Callable[..., Any]:
+    """Declare a function that emits LLVM instructions into the kernel that calls it."""
     return cast(Callable[..., Any], intrinsic(typing))
 
 
@@ -40,11 +41,13 @@ def _view(buffer: Any, dimensions: int) -> Any:
 
 @_instruction
 def vector(typing: Any, buffer: Any, start: Any, length: Any) -> Any:
+    """A 1-D view into a flat buffer, which is cheaper than a slice."""
     return _view(buffer, 1)
 
 
 @_instruction
 def matrix(typing: Any, buffer: Any, start: Any, rows: Any, columns: Any) -> Any:
+    """A (rows, columns) view into a flat buffer, which is cheaper than a slice and a reshape."""
     return _view(buffer, 2)
 
 

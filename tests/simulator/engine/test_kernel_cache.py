@@ -1,5 +1,7 @@
+import ast
 import os
 import pickle
+import runpy
 import shutil
 import subprocess
 import sys
@@ -14,6 +16,7 @@ from simulator.engine.compiled import CACHE_FOLDER
 from simulator.training.warm_up import warm_up
 
 ROOT = Path(__file__).parents[3]
+ENGINE = ROOT / "simulator" / "engine"
 DIGEST = "0123456789abcdef" * 4
 DAY = 24 * 60 * 60
 
@@ -39,6 +42,56 @@ def python(*arguments):
     result = subprocess.run([sys.executable, *arguments], capture_output=True, text=True, cwd=ROOT)
     assert result.returncode == 0, result.stderr
     return result.stdout
+
+
+@pytest.fixture
+def engine_copy(cache, tmp_path):
+    return shutil.copytree(ENGINE, tmp_path / "engine", ignore=shutil.ignore_patterns("__pycache__"))
+
+
+def cache_folder_of(engine):
+    return runpy.run_path(str(engine / "compiled.py"))["CACHE_FOLDER"]
+
+
+def test_an_edit_that_keeps_a_kernels_size_and_time_stamp_leads_to_another_folder(engine_copy):
+    before = cache_folder_of(engine_copy)
+    assert cache_folder_of(engine_copy) == before
+    source = engine_copy / "activations.py"
+    stamp = source.stat()
+    source.write_bytes(source.read_bytes().replace(b"LEAK = 0.01", b"LEAK = 0.02"))
+    os.utime(source, ns=(stamp.st_atime_ns, stamp.st_mtime_ns))
+    assert cache_folder_of(engine_copy) != before
+
+
+def test_a_kernel_in_a_new_subfolder_leads_to_another_folder(engine_copy):
+    before = cache_folder_of(engine_copy)
+    (engine_copy / "layers").mkdir()
+    (engine_copy / "layers" / "pooling.py").write_text("SIZE = 2")
+    assert cache_folder_of(engine_copy) != before
+
+
+def imports_of(sources):
+    """The dotted name of everything that the files import."""
+    names = set()
+    for source in sources:
+        for node in ast.walk(ast.parse(source.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.Import):
+                names |= {alias.name for alias in node.names}
+            elif isinstance(node, ast.ImportFrom):
+                names |= {f"{node.module}.{alias.name}" for alias in node.names}
+    return names
+
+
+def test_the_engine_takes_only_type_annotations_from_the_rest_of_the_project():
+    ours = {name for name in imports_of(ENGINE.rglob("*.py")) if name.startswith("simulator")}
+    outside = {name for name in ours if not name.startswith("simulator.engine.")}
+    assert outside == {"simulator.base.arrays.Floats", "simulator.base.arrays.Integers"}
+
+
+def test_nothing_is_compiled_outside_the_engine():
+    others = [path for path in (ROOT / "simulator").rglob("*.py") if ENGINE not in path.parents]
+    compilers = ("numba", *(f"simulator.engine.compiled.{name}" for name in ("kernel", "inline", "entry")))
+    assert [name for name in imports_of(others) if name.startswith(compilers)] == []
 
 
 DAMAGES = {
