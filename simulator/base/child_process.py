@@ -19,7 +19,12 @@ EXIT_SECONDS = 3  # for the process to remove its temporary files
 
 
 class ChildProcess:
-    """A process that starts at the first call and serves later ones too. It needs no thread of ours."""
+    """Calls functions in another process, which starts at the first call, and again if it has ended.
+
+    It needs no thread of ours: a call blocks its caller.
+    """
+
+    _STOPPED = "{purpose} stopped before it had finished."
 
     def __init__(self, purpose: str) -> None:
         """`purpose` names the work in messages, such as "Drawing"."""
@@ -31,35 +36,48 @@ class ChildProcess:
     def call(self, function: str, *arguments: Any) -> Any:
         """Call "module:name" there, and wait. The arguments and the result must pickle."""
         with self._lock:
-            if self._child and self._child.poll() is not None:
-                self.close()
-            child = self._child = self._child or start_python("-m", __name__, streams=subprocess.PIPE)
-            assert child.stdin and child.stdout
-            try:
-                pickle.dump((function, arguments), child.stdin)
-                child.stdin.flush()
-                result, error = pickle.load(child.stdout)
-            except (EOFError, OSError, pickle.UnpicklingError) as broken:
-                child.kill()
-                self.close()
-                raise StudioError(f"{self._purpose} stopped before it had finished.") from broken
-            except BaseException:  # such as Ctrl-C: the late answer would be taken for the next call's
-                child.kill()
-                self.close()
-                raise
-        if error:
-            raise error
-        return result
+            return self._exchange(self._running_child(), function, arguments)
 
     def close(self) -> None:
         """Let the process end, and wait for that. A later call starts another."""
         child, self._child = self._child, None
         if child:
-            with contextlib.suppress(OSError), child:  # leaving closes its pipes and waits for it
-                try:
-                    child.communicate(timeout=EXIT_SECONDS)
-                except subprocess.TimeoutExpired:
-                    child.kill()
+            wait_for_exit(child)
+
+    def _running_child(self) -> subprocess.Popen[bytes]:
+        """The process, started if need be. The caller holds the lock."""
+        if self._child and self._child.poll() is not None:
+            wait_for_exit(self._child)
+            self._child = None
+        if self._child is None:
+            self._child = start_python("-m", __name__, streams=subprocess.PIPE)
+        return self._child
+
+    def _exchange(self, child: subprocess.Popen[bytes], function: str, arguments: tuple[Any, ...]) -> Any:
+        """Send one call to `_serve`, and return its result or raise its error."""
+        assert child.stdin and child.stdout
+        try:
+            pickle.dump((function, arguments), child.stdin)
+            child.stdin.flush()
+            result, error = pickle.load(child.stdout)
+        except BaseException as failure:  # even Ctrl-C: the late answer would be taken for the next call's
+            child.kill()
+            child.wait()
+            if isinstance(failure, EOFError | OSError | pickle.UnpicklingError):
+                raise StudioError(self._STOPPED.format(purpose=self._purpose)) from failure
+            raise
+        if error:
+            raise error
+        return result
+
+
+def wait_for_exit(child: subprocess.Popen[bytes]) -> None:
+    """End a process's input, and wait until it has gone. One that lingers is killed."""
+    with contextlib.suppress(OSError), child:  # leaving closes its pipes and waits for it
+        try:
+            child.communicate(timeout=EXIT_SECONDS)
+        except subprocess.TimeoutExpired:
+            child.kill()
 
 
 def start_python(*arguments: str, streams: int = subprocess.DEVNULL) -> subprocess.Popen[bytes]:

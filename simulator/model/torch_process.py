@@ -1,20 +1,18 @@
 """PyTorch in a process of its own. Importing it, even in a thread, would stall the window."""
 
-import contextlib
-import pickle
 import pkgutil
-import subprocess
-import sys
-import threading
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import Any
 
-from simulator.base.child_process import start_python
+from simulator.base.child_process import ChildProcess, wait_for_exit
 from simulator.base.errors import Progress, StudioError, ignore_progress
+
+_POLL_SECONDS = 0.02  # between a waiting caller's chances to cancel
+_CLOSED = "PyTorch was closed before it answered."
 
 
 def call_here(function: str, *arguments: Any, progress: Progress = ignore_progress) -> Any:
-    """Call "module:name" in this process."""
+    """Call "module:name" in this process. For scripts, it stands in for `TorchProcess.call`."""
     try:
         found = pkgutil.resolve_name(function)
     except (ImportError, OSError) as error:
@@ -22,13 +20,24 @@ def call_here(function: str, *arguments: Any, progress: Progress = ignore_progre
     return found(*arguments)
 
 
-class TorchProcess:
-    """Starts at the first call, and again after it has been closed or has died. Any thread may call."""
+def _call_in_child(function: str, *arguments: Any) -> Any:
+    """`call_here`, with any failure worded for the user."""
+    try:
+        return call_here(function, *arguments)
+    except StudioError:
+        raise
+    except Exception as error:
+        raise StudioError(f"PyTorch failed: {error!r}") from error
+
+
+class TorchProcess(ChildProcess):
+    """A child process for PyTorch. Its calls queue on a thread, so any thread may call, and none must wait."""
+
+    _STOPPED = "{purpose} stopped before it answered."
 
     def __init__(self) -> None:
-        self._lock = threading.Lock()
+        super().__init__("PyTorch")
         self._queue: ThreadPoolExecutor | None = None
-        self._child: subprocess.Popen[bytes] | None = None
 
     @property
     def started(self) -> bool:
@@ -37,75 +46,41 @@ class TorchProcess:
     def submit(self, function: str, *arguments: Any) -> Future[Any]:
         """Queue a call of "module:name", and return at once. Arguments and result must pickle."""
         with self._lock:
-            queue = self._queue = self._queue or ThreadPoolExecutor(1, "pytorch")
-            return queue.submit(self._exchange, queue, (function, arguments))
+            if self._queue is None:
+                self._queue = ThreadPoolExecutor(1, "pytorch")
+            return self._queue.submit(self._call_from_queue, self._queue, function, arguments)
 
     def call(self, function: str, *arguments: Any, progress: Progress = ignore_progress) -> Any:
-        """Wait for the result. `progress` may abandon the wait."""
+        """Queue a call, and wait for its result. `progress` may abandon the wait."""
         future = self.submit(function, *arguments)
         try:
             while not future.done():
                 progress(0.0)
-                wait([future], timeout=0.02)
+                wait([future], timeout=_POLL_SECONDS)
         finally:
             future.cancel()
         if future.cancelled():
-            raise StudioError("PyTorch was closed before it answered.")
+            raise StudioError(_CLOSED)
         return future.result()
 
     def close(self) -> None:
         """End the process now, even in the middle of its import."""
         with self._lock:
-            queue, self._queue, child, self._child = self._queue, None, self._child, None
+            queue, self._queue = self._queue, None
+            child, self._child = self._child, None
         if child:
-            child.kill()
+            child.kill()  # first, so that the queue's thread stops waiting for an answer
         if queue:
             queue.shutdown(cancel_futures=True)
         if child:
-            _reap(child)
+            wait_for_exit(child)
 
-    def _exchange(self, queue: ThreadPoolExecutor, request: object) -> Any:
-        with self._lock:
+    def _call_from_queue(self, queue: ThreadPoolExecutor, function: str, arguments: tuple[Any, ...]) -> Any:
+        with self._lock:  # not held during the exchange, or `close` would have to wait for it
             if queue is not self._queue:
-                raise StudioError("PyTorch was closed before it answered.")
-            if self._child and self._child.poll() is not None:
-                _reap(self._child)
-                self._child = None
-            child = self._child = self._child or _start()
-        assert child.stdin and child.stdout
-        try:
-            pickle.dump(request, child.stdin)
-            child.stdin.flush()
-            result, problem = pickle.load(child.stdout)
-        except (EOFError, OSError, pickle.UnpicklingError) as error:
-            child.kill()
-            child.wait()
-            raise StudioError("PyTorch stopped before it answered.") from error
-        if problem:
-            raise StudioError(problem)
-        return result
-
-
-def _start() -> subprocess.Popen[bytes]:
-    return start_python("-c", f"import {__name__} as own; own.serve()", streams=subprocess.PIPE)
-
-
-def _reap(child: subprocess.Popen[bytes]) -> None:
-    with contextlib.suppress(BrokenPipeError), child:  # leaving closes its pipes and waits for it
-        pass
-
-
-def serve() -> None:
-    """Answer calls until the input ends, as it does however the parent exits."""
-    answers, sys.stdout = sys.stdout.buffer, sys.stderr
-    while sys.stdin.buffer.peek():  # type: ignore[union-attr]
-        function, arguments = pickle.load(sys.stdin.buffer)
-        try:
-            answer = call_here(function, *arguments), ""
-        except Exception as error:
-            answer = None, str(error) if isinstance(error, StudioError) else f"PyTorch failed: {error!r}"
-        pickle.dump(answer, answers)
-        answers.flush()
+                raise StudioError(_CLOSED)
+            child = self._running_child()
+        return self._exchange(child, f"{__name__}:_call_in_child", (function, *arguments))
 
 
 torch_process = TorchProcess()

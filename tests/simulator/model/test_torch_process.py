@@ -19,7 +19,9 @@ def test_one_other_process_answers_every_call_and_is_replaced_if_it_dies(process
     assert os.getpid() != first == process.call("os:getpid")
     with pytest.raises(StudioError, match="could not be loaded"):
         process.call("no_such_module:function")
-    with pytest.raises(StudioError, match="stopped"):
+    with pytest.raises(StudioError, match="PyTorch failed: ZeroDivisionError"):
+        process.call("operator:truediv", 1, 0)
+    with pytest.raises(StudioError, match="PyTorch stopped before it answered"):
         process.call("os:_exit", 1)
     assert process.call("os:getpid") != first
 
