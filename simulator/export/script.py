@@ -9,8 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from simulator.export.script_parts import competitive_part, network_part
-from simulator.export.tensors import holds_same, packed, packed_weights
-from simulator.model import sequential
+from simulator.export.tensors import holds_same, model_source, named_views, packed, packed_weights
 from simulator.model.model import Model
 from simulator.storage.atomic import write_atomically
 from simulator.storage.overwriting import check_destination, source_files
@@ -89,7 +88,7 @@ def write_script(
     for place in (path, *places):
         check_destination(place, source_files(model.experiment))
     data, start = (place.name for place in places)
-    notes, network = _differences(snapshot), sequential.source(model)
+    notes, network = _differences(snapshot), model_source(model)
     classes = _RESIDUAL * ("Residual" in network) + _SILENCE * ("Silence" in network)
     text = _OPENING.format(
         notes="".join(f"{note}\n" for note in notes),
@@ -122,9 +121,7 @@ def _rows(model: Model) -> dict[str, NDArray[Any]]:
     if frozen := model.settings.value("network.frozen"):
         mask = np.zeros(model.unit_slice.stop)
         mask[list(frozen)] = 1.0
-        tensors |= {
-            f"frozen {name}": view for name, view in sequential.views(model, mask).items() if view.any()
-        }
+        tensors |= {f"frozen {name}": view for name, view in named_views(model, mask).items() if view.any()}
     return tensors
 
 

@@ -15,9 +15,9 @@ from safetensors.numpy import save
 from simulator.base.arrays import Floats
 from simulator.base.errors import StudioError
 from simulator.base.schema import plain
-from simulator.model import sequential
 from simulator.model.architecture import MOST_PARAMETERS
 from simulator.model.model import Model
+from simulator.model.sequential import describe_network, network_source, state_views
 from simulator.run import Run
 from simulator.storage.atomic import write_atomically
 from simulator.storage.overwriting import check_destination, source_files
@@ -48,6 +48,20 @@ class UnknownActivation(StudioError):
         self.hidden_layers = hidden_layers
 
 
+def model_source(model: Model) -> str:
+    """The source of the network as an `nn.Sequential`. A competitive layer alone is one `nn.Linear`."""
+    if model.architecture:
+        return network_source(model.architecture)
+    return f"nn.Sequential(nn.Linear({model.preprocessing.base_inputs}, {model.unit_count}, bias=False))"
+
+
+def named_views(model: Model, values: Floats) -> dict[str, Floats]:
+    """Views of the flat values, as the state dictionary of `model_source`."""
+    if model.architecture:
+        return state_views(describe_network(model.architecture), values)
+    return {"0.weight": model.units(values)}
+
+
 def packed(tensors: Tensors, metadata: dict[str, str] | None = None) -> bytes:
     """safetensors scrambles an array that is not in C order."""
     return save({name: np.array(array, order="C") for name, array in tensors.items()}, metadata)
@@ -67,7 +81,7 @@ def holds_same(path: Path, content: bytes) -> bool:
 
 
 def packed_weights(model: Model, values: Floats) -> bytes:
-    tensors: dict[str, NDArray[Any]] = dict(sequential.views(model, values))
+    tensors: dict[str, NDArray[Any]] = dict(named_views(model, values))
     for name in [name for name in tensors if name.endswith("running_mean")]:
         tensors[name.replace("running_mean", "num_batches_tracked")] = np.zeros((), np.int64)
     scaling = model.preprocessing
@@ -80,7 +94,7 @@ def packed_weights(model: Model, values: Floats) -> bytes:
         "target_mean": scaling.target_mean,
         "target_deviation": scaling.target_deviation,
     }
-    metadata = {"format": "pt", "model": sequential.source(model)}
+    metadata = {"format": "pt", "model": model_source(model)}
     return packed(tensors, metadata | {name: json.dumps(note) for name, note in notes.items()})
 
 
@@ -105,7 +119,7 @@ def load_weights(run: Run, path: str | Path, activation: str | Sequence[str] | N
     if run.model.architecture:
         trial.change(_shape(run.model, modules, metadata, activation))
     model, values = trial.model, trial.values
-    ours = _by_module(sequential.views(model, values))
+    ours = _by_module(named_views(model, values))
     if [_sizes(each) for each in ours.values()] != [_sizes(each) for each in modules.values()]:
         raise StudioError(
             f"{path.name} does not fit. It holds weights of {_outline(modules)}, "

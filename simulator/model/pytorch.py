@@ -6,7 +6,8 @@ import numpy as np
 
 from simulator.base.arrays import Floats
 from simulator.base.errors import StudioError
-from simulator.model.architecture import Architecture, Layer
+from simulator.model.architecture import Architecture
+from simulator.model.sequential import ACTIVATIONS, ModuleSpec, describe_network, state_views
 
 try:
     import torch
@@ -19,17 +20,10 @@ except ModuleNotFoundError as error:  # it is left out on systems for which it h
         "PyTorch is not installed. If it has a build for this system, add it with: pip install torch"
     ) from error
 
-ACTIVATIONS: dict[str, Callable[[], nn.Module]] = {
-    "linear": nn.Identity,
-    "sigmoid": nn.Sigmoid,
-    "tanh": nn.Tanh,
-    "relu": nn.ReLU,
-    "leaky_relu": nn.LeakyReLU,
-    "gelu": nn.GELU,
-}
-
 
 class Residual(nn.Sequential):
+    """Adds its input to the output of its modules."""
+
     def forward(self, input: torch.Tensor) -> torch.Tensor:
         branch: torch.Tensor = super().forward(input)  # type: ignore[no-untyped-call]
         return input + branch
@@ -38,49 +32,32 @@ class Residual(nn.Sequential):
 class Silence(nn.Module):
     """Holds some units' activations at zero."""
 
-    unit_enabled: torch.Tensor
-
-    def __init__(self, units: int, silenced: tuple[int, ...]) -> None:
+    def __init__(self, units: list[int]) -> None:
         super().__init__()
-        self.register_buffer("unit_enabled", torch.ones(units, dtype=torch.float64), persistent=False)
-        self.unit_enabled[list(silenced)] = 0.0
+        self.units = units
 
     def forward(self, input: torch.Tensor) -> torch.Tensor:
-        return input * self.unit_enabled
+        unit_enabled = input.new_ones(input.shape[-1])
+        unit_enabled[self.units] = 0.0
+        return input * unit_enabled
 
 
 def to_torch(architecture: Architecture, values: Floats) -> nn.Sequential:
     """A float64 copy that returns logits, in evaluation mode."""
-    modules: list[nn.Module] = []
-    for layer in architecture.layers:
-        block = _modules(layer, values, hidden=layer is not architecture.layers[-1])
-        modules += [Residual(*block)] if layer.residual else block
-    return nn.Sequential(*modules).eval()
+    described = describe_network(architecture)
+    network = nn.Sequential(*map(_build, described.children))
+    tensors = {name: torch.tensor(view.copy()) for name, view in state_views(described, values).items()}
+    network.load_state_dict(tensors, assign=True)
+    return network.eval()
 
 
-def _modules(layer: Layer, values: Floats, hidden: bool) -> list[nn.Module]:
+def _build(spec: ModuleSpec) -> nn.Module:
+    """The module, still without its weights."""
+    own = {"Residual": Residual, "Silence": Silence}
+    make: Callable[..., nn.Module] = own.get(spec.class_name) or getattr(nn, spec.class_name)
     # The meta device draws no starting weights, and so leaves PyTorch's random generator alone.
-    linear = nn.Linear(layer.inputs, layer.units, bias=layer.biased, device="meta")
-    linear.weight = nn.Parameter(torch.tensor(layer.matrix(values).T.copy()))
-    if layer.biased:
-        linear.bias = nn.Parameter(torch.tensor(values[layer.biases]))
-    modules: list[nn.Module] = [linear]
-    if layer.normalized:
-        norm = nn.BatchNorm1d(layer.units, dtype=torch.float64)
-        norm.weight.data, norm.bias.data = (
-            torch.tensor(values[layer.scale]),
-            torch.tensor(values[layer.shift]),
-        )
-        norm.running_mean = torch.tensor(values[layer.running_mean])
-        norm.running_var = torch.tensor(values[layer.running_variance])
-        modules.append(norm)
-    if hidden:
-        modules.append(ACTIVATIONS[layer.activation]())
-    if layer.dropout:
-        modules.append(nn.Dropout(layer.dropout))
-    if layer.silenced:
-        modules.append(Silence(layer.units, layer.silenced))
-    return modules
+    device = {"device": "meta"} if make is nn.Linear else {}
+    return make(*map(_build, spec.children), *spec.arguments, **spec.keywords, **device)
 
 
 def network_gradient(
@@ -92,13 +69,16 @@ def network_gradient(
     survivors: Sequence[Floats],
     slot: int | None,
 ) -> Floats:
-    """The gradient of one slot's loss, or of the mean, in a training pass; laid out like the parameters.
+    """The gradient of the loss in a training pass, laid out like the parameters.
 
+    The loss is that of the batch's row number `slot` or, with None, the mean.
     `survivors` has a (rows, units) mask of ones and zeros for each layer with dropout.
     """
-    network, masks = to_torch(architecture, values).train(len(x) > 1), iter(survivors)
+    network = to_torch(architecture, values).train(len(x) > 1)  # one row has no batch statistics
+    masks = iter(survivors)
     for module in network.modules():
         if isinstance(module, nn.Dropout):
+            # Apply the given mask, in place of one that PyTorch would draw.
             keep = torch.tensor(next(masks)) / (1 - module.p)
             module.eval().register_forward_hook(lambda _module, _input, a, keep=keep: a * keep)
     losses = _row_losses(loss, architecture.layers[-1].activation, network(torch.tensor(x)), torch.tensor(y))
@@ -109,6 +89,7 @@ def network_gradient(
 
 
 def _row_losses(loss: str, output: str, z: torch.Tensor, y: torch.Tensor) -> torch.Tensor:
+    """Each row's loss, from the (rows, outputs) logits `z`. `output` names the output activation."""
     if output == "softmax":
         return functional.cross_entropy(z, y.long(), reduction="none")
     t = y[:, None] if z.shape[1] == 1 else functional.one_hot(y.long(), z.shape[1]).double()
@@ -116,16 +97,19 @@ def _row_losses(loss: str, output: str, z: torch.Tensor, y: torch.Tensor) -> tor
         return functional.binary_cross_entropy_with_logits(z, t, reduction="none").sum(1)
     if loss == "perceptron":
         return (((z > 0).double() - t) * z).sum(1)
-    squared = functional.mse_loss(ACTIVATIONS[output]()(z), t, reduction="none").mean(1)
+    activation = _build(ModuleSpec(ACTIVATIONS[output]))
+    squared = functional.mse_loss(activation(z), t, reduction="none").mean(1)
     return squared / 2 if loss == "half_squared_error" else squared
 
 
 def units_gradient(rule: str, units: Floats, x: Floats, rates: Floats) -> Floats:
     """The gradient of what an unsupervised rule descends for one row, each unit weighted by its rate."""
-    w, row = torch.tensor(units, requires_grad=True), torch.tensor(x)
+    w = torch.tensor(units, requires_grad=True)
+    row = torch.tensor(x)
     y = w @ row
     if rule == "hebb":
         each = -y.square()
     else:
-        each = (row - (y.detach()[:, None] * w if rule == "oja" else w)).square().sum(1)
+        reconstruction = y.detach()[:, None] * w if rule == "oja" else w
+        each = (row - reconstruction).square().sum(1)
     return torch.autograd.grad(torch.tensor(rates) @ each / 2, w)[0].numpy().ravel()

@@ -1,14 +1,15 @@
-"""A model as the source code of an `nn.Sequential`, and the names of its tensors. This needs no PyTorch."""
+"""A network described as the modules of an `nn.Sequential`. This needs neither PyTorch nor the engine.
 
-from collections.abc import Iterator
+The live modules of `pytorch.py`, an exported script's source and the names of exported weights all come
+from this one description.
+"""
 
-import numpy as np
+from dataclasses import dataclass, field
 
 from simulator.base.arrays import Floats
 from simulator.model.architecture import Architecture, Layer
-from simulator.model.model import Model
 
-_ACTIVATIONS = {
+ACTIVATIONS = {  # our name for each, and its class in `torch.nn`
     "linear": "Identity",
     "sigmoid": "Sigmoid",
     "tanh": "Tanh",
@@ -16,48 +17,76 @@ _ACTIVATIONS = {
     "leaky_relu": "LeakyReLU",
     "gelu": "GELU",
 }
+OWN_CLASSES = ("Residual", "Silence")  # not in `torch.nn`: `pytorch.py` and each script define them
 
 
-def _modules(layer: Layer, hidden: bool) -> list[str]:
-    """In the order of `simulator.model.pytorch`."""
-    return [
-        f"nn.Linear({layer.inputs}, {layer.units}{'' if layer.biased else ', bias=False'})",
-        *[f"nn.BatchNorm1d({layer.units})"] * layer.normalized,
-        *([f"nn.{_ACTIVATIONS[layer.activation]}()"] if hidden else []),
-        *[f"nn.Dropout({layer.dropout})"] * bool(layer.dropout),
-        *[f"Silence({list(layer.silenced)})"] * bool(layer.silenced),
-    ]
+@dataclass(frozen=True, slots=True)
+class ModuleSpec:
+    """How to make one PyTorch module: `class_name(*children, *arguments, **keywords)`."""
+
+    class_name: str
+    arguments: tuple[object, ...] = ()
+    keywords: dict[str, object] = field(default_factory=dict)
+    # For each tensor's name: where it is in the flat values, column by column, and its shape in PyTorch.
+    tensors: dict[str, tuple[slice, tuple[int, ...]]] = field(default_factory=dict)
+    children: tuple["ModuleSpec", ...] = ()
+
+    @property
+    def source(self) -> str:
+        """The Python expression that makes it."""
+        given = [child.source for child in self.children]
+        given += map(repr, self.arguments)
+        given += [f"{name}={value!r}" for name, value in self.keywords.items()]
+        prefix = "" if self.class_name in OWN_CLASSES else "nn."
+        return f"{prefix}{self.class_name}({', '.join(given)})"
 
 
-def _blocks(architecture: Architecture) -> Iterator[tuple[Layer, list[str]]]:
-    return ((layer, _modules(layer, layer is not architecture.layers[-1])) for layer in architecture.layers)
+def describe_network(architecture: Architecture) -> ModuleSpec:
+    """The whole network, which returns logits: the output layer has no activation."""
+    modules = [module for layer in architecture.layers for module in _layer_modules(layer, architecture)]
+    return ModuleSpec("Sequential", children=tuple(modules))
 
 
-def source(model: Model) -> str:
-    if model.architecture is None:
-        return f"nn.Sequential(nn.Linear({model.preprocessing.base_inputs}, {model.unit_count}, bias=False))"
+def _layer_modules(layer: Layer, architecture: Architecture) -> list[ModuleSpec]:
+    per_unit: tuple[int, ...] = (layer.units,)
+    linear = {"weight": (layer.weights, (layer.units, layer.inputs)), "bias": (layer.biases, per_unit)}
+    keywords: dict[str, object] = {}
+    if not layer.biased:
+        del linear["bias"]
+        keywords["bias"] = False
+    modules = [ModuleSpec("Linear", (layer.inputs, layer.units), keywords, linear)]
+    if layer.normalized:
+        norm = {
+            "weight": (layer.scale, per_unit),
+            "bias": (layer.shift, per_unit),
+            "running_mean": (layer.running_mean, per_unit),
+            "running_var": (layer.running_variance, per_unit),
+        }
+        modules.append(ModuleSpec("BatchNorm1d", (layer.units,), tensors=norm))
+    if layer is not architecture.layers[-1]:
+        modules.append(ModuleSpec(ACTIVATIONS[layer.activation]))
+    if layer.dropout:
+        modules.append(ModuleSpec("Dropout", (layer.dropout,)))
+    if layer.silenced:
+        modules.append(ModuleSpec("Silence", (list(layer.silenced),)))
+    return [ModuleSpec("Residual", children=tuple(modules))] if layer.residual else modules
+
+
+def network_source(architecture: Architecture) -> str:
+    """The Python expression that makes the network, with a line for each layer."""
     lines = (
-        f"Residual({', '.join(block)})" if layer.residual else ", ".join(block)
-        for layer, block in _blocks(model.architecture)
+        ", ".join(module.source for module in _layer_modules(layer, architecture))
+        for layer in architecture.layers
     )
     return "nn.Sequential(\n" + "".join(f"    {line},\n" for line in lines) + ")"
 
 
-def views(model: Model, values: Floats) -> dict[str, Floats]:
-    """Views of the flat values, named and shaped as in a state dictionary."""
-    if model.architecture is None:
-        return {"0.weight": model.units(values)}
-    found: dict[str, Floats] = {}
-    place = 0
-    for layer, block in _blocks(model.architecture):
-        linear, norm = (f"{place}.0", f"{place}.1") if layer.residual else (place, place + 1)
-        place += 1 if layer.residual else len(block)
-        found |= {
-            f"{linear}.weight": layer.matrix(values).T,
-            f"{linear}.bias": values[layer.biases],
-            f"{norm}.weight": values[layer.scale],
-            f"{norm}.bias": values[layer.shift],
-            f"{norm}.running_mean": values[layer.running_mean],
-            f"{norm}.running_var": values[layer.running_variance],
-        }
-    return {name: view for name, view in found.items() if np.size(view)}
+def state_views(module: ModuleSpec, values: Floats, prefix: str = "") -> dict[str, Floats]:
+    """Views of the flat values, named and shaped as in the module's state dictionary."""
+    views = {
+        prefix + name: values[where].reshape(shape, order="F")
+        for name, (where, shape) in module.tensors.items()
+    }
+    for place, child in enumerate(module.children):
+        views |= state_views(child, values, f"{prefix}{place}.")
+    return views
