@@ -10,7 +10,7 @@ _SLACK = 1 + 1e-9  # a decimal on the very edge of a tolerance is inside it
 
 
 def is_right_number(typed: float, answer: float, within: float = 0.0) -> bool:
-    """Right is within half a percent, or the answer rounded to two significant figures.
+    """Whether `typed` is within half a percent of the answer, or is the answer to two significant figures.
 
     A whole answer may be a count, so it must be exact. `within` replaces all this with a tolerance.
     """

@@ -8,5 +8,5 @@ Integers = NDArray[np.int64]
 
 
 def for_kernel(values: ArrayLike) -> Floats:
-    """Contiguous, writable floats. Any other kind of array would compile a kernel anew."""
+    """The values as contiguous, writable floats. Any other kind of array would compile a kernel anew."""
     return np.require(values, np.float64, ("C", "W"))

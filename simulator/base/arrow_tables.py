@@ -14,7 +14,7 @@ from simulator.base.table_limits import check_size
 from simulator.base.wording import quoted
 
 NamedCells = tuple[str, pa.ChunkedArray]  # the name is "" where there is none
-_INDEX_COUNT = b"index columns"
+_INDEX_COUNT = b"index columns"  # the metadata key that says how many leading columns are the index
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -35,7 +35,8 @@ def typed_table(value: object, key: str) -> TypedTable:
         columns, index = _named_columns(value, key)
         check_size(rows=len(columns[0][1]) if columns else 0, columns=len(columns))
         table = TypedTable(
-            *([(name, _cells(cells, name, key)) for name, cells in each] for each in (columns, index))
+            columns=[(name, _cells(cells, name, key)) for name, cells in columns],
+            index=[(name, _cells(cells, name, key)) for name, cells in index],
         )
     except StudioError:
         raise
@@ -49,7 +50,7 @@ def typed_table(value: object, key: str) -> TypedTable:
 
 
 def packed(value: object, key: str) -> bytes:
-    """A copy of an array or a data frame, for `unpacked`."""
+    """An array or a data frame as the bytes of an Arrow stream."""
     table = typed_table(value, key)
     names, columns = zip(*table.index, *table.columns, strict=True)
     arrow = pa.table(list(columns), names=list(names), metadata={_INDEX_COUNT: str(len(table.index))})
@@ -60,6 +61,7 @@ def packed(value: object, key: str) -> bytes:
 
 
 def unpacked(content: bytes) -> TypedTable:
+    """The table that `packed` stored."""
     arrow = pa.ipc.open_stream(content).read_all()
     columns = list(zip(arrow.column_names, arrow.columns, strict=True))
     count = int(arrow.schema.metadata[_INDEX_COUNT])
@@ -114,11 +116,12 @@ def _named_columns(value: Any, key: str) -> tuple[list[tuple[str, Any]], list[tu
 
 
 def _name(name: object) -> str:
+    """A column's label as text. Those of a pandas MultiIndex are tuples."""
     return " ".join(map(str, name)) if isinstance(name, tuple) else str(name)
 
 
 def _cells(values: Any, name: str, key: str) -> pa.ChunkedArray:
-    """Numbers stay numbers. All else becomes the text that a file would hold, and is read as that is."""
+    """One column in Arrow. Numbers stay numbers, and all else becomes the text that a file would hold."""
     cells = values if isinstance(values, pa.ChunkedArray) else pa.chunked_array([_arrow_array(values)])
     kind = cells.type
     if pa.types.is_nested(kind):
@@ -142,22 +145,21 @@ def _cells(values: Any, name: str, key: str) -> pa.ChunkedArray:
 
 
 def _arrow_array(values: Any) -> pa.Array:
+    """One column in the type that Arrow infers, or as text where it finds none."""
     if getattr(getattr(values, "dtype", None), "kind", None) == "c":
         raise TypeError("it holds complex numbers")
     try:
         cells = pa.array(values, from_pandas=True)
     except (pa.ArrowException, TypeError, OverflowError):  # numbers and words together, say
-        return _written(values)
+        return _as_python_text(values)
     # Only pandas can write its periods and intervals.
     if isinstance(cells.type, pa.BaseExtensionType):
-        return _written(values)
+        return _as_python_text(values)
     if pa.types.is_dictionary(cells.type) and isinstance(cells.type.value_type, pa.BaseExtensionType):
-        return pa.DictionaryArray.from_arrays(cells.indices, _written(values.dtype.categories))
+        return pa.DictionaryArray.from_arrays(cells.indices, _as_python_text(values.dtype.categories))
     return cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
 
 
-def _written(values: Iterable[object]) -> pa.Array:
+def _as_python_text(values: Iterable[object]) -> pa.Array:
     """Python's own text for each value. That of NaN or NA is a gap in a file too."""
-    return pa.array(
-        ["" if (text := str(value)) in ("None", "NaT") else text for value in values], pa.string()
-    )
+    return pa.array(["" if text in ("None", "NaT") else text for text in map(str, values)], pa.string())

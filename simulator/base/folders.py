@@ -7,5 +7,5 @@ import platformdirs
 
 
 def user_folder() -> Path:
-    """For preferences, progress, the log and recovery files. It may not exist yet."""
+    """The folder for preferences, progress, the log and recovery files. It may not exist yet."""
     return Path(os.environ.get("BACKPROP_STUDIO_HOME") or platformdirs.user_data_dir("backprop-studio"))

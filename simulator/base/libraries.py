@@ -8,7 +8,7 @@ _importing = threading.Lock()  # two threads importing it at once can each see t
 
 
 def scikit_learn(module: str) -> Any:
-    """One of its modules, such as "datasets"."""
+    """Import one of scikit-learn's modules, such as "datasets"."""
     with _importing:
         import_module("pyarrow")  # it consults this if loaded, so no thread may be midway through it
         return import_module(f"sklearn.{module}")

@@ -10,6 +10,7 @@ MAX_CATEGORIES = 1_000  # in one column
 
 
 def check_size(*, rows: int = 0, columns: int = 0, size: int = 0) -> None:
+    """Refuse a table that passes any limit. `size` is in bytes."""
     for count, limit, unit in (
         (size, MAX_BYTES, "bytes"),
         (columns, MAX_COLUMNS, "columns"),

@@ -35,6 +35,7 @@ def name_of(word: str) -> str:
 
 
 def metric_name(metric: str) -> str:
+    """A metric's key as it is shown: "train_rmse" becomes "training RMS error"."""
     for key, words in _METRIC_WORDS.items():
         metric = metric.replace(key, words)
     return metric
@@ -45,7 +46,7 @@ def sentence_case(text: str) -> str:
 
 
 def shortened(text: str, fits: Callable[[str], bool]) -> str:
-    """Without as many of its last words as it takes to fit, so that no number is cut short.
+    """The text without as many last words as it takes to fit, so that no number is cut short.
 
     The first word always stays.
     """
@@ -61,30 +62,38 @@ def shortened(text: str, fits: Callable[[str], bool]) -> str:
 
 
 def counted(count: int, noun: str) -> str:
+    """A count with its noun, such as "1 row" or "1,200 rows"."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def number(value: float, places: int = 3, signed: bool = False) -> str:
-    """With `places` decimals, or with an exponent where they would show nothing or too much."""
-    sign = "−" if value < 0 else "+" if signed and value > 0 else ""
+    """A number with `places` decimals, or with an exponent where they would show nothing or too much."""
+    sign = "−" if value < 0 else ""
+    if signed and value > 0:
+        sign = "+"
     size = abs(value)
     if not math.isfinite(size):
         return f"{sign}∞" if size > 0 else "undefined"
     if size == 0 or min(0.005, 10.0 ** (1 - places)) <= size < 1e5:
-        return f"{sign}{size:.{places if size < 100 else max(0, places - 2)}f}"
+        decimals = places if size < 100 else max(0, places - 2)
+        return f"{sign}{size:.{decimals}f}"
     digits, exponent = f"{size:.{max(1, places - 2)}e}".split("e")
     return f"{sign}{digits}e{int(exponent)}".replace("-", "−")
 
 
 def short_number(value: float, signed: bool = False, digits: int = 4) -> str:
-    """With no needless zeros. Round numbers that lie close together, such as ticks, need more digits."""
-    text = f"{value:{'+' if signed and value else ''}.{digits if abs(value) < 1e5 else 4}g}"
+    """A number with no needless zeros. Those that lie close together, such as ticks, need more `digits`."""
+    sign = "+" if signed and value else ""
+    figures = digits if abs(value) < 1e5 else 4
+    text = f"{value:{sign}.{figures}g}"
     return text.replace("e+0", "e").replace("e+", "e").replace("e-0", "e-").replace("-", "−")
 
 
 def metric_value(metric: str, value: float) -> str:
+    """A metric's value as it is shown: an accuracy as a percentage."""
     return f"{value:.1%}" if metric.endswith("accuracy") else number(value, 4 if abs(value) < 0.1 else 3)
 
 
 def quoted(text: str) -> str:
+    """A user's text in quotation marks, cut to a length that suits a message."""
     return f'"{text}"' if len(text) <= 60 else f'"{text[:57]}…"'

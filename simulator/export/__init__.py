@@ -1,10 +1,10 @@
-"""Ways out for a run's numbers. Each takes a snapshot, and so keeps sealed rows sealed."""
+"""Exports of a run: sheets, weights and scripts. Each takes a snapshot, so sealed rows stay sealed."""
 
 from collections.abc import Callable
 
 from simulator.export.script import write_script
+from simulator.export.sheets import history, weights
 from simulator.export.tensors import load_weights, save_weights
-from simulator.export.training import history, weights
 from simulator.predictions import predict_table, predictions
 from simulator.storage.sheet import Sheet
 from simulator.training.snapshot import Snapshot

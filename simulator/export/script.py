@@ -62,6 +62,7 @@ class Silence(nn.Module):
     def forward(self, inputs):
         return inputs.index_fill(1, torch.tensor(self.units, device=device), 0)
 """
+_OWN_CLASSES = {"Residual": _RESIDUAL, "Silence": _SILENCE}
 
 
 def files_beside(script: Path) -> list[Path]:
@@ -77,26 +78,28 @@ def write_script(
     It trains for `epochs`: by default the experiment's count, or as far as the run has gone past that.
     Other files in the place of those two are kept, and the new ones numbered, unless `replace` is set.
     """
-    path, model = Path(path).expanduser(), snapshot.model
+    path = Path(path).expanduser()
+    model = snapshot.model
     values = snapshot.checkpoints[0].state.values.copy()
     for edit in snapshot.edits:
         if edit.update == 0:
             values[edit.indices] = edit.values
-    contents = [packed(_rows(model)), packed_weights(model, values)]
+    contents = [packed(_data_tensors(model)), packed_weights(model, values)]
     usual = files_beside(path)
     places = usual if replace else list(map(_free_place, usual, contents))
     for place in (path, *places):
         check_destination(place, source_files(model.experiment))
     data, start = (place.name for place in places)
-    notes, network = _differences(snapshot), model_source(model)
-    classes = _RESIDUAL * ("Residual" in network) + _SILENCE * ("Silence" in network)
+    notes = _differences(snapshot)
+    network = model_source(model)
+    classes = "".join(source for name, source in _OWN_CLASSES.items() if name in network)
     text = _OPENING.format(
         notes="".join(f"{note}\n" for note in notes),
         epochs=max(int(model.settings.training.epochs), snapshot.state.epoch) if epochs is None else epochs,
         seed=model.settings.seed,
         data=data,
         start=start,
-        classes=classes + "\n" * bool(classes),
+        classes=f"{classes}\n" if classes else "",
         model=network,
     )
     text += network_part(model) if model.architecture else competitive_part(model)
@@ -114,7 +117,8 @@ def _free_place(usual: Path, content: bytes) -> Path:
     return next(each for each in chain([usual], numbered) if not each.exists() or holds_same(each, content))
 
 
-def _rows(model: Model) -> dict[str, NDArray[Any]]:
+def _data_tensors(model: Model) -> dict[str, NDArray[Any]]:
+    """What a script's data file holds: each part's rows, and a mask for each tensor with frozen entries."""
     tensors: dict[str, NDArray[Any]] = {}
     for name, part in model.parts.items():
         tensors |= {f"{name}_x": part.x, f"{name}_y": part.y}
@@ -127,20 +131,23 @@ def _rows(model: Model) -> dict[str, NDArray[Any]]:
 
 def _differences(snapshot: Snapshot) -> list[str]:
     """Why the script's numbers may not be the app's."""
-    model, training = snapshot.model, snapshot.model.settings.training
-    chances = {
+    model = snapshot.model
+    training = model.settings.training
+    randomness = {
         "order of rows": training.shuffle and model.updates_per_epoch > 1,
         "dropout": model.architecture and model.network.layers[0].dropout,
         "input noise": model.architecture and training.input_noise,
     }
-    drawn = " and ".join(name for name, used in chances.items() if used)
-    notes = {
-        f"PyTorch draws its own {drawn}, so its numbers differ as another seed's would.": drawn,
-        "Changes made during training are not replayed: it uses the latest settings from the start.": any(
-            edit.update for edit in snapshot.edits
-        ),
-        "It trains the network alone, without the competitive layer.": model.architecture
-        and model.unit_count,
-        "The held-out rows are sealed, and left out.": snapshot.sealed,
-    }
-    return [note for note, applies in notes.items() if applies]
+    drawn = " and ".join(name for name, used in randomness.items() if used)
+    notes = []
+    if drawn:
+        notes.append(f"PyTorch draws its own {drawn}, so its numbers differ as another seed's would.")
+    if any(edit.update for edit in snapshot.edits):
+        notes.append(
+            "Changes made during training are not replayed: it uses the latest settings from the start."
+        )
+    if model.architecture and model.unit_count:
+        notes.append("It trains the network alone, without the competitive layer.")
+    if snapshot.sealed:
+        notes.append("The held-out rows are sealed, and left out.")
+    return notes

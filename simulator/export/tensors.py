@@ -23,7 +23,9 @@ from simulator.storage.atomic import write_atomically
 from simulator.storage.overwriting import check_destination, source_files
 from simulator.training.snapshot import Snapshot
 
-MOST_BYTES = 10 * MOST_PARAMETERS
+MOST_BYTES = 10 * MOST_PARAMETERS  # 8 for each, and room to spare
+_MOST_LISTED = 34  # modules in a message: enough for the deepest network, with batch norm
+# A tensor's name: any prefix, its module's place (two numbers inside a residual block), and its kind.
 _NAME = re.compile(r"(?:\D+\.)?(\d{1,4}(?:\.\d{1,4})?)\.(weight|bias|running_mean|running_var)")
 # Each activation as PyTorch prints it. With other arguments, such as another slope, it is not ours.
 _PRINTED = {
@@ -35,6 +37,7 @@ _PRINTED = {
     "GELU(approximate='none')": "gelu",
 }
 Tensors = Mapping[str, NDArray[Any]]
+Modules = Mapping[tuple[int, ...], Tensors]  # each module's tensors, by its place in the `nn.Sequential`
 
 
 class UnknownActivation(StudioError):
@@ -63,7 +66,7 @@ def named_views(model: Model, values: Floats) -> dict[str, Floats]:
 
 
 def packed(tensors: Tensors, metadata: dict[str, str] | None = None) -> bytes:
-    """safetensors scrambles an array that is not in C order."""
+    """The bytes of a safetensors file. Arrays are put in C order, since the library scrambles any other."""
     return save({name: np.array(array, order="C") for name, array in tensors.items()}, metadata)
 
 
@@ -81,6 +84,7 @@ def holds_same(path: Path, content: bytes) -> bool:
 
 
 def packed_weights(model: Model, values: Floats) -> bytes:
+    """The bytes of a file of weights, with the network's source and the inputs' scaling as metadata."""
     tensors: dict[str, NDArray[Any]] = dict(named_views(model, values))
     for name in [name for name in tensors if name.endswith("running_mean")]:
         tensors[name.replace("running_mean", "num_batches_tracked")] = np.zeros((), np.int64)
@@ -99,7 +103,7 @@ def packed_weights(model: Model, values: Floats) -> bytes:
 
 
 def save_weights(snapshot: Snapshot, path: str | Path) -> None:
-    """The file's metadata has the network's source code, and the scaling that its inputs need."""
+    """Write the weights as safetensors, with the network's source and the inputs' scaling as metadata."""
     check_destination(path, source_files(snapshot.model.experiment))
     write_atomically(Path(path), packed_weights(snapshot.model, snapshot.values))
 
@@ -112,12 +116,12 @@ def load_weights(run: Run, path: str | Path, activation: str | Sequence[str] | N
     """
     path = Path(path).expanduser()
     modules, metadata = _read(path)
-    hidden_layers = len(_linear(modules)[:-1])
+    hidden_layers = max(0, sum(map(_is_linear, modules.values())) - 1)
     if activation is None:
         activation = _named_activation(metadata, hidden_layers)
     trial = run.copy()  # so that a refusal changes nothing
     if run.model.architecture:
-        trial.change(_shape(run.model, modules, metadata, activation))
+        trial.change(_changes_to_fit(run.model, modules, metadata, activation))
     model, values = trial.model, trial.values
     ours = _by_module(named_views(model, values))
     if [_sizes(each) for each in ours.values()] != [_sizes(each) for each in modules.values()]:
@@ -130,7 +134,8 @@ def load_weights(run: Run, path: str | Path, activation: str | Sequence[str] | N
             raise StudioError(f"{path.name} has a variance below zero.")
         for kind, view in mine.items():
             view[:] = theirs[kind]
-    label, count = f"Load {path.name}", model.unit_slice.start or len(values)
+    label = f"Load {path.name}"
+    count = model.unit_slice.start or len(values)  # the network's values or, without one, the units'
     reshaped = model is not run.model
     trial.set_values(np.arange(count), values[:count], label)
     if hidden_layers and activation is None:  # checked last, so that a file that cannot load asks nothing
@@ -144,7 +149,8 @@ def load_weights(run: Run, path: str | Path, activation: str | Sequence[str] | N
     return message
 
 
-def _read(path: Path) -> tuple[dict[tuple[int, ...], dict[str, NDArray[Any]]], dict[str, str]]:
+def _read(path: Path) -> tuple[Modules, dict[str, str]]:
+    """A file's tensors by module, and its metadata."""
     try:
         if path.stat().st_size > MOST_BYTES:
             raise StudioError(f"{path.name} is too large: the limit is {MOST_PARAMETERS:,} parameters.")
@@ -167,8 +173,8 @@ def _read(path: Path) -> tuple[dict[tuple[int, ...], dict[str, NDArray[Any]]], d
         raise StudioError(f"{path.name} is damaged, or is not a safetensors file ({error}).") from error
 
 
-def _by_module(tensors: Tensors) -> dict[tuple[int, ...], dict[str, NDArray[Any]]]:
-    """In the modules' order. Their places do not matter: dropout, which has no weights, shifts them."""
+def _by_module(tensors: Tensors) -> Modules:
+    """Group tensors by module, in order. Only the order matters: dropout shifts the later places."""
     modules: dict[tuple[int, ...], dict[str, NDArray[Any]]] = {}
     for name, array in tensors.items():
         if match := _NAME.fullmatch(name):
@@ -180,19 +186,19 @@ def _sizes(module: Tensors) -> dict[str, tuple[int, ...]]:
     return {kind: array.shape for kind, array in module.items()}
 
 
-def _linear(modules: Mapping[tuple[int, ...], Tensors]) -> list[Tensors]:
-    return [module for module in modules.values() if np.ndim(module.get("weight", 0)) == 2]
+def _is_linear(module: Tensors) -> bool:
+    return np.ndim(module.get("weight", 0)) == 2
 
 
-def _outline(modules: Mapping[tuple[int, ...], Tensors]) -> str:
-    layers = (
-        f"{each['weight'].shape[1]} → {len(each['weight'])}{'' if 'bias' in each else ' without biases'}"
-        if _linear({(): each})
-        else "batch norm"
-        if "running_var" in each
-        else "another kind"
-        for each in list(modules.values())[:34]
-    )
+def _outline(modules: Modules) -> str:
+    """The modules in words, for a message."""
+    layers = []
+    for module in list(modules.values())[:_MOST_LISTED]:
+        if _is_linear(module):
+            units, inputs = module["weight"].shape
+            layers.append(f"{inputs} → {units}{'' if 'bias' in module else ' without biases'}")
+        else:
+            layers.append("batch norm" if "running_var" in module else "another kind")
     return f"these layers: {', '.join(layers)}" if modules else "no layers"
 
 
@@ -208,14 +214,15 @@ def _named_activation(metadata: Mapping[str, str], hidden_layers: int) -> str | 
     return found[0] if len(set(found)) == 1 else found
 
 
-def _shape(
+def _changes_to_fit(
     model: Model,
-    modules: Mapping[tuple[int, ...], Tensors],
+    modules: Modules,
     metadata: Mapping[str, str],
     activation: str | Sequence[str] | None,
 ) -> dict[str, Any]:
     """The settings in which the file's network differs from the model's."""
-    if not (linear := _linear(modules)):
+    linear = list(filter(_is_linear, modules.values()))
+    if not linear:
         return {}
     hidden = [len(each["weight"]) for each in linear[:-1]]
     wanted: dict[str, Any] = {"network.hidden": hidden, "network.bias": "bias" in linear[0]}

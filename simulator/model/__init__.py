@@ -1,1 +1,1 @@
-"""An experiment joined to its data: what "auto" means, evaluation, and the PyTorch twin."""
+"""An experiment joined to its data: what "auto" means, evaluation, and the network in PyTorch."""

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Literal, Self
 
 import numpy as np
-from numpy.random import Generator
 
 from simulator.base.arrays import Floats
 from simulator.base.errors import StudioError
@@ -28,7 +27,11 @@ class Parameter:
 
 @dataclass(frozen=True, slots=True)
 class Layer:
-    """Slices index the flat values, or anything laid out like them, such as a gradient. Unused: empty."""
+    """One layer's shape and options, and where its numbers are.
+
+    The slices index the flat values, or anything laid out like them, such as a gradient. An unused one
+    is empty.
+    """
 
     index: int
     name: str
@@ -55,10 +58,12 @@ class Layer:
 
     @property
     def masked(self) -> bool:
+        """Whether dropout or silencing multiplies its activations by a mask."""
         return self.dropout > 0 or bool(self.silenced)
 
     @property
     def parameters(self) -> slice:
+        """Where its W, b, γ and β are, together."""
         return slice(self.weights.start, self.shift.stop)
 
     def matrix(self, flat: Floats) -> Floats:
@@ -71,7 +76,10 @@ class Layer:
 
 @dataclass(frozen=True, slots=True)
 class Architecture:
-    """The values are each layer's W, b, γ and β in turn (the parameters), then the running statistics."""
+    """A network's layers, and the layout of its flat vector of values.
+
+    The values are each layer's W, b, γ and β in turn (the parameters), then the running statistics.
+    """
 
     layers: tuple[Layer, ...]
     input_names: tuple[str, ...]
@@ -80,31 +88,34 @@ class Architecture:
 
     @classmethod
     def of(cls, network: NetworkSettings, input_names: tuple[str, ...], outputs: int) -> Self:
-        """`network` has no "auto" left in it."""
+        """Lay out the network that the settings describe. They have no "auto" left in them."""
         widths = [len(input_names), *map(int, network.hidden), outputs]
         depth = len(widths) - 2
         hidden = [network.activation] * depth if isinstance(network.activation, str) else network.activation
-        normalized = [width * network.batch_norm for width in widths[1:-1]] + [0]
-        sizes = [
-            size
-            for inputs, units, norm in zip(widths, widths[1:], normalized, strict=False)
-            for size in (inputs * units, units * network.bias, norm, norm)
-        ]
+        normalized = [width if network.batch_norm else 0 for width in widths[1:-1]] + [0]  # units, by layer
+        sizes = []  # of each layer's W, b, γ and β
+        for inputs, units, norm in zip(widths, widths[1:], normalized, strict=False):
+            sizes += [inputs * units, units if network.bias else 0, norm, norm]
         count = sum(sizes)
-        ends = np.cumsum([0, *sizes, *np.repeat(normalized, 2)]).tolist()
+        ends = np.cumsum([0, *sizes, *np.repeat(normalized, 2)]).tolist()  # then each mean and variance
         slices = list(map(slice, ends, ends[1:]))
+        parameters, statistics = iter(slices[: len(sizes)]), iter(slices[len(sizes) :])
         layers = tuple(
             Layer(
-                i,
-                f"Hidden {i + 1}" if i < depth else "Output",
-                widths[i],
-                widths[i + 1],
-                hidden[i] if i < depth else network.output,
-                network.residual and 0 < i < depth and widths[i] == widths[i + 1],
-                network.dropout if i < depth else 0.0,
-                tuple(unit for layer, unit in network.silenced if layer == i),
-                *slices[4 * i : 4 * i + 4],
-                *slices[len(sizes) + 2 * i : len(sizes) + 2 * i + 2],
+                index=i,
+                name=f"Hidden {i + 1}" if i < depth else "Output",
+                inputs=widths[i],
+                units=widths[i + 1],
+                activation=hidden[i] if i < depth else network.output,
+                residual=network.residual and 0 < i < depth and widths[i] == widths[i + 1],
+                dropout=network.dropout if i < depth else 0.0,
+                silenced=tuple(unit for layer, unit in network.silenced if layer == i),
+                weights=next(parameters),
+                biases=next(parameters),
+                scale=next(parameters),
+                shift=next(parameters),
+                running_mean=next(statistics),
+                running_variance=next(statistics),
             )
             for i in range(depth + 1)
         )
@@ -117,6 +128,7 @@ class Architecture:
         return cls(layers, input_names, count, ends[-1])
 
     def parameter(self, index: int) -> Parameter:
+        """Which weight, bias, scale or shift is at an index of the flat values."""
         for layer in self.layers:
             for kind in KINDS:
                 where: slice = getattr(layer, kind)
@@ -126,7 +138,7 @@ class Architecture:
         raise StudioError(f"There is no parameter {index}: they count from 0 to {self.parameter_count - 1}.")
 
     def unit_name(self, layer: int, unit: int) -> str:
-        """Layer −1 is the inputs."""
+        """A unit's name as it is shown. Layer −1 is the inputs."""
         if layer < 0:
             return self.input_names[unit]
         alone = self.layers[layer].units == 1 and layer == len(self.layers) - 1
@@ -138,37 +150,3 @@ class Architecture:
         if found.source is not None:
             return f"{self.unit_name(found.layer - 1, found.source)} → {unit}"
         return {"biases": "bias", "scale": "scale γ", "shift": "shift β"}[found.kind] + f" of {unit}"
-
-    def starting_values(self, network: NetworkSettings, random: Generator) -> Floats:
-        values = np.zeros(self.value_count)
-        if network.start and len(network.start) != len(self.layers):
-            raise StudioError(f"network.start must have {len(self.layers)} layers, not {len(network.start)}.")
-        for layer in self.layers:
-            values[layer.scale] = values[layer.running_variance] = 1.0
-            drawn = slice(layer.weights.start, layer.biases.stop)
-            values[drawn] = _given(layer, network) if network.start else _drawn(layer, network, random)
-        return values
-
-
-def _given(layer: Layer, network: NetworkSettings) -> Floats:
-    given, biases = network.start[layer.index], layer.units * layer.biased
-    shaped = [len(row) for row in given.weights] == [layer.units] * layer.inputs
-    if not shaped or len(given.biases) not in (0, biases):
-        raise StudioError(
-            f"network.start: layer {layer.index + 1} must have {layer.inputs} rows of {layer.units} weights, "
-            f"and {biases} biases."
-        )
-    return np.append(given.weights, given.biases or np.zeros(biases))
-
-
-def _drawn(layer: Layer, network: NetworkSettings, random: Generator) -> Floats:
-    weights, biases = layer.inputs * layer.units, layer.units * layer.biased
-    if network.init == "pytorch":
-        return random.uniform(-1, 1, weights + biases) / float(np.sqrt(layer.inputs))
-    deviation = {
-        "zeros": 0.0,
-        "normal": network.init_deviation,
-        "xavier": np.sqrt(2 / (layer.inputs + layer.units)),
-        "he": np.sqrt(2 / layer.inputs),
-    }[network.init]
-    return np.append(random.normal(0, deviation, weights), np.zeros(biases))

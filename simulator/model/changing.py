@@ -40,7 +40,8 @@ def changed_model(
     experiment = old.experiment.changed(changes)
     if experiment == old.experiment:
         return old, ""
-    model, remarks = old.rebuilt(experiment, progress), []
+    model = old.rebuilt(experiment, progress)
+    remarks = []
     for key in _WORTH_KEEPING:
         if _is_lost(key, old, model, changes):
             try:
@@ -78,7 +79,8 @@ def _with_choice(key: str, old: Model, new: Model) -> Model:
 
 def describe(changes: Mapping[str, Any]) -> str:
     """The label of a change, for undo and the timeline."""
-    known, words = settings_of(Experiment), []
+    known = settings_of(Experiment)
+    words = []
     for key, value in changes.items():
         title = known[key].title if key in known else key.capitalize()
         words.append(f"{title} → {value}" if isinstance(value, str | int | float | np.generic) else title)

@@ -68,7 +68,8 @@ def estimate_curvature(
     kernel = _kernel_after_growth(layers, network, x, output_size)
     total = kernel.of_output_layer + SHARPENING * kernel.of_hidden_layers
     total *= _output_curvature(training, layers[-1])
-    sample, of_one_row = total[:-1, :-1], float(total[-1, -1])
+    sample = total[:-1, :-1]
+    of_one_row = float(total[-1, -1])  # the long row is the last
     # The sample may have missed the long row, which has its share in the mean all the same.
     of_all_rows = max(float(np.linalg.eigvalsh(sample)[-1]) / len(sample), of_one_row / len(rows))
     return Curvature(of_all_rows, max(of_all_rows, of_one_row))
@@ -134,7 +135,7 @@ def _sample_sums(a: Floats, gain: float, random: Generator) -> Floats:
 
 
 def _normalized(z: Floats, kernel: Floats) -> tuple[Floats, Floats]:
-    """Batch norm centres and rescales z, and its gradients with it. Its γ and β add terms of their own.
+    """z and its K after batch norm, which centres and rescales both. Its γ and β add terms of their own.
 
     The units are taken to share one variance, since a sampled unit's own can be close to zero.
     """
@@ -146,7 +147,8 @@ def _normalized(z: Floats, kernel: Floats) -> tuple[Floats, Floats]:
 
 def _activated(layer: Layer, z: Floats, random: Generator) -> tuple[Floats, Floats]:
     """f(z) and f′(z), after dropout."""
-    function, step = _ACTIVATIONS[layer.activation], 1e-6 * (1 + np.abs(z))
+    function = _ACTIVATIONS[layer.activation]
+    step = 1e-6 * (1 + np.abs(z))  # of a finite difference
     h = function(z)
     slope = (function(z + step) - h) / step
     if not layer.dropout:
@@ -162,7 +164,7 @@ def _row_by_length(x: Floats, quantile: float) -> Floats:
 
 
 def _starting_variance(layer: Layer, network: NetworkSettings) -> float:
-    """That of the starting weights, but at least Xavier's: smaller weights have to grow in order to learn."""
+    """The starting weights' variance, but at least Xavier's: smaller weights must grow in order to learn."""
     xavier = 2 / (layer.inputs + layer.units)
     return max(xavier, {"he": 2 / layer.inputs, "normal": network.init_deviation**2}.get(network.init, 0.0))
 

@@ -28,13 +28,14 @@ _WHAT_A_LOSS_NEEDS = {
 
 
 def data_seed(experiment: Experiment) -> int:
+    """The seed of the rows and the split."""
     return experiment.seed if experiment.data.seed == "auto" else experiment.data.seed
 
 
 def learners(
     experiment: Experiment, dataset: Dataset
 ) -> tuple[NetworkSettings | None, CompetitiveSettings | None]:
-    """Data with no target has nothing for a network to learn, so it is clustered."""
+    """The network and the competitive layer that will train. Data with no target is only clustered."""
     if dataset.target is None:
         return None, experiment.competitive or CompetitiveSettings()
     return experiment.network, experiment.competitive
@@ -79,10 +80,12 @@ def for_network(
 
 
 def for_training(training: TrainingSettings, data: DataSettings, rows: int) -> TrainingSettings:
+    """Settle every "auto" of training but the rate and the loss, for this many training rows."""
     ordered = data.source == "conditioning"
+    usual_batch = "full" if rows <= FULL_BATCH_ROWS else MINI_BATCH
     return with_automatic(
         training,
-        batch_size=1 if ordered else "full" if rows <= FULL_BATCH_ROWS else MINI_BATCH,
+        batch_size=1 if ordered else usual_batch,
         epochs=1 if ordered else max(1, min(1000, ROWS_TO_TRAIN // rows)),
         momentum=0.9 if training.optimizer == "momentum" else 0.0,
         beta2=0.99 if training.optimizer == "rmsprop" else 0.999,
@@ -99,15 +102,23 @@ def map_columns(competitive: CompetitiveSettings) -> int:
 def for_competitive(
     competitive: CompetitiveSettings, alone: bool, rows: int, inputs: int
 ) -> CompetitiveSettings:
+    """Settle a competitive layer's units, rate and radius. It is `alone` where there is no network."""
     winner = competitive.rule == "winner"
-    units = (4 if competitive.map == "none" else 16) if winner else 1
-    rate = 0.05 if winner else min(0.01, 0.05 / inputs)
+    if winner:
+        units = 4 if competitive.map == "none" else 16
+        rate = 0.05
+    else:
+        units = 1
+        rate = min(0.01, 0.05 / inputs)
+    if not alone:  # a network's update may take every row, and the units should move slowly enough to watch
+        rate = min(rate, 0.06 / rows)
     competitive = with_automatic(
         competitive,
         units=units if isinstance(competitive.start, str) else len(competitive.start),
-        learning_rate=rounded(rate if alone else min(rate, 0.06 / rows), 1),
+        learning_rate=rounded(rate, 1),
     )
-    start, units = competitive.start, int(competitive.units)
+    start = competitive.start
+    units = int(competitive.units)
     if not isinstance(start, str) and (not start or [len(row) for row in start] != [inputs] * units):
         raise StudioError(f"competitive.start must have {units or 'one or more'} rows of {inputs} numbers.")
     if start == "data" and units > rows:

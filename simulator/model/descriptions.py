@@ -22,7 +22,8 @@ def output_names(model: Model) -> tuple[str, ...]:
 def data_summary(model: Model) -> str:
     """The parts' sizes, and everything that was done to the rows on the way in."""
     sizes = ", ".join(f"{len(part):,} {PART_NAMES[name]}" for name, part in model.parts.items())
-    target, left_out = model.dataset.target, model.dataset.notes
+    target = model.dataset.target
+    left_out = model.dataset.notes
     notes = [f'Predicts "{target.name}".'] if target and kind_of(model.settings.data) == "real" else []
     notes += [f"Rows: {sizes}.", *left_out[:MOST_NOTES]]
     if len(left_out) > MOST_NOTES:
@@ -36,16 +37,16 @@ def data_summary(model: Model) -> str:
 
 def unit_error_formula(model: Model) -> str:
     """One row's share of the quantization error."""
-    along = not model.competes
-    return "squared distance to the " + ("line along w" if along else "nearest unit")
+    return "squared distance to the " + ("nearest unit" if model.competes else "line along w")
 
 
 def loss_formula(model: Model) -> str:
     """One row's loss, as the engine computes it."""
-    output, loss = model.network.layers[-1], model.settings.training.loss
+    output = model.network.layers[-1]
+    loss = model.settings.training.loss
     if loss == "cross_entropy":
         return "−Σ t ln ŷ" if output.activation == "softmax" else "−t ln ŷ − (1−t) ln(1−ŷ)"
-    formula = {"squared_error": "(ŷ − t)²", "half_squared_error": "½(ŷ − t)²", "perceptron": "(ŷ − t)·z"}[
-        loss
-    ]
-    return formula if output.units == 1 else ("Σ " if loss == "perceptron" else "mean of ") + formula
+    of_one = {"squared_error": "(ŷ − t)²", "half_squared_error": "½(ŷ − t)²", "perceptron": "(ŷ − t)·z"}
+    if output.units == 1:
+        return of_one[loss]
+    return ("Σ " if loss == "perceptron" else "mean of ") + of_one[loss]

@@ -11,7 +11,8 @@ from simulator.engine.blas import one_blas_thread
 from simulator.model.model import Model
 from simulator.model.workspace import Workspace
 
-BLOCK = 256  # rows in one pass
+BLOCK = 256  # rows in one pass of scoring
+_PREDICTION_BLOCK = 4 * BLOCK
 
 
 def row_work(model: Model) -> int:
@@ -21,10 +22,10 @@ def row_work(model: Model) -> int:
 
 def logits_and_outputs(model: Model, values: Floats, x: Floats) -> Floats:
     """The output layer's z and ŷ for (rows, inputs), as (2, rows, outputs)."""
-    workspace = Workspace(model.network, min(len(x), 4 * BLOCK))
+    workspace = Workspace(model.network, min(len(x), _PREDICTION_BLOCK))
     both = np.empty((2, len(x), model.network.layers[-1].units))
-    for start in range(0, len(x), 4 * BLOCK):
-        block = slice(start, start + 4 * BLOCK)
+    for start in range(0, len(x), _PREDICTION_BLOCK):
+        block = slice(start, start + _PREDICTION_BLOCK)
         both[1, block] = workspace.forward(values, x[block])
         both[0, block] = workspace.plane(-1, "z")
     return both
@@ -70,7 +71,8 @@ class Scorer:
 
     def __call__(self, many: Floats) -> Floats:
         """(count, values) to (count, 3): the mean loss, the accuracy and the mean squared error."""
-        workspace, part, out = self._workspace, self._part, np.empty((len(many), 3))
+        workspace, part = self._workspace, self._part
+        out = np.empty((len(many), 3))
         if many.shape[1] < workspace.architecture.value_count:
             raise ValueError("compiled code checks no bounds: too few values")
         many = for_kernel(many)
@@ -90,7 +92,7 @@ def nearest_units(model: Model, units: Floats, x: Floats) -> tuple[Integers, flo
 
 
 def regression_metrics(model: Model, name: PartName, part: Part, squared: Floats) -> dict[str, Floats]:
-    """From mean squared errors of the scaled target."""
+    """RMS error in the target's own units, and R², from mean squared errors of the scaled target."""
     metrics = {f"{name}_rmse": np.sqrt(squared) * model.preprocessing.target_deviation}
     if part.y.min() < part.y.max():  # a constant target has no variance to explain
         metrics[f"{name}_r2"] = 1 - squared / part.y.var()

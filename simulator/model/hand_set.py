@@ -24,7 +24,7 @@ class HandSet:
         return np.array_equal(self.indices, other.indices) and np.array_equal(self.values, other.values)
 
     def updated(self, indices: Integers, values: Floats) -> Self:
-        """With more entries. Where an index comes twice, the later value counts."""
+        """A copy with more entries. Where an index comes twice, the later value counts."""
         latest_first = np.append(self.indices, indices)[::-1]
         distinct, places = np.unique(latest_first, return_index=True)
         return type(self)(distinct, np.append(self.values, values)[::-1][places])

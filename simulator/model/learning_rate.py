@@ -14,10 +14,10 @@ from simulator.settings.experiment import NetworkSettings, TrainingSettings
 NOISE_MARGIN = 6  # batches disagree, so a step should go only part of the way to the bottom of its own loss
 ADAPTIVE_RATE = 0.01  # the most that Adam moves one parameter in an update
 ADAPTIVE_STEP = 0.5  # and the longest step that it takes with all the parameters together
-# The longest step, as a multiple of 1 / c, and the rate that such overshooting never raises a step beyond.
+# A bounded network recovers from a step that is too long. These are its longest steps, as multiples of 1 / c.
 OVERSHOOT_WITH_BOUNDED_OUTPUT = 3
 OVERSHOOT_WITH_BOUNDED_UNITS = 8
-SMOOTH_RATE = 0.3
+SMOOTH_RATE = 0.3  # overshooting never raises the rate beyond this
 _BOUNDED = ("tanh", "sigmoid", "softmax")
 _ROUND_STEPS = (1, 1.5, 2, 3, 5, 7, 10)
 
@@ -75,6 +75,6 @@ def _batch_noise(training: TrainingSettings, rows: int) -> float:
 
 
 def _nearest_round_number(value: float) -> float:
-    """The steps are coarse, so that drawing a point or changing folds seldom moves the rate."""
+    """Round a rate coarsely, so that drawing a point or changing folds seldom moves it."""
     decade = 10.0 ** math.floor(math.log10(value))
     return rounded(decade * min(_ROUND_STEPS, key=lambda step: abs(math.log(step * decade / value))), 2)

@@ -1,5 +1,6 @@
 """An experiment joined to its data: everything about a run that training does not change."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -15,10 +16,10 @@ from simulator.data.dataset import Dataset
 from simulator.data.defaults import for_data
 from simulator.data.preprocessing import Preprocessing
 from simulator.data.split import Part, PartName, prepare, split_rows
-from simulator.engine.randomness import Purpose, generator
 from simulator.model import defaults
 from simulator.model.architecture import Architecture
 from simulator.model.hand_set import HandSet
+from simulator.model.initialisation import starting_network, starting_units
 from simulator.model.learning_rate import automatic_rate
 from simulator.model.workspace import bytes_per_row
 from simulator.settings.data_section import DataSettings, identity
@@ -30,6 +31,12 @@ CURVE_ROWS = 20_000  # of each part; the curves of larger data are measured on a
 
 @dataclass(frozen=True, eq=False)
 class Model:
+    """What a run trains: its decided settings, its prepared rows and the layout of its values.
+
+    It holds no weights. Those are a flat vector of "values": the network's, then the competitive units'.
+    It never changes, so threads share it.
+    """
+
     experiment: Experiment  # as the user gave it
     settings: Experiment  # the same, with every "auto" decided
     dataset: Dataset
@@ -43,7 +50,7 @@ class Model:
     def build(
         cls, experiment: Experiment, dataset: Dataset | None = None, progress: Progress = ignore_progress
     ) -> Self:
-        """With a `dataset`, the experiment's source is not read."""
+        """Load, split and scale the rows, and decide every "auto". With a `dataset`, nothing is loaded."""
         if dataset is None:
             dataset = sources.load(experiment.data, defaults.data_seed(experiment), progress)
         return cls._build(experiment, dataset, None)._with_usable_batches()
@@ -72,20 +79,21 @@ class Model:
         if not other.hand_set:
             return self
         kept = HandSet()
-        if self.network_shape == other.network_shape and not self.replaces_start_of(other, "network"):
+        if self.network_shape == other.network_shape and not self._replaces_start_of(other, "network"):
             kept = kept.updated(*other.hand_set.within(slice(0, other.unit_slice.start), 0))
-        if self.units_shape == other.units_shape and not self.replaces_start_of(other, "competitive"):
+        if self.units_shape == other.units_shape and not self._replaces_start_of(other, "competitive"):
             kept = kept.updated(*other.hand_set.within(other.unit_slice, self.unit_slice.start))
         return replace(self, hand_set=kept)
 
-    def replaces_start_of(self, other: "Model", section: str) -> bool:
+    def _replaces_start_of(self, other: "Model", section: str) -> bool:
         """Whether the "network" or the "competitive" layer is asked to start in another way."""
         keys = ("network.init", "network.start") if section == "network" else ("competitive.start",)
         return any(self.experiment.value(key) != other.experiment.value(key) for key in keys)
 
     def experiment_starting_from(self, values: Floats) -> Experiment:
         """The experiment, with these weights, biases and positions given as its start if they differ."""
-        differs, given = values != self.starting_values(), dict[str, Any]()
+        differs = values != self.starting_values()
+        given: dict[str, Any] = {}
         if differs[: self.unit_slice.start].any():
             given["network.start"] = [
                 {"weights": layer.matrix(values), "biases": values[layer.biases]}
@@ -97,6 +105,7 @@ class Model:
 
     @classmethod
     def _build(cls, experiment: Experiment, dataset: Dataset, earlier: "Model | None") -> Self:
+        """Decide the settings in the order that they depend on each other, reusing `earlier`'s rows."""
         network, competitive = defaults.learners(experiment, dataset)
         training = experiment.training
         data = for_data(
@@ -109,12 +118,12 @@ class Model:
         if network:
             network, training = defaults.for_network(network, training, dataset)
         output = network.output if network else None
-        if earlier and _splitting(
-            earlier.settings.data, earlier.settings.value("network.output")
-        ) == _splitting(data, output):
+        if earlier and earlier._splits_as(data, output):
             split, preprocessing = earlier.split, earlier.preprocessing
+            same_drawing = earlier.settings.data == data
+            parts = earlier.parts if same_drawing else prepare(dataset, data, split, preprocessing)
         else:
-            split, earlier = split_rows(dataset, data), None
+            split = split_rows(dataset, data)
             scale_target = bool(data.standardize) and dataset.task == "regression" and output == "linear"
             preprocessing = Preprocessing.fit(
                 dataset,
@@ -123,20 +132,17 @@ class Model:
                 target=scale_target,
                 derived=data.derived,
             )
-        parts = (
-            earlier.parts
-            if earlier and earlier.settings.data == data
-            else prepare(dataset, data, split, preprocessing)
-        )
+            parts = prepare(dataset, data, split, preprocessing)
 
-        count, architecture = len(parts["train"]), None
-        training = defaults.for_training(training, data, count)
+        rows = len(parts["train"])
+        architecture = None
+        training = defaults.for_training(training, data, rows)
         if network:
             classes = len(dataset.classes)
             outputs = classes if classes > 2 or output == "softmax" else 1
             architecture = Architecture.of(network, preprocessing.names, outputs)
         if competitive:
-            competitive = defaults.for_competitive(competitive, not network, count, preprocessing.base_inputs)
+            competitive = defaults.for_competitive(competitive, not network, rows, preprocessing.base_inputs)
         if training.learning_rate == "auto":
             rate = automatic_rate(training, network, architecture, parts["train"])
             training = with_automatic(training, learning_rate=rate)
@@ -153,7 +159,14 @@ class Model:
         model._check()
         return model
 
+    def _splits_as(self, data: DataSettings, output: str | None) -> bool:
+        """Whether these settings would give this model's split and scaling. Drawing changes neither."""
+        undrawn = {"added": (), "erased": ()}
+        same_data = self.settings.data.model_copy(update=undrawn) == data.model_copy(update=undrawn)
+        return same_data and output == self.settings.value("network.output")
+
     def _check(self) -> None:
+        """Refuse settings that these rows cannot satisfy."""
         if self.stops_early and "validation" not in self.parts:
             raise StudioError(
                 "training.early_stopping needs validation rows: data.validation must be above 0."
@@ -166,7 +179,10 @@ class Model:
             )
 
     def _with_usable_batches(self) -> Self:
-        """Not part of `_check`, because format 1 holds runs that break this rule, and they must open."""
+        """Refuse batch normalization with batches of one row.
+
+        This is not in `_check`, because format 1 holds runs that break the rule, and they must open.
+        """
         if self.batch_size == 1 and self.architecture and self.architecture.layers[0].normalized:
             raise StudioError(
                 "network.batch_norm needs a training.batch_size of 2 or more, and here it is 1: "
@@ -187,6 +203,7 @@ class Model:
 
     @cached_property
     def curve_parts(self) -> Mapping[PartName, Part]:
+        """The rows that the curves are measured on: all of them, or a sample of large data."""
         return {name: part.sample(CURVE_ROWS) for name, part in self.parts.items()}
 
     @property
@@ -200,15 +217,17 @@ class Model:
 
     @cached_property
     def batch_size(self) -> int:
+        """The rows in a full batch. A competitive layer alone takes one at a time."""
         size = self.settings.training.batch_size if self.architecture else 1
         return len(self.train) if isinstance(size, str) else min(size, len(self.train))
 
     @property
     def updates_per_epoch(self) -> int:
-        return -(-len(self.train) // self.batch_size)
+        return math.ceil(len(self.train) / self.batch_size)
 
     @property
     def unit_count(self) -> int:
+        """How many competitive units there are."""
         return int(self.settings.competitive.units) if self.settings.competitive else 0
 
     @property
@@ -247,23 +266,19 @@ class Model:
 
     @property
     def largest_value(self) -> float:
-        """Weights below this cannot overflow the loss or its gradient. Beyond it a run has diverged."""
-        return float(10 ** (100 // max(2, len(self.architecture.layers) if self.architecture else 0)))
+        """The size of weight at which a run has diverged. Smaller ones cannot overflow the loss."""
+        depth = len(self.architecture.layers) if self.architecture else 0
+        return float(10 ** (100 // max(2, depth)))  # one weight from each layer multiplies to at most 1e100
 
     def starting_values(self) -> Floats:
-        seed, values = self.settings.seed, np.zeros(self.unit_slice.stop)
+        """The flat values before training, without those that were set by hand."""
+        seed = self.settings.seed
+        values = np.zeros(self.unit_slice.stop)
         if network := self.settings.network:
-            values[: self.unit_slice.start] = self.network.starting_values(
-                network, generator(seed, Purpose.START)
-            )
+            values[: self.unit_slice.start] = starting_network(self.network, network, seed)
         if competitive := self.settings.competitive:
-            units, random = self.units(values), generator(seed, Purpose.UNITS)
-            if competitive.start == "data":
-                units[:] = random.choice(self.train.x, len(units), replace=False)[:, : units.shape[1]]
-            else:
-                units[:] = (
-                    random.normal(0, 0.5, units.shape) if competitive.start == "random" else competitive.start
-                )
+            base_inputs = self.train.x[:, : self.preprocessing.base_inputs]
+            self.units(values)[:] = starting_units(competitive, base_inputs, seed)
         if not np.abs(values).max() < self.largest_value:
             raise StudioError(f"Starting weights must be smaller than {self.largest_value:g}.")
         return values
@@ -280,13 +295,9 @@ class Model:
         )
 
     def without_held_out(self) -> Self:
+        """A copy that cannot reach the held-out part, for a sealed snapshot."""
         return replace(self, parts={name: part for name, part in self.parts.items() if name != "held_out"})
 
     def with_held_out(self) -> Self:
-        """Built afresh on the same rows, since a sealed snapshot's model lacks that part."""
+        """The model with its held-out part again, built afresh on the same rows."""
         return replace(self._build(self.experiment, self.dataset, None), hand_set=self.hand_set)
-
-
-def _splitting(data: DataSettings, output: str | None) -> tuple[object, ...]:
-    """All that the split and the scaling depend on. Drawing changes neither."""
-    return data.model_copy(update={"added": (), "erased": ()}), output

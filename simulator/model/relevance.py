@@ -6,7 +6,7 @@ from simulator.model.model import Model
 from simulator.settings.data_section import keys_of, kind_of
 
 
-def _is(key: str, *values: object) -> Callable[[Model], bool]:
+def _is_one_of(key: str, *values: object) -> Callable[[Model], bool]:
     return lambda model: model.settings.value(key) in values
 
 
@@ -26,6 +26,7 @@ def _has_map(model: Model) -> bool:
     return model.competes and model.settings.value("competitive.map") != "none"
 
 
+# When each of these keys matters. Any other does whenever its section is in use.
 _CONDITIONS: dict[str, Callable[[Model], bool]] = {
     **{f"data.{name}": _read_by_source(name) for name in ("rows", "noise", "classes", "trials", "target")},
     **{f"network.{name}": _has_hidden_layers for name in ("activation", "dropout", "batch_norm", "residual")},
@@ -37,12 +38,12 @@ _CONDITIONS: dict[str, Callable[[Model], bool]] = {
     "data.train_rows": lambda model: kind_of(model.settings.data) != "exact" or len(model.dataset.y) > 50,
     "data.derived": lambda model: _has_network(model) and model.preprocessing.base_inputs == 2,
     "network.init_deviation": lambda model: (
-        _is("network.init", "normal")(model) and _is("network.start", ())(model)
+        _is_one_of("network.init", "normal")(model) and _is_one_of("network.start", ())(model)
     ),
-    "training.momentum": _is("training.optimizer", "sgd", "momentum", "rmsprop"),
-    "training.beta1": _is("training.optimizer", "adam", "adamw"),
-    "training.beta2": _is("training.optimizer", "adam", "adamw", "rmsprop"),
-    "training.epsilon": _is("training.optimizer", "adam", "adamw", "rmsprop"),
+    "training.momentum": _is_one_of("training.optimizer", "sgd", "momentum", "rmsprop"),
+    "training.beta1": _is_one_of("training.optimizer", "adam", "adamw"),
+    "training.beta2": _is_one_of("training.optimizer", "adam", "adamw", "rmsprop"),
+    "training.epsilon": _is_one_of("training.optimizer", "adam", "adamw", "rmsprop"),
     "training.patience": lambda model: model.stops_early,
     "training.min_gain": lambda model: model.stops_early,
     "competitive.radius": _has_map,
@@ -51,13 +52,11 @@ _CONDITIONS: dict[str, Callable[[Model], bool]] = {
 
 
 def is_relevant(key: str, model: Model) -> bool:
+    """Whether the setting with this dotted key makes any difference to the model."""
     section = key.partition(".")[0]
     if model.settings.value(section) is None:
         return False
-    if (
-        section == "training"
-        and key not in ("training.epochs", "training.shuffle")
-        and not _has_network(model)
-    ):
+    needs_network = section == "training" and key not in ("training.epochs", "training.shuffle")
+    if needs_network and not _has_network(model):
         return False
     return key not in _CONDITIONS or _CONDITIONS[key](model)

@@ -31,7 +31,7 @@ def _call_in_child(function: str, *arguments: Any) -> Any:
 
 
 class TorchProcess(ChildProcess):
-    """A child process for PyTorch. Its calls queue on a thread, so any thread may call, and none must wait."""
+    """The child process for PyTorch. Calls queue on a thread, so any thread may call without waiting."""
 
     _STOPPED = "{purpose} stopped before it answered."
 

@@ -16,46 +16,56 @@ from simulator.model.architecture import Architecture, Layer
 # da, du and dz are the derivatives of the rows' summed loss with respect to a, u and z.
 Plane = Literal["z", "normal", "u", "h", "keep", "a", "da", "du", "dz"]
 
-_FACTS = ("inputs", "units", "biased", "normalized", "masked", "residual")
+# A layer as the kernels see it: a record of its shape, its flags, and where each piece starts in the
+# flat values or in the trace.
+_SHAPE_AND_FLAGS = ("inputs", "units", "biased", "normalized", "masked", "residual")
 _IN_VALUES = ("weights", "biases", "scale", "shift", "running_mean", "running_variance")
 _PLANES = ("z", "normal", "u", "h", "keep", "a", "da", "du", "dz")
 _PER_UNIT = ("mean", "deviation", "unit_enabled")  # unit_enabled is 0 for a silenced unit and otherwise 1
-_FIELDS = (*_FACTS, *_IN_VALUES, "activation", "a_in", "da_in", *_PLANES, *_PER_UNIT)
+_FIELDS = (*_SHAPE_AND_FLAGS, *_IN_VALUES, "activation", "a_in", "da_in", *_PLANES, *_PER_UNIT)
 LAYER = np.dtype([(name, np.int64) for name in _FIELDS], align=True)
 
 
 def _aliases(layer: Layer) -> dict[str, str]:
-    """Planes that a layer has no use for share the memory of another."""
+    """For each plane that a layer has no use for, the one whose memory it shares."""
     aliases = {} if layer.normalized else {"normal": "z", "u": "z", "dz": "du"}
-    aliases |= {} if layer.masked else {"keep": "z"}
-    return aliases | ({} if layer.masked or layer.residual else {"a": "h"})
+    if not layer.masked:
+        aliases["keep"] = "z"
+        if not layer.residual:
+            aliases["a"] = "h"
+    return aliases
 
 
 def bytes_per_row(architecture: Architecture) -> int:
+    """The size of a workspace, for each row of its capacity."""
     planes = sum(layer.units * (len(_PLANES) - len(_aliases(layer))) for layer in architecture.layers)
     return 8 * (len(architecture.input_names) + planes)
 
 
 class Workspace:
-    """Room for up to `capacity` rows. One thread uses it at a time."""
+    """Holds every intermediate of a pass of up to `capacity` rows. One thread uses it at a time."""
 
     def __init__(self, architecture: Architecture, capacity: int) -> None:
         self.architecture = architecture
         self.capacity = capacity
         self.rows = 0  # in the last pass
         self._starts: list[dict[str, int]] = []
-        free = capacity * len(architecture.input_names)
+        free = capacity * len(architecture.input_names)  # the next unused place; the inputs come first
         below = {"a": 0, "da": 0}
         for layer in architecture.layers:
             starts = {"a_in": below["a"], "da_in": below["da"]}
             starts["activation"] = activations.NAMES.index(layer.activation)
-            starts |= {name: int(getattr(layer, name)) for name in _FACTS}
+            starts |= {name: int(getattr(layer, name)) for name in _SHAPE_AND_FLAGS}
             starts |= {name: getattr(layer, name).start for name in _IN_VALUES}
             aliases = _aliases(layer)
             for name in (*_PLANES, *_PER_UNIT):
-                starts[name] = starts[aliases[name]] if name in aliases else free
-                free += 0 if name in aliases else layer.units * (capacity if name in _PLANES else 1)
-            self._starts.append(below := starts)
+                if name in aliases:
+                    starts[name] = starts[aliases[name]]
+                else:
+                    starts[name] = free
+                    free += layer.units * (capacity if name in _PLANES else 1)
+            self._starts.append(starts)
+            below = starts
         self.layers = np.array([tuple(starts[name] for name in _FIELDS) for starts in self._starts], LAYER)
         self.trace = np.zeros(free)
         for layer in architecture.layers:
@@ -76,6 +86,7 @@ class Workspace:
         return self.trace[start : start + self.rows * inputs].reshape(self.rows, inputs)
 
     def per_unit(self, layer: int, name: Literal["mean", "deviation", "unit_enabled"]) -> Floats:
+        """A (units,) view of a batch statistic of the last pass, or of which units are not silenced."""
         start = self._starts[layer][name]
         return self.trace[start : start + self._starts[layer]["units"]]
 

@@ -9,7 +9,7 @@ Percent = Literal["fraction", "points"]  # 44% as 0.44, or as 44
 
 
 class Conventions(Section):
-    """What was chosen or detected. Saved runs store these fields by name."""
+    """The ways of reading a table that were chosen or detected. Saved runs store these fields by name."""
 
     columns: tuple[str, ...] = ()  # all of them, in order, to name those of a table with no header
     encoding: str | None = None

@@ -12,6 +12,8 @@ from simulator.settings.sources import BUILT_IN, FRAME_KEYS, TABLE_KEYS, Kind, T
 
 
 class DrawnPoint(Section):
+    """A row that the user drew on the plot."""
+
     x: tuple[Number, ...]  # in the data's own units
     y: Number = 0.0  # a class's index, or a regression target
     held_out: StrictBool = False
@@ -19,10 +21,15 @@ class DrawnPoint(Section):
 
     @property
     def part(self) -> str:
-        return "held_out" if self.held_out else "validation" if self.validation else "train"
+        """The part of the split that it belongs to."""
+        if self.held_out:
+            return "held_out"
+        return "validation" if self.validation else "train"
 
 
 class DataSettings(Section):
+    """The `[data]` section: where the rows come from, and how they are split and scaled."""
+
     source: str = setting(
         "moons",
         "Source",
@@ -130,16 +137,18 @@ class DataSettings(Section):
 
 
 def kind_of(data: DataSettings) -> Kind:
+    """Whether the rows are exact, generated or real. Tables and data frames are real."""
     return BUILT_IN[data.source].kind if data.source in BUILT_IN and not isinstance(data.x, Frame) else "real"
 
 
 def keys_of(data: DataSettings) -> tuple[str, ...]:
+    """The `[data]` keys that this source reads."""
     if isinstance(data.x, Frame):
         return FRAME_KEYS
     return BUILT_IN[data.source].keys if data.source in BUILT_IN else TABLE_KEYS
 
 
 def identity(data: DataSettings, seed: int) -> tuple[object, ...]:
-    """Equal for two settings that load the same rows."""
+    """A key that is equal for two settings that load the same rows."""
     seeded = seed if kind_of(data) == "generated" else None
     return (data.source, seeded, data.positive, *(getattr(data, key) for key in keys_of(data)))

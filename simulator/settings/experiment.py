@@ -47,11 +47,15 @@ OUTPUTS_OF_LOSS = {  # the first is the usual one
 
 
 class LayerWeights(Section):
+    """The given starting weights of one layer."""
+
     weights: Matrix  # (inputs, units)
     biases: tuple[Number, ...] = ()
 
 
 class NetworkSettings(Section):
+    """The `[network]` section: the layers, and how their weights start."""
+
     hidden: Auto | Widths = setting(
         "auto",
         "Hidden units",
@@ -99,6 +103,8 @@ class NetworkSettings(Section):
 
 
 class TrainingSettings(Section):
+    """The `[training]` section: the loss, the optimizer and when to stop."""
+
     optimizer: Optimizer = setting("sgd", "Optimizer", "How a gradient becomes a change.", live=True)
     learning_rate: Auto | Size = setting(
         "auto",
@@ -166,6 +172,8 @@ class TrainingSettings(Section):
 
 
 class CompetitiveSettings(Section):
+    """The `[competitive]` section: a layer that learns without targets."""
+
     rule: Rule = setting(
         "winner",
         "Rule",
@@ -209,6 +217,8 @@ class CompetitiveSettings(Section):
 
 
 class CrossValidationSettings(Section):
+    """The `[cross_validation]` section: the folds, and the settings to compare on them."""
+
     folds: Annotated[Count, Field(ge=2)] | Literal["leave_one_out"] | tuple[tuple[Index, ...], ...] = setting(
         5, "Folds", "How many folds, or each fold's validation rows, counted from 0.", live=True
     )
@@ -226,6 +236,7 @@ class CrossValidationSettings(Section):
 
 
 OBJECTIVE = ("network.output", "training.loss")
+# Keys whose values make sense only for one network shape, set of rows, task or source.
 _OF_THE_SHAPE = ("network.start", "network.frozen", "network.silenced")
 _OF_THE_ROWS = ("data.held_out_rows", "data.validation_rows", "data.erased")
 _OF_THE_TASK = (*_OF_THE_SHAPE, *_OF_THE_ROWS, "data.added", *OBJECTIVE)
@@ -256,6 +267,8 @@ OUTDATES: dict[str, tuple[str, ...]] = {
 
 
 class Experiment(Section):
+    """Every setting of a run, by section. It is frozen: `changed` makes a copy that differs."""
+
     seed: Seed = setting(0, "Seed", "Seeds everything random: starting weights, order, dropout and noise.")
     data: DataSettings = DataSettings()
     network: NetworkSettings | None = None
@@ -272,7 +285,7 @@ class Experiment(Section):
 
     @classmethod
     def from_dict(cls, keys: Mapping[str, Any], folder: Path | None = None) -> Self:
-        """A table's path is taken from `folder`, or else from the working folder as it is now."""
+        """Validate nested keys. A table's path is relative to `folder`, or else to the working folder."""
         experiment = cls.as_written(keys)
         source = experiment.data.source
         if source in (*BUILT_IN, "") or (folder is None and not _is_relative_file(source)):
@@ -282,11 +295,12 @@ class Experiment(Section):
 
     @classmethod
     def as_written(cls, keys: Mapping[str, Any]) -> Self:
-        """`from_dict`, where a table is only named, as in a lesson that carries its rows."""
+        """`from_dict`, but leaving a table's path as it is, for a lesson that carries its own rows."""
         return validated(cls, plain(with_frames(keys)))
 
     @classmethod
     def open(cls, path: str | Path) -> Self:
+        """Read an experiment's TOML file."""
         return cls.from_dict(read_toml(Path(path)), Path(path).parent)
 
     def to_dict(self) -> dict[str, Any]:
@@ -301,16 +315,32 @@ class Experiment(Section):
         return found
 
     def with_drawing(self, added: Iterable[DrawnPoint] = (), erased: Iterable[int] = ()) -> Self:
-        """Copied, not validated again, so that every edit on a timeline shares the earlier points."""
+        """A copy with these drawn points and erased rows.
+
+        It is not validated again, so that every edit on a timeline shares the earlier points.
+        """
         data = self.data.model_copy(update={"added": tuple(added), "erased": tuple(erased)})
         return self.model_copy(update={"data": data})
 
     def changed(self, changes: Mapping[str, Any]) -> Self:
         """A copy with dotted keys set. None returns a key to its default, or removes a section.
 
-        This makes variants, so settings that no longer fit give way. `changing.py` is stricter.
+        Settings that no longer fit return to their defaults. `model/changing.py` keeps them where it can.
         """
-        before, changes = self.to_dict(), plain(with_frames(changes))
+        changes = plain(with_frames(changes))
+        keys = self.to_dict()
+        for key, value in {**self._outdated_by(changes), **changes}.items():
+            section, _, name = key.rpartition(".")
+            if value is None:
+                table = keys.get(section, {}) if section else keys
+                table.pop(name, None)
+            else:
+                table = keys.setdefault(section, {}) if section else keys
+                table[name] = value
+        return self.from_dict(keys)
+
+    def _outdated_by(self, changes: Mapping[str, Any]) -> dict[str, None]:
+        """The further changes that return outdated keys to their defaults."""
         outdated = {
             other: None
             for key, value in changes.items()
@@ -322,13 +352,7 @@ class Experiment(Section):
         output, loss = (changes.get(key, self.value(key)) for key in OBJECTIVE)
         if changes.keys() & set(OBJECTIVE) and not _suit_any_data(output, loss):
             outdated |= dict.fromkeys(OBJECTIVE)
-        for key, value in {**outdated, **changes}.items():
-            section, _, name = key.rpartition(".")
-            if value is None:
-                (before.get(section, {}) if section else before).pop(name, None)
-            else:
-                (before.setdefault(section, {}) if section else before)[name] = value
-        return self.from_dict(before)
+        return outdated
 
 
 def _is_relative_file(source: str) -> bool:

@@ -14,7 +14,7 @@ from simulator.base.errors import StudioError
 if TYPE_CHECKING:
     from simulator.base.arrow_tables import TypedTable
 
-_TYPED_ROWS = 16
+_TYPED_ROWS = 16  # an array of up to this many rows is treated as if it had been typed as a list
 
 # Every change dumps and validates the settings again. That passes only the digest, and finds the rows here.
 _IN_USE: "WeakValueDictionary[str, Frame]" = WeakValueDictionary()
@@ -32,15 +32,16 @@ class Frame:
 
     @staticmethod
     def of(value: object, key: str) -> "Frame":
-        """`key` is what the user calls the value, for messages."""
-        from simulator.base.arrow_tables import packed  # slow to import
+        """Copy an array or a data frame. `key` is what the user calls it, for messages."""
+        from simulator.base.arrow_tables import packed  # pyarrow is slow to import
 
         content = packed(value, key)
         digest = hashlib.sha256(content).hexdigest()[:32]
         return _IN_USE.setdefault(digest, Frame(digest, content))
 
     def table(self, key: str) -> "TypedTable":
-        from simulator.base.arrow_tables import unpacked  # slow to import
+        """The columns, or an error that names `key` if only the digest is left."""
+        from simulator.base.arrow_tables import unpacked  # pyarrow is slow to import
 
         if self.content is None:
             raise StudioError(
@@ -56,6 +57,8 @@ class Frame:
 
     @classmethod
     def __get_pydantic_core_schema__(cls, *_: object) -> core_schema.CoreSchema:
+        """Tell pydantic to dump a frame as its digest, and to find it again by that."""
+
         def found(value: object) -> Frame:
             match value:
                 case Frame():

@@ -9,11 +9,13 @@ from simulator.base.schema import Setting, words_of
 from simulator.base.wording import name_of
 from simulator.settings.experiment import Experiment
 
-# A dash parts two counts, as in 8-8 or 8 - 8, and is otherwise a minus sign. The comma of 1,024 parts none.
+# What separates whole numbers in a list: a dash between two, as in 8-8 or 8 - 8 (elsewhere it is a minus
+# sign), or spaces, semicolons and commas, except for the comma in a number such as 1,024.
 _BETWEEN_COUNTS = r"(?<=\d)(?:-|\s+-\s+)(?=\d)|(?!,0\d\d\b)[\s,;]+"
 
 
 def as_text(value: Any) -> str:
+    """A setting's value as it is shown in a text field."""
     if isinstance(value, bool):
         return "on" if value else "off"
     if isinstance(value, tuple | list):
@@ -26,32 +28,40 @@ def as_text(value: Any) -> str:
 
 
 def from_text(setting: Setting, text: str) -> Any:
-    """None, for the default, where nothing is typed. What makes no sense is left for validation to refuse."""
+    """The value that a typed text stands for; None, meaning the default, where nothing is typed.
+
+    What makes no sense is left for validation to refuse.
+    """
     if not text.strip():
         return None
     for form in setting.forms:
-        if (
-            form.get("type") == "array"
-            and form["items"].get("type") != "array"
-            and _word(text, setting.choices) is None
-        ):
-            if _folded(text) in ("none", "0"):
-                return []
-            whole_numbers = form["items"].get("type") == "integer"
-            items = re.split(_BETWEEN_COUNTS if whole_numbers else r"\s*[,;]\s*", text.strip(" ,;()[]"))
-            return [_scalar(item, [form["items"]], form["items"].get("enum", [])) for item in items if item]
+        is_flat_list = form.get("type") == "array" and form["items"].get("type") != "array"
+        if is_flat_list and _word(text, setting.choices) is None:
+            return _list(text, form["items"])
     return _scalar(text, setting.forms, setting.choices)
 
 
+def _list(text: str, item_form: dict[str, Any]) -> list[Any]:
+    """The items of a typed list. `item_form` is the JSON schema of one."""
+    if _folded(text) in ("none", "0"):
+        return []
+    separator = _BETWEEN_COUNTS if item_form.get("type") == "integer" else r"\s*[,;]\s*"
+    items = re.split(separator, text.strip(" ,;()[]"))
+    return [_scalar(item, [item_form], item_form.get("enum", [])) for item in items if item]
+
+
 def _folded(text: str) -> str:
+    """The text without case, spaces, underscores or dashes, for comparing."""
     return re.sub(r"[\s_-]+", "", text).casefold()
 
 
 def _word(text: str, words: list[str]) -> str | None:
+    """The one of `words` that the text spells, if any."""
     return next((word for word in words if _folded(word) == _folded(text)), None)
 
 
 def _scalar(text: str, forms: list[dict[str, Any]], words: list[str]) -> Any:
+    """One value of a kind that the JSON schemas in `forms` allow, or else the text itself."""
     kinds = {form.get("type") for form in forms}
     if word := _word(text, words):
         return word
@@ -82,6 +92,7 @@ def typed_number(text: str) -> float:
 
 
 def _decimal(text: str) -> float:
+    """A decimal or a percentage. One like 1,234 is refused, since its comma has two readings."""
     cleaned = "".join(text.split()).replace("−", "-").replace(",", ".")
     whole, comma, rest = text.strip().lstrip("+-−").partition(",")
     if comma and len(rest) == 3 and rest.isdigit() and whole.strip("0"):

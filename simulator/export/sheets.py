@@ -10,7 +10,7 @@ from simulator.training.snapshot import Snapshot
 
 
 def history(snapshot: Snapshot) -> Sheet:
-    """The curves' points, from the start to this moment."""
+    """The curves' points, from the start to the snapshot's update."""
     recorded = snapshot.history
     past = recorded.updates < snapshot.update
     columns = [
@@ -29,10 +29,12 @@ def history(snapshot: Snapshot) -> Sheet:
 
 def weights(snapshot: Snapshot) -> Sheet:
     """A line for each of the values, in their order."""
-    model, count = snapshot.model, len(snapshot.values)
+    model = snapshot.model
+    count = len(snapshot.values)
     layers, kinds, sources, units = (np.full(count, "", object) for _ in range(4))
 
-    def name(where: slice, layer: str, kind: str, names: list[str]) -> None:
+    def label(where: slice, layer: str, kind: str, names: list[str]) -> None:
+        """Fill in some lines. `names` repeats down their "to" column."""
         layers[where], kinds[where] = layer, kind
         units[where] = labels(names, np.arange(where.stop - where.start) % len(names))
 
@@ -40,19 +42,14 @@ def weights(snapshot: Snapshot) -> Sheet:
     for layer in model.architecture.layers if model.architecture else ():
         own = [model.network.unit_name(layer.index, unit) for unit in range(layer.units)]
         for kind in (*KINDS, "running_mean", "running_variance"):
-            name(
-                getattr(layer, kind), layer.name, {"weights": "weight", "biases": "bias"}.get(kind, kind), own
-            )
+            singular = {"weights": "weight", "biases": "bias"}.get(kind, kind)
+            label(getattr(layer, kind), layer.name, singular, own)
         sources[layer.weights] = np.repeat(np.array(below, object), layer.units)
         below = own
     if model.unit_count:
         inputs = model.preprocessing.names[: model.preprocessing.base_inputs]
-        name(
-            model.unit_slice,
-            "Competitive",
-            "weight",
-            [f"unit {u + 1}" for u in range(model.unit_count) for _ in inputs],
-        )
+        own = [f"unit {unit + 1}" for unit in range(model.unit_count) for _ in inputs]
+        label(model.unit_slice, "Competitive", "weight", own)
         sources[model.unit_slice] = inputs * model.unit_count
     return Sheet(
         [("layer", layers), ("kind", kinds), ("from", sources), ("to", units), ("value", snapshot.values)],
