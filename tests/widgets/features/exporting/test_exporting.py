@@ -294,7 +294,7 @@ def test_the_command_names_what_is_wrong(command, qtbot, line, words):
 
 def test_the_command_needs_no_display_and_loads_qt_only_for_figures(command, tmp_path, pytestconfig):
     program = (
-        "import sys; from simulator import cli\n"
+        "import sys; from simulator.commands import cli\n"
         "for out in ('p.csv', 'w.png'):\n"
         "    cli.run(['export', 'e.toml', out], '', {'export': 'widgets.commands.export'})\n"
         "    print('PySide6' in sys.modules)"
