@@ -8,7 +8,7 @@ from simulator.base.arrays import Floats
 
 
 def rounded(value: float, figures: int) -> float:
-    """To so many significant figures."""
+    """A value rounded to so many significant figures."""
     return float(f"{value:.{figures}g}")
 
 
@@ -22,13 +22,16 @@ def round_up(value: float, steps: tuple[float, ...] = (1, 2, 5)) -> float:
 
 def reach(*arrays: Floats) -> float:
     """A round number that covers the size of every value."""
-    return round_up(
-        max((float(np.abs(each).max(initial=0.0)) for each in arrays), default=0.0), (1, 2, 3, 4, 6)
-    )
+    largest = max((float(np.abs(each).max(initial=0.0)) for each in arrays), default=0.0)
+    return round_up(largest, (1, 2, 3, 4, 6))
 
 
-def span(*arrays: Floats) -> tuple[float, float]:
-    """Round numbers below and above every value."""
+def span(*arrays: Floats, step_if_equal: float = 1.0) -> tuple[float, float]:
+    """Round numbers below and above every value, for the ends of an axis or a colour scale.
+
+    They are multiples of a round step of about a quarter of the range. Equal values have no range, so the
+    step is then about `step_if_equal` times their size.
+    """
     low, high = min(float(each.min()) for each in arrays), max(float(each.max()) for each in arrays)
-    step = round_up((high - low) / 4 or abs(high))
+    step = round_up((high - low) / 4 or step_if_equal * abs(high))
     return step * math.floor(low / step), step * (math.floor(high / step) + 1)

@@ -1,24 +1,31 @@
 """A plane through the input space, and what a run computes across it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from simulator.base.arrays import Floats, Integers
-from simulator.base.geometry import Bounds, contour, grid, padded, voronoi
+from simulator.base.geometry import NO_SEGMENTS, Bounds, contour, grid, padded, segments_of, voronoi
 from simulator.model import evaluation
 from simulator.model.model import Model
 
 # Two base inputs; None for both of two inputs, or else the principal components.
 Axes = tuple[int, int] | None
+# From (rows, inputs) to scores and outputs, as (2, rows, outputs). The largest score decides the class or,
+# where there is one output, the score's sign does.
+Predictor = Callable[[Floats], Floats]
 
 _planes: WeakKeyDictionary[Model, dict[Axes, "Plane"]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Plane:
-    """Coordinates are in the units that the network sees. With one input, the second is always 0."""
+    """A plane through a space of inputs or parameters, with the coordinates that a plot gives it.
+
+    Inputs are in the units that the network sees. With one input, the second coordinate is always 0.
+    """
 
     origin: Floats  # (base inputs,)
     basis: Floats  # (2, base inputs), orthonormal
@@ -27,15 +34,15 @@ class Plane:
     bounds: Bounds  # around the data
 
     def project(self, x: Floats) -> Floats:
-        """(…, inputs) to (…, 2)."""
+        """The (…, 2) coordinates of the points of the plane that are nearest to (…, inputs)."""
         return (x[..., : len(self.origin)] - self.origin) @ self.basis.T
 
     def lift(self, points: Floats) -> Floats:
-        """(…, 2) to (…, base inputs)."""
+        """The (…, base inputs) at (…, 2) coordinates."""
         return self.origin + points @ self.basis
 
     def inputs(self, model: Model, points: Floats) -> Floats:
-        """(rows, 2) to (rows, inputs), with the derived ones."""
+        """The network's (rows, inputs), derived ones included, at (rows, 2) coordinates."""
         return model.preprocessing.with_derived(self.lift(points))
 
     def cells(self, units: Floats, bounds: Bounds) -> list[Floats]:
@@ -53,12 +60,20 @@ def principal_axes(x: Floats) -> tuple[Floats, Floats]:
 
 
 def plane_of(model: Model, axes: Axes = None) -> Plane:
+    """The plane in which to show a model's rows. The same model and axes give the same object."""
     count = model.preprocessing.base_inputs
-    axes = axes if axes and count > 2 and axes[0] != axes[1] and max(axes) < count else None
+    if not (axes and count > 2 and axes[0] != axes[1] and max(axes) < count):
+        axes = None
     known = _planes.setdefault(model, {})
     if axes not in known:
         known[axes] = _plane(model, axes)
     return known[axes]
+
+
+def _input_label(model: Model, index: int) -> str:
+    name = model.preprocessing.names[index]
+    numeric = np.isnan(model.preprocessing.category[index])
+    return f"{name} (standardized)" if numeric and model.settings.data.standardize else name
 
 
 def _plane(model: Model, axes: Axes) -> Plane:
@@ -73,11 +88,7 @@ def _plane(model: Model, axes: Axes) -> Plane:
         chosen = axes or (0, 1)
         basis = np.array([np.arange(count) == axis for axis in chosen], dtype=np.float64)
         origin = x.mean(axis=0) * (1 - basis.sum(axis=0))
-        scaled = " (standardized)" if model.settings.data.standardize else ""
-        labels = [
-            scaling.names[axis] + (scaled if np.isnan(scaling.category[axis]) else "") if axis < count else ""
-            for axis in chosen
-        ]
+        labels = [_input_label(model, axis) if axis < count else "" for axis in chosen]
         note = f"A slice: the other {count - 2} inputs are at their means." if count > 2 else ""
     # The source's own rows set the bounds, so that drawing a point does not move the view.
     shown = np.concatenate([rows for name, rows in model.split.items() if name in model.parts])
@@ -86,14 +97,51 @@ def _plane(model: Model, axes: Axes) -> Plane:
     return Plane(origin, basis, (labels[0], labels[1]), note, padded(points))
 
 
+def network_predictor(model: Model, values: Floats) -> Predictor:
+    """A network's predictor. Its scores are logits, which still place a boundary where outputs saturate."""
+    last = model.network.layers[-1]
+
+    def scores_and_outputs(x: Floats) -> Floats:
+        both = evaluation.logits_and_outputs(model, values, x)
+        if last.units == 1 and last.activation == "linear":
+            both[0] -= 0.5
+        return both
+
+    return scores_and_outputs
+
+
+def output_predictor(model: Model, predict: Callable[[Floats], Floats]) -> Predictor:
+    """The predictor of anything that gives only outputs. Of two classes, the second's output is kept."""
+
+    def scores_and_outputs(x: Floats) -> Floats:
+        outputs = predict(x) if len(model.dataset.classes) > 2 else predict(x)[:, -1:]
+        return np.stack([outputs - 0.5, outputs])
+
+    return scores_and_outputs
+
+
 @dataclass(frozen=True, slots=True, eq=False)
 class PlaneGrid:
-    """The network's output at the centres of a grid's cells. Row 0 is the bottom."""
+    """A predictor's output at the centres of a grid's cells, as (side, side). Row 0 is the bottom."""
 
     bounds: Bounds
     level: Floats  # ŷ; for several outputs, the largest; for regression, in the target's own units
-    classes: Integers | None  # the predicted class, where there are several outputs
-    boundary: Floats  # (segments, 2, 2), where the predicted class changes
+    scores: Floats | None = None  # (side, side, outputs); None for regression
+    classes: Integers | None = None  # the predicted class, where there are several outputs
+
+    def boundary(self) -> Floats:
+        """The (segments, 2, 2) where the predicted class changes."""
+        scores, classes = self.scores, self.classes
+        if scores is None:
+            return NO_SEGMENTS
+        if classes is None:
+            undecided = np.abs(scores).max() < 1e-12  # then the sign is rounding noise
+            return NO_SEGMENTS if undecided else contour(scores[..., 0], self.bounds)
+        runner_up, best = np.moveaxis(np.sort(scores, axis=-1)[..., -2:], -1, 0)
+        leads = (
+            scores[..., each] - np.where(classes == each, runner_up, best) for each in np.unique(classes)
+        )
+        return np.concatenate([contour(lead, self.bounds) for lead in leads])
 
 
 def affordable_side(model: Model, most: int, multiply_adds: float) -> int:
@@ -101,31 +149,21 @@ def affordable_side(model: Model, most: int, multiply_adds: float) -> int:
     return int(np.clip(np.sqrt(multiply_adds / evaluation.row_work(model)), 12, most))
 
 
-def field(model: Model, values: Floats, plane: Plane, bounds: Bounds, side: int) -> PlaneGrid:
-    logits, outputs = evaluation.logits_and_outputs(model, values, plane.inputs(model, grid(bounds, side)))
-    logits, outputs = logits.reshape(side, side, -1), outputs.reshape(side, side, -1)
+def sample_plane(model: Model, predictor: Predictor, plane: Plane, bounds: Bounds, side: int) -> PlaneGrid:
+    """Evaluate a predictor on a grid over a rectangle of the plane."""
+    scores, outputs = predictor(plane.inputs(model, grid(bounds, side))).reshape(2, side, side, -1)
     if not model.dataset.classes:
-        return PlaneGrid(bounds, model.preprocessing.own_targets(outputs[..., 0]), None, np.zeros((0, 2, 2)))
-    if outputs.shape[-1] == 1:
-        threshold = 0.5 if model.network.layers[-1].activation == "linear" else 0.0
-        margin = logits[..., 0] - threshold
-        undecided = np.abs(margin).max() < 1e-12  # then its sign is rounding noise, and there is no boundary
-        return PlaneGrid(bounds, outputs[..., 0], None, contour(margin * (not undecided), bounds))
-    classes, runner_up = logits.argmax(axis=-1), np.sort(logits, axis=-1)[..., -2]
-    best = logits.max(axis=-1)
-    lines = [
-        contour(logits[..., c] - np.where(classes == c, runner_up, best), bounds) for c in np.unique(classes)
-    ]
-    return PlaneGrid(bounds, outputs.max(axis=-1), classes, np.concatenate(lines))
+        return PlaneGrid(bounds, model.preprocessing.own_targets(outputs[..., 0]))
+    classes = scores.argmax(axis=-1) if scores.shape[-1] > 1 else None
+    return PlaneGrid(bounds, outputs.max(axis=-1), scores, classes)
 
 
-def fitted_curve(model: Model, values: Floats, low: float, high: float) -> tuple[Floats, Floats]:
-    """For a network of one input: inputs, and the output in the target's own units or the class."""
-    x = np.linspace(low, high, 240)
-    both = evaluation.logits_and_outputs(model, values, x[:, None])
-    if both.shape[-1] > 1:
-        return x, evaluation.classify(both).astype(np.float64)
-    return x, model.preprocessing.own_targets(both[1, :, 0])
+def fitted_curve(model: Model, predictor: Predictor, bounds: Bounds, points: int) -> Floats:
+    """The (segments, 2, 2) of a prediction against its one input: the class, or the target in its units."""
+    x = np.linspace(bounds.left, bounds.right, points)
+    scores, outputs = predictor(x[:, None])
+    y = scores.argmax(axis=1) if scores.shape[1] > 1 else model.preprocessing.own_targets(outputs[:, 0])
+    return segments_of(np.column_stack([x, y]))
 
 
 def tiles(model: Model, values: Floats, side: int) -> list[Floats]:

@@ -11,6 +11,8 @@ from PySide6.QtGui import QPainter, QPen, QPixmap, QPolygonF
 from PySide6.QtWidgets import QGraphicsItem
 
 from simulator.base.arrays import Floats
+from simulator.base.geometry import Bounds
+from widgets.controls.shading import Pixels, image_of
 from widgets.controls.theme import theme
 from widgets.plots.plot import Plot, pen
 from widgets.plots.points import brush
@@ -38,6 +40,11 @@ class PlotCanvas:
         if len(segments):
             self.painter.setPen(with_pen)
             self.painter.drawLines(self.polygon(segments).toList())
+
+    def shade(self, pixels: Pixels, bounds: Bounds) -> None:
+        """Stretch a grid of colours, whose row 0 is the bottom, over a rectangle."""
+        corners = np.array([[bounds.left, bounds.top], [bounds.right, bounds.bottom]])
+        self.painter.drawImage(self.polygon(corners).boundingRect(), image_of(pixels[::-1]))
 
     def stamp(
         self, places: Floats, symbol: str, size: float, fill: str, edge: str = "", width: float = 1

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from simulator.base.arrays import Floats
-from simulator.base.geometry import Bounds
+from simulator.base.geometry import NO_SEGMENTS, Bounds
 from simulator.base.round_numbers import reach, span
 from simulator.model import plane as planes
 from simulator.model.evaluation import predict
 from simulator.model.model import Model
-from simulator.model.plane import Axes, Plane
+from simulator.model.plane import Axes, Plane, PlaneGrid
 from widgets.controls.shading import Pixels, Scale, class_pixels
 from widgets.controls.theme import theme
 from widgets.plots.plane import PlanePlot
@@ -18,45 +18,42 @@ from widgets.plots.plot import pen, show_segments
 from widgets.plots.points import MOST_SHOWN
 
 WASH = 0.6  # shading is paler than the points on it
-_NO_SEGMENTS = np.zeros((0, 2, 2))
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class NetworkDrawing:
+    """Everything that is computed, off the GUI thread, to draw one network over its rows."""
+
     model: Model
     plane: Plane
     segments: Floats  # the boundary, or the fitted curve
-    residuals: Floats
-    pixels: Pixels | None = None
-    bounds: Bounds | None = None
+    residuals: Floats  # segments from a line of best fit to its rows
+    pixels: Pixels | None = None  # the shading; None with one input
+    bounds: Bounds | None = None  # that the shading covers
     scale: Scale | None = None  # of the shading
     scale_title: str = ""
 
+    @property
+    def target_scale(self) -> Scale | None:
+        """The scale that colours the rows by their targets. Classes have colours of their own."""
+        return None if self.model.dataset.classes else self.scale
+
 
 class NetworkPlot(PlanePlot):
+    """A full-size plot of a network's output and its rows. `tiles` has the small ones."""
+
     def __init__(self, name: str) -> None:
         super().__init__(name)
         self._picture, self._residuals, self._line = self.picture(), self.line(z=1), self.line(z=10)
 
     def prepare(self, model: Model, values: Floats, axes: Axes = None, quick: bool = False) -> NetworkDrawing:
-        """Safe off the GUI thread."""
+        """Compute what `show_drawing` needs. Safe off the GUI thread."""
         plane = planes.plane_of(model, axes)
-        if model.preprocessing.base_inputs == 1:
-            return _curve(model, values, plane)
-        side = planes.affordable_side(model, *((72, 2e7) if quick else (160, 3e8)))
-        field = planes.field(model, values, plane, self.extent(plane), side)
-        if field.classes is not None:
-            low, high = -reach(field.level) if field.level.min() < 0 else 0.0, max(1.0, reach(field.level))
-            scale, title = Scale.rising(low, high, theme.colours.muted, WASH), "top ŷ"
-            pixels = class_pixels(field.classes, (field.level - low) / (high - low), WASH)
-        else:
-            scale, title = _scale(model, field.level), "ŷ"
-            pixels = scale.pixels(field.level)
-        return NetworkDrawing(model, plane, field.boundary, _NO_SEGMENTS, pixels, field.bounds, scale, title)
+        return network_drawing(model, values, plane, self.extent(plane), quick)
 
     def show_drawing(self, drawing: NetworkDrawing) -> None:
-        colours, regression = theme.colours, not drawing.model.dataset.classes
-        self.show_rows(drawing.model, drawing.plane, scale=drawing.scale if regression else None)
+        colours = theme.colours
+        self.show_rows(drawing.model, drawing.plane, scale=drawing.target_scale)
         self._picture.setVisible(drawing.pixels is not None)
         if drawing.pixels is not None and drawing.bounds:
             self._picture.show_pixels(drawing.pixels, drawing.bounds)
@@ -66,7 +63,34 @@ class NetworkPlot(PlanePlot):
         show_segments(self._residuals, drawing.residuals, pen(colours.faint))
 
 
-def _scale(model: Model, level: Floats) -> Scale:
+def network_drawing(
+    model: Model, values: Floats, plane: Plane, bounds: Bounds, quick: bool
+) -> NetworkDrawing:
+    """Evaluate a network over a rectangle of a plane, coarsely if `quick`. Safe off the GUI thread."""
+    if model.preprocessing.base_inputs == 1:
+        return _curve(model, values, plane)
+    side = planes.affordable_side(model, *((72, 2e7) if quick else (160, 3e8)))
+    grid = planes.sample_plane(model, planes.network_predictor(model, values), plane, bounds, side)
+    scale = _scale(model, grid)
+    title = "ŷ" if grid.classes is None else "top ŷ"
+    return NetworkDrawing(
+        model, plane, grid.boundary(), NO_SEGMENTS, shading(grid, scale), bounds, scale, title
+    )
+
+
+def shading(grid: PlaneGrid, scale: Scale) -> Pixels:
+    """A grid's colours. With several classes, each has its own, as strong as its output."""
+    if grid.classes is None:
+        return scale.pixels(grid.level)
+    return class_pixels(grid.classes, (grid.level - scale.low) / (scale.high - scale.low), WASH)
+
+
+def _scale(model: Model, grid: PlaneGrid) -> Scale:
+    """A colour scale with round ends that covers the outputs and, in regression, the targets."""
+    level = grid.level
+    if grid.classes is not None:
+        lowest = -reach(level) if level.min() < 0 else 0.0
+        return Scale.rising(lowest, max(1.0, reach(level)), theme.colours.muted, WASH)
     if model.dataset.classes:  # a linear output can pass 0 and 1
         spread = reach(level - 0.5) if model.network.layers[-1].activation == "linear" else 0.5
         return Scale.diverging(0.5 - spread, 0.5 + spread, WASH)
@@ -74,19 +98,17 @@ def _scale(model: Model, level: Floats) -> Scale:
     low, high = span(level, *targets)
     if low < 0 < high and high / 4 < -low < 4 * high:
         return Scale.signed(reach(level, *targets))
-    return (
-        Scale.rising(low, high)
-        if high > -low
-        else Scale(low, high, (theme.colours.orange, theme.colours.well))
-    )
+    if high > -low:
+        return Scale.rising(low, high)
+    return Scale(low, high, (theme.colours.orange, theme.colours.well))
 
 
 def _curve(model: Model, values: Floats, plane: Plane) -> NetworkDrawing:
-    x, y = planes.fitted_curve(model, values, *plane.bounds[:2])
-    points = np.column_stack([x, y])
-    residuals = _NO_SEGMENTS
+    """The drawing of a network with one input. A single layer also shows its residuals."""
+    curve = planes.fitted_curve(model, planes.network_predictor(model, values), plane.bounds, 240)
+    residuals = NO_SEGMENTS
     if len(model.network.layers) == 1 and not model.dataset.classes:
         rows = model.train.sample(MOST_SHOWN // 10)
         heights = model.preprocessing.own_targets(np.column_stack([rows.y, predict(model, values, rows.x)]))
         residuals = np.stack([np.repeat(rows.x, 2, axis=1), heights], axis=-1)
-    return NetworkDrawing(model, plane, np.stack([points[:-1], points[1:]], axis=1), residuals)
+    return NetworkDrawing(model, plane, curve, residuals)

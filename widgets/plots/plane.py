@@ -12,7 +12,7 @@ from simulator.model.plane import Axes, Plane
 from widgets.controls import Choice, row
 from widgets.controls.shading import Scale
 from widgets.plots.plot import Plot
-from widgets.plots.points import Points, show_ring
+from widgets.plots.points import PlottedRows, Points, show_ring
 from widgets.session.session import Session
 from widgets.session.view_state import ViewState
 
@@ -23,9 +23,9 @@ class PlanePlot(Plot):
     view_changed = Signal()
     rows_changed = Signal()  # it shows another model, or another plane
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, rows_type: type[PlottedRows] = Points) -> None:
         super().__init__(name, equal=True)
-        self.points = Points(self)
+        self.points = rows_type(self)
         self.model: Model | None = None
         self.plane: Plane | None = None
         self.labelled = True
@@ -40,7 +40,11 @@ class PlanePlot(Plot):
 
     def extent(self, plane: Plane) -> Bounds:
         """What the plot shows of a plane, at equal scales. Safe off the GUI thread."""
-        left, right, bottom, top = widened(plane.bounds, self._drawn)
+        return self.at_equal_scales(widened(plane.bounds, self._drawn))
+
+    def at_equal_scales(self, bounds: Bounds) -> Bounds:
+        """A rectangle, widened to the shape of the plot. Safe off the GUI thread."""
+        left, right, bottom, top = bounds
         half_height = max(top - bottom, (right - left) / self._shape) / 2
         x, y, half_width = (left + right) / 2, (bottom + top) / 2, half_height * self._shape
         return Bounds(x - half_width, x + half_width, y - half_height, y + half_height)

@@ -1,7 +1,10 @@
 """Rows as points: a class has a colour and a shape; training rows are filled, and others hollow."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cache
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyqtgraph as pg
@@ -16,17 +19,19 @@ from simulator.data.split import Part, PartName
 from simulator.model.model import Model
 from widgets.controls import plain_tip
 from widgets.controls.shading import Scale
-from widgets.controls.theme import theme
+from widgets.controls.theme import Colours, theme
 from widgets.plots.legend import Key
 from widgets.plots.plot import Plot, pen
 
 MOST_SHOWN = 1_500  # of each part's source rows; every drawn row is shown
-_LAYER = 500
+_LAYER_ROWS = 500  # rows drawn by hand come in layers, so that a stroke redraws only those that it touches
+MOST_CLASS_KEYS = 12
 SHAPES = ("t1", "o", "s", "d", "t", "p", "star", "t2", "h", "t3", "+")  # one more than there are colours
 
 
 @cache
 def brush(colour: str) -> QBrush:
+    """A shared brush, or an empty one for no colour. pyqtgraph caches symbols by their brush's identity."""
     return QBrush(QColor(colour)) if colour else QBrush()
 
 
@@ -34,15 +39,6 @@ def part_colour(name: str) -> str:
     return {"train": theme.colours.ink, "validation": theme.colours.validation}.get(
         name, theme.colours.held_out
     )
-
-
-def _look(part: PartName, colour: str, outlined: bool) -> tuple[QPen, QBrush]:
-    """An outline sets a point off from shading of its own colour."""
-    if part == "train":
-        return pen(theme.colours.ink if outlined else theme.colours.card, 0.8), brush(colour)
-    if part == "validation":
-        return pen(theme.colours.validation, 1.5), brush(colour)
-    return pen(colour, 2.2 if outlined else 1.2), brush("")
 
 
 class RowTips:
@@ -61,12 +57,12 @@ class RowTips:
         self._places = []
 
     def add(self, rows: Integers, places: Floats) -> None:
-        """Rows of the data set, and the (rows, 2) places where they are drawn."""
+        """Note some rows of the data set, and the (rows, 2) places where they are drawn."""
         self._rows.append(rows)
         self._places.append(places)
 
     def at(self, place: tuple[float, float] | None) -> str:
-        """Empty away from any point, and for rows with no names."""
+        """The tooltip for a place. It is empty away from any point, and for rows with no names."""
         if place is None or self._dataset is None or not (self._dataset.row_names and self._rows):
             return ""
         nearest = self._plot.nearest(np.concatenate(self._places), *place)
@@ -77,13 +73,54 @@ class RowTips:
         return plain_tip("\n".join([*names, f"Row {row + 1:,}"])) if names else ""
 
 
-class Points:
-    """The rows of a model on one plot. They are drawn again only when they change."""
+class MarkerStyle(NamedTuple):
+    """How the rows of one part are drawn."""
+
+    part: PartName
+    size: int  # pixels
+    colour: str  # where neither classes nor a scale give one
+    classes: bool
+    scale: Scale | None  # colours rows by their targets
+    opacity: float = 1.0
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class RowLayer:
+    """Rows of one part that are drawn together."""
+
+    style: MarkerStyle
+    places: Floats  # (rows, 2)
+    targets: Floats  # classes, or targets in their own units
+
+    def content(self) -> tuple[MarkerStyle, Colours, bytes, bytes]:
+        """What its picture depends on, to tell whether it must be drawn again."""
+        return self.style, theme.colours, self.places.tobytes(), self.targets.tobytes()
+
+    def markers(self) -> dict[str, list[Any]]:
+        """Each row's symbol, pen and brush, named as pyqtgraph takes them."""
+        style, targets = self.style, self.targets
+        symbols = ["o"] * len(targets)
+        colours = [style.colour] * len(targets)
+        if style.classes:
+            symbols = [SHAPES[int(each) % len(SHAPES)] for each in targets]
+            colours = [theme.class_colour(int(each)) for each in targets]
+        elif style.scale:  # without their low bits the colours are few, so their symbols stay cached
+            colours = [f"#{pixel:06x}" for pixel in style.scale.pixels(targets) & 0xF8F8F8]
+        looks = {colour: _pen_and_brush(style, colour) for colour in set(colours)}
+        return {
+            "symbol": symbols,
+            "pen": [looks[colour][0] for colour in colours],
+            "brush": [looks[colour][1] for colour in colours],
+        }
+
+
+class PlottedRows:
+    """Which rows of a model a plot shows, and how: their layers, legend keys and tooltips."""
 
     def __init__(self, plot: Plot) -> None:
         self._plot = plot
-        self._layers: dict[tuple[PartName, int], tuple[pg.ScatterPlotItem, object]] = {}  # and what it shows
         self._shown: tuple[object, ...] = ()
+        self.layers: dict[tuple[PartName, int], RowLayer] = {}  # by part, and by number within it
         self.keys: list[Key] = []
         self.tips = RowTips(plot)
 
@@ -96,7 +133,10 @@ class Points:
         labelled: bool = True,
         scale: Scale | None = None,
     ) -> None:
-        """`where` places a part's rows, and `identity` changes when it does. `scale` colours targets."""
+        """Lay the rows out, unless nothing has changed.
+
+        `where` places a part's rows, and `identity` changes when it does. `scale` colours targets.
+        """
         shown = (*model.parts.values(), identity, labelled, scale, theme.colours, theme.scale)
         if shown == self._shown:
             return
@@ -104,74 +144,93 @@ class Points:
         parts: Mapping[PartName, Part] = model.parts if labelled else {"train": model.train}
         classes = model.dataset.classes if labelled else ()
         total = sum(map(len, parts.values()))
-        count = 0
-        earlier, self._layers = self._layers, {}
+        # A crowd of held-out rows must not bury the few that are trained on.
+        crowded = len(parts.get("held_out", ())) > 3 * len(model.train)
+        self.layers = {}
         self.tips.clear(model.dataset)
-        for depth, (name, whole) in enumerate(parts.items()):
-            given, drawn = shown_rows(model, whole, MOST_SHOWN)
-            count += len(given) + len(drawn)
-            # A crowd of held-out rows must not bury the few that are trained on.
-            crowded = len(parts.get("held_out", ())) > 3 * len(model.train)
+        for name, whole in parts.items():
             size = _size(len(model.train) if crowded and name != "held_out" else total, labelled)
-            faint = crowded and name == "held_out"
-            style = (size - faint, faint, bool(classes), *shown[-4:])
-            # Drawn rows come in layers, so that a stroke costs only the layers that it touches.
+            colour = part_colour(name) if labelled else theme.colours.faint
+            style = MarkerStyle(name, size, colour, bool(classes), scale)
+            if crowded and name == "held_out":
+                style = style._replace(size=size - 1, opacity=0.45)
+            given, drawn = shown_rows(model, whole, MOST_SHOWN)
             pieces = [(given, slice(None))]
-            pieces += [(drawn, slice(first, first + _LAYER)) for first in range(0, len(drawn), _LAYER)]
+            pieces += [
+                (drawn, slice(first, first + _LAYER_ROWS)) for first in range(0, len(drawn), _LAYER_ROWS)
+            ]
             for index, (rows, span) in enumerate(pieces):
                 part = Part(rows.rows[span], rows.x[span], rows.y[span])
-                places, y = where(part), model.preprocessing.own_targets(part.y)
+                places = where(part)
                 self.tips.add(part.rows, places)
-                key = name, index
-                item, content = earlier.pop(key) if key in earlier else (self._layer(depth, index), ())
-                self._layers[key] = item, (style, places.tobytes(), y.tobytes())
-                if content != self._layers[key][1]:
-                    item.setData(pos=places, **_looks(name, y, bool(classes), labelled, scale, size - faint))
-                    item.setOpacity(0.45 if faint else 1)
-        for item, _ in earlier.values():
-            self._plot.box.removeItem(item)
+                self.layers[name, index] = RowLayer(style, places, model.preprocessing.own_targets(part.y))
         self.keys = _keys(list(parts), classes, plain=not classes and not scale) if labelled else []
+        count = sum(len(layer.places) for layer in self.layers.values())
         if count < total:
             self.keys.append(Key(f"a sample: {count:,} of {total:,} rows"))
+        self._layers_changed()
 
-    def _layer(self, depth: int, index: int) -> pg.ScatterPlotItem:
+    def _layers_changed(self) -> None:
+        """For a subclass that keeps a picture of the layers."""
+
+
+class Points(PlottedRows):
+    """A model's rows as scatter items, one for each layer. Only those that change are drawn again."""
+
+    def __init__(self, plot: Plot) -> None:
+        super().__init__(plot)
+        self._items: dict[tuple[PartName, int], tuple[pg.ScatterPlotItem, object]] = {}  # with its content
+
+    def _layers_changed(self) -> None:
+        earlier, self._items = self._items, {}
+        parts = list(dict.fromkeys(name for name, _ in self.layers))
+        for key, layer in self.layers.items():
+            name, index = key
+            item, before = (
+                earlier.pop(key) if key in earlier else (self._new_item(parts.index(name), index), ())
+            )
+            content = layer.content()
+            self._items[key] = item, content
+            if content != before:
+                item.setData(pos=layer.places, size=layer.style.size, **layer.markers())
+                item.setOpacity(layer.style.opacity)
+        for item, _ in earlier.values():
+            self._plot.box.removeItem(item)
+
+    def _new_item(self, depth: int, index: int) -> pg.ScatterPlotItem:
+        """An empty layer: earlier parts lie on top and, within a part, later layers do."""
         item = self._plot.dots(z=5 - depth / 10 + index / 1000)
         item.setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)
         return item
 
 
+def _pen_and_brush(style: MarkerStyle, colour: str) -> tuple[QPen, QBrush]:
+    """A marker's outline and fill. A strong outline sets it off from shading of its own colour."""
+    if style.part == "held_out":
+        return pen(colour, 2.2 if style.scale else 1.2), brush("")
+    if style.part == "validation":
+        return pen(theme.colours.validation, 1.5), brush(colour)
+    if style.size <= 4:  # an outline would leave little of it
+        return pen(colour, 0.6), brush(colour)
+    return pen(theme.colours.ink if style.scale else theme.colours.card, 0.8), brush(colour)
+
+
 def _size(rows: int, labelled: bool) -> int:
+    """The pixels across a marker, which are fewer in a crowd."""
     if rows <= 12:
         return theme.px(13)
-    return theme.px(8 if rows <= 100 else 7 if rows <= 250 else 6 if rows <= 1200 else 5) - 2 * (not labelled)
-
-
-def _looks(
-    name: PartName, y: Floats, classes: bool, labelled: bool, scale: Scale | None, size: int
-) -> dict[str, object]:
-    """Each row's size, symbol, pen and brush."""
-    colours = [part_colour(name) if labelled else theme.colours.faint] * len(y)
-    if classes:
-        colours = [theme.class_colour(int(each)) for each in y]
-    elif scale:
-        colours = [f"#{pixel:06x}" for pixel in scale.pixels(y) & 0xF8F8F8]  # few, so cached
-    looks = {colour: _look(name, colour, scale is not None) for colour in set(colours)}
-    if size <= 4 and name == "train":  # an outline would leave little of them
-        looks = {colour: (pen(colour, 0.6), brush(colour)) for colour in looks}
-    return {
-        "size": size,
-        "symbol": [SHAPES[int(each) % len(SHAPES)] for each in y] if classes else "o",
-        "pen": [looks[colour][0] for colour in colours],
-        "brush": [looks[colour][1] for colour in colours],
-    }
+    size = theme.px(8 - bisect_left((100, 250, 1200), rows))  # a pixel less past each of these counts
+    return size if labelled else size - 2
 
 
 def _keys(parts: Sequence[str], classes: tuple[str, ...], plain: bool) -> list[Key]:
+    """The legend's keys for classes and parts. With `plain`, a row's colour shows only its part."""
     keys = [
         Key(_shortened(name), theme.class_colour(i), SHAPES[i % len(SHAPES)])
-        for i, name in enumerate(classes[:12])
+        for i, name in enumerate(classes[:MOST_CLASS_KEYS])
     ]
-    keys += [Key(f"and {len(classes) - 12} more classes")] if len(classes) > 12 else []
+    if len(classes) > MOST_CLASS_KEYS:
+        keys.append(Key(f"and {len(classes) - MOST_CLASS_KEYS} more classes"))
     for name in parts:
         colour = part_colour(name) if plain or name == "validation" else theme.colours.muted
         keys.append(Key(PART_NAMES[name], colour, "o", hollow=name != "train"))
@@ -179,7 +238,7 @@ def _keys(parts: Sequence[str], classes: tuple[str, ...], plain: bool) -> list[K
 
 
 def _shortened(name: str) -> str:
-    """Labels that begin alike often differ at their ends."""
+    """A long label without its middle: labels that begin alike often differ at their ends."""
     return name if len(name) <= 19 else f"{name[:11]}…{name[-7:]}"
 
 

@@ -5,51 +5,44 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from simulator.base.arrays import Floats, Integers
-from simulator.base.geometry import Bounds, contour, grid, padded
+from simulator.base.arrays import Floats
+from simulator.base.geometry import NO_SEGMENTS, Bounds, padded
 from simulator.data.split import Part
 from simulator.model.model import Model
-from simulator.model.plane import affordable_side, plane_of
-
-MOST_ROWS = 80  # of each part
+from simulator.model.plane import PlaneGrid, fitted_curve, output_predictor, plane_of, sample_plane
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class BoundaryPreview:
-    """With one input, the target is the second axis and there is no `level`."""
+    """A predictor's decision boundary or fitted curve, with a sample of the rows."""
 
     bounds: Bounds
-    level: Floats | None  # (side, side), row 0 at the bottom: ŷ, the top ŷ, or the target in its own units
-    classes: Integers | None  # the predicted class, where there are more than two
+    grid: PlaneGrid | None  # None with one input, where the target is the second axis
     line: Floats  # (segments, 2, 2): the boundary of two classes, or the fitted curve
-    trained: Floats  # (rows, 3): where each row is, and its class or target
-    scored: Floats
+    trained: Floats  # (rows, 3): where each training row is, and its class or target
+    scored: Floats  # the same for the rows that score the predictor
 
 
-def sketch(model: Model, predict: Callable[[Floats], Floats], scored: Part | None) -> BoundaryPreview:
-    plane, own, count = plane_of(model), model.preprocessing.own_targets, len(model.dataset.classes)
+def boundary_preview(
+    model: Model, predict: Callable[[Floats], Floats], scored: Part | None, side: int, most_rows: int
+) -> BoundaryPreview:
+    """Sample `predict` on a grid of this side, and take up to `most_rows` of each part."""
+    plane = plane_of(model)
+    predictor = output_predictor(model, predict)
     one_input = model.preprocessing.base_inputs == 1
 
-    def places(part: Part | None) -> Floats:
+    def placed(part: Part | None) -> Floats:
         if part is None:
             return np.zeros((0, 3))
-        part = part.sample(MOST_ROWS)
+        part = part.sample(most_rows)
         across, up = plane.project(part.x).T
-        return np.column_stack([across, own(part.y) if one_input else up, own(part.y)])
+        targets = model.preprocessing.own_targets(part.y)
+        return np.column_stack([across, targets if one_input else up, targets])
 
-    rows = places(model.train), places(scored)
+    rows = placed(model.train), placed(scored)
     if one_input:
-        x = np.linspace(*plane.bounds[:2], 120)
-        outputs = predict(x[:, None])
-        points = np.column_stack([x, outputs.argmax(axis=1) if count > 2 else own(outputs[:, -1])])
         bounds = Bounds(*plane.bounds[:2], *padded(np.vstack(rows)[:, :2], 0.2)[2:])
-        return BoundaryPreview(bounds, None, None, np.stack([points[:-1], points[1:]], axis=1), *rows)
-    side = affordable_side(model, 56, 2e7)
-    outputs = predict(plane.inputs(model, grid(plane.bounds, side))).reshape(side, side, -1)
-    line = np.zeros((0, 2, 2))
-    if count > 2:
-        return BoundaryPreview(plane.bounds, outputs.max(axis=-1), outputs.argmax(axis=-1), line, *rows)
-    level = own(outputs[..., -1])
-    return BoundaryPreview(
-        plane.bounds, level, None, contour(level - 0.5, plane.bounds) if count else line, *rows
-    )
+        return BoundaryPreview(bounds, None, fitted_curve(model, predictor, bounds, 120), *rows)
+    grid = sample_plane(model, predictor, plane, plane.bounds, side)
+    line = grid.boundary() if grid.classes is None else NO_SEGMENTS  # many classes are told apart by colour
+    return BoundaryPreview(plane.bounds, grid, line, *rows)

@@ -1,7 +1,7 @@
 """Which plane to show for a moment of a run, and where its path and its rivals' paths lie on it."""
 
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 
 from simulator.analysis.surface import bowl
 from simulator.analysis.surface.landscape import (
-    SIDES,
     GridRefiner,
     Landscape,
     LossGrid,
@@ -18,7 +17,7 @@ from simulator.analysis.surface.landscape import (
     through,
 )
 from simulator.base.arrays import Floats, Integers
-from simulator.base.geometry import Bounds
+from simulator.base.geometry import Bounds, segments_of
 from simulator.model.model import Model
 from simulator.model.plane import Plane
 from simulator.training.snapshot import Snapshot
@@ -82,11 +81,6 @@ class Chart:
         return np.asarray(((points >= bounds[::2]) & (points <= bounds[1::2])).all(axis=-1))
 
 
-def shape_of(model: Model) -> tuple[object, ...]:
-    layers = model.architecture.layers if model.architecture else ()
-    return tuple((layer.inputs, layer.weights, layer.biases, layer.scale) for layer in layers)
-
-
 def _same_loss(ours: Model, theirs: Model) -> bool:
     def computes(model: Model) -> list[object]:
         layers = [(each.activation, each.residual, each.silenced) for each in model.network.layers]
@@ -117,7 +111,7 @@ def _framed(points: Floats, kept: Bounds | None, least: float) -> Bounds:
 def segments_near(points: Floats, bounds: Bounds) -> Floats:
     """The (count, 2, 2) steps of a path, cut short far outside a view, where painting would overflow."""
     centre, limit = np.reshape(bounds, (2, 2)).mean(axis=1), 30 * (bounds.right - bounds.left)
-    steps: Floats = np.stack([points[:-1], points[1:]], axis=1)
+    steps = segments_of(points)
     far = np.abs(steps - centre).max(axis=2) > limit
     steps = np.where(far[:, :1, None], steps[:, ::-1], steps)[~far.all(axis=1)]  # the near end first
     length = np.abs(steps[:, 1] - steps[:, 0]).max(axis=1, keepdims=True, initial=0.0)
@@ -128,12 +122,14 @@ def segments_near(points: Floats, bounds: Bounds) -> Floats:
 class SurfaceCache:
     """Makes a chart for each moment, keeping the view and the heights for as long as they hold."""
 
-    def __init__(self) -> None:
+    def __init__(self, sides: Sequence[int]) -> None:
+        """`sides` are those of the grids to measure, from the coarsest to the finest."""
+        self._sides = sides
         self._model: Model | None = None
         self._landscape: Landscape
         self._subject: tuple[object, ...] = ()
         self._frame: Bounds | None = None
-        self._focus = np.zeros(2)  # what zooming closes in on
+        self._focus = np.zeros(2)  # the run's last point before any divergence
         self._survey: GridRefiner | None = None
         self._began = (0.0, 0)  # the survey's time and update
         self._shown: tuple[LossGrid, int] | None = None
@@ -147,10 +143,9 @@ class SurfaceCache:
         pair: Pair,
         rivals: Mapping[int, Snapshot],
         *,
-        extent: Callable[[Plane], Bounds] = lambda plane: plane.bounds,
+        rectangle: Callable[[Bounds, Floats], Bounds] = lambda around_paths, focus: around_paths,
         held: Plane | None = None,
-        zoom: float = 1.0,
-        playing_fast: bool = False,
+        quick: bool = False,
     ) -> Chart:
         """`extent` widens a view to what the screen shows. `held` keeps the axes and the view of a drag."""
         model = snapshot.model
@@ -158,25 +153,27 @@ class SurfaceCache:
             self._model, self._landscape = model, Landscape(model)
         if (subject := (self._landscape.identity, pair)) != self._subject:
             self._subject, self._frame, self._survey, self._shown = subject, None, None, None
-        alike = {place: each for place, each in rivals.items() if shape_of(each.model) == shape_of(model)}
-        if (request := (snapshot, pair, alike, held, zoom, playing_fast)) != self._request:
-            self._wanted, self._read = self._lay_out(snapshot, pair, alike, held, zoom), None
+        alike = {
+            place: each for place, each in rivals.items() if each.model.network_shape == model.network_shape
+        }
+        if (request := (snapshot, pair, alike, held, quick)) != self._request:
+            self._wanted, self._read = self._lay_out(snapshot, pair, alike, held), None
             self._request = request
         wanted = self._wanted
-        plane = replace(wanted.plane, bounds=extent(wanted.plane))
-        survey = self._measure(plane, wanted.update or 0, playing_fast)
+        plane = replace(wanted.plane, bounds=rectangle(wanted.plane.bounds, self._focus))
+        survey = self._measure(plane, wanted.update or 0, quick)
         loss_grid, update = self._shown or (None, wanted.update)
         plane = loss_grid.plane if loss_grid else survey.plane
         if self._read is None or self._read.plane is not plane:
             trail, now = wanted.trail, wanted.trail.values[-1]
             real = all(_lies_in(plane, each.values) for each in (trail, *wanted.rivals.values()))
             real = real and all(_same_loss(model, each.model) for each in alike.values())
-            count = int((RACING_WORK if playing_fast else WORK) / self._landscape.work)
+            count = int((RACING_WORK if quick else WORK) / self._landscape.work)
             self._read = replace(
                 wanted,
                 plane=plane,
                 update=None if _lies_in(plane, now[None]) else update,
-                slope=self._landscape.slope(plane, plane.project(now)) if count or not playing_fast else None,
+                slope=self._landscape.slope(plane, plane.project(now)) if count or not quick else None,
                 bottom=bowl.bottom(model, plane),
                 shadow=None if real else self._shadow(plane, trail, count),
             )
@@ -187,7 +184,7 @@ class SurfaceCache:
         self._request = ()
 
     def _lay_out(
-        self, snapshot: Snapshot, pair: Pair, rivals: Mapping[int, Snapshot], held: Plane | None, zoom: float
+        self, snapshot: Snapshot, pair: Pair, rivals: Mapping[int, Snapshot], held: Plane | None
     ) -> Chart:
         model, trail = snapshot.model, Trail.of(snapshot)
         others = {place: Trail.of(each) for place, each in rivals.items()}
@@ -209,23 +206,19 @@ class SurfaceCache:
             points = points if lowest is None else np.vstack([points, lowest])
             self._frame = _framed(points, self._frame, least=2.0 if pair else 1.0)
             self._focus = plane.project(trail.tame[-1])
-        view = self._frame
-        if zoom != 1:
-            centre = np.repeat(self._focus if zoom > 1 else np.reshape(view, (2, 2)).mean(axis=1), 2)
-            view = Bounds(*(centre + (view - centre) / zoom).tolist())
-        return Chart(replace(plane, bounds=view), trail, others, int(trail.updates[anchor]))
+        return Chart(replace(plane, bounds=self._frame), trail, others, int(trail.updates[anchor]))
 
-    def _measure(self, plane: Plane, update: int, playing_fast: bool) -> GridRefiner:
+    def _measure(self, plane: Plane, update: int, quick: bool) -> GridRefiner:
         """A racing run outruns its survey, so that is finished to a fair picture before the next begins."""
-        survey, fair = self._survey, SIDES[1]
+        survey, fair = self._survey, self._sides[1]
         lasting = survey is not None and survey.covers(self._landscape, plane)
-        unseen = playing_fast and survey and not (self._shown and self._shown[0] is survey.loss_grid)
+        unseen = quick and survey and not (self._shown and self._shown[0] is survey.loss_grid)
         if survey is None or not (lasting or unseen):
-            survey = self._survey = GridRefiner(self._landscape, plane)
+            survey = self._survey = GridRefiner(self._landscape, plane, self._sides)
             self._began = time.perf_counter(), update
-        survey.refine(RACING_SECONDS if playing_fast else SECONDS, np.inf if lasting else fair)
+        survey.refine(RACING_SECONDS if quick else SECONDS, np.inf if lasting else fair)
         late = time.perf_counter() > self._began[0] + PATIENCE
-        if not playing_fast or (survey.loss_grid and (survey.side >= fair or late or not self._shown)):
+        if not quick or (survey.loss_grid and (survey.side >= fair or late or not self._shown)):
             self._shown = (survey.loss_grid, self._began[1]) if survey.loss_grid else None
         return survey
 

@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -15,7 +16,6 @@ from simulator.model.model import Model
 from simulator.model.plane import Plane
 from simulator.run import Run
 
-SIDES = (8, 20, 48, 100)  # of the grids, from the first picture to the last
 CONTOURS = 12
 MOST_WORK = 3e11  # multiply-adds in one grid; a large network stops at a coarser one
 BLOCK_WORK = 1e7  # between looks at the clock
@@ -123,14 +123,14 @@ class LossGrid:
         least = float(np.fmin.reduce(heights, axis=None, initial=top))
         bottom = 1 / round_up(1 / max(least * (1 - 1e-9), top * 1e-6), (1, 1 / 0.7, 2, 2.5, 1 / 0.3, 5))
         levels = np.log10(np.fmax(np.fmin(heights, top), bottom))
-        marks = np.linspace(levels.min(), levels.max(), CONTOURS + 2)[1:-1]
+        contour_levels = np.linspace(levels.min(), levels.max(), CONTOURS + 2)[1:-1]
         flat = np.ptp(levels) < 1e-12  # contours would only trace rounding
-        lines = [contour(levels - mark, plane.bounds)[: 0 if flat else None] for mark in marks]
+        contours = contour(levels, plane.bounds, () if flat else contour_levels)
         cell_width, cell_height = np.diff(np.reshape(plane.bounds, (2, 2))).ravel() / len(heights)
         with np.errstate(all="ignore"):  # some heights may have overflowed
             slopes = np.hypot(*np.gradient(np.fmin(heights, top), cell_height, cell_width))
         ends = math.log10(bottom), math.log10(top)
-        return cls(plane, heights, levels, *ends, np.concatenate(lines), float(np.median(slopes)))
+        return cls(plane, heights, levels, *ends, contours, float(np.median(slopes)))
 
     def nearest(self, x: float, y: float) -> tuple[Floats, float]:
         """The closest point that was measured, and its loss."""
@@ -142,10 +142,10 @@ class LossGrid:
 class GridRefiner:
     """Measures a plane on finer and finer grids, a little at a time."""
 
-    def __init__(self, landscape: Landscape, plane: Plane) -> None:
+    def __init__(self, landscape: Landscape, plane: Plane, sides: Sequence[int]) -> None:
         self.landscape, self.plane = landscape, plane
         self.loss_grid: LossGrid | None = None  # of the finest grid that is complete
-        self._sides = [SIDES[0], *(side for side in SIDES[1:] if side**2 * landscape.work <= MOST_WORK)]
+        self._sides = [sides[0], *(side for side in sides[1:] if side**2 * landscape.work <= MOST_WORK)]
         self._total, self._done = sum(side**2 for side in self._sides), 0
         self._measured = np.zeros(0)
 

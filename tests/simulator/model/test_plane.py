@@ -46,6 +46,19 @@ def test_a_slice_through_two_features_holds_the_others_at_their_means(start):
 def test_the_boundary_of_many_classes_runs_where_the_top_two_tie(start):
     run = start(data={"source": "blobs", "classes": 5})
     run.train(100)
-    points = plane.field(run.model, run.values, plane.plane_of(run.model), BOX, 150).boundary.reshape(-1, 2)
+    predictor = plane.network_predictor(run.model, run.values)
+    sampled = plane.sample_plane(run.model, predictor, plane.plane_of(run.model), BOX, 150)
+    points = sampled.boundary().reshape(-1, 2)
     outputs = np.sort(predict(run.model, run.values, points))
     assert np.median(outputs[:, -1] - outputs[:, -2]) < 1e-3
+
+
+@pytest.mark.parametrize("output", ["sigmoid", "linear"])
+def test_a_network_and_its_bare_outputs_both_put_the_boundary_at_one_half(start, output):
+    run = start(data={"source": "moons"}, network={"output": output})
+    run.train(30)
+    model, outputs = run.model, lambda x: predict(run.model, run.values, x)
+    for predictor in (plane.network_predictor(model, run.values), plane.output_predictor(model, outputs)):
+        points = plane.sample_plane(model, predictor, plane.plane_of(model), BOX, 150).boundary()
+        assert len(points) > 100
+        assert_allclose(outputs(points.reshape(-1, 2)), 0.5, atol=1e-2)

@@ -3,7 +3,7 @@
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
-from simulator.analysis.surface.chart import Pair, shape_of
+from simulator.analysis.surface.chart import Pair
 from simulator.model.model import Model
 from widgets.controls import STRETCH, Choice, row
 
@@ -41,7 +41,7 @@ class AxisChooser(QWidget):
     def pair_for(self, model: Model) -> Pair:
         """Safe off the GUI thread."""
         shape, pair = self._chosen
-        if shape == shape_of(model):
+        if shape == model.network_shape:
             return pair
         return _usual_pair(model) if model.network.parameter_count == 2 else None
 
@@ -78,5 +78,5 @@ class AxisChooser(QWidget):
             self._set(self._model, (other, parameter) if axis else (parameter, other))
 
     def _set(self, model: Model, pair: Pair) -> None:
-        self._chosen = shape_of(model), pair
+        self._chosen = model.network_shape, pair
         self.changed.emit()

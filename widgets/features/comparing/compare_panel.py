@@ -16,7 +16,7 @@ from widgets.controls.shading import ColourBar
 from widgets.controls.theme import theme
 from widgets.features.comparing.chooser import Chooser
 from widgets.features.comparing.race_controller import Lineup, RaceController, key_of, style_of
-from widgets.features.comparing.tile import BAR_WIDTH, RivalTile
+from widgets.features.comparing.rival_card import BAR_WIDTH, RivalCard
 from widgets.panel import Panel
 from widgets.plots.curves import Curve, CurvePlot
 from widgets.plots.legend import Key, Legend
@@ -53,7 +53,7 @@ class ComparePanel(Panel):
         self._race = self.race_controller.race
         self._metric, self._choosing = "", False
         self.chooser = Chooser(self.race_controller.play)
-        self.tiles: list[RivalTile] = []  # made when first needed
+        self.tiles: list[RivalCard] = []  # made when first needed
         self._grid, self._columns = QGridLayout(), 0
         self._grid.setSpacing(4)
         self.curves, self.legend, self.colour_bar = CurvePlot("The rivals' curves"), Legend(), ColourBar()
@@ -144,7 +144,7 @@ class ComparePanel(Panel):
 
     def _arrange(self, count: int) -> None:
         if (place := len(self.tiles)) < count:  # one a frame, since six at once would freeze the window
-            self.tiles.append(RivalTile(place, partial(self._adopt, place)))
+            self.tiles.append(RivalCard(place, partial(self._adopt, place)))
             self.tiles[-1].plot.view_changed.connect(self.refresh)
             self._columns = 0
             self.refresh()

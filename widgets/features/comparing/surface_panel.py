@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QMenu, QSizePolicy
 from simulator.analysis.rivals.presets import presets
 from simulator.analysis.rivals.race import readable
 from simulator.analysis.surface import bowl
-from simulator.analysis.surface.chart import Chart, Pair, SurfaceCache, shape_of
+from simulator.analysis.surface.chart import Chart, Pair, SurfaceCache
 from simulator.analysis.surface.landscape import start_from
 from simulator.base.wording import metric_value, number, short_number
 from simulator.model.model import CURVE_ROWS, Model
@@ -29,7 +29,8 @@ from widgets.plots.plot import Drag
 from widgets.session.session import Session
 from widgets.session.view_state import ViewState
 
-GRIP_PIXELS = 11
+GRIP_PIXELS = 11  # how near the pointer must be to a point to drag it
+GRID_SIDES = (8, 20, 48, 100)  # from the first picture of the surface to the last
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -60,7 +61,7 @@ class SurfacePanel(Panel):
 
     def __init__(self, session: Session, race_controller: RaceController) -> None:
         super().__init__(session)
-        self.race_controller, self._surface_cache = race_controller, SurfaceCache()
+        self.race_controller, self._surface_cache = race_controller, SurfaceCache(GRID_SIDES)
         self.view: View | None = None
         self._view_state: ViewState | None = None
         self._hold: Hold | None = None
@@ -105,15 +106,14 @@ class SurfacePanel(Panel):
         snapshot, model, hold = view_state.snapshot, view_state.model, self._hold
         field, pair = self.race_controller.field(snapshot), self.axes.pair_for(model)
         rivals = {place: each.snapshot for place, each in enumerate(field.standings) if each.snapshot}
-        held = hold and hold.subject == (shape_of(model), pair) and snapshot.update in hold.updates
+        held = hold and hold.subject == (model.network_shape, pair) and snapshot.update in hold.updates
         chart = self._surface_cache.chart(
             snapshot,
             pair,
             rivals,
-            extent=self.plot.extent,
+            rectangle=partial(self.plot.zoomed_extent, self._zoom),
             held=hold.plane if hold and held else None,
-            zoom=self._zoom,
-            playing_fast=view_state.playing_fast,
+            quick=view_state.playing_fast,
         )
         return View(chart, field, pair, bowl.largest_curvature(model))
 
@@ -217,7 +217,7 @@ class SurfacePanel(Panel):
         values, basis, subject = (
             chart.trail.values[handle],
             chart.plane.basis,
-            (shape_of(model), self.view.pair),
+            (model.network_shape, self.view.pair),
         )
         moving, restarts, begun = np.flatnonzero(basis.any(axis=0)), handle == 0 or update == 0, False
         self.session.pause()

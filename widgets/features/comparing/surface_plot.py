@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QGraphicsItem
 from simulator.analysis.surface.chart import Chart, segments_near
 from simulator.analysis.surface.landscape import LossGrid
 from simulator.base.arrays import Floats
+from simulator.base.geometry import NO_SEGMENTS, Bounds
 from simulator.base.wording import short_number
 from widgets.controls.shading import Scale
 from widgets.controls.theme import theme
@@ -23,7 +24,6 @@ DOT_PIXELS = 13  # across the present point
 ARROW_PIXELS, SHORTEST_ARROW = 40, 2  # beyond that dot's edge
 MOST_DOTS = 129  # a longer path no longer has a point for every update
 RIVAL_SHAPES = ("t1", "d", "p", "t", "star", "h")
-_NOTHING = np.zeros((0, 2, 2))
 
 
 @dataclass(frozen=True)
@@ -55,6 +55,13 @@ class SurfacePlot(PlanePlot):
         if turned := notches(event):
             self.wheeled.emit(-turned)
 
+    def zoomed_extent(self, zoom: float, bounds: Bounds, focus: Floats) -> Bounds:
+        """What the plot shows of a rectangle, zoomed in on `focus` or out from the middle. For any thread."""
+        if zoom != 1:
+            centre = np.repeat(focus if zoom > 1 else np.reshape(bounds, (2, 2)).mean(axis=1), 2)
+            bounds = Bounds(*(centre + (bounds - centre) / zoom).tolist())
+        return self.at_equal_scales(bounds)
+
     def show_chart(self, chart: Chart) -> None:
         """Everything but the relief and the arrow."""
         colours, plane = theme.colours, chart.plane
@@ -78,7 +85,7 @@ class SurfacePlot(PlanePlot):
         self._shown, self.scale_shown = (loss_grid, colours), None
         self._picture.setVisible(loss_grid is not None)
         show_segments(
-            self.contours, loss_grid.contours if loss_grid else _NOTHING, pen(colours.blue, opacity=0.45)
+            self.contours, loss_grid.contours if loss_grid else NO_SEGMENTS, pen(colours.blue, opacity=0.45)
         )
         if loss_grid:
             floored = bool(loss_grid.heights.min() < 10**loss_grid.low * (1 - 1e-9))
@@ -103,7 +110,7 @@ class SurfacePlot(PlanePlot):
 
     def show_arrow(self, chart: Chart) -> None:
         """It shrinks to nothing as the ground levels out; by a square root, so that a valley's tilt shows."""
-        lines, point = _NOTHING, chart.plane.project(chart.trail.values[-1])
+        lines, point = NO_SEGMENTS, chart.plane.project(chart.trail.values[-1])
         pixels = ARROW_PIXELS * chart.relative_slope**0.5
         if chart.slope is not None and pixels >= SHORTEST_ARROW and chart.in_view(point):
             bounds = chart.plane.bounds

@@ -7,7 +7,7 @@ from typing import Any
 from PySide6.QtCore import Signal
 
 from simulator.analysis.generalisation.baselines import Baseline, accuracy_range, baselines
-from simulator.analysis.generalisation.boundary_previews import BoundaryPreview, sketch
+from simulator.analysis.generalisation.boundary_previews import BoundaryPreview
 from simulator.base.wording import PART_NAMES, counted, metric_name, metric_value, number
 from simulator.data.split import PartName
 from simulator.model.evaluation import predict
@@ -17,7 +17,13 @@ from widgets.controls.forms import scrolled
 from widgets.controls.theme import restyle, theme
 from widgets.features.generalisation.score_sheet import Cell, ScoreSheet
 from widgets.features.generalisation.sealing import seal_text
-from widgets.features.generalisation.tiles import Painted, Tile, Tiles, paint_tiles
+from widgets.features.generalisation.tile_strip import (
+    PreparedTiles,
+    Tile,
+    TileStrip,
+    prepare_tiles,
+    tile_preview,
+)
 from widgets.panel import Panel
 from widgets.session.jobs import Job
 from widgets.session.latest_job import LatestJob
@@ -44,11 +50,11 @@ class BaselinesPanel(Panel):
         self._fitted: tuple[object, list[Baseline]] = (None, [])
         self._latest_job = LatestJob(session, self)
         self._refusal = ""
-        self._sketch = lru_cache(8)(_sketch)
+        self._preview = lru_cache(8)(_preview)
         self.status, self.seal_state = label(role="small", wrap=True), Caption()
         self.sheet, self.tiles = (
             ScoreSheet("Scores of the network and the baselines"),
-            Tiles("What each model does"),
+            TileStrip("What each model does"),
         )
         self.caveat = label(role="small", wrap=True)
         self.again = Button("Fit again", self.start, tip="Fit the baselines")
@@ -85,19 +91,19 @@ class BaselinesPanel(Panel):
         self._refusal = refusal
         self.refresh()
 
-    def prepare(self, view_state: ViewState) -> tuple[list[Baseline], Painted]:
+    def prepare(self, view_state: ViewState) -> tuple[list[Baseline], PreparedTiles]:
         model, (question, found) = view_state.model, self._fitted
         found, part = found if question == _question(model) else [], _judging_part(model)
         scored, metric = None if part == "train" else part, _metrics(model)[0]
-        ours = sketch(
+        ours = tile_preview(
             model, partial(predict, model, view_state.snapshot.values), scored and model.parts[part]
         )
         tiles = [Tile("This network", _score(view_state.snapshot.metrics, metric), ours)]
-        tiles += [Tile(each.name, _score(each.metrics, metric), self._sketch(model, each)) for each in found]
-        return found, paint_tiles(tiles + [Tile("")] * (5 - len(tiles)), model, scored)
+        tiles += [Tile(each.name, _score(each.metrics, metric), self._preview(model, each)) for each in found]
+        return found, prepare_tiles(tiles + [Tile("")] * (5 - len(tiles)), model, scored)
 
-    def draw(self, view_state: ViewState, prepared: tuple[list[Baseline], Painted]) -> None:
-        (found, painted), model, snapshot = prepared, view_state.model, view_state.snapshot
+    def draw(self, view_state: ViewState, prepared: tuple[list[Baseline], PreparedTiles]) -> None:
+        (found, tiles), model, snapshot = prepared, view_state.model, view_state.snapshot
         if self._fitted[0] != _question(model):
             self._fit(model)
         ours = dict(snapshot.metrics)
@@ -113,7 +119,7 @@ class BaselinesPanel(Panel):
             lines, columns, partial(_cell, scores, found, metrics, not self._latest_job.running)
         )
         self.tiles.setFixedHeight(self.width() // 5 + theme.px(46))
-        self.tiles.show_tiles(painted)
+        self.tiles.show_tiles(tiles)
         self.status.setText(self._refusal or _explanation(view_state, fitting=self._latest_job.running))
         restyle(self.status, "role", "bad" if self._refusal else "small")
         self.caveat.setText(_caveat(view_state))
@@ -132,9 +138,9 @@ def _judging_part(model: Model) -> PartName:
     return next(name for name in names if name in model.parts)
 
 
-def _sketch(model: Model, baseline: Baseline) -> BoundaryPreview:
+def _preview(model: Model, baseline: Baseline) -> BoundaryPreview:
     part = _judging_part(model)
-    return sketch(model, baseline.predict, None if part == "train" else model.parts[part])
+    return tile_preview(model, baseline.predict, None if part == "train" else model.parts[part])
 
 
 def _metrics(model: Model) -> list[str]:

@@ -6,7 +6,9 @@ from functools import lru_cache, partial
 from itertools import product
 from typing import Any
 
-from simulator.analysis.generalisation.boundary_previews import BoundaryPreview, sketch
+import numpy as np
+
+from simulator.analysis.generalisation.boundary_previews import BoundaryPreview
 from simulator.analysis.generalisation.candidates import Changes, Grid, listed, side_by_side
 from simulator.analysis.generalisation.cross_validation import CrossValidation, default_grid
 from simulator.analysis.generalisation.fits import Fit, Trial, scoring_part, trial_model
@@ -14,7 +16,7 @@ from simulator.analysis.generalisation.folds import Folds, fold_count, fold_mark
 from simulator.analysis.variants import describe, title_of, value_text
 from simulator.base.arrays import Floats
 from simulator.base.errors import Progress, StudioError
-from simulator.base.round_numbers import round_up
+from simulator.base.round_numbers import span
 from simulator.base.wording import number, sentence_case
 from simulator.model.evaluation import predict
 from simulator.model.model import Model
@@ -28,7 +30,13 @@ from widgets.features.generalisation.fold_picture import FoldPicture
 from widgets.features.generalisation.score_sheet import Cell, ScoreSheet
 from widgets.features.generalisation.search_panel import SearchPanel
 from widgets.features.generalisation.setting_values import SettingValues
-from widgets.features.generalisation.tiles import Painted, Tile, Tiles, paint_tiles
+from widgets.features.generalisation.tile_strip import (
+    PreparedTiles,
+    Tile,
+    TileStrip,
+    prepare_tiles,
+    tile_preview,
+)
 from widgets.plots.legend import Key, Legend
 from widgets.session.session import Session
 
@@ -67,12 +75,12 @@ class CrossValidationPanel(SearchPanel[CrossValidation]):
         self.sheet.picked.connect(self._pick)
         self.heading = Caption("")
         self.picture, self.picture_legend = FoldPicture(), Legend()
-        self.curves, self.tiles = FitCurves("Each fold's curves"), Tiles("Each fold's decision boundary")
+        self.curves, self.tiles = FitCurves("Each fold's curves"), TileStrip("Each fold's decision boundary")
         self.tiles.strip.setToolTip("Click a fold to open its fit in the main view")
         self.picture.picked.connect(lambda fold: self.open_fit(self.selected[0], fold))
         self.tiles.strip.picked.connect(lambda place: self.open_fit(self.selected[0], self._page[place]))
         self._fold_model = lru_cache(TILES + 2)(trial_model)
-        self._sketch = lru_cache(TILES + 2)(_sketch)
+        self._preview = lru_cache(TILES + 2)(_preview)
 
         middle = row(column(self.picture_legend, self.picture, spacing=0), self.curves)
         middle.setStretch(0, 2)
@@ -178,7 +186,7 @@ class CrossValidationPanel(SearchPanel[CrossValidation]):
 
     def prepare_result(
         self, result: CrossValidation, selected: tuple[int, int]
-    ) -> tuple[range, Painted, tuple[Floats, int]]:
+    ) -> tuple[range, PreparedTiles, tuple[Floats, int]]:
         (index, current), count = selected, len(result.trials)
         first = 0 if count <= TILES + 2 else min(current // TILES * TILES, count - TILES)
         page, tiles = range(first, count if count <= TILES + 2 else first + TILES), []
@@ -189,18 +197,18 @@ class CrossValidationPanel(SearchPanel[CrossValidation]):
                 caption = caption if fit.finished else f"epoch {fit.epochs[-1]:,.0f}"
             if fit and fit.values is not None and not fit.divergence:
                 model = self._fold_model(result.candidates[index].model, trial, result.rows_vary)
-                picture = self._sketch(model, trial, fit)
+                picture = self._preview(model, trial, fit)
             tiles.append(Tile(trial.name, caption, picture, fold == current))
         if self._marks[0] is not result.trials:
             self._marks = (
                 result.trials,
                 fold_marks(result.pool, [t.rows for t in result.trials if t.rows is not None]),
             )
-        return page, paint_tiles(tiles, result.base, "validation"), self._marks[1]
+        return page, prepare_tiles(tiles, result.base, "validation"), self._marks[1]
 
     def draw_result(self, result: CrossValidation, selected: tuple[int, int], prepared: Any) -> None:
         index, fold = selected
-        self._page, painted, (marks, rows) = prepared
+        self._page, tiles, (marks, rows) = prepared
         means = result.scores.mean(axis=1)
         scale = _scale(means[means < math.inf])
         self.colour_bar.show_scale(scale, "mean")
@@ -219,18 +227,17 @@ class CrossValidationPanel(SearchPanel[CrossValidation]):
         title = f"a sample of {rows:,} rows" if sampled else f"the {rows:,} training rows"
         self.picture.show_folds(marks, len(result.trials), fold, title + order)
         self.curves.show_folds(result, index, fold)
-        self.tiles.show_tiles(painted)
+        self.tiles.show_tiles(tiles)
 
 
-def _sketch(model: Model, trial: Trial, fit: Fit) -> BoundaryPreview:
+def _preview(model: Model, trial: Trial, fit: Fit) -> BoundaryPreview:
     assert fit.values is not None
-    return sketch(model, partial(predict, model, fit.values), scoring_part(model, trial)[1])
+    return tile_preview(model, partial(predict, model, fit.values), scoring_part(model, trial)[1])
 
 
 def _scale(means: Floats) -> Scale:
-    low, high = (float(means.min()), float(means.max())) if len(means) else (0.0, 1.0)
-    step = round_up((high - low or high) / 4)
-    return Scale.rising(step * math.floor(low / step), step * (math.floor(high / step) + 1), strength=0.7)
+    low, high = span(means if len(means) else np.array([0.0, 1.0]), step_if_equal=0.25)
+    return Scale.rising(low, high, strength=0.7)
 
 
 def _headers(result: CrossValidation) -> tuple[list[str], list[str]]:

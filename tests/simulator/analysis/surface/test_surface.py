@@ -27,9 +27,9 @@ def line(start, reference):
 
 
 def charted(run, pair=None, rivals=(), **options):
-    surveyor, snapshot = SurfaceCache(), run.snapshot()
+    cache, snapshot = SurfaceCache((8, 20, 48, 100)), run.snapshot()
     others = dict(enumerate(each.snapshot() for each in rivals))
-    while (chart := surveyor.chart(snapshot, pair, others, **options)).share < 1:
+    while (chart := cache.chart(snapshot, pair, others, **options)).share < 1:
         pass
     return chart
 
@@ -160,9 +160,9 @@ def test_a_path_too_short_for_two_directions_still_gets_a_plane(start, init, upd
 
 
 def test_the_first_picture_is_coarse_and_later_ones_finer(start):
-    surveyor, snapshot, sides = SurfaceCache(), start(data=MOONS).snapshot(), [0]
+    cache, snapshot, sides = SurfaceCache((8, 20, 48, 100)), start(data=MOONS).snapshot(), [0]
     while sides[-1] < 100:
-        loss_grid = surveyor.chart(snapshot, None, {}).loss_grid
+        loss_grid = cache.chart(snapshot, None, {}).loss_grid
         sides.append(len(loss_grid.heights) if loss_grid else 0)
     assert sides == sorted(sides)
     assert sides[1] < 100

@@ -39,4 +39,4 @@ def test_baselines_stand_beside_the_live_network_and_respect_the_seal(studio):
     student.session.send(seal)
     student.settle()
     assert not any("held" in name for name in cells.columns)
-    assert not any(len(tile.sketch.scored) for tile in panel.tiles.strip.painted.tiles)
+    assert not any(len(tile.preview.scored) for tile in panel.tiles.strip.tiles)

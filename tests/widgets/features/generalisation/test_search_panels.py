@@ -123,9 +123,7 @@ def test_curves_fill_in_while_it_trains_and_it_can_be_cancelled(studio, qtbot):
     student = studio(data={"rows": 80}, training={"epochs": 10**9})
     panel = student.panel("cross_validation")
     qtbot.mouseClick(panel.run_button, Qt.LeftButton)
-    student.until(
-        lambda: any(t.caption.startswith("epoch") and t.sketch for t in panel.tiles.strip.painted.tiles)
-    )
+    student.until(lambda: any(t.caption.startswith("epoch") and t.preview for t in panel.tiles.strip.tiles))
     assert panel.run_button.text() == "Cancel"
     student.click(panel.run_button)
     assert panel.status.text() == "Stopped after 0 of 30 fits." and not panel.choose.isEnabled()

@@ -11,20 +11,23 @@ from widgets.controls.shading import ColourBar
 from widgets.controls.theme import theme
 from widgets.features.comparing.race_controller import style_of
 from widgets.plots.legend import Key, Legend
-from widgets.plots.network_plot import NetworkDrawing, NetworkPlot
+from widgets.plots.network_plot import NetworkDrawing, network_drawing
 from widgets.plots.plot import pen
 from widgets.plots.points import brush
+from widgets.plots.tiles import TilePlot
 
 BAR_WIDTH = 52  # fixed, or a scale's numbers would resize the picture that they come from
 
 
-class RivalTile(QFrame):
+class RivalCard(QFrame):
+    """The card of one rival: its name, its picture, and the button that brings it into the window."""
+
     def __init__(self, place: int, adopt: Callable[[], object]) -> None:
         super().__init__()
         self.setObjectName("card")
         self._place = place
         self.keys: list[Key] = []  # for the legend that the tiles share
-        self.name, self.plot, self.colour_bar = Legend(), NetworkPlot(f"Rival {place + 1}"), ColourBar()
+        self.name, self.plot, self.colour_bar = Legend(), TilePlot(f"Rival {place + 1}"), ColourBar()
         self.units = self.plot.dots(z=15)
         self.adopt = Button("Bring in", adopt, role="quiet", tip="Make this rival the run in the diagram")
         self.problem = label(role="bad", wrap=True)
@@ -38,20 +41,25 @@ class RivalTile(QFrame):
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
 
     def prepare(self, standing: Standing, quick: bool) -> NetworkDrawing | None:
-        """Safe off the GUI thread."""
+        """Compute the drawing of a rival's network, if it has one. Safe off the GUI thread."""
         snapshot = standing.snapshot
         if snapshot is None or snapshot.model.architecture is None:
             return None
-        return self.plot.prepare(snapshot.model, snapshot.values, quick=quick)
+        plane = plane_of(snapshot.model)
+        return network_drawing(snapshot.model, snapshot.values, plane, self.plot.extent(plane), quick)
 
     def show_standing(
         self, standing: Standing, drawing: NetworkDrawing | None, own_scale: bool, bare: bool
     ) -> None:
-        """A `bare` tile leaves its axes' names to the panel, to have room for its picture."""
+        """Show a rival as it stands.
+
+        A `bare` tile leaves its axes' names to the panel, to have room for its picture.
+        """
         snapshot, colour = standing.snapshot, theme.series_colour(self._place)
         self.name.show_keys([Key(standing.label, colour, style_of(self._place))])
         self.name.setToolTip(plain_tip(standing.label))
-        self.problem.setText((standing.status if snapshot else standing.reason) if standing.failed else "")
+        problem = standing.status if snapshot else standing.reason
+        self.problem.setText(problem if standing.failed else "")
         self.problem.setToolTip(plain_tip(standing.reason))
         self.problem.setVisible(standing.failed)
         self.adopt.setVisible(snapshot is not None)
@@ -66,12 +74,9 @@ class RivalTile(QFrame):
                 self.plot.showAxis(side, not bare)
             self.plot.getPlotItem().layout.setContentsMargins(0, 5, 2 if bare else 12, 0)
         self.colour_bar.setFixedWidth(theme.px(BAR_WIDTH))
-        if drawing:
-            self.plot.show_drawing(drawing)
-            if drawing.scale:
-                self.colour_bar.show_scale(drawing.scale, drawing.scale_title)
-        else:
-            self.plot.show_rows(snapshot.model, plane, labelled=False)
+        self.plot.show_model(snapshot.model, drawing)
+        if drawing and drawing.scale:
+            self.colour_bar.show_scale(drawing.scale, drawing.scale_title)
         self.units.setVisible(not self.plot.shows_target)
         self.units.setData(
             pos=plane.project(snapshot.units).clip(-1e6, 1e6),
@@ -81,8 +86,11 @@ class RivalTile(QFrame):
             brush=brush(colour),
         )
         self.keys = [*self.plot.points.keys]
-        self.keys += [Key("competitive unit", theme.colours.muted, "star")] * bool(snapshot.model.unit_count)
-        target = snapshot.model.dataset.target
-        up = target.name if target and self.plot.shows_target else plane.labels[1]
-        self.keys += [Key(f"across: {plane.labels[0]}; up: {up}")] * bare
-        self.keys += [Key(plane.note)] * bool(plane.note)
+        if snapshot.model.unit_count:
+            self.keys.append(Key("competitive unit", theme.colours.muted, "star"))
+        if bare:
+            target = snapshot.model.dataset.target
+            up = target.name if target and self.plot.shows_target else plane.labels[1]
+            self.keys.append(Key(f"across: {plane.labels[0]}; up: {up}"))
+        if plane.note:
+            self.keys.append(Key(plane.note))

@@ -1,0 +1,179 @@
+"""A row of small decision boundaries or fitted curves, side by side."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent
+from PySide6.QtWidgets import QSizePolicy, QWidget
+
+from simulator.analysis.generalisation.boundary_previews import BoundaryPreview, boundary_preview
+from simulator.base.arrays import Floats
+from simulator.base.round_numbers import reach
+from simulator.base.wording import PART_NAMES
+from simulator.data.split import Part, PartName
+from simulator.model.model import Model
+from simulator.model.plane import affordable_side, plane_of
+from widgets.controls import column, row
+from widgets.controls.shading import ColourBar, Scale
+from widgets.controls.theme import theme
+from widgets.plots.legend import Key, Legend
+from widgets.plots.network_plot import WASH, shading
+from widgets.plots.plot import pen
+from widgets.plots.points import MarkerStyle, RowLayer
+from widgets.plots.tiles import TilePicture, TileRenderer
+
+MOST_ROWS = 80  # of each part, on one tile
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Tile:
+    """One place in the strip. It is blank until it has a preview."""
+
+    title: str
+    caption: str = ""
+    preview: BoundaryPreview | None = None
+    current: bool = False
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class PreparedTiles:
+    """Tiles with their pictures, and the colour scale and legend that they share."""
+
+    tiles: Sequence[Tile]
+    pictures: Sequence[TilePicture | None]
+    scale: Scale | None
+    scale_title: str
+    keys: Sequence[Key]
+
+
+def tile_preview(model: Model, predict: Callable[[Floats], Floats], scored: Part | None) -> BoundaryPreview:
+    """Sample a predictor and its rows as finely as a tile can show them."""
+    return boundary_preview(model, predict, scored, affordable_side(model, 56, 2e7), MOST_ROWS)
+
+
+def prepare_tiles(tiles: Sequence[Tile], model: Model, scored: PartName | None) -> PreparedTiles:
+    """Colour the tiles on one scale. `scored` is the part that scores them. Safe off the GUI thread."""
+    classes = len(model.dataset.classes)
+    levels = [tile.preview.grid.level for tile in tiles if tile.preview and tile.preview.grid]
+    scale = _shared_scale(levels, classes) if levels else None
+    pictures = [
+        _picture(tile.preview, scale, bool(classes), scored) if tile.preview else None for tile in tiles
+    ]
+    return PreparedTiles(tiles, pictures, scale, "top ŷ" if classes > 2 else "ŷ", _keys(model, scored))
+
+
+def _shared_scale(levels: Sequence[Floats], classes: int) -> Scale:
+    if classes > 2:
+        return Scale.rising(0, max(1, reach(*levels)), theme.colours.muted, WASH)
+    if classes:
+        spread = max(np.abs(level - 0.5).max() for level in levels)
+        spread = reach(spread) if spread > 0.5 else 0.5  # a linear output can pass 0 and 1
+        return Scale.diverging(0.5 - spread, 0.5 + spread, WASH)
+    if any(level.min() < 0 for level in levels):
+        return Scale.signed(reach(*levels), WASH)
+    return Scale.rising(0, reach(*levels), "", WASH)
+
+
+def _picture(
+    preview: BoundaryPreview, scale: Scale | None, classes: bool, scored: PartName | None
+) -> TilePicture:
+    count = len(preview.trained) + len(preview.scored)
+    target_scale = None if classes else scale
+    size = 5 if count <= 100 or target_scale else 4  # at 4 a marker has no outline to set it off from shading
+    size = theme.px(9 if count <= 12 else size)
+    parts: list[tuple[PartName | None, Floats]] = [("train", preview.trained), (scored, preview.scored)]
+    layers = [
+        RowLayer(MarkerStyle(part, size, theme.colours.muted, classes, target_scale), rows[:, :2], rows[:, 2])
+        for part, rows in parts
+        if part
+    ]
+    pixels = shading(preview.grid, scale) if preview.grid and scale else None
+    return TilePicture(layers, preview.bounds, pixels, preview.line, line_width=1.0)
+
+
+def _keys(model: Model, scored: PartName | None) -> list[Key]:
+    keys = [Key("training", theme.colours.muted, "o")]
+    if scored:
+        ring = theme.colours.validation if scored == "validation" else theme.colours.muted
+        keys.append(Key(PART_NAMES[scored], ring, "o", hollow=True))
+    inputs = model.preprocessing.base_inputs
+    if inputs > 2:
+        keys.append(Key(f"a slice of {inputs} inputs, along two principal components"))
+    else:
+        across, up = (name.removesuffix(" (standardized)") for name in plane_of(model).labels)
+        if not up and model.dataset.target:
+            up = model.dataset.target.name
+        keys.append(Key(f"across: {across}; up: {up}"))
+    if max(len(part) for name, part in model.parts.items() if name in ("train", scored)) > MOST_ROWS:
+        keys.append(Key("a sample of the rows"))
+    return keys
+
+
+class TileRow(QWidget):
+    """The tiles themselves, side by side, each with a title and a caption."""
+
+    picked = Signal(int)  # a tile's place
+
+    def __init__(self, name: str) -> None:
+        super().__init__()
+        self.setAccessibleName(name)
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
+        self.tiles: Sequence[Tile] = ()
+        self._pictures: Sequence[TilePicture | None] = ()
+        self._renderers = defaultdict[int, TileRenderer](TileRenderer)  # by place
+
+    def show_tiles(self, prepared: PreparedTiles) -> None:
+        self.tiles = prepared.tiles
+        self._pictures = prepared.pictures
+        self.setAccessibleDescription("; ".join(f"{tile.title}: {tile.caption}" for tile in self.tiles))
+        self.update()
+
+    def box(self, place: int) -> QRectF:
+        """Where a tile's picture goes: its title is above it, and its caption below."""
+        line, room = theme.px(15), self.width() / len(self.tiles)
+        height = max(1.0, min(self.height() - 2 * line - 4, room - 6))
+        width = min(room - 6, 1.5 * height)
+        return QRectF(place * room + (room - width) / 2, (self.height() - height) / 2, width, height)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            painter.setFont(theme.font("tiny"))
+            colours, line, metrics = theme.colours, theme.px(15), painter.fontMetrics()
+            for place, (tile, picture) in enumerate(zip(self.tiles, self._pictures, strict=True)):
+                box = self.box(place)
+                painter.fillRect(box, QColor(colours.well))
+                if picture and picture.bounds:
+                    self._renderers[place].paint_in_box(painter, box, picture.bounds, picture)
+                painter.setPen(pen(colours.violet, 2) if tile.current else pen(colours.line))
+                painter.drawRect(box)
+                painter.setPen(colours.violet if tile.current else colours.muted)
+                room = self.width() // len(self.tiles)
+                for text, y in ((tile.title, box.top() - 5), (tile.caption, box.bottom() + line - 2)):
+                    shown = metrics.elidedText(text, Qt.TextElideMode.ElideRight, room)
+                    painter.drawText(
+                        QPointF(box.center().x() - metrics.horizontalAdvance(shown) / 2, y), shown
+                    )
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        for place in range(len(self.tiles)):
+            if self.box(place).contains(event.position()):
+                self.picked.emit(place)
+
+
+class TileStrip(QWidget):
+    """A row of tiles, with their legend and their colour bar."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__()
+        self.strip, self.legend, self.colour_bar = TileRow(name), Legend(), ColourBar()
+        self.setLayout(column(self.legend, row(self.strip, self.colour_bar, spacing=2), spacing=0))
+
+    def show_tiles(self, prepared: PreparedTiles) -> None:
+        self.strip.show_tiles(prepared)
+        self.legend.show_keys(prepared.keys)
+        self.colour_bar.setVisible(prepared.scale is not None)
+        if prepared.scale:
+            self.colour_bar.show_scale(prepared.scale, prepared.scale_title)
