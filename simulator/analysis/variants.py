@@ -21,7 +21,7 @@ _NOT_TYPED = re.compile(
     r"|data\.(x|y|added.*|erased|held_out_rows|validation_rows)"
     r"|data\.(roles|missing|positive|header|decimal|encoding|sheet|task)"
 )
-_WITH_COMMAS = ("network.hidden", "data.derived", "data.trials")  # of their own, in one value
+_WITH_COMMAS = ("network.hidden", "data.derived", "data.trials")  # one value may hold commas
 # Where multiples of the present value would teach little.
 _WORTH_TRYING: dict[str, list[Any]] = {
     "training.weight_decay": [0, 0.001, 0.01, 0.1],
@@ -58,13 +58,14 @@ def title_of(key: str) -> str:
 
 
 def value_text(value: Any) -> str:
+    """One value as it is shown and typed, with a list in brackets."""
     if isinstance(value, list | tuple):
         return "given" if value and isinstance(value[0], Mapping) else f"({as_text(value)})"
     return "default" if value is None else as_text(value)
 
 
 def describe(changes: Mapping[str, Any]) -> str:
-    """Starting weights go unsaid where they only accompany another change."""
+    """Changed settings in words. Starting weights go unsaid where they accompany another change."""
     shown = {key: value for key, value in changes.items() if key != "network.start"} or changes
     words = (f"{_uncapitalized(title_of(key))} {value_text(value)}" for key, value in shown.items())
     return ", ".join(words) or "the present settings"
@@ -79,13 +80,13 @@ def values_text(values: Iterable[Any]) -> str:
 
 
 def typed_values(key: str, text: str, *, commas_part_lists: bool = True) -> list[Any]:
-    """From "0, 0.01", from "(8), (64, 64)", or from a range: "0.001 to 1", or "2 to 10 in 9".
+    """Read a setting's values from "0, 0.01", "(8), (64, 64)", "0.001 to 1" or "2 to 10 in 9".
 
     Without `commas_part_lists`, a bare "8, 8" is one network rather than two.
     """
     setting = settings_of(Experiment)[key]
     if span := re.fullmatch(r"\s*([(\d.]\S*)\s+to\s+(\S+)(?:\s+in\s+(\d{1,3}))?\s*", text):
-        return _spanned(setting, span[1], span[2], int(span[3] or RANGE_STEPS))
+        return _range_values(setting, span[1], span[2], int(span[3] or RANGE_STEPS))
     if ";" in text or (key in _WITH_COMMAS and not (commas_part_lists or re.search(r"[(\[]", text))):
         separator = ";"
     elif "," in text or key in _WITH_COMMAS:
@@ -94,15 +95,20 @@ def typed_values(key: str, text: str, *, commas_part_lists: bool = True) -> list
         separator = r"(?<=[\d%])\s+(?!%)"
     # A separator inside brackets has a closing one ahead of it before any opening one.
     pieces = filter(None, map(str.strip, re.split(rf"{separator}(?![^()\[\]]*[)\]])", text)))
-    bare = (piece.strip("()[]") or "none" if piece[0] in "([" else piece for piece in pieces)
-    values = [from_text(setting, piece) for piece in bare]
+    values = [from_text(setting, _unbracketed(piece)) for piece in pieces]
     if key == "network.activation":  # one name stands for all layers
         values = [value[0] if isinstance(value, list) and len(value) == 1 else value for value in values]
     return values
 
 
-def _spanned(setting: Setting, first: str, last: str, count: int) -> list[Any]:
-    """Equal steps or, across a factor of 16 or more, equal ratios."""
+def _unbracketed(piece: str) -> str:
+    if piece[0] not in "([":
+        return piece
+    return piece.strip("()[]") or "none"
+
+
+def _range_values(setting: Setting, first: str, last: str, count: int) -> list[Any]:
+    """The values of a typed range: at equal steps or, across a factor of 16 or more, equal ratios."""
     ends = [from_text(setting, text) for text in (first, last)]
     layered = all(isinstance(end, list) and len(end) == 1 for end in ends)
     low, high = (end[0] if layered else end for end in ends)

@@ -24,7 +24,8 @@ def padded(points: Floats, margin: float = 0.1) -> Bounds:
     """A rectangle around (count, 2) points, with a share of their range to spare on each side."""
     low, high = points.min(axis=0), points.max(axis=0)
     room = np.where(high > low, margin * (high - low), np.maximum(1.0, margin * np.abs(high)))
-    (left, bottom), (right, top) = (low - room).tolist(), (high + room).tolist()
+    left, bottom = (low - room).tolist()
+    right, top = (high + room).tolist()
     return Bounds(left, right, bottom, top)
 
 
@@ -56,10 +57,12 @@ def contour(heights: Floats, bounds: Bounds, levels: Iterable[float] = (0.0,)) -
 def voronoi(sites: Floats, offsets: Floats, bounds: Bounds) -> list[Floats]:
     """For each site, the (corners, 2) polygon where its squared distance plus its offset is the least."""
     left, right, bottom, top = bounds
-    constant, cells = np.square(sites).sum(axis=1) + offsets, []
+    constant = np.square(sites).sum(axis=1) + offsets
+    cells = []
     for own, site in enumerate(sites):
         polygon = np.array([[left, bottom], [right, bottom], [right, top], [left, top]])
-        normals, limits = 2 * (sites - site), constant - constant[own]
+        normals = 2 * (sites - site)
+        limits = constant - constant[own]
         if not limits[:own][~normals[:own].any(axis=1)].all():  # an earlier site in the same place wins
             polygon = polygon[:0]
         while len(polygon):

@@ -78,10 +78,12 @@ def _input_label(model: Model, index: int) -> str:
 
 def _plane(model: Model, axes: Axes) -> Plane:
     scaling = model.preprocessing
-    count, x = scaling.base_inputs, model.train.sample(2_000).x[:, : scaling.base_inputs]
+    count = scaling.base_inputs
+    x = model.train.sample(2_000).x[:, : scaling.base_inputs]
     if axes is None and count > 2:
         directions, shares = principal_axes(x)
-        origin, basis = x.mean(axis=0), directions[:2]
+        origin = x.mean(axis=0)
+        basis = directions[:2]
         labels = [f"principal component {i + 1} ({shares[i]:.0%})" for i in range(2)]
         note = f"A slice of {count} inputs; points are projected onto it."
     else:
@@ -131,7 +133,8 @@ class PlaneGrid:
 
     def boundary(self) -> Floats:
         """The (segments, 2, 2) where the predicted class changes."""
-        scores, classes = self.scores, self.classes
+        scores = self.scores
+        classes = self.classes
         if scores is None:
             return NO_SEGMENTS
         if classes is None:

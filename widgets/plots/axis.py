@@ -13,6 +13,7 @@ from simulator.base.round_numbers import round_up
 from simulator.base.wording import short_number
 from widgets.controls.theme import theme
 
+# Tried in this order, until a title fits.
 _SHORTER = {
     "principal component": "PC",
     "(standardized)": "(scaled)",
@@ -23,12 +24,16 @@ _SHORTER = {
 
 
 def _multiples(spacing: float, low: float, high: float) -> list[float]:
+    """The multiples of `spacing` from `low` to `high`."""
     first, last = math.ceil(low / spacing - 1e-9), math.floor(high / spacing + 1e-9)
     return [place * spacing for place in range(first, last + 1)]
 
 
 class Axis(pg.AxisItem):
-    """With `logarithmic`, the plot's coordinates are log₁₀ of the values that the ticks show."""
+    """A plot's axis, with few and round ticks, and a title that shortens itself to fit.
+
+    With `logarithmic`, the plot's coordinates are log₁₀ of the values that the ticks show.
+    """
 
     logarithmic = False
     whole = False  # ticks only at whole numbers
@@ -36,11 +41,15 @@ class Axis(pg.AxisItem):
     _title = ""
     _digits = 5  # that the ticks have room for
 
+    def set_logarithmic(self, logarithmic: bool) -> None:
+        if logarithmic != self.logarithmic:
+            self.logarithmic = logarithmic
+            self.picture = None  # pyqtgraph's cached drawing of the ticks
+
     def tickValues(self, low: float, high: float, pixels: float) -> list[tuple[float, list[float]]]:
         low, high = sorted((low, high))
-        room = max(
-            3.0 if pixels > 120 else 2.0, pixels / theme.px(48 if self.orientation == "bottom" else 24)
-        )
+        pixels_per_tick = theme.px(48 if self.orientation == "bottom" else 24)
+        room = max(3.0 if pixels > 120 else 2.0, pixels / pixels_per_tick)  # in ticks
         spacing = round_up((high - low) / room)
         if self.logarithmic and high - low < 0.5:  # too narrow to hold two round multiples of a decade
             spacing = round_up((10**high - 10**low) / room)
@@ -48,7 +57,8 @@ class Axis(pg.AxisItem):
         if self.logarithmic and high - low < room:
             decades = range(math.floor(low), math.ceil(high) + 1)
             for steps in ((1, 1.5, 2, 3, 4, 5, 7), (1, 2, 3, 5), (1, 2, 5), (1, 3), (1,)):
-                ticks = [at for d in decades for s in steps if low <= (at := d + math.log10(s)) <= high]
+                places = (decade + math.log10(step) for decade in decades for step in steps)
+                ticks = [at for at in places if low <= at <= high]
                 if all((b - a) / (high - low) * room > 0.65 for a, b in pairwise(ticks)):
                     return [(1.0, ticks)]
         if self.logarithmic or self.whole:
@@ -57,8 +67,9 @@ class Axis(pg.AxisItem):
 
     def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
         texts = [self._text(10**value if self.logarithmic else value) for value in values]
-        if self.orientation == "left" and max(5, *map(len, texts), 0) != self._digits:
-            self._digits = max(5, *map(len, texts), 0)
+        digits = max([5, *map(len, texts)])
+        if self.orientation == "left" and digits != self._digits:
+            self._digits = digits
             QTimer.singleShot(0, self, self._fit)  # this is called while painting
         return texts
 
@@ -70,6 +81,7 @@ class Axis(pg.AxisItem):
         return short_number(value, digits=6)
 
     def restyle(self, title: str) -> None:
+        """Take the theme's colours and fonts, and a title."""
         colours = theme.colours
         self.enableAutoSIPrefix(False)
         self.setPen(pg.mkPen(colours.line))
@@ -93,12 +105,14 @@ class Axis(pg.AxisItem):
         if self.orientation == "bottom":
             self.setHeight(theme.px(33 if self._title else 18))
         else:
-            self.setWidth(theme.px(2 + 7 * self._digits + 16 * bool(self._title)))
+            title_width = 16 if self._title else 0
+            self.setWidth(theme.px(2 + 7 * self._digits + title_width))
 
     def resizeEvent(self, event: Any = None) -> None:
         """Shorten the title to fit, and keep it inside the axis, where pyqtgraph nudges it past the edge."""
         if self.label is not None and self._title:
-            metrics, room = QFontMetrics(theme.font("small")), max(self.width(), self.height())
+            metrics = QFontMetrics(theme.font("small"))
+            room = max(self.width(), self.height())
             title = self._title
             for long, short in _SHORTER.items():
                 title = title.replace(long, short) if metrics.horizontalAdvance(title) > room else title

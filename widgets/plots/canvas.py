@@ -24,12 +24,15 @@ class PlotCanvas:
     """A painter that takes places in a plot's coordinates, and sizes in pixels."""
 
     def __init__(self, painter: QPainter, area: QRectF) -> None:
-        self.painter, transform = painter, painter.transform()
-        self._scale, self._shift = (transform.m11(), transform.m22()), (transform.dx(), transform.dy())
+        self.painter = painter
+        transform = painter.transform()
+        self._scale = (transform.m11(), transform.m22())
+        self._shift = (transform.dx(), transform.dy())
         self.area = transform.mapRect(area)
         painter.resetTransform()
 
     def pixels(self, places: Floats) -> Floats:
+        """The pixels of (…, 2) places."""
         pixels: Floats = places * self._scale + self._shift
         return pixels.clip(-FAR, FAR)
 
@@ -49,6 +52,7 @@ class PlotCanvas:
     def stamp(
         self, places: Floats, symbol: str, size: float, fill: str, edge: str = "", width: float = 1
     ) -> None:
+        """Draw one of pyqtgraph's symbols at each of (count, 2) places."""
         if len(places):
             ratio = self.painter.device().devicePixelRatioF()
             picture = _symbol(symbol, theme.px(size), fill, edge, width, ratio)
@@ -56,14 +60,18 @@ class PlotCanvas:
                 self.painter.drawPixmap(QPointF(x, y), picture)
 
     def arrow(self, start: Floats, end: Floats, colour: str) -> None:
-        """One that would leave the plot stops at its edge, with an open head."""
-        tail, along = self.pixels(start), (end - start) * self._scale
-        if not (length := float(np.hypot(*along))):
+        """Draw an arrow. One that would leave the plot stops at its edge, with an open head."""
+        tail = self.pixels(start)
+        along = (end - start) * self._scale
+        length = float(np.hypot(*along))
+        if not length:
             return
-        along, box = along / length, self.area.adjusted(3, 3, -3, -3)
+        along = along / length
+        box = self.area.adjusted(3, 3, -3, -3)
         walls = np.where(along > 0, (box.right(), box.bottom()), (box.left(), box.top()))
         room = float(((walls - tail)[along != 0] / along[along != 0]).min())
-        tip, head = tail + along * min(length, room), along * min(length, theme.px(11))
+        tip = tail + along * min(length, room)
+        head = along * min(length, theme.px(11))
         side = 0.4 * head[::-1] * (1, -1)
         self.painter.setPen(pen(colour, 2.2))
         self.painter.setBrush(brush(colour if length <= room else theme.colours.card))
@@ -82,7 +90,8 @@ class PlotPainter(QGraphicsItem):
 
     def __init__(self, plot: Plot, z: float, paint: Callable[[PlotCanvas], None]) -> None:
         super().__init__(plot.box.childGroup)
-        self._box, self._paint = plot.box, paint
+        self._box = plot.box
+        self._paint = paint
         self.setZValue(z)
 
     def boundingRect(self) -> QRectF:

@@ -16,6 +16,8 @@ from widgets.plots.plot import Plot, decimated, pen
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Curve:
+    """One line of a `CurvePlot`."""
+
     x: Floats  # rising
     y: Floats
     colour: str
@@ -24,7 +26,10 @@ class Curve:
 
 
 class CurvePlot(Plot):
-    """The view grows in steps, so that the axes hold still while the curves run."""
+    """A plot of curves against epochs.
+
+    The view grows in steps, so that the axes hold still while the curves run.
+    """
 
     def __init__(self, name: str, x_title: str = "epoch", y_title: str = "") -> None:
         super().__init__(name, x_title, y_title)
@@ -36,8 +41,8 @@ class CurvePlot(Plot):
         return np.log10(np.maximum(y, self._floor)) if self.y_axis.logarithmic else y
 
     def show_curves(self, curves: Sequence[Curve], logarithmic: bool = False, least_x: float = 1) -> None:
-        if logarithmic != self.y_axis.logarithmic:
-            self.y_axis.logarithmic, self.y_axis.picture = logarithmic, None
+        """Draw the curves and fit the view to them. The x axis reaches at least `least_x`."""
+        self.y_axis.set_logarithmic(logarithmic)
         self._lines += [self.line() for _ in range(len(curves) - len(self._lines))]
         for line in self._lines[len(curves) :]:
             line.hide()
@@ -47,16 +52,8 @@ class CurvePlot(Plot):
         self._floor = float(values[values > 0].min(initial=1.0)) / 10
         for line, curve in zip(self._lines, curves, strict=False):
             x, y = decimated(curve.x, self.heights(curve.y))
-            line.setData(
-                x,
-                y,
-                pen=pen(
-                    curve.colour,
-                    1 if curve.faint else 1.7 * theme.scale,
-                    curve.style,
-                    0.3 if curve.faint else 1,
-                ),
-            )
+            width, opacity = (1.0, 0.3) if curve.faint else (1.7 * theme.scale, 1.0)
+            line.setData(x, y, pen=pen(curve.colour, width, curve.style, opacity))
             line.show()
         heights = self.heights(values)
         low, high = float(heights.min()), float(heights.max())
@@ -65,7 +62,8 @@ class CurvePlot(Plot):
         else:
             low = low if logarithmic else min(low, 0.0)
             step = round_up(max(high - low, 0.8 if logarithmic else 0.0) / 8)
-            low, high = step * math.floor(low / step - 0.1 * logarithmic), step * math.ceil(high / step + 0.1)
+            margin_below = 0.1 if logarithmic else 0.0  # in steps; a linear axis may end exactly at 0
+            low, high = step * math.floor(low / step - margin_below), step * math.ceil(high / step + 0.1)
         right = max(least_x, *(curve.x[-1] for curve in curves if len(curve.x)))
-        right = 1.25 ** math.ceil(math.log(1.01 * right, 1.25))
+        right = 1.25 ** math.ceil(math.log(1.01 * right, 1.25))  # grows by a quarter at a time
         self.set_view(Bounds(-0.02 * right, right, low, high))

@@ -14,6 +14,8 @@ from widgets.plots.plot import DASHES, pen
 
 
 class Key(NamedTuple):
+    """One entry of a legend."""
+
     text: str
     colour: str = ""  # none for plain text
     mark: str = "solid"  # a line's style, or one of pyqtgraph's symbols
@@ -21,7 +23,7 @@ class Key(NamedTuple):
 
 
 class Legend(QWidget):
-    """Keys run on to further lines where one is too short."""
+    """A row of keys. Keys run on to further lines where one is too short."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -40,12 +42,16 @@ class Legend(QWidget):
             self.update()
 
     def _arrange(self, least: int) -> None:
-        metrics, x, line = QFontMetrics(theme.font("tiny")), 0.0, 0
+        """Place each key, on at least so many lines."""
+        metrics = QFontMetrics(theme.font("tiny"))
+        x = 0.0
+        line = 0
         self._places = []
         for key in self.keys:
             width = _mark_width(key) + metrics.horizontalAdvance(key.text)
             if x and x + width > self.width():
-                x, line = 0.0, line + 1
+                x = 0.0
+                line = line + 1
             self._places.append(QPointF(x, (line + 0.5) * theme.px(15)))
             x += width + 10
         if max(least, line + 1) != self._lines:
@@ -83,4 +89,7 @@ class Legend(QWidget):
 
 
 def _mark_width(key: Key) -> int:
-    return 0 if not key.colour else 21 if key.mark in DASHES else 13
+    """The pixels that a key's line or symbol takes before its text."""
+    if not key.colour:
+        return 0
+    return 21 if key.mark in DASHES else 13

@@ -44,7 +44,9 @@ class NetworkPlot(PlanePlot):
 
     def __init__(self, name: str) -> None:
         super().__init__(name)
-        self._picture, self._residuals, self._line = self.picture(), self.line(z=1), self.line(z=10)
+        self._picture = self.picture()
+        self._residuals = self.line(z=1)
+        self._line = self.line(z=10)
 
     def prepare(self, model: Model, values: Floats, axes: Axes = None, quick: bool = False) -> NetworkDrawing:
         """Compute what `show_drawing` needs. Safe off the GUI thread."""

@@ -18,7 +18,10 @@ from widgets.session.view_state import ViewState
 
 
 class PlanePlot(Plot):
-    """With one input, a labelled plot has the target as its second axis."""
+    """A plot of a plane through a model's inputs, with its rows.
+
+    With one input, a labelled plot has the target as its second axis.
+    """
 
     view_changed = Signal()
     rows_changed = Signal()  # it shows another model, or another plane
@@ -30,12 +33,13 @@ class PlanePlot(Plot):
         self.plane: Plane | None = None
         self.labelled = True
         self._drawn = np.zeros((0, 2))  # where the drawn rows are; `prepare` methods read it too
-        self._ring, self._probe = self.dots(z=20), self.dots(z=20)
-        self._shape = 1.3  # width over height; `prepare` methods read it from another thread
-        self.box.sigResized.connect(self._note_shape)
+        self._ring = self.dots(z=20)
+        self._probe = self.dots(z=20)
+        self._aspect = 1.3  # width over height; `prepare` methods read it from another thread
+        self.box.sigResized.connect(self._note_aspect)
 
-    def _note_shape(self) -> None:
-        self._shape = max(1.0, self.box.width()) / max(1.0, self.box.height())
+    def _note_aspect(self) -> None:
+        self._aspect = max(1.0, self.box.width()) / max(1.0, self.box.height())
         self.view_changed.emit()
 
     def extent(self, plane: Plane) -> Bounds:
@@ -45,12 +49,15 @@ class PlanePlot(Plot):
     def at_equal_scales(self, bounds: Bounds) -> Bounds:
         """A rectangle, widened to the shape of the plot. Safe off the GUI thread."""
         left, right, bottom, top = bounds
-        half_height = max(top - bottom, (right - left) / self._shape) / 2
-        x, y, half_width = (left + right) / 2, (bottom + top) / 2, half_height * self._shape
+        half_height = max(top - bottom, (right - left) / self._aspect) / 2
+        x = (left + right) / 2
+        y = (bottom + top) / 2
+        half_width = half_height * self._aspect
         return Bounds(x - half_width, x + half_width, y - half_height, y + half_height)
 
     @property
     def shows_target(self) -> bool:
+        """Whether the vertical axis is the target, rather than a second input."""
         return bool(self.labelled and self.model and self.model.preprocessing.base_inputs == 1)
 
     def places(self, x: Floats, y: Floats) -> Floats:
@@ -64,20 +71,23 @@ class PlanePlot(Plot):
     def show_rows(
         self, model: Model, plane: Plane, *, labelled: bool = True, scale: Scale | None = None
     ) -> None:
+        """Show a model's rows, and fit the view and the titles to the plane.
+
+        Unless `labelled`, only training rows show, without their classes. `scale` colours rows by their
+        targets.
+        """
         fresh = model is not self.model or plane is not self.plane
-        self.model, self.plane, self.labelled = model, plane, labelled
+        self.model = model
+        self.plane = plane
+        self.labelled = labelled
         if fresh:
             self._keep_drawn_rows_in_view(model, plane)
         self.set_equal(not self.shows_target)
         if self.shows_target and model.dataset.target:
-            heights = (
-                model.dataset.y
-                if not model.dataset.classes
-                else np.array([0, len(model.dataset.classes) - 1])
-            )
-            view = Bounds(
-                *plane.bounds[:2], *padded(np.array([[heights.min()] * 2, [heights.max()] * 2]), 0.2)[2:]
-            )
+            classes = len(model.dataset.classes)
+            heights = np.array([0, classes - 1]) if classes else model.dataset.y
+            around_targets = padded(np.column_stack([heights, heights]), 0.2)
+            view = plane.bounds._replace(bottom=around_targets.bottom, top=around_targets.top)
             self.set_view(widened(view, self._drawn))
             self.set_titles(plane.labels[0], model.dataset.target.name)
         else:
@@ -91,7 +101,7 @@ class PlanePlot(Plot):
         )
 
     def _keep_drawn_rows_in_view(self, model: Model, plane: Plane) -> None:
-        """A wider plot, or a wider window, may have had room for them."""
+        """Widen the view to rows drawn by hand, perhaps when the plot was larger."""
         before = self.extent(plane)
         parts = [drawn_rows(model, part) for part in model.parts.values()]
         self._drawn = np.vstack([self.places(part.x, part.y) for part in parts])
@@ -100,7 +110,8 @@ class PlanePlot(Plot):
 
     def show_selection(self, view_state: ViewState) -> None:
         """Ring the followed row, and mark the probe."""
-        rows, selection = view_state.model.train, view_state.selection
+        rows = view_state.model.train
+        selection = view_state.selection
         followed = [] if selection.probe or view_state.playing_fast else [view_state.row]
         if view_state.playing_fast and selection.row is not None:
             followed = [selection.row]
@@ -122,7 +133,7 @@ class PlanePlot(Plot):
 
 
 class SliceChooser(QWidget):
-    """For more than two inputs: which plane to look at."""
+    """The choice of which plane to look at, for more than two inputs."""
 
     changed = Signal()
 
@@ -138,6 +149,7 @@ class SliceChooser(QWidget):
         self.hide()
 
     def offer(self, model: Model) -> None:
+        """List a model's inputs, or hide if there is nothing to choose."""
         names = model.preprocessing.names[: model.preprocessing.base_inputs]
         if names != self._names:
             self._names = names

@@ -15,13 +15,13 @@ from widgets.controls.shading import Pixels
 from widgets.controls.theme import theme
 from widgets.plots.axis import Axis
 
-Drag = Callable[[float, float], object]  # hears each place that the pointer is dragged to
+Drag = Callable[[float, float], object]  # is called with each place that the pointer is dragged to
 DASHES = {"solid": [], "dashed": [4.0, 2.5], "dotted": [1.0, 2.0]}
 
 
 @cache
 def pen(colour: str, width: float = 1.0, style: str = "solid", opacity: float = 1.0) -> QPen:
-    """Shared, since pyqtgraph caches symbols by their pen's identity."""
+    """A shared pen, with a width in pixels. pyqtgraph caches symbols by their pen's identity."""
     tint = QColor(colour)
     tint.setAlphaF(opacity)
     made = QPen(tint, width, c=Qt.PenCapStyle.FlatCap)
@@ -32,7 +32,7 @@ def pen(colour: str, width: float = 1.0, style: str = "solid", opacity: float = 
 
 
 class _FillsTheView:
-    """pyqtgraph works an item's exact bounds out several times a frame; the view's are as good, and free."""
+    """Gives an item the view's bounds. pyqtgraph would work out exact ones several times a frame."""
 
     getViewBox: Callable[[], Any]
 
@@ -42,15 +42,18 @@ class _FillsTheView:
 
 
 class _Line(_FillsTheView, pg.PlotCurveItem):
-    pass
+    """A curve whose bounds are the view's."""
 
 
 class _Dots(_FillsTheView, pg.ScatterPlotItem):
-    pass
+    """A scatter item whose bounds are the view's."""
 
 
 class Plot(pg.PlotWidget):
-    """Its owner sets the view. Items keep their colours, so set their pens whenever they are drawn."""
+    """A themed plot that reports clicks, drags and hovering, and never pans or zooms by itself.
+
+    Its owner sets the view. Items keep their colours, so set their pens whenever they are drawn.
+    """
 
     hovered = Signal(object)  # (x, y), or None on leaving
     clicked = Signal(float, float)
@@ -97,7 +100,7 @@ class Plot(pg.PlotWidget):
             self.box.setRange(xRange=bounds[:2], yRange=bounds[2:], padding=0)
 
     def set_equal(self, equal: bool) -> None:
-        """Equal scales widen the view to fit."""
+        """Choose whether both axes have one scale, which widens the view to fit."""
         if equal != bool(self.box.state["aspectLocked"]):
             self.box.setAspectLocked(equal)
             self.showGrid(not equal, not equal, alpha=0.6)
@@ -110,12 +113,15 @@ class Plot(pg.PlotWidget):
             self.set_view(view)
 
     def line(self, z: float = 0) -> pg.PlotCurveItem:
+        """Add an empty curve. Items with a higher `z` lie on top."""
         return self.add(_Line(antialias=True, skipFiniteCheck=True), z)
 
     def dots(self, z: float = 0) -> pg.ScatterPlotItem:
+        """Add an empty scatter item."""
         return self.add(_Dots(antialias=True), z)
 
     def picture(self, z: float = -10) -> "ImageLayer":
+        """Add an empty image, by default under everything else."""
         made: ImageLayer = self.add(ImageLayer(), z)
         return made
 
@@ -156,7 +162,8 @@ class Plot(pg.PlotWidget):
         self.hovered.emit(place)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        dragged, self._drag = self._drag, None
+        dragged = self._drag
+        self._drag = None
         if dragged:
             self.released.emit()
 
@@ -165,11 +172,13 @@ class Plot(pg.PlotWidget):
 
 
 class ImageLayer(pg.ImageItem):
+    """A grid of colours, stretched over a rectangle of a plot."""
+
     def __init__(self) -> None:
         super().__init__(axisOrder="row-major")
 
     def show_pixels(self, pixels: Pixels, bounds: Bounds) -> None:
-        """Row 0 is the bottom."""
+        """Show the colours. Row 0 is the bottom."""
         rgb = np.ascontiguousarray(pixels[..., None].view(np.uint8)[..., 2::-1])
         rectangle = QRectF(bounds.left, bounds.bottom, bounds.right - bounds.left, bounds.top - bounds.bottom)
         self.setImage(rgb, autoLevels=False, levels=None, rect=rectangle)

@@ -98,7 +98,8 @@ class RowLayer:
 
     def markers(self) -> dict[str, list[Any]]:
         """Each row's symbol, pen and brush, named as pyqtgraph takes them."""
-        style, targets = self.style, self.targets
+        style = self.style
+        targets = self.targets
         symbols = ["o"] * len(targets)
         colours = [style.colour] * len(targets)
         if style.classes:
@@ -182,7 +183,8 @@ class Points(PlottedRows):
         self._items: dict[tuple[PartName, int], tuple[pg.ScatterPlotItem, object]] = {}  # with its content
 
     def _layers_changed(self) -> None:
-        earlier, self._items = self._items, {}
+        earlier = self._items
+        self._items = {}
         parts = list(dict.fromkeys(name for name, _ in self.layers))
         for key, layer in self.layers.items():
             name, index = key

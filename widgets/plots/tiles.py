@@ -57,7 +57,8 @@ class TileRenderer:
 
     def paint_in_box(self, painter: QPainter, box: QRectF, view: Bounds, picture: TilePicture) -> None:
         """Paint a tile with no axes, stretching `view` over a box of pixels."""
-        width, height = view.right - view.left, view.top - view.bottom
+        width = view.right - view.left
+        height = view.top - view.bottom
         painter.save()
         painter.setClipRect(box)
         transform = QTransform.fromTranslate(box.left(), box.top())

@@ -21,12 +21,15 @@ from simulator.model.model import Model
 from simulator.settings.typed import as_text
 
 MOST_EPOCHS = 1_000
-BOOSTING_ROUNDS, ROUNDS_AT_ONCE = 100, 10
+BOOSTING_ROUNDS = 100
+ROUNDS_AT_ONCE = 10
 _ACTIVATIONS = {"tanh": "tanh", "relu": "relu", "sigmoid": "logistic", "linear": "identity"}
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Baseline:
+    """A fitted model to compare the network with, and its scores."""
+
     name: str
     detail: str  # what was fitted, and for how long
     predict: Callable[[Floats], Floats]  # (rows, inputs) to (rows, outputs), like `evaluation.predict`
@@ -35,38 +38,37 @@ class Baseline:
 
 
 def baselines(model: Model, progress: Progress = ignore_progress) -> Iterator[Baseline]:
-    """Each is fitted on the training rows, and scored on every part that the model has."""
+    """Fit each baseline on the training rows, and score it on every part that the model has."""
     x, y = model.train.x, model.train.y
     if len(y) < 2 or (model.dataset.classes and y.min() == y.max()):
         raise StudioError("Baselines need two or more training rows, and more than one class among them.")
     exceptions = scikit_learn("exceptions")
     # The detail says when a limit was reached. `catch_warnings` is not safe among threads.
     warnings.filterwarnings("ignore", category=exceptions.ConvergenceWarning)
-    for done, (name, fitted) in enumerate(_FITTERS.items()):
+    for done, (name, fitter) in enumerate(_FITTERS.items()):
         began = time.perf_counter()
         with one_blas_thread:  # as the engine has, so that their times compare
-            estimator, detail = fitted(model, x, y, partial(_stage, progress, done))
-        seconds, predict = time.perf_counter() - began, partial(_outputs, estimator, model)
+            estimator, detail = fitter(model, x, y, partial(_overall_progress, progress, done))
+        seconds = time.perf_counter() - began
+        predict = partial(_outputs, estimator, model)
         yield Baseline(name, detail, predict, _metrics(model, predict), seconds)
 
 
 def accuracy_range(accuracy: float, rows: int) -> tuple[float, float]:
     """Wilson's 95% interval for the true accuracy, given one measured on so many rows."""
-    z = 1.959964
-    centre, width = (
-        accuracy + z * z / (2 * rows),
-        z * ((accuracy * (1 - accuracy) + z * z / (4 * rows)) / rows) ** 0.5,
-    )
+    z = 1.959964  # standard deviations that hold 95% of a normal distribution
+    centre = accuracy + z * z / (2 * rows)
+    width = z * ((accuracy * (1 - accuracy) + z * z / (4 * rows)) / rows) ** 0.5
     return max(0.0, (centre - width) / (1 + z * z / rows)), min(1.0, (centre + width) / (1 + z * z / rows))
 
 
 @cache
 def _openmp() -> Any:
-    """To keep boosting on one thread: its idle ones would spin against the window's. Finding it is slow."""
+    """The controller that keeps boosting on one thread, since idle ones spin. Finding it is slow."""
     return ThreadpoolController().select(user_api="openmp")
 
 
-def _stage(progress: Progress, done: int, share: float) -> None:
+def _overall_progress(progress: Progress, done: int, share: float) -> None:
     progress((done + share) / len(_FITTERS))
 
 
@@ -85,11 +87,15 @@ def _linear(model: Model, x: Floats, y: Floats, progress: Progress) -> tuple[Any
         return linear_model.LinearRegression().fit(x, y), "least squares"
     most = _most_epochs(len(y))
     estimator = linear_model.LogisticRegression(max_iter=most).fit(x, y)
-    return estimator, "logistic regression" + " (not converged)" * bool(estimator.n_iter_.max() >= most)
+    converged = estimator.n_iter_.max() < most
+    return estimator, "logistic regression" if converged else "logistic regression (not converged)"
 
 
 class _Shuffler(np.random.RandomState):
-    """scikit-learn's MLP has no callback, but it shuffles once an epoch: that lets it be cancelled."""
+    """A random state that calls back at each shuffle, which is once an epoch.
+
+    scikit-learn's MLP has no callback of its own, and this lets it be cancelled.
+    """
 
     on_shuffle: Callable[[], object]
 
@@ -103,12 +109,14 @@ def _most_epochs(rows: int) -> int:
 
 
 def _mlp(model: Model, x: Floats, y: Floats, progress: Progress) -> tuple[Any, str]:
-    """The network's shape and, where scikit-learn has it, its activation. All else is their default."""
+    """Fit scikit-learn's MLP, with its defaults but the network's shape and, if it can, activation."""
     neural_network = scikit_learn("neural_network")
-    hidden, most = model.network.layers[:-1], _most_epochs(len(y))
+    hidden = model.network.layers[:-1]
+    most = _most_epochs(len(y))
     ours = {layer.activation for layer in hidden}
     activation = ours.pop() if len(ours) == 1 and ours <= set(_ACTIVATIONS) else "relu"
-    widths, random = tuple(layer.units for layer in hidden), _Shuffler(model.settings.seed % 2**32)
+    widths = tuple(layer.units for layer in hidden)
+    random = _Shuffler(model.settings.seed % 2**32)
     kind = neural_network.MLPClassifier if model.dataset.classes else neural_network.MLPRegressor
     estimator = kind(
         hidden_layer_sizes=widths, activation=_ACTIVATIONS[activation], max_iter=most, random_state=random
@@ -116,10 +124,12 @@ def _mlp(model: Model, x: Floats, y: Floats, progress: Progress) -> tuple[Any, s
     random.on_shuffle = lambda: progress(estimator.n_iter_ / most)
     epochs = estimator.fit(x, y).n_iter_
     shape = f"({as_text(widths)}) {name_of(activation)}" if widths else "no hidden layer"
-    return estimator, f"{shape}, {epochs:,} epochs" + " (its limit)" * (epochs >= most)
+    limit = " (its limit)" if epochs >= most else ""
+    return estimator, f"{shape}, {epochs:,} epochs{limit}"
 
 
 def _boosting(model: Model, x: Floats, y: Floats, progress: Progress) -> tuple[Any, str]:
+    """Fit gradient-boosted trees, a few rounds at a time so that it can be cancelled."""
     ensemble = scikit_learn("ensemble")
     kind = (
         ensemble.HistGradientBoostingClassifier
@@ -132,7 +142,7 @@ def _boosting(model: Model, x: Floats, y: Floats, progress: Progress) -> tuple[A
     )
     with _openmp().limit(limits=1):
         for rounds in range(ROUNDS_AT_ONCE, BOOSTING_ROUNDS + 1, ROUNDS_AT_ONCE):
-            progress(1 - (BOOSTING_ROUNDS + ROUNDS_AT_ONCE - rounds) / BOOSTING_ROUNDS)
+            progress((rounds - ROUNDS_AT_ONCE) / BOOSTING_ROUNDS)
             estimator.set_params(max_iter=rounds).fit(x, y)
     return estimator, f"{BOOSTING_ROUNDS} rounds of trees"
 
@@ -146,6 +156,7 @@ _FITTERS = {
 
 
 def _outputs(estimator: Any, model: Model, x: Floats) -> Floats:
+    """An estimator's (rows, outputs): each class's probability, or the one predicted target."""
     classes = len(model.dataset.classes)
     outputs = np.zeros((len(x), max(1, classes)))
     with _openmp().limit(limits=1):

@@ -15,16 +15,18 @@ from simulator.model.defaults import data_seed
 from simulator.model.model import Model
 from simulator.settings.experiment import Experiment
 
-Changes = Mapping[str, Any]
-Grid = Mapping[str, Iterable[Any]]
+Changes = Mapping[str, Any]  # by dotted key
+Grid = Mapping[str, Iterable[Any]]  # the values to try for each dotted key
 MOST_FITS = 10_000
 
-# These decide the question: which rows there are, and which are held out. A search only varies the answer.
-_OF_THE_QUESTION = "source rows classes trials target task seed x y added erased held_out held_out_rows"
+# These keys of [data] decide which rows there are and which are held out, so candidates must share them.
+_FIXED_DATA_KEYS = "source rows classes trials target task seed x y added erased held_out held_out_rows"
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Candidate:
+    """One combination of settings that a search tries, and the model that it gives."""
+
     changes: Changes  # from the experiment that is searched
     model: Model
 
@@ -34,9 +36,10 @@ class Candidate:
 
 
 def can_vary(key: str) -> bool:
+    """Whether candidates may differ in a setting and still be scored on the same rows."""
     section, _, name = key.rpartition(".")
     if section == "data":
-        return name not in (*_OF_THE_QUESTION.split(), "validation_rows")
+        return name not in (*_FIXED_DATA_KEYS.split(), "validation_rows")
     return section not in ("competitive", "cross_validation")
 
 
@@ -48,11 +51,13 @@ def variable_keys(model: Model) -> list[str]:
 
 
 def check_count(fits: int) -> None:
+    """Refuse a search with too many fits."""
     if fits > MOST_FITS:
         raise StudioError(f"That is {fits:,} fits, and the limit is {MOST_FITS:,}. Try fewer values.")
 
 
 def listed(grid: Grid) -> dict[str, list[Any]]:
+    """A grid with its values as plain lists. Refuses one that is empty or malformed."""
     if not grid:
         raise StudioError("The grid is empty. Give at least one setting, with the values to try.")
     lists = {}
@@ -66,7 +71,7 @@ def listed(grid: Grid) -> dict[str, list[Any]]:
 
 
 def combinations(grid: Mapping[str, Sequence[Any]]) -> list[Changes]:
-    """The last key varies fastest."""
+    """Every combination of a grid's values. The last key varies fastest."""
     check_count(math.prod(map(len, grid.values())))
     return [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
 
@@ -88,6 +93,7 @@ def implied_grid(candidates: Sequence[Candidate]) -> dict[str, list[Any]]:
 
 
 def candidate(base: Model, given: Changes | Experiment) -> Candidate:
+    """Build a candidate from changed keys or a whole experiment. Refuses one that changes the rows."""
     ours = base.experiment
     if isinstance(given, Experiment):
         keys = (key for key in settings_of(Experiment) if not key.startswith(("compet", "cross_validation")))

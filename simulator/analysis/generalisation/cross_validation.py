@@ -24,7 +24,7 @@ from simulator.settings.experiment import CrossValidationSettings, Experiment
 
 
 class CrossValidation(Search):
-    """Each candidate's fits and scores, fold by fold."""
+    """A search whose trials are folds: each candidate's fits and scores, fold by fold."""
 
     @classmethod
     def plan(

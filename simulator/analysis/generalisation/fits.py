@@ -24,13 +24,15 @@ class Criterion:
 
     metric: Literal["loss", "accuracy", "rmse"]
     name: str
-    reason: str = ""  # why it is not simply the loss that the main view shows
+    reason: str = ""  # why it is not simply the run's own loss
 
     def of(self, measured: Floats) -> Floats:
+        """The criterion's values, from those of its metric."""
         return {"loss": measured, "accuracy": 1 - measured, "rmse": np.square(measured)}[self.metric]
 
 
 def criterion_for(models: Sequence[Model]) -> Criterion:
+    """The measure that compares these models fairly."""
     losses = {model.settings.training.loss for model in models}
     if not models[0].dataset.classes:
         return Criterion("rmse", "squared error", "in the target's own units, since each fit scales it anew")
@@ -45,7 +47,7 @@ def criterion_for(models: Sequence[Model]) -> Criterion:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Trial:
-    """What differs between the fits of one candidate."""
+    """What differs between the fits of one candidate: a fold's rows, or a seed."""
 
     name: str
     rows: Integers | None  # to validate on; None scores the training rows themselves
@@ -57,7 +59,7 @@ class Fit:
     """A fit so far. Each curve is like `epochs`, and ends at the present weights."""
 
     epochs: Floats
-    train_loss: Floats  # as the main view shows it
+    train_loss: Floats  # as a run's own curve reports it
     training: Floats  # the criterion on the rows that it trains on
     validation: Floats  # and on the rows that score it
     accuracy: float | None  # on the rows that score it
@@ -72,6 +74,7 @@ class Fit:
 
 
 def _with(section: S, **keys: Any) -> S:
+    """A copy of some settings with keys changed, and not validated again."""
     return section.model_copy(update=keys)
 
 
@@ -81,10 +84,15 @@ def trial_model(model: Model, trial: Trial, rows_vary: bool = False) -> Model:
     The trial's rows become its validation rows. But early stopping would watch those, and they would count
     towards `data.train_rows`: with early stopping, or where `rows_vary`, they join the held-out rows instead.
     """
-    experiment, decided, count = model.experiment, model.settings, len(model.dataset.y)
-    data, network = _with(experiment.data, seed=decided.data.seed), experiment.network
+    experiment = model.experiment
+    decided = model.settings
+    count = len(model.dataset.y)
+    data = _with(experiment.data, seed=decided.data.seed)
+    network = experiment.network
     if trial.rows is not None:
-        rows, drawn = trial.rows[trial.rows < count], set((trial.rows - count).tolist())
+        # Rows drawn by hand are numbered after the data set's own.
+        rows = trial.rows[trial.rows < count]
+        drawn = set((trial.rows - count).tolist())
         if model.stops_early or rows_vary:
             # With `rows_vary`, the rows that `data.train_rows` now leaves out may be used.
             aside = np.full(count, not rows_vary)
@@ -109,7 +117,8 @@ def trial_model(model: Model, trial: Trial, rows_vary: bool = False) -> Model:
             data = _with(data, validation_rows=tuple(rows.tolist()))
         data = _with(data, added=tuple(added))
     if trial.seed is not None and network:
-        experiment, network = _with(experiment, seed=trial.seed), _with(network, start=())
+        experiment = _with(experiment, seed=trial.seed)
+        network = _with(network, start=())
     # Fewer rows must not change what "auto" means, or the fits would try other settings than the refit.
     training = _with(
         experiment.training, batch_size=decided.training.batch_size, epochs=decided.training.epochs
@@ -133,10 +142,12 @@ def fit(
     """Train a trial's model, and report on it now and then. The last report is the finished fit."""
     scored, part = scoring_part(model, trial)
     run = Run(replace(model, parts={**model.without_held_out().parts, scored: part}))
-    epochs, finished = int(model.settings.training.epochs), False
+    epochs = int(model.settings.training.epochs)
+    finished = False
     while not finished:
         run.advance(epoch=epochs, seconds=REPORT_SECONDS, progress=progress)
-        snapshot, finished = run.snapshot(), bool(run.stop) or run.epoch >= epochs
+        snapshot = run.snapshot()
+        finished = bool(run.stop) or run.epoch >= epochs
         times, train_loss = snapshot.curve("train_loss")
         with np.errstate(over="ignore"):
             training, validation = (
@@ -145,7 +156,8 @@ def fit(
         divergence = run.stop.message if run.stop and run.stop.kind == "diverged" else ""
         if not math.isfinite(validation[-1]):
             divergence = divergence or "Training diverged: its loss overflows."
-        accuracy, share = snapshot.metrics.get(f"{scored}_accuracy"), snapshot.epochs / max(1, epochs)
+        accuracy = snapshot.metrics.get(f"{scored}_accuracy")
+        share = snapshot.epochs / max(1, epochs)
         yield Fit(
             times,
             train_loss,

@@ -1,5 +1,6 @@
 """Which of the training rows each fold validates on."""
 
+import math
 import re
 from collections.abc import Sequence
 from typing import Literal
@@ -29,7 +30,7 @@ def fold_count(model: Model, folds: Folds) -> int:
 
 
 def typed_folds(text: str) -> Folds:
-    """A count, "leave one out", or each fold's rows as the window numbers them: "1-20; 21-30, 35"."""
+    """Read folds from a count, "leave one out", or rows counted from 1: "1-20; 21-30, 35"."""
     if re.sub(r"[\s_-]", "", text).casefold() == "leaveoneout":
         return "leave_one_out"
     if re.fullmatch(r"\s*\d{1,9}\s*", text) and int(text) >= 2:
@@ -77,31 +78,35 @@ def make_folds(model: Model, folds: Folds) -> list[Integers]:
     return [rows[places] for _, places in maker.split(rows, y)]
 
 
-def fold_marks(model: Model, folds: Sequence[Integers], most: int = 200) -> tuple[Floats, int]:
-    """1 where a fold validates on a training row, as (folds, rows) thinned to `most`; and the row count.
+def fold_membership(model: Model, folds: Sequence[Integers], most: int = 200) -> tuple[Floats, int]:
+    """Which fold validates on which training row, as (folds, rows) of 0 and 1; and the row count.
 
-    Rows are in order of class, which shows that each fold takes its share of each.
+    Both axes are thinned to about `most`. Rows are in order of class, which shows that each fold takes its
+    share of each.
     """
     rows, y = training_rows(model)
     ordered = rows[np.argsort(y, kind="stable")] if model.dataset.classes else rows
-    if len(folds) > most:  # thinning both ways would lose the few marks that each fold has
+    if len(folds) > most:  # thinning both ways would lose the few rows that each fold has
         groups = np.array_split(np.arange(len(folds)), most)
-        marks = np.array([np.isin(ordered, np.concatenate([folds[i] for i in group])) for group in groups])
-        return np.maximum.reduceat(
-            marks, np.arange(0, len(rows), max(1, len(rows) // most)), axis=1
-        ) * 1.0, len(rows)
-    return np.array([np.isin(ordered[:: -(-len(rows) // most)], fold) for fold in folds]) * 1.0, len(rows)
+        membership = np.array(
+            [np.isin(ordered, np.concatenate([folds[i] for i in group])) for group in groups]
+        )
+        starts = np.arange(0, len(rows), max(1, len(rows) // most))
+        return np.maximum.reduceat(membership, starts, axis=1).astype(np.float64), len(rows)
+    sample = ordered[:: math.ceil(len(rows) / most)]
+    return np.array([np.isin(sample, fold) for fold in folds], np.float64), len(rows)
 
 
 def _checked(folds: Sequence[Sequence[int]], rows: Integers) -> list[Integers]:
+    """Folds given by their rows, as arrays. Refuses rows that are not training rows."""
     if not folds:
         raise StudioError("The list of folds is empty. Give each fold's validation rows.")
     known = set(rows.tolist())
     for number, fold in enumerate(folds, 1):
-        if strangers := set(fold) - known:
+        if unknown := set(fold) - known:
             raise StudioError(
-                f"Fold {number} names row {min(strangers)}, which is not a training row "
-                f"(the window, counting from 1, calls it row {min(strangers) + 1}). "
+                f"Fold {number} names row {min(unknown)}, which is not a training row "
+                f"(the window, counting from 1, calls it row {min(unknown) + 1}). "
                 "Held-out rows never choose a model."
             )
         if not 0 < len(set(fold)) < len(known):

@@ -20,12 +20,12 @@ from simulator.model.model import Model
 from simulator.run import Run
 from simulator.settings.experiment import Experiment
 
-WATCH_SECONDS = 0.15  # whoever watches takes time from the fits
-KEPT_VALUES_BYTES = 256 * 2**20
+WATCH_SECONDS = 0.15  # between reports to `watch`, each of which takes time from the fits
+KEPT_VALUES_BYTES = 256 * 2**20  # a search whose weights need more drops those of finished fits
 
 
 def whole_model(experiment: Experiment | Model, progress: Progress = ignore_progress) -> Model:
-    """With its held-out rows: a search must know what to avoid."""
+    """The model to search from, with its held-out rows, since a search must know which to avoid."""
     if isinstance(experiment, Model):
         model = experiment.with_held_out()
     else:
@@ -59,7 +59,7 @@ def pool_of(base: Model, candidates: Sequence[Candidate]) -> Model:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Search:
-    """A plan, with as many of its fits as have begun."""
+    """The plan of a search, every candidate on every trial, with as many of its fits as have begun."""
 
     base: Model
     grid: dict[str, list[Any]]  # empty where the candidates form none
@@ -77,6 +77,7 @@ class Search:
 
     @property
     def measure(self) -> str:
+        """What the scores are, in words, such as "validation cross-entropy"."""
         return f"{'training' if self.trials[0].rows is None else 'validation'} {self.criterion.name}"
 
     def fits(self, index: int) -> Sequence[Fit | None]:
@@ -89,7 +90,7 @@ class Search:
 
     @cached_property
     def scores(self) -> Floats:
-        """(candidates, trials): NaN until a fit has finished, and infinite where it diverged."""
+        """The (candidates, trials) scores: NaN until a fit has finished, and infinite where it diverged."""
         scores = [each.score if each and each.finished else math.nan for each in self.begun]
         return np.array(scores or [math.nan] * self.fit_count).reshape(len(self.candidates), -1)
 
@@ -111,7 +112,10 @@ class Search:
 
     @cached_property
     def winner(self) -> int | None:
-        """None until every fit has finished, and where every candidate diverged. A tie goes to the first."""
+        """The index of the best candidate. A tie goes to the first.
+
+        None until every fit has finished, and where every candidate diverged.
+        """
         finite = np.flatnonzero(np.isfinite(self.scores).all(axis=1)).tolist() if self.finished else []
         return min(finite, key=self.typical, default=None)
 
@@ -149,6 +153,7 @@ class Search:
 
     @cached_property
     def rows_vary(self) -> bool:
+        """Whether the candidates differ in how many rows they train on."""
         return _rows_vary(self.base, self.candidates)
 
     @cached_property
@@ -183,25 +188,29 @@ class Search:
         watch: Callable[[Self], object] | None = None,
         threads: int | None = None,
     ) -> Self:
-        """Run every fit. `watch` hears the search so far. It and `progress` run on the caller's thread."""
+        """Run every fit. `watch` is given the search so far. It and `progress` run on this thread."""
         fits: list[Fit | None] = [None] * self.fit_count
-        waiting, taking, abandoned = iter(range(self.fit_count)), threading.Lock(), threading.Event()
-        size = 8 * len(self.trials) * sum(each.model.network.value_count for each in self.candidates)
+        waiting = iter(range(self.fit_count))
+        queue_lock = threading.Lock()
+        abandoned = threading.Event()
+        values_bytes = 8 * len(self.trials) * sum(each.model.network.value_count for each in self.candidates)
 
-        def go_on(share: float) -> None:
+        def check_cancelled(share: float) -> None:
             if abandoned.is_set():
                 raise Cancelled
 
         def work() -> None:
             while not abandoned.is_set():
-                with taking:
+                with queue_lock:
                     place = next(waiting, None)
                 if place is None:
                     return
                 index, trial = divmod(place, len(self.trials))
-                for so_far in fit(self.model_of(index, trial), self.trials[trial], self.criterion, go_on):
+                for so_far in fit(
+                    self.model_of(index, trial), self.trials[trial], self.criterion, check_cancelled
+                ):
                     fits[place] = so_far
-                if size > KEPT_VALUES_BYTES:
+                if values_bytes > KEPT_VALUES_BYTES:
                     fits[place] = replace(so_far, values=None)
 
         count = min(self.fit_count, _cores() if threads is None else threads)
@@ -228,6 +237,7 @@ def _hashable(value: Any) -> Any:
 
 
 def _trained(model: Model, progress: Progress) -> Run:
+    """A run of the model, trained to its end with its held-out rows sealed."""
     run = Run(model)
     if "held_out" in model.parts:
         run.seal.close()

@@ -38,7 +38,7 @@ class Summary:
 
 
 class Sweep(Search):
-    """Each value's fits and scores, seed by seed."""
+    """A search whose trials are seeds: each value's fits and scores, seed by seed."""
 
     @classmethod
     def plan(
@@ -49,16 +49,21 @@ class Sweep(Search):
         seeds: int = SEEDS,
         progress: Progress = ignore_progress,
     ) -> Self:
-        """With no `key`, only the seed varies. The rows and the split never do."""
+        """Check everything and train nothing.
+
+        With no `key`, only the seed varies. The rows and the split never do.
+        """
         if not isinstance(seeds, int) or seeds < 1:
             raise StudioError(f"seeds cannot be {seeds!r}. It must be a whole number that is at least 1.")
         if key == "seed":
             raise StudioError("A sweep varies the seed by itself. Give the number of seeds instead.")
-        base, grid = whole_model(experiment, progress), listed({key: values}) if key else {}
+        base = whole_model(experiment, progress)
+        grid = listed({key: values}) if key else {}
         given = combinations(grid)
         check_count(len(given) * seeds)
         tried = candidates_of(base, given, progress)
-        rows, first = _validation_rows(pool_of(base, tried)), base.settings.seed
+        rows = _validation_rows(pool_of(base, tried))
+        first = base.settings.seed
         # One run keeps any given starting weights. Several would all be the same with them.
         trials = (
             Trial(f"seed {seed}", rows, seed if seeds > 1 else None)
@@ -71,12 +76,13 @@ class Sweep(Search):
         return _quartiles(self.scores[index])[1]
 
     def summary(self, index: int, goal: float = GOAL) -> Summary | None:
-        """None until one of the value's runs has finished."""
+        """The statistics of one value's finished runs; None until there is one."""
         fits = self.finished_fits(index)
         if not fits:
             return None
         shares = [0.0 if each.divergence else each.accuracy for each in fits if each.accuracy is not None]
-        times = [time for each in fits if (time := epochs_to(each, goal)) is not None]
+        reached = (epochs_to(each, goal) for each in fits)
+        times = [epochs for epochs in reached if epochs is not None]
         return Summary(
             runs=len(fits),
             diverged=sum(bool(each.divergence) for each in fits),
@@ -106,7 +112,7 @@ def epochs_to(fit: Fit, goal: float) -> float | None:
 
 
 def _quartiles(values: Floats) -> tuple[float, float, float]:
-    """NumPy's own would interpolate towards an infinite score as NaN."""
+    """The lower quartile, median and upper quartile. NumPy's would give NaN beside an infinite score."""
     ordered = np.sort(values).tolist()
 
     def at(share: float) -> float:
@@ -118,7 +124,11 @@ def _quartiles(values: Floats) -> tuple[float, float, float]:
 
 
 def _validation_rows(model: Model) -> Integers | None:
-    """An experiment that sets no row aside, such as XOR, asks only whether its own rows can be learnt."""
+    """The rows that score every run of a sweep.
+
+    None for an experiment that sets no row aside, such as XOR: it asks only whether its own rows can be
+    learnt.
+    """
     if len(model.parts) == 1:
         return None
     if "validation" not in model.parts:

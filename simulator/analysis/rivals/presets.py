@@ -19,66 +19,78 @@ _RATE = "training.learning_rate"
 
 @dataclass(frozen=True, slots=True)
 class Preset:
+    """A ready set of variants, under the title of the button that starts it."""
+
     title: str
     variants: tuple[Variant, ...]
 
 
-def _over(title: str, key: str, values: Iterable[Any], shared: Variant | None = None) -> Preset:
+def _varying(title: str, key: str, values: Iterable[Any], shared: Variant | None = None) -> Preset:
+    """A preset with one variant for each different value of a key, all with the `shared` changes."""
     return Preset(title, tuple({key: value, **(shared or {})} for value in dict.fromkeys(values)))
 
 
-def _times(rate: float, *factors: float) -> list[float]:
+def _multiples(rate: float, *factors: float) -> list[float]:
     return [rounded(rate * factor, 2) for factor in factors]
 
 
 def presets(model: Model) -> list[Preset]:
+    """The ready comparisons that make sense for a model."""
     found = _of_a_network(model) if model.architecture else _of_competition(model)
-    seed, fresh = model.experiment.seed, {"data.seed": data_seed(model.experiment)}
+    seed = model.experiment.seed
+    same_data = {"data.seed": data_seed(model.experiment)}
     given = "network.start" if model.architecture else "competitive.start"
+    # Starting values that were given would make every seed the same.
     afresh = {} if isinstance(model.experiment.value(given), str) else {given: None}
-    found.append(_over("Three random starts", "seed", [(seed + i) % 2**63 for i in range(3)], fresh | afresh))
+    found.append(
+        _varying("Three random starts", "seed", [(seed + i) % 2**63 for i in range(3)], same_data | afresh)
+    )
     return [preset for preset in found if len(preset.variants) > 1]
 
 
 def _of_a_network(model: Model) -> list[Preset]:
-    settings, rows, hidden = model.settings, len(model.train), model.network.layers[:-1]
+    settings = model.settings
+    rows = len(model.train)
+    hidden = model.network.layers[:-1]
     if critical := critical_rate(model):
         # Two digits of 0.95 × the critical rate can round up to it, so this one has three.
-        rates = [*_times(critical, 0.05, 0.5), rounded(0.958 * critical, 3)]
-        paces: list[float | str] = [rates[0], rates[0], 0.1]
+        rates = [*_multiples(critical, 0.05, 0.5), rounded(0.958 * critical, 3)]
+        optimizer_rates: list[float | str] = [rates[0], rates[0], 0.1]
     else:
         usual = model.rebuilt(model.experiment.changed({_RATE: "auto"})).settings.training
         adaptive = settings.training.optimizer not in ("sgd", "momentum")
-        rates, paces = _times(float(usual.learning_rate), 0.05, 1, 50 if adaptive else 10), ["auto"] * 3
+        rates = _multiples(float(usual.learning_rate), 0.05, 1, 50 if adaptive else 10)
+        optimizer_rates = ["auto"] * 3
     optimizers = tuple(
-        {"training.optimizer": name, _RATE: pace, "training.momentum": None}
-        for name, pace in zip(("sgd", "momentum", "adam"), paces, strict=True)
+        {"training.optimizer": name, _RATE: rate, "training.momentum": None}
+        for name, rate in zip(("sgd", "momentum", "adam"), optimizer_rates, strict=True)
     )
-    sizes = [size for size in (2 if any(each.normalized for each in hidden) else 1, 16) if size < rows]
+    smallest = 2 if any(each.normalized for each in hidden) else 1  # batch normalization needs two rows
+    sizes = [size for size in (smallest, 16) if size < rows]
     # An automatic rate differs from rival to rival. Naming it puts each one's in its label.
     own_rate = {_RATE: "auto"} if model.experiment.value(_RATE) == "auto" else {}
     found = [
-        _over("Three learning rates", _RATE, rates),
+        _varying("Three learning rates", _RATE, rates),
         Preset("SGD, momentum and Adam", optimizers),
-        _over("Batch sizes", "training.batch_size", [*sizes, "full"], own_rate),
-        _over("Weight decay", "training.weight_decay", [0.0, 0.003, 0.03]),
+        _varying("Batch sizes", "training.batch_size", [*sizes, "full"], own_rate),
+        _varying("Weight decay", "training.weight_decay", [0.0, 0.003, 0.03]),
     ]
     if hidden:
         widths = [(width,) * len(hidden) for width in (2, 8, 32)]
         redrawn = {"network.start": None, _RATE: settings.training.learning_rate}  # one rate for all three
         found += [
-            _over("Activations", "network.activation", ["sigmoid", "tanh", "relu"], own_rate),
-            _over("Narrow to wide", "network.hidden", widths, own_rate),
-            _over("Starting weights", "network.init", ["zeros", "xavier", "he"], redrawn),
+            _varying("Activations", "network.activation", ["sigmoid", "tanh", "relu"], own_rate),
+            _varying("Narrow to wide", "network.hidden", widths, own_rate),
+            _varying("Starting weights", "network.init", ["zeros", "xavier", "he"], redrawn),
         ]
     return found
 
 
 def _of_competition(model: Model) -> list[Preset]:
     rate = "competitive.learning_rate"
-    found = [_over("Three learning rates", rate, _times(model.settings.value(rate), 0.1, 1, 10))]
+    found = [_varying("Three learning rates", rate, _multiples(model.settings.value(rate), 0.1, 1, 10))]
     if not model.competes:
-        return [*found, _over("Hebb and Oja", "competitive.rule", ["hebb", "oja"])]
+        return [*found, _varying("Hebb and Oja", "competitive.rule", ["hebb", "oja"])]
     plain = {"competitive.frequency_sensitive": None, "competitive.leak": None}
     remedies: tuple[dict[str, Any], ...] = (
         {},
@@ -88,11 +100,12 @@ def _of_competition(model: Model) -> list[Preset]:
     return [
         *found,
         Preset("Remedies for starved units", tuple(plain | each for each in remedies)),
-        _over("Few units to many", "competitive.units", [2, 4, 8]),
+        _varying("Few units to many", "competitive.units", [2, 4, 8]),
     ]
 
 
 def comparable(model: Model) -> list[Setting]:
+    """The settings whose values can be typed and compared for a model."""
     return [settings_of(Experiment)[key] for key in typeable_keys(model)]
 
 

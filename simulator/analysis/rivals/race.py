@@ -1,4 +1,4 @@
-"""Variants of one experiment, each a run of its own, kept to the clock of the run in the window."""
+"""Variants of one experiment, each a run of its own, kept to the epoch of a leading run."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -23,6 +23,7 @@ MOST_RIVALS = 6
 RUNAWAY = 100.0  # a curve that ends this many times above its start, and above this, is diverging
 Variant = Mapping[str, Any]  # dotted keys; None is a key's default
 
+# Names for labels, where a setting's title is too long or its value says enough.
 _SHORT = {
     "training.learning_rate": "η",
     "competitive.learning_rate": "unit η",
@@ -35,7 +36,7 @@ _SHORT = {
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Standing:
-    """One rival at one moment."""
+    """How one rival stands at the leader's epoch."""
 
     label: str
     snapshot: Snapshot | None  # None for a variant that cannot run
@@ -54,8 +55,11 @@ def label_of(variant: Variant, variants: Sequence[Variant], model: Model | None 
         title = title_of(key)
         name = _SHORT.get(key, title.lower() if len(title) > 2 else title)
         value = model.settings.value(key) if model and given == "auto" else given
-        words.append(f"{name} {'given' if '{' in str(value) else as_text(value)}".strip())
-    return ", ".join(words) or ("default" if variant else "unchanged")
+        text = "given" if "{" in str(value) else as_text(value)  # a table of weights is too long to show
+        words.append(f"{name} {text}".strip())
+    if not variant:
+        return "unchanged"
+    return ", ".join(words) or "default"
 
 
 def readable(epochs: Floats, values: Floats) -> tuple[Floats, Floats]:
@@ -67,13 +71,17 @@ def readable(epochs: Floats, values: Floats) -> tuple[Floats, Floats]:
 
 
 class Rival:
+    """One variant's own run, which follows the leader forwards and backwards."""
+
     def __init__(self, model: Model) -> None:
         self.run = Run(model)
         self._halt: tuple[int, Stop] | None = None  # where it would stop if it ran alone
 
     def follow(self, leader: Snapshot, label: str, own_epochs: bool, progress: Progress) -> Standing:
         """Go to the last update that has seen no more of an epoch's rows than the leader has."""
-        run, model, state = self.run, self.run.model, leader.state
+        run = self.run
+        model = self.run.model
+        state = leader.state
         rows = state.offset * len(model.train) // len(leader.model.train)
         wanted = state.epoch * model.updates_per_epoch + rows // model.batch_size
         last = int(model.settings.training.epochs) * model.updates_per_epoch if own_epochs else wanted + 1
@@ -98,7 +106,9 @@ class Rival:
 
 
 class Race:
-    """Each rival is the leader's experiment with its variant's keys changed, run from the start.
+    """Variants of an experiment that train side by side, to be compared at the same epoch.
+
+    Each rival is the leader's experiment with its variant's keys changed, run from the start.
 
     One thread uses a race at a time.
     """
@@ -133,18 +143,20 @@ class Race:
         return tuple(standings)
 
     def run_of(self, place: int) -> Run:
+        """The run of the rival at a place. Raises the reason if that variant cannot run."""
         rival = self._rivals[place]
         if isinstance(rival, StudioError):
             raise StudioError(str(rival))
         return rival.run
 
     def _rival(self, place: int, leader: Model, progress: Progress) -> Rival | StudioError:
+        """The rival at a place, or why it cannot run. It starts again if the leader's settings changed."""
         base = self._base
         if base is None or base.dataset is not leader.dataset or not _start_alike(base, leader):
             base = self._base = leader.with_held_out()  # which a rival needs once it is adopted
             self._checked = set()
         if self._unvaried is None:
-            # Kept, so that bringing one rival into the window does not pass its settings on to the others.
+            # Kept, so that making one rival the leader does not pass its settings on to the others.
             keys = {key for variant in self.variants for key in variant}
             self._unvaried = {key: plain(base.experiment.value(key)) for key in sorted(keys)}
         if place not in self._checked:

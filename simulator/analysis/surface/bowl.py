@@ -10,20 +10,22 @@ from simulator.model.plane import Plane
 
 
 def is_bowl(model: Model) -> bool:
+    """Whether the network is one linear layer, so that its squared error is quadratic in its parameters."""
     layers = model.architecture.layers if model.architecture else ()
     return len(layers) == 1 and layers[0].activation == "linear"
 
 
 def _design(model: Model, x: Floats) -> Floats:
-    """A bias is the weight of one more input, which is always 1. It follows the weights in the values."""
+    """The design matrix: the inputs and, for the bias, which follows the weights, a column of ones."""
     return np.column_stack([x, np.ones(len(x))]) if model.network.layers[0].biased else x
 
 
 @lru_cache(maxsize=2)
 def largest_curvature(model: Model) -> float | None:
-    """Of what plain full-batch descent goes down, over the parameters that it moves. Otherwise None.
+    """The largest eigenvalue of a bowl's Hessian, over the parameters that are not frozen.
 
-    Weight decay adds its λ. Dropout acts on hidden units alone, so it has nothing to change here.
+    It is None unless training is plain full-batch descent. Weight decay adds its λ. Dropout acts on hidden
+    units alone, so it has nothing to change here.
     """
     training = model.settings.training
     plain = training.optimizer in ("sgd", "momentum") and not (

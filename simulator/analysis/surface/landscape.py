@@ -18,13 +18,13 @@ from simulator.run import Run
 
 CONTOURS = 12
 MOST_WORK = 3e11  # multiply-adds in one grid; a large network stops at a coarser one
-BLOCK_WORK = 1e7  # between looks at the clock
-_PRINCIPAL_POINTS = 96
+BLOCK_WORK = 1e7  # multiply-adds between looks at the clock
+_PRINCIPAL_POINTS = 96  # of a path, from which its principal directions are found
 _UNIT_SQUARE = Bounds(-1, 1, -1, 1)
 
 
 def parameter_plane(model: Model, values: Floats, across: int, up: int) -> Plane:
-    """Coordinates are two parameters' own values. The others stay as they are in `values`."""
+    """The plane whose coordinates are two parameters. The others stay as they are in `values`."""
     network = model.network
     names = network.parameter_name(across), network.parameter_name(up)
     if across == up:
@@ -35,9 +35,8 @@ def parameter_plane(model: Model, values: Floats, across: int, up: int) -> Plane
     basis[0, across] = basis[1, up] = 1.0
     others = network.parameter_count - 2
     note = f"The other {others:,} parameters are held." if others > 1 else "The other parameter is held."
-    return through(
-        Plane(np.zeros(network.value_count), basis, names, note * bool(others), _UNIT_SQUARE), values
-    )
+    plane = Plane(np.zeros(network.value_count), basis, names, note if others else "", _UNIT_SQUARE)
+    return through(plane, values)
 
 
 def principal_plane(model: Model, values: Floats, path: Floats, gradient: Floats) -> Plane:
@@ -45,7 +44,8 @@ def principal_plane(model: Model, values: Floats, path: Floats, gradient: Floats
 
     Where the path has no two directions yet, downhill and then a fixed random direction stand in.
     """
-    count, size = model.network.parameter_count, model.network.value_count
+    count = model.network.parameter_count
+    size = model.network.value_count
     chosen = np.unique(np.linspace(0, len(path) - 1, _PRINCIPAL_POINTS).round().astype(np.int64))
     centred = path[chosen, :count] - path[0, :count]
     centred -= centred.mean(axis=0)
@@ -57,10 +57,12 @@ def principal_plane(model: Model, values: Floats, path: Floats, gradient: Floats
             candidates.append((name, -math.copysign(1, mix[0]) * (mix @ centred)))  # away from the start
     candidates.append(("downhill direction", -gradient))
     candidates += [("a random direction", each) for each in np.random.default_rng(0).normal(size=(2, count))]
-    basis, labels = np.zeros((2, size)), list[str]()
+    basis = np.zeros((2, size))
+    labels = list[str]()
     for name, direction in candidates:
         rest = direction - (basis[:, :count] @ direction) @ basis[:, :count]
-        if len(labels) < 2 and (length := np.linalg.norm(rest)) > 1e-6 * np.linalg.norm(direction):
+        length = np.linalg.norm(rest)  # of what is at right angles to the directions already taken
+        if len(labels) < 2 and length > 1e-6 * np.linalg.norm(direction):
             basis[len(labels), :count] = rest / length
             labels.append(name)
     note = f"A slice through {count:,} parameters." if count > 2 else ""
@@ -79,7 +81,8 @@ def start_from(run: Run, values: Floats, *, merge: bool = False) -> None:
     start = [{"weights": each.matrix(values), "biases": values[each.biases]} for each in network.layers]
     run.change({"network.start": start}, merge=merge)
     # Batch normalization's γ and β have no starting values to set.
-    if len(rest := np.flatnonzero(values[: network.parameter_count] != run.parameters)):
+    rest = np.flatnonzero(values[: network.parameter_count] != run.parameters)
+    if len(rest):
         run.set_values(rest, values[rest], "Drag the start", merge=True)
 
 
@@ -87,7 +90,8 @@ class Landscape:
     """The training loss as the curves report it: dropout off, no penalty. One thread uses it at a time."""
 
     def __init__(self, model: Model) -> None:
-        rows, network = model.curve_parts["train"], model.network
+        rows = model.curve_parts["train"]
+        network = model.network
         self._scorer = Scorer(model, rows)
         self.work = len(rows) * row_work(model)  # multiply-adds for one height
         self.identity = (model.train, network, model.settings.training.loss)
@@ -118,9 +122,11 @@ class LossGrid:
 
     @classmethod
     def of(cls, plane: Plane, heights: Floats) -> "LossGrid":
+        """Work out the colour scale's ends, the contours and the slope for (side, side) losses."""
         steps = (1, 1.5, 2, 3, 4, 5, 7)
         top = round_up(float(heights[np.isfinite(heights)].max(initial=0.0)), steps)
         least = float(np.fmin.reduce(heights, axis=None, initial=top))
+        # Rounding the reciprocal up rounds the least loss down. The scale spans about six decades at most.
         bottom = 1 / round_up(1 / max(least * (1 - 1e-9), top * 1e-6), (1, 1 / 0.7, 2, 2.5, 1 / 0.3, 5))
         levels = np.log10(np.fmax(np.fmin(heights, top), bottom))
         contour_levels = np.linspace(levels.min(), levels.max(), CONTOURS + 2)[1:-1]
@@ -143,35 +149,43 @@ class GridRefiner:
     """Measures a plane on finer and finer grids, a little at a time."""
 
     def __init__(self, landscape: Landscape, plane: Plane, sides: Sequence[int]) -> None:
-        self.landscape, self.plane = landscape, plane
+        self.landscape = landscape
+        self.plane = plane
         self.loss_grid: LossGrid | None = None  # of the finest grid that is complete
         self._sides = [sides[0], *(side for side in sides[1:] if side**2 * landscape.work <= MOST_WORK)]
-        self._total, self._done = sum(side**2 for side in self._sides), 0
-        self._measured = np.zeros(0)
+        self._total = sum(side**2 for side in self._sides)
+        self._done = 0
+        self._measured = np.zeros(0)  # the heights so far of the grid in progress
 
     @property
     def share(self) -> float:
+        """How much of the measuring is done, from 0 to 1."""
         return self._done / self._total
 
     @property
     def side(self) -> int:
+        """The side of the finest grid that is complete, or 0."""
         return len(self.loss_grid.heights) if self.loss_grid else 0
 
     def refine(self, seconds: float = math.inf, enough: float = math.inf) -> None:
-        """Go on for about so long, or until the relief's side is `enough`."""
-        deadline, block = time.perf_counter() + seconds, 1 + int(BLOCK_WORK / self.landscape.work)
+        """Go on for about so long, or until the grid's side is `enough`."""
+        deadline = time.perf_counter() + seconds
+        block = 1 + int(BLOCK_WORK / self.landscape.work)
         while self._sides and self.side < enough:
             side = self._sides[0]
             points = grid(self.plane.bounds, side)
             while (at := len(self._measured)) < len(points):
                 heights = self.landscape.heights(self.plane, points[at : at + block])
-                self._measured, self._done = np.append(self._measured, heights), self._done + len(heights)
+                self._measured = np.append(self._measured, heights)
+                self._done = self._done + len(heights)
                 if time.perf_counter() > deadline and len(self._measured) < len(points):
                     return
             self.loss_grid = LossGrid.of(self.plane, self._measured.reshape(side, side))
-            self._sides, self._measured = self._sides[1:], np.zeros(0)
+            self._sides = self._sides[1:]
+            self._measured = np.zeros(0)
 
     def covers(self, landscape: Landscape, plane: Plane) -> bool:
+        """Whether it is measuring this very loss over this very rectangle of a plane."""
         ours = self.plane
         return (
             landscape.identity == self.landscape.identity

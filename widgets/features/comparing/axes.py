@@ -14,10 +14,19 @@ _TIP = "The parameter on the {} axis. A weight that you select elsewhere is alwa
 def _usual_pair(model: Model) -> tuple[int, int]:
     """A linear unit's first weight and its bias; in a network, the first weight and the output's first."""
     last = model.network.layers[-1]
-    return 0, (last.weights.start if last.index else last.biases.start if last.biased else 1)
+    if last.index:
+        return 0, last.weights.start
+    return 0, last.biases.start if last.biased else 1
+
+
+def _parameter_label(model: Model, index: int, selected: bool) -> str:
+    name = model.network.parameter_name(index)
+    return f"{name} (selected)" if selected else name
 
 
 class AxisChooser(QWidget):
+    """The controls that choose the plane: along the run's path, or across two parameters."""
+
     changed = Signal()
 
     def __init__(self) -> None:
@@ -39,38 +48,39 @@ class AxisChooser(QWidget):
         self.setLayout(layout)
 
     def pair_for(self, model: Model) -> Pair:
-        """Safe off the GUI thread."""
+        """The parameters on the axes, or None for the path's own plane. Safe off the GUI thread."""
         shape, pair = self._chosen
         if shape == model.network_shape:
             return pair
         return _usual_pair(model) if model.network.parameter_count == 2 else None
 
     def offer(self, model: Model, selected: int | None) -> None:
-        self._model, network, pair = model, model.network, self.pair_for(model)
+        """List a model's parameters. A large network lists the first few of each layer."""
+        self._model = model
+        network = model.network
+        pair = self.pair_for(model)
         if (network, pair, selected) == self._listed:
             return
-        self._listed, count = (network, pair, selected), network.parameter_count
+        self._listed = (network, pair, selected)
+        count = network.parameter_count
         self.kind.setVisible(count > 2)
         self.kind.show_value(pair is not None)
         each = MOST_LISTED if count <= MOST_LISTED else MOST_LISTED // len(network.layers)
-        listed = {at for layer in network.layers for at in range(count)[layer.parameters][:each]} | {
-            *(pair or ())
-        }
-        order = sorted(listed | {selected} if selected is not None and selected < count else listed)
-        order.sort(key=lambda at: at != selected)
+        listed = {at for layer in network.layers for at in range(count)[layer.parameters][:each]}
+        listed.update(pair or ())
+        if selected is not None and selected < count:
+            listed.add(selected)
+        order = sorted(listed, key=lambda at: (at != selected, at))  # the selected one first
         for axis, choice in enumerate((self.across, self.up)):
             choice.setVisible(pair is not None and count > 2)
             if pair:
-                choice.offer(
-                    [(network.parameter_name(at) + " (selected)" * (at == selected), at) for at in order]
-                )
+                choice.offer([(_parameter_label(model, at, at == selected), at) for at in order])
                 choice.show_value(pair[axis])
 
     def _choose_kind(self, parameters: bool) -> None:
         if self._model:
-            self._set(
-                self._model, self.pair_for(self._model) or _usual_pair(self._model) if parameters else None
-            )
+            pair = self.pair_for(self._model) or _usual_pair(self._model)
+            self._set(self._model, pair if parameters else None)
 
     def _choose(self, axis: int, parameter: int) -> None:
         if self._model and (old := self.pair_for(self._model)):

@@ -16,7 +16,9 @@ from widgets.controls import STRETCH, Button, Caption, Choice, column, label, pl
 from widgets.controls.forms import scrolled
 
 
-class Chooser(QWidget):
+class RivalChooser(QWidget):
+    """A button for each preset, and a form for any setting. It calls `start` with the variants."""
+
     def __init__(self, start: Callable[[Sequence[Variant]], object]) -> None:
         super().__init__()
         self._start = start
@@ -33,7 +35,8 @@ class Chooser(QWidget):
         self.values.setToolTip("Put commas between values, or semicolons where a value has commas: 4; 8, 8")
         self.values.returnPressed.connect(self._start_typed)
         self.go = Button("Compare", self._start_typed, role="primary", tip="Run one rival for each value")
-        self.hint, self.problem = label(role="small", wrap=True), label(role="bad", wrap=True)
+        self.hint = label(role="small", wrap=True)
+        self.problem = label(role="bad", wrap=True)
         about = f"Run up to {MOST_RIVALS} variants of this experiment from the same seed, on one clock."
         layout = column(
             label(about, "muted", wrap=True),
@@ -49,17 +52,19 @@ class Chooser(QWidget):
         self.setLayout(column(scrolled(layout)))
 
     def offer(self, model: Model, presets: list[Preset]) -> None:
+        """List the presets and the settings that suit a model."""
         if model is self._model:
             return
-        self._model, before = model, self.setting.value
+        self._model = model
+        before = self.setting.value
         settings = comparable(model)
         titles = [each.title for each in settings]
-        self.setting.offer(
-            [
-                (each.title + f" ({each.key.partition('.')[0]})" * (titles.count(each.title) > 1), each.key)
-                for each in settings
-            ]
-        )
+        options = []
+        for each in settings:
+            section = each.key.partition(".")[0]
+            ambiguous = titles.count(each.title) > 1
+            options.append((f"{each.title} ({section})" if ambiguous else each.title, each.key))
+        self.setting.offer(options)
         if self.setting.value != before:
             self.setting.show_value(f"{'training' if model.architecture else 'competitive'}.learning_rate")
             self._suggest()
@@ -82,6 +87,7 @@ class Chooser(QWidget):
             self._grid.addWidget(values, line, 1, Qt.AlignmentFlag.AlignVCenter)
 
     def _suggest(self) -> None:
+        """Fill in values to try for the chosen setting."""
         if self._model:
             setting = settings_of(Experiment)[self.setting.value]
             self.values.setText(suggested_text(setting, self._model))

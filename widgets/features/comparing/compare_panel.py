@@ -14,7 +14,7 @@ from simulator.model.model import Model
 from widgets.controls import Button, Caption, Choice, column, holder, row
 from widgets.controls.shading import ColourBar
 from widgets.controls.theme import theme
-from widgets.features.comparing.chooser import Chooser
+from widgets.features.comparing.chooser import RivalChooser
 from widgets.features.comparing.race_controller import Lineup, RaceController, key_of, style_of
 from widgets.features.comparing.rival_card import BAR_WIDTH, RivalCard
 from widgets.panel import Panel
@@ -29,8 +29,10 @@ LEAST_TITLED = 200  # pixels of a tile's width; in a narrower one, axes would cr
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Comparison:
+    """What the panel prepares for one frame."""
+
     presets: list[Preset]
-    field: Lineup
+    lineup: Lineup
     drawings: list[NetworkDrawing | None]
     metrics: list[str]
     metric: str
@@ -38,6 +40,8 @@ class Comparison:
 
 
 class ComparePanel(Panel):
+    """Shows the page for choosing rivals or, once they run, their tiles and curves."""
+
     name = "compare"
     title = "Compare"
     area = "centre"
@@ -49,15 +53,20 @@ class ComparePanel(Panel):
     def __init__(self, session: Session, race_controller: RaceController) -> None:
         super().__init__(session)
         self.race_controller = race_controller
-        self.field = Lineup()  # on screen
+        self.lineup = Lineup()  # on screen
         self._race = self.race_controller.race
-        self._metric, self._choosing = "", False
-        self.chooser = Chooser(self.race_controller.play)
+        self._metric = ""
+        self._choosing = False
+        self.chooser = RivalChooser(self.race_controller.play)
         self.tiles: list[RivalCard] = []  # made when first needed
-        self._grid, self._columns = QGridLayout(), 0
+        self._grid = QGridLayout()
+        self._columns = 0
         self._grid.setSpacing(4)
-        self.curves, self.legend, self.colour_bar = CurvePlot("The rivals' curves"), Legend(), ColourBar()
-        self.points_legend, self.status = Legend(), Caption()
+        self.curves = CurvePlot("The rivals' curves")
+        self.legend = Legend()
+        self.colour_bar = ColourBar()
+        self.points_legend = Legend()
+        self.status = Caption()
         self.measure = Choice("What the curves show", on_choice=self._choose_metric, role="quiet")
         self.change = Button("Change…", self.choose, role="quiet", tip="Choose other rivals")
         self.stop = Button("Stop comparing", self.race_controller.stop, role="quiet", tip="Drop the rivals")
@@ -93,7 +102,9 @@ class ComparePanel(Panel):
         self.refresh()
 
     def _on_change(self) -> None:
-        race, before, self._race = self.race_controller.race, self._race, self.race_controller.race
+        race = self.race_controller.race
+        before = self._race
+        self._race = self.race_controller.race
         if race and race is not before:
             self._choosing = False
             self.started.emit()
@@ -104,17 +115,17 @@ class ComparePanel(Panel):
         self.refresh()
 
     def _adopt(self, place: int) -> None:
-        if place < len(self.field.standings):
-            self.race_controller.adopt(place, self.field.standings[place].label)
+        if place < len(self.lineup.standings):
+            self.race_controller.adopt(place, self.lineup.standings[place].label)
             self.session.panel_wanted.emit("network")
 
     def prepare(self, view_state: ViewState) -> Comparison:
-        field = self.race_controller.field(view_state.snapshot)
+        lineup = self.race_controller.lineup(view_state.snapshot)
         drawings = [
             tile.prepare(each, view_state.playing_fast)
-            for tile, each in zip(list(self.tiles), field.standings, strict=False)
+            for tile, each in zip(list(self.tiles), lineup.standings, strict=False)
         ]
-        running = {place: each.snapshot for place, each in enumerate(field.standings) if each.snapshot}
+        running = {place: each.snapshot for place, each in enumerate(lineup.standings) if each.snapshot}
         metrics = list(dict.fromkeys(name for each in running.values() for name in each.history.metrics))
         metric = self._metric if self._metric in metrics else next(iter(metrics), "")
         curves = [
@@ -122,28 +133,30 @@ class ComparePanel(Panel):
             for place, each in running.items()
             if metric in each.history.metrics
         ]
-        return Comparison(presets(view_state.model), field, drawings, metrics, metric, curves)
+        return Comparison(presets(view_state.model), lineup, drawings, metrics, metric, curves)
 
     def release(self) -> None:
-        self.field = Lineup()
+        self.lineup = Lineup()
 
     def draw(self, view_state: ViewState, prepared: Comparison) -> None:
-        field = self.field = prepared.field
-        self.race_controller.keep_up(field)
-        choosing = self._choosing or not (field.standings or field.behind)
+        lineup = self.lineup = prepared.lineup
+        self.race_controller.keep_up(lineup)
+        choosing = self._choosing or not (lineup.standings or lineup.behind)
         self._pages.setCurrentIndex(0 if choosing else 1)
         if choosing:
             self.chooser.offer(view_state.model, prepared.presets)
             return
-        clock = f"At epoch {field.leader.epochs:,.6g}." if field.leader else ""
-        advice = "Catching up…" if field.behind and not view_state.playing_fast else "They move together."
+        clock = f"At epoch {lineup.leader.epochs:,.6g}." if lineup.leader else ""
+        advice = "Catching up…" if lineup.behind and not view_state.playing_fast else "They move together."
         self.status.setText(f"{clock} {advice}".strip())
-        self._arrange(len(field.standings))
+        self._arrange(len(lineup.standings))
         self._show_tiles(prepared)
         self._show_curves(prepared)
 
     def _arrange(self, count: int) -> None:
-        if (place := len(self.tiles)) < count:  # one a frame, since six at once would freeze the window
+        """Lay out a grid of so many tiles."""
+        place = len(self.tiles)
+        if place < count:  # one a frame, since six at once would freeze the window
             self.tiles.append(RivalCard(place, partial(self._adopt, place)))
             self.tiles[-1].plot.view_changed.connect(self.refresh)
             self._columns = 0
@@ -157,17 +170,17 @@ class ComparePanel(Panel):
         for at in range(MOST_RIVALS):
             self._grid.setColumnStretch(at, int(at < columns))
             self._grid.setRowStretch(at, int(at * columns < count))
-        self._results.setStretch(1, 9 if count > columns else 4)
-        self._results.setStretch(4, 5)
+        self._results.setStretch(1, 9 if count > columns else 4)  # the tiles, in two rows or one
+        self._results.setStretch(4, 5)  # the curves
 
     def _show_tiles(self, shown: Comparison) -> None:
-        """The commonest colour scale has one bar for all; a tile with another has its own."""
+        """Show each rival. The commonest colour scale has one bar; any other has its own."""
         scales = [(each.scale, each.scale_title) if each and each.scale else None for each in shown.drawings]
         usual = max(filter(None, scales), key=scales.count, default=None)
-        bare = len(shown.field.standings) > 3 or self.width() < self._columns * theme.px(LEAST_TITLED)
+        bare = len(shown.lineup.standings) > 3 or self.width() < self._columns * theme.px(LEAST_TITLED)
         keys: list[Key] = []
         for tile, standing, drawing, scale in zip(
-            self.tiles, shown.field.standings, shown.drawings, scales, strict=False
+            self.tiles, shown.lineup.standings, shown.drawings, scales, strict=False
         ):
             tile.show_standing(standing, drawing, own_scale=scale != usual, bare=bare)
             keys = keys or tile.keys
@@ -178,7 +191,8 @@ class ComparePanel(Panel):
             self.colour_bar.show_scale(*usual)
 
     def _show_curves(self, shown: Comparison) -> None:
-        metric, standings = shown.metric, shown.field.standings
+        metric = shown.metric
+        standings = shown.lineup.standings
         self.measure.offer([(metric_name(each), each) for each in shown.metrics])
         self.measure.show_value(metric)
         self.curves.y_axis.percent = metric.endswith("accuracy")

@@ -1,4 +1,4 @@
-"""The way to rivals."""
+"""The menu entries for comparing, and the race that both panels share."""
 
 from typing import cast
 
@@ -10,7 +10,8 @@ from widgets.window.window import Window
 
 
 def install(window: Window) -> None:
-    workspace, race_controller = window.workspace, RaceController(window.session)
+    workspace = window.workspace
+    race_controller = RaceController(window.session)
     workspace.pass_to(ComparePanel, race_controller)
     workspace.pass_to(SurfacePanel, race_controller)
 

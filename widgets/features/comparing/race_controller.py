@@ -23,27 +23,30 @@ STYLES = ("solid", "dashed", "dotted")
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Lineup:
-    """Every rival at one moment of the run."""
+    """Every rival's standing at one snapshot of the leading run."""
 
     standings: tuple[Standing, ...] = ()
     leader: Snapshot | None = None
-    behind: bool = False  # that moment is not the one asked for
+    behind: bool = False  # the rivals have not yet reached the snapshot that was asked for
 
 
 def style_of(place: int) -> str:
+    """The line style of the rival at a place, so that colour is not all that tells them apart."""
     return STYLES[place % len(STYLES)]
 
 
 def key_of(place: int, standing: Standing, style: str, reading: str = "") -> Key:
-    said = ", ".join(filter(None, (reading, standing.status)))
+    """A rival's legend key: its label, then any `reading` of a metric, then its status."""
+    remarks = ", ".join(filter(None, (reading, standing.status)))
     name = shortened(standing.label, lambda text: len(text) <= 40)
-    return Key(name + (f": {said}" if said else ""), theme.series_colour(place), style)
+    return Key(name + (f": {remarks}" if remarks else ""), theme.series_colour(place), style)
 
 
 class RaceController(QObject):
-    """Rivals move to each frame's moment while it is prepared.
+    """Keeps a race in step with the session's run.
 
-    When that would take too long, the trainer's thread does it, so the run waits and all keep one clock.
+    Rivals move to each frame's snapshot while the frame is prepared. When that would take too long, the
+    trainer's thread does it, so the run waits and all keep one clock.
     """
 
     changed = Signal()
@@ -74,35 +77,45 @@ class RaceController(QObject):
     def _replace(self, race: Race | None) -> None:
         if self._catching_up:
             self._catching_up.cancel()
-        self.race, self._catching_up, self._last = race, None, (None, Lineup())
+        self.race = race
+        self._catching_up = None
+        self._last = (None, Lineup())
         self.changed.emit()
 
-    def field(self, leader: Snapshot) -> Lineup:
-        """For the frame thread. Pass the result to `keep_up` when it is drawn."""
-        race, (known, last), deadline = self.race, self._last, time.perf_counter() + FRAME_SECONDS
+    def lineup(self, leader: Snapshot) -> Lineup:
+        """The rivals at a snapshot or, if they cannot get there in time, where they last were.
+
+        It runs on the frame thread. Pass the result to `keep_up` when it is drawn.
+        """
+        race = self.race
+        last_race, last = self._last
+        deadline = time.perf_counter() + FRAME_SECONDS
         if race is None:
             return Lineup()
-        last = last if known is race else Lineup()
+        last = last if last_race is race else Lineup()
         if last.leader is leader:
             return last
 
-        def hurry(share: float) -> None:
+        def stop_at_deadline(share: float) -> None:
             if time.perf_counter() > deadline:
                 raise Cancelled
 
         if self._lock.acquire(blocking=False):
             try:
-                self._last = race, (field := Lineup(race.follow(leader, hurry), leader))
-                return field
+                lineup = Lineup(race.follow(leader, stop_at_deadline), leader)
+                self._last = race, lineup
+                return lineup
             except Cancelled:
                 pass
             finally:
                 self._lock.release()
+        # An older lineup may stand in, unless it would show held-out scores that are now sealed.
         shown = last.leader and last.leader.sealed == leader.sealed
         return Lineup(last.standings, last.leader, behind=True) if shown else Lineup(behind=True)
 
-    def keep_up(self, field: Lineup) -> None:
-        if field.behind and self.race and not self._catching_up:
+    def keep_up(self, lineup: Lineup) -> None:
+        """Have the trainer's thread bring the rivals up to the run, if they are behind."""
+        if lineup.behind and self.race and not self._catching_up:
             race = self.race
 
             def catch_up(run: Run) -> None:

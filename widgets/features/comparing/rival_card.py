@@ -27,7 +27,9 @@ class RivalCard(QFrame):
         self.setObjectName("card")
         self._place = place
         self.keys: list[Key] = []  # for the legend that the tiles share
-        self.name, self.plot, self.colour_bar = Legend(), TilePlot(f"Rival {place + 1}"), ColourBar()
+        self.name = Legend()
+        self.plot = TilePlot(f"Rival {place + 1}")
+        self.colour_bar = ColourBar()
         self.units = self.plot.dots(z=15)
         self.adopt = Button("Bring in", adopt, role="quiet", tip="Make this rival the run in the diagram")
         self.problem = label(role="bad", wrap=True)
@@ -55,7 +57,8 @@ class RivalCard(QFrame):
 
         A `bare` tile leaves its axes' names to the panel, to have room for its picture.
         """
-        snapshot, colour = standing.snapshot, theme.series_colour(self._place)
+        snapshot = standing.snapshot
+        colour = theme.series_colour(self._place)
         self.name.show_keys([Key(standing.label, colour, style_of(self._place))])
         self.name.setToolTip(plain_tip(standing.label))
         problem = standing.status if snapshot else standing.reason

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QMenu, QSizePolicy
 from simulator.analysis.rivals.presets import presets
 from simulator.analysis.rivals.race import readable
 from simulator.analysis.surface import bowl
-from simulator.analysis.surface.chart import Chart, Pair, SurfaceCache
+from simulator.analysis.surface.chart import Pair, SurfaceCache, SurfaceChart
 from simulator.analysis.surface.landscape import start_from
 from simulator.base.wording import metric_value, number, short_number
 from simulator.model.model import CURVE_ROWS, Model
@@ -34,23 +34,27 @@ GRID_SIDES = (8, 20, 48, 100)  # from the first picture of the surface to the la
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Hold:
-    """After a drag, the axes and the view stay until the run moves on."""
+class HeldPlane:
+    """The plane of a drag, whose axes and view stay until the run moves on."""
 
     plane: Plane
-    subject: tuple[object, ...]
-    updates: tuple[int, int]
+    subject: tuple[object, ...]  # the network's shape and the axes that it holds for
+    updates: tuple[int, int]  # before and after the drag
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class View:
-    chart: Chart
-    field: Lineup
+class SurfaceView:
+    """What the panel prepares for one frame."""
+
+    chart: SurfaceChart
+    lineup: Lineup
     pair: Pair
     curvature: float | None
 
 
 class SurfacePanel(Panel):
+    """Shows the loss surface, on which the start and the present point can be dragged."""
+
     name = "surface"
     title = "Loss surface"
     area = "centre"
@@ -61,17 +65,22 @@ class SurfacePanel(Panel):
 
     def __init__(self, session: Session, race_controller: RaceController) -> None:
         super().__init__(session)
-        self.race_controller, self._surface_cache = race_controller, SurfaceCache(GRID_SIDES)
-        self.view: View | None = None
+        self.race_controller = race_controller
+        self._surface_cache = SurfaceCache(GRID_SIDES)
+        self.view: SurfaceView | None = None
         self._view_state: ViewState | None = None
-        self._hold: Hold | None = None
+        self._hold: HeldPlane | None = None
         self._zoom = 1.0
-        self._pointed: tuple[float, float] | None = None
+        self._hovered: tuple[float, float] | None = None
         self._shown: tuple[object, ...] = ()
-        self.axes, self.plot, self.colour_bar = AxisChooser(), SurfacePlot(), ColourBar()
-        self.legend, self.note = Legend(), Caption()
+        self.axes = AxisChooser()
+        self.plot = SurfacePlot()
+        self.colour_bar = ColourBar()
+        self.legend = Legend()
+        self.note = Caption()
         self.critical = label(wrap=True)
-        self.profile, self.profile_legend = CurvePlot("Real loss along the path", y_title="loss"), Legend()
+        self.profile = CurvePlot("Real loss along the path", y_title="loss")
+        self.profile_legend = Legend()
         self._below = holder(column(self.profile_legend, self.profile, spacing=0))
         self.compare = Button("Compare…", role="quiet", tip="Race variants of this run across the surface")
         menu = QMenu(self.compare)
@@ -91,10 +100,10 @@ class SurfacePanel(Panel):
             plot.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self.setLayout(layout)
         self.plot.grabbers.append(self._grab)
-        self.plot.hovered.connect(self._point_at)
+        self.plot.hovered.connect(self._hover)
         self.plot.wheeled.connect(self._zoom_by)
-        self.axes.changed.connect(self._look_afresh)
-        session.opened.connect(self._look_afresh)
+        self.axes.changed.connect(self._reset_view)
+        session.opened.connect(self._reset_view)
         self.plot.view_changed.connect(self.refresh)
         self.race_controller.changed.connect(self.refresh)
 
@@ -102,10 +111,13 @@ class SurfacePanel(Panel):
     def applies(cls, model: Model) -> bool:
         return super().applies(model) and model.network.parameter_count >= 2
 
-    def prepare(self, view_state: ViewState) -> View:
-        snapshot, model, hold = view_state.snapshot, view_state.model, self._hold
-        field, pair = self.race_controller.field(snapshot), self.axes.pair_for(model)
-        rivals = {place: each.snapshot for place, each in enumerate(field.standings) if each.snapshot}
+    def prepare(self, view_state: ViewState) -> SurfaceView:
+        snapshot = view_state.snapshot
+        model = view_state.model
+        hold = self._hold
+        lineup = self.race_controller.lineup(snapshot)
+        pair = self.axes.pair_for(model)
+        rivals = {place: each.snapshot for place, each in enumerate(lineup.standings) if each.snapshot}
         held = hold and hold.subject == (model.network_shape, pair) and snapshot.update in hold.updates
         chart = self._surface_cache.chart(
             snapshot,
@@ -115,59 +127,64 @@ class SurfacePanel(Panel):
             held=hold.plane if hold and held else None,
             quick=view_state.playing_fast,
         )
-        return View(chart, field, pair, bowl.largest_curvature(model))
+        return SurfaceView(chart, lineup, pair, bowl.largest_curvature(model))
 
-    def draw(self, view_state: ViewState, prepared: View) -> None:
-        self.view, self._view_state, chart = prepared, view_state, prepared.chart
+    def draw(self, view_state: ViewState, prepared: SurfaceView) -> None:
+        self.view = prepared
+        self._view_state = view_state
+        chart = prepared.chart
         if self._hold and view_state.snapshot.update not in self._hold.updates:
             self._hold = None
         self.axes.offer(view_state.model, view_state.selection.parameter)
         self.plot.show_loss_grid(chart.loss_grid)
-        if (shown := (chart.plane, chart.trail, theme.colours, theme.scale)) != self._shown:
-            self._shown = shown  # refining changes the relief alone
+        shown = (chart.plane, chart.path, theme.colours, theme.scale)
+        if shown != self._shown:
+            self._shown = shown  # refining changes the loss grid alone
             self.plot.show_chart(chart)
             self._show_profile(view_state, chart)
         self.plot.show_arrow(chart)
         if self.plot.scale_shown:
             self.colour_bar.show_scale(self.plot.scale_shown, "loss")
-        # If its numbers set its width, a finer picture could resize the plot and start the survey again.
+        # If its numbers set its width, a finer picture could resize the plot and start the measuring again.
         self.colour_bar.setFixedWidth(theme.px(58))
         self.profile.setMinimumHeight(theme.px(84))
         self.critical.setVisible(prepared.curvature is not None)
         if curvature := prepared.curvature:
             self.critical.setText(_critical_text(view_state.model, curvature))
         self.legend.show_keys(_keys(view_state, prepared))
-        self._point_at(self._pointed)
-        self.race_controller.keep_up(prepared.field)
+        self._hover(self._hovered)
+        self.race_controller.keep_up(prepared.lineup)
         if chart.share < 1 and not view_state.playing_fast:
             self.refresh()
 
     def release(self) -> None:
-        self.view = self._view_state = self._pointed = None
+        self.view = self._view_state = self._hovered = None
         self._surface_cache.release()
 
-    def _show_profile(self, view_state: ViewState, chart: Chart) -> None:
+    def _show_profile(self, view_state: ViewState, chart: SurfaceChart) -> None:
+        """Plot the real loss along the paths, beside the loss of the slice under them."""
         # Shown for any slice, even before the path leaves it, so that the plot above keeps its size.
-        self._below.setVisible(chart.shadow is not None or bool(chart.plane.note))
-        colours, trail = theme.colours, chart.trail
+        self._below.setVisible(chart.slice_losses is not None or bool(chart.plane.note))
+        colours = theme.colours
+        path = chart.path
         curves = [
             Curve(*readable(each.epochs, each.losses), theme.series_colour(at))
             for at, each in chart.rivals.items()
         ]
-        curves.append(Curve(trail.epochs, trail.losses, colours.ink))
-        keys = [
-            Key("real loss along the path" + ": none yet, press Play" * (len(trail.epochs) < 2), colours.ink)
-        ]
-        if chart.shadow and len(chart.shadow[0]):
-            curves.append(Curve(*chart.shadow, colours.blue, "dashed"))
+        curves.append(Curve(path.epochs, path.losses, colours.ink))
+        advice = ": none yet, press Play" if len(path.epochs) < 2 else ""
+        keys = [Key(f"real loss along the path{advice}", colours.ink)]
+        if chart.slice_losses and len(chart.slice_losses[0]):
+            curves.append(Curve(*chart.slice_losses, colours.blue, "dashed"))
             keys.append(Key("the slice under it, which the path leaves", colours.blue, "dashed"))
         if self._below.isVisibleTo(self):
             self.profile.x_axis.whole = view_state.model.updates_per_epoch == 1
             self.profile.show_curves(curves, logarithmic=True)
             self.profile_legend.show_keys(keys)
 
-    def _look_afresh(self) -> None:
-        self._zoom, self._hold = 1.0, None
+    def _reset_view(self) -> None:
+        self._zoom = 1.0
+        self._hold = None
         self.refresh()
 
     def _zoom_by(self, notches: float) -> None:
@@ -186,20 +203,22 @@ class SurfacePanel(Panel):
             menu.addAction("Stop comparing", self.race_controller.stop)
 
     def _handle_at(self, x: float, y: float) -> int | None:
-        """−1 for the present point and 0 for the start: their places in the path."""
+        """The draggable point under the pointer, as its index in the path: −1 or 0."""
         if self.view is None:
             return None
         chart = self.view.chart
         found = self.plot.nearest(
-            chart.plane.project(chart.trail.values[[-1, 0]]), x, y, theme.px(GRIP_PIXELS)
+            chart.plane.project(chart.path.values[[-1, 0]]), x, y, theme.px(GRIP_PIXELS)
         )
         return None if found is None else found - 1
 
-    def _point_at(self, place: tuple[float, float] | None) -> None:
-        self._pointed = place
+    def _hover(self, place: tuple[float, float] | None) -> None:
+        """Set the cursor, and say what the loss is under the pointer."""
+        self._hovered = place
         if self.view is None or self._view_state is None:
             return
-        gripped, loss_grid = place and self._handle_at(*place) is not None, self.view.chart.loss_grid
+        gripped = place and self._handle_at(*place) is not None
+        loss_grid = self.view.chart.loss_grid
         self.plot.viewport().setCursor(
             Qt.CursorShape.OpenHandCursor if gripped else Qt.CursorShape.ArrowCursor
         )
@@ -210,25 +229,30 @@ class SurfacePanel(Panel):
             self.note.setText(_note(self._view_state, self.view))
 
     def _grab(self, x: float, y: float) -> Drag | None:
+        """Begin to drag the start or the present point, if one is under the pointer."""
         handle = self._handle_at(x, y)
         if handle is None or self.view is None or self._view_state is None:
             return None
-        chart, update, model = self.view.chart, self._view_state.snapshot.update, self._view_state.model
-        values, basis, subject = (
-            chart.trail.values[handle],
-            chart.plane.basis,
-            (model.network_shape, self.view.pair),
-        )
-        moving, restarts, begun = np.flatnonzero(basis.any(axis=0)), handle == 0 or update == 0, False
+        chart = self.view.chart
+        update = self._view_state.snapshot.update
+        model = self._view_state.model
+        values = chart.path.values[handle]
+        basis = chart.plane.basis
+        subject = (model.network_shape, self.view.pair)
+        moving = np.flatnonzero(basis.any(axis=0))
+        restarts = handle == 0 or update == 0
+        begun = False
         self.session.pause()
-        if self._view_state.playing:  # the run is already past the moment that was grabbed
+        if self._view_state.playing:  # the run is already past the update that was grabbed
             self.session.seek(update)
 
         def drag(to_x: float, to_y: float) -> None:
             nonlocal begun
             if not begun and (to_x, to_y) == (x, y):
                 return
-            moved, merge, begun = values + np.array([to_x - x, to_y - y]) @ basis, begun, True
+            moved = values + np.array([to_x - x, to_y - y]) @ basis
+            merge = begun  # all the moves of one drag are one step to undo
+            begun = True
 
             def command(run: Run) -> None:
                 if restarts:
@@ -236,15 +260,16 @@ class SurfacePanel(Panel):
                 else:
                     run.set_values(moving, moved[moving], "Drag on the loss surface", merge=merge)
 
-            self._hold = Hold(chart.plane, subject, (update, 0 if restarts else update))
-            self.session.edit_shown(command, key="surface" if merge else "")  # the first opens the undo
+            self._hold = HeldPlane(chart.plane, subject, (update, 0 if restarts else update))
+            self.session.edit_shown(command, key="surface" if merge else "")
             self.dragged.emit()
 
         return drag
 
 
 def _critical_text(model: Model, curvature: float) -> str:
-    training, critical = model.settings.training, bowl.critical_rate(model)
+    training = model.settings.training
+    critical = bowl.critical_rate(model)
     assert critical is not None
     rate = float(training.learning_rate)
     verdict = "diverges" if rate > critical else "settles"
@@ -258,28 +283,35 @@ def _critical_text(model: Model, curvature: float) -> str:
     )
 
 
-def _keys(view_state: ViewState, view: View) -> list[Key]:
-    colours, chart, snapshot = theme.colours, view.chart, view_state.snapshot
-    gone = "" if chart.in_view(chart.plane.project(chart.trail.values[-1])) else ", out of view"
-    sampled = len(chart.trail.epochs) <= snapshot.update
+def _keys(view_state: ViewState, view: SurfaceView) -> list[Key]:
+    colours = theme.colours
+    chart = view.chart
+    snapshot = view_state.snapshot
+    gone = "" if chart.in_view(chart.plane.project(chart.path.values[-1])) else ", out of view"
+    sampled = len(chart.path.epochs) <= snapshot.update
     keys = [
         Key("start", colours.ink, "s", hollow=True),
         Key(f"now: loss {metric_value('loss', snapshot.metrics['train_loss'])}{gone}", colours.violet, "o"),
-        Key(("path, sampled" if sampled else "path") + (", projected" if chart.shadow else ""), colours.ink),
+        Key(
+            ("path, sampled" if sampled else "path") + (", projected" if chart.slice_losses else ""),
+            colours.ink,
+        ),
     ]
     if chart.slope is not None:
         keys.append(Key("downhill, −gradient ≈ ({}, {})".format(*map(number, -chart.slope)), colours.violet))
     if chart.bottom is not None:
         keys.append(Key("lowest", colours.ink, "x"))
-    standings = view.field.standings
+    standings = view.lineup.standings
     keys += [key_of(place, standings[place], RIVAL_SHAPES[place]) for place in chart.rivals]
     if absent := len(standings) - len(chart.rivals):
         keys.append(Key(f"not drawn: {absent} of the rivals, without this network's shape"))
     return keys
 
 
-def _note(view_state: ViewState, view: View) -> str:
-    chart, model = view.chart, view_state.model
+def _note(view_state: ViewState, view: SurfaceView) -> str:
+    """The line under the plot: how exact the surface is, and what to do next."""
+    chart = view.chart
+    model = view_state.model
     notes = [chart.plane.note or "The exact surface."]
     if chart.update is not None:
         notes.append(f"Measured at update {chart.update:,}.")
@@ -289,7 +321,7 @@ def _note(view_state: ViewState, view: View) -> str:
         notes.append(f"From a sample of {CURVE_ROWS:,} rows.")
     if model.settings.data.standardize and len(model.network.layers) == 1:
         notes.append("The data is standardized.")
-    if view.field.behind and not view_state.playing_fast:
+    if view.lineup.behind and not view_state.playing_fast:
         notes.append("The rivals are catching up…")
     refining = chart.share < 1 and not (view_state.playing_fast and chart.loss_grid)
     return " ".join([*notes, f"Refining: {chart.share:.0%}" if refining else "Drag the dot or the start."])

@@ -8,7 +8,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QGraphicsItem
 
-from simulator.analysis.surface.chart import Chart, segments_near
+from simulator.analysis.surface.chart import SurfaceChart, segments_near
 from simulator.analysis.surface.landscape import LossGrid
 from simulator.base.arrays import Floats
 from simulator.base.geometry import NO_SEGMENTS, Bounds
@@ -28,9 +28,9 @@ RIVAL_SHAPES = ("t1", "d", "p", "t", "star", "h")
 
 @dataclass(frozen=True)
 class LogScale(Scale):
-    """Its ends are log₁₀ of the numbers that it shows."""
+    """A logarithmic colour scale: its ends are log₁₀ of the numbers that it shows."""
 
-    floored: bool = False
+    floored: bool = False  # some values are below its low end
 
     def label(self, share: float) -> str:
         text = short_number(float(f"{10 ** (self.low + share * (self.high - self.low)):.2g}"))
@@ -38,18 +38,25 @@ class LogScale(Scale):
 
 
 class SurfacePlot(PlanePlot):
+    """The plot of the loss surface. The panel handles its drags and its wheel."""
+
     wheeled = Signal(float)  # notches towards the user
 
     def __init__(self) -> None:
         super().__init__("Loss surface")
         self.scale_shown: LogScale | None = None
         self._shown: tuple[object, ...] = ()
-        self._picture, self.contours = self.picture(), self.line(z=-5)
+        self._picture = self.picture()
+        self.contours = self.line(z=-5)
         self.contours.setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)
-        self.path, self._steps, self.arrow = self.line(z=4), self.dots(z=5), self.line(z=12)
+        self.path = self.line(z=4)
+        self._steps = self.dots(z=5)
+        self.arrow = self.line(z=12)
         self.rival_paths: list[pg.PlotCurveItem] = []
-        self._rival_ends, self.bottom = self.dots(z=9), self.dots(z=10)
-        self.start, self.now = self.dots(z=13), self.dots(z=14)
+        self._rival_ends = self.dots(z=9)
+        self.bottom = self.dots(z=10)
+        self.start = self.dots(z=13)
+        self.now = self.dots(z=14)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         if turned := notches(event):
@@ -62,27 +69,30 @@ class SurfacePlot(PlanePlot):
             bounds = Bounds(*(centre + (bounds - centre) / zoom).tolist())
         return self.at_equal_scales(bounds)
 
-    def show_chart(self, chart: Chart) -> None:
-        """Everything but the relief and the arrow."""
-        colours, plane = theme.colours, chart.plane
+    def show_chart(self, chart: SurfaceChart) -> None:
+        """Draw the paths and their markers: everything but the loss grid and the arrow."""
+        colours = theme.colours
+        plane = chart.plane
         self.set_view(plane.bounds)
         self.set_titles(*plane.labels)
-        points = plane.project(chart.trail.values)
+        points = plane.project(chart.path.values)
         width = 1.0 if chart.rivals else 1.6 * theme.scale
         show_segments(self.path, segments_near(points, plane.bounds), pen(colours.ink, width))
         dotted = len(points) <= MOST_DOTS and not chart.rivals
-        self._mark(self._steps, chart, points[: None if dotted else 0], "o", 5, colours.ink)
-        self._mark(self.start, chart, points[:1], "s", 11, colours.card, colours.ink)
-        self._mark(self.now, chart, points[-1:], "o", DOT_PIXELS, colours.violet, colours.card)
+        self._show_markers(self._steps, chart, points if dotted else points[:0], "o", 5, colours.ink)
+        self._show_markers(self.start, chart, points[:1], "s", 11, colours.card, colours.ink)
+        self._show_markers(self.now, chart, points[-1:], "o", DOT_PIXELS, colours.violet, colours.card)
         lowest = points[:0] if chart.bottom is None else chart.bottom[None]
-        self._mark(self.bottom, chart, lowest, "x", 10, colours.ink)
+        self._show_markers(self.bottom, chart, lowest, "x", 10, colours.ink)
         self._show_rivals(chart)
 
     def show_loss_grid(self, loss_grid: LossGrid | None) -> None:
+        """Draw the loss as shading and contours."""
         colours = theme.colours
         if (loss_grid, colours) == self._shown:
             return
-        self._shown, self.scale_shown = (loss_grid, colours), None
+        self._shown = (loss_grid, colours)
+        self.scale_shown = None
         self._picture.setVisible(loss_grid is not None)
         show_segments(
             self.contours, loss_grid.contours if loss_grid else NO_SEGMENTS, pen(colours.blue, opacity=0.45)
@@ -94,10 +104,10 @@ class SurfacePlot(PlanePlot):
             )
             self._picture.show_pixels(self.scale_shown.pixels(loss_grid.levels), loss_grid.plane.bounds)
 
-    def _mark(
+    def _show_markers(
         self,
         item: pg.ScatterPlotItem,
-        chart: Chart,
+        chart: SurfaceChart,
         at: Floats,
         symbol: str,
         size: int,
@@ -108,29 +118,32 @@ class SurfacePlot(PlanePlot):
         shown = at[chart.in_view(at)]
         item.setData(pos=shown, symbol=symbol, size=theme.px(size), pen=outline, brush=brush(fill))
 
-    def show_arrow(self, chart: Chart) -> None:
-        """It shrinks to nothing as the ground levels out; by a square root, so that a valley's tilt shows."""
-        lines, point = NO_SEGMENTS, chart.plane.project(chart.trail.values[-1])
+    def show_arrow(self, chart: SurfaceChart) -> None:
+        """Draw the downhill arrow. Its length goes with √slope, so that a gentle slope shows."""
+        lines = NO_SEGMENTS
+        point = chart.plane.project(chart.path.values[-1])
         pixels = ARROW_PIXELS * chart.relative_slope**0.5
         if chart.slope is not None and pixels >= SHORTEST_ARROW and chart.in_view(point):
             bounds = chart.plane.bounds
             per_pixel = theme.scale * (bounds.right - bounds.left) / max(1.0, self.box.width())
             length = (DOT_PIXELS / 2 + pixels) * per_pixel
             along = -chart.slope * (length / np.hypot(*chart.slope))
-            tip, aside = point + along, 0.12 * along[::-1] * (1, -1)
+            tip = point + along
+            aside = 0.12 * along[::-1] * (1, -1)
             lines = np.array(
                 [[end, tip] for end in (point, tip - 0.22 * along + aside, tip - 0.22 * along - aside)]
             )
         show_segments(self.arrow, lines, pen(theme.colours.violet, 2.2 * theme.scale))
 
-    def _show_rivals(self, chart: Chart) -> None:
+    def _show_rivals(self, chart: SurfaceChart) -> None:
         wanted = 1 + max(chart.rivals, default=-1)
         self.rival_paths += [self.line(z=8 - place / 10) for place in range(len(self.rival_paths), wanted)]
         ends = []
         for place, line in enumerate(self.rival_paths):
             line.setVisible(place in chart.rivals)
             if place in chart.rivals:
-                points, colour = chart.plane.project(chart.rivals[place].values), theme.series_colour(place)
+                points = chart.plane.project(chart.rivals[place].values)
+                colour = theme.series_colour(place)
                 show_segments(line, segments_near(points, chart.plane.bounds), pen(colour, 1.8 * theme.scale))
                 if chart.in_view(points[-1]):
                     ends.append({"pos": points[-1], "brush": brush(colour), "symbol": RIVAL_SHAPES[place]})

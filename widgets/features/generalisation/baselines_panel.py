@@ -30,11 +30,15 @@ from widgets.session.latest_job import LatestJob
 from widgets.session.session import Session
 from widgets.session.view_state import ViewState
 
+TILES = 5  # the network and the four baselines
 Scores = Sequence[Mapping[str, float]]  # the network's, then each baseline's
 
 
 class BaselinesPanel(Panel):
-    """The baselines are fitted whenever the panel shows other rows or another shape. The network is live."""
+    """Shows the live network's scores and boundary beside those of the baselines.
+
+    The baselines are fitted again whenever the rows or the network's shape change.
+    """
 
     name = "baselines"
     title = "Baselines"
@@ -51,11 +55,10 @@ class BaselinesPanel(Panel):
         self._latest_job = LatestJob(session, self)
         self._refusal = ""
         self._preview = lru_cache(8)(_preview)
-        self.status, self.seal_state = label(role="small", wrap=True), Caption()
-        self.sheet, self.tiles = (
-            ScoreSheet("Scores of the network and the baselines"),
-            TileStrip("What each model does"),
-        )
+        self.status = label(role="small", wrap=True)
+        self.seal_state = Caption()
+        self.sheet = ScoreSheet("Scores of the network and the baselines")
+        self.tiles = TileStrip("What each model does")
         self.caveat = label(role="small", wrap=True)
         self.again = Button("Fit again", self.start, tip="Fit the baselines")
         results = column(self.sheet, self.tiles, self.caveat, STRETCH, spacing=10)
@@ -76,7 +79,7 @@ class BaselinesPanel(Panel):
             return found
 
         def show(found: list[Baseline]) -> None:
-            self._fitted = (_question(model), found)
+            self._fitted = (_fit_key(model), found)
             self.refresh()
 
         def finish(found: list[Baseline]) -> None:
@@ -92,24 +95,30 @@ class BaselinesPanel(Panel):
         self.refresh()
 
     def prepare(self, view_state: ViewState) -> tuple[list[Baseline], PreparedTiles]:
-        model, (question, found) = view_state.model, self._fitted
-        found, part = found if question == _question(model) else [], _judging_part(model)
-        scored, metric = None if part == "train" else part, _metrics(model)[0]
+        model = view_state.model
+        key, found = self._fitted
+        found = found if key == _fit_key(model) else []
+        part = _scoring_part(model)
+        scored = None if part == "train" else part
+        metric = _metrics(model)[0]
         ours = tile_preview(
             model, partial(predict, model, view_state.snapshot.values), scored and model.parts[part]
         )
         tiles = [Tile("This network", _score(view_state.snapshot.metrics, metric), ours)]
         tiles += [Tile(each.name, _score(each.metrics, metric), self._preview(model, each)) for each in found]
-        return found, prepare_tiles(tiles + [Tile("")] * (5 - len(tiles)), model, scored)
+        return found, prepare_tiles(tiles + [Tile("")] * (TILES - len(tiles)), model, scored)
 
     def draw(self, view_state: ViewState, prepared: tuple[list[Baseline], PreparedTiles]) -> None:
-        (found, tiles), model, snapshot = prepared, view_state.model, view_state.snapshot
-        if self._fitted[0] != _question(model):
+        found, tiles = prepared
+        model = view_state.model
+        snapshot = view_state.snapshot
+        if self._fitted[0] != _fit_key(model):
             self._fit(model)
         ours = dict(snapshot.metrics)
         if model.settings.training.loss != "cross_entropy":  # it could not be compared with theirs
             ours = {name: value for name, value in ours.items() if not name.endswith("_loss")}
-        scores, metrics = [ours, *(each.metrics for each in found)], _metrics(model)
+        scores = [ours, *(each.metrics for each in found)]
+        metrics = _metrics(model)
         lines = [f"This network\nas it is now, at epoch {snapshot.state.epoch:,}"]
         lines += [f"{each.name}\n{each.detail}" for each in found]
         columns = [
@@ -118,7 +127,7 @@ class BaselinesPanel(Panel):
         self.sheet.show_cells(
             lines, columns, partial(_cell, scores, found, metrics, not self._latest_job.running)
         )
-        self.tiles.setFixedHeight(self.width() // 5 + theme.px(46))
+        self.tiles.setFixedHeight(self.width() // TILES + theme.px(46))
         self.tiles.show_tiles(tiles)
         self.status.setText(self._refusal or _explanation(view_state, fitting=self._latest_job.running))
         restyle(self.status, "role", "bad" if self._refusal else "small")
@@ -127,27 +136,27 @@ class BaselinesPanel(Panel):
         self.again.setVisible(bool(self._refusal))
 
 
-def _question(model: Model) -> tuple[Any, ...]:
+def _fit_key(model: Model) -> tuple[Any, ...]:
     """All that the baselines depend on."""
     shape = [(layer.units, layer.activation) for layer in model.network.layers[:-1]]
     return (*model.parts.values(), shape, model.settings.seed)
 
 
-def _judging_part(model: Model) -> PartName:
+def _scoring_part(model: Model) -> PartName:
+    """The part that the models are compared on: the least seen that there is."""
     names: tuple[PartName, ...] = ("held_out", "validation", "train")
     return next(name for name in names if name in model.parts)
 
 
 def _preview(model: Model, baseline: Baseline) -> BoundaryPreview:
-    part = _judging_part(model)
+    part = _scoring_part(model)
     return tile_preview(model, baseline.predict, None if part == "train" else model.parts[part])
 
 
 def _metrics(model: Model) -> list[str]:
-    part, (first, second) = (
-        _judging_part(model),
-        ("accuracy", "loss") if model.dataset.classes else ("rmse", "r2"),
-    )
+    """The table's columns: two scores on the scoring part, and one on the training rows."""
+    part = _scoring_part(model)
+    first, second = ("accuracy", "loss") if model.dataset.classes else ("rmse", "r2")
     return list(dict.fromkeys([f"{part}_{first}", f"{part}_{second}", f"train_{first}"]))
 
 
@@ -156,25 +165,31 @@ def _score(scores: Mapping[str, float], metric: str) -> str:
 
 
 def _cell(
-    scores: Scores, found: list[Baseline], metrics: list[str], whole: bool, line: int, place: int
+    scores: Scores, found: list[Baseline], metrics: list[str], all_fitted: bool, line: int, place: int
 ) -> Cell:
     metric = metrics[place]
     if metric not in scores[line]:
         return Cell(
             "—", "The network has another loss." if metric.endswith("loss") else "The target is constant."
         )
-    value, rising = scores[line][metric], metric.endswith(("accuracy", "r2"))
-    best = (max if rising else min)(each[metric] for each in scores if metric in each)
+    value = scores[line][metric]
+    higher_is_better = metric.endswith(("accuracy", "r2"))
+    best = (max if higher_is_better else min)(each[metric] for each in scores if metric in each)
     tip = f"Fitted in {number(found[line - 1].seconds, 2)} s." if line else ""
-    starred = whole and place < 2 and value == best
-    return Cell(_score(scores[line], metric), tip, best=starred, bar=max(0.0, value) if rising else 0.0)
+    starred = all_fitted and place < 2 and value == best
+    return Cell(
+        _score(scores[line], metric), tip, best=starred, bar=max(0.0, value) if higher_is_better else 0.0
+    )
 
 
 def _caveat(view_state: ViewState) -> str:
-    part = _judging_part(view_state.model)
-    accuracy, rows = view_state.snapshot.metrics.get(f"{part}_accuracy"), len(view_state.model.parts[part])
+    """The note under the tiles, on how far the scores can be trusted."""
+    part = _scoring_part(view_state.model)
+    accuracy = view_state.snapshot.metrics.get(f"{part}_accuracy")
+    rows = len(view_state.model.parts[part])
     if part == "train" or accuracy is None:
-        return "Reveal the held-out rows, at the top, to compare on them." * view_state.snapshot.sealed
+        sealed = view_state.snapshot.sealed
+        return "Reveal the held-out rows, at the top, to compare on them." if sealed else ""
     low, high = accuracy_range(accuracy, rows)
     return (
         f"Small gaps can be chance. Measured on {rows:,} rows, the network's {accuracy:.1%} stands for a "
@@ -183,7 +198,8 @@ def _caveat(view_state: ViewState) -> str:
 
 
 def _explanation(view_state: ViewState, fitting: bool) -> str:
-    model, part = view_state.model, _judging_part(view_state.model)
+    model = view_state.model
+    part = _scoring_part(view_state.model)
     text = f"All learn from the same {len(model.train):,} rows"
     if part == "train":
         text += ". No others can be scored here, so these numbers say nothing about new rows."
@@ -192,4 +208,4 @@ def _explanation(view_state: ViewState, fitting: bool) -> str:
         text += f", and are scored on the same {rows}. ★ marks the best."
     if fitting:
         return f"{text} Fitting…"
-    return text + " The network is untrained: press Play." * (not view_state.snapshot.update)
+    return text if view_state.snapshot.update else f"{text} The network is untrained: press Play."

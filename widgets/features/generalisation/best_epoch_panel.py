@@ -21,17 +21,19 @@ from widgets.session.session import Session
 from widgets.session.view_state import ViewState
 
 
-class Side:
-    """One moment's boundary, with its scores."""
+class EpochColumn:
+    """One half of the panel: the boundary at one epoch, with its scores."""
 
     def __init__(self, name: str) -> None:
-        self.title, self.plot, self.colour_bar = Caption("title"), NetworkPlot(name), ColourBar()
+        self.title = Caption("title")
+        self.plot = NetworkPlot(name)
+        self.colour_bar = ColourBar()
         self.scores = {"train": Caption(), "other": Caption()}
         self.score_box = column(*self.scores.values(), spacing=1)
-        awaited = label(f"{name} will show here.", "muted", wrap=True)
-        awaited.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        placeholder = label(f"{name} will show here.", "muted", wrap=True)
+        placeholder.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._pages = QStackedLayout()
-        self._pages.addWidget(awaited)
+        self._pages.addWidget(placeholder)
         self._pages.addWidget(holder(row(self.plot, self.colour_bar, spacing=0)))
         self.layout = column(self.title, self.score_box, self._pages, spacing=1)
 
@@ -58,6 +60,8 @@ class Side:
 
 
 class BestEpochPanel(Panel):
+    """Shows overfitting, by replaying the run to its lowest loss on unseen rows."""
+
     name = "best_epoch"
     title = "Best epoch"
     area = "centre"
@@ -68,8 +72,11 @@ class BestEpochPanel(Panel):
         super().__init__(session)
         self._replayed: tuple[object, Snapshot] | None = None  # which turning point, and the run there
         self._latest_job = LatestJob(session, self)
-        self.then, self.now = Side("The boundary at the lowest loss"), Side("The boundary now")
-        self.message, self.legend, self.slice = label(role="small", wrap=True), Legend(), SliceChooser()
+        self.then = EpochColumn("The boundary at the lowest loss")
+        self.now = EpochColumn("The boundary now")
+        self.message = label(role="small", wrap=True)
+        self.legend = Legend()
+        self.slice = SliceChooser()
         for signal in (self.slice.changed, self.then.plot.view_changed, self.now.plot.view_changed):
             signal.connect(self.refresh)
         sides = self._sides = row(self.then.layout, self.now.layout, spacing=10)
@@ -80,7 +87,7 @@ class BestEpochPanel(Panel):
         self.setLayout(layout)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        """At equal scales a tall plot is mostly empty plane, so a tall card stacks the two."""
+        """Stack the two plots in a tall card, where side by side they would be mostly empty."""
         across, down = QBoxLayout.Direction.LeftToRight, QBoxLayout.Direction.TopToBottom
         stacked = self.height() > 0.8 * self.width()
         self._sides.setDirection(down if stacked else across)
@@ -88,7 +95,8 @@ class BestEpochPanel(Panel):
             side.score_box.setDirection(across if stacked else down)
 
     def prepare(self, view_state: ViewState) -> list[tuple[Snapshot, NetworkDrawing] | None]:
-        now, replayed = view_state.snapshot, self._replayed
+        now = view_state.snapshot
+        replayed = self._replayed
         then = replayed[1] if replayed and replayed[0] == _identity(now) else None
         return [
             (each, side.plot.prepare(each.model, each.values, self.slice.axes, view_state.playing_fast))
@@ -98,15 +106,17 @@ class BestEpochPanel(Panel):
         ]
 
     def draw(self, view_state: ViewState, prepared: list[tuple[Snapshot, NetworkDrawing] | None]) -> None:
-        snapshot, (then, now) = view_state.snapshot, prepared
-        turn, wanted = snapshot.turning_point, _identity(snapshot)
+        snapshot = view_state.snapshot
+        then, now = prepared
+        turn = snapshot.turning_point
+        wanted = _identity(snapshot)
         known = self._replayed and self._replayed[0] == wanted
         if turn and not known and not self._latest_job.running:
             self._replay(turn.update, wanted)
         self.slice.offer(view_state.model)
-        lowest = (
-            f"Lowest: epoch {turn.epoch:,.6g}" + ", replaying…" * (not then) if turn else "No earlier low"
-        )
+        lowest = f"Lowest: epoch {turn.epoch:,.6g}" if turn else "No earlier low"
+        if turn and not then:
+            lowest += ", replaying…"
         self.then.show(lowest, then)
         self.now.show(f"Now: epoch {snapshot.epochs:,.6g}", now)
         self.message.setText(_message(snapshot))
@@ -118,7 +128,7 @@ class BestEpochPanel(Panel):
         self._replayed = None
 
     def _replay(self, update: int, wanted: object) -> None:
-        """On a copy, so that the run stays where it is."""
+        """Seek to an update in the background, on a copy, so that the run stays where it is."""
 
         def copy(run: Run) -> Run | None:
             return run.copy() if _identity(run.snapshot()) == wanted else None  # it may have moved on
@@ -140,18 +150,20 @@ class BestEpochPanel(Panel):
 
 
 def _identity(snapshot: Snapshot) -> tuple[Any, ...] | None:
+    """What tells one turning point from another, to know whether a replay is still the right one."""
     turn = snapshot.turning_point
     return (turn.part, turn.update, turn.loss, snapshot.model) if turn else None
 
 
 def _message(snapshot: Snapshot) -> str:
-    turn, parts = snapshot.turning_point, snapshot.model.parts
+    turn = snapshot.turning_point
+    parts = snapshot.model.parts
     if turn:
         text = (
             f"The {metric_name(turn.part + '_loss')} has risen by {number(turn.gap)} since its lowest point."
         )
         advice = " To stop there fairly, turn on early stopping: it watches validation rows, not these."
-        return text + advice * (turn.part == "held_out")
+        return text + advice if turn.part == "held_out" else text
     if len(parts) > 1:
         return "The loss on unseen rows is at or near its lowest so far. If it rises, that moment shows here."
     if snapshot.sealed:

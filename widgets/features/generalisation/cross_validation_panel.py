@@ -12,7 +12,7 @@ from simulator.analysis.generalisation.boundary_previews import BoundaryPreview
 from simulator.analysis.generalisation.candidates import Changes, Grid, listed, side_by_side
 from simulator.analysis.generalisation.cross_validation import CrossValidation, default_grid
 from simulator.analysis.generalisation.fits import Fit, Trial, scoring_part, trial_model
-from simulator.analysis.generalisation.folds import Folds, fold_count, fold_marks, typed_folds
+from simulator.analysis.generalisation.folds import Folds, fold_count, fold_membership, typed_folds
 from simulator.analysis.variants import describe, title_of, value_text
 from simulator.base.arrays import Floats
 from simulator.base.errors import Progress, StudioError
@@ -44,6 +44,8 @@ TILES = 5  # on a page; up to two more folds still make one page
 
 
 class CrossValidationPanel(SearchPanel[CrossValidation]):
+    """The form for a grid or a list of candidates, and their scores, curves and tiles."""
+
     name = "cross_validation"
     title = "Cross-validation"
     introduction = (
@@ -58,7 +60,7 @@ class CrossValidationPanel(SearchPanel[CrossValidation]):
         self._candidates: Sequence[Changes] = ()
         self._given_folds: Folds | None = None  # until they are typed over
         self._page = range(0)  # the folds that have tiles
-        self._marks: tuple[object, Any] = (None, None)  # some folds, and their picture
+        self._membership: tuple[object, Any] = (None, None)  # some folds, and their picture
         self._axes_box = column(spacing=4)
         self.folds = entry("Folds", 'How many folds, "leave one out", or their rows: 1-20; 21-40', "5")
         self.folds.textEdited.connect(self._type_folds)
@@ -71,11 +73,14 @@ class CrossValidationPanel(SearchPanel[CrossValidation]):
             "Use a grid", self._leave_list, tip="Try a grid of your own, in place of the list"
         )
         self._list_row = holder(row(self.listing, self.use_grid, STRETCH))
-        self.sheet, self.colour_bar = ScoreSheet("Mean validation loss of each setting", 98), ColourBar()
+        self.sheet = ScoreSheet("Mean validation loss of each setting", 98)
+        self.colour_bar = ColourBar()
         self.sheet.picked.connect(self._pick)
         self.heading = Caption("")
-        self.picture, self.picture_legend = FoldPicture(), Legend()
-        self.curves, self.tiles = FitCurves("Each fold's curves"), TileStrip("Each fold's decision boundary")
+        self.picture = FoldPicture()
+        self.picture_legend = Legend()
+        self.curves = FitCurves("Each fold's curves")
+        self.tiles = TileStrip("Each fold's decision boundary")
         self.tiles.strip.setToolTip("Click a fold to open its fit in the main view")
         self.picture.picked.connect(lambda fold: self.open_fit(self.selected[0], fold))
         self.tiles.strip.picked.connect(lambda place: self.open_fit(self.selected[0], self._page[place]))
@@ -115,7 +120,7 @@ class CrossValidationPanel(SearchPanel[CrossValidation]):
         for axis in self.axes:
             axis.offer(model)
 
-    def fit_type(self) -> None:
+    def size_to_font(self) -> None:
         large = theme.scale > 1  # the values to try then need the room
         self.more.setText("+" if large else "+ setting")
         self._buttons.setFixedWidth(theme.px(126 if large else 170))
@@ -124,7 +129,8 @@ class CrossValidationPanel(SearchPanel[CrossValidation]):
         self.tiles.setMinimumHeight(theme.px(115))
 
     def _fill(self, grid: dict[str, list[Any]], folds: Folds, candidates: Sequence[Changes]) -> None:
-        self._candidates, self._given_folds = candidates, folds
+        self._candidates = candidates
+        self._given_folds = folds
         self.folds.setText(f"{len(folds)}, given" if isinstance(folds, tuple | list) else as_text(folds))
         while len(self.axes) < max(2, len(grid)):
             self._add_axis()
@@ -156,7 +162,7 @@ class CrossValidationPanel(SearchPanel[CrossValidation]):
         self.form_edited()
 
     def _read(self) -> tuple[dict[str, list[Any]] | None, Folds, Sequence[Changes] | None]:
-        """A grid or else candidates, and the folds."""
+        """Read the form: a grid, the folds, and the candidates. One of the two is None."""
         folds = typed_folds(self.folds.text()) if self._given_folds is None else self._given_folds
         if self._candidates:
             return None, folds, self._candidates
@@ -187,34 +193,33 @@ class CrossValidationPanel(SearchPanel[CrossValidation]):
     def prepare_result(
         self, result: CrossValidation, selected: tuple[int, int]
     ) -> tuple[range, PreparedTiles, tuple[Floats, int]]:
-        (index, current), count = selected, len(result.trials)
-        first = 0 if count <= TILES + 2 else min(current // TILES * TILES, count - TILES)
-        page, tiles = range(first, count if count <= TILES + 2 else first + TILES), []
+        index, current = selected
+        page = _page_of(current, len(result.trials))
+        tiles = []
         for fold in page:
-            fit, trial, picture, caption = result.fits(index)[fold], result.trials[fold], None, "waiting"
-            if fit:
-                caption = "diverged" if fit.divergence else number(fit.score)
-                caption = caption if fit.finished else f"epoch {fit.epochs[-1]:,.0f}"
+            fit = result.fits(index)[fold]
+            trial = result.trials[fold]
+            preview = None
             if fit and fit.values is not None and not fit.divergence:
                 model = self._fold_model(result.candidates[index].model, trial, result.rows_vary)
-                picture = self._preview(model, trial, fit)
-            tiles.append(Tile(trial.name, caption, picture, fold == current))
-        if self._marks[0] is not result.trials:
-            self._marks = (
+                preview = self._preview(model, trial, fit)
+            tiles.append(Tile(trial.name, _caption(fit), preview, fold == current))
+        if self._membership[0] is not result.trials:
+            self._membership = (
                 result.trials,
-                fold_marks(result.pool, [t.rows for t in result.trials if t.rows is not None]),
+                fold_membership(result.pool, [t.rows for t in result.trials if t.rows is not None]),
             )
-        return page, prepare_tiles(tiles, result.base, "validation"), self._marks[1]
+        return page, prepare_tiles(tiles, result.base, "validation"), self._membership[1]
 
     def draw_result(self, result: CrossValidation, selected: tuple[int, int], prepared: Any) -> None:
         index, fold = selected
-        self._page, tiles, (marks, rows) = prepared
+        self._page, tiles, (membership, rows) = prepared
         means = result.scores.mean(axis=1)
         scale = _scale(means[means < math.inf])
         self.colour_bar.show_scale(scale, "mean")
         lines, columns = _headers(result)
         self.sheet.most_rows = max(3, self.height() // theme.px(90))
-        self.sheet.corner.setText("mean ± deviation" * (len(result.grid) > 1))
+        self.sheet.corner.setText("mean ± deviation" if len(result.grid) > 1 else "")
         self.sheet.show_cells(lines, columns, partial(_cell, result, scale, index))
         self.sheet.bring_into_view(*divmod(index, len(columns) if len(result.grid) > 1 else 1))
         self.heading.setText(f"{sentence_case(result.candidates[index].label)}, fold by fold")
@@ -223,11 +228,27 @@ class CrossValidationPanel(SearchPanel[CrossValidation]):
             [Key("trains", colours.border, "s"), Key("validates", colours.validation, "s")]
         )
         order = ", by class" if result.base.dataset.classes else ""
-        sampled = marks.shape[1] < rows and len(marks) == len(result.trials)
+        sampled = membership.shape[1] < rows and len(membership) == len(result.trials)
         title = f"a sample of {rows:,} rows" if sampled else f"the {rows:,} training rows"
-        self.picture.show_folds(marks, len(result.trials), fold, title + order)
+        self.picture.show_folds(membership, len(result.trials), fold, title + order)
         self.curves.show_folds(result, index, fold)
         self.tiles.show_tiles(tiles)
+
+
+def _page_of(fold: int, count: int) -> range:
+    """The folds that have tiles while this one is selected."""
+    if count <= TILES + 2:
+        return range(count)
+    first = min(fold // TILES * TILES, count - TILES)
+    return range(first, first + TILES)
+
+
+def _caption(fit: Fit | None) -> str:
+    if fit is None:
+        return "waiting"
+    if not fit.finished:
+        return f"epoch {fit.epochs[-1]:,.0f}"
+    return "diverged" if fit.divergence else number(fit.score)
 
 
 def _preview(model: Model, trial: Trial, fit: Fit) -> BoundaryPreview:
@@ -241,9 +262,9 @@ def _scale(means: Floats) -> Scale:
 
 
 def _headers(result: CrossValidation) -> tuple[list[str], list[str]]:
-    """The grid's last key runs across. A list, or a grid of one key, runs down."""
+    """The table's row and column names. The grid's last key runs across; a list or one key runs down."""
     if len(result.grid) < 2:
-        accuracy = ["mean accuracy"] * bool(result.base.dataset.classes)
+        accuracy = ["mean accuracy"] if result.base.dataset.classes else []
         return [each.label for each in result.candidates], ["mean ± deviation", *accuracy]
     *down, across = result.grid
     lines = product(*(result.grid[key] for key in down))
@@ -254,22 +275,28 @@ def _headers(result: CrossValidation) -> tuple[list[str], list[str]]:
 
 
 def _candidate_at(result: CrossValidation, line: int, place: int) -> int:
+    """The index of the candidate in a cell of the table."""
     return line * len([*result.grid.values()][-1]) + place if len(result.grid) > 1 else line
 
 
 def _cell(result: CrossValidation, scale: Scale, selected: int, line: int, place: int) -> Cell:
     index = _candidate_at(result, line, place)
-    current, done, count = index == selected, len(result.finished_fits(index)), len(result.trials)
+    current = index == selected
+    done = len(result.finished_fits(index))
+    count = len(result.trials)
     if cause := result.divergence(index):
         return Cell("diverged", f"{cause}\nA setting that diverges cannot win.", current=current, bad=True)
     if done < count:
         share = sum(fit.share for fit in result.fits(index) if fit) / count
         return Cell(f"{done:,} of {count:,} folds" if share else "waiting", current=current, bar=share)
-    mean, accuracy = result.typical(index), result.accuracy(index)
+    mean = result.typical(index)
+    accuracy = result.accuracy(index)
     if place and len(result.grid) < 2:
         return Cell(f"{accuracy:.1%}", current=current)
     tip = f"Mean ± standard deviation of the {result.measure}."
-    tip += "\nFolds: " + ", ".join(map(number, result.scores[index, :10])) + ", …" * (count > 10)
+    tip += "\nFolds: " + ", ".join(map(number, result.scores[index, :10]))
+    if count > 10:
+        tip += ", …"
     tip += "" if accuracy is None else f"\nMean accuracy: {accuracy:.1%}"
     text = f"{number(mean)} ± {number(result.spread(index))}"
     return Cell(text, f"{tip}\nClick to open it.", scale.colour(mean), index == result.winner, current)

@@ -15,13 +15,18 @@ MOST_FITS = 12  # more would be a tangle, and slow to draw
 
 
 class FitCurves(QWidget):
+    """A plot with a curve for each fold or seed of one candidate, and its legend."""
+
     def __init__(self, name: str) -> None:
         super().__init__()
-        self.plot, self.legend = CurvePlot(name), Legend()
+        self.plot = CurvePlot(name)
+        self.legend = Legend()
         self.setLayout(column(self.legend, self.plot, spacing=0))
 
     def show_folds(self, search: Search, index: int, current: int) -> None:
-        colours, (fits, note) = theme.colours, _some(search, index, current)
+        """Show each fold's training and validation curves, with the `current` fold picked out."""
+        colours = theme.colours
+        fits, note = _fits_to_draw(search, index, current)
         curves = [_curve(fit, fit.training, colours.ink, faint=True) for fit in fits.values()]
         curves += [
             _curve(fit, fit.validation, colours.violet if trial == current else colours.validation)
@@ -31,10 +36,12 @@ class FitCurves(QWidget):
         self.legend.show_keys([*keys, Key(search.trials[current].name, colours.violet), *note])
         start = max((curve.y[0] for curve in curves), default=0)
         soaring = any(curve.y.max() > 30 * start > 0 for curve in curves)
-        self._show(search, index, curves, search.criterion.name, soaring)
+        self._show(search, index, curves, search.criterion.name, logarithmic=soaring)
 
     def show_seeds(self, search: Search, index: int, current: int, goal: float) -> None:
-        colours, (fits, note) = theme.colours, _some(search, index, current)
+        """Show each seed's training loss and the goal, with the `current` seed picked out."""
+        colours = theme.colours
+        fits, note = _fits_to_draw(search, index, current)
         curves = [
             _curve(fit, fit.train_loss, colours.violet if trial == current else colours.ink, trial != current)
             for trial, fit in fits.items()
@@ -53,11 +60,11 @@ class FitCurves(QWidget):
         self.plot.show_curves(curves, logarithmic, least_x=max(1, epochs))
 
 
-def _some(search: Search, index: int, current: int) -> tuple[dict[int, Fit], list[Key]]:
+def _fits_to_draw(search: Search, index: int, current: int) -> tuple[dict[int, Fit], list[Key]]:
     """The fits to draw, with the current one last, and a note where some are left out."""
     fits = search.fits(index)
-    trials = [*(trial for trial in range(len(fits)) if trial != current)][: MOST_FITS - 1]
-    note = [Key(f"{MOST_FITS} of {len(fits):,} shown")] * (len(fits) > MOST_FITS)
+    trials = [trial for trial in range(len(fits)) if trial != current][: MOST_FITS - 1]
+    note = [Key(f"{MOST_FITS} of {len(fits):,} shown")] if len(fits) > MOST_FITS else []
     return {trial: fit for trial in (*trials, current) if (fit := fits[trial])}, note
 
 

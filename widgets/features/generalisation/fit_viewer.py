@@ -15,6 +15,8 @@ from widgets.session.session import Session
 
 
 class FitViewer(QObject):
+    """Trains a fit or the chosen model again, and makes it the window's run, which can be undone."""
+
     changed = Signal()
     revealed = Signal(object)  # the chosen model's metrics
 
@@ -26,7 +28,7 @@ class FitViewer(QObject):
 
     def forget(self) -> None:
         self.fits: list[Experiment] = []  # those that were opened
-        self.own_run: Run | None = None  # what they replaced
+        self.own_run: Run | None = None  # the user's run, which they replaced
         self.chosen: Experiment | None = None
         self.outcome = ""  # of training the chosen model
 
@@ -46,6 +48,7 @@ class FitViewer(QObject):
         self.changed.emit()
 
     def _adopt_fit(self, fit: Run, title: str) -> None:
+        """Make a fit the window's run, still sealed, and keep the user's own run to go back to."""
         earlier = list(self.fits)
         self.fits.append(fit.experiment)
 
@@ -64,6 +67,8 @@ class FitViewer(QObject):
         self._session.send(adopt, keep)
 
     def _adopt_chosen(self, chosen: Run, title: str) -> None:
+        """Make the chosen model the window's run, and reveal its held-out score."""
+
         def adopt(run: Run) -> tuple[dict[str, float], int]:
             if run.sealed or run.experiment != chosen.experiment:  # the same score again is no new look
                 seal(run)
@@ -82,6 +87,7 @@ class FitViewer(QObject):
 
 
 def _outcome(metrics: dict[str, float], looks: int, diverged: bool) -> str:
+    """A sentence on how the chosen model did on the held-out rows."""
     if diverged:
         return "Trained on all training rows, it diverged."
     wanted = [name for name in ("held_out_accuracy", "held_out_rmse") if name in metrics]

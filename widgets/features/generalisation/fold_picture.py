@@ -12,6 +12,8 @@ from widgets.plots.plot import pen
 
 
 class FoldPicture(QWidget):
+    """A picture of the folds, in which a click picks one."""
+
     picked = Signal(int)
 
     def __init__(self) -> None:
@@ -19,27 +21,36 @@ class FoldPicture(QWidget):
         self.setAccessibleName("Which rows each fold validates on")
         self.setToolTip("Each line is a fold. Click one to open its fit.")
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
-        self._marks: Floats = np.zeros((1, 1))
-        self._folds, self._current, self._title = 1, 0, ""
+        self._membership: Floats = np.zeros((1, 1))
+        self._folds = 1
+        self._current = 0
+        self._title = ""
 
-    def show_folds(self, marks: Floats, folds: int, current: int, title: str) -> None:
-        """`marks` is 1 where a fold validates on a row. Many folds or rows may be thinned."""
-        self._marks, self._folds, self._current, self._title = marks, folds, current, title
+    def show_folds(self, membership: Floats, folds: int, current: int, title: str) -> None:
+        """Show (folds, rows) that are 1 where a fold validates on a row. Both may be thinned."""
+        self._membership = membership
+        self._folds = folds
+        self._current = current
+        self._title = title
         self.update()
 
     def box(self, fold: int) -> QRectF:
-        left, height = theme.px(40 if self._folds < 100 else 54), (self.height() - theme.px(22)) / self._folds
+        """Where a fold's line is drawn."""
+        left = theme.px(40 if self._folds < 100 else 54)
+        height = (self.height() - theme.px(22)) / self._folds
         return QRectF(left, 4 + fold * height, self.width() - left - 8, height)
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        colours, whole = theme.colours, self.box(0).united(self.box(self._folds - 1))
+        colours = theme.colours
+        whole = self.box(0).united(self.box(self._folds - 1))
         with QPainter(self) as painter:
-            painter.drawImage(whole, Scale(0, 1, (colours.line, colours.validation)).image(self._marks))
+            painter.drawImage(whole, Scale(0, 1, (colours.line, colours.validation)).image(self._membership))
             painter.setFont(theme.font("tiny"))
-            line, every = theme.px(14), 1 + int(theme.px(12) // max(1e-3, self.box(0).height()))
-            for fold in range(0, self._folds, every):
+            line = theme.px(14)
+            label_every = 1 + int(theme.px(12) // max(1e-3, self.box(0).height()))
+            for fold in range(0, self._folds, label_every):
                 box = self.box(fold)
-                if every == 1:
+                if label_every == 1:
                     painter.fillRect(
                         QRectF(box.left(), box.top() - 1, box.width() + 1, 2), QColor(colours.card)
                     )

@@ -1,4 +1,4 @@
-"""The panels that analyse a run, and the way out of the seal."""
+"""The Analyse menu's entries that open these panels, and the one that reveals the held-out scores."""
 
 from functools import partial
 
@@ -6,6 +6,7 @@ from simulator.run import Run
 from widgets.controls.actions import Action
 from widgets.window.window import Window
 
+# Each panel's name, menu text, shortcut and tip.
 _PANELS = (
     ("surface", "Loss surface", "", "Contours of the loss, with the path of descent"),
     ("best_epoch", "Best epoch beside now", "", "The boundary where the loss on unseen rows was lowest"),

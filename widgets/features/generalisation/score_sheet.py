@@ -20,6 +20,8 @@ MOST_MEASURED = 40  # cells; measuring more at every frame would be slow
 
 
 class Cell(NamedTuple):
+    """What one cell of a score sheet says, and how it looks."""
+
     text: str
     tip: str = ""
     fill: QColor | None = None
@@ -29,12 +31,21 @@ class Cell(NamedTuple):
     bar: float = 0.0  # the share of its width that a bar along its foot takes
 
 
-class _Cells(QAbstractTableModel):
-    """Each cell is made only when it is on screen."""
+class _ScoreModel(QAbstractTableModel):
+    """The table's contents. Each cell is made only when it is on screen."""
 
     rows: Sequence[str] = ()
     columns: Sequence[str] = ()
     cell: Callable[[int, int], Cell]
+
+    def replace(self, rows: Sequence[str], columns: Sequence[str], cell: Callable[[int, int], Cell]) -> None:
+        """Take new contents. The view is reset only if the headers change."""
+        self.cell = cell
+        if (rows, columns) != (self.rows, self.columns):
+            self.beginResetModel()
+            self.rows = rows
+            self.columns = columns
+            self.endResetModel()
 
     def rowCount(self, parent: Index = _ROOT) -> int:
         return len(self.rows)
@@ -52,17 +63,20 @@ class _Cells(QAbstractTableModel):
         if role not in (Role.DisplayRole, Role.ToolTipRole):
             return None
         cell = self.cell(index.row(), index.column())
-        return "★ " * cell.best + cell.text if role == Role.DisplayRole else plain_tip(cell.tip or cell.text)
+        if role == Role.ToolTipRole:
+            return plain_tip(cell.tip or cell.text)
+        return f"★ {cell.text}" if cell.best else cell.text
 
 
-class _Painter(QStyledItemDelegate):
+class _ScoreDelegate(QStyledItemDelegate):
+    """Paints a cell as a rounded, shaded box."""
+
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
-        cells, colours = index.model(), theme.colours
-        assert isinstance(cells, _Cells)
-        cell, box = (
-            cells.cell(index.row(), index.column()),
-            QRectF(option.rect).adjusted(1.5, 1.5, -1.5, -1.5),
-        )
+        cells = index.model()
+        colours = theme.colours
+        assert isinstance(cells, _ScoreModel)
+        cell = cells.cell(index.row(), index.column())
+        box = QRectF(option.rect).adjusted(1.5, 1.5, -1.5, -1.5)
         fill = cell.fill or QColor(colours.bad_wash if cell.bad else colours.well)
         painter.save()
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
@@ -84,17 +98,18 @@ class _Painter(QStyledItemDelegate):
 
 
 class ScoreSheet(QTableView):
-    """As tall as its rows, up to `most_rows`; then it scrolls."""
+    """A table of scores. It is as tall as its rows, up to `most_rows`; then it scrolls."""
 
     picked = Signal(int, int)  # by a click, or by Enter
 
     def __init__(self, name: str, least_width: int = 60) -> None:
         super().__init__()
         self.setAccessibleName(name)
-        self._cells, self.most_rows = _Cells(self), 5
+        self._cells = _ScoreModel(self)
+        self.most_rows = 5
         self._least_width = least_width
         self.setModel(self._cells)
-        self.setItemDelegate(_Painter(self))
+        self.setItemDelegate(_ScoreDelegate(self))
         self.setSelectionMode(QTableView.SelectionMode.NoSelection)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setTabKeyNavigation(False)
@@ -110,14 +125,11 @@ class ScoreSheet(QTableView):
     def show_cells(
         self, rows: Sequence[str], columns: Sequence[str], cell: Callable[[int, int], Cell]
     ) -> None:
-        cells = self._cells
-        if (rows, columns) != (cells.rows, cells.columns):
-            cells.beginResetModel()
-            cells.rows, cells.columns, cells.cell = rows, columns, cell
-            cells.endResetModel()
-        cells.cell = cell
+        """Show a table with these headers. `cell` makes the cell at a row and a column."""
+        self._cells.replace(rows, columns, cell)
         lines = 1 + max(name.count("\n") for name in rows)
-        height, metrics = theme.px(11 + 15 * lines), QFontMetrics(theme.font("small"))
+        height = theme.px(11 + 15 * lines)
+        metrics = QFontMetrics(theme.font("small"))
         widest = max(metrics.horizontalAdvance(line) for name in rows[:200] for line in name.splitlines())
         corner = QFontMetrics(theme.font("tiny")).size(0, self.corner.text())
         widest = max(widest, corner.width() - 8)
@@ -135,20 +147,24 @@ class ScoreSheet(QTableView):
             self._fit()
 
     def _fit(self) -> None:
-        """Columns are equal where there is room; otherwise each takes only what its text needs."""
-        cells, across, down = self._cells, self.horizontalHeader(), self.verticalHeader()
+        """Size the table. Columns are equal where there is room; otherwise each takes what it needs."""
+        cells = self._cells
+        across = self.horizontalHeader()
+        down = self.verticalHeader()
         needs = [self._width_of(column) for column in range(len(cells.columns))]
-        room = self.width() - down.minimumWidth() - SCROLL_BAR * (len(cells.rows) > self.most_rows)
+        room = self.width() - down.minimumWidth() - (SCROLL_BAR if len(cells.rows) > self.most_rows else 0)
         if len(needs) * max(*needs, theme.px(self._least_width)) <= room:
             needs = [0] * len(needs)
         spare = room - sum(needs)
         for column, need in enumerate(needs):
             across.resizeSection(column, need + max(0, spare) // len(needs))
         lines = down.defaultSectionSize() * min(len(cells.rows), self.most_rows)
-        self.setFixedHeight(across.minimumHeight() + lines + SCROLL_BAR * (spare < 0))
+        self.setFixedHeight(across.minimumHeight() + lines + (SCROLL_BAR if spare < 0 else 0))
 
     def _width_of(self, column: int) -> int:
-        cells, small, tiny = self._cells, QFontMetrics(theme.font("small")), QFontMetrics(theme.font("tiny"))
+        cells = self._cells
+        small = QFontMetrics(theme.font("small"))
+        tiny = QFontMetrics(theme.font("tiny"))
         heading = max(map(small.horizontalAdvance, cells.columns[column].splitlines())) + 12
         if len(cells.rows) * len(cells.columns) > MOST_MEASURED:
             return max(heading, theme.px(self._least_width))

@@ -6,11 +6,13 @@ from simulator.training.snapshot import Snapshot
 
 
 def seal(run: Run) -> None:
+    """Hide a run's held-out rows and scores, if it has any."""
     if "held_out" in run.model.parts:
         run.seal.close()
 
 
 def seal_text(snapshot: Snapshot) -> str:
+    """A line that says whether the held-out rows are sealed, and how often they have been looked at."""
     looks = snapshot.looks
     count = counted(looks, "look")
     if snapshot.sealed:

@@ -26,6 +26,8 @@ S = TypeVar("S", bound=Search)
 
 
 class SearchPanel(Panel, Generic[S]):
+    """The base of a panel that runs a search: a form above, the results below, and a footer."""
+
     finished = Signal(object)  # the Search, with every fit done
     chosen_trained = Signal(object)  # the chosen model's metrics, once they are revealed
 
@@ -40,16 +42,19 @@ class SearchPanel(Panel, Generic[S]):
         self.selected = (0, 0)  # a candidate, and one of its trials
         self.touched = False  # the user or a lesson has filled the form, so defaults leave it alone
         self._model: Model | None = None  # that the form was last adapted to
-        self._latest_job, self._fit_viewer = LatestJob(session, self), FitViewer(session, self)
+        self._latest_job = LatestJob(session, self)
+        self._fit_viewer = FitViewer(session, self)
         self._following = True  # the selection goes with the training until the user picks
-        self._view: tuple[object, ...] = ()
-        self._edition, self._size = 0, (0, 0)
+        self._view: tuple[object, ...] = ()  # all that `_prepared` depends on
+        self._redraws = 0
+        self._size = (0, 0)
         self._drawn: Any = None
         self._prepared: Any = None
         self.run_button = Button(
             "Run", self._start_or_cancel, role="primary", tip="Start, or cancel, the fits"
         )
-        self.status, self.seal_state = label(role="small", wrap=True), Caption()
+        self.status = label(role="small", wrap=True)
+        self.seal_state = Caption()
         self.blank = label(self.introduction, "muted", wrap=True)
         self.blank.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.blank.setMargin(40)
@@ -64,12 +69,13 @@ class SearchPanel(Panel, Generic[S]):
             tip="Train the winner on all of the training rows, then look at its held-out score",
         )
         session.opened.connect(self.clear)
-        theme.changed.connect(self.fit_type)
+        theme.changed.connect(self.size_to_font)
         self._latest_job.interrupted.connect(self.cancel)
         self._fit_viewer.changed.connect(self.refresh)
         self._fit_viewer.revealed.connect(self.chosen_trained)
 
     def lay_out(self, form: QLayout, results: QLayout) -> None:
+        """Put a subclass's form and results in place. Its constructor calls this."""
         self.results = scrolled(results)
         self.results.hide()
         footer = row(self.seal_state, self.back, self.choose)
@@ -77,7 +83,7 @@ class SearchPanel(Panel, Generic[S]):
         layout.setStretchFactor(self.blank, 1)
         layout.setStretchFactor(self.results, 1)
         self.setLayout(layout)
-        self.fit_type()
+        self.size_to_font()
 
     # What each kind of search supplies
 
@@ -85,11 +91,12 @@ class SearchPanel(Panel, Generic[S]):
         """Offer the settings that apply and, unless `touched`, fill the form with defaults."""
         raise NotImplementedError
 
-    def fit_type(self) -> None:
-        """Set the sizes that depend on the size of the type."""
+    def size_to_font(self) -> None:
+        """Set the sizes that depend on the size of the font."""
         raise NotImplementedError
 
     def fit_count(self, model: Model) -> int:
+        """How many fits the form asks for. Raises StudioError if it cannot be read."""
         raise NotImplementedError
 
     def planner(self) -> Callable[[Model, Progress], S]:
@@ -97,10 +104,11 @@ class SearchPanel(Panel, Generic[S]):
         raise NotImplementedError
 
     def verdict(self, result: S) -> str:
+        """The sentence that sums up a finished search."""
         raise NotImplementedError
 
     def prepare_result(self, result: S, selected: tuple[int, int]) -> Any:
-        """Off the GUI thread."""
+        """Compute what `draw_result` needs. This runs off the GUI thread."""
 
     def draw_result(self, result: S, selected: tuple[int, int], prepared: Any) -> None:
         raise NotImplementedError
@@ -115,7 +123,8 @@ class SearchPanel(Panel, Generic[S]):
         """Run what the form says. `finished` follows, unless it is refused or cancelled."""
         self.cancel()
         self.session.notice_posted.emit(None)
-        if (view_state := self.session.view_state) and view_state.model.experiment in self._fit_viewer.fits:
+        view_state = self.session.view_state
+        if view_state and view_state.model.experiment in self._fit_viewer.fits:
             self._fit_viewer.go_back()
         self._latest_job.send(lambda run: run.model, self._plan, failed=self._refused)
         self.refresh()
@@ -128,14 +137,19 @@ class SearchPanel(Panel, Generic[S]):
     def clear(self) -> None:
         self.cancel()
         self._fit_viewer.forget()
-        self.result, self._model, self.touched = None, None, False
+        self.result = None
+        self._model = None
+        self.touched = False
 
     def form_edited(self) -> None:
         self.touched = True
         self.refresh()
 
     def _start_or_cancel(self) -> None:
-        (self.cancel if self.running else self.start)()
+        if self.running:
+            self.cancel()
+        else:
+            self.start()
 
     def _refused(self, message: str) -> None:
         self.cancel()
@@ -155,7 +169,8 @@ class SearchPanel(Panel, Generic[S]):
 
     def _begin(self, plan: S) -> None:
         self.session.send(seal)
-        self.selected, self._following = (0, 0), True
+        self.selected = (0, 0)
+        self._following = True
         self._fit_viewer.forget()
         self._show(plan)
         self._latest_job.start(
@@ -184,7 +199,8 @@ class SearchPanel(Panel, Generic[S]):
     def open_fit(self, index: int, trial: int) -> None:
         """Select a fit and show it in the main view, with its whole timeline."""
         if result := self.result:
-            self.selected, self._following = (index, trial), False
+            self.selected = (index, trial)
+            self._following = False
             self._fit_viewer.open_fit(result, index, trial)
 
     def train_chosen(self) -> None:
@@ -195,8 +211,8 @@ class SearchPanel(Panel, Generic[S]):
     # Drawing
 
     def redraw(self) -> None:
-        """After a change to how the same result is shown."""
-        self._edition += 1
+        """Prepare and draw the same result again, after a change to how it is shown."""
+        self._redraws += 1
         self.refresh()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -204,16 +220,18 @@ class SearchPanel(Panel, Generic[S]):
         self.refresh()
 
     def prepare(self, view_state: ViewState) -> Any:
-        result, selected = self.result, self.selected
-        if (view := (result, selected, self._edition, theme.colours, theme.scale, self._size)) != self._view:
-            self._view, self._prepared = (
-                view,
-                result and (result, selected, self.prepare_result(result, selected)),
-            )
+        result = self.result
+        selected = self.selected
+        view = (result, selected, self._redraws, theme.colours, theme.scale, self._size)
+        if view != self._view:
+            self._view = view
+            self._prepared = (result, selected, self.prepare_result(result, selected)) if result else None
         return self._prepared
 
     def draw(self, view_state: ViewState, prepared: Any) -> None:
-        snapshot, experiment, result = view_state.snapshot, view_state.model.experiment, self.result
+        snapshot = view_state.snapshot
+        experiment = view_state.model.experiment
+        result = self.result
         shows_a_fit = experiment in self._fit_viewer.fits
         if view_state.model is not self._model and not shows_a_fit:
             self._model = view_state.model
@@ -227,7 +245,8 @@ class SearchPanel(Panel, Generic[S]):
             self.run_button.setText("Cancel" if self.running else f"Run {counted(count, 'fit')}")
         except StudioError as error:
             self.run_button.setText("Cancel" if self.running else "Run")
-            text, bad = str(error), True
+            text = str(error)
+            bad = True
         if (
             not bad
             and self._fit_viewer.outcome
@@ -250,6 +269,7 @@ class SearchPanel(Panel, Generic[S]):
             self.draw_result(*prepared)
 
     def _status(self, result: S | None, current: bool) -> tuple[str, bool]:
+        """The status line, and whether it reports a problem."""
         if result is None:
             return "", False
         if not current:
@@ -260,4 +280,5 @@ class SearchPanel(Panel, Generic[S]):
         if result.winner is None:
             return "Every setting diverged, so none can be chosen. Try a smaller learning rate.", True
         reason = result.criterion.reason
-        return self.verdict(result) + f" The {result.criterion.name} is {reason}." * bool(reason), False
+        explanation = f" The {result.criterion.name} is {reason}." if reason else ""
+        return self.verdict(result) + explanation, False

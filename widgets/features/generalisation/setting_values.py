@@ -19,6 +19,8 @@ _HOW = (
 
 
 class SettingValues(QWidget):
+    """A menu of settings, beside a box for the values to try."""
+
     edited = Signal()
 
     def __init__(self, lead: str, nothing: str) -> None:
@@ -29,35 +31,36 @@ class SettingValues(QWidget):
         self._model: Model | None = None
         self._given: list[Any] | None = None  # until they are typed over: not every value can be typed
         self.lead = label(lead, "muted")
-        self.setting, self.line = Choice("The setting to vary", on_choice=self._choose), entry("Values", _HOW)
+        self.setting = Choice("The setting to vary", on_choice=self._choose)
+        self.line = entry("Values", _HOW)
         self.setting.setSizeAdjustPolicy(Choice.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.line.textEdited.connect(self._type)
         self.setLayout(row(self.lead, self.setting, self.line))
         self.show_values(None, [])
-        self._fit_type()
-        theme.changed.connect(self._fit_type)
+        self._size_to_font()
+        theme.changed.connect(self._size_to_font)
 
     def values(self) -> list[Any]:
-        return (
-            typed_values(self.key, self.line.text())
-            if self.key and self._given is None
-            else self._given or []
-        )
+        if self.key and self._given is None:
+            return typed_values(self.key, self.line.text())
+        return self._given or []
 
     def show_values(self, key: str | None, values: Sequence[Any]) -> None:
-        self.key, self._given = key, list(values)
+        self.key = key
+        self._given = list(values)
         self.line.setText(values_text(values))
         self.line.setCursorPosition(0)
         self.line.setEnabled(key is not None)
         self.offer(self._model)
 
     def offer(self, model: Model | None) -> None:
+        """List the settings that can be varied for a model, and the one already chosen."""
         self._model = model
         keys = dict.fromkeys([*(variable_keys(model) if model else ()), *filter(None, [self.key])])
         self.setting.offer([(self._nothing, None), *((title_of(key), key) for key in keys)])
         self.setting.show_value(self.key)
 
-    def _fit_type(self) -> None:
+    def _size_to_font(self) -> None:
         self.lead.setFixedWidth(theme.px(30))
         self.setting.setFixedWidth(theme.px(124))
 

@@ -23,6 +23,8 @@ from widgets.session.session import Session
 
 
 class SweepPanel(SearchPanel[Sweep]):
+    """The form for a sweep, and each value's statistics, spread and curves."""
+
     name = "sweep"
     title = "Sweep"
     introduction = (
@@ -39,8 +41,10 @@ class SweepPanel(SearchPanel[Sweep]):
         self.axis.edited.connect(self.form_edited)
         self.seeds.textEdited.connect(self.form_edited)
         self.goal_line.editingFinished.connect(self._set_goal)
-        self.sheet, self.heading = ScoreSheet("How each value's runs ended", least_width=88), Caption("")
-        self.spread, self.curves = SpreadPlot(), FitCurves("Each seed's training loss")
+        self.sheet = ScoreSheet("How each value's runs ended", least_width=88)
+        self.heading = Caption("")
+        self.spread = SpreadPlot()
+        self.curves = FitCurves("Each seed's training loss")
         self.sheet.picked.connect(lambda line, _: self.open_fit(line, self.selected[1]))
         self.spread.picked.connect(self.open_fit)
         plots = row(self.spread, column(self.heading, self.curves, spacing=0))
@@ -68,13 +72,13 @@ class SweepPanel(SearchPanel[Sweep]):
             self.axis.show_values(key, suggested_values(key, model))
         self.axis.offer(model)
 
-    def fit_type(self) -> None:
+    def size_to_font(self) -> None:
         for line in (self.seeds, self.goal_line):
             line.setFixedWidth(theme.px(50))
         self.spread.setMinimumHeight(theme.px(165))
 
     def _set_goal(self) -> None:
-        """The curves are kept, so another goal needs no new runs."""
+        """Read the goal. The curves are kept, so another goal needs no new runs."""
         try:
             self.goal = max(0.0, typed_number(self.goal_line.text()))
         except StudioError as error:
@@ -83,7 +87,8 @@ class SweepPanel(SearchPanel[Sweep]):
         self.redraw()
 
     def _read(self) -> tuple[str | None, list[Any], int]:
-        key, text = self.axis.key, self.seeds.text().strip()
+        key = self.axis.key
+        text = self.seeds.text().strip()
         if not (text.isdecimal() and len(text) < 10 and int(text)):
             raise StudioError("Seeds must be a whole number that is at least 1.")
         return key, listed({key: self.axis.values()})[key] if key else [], int(text)
@@ -117,7 +122,8 @@ class SweepPanel(SearchPanel[Sweep]):
             "reach\nthe goal",
             "median\nepochs",
         ]
-        columns += ["median\naccuracy"] * bool(result.base.dataset.classes)
+        if result.base.dataset.classes:
+            columns.append("median\naccuracy")
         key, values = next(iter(result.grid.items()), ("", []))
         lines = [value_text(value) for value in values] or ["all seeds"]
         self.sheet.most_rows = max(3, self.height() // theme.px(100))
@@ -130,7 +136,9 @@ class SweepPanel(SearchPanel[Sweep]):
 
 
 def _cell(result: Sweep, summaries: Sequence[Summary | None], selected: int, line: int, place: int) -> Cell:
-    summary, current = summaries[line], line == selected and not place
+    """A cell of the table. Its columns: median, middle half, share at the goal, epochs, accuracy."""
+    summary = summaries[line]
+    current = line == selected and not place
     if summary is None:
         return Cell("" if place else "waiting", current=current)
     low, median, high = map(number, summary.quartiles)

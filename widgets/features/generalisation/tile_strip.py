@@ -133,7 +133,8 @@ class TileRow(QWidget):
 
     def box(self, place: int) -> QRectF:
         """Where a tile's picture goes: its title is above it, and its caption below."""
-        line, room = theme.px(15), self.width() / len(self.tiles)
+        line = theme.px(15)
+        room = self.width() / len(self.tiles)
         height = max(1.0, min(self.height() - 2 * line - 4, room - 6))
         width = min(room - 6, 1.5 * height)
         return QRectF(place * room + (room - width) / 2, (self.height() - height) / 2, width, height)
@@ -141,7 +142,9 @@ class TileRow(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
             painter.setFont(theme.font("tiny"))
-            colours, line, metrics = theme.colours, theme.px(15), painter.fontMetrics()
+            colours = theme.colours
+            line = theme.px(15)
+            metrics = painter.fontMetrics()
             for place, (tile, picture) in enumerate(zip(self.tiles, self._pictures, strict=True)):
                 box = self.box(place)
                 painter.fillRect(box, QColor(colours.well))
@@ -168,7 +171,9 @@ class TileStrip(QWidget):
 
     def __init__(self, name: str) -> None:
         super().__init__()
-        self.strip, self.legend, self.colour_bar = TileRow(name), Legend(), ColourBar()
+        self.strip = TileRow(name)
+        self.legend = Legend()
+        self.colour_bar = ColourBar()
         self.setLayout(column(self.legend, row(self.strip, self.colour_bar, spacing=2), spacing=0))
 
     def show_tiles(self, prepared: PreparedTiles) -> None:

@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from simulator import Experiment, Run, StudioError
 from simulator.analysis.generalisation.cross_validation import CrossValidation, cross_validate
-from simulator.analysis.generalisation.folds import fold_marks, make_folds
+from simulator.analysis.generalisation.folds import fold_membership, make_folds
 from simulator.base.errors import Cancelled
 from simulator.model import evaluation
 from simulator.model.model import Model
@@ -199,7 +199,7 @@ def test_folds_share_out_the_training_rows_and_each_class_evenly(rows, count, se
     model = Model.build(small({"rows": rows, "source": source}, seed=seed))
     folds = make_folds(model, count)
     assert sorted(np.concatenate(folds)) == model.train.rows.tolist()
-    assert (fold_marks(model, folds)[0].sum(axis=0) == 1).all()
+    assert (fold_membership(model, folds)[0].sum(axis=0) == 1).all()
     for label in range(len(model.dataset.classes)):
         assert np.ptp([np.sum(model.dataset.y[fold] == label) for fold in folds]) <= 1
 

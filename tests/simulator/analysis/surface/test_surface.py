@@ -58,7 +58,7 @@ def test_a_lines_heights_are_its_mean_squared_errors(line, reference):
     assert_allclose(chart.bottom, np.polyfit(x, y, 1), rtol=1e-10)
     errors = -1.5 * x + 2 - y
     assert_allclose(chart.slope, [2 * (errors * x).mean(), 2 * errors.mean()], rtol=1e-8)
-    assert chart.shadow is None
+    assert chart.slice_losses is None
 
 
 def test_the_four_reference_paths_lie_on_the_surface(line, reference):
@@ -68,14 +68,14 @@ def test_the_four_reference_paths_lie_on_the_surface(line, reference):
     for run in runs:
         run.train(30)
     chart = charted(runs[0], (0, 1), runs)
-    for trail, expected in zip(chart.rivals.values(), case["runs"], strict=True):
+    for rival, expected in zip(chart.rivals.values(), case["runs"], strict=True):
         path = [np.array([-1.5, 2.0])]
         for _ in range(30):
             errors = path[-1][0] * x + path[-1][1] - y
             path.append(path[-1] - expected["learning_rate"] * 2 * np.array([errors @ x, errors.sum()]) / 40)
-        assert_allclose(chart.plane.project(trail.values), path, rtol=1e-9)
+        assert_allclose(chart.plane.project(rival.values), path, rtol=1e-9)
         assert_allclose(
-            [*path[-1], trail.losses[-1]], [expected[key] for key in ("w", "b", "loss")], rtol=1e-9
+            [*path[-1], rival.losses[-1]], [expected[key] for key in ("w", "b", "loss")], rtol=1e-9
         )
     assert chart.plane.bounds.top < 10  # the diverging path does not take the view with it
     assert critical_rate(runs[0].model) == pytest.approx(case["critical_learning_rate"], rel=1e-9)
@@ -134,17 +134,17 @@ def test_a_slices_heights_and_the_paths_real_losses_equal_pytorchs(start, pair, 
     for at in (0, 137, 9_999):
         values = chart.plane.lift(grid(chart.plane.bounds, 100)[at])
         assert chart.loss_grid.heights.flat[at] == pytest.approx(torch_loss(run, values[:count]), rel=1e-10)
-    assert chart.shadow[1][-1] == pytest.approx(chart.trail.losses[-1])
-    assert chart.shadow[1][0] != pytest.approx(chart.trail.losses[0], rel=1e-3)
+    assert chart.slice_losses[1][-1] == pytest.approx(chart.path.losses[-1])
+    assert chart.slice_losses[1][0] != pytest.approx(chart.path.losses[0], rel=1e-3)
     run.seek(7)
-    assert chart.trail.losses[7] == pytest.approx(torch_loss(run, run.parameters), rel=1e-10)
+    assert chart.path.losses[7] == pytest.approx(torch_loss(run, run.parameters), rel=1e-10)
 
 
 def test_principal_directions_are_the_paths_singular_vectors(start):
     run = start(data=MOONS)
     run.train(60)
     chart = charted(run)
-    directions = np.linalg.svd(chart.trail.values - chart.trail.values.mean(axis=0))[2][:2]
+    directions = np.linalg.svd(chart.path.values - chart.path.values.mean(axis=0))[2][:2]
     assert_allclose(np.abs(chart.plane.basis @ directions.T), np.eye(2), atol=1e-7)
     assert_allclose(chart.slope, chart.plane.basis @ run.snapshot().trace.gradient, atol=1e-8)
 
@@ -172,7 +172,7 @@ def test_a_rival_of_another_shape_is_left_out_and_one_of_other_data_is_not_calle
     run, rivals = line(), [line(network__hidden=[2]), line(data__standardize=True)]
     chart = charted(run, (0, 1), rivals)
     assert list(chart.rivals) == [1]
-    assert chart.shadow is not None
+    assert chart.slice_losses is not None
 
 
 @pytest.mark.parametrize("pair", [None, (0, 1)])
@@ -183,8 +183,7 @@ def test_a_diverged_run_still_has_a_chart(start, pair):
     chart = charted(run, pair)
     assert np.isfinite(chart.loss_grid.levels).all()
     assert (
-        np.abs(segments_near(chart.plane.project(chart.trail.values), chart.plane.bounds)).max(initial=0)
-        < 1e6
+        np.abs(segments_near(chart.plane.project(chart.path.values), chart.plane.bounds)).max(initial=0) < 1e6
     )
 
 

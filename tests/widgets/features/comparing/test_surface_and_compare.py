@@ -133,8 +133,8 @@ def test_the_transport_moves_the_rivals(line, monkeypatch, patience):
     assert panel.tiles[3].problem.isVisible()
     for action, update in [("step", 31), ("step_back", 30), ("reset", 0), ("step", 1)]:
         line.trigger(action)
-        line.until(lambda: not panel.field.behind)
-        assert [each.snapshot.update for each in panel.field.standings] == [update] * 4
+        line.until(lambda: not panel.lineup.behind)
+        assert [each.snapshot.update for each in panel.lineup.standings] == [update] * 4
 
 
 def test_typed_values_start_rivals_and_one_is_brought_into_the_diagram(studio):
@@ -195,7 +195,7 @@ def test_the_surfaces_own_menu_starts_rivals(line):
     line.until(lambda: not line.session.playing)
     line.settle()
     assert "Adam, η 0.1" in legend(panel.legend)
-    assert [trail.updates[-1] for trail in panel.view.chart.rivals.values()] == [30] * 3
+    assert [path.updates[-1] for path in panel.view.chart.rivals.values()] == [30] * 3
 
 
 def test_the_downhill_arrow_shrinks_to_nothing_at_the_minimum(line):
