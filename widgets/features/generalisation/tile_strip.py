@@ -84,12 +84,12 @@ def _picture(
     target_scale = None if classes else scale
     size = 5 if count <= 100 or target_scale else 4  # at 4 a marker has no outline to set it off from shading
     size = theme.px(9 if count <= 12 else size)
-    parts: list[tuple[PartName | None, Floats]] = [("train", preview.trained), (scored, preview.scored)]
-    layers = [
-        RowLayer(MarkerStyle(part, size, theme.colours.muted, classes, target_scale), rows[:, :2], rows[:, 2])
-        for part, rows in parts
-        if part
-    ]
+    style = MarkerStyle("train", size, theme.colours.muted, classes, target_scale)
+    layers = [RowLayer(style, preview.trained[:, :2], preview.trained[:, 2])]
+    if scored:
+        ring = 2 if scored == "validation" else 0  # so that the row's own colour still shows inside it
+        style = style._replace(part=scored, size=size + ring)
+        layers.append(RowLayer(style, preview.scored[:, :2], preview.scored[:, 2]))
     pixels = shading(preview.grid, scale) if preview.grid and scale else None
     return TilePicture(layers, preview.bounds, pixels, preview.line, line_width=1.0)
 
