@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pyqtgraph as pg
@@ -96,8 +96,8 @@ class RowLayer:
         """What its picture depends on, to tell whether it must be drawn again."""
         return self.style, theme.colours, self.places.tobytes(), self.targets.tobytes()
 
-    def markers(self) -> dict[str, list[Any]]:
-        """Each row's symbol, pen and brush, named as pyqtgraph takes them."""
+    def markers(self) -> tuple[list[str], list[QPen], list[QBrush]]:
+        """Each row's symbol, pen and brush."""
         style = self.style
         targets = self.targets
         symbols = ["o"] * len(targets)
@@ -108,11 +108,7 @@ class RowLayer:
         elif style.scale:  # without their low bits the colours are few, so their symbols stay cached
             colours = [f"#{pixel:06x}" for pixel in style.scale.pixels(targets) & 0xF8F8F8]
         looks = {colour: _pen_and_brush(style, colour) for colour in set(colours)}
-        return {
-            "symbol": symbols,
-            "pen": [looks[colour][0] for colour in colours],
-            "brush": [looks[colour][1] for colour in colours],
-        }
+        return symbols, [looks[colour][0] for colour in colours], [looks[colour][1] for colour in colours]
 
 
 class PlottedRows:
@@ -194,7 +190,8 @@ class Points(PlottedRows):
             content = layer.content()
             self._items[key] = item, content
             if content != before:
-                item.setData(pos=layer.places, size=layer.style.size, **layer.markers())
+                symbols, pens, brushes = layer.markers()
+                item.setData(pos=layer.places, size=layer.style.size, symbol=symbols, pen=pens, brush=brushes)
                 item.setOpacity(layer.style.opacity)
         for item, _ in earlier.values():
             self._plot.box.removeItem(item)

@@ -6,9 +6,9 @@ They are painted directly, since a panel cannot afford a full `NetworkPlot` for 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from pyqtgraph.graphicsItems.ScatterPlotItem import renderSymbol
+from pyqtgraph.graphicsItems.ScatterPlotItem import drawSymbol, renderSymbol
 from PySide6.QtCore import QPointF, QRectF
-from PySide6.QtGui import QImage, QPainter, QTransform
+from PySide6.QtGui import QImage, QPaintEngine, QPainter, QTransform
 
 from simulator.base.arrays import Floats
 from simulator.base.geometry import Bounds
@@ -68,6 +68,10 @@ class TileRenderer:
         painter.restore()
 
     def _paint_rows(self, canvas: PlotCanvas, layers: Sequence[RowLayer]) -> None:
+        if canvas.painter.paintEngine().type() != QPaintEngine.Type.Raster:  # a figure is being exported
+            for layer in layers:
+                _draw_markers(canvas.painter, layer, canvas.pixels(layer.places))
+            return
         area = canvas.area.toAlignedRect()
         ratio = canvas.painter.device().devicePixelRatioF()
         centres = [canvas.pixels(layer.places) - (area.x(), area.y()) for layer in layers]
@@ -83,14 +87,21 @@ class TileRenderer:
         canvas.painter.drawImage(area.topLeft(), self._rows_image)
 
 
+def _draw_markers(painter: QPainter, layer: RowLayer, centres: Floats) -> None:
+    """Draw a layer's markers at (rows, 2) pixels, as shapes that are sharp at any size."""
+    for (x, y), symbol, outline, fill in zip(centres.tolist(), *layer.markers(), strict=True):
+        painter.save()
+        painter.setOpacity(layer.style.opacity)
+        painter.translate(x, y)
+        drawSymbol(painter, symbol, layer.style.size, outline, fill)
+        painter.restore()
+
+
 def _stamp_markers(painter: QPainter, layer: RowLayer, centres: Floats, ratio: float) -> None:
     """Draw a layer's markers at (rows, 2) pixels, rendering each different one only once."""
     painter.setOpacity(layer.style.opacity)
-    markers = layer.markers()
     images: dict[tuple[str, int, int], QImage] = {}
-    for (x, y), symbol, outline, fill in zip(
-        centres.tolist(), markers["symbol"], markers["pen"], markers["brush"], strict=True
-    ):
+    for (x, y), symbol, outline, fill in zip(centres.tolist(), *layer.markers(), strict=True):
         key = (symbol, id(outline), id(fill))  # pens and brushes are shared
         if key not in images:
             images[key] = renderSymbol(symbol, layer.style.size, outline, fill, dpr=ratio)

@@ -1,6 +1,7 @@
 import numpy as np
-from PySide6.QtCore import QRectF
+from PySide6.QtCore import QBuffer, QRectF
 from PySide6.QtGui import QImage, QPainter
+from PySide6.QtSvg import QSvgGenerator
 
 from simulator.base.geometry import Bounds
 from widgets.plots.points import MarkerStyle, RowLayer
@@ -34,3 +35,14 @@ def test_rows_are_painted_again_when_they_or_the_view_move(qapp):
     moved = painted(renderer, picture(18, -0.5))
     assert (moved.pixel(40, 45), moved.pixel(100, 95)) == (WHITE, GREEN)
     assert painted(renderer, picture(18, -0.5), Bounds(10, 30, -1, 1)).pixel(60, 95) == GREEN
+
+
+def test_an_exported_tile_has_its_rows_as_shapes(qapp):
+    style = MarkerStyle("train", 9, "#00ff00", classes=False, scale=None)
+    picture = TilePicture([RowLayer(style, np.array([[12, 0.5], [18, 0]]), np.zeros(2))])
+    buffer, generator = QBuffer(), QSvgGenerator()
+    generator.setOutputDevice(buffer)
+    with QPainter(generator) as painter:
+        TileRenderer().paint_in_box(painter, QRectF(0, 0, 100, 100), VIEW, picture)
+    svg = bytes(buffer.data().data())
+    assert svg.count(b"<path") == 2 and b"<image" not in svg
