@@ -9,11 +9,12 @@ from numpy.typing import NDArray
 
 from simulator.base.arrays import Floats, Integers
 from simulator.base.errors import Progress, StudioError, ignore_progress
-from simulator.base.wording import PART_NAMES, counted
+from simulator.base.wording import counted
 from simulator.data.dataset import Feature
 from simulator.data.split import LARGEST_VALUE
 from simulator.model import evaluation
 from simulator.model.model import Model
+from simulator.settings.display_names import PART_NAMES
 from simulator.storage.overwriting import source_files
 from simulator.storage.sheet import Sheet, SheetColumn, labels
 from simulator.training.snapshot import Snapshot
@@ -62,7 +63,10 @@ def predict_table(
     It is read and prepared as the training rows were. `reading` sets `sheet`, `header`, `decimal`,
     `encoding` or `percent` otherwise.
     """
-    from simulator.data.tables.predicting import own_column, read_for_run  # PyArrow is slow to import
+    from simulator.data.tables.new_table.for_run import (  # PyArrow is slow to import
+        column_for_output,
+        read_for_run,
+    )
 
     model = snapshot.model
     new = read_for_run(table, model.dataset, model.settings.data, reading, lambda share: progress(share / 3))
@@ -94,7 +98,7 @@ def predict_table(
     own, texts = [], []
     for place, name in enumerate(new.names):
         progress((2 + place / len(new.names)) / 3)
-        values, text = own_column(new, place)
+        values, text = column_for_output(new, place)
         own.append((name, values))
         texts.append(text)
     own = _named_apart(own, ["row", *(name for name, _ in answers)])
@@ -176,7 +180,7 @@ def _read_outputs(snapshot: Snapshot, logits: Floats, outputs: Floats) -> list[S
     """The prediction and, for classes, what the network gave for each."""
     model, classes = snapshot.model, snapshot.model.dataset.classes
     if not classes:
-        return [("prediction", model.preprocessing.own_targets(outputs[:, 0]))]
+        return [("prediction", model.preprocessing.targets_in_data_units(outputs[:, 0]))]
     pattern = "P({})" if model.settings.training.loss == "cross_entropy" else "output for {}"
     scores = zip(map(pattern.format, classes[-outputs.shape[1] :]), outputs.T, strict=True)
     chosen = evaluation.classify(np.stack([logits, outputs]))

@@ -37,3 +37,14 @@ def test_links_lead_somewhere(page):
     prose = re.sub(r"```.*?```|`[^`]*`", "", page.read_text(encoding="utf-8"), flags=re.DOTALL)
     targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", prose)
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_source_files_that_a_page_names_exist(page):
+    prose = re.sub(r"```.*?```", "", page.read_text(encoding="utf-8"), flags=re.DOTALL)
+    folders = ("simulator", "widgets", "tests", "benchmarks", "docs")
+    sources = [
+        f"/{path.relative_to(ROOT).as_posix()}" for each in folders for path in (ROOT / each).rglob("*.py")
+    ]
+    named = re.findall(r"`((?:\w+/)+\w+\.py)`", prose)
+    assert [name for name in named if not any(path.endswith(f"/{name}") for path in sources)] == []

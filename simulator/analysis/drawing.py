@@ -154,7 +154,11 @@ class Stroke:
         """Where the plot shows a part's rows."""
         if len(model.dataset.features) == 2:
             return part.x[:, :2]
-        heights = model.preprocessing.own_targets(part.y) if self._height_is_target else np.zeros(len(part))
+        heights = (
+            model.preprocessing.targets_in_data_units(part.y)
+            if self._height_is_target
+            else np.zeros(len(part))
+        )
         return np.column_stack([part.x[:, 0], heights])
 
     def _point(self, model: Model, place: Floats, target: float, part: PartName) -> DrawnPoint:
@@ -162,7 +166,7 @@ class Stroke:
         if self._height_is_target:
             classes = len(model.dataset.classes)
             target = float(np.clip(np.rint(place[1]), 0, classes - 1) if classes else place[1])
-        x = model.preprocessing.own_inputs(place[: len(model.dataset.features)])
+        x = model.preprocessing.inputs_in_data_units(place[: len(model.dataset.features)])
         return _drawn_point(x, target if model.dataset.target else 0.0, part)
 
     def _spaced(self, places: Floats) -> list[Floats]:

@@ -4,9 +4,10 @@ import numpy as np
 
 from simulator.analysis.inspector.forward import targets
 from simulator.base.arrays import Floats
-from simulator.base.wording import name_of, number, sentence_case, short_number
+from simulator.base.wording import number, sentence_case, short_number
 from simulator.model.architecture import Layer
 from simulator.model.evaluation import classify, logits_and_outputs
+from simulator.settings.display_names import name_of
 from simulator.training.cursor import CursorPosition, Grain
 from simulator.training.snapshot import Snapshot
 
@@ -60,9 +61,8 @@ def narrate_probe(snapshot: Snapshot, x: Floats) -> str:
         if model.dataset.classes:
             result += f", which means class {model.dataset.classes[classify(both)[0]]}"
         elif model.preprocessing.target_deviation != 1:
-            result += (
-                f", or {number(model.preprocessing.own_targets(outputs)[0], 4)} in the target's own units"
-            )
+            unscaled = model.preprocessing.targets_in_data_units(outputs)[0]
+            result += f", or {number(unscaled, 4)} in the target's own units"
     return f"For the point you clicked, {result}. Training is not disturbed."
 
 

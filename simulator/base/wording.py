@@ -1,44 +1,7 @@
-"""How numbers and settings are written for people."""
+"""How numbers and plain text are written for people."""
 
 import math
 from collections.abc import Callable
-
-_NAMES = {
-    "relu": "ReLU",
-    "leaky_relu": "leaky ReLU",
-    "gelu": "GELU",
-    "sgd": "SGD",
-    "rmsprop": "RMSprop",
-    "adam": "Adam",
-    "adamw": "AdamW",
-    "xavier": "Xavier",
-    "he": "He",
-    "pytorch": "PyTorch",
-    "hebb": "Hebb",
-    "oja": "Oja",
-    "cross_entropy": "cross-entropy",
-}
-PART_NAMES = {"train": "training", "validation": "validation", "held_out": "held out"}
-_METRIC_WORDS = {
-    "train_": "training ",
-    "held_out_": "held-out ",
-    "r2": "R²",
-    "rmse": "RMS error",
-    "quantization": "squared quantization",
-    "_": " ",
-}
-
-
-def name_of(word: str) -> str:
-    """A setting's value as it is shown."""
-    return _NAMES.get(word, word.replace("_", " "))
-
-
-def metric_name(metric: str) -> str:
-    """A metric's key as it is shown: "train_rmse" becomes "training RMS error"."""
-    for key, words in _METRIC_WORDS.items():
-        metric = metric.replace(key, words)
-    return metric
 
 
 def sentence_case(text: str) -> str:
@@ -87,11 +50,6 @@ def short_number(value: float, signed: bool = False, digits: int = 4) -> str:
     figures = digits if abs(value) < 1e5 else 4
     text = f"{value:{sign}.{figures}g}"
     return text.replace("e+0", "e").replace("e+", "e").replace("e-0", "e-").replace("-", "−")
-
-
-def metric_value(metric: str, value: float) -> str:
-    """A metric's value as it is shown: an accuracy as a percentage."""
-    return f"{value:.1%}" if metric.endswith("accuracy") else number(value, 4 if abs(value) < 0.1 else 3)
 
 
 def quoted(text: str) -> str:

@@ -9,8 +9,9 @@ from simulator.analysis.generalisation.cross_validation import CrossValidation
 from simulator.analysis.variants import typed_values
 from simulator.base.errors import StudioError, suggestion
 from simulator.base.schema import plain, settings_of
-from simulator.base.wording import counted, metric_name, metric_value, number
+from simulator.base.wording import counted, number
 from simulator.commands import terminal
+from simulator.settings.display_names import metric_name, metric_value
 from simulator.settings.experiment import Experiment
 from simulator.settings.typed import from_text
 

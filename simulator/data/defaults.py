@@ -5,7 +5,7 @@ from simulator.data.dataset import Dataset
 from simulator.settings.data_section import DataSettings, kind_of
 
 
-def for_data(
+def resolve_data_settings(
     data: DataSettings, dataset: Dataset, seed: int, *, supervised: bool, stops_early: bool
 ) -> DataSettings:
     """The `[data]` section with each "auto" replaced by the value that suits these rows."""

@@ -98,7 +98,7 @@ class Preprocessing:
             base = np.hstack([base, *(DERIVED[name][1](base) for name in self.derived)])
         return np.ascontiguousarray(base)
 
-    def own_inputs(self, base: Floats) -> Floats:
+    def inputs_in_data_units(self, base: Floats) -> Floats:
         """Base inputs back in the data's own units."""
         return base * self.deviation + self.mean
 
@@ -106,7 +106,7 @@ class Preprocessing:
         """Targets in the data's own units, scaled as the network learns them."""
         return (y - self.target_mean) / self.target_deviation
 
-    def own_targets(self, y: Floats) -> Floats:
+    def targets_in_data_units(self, y: Floats) -> Floats:
         """A regression target or prediction back in the data's own units."""
         return y * self.target_deviation + self.target_mean
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from simulator.base.wording import PART_NAMES
 from simulator.model.model import Model
 from simulator.settings.data_section import kind_of
+from simulator.settings.display_names import PART_NAMES
 
 MOST_NOTES = 3
 

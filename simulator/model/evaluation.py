@@ -9,7 +9,7 @@ from simulator.data.split import Part, PartName
 from simulator.engine import competitive, losses, passes
 from simulator.engine.blas import one_blas_thread
 from simulator.model.model import Model
-from simulator.model.workspace import Workspace
+from simulator.model.workspace import PassWorkspace
 
 BLOCK = 256  # rows in one pass of scoring
 _PREDICTION_BLOCK = 4 * BLOCK
@@ -22,7 +22,7 @@ def row_work(model: Model) -> int:
 
 def logits_and_outputs(model: Model, values: Floats, x: Floats) -> Floats:
     """The output layer's z and ŷ for (rows, inputs), as (2, rows, outputs)."""
-    workspace = Workspace(model.network, min(len(x), _PREDICTION_BLOCK))
+    workspace = PassWorkspace(model.network, min(len(x), _PREDICTION_BLOCK))
     both = np.empty((2, len(x), model.network.layers[-1].units))
     for start in range(0, len(x), _PREDICTION_BLOCK):
         block = slice(start, start + _PREDICTION_BLOCK)
@@ -37,9 +37,9 @@ def predict(model: Model, values: Floats, x: Floats) -> Floats:
     return outputs
 
 
-def forward_pass(model: Model, values: Floats, x: Floats) -> Workspace:
+def forward_pass(model: Model, values: Floats, x: Floats) -> PassWorkspace:
     """Every layer's z and a for (rows, inputs)."""
-    workspace = Workspace(model.network, len(x))
+    workspace = PassWorkspace(model.network, len(x))
     workspace.forward(values, x)
     return workspace
 
@@ -66,7 +66,7 @@ class Scorer:
     def __init__(self, model: Model, part: Part) -> None:
         self._part = part
         self._loss = losses.NAMES.index(model.settings.training.loss)
-        self._workspace = Workspace(model.network, min(BLOCK, len(part)))
+        self._workspace = PassWorkspace(model.network, min(BLOCK, len(part)))
         self._losses = np.empty(self._workspace.capacity)
 
     def __call__(self, many: Floats) -> Floats:

@@ -13,7 +13,7 @@ from simulator.base.errors import Progress, StudioError, ignore_progress
 from simulator.base.schema import settings_of, with_automatic
 from simulator.data import sources
 from simulator.data.dataset import Dataset
-from simulator.data.defaults import for_data
+from simulator.data.defaults import resolve_data_settings
 from simulator.data.preprocessing import Preprocessing
 from simulator.data.split import Part, PartName, prepare, split_rows
 from simulator.model import defaults
@@ -22,7 +22,7 @@ from simulator.model.hand_set import HandSet
 from simulator.model.initialisation import starting_network, starting_units
 from simulator.model.learning_rate import automatic_rate
 from simulator.model.workspace import bytes_per_row
-from simulator.settings.data_section import DataSettings, identity
+from simulator.settings.data_section import DataSettings, rows_identity
 from simulator.settings.experiment import Experiment
 
 LARGEST_TRACE = 512 * 2**20  # bytes
@@ -60,7 +60,7 @@ class Model:
 
         With the same seed, it also starts from the weights that were set by hand, where they fit.
         """
-        ours, theirs = (identity(e.data, defaults.data_seed(e)) for e in (self.experiment, experiment))
+        ours, theirs = (rows_identity(e.data, defaults.data_seed(e)) for e in (self.experiment, experiment))
         if ours == theirs:
             model = self.restored(experiment)._with_usable_batches()
         else:
@@ -108,7 +108,7 @@ class Model:
         """Decide the settings in the order that they depend on each other, reusing `earlier`'s rows."""
         network, competitive = defaults.learners(experiment, dataset)
         training = experiment.training
-        data = for_data(
+        data = resolve_data_settings(
             experiment.data,
             dataset,
             defaults.data_seed(experiment),

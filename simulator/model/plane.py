@@ -156,7 +156,7 @@ def sample_plane(model: Model, predictor: Predictor, plane: Plane, bounds: Bound
     """Evaluate a predictor on a grid over a rectangle of the plane."""
     scores, outputs = predictor(plane.inputs(model, grid(bounds, side))).reshape(2, side, side, -1)
     if not model.dataset.classes:
-        return PlaneGrid(bounds, model.preprocessing.own_targets(outputs[..., 0]))
+        return PlaneGrid(bounds, model.preprocessing.targets_in_data_units(outputs[..., 0]))
     classes = scores.argmax(axis=-1) if scores.shape[-1] > 1 else None
     return PlaneGrid(bounds, outputs.max(axis=-1), scores, classes)
 
@@ -165,7 +165,11 @@ def fitted_curve(model: Model, predictor: Predictor, bounds: Bounds, points: int
     """The (segments, 2, 2) of a prediction against its one input: the class, or the target in its units."""
     x = np.linspace(bounds.left, bounds.right, points)
     scores, outputs = predictor(x[:, None])
-    y = scores.argmax(axis=1) if scores.shape[1] > 1 else model.preprocessing.own_targets(outputs[:, 0])
+    y = (
+        scores.argmax(axis=1)
+        if scores.shape[1] > 1
+        else model.preprocessing.targets_in_data_units(outputs[:, 0])
+    )
     return segments_of(np.column_stack([x, y]))
 
 

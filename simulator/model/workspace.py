@@ -42,7 +42,7 @@ def bytes_per_row(architecture: Architecture) -> int:
     return 8 * (len(architecture.input_names) + planes)
 
 
-class Workspace:
+class PassWorkspace:
     """Holds every intermediate of a pass of up to `capacity` rows. One thread uses it at a time."""
 
     def __init__(self, architecture: Architecture, capacity: int) -> None:

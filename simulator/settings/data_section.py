@@ -148,7 +148,7 @@ def keys_of(data: DataSettings) -> tuple[str, ...]:
     return BUILT_IN[data.source].keys if data.source in BUILT_IN else TABLE_KEYS
 
 
-def identity(data: DataSettings, seed: int) -> tuple[object, ...]:
+def rows_identity(data: DataSettings, seed: int) -> tuple[object, ...]:
     """A key that is equal for two settings that load the same rows."""
     seeded = seed if kind_of(data) == "generated" else None
     return (data.source, seeded, data.positive, *(getattr(data, key) for key in keys_of(data)))

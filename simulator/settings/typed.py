@@ -6,7 +6,7 @@ from typing import Any
 
 from simulator.base.errors import StudioError
 from simulator.base.schema import Setting, words_of
-from simulator.base.wording import name_of
+from simulator.settings.display_names import name_of
 from simulator.settings.experiment import Experiment
 
 # What separates whole numbers in a list: a dash between two, as in 8-8 or 8 - 8 (elsewhere it is a minus

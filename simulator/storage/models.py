@@ -9,7 +9,7 @@ from simulator.base.errors import StudioError
 from simulator.data.split import prepare
 from simulator.model.defaults import data_seed
 from simulator.model.model import Model
-from simulator.settings.data_section import identity
+from simulator.settings.data_section import rows_identity
 from simulator.settings.experiment import Experiment
 from simulator.storage.archive import Archive, require
 from simulator.storage.description import RunDescription
@@ -63,4 +63,4 @@ def _pinned(experiment: Experiment, decisions: Mapping[str, Any]) -> Experiment:
 
 def _same_source(asked: Experiment, decided: Experiment) -> bool:
     """Whether both name the same rows. If not, rebuilding would read the source, which we must avoid."""
-    return identity(asked.data, data_seed(asked)) == identity(decided.data, data_seed(decided))
+    return rows_identity(asked.data, data_seed(asked)) == rows_identity(decided.data, data_seed(decided))

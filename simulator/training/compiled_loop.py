@@ -11,7 +11,7 @@ from simulator.engine.blas import one_blas_thread
 from simulator.engine.compiled import Record
 from simulator.model.defaults import map_columns
 from simulator.model.model import Model
-from simulator.model.workspace import LAYER, Workspace
+from simulator.model.workspace import LAYER, PassWorkspace
 from simulator.training.state import State
 
 CHEAP_EVALUATION = 20_000  # multiply-adds; below this, the curves follow every early update
@@ -58,7 +58,7 @@ class CompiledLoop:
         self.model = model
         self.settings = _settings(model)
         self.settings["units_learn"] = model.unit_count > 0 and not network_only
-        self.workspace = Workspace(model.architecture, model.batch_size) if model.architecture else None
+        self.workspace = PassWorkspace(model.architecture, model.batch_size) if model.architecture else None
         self.gradient = np.zeros(model.architecture.parameter_count if model.architecture else 0)
         self.order = np.zeros(len(model.train), np.int64)
         self.counters = np.array([-1, 0, 0, 0])  # see engine/loop.py; −1 says that no order is drawn yet

@@ -9,9 +9,9 @@ import numpy as np
 from simulator.base.arrays import Integers
 from simulator.base.errors import StudioError
 from simulator.base.round_numbers import rounded
-from simulator.base.wording import metric_name
 from simulator.model.evaluation import measure
 from simulator.model.model import Model
+from simulator.settings.display_names import metric_name
 from simulator.training.state import State
 
 UNSCALED = 20.0  # inputs whose root mean square is above this count as unscaled

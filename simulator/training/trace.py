@@ -8,7 +8,7 @@ import numpy as np
 from simulator.base.arrays import Floats, Integers
 from simulator.engine import competitive, loop
 from simulator.model.model import Model
-from simulator.model.workspace import Workspace
+from simulator.model.workspace import PassWorkspace
 from simulator.training.compiled_loop import CompiledLoop
 from simulator.training.state import State
 
@@ -78,7 +78,7 @@ class Trace:
         return self.after.values - self.before.values
 
     @property
-    def workspace(self) -> Workspace:
+    def workspace(self) -> PassWorkspace:
         """The network's z, a and δ for each slot. Only read it."""
         if self._loop.workspace is None:
             raise ValueError("a competitive layer alone leaves no such trace")

@@ -96,7 +96,7 @@ def _scale(model: Model, grid: PlaneGrid) -> Scale:
     if model.dataset.classes:  # a linear output can pass 0 and 1
         spread = reach(level - 0.5) if model.network.layers[-1].activation == "linear" else 0.5
         return Scale.diverging(0.5 - spread, 0.5 + spread, WASH)
-    targets = [model.preprocessing.own_targets(part.y) for part in model.curve_parts.values()]
+    targets = [model.preprocessing.targets_in_data_units(part.y) for part in model.curve_parts.values()]
     low, high = span(level, *targets)
     if low < 0 < high and high / 4 < -low < 4 * high:
         return Scale.signed(reach(level, *targets))
@@ -111,6 +111,8 @@ def _curve(model: Model, values: Floats, plane: Plane) -> NetworkDrawing:
     residuals = NO_SEGMENTS
     if len(model.network.layers) == 1 and not model.dataset.classes:
         rows = model.train.sample(MOST_SHOWN // 10)
-        heights = model.preprocessing.own_targets(np.column_stack([rows.y, predict(model, values, rows.x)]))
+        heights = model.preprocessing.targets_in_data_units(
+            np.column_stack([rows.y, predict(model, values, rows.x)])
+        )
         residuals = np.stack([np.repeat(rows.x, 2, axis=1), heights], axis=-1)
     return NetworkDrawing(model, plane, curve, residuals)

@@ -65,7 +65,7 @@ class PlanePlot(Plot):
         assert self.model and self.plane
         places = self.plane.project(x)
         if self.shows_target:
-            places[..., 1] = self.model.preprocessing.own_targets(y)
+            places[..., 1] = self.model.preprocessing.targets_in_data_units(y)
         return places
 
     def show_rows(

@@ -13,10 +13,10 @@ from PySide6.QtWidgets import QGraphicsItem
 
 from simulator.analysis.drawing import shown_rows
 from simulator.base.arrays import Floats, Integers
-from simulator.base.wording import PART_NAMES
 from simulator.data.dataset import Dataset
 from simulator.data.split import Part, PartName
 from simulator.model.model import Model
+from simulator.settings.display_names import PART_NAMES
 from widgets.controls import plain_tip
 from widgets.controls.shading import Scale
 from widgets.controls.theme import Colours, theme
@@ -160,7 +160,9 @@ class PlottedRows:
                 part = Part(rows.rows[span], rows.x[span], rows.y[span])
                 places = where(part)
                 self.tips.add(part.rows, places)
-                self.layers[name, index] = RowLayer(style, places, model.preprocessing.own_targets(part.y))
+                self.layers[name, index] = RowLayer(
+                    style, places, model.preprocessing.targets_in_data_units(part.y)
+                )
         self.keys = _keys(list(parts), classes, plain=not classes and not scale) if labelled else []
         count = sum(len(layer.places) for layer in self.layers.values())
         if count < total:

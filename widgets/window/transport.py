@@ -6,8 +6,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QResizeEvent
 from PySide6.QtWidgets import QFrame, QSlider
 
-from simulator.base.wording import metric_name, metric_value, sentence_case
+from simulator.base.wording import sentence_case
 from simulator.run import Run
+from simulator.settings.display_names import metric_name, metric_value
 from simulator.training.cursor import GRAINS
 from widgets.controls import STRETCH, Button, Caption, Choice, column, holder, label, row
 from widgets.controls.actions import Actions

@@ -155,7 +155,7 @@ class Workspace(_GapSplitter):
         self._only, self._requested = names, set()
         self._offer()
 
-    def widen_guide(self, reading: bool) -> None:
+    def widen_for_lesson(self, reading: bool) -> None:
         """Give the left column the room that a lesson's text needs, or take it back."""
         if reading != self._showing_lesson:
             self._showing_lesson = reading

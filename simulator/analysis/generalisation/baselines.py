@@ -13,11 +13,11 @@ from threadpoolctl import ThreadpoolController
 from simulator.base.arrays import Floats
 from simulator.base.errors import Progress, StudioError, ignore_progress
 from simulator.base.libraries import scikit_learn
-from simulator.base.wording import name_of
 from simulator.engine.blas import one_blas_thread
 from simulator.model.defaults import ROWS_TO_TRAIN
 from simulator.model.evaluation import regression_metrics
 from simulator.model.model import Model
+from simulator.settings.display_names import name_of
 from simulator.settings.typed import as_text
 
 MOST_EPOCHS = 1_000

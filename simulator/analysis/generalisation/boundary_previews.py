@@ -36,7 +36,7 @@ def boundary_preview(
             return np.zeros((0, 3))
         part = part.sample(most_rows)
         across, up = plane.project(part.x).T
-        targets = model.preprocessing.own_targets(part.y)
+        targets = model.preprocessing.targets_in_data_units(part.y)
         return np.column_stack([across, targets if one_input else up, targets])
 
     rows = placed(model.train), placed(scored)

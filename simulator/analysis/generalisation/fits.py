@@ -10,10 +10,10 @@ import numpy as np
 from simulator.base.arrays import Floats, Integers
 from simulator.base.errors import Progress, ignore_progress
 from simulator.base.schema import S
-from simulator.base.wording import name_of
 from simulator.data.split import Part, PartName
 from simulator.model.model import Model
 from simulator.run import Run
+from simulator.settings.display_names import name_of
 
 REPORT_SECONDS = 0.1
 

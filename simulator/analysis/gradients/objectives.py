@@ -7,7 +7,7 @@ import numpy as np
 
 from simulator.analysis.gradients.term_sizes import TermSizes
 from simulator.base.arrays import Floats
-from simulator.model.workspace import Workspace
+from simulator.model.workspace import PassWorkspace
 from simulator.training.trace import Trace
 
 EPSILON = 1e-6  # the nudge of a finite difference
@@ -77,7 +77,7 @@ class NetworkLoss(Objective):
         sizes = TermSizes(trace)
         self.term_sizes = sizes.of_gradients
         self._loss_size = sizes.of_loss
-        self._workspace = Workspace(network, self.rows)
+        self._workspace = PassWorkspace(network, self.rows)
         self._statistics = slice(network.parameter_count, network.value_count)  # batch norm's running ones
         self._kinked = [each.index for each in network.layers if each.activation in _KINKED]
         masks = [workspace.plane(each.index, "keep") > 0 for each in network.layers if each.dropout]

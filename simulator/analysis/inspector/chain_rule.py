@@ -26,9 +26,9 @@ from simulator.analysis.inspector.arithmetic import (
 )
 from simulator.analysis.inspector.forward import UnitContext, targets
 from simulator.base.arrays import Floats
-from simulator.base.wording import name_of
 from simulator.engine.activations import LEAK
 from simulator.model.architecture import Parameter
+from simulator.settings.display_names import name_of
 from simulator.training.trace import Trace
 
 PARAMETER_SYMBOLS = {"weights": "w", "biases": "b", "scale": r"\gamma", "shift": r"\beta"}

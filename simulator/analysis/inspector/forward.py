@@ -18,10 +18,10 @@ from simulator.analysis.inspector.arithmetic import (
     squared,
 )
 from simulator.base.arrays import Floats
-from simulator.base.wording import name_of
 from simulator.engine.activations import LEAK
 from simulator.model.architecture import Layer
-from simulator.model.workspace import Plane, Workspace
+from simulator.model.workspace import PassWorkspace, Plane
+from simulator.settings.display_names import name_of
 
 # Each activation in plain NumPy, and its formula in LaTeX, with # for the argument.
 ACTIVATIONS: dict[str, tuple[Callable[[Any], Any], str]] = {
@@ -40,7 +40,7 @@ ACTIVATIONS: dict[str, tuple[Callable[[Any], Any], str]] = {
 class UnitContext:
     """One unit as one row passes through it: where the steps look up their numbers."""
 
-    workspace: Workspace
+    workspace: PassWorkspace
     values: Floats
     layer: Layer
     unit: int

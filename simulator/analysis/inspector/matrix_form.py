@@ -14,8 +14,8 @@ from simulator.analysis.inspector.arithmetic import (
 from simulator.analysis.inspector.chain_rule import loss_factor
 from simulator.analysis.inspector.forward import ACTIVATIONS, UnitContext, targets
 from simulator.base.arrays import Floats
-from simulator.base.wording import name_of
 from simulator.model.workspace import Plane
+from simulator.settings.display_names import name_of
 from simulator.training.trace import Trace
 
 

@@ -62,7 +62,7 @@ def label_of(variant: Variant, variants: Sequence[Variant], model: Model | None 
     return ", ".join(words) or "default"
 
 
-def readable(epochs: Floats, values: Floats) -> tuple[Floats, Floats]:
+def cut_at_divergence(epochs: Floats, values: Floats) -> tuple[Floats, Floats]:
     """A curve, cut where it runs away for good, so that it does not flatten the others on its plot."""
     end = int(np.flatnonzero(np.abs(values) <= RUNAWAY * max(1.0, abs(values[0])))[-1]) + 1
     if end < len(values) and abs(values[end]) <= RUNAWAY**2 * max(1.0, abs(values[0])):

@@ -47,7 +47,7 @@ def test_metrics_agree_with_scikit_learn_in_the_targets_own_units(start):
     run = start(data={"source": "diabetes"})
     run.train(50)
     model, part = run.model, run.model.parts["held_out"]
-    predicted = model.preprocessing.own_targets(evaluation.predict(model, run.values, part.x)[:, 0])
+    predicted = model.preprocessing.targets_in_data_units(evaluation.predict(model, run.values, part.x)[:, 0])
     assert run.metrics()["held_out_r2"] == pytest.approx(r2_score(model.dataset.y[part.rows], predicted))
     assert run.metrics()["held_out_rmse"] == pytest.approx(
         root_mean_squared_error(model.dataset.y[part.rows], predicted)

@@ -68,4 +68,4 @@ def test_a_lesson_opens_even_when_an_earlier_open_is_announced_late(studio, star
     student.session.send(lambda run: done.set())
     assert done.wait(60)  # both have been opened, and the GUI thread has heard of neither
     student.settle()
-    assert student.window.panel("lesson").guide.lesson.name == "overfitting"
+    assert student.window.panel("lesson").controller.lesson.name == "overfitting"

@@ -20,7 +20,7 @@ def test_every_shortcut_is_in_view_on_a_small_screen(studio, presenting):
 @pytest.mark.parametrize("presenting", [False, True])
 def test_a_sweeps_columns_all_fit_a_narrow_stage(studio, presenting):
     student = studio(data={"source": "moons", "rows": 60}, training={"epochs": 5})
-    student.window.workspace.widen_guide(not presenting)
+    student.window.workspace.widen_for_lesson(not presenting)
     panel = student.panel("sweep")
     panel.set_up("network.hidden", [[2], [16, 16]], seeds=3)
     student.click(panel.run_button)

@@ -8,9 +8,9 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QGridLayout, QStackedLayout
 
 from simulator.analysis.rivals.presets import Preset, presets
-from simulator.analysis.rivals.race import MOST_RIVALS, Variant, readable
-from simulator.base.wording import metric_name, metric_value
+from simulator.analysis.rivals.race import MOST_RIVALS, Variant, cut_at_divergence
 from simulator.model.model import Model
+from simulator.settings.display_names import metric_name, metric_value
 from widgets.controls import Button, Caption, Choice, column, holder, row
 from widgets.controls.shading import ColourBar
 from widgets.controls.theme import theme
@@ -129,7 +129,7 @@ class ComparePanel(Panel):
         metrics = list(dict.fromkeys(name for each in running.values() for name in each.history.metrics))
         metric = self._metric if self._metric in metrics else next(iter(metrics), "")
         curves = [
-            Curve(*readable(*each.curve(metric)), theme.series_colour(place), style_of(place))
+            Curve(*cut_at_divergence(*each.curve(metric)), theme.series_colour(place), style_of(place))
             for place, each in running.items()
             if metric in each.history.metrics
         ]

@@ -8,14 +8,15 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QMenu, QSizePolicy
 
 from simulator.analysis.rivals.presets import presets
-from simulator.analysis.rivals.race import readable
+from simulator.analysis.rivals.race import cut_at_divergence
 from simulator.analysis.surface import bowl
 from simulator.analysis.surface.chart import Pair, SurfaceCache, SurfaceChart
 from simulator.analysis.surface.landscape import start_from
-from simulator.base.wording import metric_value, number, short_number
+from simulator.base.wording import number, short_number
 from simulator.model.model import CURVE_ROWS, Model
 from simulator.model.plane import Plane
 from simulator.run import Run
+from simulator.settings.display_names import metric_value
 from widgets.controls import Button, Caption, column, holder, label, row
 from widgets.controls.shading import ColourBar
 from widgets.controls.theme import theme
@@ -168,7 +169,7 @@ class SurfacePanel(Panel):
         colours = theme.colours
         path = chart.path
         curves = [
-            Curve(*readable(each.epochs, each.losses), theme.series_colour(at))
+            Curve(*cut_at_divergence(each.epochs, each.losses), theme.series_colour(at))
             for at, each in chart.rivals.items()
         ]
         curves.append(Curve(path.epochs, path.losses, colours.ink))

@@ -22,7 +22,7 @@ class LessonPanel(Panel):
 
     def __init__(self, session: Session, controller: LessonController) -> None:
         super().__init__(session)
-        self.guide = controller
+        self.controller = controller
         actions = controller.window.action_table
         self.page: LessonPage | None = None
         self.welcome = label(wrap=True)
@@ -57,8 +57,8 @@ class LessonPanel(Panel):
         """
         self._page_outdated = True
         if self.page:
-            self.guide.ticked.disconnect(self.page.show_tick)
-            self.guide.judged.disconnect(self.page.show_way_back)
+            self.controller.ticked.disconnect(self.page.show_tick)
+            self.controller.judged.disconnect(self.page.show_way_back)
             self.page.hide()
             self.page.deleteLater()
         self.page = None
@@ -71,20 +71,20 @@ class LessonPanel(Panel):
 
     def _build_page(self) -> None:
         """Show the open lesson's page, or word the invitation to suit the student's progress."""
-        lesson = self.guide.lesson
+        lesson = self.controller.lesson
         names = course.names()
-        self.page = LessonPage(self.guide, lesson.plan) if lesson else None
+        self.page = LessonPage(self.controller, lesson.plan) if lesson else None
         self.invitation.setVisible(lesson is None)
         for control in self._controls:
             control.setVisible(lesson is not None)
         if lesson and self.page:
-            self.guide.ticked.connect(self.page.show_tick)
-            self.guide.judged.connect(self.page.show_way_back)
+            self.controller.ticked.connect(self.page.show_tick)
+            self.controller.judged.connect(self.page.show_way_back)
             self._column.addWidget(self.page)
             listed = lesson.name in names
             self.place.setText(f"{names.index(lesson.name) + 1} of {len(names)}" if listed else "Gallery")
-            self.back.setEnabled(self.guide.neighbour(-1) is not None)
-            self.forward.setEnabled(self.guide.neighbour(+1) is not None)
+            self.back.setEnabled(self.controller.neighbour(-1) is not None)
+            self.forward.setEnabled(self.controller.neighbour(+1) is not None)
         elif any(map(progress.ticked, names)):
             left = progress.unfinished()
             self.welcome.setText(

@@ -5,10 +5,10 @@ from typing import Any, get_args
 
 from PySide6.QtWidgets import QFormLayout, QLineEdit, QPlainTextEdit, QWidget
 
-from simulator.base.wording import metric_name
 from simulator.lessons.drafting import FORMS, Condition, check_from, conditions_of
 from simulator.lessons.lesson import Kind, LessonTask
 from simulator.lessons.markup import unwrapped
+from simulator.settings.display_names import metric_name
 from widgets.controls import STRETCH, Button, Choice, column, plain_tip, row
 from widgets.controls.forms import entry
 from widgets.controls.theme import theme

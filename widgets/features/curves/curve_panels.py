@@ -8,9 +8,10 @@ import pyqtgraph as pg
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QPen
 
-from simulator.base.wording import PART_NAMES, metric_value, name_of, number
+from simulator.base.wording import number
 from simulator.model.descriptions import loss_formula, unit_error_formula
 from simulator.model.model import CURVE_ROWS, Model
+from simulator.settings.display_names import PART_NAMES, metric_value, name_of
 from simulator.training.snapshot import Snapshot
 from widgets.controls import Button, column, label
 from widgets.controls.theme import theme

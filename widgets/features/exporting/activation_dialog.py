@@ -5,7 +5,7 @@ from typing import get_args
 
 from PySide6.QtWidgets import QCheckBox, QGridLayout, QWidget
 
-from simulator.base.wording import name_of
+from simulator.settings.display_names import name_of
 from simulator.settings.experiment import Activation
 from widgets.controls import STRETCH, Button, Choice, column, holder, label, row
 from widgets.controls.forms import Dialog

@@ -8,10 +8,11 @@ from PySide6.QtCore import Signal
 
 from simulator.analysis.generalisation.baselines import Baseline, accuracy_range, baselines
 from simulator.analysis.generalisation.boundary_previews import BoundaryPreview
-from simulator.base.wording import PART_NAMES, counted, metric_name, metric_value, number
+from simulator.base.wording import counted, number
 from simulator.data.split import PartName
 from simulator.model.evaluation import predict
 from simulator.model.model import Model
+from simulator.settings.display_names import PART_NAMES, metric_name, metric_value
 from widgets.controls import STRETCH, Button, Caption, column, label, row
 from widgets.controls.forms import scrolled
 from widgets.controls.theme import restyle, theme

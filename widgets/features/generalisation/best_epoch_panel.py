@@ -6,8 +6,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QBoxLayout, QStackedLayout
 
-from simulator.base.wording import metric_name, metric_value, number
+from simulator.base.wording import number
 from simulator.run import Run
+from simulator.settings.display_names import metric_name, metric_value
 from simulator.training.snapshot import Snapshot
 from widgets.controls import Caption, column, holder, label, row
 from widgets.controls.shading import ColourBar

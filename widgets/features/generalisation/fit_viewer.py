@@ -6,8 +6,8 @@ from PySide6.QtCore import QObject, Signal
 
 from simulator.analysis.generalisation.search import Search
 from simulator.base.errors import Progress
-from simulator.base.wording import metric_name, metric_value
 from simulator.run import Run
+from simulator.settings.display_names import metric_name, metric_value
 from simulator.settings.experiment import Experiment
 from widgets.features.generalisation.sealing import seal
 from widgets.session.latest_job import LatestJob

@@ -12,10 +12,10 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 from simulator.analysis.generalisation.boundary_previews import BoundaryPreview, boundary_preview
 from simulator.base.arrays import Floats
 from simulator.base.round_numbers import reach
-from simulator.base.wording import PART_NAMES
 from simulator.data.split import Part, PartName
 from simulator.model.model import Model
 from simulator.model.plane import affordable_side, plane_of
+from simulator.settings.display_names import PART_NAMES
 from widgets.controls import column, row
 from widgets.controls.shading import ColourBar, Scale
 from widgets.controls.theme import theme

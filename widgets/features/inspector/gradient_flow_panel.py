@@ -13,8 +13,9 @@ from simulator.analysis.gradients import diagnosis
 from simulator.analysis.gradients.diagnosis import Flow, Hint
 from simulator.base.arrays import Floats
 from simulator.base.geometry import Bounds
-from simulator.base.wording import name_of, number, sentence_case
+from simulator.base.wording import number, sentence_case
 from simulator.model.model import Model
+from simulator.settings.display_names import name_of
 from widgets.controls import Caption, column, plain_tip, row
 from widgets.controls.theme import theme
 from widgets.panel import Panel

@@ -7,10 +7,10 @@ from PySide6.QtWidgets import QWidget
 
 from simulator.base.arrays import Integers
 from simulator.base.round_numbers import reach
-from simulator.base.wording import PART_NAMES
 from simulator.data.split import PartName
 from simulator.model import evaluation
 from simulator.model.model import Model
+from simulator.settings.display_names import PART_NAMES
 from widgets.controls import Caption, Choice, column, row
 from widgets.controls.shading import ColourBar, Scale, ink_on
 from widgets.controls.theme import theme

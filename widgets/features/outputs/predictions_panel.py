@@ -4,9 +4,9 @@ import numpy as np
 
 from simulator.base.arrays import Floats
 from simulator.base.geometry import Bounds, padded
-from simulator.base.wording import PART_NAMES, metric_value
 from simulator.model import evaluation
 from simulator.model.model import Model
+from simulator.settings.display_names import PART_NAMES, metric_value
 from widgets.controls import column
 from widgets.controls.theme import theme
 from widgets.panel import Panel
@@ -45,7 +45,7 @@ class PredictionsPanel(Panel):
         for name, whole in model.parts.items():
             part = whole.sample(MOST_SHOWN // 2)
             predicted = evaluation.predict(model, view_state.snapshot.values, part.x)
-            pairs[str(name)] = model.preprocessing.own_targets(np.column_stack([part.y, predicted]))
+            pairs[str(name)] = model.preprocessing.targets_in_data_units(np.column_stack([part.y, predicted]))
         return pairs
 
     def draw(self, view_state: ViewState, prepared: dict[str, Floats]) -> None:

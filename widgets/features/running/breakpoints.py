@@ -3,7 +3,7 @@
 from PySide6.QtWidgets import QLineEdit, QListWidget, QWidget
 
 from simulator.base.errors import StudioError
-from simulator.base.wording import metric_name
+from simulator.settings.display_names import metric_name
 from simulator.settings.typed import typed_number
 from simulator.training.stopping import Breakpoint
 from widgets.controls import STRETCH, Button, Choice, column, label, row

@@ -9,8 +9,8 @@ from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QSlider, QWidget
 
 from simulator.base.schema import Setting
-from simulator.base.wording import name_of
 from simulator.model.model import Model
+from simulator.settings.display_names import name_of
 from simulator.settings.sources import BUILT_IN
 from simulator.settings.typed import as_text, from_text
 from widgets.controls import Choice, column, holder, row

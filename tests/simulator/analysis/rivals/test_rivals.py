@@ -9,7 +9,7 @@ from numpy.testing import assert_array_equal
 
 from simulator import Experiment, Run
 from simulator.analysis.rivals.presets import comparable, presets, suggested_text, typed_variants
-from simulator.analysis.rivals.race import Race, readable
+from simulator.analysis.rivals.race import Race, cut_at_divergence
 from simulator.base.errors import Cancelled, StudioError
 from simulator.base.schema import settings_of
 
@@ -72,7 +72,7 @@ def test_a_diverged_rival_says_so_until_the_clock_goes_back(start):
     assert said == [f"diverged at epoch {stopped.epoch}", "diverging", "", said[0]]
     assert (calm.failed, calm.snapshot.update, wild.failed) == (False, 500, True)
     assert_array_equal(wild.snapshot.values, stopped.values)
-    assert 100 < readable(*wild.snapshot.curve("train_loss"))[1].max() < 1e6
+    assert 100 < cut_at_divergence(*wild.snapshot.curve("train_loss"))[1].max() < 1e6
 
 
 def test_rivals_stop_where_they_would_alone(start):
@@ -183,4 +183,4 @@ def test_typed_values_become_variants(key, text, values):
 
 
 def test_a_spike_that_comes_back_is_not_cut_from_a_curve():
-    assert len(readable(np.arange(4.0), np.array([1, 1e9, 2, 1]))[0]) == 4
+    assert len(cut_at_divergence(np.arange(4.0), np.array([1, 1e9, 2, 1]))[0]) == 4

@@ -109,7 +109,9 @@ def test_digits_show_as_pictures_and_as_rows_coloured_by_unit(studio):
 
     student.choose(images.layer, "competitive units")
     frame, shown = images.gallery.frames()[5], images.gallery.grab().toImage()
-    pixels = student.snapshot.model.preprocessing.own_inputs(student.snapshot.units[5]).reshape(8, 8)
+    pixels = student.snapshot.model.preprocessing.inputs_in_data_units(student.snapshot.units[5]).reshape(
+        8, 8
+    )
     for (down, across), value in np.ndenumerate(pixels):
         x, y = (
             frame.left() + (across + 0.5) * frame.width() / 8,

@@ -7,11 +7,11 @@ import numpy as np
 from simulator.analysis.narration import narrate, narrate_probe
 from simulator.base.arrays import Floats, Integers
 from simulator.base.round_numbers import reach
-from simulator.base.wording import name_of
 from simulator.model import evaluation, plane
 from simulator.model.architecture import Layer
 from simulator.model.descriptions import output_names
-from simulator.model.workspace import Workspace
+from simulator.model.workspace import PassWorkspace
+from simulator.settings.display_names import name_of
 from simulator.training.cursor import Phase
 from simulator.training.snapshot import Snapshot
 from widgets.controls.shading import Scale
@@ -139,7 +139,7 @@ def _network_scene(view_state: ViewState, quantity: Quantity) -> Scene:
 
 
 def _layer_column(
-    view_state: ViewState, layer: Layer, workspace: Workspace | None, slot: int, tiles: Floats | None
+    view_state: ViewState, layer: Layer, workspace: PassWorkspace | None, slot: int, tiles: Floats | None
 ) -> UnitColumn:
     """One layer's units, with the numbers of the row in `slot` of `workspace`, if there is one."""
     snapshot, model = view_state.snapshot, view_state.model

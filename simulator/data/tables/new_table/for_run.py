@@ -72,7 +72,7 @@ def _in_memory_table(value: Any, dataset: Dataset) -> TypedTable:
     return typed_table(value, "The table to predict for")
 
 
-def own_column(table: NewTable, place: int) -> tuple[NDArray[Any], NDArray[Any] | None]:
+def column_for_output(table: NewTable, place: int) -> tuple[NDArray[Any], NDArray[Any] | None]:
     """A column's values, as numbers where they are plainly so, and in that case its cells as written."""
     grid = table.grid
     if is_numeric(grid.columns[place]):
