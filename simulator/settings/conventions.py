@@ -15,5 +15,6 @@ class Conventions(Section):
     encoding: str | None = None
     decimal: DecimalMark | None = None  # None if no text showed it
     day_first: bool | None = None  # whether 03/04/2020 is in April; None if no date showed it
+    dates: tuple[str, ...] = ()  # the columns that held dates or times
     percent: Percent = "fraction"
     percentages: tuple[str, ...] = ()  # the columns that had percent signs

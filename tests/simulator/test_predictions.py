@@ -178,3 +178,12 @@ def test_a_sheet_shows_its_ends_with_whole_numbers_and_plain_text():
     assert "<td>&lt;b&gt;</td><td>12345678</td>" in page and page.count("<tr>") == 12
     assert repr(sheet).splitlines()[-3:] == ["     12345777", "100 rows × 2 columns", "A note."]
     assert pd.DataFrame(sheet)["<i>"].isna().sum() == 50
+
+
+def test_a_spreadsheets_serial_numbers_are_not_taken_for_the_dates_that_were_trained_on(start, tmp_path):
+    rows = [f"{1900 + 3 * i}-01-15,{i % 7},{i / 2}" for i in range(40)]
+    (tmp_path / "old.csv").write_text("\n".join(["day,wind,target", *rows]))
+    (tmp_path / "new.csv").write_text("day,wind\n10973,3\n")
+    run = start(data={"source": tmp_path / "old.csv", "roles": {"day": "input"}})
+    with pytest.raises(StudioError, match=r'"day" held dates .* line 2 has the number "10973"'):
+        run.predict(tmp_path / "new.csv")

@@ -112,3 +112,11 @@ def test_a_plain_script_needs_no_display_and_loads_no_qt(tmp_path, pytestconfig)
     assert (done.stdout, done.stderr, done.returncode) == ("False\n", "", 0)
     with Image.open(tmp_path / "network.png") as image:
         assert image.size == (1600, 1120) and len(image.getcolors(2**24)) > 200
+
+
+def test_a_figure_inside_an_update_has_no_moving_signals_and_so_repeats(start, tmp_path):
+    run = start()
+    run.go_to_phase("backward")
+    for name in ("one.png", "two.png"):
+        widgets.figure(run, "network").save(tmp_path / name)
+    assert (tmp_path / "one.png").read_bytes() == (tmp_path / "two.png").read_bytes()

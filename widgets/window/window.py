@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from functools import partial
 
-from PySide6.QtCore import QByteArray, QChildEvent, QCoreApplication, QSize, Signal
+from PySide6.QtCore import QByteArray, QChildEvent, QCoreApplication, QMargins, QSize, Signal
 from PySide6.QtGui import QCloseEvent, QGuiApplication, QPainter, QPaintEvent
 from PySide6.QtWidgets import QDialog, QMainWindow, QMenu, QWidget
 
@@ -24,6 +24,7 @@ from widgets.window.timeline_bar import TimelineBar
 from widgets.window.transport import Transport
 from widgets.window.workspace import Workspace
 
+FRAME = QMargins(2, 32, 2, 6)  # about what the system adds, which is not known until the window shows
 Opener = Callable[[str], bool]  # given a name to open, it says whether it has taken it
 
 
@@ -80,7 +81,7 @@ class Window(QMainWindow):
         self.session.pace_changed.connect(self.action_table.refresh)
         if application := QCoreApplication.instance():
             application.aboutToQuit.connect(self._shut_down)
-        self.resize(self.screen().availableSize().boundedTo(QSize(1440, 900)))
+        self.resize(self.screen().availableSize().shrunkBy(FRAME).boundedTo(QSize(1440, 900)))
         geometry = preferences().value("layout/window")
         if isinstance(geometry, QByteArray):
             self.restoreGeometry(geometry)

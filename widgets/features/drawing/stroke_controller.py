@@ -66,6 +66,7 @@ class StrokeController(QObject):
             left, top, right, bottom = layout.getContentsMargins()
             layout.setContentsMargins(left, top, right, bottom + margin - self._margin)
             self._margin = margin
+            self._plot.viewport().update()  # or the axis would leave its old picture behind
         if self.tool:
             self._plot.viewport().setCursor(_cursor(self.tool, theme.colours.ink, theme.colours.card))
         else:

@@ -89,6 +89,8 @@ def read_new_table(
         elif (dates := _dates(grid, place, numeric[place], usual.day_first)) is not None:
             x[:, index] = dates
         else:
+            if feature.name in usual.dates and isinstance(table, Path):  # an array may hold days since 1970
+                _refuse_numbers_for_dates(grid, place, values[place])
             numbers[place] = values[place]
             x[:, index] = np.where(np.isin(values[place], feature.missing), np.nan, values[place])
         progress(GRID_SHARE + (1 - GRID_SHARE) * (index + 1) / len(features))
@@ -132,6 +134,16 @@ def _dates(grid: Grid, place: int, numbers: Numbers, day_first: bool | None) -> 
             f"In {name}, {example} could have its day or its month first. Write it as 2024-01-31."
         )
     raise StudioError(f"{name} should hold numbers, but {grid.place(non_numbers[0])} has {example}.")
+
+
+def _refuse_numbers_for_dates(grid: Grid, place: int, values: Floats) -> None:
+    """A spreadsheet can save a date as a count of days, and nothing says which day it counts from."""
+    if len(rows := np.flatnonzero(~np.isnan(values))):
+        example = quoted(grid.written(place)[int(rows[0])].as_py())
+        raise StudioError(
+            f"{quoted(grid.names[place])} held dates or times in training, but {grid.place(rows[0])} has the "
+            f"number {example}. Write it as 2024-01-31 or 18:30."
+        )
 
 
 def _loose_name(name: str) -> str:

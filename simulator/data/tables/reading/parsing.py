@@ -95,6 +95,7 @@ def parse_table(
         encoding=grid.origin.encoding,
         decimal=mark if grid.origin.format == "text" else decimal,
         day_first=orders.pop() if len(orders) == 1 else None,
+        dates=tuple(column.name for column in columns if column.dates is not None),
         percent=percent or "fraction",
         percentages=tuple(grid.names[index] for index in percentages),
     )

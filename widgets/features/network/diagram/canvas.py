@@ -44,7 +44,7 @@ class DiagramCanvas(QWidget):
         self.scene, self.view_state = scene, view_state
         if before != (view_state.snapshot.update, view_state.snapshot.cursor):
             self._signal_animation.stop()
-            if any(link.active for link in scene.links):
+            if before and any(link.active for link in scene.links):  # a first scene, as in a figure, is still
                 self._signal_animation.start()
         self.update()
 
