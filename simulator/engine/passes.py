@@ -1,7 +1,14 @@
 """The forward and the backward pass.
 
 `values` holds the parameters and `trace` every intermediate, both flat. A layer's record says where its
-pieces are in them (see workspace.py). In a plain layer u is z, a is h, and du is dz.
+pieces are in them (see model/workspace.py). From a_in, a layer computes in turn:
+
+    z   the weighted sum
+    u   z after batch normalization
+    h   the activation f(u)
+    a   h after dropout, silencing and the residual connection
+
+dz, du and da are the loss's derivatives by them. In a plain layer u is z, a is h, and du is dz.
 """
 
 from typing import cast
@@ -27,7 +34,10 @@ TRAINING, _EVALUATION = cast(bool, np.True_), cast(bool, np.False_)
 def forward(
     layers: Layers, values: Floats, trace: Floats, rows: int, training: bool, dropout: float, key: int
 ) -> None:
-    """Z = A_in W + b and A = f(Z), from the first layer to the last. The inputs are in the trace."""
+    """Z = A_in W + b and A = f(Z), from the first layer to the last. The inputs are in the trace.
+
+    `key` seeds the dropout masks.
+    """
     for index in range(len(layers)):
         layer = layers[index]
         size = rows * layer.units
@@ -114,22 +124,31 @@ def batch_metrics(
 
 @entry
 def score(
-    layers: Layers, many: Floats, trace: Floats, loss: int, x: Floats, y: Floats, losses: Floats, out: Floats
+    layers: Layers,
+    value_sets: Floats,
+    trace: Floats,
+    loss: int,
+    x: Floats,
+    y: Floats,
+    losses: Floats,
+    out: Floats,
 ) -> None:
-    """The mean loss, accuracy and squared error, (len(many), 3), of each row of `many` as the values.
+    """Score several sets of values, one in each row of `value_sets`, on the rows `x` and `y`.
 
+    `out` is (len(value_sets), 3), and receives each set's mean loss, accuracy and squared error.
     Rows go through in blocks of len(losses), which stay in the processor's cache.
     """
-    for which in range(len(many)):
+    for which in range(len(value_sets)):
         out[which, 0] = out[which, 1] = out[which, 2] = 0.0
         for start in range(0, len(y), len(losses)):
             rows = min(len(losses), len(y) - start)
-            source, a_in = vector(x, start * x.shape[1], rows * x.shape[1]), layers[0].a_in
-            inputs = vector(trace, a_in, len(source))
+            source = vector(x, start * x.shape[1], rows * x.shape[1])
+            inputs = vector(trace, layers[0].a_in, len(source))
             for i in range(len(source)):
                 inputs[i] = source[i]
-            values = vector(many, which * many.shape[1], many.shape[1])
-            forward(layers, values, trace, rows, _EVALUATION, 0.0, int(_EVALUATION))
+            values = vector(value_sets, which * value_sets.shape[1], value_sets.shape[1])
+            unused_key = int(_EVALUATION)  # 0, but not a literal
+            forward(layers, values, trace, rows, _EVALUATION, 0.0, unused_key)
             sums = batch_metrics(layers[len(layers) - 1], trace, loss, vector(y, start, rows), losses)
             for column in range(3):
                 out[which, column] += sums[column]

@@ -1,6 +1,7 @@
 """A network's shape, and where each of its numbers sits in the flat vector of values."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Literal, Self
 
 import numpy as np
@@ -40,7 +41,7 @@ class Layer:
     activation: str
     residual: bool
     dropout: float
-    silenced: tuple[int, ...]
+    silenced: tuple[int, ...]  # the units whose activation is held at 0
     weights: slice
     biases: slice
     scale: slice
@@ -84,29 +85,33 @@ class Architecture:
     layers: tuple[Layer, ...]
     input_names: tuple[str, ...]
     parameter_count: int
-    value_count: int
+    value_count: int  # the parameters and the running statistics
 
     @classmethod
     def of(cls, network: NetworkSettings, input_names: tuple[str, ...], outputs: int) -> Self:
         """Lay out the network that the settings describe. They have no "auto" left in them."""
         widths = [len(input_names), *map(int, network.hidden), outputs]
         depth = len(widths) - 2
-        hidden = [network.activation] * depth if isinstance(network.activation, str) else network.activation
-        normalized = [width if network.batch_norm else 0 for width in widths[1:-1]] + [0]  # units, by layer
+        activations = (
+            [network.activation] * depth if isinstance(network.activation, str) else network.activation
+        )
+        normalized_units = [width if network.batch_norm else 0 for width in widths[1:-1]] + [0]  # by layer
         sizes = []  # of each layer's W, b, γ and β
-        for inputs, units, norm in zip(widths, widths[1:], normalized, strict=False):
+        for inputs, units, norm in zip(widths, widths[1:], normalized_units, strict=False):
             sizes += [inputs * units, units if network.bias else 0, norm, norm]
         count = sum(sizes)
-        ends = np.cumsum([0, *sizes, *np.repeat(normalized, 2)]).tolist()  # then each mean and variance
-        slices = list(map(slice, ends, ends[1:]))
-        parameters, statistics = iter(slices[: len(sizes)]), iter(slices[len(sizes) :])
+        statistic_sizes = np.repeat(normalized_units, 2)  # of each layer's running mean and variance
+        ends = np.cumsum([0, *sizes, *statistic_sizes]).tolist()
+        slices = [slice(start, stop) for start, stop in pairwise(ends)]
+        parameters = iter(slices[: len(sizes)])
+        statistics = iter(slices[len(sizes) :])
         layers = tuple(
             Layer(
                 index=i,
                 name=f"Hidden {i + 1}" if i < depth else "Output",
                 inputs=widths[i],
                 units=widths[i + 1],
-                activation=hidden[i] if i < depth else network.output,
+                activation=activations[i] if i < depth else network.output,
                 residual=network.residual and 0 < i < depth and widths[i] == widths[i + 1],
                 dropout=network.dropout if i < depth else 0.0,
                 silenced=tuple(unit for layer, unit in network.silenced if layer == i),

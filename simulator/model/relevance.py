@@ -5,6 +5,8 @@ from collections.abc import Callable
 from simulator.model.model import Model
 from simulator.settings.data_section import keys_of, kind_of
 
+_FEW_ROWS = 50  # exact data this small, such as a truth table, is only worth training on whole
+
 
 def _is_one_of(key: str, *values: object) -> Callable[[Model], bool]:
     return lambda model: model.settings.value(key) in values
@@ -22,7 +24,17 @@ def _has_hidden_layers(model: Model) -> bool:
     return bool(model.settings.value("network.hidden"))
 
 
+def _has_rows_to_spare(model: Model) -> bool:
+    return kind_of(model.settings.data) != "exact" or len(model.dataset.y) > _FEW_ROWS
+
+
+def _draws_normal_weights(model: Model) -> bool:
+    """Whether the first weights come from a normal distribution. Any in `network.start` replace them."""
+    return _is_one_of("network.init", "normal")(model) and _is_one_of("network.start", ())(model)
+
+
 def _has_map(model: Model) -> bool:
+    """Whether the competitive units form a self-organizing map."""
     return model.competes and model.settings.value("competitive.map") != "none"
 
 
@@ -35,11 +47,10 @@ _CONDITIONS: dict[str, Callable[[Model], bool]] = {
     },
     "data.held_out": _has_network,
     "data.validation": _has_network,
-    "data.train_rows": lambda model: kind_of(model.settings.data) != "exact" or len(model.dataset.y) > 50,
+    "data.train_rows": _has_rows_to_spare,
+    # The derived inputs (squares, product and sines) are made from a pair of inputs.
     "data.derived": lambda model: _has_network(model) and model.preprocessing.base_inputs == 2,
-    "network.init_deviation": lambda model: (
-        _is_one_of("network.init", "normal")(model) and _is_one_of("network.start", ())(model)
-    ),
+    "network.init_deviation": _draws_normal_weights,
     "training.momentum": _is_one_of("training.optimizer", "sgd", "momentum", "rmsprop"),
     "training.beta1": _is_one_of("training.optimizer", "adam", "adamw"),
     "training.beta2": _is_one_of("training.optimizer", "adam", "adamw", "rmsprop"),

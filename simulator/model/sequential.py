@@ -17,7 +17,9 @@ ACTIVATIONS = {  # our name for each, and its class in `torch.nn`
     "leaky_relu": "LeakyReLU",
     "gelu": "GELU",
 }
-OWN_CLASSES = ("Residual", "Silence")  # not in `torch.nn`: `pytorch.py` and each script define them
+# Not in `torch.nn`, so `pytorch.py` and each script define them. Residual adds its input to its modules'
+# output, and Silence holds some units' activations at zero.
+OWN_CLASSES = ("Residual", "Silence")
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,7 +29,7 @@ class ModuleSpec:
     class_name: str
     arguments: tuple[object, ...] = ()
     keywords: dict[str, object] = field(default_factory=dict)
-    # For each tensor's name: where it is in the flat values, column by column, and its shape in PyTorch.
+    # For each tensor's name: where it is in the flat values, and its shape in PyTorch.
     tensors: dict[str, tuple[slice, tuple[int, ...]]] = field(default_factory=dict)
     children: tuple["ModuleSpec", ...] = ()
 
@@ -48,6 +50,7 @@ def describe_network(architecture: Architecture) -> ModuleSpec:
 
 
 def _layer_modules(layer: Layer, architecture: Architecture) -> list[ModuleSpec]:
+    """The modules that make up one layer, in the order of the forward pass."""
     per_unit: tuple[int, ...] = (layer.units,)
     linear = {"weight": (layer.weights, (layer.units, layer.inputs)), "bias": (layer.biases, per_unit)}
     keywords: dict[str, object] = {}
@@ -83,6 +86,7 @@ def network_source(architecture: Architecture) -> str:
 
 def state_views(module: ModuleSpec, values: Floats, prefix: str = "") -> dict[str, Floats]:
     """Views of the flat values, named and shaped as in the module's state dictionary."""
+    # Our weights are (inputs, units) and PyTorch's are (units, inputs): Fortran order gives the transpose.
     views = {
         prefix + name: values[where].reshape(shape, order="F")
         for name, (where, shape) in module.tensors.items()

@@ -1,4 +1,4 @@
-"""An array or a data frame as the value of a setting. Quick to import, unlike the reader."""
+"""An array or a data frame as the value of a setting. It imports PyArrow only when one is used."""
 
 import hashlib
 from collections.abc import Mapping
@@ -14,7 +14,7 @@ from simulator.base.errors import StudioError
 if TYPE_CHECKING:
     from simulator.base.arrow_tables import TypedTable
 
-_TYPED_ROWS = 16  # an array of up to this many rows is treated as if it had been typed as a list
+_MOST_LISTED_ROWS = 16  # an array of up to this many rows becomes a plain list, as in a TOML file
 
 # Every change dumps and validates the settings again. That passes only the digest, and finds the rows here.
 _IN_USE: "WeakValueDictionary[str, Frame]" = WeakValueDictionary()
@@ -81,7 +81,7 @@ def with_frames(keys: Any) -> Any:
     if isinstance(data := keys.get("data"), Mapping):
         copied["data"] = {
             **data,
-            **{key: _as_setting(data[key], f"data.{key}") for key in "xy" if key in data},
+            **{key: _as_setting(data[key], f"data.{key}") for key in ("x", "y") if key in data},
         }
     return copied | {key: _as_setting(keys[key], key) for key in ("data.x", "data.y") if key in keys}
 
@@ -94,18 +94,20 @@ def matched_rows(data: Mapping[str, Any]) -> dict[str, Any]:
         targets = y.as_list("data.y") if isinstance(y, Frame) else y
         if not isinstance(targets, list | tuple):
             return keys
-        if not any(isinstance(target, str | tuple | None) for target in targets):
+        all_numbers = not any(isinstance(target, str | tuple | None) for target in targets)
+        if all_numbers:
             return keys | {"y": targets}
-        x = keys["x"] = Frame.of(x, "data.x")  # labels and gaps need the table reader
-    if isinstance(x, Frame | dict) and isinstance(y, list | tuple) and y:
+        x = keys["x"] = Frame.of(x, "data.x")  # only a frame can go with text or missing targets
+    x_is_frame = isinstance(x, Frame | dict)  # a dict is a frame that was dumped as its digest
+    if x_is_frame and isinstance(y, list | tuple) and y:
         keys["y"] = Frame.of(y, "data.y")
     return keys
 
 
 def _as_setting(value: object, key: str) -> object:
-    """A `Frame` for an array, a series or a data frame. A handful of rows of numbers is as good as typed."""
+    """A `Frame` for an array, a series or a data frame. A few rows of numbers in `data.x` become a list."""
     if key == "data.x" and type(value) is np.ndarray and value.ndim in (1, 2):
-        is_handful = 0 < len(value) <= _TYPED_ROWS and value.dtype.kind in "iuf"
+        is_handful = 0 < len(value) <= _MOST_LISTED_ROWS and value.dtype.kind in "iuf"
         if is_handful and np.isfinite(value).all():
             return value.tolist()
     tabular = any(hasattr(value, name) for name in ("__array__", "__arrow_c_stream__", "toarray"))

@@ -6,9 +6,12 @@ from typing import Literal
 Task = Literal["classification", "regression", "clustering"]
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
+# Of every file that can be read as a table.
 SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".dat", ".data", ".arff", *WORKBOOK_SUFFIXES)
 
-Kind = Literal["exact", "generated", "real"]  # exact rows are used whole and unscaled by default
+# Exact rows are the whole problem, such as a truth table, and are used whole and unscaled by default.
+# Generated rows are drawn at random, and real ones were measured.
+Kind = Literal["exact", "generated", "real"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,6 +43,7 @@ BUILT_IN = {
     "conditioning": BuiltInSource("Conditioning", "exact", ("trials",)),
     "points": BuiltInSource("Given points", "exact", ("x", "y", "task")),
 }
+# The [data] keys that are read when the source is a table's file.
 TABLE_KEYS = (
     "target",
     "task",
@@ -52,4 +56,5 @@ TABLE_KEYS = (
     "encoding",
     "percent",
 )
+# The [data] keys that are read when `data.x` is an array or a data frame.
 FRAME_KEYS = ("x", "y", "target", "task", "positive", "missing", "roles", "decimal", "percent")

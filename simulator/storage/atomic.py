@@ -12,7 +12,8 @@ from typing import BinaryIO
 
 from simulator.base.errors import StudioError
 
-ABANDONED_SECONDS = 600
+ABANDONED_SECONDS = 600  # a draft untouched for this long is taken to have no writer left
+_TOKEN_BYTES = 4  # of randomness in a draft's name, written as two hex digits each
 _NAME_LENGTH = 40  # of the target's name within a draft's, which must not pass the system's limit
 _open_drafts: set[Path] = set()  # those that this process is writing now
 
@@ -21,7 +22,7 @@ _open_drafts: set[Path] = set()  # those that this process is writing now
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """A new file that takes the place of `path` once the block has ended well and the bytes are on disk."""
     target = Path(os.path.realpath(path.expanduser()))  # a link stays a link
-    draft = target.parent / f".{target.name[:_NAME_LENGTH]}.{secrets.token_hex(4)}.part"
+    draft = target.parent / f".{target.name[:_NAME_LENGTH]}.{secrets.token_hex(_TOKEN_BYTES)}.part"
     _open_drafts.add(draft)
     try:
         existed = target.exists()
@@ -48,7 +49,8 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
 
 def _clear_abandoned_drafts(target: Path) -> None:
     """Remove drafts that killed saves left in the folder: the target's own, and others once they are old."""
-    for draft in target.parent.glob(f".*.{'[0-9a-f]' * 8}.part"):
+    any_token = "[0-9a-f]" * (2 * _TOKEN_BYTES)
+    for draft in target.parent.glob(f".*.{any_token}.part"):
         with suppress(OSError):
             of_target = draft.name.rsplit(".", 2)[0] == f".{target.name[:_NAME_LENGTH]}"
             stale = time.time() - draft.stat().st_mtime > ABANDONED_SECONDS

@@ -22,9 +22,9 @@ class StoredRows(StoredDataset):
 
 
 class ListDifference(Section):
-    """A list that begins with so many items of the one before."""
+    """A list, stored as its difference from the same list in the previous `StoredSettings`."""
 
-    kept: Index
+    kept: Index  # how many of that list's first items this one begins with
     more: tuple[Index, ...]  # the items after those
 
 
@@ -33,8 +33,8 @@ class StoredSettings(Section):
 
     asked: dict[str, Any]  # as the user gave them, with any "auto"
     decided: dict[str, Any]  # with each "auto" replaced by its value
-    added: ListDifference  # of indices into RunDescription.points
-    erased: ListDifference
+    added: ListDifference  # the points drawn by hand, as indices into RunDescription.points
+    erased: ListDifference  # the rows erased by hand
 
 
 class StoredEdit(Section):
@@ -43,7 +43,7 @@ class StoredEdit(Section):
     update: Index
     label: str
     settings: Index  # into RunDescription.settings
-    count: Index  # how many of the edited values are this one's
+    count: Index  # how many entries of the arrays edits/indices and edits/values are this edit's
     forgets_best: bool = False  # never in format 1, whose runs must replay as they ran
 
 
@@ -54,7 +54,7 @@ class StoredBest(Section):
     epoch: Index
     values: Index | None  # a row of the best values
     waited: Index  # epochs since the best one
-    restored_at: int
+    restored_at: int  # the update at which the best values were last restored, or -1
 
 
 class StoredBreakpoint(Section):
@@ -79,15 +79,15 @@ class RunDescription(Section):
 
     rows: StoredRows
     settings: tuple[StoredSettings, ...] = Field(min_length=1)  # the first is the start's
-    points: tuple[dict[str, Any], ...]  # all that were ever drawn
+    points: tuple[dict[str, Any], ...]  # every data point that was ever drawn by hand
     edits: tuple[StoredEdit, ...]
-    records: tuple[StoredBest, ...] = Field(min_length=2)  # of each checkpoint, then of the position
+    records: tuple[StoredBest, ...] = Field(min_length=2)  # of each checkpoint, then of the present state
     end: Index = Field(lt=2**53)  # the furthest update reached
-    metrics: tuple[str, ...]
-    ghost_metrics: tuple[str, ...] | None  # of the previous history, if there is one
+    metrics: tuple[str, ...]  # the names of the history's curves
+    ghost_metrics: tuple[str, ...] | None  # the same for `Run.previous_history`, if there is one
     cursor: Index  # how far the pending update has been stepped through
     breakpoints: tuple[StoredBreakpoint, ...]
     stop: StoredStop | None
-    sealed: bool
+    sealed: bool  # the held-out rows are hidden from the user
     looks: Index  # how often the held-out rows were revealed
     relative_source: bool = False  # the table's path is from this file's folder

@@ -25,7 +25,8 @@ def check_destination(path: str | Path, sources: Iterable[str | Path]) -> None:
 
 
 def _same_file(one: str | Path, other: str | Path) -> bool:
-    # As `replacing` does, resolve first: "missing/../table.csv" is no file to the system, yet it is written.
+    # Resolve first, as `atomic.replacing` does when it writes. "missing/../table.csv" does not exist to the
+    # system, yet saving to it would replace table.csv.
     first, second = (Path(os.path.realpath(Path(each).expanduser())) for each in (one, other))
     try:
         return first.samefile(second)

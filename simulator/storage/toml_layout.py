@@ -5,7 +5,7 @@ from typing import Any
 
 from simulator.base.errors import StudioError
 
-LINE = 100  # characters; a longer matrix gets a row on each line
+_LINE_WIDTH = 100  # characters; a longer matrix gets a row on each line
 
 
 def toml_text(keys: Mapping[str, Any]) -> str:
@@ -18,14 +18,15 @@ def toml_text(keys: Mapping[str, Any]) -> str:
         if isinstance(value, Mapping):
             return {key: laid_out(inner) for key, inner in value.items()}
         if isinstance(value, str):
-            # Between triple quotes, a reader drops a first line break and any carriage return.
-            return tomlkit.string(value, multiline=value.find("\n") > 0 and "\r" not in value)
+            # Between triple quotes, a TOML parser drops a first line break and any carriage return.
+            survives_triple_quotes = not value.startswith("\n") and "\r" not in value
+            return tomlkit.string(value, multiline="\n" in value and survives_triple_quotes)
         if not isinstance(value, list | tuple):
             return value
         items = [laid_out(inner) for inner in value]
         if items and all(isinstance(inner, list) for inner in items):
             matrix = tomlkit.item(items)
-            return matrix.multiline(len(matrix.as_string()) > LINE)
+            return matrix.multiline(len(matrix.as_string()) > _LINE_WIDTH)
         return items
 
     return tomlkit.dumps(laid_out(keys))

@@ -182,7 +182,7 @@ class Player:
         if not finite:
             self.stop = stopping.divergence(self.model, state)
         elif goal.may_stop and state.best.restored_at == self.update:
-            self.stop = stopping.early(self.model, state)
+            self.stop = stopping.early_stop(self.model, state)
         elif checks_breakpoints and self.epoch > first_epoch:
             met_before = self.breakpoints_met
             self.breakpoints_met = stopping.breakpoints_met(self.breakpoints, self.model, state)

@@ -10,6 +10,8 @@ from simulator.base.arrays import Floats, Integers
 from simulator.engine import loop
 from simulator.model.model import Model
 
+_COUNTERS = 5  # in `State.clock`: update, epoch, offset, optimizer steps and rows presented
+
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Best:
@@ -19,7 +21,7 @@ class Best:
     epoch: int = 0
     values: Floats = field(default_factory=lambda: np.zeros(0))
     waited: int = 0  # epochs since the best, or since it was last restored
-    restored_at: int = -1  # an update
+    restored_at: int = -1  # the update at which those values were last restored; -1 for never
 
 
 @dataclass(slots=True, eq=False)
@@ -29,7 +31,7 @@ class State:
     clock: Integers  # the counters that the properties below name; engine/loop.py has their places
     values: Floats  # parameters, running statistics, then the competitive units
     previous: Floats  # the values before the last update
-    velocity: Floats  # the optimizer's, one for each of the network's parameters
+    velocity: Floats  # the optimizer's momentum or first moment, for each of the network's parameters
     square: Floats  # the optimizer's running mean of each squared gradient
     wins: Integers  # one for each competitive unit
     best: Best = field(default_factory=Best)
@@ -39,7 +41,7 @@ class State:
         """The state before the first update, from `values` or from the model's own starting ones."""
         values = model.starting_values() if values is None else values.copy()
         count = model.architecture.parameter_count if model.architecture else 0
-        clock = np.zeros(5, np.int64)
+        clock = np.zeros(_COUNTERS, np.int64)
         wins = np.zeros(model.unit_count, np.int64)
         return cls(clock, values, values.copy(), np.zeros(count), np.zeros(count), wins)
 
@@ -84,7 +86,7 @@ class State:
         return self.epoch + self.offset / len(model.train)
 
     def is_within(self, update: int, epoch: int) -> bool:
-        """Whether it is past neither an update nor the start of an epoch."""
+        """Whether this state is no later than `update`, and no later than the start of `epoch`."""
         return self.update <= update and (self.epoch, self.offset) <= (epoch, 0)
 
     def updates_until(self, model: Model, epoch: int) -> int:

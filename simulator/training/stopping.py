@@ -14,7 +14,8 @@ from simulator.model.model import Model
 from simulator.settings.display_names import metric_name
 from simulator.training.state import State
 
-UNSCALED = 20.0  # inputs whose root mean square is above this count as unscaled
+UNSCALED_RMS = 20.0  # inputs whose root mean square is above this count as unscaled
+LARGEST_REMEDY = 0.1  # no higher learning rate is offered after divergence
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,7 +74,7 @@ def outdates_best(old: Model, new: Model, indices: Integers) -> bool:
     """Whether an edit spoils early stopping's record: the best loss so far, and the weights that had it.
 
     That loss says nothing about other validation rows or other silenced units. And restoring those weights
-    would overwrite one that has since been set or frozen.
+    would overwrite one that has since been set or frozen. `indices` are the values that the edit sets.
     """
     if not old.stops_early:
         return False
@@ -85,7 +86,7 @@ def outdates_best(old: Model, new: Model, indices: Integers) -> bool:
     return bool(sets_weights or newly_frozen or not same_rows or not same_units)
 
 
-def early(model: Model, state: State) -> Stop:
+def early_stop(model: Model, state: State) -> Stop:
     """The stop after early stopping has restored the best weights."""
     training = model.settings.training
     if state.epoch == training.epochs:
@@ -99,32 +100,36 @@ def early(model: Model, state: State) -> Stop:
 def divergence(model: Model, state: State) -> Stop:
     """The stop for an update that would overflow, with its likely cause. `state` is the one before it."""
     training = model.settings.training
-    layer = model.settings.competitive
+    competitive = model.settings.competitive
+    # The competitive layer is blamed, and not the network, if it holds the largest weight.
     largest_unit = np.abs(model.units(state.values)).max(initial=0)
-    in_units = layer is not None and largest_unit >= np.abs(state.values[model.parameter_slice]).max()
-    key = "competitive.learning_rate" if in_units else "training.learning_rate"
+    in_competitive = (
+        competitive is not None and largest_unit >= np.abs(state.values[model.parameter_slice]).max()
+    )
+    key = "competitive.learning_rate" if in_competitive else "training.learning_rate"
     rate = float(model.settings.value(key))
     factor = 10.0  # by which to lower it
-    spread = np.sqrt(np.square(model.curve_parts["train"].x).mean(axis=0))
-    if layer and in_units and layer.rule == "hebb":
+    input_rms = np.sqrt(np.square(model.curve_parts["train"].x).mean(axis=0))
+    if competitive and in_competitive and competitive.rule == "hebb":
         cause = "Hebb's rule only ever strengthens weights, so they grow without limit. Oja's rule does not."
-    elif not in_units and rate * training.weight_decay > 2:
+    elif not in_competitive and rate * training.weight_decay > 2:  # so |1 − rate × decay| > 1
         factor = max(factor, 2 * rate * training.weight_decay)
         cause = (
             f"Weight decay is too strong for this learning rate: each update multiplies the weights by "
             f"1 − {rate:g} × {training.weight_decay:g} = {1 - rate * training.weight_decay:g}."
         )
-    elif spread.max() > UNSCALED:
-        factor = max(factor, float(spread.max()) ** 2)
+    elif input_rms.max() > UNSCALED_RMS:
+        factor = max(factor, float(input_rms.max()) ** 2)  # curvature grows with an input's square
         cause = (
-            f"The inputs are unscaled: {model.preprocessing.names[int(spread.argmax())]} is typically "
-            f"{spread.max():.3g}, too large for a learning rate of {rate:g}. Standardizing them is the cure."
+            f"The inputs are unscaled: {model.preprocessing.names[int(input_rms.argmax())]} is typically "
+            f"{input_rms.max():.3g}, too large for a learning rate of {rate:g}. "
+            "Standardizing them is the cure."
         )
     else:
         cause = (
             f"The learning rate, {rate:g}, is probably too large: each step overshoots further than the last."
         )
-    smaller = rounded(min(rate / factor, 0.1), 1)
+    smaller = rounded(min(rate / factor, LARGEST_REMEDY), figures=1)
     message = (
         f"Training diverged, and is paused at update {state.update:,}, before its numbers overflow. {cause}"
     )

@@ -17,6 +17,7 @@ from simulator.training.state import Best, State
 
 CHECKPOINT_BYTES = 64 * 2**20
 MOST_CHECKPOINTS = 4_096
+# A sample is a copy of the values at one update, which waits to be measured for the learning curves.
 MOST_PENDING_SAMPLES = 2_048
 PENDING_SAMPLE_BYTES = 32 * 2**20
 # The clock decides only how work is cut up and where checkpoints fall, never a result.
@@ -31,7 +32,7 @@ class Edit:
     update: int
     label: str
     model: Model  # in force from here on
-    indices: Integers = field(default_factory=lambda: np.zeros(0, np.int64))
+    indices: Integers = field(default_factory=lambda: np.zeros(0, np.int64))  # where `values` go
     values: Floats = field(default_factory=lambda: np.zeros(0))
     forgets_best: bool = False  # early stopping begins a new record here
 
@@ -47,7 +48,7 @@ class Checkpoint:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Bookmark:
-    """A whole timeline and a place on it, frozen: what undo returns to and what a file stores."""
+    """A whole timeline and a place on it, unchanging: what undo returns to and what a file stores."""
 
     checkpoints: tuple[Checkpoint, ...]  # in order; the first is the start
     edits: tuple[Edit, ...]
@@ -70,16 +71,17 @@ class Timeline:
         self._history = bookmark.history
         self._applied = 0  # how many of the edits the state includes
         self._replaceable = False  # a repeat of the last of those may take its place in the log
-        self._frozen: Checkpoint | None = None  # a copy of a recent state, for `undo_point`
-        self._chunk = 1  # updates in the next `advance`; it adapts so as to take CHUNK_SECONDS
-        self._unsaved_seconds = 0.0  # of training since the last checkpoint
+        self._undo_checkpoint: Checkpoint | None = None  # a copy of a recent state, for `undo_point`
+        self._chunk_updates = 1  # in the next `advance`; it adapts so as to take CHUNK_SECONDS
+        self._seconds_since_checkpoint = 0.0  # of training
         self._use(bookmark.here.model)
         self._restore(bookmark.here)
 
     @classmethod
     def start(cls, model: Model, values: Floats | None = None) -> Self:
         """A new timeline from `values`, or from the model's own. Weights set by hand are its first edit."""
-        first, by_hand = Checkpoint(model, State.start(model, values), 0), model.hand_set
+        first = Checkpoint(model, State.start(model, values), edits=0)
+        by_hand = model.hand_set
         edits = (Edit(0, "Weights set by hand", model, by_hand.indices, by_hand.values),) if by_hand else ()
         timeline = cls(Bookmark((first,), edits, History(), 0, first))
         timeline._sample_here()
@@ -109,17 +111,17 @@ class Timeline:
 
     def undo_point(self) -> Bookmark:
         """A bookmark whose state may lack this update's edits, so that a series of them shares one copy."""
-        if self._frozen is None or _update_of(self._frozen) != self.state.update:
-            self._frozen = self.here()
-        return Bookmark(tuple(self.checkpoints), self.edits, self.history, self.end, self._frozen)
+        if self._undo_checkpoint is None or _update_of(self._undo_checkpoint) != self.state.update:
+            self._undo_checkpoint = self.here()
+        return Bookmark(tuple(self.checkpoints), self.edits, self.history, self.end, self._undo_checkpoint)
 
     def advance(self, most: int) -> bool:
         """Train for a few milliseconds and at most `most` updates. False: the next update diverges."""
         began = time.perf_counter()
         state = self.state
         first, epoch = state.update, state.epoch
-        known_to = self.end
-        until = first + min(most, self._chunk)
+        previous_end = self.end
+        until = first + min(most, self._chunk_updates)
         if self._applied < len(self.edits):
             until = min(until, self.edits[self._applied].update)
         if self._validation:
@@ -139,19 +141,25 @@ class Timeline:
 
         if self._validation and state.epoch > epoch:
             self._watch_validation(self._validation)
-            if state.best.restored_at == state.update > known_to:  # the curves must show the restored weights
+            if (
+                state.best.restored_at == state.update > previous_end
+            ):  # the curves must show the restored weights
                 self._history = self.history.before(state.update)
                 self._sample_here()
         self._apply_due_edits()
         seconds = max(time.perf_counter() - began, 1e-7)
-        self._chunk = max(1, min(8 * self._chunk, int((until - first) * CHUNK_SECONDS / seconds)))
-        self._unsaved_seconds += seconds
-        if self._unsaved_seconds > CHECKPOINT_SECONDS:
+        # Aim the next call at CHUNK_SECONDS. One quick timing may be a fluke, so grow at most eightfold.
+        self._chunk_updates = max(
+            1, min(8 * self._chunk_updates, int((until - first) * CHUNK_SECONDS / seconds))
+        )
+        self._seconds_since_checkpoint += seconds
+        if self._seconds_since_checkpoint > CHECKPOINT_SECONDS:
             self._add_checkpoint()
         return True
 
     def rewind(self, update: int = NEVER, epoch: int = NEVER) -> None:
         """Go to the latest known state that is past neither an update nor the start of an epoch."""
+        # The key is False up to the goal and True past it, so this finds the first checkpoint past it.
         place = bisect_right(
             self.checkpoints, False, key=lambda each: not each.state.is_within(update, epoch)
         )
@@ -171,8 +179,8 @@ class Timeline:
             return checkpoint.state.update <= edit.update and checkpoint.edits <= len(earlier)
 
         self.checkpoints = list(filter(still_true, self.checkpoints))
-        if self._frozen and not still_true(self._frozen):
-            self._frozen = None
+        if self._undo_checkpoint and not still_true(self._undo_checkpoint):
+            self._undo_checkpoint = None
         self.edits = (*earlier, edit)
         self._applied = len(earlier)
         self.end = edit.update
@@ -182,7 +190,8 @@ class Timeline:
     def _use(self, model: Model) -> None:
         """Make the buffers for a model."""
         self.model = model
-        sample_bytes = 8 * (2 + model.unit_slice.stop)
+        value_count = model.unit_slice.stop  # the competitive units come last in the values
+        sample_bytes = 8 * (2 + value_count)  # float64: the update, the epoch, then the values
         capacity = PENDING_SAMPLE_BYTES // sample_bytes
         self._loop = CompiledLoop(model, max(1, min(MOST_PENDING_SAMPLES, capacity)))
         self._validation = Scorer(model, model.parts["validation"]) if model.stops_early else None
@@ -196,8 +205,8 @@ class Timeline:
         self._switch(checkpoint.model)
         self.state = checkpoint.state.copy()
         self._applied = checkpoint.edits
-        self._frozen = checkpoint
-        self._unsaved_seconds = 0.0
+        self._undo_checkpoint = checkpoint
+        self._seconds_since_checkpoint = 0.0
         self._replaceable = False
         self._apply_due_edits()
 
@@ -230,7 +239,7 @@ class Timeline:
         """Early stopping, after an epoch: note a new best, wait for one, or restore the best weights."""
         state = self.state
         training = self.model.settings.training
-        network = slice(self.model.unit_slice.start)
+        network = slice(self.model.unit_slice.start)  # all the values before the competitive units'
         loss = float(scorer(state.values[None])[0, 0])
         may_wait = state.best.waited + 1 < training.patience and state.epoch != training.epochs
         if loss < state.best.loss - training.min_gain:
@@ -246,12 +255,13 @@ class Timeline:
 
     def _add_checkpoint(self) -> None:
         """Keep the present state, and thin the checkpoints out if they pass their budget."""
-        self._unsaved_seconds = 0.0
+        self._seconds_since_checkpoint = 0.0
         most = min(MOST_CHECKPOINTS, CHECKPOINT_BYTES // self.state.nbytes)
         if most < 2 or _update_of(self._checkpoint_before(self.state.update)) == self.state.update:
             return
         if len(self.checkpoints) >= most:  # keep the first in each of equal stretches of the run
-            stretch = self.end // max(1, 2 * most // 3) + 1
+            to_keep = max(1, 2 * most // 3)  # a third of the budget is freed, so that thinning is rare
+            stretch = self.end // to_keep + 1
             firsts = {_update_of(each) // stretch: each for each in reversed(self.checkpoints)}
             self.checkpoints = list(reversed(firsts.values()))
         self.checkpoints.insert(

@@ -16,9 +16,13 @@ from widgets.plots.points import brush
 from widgets.session.session import Session
 from widgets.session.view_state import ViewState
 
+_TRIANGLE = "t"  # pyqtgraph's symbol for one that points down
+_AXIS_TOPS = (1, 1.5, 2, 3, 4, 6, 8)  # times a power of ten
+_MOST_NAMED = 2  # starved units in the legend; more are only counted
+
 
 class WinsPanel(Panel):
-    """A bar chart of each unit's wins, which flags the starved units."""
+    """A bar chart of each unit's wins, which flags the starved units: those that hardly ever win."""
 
     name = "wins"
     title = "Wins"
@@ -37,7 +41,7 @@ class WinsPanel(Panel):
         self._wins = np.zeros(0, np.int64)
         self.legend.setToolTip(plain_tip(clusters.STARVED_MEANS))
         self.plot.clicked.connect(lambda x, y: session.select(competitor=self._unit_at(x)))
-        self.plot.hovered.connect(self._point_at)
+        self.plot.hovered.connect(self._show_tip)
         self.setLayout(column(self.legend, self.plot, spacing=0))
 
     @classmethod
@@ -45,9 +49,10 @@ class WinsPanel(Panel):
         return model.competes
 
     def _unit_at(self, x: float) -> int | None:
+        """The index of the unit whose bar is at `x`. The axis counts units from 1."""
         return round(x) - 1 if 1 <= round(x) <= len(self._wins) else None
 
-    def _point_at(self, place: tuple[float, float] | None) -> None:
+    def _show_tip(self, place: tuple[float, float] | None) -> None:
         unit = self._unit_at(place[0]) if place else None
         self.plot.setToolTip("" if unit is None else f"Unit {unit + 1}: {self._wins[unit]:,} wins")
 
@@ -56,11 +61,12 @@ class WinsPanel(Panel):
         return [int(unit) for unit in np.flatnonzero(clusters.starved(view_state.snapshot))]
 
     def draw(self, view_state: ViewState, prepared: list[int]) -> None:
+        starved = prepared
         colours = theme.colours
         selected = view_state.selection.competitor
         wins = self._wins = view_state.snapshot.state.wins
         count = len(wins)
-        top = round_up(max(4.0, 1.05 * wins.max()), (1, 1.5, 2, 3, 4, 6, 8))
+        top = round_up(max(4.0, 1.05 * wins.max()), _AXIS_TOPS)
         fills = [colours.violet if unit == selected else theme.series_colour(unit) for unit in range(count)]
         self.bars.setOpts(
             x=np.arange(1, count + 1),
@@ -70,9 +76,9 @@ class WinsPanel(Panel):
         )
         self._equal_share.setData([0.0, count + 1.0], [wins.mean()] * 2, pen=pen(colours.muted, 1, "dashed"))
         self._starved_marks.setData(
-            np.add(prepared, 1),
-            np.minimum(wins[prepared] + 0.1 * top, 0.95 * top),
-            symbol="t",
+            np.add(starved, 1),
+            np.minimum(wins[starved] + 0.1 * top, 0.95 * top),
+            symbol=_TRIANGLE,
             size=theme.px(10),
             pen=None,
             brush=brush(colours.bad),
@@ -80,8 +86,8 @@ class WinsPanel(Panel):
         margin = top * (0.09 if self.height() > theme.px(150) else 0.25)  # for the labels at the ends
         self.plot.set_view(Bounds(0.4, count + 0.6, -margin, top + margin))
         keys = [Key(f"an equal share: {wins.mean():,.0f}", colours.muted, "dashed")]
-        if prepared:
-            named = ", ".join(f"unit {unit + 1} ({wins[unit]:,} wins)" for unit in prepared[:2])
-            text = named if len(prepared) <= 2 else f"{len(prepared)} units"
-            keys.append(Key(f"starved: {text}", colours.bad, "t"))
+        if starved:
+            named = ", ".join(f"unit {unit + 1} ({wins[unit]:,} wins)" for unit in starved[:_MOST_NAMED])
+            text = named if len(starved) <= _MOST_NAMED else f"{len(starved)} units"
+            keys.append(Key(f"starved: {text}", colours.bad, _TRIANGLE))
         self.legend.show_keys(keys)

@@ -32,6 +32,8 @@ from widgets.session.session import Session
 from widgets.session.view_state import ViewState
 
 TILES = 5  # the network and the four baselines
+TILE_TEXT_HEIGHT = 46  # pixels, beyond a tile's square picture
+STARRED_COLUMNS = 2  # the scores that the models are compared on; see `_metrics`
 Scores = Sequence[Mapping[str, float]]  # the network's, then each baseline's
 
 
@@ -51,13 +53,13 @@ class BaselinesPanel(Panel):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        # What they were fitted for, and those so far.
+        # The `_fit_key` of the model that the baselines are for, and the baselines fitted so far.
         self._fitted: tuple[object, list[Baseline]] = (None, [])
         self._latest_job = LatestJob(session, self)
-        self._refusal = ""
-        self._preview = lru_cache(8)(_preview)
+        self._failure = ""  # why the last fit did not finish
+        self._preview = lru_cache(maxsize=8)(_preview)
         self.status = label(role="small", wrap=True)
-        self.seal_state = Caption()
+        self.seal_state = Caption()  # whether the held-out rows are hidden
         self.sheet = ScoreSheet("Scores of the network and the baselines")
         self.tiles = TileStrip("What each model does")
         self.caveat = label(role="small", wrap=True)
@@ -73,44 +75,45 @@ class BaselinesPanel(Panel):
 
     def _fit(self, model: Model) -> None:
         def work(job: Job) -> list[Baseline]:
-            found: list[Baseline] = []
+            fitted: list[Baseline] = []
             for each in baselines(model, job.progress):
-                found = [*found, each]
-                job.publish(found)
-            return found
+                fitted = [*fitted, each]
+                job.publish(fitted)
+            return fitted
 
-        def show(found: list[Baseline]) -> None:
-            self._fitted = (_fit_key(model), found)
+        def show(fitted: list[Baseline]) -> None:
+            self._fitted = (_fit_key(model), fitted)
             self.refresh()
 
-        def finish(found: list[Baseline]) -> None:
+        def finish(fitted: list[Baseline]) -> None:
             self._end("")
-            self.finished.emit(found)
+            self.finished.emit(fitted)
 
         show([])
-        self._refusal = ""
+        self._failure = ""
         self._latest_job.start(work, finish, title=self.title, partial=show, failed=self._end)
 
-    def _end(self, refusal: str) -> None:
-        self._refusal = refusal
+    def _end(self, failure: str) -> None:
+        self._failure = failure
         self.refresh()
 
     def prepare(self, view_state: ViewState) -> tuple[list[Baseline], PreparedTiles]:
         model = view_state.model
-        key, found = self._fitted
-        found = found if key == _fit_key(model) else []
+        key, fitted = self._fitted
+        fitted = fitted if key == _fit_key(model) else []
         part = _scoring_part(model)
         scored = None if part == "train" else part
         metric = _metrics(model)[0]
-        ours = tile_preview(
-            model, partial(predict, model, view_state.snapshot.values), scored and model.parts[part]
-        )
+        scored_rows = model.parts[scored] if scored else None
+        ours = tile_preview(model, partial(predict, model, view_state.snapshot.values), scored_rows)
         tiles = [Tile("This network", _score(view_state.snapshot.metrics, metric), ours)]
-        tiles += [Tile(each.name, _score(each.metrics, metric), self._preview(model, each)) for each in found]
-        return found, prepare_tiles(tiles + [Tile("")] * (TILES - len(tiles)), model, scored)
+        tiles += [
+            Tile(each.name, _score(each.metrics, metric), self._preview(model, each)) for each in fitted
+        ]
+        return fitted, prepare_tiles(tiles + [Tile("")] * (TILES - len(tiles)), model, scored)
 
     def draw(self, view_state: ViewState, prepared: tuple[list[Baseline], PreparedTiles]) -> None:
-        found, tiles = prepared
+        fitted, tiles = prepared
         model = view_state.model
         snapshot = view_state.snapshot
         if self._fitted[0] != _fit_key(model):
@@ -118,23 +121,23 @@ class BaselinesPanel(Panel):
         ours = dict(snapshot.metrics)
         if model.settings.training.loss != "cross_entropy":  # it could not be compared with theirs
             ours = {name: value for name, value in ours.items() if not name.endswith("_loss")}
-        scores = [ours, *(each.metrics for each in found)]
+        scores = [ours, *(each.metrics for each in fitted)]
         metrics = _metrics(model)
         lines = [f"This network\nas it is now, at epoch {snapshot.state.epoch:,}"]
-        lines += [f"{each.name}\n{each.detail}" for each in found]
+        lines += [f"{each.name}\n{each.detail}" for each in fitted]
         columns = [
             metric_name(name).replace("loss", "cross-entropy").replace(" ", "\n", 1) for name in metrics
         ]
         self.sheet.show_cells(
-            lines, columns, partial(_cell, scores, found, metrics, not self._latest_job.running)
+            lines, columns, partial(_cell, scores, fitted, metrics, not self._latest_job.running)
         )
-        self.tiles.setFixedHeight(self.width() // TILES + theme.px(46))
+        self.tiles.setFixedHeight(self.width() // TILES + theme.px(TILE_TEXT_HEIGHT))
         self.tiles.show_tiles(tiles)
-        self.status.setText(self._refusal or _explanation(view_state, fitting=self._latest_job.running))
-        restyle(self.status, "role", "bad" if self._refusal else "small")
+        self.status.setText(self._failure or _explanation(view_state, fitting=self._latest_job.running))
+        restyle(self.status, "role", "bad" if self._failure else "small")
         self.caveat.setText(_caveat(view_state))
         self.seal_state.setText(seal_text(snapshot))
-        self.again.setVisible(bool(self._refusal))
+        self.again.setVisible(bool(self._failure))
 
 
 def _fit_key(model: Model) -> tuple[Any, ...]:
@@ -166,20 +169,26 @@ def _score(scores: Mapping[str, float], metric: str) -> str:
 
 
 def _cell(
-    scores: Scores, found: list[Baseline], metrics: list[str], all_fitted: bool, line: int, place: int
+    scores: Scores,
+    fitted: list[Baseline],
+    metrics: list[str],
+    all_fitted: bool,
+    row_index: int,
+    column_index: int,
 ) -> Cell:
-    metric = metrics[place]
-    if metric not in scores[line]:
+    """One model's score on one metric. Row 0 is the network, and the baselines follow."""
+    metric = metrics[column_index]
+    if metric not in scores[row_index]:
         return Cell(
             "—", "The network has another loss." if metric.endswith("loss") else "The target is constant."
         )
-    value = scores[line][metric]
+    value = scores[row_index][metric]
     higher_is_better = metric.endswith(("accuracy", "r2"))
     best = (max if higher_is_better else min)(each[metric] for each in scores if metric in each)
-    tip = f"Fitted in {number(found[line - 1].seconds, 2)} s." if line else ""
-    starred = all_fitted and place < 2 and value == best
+    tip = f"Fitted in {number(fitted[row_index - 1].seconds, 2)} s." if row_index else ""
+    starred = all_fitted and column_index < STARRED_COLUMNS and value == best
     return Cell(
-        _score(scores[line], metric), tip, best=starred, bar=max(0.0, value) if higher_is_better else 0.0
+        _score(scores[row_index], metric), tip, best=starred, bar=max(0.0, value) if higher_is_better else 0.0
     )
 
 

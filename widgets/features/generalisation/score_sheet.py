@@ -15,8 +15,11 @@ from widgets.plots.plot import pen
 Index = QModelIndex | QPersistentModelIndex
 Role = Qt.ItemDataRole
 _ROOT = QModelIndex()
-SCROLL_BAR = 8  # pixels
-MOST_MEASURED = 40  # cells; measuring more at every frame would be slow
+SCROLL_BAR_THICKNESS = 8  # pixels
+LINE_HEIGHT = 15  # pixels, for each line of a header's text
+WIDEST_ROW_HEADER = 270  # pixels
+MOST_MEASURED_HEADERS = 200  # of rows, when finding the widest
+MOST_MEASURED_CELLS = 40  # cells; measuring more at every frame would be slow
 
 
 class Cell(NamedTuple):
@@ -25,9 +28,9 @@ class Cell(NamedTuple):
     text: str
     tip: str = ""
     fill: QColor | None = None
-    best: bool = False
-    current: bool = False
-    bad: bool = False
+    best: bool = False  # starred and bold
+    current: bool = False  # outlined, as the one that is chosen
+    bad: bool = False  # in the colour of errors
     bar: float = 0.0  # the share of its width that a bar along its foot takes
 
 
@@ -100,7 +103,7 @@ class _ScoreDelegate(QStyledItemDelegate):
 class ScoreSheet(QTableView):
     """A table of scores. It is as tall as its rows, up to `most_rows`; then it scrolls."""
 
-    picked = Signal(int, int)  # by a click, or by Enter
+    picked = Signal(int, int)  # the row and column of a cell, on a click or Enter
 
     def __init__(self, name: str, least_width: int = 60) -> None:
         super().__init__()
@@ -128,14 +131,18 @@ class ScoreSheet(QTableView):
         """Show a table with these headers. `cell` makes the cell at a row and a column."""
         self._cells.replace(rows, columns, cell)
         lines = 1 + max(name.count("\n") for name in rows)
-        height = theme.px(11 + 15 * lines)
+        height = theme.px(11 + LINE_HEIGHT * lines)
         metrics = QFontMetrics(theme.font("small"))
-        widest = max(metrics.horizontalAdvance(line) for name in rows[:200] for line in name.splitlines())
+        widest = max(
+            metrics.horizontalAdvance(line)
+            for name in rows[:MOST_MEASURED_HEADERS]
+            for line in name.splitlines()
+        )
         corner = QFontMetrics(theme.font("tiny")).size(0, self.corner.text())
         widest = max(widest, corner.width() - 8)
-        self.verticalHeader().setFixedWidth(min(theme.px(270), widest + 16))
+        self.verticalHeader().setFixedWidth(min(theme.px(WIDEST_ROW_HEADER), widest + 16))
         self.verticalHeader().setDefaultSectionSize(height)
-        header = theme.px(20 + 15 * max(name.count("\n") for name in columns))
+        header = theme.px(20 + LINE_HEIGHT * max(name.count("\n") for name in columns))
         self.horizontalHeader().setFixedHeight(header)
         self.corner.setGeometry(6, 0, self.verticalHeader().width() - 6, header)
         self._fit()
@@ -149,24 +156,30 @@ class ScoreSheet(QTableView):
     def _fit(self) -> None:
         """Size the table. Columns are equal where there is room; otherwise each takes what it needs."""
         cells = self._cells
-        across = self.horizontalHeader()
-        down = self.verticalHeader()
+        column_header = self.horizontalHeader()
+        row_header = self.verticalHeader()
         needs = [self._width_of(column) for column in range(len(cells.columns))]
-        room = self.width() - down.minimumWidth() - (SCROLL_BAR if len(cells.rows) > self.most_rows else 0)
+        room = (
+            self.width()
+            - row_header.minimumWidth()
+            - (SCROLL_BAR_THICKNESS if len(cells.rows) > self.most_rows else 0)
+        )
         if len(needs) * max(*needs, theme.px(self._least_width)) <= room:
-            needs = [0] * len(needs)
+            needs = [0] * len(needs)  # all the room is then spare, and is shared equally
         spare = room - sum(needs)
         for column, need in enumerate(needs):
-            across.resizeSection(column, need + max(0, spare) // len(needs))
-        lines = down.defaultSectionSize() * min(len(cells.rows), self.most_rows)
-        self.setFixedHeight(across.minimumHeight() + lines + (SCROLL_BAR if spare < 0 else 0))
+            column_header.resizeSection(column, need + max(0, spare) // len(needs))
+        rows_height = row_header.defaultSectionSize() * min(len(cells.rows), self.most_rows)
+        self.setFixedHeight(
+            column_header.minimumHeight() + rows_height + (SCROLL_BAR_THICKNESS if spare < 0 else 0)
+        )
 
     def _width_of(self, column: int) -> int:
         cells = self._cells
         small = QFontMetrics(theme.font("small"))
         tiny = QFontMetrics(theme.font("tiny"))
         heading = max(map(small.horizontalAdvance, cells.columns[column].splitlines())) + 12
-        if len(cells.rows) * len(cells.columns) > MOST_MEASURED:
+        if len(cells.rows) * len(cells.columns) > MOST_MEASURED_CELLS:
             return max(heading, theme.px(self._least_width))
         return max(
             heading, *(tiny.horizontalAdvance(self.text(row, column)) + 10 for row in range(len(cells.rows)))

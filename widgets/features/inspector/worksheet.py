@@ -1,4 +1,7 @@
-"""The steps of a page, one under another. A term that comes from elsewhere can be clicked to go there."""
+"""The inspector's worked arithmetic: a line for each step of a calculation, with a heading and an equation.
+
+Clicking a term that was itself calculated shows that calculation.
+"""
 
 from PySide6.QtCore import QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QResizeEvent, QWheelEvent
@@ -14,6 +17,9 @@ from widgets.features.inspector.boxes import boxes_of, draw_formula, draw_text, 
 from widgets.features.inspector.page import HEADING_HEIGHT, LINE_GAP, InspectorPage
 
 BOX_GAP = 6.0  # between boxes, where there is room
+LEAST_ZOOM = 0.3  # a page that is still too tall at this scale is cut off
+HEADING_FONT_SIZE = 12
+FORMULA_FONT_SIZE = 14
 
 
 class Worksheet(QWidget):
@@ -26,10 +32,10 @@ class Worksheet(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.page: InspectorPage | None = None
-        self.hiding = False  # the current step's result
+        self.hiding = False  # the current step's result shows as "?", while a quiz asks for it
         self.terms: list[tuple[QRectF, Term]] = []  # as last painted
         self._line_areas: dict[int, QRectF] = {}
-        self._notches = 0.0  # a trackpad turns by parts of one
+        self._notches = 0.0  # of the wheel, since the last step; a trackpad sends fractions of a notch
         self.setMouseTracking(True)
         self.setAccessibleName("Arithmetic")
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
@@ -50,7 +56,7 @@ class Worksheet(QWidget):
         several = len(page.lines) > 1
         pitch = HEADING_HEIGHT + page.body_height + LINE_GAP
         needed = len(page.lines) * pitch - LINE_GAP
-        zoom = max(0.3, min(page.zoom, self.height() / needed))
+        zoom = max(LEAST_ZOOM, min(page.zoom, self.height() / needed))
         spare = self.height() / zoom - needed
         padding = min(8.0, spare / (3 * len(page.lines)))  # between a heading and its boxes
         top = padding if several else (spare - padding) / 2
@@ -80,13 +86,15 @@ class Worksheet(QWidget):
         step = line.step
         if with_stage:
             stage = step.stage.capitalize()
-            draw_text(painter, area, stage, 12, theme.colours.ink, bold=True, left=True)
-            area.adjust(text_width(stage, 12, True) + 8, 0, 0, 0)
-        formula_width = outline(step.formula).width * 14
-        sentence_width = max(0.0, min(text_width(step.sentence, 12), area.width() - formula_width - 16))
-        draw_formula(painter, step.formula, 14, area.left(), area.center().y() + 4)
+            draw_text(painter, area, stage, HEADING_FONT_SIZE, theme.colours.ink, bold=True, left=True)
+            area.adjust(text_width(stage, HEADING_FONT_SIZE, bold=True) + 8, 0, 0, 0)
+        formula_width = outline(step.formula).width * FORMULA_FONT_SIZE
+        sentence_width = max(
+            0.0, min(text_width(step.sentence, HEADING_FONT_SIZE), area.width() - formula_width - 16)
+        )
+        draw_formula(painter, step.formula, FORMULA_FONT_SIZE, area.left(), area.center().y() + 4)
         sentence = QRectF(area.left() + formula_width + 14, area.top(), sentence_width, area.height())
-        draw_text(painter, sentence, step.sentence, 12, theme.colours.muted, left=True)
+        draw_text(painter, sentence, step.sentence, HEADING_FONT_SIZE, theme.colours.muted, left=True)
 
     def _paint_equation(self, painter: QPainter, area: QRectF, line: WrittenStep, hidden: bool) -> None:
         boxes = boxes_of(line, hidden)
@@ -136,7 +144,7 @@ class Worksheet(QWidget):
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         self._notches += notches(event)
-        steps = int(round(self._notches, 6))
+        steps = int(round(self._notches, 6))  # rounded, so that ten tenths make a whole notch
         if self.page and steps:
             self._notches = 0.0
             self.step_chosen.emit(self.page.current - steps)

@@ -16,6 +16,8 @@ from widgets.plots.points import MOST_SHOWN, RowTips, brush, part_colour
 from widgets.session.session import Session
 from widgets.session.view_state import ViewState
 
+_ROWS_PER_PART = MOST_SHOWN // 2  # the most dots for each of the training, validation and held-out rows
+
 
 class PredictionsPanel(Panel):
     """A scatter plot of a regression's predictions against the true targets, for each part of the data."""
@@ -31,6 +33,7 @@ class PredictionsPanel(Panel):
         self.legend = Legend()
         self.tips = RowTips(self.plot)
         self._diagonal = self.plot.line()
+        # The training rows come first, and are drawn on top.
         self.dots = {name: self.plot.dots(z=-place) for place, name in enumerate(PART_NAMES)}
         self.setLayout(column(self.legend, self.plot, spacing=0))
 
@@ -43,7 +46,7 @@ class PredictionsPanel(Panel):
         model = view_state.model
         pairs = {}
         for name, whole in model.parts.items():
-            part = whole.sample(MOST_SHOWN // 2)
+            part = whole.sample(_ROWS_PER_PART)
             predicted = evaluation.predict(model, view_state.snapshot.values, part.x)
             pairs[str(name)] = model.preprocessing.targets_in_data_units(np.column_stack([part.y, predicted]))
         return pairs
@@ -52,16 +55,19 @@ class PredictionsPanel(Panel):
         target = view_state.model.dataset.target
         metrics = view_state.snapshot.metrics
         everything = np.concatenate(list(prepared.values()))
-        low, high = padded(everything[:, [0, 0]], 0.15)[:2]
+        # Both axes span the true targets, so that a wild prediction cannot stretch the view.
+        true_against_true = everything[:, [0, 0]]
+        low, high, _, _ = padded(true_against_true, margin=0.15)
         self.plot.set_equal(self.plot.width() < 2 * self.plot.height())  # or a low plot would be mostly empty
         self.plot.set_view(Bounds(low, high, low, high))
         self.plot.set_titles(f"true {target.name if target else ''}", "predicted")
-        ends = np.array([3 * low - 2 * high, 3 * high - 2 * low])
+        overhang = 2 * (high - low)  # equal scales can widen the view, and the diagonal must still cross it
+        ends = np.array([low - overhang, high + overhang])
         self._diagonal.setData(ends, ends, pen=pen(theme.colours.faint, 1, "dashed"))
         self.tips.clear(view_state.model.dataset)
         if view_state.model.dataset.row_names:
             for part_name, whole in view_state.model.parts.items():
-                self.tips.add(whole.sample(MOST_SHOWN // 2).rows, prepared[part_name])
+                self.tips.add(whole.sample(_ROWS_PER_PART).rows, prepared[part_name])
         keys = []
         for name, item in self.dots.items():
             colour = part_colour(name)
@@ -74,6 +80,6 @@ class PredictionsPanel(Panel):
         total = sum(map(len, view_state.model.parts.values()))
         if len(everything) < total:
             keys.append(Key(f"a sample: {len(everything):,} of {total:,} rows"))
-        if beyond := int(((everything[:, 1] < low) | (everything[:, 1] > high)).sum()):
-            keys.append(Key(f"{beyond:,} out of view"))
+        if out_of_view := int(((everything[:, 1] < low) | (everything[:, 1] > high)).sum()):
+            keys.append(Key(f"{out_of_view:,} out of view"))
         self.legend.show_keys(keys)

@@ -22,12 +22,17 @@ Index = QModelIndex | QPersistentModelIndex
 Role = Qt.ItemDataRole
 _ROOT = QModelIndex()
 _MOST_LETTERS = 60  # of a text cell; its tooltip has more
+_MOST_TIP_LETTERS = 1_000
 _MOST_NOTES = 5
 _CELL_PADDING = "QTableView::item { padding: 0 6px; } QHeaderView::section:horizontal { padding: 4px 8px; }"
 
 
 class PredictionsModel(QAbstractTableModel):
-    """A sheet with its answers first, where they need no scrolling. Cells are made as they come into view."""
+    """Qt's model of the predictions, with the predicted columns first, where they need no scrolling.
+
+    The sheet holds the row numbers, the table's own columns, then the predicted ones. Cells are made as they
+    come into view.
+    """
 
     def __init__(self, sheet: Sheet, parent: QWidget) -> None:
         super().__init__(parent)
@@ -36,8 +41,9 @@ class PredictionsModel(QAbstractTableModel):
         self._answers = answer_columns(sheet)
         self._order = [*self._answers, *range(1, self._answers.start)]  # the row numbers head the rows
         far = sheet[FAR_OUTSIDE].tolist() if FAR_OUTSIDE in self._names else []
+        # A row is flagged if any of its inputs is far outside the training range.
         self.flagged = [row for row, names in enumerate(far) if names]
-        self._is_flagged = set(self.flagged)
+        self._flagged_set = set(self.flagged)
         self._rows: range | list[int] = range(len(sheet))
 
     def show_only_flagged(self, only: bool) -> None:
@@ -66,12 +72,12 @@ class PredictionsModel(QAbstractTableModel):
                 return _shortened(self._sheet.text(row, place))
             case Role.ToolTipRole:
                 text = self._sheet.text(row, place, digits=15)
-                return plain_tip(text[:1000]) if text else None
+                return plain_tip(text[:_MOST_TIP_LETTERS]) if text else None
             case Role.TextAlignmentRole:
                 return self._alignment(place)
             case Role.FontRole:
                 return theme.font(bold=place == self._answers.start)
-            case Role.ForegroundRole if place in self._answers and row in self._is_flagged:
+            case Role.ForegroundRole if place in self._answers and row in self._flagged_set:
                 return QColor(theme.colours.bad)
         return None
 
@@ -185,5 +191,7 @@ class PredictionsDialog(Dialog):
 
 
 def _shortened(text: str) -> str:
-    text = " ".join(text[: 10 * _MOST_LETTERS].split())
+    """The start of a text, on one line."""
+    start = text[: 10 * _MOST_LETTERS]  # a huge cell is slow to split; the excess allows for runs of spaces
+    text = " ".join(start.split())
     return text if len(text) <= _MOST_LETTERS else f"{text[:_MOST_LETTERS]}…"

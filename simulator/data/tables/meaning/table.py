@@ -16,8 +16,9 @@ from simulator.settings.sources import Task
 
 Role = Literal["input", "target", "ignored"]
 
-_BARS = 16
-_HISTOGRAM_ROWS = 20_000
+_BARS = 16  # the most in a histogram
+_HISTOGRAM_ROWS = 20_000  # a longer column is sampled
+_NOTES_IN_ERROR = 8
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,7 +31,7 @@ class Column:
     missing: int
     reason: str | None = None  # why it is left out, such as "it is an id"
     filled: int = 0  # an input's missing cells, in the rows that are kept
-    codes: tuple[float, ...] = ()  # the numbers that count as missing in it
+    codes: tuple[float, ...] = ()  # numbers that stand for a missing cell, such as -999
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -49,14 +50,14 @@ class Table:
     columns: tuple[Column, ...]
     task: Task
     dropped: int  # rows with no target
-    notes: tuple[str, ...]
-    remarks: tuple[str, ...]  # the notes that `columns` and `dropped` do not tell
-    leak: Leak | None
-    exercise: bool  # a truth table or a handful of rows
+    notes: tuple[str, ...]  # sentences for the user: warnings, and all that was left out or changed
+    remarks: tuple[str, ...]  # the notes, without those that only repeat `columns` and `dropped`
+    leak: Leak | None  # inputs that give the target away
+    exercise: bool  # a textbook exercise, not a sample: a truth table or a handful of rows
     _typed: tuple[TypedColumn, ...]  # with gaps in place of missing codes
-    _inputs: tuple[CodedColumn, ...]
+    _inputs: tuple[CodedColumn, ...]  # each is a pair: a Feature, and its values as numbers
     _target: CodedColumn | None
-    _row_names: tuple[TypedColumn, ...]
+    _row_names: tuple[TypedColumn, ...]  # the columns that identify a row to the user
 
     @property
     def rows(self) -> int:
@@ -117,7 +118,7 @@ class Table:
     def dataset(self) -> Dataset:
         """The rows that have a target. Having no input is an error only here, so a preview can show why."""
         if not self._inputs:
-            why = "".join(f" {note}" for note in self.notes[:8])
+            why = "".join(f" {note}" for note in self.notes[:_NOTES_IN_ERROR])
             raise StudioError(f"The table has no column to use as an input.{why}")
         target, y = self._target or (None, np.zeros(self.rows))
         kept = ~np.isnan(y)
