@@ -1,5 +1,7 @@
 """The hand-written passes and optimizers, beside PyTorch's autograd and torch.optim in float64."""
 
+from typing import get_args
+
 import numpy as np
 import pytest
 import torch
@@ -8,7 +10,9 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from torch.nn import functional
 
-ACTIVATIONS = ["sigmoid", "tanh", "relu", "leaky_relu", "gelu", "linear"]
+from simulator.settings.experiment import Activation
+
+ACTIVATIONS = get_args(Activation)
 # loss, output, classes
 OBJECTIVES = [
     ("cross_entropy", "sigmoid", 2),

@@ -1,3 +1,5 @@
+from typing import get_args
+
 import numpy as np
 import pytest
 
@@ -5,6 +7,7 @@ from simulator import Experiment, Run
 from simulator.analysis.surface.bowl import largest_curvature
 from simulator.model.curvature import estimate_curvature, tangent_kernel
 from simulator.model.model import Model
+from simulator.settings.experiment import Activation
 
 
 def curvature_of(**sections):
@@ -29,7 +32,7 @@ def test_a_linear_units_curvature_is_that_of_its_bowl(loss, bias):
 @pytest.mark.parametrize(
     "network",
     [
-        *({"activation": name} for name in ("tanh", "sigmoid", "relu", "leaky_relu", "gelu", "linear")),
+        *({"activation": name} for name in get_args(Activation)),
         {"activation": "relu", "residual": True},
         {"activation": "relu", "batch_norm": True},
         {"activation": "relu", "dropout": 0.3},

@@ -1,3 +1,5 @@
+from typing import get_args
+
 import numpy as np
 import pytest
 import torch
@@ -5,7 +7,7 @@ import torch
 from simulator.model import pytorch
 from simulator.model.architecture import Architecture
 from simulator.model.sequential import describe_network, network_source, state_views
-from simulator.settings.experiment import NetworkSettings
+from simulator.settings.experiment import Activation, NetworkSettings
 
 
 @pytest.mark.parametrize("seed", range(20))
@@ -14,7 +16,7 @@ def test_the_source_and_the_named_views_make_the_same_network_as_to_torch(seed):
     switches = {key: bool(random.integers(2)) for key in ("bias", "batch_norm", "residual")}
     settings = NetworkSettings(
         hidden=random.integers(2, 4, 3).tolist(),
-        activation=random.choice(["tanh", "sigmoid", "relu", "leaky_relu", "gelu", "linear"], 3).tolist(),
+        activation=random.choice(get_args(Activation), 3).tolist(),
         output="linear",
         dropout=float(random.choice([0, 0.25])),
         silenced=[(1, 0)] if seed % 2 else [],

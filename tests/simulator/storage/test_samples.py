@@ -26,7 +26,8 @@ def test_replay_from_the_start_reaches_the_saved_weights(name):
     replayed = Run(saved.bookmark().without_checkpoints())
     replayed.seek(0)
     replayed.seek(saved.update)
-    assert replayed.values == pytest.approx(saved.values, rel=1e-9)  # another processor rounds in another way
+    # Bit for bit, but for another processor or BLAS, which rounds in another way.
+    assert replayed.values == pytest.approx(saved.values, abs=1e-8)
 
 
 def test_an_automatic_rate_keeps_its_value_and_the_other_settings_stay_automatic():

@@ -129,13 +129,10 @@ class MetricPanel(Panel):
             self.plot.setToolTip(f"Epoch {epoch:,.6g}. Click to go there.")
         for part, metric in self.metrics(snapshot.model).items():
             if metric in values:
-                keys.append(
-                    Key(
-                        f"{PART_NAMES[part]} {self.reading(snapshot.model, part, values)}",
-                        part_colour(part),
-                        STYLES[part],
-                    )
-                )
+                reading = self.reading(snapshot.model, part, values)
+                keys.append(Key(f"{PART_NAMES[part]} {reading}", part_colour(part), STYLES[part]))
+            elif metric in snapshot.history.metrics:  # a curve with a gap here still needs its name
+                keys.append(Key(PART_NAMES[part], part_colour(part), STYLES[part]))
         keys += self.notes(snapshot) if self._pointed is None else [Key(f"epoch {epoch:,.6g}")]
         self.legend.show_keys(keys)
 

@@ -1,9 +1,10 @@
 import json
 from argparse import ArgumentParser
+from typing import get_args
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
@@ -12,6 +13,7 @@ from simulator.analysis.gradients.gradient_check import EPSILONS, check_gradient
 from simulator.analysis.gradients.objectives import NetworkLoss
 from simulator.base.errors import StudioError
 from simulator.commands import check
+from simulator.settings.experiment import Activation
 
 SMALL = {"rows": 26}
 DEEP = {"hidden": [4, 4, 4], "dropout": 0.2, "batch_norm": True, "residual": True, "silenced": [[1, 2]]}
@@ -32,7 +34,7 @@ def no_torch(*_, progress):
             ("moons", "perceptron"),
         ]
     ),
-    activation=st.sampled_from(["tanh", "sigmoid", "relu", "leaky_relu", "gelu", "linear"]),
+    activation=st.sampled_from(get_args(Activation)),
     options=st.sets(st.sampled_from(["dropout", "batch_norm", "residual", "silenced"])),
     bias=st.booleans(),
     updates=st.sampled_from([0, 3, 200]),  # the fourth batch has one row
@@ -54,6 +56,7 @@ def test_right_gradients_pass(start, objective, activation, options, bias, updat
         training=training | {"input_noise": 0.1},
     )
     run.seek(updates)
+    assume(run.snapshot().trace.gradient.any())  # a perceptron that is right has nothing to check
     found = check_gradients(run.snapshot())
     assert found.passed, found.culprit
     assert sum(layer.differenced for layer in found.layers) == len(run.parameters)

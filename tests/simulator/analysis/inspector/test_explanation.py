@@ -2,6 +2,7 @@
 
 import math
 import re
+from typing import get_args
 
 import numpy as np
 import pytest
@@ -15,6 +16,7 @@ from simulator.analysis.inspector.arithmetic import Subject, Term
 from simulator.analysis.inspector.explanation import explain, subject_at
 from simulator.analysis.inspector.rounding import is_right, write_out
 from simulator.model.torch_process import call_here
+from simulator.settings.experiment import Activation
 from simulator.training.cursor import places
 
 OBJECTIVES = [
@@ -51,7 +53,7 @@ CALCULATOR = {
 def experiments(draw):
     loss, output, classes = draw(st.sampled_from(OBJECTIVES))
     seed, hidden = draw(st.integers(0, 999)), draw(st.lists(st.sampled_from([4, 1, 7]), max_size=3))
-    random, kinds = np.random.default_rng(seed), ["tanh", "sigmoid", "relu", "leaky_relu", "gelu", "linear"]
+    random, kinds = np.random.default_rng(seed), get_args(Activation)
     network = {
         "hidden": hidden,
         "activation": [draw(st.sampled_from(kinds)) for _ in hidden],
