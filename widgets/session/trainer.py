@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from PySide6.QtCore import QThread, Signal
 
+from simulator.engine.blas import one_blas_thread
 from simulator.run import Run
 from simulator.training.compiled_loop import NEVER
 from simulator.training.cursor import Grain
@@ -105,6 +106,11 @@ class Trainer(QThread):
     # The thread itself
 
     def run(self) -> None:
+        # Held throughout, since the panels' NumPy would otherwise start threads that spin against this one.
+        with one_blas_thread:
+            self._serve()
+
+    def _serve(self) -> None:
         unreported = False  # whether it has trained since the last report
         while True:
             with self._wake:
