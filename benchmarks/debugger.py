@@ -63,3 +63,24 @@ def measure() -> Iterator[Figure]:
         "MB",
         note=note,
     )
+    tracemalloc.stop()
+
+    # Last, since the abandoned update keeps a core busy for a while.
+    units = {"units": 1024, "map": "grid"}
+    with Screen(
+        data={"rows": 1_000_000}, network={}, training={"batch_size": "full"}, competitive=units
+    ) as screen:
+        screen.session.play()
+        wait(1)
+        began = time.perf_counter()
+        stopped: list[float] = []
+        screen.session.pause()
+        screen.session.send(lambda run: stopped.append(time.perf_counter()))
+        screen.settle()
+        note = f"that moment is drawn after {time.perf_counter() - began:.1f} s"
+        yield Figure(
+            "A pause stops one update of a 1,024-unit map on a million rows",
+            1000 * (stopped[0] - began),
+            "ms",
+            note=note,
+        )

@@ -14,7 +14,7 @@ def take() -> None:
     FOLDER.mkdir(exist_ok=True)
     run = Run(FIRST_EXPERIMENT)
     run.train(500)
-    write_figure(run, FOLDER / "training.gif", "", (1280, 720), False, 36, ignore_progress)
+    write_figure(run, FOLDER / "training.gif", "window", (1280, 720), False, 36, ignore_progress)
 
     run.seek(420)
     with hidden_window(run, dark=False) as (window, wait_for):
