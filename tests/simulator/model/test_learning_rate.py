@@ -150,8 +150,9 @@ def test_extreme_rows_still_get_a_round_positive_rate(size, network, rows, targe
 
 def test_building_a_model_runs_no_compiled_code():
     script = (
-        "from simulator.model.model import Experiment, Model\n"
-        "from simulator.network import passes\n"
+        "from simulator import Experiment\n"
+        "from simulator.model.model import Model\n"
+        "from simulator.engine import passes\n"
         "Model.build(Experiment.from_dict({}))\n"
         "assert not passes.forward.signatures and not passes.score.signatures"
     )

@@ -85,7 +85,8 @@ def assert_a_calculator_agrees(step):
     shown = line.result.text.replace("−", "-")
     digits, _, exponent = shown.partition("e")
     half_a_unit = 0.5 * 10.0 ** (int(exponent or 0) - len(digits.partition(".")[2]))
-    assert abs(result - float(shown)) <= half_a_unit, f"{line.working} = {shown}"
+    tie = 1e-9 * half_a_unit  # 0.003845 rightly shows as 0.00385, but floats put it a hair further away
+    assert abs(result - float(shown)) <= half_a_unit + tie, f"{line.working} = {shown}"
     assert abs(step.result.value - float(shown)) <= half_a_unit
 
 
