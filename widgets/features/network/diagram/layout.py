@@ -76,6 +76,7 @@ def layout_key(scene: Scene) -> tuple[object, ...]:
     """All that a layout depends on besides its area, so that it can be kept while this stays equal."""
     return (
         *((each.count, each.names, each.first_bias, each.tiles is None) for each in scene.columns),
+        *(int(link.indices[0, 0]) for link in scene.links),  # batch norm moves them, in the same columns
         theme.scale,
     )
 
