@@ -140,7 +140,10 @@ class Plot(pg.PlotWidget):
 
     def nearest(self, points: Floats, x: float, y: float, within: float = 7) -> int | None:
         """Which of (count, 2) points is under the pointer, give or take so many pixels."""
-        away = np.hypot(*((points - (x, y)) / self.box.viewPixelSize()).T)
+        pixel_size = self.box.viewPixelSize()
+        if not all(pixel_size):  # the view has no extent, so nothing is under the pointer
+            return None
+        away = np.hypot(*((points - (x, y)) / pixel_size).T)
         return int(away.argmin()) if len(points) and away.min() <= within else None
 
     def _inside(self, event: QMouseEvent) -> bool:

@@ -73,6 +73,8 @@ class TileRenderer:
                 _draw_markers(canvas.painter, layer, canvas.pixels(layer.places))
             return
         area = canvas.area.toAlignedRect()
+        if area.isEmpty():  # squeezed to nothing by a small window
+            return
         ratio = canvas.painter.device().devicePixelRatioF()
         centres = [canvas.pixels(layer.places) - (area.x(), area.y()) for layer in layers]
         shown = (area, ratio, [layer.content() for layer in layers], [each.tobytes() for each in centres])
