@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, get_args
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QLineEdit, QProgressBar, QTabWidget, QWidget
+from shiboken6 import isValid
 
 from simulator.base.errors import StudioError
 from simulator.base.wording import counted
@@ -253,7 +254,8 @@ class TablePreview(Dialog):
             self.accept()
 
         choices, path, table, earlier = self.choices, self.path, self.table, self._earlier
-        if table and self._may_replace():
+        # The question runs an event loop of its own, in which this dialog may be closed and deleted.
+        if table and self._may_replace() and isValid(self):
             self._start(lambda job: choices.model(path, table, earlier), built)
             self._show()
 
