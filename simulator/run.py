@@ -317,8 +317,7 @@ class Run(Player):
         by_hand = model.hand_set
         if not by_hand or model.unit_slice.stop > MOST_GIVEN_WEIGHTS:
             return self.experiment, not by_hand
-        values = model.starting_values()
-        values[by_hand.indices] = by_hand.values
+        values = by_hand.applied_to(model.starting_values())
         experiment = model.experiment_starting_from(values)
         return experiment, np.array_equal(model.restored(experiment).starting_values(), values)
 

@@ -80,10 +80,7 @@ def write_script(
     """
     path = Path(path).expanduser()
     model = snapshot.model
-    values = snapshot.checkpoints[0].state.values.copy()
-    for edit in snapshot.edits:
-        if edit.update == 0:
-            values[edit.indices] = edit.values
+    values = model.hand_set.applied_to(snapshot.checkpoints[0].state.values)
     contents = [packed(_data_tensors(model)), packed_weights(model, values)]
     usual = files_beside(path)
     places = usual if replace else list(map(_free_place, usual, contents))

@@ -120,10 +120,7 @@ def draft(snapshot: Snapshot, plan: Plan) -> Lesson:
     start = snapshot.history.path(slice(None)).values[0]
     if (start != model.starting_values()).any():  # weights were set by hand
         if model.architecture:
-            keys.setdefault("network", {})["start"] = [
-                {"weights": layer.matrix(start), "biases": start[layer.biases]}
-                for layer in model.network.layers
-            ]
+            keys.setdefault("network", {})["start"] = model.network.as_start(start)
         if model.unit_count:
             keys.setdefault("competitive", {})["start"] = model.units(start)
     return Lesson("", plan, Experiment.as_written(keys), table)

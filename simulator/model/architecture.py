@@ -142,6 +142,10 @@ class Architecture:
                     return Parameter(index, layer.index, kind, unit, source if kind == "weights" else None)
         raise StudioError(f"There is no parameter {index}: they count from 0 to {self.parameter_count - 1}.")
 
+    def as_start(self, values: Floats) -> list[dict[str, Floats]]:
+        """The weights and biases in `values`, as the setting `network.start` takes them."""
+        return [{"weights": layer.matrix(values), "biases": values[layer.biases]} for layer in self.layers]
+
     def unit_name(self, layer: int, unit: int) -> str:
         """A unit's name as it is shown. Layer −1 is the inputs."""
         if layer < 0:

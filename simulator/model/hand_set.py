@@ -29,6 +29,12 @@ class HandSet:
         distinct, places = np.unique(latest_first, return_index=True)
         return type(self)(distinct, np.append(self.values, values)[::-1][places])
 
+    def applied_to(self, values: Floats) -> Floats:
+        """A copy of the flat values, with these entries in place."""
+        applied = values.copy()
+        applied[self.indices] = self.values
+        return applied
+
     def within(self, block: slice, new_start: int) -> tuple[Integers, Floats]:
         """The indices and values inside a block of the flat values, as if the block began at `new_start`."""
         inside = (self.indices >= block.start) & (self.indices < block.stop)

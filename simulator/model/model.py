@@ -95,10 +95,7 @@ class Model:
         differs = values != self.starting_values()
         given: dict[str, Any] = {}
         if differs[: self.unit_slice.start].any():
-            given["network.start"] = [
-                {"weights": layer.matrix(values), "biases": values[layer.biases]}
-                for layer in self.network.layers
-            ]
+            given["network.start"] = self.network.as_start(values)
         if differs[self.unit_slice].any():
             given["competitive.start"] = self.units(values)
         return self.experiment.changed(given)

@@ -78,8 +78,7 @@ def through(plane: Plane, values: Floats) -> Plane:
 def start_from(run: Run, values: Floats, *, merge: bool = False) -> None:
     """Start again from these weights and biases, now and at every reset."""
     network = run.model.network
-    start = [{"weights": each.matrix(values), "biases": values[each.biases]} for each in network.layers]
-    run.change({"network.start": start}, merge=merge)
+    run.change({"network.start": network.as_start(values)}, merge=merge)
     # Batch normalization's γ and β have no starting values to set.
     rest = np.flatnonzero(values[: network.parameter_count] != run.parameters)
     if len(rest):
