@@ -13,9 +13,10 @@ from typing import get_args
 import numpy as np
 
 from simulator.base.libraries import scikit_learn
+from simulator.layers.activation import Activation
 from simulator.model.model import Model
 from simulator.run import Run
-from simulator.settings.experiment import Activation, Experiment, Optimizer
+from simulator.settings.experiment import Experiment, Optimizer
 from simulator.settings.sources import BUILT_IN
 
 # Skill is 0 for always guessing the commonest class or the mean, and 1 for no error on the training rows.

@@ -302,7 +302,7 @@ class Run(Player):
         """A float64 copy of the network that returns logits, in evaluation mode."""
         from simulator.model.pytorch import to_torch  # PyTorch is slow to import
 
-        return to_torch(self.model.network, self.values)
+        return to_torch(self.model.network.twin, self.values)
 
     def predict(self, table: Any, **reading: Any) -> Sheet:
         """Predictions for a new table's rows, preprocessed as the training rows were."""

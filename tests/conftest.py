@@ -35,3 +35,13 @@ def start():
     from simulator import Experiment, Run
 
     return lambda **sections: Run(Experiment.from_dict(sections))
+
+
+@pytest.fixture
+def tied(monkeypatch):
+    """The `[network]` of a dense layer, then one of a kind that only the tests have."""
+    from simulator.layers.layer import KINDS
+    from tests.tied_layer import Tied
+
+    monkeypatch.setitem(KINDS, Tied.name, Tied)
+    return {"hidden": [4, {"kind": "tied", "units": 3}]}

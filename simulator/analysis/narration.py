@@ -5,7 +5,7 @@ import numpy as np
 from simulator.analysis.inspector.forward import targets
 from simulator.base.arrays import Floats
 from simulator.base.wording import number, sentence_case, short_number
-from simulator.model.architecture import Layer
+from simulator.layers.layer import Layer
 from simulator.model.evaluation import classify, logits_and_outputs
 from simulator.settings.display_names import name_of
 from simulator.training.cursor import CursorPosition, Grain

@@ -29,6 +29,11 @@ class Part:
     def __len__(self) -> int:
         return len(self.rows)
 
+    @property
+    def targets(self) -> Floats:
+        """`y` as (rows, targets), which is how the kernels take it."""
+        return self.y.reshape(len(self), -1)
+
     def take(self, places: Integers) -> "Part":
         return Part(self.rows[places], self.x[places], self.y[places])
 

@@ -8,6 +8,7 @@ from typing import Any, TypeVar, cast
 
 import llvmlite.binding
 import numba
+import numba.extending
 
 from simulator.engine import kernel_cache
 
@@ -45,6 +46,17 @@ def kernel(function: F, **options: Any) -> F:
 def inline(function: F) -> F:
     """A small kernel that is always copied into its callers, so that their loops can vectorize."""
     return kernel(function, forceinline=True)
+
+
+def compiled_form_of(python_function: Callable[..., Any]) -> Callable[[F], F]:
+    """Have kernels use the decorated function, copied in, wherever they call `python_function`."""
+
+    def register(function: F) -> F:
+        options = _OPTIONS | {"forceinline": True}
+        numba.extending.overload(python_function, jit_options=options, strict=False)(lambda *_: function)
+        return function
+
+    return register
 
 
 def entry(function: F) -> F:

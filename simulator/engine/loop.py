@@ -1,16 +1,24 @@
 """The compiled training loop: batch after batch, for a network, a competitive layer or both."""
 
+import numba
 import numpy as np
 
 from simulator.base.arrays import Floats, Integers
-from simulator.engine import competitive, optimizers
+from simulator.engine import competitive, optimizers, passes
 from simulator.engine.compiled import Record, entry, inline
 from simulator.engine.kernel_random import add_noise, arrange, mixed
-from simulator.engine.passes import TRAINING, Layers, backward, forward
+from simulator.engine.operations.record import OPERATION, Records
+from simulator.engine.optimizers import Groups
 from simulator.engine.randomness import Purpose
-from simulator.engine.speed import matrix, vector
+from simulator.engine.separate import SeparateKernel
+from simulator.engine.speed import copy, matrix, vector
 
 _SHUFFLE, _DROPOUT, _NOISE = int(Purpose.SHUFFLE), int(Purpose.DROPOUT), int(Purpose.NOISE)
+
+_PASS = (numba.from_dtype(OPERATION)[::1], numba.float64[::1], numba.float64[::1], numba.int64)
+FORWARD = SeparateKernel(passes.forward, *_PASS, numba.boolean, numba.int64)
+BACKWARD = SeparateKernel(passes.backward, *_PASS)
+_forward, _backward = FORWARD.call, BACKWARD.call
 
 # The entries of a state's clock. OFFSET counts the rows taken in this epoch, STEPS this optimizer's updates.
 UPDATE, EPOCH, OFFSET, STEPS, PRESENTED = range(5)
@@ -20,10 +28,11 @@ ARRANGED, ROWS, DROPOUT_KEY, SAMPLES = range(4)
 
 SETTINGS = np.dtype(
     [
-        *((name, np.int64) for name in ("seed", "batch_size", "shuffle", "loss", "coarse_gap")),
+        *((name, np.int64) for name in ("seed", "batch_size", "shuffle", "coarse_gap")),
+        *((name, np.int64) for name in ("batch_x", "batch_y")),  # where they start in the trace
+        *((name, np.int64) for name in ("forward", "backward")),  # the addresses of the two passes
         *((name, np.int64) for name in ("units_start", "units", "unit_inputs", "units_learn")),
-        *((name, np.float64) for name in ("dropout", "input_noise", "largest_value")),
-        ("optimizer", optimizers.SETTINGS),
+        *((name, np.float64) for name in ("input_noise", "largest_value")),
         ("competitive", competitive.SETTINGS),
     ],
     align=True,
@@ -52,9 +61,13 @@ def _bounded(values: Floats, largest: float) -> bool:
 
 
 @inline
-def _copy(source: Floats, destination: Floats) -> None:
-    for i in range(len(source)):
-        destination[i] = source[i]
+def _take_rows(source: Floats, batch: Integers, trace: Floats, start: int) -> None:
+    """Copy the batch's rows of `source` into the trace."""
+    taken = matrix(trace, start, len(batch), source.shape[1])
+    for i in range(len(batch)):
+        row = batch[i]
+        for j in range(source.shape[1]):
+            taken[i, j] = source[row, j]
 
 
 @entry
@@ -62,10 +75,11 @@ def train(
     until: int,
     sample_after: int,
     settings: Record,
-    layers: Layers,
-    frozen: Integers,
+    tape: Records,  # without its loss, which training needs only the derivative of
+    reversed_tape: Records,
+    groups: Groups,
     x: Floats,
-    y: Floats,
+    y: Floats,  # (rows, targets)
     clock: Integers,
     values: Floats,
     velocity: Floats,
@@ -75,9 +89,6 @@ def train(
     counters: Integers,
     order: Integers,
     trace: Floats,
-    batch_y: Floats,
-    gradient: Floats,
-    held: Floats,  # room for the frozen parameters, which are put back after each update
     competition_scratch: Floats,
     samples: Floats,
 ) -> bool:
@@ -85,7 +96,7 @@ def train(
 
     A sample is (update, epoch, *values), taken on the schedule after update `sample_after`.
     """
-    parameters = vector(values, 0, len(gradient))
+    parameters, gradient = vector(values, 0, len(velocity)), vector(trace, 0, len(velocity))
     units = matrix(values, settings.units_start, settings.units, settings.unit_inputs)
     due = next_sample(max(clock[UPDATE], sample_after), settings.coarse_gap)
 
@@ -101,29 +112,22 @@ def train(
         batch = order[offset : offset + rows]
         counters[ROWS] = rows
         if update == until - 1:
-            _copy(values, previous)
+            copy(values, previous)
 
-        if len(layers):
-            inputs = matrix(trace, layers[0].a_in, rows, x.shape[1])
-            for i in range(rows):
-                row = batch[i]
-                batch_y[i] = y[row]
-                for j in range(x.shape[1]):
-                    inputs[i, j] = x[row, j]
+        if len(tape):
+            _take_rows(x, batch, trace, settings.batch_x)
+            _take_rows(y, batch, trace, settings.batch_y)
             if settings.input_noise > 0:
                 key = mixed(mixed(settings.seed, _NOISE), update)
-                add_noise(vector(inputs, 0, inputs.size), settings.input_noise, key)
+                add_noise(vector(trace, settings.batch_x, rows * x.shape[1]), settings.input_noise, key)
             counters[DROPOUT_KEY] = mixed(mixed(settings.seed, _DROPOUT), update)
 
-            forward(layers, values, trace, rows, TRAINING, settings.dropout, counters[DROPOUT_KEY])
-            backward(layers, values, trace, settings.loss, vector(batch_y, 0, rows), gradient)
-            for i in range(len(frozen)):
-                held[i] = parameters[frozen[i]]
-            optimizers.update(
-                settings.optimizer, layers, parameters, gradient, velocity, square, clock[STEPS] + 1
-            )
-            for i in range(len(frozen)):
-                parameters[frozen[i]] = held[i]
+            _forward(settings.forward, (tape, values, trace, rows, True, counters[DROPOUT_KEY]))
+            _backward(settings.backward, (reversed_tape, values, trace, rows))
+            share = 1 / rows  # the batch's gradient is the mean of its rows'
+            for i in range(len(gradient)):
+                gradient[i] *= share
+            optimizers.update(groups, parameters, gradient, velocity, square, clock[STEPS] + 1)
             if not _bounded(parameters, settings.largest_value):
                 return False
 
@@ -145,7 +149,7 @@ def train(
         if clock[UPDATE] == due:
             sample = samples[counters[SAMPLES]]
             sample[0], sample[1] = clock[UPDATE], clock[EPOCH] + clock[OFFSET] / len(y)
-            _copy(values, vector(sample, 2, len(values)))
+            copy(values, vector(sample, 2, len(values)))
             counters[SAMPLES] += 1
             due = next_sample(due, settings.coarse_gap)
             if counters[SAMPLES] == len(samples):

@@ -1,15 +1,18 @@
 """The tricks that make the kernels fast. Nothing here is about neural networks."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, cast
 
 import numpy as np
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic
 
 from simulator.base.arrays import Floats
-from simulator.engine.compiled import F, inline, kernel
+from simulator.engine import elementary
+from simulator.engine.compiled import F, compiled_form_of, inline, kernel
+from simulator.engine.elementary import LARGEST_EXPONENT
 
 BLAS_FROM = 600  # multiply-adds in a product; below this, plain loops beat the cost of calling BLAS
 
@@ -66,7 +69,7 @@ def _power_of_two(typing: Any, rounded: Any) -> Any:
 @inline
 def _exp_parts(x: float) -> tuple[float, float]:
     """2ᵏ and eʳ − 1, where x = k·ln 2 + r. No call and no branch, so loops over it vectorize."""
-    x = -708.0 if x < -708.0 else 708.0 if x > 708.0 else x
+    x = -LARGEST_EXPONENT if x < -LARGEST_EXPONENT else LARGEST_EXPONENT if x > LARGEST_EXPONENT else x
     rounded = x * (1 / math.log(2)) + _ROUNDER
     k = rounded - _ROUNDER
     r = x - k * _LOG2_HIGH - k * _LOG2_LOW
@@ -78,16 +81,80 @@ def _exp_parts(x: float) -> tuple[float, float]:
     return _power_of_two(rounded), r + r2 * (low + r4 * (middle + r4 * high))
 
 
-@inline
-def exp(x: float) -> float:
+@compiled_form_of(elementary.exp)
+def _exp(x: float) -> float:
     scale, rest = _exp_parts(x)
     return scale * rest + scale
 
 
-@inline
-def expm1(x: float) -> float:
+@compiled_form_of(elementary.expm1)
+def _expm1(x: float) -> float:
     scale, rest = _exp_parts(x)
     return scale * rest + (scale - 1.0)
+
+
+@compiled_form_of(elementary.normal_cdf)
+def _normal_cdf(x: float) -> float:
+    return 0.5 * math.erfc(-x / math.sqrt(2))
+
+
+@compiled_form_of(elementary.where)
+def _where(condition: bool, if_true: float, if_false: float) -> float:
+    return if_true if condition else if_false
+
+
+def elementwise(functions: Mapping[str, Callable[..., Any]]) -> Callable[..., None]:
+    """Make `apply(which, inputs, factor, out)` for kernels, from named functions of single numbers.
+
+    It sets out[i] = factor[i] · f(inputs[0][i], …), where f is function number `which`, and `factor` may be
+    None. Each function gets a loop of its own, which can vectorize. Any other number raises.
+    """
+    kernels = []
+    for name, function in functions.items():
+        function.__qualname__ = name  # machine code is linked by name, so no two lambdas may share one
+        kernels.append(inline(function))
+
+    def emit_loop(context: Any, builder: Any, each: Any, inputs: list[Any], factor: Any, out: Any) -> None:
+        number_types = (types.float64,) * len(inputs)
+        kind = types.Dispatcher(each)
+        call = context.get_function(kind, kind.get_call_type(context.typing_context, number_types, {}))
+        with cgutils.for_range(builder, out.nitems) as loop:
+            result = call(builder, [builder.load(builder.gep(array.data, [loop.index])) for array in inputs])
+            if factor is not None:
+                result = builder.fmul(builder.load(builder.gep(factor.data, [loop.index])), result)
+            builder.store(result, builder.gep(out.data, [loop.index]))
+
+    @_instruction
+    def apply(typing: Any, which: Any, inputs: Any, factor: Any, out: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            def array(value: Any) -> Any:
+                return context.make_array(out)(context, builder, value)
+
+            input_arrays = [array(each) for each in cgutils.unpack_tuple(builder, arguments[1])]
+            factor_array = None if factor == types.none else array(arguments[2])
+            out_array = array(arguments[3])
+            unknown, done = builder.append_basic_block(), builder.append_basic_block()
+            switch = builder.switch(arguments[0], unknown)
+            for number, each in enumerate(kernels):
+                case = builder.append_basic_block()
+                switch.add_case(number, case)
+                builder.position_at_end(case)
+                emit_loop(context, builder, each, input_arrays, factor_array, out_array)
+                builder.branch(done)
+            builder.position_at_end(unknown)
+            context.call_conv.return_user_exc(builder, ValueError, ("there is no such function",))
+            builder.position_at_end(done)
+            return context.get_dummy_value()
+
+        return types.none(which, inputs, factor, out), generate
+
+    return apply
+
+
+@inline
+def copy(source: Floats, destination: Floats) -> None:
+    for i in range(len(source)):
+        destination[i] = source[i]
 
 
 @inline

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from simulator.model.architecture import KINDS
 from simulator.model.model import CURVE_ROWS
 from simulator.storage.overwriting import source_files
 from simulator.storage.sheet import Sheet, labels
@@ -41,9 +40,9 @@ def weights(snapshot: Snapshot) -> Sheet:
     below = list(model.preprocessing.names)
     for layer in model.architecture.layers if model.architecture else ():
         own = [model.network.unit_name(layer.index, unit) for unit in range(layer.units)]
-        for kind in (*KINDS, "running_mean", "running_variance"):
+        for kind in layer.blocks:
             singular = {"weights": "weight", "biases": "bias"}.get(kind, kind)
-            label(getattr(layer, kind), layer.name, singular, own)
+            label(layer.place_of(kind), layer.name, singular, own)
         sources[layer.weights] = np.repeat(np.array(below, object), layer.units)
         below = own
     if model.unit_count:

@@ -15,9 +15,9 @@ from safetensors.numpy import save
 from simulator.base.arrays import Floats
 from simulator.base.errors import StudioError
 from simulator.base.schema import plain
+from simulator.layers.twin import state_views
 from simulator.model.architecture import MOST_PARAMETERS
 from simulator.model.model import Model
-from simulator.model.sequential import describe_network, network_source, state_views
 from simulator.run import Run
 from simulator.storage.atomic import write_atomically
 from simulator.storage.overwriting import check_destination, source_files
@@ -54,14 +54,14 @@ class UnknownActivation(StudioError):
 def model_source(model: Model) -> str:
     """The source of the network as an `nn.Sequential`. A competitive layer alone is one `nn.Linear`."""
     if model.architecture:
-        return network_source(model.architecture)
+        return model.architecture.twin_source
     return f"nn.Sequential(nn.Linear({model.preprocessing.base_inputs}, {model.unit_count}, bias=False))"
 
 
 def named_views(model: Model, values: Floats) -> dict[str, Floats]:
     """Views of the flat values, as the state dictionary of `model_source`."""
     if model.architecture:
-        return state_views(describe_network(model.architecture), values)
+        return state_views(model.architecture.twin, values)
     return {"0.weight": model.units(values)}
 
 

@@ -17,7 +17,6 @@ from simulator.data.split import Part
 from simulator.lessons.checks import readings
 from simulator.model import evaluation
 from simulator.model.model import Model
-from simulator.model.workspace import Plane
 from simulator.training.snapshot import Snapshot
 
 
@@ -31,7 +30,7 @@ def _outputs(snapshot: Snapshot) -> Floats:
     return evaluation.predict(snapshot.model, snapshot.values, snapshot.model.train.x)
 
 
-def _first_row(snapshot: Snapshot, plane: Plane, layers: slice) -> Floats:
+def _first_row(snapshot: Snapshot, plane: str, layers: slice) -> Floats:
     """One quantity of each unit in these layers, for the first row of the pending update."""
     chosen = snapshot.model.network.layers[layers]
     return np.array(

@@ -8,7 +8,7 @@ K is averaged over the weights that might be drawn, so it is the same for every 
 no more than a narrow one. This is plain NumPy, because a model is built before the kernels are compiled.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,24 +16,16 @@ from numpy.random import Generator
 
 from simulator.base.arrays import Floats
 from simulator.data.split import Part
+from simulator.engine.functions import FUNCTIONS
 from simulator.engine.randomness import Purpose, generator
-from simulator.model.architecture import Architecture, Layer
+from simulator.layers.layer import Layer
+from simulator.model.architecture import Architecture
 from simulator.settings.experiment import NetworkSettings, TrainingSettings
 
 SAMPLE_ROWS = 48
 SAMPLE_UNITS = 64  # drawn at random for each layer; their mean stands for its typical unit
 SHARPENING = 5  # an allowance for how much the hidden layers' curvature rises during training
 _TINY = 1e-30  # growing from less than this could overflow
-
-# Only sizes matter here, so GELU is taken as z·sigmoid(1.702z). A sigmoid made of tanh cannot overflow.
-_ACTIVATIONS: dict[str, Callable[[Floats], Floats]] = {
-    "linear": lambda z: z,
-    "sigmoid": lambda z: (1 + np.tanh(z / 2)) / 2,
-    "tanh": np.tanh,
-    "relu": lambda z: np.maximum(z, 0),
-    "leaky_relu": lambda z: np.maximum(z, 0.01 * z),
-    "gelu": lambda z: z * (1 + np.tanh(0.851 * z)) / 2,
-}
 
 
 @dataclass(frozen=True, slots=True)
@@ -147,10 +139,9 @@ def _normalized(z: Floats, kernel: Floats) -> tuple[Floats, Floats]:
 
 def _activated(layer: Layer, z: Floats, random: Generator) -> tuple[Floats, Floats]:
     """f(z) and f′(z), after dropout."""
-    function = _ACTIVATIONS[layer.activation]
-    step = 1e-6 * (1 + np.abs(z))  # of a finite difference
-    h = function(z)
-    slope = (function(z + step) - h) / step
+    function = FUNCTIONS[layer.activation]
+    h = function.value(z)
+    slope = np.broadcast_to(function.slope(z, h), z.shape)
     if not layer.dropout:
         return h, slope
     keep = (random.random(z.shape) >= layer.dropout) / (1 - layer.dropout)

@@ -6,6 +6,7 @@ from simulator.base.errors import StudioError
 from simulator.base.round_numbers import rounded
 from simulator.base.schema import with_automatic
 from simulator.data.dataset import Dataset
+from simulator.layers.objective import LossSpec
 from simulator.settings.data_section import DataSettings
 from simulator.settings.experiment import (
     OUTPUTS_OF_LOSS,
@@ -77,6 +78,18 @@ def for_network(
             f"{len(network.hidden)}. Give one activation for all layers, or one for each."
         )
     return network, training
+
+
+def loss_spec(network: NetworkSettings, training: TrainingSettings, dataset: Dataset) -> LossSpec:
+    """What the outputs are compared with. The output and the loss have been settled."""
+    classes = len(dataset.classes)
+    one_of_many = classes > 2 or network.output == "softmax"
+    return LossSpec(
+        name=training.loss,
+        outputs=classes if one_of_many else 1,
+        one_of_many=one_of_many,
+        sums_outputs=training.loss in ("cross_entropy", "perceptron"),
+    )
 
 
 def for_training(training: TrainingSettings, data: DataSettings, rows: int) -> TrainingSettings:

@@ -6,7 +6,7 @@ import numpy as np
 
 from simulator.base.arrays import Floats, Integers, for_kernel
 from simulator.data.split import Part, PartName
-from simulator.engine import competitive, losses, passes
+from simulator.engine import competitive, scoring
 from simulator.engine.blas import one_blas_thread
 from simulator.model.model import Model
 from simulator.model.workspace import PassWorkspace
@@ -65,22 +65,19 @@ class Scorer:
 
     def __init__(self, model: Model, part: Part) -> None:
         self._part = part
-        self._loss = losses.NAMES.index(model.settings.training.loss)
         self._workspace = PassWorkspace(model.network, min(BLOCK, len(part)))
-        self._losses = np.empty(self._workspace.capacity)
 
     def __call__(self, many: Floats) -> Floats:
         """(count, values) to (count, 3): the mean loss, the accuracy and the mean squared error."""
         workspace, part = self._workspace, self._part
-        out = np.empty((len(many), 3))
+        out = np.zeros((len(many), 3))
         if many.shape[1] < workspace.architecture.value_count:
             raise ValueError("compiled code checks no bounds: too few values")
         many = for_kernel(many)
+        blocks = workspace.room_of(workspace.tape.x), workspace.room_of(workspace.tape.y)
         with one_blas_thread:
-            passes.score(
-                workspace.layers, many, workspace.trace, self._loss, part.x, part.y, self._losses, out
-            )
-        return out
+            scoring.score(workspace.layout.forward, many, workspace.trace, part.x, part.targets, *blocks, out)
+        return out / len(part)
 
 
 def nearest_units(model: Model, units: Floats, x: Floats) -> tuple[Integers, float]:
@@ -121,7 +118,9 @@ def metrics(model: Model, values: Floats, parts: Mapping[PartName, Part] | None 
     training = model.settings.training
     decay = 0.0 if training.optimizer == "adamw" else training.weight_decay
     if model.architecture and (decay or training.l1):
-        weights = sum(np.abs(values[layer.weights]).sum() for layer in model.architecture.layers)
+        weights = sum(
+            np.abs(each.of(values)).sum() for each in model.network.blocks if each.kind == "weights"
+        )
         found["penalty"] = float(
             decay / 2 * np.square(values[model.parameter_slice]).sum() + training.l1 * weights
         )

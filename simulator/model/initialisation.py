@@ -6,7 +6,9 @@ from numpy.random import Generator
 from simulator.base.arrays import Floats
 from simulator.base.errors import StudioError
 from simulator.engine.randomness import Purpose, generator
-from simulator.model.architecture import Architecture, Layer
+from simulator.layers.layer import Layer
+from simulator.layers.tape import Block
+from simulator.model.architecture import Architecture
 from simulator.settings.experiment import CompetitiveSettings, NetworkSettings
 
 
@@ -18,9 +20,10 @@ def starting_network(architecture: Architecture, network: NetworkSettings, seed:
     random = generator(seed, Purpose.START)
     values = np.zeros(architecture.value_count)
     for layer in layers:
-        values[layer.scale] = values[layer.running_variance] = 1.0
-        linear = slice(layer.weights.start, layer.biases.stop)
-        values[linear] = _given(layer, network) if network.start else _drawn(layer, network, random)
+        for block in layer.blocks.values():
+            block.of(values)[:] = _drawn(block, network, random)
+        if network.start:
+            _give(layer, network, values)
     return values
 
 
@@ -35,29 +38,30 @@ def starting_units(competitive: CompetitiveSettings, x: Floats, seed: int) -> Fl
     return np.array(competitive.start)
 
 
-def _given(layer: Layer, network: NetworkSettings) -> Floats:
-    """A layer's weights and then its biases, from `network.start`."""
+def _give(layer: Layer, network: NetworkSettings, values: Floats) -> None:
+    """Put a layer's weights and biases from `network.start` into the values."""
     given = network.start[layer.index]
-    biases = layer.units if layer.biased else 0
-    shaped = [len(row) for row in given.weights] == [layer.units] * layer.inputs
-    if not shaped or len(given.biases) not in (0, biases):
+    inputs, units = layer.blocks["weights"].shape
+    biases = units if layer.biased else 0
+    if [len(row) for row in given.weights] != [units] * inputs or len(given.biases) not in (0, biases):
         raise StudioError(
-            f"network.start: layer {layer.index + 1} must have {layer.inputs} rows of {layer.units} weights, "
+            f"network.start: layer {layer.index + 1} must have {inputs} rows of {units} weights, "
             f"and {biases} biases."
         )
-    return np.append(given.weights, given.biases or np.zeros(biases))
+    layer.matrix(values)[:] = given.weights
+    values[layer.biases] = given.biases or 0.0
 
 
-def _drawn(layer: Layer, network: NetworkSettings, random: Generator) -> Floats:
-    """A layer's weights and then its biases, drawn as `network.init` says."""
-    weights = layer.inputs * layer.units
-    biases = layer.units if layer.biased else 0
-    if network.init == "pytorch":
-        return random.uniform(-1, 1, weights + biases) / float(np.sqrt(layer.inputs))
+def _drawn(block: Block, network: NetworkSettings, random: Generator) -> Floats | float:
+    """What a block starts at: drawn as `network.init` says, or a constant."""
+    if block.kind in ("weights", "biases") and network.init == "pytorch":
+        return random.uniform(-1, 1, block.shape) / float(np.sqrt(block.fan_in))
+    if block.kind != "weights":
+        return 1.0 if block.kind in ("scale", "running_variance") else 0.0
     deviation = {
         "zeros": 0.0,
         "normal": network.init_deviation,
-        "xavier": np.sqrt(2 / (layer.inputs + layer.units)),
-        "he": np.sqrt(2 / layer.inputs),
+        "xavier": np.sqrt(2 / (block.fan_in + block.shape[-1])),
+        "he": np.sqrt(2 / block.fan_in),
     }[network.init]
-    return np.append(random.normal(0, deviation, weights), np.zeros(biases))
+    return random.normal(0, deviation, block.shape)

@@ -7,6 +7,7 @@ import math
 
 from simulator.base.round_numbers import rounded
 from simulator.data.split import Part
+from simulator.engine.functions import FUNCTIONS
 from simulator.model.architecture import Architecture
 from simulator.model.curvature import estimate_curvature
 from simulator.settings.experiment import NetworkSettings, TrainingSettings
@@ -18,7 +19,7 @@ ADAPTIVE_STEP = 0.5  # and the longest step that it takes with all the parameter
 OVERSHOOT_WITH_BOUNDED_OUTPUT = 3
 OVERSHOOT_WITH_BOUNDED_UNITS = 8
 SMOOTH_RATE = 0.3  # overshooting never raises the rate beyond this
-_BOUNDED = ("tanh", "sigmoid", "softmax")
+_BOUNDED = ("softmax", *(name for name, each in FUNCTIONS.items() if each.saturated_beyond))
 _ROUND_STEPS = (1, 1.5, 2, 3, 5, 7, 10)
 
 

@@ -25,7 +25,7 @@ from simulator.model.workspace import bytes_per_row
 from simulator.settings.data_section import DataSettings, rows_identity
 from simulator.settings.experiment import Experiment
 
-LARGEST_TRACE = 512 * 2**20  # bytes
+LARGEST_TRACE = 1024 * 2**20  # bytes
 CURVE_ROWS = 20_000  # of each part; the curves of larger data are measured on a sample
 
 
@@ -135,9 +135,9 @@ class Model:
         architecture = None
         training = defaults.for_training(training, data, rows)
         if network:
-            classes = len(dataset.classes)
-            outputs = classes if classes > 2 or output == "softmax" else 1
-            architecture = Architecture.of(network, preprocessing.names, outputs)
+            architecture = Architecture.of(
+                network, preprocessing.names, defaults.loss_spec(network, training, dataset)
+            )
         if competitive:
             competitive = defaults.for_competitive(competitive, not network, rows, preprocessing.base_inputs)
         if training.learning_rate == "auto":
@@ -180,7 +180,11 @@ class Model:
 
         This is not in `_check`, because format 1 holds runs that break the rule, and they must open.
         """
-        if self.batch_size == 1 and self.architecture and self.architecture.layers[0].normalized:
+        if (
+            self.batch_size == 1
+            and self.architecture
+            and any(each.normalized for each in self.network.layers)
+        ):
             raise StudioError(
                 "network.batch_norm needs a training.batch_size of 2 or more, and here it is 1: "
                 "one row has no spread to divide by."

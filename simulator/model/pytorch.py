@@ -6,8 +6,7 @@ import numpy as np
 
 from simulator.base.arrays import Floats
 from simulator.base.errors import StudioError
-from simulator.model.architecture import Architecture
-from simulator.model.sequential import ACTIVATIONS, ModuleSpec, describe_network, state_views
+from simulator.layers.twin import ModuleSpec, activation_module, state_views
 
 try:
     import torch
@@ -42,30 +41,35 @@ class Silence(nn.Module):
         return input * unit_enabled
 
 
-def to_torch(architecture: Architecture, values: Floats) -> nn.Sequential:
+def to_torch(described: ModuleSpec, values: Floats) -> nn.Sequential:
     """A float64 copy that returns logits, in evaluation mode."""
-    described = describe_network(architecture)
-    network = nn.Sequential(*map(_build, described.children))
+    built: dict[int, nn.Module] = {}
+    network = nn.Sequential(*(_build(child, built) for child in described.children))
     tensors = {name: torch.tensor(view.copy()) for name, view in state_views(described, values).items()}
     network.load_state_dict(tensors, assign=True)
     return network.eval()
 
 
-def _build(spec: ModuleSpec) -> nn.Module:
-    """The module, still without its weights."""
+def _build(spec: ModuleSpec, built: dict[int, nn.Module]) -> nn.Module:
+    """The module, still without its weights. `built` has those made so far, by the identity of their spec."""
+    if id(spec) in built:
+        return built[id(spec)]
     own = {"Residual": Residual, "Silence": Silence}
     make: Callable[..., nn.Module] = own.get(spec.class_name) or getattr(nn, spec.class_name)
     # The meta device draws no starting weights, and so leaves PyTorch's random generator alone.
     device = {"device": "meta"} if make is nn.Linear else {}
-    return make(*map(_build, spec.children), *spec.arguments, **spec.keywords, **device)
+    children = [_build(child, built) for child in spec.children]
+    built[id(spec)] = make(*children, *spec.arguments, **spec.keywords, **device)
+    return built[id(spec)]
 
 
 def network_gradient(
-    architecture: Architecture,
+    described: ModuleSpec,
     values: Floats,
     x: Floats,
     y: Floats,
     loss: str,
+    output: str,
     survivors: Sequence[Floats],
     slot: int | None,
 ) -> Floats:
@@ -74,18 +78,23 @@ def network_gradient(
     The loss is that of the batch's row number `slot` or, with None, the mean.
     `survivors` has a (rows, units) mask of ones and zeros for each layer with dropout.
     """
-    network = to_torch(architecture, values).train(len(x) > 1)  # one row has no batch statistics
+    network = to_torch(described, values).train(len(x) > 1)  # one row has no batch statistics
     masks = iter(survivors)
     for module in network.modules():
         if isinstance(module, nn.Dropout):
             # Apply the given mask, in place of one that PyTorch would draw.
             keep = torch.tensor(next(masks)) / (1 - module.p)
             module.eval().register_forward_hook(lambda _module, _input, a, keep=keep: a * keep)
-    losses = _row_losses(loss, architecture.layers[-1].activation, network(torch.tensor(x)), torch.tensor(y))
+    losses = _row_losses(loss, output, network(torch.tensor(x)), torch.tensor(y))
+    parameters = dict(network.named_parameters())
     gradients = torch.autograd.grad(
-        losses.mean() if slot is None else losses[slot], list(network.parameters())
+        losses.mean() if slot is None else losses[slot], list(parameters.values())
     )
-    return np.concatenate([each.numpy().T.ravel() for each in gradients])
+    flat = np.zeros(len(values))
+    views = state_views(described, flat)
+    for name, gradient in zip(parameters, gradients, strict=True):
+        views[name][:] = gradient.numpy()
+    return flat[: sum(each.numel() for each in gradients)]
 
 
 def _row_losses(loss: str, output: str, z: torch.Tensor, y: torch.Tensor) -> torch.Tensor:
@@ -97,7 +106,7 @@ def _row_losses(loss: str, output: str, z: torch.Tensor, y: torch.Tensor) -> tor
         return functional.binary_cross_entropy_with_logits(z, t, reduction="none").sum(1)
     if loss == "perceptron":
         return (((z > 0).double() - t) * z).sum(1)
-    activation = _build(ModuleSpec(ACTIVATIONS[output]))
+    activation = _build(activation_module(output), {})
     squared = functional.mse_loss(activation(z), t, reduction="none").mean(1)
     return squared / 2 if loss == "half_squared_error" else squared
 

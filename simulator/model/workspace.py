@@ -1,115 +1,134 @@
-"""The buffer that one pass through a network writes its intermediates to."""
+"""The buffer that one pass through a network writes its tensors and their errors to."""
 
-from typing import Literal
+from functools import lru_cache
 
 import numpy as np
 
-from simulator.base.arrays import Floats, for_kernel
-from simulator.engine import activations, losses, passes
+from simulator.base.arrays import Floats, aligned_zeros, for_kernel
+from simulator.base.errors import StudioError
+from simulator.engine import passes
 from simulator.engine.blas import one_blas_thread
-from simulator.model.architecture import Architecture, Layer
+from simulator.engine.operations.record import Records
+from simulator.layers.tape import Tape, Tensor
+from simulator.model.architecture import Architecture
+from simulator.model.tape_layout import TapeLayout
 
-# In the order of the forward pass, each (rows, units):
-#   z       the weighted sum                normal  z after batch normalization's standardizing
-#   u       what the activation receives    h       f(u)
-#   keep    the dropout and silence mask    a       what the next layer receives
-# da, du and dz are the derivatives of the rows' summed loss with respect to a, u and z.
-Plane = Literal["z", "normal", "u", "h", "keep", "a", "da", "du", "dz"]
-
-# A layer as the kernels see it: a record of its shape, its flags, and where each piece starts in the
-# flat values or in the trace.
-_SHAPE_AND_FLAGS = ("inputs", "units", "biased", "normalized", "masked", "residual")
-_IN_VALUES = ("weights", "biases", "scale", "shift", "running_mean", "running_variance")
-_PLANES = ("z", "normal", "u", "h", "keep", "a", "da", "du", "dz")
-_PER_UNIT = ("mean", "deviation", "unit_enabled")  # unit_enabled is 0 for a silenced unit and otherwise 1
-_FIELDS = (*_SHAPE_AND_FLAGS, *_IN_VALUES, "activation", "a_in", "da_in", *_PLANES, *_PER_UNIT)
-LAYER = np.dtype([(name, np.int64) for name in _FIELDS], align=True)
-
-
-def _aliases(layer: Layer) -> dict[str, str]:
-    """For each plane that a layer has no use for, the one whose memory it shares."""
-    aliases = {} if layer.normalized else {"normal": "z", "u": "z", "dz": "du"}
-    if not layer.masked:
-        aliases["keep"] = "z"
-        if not layer.residual:
-            aliases["a"] = "h"
-    return aliases
+_layout = lru_cache(maxsize=32)(TapeLayout)  # a workspace is made several times for each frame
 
 
 def bytes_per_row(architecture: Architecture) -> int:
     """The size of a workspace, for each row of its capacity."""
-    planes = sum(layer.units * (len(_PLANES) - len(_aliases(layer))) for layer in architecture.layers)
-    return 8 * (len(architecture.input_names) + planes)
+    fewer, more = (TapeLayout(architecture.tape, 0, rows).size for rows in (8, 16))
+    return more - fewer  # eight rows of eight-byte numbers
 
 
-class PassWorkspace:
-    """Holds every intermediate of a pass of up to `capacity` rows. One thread uses it at a time."""
+class TapeWorkspace:
+    """Holds every tensor of a pass of up to `capacity` rows along any tape. One thread uses it at a time."""
 
-    def __init__(self, architecture: Architecture, capacity: int) -> None:
-        self.architecture = architecture
+    def __init__(
+        self, tape: Tape, capacity: int, parameter_count: int = 0, *, to_inputs: bool = False
+    ) -> None:
+        """With `to_inputs`, the backward pass goes on until the inputs have errors too."""
+        self.tape = tape
         self.capacity = capacity
         self.rows = 0  # in the last pass
-        self._starts: list[dict[str, int]] = []
-        free = capacity * len(architecture.input_names)  # the next unused place; the inputs come first
-        below = {"a": 0, "da": 0}
-        for layer in architecture.layers:
-            starts = {"a_in": below["a"], "da_in": below["da"]}
-            starts["activation"] = activations.NAMES.index(layer.activation)
-            starts |= {name: int(getattr(layer, name)) for name in _SHAPE_AND_FLAGS}
-            starts |= {name: getattr(layer, name).start for name in _IN_VALUES}
-            aliases = _aliases(layer)
-            for name in (*_PLANES, *_PER_UNIT):
-                if name in aliases:
-                    starts[name] = starts[aliases[name]]
-                else:
-                    starts[name] = free
-                    free += layer.units * (capacity if name in _PLANES else 1)
-            self._starts.append(starts)
-            below = starts
-        self.layers = np.array([tuple(starts[name] for name in _FIELDS) for starts in self._starts], LAYER)
-        self.trace = np.zeros(free)
-        for layer in architecture.layers:
-            unit_enabled = self.per_unit(layer.index, "unit_enabled")
-            unit_enabled[:] = 1.0
-            unit_enabled[list(layer.silenced)] = 0.0
+        self.layout = _layout(tape, parameter_count, capacity, to_inputs=to_inputs)
+        self.trace = aligned_zeros(self.layout.size)
+        self.gradient = self.trace[:parameter_count]
+        self._value_count = max(
+            (block.place.stop for op in tape.operations for block in op.blocks.values()), default=0
+        )
+        for tensor in self.layout.starts:
+            if tensor.constant is not None:
+                self.room_of(tensor)[:] = tensor.constant
 
-    def plane(self, layer: int, name: Plane) -> Floats:
-        """A (rows, units) view of the last pass."""
-        start, units = self._starts[layer][name], self._starts[layer]["units"]
-        if name == "keep" and not self._starts[layer]["masked"]:
-            return np.ones((self.rows, units))  # every unit is kept, so the pass wrote no mask
-        return self.trace[start : start + self.rows * units].reshape(self.rows, units)
+    def room_of(self, tensor: Tensor) -> Floats:
+        """A view of a tensor with all `capacity` rows, to fill."""
+        return self._view(tensor, self.layout.starts[tensor], self.capacity)
 
-    def inputs(self, layer: int = 0) -> Floats:
-        """A (rows, inputs) view of what a layer received in the last pass."""
-        start, inputs = self._starts[layer]["a_in"], self._starts[layer]["inputs"]
-        return self.trace[start : start + self.rows * inputs].reshape(self.rows, inputs)
+    def value(self, tensor: Tensor) -> Floats:
+        """A (rows, *shape) view of the last pass. A tensor that the batch shares has no rows."""
+        return self._view(tensor, self.layout.starts[tensor], self.rows)
 
-    def per_unit(self, layer: int, name: Literal["mean", "deviation", "unit_enabled"]) -> Floats:
-        """A (units,) view of a batch statistic of the last pass, or of which units are not silenced."""
-        start = self._starts[layer][name]
-        return self.trace[start : start + self._starts[layer]["units"]]
+    def has_error(self, tensor: Tensor) -> bool:
+        """Whether the backward pass goes through a tensor. Cross-entropy's goes past ŷ, for one."""
+        return tensor in self.layout.error_starts
 
-    def forward(self, values: Floats, x: Floats, dropout_key: int | None = None) -> Floats:
-        """Send rows through, and return a view of the outputs.
+    def error(self, tensor: Tensor) -> Floats:
+        """The derivative of the rows' summed loss by a tensor, shaped like its value."""
+        return self._view(tensor, self.layout.error_starts[tensor], self.rows)
+
+    def _view(self, tensor: Tensor, start: int, rows: int) -> Floats:
+        if not tensor.per_row:
+            return self.trace[start : start + tensor.size].reshape(tensor.shape)
+        return self.trace[start : start + rows * tensor.size].reshape(rows, *tensor.shape)
+
+    def run_forward(
+        self, values: Floats, x: Floats, dropout_key: int | None = None, y: Floats | None = None
+    ) -> None:
+        """Send rows along the tape. Only with their targets `y` does any loss mean anything.
 
         With a key this is a training pass: it drops that key's units, normalizes by the batch, and moves the
         running statistics in `values`.
         """
-        if len(x) > self.capacity or len(values) < self.architecture.value_count:
-            raise ValueError("compiled code checks no bounds: too many rows, or too few values")
+        if len(x) > self.capacity:
+            raise ValueError("compiled code checks no bounds: too many rows")
         self.rows = len(x)
-        self.inputs()[:] = x
+        self.value(self.tape.x)[:] = x
+        records = self.layout.forward
+        if y is not None:
+            self.value(self.tape.y)[:] = y.reshape(self.rows, -1)
+        elif self.tape.operations[-1].kind == "loss":
+            records = records[:-1]
         training = dropout_key is not None
-        dropout = self.architecture.layers[0].dropout if training else 0.0
-        values = for_kernel(values)
         with one_blas_thread:
-            passes.forward(self.layers, values, self.trace, self.rows, training, dropout, dropout_key or 0)
-        return self.plane(-1, "a")
+            passes.forward(records, self._checked(values), self.trace, self.rows, training, dropout_key or 0)
 
-    def losses(self, loss: str, y: Floats) -> Floats:
-        """Each row's loss in the last pass."""
-        each = np.empty(self.rows)
-        y = for_kernel(y).reshape(self.rows)
-        passes.batch_metrics(self.layers[-1], self.trace, losses.NAMES.index(loss), y, each)
-        return each
+    def run_backward(self, values: Floats, records: Records | None = None) -> None:
+        """Find the errors of the last pass, and the `gradient` of the sum of its rows' results.
+
+        `records` stand in for the layout's own, to see what another backward pass would give.
+        """
+        self.error(self.tape.operations[-1].out)[:] = 1.0
+        with one_blas_thread:
+            steps = self.layout.backward if records is None else records
+            passes.backward(steps, self._checked(values), self.trace, self.rows)
+
+    def _checked(self, values: Floats) -> Floats:
+        if len(values) < self._value_count:
+            raise ValueError("compiled code checks no bounds: too few values")
+        return for_kernel(values)
+
+
+class PassWorkspace(TapeWorkspace):
+    """The workspace of a whole network, whose tensors can also be read by their layer and name."""
+
+    def __init__(self, architecture: Architecture, capacity: int) -> None:
+        super().__init__(architecture.tape, capacity, architecture.parameter_count)
+        self.architecture = architecture
+
+    def plane(self, layer: int, name: str) -> Floats:
+        """A view of a layer's tensor in the last pass, such as "z" or "a", or of its error, such as "dz"."""
+        tensors = self.architecture.layers[layer].tensors
+        if name in tensors:
+            return self.value(tensors[name])
+        errors = {f"d{own}": tensor for own, tensor in tensors.items() if self.has_error(tensor)}
+        if name not in errors:
+            raise StudioError(f'That layer has no "{name}". It has {", ".join((*tensors, *errors))}.')
+        return self.error(errors[name])
+
+    def inputs(self, layer: int = 0) -> Floats:
+        """A view of what a layer received in the last pass."""
+        return self.value(self.architecture.layers[layer].input)
+
+    def forward(
+        self, values: Floats, x: Floats, dropout_key: int | None = None, y: Floats | None = None
+    ) -> Floats:
+        """`run_forward`, which returns a view of the outputs."""
+        self.run_forward(values, x, dropout_key, y)
+        return self.value(self.architecture.layers[-1].output)
+
+    def losses(self) -> Floats:
+        """Each row's loss in the last pass. The training loop has no need of it, so it is found here."""
+        passes.forward(self.layout.forward[-1:], np.zeros(0), self.trace, self.rows, False, 0)
+        return self.plane(-1, "loss")[:, 0].copy()

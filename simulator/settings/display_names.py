@@ -1,11 +1,10 @@
 """How the values of settings, the parts of the data and the metrics are shown to people."""
 
 from simulator.base.wording import number
+from simulator.engine.functions import FUNCTIONS
 
 _NAMES = {
-    "relu": "ReLU",
-    "leaky_relu": "leaky ReLU",
-    "gelu": "GELU",
+    **{name: each.title for name, each in FUNCTIONS.items() if each.title},
     "sgd": "SGD",
     "rmsprop": "RMSprop",
     "adam": "Adam",

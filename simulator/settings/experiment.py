@@ -27,16 +27,16 @@ from simulator.base.schema import (
     setting,
     validated,
 )
+from simulator.layers.activation import Activation
 from simulator.settings.data_section import DataSettings, DrawnPoint
 from simulator.settings.frame import with_frames
+from simulator.settings.hidden_layers import HiddenLayers, with_layers_read
 from simulator.settings.sources import BUILT_IN, TABLE_KEYS
 
-Activation = Literal["tanh", "sigmoid", "relu", "leaky_relu", "gelu", "linear"]
 Output = Literal["sigmoid", "softmax", "linear", "step"]
 Loss = Literal["cross_entropy", "squared_error", "half_squared_error", "perceptron"]
 Optimizer = Literal["sgd", "momentum", "rmsprop", "adam", "adamw"]
 Rule = Literal["winner", "hebb", "oja"]
-Widths = Annotated[tuple[Annotated[Count, Field(le=512)], ...], Field(max_length=16)]
 
 OUTPUTS_OF_LOSS = {  # the first is the usual one
     "cross_entropy": ("sigmoid", "softmax"),
@@ -56,7 +56,7 @@ class LayerWeights(Section):
 class NetworkSettings(Section):
     """The `[network]` section: the layers, and how their weights start."""
 
-    hidden: Auto | Widths = setting(
+    hidden: Auto | HiddenLayers = setting(
         "auto",
         "Hidden units",
         "The width of each hidden layer. Auto: 5, 3, or 32, 16 for more than 8 inputs or 4 classes.",
@@ -100,6 +100,11 @@ class NetworkSettings(Section):
     silenced: tuple[tuple[Index, Index], ...] = setting(
         (), "Silenced", "Hidden units whose activation is 0, each as [layer, unit] from 0.", live=True
     )
+
+    @field_validator("hidden", mode="before")
+    @classmethod
+    def _tables_are_layers(cls, hidden: Any) -> Any:
+        return with_layers_read(hidden)
 
 
 class TrainingSettings(Section):

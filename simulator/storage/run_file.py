@@ -15,7 +15,7 @@ from simulator.storage.overwriting import check_destination, source_files
 from simulator.storage.rows import pack_rows
 from simulator.storage.settings import pack_settings
 from simulator.storage.table_paths import shareable_path
-from simulator.training.cursor import places
+from simulator.training.cursor import Places
 from simulator.training.history import History
 from simulator.training.seal import Seal
 from simulator.training.stopping import Breakpoint, Stop
@@ -98,7 +98,7 @@ def _unpack_run(archive: Archive, folder: Path) -> SavedRun:
     history = states.unpack_history(archive, "history", description.metrics, here.model.unit_slice.stop)
     require(not here.model.architecture or "train_loss" in history.metrics, "history")
     require(not here.model.unit_count or "quantization_error" in history.metrics, "history")
-    require(description.cursor < len(places(here.model)), "cursor")
+    require(description.cursor < len(Places(here.model)), "cursor")
 
     previous_history = None
     if description.ghost_metrics is not None:

@@ -6,12 +6,14 @@ from typing import Any
 import numpy as np
 
 from simulator.base.arrays import Floats, Integers
-from simulator.engine import competitive, loop, losses, optimizers
+from simulator.engine import competitive, loop
 from simulator.engine.blas import one_blas_thread
 from simulator.engine.compiled import Record
+from simulator.engine.operations.record import blank_records
 from simulator.model.defaults import map_columns
 from simulator.model.model import Model
-from simulator.model.workspace import LAYER, PassWorkspace
+from simulator.model.workspace import PassWorkspace
+from simulator.training.parameter_groups import parameter_groups
 from simulator.training.state import State
 
 CHEAP_EVALUATION = 20_000  # multiply-adds; below this, the curves follow every early update
@@ -31,12 +33,7 @@ def _settings(model: Model) -> Record:
     record["unit_inputs"] = model.preprocessing.base_inputs
     cheap = len(model.train) * model.unit_slice.stop < CHEAP_EVALUATION
     record["coarse_gap"] = 1 if cheap else 2 ** int(math.log2(model.updates_per_epoch))
-    if model.architecture:
-        record["loss"] = losses.NAMES.index(training.loss)
-        record["dropout"] = model.architecture.layers[0].dropout
-        record["input_noise"] = training.input_noise
-        numbers = (getattr(training, name) for name in list(optimizers.SETTINGS.names or ())[1:])
-        record["optimizer"] = (optimizers.NAMES.index(training.optimizer), *numbers)
+    record["input_noise"] = training.input_noise
     if layer := model.settings.competitive:
         record["competitive"] = (
             competitive.NAMES.index(layer.rule),
@@ -59,19 +56,24 @@ class CompiledLoop:
         self.settings = _settings(model)
         self.settings["units_learn"] = model.unit_count > 0 and not network_only
         self.workspace = PassWorkspace(model.architecture, model.batch_size) if model.architecture else None
-        self.gradient = np.zeros(model.architecture.parameter_count if model.architecture else 0)
+        self.gradient = self.workspace.gradient if self.workspace else np.zeros(0)
         self.order = np.zeros(len(model.train), np.int64)
         self.counters = np.array([-1, 0, 0, 0])  # see engine/loop.py; −1 says that no order is drawn yet
-        self._frozen = np.array(model.settings.value("network.frozen") or (), np.int64)
         self._samples = np.empty((sample_capacity, 2 + model.unit_slice.stop))
-        self._layers = self.workspace.layers if self.workspace else np.zeros(0, LAYER)
+        tapes = blank_records(0), blank_records(0)
+        if self.workspace:
+            layout = self.workspace.layout
+            tapes = layout.forward[:-1], layout.backward
+            self.settings["forward"] = loop.FORWARD.address
+            self.settings["backward"] = loop.BACKWARD.address
+            self.settings["batch_x"] = layout.starts[self.workspace.tape.x]
+            self.settings["batch_y"] = layout.starts[self.workspace.tape.y]
+        rows = model.train
+        self._fixed: tuple[Any, ...] = (self.settings, *tapes, parameter_groups(model), rows.x, rows.targets)
         self._buffers: tuple[Any, ...] = (
             self.counters,
             self.order,
             self.workspace.trace if self.workspace else np.zeros(0),
-            np.zeros(model.batch_size),  # the batch's targets
-            self.gradient,
-            np.zeros(len(self._frozen)),  # the frozen parameters, during an update
             np.zeros((3, model.unit_count)),  # the competition's scratch space
             self._samples,
         )
@@ -81,8 +83,6 @@ class CompiledLoop:
 
         False means that an update diverged, and left `state` unusable except for its clock.
         """
-        rows = self.model.train
-        fixed: tuple[Any, ...] = (self.settings, self._layers, self._frozen, rows.x, rows.y)
         moving: tuple[Any, ...] = (
             state.clock,
             state.values,
@@ -92,7 +92,7 @@ class CompiledLoop:
             state.wins,
         )
         with one_blas_thread:
-            return loop.train(until, sample_after, *fixed, *moving, *self._buffers)
+            return loop.train(until, sample_after, *self._fixed, *moving, *self._buffers)
 
     @property
     def samples_full(self) -> bool:

@@ -1,7 +1,9 @@
 """The places that stepping stops at inside one update."""
 
+from bisect import bisect_right
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from itertools import accumulate
 from typing import Literal, get_args
 
 from simulator.base.errors import StudioError, suggestion
@@ -20,6 +22,7 @@ class CursorPosition:
     phase: Phase
     layer: int | None = None
     unit: int | None = None
+    stop: int = 0  # which of the layer's stops the unit is in
 
     def units_done(self, phase: Phase, layer: int | None, units: int) -> int:
         """How many of a layer's units have been through a phase by now."""
@@ -35,28 +38,67 @@ class CursorPosition:
         return PHASES.index(self.phase) >= PHASES.index(phase)
 
 
-def places(model: Model) -> tuple[CursorPosition, ...]:
-    """Every place in order. A cursor is an index into these, and 0 is before anything is computed."""
-    widths = tuple(layer.units for layer in model.architecture.layers) if model.architecture else ()
-    return _places(widths, model.unit_count, model.competes)
+@dataclass(frozen=True, slots=True)
+class _Stretch:
+    """Places that differ only in their unit. Without `units`, it is a single place."""
+
+    phase: Phase
+    layer: int | None = None
+    units: int | None = None
+    stop: int = 0
 
 
-@lru_cache(maxsize=8)
-def _places(widths: tuple[int, ...], competitors: int, has_winner: bool) -> tuple[CursorPosition, ...]:
-    def through(phase: Phase, layers: range) -> list[CursorPosition]:
-        return [CursorPosition(phase, layer, unit) for layer in layers for unit in range(widths[layer])]
+class Places:
+    """Every place of an update in order. A cursor is an index into these; at 0 nothing is computed yet.
 
-    found = [CursorPosition("ready")]
-    layers = range(len(widths))
-    if widths:
-        found += [*through("forward", layers), CursorPosition("loss"), *through("backward", layers[::-1])]
-        found += through("update", layers)
-    if competitors:
-        found += [CursorPosition("distances", None, unit) for unit in range(competitors)]
-        found += (
-            [CursorPosition("winner"), CursorPosition("move")] if has_winner else [CursorPosition("move")]
-        )
-    return tuple(found)
+    A place is made only when it is asked for, so the cost does not grow with the number of units.
+    """
+
+    def __init__(self, model: Model) -> None:
+        self._stretches = _stretches(model)
+        self._starts = [0, *accumulate(each.units or 1 for each in self._stretches)]
+
+    def __len__(self) -> int:
+        return self._starts[-1]
+
+    def __getitem__(self, cursor: int) -> CursorPosition:
+        cursor = range(len(self))[cursor]
+        at = bisect_right(self._starts, cursor) - 1
+        stretch = self._stretches[at]
+        unit = None if stretch.units is None else cursor - self._starts[at]
+        return CursorPosition(stretch.phase, stretch.layer, unit, stretch.stop)
+
+    @property
+    def phase_ends(self) -> dict[Phase, int]:
+        """The cursor at which each phase is complete."""
+        return {each.phase: end - 1 for each, end in zip(self._stretches, self._starts[1:], strict=True)}
+
+    def stops(self, grain: Grain) -> Sequence[int]:
+        """The cursors at which a neuron, a layer or a phase is complete, in order."""
+        if grain == "neuron":
+            return range(len(self))
+        return [end - 1 for end in self._starts[1:]] if grain == "layer" else list(self.phase_ends.values())
+
+
+def _stretches(model: Model) -> list[_Stretch]:
+    found = [_Stretch("ready")]
+    if model.architecture:
+        layers = model.architecture.layers
+        stops = [
+            (layer.index, each.outputs.size, at) for layer in layers for at, each in enumerate(layer.stops)
+        ]
+        found += [_Stretch("forward", *stop) for stop in stops]
+        found.append(_Stretch("loss"))
+        found += [_Stretch("backward", *stop) for stop in reversed(stops)]
+        found += [
+            _Stretch("update", layer.index, layer.units, len(layer.stops) - 1)
+            for layer in layers
+            if layer.blocks
+        ]
+    if model.unit_count:
+        found.append(_Stretch("distances", units=model.unit_count))
+        found += [_Stretch("winner"), _Stretch("move")] if model.competes else [_Stretch("move")]
+    return found
 
 
 def checked(grain: str) -> Grain:
@@ -67,10 +109,3 @@ def checked(grain: str) -> Grain:
     raise StudioError(
         f'Cannot step by "{grain}". It must be one of {", ".join(GRAINS)}.{suggestion(grain, GRAINS)}'
     )
-
-
-def stops(model: Model, grain: Grain) -> list[int]:
-    """The cursors at which a neuron, a layer or a phase is complete."""
-    parts = {"neuron": 3, "layer": 2, "phase": 1}[grain]  # how much of a place tells two of this grain apart
-    keys = [(place.phase, place.layer, place.unit)[:parts] for place in places(model)]
-    return [at for at, key in enumerate(keys) if at + 1 == len(keys) or keys[at + 1] != key]

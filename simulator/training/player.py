@@ -2,6 +2,7 @@
 
 import math
 import time
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -14,6 +15,7 @@ from simulator.model.model import Model
 from simulator.training import cursor, stopping
 from simulator.training.background import Background, is_slow
 from simulator.training.compiled_loop import NEVER
+from simulator.training.cursor import Places
 from simulator.training.stopping import Breakpoint, Stop
 from simulator.training.timeline import Bookmark, Timeline
 
@@ -37,7 +39,7 @@ class Player:
 
     def __init__(self, timeline: Timeline) -> None:
         self._timeline = timeline
-        self.cursor = 0  # an index into `cursor.places`: how far the pending update has been stepped through
+        self.cursor = 0  # an index into `Places`: how far the pending update has been stepped through
         self.stop: Stop | None = None  # why training last stopped by itself
         self.breakpoints: tuple[Breakpoint, ...] = ()
         self.breakpoints_met: set[Breakpoint] = set()  # those whose condition was true at the last check
@@ -91,9 +93,10 @@ class Player:
         if size == "epoch":
             self.advance(epoch=self.epoch + 1, seconds=seconds, progress=progress)
             return
-        stops = [] if size == "batch" else cursor.stops(self.model, size)
-        if later := [at for at in stops if at > self.cursor]:
-            self.cursor = later[0]
+        stops = [] if size == "batch" else Places(self.model).stops(size)
+        following = bisect_right(stops, self.cursor)
+        if following < len(stops):
+            self.cursor = stops[following]
             self.stop = None
         else:  # passing the end of the pending update applies it
             self.advance(update=self.update + 1, seconds=seconds, progress=progress)
@@ -109,15 +112,17 @@ class Player:
         elif size == "batch":
             self.seek(self.update if inside_update else max(0, self.update - 1), progress)
         elif inside_update:
-            self.cursor = max(at for at in cursor.stops(self.model, size) if at < self.cursor)
+            stops = Places(self.model).stops(size)
+            self.cursor = stops[bisect_left(stops, self.cursor) - 1]
         elif self.update:
             self.seek(self.update - 1, progress)
-            self.cursor = len(cursor.places(self.model)) - 1
+            self.cursor = len(Places(self.model)) - 1
 
     def go_to_phase(self, phase: str) -> None:
         """Put the cursor at the end of a phase of the pending update."""
-        if found := [at for at, place in enumerate(cursor.places(self.model)) if place.phase == phase]:
-            self.cursor = found[-1]
+        for each, end in Places(self.model).phase_ends.items():
+            if each == phase:
+                self.cursor = end
 
     def return_to(self, earlier: "Player", progress: Progress = ignore_progress) -> None:
         """Go back to where an earlier copy of this run stands, as if it had never moved."""

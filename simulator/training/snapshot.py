@@ -9,7 +9,7 @@ from simulator.base.arrays import Floats
 from simulator.data.split import PartName
 from simulator.model import evaluation
 from simulator.model.model import Model
-from simulator.training.cursor import CursorPosition, places
+from simulator.training.cursor import CursorPosition, Places
 from simulator.training.history import History, WeightPath
 from simulator.training.state import State
 from simulator.training.stopping import Breakpoint, Stop
@@ -37,7 +37,7 @@ class Snapshot:
 
     model: Model  # while sealed, it and the curves have no held-out part
     state: State
-    cursor: int  # an index into `cursor.places`
+    cursor: int  # an index into `Places`
     history: History  # to the end of the timeline, which may be later than this moment
     previous_history: History | None  # the curves of the future or the run that was last dropped
     checkpoints: tuple[Checkpoint, ...]  # never sealed: for replay, and not for showing
@@ -76,7 +76,7 @@ class Snapshot:
     @property
     def place(self) -> CursorPosition:
         """How far the pending update has been stepped through."""
-        return places(self.model)[self.cursor]
+        return Places(self.model)[self.cursor]
 
     @cached_property
     def metrics(self) -> dict[str, float]:

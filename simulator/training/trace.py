@@ -42,7 +42,7 @@ class Trace:
         self.losses = np.zeros(0)
         if compiled.workspace:
             compiled.workspace.rows = len(self.batch)
-            self.losses = compiled.workspace.losses(model.settings.training.loss, self.y)
+            self.losses = compiled.workspace.losses()
 
     @cached_property
     def _after_update(self) -> State | None:

@@ -8,7 +8,7 @@ import numpy as np
 
 from simulator.base.child_process import start_python
 from simulator.base.errors import Progress
-from simulator.engine import kernel_cache
+from simulator.engine import kernel_cache, loop
 from simulator.engine.compiled import CACHE_FOLDER
 from simulator.model import evaluation
 from simulator.model.model import Model
@@ -16,19 +16,23 @@ from simulator.settings.experiment import Experiment
 from simulator.training.state import State
 from simulator.training.trace import Trace
 
-HALVES = ("training", "evaluation")
-TYPICAL_SECONDS = 10.0
+PARTS = ("loop", "forward", "backward")  # each compiles in a process of its own
+TYPICAL_SECONDS = 8.0
 
 
-def call_kernels(half: str) -> None:
-    """Call one half of the compiled entry points, which compiles them or loads them from the cache."""
-    model = Model.build(Experiment.from_dict({"data": {"source": "xor"}, "network": {}, "competitive": {}}))
+def call_kernels(part: str) -> None:
+    """Call one part of the compiled entry points, which compiles them or loads them from the cache."""
+    learner = "competitive" if part == "loop" else "network"  # with no network, the loop needs neither pass
+    model = Model.build(Experiment.from_dict({"data": {"source": "xor"}, learner: {}}))
     state = State.start(model)
-    if half == "training":
+    if part == "backward":
+        _ = loop.BACKWARD.address
+        return
+    if part == "loop":
         Trace(model, state).contest(0)
     else:
-        evaluation.metrics(model, state.values)
         evaluation.predict(model, state.values, np.zeros((1, 2)))
+    evaluation.metrics(model, state.values)
 
 
 def is_compiled() -> bool:
@@ -39,8 +43,8 @@ def warm_up(progress: Progress) -> None:
     """Make every kernel ready to call. The share that `progress` gets is an estimate from the clock."""
     if not is_compiled():
         _compile_elsewhere(progress)
-    for half in HALVES:
-        call_kernels(half)  # if a child failed, this compiles here and raises the real error
+    for part in PARTS:
+        call_kernels(part)  # if a child failed, this compiles here and raises the real error
     kernel_cache.mark_complete(CACHE_FOLDER)
 
 
@@ -48,8 +52,8 @@ def _compile_elsewhere(progress: Progress) -> None:
     began = time.monotonic()
     children = []
     with ExitStack() as cleanup:
-        for half in HALVES:
-            child = cleanup.enter_context(start_python("-m", __name__, half))
+        for part in PARTS:
+            child = cleanup.enter_context(start_python("-m", __name__, part))
             cleanup.callback(child.kill)
             children.append(child)
         while any(child.poll() is None for child in children):

@@ -10,7 +10,8 @@ import numpy as np
 from simulator.base.arrays import Floats
 from simulator.base.round_numbers import rounded
 from simulator.base.wording import number, short_number
-from simulator.model.architecture import Layer
+from simulator.layers.layer import Layer
+from simulator.model.architecture import Architecture
 from simulator.model.model import Model
 from simulator.training.snapshot import Snapshot
 from simulator.training.trace import Trace
@@ -68,11 +69,12 @@ def _in_one_batch(model: Model) -> Model:
     network, settings = model.network, model.settings
     rows = min(MOST_ROWS, max(FEWEST_ROWS, MULTIPLY_ADDS // network.parameter_count))
     training = settings.training.model_copy(update={"batch_size": "full", "input_noise": 0.0})
+    without_dropout = settings.value("network").model_copy(update={"dropout": 0.0})
     return replace(
         model,
         settings=settings.model_copy(update={"training": training, "competitive": None}),
         parts={"train": model.train.sample(rows)},
-        architecture=replace(network, layers=tuple(replace(each, dropout=0.0) for each in network.layers)),
+        architecture=Architecture.of(without_dropout, network.input_names, network.loss),
     )
 
 

@@ -85,12 +85,13 @@ class NetworkLoss(Objective):
             workspace.inputs(),
             trace.y,
             self._loss,
+            network.layers[-1].activation,
             [each.astype(np.float64) for each in masks],
             slot,
         )
         self.autograd_call = (
             "simulator.model.pytorch:network_gradient",
-            network,
+            network.twin,
             trace.before.values,
             *batch,
         )
@@ -98,9 +99,9 @@ class NetworkLoss(Objective):
     def evaluate(self) -> tuple[float, float, bytes]:
         trace, workspace = self._trace, self._workspace
         self.values[self._statistics] = trace.before.values[self._statistics]  # a training pass moves them
-        workspace.forward(self.values, trace.workspace.inputs(), trace.dropout_key)
+        workspace.forward(self.values, trace.workspace.inputs(), trace.dropout_key, trace.y)
         rows = slice(None) if self._slot is None else slice(self._slot, self._slot + 1)
-        loss = float(workspace.losses(self._loss, trace.y)[rows].mean())
+        loss = float(workspace.plane(-1, "loss")[rows].mean())
         size = 1 + abs(loss) + self._loss_size + float(np.abs(workspace.plane(-1, "z")[rows]).max())
         sides = b"".join((workspace.plane(layer, "u")[rows] > 0).tobytes() for layer in self._kinked)
         return loss, size, sides

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from simulator.base.arrays import Floats
-from simulator.engine.activations import LEAK
+from simulator.engine.functions import LEAK
 
 
 def slope(kind: str, u: Floats, h: Floats) -> Floats:

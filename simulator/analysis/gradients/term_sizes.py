@@ -8,7 +8,7 @@ import numpy as np
 
 from simulator.analysis.gradients.slopes import slope
 from simulator.base.arrays import Floats
-from simulator.model.architecture import Layer
+from simulator.layers.layer import Layer
 from simulator.training.trace import Trace
 
 _CURVED = ("tanh", "sigmoid", "gelu")  # their slopes are themselves rounded
@@ -57,7 +57,7 @@ class TermSizes:
         z = inputs @ layer.matrix(values) ** 2 + (values[layer.biases] ** 2 if layer.biased else 0)
         normal = u = z
         if layer.normalized:
-            normal = (z + z.mean(0)) / workspace.per_unit(layer.index, "deviation") ** 2
+            normal = (z + z.mean(0)) / workspace.plane(layer.index, "deviation") ** 2
             u = normal * values[layer.scale] ** 2 + values[layer.shift] ** 2
         self._normals.append(normal)
         self._preactivations.append(u)
@@ -81,7 +81,7 @@ class TermSizes:
         normal, errors = (workspace.plane(layer.index, name) ** 2 for name in ("normal", "du"))
         shift = self._gradients[layer.shift] = du.mean(0)
         scale = self._gradients[layer.scale] = (du * normal + errors * self._normals[layer.index]).mean(0)
-        gain = self._values[layer.scale] / workspace.per_unit(layer.index, "deviation")
+        gain = self._values[layer.scale] / workspace.plane(layer.index, "deviation")
         return np.asarray((du + (shift + normal * scale) / len(du)) * gain**2)
 
     def _through_weights(self, layer: Layer, dz: Floats) -> Floats:

@@ -43,16 +43,16 @@ class Expression:
     """A tree of arithmetic that can be both evaluated and written out. Python's operators build it."""
 
     def __add__(self, other: "Expression") -> "Expression":
-        return Operation("+", (self, other))
+        return Infix("+", (self, other))
 
     def __sub__(self, other: "Expression") -> "Expression":
-        return Operation("−", (self, other))
+        return Infix("−", (self, other))
 
     def __mul__(self, other: "Expression") -> "Expression":
-        return Operation("×", (self, other))
+        return Infix("×", (self, other))
 
     def __truediv__(self, other: "Expression") -> "Expression":
-        return Operation("÷", (self, other))
+        return Infix("÷", (self, other))
 
     def evaluate(self, read: LeafReader = lambda leaf: leaf.value) -> Any:
         """The expression's value, with each leaf's number given by `read`."""
@@ -104,7 +104,7 @@ class MatrixTerm(Leaf):
 
 
 @dataclass(frozen=True, eq=False)
-class Operation(Expression):
+class Infix(Expression):
     """Operands joined by one sign, and evaluated from left to right."""
 
     sign: str
@@ -185,7 +185,7 @@ class Step:
 
 
 def product(*factors: Expression) -> Expression:
-    return Operation("×", factors)
+    return Infix("×", factors)
 
 
 def squared(expression: Expression) -> Expression:
@@ -200,11 +200,11 @@ def abridged_sum(
     `term(i)` is the expression for `values[i]`. `noun` names the rest, as in "12 other inputs".
     """
     if len(values) <= most_terms:
-        return Operation("+", tuple(map(term, range(len(values)))))
+        return Infix("+", tuple(map(term, range(len(values)))))
     sizes = np.abs(values)
     if pinned is not None:
         sizes[pinned] = np.inf
     kept = np.sort(np.argpartition(-sizes, most_terms - 2)[: most_terms - 1])
     rest = np.delete(values, kept)
     remainder = Term(r"\Sigma \cdots", f"{len(rest):,} other {noun}", rest.sum())
-    return Operation("+", (*map(term, kept.tolist()), remainder))
+    return Infix("+", (*map(term, kept.tolist()), remainder))

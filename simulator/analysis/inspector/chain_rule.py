@@ -26,7 +26,7 @@ from simulator.analysis.inspector.arithmetic import (
 )
 from simulator.analysis.inspector.forward import UnitContext, targets
 from simulator.base.arrays import Floats
-from simulator.engine.activations import LEAK
+from simulator.engine.functions import LEAK
 from simulator.model.architecture import Parameter
 from simulator.settings.display_names import name_of
 from simulator.training.trace import Trace

@@ -7,7 +7,7 @@ from simulator.analysis.inspector.arithmetic import (
     DerivativeClaim,
     Expression,
     FunctionCall,
-    Operation,
+    Infix,
     Step,
     Subject,
     Term,
@@ -109,5 +109,5 @@ def _winner_steps(
     formula = rf"{least.symbol} = \min_k {symbol}_k"
     return [
         *steps,
-        Step("winner", sentence, formula, FunctionCall("min(", float, Operation(",", candidates)), least),
+        Step("winner", sentence, formula, FunctionCall("min(", float, Infix(",", candidates)), least),
     ]

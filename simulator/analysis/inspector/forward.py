@@ -18,9 +18,9 @@ from simulator.analysis.inspector.arithmetic import (
     squared,
 )
 from simulator.base.arrays import Floats
-from simulator.engine.activations import LEAK
-from simulator.model.architecture import Layer
-from simulator.model.workspace import PassWorkspace, Plane
+from simulator.engine.functions import LEAK
+from simulator.layers.layer import Layer
+from simulator.model.workspace import PassWorkspace
 from simulator.settings.display_names import name_of
 
 # Each activation in plain NumPy, and its formula in LaTeX, with # for the argument.
@@ -47,7 +47,7 @@ class UnitContext:
     slot: int  # the row's position in the batch
     most_terms: int  # a longer sum is abridged
 
-    def at(self, plane: Plane) -> float:
+    def at(self, plane: str) -> float:
         """This unit's number for this row, such as its "z" or "dz"."""
         return float(self.workspace.plane(self.layer.index, plane)[self.slot, self.unit])
 
@@ -100,7 +100,7 @@ class UnitContext:
 
     @property
     def deviation(self) -> Term:
-        deviation = self.workspace.per_unit(self.layer.index, "deviation")[self.unit]
+        deviation = self.workspace.plane(self.layer.index, "deviation")[self.unit]
         return Term(r"\sigma", f"{self.statistics_kind} deviation", deviation)
 
     @property
@@ -150,7 +150,7 @@ def _normalization(context: UnitContext) -> list[Step]:
     mean = Term(
         r"\mu",
         f"{context.statistics_kind} mean",
-        context.workspace.per_unit(context.layer.index, "mean")[context.unit],
+        context.workspace.plane(context.layer.index, "mean")[context.unit],
     )
     return [
         Step(

@@ -6,15 +6,14 @@ from simulator.analysis.gradients.slopes import slope
 from simulator.analysis.inspector.arithmetic import (
     Expression,
     FunctionCall,
+    Infix,
     MatrixTerm,
-    Operation,
     Step,
     Term,
 )
 from simulator.analysis.inspector.chain_rule import loss_factor
 from simulator.analysis.inspector.forward import ACTIVATIONS, UnitContext, targets
 from simulator.base.arrays import Floats
-from simulator.model.workspace import Plane
 from simulator.settings.display_names import name_of
 from simulator.training.trace import Trace
 
@@ -24,11 +23,11 @@ def _step(sentence: str, formula: str, expression: Expression, result: MatrixTer
 
 
 def _elementwise(*factors: Expression) -> Expression:
-    return Operation("⊙", factors)
+    return Infix("⊙", factors)
 
 
 def _matmul(left: MatrixTerm, right: MatrixTerm) -> Expression:
-    return Operation("·", (left, right))
+    return Infix("·", (left, right))
 
 
 class _LayerMatrices:
@@ -53,10 +52,10 @@ class _LayerMatrices:
         """One number for each unit, as a single row that applies to every example."""
         return MatrixTerm(symbol, name, values[None], (None, self.context.unit), ("one row", "units"))
 
-    def numbers(self, plane: Plane) -> Floats:
+    def numbers(self, plane: str) -> Floats:
         return self.context.workspace.plane(self.layer.index, plane)
 
-    def plane(self, symbol: str, name: str, plane: Plane) -> MatrixTerm:
+    def plane(self, symbol: str, name: str, plane: str) -> MatrixTerm:
         """One of the layer's planes in the workspace, as a named matrix."""
         return self.by_row(symbol, name, self.numbers(plane))
 
@@ -71,7 +70,7 @@ class _LayerMatrices:
 
     @property
     def gain(self) -> MatrixTerm:
-        deviations = self.context.workspace.per_unit(self.layer.index, "deviation")
+        deviations = self.context.workspace.plane(self.layer.index, "deviation")
         return self.by_unit(r"\gamma / \sigma", "gains", self.context.values[self.layer.scale] / deviations)
 
     def forward(self) -> list[Step]:
@@ -87,7 +86,7 @@ class _LayerMatrices:
         sentence = f"{layer.name}, forward: a row for each example, a column for each unit."
         steps = [_step(sentence, "A W + b" if layer.biased else "A W", total, self.sums)]
         if layer.normalized:
-            means = self.by_unit(r"\mu", "means", context.workspace.per_unit(layer.index, "mean"))
+            means = self.by_unit(r"\mu", "means", context.workspace.plane(layer.index, "mean"))
             shifts = self.by_unit(r"\beta", "shifts", context.values[layer.shift])
             shifted = _elementwise(self.sums - means, self.gain) + shifts
             formula = r"(Z - \mu) \odot \gamma / \sigma + \beta"

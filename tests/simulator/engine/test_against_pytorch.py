@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from torch.nn import functional
 
-from simulator.settings.experiment import Activation
+from simulator.layers.activation import Activation
 
 ACTIVATIONS = get_args(Activation)
 # loss, output, classes

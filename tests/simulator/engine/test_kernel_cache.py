@@ -31,7 +31,8 @@ def cache(tmp_path, monkeypatch):
 def compiled(cache):
     """A copy of the real kernels, which another process takes for its own."""
     warm_up(ignore_progress)
-    return shutil.copytree(CACHE_FOLDER, cache / CACHE_FOLDER.name, ignore=shutil.ignore_patterns("*.tmp.*"))
+    unfinished = shutil.ignore_patterns("*.tmp.*")
+    return shutil.copytree(CACHE_FOLDER, cache / CACHE_FOLDER.name, ignore=unfinished, dirs_exist_ok=True)
 
 
 def reopen(folder):
@@ -56,7 +57,7 @@ def cache_folder_of(engine):
 def test_an_edit_that_keeps_a_kernels_size_and_time_stamp_leads_to_another_folder(engine_copy):
     before = cache_folder_of(engine_copy)
     assert cache_folder_of(engine_copy) == before
-    source = engine_copy / "activations.py"
+    source = engine_copy / "functions.py"
     stamp = source.stat()
     source.write_bytes(source.read_bytes().replace(b"LEAK = 0.01", b"LEAK = 0.02"))
     os.utime(source, ns=(stamp.st_atime_ns, stamp.st_mtime_ns))
@@ -140,7 +141,7 @@ WAYS_IN = {
 
 @pytest.mark.parametrize("way", WAYS_IN)
 def test_a_damaged_kernel_is_compiled_again(compiled, way):
-    victims = list(compiled.glob("*/passes.score-*.nb[ic]"))
+    victims = list(compiled.glob("*/scoring.score-*.nb[ic]"))
     for victim in victims:
         victim.write_bytes(b"")
     python(*WAYS_IN[way])

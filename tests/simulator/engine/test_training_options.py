@@ -84,6 +84,6 @@ def test_a_frozen_weight_stays_while_the_others_learn(start):
     assert np.flatnonzero(run.parameters == before).tolist() == [3]
 
 
-def test_without_dropout_every_unit_is_kept(start):
-    keep = start().snapshot().trace.workspace.plane(0, "keep")
-    assert keep.tolist() == [[1.0] * 5] * 200
+def test_a_tensor_that_a_layer_lacks_is_refused_with_those_that_it_has(start):
+    with pytest.raises(StudioError, match=r'no "keep". It has z, .*dz'):
+        start().snapshot().trace.workspace.plane(0, "keep")

@@ -10,8 +10,8 @@ from torch import nn
 
 from simulator import StudioError
 from simulator.export import load_weights, save_weights
+from simulator.layers.activation import Activation
 from simulator.model import evaluation
-from simulator.settings.experiment import Activation
 
 DEEP = {"hidden": [4, 4, 3], "batch_norm": True, "residual": True, "dropout": 0.1, "activation": "relu"}
 

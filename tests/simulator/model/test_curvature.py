@@ -5,9 +5,9 @@ import pytest
 
 from simulator import Experiment, Run
 from simulator.analysis.surface.bowl import largest_curvature
+from simulator.layers.activation import Activation
 from simulator.model.curvature import estimate_curvature, tangent_kernel
 from simulator.model.model import Model
-from simulator.settings.experiment import Activation
 
 
 def curvature_of(**sections):

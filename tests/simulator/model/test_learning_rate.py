@@ -11,9 +11,10 @@ from hypothesis import strategies as st
 from benchmarks.learning_rates import failure, grid, our_skill, scikit_learn_skill
 from simulator import Experiment, Run
 from simulator.data.generators import numbered
+from simulator.layers.activation import Activation
 from simulator.model.model import Model
 from simulator.opening import FIRST_EXPERIMENT
-from simulator.settings.experiment import Activation, Optimizer
+from simulator.settings.experiment import Optimizer
 
 RELU = {"activation": "relu"}
 
@@ -152,9 +153,9 @@ def test_building_a_model_runs_no_compiled_code():
     script = (
         "from simulator import Experiment\n"
         "from simulator.model.model import Model\n"
-        "from simulator.engine import passes\n"
+        "from simulator.engine import passes, scoring\n"
         "Model.build(Experiment.from_dict({}))\n"
-        "assert not passes.forward.signatures and not passes.score.signatures"
+        "assert not passes.forward.signatures and not scoring.score.signatures"
     )
     subprocess.run([sys.executable, "-c", script], check=True)
 

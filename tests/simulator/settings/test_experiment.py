@@ -44,7 +44,7 @@ SETTINGS = settings_of(Experiment)
         ({"data": {"source": "xor"}, "competitive": {"units": 9, "start": "data"}}, ["only 4 training rows"]),
         (
             {"data": {"rows": 10**5}, "network": {"hidden": [512] * 4}, "training": {"batch_size": "full"}},
-            ["512 MB"],
+            ["1024 MB"],
         ),
     ],
 )

@@ -5,8 +5,8 @@ from typing import get_args
 
 from PySide6.QtWidgets import QCheckBox, QGridLayout, QWidget
 
+from simulator.layers.activation import Activation
 from simulator.settings.display_names import name_of
-from simulator.settings.experiment import Activation
 from widgets.controls import STRETCH, Button, Choice, column, holder, label, row
 from widgets.controls.forms import Dialog
 from widgets.controls.theme import theme

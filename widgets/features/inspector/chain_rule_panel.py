@@ -10,7 +10,7 @@ from simulator.analysis.inspector.arithmetic import Stage, Subject
 from simulator.base.wording import number
 from simulator.model.model import Model
 from simulator.run import Run
-from simulator.training.cursor import places
+from simulator.training.cursor import Places
 from simulator.training.history import WeightPath
 from widgets.controls import Button, Caption, Choice, column, holder, label, row
 from widgets.controls.theme import theme
@@ -260,5 +260,5 @@ class ChainRulePanel(Panel):
 
 def _step_to_the_next_question(run: Run) -> None:
     run.step("neuron")
-    if run.snapshot().cursor == len(places(run.model)) - 1:  # the last place has no next to ask about
+    if run.snapshot().cursor == len(Places(run.model)) - 1:  # the last place has no next to ask about
         run.step("neuron")

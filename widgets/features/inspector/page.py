@@ -7,7 +7,7 @@ import numpy as np
 from simulator.analysis.inspector.arithmetic import MatrixTerm, Stage, Step, Subject
 from simulator.analysis.inspector.explanation import Explanation, explain, subject_at
 from simulator.analysis.inspector.rounding import WrittenStep, WrittenTerm, write_out
-from simulator.training.cursor import CursorPosition, places
+from simulator.training.cursor import CursorPosition, Places
 from widgets.controls.theme import theme
 from widgets.controls.typeset import outline
 from widgets.session.view_state import ViewState
@@ -68,7 +68,7 @@ def lay_out(
     probe = np.array(selection.probe) if selection.probe else None
     if not selected:
         if quizzing:  # ask about the next place, since the diagram already shows the cursor's own number
-            every = places(view_state.model)
+            every = Places(view_state.model)
             place = every[min(snapshot.cursor + 1, len(every) - 1)]
         if last_subject and view_state.playing_fast:
             subject = last_subject

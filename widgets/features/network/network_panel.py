@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QSpinBox
 
 from simulator.analysis.gradients.diagnosis import hints
 from simulator.model.model import Model
-from simulator.training.cursor import PHASES, Phase, places
+from simulator.training.cursor import PHASES, CursorPosition, Phase, Places
 from widgets.controls import STRETCH, Button, Caption, Choice, column, row
 from widgets.controls.theme import theme
 from widgets.controls.wheel import accept_only_turns
@@ -141,7 +141,9 @@ class NetworkPanel(Panel):
             return
         self._tools_fitted_for = key
         # Each phase of this model, and whether it is the competitive layer's.
-        present = {place.phase: place.reached("distances") for place in places(model)[1:]}
+        present = {
+            phase: CursorPosition(phase).reached("distances") for phase in list(Places(model).phase_ends)[1:]
+        }
         room = self.width() - theme.px(210)
         if model.architecture and sum(self.phases[phase].sizeHint().width() + 3 for phase in present) > room:
             present = {

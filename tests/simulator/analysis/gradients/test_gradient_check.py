@@ -13,7 +13,7 @@ from simulator.analysis.gradients.gradient_check import EPSILONS, check_gradient
 from simulator.analysis.gradients.objectives import NetworkLoss
 from simulator.base.errors import StudioError
 from simulator.commands import check
-from simulator.settings.experiment import Activation
+from simulator.layers.activation import Activation
 
 SMALL = {"rows": 26}
 DEEP = {"hidden": [4, 4, 4], "dropout": 0.2, "batch_norm": True, "residual": True, "silenced": [[1, 2]]}

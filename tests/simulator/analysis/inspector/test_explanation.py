@@ -15,9 +15,9 @@ from simulator.analysis.gradients.objectives import NetworkLoss
 from simulator.analysis.inspector.arithmetic import Subject, Term
 from simulator.analysis.inspector.explanation import explain, subject_at
 from simulator.analysis.inspector.rounding import is_right, write_out
+from simulator.layers.activation import Activation
 from simulator.model.torch_process import call_here
-from simulator.settings.experiment import Activation
-from simulator.training.cursor import places
+from simulator.training.cursor import Places
 
 OBJECTIVES = [
     ("cross_entropy", "sigmoid", 2),
@@ -157,7 +157,7 @@ def test_unsupervised_units_add_up_at_every_place_of_the_cursor(start, competiti
     run.seek(5)
     snapshot = run.snapshot()
     slot = len(snapshot.trace.batch) - 1
-    for place in places(run.model):
+    for place in Places(run.model):
         assert_sound(explain(snapshot, subject_at(snapshot, slot, place), slot))
     index = run.model.unit_slice.start + 1
     run.step("batch")

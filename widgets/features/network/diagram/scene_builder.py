@@ -7,8 +7,8 @@ import numpy as np
 from simulator.analysis.narration import narrate, narrate_probe
 from simulator.base.arrays import Floats, Integers
 from simulator.base.round_numbers import reach
+from simulator.layers.layer import Layer
 from simulator.model import evaluation, plane
-from simulator.model.architecture import Layer
 from simulator.model.descriptions import output_names
 from simulator.model.workspace import PassWorkspace
 from simulator.settings.display_names import name_of
@@ -120,7 +120,7 @@ def _network_scene(view_state: ViewState, quantity: Quantity) -> Scene:
     updating = place.phase == "update" and not probe
     quantity = "update" if updating else quantity
     shown = quantity_of(snapshot, quantity)
-    drawn = [shown[layer.weights.start : layer.biases.stop] for layer in layers]
+    drawn = [shown[layer.weights.start : max(layer.weights.stop, layer.biases.stop)] for layer in layers]
     scene = Scene(
         tuple(columns),
         tuple(links),

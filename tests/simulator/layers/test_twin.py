@@ -4,10 +4,12 @@ import numpy as np
 import pytest
 import torch
 
+from simulator.layers.activation import Activation
+from simulator.layers.objective import LossSpec
+from simulator.layers.twin import state_views
 from simulator.model import pytorch
 from simulator.model.architecture import Architecture
-from simulator.model.sequential import describe_network, network_source, state_views
-from simulator.settings.experiment import Activation, NetworkSettings
+from simulator.settings.experiment import NetworkSettings
 
 
 @pytest.mark.parametrize("seed", range(20))
@@ -22,17 +24,17 @@ def test_the_source_and_the_named_views_make_the_same_network_as_to_torch(seed):
         silenced=[(1, 0)] if seed % 2 else [],
         **switches,
     )
-    architecture = Architecture.of(settings, ("a", "b"), 1)
+    architecture = Architecture.of(settings, ("a", "b"), LossSpec("squared_error", 1))
     values = random.uniform(0.1, 1, architecture.value_count)
-    views = state_views(describe_network(architecture), values)
+    views = state_views(architecture.twin, values)
     assert sorted(np.concatenate([view.ravel() for view in views.values()])) == sorted(values)
     assert all(np.shares_memory(view, values) for view in views.values())
 
     classes = {"nn": torch.nn, "Residual": pytorch.Residual, "Silence": pytorch.Silence}
-    from_source = eval(network_source(architecture), classes).double().eval()
+    from_source = eval(architecture.twin_source, classes).double().eval()
     from_source.load_state_dict({name: torch.tensor(view) for name, view in views.items()})
     generator_state = torch.get_rng_state()
-    live = pytorch.to_torch(architecture, values)
+    live = pytorch.to_torch(architecture.twin, values)
     assert torch.equal(torch.get_rng_state(), generator_state)
     x = torch.tensor(random.normal(size=(5, 2)))
     assert str(live) == str(from_source)

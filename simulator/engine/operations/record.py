@@ -1,0 +1,44 @@
+"""An operation as the kernels see it: a record of numbers, so that a new network compiles nothing.
+
+Two flat buffers hold everything. `values` has the parameters and running statistics. `trace` has the
+gradient, laid out like the parameters, and then every tensor and its error. A record says where each of
+its operands starts. `d_x` is where it writes its share of the loss's derivative by `x`, and so on.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from simulator.engine.compiled import Record
+
+Records = NDArray[Record]
+
+KINDS = ("affine", "function", "combine", "softmax", "batch_norm", "mask", "encode", "loss", "accumulate")
+AFFINE, FUNCTION, COMBINE, SOFTMAX, BATCH_NORM, MASK, ENCODE, LOSS, ACCUMULATE = range(len(KINDS))
+
+ABSENT = -1  # in place of an operand that an operation lacks, or a derivative that nothing needs
+
+_WHAT = ("kind", "function")  # `function` is a place in the list of functions, combinations or losses
+# For each row of the batch, x is (positions, inputs) and out is (positions, units).
+_SHAPE = ("positions", "inputs", "units")
+_DIFFERENTIATED = ("x", "y", "out", "weights", "biases", "scale", "shift")
+_OTHER_OPERANDS = ("targets", "normal", "mean", "deviation", "running_mean", "running_variance", "enabled")
+_WHOLE_SETTINGS = ("jumps", "stream", "one_of_many", "per_row")
+_REAL_SETTINGS = ("at_zero", "dropout", "share", "no")
+
+OPERATION = np.dtype(
+    [
+        *((name, np.int64) for name in (*_WHAT, *_SHAPE, *_DIFFERENTIATED)),
+        *((f"d_{name}", np.int64) for name in _DIFFERENTIATED),
+        *((name, np.int64) for name in (*_OTHER_OPERANDS, *_WHOLE_SETTINGS)),
+        *((name, np.float64) for name in _REAL_SETTINGS),
+    ],
+    align=True,
+)
+
+
+def blank_records(count: int) -> Records:
+    """Records in which every operand is absent and every setting is 0."""
+    records = np.zeros(count, OPERATION)
+    for name in (*_DIFFERENTIATED, *(f"d_{name}" for name in _DIFFERENTIATED), *_OTHER_OPERANDS):
+        records[name] = ABSENT
+    return records

@@ -1,0 +1,61 @@
+"""The loss and the scores of many sets of weights, which the learning curves are made of."""
+
+from typing import cast
+
+import numpy as np
+
+from simulator.base.arrays import Floats
+from simulator.engine.compiled import Record, entry, inline
+from simulator.engine.operations.loss import largest_in_row
+from simulator.engine.operations.record import Records
+from simulator.engine.passes import forward
+from simulator.engine.speed import copy, matrix, vector
+
+LOSS, ACCURACY, SQUARED_ERROR = range(3)  # the columns of a score
+_EVALUATION = cast(bool, np.False_)  # a literal argument would compile the callee once more
+
+
+@inline
+def _add_scores(loss: Record, trace: Floats, rows: int, sums: Floats) -> None:
+    """Add each row's loss, whether it is answered rightly, and its mean squared error to the sums."""
+    z, a = matrix(trace, loss.x, rows, loss.units), matrix(trace, loss.y, rows, loss.units)
+    t = matrix(trace, loss.targets, rows, loss.units)
+    halfway = (loss.no + 1) / 2  # between a no and a yes
+    total = right = squared = 0.0
+    for i in range(rows):
+        total += trace[loss.out + i]
+        all_right = True
+        for j in range(loss.units):
+            squared += (a[i, j] - t[i, j]) ** 2
+            all_right &= (a[i, j] > halfway) == (t[i, j] > halfway)
+        right += t[i, largest_in_row(z, i)] == 1 if loss.one_of_many else all_right
+    sums[LOSS] += total
+    sums[ACCURACY] += right
+    sums[SQUARED_ERROR] += squared / loss.units
+
+
+@entry
+def score(
+    tape: Records,
+    value_sets: Floats,
+    trace: Floats,
+    x: Floats,
+    y: Floats,
+    block_x: Floats,
+    block_y: Floats,
+    out: Floats,
+) -> None:
+    """Score several sets of values, one in each row of `value_sets`, on the rows `x` and `y`.
+
+    `out` is (len(value_sets), 3). It holds zeros, and receives the sums over the rows. These go through the
+    trace's `block_x` and `block_y` a block at a time, which stays in the processor's cache.
+    """
+    for which in range(len(value_sets)):
+        values = vector(value_sets, which * value_sets.shape[1], value_sets.shape[1])
+        for start in range(0, len(x), len(block_x)):
+            rows = min(len(block_x), len(x) - start)
+            copy(vector(x, start * x.shape[1], rows * x.shape[1]), vector(block_x, 0, block_x.size))
+            copy(vector(y, start * y.shape[1], rows * y.shape[1]), vector(block_y, 0, block_y.size))
+            unused_key = int(_EVALUATION)  # 0, but not a literal
+            forward(tape, values, trace, rows, _EVALUATION, unused_key)
+            _add_scores(tape[len(tape) - 1], trace, rows, vector(out, which * out.shape[1], out.shape[1]))

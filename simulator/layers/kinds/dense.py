@@ -1,0 +1,58 @@
+"""A dense layer: every unit takes a weighted sum of every input."""
+
+from typing import Annotated, ClassVar
+
+from pydantic import Field, StrictBool
+
+from simulator.base.schema import Count, Share
+from simulator.layers.activation import Activation
+from simulator.layers.layer import Layer, LayerKind
+from simulator.layers.recorder import Recorder
+from simulator.layers.tape import Tensor
+from simulator.layers.twin import ModuleSpec, activation_module, batch_norm_module, linear_module
+
+Width = Annotated[Count, Field(le=512)]
+
+
+class Dense(LayerKind):
+    """z = x W + b, then in turn any batch norm (u), the activation (h), any mask and any skip (a)."""
+
+    name: ClassVar[str] = "dense"
+
+    units: Width
+    activation: Activation | None = None
+    bias: StrictBool | None = None
+    dropout: Share | None = None
+    batch_norm: StrictBool | None = None
+    residual: StrictBool | None = None
+
+    def record(self, tape: Recorder, x: Tensor) -> None:
+        weights = tape.parameter("weights", (x.size, self.units), x.size)
+        biases = tape.parameter("biases", (self.units,), x.size) if self.bias else None
+        z = tape.name(tape.affine(x, weights, biases), "z", "weighted sum")
+        u = tape.name(tape.batch_norm(z), "u", "scaled and shifted") if self.batch_norm else tape.name(z, "u")
+        h = tape.name(tape.activate(str(self.activation), u), "h", "activation")
+        a = tape.masked(h, self.dropout or 0.0)
+        if self._skips(x):
+            a = tape.combine("add", a, x)
+        if tape.is_output:
+            tape.name(a, "a", "output", r"\hat{y}")
+        else:
+            tape.name(a, "a", "activation" if a is h else "passed on")
+        tape.stop_at(z, a)
+
+    def twin(self, layer: Layer) -> list[ModuleSpec]:
+        blocks = layer.blocks
+        modules = [linear_module(blocks["weights"], blocks.get("biases"))]
+        if self.batch_norm:
+            modules.append(batch_norm_module(blocks))
+        if not layer.is_output:
+            modules.append(activation_module(str(self.activation)))
+        if self.dropout:
+            modules.append(ModuleSpec("Dropout", (self.dropout,)))
+        if layer.silenced:
+            modules.append(ModuleSpec("Silence", (list(layer.silenced),)))
+        return [ModuleSpec("Residual", children=tuple(modules))] if self._skips(layer.input) else modules
+
+    def _skips(self, x: Tensor) -> bool:
+        return bool(self.residual) and x.size == self.units

@@ -1,0 +1,133 @@
+"""What every kind of layer provides, and what is known of a layer once it is on the tape."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
+
+from simulator.base.arrays import Floats
+from simulator.base.schema import Section
+from simulator.layers.recorder import Recorder
+from simulator.layers.tape import ActivationUse, Block, Operation, SteppingStop, Tensor
+from simulator.layers.twin import ModuleSpec
+
+KINDS: dict[str, type["LayerKind"]] = {}  # by name
+
+
+class LayerKind(Section):
+    """The settings of one layer, and how it computes. A module of `kinds/` subclasses this.
+
+    A field that has the name of a `[network]` key takes that key's value while it is None.
+    """
+
+    name: ClassVar[str]  # what `kind` is set to
+
+    kind: str
+
+    def __init_subclass__(cls, **keys: Any) -> None:
+        super().__init_subclass__(**keys)
+        KINDS[cls.name] = cls
+
+    def record(self, tape: Recorder, x: Tensor) -> None:
+        """Write the layer's operations on `x`. The outputs of its last stop are what it passes on."""
+        raise NotImplementedError
+
+    def twin(self, layer: "Layer") -> list[ModuleSpec]:
+        """The PyTorch modules that compute the same. They check the tape, so they never come from it."""
+        raise NotImplementedError
+
+    def inheriting(self, network: Mapping[str, Any]) -> Self:
+        """A copy that takes each setting which it leaves open from the whole network's."""
+        return self.model_copy(
+            update={key: network[key] for key, own in self if own is None and key in network}
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Layer:
+    """One layer as it was recorded: its stretch of the tape, its named tensors and its parameters."""
+
+    index: int
+    name: str
+    settings: LayerKind  # with nothing left open
+    input: Tensor
+    operations: tuple[Operation, ...]
+    tensors: Mapping[str, Tensor]
+    blocks: Mapping[str, Block]  # its parameters in their order, then any running statistics
+    activations: tuple[ActivationUse, ...]
+    stops: tuple[SteppingStop, ...]
+    parameters: slice  # where all its parameters are, in the flat values
+    silenced: tuple[int, ...]  # the units whose activation is held at 0
+    is_output: bool
+
+    @property
+    def sums(self) -> Tensor:
+        """Its z, whose error is δ."""
+        return self.stops[-1].sums
+
+    @property
+    def output(self) -> Tensor:
+        """Its a, which the next layer receives."""
+        return self.stops[-1].outputs
+
+    @property
+    def inputs(self) -> int:
+        return self.input.size
+
+    @property
+    def units(self) -> int:
+        return self.output.size
+
+    @property
+    def activation(self) -> str:
+        """The name of the last activation that it applies."""
+        return self.activations[-1].name if self.activations else "linear"
+
+    @property
+    def normalized(self) -> bool:
+        return any(each.kind == "batch_norm" for each in self.operations)
+
+    @property
+    def masked(self) -> bool:
+        """Whether dropout or silencing multiplies its activations by a mask."""
+        return any(each.kind == "mask" for each in self.operations)
+
+    @property
+    def dropout(self) -> float:
+        return max((each.settings["dropout"] for each in self.operations if each.kind == "mask"), default=0.0)
+
+    @property
+    def residual(self) -> bool:
+        """Whether its input also goes round it, and is added to its output."""
+        return any(each.function == "add" and self.input in each.inputs.values() for each in self.operations)
+
+    # For questions that make sense only of a layer with one weight matrix. A slice that it lacks is empty.
+
+    @property
+    def weights(self) -> slice:
+        return self.place_of("weights")
+
+    @property
+    def biases(self) -> slice:
+        return self.place_of("biases")
+
+    @property
+    def scale(self) -> slice:
+        return self.place_of("scale")
+
+    @property
+    def shift(self) -> slice:
+        return self.place_of("shift")
+
+    @property
+    def biased(self) -> bool:
+        return "biases" in self.blocks
+
+    def place_of(self, block: str) -> slice:
+        return self.blocks[block].place if block in self.blocks else slice(0, 0)
+
+    def matrix(self, flat: Floats) -> Floats:
+        """The (inputs, units) view of the weights' part of `flat`."""
+        return self.blocks["weights"].of(flat)
+
+    def weight_index(self, source: int, unit: int) -> int:
+        return int(self.weights.start) + source * self.units + unit
