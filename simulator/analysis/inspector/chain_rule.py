@@ -12,7 +12,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from simulator.analysis.gradients.slopes import slope
 from simulator.analysis.inspector.arithmetic import (
     Constant,
     DerivativeClaim,
@@ -27,6 +26,7 @@ from simulator.analysis.inspector.arithmetic import (
 from simulator.analysis.inspector.forward import UnitContext, targets
 from simulator.base.arrays import Floats
 from simulator.engine.functions import LEAK
+from simulator.model.activation_curve import values_and_slopes
 from simulator.model.architecture import Parameter
 from simulator.settings.display_names import name_of
 from simulator.training.trace import Trace
@@ -52,14 +52,14 @@ def _slope_step(context: UnitContext) -> tuple[Step, Term]:
         expression = h * (Constant(1) - h)
     else:
         symbol = derivative
-        expression = FunctionCall(f"{name_of(kind)}′(", lambda x: slope(kind, np.array(x), np.array(x)), u)
+        expression = FunctionCall(f"{name_of(kind)}′(", lambda x: values_and_slopes(kind, x)[1], u)
     formula = {
         "gelu": rf"\Phi({u.symbol}) + {u.symbol} \, \phi({u.symbol})",
         "relu": f"[{u.symbol} > 0]",
         "leaky_relu": rf"\max({LEAK}, [{u.symbol} > 0])",
         "linear": "1",
     }.get(kind, symbol)
-    value = float(slope(kind, np.array(u.value), np.array(h.value)))
+    value = float(values_and_slopes(kind, u.value)[1])
     factor = Term(symbol, f"slope of {name_of(kind)}", value)
     sentence = "The slope says how much the activation moves when its input does."
     result = replace(factor, symbol=derivative)

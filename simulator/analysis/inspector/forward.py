@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from simulator.analysis.gradients.slopes import normal_cdf
 from simulator.analysis.inspector.arithmetic import (
     Constant,
     Expression,
@@ -20,6 +19,7 @@ from simulator.analysis.inspector.arithmetic import (
 from simulator.base.arrays import Floats
 from simulator.engine.functions import LEAK
 from simulator.layers.layer import Layer
+from simulator.model.activation_curve import values_and_slopes
 from simulator.model.workspace import PassWorkspace
 from simulator.settings.display_names import name_of
 
@@ -30,7 +30,7 @@ ACTIVATIONS: dict[str, tuple[Callable[[Any], Any], str]] = {
     "tanh": (np.tanh, r"\tanh(#)"),
     "relu": (lambda z: np.maximum(z, 0), r"\max(0, #)"),
     "leaky_relu": (lambda z: np.maximum(z, LEAK * z), rf"\max({LEAK} #, #)"),
-    "gelu": (lambda z: z * normal_cdf(z), r"# \, \Phi(#)"),
+    "gelu": (lambda z: values_and_slopes("gelu", z)[0], r"# \, \Phi(#)"),
     "step": (lambda z: np.heaviside(z, 0), r"[# > 0]"),
     "softmax": (lambda z: np.exp(z - np.logaddexp.reduce(z, axis=1)[:, None]), r"\mathrm{softmax}(#)"),
 }

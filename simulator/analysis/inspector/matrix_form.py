@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from simulator.analysis.gradients.slopes import slope
 from simulator.analysis.inspector.arithmetic import (
     Expression,
     FunctionCall,
@@ -14,6 +13,7 @@ from simulator.analysis.inspector.arithmetic import (
 from simulator.analysis.inspector.chain_rule import loss_factor
 from simulator.analysis.inspector.forward import ACTIVATIONS, UnitContext, targets
 from simulator.base.arrays import Floats
+from simulator.model.activation_curve import values_and_slopes
 from simulator.settings.display_names import name_of
 from simulator.training.trace import Trace
 
@@ -65,7 +65,7 @@ class _LayerMatrices:
 
     @property
     def slopes(self) -> MatrixTerm:
-        values = slope(self.layer.activation, self.numbers("u"), self.numbers("h"))
+        values = values_and_slopes(self.layer.activation, self.numbers("u"))[1]
         return self.by_row(f"f'({self.preactivation.symbol})", "slopes", values)
 
     @property
