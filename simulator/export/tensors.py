@@ -15,7 +15,7 @@ from safetensors.numpy import save
 from simulator.base.arrays import Floats
 from simulator.base.errors import StudioError
 from simulator.base.schema import plain
-from simulator.layers.twin import state_views
+from simulator.layers.twin import ACTIVATIONS, state_views
 from simulator.model.architecture import MOST_PARAMETERS
 from simulator.model.model import Model
 from simulator.run import Run
@@ -27,15 +27,6 @@ MOST_BYTES = 10 * MOST_PARAMETERS  # 8 for each, and room to spare
 _MOST_LISTED = 34  # modules in a message: enough for the deepest network, with batch norm
 # A tensor's name: any prefix, its module's place (two numbers inside a residual block), and its kind.
 _NAME = re.compile(r"(?:\D+\.)?(\d{1,4}(?:\.\d{1,4})?)\.(weight|bias|running_mean|running_var)")
-# Each activation as PyTorch prints it. With other arguments, such as another slope, it is not ours.
-_PRINTED = {
-    "Identity()": "linear",
-    "Sigmoid()": "sigmoid",
-    "Tanh()": "tanh",
-    "ReLU()": "relu",
-    "LeakyReLU(negative_slope=0.01)": "leaky_relu",
-    "GELU(approximate='none')": "gelu",
-}
 Tensors = Mapping[str, NDArray[Any]]
 Modules = Mapping[tuple[int, ...], Tensors]  # each module's tensors, by its place in the `nn.Sequential`
 
@@ -208,7 +199,8 @@ def _named_activation(metadata: Mapping[str, str], hidden_layers: int) -> str | 
         named: str | list[str] | None = json.loads(metadata["activation"])
         return named
     printed = [line.partition("): ")[2] for line in metadata.get("model", "").splitlines()]
-    found = [_PRINTED[module] for module in printed if module in _PRINTED]
+    # With other arguments, such as another slope, an activation is not ours.
+    found = [name for module in printed for name, ours in ACTIVATIONS.items() if module == ours]
     if not found or len(found) != hidden_layers:
         return None
     return found[0] if len(set(found)) == 1 else found

@@ -4,19 +4,21 @@ The live modules of `model/pytorch.py`, an exported script's source and the name
 from this one description.
 """
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from simulator.base.arrays import Floats
 from simulator.layers.tape import Block
 
-ACTIVATIONS = {  # our name for each, and its class in `torch.nn`
-    "linear": "Identity",
-    "sigmoid": "Sigmoid",
-    "tanh": "Tanh",
-    "relu": "ReLU",
-    "leaky_relu": "LeakyReLU",
-    "gelu": "GELU",
+# Our name for each, and its class in `torch.nn` as PyTorch prints it, with its default arguments.
+ACTIVATIONS = {
+    "linear": "Identity()",
+    "sigmoid": "Sigmoid()",
+    "tanh": "Tanh()",
+    "relu": "ReLU()",
+    "leaky_relu": "LeakyReLU(negative_slope=0.01)",
+    "gelu": "GELU(approximate='none')",
 }
 # Not in `torch.nn`, so `model/pytorch.py` and each script define them. Residual adds its input to its
 # modules' output, and Silence holds some units' activations at zero.
@@ -37,14 +39,42 @@ class ModuleSpec:
     tensors: dict[str, tuple[slice, tuple[int, ...]]] = field(default_factory=dict)
     children: tuple["ModuleSpec", ...] = ()
 
+    def modules(self) -> Iterator["ModuleSpec"]:
+        """Itself and every module inside it, once for each place."""
+        yield self
+        for child in self.children:
+            yield from child.modules()
+
     @property
-    def source(self) -> str:
-        """The Python expression that makes it."""
-        given = [child.source for child in self.children]
-        given += map(repr, self.arguments)
-        given += [f"{name}={value!r}" for name, value in self.keywords.items()]
-        prefix = "" if self.class_name in OWN_CLASSES else "nn."
-        return f"{prefix}{self.class_name}({', '.join(given)})"
+    def in_evaluation(self) -> tuple[object, ...]:
+        """A description that is equal for modules which give the same outputs when they are not training."""
+        children = [child.in_evaluation for child in self.children if child.class_name != "Dropout"]
+        return self.class_name, self.arguments, self.keywords, self.tensors, children
+
+
+def sequential_source(lines: Sequence[Sequence[ModuleSpec]]) -> str:
+    """The Python expression that makes an `nn.Sequential` of these lines of modules.
+
+    A module with weights that stands in several places is named where it is first made, with `:=`.
+    """
+    places = Counter(
+        id(each) for line in lines for module in line for each in module.modules() if each.tensors
+    )
+    names: dict[int, str] = {}
+
+    def source(module: ModuleSpec) -> str:
+        if id(module) in names:
+            return names[id(module)]
+        given = [*map(source, module.children), *map(repr, module.arguments)]
+        given += [f"{name}={value!r}" for name, value in module.keywords.items()]
+        prefix = "" if module.class_name in OWN_CLASSES else "nn."
+        made = f"{prefix}{module.class_name}({', '.join(given)})"
+        if places[id(module)] < 2:
+            return made
+        names[id(module)] = f"shared_{len(names) + 1}"
+        return f"({names[id(module)]} := {made})"
+
+    return "nn.Sequential(\n" + "".join(f"    {', '.join(map(source, line))},\n" for line in lines) + ")"
 
 
 def linear_module(weights: Block, biases: Block | None) -> ModuleSpec:
@@ -67,7 +97,7 @@ def batch_norm_module(blocks: Mapping[str, Block]) -> ModuleSpec:
 
 
 def activation_module(activation: str) -> ModuleSpec:
-    return ModuleSpec(ACTIVATIONS[activation])
+    return ModuleSpec(ACTIVATIONS[activation].partition("(")[0])
 
 
 def state_views(module: ModuleSpec, values: Floats, prefix: str = "") -> dict[str, Floats]:

@@ -6,18 +6,22 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
+import numpy as np
+
 from simulator.base.arrays import Floats
 from simulator.base.errors import StudioError
 from simulator.layers.kinds.dense import Dense
 from simulator.layers.layer import Layer, LayerKind
 from simulator.layers.objective import LossSpec, record_loss
 from simulator.layers.recorder import Recorder
-from simulator.layers.tape import INPUTS, Block, Tape, Tensor
-from simulator.layers.twin import ModuleSpec
+from simulator.layers.tape import INPUTS, Block, Operation, Tape, Tensor
+from simulator.layers.twin import ModuleSpec, sequential_source
+from simulator.layers.wiring import UnitGroup, Wiring
 from simulator.settings.experiment import NetworkSettings
 from simulator.settings.hidden_layers import in_full
 
 MOST_PARAMETERS = 5_000_000
+PARAMETER_WORDS = {"weights": "weight", "biases": "bias", "scale": "scale γ", "shift": "shift β"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +40,14 @@ class Parameter:
     @property
     def kind(self) -> str:
         return self.block.kind
+
+
+@dataclass(frozen=True, slots=True)
+class WeightMatrix:
+    """A block of weights, with any biases that are added to its products. A dense layer has one."""
+
+    weights: Block
+    biases: Block | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,6 +92,9 @@ class Architecture:
             raise StudioError(f"network.frozen must hold places from 0 to {count - 1}.")
         if any(layer >= len(layers) - 1 or unit >= layers[layer].units for layer, unit in network.silenced):
             raise StudioError("network.silenced must name hidden units as [layer, unit], counted from 0.")
+        for layer in layers:
+            if layer.silenced and not layer.masked:
+                raise StudioError(f"network.silenced: the units of {layer.name.lower()} cannot be silenced.")
         operations = (*(each for layer in layers[:-1] for each in layer.operations), *tape.operations)
         return cls(tuple(layers), Tape(operations, x, y), loss, input_names, count, end)
 
@@ -87,6 +102,26 @@ class Architecture:
     def blocks(self) -> tuple[Block, ...]:
         """The blocks of parameters, in their order in the flat values."""
         return tuple(block for layer in self.layers for block in layer.blocks.values() if block.learns)
+
+    @cached_property
+    def matrices(self) -> tuple[WeightMatrix, ...]:
+        """Each block of weights in order, with its biases. The first is the one nearest to the inputs."""
+        biases = {
+            op.blocks.get("weights"): op.blocks["biases"]
+            for op in self.tape.operations
+            if "biases" in op.blocks
+        }
+        return tuple(WeightMatrix(each, biases.get(each)) for each in self.blocks if each.kind == "weights")
+
+    @cached_property
+    def wiring(self) -> Wiring:
+        return Wiring.of(self.tape.x, self.layers)
+
+    @cached_property
+    def shape(self) -> tuple[object, ...]:
+        """The sizes of its groups of units and of its blocks. Equal shapes give an index one meaning."""
+        groups = ((each.layer, each.outputs.shape) for each in self.wiring.groups)
+        return *groups, *((each.layer, each.name, each.shape) for each in self.blocks)
 
     @cached_property
     def twin(self) -> ModuleSpec:
@@ -97,8 +132,7 @@ class Architecture:
     @property
     def twin_source(self) -> str:
         """The Python expression that makes the twin, with a line for each layer."""
-        lines = (", ".join(module.source for module in layer.settings.twin(layer)) for layer in self.layers)
-        return "nn.Sequential(\n" + "".join(f"    {line},\n" for line in lines) + ")"
+        return sequential_source([layer.settings.twin(layer) for layer in self.layers])
 
     def parameter(self, index: int) -> Parameter:
         """Which weight, bias, scale or shift is at an index of the flat values."""
@@ -112,21 +146,55 @@ class Architecture:
 
     def as_start(self, values: Floats) -> list[dict[str, Floats]]:
         """The weights and biases in `values`, as the setting `network.start` takes them."""
-        return [{"weights": layer.matrix(values), "biases": values[layer.biases]} for layer in self.layers]
+        return [
+            {
+                "weights": each.weights.of(values),
+                "biases": each.biases.of(values) if each.biases else np.zeros(0),
+            }
+            for each in self.matrices
+        ]
 
-    def unit_name(self, layer: int, unit: int) -> str:
-        """A unit's name as it is shown. Layer −1 is the inputs."""
-        if layer < 0:
-            return self.input_names[unit]
-        alone = self.layers[layer].units == 1 and layer == len(self.layers) - 1
-        return "output" if alone else f"{self.layers[layer].name.lower()} unit {unit + 1}"
+    def unit_name(self, layer: int, unit: int, stop: int = -1) -> str:
+        """A unit's name as it is shown. Layer −1 is the inputs, and a layer's last stop is its outputs."""
+        return self._name_in(self.wiring.group(layer, stop), unit)
+
+    def source_name(self, weights: Block, source: int) -> str:
+        """What a row of weights multiplies. A block with several uses is named for its last."""
+        x = self._last_uses[weights].inputs["x"]
+        return self._name_in(self.wiring.group_giving(x) or x, source)
+
+    def target_name(self, block: Block, unit: int) -> str:
+        """The unit that a column of a block belongs to."""
+        return self._name_in(self.target_group(block) or self._last_uses[block].out, unit)
+
+    def target_group(self, block: Block) -> UnitGroup | None:
+        """The group that a block's columns belong to. There is none for a step between groups."""
+        return self.wiring.group_owning(self._last_uses[block])
+
+    def block_label(self, block: Block) -> str:
+        """A block's name in brackets, where its layer has another of its kind; and otherwise nothing."""
+        alike = sum(each.kind == block.kind for each in self.layers[block.layer].blocks.values())
+        return f" ({block.name})" if alike > 1 else ""
 
     def parameter_name(self, index: int) -> str:
         found = self.parameter(index)
-        unit = self.unit_name(found.layer, found.unit)
+        unit = self.target_name(found.block, found.unit) + self.block_label(found.block)
         if found.source is not None:
-            return f"{self.unit_name(found.layer - 1, found.source)} → {unit}"
-        return {"biases": "bias", "scale": "scale γ", "shift": "shift β"}[found.kind] + f" of {unit}"
+            return f"{self.source_name(found.block, found.source)} → {unit}"
+        return f"{PARAMETER_WORDS[found.kind]} of {unit}"
+
+    @cached_property
+    def _last_uses(self) -> dict[Block, Operation]:
+        return {block: operation for operation in self.tape.operations for block in operation.blocks.values()}
+
+    def _name_in(self, units: UnitGroup | Tensor, unit: int) -> str:
+        """The name of one of a group's units, or of one number of a tensor between groups."""
+        if units.layer == INPUTS:
+            return self.input_names[unit]
+        layer = self.layers[units.layer]
+        if isinstance(units, Tensor):
+            return f"{layer.name.lower()} {units.title or 'value'} {unit + 1}"
+        return "output" if layer.is_output and units.size == 1 else f"{units.name.lower()} unit {unit + 1}"
 
 
 def _layer_kinds(network: NetworkSettings, outputs: int) -> Sequence[LayerKind]:

@@ -6,24 +6,28 @@ from numpy.random import Generator
 from simulator.base.arrays import Floats
 from simulator.base.errors import StudioError
 from simulator.engine.randomness import Purpose, generator
-from simulator.layers.layer import Layer
 from simulator.layers.tape import Block
-from simulator.model.architecture import Architecture
-from simulator.settings.experiment import CompetitiveSettings, NetworkSettings
+from simulator.model.architecture import Architecture, WeightMatrix
+from simulator.settings.experiment import CompetitiveSettings, LayerWeights, NetworkSettings
 
 
 def starting_network(architecture: Architecture, network: NetworkSettings, seed: int) -> Floats:
     """A network's flat values before training."""
-    layers = architecture.layers
-    if network.start and len(network.start) != len(layers):
-        raise StudioError(f"network.start must have {len(layers)} layers, not {len(network.start)}.")
     random = generator(seed, Purpose.START)
     values = np.zeros(architecture.value_count)
-    for layer in layers:
+    for layer in architecture.layers:
         for block in layer.blocks.values():
             block.of(values)[:] = _drawn(block, network, random)
-        if network.start:
-            _give(layer, network, values)
+    if network.start:
+        matrices = architecture.matrices
+        one_for_each_layer = [each.weights.layer for each in matrices] == list(
+            range(len(architecture.layers))
+        )
+        entry = "layer" if one_for_each_layer else "weight block"
+        if len(network.start) != len(matrices):
+            raise StudioError(f"network.start must have {len(matrices)} {entry}s, not {len(network.start)}.")
+        for number, (matrix, given) in enumerate(zip(matrices, network.start, strict=True), 1):
+            _give(matrix, given, values, f"{entry} {number}")
     return values
 
 
@@ -38,18 +42,17 @@ def starting_units(competitive: CompetitiveSettings, x: Floats, seed: int) -> Fl
     return np.array(competitive.start)
 
 
-def _give(layer: Layer, network: NetworkSettings, values: Floats) -> None:
-    """Put a layer's weights and biases from `network.start` into the values."""
-    given = network.start[layer.index]
-    inputs, units = layer.blocks["weights"].shape
-    biases = units if layer.biased else 0
+def _give(matrix: WeightMatrix, given: LayerWeights, values: Floats, name: str) -> None:
+    """Put one entry of `network.start` into the values."""
+    inputs, units = matrix.weights.shape
+    biases = units if matrix.biases else 0
     if [len(row) for row in given.weights] != [units] * inputs or len(given.biases) not in (0, biases):
         raise StudioError(
-            f"network.start: layer {layer.index + 1} must have {inputs} rows of {units} weights, "
-            f"and {biases} biases."
+            f"network.start: {name} must have {inputs} rows of {units} weights, and {biases} biases."
         )
-    layer.matrix(values)[:] = given.weights
-    values[layer.biases] = given.biases or 0.0
+    matrix.weights.of(values)[:] = given.weights
+    if matrix.biases:
+        matrix.biases.of(values)[:] = given.biases or 0.0
 
 
 def _drawn(block: Block, network: NetworkSettings, random: Generator) -> Floats | float:

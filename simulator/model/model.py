@@ -238,10 +238,9 @@ class Model:
         return slice(start, start + self.unit_count * self.preprocessing.base_inputs)
 
     @property
-    def network_shape(self) -> tuple[tuple[int, int, int], ...]:
-        """Each layer's inputs, units and end in the values. Equal shapes give an index one meaning."""
-        layers = self.architecture.layers if self.architecture else ()
-        return tuple((layer.inputs, layer.units, layer.parameters.stop) for layer in layers)
+    def network_shape(self) -> tuple[object, ...]:
+        """The architecture's `shape`, which is empty without a network."""
+        return self.architecture.shape if self.architecture else ()
 
     @property
     def units_shape(self) -> tuple[int, int]:
@@ -268,8 +267,9 @@ class Model:
     @property
     def largest_value(self) -> float:
         """The size of weight at which a run has diverged. Smaller ones cannot overflow the loss."""
-        depth = len(self.architecture.layers) if self.architecture else 0
-        return float(10 ** (100 // max(2, depth)))  # one weight from each layer multiplies to at most 1e100
+        operations = self.architecture.tape.operations if self.architecture else ()
+        depth = sum("weights" in each.blocks for each in operations)
+        return float(10 ** (100 // max(2, depth)))  # one weight from each use multiplies to at most 1e100
 
     def starting_values(self) -> Floats:
         """The flat values before training, without those that were set by hand."""

@@ -24,13 +24,14 @@ class CursorPosition:
     unit: int | None = None
     stop: int = 0  # which of the layer's stops the unit is in
 
-    def units_done(self, phase: Phase, layer: int | None, units: int) -> int:
-        """How many of a layer's units have been through a phase by now."""
+    def units_done(self, phase: Phase, layer: int | None, units: int, stop: int = 0) -> int:
+        """How many of the units of one of a layer's stops have been through a phase by now."""
         if phase != self.phase:
             return units if PHASES.index(phase) < PHASES.index(self.phase) else 0
-        if layer == self.layer or layer is None or self.layer is None:
+        if layer is None or self.layer is None or (layer, stop) == (self.layer, self.stop):
             return units if self.unit is None else self.unit + 1
-        passed = layer > self.layer if phase == "backward" else layer < self.layer
+        is_later = (layer, stop) > (self.layer, self.stop)
+        passed = is_later if phase == "backward" else not is_later
         return units if passed else 0
 
     def reached(self, phase: Phase) -> bool:
@@ -83,18 +84,14 @@ class Places:
 def _stretches(model: Model) -> list[_Stretch]:
     found = [_Stretch("ready")]
     if model.architecture:
-        layers = model.architecture.layers
-        stops = [
-            (layer.index, each.outputs.size, at) for layer in layers for at, each in enumerate(layer.stops)
-        ]
-        found += [_Stretch("forward", *stop) for stop in stops]
+        network = model.architecture
+        stops = {each: (each.layer, each.size, each.stop) for each in network.wiring.groups[1:]}
+        found += [_Stretch("forward", *stop) for stop in stops.values()]
         found.append(_Stretch("loss"))
-        found += [_Stretch("backward", *stop) for stop in reversed(stops)]
-        found += [
-            _Stretch("update", layer.index, layer.units, len(layer.stops) - 1)
-            for layer in layers
-            if layer.blocks
-        ]
+        found += [_Stretch("backward", *stop) for stop in reversed(stops.values())]
+        # A block changes once, however often it is used: with the units that it belongs to.
+        updated = {network.target_group(each) or network.wiring.group(each.layer) for each in network.blocks}
+        found += [_Stretch("update", *stop) for group, stop in stops.items() if group in updated]
     if model.unit_count:
         found.append(_Stretch("distances", units=model.unit_count))
         found += [_Stretch("winner"), _Stretch("move")] if model.competes else [_Stretch("move")]

@@ -210,10 +210,16 @@ class Session(QObject):
     # Selection and messages
 
     def select(
-        self, parameter: int | None = None, unit: tuple[int, int] | None = None, competitor: int | None = None
+        self,
+        parameter: int | None = None,
+        unit: tuple[int, int] | None = None,
+        competitor: int | None = None,
+        stop: int = -1,
     ) -> None:
         """Select a parameter, a network's unit or a competitive unit in every panel, or nothing."""
-        self.selection = replace(self.selection, parameter=parameter, unit=unit, competitor=competitor)
+        self.selection = replace(
+            self.selection, parameter=parameter, unit=unit, competitor=competitor, stop=stop
+        )
         self.stale.emit()
 
     def follow(self, row: int | None = None, probe: tuple[float, ...] | None = None) -> None:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
+from simulator.layers.tape import INPUTS
 from simulator.model.model import Model
 from simulator.training.cursor import Grain
 from simulator.training.snapshot import Snapshot
@@ -17,6 +18,7 @@ class Selection:
     parameter: int | None = None  # an index into the values: the network's, or a competitive unit's weight
     unit: tuple[int, int] | None = None  # (layer, unit) of the network; layer −1 is the inputs
     competitor: int | None = None  # a unit of the competitive layer
+    stop: int = -1  # which of its layer's stepping stops `unit` is in; −1 for the layer's outputs
 
     def carried(self, old: Model, new: Model) -> Self:
         """The selection without what would mean something else in the new model."""
@@ -26,18 +28,21 @@ class Selection:
         )
         if same_shape(old, new):
             return kept
-        return replace(kept, parameter=None, unit=None, competitor=None)
+        return replace(kept, parameter=None, unit=None, competitor=None, stop=-1)
 
     def within(self, model: Model) -> Self:
         """The selection without what a model lacks. A click can land on a picture of one just replaced."""
-        widths = [len(model.preprocessing.names)]
-        widths += [layer.units for layer in model.architecture.layers] if model.architecture else []
-        layer, unit = self.unit or (-1, 0)
+        inputs = len(model.preprocessing.names)
+        widths = {(INPUTS, -1): inputs}  # by layer and stop
+        for group in model.architecture.wiring.groups if model.architecture else ():
+            widths[group.layer, group.stop] = group.size
+            widths[group.layer, -1] = group.size  # the layer's last group is the one that stays
+        layer, unit = self.unit or (INPUTS, 0)
         exists = {
             "row": (self.row or 0) < len(model.train),
-            "probe": self.probe is None or len(self.probe) == widths[0],
+            "probe": self.probe is None or len(self.probe) == inputs,
             "parameter": (self.parameter or 0) < model.unit_slice.stop,
-            "unit": layer + 1 < len(widths) and unit < widths[layer + 1],
+            "unit": unit < widths.get((layer, self.stop), 0),
             "competitor": self.competitor is None or self.competitor < model.unit_count,
         }
         gone: dict[str, Any] = {name: None for name, there in exists.items() if not there}

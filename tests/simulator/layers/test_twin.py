@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 import torch
 
+from simulator.engine.functions import FUNCTIONS
 from simulator.layers.activation import Activation
 from simulator.layers.objective import LossSpec
-from simulator.layers.twin import state_views
+from simulator.layers.twin import ACTIVATIONS, activation_module, state_views
 from simulator.model import pytorch
 from simulator.model.architecture import Architecture
 from simulator.settings.experiment import NetworkSettings
@@ -39,3 +40,17 @@ def test_the_source_and_the_named_views_make_the_same_network_as_to_torch(seed):
     x = torch.tensor(random.normal(size=(5, 2)))
     assert str(live) == str(from_source)
     assert torch.equal(live(x), from_source(x))
+
+
+@pytest.mark.parametrize("activation", get_args(Activation))
+def test_every_offered_activation_has_a_pytorch_name_that_computes_it(activation):
+    module = getattr(torch.nn, activation_module(activation).class_name)()
+    assert str(module) == ACTIVATIONS[activation]
+    z = np.linspace(-3, 3, 13)
+    np.testing.assert_allclose(module(torch.tensor(z)), FUNCTIONS[activation].value(z), atol=1e-12)
+
+
+def test_the_source_makes_a_shared_module_once(start, tied):
+    architecture = start(network=tied).model.network
+    network = eval(architecture.twin_source, {"nn": torch.nn, "Residual": pytorch.Residual})
+    assert sum(each.numel() for each in network.parameters()) == architecture.parameter_count
