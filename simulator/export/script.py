@@ -9,7 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from simulator.export.script_parts import competitive_part, network_part
-from simulator.export.tensors import holds_same, model_source, named_views, packed, packed_weights
+from simulator.export.tensors import (
+    holds_same,
+    layers_metadata,
+    model_source,
+    named_views,
+    packed,
+    packed_weights,
+)
 from simulator.model.model import Model
 from simulator.storage.atomic import write_atomically
 from simulator.storage.overwriting import check_destination, source_files
@@ -44,7 +51,8 @@ model.load_state_dict(load_file(HERE / {start!r}))
 '''
 _ENDING = """\
 # The app can load these, and reads their activations from the printed model.
-save_file(model.state_dict(), HERE / {trained!r}, {{"format": "pt", "model": str(model)}})
+trained = {{name: value.clone() for name, value in model.state_dict().items()}}  # a file shares no memory
+save_file(trained, HERE / {trained!r}, {{"format": "pt", "model": str(model){layers}}})
 """
 _RESIDUAL = """
 
@@ -100,7 +108,8 @@ def write_script(
         model=network,
     )
     text += network_part(model) if model.architecture else competitive_part(model)
-    text += _ENDING.format(trained=f"{path.stem}.trained.safetensors")
+    layers = "".join(f", {key!r}: {note!r}" for key, note in layers_metadata(model).items())
+    text += _ENDING.format(trained=f"{path.stem}.trained.safetensors", layers=layers)
     for place, content in zip(places, contents, strict=True):
         write_atomically(place, content)
     write_atomically(path, re.sub(r"\n{4,}", "\n\n\n", text))
@@ -132,7 +141,7 @@ def _differences(snapshot: Snapshot) -> list[str]:
     training = model.settings.training
     randomness = {
         "order of rows": training.shuffle and model.updates_per_epoch > 1,
-        "dropout": model.architecture and model.network.layers[0].dropout,
+        "dropout": model.architecture and any(layer.dropout for layer in model.network.layers),
         "input noise": model.architecture and training.input_noise,
     }
     drawn = " and ".join(name for name, used in randomness.items() if used)

@@ -97,7 +97,7 @@ def _batch_loop(model: Model) -> list[str]:
     else:
         lines = [f"    for batch in {_order(model)}.split({model.batch_size}):"]
     has_batch_of_one = 1 in (model.batch_size, len(model.train) % model.batch_size)
-    if model.network.layers[0].normalized and has_batch_of_one:
+    if any(layer.normalized for layer in model.network.layers) and has_batch_of_one:
         lines += [
             "        for norm in (m for m in model.modules() if isinstance(m, nn.BatchNorm1d)):",
             "            norm.train(len(batch) > 1)  # one row has no spread of its own",

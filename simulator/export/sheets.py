@@ -37,14 +37,15 @@ def weights(snapshot: Snapshot) -> Sheet:
         layers[where], kinds[where] = layer, kind
         units[where] = labels(names, np.arange(where.stop - where.start) % len(names))
 
-    below = list(model.preprocessing.names)
     for layer in model.architecture.layers if model.architecture else ():
-        own = [model.network.unit_name(layer.index, unit) for unit in range(layer.units)]
-        for kind in layer.blocks:
-            singular = {"weights": "weight", "biases": "bias"}.get(kind, kind)
-            label(layer.place_of(kind), layer.name, singular, own)
-        sources[layer.weights] = np.repeat(np.array(below, object), layer.units)
-        below = own
+        for block in layer.blocks.values():
+            network = model.network
+            own = [network.target_name(block, unit) for unit in range(block.shape[-1])]
+            kind = {"weights": "weight", "biases": "bias"}.get(block.kind, block.kind)
+            label(block.place, layer.name, kind + network.block_label(block), own)
+            if block.kind == "weights":
+                below = [network.source_name(block, source) for source in range(block.shape[0])]
+                sources[block.place] = np.repeat(np.array(below, object), len(own))
     if model.unit_count:
         inputs = model.preprocessing.names[: model.preprocessing.base_inputs]
         own = [f"unit {unit + 1}" for unit in range(model.unit_count) for _ in inputs]

@@ -27,6 +27,8 @@ MOST_BYTES = 10 * MOST_PARAMETERS  # 8 for each, and room to spare
 _MOST_LISTED = 34  # modules in a message: enough for the deepest network, with batch norm
 # A tensor's name: any prefix, its module's place (two numbers inside a residual block), and its kind.
 _NAME = re.compile(r"(?:\D+\.)?(\d{1,4}(?:\.\d{1,4})?)\.(weight|bias|running_mean|running_var)")
+# The settings that decide what a network's weights mean.
+_LAYER_KEYS = tuple(f"network.{name}" for name in ("hidden", "activation", "bias", "batch_norm", "residual"))
 Tensors = Mapping[str, NDArray[Any]]
 Modules = Mapping[tuple[int, ...], Tensors]  # each module's tensors, by its place in the `nn.Sequential`
 
@@ -74,6 +76,18 @@ def holds_same(path: Path, content: bytes) -> bool:
         return False
 
 
+def layers_metadata(model: Model) -> dict[str, str]:
+    """What a file must say of its layers. The shapes of its tensors say enough of plain dense ones."""
+    if _has_plain_layers(model):
+        return {}
+    return {"layers": json.dumps({key: plain(model.settings.value(key)) for key in _LAYER_KEYS})}
+
+
+def _has_plain_layers(model: Model) -> bool:
+    """Whether every hidden layer is dense, with no setting of its own but its width."""
+    return all(isinstance(each, int) for each in model.settings.value("network.hidden") or ())
+
+
 def packed_weights(model: Model, values: Floats) -> bytes:
     """The bytes of a file of weights, with the network's source and the inputs' scaling as metadata."""
     tensors: dict[str, NDArray[Any]] = dict(named_views(model, values))
@@ -89,7 +103,7 @@ def packed_weights(model: Model, values: Floats) -> bytes:
         "target_mean": scaling.target_mean,
         "target_deviation": scaling.target_deviation,
     }
-    metadata = {"format": "pt", "model": model_source(model)}
+    metadata = {"format": "pt", "model": model_source(model)} | layers_metadata(model)
     return packed(tensors, metadata | {name: json.dumps(note) for name, note in notes.items()})
 
 
@@ -108,11 +122,13 @@ def load_weights(run: Run, path: str | Path, activation: str | Sequence[str] | N
     path = Path(path).expanduser()
     modules, metadata = _read(path)
     hidden_layers = max(0, sum(map(_is_linear, modules.values())) - 1)
+    layers = _named_layers(path, metadata)
     if activation is None:
-        activation = _named_activation(metadata, hidden_layers)
+        activation = layers.get("network.activation") or _named_activation(metadata, hidden_layers)
     trial = run.copy()  # so that a refusal changes nothing
     if run.model.architecture:
-        trial.change(_changes_to_fit(run.model, modules, metadata, activation))
+        wanted = layers or _layers_to_fit(run.model, modules, metadata)
+        trial.change(_changes_for(run.model, wanted, activation))
     model, values = trial.model, trial.values
     ours = _by_module(named_views(model, values))
     if [_sizes(each) for each in ours.values()] != [_sizes(each) for each in modules.values()]:
@@ -125,6 +141,9 @@ def load_weights(run: Run, path: str | Path, activation: str | Sequence[str] | N
             raise StudioError(f"{path.name} has a variance below zero.")
         for kind, view in mine.items():
             view[:] = theirs[kind]
+    for mine, theirs in zip(ours.values(), modules.values(), strict=True):
+        if not all(np.array_equal(view, theirs[kind], equal_nan=True) for kind, view in mine.items()):
+            raise StudioError(f"{path.name} has different weights for places where this network shares them.")
     label = f"Load {path.name}"
     count = model.unit_slice.start or len(values)  # the network's values or, without one, the units'
     reshaped = model is not run.model
@@ -177,6 +196,11 @@ def _sizes(module: Tensors) -> dict[str, tuple[int, ...]]:
     return {kind: array.shape for kind, array in module.items()}
 
 
+def _nested_sizes(modules: Modules) -> list[object]:
+    """Each module's sizes, and how deeply it is nested."""
+    return [(len(place), _sizes(module)) for place, module in modules.items()]
+
+
 def _is_linear(module: Tensors) -> bool:
     return np.ndim(module.get("weight", 0)) == 2
 
@@ -206,13 +230,38 @@ def _named_activation(metadata: Mapping[str, str], hidden_layers: int) -> str | 
     return found[0] if len(set(found)) == 1 else found
 
 
-def _changes_to_fit(
-    model: Model,
-    modules: Modules,
-    metadata: Mapping[str, str],
-    activation: str | Sequence[str] | None,
+def _named_layers(path: Path, metadata: Mapping[str, str]) -> dict[str, Any]:
+    """The settings that `layers_metadata` put in a file, if any."""
+    if "layers" not in metadata:
+        return {}
+    with suppress(KeyError, TypeError, ValueError, RecursionError):
+        named = json.loads(metadata["layers"])
+        return {key: named[key] for key in _LAYER_KEYS}
+    raise StudioError(f"{path.name} is damaged: its description of the layers cannot be read.")
+
+
+def _changes_for(
+    model: Model, layers: Mapping[str, Any], activation: str | Sequence[str] | None
 ) -> dict[str, Any]:
-    """The settings in which the file's network differs from the model's."""
+    """The settings in which a file's layers and activation differ from the model's."""
+    wanted = dict(layers)
+    if layers and activation is not None:
+        wanted["network.activation"] = plain(activation)
+    elif layers and not isinstance(model.settings.value("network.activation"), str):
+        wanted["network.activation"] = None  # one for each layer may not fit the file's layers
+    return {key: value for key, value in wanted.items() if value != plain(model.settings.value(key))}
+
+
+def _layers_to_fit(model: Model, modules: Modules, metadata: Mapping[str, str]) -> dict[str, Any]:
+    """The settings of the layers in a file that does not describe them: the model's, or else dense ones."""
+    ours = _by_module(named_views(model, np.zeros(model.unit_slice.stop)))
+    if not _has_plain_layers(model) and _nested_sizes(ours) == _nested_sizes(modules):
+        # A layer's own activation would override the file's.
+        hidden = plain(model.settings.value("network.hidden"))
+        for layer in hidden:
+            if isinstance(layer, dict):
+                layer.pop("activation", None)
+        return {"network.hidden": hidden}
     linear = list(filter(_is_linear, modules.values()))
     if not linear:
         return {}
@@ -220,10 +269,6 @@ def _changes_to_fit(
     wanted: dict[str, Any] = {"network.hidden": hidden, "network.bias": "bias" in linear[0]}
     if hidden:
         wanted["network.batch_norm"] = len(modules) > len(linear)
-    if activation is not None:
-        wanted["network.activation"] = plain(activation)
-    elif not isinstance(model.settings.value("network.activation"), str):
-        wanted["network.activation"] = None  # one for each layer may not fit the file's layers
     # A residual layer's tensors have nested names, but a network made elsewhere may nest for other reasons.
     residual = model.settings.value("network.residual")
     may_be_residual = "Residual(" in metadata["model"] if "model" in metadata else residual
@@ -231,4 +276,4 @@ def _changes_to_fit(
     same_layers = hidden == plain(model.settings.value("network.hidden"))
     if not same_layers or is_residual != any(layer.residual for layer in model.network.layers):
         wanted["network.residual"] = is_residual
-    return {key: value for key, value in wanted.items() if value != plain(model.settings.value(key))}
+    return wanted
