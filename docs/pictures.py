@@ -23,7 +23,7 @@ def take() -> None:
         session.set_pace("neuron")
         trace = run.snapshot().trace
         session.follow(int(trace.batch[trace.losses.argsort()[-12]]))  # a row with an error worth showing
-        session.select(run.model.network.layers[1].weight_index(1, 0))
+        session.select(run.model.network.layers[1].parameters.start + run.model.network.layers[1].units)
         for _ in range(12):  # to the first unit of the last hidden layer, going backward
             session.step()
         wait_for(

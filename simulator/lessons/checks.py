@@ -104,5 +104,5 @@ def _is_selected(what: Selected, situation: Situation) -> bool:
     if situation.playing_fast or situation.parameter is None or not situation.snapshot.model.architecture:
         return False
     sizes = np.abs(situation.snapshot.trace.gradient)
-    weights = np.r_[tuple(layer.weights for layer in situation.snapshot.model.network.layers)]
+    weights = np.r_[tuple(each.weights.place for each in situation.snapshot.model.network.matrices)]
     return situation.parameter in weights and bool(sizes[situation.parameter] == sizes[weights].max())

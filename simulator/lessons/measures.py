@@ -30,12 +30,16 @@ def _outputs(snapshot: Snapshot) -> Floats:
     return evaluation.predict(snapshot.model, snapshot.values, snapshot.model.train.x)
 
 
-def _first_row(snapshot: Snapshot, plane: str, layers: slice) -> Floats:
-    """One quantity of each unit in these layers, for the first row of the pending update."""
-    chosen = snapshot.model.network.layers[layers]
-    return np.array(
-        [each for layer in chosen for each in snapshot.trace.workspace.plane(layer.index, plane)[0]]
-    )
+def _hidden_activations(snapshot: Snapshot) -> Floats:
+    """Each hidden unit's output, for the first row of the pending update."""
+    hidden = snapshot.model.network.wiring.groups[1:-1]
+    return np.array([a for group in hidden for a in snapshot.trace.workspace.value(group.outputs)[0].flat])
+
+
+def _errors(snapshot: Snapshot) -> Floats:
+    """Each unit's δ, for the first row of the pending update."""
+    groups = snapshot.model.network.wiring.groups[1:]
+    return np.concatenate([snapshot.trace.workspace.error(group.sums)[0].ravel() for group in groups])
 
 
 def _turn(snapshot: Snapshot) -> float:
@@ -48,7 +52,7 @@ def _turn(snapshot: Snapshot) -> float:
 
 def _distinct_units(snapshot: Snapshot) -> int:
     """How many units of the first layer have different weights, to six decimals."""
-    weights = snapshot.model.network.layers[0].matrix(snapshot.values)
+    weights = snapshot.model.network.matrices[0].weights.of(snapshot.values)
     return int(np.unique(weights.round(6), axis=1).shape[1])
 
 
@@ -142,8 +146,8 @@ MEASURES: dict[str, Callable[[Snapshot], ArrayLike | None]] = {
     "values": lambda snapshot: snapshot.values[snapshot.model.parameter_slice],
     "outputs": _outputs,
     "output_sums": lambda snapshot: _outputs(snapshot).sum(axis=1),
-    "hidden_activations": lambda snapshot: _first_row(snapshot, "a", slice(-1)),
-    "errors": lambda snapshot: _first_row(snapshot, "dz", slice(None)),
+    "hidden_activations": _hidden_activations,
+    "errors": _errors,
     "gradient": lambda snapshot: snapshot.trace.gradient,
     "step_length": lambda snapshot: np.linalg.norm(snapshot.trace.change),
     "turn": _turn,

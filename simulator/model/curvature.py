@@ -5,7 +5,8 @@ is the gradient over the parameters. K is known as the tangent kernel. The loss'
 part) is ∂²ℓ/∂z² times the largest eigenvalue of K / rows.
 
 K is averaged over the weights that might be drawn, so it is the same for every seed, and a wide layer costs
-no more than a narrow one. This is plain NumPy, because a model is built before the kernels are compiled.
+no more than a narrow one. Any kind of layer is taken for a dense one with its inputs, outputs and last
+activation. This is plain NumPy, because a model is built before the kernels are compiled.
 """
 
 from collections.abc import Sequence
@@ -76,8 +77,8 @@ def _kernel_after_growth(
     kernel = tangent_kernel(layers, variances, x)
     if not _TINY < kernel.output_size < output_size:
         return kernel
-    # The layers share the growth. With batch norm, only the last γ and the output's weights can contribute.
-    factors = 2 if layers[0].normalized else len(layers)
+    # The layers share the growth. With batch norm, only the last γ and the weights after it can contribute.
+    factors = len(layers) - max((layer.index for layer in layers if layer.normalized), default=0)
     return tangent_kernel(layers, variances * (output_size / kernel.output_size) ** (2 / factors), x)
 
 

@@ -17,7 +17,7 @@ _PREDICTION_BLOCK = 4 * BLOCK
 
 def row_work(model: Model) -> int:
     """About what one row's forward pass costs, in multiply-adds. An activation counts as 40."""
-    return model.network.parameter_count + 40 * sum(layer.units for layer in model.network.layers)
+    return model.network.parameter_count + 40 * sum(each.size for each in model.network.wiring.groups[1:])
 
 
 def logits_and_outputs(model: Model, values: Floats, x: Floats) -> Floats:

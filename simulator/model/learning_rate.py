@@ -60,7 +60,7 @@ def _forgiven_curvature(architecture: Architecture, curvature: float) -> float:
     With a bounded output, the error is bounded too. A step that overshoots then pushes units to where they
     are flatter, which lowers the curvature. Without this, wide networks would learn far more slowly.
     """
-    bounded = [layer.activation in _BOUNDED for layer in architecture.layers]
+    bounded = [group.activation in _BOUNDED for group in architecture.wiring.groups[1:]]
     if not bounded[-1]:
         return 0.0
     overshoot = OVERSHOOT_WITH_BOUNDED_UNITS if all(bounded) else OVERSHOOT_WITH_BOUNDED_OUTPUT

@@ -1,6 +1,6 @@
 """A plane through the input space, and what a run computes across it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
@@ -8,6 +8,7 @@ import numpy as np
 
 from simulator.base.arrays import Floats, Integers
 from simulator.base.geometry import NO_SEGMENTS, Bounds, contour, grid, padded, segments_of, voronoi
+from simulator.layers.tape import Tensor
 from simulator.model import evaluation
 from simulator.model.model import Model
 
@@ -173,13 +174,11 @@ def fitted_curve(model: Model, predictor: Predictor, bounds: Bounds, points: int
     return segments_of(np.column_stack([x, y]))
 
 
-def tiles(model: Model, values: Floats, side: int) -> list[Floats]:
-    """Outputs across the plane of 2-D data, (units, side, side), for the inputs and then each layer."""
+def tiles(model: Model, values: Floats, side: int, tensors: Sequence[Tensor]) -> list[Floats]:
+    """Each tensor's values across the plane of 2-D data, as (units, side, side)."""
     plane = plane_of(model)
-    x = plane.inputs(model, grid(plane.bounds, side))
-    workspace = evaluation.forward_pass(model, values, x)
-    planes = [x, *(workspace.plane(layer.index, "a") for layer in model.network.layers)]
-    return [each.T.reshape(-1, side, side) for each in planes]
+    workspace = evaluation.forward_pass(model, values, plane.inputs(model, grid(plane.bounds, side)))
+    return [workspace.value(each).T.reshape(-1, side, side) for each in tensors]
 
 
 def competitive_tiles(model: Model, values: Floats, side: int) -> list[Floats]:

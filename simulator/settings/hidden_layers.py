@@ -18,6 +18,11 @@ def in_full(entry: int | LayerKind) -> LayerKind:
     return entry if isinstance(entry, LayerKind) else Dense(kind=Dense.name, units=entry)
 
 
+def takes_activation(entry: int | LayerKind) -> bool:
+    """Whether `network.activation` reaches a layer: it has such a setting, and leaves it open."""
+    return ("activation", None) in in_full(entry)
+
+
 def with_layers_read(hidden: Any) -> Any:
     """The value of `network.hidden`, with each table made into the settings of its kind."""
     if not isinstance(hidden, list | tuple):

@@ -73,7 +73,7 @@ class Snapshot:
         """The competitive units' positions, (units, inputs)."""
         return self.model.units(self.values)
 
-    @property
+    @cached_property
     def place(self) -> CursorPosition:
         """How far the pending update has been stepped through."""
         return Places(self.model)[self.cursor]

@@ -13,6 +13,7 @@ from simulator.run import Run
 from simulator.settings.typed import typed_number
 from widgets.controls.wheel import notches
 from widgets.session.session import Session
+from widgets.session.view_state import Selection
 
 NOTCH = 0.1  # what one click of the wheel adds to a weight
 GESTURE_SECONDS = 1.0  # turns of the wheel closer than this are undone together
@@ -52,26 +53,25 @@ class WeightEditor:
             lambda run: run.change({key: sorted(set(run.experiment.value(key)) ^ {item})})
         )
 
-    def toggles(
-        self, model: Model, parameter: int | None, unit: tuple[int, int] | None
-    ) -> dict[str, tuple[str, object]]:
-        """What can be toggled for a parameter and a unit: the arguments of `toggle`, by a menu's words."""
+    def toggles(self, model: Model, selection: Selection) -> dict[str, tuple[str, object]]:
+        """What can be toggled for a selection: the arguments of `toggle`, by a menu's words."""
         found: dict[str, tuple[str, object]] = {}
+        parameter = selection.parameter
+        unit = selection.unit
         if model.architecture and parameter is not None and parameter < model.architecture.parameter_count:
             verb = "Thaw" if parameter in model.settings.value("network.frozen") else "Freeze"
             found[f"{verb} {model.value_name(parameter)}"] = ("network.frozen", parameter)
-        if model.architecture and unit and 0 <= unit[0] < len(model.architecture.layers) - 1:
+        is_hidden = unit and model.architecture and 0 <= unit[0] < len(model.network.layers) - 1
+        if unit and is_hidden and model.network.wiring.group(unit[0], selection.stop).is_last:
             verb = "Restore" if unit in model.settings.value("network.silenced") else "Silence"
-            found[f"{verb} {model.architecture.unit_name(*unit)}"] = ("network.silenced", unit)
+            found[f"{verb} {model.network.unit_name(*unit)}"] = ("network.silenced", unit)
         return found
 
-    def menu(
-        self, parent: QWidget, model: Model, parameter: int | None, unit: tuple[int, int] | None
-    ) -> QMenu:
+    def menu(self, parent: QWidget, model: Model, selection: Selection) -> QMenu:
         """A context menu of the `toggles`."""
         menu = QMenu(parent)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        for text, arguments in self.toggles(model, parameter, unit).items():
+        for text, arguments in self.toggles(model, selection).items():
             menu.addAction(text.replace("&", "&&"), partial(self.toggle, *arguments))
         return menu
 

@@ -13,6 +13,7 @@ from simulator.base.schema import Setting, settings_of
 from simulator.model.defaults import data_seed
 from simulator.model.model import Model
 from simulator.settings.experiment import Experiment
+from simulator.settings.hidden_layers import takes_activation
 
 _RATE = "training.learning_rate"
 
@@ -78,8 +79,9 @@ def _of_a_network(model: Model) -> list[Preset]:
     if hidden:
         widths = [(width,) * len(hidden) for width in (2, 8, 32)]
         redrawn = {"network.start": None, _RATE: settings.training.learning_rate}  # one rate for all three
+        if any(map(takes_activation, settings.value("network.hidden"))):
+            found.append(_varying("Activations", "network.activation", ["sigmoid", "tanh", "relu"], own_rate))
         found += [
-            _varying("Activations", "network.activation", ["sigmoid", "tanh", "relu"], own_rate),
             _varying("Narrow to wide", "network.hidden", widths, own_rate),
             _varying("Starting weights", "network.init", ["zeros", "xavier", "he"], redrawn),
         ]

@@ -111,7 +111,7 @@ def first_component(model: Model) -> PrincipalComponent:
 
 def pictures(model: Model, values: Floats, competitive: bool) -> Floats:
     """The weights as (units, height, width). A competing unit stands for rows, so it gets their scale."""
-    weights = model.units(values) if competitive else model.network.layers[0].matrix(values).T
+    weights = model.units(values) if competitive else model.network.matrices[0].weights.of(values).T
     if competitive and model.competes:
         weights = model.preprocessing.inputs_in_data_units(weights)
     return weights.reshape(len(weights), *(model.dataset.image_shape or (1, -1)))

@@ -83,20 +83,20 @@ def trials_so_far(snapshot: Snapshot) -> Trials:
     while timeline.state.update < first:
         timeline.advance(first - timeline.state.update)
 
-    layer = snapshot.model.network.layers[0]
+    matrix = snapshot.model.network.matrices[0]
     model = None
     additive = False  # whether `model` has strengths
-    strengths = [timeline.state.values[layer.weights].copy()]
+    strengths = [timeline.state.values[matrix.weights.place].copy()]
     errors: list[float] = []
     for _ in range(snapshot.update - first):
         if timeline.model is not model:
             model = timeline.model
             additive = has_strengths(model)
         row = timeline.state.offset
-        bias = sum(timeline.state.values[layer.biases])
+        bias = sum(matrix.biases.of(timeline.state.values)) if matrix.biases else 0.0
         errors.append(model.train.y[row] - model.train.x[row] @ strengths[-1] - bias)
         timeline.advance(1)
-        strengths.append(timeline.state.values[layer.weights].copy())
+        strengths.append(timeline.state.values[matrix.weights.place].copy())
         if not additive:  # that update was no single trial, so the record begins after it
             strengths = strengths[-1:]
             errors = []

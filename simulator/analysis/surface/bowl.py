@@ -17,7 +17,7 @@ def is_bowl(model: Model) -> bool:
 
 def _design(model: Model, x: Floats) -> Floats:
     """The design matrix: the inputs and, for the bias, which follows the weights, a column of ones."""
-    return np.column_stack([x, np.ones(len(x))]) if model.network.layers[0].biased else x
+    return np.column_stack([x, np.ones(len(x))]) if model.network.matrices[0].biases else x
 
 
 @lru_cache(maxsize=2)

@@ -90,8 +90,8 @@ def _same_loss(ours: Model, theirs: Model) -> bool:
     """Whether the same parameters give two models the same training loss."""
 
     def computes(model: Model) -> list[object]:
-        layers = [(each.activation, each.residual, each.silenced) for each in model.network.layers]
-        return [model.settings.training.loss, *layers]
+        network = model.network
+        return [model.settings.training.loss, network.layers[-1].activation, network.twin.in_evaluation]
 
     a, b = ours.train, theirs.train
     return computes(ours) == computes(theirs) and np.array_equal(a.x, b.x) and np.array_equal(a.y, b.y)

@@ -29,7 +29,7 @@ def parameter_plane(model: Model, values: Floats, across: int, up: int) -> Plane
     names = network.parameter_name(across), network.parameter_name(up)
     if across == up:
         raise StudioError("A slice needs two different parameters.")
-    if network.parameter_count == 2 and network.layers[0].biased:
+    if network.parameter_count == 2 and network.matrices[0].biases:
         names = f"{'wb'[across]}: {names[0]}", f"{'wb'[up]}: {names[1]}"
     basis = np.zeros((2, network.value_count))
     basis[0, across] = basis[1, up] = 1.0

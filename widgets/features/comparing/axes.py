@@ -13,10 +13,10 @@ _TIP = "The parameter on the {} axis. A weight that you select elsewhere is alwa
 
 def _usual_pair(model: Model) -> tuple[int, int]:
     """A linear unit's first weight and its bias; in a network, the first weight and the output's first."""
-    last = model.network.layers[-1]
-    if last.index:
+    last = model.network.matrices[-1]
+    if last.weights.start:
         return 0, last.weights.start
-    return 0, last.biases.start if last.biased else 1
+    return 0, last.biases.start if last.biases else 1
 
 
 def _parameter_label(model: Model, index: int, selected: bool) -> str:

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QWidget
 
 from simulator.analysis.rules import clusters
 from simulator.base.round_numbers import reach
+from simulator.layers.wiring import UnitGroup
 from simulator.model.defaults import map_columns
 from simulator.model.model import Model
 from widgets.controls import Caption, Choice, column, row
@@ -33,6 +34,7 @@ class WeightImages:
     columns: int | None  # a self-organizing map keeps its own arrangement
     selected: int | None
     names: tuple[str, ...]
+    group: UnitGroup | None  # the network's units that the pictures belong to
 
 
 class PictureGrid(QWidget):
@@ -138,7 +140,11 @@ class WeightImagesPanel(Panel):
         if self.gallery.pictures and self.gallery.pictures.competitive:
             self.session.select(competitor=unit)
         else:
-            self.session.select(unit=None if unit is None else (0, unit))
+            group = self.gallery.pictures.group if self.gallery.pictures else None
+            if unit is None or group is None:
+                self.session.select()
+            else:
+                self.session.select(unit=(group.layer, unit), stop=-1 if group.is_last else group.stop)
 
     def prepare(self, view_state: ViewState) -> WeightImages:
         model, selection = view_state.model, view_state.selection
@@ -147,7 +153,14 @@ class WeightImagesPanel(Panel):
         weights = clusters.pictures(model, view_state.snapshot.values, competitive)
         scale = Scale.signed(reach(weights))
         columns = None
-        selected = selection.unit[1] if selection.unit and selection.unit[0] == 0 else None
+        group = None if competitive else model.network.target_group(model.network.matrices[0].weights)
+        selected = None
+        if (
+            group
+            and selection.unit
+            and group is model.network.wiring.group(selection.unit[0], selection.stop)
+        ):
+            selected = selection.unit[1]
         if layer and competitive:
             selected = selection.competitor
             if model.competes:  # these weights look like rows of the data, so shade them like it
@@ -157,7 +170,7 @@ class WeightImagesPanel(Panel):
         names = tuple(str(unit + 1) for unit in range(len(weights)))
         if not competitive and len(model.network.layers) == 1 and len(weights) > 1:
             names = model.dataset.classes  # with no hidden layer, each picture is a class's template
-        return WeightImages(competitive, scale.pixels(weights), scale, columns, selected, names)
+        return WeightImages(competitive, scale.pixels(weights), scale, columns, selected, names, group)
 
     def draw(self, view_state: ViewState, prepared: WeightImages) -> None:
         model = view_state.model

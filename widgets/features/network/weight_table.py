@@ -1,6 +1,6 @@
 """A table of numbers on a heat map, to read, copy and edit."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -19,6 +19,7 @@ from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem,
 
 from simulator.base.arrays import Floats, Integers
 from simulator.base.wording import number
+from simulator.layers.wiring import UnitGroup
 from simulator.model.model import Model
 from widgets.controls import plain_tip
 from widgets.controls.shading import Pixels, Scale, ink_on
@@ -26,17 +27,19 @@ from widgets.controls.theme import theme
 from widgets.controls.wheel import notches
 from widgets.features.network.diagram.scene import Quantity
 from widgets.session.session import Session
+from widgets.session.view_state import Selection
 from widgets.session.weight_editor import WeightEditor
 
 Index = QModelIndex | QPersistentModelIndex
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class LayerSheet:
-    """One layer's weights, gradients or changes: a row for each source, and a column for each unit."""
+class BlockSheet:
+    """One block's weights, gradients or changes: a row for each source, and a column for each unit."""
 
     model: Model
-    layer: int
+    page: int  # which of the panel's tables it is
+    group: UnitGroup | None  # the network's units that its columns belong to
     quantity: Quantity
     row_names: tuple[str, ...]
     indices: Integers  # (rows, units), in the values
@@ -46,18 +49,18 @@ class LayerSheet:
 
 
 class WeightTableModel(QAbstractTableModel):
-    """Presents a `LayerSheet` to Qt, and passes typed weights on to the editor."""
+    """Presents a `BlockSheet` to Qt, and passes typed weights on to the editor."""
 
     def __init__(self, parent: "WeightTable", editor: WeightEditor) -> None:
         super().__init__(parent)
-        self.sheet: LayerSheet | None = None
+        self.sheet: BlockSheet | None = None
         self._editor = editor
 
-    def set_sheet(self, sheet: LayerSheet) -> None:
-        """Show new numbers. Only another layer or shape resets the table, so an open editor survives."""
+    def set_sheet(self, sheet: BlockSheet) -> None:
+        """Show new numbers. Only another block or shape resets the table, so an open editor survives."""
         old = self.sheet
-        new_layout = (sheet.row_names, sheet.indices.shape, sheet.layer)
-        if old and (old.row_names, old.indices.shape, old.layer) == new_layout:
+        new_layout = (sheet.row_names, sheet.indices.shape, sheet.page)
+        if old and (old.row_names, old.indices.shape, old.page) == new_layout:
             self.sheet = sheet
             return
         self.beginResetModel()
@@ -143,7 +146,7 @@ class WeightTable(QTableView):
         self.setTabKeyNavigation(False)
         self.verticalHeader().setTextElideMode(Qt.TextElideMode.ElideMiddle)
 
-    def show_sheet(self, sheet: LayerSheet, selected: int | None) -> None:
+    def show_sheet(self, sheet: BlockSheet, selected: int | None) -> None:
         self._syncing = True
         self.cells.set_sheet(sheet)
         self.verticalHeader().setFixedWidth(min(theme.px(180), self.verticalHeader().sizeHint().width()))
@@ -204,6 +207,9 @@ class WeightTable(QTableView):
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
         cell = self.indexAt(event.pos())
         if (sheet := self.cells.sheet) and cell.isValid():
-            menu = self._editor.menu(self, sheet.model, self._index_at(cell), (sheet.layer, cell.column()))
+            clicked = Selection(parameter=self._index_at(cell))
+            if sheet.group:
+                clicked = replace(clicked, unit=(sheet.group.layer, cell.column()), stop=sheet.group.stop)
+            menu = self._editor.menu(self, sheet.model, clicked)
             menu.addAction("Copy", self.copy)
             menu.popup(event.globalPos())

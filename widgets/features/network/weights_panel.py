@@ -1,44 +1,94 @@
-"""One layer's weights, gradients or last changes, as a table."""
+"""One block's weights, gradients or last changes, as a table."""
+
+from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import numpy as np
 
 from simulator.base.arrays import Integers
 from simulator.base.round_numbers import reach
+from simulator.layers.tape import INPUTS, Block
+from simulator.model.architecture import PARAMETER_WORDS, Architecture
 from simulator.model.model import Model
 from widgets.controls import Button, Caption, Choice, column, row
 from widgets.controls.shading import ColourBar, Scale
 from widgets.features.network.diagram.scene import QUANTITIES, QUANTITY_NAMES, Quantity
 from widgets.features.network.diagram.scene_builder import quantity_of
-from widgets.features.network.weight_table import LayerSheet, WeightTable
+from widgets.features.network.weight_table import BlockSheet, WeightTable
 from widgets.panel import Panel
 from widgets.session.session import Session
 from widgets.session.view_state import ViewState
 
-COMPETITIVE = -1  # in place of a layer's index
+COMPETITIVE = -1  # in place of the number of one of the network's pages
 
 
-def _layer_names(model: Model) -> dict[int, str]:
-    layers = {each.index: each.name for each in model.architecture.layers} if model.architecture else {}
-    return layers | ({COMPETITIVE: "Competitive"} if model.unit_count else {})
+@dataclass(frozen=True, slots=True)
+class _Page:
+    """One table: a block, then any blocks after it that have one number for each of the same units."""
+
+    title: str
+    blocks: tuple[Block, ...]
+
+    @property
+    def indices(self) -> range:
+        return range(self.blocks[0].start, self.blocks[-1].place.stop)
 
 
-def _grid(model: Model, index: int) -> tuple[tuple[str, ...], Integers]:
-    """The names of a layer's rows in the table, and each cell's index in the values."""
-    if index == COMPETITIVE:
+@lru_cache(maxsize=1)
+def _pages(network: Architecture) -> list[_Page]:
+    """The tables that a network's parameters are shown in. A dense layer has one."""
+    pages: list[_Page] = []
+    for layer in network.layers:
+        own: list[_Page] = []
+        for block in (each for each in layer.blocks.values() if each.learns):
+            if (
+                own
+                and block.shape == own[-1].blocks[0].shape[-1:]
+                and _share_units(network, own[-1].blocks[0], block)
+            ):
+                own[-1] = replace(own[-1], blocks=(*own[-1].blocks, block))
+            else:
+                own.append(_Page(f"{layer.name}: {block.name}", (block,)))
+        pages += [replace(own[0], title=layer.name)] if len(own) == 1 else own
+    return pages
+
+
+def _share_units(network: Architecture, one: Block, other: Block) -> bool:
+    return network.target_name(one, 0) == network.target_name(other, 0)
+
+
+def _titles(model: Model) -> dict[int, str]:
+    pages = _pages(model.architecture) if model.architecture else []
+    titles = {number: page.title for number, page in enumerate(pages)}
+    return titles | ({COMPETITIVE: "Competitive"} if model.unit_count else {})
+
+
+def _row_names(network: Architecture, block: Block) -> list[str]:
+    if block.kind != "weights":
+        return [PARAMETER_WORDS[block.kind] + network.block_label(block)]
+    if all(use.inputs["x"].layer == INPUTS for use, _ in network.tape.uses_of(block)):
+        return list(network.input_names)
+    return [f"from {source + 1}" for source in range(block.shape[0])]
+
+
+def _grid(model: Model, number: int) -> tuple[tuple[str, ...], Integers]:
+    """The names of a page's rows, and each cell's index in the values."""
+    if number == COMPETITIVE:
         indices = np.arange(model.unit_slice.start, model.unit_slice.stop).reshape(model.unit_count, -1).T
         return model.preprocessing.names[: len(indices)], indices
-    layer = model.network.layers[index]
-    sources = model.network.input_names if index == 0 else [f"from {i + 1}" for i in range(layer.inputs)]
-    names = list(sources)
-    if layer.biased:
-        names.append("bias")
-    if layer.normalized:
-        names += ["scale γ", "shift β"]
-    return tuple(names), np.arange(layer.parameters.start, layer.parameters.stop).reshape(-1, layer.units)
+    page = _pages(model.network)[number]
+    names = tuple(name for block in page.blocks for name in _row_names(model.network, block))
+    return names, np.arange(page.indices.start, page.indices.stop).reshape(len(names), -1)
+
+
+def _page_holding(model: Model, index: int) -> int:
+    if index >= model.unit_slice.start:
+        return COMPETITIVE
+    return next(number for number, page in enumerate(_pages(model.network)) if index in page.indices)
 
 
 class WeightsPanel(Panel):
-    """The weight table, with a choice of layer and of quantity."""
+    """The weight table, with a choice of block and of quantity."""
 
     name = "weights"
     title = "Weight table"
@@ -47,7 +97,7 @@ class WeightsPanel(Panel):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self._layer = 0
+        self._page = 0
         self._selected = session.selection.parameter  # as last drawn
         self._quantity: Quantity = "weights"
         self.table, self.colour_bar = WeightTable(session), ColourBar()
@@ -58,7 +108,7 @@ class WeightsPanel(Panel):
             "Copy",
             lambda: self.table.copy(everything=True),
             role="quiet",
-            tip="Copy this layer, to every digit",
+            tip="Copy this table, to every digit",
         )
         self.setLayout(
             column(
@@ -71,28 +121,30 @@ class WeightsPanel(Panel):
         return True
 
     def _choose(self, _: object) -> None:
-        self._layer, self._quantity = self.layer.value, self.quantity.value
+        self._page, self._quantity = self.layer.value, self.quantity.value
         self.refresh()
 
-    def prepare(self, view_state: ViewState) -> LayerSheet:
+    def prepare(self, view_state: ViewState) -> BlockSheet:
         model, selected = view_state.model, view_state.selection.parameter
-        layer = self._layer if self._layer in _layer_names(model) else next(iter(_layer_names(model)))
-        if selected is not None and selected != self._selected:  # turn to the layer of a new selection
-            layer = (
-                COMPETITIVE if selected >= model.unit_slice.start else model.network.parameter(selected).layer
-            )
-        quantity = "weights" if layer == COMPETITIVE and self._quantity == "gradients" else self._quantity
-        names, indices = _grid(model, layer)
+        titles = _titles(model)
+        page = self._page if self._page in titles else next(iter(titles))
+        if selected is not None and selected != self._selected:  # turn to the page of a new selection
+            page = _page_holding(model, selected)
+        quantity = "weights" if page == COMPETITIVE and self._quantity == "gradients" else self._quantity
+        names, indices = _grid(model, page)
+        group = (
+            None if page == COMPETITIVE else model.network.target_group(_pages(model.network)[page].blocks[0])
+        )
         numbers = quantity_of(view_state.snapshot, quantity)[indices]
         scale = Scale.signed(reach(numbers), strength=0.8)
-        return LayerSheet(model, layer, quantity, names, indices, numbers, scale, scale.pixels(numbers))
+        return BlockSheet(model, page, group, quantity, names, indices, numbers, scale, scale.pixels(numbers))
 
-    def draw(self, view_state: ViewState, prepared: LayerSheet) -> None:
+    def draw(self, view_state: ViewState, prepared: BlockSheet) -> None:
         if view_state.selection.parameter != self._selected:
-            self._layer = prepared.layer
+            self._page = prepared.page
             self._selected = view_state.selection.parameter
-        self.layer.offer([(name, index) for index, name in _layer_names(view_state.model).items()])
-        self.layer.show_value(prepared.layer)
+        self.layer.offer([(name, index) for index, name in _titles(view_state.model).items()])
+        self.layer.show_value(prepared.page)
         self.quantity.show_value(prepared.quantity)
         frozen = "* frozen. " if view_state.model.settings.value("network.frozen") else ""
         editing = "Select a cell, then type or scroll." if prepared.quantity == "weights" else ""

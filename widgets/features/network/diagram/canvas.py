@@ -108,9 +108,11 @@ class DiagramCanvas(QWidget):
         selection = self.view_state.selection
         if self.scene.competitive and selection.competitor is not None:
             return 1, selection.competitor
-        if selection.unit and (not self.scene.competitive or selection.unit[0] < 0):
-            column, unit = selection.unit[0] + 1, selection.unit[1]
-            return (column, unit) if unit < self.scene.columns[column].count else None
+        if selection.unit:
+            layer, unit = selection.unit
+            column = self.scene.column_of(layer, selection.stop)
+            if column is not None and unit < self.scene.columns[column].count:
+                return column, unit
         return None
 
     # Painting
@@ -160,11 +162,10 @@ class DiagramCanvas(QWidget):
         edges: EdgePainter,
     ) -> None:
         """The edges and heat maps, with the selected edge and the active ones highlighted."""
-        chosen = (
-            None if view_state.selection.parameter is None else layout.locate(view_state.selection.parameter)
-        )
-        if chosen and chosen[0] not in layout.heat_maps:
-            edges.paint_glow(painter, [chosen], theme.px(16 if layout.curved else 9), 0.28)
+        selected = view_state.selection.parameter
+        uses = [] if selected is None else layout.uses(selected)
+        if chosen := [edge for edge in uses if edge[0] not in layout.heat_maps]:
+            edges.paint_glow(painter, chosen, theme.px(16 if layout.curved else 9), 0.28)
         active = [active_edges(scene, link) for link in range(len(scene.links))]
         for link, running in enumerate(active):
             if link in layout.heat_maps:
@@ -179,9 +180,9 @@ class DiagramCanvas(QWidget):
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, layout.curved or not view_state.playing_fast)
         edges.paint_edges(painter, scene)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        for source, target in scene.skips:
+            edges.paint_skip(painter, source, target)
         for link, each in enumerate(scene.links):
-            if each.skip:
-                edges.paint_skip(painter, link)
             if self._signal_animation.state() == QVariantAnimation.State.Running:
                 share = float(self._signal_animation.currentValue())
                 edges.paint_signals(painter, active[link], share if each.flow == "forward" else 1 - share)
@@ -192,9 +193,9 @@ class DiagramCanvas(QWidget):
             return []
         column, unit = self.selected_unit
         sources, targets = scene.links[link].indices.shape
-        if column == link + 1:
+        if column == scene.links[link].target:
             unit_edges = [(link, source, unit) for source in range(sources)]
-        elif column == link:
+        elif column == scene.links[link].source:
             unit_edges = [(link, unit, target) for target in range(targets)]
         else:
             return []
@@ -285,8 +286,9 @@ class DiagramCanvas(QWidget):
         left = self.width() - 2 * number_width - bar_width - 4 - metrics.horizontalAdvance(name)
         painter.drawText(QPointF(left, y + theme.px(4)), name)
         applies = {
+            "Steps between columns are not drawn.": not all(link.direct for link in scene.links),
             "Dashed: negative.": len(layout.heat_maps) < len(scene.links),
-            "Dot: bias.": scene.columns[1].first_bias is not None,
+            "Dot: bias.": any(column.first_bias is not None for column in scene.columns),
             "Map: a row per source, a column per unit.": bool(layout.heat_maps),
             "Tile: a unit's output across the plane.": scene.columns[0].tiles is not None,
             "Scroll to zoom.": any(stack.strip for stack in layout.stacks),

@@ -100,9 +100,9 @@ class EdgePainter:
             painter.drawEllipse(self._layout.point_on_edge(*edge, share), 4, 4)
         painter.setBrush(Qt.BrushStyle.NoBrush)
 
-    def paint_skip(self, painter: QPainter, link: int) -> None:
-        """A residual connection arches over its layer's weights."""
-        a, b = self._layout.stacks[link : link + 2]
+    def paint_skip(self, painter: QPainter, source: int, target: int) -> None:
+        """A residual connection arches over the weights between two columns."""
+        a, b = self._layout.stacks[source], self._layout.stacks[target]
         top = min(a.bounds.top(), b.bounds.top()) - 1
         path = QPainterPath(QPointF(a.x, top))
         path.cubicTo(QPointF(a.x, top - 12), QPointF(b.x, top - 12), QPointF(b.x, top))

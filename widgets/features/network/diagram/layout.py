@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF
@@ -76,7 +75,8 @@ def layout_key(scene: Scene) -> tuple[object, ...]:
     """All that a layout depends on besides its area, so that it can be kept while this stays equal."""
     return (
         *((each.count, each.names, each.first_bias, each.tiles is None) for each in scene.columns),
-        *(int(link.indices[0, 0]) for link in scene.links),  # batch norm moves them, in the same columns
+        # Batch norm moves the weights' indices, in the same columns.
+        *((link.source, link.target, int(link.indices[0, 0])) for link in scene.links),
         theme.scale,
     )
 
@@ -87,6 +87,7 @@ class DiagramLayout:
     def __init__(self, scene: Scene, area: QRectF) -> None:
         self.area = area
         self.indices = [link.indices for link in scene.links]
+        self._joined = [(link.source, link.target) for link in scene.links]
         self._first_biases = [column.first_bias for column in scene.columns]
         inputs = scene.columns[0]
         # The inputs' names stand beside them where they are long or have no room underneath.
@@ -98,8 +99,8 @@ class DiagramLayout:
         self.stacks = self._stack_units(scene, left + (right - left - self.spacing * gaps) / 2)
         self.curved = sum(each.size for each in self.indices if each.size <= MOST_EDGES) <= MOST_CURVES
         self.heat_maps = {
-            link: self._heat_map_box(a, b)
-            for link, (a, b) in enumerate(pairwise(self.stacks))
+            link: self._heat_map_box(self.stacks[source], self.stacks[source + 1])
+            for link, (source, _) in enumerate(self._joined)
             if self.indices[link].size > MOST_EDGES
         }
 
@@ -152,9 +153,13 @@ class DiagramLayout:
             source.x + source.size / 2 + margin / 2, top, gap - 1.8 * margin, source.pitch * source.count
         )
 
+    def _stacks_of(self, link: int) -> tuple[UnitStack, UnitStack]:
+        source, target = self._joined[link]
+        return self.stacks[source], self.stacks[target]
+
     def ends(self, link: int, source: int, unit: int) -> tuple[QPointF, QPointF]:
         """Where an edge starts and ends."""
-        a, b = self.stacks[link], self.stacks[link + 1]
+        a, b = self._stacks_of(link)
         bias_width = 6 if b.strip else 0
         return QPointF(a.x + a.size / 2, a.y(source)), QPointF(b.x - b.size / 2 - bias_width, b.y(unit))
 
@@ -177,9 +182,7 @@ class DiagramLayout:
 
     def _unit_ys(self, link: int) -> list[Floats]:
         """The heights of a link's sources, and of its targets."""
-        return [
-            np.array([each.y(unit) for unit in range(each.count)]) for each in self.stacks[link : link + 2]
-        ]
+        return [np.array([each.y(unit) for unit in range(each.count)]) for each in self._stacks_of(link)]
 
     def _edge_curve(self, t: Floats) -> tuple[Floats, Floats]:
         """How far across and down an edge is at t. A curve leaves and arrives level."""
@@ -189,13 +192,18 @@ class DiagramLayout:
     def _sampled_curve(self) -> tuple[Floats, Floats]:
         return self._edge_curve(np.linspace(0, 1, 33))
 
-    def locate(self, index: int) -> tuple[int, int, int] | None:
-        """The (link, source, unit) of a weight."""
+    def uses(self, index: int) -> list[tuple[int, int, int]]:
+        """The (link, source, unit) of each edge that stands for a weight."""
+        found = []
         for link, indices in enumerate(self.indices):
             if indices[0, 0] <= index <= indices[-1, -1]:
                 source, unit = np.argwhere(indices == index)[0]
-                return link, int(source), int(unit)
-        return None
+                found.append((link, int(source), int(unit)))
+        return found
+
+    def locate(self, index: int) -> tuple[int, int, int] | None:
+        """The first of a weight's `uses`, where its number is shown."""
+        return next(iter(self.uses(index)), None)
 
     def cell(self, link: int, source: int, unit: int) -> QRectF:
         """A weight's cell in its link's heat map."""

@@ -9,6 +9,7 @@ from simulator.base.arrays import Floats, Integers
 from widgets.controls.shading import Pixels, Scale
 
 Quantity = Literal["weights", "gradients", "change", "update"]  # change: the last; update: the pending one
+Flow = Literal["forward", "backward"]
 QUANTITIES: tuple[tuple[str, Quantity], ...] = (
     ("weights", "weights"),
     ("gradients", "gradients"),
@@ -35,7 +36,7 @@ class UnitReading:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class UnitColumn:
-    """The inputs, or the units of one layer, with their numbers and shading."""
+    """The inputs, or the units of one stepping stop, with their numbers and shading."""
 
     title: str
     detail: str  # follows the title: the activation, for example
@@ -48,16 +49,21 @@ class UnitColumn:
     first_bias: int | None = None  # in the values
     quiet: frozenset[int] = frozenset()  # the units that are dropped or silenced
     current: range = range(0)  # the units that the cursor has just passed
+    layer: int | None = None  # None for competitive units
+    stop: int = 0  # which of the layer's stops it is
+    is_last: bool = True  # of its layer's stops
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class LayerEdges:
     """The weights between two columns."""
 
+    source: int  # a column
+    target: int
     indices: Integers  # (sources, units), in the values
-    flow: Literal["forward", "backward"] | None = None
+    flow: Flow | None = None
     active: range = range(0)  # the units that signals have just reached or, going backward, the sources
-    skip: bool = False  # a residual connection
+    direct: bool = True  # False where other steps, which have no column, lie on the way
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -73,3 +79,11 @@ class Scene:
     sentence: str  # the narration under the diagram
     frozen: frozenset[int] = frozenset()  # indices in the values
     labelled: Integers = field(default_factory=lambda: np.zeros(0, np.int64))  # edges that show their number
+    skips: tuple[tuple[int, int], ...] = ()  # the first column's outputs are added to the second's
+
+    def column_of(self, layer: int, stop: int) -> int | None:
+        """The column that shows one of a layer's stops, if any. Stop −1 is its last."""
+        for place, column in enumerate(self.columns):
+            if column.layer == layer and (column.stop == stop or (stop == -1 and column.is_last)):
+                return place
+        return None

@@ -1,5 +1,6 @@
 """Builds the scene, with the numbers that the cursor has revealed so far. This runs off the GUI thread."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -7,7 +8,8 @@ import numpy as np
 from simulator.analysis.narration import narrate, narrate_probe
 from simulator.base.arrays import Floats, Integers
 from simulator.base.round_numbers import reach
-from simulator.layers.layer import Layer
+from simulator.layers.tape import INPUTS
+from simulator.layers.wiring import Connection, UnitGroup
 from simulator.model import evaluation, plane
 from simulator.model.descriptions import output_names
 from simulator.model.workspace import PassWorkspace
@@ -15,14 +17,13 @@ from simulator.settings.display_names import name_of
 from simulator.training.cursor import Phase
 from simulator.training.snapshot import Snapshot
 from widgets.controls.shading import Scale
-from widgets.features.network.diagram.scene import LayerEdges, Quantity, Scene, UnitColumn, UnitReading
+from widgets.features.network.diagram.scene import Flow, LayerEdges, Quantity, Scene, UnitColumn, UnitReading
 from widgets.session.view_state import ViewState
 
 MOST_TILES = 1_200  # with more units than this, none gets a tile
 MOST_LABELS = 12  # edges that show their numbers
 TILE_SIDE, FAST_TILE_SIDE = 48, 24  # in samples: as a rule, and during fast play
 TILE_COST, FAST_TILE_COST = 4e7, 3e6  # multiply-adds, for all the tiles
-_UNIT_INTERVAL = ("sigmoid", "softmax", "step")  # activations whose output is from 0 to 1
 
 
 def quantity_of(snapshot: Snapshot, quantity: Quantity) -> Floats:
@@ -70,29 +71,38 @@ def _input_column(view_state: ViewState, x: Floats | None, count: int, tiles: Fl
     reading = None if x is None else UnitReading("", x[:count], count)
     readings = (reading,) if reading else ()
     column = UnitColumn(
-        "Input", ", ".join(notes), count, model.preprocessing.names[:count], readings, fill=reading
+        "Input",
+        ", ".join(notes),
+        count,
+        model.preprocessing.names[:count],
+        readings,
+        fill=reading,
+        layer=INPUTS,
     )
     return _shaded(column, tiles)
 
 
-def _just_passed(view_state: ViewState, phase: Phase, layer: int | None, units: int) -> range:
-    """The units of a layer that the user's last step went through in `phase`, to be highlighted."""
+def _just_passed(view_state: ViewState, phase: Phase, layer: int | None, units: int, stop: int = 0) -> range:
+    """The units of a layer's stop that the user's last step went through in `phase`, to be highlighted."""
     place = view_state.snapshot.place
     if place.phase != phase or place.unit is None or view_state.selection.probe:
         return range(0)
+    is_here = (place.layer, place.stop) == (layer, stop)
     if view_state.grain == "neuron":
-        return range(place.unit, place.unit + 1) if place.layer == layer else range(0)
+        return range(place.unit, place.unit + 1) if is_here else range(0)
     whole_phase = view_state.grain != "layer"
-    return range(place.units_done(phase, layer, units) if whole_phase or place.layer == layer else 0)
+    return range(place.units_done(phase, layer, units, stop) if whole_phase or is_here else 0)
 
 
 def _network_scene(view_state: ViewState, quantity: Quantity) -> Scene:
     snapshot, model, probe = view_state.snapshot, view_state.model, view_state.selection.probe
-    place, layers = snapshot.place, model.network.layers
-    tiles: list[Floats] | list[None] = [None] * (len(layers) + 1)
-    if model.preprocessing.base_inputs == 2 and sum(layer.units for layer in layers) <= MOST_TILES:
+    wiring = model.network.wiring
+    groups = [each for each in wiring.groups if each.is_vector]
+    tiles: list[Floats] | list[None] = [None] * len(groups)
+    if model.preprocessing.base_inputs == 2 and sum(each.size for each in groups[1:]) <= MOST_TILES:
         limits = (FAST_TILE_SIDE, FAST_TILE_COST) if view_state.playing_fast else (TILE_SIDE, TILE_COST)
-        tiles = plane.tiles(model, snapshot.values, plane.affordable_side(model, *limits))
+        side = plane.affordable_side(model, *limits)
+        tiles = plane.tiles(model, snapshot.values, side, [each.outputs for each in groups])
     workspace = None  # during fast play no row is followed
     slot = 0
     if probe:
@@ -101,98 +111,109 @@ def _network_scene(view_state: ViewState, quantity: Quantity) -> Scene:
         workspace = snapshot.trace.workspace
         slot = view_state.slot
 
-    columns = [
-        _input_column(view_state, workspace.inputs()[slot] if workspace else None, layers[0].inputs, tiles[0])
+    x = workspace.inputs()[slot] if workspace else None
+    columns = [_input_column(view_state, x, groups[0].size, tiles[0])]
+    columns += [
+        _group_column(view_state, group, workspace, slot, its_tiles)
+        for group, its_tiles in zip(groups[1:], tiles[1:], strict=True)
     ]
-    columns += [_layer_column(view_state, layer, workspace, slot, tiles[layer.index + 1]) for layer in layers]
-    links = []
-    for layer in layers:
-        indices = np.arange(layer.weights.start, layer.weights.stop).reshape(layer.inputs, layer.units)
-        link = LayerEdges(indices, skip=layer.residual)
-        if arrived := _just_passed(view_state, "forward", layer.index, layer.units):
-            link = replace(link, flow="forward", active=arrived)
-        elif layer.index:
-            sources = _just_passed(view_state, "backward", layer.index - 1, layer.inputs)
-            if sources:
-                link = replace(link, flow="backward", active=sources)
-        links.append(link)
+    column_of = {group: place for place, group in enumerate(groups)}
+    connections = [each for each in wiring.connections if each.source.is_vector and each.target.is_vector]
+    links = [_link(view_state, each, column_of[each.source], column_of[each.target]) for each in connections]
 
-    updating = place.phase == "update" and not probe
+    updating = snapshot.place.phase == "update" and not probe
     quantity = "update" if updating else quantity
     shown = quantity_of(snapshot, quantity)
-    drawn = [shown[layer.weights.start : max(layer.weights.stop, layer.biases.stop)] for layer in layers]
+    drawn = [each.weights for each in connections] + [biases for each in groups if (biases := each.biases)]
     scene = Scene(
         tuple(columns),
         tuple(links),
         quantity,
         shown,
-        Scale.signed(reach(*drawn)),
+        Scale.signed(reach(*(shown[block.place] for block in drawn))),
         competitive=False,
         sentence=_sentence(view_state),
         frozen=frozenset(model.settings.value("network.frozen")),
+        skips=tuple((column_of[a], column_of[b]) for a, b in wiring.skips if a.is_vector and b.is_vector),
     )
-    numbered = [
-        link.indices[:, column.current if updating else slice(None)]
-        for link, column in zip(links, columns[1:], strict=True)
-    ]
+    numbered = [link.indices[:, columns[link.target].current if updating else slice(None)] for link in links]
     return _with_edge_labels(scene, np.concatenate([each.ravel() for each in numbered]))
 
 
-def _layer_column(
-    view_state: ViewState, layer: Layer, workspace: PassWorkspace | None, slot: int, tiles: Floats | None
+def _link(view_state: ViewState, connection: Connection, source: int, target: int) -> LayerEdges:
+    """A block of weights between two columns, with any signals or errors that have just run along it."""
+    weights = connection.weights
+    indices = np.arange(weights.place.start, weights.place.stop).reshape(weights.shape)
+    link = LayerEdges(source, target, indices, direct=connection.direct)
+    ends: dict[Flow, UnitGroup] = {"forward": connection.target, "backward": connection.source}
+    for flow, group in ends.items():
+        if group.layer != INPUTS and (
+            units := _just_passed(view_state, flow, group.layer, group.size, group.stop)
+        ):
+            return replace(link, flow=flow, active=units)
+    return link
+
+
+def _group_column(
+    view_state: ViewState, group: UnitGroup, workspace: PassWorkspace | None, slot: int, tiles: Floats | None
 ) -> UnitColumn:
-    """One layer's units, with the numbers of the row in `slot` of `workspace`, if there is one."""
+    """One stop's units, with the numbers of the row in `slot` of `workspace`, if there is one."""
     snapshot, model = view_state.snapshot, view_state.model
     probing = bool(view_state.selection.probe)
     place = snapshot.place
-    index, units = layer.index, layer.units
-    is_output = layer is model.network.layers[-1]
-    readings = [UnitReading("b", snapshot.values[layer.biases], units, signed=True)] if layer.biased else []
-    inactive = set(layer.silenced)
+    units = group.size
+    biases = group.biases
+    layer = model.network.layers[group.layer]
+    is_output = layer.is_output and group.is_last
+
+    def done(phase: Phase) -> int:
+        return place.units_done(phase, group.layer, units, group.stop)
+
+    readings = [UnitReading("b", biases.of(snapshot.values), units, signed=True)] if biases else []
+    inactive = set(layer.silenced if group.is_last else ())
     output = None
     if workspace:
-        forward = units if probing else place.units_done("forward", index, units)
-        output = UnitReading("ŷ" if is_output else "a", workspace.plane(index, "a")[slot], forward)
-        readings += [UnitReading("z", workspace.plane(index, "z")[slot], forward), output]
-        if layer.masked:
-            inactive.update(np.flatnonzero(workspace.plane(index, "keep")[slot] == 0).tolist())
-    if workspace and not probing:
-        errors = workspace.plane(index, "dz")[slot]
-        readings.append(
-            UnitReading("δ", errors, place.units_done("backward", index, units), signed=True, decimals=3)
+        forward = units if probing else done("forward")
+        output = UnitReading(
+            "ŷ" if is_output else group.outputs.name, workspace.value(group.outputs)[slot], forward
         )
-        if layer.biased:
-            changes = snapshot.trace.network_change[layer.biases]
-            readings.append(
-                UnitReading("Δb", changes, place.units_done("update", index, units), signed=True, decimals=4)
-            )
-    current = _just_passed(view_state, place.phase, index, units)
+        readings += [UnitReading(group.sums.name, workspace.value(group.sums)[slot], forward), output]
+        for mask in group.own("mask"):
+            inactive.update(np.flatnonzero(workspace.value(mask.out)[slot] == 0).tolist())
+    if workspace and not probing:
+        errors = workspace.error(group.sums)[slot]
+        readings.append(UnitReading("δ", errors, done("backward"), signed=True, decimals=3))
+        if biases:
+            changes = biases.of(snapshot.trace.network_change)
+            readings.append(UnitReading("Δb", changes, done("update"), signed=True, decimals=4))
+    current = _just_passed(view_state, place.phase, group.layer, units, group.stop)
     if is_output and place.phase == "loss" and not probing:
         current = range(units)
-    names = output_names(model) if is_output else ()
-    detail = name_of(layer.activation)
-    if layer.normalized:
+    detail = name_of(group.activation)
+    if group.own("batch_norm"):
         detail = f"norm + {detail}"
     if is_output and model.preprocessing.target_deviation != 1:
         detail += ", scaled"
     column = UnitColumn(
-        layer.name,
+        group.name,
         detail,
         units,
-        names,
+        output_names(model) if is_output else (),
         tuple(readings),
         fill=output,
-        first_bias=layer.biases.start if layer.biased else None,
+        first_bias=biases.start if biases else None,
         quiet=frozenset(inactive),
         current=current,
+        layer=group.layer,
+        stop=group.stop,
+        is_last=group.is_last,
     )
-    if is_output and units == 1 and model.dataset.classes and layer.activation in _UNIT_INTERVAL:
-        return _shaded(column, tiles, Scale.diverging(0, 1))  # the colours of the two classes
-    # A skip connection or dropout's scaling can leave the activation's range. Tiles are made without dropout.
-    bounded = not layer.residual and not (layer.dropout and tiles is None)
-    if bounded and layer.activation in (*_UNIT_INTERVAL, "tanh"):
-        return _shaded(column, tiles, Scale.signed(1) if layer.activation == "tanh" else Scale.rising(0, 1))
-    return _shaded(column, tiles)
+    low, high = group.bounds(training=tiles is None)  # tiles are made without dropout
+    if math.isinf(high - low):
+        return _shaded(column, tiles)
+    if is_output and units == 1 and model.dataset.classes:
+        return _shaded(column, tiles, Scale.diverging(low, high))  # the colours of the two classes
+    return _shaded(column, tiles, Scale.signed(max(-low, high)) if low < 0 else Scale.rising(0, high))
 
 
 def _competitive_scene(view_state: ViewState, quantity: Quantity) -> Scene:
@@ -214,9 +235,8 @@ def _competitive_scene(view_state: ViewState, quantity: Quantity) -> Scene:
     wins = UnitReading("wins", turn.wins.astype(np.float64), count, decimals=0)
     readings = (wins, measures) if competes else (measures,)
     current = _just_passed(view_state, "distances", None, count)
-    link = LayerEdges(
-        np.arange(model.unit_slice.start, model.unit_slice.stop).reshape(count, inputs).T, "forward", current
-    )
+    indices = np.arange(model.unit_slice.start, model.unit_slice.stop).reshape(count, inputs).T
+    link = LayerEdges(0, 1, indices, "forward", current)
     if turn.winner is not None and (whole_update or place.reached("winner")):
         current = range(turn.winner, turn.winner + 1)
     title, detail = ("Competing units", "nearest wins") if competes else ("Units", "y = w·x")

@@ -202,7 +202,7 @@ def _paint_readings(
     for unit in units:
         kept = sorted(
             known(column, unit)[-per_line * stack.lines :],
-            key=lambda each: each.symbol not in ("z", "a", "ŷ"),
+            key=lambda each: each.symbol in ("b", *_BACKWARD_SYMBOLS),
         )
         texts = [
             (reading_text(each, unit, tight), violet if each.symbol in _BACKWARD_SYMBOLS else ink)

@@ -69,11 +69,12 @@ class Diagram(DiagramCanvas):
     def _select(self, hit: Hit | None) -> None:
         if hit is None or hit.unit is None:
             self._session.select(hit.parameter if hit else None)
-        elif self.scene and self.scene.competitive and hit.unit[0] == 1:
-            self._session.select(competitor=hit.unit[1])
-        else:
-            column, unit = hit.unit
-            self._session.select(unit=(column - 1, unit))
+        elif self.scene:
+            column, unit = self.scene.columns[hit.unit[0]], hit.unit[1]
+            if column.layer is None:
+                self._session.select(competitor=unit)
+            else:
+                self._session.select(unit=(column.layer, unit), stop=-1 if column.is_last else column.stop)
         self.setAccessibleDescription(self.describe(hit) if hit and self.view_state else "")
 
     def describe(self, hit: Hit) -> str:
@@ -143,7 +144,7 @@ class Diagram(DiagramCanvas):
             if event.reason() == QContextMenuEvent.Reason.Mouse:
                 self._select(self._hit(QPointF(event.pos())))
             selection = self._session.selection
-            menu = self._editor.menu(self, self.view_state.model, selection.parameter, selection.unit)
+            menu = self._editor.menu(self, self.view_state.model, selection)
             if selection.parameter is not None:
                 menu.addAction("Type a new value", self.begin_typing)
             menu.addAction("Zoom to fit", lambda: self.zoom_by(0, QPointF()))
@@ -183,7 +184,7 @@ class Diagram(DiagramCanvas):
         if index is None or not (self.scene and self.places):
             return self.selected_unit
         if found := self.places.locate(index):
-            return found[0] + 1, found[2]
+            return self.scene.links[found[0]].target, found[2]
         for place, column in enumerate(self.scene.columns):
             if column.first_bias is not None and 0 <= index - column.first_bias < column.count:
                 return place, index - column.first_bias
@@ -206,9 +207,12 @@ class Diagram(DiagramCanvas):
         if self.scene and column > 0:
             first_bias = self.scene.columns[column].first_bias
             chosen = self._session.selection.parameter
-            indices = self.scene.links[column - 1].indices[:, unit].tolist()
+            incoming = [link.indices[:, unit] for link in self.scene.links if link.target == column]
+            indices = [int(index) for weights in incoming for index in weights]
             if first_bias is not None:
                 indices.append(first_bias + unit)
+            if not indices:
+                return
             place = indices.index(chosen) + direction if chosen in indices else min(0, direction)
             self._select(Hit(indices[place % len(indices)]))
 
@@ -218,9 +222,7 @@ class Diagram(DiagramCanvas):
         """Freeze or unfreeze the selected weight, or silence or restore the selected unit."""
         selection = self._session.selection
         if self.view_state:
-            for arguments in self._editor.toggles(
-                self.view_state.model, selection.parameter, selection.unit
-            ).values():
+            for arguments in self._editor.toggles(self.view_state.model, selection).values():
                 self._editor.toggle(*arguments)
 
     def begin_typing(self) -> None:
