@@ -6,6 +6,7 @@ from typing import Any
 
 from simulator.base.errors import StudioError
 from simulator.base.schema import Setting, words_of
+from simulator.layers.layer import LayerKind
 from simulator.settings.display_names import name_of
 from simulator.settings.experiment import Experiment
 
@@ -22,9 +23,17 @@ def as_text(value: Any) -> str:
         if value and isinstance(value[0], tuple | list):
             return "given"
         return ", ".join(map(as_text, value)) or "none"
+    if isinstance(value, LayerKind):
+        return _layer_text(value)
     if isinstance(value, str):  # the name of a source or of a column must be typed back as it is
         return name_of(value) if value in words_of(Experiment) else value
     return f"{value:.12g}" if isinstance(value, float) else str(value)
+
+
+def _layer_text(layer: LayerKind) -> str:
+    """A layer with the settings that it does not leave open, such as "dense (units 4, dropout 0.2)"."""
+    own = [f"{name_of(key)} {as_text(each)}" for key, each in layer if each is not None and key != "kind"]
+    return f"{name_of(layer.kind)} ({', '.join(own)})" if own else name_of(layer.kind)
 
 
 def from_text(setting: Setting, text: str) -> Any:

@@ -233,7 +233,7 @@ class Search:
 
 def _hashable(value: Any) -> Any:
     """Lists as tuples, so that a table can be grouped by a setting such as `network.hidden`."""
-    if isinstance(value, dict):  # a layer with settings of its own
+    if isinstance(value, dict) and "kind" in value:  # a layer with settings of its own
         return tuple(value.items())
     return tuple(map(_hashable, value)) if isinstance(value, list) else value
 

@@ -69,7 +69,7 @@ def test_l1_finds_the_lasso_solution_with_its_exact_zeros(start, optimizer):
 )
 def test_starting_weights_have_their_stated_spread(start, init, deviation):
     run = start(network={"hidden": [200, 300], "init": init})
-    assert run.model.network.layers[1].matrix(run.values).std() == pytest.approx(deviation, rel=0.02)
+    assert run.model.network.matrices[1].weights.of(run.values).std() == pytest.approx(deviation, rel=0.02)
 
 
 def test_batch_norm_refuses_batches_of_one_row(start):

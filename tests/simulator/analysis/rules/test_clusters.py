@@ -88,5 +88,5 @@ def test_a_unit_started_on_a_digit_is_that_digits_picture(start):
     run = start(data={"source": "digits"}, network={}, competitive={"start": "data"})
     picture = clusters.pictures(run.model, run.values, competitive=True)[0]
     assert np.abs(run.model.dataset.x.reshape(-1, 8, 8) - picture).max(axis=(1, 2)).min() < 1e-9
-    index = run.model.network.layers[0].weight_index(2 * 8 + 5, 7)
+    index = (2 * 8 + 5) * run.model.network.layers[0].units + 7
     assert clusters.pictures(run.model, run.values, competitive=False)[7, 2, 5] == run.values[index]

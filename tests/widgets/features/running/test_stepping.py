@@ -88,7 +88,7 @@ def test_a_click_in_the_plane_goes_through_the_network_and_disturbs_nothing(stud
     layer = student.snapshot.model.network.layers[0]
     assert probe == pytest.approx([2.3, 2.0], abs=0.05)
     assert readings(student.window.panel("network").diagram)[0, 2, "a"] == pytest.approx(
-        np.tanh(probe @ layer.matrix(before))[2]
+        np.tanh(probe @ layer.blocks["weights"].of(before))[2]
     )
     assert student.snapshot.values.tolist() == before.tolist()
     student.click_plot(plot, *student.snapshot.model.train.x[0])
@@ -117,7 +117,7 @@ def test_a_weight_can_be_pointed_at_typed_scrolled_frozen_and_undone(studio, qtb
     student = studio(network={"hidden": hidden}, size=(1440, 900))
     diagram, index = (
         student.window.panel("network").diagram,
-        student.snapshot.model.network.layers[1].weight_index(0, 0),
+        student.snapshot.model.network.matrices[1].weights.start,
     )
     old, loss = student.snapshot.values[index], student.snapshot.metrics["train_loss"]
     point = diagram.places.anchor(index)
