@@ -232,9 +232,9 @@ class Search:
 
 
 def _hashable(value: Any) -> Any:
-    """Lists as tuples, so that a table can be grouped by a setting such as `network.hidden`."""
-    if isinstance(value, dict) and "kind" in value:  # a layer with settings of its own
-        return tuple(value.items())
+    """Lists and dictionaries as tuples, so that a table can be grouped by a setting such as `network.hidden`."""
+    if isinstance(value, dict):  # such as a layer with settings of its own
+        return tuple((key, _hashable(inner)) for key, inner in value.items())
     return tuple(map(_hashable, value)) if isinstance(value, list) else value
 
 
