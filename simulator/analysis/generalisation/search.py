@@ -232,7 +232,7 @@ class Search:
 
 
 def _hashable(value: Any) -> Any:
-    """Lists and dictionaries as tuples, so that a table can be grouped by a setting such as `network.hidden`."""
+    """Lists and dictionaries as tuples, so that a table can be grouped by a setting like `network.hidden`."""
     if isinstance(value, dict):  # such as a layer with settings of its own
         return tuple((key, _hashable(inner)) for key, inner in value.items())
     return tuple(map(_hashable, value)) if isinstance(value, list) else value
