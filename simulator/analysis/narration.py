@@ -2,9 +2,12 @@
 
 import numpy as np
 
-from simulator.analysis.inspector.forward import targets
+from simulator.analysis.inspector.explanation import weights_into
+from simulator.analysis.inspector.operations.mask import MaskWording
+from simulator.analysis.inspector.reader import TapeReader
+from simulator.analysis.inspector.worded_tape import WordedTape
 from simulator.base.arrays import Floats
-from simulator.base.wording import number, sentence_case, short_number
+from simulator.base.wording import number, sentence_case
 from simulator.layers.layer import Layer
 from simulator.model.evaluation import classify, logits_and_outputs
 from simulator.settings.display_names import name_of
@@ -26,17 +29,21 @@ def narrate(snapshot: Snapshot, slot: int, grain: Grain) -> str:
         return f"{done}{sentence_case(row)}{others} comes next."
     if cursor.phase in ("distances", "winner", "move"):
         return _competitive(snapshot, cursor, slot, row, grain)
-    if cursor.layer is None or cursor.unit is None:  # the loss, which belongs to no unit
+    layer = snapshot.model.network.layers[-1 if cursor.layer is None else cursor.layer]
+    tape = WordedTape(TapeReader(trace.workspace, snapshot.values, slot, layer))
+    if cursor.unit is None:  # the loss, which belongs to no unit
         mean = f"; the batch's mean is {number(trace.losses.mean(), 4)}" if rows > 1 else ""
-        return f"{_reason_for_loss(snapshot, slot, row)} ℓ = {number(trace.losses[slot], 4)}{mean}."
-    layer = snapshot.model.network.layers[cursor.layer]
+        reason = tape.loss.reason(row, snapshot.model.dataset.classes)
+        return f"{reason} ℓ = {number(trace.losses[slot], 4)}{mean}."
     if cursor.phase == "update":
         return _update(snapshot, layer, cursor.unit, grain)
-    if grain == "neuron" or (grain == "layer" and layer.units == 1):
-        return _one_unit(snapshot, cursor.phase == "forward", layer, cursor.unit, slot)
+    if grain == "neuron" or (grain == "layer" and layer.stops[cursor.stop].outputs.size == 1):
+        return _one_unit(tape, cursor.phase == "forward", cursor.stop, cursor.unit)
     if cursor.phase == "forward":
         if grain == "layer":
-            return f"{layer.name} has summed its weighted inputs, z, and applied {name_of(layer.activation)}."
+            sums = layer.stops[cursor.stop].sums.name
+            applied = _done_to_the_sums(tape, cursor.stop)
+            return f"{layer.name} has summed its weighted inputs, {sums}, and applied {applied}."
         return f"{sentence_case(row)} has gone forward through every layer, from its inputs to the output."
     if grain == "layer":
         return f"The error has come back to {layer.name.lower()}: each unit's δ is its share of the blame."
@@ -66,52 +73,32 @@ def narrate_probe(snapshot: Snapshot, x: Floats) -> str:
     return f"For the point you clicked, {result}. Training is not disturbed."
 
 
-def _reason_for_loss(snapshot: Snapshot, slot: int, row: str) -> str:
-    """The words that lead up to a row's loss. They cover every output that the loss depends on."""
-    model, trace = snapshot.model, snapshot.trace
-    outputs = trace.workspace.plane(-1, "a")[slot]
-    y = trace.y[slot]
-    loss = model.settings.training.loss
-    count = len(outputs)
-    ending = f"so {row}'s loss is"
-    if count == 1:
-        return f"The output is ŷ = {number(outputs[0], 4)} and the target is t = {short_number(y)}, {ending}"
-    if loss == "cross_entropy":
-        true = int(y)
-        return f"The true class, {model.dataset.classes[true]}, gets ŷ = {number(outputs[true], 4)}, {ending}"
-    errors = outputs - targets(trace.y[slot, None], count)[0]
-    if loss == "perceptron":
-        wrong = np.count_nonzero(errors)
-        if not wrong:
-            return f"All {count} outputs are right, {ending}"
-        return f"{sentence_case(row)} gets {wrong} of {count} outputs wrong; the sum of their |z| is"
-    share = "half their mean" if loss == "half_squared_error" else "their mean"
-    return f"{sentence_case(row)}'s {count} squared errors sum to {number(errors @ errors, 4)}; {share} is"
+def _done_to_the_sums(tape: WordedTape, stop: int) -> str:
+    """What lies between a stop's sums and its outputs, such as "batch norm and tanh"."""
+    stretch = tape.stretches()[stop]
+    after = stretch[stretch.index(tape.sources[tape.reader.layer.stops[stop].sums]) + 1 :]
+    *others, last = [each.title for each in after if each.title] or ["nothing more"]
+    return f"{', '.join(others)} and {last}" if others else last
 
 
-def _one_unit(snapshot: Snapshot, forward: bool, layer: Layer, unit: int, slot: int) -> str:
+def _one_unit(tape: WordedTape, forward: bool, stop: int, unit: int) -> str:
     """The sentence for one unit's forward or backward step."""
-    network, workspace = snapshot.model.network, snapshot.trace.workspace
-    name = sentence_case(network.unit_name(layer.index, unit))
-    z, a, delta = (number(workspace.plane(layer.index, plane)[slot, unit], 4) for plane in ("z", "a", "dz"))
-    is_output = layer is network.layers[-1]
-    if layer.masked and workspace.plane(layer.index, "keep")[slot, unit] == 0:
-        why = "silenced" if unit in layer.silenced else "dropped for this row"
-        return f"{name} is {why}, so " + (
-            f"it passes on a = {a}." if forward else f"its error is δ = {delta}."
-        )
+    reader = tape.reader
+    sums, outputs = reader.layer.stops[stop].sums, reader.layer.stops[stop].outputs
+    name = sentence_case(reader.unit_name(outputs, unit))
+    is_output = outputs is reader.network.layers[-1].output
+    z = f"{sums.name} = {number(reader.row(sums)[unit], 4)}"
+    a = f"{'ŷ' if is_output else outputs.name} = {number(reader.row(outputs)[unit], 4)}"
+    delta = f"δ = {number(reader.error_row(sums)[unit], 4)}"
+    for mask in tape.stretches()[stop]:
+        if isinstance(mask, MaskWording) and mask.out.shape == outputs.shape and (why := mask.why_off(unit)):
+            why = "dropped for this row" if why == "dropped" else why
+            return f"{name} is {why}, so " + (f"it passes on {a}." if forward else f"its error is {delta}.")
     if forward:
-        steps = ["batch norm"] if layer.normalized else []
-        steps.append(name_of(layer.activation))
-        if layer.dropout > 0:
-            steps.append("dropout's scaling")
-        if layer.residual:
-            steps.append("the skip connection")
-        result = f"{'ŷ' if is_output else 'a'} = {a}"
-        return f"{name} sums its inputs to z = {z}; after {' and '.join(steps)}, {result}."
+        return f"{name} sums its inputs to {z}; after {_done_to_the_sums(tape, stop)}, {a}."
     if is_output:
-        return f"{name} has the error δ = {delta}: how fast the loss rises with its z."
-    return f"{name} gathers the errors of the units it feeds, and its slope turns them into δ = {delta}."
+        return f"{name} has the error {delta}: how fast the loss rises with its {sums.name}."
+    return f"{name} gathers the errors of the units it feeds, and its slope turns them into {delta}."
 
 
 def _update(snapshot: Snapshot, layer: Layer, unit: int, grain: Grain) -> str:
@@ -121,10 +108,10 @@ def _update(snapshot: Snapshot, layer: Layer, unit: int, grain: Grain) -> str:
         return "This update would make the weights overflow, so it will not be applied."
     if grain == "neuron":
         subject = f"The weights into {network.unit_name(layer.index, unit)}"
-        change = layer.matrix(trace.network_change)[:, unit]
+        change = trace.network_change[weights_into(layer, unit)]
     elif grain == "layer":
         subject = f"The weights into {layer.name.lower()}"
-        change = trace.network_change[layer.weights]
+        change = trace.network_change[weights_into(layer)]
     else:
         subject = "All the weights and biases"
         change = trace.network_change[snapshot.model.parameter_slice]

@@ -1,20 +1,19 @@
 """The arithmetic of one weight or unit in the pending update (the next to be applied), a step at a time.
 
 Each `Step` is an equation: an expression over the run's own numbers, and the result that the engine got.
-Read `forward`, `chain_rule` and `update` in that order to follow backpropagation. `explanation` joins their
-steps, and `rounding` writes them out.
+Nothing here knows what kind a layer is. Read the modules in this order:
 
-The letters are those of the workspace's planes, each (rows, units):
+    arithmetic    expressions and steps
+    reader        the numbers of a pass as named terms, with the symbols that the tape gives them
+    operations/   how each kind of operation words its forward and backward arithmetic
+    worded_tape   a network's operations, each with its wording
+    chain_rule    the two rules that join them up: an error is the sum over whatever used the value, and a
+                  weight's gradient is the sum over its uses
+    matrix_form   the same two rules, for a whole batch
+    update        from the gradient to the new value
+    explanation   all the steps for one subject
+    rounding      a step as text
 
-    z       the weighted sum
-    normal  ẑ, which is z standardized by batch norm
-    u       what the activation function f receives: γẑ + β with batch norm, and otherwise z
-    h       f(u)
-    keep    the mask: 0 for a dropped or silenced unit, and otherwise dropout's scaling
-    a       what the unit passes on: h, masked, plus any skip connection
-    da, du, dz   the loss's derivative by a, u and z. The unit's error δ is dz
-
-A `slot` is a row's position in the batch. The `values` are the run's flat array of weights, biases and the
-like, and a weight's `source` is the input or unit that it comes from. The layer "above" is the next one
-towards the output.
+A tensor's "error" is the loss's derivative by it. A `slot` is a row's position in the batch, a `unit` is a
+position in a tensor's row, and a `role` is what an operand is to its operation, such as "x" or "weights".
 """

@@ -2,7 +2,8 @@
 
 import math
 import operator
-from collections.abc import Callable, Iterator
+import re
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from typing import Any, Literal
@@ -14,7 +15,7 @@ from simulator.base.arrays import Floats
 Stage = Literal[
     "forward", "loss", "backward", "batch", "update", "matrices", "distance", "response", "winner", "move"
 ]
-Dimension = Literal["examples", "inputs", "units", "units above", "one row"]  # of a matrix
+Dimension = str  # what one side of a matrix runs over, such as "examples" or "units"
 LeafReader = Callable[["Term | MatrixTerm"], Any]  # gives the number to use for a leaf: exact, or rounded
 
 # Each sign's function and precedence. The comma separates the arguments of min(…).
@@ -37,22 +38,32 @@ class Subject:
     unit: tuple[int, int] | None = None  # (layer, unit); layer −1 is the inputs
     competitor: int | None = None  # a unit of the competitive layer
     row: int | None = None  # an index into the training rows
+    stop: int = -1  # which of its layer's stepping stops the unit is in; by default the last
 
 
 class Expression:
     """A tree of arithmetic that can be both evaluated and written out. Python's operators build it."""
 
-    def __add__(self, other: "Expression") -> "Expression":
-        return Infix("+", (self, other))
+    def __add__(self, other: "Expression | float") -> "Expression":
+        return _joined("+", self, other)
 
-    def __sub__(self, other: "Expression") -> "Expression":
-        return Infix("−", (self, other))
+    def __radd__(self, other: float) -> "Expression":
+        return _joined("+", other, self)
 
-    def __mul__(self, other: "Expression") -> "Expression":
-        return Infix("×", (self, other))
+    def __sub__(self, other: "Expression | float") -> "Expression":
+        return _joined("−", self, other)
 
-    def __truediv__(self, other: "Expression") -> "Expression":
-        return Infix("÷", (self, other))
+    def __rsub__(self, other: float) -> "Expression":
+        return _joined("−", other, self)
+
+    def __mul__(self, other: "Expression | float") -> "Expression":
+        return squared(self) if other is self else _joined("×", self, other)
+
+    def __rmul__(self, other: float) -> "Expression":
+        return _joined("×", other, self)
+
+    def __truediv__(self, other: "Expression | float") -> "Expression":
+        return _joined("÷", self, other)
 
     def evaluate(self, read: LeafReader = lambda leaf: leaf.value) -> Any:
         """The expression's value, with each leaf's number given by `read`."""
@@ -145,10 +156,26 @@ class FunctionCall(Expression):
 
 
 @dataclass(frozen=True, eq=False)
-class Constant(Expression):
-    """A whole number that needs no name."""
+class BinaryCall(Expression):
+    """A function of two arguments, such as max(x, y)."""
 
-    value: int
+    name: str
+    function: Callable[[Any, Any], Any]
+    first: Expression
+    second: Expression
+
+    def evaluate(self, read: LeafReader = lambda leaf: leaf.value) -> Any:
+        return self.function(self.first.evaluate(read), self.second.evaluate(read))
+
+    def parts(self, outer_precedence: int = 0) -> Iterator[Term | MatrixTerm | str]:
+        yield from (f"{self.name}(", *self.first.parts(), ",", *self.second.parts(), ")")
+
+
+@dataclass(frozen=True, eq=False)
+class Constant(Expression):
+    """A round number that needs no name."""
+
+    value: float
 
     def evaluate(self, read: LeafReader = lambda leaf: leaf.value) -> Any:
         return self.value
@@ -172,6 +199,27 @@ class DerivativeClaim:
 
 
 @dataclass(frozen=True, eq=False)
+class Phrase:
+    """Part of an equation, both in symbols and in numbers."""
+
+    latex: str
+    expression: Expression
+
+    @classmethod
+    def of(cls, leaf: Term | MatrixTerm) -> "Phrase":
+        return cls(leaf.symbol, leaf)
+
+
+@dataclass(frozen=True, eq=False)
+class Factor:
+    """One partial derivative of a chain, ∂`of` / ∂`by`. It is the product of its terms, as in 2 · (ŷ − t)."""
+
+    of: str  # LaTeX
+    by: str
+    terms: tuple[Term, ...]
+
+
+@dataclass(frozen=True, eq=False)
 class Step:
     """One equation of an explanation: in words, in symbols and in the run's numbers."""
 
@@ -182,10 +230,44 @@ class Step:
     result: Term | MatrixTerm  # read from the run, wherever the run keeps it
     claim: DerivativeClaim | None = None
     before: float | None = None  # the old value that the result replaces; they must be shown to differ
+    factors: tuple[Factor, ...] = ()  # where the expression is a chain of partial derivatives
+
+
+def equation(stage: Stage, sentence: str, result: Term | MatrixTerm, phrase: Phrase) -> Step:
+    """The step "result = phrase"."""
+    return Step(stage, sentence, f"{result.symbol} = {phrase.latex}", phrase.expression, result)
+
+
+def bracketed(latex: str) -> str:
+    """LaTeX that is safe as a factor: in brackets, if it is a sum, a difference or negative."""
+    outside, groups = latex, 1
+    while groups:
+        outside, groups = re.subn(r"\([^()]*\)|\{[^{}]*\}|\[[^\[\]]*\]", "", outside)
+    return f"({latex})" if re.search(r"[-+]|\\Sigma", outside) else latex
+
+
+def in_line(symbol: str) -> str:
+    """A symbol that fits in a line of text: one that is a fraction is written with a slash."""
+    return re.sub(r"^\\frac\{(.*?)\}\{(.*)\}$", r"\1 / \2", symbol)
+
+
+def summed(phrases: Sequence[Phrase]) -> Phrase:
+    if len(phrases) == 1:
+        return phrases[0]
+    expressions = tuple(each.expression for each in phrases)
+    return Phrase(" + ".join(each.latex for each in phrases), Infix("+", expressions))
+
+
+def _joined(sign: str, *operands: Expression | float) -> Expression:
+    return Infix(sign, tuple(each if isinstance(each, Expression) else Constant(each) for each in operands))
 
 
 def product(*factors: Expression) -> Expression:
     return Infix("×", factors)
+
+
+def elementwise(*factors: Expression) -> Expression:
+    return Infix("⊙", factors)
 
 
 def squared(expression: Expression) -> Expression:

@@ -1,17 +1,23 @@
 """Every step that concerns a weight or a unit, and what to explain when nothing is selected."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from simulator.analysis.inspector.arithmetic import Stage, Step, Subject
-from simulator.analysis.inspector.chain_rule import backward_steps, batch_step
+from simulator.analysis.inspector.chain_rule import batch_step, error_chain, gradient_steps
 from simulator.analysis.inspector.competition import competition_steps
-from simulator.analysis.inspector.forward import UnitContext, forward_steps, loss_step
 from simulator.analysis.inspector.matrix_form import matrix_steps
+from simulator.analysis.inspector.operations.affine import AffineWording, weight_index
+from simulator.analysis.inspector.operations.wording import Wording
+from simulator.analysis.inspector.reader import TapeReader
 from simulator.analysis.inspector.update import update_steps
-from simulator.base.arrays import Floats
+from simulator.analysis.inspector.worded_tape import WordedTape
+from simulator.base.arrays import Floats, Integers
 from simulator.base.wording import sentence_case
+from simulator.layers.layer import Layer
+from simulator.layers.tape import INPUTS
+from simulator.model.architecture import Parameter
 from simulator.model.evaluation import forward_pass
 from simulator.training.cursor import CursorPosition, Phase
 from simulator.training.snapshot import Snapshot
@@ -58,20 +64,33 @@ def subject_at(snapshot: Snapshot, slot: int, cursor: CursorPosition, probe: Flo
             return Subject(competitor=cursor.unit)
         return Subject(competitor=trace.contest(slot, probe).winner or 0)
     layers = model.network.layers
+    output = layers[-1]
     if probe is not None:
-        outputs = forward_pass(model, snapshot.values, probe[None]).plane(-1, "z")
-        return Subject(unit=(len(layers) - 1, int(outputs.argmax())))
+        sums = forward_pass(model, snapshot.values, probe[None]).value(output.sums)
+        return Subject(unit=(output.index, int(sums.argmax())))
     if cursor.phase == "loss":
-        return Subject(unit=(len(layers) - 1, int(trace.y[slot]) if layers[-1].units > 1 else 0))
+        return Subject(unit=(output.index, int(trace.workspace.plane(-1, "t")[slot].argmax())))
     if cursor.layer is None or cursor.unit is None:
-        layer = layers[max(0, len(layers) - 2)]
-        source = np.abs(trace.workspace.inputs(layer.index)[slot]).argmax()
-        unit = np.abs(trace.workspace.plane(layer.index, "dz")[slot]).argmax()
-        return Subject(parameter=layer.weight_index(int(source), int(unit)))
-    if cursor.phase == "update":
-        source = np.abs(layers[cursor.layer].matrix(trace.network_change)[:, cursor.unit]).argmax()
-        return Subject(parameter=layers[cursor.layer].weight_index(int(source), cursor.unit))
-    return Subject(unit=(cursor.layer, cursor.unit))
+        tape = WordedTape(TapeReader(trace.workspace, snapshot.values, slot, output))
+        sums_in_order = [each for each in tape.sources.values() if isinstance(each, AffineWording)]
+        affine = sums_in_order[-2:][0]  # the one before the output's, if there is one
+        unit = int(np.abs(tape.reader.error_row(affine.out)).argmax())
+        return Subject(parameter=affine.weight_of_largest_input(unit))
+    layer = layers[cursor.layer]
+    if cursor.phase == "update" and len(indices := weights_into(layer, cursor.unit)):
+        return Subject(parameter=int(indices[np.abs(trace.network_change[indices]).argmax()]))
+    is_last_stop = cursor.stop == len(layer.stops) - 1
+    return Subject(unit=(layer.index, cursor.unit), stop=-1 if is_last_stop else cursor.stop)
+
+
+def weights_into(layer: Layer, unit: int | None = None) -> Integers:
+    """The indices of the weights into one of a layer's units, or into all of them."""
+    indices = [np.zeros(0, np.int64)]
+    for block in layer.blocks.values():
+        if block.kind == "weights":
+            places = np.arange(block.place.start, block.place.stop).reshape(block.shape)
+            indices.append((places if unit is None else places[:, unit : unit + 1]).ravel())
+    return np.concatenate(indices)
 
 
 @np.errstate(all="ignore")  # a run that is diverging is explained too
@@ -92,8 +111,11 @@ def explain(
     key_steps = {step.stage: position for position, step in enumerate(steps)}
     for stage in key_steps.keys() & {"forward", "matrices", "move"}:
         key_steps[stage] = [step.stage for step in steps].index(stage)
-    if subject.unit and subject.unit[0] >= 0 and "backward" in key_steps:
-        key_steps["backward"] -= 1  # for a unit, its δ, which comes just before the gradient
+    if subject.unit and subject.unit[0] != INPUTS and "backward" in key_steps:  # for a unit, it is its δ
+        layer = model.network.layers[subject.unit[0]]
+        reader = TapeReader(snapshot.trace.workspace, snapshot.values, slot, layer)
+        delta = reader.error(layer.stops[subject.stop].sums, subject.unit[1])
+        key_steps["backward"] = [step.result.symbol for step in steps].index(delta.symbol)
     if subject.parameter is None:
         name = sentence_case(name)
     return Explanation(subject, f"{name} · {row}", index, tuple(steps), key_steps)
@@ -104,39 +126,54 @@ def _network_steps(
 ) -> tuple[str, int, list[Step]]:
     """For a subject in the network: its name, the index of the parameter to follow, and the steps."""
     trace, network = snapshot.trace, snapshot.model.network
-    index = _parameter_for_unit(snapshot, slot, *subject.unit) if subject.unit else subject.parameter or 0
-    parameter = network.parameter(index)
-    is_unit = subject.unit is not None and subject.unit[0] >= 0
-    name = network.unit_name(parameter.layer, parameter.unit) if is_unit else network.parameter_name(index)
-    layer = network.layers[parameter.layer]
+    workspace = trace.workspace
     if probe is not None:
-        workspace = forward_pass(snapshot.model, snapshot.values, probe[None])
-        context = UnitContext(workspace, snapshot.values, layer, parameter.unit, 0, most_terms)
-        return name, index, forward_steps(context)
-    context = UnitContext(trace.workspace, snapshot.values, layer, parameter.unit, slot, most_terms)
-    steps = forward_steps(context)
-    output = replace(context, layer=network.layers[-1], unit=0)
-    steps.append(loss_step(output, snapshot.model.settings.training.loss, trace.y, trace.losses[slot]))
-    steps += backward_steps(context, trace, parameter)
-    steps.append(batch_step(context, trace, parameter))
-    steps += update_steps(trace, parameter)
-    steps += matrix_steps(context, trace, parameter.source)
-    return name, index, steps
+        workspace, slot = forward_pass(snapshot.model, snapshot.values, probe[None]), 0
+
+    parameter: Parameter | None
+    if subject.unit and subject.unit[0] != INPUTS:
+        layer, unit = network.layers[subject.unit[0]], subject.unit[1]
+        tape = WordedTape(TapeReader(workspace, snapshot.values, slot, layer, most_terms))
+        sums = layer.stops[subject.stop].sums
+        wordings = _alike(tape.stretches()[subject.stop], tape.sources[sums])
+        followed = tape.sources[sums].leading_parameter(unit)
+        parameter = None if followed is None else network.parameter(followed)
+        name = tape.reader.unit_name(layer.stops[subject.stop].outputs, unit)
+    else:
+        index = _weight_from_input(snapshot, subject.unit[1]) if subject.unit else subject.parameter or 0
+        parameter = network.parameter(index)
+        layer, unit = network.layers[parameter.layer], parameter.unit
+        tape = WordedTape(TapeReader(workspace, snapshot.values, slot, layer, most_terms))
+        uses = [wording for wording, _ in tape.uses_of(parameter.block)]
+        sums = uses[0].out
+        wordings = _alike(
+            [each for stretch in tape.stretches() if set(stretch) & set(uses) for each in stretch], uses[0]
+        )
+        name = network.parameter_name(index)
+
+    index = parameter.index if parameter else 0
+    steps = [step for wording in wordings for step in wording.forward(unit)]
+    if probe is not None:
+        return name, index, steps
+    steps += tape.loss.forward(0)
+    if parameter:
+        steps += gradient_steps(tape, parameter)
+        steps.append(batch_step(tape, trace, parameter))
+        steps += update_steps(trace, parameter)
+    else:
+        steps += error_chain(tape, sums, unit).steps
+    return name, index, steps + matrix_steps(tape, wordings, trace.gradient, unit, parameter)
 
 
-def _parameter_for_unit(snapshot: Snapshot, slot: int, layer_index: int, unit: int) -> int:
-    """The index of the parameter to follow when a whole unit is selected.
+def _alike(wordings: list[Wording], like: Wording) -> list[Wording]:
+    """The operations whose results have the same units as one of them, so that a unit can be followed."""
+    return [each for each in wordings if each.out.shape == like.out.shape]
 
-    It is the unit's bias, or else its weight with the largest input. An input has neither, and gets its
-    outgoing weight with the largest gradient.
-    """
-    trace = snapshot.trace
-    layer = snapshot.model.network.layers[max(0, layer_index)]
-    if layer_index < 0:
-        return layer.weight_index(unit, int(np.abs(layer.matrix(trace.gradient)[unit]).argmax()))
-    if layer.biased:
-        return int(layer.biases.start) + unit
-    return layer.weight_index(int(np.abs(trace.workspace.inputs(layer_index)[slot]).argmax()), unit)
+
+def _weight_from_input(snapshot: Snapshot, source: int) -> int:
+    """The index of the parameter to follow for an input: its outgoing weight with the largest gradient."""
+    weights = next(block for block in snapshot.model.network.blocks if block.kind == "weights")
+    return weight_index(weights, source, int(np.abs(weights.of(snapshot.trace.gradient)[source]).argmax()))
 
 
 def _competitor_steps(

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from simulator.analysis.inspector.arithmetic import Expression, FunctionCall, Step, Term, product, squared
-from simulator.analysis.inspector.chain_rule import PARAMETER_SYMBOLS
+from simulator.analysis.inspector.reader import block_symbol
 from simulator.base.wording import counted
 from simulator.model.architecture import Parameter
 from simulator.training.trace import Trace
@@ -17,7 +17,7 @@ def update_steps(trace: Trace, parameter: Parameter) -> list[Step]:
     """From the batch's gradient to the new value: weight decay, the optimizer, the step itself, then L1."""
     training = trace.model.settings.training
     index = parameter.index
-    letter, name = PARAMETER_SYMBOLS[parameter.kind], _NAMES[parameter.kind]
+    letter, name = block_symbol(parameter.block), _NAMES[parameter.kind]
     old = Term(letter, name, trace.before.values[index])
     new = Term(f"{letter}_{{new}}", f"new {name}", trace.network_after.values[index])
     if not trace.finite or index in trace.model.settings.value("network.frozen"):
@@ -150,10 +150,11 @@ def _classic_rule(trace: Trace, parameter: Parameter, rate: Term) -> list[Step]:
     rule = {("half_squared_error", "linear"): "delta", ("perceptron", "step"): "perceptron"}.get(objective)
     if not rule or len(layers) > 1 or layers[0].units > 1 or len(trace.batch) > 1:
         return []
-    error = Term("t", "target", trace.y[0]) - Term(r"\hat{y}", "output", trace.workspace.plane(0, "a")[0, 0])
+    target, output = trace.workspace.plane(0, "t").item(), trace.workspace.value(layers[0].output).item()
+    error = Term("t", "target", target) - Term(r"\hat{y}", "output", output)
     x = Term("x", "input", 1.0 if parameter.source is None else trace.workspace.inputs()[0, parameter.source])
     change = Term(
-        rf"\Delta {PARAMETER_SYMBOLS[parameter.kind]}",
+        rf"\Delta {block_symbol(parameter.block)}",
         "change",
         -rate.value * trace.gradient[parameter.index],
     )

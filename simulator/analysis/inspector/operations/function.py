@@ -1,0 +1,110 @@
+"""A function of one number, a = f(z). An activation is one such step, however many operations compute it."""
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from simulator.analysis.inspector.arithmetic import (
+    Expression,
+    FunctionCall,
+    MatrixTerm,
+    Phrase,
+    Step,
+    Term,
+    bracketed,
+    equation,
+)
+from simulator.analysis.inspector.operations.combine import combination_latex
+from simulator.analysis.inspector.operations.wording import ElementwiseWording
+from simulator.engine.functions import FUNCTIONS
+from simulator.layers.tape import Operation, Tensor
+from simulator.model.activation_curve import values_and_slopes
+from simulator.settings.display_names import name_of
+
+
+@dataclass(frozen=True, eq=False)
+class FunctionWording(ElementwiseWording):
+    """Words a function from its row of `FUNCTIONS`, or an activation from the operations `inside` it."""
+
+    inside: tuple[Operation, ...] = ()
+
+    @property
+    def title(self) -> str:
+        return name_of(self.operation.function)
+
+    @property
+    def z(self) -> Tensor:
+        return self.operation.inputs["x"]
+
+    def forward(self, unit: int) -> list[Step]:
+        z = self.reader.term(self.z, unit)
+        latex = self._latex(self.out, z.symbol)
+        if "at_zero" in self.operation.settings:
+            latex += rf", \quad f(0) = {self.operation.settings['at_zero']:g}"
+        phrase = Phrase(latex, FunctionCall(f"{self._name}(", self._value, z))
+        sentence = f"The unit applies {self.title} to it."
+        return [equation("forward", sentence, self.reader.term(self.out, unit), phrase)]
+
+    def forward_matrices(self, unit: int) -> list[Step]:
+        layer, z = self.reader.layer, self.reader.matrix(self.z, unit)
+        phrase = Phrase(f"f({z.symbol})", FunctionCall(f"{self._name}(", self._value, z))
+        sentence = f"{layer.name}'s {'outputs' if self.out is layer.output else 'activations'}"
+        sentence += ", for the whole batch."
+        return [equation("matrices", sentence, self.reader.matrix(self.out, unit), phrase)]
+
+    def slope(self, role: str, unit: int) -> tuple[Term | None, list[Step]]:
+        if self._goes_unsaid:
+            return None, []
+        z, a = self.reader.term(self.z, unit), self.reader.term(self.out, unit)
+        slope = factor = Term(f"f'({z.symbol})", f"slope of {self.title}", float(self._slope(z.value)))
+        expression: Expression = FunctionCall(f"{self._name}′(", self._slope, z)
+        if function := FUNCTIONS.get(self.operation.function):
+            latex = function.slope_latex.replace("#z", z.symbol).replace("#a", a.symbol)
+            if "#a" in function.slope_latex and "#z" not in function.slope_latex:
+                factor = replace(slope, symbol=latex)
+                with suppress(TypeError):  # it is more than the + − × ÷ that an expression can hold
+                    expression = function.slope(z, a)
+        else:
+            latex = rf"\frac{{d}}{{d{z.symbol}}} \, {bracketed(self._latex(self.out, z.symbol))}"
+        sentence = "The slope says how much the activation moves when its input does."
+        return factor, [equation("backward", sentence, slope, Phrase(latex, expression))]
+
+    def matrix_slope(self, role: str, unit: int) -> MatrixTerm | None:
+        if self._goes_unsaid:
+            return None
+        z = self.reader.matrix(self.z, unit)
+        return self.reader.by_row(f"f'({z.symbol})", "slopes", self._slope(z.value), unit)
+
+    @property
+    def _name(self) -> str:
+        """What stands before its argument. A typed formula has no name but f."""
+        return self.title if self.operation.function in FUNCTIONS else "f"
+
+    @property
+    def _goes_unsaid(self) -> bool:
+        """Whether it is an output that is left as it is, whose slope of 1 textbooks do not write."""
+        function = FUNCTIONS.get(self.operation.function)
+        return self.out is self.reader.network.layers[-1].output and bool(function and function.latex == "#z")
+
+    def _value(self, z: Any) -> Any:
+        values = values_and_slopes(self.operation.function, z)[0]
+        at_zero = self.operation.settings.get("at_zero")
+        return values if at_zero is None else np.where(z == 0, at_zero, values)
+
+    def _slope(self, z: Any) -> Any:
+        return values_and_slopes(self.operation.function, z)[1]
+
+    def _latex(self, tensor: Tensor, z: str) -> str:
+        """How a tensor inside the function comes from its argument, whose symbol is `z`."""
+        if tensor is self.z:
+            return z
+        operation = next((each for each in self.inside or [self.operation] if each.out is tensor), None)
+        if operation is None:  # a constant
+            return self.reader.symbol(tensor)
+        operands = [self._latex(each, z) for each in operation.inputs.values()]
+        if operation.kind == "combine":
+            return combination_latex(operation.function, *operands)
+        latex = FUNCTIONS[operation.function].latex
+        return latex.replace("(#z)", f"({operands[0]})").replace("#z", bracketed(operands[0]))
