@@ -8,7 +8,7 @@ from simulator.analysis.inspector.reader import TapeReader
 from simulator.analysis.inspector.worded_tape import WordedTape
 from simulator.base.arrays import Floats
 from simulator.base.wording import number, sentence_case
-from simulator.layers.layer import Layer
+from simulator.layers.wiring import UnitGroup
 from simulator.model.evaluation import classify, logits_and_outputs
 from simulator.settings.display_names import name_of
 from simulator.training.cursor import CursorPosition, Grain
@@ -29,24 +29,25 @@ def narrate(snapshot: Snapshot, slot: int, grain: Grain) -> str:
         return f"{done}{sentence_case(row)}{others} comes next."
     if cursor.phase in ("distances", "winner", "move"):
         return _competitive(snapshot, cursor, slot, row, grain)
-    layer = snapshot.model.network.layers[-1 if cursor.layer is None else cursor.layer]
+    network = snapshot.model.network
+    layer = network.layers[-1 if cursor.layer is None else cursor.layer]
     tape = WordedTape(TapeReader(trace.workspace, snapshot.values, slot, layer))
     if cursor.unit is None:  # the loss, which belongs to no unit
         mean = f"; the batch's mean is {number(trace.losses.mean(), 4)}" if rows > 1 else ""
         reason = tape.loss.reason(row, snapshot.model.dataset.classes)
         return f"{reason} ℓ = {number(trace.losses[slot], 4)}{mean}."
+    group = network.wiring.group(layer.index, cursor.stop)
     if cursor.phase == "update":
-        return _update(snapshot, layer, cursor.unit, grain)
-    if grain == "neuron" or (grain == "layer" and layer.stops[cursor.stop].outputs.size == 1):
-        return _one_unit(tape, cursor.phase == "forward", cursor.stop, cursor.unit)
+        return _update(snapshot, group, cursor.unit, grain)
+    if grain == "neuron" or (grain == "layer" and group.size == 1):
+        return _one_unit(tape, cursor.phase == "forward", group, cursor.unit)
     if cursor.phase == "forward":
         if grain == "layer":
-            sums = layer.stops[cursor.stop].sums.name
-            applied = _done_to_the_sums(tape, cursor.stop)
-            return f"{layer.name} has summed its weighted inputs, {sums}, and applied {applied}."
+            applied = _done_to_the_sums(tape, group)
+            return f"{group.name} has summed its weighted inputs, {group.sums.name}, and applied {applied}."
         return f"{sentence_case(row)} has gone forward through every layer, from its inputs to the output."
     if grain == "layer":
-        return f"The error has come back to {layer.name.lower()}: each unit's δ is its share of the blame."
+        return f"The error has come back to {group.name.lower()}: each unit's δ is its share of the blame."
     return "The error has gone back through every layer, so each weight now has its gradient."
 
 
@@ -73,48 +74,50 @@ def narrate_probe(snapshot: Snapshot, x: Floats) -> str:
     return f"For the point you clicked, {result}. Training is not disturbed."
 
 
-def _done_to_the_sums(tape: WordedTape, stop: int) -> str:
-    """What lies between a stop's sums and its outputs, such as "batch norm and tanh"."""
-    stretch = tape.stretches()[stop]
-    after = stretch[stretch.index(tape.sources[tape.reader.layer.stops[stop].sums]) + 1 :]
+def _done_to_the_sums(tape: WordedTape, group: UnitGroup) -> str:
+    """What lies between a group's sums and its outputs, such as "batch norm and tanh"."""
+    wordings = tape.leading_to(group)
+    after = wordings[wordings.index(tape.sources[group.sums]) + 1 :]
     *others, last = [each.title for each in after if each.title] or ["nothing more"]
     return f"{', '.join(others)} and {last}" if others else last
 
 
-def _one_unit(tape: WordedTape, forward: bool, stop: int, unit: int) -> str:
+def _one_unit(tape: WordedTape, forward: bool, group: UnitGroup, unit: int) -> str:
     """The sentence for one unit's forward or backward step."""
     reader = tape.reader
-    sums, outputs = reader.layer.stops[stop].sums, reader.layer.stops[stop].outputs
+    sums, outputs = group.sums, group.outputs
     name = sentence_case(reader.unit_name(outputs, unit))
     is_output = outputs is reader.network.layers[-1].output
     z = f"{sums.name} = {number(reader.row(sums)[unit], 4)}"
     a = f"{'ŷ' if is_output else outputs.name} = {number(reader.row(outputs)[unit], 4)}"
     delta = f"δ = {number(reader.error_row(sums)[unit], 4)}"
-    for mask in tape.stretches()[stop]:
+    for mask in tape.leading_to(group):
         if isinstance(mask, MaskWording) and mask.out.shape == outputs.shape and (why := mask.why_off(unit)):
             why = "dropped for this row" if why == "dropped" else why
             return f"{name} is {why}, so " + (f"it passes on {a}." if forward else f"its error is {delta}.")
     if forward:
-        return f"{name} sums its inputs to {z}; after {_done_to_the_sums(tape, stop)}, {a}."
+        return f"{name} sums its inputs to {z}; after {_done_to_the_sums(tape, group)}, {a}."
     if is_output:
         return f"{name} has the error {delta}: how fast the loss rises with its {sums.name}."
     return f"{name} gathers the errors of the units it feeds, and its slope turns them into {delta}."
 
 
-def _update(snapshot: Snapshot, layer: Layer, unit: int, grain: Grain) -> str:
+def _update(snapshot: Snapshot, group: UnitGroup, unit: int, grain: Grain) -> str:
     """The sentence for the update phase, with the largest change among the weights just passed."""
     network, trace = snapshot.model.network, snapshot.trace
     if not trace.finite:
         return "This update would make the weights overflow, so it will not be applied."
     if grain == "neuron":
-        subject = f"The weights into {network.unit_name(layer.index, unit)}"
-        change = trace.network_change[weights_into(layer, unit)]
+        subject = f"The weights into {network.unit_name(group.layer, unit, group.stop)}"
+        change = trace.network_change[weights_into(group, unit)]
     elif grain == "layer":
-        subject = f"The weights into {layer.name.lower()}"
-        change = trace.network_change[weights_into(layer)]
+        subject = f"The weights into {group.name.lower()}"
+        change = trace.network_change[weights_into(group)]
     else:
         subject = "All the weights and biases"
         change = trace.network_change[snapshot.model.parameter_slice]
+    if not len(change):
+        return f"{group.name} has no weights of its own."
     largest = number(change[np.abs(change).argmax()], 4, signed=True)
     optimizer = name_of(snapshot.model.settings.training.optimizer)
     return f"{subject} get their changes from {optimizer}; the largest is {largest}."

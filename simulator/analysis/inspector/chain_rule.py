@@ -40,7 +40,7 @@ def chain_to(tape: WordedTape, tensor: Tensor, unit: int) -> Chain:
         return wording.chain(role, unit, partial(chain_to, tape))
     total = summed([wording.share(role, unit) for wording, role in uses])
     error = tape.reader.error(tensor, unit)
-    sentence = f"The value is used in {len(uses)} places, so it gathers the error from each."
+    sentence = f"Its value is used in {len(uses)} places, so the unit gathers the error from each."
     step = equation("backward", sentence, error, total)
     return Chain().times(tape.reader.symbol(tensor), [replace(error, symbol=total.latex)], [step])
 

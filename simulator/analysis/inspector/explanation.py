@@ -15,8 +15,8 @@ from simulator.analysis.inspector.update import update_steps
 from simulator.analysis.inspector.worded_tape import WordedTape
 from simulator.base.arrays import Floats, Integers
 from simulator.base.wording import sentence_case
-from simulator.layers.layer import Layer
 from simulator.layers.tape import INPUTS
+from simulator.layers.wiring import UnitGroup
 from simulator.model.architecture import Parameter
 from simulator.model.evaluation import forward_pass
 from simulator.training.cursor import CursorPosition, Phase
@@ -76,20 +76,18 @@ def subject_at(snapshot: Snapshot, slot: int, cursor: CursorPosition, probe: Flo
         affine = sums_in_order[-2:][0]  # the one before the output's, if there is one
         unit = int(np.abs(tape.reader.error_row(affine.out)).argmax())
         return Subject(parameter=affine.weight_of_largest_input(unit))
-    layer = layers[cursor.layer]
-    if cursor.phase == "update" and len(indices := weights_into(layer, cursor.unit)):
+    group = model.network.wiring.group(cursor.layer, cursor.stop)
+    if cursor.phase == "update" and len(indices := weights_into(group, cursor.unit)):
         return Subject(parameter=int(indices[np.abs(trace.network_change[indices]).argmax()]))
-    is_last_stop = cursor.stop == len(layer.stops) - 1
-    return Subject(unit=(layer.index, cursor.unit), stop=-1 if is_last_stop else cursor.stop)
+    return Subject(unit=(group.layer, cursor.unit), stop=-1 if group.is_last else group.stop)
 
 
-def weights_into(layer: Layer, unit: int | None = None) -> Integers:
-    """The indices of the weights into one of a layer's units, or into all of them."""
+def weights_into(group: UnitGroup, unit: int | None = None) -> Integers:
+    """The indices of the weights into one of a group's units, or into all of them."""
     indices = [np.zeros(0, np.int64)]
-    for block in layer.blocks.values():
-        if block.kind == "weights":
-            places = np.arange(block.place.start, block.place.stop).reshape(block.shape)
-            indices.append((places if unit is None else places[:, unit : unit + 1]).ravel())
+    for block in dict.fromkeys(each.blocks["weights"] for each in group.own("affine")):
+        places = np.arange(block.place.start, block.place.stop).reshape(block.shape)
+        indices.append(places.ravel() if unit is None else places[:, unit])
     return np.concatenate(indices)
 
 
@@ -134,11 +132,12 @@ def _network_steps(
     if subject.unit and subject.unit[0] != INPUTS:
         layer, unit = network.layers[subject.unit[0]], subject.unit[1]
         tape = WordedTape(TapeReader(workspace, snapshot.values, slot, layer, most_terms))
-        sums = layer.stops[subject.stop].sums
-        wordings = _alike(tape.stretches()[subject.stop], tape.sources[sums])
+        group = network.wiring.group(layer.index, subject.stop)
+        sums = group.sums
+        wordings = _alike(tape.leading_to(group), tape.sources[sums])
         followed = tape.sources[sums].leading_parameter(unit)
         parameter = None if followed is None else network.parameter(followed)
-        name = tape.reader.unit_name(layer.stops[subject.stop].outputs, unit)
+        name = network.unit_name(layer.index, unit, subject.stop)
     else:
         index = _weight_from_input(snapshot, subject.unit[1]) if subject.unit else subject.parameter or 0
         parameter = network.parameter(index)
@@ -146,9 +145,8 @@ def _network_steps(
         tape = WordedTape(TapeReader(workspace, snapshot.values, slot, layer, most_terms))
         uses = [wording for wording, _ in tape.uses_of(parameter.block)]
         sums = uses[0].out
-        wordings = _alike(
-            [each for stretch in tape.stretches() if set(stretch) & set(uses) for each in stretch], uses[0]
-        )
+        parts = (tape.leading_to(group) for group in network.wiring.groups)
+        wordings = _alike([each for part in parts if set(part) & set(uses) for each in part], uses[0])
         name = network.parameter_name(index)
 
     index = parameter.index if parameter else 0

@@ -7,6 +7,7 @@ from simulator.analysis.inspector.arithmetic import MatrixTerm, Subject, Term
 from simulator.base.arrays import Floats
 from simulator.layers.layer import Layer
 from simulator.layers.tape import INPUTS, Block, Tensor
+from simulator.layers.wiring import UnitGroup
 from simulator.model.architecture import Architecture
 from simulator.model.workspace import PassWorkspace
 
@@ -57,14 +58,21 @@ class TapeReader:
         return INPUTS < tensor.layer < self.layer.index
 
     def unit_name(self, tensor: Tensor, unit: int) -> str:
-        if tensor.layer == INPUTS or self.link(tensor, unit):
-            return self.network.unit_name(tensor.layer, unit)
+        if group := self._group_of(tensor):
+            return self.network.unit_name(group.layer, unit, group.stop)
         return f"{self.title(tensor)} {unit + 1}"
 
     def link(self, tensor: Tensor, unit: int) -> Subject | None:
-        """The unit to select for a number, if that is a layer's own z or a."""
-        layer = self.network.layers[tensor.layer]
-        return Subject(unit=(layer.index, unit)) if tensor in (layer.sums, layer.output) else None
+        """The unit to select for a number, if that is the z or the a of a stepping stop."""
+        group = self._group_of(tensor)
+        if group is None or group.layer == INPUTS:
+            return None
+        return Subject(unit=(group.layer, unit), stop=-1 if group.is_last else group.stop)
+
+    def _group_of(self, tensor: Tensor) -> UnitGroup | None:
+        return next(
+            (each for each in self.network.wiring.groups if tensor in (each.sums, each.outputs)), None
+        )
 
     # One number
 
@@ -88,7 +96,7 @@ class TapeReader:
         number = self.error_row(tensor)[unit]
         layer = self.network.layers[tensor.layer]
         if tensor is layer.sums:
-            return Term(r"\delta", "the unit's error", number)
+            return Term(r"\delta", "output error" if layer.is_output else "the unit's error", number)
         if tensor is layer.output:
             return Term("e", "error gathered", number)
         name = f"error at {tensor.name or 'the result'}"

@@ -11,6 +11,7 @@ from simulator.analysis.inspector.operations.wording import Wording
 from simulator.analysis.inspector.reader import TapeReader
 from simulator.layers.layer import Layer
 from simulator.layers.tape import Block, Operation, Tensor
+from simulator.layers.wiring import UnitGroup
 
 WORDINGS: dict[str, type[Wording]] = {  # by kind of operation
     "affine": AffineWording,
@@ -59,9 +60,6 @@ class WordedTape:
             if each is operand and self.reader.workspace.has_error(wording.out)
         ]
 
-    def stretches(self) -> list[list[Wording]]:
-        """For each stop of the reader's layer, the operations since the stop before."""
-        layer = self.reader.layer
-        own = [self.sources[each.out] for each in layer.operations if each.out in self.sources]
-        ends = [own.index(self.sources[stop.outputs]) + 1 for stop in layer.stops]
-        return [own[start:end] for start, end in zip([0, *ends], ends, strict=False)]
+    def leading_to(self, group: UnitGroup) -> list[Wording]:
+        """The operations between earlier groups of units and this one's outputs."""
+        return [self.sources[each.out] for each in group.operations if each.out in self.sources]

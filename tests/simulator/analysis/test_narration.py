@@ -34,3 +34,20 @@ def test_the_perceptron_loss_is_explained_by_the_wrong_outputs(start):
         wrong = np.sum(snapshot.trace.workspace.plane(-1, "a")[slot] != np.eye(3)[int(label)])
         words = f"gets {wrong} of 3 outputs wrong" if wrong else "All 3 outputs are right"
         assert words in narrate(snapshot, slot, "phase")
+
+
+def test_each_stop_of_a_layer_is_told_with_its_own_numbers(start, tied):
+    run = start(network=tied)
+    told = []
+    while run.snapshot().update == 0:
+        snapshot = run.snapshot()
+        if (snapshot.place.layer, snapshot.place.unit, snapshot.place.phase) == (1, 0, "forward"):
+            stop = run.model.network.layers[1].stops[snapshot.place.stop]
+            expected = [snapshot.trace.workspace.value(each)[0, 0] for each in (stop.sums, stop.outputs)]
+            told.append((narrate(snapshot, 0, "neuron"), expected))
+        assert narrate(snapshot, 0, "neuron").endswith(".") and narrate(snapshot, 0, "layer").endswith(".")
+        run.step("neuron")
+    assert [re.findall(r"(\w) =", sentence) for sentence, _ in told] == [["p", "h"], ["z", "a"]]
+    for sentence, expected in told:
+        numbers = re.findall(r"= (-?\d+\.\d+)", sentence.replace("−", "-"))
+        assert list(map(float, numbers)) == pytest.approx(expected, abs=1e-4)

@@ -147,7 +147,7 @@ class ChainRulePanel(Panel):
 
     def _select_source(self, source: Subject) -> None:
         if source.row is None:
-            self.session.select(source.parameter, source.unit, source.competitor)
+            self.session.select(source.parameter, source.unit, source.competitor, source.stop)
         else:
             self.session.follow(source.row)
 

@@ -63,7 +63,7 @@ def lay_out(
     """
     snapshot, selection = view_state.snapshot, view_state.selection
     place = snapshot.place
-    subject = Subject(selection.parameter, selection.unit, selection.competitor)
+    subject = Subject(selection.parameter, selection.unit, selection.competitor, stop=selection.stop)
     selected = subject != Subject()
     probe = np.array(selection.probe) if selection.probe else None
     if not selected:

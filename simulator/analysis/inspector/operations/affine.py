@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 
 from simulator.analysis.inspector.arithmetic import (
-    FunctionCall,
     Infix,
     MatrixTerm,
     Phrase,
@@ -127,8 +126,7 @@ class AffineWording(Wording):
         weights = MatrixTerm(
             rf"{{{symbol}}}^{{\top}}", name, self.weights.T, (None, unit), (far_end, "units")
         )
-        in_brackets = FunctionCall("(", np.asarray, Infix("·", (errors, weights)))
-        return Phrase(rf"({errors.symbol} \, {weights.symbol})", in_brackets)
+        return Phrase(rf"{errors.symbol} \, {weights.symbol}", Infix("·", (errors, weights)))
 
     def leading_parameter(self, unit: int) -> int:
         """The unit's bias, or else its weight with the largest input."""

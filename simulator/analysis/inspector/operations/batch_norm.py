@@ -57,7 +57,9 @@ class BatchNormWording(Wording):
 
     def chain(self, role: str, unit: int, chain_to: ChainFinder) -> Chain:
         reader = self.reader
-        sentence = f"The error at {self.out.name or 'its result'}, where batch norm hands over."
+        sentence = (
+            f"The error at {self.out.name or 'its result'}, where batch norm hands over to what follows."
+        )
         above = chain_to(self.out, unit).ending_in(reader.error(self.out, unit), sentence)
         sentence = "Each row moves the batch's mean and spread, so two terms couple the rows."
         if not self.couples_rows:

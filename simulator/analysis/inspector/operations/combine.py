@@ -36,7 +36,7 @@ class _Words:
 _WORDS = {
     "add": _Words("+", "a sum", "has the {} added", "#x + #y", "1", "1"),
     "subtract": _Words("−", "a difference", "has the {} subtracted", "#x - #Y", "1", "-1"),
-    "multiply": _Words("×", "a product", "is multiplied by the {}", r"#X \, #Y", "#y", "#x"),
+    "multiply": _Words("×", "a product", "is multiplied by the {}", r"#X \cdot #Y", "#y", "#x"),
     "divide": _Words(
         "÷", "a division", "is divided by the {}", r"\frac{#x}{#y}", r"\frac{1}{#y}", r"-\frac{#x}{(#y)^2}"
     ),

@@ -55,7 +55,7 @@ class FunctionWording(ElementwiseWording):
         return [equation("matrices", sentence, self.reader.matrix(self.out, unit), phrase)]
 
     def slope(self, role: str, unit: int) -> tuple[Term | None, list[Step]]:
-        if self._goes_unsaid:
+        if self.goes_unsaid:
             return None, []
         z, a = self.reader.term(self.z, unit), self.reader.term(self.out, unit)
         slope = factor = Term(f"f'({z.symbol})", f"slope of {self.title}", float(self._slope(z.value)))
@@ -72,7 +72,7 @@ class FunctionWording(ElementwiseWording):
         return factor, [equation("backward", sentence, slope, Phrase(latex, expression))]
 
     def matrix_slope(self, role: str, unit: int) -> MatrixTerm | None:
-        if self._goes_unsaid:
+        if self.goes_unsaid:
             return None
         z = self.reader.matrix(self.z, unit)
         return self.reader.by_row(f"f'({z.symbol})", "slopes", self._slope(z.value), unit)
@@ -83,7 +83,7 @@ class FunctionWording(ElementwiseWording):
         return self.title if self.operation.function in FUNCTIONS else "f"
 
     @property
-    def _goes_unsaid(self) -> bool:
+    def goes_unsaid(self) -> bool:
         """Whether it is an output that is left as it is, whose slope of 1 textbooks do not write."""
         function = FUNCTIONS.get(self.operation.function)
         return self.out is self.reader.network.layers[-1].output and bool(function and function.latex == "#z")

@@ -21,6 +21,7 @@ from simulator.analysis.inspector.arithmetic import (
     squared,
 )
 from simulator.analysis.inspector.chain import Chain
+from simulator.analysis.inspector.operations.function import FunctionWording
 from simulator.analysis.inspector.operations.softmax import log_sum_exp
 from simulator.analysis.inspector.operations.wording import ChainFinder, Wording
 from simulator.base.wording import number, sentence_case, short_number
@@ -55,7 +56,9 @@ class LossWording(Wording):
         constants = self._constants()
         miss = self._miss(unit)
         error = Term(miss.latex, "output error", miss.expression.evaluate())
-        sentence = self._miss_sentence(is_delta=not constants and role == "x")
+        activation = self.sources[self._tensor("y")]
+        skips_slope = role == "x" or (isinstance(activation, FunctionWording) and activation.goes_unsaid)
+        sentence = self._miss_sentence(is_delta=skips_slope and not constants)
         step = equation("backward", sentence, replace(error, symbol="e"), miss)
         return Chain().times(self.reader.symbol(self._tensor(role)), [*constants, error], [step])
 
@@ -193,7 +196,7 @@ class SquaredErrorWording(LossWording):
 
     def _reason_of_many(self, row: str, classes: tuple[str, ...]) -> str:
         misses = self.reader.row(self._tensor("y")) - self.reader.row(self._tensor("targets"))
-        total = number(misses @ misses, 4)
+        total = number(float(misses @ misses), 4)
         return f"{sentence_case(row)}'s {self.outputs} squared errors sum to {total}; {self._portion()} is"
 
     def _constant_name(self) -> str:

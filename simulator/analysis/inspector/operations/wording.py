@@ -1,9 +1,13 @@
 """What every kind of operation says of itself, for one unit and for the whole batch."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+import numpy as np
 
 from simulator.analysis.inspector.arithmetic import (
+    FunctionCall,
+    Infix,
     MatrixTerm,
     Phrase,
     Step,
@@ -113,12 +117,18 @@ class ElementwiseWording(Wording):
         return Phrase(rf"{error.symbol} \cdot {bracketed(slope.symbol)}", product(error, slope))
 
     def matrix_share(self, role: str, unit: int) -> Phrase:
-        return self.times_slopes(Phrase.of(self.reader.error_matrix(self.out, unit)), role, unit)
+        errors = self.reader.error_matrix(self.out, unit)
+        if self.matrix_slope(role, unit) is None:
+            return Phrase.of(replace(errors, name="round the skip"))
+        return self.times_slopes(Phrase.of(errors), role, unit)
 
     def times_slopes(self, errors: Phrase, role: str, unit: int) -> Phrase:
         """The errors of its result, passed back to an input."""
         slopes = self.matrix_slope(role, unit)
         if slopes is None:
             return errors
+        if isinstance(errors.expression, Infix) and errors.expression.sign == "·":
+            # Books differ on whether a matrix product comes before ⊙, so it is put in brackets.
+            errors = Phrase(f"({errors.latex})", FunctionCall("(", np.asarray, errors.expression))
         latex = rf"{bracketed(errors.latex)} \odot {bracketed(slopes.symbol)}"
         return Phrase(latex, elementwise(errors.expression, slopes))

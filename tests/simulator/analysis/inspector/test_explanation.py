@@ -227,3 +227,58 @@ def test_matrices_that_are_shown_whole_multiply_to_what_is_shown(start):
     )
     assert_allclose(inputs @ errors / 4, gradient, atol=5e-5, rtol=0)
     assert write_out(found.steps[-1]).parts[0].text == "… 1 1; … 0 1"
+
+
+def test_a_kind_that_the_inspector_has_never_seen_is_explained_in_full(start, tied):
+    run = start(network=tied)
+    run.seek(3)
+    snapshot = run.snapshot()
+    of_row = call_here(*NetworkLoss(snapshot.trace, 1).autograd_call)
+    for index in range(run.model.network.parameter_count):
+        found = explain(snapshot, Subject(parameter=index), 1)
+        assert_sound(found)
+        assert worked(found.steps[found.key_steps["backward"]]) == pytest.approx(of_row[index], abs=1e-12)
+    for place in Places(run.model):
+        found = explain(snapshot, subject_at(snapshot, 1, place), 1)
+        assert_sound(found)
+        if place.phase in ("forward", "backward"):
+            stop, workspace = (
+                run.model.network.layers[place.layer].stops[place.stop],
+                snapshot.trace.workspace,
+            )
+            passed_on, delta = found.steps_of("forward")[-1], found.key_steps["backward"]
+            assert found.steps[passed_on].result.value == workspace.value(stop.outputs)[1, place.unit]
+            assert found.steps[delta].result.value == workspace.error(stop.sums)[1, place.unit]
+
+
+def test_a_weight_that_is_used_twice_shows_the_share_of_each_use(start, tied):
+    run = start(network=tied)
+    index = run.model.network.layers[1].blocks["tied weights"].start + 1
+    found = explain(run.snapshot(), Subject(parameter=index))
+    first, _, second = found.steps[found.key_steps["backward"]].expression.parts()
+    assert (first.name, second.name) == ("use in the first sum", "use in the second sum")
+    shares = {step.result.name: step.factors for step in found.steps}
+    assert [each.by for each in shares[first.name][:-1]] == ["g", "s"]
+    assert [each.by for each in shares[second.name][:-1]] == ["r", "z"]
+    assert found.steps[-1].formula.startswith(r"dW^{\mathrm{tied}} = (H^{\top} dS + G^{\top} dZ)")
+
+
+def test_each_factor_of_a_chain_knows_which_derivative_it_is(start):
+    network = {"hidden": [2], "activation": "sigmoid", "output": "sigmoid"}
+    snapshot = start(data={"source": "xor"}, network=network, training={"loss": "squared_error"}).snapshot()
+    chains = []
+    for layer in snapshot.model.network.layers:
+        found = explain(snapshot, Subject(parameter=layer.parameters.start))
+        factors = found.steps[found.key_steps["backward"]].factors
+        chains.append([(each.of, each.by, *(term.symbol for term in each.terms)) for each in factors])
+    assert chains[0] == [
+        (r"\ell", "{z}_{out}", r"\delta_{out}"),
+        ("{z}_{out}", "a", "w_{out}"),
+        ("a", "z", "a(1 - a)"),
+        ("z", "w", "x"),
+    ]
+    assert chains[1] == [
+        (r"\ell", r"\hat{y}", "2", r"\hat{y} - t"),
+        (r"\hat{y}", "z", r"\hat{y}(1 - \hat{y})"),
+        ("z", "w", "a_{in}"),
+    ]
