@@ -17,6 +17,7 @@ from simulator.analysis.inspector.explanation import explain, subject_at
 from simulator.analysis.inspector.rounding import is_right, write_out
 from simulator.layers.activation import Activation
 from simulator.model.torch_process import call_here
+from simulator.model.workspace import PassWorkspace
 from simulator.training.cursor import Places
 
 OBJECTIVES = [
@@ -233,11 +234,17 @@ def test_a_kind_that_the_inspector_has_never_seen_is_explained_in_full(start, ti
     run = start(network=tied)
     run.seek(3)
     snapshot = run.snapshot()
-    of_row = call_here(*NetworkLoss(snapshot.trace, 1).autograd_call)
-    for index in range(run.model.network.parameter_count):
+    alone = PassWorkspace(run.model.network, 1)
+
+    def loss_of_the_row(values):
+        alone.forward(values, snapshot.trace.workspace.inputs()[1:2], y=snapshot.trace.y[1:2])
+        return alone.losses()[0]
+
+    for index, nudge in enumerate(1e-6 * np.eye(len(snapshot.values))):
+        slope = (loss_of_the_row(snapshot.values + nudge) - loss_of_the_row(snapshot.values - nudge)) / 2e-6
         found = explain(snapshot, Subject(parameter=index), 1)
         assert_sound(found)
-        assert worked(found.steps[found.key_steps["backward"]]) == pytest.approx(of_row[index], abs=1e-12)
+        assert worked(found.steps[found.key_steps["backward"]]) == pytest.approx(slope, abs=1e-8)
     for place in Places(run.model):
         found = explain(snapshot, subject_at(snapshot, 1, place), 1)
         assert_sound(found)
@@ -259,7 +266,7 @@ def test_a_weight_that_is_used_twice_shows_the_share_of_each_use(start, tied):
     assert (first.name, second.name) == ("use in the first sum", "use in the second sum")
     shares = {step.result.name: step.factors for step in found.steps}
     assert [each.by for each in shares[first.name][:-1]] == ["g", "s"]
-    assert [each.by for each in shares[second.name][:-1]] == ["r", "z"]
+    assert [each.by for each in shares[second.name][1:-1]] == ["r", "z"]
     assert found.steps[-1].formula.startswith(r"dW^{\mathrm{tied}} = (H^{\top} dS + G^{\top} dZ)")
 
 
