@@ -129,6 +129,11 @@ class Architecture:
         modules = (module for layer in self.layers for module in layer.settings.twin(layer))
         return ModuleSpec("Sequential", children=tuple(modules))
 
+    @cached_property
+    def loss_identity(self) -> tuple[object, ...]:
+        """A description that is equal for networks to which the same values and rows give the same loss."""
+        return self.twin.in_evaluation, self.layers[-1].activation, self.loss
+
     @property
     def twin_source(self) -> str:
         """The Python expression that makes the twin, with a line for each layer."""

@@ -88,13 +88,12 @@ class SurfaceChart:
 
 def _same_loss(ours: Model, theirs: Model) -> bool:
     """Whether the same parameters give two models the same training loss."""
-
-    def computes(model: Model) -> list[object]:
-        network = model.network
-        return [model.settings.training.loss, network.layers[-1].activation, network.twin.in_evaluation]
-
     a, b = ours.train, theirs.train
-    return computes(ours) == computes(theirs) and np.array_equal(a.x, b.x) and np.array_equal(a.y, b.y)
+    return (
+        ours.network.loss_identity == theirs.network.loss_identity
+        and np.array_equal(a.x, b.x)
+        and np.array_equal(a.y, b.y)
+    )
 
 
 def _lies_in(plane: Plane, values: Floats) -> bool:

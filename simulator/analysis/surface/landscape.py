@@ -93,7 +93,7 @@ class Landscape:
         network = model.network
         self._scorer = Scorer(model, rows)
         self.work = len(rows) * row_work(model)  # multiply-adds for one height
-        self.identity = (model.train, network, model.settings.training.loss)
+        self.identity = (model.train, network.loss_identity)
 
     def heights(self, plane: Plane, points: Floats) -> Floats:
         """The loss at (count, 2) points of a plane."""
