@@ -43,7 +43,7 @@ def narrate(snapshot: Snapshot, slot: int, grain: Grain) -> str:
         return _one_unit(tape, cursor.phase == "forward", group, cursor.unit)
     if cursor.phase == "forward":
         if grain == "layer":
-            applied = _done_to_the_sums(tape, group)
+            applied = _listed(_done_to_the_sums(tape, group))
             return f"{group.name} has summed its weighted inputs, {group.sums.name}, and applied {applied}."
         return f"{sentence_case(row)} has gone forward through every layer, from its inputs to the output."
     if grain == "layer":
@@ -74,11 +74,15 @@ def narrate_probe(snapshot: Snapshot, x: Floats) -> str:
     return f"For the point you clicked, {result}. Training is not disturbed."
 
 
-def _done_to_the_sums(tape: WordedTape, group: UnitGroup) -> str:
-    """What lies between a group's sums and its outputs, such as "batch norm and tanh"."""
+def _done_to_the_sums(tape: WordedTape, group: UnitGroup) -> list[str]:
+    """What lies between a group's sums and its outputs, such as batch norm and tanh."""
     wordings = tape.leading_to(group)
     after = wordings[wordings.index(tape.sources[group.sums]) + 1 :]
-    *others, last = [each.title for each in after if each.title] or ["nothing more"]
+    return [each.title for each in after if each.title]
+
+
+def _listed(titles: list[str]) -> str:
+    *others, last = titles or ["nothing more"]
     return f"{', '.join(others)} and {last}" if others else last
 
 
@@ -96,7 +100,10 @@ def _one_unit(tape: WordedTape, forward: bool, group: UnitGroup, unit: int) -> s
             why = "dropped for this row" if why == "dropped" else why
             return f"{name} is {why}, so " + (f"it passes on {a}." if forward else f"its error is {delta}.")
     if forward:
-        return f"{name} sums its inputs to {z}; after {_done_to_the_sums(tape, group)}, {a}."
+        applied = _done_to_the_sums(tape, group)
+        if len(applied) > 1:  # the numbers come first, since a narrow card cuts a long sentence short
+            return f"{name} sums its inputs to {z} and passes on {a}, after {_listed(applied)}."
+        return f"{name} sums its inputs to {z}; after {_listed(applied)}, {a}."
     if is_output:
         return f"{name} has the error {delta}: how fast the loss rises with its {sums.name}."
     return f"{name} gathers the errors of the units it feeds, and its slope turns them into {delta}."
