@@ -131,7 +131,7 @@ class HeatMapDelegate(QStyledItemDelegate):
 
 
 class WeightTable(QTableView):
-    """The table of one layer. Its current cell is the session's selected weight."""
+    """The table of one block. Its current cell is the session's selected weight."""
 
     def __init__(self, session: Session) -> None:
         super().__init__()
@@ -149,7 +149,10 @@ class WeightTable(QTableView):
     def show_sheet(self, sheet: BlockSheet, selected: int | None) -> None:
         self._syncing = True
         self.cells.set_sheet(sheet)
-        self.verticalHeader().setFixedWidth(min(theme.px(180), self.verticalHeader().sizeHint().width()))
+        names_width = min(theme.px(180), self.verticalHeader().sizeHint().width())
+        if names_width != self.verticalHeader().maximumWidth():
+            self.verticalHeader().setFixedWidth(names_width)
+            self.updateGeometries()  # or else wider names cover the first column
         self.horizontalHeader().setDefaultSectionSize(theme.px(78))
         self.verticalHeader().setMinimumSectionSize(theme.px(18))
         self.verticalHeader().setDefaultSectionSize(theme.px(22))
