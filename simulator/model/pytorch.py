@@ -76,15 +76,17 @@ def network_gradient(
     """The gradient of the loss in a training pass, laid out like the parameters.
 
     The loss is that of the batch's row number `slot` or, with None, the mean.
-    `survivors` has a (rows, units) mask of ones and zeros for each layer with dropout.
+    `survivors` has a mask of ones and zeros for each time that dropout is applied, in order.
     """
     network = to_torch(described, values).train(len(x) > 1)  # one row has no batch statistics
     masks = iter(survivors)
+
+    def apply_given_mask(dropout: nn.Dropout, _input: object, a: torch.Tensor) -> torch.Tensor:
+        return a * (torch.tensor(next(masks)) / (1 - dropout.p))
+
     for module in network.modules():
         if isinstance(module, nn.Dropout):
-            # Apply the given mask, in place of one that PyTorch would draw.
-            keep = torch.tensor(next(masks)) / (1 - module.p)
-            module.eval().register_forward_hook(lambda _module, _input, a, keep=keep: a * keep)
+            module.eval().register_forward_hook(apply_given_mask)  # in evaluation it draws none of its own
     losses = _row_losses(loss, output, network(torch.tensor(x)), torch.tensor(y))
     parameters = dict(network.named_parameters())
     gradients = torch.autograd.grad(
@@ -108,7 +110,7 @@ def _row_losses(loss: str, output: str, z: torch.Tensor, y: torch.Tensor) -> tor
         return (((z > 0).double() - t) * z).sum(1)
     activation = _build(activation_module(output), {})
     squared = functional.mse_loss(activation(z), t, reduction="none").mean(1)
-    return squared / 2 if loss == "half_squared_error" else squared
+    return squared * {"squared_error": 1.0, "half_squared_error": 0.5}[loss]
 
 
 def units_gradient(rule: str, units: Floats, x: Floats, rates: Floats) -> Floats:

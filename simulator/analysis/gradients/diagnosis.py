@@ -10,24 +10,31 @@ import numpy as np
 from simulator.base.arrays import Floats
 from simulator.base.round_numbers import rounded
 from simulator.base.wording import number, short_number
+from simulator.data.split import Part
+from simulator.engine.functions import FUNCTIONS, Function
 from simulator.layers.layer import Layer
-from simulator.model.architecture import Architecture
+from simulator.layers.tape import Block, Operation, Tape, Tensor
 from simulator.model.model import Model
+from simulator.model.workspace import TapeWorkspace
 from simulator.training.snapshot import Snapshot
-from simulator.training.trace import Trace
 
 MOST_ROWS, FEWEST_ROWS = 1_000, 32  # to measure on
 MULTIPLY_ADDS = 10_000_000  # of one forward pass; a large network is measured on fewer rows
 VANISHING_RATIO = 1_000  # of the last layer's gradient to the first's
 EXPLODING_SIZE = 20  # healthy gradients are rarely above 1
-SATURATED_BEYOND = {"tanh": 2.18, "sigmoid": 4.36}  # beyond this |z|, the slope is under 5% of its greatest
-DEAD_BELOW = {"relu": 0.0, "gelu": -3.0}  # a unit is off where its z is no more than this
-STUCK_MEANS = (
-    "A dead ReLU or GELU unit is off for every row. A saturated tanh or sigmoid unit has under 5% of its "
-    "greatest slope for nine rows in ten."
-)
 
 Hint = tuple[str, str]  # a name, and a sentence
+
+
+def stuck_meaning() -> str:
+    """What "dead" and "saturated" mean, and which activations can be either."""
+    offered = {each.title or name: each for name, each in FUNCTIONS.items() if each.activation}
+    dying = " or ".join(title for title, each in offered.items() if each.dead_below is not None)
+    saturating = " or ".join(title for title, each in offered.items() if each.saturated_beyond is not None)
+    return (
+        f"A dead {dying} unit is off for every row. "
+        f"A saturated {saturating} unit has under 5% of its greatest slope for nine rows in ten."
+    )
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -40,7 +47,7 @@ class Flow:
     rows: int  # how many training rows it was measured on
     gradients: Floats  # the root mean square of the mean loss's gradient over the layer's weights
     spreads: Floats  # the root mean square over the units of each one's deviation across the rows
-    dead: Floats  # shares of the units; 0 for the output layer
+    dead: Floats  # shares of the units of all its activations; 0 for the output layer
     saturated: Floats
     errors: Floats  # the root mean square of δ over the rows and units
 
@@ -64,18 +71,15 @@ class Flow:
 
 
 @lru_cache(maxsize=1)
-def _in_one_batch(model: Model) -> Model:
-    """The same network, taking its rows at once, so that the measures do not jump from batch to batch."""
-    network, settings = model.network, model.settings
-    rows = min(MOST_ROWS, max(FEWEST_ROWS, MULTIPLY_ADDS // network.parameter_count))
-    training = settings.training.model_copy(update={"batch_size": "full", "input_noise": 0.0})
-    without_dropout = settings.value("network").model_copy(update={"dropout": 0.0})
-    return replace(
-        model,
-        settings=settings.model_copy(update={"training": training, "competitive": None}),
-        parts={"train": model.train.sample(rows)},
-        architecture=Architecture.of(without_dropout, network.input_names, network.loss),
+def _measured_on(model: Model) -> tuple[Tape, Part]:
+    """The tape with no dropout, and rows to take at once, so that no measure jumps from batch to batch."""
+    network = model.network
+    operations = tuple(
+        replace(op, settings={**op.settings, "dropout": 0.0}) if op.kind == "mask" else op
+        for op in network.tape.operations
     )
+    rows = min(MOST_ROWS, max(FEWEST_ROWS, MULTIPLY_ADDS // network.parameter_count))
+    return replace(network.tape, operations=operations), model.train.sample(rows)
 
 
 _flows: WeakKeyDictionary[Snapshot, Flow] = WeakKeyDictionary()  # an lru_cache would keep the snapshot alive
@@ -88,22 +92,51 @@ def flow(snapshot: Snapshot) -> Flow:
     return _flows[snapshot]
 
 
+@np.errstate(over="ignore", invalid="ignore")  # a run that is diverging is measured too
 def _measure_flow(snapshot: Snapshot) -> Flow:
-    model = _in_one_batch(snapshot.model)
-    # With the clock at zero, the pending batch is the first, which here is all the rows.
-    trace = Trace(model, replace(snapshot.state, clock=np.zeros_like(snapshot.state.clock)))
-    gradients, spreads, dead, saturated, errors = np.zeros((5, len(model.network.layers)))
-    for i, layer in enumerate(model.network.layers):
-        u, a, du = (trace.workspace.plane(i, name) for name in ("u", "a", "du"))
-        gradients[i] = _root_mean_square(trace.gradient[layer.weights])
+    network = snapshot.model.network
+    tape, part = _measured_on(snapshot.model)
+    values = snapshot.values.copy()  # a training pass moves the running statistics
+    workspace = TapeWorkspace(tape, len(part), network.parameter_count)
+    workspace.run_forward(values, part.x, dropout_key=0, y=part.y)
+    workspace.run_backward(values)
+    gradients, spreads, dead, saturated, errors = np.zeros((5, len(network.layers)))
+    for i, layer in enumerate(network.layers):
+        weights = [workspace.gradient[each.place] for each in layer.blocks.values() if each.kind == "weights"]
+        if weights:
+            gradients[i] = _root_mean_square(np.concatenate(weights)) / len(part)
+        a = workspace.value(layer.output)
         spreads[i] = _root_mean_square(a - a.mean(axis=0))
-        errors[i] = _root_mean_square(du)
-        if layer.activation in DEAD_BELOW:
-            dead[i] = np.mean(u.max(axis=0) <= DEAD_BELOW[layer.activation])
-        elif layer.activation in SATURATED_BEYOND and layer is not model.network.layers[-1]:
-            saturated_rows = (np.abs(u) > SATURATED_BEYOND[layer.activation]).sum(axis=0)
-            saturated[i] = np.mean(saturated_rows >= 0.9 * len(u))
-    return Flow(len(model.train), gradients, spreads, dead, saturated, errors)
+        sums = layer.activations[-1].input if layer.activations else layer.sums  # after any batch norm
+        if workspace.has_error(sums):
+            errors[i] = _root_mean_square(workspace.error(sums))
+        if layer.activations and not layer.is_output:
+            dead[i], saturated[i] = _stuck_shares(layer, workspace)
+    return Flow(len(part), gradients, spreads, dead, saturated, errors)
+
+
+def _named_activations(layer: Layer) -> Iterator[tuple[Function, Tensor]]:
+    """Each of a layer's activations that is one of `FUNCTIONS`, with the sums that it is applied to."""
+    for use in layer.activations:
+        if [op.kind for op in use.operations] == ["function"]:
+            yield FUNCTIONS[use.operations[0].function], use.input
+
+
+def _activated_units(layer: Layer) -> int:
+    return sum(use.input.size for use in layer.activations)
+
+
+def _stuck_shares(layer: Layer, workspace: TapeWorkspace) -> tuple[float, float]:
+    """The shares of a layer's units that are dead, and that are saturated."""
+    dead = saturated = 0
+    for function, sums in _named_activations(layer):
+        z = workspace.value(sums)
+        if function.dead_below is not None:
+            dead += int(np.sum(z.max(axis=0) <= function.dead_below))
+        if function.saturated_beyond is not None:
+            saturated_rows = (np.abs(z) > function.saturated_beyond).sum(axis=0)
+            saturated += int(np.sum(saturated_rows >= 0.9 * len(z)))
+    return dead / _activated_units(layer), saturated / _activated_units(layer)
 
 
 def _root_mean_square(values: Floats) -> float:
@@ -148,15 +181,32 @@ def _unscaled_inputs(model: Model) -> tuple[Hint, ...]:
     return (("unscaled_inputs", f"Unscaled inputs: {text}. Try Standardize."),)
 
 
-def _most_identical(layer: Layer, above: Layer, values: Floats, pruning: bool) -> int:
-    """The size of the largest set of units with the same weights, in and out.
+def _next_weights(tape: Tape, sums: Tensor) -> list[Block]:
+    """The weights that some units' values reach before any others."""
+    reached = {sums}
+    found = []
+    for op in tape.operations:
+        if reached.isdisjoint(op.inputs.values()):
+            continue
+        if "weights" in op.blocks:
+            found.append(op.blocks["weights"])
+        else:
+            reached.add(op.out)
+    return found
+
+
+def _most_identical(tape: Tape, weighted_sum: Operation, values: Floats, pruning: bool) -> int:
+    """The size of the largest set of an operation's units with the same weights, in and out.
 
     With `pruning`, units whose incoming weights are all zero do not count.
     """
-    into = layer.matrix(values)
-    if len(set(into[0].tolist())) == layer.units:  # the usual case, told cheaply
+    count = weighted_sum.blocks["weights"].shape[-1]
+    into = weighted_sum.blocks["weights"].of(values).reshape(-1, count)
+    if len(set(into[0].tolist())) == count:  # the usual case, told cheaply
         return 1
-    units = np.vstack([into, values[layer.biases].reshape(-1, layer.units), above.matrix(values).T])
+    own = [block.of(values).reshape(-1, count) for block in weighted_sum.blocks.values()]
+    onward = [block.of(values).reshape(count, -1).T for block in _next_weights(tape, weighted_sum.out)]
+    units = np.vstack([*own, *onward])
     units = units[:, into.any(axis=0)] if pruning else units
     _, counts = np.unique(units + 0.0, axis=1, return_counts=True)  # adding 0.0 turns −0.0 into 0.0
     return int(counts.max(initial=1))
@@ -164,10 +214,12 @@ def _most_identical(layer: Layer, above: Layer, values: Floats, pruning: bool) -
 
 def _identical_units(snapshot: Snapshot) -> Iterator[Hint]:
     """A hint for the first hidden layer whose symmetry is unbroken."""
-    layers, training = snapshot.model.network.layers, snapshot.model.settings.training
+    network, training = snapshot.model.network, snapshot.model.settings.training
     pruning = snapshot.update > 0 and bool(training.l1 or training.weight_decay)  # these may zero units
-    for layer in layers[:-1]:
-        if (count := _most_identical(layer, layers[layer.index + 1], snapshot.values, pruning)) > 1:
+    for layer in network.layers[:-1]:
+        weighted_sums = (op for op in layer.operations if "weights" in op.blocks)
+        counts = (_most_identical(network.tape, op, snapshot.values, pruning) for op in weighted_sums)
+        if (count := max(counts, default=1)) > 1:
             yield (
                 "identical_units",
                 f"Identical units: {count} units of {layer.name.lower()} learn the same thing. "
@@ -178,9 +230,10 @@ def _identical_units(snapshot: Snapshot) -> Iterator[Hint]:
 
 def _dead_units(model: Model, measured: Flow) -> Iterator[Hint]:
     """A hint if a whole layer is dead, or if most units are and L1 does not account for it."""
-    layers = [layer for layer in model.network.layers if layer.activation in DEAD_BELOW]
-    total = sum(layer.units for layer in layers)
-    dead = round(sum(layer.units * measured.dead[layer.index] for layer in layers))
+    layers = model.network.layers[:-1]
+    activations = (each for layer in layers for each in _named_activations(layer))
+    total = sum(sums.size for function, sums in activations if function.dead_below is not None)
+    dead = round(sum(_activated_units(layer) * measured.dead[layer.index] for layer in layers))
     blocking = [layer for layer in layers if measured.dead[layer.index] == 1 and not layer.residual]
     if blocking or (dead > total / 2 and not model.settings.training.l1):
         which = f"all units of {blocking[0].name.lower()}" if blocking else f"{dead} of {total} units"

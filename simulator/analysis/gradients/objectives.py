@@ -5,14 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from simulator.analysis.gradients.term_sizes import TermSizes
+from simulator.analysis.gradients.kinks import kink_sides
+from simulator.analysis.gradients.rounding import ROUNDING, term_sizes
 from simulator.base.arrays import Floats
 from simulator.model.workspace import PassWorkspace
 from simulator.training.trace import Trace
 
 EPSILON = 1e-6  # the nudge of a finite difference
-ROUNDING = float(np.finfo(np.float64).eps)
-_KINKED = ("relu", "leaky_relu", "step")  # activations with a corner or a jump at 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,42 +68,39 @@ class NetworkLoss(Objective):
         self.values = trace.before.values.copy()
         self.rows = len(trace.batch)
         self.groups = {
-            each.name: range(each.parameters.start, each.parameters.stop) for each in network.layers
+            layer.name: range(layer.parameters.start, layer.parameters.stop)
+            for layer in network.layers
+            if layer.parameters.stop > layer.parameters.start
         }
+        self._loss_size, self.term_sizes = term_sizes(trace)
         self._trace = trace
-        self._slot = slot
-        self._loss = trace.model.settings.training.loss
-        sizes = TermSizes(trace)
-        self.term_sizes = sizes.of_gradients
-        self._loss_size = sizes.of_loss
-        self._workspace = PassWorkspace(network, self.rows)
+        self._rows = slice(None) if slot is None else slice(slot, slot + 1)
         self._statistics = slice(network.parameter_count, network.value_count)  # batch norm's running ones
-        self._kinked = [each.index for each in network.layers if each.activation in _KINKED]
-        masks = [workspace.plane(each.index, "keep") > 0 for each in network.layers if each.dropout]
-        batch = (
-            workspace.inputs(),
-            trace.y,
-            self._loss,
-            network.layers[-1].activation,
-            [each.astype(np.float64) for each in masks],
-            slot,
-        )
+        self._workspace = PassWorkspace(network, self.rows)
+        self._workspace.rows = self.rows
+        self._losses = self._workspace.value(network.tape.operations[-1].out)[self._rows]
+        self._sums = self._workspace.value(network.layers[-1].sums)[self._rows]
+        self._kink_sides = kink_sides(self._workspace)
+        dropouts = (op for op in network.tape.operations if op.kind == "mask" and op.settings["dropout"])
         self.autograd_call = (
             "simulator.model.pytorch:network_gradient",
             network.twin,
             trace.before.values,
-            *batch,
+            workspace.inputs(),
+            trace.y,
+            network.loss.name,
+            network.layers[-1].activation,
+            [(workspace.value(op.out) > 0).astype(np.float64) for op in dropouts],
+            slot,
         )
 
     def evaluate(self) -> tuple[float, float, bytes]:
-        trace, workspace = self._trace, self._workspace
+        trace = self._trace
         self.values[self._statistics] = trace.before.values[self._statistics]  # a training pass moves them
-        workspace.forward(self.values, trace.workspace.inputs(), trace.dropout_key, trace.y)
-        rows = slice(None) if self._slot is None else slice(self._slot, self._slot + 1)
-        loss = float(workspace.plane(-1, "loss")[rows].mean())
-        size = 1 + abs(loss) + self._loss_size + float(np.abs(workspace.plane(-1, "z")[rows]).max())
-        sides = b"".join((workspace.plane(layer, "u")[rows] > 0).tobytes() for layer in self._kinked)
-        return loss, size, sides
+        self._workspace.run_forward(self.values, trace.workspace.inputs(), trace.dropout_key, trace.y)
+        loss = float(self._losses.mean())
+        size = 1 + abs(loss) + self._loss_size + float(np.abs(self._sums).max())
+        return loss, size, b"".join(sides()[self._rows].tobytes() for sides in self._kink_sides)
 
 
 class CompetitiveLoss(Objective):

@@ -42,12 +42,13 @@ class FlowReading:
         """The choices that decide how gradients flow, in words. Readings are told apart by it."""
         network = self.model.settings.network
         assert network is not None
-        kinds = dict.fromkeys(name_of(layer.activation) for layer in self.model.network.layers[:-1])
+        hidden = self.model.network.layers[:-1]
+        kinds = dict.fromkeys(name_of(use.name) for layer in hidden for use in layer.activations)
         start = f"normal {network.init_deviation:g}" if network.init == "normal" else name_of(network.init)
         words = ["/".join(kinds), "given weights" if network.start else start]
-        if network.batch_norm:
+        if any(layer.normalized for layer in hidden):
             words.append("batch norm")
-        if network.residual:
+        if any(layer.residual for layer in hidden):
             words.append("residual")
         return ", ".join(words)
 
@@ -159,8 +160,12 @@ class GradientFlowPanel(Panel):
         self.gradients.show_sizes([each.gradients for each in runs])
         self.spreads.show_sizes([each.spreads for each in runs])
         kinds = (("dead", flow.dead, colours.bad), ("saturated", flow.saturated, colours.muted))
+        below = np.zeros(count)  # a layer with several activations can have both
         for bars, (_, shares, colour) in zip(self._bars, kinds, strict=True):
-            bars.setOpts(x=np.arange(1, count + 1), height=shares, pen=pg.mkPen(None), brush=brush(colour))
+            bars.setOpts(
+                x=np.arange(1, count + 1), y0=below, height=shares, pen=pg.mkPen(None), brush=brush(colour)
+            )
+            below = below + shares
         _set_scale(self.stuck, (0, 0.5, 1) if self.stuck.box.height() > theme.px(48) else (0, 1), 0, 1, count)
         self._none_label.update()
         for plot in (self.gradients, self.spreads, self.stuck):
@@ -195,7 +200,7 @@ class GradientFlowPanel(Panel):
                 f"Gradient: {number(flow.gradients[index], 4)}, the root mean square over its weights\n"
                 f"Spread: {number(flow.spreads[index], 4)}, a unit's typical deviation across the rows\n"
                 f"Stuck: {flow.dead[index]:.0%} dead, {flow.saturated[index]:.0%} saturated. "
-                f"{diagnosis.STUCK_MEANS}"
+                f"{diagnosis.stuck_meaning()}"
             )
             for plot in (self.gradients, self.spreads, self.stuck):
                 plot.setToolTip(tip)

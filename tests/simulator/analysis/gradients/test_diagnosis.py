@@ -98,3 +98,21 @@ def test_a_diverged_run_can_still_be_measured(start, activation):
     run.train()
     measured = flow(run.snapshot())
     assert np.isfinite([measured.gradients, measured.spreads]).all() and named(run)
+
+
+def test_a_layers_own_dropout_is_turned_off(start):
+    plain, dropping = (
+        flow(start(network={"hidden": [{"units": 4, "dropout": share}, 3]}).snapshot()) for share in (0, 0.5)
+    )
+    assert_allclose([dropping.gradients, dropping.spreads], [plain.gradients, plain.spreads])
+
+
+def test_a_new_kind_of_layer_has_flow_and_hints(start, tied):
+    run = start(network=tied)
+    assert flow(run.snapshot()).gradients.all() and named(run) == []
+    layer = run.model.network.layers[1]
+    run.set_values([layer.biases.start], [99])
+    assert_allclose(flow(run.snapshot()).saturated, [0, 1 / 9, 0])
+    every = list(range(layer.parameters.start, run.model.network.parameter_count))
+    run.set_values(every, [0.1] * len(every))
+    assert "3 units of hidden 2" in dict(hints(run.snapshot()))["identical_units"]

@@ -14,6 +14,7 @@ from simulator.analysis.gradients.objectives import NetworkLoss
 from simulator.base.errors import StudioError
 from simulator.commands import check
 from simulator.layers.activation import Activation
+from simulator.layers.recorder import Recorder
 
 SMALL = {"rows": 26}
 DEEP = {"hidden": [4, 4, 4], "dropout": 0.2, "batch_norm": True, "residual": True, "silenced": [[1, 2]]}
@@ -200,3 +201,32 @@ def test_the_command_reports_and_its_status_tells_the_outcome(tmp_path, capsys):
     for options in ((), ("--plant", "1")):
         status, text = command(*options)
         assert status == 3 and text.endswith("Nothing was tested: every gradient is 0.\n")
+
+
+@pytest.mark.parametrize("ask", [gradient_check.call_here, no_torch])
+def test_a_new_kind_of_layer_passes_and_a_mistake_in_it_fails(start, tied, ask):
+    snapshot = start(data=SMALL, network=tied | {"dropout": 0.2}).snapshot()
+    assert all(layer.passed for layer in check_gradients(snapshot, ask=ask).layers)
+    for layer in (0, 1):
+        mistaken = mistakes.gradient_without_slope(snapshot.trace, layer)
+        assert check_gradients(snapshot, gradient=mistaken, ask=ask).culprit.name == f"Hidden {layer + 1}"
+
+
+def test_an_activation_of_several_operations_forgets_its_whole_slope(start, monkeypatch):
+    def mistaken():
+        trace = start(data=SMALL, network={"hidden": [3, 3], "activation": "tanh"}).snapshot().trace
+        return mistakes.gradient_without_slope(trace, 1)
+
+    def in_several_steps(tape, function, x):  # f(x) + (x − x)
+        return tape.combine("add", apply(tape, function, x), tape.combine("subtract", x, x))
+
+    expected = mistaken()
+    apply = Recorder.apply
+    monkeypatch.setattr(Recorder, "apply", in_several_steps)
+    assert_allclose(mistaken(), expected, atol=1e-14)
+
+
+def test_the_far_tail_of_gelu_raises_no_false_alarm(start):
+    start_at = [{"weights": [[0], [0]], "biases": [-8]}, {"weights": [[1e6]], "biases": [0]}]
+    run = start(data={"source": "and"}, network={"hidden": [1], "activation": "gelu", "start": start_at})
+    assert check_gradients(run.snapshot()).passed
