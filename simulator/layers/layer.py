@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
-from simulator.base.arrays import Floats
 from simulator.base.schema import Section
 from simulator.layers.recorder import Recorder
 from simulator.layers.tape import ActivationUse, Block, Operation, SteppingStop, Tensor
@@ -100,34 +99,6 @@ class Layer:
         """Whether its input also goes round it, and is added to its output."""
         return any(each.function == "add" and self.input in each.inputs.values() for each in self.operations)
 
-    # For questions that make sense only of a layer with one weight matrix. A slice that it lacks is empty.
-
-    @property
-    def weights(self) -> slice:
-        return self.place_of("weights")
-
-    @property
-    def biases(self) -> slice:
-        return self.place_of("biases")
-
-    @property
-    def scale(self) -> slice:
-        return self.place_of("scale")
-
-    @property
-    def shift(self) -> slice:
-        return self.place_of("shift")
-
     @property
     def biased(self) -> bool:
-        return "biases" in self.blocks
-
-    def place_of(self, block: str) -> slice:
-        return self.blocks[block].place if block in self.blocks else slice(0, 0)
-
-    def matrix(self, flat: Floats) -> Floats:
-        """The (inputs, units) view of the weights' part of `flat`."""
-        return self.blocks["weights"].of(flat)
-
-    def weight_index(self, source: int, unit: int) -> int:
-        return int(self.weights.start) + source * self.units + unit
+        return any(each.kind == "biases" for each in self.blocks.values())
