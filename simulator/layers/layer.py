@@ -102,3 +102,8 @@ class Layer:
     @property
     def biased(self) -> bool:
         return any(each.kind == "biases" for each in self.blocks.values())
+
+    @property
+    def biases(self) -> slice:
+        """Where the biases of a layer with one block of them are, in the flat values."""
+        return self.blocks["biases"].place
