@@ -53,7 +53,7 @@ def grid(seed: int = 0) -> list[GridCase]:
 
 
 def skill(model: Model, score: float) -> float:
-    """From accuracy, or from R², which is a skill already. `score` is on the training rows."""
+    """From accuracy, or from a skill: R², or the share of rows with every output right."""
     if not model.dataset.classes:
         return score
     chance = float(np.bincount(model.train.y.astype(np.int64)).max()) / len(model.train)
@@ -67,7 +67,7 @@ def our_skill(model: Model) -> float | None:
     if run.stop:
         return None
     metrics = run.metrics()
-    if model.dataset.classes:
+    if "train_accuracy" in metrics:
         return skill(model, metrics["train_accuracy"])
     return metrics.get("train_r2", 0.0)  # nothing beats guessing a constant target, as conditioning's is
 
@@ -77,7 +77,7 @@ def scikit_learn_skill(source: str, activation: str, seed: int) -> float:
     """The better of its MLP's Adam and L-BFGS, with the same rows, layers and number of epochs."""
     model = GridCase(source, activation, "adam", "full", seed).model()
     networks = scikit_learn("neural_network")
-    learner = networks.MLPClassifier if model.dataset.classes else networks.MLPRegressor
+    learner = networks.MLPClassifier if model.dataset.task == "classification" else networks.MLPRegressor
     scores = []
     for solver in ("adam", "lbfgs"):
         mlp = learner(

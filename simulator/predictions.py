@@ -183,7 +183,7 @@ def _read_outputs(snapshot: Snapshot, logits: Floats, outputs: Floats) -> list[S
         return [("prediction", model.preprocessing.targets_in_data_units(outputs[:, 0]))]
     pattern = "P({})" if model.settings.training.loss == "cross_entropy" else "output for {}"
     scores = zip(map(pattern.format, classes[-outputs.shape[1] :]), outputs.T, strict=True)
-    chosen = evaluation.classify(np.stack([logits, outputs]))
+    chosen = evaluation.classify(model, np.stack([logits, outputs]))
     return [("prediction", labels(classes, chosen)), *scores]
 
 

@@ -49,6 +49,7 @@ class Run(Player):
         self.previous_history: History | None = None  # the curves of the future or the run last dropped
         self.seal = Seal(self.model)
         self.identity = RunIdentity()
+        self.notation = self.experiment.notation  # as it is now; an experiment's is only where it starts
         self._undos = UndoStack()
         self._redos = UndoStack()
         self._can_merge = False  # the newest undo belongs to the change that was last asked for
@@ -86,7 +87,7 @@ class Run(Player):
 
     @property
     def y_train(self) -> NDArray[Any]:
-        """Their targets, (rows,): class indices, or scaled numbers."""
+        """Their targets: (rows,) class indices or scaled numbers, or (rows, outputs) for several."""
         return self.model.train.y.astype(np.int64 if self.model.dataset.classes else np.float64)
 
     @property
@@ -117,6 +118,7 @@ class Run(Player):
             undo_label=self._undos.label,
             redo_label=self._redos.label,
             identity=self.identity,
+            notation=self.notation,
         )
 
     def copy(self) -> Self:
@@ -127,6 +129,7 @@ class Run(Player):
         twin.previous_history = self.previous_history
         twin.seal = copy.copy(self.seal)
         twin.identity = self.identity
+        twin.notation = self.notation
         return twin
 
     # Changing it. `merge` continues the last change, as a drag does, so that one undo takes both back.
@@ -143,8 +146,12 @@ class Run(Player):
 
         Returns a remark that names any earlier choice that no longer fits, or else "".
         """
-        model, remark = changed_model(self.model, changes, progress)
-        self._use(model, label or describe(changes), merge)
+        of_notation = {key: value for key, value in changes.items() if key.partition(".")[0] == "notation"}
+        others = {key: value for key, value in changes.items() if key not in of_notation}
+        notation = Experiment(notation=self.notation).changed(of_notation).notation
+        model, remark = changed_model(self.model, others, progress)
+        self._use(model, label or describe(others), merge)
+        self.notation = notation
         return remark
 
     def change_to(self, experiment: Experiment, label: str, *, merge: bool = False) -> None:
@@ -219,6 +226,7 @@ class Run(Player):
         self.seal.follow_opened(other.model, other.seal)
         self._become(other)
         self.identity = other.identity
+        self.notation = other.notation
         self.breakpoints = other.breakpoints
         self.breakpoints_met = set(other.breakpoints_met)
 
@@ -276,7 +284,12 @@ class Run(Player):
 
     def _undo_entry(self, label: str) -> UndoEntry:
         return UndoEntry(
-            label, self._timeline.undo_point(), self.cursor, self.previous_history, self.identity
+            label,
+            self._timeline.undo_point(),
+            self.cursor,
+            self.previous_history,
+            self.identity,
+            self.notation,
         )
 
     def _swap(self, source: UndoStack, destination: UndoStack) -> None:
@@ -292,6 +305,7 @@ class Run(Player):
             self.seal.follow(self.model)
         else:
             self.seal.follow_opened(self.model, Seal(self.model))
+            self.notation = entry.notation
         self.identity = entry.identity
         self.stop = None
         self._can_merge = False
@@ -316,9 +330,9 @@ class Run(Player):
         model = self.model
         by_hand = model.hand_set
         if not by_hand or model.unit_slice.stop > MOST_GIVEN_WEIGHTS:
-            return self.experiment, not by_hand
+            return self.experiment.model_copy(update={"notation": self.notation}), not by_hand
         values = by_hand.applied_to(model.starting_values())
-        experiment = model.experiment_starting_from(values)
+        experiment = model.experiment_starting_from(values).model_copy(update={"notation": self.notation})
         return experiment, np.array_equal(model.restored(experiment).starting_values(), values)
 
     def save(self, path: str | Path, progress: Progress = ignore_progress, *, private: bool = False) -> None:
@@ -331,6 +345,7 @@ class Run(Player):
             self.breakpoints_met,
             self.stop,
             self.seal,
+            self.notation,
         )
         write_run(saved, Path(path), progress, private=private)
 
@@ -345,4 +360,5 @@ class Run(Player):
         run.breakpoints_met = saved.breakpoints_met
         run.previous_history = saved.previous_history
         run.seal = saved.seal
+        run.notation = saved.notation
         return run

@@ -67,8 +67,8 @@ def narrate_probe(snapshot: Snapshot, x: Floats) -> str:
         if len(outputs) > 1:
             result = f"the largest output is {result}"
         if model.dataset.classes:
-            result += f", which means class {model.dataset.classes[classify(both)[0]]}"
-        elif model.preprocessing.target_deviation != 1:
+            result += f", which means class {model.dataset.classes[classify(model, both)[0]]}"
+        elif model.preprocessing.scales_targets:
             unscaled = model.preprocessing.targets_in_data_units(outputs)[0]
             result += f", or {number(unscaled, 4)} in the target's own units"
     return f"For the point you clicked, {result}. Training is not disturbed."

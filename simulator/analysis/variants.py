@@ -17,7 +17,7 @@ from simulator.settings.typed import as_text, from_text
 RANGE_STEPS = 5
 # Tables of numbers, and the ways to read a file, are not typed as a row of values.
 _NOT_TYPED = re.compile(
-    r"cross_validation\..*|network\.(start|frozen|silenced|.*\..*)"
+    r"(cross_validation|notation)\..*|network\.(start|frozen|silenced|.*\..*)"
     r"|data\.(x|y|added.*|erased|held_out_rows|validation_rows)"
     r"|data\.(roles|missing|positive|header|decimal|encoding|sheet|task)"
 )
@@ -25,6 +25,10 @@ _WITH_COMMAS = ("network.hidden", "data.derived", "data.trials")  # one value ma
 # Where multiples of the present value would teach little.
 _WORTH_TRYING: dict[str, list[Any]] = {
     "training.weight_decay": [0, 0.001, 0.01, 0.1],
+    "training.clip": [0.1, 1, "none"],
+    "training.schedule_factor": [0.1, 0.5, 0.9],
+    "competitive.schedule_factor": [0.1, 0.5, 0.9],
+    "network.step_at_zero": [0, 1],
     "training.l1": [0, 0.001, 0.01],
     "training.momentum": [0, 0.5, 0.9],
     "training.beta1": [0, 0.5, 0.9],

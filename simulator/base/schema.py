@@ -212,7 +212,8 @@ def _explain(
     if error["type"] == "missing":
         return key, f"{key} is missing."
     if not key or error["type"] == "value_error":
-        return key, f"{key or 'The experiment'}: {error['msg'].removeprefix('Value error, ')}."
+        reason = error["msg"].removeprefix("Value error, ")
+        return key, f"{key or 'The experiment'}: {reason}" + ("" if reason.endswith((".", "?")) else ".")
     given = error["input"]
     if not place:
         hint = suggestion(given, known[key].choices) if isinstance(given, str) else ""

@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Literal, Self
+
+import numpy as np
 
 from simulator.base.arrays import Floats
 from simulator.base.errors import StudioError
@@ -47,31 +49,61 @@ class Dataset:
     """The rows to learn from, in their own units, with the names of their columns and classes."""
 
     x: Floats  # (rows, features); NaN where a value is missing
-    y: Floats  # (rows,); never NaN, and all zero where there is no target
+    y: Floats  # (rows,), or (rows, targets) for several; never NaN, and all zero where there is none
     features: tuple[Feature, ...]
-    target: Feature | None  # its categories are the classes
+    targets: tuple[Feature, ...]  # one's categories are the classes; several are all numbers, or all yes/no
     image_shape: tuple[int, int] | None = None  # where a row is a picture
     notes: tuple[str, ...] = ()  # what was chosen and left out, in words for the user
     row_names: tuple[RowNames, ...] = ()
     conventions: Conventions | None = None  # None for built-in data, and for a run saved in format 1
     exercise: bool = False  # a truth table or a handful of rows: by default none is held out or scaled
+    typed_no: Literal[0, -1] | None = (
+        None  # where classes were typed as numbers: the no of a yes of 1, 0 or −1
+    )
+    autoencoder: bool = False  # it has no `targets`: a network learns to give back its inputs
+
+    @property
+    def target(self) -> Feature | None:
+        """The target, where there is exactly one."""
+        return self.targets[0] if len(self.targets) == 1 else None
 
     @property
     def classes(self) -> tuple[str, ...]:
+        """The classes, where each row has one."""
         return self.target.categories if self.target else ()
 
     @property
+    def supervised(self) -> bool:
+        """Whether there is anything for a network to learn."""
+        return self.task != "clustering"
+
+    @property
+    def several_outputs(self) -> bool:
+        """Whether a row has a target for each of several outputs, and not one number or one class."""
+        return len(self.targets) > 1 or self.autoencoder
+
+    @property
     def task(self) -> Task:
-        if self.target is None:
-            return "clustering"
-        return "classification" if self.classes else "regression"
+        """What is learnt. Several yes/no targets are classification too, though they have no `classes`."""
+        if not self.targets:
+            return "autoencoder" if self.autoencoder else "clustering"
+        return "classification" if self.targets[0].categories else "regression"
 
     def with_positive(self, label: str | None) -> Self:
         """The same rows with `label` as class 1 of two. None changes nothing."""
         if label is None or self.target is None:
             return self
         target, y = self.target.with_positive(label, self.y)
-        return replace(self, target=target, y=y)
+        return replace(self, targets=(target,), y=y)
+
+    def as_autoencoder(self) -> Self:
+        """The same inputs as their own targets. Any classes only name the rows."""
+        names = self.row_names
+        if self.target and self.classes:
+            names = (*names, RowNames(self.target.name, [self.classes[int(each)] for each in self.y]))
+        return replace(
+            self, y=np.zeros(len(self.x)), targets=(), row_names=names, typed_no=None, autoencoder=True
+        )
 
     def names_of(self, row: int) -> list[tuple[str, str]]:
         """A row's ids and names, each after its column's name. A drawn point has none."""

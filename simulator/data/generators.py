@@ -17,10 +17,21 @@ _BLOCK = re.compile(r"(?:(\d{1,9})\s*[×x*]?\s*)?([A-Za-z]+)\s*([-+−–])")
 
 def numbered(x: Floats, y: Floats | None, classes: int = 0) -> Dataset:
     """Rows whose inputs are called x₁, x₂, … and whose classes are called 0, 1, …"""
-    names = ["x"] if x.shape[1] == 1 else [f"x{i + 1}".translate(_SUBSCRIPTS) for i in range(x.shape[1])]
-    target = None if y is None else Feature("class" if classes else "y", tuple(map(str, range(classes))))
-    y = np.zeros(len(x)) if y is None else y
-    return Dataset(x.astype(np.float64), y.astype(np.float64), tuple(map(Feature, names)), target)
+    features = tuple(map(Feature, _numbered_names("x", x.shape[1])))
+    if y is None:
+        return Dataset(x.astype(np.float64), np.zeros(len(x)), features, ())
+    names = _numbered_names("y", y.shape[1]) if y.ndim == 2 else ["class" if classes else "y"]
+    targets = tuple(Feature(name, tuple(map(str, range(classes)))) for name in names)
+    return Dataset(x.astype(np.float64), y.astype(np.float64), features, targets)
+
+
+def _numbered_names(letter: str, count: int) -> list[str]:
+    return [letter] if count == 1 else [f"{letter}{i + 1}".translate(_SUBSCRIPTS) for i in range(count)]
+
+
+def encoder() -> Dataset:
+    """The encoder problem: eight patterns with one unit on, each of which is its own target."""
+    return numbered(np.eye(8), np.eye(8), classes=2)
 
 
 def gate(outputs: tuple[int, int, int, int]) -> Dataset:
@@ -124,4 +135,4 @@ def conditioning(trials: str) -> Dataset:
     cues = sorted(set("".join(present)))
     x = np.repeat([[float(cue in block) for cue in cues] for block in present], counts, axis=0)
     y = np.repeat(np.array(reinforced, dtype=np.float64), counts)
-    return Dataset(x, y, tuple(map(Feature, cues)), Feature("outcome"))
+    return Dataset(x, y, tuple(map(Feature, cues)), (Feature("outcome"),))

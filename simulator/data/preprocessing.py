@@ -34,8 +34,8 @@ class Preprocessing:
     mean: Floats  # (base inputs,)
     deviation: Floats
     derived: tuple[str, ...]
-    target_mean: float
-    target_deviation: float
+    target_mean: Floats | float  # (outputs,) for several
+    target_deviation: Floats | float
 
     @classmethod
     def fit(
@@ -68,6 +68,14 @@ class Preprocessing:
         if derived and len(names) != 2:
             raise StudioError(f"data.derived needs data with two inputs, and this has {len(names)}.")
         derived = tuple(name for name in DERIVED if name in derived)
+        of_targets: tuple[Floats | float, Floats | float] = (0.0, 1.0)
+        if dataset.autoencoder:
+            of_targets = np.array(mean, dtype=np.float64), np.array(deviation, dtype=np.float64)
+        elif target and dataset.several_outputs:
+            means, deviations = np.array([_mean_and_deviation(column) for column in dataset.y[rows].T]).T
+            of_targets = means, deviations
+        elif target:
+            of_targets = _mean_and_deviation(dataset.y[rows])
         return cls(
             (*names, *(pattern.format(*names) for name in derived for pattern in DERIVED[name][0])),
             np.array(feature_of),
@@ -76,12 +84,17 @@ class Preprocessing:
             np.array(mean, dtype=np.float64),
             np.array(deviation, dtype=np.float64),
             derived,
-            *(_mean_and_deviation(dataset.y[rows]) if target else (0.0, 1.0)),
+            *of_targets,
         )
 
     @property
     def base_inputs(self) -> int:
         return len(self.feature)
+
+    @property
+    def scales_targets(self) -> bool:
+        """Whether the network learns its targets in other units than the data's own."""
+        return bool(np.any(self.target_deviation != 1) or np.any(self.target_mean != 0))
 
     def inputs(self, x: Floats) -> Floats:
         """(rows, features) in the data's own units to (rows, inputs)."""

@@ -11,13 +11,11 @@ from simulator.base.errors import Progress, StudioError, suggestion
 from simulator.base.libraries import scikit_learn
 from simulator.data import generators
 from simulator.data.dataset import Dataset, Feature
+from simulator.data.inline import typed_rows
 from simulator.engine.randomness import Purpose, generator
 from simulator.settings.data_section import DataSettings, keys_of
 from simulator.settings.frame import Frame
 from simulator.settings.sources import BUILT_IN
-
-MOST_INLINE_CLASSES = 20
-
 
 Loader = Callable[[DataSettings, Generator], Dataset]
 
@@ -43,28 +41,9 @@ def _from_scikit_learn(name: str, target: str) -> Dataset:
         x=np.array(bunch.data, dtype=np.float64),
         y=np.array(bunch.target, dtype=np.float64),
         features=tuple(Feature(str(feature)) for feature in bunch.feature_names),
-        target=Feature(target, tuple(map(str, bunch.get("target_names", ())))),
+        targets=(Feature(target, tuple(map(str, bunch.get("target_names", ())))),),
         image_shape=bunch.images.shape[1:] if "images" in bunch else None,
     )
-
-
-def _inline(data: DataSettings, random: Generator) -> Dataset:
-    """The rows typed in `data.x` and `data.y`."""
-    assert not isinstance(data.x, Frame) and not isinstance(data.y, Frame)
-    if len({np.size(row) for row in data.x}) != 1 or not np.size(data.x[0]):
-        raise StudioError("data.x must have at least one row, and the same number of inputs in every row.")
-    x, y = np.array(data.x).reshape(len(data.x), -1), np.array(data.y)
-    if data.task == "clustering" or not (data.y or data.task):
-        return generators.numbered(x, None)
-    if len(y) != len(x):
-        raise StudioError(f"data.y has {len(y)} targets, but data.x has {len(x)} rows.")
-    are_classes = bool(np.isin(y, range(MOST_INLINE_CLASSES)).all())
-    if data.task == "classification" and not are_classes:
-        raise StudioError(f"data.y must hold class indices from 0 to {MOST_INLINE_CLASSES - 1}.")
-    # Whole numbers that skip a class, such as 2, 4, 6, are measurements unless the task says otherwise.
-    are_classes &= y.max() <= 1 or len(np.unique(y)) == y.max() + 1
-    classify = data.task == "classification" or (data.task is None and are_classes)
-    return generators.numbered(x, y, max(2, int(y.max()) + 1) if classify else 0)
 
 
 LOADERS: dict[str, Loader] = {  # one for each row of `BUILT_IN`
@@ -76,6 +55,7 @@ LOADERS: dict[str, Loader] = {  # one for each row of `BUILT_IN`
     "and": _gate((0, 0, 0, 1)),
     "or": _gate((0, 1, 1, 1)),
     "xor": _gate((0, 1, 1, 0)),
+    "encoder": lambda data, random: generators.encoder(),
     "line": _generated(generators.line),
     "curve": _generated(generators.curve),
     "surface": _generated(generators.surface),
@@ -85,12 +65,14 @@ LOADERS: dict[str, Loader] = {  # one for each row of `BUILT_IN`
     "digits": _bundled("digits", "digit"),
     "diabetes": _bundled("diabetes", "progression"),
     "conditioning": lambda data, random: generators.conditioning(data.trials),
-    "points": _inline,
+    "points": lambda data, random: typed_rows(data),
 }
 
 
 def load(data: DataSettings, seed: int, progress: Progress) -> Dataset:
     """The data set that the `[data]` section describes."""
+    if data.task == "autoencoder":
+        return load(data.model_copy(update={"task": "clustering"}), seed, progress).as_autoencoder()
     if data.x and data.source != "points":
         raise StudioError(f'data.x gives inline rows, so data.source must be "points", not "{data.source}".')
     if isinstance(data.x, Frame):

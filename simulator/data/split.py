@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -18,13 +19,13 @@ PartName = Literal["train", "validation", "held_out"]
 LARGEST_VALUE = 1e30  # products of larger inputs can overflow
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, eq=False)
 class Part:
     """The training, validation or held-out rows, preprocessed for the network."""
 
     rows: Integers  # (rows,) places in the data set; drawn points count on from its end
     x: Floats  # (rows, inputs)
-    y: Floats  # (rows,) class indices, or scaled numbers
+    y: Floats  # (rows,) class indices or scaled numbers; (rows, outputs) for several targets
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -33,6 +34,11 @@ class Part:
     def targets(self) -> Floats:
         """`y` as (rows, targets), which is how the kernels take it."""
         return self.y.reshape(len(self), -1)
+
+    @cached_property
+    def target_variances(self) -> Floats:
+        """Each target's variance over the rows; NaN for one that never changes."""
+        return np.where(np.ptp(self.targets, axis=0) > 0, self.targets.var(axis=0), np.nan)
 
     def take(self, places: Integers) -> "Part":
         return Part(self.rows[places], self.x[places], self.y[places])
@@ -98,6 +104,8 @@ def prepare(
     dataset: Dataset, data: DataSettings, rows: Mapping[PartName, Integers], preprocessing: Preprocessing
 ) -> dict[PartName, Part]:
     """The parts that have rows, with the user's drawing applied."""
+    if data.added and len(dataset.targets) > 1:
+        raise StudioError("data.added: a drawn point has one target, and this data has several.")
     for point in data.added:
         if len(point.x) != len(dataset.features):
             raise StudioError(f"data.added: each x must have {len(dataset.features)} values.")
@@ -114,7 +122,13 @@ def prepare(
             y = np.append(y, [point.y for point in drawn.values()])
         if len(kept):
             with np.errstate(over="ignore", invalid="ignore"):
-                parts[name] = _checked(Part(kept, preprocessing.inputs(x), preprocessing.targets(y)))
+                inputs = preprocessing.inputs(x)
+                targets = (
+                    inputs[:, : preprocessing.base_inputs]
+                    if dataset.autoencoder
+                    else preprocessing.targets(y)
+                )
+                parts[name] = _checked(Part(kept, inputs, np.ascontiguousarray(targets)))
     if "train" not in parts:
         raise StudioError("That would erase the last training row.")
     return parts

@@ -56,6 +56,7 @@ def compete(
     x: Floats,
     row: int,
     presented: int,
+    rate: float,
     competition_scratch: Floats,
 ) -> None:
     """The nearest unit wins, and moves by η(x − w)."""
@@ -70,7 +71,6 @@ def compete(
         if score < least:
             winner, least = unit, score
     wins[winner] += 1
-    rate = decayed_rate(settings, presented)
     alone = settings.map_columns == 0 and settings.leak == 0  # then only the winner moves
     for unit in range(winner if alone else 0, winner + 1 if alone else len(units)):
         own_rate = competition_scratch[RATE, unit] = rate * neighbourhood(settings, unit, winner, presented)
@@ -80,21 +80,16 @@ def compete(
 
 @inline
 def associate(
-    settings: Record, units: Floats, x: Floats, row: int, presented: int, competition_scratch: Floats
+    settings: Record, units: Floats, x: Floats, row: int, rate: float, competition_scratch: Floats
 ) -> None:
     """Hebb: Δw = η·y·x. Oja: Δw = η·y·(x − y·w), which keeps the length of w near 1."""
     for unit in range(len(units)):
         y = response(units, unit, x, row)
         competition_scratch[MEASURE, unit] = competition_scratch[SCORE, unit] = y
-        rate = competition_scratch[RATE, unit] = decayed_rate(settings, presented)
+        competition_scratch[RATE, unit] = rate
         forgetting = y if settings.rule == OJA else 0.0
         for i in range(units.shape[1]):
             units[unit, i] += rate * y * (x[row, i] - forgetting * units[unit, i])
-
-
-@inline
-def decayed_rate(settings: Record, presented: int) -> float:
-    return float(settings.learning_rate / (1 + presented / settings.half_life))
 
 
 @entry
@@ -105,14 +100,19 @@ def present(
     x: Floats,
     rows: Integers,
     presented: int,
+    scheduled: float,
     competition_scratch: Floats,
 ) -> None:
-    """Learn from `rows` of x, one at a time. `presented` counts the rows that came before."""
+    """Learn from `rows` of x, one at a time.
+
+    `presented` counts the rows that came before, and `scheduled` is the share of the learning rate to use.
+    """
     for at in range(len(rows)):
+        rate = scheduled * settings.learning_rate / (1 + (presented + at) / settings.half_life)
         if settings.rule == WINNER:
-            compete(settings, units, wins, x, rows[at], presented + at, competition_scratch)
+            compete(settings, units, wins, x, rows[at], presented + at, rate, competition_scratch)
         else:
-            associate(settings, units, x, rows[at], presented + at, competition_scratch)
+            associate(settings, units, x, rows[at], rate, competition_scratch)
 
 
 @entry

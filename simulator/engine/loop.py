@@ -4,8 +4,8 @@ import numba
 import numpy as np
 
 from simulator.base.arrays import Floats, Integers
-from simulator.engine import competitive, optimizers, passes
-from simulator.engine.compiled import Record, entry, inline
+from simulator.engine import competitive, optimizers, passes, schedules
+from simulator.engine.compiled import Record, entry, inline, kernel
 from simulator.engine.kernel_random import add_noise, arrange, mixed
 from simulator.engine.operations.record import OPERATION, Records
 from simulator.engine.optimizers import Groups
@@ -28,11 +28,13 @@ ARRANGED, ROWS, DROPOUT_KEY, SAMPLES = range(4)
 
 SETTINGS = np.dtype(
     [
-        *((name, np.int64) for name in ("seed", "batch_size", "shuffle", "coarse_gap")),
+        *((name, np.int64) for name in ("seed", "batch_size", "shuffle", "sums_rows", "coarse_gap")),
         *((name, np.int64) for name in ("batch_x", "batch_y")),  # where they start in the trace
         *((name, np.int64) for name in ("forward", "backward")),  # the addresses of the two passes
         *((name, np.int64) for name in ("units_start", "units", "unit_inputs", "units_learn")),
-        *((name, np.float64) for name in ("input_noise", "largest_value")),
+        *((name, np.float64) for name in ("input_noise", "clip", "largest_value")),  # a clip of 0: none
+        ("schedule", schedules.SCHEDULE),
+        ("competitive_schedule", schedules.SCHEDULE),
         ("competitive", competitive.SETTINGS),
     ],
     align=True,
@@ -50,6 +52,16 @@ def next_sample(update: int, coarse_gap: int) -> int:
         octave *= 2
     gap = max(1, octave // 64, min(octave // 4, coarse_gap))
     return (update // gap + 1) * gap
+
+
+_share_of_rate = kernel(schedules.share_of_rate)
+
+
+@inline
+def _scheduled(schedule: Record, epoch: int) -> float:
+    if schedule.kind == schedules.CONSTANT:  # the usual case needs no call
+        return 1.0
+    return float(_share_of_rate(schedule.kind, schedule.epochs, schedule.factor, epoch))
 
 
 @inline
@@ -89,6 +101,7 @@ def train(
     counters: Integers,
     order: Integers,
     trace: Floats,
+    applied: Floats,  # the gradient that the optimizer gets: the trace's own, or room for a clipped one
     competition_scratch: Floats,
     samples: Floats,
 ) -> bool:
@@ -124,16 +137,21 @@ def train(
 
             _forward(settings.forward, (tape, values, trace, rows, True, counters[DROPOUT_KEY]))
             _backward(settings.backward, (reversed_tape, values, trace, rows))
-            share = 1 / rows  # the batch's gradient is the mean of its rows'
-            for i in range(len(gradient)):
-                gradient[i] *= share
-            optimizers.update(groups, parameters, gradient, velocity, square, clock[STEPS] + 1)
+            if not settings.sums_rows:
+                share = 1 / rows  # the batch's gradient is the mean of its rows'
+                for i in range(len(gradient)):
+                    gradient[i] *= share
+            if settings.clip > 0:
+                optimizers.clip(groups, gradient, settings.clip, applied)
+            scheduled = _scheduled(settings.schedule, clock[EPOCH])
+            optimizers.update(groups, scheduled, parameters, applied, velocity, square, clock[STEPS] + 1)
             if not _bounded(parameters, settings.largest_value):
                 return False
 
         if settings.units_learn:
+            scheduled = _scheduled(settings.competitive_schedule, clock[EPOCH])
             competitive.present(
-                settings.competitive, units, wins, x, batch, clock[PRESENTED], competition_scratch
+                settings.competitive, units, wins, x, batch, clock[PRESENTED], scheduled, competition_scratch
             )
             if not _bounded(vector(units, 0, units.size), settings.largest_value):
                 return False

@@ -14,12 +14,13 @@ from simulator.engine.speed import flushed, vector
 
 NAMES = ("sgd", "momentum", "rmsprop", "adam", "adamw")
 SGD, MOMENTUM, RMSPROP, ADAM, ADAMW = range(len(NAMES))
+CLIP_GUARD = 1e-6  # is added to the norm, as PyTorch does
 
-# A stretch of the parameters, and how they are updated. A frozen stretch has a learning rate of 0.
+# A stretch of the parameters, and how they are updated. One that does not learn still keeps its moments.
 NUMBERS = ("learning_rate", "weight_decay", "momentum", "beta1", "beta2", "epsilon", "l1")
 GROUP = np.dtype(
     [
-        *((name, np.int64) for name in ("start", "size", "optimizer")),
+        *((name, np.int64) for name in ("start", "size", "learns", "optimizer", "nesterov")),
         *((name, np.float64) for name in NUMBERS),
     ],
     align=True,
@@ -28,26 +29,29 @@ Groups = NDArray[Record]
 
 
 @inline
-def descend(group: Record, p: Floats, gradient: Floats) -> None:
+def descend(group: Record, rate: float, p: Floats, gradient: Floats) -> None:
     """p ← p − η·g"""
-    rate, decay = group.learning_rate, group.weight_decay
+    decay = group.weight_decay
     for i in range(len(p)):
         p[i] -= rate * (gradient[i] + decay * p[i])
 
 
 @kernel
-def descend_with_momentum(group: Record, p: Floats, gradient: Floats, velocity: Floats) -> None:
-    """v ← μ·v + g, then p ← p − η·v"""
-    rate, decay, momentum = group.learning_rate, group.weight_decay, group.momentum
+def descend_with_momentum(group: Record, rate: float, p: Floats, gradient: Floats, velocity: Floats) -> None:
+    """v ← μ·v + g, then p ← p − η·v. Nesterov's looks ahead, and steps along g + μ·v."""
+    decay, momentum, nesterov = group.weight_decay, group.momentum, group.nesterov
     for i in range(len(p)):
-        velocity[i] = flushed(momentum * velocity[i] + (gradient[i] + decay * p[i]))
-        p[i] -= rate * velocity[i]
+        g = gradient[i] + decay * p[i]
+        velocity[i] = flushed(momentum * velocity[i] + g)
+        p[i] -= rate * (g + momentum * velocity[i] if nesterov else velocity[i])
 
 
 @kernel
-def rmsprop(group: Record, p: Floats, gradient: Floats, velocity: Floats, square: Floats) -> None:
+def rmsprop(
+    group: Record, rate: float, p: Floats, gradient: Floats, velocity: Floats, square: Floats
+) -> None:
     """s ← β₂·s + (1 − β₂)·g², then descend along g / (√s + ε)"""
-    rate, decay, momentum = group.learning_rate, group.weight_decay, group.momentum
+    decay, momentum = group.weight_decay, group.momentum
     beta2, epsilon = group.beta2, group.epsilon
     for i in range(len(p)):
         g = gradient[i] + decay * p[i]
@@ -57,47 +61,72 @@ def rmsprop(group: Record, p: Floats, gradient: Floats, velocity: Floats, square
 
 
 @kernel
-def adam(group: Record, p: Floats, gradient: Floats, mean: Floats, square: Floats, step: int) -> None:
+def adam(
+    group: Record, rate: float, p: Floats, gradient: Floats, mean: Floats, square: Floats, step: int
+) -> None:
     """p ← p − η·m̂ / (√ŝ + ε). The hats undo the pull of the averages' start at zero."""
     beta1, beta2, epsilon = group.beta1, group.beta2, group.epsilon
-    rate, unbias = group.learning_rate / (1 - beta1**step), 1 / (1 - beta2**step)
+    unbiased_rate, unbias = rate / (1 - beta1**step), 1 / (1 - beta2**step)
     decoupled = group.optimizer == ADAMW
     decay = 0.0 if decoupled else group.weight_decay
-    kept = 1 - group.learning_rate * group.weight_decay if decoupled else 1.0
+    kept = 1 - rate * group.weight_decay if decoupled else 1.0
     for i in range(len(p)):
         g = gradient[i] + decay * p[i]
         mean[i] = flushed(beta1 * mean[i] + (1 - beta1) * g)
         square[i] = flushed(beta2 * square[i] + (1 - beta2) * g * g)
-        p[i] = kept * p[i] - rate * mean[i] / (math.sqrt(square[i] * unbias) + epsilon)
+        p[i] = kept * p[i] - unbiased_rate * mean[i] / (math.sqrt(square[i] * unbias) + epsilon)
 
 
 @kernel
-def shrink(group: Record, p: Floats, square: Floats, step: int) -> None:
+def shrink(group: Record, rate: float, p: Floats, square: Floats, step: int) -> None:
     """L1: move each weight towards zero as far as a steady gradient of λ₁ would, but never past it."""
     is_adam = group.optimizer >= ADAM
-    pull = group.learning_rate * group.l1 / (1.0 if is_adam else 1 - group.momentum)
+    pull = rate * group.l1 / (1.0 if is_adam else 1 - group.momentum)
     unbias = 1 / (1 - group.beta2**step) if is_adam else 1.0
     for i in range(len(p)):
         scale = math.sqrt(square[i] * unbias) + group.epsilon if group.optimizer >= RMSPROP else 1.0
         p[i] = 0.0 if abs(p[i]) <= pull / scale else p[i] - math.copysign(pull / scale, p[i])
 
 
-@inline
-def update(
-    groups: Groups, values: Floats, gradient: Floats, velocity: Floats, square: Floats, step: int
-) -> None:
-    """Change the parameters by one step of their optimizer. `step` counts its updates, from 1."""
+@kernel
+def clip(groups: Groups, gradient: Floats, longest: float, clipped: Floats) -> None:
+    """Shorten the whole gradient to a norm of at most `longest`. Only what learns counts towards its norm."""
+    squares = 0.0
     for index in range(len(groups)):
         group = groups[index]
+        for i in range(group.start, group.start + group.size * group.learns):
+            squares += gradient[i] ** 2
+    share = min(1.0, longest / (math.sqrt(squares) + CLIP_GUARD))
+    for i in range(len(gradient)):
+        clipped[i] = share * gradient[i]
+
+
+@inline
+def update(
+    groups: Groups,
+    scheduled: float,
+    values: Floats,
+    gradient: Floats,
+    velocity: Floats,
+    square: Floats,
+    step: int,
+) -> None:
+    """Change the parameters by one step of their optimizer.
+
+    `scheduled` is the share of their learning rate to use. `step` counts the optimizer's updates, from 1.
+    """
+    for index in range(len(groups)):
+        group = groups[index]
+        rate = scheduled * group.learning_rate if group.learns else 0.0
         p, g = vector(values, group.start, group.size), vector(gradient, group.start, group.size)
         v, s = vector(velocity, group.start, group.size), vector(square, group.start, group.size)
         if group.optimizer >= ADAM:
-            adam(group, p, g, v, s, step)
+            adam(group, rate, p, g, v, s, step)
         elif group.optimizer == RMSPROP:
-            rmsprop(group, p, g, v, s)
+            rmsprop(group, rate, p, g, v, s)
         elif group.momentum > 0:
-            descend_with_momentum(group, p, g, v)
+            descend_with_momentum(group, rate, p, g, v)
         else:
-            descend(group, p, g)
+            descend(group, rate, p, g)
         if group.l1 > 0:
-            shrink(group, p, s, step)
+            shrink(group, rate, p, s, step)

@@ -11,27 +11,29 @@ from simulator.engine.operations.record import Records
 from simulator.engine.passes import forward
 from simulator.engine.speed import copy, matrix, vector
 
-LOSS, ACCURACY, SQUARED_ERROR = range(3)  # the columns of a score
+# The columns of a score. From OUTPUTS on, each output has two: its squared error, and whether it is right.
+LOSS, ACCURACY, OUTPUTS = range(3)
 _EVALUATION = cast(bool, np.False_)  # a literal argument would compile the callee once more
 
 
 @inline
 def _add_scores(loss: Record, trace: Floats, rows: int, sums: Floats) -> None:
-    """Add each row's loss, whether it is answered rightly, and its mean squared error to the sums."""
+    """Add each row's scores to the sums."""
     z, a = matrix(trace, loss.x, rows, loss.units), matrix(trace, loss.y, rows, loss.units)
     t = matrix(trace, loss.targets, rows, loss.units)
     halfway = (loss.no + 1) / 2  # between a no and a yes
-    total = right = squared = 0.0
+    total = right = 0.0
     for i in range(rows):
         total += trace[loss.out + i]
         all_right = True
         for j in range(loss.units):
-            squared += (a[i, j] - t[i, j]) ** 2
-            all_right &= (a[i, j] > halfway) == (t[i, j] > halfway)
+            is_right = (a[i, j] > halfway) == (t[i, j] > halfway)
+            sums[OUTPUTS + 2 * j] += (a[i, j] - t[i, j]) ** 2
+            sums[OUTPUTS + 2 * j + 1] += is_right
+            all_right &= is_right
         right += t[i, largest_in_row(z, i)] == 1 if loss.one_of_many else all_right
     sums[LOSS] += total
     sums[ACCURACY] += right
-    sums[SQUARED_ERROR] += squared / loss.units
 
 
 @entry
@@ -47,7 +49,7 @@ def score(
 ) -> None:
     """Score several sets of values, one in each row of `value_sets`, on the rows `x` and `y`.
 
-    `out` is (len(value_sets), 3). It holds zeros, and receives the sums over the rows. These go through the
+    `out` has a row for each. It holds zeros, and receives the sums over the rows. These go through the
     trace's `block_x` and `block_y` a block at a time, which stays in the processor's cache.
     """
     for which in range(len(value_sets)):

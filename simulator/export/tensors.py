@@ -100,8 +100,8 @@ def packed_weights(model: Model, values: Floats) -> bytes:
         "input_mean": scaling.mean.tolist(),
         "input_deviation": scaling.deviation.tolist(),
         "classes": model.dataset.classes,
-        "target_mean": scaling.target_mean,
-        "target_deviation": scaling.target_deviation,
+        "target_mean": plain(scaling.target_mean),
+        "target_deviation": plain(scaling.target_deviation),
     }
     metadata = {"format": "pt", "model": model_source(model)} | layers_metadata(model)
     return packed(tensors, metadata | {name: json.dumps(note) for name, note in notes.items()})

@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Literal, Self
 
 from simulator.base.schema import Section
 from simulator.layers.recorder import Recorder
 from simulator.layers.tape import ActivationUse, Block, Operation, SteppingStop, Tensor
 from simulator.layers.twin import ModuleSpec
 
+Initialisation = Literal["xavier", "he", "normal", "zeros", "pytorch"]
 KINDS: dict[str, type["LayerKind"]] = {}  # by name
 
 
@@ -21,6 +22,7 @@ class LayerKind(Section):
     name: ClassVar[str]  # what `kind` is set to
 
     kind: str
+    init: Initialisation | None = None
 
     def __init_subclass__(cls, **keys: Any) -> None:
         super().__init_subclass__(**keys)
@@ -80,6 +82,11 @@ class Layer:
     def activation(self) -> str:
         """The name of the last activation that it applies."""
         return self.activations[-1].name if self.activations else "linear"
+
+    @property
+    def init(self) -> Initialisation:
+        """How its starting weights are drawn."""
+        return self.settings.init or "xavier"
 
     @property
     def normalized(self) -> bool:

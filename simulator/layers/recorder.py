@@ -7,6 +7,8 @@ import numpy as np
 
 from simulator.base.arrays import Floats
 from simulator.engine.functions import FUNCTIONS
+from simulator.layers.formula import parse_formula
+from simulator.layers.formula_tree import FormulaNode
 from simulator.layers.tape import (
     ActivationUse,
     Block,
@@ -85,13 +87,14 @@ class Recorder:
         return self.write("combine", {"x": x, "y": y}, self._like(x), function=combination)
 
     def activate(self, activation: str, x: Tensor) -> Tensor:
-        """An activation, as the settings name it."""
+        """An activation as the settings give it: by name, or as a formula."""
         first = len(self.operations)
-        out = (
-            self.write("softmax", {"x": x}, self._like(x))
-            if activation == "softmax"
-            else self.apply(activation, x)
-        )
+        if activation == "softmax":
+            out = self.write("softmax", {"x": x}, self._like(x))
+        elif activation in FUNCTIONS:
+            out = self.apply(activation, x)
+        else:
+            out = self._formula(parse_formula(activation), x)
         self.activations.append(ActivationUse(activation, x, out, tuple(self.operations[first:])))
         return out
 
@@ -127,6 +130,17 @@ class Recorder:
         """Put any operation on the tape. `more` has the other fields of an `Operation`."""
         self.operations.append(Operation(kind, self.layer, inputs, out, **more))
         return out
+
+    def _formula(self, node: FormulaNode, x: Tensor) -> Tensor:
+        """A formula as operations, from the inside out."""
+        if not node.arguments:
+            return x if node.name == "x" else self.constant(x, node.number)
+        arguments = [self._formula(each, x) for each in node.arguments]
+        return (
+            self.apply(node.name, *arguments)
+            if node.name in FUNCTIONS
+            else self.combine(node.name, *arguments)
+        )
 
     def _like(self, x: Tensor) -> Tensor:
         return Tensor(self.layer, x.shape, x.axes)

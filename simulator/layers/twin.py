@@ -9,6 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from simulator.base.arrays import Floats
+from simulator.layers.formula_tree import FormulaNode
 from simulator.layers.tape import Block
 
 # Our name for each, and its class in `torch.nn` as PyTorch prints it, with its default arguments.
@@ -21,8 +22,44 @@ ACTIVATIONS = {
     "gelu": "GELU(approximate='none')",
 }
 # Not in `torch.nn`, so `model/pytorch.py` and each script define them. Residual adds its input to its
-# modules' output, and Silence holds some units' activations at zero.
-OWN_CLASSES = ("Residual", "Silence")
+# modules' output, Silence holds some units' activations at zero, and FormulaActivation applies a formula.
+OWN_CLASSES = ("Residual", "Silence", "FormulaActivation")
+_OPERATORS = {"add": "+", "subtract": "-", "multiply": "*", "divide": "/", "power": "**"}
+
+
+def torch_function(name: str) -> str:
+    """What PyTorch calls a function of a formula."""
+    if name in ACTIVATIONS:
+        return f"nn.functional.{name}"
+    return "torch." + {"max": "maximum", "min": "minimum"}.get(name, name)
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class TorchFormula:
+    """A FormulaActivation's argument. It prints as Python that comes from the tree, not the text."""
+
+    tree: FormulaNode
+
+    def __repr__(self) -> str:
+        return f"lambda x: {_formula_source(self.tree)}"
+
+
+def _formula_source(node: FormulaNode) -> str:
+    if not node.arguments:
+        return "x" if node.name == "x" else repr(node.number)
+    if node.name in _OPERATORS:
+        operands = [
+            f"({_formula_source(each)})"
+            if each.name in _OPERATORS or each.number < 0
+            else _formula_source(each)
+            for each in node.arguments
+        ]
+        return f" {_OPERATORS[node.name]} ".join(operands)
+    tensors = [
+        f"x.new_tensor({each.number!r})" if each.name == "number" else _formula_source(each)
+        for each in node.arguments
+    ]
+    return f"{torch_function(node.name)}({', '.join(tensors)})"
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,7 +133,9 @@ def batch_norm_module(blocks: Mapping[str, Block]) -> ModuleSpec:
     return ModuleSpec("BatchNorm1d", blocks["scale"].shape, tensors=tensors)
 
 
-def activation_module(activation: str) -> ModuleSpec:
+def activation_module(activation: str | FormulaNode) -> ModuleSpec:
+    if isinstance(activation, FormulaNode):
+        return ModuleSpec("FormulaActivation", (TorchFormula(activation),))
     return ModuleSpec(ACTIVATIONS[activation].partition("(")[0])
 
 

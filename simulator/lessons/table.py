@@ -21,15 +21,19 @@ class LessonTable(StoredDataset):
 
     inputs: tuple[LessonColumn, ...]
     target: LessonColumn | None = None
+    targets: tuple[LessonColumn, ...] = ()  # in place of `target`, where there are several
     row_names: dict[str, tuple[str, ...]] = Field(default_factory=dict)  # by their column's name
 
     @classmethod
     def of(cls, dataset: Dataset) -> Self:
         inputs = zip(dataset.features, dataset.x.T, strict=True)
+        cells = zip(dataset.targets, np.atleast_2d(dataset.y.T), strict=False)
+        targets = [LessonColumn.of(feature, values=values.tolist()) for feature, values in cells]
         return cls.describing(
             dataset,
             inputs=[LessonColumn.of(feature, values=values.tolist()) for feature, values in inputs],
-            target=LessonColumn.of(dataset.target, values=dataset.y.tolist()) if dataset.target else None,
+            target=targets[0] if dataset.target else None,
+            targets=() if dataset.target else targets,
             row_names={each.column: tuple(each.cells) for each in dataset.row_names},
         )
 
@@ -40,6 +44,7 @@ class LessonTable(StoredDataset):
         rows = len(self.inputs[0].values)
         features = tuple(column.restore(np.array(column.values), rows, gaps=True) for column in self.inputs)
         x = np.column_stack([column.values for column in self.inputs])
-        y = np.array(self.target.values) if self.target else np.zeros(rows)
-        target = self.target.restore(y, rows, gaps=False) if self.target else None
-        return self.restore(x, y, features, target, self.row_names.items())
+        columns = (self.target,) if self.target else self.targets
+        targets = tuple(column.restore(np.array(column.values), rows, gaps=False) for column in columns)
+        y = np.column_stack([np.array(column.values) for column in columns] or [np.zeros(rows)])
+        return self.restore(x, y if len(targets) > 1 else y[:, 0], features, targets, self.row_names.items())

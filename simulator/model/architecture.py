@@ -12,7 +12,8 @@ from simulator.base.arrays import Floats
 from simulator.base.errors import StudioError
 from simulator.layers.kinds.dense import Dense
 from simulator.layers.layer import Layer, LayerKind
-from simulator.layers.objective import LossSpec, record_loss
+from simulator.layers.loss_spec import LossSpec
+from simulator.layers.objective import record_loss
 from simulator.layers.recorder import Recorder
 from simulator.layers.tape import INPUTS, Block, Operation, Tape, Tensor
 from simulator.layers.twin import ModuleSpec, sequential_source
@@ -74,7 +75,7 @@ class Architecture:
         for index, kind in enumerate(kinds):
             silenced = tuple(unit for layer, unit in network.silenced if layer == index)
             start = layers[-1].parameters.stop if layers else 0
-            tape = Recorder(index, start, index == len(kinds) - 1, silenced)
+            tape = Recorder(index, start, index == len(kinds) - 1, silenced, loss.at_zero)
             layer_input = layers[-1].output if layers else x
             kind.record(tape, layer_input)
             layers.append(_recorded(tape, kind, layer_input, start))
@@ -95,6 +96,12 @@ class Architecture:
         for layer in layers:
             if layer.silenced and not layer.masked:
                 raise StudioError(f"network.silenced: the units of {layer.name.lower()} cannot be silenced.")
+        for layer, given in zip(layers, network.hidden, strict=False):
+            if isinstance(given, Dense) and given.residual and layer.inputs != layer.units:
+                raise StudioError(
+                    f"network.hidden: layer {layer.index + 1} cannot be residual. Its {layer.inputs} inputs "
+                    f"cannot be added to its {layer.units} units."
+                )
         operations = (*(each for layer in layers[:-1] for each in layer.operations), *tape.operations)
         return cls(tuple(layers), Tape(operations, x, y), loss, input_names, count, end)
 
@@ -213,7 +220,9 @@ def _layer_kinds(network: NetworkSettings, outputs: int) -> Sequence[LayerKind]:
         inherited["residual"] = network.residual and index > 0
         kinds.append(in_full(given).inheriting(inherited))
     # It is not validated, since it may have more units than a hidden layer, and an activation that none has.
-    output = Dense.model_construct(kind="dense", units=outputs, activation=network.output, bias=network.bias)
+    output = Dense.model_construct(
+        kind="dense", units=outputs, activation=network.output, init=network.init, bias=network.bias
+    )
     return [*kinds, output]
 
 

@@ -19,7 +19,9 @@ from simulator.base.arrays import Floats
 from simulator.data.split import Part
 from simulator.engine.functions import FUNCTIONS
 from simulator.engine.randomness import Purpose, generator
+from simulator.layers.formula import evaluate, parse_formula
 from simulator.layers.layer import Layer
+from simulator.layers.loss_spec import LossSpec
 from simulator.model.architecture import Architecture
 from simulator.settings.experiment import NetworkSettings, TrainingSettings
 
@@ -27,6 +29,7 @@ SAMPLE_ROWS = 48
 SAMPLE_UNITS = 64  # drawn at random for each layer; their mean stands for its typical unit
 SHARPENING = 5  # an allowance for how much the hidden layers' curvature rises during training
 _TINY = 1e-30  # growing from less than this could overflow
+_HUGE = 1e3
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,7 +54,7 @@ def estimate_curvature(
 ) -> Curvature:
     """The curvature that training will meet. The settings have no "auto" left, but for the rate."""
     layers = architecture.layers
-    unbounded = layers[-1].activation == "linear"
+    unbounded = architecture.loss.output == "linear" and architecture.loss.name != "hinge"
     # An unbounded error can snowball from a single row. A bounded one cannot, so rare rows may overshoot.
     x = np.vstack([rows.sample(SAMPLE_ROWS).x, _row_by_length(rows.x, 1.0 if unbounded else 0.95)])
     if training.input_noise:
@@ -60,7 +63,7 @@ def estimate_curvature(
     output_size = max(1.0, float(np.sqrt(np.mean(rows.y**2)))) if unbounded else 1.0
     kernel = _kernel_after_growth(layers, network, x, output_size)
     total = kernel.of_output_layer + SHARPENING * kernel.of_hidden_layers
-    total *= _output_curvature(training, layers[-1])
+    total *= _output_curvature(architecture.loss)
     sample = total[:-1, :-1]
     of_one_row = float(total[-1, -1])  # the long row is the last
     # The sample may have missed the long row, which has its share in the mean all the same.
@@ -140,9 +143,14 @@ def _normalized(z: Floats, kernel: Floats) -> tuple[Floats, Floats]:
 
 def _activated(layer: Layer, z: Floats, random: Generator) -> tuple[Floats, Floats]:
     """f(z) and f′(z), after dropout."""
-    function = FUNCTIONS[layer.activation]
-    h = function.value(z)
-    slope = np.broadcast_to(function.slope(z, h), z.shape)
+    if function := FUNCTIONS.get(layer.activation):
+        h = function.value(z)
+        slope = np.broadcast_to(function.slope(z, h), z.shape)
+    else:  # a formula has no bounds but these, and its slope is wanted before the tape can run
+        formula = parse_formula(layer.activation)
+        step = 1e-6 * (1 + np.abs(z))
+        h, nudged = (np.clip(np.nan_to_num(evaluate(formula, at)), -_HUGE, _HUGE) for at in (z, z + step))
+        slope = (nudged - h) / step
     if not layer.dropout:
         return h, slope
     keep = (random.random(z.shape) >= layer.dropout) / (1 - layer.dropout)
@@ -158,12 +166,12 @@ def _row_by_length(x: Floats, quantile: float) -> Floats:
 def _starting_variance(layer: Layer, network: NetworkSettings) -> float:
     """The starting weights' variance, but at least Xavier's: smaller weights must grow in order to learn."""
     xavier = 2 / (layer.inputs + layer.units)
-    return max(xavier, {"he": 2 / layer.inputs, "normal": network.init_deviation**2}.get(network.init, 0.0))
+    return max(xavier, {"he": 2 / layer.inputs, "normal": network.init_deviation**2}.get(layer.init, 0.0))
 
 
-def _output_curvature(training: TrainingSettings, output: Layer) -> float:
-    """∂²ℓ/∂z² at z = 0. The perceptron loss has none, and takes that of cross-entropy, its smooth version."""
-    if training.loss in ("cross_entropy", "perceptron"):
-        return 1 / 4
-    slope = 1 / 4 if output.activation == "sigmoid" else 1.0
-    return (2 if training.loss == "squared_error" else 1) * slope**2 / output.units
+def _output_curvature(loss: LossSpec) -> float:
+    """∂²ℓ/∂z² at z = 0. The perceptron and hinge losses have none, and take that of cross-entropy."""
+    if "squared" not in loss.name:
+        return loss.share / 4
+    slope = 1 / 4 if loss.output == "sigmoid" else 1.0
+    return (2 if loss.name == "squared_error" else 1) * slope**2 * loss.share

@@ -7,11 +7,20 @@ from simulator.settings.data_section import kind_of
 from simulator.settings.display_names import PART_NAMES
 
 MOST_NOTES = 3
+_LOSS_OF_ONE_OUTPUT = {
+    "cross_entropy": "−t ln ŷ − (1−t) ln(1−ŷ)",
+    "squared_error": "(ŷ − t)²",
+    "half_squared_error": "½(ŷ − t)²",
+    "perceptron": "(ŷ − t)·z",
+    "hinge": "max(0, 1 − t·z)",
+}
 
 
 def output_names(model: Model) -> tuple[str, ...]:
     """What each output unit stands for; nothing for a lone output of made-up data, where ŷ says it all."""
     target = model.dataset.target
+    if model.dataset.several_outputs:
+        return model.target_names
     if model.network.layers[-1].units > 1:
         return model.dataset.classes
     if target is None or kind_of(model.settings.data) != "real":
@@ -42,11 +51,14 @@ def unit_error_formula(model: Model) -> str:
 
 def loss_formula(model: Model) -> str:
     """One row's loss, as the engine computes it."""
-    output = model.network.layers[-1]
-    loss = model.settings.training.loss
-    if loss == "cross_entropy":
-        return "−Σ t ln ŷ" if output.activation == "softmax" else "−t ln ŷ − (1−t) ln(1−ŷ)"
-    of_one = {"squared_error": "(ŷ − t)²", "half_squared_error": "½(ŷ − t)²", "perceptron": "(ŷ − t)·z"}
-    if output.units == 1:
-        return of_one[loss]
-    return ("Σ " if loss == "perceptron" else "mean of ") + of_one[loss]
+    loss = model.network.loss
+    if loss.output == "softmax":
+        return "−Σ t ln ŷ"
+    if loss.outputs == 1:
+        return _LOSS_OF_ONE_OUTPUT[loss.name]
+    term = (
+        f"({_LOSS_OF_ONE_OUTPUT[loss.name]})"
+        if loss.name == "cross_entropy"
+        else _LOSS_OF_ONE_OUTPUT[loss.name]
+    )
+    return ("Σ " if loss.sums_outputs else "mean of ") + term

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 import numpy as np
+from numpy.typing import NDArray
 
 from simulator.base.arrays import Floats, Integers, for_kernel
 from simulator.data.split import Part, PartName
@@ -13,6 +14,7 @@ from simulator.model.workspace import PassWorkspace
 
 BLOCK = 256  # rows in one pass of scoring
 _PREDICTION_BLOCK = 4 * BLOCK
+MOST_OUTPUT_CURVES = 12  # with more outputs than this, only `output_metrics` scores each
 
 
 def row_work(model: Model) -> int:
@@ -44,11 +46,16 @@ def forward_pass(model: Model, values: Floats, x: Floats) -> PassWorkspace:
     return workspace
 
 
-def classify(both: Floats) -> Integers:
+def says_yes(model: Model, outputs: Floats) -> NDArray[np.bool_]:
+    """Whether each output is nearer to a yes than to a no."""
+    return outputs > (model.network.loss.no + 1) / 2
+
+
+def classify(model: Model, both: Floats) -> Integers:
     """Each row's class, from `logits_and_outputs`. The largest logit wins, since step outputs can tie."""
     logits, outputs = both
     classes: Integers = (
-        logits.argmax(axis=1) if logits.shape[1] > 1 else (outputs[:, 0] > 0.5).astype(np.int64)
+        logits.argmax(axis=1) if logits.shape[1] > 1 else says_yes(model, outputs[:, 0]).astype(np.int64)
     )
     return classes
 
@@ -56,7 +63,7 @@ def classify(both: Floats) -> Integers:
 def confusion(model: Model, values: Floats, part: Part) -> Integers:
     """Counts of rows, (true class, predicted class)."""
     classes = len(model.dataset.classes)
-    pairs = part.y.astype(np.int64) * classes + classify(logits_and_outputs(model, values, part.x))
+    pairs = part.y.astype(np.int64) * classes + classify(model, logits_and_outputs(model, values, part.x))
     return np.bincount(pairs, minlength=classes**2).reshape(classes, classes)
 
 
@@ -68,9 +75,9 @@ class Scorer:
         self._workspace = PassWorkspace(model.network, min(BLOCK, len(part)))
 
     def __call__(self, many: Floats) -> Floats:
-        """(count, values) to (count, 3): the mean loss, the accuracy and the mean squared error."""
+        """(count, values) to (count, scores), as means over the rows. `engine/scoring.py` has the columns."""
         workspace, part = self._workspace, self._part
-        out = np.zeros((len(many), 3))
+        out = np.zeros((len(many), scoring.OUTPUTS + 2 * workspace.architecture.loss.outputs))
         if many.shape[1] < workspace.architecture.value_count:
             raise ValueError("compiled code checks no bounds: too few values")
         many = for_kernel(many)
@@ -88,23 +95,60 @@ def nearest_units(model: Model, units: Floats, x: Floats) -> tuple[Integers, flo
     return nearest, competitive.quantize(rule, units, x, nearest)
 
 
-def regression_metrics(model: Model, name: PartName, part: Part, squared: Floats) -> dict[str, Floats]:
-    """RMS error in the target's own units, and R², from mean squared errors of the scaled target."""
-    metrics = {f"{name}_rmse": np.sqrt(squared) * model.preprocessing.target_deviation}
-    if part.y.min() < part.y.max():  # a constant target has no variance to explain
-        metrics[f"{name}_r2"] = 1 - squared / part.y.var()
+def regression_metrics(model: Model, part: Part, squared: Floats) -> dict[str, Floats]:
+    """Each output's RMS error in its own units, and its R², from the (count, outputs) mean squared errors.
+
+    A constant target has no variance to explain, so its R² is NaN.
+    """
+    rmse = np.sqrt(squared) * model.preprocessing.target_deviation
+    return {"rmse": rmse, "r2": 1 - squared / part.target_variances}
+
+
+def over_outputs(by_output: Mapping[str, Floats]) -> dict[str, Floats]:
+    """`regression_metrics` as one RMS error over all the outputs, and the mean of those R² that exist."""
+    rmse, r2 = by_output["rmse"], by_output["r2"]
+    metrics = {"rmse": np.hypot.reduce(rmse, axis=1) / np.sqrt(rmse.shape[1])}
+    if (exists := ~np.isnan(r2).all(axis=0)).any():
+        metrics["r2"] = r2[:, exists].mean(axis=1)
+    return metrics
+
+
+def _by_output(model: Model, part: Part, scores: Floats) -> dict[str, Floats]:
+    """Each output's metrics, as (count, outputs)."""
+    if model.dataset.task == "classification":
+        return {"accuracy": scores[:, scoring.OUTPUTS + 1 :: 2]}
+    return regression_metrics(model, part, scores[:, scoring.OUTPUTS :: 2])
+
+
+def output_metrics(model: Model, values: Floats, part: Part) -> dict[str, Floats]:
+    """For several targets: "accuracy", or "rmse" and "r2", each with a number for every output."""
+    return {
+        name: each[0] for name, each in _by_output(model, part, Scorer(model, part)(values[None])).items()
+    }
+
+
+def _measure_part(model: Model, many: Floats, part: Part) -> dict[str, Floats]:
+    """The metrics on one part. With several outputs, a row is right only if all of them are."""
+    scores = Scorer(model, part)(many)
+    by_output = _by_output(model, part, scores)
+    metrics = {"loss": scores[:, scoring.LOSS]}
+    if "accuracy" in by_output:
+        metrics["accuracy"] = scores[:, scoring.ACCURACY]
+    else:
+        metrics |= over_outputs(by_output)
+    if model.dataset.several_outputs and 1 < len(model.target_names) <= MOST_OUTPUT_CURVES:
+        for metric, columns in by_output.items():
+            for name, column in zip(model.target_names, columns.T, strict=True):
+                if not np.isnan(column).all():
+                    metrics[f"{metric}[{name}]"] = column
     return metrics
 
 
 def measure(model: Model, many: Floats, parts: Mapping[PartName, Part]) -> dict[str, Floats]:
-    """Each metric on `parts`, for each row of `many` as the values."""
+    """Each metric on `parts`, for each row of `many` as the values. An output's is like "train_r2[y]"."""
     metrics: dict[str, Floats] = {}
     for name, part in parts.items() if model.architecture else ():
-        metrics[f"{name}_loss"], accuracy, squared = Scorer(model, part)(many).T
-        if model.dataset.classes:
-            metrics[f"{name}_accuracy"] = accuracy
-        else:
-            metrics |= regression_metrics(model, name, part, squared)
+        metrics |= {f"{name}_{metric}": each for metric, each in _measure_part(model, many, part).items()}
     if model.unit_count and "train" in parts:
         errors = [nearest_units(model, units, parts["train"].x)[1] for units in model.units(many)]
         metrics["quantization_error"] = np.array(errors)
@@ -118,10 +162,12 @@ def metrics(model: Model, values: Floats, parts: Mapping[PartName, Part] | None 
     training = model.settings.training
     decay = 0.0 if training.optimizer == "adamw" else training.weight_decay
     if model.architecture and (decay or training.l1):
-        weights = sum(
-            np.abs(each.of(values)).sum() for each in model.network.blocks if each.kind == "weights"
+        blocks = model.network.blocks
+        weights = [each.of(values) for each in blocks if each.kind == "weights"]
+        decayed = [each.of(values) for each in blocks] if training.decay_biases else weights
+        squares, sizes = (
+            sum(np.square(each).sum() for each in decayed),
+            sum(np.abs(each).sum() for each in weights),
         )
-        found["penalty"] = float(
-            decay / 2 * np.square(values[model.parameter_slice]).sum() + training.l1 * weights
-        )
+        found["penalty"] = float(decay / 2 * squares + training.l1 * sizes)
     return found

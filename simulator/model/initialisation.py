@@ -17,7 +17,7 @@ def starting_network(architecture: Architecture, network: NetworkSettings, seed:
     values = np.zeros(architecture.value_count)
     for layer in architecture.layers:
         for block in layer.blocks.values():
-            block.of(values)[:] = _drawn(block, network, random)
+            block.of(values)[:] = _drawn(block, layer.init, network, random)
     if network.start:
         matrices = architecture.matrices
         one_for_each_layer = [each.weights.layer for each in matrices] == list(
@@ -55,9 +55,9 @@ def _give(matrix: WeightMatrix, given: LayerWeights, values: Floats, name: str) 
         matrix.biases.of(values)[:] = given.biases or 0.0
 
 
-def _drawn(block: Block, network: NetworkSettings, random: Generator) -> Floats | float:
-    """What a block starts at: drawn as `network.init` says, or a constant."""
-    if block.kind in ("weights", "biases") and network.init == "pytorch":
+def _drawn(block: Block, init: str, network: NetworkSettings, random: Generator) -> Floats | float:
+    """What a block starts at: drawn as `init` says, or a constant."""
+    if block.kind in ("weights", "biases") and init == "pytorch":
         return random.uniform(-1, 1, block.shape) / float(np.sqrt(block.fan_in))
     if block.kind != "weights":
         return 1.0 if block.kind in ("scale", "running_variance") else 0.0
@@ -66,5 +66,5 @@ def _drawn(block: Block, network: NetworkSettings, random: Generator) -> Floats 
         "normal": network.init_deviation,
         "xavier": np.sqrt(2 / (block.fan_in + block.shape[-1])),
         "he": np.sqrt(2 / block.fan_in),
-    }[network.init]
+    }[init]
     return random.normal(0, deviation, block.shape)

@@ -40,7 +40,10 @@ def automatic_rate(
 
     if training.optimizer in ("sgd", "momentum"):
         forgiven = _forgiven_curvature(architecture, curvature.of_all_rows)
-        rate = 1 / (of_batch - forgiven + training.weight_decay)
+        summed = (
+            _batch_rows(training, len(rows)) if architecture.loss.sums_rows else 1
+        )  # a sum is that much steeper
+        rate = 1 / (summed * (of_batch - forgiven) + training.weight_decay)
     else:
         # These divide by the gradient's size, so each parameter moves by about η whatever the curvature.
         rate = min(ADAPTIVE_RATE, ADAPTIVE_STEP / math.sqrt(architecture.parameter_count))
@@ -67,10 +70,14 @@ def _forgiven_curvature(architecture: Architecture, curvature: float) -> float:
     return max(0.0, curvature - max(curvature / overshoot, 1 / SMOOTH_RATE))
 
 
+def _batch_rows(training: TrainingSettings, rows: int) -> int:
+    return rows if isinstance(training.batch_size, str) else min(training.batch_size, rows)
+
+
 def _batch_noise(training: TrainingSettings, rows: int) -> float:
     """The variance of a batch's mean, as a share of one row's: 1 for one row, and 0 for all of them."""
-    size = training.batch_size
-    if isinstance(size, str) or size >= rows:
+    size = _batch_rows(training, rows)
+    if size == rows:
         return 0.0
     return (rows - size) / (size * (rows - 1))
 

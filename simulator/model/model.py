@@ -16,7 +16,7 @@ from simulator.data.dataset import Dataset
 from simulator.data.defaults import resolve_data_settings
 from simulator.data.preprocessing import Preprocessing
 from simulator.data.split import Part, PartName, prepare, split_rows
-from simulator.model import defaults
+from simulator.model import defaults, outputs
 from simulator.model.architecture import Architecture
 from simulator.model.hand_set import HandSet
 from simulator.model.initialisation import starting_network, starting_units
@@ -53,7 +53,7 @@ class Model:
         """Load, split and scale the rows, and decide every "auto". With a `dataset`, nothing is loaded."""
         if dataset is None:
             dataset = sources.load(experiment.data, defaults.data_seed(experiment), progress)
-        return cls._build(experiment, dataset, None)._with_usable_batches()
+        return cls._build(experiment, dataset, None)._if_usable()
 
     def rebuilt(self, experiment: Experiment, progress: Progress = ignore_progress) -> Self:
         """The model of another experiment. It shares this one's rows where it can.
@@ -62,7 +62,7 @@ class Model:
         """
         ours, theirs = (rows_identity(e.data, defaults.data_seed(e)) for e in (self.experiment, experiment))
         if ours == theirs:
-            model = self.restored(experiment)._with_usable_batches()
+            model = self.restored(experiment)._if_usable()
         else:
             model = self.build(experiment, progress=progress)
         return model.with_hand_set_of(self) if experiment.seed == self.experiment.seed else model
@@ -113,7 +113,8 @@ class Model:
             stops_early=training.early_stopping,
         )
         if network:
-            network, training = defaults.for_network(network, training, dataset)
+            network, training = outputs.with_objective(network, training, dataset)
+            network = defaults.for_network(network, data, dataset)
         output = network.output if network else None
         if earlier and earlier._splits_as(data, output):
             split, preprocessing = earlier.split, earlier.preprocessing
@@ -135,11 +136,11 @@ class Model:
         architecture = None
         training = defaults.for_training(training, data, rows)
         if network:
-            architecture = Architecture.of(
-                network, preprocessing.names, defaults.loss_spec(network, training, dataset)
-            )
+            loss = outputs.loss_spec(network, training, dataset, preprocessing.base_inputs)
+            architecture = Architecture.of(network, preprocessing.names, loss)
         if competitive:
             competitive = defaults.for_competitive(competitive, not network, rows, preprocessing.base_inputs)
+            competitive = defaults.with_schedule_epochs(competitive, int(training.epochs))
         if training.learning_rate == "auto":
             rate = automatic_rate(training, network, architecture, parts["train"])
             training = with_automatic(training, learning_rate=rate)
@@ -175,11 +176,13 @@ class Model:
                 f"the limit of {LARGEST_TRACE // 2**20} MB. It must be at most {most:,}."
             )
 
-    def _with_usable_batches(self) -> Self:
-        """Refuse batch normalization with batches of one row.
+    def _if_usable(self) -> Self:
+        """Refuse targets that the output cannot reach, and batch normalization with batches of one row.
 
-        This is not in `_check`, because format 1 holds runs that break the rule, and they must open.
+        This is not in `_check`, because format 1 holds runs that break these rules, and they must open.
         """
+        if self.architecture:
+            outputs.check_reach(self.architecture.loss, self.dataset, self.train.y)
         if (
             self.batch_size == 1
             and self.architecture
@@ -206,6 +209,13 @@ class Model:
     def curve_parts(self) -> Mapping[PartName, Part]:
         """The rows that the curves are measured on: all of them, or a sample of large data."""
         return {name: part.sample(CURVE_ROWS) for name, part in self.parts.items()}
+
+    @property
+    def target_names(self) -> tuple[str, ...]:
+        """The name of each target. An autoencoder's are its inputs."""
+        if self.dataset.autoencoder:
+            return self.preprocessing.names[: self.preprocessing.base_inputs]
+        return tuple(each.name for each in self.dataset.targets)
 
     @property
     def stops_early(self) -> bool:

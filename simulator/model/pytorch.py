@@ -1,12 +1,15 @@
 """A network as PyTorch modules, and autograd's gradients. Importing this module is slow."""
 
 from collections.abc import Callable, Sequence
+from operator import attrgetter
 
 import numpy as np
 
 from simulator.base.arrays import Floats
 from simulator.base.errors import StudioError
-from simulator.layers.twin import ModuleSpec, activation_module, state_views
+from simulator.layers.formula_tree import FormulaNode
+from simulator.layers.loss_spec import LossSpec
+from simulator.layers.twin import ModuleSpec, TorchFormula, activation_module, state_views, torch_function
 
 try:
     import torch
@@ -41,6 +44,28 @@ class Silence(nn.Module):
         return input * unit_enabled
 
 
+class FormulaActivation(nn.Module):
+    """An activation that was typed as a formula. PyTorch's own functions compute each part."""
+
+    def __init__(self, formula: TorchFormula) -> None:
+        super().__init__()
+        self.formula = formula
+
+    def forward(self, input: torch.Tensor) -> torch.Tensor:
+        return _evaluate(self.formula.tree, input)
+
+    def extra_repr(self) -> str:
+        return repr(self.formula)
+
+
+def _evaluate(node: FormulaNode, x: torch.Tensor) -> torch.Tensor:
+    if not node.arguments:
+        return x if node.name == "x" else x.new_tensor(node.number)
+    path = "pow" if node.name == "power" else torch_function(node.name).removeprefix("torch.")
+    result: torch.Tensor = attrgetter(path)(torch)(*(_evaluate(each, x) for each in node.arguments))
+    return result
+
+
 def to_torch(described: ModuleSpec, values: Floats) -> nn.Sequential:
     """A float64 copy that returns logits, in evaluation mode."""
     built: dict[int, nn.Module] = {}
@@ -54,7 +79,7 @@ def _build(spec: ModuleSpec, built: dict[int, nn.Module]) -> nn.Module:
     """The module, still without its weights. `built` has those made so far, by the identity of their spec."""
     if id(spec) in built:
         return built[id(spec)]
-    own = {"Residual": Residual, "Silence": Silence}
+    own = {"Residual": Residual, "Silence": Silence, "FormulaActivation": FormulaActivation}
     make: Callable[..., nn.Module] = own.get(spec.class_name) or getattr(nn, spec.class_name)
     # The meta device draws no starting weights, and so leaves PyTorch's random generator alone.
     device = {"device": "meta"} if make is nn.Linear else {}
@@ -68,14 +93,13 @@ def network_gradient(
     values: Floats,
     x: Floats,
     y: Floats,
-    loss: str,
-    output: str,
+    loss: LossSpec,
     survivors: Sequence[Floats],
     slot: int | None,
 ) -> Floats:
     """The gradient of the loss in a training pass, laid out like the parameters.
 
-    The loss is that of the batch's row number `slot` or, with None, the mean.
+    The loss is that of the batch's row number `slot` or, with None, the whole batch's.
     `survivors` has a mask of ones and zeros for each time that dropout is applied, in order.
     """
     network = to_torch(described, values).train(len(x) > 1)  # one row has no batch statistics
@@ -87,11 +111,10 @@ def network_gradient(
     for module in network.modules():
         if isinstance(module, nn.Dropout):
             module.eval().register_forward_hook(apply_given_mask)  # in evaluation it draws none of its own
-    losses = _row_losses(loss, output, network(torch.tensor(x)), torch.tensor(y))
+    losses = _row_losses(loss, network(torch.tensor(x)), torch.tensor(y))
     parameters = dict(network.named_parameters())
-    gradients = torch.autograd.grad(
-        losses.mean() if slot is None else losses[slot], list(parameters.values())
-    )
+    of_batch = losses.sum() if loss.sums_rows else losses.mean()
+    gradients = torch.autograd.grad(of_batch if slot is None else losses[slot], list(parameters.values()))
     flat = np.zeros(len(values))
     views = state_views(described, flat)
     for name, gradient in zip(parameters, gradients, strict=True):
@@ -99,18 +122,24 @@ def network_gradient(
     return flat[: sum(each.numel() for each in gradients)]
 
 
-def _row_losses(loss: str, output: str, z: torch.Tensor, y: torch.Tensor) -> torch.Tensor:
-    """Each row's loss, from the (rows, outputs) logits `z`. `output` names the output activation."""
-    if output == "softmax":
-        return functional.cross_entropy(z, y.long(), reduction="none")
-    t = y[:, None] if z.shape[1] == 1 else functional.one_hot(y.long(), z.shape[1]).double()
-    if loss == "cross_entropy":
-        return functional.binary_cross_entropy_with_logits(z, t, reduction="none").sum(1)
-    if loss == "perceptron":
-        return (((z > 0).double() - t) * z).sum(1)
-    activation = _build(activation_module(output), {})
-    squared = functional.mse_loss(activation(z), t, reduction="none").mean(1)
-    return squared * {"squared_error": 1.0, "half_squared_error": 0.5}[loss]
+def _row_losses(loss: LossSpec, z: torch.Tensor, y: torch.Tensor) -> torch.Tensor:
+    """Each row's loss, from the (rows, outputs) logits `z` and the data's own targets."""
+    t = functional.one_hot(y.long(), loss.outputs).double() if loss.one_of_many else y.reshape(z.shape)
+    if loss.output == "softmax":
+        return functional.cross_entropy(z, t, reduction="none")
+    if loss.no:
+        t = torch.where(t == 1, t, loss.no)
+    if loss.name == "cross_entropy":
+        each = functional.binary_cross_entropy_with_logits(z, t, reduction="none")
+    elif loss.name == "hinge":
+        each = functional.relu(1 - t * z)
+    elif loss.name == "perceptron":
+        answers = torch.where(z > 0, z.new_tensor(1.0), loss.no)
+        each = ((answers if loss.at_zero is None else torch.where(z == 0, loss.at_zero, answers)) - t) * z
+    else:
+        squared = functional.mse_loss(_build(activation_module(loss.output), {})(z), t, reduction="none")
+        each = squared * {"squared_error": 1.0, "half_squared_error": 0.5}[loss.name]
+    return each.sum(1) if loss.sums_outputs else each.mean(1)
 
 
 def units_gradient(rule: str, units: Floats, x: Floats, rates: Floats) -> Floats:

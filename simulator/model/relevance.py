@@ -6,6 +6,8 @@ from simulator.model.model import Model
 from simulator.settings.data_section import keys_of, kind_of
 
 _FEW_ROWS = 50  # exact data this small, such as a truth table, is only worth training on whole
+_SCHEDULED = ("training", "competitive")  # the sections with a learning rate
+_FALLING = ("step", "exponential", "inverse")  # the schedules that fall by a factor
 
 
 def _is_one_of(key: str, *values: object) -> Callable[[Model], bool]:
@@ -30,7 +32,9 @@ def _has_rows_to_spare(model: Model) -> bool:
 
 def _draws_normal_weights(model: Model) -> bool:
     """Whether the first weights come from a normal distribution. Any in `network.start` replace them."""
-    return _is_one_of("network.init", "normal")(model) and _is_one_of("network.start", ())(model)
+    return any(layer.init == "normal" for layer in model.network.layers) and _is_one_of("network.start", ())(
+        model
+    )
 
 
 def _has_map(model: Model) -> bool:
@@ -51,6 +55,18 @@ _CONDITIONS: dict[str, Callable[[Model], bool]] = {
     # The derived inputs (squares, product and sines) are made from a pair of inputs.
     "data.derived": lambda model: _has_network(model) and model.preprocessing.base_inputs == 2,
     "network.init_deviation": _draws_normal_weights,
+    "network.one_per_class": lambda model: (
+        len(model.dataset.classes) == 2 and model.network.loss.output != "softmax"
+    ),
+    "network.step_at_zero": _is_one_of("network.output", "step", "sign"),
+    "training.decay_biases": lambda model: model.settings.training.weight_decay > 0,
+    "training.learn_biases": lambda model: any(each.kind == "biases" for each in model.network.blocks),
+    "training.nesterov": _is_one_of("training.optimizer", "sgd", "momentum"),
+    **{
+        f"{section}.schedule_epochs": _is_one_of(f"{section}.schedule", *_FALLING, "linear", "cosine")
+        for section in _SCHEDULED
+    },
+    **{f"{section}.schedule_factor": _is_one_of(f"{section}.schedule", *_FALLING) for section in _SCHEDULED},
     "training.momentum": _is_one_of("training.optimizer", "sgd", "momentum", "rmsprop"),
     "training.beta1": _is_one_of("training.optimizer", "adam", "adamw"),
     "training.beta2": _is_one_of("training.optimizer", "adam", "adamw", "rmsprop"),

@@ -71,12 +71,17 @@ class DataSettings(Section):
         (), "Derived inputs", "Extra inputs computed from the two that 2-D data has, after any scaling."
     )
     seed: Auto | Seed = setting("auto", "Data seed", "Seeds the rows and the split. Auto: the main seed.")
-    target: str | None = setting(
+    target: str | Annotated[tuple[str, ...], Field(min_length=1)] | None = setting(
         None,
         "Target",
-        "The table's column to predict. Naming one of a block of one-hot columns names the block.",
+        "The table's column to predict, or several. One of a block of one-hot columns names the block.",
     )
-    task: Task | None = setting(None, "Task", "What to do with a table or with inline points.")
+    task: Task | None = setting(
+        None,
+        "Task",
+        "What to do with a table or with inline points. Any source can train an autoencoder, whose targets "
+        "are its inputs.",
+    )
     positive: str | None = setting(
         None,
         "Positive class",
@@ -106,10 +111,11 @@ class DataSettings(Section):
         'Inline rows, which are used as they are. They make the source "points". From Python, also an array '
         "or a data frame, which is read as a table is.",
     )
-    y: tuple[Number, ...] | SkipJsonSchema[Frame] = setting(
+    y: tuple[Number, ...] | Matrix | SkipJsonSchema[Frame] = setting(
         (),
         "Targets",
-        "Inline targets: class indices from 0, or numbers. With labels, the rows are read as a table is.",
+        "Inline targets: class indices from 0, classes as −1 and 1, or numbers. For several outputs, a row "
+        "of them for each row of x. With labels, the rows are read as a table is.",
     )
     held_out_rows: tuple[Index, ...] | None = setting(
         None, "Held-out rows", "An explicit split: the rows to hold out, counted from 0."
@@ -151,4 +157,10 @@ def keys_of(data: DataSettings) -> tuple[str, ...]:
 def rows_identity(data: DataSettings, seed: int) -> tuple[object, ...]:
     """A key that is equal for two settings that load the same rows."""
     seeded = seed if kind_of(data) == "generated" else None
-    return (data.source, seeded, data.positive, *(getattr(data, key) for key in keys_of(data)))
+    return (
+        data.source,
+        seeded,
+        data.positive,
+        data.task == "autoencoder",
+        *(getattr(data, key) for key in keys_of(data)),
+    )

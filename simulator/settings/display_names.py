@@ -29,16 +29,21 @@ _METRIC_WORDS = {
 
 def name_of(word: str) -> str:
     """A setting's value as it is shown."""
-    return _NAMES.get(word, word.replace("_", " "))
+    return _NAMES.get(word, word.replace("_", " ")) if word.isidentifier() else word
 
 
 def metric_name(metric: str) -> str:
     """A metric's key as it is shown: "train_rmse" becomes "training RMS error"."""
+    name, _, output = metric.removesuffix("]").partition("[")
     for key, words in _METRIC_WORDS.items():
-        metric = metric.replace(key, words)
-    return metric
+        name = name.replace(key, words)
+    return f"{name} of {output}" if output else name
 
 
 def metric_value(metric: str, value: float) -> str:
     """A metric's value as it is shown: an accuracy as a percentage."""
-    return f"{value:.1%}" if metric.endswith("accuracy") else number(value, 4 if abs(value) < 0.1 else 3)
+    return (
+        f"{value:.1%}"
+        if metric.partition("[")[0].endswith("accuracy")
+        else number(value, 4 if abs(value) < 0.1 else 3)
+    )

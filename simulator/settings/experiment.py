@@ -27,22 +27,26 @@ from simulator.base.schema import (
     setting,
     validated,
 )
-from simulator.layers.activation import Activation
+from simulator.layers.activation import ActivationSetting
+from simulator.layers.layer import Initialisation
 from simulator.settings.data_section import DataSettings, DrawnPoint
 from simulator.settings.frame import with_frames
 from simulator.settings.hidden_layers import HiddenLayers, with_layers_read
+from simulator.settings.notation import Notation
 from simulator.settings.sources import BUILT_IN, TABLE_KEYS
 
-Output = Literal["sigmoid", "softmax", "linear", "step"]
-Loss = Literal["cross_entropy", "squared_error", "half_squared_error", "perceptron"]
+Output = Literal["sigmoid", "softmax", "linear", "tanh", "step", "sign"]
+Loss = Literal["cross_entropy", "squared_error", "half_squared_error", "perceptron", "hinge"]
 Optimizer = Literal["sgd", "momentum", "rmsprop", "adam", "adamw"]
+Schedule = Literal["constant", "step", "exponential", "inverse", "linear", "cosine"]
 Rule = Literal["winner", "hebb", "oja"]
 
 OUTPUTS_OF_LOSS = {  # the first is the usual one
     "cross_entropy": ("sigmoid", "softmax"),
-    "squared_error": ("linear", "sigmoid"),
-    "half_squared_error": ("linear", "sigmoid"),
-    "perceptron": ("step",),
+    "squared_error": ("linear", "sigmoid", "tanh"),
+    "half_squared_error": ("linear", "sigmoid", "tanh"),
+    "perceptron": ("step", "sign"),
+    "hinge": ("linear", "sign"),
 }
 
 
@@ -59,18 +63,34 @@ class NetworkSettings(Section):
     hidden: Auto | HiddenLayers = setting(
         "auto",
         "Hidden units",
-        "The width of each hidden layer. Auto: 5, 3, or 32, 16 for more than 8 inputs or 4 classes.",
+        "The width of each hidden layer. A layer with settings of its own is a table, such as "
+        '{ units = 8, activation = "relu", dropout = 0.2 }, which may also set init, bias, batch_norm and '
+        "residual. Auto: 5, 3, or 32, 16 for more than 8 inputs or 4 outputs; "
+        "a bottleneck for an autoencoder.",
     )
-    activation: Activation | tuple[Activation, ...] = setting(
-        "tanh", "Activation", "The function of the hidden units: one for all layers, or one for each."
+    activation: ActivationSetting | tuple[ActivationSetting, ...] = setting(
+        "tanh",
+        "Activation",
+        "The function of the hidden units, by name or as a formula such as x * sigmoid(x): one for all "
+        "layers, or one for each.",
     )
     output: Auto | Output = setting(
         "auto",
         "Output",
-        "The function of the output units. Auto: sigmoid for two classes, softmax for more, linear for "
-        "regression, and step with the perceptron loss.",
+        "The function of the output units. Auto: sigmoid for two classes, softmax for more, tanh for "
+        "targets of ±1, linear for numbers or the hinge loss, and step or sign with the perceptron loss.",
     )
-    init: Literal["xavier", "he", "normal", "zeros", "pytorch"] = setting(
+    one_per_class: StrictBool = setting(
+        False,
+        "Output per class",
+        "Give each of two classes an output of its own, as more classes always have.",
+    )
+    step_at_zero: Auto | Annotated[Number, Field(ge=-1, le=1)] = setting(
+        "auto",
+        "Step at 0",
+        "What a step or a sign output gives at exactly 0. Auto: its no, which is 0 or −1.",
+    )
+    init: Initialisation = setting(
         "xavier",
         "Initialisation",
         "How starting weights are drawn: normal with variance 2 / (inputs + units) for Xavier, "
@@ -107,6 +127,31 @@ class NetworkSettings(Section):
         return with_layers_read(hidden)
 
 
+def _schedule() -> Any:
+    return setting(
+        "constant",
+        "Schedule",
+        "How the learning rate falls, after each whole epoch. Step, exponential and inverse reach the "
+        "schedule's factor after its epochs, and go on falling. Linear and cosine reach 0.",
+        live=True,
+    )
+
+
+def _schedule_epochs() -> Any:
+    return setting(
+        "auto",
+        "Over epochs",
+        "The schedule's length. Auto: all the epochs for linear and cosine, and otherwise a fifth of them.",
+        live=True,
+    )
+
+
+def _schedule_factor() -> Any:
+    return setting(
+        0.5, "Rate factor", "What the rate is multiplied by, over the schedule's epochs.", live=True
+    )
+
+
 class TrainingSettings(Section):
     """The `[training]` section: the loss, the optimizer and when to stop."""
 
@@ -118,14 +163,26 @@ class TrainingSettings(Section):
         "training rows and the network's shape; for Adam 0.01, or less for a large network or a small batch.",
         live=True,
     )
+    schedule: Schedule = _schedule()
+    schedule_epochs: Auto | Annotated[Count, Field(le=10**12)] = _schedule_epochs()
+    schedule_factor: Annotated[Number, Field(gt=0, le=1)] = _schedule_factor()
     batch_size: Literal["auto", "full"] | Count = setting(
         "auto",
         "Batch size",
-        "The rows averaged in one update. Auto: full up to 2,000 training rows, and 128 above.",
+        "The rows taken in one update. Auto: full up to 2,000 training rows, and 128 above.",
         live=True,
     )
     weight_decay: Size = setting(
-        0.0, "Weight decay", "λ: adds λ·p to every parameter's gradient. AdamW shrinks p directly.", live=True
+        0.0, "Weight decay", "λ: adds λ·p to each parameter's gradient. AdamW shrinks p directly.", live=True
+    )
+    decay_biases: StrictBool = setting(
+        True,
+        "Decay biases",
+        "Whether weight decay shrinks the biases too, and batch norm's γ and β.",
+        live=True,
+    )
+    learn_biases: StrictBool = setting(
+        True, "Biases learn", "When this is off, the biases keep the values that they have.", live=True
     )
     epochs: Auto | Index = setting(
         "auto",
@@ -136,14 +193,26 @@ class TrainingSettings(Section):
     loss: Auto | Loss = setting(
         "auto",
         "Loss",
-        "What training minimizes. Auto: cross-entropy for classes, squared error for a number, a linear "
-        "output or several sigmoid ones, and the perceptron loss with a step output.",
+        "What training minimizes. Auto: cross-entropy for classes, the perceptron loss with a step or a sign "
+        "output, and squared error for numbers, a linear or a tanh output, or more than two sigmoid classes.",
+    )
+    reduction: Literal["mean", "row_mean", "sum"] = setting(
+        "mean",
+        "Mean or sum",
+        "How the losses of a batch's rows and outputs are joined: the mean over both, the mean over the rows "
+        "of each row's sum, or the sum over both. Softmax and the perceptron loss always sum the outputs.",
     )
     momentum: Auto | Share = setting(
         "auto",
         "Momentum",
-        "μ, the share of its velocity that a step keeps. Auto: 0.9 for the momentum optimizer, else 0.",
+        "μ, the share of its velocity that a step keeps. Auto: 0.9 for momentum and Nesterov, else 0.",
         live=True,
+    )
+    nesterov: StrictBool = setting(
+        False, "Nesterov", "With SGD or momentum, look ahead: step along g + μ·v, in place of v.", live=True
+    )
+    clip: Literal["none"] | Annotated[Number, Field(gt=0)] = setting(
+        "none", "Clip gradient", "Shorten the whole gradient to this norm whenever it is longer.", live=True
     )
     beta1: Share = setting(0.9, "β₁", "How slowly Adam's mean of the gradient forgets.", live=True)
     beta2: Auto | Share = setting(
@@ -194,6 +263,9 @@ class CompetitiveSettings(Section):
         "watch.",
         live=True,
     )
+    schedule: Schedule = _schedule()
+    schedule_epochs: Auto | Annotated[Count, Field(le=10**12)] = _schedule_epochs()
+    schedule_factor: Annotated[Number, Field(gt=0, le=1)] = _schedule_factor()
     half_life: Literal["never"] | Count = setting(
         "never",
         "Rate halves after",
@@ -265,6 +337,7 @@ OUTDATES: dict[str, tuple[str, ...]] = {
     "data.derived": _OF_THE_SHAPE,
     "network.hidden": _OF_THE_SHAPE,
     "network.bias": _OF_THE_SHAPE,
+    "network.one_per_class": _OF_THE_SHAPE,
     "network.batch_norm": ("network.frozen",),
     "network.init": ("network.start",),
     "competitive.units": ("competitive.start",),
@@ -280,6 +353,7 @@ class Experiment(Section):
     training: TrainingSettings = TrainingSettings()
     competitive: CompetitiveSettings | None = None
     cross_validation: CrossValidationSettings = CrossValidationSettings()
+    notation: Notation = Notation()
 
     @model_validator(mode="before")
     @classmethod
@@ -355,7 +429,7 @@ class Experiment(Section):
         if isinstance(self.value("competitive.start"), str):  # only given positions go out of date
             outdated.pop("competitive.start", None)
         output, loss = (changes.get(key, self.value(key)) for key in OBJECTIVE)
-        if changes.keys() & set(OBJECTIVE) and not _suit_any_data(output, loss):
+        if changes.keys() & set(OBJECTIVE) and not _go_together(output, loss):
             outdated |= dict.fromkeys(OBJECTIVE)
         return outdated
 
@@ -364,11 +438,11 @@ def _is_relative_file(source: str) -> bool:
     return not Path(source).is_absolute() and os.path.isfile(source)  # noqa: PTH113 (never raises)
 
 
-def _suit_any_data(output: object, loss: object) -> bool:
-    """Whether an output and a loss go together, however many classes there are."""
+def _go_together(output: object, loss: object) -> bool:
+    """Whether an output and a loss can go together."""
     if output in (None, "auto") or loss in (None, "auto"):
         return True
-    return output in OUTPUTS_OF_LOSS.get(str(loss), ()) and (output, loss) != ("sigmoid", "cross_entropy")
+    return output in OUTPUTS_OF_LOSS.get(str(loss), ())
 
 
 def read_toml(path: Path) -> dict[str, Any]:

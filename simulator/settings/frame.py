@@ -94,7 +94,8 @@ def matched_rows(data: Mapping[str, Any]) -> dict[str, Any]:
         targets = y.as_list("data.y") if isinstance(y, Frame) else y
         if not isinstance(targets, list | tuple):
             return keys
-        all_numbers = not any(isinstance(target, str | tuple | None) for target in targets)
+        cells = (cell for row in targets for cell in (row if isinstance(row, list | tuple) else [row]))
+        all_numbers = not any(isinstance(cell, str | None) for cell in cells)
         if all_numbers:
             return keys | {"y": targets}
         x = keys["x"] = Frame.of(x, "data.x")  # only a frame can go with text or missing targets

@@ -38,7 +38,7 @@ def _read(table: dict[str, Any], number: int) -> int | LayerKind:
     if not isinstance(kind, str) or kind not in KINDS:
         raise ValueError(
             f"the kind of layer {number} cannot be {kind!r:.60}. "
-            f"It must be one of {', '.join(KINDS)}.{suggestion(str(kind), KINDS)}".removesuffix(".")
+            f"It must be one of {', '.join(KINDS)}.{suggestion(str(kind), KINDS)}"
         )
     try:
         layer = validated(
@@ -47,5 +47,5 @@ def _read(table: dict[str, Any], number: int) -> int | LayerKind:
             lambda location: " of ".join([*map(str, location[:1]), f"layer {number}"]),
         )
     except StudioError as error:
-        raise ValueError(str(error).removesuffix(".")) from None
+        raise ValueError(str(error)) from None
     return layer.units if isinstance(layer, Dense) and layer == in_full(layer.units) else layer

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-Task = Literal["classification", "regression", "clustering"]
+Task = Literal["classification", "regression", "clustering", "autoencoder"]
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
 # Of every file that can be read as a table.
@@ -32,6 +32,7 @@ BUILT_IN = {
     "and": BuiltInSource("AND", "exact"),
     "or": BuiltInSource("OR", "exact"),
     "xor": BuiltInSource("XOR", "exact"),
+    "encoder": BuiltInSource("8-3-8 encoder", "exact"),
     "line": BuiltInSource("Noisy line", "generated", ("rows", "noise")),
     "curve": BuiltInSource("Curve", "generated", ("rows", "noise")),
     "surface": BuiltInSource("Surface", "generated", ("rows", "noise")),

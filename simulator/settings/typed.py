@@ -43,6 +43,8 @@ def from_text(setting: Setting, text: str) -> Any:
     """
     if not text.strip():
         return None
+    if setting.key == "data.target":  # a column's name may hold commas; several are chosen in the preview
+        return text.strip()
     for form in setting.forms:
         is_flat_list = form.get("type") == "array" and form["items"].get("type") != "array"
         if is_flat_list and _word(text, setting.choices) is None:

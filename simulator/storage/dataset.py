@@ -5,7 +5,7 @@ The two differ only in where the cells go: a saved run has arrays, and a lesson 
 
 from collections.abc import Iterable
 from dataclasses import asdict
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 
@@ -44,26 +44,49 @@ class StoredDataset(Section):
     notes: tuple[str, ...] = ()
     conventions: Conventions | None = None
     exercise: bool = False
+    typed_no: Literal[0, -1] | None = None
+    autoencoder: bool = False
 
     @classmethod
     def describing(cls, dataset: Dataset, **more: Any) -> Self:
         """Describe a data set. `more` gives the subclass's own fields."""
-        return cls(notes=dataset.notes, conventions=dataset.conventions, exercise=dataset.exercise, **more)
+        return cls(
+            notes=dataset.notes,
+            conventions=dataset.conventions,
+            exercise=dataset.exercise,
+            typed_no=dataset.typed_no,
+            autoencoder=dataset.autoencoder,
+            **more,
+        )
 
     def restore(
         self,
         x: Floats,
         y: Floats,
         features: tuple[Feature, ...],
-        target: Feature | None,
+        targets: tuple[Feature, ...],
         row_names: Iterable[tuple[str, tuple[str, ...]]],
         image_shape: tuple[int, int] | None = None,
     ) -> Dataset:
         """The data set with these restored columns. `row_names` pairs a column's name with its cells."""
+        if len(targets) > 1 and {len(each.categories) for each in targets} not in ({0}, {2}):
+            raise StudioError("several targets must all be numbers, or all have two categories.")
+        if targets and self.autoencoder:
+            raise StudioError("an autoencoder has no targets but its inputs.")
         names = tuple(RowNames(column, cells) for column, cells in row_names)
         for each in names:
             if len(each.cells) != len(y):
                 raise StudioError(f'the row names "{each.column}" must have {len(y)} values.')
         return Dataset(
-            x, y, features, target, image_shape, self.notes, names, self.conventions, self.exercise
+            x,
+            y,
+            features,
+            targets,
+            image_shape,
+            self.notes,
+            names,
+            self.conventions,
+            self.exercise,
+            self.typed_no,
+            self.autoencoder,
         )

@@ -1,11 +1,14 @@
 """The JSON part of a .bprun file. These names are the format: they stay when the program's own change."""
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
 from simulator.base.schema import Count, Index, Number, Section
+from simulator.settings.notation import Notation
 from simulator.storage.dataset import StoredDataset, StoredFeature
+
+Positive = Annotated[Number, Field(gt=0)]
 
 
 class StoredRows(StoredDataset):
@@ -13,12 +16,13 @@ class StoredRows(StoredDataset):
 
     features: tuple[StoredFeature, ...] = Field(min_length=1)
     target: StoredFeature | None
+    targets: tuple[StoredFeature, ...] = ()  # in place of `target`, where there are several
     image_shape: tuple[Count, Count] | None
     row_names: tuple[str, ...] = ()  # the columns whose cells are in the arrays row_names/0, row_names/1, …
     inputs: tuple[str, ...]
     derived: tuple[Literal["squares", "product", "sines"], ...]
-    target_mean: Number
-    target_deviation: Number = Field(gt=0)
+    target_mean: Number | tuple[Number, ...]  # a list has one for each output
+    target_deviation: Positive | tuple[Positive, ...]
 
 
 class ListDifference(Section):
@@ -91,3 +95,4 @@ class RunDescription(Section):
     sealed: bool  # the held-out rows are hidden from the user
     looks: Index  # how often the held-out rows were revealed
     relative_source: bool = False  # the table's path is from this file's folder
+    notation: Notation = Notation()

@@ -45,9 +45,13 @@ def _as_decided(asked: Experiment, stored: Model) -> Model:
         with suppress(StudioError):
             for _ in range(MOST_ROUNDS):
                 model = stored.restored(asked)
-                if model.settings == stored.settings:
+                # A setting that is newer than the file has no decision in it.
+                decisions = {
+                    key: value for key, value in model.differences(stored).items() if value != "auto"
+                }
+                if not decisions:
                     return model
-                asked = _pinned(asked, model.differences(stored))
+                asked = _pinned(asked, decisions)
     return stored.restored(stored.settings)
 
 

@@ -6,6 +6,7 @@ import math
 import numpy as np
 
 from simulator.base.arrays import Integers
+from simulator.base.schema import plain
 from simulator.data.dataset import Dataset
 from simulator.data.preprocessing import DERIVED, MOST_CELLS, Preprocessing
 from simulator.data.split import PartName
@@ -24,11 +25,12 @@ def pack_rows(model: Model) -> tuple[StoredRows, Arrays]:
         dataset,
         features=tuple(StoredFeature.of(feature) for feature in dataset.features),
         target=StoredFeature.of(dataset.target) if dataset.target else None,
+        targets=() if dataset.target else tuple(StoredFeature.of(each) for each in dataset.targets),
         image_shape=dataset.image_shape,
         inputs=scaling.names,
         derived=scaling.derived,
-        target_mean=scaling.target_mean,
-        target_deviation=scaling.target_deviation,
+        target_mean=plain(scaling.target_mean),
+        target_deviation=plain(scaling.target_deviation),
         row_names=tuple(names.column for names in dataset.row_names),
     )
     arrays: Arrays = {"data/x": dataset.x, "data/y": dataset.y}
@@ -49,14 +51,20 @@ def unpack_rows(
 
 
 def _dataset(archive: Archive, rows: StoredRows) -> Dataset:
-    y = archive.finite("data/y", None)
+    stored_targets = (rows.target,) if rows.target else rows.targets
+    y = (
+        archive.finite("data/y", None, len(stored_targets))
+        if len(stored_targets) > 1
+        else archive.finite("data/y", None)
+    )
     x = archive.floats("data/x", len(y), len(rows.features))
     columns = zip(rows.features, x.T, strict=True)
     features = tuple(column.restore(values, len(y), gaps=True) for column, values in columns)
-    target = rows.target.restore(y, len(y), gaps=False) if rows.target else None
+    cells = zip(stored_targets, np.atleast_2d(y.T), strict=False)
+    targets = tuple(column.restore(values, len(y), gaps=False) for column, values in cells)
     require(rows.image_shape is None or math.prod(rows.image_shape) == len(features), "image shape")
     row_names = [(column, _row_names(archive, index)) for index, column in enumerate(rows.row_names)]
-    return rows.restore(x, y, features, target, row_names, rows.image_shape)
+    return rows.restore(x, y, features, targets, row_names, rows.image_shape)
 
 
 def _row_names(archive: Archive, index: int) -> tuple[str, ...]:
@@ -76,7 +84,10 @@ def _preprocessing(archive: Archive, rows: StoredRows, dataset: Dataset) -> Prep
     derived = sum(len(DERIVED[name][0]) for name in rows.derived)
     require(0 < len(feature) * len(dataset.y) <= MOST_CELLS and (deviation > 0).all(), "preprocessing")
     require(len(rows.inputs) == len(feature) + derived and (not derived or len(feature) == 2), "inputs")
-    require(not dataset.classes or (rows.target_mean, rows.target_deviation) == (0, 1), "classes")
+    scaling = (rows.target_mean, rows.target_deviation)
+    require(dataset.task != "classification" or scaling == (0, 1), "classes")
+    shape = (len(feature),) if dataset.autoencoder else dataset.y.shape[1:]
+    require(all(np.shape(each) in ((), shape) for each in scaling), "targets")
     for index, code in zip(feature, category, strict=True):
         categories = dataset.features[index].categories
         require(code in range(len(categories)) if categories else np.isnan(code), "categories")
@@ -88,8 +99,7 @@ def _preprocessing(archive: Archive, rows: StoredRows, dataset: Dataset) -> Prep
         archive.finite("preprocessing/mean", len(feature)),
         deviation,
         rows.derived,
-        rows.target_mean,
-        rows.target_deviation,
+        *(np.array(each) if isinstance(each, tuple) else each for each in scaling),
     )
 
 

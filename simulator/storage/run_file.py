@@ -6,6 +6,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from simulator.base.errors import Progress, StudioError, ignore_progress
+from simulator.settings.notation import Notation
 from simulator.settings.sources import BUILT_IN
 from simulator.storage import states
 from simulator.storage.archive import Archive, DamagedFile, read_archive, require, write_archive
@@ -35,6 +36,7 @@ class SavedRun:
     breakpoints_met: set[Breakpoint]
     stop: Stop | None
     seal: Seal
+    notation: Notation
 
 
 def write_run(
@@ -73,6 +75,7 @@ def write_run(
         sealed=run.seal.sealed,
         looks=run.seal.looks,
         relative_source=relative_source,
+        notation=run.notation,
     )
     write_archive(path, description.model_dump(mode="json"), arrays, progress)
 
@@ -114,4 +117,5 @@ def _unpack_run(archive: Archive, folder: Path) -> SavedRun:
         breakpoints_met={each for each in holding if holding[each]},
         stop=Stop(**description.stop.model_dump()) if description.stop else None,
         seal=Seal(here.model, sealed=description.sealed, looks=description.looks),
+        notation=description.notation,
     )

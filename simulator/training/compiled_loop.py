@@ -12,6 +12,7 @@ from simulator.engine.compiled import Record
 from simulator.engine.operations.record import blank_records
 from simulator.model.defaults import map_columns
 from simulator.model.model import Model
+from simulator.model.scheduled_rates import schedule_of
 from simulator.model.workspace import PassWorkspace
 from simulator.training.parameter_groups import parameter_groups
 from simulator.training.state import State
@@ -34,7 +35,11 @@ def _settings(model: Model) -> Record:
     cheap = len(model.train) * model.unit_slice.stop < CHEAP_EVALUATION
     record["coarse_gap"] = 1 if cheap else 2 ** int(math.log2(model.updates_per_epoch))
     record["input_noise"] = training.input_noise
+    record["sums_rows"] = training.reduction == "sum"
+    record["clip"] = 0.0 if training.clip == "none" else training.clip
+    record["schedule"] = schedule_of(training)
     if layer := model.settings.competitive:
+        record["competitive_schedule"] = schedule_of(layer)
         record["competitive"] = (
             competitive.NAMES.index(layer.rule),
             layer.frequency_sensitive,
@@ -57,6 +62,8 @@ class CompiledLoop:
         self.settings["units_learn"] = model.unit_count > 0 and not network_only
         self.workspace = PassWorkspace(model.architecture, model.batch_size) if model.architecture else None
         self.gradient = self.workspace.gradient if self.workspace else np.zeros(0)
+        self.applied = np.zeros(len(self.gradient)) if self.settings["clip"] else self.gradient
+        self.groups = parameter_groups(model)
         self.order = np.zeros(len(model.train), np.int64)
         self.counters = np.array([-1, 0, 0, 0])  # see engine/loop.py; −1 says that no order is drawn yet
         self._samples = np.empty((sample_capacity, 2 + model.unit_slice.stop))
@@ -69,11 +76,12 @@ class CompiledLoop:
             self.settings["batch_x"] = layout.starts[self.workspace.tape.x]
             self.settings["batch_y"] = layout.starts[self.workspace.tape.y]
         rows = model.train
-        self._fixed: tuple[Any, ...] = (self.settings, *tapes, parameter_groups(model), rows.x, rows.targets)
+        self._fixed: tuple[Any, ...] = (self.settings, *tapes, self.groups, rows.x, rows.targets)
         self._buffers: tuple[Any, ...] = (
             self.counters,
             self.order,
             self.workspace.trace if self.workspace else np.zeros(0),
+            self.applied,
             np.zeros((3, model.unit_count)),  # the competition's scratch space
             self._samples,
         )

@@ -19,14 +19,14 @@ def parameter_groups(model: Model) -> Groups:
     kinds = np.array([block.kind for block in network.blocks])[
         np.searchsorted(block_starts, starts, "right") - 1
     ]
-    learns = ~np.isin(starts, frozen)
 
     groups = np.zeros(len(starts), optimizers.GROUP)
+    groups["learns"] = ~np.isin(starts, frozen) & (training.learn_biases | (kinds != "biases"))
     groups["optimizer"] = optimizers.NAMES.index(training.optimizer)
-    for name in optimizers.NUMBERS:
+    for name in (*optimizers.NUMBERS, "nesterov"):
         groups[name] = getattr(training, name)
-    groups["learning_rate"] *= learns
-    groups["l1"] *= learns & (kinds == "weights")
+    groups["weight_decay"] *= training.decay_biases | (kinds == "weights")
+    groups["l1"] *= groups["learns"] * (kinds == "weights")
 
     differs = np.append(True, groups[1:] != groups[:-1])  # from the stretch before
     merged: Groups = groups[differs]

@@ -9,6 +9,7 @@ from simulator.base.arrays import Floats
 from simulator.data.split import PartName
 from simulator.model import evaluation
 from simulator.model.model import Model
+from simulator.settings.notation import Notation
 from simulator.training.cursor import CursorPosition, Places
 from simulator.training.history import History, WeightPath
 from simulator.training.state import State
@@ -50,6 +51,7 @@ class Snapshot:
     undo_label: str  # empty when there is nothing to undo
     redo_label: str
     identity: RunIdentity
+    notation: Notation
 
     @property
     def update(self) -> int:

@@ -4,10 +4,12 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from simulator.base.arrays import Floats, Integers
 from simulator.engine import competitive, loop
 from simulator.model.model import Model
+from simulator.model.scheduled_rates import scheduled_share
 from simulator.model.workspace import PassWorkspace
 from simulator.training.compiled_loop import CompiledLoop
 from simulator.training.state import State
@@ -37,12 +39,34 @@ class Trace:
         self._after_network = _updated(compiled, state)
         self.batch = compiled.last_batch(state.offset)  # (rows,) places in the training rows
         self.y = model.train.y[self.batch]
-        self.gradient = compiled.gradient  # of the batch's mean loss, without any penalty
+        self.gradient = compiled.gradient  # of `batch_loss`, without any penalty
+        self.applied_gradient = compiled.applied  # the same after any clipping
         self.dropout_key = int(compiled.counters[loop.DROPOUT_KEY])
         self.losses = np.zeros(0)
         if compiled.workspace:
             compiled.workspace.rows = len(self.batch)
             self.losses = compiled.workspace.losses()
+
+    @property
+    def batch_loss(self) -> float:
+        """The mean or the sum of the rows' losses, as `training.reduction` says."""
+        return float(self.losses.sum()) * self.model.network.loss.row_share(len(self.losses))
+
+    @property
+    def rate(self) -> float:
+        """The network's learning rate in this update, after its schedule."""
+        training = self.model.settings.training
+        return float(training.learning_rate) * float(scheduled_share(training, self.before.epoch))
+
+    @cached_property
+    def learns(self) -> NDArray[np.bool_]:
+        """Whether the update may change each parameter."""
+        return np.repeat(self._loop.groups["learns"] != 0, self._loop.groups["size"])
+
+    @property
+    def gradient_norm(self) -> float:
+        """The length of the gradient over the parameters that learn, which clipping limits."""
+        return float(np.linalg.norm(self.gradient[self.learns]))
 
     @cached_property
     def _after_update(self) -> State | None:
@@ -97,15 +121,23 @@ class Trace:
         units = model.units(self.before.values).copy()
         wins = self.before.wins.copy()
         presented = self.before.presented
+        scheduled = float(scheduled_share(model.settings.value("competitive"), self.before.epoch))
         competition_scratch = np.zeros((3, len(units)))
         competitive.present(
-            settings, units, wins, model.train.x, self.batch[:slot], presented, competition_scratch
+            settings, units, wins, model.train.x, self.batch[:slot], presented, scheduled, competition_scratch
         )
         before = units.copy()
         earlier_wins = wins.copy()
         x = np.array(model.train.x[self.batch[slot]] if probe is None else probe)[: units.shape[1]]
         competitive.present(
-            settings, units, wins, x[None], np.zeros(1, np.int64), presented + slot, competition_scratch
+            settings,
+            units,
+            wins,
+            x[None],
+            np.zeros(1, np.int64),
+            presented + slot,
+            scheduled,
+            competition_scratch,
         )
         winner = int(np.argmax(wins - earlier_wins)) if settings["rule"] == competitive.WINNER else None
         measures, scores, rates = competition_scratch

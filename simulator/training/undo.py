@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+from simulator.settings.notation import Notation
 from simulator.training.history import History
 from simulator.training.timeline import Bookmark
 
@@ -26,6 +27,7 @@ class UndoEntry:
     cursor: int
     previous_history: History | None
     identity: RunIdentity
+    notation: Notation  # it comes back only with another piece of work
 
     def sizes(self) -> dict[int, int]:
         """The bytes of each large thing that it holds on to, by the thing's id."""

@@ -115,7 +115,7 @@ class Transport(QFrame):
         snapshot, metrics = view_state.snapshot, view_state.snapshot.metrics
         other = next((part for part in ("held_out", "validation") if part in view_state.model.parts), "train")
         # A scaled loss says little of a real target; its error in its own units says more.
-        error = "rmse" if view_state.model.preprocessing.target_deviation != 1 else "loss"
+        error = "rmse" if view_state.model.preprocessing.scales_targets else "loss"
         wanted = dict.fromkeys(("train_loss", f"{other}_{error}", f"{other}_accuracy", f"{other}_r2"))
         names = [name for name in wanted if name in metrics] or ["quantization_error"]
         shown = [(sentence_case(metric_name(name)), metric_value(name, metrics[name])) for name in names]

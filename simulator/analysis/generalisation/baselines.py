@@ -15,7 +15,7 @@ from simulator.base.errors import Progress, StudioError, ignore_progress
 from simulator.base.libraries import scikit_learn
 from simulator.engine.blas import one_blas_thread
 from simulator.model.defaults import ROWS_TO_TRAIN
-from simulator.model.evaluation import regression_metrics
+from simulator.model.evaluation import over_outputs, regression_metrics
 from simulator.model.model import Model
 from simulator.settings.display_names import name_of
 from simulator.settings.typed import as_text
@@ -176,8 +176,7 @@ def _metrics(model: Model, predict: Callable[[Floats], Floats]) -> dict[str, flo
             metrics[f"{name}_loss"] = float(-np.log(np.maximum(right, np.finfo(float).eps)).mean())
             metrics[f"{name}_accuracy"] = float(np.mean(outputs.argmax(axis=1) == part.y))
         else:
-            squared = np.square(outputs[:, 0] - part.y).mean()
-            metrics |= {
-                key: float(each) for key, each in regression_metrics(model, name, part, squared).items()
-            }
+            squared = np.square(outputs - part.targets).mean(axis=0)
+            found = over_outputs(regression_metrics(model, part, squared[None]))
+            metrics |= {f"{name}_{key}": float(each[0]) for key, each in found.items()}
     return metrics

@@ -28,7 +28,7 @@ def gradient_without_slope(trace: Trace, faulty_layer: int) -> Floats:
     workspace.run_backward(
         values, _without_slopes(workspace.layout, network.layers[faulty_layer].activations)
     )
-    return workspace.gradient * (1 / workspace.rows)
+    return workspace.gradient * network.loss.row_share(workspace.rows)
 
 
 def _without_slopes(layout: TapeLayout, activations: tuple[ActivationUse, ...]) -> Records:

@@ -61,7 +61,7 @@ class Objective:
 
 
 class NetworkLoss(Objective):
-    """The loss of the row in `slot`, or the batch's mean, with the update's own noise and dropout mask."""
+    """The loss of the row in `slot`, or of the batch, with the update's own noise and dropout mask."""
 
     def __init__(self, trace: Trace, slot: int | None = None) -> None:
         network, workspace = trace.model.network, trace.workspace
@@ -88,8 +88,7 @@ class NetworkLoss(Objective):
             trace.before.values,
             workspace.inputs(),
             trace.y,
-            network.loss.name,
-            network.layers[-1].activation,
+            network.loss,
             [(workspace.value(op.out) > 0).astype(np.float64) for op in dropouts],
             slot,
         )
@@ -98,7 +97,7 @@ class NetworkLoss(Objective):
         trace = self._trace
         self.values[self._statistics] = trace.before.values[self._statistics]  # a training pass moves them
         self._workspace.run_forward(self.values, trace.workspace.inputs(), trace.dropout_key, trace.y)
-        loss = float(self._losses.mean())
+        loss = float(self._losses.sum()) * trace.model.network.loss.row_share(len(self._losses))
         size = 1 + abs(loss) + self._loss_size + float(np.abs(self._sums).max())
         return loss, size, b"".join(sides()[self._rows].tobytes() for sides in self._kink_sides)
 

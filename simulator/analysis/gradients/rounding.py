@@ -36,14 +36,15 @@ def term_sizes(trace: Trace) -> TermSizes:
     """Measure the sizes of the terms behind the pending update's losses and gradients."""
     rows = len(trace.batch)
     rerun = _JitteredPasses(trace)
-    summed_gradient = trace.gradient * rows
+    row_share = trace.model.network.loss.row_share(rows)
+    summed_gradient = trace.gradient / row_share
     loss_moved = 0.0
     gradients_moved = np.zeros(len(trace.gradient))
     for _ in range(RERUNS):
         losses, gradient = rerun.run()
         loss_moved = np.fmax.reduce(np.abs(losses - trace.losses), initial=loss_moved)
         np.fmax(gradients_moved, np.abs(gradient - summed_gradient), out=gradients_moved)
-    return TermSizes(float(loss_moved / JITTER), gradients_moved / (JITTER * rows**0.5))
+    return TermSizes(float(loss_moved / JITTER), gradients_moved * row_share * rows**0.5 / JITTER)
 
 
 class _JitteredPasses:

@@ -17,12 +17,15 @@ from simulator.settings.data_section import DataSettings
 def read_frames(x: TypedTable, y: TypedTable | None, data: DataSettings, progress: Progress) -> Dataset:
     """The data set of `x`, read as a file would be, with `y` as one more column that is the target."""
     target = data.target
+    if isinstance(target, tuple):
+        raise StudioError("data.target must name one column of a data frame.")
     task = data.task
     roles = dict(data.roles)
     if y is not None:
+        asked = target
         x, target = _with_target(x, y)
-        if data.target is not None and folded(data.target) != folded(target):
-            raise StudioError(f"data.y is the target, so data.target cannot be {quoted(data.target)}.")
+        if asked is not None and folded(asked) != folded(target):
+            raise StudioError(f"data.y is the target, so data.target cannot be {quoted(asked)}.")
     parsed = parse_table(x, decimal=data.decimal, percent=data.percent, progress=progress)
     if not parsed.header and target is None and task in (None, "clustering"):
         # An array of inputs has no target or labels, not even at either end.

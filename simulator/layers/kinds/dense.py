@@ -5,7 +5,7 @@ from typing import Annotated, ClassVar
 from pydantic import Field, StrictBool
 
 from simulator.base.schema import Count, Share
-from simulator.layers.activation import Activation
+from simulator.layers.activation import ActivationSetting, name_or_tree
 from simulator.layers.layer import Layer, LayerKind
 from simulator.layers.recorder import Recorder
 from simulator.layers.tape import Tensor
@@ -20,7 +20,7 @@ class Dense(LayerKind):
     name: ClassVar[str] = "dense"
 
     units: Width
-    activation: Activation | None = None
+    activation: ActivationSetting | None = None
     bias: StrictBool | None = None
     dropout: Share | None = None
     batch_norm: StrictBool | None = None
@@ -47,7 +47,7 @@ class Dense(LayerKind):
         if self.batch_norm:
             modules.append(batch_norm_module(blocks))
         if not layer.is_output:
-            modules.append(activation_module(str(self.activation)))
+            modules.append(activation_module(name_or_tree(str(self.activation))))
         if self.dropout:
             modules.append(ModuleSpec("Dropout", (self.dropout,)))
         if layer.silenced:

@@ -9,7 +9,8 @@ from numpy.testing import assert_allclose
 from simulator.engine import passes
 from simulator.engine.functions import COMBINATIONS, FUNCTIONS
 from simulator.engine.operations import loss, record
-from simulator.layers.objective import LossSpec, record_loss
+from simulator.layers.loss_spec import LossSpec
+from simulator.layers.objective import record_loss
 from simulator.layers.recorder import Recorder
 from simulator.layers.tape import INPUTS, SteppingStop, Tape, Tensor
 from simulator.model.activation_curve import values_and_slopes
@@ -137,7 +138,7 @@ def test_loss_and_encode(name, one_of_many):
     one_of_many |= output == "softmax"
 
     def write(tape, z):
-        spec = LossSpec(name.removeprefix("softmax_"), UNITS, one_of_many, no)
+        spec = LossSpec(name.removeprefix("softmax_"), output, UNITS, one_of_many, no)
         return record_loss(tape, spec, SteppingStop(z, tape.activate(output, z)))
 
     workspace, values = workspace_of(write)

@@ -158,14 +158,14 @@ def test_a_lesson_with_a_table_from_the_first_release_opens_whole():
 
 
 def test_a_table_that_is_too_large_for_a_lesson_is_refused(small, tmp_path):
-    table = Dataset(np.zeros((10**6, 1)), np.zeros(10**6), (Feature("size"),), None)
+    table = Dataset(np.zeros((10**6, 1)), np.zeros(10**6), (Feature("size"),), ())
     with pytest.raises(StudioError, match="Use fewer rows"):
         save_lesson(replace(small(), table=table), tmp_path / "large.toml")
 
 
 def test_a_lesson_keeps_a_tables_row_names_missing_codes_and_being_an_exercise():
     features, names = (Feature("size", missing=(-999.0,)),), (RowNames("name", ("Ada", "Bo")),)
-    dataset = Dataset(np.eye(2, 1), np.zeros(2), features, None, row_names=names, exercise=True)
+    dataset = Dataset(np.eye(2, 1), np.zeros(2), features, (), row_names=names, exercise=True)
     again = LessonTable.model_validate(LessonTable.of(dataset).model_dump(exclude_defaults=True)).dataset()
     assert (again.features, again.names_of(1), again.exercise) == (features, [("name", "Bo")], True)
 

@@ -5,6 +5,7 @@ import pytest
 from simulator import StudioError
 from simulator.model.changing import Conflict
 
+SHARES = {"x": [0, 1, 2], "y": [0.1, 0.5, 0.7]}
 TEXTBOOK = {"network.output": "sigmoid", "training.loss": "half_squared_error"}
 
 
@@ -13,16 +14,16 @@ def objective(run):
 
 
 @pytest.mark.parametrize("order", list(permutations(TEXTBOOK)))
-@pytest.mark.parametrize("source", ["line", "xor", "iris"])
-def test_the_textbook_pair_can_be_chosen_one_at_a_time(start, order, source):
-    run = start(data={"source": source})
+@pytest.mark.parametrize("data", [SHARES, {"source": "xor"}, {"source": "iris"}])
+def test_the_textbook_pair_can_be_chosen_one_at_a_time(start, order, data):
+    run = start(data=data)
     for key in order:
         run.change({key: TEXTBOOK[key]})
     assert objective(run) == ("sigmoid", "half_squared_error")
 
 
 def test_a_variant_keeps_the_chosen_output_too(start):
-    experiment = start(data={"source": "line"}, network={"output": "sigmoid"}).experiment
+    experiment = start(data=SHARES, network={"output": "sigmoid"}).experiment
     assert experiment.changed({"training.loss": "half_squared_error"}).network.output == "sigmoid"
 
 

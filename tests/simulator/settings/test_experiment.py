@@ -34,7 +34,7 @@ SETTINGS = settings_of(Experiment)
         (
             {
                 "data": {"source": "iris"},
-                "network": {"output": "sigmoid"},
+                "network": {"output": "linear"},
                 "training": {"loss": "cross_entropy"},
             },
             ["network.output", "softmax"],

@@ -172,9 +172,7 @@ class LossPanel(MetricPanel):
         return {part: f"{part}_loss" for part in PART_NAMES}
 
     def axis_title(self, model: Model) -> str:
-        return (
-            "loss" if model.dataset.classes or model.preprocessing.target_deviation == 1 else "loss, scaled"
-        )
+        return "loss" if model.dataset.classes or not model.preprocessing.scales_targets else "loss, scaled"
 
     def reading(self, model: Model, part: str, values: dict[str, float]) -> str:
         score = f"{part}_{_score_name(model)}"

@@ -23,7 +23,7 @@ COMPETITIVE = -1  # in place of the number of one of the network's pages
 
 
 @dataclass(frozen=True, slots=True)
-class _Page:
+class _BlockPage:
     """One table: a block, then any blocks after it that have one number for each of the same units."""
 
     title: str
@@ -35,11 +35,11 @@ class _Page:
 
 
 @lru_cache(maxsize=1)
-def _pages(network: Architecture) -> list[_Page]:
+def _pages(network: Architecture) -> list[_BlockPage]:
     """The tables that a network's parameters are shown in. A dense layer has one."""
-    pages: list[_Page] = []
+    pages: list[_BlockPage] = []
     for layer in network.layers:
-        own: list[_Page] = []
+        own: list[_BlockPage] = []
         for block in (each for each in layer.blocks.values() if each.learns):
             if (
                 own
@@ -48,7 +48,7 @@ def _pages(network: Architecture) -> list[_Page]:
             ):
                 own[-1] = replace(own[-1], blocks=(*own[-1].blocks, block))
             else:
-                own.append(_Page(f"{layer.name}: {block.name}", (block,)))
+                own.append(_BlockPage(f"{layer.name}: {block.name}", (block,)))
         pages += [replace(own[0], title=layer.name)] if len(own) == 1 else own
     return pages
 

@@ -146,7 +146,7 @@ class FormSection(QWidget):
                 name.setFixedWidth(theme.px(88))
                 field.show(model)
         present = model.settings.value(self.prefix) is not None
-        has_target = model.dataset.target is not None
+        has_target = model.dataset.supervised
         has_both = bool(model.architecture and model.unit_count)  # a network and a competitive layer
         self.header.show_icon("down" if shown else "right")
         self.more.setVisible(self.header.isChecked() and len(always_shown) < len(relevant))

@@ -129,7 +129,7 @@ class Table:
             x,
             y[kept],
             tuple(feature for feature, _ in self._inputs),
-            target,
+            (target,) if target else (),
             notes=self.notes,
             row_names=tuple(
                 RowNames(column.name, tuple(column.cells.filter(kept).to_numpy()))

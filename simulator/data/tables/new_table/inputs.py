@@ -46,7 +46,7 @@ def read_inputs(
     percent: Percent | None = None,
 ) -> Floats:
     """(rows, features) of a table, with NaN for a gap or an unknown category."""
-    no_rows = Dataset(np.empty((0, len(features))), np.empty(0), features, None)
+    no_rows = Dataset(np.empty((0, len(features))), np.empty(0), features, ())
     options = ReadingOptions(sheet, header, encoding, usual_names=tuple(each.name for each in features))
     return read_new_table(path, no_rows, Conventions(), options, decimal, percent, progress).x
 

@@ -17,7 +17,7 @@ from simulator.analysis.inspector.worded_tape import WORDINGS, WordedTape
 from simulator.engine.functions import COMBINATIONS, FUNCTIONS
 from simulator.engine.operations import loss
 from simulator.layers.layer import KINDS, LayerKind
-from simulator.layers.objective import LossSpec
+from simulator.layers.loss_spec import LossSpec
 from simulator.layers.recorder import Recorder
 from simulator.layers.tape import ActivationUse
 from simulator.model import activation_curve
@@ -111,7 +111,7 @@ OUTPUTS = {  # each loss's output activation, and its target for a no
 def test_every_loss_adds_up_with_any_share_and_targets(start, name, outputs, sums_outputs, size):
     random = np.random.default_rng(0)
     output, no = OUTPUTS[name]
-    spec = LossSpec(name, outputs, no=no, sums_outputs=sums_outputs)
+    spec = LossSpec(name, output, outputs, no=no, sums_outputs=sums_outputs)
     y = random.integers(0, 2, (4, outputs)).astype(float)
     if output == "softmax":
         spec = replace(spec, name="cross_entropy", outputs=3, one_of_many=True)

@@ -116,7 +116,7 @@ def test_descent_settles_just_below_the_critical_rate_and_diverges_just_above(
         {"training__input_noise": 0.1},
         {"training__l1": 0.1},
         {"network__hidden": [2], "network__activation": "linear"},
-        {"network__output": "sigmoid"},
+        {"network__output": "sigmoid", "data__y": [0.5] * 40},
         {"network__frozen": [0, 1]},
     ],
 )

@@ -192,7 +192,7 @@ def _group_column(
     detail = name_of(group.activation)
     if group.own("batch_norm"):
         detail = f"norm + {detail}"
-    if is_output and model.preprocessing.target_deviation != 1:
+    if is_output and model.preprocessing.scales_targets:
         detail += ", scaled"
     column = UnitColumn(
         group.name,
