@@ -1,6 +1,8 @@
 """The one window, and the one list of everything that is in it."""
 
 from simulator.run import Run
+from widgets.features.code import menu as code
+from widgets.features.code.code_panel import CodePanel
 from widgets.features.comparing import menu as comparing
 from widgets.features.comparing.compare_panel import ComparePanel
 from widgets.features.comparing.surface_panel import SurfacePanel
@@ -10,6 +12,7 @@ from widgets.features.course import menu as course
 from widgets.features.course.lesson_panel import LessonPanel
 from widgets.features.curves.curve_panels import LossPanel, QuantizationPanel, ScorePanel
 from widgets.features.drawing import menu as drawing
+from widgets.features.exercise import menu as exercise
 from widgets.features.exporting import menu as exporting
 from widgets.features.files import menu as files
 from widgets.features.generalisation import menu as generalisation
@@ -27,12 +30,15 @@ from widgets.features.network.weight_images_panel import WeightImagesPanel
 from widgets.features.network.weights_panel import WeightsPanel
 from widgets.features.outputs.boundary_panel import BoundaryPanel
 from widgets.features.outputs.confusion_panel import ConfusionPanel
+from widgets.features.outputs.outputs_panel import OutputsPanel
 from widgets.features.outputs.predictions_panel import PredictionsPanel
 from widgets.features.predicting import menu as predicting
 from widgets.features.rules import menu as rules
 from widgets.features.rules.conditioning_panel import ConditioningPanel
 from widgets.features.running import menu as running
 from widgets.features.settings.settings_panel import SettingsPanel
+from widgets.features.solution import menu as solution
+from widgets.features.solution.solution_panel import SolutionPanel
 from widgets.features.tables import menu as tables
 from widgets.features.viewing import menu as viewing
 from widgets.panel import Panel
@@ -52,12 +58,15 @@ PANELS: tuple[type[Panel], ...] = (
     SweepPanel,
     BaselinesPanel,
     ChainRulePanel,
+    SolutionPanel,
+    CodePanel,
     WeightsPanel,
     GradientCheckPanel,
     GradientFlowPanel,
     BoundaryPanel,
     ConfusionPanel,
     PredictionsPanel,
+    OutputsPanel,
     WeightImagesPanel,
     LossPanel,
     ScorePanel,
@@ -70,12 +79,15 @@ def install_features(window: Window) -> None:
     """Add each feature's menu entries, in the order that the menus show them, and connect the features."""
     running.install(window)
     open_lesson = course.install(window)
+    exercise.install(window)
     document = files.install(window)
     open_table = tables.install(window)
     toolbox = drawing.install(window)
     predicting.install(window)
     open_weights = exporting.install(window, document)
     inspector.install(window)
+    solution.install(window)
+    code.install(window)
     comparing.install(window)
     generalisation.install(window)
     rules.install(window)
