@@ -227,6 +227,11 @@ class Session(QObject):
         self.selection = replace(self.selection, row=self.selection.row if probe else row, probe=probe)
         self.stale.emit()
 
+    def choose_output(self, output: int) -> None:
+        """Show this one of several targets in every plot that shows one."""
+        self.selection = replace(self.selection, output=output)
+        self.stale.emit()
+
     def notify(self, text: str, offer: tuple[str, Callable[[], object]] | None = None) -> None:
         """Show a message in the banner, with a button if there is an `offer`."""
         self.notice_posted.emit(Notice(text, offer=offer))

@@ -19,6 +19,7 @@ class Selection:
     unit: tuple[int, int] | None = None  # (layer, unit) of the network; layer −1 is the inputs
     competitor: int | None = None  # a unit of the competitive layer
     stop: int = -1  # which of its layer's stepping stops `unit` is in; −1 for the layer's outputs
+    output: int = 0  # which of several targets the plots show; past the last, the first
 
     def carried(self, old: Model, new: Model) -> Self:
         """The selection without what would mean something else in the new model."""

@@ -6,6 +6,7 @@ from PySide6.QtCore import QByteArray, Qt, QTimer, Signal
 from PySide6.QtGui import QPaintEvent
 from PySide6.QtWidgets import QSplitter, QSplitterHandle
 
+from simulator.analysis.exercise import is_exercise
 from simulator.model.model import Model
 from widgets.controls.preferences import preferences
 from widgets.controls.theme import theme
@@ -19,6 +20,13 @@ COLUMNS: tuple[tuple[int, dict[Area, int]], ...] = (
     (53, {"centre": 68, "bottom": 32}),
     (29, {"top_right": 41, "middle_right": 29, "bottom_right": 30}),
 )
+# The same for an exercise, whose left column shows only for a lesson.
+EXERCISE_COLUMNS: tuple[tuple[int, dict[Area, int]], ...] = (
+    (24, {"top_left": 1, "bottom_left": 1}),
+    (52, {"centre": 74, "bottom": 26}),
+    (48, {"top_right": 1, "middle_right": 1, "bottom_right": 1}),
+)
+EXERCISE_TABS = ("solution", "code", "chain_rule", "examples", "weights", "loss")  # these come first in one
 UNLIMITED = 2**24 - 1  # Qt's largest size
 
 
@@ -53,6 +61,7 @@ class Workspace(_GapSplitter):
         self._builder.timeout.connect(self._build_one)
         self._requested: set[str] = set()  # by `show_panel`
         self._showing_lesson = False
+        self._usual_sizes: list[QByteArray] | None = None  # the splitters' states, set aside for an exercise
         self._settings_height = 0  # last given to the settings beside a lesson
         self._shares_room = ""  # the centre's panel when a bottom one was asked for: both then show
         self._only: Collection[str] | None = None  # see `restrict`
@@ -67,7 +76,7 @@ class Workspace(_GapSplitter):
                 card.maximize_toggled.connect(self.toggle_maximized)
                 splitter.addWidget(card)
                 card.hide()
-        for splitter in (self, *self._columns):
+        for splitter in self._splitters:
             splitter.setHandleWidth(8)
             splitter.setChildrenCollapsible(False)
         self.setContentsMargins(9, 9, 9, 9)
@@ -114,7 +123,17 @@ class Workspace(_GapSplitter):
 
     def card_of(self, name: str) -> Card:
         kind = self.kinds[name]
+        if self._in_exercise and kind.area != "top_left":
+            return self.cards[kind.exercise_area]
         return self.cards[kind.area_for(self._model) if self._model else kind.area]
+
+    @property
+    def _in_exercise(self) -> bool:
+        return self._model is not None and is_exercise(self._model)
+
+    @property
+    def _splitters(self) -> list[QSplitter]:
+        return [self, *self._columns]
 
     def visible_panels(self) -> list[Panel]:
         return [card.front for card in self.cards.values() if card.front and card.isVisibleTo(self)]
@@ -130,8 +149,22 @@ class Workspace(_GapSplitter):
     def adapt(self, model: Model) -> None:
         """Offer the panels that suit a model."""
         if model is not self._model:
+            was_exercise = self._in_exercise
             self._model = model
             self._offer()
+            if self._in_exercise != was_exercise:
+                self._switch_layout()
+
+    def _switch_layout(self) -> None:
+        """Size the cards for an exercise, or give them back the sizes that they had before it."""
+        if self._usual_sizes is None:
+            self._usual_sizes = [splitter.saveState() for splitter in self._splitters]
+            self._size_cards()
+            self.cards["top_right"].prefer(EXERCISE_TABS[0])
+            return
+        for splitter, state in zip(self._splitters, self._usual_sizes, strict=True):
+            splitter.restoreState(state)
+        self._usual_sizes = None
 
     def show_panel(self, name: str) -> None:
         """Give a panel a tab, and bring it to the front."""
@@ -159,6 +192,7 @@ class Workspace(_GapSplitter):
         """Give the left column the room that a lesson's text needs, or take it back."""
         if reading != self._showing_lesson:
             self._showing_lesson = reading
+            self._offer()
             self._size_cards()
 
     def toggle_maximized(self, card: Card) -> None:
@@ -169,14 +203,19 @@ class Workspace(_GapSplitter):
         """Tell each card which tabs it has."""
         if self._model is None:
             return
-        kinds = [self.kinds[name] for name in self.applicable() if self._is_offered(name)]
-        for area, card in self.cards.items():
-            here = [kind for kind in kinds if kind.area_for(self._model) == area]
+        names = [name for name in self.applicable() if self._is_offered(name)]
+        if self._in_exercise:
+            names = [name for name in dict.fromkeys((*EXERCISE_TABS, *names)) if name in names]
+        for card in self.cards.values():
+            here = [self.kinds[name] for name in names if self.card_of(name) is card]
             card.offer({kind.name: kind.title_for(self._model) for kind in here})
         self._arrange()
 
     def _is_offered(self, name: str) -> bool:
-        usual = not self.kinds[name].on_request if self._only is None else name in self._only
+        kind = self.kinds[name]
+        if self._in_exercise and kind.area == "top_left" and not self._showing_lesson:
+            return False
+        usual = not kind.on_request if self._only is None else name in self._only
         return (usual or name in self._requested) and name not in self.hidden_panels
 
     def _arrange(self) -> None:
@@ -224,21 +263,22 @@ class Workspace(_GapSplitter):
     def _size_cards(self) -> None:
         self._settings_height = 0
         self._limit_sizes()
-        self.setSizes([100 * share for share, _ in COLUMNS])
-        for splitter, (_, areas) in zip(self._columns, COLUMNS, strict=True):
+        columns = EXERCISE_COLUMNS if self._in_exercise else COLUMNS
+        self.setSizes([100 * share for share, _ in columns])
+        for splitter, (_, areas) in zip(self._columns, columns, strict=True):
             splitter.setSizes([100 * share for share in areas.values()])
 
     def remember(self) -> None:
         """Store the hidden panels and the cards' sizes for the next launch."""
         stored = preferences()
         stored.setValue("layout/hidden", " ".join(sorted(self.hidden_panels)))
-        for index, splitter in enumerate((self, *self._columns)):
-            stored.setValue(f"layout/splitter{index}", splitter.saveState())
+        for index, state in enumerate(self._usual_sizes or [each.saveState() for each in self._splitters]):
+            stored.setValue(f"layout/splitter{index}", state)
 
     def _restore_remembered(self) -> None:
         stored = preferences()
         self.hidden_panels = set(str(stored.value("layout/hidden", "")).split())
-        for index, splitter in enumerate((self, *self._columns)):
+        for index, splitter in enumerate(self._splitters):
             state = stored.value(f"layout/splitter{index}")
             if isinstance(state, QByteArray):
                 splitter.restoreState(state)
