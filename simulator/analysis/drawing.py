@@ -12,6 +12,7 @@ from simulator.base.errors import StudioError
 from simulator.base.geometry import Bounds
 from simulator.data.split import Part, PartName
 from simulator.model.model import Model
+from simulator.model.shown_output import shown_output
 from simulator.run import Run
 from simulator.settings.data_section import DrawnPoint
 from simulator.settings.experiment import Experiment
@@ -25,7 +26,9 @@ _BLANK_EXTENT = 2.0  # an empty plane is not standardized, so it spans about wha
 
 
 def can_draw(model: Model) -> bool:
-    """Whether the data can be drawn on: one or two inputs, all numbers, and no schedule of trials."""
+    """Whether the data can be drawn on: one or two inputs, all numbers, one target at most, no trials."""
+    if model.dataset.several_outputs:
+        return False
     features = model.dataset.features
     numbers = not any(feature.categories for feature in features)
     return numbers and len(features) <= 2 and model.settings.data.source != "conditioning"
@@ -154,18 +157,16 @@ class Stroke:
         """Where the plot shows a part's rows."""
         if len(model.dataset.features) == 2:
             return part.x[:, :2]
-        heights = (
-            model.preprocessing.targets_in_data_units(part.y)
-            if self._height_is_target
-            else np.zeros(len(part))
-        )
+        shown = shown_output(model)
+        heights = shown.heights(shown.targets(part.y)) if self._height_is_target else np.zeros(len(part))
         return np.column_stack([part.x[:, 0], heights])
 
     def _point(self, model: Model, place: Floats, target: float, part: PartName) -> DrawnPoint:
         """The point at a place, in the data's own units."""
         if self._height_is_target:
-            classes = len(model.dataset.classes)
-            target = float(np.clip(np.rint(place[1]), 0, classes - 1) if classes else place[1])
+            shown = shown_output(model)
+            levels = shown.heights(np.arange(len(shown.classes), dtype=np.float64))
+            target = float(np.abs(levels - place[1]).argmin() if shown.classes else place[1])
         x = model.preprocessing.inputs_in_data_units(place[: len(model.dataset.features)])
         return _drawn_point(x, target if model.dataset.target else 0.0, part)
 

@@ -10,6 +10,7 @@ from simulator.data.split import Part, PartName
 from simulator.engine import competitive, scoring
 from simulator.engine.blas import one_blas_thread
 from simulator.model.model import Model
+from simulator.model.shown_output import shown_output
 from simulator.model.workspace import PassWorkspace
 
 BLOCK = 256  # rows in one pass of scoring
@@ -60,10 +61,12 @@ def classify(model: Model, both: Floats) -> Integers:
     return classes
 
 
-def confusion(model: Model, values: Floats, part: Part) -> Integers:
-    """Counts of rows, (true class, predicted class)."""
-    classes = len(model.dataset.classes)
-    pairs = part.y.astype(np.int64) * classes + classify(model, logits_and_outputs(model, values, part.x))
+def confusion(model: Model, values: Floats, part: Part, output: int = 0) -> Integers:
+    """Counts of rows, (true class, predicted class). `output` picks among several yes/no targets."""
+    shown = shown_output(model, output)
+    classes = len(shown.classes)
+    predicted = classify(model, shown.columns(logits_and_outputs(model, values, part.x)))
+    pairs = shown.targets(part.y).astype(np.int64) * classes + predicted
     return np.bincount(pairs, minlength=classes**2).reshape(classes, classes)
 
 

@@ -11,6 +11,7 @@ from simulator.base.geometry import NO_SEGMENTS, Bounds, contour, grid, padded, 
 from simulator.layers.tape import Tensor
 from simulator.model import evaluation
 from simulator.model.model import Model
+from simulator.model.shown_output import shown_output
 
 # Two base inputs; None for both of two inputs, or else the principal components.
 Axes = tuple[int, int] | None
@@ -102,23 +103,30 @@ def _plane(model: Model, axes: Axes) -> Plane:
 
 def network_predictor(model: Model, values: Floats) -> Predictor:
     """A network's predictor. Its scores are logits, which still place a boundary where outputs saturate."""
-    last = model.network.layers[-1]
+    loss = model.network.loss
+    midpoint = (loss.no + 1) / 2
+    # The logit at which an output is halfway between a no and a yes.
+    threshold = {"linear": midpoint, "tanh": np.arctanh(midpoint)}.get(loss.output, 0.0)
 
     def scores_and_outputs(x: Floats) -> Floats:
         both = evaluation.logits_and_outputs(model, values, x)
-        if last.units == 1 and last.activation == "linear":
-            both[0] -= 0.5
+        both[0] -= threshold
         return both
 
     return scores_and_outputs
 
 
 def output_predictor(model: Model, predict: Callable[[Floats], Floats]) -> Predictor:
-    """The predictor of anything that gives only outputs. Of two classes, the second's output is kept."""
+    """The predictor of anything that gives only numbers or probabilities, in the terms of a model's network.
+
+    A probability is stretched to run from the network's no to its yes. Of two classes that share one output,
+    the second's is kept.
+    """
+    loss = model.network.loss
 
     def scores_and_outputs(x: Floats) -> Floats:
-        outputs = predict(x) if len(model.dataset.classes) > 2 else predict(x)[:, -1:]
-        return np.stack([outputs - 0.5, outputs])
+        given = predict(x)[:, -loss.outputs :]
+        return np.stack([given - 0.5, loss.no + (1 - loss.no) * given])
 
     return scores_and_outputs
 
@@ -128,9 +136,10 @@ class PlaneGrid:
     """A predictor's output at the centres of a grid's cells, as (side, side). Row 0 is the bottom."""
 
     bounds: Bounds
-    level: Floats  # ŷ; for several outputs, the largest; for regression, in the target's own units
+    level: Floats  # ŷ; with an output for each class, the largest; for regression, in the target's own units
     scores: Floats | None = None  # (side, side, outputs); None for regression
-    classes: Integers | None = None  # the predicted class, where there are several outputs
+    classes: Integers | None = None  # the predicted class, where each class has an output
+    no: float = 0.0  # the level of a no; a yes is 1
 
     def boundary(self) -> Floats:
         """The (segments, 2, 2) where the predicted class changes."""
@@ -153,24 +162,25 @@ def affordable_side(model: Model, most: int, multiply_adds: float) -> int:
     return int(np.clip(np.sqrt(multiply_adds / evaluation.row_work(model)), 12, most))
 
 
-def sample_plane(model: Model, predictor: Predictor, plane: Plane, bounds: Bounds, side: int) -> PlaneGrid:
-    """Evaluate a predictor on a grid over a rectangle of the plane."""
-    scores, outputs = predictor(plane.inputs(model, grid(bounds, side))).reshape(2, side, side, -1)
-    if not model.dataset.classes:
-        return PlaneGrid(bounds, model.preprocessing.targets_in_data_units(outputs[..., 0]))
+def sample_plane(
+    model: Model, predictor: Predictor, plane: Plane, bounds: Bounds, side: int, output: int = 0
+) -> PlaneGrid:
+    """Evaluate a predictor on a grid over a rectangle of the plane. `output` picks among several targets."""
+    shown = shown_output(model, output)
+    both = shown.columns(predictor(plane.inputs(model, grid(bounds, side))))
+    scores, outputs = both.reshape(2, side, side, -1)
+    if not shown.classes:
+        return PlaneGrid(bounds, shown.in_data_units(outputs[..., 0]))
     classes = scores.argmax(axis=-1) if scores.shape[-1] > 1 else None
-    return PlaneGrid(bounds, outputs.max(axis=-1), scores, classes)
+    return PlaneGrid(bounds, outputs.max(axis=-1), scores, classes, shown.no)
 
 
-def fitted_curve(model: Model, predictor: Predictor, bounds: Bounds, points: int) -> Floats:
+def fitted_curve(model: Model, predictor: Predictor, bounds: Bounds, points: int, output: int = 0) -> Floats:
     """The (segments, 2, 2) of a prediction against its one input: the class, or the target in its units."""
+    shown = shown_output(model, output)
     x = np.linspace(bounds.left, bounds.right, points)
-    scores, outputs = predictor(x[:, None])
-    y = (
-        scores.argmax(axis=1)
-        if scores.shape[1] > 1
-        else model.preprocessing.targets_in_data_units(outputs[:, 0])
-    )
+    scores, outputs = shown.columns(predictor(x[:, None]))
+    y = shown.heights(scores.argmax(axis=1)) if scores.shape[1] > 1 else shown.in_data_units(outputs[:, 0])
     return segments_of(np.column_stack([x, y]))
 
 

@@ -1,5 +1,6 @@
 """What a network computes, drawn over its rows: a decision boundary, a fitted surface or a fitted curve."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +12,7 @@ from simulator.model import plane as planes
 from simulator.model.evaluation import predict
 from simulator.model.model import Model
 from simulator.model.plane import Axes, Plane, PlaneGrid
+from simulator.model.shown_output import ShownOutput, shown_output
 from widgets.controls.shading import Pixels, Scale, class_pixels
 from widgets.controls.theme import theme
 from widgets.plots.plane import PlanePlot
@@ -25,6 +27,7 @@ class NetworkDrawing:
     """Everything that is computed, off the GUI thread, to draw one network over its rows."""
 
     model: Model
+    output: ShownOutput
     plane: Plane
     segments: Floats  # the boundary, or the fitted curve
     residuals: Floats  # segments from a line of best fit to its rows
@@ -36,7 +39,7 @@ class NetworkDrawing:
     @property
     def target_scale(self) -> Scale | None:
         """The scale that colours the rows by their targets. Classes have colours of their own."""
-        return None if self.model.dataset.classes else self.scale
+        return None if self.output.classes else self.scale
 
 
 class NetworkPlot(PlanePlot):
@@ -48,14 +51,18 @@ class NetworkPlot(PlanePlot):
         self._residuals = self.line(z=1)
         self._line = self.line(z=10)
 
-    def prepare(self, model: Model, values: Floats, axes: Axes = None, quick: bool = False) -> NetworkDrawing:
+    def prepare(
+        self, model: Model, values: Floats, axes: Axes = None, quick: bool = False, output: int = 0
+    ) -> NetworkDrawing:
         """Compute what `show_drawing` needs. Safe off the GUI thread."""
         plane = planes.plane_of(model, axes)
-        return network_drawing(model, values, plane, self.extent(plane), quick)
+        return network_drawing(model, values, plane, self.extent(plane), quick, output)
 
     def show_drawing(self, drawing: NetworkDrawing) -> None:
         colours = theme.colours
-        self.show_rows(drawing.model, drawing.plane, scale=drawing.target_scale)
+        self.show_rows(
+            drawing.model, drawing.plane, scale=drawing.target_scale, output=drawing.output.index or 0
+        )
         self._picture.setVisible(drawing.pixels is not None)
         if drawing.pixels is not None and drawing.bounds:
             self._picture.show_pixels(drawing.pixels, drawing.bounds)
@@ -66,17 +73,18 @@ class NetworkPlot(PlanePlot):
 
 
 def network_drawing(
-    model: Model, values: Floats, plane: Plane, bounds: Bounds, quick: bool
+    model: Model, values: Floats, plane: Plane, bounds: Bounds, quick: bool, output: int = 0
 ) -> NetworkDrawing:
     """Evaluate a network over a rectangle of a plane, coarsely if `quick`. Safe off the GUI thread."""
+    shown = shown_output(model, output)
     if model.preprocessing.base_inputs == 1:
-        return _curve(model, values, plane)
+        return _curve(model, values, plane, shown)
     side = planes.affordable_side(model, *((72, 2e7) if quick else (160, 3e8)))
-    grid = planes.sample_plane(model, planes.network_predictor(model, values), plane, bounds, side)
-    scale = _scale(model, grid)
+    grid = planes.sample_plane(model, planes.network_predictor(model, values), plane, bounds, side, output)
+    scale = _scale(model, grid, shown)
     title = "ŷ" if grid.classes is None else "top ŷ"
     return NetworkDrawing(
-        model, plane, grid.boundary(), NO_SEGMENTS, shading(grid, scale), bounds, scale, title
+        model, shown, plane, grid.boundary(), NO_SEGMENTS, shading(grid, scale), bounds, scale, title
     )
 
 
@@ -87,16 +95,25 @@ def shading(grid: PlaneGrid, scale: Scale) -> Pixels:
     return class_pixels(grid.classes, (grid.level - scale.low) / (scale.high - scale.low), WASH)
 
 
-def _scale(model: Model, grid: PlaneGrid) -> Scale:
+def class_scale(grids: Sequence[PlaneGrid]) -> Scale:
+    """The colour scale of classifiers that are alike: from a no to a yes, or as far past them as they go."""
+    levels = [grid.level for grid in grids]
+    no = grids[0].no
+    if grids[0].classes is not None:
+        lowest = -reach(*levels) if min(level.min() for level in levels) < no else no
+        return Scale.rising(lowest, max(1.0, reach(*levels)), theme.colours.muted, WASH)
+    midpoint = (no + 1) / 2
+    spread = max(np.abs(level - midpoint).max() for level in levels)
+    spread = reach(spread) if spread > 1 - midpoint else 1 - midpoint
+    return Scale.diverging(midpoint - spread, midpoint + spread, WASH)
+
+
+def _scale(model: Model, grid: PlaneGrid, shown: ShownOutput) -> Scale:
     """A colour scale with round ends that covers the outputs and, in regression, the targets."""
+    if shown.classes:
+        return class_scale([grid])
     level = grid.level
-    if grid.classes is not None:
-        lowest = -reach(level) if level.min() < 0 else 0.0
-        return Scale.rising(lowest, max(1.0, reach(level)), theme.colours.muted, WASH)
-    if model.dataset.classes:  # a linear output can pass 0 and 1
-        spread = reach(level - 0.5) if model.network.layers[-1].activation == "linear" else 0.5
-        return Scale.diverging(0.5 - spread, 0.5 + spread, WASH)
-    targets = [model.preprocessing.targets_in_data_units(part.y) for part in model.curve_parts.values()]
+    targets = [shown.targets(part.y) for part in model.curve_parts.values()]
     low, high = span(level, *targets)
     if low < 0 < high and high / 4 < -low < 4 * high:
         return Scale.signed(reach(level, *targets))
@@ -105,14 +122,15 @@ def _scale(model: Model, grid: PlaneGrid) -> Scale:
     return Scale(low, high, (theme.colours.orange, theme.colours.well))
 
 
-def _curve(model: Model, values: Floats, plane: Plane) -> NetworkDrawing:
+def _curve(model: Model, values: Floats, plane: Plane, shown: ShownOutput) -> NetworkDrawing:
     """The drawing of a network with one input. A single layer also shows its residuals."""
-    curve = planes.fitted_curve(model, planes.network_predictor(model, values), plane.bounds, 240)
+    curve = planes.fitted_curve(
+        model, planes.network_predictor(model, values), plane.bounds, 240, shown.index or 0
+    )
     residuals = NO_SEGMENTS
-    if len(model.network.layers) == 1 and not model.dataset.classes:
+    if len(model.network.layers) == 1 and not shown.classes:
         rows = model.train.sample(MOST_SHOWN // 10)
-        heights = model.preprocessing.targets_in_data_units(
-            np.column_stack([rows.y, predict(model, values, rows.x)])
-        )
+        answers = shown.in_data_units(shown.columns(predict(model, values, rows.x)))
+        heights = np.column_stack([shown.targets(rows.y), answers])
         residuals = np.stack([np.repeat(rows.x, 2, axis=1), heights], axis=-1)
-    return NetworkDrawing(model, plane, curve, residuals)
+    return NetworkDrawing(model, shown, plane, curve, residuals)

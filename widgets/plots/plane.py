@@ -9,6 +9,7 @@ from simulator.base.arrays import Floats
 from simulator.base.geometry import Bounds, padded
 from simulator.model.model import Model
 from simulator.model.plane import Axes, Plane
+from simulator.model.shown_output import ShownOutput, shown_output
 from widgets.controls import Choice, row
 from widgets.controls.shading import Scale
 from widgets.plots.plot import Plot
@@ -32,6 +33,7 @@ class PlanePlot(Plot):
         self.model: Model | None = None
         self.plane: Plane | None = None
         self.labelled = True
+        self._output = 0  # which of several targets it shows
         self._drawn = np.zeros((0, 2))  # where the drawn rows are; `prepare` methods read it too
         self._ring = self.dots(z=20)
         self._probe = self.dots(z=20)
@@ -60,36 +62,44 @@ class PlanePlot(Plot):
         """Whether the vertical axis is the target, rather than a second input."""
         return bool(self.labelled and self.model and self.model.preprocessing.base_inputs == 1)
 
-    def places(self, x: Floats, y: Floats) -> Floats:
-        """Where rows with these inputs and targets are drawn."""
+    def places(self, x: Floats, y: Floats | None = None) -> Floats:
+        """Where rows with these inputs and targets are drawn. Without targets, their height is 0."""
         assert self.model and self.plane
         places = self.plane.project(x)
-        if self.shows_target:
-            places[..., 1] = self.model.preprocessing.targets_in_data_units(y)
+        if self.shows_target and y is not None:
+            shown = shown_output(self.model, self._output)
+            places[..., 1] = shown.heights(shown.targets(y))
         return places
 
     def show_rows(
-        self, model: Model, plane: Plane, *, labelled: bool = True, scale: Scale | None = None
+        self,
+        model: Model,
+        plane: Plane,
+        *,
+        labelled: bool = True,
+        scale: Scale | None = None,
+        output: int = 0,
     ) -> None:
         """Show a model's rows, and fit the view and the titles to the plane.
 
         Unless `labelled`, only training rows show, without their classes. `scale` colours rows by their
-        targets.
+        targets, and `output` picks among several.
         """
         fresh = model is not self.model or plane is not self.plane
         self.model = model
         self.plane = plane
         self.labelled = labelled
+        self._output = output
         if fresh:
             self._keep_drawn_rows_in_view(model, plane)
         self.set_equal(not self.shows_target)
-        if self.shows_target and model.dataset.target:
-            classes = len(model.dataset.classes)
-            heights = np.array([0, classes - 1]) if classes else model.dataset.y
+        if self.shows_target and model.dataset.supervised:
+            shown = shown_output(model, output)
+            heights = _target_heights(model, shown)
             around_targets = padded(np.column_stack([heights, heights]), 0.2)
             view = plane.bounds._replace(bottom=around_targets.bottom, top=around_targets.top)
             self.set_view(widened(view, self._drawn))
-            self.set_titles(plane.labels[0], model.dataset.target.name)
+            self.set_titles(plane.labels[0], shown.name)
         else:
             self.set_view(widened(plane.bounds, self._drawn))
             self.set_titles(*plane.labels)
@@ -97,7 +107,12 @@ class PlanePlot(Plot):
             self.rows_changed.emit()
         where = (plane.labels, plane.bounds)
         self.points.show(
-            model, lambda part: self.places(part.x, part.y), where, labelled=labelled, scale=scale
+            model,
+            lambda part: self.places(part.x, part.y),
+            where,
+            labelled=labelled,
+            scale=scale,
+            output=output,
         )
 
     def _keep_drawn_rows_in_view(self, model: Model, plane: Plane) -> None:
@@ -117,7 +132,7 @@ class PlanePlot(Plot):
             followed = [selection.row]
         show_ring(self._ring, self.places(rows.x[followed], rows.y[followed]))
         probes = np.array([selection.probe] if selection.probe else []).reshape(-1, rows.x.shape[1])
-        show_ring(self._probe, self.places(probes, np.zeros(len(probes))), "crosshair")
+        show_ring(self._probe, self.places(probes), "crosshair")
 
     def select_on_click(self, session: Session) -> None:
         """A click on a training row follows it; a click elsewhere sends that point through the network."""
@@ -130,6 +145,15 @@ class PlanePlot(Plot):
                 session.follow(near, None if near is not None else tuple(point.tolist()))
 
         self.clicked.connect(select)
+
+
+def _target_heights(model: Model, shown: ShownOutput) -> Floats:
+    """The heights that a plot of one input must have room for. Drawing leaves them as they are."""
+    if shown.classes:
+        return shown.heights(np.array([0.0, len(shown.classes) - 1]))
+    if model.dataset.autoencoder:
+        return shown.targets(model.train.y)
+    return model.dataset.y if shown.index is None else model.dataset.y[:, shown.index]
 
 
 class SliceChooser(QWidget):

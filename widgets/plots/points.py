@@ -16,6 +16,7 @@ from simulator.base.arrays import Floats, Integers
 from simulator.data.dataset import Dataset
 from simulator.data.split import Part, PartName
 from simulator.model.model import Model
+from simulator.model.shown_output import shown_output
 from simulator.settings.display_names import PART_NAMES
 from widgets.controls import plain_tip
 from widgets.controls.shading import Scale
@@ -129,17 +130,20 @@ class PlottedRows:
         *,
         labelled: bool = True,
         scale: Scale | None = None,
+        output: int = 0,
     ) -> None:
         """Lay the rows out, unless nothing has changed.
 
-        `where` places a part's rows, and `identity` changes when it does. `scale` colours targets.
+        `where` places a part's rows, and `identity` changes when it does. `scale` colours targets,
+        and `output` picks among several.
         """
-        shown = (*model.parts.values(), identity, labelled, scale, theme.colours, theme.scale)
+        target = shown_output(model, output)
+        shown = (*model.parts.values(), target, identity, labelled, scale, theme.colours, theme.scale)
         if shown == self._shown:
             return
         self._shown = shown
         parts: Mapping[PartName, Part] = model.parts if labelled else {"train": model.train}
-        classes = model.dataset.classes if labelled else ()
+        classes = target.classes if labelled else ()
         total = sum(map(len, parts.values()))
         # A crowd of held-out rows must not bury the few that are trained on.
         crowded = len(parts.get("held_out", ())) > 3 * len(model.train)
@@ -160,9 +164,7 @@ class PlottedRows:
                 part = Part(rows.rows[span], rows.x[span], rows.y[span])
                 places = where(part)
                 self.tips.add(part.rows, places)
-                self.layers[name, index] = RowLayer(
-                    style, places, model.preprocessing.targets_in_data_units(part.y)
-                )
+                self.layers[name, index] = RowLayer(style, places, target.targets(part.y))
         self.keys = _keys(list(parts), classes, plain=not classes and not scale) if labelled else []
         count = sum(len(layer.places) for layer in self.layers.values())
         if count < total:

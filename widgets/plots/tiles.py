@@ -123,7 +123,8 @@ class TilePlot(PlanePlot):
     def show_model(self, model: Model, drawing: NetworkDrawing | None) -> None:
         """Show a model's rows, with its network's drawing if it has one."""
         scale = drawing.target_scale if drawing else None
-        self.show_rows(model, plane_of(model), labelled=drawing is not None, scale=scale)
+        output = (drawing.output.index or 0) if drawing else 0
+        self.show_rows(model, plane_of(model), labelled=drawing is not None, scale=scale, output=output)
         layers = self.points.layers.values()
         # Training rows lie on top, and held-out rows at the bottom.
         rows = [layer for part in reversed(list(model.parts)) for layer in layers if layer.style.part == part]

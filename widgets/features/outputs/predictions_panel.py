@@ -6,6 +6,7 @@ from simulator.base.arrays import Floats
 from simulator.base.geometry import Bounds, padded
 from simulator.model import evaluation
 from simulator.model.model import Model
+from simulator.model.shown_output import shown_output
 from simulator.settings.display_names import PART_NAMES, metric_value
 from widgets.controls import column
 from widgets.controls.theme import theme
@@ -39,16 +40,19 @@ class PredictionsPanel(Panel):
 
     @classmethod
     def applies(cls, model: Model) -> bool:
-        return super().applies(model) and not model.dataset.classes
+        return super().applies(model) and model.dataset.task != "classification"
 
     def prepare(self, view_state: ViewState) -> dict[str, Floats]:
         """For a sample of each part, (rows, 2) true and predicted targets in their own units."""
         model = view_state.model
+        shown = shown_output(model)
         pairs = {}
         for name, whole in model.parts.items():
             part = whole.sample(_ROWS_PER_PART)
             predicted = evaluation.predict(model, view_state.snapshot.values, part.x)
-            pairs[str(name)] = model.preprocessing.targets_in_data_units(np.column_stack([part.y, predicted]))
+            pairs[str(name)] = np.column_stack(
+                [shown.targets(part.y), shown.in_data_units(shown.columns(predicted))]
+            )
         return pairs
 
     def draw(self, view_state: ViewState, prepared: dict[str, Floats]) -> None:
