@@ -13,7 +13,11 @@ EXPERIMENTS = {
 @pytest.mark.parametrize("name", EXPERIMENTS)
 def test_every_panel_that_applies_opens(studio, name):
     student = studio(**EXPERIMENTS[name])
+    problems = []
+    student.session.notice_posted.connect(problems.append)
+    student.session.stale.emit()
     for panel in PANELS:
         if panel.applies(student.snapshot.model) and panel.name != "lesson":
-            print(panel.name)
-            student.panel(panel.name)
+            student.panel(panel.name).refresh()
+            student.settle()
+    assert sorted({each.text for each in problems if each}) == []
