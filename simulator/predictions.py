@@ -1,5 +1,6 @@
 """What a run answers, for its own rows or for a new table's, in the data's own units."""
 
+from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -23,6 +24,13 @@ BLOCK = 8_192  # rows between reports of progress
 FAR_OUTSIDE = "far outside training range"  # the column that names such inputs
 
 
+@dataclass(frozen=True, slots=True, eq=False, repr=False)
+class PredictionSheet(Sheet):
+    """A new table's own columns, then the predictions, then what explains them, such as probabilities."""
+
+    predicted: range = range(0)  # the places of the predictions: one for each target
+
+
 def predictions(snapshot: Snapshot, progress: Progress = ignore_progress) -> Sheet:
     """Every row of the run, in the data's order, with drawn points last."""
     model, dataset = snapshot.model, snapshot.model.dataset
@@ -31,14 +39,15 @@ def predictions(snapshot: Snapshot, progress: Progress = ignore_progress) -> She
     part_of = np.repeat(np.arange(len(parts)), [len(part) for part in parts.values()])[np.argsort(rows)]
     rows = np.sort(rows)
     x = _own_inputs(model, rows)
-    y = np.append(dataset.y, [point.y for point in model.settings.data.added])[rows]
+    y = dataset.y.reshape(len(dataset.y), -1)  # a column for each target
+    y = np.vstack([y, *([point.y] for point in model.settings.data.added)])[rows]
     unnamed = [""] * len(model.settings.data.added)
     row_names = [
         (names.column, np.array([*names.cells, *unnamed], object)[rows]) for names in dataset.row_names
     ]
     given = [
         *map(_as_given, dataset.features, x.T),
-        *([_as_given(dataset.target, y)] if dataset.target else []),
+        *map(_as_given, dataset.targets, y.T),
     ]
     answers = _answers(snapshot, x, progress)
     own = _named_apart([*row_names, *given], ["row", "part", *(name for name, _ in answers)])
@@ -57,7 +66,7 @@ def predictions(snapshot: Snapshot, progress: Progress = ignore_progress) -> She
 
 def predict_table(
     snapshot: Snapshot, table: Any, progress: Progress = ignore_progress, **reading: Any
-) -> Sheet:
+) -> PredictionSheet:
     """The cells of a file, an array or a data frame, followed by what the run predicts for each row.
 
     It is read and prepared as the training rows were. `reading` sets `sheet`, `header`, `decimal`,
@@ -103,11 +112,13 @@ def predict_table(
         texts.append(text)
     own = _named_apart(own, ["row", *(name for name, _ in answers)])
     files = [Path(table).expanduser().absolute()] if isinstance(table, str | PathLike) else []
-    return Sheet(
+    first_answer = 1 + len(own)
+    return PredictionSheet(
         [("row", np.arange(len(x)) + 1), *own, *answers],
         (*notes, *new.notes),
         (*source_files(model.experiment), *files),
         {name: text for (name, _), text in zip(own, texts, strict=True) if text is not None},
+        range(first_answer, first_answer + _prediction_count(model)),
     )
 
 
@@ -170,24 +181,47 @@ def _answers(snapshot: Snapshot, x: Floats, progress: Progress) -> list[SheetCol
             outputs.append(evaluation.logits_and_outputs(model, snapshot.values, inputs))
         if model.unit_count:
             nearest.append(evaluation.nearest_units(model, snapshot.units, inputs)[0])
-    columns = _read_outputs(snapshot, *np.hstack(outputs)) if outputs else []
+    columns = _read_outputs(model, *np.hstack(outputs)) if outputs else []
     if nearest:
         columns.append(("nearest unit", np.concatenate(nearest) + 1))
     return columns
 
 
-def _read_outputs(snapshot: Snapshot, logits: Floats, outputs: Floats) -> list[SheetColumn]:
-    """The prediction and, for classes, what the network gave for each."""
-    model, classes = snapshot.model, snapshot.model.dataset.classes
-    if not classes:
-        return [("prediction", model.preprocessing.targets_in_data_units(outputs[:, 0]))]
+def _prediction_count(model: Model) -> int:
+    """How many of the answers are predictions. Without a network, that is the nearest unit."""
+    if model.architecture is None:
+        return 1
+    return len(model.dataset.targets) or len(np.unique(model.preprocessing.feature))
+
+
+def _read_outputs(model: Model, logits: Floats, outputs: Floats) -> list[SheetColumn]:
+    """The prediction for each target and, for classes, what the network gave for each."""
+    dataset = model.dataset
+    if dataset.autoencoder:
+        return _reconstructions(model, outputs)
+    names = ["prediction"] if dataset.target else [f"predicted {each.name}" for each in dataset.targets]
+    if dataset.task == "regression":
+        return list(zip(names, model.preprocessing.targets_in_data_units(outputs).T, strict=True))
+    if dataset.classes:
+        chosen = [labels(dataset.classes, evaluation.classify(model, np.stack([logits, outputs])))]
+        meanings = list(dataset.classes[-outputs.shape[1] :])
+    else:
+        says_yes = evaluation.says_yes(model, outputs).astype(np.int64)
+        chosen = [labels(each.categories, yes) for each, yes in zip(dataset.targets, says_yes.T, strict=True)]
+        meanings = [f"{each.name}: {each.categories[1]}" for each in dataset.targets]
     pattern = "P({})" if model.settings.training.loss == "cross_entropy" else "output for {}"
-    scores = zip(map(pattern.format, classes[-outputs.shape[1] :]), outputs.T, strict=True)
-    chosen = evaluation.classify(model, np.stack([logits, outputs]))
-    return [("prediction", labels(classes, chosen)), *scores]
+    return [*zip(names, chosen, strict=True), *zip(map(pattern.format, meanings), outputs.T, strict=True)]
 
 
-def answer_columns(sheet: Sheet) -> range:
-    """The places of the columns that the run added after a table's own."""
-    first = next(name for name in ("prediction", "nearest unit") if name in sheet.names)
-    return range(sheet.names.index(first), len(sheet.columns))
+def _reconstructions(model: Model, outputs: Floats) -> list[SheetColumn]:
+    """What an autoencoder gives back for each feature: a number, or the category with the largest output."""
+    scaling = model.preprocessing
+    in_data_units = scaling.targets_in_data_units(outputs)
+    columns = []
+    for index in np.unique(scaling.feature):
+        feature = model.dataset.features[index]
+        own = scaling.feature == index
+        block = in_data_units[:, own]
+        values = scaling.category[own][block.argmax(axis=1)] if feature.categories else block[:, 0]
+        columns.append((f"reconstructed {feature.name}", _as_given(feature, values)[1]))
+    return columns

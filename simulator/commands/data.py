@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, get_args
 
 from simulator.commands import terminal
+from simulator.model.table_choices import target_setting
 from simulator.settings.sources import Task
 
 if TYPE_CHECKING:
@@ -20,7 +21,9 @@ _ROLE_HELP: "dict[ChosenRole, str]" = {
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("table", type=Path, metavar="TABLE", help="a text table or a workbook")
-    parser.add_argument("--target", metavar="NAME", help="the column to predict")
+    parser.add_argument(
+        "--target", action="append", metavar="NAME", help="the column to predict; repeat it for several"
+    )
     parser.add_argument("--task", choices=get_args(Task), help="what to learn")
     parser.add_argument("--positive", metavar="CLASS", help="of two classes, the one whose target is 1")
     parser.add_argument(
@@ -69,7 +72,7 @@ def main(arguments: argparse.Namespace) -> None:
 def _report(table: "Table") -> dict[str, object]:
     return {
         "rows": table.rows,
-        "target": table.target,
+        "target": target_setting(table.targets),
         "task": table.task,
         "classes": table.classes,
         "columns": [asdict(column) for column in table.columns],
@@ -84,7 +87,7 @@ def _as_text(table: "Table") -> str:
     lines = [f"{table.rows:,} rows × {len(table.columns):,} columns. {table.parsed.reading}."]
     if len(table.sheets) > 1:
         lines.append(f"Sheets: {', '.join(table.sheets)}")
-    lines.append(f"Task: {table.task}" + (f" of {table.target}" if table.target else ""))
+    lines.append(f"Task: {table.task}" + (f" of {', '.join(table.targets)}" if table.targets else ""))
     lines.append(table.summary)
     if table.classes:
         lines.append(f"Classes: {', '.join(table.classes)}")

@@ -71,7 +71,7 @@ LOADERS: dict[str, Loader] = {  # one for each row of `BUILT_IN`
 
 def load(data: DataSettings, seed: int, progress: Progress) -> Dataset:
     """The data set that the `[data]` section describes."""
-    if data.task == "autoencoder":
+    if data.task == "autoencoder" and data.source in BUILT_IN and not isinstance(data.x, Frame):
         return load(data.model_copy(update={"task": "clustering"}), seed, progress).as_autoencoder()
     if data.x and data.source != "points":
         raise StudioError(f'data.x gives inline rows, so data.source must be "points", not "{data.source}".')

@@ -2,11 +2,13 @@
 
 import numpy as np
 
+from simulator.base.wording import quoted, short_number
 from simulator.model.model import Model
 from simulator.settings.data_section import kind_of
 from simulator.settings.display_names import PART_NAMES
 
 MOST_NOTES = 3
+_MOST_TARGETS_NAMED = 6
 _LOSS_OF_ONE_OUTPUT = {
     "cross_entropy": "−t ln ŷ − (1−t) ln(1−ŷ)",
     "squared_error": "(ŷ − t)²",
@@ -31,10 +33,8 @@ def output_names(model: Model) -> tuple[str, ...]:
 def data_summary(model: Model) -> str:
     """The parts' sizes, and everything that was done to the rows on the way in."""
     sizes = ", ".join(f"{len(part):,} {PART_NAMES[name]}" for name, part in model.parts.items())
-    target = model.dataset.target
     left_out = model.dataset.notes
-    notes = [f'Predicts "{target.name}".'] if target and kind_of(model.settings.data) == "real" else []
-    notes += [f"Rows: {sizes}.", *left_out[:MOST_NOTES]]
+    notes = [*_what_is_learnt(model), *_class_coding(model), f"Rows: {sizes}.", *left_out[:MOST_NOTES]]
     if len(left_out) > MOST_NOTES:
         notes.append(f"Columns… has {len(left_out) - MOST_NOTES} more notes.")
     if gaps := int(np.isnan(model.dataset.x).sum()):
@@ -42,6 +42,47 @@ def data_summary(model: Model) -> str:
     if model.dataset.classes and len(np.unique(model.train.y)) == 1:
         notes.append("Every training row has the same class.")
     return " ".join(notes).replace("`", "")  # notes mark the names of settings
+
+
+def _what_is_learnt(model: Model) -> list[str]:
+    """A sentence that names the targets, unless there is only one of made-up data."""
+    dataset = model.dataset
+    if dataset.autoencoder:
+        return ["Reconstructs its inputs."]
+    if not dataset.targets or (dataset.target and kind_of(model.settings.data) != "real"):
+        return []
+    return [f"Predicts {_in_a_sentence([each.name for each in dataset.targets])}."]
+
+
+def _class_coding(model: Model) -> list[str]:
+    """Sentences that give the number which each class is aimed at, where that is not its label."""
+    if model.architecture is None or model.dataset.task != "classification":
+        return []
+    loss = model.network.loss
+    no = short_number(loss.no)
+    if loss.one_of_many:
+        is_usual = loss.output == "softmax" and loss.outputs > 2
+        return (
+            []
+            if is_usual
+            else [f"Each class has an output, with the target 1 for it and {no} for any other."]
+        )
+    pairs = dict.fromkeys(each.categories for each in model.dataset.targets)
+    recoded = [
+        pair for pair in pairs if [label.replace("-", "−").removeprefix("+") for label in pair] != [no, "1"]
+    ]
+    codings = [f"{quoted(first)} → {no} and {quoted(second)} → 1" for first, second in recoded]
+    if len(codings) > MOST_NOTES:
+        codings[MOST_NOTES:] = ["and so on"]
+    return [f"Classes as targets: {'; '.join(codings)}."] if codings else []
+
+
+def _in_a_sentence(names: list[str]) -> str:
+    """Such as "a", "b" and "c", with a count in place of the last of many."""
+    words = [f'"{name}"' for name in names]
+    if len(words) > _MOST_TARGETS_NAMED:
+        words[_MOST_TARGETS_NAMED - 1 :] = [f"{len(words) - _MOST_TARGETS_NAMED + 1:,} more"]
+    return f"{', '.join(words[:-1])} and {words[-1]}" if len(words) > 1 else words[0]
 
 
 def unit_error_formula(model: Model) -> str:

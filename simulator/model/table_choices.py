@@ -3,7 +3,7 @@
 import hashlib
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
@@ -15,7 +15,7 @@ from simulator.model.model import Model
 from simulator.settings.conventions import DecimalMark, Percent
 from simulator.settings.data_section import DataSettings
 from simulator.settings.experiment import OUTDATES, Experiment
-from simulator.settings.sources import TABLE_KEYS, Task
+from simulator.settings.sources import TABLE_KEYS, TASKS_WITHOUT_TARGET, Task
 
 if TYPE_CHECKING:
     from simulator.data.tables import ChosenRole, ParsedTable, Table
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 class TableChoices:
     """A table's `[data]` keys. None leaves one to be decided from the file."""
 
-    target: str | None = None
+    target: str | tuple[str, ...] | None = None
     task: Task | None = None
     roles: Mapping[str, "ChosenRole"] = field(default_factory=dict)
     positive: str | None = None
@@ -39,6 +39,11 @@ class TableChoices:
     @classmethod
     def of(cls, data: DataSettings) -> Self:
         return cls(**{key: getattr(data, key) for key in TABLE_KEYS})
+
+    @property
+    def targets(self) -> tuple[str, ...]:
+        """The names in `target`, however many."""
+        return (self.target,) if isinstance(self.target, str) else self.target or ()
 
     def parse(self, path: Path, progress: Progress) -> "ParsedTable":
         """Read the file as these choices say: the slow stage."""
@@ -77,26 +82,33 @@ class TableChoices:
 
         names = [column.name for column in table.columns]
         roles = {names[position(name, names)]: role for name, role in self.roles.items()}
-        target = self.target
-        if target and folded(target) in map(folded, names):  # otherwise it names a one-hot block
-            target = names[position(target, names)]
-        return replace(self, target=target, roles=roles)
+        if len(table.targets) > 1:
+            return replace(self, target=table.targets, roles=roles)
+        keys = set(map(folded, names))  # a target that is not among them names a one-hot block
+        targets = [names[position(name, names)] if folded(name) in keys else name for name in self.targets]
+        return replace(self, target=target_setting(targets), roles=roles)
 
-    def with_target(self, name: str | None, table: "Table | None") -> Self:
-        """These choices with another target. With None, the rows are clustered."""
-        if name is None:
-            return self.with_task("clustering", table)
-        roles = {column: role for column, role in self.roles.items() if column != name}
-        return replace(self, target=name, task=None, roles=roles, positive=None)
+    def with_target(self, target: str | Sequence[str] | None, table: "Table | None") -> Self:
+        """These choices with another target, or several. None clusters the rows, or reconstructs them."""
+        if target is None:
+            return self.with_task("autoencoder" if self.task == "autoencoder" else "clustering", table)
+        names = [target] if isinstance(target, str) else target
+        roles = {column: role for column, role in self.roles.items() if column not in names}
+        return replace(self, target=target_setting(names), task=None, roles=roles, positive=None)
+
+    def with_more_targets(self, names: Sequence[str], table: "Table") -> Self:
+        """These choices with some columns as targets, beside those that the table has."""
+        present = {column.name for column in table.columns if column.role == "target"}
+        return self.with_target([*table.targets, *(name for name in names if name not in present)], table)
 
     def with_task(self, task: Task, table: "Table | None") -> Self:
         """These choices with another task.
 
-        The target stays. Clustering takes a measurement back as an input, but leaves classes out.
+        The targets stay. A task that has none takes measurements back as inputs, but leaves classes out.
         """
-        if table and (table.task, task) == ("regression", "clustering"):
+        if table and table.task == "regression" and task in TASKS_WITHOUT_TARGET:
             return replace(self, task=task, target=None)
-        target = self.target or (table.target if table else None)
+        target = self.target or (target_setting(table.targets) if table else None)
         positive = self.positive if task == "classification" else None
         return replace(self, task=task, target=target, positive=positive)
 
@@ -113,21 +125,26 @@ class TableChoices:
         raise StudioError(f'Missing codes are numbers, such as "-999, -99", or "none"; not "{text.strip()}".')
 
     def with_role(self, names: list[str], role: "ChosenRole", table: "Table") -> Self:
-        """These choices with a role for some columns. If that takes the target, another is guessed."""
-        target = self.target or table.target
-        task = self.task or (None if table.target else table.task)
+        """These choices with a role for some columns. If that takes every target, another is guessed."""
+        targets = self.targets or table.targets
+        target = target_setting([name for name in targets if name not in names])
+        task = self.task or (None if table.targets else table.task)
         roles = {**self.roles, **dict.fromkeys(names, role)}
         of_target = {column.name for column in table.columns if column.role == "target"}
-        if target in names or (of_target and of_target.issubset(names)):
-            task = task if task == "clustering" else None
-            return replace(self, target=None, task=task, roles=roles, positive=None)
+        if of_target and of_target.issubset(names):
+            target = None
+        if target != target_setting(targets):
+            task = task if task in TASKS_WITHOUT_TARGET else None
+            return replace(self, target=target, task=task, roles=roles, positive=None)
         if of_target.intersection(names):  # a one-hot block comes apart, and one of its columns remains
             return replace(self, roles=roles, target=target, positive=None)
         return replace(self, target=target, task=task, roles=roles)
 
     def model(self, path: Path, table: "Table", earlier: Model | None = None) -> Model:
         """The table with default settings, or with those of the `earlier` model of the same file."""
-        decided = replace(self, target=table.target, task=table.task) if table.target else self
+        decided = (
+            replace(self, target=target_setting(table.targets), task=table.task) if table.targets else self
+        )
         keys = {f"data.{key}": value for key, value in asdict(decided).items()}
         if earlier is None:
             experiment = Experiment().changed({"data.source": path, **keys})
@@ -137,11 +154,16 @@ class TableChoices:
             experiment = earlier.experiment
         else:
             learner: dict[str, object] = (
-                {"network": {}} if table.target and not earlier.experiment.network else {}
+                {"network": {}} if table.task != "clustering" and not earlier.experiment.network else {}
             )
             experiment = earlier.experiment.changed(dict.fromkeys(OUTDATES["data.source"]) | keys | learner)
         # Read as the experiment would read it, where the target is no longer a guess.
         return Model.build(experiment, decided.interpret(table.parsed).dataset())
+
+
+def target_setting(targets: Sequence[str]) -> str | tuple[str, ...] | None:
+    """Names as `data.target` holds them: none, one name, or several."""
+    return targets[0] if len(targets) == 1 else tuple(targets) or None
 
 
 def keep_pasted(text: str) -> Path:

@@ -71,10 +71,19 @@ class DataSettings(Section):
         (), "Derived inputs", "Extra inputs computed from the two that 2-D data has, after any scaling."
     )
     seed: Auto | Seed = setting("auto", "Data seed", "Seeds the rows and the split. Auto: the main seed.")
+    keep_weights: StrictBool = setting(
+        False,
+        "Keep weights",
+        "When the data changes and its inputs and outputs have the same shapes, go on from the trained "
+        "weights on the same timeline, to show forgetting and transfer. The new rows are scaled as the "
+        "earlier ones were.",
+        live=True,
+    )
     target: str | Annotated[tuple[str, ...], Field(min_length=1)] | None = setting(
         None,
         "Target",
-        "The table's column to predict, or several. One of a block of one-hot columns names the block.",
+        "The table's column to predict, or several: all numbers, or each of two classes. Alone, one of a "
+        "block of one-hot columns names the block.",
     )
     task: Task | None = setting(
         None,

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 Task = Literal["classification", "regression", "clustering", "autoencoder"]
+TASKS_WITHOUT_TARGET = ("clustering", "autoencoder")
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
 # Of every file that can be read as a table.

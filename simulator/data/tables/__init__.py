@@ -8,6 +8,7 @@ reading/    From bytes to typed columns: `parse_table`, which is slow.
 meaning/    What the columns mean: `interpret`, which is quick enough to repeat at every choice.
               missing_codes, unusable             numbers such as -999, and columns such as ids
               exercises, one_hot, target          which column or block is the target
+              coding                              columns as numbers, and what several targets may be
               leaks, remarks                      what could make a score misleading
               roles, table                        all of these in turn, giving a `Table`
 new_table/  A table to predict for, read and coded as a run's own was: `read_inputs`.
@@ -16,7 +17,7 @@ new_table/  A table to predict for, read and coded as a run's own was: `read_inp
 first two.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from simulator.base.errors import Progress, ignore_progress
@@ -42,7 +43,7 @@ __all__ = [
 def read_table(
     path: Path,
     *,
-    target: str | None = None,
+    target: str | Sequence[str] | None = None,
     task: Task | None = None,
     positive: str | None = None,
     missing: tuple[float, ...] | None = None,

@@ -158,7 +158,7 @@ FRAME = pd.DataFrame({"a": [1.5, 2, 3], "b": [4, 5, 7]})
     [
         (FRAME, [0, 1], "2 targets, but data.x has 3 rows"),
         (FRAME[:0], [0], "data.x is empty"),
-        (FRAME, FRAME * 2, "or be one-hot"),
+        (FRAME, FRAME * 2, "no column to use as an input"),
         (FRAME.iloc[[2, 0, 1]], pd.Series([0, 1, 0]).iloc[[1, 2, 0]], "different indexes"),
         (FRAME.assign(c=[[1], [2], [3]]), [0, 1, 0], '"c" in data.x has several values'),
         (csr_array(np.eye(3)), [0, 1, 0], "sparse matrix"),

@@ -8,8 +8,7 @@ from PySide6.QtGui import QColor, QFontMetrics
 from PySide6.QtWidgets import QCheckBox, QStyledItemDelegate, QStyleOptionViewItem, QTableView, QWidget
 
 from simulator.base.wording import counted
-from simulator.export import Sheet
-from simulator.predictions import FAR_OUTSIDE, answer_columns
+from simulator.predictions import FAR_OUTSIDE, PredictionSheet
 from widgets.controls import STRETCH, Button, Caption, column, label, plain_tip, row
 from widgets.controls.forms import Dialog
 from widgets.controls.striped_table import ROW_HEIGHT, StripedTable
@@ -34,11 +33,11 @@ class PredictionsModel(QAbstractTableModel):
     come into view.
     """
 
-    def __init__(self, sheet: Sheet, parent: QWidget) -> None:
+    def __init__(self, sheet: PredictionSheet, parent: QWidget) -> None:
         super().__init__(parent)
         self._sheet = sheet
         self._names = sheet.names
-        self._answers = answer_columns(sheet)
+        self._answers = range(sheet.predicted.start, len(sheet.columns))
         self._order = [*self._answers, *range(1, self._answers.start)]  # the row numbers head the rows
         far = sheet[FAR_OUTSIDE].tolist() if FAR_OUTSIDE in self._names else []
         # A row is flagged if any of its inputs is far outside the training range.
@@ -76,7 +75,7 @@ class PredictionsModel(QAbstractTableModel):
             case Role.TextAlignmentRole:
                 return self._alignment(place)
             case Role.FontRole:
-                return theme.font(bold=place == self._answers.start)
+                return theme.font(bold=place in self._sheet.predicted)
             case Role.ForegroundRole if place in self._answers and row in self._flagged_set:
                 return QColor(theme.colours.bad)
         return None
@@ -105,7 +104,7 @@ class _CutColumnDelegate(QStyledItemDelegate):
 class PredictionView(StripedTable):
     """The table of predictions. A column widens as longer cells come into view, so no number is cut."""
 
-    def __init__(self, sheet: Sheet) -> None:
+    def __init__(self, sheet: PredictionSheet) -> None:
         super().__init__("The predictions", _CELL_PADDING)
         self.cells = PredictionsModel(sheet, self)
         self.setModel(self.cells)
@@ -141,7 +140,7 @@ class PredictionView(StripedTable):
 class PredictionsDialog(Dialog):
     """Shows the predictions for `table`, and stays open until they are saved or dismissed."""
 
-    def __init__(self, window: QWidget, session: Session, table: Path, sheet: Sheet) -> None:
+    def __init__(self, window: QWidget, session: Session, table: Path, sheet: PredictionSheet) -> None:
         super().__init__(window, "Predictions")
         self._session = session
         self._table = table

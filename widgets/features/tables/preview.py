@@ -14,14 +14,14 @@ from shiboken6 import isValid
 from simulator.base.errors import StudioError
 from simulator.base.wording import counted
 from simulator.model.model import Model
-from simulator.model.table_choices import TableChoices
+from simulator.model.table_choices import TableChoices, target_setting
 from simulator.run import Run
 from simulator.settings.sources import WORKBOOK_SUFFIXES, Task
 from widgets.controls import STRETCH, Button, Caption, Choice, column, holder, label, plain_tip, row
 from widgets.controls.forms import Dialog, scrolled
 from widgets.controls.theme import theme
 from widgets.controls.wheel import accept_only_turns
-from widgets.features.tables.views import ColumnsView, RowsView
+from widgets.features.tables.views import ANOTHER_TARGET, ColumnsView, RowsView
 from widgets.session.jobs import Job
 from widgets.session.latest_job import LatestJob
 from widgets.session.session import Session
@@ -87,9 +87,12 @@ class TablePreview(Dialog):
         self._parse(self.choices)
 
     def _make_choosers(self) -> None:
-        self.target = Choice("The column to predict", on_choice=self._choose_target)
+        self.target = Choice(
+            "The column to predict. For several, click a column's role below and add it as a target",
+            on_choice=self._choose_target,
+        )
         self.task = Choice(
-            "Classes, a number, or groups found without a target",
+            "Classes, numbers, groups found without a target, or the inputs themselves",
             [(task, task) for task in get_args(Task)],
             lambda task: self._interpret(self.choices.with_task(task, self.table)),
         )
@@ -134,7 +137,7 @@ class TablePreview(Dialog):
         self._encoding_field = field("Encoding", self.encoding, 10)
         choosers = row(
             field("Target", self.target, 16),
-            field("Task", self.task, 8),
+            field("Task", self.task, 9),
             self._positive_field,
             STRETCH,
             field("Missing codes", self.missing),
@@ -196,8 +199,8 @@ class TablePreview(Dialog):
         if value != getattr(self.choices, key):
             self._parse(replace(kept, **{key: value}))
 
-    def _choose_target(self, name: str | None) -> None:
-        self._interpret(self.choices.with_target(name, self.table))
+    def _choose_target(self, target: str | tuple[str, ...] | None) -> None:
+        self._interpret(self.choices.with_target(target, self.table))
 
     def _choose_missing(self) -> None:
         if not self.missing.isModified():
@@ -219,8 +222,12 @@ class TablePreview(Dialog):
 
     def _choose_role(self, names: list[str], role: Any) -> None:
         if role == "target":
-            self._choose_target(names[0])
-        elif self.table and not self._latest_job.running:
+            self._choose_target(tuple(names))
+        elif self.table is None or self._latest_job.running:
+            return
+        elif role == ANOTHER_TARGET:
+            self._interpret(self.choices.with_more_targets(names, self.table))
+        else:
             self._interpret(self.choices.with_role(names, role, self.table))
 
     # The three stages, each off the GUI thread
@@ -292,12 +299,9 @@ class TablePreview(Dialog):
         for control in (self.target, self.task, self.missing):
             control.setEnabled(parsed is not None)
         names = [each.name for each in parsed.columns] if parsed else []
-        # A one-hot block is a target that is no column.
-        block = [table.target] if table and table.target and table.target not in names else []
-        self.target.offer([("none", None), *((name, name) for name in [*block, *names])])
-        self.target.show_value(table.target if table else None)
+        self._show_targets(table.targets if table else (), names)
         self.task.show_value(table.task if table else choices.task)
-        self._show_positive(table.classes if table else ())
+        self._show_positive(table.two_classes if table else ())
         self._show_missing(choices.missing)
         workbook = bool(parsed.origin.sheets) if parsed else self.path.suffix.lower() in WORKBOOK_SUFFIXES
         self._sheet_field.setVisible(workbook)
@@ -314,6 +318,13 @@ class TablePreview(Dialog):
         self.rows.show_table(table)
         self.summary.setText(table.summary if table else "")
         self._show_notes(table)
+
+    def _show_targets(self, targets: tuple[str, ...], names: list[str]) -> None:
+        """Offer each column, and the present choice where that is no column: several, or a one-hot block."""
+        chosen = target_setting(targets)
+        present = [(", ".join(targets), chosen)] if chosen and chosen not in names else []
+        self.target.offer([("none", None), *present, *((name, name) for name in names)])
+        self.target.show_value(chosen)
 
     def _show_positive(self, classes: tuple[str, ...]) -> None:
         self._positive_field.setVisible(len(classes) == 2)

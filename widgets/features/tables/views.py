@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 Index = QModelIndex | QPersistentModelIndex
 Role = Qt.ItemDataRole
 ROLES = {"input": "Input", "category": "Input, as categories", "target": "Target", "ignored": "Left out"}
+ANOTHER_TARGET = "another_target"  # in the menu of roles: a target that does not replace the present ones
 HEADINGS = {  # and their widths
     "Column": 160,
     "Role": 85,
@@ -208,7 +209,7 @@ class RowsView(_PreviewView):
 class ColumnsView(_PreviewView):
     """The "Columns" tab, with a menu that changes the selected columns' roles."""
 
-    role_chosen = Signal(list, str)  # the names of some columns, and one of ROLES
+    role_chosen = Signal(list, str)  # the names of some columns, and one of ROLES or ANOTHER_TARGET
 
     def __init__(self) -> None:
         cells = _ColumnsModel()
@@ -221,7 +222,9 @@ class ColumnsView(_PreviewView):
         self.horizontalHeader().setSectionResizeMode(len(HEADINGS) - 1, QHeaderView.ResizeMode.Stretch)
         self.menu = QMenu(self)
         self._names: list[str] = []
-        for role, text in ROLES.items():
+        offered = list(ROLES.items())
+        offered.insert(list(ROLES).index("target") + 1, (ANOTHER_TARGET, "Add as a target"))
+        for role, text in offered:
             action = self.menu.addAction(text)
             action.setData(role)
             action.triggered.connect(lambda _=False, role=role: self.role_chosen.emit(self._names, role))
@@ -254,6 +257,7 @@ class ColumnsView(_PreviewView):
         rows = {index.row() for index in selected or [self.currentIndex()]}
         if table and min(rows) >= 0:
             self._names = [table.columns[row].name for row in sorted(rows)]
+            can_add = bool(table.targets) and any(table.columns[row].role != "target" for row in rows)
             for action in self.menu.actions():
-                action.setEnabled(action.data() != "target" or len(rows) == 1)
+                action.setVisible(action.data() != ANOTHER_TARGET or can_add)
             self.menu.popup(self.viewport().mapToGlobal(at))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from simulator.base.arrays import Floats, Integers
-from simulator.base.wording import quoted, short_number
+from simulator.base.wording import counted, quoted, short_number
 from simulator.data.dataset import Feature
 from simulator.data.tables.names import listed
 
@@ -16,6 +16,7 @@ _SPARE_ROWS = 10  # beyond those that any rule of the kind would fit
 _SAMPLE_ROWS = 700
 _MOST_TERMS = 300  # inputs that a formula is sought among
 _MOST_TERMS_SHOWN = 6
+_MOST_LEAKS_SHOWN = 2
 _TOLERANCE = 1e-8  # as a share of the target's range
 
 
@@ -27,7 +28,18 @@ class Leak:
     note: str
 
 
-def find_leak(inputs: Sequence[CodedColumn], target: CodedColumn) -> Leak | None:
+def find_leaks(inputs: Sequence[CodedColumn], targets: Sequence[CodedColumn]) -> Leak | None:
+    """All the inputs that give any of the targets away, with one note."""
+    leaks = [leak for target in targets if (leak := _find_leak(inputs, target))]
+    if not leaks:
+        return None
+    notes = [leak.note for leak in leaks[:_MOST_LEAKS_SHOWN]]
+    if len(leaks) > len(notes):
+        notes.append(f"Likewise {counted(len(leaks) - len(notes), 'more target')}.")
+    return Leak(tuple(dict.fromkeys(name for leak in leaks for name in leak.inputs)), " ".join(notes))
+
+
+def _find_leak(inputs: Sequence[CodedColumn], target: CodedColumn) -> Leak | None:
     """One input that gives the target away, or several in a linear formula.
 
     A rule is sought in a sample of the rows, and then checked on all of them.

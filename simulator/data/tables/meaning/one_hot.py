@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import groupby
 
 import numpy as np
+import pyarrow as pa
 
 from simulator.data.tables.reading.columns import TypedColumn, varied_columns
 
@@ -41,9 +42,11 @@ def merged(members: Sequence[TypedColumn], taken: Sequence[str]) -> TypedColumn:
     if stem and stem not in taken:
         name = stem
         labels = tuple(each[end:] for each in names)
+    cells = pa.DictionaryArray.from_arrays(hot.argmax(axis=0), pa.array(labels), mask=np.isnan(values))
     return replace(
         members[-1],
         name=name,
+        stored=pa.chunked_array([cells]),
         kind="category",
         values=values,
         labels=labels,

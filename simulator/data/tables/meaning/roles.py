@@ -1,5 +1,6 @@
-"""The quick stage: which column is the target, which are inputs, and what the task is."""
+"""The quick stage: which columns are targets, which are inputs, and what the task is."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Literal
@@ -7,12 +8,10 @@ from typing import Literal
 import numpy as np
 
 from simulator.base.errors import StudioError
-from simulator.base.table_limits import MAX_CATEGORIES
 from simulator.base.wording import counted, quoted
-from simulator.data.dataset import Feature
-from simulator.data.tables.meaning import one_hot, unusable
+from simulator.data.tables.meaning import coding, one_hot, unusable
 from simulator.data.tables.meaning.exercises import is_exercise, truth_table_inputs
-from simulator.data.tables.meaning.leaks import CodedColumn, find_leak
+from simulator.data.tables.meaning.leaks import CodedColumn, find_leaks
 from simulator.data.tables.meaning.missing_codes import without_codes
 from simulator.data.tables.meaning.remarks import (
     exercise_note,
@@ -25,26 +24,28 @@ from simulator.data.tables.meaning.target import (
     TargetCandidate,
     TargetGuess,
     by_usual_name,
+    guess_class_column,
     guess_labels,
     guess_target,
     holds_classes,
     other_targets,
 )
-from simulator.data.tables.names import listed, position
+from simulator.data.tables.names import folded, listed, position
 from simulator.data.tables.reading.columns import TypedColumn
 from simulator.data.tables.reading.parsing import ParsedTable
-from simulator.settings.sources import Task
+from simulator.settings.sources import TASKS_WITHOUT_TARGET, Task
 
 ChosenRole = Literal["input", "category", "ignored"]
 
 _MOST_ROW_NAMES = 3  # columns
+_ANOTHER_TARGET = "its name marks it as another target"
 
 
 @np.errstate(over="ignore", invalid="ignore")  # a range too wide for a float is simply infinite
 def interpret(
     parsed: ParsedTable,
     *,
-    target: str | None = None,
+    target: str | Sequence[str] | None = None,
     task: Task | None = None,
     roles: Mapping[str, ChosenRole] = {},
     positive: str | None = None,
@@ -53,28 +54,30 @@ def interpret(
     """Give each column its role. The options are the `[data]` keys; None leaves one to the table."""
     cleaned = without_codes(parsed.columns, missing)
     assignment = _RoleAssignment(replace(parsed, columns=tuple(each.column for each in cleaned)), roles)
-    guess = assignment.choose_target(target, task)
+    assignment.choose_targets(target, task)
     typed = assignment.parsed.columns
-    candidate = guess.target
 
-    coded_target = None
-    target_notes = []
-    if candidate is not None:
-        as_classes = guess.holds_class_numbers or assignment.chosen.get(candidate.places[0]) == "category"
-        task = task or ("classification" if as_classes or holds_classes(candidate.column) else "regression")
-        feature, y = _coded_target(candidate.column, task, assignment.exercise)
-        coded_target = replace(feature, missing=cleaned[candidate.places[0]].codes).with_positive(positive, y)
-        if len(candidate.places) > 1:
-            first, last = (quoted(typed[index].name) for index in (candidate.places[0], candidate.places[-1]))
-            target_notes.append(f"The one-hot columns {first} to {last} are one target.")
-        target_notes += rare_label_notes(*coded_target, is_target=True)
+    coded, target_notes = _coded_targets(assignment, task)
+    with_codes = [
+        (replace(feature, missing=cleaned[candidate.places[0]].codes), y)
+        for candidate, (feature, y) in zip(assignment.targets, coded, strict=True)
+    ]
+    targets = coding.with_positive(with_codes, positive) if with_codes else []
+    has_target = np.ones(parsed.rows, bool)
+    for feature, y in targets:
+        has_target &= ~np.isnan(y)
+        target_notes += rare_label_notes(feature, y, is_target=True)
         if not assignment.exercise:
-            target_notes += imbalance_notes(*coded_target)
-    has_target = ~np.isnan(coded_target[1]) if coded_target else np.ones(parsed.rows, bool)
+            target_notes += imbalance_notes(feature, y)
+    if targets:
+        task = "classification" if targets[0][0].categories else "regression"
+    if not has_target.any():
+        raise StudioError(f"No row has all of the targets {listed([each.name for each, _ in targets])}.")
 
+    target_places = assignment.target_places
     columns, inputs, cell_notes, left_out = [], [], [], []
     for index, (column, each) in enumerate(zip(typed, cleaned, strict=True)):
-        is_target = candidate is not None and index in candidate.places
+        is_target = index in target_places
         if index in assignment.reasons and not is_target:
             columns.append(
                 Column(column.name, column.kind, "ignored", column.missing, assignment.reasons[index])
@@ -85,7 +88,7 @@ def interpret(
         filled = 0
         if not is_target:
             column = column if as_categories else column.as_numbers()
-            feature, values = _coded(column, as_categories)
+            feature, values = coding.coded(column, as_categories)
             inputs.append((replace(feature, missing=each.codes), values))
             cell_notes += rare_label_notes(feature, values, is_target=False)
             filled = int((np.isnan(values) & has_target).sum()) if column.missing else 0
@@ -103,17 +106,22 @@ def interpret(
         )
         cell_notes += filter(None, [each.note, column.note])
 
-    leak = find_leak(inputs, coded_target) if coded_target and not assignment.exercise else None
+    leak = None if assignment.exercise else find_leaks(inputs, targets)
     # What could make a score misleading comes first, since the window's summary has room for few notes.
-    warnings = [leak.note if leak else None, guess.note, *target_notes]
+    warnings = [leak.note if leak else None, *assignment.notes, *target_notes]
     if assignment.exercise:
-        warnings.append(exercise_note([*inputs, coded_target] if coded_target else inputs))
+        warnings.append(exercise_note([*inputs, *targets]))
     remarks = merge_similar_notes([*filter(None, warnings), *parsed.notes, *cell_notes])
     notes = [*remarks, *merge_similar_notes(left_out)]
     dropped = int((~has_target).sum())
-    if dropped and coded_target:
-        notes.append(f"Dropped {counted(dropped, 'row')} with no {quoted(coded_target[0].name)}.")
+    if dropped:
+        with_gaps = [feature.name for feature, y in targets if np.isnan(y).any()]
+        lacking = (
+            f"no {quoted(with_gaps[0])}" if len(with_gaps) == 1 else f"a gap in any of {listed(with_gaps)}"
+        )
+        notes.append(f"Dropped {counted(dropped, 'row')} with {lacking}.")
     name_columns = [typed[index] for index in assignment.name_columns if columns[index].role == "ignored"]
+    class_columns = assignment.class_columns[:_MOST_ROW_NAMES]
     return Table(
         parsed=parsed,
         columns=tuple(columns),
@@ -125,13 +133,14 @@ def interpret(
         exercise=assignment.exercise,
         _typed=typed,
         _inputs=tuple(inputs),
-        _target=coded_target,
-        _row_names=tuple(name_columns[:_MOST_ROW_NAMES]),
+        _targets=tuple(targets),
+        _kept=has_target,
+        _row_names=(*name_columns[: _MOST_ROW_NAMES - len(class_columns)], *reversed(class_columns)),
     )
 
 
 class _RoleAssignment:
-    """Works out which columns are left out, and why, and which is the target."""
+    """Works out which columns are left out, and why, and which are the targets."""
 
     def __init__(self, parsed: ParsedTable, roles: Mapping[str, ChosenRole]) -> None:
         self.parsed = parsed
@@ -140,6 +149,10 @@ class _RoleAssignment:
         self.exercise = is_exercise(parsed.columns, parsed.rows)
         self.reasons: dict[int, str] = {}  # for each column that is left out
         self.name_columns: list[int] = []  # the columns that tell the rows apart
+        self.class_columns: list[TypedColumn] = []  # those that name an autoencoder's rows, likeliest first
+        self.targets: list[TargetCandidate] = []
+        self.holds_class_numbers = False  # whether a guessed target is classified, however many its values
+        self.notes: list[str] = []  # doubts about the targets
         for index, column in enumerate(parsed.columns):
             reason = unusable.reason_to_leave_out(parsed, index, as_typed=self.exercise)
             if unusable.names_rows(column, reason):
@@ -153,27 +166,75 @@ class _RoleAssignment:
             for places in self._one_hot_blocks()
         ]
 
-    def choose_target(self, name: str | None, task: Task | None) -> TargetGuess:
-        """The target, if there is one. Columns that would give it away join those that are left out."""
-        guess = self._guess(task) if name is None else TargetGuess(self._named(name))
-        if guess.target is None:
-            if task not in (None, "clustering"):
-                raise StudioError(
-                    f"No column looks like a target for {task}. Set `target` to one of {listed(self.names)}."
-                )
-            return guess
-        places = guess.target.places
-        if task == "clustering":
-            self.reasons |= dict.fromkeys(places, "clustering does not see labels")
-            return TargetGuess(None)
-        if len(self.names) == 2:  # in a table of y against x = 1, 2, 3, …, the count is the input
+    @property
+    def target_places(self) -> set[int]:
+        """The indices of the targets' columns."""
+        return {place for each in self.targets for place in each.places}
+
+    def choose_targets(self, names: str | Sequence[str] | None, task: Task | None) -> None:
+        """Settle the targets, if there are any. Columns that would give them away are left out."""
+        if names is None:
+            guess = self._guess(task)
+            found = [guess.target] if guess.target else []
+            self.holds_class_numbers = guess.holds_class_numbers
+            self.notes += filter(None, [guess.note])
+        else:
+            found = self._named(names)
+        if task == "autoencoder":
+            self._leave_out_classes(found)
+        elif task == "clustering":
+            self.reasons |= {
+                place: "clustering does not see labels" for each in found for place in each.places
+            }
+        elif found:
+            self.targets = found
+            self._leave_out_related()
+        elif task is not None:
+            raise StudioError(
+                f"No column looks like a target for {task}. Set `target` to one of {listed(self.names)}."
+            )
+
+    def _leave_out_related(self) -> None:
+        """Leave out the columns that go with the targets, by their names or in a one-hot block."""
+        if len(self.names) == len(self.targets) + 1:  # with y against x = 1, 2, 3, …, the count is the input
             self.reasons = {index: why for index, why in self.reasons.items() if why != unusable.ROW_NUMBERS}
-        related = dict.fromkeys(other_targets(self.names, places[-1]), "its name marks it as another target")
+        places = self.target_places
+        related = dict.fromkeys(
+            other_targets(self.names, [each.places[-1] for each in self.targets]), _ANOTHER_TARGET
+        )
         for block in self.blocks:
-            if places[0] in block.places:
+            if places.intersection(block.places):
                 related |= dict.fromkeys(block.places, "it is one-hot together with the target")
-        self.reasons |= {index: why for index, why in related.items() if index not in (*self.chosen, *places)}
-        return guess
+        related = {
+            index: why for index, why in related.items() if index not in self.chosen and index not in places
+        }
+        others = [
+            self.names[i] for i, why in related.items() if why == _ANOTHER_TARGET and i not in self.reasons
+        ]
+        if len(others) == 1:
+            self.notes.append(
+                f"{quoted(others[0])} looks like a target too. To predict it, add it as a `target`."
+            )
+        elif others:
+            self.notes.append(
+                f"{listed(others, most=4)} look like targets too. To predict them, add each as a `target`."
+            )
+        self.reasons |= related
+
+    def _leave_out_classes(self, labels: Sequence[TargetCandidate]) -> None:
+        """Keep an autoencoder to the numbers: `labels`, and any other words, only name the rows."""
+        taken = {place for each in labels for place in each.places}
+        columns = self.parsed.columns
+        rest = [index for index in range(len(columns)) if index not in self.reasons and index not in taken]
+        words = [
+            TargetCandidate((i,), columns[i]) for i in rest if columns[i].labels and i not in self.chosen
+        ]
+        if len(words) == len(rest):  # with no numbers, the words are all that there is to give back
+            words = []
+        for each in (*labels, *words):
+            self.reasons |= dict.fromkeys(each.places, "it only names an autoencoder's rows")
+            if each.places[0] not in self.name_columns:
+                self.class_columns.append(each.column)
 
     def _one_hot_blocks(self) -> list[tuple[int, ...]]:
         """The blocks that could be the target: each leaves an input, and is no truth table's."""
@@ -190,9 +251,27 @@ class _RoleAssignment:
         found = next((block for block in self.blocks if index in block.places), None)
         return found if found and self.chosen.keys().isdisjoint(found.places) else None
 
-    def _named(self, name: str) -> TargetCandidate:
-        """The target that the user named: a column, the block that it is in, or a block."""
-        index = position(name, [*self.names, *(block.column.name for block in self.blocks)])
+    def _named(self, names: str | Sequence[str]) -> list[TargetCandidate]:
+        """The targets that the user named. Among several, a column does not stand for its block."""
+        known = [*self.names, *(block.column.name for block in self.blocks)]
+        if isinstance(names, str):
+            names = _separate_names(names, known)
+        if not names:
+            raise StudioError("`target` must name at least one column.")
+        if len(names) == 1:
+            return [self._named_alone(names[0], known)]
+        singles = [TargetCandidate((index,), column) for index, column in enumerate(self.parsed.columns)]
+        candidates = [*singles, *self.blocks]
+        targets = [candidates[position(name, known)] for name in names]
+        uses = Counter(place for each in targets for place in each.places)
+        place, count = uses.most_common(1)[0]
+        if count > 1:
+            raise StudioError(f"`target` names {quoted(self.names[place])} more than once.")
+        return targets
+
+    def _named_alone(self, name: str, known: Sequence[str]) -> TargetCandidate:
+        """The one target that the user named: a column, the block that it is in, or a block."""
+        index = position(name, known)
         if index >= len(self.names):
             places = self.blocks[index - len(self.names)].places
             index = max(places, key=lambda place: (place not in self.chosen, place))
@@ -203,7 +282,7 @@ class _RoleAssignment:
         if len(self.names) == 1:
             return TargetGuess(None)
         usable = self._candidates()
-        kept_as_input = ("input", "category") if task == "clustering" else ("input",)
+        kept_as_input = ("input", "category") if task in TASKS_WITHOUT_TARGET else ("input",)
         free = [each for each in usable if self.chosen.get(each.places[0]) not in kept_as_input]
         if task == "regression":
             free = [each for each in free if each.column.kind == "number"]
@@ -213,6 +292,8 @@ class _RoleAssignment:
             return TargetGuess(named)
         if task == "clustering":
             return TargetGuess(guess_labels(free, usable))
+        if task == "autoencoder":
+            return TargetGuess(guess_class_column(free, usable))
         last = len(self.names) - 1
         names_come_last = last in self.name_columns and self.parsed.columns[last].kind == "text"
         return guess_target(free, usable, task, as_typed=self.exercise, names_come_last=names_come_last)
@@ -227,32 +308,33 @@ class _RoleAssignment:
         return candidates
 
 
-def _coded_target(column: TypedColumn, task: Task, exercise: bool) -> CodedColumn:
-    """The column as the target of this task, or an error that says why it cannot be."""
-    name = quoted(column.name)
-    if column.distinct < (1 if exercise else 2):
-        why = unusable.CONSTANT if column.distinct else unusable.EMPTY
-        raise StudioError(f"{name} cannot be the target: {why}, so there is nothing to learn.")
-    if task == "regression" and column.kind != "number":
-        example = next((f", such as {quoted(label)}" for label in column.labels[-1:]), "")
-        raise StudioError(f"Regression needs a target of numbers, and {name} holds words{example}.")
-    feature, values = _coded(column, task == "classification")
-    if len(feature.categories) != 1:
-        return feature, values
-    # An exercise may show only one of its two classes.
-    (label,) = feature.categories
-    if label in ("0", "1"):
-        return Feature(column.name, ("0", "1")), values + int(label)
-    return Feature(column.name, (f"not {label}", label)), values + 1
+def _separate_names(text: str, known: Sequence[str]) -> list[str]:
+    """The names in a text such as "Y1, Y2", as typed in a form. A column's own name may hold commas."""
+    keys = set(map(folded, known))
+    pieces = [piece.strip() for piece in text.split(",")]
+    is_list = folded(text) not in keys and any(folded(piece) in keys for piece in pieces)
+    return list(filter(None, pieces)) if is_list else [text]
 
 
-def _coded(column: TypedColumn, as_categories: bool) -> CodedColumn:
-    """The column as a feature and its values, which for categories are indices."""
-    name = quoted(column.name)
-    if not column.distinct:
-        raise StudioError(f"{name} cannot be an input: {unusable.EMPTY}.")
-    if as_categories and column.distinct <= MAX_CATEGORIES:
-        column = column.as_categories()
-    if column.values is None or (as_categories and column.kind == "number"):
-        raise StudioError(f"{name} has over {MAX_CATEGORIES:,} different values: too many to be categories.")
-    return Feature(column.name, column.labels), column.values
+def _coded_targets(assignment: _RoleAssignment, task: Task | None) -> tuple[list[CodedColumn], list[str]]:
+    """The targets as classes or as numbers, whichever the task or their values say, with notes on that."""
+    targets = assignment.targets
+    if not targets:
+        return [], []
+    notes = [
+        f"The one-hot columns {quoted(assignment.names[each.places[0]])} to "
+        f"{quoted(assignment.names[each.places[-1]])} are one target."
+        for each in targets
+        if len(each.places) > 1
+    ]
+    as_classes = any(assignment.chosen.get(each.places[0]) == "category" for each in targets)
+    if task is None and (as_classes or assignment.holds_class_numbers):
+        task = "classification"
+    if len(targets) > 1:
+        coded, coding_notes = coding.coded_targets(
+            [each.column for each in targets], task, assignment.exercise
+        )
+        return coded, [*notes, *coding_notes]
+    column = targets[0].column
+    task = task or ("classification" if holds_classes(column) else "regression")
+    return [coding.coded_target(column, task, assignment.exercise)], notes

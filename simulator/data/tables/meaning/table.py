@@ -4,12 +4,15 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
 from simulator.base.arrays import Integers
 from simulator.base.errors import StudioError
-from simulator.base.wording import counted, quoted
+from simulator.base.wording import counted
 from simulator.data.dataset import Dataset, RowNames
+from simulator.data.tables.meaning.coding import typed_no
 from simulator.data.tables.meaning.leaks import CodedColumn, Leak
+from simulator.data.tables.names import listed
 from simulator.data.tables.reading.columns import Kind, TypedColumn
 from simulator.data.tables.reading.parsing import ParsedTable
 from simulator.settings.sources import Task
@@ -44,19 +47,20 @@ class Distribution:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Table:
-    """A parsed table with its target, inputs and task decided."""
+    """A parsed table with its targets, inputs and task decided."""
 
     parsed: ParsedTable  # how the file was read, and its first cells
     columns: tuple[Column, ...]
     task: Task
-    dropped: int  # rows with no target
+    dropped: int  # rows that lack a target
     notes: tuple[str, ...]  # sentences for the user: warnings, and all that was left out or changed
     remarks: tuple[str, ...]  # the notes, without those that only repeat `columns` and `dropped`
     leak: Leak | None  # inputs that give the target away
     exercise: bool  # a textbook exercise, not a sample: a truth table or a handful of rows
     _typed: tuple[TypedColumn, ...]  # with gaps in place of missing codes
     _inputs: tuple[CodedColumn, ...]  # each is a pair: a Feature, and its values as numbers
-    _target: CodedColumn | None
+    _targets: tuple[CodedColumn, ...]
+    _kept: NDArray[np.bool_]  # (rows,) whether each has all its targets
     _row_names: tuple[TypedColumn, ...]  # the columns that identify a row to the user
 
     @property
@@ -68,12 +72,24 @@ class Table:
         return self.parsed.origin.sheets
 
     @property
+    def targets(self) -> tuple[str, ...]:
+        return tuple(feature.name for feature, _ in self._targets)
+
+    @property
     def target(self) -> str | None:
-        return self._target[0].name if self._target else None
+        """The target, where there is exactly one."""
+        return self.targets[0] if len(self._targets) == 1 else None
 
     @property
     def classes(self) -> tuple[str, ...]:
-        return self._target[0].categories if self._target else ()
+        """The classes, where each row has one."""
+        return self._targets[0][0].categories if len(self._targets) == 1 else ()
+
+    @property
+    def two_classes(self) -> tuple[str, ...]:
+        """The no and the yes, where every target has the same two."""
+        classes, *others = {feature.categories for feature, _ in self._targets} or {()}
+        return classes if len(classes) == 2 and not others else ()
 
     @property
     def summary(self) -> str:
@@ -83,18 +99,24 @@ class Table:
         if coded != len(self._inputs):
             inputs += f" ({coded:,} inputs, with one for each category)"
         rows = counted(self.rows - self.dropped, "row")
-        target = quoted(self.target or "")
+        targets = listed(self.targets, most=4)
         if self.classes:
-            target += f" ({len(self.classes):,} classes)"
-        sentences = [
-            f"Predict {target} for {rows} from {inputs}." if self.target else f"Cluster {rows} by {inputs}."
-        ]
+            targets += f" ({len(self.classes):,} classes)"
+        elif self.task == "classification":
+            targets += " (two classes each)"
+        if self.targets:
+            sentences = [f"Predict {targets} for {rows} from {inputs}."]
+        elif self.task == "autoencoder":
+            sentences = [f"Reconstruct {inputs} for {rows}."]
+        else:
+            sentences = [f"Cluster {rows} by {inputs}."]
         if left_out := sum(column.role == "ignored" for column in self.columns):
             sentences.append(f"Left out: {counted(left_out, 'column')}.")
         if filled := sum(column.filled for column in self.columns):
             sentences.append(f"Filled from the training rows: {counted(filled, 'missing cell')}.")
         if self.dropped:
-            sentences.append(f"Dropped: {counted(self.dropped, 'row')} with no target.")
+            lacking = "no target" if self.target else "a missing target"
+            sentences.append(f"Dropped: {counted(self.dropped, 'row')} with {lacking}.")
         return " ".join(sentences)
 
     def distinct(self, index: int) -> int:
@@ -116,20 +138,21 @@ class Table:
         return Distribution(np.histogram(places, bars, (0, 1))[0], (low, high))
 
     def dataset(self) -> Dataset:
-        """The rows that have a target. Having no input is an error only here, so a preview can show why."""
+        """The rows that lack no target. Having no input is an error only here, so a preview can show why."""
         if not self._inputs:
             why = "".join(f" {note}" for note in self.notes[:_NOTES_IN_ERROR])
             raise StudioError(f"The table has no column to use as an input.{why}")
-        target, y = self._target or (None, np.zeros(self.rows))
-        kept = ~np.isnan(y)
+        kept = self._kept
+        targets = tuple(feature for feature, _ in self._targets)
+        columns = [values[kept] for _, values in self._targets] or [np.zeros(self.rows)]
         x = np.empty((self.rows - self.dropped, len(self._inputs)))
         for index, (_, values) in enumerate(self._inputs):
             x[:, index] = values[kept] if self.dropped else values
         return Dataset(
             x,
-            y[kept],
+            np.column_stack(columns) if len(columns) > 1 else columns[0],
             tuple(feature for feature, _ in self._inputs),
-            (target,) if target else (),
+            targets,
             notes=self.notes,
             row_names=tuple(
                 RowNames(column.name, tuple(column.cells.filter(kept).to_numpy()))
@@ -137,4 +160,6 @@ class Table:
             ),
             conventions=self.parsed.conventions,
             exercise=self.exercise,
+            typed_no=typed_no(targets) if self.exercise else None,
+            autoencoder=self.task == "autoencoder",
         )

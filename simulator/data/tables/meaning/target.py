@@ -51,7 +51,7 @@ class TargetCandidate:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class TargetGuess:
-    """The target that was named or guessed. None means that the rows are clustered."""
+    """The target that was guessed. None means that the rows are clustered."""
 
     target: TargetCandidate | None
     note: str | None = None  # the doubt, and the other candidate
@@ -92,6 +92,21 @@ def guess_labels(
     return usable[-1] if usable[-1] in eligible else None
 
 
+def guess_class_column(
+    eligible: Sequence[TargetCandidate], usable: Sequence[TargetCandidate]
+) -> TargetCandidate | None:
+    """The end column of classes that an autoencoder does not give back: one that is unlike the others.
+
+    Coming last is not enough, since all the inputs may be bits or pixels.
+    """
+    kinds = _value_kinds(usable)
+    for inwards in (dict(reversed(kinds.items())), kinds):
+        end = next(iter(inwards), None)
+        if end in eligible and end in (usable[0], usable[-1]) and _first_stands_out(inwards):
+            return end
+    return None
+
+
 def guess_target(
     eligible: Sequence[TargetCandidate],
     usable: Sequence[TargetCandidate],
@@ -130,14 +145,16 @@ def guess_target(
     return TargetGuess(target, note, target is first and kinds[first] == "class numbers")
 
 
-def other_targets(names: Sequence[str], target: int) -> list[int]:
+def other_targets(names: Sequence[str], targets: Sequence[int]) -> list[int]:
     """The columns whose names mark them as further targets.
 
     Beside Y2, Y1 is another answer and would give this one away; but x1, y1, x2, y2 are coordinates.
     """
     stems = [name_key(name).rstrip(digits) for name in names]
-    alike = [index for index, stem in enumerate(stems) if stem == stems[target] and stem in _OUTPUT_STEMS]
-    return [] if len(alike) in (len(stems), stems.count("x")) else [each for each in alike if each != target]
+    counts = Counter(stems)
+    shared = {stems[target] for target in targets}.intersection(_OUTPUT_STEMS)
+    marking = {stem for stem in shared if counts[stem] not in (len(stems), counts["x"])}
+    return [index for index, stem in enumerate(stems) if stem in marking and index not in targets]
 
 
 def _value_kinds(candidates: Sequence[TargetCandidate], as_typed: bool = False) -> dict[TargetCandidate, str]:

@@ -162,8 +162,9 @@ def _column_names(grid: Grid, trained: Dataset, usual: Conventions) -> list[str]
     was_unnamed = all(name.startswith("column ") for name in inputs)
     if grid.header and not was_unnamed:
         raise StudioError(f"The run needs {listed(lacking)}, but the table has only {listed(grid.names)}.")
-    but_target = [name for name in usual.columns if trained.target is None or name != trained.target.name]
-    for names in (inputs, but_target, usual.columns):
+    targets = {each.name for each in trained.targets}
+    but_targets = [name for name in usual.columns if name not in targets]
+    for names in (inputs, but_targets, usual.columns):
         if len(names) == len(own):
             return [*index, *names]
     if not lacking and not usual.columns:
