@@ -1,0 +1,144 @@
+"""A solution as plain text and numbers. It holds nothing of a run, so it can go to another process."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Self
+
+from simulator.analysis.inspector.arithmetic import MatrixTerm, Step, Subject
+from simulator.analysis.inspector.rounding import Cells, WrittenStep, WrittenTerm, write_out
+from simulator.training.cursor import CursorPosition
+
+UNABRIDGED = 10**6  # terms of a sum, or rows of a matrix: more than any solution has
+MATRIX_CHARACTERS = 64  # across; a wider matrix goes on in another piece
+
+
+@dataclass(frozen=True, slots=True)
+class Symbols:
+    """Mathematics without numbers of the run. It never holds a user's text."""
+
+    latex: str
+
+
+@dataclass(frozen=True, slots=True)
+class Equation:
+    """symbol = working = result. The working is as one would key it in: text, with any matrices between."""
+
+    symbol: str  # LaTeX; empty in a table, whose heading names the result
+    working: tuple[str | Cells, ...]  # empty for a number that is given
+    result: str | Cells
+    formula: str = ""  # LaTeX: the step in symbols alone
+    is_answer: bool = False
+
+    @classmethod
+    def of(cls, step: Step, symbol: str | None = None) -> Self:
+        """One of the inspector's steps, with nothing left out."""
+        return cls.of_written(write_out(step, UNABRIDGED, UNABRIDGED), symbol)
+
+    @classmethod
+    def of_written(cls, line: WrittenStep, symbol: str | None = None) -> Self:
+        result = _text_or_cells(line.result)
+        working = joined([part if isinstance(part, str) else _text_or_cells(part) for part in line.parts])
+        symbol = line.result.of.symbol if symbol is None else symbol
+        return cls(symbol, () if working == (result,) else working, result, line.step.formula)
+
+
+Item = str | Symbols | Equation  # a str is plain text, and may be a user's
+
+
+@dataclass(frozen=True, slots=True)
+class Anchor:
+    """Ties a line to the run: where the cursor is when it has been computed, and what it is about."""
+
+    update: int
+    place: CursorPosition
+    slot: int | None  # the example's position in the batch; None for a line about the whole batch
+    subject: Subject
+
+
+@dataclass(frozen=True, slots=True)
+class Heading:
+    """The title of a sheet (level 0), of an update (1), of a phase (2) or of an example (3)."""
+
+    text: str
+    level: int
+    new_page: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    """Items that follow each other, and wrap where there is no room."""
+
+    items: tuple[Item, ...]
+    anchor: Anchor | None = None
+    is_rule: bool = False  # it gives the formulas of what follows
+
+
+@dataclass(frozen=True, slots=True)
+class ResultTable:
+    """A row for each weight. Each item of a row is a cell."""
+
+    headings: tuple[str, ...]
+    rows: tuple[Line, ...]
+
+
+Passage = Heading | Line | ResultTable
+
+
+@dataclass(frozen=True, slots=True)
+class Solution:
+    """A whole document."""
+
+    passages: tuple[Passage, ...]
+
+    @property
+    def title(self) -> str:
+        return next(each.text for each in self.passages if isinstance(each, Heading))
+
+    def lines(self) -> Iterator[Line]:
+        """Every line, and every row of a table."""
+        for passage in self.passages:
+            if isinstance(passage, ResultTable):
+                yield from passage.rows
+            elif isinstance(passage, Line):
+                yield passage
+
+
+def rule_line(label: str, formulas: list[str]) -> Line:
+    """The formulas that the next lines fill in, each once."""
+    return Line((label, *map(Symbols, dict.fromkeys(filter(None, formulas)))), is_rule=True)
+
+
+def joined(parts: list[str | Cells]) -> tuple[str | Cells, ...]:
+    """Numbers and signs run together as text, with each matrix a piece of its own."""
+    pieces: list[str | Cells] = []
+    for part in parts:
+        if isinstance(part, str) and pieces and isinstance(pieces[-1], str):
+            pieces[-1] += f" {part}"
+        else:
+            pieces.append(part)
+    return tuple(_punctuated(each) if isinstance(each, str) else each for each in pieces)
+
+
+def _punctuated(text: str) -> str:
+    text = re.sub(r"(?<=[+−×÷] )(−[\d.]+(?:e−?\d+)?)", r"(\1)", text)  # as in 3 × (−2)
+    text = re.sub(r"\(− (−[\d.]+(?:e−?\d+)?)", r"(−(\1)", text)
+    return text.replace("( ", "(").replace("(− ", "(−").replace(" )", ")").replace(" ,", ",")
+
+
+def _text_or_cells(term: WrittenTerm) -> str | Cells:
+    return term.cells if isinstance(term.of, MatrixTerm) else term.text
+
+
+def column_pieces(cells: Cells) -> list[Cells]:
+    """A matrix as runs of columns that each fit across a page."""
+    widest = max(len(each) for row in cells for each in row) + 2
+    count = max(1, MATRIX_CHARACTERS // widest)
+    return [tuple(row[first : first + count] for row in cells) for first in range(0, len(cells[0]), count)]
+
+
+def characters(item: Item) -> int:
+    """About how wide a cell of a table is."""
+    if isinstance(item, Equation):
+        return sum(len(each) + 3 for each in item.working) + len(item.result)
+    return len(item) if isinstance(item, str) else 10

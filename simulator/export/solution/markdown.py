@@ -1,0 +1,47 @@
+"""A solution as Markdown, with its mathematics between dollar signs."""
+
+import re
+
+from simulator.export.solution.document import Equation, Heading, Item, Line, Passage, Solution
+from simulator.export.solution.latex import math_latex
+
+
+def as_markdown(solution: Solution) -> str:
+    """A whole document."""
+    return "\n\n".join(map(_passage, solution.passages)) + "\n"
+
+
+def text_markdown(text: str) -> str:
+    """Any text, such as a column's name, so that it makes no markup, link, tag or formula."""
+    return re.sub(r"[\\`*_{}\[\]<>#|$&~^!@]|:(?=\S)|(?<=www)\.", r"\\\g<0>", " ".join(text.split()))
+
+
+def _passage(passage: Passage) -> str:
+    if isinstance(passage, Heading):
+        return f"{'#' * (passage.level + 1)} {text_markdown(passage.text)}"
+    if isinstance(passage, Line):
+        if any(map(_has_rows, passage.items)):  # renderers take \\ only in a formula of its own
+            return "\n\n".join(map(_displayed, passage.items))
+        return " &emsp; ".join(map(_item, passage.items))
+    rows = [
+        map(text_markdown, passage.headings),
+        ["---"] * len(passage.headings),
+        *(map(_item, row.items) for row in passage.rows),
+    ]
+    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+
+
+def _has_rows(item: Item) -> bool:
+    return isinstance(item, Equation) and not isinstance(item.result, str)
+
+
+def _item(item: Item) -> str:
+    if isinstance(item, str):
+        return text_markdown(item)
+    # Markdown would take a backslash before punctuation for its own escape.
+    latex = math_latex(item).replace(r"\,", r"\thinspace ").replace(r"\!", "")
+    return f"${latex.strip()}$"
+
+
+def _displayed(item: Item) -> str:
+    return text_markdown(item) if isinstance(item, str) else f"$$\n{math_latex(item)}\n$$"
