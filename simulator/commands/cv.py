@@ -10,7 +10,7 @@ from simulator.analysis.variants import typed_values
 from simulator.base.errors import StudioError, suggestion
 from simulator.base.schema import plain, settings_of
 from simulator.base.wording import counted, number
-from simulator.commands import terminal
+from simulator.commands import output_scores, terminal
 from simulator.settings.display_names import metric_name, metric_value
 from simulator.settings.experiment import Experiment
 from simulator.settings.typed import from_text
@@ -46,17 +46,20 @@ def main(arguments: Namespace) -> None:
     with terminal.progress_bar("Cross-validating") as progress:
         result = plan.completed(progress, threads=arguments.threads)
     chosen = None
+    chosen_outputs: output_scores.OutputScores = {}
     if arguments.reveal and result.winner is not None:
         with terminal.progress_bar("Training the chosen model") as progress:
             run = result.train_chosen(progress)
         run.reveal()
         chosen = run.metrics()
+        chosen_outputs = output_scores.of_snapshot(run.snapshot())
     if arguments.json:
-        terminal.print_json(
-            terminal.choices(model) | _report(result) | ({"chosen": chosen} if chosen else {})
-        )
-    else:
-        _print_table(result, chosen)
+        revealed = {"chosen": chosen | output_scores.for_json(chosen_outputs)} if chosen else {}
+        terminal.print_json(terminal.choices(model) | _report(result) | revealed)
+        return
+    _print_table(result, chosen)
+    if chosen_outputs:
+        output_scores.print_table(chosen_outputs)
 
 
 def _grid_entry(text: str) -> tuple[str, list[Any]]:
@@ -90,6 +93,7 @@ def _report(result: CrossValidation) -> dict[str, Any]:
         "folds": len(result.trials),
         "fits": result.fit_count,
         "candidates": candidates,
+        **output_scores.for_json(output_scores.of_winner(result)),
     }
 
 
@@ -107,7 +111,12 @@ def _print_table(result: CrossValidation, chosen: dict[str, float] | None) -> No
         print("Every candidate diverged, so none is chosen.")
         return
     print(f"Chosen: {result.candidates[result.winner].label}")
-    for name, value in (chosen or {}).items():
+    if by_output := output_scores.of_winner(result):
+        print("Its mean over the folds, for each output:")
+        output_scores.print_table(by_output)
+        if chosen:
+            print("Trained on all the training rows:")
+    for name, value in output_scores.overall(chosen or {}).items():
         remark = terminal.metric_remark(name, result.base)
         print(f"  {metric_name(name):19} {metric_value(name, value)}{remark}")
     if chosen is None and "held_out" in result.base.parts:

@@ -11,11 +11,12 @@ from typing import Any
 from simulator.base.errors import Progress
 from simulator.model.descriptions import unit_error_formula
 from simulator.model.model import Model
+from simulator.model.table_choices import target_setting
 from simulator.opening import open_any
 from simulator.run import Run
 from simulator.training.warm_up import is_compiled, warm_up
 
-MOST_INPUTS_NAMED = 12
+MOST_COLUMNS_NAMED = 12
 
 
 def add_source(parser: ArgumentParser) -> None:
@@ -36,7 +37,7 @@ def choices(model: Model) -> dict[str, Any]:
     """What is learnt from what, and the table's notes: the keys that begin a command's JSON."""
     dataset = model.dataset
     return {
-        "target": dataset.target.name if dataset.target else None,
+        "target": target_setting([each.name for each in dataset.targets]),
         "task": dataset.task,
         "classes": list(dataset.classes),
         "inputs": [feature.name for feature in dataset.features],
@@ -52,11 +53,18 @@ def print_choices(model: Model) -> None:
         task += f', of "{classes[1]}" (positive) against "{classes[0]}"'
     elif classes:
         task += f", into {len(classes):,} classes"
-    named = ", ".join(inputs)
-    if len(inputs) > MOST_INPUTS_NAMED:
-        named = f"{', '.join(inputs[:3])}, …, {inputs[-1]} ({len(inputs):,} columns)"
-    print(f"Target: {chosen['target'] or 'none'}", f"Task: {task}", f"Inputs: {named}", sep="\n")
+    elif task == "classification":
+        task += ", with a yes or a no for each target"
+    targets = _named([each.name for each in model.dataset.targets]) or "none"
+    print(f"Target: {targets}", f"Task: {task}", f"Inputs: {_named(inputs)}", sep="\n")
     print(*chosen["notes"], "", sep="\n", flush=True)
+
+
+def _named(columns: list[str]) -> str:
+    """The columns' names, or the first and last of many."""
+    if len(columns) <= MOST_COLUMNS_NAMED:
+        return ", ".join(columns)
+    return f"{', '.join(columns[:3])}, …, {columns[-1]} ({len(columns):,} columns)"
 
 
 def metric_remark(metric: str, model: Model) -> str:

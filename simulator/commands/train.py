@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from simulator.commands import terminal
+from simulator.commands import output_scores, terminal
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -18,14 +18,20 @@ def main(arguments: Namespace) -> None:
     with terminal.progress_bar("Training") as progress:
         run.train(arguments.epochs, progress)
     metrics = run.metrics()
+    outputs = output_scores.of_snapshot(run.snapshot())
     stop = run.stop
     if arguments.json:
         outcome = {"diverged": bool(stop and stop.kind == "diverged"), "stop": stop.message if stop else None}
         clock = {"epoch": run.epoch, "update": run.update}
-        terminal.print_json({**terminal.choices(run.model), **metrics, **clock, **outcome})
+        terminal.print_json(
+            terminal.choices(run.model) | metrics | output_scores.for_json(outputs) | clock | outcome
+        )
         return
     print(f"{'epoch':22}{run.epoch}\n{'update':22}{run.update}")
-    for name, value in metrics.items():
+    for name, value in output_scores.overall(metrics).items():
         print(f"{name:22}{value:.6g}{terminal.metric_remark(name, run.model)}")
+    if outputs:
+        print()
+        output_scores.print_table(outputs)
     if stop:
         print(stop.message)

@@ -140,25 +140,32 @@ class TableChoices:
             return replace(self, roles=roles, target=target, positive=None)
         return replace(self, target=target, task=task, roles=roles)
 
+    def _decided(self, table: "Table") -> Self:
+        """These choices with the table's targets and task, so that neither is a guess any more."""
+        return replace(self, target=target_setting(table.targets), task=table.task) if table.targets else self
+
+    def changes(self, path: Path, table: "Table", experiment: Experiment) -> dict[str, object]:
+        """The dotted keys that put an experiment on this table, with a network if the task needs one."""
+        keys: dict[str, object] = {
+            f"data.{key}": value for key, value in asdict(self._decided(table)).items()
+        }
+        if table.task != "clustering" and not experiment.network:
+            keys["network"] = {}
+        return {"data.source": str(path), **keys}
+
     def model(self, path: Path, table: "Table", earlier: Model | None = None) -> Model:
         """The table with default settings, or with those of the `earlier` model of the same file."""
-        decided = (
-            replace(self, target=target_setting(table.targets), task=table.task) if table.targets else self
-        )
-        keys = {f"data.{key}": value for key, value in asdict(decided).items()}
         if earlier is None:
-            experiment = Experiment().changed({"data.source": path, **keys})
+            experiment = Experiment().changed(self.changes(path, table, Experiment()))
         elif (
             self == self.of(earlier.experiment.data) and len(earlier.dataset.y) == table.rows - table.dropped
         ):
             experiment = earlier.experiment
         else:
-            learner: dict[str, object] = (
-                {"network": {}} if table.task != "clustering" and not earlier.experiment.network else {}
-            )
-            experiment = earlier.experiment.changed(dict.fromkeys(OUTDATES["data.source"]) | keys | learner)
+            changes = dict.fromkeys(OUTDATES["data.source"]) | self.changes(path, table, earlier.experiment)
+            experiment = earlier.experiment.changed(changes)
         # Read as the experiment would read it, where the target is no longer a guess.
-        return Model.build(experiment, decided.interpret(table.parsed).dataset())
+        return Model.build(experiment, self._decided(table).interpret(table.parsed).dataset())
 
 
 def target_setting(targets: Sequence[str]) -> str | tuple[str, ...] | None:

@@ -187,3 +187,50 @@ def test_a_spreadsheets_serial_numbers_are_not_taken_for_the_dates_that_were_tra
     run = start(data={"source": tmp_path / "old.csv", "roles": {"day": "input"}})
     with pytest.raises(StudioError, match=r'"day" held dates .* line 2 has the number "10973"'):
         run.predict(tmp_path / "new.csv")
+
+
+POINTS = pd.DataFrame(np.random.default_rng(0).normal(size=(40, 2)) * [1, 50] + [0, 900], columns=["a", "b"])
+
+
+def test_several_targets_are_each_predicted_in_their_own_units(start):
+    y = pd.DataFrame({"big": 1e4 + 3 * POINTS.b, "small": POINTS.a / 1e3})
+    run = start(data={"x": POINTS, "y": y}, network={"hidden": []})
+    run.train(500)
+    sheet = run.predict(POINTS.assign(**{"predicted big": 0}))
+    assert [sheet.names[place] for place in sheet.predicted] == ["predicted big", "predicted small"]
+    own = predictions(run.snapshot())
+    for name in y:
+        np.testing.assert_allclose(sheet[f"predicted {name}"], y[name], atol=y[name].std() / 100)
+        np.testing.assert_array_equal(own[name], y[name])
+
+
+@pytest.mark.parametrize(
+    ("network", "loss", "score"),
+    [
+        ({}, "auto", "P({})"),
+        ({"output": "tanh"}, "auto", "output for {}"),
+        ({"output": "sign"}, "auto", "output for {}"),
+        ({}, "hinge", "output for {}"),
+        ({"one_per_class": True}, "squared_error", "output for {}"),
+    ],
+)
+@pytest.mark.parametrize("several", [False, True])
+def test_classes_are_right_under_every_output(start, network, loss, score, several):
+    x = POINTS[(POINTS.a.abs() > 0.3) & ((POINTS.b - 900).abs() > 15)]
+    y = pd.DataFrame({"p": np.where(x.a > 0, "yes", "no"), "q": np.where(x.b > 900, "up", "down")}, x.index)
+    data = {"x": x, "y": y if several else y.p, "held_out": 0}
+    run = start(data=data, network={"hidden": [], **network}, training={"loss": loss})
+    run.train(1000)
+    sheet = run.predict(x)
+    assert sheet["predicted p" if several else "prediction"].tolist() == y.p.tolist()
+    assert sheet.names[-1] == score.format("q: up" if several else "yes")
+
+
+def test_an_autoencoder_gives_back_numbers_and_categories(start):
+    x = POINTS.assign(side=np.where(POINTS.a > 0, "east", "west"))
+    data = {"x": x, "task": "autoencoder", "roles": {"side": "input"}}
+    run = start(data=data, network={"hidden": []})
+    run.train(1000)
+    sheet = run.predict(x)
+    np.testing.assert_allclose(sheet["reconstructed b"], x.b, atol=1)
+    assert sheet["reconstructed side"].tolist() == x.side.tolist()

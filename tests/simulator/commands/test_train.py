@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from simulator.analysis.generalisation.cross_validation import CrossValidation
 from simulator.commands import cv, train
 from simulator.opening import open_any
 
@@ -35,6 +36,33 @@ def test_what_was_chosen_comes_first_and_is_in_the_json(printed, command, words)
     report = json.loads(printed(command, "label_first_named.csv", *words, "--json"))
     assert (report["target"], report["task"]) == ("tier", "classification")
     assert (report["inputs"], report["notes"]) == (["passed", "hours", "marks"], [lines[3]])
+
+
+@pytest.fixture
+def two_targets(tmp_path):
+    path = tmp_path / "two.toml"
+    source = (SAMPLES / "parts_sum_to_target.csv").as_posix()
+    path.write_text(f'[data]\nsource = "{source}"\ntarget = ["adults", "children"]\n')
+    return path
+
+
+def test_train_scores_each_of_several_outputs(printed, two_targets):
+    report = json.loads(printed(train, two_targets, "--epochs", "3", "--json"))
+    assert report["target"] == ["adults", "children"]
+    assert report["outputs"]["children"]["held_out_r2"] == report["held_out_r2[children]"]
+    lines = printed(train, two_targets, "--epochs", "3").splitlines()
+    assert lines[0] == "Target: adults, children"
+    assert lines[-1].split()[:2] == ["children", f"{report['train_rmse[children]']:.6g}"]
+
+
+def test_cv_scores_each_output_of_the_winner_on_its_folds(printed, two_targets):
+    words = ["--grid", "training.epochs=3", "--folds", "2"]
+    report = json.loads(printed(cv, two_targets, *words, "--json"))
+    result = CrossValidation.plan(open_any(str(two_targets)).model, {"training.epochs": [3]}, 2).completed()
+    folds = [result.replay(0, fold).metrics()["validation_rmse[adults]"] for fold in range(2)]
+    assert report["outputs"]["adults"]["validation_rmse"] == pytest.approx(sum(folds) / 2)
+    assert "held_out" not in json.dumps(report)
+    assert "held_out_r2" in printed(cv, two_targets, *words, "--reveal")
 
 
 def test_the_quantization_error_says_that_it_is_squared(printed):

@@ -254,13 +254,18 @@ class TablePreview(Dialog):
             self._start(lambda job: choices.interpret(parsed), interpreted)
 
     def _use(self) -> None:
-        """Build the model, open a run on it, and close."""
+        """Open a run on the table, or move the present one to it if that keeps its weights, and close."""
 
         def built(model: Model) -> None:
             self._session.open(lambda progress: Run(model), f"Open {path.name}", self._opened)
             self.accept()
 
         choices, path, table, earlier = self.choices, self.path, self.table, self._earlier
+        present = self._session.view_state
+        if table and present and present.model.experiment.data.keep_weights:
+            self._session.change(choices.changes(path, table, present.model.experiment), f"Open {path.name}")
+            self.accept()
+            return
         # The question runs an event loop of its own, in which this dialog may be closed and deleted.
         if table and self._may_replace() and isValid(self):
             self._start(lambda job: choices.model(path, table, earlier), built)

@@ -68,6 +68,29 @@ def test_the_preview_tells_what_happens_to_each_column_and_parses_once(studio, t
     assert student.snapshot.model.experiment.data.source == "moons"
 
 
+def test_targets_are_added_and_taken_away_by_their_roles(studio, trees):
+    student = studio()
+    preview = preview_of(student, trees)
+    give_role(student, preview, 3, "Add as a target")
+    assert (preview.target.currentText(), preview.task.currentText()) == ("species, soil", "classification")
+    give_role(student, preview, 2, "Add as a target")
+    assert preview.task.currentText() == "regression"
+    give_role(student, preview, 4, "Input")
+    student.click(preview.use)
+    model = student.snapshot.model
+    assert model.experiment.data.target == model.target_names == ("soil", "girth")
+    assert [feature.name for feature in model.dataset.features] == ["height", "species"]
+
+
+def test_an_autoencoder_is_chosen_as_the_task(studio, trees):
+    student = studio()
+    preview = preview_of(student, trees)
+    student.choose(preview.task, "autoencoder")
+    assert preview.summary.text().startswith("Reconstruct 2 columns for 12 rows.")
+    student.click(preview.use)
+    assert student.snapshot.model.target_names == ("height", "girth")
+
+
 def test_an_impossible_choice_is_explained_and_taken_back(studio, trees):
     student = studio()
     preview = preview_of(student, trees)
