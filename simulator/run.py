@@ -11,12 +11,15 @@ from numpy.typing import ArrayLike, NDArray
 
 from simulator.base.arrays import Floats
 from simulator.base.errors import Progress, StudioError, ignore_progress
-from simulator.model import evaluation
-from simulator.model.changing import changed_model, describe
+from simulator.model import evaluation, resizing
+from simulator.model.changing import ChangedModel, changed_model, describe, lost_start
 from simulator.model.defaults import data_seed
+from simulator.model.hand_set import Origin
+from simulator.model.kept_weights import with_kept_weights
 from simulator.model.model import Model
+from simulator.model.resizing import Resizing
 from simulator.predictions import predict_table
-from simulator.settings.experiment import Experiment
+from simulator.settings.experiment import OF_THE_SHAPE, Experiment
 from simulator.storage.run_file import SavedRun, read_run, write_run
 from simulator.storage.sheet import Sheet
 from simulator.training import stopping
@@ -141,16 +144,26 @@ class Run(Player):
         *,
         merge: bool = False,
         progress: Progress = ignore_progress,
+        keep_weights: bool | None = None,
     ) -> str:
         """Set dotted keys. Live settings apply from this update on; any other starts the run again.
 
-        Returns a remark that names any earlier choice that no longer fits, or else "".
+        With one unit more or fewer and no other change, it starts from the weights as they are now.
+        `keep_weights` says to keep what fits after any change of widths, or never to keep them.
+        Returns a remark on what was kept and on any earlier choice that no longer fits, or else "".
         """
         of_notation = {key: value for key, value in changes.items() if key.partition(".")[0] == "notation"}
         others = {key: value for key, value in changes.items() if key not in of_notation}
         notation = Experiment(notation=self.notation).changed(of_notation).notation
-        model, remark = changed_model(self.model, others, progress)
-        self._use(model, label or describe(others), merge)
+        changed = changed_model(self.model, others, progress)
+        label = label or describe(others)
+        resized = None
+        if keep_weights is not False:
+            resized = resizing.resizing_between(self.model, changed.model, others, asked=bool(keep_weights))
+        if resized:
+            remark = self._resize(changed, resized, label, merge)
+        else:
+            remark = _joined(*changed.lost.values(), self._use(changed.model, label, merge))
         self.notation = notation
         return remark
 
@@ -159,14 +172,54 @@ class Run(Player):
         model = self.model if experiment == self.experiment else self.model.rebuilt(experiment)
         self._use(model, label, merge)
 
-    def _use(self, model: Model, label: str, merge: bool) -> None:
-        """Go on with a model from this update if the change is live, and otherwise start again."""
+    def add_unit(self, layer: int) -> str:
+        """Give a layer one more unit, and start again with every other weight as it is now.
+
+        Hidden layers count from 0. For inline rows, −1 is the inputs, and the outputs follow the hidden ones.
+        """
+        return self._resize_by(resizing.adding_unit(self.model, layer), "Add a unit")
+
+    def remove_unit(self, layer: int, unit: int = -1) -> str:
+        """The reverse of `add_unit`, for any one of a layer's units: by default the last."""
+        return self._resize_by(resizing.removing_unit(self.model, layer, unit), "Remove a unit")
+
+    def add_layer(self, place: int, units: int | None = None) -> str:
+        """Insert a hidden layer, by default as wide as what feeds it, and keep the weights that still fit."""
+        return self._resize_by(resizing.adding_layer(self.model, place, units), "Add a layer")
+
+    def remove_layer(self, layer: int) -> str:
+        """Take a hidden layer out, and keep the weights that still fit."""
+        return self._resize_by(resizing.removing_layer(self.model, layer), "Remove a layer")
+
+    def _resize_by(self, resized: Resizing, label: str) -> str:
+        return self._resize(changed_model(self.model, resized.changes), resized, label, merge=False)
+
+    def _resize(self, changed: ChangedModel, resized: Resizing, label: str, merge: bool) -> str:
+        """Start a network of another size from the present weights. Returns a remark."""
+        try:
+            model = with_kept_weights(
+                changed.model, self.model, self.values, resized, trained=self.update > 0
+            )
+        except StudioError as error:
+            self._restart(changed.model, label, merge)
+            return _joined(f"The weights could not be kept. {error}", *changed.lost.values())
+        remarks = [remark for key, remark in changed.lost.items() if key not in OF_THE_SHAPE]
+        if self.update:
+            remarks.append("The other weights are kept as trained, and Reset returns to them.")
+        self._restart(model, label, merge)
+        return _joined(*remarks)
+
+    def _use(self, model: Model, label: str, merge: bool) -> str:
+        """Go on with a model from this update if the change is live, or start again. Returns a remark."""
+        old = self.model
         if model.experiment == self.experiment:
             self._can_merge &= merge
-        elif self.model.continues_as(model):
-            self._edit(Edit(self.update, label, model), merge)
+        elif old.continues_as(model):
+            self._edit(Edit(self.update, label, replace(model, hand_set=old.hand_set)), merge)
         else:
             self._restart(model, label, merge)
+            return lost_start(old, model)
+        return ""
 
     def set_values(
         self, indices: ArrayLike, values: ArrayLike, label: str = "", *, merge: bool = False
@@ -326,10 +379,11 @@ class Run(Player):
         """The experiment with the weights that were set by hand as its start, and whether it holds them all.
 
         Batch norm's γ and β have no setting, and a large network's weights are too many for a text file.
+        Trained weights are left out, or the file would be cross-validated on rows that they have seen.
         """
         model = self.model
         by_hand = model.hand_set
-        if not by_hand or model.unit_slice.stop > MOST_GIVEN_WEIGHTS:
+        if not by_hand or by_hand.count(Origin.TRAINED) or model.unit_slice.stop > MOST_GIVEN_WEIGHTS:
             return self.experiment.model_copy(update={"notation": self.notation}), not by_hand
         values = by_hand.applied_to(model.starting_values())
         experiment = model.experiment_starting_from(values).model_copy(update={"notation": self.notation})
@@ -362,3 +416,7 @@ class Run(Player):
         run.seal = saved.seal
         run.notation = saved.notation
         return run
+
+
+def _joined(*remarks: str) -> str:
+    return " ".join(filter(None, remarks))

@@ -1,12 +1,14 @@
 """Changing settings as a user expects: what they chose earlier stays, or they are told why it cannot."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from simulator.base.errors import Progress, StudioError, ignore_progress
 from simulator.base.schema import settings_of
+from simulator.model.hand_set import Origin
 from simulator.model.model import Model
 from simulator.model.relevance import is_relevant
 from simulator.settings.experiment import OBJECTIVE, Experiment
@@ -33,15 +35,23 @@ class Conflict(StudioError):
         self.remedy = remedy
 
 
+@dataclass(frozen=True, slots=True)
+class ChangedModel:
+    """A model after a change of settings, with what became of the user's earlier choices."""
+
+    model: Model
+    lost: Mapping[str, str]  # a sentence for each key whose value had to go
+
+
 def changed_model(
     old: Model, changes: Mapping[str, Any], progress: Progress = ignore_progress
-) -> tuple[Model, str]:
-    """The model with dotted keys set, and a remark that names any earlier choice that had to go."""
+) -> ChangedModel:
+    """The model with dotted keys set, and every earlier choice that still fits."""
     experiment = old.experiment.changed(changes)
     if experiment == old.experiment:
-        return old, ""
+        return ChangedModel(old, {})
     model = old.rebuilt(experiment, progress)
-    remarks = []
+    lost = {}
     for key in _WORTH_KEEPING:
         if _is_lost(key, old, model, changes):
             try:
@@ -49,11 +59,17 @@ def changed_model(
             except StudioError as error:
                 if key in OBJECTIVE and changes.keys() & set(OBJECTIVE):
                     raise Conflict(str(error), {**changes, key: None}) from error
-                remarks.append(f"{settings_of(Experiment)[key].title} could not be kept. {error}")
-    model = model.with_hand_set_of(old)
-    if len(model.hand_set) < len(old.hand_set):
-        remarks.append("The starting weights that you set do not carry over. Undo brings them back.")
-    return model, " ".join(remarks)
+                lost[key] = f"{settings_of(Experiment)[key].title} could not be kept. {error}"
+    return ChangedModel(model.with_hand_set_of(old), lost)
+
+
+def lost_start(old: Model, new: Model) -> str:
+    """A remark if a restart leaves out starting weights that were typed or trained, and otherwise nothing."""
+    if old.hand_set.count(Origin.TRAINED):
+        return "This starts again without the trained weights that were kept. Undo brings them back."
+    if new.hand_set.count(Origin.TYPED) < old.hand_set.count(Origin.TYPED):
+        return "The starting weights that you set do not carry over. Undo brings them back."
+    return ""
 
 
 def _is_lost(key: str, old: Model, new: Model, changes: Mapping[str, Any]) -> bool:

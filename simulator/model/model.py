@@ -18,7 +18,7 @@ from simulator.data.preprocessing import Preprocessing
 from simulator.data.split import Part, PartName, prepare, split_rows
 from simulator.model import defaults, outputs
 from simulator.model.architecture import Architecture
-from simulator.model.hand_set import HandSet
+from simulator.model.hand_set import HandSet, Origin
 from simulator.model.initialisation import starting_network, starting_units
 from simulator.model.learning_rate import automatic_rate
 from simulator.model.workspace import bytes_per_row
@@ -27,6 +27,7 @@ from simulator.settings.experiment import Experiment
 
 LARGEST_TRACE = 1024 * 2**20  # bytes
 CURVE_ROWS = 20_000  # of each part; the curves of larger data are measured on a sample
+_DRAWING_KEYS = ("seed", "network.init_deviation", "network.hidden")  # with these, other weights are drawn
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +46,7 @@ class Model:
     architecture: Architecture | None
     split: Mapping[PartName, Integers]  # the parts' rows before any drawing
     hand_set: HandSet = field(default_factory=HandSet)  # a run applies these over `starting_values`
+    first_epoch: int = 0  # the epochs that its timeline had run before these rows came
 
     @classmethod
     def build(
@@ -74,15 +76,21 @@ class Model:
     def with_hand_set_of(self, other: "Model") -> Self:
         """With the starting weights that were set by hand for another model, where the shapes are the same.
 
-        Choosing another initialisation, or giving starting weights, replaces them.
+        Choosing another initialisation, or giving starting weights, replaces them. Weights that were trained
+        never carry over, since this model may be scored on the rows that they were trained on.
         """
         if not other.hand_set:
             return self
+        offered = other.hand_set.without(Origin.TRAINED)
+        if any(self.experiment.value(key) != other.experiment.value(key) for key in _DRAWING_KEYS):
+            offered = offered.without(Origin.DRAWN)
         kept = HandSet()
         if self.network_shape == other.network_shape and not self._replaces_start_of(other, "network"):
-            kept = kept.updated(*other.hand_set.within(slice(0, other.unit_slice.start), 0))
+            kept = kept.updated(*offered.within(slice(0, other.unit_slice.start), 0))
         if self.units_shape == other.units_shape and not self._replaces_start_of(other, "competitive"):
-            kept = kept.updated(*other.hand_set.within(other.unit_slice, self.unit_slice.start))
+            kept = kept.updated(
+                *offered.without(Origin.DRAWN).within(other.unit_slice, self.unit_slice.start)
+            )
         return replace(self, hand_set=kept)
 
     def _replaces_start_of(self, other: "Model", section: str) -> bool:
@@ -235,6 +243,11 @@ class Model:
     @property
     def updates_per_epoch(self) -> int:
         return math.ceil(len(self.train) / self.batch_size)
+
+    @property
+    def last_epoch(self) -> int:
+        """The epoch at which training pauses: `training.epochs` counts the passes over the present rows."""
+        return self.first_epoch + int(self.settings.training.epochs)
 
     @property
     def unit_count(self) -> int:

@@ -314,9 +314,9 @@ class CrossValidationSettings(Section):
 
 OBJECTIVE = ("network.output", "training.loss")
 # Keys whose values make sense only for one network shape, set of rows, task or source.
-_OF_THE_SHAPE = ("network.start", "network.frozen", "network.silenced")
+OF_THE_SHAPE = ("network.start", "network.frozen", "network.silenced")
 _OF_THE_ROWS = ("data.held_out_rows", "data.validation_rows", "data.erased")
-_OF_THE_TASK = (*_OF_THE_SHAPE, *_OF_THE_ROWS, "data.added", *OBJECTIVE)
+_OF_THE_TASK = (*OF_THE_SHAPE, *_OF_THE_ROWS, "data.added", *OBJECTIVE)
 _OF_A_SOURCE = (*TABLE_KEYS, "x", "y", "derived", "train_rows")
 
 # Changing a key on the left returns those on the right to their defaults: they described the old value.
@@ -330,14 +330,14 @@ OUTDATES: dict[str, tuple[str, ...]] = {
     "data.sheet": _OF_THE_TASK,
     "data.header": _OF_THE_TASK,
     "data.classes": _OF_THE_TASK,
-    "data.trials": (*_OF_THE_SHAPE, *_OF_THE_ROWS),
+    "data.trials": (*OF_THE_SHAPE, *_OF_THE_ROWS),
     "data.rows": _OF_THE_ROWS,
     "data.held_out": ("data.held_out_rows", "data.validation_rows"),
     "data.validation": ("data.validation_rows",),
-    "data.derived": _OF_THE_SHAPE,
-    "network.hidden": _OF_THE_SHAPE,
-    "network.bias": _OF_THE_SHAPE,
-    "network.one_per_class": _OF_THE_SHAPE,
+    "data.derived": OF_THE_SHAPE,
+    "network.hidden": OF_THE_SHAPE,
+    "network.bias": OF_THE_SHAPE,
+    "network.one_per_class": OF_THE_SHAPE,
     "network.batch_norm": ("network.frozen",),
     "network.init": ("network.start",),
     "competitive.units": ("competitive.start",),
@@ -426,12 +426,20 @@ class Experiment(Section):
             if key in OUTDATES and (value != plain(self.value(key)) or key == "network.init")
             for other in OUTDATES[key]
         }
+        for key in changes.keys() & {"data.x", "data.y"}:
+            if self.value(key) and _columns_of(changes[key]) != _columns_of(plain(self.value(key))):
+                outdated |= dict.fromkeys(OF_THE_SHAPE)
         if isinstance(self.value("competitive.start"), str):  # only given positions go out of date
             outdated.pop("competitive.start", None)
         output, loss = (changes.get(key, self.value(key)) for key in OBJECTIVE)
         if changes.keys() & set(OBJECTIVE) and not _go_together(output, loss):
             outdated |= dict.fromkeys(OBJECTIVE)
         return outdated
+
+
+def _columns_of(rows: Any) -> int:
+    """How many columns inline rows have. A flat list is one."""
+    return len(rows[0]) if isinstance(rows, list) and rows and isinstance(rows[0], list) else 1
 
 
 def _is_relative_file(source: str) -> bool:

@@ -96,3 +96,6 @@ class RunDescription(Section):
     looks: Index  # how often the held-out rows were revealed
     relative_source: bool = False  # the table's path is from this file's folder
     notation: Notation = Notation()
+    kept_start: bool = (
+        False  # the array edits/origins says which starting weights were typed, drawn or trained
+    )

@@ -76,6 +76,7 @@ def write_run(
         looks=run.seal.looks,
         relative_source=relative_source,
         notation=run.notation,
+        kept_start=states.ORIGINS in arrays,
     )
     write_archive(path, description.model_dump(mode="json"), arrays, progress)
 

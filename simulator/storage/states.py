@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from simulator.model.hand_set import HandSet
+from simulator.model.hand_set import HandSet, Origin
 from simulator.model.model import Model
 from simulator.storage.archive import Archive, Arrays, require
 from simulator.storage.description import RunDescription, StoredBest, StoredEdit
@@ -15,6 +15,7 @@ from simulator.training.history import History
 from simulator.training.state import Best, State
 from simulator.training.timeline import Checkpoint, Edit
 
+ORIGINS = "edits/origins"  # of the starting weights in their order, unless all were typed
 _CLOCK_COUNTERS = 5  # the length of a state's clock
 
 
@@ -31,10 +32,13 @@ def pack_edits(edits: Sequence[Edit], models: Sequence[Model]) -> tuple[tuple[St
         )
         for edit in edits
     )
-    return changes, {
+    arrays: Arrays = {
         "edits/indices": np.concatenate([np.zeros(0, np.int64), *(edit.indices for edit in edits)]),
         "edits/values": np.concatenate([np.zeros(0), *(edit.values for edit in edits)]),
     }
+    if edits and (start := edits[-1].model.hand_set).without(Origin.TYPED):
+        arrays[ORIGINS] = start.origins
+    return changes, arrays
 
 
 def unpack_edits(
@@ -50,6 +54,8 @@ def unpack_edits(
     require((np.abs(values) < models[0].largest_value).all(), "edits")
     at_start = sum(change.count for change in changes if change.update == 0)
     hand_set = HandSet().updated(indices[:at_start], values[:at_start])
+    if description.kept_start:
+        hand_set = replace(hand_set, origins=archive.integers(ORIGINS, len(hand_set), below=len(Origin)))
     models = [replace(model, hand_set=hand_set) for model in models]
     ends = np.cumsum([0, *(change.count for change in changes)])
     return models[0], tuple(

@@ -10,6 +10,7 @@ import numpy as np
 from simulator.base.arrays import Floats, Integers
 from simulator.engine import loop
 from simulator.model.evaluation import Scorer
+from simulator.model.hand_set import Origin
 from simulator.model.model import Model
 from simulator.training.compiled_loop import NEVER, CompiledLoop
 from simulator.training.history import History
@@ -82,7 +83,8 @@ class Timeline:
         """A new timeline from `values`, or from the model's own. Weights set by hand are its first edit."""
         first = Checkpoint(model, State.start(model, values), edits=0)
         by_hand = model.hand_set
-        edits = (Edit(0, "Weights set by hand", model, by_hand.indices, by_hand.values),) if by_hand else ()
+        label = "Weights kept" if by_hand.without(Origin.TYPED) else "Weights set by hand"
+        edits = (Edit(0, label, model, by_hand.indices, by_hand.values),) if by_hand else ()
         timeline = cls(Bookmark((first,), edits, History(), 0, first))
         timeline._sample_here()
         return timeline

@@ -45,7 +45,7 @@ def test_a_change_that_keeps_the_shapes_keeps_them(typed, changes):
 
 
 def test_another_shape_drops_only_its_own_and_says_so(typed):
-    assert "do not carry over" in typed.change({"network.hidden": [4]})
+    assert "do not carry over" in typed.change({"network.hidden": [6]})
     assert both(typed)[0] != 0.15 and both(typed)[1] == 0.7
     typed.undo()
     assert both(typed) == (0.15, 0.7)
