@@ -189,7 +189,8 @@ class Model:
 
         This is not in `_check`, because format 1 holds runs that break these rules, and they must open.
         """
-        if self.architecture:
+        aims_anywhere = self.experiment.exercise and self.dataset.task == "regression"
+        if self.architecture and not aims_anywhere:
             outputs.check_reach(self.architecture.loss, self.dataset, self.train.y)
         if (
             self.batch_size == 1

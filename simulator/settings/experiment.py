@@ -321,7 +321,7 @@ _OF_A_SOURCE = (*TABLE_KEYS, "x", "y", "derived", "train_rows")
 
 # Changing a key on the left returns those on the right to their defaults: they described the old value.
 OUTDATES: dict[str, tuple[str, ...]] = {
-    "data.source": (*_OF_THE_TASK, *(f"data.{key}" for key in _OF_A_SOURCE), "competitive.start"),
+    "data.source": (*_OF_THE_TASK, *(f"data.{key}" for key in _OF_A_SOURCE), "competitive.start", "exercise"),
     "data.target": (*_OF_THE_TASK, "data.positive"),
     "data.task": (*_OF_THE_TASK, "data.positive"),
     "data.positive": ("data.added",),
@@ -348,6 +348,12 @@ class Experiment(Section):
     """Every setting of a run, by section. It is frozen: `changed` makes a copy that differs."""
 
     seed: Seed = setting(0, "Seed", "Seeds everything random: starting weights, order, dropout and noise.")
+    exercise: StrictBool = setting(
+        False,
+        "Exercise",
+        "Show inline rows as an exercise, whose numbers are typed on the diagram. A target may then be a "
+        "number that the output cannot reach.",
+    )
     data: DataSettings = DataSettings()
     network: NetworkSettings | None = None
     training: TrainingSettings = TrainingSettings()
