@@ -49,8 +49,11 @@ def open_any(name: str, progress: Progress = ignore_progress) -> Run:
     path = locate(name)
     if path.suffix.lower() == ".bprun":
         return Run.open(path)
-    if path.suffix.lower() == ".toml":
-        experiment = Experiment.open(path)
-    else:
-        experiment = Experiment.from_dict({"data": {"source": path.resolve()}})
-    return Run(Model.build(experiment, progress=progress))
+    if path.suffix.lower() != ".toml":
+        return Run(Model.build(Experiment.from_dict({"data": {"source": path.resolve()}}), progress=progress))
+    try:
+        return Run(Model.build(Experiment.open(path), progress=progress))
+    except StudioError as error:
+        if path.name in str(error):
+            raise
+        raise StudioError(f"{path.name}: {error}") from error

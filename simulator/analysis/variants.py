@@ -12,14 +12,14 @@ from simulator.base.schema import Setting, settings_of
 from simulator.model.model import Model
 from simulator.model.relevance import is_relevant
 from simulator.settings.experiment import Experiment
-from simulator.settings.typed import as_text, from_text
+from simulator.settings.typed import as_text, from_text, split_outside_brackets, unbracketed
 
 RANGE_STEPS = 5
 # Tables of numbers, and the ways to read a file, are not typed as a row of values.
 _NOT_TYPED = re.compile(
     r"(cross_validation|notation)\..*|network\.(start|frozen|silenced|.*\..*)"
     r"|data\.(x|y|added.*|erased|held_out_rows|validation_rows)"
-    r"|data\.(roles|missing|positive|header|decimal|encoding|sheet|task)"
+    r"|data\.(roles|missing|positive|header|decimal|encoding|sheet|task|keep_weights)"
 )
 _WITH_COMMAS = ("network.hidden", "data.derived", "data.trials")  # one value may hold commas
 # Where multiples of the present value would teach little.
@@ -93,22 +93,14 @@ def typed_values(key: str, text: str, *, commas_part_lists: bool = True) -> list
         return _range_values(setting, span[1], span[2], int(span[3] or RANGE_STEPS))
     if ";" in text or (key in _WITH_COMMAS and not (commas_part_lists or re.search(r"[(\[]", text))):
         separator = ";"
+    elif key == "network.activation":  # a formula may hold spaces
+        separator = ","
     elif "," in text or key in _WITH_COMMAS:
         separator = r"(?:,\s|,$)" if re.search(r",\s", text) else ","
     else:
         separator = r"(?<=[\d%])\s+(?!%)"
-    # A separator inside brackets has a closing one ahead of it before any opening one.
-    pieces = filter(None, map(str.strip, re.split(rf"{separator}(?![^()\[\]]*[)\]])", text)))
-    values = [from_text(setting, _unbracketed(piece)) for piece in pieces]
-    if key == "network.activation":  # one name stands for all layers
-        values = [value[0] if isinstance(value, list) and len(value) == 1 else value for value in values]
-    return values
-
-
-def _unbracketed(piece: str) -> str:
-    if piece[0] not in "([":
-        return piece
-    return piece.strip("()[]") or "none"
+    pieces = split_outside_brackets(text, separator)
+    return [from_text(setting, unbracketed(piece) or "none") for piece in pieces]
 
 
 def _range_values(setting: Setting, first: str, last: str, count: int) -> list[Any]:

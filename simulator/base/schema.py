@@ -142,8 +142,9 @@ def _walk(model: type[BaseModel], prefix: str = "") -> Iterator[Setting]:
 
 @cache
 def settings_of(model: type[BaseModel]) -> dict[str, Setting]:
-    """Every key that was declared with `setting`, by its dotted name."""
-    return {found.key: found for found in _walk(model) if found.field.title}
+    """Every key that was declared with `setting`, by its dotted name. None lies inside another."""
+    titled = {found.key: found for found in _walk(model) if found.field.title}
+    return {key: found for key, found in titled.items() if key.rpartition(".")[0] not in titled}
 
 
 @cache

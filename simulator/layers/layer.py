@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal, Self
 
-from simulator.base.schema import Section
+from simulator.base.schema import Section, setting
 from simulator.layers.recorder import Recorder
 from simulator.layers.tape import ActivationUse, Block, Operation, SteppingStop, Tensor
 from simulator.layers.twin import ModuleSpec
@@ -17,12 +17,15 @@ class LayerKind(Section):
     """The settings of one layer, and how it computes. A module of `kinds/` subclasses this.
 
     A field that has the name of a `[network]` key takes that key's value while it is None.
+    The form shows each field, with its title and description.
     """
 
     name: ClassVar[str]  # what `kind` is set to
 
     kind: str
-    init: Initialisation | None = None
+    init: Initialisation | None = setting(
+        None, "Initialisation", "How this layer's starting weights are drawn."
+    )
 
     def __init_subclass__(cls, **keys: Any) -> None:
         super().__init_subclass__(**keys)

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from simulator.model.model import Model
 from simulator.settings.data_section import keys_of, kind_of
+from simulator.settings.hidden_layers import in_full
 
 _FEW_ROWS = 50  # exact data this small, such as a truth table, is only worth training on whole
 _SCHEDULED = ("training", "competitive")  # the sections with a learning rate
@@ -22,8 +23,9 @@ def _has_network(model: Model) -> bool:
     return model.architecture is not None
 
 
-def _has_hidden_layers(model: Model) -> bool:
-    return bool(model.settings.value("network.hidden"))
+def _reaches_a_layer(name: str) -> Callable[[Model], bool]:
+    """Whether some hidden layer leaves this setting to the network."""
+    return lambda model: any((name, None) in in_full(each) for each in model.settings.value("network.hidden"))
 
 
 def _has_rows_to_spare(model: Model) -> bool:
@@ -45,10 +47,14 @@ def _has_map(model: Model) -> bool:
 # When each of these keys matters. Any other does whenever its section is in use.
 _CONDITIONS: dict[str, Callable[[Model], bool]] = {
     **{f"data.{name}": _read_by_source(name) for name in ("rows", "noise", "classes", "trials", "target")},
-    **{f"network.{name}": _has_hidden_layers for name in ("activation", "dropout", "batch_norm", "residual")},
+    **{
+        f"network.{name}": _reaches_a_layer(name)
+        for name in ("activation", "dropout", "batch_norm", "residual")
+    },
     **{
         f"competitive.{name}": lambda model: model.competes for name in ("frequency_sensitive", "leak", "map")
     },
+    "data.task": lambda model: model.settings.data.source != "encoder",  # its targets are its inputs already
     "data.held_out": _has_network,
     "data.validation": _has_network,
     "data.train_rows": _has_rows_to_spare,

@@ -1,12 +1,13 @@
 """The entries of `network.hidden`: a number of dense units, or a table with a layer's kind and settings."""
 
+from collections.abc import Sequence
 from typing import Annotated, Any
 
 from pydantic import Field, SerializeAsAny
 from pydantic.json_schema import SkipJsonSchema
 
 from simulator.base.errors import StudioError, suggestion
-from simulator.base.schema import validated
+from simulator.base.schema import Setting, validated
 from simulator.layers.kinds.dense import Dense, Width
 from simulator.layers.layer import KINDS, LayerKind
 
@@ -16,6 +17,62 @@ HiddenLayers = Annotated[tuple[Width | SkipJsonSchema[SerializeAsAny[LayerKind]]
 def in_full(entry: int | LayerKind) -> LayerKind:
     """A layer's settings. A number n is short for a dense layer of n units."""
     return entry if isinstance(entry, LayerKind) else Dense(kind=Dense.name, units=entry)
+
+
+def layer_settings(kind: type[LayerKind]) -> list[Setting]:
+    """What can be set for a layer of this kind. Those that it must have, such as its width, come first."""
+    found = [Setting(name, field) for name, field in kind.model_fields.items() if name != "kind"]
+    return sorted(found, key=lambda each: (not each.field.is_required(), each.key in LayerKind.model_fields))
+
+
+def own_settings(entry: int | LayerKind) -> dict[str, Any]:
+    """What a layer sets for itself, beyond its kind and its width."""
+    return {key: each for key, each in in_full(entry) if each is not None and key not in ("kind", "units")}
+
+
+def width_or_kind(entry: int | LayerKind) -> int | str:
+    """What stands for a layer in the list of widths: its units or, if it has no such setting, its kind."""
+    layer = in_full(entry)
+    return getattr(layer, "units", layer.kind)
+
+
+def with_setting(entry: int | LayerKind, key: str, value: Any) -> dict[str, Any]:
+    """A layer as a table, with one key set. None leaves it to the network."""
+    return {name: each for name, each in {**dict(in_full(entry)), key: value}.items() if each is not None}
+
+
+def retyped(
+    hidden: Sequence[int | LayerKind], activation: str | Sequence[str], widths: list[Any]
+) -> dict[str, Any]:
+    """The changes that give the hidden layers new widths, while each keeps its settings and activation."""
+    origins = _origins([width_or_kind(entry) for entry in hidden], widths)
+    layers: list[Any] = []
+    for origin, width in zip(origins, widths, strict=True):
+        if origin is not None and width == width_or_kind(hidden[origin]):
+            layers.append(hidden[origin])
+        elif origin is not None and own_settings(hidden[origin]):
+            layers.append(with_setting(hidden[origin], "units", width))
+        else:
+            layers.append(width)
+    changes: dict[str, Any] = {"network.hidden": layers}
+    if not isinstance(activation, str) and len(widths) != len(hidden):  # a new layer takes the last one's
+        listed = [activation[-1 if origin is None else origin] for origin in origins] if activation else []
+        changes["network.activation"] = listed or None
+    return changes
+
+
+def _origins(old: list[Any], new: list[Any]) -> list[int | None]:
+    """The place that each layer had before, or None for a new one.
+
+    Widths that are the same at either end mark the same layers, so one can be added or removed anywhere.
+    """
+    shorter = min(len(old), len(new))
+    at_start = next((at for at in range(shorter) if old[at] != new[at]), shorter)
+    at_end = next(
+        (at for at in range(shorter - at_start) if old[-1 - at] != new[-1 - at]), shorter - at_start
+    )
+    added = [None] * (len(new) - shorter)
+    return [*range(shorter - at_end), *added, *range(len(old) - at_end, len(old))]
 
 
 def takes_activation(entry: int | LayerKind) -> bool:

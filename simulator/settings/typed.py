@@ -45,11 +45,42 @@ def from_text(setting: Setting, text: str) -> Any:
         return None
     if setting.key == "data.target":  # a column's name may hold commas; several are chosen in the preview
         return text.strip()
+    if "activation" in setting.key.split("."):
+        return _activations(text, setting)
     for form in setting.forms:
         is_flat_list = form.get("type") == "array" and form["items"].get("type") != "array"
         if is_flat_list and _word(text, setting.choices) is None:
             return _list(text, form["items"])
     return _scalar(text, setting.forms, setting.choices)
+
+
+def split_outside_brackets(text: str, separator: str) -> list[str]:
+    """The pieces between the matches of a pattern, leaving whole whatever is in brackets."""
+    pieces = []
+    start = 0
+    for match in re.finditer(separator, text):
+        if _open_brackets(text[: match.start()]) <= 0:
+            pieces.append(text[start : match.start()])
+            start = match.end()
+    return [piece.strip() for piece in (*pieces, text[start:]) if piece.strip()]
+
+
+def unbracketed(text: str) -> str:
+    """The text without a pair of brackets that holds all of it. Those of (x + 1) * (x − 1) stay."""
+    encloses = all(_open_brackets(text[:end]) > 0 for end in range(1, len(text)))
+    return text[1:-1] if text[:1] + text[-1:] in ("()", "[]") and encloses else text
+
+
+def _open_brackets(text: str) -> int:
+    return sum(map(text.count, "([")) - sum(map(text.count, ")]"))
+
+
+def _activations(text: str, setting: Setting) -> str | list[str]:
+    """One name or formula, or, where the setting takes a list, one for each layer."""
+    takes_list = any(form.get("type") == "array" for form in setting.forms)
+    pieces = split_outside_brackets(unbracketed(text.strip()), "[,;]") if takes_list else []
+    found = [_word(piece, setting.choices) or piece for piece in pieces or [text.strip()]]
+    return found[0] if len(found) == 1 else found
 
 
 def _list(text: str, item_form: dict[str, Any]) -> list[Any]:

@@ -11,8 +11,11 @@ from simulator.base.errors import StudioError
 from simulator.base.round_numbers import rounded
 from simulator.model.evaluation import measure
 from simulator.model.model import Model
+from simulator.model.scheduled_rates import scheduled_share
+from simulator.model.undefined_formulas import undefined_formula
 from simulator.settings.display_names import metric_name
 from simulator.training.state import State
+from simulator.training.trace import Trace
 
 UNSCALED_RMS = 20.0  # inputs whose root mean square is above this count as unscaled
 LARGEST_REMEDY = 0.1  # no higher learning rate is offered after divergence
@@ -99,6 +102,15 @@ def early_stop(model: Model, state: State) -> Stop:
 
 def divergence(model: Model, state: State) -> Stop:
     """The stop for an update that would overflow, with its likely cause. `state` is the one before it."""
+    if model.architecture:
+        workspace = Trace(model, state).workspace
+        # Before the first update, no learning rate can be to blame for an overflow.
+        if reason := undefined_formula(model.network, workspace, overflows=state.update == 0):
+            return Stop(
+                "diverged",
+                f"Training cannot go on from update {state.update:,}. {reason} "
+                "Use a formula that has a value and a slope at every x.",
+            )
     training = model.settings.training
     competitive = model.settings.competitive
     # The competitive layer is blamed, and not the network, if it holds the largest weight.
@@ -107,29 +119,44 @@ def divergence(model: Model, state: State) -> Stop:
         competitive is not None and largest_unit >= np.abs(state.values[model.parameter_slice]).max()
     )
     key = "competitive.learning_rate" if in_competitive else "training.learning_rate"
-    rate = float(model.settings.value(key))
+    section = competitive if competitive and in_competitive else training
+    first_rate = float(section.learning_rate)
+    rate = first_rate * float(scheduled_share(section, state.epoch))
+    rate_text = f"{rate:g}" if rate == first_rate else f"{rate:g} by now, on its schedule from {first_rate:g}"
+    # Adam and RMSprop divide the gradient by its own size, so a sum moves them no further than a mean.
+    sums_rows = training.reduction == "sum" and training.optimizer in ("sgd", "momentum")
+    summed_rows = model.batch_size if sums_rows and not in_competitive else 1
     factor = 10.0  # by which to lower it
     input_rms = np.sqrt(np.square(model.curve_parts["train"].x).mean(axis=0))
     if competitive and in_competitive and competitive.rule == "hebb":
         cause = "Hebb's rule only ever strengthens weights, so they grow without limit. Oja's rule does not."
     elif not in_competitive and rate * training.weight_decay > 2:  # so |1 − rate × decay| > 1
-        factor = max(factor, 2 * rate * training.weight_decay)
+        factor = max(factor, 2 * first_rate * training.weight_decay)
         cause = (
             f"Weight decay is too strong for this learning rate: each update multiplies the weights by "
             f"1 − {rate:g} × {training.weight_decay:g} = {1 - rate * training.weight_decay:g}."
         )
     elif input_rms.max() > UNSCALED_RMS:
-        factor = max(factor, float(input_rms.max()) ** 2)  # curvature grows with an input's square
+        factor = max(
+            factor, float(input_rms.max()) ** 2 * summed_rows
+        )  # curvature grows with an input's square
         cause = (
             f"The inputs are unscaled: {model.preprocessing.names[int(input_rms.argmax())]} is typically "
-            f"{input_rms.max():.3g}, too large for a learning rate of {rate:g}. "
+            f"{input_rms.max():.3g}, too large for a learning rate of {rate_text}. "
             "Standardizing them is the cure."
+        )
+    elif summed_rows > 1:
+        factor = max(factor, summed_rows)
+        cause = (
+            f"The learning rate, {rate_text}, is probably too large for a loss that is summed over "
+            f"{summed_rows:,} rows: it acts as {rate * summed_rows:g} would on their mean."
         )
     else:
         cause = (
-            f"The learning rate, {rate:g}, is probably too large: each step overshoots further than the last."
+            f"The learning rate, {rate_text}, is probably too large: "
+            "each step overshoots further than the last."
         )
-    smaller = rounded(min(rate / factor, LARGEST_REMEDY), figures=1)
+    smaller = rounded(min(first_rate / factor, LARGEST_REMEDY / summed_rows), figures=1)
     message = (
         f"Training diverged, and is paused at update {state.update:,}, before its numbers overflow. {cause}"
     )

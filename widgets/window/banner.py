@@ -1,14 +1,20 @@
-"""The strip under the transport bar that carries messages."""
+"""The box under the transport bar that carries messages."""
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFrame
+import math
+
+from PySide6.QtCore import QEvent, QObject, Qt
+from PySide6.QtWidgets import QFrame, QWidget
 
 from simulator.base.wording import short_number
+from simulator.model.undefined_formulas import undefined_in_metrics
+from simulator.settings.form_words import in_form_words
 from simulator.training.stopping import Stop
 from widgets.controls import Button, label, row
-from widgets.controls.theme import restyle
+from widgets.controls.theme import restyle, theme
 from widgets.session.session import Notice, Session
 from widgets.session.view_state import ViewState
+
+WIDEST = 760  # pixels, which leaves the settings uncovered
 
 
 class Banner(QFrame):
@@ -19,6 +25,8 @@ class Banner(QFrame):
         self.setObjectName("banner")
         self._session = session
         self._stop: Stop | None = None
+        self._bar: QWidget | None = None
+        self._had_nan = False
         self.notice: Notice | None = None
         self.message = label(wrap=True)
         self.message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
@@ -31,16 +39,41 @@ class Banner(QFrame):
         self.hide()
         session.notice_posted.connect(self.show_notice)
         session.shown.connect(self._announce_stop)
+        session.shown.connect(self._explain_nan)
+
+    def float_under(self, bar: QWidget) -> None:
+        """Lie over whatever is below a bar, outside any layout, so that a message moves no control."""
+        self._bar = bar
+        self.setParent(bar.parentWidget())
+        self.setVisible(self.notice is not None)
+        bar.installEventFilter(self)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.Resize:
+            self._place()
+        return False
+
+    def _place(self) -> None:
+        if self._bar is None or self.notice is None:
+            return
+        bar = self._bar.geometry()
+        self.ensurePolished()
+        around_text = self.sizeHint().width() - self.message.sizeHint().width()
+        one_line = self.message.fontMetrics().horizontalAdvance(self.message.text()) + around_text + 8
+        width = min(one_line, theme.px(WIDEST), bar.width())
+        self.setGeometry(bar.center().x() - width // 2, bar.bottom() + 1, width, self.heightForWidth(width))
+        self.raise_()
 
     def show_notice(self, notice: Notice | None) -> None:
         self.notice = notice
         self.setVisible(notice is not None)
         if notice:
             restyle(self, "error", notice.error)
-            self.message.setText(notice.text)
+            self.message.setText(in_form_words(notice.text))
             self.offer.setText(notice.offer[0] if notice.offer else "")
             self.offer.setAccessibleName(self.offer.text())
             self.offer.setVisible(notice.offer is not None)
+            self._place()
 
     def _accept(self) -> None:
         offer = self.notice and self.notice.offer
@@ -56,6 +89,15 @@ class Banner(QFrame):
             offer = None if rate is None else (f"Rewind with a rate of {short_number(rate)}", self._rewind)
             self.show_notice(Notice(stop.message, stop.kind == "diverged", offer))
         self._stop = stop
+
+    def _explain_nan(self, view_state: ViewState) -> None:
+        """Say why a metric has stopped being a number. A held-out row can do that, and training goes on."""
+        snapshot = view_state.snapshot
+        has_nan = not all(map(math.isfinite, snapshot.metrics.values()))
+        is_news = has_nan and not self._had_nan and not snapshot.stop
+        self._had_nan = has_nan
+        if is_news and (reason := undefined_in_metrics(snapshot.model, snapshot.values)):
+            self.show_notice(Notice(f"Some results are not numbers. {reason}", error=True))
 
     def _rewind(self) -> None:
         self._session.edit(lambda run: run.recover(self._session.progress))

@@ -6,15 +6,19 @@ from functools import lru_cache
 from weakref import WeakKeyDictionary
 
 import numpy as np
+from numpy.typing import NDArray
 
 from simulator.base.arrays import Floats
 from simulator.base.round_numbers import rounded
 from simulator.base.wording import number, short_number
 from simulator.data.split import Part
-from simulator.engine.functions import FUNCTIONS, Function
+from simulator.engine.functions import FUNCTIONS
+from simulator.layers.activation import NAMED_ACTIVATIONS
 from simulator.layers.layer import Layer
-from simulator.layers.tape import Block, Operation, Tape, Tensor
+from simulator.layers.tape import ActivationUse, Block, Operation, Tape, Tensor
+from simulator.model.activation_curve import values_and_slopes
 from simulator.model.model import Model
+from simulator.model.undefined_formulas import undefined_formula
 from simulator.model.workspace import TapeWorkspace
 from simulator.training.snapshot import Snapshot
 
@@ -22,6 +26,7 @@ MOST_ROWS, FEWEST_ROWS = 1_000, 32  # to measure on
 MULTIPLY_ADDS = 10_000_000  # of one forward pass; a large network is measured on fewer rows
 VANISHING_RATIO = 1_000  # of the last layer's gradient to the first's
 EXPLODING_SIZE = 20  # healthy gradients are rarely above 1
+CENTRAL_SUMS = np.linspace(-1, 1, 40)  # where a formula's greatest slope is looked for
 
 Hint = tuple[str, str]  # a name, and a sentence
 
@@ -33,7 +38,8 @@ def stuck_meaning() -> str:
     saturating = " or ".join(title for title, each in offered.items() if each.saturated_beyond is not None)
     return (
         f"A dead {dying} unit is off for every row. "
-        f"A saturated {saturating} unit has under 5% of its greatest slope for nine rows in ten."
+        f"A saturated {saturating} unit has under 5% of its greatest slope for nine rows in ten. "
+        "A formula's units are judged in the same way, by their slopes."
     )
 
 
@@ -50,6 +56,7 @@ class Flow:
     dead: Floats  # shares of the units of all its activations; 0 for the output layer
     saturated: Floats
     errors: Floats  # the root mean square of δ over the rows and units
+    undefined: str = ""  # why a formula leaves some of these without a value. They are then NaN
 
     @property
     def ratio(self) -> float | None:
@@ -112,14 +119,15 @@ def _measure_flow(snapshot: Snapshot) -> Flow:
             errors[i] = _root_mean_square(workspace.error(sums))
         if layer.activations and not layer.is_output:
             dead[i], saturated[i] = _stuck_shares(layer, workspace)
-    return Flow(len(part), gradients, spreads, dead, saturated, errors)
+    undefined = "" if np.isfinite(workspace.gradient).all() else undefined_formula(network, workspace)
+    if undefined:
+        for sizes in (gradients, spreads, errors):
+            sizes[sizes == np.finfo(np.float64).max] = np.nan
+    return Flow(len(part), gradients, spreads, dead, saturated, errors, undefined)
 
 
-def _named_activations(layer: Layer) -> Iterator[tuple[Function, Tensor]]:
-    """Each of a layer's activations that is one of `FUNCTIONS`, with the sums that it is applied to."""
-    for use in layer.activations:
-        if [op.kind for op in use.operations] == ["function"]:
-            yield FUNCTIONS[use.operations[0].function], use.input
+def _can_die(use: ActivationUse) -> bool:
+    return use.name not in NAMED_ACTIVATIONS or FUNCTIONS[use.name].dead_below is not None
 
 
 def _activated_units(layer: Layer) -> int:
@@ -129,14 +137,24 @@ def _activated_units(layer: Layer) -> int:
 def _stuck_shares(layer: Layer, workspace: TapeWorkspace) -> tuple[float, float]:
     """The shares of a layer's units that are dead, and that are saturated."""
     dead = saturated = 0
-    for function, sums in _named_activations(layer):
-        z = workspace.value(sums)
-        if function.dead_below is not None:
-            dead += int(np.sum(z.max(axis=0) <= function.dead_below))
-        if function.saturated_beyond is not None:
-            saturated_rows = (np.abs(z) > function.saturated_beyond).sum(axis=0)
-            saturated += int(np.sum(saturated_rows >= 0.9 * len(z)))
+    for use in layer.activations:
+        is_off, is_flat = _off_and_flat(use.name, workspace.value(use.input))
+        is_dead = is_off.all(axis=0)
+        dead += int(is_dead.sum())
+        saturated += int(np.sum(~is_dead & (is_flat.sum(axis=0) >= 0.9 * len(is_flat))))
     return dead / _activated_units(layer), saturated / _activated_units(layer)
+
+
+def _off_and_flat(activation: str, z: Floats) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+    """At which sums an activation is off, as ReLU is below 0, and at which it has levelled out."""
+    if activation in NAMED_ACTIVATIONS:
+        function = FUNCTIONS[activation]
+        dead_below = -np.inf if function.dead_below is None else function.dead_below
+        return z <= dead_below, np.abs(z) > (function.saturated_beyond or np.inf)
+    values, slopes = values_and_slopes(activation, z)
+    greatest = np.fmax.reduce(np.abs(values_and_slopes(activation, CENTRAL_SUMS)[1]))
+    is_off = (slopes == 0) & (values == 0)
+    return is_off, ~is_off & (np.abs(z) > 1) & (np.abs(slopes) < 0.05 * greatest)
 
 
 def _root_mean_square(values: Floats) -> float:
@@ -153,6 +171,8 @@ def hints(snapshot: Snapshot) -> tuple[Hint, ...]:
     found = list(_unscaled_inputs(model))
     if model.architecture and len(model.architecture.layers) > 1:
         measured = flow(snapshot)
+        if measured.undefined:
+            return (*found, ("undefined_formula", measured.undefined))
         found += [
             *_identical_units(snapshot),
             *_dead_units(model, measured),
@@ -231,15 +251,16 @@ def _identical_units(snapshot: Snapshot) -> Iterator[Hint]:
 def _dead_units(model: Model, measured: Flow) -> Iterator[Hint]:
     """A hint if a whole layer is dead, or if most units are and L1 does not account for it."""
     layers = model.network.layers[:-1]
-    activations = (each for layer in layers for each in _named_activations(layer))
-    total = sum(sums.size for function, sums in activations if function.dead_below is not None)
+    mortal = [use for layer in layers for use in layer.activations if _can_die(use)]
+    total = sum(use.input.size for use in mortal)
     dead = round(sum(_activated_units(layer) * measured.dead[layer.index] for layer in layers))
     blocking = [layer for layer in layers if measured.dead[layer.index] == 1 and not layer.residual]
     if blocking or (dead > total / 2 and not model.settings.training.l1):
         which = f"all units of {blocking[0].name.lower()}" if blocking else f"{dead} of {total} units"
+        what = "ReLUs" if all(use.name in NAMED_ACTIVATIONS for use in mortal) else "units"
         yield (
             "dead_relus",
-            f"Dead ReLUs: {which} are off for every row. Try a smaller rate, or leaky ReLU.",
+            f"Dead {what}: {which} are off for every row. Try a smaller rate, or leaky ReLU.",
         )
 
 

@@ -18,6 +18,7 @@ from simulator.base.arrays import Floats
 from simulator.base.errors import Progress, StudioError, ignore_progress
 from simulator.base.wording import counted
 from simulator.model.torch_process import call_here
+from simulator.model.undefined_formulas import undefined_formula
 from simulator.training.snapshot import Snapshot
 
 Verdict = Literal["agrees", "kink", "differs"]
@@ -76,7 +77,7 @@ class GradientCheck:
     update: int
     rows: int
     layers: tuple[LayerCheck, ...]
-    errors_by_epsilon: Floats  # like EPSILONS: the largest over a few parameters of each layer
+    errors_by_epsilon: Floats  # for the first of EPSILONS: the largest over a few parameters of each layer
     autograd_problem: str  # why PyTorch gave no answer
     planted: bool  # the gradients came from a backward pass with a mistake in it
 
@@ -174,6 +175,11 @@ def check_gradients(
     trace, model = snapshot.trace, snapshot.model
     cases: list[tuple[Objective, Floats]] = []  # each with its gradient by hand
     if model.architecture:
+        if not np.isfinite(trace.gradient).all():
+            reason = (
+                undefined_formula(model.network, trace.workspace) or "Its numbers overflow. Rewind first."
+            )
+            raise StudioError(f"There is no gradient to check. {reason}")
         cases.append((NetworkLoss(trace), trace.gradient if gradient is None else gradient))
     if model.unit_count and trace.finite:
         units = CompetitiveLoss(trace)
@@ -212,6 +218,9 @@ def check_gradients(
                 )
             layers.append(layer)
     errors = np.max(curves, axis=0) if curves else np.zeros(0)
+    errors = errors[
+        np.logical_and.accumulate(np.isfinite(errors))
+    ]  # a large nudge can leave a formula's domain
     return GradientCheck(
         snapshot.update, len(trace.batch), tuple(layers), errors, problem, gradient is not None
     )

@@ -8,16 +8,22 @@ from numpy.typing import NDArray
 
 from simulator.base.arrays import Floats
 from simulator.engine.functions import COMBINATIONS, FUNCTIONS
-from simulator.layers.tape import Tape, Tensor
+from simulator.layers.tape import Operation, Tensor
 from simulator.model.workspace import TapeWorkspace
 
 Sides = Callable[[], NDArray[np.bool_]]  # which side of its kink each number is on, (rows, …)
+Compared = Callable[[], tuple[Floats, Floats | float]]
 
 
-def kinked_inputs(tape: Tape) -> list[Tensor]:
-    """The tensors that go into a function with a kink at 0."""
-    functions = (op for op in tape.operations if op.kind == "function")
-    return [op.inputs["x"] for op in functions if FUNCTIONS[op.function].kinked]
+def at_corners(workspace: TapeWorkspace) -> dict[Tensor, NDArray[np.bool_]]:
+    """For each tensor that goes into an operation with a kink, which of its numbers are exactly at it."""
+    value = workspace.value
+    found: dict[Tensor, NDArray[np.bool_]] = {}
+    for op in workspace.tape.operations:
+        if (sides := _compared(op, workspace)) is not None:
+            for tensor in (*op.inputs.values(), *op.others.values()):
+                found[tensor] = np.equal(*sides()) | found.get(tensor, np.zeros(value(tensor).shape, bool))
+    return found
 
 
 def kink_sides(workspace: TapeWorkspace) -> list[Sides]:
@@ -25,15 +31,23 @@ def kink_sides(workspace: TapeWorkspace) -> list[Sides]:
 
     They hold views, so later passes must have as many rows as the last one had.
     """
-    value = workspace.value
-    sides: list[Sides] = [partial(np.greater, value(x), 0.0) for x in kinked_inputs(workspace.tape)]
-    for op in workspace.tape.operations:
-        if op.kind == "combine" and COMBINATIONS[op.function].kinked:
-            sides.append(partial(np.greater, value(op.inputs["x"]), value(op.inputs["y"])))
-        elif op.kind == "loss" and op.function == "hinge":
-            sides.append(partial(_inside_margin, value(op.inputs["x"]), value(op.others["targets"])))
-    return sides
+    compared = (_compared(op, workspace) for op in workspace.tape.operations)
+    return [partial(_is_above, pair) for pair in compared if pair]
 
 
-def _inside_margin(z: Floats, targets: Floats) -> NDArray[np.bool_]:
-    return targets * z < 1
+def _is_above(pair: Compared) -> NDArray[np.bool_]:
+    return np.greater(*pair())
+
+
+def _compared(op: Operation, workspace: TapeWorkspace) -> Compared | None:
+    """What gives the two things that are equal at an operation's kink, if it has one."""
+    if op.kind == "function" and FUNCTIONS[op.function].kinked:
+        x = workspace.value(op.inputs["x"])
+        return lambda: (x, 0.0)
+    if op.kind == "combine" and COMBINATIONS[op.function].kinked:
+        x, y = workspace.value(op.inputs["x"]), workspace.value(op.inputs["y"])
+        return lambda: (x, y)
+    if op.kind == "loss" and op.function == "hinge":
+        z, targets = workspace.value(op.inputs["x"]), workspace.value(op.others["targets"])
+        return lambda: (targets * z, 1.0)
+    return None

@@ -20,7 +20,7 @@ class FiniteDifference:
 
     value: float
     noise: float  # how far rounding alone could have moved it
-    kink: bool  # the nudge takes some unit across a corner, such as ReLU's at 0
+    kink: bool  # the nudge takes some unit across a corner, such as ReLU's, or out of a formula's domain
 
 
 class Objective:
@@ -56,7 +56,7 @@ class Objective:
         return FiniteDifference(
             value=(loss_above - loss_below) / (2 * step),
             noise=8 * ROUNDING * size / step,
-            kink=sides_above != sides_below,
+            kink=sides_above != sides_below or not np.isfinite(loss_above - loss_below),
         )
 
 

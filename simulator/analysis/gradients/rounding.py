@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from simulator.analysis.gradients.kinks import kinked_inputs
+from simulator.analysis.gradients.kinks import at_corners
 from simulator.base.arrays import Floats
 from simulator.engine import passes
 from simulator.engine.blas import one_blas_thread
@@ -59,7 +59,10 @@ class _JitteredPasses:
         largest = max(len(trace.before.values), *(workspace.value(x).size for x in workspace.layout.starts))
         self._factors = 1 + self._random.uniform(-JITTER, JITTER, largest + _SPARE_FACTORS)
         # A sum that is exactly at a corner, as hand-set weights often put it, stays there.
-        self._at_corner = {tensor: workspace.value(tensor) == 0 for tensor in kinked_inputs(workspace.tape)}
+        self._at_corner = {
+            tensor: (places, workspace.value(tensor)[places])
+            for tensor, places in at_corners(workspace).items()
+        }
 
     def run(self) -> tuple[Floats, Floats]:
         """Each row's loss, and the gradient of their sum. The next run overwrites both."""
@@ -78,7 +81,8 @@ class _JitteredPasses:
                     if tensor.constant is None and tensor is not tape.y:
                         self._jitter(workspace.value(tensor))
                     if tensor in self._at_corner:
-                        workspace.value(tensor)[self._at_corner[tensor]] = 0.0
+                        places, exact = self._at_corner[tensor]
+                        workspace.value(tensor)[places] = exact
             for at, operation in enumerate(layout.backward_operations):
                 self._jitter(workspace.error(operation.out))
                 passes.backward(layout.backward[at : at + 1], values, workspace.trace, rows)

@@ -4,7 +4,7 @@ from typing import Annotated, ClassVar
 
 from pydantic import Field, StrictBool
 
-from simulator.base.schema import Count, Share
+from simulator.base.schema import Count, Share, setting
 from simulator.layers.activation import ActivationSetting, name_or_tree
 from simulator.layers.layer import Layer, LayerKind
 from simulator.layers.recorder import Recorder
@@ -19,12 +19,20 @@ class Dense(LayerKind):
 
     name: ClassVar[str] = "dense"
 
-    units: Width
-    activation: ActivationSetting | None = None
-    bias: StrictBool | None = None
-    dropout: Share | None = None
-    batch_norm: StrictBool | None = None
-    residual: StrictBool | None = None
+    units: Width = setting(..., "Units", "How many units this layer has.")
+    activation: ActivationSetting | None = setting(
+        None, "Activation", "The function of this layer's units, by name or as a formula such as sin(x)."
+    )
+    bias: StrictBool | None = setting(None, "Biases", "Whether this layer's units have a bias.")
+    dropout: Share | None = setting(
+        None, "Dropout", "The chance that a unit of this layer is silenced for one row of one update."
+    )
+    batch_norm: StrictBool | None = setting(
+        None, "Batch norm", "Normalize this layer's weighted sums over the batch, before their activation."
+    )
+    residual: StrictBool | None = setting(
+        None, "Residual", "Add this layer's input to its output. It needs as many units as inputs."
+    )
 
     def record(self, tape: Recorder, x: Tensor) -> None:
         weights = tape.parameter("weights", (x.size, self.units), x.size)

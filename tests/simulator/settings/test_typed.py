@@ -1,8 +1,10 @@
 import pytest
 
 from simulator import Experiment
+from simulator.analysis.variants import typed_values, values_text
 from simulator.base.errors import StudioError
 from simulator.base.schema import settings_of
+from simulator.settings.hidden_layers import own_settings, retyped, width_or_kind
 from simulator.settings.typed import from_text, typed_number
 
 HIDDEN = settings_of(Experiment)["network.hidden"]
@@ -23,3 +25,43 @@ def test_impossible_layer_sizes_are_refused_and_not_read_as_others(text):
 def test_a_malformed_fraction_is_refused(text):
     with pytest.raises(StudioError, match="not a number"):
         typed_number(text)
+
+
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [
+        ("max(x, 0)", "max(x, 0)"),
+        ("(x + 1) * (x - 1)", "(x + 1) * (x - 1)"),
+        ("Leaky ReLU, max(min(x, 1), -1)", ["leaky_relu", "max(min(x, 1), -1)"]),
+        ("[sin(x); (x + 1)^2]", ["sin(x)", "(x + 1)^2"]),
+        ("max(x, 0", "max(x, 0"),
+    ],
+)
+def test_commas_and_brackets_of_a_formula_do_not_part_the_layers(text, value):
+    assert from_text(settings_of(Experiment)["network.activation"], text) == value
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        ["x * 2 + sin(x)"],
+        ["relu", "max(sin(x), 0)", ["(x + 1) * (x - 1)", "min(x, abs(x))"], "(x + 1) / (2 + x^2)"],
+    ],
+)
+def test_formulas_to_sweep_are_read_back_as_they_are_shown(values):
+    assert typed_values("network.activation", values_text(values)) == values
+
+
+@pytest.mark.parametrize(
+    ("widths", "place"),
+    [([6, 7, 2], 1), ([9, 5, 4, 3], 2), ([5, 4, 3, 2], 1), ([4, 3], 0), ([5, 4], 1), ([5, 3], None)],
+)
+def test_retyping_the_widths_keeps_each_layers_own_settings(widths, place):
+    network = {"hidden": [5, {"units": 4, "dropout": 0.2}, 3], "activation": ["tanh", "relu", "tanh"]}
+    old = Experiment.from_dict({"network": network})
+    new = old.changed(retyped(old.network.hidden, old.network.activation, widths)).network
+    assert list(map(width_or_kind, new.hidden)) == widths
+    for at, (layer, activation) in enumerate(zip(new.hidden, new.activation, strict=True)):
+        assert (own_settings(layer), activation) == (
+            ({"dropout": 0.2}, "relu") if at == place else ({}, "tanh")
+        )

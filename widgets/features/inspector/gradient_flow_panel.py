@@ -4,6 +4,7 @@ import math
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import groupby
 
 import numpy as np
 import pyqtgraph as pg
@@ -43,14 +44,31 @@ class FlowReading:
         network = self.model.settings.network
         assert network is not None
         hidden = self.model.network.layers[:-1]
-        kinds = dict.fromkeys(name_of(use.name) for layer in hidden for use in layer.activations)
-        start = f"normal {network.init_deviation:g}" if network.init == "normal" else name_of(network.init)
-        words = ["/".join(kinds), "given weights" if network.start else start]
-        if any(layer.normalized for layer in hidden):
-            words.append("batch norm")
-        if any(layer.residual for layer in hidden):
-            words.append("residual")
+        starts = [
+            f"normal {network.init_deviation:g}" if layer.init == "normal" else name_of(layer.init)
+            for layer in self.model.network.layers
+        ]
+        words = [
+            _one_or_each([name_of(use.name) for layer in hidden for use in layer.activations]),
+            "given weights" if network.start else _one_or_each(starts),
+        ]
+        for name, having in (
+            ("batch norm", [layer for layer in hidden if layer.normalized]),
+            ("residual", [layer for layer in hidden if layer.residual]),
+        ):
+            if having and not getattr(network, name.replace(" ", "_")):
+                words.append(f"{name} in {' '.join(str(layer.index + 1) for layer in having)}")
+            elif having:
+                words.append(name)
         return ", ".join(words)
+
+
+def _one_or_each(choices: list[str]) -> str:
+    """The layers' choices in order, with neighbours that are the same said once: "ReLU ×3 → tanh"."""
+    runs = [(choice, len(list(same))) for choice, same in groupby(choices)]
+    if len(runs) == 1:
+        return choices[0]
+    return " → ".join(choice if count == 1 else f"{choice} ×{count}" for choice, count in runs)
 
 
 def _layer_ticks(count: int, width: float) -> list[tuple[int, str]]:
@@ -81,16 +99,16 @@ class LayerPlot(Plot):
         colours = theme.colours
         everything = np.concatenate(runs)
         layers = np.arange(1.0, len(runs[0]) + 1)
-        exponents = np.log10(everything[everything > 0]) if everything.any() else np.zeros(1)
+        exponents = np.log10(everything[everything > 0]) if (everything > 0).any() else np.zeros(1)
         low, high = math.floor(exponents.min()), math.ceil(exponents.max() + 1e-9)
         if not everything.all():
             low -= 1  # zeros get a level of their own
-        heights = [np.log10(sizes, out=np.full(len(sizes), float(low)), where=sizes > 0) for sizes in runs]
+        heights = [np.log10(sizes, out=np.full(len(sizes), float(low)), where=sizes != 0) for sizes in runs]
         pens = [pen(colours.ink, 1.7), *(pen(colours.faint, 1.5, style) for style in EARLIER_STYLES)]
         for index, line in enumerate(self.lines):
             line.setVisible(index < len(runs))
             if index < len(runs):
-                line.setData(layers, heights[index], pen=pens[index])
+                line.setData(layers, heights[index], pen=pens[index], connect="finite")
         for dots, chosen, symbol, size, colour in (
             (self._dots, runs[0] > 0, "o", 5, colours.ink),
             (self._zeros, runs[0] == 0, "x", 9, colours.bad),
@@ -197,10 +215,11 @@ class GradientFlowPanel(Panel):
             name = self.reading.model.network.layers[index].name
             tip = plain_tip(
                 f"{name}, on {flow.rows:,} training rows without dropout\n"
-                f"Gradient: {number(flow.gradients[index], 4)}, the root mean square over its weights\n"
+                f"Gradient of the rows' mean loss: {number(flow.gradients[index], 4)}, "
+                f"as a root mean square over its weights\n"
                 f"Spread: {number(flow.spreads[index], 4)}, a unit's typical deviation across the rows\n"
                 f"Stuck: {flow.dead[index]:.0%} dead, {flow.saturated[index]:.0%} saturated. "
-                f"{diagnosis.stuck_meaning()}"
+                f"{diagnosis.stuck_meaning()} {flow.undefined}"
             )
             for plot in (self.gradients, self.spreads, self.stuck):
                 plot.setToolTip(tip)

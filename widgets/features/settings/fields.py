@@ -1,36 +1,49 @@
 """The editor that suits each setting, chosen from its schema."""
 
+import re
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QWheelEvent
+from PySide6.QtCore import QEvent, QObject, Qt
+from PySide6.QtGui import QKeyEvent, QWheelEvent
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QSlider, QWidget
 
 from simulator.base.schema import Setting
 from simulator.model.model import Model
+from simulator.settings.data_section import keys_of
 from simulator.settings.display_names import name_of
-from simulator.settings.sources import BUILT_IN
+from simulator.settings.hidden_layers import width_or_kind
+from simulator.settings.sources import BUILT_IN, Task
 from simulator.settings.typed import as_text, from_text
 from widgets.controls import Choice, column, holder, row
 from widgets.controls.forms import entry
 from widgets.controls.theme import restyle, theme
 
 Commit = Callable[[Any, bool], object]  # the new value, and whether it continues a drag
+INHERITED = "as network"  # shown for a setting that a layer leaves open
 
 
 class SettingField:
     """The editor of one setting. It shows the value in force, with "auto" decided, and commits edits."""
 
     widget: QWidget
+    line: QLineEdit  # only in those that are typed in
+    is_typed = False
 
     def __init__(self, setting: Setting, commit: Commit) -> None:
         self.setting = setting
         self.commit = commit
 
     def show(self, model: Model) -> None:
+        self.show_value(self.value(model), automatic=model.experiment.value(self.setting.key) == "auto")
+
+    def show_value(self, value: Any, *, automatic: bool = False) -> None:
+        """Show a value. None is that of a layer's setting which is left to the network."""
         raise NotImplementedError
+
+    def show_refusal(self, message: str) -> None:
+        """Called when the last edit was refused, once the value in force is shown again."""
 
     def value(self, model: Model) -> Any:
         return model.settings.value(self.setting.key)
@@ -38,6 +51,8 @@ class SettingField:
 
 class TextField(SettingField):
     """A setting that is typed."""
+
+    is_typed = True
 
     def __init__(self, setting: Setting, commit: Commit) -> None:
         super().__init__(setting, commit)
@@ -49,11 +64,19 @@ class TextField(SettingField):
             self.line.setModified(False)
             self.commit(from_text(self.setting, self.line.text()), False)
 
-    def show(self, model: Model) -> None:
+    def show_value(self, value: Any, *, automatic: bool = False) -> None:
         if not self.line.isModified():
-            self.line.setText(as_text(self.value(model)))
+            self.line.setText("" if value is None else as_text(value))
+            self.line.setPlaceholderText(INHERITED if value is None else "")
             self.line.setCursorPosition(0)
-            restyle(self.line, "automatic", model.experiment.value(self.setting.key) == "auto")
+            restyle(self.line, "automatic", automatic)
+
+
+class WidthsField(TextField):
+    """The hidden layers' widths. Their other settings are shown apart."""
+
+    def value(self, model: Model) -> Any:
+        return [width_or_kind(entry) for entry in super().value(model)]
 
 
 class _WheelIgnoringSlider(QSlider):
@@ -118,12 +141,21 @@ class ChoiceField(SettingField):
 
     def options(self) -> dict[Any, str]:
         """The text of each value that is offered."""
-        return {word: name_of(word) for word in self.setting.choices if word != "auto"}
+        options: dict[Any, str] = {None: INHERITED} if self.setting.field.default is None else {}
+        if {"type": "boolean"} in self.setting.forms:
+            options |= {True: as_text(True), False: as_text(False)}
+        return options | {word: name_of(word) for word in self.setting.choices}
 
-    def show(self, model: Model) -> None:
-        value = self.value(model)
+    def text_of(self, value: Any) -> str:
+        """The text of a value that is in force, though it is not offered."""
+        return as_text(value)
+
+    def show_value(self, value: Any, *, automatic: bool = False) -> None:
         options = self.options()
-        options.setdefault(value, Path(value).name if isinstance(value, str) else as_text(value))
+        if automatic:  # "auto" is only offered as the way back from a choice
+            options.pop("auto", None)
+        if value not in options:
+            options[value] = self.text_of(value)
         self.choice.offer([(text, each) for each, text in options.items()])
         self.choice.show_value(value)
 
@@ -144,31 +176,109 @@ class SourceField(ChoiceField):
         titles = {name: source.title for name, source in BUILT_IN.items() if name != "points"}
         return titles | {self.OPEN: "Open a table…"}
 
+    def text_of(self, value: Any) -> str:
+        return BUILT_IN[value].title if value in BUILT_IN else Path(value).name
+
+
+class TaskField(ChoiceField):
+    """What is learned. A built-in source has only its own target to predict, or its inputs."""
+
+    _any_task = False
+
+    def options(self) -> dict[Any, str]:
+        if self._any_task:
+            return {task: task for task in get_args(Task)}
+        return {None: "predict target", "autoencoder": "autoencoder"}
+
     def show(self, model: Model) -> None:
-        super().show(model)
-        name = self.value(model)
-        if name in BUILT_IN:
-            self.choice.setItemText(self.choice.currentIndex(), BUILT_IN[name].title)
+        self._any_task = "task" in keys_of(model.settings.data)
+        task = self.value(model)
+        self.show_value(task or model.dataset.task if self._any_task else task)
+
+
+class _KeysAndFocus(QObject):
+    """Calls back when Escape is pressed in a widget, and when the focus leaves it."""
+
+    def __init__(self, widget: QWidget, escaped: Callable[[], None], left: Callable[[], None]) -> None:
+        super().__init__(widget)
+        self._escaped = escaped
+        self._left = left
+        widget.installEventFilter(self)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if isinstance(event, QKeyEvent) and event.key() == Qt.Key.Key_Escape:
+            event.accept()  # which keeps it from the window's own shortcut
+            if event.type() == QEvent.Type.KeyPress:
+                self._escaped()
+            return True
+        if event.type() == QEvent.Type.FocusOut:
+            self._left()
+        return False
 
 
 class ActivationField(ChoiceField):
-    """One activation chosen for all hidden layers, or a typed list of one for each."""
+    """An activation that is chosen, or typed: a formula or, for the whole network, one for each layer."""
+
+    FORMULA = ""  # in place of an activation: empty the field, to type in
+    is_typed = True
 
     def __init__(self, setting: Setting, commit: Commit) -> None:
         super().__init__(setting, commit)
-        self._line = QLineEdit()
-        self.choice.setLineEdit(self._line)
+        self.line = QLineEdit(placeholderText="x * sigmoid(x)")
+        self._in_force: Any = None
+        self._typed = ""  # the text of the last edit
+        self.choice.setLineEdit(self.line)
         self.choice.setCompleter(None)  # type: ignore[arg-type]
         self.choice.setInsertPolicy(Choice.InsertPolicy.NoInsert)
-        self._line.editingFinished.connect(self._finish)
-        self.choice.activated.connect(self.choice.clearFocus)
+        self.line.editingFinished.connect(self._finish)
+        _KeysAndFocus(self.choice, self._abandon, self._refill)
+
+    def options(self) -> dict[Any, str]:
+        return super().options() | {self.FORMULA: "Type a formula…"}
+
+    def show_value(self, value: Any, *, automatic: bool = False) -> None:
+        self._in_force = value
+        if not self.line.isModified():
+            super().show_value(value)
+            self.line.setText(self.choice.itemText(self.choice.currentIndex()))
+            self.line.setCursorPosition(0)
+            self.line.setStyleSheet("")
+
+    def show_refusal(self, message: str) -> None:
+        """Bring back what was typed, marked as not in force, with the cursor where the message points."""
+        if not self._typed:
+            return
+        self.line.setText(self._typed)
+        self.line.setStyleSheet(f"color: {theme.colours.bad}")
+        self.choice.setFocus()
+        if marked := re.search(r'"([^"]*)▸([^"]*)"', message):
+            self.line.setCursorPosition(self._typed.find(marked[1] + marked[2]) + len(marked[1]))
+
+    def _choose(self, value: Any) -> None:
+        self._typed = ""
+        self.line.setModified(False)
+        if value == self.FORMULA:
+            self.line.setText("")
+            self.choice.setFocus()
+        else:
+            self.commit(value, False)
+            self.choice.clearFocus()
 
     def _finish(self) -> None:
-        if self._line.isModified():
-            self._line.setModified(False)
-            typed = from_text(self.setting, self._line.text())
-            self.commit(typed[0] if isinstance(typed, list) and len(typed) == 1 else typed, False)
+        if self.line.isModified():
+            self.line.setModified(False)
+            self._typed = self.line.text()
+            self.commit(from_text(self.setting, self._typed), False)
             self.choice.clearFocus()
+
+    def _abandon(self) -> None:
+        self.line.setModified(False)
+        self.show_value(self._in_force)
+        self.choice.clearFocus()
+
+    def _refill(self) -> None:
+        if not self.line.text():
+            self.show_value(self._in_force)
 
 
 class CheckBoxField(SettingField):
@@ -180,8 +290,8 @@ class CheckBoxField(SettingField):
         self.box.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.box.clicked.connect(lambda checked: commit(checked, False))
 
-    def show(self, model: Model) -> None:
-        self.box.setChecked(self.value(model))
+    def show_value(self, value: Any, *, automatic: bool = False) -> None:
+        self.box.setChecked(value)
 
 
 class MultipleChoiceField(SettingField):
@@ -196,9 +306,9 @@ class MultipleChoiceField(SettingField):
             )
         self.widget = holder(column(*self.boxes.values(), spacing=3))
 
-    def show(self, model: Model) -> None:
+    def show_value(self, value: Any, *, automatic: bool = False) -> None:
         for word, box in self.boxes.items():
-            box.setChecked(word in self.value(model))
+            box.setChecked(word in value)
 
 
 _SPECIAL_FIELDS: dict[str, type[SettingField]] = {
@@ -206,6 +316,9 @@ _SPECIAL_FIELDS: dict[str, type[SettingField]] = {
     "data.noise": SliderField,
     "data.train_rows": SliderField,
     "data.derived": MultipleChoiceField,
+    "data.task": TaskField,
+    "network.hidden": WidthsField,
+    "activation": ActivationField,  # of one layer
     "network.activation": ActivationField,
     "network.init": InitialisationField,
     "competitive.start": ChoiceField,
@@ -217,7 +330,7 @@ def field_for(setting: Setting, commit: Commit) -> SettingField:
     kinds = {form.get("type") for form in setting.forms}
     usual: type[SettingField] = TextField
     if "boolean" in kinds:
-        usual = CheckBoxField
+        usual = ChoiceField if setting.field.default is None else CheckBoxField
     elif kinds == {"string"} and setting.choices:
         usual = ChoiceField
     return _SPECIAL_FIELDS.get(setting.key, usual)(setting, commit)

@@ -5,32 +5,60 @@ from functools import partial
 from typing import Any
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QCheckBox, QGridLayout, QLabel, QWidget
+from PySide6.QtWidgets import QCheckBox, QWidget
 
 from simulator.base.schema import settings_of
 from simulator.model.descriptions import data_summary
 from simulator.model.model import Model
 from simulator.model.relevance import is_relevant
 from simulator.settings.experiment import Experiment
+from simulator.settings.hidden_layers import retyped
 from simulator.settings.sources import BUILT_IN, TABLE_KEYS
-from widgets.controls import STRETCH, Button, column, holder, label, plain_tip, row
-from widgets.controls.theme import theme
-from widgets.features.settings.fields import SettingField, SourceField, field_for
-from widgets.session.session import Session
+from widgets.controls import STRETCH, Button, column, holder, label, row
+from widgets.features.settings.fields import SourceField
+from widgets.features.settings.layer_form import LayerForm
+from widgets.features.settings.rows import FieldRows
+from widgets.session.session import Notice, Session
 
-# The first keys of each section. All others that can be edited in a form come under "more".
+# The keys of each section that show whenever they matter. All others that a form can edit come under "more".
 USUAL = {
     "Data": "data.source data.trials data.classes data.noise data.train_rows data.held_out",
-    "Network": "network.hidden network.activation network.output",
-    "Training": "training.optimizer training.learning_rate training.batch_size "
-    "training.weight_decay training.epochs",
-    "Competitive layer": "competitive.rule competitive.units competitive.learning_rate",
+    "Network": "network.hidden network.activation network.output network.step_at_zero",
+    "Training": "training.optimizer training.learning_rate training.schedule_epochs training.schedule_factor "
+    "training.batch_size training.weight_decay training.decay_biases training.epochs",
+    "Competitive layer": "competitive.rule competitive.units competitive.learning_rate "
+    "competitive.schedule_epochs competitive.schedule_factor",
+}
+# Keys that stand right under the one that they belong to, in its section.
+_UNDER = {
+    "data.source": "task keep_weights",
+    "data.held_out": "validation",
+    "network.output": "one_per_class step_at_zero",
+    "training.optimizer": "momentum nesterov beta1 beta2 epsilon",
+    "training.learning_rate": "schedule schedule_epochs schedule_factor clip",
+    "training.weight_decay": "decay_biases l1",
+    "competitive.learning_rate": "schedule schedule_epochs schedule_factor half_life",
 }
 _EDITED_ELSEWHERE = {
-    *(f"data.{key}" for key in (*TABLE_KEYS, "x", "y", "seed")),
+    *(f"data.{key}" for key in (*TABLE_KEYS, "x", "y", "seed") if key != "task"),
     *(f"data.{key}" for key in ("held_out_rows", "validation_rows", "added", "erased")),
     *(f"network.{key}" for key in ("start", "frozen", "silenced")),
 }
+
+
+def _ordered_keys(prefix: str, usual: list[str]) -> list[str]:
+    """A section's keys from top to bottom: the usual ones first, each with those that belong to it."""
+    editable = [
+        key
+        for key in settings_of(Experiment)
+        if key.startswith(f"{prefix}.") and key not in _EDITED_ELSEWHERE
+    ]
+    keys = []
+    for key in (*usual, *editable):
+        keys += [key, *(f"{prefix}.{name}" for name in _UNDER.get(key, "").split())]
+    if prefix == "training":
+        keys.append("seed")
+    return [key for key in dict.fromkeys(keys) if key in settings_of(Experiment)]
 
 
 class FormSection(QWidget):
@@ -41,16 +69,11 @@ class FormSection(QWidget):
         self._session = session
         self._usual = USUAL[title].split()
         self.prefix = self._usual[0].partition(".")[0]
-        others = [
-            key
-            for key in settings_of(Experiment)
-            if key.startswith(f"{self.prefix}.") and key not in _EDITED_ELSEWHERE
-        ]
-        if self.prefix == "training":
-            others.append("seed")
-        self.keys = list(dict.fromkeys([*self._usual, *others]))
-        self.fields: dict[str, tuple[QLabel, SettingField]] = {}  # made when first shown
+        self.keys = _ordered_keys(self.prefix, self._usual)
+        self.rows = FieldRows([settings_of(Experiment)[key] for key in self.keys], self._commit)
+        self.layer_form = LayerForm(session) if self.prefix == "network" else None
         self.model: Model | None = None
+        self._shows_refusal = False
         self._only: Collection[str] | None = None
         self.header = Button(title, self.arrange, role="section", icon="down", checkable=True)
         self.header.setChecked(True)
@@ -67,11 +90,12 @@ class FormSection(QWidget):
             role="quiet",
             tip="See how the table was read, and choose its target and inputs",
         )
-        self._grid = QGridLayout()
-        self._grid.setVerticalSpacing(4)
-        self._grid.setColumnStretch(1, 1)
         self._heading = holder(row(self.header, STRETCH, self.columns, self.more, self.switch, spacing=4))
-        self.setLayout(column(self._heading, self._grid, self.summary, spacing=2))
+        layout = column(self._heading, self.rows, self.summary, spacing=2)
+        if self.layer_form:
+            layout.addWidget(self.layer_form)
+        self.setLayout(layout)
+        session.notice_posted.connect(self._drop_refused_text)
 
     def show_model(self, model: Model) -> None:
         """Show this model's settings. Beside a network, the competitive layer's section starts folded."""
@@ -98,26 +122,24 @@ class FormSection(QWidget):
             return
         if self.model and value in (None, self.model.experiment.value(key)):
             self.arrange()  # the run may not change, and then nothing else would tidy what was typed
-        self._session.change({key: value}, merge=merge, failed=self._refused)
+        changes = {key: value}
+        if self.model and key == "network.hidden" and isinstance(value, list):
+            in_force = self.model.settings.value
+            changes = retyped(in_force(key), in_force("network.activation"), value)
+        self._session.change(changes, merge=merge, failed=partial(self._refused, key=key))
 
-    def _refused(self, message: str) -> None:
+    def _refused(self, message: str, key: str = "") -> None:
         self._session.show_error(message)
         self.arrange()
+        if key:
+            self.rows.field(key).show_refusal(message)
+            self._shows_refusal = True
 
-    def _field(self, key: str) -> tuple[QLabel, SettingField]:
-        """A setting's label and editor, which are made when first asked for."""
-        if key not in self.fields:
-            setting = settings_of(Experiment)[key]
-            name = label(setting.title, "muted", wrap=True)
-            field = field_for(setting, partial(self._commit, key))
-            self.fields[key] = name, field
-            effect = "Changes at once." if setting.live else "Starts the run again."
-            for place, widget in enumerate((name, field.widget)):
-                widget.setToolTip(plain_tip(f"{setting.description}\n{effect}"))
-                self._grid.addWidget(widget, self.keys.index(key), place)
-            field.widget.setObjectName(key)
-            field.widget.setAccessibleName(setting.title)
-        return self.fields[key]
+    def _drop_refused_text(self, notice: Notice | None) -> None:
+        """What was refused stays in its field only as long as the message that says why."""
+        if notice is None and self._shows_refusal:
+            self._shows_refusal = False
+            self.arrange()
 
     def arrange(self) -> None:
         """Show the fields that matter now, with their values, and hide the rest."""
@@ -138,13 +160,12 @@ class FormSection(QWidget):
             shown = relevant if self.more.isChecked() else always_shown
         else:
             shown = []
-        for key in (*self.fields, *shown):
-            name, field = self._field(key)
-            name.setVisible(key in shown)
-            field.widget.setVisible(key in shown)
-            if key in shown:
-                name.setFixedWidth(theme.px(88))
-                field.show(model)
+        for field in self.rows.show_rows(shown, after=self.switch):
+            field.show(model)
+        if self.layer_form:
+            unfolded = self.header.isChecked() and self._only is None
+            self.layer_form.show_model(model, offered=unfolded and self.more.isChecked(), unfolded=unfolded)
+            self.layer_form.follow_in_tab_order(self.rows.last_control or self.switch)
         present = model.settings.value(self.prefix) is not None
         has_target = model.dataset.supervised
         has_both = bool(model.architecture and model.unit_count)  # a network and a competitive layer

@@ -48,7 +48,7 @@ class SettingsPanel(Panel):
         )
 
     def field(self, key: str) -> SettingField:
-        return next(section.fields[key][1] for section in self.sections if key in section.fields)
+        return next(section.rows.field(key) for section in self.sections if key in section.keys)
 
     def show_only(self, keys: Collection[str] | None) -> None:
         """Show just these settings until the user asks for all. None lifts the restriction."""

@@ -116,3 +116,31 @@ def test_a_new_kind_of_layer_has_flow_and_hints(start, tied):
     every = list(range(layer.parameters.start, run.model.network.parameter_count))
     run.set_values(every, [0.1] * len(every))
     assert "3 units of hidden 2" in dict(hints(run.snapshot()))["identical_units"]
+
+
+@pytest.mark.parametrize(("name", "formula"), [("relu", "max(x, 0)"), ("tanh", "2 * sigmoid(2 * x) - 1")])
+def test_a_formula_has_the_stuck_units_of_the_activation_that_it_spells(start, name, formula):
+    network = {"hidden": [16, 3], "init": "normal", "init_deviation": 12}
+    named, typed = (
+        flow(start(network=network | {"activation": each}).snapshot()) for each in (name, formula)
+    )
+    assert named.dead.any() or named.saturated.any()
+    assert (typed.dead.tolist(), typed.saturated.tolist()) == (named.dead.tolist(), named.saturated.tolist())
+
+
+def test_a_formula_without_a_value_is_not_called_an_exploding_gradient(start):
+    snapshot = start(network={"activation": "log(x + 4)", "init": "normal", "init_deviation": 5}).snapshot()
+    assert [name for name, _ in hints(snapshot)] == ["undefined_formula"]
+
+
+@pytest.mark.parametrize(
+    "sections",
+    [
+        {"training": {"loss": "hinge", "reduction": "sum"}},
+        {"network": {"output": "sign", "activation": "x * sigmoid(x)"}},
+        {"data": {"source": "digits", "task": "autoencoder"}, "training": {"reduction": "sum"}},
+        {"data": {"source": "encoder"}},
+    ],
+)
+def test_a_healthy_run_of_another_convention_gets_no_hint(start, sections):
+    assert not hints(start(**sections).snapshot())

@@ -230,3 +230,84 @@ def test_the_far_tail_of_gelu_raises_no_false_alarm(start):
     start_at = [{"weights": [[0], [0]], "biases": [-8]}, {"weights": [[1e6]], "biases": [0]}]
     run = start(data={"source": "and"}, network={"hidden": [1], "activation": "gelu", "start": start_at})
     assert check_gradients(run.snapshot()).passed
+
+
+def hand_set(start, activation, weight=1.0, **training):
+    """Two rows, of which the first has a hidden sum of exactly 0 that comes from terms which cancel."""
+    return start(
+        data={"x": [[1.0, -1.0], [2.0, 0.5]], "y": [0, 1]},
+        network={
+            "hidden": [1],
+            "activation": activation,
+            "start": [
+                {"weights": [[1.0], [1.0]], "biases": [0.0]},
+                {"weights": [[weight]], "biases": [-1.0]},
+            ],
+        },
+        training=training,
+    ).snapshot()
+
+
+@pytest.mark.parametrize("formula", ["max(x, 0)", "min(x, 0.1 * x)", "max(x, -2 * x)", "abs(x) + x / 2"])
+def test_a_formula_at_its_corner_is_a_kink_and_a_wrong_gradient_there_still_fails(start, formula):
+    snapshot = hand_set(start, formula)
+    result = check_gradients(snapshot)
+    assert result.passed and all(layer.autograd_error < 1e-12 for layer in result.layers)
+    assert (
+        NetworkLoss(snapshot.trace).difference(0).kink and not NetworkLoss(snapshot.trace).difference(3).kink
+    )
+    wrong = snapshot.trace.gradient.copy()
+    wrong[0] += 1e-4
+    assert check_gradients(snapshot, gradient=wrong).culprit.name == "Hidden 1"
+
+
+def test_a_row_exactly_on_the_hinges_margin_is_a_kink(start):
+    snapshot = hand_set(start, "linear", weight=0.5, loss="hinge")  # the first row has t = z = −1
+    result = check_gradients(snapshot)
+    assert result.passed and len(result.layers[1].kinks) == 1  # its bias: the weight's input is 0
+    wrong = snapshot.trace.gradient.copy()
+    wrong[-1] += 1e-4
+    assert check_gradients(snapshot, gradient=wrong).culprit.name == "Output"
+
+
+@pytest.mark.parametrize(
+    "sections",
+    [
+        {"network": {"activation": ["x * sigmoid(x)", "max(x, 0.1 * x)"]}},
+        {"training": {"loss": "hinge", "reduction": "sum"}},
+        {"network": {"output": "sign"}},
+        {"network": {"one_per_class": True}, "training": {"reduction": "row_mean", "clip": 0.001}},
+        {"data": {"source": "encoder"}, "training": {"reduction": "sum", "learn_biases": False}},
+        {"data": {"source": "iris", "task": "autoencoder"}},
+        {
+            "network": {
+                "hidden": [{"units": 4, "dropout": 0.3}, {"units": 4, "residual": True, "bias": False}]
+            }
+        },
+    ],
+)
+def test_each_convention_passes_and_a_mistake_planted_in_any_layer_fails_there(start, sections):
+    snapshot = start(**{"data": SMALL} | sections).snapshot()
+    assert check_gradients(snapshot).passed
+    for layer in mistakes.sloped_layers(snapshot.model):
+        planted = mistakes.gradient_without_slope(snapshot.trace, layer.index)
+        assert check_gradients(snapshot, gradient=planted).culprit.name == layer.name
+
+
+def test_a_formula_without_a_slope_is_named_in_place_of_a_failure(start):
+    with pytest.raises(StudioError, match=r'"sqrt\(abs\(x\)\)" of hidden 1 has no finite slope at x = 0'):
+        check_gradients(hand_set(start, "sqrt(abs(x))"))
+
+
+def test_nudges_that_leave_a_formulas_domain_are_left_out_of_the_curve(start):
+    snapshot = start(
+        data={"x": [[-3.99], [1.0]], "y": [0, 1]},
+        network={
+            "hidden": [1],
+            "activation": "log(x + 4)",
+            "start": [{"weights": [[1.0]], "biases": [0.0]}, {"weights": [[-1.0]], "biases": [0.0]}],
+        },
+    ).snapshot()
+    result = check_gradients(snapshot)
+    assert result.passed and np.isfinite(result.errors_by_epsilon).all()
+    assert 6 < len(result.errors_by_epsilon) < len(EPSILONS)

@@ -25,7 +25,7 @@ def test_a_bad_setting_is_named_and_the_run_survives(studio):
     student.trigger("step")
     line = student.window.panel("settings").field("network.hidden").line
     student.type(line, "5, 900")
-    assert "network.hidden cannot be 900" in student.window.banner.message.text()
+    assert "Hidden units cannot be 900" in student.window.banner.message.text()
     assert "at most 512" in student.window.banner.message.text()
     assert (line.text(), student.window.shown_update) == ("5, 3", 1)
 
@@ -56,7 +56,7 @@ def test_controls_have_accessible_names_and_settings_have_tooltips(studio):
     form = student.window.panel("settings")
     for section in form.sections:
         student.click(section.more)
-        assert all(field.widget.toolTip() for _, field in section.fields.values())
+        assert all(field.widget.toolTip() for field in map(section.rows.field, section.keys))
     for kind in (QAbstractButton, QAbstractSlider, QComboBox, QLineEdit):
         for control in student.window.findChildren(kind):
             ours = control.isVisible() and not control.objectName().startswith(("qt_", "Scroll"))
