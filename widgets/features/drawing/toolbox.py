@@ -134,7 +134,7 @@ class Toolbox(QObject):
         if dataset is not self._dataset:
             self._dataset = dataset
             self.target = 0.0
-            if dataset.task == "regression":
+            if dataset.task == "regression" and dataset.target:
                 self.target = float(f"{model.preprocessing.target_mean:.3g}")
         self.held_out &= self.may_hold_out
         self.pick(self.tool if self.tool in self.tools else None)
