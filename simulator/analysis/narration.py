@@ -10,9 +10,12 @@ from simulator.base.arrays import Floats
 from simulator.base.wording import number, sentence_case
 from simulator.layers.wiring import UnitGroup
 from simulator.model.evaluation import classify, logits_and_outputs
+from simulator.model.model import Model
 from simulator.settings.display_names import name_of
 from simulator.training.cursor import CursorPosition, Grain
 from simulator.training.snapshot import Snapshot
+
+_MOST_OUTPUTS = 3  # that one sentence names
 
 
 def narrate(snapshot: Snapshot, slot: int, grain: Grain) -> str:
@@ -31,11 +34,12 @@ def narrate(snapshot: Snapshot, slot: int, grain: Grain) -> str:
         return _competitive(snapshot, cursor, slot, row, grain)
     network = snapshot.model.network
     layer = network.layers[-1 if cursor.layer is None else cursor.layer]
-    tape = WordedTape(TapeReader(trace.workspace, snapshot.values, slot, layer))
+    tape = WordedTape(TapeReader(trace.workspace, snapshot.values, slot, layer, notation=snapshot.notation))
     if cursor.unit is None:  # the loss, which belongs to no unit
-        mean = f"; the batch's mean is {number(trace.losses.mean(), 4)}" if rows > 1 else ""
-        reason = tape.loss.reason(row, snapshot.model.dataset.classes)
-        return f"{reason} ℓ = {number(trace.losses[slot], 4)}{mean}."
+        joined = "sum" if network.loss.sums_rows else "mean"
+        of_batch = f"; the batch's {joined} is {number(trace.batch_loss, 4)}" if rows > 1 else ""
+        reason = tape.loss.reason(row, snapshot.model.dataset.classes or snapshot.model.target_names)
+        return f"{reason} ℓ = {number(trace.losses[slot], 4)}{of_batch}."
     group = network.wiring.group(layer.index, cursor.stop)
     if cursor.phase == "update":
         return _update(snapshot, group, cursor.unit, grain)
@@ -66,12 +70,22 @@ def narrate_probe(snapshot: Snapshot, x: Floats) -> str:
         result = f"ŷ = {number(outputs.max(), 4)}"
         if len(outputs) > 1:
             result = f"the largest output is {result}"
-        if model.dataset.classes:
+        if len(outputs) > 1 and not model.dataset.classes:
+            result = _several_outputs(model, outputs)
+        elif model.dataset.classes:
             result += f", which means class {model.dataset.classes[classify(model, both)[0]]}"
         elif model.preprocessing.scales_targets:
             unscaled = model.preprocessing.targets_in_data_units(outputs)[0]
             result += f", or {number(unscaled, 4)} in the target's own units"
     return f"For the point you clicked, {result}. Training is not disturbed."
+
+
+def _several_outputs(model: Model, outputs: Floats) -> str:
+    """The first few outputs, in the targets' own units."""
+    own = model.preprocessing.targets_in_data_units(outputs)
+    named = [f"{name} = {number(each, 4)}" for name, each in zip(model.target_names, own, strict=True)]
+    more = [f"{len(named) - _MOST_OUTPUTS:,} more"] if len(named) > _MOST_OUTPUTS else []
+    return f"it predicts {_listed([*named[:_MOST_OUTPUTS], *more])}"
 
 
 def _done_to_the_sums(tape: WordedTape, group: UnitGroup) -> list[str]:
@@ -105,13 +119,15 @@ def _one_unit(tape: WordedTape, forward: bool, group: UnitGroup, unit: int) -> s
             return f"{name} sums its inputs to {z} and passes on {a}, after {_listed(applied)}."
         return f"{name} sums its inputs to {z}; after {_listed(applied)}, {a}."
     if is_output:
-        return f"{name} has the error {delta}: how fast the loss rises with its {sums.name}."
+        moves = "rises" if reader.sign > 0 else "falls"
+        return f"{name} has the error {delta}: how fast the loss {moves} with its {sums.name}."
     return f"{name} gathers the errors of the units it feeds, and its slope turns them into {delta}."
 
 
 def _update(snapshot: Snapshot, group: UnitGroup, unit: int, grain: Grain) -> str:
     """The sentence for the update phase, with the largest change among the weights just passed."""
     network, trace = snapshot.model.network, snapshot.trace
+    training = snapshot.model.settings.training
     if not trace.finite:
         return "This update would make the weights overflow, so it will not be applied."
     if grain == "neuron":
@@ -121,12 +137,18 @@ def _update(snapshot: Snapshot, group: UnitGroup, unit: int, grain: Grain) -> st
         subject = f"The weights into {group.name.lower()}"
         change = trace.network_change[weights_into(group)]
     else:
-        subject = "All the weights and biases"
+        subject = "All the weights and biases" if training.learn_biases else "All the weights, but no biases,"
         change = trace.network_change[snapshot.model.parameter_slice]
     if not len(change):
         return f"{group.name} has no weights of its own."
     largest = number(change[np.abs(change).argmax()], 4, signed=True)
-    optimizer = name_of(snapshot.model.settings.training.optimizer)
+    optimizer = name_of(training.optimizer)
+    if training.nesterov and training.momentum and training.optimizer in ("sgd", "momentum"):
+        optimizer = "Nesterov momentum"
+    if training.schedule != "constant":
+        optimizer += f" at η = {trace.rate:.3g}"
+    if not np.array_equal(trace.applied_gradient, trace.gradient):
+        optimizer += ", clipped"
     return f"{subject} get their changes from {optimizer}; the largest is {largest}."
 
 

@@ -26,6 +26,7 @@ CALLABLE = (*(name for name, each in FUNCTIONS.items() if not each.jumps and nam
 
 _TOKEN = re.compile(r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?|[A-Za-z_][A-Za-z_0-9]*|\*\*|\S")
 _SAME_AS = {"**": "^", "−": "-", "–": "-", "×": "*", "·": "*", "÷": "/", "π": "pi", "ln": "log", "z": "x"}
+_SAME_AS |= {"σ": "sigmoid", "√": "sqrt"}
 _CONSTANTS = {"pi": math.pi, "e": math.e}
 _SIGNS = {"+": "add", "-": "subtract", "*": "multiply", "/": "divide"}
 _TRIAL_SUMS = np.array([0, -1, 1, -0.5, 0.5, -2, 2, -3, 3.0])  # a formula must have a value at each

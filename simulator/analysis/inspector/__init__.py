@@ -4,16 +4,19 @@ Each `Step` is an equation: an expression over the run's own numbers, and the re
 Nothing here knows what kind a layer is. Read the modules in this order:
 
     arithmetic    expressions and steps
+    derivations   the reason for each kind of step
     reader        the numbers of a pass as named terms, with the symbols that the tape gives them
     operations/   how each kind of operation words its forward and backward arithmetic
     worded_tape   a network's operations, each with its wording
     chain_rule    the two rules that join them up: an error is the sum over whatever used the value, and a
                   weight's gradient is the sum over its uses
     matrix_form   the same two rules, for a whole batch
-    update        from the gradient to the new value
+    update        from the gradient to the new value, at the rate that `schedule` finds
     explanation   all the steps for one subject
     rounding      a step as text
+    nudge         what a small change really does, beside what the gradient predicts
 
-A tensor's "error" is the loss's derivative by it. A `slot` is a row's position in the batch, a `unit` is a
-position in a tensor's row, and a `role` is what an operand is to its operation, such as "x" or "weights".
+A tensor's "error" is the loss's derivative by it, times the notation's sign. A `slot` is a row's position in
+the batch, a `unit` is a position in a tensor's row, and a `role` is what an operand is to its operation, such
+as "x" or "weights".
 """

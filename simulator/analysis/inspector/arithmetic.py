@@ -4,12 +4,14 @@ import math
 import operator
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 from typing import Any, Literal
 
 import numpy as np
 
+from simulator.analysis.inspector.derivations import Derivation
+from simulator.analysis.inspector.tangent import Tangent
 from simulator.base.arrays import Floats
 
 Stage = Literal[
@@ -17,6 +19,8 @@ Stage = Literal[
 ]
 Dimension = str  # what one side of a matrix runs over, such as "examples" or "units"
 LeafReader = Callable[["Term | MatrixTerm"], Any]  # gives the number to use for a leaf: exact, or rounded
+
+LOSS = r"\ell"
 
 # Each sign's function and precedence. The comma separates the arguments of min(…).
 _OPERATORS: dict[str, tuple[Callable[[Any, Any], Any], int]] = {
@@ -73,6 +77,10 @@ class Expression:
         """The numbers and the signs, from left to right, in brackets if they bind less than their context."""
         raise NotImplementedError
 
+    def transposed(self) -> "Expression":
+        """The expression for the transpose of its value. A number is its own."""
+        return self
+
 
 class Leaf(Expression):
     """A named number or matrix: an expression with no operands."""
@@ -93,6 +101,8 @@ class Term(Leaf):
     number: float
     times: float | None = None
     source: Subject | None = None  # the weight, unit or row that this number comes from
+    partial: str = ""  # LaTeX: the partial derivative that it is, if it is one
+    tangent: Tangent | None = None  # if it is an activation's slope
 
     @property
     def factors(self) -> tuple[float, ...]:
@@ -112,6 +122,9 @@ class MatrixTerm(Leaf):
     value: Floats  # (rows, columns)
     marked: tuple[int | None, int | None]  # the row and the column of the selection
     axes: tuple[Dimension, Dimension]  # what its rows and its columns run over
+
+    def transposed(self) -> "MatrixTerm":
+        return replace(self, value=self.value.T, marked=self.marked[::-1], axes=self.axes[::-1])
 
 
 @dataclass(frozen=True, eq=False)
@@ -138,6 +151,10 @@ class Infix(Expression):
         if bracketed:
             yield ")"
 
+    def transposed(self) -> Expression:
+        operands = self.operands[::-1] if self.sign == "·" else self.operands
+        return Infix(self.sign, tuple(each.transposed() for each in operands))
+
 
 @dataclass(frozen=True, eq=False)
 class FunctionCall(Expression):
@@ -154,6 +171,12 @@ class FunctionCall(Expression):
     def parts(self, outer_precedence: int = 0) -> Iterator[Term | MatrixTerm | str]:
         yield from filter(None, (self.opening, *self.argument.parts(), self.closing))
 
+    def transposed(self) -> Expression:
+        def function(matrix: Floats) -> Any:  # softmax, for one, works along a side
+            return np.transpose(self.function(np.transpose(matrix)))
+
+        return replace(self, function=function, argument=self.argument.transposed())
+
 
 @dataclass(frozen=True, eq=False)
 class BinaryCall(Expression):
@@ -169,6 +192,9 @@ class BinaryCall(Expression):
 
     def parts(self, outer_precedence: int = 0) -> Iterator[Term | MatrixTerm | str]:
         yield from (f"{self.name}(", *self.first.parts(), ",", *self.second.parts(), ")")
+
+    def transposed(self) -> Expression:
+        return replace(self, first=self.first.transposed(), second=self.second.transposed())
 
 
 @dataclass(frozen=True, eq=False)
@@ -193,7 +219,7 @@ class DerivativeClaim:
     """
 
     index: int
-    slot: int | None  # the row whose loss it is; None for the batch's mean
+    slot: int | None  # the row whose loss it is; None for the batch's
     value: float
     divisor: float = 1.0
 
@@ -217,6 +243,11 @@ class Factor:
     of: str  # LaTeX
     by: str
     terms: tuple[Term, ...]
+    sign: int = 1  # −1 for the first of a chain, where δ is −∂ℓ/∂z
+
+    @property
+    def latex(self) -> str:
+        return partial_latex(self.of, self.by, self.sign)
 
 
 @dataclass(frozen=True, eq=False)
@@ -231,11 +262,24 @@ class Step:
     claim: DerivativeClaim | None = None
     before: float | None = None  # the old value that the result replaces; they must be shown to differ
     factors: tuple[Factor, ...] = ()  # where the expression is a chain of partial derivatives
+    why: Derivation | None = None
+
+    @property
+    def tangent(self) -> Tangent | None:
+        """The slope of an activation that the step finds or uses; of several, the last."""
+        terms = (*self.expression.parts(), self.result)
+        return next((each.tangent for each in terms[::-1] if isinstance(each, Term) and each.tangent), None)
 
 
-def equation(stage: Stage, sentence: str, result: Term | MatrixTerm, phrase: Phrase) -> Step:
+def equation(stage: Stage, sentence: str, result: Term | MatrixTerm, phrase: Phrase, why: Derivation) -> Step:
     """The step "result = phrase"."""
-    return Step(stage, sentence, f"{result.symbol} = {phrase.latex}", phrase.expression, result)
+    return Step(stage, sentence, f"{result.symbol} = {phrase.latex}", phrase.expression, result, why=why)
+
+
+def partial_latex(of: str, by: str, sign: int = 1) -> str:
+    """∂`of` / ∂`by` as a fraction, or with a `sign` of −1 its negative."""
+    fraction = rf"\frac{{\partial \! {of}}}{{\partial \! {by}}}"
+    return fraction if sign > 0 else f"-{fraction}"
 
 
 def bracketed(latex: str) -> str:
@@ -248,7 +292,7 @@ def bracketed(latex: str) -> str:
 
 def in_line(symbol: str) -> str:
     """A symbol that fits in a line of text: one that is a fraction is written with a slash."""
-    return re.sub(r"^\\frac\{(.*?)\}\{(.*)\}$", r"\1 / \2", symbol)
+    return re.sub(r"^(-?)\\frac\{(.*?)\}\{(.*)\}$", r"\1\2 / \3", symbol)
 
 
 def summed(phrases: Sequence[Phrase]) -> Phrase:

@@ -1,7 +1,7 @@
 """Backpropagation for one row, by two rules.
 
     An error is the sum over whatever used the value.
-    A weight's gradient is the sum over its uses, and then the mean over the rows.
+    A weight's gradient is the sum over its uses, and then the mean or the sum over the rows.
 
 Where a sum has one term, its factors stay apart, so that the last step can show the whole chain.
 """
@@ -11,14 +11,17 @@ from functools import partial
 
 import numpy as np
 
+from simulator.analysis.inspector import derivations
 from simulator.analysis.inspector.arithmetic import (
     DerivativeClaim,
+    Phrase,
     Step,
     Subject,
     Term,
     abridged_sum,
     equation,
     in_line,
+    partial_latex,
     summed,
 )
 from simulator.analysis.inspector.chain import Chain
@@ -41,14 +44,17 @@ def chain_to(tape: WordedTape, tensor: Tensor, unit: int) -> Chain:
     total = summed([wording.share(role, unit) for wording, role in uses])
     error = tape.reader.error(tensor, unit)
     sentence = f"Its value is used in {len(uses)} places, so the unit gathers the error from each."
-    step = equation("backward", sentence, error, total)
-    return Chain().times(tape.reader.symbol(tensor), [replace(error, symbol=total.latex)], [step])
+    step = equation("backward", sentence, error, total, derivations.SUM_OVER_USES)
+    return Chain(tape.reader.sign).times(
+        tape.reader.symbol(tensor), [replace(error, symbol=total.latex)], [step]
+    )
 
 
 def error_chain(tape: WordedTape, tensor: Tensor, unit: int) -> Chain:
     """`chain_to`, with steps that end in the error itself."""
     whose = "The unit's error δ" if tensor is tape.reader.layer.sums else "This error"
-    sentence = f"{whose} is how fast the loss rises with its {tensor.name or 'result'}."
+    moves = "rises" if tape.reader.sign > 0 else "falls"
+    sentence = f"{whose} is how fast the loss {moves} with its {tensor.name or 'result'}."
     return chain_to(tape, tensor, unit).ending_in(tape.reader.error(tensor, unit), sentence)
 
 
@@ -70,20 +76,49 @@ def gradient_steps(tape: WordedTape, parameter: Parameter) -> list[Step]:
         divisor = chain.terms[-1].value
         if claim and abs(divisor) > 1e-3:
             # The error is the gradient over the input, so it can be checked too, unless that is almost 0.
-            error = replace(error, claim=replace(claim, value=float(error.result.value), divisor=divisor))
-        return [*steps, error, replace(chain.product_step(sentence, result), claim=claim)]
+            vouched = replace(claim, value=float(error.result.value), divisor=claim.divisor * divisor)
+            error = replace(error, claim=vouched)
+        product = chain.product_step(sentence, result, derivations.PARAMETER_GRADIENT)
+        return [*steps, error, replace(product, claim=claim)]
 
+    g = gradient_letter(reader.sign)
     terms = [
-        Term(f"g_{{({count})}}", f"use in the {reader.title(wording.out)}", share)
+        Term(f"{g}_{{({count})}}", f"use in the {reader.title(wording.out)}", share)
         for count, ((wording, _), share) in enumerate(zip(uses, shares, strict=True), 1)
     ]
     steps = []
     for chain, term in zip(reversed(chains), reversed(terms), strict=True):
-        steps += [*chain.steps, chain.product_step(f"The share of the gradient from its {term.name}.", term)]
+        about = f"The share from its {term.name}."
+        steps += [*chain.steps, chain.product_step(about, term, derivations.PARAMETER_GRADIENT)]
     total = abridged_sum(np.array(shares), terms.__getitem__, reader.most_terms + 1, "uses")
-    formula = rf"{in_line(result.symbol)} = \Sigma_u \, g_{{(u)}}"
+    formula = rf"{in_line(result.symbol)} = \Sigma_u \, {g}_{{(u)}}"
     sentence = f"It is used {len(uses)} times, so its shares add up. {sentence}"
-    return [*steps, Step("backward", sentence, formula, total, result, claim)]
+    return [*steps, Step("backward", sentence, formula, total, result, claim, why=derivations.SUM_OVER_USES)]
+
+
+def short_gradient_step(tape: WordedTape, parameter: Parameter) -> Step:
+    """The last of `gradient_steps` in its short form, the unit's error times the input."""
+    uses = tape.uses_of(parameter.block)
+    result, sentence, claim = _row_gradient(tape, parameter)
+    steps = []
+    for wording, role in uses:
+        error = tape.reader.error(wording.out, parameter.unit)
+        chain = Chain(tape.reader.sign).times(tape.reader.symbol(wording.out), [error])
+        chain = chain.times(block_symbol(parameter.block), [wording.multiplier(role, parameter)[0]])
+        steps.append(chain.product_step(sentence, result, derivations.PARAMETER_GRADIENT))
+    if len(steps) == 1:
+        return replace(steps[0], claim=claim)
+    total = summed([Phrase(each.formula.partition(" = ")[2], each.expression) for each in steps])
+    return replace(equation("backward", sentence, result, total, derivations.SUM_OVER_USES), claim=claim)
+
+
+def gradient_letter(sign: int) -> str:
+    """g is a gradient, and q its negative, which is what errors give where δ is −∂ℓ/∂z."""
+    return "g" if sign > 0 else "q"
+
+
+def _gradient_noun(sign: int) -> str:
+    return "gradient" if sign > 0 else "negative gradient"
 
 
 def _row_gradient(tape: WordedTape, parameter: Parameter) -> tuple[Term, str, DerivativeClaim | None]:
@@ -92,15 +127,17 @@ def _row_gradient(tape: WordedTape, parameter: Parameter) -> tuple[Term, str, De
     gradient = float(_gradients_by_row(tape, parameter)[reader.slot])
     if _rows_are_coupled(tape, tape.uses_of(parameter.block)[0][0]):
         sentence = "This row's share. Batch norm couples the rows, so the check is under Batch."
-        return Term("g_r", "row's share", gradient), sentence, None
-    sentence = "The gradient of this row's loss ℓ."
+        return Term(f"{gradient_letter(reader.sign)}_r", "row's share", gradient), sentence, None
+    noun = _gradient_noun(reader.sign)
+    sentence = f"The {noun} of this row's loss ℓ."
     if reader.workspace.rows > 1:
-        sentence = f"For this row's loss ℓ. The batch averages {reader.workspace.rows:,} rows."
-    symbol = rf"\frac{{\partial \! \ell}}{{\partial \! {block_symbol(parameter.block)}}}"
+        joins = "adds up" if reader.network.loss.sums_rows else "averages"
+        sentence = f"For this row's loss ℓ. The batch {joins} {reader.workspace.rows:,} rows."
+    symbol = reader.loss_by(block_symbol(parameter.block))
     return (
-        Term(symbol, "row's gradient", gradient),
+        Term(symbol, "row's gradient" if reader.sign > 0 else noun, gradient, partial=symbol),
         sentence,
-        DerivativeClaim(parameter.index, reader.slot, gradient),
+        DerivativeClaim(parameter.index, reader.slot, gradient, reader.sign),
     )
 
 
@@ -116,24 +153,53 @@ def _gradients_by_row(tape: WordedTape, parameter: Parameter) -> Floats:
     workspace = tape.reader.workspace
     shares = np.zeros(workspace.rows)
     for wording, role in tape.uses_of(parameter.block):
-        shares += workspace.error(wording.out)[:, parameter.unit] * wording.multiplier(role, parameter)[1]
+        shares += tape.reader.errors(wording.out)[:, parameter.unit] * wording.multiplier(role, parameter)[1]
     return shares
 
 
+def batch_loss_step(tape: WordedTape, trace: Trace) -> Step:
+    """L = the mean or the sum of the rows' losses."""
+    joined = "sum" if tape.reader.network.loss.sums_rows else "mean"
+    sentence = f"The batch's loss is the {joined} of its rows' losses."
+    total = _over_the_rows(tape, trace, trace.losses, r"\ell")
+    return equation(
+        "batch", sentence, Term("L", "batch loss", trace.batch_loss), total, derivations.BATCH_LOSS
+    )
+
+
+def batch_gradient(tape: WordedTape, trace: Trace, parameter: Parameter) -> Term:
+    """A parameter's gradient for the whole batch, with the notation's sign."""
+    sign = tape.reader.sign
+    name = "batch gradient" if sign > 0 else _gradient_noun(sign)
+    derivative = partial_latex("L", block_symbol(parameter.block), sign)
+    return Term(gradient_letter(sign), name, sign * trace.gradient[parameter.index], partial=derivative)
+
+
 def batch_step(tape: WordedTape, trace: Trace, parameter: Parameter) -> Step:
-    """g = the mean of the rows' gradients."""
+    """g = the mean or the sum of the rows' gradients."""
     reader = tape.reader
-    shares = _gradients_by_row(tape, parameter)
+    result = batch_gradient(tape, trace, parameter)
+    total = _over_the_rows(tape, trace, _gradients_by_row(tape, parameter), result.symbol)
+    sums = reader.network.loss.sums_rows
+    noun = _gradient_noun(reader.sign)
+    sentence = f"The batch's {noun} is the {'sum' if sums else 'mean'} of its rows' {noun}s."
+    why = derivations.SUMMED_GRADIENT if sums else derivations.MEAN_GRADIENT
+    claim = DerivativeClaim(parameter.index, None, result.value, reader.sign)
+    return replace(equation("batch", sentence, result, total, why), claim=claim)
+
+
+def _over_the_rows(tape: WordedTape, trace: Trace, shares: Floats, letter: str) -> Phrase:
+    """The mean or the sum of a number for each row, as the reduction says."""
+    reader = tape.reader
     rows = len(shares)
 
     def term(slot: int) -> Term:
         train_index = int(trace.batch[slot])
         row = trace.model.train.rows[train_index] + 1
         name = f"row {row}, followed" if slot == reader.slot and rows > 1 else f"row {row}"
-        return Term(f"g_{{{row}}}", name, shares[slot], source=Subject(row=train_index))
+        return Term(f"{letter}_{{{row}}}", name, shares[slot], source=Subject(row=train_index))
 
-    mean = abridged_sum(shares, term, reader.most_terms + 1, "rows", reader.slot) / Term("m", "rows", rows)
-    result = Term("g", "batch gradient", trace.gradient[parameter.index])
-    sentence = "The batch's gradient is the mean of its rows' gradients."
-    claim = DerivativeClaim(parameter.index, None, result.value)
-    return Step("batch", sentence, r"g = \Sigma_r \, g_r \, / \, m", mean, result, claim)
+    total = abridged_sum(shares, term, reader.most_terms + 1, "rows", reader.slot)
+    if reader.network.loss.sums_rows:
+        return Phrase(rf"\Sigma_r \, {letter}_r", total)
+    return Phrase(rf"\Sigma_r \, {letter}_r \, / \, m", total / Term("m", "rows", rows))

@@ -1,11 +1,12 @@
 """Every step that concerns a weight or a unit, and what to explain when nothing is selected."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from simulator.analysis.inspector.arithmetic import Stage, Step, Subject
-from simulator.analysis.inspector.chain_rule import batch_step, error_chain, gradient_steps
+from simulator.analysis.inspector import derivations
+from simulator.analysis.inspector.arithmetic import Stage, Step, Subject, Term
+from simulator.analysis.inspector.chain_rule import batch_loss_step, batch_step, error_chain, gradient_steps
 from simulator.analysis.inspector.competition import competition_steps
 from simulator.analysis.inspector.matrix_form import matrix_steps
 from simulator.analysis.inspector.operations.affine import AffineWording, weight_index
@@ -42,6 +43,7 @@ class Explanation:
     index: int  # in the values: the weight whose update is shown
     steps: tuple[Step, ...]
     key_steps: dict[Stage, int]  # for each stage, the position of the step that best stands for it
+    slot: int = 0  # the followed row's place in the batch
 
     def steps_of(self, stage: Stage) -> list[int]:
         """The positions of a stage's steps."""
@@ -105,10 +107,14 @@ def explain(
     competes = subject.competitor is not None or (subject.parameter or 0) >= model.unit_slice.start
     find_steps = _competitor_steps if competes else _network_steps
     name, index, steps = find_steps(snapshot, subject, slot, most_terms, probe)
-    # A stage's key step is its last, but for these three, where it is the first.
+    # A stage's key step is its last, but for these two, where it is the first.
     key_steps = {step.stage: position for position, step in enumerate(steps)}
-    for stage in key_steps.keys() & {"forward", "matrices", "move"}:
+    for stage in key_steps.keys() & {"forward", "matrices"}:
         key_steps[stage] = [step.stage for step in steps].index(stage)
+    if "move" in key_steps and snapshot.trace.finite:
+        key_steps["move"] -= 1  # the change, and not the new weight
+    if snapshot.notation.sign < 0:
+        steps = [_with_a_note_on_the_sign(step) for step in steps]
     if subject.unit and subject.unit[0] != INPUTS and "backward" in key_steps:  # for a unit, it is its δ
         layer = model.network.layers[subject.unit[0]]
         reader = TapeReader(snapshot.trace.workspace, snapshot.values, slot, layer)
@@ -116,7 +122,14 @@ def explain(
         key_steps["backward"] = [step.result.symbol for step in steps].index(delta.symbol)
     if subject.parameter is None:
         name = sentence_case(name)
-    return Explanation(subject, f"{name} · {row}", index, tuple(steps), key_steps)
+    return Explanation(subject, f"{name} · {row}", index, tuple(steps), key_steps, slot)
+
+
+def _with_a_note_on_the_sign(step: Step) -> Step:
+    """The step, whose derivation now says so if its result is minus the derivative that is derived."""
+    if step.why and isinstance(step.result, Term) and step.result.partial.startswith("-"):
+        return replace(step, why=replace(step.why, text=f"{step.why.text} {derivations.OPPOSITE_SIGN}"))
+    return step
 
 
 def _network_steps(
@@ -131,7 +144,7 @@ def _network_steps(
     parameter: Parameter | None
     if subject.unit and subject.unit[0] != INPUTS:
         layer, unit = network.layers[subject.unit[0]], subject.unit[1]
-        tape = WordedTape(TapeReader(workspace, snapshot.values, slot, layer, most_terms))
+        tape = WordedTape(TapeReader(workspace, snapshot.values, slot, layer, most_terms, snapshot.notation))
         group = network.wiring.group(layer.index, subject.stop)
         sums = group.sums
         wordings = _alike(tape.leading_to(group), tape.sources[sums])
@@ -142,7 +155,7 @@ def _network_steps(
         index = _weight_from_input(snapshot, subject.unit[1]) if subject.unit else subject.parameter or 0
         parameter = network.parameter(index)
         layer, unit = network.layers[parameter.layer], parameter.unit
-        tape = WordedTape(TapeReader(workspace, snapshot.values, slot, layer, most_terms))
+        tape = WordedTape(TapeReader(workspace, snapshot.values, slot, layer, most_terms, snapshot.notation))
         uses = [wording for wording, _ in tape.uses_of(parameter.block)]
         sums = uses[0].out
         parts = (tape.leading_to(group) for group in network.wiring.groups)
@@ -156,8 +169,10 @@ def _network_steps(
     steps += tape.loss.forward(0)
     if parameter:
         steps += gradient_steps(tape, parameter)
+        if len(trace.batch) > 1:
+            steps.append(batch_loss_step(tape, trace))
         steps.append(batch_step(tape, trace, parameter))
-        steps += update_steps(trace, parameter)
+        steps += update_steps(tape, trace, parameter)
     else:
         steps += error_chain(tape, sums, unit).steps
     return name, index, steps + matrix_steps(tape, wordings, trace.gradient, unit, parameter)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from simulator.analysis.inspector import derivations
 from simulator.analysis.inspector.arithmetic import (
     MatrixTerm,
     Phrase,
@@ -30,11 +31,12 @@ def matrix_steps(
         if not isinstance(wording, ElementwiseWording) and tape.reader.workspace.has_error(wording.out):
             sentence = tape.uses_of(wording.out)[0][0].matrix_sentence()
             result = tape.reader.error_matrix(wording.out, unit)
-            steps.append(equation("matrices", sentence, result, _errors(tape, wording.out, unit)))
+            errors = _errors(tape, wording.out, unit)
+            steps.append(equation("matrices", sentence, result, errors, derivations.MATRIX_ERRORS))
     for block in dict.fromkeys(each.block for each in wordings if isinstance(each, AffineWording)):
         source = selected.source if selected and selected.block is block else None
         steps.append(_gradient_step(tape, block, gradient, unit, source))
-    return steps
+    return [tape.reader.as_written(step) for step in steps]
 
 
 def _errors(tape: WordedTape, tensor: Tensor, unit: int) -> Phrase:
@@ -47,13 +49,17 @@ def _errors(tape: WordedTape, tensor: Tensor, unit: int) -> Phrase:
 
 
 def _gradient_step(tape: WordedTape, block: Block, gradient: Floats, unit: int, source: int | None) -> Step:
-    """The gradient of a block of weights: the sum over its uses, over the number of rows."""
+    """The gradient of a block of weights: the sum over its uses, and the mean or sum over the rows."""
     uses = tape.uses_of(block)
     total = summed([wording.matrix_gradient(unit, source) for wording, _ in uses])
-    rows = Term("m", "rows", tape.reader.workspace.rows)
-    mean = Phrase(rf"{bracketed(total.latex)} \, / \, m", total.expression / rows)
-    symbol = f"d{capital(block_symbol(block))}"
-    result = MatrixTerm(symbol, "gradients", block.of(gradient), (source, unit), ("inputs", "units"))
+    reader = tape.reader
+    if not reader.network.loss.sums_rows:
+        rows = Term("m", "examples", reader.workspace.rows)
+        total = Phrase(rf"{bracketed(total.latex)} \, / \, m", total.expression / rows)
+    symbol, name = f"d{capital(block_symbol(block))}", "gradients"
+    if reader.sign < 0:
+        symbol, name = f"-{symbol}", "negative gradients"
+    result = MatrixTerm(symbol, name, reader.sign * block.of(gradient), (source, unit), ("inputs", "units"))
     products = "one product" if len(uses) == 1 else "a product for each use"
-    sentence = f"{tape.reader.layer.name}'s gradients: {products} sums over the examples."
-    return equation("matrices", sentence, result, mean)
+    sentence = f"{reader.layer.name}'s {name}: {products} sums over the examples."
+    return equation("matrices", sentence, result, total, derivations.MATRIX_GRADIENT)

@@ -1,15 +1,25 @@
 """The numbers of one pass as named terms. Every symbol and name comes from the tape's tensors and blocks."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
-from simulator.analysis.inspector.arithmetic import MatrixTerm, Subject, Term
+from simulator.analysis.inspector.arithmetic import (
+    LOSS,
+    Infix,
+    MatrixTerm,
+    Phrase,
+    Step,
+    Subject,
+    Term,
+    partial_latex,
+)
 from simulator.base.arrays import Floats
 from simulator.layers.layer import Layer
 from simulator.layers.tape import INPUTS, Block, Tensor
 from simulator.layers.wiring import UnitGroup
 from simulator.model.architecture import Architecture
 from simulator.model.workspace import PassWorkspace
+from simulator.settings.notation import Notation
 
 _LETTERS = {"weights": "w", "biases": "b", "scale": r"\gamma", "shift": r"\beta"}
 
@@ -34,12 +44,26 @@ class TapeReader:
     slot: int
     layer: Layer
     most_terms: int = 3  # a longer sum is abridged
+    notation: Notation = field(default_factory=Notation)
 
     @property
     def network(self) -> Architecture:
         return self.workspace.architecture
 
+    @property
+    def sign(self) -> int:
+        """What the loss's derivative is multiplied by, to give an error."""
+        return self.notation.sign
+
+    def errors(self, tensor: Tensor) -> Floats:
+        """A tensor's errors for every row, with the notation's sign."""
+        return self.sign * self.workspace.error(tensor)
+
     # Names
+
+    def loss_by(self, symbol: str) -> str:
+        """The partial derivative that an error is, in LaTeX."""
+        return partial_latex(LOSS, symbol, self.sign)
 
     def symbol(self, tensor: Tensor) -> str:
         """A tensor's symbol. One that has none is numbered by its place in its layer."""
@@ -81,7 +105,7 @@ class TapeReader:
         return numbers[self.slot] if tensor.per_row else numbers
 
     def error_row(self, tensor: Tensor) -> Floats:
-        errors: Floats = self.workspace.error(tensor)[self.slot]
+        errors: Floats = self.errors(tensor)[self.slot]
         return errors
 
     def term(self, tensor: Tensor, unit: int) -> Term:
@@ -96,17 +120,38 @@ class TapeReader:
         number = self.error_row(tensor)[unit]
         layer = self.network.layers[tensor.layer]
         if tensor is layer.sums:
-            return Term(r"\delta", "output error" if layer.is_output else "the unit's error", number)
-        if tensor is layer.output:
-            return Term("e", "error gathered", number)
-        name = f"error at {tensor.name or 'the result'}"
-        return Term(rf"\delta_{{{self.symbol(tensor)}}}", name, number)
+            symbol, name = r"\delta", "output error" if layer.is_output else "the unit's error"
+        elif tensor is layer.output:
+            symbol, name = "e", "error gathered"
+        else:
+            symbol, name = rf"\delta_{{{self.symbol(tensor)}}}", f"error at {tensor.name or 'the result'}"
+        return Term(symbol, name, number, partial=self.loss_by(self.symbol(tensor)))
 
     def parameter(self, block: Block, name: str, unit: int) -> Term:
         """A unit's own entry in a block of biases, scales or shifts."""
         return Term(block_symbol(block), name, block.of(self.values)[unit])
 
-    # The whole batch. The selected row and `unit` are marked
+    # The whole batch. The selected row and `unit` are marked. Numbers have a row for each example here, and
+    # `as_written` transposes a finished step. LaTeX is in the notation's order from the start.
+
+    @property
+    def example_side(self) -> str:
+        """What one example is, in a matrix as it is written."""
+        return "column" if self.notation.transposed else "row"
+
+    @property
+    def unit_side(self) -> str:
+        return "row" if self.notation.transposed else "column"
+
+    def matrix_product(self, first: MatrixTerm, second: MatrixTerm) -> Phrase:
+        left, right = (second, first) if self.notation.transposed else (first, second)
+        return Phrase(rf"{left.symbol} \, {right.symbol}", Infix("·", (first, second)))
+
+    def as_written(self, step: Step) -> Step:
+        """A step of matrices, turned the way that the notation has them."""
+        if not (self.notation.transposed and isinstance(step.result, MatrixTerm)):
+            return step
+        return replace(step, expression=step.expression.transposed(), result=step.result.transposed())
 
     def matrix_symbol(self, tensor: Tensor) -> str:
         """A tensor's capital. An earlier layer's is marked "in", and a later layer's has a prime."""
@@ -133,4 +178,12 @@ class TapeReader:
             name = (
                 "errors" if tensor is self.layer.sums else f"errors at {tensor.name.upper() or 'the result'}"
             )
-        return self.by_row(f"d{self.matrix_symbol(tensor)}", name, self.workspace.error(tensor), unit)
+        return self.by_row(self._error_matrix_symbol(tensor), name, self.errors(tensor), unit)
+
+    def _error_matrix_symbol(self, tensor: Tensor) -> str:
+        """dZ is the derivative by Z. Its negative is Δ, the matrix of the units' δ."""
+        if self.sign > 0:
+            return f"d{self.matrix_symbol(tensor)}"
+        if tensor is self.network.layers[tensor.layer].sums:
+            return r"\Delta'" if tensor.layer > self.layer.index else r"\Delta"
+        return rf"\Delta_{{{self.matrix_symbol(tensor)}}}"

@@ -1,58 +1,151 @@
-"""How decay, the optimizer and L1 turn one parameter's gradient into its new value."""
+"""How clipping, decay, the optimizer and L1 turn one parameter's gradient into its new value.
+
+Where δ is −∂ℓ/∂z, the gradient g gives way to its negative q, as does all that is made from it, and the
+last step adds.
+"""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
-from simulator.analysis.inspector.arithmetic import Expression, FunctionCall, Step, Term, product, squared
+from simulator.analysis.inspector import derivations
+from simulator.analysis.inspector.arithmetic import (
+    BinaryCall,
+    Constant,
+    Expression,
+    FunctionCall,
+    Phrase,
+    Step,
+    Subject,
+    Term,
+    abridged_sum,
+    equation,
+    product,
+    squared,
+)
+from simulator.analysis.inspector.chain_rule import batch_gradient, short_gradient_step
 from simulator.analysis.inspector.reader import block_symbol
+from simulator.analysis.inspector.schedule import scheduled_rate
+from simulator.analysis.inspector.worded_tape import WordedTape
 from simulator.base.wording import counted
+from simulator.engine.optimizers import CLIP_GUARD
 from simulator.model.architecture import Parameter
 from simulator.training.trace import Trace
 
 _NAMES = {"weights": "weight", "biases": "bias", "scale": "scale", "shift": "shift"}
+_CLASSIC_RULES = {  # by loss and output
+    ("half_squared_error", "linear"): "delta",
+    ("perceptron", "step"): "perceptron",
+    ("perceptron", "sign"): "perceptron",
+}
 
 
-def update_steps(trace: Trace, parameter: Parameter) -> list[Step]:
-    """From the batch's gradient to the new value: weight decay, the optimizer, the step itself, then L1."""
-    training = trace.model.settings.training
+def update_steps(tape: WordedTape, trace: Trace, parameter: Parameter) -> list[Step]:
+    """From the batch's gradient to the new value: the rate, clipping, decay, the optimizer, the step, L1."""
+    training, sign = trace.model.settings.training, tape.reader.sign
     index = parameter.index
     letter, name = block_symbol(parameter.block), _NAMES[parameter.kind]
     old = Term(letter, name, trace.before.values[index])
     new = Term(f"{letter}_{{new}}", f"new {name}", trace.network_after.values[index])
-    if not trace.finite or index in trace.model.settings.value("network.frozen"):
-        why = f"This {name} is frozen" if trace.finite else "This update would overflow and is refused"
-        return [Step("update", f"{why}, so it keeps its value.", f"{new.symbol} = {letter}", old, new)]
+    if not (trace.finite and trace.learns[index]):
+        return [_unchanged(trace, index, old, new)]
 
-    steps: list[Step] = []
-    rate = Term(r"\eta", "learning rate", float(training.learning_rate))
-    g = Term("g", "batch gradient", trace.gradient[index])
-    start: Expression = old  # where the step starts from: AdamW shrinks the value first
-    start_symbol = letter
-    if training.weight_decay and training.optimizer == "adamw":
-        share = Term(r"1 - \eta \lambda", "decoupled decay", 1 - rate.value * training.weight_decay)
-        start = share * old
-        start_symbol = rf"(1 - \eta \lambda) \, {letter}"
-    elif training.weight_decay:
-        decayed = g + Term(r"\lambda", "weight decay", training.weight_decay) * old
-        g = Term("g'", "gradient with decay", decayed.evaluate())
+    rate, steps = scheduled_rate("update", training, trace.before.epoch)
+    g = unaltered = batch_gradient(tape, trace, parameter)
+    noun = g.name.removeprefix("batch ")
+    if training.clip != "none":
+        g = Term(f"{g.symbol}_c", f"clipped {noun}", sign * trace.applied_gradient[index])
+        steps += _clipping_steps(trace, unaltered, g, tape.reader.most_terms)
+    start = Phrase.of(old)  # where the step starts from: AdamW shrinks the value first
+    decay = training.weight_decay if training.decay_biases or parameter.kind == "weights" else 0.0
+    if decay and training.optimizer == "adamw":
+        share = Term(r"1 - \eta \lambda", "decoupled decay", 1 - rate.value * decay)
+        start = Phrase(rf"(1 - \eta \lambda) \, {letter}", share * old)
+    elif decay:
+        pull = Phrase(rf"\lambda {letter}", Term(r"\lambda", "weight decay", decay) * old)
+        decayed = _added(Phrase.of(g), sign, pull)
+        g = Term(f"{unaltered.symbol}'", f"{noun} with decay", decayed.expression.evaluate())
         sentence = f"Weight decay adds a share of the {name} itself to its gradient."
-        steps.append(Step("update", sentence, rf"g' = g + \lambda {letter}", decayed, g))
-    direction, divisors = _direction(trace, index, g, steps)
+        if sign < 0:
+            sentence = f"Weight decay takes off a share of the {name} itself."
+        steps.append(equation("update", sentence, g, decayed, derivations.DECAY))
+    direction, divisors = _direction(trace, index, g, sign, steps)
 
-    moved = start - rate * direction
-    formula = rf"{start_symbol} - \eta \, {direction.symbol}"
-    sentence = f"The {name} takes a step against the {direction.name}."
+    is_plain = direction is unaltered and start.expression is old
+    stride = _as_errors(tape, parameter, direction) if is_plain and sign < 0 else Phrase.of(direction)
+    moved = _added(start, -sign, Phrase(rf"\eta \, {stride.latex}", rate * stride.expression))
+    sentence = f"The {name} takes a step {'against' if sign > 0 else 'along'} the {direction.name}."
+    if training.weight_decay and not decay:
+        sentence += " Only weights decay."
+    why = derivations.DESCENT if is_plain else derivations.OPTIMIZER_STEP
     if not (training.l1 and parameter.kind == "weights"):
-        classic = [] if steps else _classic_rule(trace, parameter, rate)
-        last = Step("update", sentence, f"{new.symbol} = {formula}", moved, new, before=old.value)
-        return [*steps, *classic, last]
-    before_l1 = Term("w'", "weight before L1", moved.evaluate())
-    steps.append(Step("update", sentence, f"w' = {formula}", moved, before_l1, before=old.value))
-    return [*steps, *_l1_steps(rate * Term(r"\lambda_1", "L1", training.l1), divisors, before_l1, new)]
+        classic = _classic_rule(trace, parameter, rate) if is_plain else []
+        return [*steps, *classic, replace(equation("update", sentence, new, moved, why), before=old.value)]
+    before_l1 = Term("w'", "weight before L1", moved.expression.evaluate())
+    steps.append(replace(equation("update", sentence, before_l1, moved, why), before=old.value))
+    of_l1 = _l1_steps(rate * Term(r"\lambda_1", "L1", training.l1), divisors, before_l1, new)
+    return [*steps, *(replace(step, why=derivations.L1) for step in of_l1)]
 
 
-def _direction(trace: Trace, index: int, g: Term, steps: list[Step]) -> tuple[Term, list[Term]]:
+def _added(first: Phrase, sign: int, second: Phrase) -> Phrase:
+    """first + second, or with a `sign` of −1, first − second."""
+    if sign > 0:
+        return Phrase(f"{first.latex} + {second.latex}", first.expression + second.expression)
+    return Phrase(f"{first.latex} - {second.latex}", first.expression - second.expression)
+
+
+def _unchanged(trace: Trace, index: int, old: Term, new: Term) -> Step:
+    if not trace.finite:
+        cause = "This update would overflow and is refused"
+    elif index in trace.model.settings.value("network.frozen"):
+        cause = f"This {old.name} is frozen"
+    else:
+        cause = "Biases do not learn here"
+    why = derivations.KEPT if trace.finite else derivations.REFUSED
+    return equation("update", f"{cause}, so it keeps its value.", new, Phrase.of(old), why)
+
+
+def _as_errors(tape: WordedTape, parameter: Parameter, q: Term) -> Phrase:
+    """The negative gradient as the books that add it write it: δ x, or its sum or mean over the rows."""
+    short = short_gradient_step(tape, parameter)
+    if not short.factors:  # the parameter has several uses
+        return Phrase.of(q)
+    terms = [term for factor in short.factors for term in factor.terms if term.symbol != "1"]
+    latex = r" \, ".join(term.symbol for term in terms)
+    if tape.reader.workspace.rows == 1:
+        return Phrase(latex, product(*terms))
+    latex = rf"\Sigma \, {latex}" if tape.reader.network.loss.sums_rows else rf"\Sigma \, {latex} / m"
+    return Phrase.of(replace(q, symbol=latex))
+
+
+def _clipping_steps(trace: Trace, g: Term, clipped: Term, most_terms: int) -> list[Step]:
+    """The whole gradient's length, and then `g` shortened in step with it."""
+    learning = np.flatnonzero(trace.learns)
+
+    def square(place: int) -> Expression:
+        index = int(learning[place])
+        name = trace.model.value_name(index)
+        return squared(
+            Term(f"g_{{{index + 1}}}", name, trace.gradient[index], source=Subject(parameter=index))
+        )
+
+    squares = abridged_sum(np.square(trace.gradient[learning]), square, most_terms, "squares")
+    length = Phrase(r"\sqrt{\Sigma_i \, g_i^2}", FunctionCall("√(", np.sqrt, squares))
+    norm = Term(r"\Vert g \Vert", "gradient's length", trace.gradient_norm)
+    limit = Term("c", "clip at", float(trace.model.settings.training.clip))
+    share = BinaryCall("min", min, Constant(1), limit / (norm + Term("10^{-6}", "guard", CLIP_GUARD)))
+    sentence = "The gradient is too long, so all of it is shortened alike."
+    if share.evaluate() == 1:
+        sentence = "The gradient is within the limit, so it stays as it is."
+    shortened = Phrase(rf"{g.symbol} \, \min(1, c / ({norm.symbol} + 10^{{-6}}))", g * share)
+    return [
+        equation("update", "Clipping looks at the whole gradient's length.", norm, length, derivations.NORM),
+        equation("update", sentence, clipped, shortened, derivations.CLIPPING),
+    ]
+
+
+def _direction(trace: Trace, index: int, g: Term, sign: int, steps: list[Step]) -> tuple[Term, list[Term]]:
     """The optimizer's direction, which the learning rate multiplies. Its steps are appended to `steps`.
 
     Also gives what the optimizer divides a steady gradient by, since L1's pull is divided by the same.
@@ -60,14 +153,19 @@ def _direction(trace: Trace, index: int, g: Term, steps: list[Step]) -> tuple[Te
     training = trace.model.settings.training
     adam = training.optimizer in ("adam", "adamw")
     momentum = float(training.momentum)
-    old_velocity, velocity = trace.before.velocity[index], trace.network_after.velocity[index]
+    old_velocity, velocity = sign * trace.before.velocity[index], sign * trace.network_after.velocity[index]
 
     def add_step(
-        sentence: str, formula: str, expression: Expression, name: str, value: float | None = None
+        sentence: str,
+        formula: str,
+        expression: Expression,
+        name: str,
+        why: derivations.Derivation,
+        value: float | None = None,
     ) -> Term:
         """Append a step and return its result, which is `value` where the run has stored one."""
         result = Term(formula.partition(" = ")[0], name, expression.evaluate() if value is None else value)
-        steps.append(Step("update", sentence, formula, expression, result))
+        steps.append(Step("update", sentence, formula, expression, result, why=why))
         return result
 
     def running_mean(letter: str, order: int, beta: float, old: float, new: Expression) -> Expression:
@@ -85,6 +183,7 @@ def _direction(trace: Trace, index: int, g: Term, steps: list[Step]) -> tuple[Te
             rf"\hat{{{letter}}} = {letter} / (1 - \beta_{order}^n)",
             corrected,
             f"corrected {letter}",
+            derivations.BIAS_CORRECTION,
         )
 
     direction = g
@@ -92,29 +191,44 @@ def _direction(trace: Trace, index: int, g: Term, steps: list[Step]) -> tuple[Te
     if adam:
         formula = rf"v = \beta_1 v_{{old}} + (1 - \beta_1) \, {g.symbol}"
         mean = running_mean("v", 1, training.beta1, old_velocity, g)
-        sentence = "Adam's first moment is a running mean of the gradient."
-        first_moment = add_step(sentence, formula, mean, "first moment", velocity)
+        sentence = f"Adam's first moment is a running mean of the {g.name}."
+        first_moment = add_step(sentence, formula, mean, "first moment", derivations.RUNNING_MEAN, velocity)
         direction = bias_corrected(first_moment, 1, training.beta1)
     if adam or training.optimizer == "rmsprop":
         beta2 = float(training.beta2)
         formula = rf"s = \beta_2 s_{{old}} + (1 - \beta_2) \, {{{g.symbol}}}^2"
         mean = running_mean("s", 2, beta2, trace.before.square[index], squared(g))
         sentence = "The second moment is a running mean of the squared gradient."
-        square = add_step(sentence, formula, mean, "second moment", trace.network_after.square[index])
+        square = add_step(
+            sentence,
+            formula,
+            mean,
+            "second moment",
+            derivations.RUNNING_MEAN,
+            trace.network_after.square[index],
+        )
         square = bias_corrected(square, 2, beta2) if adam else square
         size = FunctionCall("√(", np.sqrt, square) + Term(r"\epsilon", "guard", training.epsilon)
         divisors.append(Term(rf"\sqrt{{{square.symbol}}} + \epsilon", "typical size", size.evaluate()))
         sentence = "Dividing by the gradient's typical size makes every step about η long."
         formula = f"d = {direction.symbol} / ({divisors[0].symbol})"
-        direction = add_step(sentence, formula, direction / size, "scaled gradient")
+        direction = add_step(sentence, formula, direction / size, "scaled direction", derivations.SCALING)
     if momentum and not adam:
-        carried = (
-            Term(r"\mu", "momentum", momentum) * Term("v_{old}", "old velocity", old_velocity) + direction
-        )
-        sentence = "The velocity keeps a share of itself, and gains the gradient."
+        mu = Term(r"\mu", "momentum", momentum)
+        carried = mu * Term("v_{old}", "old velocity", old_velocity) + direction
+        sentence = f"The velocity keeps a share of itself, and gains the {direction.name}."
         direction = add_step(
-            sentence, rf"v = \mu \, v_{{old}} + {direction.symbol}", carried, "velocity", velocity
+            sentence,
+            rf"v = \mu \, v_{{old}} + {direction.symbol}",
+            carried,
+            "velocity",
+            derivations.MOMENTUM,
+            velocity,
         )
+        if training.nesterov and training.optimizer != "rmsprop":
+            sentence = "Nesterov's momentum looks ahead, by adding a share of the new velocity."
+            formula = rf"d = {g.symbol} + \mu \, v"
+            direction = add_step(sentence, formula, g + mu * direction, "look-ahead", derivations.NESTEROV)
         divisors.append(Term(r"1 - \mu", "for momentum", round(1 - momentum, 15)))
     return direction, divisors
 
@@ -147,7 +261,7 @@ def _classic_rule(trace: Trace, parameter: Parameter, rate: Term) -> list[Step]:
     """The update rewritten as the delta or perceptron rule, where it is plain descent on one row and unit."""
     layers = trace.model.network.layers
     objective = (trace.model.settings.training.loss, layers[0].activation)
-    rule = {("half_squared_error", "linear"): "delta", ("perceptron", "step"): "perceptron"}.get(objective)
+    rule = _CLASSIC_RULES.get(objective)
     if not rule or len(layers) > 1 or layers[0].units > 1 or len(trace.batch) > 1:
         return []
     target, output = trace.workspace.plane(0, "t").item(), trace.workspace.value(layers[0].output).item()
@@ -159,6 +273,5 @@ def _classic_rule(trace: Trace, parameter: Parameter, rate: Term) -> list[Step]:
         -rate.value * trace.gradient[parameter.index],
     )
     formula = rf"{change.symbol} = \eta \, (t - \hat{{y}}) \, x"
-    return [
-        Step("update", f"Written out, the step is the {rule} rule.", formula, product(rate, error, x), change)
-    ]
+    sentence = f"Written out, the step is the {rule} rule."
+    return [Step("update", sentence, formula, product(rate, error, x), change, why=derivations.CLASSIC_RULE)]

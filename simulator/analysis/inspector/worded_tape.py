@@ -9,6 +9,7 @@ from simulator.analysis.inspector.operations.mask import MaskWording
 from simulator.analysis.inspector.operations.softmax import SoftmaxWording
 from simulator.analysis.inspector.operations.wording import Wording
 from simulator.analysis.inspector.reader import TapeReader
+from simulator.engine.functions import FUNCTIONS
 from simulator.layers.layer import Layer
 from simulator.layers.tape import Block, Operation, Tensor
 from simulator.layers.wiring import UnitGroup
@@ -36,7 +37,8 @@ class WordedTape:
         self.sources[loss.out] = self.loss
 
     def _word(self, layer: Layer) -> None:
-        formulas = {op: use for use in layer.activations if len(use.operations) > 1 for op in use.operations}
+        named = (*FUNCTIONS, "softmax")
+        formulas = {op: use for use in layer.activations if use.name not in named for op in use.operations}
         for operation in layer.operations:
             if use := formulas.get(operation):
                 if operation.out is use.output:

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from simulator.analysis.inspector import derivations
 from simulator.analysis.inspector.arithmetic import (
-    Infix,
     MatrixTerm,
     Phrase,
     Step,
@@ -13,6 +13,7 @@ from simulator.analysis.inspector.arithmetic import (
     Term,
     abridged_sum,
     equation,
+    partial_latex,
     summed,
 )
 from simulator.analysis.inspector.chain import Chain
@@ -29,7 +30,7 @@ def weight_index(weights: Block, source: int, unit: int) -> int:
 
 
 class AffineWording(Wording):
-    """Words a weighted sum. Every weight matrix of an explanation is written here, as inputs × units."""
+    """Words a weighted sum. Every weight matrix of an explanation is written here."""
 
     @property
     def title(self) -> str:
@@ -65,19 +66,22 @@ class AffineWording(Wording):
         if biases:
             phrases.append(Phrase.of(reader.parameter(biases, "bias", unit)))
         sentence = "Each input times its weight, added up" + (", plus the bias." if biases else ".")
-        return [equation("forward", sentence, reader.term(self.out, unit), summed(phrases))]
+        result = reader.term(self.out, unit)
+        return [equation("forward", sentence, result, summed(phrases), derivations.WEIGHTED_SUM)]
 
     def forward_matrices(self, unit: int) -> list[Step]:
         reader = self.reader
         inputs = replace(reader.matrix(self.x, unit), marked=(reader.slot, None), axes=("examples", "inputs"))
         symbol = capital(block_symbol(self.block))
         weights = MatrixTerm(symbol, self.block.name, self.weights, (None, unit), ("inputs", "units"))
-        phrases = [Phrase(f"{inputs.symbol} {weights.symbol}", Infix("·", (inputs, weights)))]
+        phrases = [reader.matrix_product(inputs, weights)]
         if biases := self.operation.blocks.get("biases"):
             row = reader.by_unit(block_symbol(biases), biases.name, biases.of(reader.values), unit)
             phrases.append(Phrase.of(row))
-        sentence = f"{reader.layer.name}, forward: a row for each example, a column for each unit."
-        return [equation("matrices", sentence, reader.matrix(self.out, unit), summed(phrases))]
+        sides = f"a {reader.example_side} for each example, a {reader.unit_side} for each unit"
+        sentence = f"{reader.layer.name}, forward: {sides}."
+        result = reader.matrix(self.out, unit)
+        return [equation("matrices", sentence, result, summed(phrases), derivations.MATRIX_SUMS)]
 
     def chain(self, role: str, unit: int, chain_to: ChainFinder) -> Chain:
         reader = self.reader
@@ -85,9 +89,8 @@ class AffineWording(Wording):
             share, error = self.share(role, unit), reader.error(self.x, unit)
             sentence = "The unit gathers each outgoing weight times the error at its far end."
             gathered = replace(error, symbol=share.latex)
-            return Chain().times(
-                reader.symbol(self.x), [gathered], [equation("backward", sentence, error, share)]
-            )
+            step = equation("backward", sentence, error, share, derivations.SUM_OVER_PATHS)
+            return Chain(reader.sign).times(reader.symbol(self.x), [gathered], [step])
         # A sum of one product: its two factors go into the chain.
         error = Term(
             r"\delta_{out}", "error above", reader.error_row(self.out)[0], source=reader.link(self.out, 0)
@@ -100,7 +103,7 @@ class AffineWording(Wording):
         outgoing = Subject(parameter=weight_index(self.block, unit, 0))
         weight = Term("w_{out}", "outgoing weight", self.weights[unit, 0], source=outgoing)
         far_end = f"{{{reader.symbol(self.out)}}}_{{out}}"
-        return Chain().times(far_end, [error]).times(reader.symbol(self.x), [weight])
+        return Chain(reader.sign).times(far_end, [error]).times(reader.symbol(self.x), [weight])
 
     def share(self, role: str, unit: int) -> Phrase:
         reader = self.reader
@@ -110,7 +113,9 @@ class AffineWording(Wording):
         def term(k: int) -> Term:
             symbol = rf"{w}_{{{k + 1}}} \delta_{{{k + 1}}}"
             name = f"to {reader.unit_name(self.out, k)}"
-            return Term(symbol, name, weights[k], errors[k], reader.link(self.out, k))
+            far_end = f"{{{reader.symbol(self.out)}}}_{{{k + 1}}}"
+            path = rf"{partial_latex(far_end, reader.symbol(self.x))} \cdot {reader.loss_by(far_end)}"
+            return Term(symbol, name, weights[k], errors[k], reader.link(self.out, k), path)
 
         total = abridged_sum(weights * errors, term, reader.most_terms, "units")
         return Phrase(rf"\Sigma_k \, {w}_k \delta_k", total)
@@ -126,7 +131,7 @@ class AffineWording(Wording):
         weights = MatrixTerm(
             rf"{{{symbol}}}^{{\top}}", name, self.weights.T, (None, unit), (far_end, "units")
         )
-        return Phrase(rf"{errors.symbol} \, {weights.symbol}", Infix("·", (errors, weights)))
+        return reader.matrix_product(errors, weights)
 
     def leading_parameter(self, unit: int) -> int:
         """The unit's bias, or else its weight with the largest input."""
@@ -147,4 +152,4 @@ class AffineWording(Wording):
         symbol = rf"{inputs.symbol}^{{\top}}"
         inputs = MatrixTerm(symbol, inputs.name, inputs.value.T, (source, None), ("inputs", "examples"))
         errors = replace(self.reader.error_matrix(self.out, unit), marked=(None, unit))
-        return Phrase(f"{inputs.symbol} {errors.symbol}", Infix("·", (inputs, errors)))
+        return self.reader.matrix_product(inputs, errors)

@@ -4,7 +4,19 @@ from dataclasses import replace
 
 import numpy as np
 
-from simulator.analysis.inspector.arithmetic import MatrixTerm, Phrase, Step, Term, elementwise, equation
+from simulator.analysis.inspector import derivations
+from simulator.analysis.inspector.arithmetic import (
+    Expression,
+    FunctionCall,
+    MatrixTerm,
+    Phrase,
+    Step,
+    Term,
+    abridged_sum,
+    elementwise,
+    equation,
+    squared,
+)
 from simulator.analysis.inspector.chain import Chain
 from simulator.analysis.inspector.operations.wording import ChainFinder, Wording
 from simulator.analysis.inspector.reader import capital
@@ -40,8 +52,34 @@ class BatchNormWording(Wording):
         first = f"Batch norm standardizes the sum by its {self._whose} statistics."
         second = "Then it scales and shifts it, by two numbers that are learned."
         return [
-            equation("forward", first, normal, standardized),
-            equation("forward", second, reader.term(self.out, unit), shifted),
+            *self._statistics_steps(unit),
+            equation("forward", first, normal, standardized, derivations.STANDARDIZING),
+            equation("forward", second, reader.term(self.out, unit), shifted, derivations.RESCALING),
+        ]
+
+    def _statistics_steps(self, unit: int) -> list[Step]:
+        """The steps that find the batch's mean and deviation. Running ones are only read."""
+        if not self.couples_rows:
+            return []
+        reader = self.reader
+        sums, z = reader.workspace.value(self._z)[:, unit], reader.symbol(self._z)
+        mean, rows = self._statistic("mean", unit), Term("m", "rows", len(sums))
+
+        def term(slot: int) -> Term:
+            return Term(f"{{{z}}}_{{{slot + 1}}}", f"example {slot + 1}", sums[slot])
+
+        def square(slot: int) -> Expression:
+            return squared(term(slot) - mean)
+
+        total = abridged_sum(sums, term, reader.most_terms, "rows")
+        squares = abridged_sum(np.square(sums - mean.value), square, max(2, reader.most_terms - 1), "rows")
+        root = FunctionCall("√(", np.sqrt, squares / rows + Term("10^{-5}", "guard", 1e-5))
+        average = Phrase(rf"\Sigma_r \, {{{z}}}_r \, / \, m", total / rows)
+        spread = Phrase(rf"\sqrt{{\Sigma_r \, ({{{z}}}_r - \mu)^2 / m + 10^{{-5}}}}", root)
+        why, deviation = derivations.STANDARDIZING, self._statistic("deviation", unit)
+        return [
+            equation("forward", "The mean of the unit's sums over the batch.", mean, average, why),
+            equation("forward", "How far they spread about that mean.", deviation, spread, why),
         ]
 
     def forward_matrices(self, unit: int) -> list[Step]:
@@ -51,8 +89,9 @@ class BatchNormWording(Wording):
         shifts = reader.by_unit(r"\beta", "shifts", self.operation.blocks["shift"].of(reader.values), unit)
         shifted = elementwise(z - means, self._gains(unit)) + shifts
         phrase = Phrase(rf"({z.symbol} - \mu) \odot \gamma / \sigma + \beta", shifted)
+        sentence = f"Batch norm works along each {reader.unit_side}."
         return [
-            equation("matrices", "Batch norm works down each column.", reader.matrix(self.out, unit), phrase)
+            equation("matrices", sentence, reader.matrix(self.out, unit), phrase, derivations.STANDARDIZING)
         ]
 
     def chain(self, role: str, unit: int, chain_to: ChainFinder) -> Chain:
@@ -65,8 +104,9 @@ class BatchNormWording(Wording):
         if not self.couples_rows:
             sentence = "One row is normalized by running statistics, so nothing couples it to others."
         error = reader.error(self._z, unit)
-        step = equation("backward", sentence, error, self.share(role, unit))
-        return Chain(above.steps).times(reader.symbol(self._z), [error], [step])
+        why = derivations.BATCH_NORM_SLOPE if self.couples_rows else derivations.RUNNING_NORM_SLOPE
+        step = equation("backward", sentence, error, self.share(role, unit), why)
+        return Chain(reader.sign, above.steps).times(reader.symbol(self._z), [error], [step])
 
     def share(self, role: str, unit: int) -> Phrase:
         """(γ / σ)(δ_u − mean(δ_u) − ẑ · mean(δ_u ẑ)), with the means taken over the batch."""
@@ -99,7 +139,7 @@ class BatchNormWording(Wording):
         return Phrase(latex, elementwise(errors - coupling, self._gains(unit)))
 
     def matrix_sentence(self) -> str:
-        return "Batch norm couples the rows." if self.couples_rows else "Batch norm scales one row's errors."
+        return "Batch norm couples the examples." if self.couples_rows else "Batch norm scales the errors."
 
     def leading_parameter(self, unit: int) -> int:
         return self.operation.blocks["shift"].start + unit
@@ -134,5 +174,5 @@ class BatchNormWording(Wording):
 
     def _row_means(self) -> tuple[Floats, Floats]:
         """For each unit, the means over the rows of δ_u and of δ_u ẑ."""
-        errors = self.reader.workspace.error(self.out)
+        errors = self.reader.errors(self.out)
         return errors.mean(axis=0), (errors * self.reader.workspace.value(self._normal)).mean(axis=0)

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from simulator.analysis.inspector import derivations
 from simulator.analysis.inspector.arithmetic import (
     BinaryCall,
     Infix,
@@ -56,6 +57,12 @@ def combination_latex(combination: str, x: str, y: str) -> str:
     return _filled(_WORDS[combination].latex, x, y)
 
 
+def combination_slope_latex(combination: str, role: str, x: str, y: str) -> str:
+    """A combination's derivative by the operand in `role`."""
+    words = _WORDS[combination]
+    return _filled(words.by_x if role == "x" else words.by_y, x, y)
+
+
 def _filled(latex: str, x: str, y: str) -> str:
     operands = {"#x": x, "#y": y, "#X": bracketed(x), "#Y": bracketed(y)}
     return re.sub("#[xyXY]", lambda found: operands[found[0]], latex)
@@ -73,13 +80,14 @@ class CombineWording(ElementwiseWording):
     def forward(self, unit: int) -> list[Step]:
         if self._is_inlined:
             return []
-        return [equation("forward", self._sentence, self.reader.term(self.out, unit), self._phrase(unit))]
+        result = self.reader.term(self.out, unit)
+        return [equation("forward", self._sentence, result, self._phrase(unit), self._why)]
 
     def forward_matrices(self, unit: int) -> list[Step]:
         if self._is_inlined:
             return []
         result = self.reader.matrix(self.out, unit)
-        return [equation("matrices", self._sentence, result, self._matrix_phrase(unit))]
+        return [equation("matrices", self._sentence, result, self._matrix_phrase(unit), self._why)]
 
     def as_operand(self, unit: int) -> Phrase:
         return self._phrase(unit) if self._is_inlined else super().as_operand(unit)
@@ -110,6 +118,12 @@ class CombineWording(ElementwiseWording):
     @property
     def _words(self) -> _Words:
         return _WORDS[self.operation.function]
+
+    @property
+    def _why(self) -> derivations.Derivation:
+        if self._is_masking:
+            return derivations.MASKING
+        return derivations.SKIPPING if self._is_skip else derivations.COMBINING
 
     @property
     def _is_masking(self) -> bool:
@@ -174,7 +188,7 @@ class CombineWording(ElementwiseWording):
         return Phrase(latex, BinaryCall(sign, value, x.expression, y.expression))
 
     def _slope_latex(self, role: str, x: Phrase, y: Phrase) -> str:
-        return _filled(self._words.by_x if role == "x" else self._words.by_y, x.latex, y.latex)
+        return combination_slope_latex(self.operation.function, role, x.latex, y.latex)
 
     def _slopes(self, role: str) -> Any:
         """The derivative by an operand, (rows, units)."""

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from simulator.analysis.inspector import derivations
 from simulator.analysis.inspector.arithmetic import (
     Expression,
     FunctionCall,
@@ -13,15 +14,19 @@ from simulator.analysis.inspector.arithmetic import (
     Phrase,
     Step,
     Term,
-    bracketed,
     equation,
+    partial_latex,
 )
-from simulator.analysis.inspector.operations.combine import combination_latex
+from simulator.analysis.inspector.operations.activation_latex import ActivationLatex
 from simulator.analysis.inspector.operations.wording import ElementwiseWording
+from simulator.analysis.inspector.tangent import Tangent
+from simulator.base.wording import short_number
 from simulator.engine.functions import FUNCTIONS
 from simulator.layers.tape import Operation, Tensor
 from simulator.model.activation_curve import values_and_slopes
 from simulator.settings.display_names import name_of
+
+_LONGEST_DERIVATIVE = 300  # characters of LaTeX. A longer one would not fit a line
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,36 +45,49 @@ class FunctionWording(ElementwiseWording):
 
     def forward(self, unit: int) -> list[Step]:
         z = self.reader.term(self.z, unit)
-        latex = self._latex(self.out, z.symbol)
-        if "at_zero" in self.operation.settings:
-            latex += rf", \quad f(0) = {self.operation.settings['at_zero']:g}"
-        phrase = Phrase(latex, FunctionCall(f"{self._name}(", self._value, z))
+        latex = self._latex.value(self.out)
         sentence = f"The unit applies {self.title} to it."
-        return [equation("forward", sentence, self.reader.term(self.out, unit), phrase)]
+        if self._jumps:
+            below, at_zero = map(short_number, self._value(np.array([-1.0, 0.0])))
+            latex = rf"\mathrm{{{self.title}}}({z.symbol})"
+            sentence = f"It gives 1 above zero, {below} below, and {at_zero} at exactly zero."
+        phrase = Phrase(latex, FunctionCall(f"{self._name}(", self._value, z))
+        return [equation("forward", sentence, self.reader.term(self.out, unit), phrase, self._why)]
 
     def forward_matrices(self, unit: int) -> list[Step]:
         layer, z = self.reader.layer, self.reader.matrix(self.z, unit)
         phrase = Phrase(f"f({z.symbol})", FunctionCall(f"{self._name}(", self._value, z))
         sentence = f"{layer.name}'s {'outputs' if self.out is layer.output else 'activations'}"
         sentence += ", for the whole batch."
-        return [equation("matrices", sentence, self.reader.matrix(self.out, unit), phrase)]
+        return [equation("matrices", sentence, self.reader.matrix(self.out, unit), phrase, self._why)]
 
     def slope(self, role: str, unit: int) -> tuple[Term | None, list[Step]]:
         if self.goes_unsaid:
             return None, []
         z, a = self.reader.term(self.z, unit), self.reader.term(self.out, unit)
-        slope = factor = Term(f"f'({z.symbol})", f"slope of {self.title}", float(self._slope(z.value)))
+        name = self.operation.function
+        tangent = Tangent(name, z.value, a.value, float(self._slope(z.value)), self.z.name or "z")
+        slope = factor = Term(
+            f"f'({z.symbol})",
+            f"slope of {self._name}",
+            tangent.slope,
+            partial=partial_latex(a.symbol, z.symbol),
+            tangent=tangent,
+        )
         expression: Expression = FunctionCall(f"{self._name}′(", self._slope, z)
-        if function := FUNCTIONS.get(self.operation.function):
+        if function := FUNCTIONS.get(name):
             latex = function.slope_latex.replace("#z", z.symbol).replace("#a", a.symbol)
             if "#a" in function.slope_latex and "#z" not in function.slope_latex:
                 factor = replace(slope, symbol=latex)
                 with suppress(TypeError):  # it is more than the + − × ÷ that an expression can hold
                     expression = function.slope(z, a)
         else:
-            latex = rf"\frac{{d}}{{d{z.symbol}}} \, {bracketed(self._latex(self.out, z.symbol))}"
+            latex = self._latex.slope(self.out)
+            if len(latex) > _LONGEST_DERIVATIVE:
+                latex = rf"\frac{{d}}{{d{z.symbol}}} \, f({z.symbol})"
         sentence = "The slope says how much the activation moves when its input does."
-        return factor, [equation("backward", sentence, slope, Phrase(latex, expression))]
+        why = derivations.SLOPES.get(name, derivations.ANY_SLOPE)
+        return factor, [equation("backward", sentence, slope, Phrase(latex, expression), why)]
 
     def matrix_slope(self, role: str, unit: int) -> MatrixTerm | None:
         if self.goes_unsaid:
@@ -96,15 +114,16 @@ class FunctionWording(ElementwiseWording):
     def _slope(self, z: Any) -> Any:
         return values_and_slopes(self.operation.function, z)[1]
 
-    def _latex(self, tensor: Tensor, z: str) -> str:
-        """How a tensor inside the function comes from its argument, whose symbol is `z`."""
-        if tensor is self.z:
-            return z
-        operation = next((each for each in self.inside or [self.operation] if each.out is tensor), None)
-        if operation is None:  # a constant
-            return self.reader.symbol(tensor)
-        operands = [self._latex(each, z) for each in operation.inputs.values()]
-        if operation.kind == "combine":
-            return combination_latex(operation.function, *operands)
-        latex = FUNCTIONS[operation.function].latex
-        return latex.replace("(#z)", f"({operands[0]})").replace("#z", bracketed(operands[0]))
+    @property
+    def _latex(self) -> ActivationLatex:
+        return ActivationLatex(self.inside or (self.operation,), self.z, self.reader.symbol(self.z))
+
+    @property
+    def _jumps(self) -> bool:
+        return self.operation.function in FUNCTIONS and FUNCTIONS[self.operation.function].jumps
+
+    @property
+    def _why(self) -> derivations.Derivation:
+        if self._jumps:
+            return derivations.THRESHOLD
+        return derivations.LINEAR if self.operation.function == "linear" else derivations.ACTIVATION

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from simulator.analysis.inspector import derivations
 from simulator.analysis.inspector.arithmetic import (
     BinaryCall,
     Constant,
@@ -32,18 +33,20 @@ class LossWording(Wording):
     """Words a loss that is a share of the sum of each output's own loss.
 
     Its derivative is a constant times the output's miss, ŷ − t, unless a subclass says otherwise.
+    Where δ is −∂ℓ/∂z, the miss is t − ŷ.
     """
 
     exponent = 1.0  # what differentiating brings down, beside the share
+    why: derivations.Derivation  # for the loss
+    why_miss: derivations.Derivation  # for its derivative
 
     @property
     def outputs(self) -> int:
         return self._tensor("targets").size
 
     def forward(self, unit: int) -> list[Step]:
-        return [
-            equation("loss", self._sentence(), self.reader.term(self.out, 0), self._shared(self._total()))
-        ]
+        loss = self.reader.term(self.out, 0)
+        return [equation("loss", self._sentence(), loss, self._shared(self._total()), self.why)]
 
     def reason(self, row: str, classes: tuple[str, ...]) -> str:
         """The words that lead up to "ℓ = …". They cover every output that the loss depends on."""
@@ -59,8 +62,10 @@ class LossWording(Wording):
         activation = self.sources[self._tensor("y")]
         skips_slope = role == "x" or (isinstance(activation, FunctionWording) and activation.goes_unsaid)
         sentence = self._miss_sentence(is_delta=skips_slope and not constants)
-        step = equation("backward", sentence, replace(error, symbol="e"), miss)
-        return Chain().times(self.reader.symbol(self._tensor(role)), [*constants, error], [step])
+        by = self.reader.symbol(self._tensor(role))
+        found = replace(error, symbol="e", partial="" if constants else self.reader.loss_by(by))
+        step = equation("backward", sentence, found, miss, self.why_miss)
+        return Chain(self.reader.sign).times(by, [*constants, error], [step])
 
     def share(self, role: str, unit: int) -> Phrase:
         return self._times_constants(self._miss(unit))
@@ -87,11 +92,10 @@ class LossWording(Wording):
 
     def _miss(self, unit: int) -> Phrase:
         _, a, t = self._terms(unit)
-        return Phrase(f"{a.symbol} - {t.symbol}", a - t)
+        return self._difference(a, t)
 
     def _matrix_miss(self, unit: int) -> Phrase:
-        a, t = self._matrix("y", unit), self._matrix("targets", unit)
-        return Phrase(f"{a.symbol} - {t.symbol}", a - t)
+        return self._difference(self._matrix("y", unit), self._matrix("targets", unit))
 
     def _miss_sentence(self, is_delta: bool) -> str:
         return (
@@ -99,6 +103,11 @@ class LossWording(Wording):
         )
 
     # What they have in common
+
+    def _difference(self, a: Term | MatrixTerm, t: Term | MatrixTerm) -> Phrase:
+        """ŷ − t or t − ŷ, as the notation has it."""
+        first, second = (a, t) if self.reader.sign > 0 else (t, a)
+        return Phrase(f"{first.symbol} - {second.symbol}", first - second)
 
     @property
     def _share(self) -> float:
@@ -182,6 +191,8 @@ class SquaredErrorWording(LossWording):
     """(ŷ − t)²"""
 
     exponent = 2.0
+    why = derivations.SQUARED_ERROR
+    why_miss = derivations.SQUARE_SLOPE
 
     def _sentence(self) -> str:
         return f"The loss is {self._what()}."
@@ -192,7 +203,8 @@ class SquaredErrorWording(LossWording):
         return f"the {'mean' if self._is_mean else 'sum'} of the {self.outputs} outputs' squared errors"
 
     def _of_one_output(self, z: Term, a: Term, t: Term) -> Phrase:
-        return Phrase(f"({a.symbol} - {t.symbol})^2", squared(a - t))
+        miss = self._difference(a, t)
+        return Phrase(f"({miss.latex})^2", squared(miss.expression))
 
     def _reason_of_many(self, row: str, classes: tuple[str, ...]) -> str:
         misses = self.reader.row(self._tensor("y")) - self.reader.row(self._tensor("targets"))
@@ -222,6 +234,9 @@ class HalfSquaredErrorWording(SquaredErrorWording):
 class PerceptronWording(LossWording):
     """(ŷ − t) z"""
 
+    why = derivations.PERCEPTRON
+    why_miss = derivations.PERCEPTRON_SLOPE
+
     def _sentence(self) -> str:
         return "The loss is how far the sum lies on the wrong side of zero."
 
@@ -242,6 +257,9 @@ class PerceptronWording(LossWording):
 class HingeWording(LossWording):
     """max(0, 1 − t z)"""
 
+    why = derivations.HINGE
+    why_miss = derivations.HINGE_SLOPE
+
     def _compared(self) -> str:
         z, _, _ = self._terms(0)
         return f"sum is z = {number(z.value, 4)}"
@@ -258,9 +276,9 @@ class HingeWording(LossWording):
         short = Term(
             f"[{t.symbol} {z.symbol} < 1]", "short of the margin" if is_short else "past the margin", is_short
         )
-        return Phrase(
-            rf"-{t.symbol} \, {short.symbol}", Term(f"-{t.symbol}", "minus the target", -t.value) * short
-        )
+        if self.reader.sign > 0:
+            t = Term(f"-{t.symbol}", "minus the target", -t.value)
+        return Phrase(rf"{t.symbol} \, {short.symbol}", t * short)
 
     def _matrix_miss(self, unit: int) -> Phrase:
         z, t = self._matrix("x", unit), self._matrix("targets", unit)
@@ -268,8 +286,9 @@ class HingeWording(LossWording):
         short = self.reader.by_row(
             rf"[{t.symbol} \odot {z.symbol} < 1]", "short of the margin", is_short, unit
         )
-        negated = self.reader.by_row(f"-{t.symbol}", "minus the targets", -t.value, unit)
-        return Phrase(rf"{negated.symbol} \odot {short.symbol}", elementwise(negated, short))
+        if self.reader.sign > 0:
+            t = self.reader.by_row(f"-{t.symbol}", "minus the targets", -t.value, unit)
+        return Phrase(rf"{t.symbol} \odot {short.symbol}", elementwise(t, short))
 
     def _miss_sentence(self, is_delta: bool) -> str:
         return "Only a sum that falls short of the margin has an error."
@@ -289,8 +308,14 @@ class CrossEntropyWording(LossWording):
 
     _LATEX = r"-t \ln \hat{y} - (1 - t) \ln(1 - \hat{y})"
     cancelled = "sigmoid"
+    why = derivations.CROSS_ENTROPY
+    why_miss = derivations.SIGMOID_CANCELS
 
     def _sentence(self) -> str:
+        if not np.isin(self.reader.row(self._tensor("targets")), (0, 1)).all():
+            return "The loss is least when the output equals its target."
+        if self.outputs > 1 and self.cancelled == "sigmoid":
+            return f"Each output is a yes or no with a loss of its own; this is {self._portion()}."
         return "The loss is large when the true class gets a small share."
 
     def _of_one_output(self, z: Term, a: Term, t: Term) -> Phrase:
@@ -318,6 +343,8 @@ class SoftmaxCrossEntropyWording(CrossEntropyWording):
     """−ln ŷ of the true class."""
 
     cancelled = "softmax"
+    why = derivations.SOFTMAX_LOSS
+    why_miss = derivations.SOFTMAX_CANCELS
 
     @property
     def _true_class(self) -> int:

@@ -2,7 +2,17 @@
 
 import numpy as np
 
-from simulator.analysis.inspector.arithmetic import FunctionCall, Phrase, Step, Term, elementwise, equation
+from simulator.analysis.inspector import derivations
+from simulator.analysis.inspector.arithmetic import (
+    Expression,
+    FunctionCall,
+    Phrase,
+    Step,
+    Term,
+    abridged_sum,
+    elementwise,
+    equation,
+)
 from simulator.analysis.inspector.chain import Chain
 from simulator.analysis.inspector.operations.wording import ChainFinder, Wording
 from simulator.base.arrays import Floats
@@ -31,20 +41,27 @@ class SoftmaxWording(Wording):
         )
         total = rf"\Sigma_k \, e^{{{z.symbol}_k}}"
         if np.abs(logits).max() < 100:
-            expression = FunctionCall("exp(", np.exp, z) / Term(
-                total, "over all classes", np.exp(logits).sum()
-            )
+
+            def term(k: int) -> Expression:
+                return FunctionCall(
+                    "exp(", np.exp, Term(f"{{{z.symbol}}}_{{{k + 1}}}", f"sum {k + 1}", logits[k])
+                )
+
+            exponentials = abridged_sum(np.exp(logits), term, self.reader.most_terms, "classes")
+            expression = FunctionCall("exp(", np.exp, z) / exponentials
         else:  # the exponentials themselves are too large or too small to be of use to a reader
             expression = FunctionCall("exp(", np.exp, z - log_sum_exp(logits, z.symbol))
         sentence = "Softmax gives each class its share of the exponentials."
         phrase = Phrase(f"e^{{{z.symbol}}} / {total}", expression)
-        return [equation("forward", sentence, self.reader.term(self.out, unit), phrase)]
+        return [equation("forward", sentence, self.reader.term(self.out, unit), phrase, derivations.SOFTMAX)]
 
     def forward_matrices(self, unit: int) -> list[Step]:
         z = self.reader.matrix(self.operation.inputs["x"], unit)
         phrase = Phrase(rf"\mathrm{{softmax}}({z.symbol})", FunctionCall("softmax(", _softmax, z))
-        sentence = "Softmax works along each row."
-        return [equation("matrices", sentence, self.reader.matrix(self.out, unit), phrase)]
+        sentence = f"Softmax works along each {self.reader.example_side}."
+        return [
+            equation("matrices", sentence, self.reader.matrix(self.out, unit), phrase, derivations.SOFTMAX)
+        ]
 
     def chain(self, role: str, unit: int, chain_to: ChainFinder) -> Chain:
         z = self.operation.inputs[role]
@@ -53,8 +70,8 @@ class SoftmaxWording(Wording):
         )
         sentence = "One share grows only as the others shrink, so their average error is taken off."
         error = self.reader.error(z, unit)
-        step = equation("backward", sentence, error, self.share(role, unit))
-        return Chain(above.steps).times(self.reader.symbol(z), [error], [step])
+        step = equation("backward", sentence, error, self.share(role, unit), derivations.SOFTMAX_SLOPE)
+        return Chain(self.reader.sign, above.steps).times(self.reader.symbol(z), [error], [step])
 
     def share(self, role: str, unit: int) -> Phrase:
         a, error = self.reader.term(self.out, unit), self.reader.error(self.out, unit)
@@ -72,6 +89,8 @@ class SoftmaxWording(Wording):
 
     def _averages(self) -> Floats:
         """Each row's errors, weighted by their shares: (rows, 1)."""
-        workspace = self.reader.workspace
-        averages: Floats = (workspace.value(self.out) * workspace.error(self.out)).sum(axis=1, keepdims=True)
+        reader = self.reader
+        averages: Floats = (reader.workspace.value(self.out) * reader.errors(self.out)).sum(
+            axis=1, keepdims=True
+        )
         return averages

@@ -35,6 +35,9 @@ CALCULATOR = {
     "exp": math.exp,
     "ln": math.log,
     "sqrt": math.sqrt,
+    "cos": math.cos,
+    "floor": math.floor,
+    "sign": lambda z: 1 if z > 0 else -1,
     "sigmoid": lambda z: 1 / (1 + math.exp(-z)),
     "linear": lambda z: z,
     "linear_slope": lambda z: 1,
@@ -79,10 +82,10 @@ def worked(step):
     return step.expression.evaluate()
 
 
-def assert_a_calculator_agrees(step):
+def assert_a_calculator_agrees(step, more_keys):
     line = write_out(step)
     keys = {"−": "-", "×": "*", "÷": "/", "²": "**2", "√": "sqrt", "′": "_slope", "leaky ": "leaky"}
-    result = eval(re.sub("|".join(keys), lambda found: keys[found[0]], line.working), CALCULATOR)
+    result = eval(re.sub("|".join(keys), lambda found: keys[found[0]], line.working), CALCULATOR | more_keys)
     shown = line.result.text.replace("−", "-")
     digits, _, exponent = shown.partition("e")
     half_a_unit = 0.5 * 10.0 ** (int(exponent or 0) - len(digits.partition(".")[2]))
@@ -91,11 +94,11 @@ def assert_a_calculator_agrees(step):
     assert abs(step.result.value - float(shown)) <= half_a_unit
 
 
-def assert_sound(explanation):
+def assert_sound(explanation, more_keys=None):
     for step in explanation.steps:
         assert_allclose(worked(step), step.result.value, atol=1e-12, rtol=1e-12, err_msg=step.formula)
         if isinstance(step.result, Term):
-            assert_a_calculator_agrees(step)
+            assert_a_calculator_agrees(step, more_keys or {})
 
 
 @settings(max_examples=40)
@@ -267,7 +270,7 @@ def test_a_weight_that_is_used_twice_shows_the_share_of_each_use(start, tied):
     shares = {step.result.name: step.factors for step in found.steps}
     assert [each.by for each in shares[first.name][:-1]] == ["g", "s"]
     assert [each.by for each in shares[second.name][1:-1]] == ["r", "z"]
-    assert found.steps[-1].formula.startswith(r"dW^{\mathrm{tied}} = (H^{\top} dS + G^{\top} dZ)")
+    assert found.steps[-1].formula.startswith(r"dW^{\mathrm{tied}} = (H^{\top} \, dS + G^{\top} \, dZ)")
 
 
 def test_each_factor_of_a_chain_knows_which_derivative_it_is(start):

@@ -83,8 +83,8 @@ def test_an_activation_of_several_operations_is_one_step_and_one_slope(explained
     steps = explained(lambda tape, p, q: tape.activate("swish", p))
     activation_curve._tape_of.cache_clear()
     assert_true_and_legible(steps)
-    assert r"z = p \cdot 1 / (1 + e^{-p})" in [step.formula for step in steps]
-    [slope] = {step.result.value for step in steps[:20] if step.result.name == "slope of swish"}
+    assert r"z = p \cdot \sigma(p)" in [step.formula for step in steps]
+    [slope] = {step.result.value for step in steps[:20] if step.result.name == "slope of f"}
     p = next(step.result.value for step in steps if step.result.symbol == "p")
     assert slope == pytest.approx((1 + np.exp(-p) + p * np.exp(-p)) / (1 + np.exp(-p)) ** 2)
 
