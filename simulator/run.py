@@ -1,6 +1,7 @@
 """One experiment in progress: train, step, seek, edit."""
 
 import copy
+import math
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -11,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from simulator.base.arrays import Floats
 from simulator.base.errors import Progress, StudioError, ignore_progress
-from simulator.model import evaluation, resizing
+from simulator.model import resizing, transfer
 from simulator.model.changing import ChangedModel, changed_model, describe, lost_start
 from simulator.model.defaults import data_seed
 from simulator.model.hand_set import Origin
@@ -50,7 +51,7 @@ class Run(Player):
             Timeline.start(experiment) if isinstance(experiment, Model) else Timeline(experiment)
         )
         self.previous_history: History | None = None  # the curves of the future or the run last dropped
-        self.seal = Seal(self.model)
+        self.seal = Seal(self.model, beside=self._timeline.models_of_each_data)
         self.identity = RunIdentity()
         self.notation = self.experiment.notation  # as it is now; an experiment's is only where it starts
         self._undos = UndoStack()
@@ -100,7 +101,7 @@ class Run(Player):
 
     def metrics(self) -> dict[str, float]:
         """The loss and the scores now, on each part of the data that is not sealed."""
-        return evaluation.metrics(self.seal.visible_model(self.model), self._timeline.state.values)
+        return transfer.metrics_with_earlier(self.seal.visible_model(self.model), self._timeline.state.values)
 
     def snapshot(self) -> Snapshot:
         """This moment, frozen, for any thread to read. It holds nothing that is sealed."""
@@ -149,6 +150,7 @@ class Run(Player):
         """Set dotted keys. Live settings apply from this update on; any other starts the run again.
 
         With one unit more or fewer and no other change, it starts from the weights as they are now.
+        With `data.keep_weights` on, a change of data that keeps the shapes also applies from this update on.
         `keep_weights` says to keep what fits after any change of widths, or never to keep them.
         Returns a remark on what was kept and on any earlier choice that no longer fits, or else "".
         """
@@ -163,7 +165,12 @@ class Run(Player):
         if resized:
             remark = self._resize(changed, resized, label, merge)
         else:
-            remark = _joined(*changed.lost.values(), self._use(changed.model, label, merge))
+            transfers = keep_weights is not False and transfer.asks_for_transfer(
+                self.model, changed.model, set(others)
+            )
+            remark = _joined(
+                *changed.lost.values(), self._use(changed.model, label, merge, transfers=transfers)
+            )
         self.notation = notation
         return remark
 
@@ -209,17 +216,33 @@ class Run(Player):
         self._restart(model, label, merge)
         return _joined(*remarks)
 
-    def _use(self, model: Model, label: str, merge: bool) -> str:
+    def _use(self, model: Model, label: str, merge: bool, *, transfers: bool = False) -> str:
         """Go on with a model from this update if the change is live, or start again. Returns a remark."""
         old = self.model
         if model.experiment == self.experiment:
             self._can_merge &= merge
-        elif old.continues_as(model):
-            self._edit(Edit(self.update, label, replace(model, hand_set=old.hand_set)), merge)
+        elif continued := old.continued_as(model):
+            self._edit(Edit(self.update, label, continued), merge)
+        elif transfers and (self.update or old.hand_set.count(Origin.TRAINED)):
+            return self._transfer(model, label, merge)
         else:
             self._restart(model, label, merge)
             return lost_start(old, model)
         return ""
+
+    def _transfer(self, model: Model, label: str, merge: bool) -> str:
+        """Go on with the present weights on other data, or else start again. Returns a remark."""
+        old = self.model
+        epochs = self._timeline.state.epochs(old)
+        passed_over = self.update > 0 and epochs == old.first_epoch  # nothing was trained on the present rows
+        last = old.previous if passed_over and old.previous else old
+        try:
+            following = transfer.transferred(last, model, math.ceil(epochs))
+        except StudioError as error:
+            self._restart(model, label, merge)
+            return f"The run starts again, since the weights cannot be kept. {error} Undo brings them back."
+        self._edit(Edit(self.update, label, replace(following, hand_set=old.hand_set)), merge)
+        return transfer.transfer_remark(following)
 
     def set_values(
         self, indices: ArrayLike, values: ArrayLike, label: str = "", *, merge: bool = False
@@ -243,7 +266,8 @@ class Run(Player):
     def reset(self) -> None:
         """Start again from the same starting weights, with the settings as they are now."""
         if self._timeline.end:
-            self._restart(self.model, "Reset", merge=False, values=self._timeline.checkpoints[0].state.values)
+            model = transfer.from_the_start(self.model)
+            self._restart(model, "Reset", merge=False, values=self._timeline.checkpoints[0].state.values)
         else:
             self.cursor = 0
             self.stop = None
@@ -264,19 +288,19 @@ class Run(Player):
         if self.stop and (remedy := self.stop.remedy):
             history = self.history.before(self.update + 1)
             metric = "train_loss" if "training.learning_rate" in remedy else "quantization_error"
-            self.seek(int(history.updates[history.lowest(metric)]), progress)
+            self.seek(int(history.updates[history.lowest(metric, self.model.first_epoch)]), progress)
             self.change(remedy)
 
     def adopt(self, other: "Run", label: str) -> None:
         """Become a copy of another run, in a way that can be undone."""
         self._push_undo(label, merge=False)
-        self.seal.follow(other.model)
+        self.seal.follow(other.model, beside=other._timeline.models_of_each_data)
         self._become(other)
 
     def replace_with(self, other: "Run", label: str) -> None:
         """`adopt`, for a run that is another piece of work, with a seal and breakpoints of its own."""
         self._push_undo(label, merge=False)
-        self.seal.follow_opened(other.model, other.seal)
+        self.seal.follow_opened(other.model, other.seal, other._timeline.models_of_each_data)
         self._become(other)
         self.identity = other.identity
         self.notation = other.notation
@@ -302,14 +326,15 @@ class Run(Player):
     def _edit(self, edit: Edit, merge: bool) -> None:
         """Make an edit at this update. Any future that it drops stays as the previous history."""
         merged = self._push_undo(edit.label, merge)
-        if edit.model.experiment is not self.experiment:
-            self.seal.follow(edit.model, counts=not merged)
-        elif not merged:
-            self.seal.count_look()
+        new_settings = edit.model.experiment is not self.experiment
         if self._timeline.end > self.update:
             self.previous_history = self._timeline.history.curves_only()
         outdates_best = stopping.outdates_best(self.model, edit.model, edit.indices)
         self._timeline.edit(replace(edit, forgets_best=outdates_best))
+        if new_settings:
+            self.seal.follow(self.model, counts=not merged, beside=self._timeline.models_of_each_data)
+        elif not merged:
+            self.seal.count_look()
 
     def _restart(self, model: Model, label: str, merge: bool, values: Floats | None = None) -> None:
         """Start a new timeline. The old curves stay for comparison, if they measure the same thing."""
@@ -354,10 +379,11 @@ class Run(Player):
         self._timeline = Timeline(entry.bookmark)
         self.cursor = entry.cursor
         self.previous_history = entry.previous_history
+        beside = self._timeline.models_of_each_data
         if entry.identity is self.identity:
-            self.seal.follow(self.model)
+            self.seal.follow(self.model, beside=beside)
         else:
-            self.seal.follow_opened(self.model, Seal(self.model))
+            self.seal.follow_opened(self.model, Seal(self.model), beside)
             self.notation = entry.notation
         self.identity = entry.identity
         self.stop = None

@@ -1,7 +1,7 @@
 """From a data set's rows to a network's inputs. Everything here is fitted on training rows alone."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -86,6 +86,22 @@ class Preprocessing:
             derived,
             *of_targets,
         )
+
+    def codes_like(self, other: "Preprocessing") -> bool:
+        """Whether each input can stand for the other's: the same category, or a number that has not moved."""
+        one_hot = ~np.isnan(self.category)
+        if self.derived != other.derived or not np.array_equal(one_hot, ~np.isnan(other.category)):
+            return False
+        renamed = [i for i in range(self.base_inputs) if self.names[i] != other.names[i]]
+        moved = {self.names[i] for i in renamed} & {other.names[i] for i in renamed}
+        return np.array_equal(self.feature, other.feature) and not one_hot[renamed].any() and not moved
+
+    def scaled_like(self, other: Self) -> Self:
+        """With the numbers that were fitted for `other`, which it `codes_like`, and its own names."""
+        fill = self.fill.copy()
+        numeric = self.feature[np.isnan(self.category)]
+        fill[numeric] = other.fill[numeric]
+        return replace(other, names=self.names, category=self.category, fill=fill)
 
     @property
     def base_inputs(self) -> int:

@@ -32,7 +32,12 @@ def with_kept_weights(new: Model, old: Model, values: Floats, resizing: Resizing
         "network.frozen": np.flatnonzero(np.isin(sources, old.settings.value("network.frozen"))),
         "network.silenced": _silenced(new.network, old.network, resizing),
     }
-    new = new.restored(new.experiment.changed(marks))
+    experiment = new.experiment.changed(marks)
+    if old.previous:  # the weights go on needing the earlier data's scaling
+        if new.dataset is not old.dataset:
+            raise StudioError("They were also trained on earlier data, which has other columns.")
+        new = replace(old, first_epoch=0)
+    new = new.restored(experiment)
     start = new.starting_values()
     # The seed alone would draw the same unit again after a removal, and twins never grow apart.
     seed = zlib.crc32(str(new.settings.seed).encode() + values.tobytes())

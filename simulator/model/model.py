@@ -46,6 +46,7 @@ class Model:
     architecture: Architecture | None
     split: Mapping[PartName, Integers]  # the parts' rows before any drawing
     hand_set: HandSet = field(default_factory=HandSet)  # a run applies these over `starting_values`
+    previous: "Model | None" = None  # the last on earlier data, whose weights and scaling this one keeps
     first_epoch: int = 0  # the epochs that its timeline had run before these rows came
 
     @classmethod
@@ -58,20 +59,24 @@ class Model:
         return cls._build(experiment, dataset, None)._if_usable()
 
     def rebuilt(self, experiment: Experiment, progress: Progress = ignore_progress) -> Self:
-        """The model of another experiment. It shares this one's rows where it can.
+        """The model of another experiment, with no earlier data. It shares this one's rows where it can.
 
         With the same seed, it also starts from the weights that were set by hand, where they fit.
         """
         ours, theirs = (rows_identity(e.data, defaults.data_seed(e)) for e in (self.experiment, experiment))
         if ours == theirs:
-            model = self.restored(experiment)._if_usable()
+            model = self._build(experiment, self.dataset, None if self.previous else self)._if_usable()
         else:
             model = self.build(experiment, progress=progress)
         return model.with_hand_set_of(self) if experiment.seed == self.experiment.seed else model
 
     def restored(self, experiment: Experiment) -> Self:
         """The model of an experiment that has already run on these rows, perhaps in an earlier release."""
-        return self._build(experiment, self.dataset, self)
+        return self._build(experiment, self.dataset, self, self.previous, self.first_epoch)
+
+    def following(self, previous: "Model", first_epoch: int) -> Self:
+        """This model for weights that were trained on `previous`'s rows, and so with their scaling."""
+        return self._build(self.experiment, self.dataset, None, previous, first_epoch)._if_usable()
 
     def with_hand_set_of(self, other: "Model") -> Self:
         """With the starting weights that were set by hand for another model, where the shapes are the same.
@@ -109,8 +114,15 @@ class Model:
         return self.experiment.changed(given)
 
     @classmethod
-    def _build(cls, experiment: Experiment, dataset: Dataset, earlier: "Model | None") -> Self:
-        """Decide the settings in the order that they depend on each other, reusing `earlier`'s rows."""
+    def _build(
+        cls,
+        experiment: Experiment,
+        dataset: Dataset,
+        alike: "Model | None",
+        previous: "Model | None" = None,
+        first_epoch: int = 0,
+    ) -> Self:
+        """Decide the settings in the order that they depend on each other, reusing the rows of `alike`."""
         network, competitive = defaults.learners(experiment, dataset)
         training = experiment.training
         data = resolve_data_settings(
@@ -120,14 +132,16 @@ class Model:
             supervised=network is not None,
             stops_early=training.early_stopping,
         )
+        if previous:
+            data = data.model_copy(update={"standardize": previous.settings.data.standardize})
         if network:
             network, training = outputs.with_objective(network, training, dataset)
             network = defaults.for_network(network, data, dataset)
         output = network.output if network else None
-        if earlier and earlier._splits_as(data, output):
-            split, preprocessing = earlier.split, earlier.preprocessing
-            same_drawing = earlier.settings.data == data
-            parts = earlier.parts if same_drawing else prepare(dataset, data, split, preprocessing)
+        if alike and alike._splits_as(data, output):
+            split, preprocessing = alike.split, alike.preprocessing
+            same_drawing = alike.settings.data == data
+            parts = alike.parts if same_drawing else prepare(dataset, data, split, preprocessing)
         else:
             split = split_rows(dataset, data)
             scale_target = bool(data.standardize) and dataset.task == "regression" and output == "linear"
@@ -138,17 +152,22 @@ class Model:
                 target=scale_target,
                 derived=data.derived,
             )
+            if previous:
+                preprocessing = preprocessing.scaled_like(previous.preprocessing)
             parts = prepare(dataset, data, split, preprocessing)
 
         rows = len(parts["train"])
         architecture = None
         training = defaults.for_training(training, data, rows)
+        if experiment.training.schedule_epochs == "auto":  # it spans the earlier data's epochs too
+            training = training.model_copy(update={"schedule_epochs": "auto"})
+            training = defaults.with_schedule_epochs(training, first_epoch + int(training.epochs))
         if network:
             loss = outputs.loss_spec(network, training, dataset, preprocessing.base_inputs)
             architecture = Architecture.of(network, preprocessing.names, loss)
         if competitive:
             competitive = defaults.for_competitive(competitive, not network, rows, preprocessing.base_inputs)
-            competitive = defaults.with_schedule_epochs(competitive, int(training.epochs))
+            competitive = defaults.with_schedule_epochs(competitive, first_epoch + int(training.epochs))
         if training.learning_rate == "auto":
             rate = automatic_rate(training, network, architecture, parts["train"])
             training = with_automatic(training, learning_rate=rate)
@@ -161,13 +180,15 @@ class Model:
             parts,
             architecture,
             split,
+            previous=previous,
+            first_epoch=first_epoch,
         )
         model._check()
         return model
 
     def _splits_as(self, data: DataSettings, output: str | None) -> bool:
         """Whether these settings would give this model's split and scaling. Drawing changes neither."""
-        undrawn = {"added": (), "erased": ()}
+        undrawn = {"added": (), "erased": (), "keep_weights": False}
         same_data = self.settings.data.model_copy(update=undrawn) == data.model_copy(update=undrawn)
         return same_data and output == self.settings.value("network.output")
 
@@ -245,6 +266,16 @@ class Model:
     def updates_per_epoch(self) -> int:
         return math.ceil(len(self.train) / self.batch_size)
 
+    @cached_property
+    def earlier(self) -> tuple["Model", ...]:
+        """A model for each data set that the weights were trained on before these rows, oldest first."""
+        models = []
+        model = self.previous
+        while model:
+            models.append(model)
+            model = model.previous
+        return tuple(reversed(models))
+
     @property
     def last_epoch(self) -> int:
         """The epoch at which training pauses: `training.epochs` counts the passes over the present rows."""
@@ -313,11 +344,24 @@ class Model:
         theirs = {key: other.settings.value(key) for key in settings_of(Experiment)}
         return {key: value for key, value in theirs.items() if value != self.settings.value(key)}
 
+    def has_rows_of(self, other: "Model") -> bool:
+        """Whether both have the same data, split and scaling, whatever has been drawn on them."""
+        return self.preprocessing is other.preprocessing
+
     def continues_as(self, other: "Model") -> bool:
         """Whether a run can switch to `other` without starting again."""
         return other.dataset is self.dataset and all(
             settings_of(Experiment)[key].live for key in self.differences(other)
         )
+
+    def continued_as(self, other: "Model") -> "Model | None":
+        """`other` with this one's scaling, start and earlier data, if it differs only in live settings."""
+        alone = self.rebuilt(self.experiment) if self.previous else self
+        if not alone.continues_as(other):
+            return None
+        if not other.has_rows_of(self):
+            other = self.restored(other.experiment)
+        return replace(other, hand_set=self.hand_set)
 
     def without_held_out(self) -> Self:
         """A copy that cannot reach the held-out part, for a sealed snapshot."""

@@ -41,6 +41,11 @@ class Archive:
     description: dict[str, Any]
     arrays: Mapping[str, NDArray[Any]]
 
+    def inside(self, folder: str) -> "Archive":
+        """The arrays whose names begin with `folder`, without that beginning."""
+        names = (name for name in self.arrays if name.startswith(folder))
+        return Archive(self.description, {name.removeprefix(folder): self.arrays[name] for name in names})
+
     def floats(self, name: str, *shape: int | None) -> Floats:
         """A float64 array of this shape, in which None stands for any length."""
         return self._array(name, np.float64, shape)

@@ -39,6 +39,9 @@ class StoredSettings(Section):
     decided: dict[str, Any]  # with each "auto" replaced by its value
     added: ListDifference  # the points drawn by hand, as indices into RunDescription.points
     erased: ListDifference  # the rows erased by hand
+    rows: Index = 0  # 0 for RunDescription.rows, and n for the nth of its `more_rows`
+    previous: Index | None = None  # the settings with which the weights were last trained on earlier data
+    first_epoch: Index = Field(0, lt=2**53)  # the epochs that had run before these rows came
 
 
 class StoredEdit(Section):
@@ -82,7 +85,11 @@ class RunDescription(Section):
     """The whole of run.json, but for its format number."""
 
     rows: StoredRows
-    settings: tuple[StoredSettings, ...] = Field(min_length=1)  # the first is the start's
+    more_rows: tuple[
+        StoredRows, ...
+    ] = ()  # after each change of data; their arrays are in rows_1/, rows_2/, …
+    settings: tuple[StoredSettings, ...] = Field(min_length=1)
+    start: Index = 0  # the settings that the timeline begins with
     points: tuple[dict[str, Any], ...]  # every data point that was ever drawn by hand
     edits: tuple[StoredEdit, ...]
     records: tuple[StoredBest, ...] = Field(min_length=2)  # of each checkpoint, then of the present state

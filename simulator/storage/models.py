@@ -6,7 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from simulator.base.errors import StudioError
+from simulator.data.dataset import Dataset
+from simulator.data.preprocessing import Preprocessing
 from simulator.data.split import prepare
+from simulator.layers.loss_spec import LossSpec
 from simulator.model.defaults import data_seed
 from simulator.model.model import Model
 from simulator.settings.data_section import rows_identity
@@ -20,20 +23,52 @@ MOST_ROUNDS = 3  # fixing one "auto" can change what another is decided as
 
 
 def unpack_models(archive: Archive, description: RunDescription, folder: Path) -> list[Model]:
-    """A model for each of the stored settings, all on the same rows. `folder` is the file's."""
-    dataset, preprocessing, split = unpack_rows(archive, description.rows)
+    """A model for each of the stored settings. `folder` is the file's."""
+    stored_rows = (description.rows, *description.more_rows)
+    data_sets = [unpack_rows(archive, rows, number) for number, rows in enumerate(stored_rows)]
     models: list[Model] = []
-    for asked, decided in unpack_settings(description, folder):
-        if models and models[-1].settings.data == decided.data:
-            parts = models[-1].parts
+    latest: dict[int, Model] = {}  # on each data set
+    for stored, (asked, decided) in zip(
+        description.settings, unpack_settings(description, folder), strict=True
+    ):
+        require(
+            stored.rows < len(data_sets) and (stored.previous is None or stored.previous < len(models)),
+            "settings",
+        )
+        dataset, preprocessing, split = data_sets[stored.rows]
+        previous = None if stored.previous is None else models[stored.previous]
+        require(not previous or _can_follow(previous, dataset, preprocessing), "earlier data")
+        alike = latest.get(stored.rows)
+        if alike and alike.settings.data == decided.data:
+            parts = alike.parts
         else:
             parts = prepare(dataset, decided.data, split, preprocessing)
-        model = _as_decided(asked, Model(decided, decided, dataset, preprocessing, parts, None, split))
-        require(
-            model.preprocessing is preprocessing and (not models or models[0].continues_as(model)), "settings"
+        as_stored = Model(
+            decided,
+            decided,
+            dataset,
+            preprocessing,
+            parts,
+            None,
+            split,
+            previous=previous,
+            first_epoch=stored.first_epoch,
         )
+        model = _as_decided(asked, as_stored)
+        require(model.has_rows_of(as_stored), "settings")
+        require(not previous or _targets_of(previous) == _targets_of(model), "earlier data")
+        latest[stored.rows] = model
         models.append(model)
     return models
+
+
+def _can_follow(previous: Model, dataset: Dataset, preprocessing: Preprocessing) -> bool:
+    """Whether the earlier rows are of the kind that a network for these rows can be measured on."""
+    return previous.dataset.task == dataset.task and previous.preprocessing.codes_like(preprocessing)
+
+
+def _targets_of(model: Model) -> LossSpec | None:
+    return model.architecture.loss if model.architecture else None
 
 
 def _as_decided(asked: Experiment, stored: Model) -> Model:

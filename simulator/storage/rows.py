@@ -18,8 +18,8 @@ from simulator.storage.description import StoredRows
 PARTS: tuple[PartName, ...] = ("train", "validation", "held_out")
 
 
-def pack_rows(model: Model) -> tuple[StoredRows, Arrays]:
-    """The description and arrays of a model's rows, which all the models of one timeline share."""
+def pack_rows(model: Model, number: int) -> tuple[StoredRows, Arrays]:
+    """The description and arrays of a model's rows. They are a timeline's data set `number`, from 0."""
     dataset, scaling = model.dataset, model.preprocessing
     rows = StoredRows.describing(
         dataset,
@@ -39,13 +39,18 @@ def pack_rows(model: Model) -> tuple[StoredRows, Arrays]:
     arrays |= {f"split/{part}": model.split[part] for part in PARTS}
     for index, names in enumerate(dataset.row_names):  # the description has no room for millions of names
         arrays[f"row_names/{index}"] = np.frombuffer(json.dumps(list(names.cells)).encode(), np.uint8)
-    return rows, arrays
+    return rows, {_folder(number) + name: array for name, array in arrays.items()}
+
+
+def _folder(number: int) -> str:
+    return f"rows_{number}/" if number else ""
 
 
 def unpack_rows(
-    archive: Archive, rows: StoredRows
+    archive: Archive, rows: StoredRows, number: int
 ) -> tuple[Dataset, Preprocessing, dict[PartName, Integers]]:
     """The data set, its preprocessing and its split."""
+    archive = archive.inside(_folder(number))
     dataset = _dataset(archive, rows)
     return dataset, _preprocessing(archive, rows, dataset), _split(archive, len(dataset.y))
 

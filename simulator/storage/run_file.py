@@ -9,7 +9,7 @@ from simulator.base.errors import Progress, StudioError, ignore_progress
 from simulator.settings.notation import Notation
 from simulator.settings.sources import BUILT_IN
 from simulator.storage import states
-from simulator.storage.archive import Archive, DamagedFile, read_archive, require, write_archive
+from simulator.storage.archive import Archive, Arrays, DamagedFile, read_archive, require, write_archive
 from simulator.storage.description import RunDescription, StoredBreakpoint, StoredStop
 from simulator.storage.models import unpack_models
 from simulator.storage.overwriting import check_destination, source_files
@@ -20,7 +20,7 @@ from simulator.training.cursor import Places
 from simulator.training.history import History
 from simulator.training.seal import Seal
 from simulator.training.stopping import Breakpoint, Stop
-from simulator.training.timeline import Bookmark
+from simulator.training.timeline import Bookmark, models_of_each_data
 
 _PREVIOUS_HISTORY = "ghost"  # the format's name for its arrays
 
@@ -44,22 +44,34 @@ def write_run(
 ) -> None:
     """Write a run. Only a `private` copy, which nobody else will see, holds its table's full path."""
     bookmark = run.bookmark
-    experiment = bookmark.here.model.experiment
-    check_destination(path, source_files(experiment))
-    source = experiment.data.source
-    relative_source = source not in BUILT_IN and not private
-    if relative_source:
-        source = shareable_path(Path(source).expanduser(), path.expanduser().parent)
-    models = list(dict.fromkeys([bookmark.checkpoints[0].model, *(edit.model for edit in bookmark.edits)]))
-    rows, row_arrays = pack_rows(models[0])
-    settings, points = pack_settings(models, source)
+    first = bookmark.checkpoints[0].model
+    on_timeline = (first, *(edit.model for edit in bookmark.edits))
+    models = list(dict.fromkeys(each for model in on_timeline for each in (*model.earlier, model)))
+    data_sets = {model.preprocessing: model for model in models}
+    sources = {}
+    for model in data_sets.values():
+        check_destination(path, source_files(model.experiment))
+        source = model.experiment.data.source
+        shared = source not in BUILT_IN and not private
+        sources[source] = (
+            shareable_path(Path(source).expanduser(), path.expanduser().parent) if shared else source
+        )
+    rows = []
+    row_arrays: Arrays = {}
+    for number, model in enumerate(data_sets.values()):
+        stored, its_arrays = pack_rows(model, number)
+        rows.append(stored)
+        row_arrays |= its_arrays
+    settings, points = pack_settings(models, {each: number for number, each in enumerate(data_sets)}, sources)
     edits, edit_arrays = states.pack_edits(bookmark.edits, models)
     records, state_arrays = states.pack_states([*bookmark.checkpoints, bookmark.here])
     arrays = row_arrays | edit_arrays | state_arrays | states.pack_history("history", bookmark.history)
     if run.previous_history:
         arrays |= states.pack_history(_PREVIOUS_HISTORY, run.previous_history)
     description = RunDescription(
-        rows=rows,
+        rows=rows[0],
+        more_rows=tuple(rows[1:]),
+        start=models.index(first),
         settings=settings,
         points=points,
         edits=edits,
@@ -74,7 +86,7 @@ def write_run(
         stop=StoredStop(**asdict(run.stop)) if run.stop else None,
         sealed=run.seal.sealed,
         looks=run.seal.looks,
-        relative_source=relative_source,
+        relative_source=not private and any(source not in BUILT_IN for source in sources),
         notation=run.notation,
         kept_start=states.ORIGINS in arrays,
     )
@@ -117,6 +129,11 @@ def _unpack_run(archive: Archive, folder: Path) -> SavedRun:
         breakpoints=tuple(holding),
         breakpoints_met={each for each in holding if holding[each]},
         stop=Stop(**description.stop.model_dump()) if description.stop else None,
-        seal=Seal(here.model, sealed=description.sealed, looks=description.looks),
+        seal=Seal(
+            here.model,
+            sealed=description.sealed,
+            looks=description.looks,
+            beside=models_of_each_data(first, edits),
+        ),
         notation=description.notation,
     )

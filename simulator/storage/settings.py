@@ -4,11 +4,12 @@ Drawing during training makes new settings many times a second, each with nearly
 So a point is stored once, and each list as its difference from the one before.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
 from simulator.base.schema import validated
+from simulator.data.preprocessing import Preprocessing
 from simulator.model.model import Model
 from simulator.settings.data_section import DrawnPoint
 from simulator.settings.experiment import Experiment
@@ -19,9 +20,13 @@ T = TypeVar("T")
 
 
 def pack_settings(
-    models: Sequence[Model], source: str
+    models: Sequence[Model], rows: Mapping[Preprocessing, int], sources: Mapping[str, str]
 ) -> tuple[tuple[StoredSettings, ...], tuple[dict[str, Any], ...]]:
-    """Each model's settings, and every point that was drawn. `source` is how the file names their source."""
+    """Each model's settings, and every point that was drawn.
+
+    `rows` numbers the data sets, and `sources` says how the file names each source.
+    """
+    places = {model: place for place, model in enumerate(models)}
     indices: dict[DrawnPoint, int] = {}  # of each point in the file's list
     added: tuple[DrawnPoint, ...] = ()
     erased: tuple[int, ...] = ()
@@ -35,10 +40,13 @@ def pack_settings(
         new_points = tuple(indices.setdefault(point, len(indices)) for point in added[kept_points:])
         packed.append(
             StoredSettings(
-                asked=_keys(model.experiment, source),
-                decided=_keys(model.settings, source),
+                asked=_keys(model.experiment, sources[data.source]),
+                decided=_keys(model.settings, sources[data.source]),
                 added=ListDifference(kept=kept_points, more=new_points),
                 erased=ListDifference(kept=kept_rows, more=erased[kept_rows:]),
+                rows=rows[model.preprocessing],
+                previous=places[model.previous] if model.previous else None,
+                first_epoch=model.first_epoch,
             )
         )
     return tuple(packed), tuple(point.model_dump(mode="json") for point in indices)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -46,19 +47,23 @@ def unpack_edits(
 ) -> tuple[Model, tuple[Edit, ...]]:
     """The first model and the edits. Their models know the weights that were set before the first update."""
     changes = description.edits
+    require(description.start < len(models), "start")
+    first = models[description.start]
     total = sum(change.count for change in changes)
-    indices = archive.integers("edits/indices", total, below=models[0].unit_slice.stop)
+    indices = archive.integers("edits/indices", total, below=first.unit_slice.stop)
     values = archive.finite("edits/values", total)
     updates = [*(change.update for change in changes), description.end]
     require(updates == sorted(updates) and all(change.settings < len(models) for change in changes), "edits")
-    require((np.abs(values) < models[0].largest_value).all(), "edits")
+    require((np.abs(values) < first.largest_value).all(), "edits")
+    for before, after in pairwise([first, *(models[change.settings] for change in changes)]):
+        require(_can_switch(before, after), "settings")
     at_start = sum(change.count for change in changes if change.update == 0)
     hand_set = HandSet().updated(indices[:at_start], values[:at_start])
     if description.kept_start:
         hand_set = replace(hand_set, origins=archive.integers(ORIGINS, len(hand_set), below=len(Origin)))
     models = [replace(model, hand_set=hand_set) for model in models]
     ends = np.cumsum([0, *(change.count for change in changes)])
-    return models[0], tuple(
+    return models[description.start], tuple(
         Edit(
             change.update,
             change.label,
@@ -69,6 +74,14 @@ def unpack_edits(
         )
         for change, own in zip(changes, map(slice, ends, ends[1:]), strict=True)
     )
+
+
+def _can_switch(before: Model, after: Model) -> bool:
+    """Whether one state suits both models: they differ in live settings, or in data of the same shapes."""
+    if after.has_rows_of(before):
+        return before.continues_as(after)
+    shapes = [(each.network_shape, each.units_shape, each.unit_slice) for each in (before, after)]
+    return after.previous is not None and shapes[0] == shapes[1]
 
 
 def pack_states(checkpoints: Sequence[Checkpoint]) -> tuple[tuple[StoredBest, ...], Arrays]:
@@ -129,6 +142,7 @@ def unpack_states(
         state = State(clocks[at], values[at], previous[at], velocity[at], square[at], wins[at], best)
         model = edits[done - 1].model if done else first
         require(bounds[done] <= state.update <= bounds[done + 1] and state.offset < len(model.train), "clock")
+        require(model.first_epoch <= state.epoch, "clock")
         require(max(state.epoch, state.optimizer_steps) <= state.update, "clock")
         checkpoints.append(Checkpoint(model, state, done))
     times = np.array([(each.state.update, each.state.epoch) for each in checkpoints[:-1]])

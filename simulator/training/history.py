@@ -9,6 +9,7 @@ import numpy as np
 from simulator.base.arrays import Floats, Integers
 from simulator.model.evaluation import measure
 from simulator.model.model import Model
+from simulator.model.transfer import earlier_metrics
 
 PATH_BYTES = 24 * 2**20
 MOST_POINTS = 8_192  # the schedule alone never reaches this, but each edit adds a point
@@ -43,7 +44,9 @@ class History:
         """With a later point for each row (update, epoch, *values) of `samples`, measured now."""
         if not len(samples):
             return self
-        new = measure(model, np.ascontiguousarray(samples[:, 2:]), model.curve_parts)
+        values = np.ascontiguousarray(samples[:, 2:])
+        new = measure(model, values, model.curve_parts)
+        new |= earlier_metrics(model, values, sampled=True)
         earlier_gap = np.full(len(self.updates), np.nan)
         later_gap = np.full(len(samples), np.nan)
         metrics = {
@@ -83,6 +86,6 @@ class History:
         values = np.array([sample[2:][entries] for sample in samples]).reshape(len(samples), width)
         return WeightPath(stamps[:, 0].astype(np.int64), stamps[:, 1], values)
 
-    def lowest(self, metric: str) -> int:
-        """The place of a curve's lowest point."""
-        return int(np.nanargmin(self.metrics[metric]))
+    def lowest(self, metric: str, first_epoch: int = 0) -> int:
+        """The place of a curve's lowest point from an epoch on."""
+        return int(np.nanargmin(np.where(self.epochs < first_epoch, np.nan, self.metrics[metric])))

@@ -69,7 +69,7 @@ class Player:
         if epochs is not None:
             self.advance(epoch=self.epoch + _whole_number("epochs", epochs), progress=progress)
         elif not self._timeline.stopped_early:
-            self.advance(epoch=int(self.model.settings.training.epochs), progress=progress)
+            self.advance(epoch=self._timeline.last_epoch, progress=progress)
 
     def advance(
         self,

@@ -5,8 +5,9 @@ route, finds it as it was.
 """
 
 import zlib
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
 from typing import Self
 
 from simulator.model.model import Model
@@ -31,9 +32,10 @@ class _SealRecord:
 class Seal:
     """The seal on the rows that a run has now. It also remembers those on rows that the run had before."""
 
-    def __init__(self, model: Model, *, sealed: bool = False, looks: int = 0) -> None:
-        self._rows = _rows_of(model)
-        self._source = model.experiment.data.source
+    def __init__(
+        self, model: Model, *, sealed: bool = False, looks: int = 0, beside: Sequence[Model] = ()
+    ) -> None:
+        self._cover((model, *beside))
         self._now = _SealRecord(sealed, looks, model.experiment)
         # The records of other rows. It is replaced and never changed, so that copies can share it.
         self._elsewhere: dict[Hashable, _SealRecord] = {}
@@ -74,21 +76,28 @@ class Seal:
         if self.looks and not self.sealed:
             self._now = replace(self._now, looks=self.looks + 1)
 
-    def follow(self, model: Model, *, counts: bool = True) -> None:
-        """Go on to a changed model. More noise or another seed leaves a source's rows under its seal."""
-        record = self._now if model.experiment.data.source == self._source else _SealRecord()
-        self._go_to(model, record, counts)
+    def follow(self, model: Model, *, counts: bool = True, beside: Sequence[Model] = ()) -> None:
+        """Go on to a changed model. More noise or another seed leaves a source's rows under its seal.
 
-    def follow_opened(self, model: Model, its_seal: "Seal") -> None:
+        `beside` are the models of any other data on its timeline, all of which is under one seal.
+        """
+        same_source = any(each.experiment.data.source in self._sources for each in (model, *beside))
+        self._go_to(model, beside, self._now if same_source else _SealRecord(), counts)
+
+    def follow_opened(self, model: Model, its_seal: "Seal", beside: Sequence[Model] = ()) -> None:
         """Go on to a run from elsewhere, which may bring a seal of its own."""
-        self._go_to(model, its_seal._now, counts=True)
+        self._go_to(model, beside, its_seal._now, counts=True)
 
-    def _go_to(self, model: Model, brought: _SealRecord, counts: bool) -> None:
+    def _cover(self, models: Sequence[Model]) -> None:
+        self._rows = tuple(map(_rows_of, models))
+        self._sources = {each.experiment.data.source for each in models}
+
+    def _go_to(self, model: Model, beside: Sequence[Model], brought: _SealRecord, counts: bool) -> None:
         """Move to a model's rows. What is known of them is joined with what the run brought along."""
-        self._elsewhere = {**self._elsewhere, self._rows: self._now}
-        self._rows = _rows_of(model)
-        self._source = model.experiment.data.source
-        self._now = self._elsewhere.get(self._rows, brought).joined(brought)
+        self._elsewhere = self._elsewhere | dict.fromkeys(self._rows, self._now)
+        self._cover((model, *beside))
+        known = [self._elsewhere.get(rows, brought) for rows in self._rows]
+        self._now = reduce(_SealRecord.joined, [*known, brought])
         if counts and self._now.last_shown != model.experiment:
             self.count_look()
         self._now = replace(self._now, last_shown=model.experiment)

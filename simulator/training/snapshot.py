@@ -7,8 +7,8 @@ import numpy as np
 
 from simulator.base.arrays import Floats
 from simulator.data.split import PartName
-from simulator.model import evaluation
 from simulator.model.model import Model
+from simulator.model.transfer import metrics_with_earlier
 from simulator.settings.notation import Notation
 from simulator.training.cursor import CursorPosition, Places
 from simulator.training.history import History, WeightPath
@@ -82,7 +82,7 @@ class Snapshot:
 
     @cached_property
     def metrics(self) -> dict[str, float]:
-        return evaluation.metrics(self.model, self.values)
+        return metrics_with_earlier(self.model, self.values)
 
     @cached_property
     def trace(self) -> Trace:
@@ -104,12 +104,12 @@ class Snapshot:
 
     @cached_property
     def turning_point(self) -> TurningPoint | None:
-        """Where overfitting began, or None if the loss on unseen rows has not risen again."""
+        """Where overfitting of the present data began, or None if the loss on unseen rows has not risen."""
         part: PartName = "validation" if "validation" in self.model.parts else "held_out"
         if f"{part}_loss" not in self.metrics:
             return None
         epochs, losses = self.curve_with_gaps(f"{part}_loss")
-        at = int(np.nanargmin(losses))
+        at = int(np.nanargmin(np.where(epochs < self.model.first_epoch, np.nan, losses)))
         if losses[-1] <= losses[at] * (1 + LEAST_RISE):
             return None
         update = int(self.history.updates[at])

@@ -2,6 +2,7 @@
 
 import time
 from bisect import bisect_right
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
 
@@ -103,6 +104,17 @@ class Timeline:
         """Whether the best weights were restored at this update, and nothing has been changed since."""
         update = self.state.update
         return self.state.best.restored_at == update and all(edit.update != update for edit in self.edits)
+
+    @property
+    def last_epoch(self) -> int:
+        """The epoch at which training is finished, counting any change of data that lies ahead."""
+        ahead = self.edits[-1].model if self.edits else self.model
+        return (self.model if ahead.has_rows_of(self.model) else ahead).last_epoch
+
+    @property
+    def models_of_each_data(self) -> list[Model]:
+        """One model for each data set that the timeline passes through."""
+        return models_of_each_data(self.checkpoints[0].model, self.edits)
 
     def here(self) -> Checkpoint:
         """A copy of the present state."""
@@ -218,15 +230,17 @@ class Timeline:
         while self._applied < len(self.edits) and self.edits[self._applied].update == state.update:
             edit = self.edits[self._applied]
             new_optimizer = edit.model.settings.training.optimizer != self.model.settings.training.optimizer
-            epoch_erased = state.offset >= len(edit.model.train)  # the rest of its rows are gone
-            self._replaceable = not (new_optimizer or epoch_erased)
-            if new_optimizer:
-                state.velocity[:] = state.square[:] = 0.0  # one optimizer's moments mean nothing to another
+            new_data = not edit.model.has_rows_of(self.model)
+            # The epoch ends if the rest of its rows are gone.
+            epoch_erased = state.offset >= (1 if new_data else len(edit.model.train))
+            self._replaceable = not (new_optimizer or new_data or epoch_erased)
+            if new_optimizer or new_data:  # the moments describe another optimizer, or another loss
+                state.velocity[:] = state.square[:] = 0.0
                 state.clock[loop.STEPS] = 0
             if epoch_erased:
                 state.clock[loop.EPOCH] += 1
                 state.clock[loop.OFFSET] = 0
-            if edit.forgets_best:
+            if edit.forgets_best or new_data:
                 state.best = Best()
             state.values[edit.indices] = edit.values
             self._switch(edit.model)
@@ -243,7 +257,7 @@ class Timeline:
         training = self.model.settings.training
         network = slice(self.model.unit_slice.start)  # all the values before the competitive units'
         loss = float(scorer(state.values[None])[0, 0])
-        may_wait = state.best.waited + 1 < training.patience and state.epoch != training.epochs
+        may_wait = state.best.waited + 1 < training.patience and state.epoch != self.model.last_epoch
         if loss < state.best.loss - training.min_gain:
             state.best = Best(loss, state.epoch, state.values[network].copy())
         elif may_wait or not len(state.best.values):
@@ -269,6 +283,15 @@ class Timeline:
         self.checkpoints.insert(
             bisect_right(self.checkpoints, self.state.update, key=_update_of), self.here()
         )
+
+
+def models_of_each_data(first: Model, edits: Sequence[Edit]) -> list[Model]:
+    """The first model, and each with which an edit brings other data."""
+    models = [first]
+    for edit in edits:
+        if not edit.model.has_rows_of(models[-1]):
+            models.append(edit.model)
+    return models
 
 
 def _update_of(checkpoint: Checkpoint) -> int:

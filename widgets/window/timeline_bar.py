@@ -111,7 +111,7 @@ class TimelineBar(QFrame):
         self.scrubber.show_snapshot(snapshot)
         if view_state.playing:
             state = "Training"
-        elif snapshot.epochs == view_state.model.settings.training.epochs:
+        elif snapshot.epochs == view_state.model.last_epoch:
             state = "Finished"
         else:
             state = "Paused"
