@@ -109,6 +109,8 @@ class Snapshot:
         if f"{part}_loss" not in self.metrics:
             return None
         epochs, losses = self.curve_with_gaps(f"{part}_loss")
+        if np.isnan(losses[-1]):  # a row lies outside the domain of an activation's formula
+            return None
         at = int(np.nanargmin(np.where(epochs < self.model.first_epoch, np.nan, losses)))
         if losses[-1] <= losses[at] * (1 + LEAST_RISE):
             return None
