@@ -242,14 +242,14 @@ class ActivationField(ChoiceField):
             super().show_value(value)
             self.line.setText(self.choice.itemText(self.choice.currentIndex()))
             self.line.setCursorPosition(0)
-            self.line.setStyleSheet("")
+            self.choice.setStyleSheet("")
 
     def show_refusal(self, message: str) -> None:
         """Bring back what was typed, marked as not in force, with the cursor where the message points."""
         if not self._typed:
             return
         self.line.setText(self._typed)
-        self.line.setStyleSheet(f"color: {theme.colours.bad}")
+        self.choice.setStyleSheet(f"QComboBox {{ border-color: {theme.colours.bad} }}")
         self.choice.setFocus()
         if marked := re.search(r'"([^"]*)▸([^"]*)"', message):
             self.line.setCursorPosition(self._typed.find(marked[1] + marked[2]) + len(marked[1]))

@@ -1,8 +1,9 @@
 """The part of the form in which one hidden layer gets settings of its own."""
 
-from functools import partial
+from collections.abc import Callable
 from typing import Any
 
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from simulator.layers.layer import LayerKind
@@ -13,21 +14,24 @@ from widgets.controls import Choice, column, holder, label, plain_tip, row
 from widgets.controls.theme import theme
 from widgets.features.settings.fields import SettingField
 from widgets.features.settings.rows import TITLE_WIDTH, FieldRows, breakable
-from widgets.session.session import Notice, Session
+
+INDENT = 8  # pixels, which set a layer's rows off from the network's
 
 
 class LayerForm(QWidget):
     """A choice of layer, the fields of its kind, and a line on each other layer that has its own settings."""
 
-    def __init__(self, session: Session) -> None:
+    opened = Signal()  # the user has chosen a layer
+
+    def __init__(self, change: Callable[[dict[str, Any], SettingField, str], object]) -> None:
+        """`change` gets the changed keys, the field that was edited, and a name for Undo."""
         super().__init__()
-        self._session = session
+        self._change = change
         self._model: Model | None = None
         self._offered = False
         self._unfolded = False
-        self._shows_refusal = False
         self._rows: dict[type[LayerKind], FieldRows] = {}
-        self.choice = Choice("The layer to set apart", on_choice=lambda _: self._arrange())
+        self.choice = Choice("The layer to set apart", on_choice=lambda _: self._open_chosen())
         self.choice.setSizeAdjustPolicy(Choice.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.choice.setToolTip(plain_tip("Open a hidden layer, to give it settings of its own."))
         self._title = label("One layer", wrap=True)
@@ -37,7 +41,6 @@ class LayerForm(QWidget):
         self._layout.setContentsMargins(0, 4, 0, 0)
         self.setLayout(self._layout)
         self.hide()
-        session.notice_posted.connect(self._drop_refused_text)
 
     def show_model(self, model: Model, *, offered: bool, unfolded: bool) -> None:
         """Show a model's layers. Unless the choice is `offered`, it shows only where a layer stands apart."""
@@ -48,9 +51,9 @@ class LayerForm(QWidget):
         self._unfolded = unfolded
         self._arrange()
 
-    def follow_in_tab_order(self, control: QWidget) -> None:
-        QWidget.setTabOrder(control, self.choice)
+    def _open_chosen(self) -> None:
         self._arrange()
+        self.opened.emit()
 
     def field(self, key: str) -> SettingField:
         """The editor of one of the open layer's settings."""
@@ -62,7 +65,7 @@ class LayerForm(QWidget):
 
     def _rows_of(self, kind: type[LayerKind]) -> FieldRows:
         if kind not in self._rows:
-            self._rows[kind] = FieldRows(layer_settings(kind), self._commit)
+            self._rows[kind] = FieldRows(layer_settings(kind), self._commit, INDENT)
             self._layout.insertWidget(1, self._rows[kind])
         return self._rows[kind]
 
@@ -97,18 +100,7 @@ class LayerForm(QWidget):
         hidden[index] = with_setting(hidden[index], key, value)
         field = self.field(key)
         name = f"{field.setting.title} of {self.choice.currentText().lower()}"
-        self._session.change({"network.hidden": hidden}, name, failed=partial(self._refused, field))
-
-    def _refused(self, field: SettingField, message: str) -> None:
-        self._session.show_error(message)
-        self._arrange()
-        field.show_refusal(message)
-        self._shows_refusal = True
-
-    def _drop_refused_text(self, notice: Notice | None) -> None:
-        if notice is None and self._shows_refusal:
-            self._shows_refusal = False
-            self._arrange()
+        self._change({"network.hidden": hidden}, field, name)
 
 
 def _own_text(entry: int | LayerKind) -> str:

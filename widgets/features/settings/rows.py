@@ -50,11 +50,14 @@ class _WholeText(QLabel):
 class FieldRows(QWidget):
     """A row for each of some settings, in their order. Each is made when it is first wanted."""
 
-    def __init__(self, settings: Sequence[Setting], commit: Callable[[str, Any, bool], object]) -> None:
+    def __init__(
+        self, settings: Sequence[Setting], commit: Callable[[str, Any, bool], object], indent: int = 0
+    ) -> None:
         """`commit` gets a key, its new value, and whether that continues a drag."""
         super().__init__()
         self._settings = {each.key: each for each in settings}
         self._commit = commit
+        self._indent = indent  # of the titles
         self._fields: dict[str, SettingField] = {}
         self._titles: dict[str, QLabel] = {}
         self._whole_texts: dict[str, _WholeText] = {}
@@ -89,6 +92,7 @@ class FieldRows(QWidget):
     def _add_row(self, setting: Setting) -> None:
         key = setting.key
         self._titles[key] = title = label(setting.title, "muted", wrap=True)
+        title.setIndent(self._indent)
         self._fields[key] = field = field_for(setting, partial(self._commit, key))
         grid_row = 2 * list(self._settings).index(key)
         effect = "Changes at once." if setting.live else "Starts the run again."

@@ -15,7 +15,7 @@ from simulator.settings.experiment import Experiment
 from simulator.settings.hidden_layers import retyped
 from simulator.settings.sources import BUILT_IN, TABLE_KEYS
 from widgets.controls import STRETCH, Button, column, holder, label, row
-from widgets.features.settings.fields import SourceField
+from widgets.features.settings.fields import SettingField, SourceField
 from widgets.features.settings.layer_form import LayerForm
 from widgets.features.settings.rows import FieldRows
 from widgets.session.session import Notice, Session
@@ -71,7 +71,7 @@ class FormSection(QWidget):
         self.prefix = self._usual[0].partition(".")[0]
         self.keys = _ordered_keys(self.prefix, self._usual)
         self.rows = FieldRows([settings_of(Experiment)[key] for key in self.keys], self._commit)
-        self.layer_form = LayerForm(session) if self.prefix == "network" else None
+        self.layer_form = LayerForm(self._change) if self.prefix == "network" else None
         self.model: Model | None = None
         self._shows_refusal = False
         self._only: Collection[str] | None = None
@@ -126,13 +126,18 @@ class FormSection(QWidget):
         if self.model and key == "network.hidden" and isinstance(value, list):
             in_force = self.model.settings.value
             changes = retyped(in_force(key), in_force("network.activation"), value)
-        self._session.change(changes, merge=merge, failed=partial(self._refused, key=key))
+        self._change(changes, self.rows.field(key), merge=merge)
 
-    def _refused(self, message: str, key: str = "") -> None:
+    def _change(
+        self, changes: dict[str, Any], field: SettingField, name: str = "", merge: bool = False
+    ) -> None:
+        self._session.change(changes, name, merge=merge, failed=partial(self._refused, field=field))
+
+    def _refused(self, message: str, field: SettingField | None = None) -> None:
         self._session.show_error(message)
         self.arrange()
-        if key:
-            self.rows.field(key).show_refusal(message)
+        if field:
+            field.show_refusal(message)
             self._shows_refusal = True
 
     def _drop_refused_text(self, notice: Notice | None) -> None:
@@ -163,9 +168,9 @@ class FormSection(QWidget):
         for field in self.rows.show_rows(shown, after=self.switch):
             field.show(model)
         if self.layer_form:
+            QWidget.setTabOrder(self.rows.last_control or self.switch, self.layer_form.choice)
             unfolded = self.header.isChecked() and self._only is None
             self.layer_form.show_model(model, offered=unfolded and self.more.isChecked(), unfolded=unfolded)
-            self.layer_form.follow_in_tab_order(self.rows.last_control or self.switch)
         present = model.settings.value(self.prefix) is not None
         has_target = model.dataset.supervised
         has_both = bool(model.architecture and model.unit_count)  # a network and a competitive layer

@@ -1,8 +1,10 @@
 """The settings form. It shows only what makes a difference to the experiment."""
 
 from collections.abc import Collection
+from functools import partial
 
-from PySide6.QtCore import QSize
+from PySide6.QtCore import QSize, QTimer
+from PySide6.QtWidgets import QWidget
 
 from simulator.model.model import Model
 from widgets.controls import STRETCH, Button, column
@@ -13,6 +15,8 @@ from widgets.features.settings.section import USUAL, FormSection
 from widgets.panel import Panel
 from widgets.session.session import Session
 from widgets.session.view_state import ViewState
+
+LAYOUT_WAIT = 50  # milliseconds
 
 
 class SettingsPanel(Panel):
@@ -34,8 +38,16 @@ class SettingsPanel(Panel):
         self.everything.hide()
         form = column(*self.sections, STRETCH, spacing=6)
         form.setContentsMargins(0, 0, 4, 0)
-        self.setLayout(column(scrolled(form)))
+        self._area = scrolled(form)
+        self.setLayout(column(self._area))
         self._form = form
+        for section in self.sections:
+            if section.layer_form:
+                section.layer_form.opened.connect(partial(self._scroll_to, section.layer_form))
+
+    def _scroll_to(self, part: QWidget) -> None:
+        """Bring a part of the form into view, once its new rows have been laid out."""
+        QTimer.singleShot(LAYOUT_WAIT, self, lambda: self._area.ensureWidgetVisible(part, 0, 4))
 
     @classmethod
     def applies(cls, model: Model) -> bool:
