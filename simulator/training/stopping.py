@@ -92,7 +92,7 @@ def outdates_best(old: Model, new: Model, indices: Integers) -> bool:
 def early_stop(model: Model, state: State) -> Stop:
     """The stop after early stopping has restored the best weights."""
     training = model.settings.training
-    if state.epoch == training.epochs:
+    if state.epoch == model.last_epoch:
         why = "The epochs ran out after the best validation loss."
     else:
         why = f"Stopped early: no new best validation loss for {training.patience} epochs."

@@ -31,7 +31,7 @@ USUAL = {
 }
 # Keys that stand right under the one that they belong to, in its section.
 _UNDER = {
-    "data.source": "task keep_weights",
+    "data.source": "keep_weights task",
     "data.held_out": "validation",
     "network.output": "one_per_class step_at_zero",
     "training.optimizer": "momentum nesterov beta1 beta2 epsilon",

@@ -83,3 +83,12 @@ def test_any_source_becomes_an_autoencoder_and_returns(studio):
     assert student.snapshot.model.dataset.autoencoder
     student.choose(form.field("data.task").choice, "predict target")
     assert student.snapshot.model.dataset.classes
+
+
+def test_a_held_out_loss_that_is_no_number_is_explained(studio):
+    weights = [{"weights": [[1.0]], "biases": [0.0]}] * 2
+    student = studio(
+        data={"x": [[1.0], [2.0], [-6.0]], "y": [0.5, 1.5, 2.5], "held_out_rows": [2]},
+        network={"hidden": [1], "activation": "log(x + 4)", "start": weights},
+    )
+    assert "no finite value at x = −6" in student.window.banner.message.text()
