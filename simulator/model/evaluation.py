@@ -47,6 +47,26 @@ def forward_pass(model: Model, values: Floats, x: Floats) -> PassWorkspace:
     return workspace
 
 
+def aimed_at(model: Model, part: Part) -> Floats:
+    """The (rows, outputs) that the network aims at. A class is a yes for its output, and a no for others."""
+    loss = model.network.loss
+    targets = part.targets == np.arange(loss.outputs) if loss.one_of_many else part.targets
+    return loss.no + (1 - loss.no) * targets
+
+
+def loss_kind(model: Model) -> tuple[object, ...]:
+    """A description that is equal for networks whose losses on the same rows can be compared."""
+    loss = model.network.loss
+    if loss.output == "softmax":  # of two classes, it is the cross-entropy of one sigmoid
+        return loss.name, loss.no, 1 if loss.outputs == 2 else "softmax"
+    return loss.name, loss.no, loss.outputs if loss.sums_outputs else 1
+
+
+def without_output(metric: str) -> str:
+    """The metric that an output's own is a share of: "train_r2[y]" becomes "train_r2"."""
+    return metric.partition("[")[0]
+
+
 def says_yes(model: Model, outputs: Floats) -> NDArray[np.bool_]:
     """Whether each output is nearer to a yes than to a no."""
     return outputs > (model.network.loss.no + 1) / 2

@@ -2,6 +2,7 @@
 
 import html
 import math
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
 
@@ -38,6 +39,9 @@ class Axis(pg.AxisItem):
     logarithmic = False
     whole = False  # ticks only at whole numbers
     percent = False
+    fixed_ticks: Sequence[float] = ()  # in place of round ones
+    _bare = False  # it has its grid, but another plot shows its numbers and title
+    _partner: "Axis | None" = None  # the upright axis of a plot that must line up with this one's
     _title = ""
     _digits = 5  # that the ticks have room for
 
@@ -46,7 +50,20 @@ class Axis(pg.AxisItem):
             self.logarithmic = logarithmic
             self.picture = None  # pyqtgraph's cached drawing of the ticks
 
+    def set_bare(self, bare: bool) -> None:
+        """Hide or show a level axis's numbers and title."""
+        if bare != self._bare:
+            self._bare = bare
+            self.restyle(self._title)
+
+    def align_with(self, other: "Axis") -> None:
+        """Keep two upright axes equally wide from now on."""
+        self._partner = other
+        other._partner = self
+
     def tickValues(self, low: float, high: float, pixels: float) -> list[tuple[float, list[float]]]:
+        if self.fixed_ticks:
+            return [(1.0, list(self.fixed_ticks))]
         low, high = sorted((low, high))
         pixels_per_tick = theme.px(48 if self.orientation == "bottom" else 24)
         room = max(3.0 if pixels > 120 else 2.0, pixels / pixels_per_tick)  # in ticks
@@ -92,21 +109,27 @@ class Axis(pg.AxisItem):
             tickTextOffset=3,
             tickAlpha=170,
             hideOverlappingLabels=False,
+            showValues=not self._bare,
         )
         self.label.setFont(theme.font("small"))
         self.label.document().setDocumentMargin(0)
         self._title = title
         self.setLabel(html.escape(title), color=colours.muted)
+        self.showLabel(bool(title) and not self._bare)
         self.setZValue(-1000)  # the grid goes under the data
         self._fit()
         self.resizeEvent()  # the title is whole again, even if the size is the same
 
     def _fit(self) -> None:
         if self.orientation == "bottom":
-            self.setHeight(theme.px(33 if self._title else 18))
-        else:
-            title_width = 16 if self._title else 0
-            self.setWidth(theme.px(2 + 7 * self._digits + title_width))
+            height = 33 if self._title else 18
+            self.setHeight(theme.px(6 if self._bare else height))
+            return
+        aligned = [self, self._partner] if self._partner else [self]
+        digits = max(axis._digits for axis in aligned)
+        title_width = 16 if self._title else 0
+        for axis in aligned:
+            axis.setWidth(theme.px(2 + 7 * digits + title_width))
 
     def resizeEvent(self, event: Any = None) -> None:
         """Shorten the title to fit, and keep it inside the axis, where pyqtgraph nudges it past the edge."""

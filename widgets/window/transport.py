@@ -114,11 +114,13 @@ class Transport(QFrame):
     def _show_numbers(self, view_state: ViewState) -> None:
         snapshot, metrics = view_state.snapshot, view_state.snapshot.metrics
         other = next((part for part in ("held_out", "validation") if part in view_state.model.parts), "train")
-        # A scaled loss says little of a real target; its error in its own units says more.
-        error = "rmse" if view_state.model.preprocessing.scales_targets else "loss"
+        # A scaled loss says little of a real target; its error in its own units says more. Several targets
+        # need not share a unit.
+        several = len(view_state.model.target_names) > 1
+        error = "rmse" if view_state.model.preprocessing.scales_targets and not several else "loss"
         wanted = dict.fromkeys(("train_loss", f"{other}_{error}", f"{other}_accuracy", f"{other}_r2"))
         names = [name for name in wanted if name in metrics] or ["quantization_error"]
-        shown = [(sentence_case(metric_name(name)), metric_value(name, metrics[name])) for name in names]
+        shown = [(_title(name, several), metric_value(name, metrics[name])) for name in names]
         if snapshot.sealed:
             shown = shown[:2]  # the Reveal button takes the last readout's room
         self._fit_readouts()
@@ -134,6 +136,12 @@ class Transport(QFrame):
             if place < len(shown):
                 title.setText(shown[place][0])
                 figure.setText(shown[place][1])
+
+
+def _title(metric: str, several_outputs: bool) -> str:
+    """A readout's title, which says how a score combines several outputs."""
+    title = sentence_case(metric_name(metric))
+    return title.replace("R²", "mean R²").replace("accuracy", "all right") if several_outputs else title
 
 
 def _button(action: QAction, text: str, icon: str) -> Button:

@@ -13,6 +13,7 @@ from threadpoolctl import ThreadpoolController
 from simulator.base.arrays import Floats
 from simulator.base.errors import Progress, StudioError, ignore_progress
 from simulator.base.libraries import scikit_learn
+from simulator.base.wording import counted
 from simulator.engine.blas import one_blas_thread
 from simulator.model.defaults import ROWS_TO_TRAIN
 from simulator.model.evaluation import over_outputs, regression_metrics
@@ -23,7 +24,12 @@ from simulator.settings.typed import as_text
 MOST_EPOCHS = 1_000
 BOOSTING_ROUNDS = 100
 ROUNDS_AT_ONCE = 10
+MOST_BOOSTED_OUTPUTS = 12  # each needs trees of its own
 _ACTIVATIONS = {"tanh": "tanh", "relu": "relu", "sigmoid": "logistic", "linear": "identity"}
+
+Predict = Callable[[Floats], Floats]  # (rows, inputs) to (rows, outputs)
+# Fits the targets y to the inputs x. It gives a scikit-learn estimator, and says what was fitted.
+Fitter = Callable[[Model, Floats, Floats, Progress], tuple[Any, str]]
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -32,26 +38,60 @@ class Baseline:
 
     name: str
     detail: str  # what was fitted, and for how long
-    predict: Callable[[Floats], Floats]  # (rows, inputs) to (rows, outputs), like `evaluation.predict`
+    predict: Predict  # numbers as the network learns them, or the probability of each class or of each yes
     metrics: dict[str, float]  # named like a run's; the loss is the cross-entropy, and only for classes
     seconds: float
 
 
 def baselines(model: Model, progress: Progress = ignore_progress) -> Iterator[Baseline]:
     """Fit each baseline on the training rows, and score it on every part that the model has."""
-    x, y = model.train.x, model.train.y
+    y = model.train.y
     if len(y) < 2 or (model.dataset.classes and y.min() == y.max()):
         raise StudioError("Baselines need two or more training rows, and more than one class among them.")
     exceptions = scikit_learn("exceptions")
     # The detail says when a limit was reached. `catch_warnings` is not safe among threads.
     warnings.filterwarnings("ignore", category=exceptions.ConvergenceWarning)
-    for done, (name, fitter) in enumerate(_FITTERS.items()):
+    chosen = fitters(model)
+    for done, (name, fitter) in enumerate(chosen.items()):
         began = time.perf_counter()
         with one_blas_thread:  # as the engine has, so that their times compare
-            estimator, detail = fitter(model, x, y, partial(_overall_progress, progress, done))
+            predict, detail = _fit(fitter, model, partial(_overall_progress, progress, done, len(chosen)))
         seconds = time.perf_counter() - began
-        predict = partial(_outputs, estimator, model)
         yield Baseline(name, detail, predict, _metrics(model, predict), seconds)
+
+
+def fitters(model: Model) -> dict[str, Fitter]:
+    """The baselines that suit a model, by name."""
+    linear: Fitter = _principal_components if model.dataset.autoencoder else _linear
+    chosen = {"Constant guess": _constant, "Linear model": linear, "scikit-learn MLP": _mlp}
+    if model.dataset.autoencoder or len(model.target_names) > MOST_BOOSTED_OUTPUTS:
+        return chosen
+    return {**chosen, "Gradient boosting": _boosting}
+
+
+def shares_loss(model: Model) -> bool:
+    """Whether the network's loss is the baselines' cross-entropy. A sigmoid for each class has another."""
+    loss = model.network.loss
+    return loss.name == "cross_entropy" and (loss.output == "softmax") == loss.one_of_many
+
+
+def caveats(model: Model) -> list[str]:
+    """Sentences on where the baselines cannot follow the network, and on how several outputs are scored."""
+    ours = dict.fromkeys(layer.activation for layer in model.network.layers[:-1])
+    sentences = []
+    if lacking := [name_of(each) for each in ours if each not in _ACTIVATIONS]:
+        sentences.append(f"scikit-learn's MLP has no {' or '.join(lacking)}, so it uses ReLU.")
+    elif len(ours) > 1:
+        sentences.append("scikit-learn's MLP has one activation for all layers, so it uses ReLU.")
+    if model.dataset.autoencoder:
+        sentences.append("Boosting is left out: with no narrow layer, it would only copy its inputs.")
+    elif len(model.target_names) > MOST_BOOSTED_OUTPUTS:
+        sentences.append(f"Boosting is left out: it is fitted for up to {MOST_BOOSTED_OUTPUTS} outputs.")
+    if len(model.target_names) > 1 and model.dataset.task == "classification":
+        sentences.append("A row is right only if every output is.")
+    elif len(model.target_names) > 1:
+        sentences.append("The RMS error is over all the outputs, each in its own units; R² is their mean.")
+    return sentences
 
 
 def accuracy_range(accuracy: float, rows: int) -> tuple[float, float]:
@@ -68,14 +108,37 @@ def _openmp() -> Any:
     return ThreadpoolController().select(user_api="openmp")
 
 
-def _overall_progress(progress: Progress, done: int, share: float) -> None:
-    progress((done + share) / len(_FITTERS))
+def _overall_progress(progress: Progress, done: int, count: int, share: float) -> None:
+    progress((done + share) / count)
+
+
+def _classifies(model: Model) -> bool:
+    return model.dataset.task == "classification"
+
+
+def _fit(fitter: Fitter, model: Model, progress: Progress) -> tuple[Predict, str]:
+    """Fit a baseline on the training rows. One that takes a single target is fitted to each of several."""
+    x, targets = model.train.x, model.train.targets
+    count = targets.shape[1]
+    if count == 1 or fitter in (_mlp, _principal_components):
+        estimator, detail = fitter(model, x, targets[:, 0] if count == 1 else targets, progress)
+        return partial(_outputs, estimator, model), detail
+    estimators = []
+    details = []
+    for done, y in enumerate(targets.T):
+        its_fitter = fitter if np.ptp(y) else _constant  # a classifier refuses a target that never changes
+        estimator, detail = its_fitter(model, x, y, partial(_overall_progress, progress, done, count))
+        estimators.append(estimator)
+        if its_fitter is fitter:
+            details.append(detail)
+    # The longest detail is one that tells of a limit reached, if any does.
+    return partial(_joined_outputs, estimators, model), f"{max(details, key=len, default=detail)}, per output"
 
 
 def _constant(model: Model, x: Floats, y: Floats, progress: Progress) -> tuple[Any, str]:
     dummy = scikit_learn("dummy")
     progress(0.0)
-    if model.dataset.classes:
+    if _classifies(model):
         return dummy.DummyClassifier(strategy="prior").fit(x, y), "the commonest class"
     return dummy.DummyRegressor().fit(x, y), "the mean"
 
@@ -83,12 +146,32 @@ def _constant(model: Model, x: Floats, y: Floats, progress: Progress) -> tuple[A
 def _linear(model: Model, x: Floats, y: Floats, progress: Progress) -> tuple[Any, str]:
     linear_model = scikit_learn("linear_model")
     progress(0.0)
-    if not model.dataset.classes:
+    if not _classifies(model):
         return linear_model.LinearRegression().fit(x, y), "least squares"
     most = _most_epochs(len(y))
     estimator = linear_model.LogisticRegression(max_iter=most).fit(x, y)
     converged = estimator.n_iter_.max() < most
     return estimator, "logistic regression" if converged else "logistic regression (not converged)"
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class _Reconstruction:
+    """Gives inputs back from their principal components, as an estimator."""
+
+    components: Any  # a fitted PCA
+
+    def predict(self, x: Floats) -> Floats:
+        pca = self.components
+        back: Floats = pca.inverse_transform(pca.transform(x[:, : pca.n_features_in_]))
+        return back
+
+
+def _principal_components(model: Model, x: Floats, y: Floats, progress: Progress) -> tuple[Any, str]:
+    """The best linear autoencoder that is as narrow as the network's narrowest layer."""
+    progress(0.0)
+    count = min(len(y), *(layer.units for layer in model.network.layers))
+    pca = scikit_learn("decomposition").PCA(count, svd_solver="full").fit(y.reshape(len(y), -1))
+    return _Reconstruction(pca), counted(count, "principal component")
 
 
 class _Shuffler(np.random.RandomState):
@@ -117,7 +200,7 @@ def _mlp(model: Model, x: Floats, y: Floats, progress: Progress) -> tuple[Any, s
     activation = ours.pop() if len(ours) == 1 and ours <= set(_ACTIVATIONS) else "relu"
     widths = tuple(layer.units for layer in hidden)
     random = _Shuffler(model.settings.seed % 2**32)
-    kind = neural_network.MLPClassifier if model.dataset.classes else neural_network.MLPRegressor
+    kind = neural_network.MLPClassifier if _classifies(model) else neural_network.MLPRegressor
     estimator = kind(
         hidden_layer_sizes=widths, activation=_ACTIVATIONS[activation], max_iter=most, random_state=random
     )
@@ -133,7 +216,7 @@ def _boosting(model: Model, x: Floats, y: Floats, progress: Progress) -> tuple[A
     ensemble = scikit_learn("ensemble")
     kind = (
         ensemble.HistGradientBoostingClassifier
-        if model.dataset.classes
+        if _classifies(model)
         else ensemble.HistGradientBoostingRegressor
     )
     leaf = min(20, max(1, len(y) // 10))  # with the default, 20, a few dozen rows could not be split at all
@@ -147,34 +230,42 @@ def _boosting(model: Model, x: Floats, y: Floats, progress: Progress) -> tuple[A
     return estimator, f"{BOOSTING_ROUNDS} rounds of trees"
 
 
-_FITTERS = {
-    "Constant guess": _constant,
-    "Linear model": _linear,
-    "scikit-learn MLP": _mlp,
-    "Gradient boosting": _boosting,
-}
-
-
 def _outputs(estimator: Any, model: Model, x: Floats) -> Floats:
-    """An estimator's (rows, outputs): each class's probability, or the one predicted target."""
-    classes = len(model.dataset.classes)
-    outputs = np.zeros((len(x), max(1, classes)))
+    """An estimator's (rows, outputs): the probability of each class or of each yes, or the numbers."""
     with _openmp().limit(limits=1):
-        if classes:  # one that no training row has gets no probability
-            outputs[:, estimator.classes_.astype(np.int64)] = estimator.predict_proba(x)
-        else:
-            outputs[:, 0] = estimator.predict(x)
+        given: Floats = estimator.predict_proba(x) if _classifies(model) else estimator.predict(x)
+    if not model.dataset.classes:
+        return given.reshape(len(x), -1)
+    outputs = np.zeros((len(x), len(model.dataset.classes)))  # a class that no training row has stays at 0
+    outputs[:, estimator.classes_.astype(np.int64)] = given
     return outputs
 
 
-def _metrics(model: Model, predict: Callable[[Floats], Floats]) -> dict[str, float]:
+def _joined_outputs(estimators: list[Any], model: Model, x: Floats) -> Floats:
+    """The (rows, outputs) of an estimator for each target."""
+    columns = [_outputs(each, model, x) for each in estimators]
+    if _classifies(model):
+        columns = [given @ (each.classes_ == 1) for each, given in zip(estimators, columns, strict=True)]
+    return np.column_stack(columns)
+
+
+def _cross_entropy(probabilities: Floats) -> Floats:
+    """The cross-entropy of outcomes that were given these probabilities."""
+    return -np.log(np.maximum(probabilities, np.finfo(float).eps))
+
+
+def _metrics(model: Model, predict: Predict) -> dict[str, float]:
     metrics = {}
     for name, part in model.parts.items():
         outputs = predict(part.x)
         if model.dataset.classes:
             right = outputs[np.arange(len(part)), part.y.astype(np.int64)]
-            metrics[f"{name}_loss"] = float(-np.log(np.maximum(right, np.finfo(float).eps)).mean())
+            metrics[f"{name}_loss"] = float(_cross_entropy(right).mean())
             metrics[f"{name}_accuracy"] = float(np.mean(outputs.argmax(axis=1) == part.y))
+        elif _classifies(model):  # its outputs are summed or averaged as the network's are
+            losses = _cross_entropy(np.where(part.y == 1, outputs, 1 - outputs)).sum(axis=1)
+            metrics[f"{name}_loss"] = float(losses.mean() * model.network.loss.share)
+            metrics[f"{name}_accuracy"] = float(((outputs > 0.5) == part.y).all(axis=1).mean())
         else:
             squared = np.square(outputs - part.targets).mean(axis=0)
             found = over_outputs(regression_metrics(model, part, squared[None]))

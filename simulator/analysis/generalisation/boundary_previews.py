@@ -1,6 +1,5 @@
 """A small picture of what any predictor does across a model's plane, with some of its rows."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +8,8 @@ from simulator.base.arrays import Floats
 from simulator.base.geometry import NO_SEGMENTS, Bounds, padded
 from simulator.data.split import Part
 from simulator.model.model import Model
-from simulator.model.plane import PlaneGrid, fitted_curve, output_predictor, plane_of, sample_plane
+from simulator.model.plane import PlaneGrid, Predictor, fitted_curve, plane_of, sample_plane
+from simulator.model.shown_output import shown_output
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -24,11 +24,11 @@ class BoundaryPreview:
 
 
 def boundary_preview(
-    model: Model, predict: Callable[[Floats], Floats], scored: Part | None, side: int, most_rows: int
+    model: Model, predictor: Predictor, scored: Part | None, side: int, most_rows: int, output: int = 0
 ) -> BoundaryPreview:
-    """Sample `predict` on a grid of this side, and take up to `most_rows` of each part."""
+    """Sample one output of a predictor on a grid of this side, and take up to `most_rows` of each part."""
     plane = plane_of(model)
-    predictor = output_predictor(model, predict)
+    shown = shown_output(model, output)
     one_input = model.preprocessing.base_inputs == 1
 
     def placed(part: Part | None) -> Floats:
@@ -36,13 +36,15 @@ def boundary_preview(
             return np.zeros((0, 3))
         part = part.sample(most_rows)
         across, up = plane.project(part.x).T
-        targets = model.preprocessing.targets_in_data_units(part.y)
-        return np.column_stack([across, targets if one_input else up, targets])
+        targets = shown.targets(part.y)
+        return np.column_stack([across, shown.heights(targets) if one_input else up, targets])
 
     rows = placed(model.train), placed(scored)
     if one_input:
         bounds = Bounds(*plane.bounds[:2], *padded(np.vstack(rows)[:, :2], 0.2)[2:])
-        return BoundaryPreview(bounds, None, fitted_curve(model, predictor, bounds, 120), *rows)
-    grid = sample_plane(model, predictor, plane, plane.bounds, side)
-    line = grid.boundary() if grid.classes is None else NO_SEGMENTS  # many classes are told apart by colour
+        return BoundaryPreview(bounds, None, fitted_curve(model, predictor, bounds, 120, output), *rows)
+    grid = sample_plane(model, predictor, plane, plane.bounds, side, output)
+    line = (
+        grid.boundary() if len(shown.classes) <= 2 else NO_SEGMENTS
+    )  # many classes are told apart by colour
     return BoundaryPreview(plane.bounds, grid, line, *rows)

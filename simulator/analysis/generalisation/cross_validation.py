@@ -73,7 +73,7 @@ class CrossValidation(Search):
 
     def statistics(self, index: int) -> dict[str, Any]:
         columns: dict[str, Any] = {"mean": self.typical(index), "deviation": self.spread(index)}
-        if self.base.dataset.classes:
+        if self.base.dataset.task == "classification":
             columns["accuracy"] = self.accuracy(index)
         return columns
 

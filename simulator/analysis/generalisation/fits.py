@@ -11,6 +11,7 @@ from simulator.base.arrays import Floats, Integers
 from simulator.base.errors import Progress, ignore_progress
 from simulator.base.schema import S
 from simulator.data.split import Part, PartName
+from simulator.model.evaluation import loss_kind
 from simulator.model.model import Model
 from simulator.run import Run
 from simulator.settings.display_names import name_of
@@ -34,9 +35,12 @@ class Criterion:
 def criterion_for(models: Sequence[Model]) -> Criterion:
     """The measure that compares these models fairly."""
     losses = {model.settings.training.loss for model in models}
-    if not models[0].dataset.classes:
-        return Criterion("rmse", "squared error", "in the target's own units, since each fit scales it anew")
-    if len(losses) > 1:
+    if models[0].dataset.task != "classification":
+        reason = "in the target's own units, since each fit scales it anew"
+        if len(models[0].target_names) > 1:
+            reason = "the mean over the outputs, each in its own units"
+        return Criterion("rmse", "squared error", reason)
+    if len({loss_kind(model) for model in models}) > 1:
         return Criterion("accuracy", "error rate", "used since different losses cannot be compared")
     if losses == {"perceptron"}:
         return Criterion(

@@ -98,7 +98,7 @@ class Sweep(Search):
             return {}
         lower, median, upper = summary.quartiles
         columns: dict[str, Any] = {"median": median, "lower_quartile": lower, "upper_quartile": upper}
-        if self.base.dataset.classes:
+        if self.base.dataset.task == "classification":
             columns["accuracy"] = summary.accuracy
         columns["success_share"] = summary.success_share
         columns["epochs_to_goal"] = summary.epochs[1] if summary.epochs else math.nan

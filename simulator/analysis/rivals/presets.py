@@ -62,8 +62,9 @@ def _of_a_network(model: Model) -> list[Preset]:
         adaptive = settings.training.optimizer not in ("sgd", "momentum")
         rates = _multiples(float(usual.learning_rate), 0.05, 1, 50 if adaptive else 10)
         optimizer_rates = ["auto"] * 3
+    plain = {"training.nesterov": None} if settings.training.nesterov else {}
     optimizers = tuple(
-        {"training.optimizer": name, _RATE: rate, "training.momentum": None}
+        {"training.optimizer": name, _RATE: rate, "training.momentum": None, **plain}
         for name, rate in zip(("sgd", "momentum", "adam"), optimizer_rates, strict=True)
     )
     smallest = 2 if any(each.normalized for each in hidden) else 1  # batch normalization needs two rows
@@ -76,6 +77,9 @@ def _of_a_network(model: Model) -> list[Preset]:
         _varying("Batch sizes", "training.batch_size", [*sizes, "full"], own_rate),
         _varying("Weight decay", "training.weight_decay", [0.0, 0.003, 0.03]),
     ]
+    if settings.training.schedule != "constant":
+        schedules = ["constant", settings.training.schedule, "step", "cosine"]
+        found.append(_varying("Schedules", "training.schedule", schedules))
     if hidden:
         widths = [(width,) * len(hidden) for width in (2, 8, 32)]
         redrawn = {"network.start": None, _RATE: settings.training.learning_rate}  # one rate for all three

@@ -43,6 +43,8 @@ _RESCORLA_WAGNER: dict[str, tuple[object, str]] = {
     "training.momentum": (0, "momentum"),
     "training.weight_decay": (0, "weight decay"),
     "training.l1": (0, "an L1 penalty"),
+    "training.schedule": ("constant", "a learning-rate schedule"),
+    "training.clip": ("none", "gradient clipping"),
 }
 # Up to "data.standardize". The later keys change how strengths are learnt, but not what they mean.
 _NEEDED_FOR_STRENGTHS = list(_RESCORLA_WAGNER)[:7]
@@ -52,12 +54,20 @@ def departures(model: Model) -> list[str]:
     """How an experiment differs from the Rescorla-Wagner model."""
     if model.architecture is None:
         return ["no network"]
-    return [text for key, (value, text) in _RESCORLA_WAGNER.items() if model.settings.value(key) != value]
+    found = [text for key, (value, text) in _RESCORLA_WAGNER.items() if model.settings.value(key) != value]
+    return found if _predicts_outcome(model) else ["other targets than the outcome, as 1 or 0", *found]
+
+
+def _predicts_outcome(model: Model) -> bool:
+    """Whether there is one output, which aims at the outcome as it is written."""
+    loss = model.architecture.loss if model.architecture else None
+    return bool(loss and loss.outputs == 1 and loss.no == 0 and not model.dataset.autoencoder)
 
 
 def has_strengths(model: Model) -> bool:
     """Whether each update is the next trial, predicted by adding up the weights of its cues."""
-    return all(model.settings.value(key) == _RESCORLA_WAGNER[key][0] for key in _NEEDED_FOR_STRENGTHS)
+    needed = all(model.settings.value(key) == _RESCORLA_WAGNER[key][0] for key in _NEEDED_FOR_STRENGTHS)
+    return needed and _predicts_outcome(model)
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -5,14 +5,16 @@ from functools import lru_cache
 import numpy as np
 
 from simulator.base.arrays import Floats
+from simulator.model.evaluation import aimed_at
 from simulator.model.model import Model
 from simulator.model.plane import Plane
+from simulator.training.parameter_groups import parameter_groups
 
 
 def is_bowl(model: Model) -> bool:
-    """Whether the network is one linear layer, so that its squared error is quadratic in its parameters."""
+    """Whether the network is one linear layer under a squared error, which is quadratic in its parameters."""
     layers = model.architecture.layers if model.architecture else ()
-    return len(layers) == 1 and layers[0].activation == "linear"
+    return len(layers) == 1 and layers[0].activation == "linear" and "squared" in model.network.loss.name
 
 
 def _design(model: Model, x: Floats) -> Floats:
@@ -20,26 +22,42 @@ def _design(model: Model, x: Floats) -> Floats:
     return np.column_stack([x, np.ones(len(x))]) if model.network.matrices[0].biases else x
 
 
+def why_no_critical_rate(model: Model) -> str:
+    """What keeps descent on a bowl from being plain and full-batch; nothing if it is."""
+    training = model.settings.training
+    departures = {
+        "an adaptive optimizer": training.optimizer not in ("sgd", "momentum"),
+        "momentum": bool(training.momentum),  # without it, Nesterov's step is the plain one
+        "a schedule": training.schedule != "constant",
+        "clipping": training.clip != "none",
+        "an L1 penalty": bool(training.l1),
+        "input noise": bool(training.input_noise),
+        "mini-batches": model.updates_per_epoch > 1,
+    }
+    return " and ".join(name for name, applies in departures.items() if applies)
+
+
 @lru_cache(maxsize=2)
 def largest_curvature(model: Model) -> float | None:
-    """The largest eigenvalue of a bowl's Hessian, over the parameters that are not frozen.
+    """The largest eigenvalue of the Hessian of a bowl's reduced loss, over the parameters that learn.
 
-    It is None unless training is plain full-batch descent. Weight decay adds its λ. Dropout acts on hidden
-    units alone, so it has nothing to change here.
+    It is None unless training is plain full-batch descent. Weight decay adds its λ to those that it acts on.
+    Dropout acts on hidden units alone, so it has nothing to change here.
     """
-    training = model.settings.training
-    plain = training.optimizer in ("sgd", "momentum") and not (
-        training.momentum or training.l1 or training.input_noise
-    )
-    if not (is_bowl(model) and plain and model.updates_per_epoch == 1):
+    if not is_bowl(model) or why_no_critical_rate(model):
         return None
-    design, units = _design(model, model.train.x), model.network.layers[0].units
-    factor = (2 if training.loss == "squared_error" else 1) / units
-    hessian = factor * (design.T @ design) / len(design) + training.weight_decay * np.eye(design.shape[1])
-    free = np.ones((design.shape[1], units), bool)
-    free.flat[list(model.settings.value("network.frozen"))] = False
+    loss = model.network.loss
+    design = _design(model, model.train.x)
+    factor = (2 if loss.name == "squared_error" else 1) * loss.share * loss.row_share(len(design))
+    groups = parameter_groups(model)
+    learns, decay = (
+        np.repeat(groups[name], groups["size"]).reshape(-1, loss.outputs)
+        for name in ("learns", "weight_decay")
+    )
+    hessian = factor * (design.T @ design) + np.diag(decay[:, 0])
     # Output units share no parameter, so each has a bowl of its own.
-    blocks = (hessian[np.ix_(moving, moving)] for moving in np.unique(free.T, axis=0) if moving.any())
+    moving_sets = np.unique(learns.T.astype(bool), axis=0)
+    blocks = (hessian[np.ix_(moving, moving)] for moving in moving_sets if moving.any())
     return max((float(np.linalg.eigvalsh(block)[-1]) for block in blocks), default=0.0) or None
 
 
@@ -55,7 +73,7 @@ def bottom(model: Model, plane: Plane) -> Floats | None:
         return None
     rows, units = model.curve_parts["train"], model.network.layers[0].units
     design = _design(model, rows.x)
-    targets = rows.y[:, None] if units == 1 else rows.y[:, None] == np.arange(units)
+    targets = aimed_at(model, rows)
     base, *effects = ((design @ each.reshape(-1, units)).ravel() for each in (plane.origin, *plane.basis))
     point, _, rank, _ = np.linalg.lstsq(np.column_stack(effects), targets.ravel() - base, rcond=1e-7)
     return np.asarray(point, np.float64) if rank == 2 else None

@@ -1,23 +1,21 @@
 import pytest
 
+from tests.kinds_of_experiment import KINDS
 from widgets.shell.main_window import PANELS
 
-SQUARE = [[0, 0], [0, 1], [1, 0], [1, 1]]
-EXPERIMENTS = {
-    "encoder": {"data": {"source": "encoder"}},
-    "one row of two numbers": {"data": {"x": [[0.05, 0.1]], "y": [[0.01, 0.99]]}},
-    "autoencoder": {"data": {"source": "iris", "task": "autoencoder"}},
-}
 
-
-@pytest.mark.parametrize("name", EXPERIMENTS)
-def test_every_panel_that_applies_opens(studio, name):
-    student = studio(**EXPERIMENTS[name])
-    problems = []
-    student.session.notice_posted.connect(problems.append)
-    student.session.stale.emit()
+@pytest.mark.parametrize("kind", KINDS)
+def test_every_panel_that_applies_opens_without_a_message(studio, start, kind):
+    run = start(**KINDS[kind])
+    run.train(3)
+    student = studio(run)
+    notices = []
+    student.session.notice_posted.connect(notices.append)
+    student.session.choose_output(1)
     for panel in PANELS:
-        if panel.applies(student.snapshot.model) and panel.name != "lesson":
+        if panel.applies(run.model) and panel.name != "lesson":
             student.panel(panel.name).refresh()
             student.settle()
-    assert sorted({each.text for each in problems if each}) == []
+            assert not student.window.panel(panel.name).grab().isNull()
+    assert [each.text for each in notices if each and each.error] == []
+    assert student.window.panel("baselines").status.property("role") != "bad"

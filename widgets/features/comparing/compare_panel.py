@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QGridLayout, QStackedLayout
 
 from simulator.analysis.rivals.presets import Preset, presets
 from simulator.analysis.rivals.race import MOST_RIVALS, Variant, cut_at_divergence
+from simulator.model.evaluation import loss_kind, without_output
 from simulator.model.model import Model
 from simulator.settings.display_names import metric_name, metric_value
 from widgets.controls import Button, Caption, Choice, column, holder, row
@@ -21,6 +22,7 @@ from widgets.panel import Panel
 from widgets.plots.curves import Curve, CurvePlot
 from widgets.plots.legend import Key, Legend
 from widgets.plots.network_plot import NetworkDrawing
+from widgets.plots.output_chooser import OutputChooser
 from widgets.session.session import Session
 from widgets.session.view_state import ViewState
 
@@ -67,13 +69,14 @@ class ComparePanel(Panel):
         self.colour_bar = ColourBar()
         self.points_legend = Legend()
         self.status = Caption()
+        self.output = OutputChooser(session)
         self.measure = Choice("What the curves show", on_choice=self._choose_metric, role="quiet")
         self.change = Button("Change…", self.choose, role="quiet", tip="Choose other rivals")
         self.stop = Button("Stop comparing", self.race_controller.stop, role="quiet", tip="Drop the rivals")
         pictures = row(self._grid, self.colour_bar, spacing=0)
         pictures.setStretch(0, 1)
         self._results = column(
-            row(self.status, self.change, self.stop, spacing=2),
+            row(self.status, self.output, self.change, self.stop, spacing=2),
             pictures,
             self.points_legend,
             row(self.legend, self.measure),
@@ -122,7 +125,7 @@ class ComparePanel(Panel):
     def prepare(self, view_state: ViewState) -> Comparison:
         lineup = self.race_controller.lineup(view_state.snapshot)
         drawings = [
-            tile.prepare(each, view_state.playing_fast)
+            tile.prepare(each, view_state.playing_fast, view_state.selection.output)
             for tile, each in zip(list(self.tiles), lineup.standings, strict=False)
         ]
         running = {place: each.snapshot for place, each in enumerate(lineup.standings) if each.snapshot}
@@ -149,6 +152,7 @@ class ComparePanel(Panel):
         clock = f"At epoch {lineup.leader.epochs:,.6g}." if lineup.leader else ""
         advice = "Catching up…" if lineup.behind and not view_state.playing_fast else "They move together."
         self.status.setText(f"{clock} {advice}".strip())
+        self.output.show_outputs(view_state)
         self._arrange(len(lineup.standings))
         self._show_tiles(prepared)
         self._show_curves(prepared)
@@ -192,18 +196,20 @@ class ComparePanel(Panel):
 
     def _show_curves(self, shown: Comparison) -> None:
         metric = shown.metric
+        kind = without_output(metric)
         standings = shown.lineup.standings
         self.measure.offer([(metric_name(each), each) for each in shown.metrics])
         self.measure.show_value(metric)
-        self.curves.y_axis.percent = metric.endswith("accuracy")
+        self.curves.y_axis.percent = kind.endswith("accuracy")
         self.curves.set_titles("epoch", metric_name(metric))
-        self.curves.show_curves(shown.curves, logarithmic=not metric.endswith(("accuracy", "r2")))
+        self.curves.show_curves(shown.curves, logarithmic=not kind.endswith(("accuracy", "r2")))
         keys = []
         for place, each in enumerate(standings):
             value = each.snapshot.metrics.get(metric) if each.snapshot else None
             reading = "" if value is None else metric_value(metric, value)
             keys.append(key_of(place, each, style_of(place), reading))
-        losses = {each.snapshot.model.settings.training.loss for each in standings if each.snapshot}
-        if len(losses) > 1 and metric.endswith("loss"):
+        models = [each.snapshot.model for each in standings if each.snapshot]
+        losses = {loss_kind(model) for model in models if model.architecture}
+        if len(losses) > 1 and kind.endswith("loss"):
             keys.append(Key("These are different losses, so their heights do not compare."))
         self.legend.show_keys(keys)

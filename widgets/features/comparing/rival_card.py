@@ -42,13 +42,13 @@ class RivalCard(QFrame):
         self.setLayout(layout)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
 
-    def prepare(self, standing: Standing, quick: bool) -> NetworkDrawing | None:
+    def prepare(self, standing: Standing, quick: bool, output: int) -> NetworkDrawing | None:
         """Compute the drawing of a rival's network, if it has one. Safe off the GUI thread."""
         snapshot = standing.snapshot
         if snapshot is None or snapshot.model.architecture is None:
             return None
         plane = plane_of(snapshot.model)
-        return network_drawing(snapshot.model, snapshot.values, plane, self.plot.extent(plane), quick)
+        return network_drawing(snapshot.model, snapshot.values, plane, self.plot.extent(plane), quick, output)
 
     def show_standing(
         self, standing: Standing, drawing: NetworkDrawing | None, own_scale: bool, bare: bool
@@ -92,8 +92,7 @@ class RivalCard(QFrame):
         if snapshot.model.unit_count:
             self.keys.append(Key("competitive unit", theme.colours.muted, "star"))
         if bare:
-            target = snapshot.model.dataset.target
-            up = target.name if target and self.plot.shows_target else plane.labels[1]
+            up = drawing.output.name if drawing and self.plot.shows_target else plane.labels[1]
             self.keys.append(Key(f"across: {plane.labels[0]}; up: {up}"))
         if plane.note:
             self.keys.append(Key(plane.note))

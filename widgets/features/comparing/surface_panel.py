@@ -149,9 +149,8 @@ class SurfacePanel(Panel):
         # If its numbers set its width, a finer picture could resize the plot and start the measuring again.
         self.colour_bar.setFixedWidth(theme.px(58))
         self.profile.setMinimumHeight(theme.px(84))
-        self.critical.setVisible(prepared.curvature is not None)
-        if curvature := prepared.curvature:
-            self.critical.setText(_critical_text(view_state.model, curvature))
+        self.critical.setText(_critical_text(view_state.model, prepared.curvature))
+        self.critical.setVisible(bool(self.critical.text()))
         self.legend.show_keys(_keys(view_state, prepared))
         self._hover(self._hovered)
         self.race_controller.keep_up(prepared.lineup)
@@ -268,7 +267,11 @@ class SurfacePanel(Panel):
         return drag
 
 
-def _critical_text(model: Model, curvature: float) -> str:
+def _critical_text(model: Model, curvature: float | None) -> str:
+    """The critical rate of a bowl, or why it has none. Nothing for any other surface."""
+    if curvature is None:
+        departure = bowl.why_no_critical_rate(model) if bowl.is_bowl(model) else ""
+        return f"No critical learning rate is worked out for training with {departure}." if departure else ""
     training = model.settings.training
     critical = bowl.critical_rate(model)
     assert critical is not None
@@ -276,9 +279,10 @@ def _critical_text(model: Model, curvature: float) -> str:
     verdict = "diverges" if rate > critical else "settles"
     if abs(rate - critical) <= 1e-9 * critical:
         verdict = "bounces for ever"
+    summed = " of the summed loss" if model.network.loss.sums_rows else ""
     decay = " (with decay)" if training.weight_decay else ""
     return (
-        f"Critical learning rate: 2 / largest curvature{decay} "
+        f"Critical learning rate: 2 / largest curvature{summed}{decay} "
         f"= 2 / {short_number(curvature)} = {short_number(critical)}. "
         f"η = {rate:g} {verdict}."
     )
@@ -318,6 +322,8 @@ def _note(view_state: ViewState, view: SurfaceView) -> str:
         notes.append(f"Measured at update {chart.update:,}.")
     if "penalty" in view_state.snapshot.metrics:
         notes.append("Heights leave out the penalty.")
+    if model.network.loss.sums_rows:
+        notes.append("Heights are means over the rows; training descends their sum.")
     if len(model.train) > CURVE_ROWS:
         notes.append(f"From a sample of {CURVE_ROWS:,} rows.")
     if model.settings.data.standardize and len(model.network.layers) == 1:

@@ -8,16 +8,21 @@ import pyqtgraph as pg
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QPen
 
+from simulator.analysis.rate_curve import Learner, rate_history
 from simulator.base.wording import number
 from simulator.model.descriptions import loss_formula, unit_error_formula
+from simulator.model.evaluation import MOST_OUTPUT_CURVES
 from simulator.model.model import CURVE_ROWS, Model
+from simulator.model.shown_output import shown_output
 from simulator.settings.display_names import PART_NAMES, metric_value, name_of
 from simulator.training.snapshot import Snapshot
 from widgets.controls import Button, column, label
 from widgets.controls.theme import theme
+from widgets.features.curves.rate_strip import RateStrip
 from widgets.panel import Area, Panel
 from widgets.plots.curves import Curve, CurvePlot
 from widgets.plots.legend import Key, Legend
+from widgets.plots.output_chooser import OutputChooser
 from widgets.plots.plot import pen, show_segments
 from widgets.plots.points import brush, part_colour
 from widgets.session.session import Session
@@ -26,8 +31,12 @@ from widgets.session.view_state import ViewState
 STYLES = {"train": "solid", "validation": "dotted", "held_out": "dashed"}
 
 
+def _classifies(model: Model) -> bool:
+    return model.dataset.task == "classification"
+
+
 def _score_name(model: Model) -> str:
-    return "accuracy" if model.dataset.classes else "r2"
+    return "accuracy" if _classifies(model) else "r2"
 
 
 class MetricPanel(Panel):
@@ -35,6 +44,7 @@ class MetricPanel(Panel):
 
     area: ClassVar[Area] = "middle_right"
     can_be_logarithmic: ClassVar[bool] = True
+    learner: ClassVar[Learner | None] = None  # whose learning rate is drawn underneath, if it has a schedule
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
@@ -52,9 +62,11 @@ class MetricPanel(Panel):
         self._placeholder = self.plot.add(
             pg.TextItem("Press Play, and the curve grows here.", anchor=(0.5, 0.5))
         )
-        self.plot.hovered.connect(self._point_at)
-        self.plot.clicked.connect(self._go_to)
-        self.setLayout(column(self.legend, self.plot, spacing=0))
+        self.rate = RateStrip(self.plot)
+        for plot in (self.plot, self.rate):
+            plot.hovered.connect(self._point_at)
+            plot.clicked.connect(self._go_to)
+        self.setLayout(column(self.legend, self.plot, self.rate, spacing=0))
 
     def metrics(self, model: Model) -> dict[str, str]:
         """The metric of each part that has a curve."""
@@ -89,7 +101,9 @@ class MetricPanel(Panel):
             self.logarithmic.isChecked(),
             least_x=max(1, min(10, int(model.settings.training.epochs))) / min(100, model.updates_per_epoch),
         )
-        self._placeholder.setVisible(all(len(each.x) == 1 for each in prepared))
+        rates = rate_history(view_state.snapshot, self.learner) if self.learner else None
+        self.rate.show_rates(rates, view_state.snapshot.epochs)
+        self._placeholder.setVisible(bool(prepared) and all(len(each.x) == 1 for each in prepared))
         if self._placeholder.isVisible():
             self._placeholder.setFont(theme.font("small"))
             self._placeholder.setColor(theme.colours.muted)
@@ -106,6 +120,7 @@ class MetricPanel(Panel):
 
     def release(self) -> None:
         self._snapshot = None
+        self.rate.release()
 
     def _point_at(self, place: tuple[float, float] | None) -> None:
         self._pointed = place[0] if place else None
@@ -119,6 +134,7 @@ class MetricPanel(Panel):
         snapshot = self._snapshot
         if snapshot is None:
             return
+        epoch = snapshot.epochs
         values = snapshot.metrics
         keys = []
         self._pointer.setVisible(self._pointed is not None)
@@ -133,6 +149,7 @@ class MetricPanel(Panel):
                 keys.append(Key(f"{PART_NAMES[part]} {reading}", part_colour(part), STYLES[part]))
             elif metric in snapshot.history.metrics:  # a curve with a gap here still needs its name
                 keys.append(Key(PART_NAMES[part], part_colour(part), STYLES[part]))
+        keys += self.rate.keys(epoch)
         keys += self.notes(snapshot) if self._pointed is None else [Key(f"epoch {epoch:,.6g}")]
         self.legend.show_keys(keys)
 
@@ -154,6 +171,7 @@ class LossPanel(MetricPanel):
 
     name = "loss"
     title = "Loss"
+    learner = "training"
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
@@ -172,13 +190,13 @@ class LossPanel(MetricPanel):
         return {part: f"{part}_loss" for part in PART_NAMES}
 
     def axis_title(self, model: Model) -> str:
-        return "loss" if model.dataset.classes or not model.preprocessing.scales_targets else "loss, scaled"
+        return "loss, scaled" if model.preprocessing.scales_targets else "loss"
 
     def reading(self, model: Model, part: str, values: dict[str, float]) -> str:
         score = f"{part}_{_score_name(model)}"
         text = super().reading(model, part, values)
         if score in values:
-            name = "" if model.dataset.classes else "R² "
+            name = "" if _classifies(model) else "R² "
             text += f" · {name}{metric_value(score, values[score])}"
         return text
 
@@ -228,18 +246,49 @@ class ScorePanel(MetricPanel):
     title = "Accuracy or R²"
     can_be_logarithmic = False
 
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self._output = 0  # the shared choice, as it was last prepared
+        self.output = OutputChooser(session, offers_all=True)
+        self.output.activated.connect(self.refresh)
+        self.corner.insertWidget(0, self.output)
+
     @classmethod
     def title_for(cls, model: Model) -> str:
-        return "Accuracy" if model.dataset.classes else "R²"
+        return "Accuracy" if _classifies(model) else "R²"
+
+    def _shows_one_output(self, model: Model) -> bool:
+        return not self.output.shows_all and 1 < len(model.target_names) <= MOST_OUTPUT_CURVES
 
     def metrics(self, model: Model) -> dict[str, str]:
-        return {part: f"{part}_{_score_name(model)}" for part in PART_NAMES}
+        score = _score_name(model)
+        if self._shows_one_output(model):
+            score = shown_output(model, self._output).metric(score)
+        return {part: f"{part}_{score}" for part in PART_NAMES}
 
     def axis_title(self, model: Model) -> str:
-        return "accuracy" if model.dataset.classes else "R²"
+        return "accuracy" if _classifies(model) else "R²"
+
+    def notes(self, snapshot: Snapshot) -> list[Key]:
+        model = snapshot.model
+        notes = super().notes(snapshot)
+        if not any(metric in snapshot.metrics for metric in self.metrics(model).values()):
+            return [Key("A target that is the same in every row has no R²."), *notes]
+        if len(model.target_names) > 1 and not self._shows_one_output(model):
+            text = "rows with every output right" if _classifies(model) else "the mean over the outputs"
+            return [Key(text), *notes]
+        return notes
+
+    def prepare(self, view_state: ViewState) -> list[Curve]:
+        self._output = view_state.selection.output
+        return super().prepare(view_state)
 
     def draw(self, view_state: ViewState, prepared: list[Curve]) -> None:
-        self.plot.y_axis.percent = bool(view_state.model.dataset.classes)
+        self.plot.y_axis.percent = _classifies(view_state.model)
+        if len(view_state.model.target_names) > MOST_OUTPUT_CURVES:  # so many have no curves of their own
+            self.output.hide()
+        else:
+            self.output.show_outputs(view_state)
         super().draw(view_state, prepared)
 
 
@@ -249,6 +298,7 @@ class QuantizationPanel(MetricPanel):
     name = "quantization"
     title = "Quantization error"
     area = "bottom_right"
+    learner = "competitive"
 
     @classmethod
     def applies(cls, model: Model) -> bool:

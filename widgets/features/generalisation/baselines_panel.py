@@ -6,17 +6,23 @@ from typing import Any
 
 from PySide6.QtCore import Signal
 
-from simulator.analysis.generalisation.baselines import Baseline, accuracy_range, baselines
+from simulator.analysis.generalisation.baselines import (
+    Baseline,
+    accuracy_range,
+    baselines,
+    caveats,
+    fitters,
+    shares_loss,
+)
 from simulator.analysis.generalisation.boundary_previews import BoundaryPreview
 from simulator.base.wording import counted, number
 from simulator.data.split import PartName
-from simulator.model.evaluation import predict
 from simulator.model.model import Model
+from simulator.model.plane import network_predictor, output_predictor
 from simulator.settings.display_names import PART_NAMES, metric_name, metric_value
 from widgets.controls import STRETCH, Button, Caption, column, label, row
 from widgets.controls.forms import scrolled
 from widgets.controls.theme import restyle, theme
-from widgets.features.generalisation.score_sheet import Cell, ScoreSheet
 from widgets.features.generalisation.sealing import seal_text
 from widgets.features.generalisation.tile_strip import (
     PreparedTiles,
@@ -26,12 +32,13 @@ from widgets.features.generalisation.tile_strip import (
     tile_preview,
 )
 from widgets.panel import Panel
+from widgets.plots.score_sheet import Cell, ScoreSheet
 from widgets.session.jobs import Job
 from widgets.session.latest_job import LatestJob
 from widgets.session.session import Session
 from widgets.session.view_state import ViewState
 
-TILES = 5  # the network and the four baselines
+TILES = 5  # at most: the network and the four baselines
 TILE_TEXT_HEIGHT = 46  # pixels, beyond a tile's square picture
 STARRED_COLUMNS = 2  # the scores that the models are compared on; see `_metrics`
 Scores = Sequence[Mapping[str, float]]  # the network's, then each baseline's
@@ -61,7 +68,7 @@ class BaselinesPanel(Panel):
         self.status = label(role="small", wrap=True)
         self.seal_state = Caption()  # whether the held-out rows are hidden
         self.sheet = ScoreSheet("Scores of the network and the baselines")
-        self.tiles = TileStrip("What each model does")
+        self.tiles = TileStrip("What each model does", session)
         self.caveat = label(role="small", wrap=True)
         self.again = Button("Fit again", self.start, tip="Fit the baselines")
         results = column(self.sheet, self.tiles, self.caveat, STRETCH, spacing=10)
@@ -105,12 +112,16 @@ class BaselinesPanel(Panel):
         scored = None if part == "train" else part
         metric = _metrics(model)[0]
         scored_rows = model.parts[scored] if scored else None
-        ours = tile_preview(model, partial(predict, model, view_state.snapshot.values), scored_rows)
+        output = view_state.selection.output
+        ours = tile_preview(model, network_predictor(model, view_state.snapshot.values), scored_rows, output)
         tiles = [Tile("This network", _score(view_state.snapshot.metrics, metric), ours)]
         tiles += [
-            Tile(each.name, _score(each.metrics, metric), self._preview(model, each)) for each in fitted
+            Tile(each.name, _score(each.metrics, metric), self._preview(model, each, output))
+            for each in fitted
         ]
-        return fitted, prepare_tiles(tiles + [Tile("")] * (TILES - len(tiles)), model, scored)
+        return fitted, prepare_tiles(
+            tiles + [Tile("")] * (1 + len(fitters(model)) - len(tiles)), model, scored, output
+        )
 
     def draw(self, view_state: ViewState, prepared: tuple[list[Baseline], PreparedTiles]) -> None:
         fitted, tiles = prepared
@@ -119,7 +130,7 @@ class BaselinesPanel(Panel):
         if self._fitted[0] != _fit_key(model):
             self._fit(model)
         ours = dict(snapshot.metrics)
-        if model.settings.training.loss != "cross_entropy":  # it could not be compared with theirs
+        if not shares_loss(model):
             ours = {name: value for name, value in ours.items() if not name.endswith("_loss")}
         scores = [ours, *(each.metrics for each in fitted)]
         metrics = _metrics(model)
@@ -133,9 +144,10 @@ class BaselinesPanel(Panel):
         )
         self.tiles.setFixedHeight(self.width() // TILES + theme.px(TILE_TEXT_HEIGHT))
         self.tiles.show_tiles(tiles)
+        self.tiles.output.show_outputs(view_state)
         self.status.setText(self._failure or _explanation(view_state, fitting=self._latest_job.running))
         restyle(self.status, "role", "bad" if self._failure else "small")
-        self.caveat.setText(_caveat(view_state))
+        self.caveat.setText(" ".join([*caveats(model), _caveat(view_state)]).strip())
         self.seal_state.setText(seal_text(snapshot))
         self.again.setVisible(bool(self._failure))
 
@@ -143,7 +155,7 @@ class BaselinesPanel(Panel):
 def _fit_key(model: Model) -> tuple[Any, ...]:
     """All that the baselines depend on."""
     shape = [(layer.units, layer.activation) for layer in model.network.layers[:-1]]
-    return (*model.parts.values(), shape, model.settings.seed)
+    return (*model.parts.values(), shape, model.settings.seed, model.network.loss.share)
 
 
 def _scoring_part(model: Model) -> PartName:
@@ -152,15 +164,16 @@ def _scoring_part(model: Model) -> PartName:
     return next(name for name in names if name in model.parts)
 
 
-def _preview(model: Model, baseline: Baseline) -> BoundaryPreview:
+def _preview(model: Model, baseline: Baseline, output: int) -> BoundaryPreview:
     part = _scoring_part(model)
-    return tile_preview(model, baseline.predict, None if part == "train" else model.parts[part])
+    scored = None if part == "train" else model.parts[part]
+    return tile_preview(model, output_predictor(model, baseline.predict), scored, output)
 
 
 def _metrics(model: Model) -> list[str]:
     """The table's columns: two scores on the scoring part, and one on the training rows."""
     part = _scoring_part(model)
-    first, second = ("accuracy", "loss") if model.dataset.classes else ("rmse", "r2")
+    first, second = ("accuracy", "loss") if model.dataset.task == "classification" else ("rmse", "r2")
     return list(dict.fromkeys([f"{part}_{first}", f"{part}_{second}", f"train_{first}"]))
 
 

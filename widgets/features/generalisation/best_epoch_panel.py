@@ -15,6 +15,7 @@ from widgets.controls.shading import ColourBar
 from widgets.panel import Panel
 from widgets.plots.legend import Key, Legend
 from widgets.plots.network_plot import NetworkDrawing, NetworkPlot
+from widgets.plots.output_chooser import OutputChooser
 from widgets.plots.plane import SliceChooser
 from widgets.session.jobs import Job
 from widgets.session.latest_job import LatestJob
@@ -78,12 +79,13 @@ class BestEpochPanel(Panel):
         self.message = label(role="small", wrap=True)
         self.legend = Legend()
         self.slice = SliceChooser()
+        self.output = OutputChooser(session)
         for signal in (self.slice.changed, self.then.plot.view_changed, self.now.plot.view_changed):
             signal.connect(self.refresh)
         sides = self._sides = row(self.then.layout, self.now.layout, spacing=10)
         sides.setStretch(0, 1)
         sides.setStretch(1, 1)
-        layout = column(self.message, self.slice, sides, self.legend, spacing=4)
+        layout = column(self.message, row(self.output, self.slice), sides, self.legend, spacing=4)
         layout.setStretch(2, 1)
         self.setLayout(layout)
 
@@ -97,10 +99,12 @@ class BestEpochPanel(Panel):
 
     def prepare(self, view_state: ViewState) -> list[tuple[Snapshot, NetworkDrawing] | None]:
         now = view_state.snapshot
+        quick = view_state.playing_fast
+        output = view_state.selection.output
         replayed = self._replayed
         then = replayed[1] if replayed and replayed[0] == _identity(now) else None
         return [
-            (each, side.plot.prepare(each.model, each.values, self.slice.axes, view_state.playing_fast))
+            (each, side.plot.prepare(each.model, each.values, self.slice.axes, quick, output))
             if each
             else None
             for side, each in ((self.then, then), (self.now, now))
@@ -115,6 +119,7 @@ class BestEpochPanel(Panel):
         if turn and not known and not self._latest_job.running:
             self._replay(turn.update, wanted)
         self.slice.offer(view_state.model)
+        self.output.show_outputs(view_state)
         lowest = f"Lowest: epoch {turn.epoch:,.6g}" if turn else "No earlier low"
         if turn and not then:
             lowest += ", replaying…"

@@ -18,8 +18,8 @@ from simulator.base.arrays import Floats
 from simulator.base.errors import Progress, StudioError
 from simulator.base.round_numbers import span
 from simulator.base.wording import number, sentence_case
-from simulator.model.evaluation import predict
 from simulator.model.model import Model
+from simulator.model.plane import network_predictor
 from simulator.settings.typed import as_text
 from widgets.controls import STRETCH, Button, Caption, column, holder, label, row
 from widgets.controls.forms import entry
@@ -27,7 +27,6 @@ from widgets.controls.shading import ColourBar, Scale
 from widgets.controls.theme import theme
 from widgets.features.generalisation.fit_curves import FitCurves
 from widgets.features.generalisation.fold_picture import FoldPicture
-from widgets.features.generalisation.score_sheet import Cell, ScoreSheet
 from widgets.features.generalisation.search_panel import SearchPanel
 from widgets.features.generalisation.setting_values import SettingValues
 from widgets.features.generalisation.tile_strip import (
@@ -38,7 +37,9 @@ from widgets.features.generalisation.tile_strip import (
     tile_preview,
 )
 from widgets.plots.legend import Key, Legend
+from widgets.plots.score_sheet import Cell, ScoreSheet
 from widgets.session.session import Session
+from widgets.session.view_state import ViewState
 
 TILES = 5  # on a page; up to two more folds still make one page
 
@@ -80,7 +81,7 @@ class CrossValidationPanel(SearchPanel[CrossValidation]):
         self.picture = FoldPicture()
         self.picture_legend = Legend()
         self.curves = FitCurves("Each fold's curves")
-        self.tiles = TileStrip("Each fold's decision boundary")
+        self.tiles = TileStrip("Each fold's decision boundary", session)
         self.tiles.strip.setToolTip("Click a fold to open its fit in the main view")
         self.picture.picked.connect(lambda fold: self.open_fit(self.selected[0], fold))
         self.tiles.strip.picked.connect(lambda place: self.open_fit(self.selected[0], self._page[place]))
@@ -202,14 +203,18 @@ class CrossValidationPanel(SearchPanel[CrossValidation]):
             preview = None
             if fit and fit.values is not None and not fit.divergence:
                 model = self._fold_model(result.candidates[index].model, trial, result.rows_vary)
-                preview = self._preview(model, trial, fit)
+                preview = self._preview(model, trial, fit, self.shown_output)
             tiles.append(Tile(trial.name, _caption(fit), preview, fold == current))
         if self._membership[0] is not result.trials:
             self._membership = (
                 result.trials,
                 fold_membership(result.pool, [t.rows for t in result.trials if t.rows is not None]),
             )
-        return page, prepare_tiles(tiles, result.base, "validation"), self._membership[1]
+        return page, prepare_tiles(tiles, result.base, "validation", self.shown_output), self._membership[1]
+
+    def draw(self, view_state: ViewState, prepared: Any) -> None:
+        super().draw(view_state, prepared)
+        self.tiles.output.show_outputs(view_state)
 
     def draw_result(self, result: CrossValidation, selected: tuple[int, int], prepared: Any) -> None:
         index, fold = selected
@@ -251,9 +256,9 @@ def _caption(fit: Fit | None) -> str:
     return "diverged" if fit.divergence else number(fit.score)
 
 
-def _preview(model: Model, trial: Trial, fit: Fit) -> BoundaryPreview:
+def _preview(model: Model, trial: Trial, fit: Fit, output: int) -> BoundaryPreview:
     assert fit.values is not None
-    return tile_preview(model, partial(predict, model, fit.values), scoring_part(model, trial)[1])
+    return tile_preview(model, network_predictor(model, fit.values), scoring_part(model, trial)[1], output)
 
 
 def _scale(means: Floats) -> Scale:
@@ -264,7 +269,7 @@ def _scale(means: Floats) -> Scale:
 def _headers(result: CrossValidation) -> tuple[list[str], list[str]]:
     """The table's row and column names. The grid's last key runs across; a list or one key runs down."""
     if len(result.grid) < 2:
-        accuracy = ["mean accuracy"] if result.base.dataset.classes else []
+        accuracy = ["mean accuracy"] if result.base.dataset.task == "classification" else []
         return [each.label for each in result.candidates], ["mean ± deviation", *accuracy]
     *down, across = result.grid
     lines = product(*(result.grid[key] for key in down))

@@ -38,6 +38,7 @@ class SearchPanel(Panel, Generic[S]):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
+        self.shown_output = 0  # which of several targets `prepare_result` is to picture
         self.result: S | None = None
         self.selected = (0, 0)  # a candidate, and one of its trials
         self.touched = False  # the user or a lesson has filled the form, so defaults leave it alone
@@ -222,7 +223,8 @@ class SearchPanel(Panel, Generic[S]):
     def prepare(self, view_state: ViewState) -> Any:
         result = self.result
         selected = self.selected
-        view = (result, selected, self._redraws, theme.colours, theme.scale, self._size)
+        self.shown_output = view_state.selection.output
+        view = (result, selected, self.shown_output, self._redraws, theme.colours, theme.scale, self._size)
         if view != self._view:
             self._view = view
             self._prepared = (result, selected, self.prepare_result(result, selected)) if result else None

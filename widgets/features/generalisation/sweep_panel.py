@@ -15,10 +15,10 @@ from widgets.controls import STRETCH, Caption, column, label, row
 from widgets.controls.forms import entry
 from widgets.controls.theme import theme
 from widgets.features.generalisation.fit_curves import FitCurves
-from widgets.features.generalisation.score_sheet import Cell, ScoreSheet
 from widgets.features.generalisation.search_panel import SearchPanel
 from widgets.features.generalisation.setting_values import SettingValues
 from widgets.features.generalisation.spread_plot import SpreadPlot
+from widgets.plots.score_sheet import Cell, ScoreSheet
 from widgets.session.session import Session
 
 
@@ -122,7 +122,7 @@ class SweepPanel(SearchPanel[Sweep]):
             "reach\nthe goal",
             "median\nepochs",
         ]
-        if result.base.dataset.classes:
+        if result.base.dataset.task == "classification":
             columns.append("median\naccuracy")
         key, values = next(iter(result.grid.items()), ("", []))
         lines = [value_text(value) for value in values] or ["all seeds"]

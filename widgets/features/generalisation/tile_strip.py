@@ -1,29 +1,30 @@
 """A row of small decision boundaries or fitted curves, side by side."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from simulator.analysis.generalisation.boundary_previews import BoundaryPreview, boundary_preview
-from simulator.base.arrays import Floats
 from simulator.base.round_numbers import reach
 from simulator.data.split import Part, PartName
 from simulator.model.model import Model
-from simulator.model.plane import affordable_side, plane_of
+from simulator.model.plane import PlaneGrid, Predictor, affordable_side, plane_of
+from simulator.model.shown_output import ShownOutput, shown_output
 from simulator.settings.display_names import PART_NAMES
 from widgets.controls import column, row
 from widgets.controls.shading import ColourBar, Scale
 from widgets.controls.theme import theme
 from widgets.plots.legend import Key, Legend
-from widgets.plots.network_plot import WASH, shading
+from widgets.plots.network_plot import WASH, class_scale, shading
+from widgets.plots.output_chooser import OutputChooser
 from widgets.plots.plot import pen
 from widgets.plots.points import MarkerStyle, RowLayer
 from widgets.plots.tiles import TilePicture, TileRenderer
+from widgets.session.session import Session
 
 MOST_ROWS = 80  # of each part, on one tile
 
@@ -49,29 +50,26 @@ class PreparedTiles:
     keys: Sequence[Key]
 
 
-def tile_preview(model: Model, predict: Callable[[Floats], Floats], scored: Part | None) -> BoundaryPreview:
+def tile_preview(model: Model, predictor: Predictor, scored: Part | None, output: int) -> BoundaryPreview:
     """Sample a predictor and its rows as finely as a tile can show them."""
-    return boundary_preview(model, predict, scored, affordable_side(model, 56, 2e7), MOST_ROWS)
+    return boundary_preview(model, predictor, scored, affordable_side(model, 56, 2e7), MOST_ROWS, output)
 
 
-def prepare_tiles(tiles: Sequence[Tile], model: Model, scored: PartName | None) -> PreparedTiles:
+def prepare_tiles(tiles: Sequence[Tile], model: Model, scored: PartName | None, output: int) -> PreparedTiles:
     """Colour the tiles on one scale. `scored` is the part that scores them. Safe off the GUI thread."""
-    classes = len(model.dataset.classes)
-    levels = [tile.preview.grid.level for tile in tiles if tile.preview and tile.preview.grid]
-    scale = _shared_scale(levels, classes) if levels else None
-    pictures = [
-        _picture(tile.preview, scale, bool(classes), scored) if tile.preview else None for tile in tiles
-    ]
-    return PreparedTiles(tiles, pictures, scale, "top ŷ" if classes > 2 else "ŷ", _keys(model, scored))
+    shown = shown_output(model, output)
+    classes = bool(shown.classes)
+    grids = [tile.preview.grid for tile in tiles if tile.preview and tile.preview.grid]
+    scale = None
+    if grids:
+        scale = class_scale(grids) if classes else _number_scale(grids)
+    pictures = [_picture(tile.preview, scale, classes, scored) if tile.preview else None for tile in tiles]
+    title = "top ŷ" if grids and grids[0].classes is not None else "ŷ"
+    return PreparedTiles(tiles, pictures, scale, title, _keys(model, scored, shown))
 
 
-def _shared_scale(levels: Sequence[Floats], classes: int) -> Scale:
-    if classes > 2:
-        return Scale.rising(0, max(1, reach(*levels)), theme.colours.muted, WASH)
-    if classes:
-        spread = max(np.abs(level - 0.5).max() for level in levels)
-        spread = reach(spread) if spread > 0.5 else 0.5  # a linear output can pass 0 and 1
-        return Scale.diverging(0.5 - spread, 0.5 + spread, WASH)
+def _number_scale(grids: Sequence[PlaneGrid]) -> Scale:
+    levels = [grid.level for grid in grids]
     if any(level.min() < 0 for level in levels):
         return Scale.signed(reach(*levels), WASH)
     return Scale.rising(0, reach(*levels), "", WASH)
@@ -94,7 +92,7 @@ def _picture(
     return TilePicture(layers, preview.bounds, pixels, preview.line, line_width=1.0)
 
 
-def _keys(model: Model, scored: PartName | None) -> list[Key]:
+def _keys(model: Model, scored: PartName | None, shown: ShownOutput) -> list[Key]:
     keys = [Key("training", theme.colours.muted, "o")]
     if scored:
         ring = theme.colours.validation if scored == "validation" else theme.colours.muted
@@ -104,9 +102,7 @@ def _keys(model: Model, scored: PartName | None) -> list[Key]:
         keys.append(Key(f"a slice of {inputs} inputs, along two principal components"))
     else:
         across, up = (name.removesuffix(" (standardized)") for name in plane_of(model).labels)
-        if not up and model.dataset.target:
-            up = model.dataset.target.name
-        keys.append(Key(f"across: {across}; up: {up}"))
+        keys.append(Key(f"across: {across}; up: {up or shown.name}"))
     if max(len(part) for name, part in model.parts.items() if name in ("train", scored)) > MOST_ROWS:
         keys.append(Key("a sample of the rows"))
     return keys
@@ -167,14 +163,16 @@ class TileRow(QWidget):
 
 
 class TileStrip(QWidget):
-    """A row of tiles, with their legend and their colour bar."""
+    """A row of tiles, with their legend, their colour bar and the choice among several outputs."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, session: Session) -> None:
         super().__init__()
         self.strip = TileRow(name)
         self.legend = Legend()
         self.colour_bar = ColourBar()
-        self.setLayout(column(self.legend, row(self.strip, self.colour_bar, spacing=2), spacing=0))
+        self.output = OutputChooser(session)
+        tiles = row(self.strip, self.colour_bar, spacing=2)
+        self.setLayout(column(row(self.legend, self.output), tiles, spacing=0))
 
     def show_tiles(self, prepared: PreparedTiles) -> None:
         self.strip.show_tiles(prepared)

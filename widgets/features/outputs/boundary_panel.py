@@ -1,5 +1,6 @@
 """The decision boundary, or the fitted curve or surface."""
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
 from simulator.model.model import Model
@@ -10,6 +11,7 @@ from widgets.features.drawing.toolbox import Toolbox
 from widgets.panel import Panel
 from widgets.plots.legend import Key, Legend
 from widgets.plots.network_plot import NetworkDrawing, NetworkPlot
+from widgets.plots.output_chooser import OutputChooser
 from widgets.plots.plane import SliceChooser
 from widgets.session.session import Session
 from widgets.session.view_state import ViewState
@@ -28,15 +30,18 @@ class BoundaryPanel(Panel):
         self.legend = Legend()
         self.colour_bar = ColourBar()
         self.slice = SliceChooser()
+        self.output = OutputChooser(session)
         self.plot.select_on_click(session)
         self.stroke_controller = StrokeController(self.plot, session, toolbox)
         self.plot.view_changed.connect(self.refresh)
         self.slice.changed.connect(self.refresh)
-        self.setLayout(column(self.slice, self.legend, row(self.plot, self.colour_bar, spacing=0), spacing=0))
+        choices = row(self.output, self.slice)
+        choices.setAlignment(self.output, Qt.AlignmentFlag.AlignLeft)
+        self.setLayout(column(choices, self.legend, row(self.plot, self.colour_bar, spacing=0), spacing=0))
 
     @classmethod
     def title_for(cls, model: Model) -> str:
-        if model.dataset.classes:
+        if model.dataset.task == "classification":
             return cls.title
         return "Fitted curve" if model.preprocessing.base_inputs == 1 else "Fitted surface"
 
@@ -45,11 +50,16 @@ class BoundaryPanel(Panel):
 
     def prepare(self, view_state: ViewState) -> NetworkDrawing:
         return self.plot.prepare(
-            view_state.model, view_state.snapshot.values, self.slice.axes, quick=view_state.playing_fast
+            view_state.model,
+            view_state.snapshot.values,
+            self.slice.axes,
+            view_state.playing_fast,
+            view_state.selection.output,
         )
 
     def draw(self, view_state: ViewState, prepared: NetworkDrawing) -> None:
         self.slice.offer(view_state.model)
+        self.output.show_outputs(view_state)
         self.plot.show_drawing(prepared)
         self.plot.show_selection(view_state)
         keys = list(self.plot.points.keys)

@@ -10,11 +10,13 @@ from simulator.base.round_numbers import reach
 from simulator.data.split import PartName
 from simulator.model import evaluation
 from simulator.model.model import Model
+from simulator.model.shown_output import shown_output
 from simulator.settings.display_names import PART_NAMES
 from widgets.controls import Caption, Choice, column, row
 from widgets.controls.shading import ColourBar, Scale, ink_on
 from widgets.controls.theme import theme
 from widgets.panel import Panel
+from widgets.plots.output_chooser import OutputChooser
 from widgets.session.session import Session
 from widgets.session.view_state import ViewState
 
@@ -88,14 +90,17 @@ class ConfusionPanel(Panel):
         super().__init__(session)
         self._wanted: PartName = "held_out"
         self.part = Choice("Which rows to count", on_choice=self._choose, role="quiet")
+        self.output = OutputChooser(session)
         self.matrix = ConfusionMatrix()
         self.colour_bar = ColourBar()
         self.summary = Caption(align=Qt.AlignmentFlag.AlignRight)
-        self.setLayout(column(row(self.part, self.summary), row(self.matrix, self.colour_bar), spacing=2))
+        self.setLayout(
+            column(row(self.output, self.part, self.summary), row(self.matrix, self.colour_bar), spacing=2)
+        )
 
     @classmethod
     def applies(cls, model: Model) -> bool:
-        return super().applies(model) and bool(model.dataset.classes)
+        return super().applies(model) and model.dataset.task == "classification"
 
     def _choose(self, part: PartName) -> None:
         self._wanted = part
@@ -104,14 +109,19 @@ class ConfusionPanel(Panel):
     def prepare(self, view_state: ViewState) -> tuple[PartName, Integers]:
         part = self._wanted if self._wanted in view_state.model.parts else "train"
         return part, evaluation.confusion(
-            view_state.model, view_state.snapshot.values, view_state.model.parts[part]
+            view_state.model,
+            view_state.snapshot.values,
+            view_state.model.parts[part],
+            view_state.selection.output,
         )
 
     def draw(self, view_state: ViewState, prepared: tuple[PartName, Integers]) -> None:
         part, counts = prepared
         self.part.offer([(f"rows: {PART_NAMES[name]}", name) for name in view_state.model.parts])
         self.part.show_value(part)
+        self.output.show_outputs(view_state)
         self.summary.setText(f"{counts.trace():,} of {counts.sum():,} right")
         scale = Scale.rising(0, max(2, reach(counts.sum(axis=1))))
-        self.matrix.show_counts(counts, view_state.model.dataset.classes, scale)
+        classes = shown_output(view_state.model, view_state.selection.output).classes
+        self.matrix.show_counts(counts, classes, scale)
         self.colour_bar.show_scale(scale, "rows")

@@ -8,10 +8,11 @@ from simulator.model import evaluation
 from simulator.model.model import Model
 from simulator.model.shown_output import shown_output
 from simulator.settings.display_names import PART_NAMES, metric_value
-from widgets.controls import column
+from widgets.controls import STRETCH, column, row
 from widgets.controls.theme import theme
 from widgets.panel import Panel
 from widgets.plots.legend import Key, Legend
+from widgets.plots.output_chooser import OutputChooser
 from widgets.plots.plot import Plot, pen
 from widgets.plots.points import MOST_SHOWN, RowTips, brush, part_colour
 from widgets.session.session import Session
@@ -32,54 +33,59 @@ class PredictionsPanel(Panel):
         super().__init__(session)
         self.plot = Plot(self.title, equal=True)
         self.legend = Legend()
+        self.output = OutputChooser(session)
         self.tips = RowTips(self.plot)
         self._diagonal = self.plot.line()
         # The training rows come first, and are drawn on top.
         self.dots = {name: self.plot.dots(z=-place) for place, name in enumerate(PART_NAMES)}
-        self.setLayout(column(self.legend, self.plot, spacing=0))
+        self.setLayout(column(row(self.output, STRETCH), self.legend, self.plot, spacing=0))
 
     @classmethod
     def applies(cls, model: Model) -> bool:
         return super().applies(model) and model.dataset.task != "classification"
 
-    def prepare(self, view_state: ViewState) -> dict[str, Floats]:
-        """For a sample of each part, (rows, 2) true and predicted targets in their own units."""
-        model = view_state.model
-        shown = shown_output(model)
+    def prepare(self, view_state: ViewState) -> tuple[dict[str, Floats], dict[str, float]]:
+        """For each part, a sample's (rows, 2) true and predicted targets, and the whole part's RMS error."""
+        model, values = view_state.model, view_state.snapshot.values
+        shown = shown_output(model, view_state.selection.output)
         pairs = {}
+        errors = {}
         for name, whole in model.parts.items():
             part = whole.sample(_ROWS_PER_PART)
-            predicted = evaluation.predict(model, view_state.snapshot.values, part.x)
-            pairs[str(name)] = np.column_stack(
-                [shown.targets(part.y), shown.in_data_units(shown.columns(predicted))]
-            )
-        return pairs
+            predicted = shown.in_data_units(shown.columns(evaluation.predict(model, values, part.x)))
+            pairs[str(name)] = np.column_stack([shown.targets(part.y), predicted])
+            if shown.index is None:
+                errors[str(name)] = view_state.snapshot.metrics[f"{name}_rmse"]
+            else:
+                errors[name] = float(evaluation.output_metrics(model, values, whole)["rmse"][shown.index])
+        return pairs, errors
 
-    def draw(self, view_state: ViewState, prepared: dict[str, Floats]) -> None:
-        target = view_state.model.dataset.target
-        metrics = view_state.snapshot.metrics
-        everything = np.concatenate(list(prepared.values()))
+    def draw(self, view_state: ViewState, prepared: tuple[dict[str, Floats], dict[str, float]]) -> None:
+        by_part, errors = prepared
+        self.output.show_outputs(view_state)
+        target = shown_output(view_state.model, view_state.selection.output)
+        everything = np.concatenate(list(by_part.values()))
         # Both axes span the true targets, so that a wild prediction cannot stretch the view.
         true_against_true = everything[:, [0, 0]]
         low, high, _, _ = padded(true_against_true, margin=0.15)
         self.plot.set_equal(self.plot.width() < 2 * self.plot.height())  # or a low plot would be mostly empty
         self.plot.set_view(Bounds(low, high, low, high))
-        self.plot.set_titles(f"true {target.name if target else ''}", "predicted")
+        self.plot.set_titles(f"true {target.name}", "predicted")
         overhang = 2 * (high - low)  # equal scales can widen the view, and the diagonal must still cross it
         ends = np.array([low - overhang, high + overhang])
         self._diagonal.setData(ends, ends, pen=pen(theme.colours.faint, 1, "dashed"))
         self.tips.clear(view_state.model.dataset)
         if view_state.model.dataset.row_names:
             for part_name, whole in view_state.model.parts.items():
-                self.tips.add(whole.sample(_ROWS_PER_PART).rows, prepared[part_name])
+                self.tips.add(whole.sample(_ROWS_PER_PART).rows, by_part[part_name])
         keys = []
         for name, item in self.dots.items():
             colour = part_colour(name)
             hollow = name != "train"
-            pairs = prepared.get(name, everything[:0])
+            pairs = by_part.get(name, everything[:0])
             item.setData(pos=pairs, size=theme.px(5), pen=pen(colour), brush=brush("" if hollow else colour))
             if len(pairs):
-                error = metric_value("rmse", metrics[f"{name}_rmse"])
+                error = metric_value("rmse", errors[name])
                 keys.append(Key(f"{PART_NAMES[name]}: RMS error {error}", colour, "o", hollow))
         total = sum(map(len, view_state.model.parts.values()))
         if len(everything) < total:

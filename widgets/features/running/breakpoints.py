@@ -3,6 +3,7 @@
 from PySide6.QtWidgets import QLineEdit, QListWidget, QWidget
 
 from simulator.base.errors import StudioError
+from simulator.model.evaluation import without_output
 from simulator.settings.display_names import metric_name
 from simulator.settings.typed import typed_number
 from simulator.training.stopping import Breakpoint
@@ -60,7 +61,8 @@ class BreakpointDialog(Dialog):
 
     def _suggest_side(self, metric: str) -> None:
         """Preselect the way that a metric goes as training succeeds."""
-        self.side.show_value("below" if metric.endswith(("loss", "error", "rmse")) else "above")
+        falls = without_output(metric).endswith(("loss", "error", "rmse"))
+        self.side.show_value("below" if falls else "above")
         self.side.setEnabled(metric != "epoch")
 
     def _add(self) -> None:
