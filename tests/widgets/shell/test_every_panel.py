@@ -18,4 +18,5 @@ def test_every_panel_that_applies_opens_without_a_message(studio, start, kind):
             student.settle()
             assert not student.window.panel(panel.name).grab().isNull()
     assert [each.text for each in notices if each and each.error] == []
-    assert student.window.panel("baselines").status.property("role") != "bad"
+    refused = student.window.panel("baselines").status.property("role") == "bad"
+    assert refused == (len(run.model.train) == 1)
