@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from simulator.export.numpy_code.script import write_numpy_script
 from simulator.export.script import write_script
 from simulator.export.sheets import history, weights
 from simulator.export.tensors import load_weights, save_weights
@@ -15,4 +16,12 @@ SHEETS: dict[str, Callable[[Snapshot], Sheet]] = {
     "predictions": predictions,
 }
 
-__all__ = ["SHEETS", "Sheet", "load_weights", "predict_table", "save_weights", "write_script"]
+__all__ = [
+    "SHEETS",
+    "Sheet",
+    "load_weights",
+    "predict_table",
+    "save_weights",
+    "write_numpy_script",
+    "write_script",
+]

@@ -1,13 +1,14 @@
 """A standalone PyTorch script that repeats an experiment. Of the user's text, only file names enter it."""
 
 import re
-from itertools import chain, count
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from simulator.export.repeating import Repetition, free_place
 from simulator.export.script_parts import competitive_part, network_part
 from simulator.export.tensors import (
     holds_same,
@@ -70,7 +71,17 @@ class Silence(nn.Module):
     def forward(self, inputs):
         return inputs.index_fill(1, torch.tensor(self.units, device=device), 0)
 """
-_OWN_CLASSES = {"Residual": _RESIDUAL, "Silence": _SILENCE}
+_FORMULA = """
+
+class FormulaActivation(nn.Module):
+    def __init__(self, formula):
+        super().__init__()
+        self.formula = formula
+
+    def forward(self, inputs):
+        return self.formula(inputs)
+"""
+_OWN_CLASSES = {"Residual": _RESIDUAL, "Silence": _SILENCE, "FormulaActivation": _FORMULA}
 
 
 def files_beside(script: Path) -> list[Path]:
@@ -88,19 +99,22 @@ def write_script(
     """
     path = Path(path).expanduser()
     model = snapshot.model
-    values = model.hand_set.applied_to(snapshot.checkpoints[0].state.values)
-    contents = [packed(_data_tensors(model)), packed_weights(model, values)]
+    repetition = Repetition(snapshot, epochs)
+    contents = [packed(_data_tensors(model)), packed_weights(model, repetition.starting_values())]
     usual = files_beside(path)
-    places = usual if replace else list(map(_free_place, usual, contents))
+    places = [
+        place if replace else free_place(place, partial(holds_same, content=content))
+        for place, content in zip(usual, contents, strict=True)
+    ]
     for place in (path, *places):
         check_destination(place, source_files(model.experiment))
     data, start = (place.name for place in places)
-    notes = _differences(snapshot)
+    notes = repetition.differences("PyTorch", with_units=False)
     network = model_source(model)
     classes = "".join(source for name, source in _OWN_CLASSES.items() if name in network)
     text = _OPENING.format(
         notes="".join(f"{note}\n" for note in notes),
-        epochs=max(int(model.settings.training.epochs), snapshot.state.epoch) if epochs is None else epochs,
+        epochs=repetition.epochs,
         seed=model.settings.seed,
         data=data,
         start=start,
@@ -117,12 +131,6 @@ def write_script(
     return " ".join([f"Wrote {path.name}, with {data} and {start} beside it.", *kept, *notes])
 
 
-def _free_place(usual: Path, content: bytes) -> Path:
-    """The usual place, or else the first numbered one, where writing `content` loses nothing."""
-    numbered = (usual.with_stem(f"{usual.stem}-{number}") for number in count(2))
-    return next(each for each in chain([usual], numbered) if not each.exists() or holds_same(each, content))
-
-
 def _data_tensors(model: Model) -> dict[str, NDArray[Any]]:
     """What a script's data file holds: each part's rows, and a mask for each tensor with frozen entries."""
     tensors: dict[str, NDArray[Any]] = {}
@@ -133,27 +141,3 @@ def _data_tensors(model: Model) -> dict[str, NDArray[Any]]:
         mask[list(frozen)] = 1.0
         tensors |= {f"frozen {name}": view for name, view in named_views(model, mask).items() if view.any()}
     return tensors
-
-
-def _differences(snapshot: Snapshot) -> list[str]:
-    """Why the script's numbers may not be the app's."""
-    model = snapshot.model
-    training = model.settings.training
-    randomness = {
-        "order of rows": training.shuffle and model.updates_per_epoch > 1,
-        "dropout": model.architecture and any(layer.dropout for layer in model.network.layers),
-        "input noise": model.architecture and training.input_noise,
-    }
-    drawn = " and ".join(name for name, used in randomness.items() if used)
-    notes = []
-    if drawn:
-        notes.append(f"PyTorch draws its own {drawn}, so its numbers differ as another seed's would.")
-    if any(edit.update for edit in snapshot.edits):
-        notes.append(
-            "Changes made during training are not replayed: it uses the latest settings from the start."
-        )
-    if model.architecture and model.unit_count:
-        notes.append("It trains the network alone, without the competitive layer.")
-    if snapshot.sealed:
-        notes.append("The held-out rows are sealed, and left out.")
-    return notes

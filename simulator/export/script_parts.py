@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping
 
+from simulator.export.repeating import has_batch_of_one, schedule_formula
+from simulator.layers.loss_spec import LossSpec
 from simulator.model.defaults import map_columns
 from simulator.model.model import Model
 from simulator.settings.experiment import CompetitiveSettings, TrainingSettings
@@ -21,37 +23,88 @@ def _optimizer(training: TrainingSettings) -> str:
         "adamw": ("AdamW", adaptive),
         "rmsprop": ("RMSprop", rmsprop),
     }
-    name, options = optimizers.get(training.optimizer, ("SGD", {"momentum": training.momentum}))
+    sgd = {"momentum": training.momentum}
+    if training.nesterov and training.momentum:
+        sgd["nesterov"] = True
+    name, options = optimizers.get(training.optimizer, ("SGD", sgd))
     given = {"lr": training.learning_rate, **options, "weight_decay": training.weight_decay}
     keywords = ", ".join(f"{key}={value!r}" for key, value in given.items())
-    return f"torch.optim.{name}(model.parameters(), {keywords})"
-
-
-def _loss(model: Model) -> str:
-    """The body of the script's `loss_of(logits, y)`."""
-    output = model.network.layers[-1]
-    if output.activation == "softmax":
-        return "    return nn.functional.cross_entropy(logits, y.long())"
-    target = (
-        "y[:, None]" if output.units == 1 else f"nn.functional.one_hot(y.long(), {output.units}).to(dtype)"
+    if training.decay_biases or not training.weight_decay:
+        return f"torch.optim.{name}(model.parameters(), {keywords})"
+    return (
+        f"torch.optim.{name}([\n"
+        '    {"params": [p for p in model.parameters() if p.dim() > 1]},\n'
+        '    {"params": [p for p in model.parameters() if p.dim() == 1], "weight_decay": 0},\n'
+        f"], {keywords})"
     )
-    outputs = "logits.sigmoid()" if output.activation == "sigmoid" else "logits"
-    squared = f"nn.functional.mse_loss({outputs}, target)"
+
+
+def _scheduler(section: TrainingSettings | CompetitiveSettings) -> list[str]:
+    """The line that makes the scheduler, if the rate changes."""
+    if section.schedule == "constant":
+        return []
+    epochs, factor = section.schedule_epochs, section.schedule_factor
+    own = {
+        "step": f"StepLR(optimizer, {epochs}, {factor!r})",
+        "exponential": f"ExponentialLR(optimizer, {factor!r} ** (1 / {epochs}))",
+        "linear": f"LinearLR(optimizer, 1.0, 0.0, {epochs})",
+        "cosine": f"CosineAnnealingLR(optimizer, {epochs})",
+    }
+    made = own.get(section.schedule, f"LambdaLR(optimizer, lambda epoch: {schedule_formula(section)})")
+    return [f"scheduler = torch.optim.lr_scheduler.{made}"]
+
+
+def _scheduler_step(section: TrainingSettings | CompetitiveSettings) -> list[str]:
+    """The lines that end an epoch, if the rate changes."""
+    if section.schedule == "cosine":
+        return [
+            "    if scheduler.last_epoch < scheduler.T_max:  # or it would rise again",
+            "        scheduler.step()",
+        ]
+    return [] if section.schedule == "constant" else ["    scheduler.step()"]
+
+
+def _targets(loss: LossSpec) -> str:
+    """The expression for what the outputs aim at, from the data's own `y`."""
+    target = "y"
+    if loss.one_of_many:
+        target = f"nn.functional.one_hot(y.long(), {loss.outputs}).to(dtype)"
+    elif loss.outputs == 1:
+        target = "y.reshape(-1, 1)"
+    return f"2 * {target} - 1" if loss.no else target
+
+
+def _outputs(loss: LossSpec) -> str:
+    """The expression for the outputs, from the logits."""
+    if loss.output in ("step", "sign"):
+        answers = f"torch.where(logits > 0, 1.0, {-1.0 if loss.output == 'sign' else 0.0}).to(dtype)"
+        return answers if loss.at_zero is None else f"{answers}.masked_fill(logits == 0, {loss.at_zero!r})"
+    return {"linear": "logits", "softmax": "logits.softmax(1)"}.get(loss.output, f"logits.{loss.output}()")
+
+
+def _loss(loss: LossSpec) -> str:
+    """The body of the script's `loss_of(logits, y)`, which is a mean over the rows."""
+    if loss.output == "softmax":
+        return f"    return nn.functional.cross_entropy(logits, {'y.long()' if loss.one_of_many else 'y'})"
+    sums_outputs = loss.sums_outputs and loss.outputs > 1
+    reduction = ', reduction="sum"' if sums_outputs else ""
+    reduced = ".sum()" if sums_outputs else ".mean()"
+    squared = f"nn.functional.mse_loss({_outputs(loss)}, target{reduction})"
     formula = {
-        "cross_entropy": "nn.functional.binary_cross_entropy_with_logits(logits, target)",
+        "cross_entropy": f"nn.functional.binary_cross_entropy_with_logits(logits, target{reduction})",
         "squared_error": squared,
         "half_squared_error": f"{squared} / 2",
-        "perceptron": "(((logits > 0).to(dtype) - target) * logits).sum(1).mean()",
-    }[model.settings.training.loss]
-    return f"    target = {target}\n    return {formula}"
+        "perceptron": f"(({_outputs(loss)} - target) * logits){reduced}",
+        "hinge": f"nn.functional.relu(1 - target * logits){reduced}",
+    }[loss.name]
+    return f"    target = {_targets(loss)}\n    return {formula}{' / len(y)' if sums_outputs else ''}"
 
 
-def _predicted(model: Model) -> str:
-    """The expression for each row's predicted class."""
-    output = model.network.layers[-1]
-    if output.units > 1:
-        return "logits.argmax(1)"
-    return f"(logits[:, 0] > {0.5 if output.activation == 'linear' else 0})"
+def _is_right(loss: LossSpec) -> str:
+    """The expression for whether each row is classified rightly: with several targets, in all of them."""
+    if loss.one_of_many:
+        return "logits.argmax(1) == y"
+    return f"(({_outputs(loss)} > {(loss.no + 1) / 2}) == y.reshape(logits.shape)).all(1)"
 
 
 def _measure(model: Model) -> list[str]:
@@ -60,18 +113,18 @@ def _measure(model: Model) -> list[str]:
         "\n\n@torch.no_grad()\ndef measure(part):",
         '    logits, y = model.eval()(data[f"{part}_x"]), data[f"{part}_y"]',
     ]
-    if not model.dataset.classes:
+    if model.dataset.task != "classification":
         return [*lines, '    return {"loss": loss_of(logits, y).item()}']
     return [
         *lines,
-        f"    right = {_predicted(model)} == y",
+        f"    right = {_is_right(model.network.loss)}",
         '    return {"loss": loss_of(logits, y).item(), "accuracy": right.to(dtype).mean().item()}',
     ]
 
 
 def _l1(training: TrainingSettings) -> list[str]:
     """The step that pulls weights towards zero, as `optimizers.shrink` does."""
-    pull = f"{training.learning_rate} * {training.l1}"
+    pull = f'optimizer.param_groups[0]["lr"] * {training.l1}'
     if training.optimizer in ("adam", "adamw"):
         unbiased = f'state["exp_avg_sq"] / (1 - {training.beta2} ** state["step"].item())'
         pull += f" / (({unbiased}).sqrt() + {training.epsilon})"
@@ -96,18 +149,23 @@ def _batch_loop(model: Model) -> list[str]:
         lines = ["    for batch in torch.arange(len(x), device=device).split(len(x)):  # all rows at once"]
     else:
         lines = [f"    for batch in {_order(model)}.split({model.batch_size}):"]
-    has_batch_of_one = 1 in (model.batch_size, len(model.train) % model.batch_size)
-    if any(layer.normalized for layer in model.network.layers) and has_batch_of_one:
+    if any(layer.normalized for layer in model.network.layers) and has_batch_of_one(model):
         lines += [
             "        for norm in (m for m in model.modules() if isinstance(m, nn.BatchNorm1d)):",
             "            norm.train(len(batch) > 1)  # one row has no spread of its own",
         ]
     noise = f" + {training.input_noise} * torch.randn_like(x[batch])" if training.input_noise else ""
-    lines += [
-        "        optimizer.zero_grad()",
-        f"        loss_of(model(x[batch]{noise}), y[batch]).backward()",
-        "        optimizer.step()",
-    ]
+    loss = f"loss_of(model(x[batch]{noise}), y[batch])"
+    if model.network.loss.sums_rows:
+        loss = f"({loss} * len(batch))"
+    lines += ["        optimizer.zero_grad()", f"        {loss}.backward()"]
+    if training.clip != "none":
+        if model.settings.value("network.frozen"):
+            lines.append(
+                "        for p, mask, _ in frozen:\n            p.grad[mask] = 0  # no part of the norm"
+            )
+        lines.append(f"        nn.utils.clip_grad_norm_(model.parameters(), {training.clip!r})")
+    lines.append("        optimizer.step()")
     if training.l1:
         lines += _l1(training)
     if model.settings.value("network.frozen"):
@@ -118,19 +176,26 @@ def _batch_loop(model: Model) -> list[str]:
 def network_part(model: Model) -> str:
     """The source that trains a network, and prints its metrics."""
     training = model.settings.training
-    lines = [f"optimizer = {_optimizer(training)}"]
+    lines = []
+    if not training.learn_biases:
+        lines += [
+            "for linear in (m for m in model.modules() if isinstance(m, nn.Linear) and m.bias is not None):",
+            "    linear.bias.requires_grad_(False)",
+        ]
+    lines += [f"optimizer = {_optimizer(training)}", *_scheduler(training)]
     if model.settings.value("network.frozen"):
         lines += [
             'frozen = [(p, data[f"frozen {n}"] > 0, p.detach().clone()) for n, p in model.named_parameters()',
-            '          if f"frozen {n}" in data]',
+            '          if f"frozen {n}" in data and p.requires_grad]',
         ]
-    lines += ["\n\ndef loss_of(logits, y):", _loss(model), *_measure(model), "\n"]
+    lines += ["\n\ndef loss_of(logits, y):", _loss(model.network.loss), *_measure(model), "\n"]
     if model.stops_early:
         lines.append('best_loss, best, waited = float("inf"), None, 0')
     lines += [
         "for epoch in range(1, EPOCHS + 1):",
         "    model.train()",
         *_batch_loop(model),
+        *_scheduler_step(training),
         "    if epoch % max(1, EPOCHS // 10) == 0:",
         """        print(f"epoch {epoch}: loss {measure('train')['loss']:.6f}")""",
     ]
@@ -152,7 +217,7 @@ def network_part(model: Model) -> str:
 
 
 def _winner_step(layer: CompetitiveSettings) -> list[str]:
-    """The nearest unit, and any neighbours, move towards one row."""
+    """The lines that find the share of the rate at which each unit moves towards one row."""
     handicap = " * (wins + 1)" if layer.frequency_sensitive else ""
     lines = [f"        winner = (((row - w) ** 2).sum(1){handicap}).argmin()"]
     if layer.frequency_sensitive:
@@ -163,14 +228,18 @@ def _winner_step(layer: CompetitiveSettings) -> list[str]:
             f"        radius = {layer.radius} / (1 + seen / {layer.radius_half_life})",
             "        share = share.fmax((-((place - place[winner]) ** 2).sum(1) / (2 * radius**2)).exp())",
         ]
-    return [*lines, "        share[winner] = 1", "        w += rate * share[:, None] * (row - w)"]
+    return [*lines, "        share[winner] = 1"]
 
 
 def competitive_part(model: Model) -> str:
     """The source that trains a competitive layer, and prints its quantization error."""
     layer = model.settings.competitive
     assert layer is not None
-    lines = ["w = model[0].weight.data  # a row for each unit"]
+    lines = [
+        "w = model[0].weight.data  # a row for each unit",
+        f"optimizer = torch.optim.SGD([w], lr={layer.learning_rate!r})",
+        *_scheduler(layer),
+    ]
     if model.preprocessing.derived:
         lines.append(f"x = x[:, :{model.preprocessing.base_inputs}]  # without the derived inputs")
     if model.competes and layer.frequency_sensitive:
@@ -182,15 +251,19 @@ def competitive_part(model: Model) -> str:
     lines += [
         "\nfor epoch in range(EPOCHS):",
         f"    for seen, row in enumerate(x[{_order(model)}], epoch * len(x)):",
-        f"        rate = {layer.learning_rate}{decay}",
     ]
     if model.competes:
-        lines += [*_winner_step(layer), "\nnearest = w[:, None]"]
+        lines += _winner_step(layer)
+        change = "share[:, None] * (row - w)"
     else:
-        lines += [
-            "        output = (w @ row)[:, None]",
-            f"        w += rate * output * {'(row - output * w)' if layer.rule == 'oja' else 'row'}",
-            "\nalong = nn.functional.normalize(w)\nnearest = (along @ x.T)[..., None] * along[:, None]",
-        ]
+        lines.append("        output = (w @ row)[:, None]")
+        change = "output * (row - output * w)" if layer.rule == "oja" else "output * row"
+    lines += [f"        w.grad = -{change}{decay}", "        optimizer.step()", *_scheduler_step(layer)]
+    if model.competes:
+        lines.append("\nnearest = w[:, None]")
+    else:
+        lines.append(
+            "\nalong = nn.functional.normalize(w)\nnearest = (along @ x.T)[..., None] * along[:, None]"
+        )
     lines.append('print(f"quantization_error {((x - nearest) ** 2).sum(2).amin(0).mean().item():.12g}")\n')
     return "\n".join(lines)

@@ -84,8 +84,11 @@ def layers_metadata(model: Model) -> dict[str, str]:
 
 
 def _has_plain_layers(model: Model) -> bool:
-    """Whether every hidden layer is dense, with no setting of its own but its width."""
-    return all(isinstance(each, int) for each in model.settings.value("network.hidden") or ())
+    """Whether every hidden layer is dense, with a named activation and only its width as its own."""
+    if not all(isinstance(each, int) for each in model.settings.value("network.hidden") or ()):
+        return False
+    hidden = model.network.layers[:-1] if model.architecture else ()
+    return all(layer.activation in ACTIVATIONS for layer in hidden)
 
 
 def packed_weights(model: Model, values: Floats) -> bytes:
@@ -99,6 +102,8 @@ def packed_weights(model: Model, values: Floats) -> bytes:
         "inputs": scaling.names,
         "input_mean": scaling.mean.tolist(),
         "input_deviation": scaling.deviation.tolist(),
+        "output": model.settings.value("network.output"),
+        "targets": model.target_names,
         "classes": model.dataset.classes,
         "target_mean": plain(scaling.target_mean),
         "target_deviation": plain(scaling.target_deviation),
@@ -154,6 +159,8 @@ def load_weights(run: Run, path: str | Path, activation: str | Sequence[str] | N
     message = f"Loaded the weights of {path.name}."
     if reshaped:
         message += " The network now has the file's layers and activation."
+    if metadata.get("output") not in (None, json.dumps(model.settings.value("network.output"))):
+        message += " They were trained with another kind of output unit."
     if metadata.get("input_mean") not in (None, json.dumps(model.preprocessing.mean.tolist())):
         message += " They were trained on other rows, or on inputs scaled in another way."
     return message

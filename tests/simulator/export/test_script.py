@@ -5,7 +5,9 @@ import sys
 import numpy as np
 import pytest
 
-from simulator.export import load_weights, write_script
+from simulator.export import load_weights, save_weights, write_script
+from tests.simulator.engine.test_every_option import OBJECTIVES
+from tests.simulator.export.random_experiments import RULES, competitive_layer, random_network
 
 DEEP = {
     "hidden": [4, 4, 4],
@@ -117,3 +119,32 @@ def test_files_beside_a_script_are_replaced_only_on_request(start, tmp_path, cap
 
     write_script(run.snapshot(), script, replace=True)
     assert [path.read_bytes() == b"mine" for path in theirs] == [False, False, True]
+
+
+def assert_reaches_the_engines_weights(run, fresh, folder, capsys):
+    """Run the script, and load both its weights and the run's own into `fresh`."""
+    write_script(run.snapshot(), folder / "train.py")
+    runpy.run_path(str(folder / "train.py"))
+    run.train()
+    printed = metrics_in(capsys.readouterr().out)
+    assert printed == pytest.approx({metric: run.metrics()[metric] for metric in printed}, abs=1e-9)
+    save_weights(run.snapshot(), folder / "own.safetensors")
+    for name in ("train.trained.safetensors", "own.safetensors"):
+        loaded = fresh.copy()
+        load_weights(loaded, folder / name)
+        np.testing.assert_allclose(loaded.values, run.values, atol=1e-9, rtol=0)
+        assert loaded.metrics()[next(iter(printed))] == pytest.approx(next(iter(printed.values())), abs=1e-9)
+
+
+@pytest.mark.parametrize("seed", range(3 * len(OBJECTIVES)))
+def test_random_networks_reach_the_engines_weights_which_load_back(start, tmp_path, capsys, seed):
+    sections = random_network(seed)
+    other = {"hidden": [5], "activation": "relu"} if "silenced" not in sections["network"] else {}
+    fresh = start(**sections | {"network": sections["network"] | other | {"frozen": []}})
+    assert_reaches_the_engines_weights(start(**sections), fresh, tmp_path, capsys)
+
+
+@pytest.mark.parametrize("rule", range(len(RULES)))
+def test_competitive_layers_follow_their_schedules(start, tmp_path, capsys, rule):
+    sections = competitive_layer(rule)
+    assert_reaches_the_engines_weights(start(**sections), start(**sections), tmp_path, capsys)

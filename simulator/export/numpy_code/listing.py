@@ -1,0 +1,123 @@
+"""Lines of NumPy code, with the step that each belongs to and the run's own value of each variable."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from simulator.base.arrays import Floats
+from simulator.layers.wiring import UnitGroup
+from simulator.settings.notation import Notation
+from simulator.training.cursor import CursorPosition, Phase
+from simulator.training.state import State
+from simulator.training.trace import Trace
+
+INDENT = "    "
+# Finds a value in the pending update. The number is the followed row's place in the batch.
+Reader = Callable[[Trace, int], ArrayLike]
+
+
+@dataclass(frozen=True, slots=True)
+class CodeLine:
+    """One line with its indentation, and where stepping executes it."""
+
+    text: str
+    phase: Phase | None = None
+    group: UnitGroup | None = None  # None where the line belongs to the whole phase
+
+    def runs_at(self, place: CursorPosition) -> bool:
+        if self.phase != place.phase:
+            return False
+        return self.group is None or (self.group.layer, self.group.stop) == (place.layer, place.stop)
+
+
+@dataclass(frozen=True, slots=True)
+class CodeVariable:
+    """What a name in the code stands for. One that an update changes has a value `after` it too."""
+
+    meaning: str
+    read: Reader
+    after: Reader | None = None
+
+
+@dataclass
+class Listing:
+    """The code of one model in one notation. The other modules of this folder write it, line by line.
+
+    In the notation W @ x, every array is the transpose of the engine's: an example is a column.
+    """
+
+    notation: Notation
+    setup: list[str] = field(default_factory=list)  # the lines before the loop
+    loop: list[CodeLine] = field(default_factory=list)
+    variables: dict[str, CodeVariable] = field(default_factory=dict)
+    # The arrays that a script must supply: constants, and the weights, which come from the flat values.
+    constants: dict[str, Floats] = field(default_factory=dict)
+    weights: dict[str, Callable[[Floats], Floats]] = field(default_factory=dict)
+    # How the next lines are written.
+    depth: int = 0
+    phase: Phase | None = None
+    group: UnitGroup | None = None
+
+    @property
+    def lines(self) -> list[CodeLine]:
+        return [*map(CodeLine, self.setup), CodeLine(""), *self.loop]
+
+    def add(self, text: str) -> None:
+        self.loop.append(CodeLine(INDENT * self.depth + text, self.phase, self.group))
+
+    def open_loop(self, header: str) -> None:
+        self.add(header)
+        self.depth += 1
+
+    def begin(self, phase: Phase | None, heading: str) -> None:
+        """Start a paragraph under a comment. Its lines are executed in `phase`."""
+        if not self.loop[-1].text.endswith(":"):
+            self.loop.append(CodeLine(""))
+        self.loop.append(CodeLine(f"{INDENT * self.depth}# {heading}"))
+        self.phase = phase
+        self.group = None
+
+    def define(self, name: str, meaning: str, read: Reader) -> str:
+        self.variables[name] = CodeVariable(meaning, read)
+        return name
+
+    def define_changing(self, name: str, meaning: str, read: Callable[[State], ArrayLike]) -> str:
+        """A variable that is carried from one update to the next."""
+        self.variables[name] = CodeVariable(
+            meaning, lambda trace, _: read(trace.before), lambda trace, _: read(trace.after)
+        )
+        return name
+
+    def define_weights(self, name: str, meaning: str, read: Callable[[Floats], Floats]) -> str:
+        self.weights[name] = read
+        return self.define_changing(name, meaning, lambda state: read(state.values))
+
+    def define_constant(self, name: str, meaning: str, array: Floats) -> str:
+        self.constants[name] = array
+        return self.define(name, meaning, lambda trace, _: array)
+
+    def define_setting(self, name: str, meaning: str, value: float) -> str:
+        """A number with a line of its own before the loop, which is written once."""
+        if name not in self.variables:
+            self.setup.append(f"{name} = {value!r}")
+        return self.define(name, meaning, lambda trace, _: value)
+
+    def oriented(self, array: Floats) -> Floats:
+        """One of the engine's arrays, as the code holds it."""
+        return np.atleast_2d(array).T if self.notation.transposed else array
+
+    def either(self, for_rows: str, for_columns: str) -> str:
+        """The text that suits the notation: where each example is a row, or where it is a column."""
+        return for_columns if self.notation.transposed else for_rows
+
+    @property
+    def over_examples(self) -> str:
+        """The arguments of a sum or a mean that leaves a number for each unit."""
+        return self.either("axis=0", "axis=1, keepdims=True")
+
+    @property
+    def over_units(self) -> str:
+        """The arguments of a sum or a maximum that leaves a number for each example."""
+        return self.either("axis=1, keepdims=True", "axis=0")

@@ -1,0 +1,97 @@
+"""The whole training loop as NumPy: epochs, batches, and in each the passes and the update."""
+
+from simulator.export.numpy_code.competitive import write_rule
+from simulator.export.numpy_code.expressions import times
+from simulator.export.numpy_code.listing import Listing
+from simulator.export.numpy_code.names import TapeNames
+from simulator.export.numpy_code.passes import write_backward, write_forward
+from simulator.export.numpy_code.update import UpdateCode
+from simulator.export.repeating import schedule_formula
+from simulator.model.model import Model
+from simulator.model.scheduled_rates import scheduled_share
+from simulator.settings.experiment import CompetitiveSettings, TrainingSettings
+from simulator.settings.notation import Notation
+
+# Not in NumPy itself, so code that calls one defines it first.
+DEFINITIONS = {"normal_cdf": "normal_cdf = np.vectorize(lambda z: math.erfc(-z / 2**0.5) / 2)"}
+
+
+def training_code(model: Model, notation: Notation, epochs: int) -> Listing:
+    """The code that trains a model for so many epochs."""
+    code = Listing(notation)
+    layer = model.settings.competitive
+    code.define("epoch", "the epochs so far", lambda trace, _: trace.before.epoch)
+    code.open_loop(f"for epoch in range({code.define_setting('epochs', 'passes over the data', epochs)}):")
+    unit_rate = "unit_rate" if model.architecture else "rate"
+    if model.architecture:
+        _write_rate(code, "rate", model.settings.training)
+    if layer:
+        _write_rate(code, unit_rate, layer)
+    rows = _write_network(code, model) if model.architecture else _all_rows(code, model)
+    if layer:
+        code.begin(None, "The competitive layer learns from one example at a time")
+        base = f"[:, :{model.preprocessing.base_inputs}]" if model.preprocessing.derived else ""
+        code.open_loop(f"for row in {rows}{base}:")
+        write_rule(code, model, layer, unit_rate)
+    text = "".join(line.text for line in code.loop)
+    code.setup += [definition for name, definition in DEFINITIONS.items() if f"{name}(" in text]
+    if "rng." in text:
+        code.setup.append(f"rng = np.random.default_rng({model.settings.seed})")
+    return code
+
+
+def _write_rate(code: Listing, name: str, section: TrainingSettings | CompetitiveSettings) -> None:
+    rate = float(section.learning_rate)
+    if section.schedule == "constant":
+        code.define_setting(name, "the learning rate η", rate)
+        return
+    meaning = "the learning rate η in this epoch"
+    code.define(name, meaning, lambda trace, _: rate * scheduled_share(section, trace.before.epoch))
+    code.add(f"{name} = {times(repr(rate), schedule_formula(section))}")
+
+
+def _all_rows(code: Listing, model: Model) -> str:
+    """The expression for an epoch's rows, for a competitive layer alone."""
+    code.define_constant("X", "the training inputs", code.oriented(model.train.x))
+    rows = code.either("X", "X.T")
+    return f"rng.permutation({rows})" if model.settings.training.shuffle else rows
+
+
+def _write_network(code: Listing, model: Model) -> str:
+    """Write a network's update, and return the expression for its batch's rows without any noise."""
+    names = TapeNames(code, model.network)
+    rows = _write_batch(code, model, names.of(model.network.tape.y))
+    update = UpdateCode(code, names, model)
+    code.begin("forward", "Forward pass")
+    write_forward(code, names, model)
+    write_backward(code, names, model, update.learning)
+    update.write()
+    return rows
+
+
+def _write_batch(code: Listing, model: Model, targets: str) -> str:
+    """Write the lines that give x, the `targets` and n, and return the expression for the batch's rows."""
+    training, count = model.settings.training, len(model.train)
+    all_x, all_targets = code.oriented(model.train.x), code.oriented(model.train.targets)
+    code.define("n", "the examples in the batch", lambda trace, _: len(trace.batch))
+    is_ordered_whole = model.updates_per_epoch == 1 and not (training.shuffle and model.unit_count)
+    if is_ordered_whole and not training.input_noise:
+        code.constants |= {"x": all_x, targets: all_targets}
+        code.setup.append(f"n = {code.either('len(x)', 'x.shape[1]')}")
+        return code.either("x", "x.T")
+    code.define_constant("X", "the training inputs", all_x)
+    code.define_constant(targets.upper(), "the training targets", all_targets)
+    code.define("batch", "which training examples, counted from 0", lambda trace, _: trace.batch)
+    order = (
+        f"rng.permutation({count})" if training.shuffle and not is_ordered_whole else f"np.arange({count})"
+    )
+    if model.updates_per_epoch == 1:
+        code.add(f"batch = {order}")
+    else:
+        size = model.batch_size
+        code.open_loop(f"for batch in np.split({order}, range({size}, {count}, {size})):")
+    taken = code.either("[batch]", "[:, batch]")
+    code.add(f"x, {targets}, n = X{taken}, {targets.upper()}{taken}, len(batch)")
+    if training.input_noise:
+        code.add(f"x = x + {training.input_noise!r} * rng.normal(size=x.shape)")
+    return code.either("X[batch]", "X.T[batch]")
