@@ -20,7 +20,7 @@ _APPLIES = {
     **dict.fromkeys(("panel", "size", "dark"), FIGURES),
     **dict.fromkeys(("csv", "predict", "sheet"), (".csv",)),
     "frames": (".gif",),
-    "replace": (".py",),
+    **dict.fromkeys(("replace", "numpy"), (".py",)),
     **dict.fromkeys(("epochs", "weights"), FORMATS[:-1]),  # all but .toml
 }
 
@@ -38,12 +38,18 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     parser.add_argument(
         "--activation",
-        type=lambda text: [name.strip() for name in text.split(",")] if "," in text else text,
+        type=_activations,
         metavar="NAME",
         help="of --weights made elsewhere: such as relu, or one for each hidden layer: relu,tanh",
     )
     parser.add_argument(
         "--replace", action="store_true", default=None, help="replace the data and weights beside a script"
+    )
+    parser.add_argument(
+        "--numpy",
+        action="store_true",
+        default=None,
+        help="write a script in NumPy alone, with its backward pass written out, and not in PyTorch",
     )
     figures = parser.add_argument_group("figures")
     figures.add_argument("--panel", help="such as network, boundary or loss; by default the whole window")
@@ -59,6 +65,15 @@ def add_arguments(parser: ArgumentParser) -> None:
     tables.add_argument("--sheet", help="the sheet of that table, if it is a workbook")
 
 
+def _activations(text: str) -> str | list[str]:
+    """One activation, or one for each layer. A comma inside brackets belongs to a formula."""
+    names = [""]
+    for piece in text.split(","):
+        is_open = names[-1].count("(") > names[-1].count(")")
+        names[-1:] = [f"{names[-1]},{piece}"] if is_open else [names[-1], piece.strip()]
+    return names[1:] if len(names) > 2 else text
+
+
 def main(arguments: Namespace) -> None:
     out = arguments.out.expanduser()
     suffix = arguments.out.suffix.lower()
@@ -69,7 +84,8 @@ def main(arguments: Namespace) -> None:
         print(export.load_weights(run, arguments.weights, arguments.activation))
     if suffix == ".py":
         epochs = None if arguments.epochs is None else run.epoch + arguments.epochs
-        print(export.write_script(run.snapshot(), out, epochs, replace=bool(arguments.replace)))
+        write = export.write_numpy_script if arguments.numpy else export.write_script
+        print(write(run.snapshot(), out, epochs, replace=bool(arguments.replace)))
         return
     notes: tuple[str, ...] = ()
     if suffix == ".toml":

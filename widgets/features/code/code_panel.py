@@ -1,16 +1,113 @@
-"""The network as plain NumPy."""
+"""The network as plain NumPy, with the step's lines lit and each variable's values under the pointer."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
+from html import escape
+
+from PySide6.QtGui import QGuiApplication
+from PySide6.QtWidgets import QToolTip
+
+from simulator.export.numpy_code.listing import CodeLine
+from simulator.export.numpy_code.script import whole_script
+from simulator.export.numpy_code.training import training_code
+from simulator.export.numpy_code.values import VariableView, view_of
+from simulator.export.repeating import Repetition
 from simulator.model.model import Model
+from widgets.controls import Button, column, label
+from widgets.controls.theme import theme
+from widgets.features.code.code_view import CodeView
 from widgets.panel import Panel
+from widgets.session.session import Session
+from widgets.session.view_state import ViewState
+
+TIP_MILLISECONDS = 3_600_000  # it stays for as long as the pointer does
+
+
+@dataclass(frozen=True, slots=True)
+class CodeFrame:
+    """What one frame of the panel shows."""
+
+    lines: list[CodeLine]
+    tip: str  # about the variable under the pointer, in HTML; empty if there is none
 
 
 class CodePanel(Panel):
-    """The network as plain NumPy."""
+    """The forward pass, the hand-written backward pass and the update, as a tutorial would write them."""
 
     name = "code"
     title = "Code"
-    area = "bottom"
+    area = "centre"
+    interval = 0.25
+    wants_room = True
+    on_request = True
+
+    def __init__(self, session: Session, save: Callable[[], object]) -> None:
+        super().__init__(session)
+        self._pointed = ""
+        self._tip = ""
+        self.view = CodeView()
+        self.view.pointed.connect(self._point_at)
+        self.copy = Button("Copy", self._copy, role="pill", tip="The whole script, with its data and weights")
+        self.save = Button("Save…", save, role="pill", tip="As a script that needs only NumPy")
+        self.corner.addWidget(self.copy)
+        self.corner.addWidget(self.save)
+        hint = label(
+            "Step to light each line. Point at a variable for its shape and values.", "small", wrap=True
+        )
+        self.setLayout(column(self.view, hint))
 
     @classmethod
     def applies(cls, model: Model) -> bool:
-        return False
+        return True
+
+    def prepare(self, view_state: ViewState) -> CodeFrame:
+        snapshot, name = view_state.snapshot, self._pointed
+        code = training_code(snapshot.model, snapshot.notation, Repetition(snapshot).epochs)
+        if name not in code.variables:
+            return CodeFrame(code.lines, "")
+        variable = code.variables[name]
+        view = view_of(variable, snapshot.trace, view_state.slot)
+        return CodeFrame(code.lines, _tip(name, variable.meaning, view))
+
+    def draw(self, view_state: ViewState, prepared: CodeFrame) -> None:
+        place = view_state.snapshot.place
+        self.view.show_lines([line.text for line in prepared.lines])
+        self.view.light([number for number, line in enumerate(prepared.lines) if line.runs_at(place)])
+        self._show_tip(prepared.tip if self._pointed else "")
+
+    def release(self) -> None:
+        self._show_tip("")
+
+    def _show_tip(self, tip: str) -> None:
+        if tip or self._tip:  # another widget's tip is left alone
+            QToolTip.showText(self.view.pointer, tip, self.view, msecShowTime=TIP_MILLISECONDS)
+        self._tip = tip
+
+    def _point_at(self, name: str) -> None:
+        self._pointed = name
+        self.refresh()
+
+    def _copy(self) -> None:
+        def put(script: str) -> None:
+            QGuiApplication.clipboard().setText(script)
+            self.session.notify("Copied the code as a script, with its data and starting weights.")
+
+        if view_state := self.session.view_state:
+            self.session.jobs.start(lambda job: whole_script(view_state.snapshot), put)
+
+
+def _tip(name: str, meaning: str, view: VariableView) -> str:
+    """A variable's name, shape, meaning and tables, as HTML that never wraps."""
+    shape = f"shape {view.shape}" if view.shape else "one number"
+    muted = f'style="color: {theme.colours.muted}; white-space: pre"'
+    parts = [
+        f'<div style="white-space: pre"><b>{name}</b>   {shape}</div><div {muted}>{escape(meaning)}</div>'
+    ]
+    for caption, rows in view.tables.items():
+        if caption:
+            parts.append(f"<div {muted}>{caption}</div>")
+        cells = ("".join(f'<td align="right"><nobr>{cell}</nobr></td>' for cell in row) for row in rows)
+        parts.append(
+            f'<table cellspacing="0" cellpadding="2">{"".join(f"<tr>{row}</tr>" for row in cells)}</table>'
+        )
+    return "".join(parts)

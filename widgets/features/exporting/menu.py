@@ -5,7 +5,13 @@ from functools import partial
 from widgets.controls.actions import Action
 from widgets.features.exporting.dialog import PictureDialog, copy, panel_pointed_at
 from widgets.features.exporting.loading_weights import choose_weights, open_weights
-from widgets.features.exporting.writing import SHEET_TITLES, export_script, export_sheet, export_weights
+from widgets.features.exporting.writing import (
+    SHEET_TITLES,
+    export_numpy_script,
+    export_script,
+    export_sheet,
+    export_weights,
+)
 from widgets.features.files.document import Document
 from widgets.window.window import Opener, Window
 
@@ -69,6 +75,13 @@ def install(window: Window, document: Document) -> Opener:
             "PyTorch script…",
             partial(export_script, window, document),
             tip="It repeats the experiment, on a GPU where there is one",
+        ),
+        action(
+            "export_numpy",
+            menu,
+            "NumPy script…",
+            partial(export_numpy_script, window, document),
+            tip="The same, with its backward pass written out by hand",
         ),
     )
     window.action_table.add(
