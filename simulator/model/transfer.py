@@ -43,11 +43,9 @@ def transferred(last: Model, new: Model, first_epoch: int) -> Model:
 def transfer_remark(model: Model) -> str:
     """What a user should know after a change of data that kept the weights."""
     assert model.previous
-    remark = (
-        f"The weights are kept, and the training rows of {data_title(model.previous)} are still measured."
-    )
+    remark = f"The weights are kept, and the earlier rows ({data_title(model.previous)}) are still measured."
     if model.settings.data.standardize:
-        remark += f" The new rows are scaled with the mean and deviation of {data_title(model.earlier[0])}."
+        remark += " The new rows are scaled with the earlier means and deviations."
     else:
         remark += " The new rows are unscaled, as the earlier ones were."
     learner = model.settings.training if model.architecture else model.settings.competitive

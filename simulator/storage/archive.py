@@ -14,7 +14,7 @@ from simulator.base.arrays import Floats, Integers
 from simulator.base.errors import Progress, StudioError
 from simulator.storage.atomic import replacing
 
-FORMAT = 2
+FORMAT = 3
 DESCRIPTION = "run.json"
 MOST_BYTES = 2_000_000_000  # unpacked
 MOST_DESCRIPTION_BYTES = 200_000_000

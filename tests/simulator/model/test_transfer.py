@@ -1,6 +1,8 @@
 import numpy as np
 import pytest
 import torch
+from hypothesis import given
+from hypothesis import strategies as st
 
 from simulator import Run, StudioError, cross_validate
 from simulator.training.stopping import Breakpoint
@@ -25,7 +27,7 @@ def test_training_goes_on_as_pytorch_does_with_a_new_optimizer_and_the_first_sca
     run = trained()
     moons = run.model.dataset.x[run.model.train.rows]
     network = run.to_torch()
-    assert "mean and deviation of Two moons" in run.change(CIRCLES)
+    assert "earlier means and deviations" in run.change(CIRCLES)
     run.train()
 
     def loss(x, y):
@@ -199,3 +201,42 @@ def test_a_unit_added_after_a_change_of_data_keeps_the_scaling_and_the_earlier_r
     run.reset()
     assert np.array_equal(run.x_train, rows) and "earlier_1_loss" in run.metrics()
     assert "rows of Two moons" in run.change({"data.source": "moons", "data.held_out": 0.7})
+
+
+@given(
+    st.lists(
+        st.tuples(
+            st.integers(0, 9),
+            st.sampled_from(
+                [
+                    CIRCLES,
+                    {"data.source": "xor"},
+                    {"data.source": "spirals", "data.rows": 30},
+                    {"data.noise": 0.1},
+                    {"data.held_out": 0.2},
+                    {"training.batch_size": 5},
+                    {"data.erased": [1]},
+                    {"network.hidden": [4]},
+                ]
+            ),
+        ),
+        max_size=6,
+    )
+)
+def test_any_series_of_changes_is_saved_and_replayed_exactly(start, tmp_path_factory, steps):
+    training = {"optimizer": "adam", "batch_size": 7}
+    run = start(
+        data={"rows": 40, "keep_weights": True}, network={"hidden": [3]}, training=training, competitive={}
+    )
+    for updates, changes in steps:
+        run.seek(run.update + updates)
+        run.change(changes)
+    run.train(1)
+    path = tmp_path_factory.mktemp("transfer") / "run.bprun"
+    run.save(path)
+    Run.open(path).save(path)
+    replayed = Run(Run.open(path).bookmark().without_checkpoints())
+    replayed.seek(0)
+    replayed.seek(run.update)
+    assert (replayed.values.tolist(), replayed.epoch) == (run.values.tolist(), run.epoch)
+    assert replayed.metrics() == run.metrics()

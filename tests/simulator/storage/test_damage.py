@@ -17,6 +17,9 @@ CONTENT = SAMPLE.read_bytes()
 ARRAYS = archive.read_archive(SAMPLE).arrays
 with zipfile.ZipFile(SAMPLE) as sample:
     DESCRIPTION = sample.read("run.json")
+NEWEST = archive.read_archive(SAMPLE.with_name("format-3.bprun"))
+SAMPLES = {1: (DESCRIPTION, ARRAYS), 3: (json.dumps({"format": 3, **NEWEST.description}), NEWEST.arrays)}
+ODD_VALUES = [None, -1, 0, 1, 7, 10**30, 0.5, True, "", "auto", [], [9999], {}]
 
 
 @pytest.fixture(scope="module")
@@ -24,11 +27,12 @@ def path(tmp_path_factory):
     return tmp_path_factory.mktemp("damage") / "run.bprun"
 
 
-def repack(path, description=None, **arrays):
+def repack(path, description=None, version=1, **arrays):
     """With right checksums, as another program might write it."""
+    usual_description, usual_arrays = SAMPLES[version]
     with zipfile.ZipFile(path, "w") as file:
-        file.writestr("run.json", json.dumps(description) if description else DESCRIPTION)
-        for name, array in {**ARRAYS, **arrays}.items():
+        file.writestr("run.json", json.dumps(description) if description else usual_description)
+        for name, array in {**usual_arrays, **arrays}.items():
             np.save(buffer := io.BytesIO(), array)
             file.writestr(f"{name}.npy", buffer.getvalue())
 
@@ -70,9 +74,15 @@ def test_altered_bytes_are_refused_or_change_nothing(path, flips):
         np.testing.assert_equal(archive.read_archive(path).arrays, ARRAYS)
 
 
-@pytest.mark.parametrize("name", ARRAYS)
-def test_no_array_reaches_the_kernels_unchecked(path, name):
-    array = ARRAYS[name]
+@pytest.mark.parametrize(
+    ("version", "name"),
+    [
+        *((1, name) for name in ARRAYS),
+        *((3, name) for name in NEWEST.arrays if name.startswith(("data/", "rows_1/", "edits/"))),
+    ],
+)
+def test_no_array_reaches_the_kernels_unchecked(path, version, name):
+    array = SAMPLES[version][1][name]
     for altered in (
         array[:-1],
         array[..., :-1],
@@ -80,13 +90,13 @@ def test_no_array_reaches_the_kernels_unchecked(path, name):
         array.astype(np.float32),
         np.asfortranarray(array),
     ):
-        repack(path, **{name: altered})
+        repack(path, version=version, **{name: altered})
         assert_refused_or_usable(path)
     for value in (-1, 10**6, *((np.nan, 1e300) if array.dtype == float else (2**62,))):
         for place in (0, -1):
             altered = array.copy()
             altered.flat[place] = value
-            repack(path, **{name: altered})
+            repack(path, version=version, **{name: altered})
             assert_refused_or_usable(path)
 
 
@@ -97,18 +107,47 @@ def places(value, way=()):
         yield from places(each, (*way, key))
 
 
-@settings(max_examples=80)
-@given(
-    st.sampled_from(list(places(json.loads(DESCRIPTION)))),
-    st.sampled_from([None, -1, 0, 1, 7, 10**30, 0.5, True, "", "auto", [], [9999], {}]),
-)
-def test_no_description_gives_a_traceback(path, way, value):
-    found = description = json.loads(DESCRIPTION)
+def repack_with_value(path, version, way, value):
+    found = description = json.loads(SAMPLES[version][0])
     for key in way[:-1]:
         found = found[key]
     found[way[-1]] = value
-    repack(path, description)
+    repack(path, description, version)
+
+
+@pytest.mark.parametrize("version", SAMPLES)
+@settings(max_examples=80)
+@given(st.data(), st.sampled_from(ODD_VALUES))
+def test_no_description_gives_a_traceback(path, version, draw, value):
+    way = draw.draw(st.sampled_from(list(places(json.loads(SAMPLES[version][0])))))
+    repack_with_value(path, version, way, value)
     assert_refused_or_usable(path)
+
+
+@pytest.mark.parametrize(
+    "way",
+    [
+        *((key,) for key in ("start", "more_rows", "kept_start", "notation")),
+        *(("settings", place, key) for place in (0, -1) for key in ("rows", "previous", "first_epoch")),
+        *(("more_rows", 0, key) for key in ("targets", "typed_no", "autoencoder", "target_mean", "inputs")),
+    ],
+    ids=str,
+)
+def test_no_field_of_format_3_gives_a_traceback(path, way):
+    for value in ODD_VALUES:
+        repack_with_value(path, 3, way, value)
+        assert_refused_or_usable(path)
+
+
+def test_other_data_with_a_network_of_another_size_is_refused(path):
+    description = json.loads(SAMPLES[3][0])
+    for settings_of_model in description["settings"]:
+        if settings_of_model["rows"] == 1:
+            for form in ("asked", "decided"):
+                settings_of_model[form]["network"]["hidden"] = [9, 9]
+    repack(path, description, 3)
+    with pytest.raises(StudioError, match="wrong with its settings"):
+        Run.open(path)
 
 
 def test_a_newer_file_says_so(path):

@@ -7,6 +7,7 @@ import pytest
 
 from simulator import Experiment, Run
 from simulator.export import load_weights
+from simulator.model.hand_set import Origin
 from simulator.storage.archive import FORMAT
 
 SAMPLES = Path(__file__).parent / "samples"
@@ -46,6 +47,19 @@ def test_format_2_keeps_what_it_added():
     assert (dataset.row_names[0].cells[3], dataset.conventions.percentages) == ("pet 3", ("fur",))
     assert [edit.forgets_best for edit in run.snapshot().edits] == [True, True]
     assert run.snapshot().curve("held_out_loss")[0][0] == 3
+
+
+def test_format_3_keeps_what_it_added():
+    run = Run.open(SAMPLES / "format-3.bprun")
+    dataset = run.model.dataset
+    assert (dataset.y.shape, dataset.typed_no, run.notation.sign) == ((16, 2), -1, -1)
+    assert (run.model.first_epoch, run.model.last_epoch, run.epoch) == (4, 10, 10)
+    assert run.metrics()["earlier_1_loss"] == pytest.approx(run.history.metrics["earlier_1_loss"][-1])
+    run.seek(0)
+    start = run.model.hand_set
+    assert (run.model.dataset.y.shape, run.values[1], start.count(Origin.TYPED)) == ((12, 2), 0.5, 1)
+    assert start.count(Origin.TRAINED) and run.model.network.layers[0].activation == "x * sigmoid(x)"
+    assert Run.open(SAMPLES / "format-3-autoencoder.bprun").model.dataset.task == "autoencoder"
 
 
 def test_a_saved_run_opens_whole():
