@@ -29,7 +29,7 @@ _OPENING = '''\
 The arithmetic is the app's up to rounding, which a rate that makes the loss oscillate will magnify.
 {notes}"""
 
-from pathlib import Path
+{imports}from pathlib import Path
 
 import torch
 from safetensors.torch import load_file, save_file
@@ -94,13 +94,13 @@ def write_script(
 ) -> str:
     """Write the script, with its data and starting weights beside it, and say what was written.
 
-    It trains for `epochs`: by default the experiment's count, or as far as the run has gone past that.
+    It trains until the run's epoch `epochs`: by default the experiment's last, or any later one reached.
     Other files in the place of those two are kept, and the new ones numbered, unless `replace` is set.
     """
     path = Path(path).expanduser()
     model = snapshot.model
     repetition = Repetition(snapshot, epochs)
-    contents = [packed(_data_tensors(model)), packed_weights(model, repetition.starting_values())]
+    contents = [packed(_data_tensors(model)), packed_weights(model, repetition.start.values)]
     usual = files_beside(path)
     places = [
         place if replace else free_place(place, partial(holds_same, content=content))
@@ -112,16 +112,18 @@ def write_script(
     notes = repetition.differences("PyTorch", with_units=False)
     network = model_source(model)
     classes = "".join(source for name, source in _OWN_CLASSES.items() if name in network)
+    training = network_part(model) if model.architecture else competitive_part(model, repetition.start)
     text = _OPENING.format(
+        imports="import math\n" if "math." in training else "",
         notes="".join(f"{note}\n" for note in notes),
-        epochs=repetition.epochs,
+        epochs=repetition.last_epoch,
         seed=model.settings.seed,
         data=data,
         start=start,
         classes=f"{classes}\n" if classes else "",
         model=network,
     )
-    text += network_part(model) if model.architecture else competitive_part(model)
+    text += training
     layers = "".join(f", {key!r}: {note!r}" for key, note in layers_metadata(model).items())
     text += _ENDING.format(trained=f"{path.stem}.trained.safetensors", layers=layers)
     for place, content in zip(places, contents, strict=True):

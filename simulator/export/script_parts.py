@@ -7,6 +7,7 @@ from simulator.layers.loss_spec import LossSpec
 from simulator.model.defaults import map_columns
 from simulator.model.model import Model
 from simulator.settings.experiment import CompetitiveSettings, TrainingSettings
+from simulator.training.state import State
 
 
 def _order(model: Model) -> str:
@@ -39,29 +40,30 @@ def _optimizer(training: TrainingSettings) -> str:
     )
 
 
-def _scheduler(section: TrainingSettings | CompetitiveSettings) -> list[str]:
-    """The line that makes the scheduler, if the rate changes."""
+def _schedule(
+    section: TrainingSettings | CompetitiveSettings, first_epoch: int
+) -> tuple[list[str], list[str]]:
+    """The lines that make the scheduler, and those that step it after an epoch. A constant rate has none."""
     if section.schedule == "constant":
-        return []
+        return [], []
     epochs, factor = section.schedule_epochs, section.schedule_factor
-    own = {
+    ready_made = {
         "step": f"StepLR(optimizer, {epochs}, {factor!r})",
         "exponential": f"ExponentialLR(optimizer, {factor!r} ** (1 / {epochs}))",
         "linear": f"LinearLR(optimizer, 1.0, 0.0, {epochs})",
         "cosine": f"CosineAnnealingLR(optimizer, {epochs})",
     }
-    made = own.get(section.schedule, f"LambdaLR(optimizer, lambda epoch: {schedule_formula(section)})")
-    return [f"scheduler = torch.optim.lr_scheduler.{made}"]
-
-
-def _scheduler_step(section: TrainingSettings | CompetitiveSettings) -> list[str]:
-    """The lines that end an epoch, if the rate changes."""
-    if section.schedule == "cosine":
-        return [
-            "    if scheduler.last_epoch < scheduler.T_max:  # or it would rise again",
-            "        scheduler.step()",
-        ]
-    return [] if section.schedule == "constant" else ["    scheduler.step()"]
+    step = ["    scheduler.step()"]
+    if first_epoch or section.schedule not in ready_made:  # those start at epoch 0
+        formula = schedule_formula(section)
+        if first_epoch:
+            formula = formula.replace("epoch", f"({first_epoch} + epoch)")
+        made = f"LambdaLR(optimizer, lambda epoch: {formula})"
+    else:
+        made = ready_made[section.schedule]
+        if section.schedule == "cosine":
+            step = [f"    if scheduler.last_epoch < {epochs}:  # or it would rise again", f"    {step[0]}"]
+    return [f"scheduler = torch.optim.lr_scheduler.{made}"], step
 
 
 def _targets(loss: LossSpec) -> str:
@@ -176,13 +178,14 @@ def _batch_loop(model: Model) -> list[str]:
 def network_part(model: Model) -> str:
     """The source that trains a network, and prints its metrics."""
     training = model.settings.training
+    scheduler, scheduler_step = _schedule(training, model.first_epoch)
     lines = []
     if not training.learn_biases:
         lines += [
             "for linear in (m for m in model.modules() if isinstance(m, nn.Linear) and m.bias is not None):",
             "    linear.bias.requires_grad_(False)",
         ]
-    lines += [f"optimizer = {_optimizer(training)}", *_scheduler(training)]
+    lines += [f"optimizer = {_optimizer(training)}", *scheduler]
     if model.settings.value("network.frozen"):
         lines += [
             'frozen = [(p, data[f"frozen {n}"] > 0, p.detach().clone()) for n, p in model.named_parameters()',
@@ -192,10 +195,10 @@ def network_part(model: Model) -> str:
     if model.stops_early:
         lines.append('best_loss, best, waited = float("inf"), None, 0')
     lines += [
-        "for epoch in range(1, EPOCHS + 1):",
+        f"for epoch in range({model.first_epoch + 1}, EPOCHS + 1):",
         "    model.train()",
         *_batch_loop(model),
-        *_scheduler_step(training),
+        *scheduler_step,
         "    if epoch % max(1, EPOCHS // 10) == 0:",
         """        print(f"epoch {epoch}: loss {measure('train')['loss']:.6f}")""",
     ]
@@ -231,26 +234,27 @@ def _winner_step(layer: CompetitiveSettings) -> list[str]:
     return [*lines, "        share[winner] = 1"]
 
 
-def competitive_part(model: Model) -> str:
+def competitive_part(model: Model, start: State) -> str:
     """The source that trains a competitive layer, and prints its quantization error."""
     layer = model.settings.competitive
     assert layer is not None
+    scheduler, scheduler_step = _schedule(layer, start.epoch)
     lines = [
         "w = model[0].weight.data  # a row for each unit",
         f"optimizer = torch.optim.SGD([w], lr={layer.learning_rate!r})",
-        *_scheduler(layer),
+        *scheduler,
     ]
     if model.preprocessing.derived:
         lines.append(f"x = x[:, :{model.preprocessing.base_inputs}]  # without the derived inputs")
     if model.competes and layer.frequency_sensitive:
-        lines.append("wins = torch.zeros_like(w[:, 0])")
+        lines.append(f"wins = torch.tensor({start.wins.tolist()}).to(w)")
     if model.competes and layer.map != "none":
         columns = map_columns(layer)
         lines.append(f"place = torch.tensor([divmod(unit, {columns}) for unit in range(len(w))]).to(w)")
     decay = "" if layer.half_life == "never" else f" / (1 + seen / {layer.half_life})"
     lines += [
-        "\nfor epoch in range(EPOCHS):",
-        f"    for seen, row in enumerate(x[{_order(model)}], epoch * len(x)):",
+        f"\nseen = {start.presented}\nfor epoch in range({start.epoch}, EPOCHS):",
+        f"    for row in x[{_order(model)}]:",
     ]
     if model.competes:
         lines += _winner_step(layer)
@@ -258,7 +262,12 @@ def competitive_part(model: Model) -> str:
     else:
         lines.append("        output = (w @ row)[:, None]")
         change = "output * (row - output * w)" if layer.rule == "oja" else "output * row"
-    lines += [f"        w.grad = -{change}{decay}", "        optimizer.step()", *_scheduler_step(layer)]
+    lines += [
+        f"        w.grad = -{change}{decay}",
+        "        optimizer.step()",
+        "        seen += 1",
+        *scheduler_step,
+    ]
     if model.competes:
         lines.append("\nnearest = w[:, None]")
     else:

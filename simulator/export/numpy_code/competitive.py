@@ -31,7 +31,7 @@ def write_rule(code: Listing, model: Model, layer: CompetitiveSettings, rate: st
     else:
         _write_association(code, layer, rate)
     if layer.half_life != "never" or (model.competes and layer.map != "none"):
-        code.setup.append("seen = 0")
+        code.counts["seen"] = lambda state: state.presented
         code.define("seen", "the examples before this one", lambda trace, slot: trace.before.presented + slot)
         code.add("seen += 1")
 
@@ -46,7 +46,7 @@ def _write_competition(code: Listing, layer: CompetitiveSettings, rate: str) -> 
         "winner", "the unit that wins, counted from 0", lambda trace, slot: trace.contest(slot).winner or 0
     )
     if layer.frequency_sensitive:
-        code.setup.append(f"wins = np.zeros({layer.units})")
+        code.counts["wins"] = lambda state: state.wins
         code.define(
             "wins", "each unit's wins before this example", lambda trace, slot: trace.contest(slot).wins
         )

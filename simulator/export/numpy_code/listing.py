@@ -52,9 +52,10 @@ class Listing:
     setup: list[str] = field(default_factory=list)  # the lines before the loop
     loop: list[CodeLine] = field(default_factory=list)
     variables: dict[str, CodeVariable] = field(default_factory=dict)
-    # The arrays that a script must supply: constants, and the weights, which come from the flat values.
+    # What a script must supply: constants, weights from the flat values, and counts from the state.
     constants: dict[str, Floats] = field(default_factory=dict)
     weights: dict[str, Callable[[Floats], Floats]] = field(default_factory=dict)
+    counts: dict[str, Callable[[State], ArrayLike]] = field(default_factory=dict)
     # How the next lines are written.
     depth: int = 0
     phase: Phase | None = None

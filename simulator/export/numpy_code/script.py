@@ -39,9 +39,8 @@ class NumpyScript:
         self._model = model = snapshot.model
         repetition = Repetition(snapshot, epochs)
         self.notes = repetition.differences("NumPy", with_units=True)
-        self._code = code = training_code(model, snapshot.notation, repetition.epochs)
+        self._code = code = training_code(model, snapshot.notation, repetition.last_epoch)
         self._scoring = Listing(snapshot.notation, depth=1)
-        start = repetition.starting_values()
         self.arrays: dict[str, Floats] = dict(code.constants)
         self._parts: dict[str, str] = {}  # the arguments with which `score` is called, by part
         if model.architecture:
@@ -56,7 +55,8 @@ class NumpyScript:
                     given = {f"x_{name}": part.x, f"{self._targets}_{name}": part.targets}
                     self.arrays |= {key: code.oriented(array) for key, array in given.items()}
                     self._parts[name] = ", ".join(given)
-        self.arrays |= {name: read(start) for name, read in code.weights.items()}
+        self.arrays |= {name: read(repetition.start.values) for name, read in code.weights.items()}
+        self.arrays |= {name: np.asarray(read(repetition.start)) for name, read in code.counts.items()}
         self.size = sum(array.size for array in self.arrays.values())
 
     def text(self, data_file: str | None = None) -> str:
@@ -131,7 +131,7 @@ def _write_scores(code: Listing, names: TapeNames, model: Model) -> None:
 def _literal(name: str, array: Floats) -> str:
     """The line that makes an array with every digit of its numbers; a long one has a line for each row."""
     line = f"{name} = np.array({array.tolist()})"
-    if len(line) <= 100 or array.ndim == 1:
+    if len(line) <= 100 or array.ndim < 2:
         return line
     return "\n".join([f"{name} = np.array([", *(f"{INDENT}{row}," for row in array.tolist()), "])"])
 

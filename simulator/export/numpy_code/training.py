@@ -16,12 +16,13 @@ from simulator.settings.notation import Notation
 DEFINITIONS = {"normal_cdf": "normal_cdf = np.vectorize(lambda z: math.erfc(-z / 2**0.5) / 2)"}
 
 
-def training_code(model: Model, notation: Notation, epochs: int) -> Listing:
-    """The code that trains a model for so many epochs."""
+def training_code(model: Model, notation: Notation, last_epoch: int) -> Listing:
+    """The code that trains a model from when its rows came, until an epoch."""
     code = Listing(notation)
     layer = model.settings.competitive
     code.define("epoch", "the epochs so far", lambda trace, _: trace.before.epoch)
-    code.open_loop(f"for epoch in range({code.define_setting('epochs', 'passes over the data', epochs)}):")
+    code.define_setting("epochs", "the epoch at which training ends", last_epoch)
+    code.open_loop(f"for epoch in range({f'{model.first_epoch}, ' if model.first_epoch else ''}epochs):")
     unit_rate = "unit_rate" if model.architecture else "rate"
     if model.architecture:
         _write_rate(code, "rate", model.settings.training)

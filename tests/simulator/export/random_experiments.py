@@ -54,3 +54,23 @@ def competitive_layer(index):
         "training": {"shuffle": False, "epochs": 5},
         "competitive": RULES[index] | schedule,
     }
+
+
+def on_other_data(start, sections):
+    """A run that has trained for three epochs and a batch, and then kept its weights on other rows."""
+    run = start(**sections | {"data": {"source": "blobs", "rows": 20, "keep_weights": True}})
+    run.train(3)
+    run.step("batch")
+    run.change({"data.seed": 77})
+    run.step("epoch")
+    assert run.model.first_epoch == 4
+    return run
+
+
+CHANGING_DATA = [
+    {"training": {"optimizer": "adam", "schedule": "cosine", "epochs": 6, "batch_size": 4, "shuffle": False}},
+    {
+        "training": {"epochs": 4, "shuffle": False},
+        "competitive": {"frequency_sensitive": True, "half_life": 20, "schedule": "exponential"},
+    },
+]

@@ -20,7 +20,14 @@ from simulator.export.numpy_code.training import DEFINITIONS, training_code
 from simulator.export.numpy_code.values import view_of
 from simulator.training.cursor import Places
 from tests.simulator.engine.test_every_option import OBJECTIVES
-from tests.simulator.export.random_experiments import NOTATIONS, RULES, competitive_layer, random_network
+from tests.simulator.export.random_experiments import (
+    CHANGING_DATA,
+    NOTATIONS,
+    RULES,
+    competitive_layer,
+    on_other_data,
+    random_network,
+)
 
 XOR = {"x": [[0, 0], [0, 1], [1, 0], [1, 1]], "y": [0, 1, 1, 0]}
 
@@ -183,3 +190,19 @@ def test_the_script_runs_alone_from_any_folder_and_replaces_no_other_file(start,
 def test_too_many_numbers_are_not_copied(start):
     with pytest.raises(StudioError, match="Save the script"):
         whole_script(start(network={"hidden": [400, 400]}).snapshot())
+
+
+@pytest.mark.parametrize("sections", CHANGING_DATA)
+def test_after_a_change_of_data_it_goes_on_from_the_weights_of_that_moment(start, sections):
+    assert (
+        "The data changed at epoch 4"
+        in assert_reaches_the_engines_weights(on_other_data(start, sections))["__doc__"]
+    )
+
+
+def test_it_starts_from_weights_that_were_typed_and_kept(start):
+    run = start(data=XOR, network={"hidden": [2]}, training={"epochs": 5})
+    run.train(3)
+    run.add_unit(0)
+    run.set_values(0, 1.5)
+    assert_reaches_the_engines_weights(run)

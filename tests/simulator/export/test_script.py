@@ -7,7 +7,13 @@ import pytest
 
 from simulator.export import load_weights, save_weights, write_script
 from tests.simulator.engine.test_every_option import OBJECTIVES
-from tests.simulator.export.random_experiments import RULES, competitive_layer, random_network
+from tests.simulator.export.random_experiments import (
+    CHANGING_DATA,
+    RULES,
+    competitive_layer,
+    on_other_data,
+    random_network,
+)
 
 DEEP = {
     "hidden": [4, 4, 4],
@@ -148,3 +154,11 @@ def test_random_networks_reach_the_engines_weights_which_load_back(start, tmp_pa
 def test_competitive_layers_follow_their_schedules(start, tmp_path, capsys, rule):
     sections = competitive_layer(rule)
     assert_reaches_the_engines_weights(start(**sections), start(**sections), tmp_path, capsys)
+
+
+@pytest.mark.parametrize("sections", CHANGING_DATA)
+def test_after_a_change_of_data_it_goes_on_from_the_weights_of_that_moment(start, tmp_path, capsys, sections):
+    run = on_other_data(start, sections)
+    assert_reaches_the_engines_weights(run, run.copy(), tmp_path, capsys)
+    assert "The data changed at epoch 4" in (tmp_path / "train.py").read_text()
+    assert "not replayed" not in (tmp_path / "train.py").read_text()

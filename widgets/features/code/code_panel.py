@@ -28,7 +28,8 @@ class CodeFrame:
     """What one frame of the panel shows."""
 
     lines: list[CodeLine]
-    tip: str  # about the variable under the pointer, in HTML; empty if there is none
+    pointed: str  # the name under the pointer
+    tip: str  # about it, in HTML; empty unless it is a variable
 
 
 class CodePanel(Panel):
@@ -44,8 +45,9 @@ class CodePanel(Panel):
     def __init__(self, session: Session, save: Callable[[], object]) -> None:
         super().__init__(session)
         self._pointed = ""
-        self._tip = ""
+        self._just_pointed = False
         self.view = CodeView()
+        self.view.viewport().setToolTipDuration(TIP_MILLISECONDS)
         self.view.pointed.connect(self._point_at)
         self.copy = Button("Copy", self._copy, role="pill", tip="The whole script, with its data and weights")
         self.save = Button("Save…", save, role="pill", tip="As a script that needs only NumPy")
@@ -62,29 +64,31 @@ class CodePanel(Panel):
 
     def prepare(self, view_state: ViewState) -> CodeFrame:
         snapshot, name = view_state.snapshot, self._pointed
-        code = training_code(snapshot.model, snapshot.notation, Repetition(snapshot).epochs)
+        code = training_code(snapshot.model, snapshot.notation, Repetition(snapshot).last_epoch)
         if name not in code.variables:
-            return CodeFrame(code.lines, "")
+            return CodeFrame(code.lines, name, "")
         variable = code.variables[name]
         view = view_of(variable, snapshot.trace, view_state.slot)
-        return CodeFrame(code.lines, _tip(name, variable.meaning, view))
+        return CodeFrame(code.lines, name, _tip(name, variable.meaning, view))
 
     def draw(self, view_state: ViewState, prepared: CodeFrame) -> None:
         place = view_state.snapshot.place
         self.view.show_lines([line.text for line in prepared.lines])
         self.view.light([number for number, line in enumerate(prepared.lines) if line.runs_at(place)])
-        self._show_tip(prepared.tip if self._pointed else "")
-
-    def release(self) -> None:
-        self._show_tip("")
+        if prepared.pointed == self._pointed:  # or else the pointer has moved on, and another frame is due
+            self._show_tip(prepared.tip)
 
     def _show_tip(self, tip: str) -> None:
-        if tip or self._tip:  # another widget's tip is left alone
-            QToolTip.showText(self.view.pointer, tip, self.view, msecShowTime=TIP_MILLISECONDS)
-        self._tip = tip
+        """Keep the tip up to date, and open it at once when the pointer has just come to a variable."""
+        viewport = self.view.viewport()
+        viewport.setToolTip(tip)
+        if self._just_pointed:
+            QToolTip.showText(self.view.pointer, tip, viewport, msecShowTime=TIP_MILLISECONDS)
+        self._just_pointed = False
 
     def _point_at(self, name: str) -> None:
         self._pointed = name
+        self._just_pointed = True
         self.refresh()
 
     def _copy(self) -> None:
