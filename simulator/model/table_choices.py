@@ -97,9 +97,11 @@ class TableChoices:
         return replace(self, target=target_setting(names), task=None, roles=roles, positive=None)
 
     def with_more_targets(self, names: Sequence[str], table: "Table") -> Self:
-        """These choices with some columns as targets, beside those that the table has."""
-        present = {column.name for column in table.columns if column.role == "target"}
-        return self.with_target([*table.targets, *(name for name in names if name not in present)], table)
+        """These choices with some columns as targets beside the table's own, in the table's order."""
+        places = {column.name: place for place, column in enumerate(table.columns)}
+        added = [name for name in names if table.columns[places[name]].role != "target"]
+        targets = sorted([*table.targets, *added], key=lambda name: places.get(name, 0))
+        return self.with_target(targets, table)
 
     def with_task(self, task: Task, table: "Table | None") -> Self:
         """These choices with another task.
@@ -108,7 +110,9 @@ class TableChoices:
         """
         if table and table.task == "regression" and task in TASKS_WITHOUT_TARGET:
             return replace(self, task=task, target=None)
-        target = self.target or (target_setting(table.targets) if table else None)
+        target = self.target
+        if table and task != "autoencoder":  # which finds its own class column, where none was chosen
+            target = target or target_setting(table.targets)
         positive = self.positive if task == "classification" else None
         return replace(self, task=task, target=target, positive=positive)
 

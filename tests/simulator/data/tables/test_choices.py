@@ -145,6 +145,13 @@ def test_pasted_text_is_kept_in_the_users_folder(home):
         keep_pasted("one line\n")
 
 
+def test_an_autoencoder_keeps_a_bit_that_was_only_guessed_to_be_the_target(text_file):
+    parsed = parse_table(text_file("a,b,c\n1,0,0\n0,1,0\n0,0,1\n1,1,0\n"))
+    choices = TableChoices()
+    table = choices.with_task("autoencoder", choices.interpret(parsed)).interpret(parsed)
+    assert [each.role for each in table.columns] == ["input"] * 3
+
+
 def test_clustering_keeps_a_measurement_that_was_the_target(text_file):
     parsed = parse_table(text_file(TREES))
     choices = TableChoices(target="girth")

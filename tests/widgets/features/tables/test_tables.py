@@ -72,14 +72,27 @@ def test_targets_are_added_and_taken_away_by_their_roles(studio, trees):
     student = studio()
     preview = preview_of(student, trees)
     give_role(student, preview, 3, "Add as a target")
-    assert (preview.target.currentText(), preview.task.currentText()) == ("species, soil", "classification")
+    assert (preview.target.currentText(), preview.task.currentText()) == ("soil, species", "classification")
     give_role(student, preview, 2, "Add as a target")
     assert preview.task.currentText() == "regression"
     give_role(student, preview, 4, "Input")
     student.click(preview.use)
     model = student.snapshot.model
-    assert model.experiment.data.target == model.target_names == ("soil", "girth")
+    assert model.experiment.data.target == model.target_names == ("girth", "soil")
     assert [feature.name for feature in model.dataset.features] == ["height", "species"]
+
+
+def test_a_run_that_keeps_its_weights_moves_to_another_table(studio, trees, tmp_path):
+    student = studio()
+    student.click(preview_of(student, trees).use)
+    student.window.session.change({"data.keep_weights": True})
+    student.window.session.send(lambda run: run.train(5))
+    student.until(lambda: student.snapshot.update == 5)
+    trained = student.snapshot.values.tolist()
+    (tmp_path / "more.csv").write_text(TREES.replace("2.5", "4.5"))
+    student.click(preview_of(student, tmp_path / "more.csv").use)
+    student.until(lambda: student.snapshot.model.experiment.data.source.endswith("more.csv"))
+    assert (student.snapshot.update, student.snapshot.values.tolist()) == (5, trained)
 
 
 def test_an_autoencoder_is_chosen_as_the_task(studio, trees):
