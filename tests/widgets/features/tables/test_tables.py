@@ -82,7 +82,7 @@ def test_targets_are_added_and_taken_away_by_their_roles(studio, trees):
     assert [feature.name for feature in model.dataset.features] == ["height", "species"]
 
 
-def test_a_run_that_keeps_its_weights_moves_to_another_table(studio, trees, tmp_path):
+def test_a_run_that_keeps_its_weights_moves_to_another_table(studio, trees, tmp_path, monkeypatch):
     student = studio()
     student.click(preview_of(student, trees).use)
     student.window.session.change({"data.keep_weights": True})
@@ -90,7 +90,9 @@ def test_a_run_that_keeps_its_weights_moves_to_another_table(studio, trees, tmp_
     student.until(lambda: student.snapshot.update == 5)
     trained = student.snapshot.values.tolist()
     (tmp_path / "more.csv").write_text(TREES.replace("2.5", "4.5"))
-    student.click(preview_of(student, tmp_path / "more.csv").use)
+    monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_: (str(tmp_path / "more.csv"), ""))
+    student.trigger("open_table")
+    student.click(shown_preview(student).use)
     student.until(lambda: student.snapshot.model.experiment.data.source.endswith("more.csv"))
     assert (student.snapshot.update, student.snapshot.values.tolist()) == (5, trained)
 
