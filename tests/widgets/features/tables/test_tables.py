@@ -272,7 +272,7 @@ def test_a_points_tooltip_names_its_row_as_plain_text(studio, tmp_path, panel, t
     student.settle()
     shown, model = student.panel(panel), student.snapshot.model
     if panel == "predictions":
-        place = shown.prepare(student.window.session.view_state)["train"][0]
+        place = shown.prepare(student.window.session.view_state)[0]["train"][0]
     else:
         place = shown.plot.places(model.train.x, model.train.y)[0]
     shown.plot.hovered.emit(tuple(place))
