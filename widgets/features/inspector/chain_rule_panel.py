@@ -1,20 +1,22 @@
 """The inspector: the arithmetic of the selected weight or unit, in symbols and in the run's own numbers."""
 
+from collections.abc import Iterable
 from functools import partial
 from typing import get_args
 
 from PySide6.QtCore import Signal
-from PySide6.QtGui import QResizeEvent
+from PySide6.QtGui import QGuiApplication, QResizeEvent
 
 from simulator.analysis.inspector.arithmetic import Stage, Subject
 from simulator.base.wording import number
+from simulator.export.solution.latex import step_latex
 from simulator.model.model import Model
 from simulator.run import Run
 from simulator.training.cursor import Places
 from simulator.training.history import WeightPath
 from widgets.controls import Button, Caption, Choice, column, holder, label, row
 from widgets.controls.theme import theme
-from widgets.features.inspector.page import ChosenStep, InspectorPage, lay_out
+from widgets.features.inspector.page import ChosenStep, Detail, InspectorPage, lay_out
 from widgets.features.inspector.quiz import Quiz
 from widgets.features.inspector.witnesses import Witnesses
 from widgets.features.inspector.worksheet import Worksheet
@@ -27,7 +29,7 @@ STAGE_TIPS: dict[Stage, str] = {
     "forward": "The weighted sum and the activation",
     "loss": "The followed row's loss",
     "backward": "The unit's error, and the gradient for the followed row",
-    "batch": "How the rows' gradients average into the batch's",
+    "batch": "How the rows' losses and gradients make the batch's",
     "update": "How decay and the optimizer give the new value",
     "matrices": "The same for the whole layer and the whole batch",
     "distance": "The unit's squared distance to the row",
@@ -50,9 +52,11 @@ class ChainRulePanel(Panel):
         super().__init__(session)
         self._chosen: ChosenStep | None = None
         self._view_state: ViewState | None = None
+        self._pinned_at: tuple[Subject, int, int] | None = None  # the selection, with its update and cursor
         # Plain copies of the widgets' state for `prepare`, which runs off the GUI thread.
         self._size = (640, 90)
         self._quizzing = False
+        self._detail: Detail | None = None
         self._plotting = False  # the history is shown in place of the arithmetic
         self._wide = False  # the history fits beside the arithmetic
         self.stages = {
@@ -83,10 +87,28 @@ class ChainRulePanel(Panel):
         self.quiz_button = Button(
             "Work it out myself", self._toggle_quiz, role="pill", tip=tip, checkable=True
         )
+        self.why = Button(
+            "Why?",
+            partial(self._toggle_detail, "why"),
+            role="pill",
+            tip="The reason for this step",
+            checkable=True,
+        )
+        tip = "Raise the value a little, on a copy, and see the change reach the loss"
+        self.nudge = Button(
+            "Nudge it", partial(self._toggle_detail, "nudge"), role="pill", tip=tip, checkable=True
+        )
+        tip = "The panel stays on your selection while you step. Let go of it, and follow the cursor again"
+        self.unpin = Button("Pinned · Follow again", session.select, role="pill", tip=tip)
+        self.copy = Button(
+            "Copy as LaTeX", self.copy_step, role="quiet", tip="Copy this step, with its numbers"
+        )
+        self.corner.addWidget(self.copy)
+        self.corner.addWidget(self.quiz_button)
         self._body = row(spacing=10)
         self._body.addWidget(self.sheet, 3)
         pager = row(self.earlier, self.count, self.later, spacing=0)
-        footer = row(self.witnesses, self.quiz, pager, self.quiz_button)
+        footer = row(self.witnesses, self.quiz, self.unpin, pager, self.why, self.nudge, spacing=4)
         footer.setStretch(0, 1)
         footer.setStretch(1, 1)
         self._footer = holder(footer)
@@ -98,13 +120,14 @@ class ChainRulePanel(Panel):
         )
         layout.setStretch(1, 1)
         self.setLayout(layout)
-        for widget in (self.quiz, self.stage_list, *self.stages.values()):
+        for widget in (self.quiz, self.unpin, self.stage_list, *self.stages.values()):
             widget.hide()
         self.sheet.resized.connect(self._note_sheet_size)
         self.sheet.step_chosen.connect(self._turn_to)
         self.sheet.source_clicked.connect(self._select_source)
         self.quiz.revealed.connect(self.refresh)
         self.quiz.answered.connect(self.answered)
+        session.opened.connect(self._start_afresh)
 
     @classmethod
     def applies(cls, model: Model) -> bool:
@@ -155,11 +178,30 @@ class ChainRulePanel(Panel):
         self._plotting = not self._plotting
         self.refresh()
 
+    def _toggle_detail(self, detail: Detail) -> None:
+        self._detail = None if self._detail == detail else detail
+        self.refresh()
+
+    def copy_step(self) -> None:
+        """Put the current step on the clipboard, as LaTeX."""
+        if self.sheet.hiding:
+            self.session.notify("Answer first: the copy would give the number away.")
+        elif self.sheet.page:
+            QGuiApplication.clipboard().setText(step_latex(self.sheet.page.line))
+            self.session.notify("The step is copied as LaTeX.")
+
+    def _start_afresh(self) -> None:
+        """End the quiz, and show the arithmetic again, now that a lesson or another run has opened."""
+        self._detail = None
+        self.quiz_button.setChecked(False)
+        self._toggle_quiz()
+
     def _toggle_quiz(self) -> None:
         self._quizzing = self.quiz_button.isChecked()
         self._plotting = False
         if self._quizzing:
             self.session.pause()
+            self._detail = None
             self._chosen = None
             page = self.sheet.page
             if page and page.selected and page.line.step.stage != "matrices":
@@ -191,7 +233,7 @@ class ChainRulePanel(Panel):
         last_subject = (
             shown.explanation.subject if shown and before and before.model is view_state.model else None
         )
-        page = lay_out(view_state, self._size, self._chosen, self._quizzing, last_subject)
+        page = lay_out(view_state, self._size, self._chosen, self._quizzing, last_subject, self._detail)
         plotted = page.line.step.stage != "matrices" if self._wide else self._plotting
         return page, view_state.snapshot.path([page.explanation.index]) if plotted else None
 
@@ -212,10 +254,19 @@ class ChainRulePanel(Panel):
         offered = [stage for stage in explanation.key_steps if not (self._quizzing and stage == "matrices")]
         self.stage_list.offer([(stage.capitalize(), stage) for stage in offered])
         self.stage_list.show_value(step.stage)
-        self.stage_list.setVisible(narrow)
+        listed = narrow or not self._has_room_for_stages(title, explanation.key_steps)
+        self.stage_list.setVisible(listed)
+        pinned = self._is_pinned(view_state, page)
+        self.unpin.setVisible(pinned)
         self.count.setVisible(not narrow)
+        self.copy.setVisible(self.width() > theme.px(650))
+        self.why.setVisible(not self._quizzing)
+        self.why.setChecked(page.with_reason)
+        self.nudge.setVisible(not self._quizzing)
+        self.nudge.setEnabled(view_state.selection.probe is None)  # a point of one's own has no loss
+        self.nudge.setChecked(page.nudge is not None)
         for stage, button in self.stages.items():
-            button.setVisible(stage in explanation.key_steps and not narrow)
+            button.setVisible(stage in explanation.key_steps and not listed)
             button.setEnabled(stage in offered)
             button.setChecked(stage == step.stage and not plotting)
         self.history.setVisible(not self._wide)
@@ -228,18 +279,43 @@ class ChainRulePanel(Panel):
         self.sheet.setVisible(not plotting)
         self._footer.setVisible(not plotting)
         self._draw_history(path, name)
+        about_a_parameter = explanation.subject.parameter is not None or step.stage in (
+            "batch",
+            "update",
+            "move",
+        )
+        self.session.inspected.emit(explanation.index if about_a_parameter else None)
+        terse = narrow or (pinned and not self._wide)
         if view_state.playing:
             self.witnesses.say("Pause to check these numbers.")
         elif step.claim and not quizzing:
             may_start_pytorch = page.selected or view_state.snapshot.cursor > 0  # not merely for a launch
-            self.witnesses.ask(view_state.snapshot, step.claim, may_start_pytorch, terse=narrow)
+            self.witnesses.ask(view_state.snapshot, step.claim, may_start_pytorch, terse=terse)
         elif page.selected:
             self.witnesses.say("")
         else:
-            self.witnesses.say("Following the cursor. Click any weight or unit to stay on it.")
+            self.witnesses.say("Following the cursor. Click a weight or unit to stay on it.")
+
+    def _has_room_for_stages(self, title: str, stages: Iterable[Stage]) -> bool:
+        """Whether a button for each stage leaves room for the whole title."""
+        buttons = [self.history, *(self.stages[stage] for stage in stages)]
+        taken = sum(button.sizeHint().width() for button in buttons)
+        return taken + self.subject.fontMetrics().horizontalAdvance(title) <= self.width()
+
+    def _is_pinned(self, view_state: ViewState, page: InspectorPage) -> bool:
+        """Whether a selection holds the panel while the cursor is inside an update, or has moved since."""
+        snapshot = view_state.snapshot
+        now = (page.explanation.subject, snapshot.update, snapshot.cursor)
+        if not page.selected or self._quizzing:
+            self._pinned_at = None
+            return False
+        if self._pinned_at is None or self._pinned_at[0] != page.explanation.subject:
+            self._pinned_at = now
+        return snapshot.cursor > 0 or now != self._pinned_at
 
     def release(self) -> None:
         self._view_state = None
+        self.session.inspected.emit(None)
         self.witnesses.say("")
 
     def _draw_history(self, path: WeightPath | None, name: str) -> None:

@@ -17,6 +17,12 @@ def install(window: Window) -> None:
         explain()
         cast(ChainRulePanel, window.panel(ChainRulePanel.name)).quiz_button.click()
 
+    def copy_step() -> None:
+        cast(ChainRulePanel, window.panel(ChainRulePanel.name)).copy_step()
+
+    def is_inspecting() -> bool:
+        return any(panel.name == ChainRulePanel.name for panel in window.workspace.visible_panels())
+
     def check() -> None:
         window.workspace.show_panel(GradientCheckPanel.name)
         cast(GradientCheckPanel, window.panel(GradientCheckPanel.name)).check()
@@ -30,6 +36,14 @@ def install(window: Window) -> None:
             work_it_out,
             "Ctrl+Shift+I",
             "Hide the next number until you have typed it",
+        ),
+        Action(
+            "copy_step",
+            "Analyse",
+            "Copy the step as LaTeX",
+            copy_step,
+            tip="The chain-rule panel's current step",
+            enabled=is_inspecting,
         ),
         Action(
             "check_gradients",

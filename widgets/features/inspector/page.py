@@ -1,26 +1,29 @@
 """Which steps of an explanation there is room for, written out and typeset. This runs off the GUI thread."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
 from simulator.analysis.inspector.arithmetic import MatrixTerm, Stage, Step, Subject
 from simulator.analysis.inspector.explanation import Explanation, explain, subject_at
-from simulator.analysis.inspector.rounding import WrittenStep, WrittenTerm, write_out
+from simulator.analysis.inspector.nudge import Nudge, nudge
+from simulator.analysis.inspector.rounding import WrittenStep, write_out
 from simulator.training.cursor import CursorPosition, Places
 from widgets.controls.theme import theme
-from widgets.controls.typeset import outline
+from widgets.features.inspector.boxes import CELL_HEIGHT, CHAIN, MATRIX_LABEL_HEIGHT, NAMED_CHAIN
+from widgets.features.inspector.strips import HEADING_HEIGHT, typeset_ahead
 from widgets.session.view_state import ViewState
 
 # Lengths in pixels, before any zoom.
-HEADING_HEIGHT = 22  # of a step's formula and sentence
-TERM_HEIGHT = 66  # of the box that holds a term
 LINE_GAP = 10  # between steps
-MATRIX_LABEL_HEIGHT = 20
-CELL_HEIGHT, CELL_WIDTH = 14, 52  # of a matrix
+DETAIL_HEIGHT = 110  # to allow for a reason or a nudge
+CELL_WIDTH = 52  # of a matrix
 TERM_WIDTH = 160  # to allow for each term of a sum
 RESULT_WIDTH = 260  # to allow for the rest of its line
 FEWEST_CELLS, MOST_CELLS = 3, 8  # along each side of a matrix
+
+Detail = Literal["why", "nudge"]  # what is open about the current step
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,8 +44,11 @@ class InspectorPage:
     lines: dict[int, WrittenStep]  # by position in the explanation's steps
     current: int  # a position, too
     zoom: float
-    body_height: int  # of a line's boxes
+    roomy: bool  # there is height enough for the terms' names under a chain
     selected: bool  # the user chose the subject; otherwise it follows the cursor
+    with_reason: bool
+    nudge: Nudge | None
+    detail_alone: bool  # the reason or the nudge stands in the step's place, for want of room
 
     @property
     def line(self) -> WrittenStep:
@@ -55,6 +61,7 @@ def lay_out(
     chosen: ChosenStep | None,
     quizzing: bool,
     last_subject: Subject | None,
+    detail: Detail | None,
 ) -> InspectorPage:
     """Explain the selection, or what the cursor is on, in as many steps as fit in `size`.
 
@@ -83,6 +90,12 @@ def lay_out(
         chosen = None
     current = _current_step(explanation, chosen, place, quizzing)
 
+    nudged = nudge(snapshot.trace, explanation, current) if detail == "nudge" and probe is None else None
+    has_detail = detail == "why" or nudged is not None
+    if has_detail:
+        height -= DETAIL_HEIGHT
+    roomy = height > HEADING_HEIGHT + NAMED_CHAIN.height + LINE_GAP
+
     # Steps with matrices never share a page with the others.
     stage = explanation.steps[current].stage
     in_matrices = stage == "matrices"
@@ -93,10 +106,10 @@ def lay_out(
     ]
     cells_height = (height + LINE_GAP) / len(candidates) - LINE_GAP - HEADING_HEIGHT - MATRIX_LABEL_HEIGHT
     rows = int(min(MOST_CELLS, max(FEWEST_CELLS, cells_height // CELL_HEIGHT)))
-    body_height = TERM_HEIGHT
+    body_height = CHAIN.height + LINE_GAP if roomy else CHAIN.height
     if in_matrices:
-        body_height = max(TERM_HEIGHT, MATRIX_LABEL_HEIGHT + rows * CELL_HEIGHT + 4)
-    count = max(1, int((height + 3 * LINE_GAP) // (HEADING_HEIGHT + body_height + LINE_GAP)))
+        body_height = MATRIX_LABEL_HEIGHT + rows * CELL_HEIGHT + 4
+    count = max(1, int((height + LINE_GAP) // (HEADING_HEIGHT + body_height + LINE_GAP)))
     # Start where the stage does, if the current step then shows; or earlier, if that fills the page.
     first = max(explanation.steps_of(stage)[0], current - count + 1)
     first = max(candidates[0], min(first, candidates[-1] - count + 1))
@@ -105,18 +118,15 @@ def lay_out(
         for position in candidates
         if first <= position < first + count
     }
-    for line in lines.values():  # fill the typesetter's cache here, so that painting need not wait for it
-        outline(line.step.formula)
-        outline(line.result.of.symbol, False)
-        for part in (*line.parts, line.result):
-            if isinstance(part, WrittenTerm):
-                outline(part.of.symbol)
-    return InspectorPage(explanation, lines, current, zoom, body_height, selected)
+    for position, line in lines.items():
+        typeset_ahead(line, detail == "why" and position == current, nudged)
+    alone = has_detail and height < CHAIN.height
+    return InspectorPage(explanation, lines, current, zoom, roomy, selected, detail == "why", nudged, alone)
 
 
 def _zoom(width: int, height: int) -> float:
     """Enlarge a wide page a little if it is tall, or if it has room to spare but not for a second line."""
-    one_line = theme.px(HEADING_HEIGHT + TERM_HEIGHT)
+    one_line = theme.px(HEADING_HEIGHT + CHAIN.height)
     has_room = height > theme.px(650) or 1.3 * one_line < height < 2 * one_line - theme.px(LINE_GAP)
     return theme.scale * (1.12 if has_room and width > theme.px(700) else 1.0)
 

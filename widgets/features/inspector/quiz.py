@@ -3,14 +3,15 @@
 from collections.abc import Callable
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QLineEdit, QSizePolicy, QWidget
+from PySide6.QtWidgets import QLineEdit, QWidget
 
-from simulator.analysis.inspector.rounding import WrittenStep, is_right
+from simulator.analysis.inspector.rounding import WrittenStep, is_right, written
+from simulator.analysis.inspector.typed_answer import typed_answer
 from simulator.base.errors import StudioError
-from simulator.base.wording import short_number
-from simulator.settings.typed import typed_number
-from widgets.controls import Button, Caption, row
+from widgets.controls import Button, label, row
 from widgets.controls.theme import restyle, theme
+
+TRIES = 2
 
 
 class Quiz(QWidget):
@@ -24,44 +25,53 @@ class Quiz(QWidget):
         self.unanswered = False  # the number is still hidden
         self._line: WrittenStep | None = None
         self._question: object = None
+        self._tries_left = TRIES
         self.entry = QLineEdit(placeholderText="Your answer")
         self.entry.setAccessibleName("Your answer")
-        self.entry.setToolTip("Type the hidden number, to two figures or more, and press Enter")
-        self.entry.setMaximumWidth(theme.px(130))
+        self.entry.setToolTip("Type the hidden number, to two figures or more, or arithmetic that gives it")
+        self.entry.setFixedWidth(theme.px(170))
         self.entry.returnPressed.connect(self._check_answer)
-        self.verdict = Caption()
+        self.verdict = label(role="small", wrap=True)
         self.show_me = Button(
-            "Show me", lambda: self._reveal("", "small"), role="quiet", tip="Show the number"
+            "Show me", lambda: self._reveal("It is", "small"), role="quiet", tip="Show the number"
         )
         self.next = Button("Next", go_on, role="pill", tip="Go on to the next number")
         self.next.setAutoDefault(True)  # so that Enter presses it
-        self.setLayout(row(self.entry, self.next, self.verdict, self.show_me))
-        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        layout = row(self.entry, self.next, self.verdict, self.show_me)
+        layout.setStretchFactor(self.verdict, 1)
+        self.setLayout(layout)
 
     def ask(self, line: WrittenStep | None, title: str = "") -> None:
         """Ask for a step's result, or with None for nothing. The same question again keeps its answer."""
         question = line and (title, line.step.formula, line.step.result.value)
         if line and question != self._question:
             self.entry.clear()
-            self._show(True, "Type it, then press Enter.", "small")
+            self._tries_left = TRIES
+            self._show(True, "Type it or its arithmetic, then Enter.", "small")
         self._line = line
         self._question = question
 
     def _check_answer(self) -> None:
         try:
-            typed = typed_number(self.entry.text())
+            typed = typed_answer(self.entry.text())
         except StudioError as error:
             self._show(True, str(error), "bad")
             return
-        if self._line:
-            right = is_right(self._line, typed)
-            mistake = "Mind the sign" if is_right(self._line, -typed) else f"Not {short_number(typed)}"
-            self._reveal("✓ Right: " if right else f"✗ {mistake}: ", "good" if right else "bad")
+        if not self._line:
+            return
+        right = is_right(self._line, typed)
+        mistake = "Mind the sign" if is_right(self._line, -typed) else f"Not {written(typed)}"
+        self._tries_left -= 1
+        if right or not self._tries_left:
+            self._reveal("✓ Right: it is" if right else f"✗ {mistake}: it is", "good" if right else "bad")
             self.answered.emit(right)
+        else:
+            self._show(True, f"✗ {mistake}. Try once more.", "bad")
+            self.entry.selectAll()
 
-    def _reveal(self, prefix: str, role: str) -> None:
+    def _reveal(self, lead: str, role: str) -> None:
         if self._line:
-            self._show(False, f"{prefix}{self._line.working} = {self._line.result.text}", role)
+            self._show(False, f"{lead} {self._line.result.text}.", role)
             self.revealed.emit()
 
     def _show(self, unanswered: bool, text: str, role: str) -> None:

@@ -3,23 +3,22 @@
 Clicking a term that was itself calculated shows that calculation.
 """
 
+from functools import partial
+
 from PySide6.QtCore import QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from simulator.analysis.inspector.arithmetic import Term
-from simulator.analysis.inspector.rounding import WrittenStep
 from widgets.controls import plain_tip
 from widgets.controls.theme import theme
-from widgets.controls.typeset import outline
 from widgets.controls.wheel import notches
-from widgets.features.inspector.boxes import boxes_of, draw_formula, draw_text, text_width
-from widgets.features.inspector.page import HEADING_HEIGHT, LINE_GAP, InspectorPage
+from widgets.features.inspector.page import LINE_GAP, InspectorPage
+from widgets.features.inspector.strips import Strip, nudge_strip, on_violet, reason_strip, stacked, step_strip
 
-BOX_GAP = 6.0  # between boxes, where there is room
+MARGIN = 12  # for the bar that marks the current step among several
+SHRINKING = 0.96  # a page that is too tall is scaled by this until it fits
 LEAST_ZOOM = 0.3  # a page that is still too tall at this scale is cut off
-HEADING_FONT_SIZE = 12
-FORMULA_FONT_SIZE = 14
 
 
 class Worksheet(QWidget):
@@ -44,7 +43,12 @@ class Worksheet(QWidget):
         self.page = page
         self.hiding = hiding
         result = "?" if hiding else page.line.result.text
-        self.setAccessibleDescription(f"{page.line.step.sentence} {page.line.working} = {result}")
+        told = f"{page.line.step.sentence} {page.line.working} = {result}"
+        if page.nudge:
+            told += f" {page.nudge.sentence}"
+        elif page.with_reason and page.line.step.why:
+            told += f" {page.line.step.why.text}"
+        self.setAccessibleDescription(told)
         self.update()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -53,65 +57,48 @@ class Worksheet(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         if (page := self.page) is None:
             return
-        several = len(page.lines) > 1
-        pitch = HEADING_HEIGHT + page.body_height + LINE_GAP
-        needed = len(page.lines) * pitch - LINE_GAP
-        zoom = max(LEAST_ZOOM, min(page.zoom, self.height() / needed))
-        spare = self.height() / zoom - needed
-        padding = min(8.0, spare / (3 * len(page.lines)))  # between a heading and its boxes
-        top = padding if several else (spare - padding) / 2
-        margin = 12 if several else 0  # for the bar that marks the current step
+        several = len(page.lines) > 1 and not page.detail_alone
+        margin = MARGIN if several else 0
+        zoom = page.zoom
+        while True:
+            strips = self._strips(page, self.width() / zoom - margin, several)
+            needed = sum(strip.height + LINE_GAP for strip in strips.values()) - LINE_GAP
+            spare = self.height() / zoom - needed
+            if spare >= -1 or zoom < LEAST_ZOOM:
+                break
+            zoom *= SHRINKING
+        padding = max(0.0, min(12.0, spare / (len(strips) + 1)))
+        top = padding
         self.terms = []
         self._line_areas = {}
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.scale(zoom, zoom)
-            for position, line in page.lines.items():
-                area = QRectF(margin, top, self.width() / zoom - margin, pitch - LINE_GAP + padding)
+            for position, strip in strips.items():
+                area = QRectF(margin, top, self.width() / zoom - margin, strip.height)
                 self._line_areas[position] = painter.transform().mapRect(area)
                 if several and position == page.current:
                     painter.fillRect(QRectF(0, top + 2, 3, area.height() - 2), QColor(theme.colours.violet))
-                self._paint_heading(
-                    painter, QRectF(margin, top, area.width(), HEADING_HEIGHT - 4), line, several
-                )
-                self._paint_equation(
-                    painter,
-                    area.adjusted(0, HEADING_HEIGHT + padding, 0, 0),
-                    line,
-                    self.hiding and position == page.current,
-                )
-                top += pitch + 2 * padding
+                self.terms += strip.paint(painter, area)
+                top += strip.height + LINE_GAP + padding
 
-    def _paint_heading(self, painter: QPainter, area: QRectF, line: WrittenStep, with_stage: bool) -> None:
-        step = line.step
-        if with_stage:
-            stage = step.stage.capitalize()
-            draw_text(painter, area, stage, HEADING_FONT_SIZE, theme.colours.ink, bold=True, left=True)
-            area.adjust(text_width(stage, HEADING_FONT_SIZE, bold=True) + 8, 0, 0, 0)
-        formula_width = outline(step.formula).width * FORMULA_FONT_SIZE
-        sentence_width = max(
-            0.0, min(text_width(step.sentence, HEADING_FONT_SIZE), area.width() - formula_width - 16)
-        )
-        draw_formula(painter, step.formula, FORMULA_FONT_SIZE, area.left(), area.center().y() + 4)
-        sentence = QRectF(area.left() + formula_width + 14, area.top(), sentence_width, area.height())
-        draw_text(painter, sentence, step.sentence, HEADING_FONT_SIZE, theme.colours.muted, left=True)
-
-    def _paint_equation(self, painter: QPainter, area: QRectF, line: WrittenStep, hidden: bool) -> None:
-        boxes = boxes_of(line, hidden)
-        needed = sum(box.width for box in boxes)
-        gap = min(BOX_GAP, max(0.0, (area.width() - needed) / len(boxes)))
-        shrink = min(1.0, area.width() / needed)
-        painter.save()
-        painter.translate(area.left(), area.center().y())
-        painter.scale(shrink, shrink)
-        left = 0.0
-        for box in boxes:
-            room = QRectF(left, -area.height() / 2, box.width, area.height())
-            box.paint(painter, room)
-            if box.term:
-                self.terms.append((painter.transform().mapRect(room), box.term))
-            left += box.width + gap
-        painter.restore()
+    def _strips(self, page: InspectorPage, width: float, with_stage: bool) -> dict[int, Strip]:
+        """What to paint for each step on the page. The current one has its reason or its nudge."""
+        details = []
+        if page.nudge:
+            details.append(on_violet(partial(nudge_strip, page.nudge), width))
+        elif page.with_reason and page.line.step.why:
+            details.append(on_violet(partial(reason_strip, page.line.step.why), width))
+        if details and page.detail_alone:
+            return {page.current: details[0]}
+        strips = {}
+        for position, line in page.lines.items():
+            hidden = self.hiding and position == page.current
+            strips[position] = step_strip(
+                line, width, theme.colours.well, roomy=page.roomy, hidden=hidden, with_stage=with_stage
+            )
+        strips[page.current] = stacked([strips[page.current], *details], gap=6)
+        return strips
 
     def _term_at(self, event: QMouseEvent) -> Term | None:
         return next((term for area, term in self.terms if area.contains(event.position())), None)
@@ -122,14 +109,12 @@ class Worksheet(QWidget):
         )
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        term, position = self._term_at(event), self._line_at(event)
+        term = self._term_at(event)
         tip = ""
         if term:
             tip = f"{term.name}: {' × '.join(f'{each:.15g}' for each in term.factors)}"
             if term.source:
                 tip += "\nClick to see where it comes from."
-        elif self.page and position in self.page.lines:
-            tip = self.page.lines[position].step.sentence
         self.setToolTip(plain_tip(tip) if tip else "")
         self.setCursor(
             Qt.CursorShape.PointingHandCursor if term and term.source else Qt.CursorShape.ArrowCursor

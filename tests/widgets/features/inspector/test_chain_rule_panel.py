@@ -5,13 +5,15 @@ import sys
 import numpy as np
 import pytest
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QColor
+from PySide6.QtGui import QColor, QGuiApplication
 
+from simulator.analysis.inspector import derivations
 from simulator.analysis.inspector.arithmetic import Subject
 from simulator.analysis.inspector.explanation import explain
-from simulator.analysis.inspector.rounding import WrittenTerm
+from simulator.analysis.inspector.rounding import WrittenTerm, write_out
 from widgets.controls.theme import theme
 from widgets.controls.typeset import outline
+from widgets.features.inspector.boxes import formulas_of
 
 
 @pytest.fixture
@@ -70,7 +72,7 @@ def test_a_weight_shows_its_chain_rule_its_witnesses_and_its_update(xor):
 
 def test_with_nothing_selected_it_follows_the_cursor_and_a_term_leads_to_its_source(xor):
     student, panel, _ = xor
-    assert "Click any weight" in panel.witnesses.autograd.text()
+    assert "Click a" in panel.witnesses.autograd.text()
     student.trigger("by_neuron")
     seen = []
     for _ in range(7):
@@ -96,17 +98,73 @@ def test_working_it_out_hides_each_number_until_it_is_typed(xor):
     assert not panel.witnesses.isVisible()
     student.type(panel.quiz.entry, "one")
     assert "not a number" in panel.quiz.verdict.text() and panel.sheet.hiding
-    student.type(panel.quiz.entry, "1.40")  # 1.689 − 0.287
-    assert panel.quiz.verdict.text() == "✓ Right: 1.6891 × 1 + (−0.2874 × 1) + 0 = 1.4017"
+    student.type(panel.quiz.entry, "1.689 + 0.287")
+    assert panel.quiz.verdict.text() == "✗ Not 1.976. Try once more." and panel.sheet.hiding
+    student.type(panel.quiz.entry, "1.689 * 1 - 0.287")
+    assert panel.quiz.verdict.text() == "✓ Right: it is 1.4017."
     assert not panel.sheet.hiding
     student.press(Qt.Key_Return)
     assert panel.sheet.hiding and student.snapshot.cursor == 0
     student.type(panel.quiz.entry, "-0.802")
-    assert panel.quiz.verdict.text().startswith("✗ Mind the sign: sigmoid(1.4017")
+    assert panel.quiz.verdict.text() == "✗ Mind the sign. Try once more."
+    student.type(panel.quiz.entry, "0.5")
+    assert panel.quiz.verdict.text() == "✗ Not 0.5: it is 0.8025."
     student.press(Qt.Key_Return)
     assert student.snapshot.cursor == 1 and panel.subject.text().startswith("Hidden 1 unit 2")
     student.click(panel.quiz.show_me)
     assert not panel.sheet.hiding and answers == [True, False]
+
+
+def test_long_feedback_is_shown_whole_and_a_lesson_ends_the_quiz(xor):
+    student, panel, _ = xor
+    student.trigger("work_it_out")
+    student.type(panel.quiz.entry, "0.35 * 0.1 + 0.9 * 0.8 + qqq(2)")
+    verdict = panel.quiz.verdict
+    assert "The functions are" in verdict.text()
+    student.qtbot.waitUntil(lambda: verdict.height() >= verdict.heightForWidth(verdict.width()))
+    assert panel.rect().contains(verdict.mapTo(panel, verdict.rect().bottomRight()))
+    student.window.open("xor-sigmoid")
+    student.until(lambda: not panel.quiz_button.isChecked())
+    student.settle()
+    assert not panel.sheet.hiding and not panel.quiz.isVisible()
+
+
+def test_why_and_nudge_open_in_the_steps_place_and_leave_the_run_alone(xor):
+    student, panel, _ = xor
+    student.session.follow(3)
+    select(student, parameter=0)
+    values, gradient = student.snapshot.values.copy(), result(panel)
+    student.click(panel.nudge)
+    assert panel.sheet.page.nudge.changes[-1].value == pytest.approx(0.01 * gradient, rel=0.02)
+    assert violet_pixels(panel.sheet) > 30
+    student.click(panel.why)
+    student.click(panel.earlier)
+    student.click(panel.earlier)
+    assert "the other is 1 − a" in panel.sheet.accessibleDescription() and not panel.nudge.isChecked()
+    assert np.array_equal(student.snapshot.values, values)
+    student.click(panel.copy)
+    assert "a(1 - a)" in QGuiApplication.clipboard().text()
+
+
+def test_a_pinned_panel_says_so_while_stepping_and_can_follow_again(xor):
+    student, panel, _ = xor
+    inspected = []
+    student.session.inspected.connect(inspected.append)
+    select(student, parameter=2)
+    assert not panel.unpin.isVisible() and inspected[-1] == 2
+    student.trigger("by_neuron")
+    student.trigger("step")
+    assert panel.unpin.isVisible()
+    student.click(panel.unpin)
+    assert panel.subject.text().startswith("Hidden 1 unit 1") and inspected[-1] is None
+    assert not panel.unpin.isVisible()
+
+
+def test_every_derivation_can_be_typeset():
+    reasons = [each for each in vars(derivations).values() if isinstance(each, derivations.Derivation)]
+    assert all(
+        outline(why.latex, False).width > 2 for why in (*reasons, *derivations.SLOPES.values()) if why.latex
+    )
 
 
 def test_the_history_ends_at_the_present_weight_and_a_large_card_shows_many_steps(xor):
@@ -162,16 +220,19 @@ def test_a_competitive_unit_shows_distance_winner_and_move(studio):
         {"network": {"hidden": []}, "training": {"loss": "perceptron", "batch_size": 1}},
         {"competitive": {"frequency_sensitive": True}},
         {"competitive": {"rule": "oja"}},
+        {
+            "network": {"hidden": [2], "activation": "max(x, x^2 / 3) - e^-x"},
+            "training": {"clip": 0.1, "schedule": "step", "nesterov": True},
+            "notation": {"delta": "negative_gradient", "weights": "units_by_inputs"},
+        },
     ],
 )
 def test_every_formula_can_be_typeset(start, sections):
     snapshot = start(**sections).snapshot()
     for index in {*range(0, snapshot.model.parameter_slice.stop, 4)}:
         for step in explain(snapshot, Subject(parameter=index)).steps:
-            symbols = [
-                part.symbol for part in (*step.expression.parts(), step.result) if not isinstance(part, str)
-            ]
-            assert all(outline(latex).width > 0.2 for latex in (step.formula, *symbols))
+            formulas = [(step.formula, True), *formulas_of(write_out(step))]
+            assert all(outline(*each).width > 0.2 for each in formulas)
 
 
 def test_the_window_never_imports_pytorch_and_closes_while_it_loads():
