@@ -8,6 +8,7 @@ from typing import Any
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
+from simulator.analysis.exercise import is_exercise
 from simulator.base.errors import Progress
 from simulator.model.changing import Conflict, describe
 from simulator.model.model import Model
@@ -104,9 +105,15 @@ class Session(QObject):
         return self.edit(lambda run: shown and same_shape(shown, run.model) and command(run), key=key)
 
     def change(
-        self, changes: Mapping[str, Any], label: str = "", *, merge: bool = False, failed: Callback = None
+        self,
+        changes: Mapping[str, Any],
+        label: str = "",
+        *,
+        merge: bool = False,
+        failed: Callback = None,
+        keep_weights: bool | None = None,
     ) -> Job:
-        """Set dotted keys. `merge` continues the last change, as a drag does."""
+        """Set dotted keys. `merge` continues the last change, as a drag does. See `Run.change`."""
         key = " ".join(changes) if merge else ""
         if list(changes) == ["data.source"]:  # other data gets the pace that suits it
             self._pace_chosen = False
@@ -114,7 +121,9 @@ class Session(QObject):
 
         def attempt(run: Run) -> str | Conflict:
             try:
-                return run.change(changes, label, merge=merge, progress=self.progress)
+                return run.change(
+                    changes, label, merge=merge, keep_weights=keep_weights, progress=self.progress
+                )
             except Conflict as conflict:
                 return conflict
 
@@ -269,10 +278,13 @@ class Session(QObject):
     def _suit_pace(self, model: Model) -> None:
         """Step by the grain that suits a model, unless the user has chosen one.
 
-        A competitive layer alone, or a schedule of trials, is over within an epoch or two.
+        A competitive layer alone, or a schedule of trials, is over within an epoch or two. An exercise is
+        about what happens inside one update.
         """
         by_row = model.architecture is None or model.settings.data.source == "conditioning"
         grain: Grain = "batch" if by_row else "epoch"
+        if is_exercise(model):
+            grain = "neuron"
         if not self._pace_chosen and grain != self.pace.grain:
             self.set_pace(grain, self.pace.rate if math.isinf(self.pace.rate) else None)
             self._pace_chosen = False

@@ -142,7 +142,7 @@ class Trainer(QThread):
     def _play(self, run: Run, pace: Pace) -> None:
         """Take the steps that are due, for one slice of time at most, and pause at a stop or the end."""
         now = time.perf_counter()
-        count = int(run.model.settings.training.epochs)
+        count = run.model.last_epoch
         last = count if run.epoch < count else NEVER  # the epoch to pause at; past the end there is none
         if math.isinf(pace.rate):
             run.advance(epoch=last, seconds=SLICE_SECONDS)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
+from simulator.analysis.exercise import is_exercise
 from simulator.layers.tape import INPUTS
 from simulator.model.model import Model
 from simulator.training.cursor import Grain
@@ -27,6 +28,8 @@ class Selection:
         kept = (
             self if same_inputs and len(old.train) == len(new.train) else replace(self, row=None, probe=None)
         )
+        if is_exercise(old) and is_exercise(new):  # typing in an example makes new rows, and it stays chosen
+            kept = replace(kept, row=self.row)
         if same_shape(old, new):
             return kept
         return replace(kept, parameter=None, unit=None, competitor=None, stop=-1)

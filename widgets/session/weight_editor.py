@@ -7,6 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QMenu, QWidget
 
+from simulator.analysis.exercise import edit_at_start
 from simulator.base.errors import StudioError
 from simulator.model.model import Model
 from simulator.run import Run
@@ -27,14 +28,21 @@ class WeightEditor:
         self._scrolled = (-1, 0.0)  # the index last scrolled, and when
 
     def type_in(self, index: int, text: str) -> None:
-        """Set a value to the number that the user typed, or say why it is none."""
+        """Set a value to the number that the user typed, or say why it is none.
+
+        In an exercise it is a starting value, and the run goes back to its start.
+        """
         try:
             value = typed_number(text)
         except StudioError as error:
             self._session.show_error(str(error))
             return
         self._session.pause()
-        self._session.edit_shown(lambda run: run.set_values(index, value, _label(run, index)))
+
+        def set_value(run: Run) -> None:
+            run.set_values(index, value, _label(run, index))
+
+        self._session.edit_shown(lambda run: edit_at_start(run, _label(run, index), set_value))
 
     def scroll(self, index: int, event: QWheelEvent) -> None:
         """Nudge a value by a turn of the wheel: a tenth as far with Shift."""

@@ -13,6 +13,8 @@ from widgets.features.course.lesson_panel import LessonPanel
 from widgets.features.curves.curve_panels import LossPanel, QuantizationPanel, ScorePanel
 from widgets.features.drawing import menu as drawing
 from widgets.features.exercise import menu as exercise
+from widgets.features.exercise.book_panel import BookPanel
+from widgets.features.exercise.examples_panel import ExamplesPanel
 from widgets.features.exporting import menu as exporting
 from widgets.features.files import menu as files
 from widgets.features.generalisation import menu as generalisation
@@ -57,9 +59,11 @@ PANELS: tuple[type[Panel], ...] = (
     CrossValidationPanel,
     SweepPanel,
     BaselinesPanel,
+    BookPanel,
     ChainRulePanel,
     SolutionPanel,
     CodePanel,
+    ExamplesPanel,
     WeightsPanel,
     GradientCheckPanel,
     GradientFlowPanel,
@@ -92,6 +96,7 @@ def install_features(window: Window) -> None:
     generalisation.install(window)
     rules.install(window)
     viewing.install(window)
+    exercise.install_notation(window)
     help_menu.install(window)
 
     window.workspace.pass_to(BoundaryPanel, toolbox)

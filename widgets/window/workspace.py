@@ -132,7 +132,7 @@ class Workspace(_GapSplitter):
         return self._model is not None and is_exercise(self._model)
 
     @property
-    def _splitters(self) -> list[QSplitter]:
+    def _splitters(self) -> list[_GapSplitter]:
         return [self, *self._columns]
 
     def visible_panels(self) -> list[Panel]:

@@ -23,7 +23,8 @@ class SaveFingerprint:
     def of(cls, snapshot: Snapshot) -> Self:
         weight_edits = tuple(edit for edit in snapshot.edits if len(edit.indices))
         position = (snapshot.update, snapshot.cursor, snapshot.end, len(snapshot.edits))
-        return cls(snapshot.model.experiment, weight_edits, position)
+        experiment = snapshot.model.experiment.model_copy(update={"notation": snapshot.notation})
+        return cls(experiment, weight_edits, position)
 
     def same_work(self, other: "SaveFingerprint") -> bool:
         """Whether the settings and the hand-set weights are the same, however far each has trained."""
@@ -66,6 +67,7 @@ class RunOrigin:
             "weights that you set": not set(now.weight_edits) <= set(last_saved.weight_edits),
             "points that you drew or erased": drawn != before and any(drawn),
             "changed settings": bool(self.path) and settings[0] != settings[1],
+            "the exercise": not self.path and now.experiment.exercise and settings[0] != settings[1],
         }
         return [what for what, unsaved in found.items() if unsaved]
 

@@ -5,9 +5,11 @@ from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QSpinBox
+from PySide6.QtWidgets import QSpinBox, QWidget
 
+from simulator.analysis.exercise import is_exercise
 from simulator.analysis.gradients.diagnosis import hints
+from simulator.base.wording import counted
 from simulator.model.model import Model
 from simulator.training.cursor import PHASES, CursorPosition, Phase, Places
 from widgets.controls import STRETCH, Button, Caption, Choice, column, row
@@ -16,6 +18,7 @@ from widgets.controls.wheel import accept_only_turns
 from widgets.features.network.diagram.scene import QUANTITIES, Quantity, Scene
 from widgets.features.network.diagram.scene_builder import build_scene
 from widgets.features.network.diagram.view import Diagram
+from widgets.features.network.example_bar import ExampleBar
 from widgets.panel import Panel
 from widgets.session.session import Session
 from widgets.session.view_state import ViewState
@@ -100,6 +103,9 @@ class NetworkPanel(Panel):
             for phase in PHASES[1:]
         }
         self.edges = Choice("What the edges show", (), self.show_quantity, role="quiet")
+        self.examples = ExampleBar(session)
+        self.examples.hide()
+        self.corner.addWidget(self.examples)
         tools = row(*self.phases.values(), STRETCH, self.row, self.edges, spacing=3)
         layout = column(tools, self.diagram, self.sentence, spacing=4)
         layout.setStretchFactor(self.diagram, 1)
@@ -108,6 +114,13 @@ class NetworkPanel(Panel):
     @classmethod
     def applies(cls, model: Model) -> bool:
         return True
+
+    @classmethod
+    def title_for(cls, model: Model) -> str:
+        return "Exercise" if is_exercise(model) else cls.title
+
+    def left_out_of_pictures(self) -> list[QWidget]:
+        return [self.diagram.size_buttons]
 
     def _go_to(self, phase: Phase) -> None:
         if self.session.pace.grain in ("batch", "epoch"):
@@ -122,7 +135,7 @@ class NetworkPanel(Panel):
     def prepare(self, view_state: ViewState) -> Scene:
         """Build the scene. Between updates, a hint takes the place of its sentence."""
         scene = build_scene(view_state, self.quantity)
-        if view_state.snapshot.cursor or view_state.selection.probe:
+        if view_state.snapshot.cursor or view_state.selection.probe or is_exercise(view_state.model):
             return scene
         if not view_state.playing_fast or time.monotonic() > self._hints_until:
             self._hints = hints(view_state.snapshot)
@@ -162,6 +175,15 @@ class NetworkPanel(Panel):
         self._fit_tools(view_state)
         for phase, button in self.phases.items():
             button.setChecked(phase == view_state.snapshot.place.phase)
+        self.diagram.show_scene(view_state, prepared)
+        exercise = is_exercise(view_state.model)
+        self.examples.setVisible(exercise)
+        self.row.setVisible(not exercise)
+        if exercise:
+            self.row.release()
+            self.examples.show_examples(view_state)
+            self.sentence.setText(self._exercise_sentence(view_state, prepared))
+            return
         self.row.setEnabled(not view_state.playing_fast)
         wanted = view_state.selection.row
         sentence = prepared.sentence
@@ -174,4 +196,15 @@ class NetworkPanel(Panel):
         self.sentence.setText(
             sentence or "Pause, then step by neuron, layer or phase to see inside an update."
         )
-        self.diagram.show_scene(view_state, prepared)
+
+    def _exercise_sentence(self, view_state: ViewState, scene: Scene) -> str:
+        """Between updates, how to type; inside one, the narration."""
+        snapshot = view_state.snapshot
+        if snapshot.cursor or view_state.selection.probe:
+            return scene.sentence
+        if not self.diagram.boxes.shown:
+            return "No room to type here: use the Examples and Weight table tabs, or maximize this panel."
+        if snapshot.update:
+            updates = counted(snapshot.update, "update")
+            return f"The weights after {updates}. Typing a number goes back to the start."
+        return "Type over any number. Tab goes to the next, and Ctrl+V pastes a matrix."

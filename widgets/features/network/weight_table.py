@@ -4,28 +4,29 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QAbstractTableModel, QEvent, QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
 from PySide6.QtGui import (
     QColor,
     QContextMenuEvent,
     QGuiApplication,
-    QKeyEvent,
-    QKeySequence,
     QPainter,
     QPen,
     QWheelEvent,
 )
-from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem, QTableView
+from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
+from simulator.analysis.exercise_numbers import place_of
 from simulator.base.arrays import Floats, Integers
 from simulator.base.wording import number
 from simulator.layers.wiring import UnitGroup
 from simulator.model.model import Model
 from widgets.controls import plain_tip
+from widgets.controls.number_table import NumberTable
 from widgets.controls.shading import Pixels, Scale, ink_on
 from widgets.controls.theme import theme
 from widgets.controls.wheel import notches
 from widgets.features.network.diagram.scene import Quantity
+from widgets.session.exercise_editor import ExerciseEditor
 from widgets.session.session import Session
 from widgets.session.view_state import Selection
 from widgets.session.weight_editor import WeightEditor
@@ -35,14 +36,19 @@ Index = QModelIndex | QPersistentModelIndex
 
 @dataclass(frozen=True, slots=True, eq=False)
 class BlockSheet:
-    """One block's weights, gradients or changes: a row for each source, and a column for each unit."""
+    """One block's weights, gradients or changes: a row for each source and a column for each unit.
+
+    A `transposed` one has a row for each unit.
+    """
 
     model: Model
     page: int  # which of the panel's tables it is
-    group: UnitGroup | None  # the network's units that its columns belong to
+    group: UnitGroup | None  # the network's units that it belongs to
     quantity: Quantity
+    transposed: bool
     row_names: tuple[str, ...]
-    indices: Integers  # (rows, units), in the values
+    column_names: tuple[str, ...]
+    indices: Integers  # (rows, columns), in the values
     numbers: Floats
     scale: Scale
     pixels: Pixels  # each cell's colour
@@ -59,8 +65,8 @@ class WeightTableModel(QAbstractTableModel):
     def set_sheet(self, sheet: BlockSheet) -> None:
         """Show new numbers. Only another block or shape resets the table, so an open editor survives."""
         old = self.sheet
-        new_layout = (sheet.row_names, sheet.indices.shape, sheet.page)
-        if old and (old.row_names, old.indices.shape, old.page) == new_layout:
+        new_layout = (sheet.row_names, sheet.column_names, sheet.page)
+        if old and (old.row_names, old.column_names, old.page) == new_layout:
             self.sheet = sheet
             return
         self.beginResetModel()
@@ -77,11 +83,8 @@ class WeightTableModel(QAbstractTableModel):
         self, section: int, orientation: Qt.Orientation, role: int = Qt.ItemDataRole.DisplayRole
     ) -> Any:
         if role == Qt.ItemDataRole.DisplayRole and self.sheet:
-            return (
-                f"unit {section + 1}"
-                if orientation == Qt.Orientation.Horizontal
-                else self.sheet.row_names[section]
-            )
+            is_column = orientation == Qt.Orientation.Horizontal
+            return (self.sheet.column_names if is_column else self.sheet.row_names)[section]
         return None
 
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
@@ -130,21 +133,19 @@ class HeatMapDelegate(QStyledItemDelegate):
                 painter.drawRect(box.adjusted(1, 1, -1, -1))
 
 
-class WeightTable(QTableView):
+class WeightTable(NumberTable):
     """The table of one block. Its current cell is the session's selected weight."""
 
     def __init__(self, session: Session) -> None:
-        super().__init__()
+        super().__init__("Weight table")
         self._session = session
         self._editor = WeightEditor(session)
         self._syncing = False  # the current cell is being moved to the session's selection, not by the user
         self.cells = WeightTableModel(self, self._editor)
         self.setModel(self.cells)
         self.setItemDelegate(HeatMapDelegate(self, self.cells))
-        self.setAccessibleName("Weight table")
-        self.setSelectionMode(QTableView.SelectionMode.ContiguousSelection)
-        self.setTabKeyNavigation(False)
         self.verticalHeader().setTextElideMode(Qt.TextElideMode.ElideMiddle)
+        self.horizontalHeader().setTextElideMode(Qt.TextElideMode.ElideMiddle)
 
     def show_sheet(self, sheet: BlockSheet, selected: int | None) -> None:
         self._syncing = True
@@ -172,31 +173,22 @@ class WeightTable(QTableView):
         if not self._syncing and current.isValid():
             self._session.select(self._index_at(current))
 
-    def copy(self, everything: bool = False) -> None:
-        """Copy the selected cells, or all of them, to every digit as tab-separated text."""
-        if sheet := self.cells.sheet:
-            numbers = sheet.numbers
-            chosen = self.selectionModel().selection()
-            if not everything and not chosen.isEmpty():
-                block = chosen.first()
-                numbers = numbers[block.top() : block.bottom() + 1, block.left() : block.right() + 1]
-            QGuiApplication.clipboard().setText(
-                "".join("\t".join(map(repr, line)) + "\n" for line in numbers.tolist())
-            )
+    def numbers(self) -> Floats | None:
+        return self.cells.sheet.numbers if self.cells.sheet else None
 
-    def event(self, event: QEvent) -> bool:
-        if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.ShortcutOverride:
-            arrow = event.key() in (Qt.Key.Key_Left, Qt.Key.Key_Right)
-            if arrow or event.text().isdigit() or event.matches(QKeySequence.StandardKey.Copy):
-                event.accept()  # here these keys belong to the table, and not to the window's shortcuts
-                return True
-        return super().event(event)
-
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.matches(QKeySequence.StandardKey.Copy):
-            self.copy()
+    def paste(self, text: str) -> None:
+        """Set the current cell to one number, or the whole block that it is in to a matrix."""
+        sheet = self.cells.sheet
+        if sheet is None or sheet.quantity != "weights":
+            return
+        index = self._index_at(self.currentIndex())
+        place = sheet.model.architecture and place_of(sheet.model.network, index or int(sheet.indices[0, 0]))
+        if index is not None and len(text.split()) == 1 and "[" not in text:
+            self._editor.type_in(index, text.strip())
+        elif place:
+            ExerciseEditor(self._session).paste(place, text)
         else:
-            super().keyPressEvent(event)
+            self._session.show_error("A matrix can be pasted only over a network's weights and biases.")
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         index = self._index_at(self.indexAt(event.position().toPoint()))
@@ -212,7 +204,10 @@ class WeightTable(QTableView):
         if (sheet := self.cells.sheet) and cell.isValid():
             clicked = Selection(parameter=self._index_at(cell))
             if sheet.group:
-                clicked = replace(clicked, unit=(sheet.group.layer, cell.column()), stop=sheet.group.stop)
+                unit = cell.row() if sheet.transposed else cell.column()
+                clicked = replace(clicked, unit=(sheet.group.layer, unit), stop=sheet.group.stop)
             menu = self._editor.menu(self, sheet.model, clicked)
             menu.addAction("Copy", self.copy)
+            if sheet.quantity == "weights":
+                menu.addAction("Paste", lambda: self.paste(QGuiApplication.clipboard().text()))
             menu.popup(event.globalPos())

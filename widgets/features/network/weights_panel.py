@@ -131,13 +131,30 @@ class WeightsPanel(Panel):
         if selected is not None and selected != self._selected:  # turn to the page of a new selection
             page = _page_holding(model, selected)
         quantity = "weights" if page == COMPETITIVE and self._quantity == "gradients" else self._quantity
-        names, indices = _grid(model, page)
+        rows, indices = _grid(model, page)
+        columns = tuple(f"unit {unit + 1}" for unit in range(indices.shape[1]))
+        transposed = view_state.snapshot.notation.transposed
+        if transposed:
+            rows, columns = columns, rows
+            indices = indices.T
         group = (
             None if page == COMPETITIVE else model.network.target_group(_pages(model.network)[page].blocks[0])
         )
         numbers = quantity_of(view_state.snapshot, quantity)[indices]
         scale = Scale.signed(reach(numbers), strength=0.8)
-        return BlockSheet(model, page, group, quantity, names, indices, numbers, scale, scale.pixels(numbers))
+        return BlockSheet(
+            model,
+            page,
+            group,
+            quantity,
+            transposed,
+            rows,
+            columns,
+            indices,
+            numbers,
+            scale,
+            scale.pixels(numbers),
+        )
 
     def draw(self, view_state: ViewState, prepared: BlockSheet) -> None:
         if view_state.selection.parameter != self._selected:
@@ -147,7 +164,11 @@ class WeightsPanel(Panel):
         self.layer.show_value(prepared.page)
         self.quantity.show_value(prepared.quantity)
         frozen = "* frozen. " if view_state.model.settings.value("network.frozen") else ""
-        editing = "Select a cell, then type or scroll." if prepared.quantity == "weights" else ""
-        self.hint.setText(frozen + editing)
+        minus = "−" if view_state.snapshot.notation.sign < 0 else ""
+        hints = {
+            "weights": "Select a cell, then type, paste or scroll.",
+            "gradients": f"Each row of the batch gives a weight {minus}δ × its input.",
+        }
+        self.hint.setText(frozen + hints.get(prepared.quantity, ""))
         self.table.show_sheet(prepared, self.session.selection.parameter)
         self.colour_bar.show_scale(prepared.scale, QUANTITY_NAMES[prepared.quantity].split()[-1])

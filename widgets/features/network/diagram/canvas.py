@@ -2,19 +2,23 @@
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt, QVariantAnimation
-from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen, QPixmap
+from PySide6.QtGui import QColor, QFontMetrics, QPainter, QPaintEvent, QPen, QPixmap
 from PySide6.QtWidgets import QWidget
 
 from simulator.base.wording import number
-from widgets.controls.theme import theme
+from widgets.controls.theme import faded, theme
 from widgets.features.network.diagram import units
-from widgets.features.network.diagram.edges import Edge, EdgePainter, active_edges
+from widgets.features.network.diagram.edges import Edge, EdgePainter, active_edges, paths_to_loss
+from widgets.features.network.diagram.exercise_boxes import paint_box_labels
+from widgets.features.network.diagram.exercise_layout import ExerciseLayout, box_width
 from widgets.features.network.diagram.layout import MOST_EDGES, DiagramLayout, layout_key
 from widgets.features.network.diagram.scene import QUANTITY_NAMES, Scene
+from widgets.features.network.diagram.size_buttons import BAR_HEIGHT
 from widgets.session.view_state import ViewState
 
 FOOTER_HEIGHT = 20
 MOST_ZOOM = 60.0
+_WRAPPED = Qt.TextFlag.TextWrapAnywhere | Qt.TextFlag.TextWordWrap
 _SYMBOLS = {"weights": "{}", "gradients": "∂L/∂{}", "change": "Δ{}", "update": "Δ{}"}
 
 
@@ -26,7 +30,11 @@ class DiagramCanvas(QWidget):
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.scene: Scene | None = None
         self.view_state: ViewState | None = None
+        self.inspected: int | None = None  # the parameter that the inspector is showing
         self.zoom, self._pan = 1.0, QPointF()
+        self._formulas_height = (
+            0  # of the note above the footer, which has the formulas too long for headings
+        )
         # Each cache starts with the key that it was made for.
         self._cached_layout: tuple[tuple[object, ...], DiagramLayout, EdgePainter] | None = None
         self._cached_margins: tuple[tuple[object, ...], QPixmap] | None = None
@@ -48,6 +56,11 @@ class DiagramCanvas(QWidget):
                 self._signal_animation.start()
         self.update()
 
+    def mark_inspected(self, index: int | None) -> None:
+        if index != self.inspected:
+            self.inspected = index
+            self.update()
+
     def release(self) -> None:
         """Let go of the view state. The zoom stays for the next scene of the same shape."""
         self.view_state = None
@@ -57,12 +70,21 @@ class DiagramCanvas(QWidget):
     @property
     def frame(self) -> QRectF:
         """The part of the widget between the headings and the footer."""
-        return QRectF(self.rect()).adjusted(
-            0, theme.px(units.HEADING_HEIGHT + 4), 0, -theme.px(FOOTER_HEIGHT)
-        )
+        top = theme.px(units.HEADING_HEIGHT + BAR_HEIGHT)
+        return QRectF(self.rect()).adjusted(0, top, 0, -theme.px(FOOTER_HEIGHT) - self._formulas_height)
 
     def _arrange(self, scene: Scene) -> tuple[DiagramLayout, EdgePainter]:
         """The layout at the present size, zoom and pan, and its edge painter. It keeps the pan in bounds."""
+        layout, edges = self._arrange_in_frame(scene)
+        metrics = QFontMetrics(theme.font("tiny"))
+        formulas = units.with_short_details(scene.columns, metrics, layout.spacing)[1]
+        height = metrics.boundingRect(self.rect(), _WRAPPED, formulas).height() if formulas else 0
+        if height != self._formulas_height:
+            self._formulas_height = height
+            return self._arrange_in_frame(scene)
+        return layout, edges
+
+    def _arrange_in_frame(self, scene: Scene) -> tuple[DiagramLayout, EdgePainter]:
         # Wide layers need height; width is needed only until the columns have room for their numbers.
         horizontal_zoom = min(self.zoom, max(2.0, theme.px(220) * len(scene.columns) / max(1, self.width())))
         frame = self.frame
@@ -72,9 +94,10 @@ class DiagramCanvas(QWidget):
             min(0.0, max(frame.height() - height, self._pan.y())),
         )
         area = QRectF(frame.left() + self._pan.x(), frame.top() + self._pan.y(), width, max(1.0, height))
-        key = (area, *layout_key(scene))
+        key = (area, *layout_key(scene), scene.numbers and box_width(scene))
         if self._cached_layout is None or self._cached_layout[0] != key:
-            layout = DiagramLayout(scene, area)
+            boxed = ExerciseLayout(scene, area) if scene.numbers and self.zoom == 1 else None
+            layout = boxed if boxed and boxed.boxes else DiagramLayout(scene, area)
             self._cached_layout = key, layout, EdgePainter(layout)
         return self._cached_layout[1:]
 
@@ -85,7 +108,7 @@ class DiagramCanvas(QWidget):
 
     def zoom_by(self, factor: float, around: QPointF) -> None:
         """Zoom, keeping the point `around` still. A factor of 0 zooms out to fit."""
-        if self.scene:
+        if self.scene and not isinstance(self.places, ExerciseLayout):  # that shows every number already
             old = self._arrange(self.scene)[0].area
             self.zoom = min(MOST_ZOOM, max(1.0, self.zoom * factor))
             new = self._arrange(self.scene)[0].area
@@ -128,8 +151,11 @@ class DiagramCanvas(QWidget):
                 if self.zoom > 1:
                     painter.setClipRect(self.frame)
                 self._paint_weights(painter, self.scene, self.view_state, layout, edges)
-                for column_index in range(len(layout.stacks)):
-                    units.paint_column(painter, self.scene, layout, column_index, self.frame)
+                for place, (column, stack) in enumerate(zip(self.scene.columns, layout.stacks, strict=True)):
+                    if isinstance(layout, ExerciseLayout):
+                        units.paint_exercise_column(painter, column, stack)
+                    else:
+                        units.paint_column(painter, self.scene, layout, place, self.frame)
                 self._paint_overlays(painter, self.scene, self.view_state, layout)
 
     def _paint_margins(
@@ -138,7 +164,15 @@ class DiagramCanvas(QWidget):
         """The headings and the footer. During fast play they seldom change, so they come from a cache."""
         if playing_fast:
             headings = [(each.title, each.detail, each.scale) for each in scene.columns]
-            content = (layout, scene.quantity, scene.scale, theme.colours, self.devicePixelRatioF(), headings)
+            content = (
+                layout,
+                scene.fixed_biases,
+                scene.quantity,
+                scene.scale,
+                theme.colours,
+                self.devicePixelRatioF(),
+                headings,
+            )
             if self._cached_margins is None or self._cached_margins[0] != content:
                 pixmap = QPixmap(self.size() * self.devicePixelRatioF())
                 pixmap.setDevicePixelRatio(self.devicePixelRatioF())
@@ -149,8 +183,13 @@ class DiagramCanvas(QWidget):
                 self._cached_margins = content, pixmap
             painter.drawPixmap(0, 0, self._cached_margins[1])
             return
-        for column, stack in zip(scene.columns, layout.stacks, strict=True):
+        columns, formulas = units.with_short_details(scene.columns, painter.fontMetrics(), layout.spacing)
+        for column, stack in zip(columns, layout.stacks, strict=True):
             units.paint_heading(painter, column, stack, layout.spacing)
+        painter.setPen(theme.colours.muted)
+        painter.drawText(
+            QRectF(0, self.frame.bottom(), self.width(), self._formulas_height), _WRAPPED, formulas
+        )
         self._paint_footer(painter, scene, layout)
 
     def _paint_weights(
@@ -163,7 +202,11 @@ class DiagramCanvas(QWidget):
     ) -> None:
         """The edges and heat maps, with the selected edge and the active ones highlighted."""
         selected = view_state.selection.parameter
-        uses = [] if selected is None else layout.uses(selected)
+        if selected is not None and not scene.competitive:
+            self._paint_paths(painter, scene, layout, edges, selected)
+        uses = [
+            edge for index in {selected, self.inspected} if index is not None for edge in layout.uses(index)
+        ]
         if chosen := [edge for edge in uses if edge[0] not in layout.heat_maps]:
             edges.paint_glow(painter, chosen, theme.px(16 if layout.curved else 9), 0.28)
         active = [active_edges(scene, link) for link in range(len(scene.links))]
@@ -186,6 +229,22 @@ class DiagramCanvas(QWidget):
             if self._signal_animation.state() == QVariantAnimation.State.Running:
                 share = float(self._signal_animation.currentValue())
                 edges.paint_signals(painter, active[link], share if each.flow == "forward" else 1 - share)
+
+    def _paint_paths(
+        self, painter: QPainter, scene: Scene, layout: DiagramLayout, edges: EdgePainter, index: int
+    ) -> None:
+        """Light the edges and the units through which a parameter reaches the loss."""
+        on_the_way, reached = paths_to_loss(scene, index)
+        edges.paint_glow(painter, on_the_way, theme.px(12 if layout.curved else 9), 0.16)
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(faded(theme.colours.violet, 0.22))
+        for column, unit in reached:
+            stack = layout.stacks[column]
+            margin = 0 if stack.strip else theme.px(5)
+            radius = margin + (stack.size / 2 if scene.columns[column].tiles is None else 0)
+            halo = stack.boxes[unit].adjusted(-theme.px(5), -margin, theme.px(5), margin)
+            painter.drawRoundedRect(halo, radius if margin else 0, radius if margin else 0)
+        painter.setBrush(Qt.BrushStyle.NoBrush)
 
     def _selected_unit_edges(self, scene: Scene, link: int) -> list[Edge]:
         """The selected unit's edges in one link; of a great many, the strongest."""
@@ -214,9 +273,15 @@ class DiagramCanvas(QWidget):
             units.paint_outline(painter, stack.boxes[unit], stack.size / 2 if is_disc else 2, dashed=True)
         for index in scene.frozen:
             if point := layout.anchor(index):
+                if isinstance(layout, ExerciseLayout):  # beside the box, which would hide it
+                    point += QPointF(box_width(scene) / 2 + theme.px(7), 0)
                 painter.setPen(QPen(QColor(theme.colours.ink), 1.3))
                 for x, y in ((0, 5), (4.3, 2.5), (4.3, -2.5)):  # a snowflake
                     painter.drawLine(point + QPointF(x, y), point - QPointF(x, y))
+        parameter = view_state.selection.parameter
+        if isinstance(layout, ExerciseLayout):
+            paint_box_labels(painter, scene, layout, {parameter, self.inspected})
+            return
         for column_index, (shown, stack) in enumerate(zip(scene.columns, layout.stacks, strict=True)):
             if stack.lines or not (column_index or stack.strip):
                 continue  # its numbers are on show already
@@ -224,8 +289,9 @@ class DiagramCanvas(QWidget):
                 units.paint_close_up(painter, shown, stack, selected[1], self.frame)
             elif len(shown.current) == 1:
                 units.paint_close_up(painter, shown, stack, shown.current[0], self.frame)
-        self._paint_edge_numbers(painter, scene, view_state.selection.parameter, layout)
-        self._paint_selected_value(painter, scene, view_state.selection.parameter, layout)
+        tagged = self.inspected if parameter is None else parameter
+        self._paint_edge_numbers(painter, scene, tagged, layout)
+        self._paint_selected_value(painter, scene, tagged, layout)
 
     def _paint_edge_numbers(
         self, painter: QPainter, scene: Scene, selected: int | None, layout: DiagramLayout
@@ -285,10 +351,12 @@ class DiagramCanvas(QWidget):
         name = QUANTITY_NAMES[scene.quantity]
         left = self.width() - 2 * number_width - bar_width - 4 - metrics.horizontalAdvance(name)
         painter.drawText(QPointF(left, y + theme.px(4)), name)
+        has_biases = any(column.first_bias is not None for column in scene.columns)
         applies = {
             "Steps between columns are not drawn.": not all(link.direct for link in scene.links),
             "Dashed: negative.": len(layout.heat_maps) < len(scene.links),
-            "Dot: bias.": any(column.first_bias is not None for column in scene.columns),
+            "Dot: bias.": has_biases and not isinstance(layout, ExerciseLayout),
+            "The biases are fixed.": has_biases and scene.fixed_biases,
             "Map: a row per source, a column per unit.": bool(layout.heat_maps),
             "Tile: a unit's output across the plane.": scene.columns[0].tiles is not None,
             "Scroll to zoom.": any(stack.strip for stack in layout.stacks),

@@ -111,6 +111,31 @@ class EdgePainter:
         painter.drawText(QRectF(a.x, top - 10, b.x - a.x, 14), Qt.AlignmentFlag.AlignCenter, "+")
 
 
+def paths_to_loss(scene: Scene, index: int) -> tuple[list[Edge], set[tuple[int, int]]]:
+    """The edges and the (column, unit)s through which a weight or a bias reaches the loss.
+
+    A silenced unit passes nothing on. Of a link with too many such edges to see, none is given.
+    """
+    reached: list[set[int]] = [set() for _ in scene.columns]
+    for link in scene.links:
+        reached[link.target].update(np.nonzero(link.indices == index)[1].tolist())
+    edges: list[Edge] = []
+    for place, column in enumerate(scene.columns):
+        if column.first_bias is not None and 0 <= index - column.first_bias < column.count:
+            reached[place].add(index - column.first_bias)
+        reached[place] -= column.quiet
+        for source, target in scene.skips:
+            if source == place:
+                reached[target] |= reached[place]
+        for at, link in enumerate(scene.links):
+            if link.source == place and reached[place]:
+                ahead = set(range(scene.columns[link.target].count)) - scene.columns[link.target].quiet
+                reached[link.target] |= ahead
+                if len(reached[place]) * len(ahead) <= MOST_EDGES // 2:
+                    edges += [(at, source, unit) for source in sorted(reached[place]) for unit in ahead]
+    return edges, {(place, unit) for place, units in enumerate(reached) for unit in units}
+
+
 def active_edges(scene: Scene, link: int) -> list[Edge]:
     """The edges that signals or errors have just run along, unless they are too many to see."""
     each = scene.links[link]

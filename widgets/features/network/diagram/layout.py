@@ -77,6 +77,7 @@ def layout_key(scene: Scene) -> tuple[object, ...]:
         *((each.count, each.names, each.first_bias, each.tiles is None) for each in scene.columns),
         # Batch norm moves the weights' indices, in the same columns.
         *((link.source, link.target, int(link.indices[0, 0])) for link in scene.links),
+        tuple((each.place.kind, each.place.column, each.index) for each in scene.numbers),
         theme.scale,
     )
 
@@ -112,6 +113,8 @@ class DiagramLayout:
             min(self.name_room, max(map(metrics.horizontalAdvance, column.names), default=0))
             for column in (inputs, outputs)
         )
+        if outputs.names:
+            output_width = max(output_width, theme.px(48))  # for a target under the name
         if self.names_beside and self.area.height() / inputs.count >= theme.px(LEAST_NAMED_PITCH):
             input_width += theme.px(48)  # for the value after the name
         else:
@@ -169,7 +172,7 @@ class DiagramLayout:
         across, down = map(float, self._edge_curve(np.array(share)))
         return QPointF(start.x() + (end.x() - start.x()) * across, start.y() + (end.y() - start.y()) * down)
 
-    def label_positions(self, link: int, source: int, unit: int) -> list[float]:
+    def label_positions(self, link: int, source: int, unit: int, clearance: int = 24) -> list[float]:
         """Shares of the way along an edge for its label, the furthest from other edges first."""
         shares = np.linspace(0.25, 0.75, 11)
         sources, targets = self._unit_ys(link)
@@ -177,8 +180,8 @@ class DiagramLayout:
             sources[:, None, None] + (targets - sources[:, None])[..., None] * self._edge_curve(shares)[1]
         )
         away = np.abs(heights - heights[source, unit])
-        away[source, unit] = theme.px(24)  # caps the distance; of those that far, prefer the middle
-        return list(shares[np.lexsort((np.abs(shares - 0.5), -away.min(axis=(0, 1))))])
+        away[source, unit] = theme.px(clearance)  # caps the distance; of those that far, prefer the middle
+        return list(shares[np.lexsort((np.abs(shares - 0.5).round(6), -away.min(axis=(0, 1))))])
 
     def _unit_ys(self, link: int) -> list[Floats]:
         """The heights of a link's sources, and of its targets."""

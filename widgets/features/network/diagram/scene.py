@@ -5,6 +5,7 @@ from typing import Literal
 
 import numpy as np
 
+from simulator.analysis.exercise_numbers import NumberPlace
 from simulator.base.arrays import Floats, Integers
 from widgets.controls.shading import Pixels, Scale
 
@@ -52,6 +53,21 @@ class UnitColumn:
     layer: int | None = None  # None for competitive units
     stop: int = 0  # which of the layer's stops it is
     is_last: bool = True  # of its layer's stops
+    labels: tuple[str, ...] = ()  # short names, to write inside the units of an exercise
+    targets: Floats | None = None  # to write beside several outputs
+    formula: bool = False  # `detail` holds an activation that was typed as a formula
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class SceneNumber:
+    """An input, a target, a weight or a bias of an exercise, which has a box to type in."""
+
+    place: NumberPlace
+    name: str
+    value: float
+    column: int  # of the scene: the one that it belongs to or leads into
+    index: int | None = None  # in the values
+    note: str = ""  # a weight's gradient, change or next value, when the edges show those
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -80,6 +96,8 @@ class Scene:
     frozen: frozenset[int] = frozenset()  # indices in the values
     labelled: Integers = field(default_factory=lambda: np.zeros(0, np.int64))  # edges that show their number
     skips: tuple[tuple[int, int], ...] = ()  # the first column's outputs are added to the second's
+    fixed_biases: bool = False  # an update leaves them as they are
+    numbers: tuple[SceneNumber, ...] = ()  # of an exercise that is small enough, in the order of Tab
 
     def column_of(self, layer: int, stop: int) -> int | None:
         """The column that shows one of a layer's stops, if any. Stop −1 is its last."""

@@ -5,9 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from simulator.analysis.exercise import is_exercise
 from simulator.analysis.narration import narrate, narrate_probe
 from simulator.base.arrays import Floats, Integers
 from simulator.base.round_numbers import reach
+from simulator.layers.activation import NAMED_ACTIVATIONS
 from simulator.layers.tape import INPUTS
 from simulator.layers.wiring import Connection, UnitGroup
 from simulator.model import evaluation, plane
@@ -17,6 +19,7 @@ from simulator.settings.display_names import name_of
 from simulator.training.cursor import Phase
 from simulator.training.snapshot import Snapshot
 from widgets.controls.shading import Scale
+from widgets.features.network.diagram.exercise_scene import shown_row, with_numbers
 from widgets.features.network.diagram.scene import Flow, LayerEdges, Quantity, Scene, UnitColumn, UnitReading
 from widgets.session.view_state import ViewState
 
@@ -41,7 +44,8 @@ def build_scene(view_state: ViewState, quantity: Quantity) -> Scene:
     competing = view_state.snapshot.place.reached("distances") and not view_state.selection.probe
     if view_state.model.architecture is None or competing:
         return _competitive_scene(view_state, quantity)
-    return _network_scene(view_state, quantity)
+    scene = _network_scene(view_state, quantity)
+    return with_numbers(scene, view_state) if is_exercise(view_state.model) else scene
 
 
 def _sentence(view_state: ViewState) -> str:
@@ -99,7 +103,9 @@ def _network_scene(view_state: ViewState, quantity: Quantity) -> Scene:
     wiring = model.network.wiring
     groups = [each for each in wiring.groups if each.is_vector]
     tiles: list[Floats] | list[None] = [None] * len(groups)
-    if model.preprocessing.base_inputs == 2 and sum(each.size for each in groups[1:]) <= MOST_TILES:
+    exercise = is_exercise(model)
+    has_plane = model.preprocessing.base_inputs == 2 and not exercise
+    if has_plane and sum(each.size for each in groups[1:]) <= MOST_TILES:
         limits = (FAST_TILE_SIDE, FAST_TILE_COST) if view_state.playing_fast else (TILE_SIDE, TILE_COST)
         side = plane.affordable_side(model, *limits)
         tiles = plane.tiles(model, snapshot.values, side, [each.outputs for each in groups])
@@ -112,6 +118,8 @@ def _network_scene(view_state: ViewState, quantity: Quantity) -> Scene:
         slot = view_state.slot
 
     x = workspace.inputs()[slot] if workspace else None
+    if exercise and workspace and not probe and not snapshot.cursor:
+        x = model.train.x[shown_row(view_state)]
     columns = [_input_column(view_state, x, groups[0].size, tiles[0])]
     columns += [
         _group_column(view_state, group, workspace, slot, its_tiles)
@@ -133,6 +141,7 @@ def _network_scene(view_state: ViewState, quantity: Quantity) -> Scene:
         Scale.signed(reach(*(shown[block.place] for block in drawn))),
         competitive=False,
         sentence=_sentence(view_state),
+        fixed_biases=not model.settings.training.learn_biases,
         frozen=frozenset(model.settings.value("network.frozen")),
         skips=tuple((column_of[a], column_of[b]) for a, b in wiring.skips if a.is_vector and b.is_vector),
     )
@@ -169,21 +178,26 @@ def _group_column(
     def done(phase: Phase) -> int:
         return place.units_done(phase, group.layer, units, group.stop)
 
+    exercise = is_exercise(model)
+    decimals = 4 if exercise else 2  # enough to check a calculation by hand
     readings = [UnitReading("b", biases.of(snapshot.values), units, signed=True)] if biases else []
+    targets = None
     inactive = set(layer.silenced if group.is_last else ())
     output = None
     if workspace:
         forward = units if probing else done("forward")
-        output = UnitReading(
-            "ŷ" if is_output else group.outputs.name, workspace.value(group.outputs)[slot], forward
-        )
-        readings += [UnitReading(group.sums.name, workspace.value(group.sums)[slot], forward), output]
+        symbol = "ŷ" if is_output else group.outputs.name
+        output = UnitReading(symbol, workspace.value(group.outputs)[slot], forward, decimals=decimals)
+        sums = UnitReading(group.sums.name, workspace.value(group.sums)[slot], forward, decimals=decimals)
+        readings += [sums, output]
         for mask in group.own("mask"):
             inactive.update(np.flatnonzero(workspace.value(mask.out)[slot] == 0).tolist())
     if workspace and not probing:
-        errors = workspace.error(group.sums)[slot]
-        readings.append(UnitReading("δ", errors, done("backward"), signed=True, decimals=3))
-        if biases:
+        errors = snapshot.notation.sign * workspace.error(group.sums)[slot]
+        readings.append(UnitReading("δ", errors, done("backward"), signed=True, decimals=max(3, decimals)))
+        if is_output and model.dataset.several_outputs:
+            targets = workspace.value(model.network.tape.operations[-1].others["targets"])[slot]
+        if biases and model.settings.training.learn_biases:
             changes = biases.of(snapshot.trace.network_change)
             readings.append(UnitReading("Δb", changes, done("update"), signed=True, decimals=4))
     current = _just_passed(view_state, place.phase, group.layer, units, group.stop)
@@ -207,6 +221,8 @@ def _group_column(
         layer=group.layer,
         stop=group.stop,
         is_last=group.is_last,
+        targets=targets,
+        formula=not is_output and group.activation not in NAMED_ACTIVATIONS,
     )
     low, high = group.bounds(training=tiles is None)  # tiles are made without dropout
     if math.isinf(high - low):

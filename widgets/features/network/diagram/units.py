@@ -1,12 +1,14 @@
 """Painting a column: its heading, its units and their numbers."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import lru_cache
 
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPen, QStaticText, QTransform
+from PySide6.QtGui import QColor, QFontMetrics, QPainter, QPen, QStaticText, QTransform
 
 from simulator.base.wording import number, short_number
-from widgets.controls.shading import image_of
+from widgets.controls.shading import image_of, ink_on
 from widgets.controls.theme import faded, theme
 from widgets.features.network.diagram.layout import LEAST_NAMED_PITCH, LINE_HEIGHT, DiagramLayout, UnitStack
 from widgets.features.network.diagram.scene import Scene, UnitColumn, UnitReading
@@ -28,6 +30,22 @@ def known(column: UnitColumn, unit: int) -> list[UnitReading]:
     return [reading for reading in column.readings if unit < reading.known]
 
 
+def with_short_details(
+    columns: Sequence[UnitColumn], metrics: QFontMetrics, room: float
+) -> tuple[list[UnitColumn], str]:
+    """The columns with a letter in place of each formula that is wider than `room`, and a note of those."""
+    long = [
+        each.detail for each in columns if each.formula and metrics.horizontalAdvance(each.detail) > room - 8
+    ]
+    letters = {
+        detail: f"f{at + 1}" if len(set(long)) > 1 else "f" for at, detail in enumerate(dict.fromkeys(long))
+    }
+    shortened = [
+        replace(each, detail=letters[each.detail]) if each.detail in letters else each for each in columns
+    ]
+    return shortened, "    ".join(f"{letter}: {detail}" for detail, letter in letters.items())
+
+
 def paint_heading(painter: QPainter, column: UnitColumn, stack: UnitStack, room: float) -> None:
     """A column's title, detail and colour scale, shortened to fit in `room` pixels."""
     count = f" ({column.count})" if stack.strip else ""
@@ -40,7 +58,7 @@ def paint_heading(painter: QPainter, column: UnitColumn, stack: UnitStack, room:
     if text is None:  # narrow: the detail takes the second line, and the scale's limits the third
         painter.drawText(QRectF(stack.x - 60, 0, 120, line), _CENTRE, short + count if room > 50 else short)
         detail = metrics.elidedText(column.detail, Qt.TextElideMode.ElideRight, int(max(room, 40)))
-        painter.drawText(QRectF(stack.x - 60, line - 3, 120, line), _CENTRE, detail)
+        painter.drawText(QRectF(stack.x - 500, line - 3, 1000, line), _CENTRE, detail)
         if column.scale:
             limits = f"{'±' if column.scale.low else '0…'}{short_number(column.scale.high)}"
             painter.drawText(QRectF(stack.x - 60, 2 * line - 6, 120, line), _CENTRE, limits)
@@ -79,7 +97,31 @@ def paint_column(painter: QPainter, scene: Scene, layout: DiagramLayout, index: 
         for unit in units:
             _paint_name(painter, column, stack, unit, layout.name_room, on_left=index == 0)
     if stack.lines:
-        _paint_readings(painter, column, stack, units, layout.spacing, named=not beside)
+        # Two numbers share a line where there is room for them.
+        long = any(each.decimals > 3 for each in column.readings[:3] if each.symbol != "Δb")
+        room = layout.spacing / (1.25 if long else 1)
+        per_line = 2 if room >= theme.px(124) else 1
+        _paint_readings(painter, column, stack, units, per_line, room < theme.px(156), named=not beside)
+
+
+def paint_exercise_column(painter: QPainter, column: UnitColumn, stack: UnitStack) -> None:
+    """A column whose inputs, biases and targets are in boxes: its units, named inside, and their readings."""
+    units = range(column.count)
+    _paint_units(painter, column, stack, units)
+    painter.setFont(theme.font())
+    for unit, text in enumerate(column.labels):
+        painter.setPen(ink_on(_fill_of(column, unit)))
+        painter.drawText(stack.boxes[unit], _CENTRE | Qt.TextFlag.TextDontClip, text)
+    painter.setFont(theme.font("tiny"))
+    if stack.lines:
+        unboxed = replace(column, readings=tuple(each for each in column.readings if each.symbol != "b"))
+        _paint_readings(painter, unboxed, stack, units, per_line=1, tight=False, named=False)
+
+
+def _fill_of(column: UnitColumn, unit: int) -> QColor:
+    if column.scale and column.fill and unit < column.fill.known:
+        return column.scale.colour(column.fill.values[unit])
+    return QColor(theme.colours.well)
 
 
 def _paint_strip(painter: QPainter, column: UnitColumn, stack: UnitStack) -> None:
@@ -141,9 +183,7 @@ def _paint_units(painter: QPainter, column: UnitColumn, stack: UnitStack, units:
     else:
         painter.setPen(colours.ink)
         for unit in units:
-            painter.setBrush(QColor(colours.well))
-            if column.scale and column.fill and unit < column.fill.known:
-                painter.setBrush(column.scale.colour(column.fill.values[unit]))
+            painter.setBrush(_fill_of(column, unit))
             painter.drawEllipse(stack.boxes[unit])
     painter.setPen(colours.faint)
     painter.setBrush(faded(colours.border, 0.9))
@@ -178,7 +218,11 @@ def _paint_name(
     text = metrics.elidedText(column.names[unit], Qt.TextElideMode.ElideMiddle, room) + value
     x = box.left() - 5 - metrics.horizontalAdvance(text) if on_left else box.right() + 6
     painter.setPen(theme.colours.ink)
-    painter.drawText(QPointF(x, box.center().y() + theme.px(4)), text)
+    y = box.center().y() + theme.px(4)
+    if column.targets is not None and stack.pitch >= 2 * theme.px(LINE_HEIGHT):
+        y -= theme.px(LINE_HEIGHT) / 2
+        painter.drawText(QPointF(x, y + theme.px(LINE_HEIGHT)), f"t = {number(column.targets[unit], 2)}")
+    painter.drawText(QPointF(x, y), text)
 
 
 @lru_cache(maxsize=4096)
@@ -191,11 +235,15 @@ def _static_text(text: str, scale: float) -> tuple[QStaticText, float]:
 
 
 def _paint_readings(
-    painter: QPainter, column: UnitColumn, stack: UnitStack, units: range, room: float, named: bool
+    painter: QPainter,
+    column: UnitColumn,
+    stack: UnitStack,
+    units: range,
+    per_line: int,
+    tight: bool,
+    named: bool,
 ) -> None:
     """The numbers under each unit: the most important that fit, in the order z and a, then b and δ."""
-    per_line = 2 if room >= theme.px(124) else 1
-    tight = room < theme.px(156)
     height = theme.px(LINE_HEIGHT)
     ink, violet = QColor(theme.colours.ink), QColor(theme.colours.violet)
     backing = faded(theme.colours.card, 0.75)

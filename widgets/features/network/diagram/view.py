@@ -1,16 +1,34 @@
 """The diagram's mouse and keys: hover, select, walk, edit, zoom and pan."""
 
-from PySide6.QtCore import QPoint, QPointF, Qt, Signal
-from PySide6.QtGui import QContextMenuEvent, QFocusEvent, QKeyEvent, QMouseEvent, QWheelEvent
+from PySide6.QtCore import QEvent, QPoint, QPointF, Qt, Signal
+from PySide6.QtGui import (
+    QContextMenuEvent,
+    QEnterEvent,
+    QFocusEvent,
+    QGuiApplication,
+    QKeyEvent,
+    QKeySequence,
+    QMouseEvent,
+    QResizeEvent,
+    QWheelEvent,
+)
 from PySide6.QtWidgets import QLineEdit
 
+from simulator.analysis.exercise import is_exercise
+from simulator.analysis.exercise_numbers import NumberPlace, place_of
 from widgets.controls.theme import theme
 from widgets.controls.wheel import notches
 from widgets.features.network.diagram.canvas import DiagramCanvas
+from widgets.features.network.diagram.exercise_boxes import ExerciseBoxes
+from widgets.features.network.diagram.exercise_layout import ExerciseLayout
 from widgets.features.network.diagram.layout import Hit
+from widgets.features.network.diagram.scene import Scene
+from widgets.features.network.diagram.size_buttons import BAR_HEIGHT, SizeButtons
 from widgets.features.network.diagram.units import known
+from widgets.session.exercise_editor import ExerciseEditor
 from widgets.session.session import Session
 from widgets.session.tips import show_tip_at_once
+from widgets.session.view_state import ViewState
 from widgets.session.weight_editor import WeightEditor
 
 KEYS = (
@@ -19,6 +37,7 @@ KEYS = (
     ("Shift+Left, Right", "Walk from layer to layer"),
     ("W, Shift+W", "Walk a unit's weights and bias"),
     ("Enter, double-click", "Type a new value"),
+    ("Ctrl+V", "Paste a matrix of weights"),
     ("Scroll", "Change the selected value; elsewhere, zoom"),
     ("F", "Freeze a weight, or silence a unit"),
     ("+, −, 0, drag", "Zoom in, out and to fit; pan"),
@@ -59,9 +78,52 @@ class Diagram(DiagramCanvas):
         self.field.setAccessibleName("New value")
         self.field.hide()
         self.field.finished.connect(self._finish_typing)
+        self.boxes = ExerciseBoxes(self, session)
+        self.size_buttons = SizeButtons(self, session)
+        self.size_buttons.hide()
+        session.inspected.connect(self.mark_inspected)
         self.setAccessibleName("Network diagram")
         self.setMouseTracking(True)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+
+    def show_scene(self, view_state: ViewState, scene: Scene) -> None:
+        super().show_scene(view_state, scene)
+        self._place_controls(caught_up=self._session.caught_up)
+
+    def _place_controls(self, *, caught_up: bool = False) -> None:
+        """Put the boxes and the buttons where the layout has them. Outside an exercise, the buttons show
+        only under the pointer."""
+        layout = self.places
+        if not (self.scene and self.view_state and layout):
+            return
+        if isinstance(layout, ExerciseLayout):
+            self.boxes.arrange(self.scene.numbers, layout.boxes, caught_up=caught_up)
+        else:
+            self.boxes.arrange((), [], caught_up=caught_up)
+        model = self.view_state.model
+        wanted = model.architecture is not None and (is_exercise(model) or self.underMouse())
+        if wanted:
+            height = theme.px(BAR_HEIGHT)
+            self.size_buttons.setGeometry(0, round(self.frame.top()) - height - 2, self.width(), height)
+            self.size_buttons.arrange(model, self.scene, layout)
+        self.size_buttons.setVisible(wanted)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._place_controls()
+
+    def enterEvent(self, event: QEnterEvent) -> None:
+        self._place_controls()
+
+    def leaveEvent(self, event: QEvent) -> None:
+        self._place_controls()
+
+    def zoom_by(self, factor: float, around: QPointF) -> None:
+        super().zoom_by(factor, around)
+        self._place_controls()
+
+    def pan_by(self, shift: QPointF) -> None:
+        super().pan_by(shift)
+        self._place_controls()
 
     def _hit(self, point: QPointF) -> Hit | None:
         return self.places.hit(point) if self.places and self.frame.contains(point) else None
@@ -86,6 +148,9 @@ class Diagram(DiagramCanvas):
             column, unit = self.scene.columns[hit.unit[0]], hit.unit[1]
             name = column.names[unit] if hit.unit[0] == 0 else f"{column.title}: unit {unit + 1}"
             numbers = {reading.symbol or "value": reading.values[unit] for reading in known(column, unit)}
+            if column.targets is not None:
+                name += f" ({column.names[unit]})"
+                numbers["target"] = column.targets[unit]
         else:
             index = hit.parameter or 0
             name = model.value_name(index)
@@ -147,10 +212,30 @@ class Diagram(DiagramCanvas):
             menu = self._editor.menu(self, self.view_state.model, selection)
             if selection.parameter is not None:
                 menu.addAction("Type a new value", self.begin_typing)
+            if selection.unit and self.view_state.model.architecture:
+                for text, entry in self.size_buttons.entries_for(
+                    self.view_state.model, *selection.unit
+                ).items():
+                    menu.addAction(text.replace("&", "&&"), entry)
             menu.addAction("Zoom to fit", lambda: self.zoom_by(0, QPointF()))
             menu.popup(event.globalPos())
 
     # Keys
+
+    def _selected_place(self) -> NumberPlace | None:
+        index = self._session.selection.parameter
+        network = self.view_state and self.view_state.model.architecture
+        return place_of(network, index) if network and index is not None else None
+
+    def event(self, event: QEvent) -> bool:
+        is_shortcut = event.type() == QEvent.Type.ShortcutOverride
+        is_paste = (
+            is_shortcut and isinstance(event, QKeyEvent) and event.matches(QKeySequence.StandardKey.Paste)
+        )
+        if is_paste and self._selected_place():
+            event.accept()  # or else the window would open the text as a table
+            return True
+        return super().event(event)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         key = Qt.Key(event.key())
@@ -162,7 +247,9 @@ class Diagram(DiagramCanvas):
             Qt.Key.Key_Right: (1, 0),
         }
         zooms = {Qt.Key.Key_Plus: 1.5, Qt.Key.Key_Equal: 1.5, Qt.Key.Key_Minus: 1 / 1.5, Qt.Key.Key_0: 0}
-        if key in moves:
+        if event.matches(QKeySequence.StandardKey.Paste) and (place := self._selected_place()):
+            ExerciseEditor(self._session).paste(place, QGuiApplication.clipboard().text())
+        elif key in moves:
             self._walk(*moves[key])
         elif key in zooms:
             self.zoom_by(zooms[key], self.frame.center())
@@ -228,7 +315,11 @@ class Diagram(DiagramCanvas):
     def begin_typing(self) -> None:
         """Pause, and open a box over the selected weight or bias for its new value."""
         index = self._session.selection.parameter
-        if index is not None and self.view_state and self.places and (point := self.places.anchor(index)):
+        if self.scene and self.boxes.shown:
+            for number, box in zip(self.scene.numbers, self.boxes.shown, strict=True):
+                if index is not None and number.index == index:
+                    box.setFocus()
+        elif index is not None and self.view_state and self.places and (point := self.places.anchor(index)):
             self._session.pause()
             self._editing = index
             self.field.setText(f"{self.view_state.snapshot.values[index]:.6g}")

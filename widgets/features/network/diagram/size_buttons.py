@@ -1,0 +1,116 @@
+"""The + and − under the diagram's headings, which add and remove units and layers."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+from PySide6.QtCore import QPoint
+from PySide6.QtWidgets import QWidget
+
+from simulator.analysis.exercise import Edit, is_exercise
+from simulator.layers.kinds.dense import Dense
+from simulator.layers.tape import INPUTS
+from simulator.model.model import Model
+from simulator.run import Run
+from widgets.controls import Button, plain_tip
+from widgets.controls.theme import theme
+from widgets.features.network.diagram.layout import DiagramLayout
+from widgets.features.network.diagram.scene import Scene
+from widgets.session.exercise_editor import ExerciseEditor
+from widgets.session.session import Session
+
+BAR_HEIGHT = 18
+
+
+@dataclass(frozen=True, slots=True)
+class _SizeChange:
+    """What one button does, and where it stands."""
+
+    text: str
+    label: str  # for its tip, and for Undo
+    x: float  # of its centre
+    edit: Edit
+
+
+class SizeButtons(QWidget):
+    """A strip of buttons: − and + for each column that can change, and "+ layer" between columns."""
+
+    def __init__(self, diagram: QWidget, session: Session) -> None:
+        super().__init__(diagram)
+        self._editor = ExerciseEditor(session)
+        self._changes: list[_SizeChange] = []
+        self._buttons: list[Button] = []
+        self._arranged_for: tuple[object, ...] = ()
+
+    def button(self, label: str) -> Button:
+        """The button with this label, such as "Add an input"."""
+        return self._buttons[[each.label for each in self._changes].index(label)]
+
+    def entries_for(self, model: Model, layer: int, unit: int) -> dict[str, Callable[[], None]]:
+        """What a unit's context menu offers, by its words."""
+        layers = model.network.layers
+        is_hidden = 0 <= layer < len(layers) - 1
+        edits: dict[str, Edit] = {}
+        if model.network.wiring.group(layer).size > 1 and _can_resize(model, layer):
+            edits[f"Remove {model.network.unit_name(layer, unit)}"] = lambda run: run.remove_unit(layer, unit)
+        if is_hidden:
+            edits[f"Add a unit to {layers[layer].name}"] = lambda run: run.add_unit(layer)
+            edits[f"Remove {layers[layer].name}"] = lambda run: run.remove_layer(layer)
+        if layer < len(layers) - 1:
+            edits["Add a layer after this one"] = lambda run: run.add_layer(layer + 1)
+        return {label: partial(self._editor.edit, label, edit) for label, edit in edits.items()}
+
+    def arrange(self, model: Model, scene: Scene, layout: DiagramLayout) -> None:
+        if (model.network_shape, is_exercise(model), layout) == self._arranged_for:
+            return
+        self._arranged_for = (model.network_shape, is_exercise(model), layout)
+        self._changes = [] if scene.competitive else self._changes_of(model, scene, layout)
+        while len(self._buttons) < len(self._changes):
+            button = Button("", partial(self._press, len(self._buttons)), role="pill")
+            button.setParent(self)
+            button.setStyleSheet("QPushButton { padding: 0; border-radius: 8px; }")
+            self._buttons.append(button)
+        for button, change in zip(self._buttons, self._changes, strict=False):
+            button.setText(change.text)
+            button.setAccessibleName(change.label)
+            button.setToolTip(plain_tip(change.label))
+            button.resize(theme.px(BAR_HEIGHT if len(change.text) == 1 else 52), theme.px(BAR_HEIGHT))
+            button.move(QPoint(round(change.x - button.width() / 2), 0))
+        for place, button in enumerate(self._buttons):
+            button.setVisible(place < len(self._changes))
+
+    def _press(self, place: int) -> None:
+        self._editor.edit(self._changes[place].label, self._changes[place].edit)
+
+    def _changes_of(self, model: Model, scene: Scene, layout: DiagramLayout) -> list[_SizeChange]:
+        layers = model.network.layers
+        changes = []
+        apart = theme.px(BAR_HEIGHT) / 2 + 2
+        for column, stack in zip(scene.columns, layout.stacks, strict=True):
+            if column.layer is None or not column.is_last or layout.spacing < 4 * apart:
+                continue
+            layer = column.layer
+            is_hidden = 0 <= layer < len(layers) - 1
+            if _can_resize(model, layer):
+                what = "an input" if layer == INPUTS else "an output"
+                add, remove = f"Add {what}", f"Remove {what}"
+                if is_hidden:
+                    add, remove = f"Add a unit to {column.title}", f"Remove a unit from {column.title}"
+                if column.count > 1:
+                    edit = partial(Run.remove_unit, layer=layer)
+                    changes.append(_SizeChange("−", remove, stack.x - apart, edit))
+                elif is_hidden:
+                    edit = partial(Run.remove_layer, layer=layer)
+                    changes.append(_SizeChange("−", f"Remove {column.title}", stack.x - apart, edit))
+                changes.append(_SizeChange("+", add, stack.x + apart, partial(Run.add_unit, layer=layer)))
+            if layer < len(layers) - 1 and layout.spacing >= theme.px(100):
+                label = f"Add a layer after {column.title}"
+                edit = partial(Run.add_layer, place=layer + 1)
+                changes.append(_SizeChange("+ layer", label, stack.x + layout.spacing / 2, edit))
+        return changes
+
+
+def _can_resize(model: Model, layer: int) -> bool:
+    """Whether a layer's units can be added and removed. The data decides the inputs and the outputs."""
+    layers = model.network.layers
+    return isinstance(layers[layer].settings, Dense) if 0 <= layer < len(layers) - 1 else is_exercise(model)
