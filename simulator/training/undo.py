@@ -33,7 +33,9 @@ class UndoEntry:
         """The bytes of each large thing that it holds on to, by the thing's id."""
         bookmark = self.bookmark
         states = [bookmark.checkpoints[0].state, bookmark.here.state]
-        arrays = [*bookmark.history.samples, *bookmark.history.metrics.values()]
+        start = bookmark.here.model.hand_set  # it holds every weight, once a unit has been added or removed
+        curves = [*bookmark.history.samples, *bookmark.history.metrics.values()]
+        arrays = [*curves, start.indices, start.values, start.origins]
         return {id(each): each.nbytes for each in states} | {id(each): each.nbytes for each in arrays}
 
 
