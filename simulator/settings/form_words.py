@@ -3,6 +3,7 @@
 import re
 
 from simulator.base.schema import settings_of, words_of
+from simulator.layers.formula import CALLABLE
 from simulator.settings.display_names import name_of
 from simulator.settings.experiment import Experiment
 
@@ -17,6 +18,7 @@ def in_form_words(message: str) -> str:
     """
     if ".toml" in message:
         return message
-    settings, words = settings_of(Experiment), words_of(Experiment)
+    settings = settings_of(Experiment)
+    words = words_of(Experiment) - set(CALLABLE)  # a formula needs its functions spelled as they are
     message = _KEY.sub(lambda key: settings[key[0]].title if key[0] in settings else key[0], message)
     return _JOINED_WORDS.sub(lambda word: name_of(word[0]) if word[0] in words else word[0], message)

@@ -1,8 +1,9 @@
 """How signals and gradients pass through the layers, and the faults that this shows."""
 
+import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -107,22 +108,20 @@ def _measure_flow(snapshot: Snapshot) -> Flow:
     workspace = TapeWorkspace(tape, len(part), network.parameter_count)
     workspace.run_forward(values, part.x, dropout_key=0, y=part.y)
     workspace.run_backward(values)
+    undefined = "" if np.isfinite(workspace.gradient).all() else undefined_formula(network, workspace)
+    size_of = partial(_root_mean_square, if_not_finite=np.nan if undefined else sys.float_info.max)
     gradients, spreads, dead, saturated, errors = np.zeros((5, len(network.layers)))
     for i, layer in enumerate(network.layers):
         weights = [workspace.gradient[each.place] for each in layer.blocks.values() if each.kind == "weights"]
         if weights:
-            gradients[i] = _root_mean_square(np.concatenate(weights)) / len(part)
+            gradients[i] = size_of(np.concatenate(weights)) / len(part)
         a = workspace.value(layer.output)
-        spreads[i] = _root_mean_square(a - a.mean(axis=0))
+        spreads[i] = size_of(a - a.mean(axis=0))
         sums = layer.activations[-1].input if layer.activations else layer.sums  # after any batch norm
         if workspace.has_error(sums):
-            errors[i] = _root_mean_square(workspace.error(sums))
+            errors[i] = size_of(workspace.error(sums))
         if layer.activations and not layer.is_output:
             dead[i], saturated[i] = _stuck_shares(layer, workspace)
-    undefined = "" if np.isfinite(workspace.gradient).all() else undefined_formula(network, workspace)
-    if undefined:
-        for sizes in (gradients, spreads, errors):
-            sizes[sizes == np.finfo(np.float64).max] = np.nan
     return Flow(len(part), gradients, spreads, dead, saturated, errors, undefined)
 
 
@@ -157,10 +156,10 @@ def _off_and_flat(activation: str, z: Floats) -> tuple[NDArray[np.bool_], NDArra
     return is_off, ~is_off & (np.abs(z) > 1) & (np.abs(slopes) < 0.05 * greatest)
 
 
-def _root_mean_square(values: Floats) -> float:
+def _root_mean_square(values: Floats, if_not_finite: float) -> float:
     largest = float(np.abs(values).max())  # dividing by it keeps the squares from overflowing or vanishing
     if not 0 < largest < np.inf:
-        return 0.0 if largest == 0 else float(np.finfo(np.float64).max)
+        return 0.0 if largest == 0 else if_not_finite
     scaled = values.ravel() / largest
     return largest * float(np.sqrt(scaled @ scaled / len(scaled)))
 

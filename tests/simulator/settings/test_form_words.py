@@ -11,7 +11,12 @@ def test_keys_and_joined_words_become_the_forms():
 
 
 @pytest.mark.parametrize(
-    "message", ['No column is called "data.rows" or "row_id".', "Cannot read /a/data.rows or data.x.csv."]
+    "message",
+    [
+        'No column is called "data.rows" or "row_id".',
+        "Cannot read /a/data.rows or data.x.csv.",
+        'At "leaky_relu(x) ▸y"',
+    ],
 )
 def test_the_users_own_names_stay(message):
     assert in_form_words(message) == message

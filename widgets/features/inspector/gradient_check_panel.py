@@ -12,6 +12,7 @@ from simulator.analysis.inspector.rounding import written
 from simulator.base.geometry import Bounds
 from simulator.model.model import Model
 from simulator.model.torch_process import torch_process
+from simulator.settings.form_words import in_form_words
 from simulator.training.snapshot import Snapshot
 from widgets.controls import Button, Caption, Choice, column, label, plain_tip, row
 from widgets.controls.theme import restyle, theme
@@ -62,6 +63,8 @@ class GradientCheckPanel(Panel):
         self.mistake = Choice(tip, on_choice=lambda _: self.refresh(), role="quiet")
         self.again = Button("Check", self.check, role="pill", tip="Pause, and check this update's gradients")
         self.method = label(METHOD, "muted", wrap=True)
+        self.problem = label(wrap=True)  # in place of the table, why there is none
+        self.problem.hide()
         self.table = QTableWidget(0, len(COLUMNS), self)
         self.table.setAccessibleName("The largest errors of each layer")
         for index, (name, meaning) in enumerate(COLUMNS.items()):
@@ -83,7 +86,7 @@ class GradientCheckPanel(Panel):
         self.plot.x_axis.logarithmic = self.plot.y_axis.logarithmic = True
         self._curve = self.plot.line()
         self._epsilon_dot = self.plot.dots(1)
-        body = row(column(self.table, self.method, self.notes, spacing=2), self.plot)
+        body = row(column(self.problem, self.table, self.method, self.notes, spacing=2), self.plot)
         body.setStretch(0, 9)
         body.setStretch(1, 5)
         self.setLayout(column(row(self.verdict, self.mistake, self.again), body, self.worst, spacing=1))
@@ -133,13 +136,19 @@ class GradientCheckPanel(Panel):
 
         self._say("Checking…" if torch_process.started else "Loading PyTorch, then checking…")
         self._checked = snapshot, mistake
-        self._latest_job.start(work, self._finish, title="Checking gradients", failed=self._say)
+        self._latest_job.start(work, self._finish, title="Checking gradients", failed=self._fail)
 
     def _finish(self, result: GradientCheck) -> None:
         self.result = result
         self._show_result()
         if result.outcome != "untested":  # a lesson must not tick for it, as a pass or as a failure
             self.finished.emit(result.passed)
+
+    def _fail(self, reason: str) -> None:
+        self._say("Nothing was checked.")
+        self.problem.setText(in_form_words(reason))
+        self.problem.show()
+        self.table.hide()
 
     def _select_worst(self, index: int) -> None:
         if self.result:
@@ -151,6 +160,9 @@ class GradientCheckPanel(Panel):
 
     def _show_result(self) -> None:
         result = self.result
+        if result or self._checked is None:
+            self.problem.hide()
+            self.table.show()
         for index, name in enumerate(COLUMNS):
             self.table.setColumnHidden(index, self.width() < theme.px(LEAST_WIDTHS.get(name, 0)))
         self.table.setRowCount(len(result.layers) if result else 0)
@@ -208,7 +220,7 @@ def _cells(layer: LayerCheck) -> list[tuple[str, str]]:
             return "not tested", colours.muted
         if value is None:
             return "–", colours.muted
-        text = f"{value:.1e}".replace("e-0", "e-").replace("-", "−") if value else "0"
+        text = f"{value:.1e}".replace("e-0", "e-").replace("e+0", "e").replace("-", "−") if value else "0"
         return (f"✓ {text}", colours.good) if agrees else (f"✗ {text}", colours.bad)
 
     sampled = f"{layer.differenced:,} of " if layer.differenced < layer.parameters else ""

@@ -194,7 +194,7 @@ class GradientFlowPanel(Panel):
         for each, style in zip(self.earlier, EARLIER_STYLES, strict=False):
             keys.append(Key(f"earlier: {each.description}, update {each.update:,}", colours.faint, style))
         keys += [Key(name, colour, "s") for name, shares, colour in kinds if shares.any()]
-        if not (flow.dead.any() or flow.saturated.any()):
+        if not (flow.dead.any() or flow.saturated.any() or flow.undefined):
             keys.append(Key("no dead or saturated units"))
         if not (flow.gradients.all() and flow.spreads.all()):
             keys.append(Key("zero", colours.bad, "x"))

@@ -131,6 +131,7 @@ def test_a_formula_has_the_stuck_units_of_the_activation_that_it_spells(start, n
 def test_a_formula_without_a_value_is_not_called_an_exploding_gradient(start):
     snapshot = start(network={"activation": "log(x + 4)", "init": "normal", "init_deviation": 5}).snapshot()
     assert [name for name, _ in hints(snapshot)] == ["undefined_formula"]
+    assert np.isnan(flow(snapshot).gradients).all()
 
 
 @pytest.mark.parametrize(
