@@ -97,7 +97,7 @@ class Banner(QFrame):
         is_news = has_nan and not self._had_nan and not snapshot.stop
         self._had_nan = has_nan
         if is_news and (reason := undefined_in_metrics(snapshot.model, snapshot.values)):
-            self.show_notice(Notice(f"Some results are not numbers. {reason}", error=True))
+            self.show_notice(Notice(f"Some results are undefined. {reason}", error=True))
 
     def _rewind(self) -> None:
         self._session.edit(lambda run: run.recover(self._session.progress))
