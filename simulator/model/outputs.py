@@ -110,6 +110,8 @@ def _no(output: str, loss: str, dataset: Dataset) -> float:
         return 0.0
     if output == "sign" or loss == "hinge":
         return -1.0
+    if dataset.exercise and output != "tanh":  # a table's −1 is also a label, which these outputs code as 0
+        return 0.0
     if dataset.typed_no is not None:
         return float(dataset.typed_no)
     return -1.0 if output == "tanh" else 0.0
