@@ -21,9 +21,8 @@ def main() -> int:
         gc.freeze()
         gc.enable()
     exit_soon_after_ctrl_c()
-    return cli.run(
-        sys.argv[1:], window="widgets.commands.window", others={"export": "widgets.commands.export"}
-    )
+    others = {name: f"widgets.commands.{name}" for name in ("export", "solve")}
+    return cli.run(sys.argv[1:], window="widgets.commands.window", others=others)
 
 
 if __name__ == "__main__":

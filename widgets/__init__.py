@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from widgets.figures import figure
     from widgets.shell.main_window import MainWindow
+    from widgets.solutions import solve
 
-__all__ = ["MainWindow", "figure"]
+__all__ = ["MainWindow", "figure", "solve"]
 
 os.environ["PYQTGRAPH_QT_LIB"] = "PySide6"  # or it would pick PyQt, where that is installed
 
@@ -22,6 +23,10 @@ def __getattr__(name: str) -> Any:
         from widgets.figures import figure
 
         return figure
+    if name == "solve":
+        from widgets.solutions import solve
+
+        return solve
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 

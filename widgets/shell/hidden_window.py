@@ -1,7 +1,6 @@
 """Figures from a window that is never on screen."""
 
 import os
-import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,6 +13,7 @@ from PySide6.QtWidgets import QApplication, QScrollArea
 from simulator.analysis.rivals.presets import presets
 from simulator.base.errors import Progress, StudioError, suggestion
 from simulator.run import Run
+from widgets.controls.offscreen import start_application
 from widgets.controls.theme import theme
 from widgets.features.comparing.compare_panel import ComparePanel
 from widgets.features.exporting.animation import Recording, write_gif
@@ -146,9 +146,7 @@ def hidden_window(run: Run, dark: bool) -> Iterator[tuple[MainWindow, WaitFor]]:
                 raise StudioError(problems[0])
             times_held = times_held + 1 if condition() else 0
 
-    # Linux's offscreen platform has the system's fonts; elsewhere there is always a window system.
-    platform = ["-platform", "offscreen"] if sys.platform == "linux" else []
-    _ = QApplication.instance() or QApplication(["backprop-studio", *platform])
+    start_application()
     loop = QEventLoop()
     with _empty_home():
         theme.choose("dark" if dark else "light")

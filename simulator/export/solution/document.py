@@ -1,16 +1,17 @@
 """A solution as plain text and numbers. It holds nothing of a run, so it can go to another process."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 from typing import Self
 
 from simulator.analysis.inspector.arithmetic import MatrixTerm, Step, Subject
 from simulator.analysis.inspector.rounding import Cells, WrittenStep, WrittenTerm, write_out
 from simulator.training.cursor import CursorPosition
+from simulator.training.snapshot import Snapshot
 
 UNABRIDGED = 10**6  # terms of a sum, or rows of a matrix: more than any solution has
-MATRIX_CHARACTERS = 64  # across; a wider matrix goes on in another piece
+MATRIX_CHARACTERS = 80  # across; a wider matrix goes on in another piece
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,9 +56,17 @@ class Anchor:
     slot: int | None  # the example's position in the batch; None for a line about the whole batch
     subject: Subject
 
+    def is_at(self, snapshot: Snapshot, slot: int) -> bool:
+        """Whether the cursor is on the line, while the example in `slot` is followed."""
+        cursor = replace(snapshot.place, unit=None) if self.place.unit is None else snapshot.place
+        return (self.update, self.place) == (snapshot.update, cursor) and self.slot in (None, slot)
+
+    def is_about(self, update: int, parameter: int) -> bool:
+        return (self.update, self.subject.parameter) == (update, parameter)
+
 
 @dataclass(frozen=True, slots=True)
-class Heading:
+class SectionHeading:
     """The title of a sheet (level 0), of an update (1), of a phase (2) or of an example (3)."""
 
     text: str
@@ -73,6 +82,22 @@ class Line:
     anchor: Anchor | None = None
     is_rule: bool = False  # it gives the formulas of what follows
 
+    @property
+    def has_matrices(self) -> bool:
+        return any(isinstance(each, Equation) and not isinstance(each.result, str) for each in self.items)
+
+    def continues(self, position: int) -> bool:
+        """Whether an item is words that go on from a symbol, as in "x₁ is age", and so stay close to it."""
+        follows_symbol = position > 0 and isinstance(self.items[position - 1], Symbols)
+        return follows_symbol and isinstance(self.items[position], str)
+
+    def spaced(self, write: Callable[[Item], str], gap: str) -> str:
+        """The items as one text, with a `gap` between those that stand apart."""
+        texts = [write(self.items[0])]
+        for position, item in enumerate(self.items[1:], 1):
+            texts += [" " if self.continues(position) else gap, write(item)]
+        return "".join(texts)
+
 
 @dataclass(frozen=True, slots=True)
 class ResultTable:
@@ -82,7 +107,7 @@ class ResultTable:
     rows: tuple[Line, ...]
 
 
-Passage = Heading | Line | ResultTable
+Passage = SectionHeading | Line | ResultTable
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,7 +118,7 @@ class Solution:
 
     @property
     def title(self) -> str:
-        return next(each.text for each in self.passages if isinstance(each, Heading))
+        return next(each.text for each in self.passages if isinstance(each, SectionHeading))
 
     def lines(self) -> Iterator[Line]:
         """Every line, and every row of a table."""
@@ -106,7 +131,8 @@ class Solution:
 
 def rule_line(label: str, formulas: list[str]) -> Line:
     """The formulas that the next lines fill in, each once."""
-    return Line((label, *map(Symbols, dict.fromkeys(filter(None, formulas)))), is_rule=True)
+    symbols = tuple(map(Symbols, dict.fromkeys(formulas)))
+    return Line((label, *symbols) if label else symbols, is_rule=True)
 
 
 def joined(parts: list[str | Cells]) -> tuple[str | Cells, ...]:

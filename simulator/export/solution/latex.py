@@ -6,11 +6,11 @@ import unicodedata
 from simulator.analysis.inspector.rounding import Cells, WrittenStep
 from simulator.export.solution.document import (
     Equation,
-    Heading,
     Item,
     Line,
     Passage,
     ResultTable,
+    SectionHeading,
     Solution,
     Symbols,
     characters,
@@ -54,11 +54,11 @@ _SIGNS = {
     "Δ": r"\Delta ",
 }
 _SPECIAL = {
-    **{each: f"\\{each}" for each in "#$%&_{}"},
+    **{each: f"\\{each}" for each in "#%&_{}"},
     **{
         each: f"{{{each}}}" for each in "[]*-'!?"
     },  # they could join their neighbours in a command or ligature
-    **{each: rf"\texttt{{\char{ord(each)}}}" for each in '\\^~"`<>|'},
+    **{each: rf"\texttt{{\char{ord(each)}}}" for each in '\\^~"`<>|$'},
 }
 _ACCENTS = "\u0300\u0301\u0302\u0303\u0308\u030a\u030c\u0327"  # that the standard fonts have
 _HEADINGS = ("section", "subsection", "subsubsection")
@@ -73,7 +73,7 @@ def step_latex(line: WrittenStep) -> str:
 def lines_latex(equations: list[Equation]) -> str:
     """Equations for math mode, one under another, each with its formula."""
     rows = []
-    for equation in equations:
+    for equation in (each for each in equations if each.symbol or each.formula):  # not a table's old value
         formula = equation.formula.partition(" = ")[2].partition(r", \quad")[0]
         symbol = equation.symbol or equation.formula.partition(" = ")[0]
         sides = [symbol, formula, *_numbers(equation)]
@@ -152,12 +152,12 @@ def _passage(passage: Passage) -> str:
     if isinstance(passage, ResultTable):
         return _table(passage)
     if isinstance(passage, Line):
-        items = r" \qquad ".join(map(_item, passage.items))
+        items = passage.spaced(_item, r"\qquad ")
         return rf"\step{{{items}}}" + (r"\nopagebreak" if passage.is_rule else "")
     return _heading(passage)
 
 
-def _heading(heading: Heading) -> str:
+def _heading(heading: SectionHeading) -> str:
     if heading.level == len(_HEADINGS):
         return rf"\textit{{{text_latex(heading.text)}}}\par\nopagebreak"
     command = rf"\{_HEADINGS[heading.level]}*{{{text_latex(heading.text)}}}"

@@ -2,7 +2,7 @@
 
 import re
 
-from simulator.export.solution.document import Equation, Heading, Item, Line, Passage, Solution
+from simulator.export.solution.document import Item, Line, Passage, SectionHeading, Solution
 from simulator.export.solution.latex import math_latex
 
 
@@ -17,22 +17,18 @@ def text_markdown(text: str) -> str:
 
 
 def _passage(passage: Passage) -> str:
-    if isinstance(passage, Heading):
+    if isinstance(passage, SectionHeading):
         return f"{'#' * (passage.level + 1)} {text_markdown(passage.text)}"
     if isinstance(passage, Line):
-        if any(map(_has_rows, passage.items)):  # renderers take \\ only in a formula of its own
+        if passage.has_matrices:  # renderers take \\ only in a formula of its own
             return "\n\n".join(map(_displayed, passage.items))
-        return " &emsp; ".join(map(_item, passage.items))
+        return passage.spaced(_item, " &emsp; ")
     rows = [
         map(text_markdown, passage.headings),
         ["---"] * len(passage.headings),
         *(map(_item, row.items) for row in passage.rows),
     ]
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
-
-
-def _has_rows(item: Item) -> bool:
-    return isinstance(item, Equation) and not isinstance(item.result, str)
 
 
 def _item(item: Item) -> str:
