@@ -73,7 +73,7 @@ class FormSection(QWidget):
         self.rows = FieldRows([settings_of(Experiment)[key] for key in self.keys], self._commit)
         self.layer_form = LayerForm(self._change) if self.prefix == "network" else None
         self.model: Model | None = None
-        self._shows_refusal = False
+        self._refusal = ""  # why the last edit was refused, while the window says so
         self._only: Collection[str] | None = None
         self.header = Button(title, self.arrange, role="section", icon="down", checkable=True)
         self.header.setChecked(True)
@@ -135,15 +135,15 @@ class FormSection(QWidget):
 
     def _refused(self, message: str, field: SettingField | None = None) -> None:
         self._session.show_error(message)
+        self._refusal = message if field else ""
         self.arrange()
         if field:
             field.show_refusal(message)
-            self._shows_refusal = True
 
     def _drop_refused_text(self, notice: Notice | None) -> None:
         """What was refused stays in its field only as long as the message that says why."""
-        if notice is None and self._shows_refusal:
-            self._shows_refusal = False
+        if notice is None and self._refusal:
+            self._refusal = ""
             self.arrange()
 
     def arrange(self) -> None:
@@ -151,7 +151,8 @@ class FormSection(QWidget):
         model = self.model
         if model is None:
             return
-        relevant = [key for key in self.keys if is_relevant(key, model)]
+        # A setting that stands in the way of an edit must be within reach, even if it does nothing now.
+        relevant = [key for key in self.keys if is_relevant(key, model) or key in self._refusal]
         # A setting that is off its default affects the result, so it is never tucked away.
         changed = [
             key

@@ -92,3 +92,13 @@ def test_a_held_out_loss_that_is_no_number_is_explained(studio):
         network={"hidden": [1], "activation": "log(x + 4)", "start": weights},
     )
     assert "no finite value at x = −6" in student.window.banner.message.text()
+
+
+def test_an_idle_setting_that_blocks_an_edit_comes_into_sight(studio):
+    student = studio(network={"step_at_zero": -1})
+    form = form_of(student)
+    student.choose(form.field("network.output").choice, "step")
+    assert form.field("network.step_at_zero").widget.isVisible()
+    student.type(form.field("network.step_at_zero").line, "1")
+    student.choose(form.field("network.output").choice, "step")
+    assert student.snapshot.model.network.loss.at_zero == 1
