@@ -72,7 +72,7 @@ class Repetition:
         if self.first_update:
             notes.append(
                 f"The data changed at epoch {model.first_epoch:,}. It starts from the weights of "
-                "that moment, and has only the later data."
+                "that moment, and has only the later data, scaled as the earlier was."
             )
         if any(edit.update > self.first_update for edit in snapshot.edits):
             notes.append(

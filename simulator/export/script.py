@@ -1,4 +1,4 @@
-"""A standalone PyTorch script that repeats an experiment. Of the user's text, only file names enter it."""
+"""A standalone PyTorch script that repeats an experiment. The user's text enters it only in quotes."""
 
 import re
 from functools import partial

@@ -133,7 +133,7 @@ def load_weights(run: Run, path: str | Path, activation: str | Sequence[str] | N
     trial = run.copy()  # so that a refusal changes nothing
     if run.model.architecture:
         wanted = layers or _layers_to_fit(run.model, modules, metadata)
-        trial.change(_changes_for(run.model, wanted, activation))
+        trial.change(_changes_for(run.model, wanted, activation), keep_weights=False)
     model, values = trial.model, trial.values
     ours = _by_module(named_views(model, values))
     if [_sizes(each) for each in ours.values()] != [_sizes(each) for each in modules.values()]:

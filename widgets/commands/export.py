@@ -67,11 +67,13 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def _activations(text: str) -> str | list[str]:
     """One activation, or one for each layer. A comma inside brackets belongs to a formula."""
-    names = [""]
+    names: list[str] = []
     for piece in text.split(","):
-        is_open = names[-1].count("(") > names[-1].count(")")
-        names[-1:] = [f"{names[-1]},{piece}"] if is_open else [names[-1], piece.strip()]
-    return names[1:] if len(names) > 2 else text
+        if names and names[-1].count("(") > names[-1].count(")"):
+            names[-1] += f",{piece}"
+        else:
+            names.append(piece.strip())
+    return names if len(names) > 1 else text
 
 
 def main(arguments: Namespace) -> None:

@@ -8,7 +8,7 @@ from simulator.export.numpy_code.listing import Listing
 from simulator.layers.tape import Block, Tensor
 from simulator.model.architecture import Architecture
 
-_LETTERS = {"weights": "W", "biases": "b", "scale": "gamma", "shift": "beta"}
+_LETTERS = {"weights": "W", "biases": "b"}  # any other block goes by its kind
 
 
 class TapeNames:

@@ -17,8 +17,8 @@ _SETTINGS = {
     "decay": ("weight_decay", "weight decay λ"),
     "l1": ("l1", "the L1 penalty's strength"),
     "momentum": ("momentum", "the share of the velocity that is kept"),
-    "beta_m": ("beta1", "β₁, the share of the gradient's running mean that is kept"),
-    "beta_s": ("beta2", "β₂, the share of its square's running mean that is kept"),
+    "beta1": ("beta1", "β₁, the share of the gradient's running mean that is kept"),
+    "beta2": ("beta2", "β₂, the share of its square's running mean that is kept"),
     "eps": ("epsilon", "ε, which keeps the divisor above zero"),
     "max_norm": ("clip", "the greatest length that the gradient may have"),
 }
@@ -119,31 +119,31 @@ class UpdateCode:
         code, training = self._code, self._training
         divisor = ""
         if self._is_adam:
-            m, beta = self._velocity("m", "running mean of the gradient", block), self._setting("beta_m")
-            code.add(f"{m} = {beta} * {m} + (1 - {beta}) * {g}")
-            divisor = f"(np.sqrt({self._square(block, g)} / (1 - beta_s**step)) + {self._setting('eps')})"
-            return f"{m} / (1 - {beta}**step) / {divisor}", divisor
+            v = self._velocity("running mean of the gradient", block)
+            code.add(f"{v} = {self._setting('beta1')} * {v} + (1 - beta1) * {g}")
+            divisor = f"(np.sqrt({self._square(block, g)} / (1 - beta2**step)) + {self._setting('eps')})"
+            return f"{v} / (1 - beta1**step) / {divisor}", divisor
         if training.optimizer == "rmsprop":
             divisor = f"(np.sqrt({self._square(block, g)}) + {self._setting('eps')})"
             g = f"{g} / {divisor}"
         if not training.momentum:
             return g, divisor
-        v = self._velocity("v", "velocity", block)
+        v = self._velocity("velocity", block)
         code.add(f"{v} = {self._setting('momentum')} * {v} + {g}")
         return f"({g} + momentum * {v})" if training.nesterov and not divisor else v, divisor
 
-    def _velocity(self, letter: str, meaning: str, block: Block) -> str:
+    def _velocity(self, meaning: str, block: Block) -> str:
         code, p = self._code, self._names.of(block)
-        self._averages.append(letter + p)
+        self._averages.append(f"v{p}")
         return code.define_changing(
-            letter + p,
+            f"v{p}",
             f"{meaning} of {p}",
             lambda state: code.notation.sign * code.oriented(block.of(state.velocity)),
         )
 
     def _square(self, block: Block, g: str) -> str:
         """Write the running mean of the gradient's square, and return its name."""
-        code, beta = self._code, self._setting("beta_s")
+        code, beta = self._code, self._setting("beta2")
         s = f"s{self._names.of(block)}"
         self._averages.append(s)
         code.add(f"{s} = {beta} * {s} + (1 - {beta}) * {g}**2")

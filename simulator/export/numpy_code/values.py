@@ -1,11 +1,12 @@
 """What a variable of the code holds in the pending update. The numbers are read from the run's own trace."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from simulator.base.wording import number, short_number
+from simulator.base.wording import short_number
 from simulator.export.numpy_code.listing import CodeVariable
 from simulator.training.trace import Trace
 
@@ -33,12 +34,8 @@ def _table(value: ArrayLike) -> list[list[str]]:
     """The first rows and columns of an array, with a mark where there are more."""
     array = np.atleast_2d(value)
     corner = array[:MOST_ROWS, :MOST_COLUMNS]
-    if array.dtype.kind == "i":
-        rows = [[str(each) for each in row] for row in corner]
-    elif np.ndim(value) == 0:
-        rows = [[short_number(corner.item(), digits=6)]]
-    else:
-        rows = [[number(each, places=4) for each in row] for row in corner]
+    as_text = str if array.dtype.kind == "i" else partial(short_number, digits=5)
+    rows = [[as_text(each) for each in row] for row in corner]
     if array.shape[1] > MOST_COLUMNS:
         rows = [[*row, MORE] for row in rows]
     return [*rows, [MORE] * len(rows[0])] if len(array) > MOST_ROWS else rows

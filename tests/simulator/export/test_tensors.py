@@ -123,3 +123,9 @@ def test_damaged_weights_are_refused_or_sound(start, tmp_path_factory, place, by
     except StudioError:
         assert not run.snapshot().edits
     assert np.isfinite(run.metrics()["train_loss"])
+
+
+def test_weights_from_another_kind_of_output_say_so(start, tmp_path):
+    save_weights(start(network={"output": "tanh"}).snapshot(), tmp_path / "w.safetensors")
+    assert "another kind of output" in load_weights(start(), tmp_path / "w.safetensors")
+    assert "output" not in load_weights(start(network={"output": "tanh"}), tmp_path / "w.safetensors")

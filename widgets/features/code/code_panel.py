@@ -110,8 +110,9 @@ def _tip(name: str, meaning: str, view: VariableView) -> str:
     for caption, rows in view.tables.items():
         if caption:
             parts.append(f"<div {muted}>{caption}</div>")
-        cells = ("".join(f'<td align="right"><nobr>{cell}</nobr></td>' for cell in row) for row in rows)
-        parts.append(
-            f'<table cellspacing="0" cellpadding="2">{"".join(f"<tr>{row}</tr>" for row in cells)}</table>'
+        cells = (
+            "".join(f'<td align="right" style="padding: 1px 5px"><nobr>{cell}</nobr></td>' for cell in row)
+            for row in rows
         )
+        parts.append(f'<table cellspacing="0">{"".join(f"<tr>{row}</tr>" for row in cells)}</table>')
     return "".join(parts)

@@ -305,3 +305,13 @@ def test_the_command_needs_no_display_and_loads_qt_only_for_figures(command, tmp
     assert (done.stdout.splitlines()[1::2], done.stderr, done.returncode) == (["False", "True"], "", 0)
     with Image.open(tmp_path / "w.png") as picture:
         assert picture.size == (2880, 1740) and len(picture.getcolors(2**24)) > 1000
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [("relu", "relu"), ("max(x, sin(x))", "max(x, sin(x))"), ("relu, max(0, x)", ["relu", "max(0, x)"])],
+)
+def test_a_comma_inside_a_formula_does_not_separate_activations(typed, meant):
+    parser = ArgumentParser()
+    export.add_arguments(parser)
+    assert parser.parse_args(["in.toml", "out.png", "--activation", typed]).activation == meant
