@@ -11,6 +11,7 @@ from simulator.base.wording import number, sentence_case
 from simulator.layers.wiring import UnitGroup
 from simulator.model.evaluation import classify, logits_and_outputs
 from simulator.model.model import Model
+from simulator.model.undefined_formulas import undefined_formula
 from simulator.settings.display_names import name_of
 from simulator.training.cursor import CursorPosition, Grain
 from simulator.training.snapshot import Snapshot
@@ -129,7 +130,10 @@ def _update(snapshot: Snapshot, group: UnitGroup, unit: int, grain: Grain) -> st
     network, trace = snapshot.model.network, snapshot.trace
     training = snapshot.model.settings.training
     if not trace.finite:
-        return "This update would make the weights overflow, so it will not be applied."
+        return (
+            undefined_formula(network, trace.workspace)
+            or "This update would make the weights overflow, so it will not be applied."
+        )
     if grain == "neuron":
         subject = f"The weights into {network.unit_name(group.layer, unit, group.stop)}"
         change = trace.network_change[weights_into(group, unit)]

@@ -89,7 +89,7 @@ def _differ(ours: Experiment, theirs: Experiment) -> bool:
     return any(
         ours.value(key) != theirs.value(key)
         for key in settings_of(Experiment)
-        if key != "training.epochs" and not key.startswith("cross_validation.")
+        if key not in ("training.epochs", "data.keep_weights") and not key.startswith("cross_validation.")
     )
 
 

@@ -1,7 +1,7 @@
 """What a lesson is made of. A file's `[lesson]` table is a `Plan`, and the rest is its experiment."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field, StrictBool
@@ -10,6 +10,7 @@ from simulator.base.errors import Progress, StudioError, ignore_progress, sugges
 from simulator.base.schema import Index, Number, Section, Size, dotted
 from simulator.data.dataset import Dataset
 from simulator.lessons.markup import assignments
+from simulator.model.hand_set import HandSet
 from simulator.model.model import Model
 from simulator.run import Run
 from simulator.settings.experiment import Experiment
@@ -157,7 +158,10 @@ class Lesson:
     def restart(self, run: Run, setup: str, progress: Progress = ignore_progress) -> None:
         """Turn a run into a fresh one of a set-up. Its curve stays behind for comparison."""
         # Rebuilding keeps the rows, and so the followed one; but for a table it might look for the file.
-        fresh = self.start(setup) if self.table else Run(run.model.rebuilt(self.variant(setup), progress))
+        if self.table:
+            fresh = self.start(setup)
+        else:  # weights that were typed or kept would change the lesson's numbers
+            fresh = Run(replace(run.model.rebuilt(self.variant(setup), progress), hand_set=HandSet()))
         if not {"data.source", "training.loss"} & run.model.differences(fresh.model).keys():
             fresh.previous_history = run.history.curves_only() if run.update else run.previous_history
         run.adopt(fresh, "Start a lesson's set-up")

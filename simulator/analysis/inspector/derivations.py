@@ -209,7 +209,7 @@ OPTIMIZER_STEP = _why(
     "to go the downhill way."
 )
 KEPT = _why("It still has a gradient, and errors still pass through its unit. Only the change is left out.")
-REFUSED = _why("The new numbers would be too large to compute with. A smaller learning rate may help.")
+REFUSED = _why("An update is applied only if all its numbers are finite, so the run stays where it is.")
 SCHEDULE = _why(
     "Long steps make quick progress at first, and short ones let the weights settle. The rate changes only "
     "between epochs, so n counts whole ones."

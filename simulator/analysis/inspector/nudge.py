@@ -67,17 +67,17 @@ def _of_parameter(trace: Trace, explanation: Explanation, size: float, of_batch:
     parameter = network.parameter(index)
     values = trace.before.values.copy()
     values[index] += size
-    before, after = _pass(trace, trace.before.values), _pass(trace, values)
+    after = _pass(trace, values)
     letter = block_symbol(parameter.block)
     group = next(
         group
         for group in network.wiring.groups
         if any(parameter.block in each.blocks.values() for each in group.operations)
     )
-    spread = _spread(before, after, slot, group, parameter.unit)
+    spread = _spread(trace.workspace, after, slot, group, parameter.unit)
     if parameter.kind in ("scale", "shift"):  # these act after the weighted sum
         del spread[0]
-    change = after.losses() - before.losses()
+    change = after.losses() - trace.losses
     if of_batch or _couples_rows(trace):
         total = change.sum() * network.loss.row_share(len(change))
         loss, slope = Term("L", "batch loss", total), trace.gradient[index]
@@ -93,15 +93,15 @@ def _of_unit(trace: Trace, explanation: Explanation, size: float) -> Nudge:
     layer, unit = explanation.subject.unit
     slot, values = explanation.slot, trace.before.values
     group = trace.model.network.wiring.group(layer, explanation.subject.stop)
-    before, after = _pass(trace, values), _pass(trace, values)
+    after = _pass(trace, values)
     after.value(group.sums)[slot, unit] += size
     later = [each.out for each in after.tape.operations].index(group.sums) + 1
     with one_blas_thread:
         passes.forward(
             after.layout.forward[later:], values.copy(), after.trace, after.rows, True, trace.dropout_key
         )
-    own, *spread = _spread(before, after, slot, group, unit)
-    change = (after.losses() - before.losses()).sum()  # only batch norm lets another row's loss change
+    own, *spread = _spread(trace.workspace, after, slot, group, unit)
+    change = (after.losses() - trace.losses).sum()  # only batch norm lets another row's loss change
     loss = (
         Term(rf"\Sigma {LOSS}", "rows' losses", change)
         if _couples_rows(trace)

@@ -31,6 +31,7 @@ from simulator.analysis.inspector.worded_tape import WordedTape
 from simulator.base.wording import counted
 from simulator.engine.optimizers import CLIP_GUARD
 from simulator.model.architecture import Parameter
+from simulator.model.undefined_formulas import undefined_formula
 from simulator.training.trace import Trace
 
 _NAMES = {"weights": "weight", "biases": "bias", "scale": "scale", "shift": "shift"}
@@ -97,7 +98,10 @@ def _added(first: Phrase, sign: int, second: Phrase) -> Phrase:
 
 def _unchanged(trace: Trace, index: int, old: Term, new: Term) -> Step:
     if not trace.finite:
-        cause = "This update would overflow and is refused"
+        undefined = undefined_formula(trace.model.network, trace.workspace)
+        cause = (
+            f"{undefined} The update is refused" if undefined else "This update would overflow and is refused"
+        )
     elif index in trace.model.settings.value("network.frozen"):
         cause = f"This {old.name} is frozen"
     else:
@@ -132,7 +136,7 @@ def _clipping_steps(trace: Trace, g: Term, clipped: Term, most_terms: int) -> li
 
     squares = abridged_sum(np.square(trace.gradient[learning]), square, most_terms, "squares")
     length = Phrase(r"\sqrt{\Sigma_i \, g_i^2}", FunctionCall("√(", np.sqrt, squares))
-    norm = Term(r"\Vert g \Vert", "gradient's length", trace.gradient_norm)
+    norm = Term("|g|", "gradient's length", trace.gradient_norm)
     limit = Term("c", "clip at", float(trace.model.settings.training.clip))
     share = BinaryCall("min", min, Constant(1), limit / (norm + Term("10^{-6}", "guard", CLIP_GUARD)))
     sentence = "The gradient is too long, so all of it is shortened alike."

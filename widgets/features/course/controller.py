@@ -184,7 +184,7 @@ class LessonController(QObject):
         if needed and needed.name not in self.window.workspace.applicable():
             session.show_error(f"{needed.title} has nothing to show for this experiment.")
         elif link.verb == "set":
-            session.change(lesson.changes(link.target))
+            session.change(lesson.changes(link.target), keep_weights=False)
         elif link.verb == "try":
             self._restart(lesson, link.target, self._play)
         elif link.verb == "show":

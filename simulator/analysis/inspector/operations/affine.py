@@ -114,7 +114,10 @@ class AffineWording(Wording):
             symbol = rf"{w}_{{{k + 1}}} \delta_{{{k + 1}}}"
             name = f"to {reader.unit_name(self.out, k)}"
             far_end = f"{{{reader.symbol(self.out)}}}_{{{k + 1}}}"
-            path = rf"{partial_latex(far_end, reader.symbol(self.x))} \cdot {reader.loss_by(far_end)}"
+            error = (
+                reader.loss_by(far_end) if reader.sign > 0 else rf"\left( {reader.loss_by(far_end)} \right)"
+            )
+            path = rf"{partial_latex(far_end, reader.symbol(self.x))} \cdot {error}"
             return Term(symbol, name, weights[k], errors[k], reader.link(self.out, k), path)
 
         total = abridged_sum(weights * errors, term, reader.most_terms, "units")

@@ -66,7 +66,7 @@ class BatchNormWording(Wording):
         mean, rows = self._statistic("mean", unit), Term("m", "rows", len(sums))
 
         def term(slot: int) -> Term:
-            return Term(f"{{{z}}}_{{{slot + 1}}}", f"example {slot + 1}", sums[slot])
+            return Term(f"{{{z}}}_{{{slot + 1}}}", f"no. {slot + 1} in the batch", sums[slot])
 
         def square(slot: int) -> Expression:
             return squared(term(slot) - mean)
