@@ -10,6 +10,7 @@ from simulator.base.wording import counted
 from simulator.settings.typed import typed_number
 
 LONGEST_TEXT = 1_000_000  # characters
+WRAPPED_LINE = 50  # characters: NumPy wraps a list before 75, and a shorter line is a row of its own
 # What stands around the numbers, and what takes its place.
 _WRAPPING = (
     (r"\\[dt]?frac\s*\{([^{}]*)\}\s*\{([^{}]*)\}", r"\1/\2"),
@@ -45,7 +46,8 @@ def read_matrix(text: str) -> Floats:
 
 def _lines(text: str) -> list[str]:
     """The text of each row. NumPy brackets each, and may wrap a long one over several lines."""
-    if re.search(r"\[\s*\[", text) or re.fullmatch(r"[\s(]*\[[^\[\];\n]*\][\s)]*", text):
+    is_one_list = "[" in text and ";" not in text and len(text.strip().partition("\n")[0]) >= WRAPPED_LINE
+    if re.search(r"\[\s*\[", text) or is_one_list:
         return text.split("]")
     return re.split(r"[;\n]", text)
 

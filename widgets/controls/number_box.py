@@ -33,7 +33,7 @@ class NumberBox(QLineEdit):
         self.refused = False
         self._number = ""  # the run's own
         self._waiting = False  # for the run to take what was typed
-        self._newly_clicked = False
+        self._first_click = True  # since it got the focus: that one leaves the whole number selected
         self.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.textEdited.connect(self._begin_edit)
         theme.changed.connect(self._colour)
@@ -147,21 +147,21 @@ class NumberBox(QLineEdit):
 
     def focusInEvent(self, event: QFocusEvent) -> None:
         super().focusInEvent(event)
-        self._newly_clicked = event.reason() == Qt.FocusReason.MouseFocusReason
+        self._first_click = True
         if event.reason() not in (Qt.FocusReason.ActiveWindowFocusReason, Qt.FocusReason.PopupFocusReason):
             self.selectAll()
             self.entered.emit()
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        if not self._newly_clicked:  # the first click leaves the whole number selected
+        if self.isModified() or not self._first_click:
             super().mousePressEvent(event)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        if not self._newly_clicked:
+        if self.isModified() or not self._first_click:
             super().mouseMoveEvent(event)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        self._newly_clicked = False
+        self._first_click = False
         super().mouseReleaseEvent(event)
 
     def focusOutEvent(self, event: QFocusEvent) -> None:

@@ -26,7 +26,7 @@ EXERCISE_COLUMNS: tuple[tuple[int, dict[Area, int]], ...] = (
     (52, {"centre": 74, "bottom": 26}),
     (48, {"top_right": 1, "middle_right": 1, "bottom_right": 1}),
 )
-EXERCISE_TABS = ("solution", "code", "chain_rule", "examples", "weights", "loss")  # these come first in one
+EXERCISE_TABS = ("solution", "code", "chain_rule", "examples", "weights", "loss")  # always there, and first
 UNLIMITED = 2**24 - 1  # Qt's largest size
 
 
@@ -215,7 +215,8 @@ class Workspace(_GapSplitter):
         kind = self.kinds[name]
         if self._in_exercise and kind.area == "top_left" and not self._showing_lesson:
             return False
-        usual = not kind.on_request if self._only is None else name in self._only
+        unasked = not kind.on_request or (self._in_exercise and name in EXERCISE_TABS)
+        usual = unasked if self._only is None else name in self._only
         return (usual or name in self._requested) and name not in self.hidden_panels
 
     def _arrange(self) -> None:

@@ -102,3 +102,12 @@ def test_an_idle_setting_that_blocks_an_edit_comes_into_sight(studio):
     student.type(form.field("network.step_at_zero").line, "1")
     student.choose(form.field("network.output").choice, "step")
     assert student.snapshot.model.network.loss.at_zero == 1
+
+
+def test_a_message_moves_no_control(studio):
+    student = studio()
+    line = form_of(student).field("network.hidden").line
+    before = line.mapToGlobal(line.rect().center()), student.window.workspace.geometry()
+    student.type(line, "900")
+    assert student.window.banner.isVisible()
+    assert (line.mapToGlobal(line.rect().center()), student.window.workspace.geometry()) == before

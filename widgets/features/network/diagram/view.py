@@ -37,7 +37,6 @@ KEYS = (
     ("Shift+Left, Right", "Walk from layer to layer"),
     ("W, Shift+W", "Walk a unit's weights and bias"),
     ("Enter, double-click", "Type a new value"),
-    ("Ctrl+V", "Paste a matrix of weights"),
     ("Scroll", "Change the selected value; elsewhere, zoom"),
     ("F", "Freeze a weight, or silence a unit"),
     ("+, −, 0, drag", "Zoom in, out and to fit; pan"),
