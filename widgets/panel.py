@@ -15,7 +15,7 @@ from widgets.session.view_state import ViewState
 #   top_left    | centre | top_right
 #   bottom_left | bottom | middle_right
 #               |        | bottom_right
-# An exercise has the diagram in the centre, its form at the bottom, and all else in one large top_right.
+# An exercise has its own arrangement: see `EXERCISE_PANELS` in window/workspace.py.
 Area = Literal["top_left", "bottom_left", "centre", "bottom", "top_right", "middle_right", "bottom_right"]
 
 
@@ -28,7 +28,6 @@ class Panel(QWidget):
     name: ClassVar[str] = ""  # what lessons and exports call it
     title: ClassVar[str]
     area: ClassVar[Area]
-    exercise_area: ClassVar[Area] = "top_right"  # its area while the experiment is an exercise
     interval: ClassVar[float] = 0.0  # the least seconds between drawings while the run is playing fast
     wants_room: ClassVar[bool] = False  # in the centre: the bottom card hides while it is in front
     on_request: ClassVar[bool] = False  # it has no tab until `Workspace.show_panel` asks for it

@@ -109,7 +109,9 @@ class NumberBox(QLineEdit):
         if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.ShortcutOverride:
             is_undo = event.matches(QKeySequence.StandardKey.Undo)
             is_redo = event.matches(QKeySequence.StandardKey.Redo)
-            if (is_undo or is_redo or event.key() == Qt.Key.Key_Space) and not self.isModified():
+            is_arrow = event.key() in (Qt.Key.Key_Left, Qt.Key.Key_Right) and not event.modifiers()
+            steps = is_arrow and self.selectedText() == self.text()
+            if (steps or is_undo or is_redo or event.key() == Qt.Key.Key_Space) and not self.isModified():
                 event.ignore()  # with no edit under way, these keys are the window's
                 return True
         return super().event(event)

@@ -26,7 +26,18 @@ EXERCISE_COLUMNS: tuple[tuple[int, dict[Area, int]], ...] = (
     (52, {"centre": 74, "bottom": 26}),
     (48, {"top_right": 1, "middle_right": 1, "bottom_right": 1}),
 )
-EXERCISE_TABS = ("solution", "code", "chain_rule", "examples", "weights", "loss")  # always there, and first
+# The panels that an exercise always offers, in the order of their tabs. All others follow in "top_right".
+EXERCISE_PANELS: dict[str, Area] = {
+    "network": "centre",
+    "book": "bottom",
+    "loss": "bottom",
+    "solution": "top_right",
+    "code": "top_right",
+    "chain_rule": "top_right",
+    "examples": "top_right",
+    "weights": "top_right",
+    "settings": "top_right",
+}
 UNLIMITED = 2**24 - 1  # Qt's largest size
 
 
@@ -124,7 +135,7 @@ class Workspace(_GapSplitter):
     def card_of(self, name: str) -> Card:
         kind = self.kinds[name]
         if self._in_exercise and kind.area != "top_left":
-            return self.cards[kind.exercise_area]
+            return self.cards[EXERCISE_PANELS.get(name, "top_right")]
         return self.cards[kind.area_for(self._model) if self._model else kind.area]
 
     @property
@@ -160,7 +171,8 @@ class Workspace(_GapSplitter):
         if self._usual_sizes is None:
             self._usual_sizes = [splitter.saveState() for splitter in self._splitters]
             self._size_cards()
-            self.cards["top_right"].prefer(EXERCISE_TABS[0])
+            for name in ("book", "solution"):
+                self.card_of(name).prefer(name)
             return
         for splitter, state in zip(self._splitters, self._usual_sizes, strict=True):
             splitter.restoreState(state)
@@ -205,7 +217,7 @@ class Workspace(_GapSplitter):
             return
         names = [name for name in self.applicable() if self._is_offered(name)]
         if self._in_exercise:
-            names = [name for name in dict.fromkeys((*EXERCISE_TABS, *names)) if name in names]
+            names = [name for name in dict.fromkeys((*EXERCISE_PANELS, *names)) if name in names]
         for card in self.cards.values():
             here = [self.kinds[name] for name in names if self.card_of(name) is card]
             card.offer({kind.name: kind.title_for(self._model) for kind in here})
@@ -215,7 +227,7 @@ class Workspace(_GapSplitter):
         kind = self.kinds[name]
         if self._in_exercise and kind.area == "top_left" and not self._showing_lesson:
             return False
-        unasked = not kind.on_request or (self._in_exercise and name in EXERCISE_TABS)
+        unasked = not kind.on_request or (self._in_exercise and name in EXERCISE_PANELS)
         usual = unasked if self._only is None else name in self._only
         return (usual or name in self._requested) and name not in self.hidden_panels
 

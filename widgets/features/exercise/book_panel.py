@@ -26,7 +26,6 @@ class BookPanel(Panel):
     name = "book"
     title = "As your book writes it"
     area = "bottom"
-    exercise_area = "bottom"
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)

@@ -85,7 +85,6 @@ class NetworkPanel(Panel):
     name = "network"
     title = "Network"
     area = "centre"
-    exercise_area = "centre"
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)

@@ -263,7 +263,7 @@ def test_an_exercise_has_its_own_layout_and_gives_the_usual_one_back(studio):
         "top_right",
     ]
     assert workspace.cards["top_right"].names[:2] == ["solution", "code"]
-    assert {"loss", "settings", "chain_rule"} <= set(workspace.cards["top_right"].names)
+    assert workspace.cards["bottom"].names == ["book", "loss"] and "settings" in workspace.offered()
     student.trigger("undo")
     assert {area: card.geometry() for area, card in workspace.cards.items() if card.isVisible()} == usual
 

@@ -337,7 +337,10 @@ class DiagramCanvas(QWidget):
             symbol = _SYMBOLS[scene.quantity].format("w" if found else "b")
             shift = QPointF(0 if found else -theme.px(26), -theme.px(18))
             text = f"{symbol} = {number(scene.shown[index], 4, signed=True)}"
-            _paint_tag(painter, _tag_box(painter, point + shift, text), text, theme.colours.violet)
+            box = _tag_box(painter, point + shift, text)
+            if box.top() < self.frame.top() <= point.y():  # the buttons would cover it
+                box.moveTop(self.frame.top())
+            _paint_tag(painter, box, text, theme.colours.violet)
 
     def _paint_footer(self, painter: QPainter, scene: Scene, layout: DiagramLayout) -> None:
         """The colour scale on the right, and as many notes as fit on the left."""

@@ -185,6 +185,8 @@ class Diagram(DiagramCanvas):
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         if self._drag_from is not None and not self._dragged:
             self._select(self._hit(event.position()))
+            if self.boxes.shown:  # a click on an edge is as good as one on its box
+                self.begin_typing()
         self._drag_from = None
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
