@@ -61,8 +61,9 @@ class Anchor:
         cursor = replace(snapshot.place, unit=None) if self.place.unit is None else snapshot.place
         return (self.update, self.place) == (snapshot.update, cursor) and self.slot in (None, slot)
 
-    def is_about(self, update: int, parameter: int) -> bool:
-        return (self.update, self.subject.parameter) == (update, parameter)
+    def is_about(self, subject: Subject, update: int, slot: int) -> bool:
+        """Whether the line concerns a weight or a unit, in one update and for one example."""
+        return (self.subject, self.update) == (subject, update) and self.slot in (None, slot)
 
 
 @dataclass(frozen=True, slots=True)
@@ -119,6 +120,11 @@ class Solution:
     @property
     def title(self) -> str:
         return next(each.text for each in self.passages if isinstance(each, SectionHeading))
+
+    def from_heading(self, position: int) -> Self:
+        """The document from one of its headings on. The title is at 0, and what is given at 1."""
+        starts = [index for index, each in enumerate(self.passages) if isinstance(each, SectionHeading)]
+        return replace(self, passages=self.passages[starts[position] :])
 
     def lines(self) -> Iterator[Line]:
         """Every line, and every row of a table."""

@@ -11,6 +11,7 @@ from simulator.data.split import Part
 from simulator.export.solution.document import Line, Passage, SectionHeading, Solution
 from simulator.export.solution.given import example_lines, exercise_lines
 from simulator.export.solution.limits import check_size
+from simulator.export.solution.passes import forward, loss
 from simulator.export.solution.worked import coming_updates, solved
 from simulator.model.activation_curve import values_and_slopes
 from simulator.model.model import Model
@@ -47,6 +48,11 @@ def _question(moments: list[Snapshot]) -> list[Passage]:
         passages += example_lines(moment)
     tasks = []
     if model.architecture:
+        working = (*forward(moments[0]), *loss(moments[0]))
+        passages.append(SectionHeading("Formulas", 2))
+        passages += [
+            replace(each, is_rule=False) for each in working if isinstance(each, Line) and each.is_rule
+        ]
         tasks += ["each unit's weighted sum and activation", "the loss", "each unit's δ", "each gradient"]
     if model.unit_count:
         tasks += (

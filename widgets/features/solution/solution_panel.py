@@ -7,6 +7,8 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QMenu
 
+from simulator.analysis.exercise import is_exercise
+from simulator.analysis.inspector.arithmetic import Subject
 from simulator.base.wording import counted
 from simulator.export.solution.document import Anchor, Equation, Solution
 from simulator.export.solution.latex import lines_latex
@@ -29,6 +31,8 @@ from widgets.session.view_state import ViewState
 from widgets.solutions import FORMATS
 
 UPDATE_COUNTS = (1, 2, 3, 4, 5, 10, MOST_UPDATES)
+FASTEST_FOLLOWED = 20  # steps a second; past this the page waits, and takes no time from playing
+FASTEST_EXPLAINED = 3  # the same, for the card
 PATIENCE = 150  # milliseconds for which an outdated page may stay, so that typing does not make it blink
 
 
@@ -59,7 +63,8 @@ class SolutionPanel(Panel):
         self._worked: _Worked | None = None  # None while it is outdated
         self._asked: tuple[object, ...] = ()  # what the solution depends on
         self._width = 0  # of the layout
-        self._followed: tuple[object, ...] = ()  # where the cursor and the selection were
+        self._cursor: tuple[object, ...] = ()  # where it was last followed to
+        self._selected = Subject()
         self.view = SolutionView()
         self.page = self.view.page
         self.message = label(role="muted", wrap=True)
@@ -86,9 +91,9 @@ class SolutionPanel(Panel):
         return True
 
     def draw(self, view_state: ViewState, prepared: None) -> None:
-        if view_state.playing_fast:
+        if view_state.playing_fast or self._plays_faster_than(view_state, FASTEST_FOLLOWED):
             self.release()
-            self._say("Pause, or play by neuron, layer or phase, to see the worked solution.")
+            self._say("Pause, or play slowly by neuron, layer or phase, to see the worked solution.")
             return
         self._view_state = view_state
         snapshot = view_state.snapshot
@@ -103,7 +108,9 @@ class SolutionPanel(Panel):
         width = int((self.width() - self.view.verticalScrollBar().sizeHint().width()) / theme.scale) - MARGIN
         if asked != self._asked:
             self._worked = None
-            self._outdated.start()
+            self._card_job.cancel()
+            if not self._outdated.isActive():
+                self._outdated.start()
         if (asked, width) != (self._asked, self._width):
             self._asked = asked
             self._width = width
@@ -111,6 +118,9 @@ class SolutionPanel(Panel):
             self._job.start(work, self._show, failed=self._say)
         elif not self._job.running:
             self._follow()
+
+    def _plays_faster_than(self, view_state: ViewState, rate: float) -> bool:
+        return view_state.playing and self.session.pace.rate > rate
 
     def release(self) -> None:
         self._job.cancel()
@@ -129,32 +139,38 @@ class SolutionPanel(Panel):
 
     def _show(self, result: tuple[_Worked, list[WrappedLine]]) -> None:
         self._outdated.stop()
-        self._worked, paragraphs = result
+        worked, paragraphs = result
+        kept = list(self.page.lit) if worked is self._worked else []  # only the width has changed
+        self._worked = worked
         self.message.hide()
         self.view.show()
         self.page.show_paragraphs(paragraphs)
-        self._follow(is_new_page=True)
+        if kept:
+            self._light(kept)
+        self._follow(is_new_page=not kept)
 
     def _follow(self, is_new_page: bool = False) -> None:
-        """Light the lines of a weight that was just selected, or else those that the cursor is on."""
+        """Light the lines of what was just selected, or else those that the cursor is on."""
         if not (self._view_state and self._worked):
             return
         view_state = self._view_state
-        snapshot, selected = view_state.snapshot, view_state.selection.parameter
-        followed = (snapshot.update, snapshot.place, view_state.slot, selected)
-        has_moved = followed[:-1] != self._followed[:-1]
-        if followed == self._followed and not is_new_page:
+        snapshot, selection, slot = view_state.snapshot, view_state.selection, view_state.slot
+        selected = Subject(selection.parameter, selection.unit, selection.competitor, stop=selection.stop)
+        cursor = (snapshot.update, snapshot.place, slot, view_state.playing)
+        has_moved = cursor != self._cursor
+        if not (has_moved or is_new_page or selected != self._selected):
             return
-        self._followed = followed
+        self._cursor = cursor
+        self._selected = selected
         anchors = {
             position: each.line.anchor
             for position, each in enumerate(self.page.paragraphs)
             if each.line and each.line.anchor
         }
         lit = []
-        if selected is not None and not has_moved and not is_new_page:
-            lit = [position for position, each in anchors.items() if each.is_about(snapshot.update, selected)]
-        lit = lit or [position for position, each in anchors.items() if each.is_at(snapshot, view_state.slot)]
+        if not (has_moved or is_new_page):
+            lit = [at for at, anchor in anchors.items() if anchor.is_about(selected, snapshot.update, slot)]
+        lit = lit or [at for at, anchor in anchors.items() if anchor.is_at(snapshot, slot)]
         self._light(lit)
         if not lit and has_moved:
             self.view.verticalScrollBar().setValue(0)
@@ -163,20 +179,21 @@ class SolutionPanel(Panel):
         """Highlight lines, and have the card explain the last of them."""
         self.copy_button.setEnabled(bool(positions))
         line = self.page.paragraphs[positions[-1]].line if positions else None
-        if line and line.anchor and self._worked and self._view_state and not line.has_matrices:
+        view_state = self._view_state
+        has_time = view_state and not self._plays_faster_than(view_state, FASTEST_EXPLAINED)
+        if line and line.anchor and self._worked and view_state and has_time and not line.has_matrices:
             moment = self._worked.moments[line.anchor.update]
-            work = partial(_explained, moment, line.anchor, self._view_state.slot)
+            work = partial(_explained, moment, line.anchor, view_state.slot)
             self._card_job.start(work, partial(self._show_card, positions))
             return
         self._card_job.cancel()
         self.page.light(positions, with_card=False)
-        if positions:
-            self.view.reveal(positions[-1], positions[-1])
+        self.view.reveal()
 
     def _show_card(self, positions: list[int], step: PreparedStep) -> None:
         self.page.card.show_step(step)
         self.page.light(positions, with_card=True)
-        self.view.reveal(positions[-1], positions[-1])
+        self.view.reveal()
 
     def copy_latex(self) -> None:
         """Put the highlighted lines on the clipboard."""
@@ -206,8 +223,9 @@ def _work_out(
         check_size(snapshot.model, updates)
         moments = {each.update: each for each in coming_updates(snapshot, updates)}
         worked = _Worked(worked_solution(snapshot, updates, job.progress), moments)
-    # The card's tab is the title.
-    return worked, lay_out(worked.solution, width, job.progress)[1:]
+    # The tab is the title, and an exercise has what is given beside it.
+    shown = worked.solution.from_heading(2 if is_exercise(snapshot.model) else 1)
+    return worked, lay_out(shown, width, job.progress)
 
 
 def _explained(moment: Snapshot, anchor: Anchor, followed_slot: int, job: Job) -> PreparedStep:

@@ -63,9 +63,9 @@ class SolutionPage(QWidget):
         self.resize(max(viewport.width(), theme.px(self._widest + MARGIN)), theme.px(top + MARGIN))
         self.update()
 
-    def span(self, first: int, last: int) -> tuple[int, int]:
-        """The top of one paragraph and the bottom of another, with any card."""
-        return theme.px(self._tops[first]), theme.px(self._tops[last + 1])
+    def span(self, position: int) -> tuple[int, int]:
+        """The top and the bottom of a paragraph, with any card under it."""
+        return theme.px(self._tops[position]), theme.px(self._tops[position + 1])
 
     def position_at(self, y: float) -> int:
         return max(0, min(len(self.paragraphs), bisect_right(self._tops, y / theme.scale)) - 1)
@@ -121,13 +121,16 @@ class SolutionView(QScrollArea):
         super().__init__()
         self.page = SolutionPage()
         self.setWidget(self.page)
+        self.page.card.nudge.clicked.connect(self.reveal)
         # A bar that came and went would change the width, and so the layout, and so the need for it.
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
 
-    def reveal(self, first: int, last: int) -> None:
-        """Scroll as little as shows these paragraphs, and a line on each side if there is room."""
-        top, bottom = self.page.span(first, last)
+    def reveal(self) -> None:
+        """Scroll as little as shows the current line and its card, and their neighbours if there is room."""
+        if not self.page.lit:
+            return
+        top, bottom = self.page.span(self.page.lit[-1])
         spare = max(0, min(theme.px(56), (self.viewport().height() - (bottom - top)) // 2))
         bar = self.verticalScrollBar()
         bar.setValue(min(top - spare, max(bar.value(), bottom + spare - self.viewport().height())))

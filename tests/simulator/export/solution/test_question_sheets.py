@@ -23,7 +23,7 @@ def test_the_key_repeats_each_question_and_adds_up(start):
     questions, *keys = text.split("# Answer key: sheet ")
     assert check_adds_up(questions) == 0
     for question, key in zip(questions.split("# Sheet ")[1:], keys, strict=True):
-        assert key.startswith(question.partition("### Task")[0])
+        assert key.startswith(question.partition("### Formulas")[0])
         assert check_adds_up(key) > 20
 
 

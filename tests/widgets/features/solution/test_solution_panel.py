@@ -45,7 +45,7 @@ def test_the_page_follows_the_cursor_and_keeps_it_in_view(opened):
 def test_any_line_is_copied_as_latex(opened):
     student, panel = opened
     position = next(i for i, each in enumerate(panel.page.paragraphs) if text_of([each]).endswith("0.6903"))
-    student.click(panel.page, QPointF(60, panel.page.span(position, position)[0] + 8))
+    student.click(panel.page, QPointF(60, panel.page.span(position)[0] + 8))
     student.press(Qt.Key_Down)
     student.click(panel.copy_button)
     copied = QGuiApplication.clipboard().text()
@@ -96,3 +96,17 @@ def test_it_saves_and_prints(opened, monkeypatch, tmp_path):
     monkeypatch.setattr(QPrintDialog, "exec", print_to_file)
     choose_from_menu(student, panel, "Print…")
     assert b"STIXTwoMath" in (tmp_path / "printed.pdf").read_bytes()
+
+
+def test_selecting_a_weight_lights_its_row(opened):
+    student, panel = opened
+    student.session.select(parameter=5)
+    student.settle()
+    assert lit_text(panel).endswith("0.8730")
+
+
+def test_an_exercise_opens_on_it_without_repeating_what_is_given(studio, reference):
+    student = studio(**textbook(reference("worked_examples")["no_biases"]), exercise=True)
+    student.settle()
+    assert "solution" in [each.name for each in student.window.workspace.visible_panels()]
+    assert text_of(student.window.panel("solution").page.paragraphs).startswith("1  Forward")
