@@ -62,6 +62,13 @@ def edit_at_start(run: Run, label: str, edit: Edit) -> str:
         if trial.experiment == experiment and np.array_equal(trial.values, values):
             return remark
         trial.cursor = cursor
+    else:
+        if _has_target_for_each_output(run.model):  # removing an output must leave targets that can be met
+            loss = trial.model.network.loss
+            _check_targets(examples_of(trial.model)[1], loss.output, loss.name)
+        # A new unit's weights are drawn at random, and nobody would calculate with all their digits.
+        drawn = np.flatnonzero(~np.isin(trial.values, values))
+        trial.set_values(drawn, trial.values[drawn].round(2))
     run.adopt(trial, label)
     return remark
 
@@ -73,11 +80,15 @@ def change_exercise(run: Run, changes: Mapping[str, Any]) -> str:
         changes.get(key, model.settings.value(key)) for key in ("network.output", "training.loss")
     )
     targets = np.array(changes["data.y"]) if "data.y" in changes else examples_of(model)[1]
-    if targets.shape[1] != model.network.loss.outputs:  # a file may give classes by their indices
+    if not _has_target_for_each_output(model):
         return run.change(changes)
     _check_targets(targets, output, loss)
     needs_classes = output == "softmax" or loss in ("perceptron", "hinge")
-    changes = {**changes, "data.task": "classification" if needs_classes else "regression"}
+    changes = {
+        "training.learning_rate": model.settings.training.learning_rate,  # an automatic one follows the rows
+        **changes,
+        "data.task": "classification" if needs_classes else "regression",
+    }
     if changes["data.task"] == model.experiment.data.task and "network.bias" not in changes:
         return run.change(changes)
     start = model.network.as_start(run.values)
@@ -85,6 +96,11 @@ def change_exercise(run: Run, changes: Mapping[str, Any]) -> str:
         start = [{"weights": each["weights"]} for each in start]
     run.change_to(model.experiment_starting_from(run.values), "")  # or else those typed would count as lost
     return run.change({**changes, "network.output": output, "training.loss": loss, "network.start": start})
+
+
+def _has_target_for_each_output(model: Model) -> bool:
+    """Whether the targets are the numbers aimed at. A file may give classes by their indices."""
+    return examples_of(model)[1].shape[1] == model.network.loss.outputs
 
 
 def typed_no(output: str, loss: str) -> float | None:

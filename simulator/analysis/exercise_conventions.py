@@ -73,8 +73,8 @@ CONVENTIONS = {
             "sum": _reduced("sum", "full"),
             "mean over examples": _reduced("row_mean", "full"),
             "mean over examples and outputs": _reduced("mean", "full"),
-            "one example at a time": _reduced("sum", 1),
-            "one at a time, mean over outputs": _reduced("mean", 1),
+            "one example at a time": {**_reduced("sum", 1), "training.shuffle": False},
+            "one at a time, mean over outputs": {**_reduced("mean", 1), "training.shuffle": False},
         },
     ),
     "biases": BookConvention(

@@ -82,6 +82,15 @@ def paste_numbers(run: Run, place: NumberPlace, numbers: Floats) -> str:
     )
 
 
+def add_output(run: Run) -> str:
+    """Add an output, whose target in every example is a no: 0, or −1 for a sign or the hinge loss."""
+    _, y = examples_of(run.model)
+    loss = run.model.network.loss
+    if y.shape[1] != loss.outputs:
+        raise StudioError("Here data.y gives each example's class, and the classes decide the outputs.")
+    return change_exercise(run, {"data.y": np.column_stack([y, np.full(len(y), loss.no)]).tolist()})
+
+
 def add_example(run: Run) -> str:
     """Add a copy of the last example, to type over."""
     x, y = examples_of(run.model)

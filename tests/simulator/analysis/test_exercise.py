@@ -6,7 +6,13 @@ import pytest
 from simulator import Experiment, Run
 from simulator.analysis.exercise import blank_exercise, edit_at_start, examples_of, is_exercise
 from simulator.analysis.exercise_conventions import CONVENTIONS, follow_book
-from simulator.analysis.exercise_numbers import NumberPlace, add_example, paste_numbers, type_number
+from simulator.analysis.exercise_numbers import (
+    NumberPlace,
+    add_example,
+    add_output,
+    paste_numbers,
+    type_number,
+)
 from simulator.analysis.exercise_text import read_matrix
 from simulator.base.errors import StudioError
 from simulator.model.changing import Conflict
@@ -101,6 +107,25 @@ def test_softmax_moves_its_one_and_sign_has_its_own_no(run):
     choose(run, {"network.output": "step"})
     assert "now −1" in choose(run, {"network.output": "sign"})
     assert aimed_at(run) == [[-1, 1]]
+    edit(run, add_output)
+    assert aimed_at(run) == examples_of(run.model)[1].tolist() == [[-1, 1, -1]]
+
+
+def test_softmax_keeps_two_outputs(run):
+    edit(run, add_output)
+    choose(run, {"network.output": "softmax"})
+    with pytest.raises(StudioError, match="two outputs"):
+        edit(run, Run.remove_unit, 1)
+
+
+@pytest.mark.parametrize("layer", [-1, 0, 1])
+def test_a_new_unit_has_round_weights_and_removing_it_leaves_the_others(run, layer):
+    edit(run, type_number, WEIGHT, 0.123456)
+    start = run.values.tolist()
+    edit(run, Run.add_unit, layer)
+    assert [each for each in run.values if each != round(each, 2)] == [0.123456]
+    edit(run, Run.remove_unit, layer)
+    assert run.values.tolist() == start
 
 
 def test_it_is_still_an_exercise_when_saved_and_reopened(run, tmp_path):

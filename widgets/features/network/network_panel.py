@@ -202,8 +202,10 @@ class NetworkPanel(Panel):
         if snapshot.cursor or view_state.selection.probe:
             return scene.sentence
         if not self.diagram.boxes.shown:
-            return "No room to type here: use the Examples and Weight table tabs, or maximize this panel."
+            return "No room for every number here. Type or paste in the Examples and Weight table tabs."
         if snapshot.update:
             updates = counted(snapshot.update, "update")
             return f"The weights after {updates}. Typing a number goes back to the start."
+        if (selected := view_state.selection.parameter) is not None:
+            return f"Type or paste over {view_state.model.value_name(selected)}. Tab goes to the next number."
         return "Type over any number. Tab goes to the next, and Ctrl+V pastes a matrix."

@@ -151,9 +151,9 @@ class DiagramCanvas(QWidget):
                 if self.zoom > 1:
                     painter.setClipRect(self.frame)
                 self._paint_weights(painter, self.scene, self.view_state, layout, edges)
-                for place, (column, stack) in enumerate(zip(self.scene.columns, layout.stacks, strict=True)):
+                for place in range(len(layout.stacks)):
                     if isinstance(layout, ExerciseLayout):
-                        units.paint_exercise_column(painter, column, stack)
+                        units.paint_exercise_column(painter, self.scene, layout, place)
                     else:
                         units.paint_column(painter, self.scene, layout, place, self.frame)
                 self._paint_overlays(painter, self.scene, self.view_state, layout)

@@ -13,7 +13,7 @@ from widgets.features.network.diagram.scene import Scene, SceneNumber
 
 BOX_HEIGHT = 21
 READINGS_WIDTH = 74
-LEAST_UNIT = 24
+LEAST_UNIT = 22
 
 
 def box_width(scene: Scene) -> int:
@@ -41,9 +41,9 @@ class ExerciseLayout(DiagramLayout):
         """Each unit has its bias above it, and two or three lines of readings below."""
         line = theme.px(LINE_HEIGHT)
         has_biases = any(column.first_bias is not None for column in scene.columns)
-        above = theme.px(BOX_HEIGHT + 2) if has_biases else 0
+        above = theme.px(BOX_HEIGHT + 1) if has_biases else 0
         pitches = [min(self.area.height() / column.count, theme.px(170)) for column in scene.columns]
-        room = min(pitches[1:]) - above - 3
+        room = min(pitches[1:]) - above - 1
         lines = 3 if room - 3 * line >= theme.px(LEAST_UNIT) else 2
         size = max(1.0, min(theme.px(40), room - lines * line, pitches[0] - 2))
         stacks = []
@@ -65,7 +65,7 @@ class ExerciseLayout(DiagramLayout):
         """The box of an input, a target or a bias."""
         unit = self.stacks[number.column].boxes[number.place.column]
         if number.place.kind == "bias":
-            return self._box_at(QPointF(unit.center().x(), unit.top() - theme.px(BOX_HEIGHT) / 2 - 2))
+            return self._box_at(QPointF(unit.center().x(), unit.top() - theme.px(BOX_HEIGHT) / 2 - 1))
         across = (unit.width() + self._box_width) / 2 + theme.px(7)
         return self._box_at(unit.center() + QPointF(-across if number.place.kind == "input" else across, 0))
 

@@ -41,7 +41,7 @@ def with_numbers(scene: Scene, view_state: ViewState) -> Scene:
         ]
     for at in range(len(scene.links)):
         numbers += _parameters(scene, view_state, at)
-    if is_typed:
+    if is_typed and y.shape[1] == network.loss.outputs:  # and not the index of a class
         last = len(scene.columns) - 1
         numbers += [
             SceneNumber(NumberPlace("target", example, at), _numbered("t", at, y.shape[1]), value, last)

@@ -8,6 +8,7 @@ from PySide6.QtCore import QPoint
 from PySide6.QtWidgets import QWidget
 
 from simulator.analysis.exercise import Edit, is_exercise
+from simulator.analysis.exercise_numbers import add_output
 from simulator.layers.kinds.dense import Dense
 from simulator.layers.tape import INPUTS
 from simulator.model.model import Model
@@ -102,7 +103,8 @@ class SizeButtons(QWidget):
                 elif is_hidden:
                     edit = partial(Run.remove_layer, layer=layer)
                     changes.append(_SizeChange("−", f"Remove {column.title}", stack.x - apart, edit))
-                changes.append(_SizeChange("+", add, stack.x + apart, partial(Run.add_unit, layer=layer)))
+                grow = add_output if layer == len(layers) - 1 else partial(Run.add_unit, layer=layer)
+                changes.append(_SizeChange("+", add, stack.x + apart, grow))
             if layer < len(layers) - 1 and layout.spacing >= theme.px(100):
                 label = f"Add a layer after {column.title}"
                 edit = partial(Run.add_layer, place=layer + 1)

@@ -97,15 +97,12 @@ def paint_column(painter: QPainter, scene: Scene, layout: DiagramLayout, index: 
         for unit in units:
             _paint_name(painter, column, stack, unit, layout.name_room, on_left=index == 0)
     if stack.lines:
-        # Two numbers share a line where there is room for them.
-        long = any(each.decimals > 3 for each in column.readings[:3] if each.symbol != "Δb")
-        room = layout.spacing / (1.25 if long else 1)
-        per_line = 2 if room >= theme.px(124) else 1
-        _paint_readings(painter, column, stack, units, per_line, room < theme.px(156), named=not beside)
+        _paint_readings(painter, column, stack, units, layout.spacing, layout.area.right(), named=not beside)
 
 
-def paint_exercise_column(painter: QPainter, column: UnitColumn, stack: UnitStack) -> None:
+def paint_exercise_column(painter: QPainter, scene: Scene, layout: DiagramLayout, index: int) -> None:
     """A column whose inputs, biases and targets are in boxes: its units, named inside, and their readings."""
+    column, stack = scene.columns[index], layout.stacks[index]
     units = range(column.count)
     _paint_units(painter, column, stack, units)
     painter.setFont(theme.font())
@@ -115,7 +112,7 @@ def paint_exercise_column(painter: QPainter, column: UnitColumn, stack: UnitStac
     painter.setFont(theme.font("tiny"))
     if stack.lines:
         unboxed = replace(column, readings=tuple(each for each in column.readings if each.symbol != "b"))
-        _paint_readings(painter, unboxed, stack, units, per_line=1, tight=False, named=False)
+        _paint_readings(painter, unboxed, stack, units, layout.spacing, layout.area.right(), named=False)
 
 
 def _fill_of(column: UnitColumn, unit: int) -> QColor:
@@ -239,11 +236,18 @@ def _paint_readings(
     column: UnitColumn,
     stack: UnitStack,
     units: range,
-    per_line: int,
-    tight: bool,
+    room: float,
+    right: float,
     named: bool,
 ) -> None:
-    """The numbers under each unit: the most important that fit, in the order z and a, then b and δ."""
+    """The numbers under each unit: the most important that fit, in the order z and a, then b and δ.
+
+    Two share a line where `room` is wide enough. No line goes past `right`.
+    """
+    if column.fill and column.fill.decimals > 2:  # longer numbers
+        room *= 0.8
+    per_line = 2 if room >= theme.px(124) and not column.labels else 1
+    tight = room < theme.px(156) and not column.labels
     height = theme.px(LINE_HEIGHT)
     ink, violet = QColor(theme.colours.ink), QColor(theme.colours.violet)
     backing = faded(theme.colours.card, 0.75)
@@ -263,7 +267,8 @@ def _paint_readings(
                 (*_static_text(text, theme.scale), colour) for text, colour in texts[start : start + per_line]
             ]
             line_width = sum(width + 7 for _, width, _ in pieces) - 7
-            x, y = round(stack.x - line_width / 2), round(stack.boxes[unit].bottom()) + 1 + line * height
+            x = round(min(stack.x - line_width / 2, right - line_width - 1))
+            y = round(stack.boxes[unit].bottom()) + 1 + line * height
             painter.fillRect(x - 1, y + 1, round(line_width) + 2, height - 1, backing)
             for text, width, colour in pieces:
                 painter.setPen(colour)
