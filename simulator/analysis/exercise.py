@@ -100,7 +100,7 @@ def change_exercise(run: Run, changes: Mapping[str, Any]) -> str:
 
 def _has_target_for_each_output(model: Model) -> bool:
     """Whether the targets are the numbers aimed at. A file may give classes by their indices."""
-    return examples_of(model)[1].shape[1] == model.network.loss.outputs
+    return len(examples_of(model)[1][0]) == model.network.loss.outputs
 
 
 def typed_no(output: str, loss: str) -> float | None:

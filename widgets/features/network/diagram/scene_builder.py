@@ -56,10 +56,8 @@ def _sentence(view_state: ViewState) -> str:
 
 def _shaded(column: UnitColumn, tiles: Floats | None, scale: Scale | None = None) -> UnitColumn:
     """Shade a column by its tiles, or else by its units' outputs where those are known."""
-    # A formula may have no value at some inputs.
-    finite = [
-        each[np.isfinite(each)] for each in (tiles, column.fill and column.fill.values) if each is not None
-    ]
+    shown = (tiles, column.fill.values if column.fill else None)
+    finite = [each[np.isfinite(each)] for each in shown if each is not None]  # a formula may have gaps
     if tiles is not None:
         scale = scale or Scale.signed(reach(*finite))
         return replace(column, scale=scale, tiles=np.ascontiguousarray(scale.pixels(tiles[:, ::-1])))
