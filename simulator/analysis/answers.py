@@ -23,4 +23,6 @@ def answers(model: Model, values: Floats, part: Part, most: int) -> Answers:
     """The targets and the answers of up to `most` rows, spread evenly through a part."""
     rows = part.take(np.linspace(0, len(part) - 1, min(most, len(part))).round().astype(np.int64))
     scaled = np.stack([aimed_at(model, rows), predict(model, values, rows.x)])
-    return Answers(rows.rows, scaled, model.preprocessing.targets_in_data_units(scaled))
+    own = model.preprocessing.targets_in_data_units(scaled)
+    own[np.abs(own) < 1e-12 * np.abs(model.preprocessing.target_mean)] = 0.0  # a 0 that scaling has rounded
+    return Answers(rows.rows, scaled, own)

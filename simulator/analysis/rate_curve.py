@@ -42,7 +42,8 @@ class RateHistory:
 
     def curve(self, until: float) -> tuple[Floats, Floats]:
         """The epochs and the rates of a staircase, from the start to an epoch."""
-        changes = np.concatenate([np.linspace(0, until, MOST_STEPS).round(), self.starts])
+        evenly = np.linspace(0, until, MOST_STEPS)  # a half-life lowers the rate within an epoch too
+        changes = np.concatenate([evenly, evenly.round(), self.starts])
         edges = np.append(np.unique(changes[changes < until]), until)
         return np.repeat(edges, 2)[1:], np.repeat(self.at(edges), 2)[:-1]
 

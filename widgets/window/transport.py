@@ -141,7 +141,7 @@ class Transport(QFrame):
 def _title(metric: str, several_outputs: bool) -> str:
     """A readout's title, which says how a score combines several outputs."""
     title = sentence_case(metric_name(metric))
-    return title.replace("R²", "mean R²").replace("accuracy", "all right") if several_outputs else title
+    return title.replace("R²", "mean R²").replace("accuracy", "rows right") if several_outputs else title
 
 
 def _button(action: QAction, text: str, icon: str) -> Button:

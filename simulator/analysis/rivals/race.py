@@ -83,7 +83,8 @@ class Rival:
         model = self.run.model
         state = leader.state
         rows = state.offset * len(model.train) // len(leader.model.train)
-        wanted = state.epoch * model.updates_per_epoch + rows // model.batch_size
+        epochs = state.epoch - leader.model.first_epoch  # a rival starts afresh on the present data
+        wanted = epochs * model.updates_per_epoch + rows // model.batch_size
         last = int(model.settings.training.epochs) * model.updates_per_epoch if own_epochs else wanted + 1
         target = min(wanted, last, self._halt[0] if self._halt else wanted)
         if target < run.update or self._halt:

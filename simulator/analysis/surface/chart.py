@@ -43,7 +43,8 @@ class ParameterPath:
     def of(cls, snapshot: Snapshot) -> "ParameterPath":
         path = snapshot.path(slice(snapshot.model.network.value_count))
         losses = np.interp(path.epochs, *snapshot.curve("train_loss"))
-        return cls(path.updates, path.epochs, path.values, losses)
+        here = path.epochs >= snapshot.model.first_epoch  # losses on earlier data are not on this surface
+        return cls(path.updates[here], path.epochs[here], path.values[here], losses[here])
 
     @property
     def anchor(self) -> int:

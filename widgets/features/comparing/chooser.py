@@ -12,6 +12,7 @@ from simulator.base.errors import StudioError
 from simulator.base.schema import settings_of
 from simulator.model.model import Model
 from simulator.settings.experiment import Experiment
+from simulator.settings.form_words import in_form_words
 from widgets.controls import STRETCH, Button, Caption, Choice, column, label, plain_tip, row
 from widgets.controls.forms import scrolled
 
@@ -101,7 +102,7 @@ class RivalChooser(QWidget):
         try:
             self._start(typed_variants(settings_of(Experiment)[self.setting.value], self.values.text()))
         except StudioError as error:
-            self.problem.setText(str(error))
+            self.problem.setText(in_form_words(str(error)))
         else:
             self.problem.clear()
             self.values.clearFocus()  # so that Space pauses

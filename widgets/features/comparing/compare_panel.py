@@ -12,6 +12,7 @@ from simulator.analysis.rivals.race import MOST_RIVALS, Variant, cut_at_divergen
 from simulator.model.evaluation import loss_kind, without_output
 from simulator.model.model import Model
 from simulator.settings.display_names import metric_name, metric_value
+from simulator.training.snapshot import Snapshot
 from widgets.controls import Button, Caption, Choice, column, holder, row
 from widgets.controls.shading import ColourBar
 from widgets.controls.theme import theme
@@ -149,7 +150,7 @@ class ComparePanel(Panel):
         if choosing:
             self.chooser.offer(view_state.model, prepared.presets)
             return
-        clock = f"At epoch {lineup.leader.epochs:,.6g}." if lineup.leader else ""
+        clock = _clock(lineup.leader) if lineup.leader else ""
         advice = "Catching up…" if lineup.behind and not view_state.playing_fast else "They move together."
         self.status.setText(f"{clock} {advice}".strip())
         self.output.show_outputs(view_state)
@@ -213,3 +214,9 @@ class ComparePanel(Panel):
         if len(losses) > 1 and kind.endswith("loss"):
             keys.append(Key("These are different losses, so their heights do not compare."))
         self.legend.show_keys(keys)
+
+
+def _clock(leader: Snapshot) -> str:
+    """The epoch that the rivals have reached. They have not seen any data that the leader had before."""
+    first = leader.model.first_epoch
+    return f"At epoch {leader.epochs - first:,.6g}{' of this data alone' if first else ''}."

@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QFrame, QSizePolicy
 
 from simulator.analysis.rivals.race import Standing
 from simulator.model.plane import plane_of
+from simulator.settings.form_words import in_form_words
 from widgets.controls import Button, column, label, plain_tip, row
 from widgets.controls.shading import ColourBar
 from widgets.controls.theme import theme
@@ -61,9 +62,9 @@ class RivalCard(QFrame):
         colour = theme.series_colour(self._place)
         self.name.show_keys([Key(standing.label, colour, style_of(self._place))])
         self.name.setToolTip(plain_tip(standing.label))
-        problem = standing.status if snapshot else standing.reason
+        problem = standing.status if snapshot else in_form_words(standing.reason)
         self.problem.setText(problem if standing.failed else "")
-        self.problem.setToolTip(plain_tip(standing.reason))
+        self.problem.setToolTip(plain_tip(in_form_words(standing.reason)))
         self.problem.setVisible(standing.failed)
         self.adopt.setVisible(snapshot is not None)
         self.plot.setVisible(snapshot is not None)

@@ -1,5 +1,6 @@
 """The loss, the accuracy or R², and the quantization error, against epochs. A click seeks to there."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import ClassVar
 
@@ -14,6 +15,7 @@ from simulator.model.descriptions import loss_formula, unit_error_formula
 from simulator.model.evaluation import MOST_OUTPUT_CURVES
 from simulator.model.model import CURVE_ROWS, Model
 from simulator.model.shown_output import shown_output
+from simulator.model.transfer import data_title, measured_earlier
 from simulator.settings.display_names import PART_NAMES, metric_value, name_of
 from simulator.training.snapshot import Snapshot
 from widgets.controls import Button, column, label
@@ -39,6 +41,21 @@ def _score_name(model: Model) -> str:
     return "accuracy" if _classifies(model) else "r2"
 
 
+def _row_sets(model: Model) -> dict[str, Key]:
+    """The name and the line of each set of rows that can have a curve, by how its metrics' names begin."""
+    keys: dict[str, Key] = {
+        part: Key(name, part_colour(part), STYLES[part]) for part, name in PART_NAMES.items()
+    }
+    for place, (prefix, earlier) in enumerate(measured_earlier(model).items()):
+        keys[prefix] = Key(f"{data_title(earlier)}, earlier", theme.series_colour(place + 1))
+    return keys
+
+
+def _data_changes(model: Model) -> list[int]:
+    """The epochs at which other data came, and the weights were kept."""
+    return [each.first_epoch for each in (*model.earlier, model) if each.first_epoch]
+
+
 class MetricPanel(Panel):
     """One metric, with a curve for each part of the data. The legend reads out what is pointed at."""
 
@@ -57,6 +74,7 @@ class MetricPanel(Panel):
         self._snapshot: Snapshot | None = None
         self._pointed: float | None = None  # an epoch
         self._current_dots = self.plot.line(z=5)
+        self._changes = self.plot.line(z=-1)
         self._pointer = self.plot.add(pg.InfiniteLine())
         self._pointer.hide()
         self._placeholder = self.plot.add(
@@ -69,7 +87,7 @@ class MetricPanel(Panel):
         self.setLayout(column(self.legend, self.plot, self.rate, spacing=0))
 
     def metrics(self, model: Model) -> dict[str, str]:
-        """The metric of each part that has a curve."""
+        """The metric of each of the `_row_sets` that has a curve."""
         raise NotImplementedError
 
     def axis_title(self, model: Model) -> str:
@@ -80,15 +98,18 @@ class MetricPanel(Panel):
         snapshot = view_state.snapshot
         previous, whole = snapshot.previous_history, snapshot.history
         faint, strong = [], []
+        row_sets = _row_sets(view_state.model)
+        changes = _data_changes(view_state.model)
         for part, metric in self.metrics(view_state.model).items():
-            colour, style = part_colour(part), STYLES[part]
+            _, colour, style, _ = row_sets[part]
             if previous and metric in previous.metrics:
                 faint += _stretches(
                     Curve(previous.epochs, previous.metrics[metric], colour, style, faint=True)
                 )
             if snapshot.end > snapshot.update and metric in whole.metrics:
-                faint += _stretches(Curve(whole.epochs, whole.metrics[metric], colour, faint=True))
-            strong += _stretches(Curve(*snapshot.curve_with_gaps(metric), colour, style))
+                faint += _stretches(Curve(whole.epochs, whole.metrics[metric], colour, faint=True), changes)
+            breaks = changes if part in PART_NAMES else ()  # a part has other rows on each side
+            strong += _stretches(Curve(*snapshot.curve_with_gaps(metric), colour, style), breaks)
         return faint + strong
 
     def draw(self, view_state: ViewState, prepared: list[Curve]) -> None:
@@ -101,8 +122,11 @@ class MetricPanel(Panel):
             self.logarithmic.isChecked(),
             least_x=max(1, min(10, int(model.settings.training.epochs))) / min(100, model.updates_per_epoch),
         )
+        bottom, top = self.plot.box.viewRange()[1]
+        uprights = np.array([[(epoch, bottom), (epoch, top)] for epoch in _data_changes(model)])
+        show_segments(self._changes, uprights, pen(theme.colours.muted))
         rates = rate_history(view_state.snapshot, self.learner) if self.learner else None
-        self.rate.show_rates(rates, view_state.snapshot.epochs)
+        self.rate.show_rates(rates, view_state.snapshot.epochs, self.height())
         self._placeholder.setVisible(bool(prepared) and all(len(each.x) == 1 for each in prepared))
         if self._placeholder.isVisible():
             self._placeholder.setFont(theme.font("small"))
@@ -143,12 +167,14 @@ class MetricPanel(Panel):
             self._pointer.setPen(pen(theme.colours.violet))
             self._pointer.setValue(epoch)
             self.plot.setToolTip(f"Epoch {epoch:,.6g}. Click to go there.")
+        row_sets = _row_sets(snapshot.model)
         for part, metric in self.metrics(snapshot.model).items():
+            key = row_sets[part]
             if metric in values:
                 reading = self.reading(snapshot.model, part, values)
-                keys.append(Key(f"{PART_NAMES[part]} {reading}", part_colour(part), STYLES[part]))
+                keys.append(key._replace(text=f"{key.text} {reading}"))
             elif metric in snapshot.history.metrics:  # a curve with a gap here still needs its name
-                keys.append(Key(PART_NAMES[part], part_colour(part), STYLES[part]))
+                keys.append(key)
         keys += self.rate.keys(epoch)
         keys += self.notes(snapshot) if self._pointed is None else [Key(f"epoch {epoch:,.6g}")]
         self.legend.show_keys(keys)
@@ -187,7 +213,7 @@ class LossPanel(MetricPanel):
         self._gap = self.plot.line(z=4)
 
     def metrics(self, model: Model) -> dict[str, str]:
-        return {part: f"{part}_loss" for part in PART_NAMES}
+        return {part: f"{part}_loss" for part in _row_sets(model)}
 
     def axis_title(self, model: Model) -> str:
         return "loss, scaled" if model.preprocessing.scales_targets else "loss"
@@ -264,7 +290,7 @@ class ScorePanel(MetricPanel):
         score = _score_name(model)
         if self._shows_one_output(model):
             score = shown_output(model, self._output).metric(score)
-        return {part: f"{part}_{score}" for part in PART_NAMES}
+        return {part: f"{part}_{score}" for part in _row_sets(model)}
 
     def axis_title(self, model: Model) -> str:
         return "accuracy" if _classifies(model) else "R²"
@@ -313,7 +339,8 @@ class QuantizationPanel(MetricPanel):
         return "Error" if model.architecture else cls.title
 
     def metrics(self, model: Model) -> dict[str, str]:
-        return {"train": "quantization_error"}
+        earlier = {prefix: f"{prefix}_quantization_error" for prefix in measured_earlier(model)}
+        return {"train": "quantization_error", **earlier}
 
     def axis_title(self, model: Model) -> str:
         return "error"
@@ -322,8 +349,10 @@ class QuantizationPanel(MetricPanel):
         return [Key(f"mean {unit_error_formula(snapshot.model)}"), *super().notes(snapshot)]
 
 
-def _stretches(curve: Curve) -> list[Curve]:
-    """The pieces of a curve between its gaps."""
-    measured = np.concatenate([[False], ~np.isnan(curve.y), [False]])
+def _stretches(curve: Curve, breaks: Sequence[int] = ()) -> list[Curve]:
+    """The pieces of a curve between its gaps. A piece also ends before each epoch of `breaks`."""
+    places = np.searchsorted(curve.x, breaks)
+    x, y = np.insert(curve.x, places, np.nan), np.insert(curve.y, places, np.nan)
+    measured = np.concatenate([[False], ~np.isnan(y), [False]])
     bounds = np.flatnonzero(np.diff(measured)).reshape(-1, 2)
-    return [replace(curve, x=curve.x[start:stop], y=curve.y[start:stop]) for start, stop in bounds]
+    return [replace(curve, x=x[start:stop], y=y[start:stop]) for start, stop in bounds]

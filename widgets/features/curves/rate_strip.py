@@ -10,7 +10,10 @@ from widgets.controls.theme import theme
 from widgets.plots.legend import Key
 from widgets.plots.plot import Plot, pen
 
-HEIGHT = 76  # pixels, with the epoch axis
+# In pixels:
+_HEIGHTS = {True: (44, 38), False: (27, 23)}  # by whether the panel is tall: the plot's, and its axis's
+_TALL_FROM = 190  # the panel's height
+_MARGIN = 7  # past 0 and the highest rate; pyqtgraph drops a tick's number that passes the plot's edge
 
 
 class RateStrip(Plot):
@@ -25,10 +28,14 @@ class RateStrip(Plot):
         self._stopped = self.line(z=3)
         self.zero_note = self.add(pg.TextItem("η = 0", anchor=(1, 1)), z=4)
         self.y_axis.align_with(above.y_axis)
+        above.setMinimumHeight(1)  # in a low card it must give way, or the epochs here would be cut off
         self.hide()
 
-    def show_rates(self, rates: RateHistory | None, now: float) -> None:
-        """Draw the rate up to the epoch `now`, and faintly what is to come. With no `rates`, hide."""
+    def show_rates(self, rates: RateHistory | None, now: float, room: int) -> None:
+        """Draw the rate up to the epoch `now`, and faintly what is to come. With no `rates`, hide.
+
+        `room` is the height of the whole panel.
+        """
         self._rates = rates
         self.setVisible(rates is not None)
         self._above.x_axis.set_bare(rates is not None)
@@ -38,10 +45,14 @@ class RateStrip(Plot):
         left, right = self._above.box.viewRange()[0]
         epochs, planned = rates.curve(right)
         highest = float(planned.max())
-        self.setFixedHeight(theme.px(HEIGHT))
+        tall = room >= theme.px(_TALL_FROM)
+        inside, axis = _HEIGHTS[tall]
+        self.setFixedHeight(theme.px(inside + axis))
+        self.set_titles("epoch" if tall else "", "η")
         self.x_axis.whole = self._above.x_axis.whole
         self.y_axis.fixed_ticks = [0.0, float(f"{highest:.3g}")]
-        self.set_view(Bounds(left, right, -0.15 * (highest or 1), 1.15 * (highest or 1)))
+        margin = (highest or 1) * _MARGIN / (inside - 2 * _MARGIN)
+        self.set_view(Bounds(left, right, -margin, (highest or 1) + margin))
         self._ahead.setData(epochs, planned, pen=pen(colours.muted, 1, opacity=0.4))
         self.used.setData(*rates.curve(now), pen=pen(colours.muted, 1.7 * theme.scale))
         since = rates.zero_since(now)

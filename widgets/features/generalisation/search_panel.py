@@ -12,6 +12,7 @@ from simulator.analysis.generalisation.search import Search
 from simulator.base.errors import Progress, StudioError
 from simulator.base.wording import counted
 from simulator.model.model import Model
+from simulator.settings.form_words import in_form_words
 from widgets.controls import Button, Caption, column, label, row
 from widgets.controls.forms import scrolled
 from widgets.controls.theme import restyle, theme
@@ -247,7 +248,7 @@ class SearchPanel(Panel, Generic[S]):
             self.run_button.setText("Cancel" if self.running else f"Run {counted(count, 'fit')}")
         except StudioError as error:
             self.run_button.setText("Cancel" if self.running else "Run")
-            text = str(error)
+            text = in_form_words(str(error))
             bad = True
         if (
             not bad

@@ -21,6 +21,7 @@ from widgets.controls.shading import ColourBar, Scale
 from widgets.controls.theme import theme
 from widgets.features.outputs.answer_grid import AnswerGrid, Shape
 from widgets.panel import Panel
+from widgets.plots.network_plot import WASH
 from widgets.plots.score_sheet import Cell, ScoreSheet
 from widgets.session.session import Session
 from widgets.session.view_state import ViewState
@@ -123,9 +124,9 @@ def _picture_shape(model: Model) -> Shape:
 def _scale(model: Model, shades: Floats) -> Scale:
     """A colour scale for (targets, answers). It follows the targets, so that it holds still in training."""
     if model.dataset.task == "classification":
-        return Scale.diverging(model.network.loss.no, 1.0)
+        return Scale.diverging(model.network.loss.no, 1.0, WASH)
     targets = shades[0]
-    return Scale.signed(reach(targets)) if targets.min() < 0 else Scale.rising(0, reach(targets))
+    return Scale.signed(reach(targets), WASH) if targets.min() < 0 else Scale.rising(0, reach(targets))
 
 
 def _cell(metric: str, columns: list[Floats], chosen: int, output: int, place: int) -> Cell:

@@ -24,7 +24,7 @@ class BreakpointDialog(Dialog):
         metrics = [
             name
             for name in (snapshot.metrics if snapshot else ())
-            if not name.startswith(("held_out", "penalty"))
+            if name.startswith(("train", "validation", "quantization"))
         ]
         self.watched = Choice(
             "What to watch", [(metric_name(name), name) for name in ("epoch", *metrics)], self._suggest_side

@@ -142,7 +142,7 @@ def test_typed_values_start_rivals_and_one_is_brought_into_the_diagram(studio):
     panel, first = student.panel("compare"), student.snapshot.model.experiment
     student.choose(panel.chooser.setting, "Hidden units")
     student.type(panel.chooser.values, "2; wide")
-    assert "network.hidden cannot be" in panel.chooser.problem.text()
+    assert "Hidden units cannot be" in panel.chooser.problem.text()
     student.type(panel.chooser.values, "2; 4, 4")
     student.until(lambda: not student.session.playing)
     assert "not drawn: 2" in legend(student.panel("surface").legend)

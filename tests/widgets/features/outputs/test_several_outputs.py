@@ -1,4 +1,5 @@
 import pytest
+from PySide6.QtGui import QImage, QPainter
 from sklearn.metrics import r2_score, root_mean_squared_error
 
 from simulator.model.evaluation import predict
@@ -77,3 +78,14 @@ def test_a_schedule_is_drawn_under_the_loss_and_says_when_it_is_zero(studio):
     for epoch in (0, 20):
         apart = panel.rate.pixel_of(epoch, 0) - panel.plot.pixel_of(epoch, 0)
         assert abs(apart.x()) <= 1
+
+
+def test_a_rates_axis_shows_whole_in_a_low_card(studio):
+    schedule = {"learning_rate": 0.3, "schedule": "step"}
+    student = studio(data=MOONS, network={}, training=schedule, competitive={"schedule": "linear"})
+    for name in ("loss", "quantization"):
+        panel = student.panel(name)
+        assert panel.rate.isVisible() and panel.rect().contains(panel.rate.geometry())
+        image = QImage(9, 9, QImage.Format_RGB32)
+        with QPainter(image) as painter:
+            assert len(panel.rate.y_axis.generateDrawSpecs(painter)[2]) == 2
