@@ -92,8 +92,11 @@ class Transport(QFrame):
         self._fit_readouts()
 
     def _fit_readouts(self) -> None:
-        only_units = self._session.view_state and not self._session.view_state.model.architecture
-        for box, width in zip(self._boxes, (70, 180 if only_units else 110, 120, 116), strict=True):
+        model = self._session.view_state.model if self._session.view_state else None
+        only_units = model and not model.architecture
+        several = model and model.dataset.several_outputs
+        widths = (70, 180 if only_units else 110, 120, 128 if several else 116)
+        for box, width in zip(self._boxes, widths, strict=True):
             box.setFixedWidth(theme.px(width))
 
     def resizeEvent(self, event: QResizeEvent) -> None:

@@ -57,7 +57,7 @@ def test_a_lines_surface_is_palest_at_its_minimum_and_states_the_critical_rate(l
     assert_allclose((tip - tail) / np.hypot(*(tip - tail)), downhill / np.hypot(*downhill), atol=1e-6)
     line.session.change({"training.optimizer": "momentum"})
     line.settle()
-    assert not panel.critical.isVisible()
+    assert panel.critical.text() == "No critical learning rate is worked out for training with momentum."
 
 
 def test_a_dragged_start_outlasts_reset_and_one_undo_takes_it_back(line, qtbot):

@@ -88,4 +88,4 @@ def test_a_rates_axis_shows_whole_in_a_low_card(studio):
         assert panel.rate.isVisible() and panel.rect().contains(panel.rate.geometry())
         image = QImage(9, 9, QImage.Format_RGB32)
         with QPainter(image) as painter:
-            assert len(panel.rate.y_axis.generateDrawSpecs(painter)[2]) == 2
+            assert len(panel.rate.y_axis.generateDrawSpecs(painter)[2]) == 2, name
