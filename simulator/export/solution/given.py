@@ -143,7 +143,8 @@ def _name_lines(model: Model) -> list[Line]:
     if model.architecture and model.settings.data.source != "points":
         classes = model.dataset.classes
         if len(classes) == 2 and model.network.loss.outputs == 1:
-            items += [Symbols("t = 1"), f"is the class {classes[1]}."]
+            if classes[1] != "1":
+                items += [Symbols("t = 1"), f"is the class {classes[1]}."]
         elif classes or not model.dataset.autoencoder:
             names = classes or model.target_names
             for position, name in enumerate(names, 1):

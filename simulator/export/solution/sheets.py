@@ -20,6 +20,7 @@ from simulator.training.state import State
 
 MOST_DRAWS = 300  # for one sheet
 MARGIN = 1e-3  # from a kink or a tie, so that rounding to four decimals cannot change the answer
+LEAST_MISS = 0.1  # of some output from its target, before the first update
 LEAST_CHANGE = 1e-4  # that the first update makes to some weight
 
 
@@ -119,9 +120,10 @@ def _is_logical(numbers: Floats) -> bool:
 
 
 def _tenths(count: int, is_positive: bool, random: np.random.Generator) -> Floats:
-    """Numbers from 0.1 to 0.9 in size."""
+    """Numbers from 0.1 to 0.9 in size. They repeat as little as they can, so that a mix-up shows."""
+    sizes = random.permuted(np.tile(np.arange(1, 10), (count // 9 + 1, 1)), axis=1).ravel()[:count]
     signs = 1 if is_positive else random.choice([-1, 1], count)
-    return np.asarray(signs * random.integers(1, 10, count) / 10)
+    return np.asarray(signs * sizes / 10)
 
 
 def _like(column: Floats, rows: int, random: np.random.Generator) -> Floats:
@@ -150,7 +152,12 @@ def _is_fair(moments: list[Snapshot]) -> bool:
     """Whether there is something to find, and only one right answer."""
     if not all(each.trace.finite for each in moments):
         return False
-    return np.abs(moments[0].trace.change).max() >= LEAST_CHANGE and not any(map(_has_tie, moments))
+    first = moments[0].trace
+    if first.model.architecture:
+        outputs = first.workspace.value(first.model.network.layers[-1].output)
+        if np.abs(outputs - first.workspace.plane(-1, "t")).max() < LEAST_MISS:
+            return False
+    return np.abs(first.change).max() >= LEAST_CHANGE and not any(map(_has_tie, moments))
 
 
 def _has_tie(snapshot: Snapshot) -> bool:

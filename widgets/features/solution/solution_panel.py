@@ -5,7 +5,7 @@ from functools import partial
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QGuiApplication
-from PySide6.QtWidgets import QMenu
+from PySide6.QtWidgets import QMenu, QWidget
 
 from simulator.analysis.exercise import is_exercise
 from simulator.analysis.inspector.arithmetic import Subject
@@ -122,6 +122,9 @@ class SolutionPanel(Panel):
     def _plays_faster_than(self, view_state: ViewState, rate: float) -> bool:
         return view_state.playing and self.session.pace.rate > rate
 
+    def left_out_of_pictures(self) -> list[QWidget]:
+        return [self.updates, self.copy_button, self.save_button]
+
     def release(self) -> None:
         self._job.cancel()
         self._card_job.cancel()
@@ -132,6 +135,7 @@ class SolutionPanel(Panel):
     def _say(self, text: str) -> None:
         """Show words in place of the page."""
         self._outdated.stop()
+        self.page.clearFocus()  # or hiding it would pass the focus, and so Space, to the list of updates
         self.view.hide()
         self.message.setText(text)
         self.message.show()
@@ -144,6 +148,7 @@ class SolutionPanel(Panel):
         self._worked = worked
         self.message.hide()
         self.view.show()
+        self.copy_button.setEnabled(True)
         self.page.show_paragraphs(paragraphs)
         if kept:
             self._light(kept)
@@ -177,7 +182,6 @@ class SolutionPanel(Panel):
 
     def _light(self, positions: list[int]) -> None:
         """Highlight lines, and have the card explain the last of them."""
-        self.copy_button.setEnabled(bool(positions))
         line = self.page.paragraphs[positions[-1]].line if positions else None
         view_state = self._view_state
         has_time = view_state and not self._plays_faster_than(view_state, FASTEST_EXPLAINED)

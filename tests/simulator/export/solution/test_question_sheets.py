@@ -37,6 +37,8 @@ def test_numbers_are_round_reachable_unlike_and_clear_of_kinks(start):
         sums = sheet.model.train.x @ sheet.values[:4].reshape(2, 2) + sheet.values[4:6]
         assert np.abs(sums).min() > 1e-3
         assert sheet.trace.change.any()
+        assert len(set(sheet.values[:4])) == 4
+        assert sheet.trace.batch_loss >= 0.5 * 0.1**2
 
 
 def test_a_perceptron_keeps_its_truth_table_and_never_sums_to_zero(start):

@@ -68,9 +68,11 @@ def test_it_follows_the_count_of_updates_the_notation_and_the_weights(opened):
 def test_it_shows_no_stale_numbers_while_playing(opened):
     student, panel = opened
     student.session.set_pace("epoch")
+    panel.page.setFocus()
     student.session.play()
     student.until(panel.message.isVisible)
     assert not panel.view.isVisible()
+    assert not panel.updates.hasFocus()
     student.session.pause()
     student.settle()
     assert panel.view.isVisible()
