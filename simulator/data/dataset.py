@@ -91,6 +91,8 @@ class Dataset:
 
     def with_positive(self, label: str | None) -> Self:
         """The same rows with `label` as class 1 of two. None changes nothing."""
+        if label is not None and len(self.targets) > 1:
+            raise StudioError("data.positive needs one target of two classes, and this data has several.")
         if label is None or self.target is None:
             return self
         target, y = self.target.with_positive(label, self.y)

@@ -46,7 +46,7 @@ class Resizing:
 def adding_unit(model: Model, layer: int) -> Resizing:
     """One more unit at the end of a hidden layer, or a column of zeros for inline inputs or targets."""
     if key := _columns_key(model, layer):
-        return Resizing({key: np.pad(_columns(model, key), ((0, 0), (0, 1)))})
+        return Resizing({key: np.pad(_columns(model, key), ((0, 0), (0, 1))).tolist()})  # an array is a table
     return Resizing(_with_width(model, layer, model.network.layers[layer].units + 1))
 
 
@@ -58,8 +58,10 @@ def removing_unit(model: Model, layer: int, unit: int) -> Resizing:
         raise StudioError(f"There is no unit {unit} in that layer: they count from 0 to {count - 1}.")
     if count == 1:
         raise StudioError("That is the only unit of its layer, and a layer needs one.")
-    changes = {key: np.delete(_columns(model, key), unit, 1)} if key else _with_width(model, layer, count - 1)
-    return Resizing(changes, {layer: unit % count})
+    removed = {layer: unit % count}
+    if key:
+        return Resizing({key: np.delete(_columns(model, key), unit, 1).tolist()}, removed)
+    return Resizing(_with_width(model, layer, count - 1), removed)
 
 
 def adding_layer(model: Model, place: int, units: int | None) -> Resizing:

@@ -36,6 +36,8 @@ def experiment_toml(experiment: Experiment, folder: Path | None = None) -> str:
     if folder is not None and experiment.data.source not in BUILT_IN:
         everything["data"]["source"] = relative_path(Path(experiment.data.source), folder)
     written = {"seed": everything.pop("seed")}
+    if everything.pop("exercise"):
+        written["exercise"] = True
     for name, section in everything.items():
         wanted = {*always.get(name, ()), *chosen.get(name, ())}
         keys = {key: value for key, value in (section or {}).items() if key in wanted}

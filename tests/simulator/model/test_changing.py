@@ -22,6 +22,11 @@ def test_the_textbook_pair_can_be_chosen_one_at_a_time(start, order, data):
     assert objective(run) == ("sigmoid", "half_squared_error")
 
 
+def test_a_positive_class_is_refused_for_several_typed_targets(start):
+    with pytest.raises(StudioError, match="this data has several"):
+        start(data={"x": [0, 1], "y": [[0, 1], [1, 0]], "positive": "0"})
+
+
 def test_a_variant_keeps_the_chosen_output_too(start):
     experiment = start(data=SHARES, network={"output": "sigmoid"}).experiment
     assert experiment.changed({"training.loss": "half_squared_error"}).network.output == "sigmoid"

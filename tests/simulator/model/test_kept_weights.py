@@ -3,9 +3,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from simulator import Run, StudioError, cross_validate
+from simulator import Experiment, Run, StudioError, cross_validate
+from simulator.analysis.exercise import blank_exercise, is_exercise
 from simulator.analysis.rivals.race import Race
 from simulator.model.evaluation import predict
+from simulator.storage.experiment_file import save_experiment
 
 EXERCISE = {"x": [[1, 1, 2], [3, 3, 5]], "y": [[0.1, 0.9], [0.4, 0.2]]}
 
@@ -128,13 +130,24 @@ def test_an_exercise_keeps_its_given_weights_as_its_columns_come_and_go(start):
     weights = [{"weights": [[1, 2], [3, 4], [5, 6]], "biases": [7, 8]}]
     run = start(data=EXERCISE, network={"hidden": [], "start": weights, "frozen": [5]})
     assert run.remove_unit(-1, 0) == ""
-    assert run.parameters.tolist() == [3, 4, 5, 6, 7, 8]
+    assert (run.parameters.tolist(), run.experiment.data.x) == ([3, 4, 5, 6, 7, 8], ((1, 2), (3, 5)))
     run.change({"data.y": [0.9, 0.2]})
     assert (run.parameters.tolist(), run.experiment.network.frozen) == ([4, 6, 8], (1,))
     run.add_unit(0)
     run.change({"data.x": [[1, 2, 9], [3, 5, 9]]})
     run.change({"seed": 3})
     assert block(run, 0)[:2, 0].tolist() == [4, 6]
+
+
+@pytest.mark.parametrize("layer", [-1, 0, 1])
+def test_an_exercise_stays_one_that_can_be_saved_as_a_unit_comes_and_goes(layer, tmp_path):
+    run = Run(blank_exercise())
+    before = run.values
+    assert run.add_unit(layer) == ""
+    save_experiment(run.experiment_with_start()[0], tmp_path / "exercise.toml")
+    opened = Run(Experiment.open(tmp_path / "exercise.toml"))
+    assert is_exercise(opened.model) and opened.values.tolist() == run.values.tolist()
+    assert (run.remove_unit(layer), run.values.tolist()) == ("", before.tolist())
 
 
 def test_a_layer_comes_and_goes_with_the_weights_that_fit(start):
