@@ -31,6 +31,8 @@ class Panel(QWidget):
     interval: ClassVar[float] = 0.0  # the least seconds between drawings while the run is playing fast
     wants_room: ClassVar[bool] = False  # in the centre: the bottom card hides while it is in front
     on_request: ClassVar[bool] = False  # it has no tab until `Workspace.show_panel` asks for it
+    # Its attributes that hold what the user chose and no control shows, such as a zoom. They must pickle.
+    kept_in_figures: ClassVar[tuple[str, ...]] = ()
 
     def __init__(self, session: Session) -> None:
         super().__init__()
@@ -65,7 +67,7 @@ class Panel(QWidget):
         """Let go of any view state or snapshot, now that the panel is hidden. It is drawn when it returns."""
 
     def left_out_of_pictures(self) -> list[QWidget]:
-        """The parts that an exported picture omits, besides the quiet buttons that it always omits."""
+        """The parts that an exported figure omits, besides the controls that it always omits."""
         return []
 
     def refresh(self) -> None:
