@@ -153,7 +153,8 @@ def _target_heights(model: Model, shown: ShownOutput) -> Floats:
         return shown.heights(np.array([0.0, len(shown.classes) - 1]))
     if model.dataset.autoencoder:
         return shown.targets(model.train.y)
-    return model.dataset.y if shown.index is None else model.dataset.y[:, shown.index]
+    y = model.dataset.y[np.concatenate([model.split[name] for name in model.parts])]  # none that is sealed
+    return y if shown.index is None else y[:, shown.index]
 
 
 class SliceChooser(QWidget):

@@ -31,6 +31,7 @@ from widgets.session.session import Session
 from widgets.session.view_state import ViewState
 
 STYLES = {"train": "solid", "validation": "dotted", "held_out": "dashed"}
+_FIRST_EARLIER_COLOUR = 2  # the series before it look like the held-out and the validation curves
 
 
 def _classifies(model: Model) -> bool:
@@ -46,8 +47,8 @@ def _row_sets(model: Model) -> dict[str, Key]:
     keys: dict[str, Key] = {
         part: Key(name, part_colour(part), STYLES[part]) for part, name in PART_NAMES.items()
     }
-    for place, (prefix, earlier) in enumerate(measured_earlier(model).items()):
-        keys[prefix] = Key(f"{data_title(earlier)}, earlier", theme.series_colour(place + 1))
+    for place, (prefix, earlier) in enumerate(measured_earlier(model).items(), _FIRST_EARLIER_COLOUR):
+        keys[prefix] = Key(f"{data_title(earlier)}, earlier", theme.series_colour(place))
     return keys
 
 
