@@ -46,11 +46,11 @@ def predictions(snapshot: Snapshot, progress: Progress = ignore_progress) -> She
         (names.column, np.array([*names.cells, *unnamed], object)[rows]) for names in dataset.row_names
     ]
     given = [
-        *map(_as_given, dataset.features, x.T),
-        *map(_as_given, dataset.targets, y.T),
+        *map(as_given, dataset.features, x.T),
+        *map(as_given, dataset.targets, y.T),
     ]
     answers = _answers(snapshot, x, progress)
-    own = _named_apart([*row_names, *given], ["row", "part", *(name for name, _ in answers)])
+    own = named_apart([*row_names, *given], ["row", "part", *(name for name, _ in answers)])
     return Sheet(
         [
             ("row", rows + 1),
@@ -110,7 +110,7 @@ def predict_table(
         values, text = column_for_output(new, place)
         own.append((name, values))
         texts.append(text)
-    own = _named_apart(own, ["row", *(name for name, _ in answers)])
+    own = named_apart(own, ["row", *(name for name, _ in answers)])
     files = [Path(table).expanduser().absolute()] if isinstance(table, str | PathLike) else []
     first_answer = 1 + len(own)
     return PredictionSheet(
@@ -149,7 +149,7 @@ def _untrained_categories(model: Model, x: Floats) -> list[str]:
     ]
 
 
-def _named_apart(columns: list[SheetColumn], ours: list[str]) -> list[SheetColumn]:
+def named_apart(columns: list[SheetColumn], ours: list[str]) -> list[SheetColumn]:
     """The user's columns, where one called "prediction", say, becomes "prediction (table)"."""
     taken = set(ours)
     renamed = []
@@ -161,7 +161,7 @@ def _named_apart(columns: list[SheetColumn], ours: list[str]) -> list[SheetColum
     return renamed
 
 
-def _as_given(feature: Feature, values: Floats) -> SheetColumn:
+def as_given(feature: Feature, values: Floats) -> SheetColumn:
     """A column as the data gave it, with categories as their names."""
     return feature.name, labels(feature.categories, values) if feature.categories else values
 
@@ -181,7 +181,7 @@ def _answers(snapshot: Snapshot, x: Floats, progress: Progress) -> list[SheetCol
             outputs.append(evaluation.logits_and_outputs(model, snapshot.values, inputs))
         if model.unit_count:
             nearest.append(evaluation.nearest_units(model, snapshot.units, inputs)[0])
-    columns = _read_outputs(model, *np.hstack(outputs)) if outputs else []
+    columns = read_outputs(model, *np.hstack(outputs)) if outputs else []
     if nearest:
         columns.append(("nearest unit", np.concatenate(nearest) + 1))
     return columns
@@ -194,7 +194,7 @@ def _prediction_count(model: Model) -> int:
     return len(model.dataset.targets) or len(np.unique(model.preprocessing.feature))
 
 
-def _read_outputs(model: Model, logits: Floats, outputs: Floats) -> list[SheetColumn]:
+def read_outputs(model: Model, logits: Floats, outputs: Floats) -> list[SheetColumn]:
     """The prediction for each target and, for classes, what the network gave for each."""
     dataset = model.dataset
     if dataset.autoencoder:
@@ -223,5 +223,5 @@ def _reconstructions(model: Model, outputs: Floats) -> list[SheetColumn]:
         own = scaling.feature == index
         block = in_data_units[:, own]
         values = scaling.category[own][block.argmax(axis=1)] if feature.categories else block[:, 0]
-        columns.append((f"reconstructed {feature.name}", _as_given(feature, values)[1]))
+        columns.append((f"reconstructed {feature.name}", as_given(feature, values)[1]))
     return columns

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from simulator.export.numpy_code.script import write_numpy_script
 from simulator.export.script import write_script
-from simulator.export.sheets import history, weights
+from simulator.export.sheets import activities, history, weights
 from simulator.export.tensors import load_weights, save_weights
 from simulator.predictions import predict_table, predictions
 from simulator.storage.sheet import Sheet
@@ -14,6 +14,7 @@ SHEETS: dict[str, Callable[[Snapshot], Sheet]] = {
     "history": history,
     "weights": weights,
     "predictions": predictions,
+    "activities": activities,
 }
 
 __all__ = [

@@ -1,11 +1,15 @@
-"""A run's curves and its weights as sheets."""
+"""A run's curves, its weights and its units' activities as sheets."""
 
 import numpy as np
 
+from simulator.analysis.hidden_table import ActivityTable
+from simulator.base.errors import StudioError
 from simulator.model.model import CURVE_ROWS
 from simulator.storage.overwriting import source_files
 from simulator.storage.sheet import Sheet, labels
 from simulator.training.snapshot import Snapshot
+
+MOST_ACTIVITIES = 120_000_000  # about a gigabyte of memory, and twice that as CSV
 
 
 def history(snapshot: Snapshot) -> Sheet:
@@ -55,3 +59,16 @@ def weights(snapshot: Snapshot) -> Sheet:
         [("layer", layers), ("kind", kinds), ("from", sources), ("to", units), ("value", snapshot.values)],
         sources=source_files(model.experiment),
     )
+
+
+def activities(snapshot: Snapshot, layer: str | None = None) -> Sheet:
+    """Each row's targets and outputs, with the units of one layer, such as "Hidden 1", or of all."""
+    table = ActivityTable(snapshot.model, layer)
+    if len(table) * len(table.units) > MOST_ACTIVITIES:
+        raise StudioError(
+            f"{len(table):,} rows × {len(table.units):,} units would pass the limit of {MOST_ACTIVITIES:,} "
+            "activities in one table. Export one layer at a time, or use fewer rows."
+        )
+    leading, units = table.columns(snapshot.values)
+    notes = ("The held-out rows are sealed, and left out.",) if snapshot.sealed else ()
+    return Sheet([*leading, *units], notes, source_files(snapshot.model.experiment))

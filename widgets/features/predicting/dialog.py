@@ -4,15 +4,15 @@ from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
-from PySide6.QtGui import QColor, QFontMetrics
-from PySide6.QtWidgets import QCheckBox, QStyledItemDelegate, QStyleOptionViewItem, QTableView, QWidget
+from PySide6.QtGui import QColor
+from PySide6.QtWidgets import QCheckBox, QWidget
 
 from simulator.base.wording import counted
 from simulator.predictions import FAR_OUTSIDE, PredictionSheet
 from widgets.controls import STRETCH, Button, Caption, column, label, plain_tip, row
 from widgets.controls.forms import Dialog
-from widgets.controls.striped_table import ROW_HEIGHT, StripedTable
 from widgets.controls.theme import theme
+from widgets.controls.whole_cell_table import WholeCellTable
 from widgets.session.latest_job import LatestJob
 from widgets.session.session import Notice, Session
 from widgets.window.file_dialogs import file_to_write
@@ -23,7 +23,6 @@ _ROOT = QModelIndex()
 _MOST_LETTERS = 60  # of a text cell; its tooltip has more
 _MOST_TIP_LETTERS = 1_000
 _MOST_NOTES = 5
-_CELL_PADDING = "QTableView::item { padding: 0 6px; } QHeaderView::section:horizontal { padding: 4px 8px; }"
 
 
 class PredictionsModel(QAbstractTableModel):
@@ -33,8 +32,8 @@ class PredictionsModel(QAbstractTableModel):
     come into view.
     """
 
-    def __init__(self, sheet: PredictionSheet, parent: QWidget) -> None:
-        super().__init__(parent)
+    def __init__(self, sheet: PredictionSheet) -> None:
+        super().__init__()
         self._sheet = sheet
         self._names = sheet.names
         self._answers = range(sheet.predicted.start, len(sheet.columns))
@@ -86,57 +85,6 @@ class PredictionsModel(QAbstractTableModel):
         return side | Qt.AlignmentFlag.AlignVCenter
 
 
-class _CutColumnDelegate(QStyledItemDelegate):
-    """Shows "…" in a column that the view's edge cuts: the start of a number would pass for all of it."""
-
-    def __init__(self, view: QTableView) -> None:
-        super().__init__(view)
-        self._view = view
-
-    def initStyleOption(self, option: QStyleOptionViewItem, index: Index) -> None:
-        super().initStyleOption(option, index)
-        start = self._view.columnViewportPosition(index.column())
-        if start > 0 and start + self._view.columnWidth(index.column()) > self._view.viewport().width():
-            option.text = "…"
-            option.displayAlignment = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
-
-
-class PredictionView(StripedTable):
-    """The table of predictions. A column widens as longer cells come into view, so no number is cut."""
-
-    def __init__(self, sheet: PredictionSheet) -> None:
-        super().__init__("The predictions", _CELL_PADDING)
-        self.cells = PredictionsModel(sheet, self)
-        self.setModel(self.cells)
-        self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerItem)
-        self.setItemDelegate(_CutColumnDelegate(self))
-        header = self.horizontalHeader()
-        header.setDefaultSectionSize(theme.px(60))
-        header.setSectionResizeMode(header.ResizeMode.Fixed)
-        self.verticalScrollBar().valueChanged.connect(self._fit_columns)
-        self.horizontalScrollBar().valueChanged.connect(self._fit_columns)
-        self.cells.modelReset.connect(self._fit_columns)
-
-    def resizeEvent(self, event: Any) -> None:
-        super().resizeEvent(event)
-        self._fit_columns()
-
-    def _fit_columns(self) -> None:
-        cells = self.cells
-        metrics = QFontMetrics(theme.font(bold=True))
-        top = max(0, self.rowAt(0))
-        rows = range(top, min(cells.rowCount(), top + self.height() // theme.px(ROW_HEIGHT) + 2))
-        for place in range(max(0, self.columnAt(0)), cells.columnCount()):
-            if self.columnViewportPosition(place) > self.width():
-                break
-            texts = [cells.headerData(place, Qt.Orientation.Horizontal)]
-            texts += [cells.data(cells.index(row, place)) for row in rows]
-            width = max(map(metrics.horizontalAdvance, texts)) + theme.px(24)
-            if width > self.columnWidth(place):
-                self.setColumnWidth(place, width)
-        self.viewport().update()  # scrolling alone would move the old picture, with its "…"
-
-
 class PredictionsDialog(Dialog):
     """Shows the predictions for `table`, and stays open until they are saved or dismissed."""
 
@@ -147,11 +95,12 @@ class PredictionsDialog(Dialog):
         self._sheet = sheet
         heading = Caption("figure")
         heading.setText(f"Predictions for {counted(len(sheet), 'row')} of {table.name}")
-        self.view = PredictionView(sheet)
+        self.cells = PredictionsModel(sheet)
+        self.view = WholeCellTable("The predictions", self.cells)
         self.notes = label("\n".join(sheet.notes[:_MOST_NOTES]), wrap=True)
         self.problem = label(role="bad", wrap=True)
         self.only_flagged = QCheckBox("Only rows far outside the training range")
-        self.only_flagged.toggled.connect(self.view.cells.show_only_flagged)
+        self.only_flagged.toggled.connect(self.cells.show_only_flagged)
         self.save = Button(
             "Save as CSV…", self._save, role="primary", tip="The table's cells, then the answers"
         )
@@ -162,7 +111,7 @@ class PredictionsDialog(Dialog):
         self.lay_out(layout, (960, 620))
         self.notes.setVisible(bool(sheet.notes))
         self.problem.hide()
-        self.only_flagged.setVisible(bool(self.view.cells.flagged))
+        self.only_flagged.setVisible(bool(self.cells.flagged))
         self.view.setFocus()
         self._saving = LatestJob(session, self)
         self.finished.connect(self._saving.cancel)

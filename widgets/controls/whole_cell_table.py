@@ -1,0 +1,87 @@
+"""A table that scrolls by whole rows and columns, and never shows part of a number."""
+
+from PySide6.QtCore import QAbstractItemModel, QModelIndex, QPersistentModelIndex, QRect, Qt
+from PySide6.QtGui import QFontMetrics, QPainter, QResizeEvent
+from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QStyleOptionViewItem, QTableView
+
+from widgets.controls.striped_table import StripedTable
+from widgets.controls.theme import theme
+
+_PADDING = "QTableView::item { padding: 0 6px; } QHeaderView::section:horizontal { padding: 4px 8px; }"
+
+
+def _is_cut(header: QHeaderView, section: int) -> bool:
+    """Whether the view's far edge passes through a row or a column, other than the first in view."""
+    start = header.sectionViewportPosition(section)
+    room = header.width() if header.orientation() == Qt.Orientation.Horizontal else header.height()
+    return start > 0 and start + header.sectionSize(section) > room
+
+
+class _WholeHeader(QHeaderView):
+    """A header that leaves out the section that the view's edge cuts."""
+
+    def paintSection(self, painter: QPainter, rect: QRect, section: int) -> None:
+        if not _is_cut(self, section):
+            super().paintSection(painter, rect, section)
+
+
+class _CutCellDelegate(QStyledItemDelegate):
+    """Shows "…" in a column that the view's edge cuts, and nothing in such a row."""
+
+    def __init__(self, view: QTableView) -> None:
+        super().__init__(view)
+        self._view = view
+
+    def initStyleOption(
+        self, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex
+    ) -> None:
+        super().initStyleOption(option, index)
+        if _is_cut(self._view.verticalHeader(), index.row()):
+            option.text = ""
+        elif _is_cut(self._view.horizontalHeader(), index.column()):
+            option.text = "…"
+            option.displayAlignment = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
+
+
+class WholeCellTable(StripedTable):
+    """A table of any size. A column widens as longer cells come into view, so no number is cut."""
+
+    def __init__(self, accessible_name: str, cells: QAbstractItemModel) -> None:
+        super().__init__(accessible_name, _PADDING)
+        row_height = self.verticalHeader().defaultSectionSize()
+        self.setHorizontalHeader(_WholeHeader(Qt.Orientation.Horizontal, self))
+        self.setVerticalHeader(_WholeHeader(Qt.Orientation.Vertical, self))
+        for header, size in ((self.horizontalHeader(), theme.px(60)), (self.verticalHeader(), row_height)):
+            header.setDefaultSectionSize(size)
+            header.setSectionResizeMode(header.ResizeMode.Fixed)
+        cells.setParent(self)
+        self.setModel(cells)
+        self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerItem)
+        self.setVerticalScrollMode(QTableView.ScrollMode.ScrollPerItem)
+        self.setItemDelegate(_CutCellDelegate(self))
+        self.verticalScrollBar().valueChanged.connect(self.fit_columns)
+        self.horizontalScrollBar().valueChanged.connect(self.fit_columns)
+        cells.modelReset.connect(self.fit_columns)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self.fit_columns()
+
+    def fit_columns(self) -> None:
+        """Widen the columns in view to their cells in view, and paint them again."""
+        cells = self.model()
+        metrics = QFontMetrics(theme.font(bold=True))
+        top = max(0, self.rowAt(0))
+        in_view = self.height() // self.verticalHeader().defaultSectionSize() + 1
+        rows = range(top, min(cells.rowCount(), top + in_view))
+        for place in range(max(0, self.columnAt(0)), cells.columnCount()):
+            if self.columnViewportPosition(place) > self.width():
+                break
+            texts = cells.headerData(place, Qt.Orientation.Horizontal).split("\n")
+            texts += [cells.data(cells.index(row, place)) for row in rows]
+            width = max(map(metrics.horizontalAdvance, texts)) + theme.px(20)
+            if width > self.columnWidth(place):
+                self.setColumnWidth(place, width)
+        # Scrolling alone would move the old picture, with its "…".
+        for view in (self, self.horizontalHeader(), self.verticalHeader()):
+            view.viewport().update()
