@@ -18,7 +18,7 @@ from simulator.training.snapshot import Snapshot
 
 Units = tuple[int, int] | None  # those on the two axes; None for the principal components
 FEWEST_ROWS = 200  # of each part, however large the network
-MOST_ROWS = 1_000
+MOST_ROWS = 1_500
 _MULTIPLY_ADDS = 4e7  # for one part's rows in one frame
 GRID_LINES = 11  # each way
 GRID_POINTS = 41  # along each line
