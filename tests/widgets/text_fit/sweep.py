@@ -1,0 +1,154 @@
+"""Takes the real window through lessons, experiments, sizes and panels, and checks the text of each view."""
+
+from dataclasses import dataclass
+
+from PySide6.QtCore import QDeadlineTimer, QEvent, QEventLoop, QTimer
+from PySide6.QtWidgets import QApplication
+
+from simulator.analysis.rivals.presets import presets
+from simulator.lessons import course
+from simulator.lessons.markup import spans
+from simulator.training.cursor import Places
+from tests.widgets.text_fit.faults import text_faults
+from widgets import MainWindow
+from widgets.controls.theme import theme
+
+SIZES = ("1366x768", "1024x768", "960x540", "1920x1080")
+MODES = ("plain", "presenting")
+MOMENTS = ("opened", "backward", "update", "analysed")
+# Each is an entry of File ▸ New, apart from the first, with which the window opens.
+EXPERIMENTS = ("first", "new_exercise", "new_encoder", "new_digits", "new_curve")
+SCENES = (*EXPERIMENTS, *course.names())
+EPOCHS = 20  # of training, and of each fit of an experiment's analyses
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Which part of the sweep to make. No `panels` means all of them."""
+
+    sizes: tuple = SIZES
+    modes: tuple = MODES
+    moments: tuple = MOMENTS
+    panels: tuple = ()
+
+    @classmethod
+    def of(cls, words):
+        """The scenes and the selection that words name. A kind of which none is named is taken whole."""
+
+        def among(known):
+            return tuple(word for word in words if word in known)
+
+        sizes = tuple(word for word in words if word.replace("x", "", 1).isdecimal())
+        panels = tuple(word.removeprefix("panel=") for word in words if word.startswith("panel="))
+        known = {"all", *SCENES, *MODES, *MOMENTS, *sizes, *(f"panel={name}" for name in panels)}
+        if unknown := set(words) - known:
+            raise ValueError(f"{sorted(unknown)} is no size, panel=NAME, or any of {sorted(known)}")
+        selection = cls(sizes or SIZES, among(MODES) or MODES, among(MOMENTS) or MOMENTS, panels)
+        return among(SCENES) or SCENES, selection
+
+
+def sweep(scene, selection):
+    """Yield the name of each view of a scene, the window as it shows that view, and its faults."""
+    window = MainWindow()
+    try:
+        window.guards.clear()
+        window.show()
+        _settle(window)
+        if scene not in EXPERIMENTS:
+            window.open(scene)
+        elif scene != "first":
+            window.action_table[scene].trigger()
+        _settle(window)
+        workspace = window.workspace
+        names = workspace.applicable() if scene in EXPERIMENTS else workspace.offered()
+        names = [name for name in names if name in (selection.panels or names)]
+        for moment in sorted(selection.moments, key=MOMENTS.index) if names else ():
+            if moment == "analysed":
+                _analyse(window, scene, names)
+            elif moment != "opened":
+                _step_to(window, moment)
+            for mode in selection.modes:
+                if window.action_table["presentation"].isChecked() != (mode == "presenting"):
+                    window.action_table["presentation"].trigger()
+                for size in selection.sizes:
+                    for name in _each_panel(window, size, names):
+                        faults = [
+                            each
+                            for each in text_faults(window)
+                            if not selection.panels or each.place.split("/")[0] in selection.panels
+                        ]
+                        yield f"{scene} {moment} {mode} {size} panel={name}", window, faults
+    finally:
+        window.close()
+        window.deleteLater()
+        QApplication.sendPostedEvents(None, QEvent.DeferredDelete)
+        theme.choose(presenting=False)
+
+
+def _each_panel(window, size, names):
+    """Bring panels to the front until each has been seen at a size, several at once where they have room."""
+    width, height = map(int, size.split("x"))
+    window.setMinimumSize(1, 1)  # a screen does not grow to suit the window
+    window.resize(width, height)
+    unseen = list(names)
+    while unseen:
+        for name in reversed(unseen):
+            window.workspace.show_panel(name)
+        _settle(window)
+        yield unseen[0]
+        seen = {unseen[0], *(panel.name for panel in window.workspace.visible_panels())}
+        unseen = [name for name in unseen if name not in seen]
+
+
+def _step_to(window, phase):
+    """Go to a phase's last unit, where the most numbers show. A competitive layer alone has other phases."""
+    twin = {"backward": "winner", "update": "move"}[phase]
+
+    def step(run):
+        phases = [place.phase for place in Places(run.model)]
+        wanted = next((each for each in (phase, twin) if each in phases), phases[-1])
+        last = len(phases) - 1 - phases[::-1].index(wanted)
+        for _ in range(last - run.snapshot().cursor):
+            run.step("neuron")
+
+    window.session.set_pace("neuron")
+    window.session.move(step)
+    _settle(window)
+
+
+def _analyse(window, scene, names):
+    """Run a lesson's own analyses, or else each that a panel offers, and train a little."""
+    if scene in EXPERIMENTS:
+        window.session.change({"training.epochs": EPOCHS})
+        _settle(window)
+        for name in names:
+            window.workspace.show_panel(name)
+            _settle(window)
+            panel = window.panel(name)
+            if name == "compare":
+                panel.set_variants(presets(window.session.view_state.model)[0].variants)
+            elif hasattr(panel, "start"):
+                panel.start()
+            _settle(window)
+    else:
+        passages = course.bundled(scene).plan.passages()
+        for link in (span.link for _, text in passages for span in spans(text) if span.link):
+            if link.verb in ("compare", "sweep") or (link.verb == "do" and link.target in names):
+                window.panel("lesson").controller.follow(link)
+                _settle(window)
+    window.session.move(lambda run: run.train(EPOCHS))
+    _settle(window)
+
+
+def _settle(window):
+    """Wait until the window has caught up twice in a row: layouts follow a drawing only on a later turn."""
+    deadline = QDeadlineTimer(600_000)
+    loop = QEventLoop()
+    times = 0
+    while times < 2:
+        assert not deadline.hasExpired(), "The window never came to rest."
+        if window.session.playing:
+            window.session.pause()
+        QTimer.singleShot(5, loop.quit)
+        loop.exec()
+        times = times + 1 if window.settled else 0

@@ -1,0 +1,28 @@
+"""No text in the window is cut, elided or overlapped.
+
+A sample runs by default. TEXT_FIT=all in the environment makes the whole sweep, and words narrow it, as in
+TEXT_FIT="digits 1024x768 presenting panel=network". `python -m tests.widgets.text_fit` takes the same words.
+"""
+
+import os
+
+import pytest
+
+from tests.widgets.text_fit.sweep import Selection, sweep
+
+SAMPLE = ("first 1366x768 plain opened",)
+
+
+def parts():
+    for words in [os.environ["TEXT_FIT"]] if "TEXT_FIT" in os.environ else SAMPLE:
+        scenes, selection = Selection.of(words.split())
+        yield from (pytest.param(scene, selection, id=scene) for scene in scenes)
+
+
+@pytest.mark.timeout(3600 if "TEXT_FIT" in os.environ else 180)
+@pytest.mark.parametrize(("scene", "selection"), list(parts()))
+def test_no_text_is_cut_elided_or_overlapped(qapp, scene, selection):
+    found = {view: faults for view, _, faults in sweep(scene, selection)}
+    assert found or selection.panels
+    report = [f"{view}: {fault}" for view, faults in found.items() for fault in faults]
+    assert not report, "\n".join(report)
