@@ -61,7 +61,8 @@ def sweep(scene, selection):
         _settle(window)
         workspace = window.workspace
         names = workspace.applicable() if scene in EXPERIMENTS else workspace.offered()
-        names = [name for name in names if name in (selection.panels or names)]
+        if selection.panels and "window" not in selection.panels:  # that name is for the bars and tabs
+            names = [name for name in names if name in selection.panels]
         for moment in sorted(selection.moments, key=MOMENTS.index) if names else ():
             if moment == "analysed":
                 _analyse(window, scene, names)
