@@ -5,9 +5,9 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
-from pyqtgraph.graphicsItems.ScatterPlotItem import renderSymbol
+from pyqtgraph.graphicsItems.ScatterPlotItem import drawSymbol, renderSymbol
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QPainter, QPen, QPixmap, QPolygonF
+from PySide6.QtGui import QPaintEngine, QPainter, QPen, QPixmap, QPolygonF
 from PySide6.QtWidgets import QGraphicsItem
 
 from simulator.base.arrays import Floats
@@ -53,6 +53,14 @@ class PlotCanvas:
         self, places: Floats, symbol: str, size: float, fill: str, edge: str = "", width: float = 1
     ) -> None:
         """Draw one of pyqtgraph's symbols at each of (count, 2) places."""
+        if self.painter.paintEngine().type() != QPaintEngine.Type.Raster:  # a figure is being exported
+            outline = pen(edge, width) if edge else QPen(Qt.PenStyle.NoPen)
+            for x, y in self.pixels(places).tolist():
+                self.painter.save()
+                self.painter.translate(x, y)
+                drawSymbol(self.painter, symbol, theme.px(size), outline, brush(fill))
+                self.painter.restore()
+            return
         if len(places):
             ratio = self.painter.device().devicePixelRatioF()
             picture = _symbol(symbol, theme.px(size), fill, edge, width, ratio)

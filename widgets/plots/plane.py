@@ -153,7 +153,8 @@ def _target_heights(model: Model, shown: ShownOutput) -> Floats:
         return shown.heights(np.array([0.0, len(shown.classes) - 1]))
     if model.dataset.autoencoder:
         return shown.targets(model.train.y)
-    y = model.dataset.y[np.concatenate([model.split[name] for name in model.parts])]  # none that is sealed
+    rows = np.concatenate([model.split[name] for name in model.parts])  # none that is sealed
+    y: Floats = model.dataset.y[rows]
     return y if shown.index is None else y[:, shown.index]
 
 

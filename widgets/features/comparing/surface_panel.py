@@ -61,6 +61,7 @@ class SurfacePanel(Panel):
     area = "centre"
     wants_room = True
     interval = 0.03
+    kept_in_figures = ("_zoom",)
 
     dragged = Signal()  # the start or the present point has been dragged
 

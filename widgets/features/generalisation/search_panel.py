@@ -5,7 +5,7 @@ from typing import Any, ClassVar, Generic, TypeVar
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QLayout
+from PySide6.QtWidgets import QLayout, QWidget
 
 from simulator.analysis.generalisation.candidates import check_count
 from simulator.analysis.generalisation.search import Search
@@ -13,7 +13,7 @@ from simulator.base.errors import Progress, StudioError
 from simulator.base.wording import counted
 from simulator.model.model import Model
 from simulator.settings.form_words import in_form_words
-from widgets.controls import Button, Caption, column, label, row
+from widgets.controls import Button, Caption, column, holder, label, row
 from widgets.controls.forms import scrolled
 from widgets.controls.theme import restyle, theme
 from widgets.features.generalisation.fit_viewer import FitViewer
@@ -34,6 +34,7 @@ class SearchPanel(Panel, Generic[S]):
 
     area = "centre"
     wants_room = True
+    kept_in_figures = ("result", "selected", "touched")
     interval = 0.1
     introduction: ClassVar[str]
 
@@ -81,11 +82,15 @@ class SearchPanel(Panel, Generic[S]):
         self.results = scrolled(results)
         self.results.hide()
         footer = row(self.seal_state, self.back, self.choose)
-        layout = column(form, self.status, self.blank, self.results, footer, spacing=5)
+        self._form = holder(form)
+        layout = column(self._form, self.status, self.blank, self.results, footer, spacing=5)
         layout.setStretchFactor(self.blank, 1)
         layout.setStretchFactor(self.results, 1)
         self.setLayout(layout)
         self.size_to_font()
+
+    def left_out_of_pictures(self) -> list[QWidget]:
+        return [self._form]
 
     # What each kind of search supplies
 

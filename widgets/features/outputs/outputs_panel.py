@@ -45,6 +45,7 @@ class OutputsPanel(Panel):
     title = "Outputs"
     area = "top_right"
     interval = 0.1
+    kept_in_figures = ("_wanted",)
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
