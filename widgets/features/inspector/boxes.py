@@ -90,7 +90,7 @@ def formulas_of(line: WrittenStep) -> list[tuple[str, bool]]:
     return found + [(each, False) for each in (*partials, *(factor.latex for factor in line.step.factors))]
 
 
-def boxes_of(line: WrittenStep, lines: TileLines, fill: str, hidden: bool) -> list[Box]:
+def boxes_of(line: WrittenStep, lines: TileLines, fill: str, hidden: bool, with_curve: bool) -> list[Box]:
     """A step's boxes, from left to right. `hidden` puts a question mark in the result's place."""
     step, result = line.step, line.result.of
     if isinstance(result, MatrixTerm):
@@ -110,7 +110,7 @@ def boxes_of(line: WrittenStep, lines: TileLines, fill: str, hidden: bool) -> li
         parts = [_part_box(part, lines, fill, levels) for part in line.parts]
     boxes = [_left_side(result, lines), _sign_box("=", levels), *parts]
     boxes += [_sign_box("=", (lines.number,)), _result_box(line.result, lines, hidden)]
-    if tangent := step.tangent:
+    if with_curve and (tangent := step.tangent):
         secret = hidden and result.tangent is not None
         boxes.append(Box(slope_picture_width(tangent), partial(paint_slope, tangent, fill, secret)))
     return boxes

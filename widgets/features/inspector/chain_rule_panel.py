@@ -259,7 +259,7 @@ class ChainRulePanel(Panel):
         pinned = self._is_pinned(view_state, page)
         self.unpin.setVisible(pinned)
         self.count.setVisible(not narrow)
-        self.copy.setVisible(self.width() > theme.px(650))
+        self.copy.setVisible(not narrow)
         self.why.setVisible(not self._quizzing)
         self.why.setChecked(page.with_reason)
         self.nudge.setVisible(not self._quizzing)
@@ -285,7 +285,7 @@ class ChainRulePanel(Panel):
             "move",
         )
         self.session.inspected.emit(explanation.index if about_a_parameter else None)
-        terse = narrow or (pinned and not self._wide)
+        terse = self.width() < theme.px(800 if pinned else 650)
         if view_state.playing:
             self.witnesses.say("Pause to check these numbers.")
         elif step.claim and not quizzing:

@@ -77,14 +77,21 @@ def on_violet(make: Callable[[float], Strip], width: float, margin: float = 5) -
 
 
 def step_strip(
-    line: WrittenStep, width: float, fill: str, *, roomy: bool, hidden: bool = False, with_stage: bool = False
+    line: WrittenStep,
+    width: float,
+    fill: str,
+    *,
+    roomy: bool,
+    hidden: bool = False,
+    with_stage: bool = False,
+    with_curve: bool = True,
 ) -> Strip:
     """A step's heading above its boxes, whose colour is `fill`. `hidden` keeps its result back."""
     step = line.step
     lines = boxes.lines_for(line, roomy)
     stage = step.stage.capitalize() if with_stage else ""
     formula = "" if step.factors else step.formula  # a chain's second line is its formula
-    body = _row_of_boxes(boxes.boxes_of(line, lines, fill, hidden), lines.height, width)
+    body = _row_of_boxes(boxes.boxes_of(line, lines, fill, hidden, with_curve), lines.height, width)
     return stacked(
         [_heading(stage, formula, step.sentence, width), body], gap=0 if lines is boxes.CHAIN else 4
     )

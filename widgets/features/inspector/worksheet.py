@@ -94,8 +94,15 @@ class Worksheet(QWidget):
         strips = {}
         for position, line in page.lines.items():
             hidden = self.hiding and position == page.current
+            curve = position == page.current or not line.step.factors  # so that it is not repeated
             strips[position] = step_strip(
-                line, width, theme.colours.well, roomy=page.roomy, hidden=hidden, with_stage=with_stage
+                line,
+                width,
+                theme.colours.well,
+                roomy=page.roomy,
+                hidden=hidden,
+                with_stage=with_stage,
+                with_curve=curve,
             )
         strips[page.current] = stacked([strips[page.current], *details], gap=6)
         return strips
