@@ -7,8 +7,6 @@ from PySide6.QtGui import (
     QColor,
     QFont,
     QFontMetrics,
-    QImage,
-    QPainter,
     QResizeEvent,
     QTextBlockFormat,
     QTextCharFormat,
@@ -150,11 +148,8 @@ class Prose(QTextBrowser):
         while inline and QFontMetrics(font).descent() < formula.height - formula.ascent:
             font.setPixelSize(font.pixelSize() + 2)
         height = formula.ascent + QFontMetrics(font).descent() if inline else formula.height
-        image = QImage(formula.image.width(), math.ceil(height * ratio), formula.image.format())
-        image.setDevicePixelRatio(ratio)
-        image.fill(Qt.GlobalColor.transparent)
-        with QPainter(image) as painter:
-            painter.drawImage(0, 0, formula.image)
+        # A copy keeps the image's text, from which figures draw it as shapes.
+        image = formula.image.copy(0, 0, formula.image.width(), math.ceil(height * ratio))
         name = f"formula:{cursor.position()}"
         style = QTextImageFormat()
         self.document().addResource(QTextDocument.ResourceType.ImageResource.value, QUrl(name), image)

@@ -14,7 +14,7 @@ from simulator.model.model import Model
 from simulator.run import Run
 from simulator.training.cursor import Places
 from simulator.training.history import WeightPath
-from widgets.controls import Button, Caption, Choice, column, holder, label, row
+from widgets.controls import Button, Caption, Choice, column, holder, label, plain_tip, row
 from widgets.controls.theme import theme
 from widgets.features.inspector.page import ChosenStep, Detail, InspectorPage, lay_out
 from widgets.features.inspector.quiz import Quiz
@@ -46,6 +46,7 @@ class ChainRulePanel(Panel):
     title = "Chain rule"
     area = "bottom"
     interval = 0.25
+    kept_in_figures = ("_chosen", "_detail")
     answered = Signal(bool)  # in "Work it out myself": whether the typed number was right
 
     def __init__(self, session: Session) -> None:
@@ -285,16 +286,19 @@ class ChainRulePanel(Panel):
             "move",
         )
         self.session.inspected.emit(explanation.index if about_a_parameter else None)
-        terse = self.width() < theme.px(800 if pinned else 650)
         if view_state.playing:
             self.witnesses.say("Pause to check these numbers.")
         elif step.claim and not quizzing:
             may_start_pytorch = page.selected or view_state.snapshot.cursor > 0  # not merely for a launch
-            self.witnesses.ask(view_state.snapshot, step.claim, may_start_pytorch, terse=terse)
+            self.witnesses.ask(view_state.snapshot, step.claim, may_start_pytorch, self._room_for_witnesses())
         elif page.selected:
             self.witnesses.say("")
         else:
             self.witnesses.say("Following the cursor. Click a weight or unit to stay on it.")
+
+    def _room_for_witnesses(self) -> int:
+        others = (self.unpin, self.earlier, self.count, self.later, self.why, self.nudge)
+        return self.width() - sum(each.sizeHint().width() + 3 for each in others if not each.isHidden())
 
     def _has_room_for_stages(self, title: str, stages: Iterable[Stage]) -> bool:
         """Whether a button for each stage leaves room for the whole title."""
@@ -329,7 +333,8 @@ class ChainRulePanel(Panel):
         if self.plot and path:
             values = path.values[:, 0]
             violet = theme.colours.violet
-            self.plot.set_titles("epoch", name if self._wide else "value")
+            self.plot.set_titles("epoch", "value")
+            self.plot.setToolTip(plain_tip(f"{name}, over the run"))
             self.plot.show_curves([Curve(path.epochs, values, violet)])
             self._latest_dot.setData(path.epochs[-1:], values[-1:], size=theme.px(7), brush=violet, pen=None)
 

@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QFontMetrics
 from PySide6.QtWidgets import QLabel, QSizePolicy, QWidget
 
 from simulator.analysis.inspector.arithmetic import DerivativeClaim
@@ -13,10 +14,12 @@ from simulator.analysis.inspector.rounding import written
 from simulator.model.torch_process import torch_process
 from simulator.training.snapshot import Snapshot
 from widgets.controls import Caption, label, plain_tip, row
-from widgets.controls.theme import restyle
+from widgets.controls.theme import restyle, theme
 from widgets.session.jobs import explain
 from widgets.session.latest_job import LatestJob
 from widgets.session.session import Session
+
+SPACING = 16  # pixels
 
 
 class Witnesses(QWidget):
@@ -34,7 +37,7 @@ class Witnesses(QWidget):
         self._latest_job = LatestJob(session, self)
         self._pending: tuple[DerivativeCheck, Future[Any]] | None = None
         self._answered.connect(self._show_autograd, Qt.ConnectionType.QueuedConnection)
-        self.setLayout(row(self.difference, self.autograd, spacing=16))
+        self.setLayout(row(self.difference, self.autograd, spacing=SPACING))
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
 
     def say(self, text: str) -> None:
@@ -48,9 +51,11 @@ class Witnesses(QWidget):
         self.setToolTip("")
         restyle(self.autograd, "role", "small")
 
-    def ask(self, snapshot: Snapshot, claim: DerivativeClaim, may_start_pytorch: bool, terse: bool) -> None:
-        """Check a claim in the background, if it is new. `terse` leaves out the numbers that agree."""
-        self._terse = terse
+    def ask(self, snapshot: Snapshot, claim: DerivativeClaim, may_start_pytorch: bool, room: int) -> None:
+        """Check a claim in the background, if it is new. Numbers that agree are shown if they fit in `room`."""
+        value = written(claim.value)
+        in_full = f"✓ finite difference {value}✓ PyTorch autograd {value}"
+        terse = self._terse = QFontMetrics(theme.font()).horizontalAdvance(in_full) + SPACING > room
         with_pytorch = may_start_pytorch or torch_process.started
         asked = (snapshot, claim, with_pytorch, terse)
         if asked != self._asked:
