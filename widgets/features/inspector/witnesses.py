@@ -52,7 +52,7 @@ class Witnesses(QWidget):
         restyle(self.autograd, "role", "small")
 
     def ask(self, snapshot: Snapshot, claim: DerivativeClaim, may_start_pytorch: bool, room: int) -> None:
-        """Check a claim in the background, if it is new. Numbers that agree are shown if they fit in `room`."""
+        """Check a claim in the background, if it is new. Numbers that agree show only if they fit `room`."""
         value = written(claim.value)
         in_full = f"✓ finite difference {value}✓ PyTorch autograd {value}"
         terse = self._terse = QFontMetrics(theme.font()).horizontalAdvance(in_full) + SPACING > room
