@@ -36,6 +36,7 @@ __all__ = [
     "save_weights",
     "sweep",
     "trials_so_far",
+    "write_numpy_script",
     "write_script",
 ]
 
@@ -49,7 +50,8 @@ _LAZY_NAMES = {
     "SETUPS": "analysis.rules.setups",
     "critical_rate": "analysis.surface.bowl",
     **dict.fromkeys(("interpret", "parse_table", "read_inputs", "read_table"), "data.tables"),
-    **dict.fromkeys(("SHEETS", "load_weights", "save_weights", "write_script"), "export"),
+    **dict.fromkeys(("SHEETS", "load_weights", "save_weights"), "export"),
+    **dict.fromkeys(("write_numpy_script", "write_script"), "export"),
     "faults": "lessons.claims",
     "open_lesson": "opening",
 }
@@ -62,7 +64,7 @@ if TYPE_CHECKING:  # the same names, for editors and type checkers
     from simulator.analysis.rules.setups import SETUPS
     from simulator.analysis.surface.bowl import critical_rate
     from simulator.data.tables import interpret, parse_table, read_inputs, read_table
-    from simulator.export import SHEETS, load_weights, save_weights, write_script
+    from simulator.export import SHEETS, load_weights, save_weights, write_numpy_script, write_script
     from simulator.lessons.claims import faults
     from simulator.opening import open_lesson
 else:

@@ -212,14 +212,14 @@ COMBINATIONS = {
         numpy=("x**y", "np.where(y == 0, 0, y * x ** (y - 1))", "np.where(x == 0, 0, x**y * np.log(x))"),
     ),
     "max": Combination(
-        value=lambda x, y: where(x < y, y, x),
+        value=lambda x, y: np.maximum(x, y),
         by_x=_share_if_larger,
         by_y=_share_if_smaller,
         numpy=("np.maximum(x, y)", _LARGER, _SMALLER),
         kinked=True,
     ),
     "min": Combination(
-        value=lambda x, y: where(x > y, y, x),
+        value=lambda x, y: np.minimum(x, y),
         by_x=_share_if_smaller,
         by_y=_share_if_larger,
         numpy=("np.minimum(x, y)", _SMALLER, _LARGER),

@@ -1,5 +1,6 @@
 """The loss and the scores of many sets of weights, which the learning curves are made of."""
 
+import math
 from typing import cast
 
 import numpy as np
@@ -27,11 +28,15 @@ def _add_scores(loss: Record, trace: Floats, rows: int, sums: Floats) -> None:
         total += trace[loss.out + i]
         all_right = True
         for j in range(loss.units):
-            is_right = (a[i, j] > halfway) == (t[i, j] > halfway)
+            has_value = not math.isnan(z[i, j])  # a formula may have none, and that is never right
+            is_right = has_value and (a[i, j] > halfway) == (t[i, j] > halfway)
             sums[OUTPUTS + 2 * j] += (a[i, j] - t[i, j]) ** 2
             sums[OUTPUTS + 2 * j + 1] += is_right
             all_right &= is_right
-        right += t[i, largest_in_row(z, i)] == 1 if loss.one_of_many else all_right
+        if loss.one_of_many:
+            top = largest_in_row(z, i)
+            all_right = t[i, top] == 1 and not math.isnan(z[i, top])
+        right += all_right
     sums[LOSS] += total
     sums[ACCURACY] += right
 

@@ -47,7 +47,7 @@ def _of_one_output(loss: int, z: float, a: float, t: float) -> float:
     if loss == PERCEPTRON:  # how far the sum is on the wrong side of zero
         return (a - t) * z
     if loss == HINGE:
-        return max(0.0, 1 - t * z)
+        return 0.0 if t * z >= 1 else 1 - t * z  # so that a sum with no value gives a loss with none
     raise ValueError("this loss has no forward step")
 
 

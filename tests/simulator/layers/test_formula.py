@@ -118,3 +118,16 @@ def test_a_formula_learns_at_the_automatic_rate_and_compiles_nothing(start):
     assert run.metrics()["held_out_accuracy"] > 0.9
     assert (len(passes.forward.signatures), len(passes.backward.signatures)) == compiled
     assert np.isfinite(run.values).all()
+
+
+@pytest.mark.parametrize("formula", ["log(x + 4)", "max(0, log(x + 4))", "min(1, sqrt(x + 4))"])
+@pytest.mark.parametrize(
+    ("source", "loss"), [("xor", "hinge"), ("xor", "perceptron"), ("xor", "auto"), ("iris", "auto")]
+)
+def test_rows_for_which_a_formula_has_no_value_get_no_loss_and_are_never_right(start, formula, source, loss):
+    run = start(
+        data={"source": source}, network={"hidden": [1], "activation": formula}, training={"loss": loss}
+    )
+    run.set_values([run.model.network.layers[0].blocks["biases"].start], [-99.0])
+    assert np.isnan(run.metrics()["train_loss"])
+    assert run.metrics()["train_accuracy"] == 0
