@@ -58,14 +58,14 @@ def edit_at_start(run: Run, label: str, edit: Edit) -> str:
         trial.reset()
     experiment, values, cursor = trial.experiment, trial.values, trial.cursor
     remark = edit(trial) or ""
+    if trial.experiment.data.y != experiment.data.y and _has_target_for_each_output(run.model):
+        loss = trial.model.network.loss  # removing an output must leave targets that can be aimed at
+        _check_targets(examples_of(trial.model)[1], loss.output, loss.name)
     if trial.model.network_shape == run.model.network_shape:
         if trial.experiment == experiment and np.array_equal(trial.values, values):
             return remark
         trial.cursor = cursor
     else:
-        if _has_target_for_each_output(run.model):  # removing an output must leave targets that can be met
-            loss = trial.model.network.loss
-            _check_targets(examples_of(trial.model)[1], loss.output, loss.name)
         # A new unit's weights are drawn at random, and nobody would calculate with all their digits.
         drawn = np.flatnonzero(~np.isin(trial.values, values))
         trial.set_values(drawn, trial.values[drawn].round(2))
