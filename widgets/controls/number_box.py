@@ -103,6 +103,7 @@ class NumberBox(QLineEdit):
             and watched is not self
         ):
             self.commit()
+            self.selectAll()  # it may keep the focus, and the next number must not join this one
         return False
 
     def event(self, event: QEvent) -> bool:

@@ -37,6 +37,11 @@ class ExerciseBoxes:
         self._numbers: dict[BoxKey, SceneNumber] = {}  # those on show, in the order of Tab
         self._rectangles: dict[BoxKey, QRectF] = {}
         self._wants_focus = False
+        session.opened.connect(self._discard_typing)
+
+    def _discard_typing(self) -> None:
+        for box in self._boxes.values():
+            box.discard()
 
     @property
     def shown(self) -> list[NumberBox]:
