@@ -23,6 +23,9 @@ from widgets.features.generalisation.best_epoch_panel import BestEpochPanel
 from widgets.features.generalisation.cross_validation_panel import CrossValidationPanel
 from widgets.features.generalisation.sweep_panel import SweepPanel
 from widgets.features.help import menu as help_menu
+from widgets.features.hidden import menu as hidden
+from widgets.features.hidden.activities_panel import ActivitiesPanel
+from widgets.features.hidden.space_panel import HiddenSpacePanel
 from widgets.features.inspector import menu as inspector
 from widgets.features.inspector.chain_rule_panel import ChainRulePanel
 from widgets.features.inspector.gradient_check_panel import GradientCheckPanel
@@ -53,6 +56,7 @@ PANELS: tuple[type[Panel], ...] = (
     ConditioningPanel,
     CentroidsPanel,
     NetworkPanel,
+    HiddenSpacePanel,
     SurfacePanel,
     ComparePanel,
     BestEpochPanel,
@@ -67,6 +71,7 @@ PANELS: tuple[type[Panel], ...] = (
     WeightsPanel,
     GradientCheckPanel,
     GradientFlowPanel,
+    ActivitiesPanel,
     OutputsPanel,
     BoundaryPanel,
     ConfusionPanel,
@@ -89,6 +94,7 @@ def install_features(window: Window) -> None:
     toolbox = drawing.install(window)
     predicting.install(window)
     open_weights = exporting.install(window, document)
+    hidden.install(window, document)
     inspector.install(window)
     solution.install(window)
     code.install(window)

@@ -202,7 +202,7 @@ class NetworkPanel(Panel):
         if snapshot.cursor or view_state.selection.probe:
             return scene.sentence
         if not self.diagram.boxes.shown:
-            return "No room for every number here. Type or paste in the Examples and Weight table tabs."
+            return "No room here: type in the Examples and Weight table tabs."
         if snapshot.update:
             updates = counted(snapshot.update, "update")
             return f"The weights after {updates}. Typing a number goes back to the start."
