@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from simulator.analysis.drawing import shown_rows
-from simulator.analysis.hidden_components import Components, SteadyComponents
+from simulator.analysis.hidden_components import SteadyComponents
 from simulator.analysis.hidden_rows import group_activities, row_names, unit_label
-from simulator.base.arrays import Floats
+from simulator.base.arrays import Floats, Integers
 from simulator.base.geometry import Bounds, padded
 from simulator.data.split import Part
 from simulator.layers.wiring import UnitGroup
@@ -46,6 +46,7 @@ class HiddenSpace:
         parts = {name: _sample(model, part, most) for name, part in model.parts.items()}
         self.sampled = replace(model, parts=parts)  # the model with only the rows that are pictured
         self.rows = np.concatenate([part.rows for part in parts.values()])  # the training rows first
+        self._order = np.argsort(self.rows)
         self.names = row_names(model, self.rows.tolist())
         self.x = np.concatenate([part.x for part in parts.values()])
         self._grid = _grid_inputs(model) if group.size > 1 else self.x[:0]
@@ -68,12 +69,16 @@ class HiddenSpace:
         else:
             components = self._components.at(snapshot, activities[: len(self.sampled.train)])
             places = components.project(activities)
-            titles = (_component_title(components, 0), _component_title(components, 1))
+            titles = ("principal component 1", "principal component 2")
             shares = components.shares
         places[~(np.abs(places) < 1e150).all(axis=1)] = np.nan
         own, marks, grid = np.split(places, np.cumsum([len(self.rows), len(marked)]))
         bounds = self._bounds(own, by_units=shares is None)
         return HiddenPicture(own, grid.reshape(-1, GRID_POINTS, 2), marks, titles, bounds, shares)
+
+    def indices(self, rows: Integers) -> Integers:
+        """Where some of the pictured rows of the data set are in `self.rows`."""
+        return self._order[np.searchsorted(self.rows, rows, sorter=self._order)]
 
     def short_name(self, row: int) -> str:
         """What to call any row of the data set: its name, or its number if it has none or a long one."""
@@ -96,10 +101,6 @@ class HiddenSpace:
         is_flat = ends[1] - ends[0] < 1e-9 * np.abs(ends).max(axis=0) + 1e-12
         ends[1, is_flat] = ends[0, is_flat]
         return padded(ends)
-
-
-def _component_title(components: Components, index: int) -> str:
-    return f"principal component {index + 1} ({components.shares[index]:.1%})"
 
 
 def _sample(model: Model, part: Part, most: int) -> Part:

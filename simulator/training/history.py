@@ -10,6 +10,7 @@ from simulator.base.arrays import Floats, Integers
 from simulator.model.evaluation import measure
 from simulator.model.model import Model
 from simulator.model.transfer import earlier_metrics
+from simulator.training.landmarks import thinned
 
 PATH_BYTES = 24 * 2**20
 MOST_POINTS = 8_192  # the schedule alone never reaches this, but each edit adds a point
@@ -55,7 +56,7 @@ class History:
         }
         kept = (*self.samples, *(sample.copy() for sample in samples))
         while len(kept) > 2 and (len(kept) * kept[0].nbytes > PATH_BYTES or len(kept) > MOST_POINTS):
-            kept = (*kept[:-1:2], kept[-1])  # every other one, and the newest
+            kept = thinned(kept, PATH_BYTES)
         updates = np.append(self.updates, samples[:, 0].astype(np.int64))
         longer = type(self)(updates, np.append(self.epochs, samples[:, 1]), metrics, kept)
         return longer._points(slice(None, None, 2)) if len(updates) > MOST_POINTS else longer

@@ -53,7 +53,7 @@ class PointLabels:
 
     def _arrange(self, pixels: Floats, area: QRectF) -> list[tuple[int, QRectF]]:
         """The index and the box of each name that has room."""
-        named = [index for index, name in enumerate(self._names) if 0 < len(name) <= _MOST_LETTERS]
+        named = [index for index, name in enumerate(self._names) if name and len(name) <= _MOST_LETTERS]
         named = named[:: len(named) // MOST_TRIED + 1]
         metrics = QFontMetrics(theme.font("tiny"))
         across, down = np.ascontiguousarray(pixels.T)

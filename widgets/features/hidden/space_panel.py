@@ -18,10 +18,11 @@ from widgets.controls.theme import theme
 from widgets.features.hidden.following import follow, followed_row
 from widgets.panel import Panel
 from widgets.plots.legend import Key, Legend
+from widgets.plots.moving_points import MovingPoints
 from widgets.plots.output_chooser import OutputChooser
 from widgets.plots.plot import Plot, pen
 from widgets.plots.point_labels import PointLabels
-from widgets.plots.points import Points, show_ring
+from widgets.plots.points import show_ring
 from widgets.session.session import Session
 from widgets.session.view_state import ViewState
 
@@ -61,7 +62,7 @@ class HiddenSpacePanel(Panel):
         self.legend = Legend()
         self.colour_bar = ColourBar()
         self.plot = Plot(self.title)
-        self.points = Points(self.plot)
+        self.points = MovingPoints(self.plot)
         self.labels = PointLabels(self.plot)
         self.grid = self.plot.line()
         self.ring = self.plot.dots(z=20)
@@ -107,11 +108,12 @@ class HiddenSpacePanel(Panel):
         space, picture = prepared.space, prepared.picture
         if earlier is None or (earlier.space, earlier.units) != (space, prepared.units):
             self._offer_choices(prepared)
+            self.plot.set_equal(picture.shares is not None)
+            self.plot.showGrid(False, False)  # straight lines would be mistaken for the input plane's
+            self.plot.y_axis.whole = space.group.size == 1
         self.output.show_outputs(view_state)
-        self.plot.set_equal(picture.shares is not None)
-        self.plot.showGrid(False, False)  # straight lines would be mistaken for the input plane's
-        self.plot.y_axis.whole = space.group.size == 1
         self.plot.set_view(picture.bounds)
+        self.plot.box.prepareForPaint()  # left until painting, the new view would be painted twice
         self.plot.set_titles(*picture.titles)
         self._show_points(prepared)
         self._show_grid(picture.grid)
@@ -139,12 +141,9 @@ class HiddenSpacePanel(Panel):
             scale = Scale.rising(*span(*(target.targets(part.y) for part in space.sampled.parts.values())))
             self.colour_bar.show_scale(scale, "target")
         self.colour_bar.setVisible(scale is not None)
-        order = np.argsort(space.rows)
-
-        def places(part: Part) -> Floats:
-            return picture.places[order[np.searchsorted(space.rows, part.rows, sorter=order)]]
-
-        self.points.show(space.sampled, places, picture, scale=scale, output=self._output)
+        self.points.show_at(
+            space.sampled, lambda rows: picture.places[space.indices(rows)], scale, self._output
+        )
 
     def _show_grid(self, lines: Floats) -> None:
         points = lines.reshape(-1, 2)
@@ -207,7 +206,8 @@ def _notes(frame: SpaceFrame) -> list[Key]:
     if len(picture.grid):
         keys.append(Key("input grid", theme.colours.faint))
     if picture.shares is not None and picture.shares.any():
-        keys.append(Key(f"{picture.shares.sum():.1%} of the variance of {space.group.size:,} units"))
+        first, second = picture.shares
+        keys.append(Key(f"{first:.1%} + {second:.1%} of the variance"))
     elif picture.shares is not None:
         keys.append(Key("no variance: all training rows are alike here"))
     total = sum(map(len, space.model.parts.values()))
