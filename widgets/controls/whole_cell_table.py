@@ -26,7 +26,7 @@ class _WholeHeader(QHeaderView):
 
 
 class _CutCellDelegate(QStyledItemDelegate):
-    """Shows "…" in a column that the view's edge cuts, and nothing in such a row."""
+    """Leaves empty a cell that the view's edge cuts: the start of a number would pass for all of it."""
 
     def __init__(self, view: QTableView) -> None:
         super().__init__(view)
@@ -36,11 +36,9 @@ class _CutCellDelegate(QStyledItemDelegate):
         self, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex
     ) -> None:
         super().initStyleOption(option, index)
-        if _is_cut(self._view.verticalHeader(), index.row()):
+        view = self._view
+        if _is_cut(view.verticalHeader(), index.row()) or _is_cut(view.horizontalHeader(), index.column()):
             option.text = ""
-        elif _is_cut(self._view.horizontalHeader(), index.column()):
-            option.text = "…"
-            option.displayAlignment = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 
 
 class WholeCellTable(StripedTable):
@@ -62,6 +60,10 @@ class WholeCellTable(StripedTable):
         self.verticalScrollBar().valueChanged.connect(self.fit_columns)
         self.horizontalScrollBar().valueChanged.connect(self.fit_columns)
         cells.modelReset.connect(self.fit_columns)
+        theme.changed.connect(self._restyle)
+
+    def _restyle(self) -> None:
+        self.setStyleSheet(f"QTableView {{ alternate-background-color: {theme.colours.well}; }}{_PADDING}")
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
@@ -82,6 +84,6 @@ class WholeCellTable(StripedTable):
             width = max(map(metrics.horizontalAdvance, texts)) + theme.px(20)
             if width > self.columnWidth(place):
                 self.setColumnWidth(place, width)
-        # Scrolling alone would move the old picture, with its "…".
+        # Scrolling alone would move the old picture, with its empty cells.
         for view in (self, self.horizontalHeader(), self.verticalHeader()):
             view.viewport().update()

@@ -7,7 +7,7 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QFontMetrics
 
 from simulator.base.arrays import Floats
-from widgets.controls.theme import theme
+from widgets.controls.theme import faded, theme
 from widgets.plots.canvas import PlotCanvas, PlotPainter
 from widgets.plots.plot import Plot
 
@@ -45,8 +45,7 @@ class PointLabels:
         self.painted = []
         for index, box in self._arrange(canvas.pixels(self._points), canvas.area):
             current = self._current and index == 0
-            if current:
-                painter.fillRect(box, theme.colours.violet_wash)
+            painter.fillRect(box, theme.colours.violet_wash if current else faded(theme.colours.card, 0.8))
             painter.setPen(theme.colours.violet if current else theme.colours.ink)
             painter.drawText(box, Qt.AlignmentFlag.AlignCenter, self._names[index])
             self.painted.append((self._names[index], box))

@@ -108,10 +108,12 @@ class ActivityCells(QAbstractTableModel):
         match role:
             case Role.DisplayRole:
                 value = self.pages.cell(index.row(), index.column())
-                return _shortened(value) if isinstance(value, str) else number(value)
+                if isinstance(value, str):
+                    return _shortened(value)
+                return _in_full(value) if self.pages.names[index.column()] == "target" else number(value)
             case Role.ToolTipRole:
                 value = self.pages.cell(index.row(), index.column())
-                return plain_tip(value[:_MOST_TIP_LETTERS] if isinstance(value, str) else f"{value:.15g}")
+                return plain_tip(value[:_MOST_TIP_LETTERS] if isinstance(value, str) else _in_full(value))
             case Role.TextAlignmentRole:
                 return _alignment(self.pages.is_text[index.column()])
             case Role.ForegroundRole if index.row() == self.line or index.column() == self.column:
@@ -131,6 +133,11 @@ def _heading(pages: ActivityPages, column: int) -> str:
     if pages.table.layer and pages.unit_at(column):
         name = name.removeprefix(f"{pages.table.layer.lower()} ") if " unit " in name else name
     return _shortened(name)
+
+
+def _in_full(value: float) -> str:
+    """A number with all the digits that a user could have typed."""
+    return f"{value:.15g}".replace("-", "−")
 
 
 def _shortened(text: str) -> str:

@@ -138,7 +138,8 @@ class HiddenSpacePanel(Panel):
         target = shown_output(space.model, self._output)
         scale = None
         if not target.classes:
-            scale = Scale.rising(*span(*(target.targets(part.y) for part in space.sampled.parts.values())))
+            low, high = span(*(target.targets(part.y) for part in space.sampled.parts.values()))
+            scale = Scale.signed(max(-low, high)) if low < 0 else Scale.rising(low, high)
             self.colour_bar.show_scale(scale, "target")
         self.colour_bar.setVisible(scale is not None)
         self.points.show_at(

@@ -98,7 +98,7 @@ def test_rows_outside_a_formulas_domain_are_counted_and_not_drawn(studio):
         {"weights": [[1]] * 3, "biases": [0]},
     ]
     student = studio(
-        data={"source": "inline", **data},
+        data={"source": "points", **data},
         network={"hidden": [3], "activation": "sqrt(x + 1000)", "start": start},
     )
     panel = student.panel("hidden_space")
