@@ -224,7 +224,7 @@ def sized(inputs, hidden, outputs, bias=True):
 
 
 @pytest.mark.parametrize(
-    "shape", [(2, [2], 2), (3, [2], 1), (2, [3], 1), (3, [3], 2), (2, [2, 2], 1), (4, [], 1)]
+    "shape", [(2, [2], 2), (3, [2], 1), (2, [3], 1), (3, [4], 2), (2, [2, 2], 2), (4, [], 1)]
 )
 def test_boxes_hold_their_numbers_and_never_overlap(studio, shape):
     student = studio(sized(*shape), size=(1366, 720))
@@ -236,6 +236,10 @@ def test_boxes_hold_their_numbers_and_never_overlap(studio, shape):
     for box in boxes:
         assert box.parent().rect().contains(box.geometry())
         assert box.fontMetrics().horizontalAdvance(box.text()) <= box.width() - 6
+
+
+def test_two_outputs_can_be_typed_in_the_smallest_window(studio):
+    assert len(boxes_of(studio(sized(2, [2], 2), size=(1024, 600)))) == 16
 
 
 def test_a_large_exercise_is_typed_in_the_tables(studio):

@@ -96,8 +96,8 @@ class DiagramCanvas(QWidget):
         area = QRectF(frame.left() + self._pan.x(), frame.top() + self._pan.y(), width, max(1.0, height))
         key = (area, *layout_key(scene), scene.numbers and box_width(scene))
         if self._cached_layout is None or self._cached_layout[0] != key:
-            boxed = ExerciseLayout(scene, area) if scene.numbers and self.zoom == 1 else None
-            layout = boxed if boxed and boxed.boxes else DiagramLayout(scene, area)
+            boxed = ExerciseLayout.fitting(scene, area) if scene.numbers and self.zoom == 1 else None
+            layout = boxed or DiagramLayout(scene, area)
             self._cached_layout = key, layout, EdgePainter(layout)
         return self._cached_layout[1:]
 

@@ -1,6 +1,7 @@
 """A layout with room for a box on every number of an exercise."""
 
 from collections.abc import Iterator
+from typing import Self
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF
@@ -25,7 +26,16 @@ def box_width(scene: Scene) -> int:
 class ExerciseLayout(DiagramLayout):
     """Straight edges with a box on each, inputs and targets beside their units, and biases above theirs."""
 
-    def __init__(self, scene: Scene, area: QRectF) -> None:
+    @classmethod
+    def fitting(cls, scene: Scene, area: QRectF) -> Self | None:
+        """The layout with the most lines of readings that leaves every box a place, if there is one."""
+        if max(link.indices.size for link in scene.links) * theme.px(BOX_HEIGHT) > area.height():
+            return None  # packed any closer, it would be unclear which edge a box is on
+        layouts = (cls(scene, area, lines) for lines in (3, 2, 1))
+        return next((each for each in layouts if each.boxes), None)
+
+    def __init__(self, scene: Scene, area: QRectF, lines: int) -> None:
+        self._lines = lines
         self._box_width = box_width(scene)
         super().__init__(scene, area)
         self.curved = False
@@ -38,14 +48,14 @@ class ExerciseLayout(DiagramLayout):
         return self.area.left() + margin, self.area.right() - margin
 
     def _stack_units(self, scene: Scene, left: float) -> list[UnitStack]:
-        """Each unit has its bias above it, and two or three lines of readings below."""
+        """Each unit has its bias above it, and its readings below."""
         line = theme.px(LINE_HEIGHT)
         has_biases = any(column.first_bias is not None for column in scene.columns)
         above = theme.px(BOX_HEIGHT + 1) if has_biases else 0
         pitches = [min(self.area.height() / column.count, theme.px(170)) for column in scene.columns]
         room = min(pitches[1:]) - above - 1
-        lines = 3 if room - 3 * line >= theme.px(LEAST_UNIT) else 2
-        size = max(1.0, min(theme.px(40), room - lines * line, pitches[0] - 2))
+        lines = self._lines
+        size = max(1.0, min(theme.px(16 + 8 * lines), room - lines * line, pitches[0] - 2))
         stacks = []
         for index, (column, pitch) in enumerate(zip(scene.columns, pitches, strict=True)):
             top = self.area.center().y() - pitch * column.count / 2 + above / 2

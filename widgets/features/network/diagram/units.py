@@ -111,8 +111,11 @@ def paint_exercise_column(painter: QPainter, scene: Scene, layout: DiagramLayout
         painter.drawText(stack.boxes[unit], _CENTRE | Qt.TextFlag.TextDontClip, text)
     painter.setFont(theme.font("tiny"))
     if stack.lines:
-        unboxed = replace(column, readings=tuple(each for each in column.readings if each.symbol != "b"))
-        _paint_readings(painter, unboxed, stack, units, layout.spacing, layout.area.right(), named=False)
+        left_out = ("b",) if stack.lines > 1 else ("b", "Δb")  # a single line stays with δ
+        unboxed = replace(
+            column, readings=tuple(each for each in column.readings if each.symbol not in left_out)
+        )
+        _paint_readings(painter, unboxed, stack, units, layout.spacing, layout.area.right(), stacked=True)
 
 
 def _fill_of(column: UnitColumn, unit: int) -> QColor:
@@ -238,16 +241,17 @@ def _paint_readings(
     units: range,
     room: float,
     right: float,
-    named: bool,
+    named: bool = False,
+    stacked: bool = False,
 ) -> None:
     """The numbers under each unit: the most important that fit, in the order z and a, then b and δ.
 
-    Two share a line where `room` is wide enough. No line goes past `right`.
+    Two share a line where `room` is wide enough, unless they are `stacked`. No line goes past `right`.
     """
     if column.fill and column.fill.decimals > 2:  # longer numbers
         room *= 0.8
-    per_line = 2 if room >= theme.px(124) and not column.labels else 1
-    tight = room < theme.px(156) and not column.labels
+    per_line = 2 if room >= theme.px(124) and not stacked else 1
+    tight = room < theme.px(156) and not stacked
     height = theme.px(LINE_HEIGHT)
     ink, violet = QColor(theme.colours.ink), QColor(theme.colours.violet)
     backing = faded(theme.colours.card, 0.75)
