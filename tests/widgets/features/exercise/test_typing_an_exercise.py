@@ -296,3 +296,17 @@ def test_every_starting_point_opens(studio):
             sources.add(student.snapshot.model.settings.data.source)
     assert not errors and not QApplication.activeModalWidget()
     assert {"points", "moons", "encoder", "conditioning", "and", "blobs"} <= sources
+
+
+def test_a_lesson_looks_the_same_after_an_exercise(studio):
+    student = studio()
+
+    def open_lesson():
+        student.window.open("xor-tanh")
+        student.settle()
+        return [(panel.name, panel.size()) for panel in student.window.workspace.visible_panels()]
+
+    usual = open_lesson()
+    student.trigger("new_exercise")
+    assert "lesson" not in student.window.workspace.offered() and boxes_of(student)
+    assert open_lesson() == usual
