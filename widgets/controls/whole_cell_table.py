@@ -17,6 +17,13 @@ def _is_cut(header: QHeaderView, section: int) -> bool:
     return start > 0 and start + header.sectionSize(section) > room
 
 
+def _count_in_view(header: QHeaderView) -> int:
+    first = last = max(0, header.logicalIndexAt(0))
+    while last < header.count() and not _is_cut(header, last):
+        last += 1
+    return last - first
+
+
 class _WholeHeader(QHeaderView):
     """A header that leaves out the section that the view's edge cuts."""
 
@@ -68,6 +75,10 @@ class WholeCellTable(StripedTable):
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
         self.fit_columns()
+
+    def counts_in_view(self) -> tuple[int, int]:
+        """How many rows, and how many columns, show whole."""
+        return _count_in_view(self.verticalHeader()), _count_in_view(self.horizontalHeader())
 
     def fit_columns(self) -> None:
         """Widen the columns in view to their cells in view, and paint them again."""

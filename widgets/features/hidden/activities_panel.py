@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QTableView, QWidget
 
 from simulator.analysis.hidden_rows import group_named, vector_groups
 from simulator.analysis.hidden_table import ActivityTable
-from widgets.controls import Button, Choice, column
+from widgets.controls import Button, Caption, Choice, column
 from widgets.controls.theme import theme
 from widgets.controls.whole_cell_table import WholeCellTable
 from widgets.features.hidden.activity_cells import ActivityCells, ActivityPages
@@ -18,6 +18,7 @@ from widgets.session.session import Session
 from widgets.session.view_state import ViewState
 
 _ROW_HEIGHT = 21  # pixels
+_ROOM_FOR_CAPTION = 220  # pixels of height; a lower panel has only its scroll bars to say what is out of view
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -49,16 +50,20 @@ class ActivitiesPanel(Panel):
         self.export = Button(
             "Export…", lambda: export(self.layer.value), role="quiet", tip="Every row, as CSV"
         )
+        self.extent = Caption("tiny")
         self.cells = ActivityCells()
+        self.cells.modelReset.connect(self._forget_scrolling)
         self.view = WholeCellTable("Each example's activities", self.cells)
         self.view.setSelectionMode(QTableView.SelectionMode.NoSelection)
         self.view.setMinimumHeight(1)
-        self.view.verticalScrollBar().valueChanged.connect(self._note_top)
+        for bar in (self.view.verticalScrollBar(), self.view.horizontalScrollBar()):
+            bar.valueChanged.connect(self._note_extent)
+            bar.rangeChanged.connect(self._note_extent)
         for signal in (self.view.clicked, self.view.activated):
             signal.connect(self._select)
         self.corner.addWidget(self.layer)
         self.corner.addWidget(self.export)
-        self.setLayout(column(self.view))
+        self.setLayout(column(self.view, self.extent, spacing=2))
 
     def left_out_of_pictures(self) -> list[QWidget]:
         return [self.view.horizontalScrollBar(), self.view.verticalScrollBar()]
@@ -67,8 +72,16 @@ class ActivitiesPanel(Panel):
         self._layer = name
         self.refresh()
 
-    def _note_top(self, line: int) -> None:
-        self._top = line
+    def _forget_scrolling(self) -> None:
+        self._scrolled_to = (None, None)
+
+    def _note_extent(self) -> None:
+        """Note and say how much of the table is in view."""
+        self._top = self.view.verticalScrollBar().value()
+        rows, columns = self.view.counts_in_view()
+        self.extent.setText(
+            f"{rows:,} of {self.cells.rowCount():,} rows, {columns:,} of {self.cells.columnCount():,} columns"
+        )
 
     def release(self) -> None:
         self._table = None
@@ -100,6 +113,8 @@ class ActivitiesPanel(Panel):
         chosen_by_user = selection.probe is not None or selection.row is not None
         self._scroll_to(prepared.line if chosen_by_user else None, place)
         self.view.fit_columns()
+        self.extent.setVisible(self.height() >= theme.px(_ROOM_FOR_CAPTION))
+        self._note_extent()
 
     def _scroll_to(self, line: int | None, place: int | None) -> None:
         """Bring a newly selected example or unit into view."""

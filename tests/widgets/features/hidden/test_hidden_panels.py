@@ -110,6 +110,7 @@ def test_large_data_says_that_it_is_sampled_and_the_table_reaches_its_last_row(s
     student = studio(data={"rows": 20_000})
     space, table = student.panel("hidden_space"), student.panel("activities")
     assert "a sample: 3,000 of 20,000 rows" in [key.text for key in space.legend.keys]
+    assert table.extent.text().endswith(" of 20,000 rows, 7 of 7 columns")
     table.view.scrollToBottom()
     last = table.cells.index(19_999, table.cells.columnCount() - 1)
     assert last.data() == f"{activities(student.snapshot)['output'][-1]:.3f}"
@@ -125,3 +126,18 @@ def test_the_table_exports_the_layer_that_it_shows(studio, tmp_path, monkeypatch
     names, *lines = csv.reader((tmp_path / "out.csv").read_text("utf-8-sig").splitlines())
     assert names[-3:] == ["hidden 1 unit 1", "hidden 1 unit 2", "output"]
     assert [line[1] for line in lines] == ["0 0", "0 1", "1 0", "1 1"]
+
+
+def test_both_follow_a_drawn_point_a_new_unit_and_new_data(studio):
+    student = studio(data={"rows": 40})
+    space, table = student.panel("hidden_space"), student.panel("activities")
+    student.choose(space.layer, "Hidden 1")
+    for command, rows in (
+        (lambda run: run.change({"data.added": [{"x": [0.5, 0.5], "y": 1}]}), 41),
+        (lambda run: run.add_unit(0), 41),
+        (lambda run: run.change({"data.added": [], "data.keep_weights": True, "data.rows": 60}), 60),
+    ):
+        student.session.move(lambda run: run.train(epochs=20))
+        student.session.edit(command)
+        student.settle()
+        assert len(drawn(space)) == table.cells.rowCount() == rows
