@@ -3,8 +3,8 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QFontMetrics, QPainter, QPaintEvent, QWheelEvent
+from PySide6.QtCore import QEvent, QRect, QSize, Qt
+from PySide6.QtGui import QFontMetrics, QPainter, QPaintEvent, QPalette, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QComboBox,
@@ -20,8 +20,10 @@ from PySide6.QtWidgets import (
 
 from simulator.base.wording import shortened
 from widgets.controls.theme import theme
+from widgets.controls.wrapping import leading_sentences, widest_word, wrapped
 
 STRETCH = None  # among the items of a `row` or `column`, it takes up the spare room
+CHOICE_PADDING = 28  # pixels of a drop-down's width: its border, padding and arrow
 
 
 def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
@@ -32,13 +34,21 @@ def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
 
 
 class Caption(QLabel):
-    """A line of text that changes often. It takes what room there is, and never moves its neighbours."""
+    """Text that changes often. It takes what width there is, and wraps where that is too little.
+
+    Past `most_lines`, its last sentences move to its tooltip. It keeps the lines that it has once needed,
+    so that its neighbours do not jump with each text.
+    """
+
+    most_lines = 2
 
     def __init__(self, role: str = "small", align: Qt.AlignmentFlag = Qt.AlignmentFlag.AlignLeft) -> None:
         super().__init__(textFormat=Qt.TextFormat.PlainText, alignment=align | Qt.AlignmentFlag.AlignVCenter)
+        self._text = ""
+        self._shown = ""
+        self._lines = 1
         self.setProperty("role", role)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
-        self._text = ""
 
     def text(self) -> str:
         return self._text
@@ -47,18 +57,34 @@ class Caption(QLabel):
         if text != self._text:  # QLabel's own would lay the whole window out again
             self._text = text
             self.setAccessibleDescription(text)
-            self.update()
+            self._wrap(min(self._lines, self.most_lines))
+
+    def _wrap(self, least_lines: int) -> None:
+        lines = leading_sentences(self._text, self.fontMetrics(), self.width(), self.most_lines)
+        self._shown = "\n".join(lines)
+        self.setToolTip("" if len(self._shown) >= len(self._text) else plain_tip(self._text))
+        if max(least_lines, len(lines)) != self._lines:
+            self._lines = max(least_lines, len(lines))
+            self.updateGeometry()
+        self.update()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        if event.size().width() != event.oldSize().width():
+            self._wrap(1)
+
+    def changeEvent(self, event: QEvent) -> None:
+        super().changeEvent(event)
+        if event.type() == QEvent.Type.FontChange:
+            self._wrap(1)
 
     def sizeHint(self) -> QSize:
-        return QSize(0, self.fontMetrics().height())
+        return QSize(0, self._lines * self.fontMetrics().height())
 
     minimumSizeHint = sizeHint
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        shown = elided(self._text, self.fontMetrics(), self.width())
-        self.setToolTip("" if shown == self._text else plain_tip(self._text))
         with QPainter(self) as painter:
-            painter.drawText(self.rect(), self.alignment(), shown)
+            painter.drawText(self.rect(), self.alignment(), self._shown)
 
 
 def elided(text: str, metrics: QFontMetrics, width: int) -> str:
@@ -110,7 +136,10 @@ class Button(QPushButton):
 
 
 class Choice(QComboBox):
-    """A drop-down of (text, value) pairs. `on_choice` is called only for what the user picks."""
+    """A drop-down of (text, value) pairs. `on_choice` is called only for what the user picks.
+
+    Where it is too narrow for its text, that wraps, and it grows taller.
+    """
 
     def __init__(
         self,
@@ -127,6 +156,8 @@ class Choice(QComboBox):
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
         self._options: list[tuple[str, Any]] = []
+        self._lines = [""]
+        self.currentTextChanged.connect(self._wrap)
         self.offer(options)
         if on_choice:
             self.activated.connect(lambda: on_choice(self.value))
@@ -150,17 +181,44 @@ class Choice(QComboBox):
         """Select the option with this value, or else the first."""
         self.setCurrentIndex(next((i for i, (_, each) in enumerate(self._options) if each == value), 0))
 
-    def paintEvent(self, event: QPaintEvent) -> None:
-        """Paint a long text with an ellipsis. Qt would cut it off with no sign of it."""
+    def _text_area(self) -> QRect:
         option = QStyleOptionComboBox()
         self.initStyleOption(option)
-        option.currentText = self.fontMetrics().elidedText(
-            self.currentText(), Qt.TextElideMode.ElideMiddle, self.width() - 24
-        )
+        field = QStyle.SubControl.SC_ComboBoxEditField
+        return self.style().subControlRect(QStyle.ComplexControl.CC_ComboBox, option, field, self)
+
+    def _wrap(self) -> None:
+        self._lines = wrapped(self.currentText(), self.fontMetrics(), self._text_area().width())
+        self.updateGeometry()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._wrap()
+
+    def changeEvent(self, event: QEvent) -> None:
+        super().changeEvent(event)
+        if event.type() == QEvent.Type.FontChange:
+            self._wrap()
+
+    def sizeHint(self) -> QSize:
+        """Room for the present text on one line, however short the size policy would have it."""
+        usual = super().sizeHint()
+        metrics = self.fontMetrics()
+        width = max(usual.width(), metrics.horizontalAdvance(self.currentText()) + CHOICE_PADDING)
+        return QSize(width, usual.height() + (len(self._lines) - 1) * metrics.height())
+
+    def minimumSizeHint(self) -> QSize:
+        width = widest_word(self.currentText(), self.fontMetrics()) + CHOICE_PADDING
+        return QSize(width, self.sizeHint().height())
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        option = QStyleOptionComboBox()
+        self.initStyleOption(option)
         painter = QStylePainter(self)
         with painter:
             painter.drawComplexControl(QStyle.ComplexControl.CC_ComboBox, option)
-            painter.drawControl(QStyle.ControlElement.CE_ComboBoxLabel, option)
+            painter.setPen(option.palette.color(QPalette.ColorRole.Text))
+            painter.drawText(self._text_area(), Qt.AlignmentFlag.AlignVCenter, "\n".join(self._lines))
 
     def showPopup(self) -> None:
         self.view().setMinimumWidth(self.view().sizeHintForColumn(0) + 24)

@@ -1,7 +1,9 @@
 """What forms and dialogs have in common."""
 
-from PySide6.QtCore import QSize, Qt
-from PySide6.QtWidgets import QDialog, QLayout, QLineEdit, QScrollArea, QWidget
+import re
+
+from PySide6.QtCore import QEvent, QObject, QSize, Qt
+from PySide6.QtWidgets import QDialog, QLabel, QLayout, QLineEdit, QScrollArea, QWidget
 
 from widgets.controls import holder, plain_tip
 from widgets.controls.theme import theme
@@ -16,10 +18,39 @@ def entry(name: str, tip: str = "", text: str = "") -> QLineEdit:
     return line
 
 
+def breakable(text: str) -> str:
+    """The text with a place to wrap after each sign, since a formula may be typed without spaces."""
+    return re.sub(r"(?<=[*/+(,^])(?=\S)", "\N{ZERO WIDTH SPACE}", text)
+
+
+class WholeText(QLabel):
+    """Repeats a line's text, wrapped, whenever the line is too narrow for it."""
+
+    def __init__(self, line: QLineEdit, parent: QWidget) -> None:
+        super().__init__(parent, wordWrap=True, textFormat=Qt.TextFormat.PlainText)
+        self.setProperty("role", "small")
+        self.setAlignment(Qt.AlignmentFlag.AlignRight)
+        self.hide()
+        self._line = line
+        line.textChanged.connect(self._follow)
+        line.installEventFilter(self)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() in (QEvent.Type.Resize, QEvent.Type.Show):
+            self._follow()
+        return False
+
+    def _follow(self) -> None:
+        line = self._line
+        padding = line.sizeHint().width() - 17 * line.fontMetrics().horizontalAdvance("x")  # Qt's own rule
+        is_cut = line.fontMetrics().horizontalAdvance(line.text()) > line.width() - padding
+        self.setText(breakable(line.text()))
+        self.setVisible(is_cut and line.isVisible())
+
+
 def scrolled(content: QLayout) -> QScrollArea:
-    """An area that scrolls up and down where its content would otherwise be crushed."""
+    """An area that scrolls where its content would otherwise be crushed."""
     area = QScrollArea(widgetResizable=True)
-    area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
     area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
     area.setWidget(holder(content))
     return area

@@ -5,6 +5,7 @@ from PySide6.QtGui import QGuiApplication, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QTableView
 
 from simulator.base.arrays import Floats
+from widgets.controls.whole_cells import WholeCells
 
 
 class NumberTable(QTableView):
@@ -15,6 +16,7 @@ class NumberTable(QTableView):
         self.setAccessibleName(name)
         self.setSelectionMode(QTableView.SelectionMode.ContiguousSelection)
         self.setTabKeyNavigation(False)  # Tab still goes from a cell that is being typed to the next
+        WholeCells(self)
 
     def numbers(self) -> Floats | None:
         """What the cells hold."""

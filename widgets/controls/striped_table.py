@@ -3,6 +3,7 @@
 from PySide6.QtWidgets import QTableView
 
 from widgets.controls.theme import theme
+from widgets.controls.whole_cells import WholeCells
 
 ROW_HEIGHT = 26  # pixels, before scaling
 
@@ -20,3 +21,4 @@ class StripedTable(QTableView):
         self.setStyleSheet(f"QTableView {{ alternate-background-color: {theme.colours.well}; }}{more_style}")
         self.verticalHeader().setDefaultSectionSize(theme.px(ROW_HEIGHT))
         self.horizontalHeader().setHighlightSections(False)
+        WholeCells(self)

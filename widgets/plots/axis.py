@@ -2,26 +2,40 @@
 
 import html
 import math
+import re
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
 
 import pyqtgraph as pg
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import QTimer
 from PySide6.QtGui import QFontMetrics
 
 from simulator.base.round_numbers import round_up
 from simulator.base.wording import short_number
+from widgets.controls import plain_tip
 from widgets.controls.theme import theme
+from widgets.controls.wrapping import first_that_fits
 
-# Tried in this order, until a title fits.
+# Patterns and their replacements, which shorten a title one after another until it fits.
 _SHORTER = {
     "principal component": "PC",
-    "(standardized)": "(scaled)",
-    " (scaled)": "",
+    r"\(standardized\)": "(scaled)",
+    r" \(scaled\)": "",
     "path's principal ": "",
     " of its variance": "",
+    "cross-entropy|(half |mean )*squared error": "loss",
+    r" \([^()]*\)$|, .*": "",
+    "^(training|validation|held-out) ": "",
 }
+
+
+def _wordings(title: str) -> list[str]:
+    """A title, and then ever shorter forms of it."""
+    wordings = [title]
+    for long, short in _SHORTER.items():
+        wordings.append(re.sub(long, short, wordings[-1]))
+    return wordings
 
 
 def _multiples(spacing: float, low: float, high: float) -> list[float]:
@@ -31,7 +45,7 @@ def _multiples(spacing: float, low: float, high: float) -> list[float]:
 
 
 class Axis(pg.AxisItem):
-    """A plot's axis, with few and round ticks, and a title that shortens itself to fit.
+    """A plot's axis, with few and round ticks, and a title that is shortened, or left out, to fit.
 
     With `logarithmic`, the plot's coordinates are log₁₀ of the values that the ticks show.
     """
@@ -136,10 +150,9 @@ class Axis(pg.AxisItem):
         if self.label is not None and self._title:
             metrics = QFontMetrics(theme.font("small"))
             room = max(self.width(), self.height())
-            title = self._title
-            for long, short in _SHORTER.items():
-                title = title.replace(long, short) if metrics.horizontalAdvance(title) > room else title
-            self.labelText = html.escape(metrics.elidedText(title, Qt.TextElideMode.ElideMiddle, int(room)))
+            title = first_that_fits(metrics, room, *_wordings(self._title))
+            self.setToolTip("" if title == self._title else plain_tip(self._title))
+            self.labelText = html.escape(title)
             self.label.setHtml(self.labelString())
         super().resizeEvent(event)
         if self.label is not None and self.orientation == "left":

@@ -8,8 +8,8 @@ from PySide6.QtCore import QPointF, QSize, Qt
 from PySide6.QtGui import QColor, QFontMetrics, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from widgets.controls import elided
 from widgets.controls.theme import theme
+from widgets.controls.wrapping import wrapped
 from widgets.plots.plot import DASHES, pen
 
 
@@ -23,14 +23,16 @@ class Key(NamedTuple):
 
 
 class Legend(QWidget):
-    """A row of keys. Keys run on to further lines where one is too short."""
+    """A row of keys. Keys run on to further lines where one is too short, and a long key wraps."""
 
     def __init__(self) -> None:
         super().__init__()
         self.keys: Sequence[Key] = ()
         self._places: list[QPointF] = []
+        self._texts: list[list[str]] = []  # each key's lines
         self._lines = 1
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+        theme.changed.connect(self._rearrange)
 
     def show_keys(self, keys: Sequence[Key]) -> None:
         if keys != self.keys:
@@ -47,12 +49,17 @@ class Legend(QWidget):
         x = 0.0
         line = 0
         self._places = []
+        self._texts = []
         for key in self.keys:
-            width = _mark_width(key) + metrics.horizontalAdvance(key.text)
+            mark = _mark_width(key)
+            width = mark + metrics.horizontalAdvance(key.text)
             if x and x + width > self.width():
                 x = 0.0
                 line = line + 1
+            texts = [key.text] if width <= self.width() else wrapped(key.text, metrics, self.width() - mark)
             self._places.append(QPointF(x, (line + 0.5) * theme.px(15)))
+            self._texts.append(texts)
+            line += len(texts) - 1
             x += width + 10
         if max(least, line + 1) != self._lines:
             self._lines = max(least, line + 1)
@@ -60,7 +67,11 @@ class Legend(QWidget):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         if event.size().width() != event.oldSize().width():
-            self._arrange(1)
+            self._rearrange()
+
+    def _rearrange(self) -> None:
+        self._arrange(1)
+        self.updateGeometry()
 
     def sizeHint(self) -> QSize:
         return QSize(0, self._lines * theme.px(15))
@@ -69,12 +80,11 @@ class Legend(QWidget):
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setFont(theme.font("tiny"))
-            for key, place in zip(self.keys, self._places, strict=True):
+            for key, place, texts in zip(self.keys, self._places, self._texts, strict=True):
                 painter.setPen(theme.colours.muted)
                 start = place + QPointF(_mark_width(key), theme.px(4))
-                painter.drawText(
-                    start, elided(key.text, painter.fontMetrics(), round(self.width() - start.x()))
-                )
+                for line, text in enumerate(texts):
+                    painter.drawText(start + QPointF(0, line * theme.px(15)), text)
                 if key.colour and key.mark in DASHES:
                     painter.setPen(pen(key.colour, 1.6, key.mark))
                     painter.drawLine(place, place + QPointF(17, 0))

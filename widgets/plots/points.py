@@ -229,7 +229,7 @@ def _size(rows: int, labelled: bool) -> int:
 def _keys(parts: Sequence[str], classes: tuple[str, ...], plain: bool) -> list[Key]:
     """The legend's keys for classes and parts. With `plain`, a row's colour shows only its part."""
     keys = [
-        Key(_shortened(name), theme.class_colour(i), SHAPES[i % len(SHAPES)])
+        Key(name, theme.class_colour(i), SHAPES[i % len(SHAPES)])
         for i, name in enumerate(classes[:MOST_CLASS_KEYS])
     ]
     if len(classes) > MOST_CLASS_KEYS:
@@ -238,11 +238,6 @@ def _keys(parts: Sequence[str], classes: tuple[str, ...], plain: bool) -> list[K
         colour = part_colour(name) if plain or name == "validation" else theme.colours.muted
         keys.append(Key(PART_NAMES[name], colour, "o", hollow=name != "train"))
     return keys
-
-
-def _shortened(name: str) -> str:
-    """A long label without its middle: labels that begin alike often differ at their ends."""
-    return name if len(name) <= 19 else f"{name[:11]}…{name[-7:]}"
 
 
 def show_ring(item: pg.ScatterPlotItem, places: Floats, symbol: str = "o") -> None:

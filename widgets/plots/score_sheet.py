@@ -10,6 +10,8 @@ from PySide6.QtWidgets import QHeaderView, QStyle, QStyledItemDelegate, QStyleOp
 from widgets.controls import label, plain_tip
 from widgets.controls.shading import ink_on
 from widgets.controls.theme import theme
+from widgets.controls.whole_cells import WholeCells
+from widgets.controls.wrapping import widest_word, wrapped
 from widgets.plots.plot import pen
 
 Index = QModelIndex | QPersistentModelIndex
@@ -20,6 +22,8 @@ LINE_HEIGHT = 15  # pixels, for each line of a header's text
 WIDEST_ROW_HEADER = 270  # pixels
 MOST_MEASURED_HEADERS = 200  # of rows, when finding the widest
 MOST_MEASURED_CELLS = 40  # cells; measuring more at every frame would be slow
+MOST_LISTED_COLUMNS = 6  # a table with more is no clearer as a list, so it scrolls sideways
+HEADER_PADDING = 16  # pixels
 
 
 class Cell(NamedTuple):
@@ -32,6 +36,10 @@ class Cell(NamedTuple):
     current: bool = False  # outlined, as the one that is chosen
     bad: bool = False  # in the colour of errors
     bar: float = 0.0  # the share of its width that a bar along its foot takes
+
+    @property
+    def shown(self) -> str:
+        return f"★ {self.text}" if self.best else self.text
 
 
 class _ScoreModel(QAbstractTableModel):
@@ -68,7 +76,7 @@ class _ScoreModel(QAbstractTableModel):
         cell = self.cell(index.row(), index.column())
         if role == Role.ToolTipRole:
             return plain_tip(cell.tip or cell.text)
-        return f"★ {cell.text}" if cell.best else cell.text
+        return cell.shown
 
 
 class _ScoreDelegate(QStyledItemDelegate):
@@ -92,16 +100,16 @@ class _ScoreDelegate(QStyledItemDelegate):
             QRectF(box.left() + 3, box.bottom() - 5, (box.width() - 6) * cell.bar, 3), colours.faint
         )
         painter.setFont(theme.font("small", bold=cell.best))
-        if painter.fontMetrics().horizontalAdvance(index.data()) > box.width() - 4:
-            painter.setFont(theme.font("tiny", bold=cell.best))
         painter.setPen(QColor(colours.bad) if cell.bad else ink_on(fill))
-        text = painter.fontMetrics().elidedText(index.data(), Qt.TextElideMode.ElideRight, int(box.width()))
-        painter.drawText(box, Qt.AlignmentFlag.AlignCenter, text)
+        painter.drawText(box, Qt.AlignmentFlag.AlignCenter, index.data())
         painter.restore()
 
 
 class ScoreSheet(QTableView):
-    """A table of scores. It is as tall as its rows, up to `most_rows`; then it scrolls."""
+    """A table of scores. It is as tall as its rows, up to `most_rows`; then it scrolls.
+
+    With too little width the rows' names wrap. With less still it becomes a list, with a line for each cell.
+    """
 
     picked = Signal(int, int)  # the row and column of a cell, on a click or Enter
 
@@ -111,82 +119,118 @@ class ScoreSheet(QTableView):
         self._cells = _ScoreModel(self)
         self.most_rows = 5
         self._least_width = least_width
+        self._rows: Sequence[str] = ()
+        self._columns: Sequence[str] = ()
+        self._cell: Callable[[int, int], Cell] = lambda row, column: Cell("")
+        self.is_list = False
+        self._fitted: tuple[object, ...] = ()  # all that the present form depends on
         self.setModel(self._cells)
         self.setItemDelegate(_ScoreDelegate(self))
         self.setSelectionMode(QTableView.SelectionMode.NoSelection)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setTabKeyNavigation(False)
         self.setShowGrid(False)
-        self.setVerticalScrollMode(QTableView.ScrollMode.ScrollPerItem)
+        WholeCells(self)
         for header in (self.horizontalHeader(), self.verticalHeader()):
             header.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
         self.corner = label(role="tiny")  # says what the cells hold
         self.corner.setParent(self)
         for signal in (self.clicked, self.activated):
-            signal.connect(lambda index: self.picked.emit(index.row(), index.column()))
+            signal.connect(lambda index: self.picked.emit(*self._place_of(index.row(), index.column())))
 
     def show_cells(
         self, rows: Sequence[str], columns: Sequence[str], cell: Callable[[int, int], Cell]
     ) -> None:
         """Show a table with these headers. `cell` makes the cell at a row and a column."""
-        self._cells.replace(rows, columns, cell)
-        lines = 1 + max(name.count("\n") for name in rows)
-        height = theme.px(11 + LINE_HEIGHT * lines)
-        metrics = QFontMetrics(theme.font("small"))
-        widest = max(
-            metrics.horizontalAdvance(line)
-            for name in rows[:MOST_MEASURED_HEADERS]
-            for line in name.splitlines()
-        )
-        corner = QFontMetrics(theme.font("tiny")).size(0, self.corner.text())
-        widest = max(widest, corner.width() - 8)
-        self.verticalHeader().setFixedWidth(min(theme.px(WIDEST_ROW_HEADER), widest + 16))
-        self.verticalHeader().setDefaultSectionSize(height)
-        header = theme.px(20 + LINE_HEIGHT * max(name.count("\n") for name in columns))
-        self.horizontalHeader().setFixedHeight(header)
-        self.corner.setGeometry(6, 0, self.verticalHeader().width() - 6, header)
+        self._rows = rows
+        self._columns = columns
+        self._cell = cell
         self._fit()
         self.viewport().update()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
-        if self._cells.columns:
+        if self._columns:
             self._fit()
 
+    def _place_of(self, line: int, place: int) -> tuple[int, int]:
+        """The row and the column of the cell that shows at a place, in either form."""
+        return divmod(line, len(self._columns)) if self.is_list else (line, place)
+
     def _fit(self) -> None:
-        """Size the table. Columns are equal where there is room; otherwise each takes what it needs."""
-        cells = self._cells
+        """Choose the table's form for its width, and size it."""
+        needs = [self._width_of(column) for column in range(len(self._columns))]
+        corner = self.corner.text()
+        content = (self._rows, self._columns, needs, corner, self.width(), self.most_rows, theme.scale)
+        if content == self._fitted:
+            return
+        self._fitted = content
+        metrics = QFontMetrics(theme.font("small"))
+        rows, columns, most_lines = self._rows, self._columns, self.most_rows
+        room = self.width() - SCROLL_BAR_THICKNESS - HEADER_PADDING
+        least = max(widest_word(name, metrics) for name in (corner, *rows[:MOST_MEASURED_HEADERS]))
+        widest = max(metrics.size(0, name).width() for name in rows[:MOST_MEASURED_HEADERS])
+        least = max(least, min(widest, theme.px(WIDEST_ROW_HEADER)) // 2)  # a name in many lines reads badly
+        self.is_list = 1 < len(columns) <= MOST_LISTED_COLUMNS and least + sum(needs) > room
+        if self.is_list:
+            names = [name.replace("\n", " ") for name in columns]
+            rows = [f"{row.splitlines()[0]}\n{name}" for row in rows for name in names]
+            columns = [""]
+            needs = [max(needs)]
+            most_lines = max(most_lines, len(names))
+        name_width = max(least, min(theme.px(WIDEST_ROW_HEADER), room - sum(needs)))
+        rows = ["\n".join(wrapped(name, metrics, name_width)) for name in rows]
+        self._cells.replace(rows, columns, lambda line, place: self._cell(*self._place_of(line, place)))
+        self._size_headers()
+        self._size_columns(needs, min(len(rows), most_lines))
+
+    def _size_headers(self) -> None:
+        rows, columns = self._cells.rows, self._cells.columns
+        metrics = QFontMetrics(theme.font("small"))
+        widest = max(metrics.size(0, name).width() for name in rows[:MOST_MEASURED_HEADERS])
+        corner = QFontMetrics(theme.font("tiny")).size(0, self.corner.text())
+        self.verticalHeader().setFixedWidth(max(widest, corner.width() - 8) + HEADER_PADDING)
+        lines = 1 + max(name.count("\n") for name in rows)
+        self.verticalHeader().setDefaultSectionSize(theme.px(11 + LINE_HEIGHT * lines))
+        breaks = max(name.count("\n") for name in (self.corner.text(), *columns))
+        height = theme.px(20 + LINE_HEIGHT * breaks) if any(columns) or self.corner.text() else 0
+        self.horizontalHeader().setFixedHeight(height)
+        self.corner.setGeometry(6, 0, self.verticalHeader().width() - 6, height)
+        self.updateGeometries()  # or else wider names cover the first column
+
+    def _size_columns(self, needs: list[int], lines: int) -> None:
+        """Columns are equal where there is room; otherwise each takes what it needs. So many `lines` show."""
         column_header = self.horizontalHeader()
         row_header = self.verticalHeader()
-        needs = [self._width_of(column) for column in range(len(cells.columns))]
-        room = (
-            self.width()
-            - row_header.minimumWidth()
-            - (SCROLL_BAR_THICKNESS if len(cells.rows) > self.most_rows else 0)
-        )
+        scrolls = len(self._cells.rows) > lines
+        room = self.width() - row_header.minimumWidth() - (SCROLL_BAR_THICKNESS if scrolls else 0)
         if len(needs) * max(*needs, theme.px(self._least_width)) <= room:
             needs = [0] * len(needs)  # all the room is then spare, and is shared equally
         spare = room - sum(needs)
         for column, need in enumerate(needs):
             column_header.resizeSection(column, need + max(0, spare) // len(needs))
-        rows_height = row_header.defaultSectionSize() * min(len(cells.rows), self.most_rows)
+        rows_height = row_header.defaultSectionSize() * lines
         self.setFixedHeight(
             column_header.minimumHeight() + rows_height + (SCROLL_BAR_THICKNESS if spare < 0 else 0)
         )
 
     def _width_of(self, column: int) -> int:
-        cells = self._cells
-        small = QFontMetrics(theme.font("small"))
-        tiny = QFontMetrics(theme.font("tiny"))
-        heading = max(map(small.horizontalAdvance, cells.columns[column].splitlines())) + 12
-        if len(cells.rows) * len(cells.columns) > MOST_MEASURED_CELLS:
+        """The width that a column's heading and cells need."""
+        heading = QFontMetrics(theme.font("small")).size(0, self._columns[column]).width() + 12
+        if len(self._rows) * len(self._columns) > MOST_MEASURED_CELLS:
             return max(heading, theme.px(self._least_width))
-        return max(
-            heading, *(tiny.horizontalAdvance(self.text(row, column)) + 10 for row in range(len(cells.rows)))
-        )
+        bold = QFontMetrics(theme.font("small", bold=True))
+        texts = [self.text(row, column) for row in range(len(self._rows))]
+        return max(heading, *(bold.horizontalAdvance(text) + 8 for text in texts))
 
     def text(self, row: int, column: int) -> str:
-        return str(self._cells.index(row, column).data())
+        return self._cell(row, column).shown
+
+    def index_of(self, row: int, column: int) -> QModelIndex:
+        """Where the cell of a row and a column shows, in either form."""
+        if self.is_list:
+            return self._cells.index(row * len(self._columns) + column, 0)
+        return self._cells.index(row, column)
 
     def bring_into_view(self, row: int, column: int) -> None:
-        self.scrollTo(self._cells.index(row, column))
+        self.scrollTo(self.index_of(row, column))

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import (
     QAbstractScrollArea,
     QHeaderView,
     QLabel,
+    QLineEdit,
     QTextEdit,
     QWidget,
 )
@@ -69,7 +70,7 @@ def text_faults(window):
                 continue
             ink = mark.ink.translated(origin)
             clip = None if mark.clip is None else mark.clip.translated(origin)
-            if cause := _cut_by(ink, clip, frames):
+            if (cause := _cut_by(ink, clip, frames)) and not _is_repeated(widget, window):
                 report("cut", mark.text, cause, widget, ink)
             if _is_elided(mark.text):
                 report("elided", mark.text, "", widget, ink)
@@ -158,6 +159,15 @@ def _never_painted(widget):
             if bar.maximum() > bar.minimum() and not bar.isVisible():
                 return "(its cells)"
     return ""
+
+
+def _is_repeated(widget, window):
+    """Whether this is a line to type in, which may be of any length, and a label shows all of its text."""
+    return isinstance(widget, QLineEdit) and any(
+        label.isVisible() and label.text().replace("\N{ZERO WIDTH SPACE}", "") == widget.text()
+        for label in window.findChildren(QLabel)
+        if label.parentWidget().isAncestorOf(widget) and label.wordWrap()
+    )
 
 
 def _is_elided(text):

@@ -102,6 +102,9 @@ class _Engine(QPaintEngine):
         scale = item.width() / metrics.horizontalAdvance(text)
         ink = metrics.tightBoundingRect(text.strip())
         ink.translate(metrics.horizontalAdvance(text[: len(text) - len(text.lstrip())]), 0)
+        # An italic letter leans over its neighbour without touching it.
+        ink.setLeft(max(ink.left(), 0))
+        ink.setRight(min(ink.right(), metrics.horizontalAdvance(text)))
         self._letter(text.strip(), QTransform.fromScale(scale, scale).mapRect(ink).translated(at))
 
     def drawPixmap(self, target, pixmap, source):

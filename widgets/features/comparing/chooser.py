@@ -14,7 +14,8 @@ from simulator.model.model import Model
 from simulator.settings.experiment import Experiment
 from simulator.settings.form_words import in_form_words
 from widgets.controls import STRETCH, Button, Caption, Choice, column, label, plain_tip, row
-from widgets.controls.forms import scrolled
+from widgets.controls.forms import WholeText, scrolled
+from widgets.controls.stacking import Stacking
 
 
 class RivalChooser(QWidget):
@@ -43,7 +44,8 @@ class RivalChooser(QWidget):
             label(about, "muted", wrap=True),
             self._grid,
             label("Or any setting", "title"),
-            row(self.setting, self.values, self.go),
+            Stacking(self.setting, row(self.values, self.go)),
+            WholeText(self.values, self),
             self.hint,
             self.problem,
             STRETCH,
@@ -81,7 +83,7 @@ class RivalChooser(QWidget):
         self.buttons = {}
         for line, preset in enumerate(self._presets):
             values = Caption()
-            values.setText("   ·   ".join(label_of(each, preset.variants) for each in preset.variants))
+            values.setText(" · ".join(label_of(each, preset.variants) for each in preset.variants))
             button = Button(preset.title, partial(self._start, preset.variants), tip=values.text())
             self.buttons[preset.title] = button
             self._grid.addWidget(button, line, 0)

@@ -15,6 +15,7 @@ from simulator.settings.display_names import metric_name, metric_value
 from simulator.training.snapshot import Snapshot
 from widgets.controls import Button, Caption, Choice, column, holder, row
 from widgets.controls.shading import ColourBar
+from widgets.controls.stacking import Stacking
 from widgets.controls.theme import theme
 from widgets.features.comparing.chooser import RivalChooser
 from widgets.features.comparing.race_controller import Lineup, RaceController, key_of, style_of
@@ -77,10 +78,10 @@ class ComparePanel(Panel):
         pictures = row(self._grid, self.colour_bar, spacing=0)
         pictures.setStretch(0, 1)
         self._results = column(
-            row(self.status, self.output, self.change, self.stop, spacing=2),
+            Stacking(self.status, row(self.output, self.change, self.stop, spacing=2), spacing=2),
             pictures,
             self.points_legend,
-            row(self.legend, self.measure),
+            Stacking(self.legend, self.measure, spacing=2),
             self.curves,
             spacing=3,
         )

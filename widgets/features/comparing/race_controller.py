@@ -9,7 +9,6 @@ from PySide6.QtCore import QObject, Signal
 
 from simulator.analysis.rivals.race import Race, Standing, Variant
 from simulator.base.errors import Cancelled
-from simulator.base.wording import shortened
 from simulator.run import Run
 from simulator.training.snapshot import Snapshot
 from widgets.controls.theme import theme
@@ -38,8 +37,7 @@ def style_of(place: int) -> str:
 def key_of(place: int, standing: Standing, style: str, reading: str = "") -> Key:
     """A rival's legend key: its label, then any `reading` of a metric, then its status."""
     remarks = ", ".join(filter(None, (reading, standing.status)))
-    name = shortened(standing.label, lambda text: len(text) <= 40)
-    return Key(name + (f": {remarks}" if remarks else ""), theme.series_colour(place), style)
+    return Key(standing.label + (f": {remarks}" if remarks else ""), theme.series_colour(place), style)
 
 
 class RaceController(QObject):

@@ -9,6 +9,7 @@ from simulator.model.plane import plane_of
 from simulator.settings.form_words import in_form_words
 from widgets.controls import Button, column, label, plain_tip, row
 from widgets.controls.shading import ColourBar
+from widgets.controls.stacking import Stacking
 from widgets.controls.theme import theme
 from widgets.features.comparing.race_controller import style_of
 from widgets.plots.legend import Key, Legend
@@ -37,7 +38,7 @@ class RivalCard(QFrame):
         self.plot.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         picture = row(self.plot, self.colour_bar, spacing=0)
         picture.setStretch(0, 1)
-        layout = column(row(self.name, self.adopt, spacing=0), self.problem, picture, spacing=0)
+        layout = column(Stacking(self.name, self.adopt, spacing=0), self.problem, picture, spacing=0)
         layout.setStretchFactor(picture, 1)
         layout.setContentsMargins(5, 3, 3, 3)
         self.setLayout(layout)

@@ -7,7 +7,7 @@ from typing import ClassVar
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QPen
+from PySide6.QtGui import QFontMetrics, QPen
 
 from simulator.analysis.rate_curve import Learner, rate_history
 from simulator.base.wording import number
@@ -20,6 +20,7 @@ from simulator.settings.display_names import PART_NAMES, metric_value, name_of
 from simulator.training.snapshot import Snapshot
 from widgets.controls import Button, column, label
 from widgets.controls.theme import theme
+from widgets.controls.wrapping import first_that_fits
 from widgets.features.curves.rate_strip import RateStrip
 from widgets.panel import Area, Panel
 from widgets.plots.curves import Curve, CurvePlot
@@ -32,6 +33,7 @@ from widgets.session.view_state import ViewState
 
 STYLES = {"train": "solid", "validation": "dotted", "held_out": "dashed"}
 _FIRST_EARLIER_COLOUR = 2  # the series before it look like the held-out and the validation curves
+INVITATIONS = ("Press Play, and the curve grows here.", "Press Play.")  # for a wide plot, and a narrow one
 
 
 def _classifies(model: Model) -> bool:
@@ -78,9 +80,7 @@ class MetricPanel(Panel):
         self._changes = self.plot.line(z=-1)
         self._pointer = self.plot.add(pg.InfiniteLine())
         self._pointer.hide()
-        self._placeholder = self.plot.add(
-            pg.TextItem("Press Play, and the curve grows here.", anchor=(0.5, 0.5))
-        )
+        self._placeholder = self.plot.add(pg.TextItem(anchor=(0.5, 0.5)))
         self.rate = RateStrip(self.plot)
         for plot in (self.plot, self.rate):
             plot.hovered.connect(self._point_at)
@@ -130,6 +130,8 @@ class MetricPanel(Panel):
         self.rate.show_rates(rates, view_state.snapshot.epochs, self.height())
         self._placeholder.setVisible(bool(prepared) and all(len(each.x) == 1 for each in prepared))
         if self._placeholder.isVisible():
+            metrics = QFontMetrics(theme.font("small"))
+            self._placeholder.setText(first_that_fits(metrics, self.width() - theme.px(80), *INVITATIONS))
             self._placeholder.setFont(theme.font("small"))
             self._placeholder.setColor(theme.colours.muted)
             self._placeholder.setPos(self.plot.box.viewRect().center())

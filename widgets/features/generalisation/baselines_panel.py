@@ -39,7 +39,7 @@ from widgets.session.session import Session
 from widgets.session.view_state import ViewState
 
 TILES = 5  # at most: the network and the four baselines
-TILE_TEXT_HEIGHT = 46  # pixels, beyond a tile's square picture
+TILE_TEXT_HEIGHT = 30  # pixels, beyond a tile's square picture
 STARRED_COLUMNS = 2  # the scores that the models are compared on; see `_metrics`
 Scores = Sequence[Mapping[str, float]]  # the network's, then each baseline's
 
@@ -142,8 +142,10 @@ class BaselinesPanel(Panel):
         self.sheet.show_cells(
             lines, columns, partial(_cell, scores, fitted, metrics, not self._latest_job.running)
         )
-        self.tiles.setFixedHeight(self.width() // TILES + theme.px(TILE_TEXT_HEIGHT))
         self.tiles.show_tiles(tiles)
+        strip = self.tiles.strip
+        square = self.width() // TILES + theme.px(TILE_TEXT_HEIGHT)
+        strip.setFixedHeight(max(square, strip.minimumSizeHint().height()))
         self.tiles.output.show_outputs(view_state)
         self.status.setText(self._failure or _explanation(view_state, fitting=self._latest_job.running))
         restyle(self.status, "role", "bad" if self._failure else "small")

@@ -22,8 +22,9 @@ from simulator.model.model import Model
 from simulator.model.plane import network_predictor
 from simulator.settings.typed import as_text
 from widgets.controls import STRETCH, Button, Caption, column, holder, label, row
-from widgets.controls.forms import entry
+from widgets.controls.forms import WholeText, entry
 from widgets.controls.shading import ColourBar, Scale
+from widgets.controls.stacking import Stacking
 from widgets.controls.theme import theme
 from widgets.features.generalisation.fit_curves import FitCurves
 from widgets.features.generalisation.fold_picture import FoldPicture
@@ -69,11 +70,11 @@ class CrossValidationPanel(SearchPanel[CrossValidation]):
         tip = "Try the first values together, then the second, and so on, in place of every combination"
         self.as_list = Button("As a list", self.form_edited, role="quiet", tip=tip, checkable=True)
         self.corner.addWidget(self.as_list)
-        self.listing = label(role="muted")
+        self.listing = label(role="muted", wrap=True)
         self.use_grid = Button(
             "Use a grid", self._leave_list, tip="Try a grid of your own, in place of the list"
         )
-        self._list_row = holder(row(self.listing, self.use_grid, STRETCH))
+        self._list_row = holder(row(self.listing, self.use_grid))
         self.sheet = ScoreSheet("Mean validation loss of each setting", 98)
         self.colour_bar = ColourBar()
         self.sheet.picked.connect(self._pick)
@@ -94,11 +95,12 @@ class CrossValidationPanel(SearchPanel[CrossValidation]):
         results = column(row(self.sheet, self.colour_bar), self.heading, middle, self.tiles, spacing=2)
         results.setStretch(2, 1)
         results.setStretch(3, 1)
-        buttons = column(
-            row(label("Folds", "muted"), self.folds), row(self.more, self.run_button), STRETCH, spacing=4
+        buttons = Stacking(
+            row(label("Folds", "muted"), self.folds, STRETCH),
+            row(self.more, STRETCH, self.run_button),
+            spacing=4,
         )
-        self._buttons = holder(buttons)
-        form = row(column(self._list_row, self._axes_box, STRETCH, spacing=0), self._buttons, spacing=12)
+        form = column(self._list_row, self._axes_box, buttons, WholeText(self.folds, self), spacing=4)
         self.lay_out(form, results)
         self._fill({}, 5, ())
 
@@ -122,12 +124,9 @@ class CrossValidationPanel(SearchPanel[CrossValidation]):
             axis.offer(model)
 
     def size_to_font(self) -> None:
-        large = theme.scale > 1  # the values to try then need the room
-        self.more.setText("+" if large else "+ setting")
-        self._buttons.setFixedWidth(theme.px(126 if large else 170))
+        self.folds.setFixedWidth(theme.px(98))
         self.colour_bar.setFixedHeight(theme.px(84))
         self.curves.setMinimumHeight(theme.px(140))
-        self.tiles.setMinimumHeight(theme.px(115))
 
     def _fill(self, grid: dict[str, list[Any]], folds: Folds, candidates: Sequence[Changes]) -> None:
         self._candidates = candidates

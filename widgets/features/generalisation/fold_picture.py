@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 from simulator.base.arrays import Floats
 from widgets.controls.shading import Scale
 from widgets.controls.theme import theme
+from widgets.controls.wrapping import first_that_fits
 from widgets.plots.plot import pen
 
 
@@ -58,8 +59,11 @@ class FoldPicture(QWidget):
                 beside = QRectF(0, max(0, box.center().y() - line / 2), box.left(), line)
                 painter.drawText(beside, Qt.AlignmentFlag.AlignVCenter, f"fold {fold + 1}")
             painter.setPen(colours.muted)
+            title = first_that_fits(
+                painter.fontMetrics(), self.width(), self._title, self._title.split(", ")[0]
+            )
             below = QRectF(0, whole.bottom() + 3, self.width(), line)
-            painter.drawText(below, Qt.AlignmentFlag.AlignCenter, self._title)
+            painter.drawText(below, Qt.AlignmentFlag.AlignCenter, title)
             painter.setPen(pen(colours.violet, 2))
             painter.drawRect(self.box(self._current))
 

@@ -15,6 +15,7 @@ from simulator.model.model import Model
 from simulator.settings.form_words import in_form_words
 from widgets.controls import Button, Caption, column, holder, label, row
 from widgets.controls.forms import scrolled
+from widgets.controls.stacking import Stacking
 from widgets.controls.theme import restyle, theme
 from widgets.features.generalisation.fit_viewer import FitViewer
 from widgets.features.generalisation.sealing import seal, seal_text
@@ -60,7 +61,8 @@ class SearchPanel(Panel, Generic[S]):
         self.seal_state = Caption()
         self.blank = label(self.introduction, "muted", wrap=True)
         self.blank.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self.blank.setMargin(40)
+        self.blank.setMargin(8)
+        self._introduction = scrolled(column(self.blank))
 
         self.back = Button(
             "Back to my run", self._fit_viewer.go_back, tip="Leave this fit, and return to your own run"
@@ -81,10 +83,10 @@ class SearchPanel(Panel, Generic[S]):
         """Put a subclass's form and results in place. Its constructor calls this."""
         self.results = scrolled(results)
         self.results.hide()
-        footer = row(self.seal_state, self.back, self.choose)
+        footer = Stacking(self.seal_state, row(self.back, self.choose), spacing=2)
         self._form = holder(form)
-        layout = column(self._form, self.status, self.blank, self.results, footer, spacing=5)
-        layout.setStretchFactor(self.blank, 1)
+        layout = column(self._form, self.status, self._introduction, self.results, footer, spacing=5)
+        layout.setStretchFactor(self._introduction, 1)
         layout.setStretchFactor(self.results, 1)
         self.setLayout(layout)
         self.size_to_font()
@@ -270,7 +272,7 @@ class SearchPanel(Panel, Generic[S]):
         self.seal_state.setText(seal_text(snapshot))
         self.back.setVisible(shows_a_fit and self._fit_viewer.own_run is not None)
         self.choose.setEnabled(bool(current and result and result.winner is not None))
-        self.blank.setVisible(prepared is None)
+        self._introduction.setVisible(prepared is None)
         self.results.setVisible(prepared is not None)
         if prepared and prepared is not self._drawn:
             self._drawn = prepared

@@ -9,8 +9,9 @@ from PySide6.QtWidgets import QWidget
 from simulator.analysis.generalisation.candidates import variable_keys
 from simulator.analysis.variants import suggested_values, title_of, typed_values, values_text
 from simulator.model.model import Model
-from widgets.controls import Choice, label, row
-from widgets.controls.forms import entry
+from widgets.controls import Choice, column, label, row
+from widgets.controls.forms import WholeText, entry
+from widgets.controls.stacking import Stacking
 from widgets.controls.theme import theme
 
 _HOW = (
@@ -35,7 +36,9 @@ class SettingValues(QWidget):
         self.line = entry("Values", _HOW)
         self.setting.setSizeAdjustPolicy(Choice.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.line.textEdited.connect(self._type)
-        self.setLayout(row(self.lead, self.setting, self.line))
+        parts = Stacking(row(self.lead, self.setting), self.line, spacing=4)
+        parts.box.setStretch(1, 1)
+        self.setLayout(column(parts, WholeText(self.line, self), spacing=1))
         self.show_values(None, [])
         self._size_to_font()
         theme.changed.connect(self._size_to_font)
@@ -62,7 +65,7 @@ class SettingValues(QWidget):
 
     def _size_to_font(self) -> None:
         self.lead.setFixedWidth(theme.px(30))
-        self.setting.setFixedWidth(theme.px(124))
+        self.setting.setMinimumWidth(theme.px(124))
 
     def _choose(self, key: str | None) -> None:
         if key != self.key:

@@ -13,6 +13,7 @@ from simulator.model.model import Model
 from simulator.settings.typed import as_text, typed_number
 from widgets.controls import STRETCH, Caption, column, label, row
 from widgets.controls.forms import entry
+from widgets.controls.stacking import Stacking
 from widgets.controls.theme import theme
 from widgets.features.generalisation.fit_curves import FitCurves
 from widgets.features.generalisation.search_panel import SearchPanel
@@ -52,8 +53,10 @@ class SweepPanel(SearchPanel[Sweep]):
         plots.setStretch(1, 1)
         results = column(self.sheet, plots, spacing=2)
         results.setStretch(1, 1)
-        goal = label("seeds. Goal: training loss", "muted")
-        second = row(label("with", "muted"), self.seeds, goal, self.goal_line, STRETCH, self.run_button)
+        seeds = row(label("with", "muted"), self.seeds, label("seeds.", "muted"), STRETCH)
+        goal = row(label("Goal: training loss", "muted"), self.goal_line, STRETCH, self.run_button)
+        second = Stacking(seeds, goal, spacing=4)
+        second.box.setStretch(1, 1)
         self.lay_out(column(self.axis, second, spacing=4), results)
 
     def set_up(

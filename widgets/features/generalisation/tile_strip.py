@@ -1,11 +1,12 @@
 """A row of small decision boundaries or fitted curves, side by side."""
 
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from PySide6.QtCore import QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent
+from PySide6.QtCore import QPointF, QRectF, QSize, Signal
+from PySide6.QtGui import QColor, QFontMetrics, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from simulator.analysis.generalisation.boundary_previews import BoundaryPreview, boundary_preview
@@ -18,6 +19,7 @@ from simulator.settings.display_names import PART_NAMES
 from widgets.controls import column, row
 from widgets.controls.shading import ColourBar, Scale
 from widgets.controls.theme import theme
+from widgets.controls.wrapping import widest_word, wrapped
 from widgets.plots.legend import Key, Legend
 from widgets.plots.network_plot import WASH, class_scale, shading
 from widgets.plots.output_chooser import OutputChooser
@@ -27,6 +29,7 @@ from widgets.plots.tiles import TilePicture, TileRenderer
 from widgets.session.session import Session
 
 MOST_ROWS = 80  # of each part, on one tile
+NARROWEST_TILE = 56  # pixels
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -109,7 +112,7 @@ def _keys(model: Model, scored: PartName | None, shown: ShownOutput) -> list[Key
 
 
 class TileRow(QWidget):
-    """The tiles themselves, side by side, each with a title and a caption."""
+    """The tiles themselves, each with a title and a caption, on as many rows as their words need."""
 
     picked = Signal(int)  # a tile's place
 
@@ -120,20 +123,52 @@ class TileRow(QWidget):
         self.tiles: Sequence[Tile] = ()
         self._pictures: Sequence[TilePicture | None] = ()
         self._renderers = defaultdict[int, TileRenderer](TileRenderer)  # by place
+        self._columns = 1
+        self._titles: list[list[str]] = []  # each tile's, in lines
+        self._text_lines = 2  # above and below a picture
+        self._least_height = 0
 
     def show_tiles(self, prepared: PreparedTiles) -> None:
         self.tiles = prepared.tiles
         self._pictures = prepared.pictures
         self.setAccessibleDescription("; ".join(f"{tile.title}: {tile.caption}" for tile in self.tiles))
+        self._arrange()
         self.update()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._arrange()
+
+    def _arrange(self) -> None:
+        """Choose how many tiles stand side by side, and wrap their titles."""
+        if not self.tiles:
+            return
+        metrics = QFontMetrics(theme.font("tiny"))
+        words = [widest_word(tile.title, metrics) for tile in self.tiles]
+        captions = [metrics.horizontalAdvance(tile.caption) for tile in self.tiles]
+        most = max(1, self.width() // (max(theme.px(NARROWEST_TILE), *words, *captions) + 4))
+        rows = math.ceil(len(self.tiles) / most)
+        self._columns = math.ceil(len(self.tiles) / rows)
+        room = self.width() // self._columns
+        self._titles = [wrapped(tile.title, metrics, room - 4) for tile in self.tiles]
+        self._text_lines = 1 + max(map(len, self._titles))
+        height = rows * (self._text_lines * theme.px(15) + 4 + min(room - 6, theme.px(NARROWEST_TILE)))
+        if height != self._least_height:
+            self._least_height = height
+            self.updateGeometry()
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(0, self._least_height)
 
     def box(self, place: int) -> QRectF:
         """Where a tile's picture goes: its title is above it, and its caption below."""
         line = theme.px(15)
-        room = self.width() / len(self.tiles)
-        height = max(1.0, min(self.height() - 2 * line - 4, room - 6))
+        down, across = divmod(place, self._columns)
+        room = self.width() / self._columns
+        pitch = self.height() / math.ceil(len(self.tiles) / self._columns)
+        height = max(1.0, min(pitch - self._text_lines * line - 4, room - 6))
         width = min(room - 6, 1.5 * height)
-        return QRectF(place * room + (room - width) / 2, (self.height() - height) / 2, width, height)
+        top = down * pitch + (pitch - height + (self._text_lines - 2) * line) / 2
+        return QRectF(across * room + (room - width) / 2, top, width, height)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
@@ -149,12 +184,12 @@ class TileRow(QWidget):
                 painter.setPen(pen(colours.violet, 2) if tile.current else pen(colours.line))
                 painter.drawRect(box)
                 painter.setPen(colours.violet if tile.current else colours.muted)
-                room = self.width() // len(self.tiles)
-                for text, y in ((tile.title, box.top() - 5), (tile.caption, box.bottom() + line - 2)):
-                    shown = metrics.elidedText(text, Qt.TextElideMode.ElideRight, room)
-                    painter.drawText(
-                        QPointF(box.center().x() - metrics.horizontalAdvance(shown) / 2, y), shown
-                    )
+                lines = [(tile.caption, box.bottom() + line - 2)]
+                lines += [
+                    (text, box.top() - 5 - up * line) for up, text in enumerate(self._titles[place][::-1])
+                ]
+                for text, y in lines:
+                    painter.drawText(QPointF(box.center().x() - metrics.horizontalAdvance(text) / 2, y), text)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         for place in range(len(self.tiles)):

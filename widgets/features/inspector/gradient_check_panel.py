@@ -15,7 +15,9 @@ from simulator.model.torch_process import torch_process
 from simulator.settings.form_words import in_form_words
 from simulator.training.snapshot import Snapshot
 from widgets.controls import Button, Caption, Choice, column, label, plain_tip, row
+from widgets.controls.stacking import Stacking
 from widgets.controls.theme import restyle, theme
+from widgets.controls.whole_cells import WholeCells
 from widgets.panel import Panel
 from widgets.plots.plot import Plot, pen
 from widgets.session.jobs import Job
@@ -34,6 +36,7 @@ COLUMNS = {
 }
 # The width of panel that a column needs, where it can be spared. The notes also tell of samples and kinks.
 LEAST_WIDTHS = {"Checked": 480, "Kinks": 540, "Steepest": 1100, "Worst parameter": 1100}
+LEAST_WIDTH_WITH_PLOT = 440
 METHOD = (
     "Each parameter is nudged up and down by ε, and the change in the batch's loss, over 2ε, is set against"
     " the gradient that backpropagation gave. PyTorch's autograd is a second witness. In the plot, too "
@@ -79,6 +82,7 @@ class GradientCheckPanel(Panel):
         self.table.setSelectionMode(QAbstractItemView.SelectionMode.NoSelection)
         self.table.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.table.setWordWrap(False)
+        WholeCells(self.table)
         self.table.cellClicked.connect(self._select_worst)
         self.table.cellActivated.connect(self._select_worst)
         self.plot = Plot("Error against ε", "ε, the nudge", "error")
@@ -89,7 +93,11 @@ class GradientCheckPanel(Panel):
         body = row(column(self.problem, self.table, self.method, self.notes, spacing=2), self.plot)
         body.setStretch(0, 9)
         body.setStretch(1, 5)
-        self.setLayout(column(row(self.verdict, self.mistake, self.again), body, self.worst, spacing=1))
+        self.setLayout(
+            column(
+                Stacking(self.verdict, row(self.mistake, self.again), spacing=1), body, self.worst, spacing=1
+            )
+        )
         self._latest_job.interrupted.connect(lambda: self._say("The check was cancelled."))
 
     @classmethod
@@ -97,7 +105,8 @@ class GradientCheckPanel(Panel):
         return True
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        self.method.setVisible(self.height() > theme.px(320))
+        self.method.setVisible(self.height() > theme.px(320) and self.width() > theme.px(600))
+        self.plot.setVisible(self.width() > theme.px(LEAST_WIDTH_WITH_PLOT))
         self.refresh()
 
     def check(self) -> None:

@@ -1,9 +1,9 @@
 """The confusion matrix: predicted classes against the true ones."""
 
 import numpy as np
-from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QPainter, QPaintEvent
-from PySide6.QtWidgets import QWidget
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
+from PySide6.QtGui import QHelpEvent, QPainter, QPaintEvent
+from PySide6.QtWidgets import QSizePolicy, QToolTip, QWidget
 
 from simulator.base.arrays import Integers
 from simulator.base.round_numbers import reach
@@ -12,9 +12,11 @@ from simulator.model import evaluation
 from simulator.model.model import Model
 from simulator.model.shown_output import shown_output
 from simulator.settings.display_names import PART_NAMES
-from widgets.controls import Caption, Choice, column, row
+from widgets.controls import Caption, Choice, column, plain_tip, row
 from widgets.controls.shading import ColourBar, Scale, ink_on
+from widgets.controls.stacking import Stacking
 from widgets.controls.theme import theme
+from widgets.controls.wrapping import first_that_fits
 from widgets.panel import Panel
 from widgets.plots.output_chooser import OutputChooser
 from widgets.session.session import Session
@@ -27,6 +29,7 @@ class ConfusionMatrix(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.setAccessibleName("Confusion matrix")
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
         self.counts: Integers = np.zeros((0, 0), np.int64)
         self.names: tuple[str, ...] = ()
         self.scale = Scale.rising(0, 1)
@@ -45,37 +48,66 @@ class ConfusionMatrix(QWidget):
             metrics = painter.fontMetrics()
             line = theme.px(16)  # the height of a line of text
             size = len(self.names)
-            left = line + 8 + min(theme.px(72), max(map(metrics.horizontalAdvance, self.names)))
+            # Names too long for their columns get numbers, which stand for them along the foot.
+            widest = max(map(metrics.horizontalAdvance, self.names))
+            beside = below = list(self.names)
+            if widest + 4 > (self.width() - line - 14 - widest) / size and max(map(len, self.names)) > 2:
+                below = [f"#{place + 1}" for place in range(size)]
+                beside = [f"{name} {mark}" for name, mark in zip(self.names, below, strict=True)]
+                if max(map(metrics.horizontalAdvance, beside)) > 0.45 * self.width():
+                    beside = below
+            left = line + 8 + max(map(metrics.horizontalAdvance, beside))
             grid = QRectF(left, 2, self.width() - left - 6, self.height() - 2 * line - 2)
-            width, height = grid.width() / size, grid.height() / size
             painter.drawImage(grid, self.scale.image(self.counts.astype(np.float64)))
-            painter.setPen(theme.colours.muted)
-            centre = Qt.AlignmentFlag.AlignCenter
-            right = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
-            stride = 1 + int(theme.px(10) // max(1, height))  # low cells have no room for every name
-            for i in range(0, size, stride):
-                beside = QRectF(line, grid.top() + (i + 0.5) * height - line / 2, left - line - 5, line)
-                below = QRectF(left + i * width, grid.bottom(), width, line)
-                for box, align in ((beside, right), (below, centre)):
-                    painter.drawText(
-                        box,
-                        align,
-                        metrics.elidedText(self.names[i], Qt.TextElideMode.ElideRight, int(box.width()) + 1),
-                    )
-            painter.drawText(
-                QRectF(left, grid.bottom() + line, grid.width(), line), centre, "predicted class"
-            )
-            painter.rotate(-90)
-            painter.drawText(QRectF(-grid.bottom(), 0, grid.height(), line), centre, "true class")
-            painter.rotate(90)
-            painter.setFont(theme.font("title" if height > 40 else "tiny"))
-            if height < theme.px(9):  # too low for a number
-                return
-            for (i, j), count in np.ndenumerate(self.counts):
-                if count or size <= 5:
-                    painter.setPen(ink_on(self.scale.colour(float(count))))
-                    cell = QRectF(left + j * width, grid.top() + (i + 0.5) * height - line, width, 2 * line)
-                    painter.drawText(cell, centre, str(count))
+            self._paint_names(painter, grid, beside, below)
+            self._paint_counts(painter, grid)
+
+    def _paint_names(self, painter: QPainter, grid: QRectF, beside: list[str], below: list[str]) -> None:
+        """Name the rows and the columns, or every few of them where the cells are small."""
+        metrics = painter.fontMetrics()
+        line = theme.px(16)
+        size = len(self.names)
+        width, height = grid.width() / size, grid.height() / size
+        painter.setPen(theme.colours.muted)
+        for place in range(0, size, 1 + int(theme.px(10) // max(1, height))):
+            start = grid.left() - 5 - metrics.horizontalAdvance(beside[place])
+            middle = grid.top() + (place + 0.5) * height
+            painter.drawText(QPointF(start, max(middle + theme.px(4), theme.px(9))), beside[place])
+        widest = max(map(metrics.horizontalAdvance, below))
+        for place in range(0, size, 1 + int((widest + 2) // max(1, width))):
+            length = metrics.horizontalAdvance(below[place])
+            start = min(grid.left() + (place + 0.5) * width - length / 2, self.width() - length)
+            painter.drawText(QPointF(start, grid.bottom() + theme.px(12)), below[place])
+        centre = Qt.AlignmentFlag.AlignCenter
+        across = first_that_fits(metrics, grid.width(), "predicted class", "predicted")
+        painter.drawText(QRectF(grid.left(), grid.bottom() + line, grid.width(), line), centre, across)
+        painter.rotate(-90)
+        up = first_that_fits(metrics, grid.height(), "true class", "true")
+        painter.drawText(QRectF(-grid.bottom(), 0, grid.height(), line), centre, up)
+        painter.rotate(90)
+
+    def _paint_counts(self, painter: QPainter, grid: QRectF) -> None:
+        """Write every count, or none if the cells are too small for the largest."""
+        size = len(self.names)
+        width, height = grid.width() / size, grid.height() / size
+        line = theme.px(16)
+        painter.setFont(theme.font("title" if min(width, height) > theme.px(40) else "tiny"))
+        if height < theme.px(9) or painter.fontMetrics().horizontalAdvance(str(self.counts.max())) > width:
+            return
+        for (i, j), count in np.ndenumerate(self.counts):
+            if count or size <= 5:
+                painter.setPen(ink_on(self.scale.colour(float(count))))
+                cell = QRectF(
+                    grid.left() + j * width, grid.top() + (i + 0.5) * height - line, width, 2 * line
+                )
+                painter.drawText(cell, Qt.AlignmentFlag.AlignCenter, str(count))
+
+    def event(self, event: QEvent) -> bool:
+        if isinstance(event, QHelpEvent):
+            key = "\n".join(f"#{place + 1}: {name}" for place, name in enumerate(self.names))
+            QToolTip.showText(event.globalPos(), plain_tip(key), self)
+            return True
+        return super().event(event)
 
 
 class ConfusionPanel(Panel):
@@ -95,7 +127,11 @@ class ConfusionPanel(Panel):
         self.colour_bar = ColourBar()
         self.summary = Caption(align=Qt.AlignmentFlag.AlignRight)
         self.setLayout(
-            column(row(self.output, self.part, self.summary), row(self.matrix, self.colour_bar), spacing=2)
+            column(
+                Stacking(row(self.output, self.part), self.summary, spacing=2),
+                row(self.matrix, self.colour_bar),
+                spacing=2,
+            )
         )
 
     @classmethod

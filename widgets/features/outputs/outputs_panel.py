@@ -4,9 +4,6 @@ import math
 from dataclasses import dataclass
 from functools import partial
 
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QFontMetrics
-
 from simulator.analysis.answers import Answers, answers
 from simulator.base.arrays import Floats
 from simulator.base.round_numbers import reach
@@ -100,14 +97,11 @@ class OutputsPanel(Panel):
             self.measure.setCurrentIndex(0)
         metric = self.measure.value
         self.measure.setVisible(len(scores["train"]) > 1)
-        font = QFontMetrics(theme.font("small"))
-        room = self.width() - len(scores) * theme.px(_COLUMN_WIDTH) - theme.px(32)
-        names = [font.elidedText(name, Qt.TextElideMode.ElideMiddle, room) for name in model.target_names]
         self.sheet.most_rows = max(2, self.height() // theme.px(72))
         self.sheet.corner.setText(metric_name(metric))
         columns = [each[metric] for each in scores.values()]
         self.sheet.show_cells(
-            names, [PART_NAMES[name] for name in scores], partial(_cell, metric, columns, chosen)
+            model.target_names, [PART_NAMES[name] for name in scores], partial(_cell, metric, columns, chosen)
         )
         if chosen != self._chosen:
             self._chosen = chosen

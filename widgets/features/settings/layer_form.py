@@ -11,9 +11,10 @@ from simulator.model.model import Model
 from simulator.settings.hidden_layers import in_full, layer_settings, own_settings, with_setting
 from simulator.settings.typed import as_text
 from widgets.controls import Choice, column, holder, label, plain_tip, row
+from widgets.controls.forms import breakable
 from widgets.controls.theme import theme
 from widgets.features.settings.fields import SettingField
-from widgets.features.settings.rows import TITLE_WIDTH, FieldRows, breakable
+from widgets.features.settings.rows import TITLE_WIDTH, FieldRows
 
 INDENT = 8  # pixels, which set a layer's rows off from the network's
 

@@ -1,50 +1,20 @@
 """The rows of a form: each setting's title and editor and, where its text does not fit, all of that text."""
 
-import re
 from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import partial
 from itertools import pairwise
 from typing import Any
 
-from PySide6.QtCore import QEvent, QObject, Qt
-from PySide6.QtWidgets import QGridLayout, QLabel, QLineEdit, QWidget
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QGridLayout, QLabel, QWidget
 
 from simulator.base.schema import Setting
 from widgets.controls import label, plain_tip
+from widgets.controls.forms import WholeText
 from widgets.controls.theme import theme
 from widgets.features.settings.fields import SettingField, field_for
 
 TITLE_WIDTH = 88
-
-
-def breakable(text: str) -> str:
-    """The text with a place to wrap after each sign, since a formula may be typed without spaces."""
-    return re.sub(r"(?<=[*/+(,^])(?=\S)", "\N{ZERO WIDTH SPACE}", text)
-
-
-class _WholeText(QLabel):
-    """Repeats a line's text, wrapped, whenever the line is too narrow for it."""
-
-    def __init__(self, line: QLineEdit, parent: QWidget) -> None:
-        super().__init__(parent, wordWrap=True, textFormat=Qt.TextFormat.PlainText)
-        self.setProperty("role", "small")
-        self.setAlignment(Qt.AlignmentFlag.AlignRight)
-        self.hide()
-        self._line = line
-        line.textChanged.connect(self._follow)
-        line.installEventFilter(self)
-
-    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if event.type() in (QEvent.Type.Resize, QEvent.Type.Show):
-            self._follow()
-        return False
-
-    def _follow(self) -> None:
-        line = self._line
-        padding = line.sizeHint().width() - 17 * line.fontMetrics().horizontalAdvance("x")  # Qt's own rule
-        is_cut = line.fontMetrics().horizontalAdvance(line.text()) > line.width() - padding
-        self.setText(breakable(line.text()))
-        self.setVisible(is_cut and line.isVisible())
 
 
 class FieldRows(QWidget):
@@ -60,7 +30,7 @@ class FieldRows(QWidget):
         self._indent = indent  # of the titles
         self._fields: dict[str, SettingField] = {}
         self._titles: dict[str, QLabel] = {}
-        self._whole_texts: dict[str, _WholeText] = {}
+        self._whole_texts: dict[str, WholeText] = {}
         self.last_control: QWidget | None = None  # of those shown, for the Tab key to go on from
         self._grid = QGridLayout(self)
         self._grid.setContentsMargins(0, 0, 0, 0)
@@ -103,7 +73,7 @@ class FieldRows(QWidget):
         field.widget.setObjectName(key)
         field.widget.setAccessibleName(setting.title)
         if field.is_typed:
-            self._whole_texts[key] = _WholeText(field.line, self)
+            self._whole_texts[key] = WholeText(field.line, self)
             self._grid.addWidget(self._whole_texts[key], grid_row + 1, 0, 1, 2)
 
 
