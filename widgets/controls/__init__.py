@@ -19,6 +19,7 @@ from PySide6.QtWidgets import (
 )
 
 from simulator.base.wording import shortened
+from widgets.controls.geometry import update_geometry_soon
 from widgets.controls.theme import theme
 from widgets.controls.wrapping import leading_sentences, widest_word, wrapped
 
@@ -65,7 +66,7 @@ class Caption(QLabel):
         self.setToolTip("" if len(self._shown) >= len(self._text) else plain_tip(self._text))
         if max(least_lines, len(lines)) != self._lines:
             self._lines = max(least_lines, len(lines))
-            self.updateGeometry()
+            update_geometry_soon(self)
         self.update()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -188,8 +189,10 @@ class Choice(QComboBox):
         return self.style().subControlRect(QStyle.ComplexControl.CC_ComboBox, option, field, self)
 
     def _wrap(self) -> None:
-        self._lines = wrapped(self.currentText(), self.fontMetrics(), self._text_area().width())
-        self.updateGeometry()
+        lines = wrapped(self.currentText(), self.fontMetrics(), self._text_area().width())
+        if lines != self._lines:
+            self._lines = lines
+            update_geometry_soon(self)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)

@@ -6,6 +6,9 @@ from collections.abc import Iterator
 from PySide6.QtGui import QFontMetrics
 
 LONGEST_WORD = 24  # letters. Anything longer is no number, and may be broken where it has to be.
+_WORD = re.compile(
+    r"(?:\([\d, ]{1,12}\)|[^ \n])+ *"
+)  # a few numbers in brackets, as in "(8, 8)", stay together
 _SENTENCE_BREAK = re.compile(r"(?<=[.?!]) +(?![a-z])")
 
 
@@ -33,7 +36,7 @@ def widest_word(text: str, metrics: QFontMetrics) -> int:
 
 def _pieces(text: str) -> Iterator[str]:
     """The parts between which a line may break, each with the spaces that follow it."""
-    for word in re.findall(r"[^ \n]+ *", text):
+    for word in _WORD.findall(text):
         yield from re.findall(r"\S *", word) if len(word.rstrip()) > LONGEST_WORD else [word]
 
 

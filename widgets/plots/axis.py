@@ -8,8 +8,8 @@ from itertools import pairwise
 from typing import Any
 
 import pyqtgraph as pg
-from PySide6.QtCore import QTimer
-from PySide6.QtGui import QFontMetrics
+from PySide6.QtCore import QRectF, QTimer
+from PySide6.QtGui import QFontMetrics, QPainter
 
 from simulator.base.round_numbers import round_up
 from simulator.base.wording import short_number
@@ -103,6 +103,21 @@ class Axis(pg.AxisItem):
             self._digits = digits
             QTimer.singleShot(0, self, self._fit)  # this is called while painting
         return texts
+
+    def generateDrawSpecs(self, painter: QPainter) -> Any:
+        """What pyqtgraph will draw, less each number that would run into the one before it."""
+        specs = super().generateDrawSpecs(painter)
+        if specs is None:
+            return None
+        line, ticks, numbers = specs
+        kept: list[tuple[QRectF, Any, str]] = []
+        for number in numbers:
+            box = number[0]
+            if not kept or not kept[-1][0].intersects(
+                box.adjusted(-1, box.height() / 4, 1, -box.height() / 4)
+            ):
+                kept.append(number)
+        return line, ticks, kept
 
     def _text(self, value: float) -> str:
         if self.percent:

@@ -8,6 +8,7 @@ from PySide6.QtCore import QPointF, QSize, Qt
 from PySide6.QtGui import QColor, QFontMetrics, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
+from widgets.controls.geometry import update_geometry_soon
 from widgets.controls.theme import theme
 from widgets.controls.wrapping import wrapped
 from widgets.plots.plot import DASHES, pen
@@ -63,7 +64,7 @@ class Legend(QWidget):
             x += width + 10
         if max(least, line + 1) != self._lines:
             self._lines = max(least, line + 1)
-            self.updateGeometry()
+            update_geometry_soon(self)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         if event.size().width() != event.oldSize().width():

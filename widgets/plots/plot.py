@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
+from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPen
 
 from simulator.base.arrays import Floats
@@ -82,6 +82,12 @@ class Plot(pg.PlotWidget):
         self.viewport().setAcceptDrops(False)
         self._restyle()
         theme.changed.connect(self._restyle)
+
+    def minimumSizeHint(self) -> QSize:
+        """Room for the axes, and a little to plot in."""
+        return QSize(theme.px(120), theme.px(84))
+
+    sizeHint = minimumSizeHint
 
     def _restyle(self) -> None:
         self.setBackground(theme.colours.card)

@@ -8,6 +8,7 @@ from PySide6.QtGui import QColor, QFontMetrics, QPainter, QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QTableView
 
 from widgets.controls import label, plain_tip
+from widgets.controls.geometry import update_geometry_soon
 from widgets.controls.shading import ink_on
 from widgets.controls.theme import theme
 from widgets.controls.whole_cells import WholeCells
@@ -213,6 +214,7 @@ class ScoreSheet(QTableView):
         self.setFixedHeight(
             column_header.minimumHeight() + rows_height + (SCROLL_BAR_THICKNESS if spare < 0 else 0)
         )
+        update_geometry_soon(self)
 
     def _width_of(self, column: int) -> int:
         """The width that a column's heading and cells need."""

@@ -13,7 +13,8 @@ from simulator.model.evaluation import loss_kind, without_output
 from simulator.model.model import Model
 from simulator.settings.display_names import metric_name, metric_value
 from simulator.training.snapshot import Snapshot
-from widgets.controls import Button, Caption, Choice, column, holder, row
+from widgets.controls import Button, Caption, Choice, column, row
+from widgets.controls.forms import scrolled
 from widgets.controls.shading import ColourBar
 from widgets.controls.stacking import Stacking
 from widgets.controls.theme import theme
@@ -28,6 +29,7 @@ from widgets.plots.output_chooser import OutputChooser
 from widgets.session.session import Session
 from widgets.session.view_state import ViewState
 
+NARROWEST_TILE = 100  # pixels
 LEAST_TITLED = 200  # pixels of a tile's width; in a narrower one, axes would crowd out the picture
 
 
@@ -87,7 +89,7 @@ class ComparePanel(Panel):
         )
         self._pages = QStackedLayout(self)
         self._pages.addWidget(self.chooser)
-        self._pages.addWidget(holder(self._results))
+        self._pages.addWidget(scrolled(self._results))
         self.race_controller.changed.connect(self._on_change)
 
     @classmethod
@@ -167,7 +169,8 @@ class ComparePanel(Panel):
             self.tiles[-1].plot.view_changed.connect(self.refresh)
             self._columns = 0
             self.refresh()
-        columns = 2 if count == 4 else min(3, max(1, count))
+        columns = 2 if count == 4 or self.width() < 3 * theme.px(NARROWEST_TILE) else 3
+        columns = min(columns, max(1, count))
         for place, tile in enumerate(self.tiles):
             if columns != self._columns:
                 self._grid.addWidget(tile, *divmod(place, columns))

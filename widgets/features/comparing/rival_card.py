@@ -42,7 +42,7 @@ class RivalCard(QFrame):
         layout.setStretchFactor(picture, 1)
         layout.setContentsMargins(5, 3, 3, 3)
         self.setLayout(layout)
-        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Expanding)
 
     def prepare(self, standing: Standing, quick: bool, output: int) -> NetworkDrawing | None:
         """Compute the drawing of a rival's network, if it has one. Safe off the GUI thread."""
@@ -78,6 +78,7 @@ class RivalCard(QFrame):
             for side in ("left", "bottom"):
                 self.plot.showAxis(side, not bare)
             self.plot.getPlotItem().layout.setContentsMargins(0, 5, 2 if bare else 12, 0)
+        self.plot.setMinimumHeight(theme.px(50 if bare else 84))
         self.colour_bar.setFixedWidth(theme.px(BAR_WIDTH))
         self.plot.show_model(snapshot.model, drawing)
         if drawing and drawing.scale:

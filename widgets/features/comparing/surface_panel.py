@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QMenu, QSizePolicy
+from PySide6.QtWidgets import QMenu
 
 from simulator.analysis.rivals.presets import presets
 from simulator.analysis.rivals.race import cut_at_divergence
@@ -18,7 +18,9 @@ from simulator.model.plane import Plane
 from simulator.run import Run
 from simulator.settings.display_names import metric_value
 from widgets.controls import Button, Caption, column, holder, label, row
+from widgets.controls.forms import scrolled
 from widgets.controls.shading import ColourBar
+from widgets.controls.stacking import Stacking
 from widgets.controls.theme import theme
 from widgets.features.comparing.axes import AxisChooser
 from widgets.features.comparing.race_controller import Lineup, RaceController, key_of
@@ -92,15 +94,13 @@ class SurfacePanel(Panel):
         self.zoom_in = Button(
             "+", lambda: self._zoom_by(-2), role="quiet", tip="Zoom in on the present point"
         )
-        controls = row(self.axes, self.zoom_out, self.zoom_in, self.compare, spacing=2)
-        controls.setStretch(0, 1)
+        controls = Stacking(self.axes, row(self.zoom_out, self.zoom_in, self.compare, spacing=2), spacing=2)
+        controls.box.setStretch(0, 1)
         picture = row(self.plot, self.colour_bar, spacing=0)
         layout = column(controls, self.critical, self.legend, picture, self.note, self._below, spacing=2)
         layout.setStretchFactor(picture, 3)
         layout.setStretchFactor(self._below, 1)
-        for plot in (self.plot, self.profile):
-            plot.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
-        self.setLayout(layout)
+        self.setLayout(column(scrolled(layout)))
         self.plot.grabbers.append(self._grab)
         self.plot.hovered.connect(self._hover)
         self.plot.wheeled.connect(self._zoom_by)

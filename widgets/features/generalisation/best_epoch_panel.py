@@ -11,6 +11,7 @@ from simulator.run import Run
 from simulator.settings.display_names import metric_name, metric_value
 from simulator.training.snapshot import Snapshot
 from widgets.controls import Caption, column, holder, label, row
+from widgets.controls.forms import scrolled
 from widgets.controls.shading import ColourBar
 from widgets.panel import Panel
 from widgets.plots.legend import Key, Legend
@@ -87,7 +88,7 @@ class BestEpochPanel(Panel):
         sides.setStretch(1, 1)
         layout = column(self.message, row(self.output, self.slice), sides, self.legend, spacing=4)
         layout.setStretch(2, 1)
-        self.setLayout(layout)
+        self.setLayout(column(scrolled(layout)))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         """Stack the two plots in a tall card, where side by side they would be mostly empty."""

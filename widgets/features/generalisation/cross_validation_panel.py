@@ -7,6 +7,7 @@ from itertools import product
 from typing import Any
 
 import numpy as np
+from PySide6.QtWidgets import QBoxLayout
 
 from simulator.analysis.generalisation.boundary_previews import BoundaryPreview
 from simulator.analysis.generalisation.candidates import Changes, Grid, listed, side_by_side
@@ -43,6 +44,7 @@ from widgets.session.session import Session
 from widgets.session.view_state import ViewState
 
 TILES = 5  # on a page; up to two more folds still make one page
+NARROW = 360  # pixels of width, below which the table has no colour bar and the pictures are stacked
 
 
 class CrossValidationPanel(SearchPanel[CrossValidation]):
@@ -89,7 +91,7 @@ class CrossValidationPanel(SearchPanel[CrossValidation]):
         self._fold_model = lru_cache(TILES + 2)(trial_model)
         self._preview = lru_cache(TILES + 2)(_preview)
 
-        middle = row(column(self.picture_legend, self.picture, spacing=0), self.curves)
+        middle = self._middle = row(column(self.picture_legend, self.picture, spacing=0), self.curves)
         middle.setStretch(0, 2)
         middle.setStretch(1, 3)
         results = column(row(self.sheet, self.colour_bar), self.heading, middle, self.tiles, spacing=2)
@@ -126,6 +128,7 @@ class CrossValidationPanel(SearchPanel[CrossValidation]):
     def size_to_font(self) -> None:
         self.folds.setFixedWidth(theme.px(98))
         self.colour_bar.setFixedHeight(theme.px(84))
+        self.picture.setMinimumHeight(theme.px(90))
         self.curves.setMinimumHeight(theme.px(140))
 
     def _fill(self, grid: dict[str, list[Any]], folds: Folds, candidates: Sequence[Changes]) -> None:
@@ -221,6 +224,11 @@ class CrossValidationPanel(SearchPanel[CrossValidation]):
         means = result.scores.mean(axis=1)
         scale = _scale(means[means < math.inf])
         self.colour_bar.show_scale(scale, "mean")
+        narrow = self.width() < theme.px(NARROW)
+        self.colour_bar.setVisible(not narrow)
+        self._middle.setDirection(
+            QBoxLayout.Direction.TopToBottom if narrow else QBoxLayout.Direction.LeftToRight
+        )
         lines, columns = _headers(result)
         self.sheet.most_rows = max(3, self.height() // theme.px(90))
         self.sheet.corner.setText("mean ± deviation" if len(result.grid) > 1 else "")

@@ -54,7 +54,7 @@ class SweepPanel(SearchPanel[Sweep]):
         results = column(self.sheet, plots, spacing=2)
         results.setStretch(1, 1)
         seeds = row(label("with", "muted"), self.seeds, label("seeds.", "muted"), STRETCH)
-        goal = row(label("Goal: training loss", "muted"), self.goal_line, STRETCH, self.run_button)
+        goal = row(label("Goal: training loss", "muted", wrap=True), self.goal_line, STRETCH, self.run_button)
         second = Stacking(seeds, goal, spacing=4)
         second.box.setStretch(1, 1)
         self.lay_out(column(self.axis, second, spacing=4), results)

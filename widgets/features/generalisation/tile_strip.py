@@ -17,6 +17,7 @@ from simulator.model.plane import PlaneGrid, Predictor, affordable_side, plane_o
 from simulator.model.shown_output import ShownOutput, shown_output
 from simulator.settings.display_names import PART_NAMES
 from widgets.controls import column, row
+from widgets.controls.geometry import update_geometry_soon
 from widgets.controls.shading import ColourBar, Scale
 from widgets.controls.theme import theme
 from widgets.controls.wrapping import widest_word, wrapped
@@ -154,10 +155,12 @@ class TileRow(QWidget):
         height = rows * (self._text_lines * theme.px(15) + 4 + min(room - 6, theme.px(NARROWEST_TILE)))
         if height != self._least_height:
             self._least_height = height
-            self.updateGeometry()
+            update_geometry_soon(self)
 
     def minimumSizeHint(self) -> QSize:
         return QSize(0, self._least_height)
+
+    sizeHint = minimumSizeHint
 
     def box(self, place: int) -> QRectF:
         """Where a tile's picture goes: its title is above it, and its caption below."""

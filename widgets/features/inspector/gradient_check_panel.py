@@ -3,7 +3,7 @@
 import numpy as np
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QColor, QResizeEvent
-from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableWidget, QTableWidgetItem
+from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QSizePolicy, QTableWidget, QTableWidgetItem
 
 from simulator.analysis.gradients.gradient_check import EPSILONS, GradientCheck, LayerCheck, check_gradients
 from simulator.analysis.gradients.mistakes import gradient_without_slope, sloped_layers
@@ -15,6 +15,7 @@ from simulator.model.torch_process import torch_process
 from simulator.settings.form_words import in_form_words
 from simulator.training.snapshot import Snapshot
 from widgets.controls import Button, Caption, Choice, column, label, plain_tip, row
+from widgets.controls.forms import scrolled
 from widgets.controls.stacking import Stacking
 from widgets.controls.theme import restyle, theme
 from widgets.controls.whole_cells import WholeCells
@@ -82,6 +83,7 @@ class GradientCheckPanel(Panel):
         self.table.setSelectionMode(QAbstractItemView.SelectionMode.NoSelection)
         self.table.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.table.setWordWrap(False)
+        self.table.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
         WholeCells(self.table)
         self.table.cellClicked.connect(self._select_worst)
         self.table.cellActivated.connect(self._select_worst)
@@ -93,11 +95,8 @@ class GradientCheckPanel(Panel):
         body = row(column(self.problem, self.table, self.method, self.notes, spacing=2), self.plot)
         body.setStretch(0, 9)
         body.setStretch(1, 5)
-        self.setLayout(
-            column(
-                Stacking(self.verdict, row(self.mistake, self.again), spacing=1), body, self.worst, spacing=1
-            )
-        )
+        heading = Stacking(self.verdict, row(self.mistake, self.again), spacing=1)
+        self.setLayout(column(scrolled(column(heading, body, self.worst, spacing=1))))
         self._latest_job.interrupted.connect(lambda: self._say("The check was cancelled."))
 
     @classmethod
@@ -107,6 +106,7 @@ class GradientCheckPanel(Panel):
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.method.setVisible(self.height() > theme.px(320) and self.width() > theme.px(600))
         self.plot.setVisible(self.width() > theme.px(LEAST_WIDTH_WITH_PLOT))
+        self.table.setMinimumHeight(theme.px(70))
         self.refresh()
 
     def check(self) -> None:

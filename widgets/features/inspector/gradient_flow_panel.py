@@ -9,6 +9,8 @@ from itertools import groupby
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QBoxLayout
 
 from simulator.analysis.gradients import diagnosis
 from simulator.analysis.gradients.diagnosis import Flow, Hint
@@ -18,7 +20,9 @@ from simulator.base.wording import number, sentence_case
 from simulator.model.model import Model
 from simulator.settings.display_names import name_of
 from widgets.controls import Caption, column, plain_tip, row
+from widgets.controls.forms import scrolled
 from widgets.controls.theme import theme
+from widgets.controls.wrapping import first_that_fits
 from widgets.panel import Panel
 from widgets.plots.canvas import PlotCanvas, PlotPainter
 from widgets.plots.legend import Key, Legend
@@ -150,7 +154,16 @@ class GradientFlowPanel(Panel):
             plots.setStretch(index, 3 if index else 4)
             plot.hovered.connect(self._show_tip)
         self.gradients.box.sigResized.connect(self.refresh)  # the ticks depend on the room
-        self.setLayout(column(self.verdict, self.legend, plots, spacing=0))
+        self._plots = plots
+        self.setLayout(column(scrolled(column(self.verdict, self.legend, plots, spacing=0))))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """Stack the plots where they have no room side by side."""
+        narrow = self.width() < 3 * self.stuck.minimumSizeHint().width() + theme.px(10)
+        self._plots.setDirection(
+            QBoxLayout.Direction.TopToBottom if narrow else QBoxLayout.Direction.LeftToRight
+        )
+        self.refresh()
 
     @classmethod
     def applies(cls, model: Model) -> bool:
@@ -206,7 +219,8 @@ class GradientFlowPanel(Panel):
         if self.reading and not (self.reading.flow.dead.any() or self.reading.flow.saturated.any()):
             canvas.painter.setFont(theme.font("small"))
             canvas.painter.setPen(theme.colours.muted)
-            canvas.painter.drawText(canvas.area, Qt.AlignmentFlag.AlignCenter, "none")
+            text = first_that_fits(canvas.painter.fontMetrics(), canvas.area.width(), "none")
+            canvas.painter.drawText(canvas.area, Qt.AlignmentFlag.AlignCenter, text)
 
     def _show_tip(self, point: tuple[float, float] | None) -> None:
         if point and self.reading:
