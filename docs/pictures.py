@@ -3,9 +3,10 @@
 from pathlib import Path
 
 from simulator import Run
-from simulator.base.errors import ignore_progress
 from simulator.opening import FIRST_EXPERIMENT
-from widgets.shell.hidden_window import hidden_window, write_figure
+from widgets.figure_style import FigureStyle
+from widgets.figures import Film
+from widgets.shell.hidden_window import draw, hidden_window
 
 FOLDER = Path(__file__).with_name("images")
 
@@ -14,7 +15,7 @@ def take() -> None:
     FOLDER.mkdir(exist_ok=True)
     run = Run(FIRST_EXPERIMENT)
     run.train(500)
-    write_figure(run, FOLDER / "training.gif", "window", (1280, 720), False, 36, ignore_progress)
+    draw(run, "window", FigureStyle((1280, 720)), Film(36)).save(FOLDER / "training.gif")
 
     run.seek(420)
     with hidden_window(run, dark=False) as (window, wait_for):

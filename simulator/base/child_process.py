@@ -10,18 +10,20 @@ import subprocess
 import sys
 import threading
 import traceback
+from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 from typing import Any
 
-from simulator.base.errors import StudioError
+from simulator.base.errors import Progress, StudioError, ignore_progress
 
+CHECK_SECONDS = 0.05
 EXIT_SECONDS = 3  # for the process to remove its temporary files
 
 
 class ChildProcess:
     """Calls functions in another process, which starts at the first call, and again if it has ended.
 
-    It needs no thread of ours: a call blocks its caller.
+    A call blocks its caller.
     """
 
     _STOPPED = "{purpose} stopped before it had finished."
@@ -33,10 +35,24 @@ class ChildProcess:
         self._child: subprocess.Popen[bytes] | None = None
         atexit.register(self.close)
 
-    def call(self, function: str, *arguments: Any) -> Any:
-        """Call "module:name" there, and wait. The arguments and the result must pickle."""
+    def call(self, function: str, *arguments: Any, progress: Progress = ignore_progress) -> Any:
+        """Call "module:name" there, and wait. The arguments and the result must pickle.
+
+        `progress` is called often meanwhile. If it raises, the process is ended and the error goes on.
+        """
         with self._lock:
-            return self._exchange(self._running_child(), function, arguments)
+            child = self._running_child()
+            if progress is ignore_progress:
+                return self._exchange(child, function, arguments)
+            with ThreadPoolExecutor(1, self._purpose) as reader:
+                answer = reader.submit(self._exchange, child, function, arguments)
+                try:
+                    while not wait([answer], CHECK_SECONDS).done:
+                        progress(0.0)
+                except BaseException:
+                    child.kill()
+                    raise
+                return answer.result()
 
     def close(self) -> None:
         """Let the process end, and wait for that. A later call starts another."""

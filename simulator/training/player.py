@@ -124,11 +124,6 @@ class Player:
             if each == phase:
                 self.cursor = end
 
-    def return_to(self, earlier: "Player", progress: Progress = ignore_progress) -> None:
-        """Go back to where an earlier copy of this run stands, as if it had never moved."""
-        self.seek(earlier.update, progress)
-        self._take_position_of(earlier)
-
     def set_breakpoints(self, breakpoints: Sequence[Breakpoint]) -> None:
         """Replace the breakpoints. A new one that this run could never meet is refused."""
         for each in set(breakpoints) - set(self.breakpoints):

@@ -1,6 +1,5 @@
 """Write a figure, an animation, a table, weights or a script, by OUT's extension."""
 
-import re
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
@@ -10,16 +9,16 @@ from simulator.commands import terminal
 from simulator.run import Run
 from simulator.storage.experiment_file import save_experiment
 from simulator.storage.overwriting import check_destination, source_files
-from widgets.figures import FEWEST_PIXELS, MOST_PIXELS, is_allowed_size, require_qt_libraries
+from widgets.figure_style import SCREEN_TYPE, FigureStyle
+from widgets.figures import FRAMES, MOST_FRAMES, PASS_GRAINS, film_of, require_qt_libraries
 
-FIGURES = (".png", ".svg", ".gif")
+FIGURES = (".png", ".svg", ".pdf", ".gif")
 FORMATS = (*FIGURES, ".csv", ".safetensors", ".py", ".bprun", ".toml")
-MOST_FRAMES = 300
 # The extensions that each option means something to.
 _APPLIES = {
-    **dict.fromkeys(("panel", "size", "dark"), FIGURES),
+    **dict.fromkeys(("panel", "size", "type_size", "dark"), FIGURES),
     **dict.fromkeys(("csv", "predict", "sheet"), (".csv",)),
-    "frames": (".gif",),
+    **dict.fromkeys(("frames", "animate"), (".gif",)),
     **dict.fromkeys(("replace", "numpy"), (".py",)),
     **dict.fromkeys(("epochs", "weights"), FORMATS[:-1]),  # all but .toml
 }
@@ -53,9 +52,19 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     figures = parser.add_argument_group("figures")
     figures.add_argument("--panel", help="such as network, boundary or loss; by default the whole window")
-    figures.add_argument("--size", metavar="WIDTHxHEIGHT", help="a PNG has twice as many pixels each way")
+    figures.add_argument(
+        "--size", metavar="WIDTHxHEIGHT", help="in pixels, or in cm, mm or in: 800x600, 8.5x6cm"
+    )
+    figures.add_argument(
+        "--type-size", type=float, metavar="POINTS", help=f"of axis titles; {SCREEN_TYPE:g} by default"
+    )
     figures.add_argument("--dark", action="store_true", default=None, help="use the dark theme")
-    figures.add_argument("--frames", type=int, help="of a GIF; 60 by default")
+    figures.add_argument(
+        "--animate",
+        choices=("timeline", *PASS_GRAINS),
+        help="what a GIF shows: the timeline, by default, or one backprop pass in steps of this size",
+    )
+    figures.add_argument("--frames", type=int, help=f"of a GIF of the timeline; {FRAMES} by default")
     tables = parser.add_argument_group("CSV")
     which = tables.add_mutually_exclusive_group()
     which.add_argument("--csv", choices=list(export.SHEETS), help="what to write; history by default")
@@ -93,7 +102,7 @@ def main(arguments: Namespace) -> None:
     if suffix == ".toml":
         save_experiment(run.experiment, out)
     elif suffix in FIGURES:
-        _write_figure(run, arguments, out)
+        notes = _write_figure(run, arguments, out)
     else:
         _train(run, arguments)
         notes = _write_numbers(run, arguments, out)
@@ -107,7 +116,9 @@ def _check(arguments: Namespace, out: Path, suffix: str) -> None:
         raise StudioError(f'Cannot export to "{out.name}". Its name must end in {", ".join(FORMATS)}.')
     for option, suffixes in _APPLIES.items():
         if getattr(arguments, option) is not None and suffix not in suffixes:
-            raise StudioError(f"--{option} is for {', '.join(suffixes)} files, not {suffix}.")
+            raise StudioError(
+                f"--{option.replace('_', '-')} is for {', '.join(suffixes)} files, not {suffix}."
+            )
     if not out.parent.is_dir():
         raise StudioError(f"Cannot write {out}: there is no folder {out.parent}.")
     if arguments.predict and not arguments.predict.expanduser().is_file():
@@ -118,6 +129,8 @@ def _check(arguments: Namespace, out: Path, suffix: str) -> None:
         raise StudioError("--epochs must be at least 0.")
     if arguments.frames is not None and not 2 <= arguments.frames <= MOST_FRAMES:
         raise StudioError(f"--frames must be from 2 to {MOST_FRAMES}.")
+    if arguments.frames is not None and arguments.animate in PASS_GRAINS:
+        raise StudioError("--frames is for a GIF of the timeline. A pass has a frame for each step.")
 
 
 def _inputs(run: Run, arguments: Namespace) -> list[str | Path]:
@@ -155,26 +168,19 @@ def _write_numbers(run: Run, arguments: Namespace, out: Path) -> tuple[str, ...]
     return ()
 
 
-def _write_figure(run: Run, arguments: Namespace, out: Path) -> None:
-    size = _size(arguments.size)
+def _write_figure(run: Run, arguments: Namespace, out: Path) -> tuple[str, ...]:
+    """Write a picture or an animation, and return any notes for the user."""
+    style = FigureStyle.of(arguments.size, arguments.type_size, bool(arguments.dark))
+    film = None
+    if out.suffix.lower() == ".gif":
+        film = film_of(arguments.animate or "timeline", arguments.frames or FRAMES)
     panel = arguments.panel or "window"
     require_qt_libraries()
-    from widgets.features.exporting.animation import FRAMES  # these load Qt, which other formats do not need
-    from widgets.shell.hidden_window import check_panel, write_figure
+    from widgets.shell.hidden_window import check_panel, draw  # it loads Qt, which other formats do not need
 
     check_panel(run, panel)
     _train(run, arguments)
     with terminal.progress_bar("Drawing") as progress:
-        write_figure(run, out, panel, size, bool(arguments.dark), arguments.frames or FRAMES, progress)
-
-
-def _size(text: str | None) -> tuple[int, int] | None:
-    """The width and height that --size gives."""
-    if text is None:
-        return None
-    found = re.fullmatch(r"(\d{1,9})[x×](\d{1,9})", text)
-    if not found or not is_allowed_size([int(side) for side in found.groups()]):
-        raise StudioError(
-            f'--size must be like 800x600, each from {FEWEST_PIXELS} to {MOST_PIXELS}, not "{text}".'
-        )
-    return int(found[1]), int(found[2])
+        picture = draw(run, panel, style, film, progress=progress)
+    picture.save(out)
+    return (picture.note,) if picture.note else ()

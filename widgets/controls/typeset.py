@@ -1,5 +1,6 @@
 """LaTeX as sharp images in the theme's colours. Any thread may call these."""
 
+import json
 import math
 import threading
 from dataclasses import dataclass
@@ -14,6 +15,7 @@ from simulator.base.errors import StudioError
 from widgets.controls.theme import theme
 
 LONGEST = 2000  # characters
+_RECIPE = "formula"  # the key of the text in an image that says how it was made
 _EM = 100  # the type size of an outline
 _one_at_a_time = threading.Lock()  # ziamath shares its fonts between calls
 
@@ -86,10 +88,24 @@ def _painted(latex: str, inline: bool, pixels: int, colour: str, ratio: float) -
     )
     image.setDevicePixelRatio(ratio)
     image.fill(Qt.GlobalColor.transparent)
-    top = ascent - shapes.ascent * pixels
-    tall = (shapes.ascent + shapes.descent) * pixels
     with QPainter(image) as painter:
-        QSvgRenderer(shapes.svg).render(painter, QRectF(0, top, shapes.width * pixels, tall))
+        QSvgRenderer(shapes.svg).render(painter, _area(shapes, pixels))
         painter.setCompositionMode(QPainter.CompositionMode.CompositionMode_SourceIn)
         painter.fillRect(QRectF(0, 0, width + 1, height + 1), QColor(colour))
+    image.setText(_RECIPE, json.dumps([latex, inline, pixels, colour]))
     return Formula(image, width, height, ascent)
+
+
+def shapes_of(image: QImage) -> tuple[bytes, QRectF] | None:
+    """If an image is a typeset formula, the same as a coloured SVG, with its place in the image."""
+    if not image.text(_RECIPE):
+        return None
+    latex, inline, pixels, colour = json.loads(image.text(_RECIPE))
+    shapes = outline(latex, inline)
+    return shapes.svg.replace(b'"black"', f'"{colour}"'.encode()), _area(shapes, pixels)
+
+
+def _area(shapes: Outline, pixels: int) -> QRectF:
+    """Where a formula lies in its image, whose baseline is on a whole pixel."""
+    ascent = shapes.ascent * pixels
+    return QRectF(0, math.ceil(ascent) - ascent, shapes.width * pixels, ascent + shapes.descent * pixels)

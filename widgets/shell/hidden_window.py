@@ -3,31 +3,34 @@
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from PySide6.QtCore import QEvent, QEventLoop, Qt, QTimer
-from PySide6.QtGui import QImage
-from PySide6.QtWidgets import QApplication, QScrollArea
+from PySide6.QtCore import QEvent, QEventLoop, QPoint, QSize, QSizeF, Qt, QTimer
+from PySide6.QtWidgets import QAbstractScrollArea, QApplication, QGraphicsView, QScrollBar
 
 from simulator.analysis.rivals.presets import presets
-from simulator.base.errors import Progress, StudioError, suggestion
+from simulator.base.errors import Progress, StudioError, ignore_progress, suggestion
 from simulator.run import Run
 from widgets.controls.offscreen import start_application
 from widgets.controls.theme import theme
 from widgets.features.comparing.compare_panel import ComparePanel
-from widgets.features.exporting.animation import Recording, write_gif
-from widgets.features.exporting.capture import WidgetCapture, as_png, bring_into_view, write_picture
-from widgets.features.exporting.vector_drawing import VectorDrawing
+from widgets.features.exporting.animation import as_gif, frame_moves, gif_frame
+from widgets.features.exporting.capture import WidgetCapture, as_png
+from widgets.features.exporting.figure_alone import close_gaps
+from widgets.features.exporting.figure_jobs import report_progress
+from widgets.features.exporting.window_view import WindowView
 from widgets.features.generalisation.search_panel import SearchPanel
-from widgets.figures import MOST_PIXELS
+from widgets.features.inspector.witnesses import Witnesses
+from widgets.figure_style import MOST_PIXELS, PANEL_SIZE, WINDOW_SIZE, FigureStyle
+from widgets.figures import Film, Picture
 from widgets.panel import Panel
 from widgets.session.session import Notice
 from widgets.shell.main_window import PANELS, MainWindow
 
-WINDOW_SIZE = (1440, 870)
-PANEL_SIZE = (800, 560)
-SPARE_PIXELS = 20  # a panel that loses its scroll bar is wider, and its pictures grow a little
+SPARE_PIXELS = 20  # a panel that grows may enlarge its pictures a little
+NO_ROOM = "Part of the panel has no room in the figure. Choose a larger size, or smaller type."
 WaitFor = Callable[[Callable[[], bool]], None]  # runs the event loop until a condition holds
 
 
@@ -45,86 +48,139 @@ def check_panel(run: Run, panel: str) -> None:
     )
 
 
-def write_figure(
+def draw(
     run: Run,
-    path: Path,
     panel: str,
-    size: tuple[int, int] | None,
-    dark: bool,
-    frames: int,
-    progress: Progress,
-) -> None:
-    """Write a picture or an animation, by the path's suffix."""
-    if path.suffix.lower() != ".gif":
-        write_picture(draw(run, panel, size, dark), path)
-        return
-    images: list[QImage] = []
-    with hidden_window(run, dark) as (window, wait_for):
-        shown = _arrange(window, wait_for, panel, size)
-        recording = Recording(window, shown, run.snapshot(), frames)
-        recording.progressed.connect(progress)
-        recording.finished.connect(images.extend)
-        wait_for(lambda: bool(images))
-    write_gif(images, path)
+    style: FigureStyle,
+    film: Film | None = None,
+    view: WindowView | None = None,
+    progress: Progress = ignore_progress,
+) -> Picture:
+    """A panel, or the whole "window", as it shows the run now. `view` is what a user has chosen in theirs."""
+    moves = frame_moves(run, film) if film else []
+    with hidden_window(run, style.dark) as (window, wait_for):
 
+        def settle() -> None:
+            wait_for(lambda: window.settled and not _awaits_pytorch(window))
 
-def draw(run: Run, panel: str, size: tuple[int, int] | None, dark: bool) -> VectorDrawing:
-    """A panel, or the whole "window", as it shows the run now."""
-    with hidden_window(run, dark) as (window, wait_for):
-        return WidgetCapture(window, _arrange(window, wait_for, panel, size)).drawing()
+        if panel == "window":
+            capture = _arrange_window(window, settle, style, view)
+        else:
+            capture = _arrange_panel(window, settle, panel, style, view)
+        page = _page(capture.size, style)
+        drawing = capture.drawing()
+        note = NO_ROOM if panel != "window" and _overflow(window.panel(panel)) else ""
+        frames = []
+        for number, move in enumerate(moves):
+            progress(number / len(moves))
+            window.session.move(move)
+            settle()
+            frames.append(gif_frame(capture.drawing().image(page.toSize())))
+    return Picture(
+        drawing.title,
+        (round(page.width()), round(page.height())),
+        as_png(drawing, page, style.sharpness),
+        drawing.svg(page, style.unit),
+        drawing.pdf(page),
+        as_gif(frames, film) if film else b"",
+        note,
+    )
 
 
 def draw_saved_run(
-    path: Path, panel: str, size: tuple[int, int] | None, dark: bool
-) -> tuple[str, tuple[int, int], bytes, bytes]:
-    """What `widgets.figure` asks of the drawing process: a figure's title, size, PNG and SVG."""
+    path: Path, panel: str, style: FigureStyle, film: Film | None, view: WindowView | None = None
+) -> Picture:
+    """What `widgets.figure` and the export dialog ask of the drawing process."""
     run = Run.open(path)
     check_panel(run, panel)
-    drawing = draw(run, panel, size, dark)
-    return drawing.title, (drawing.size.width(), drawing.size.height()), as_png(drawing), drawing.svg()
+    return draw(run, panel, style, film, view, partial(report_progress, path))
 
 
-def _arrange(window: MainWindow, wait_for: WaitFor, panel: str, size: tuple[int, int] | None) -> str:
-    """Show the panel or the window at a size, and return the name by which `WidgetCapture` knows it."""
-    if panel == "window":
-        width, height = size or WINDOW_SIZE
-        window.resize(width, height + window.height() - WidgetCapture(window).size.height())
-        wait_for(lambda: window.settled)
-        return ""
-    bring_into_view(window, panel, large=True)
-    widget = window.panel(panel)
+def _awaits_pytorch(window: MainWindow) -> bool:
+    """Whether a check of a derivative has yet to come back. It is no job of the window's."""
+    return any(each.autograd.text().startswith("Asking") for each in window.findChildren(Witnesses))
+
+
+def _page(laid_out: QSize, style: FigureStyle) -> QSizeF:
+    """The figure's size in pixels: the one asked for, unless the widgets needed another."""
+    if style.pixels and laid_out.toTuple() == style.layout_size:
+        return QSizeF(*style.pixels)
+    zoomed = QSizeF(laid_out) * style.zoom
+    return zoomed * min(1.0, MOST_PIXELS / max(zoomed.width(), zoomed.height()))
+
+
+def _arrange_window(
+    window: MainWindow, settle: Callable[[], None], style: FigureStyle, view: WindowView | None
+) -> WidgetCapture:
+    """Give the whole window a figure's size."""
+    capture = WidgetCapture(window)
+    width, height = style.layout_size or WINDOW_SIZE
+    window.resize(width, height + window.height() - capture.size.height())
+    if view:
+        view.restore(window, settle)
+    settle()
+    return capture
+
+
+def _arrange_panel(
+    window: MainWindow, settle: Callable[[], None], name: str, style: FigureStyle, view: WindowView | None
+) -> WidgetCapture:
+    """Show one panel at a figure's size, with no room kept for its buttons."""
+    workspace = window.workspace
+    workspace.show_panel(name)
+    workspace.toggle_maximized(workspace.card_of(name))
+    panel = window.panel(name)
+    capture = WidgetCapture(window, name)
 
     def resize(width: int, height: int) -> None:
-        margins = WidgetCapture(window, panel).size - widget.size()
-        widget.setFixedSize(width - margins.width(), height - margins.height())
+        margins = capture.size - panel.size()
+        panel.setFixedSize(width - margins.width(), height - margins.height())
         window.resize(width + 400, height + 400)  # ample room for the bars and margins around it
-        widget.refresh()
-        wait_for(lambda: window.settled)
+        panel.refresh()
+        settle()
 
-    resize(*(size or PANEL_SIZE))
-    if _start_analysis(widget):
-        wait_for(lambda: window.settled)
-    overflow = _overflow(widget)
-    if size is None and overflow:
-        resize(PANEL_SIZE[0], min(PANEL_SIZE[1] + overflow + SPARE_PIXELS, MOST_PIXELS))
-    return panel
+    resize(*PANEL_SIZE)  # where it has all of its controls
+    if view:
+        view.restore(window, settle)
+    if _start_analysis(panel):
+        settle()
+    close_gaps(panel)
+    width, height = style.layout_size or PANEL_SIZE
+    resize(width, height)
+    while style.size is None and _overflow(panel) and max(width, height) < MOST_PIXELS:
+        missing = _overflow(panel)
+        width = min(width + missing.x(), MOST_PIXELS)
+        height = min(height + missing.y(), MOST_PIXELS)
+        resize(width, height)
+    return capture
 
 
 def _start_analysis(panel: Panel) -> bool:
     """Start what a panel offers first, if it is only a form until then. Returns whether it was one."""
-    if isinstance(panel, SearchPanel):
+    if isinstance(panel, SearchPanel) and panel.result is None:
         panel.start()
-    elif isinstance(panel, ComparePanel) and panel.session.view_state:
+    elif isinstance(panel, ComparePanel) and panel.session.view_state and not panel.race_controller.race:
         panel.set_variants(presets(panel.session.view_state.model)[0].variants)
     else:
         return False
     return True
 
 
-def _overflow(panel: Panel) -> int:
-    """How many pixels taller a panel must be to show all of itself, since nobody can scroll a figure."""
-    areas = [area for area in panel.findChildren(QScrollArea) if area.isVisible()]
-    return max((area.verticalScrollBar().maximum() for area in areas), default=0)
+def _overflow(panel: Panel) -> QPoint:
+    """About how much wider and taller a panel must be to show all of itself: nobody can scroll a figure."""
+    missing = QPoint()
+    for area in panel.findChildren(QAbstractScrollArea):
+        if area.isVisible() and not isinstance(area, QGraphicsView):
+            across = _hidden_pixels(area.horizontalScrollBar(), area.viewport().width())
+            down = _hidden_pixels(area.verticalScrollBar(), area.viewport().height())
+            missing = QPoint(max(missing.x(), across), max(missing.y(), down))
+    return missing
+
+
+def _hidden_pixels(bar: QScrollBar, shown: int) -> int:
+    """How far a bar scrolls, whether it counts in pixels or in a table's cells."""
+    hidden = bar.maximum() * shown // max(1, bar.pageStep())
+    return hidden and hidden + SPARE_PIXELS
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """Questions, file dialogs that start where the user last was, and the list of recent files."""
 
+import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
@@ -29,11 +30,17 @@ def file_to_open(parent: QWidget, title: str, kinds: Mapping[str, tuple[str, ...
 
 
 def file_to_write(
-    parent: QWidget, title: str, kind: str, name: str, inputs: Iterable[Path] = ()
+    parent: QWidget,
+    title: str,
+    kind: str,
+    name: str,
+    inputs: Iterable[Path] = (),
+    other_suffixes: Iterable[str] = (),
 ) -> Path | None:
-    """Ask where to write. The file has the suffix of `name`, which is the one suggested.
+    """Ask where to write. `name` is the one suggested, and a name typed with no suffix gets its suffix.
 
-    It is never the open run's table, nor one of `inputs`: the other files that the writer reads.
+    Another suffix is refused, unless it is one of `other_suffixes`, which the caller can also write.
+    The file is never the open run's table, nor one of `inputs`: the other files that the writer reads.
     """
     suffix = Path(name).suffix
     chosen = _chosen(
@@ -41,8 +48,15 @@ def file_to_write(
     )
     if chosen is None:
         return None
-    path = chosen if chosen.suffix.lower() == suffix else chosen.with_name(chosen.name + suffix)
     session = _main_window_of(parent).session
+    allowed = dict.fromkeys((suffix, *other_suffixes))
+    if chosen.suffix.lower() in allowed:
+        path = chosen
+    elif re.fullmatch(r"\.[a-zA-Z]+", chosen.suffix):  # the ".1" of "rate 0.1" is no suffix
+        session.show_error(f'Cannot save as "{chosen.name}". Its name must end in {" or ".join(allowed)}.')
+        return None
+    else:
+        path = chosen.with_name(chosen.name + suffix)
     tables = source_files(session.view_state.model.experiment) if session.view_state else ()
     try:
         check_destination(path, [*tables, *inputs])

@@ -3,7 +3,8 @@
 from functools import partial
 
 from widgets.controls.actions import Action
-from widgets.features.exporting.dialog import PictureDialog, copy, panel_pointed_at
+from widgets.features.exporting.copying import copy, panel_pointed_at, picture_on_screen
+from widgets.features.exporting.dialog import PictureDialog
 from widgets.features.exporting.loading_weights import choose_weights, open_weights
 from widgets.features.exporting.writing import (
     SHEET_TITLES,
@@ -13,18 +14,26 @@ from widgets.features.exporting.writing import (
     export_weights,
 )
 from widgets.features.files.document import Document
+from widgets.figure_style import FigureStyle
 from widgets.window.window import Opener, Window
 
 
 def install(window: Window, document: Document) -> Opener:
     """Add the entries, and return the opener of files of weights."""
+    style = FigureStyle()  # the last one chosen, since a paper's figures should match
 
     def picture(kind: str) -> None:
-        PictureDialog(window, document.stem, panel_pointed_at(window), kind).open()
+        dialog = PictureDialog(window, document.stem, panel_pointed_at(window), kind, style)
+        dialog.accepted.connect(lambda: remember(dialog.last_style))
+        dialog.open()
+
+    def remember(chosen: FigureStyle) -> None:
+        nonlocal style
+        style = chosen
 
     def copy_panel() -> None:
         if name := panel_pointed_at(window):
-            copy(window, name)
+            picture_on_screen(window, name, partial(copy, window))
 
     action = partial(Action, enabled=lambda: window.session.view_state is not None)
     menu = "File/Export"
@@ -44,10 +53,14 @@ def install(window: Window, document: Document) -> Opener:
             "Picture…",
             partial(picture, "png"),
             "Ctrl+E",
-            "A panel or the window, as PNG or SVG",
+            "A panel or the window, as PNG, SVG or PDF",
         ),
         action(
-            "export_animation", menu, "Animation…", partial(picture, "gif"), tip="The training run as a GIF"
+            "export_animation",
+            menu,
+            "Animation…",
+            partial(picture, "gif"),
+            tip="The training run, or one backprop pass, as a GIF",
         ),
     )
     window.action_table.add(

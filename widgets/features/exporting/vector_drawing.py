@@ -11,11 +11,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from PySide6.QtCore import QBuffer, QPoint, QPointF, QRect, QRectF, QSize
+from PySide6.QtCore import QBuffer, QMarginsF, QPointF, QRect, QRectF, QSize, QSizeF, Qt
 from PySide6.QtGui import (
     QBrush,
+    QFont,
     QFontMetricsF,
     QImage,
+    QPageSize,
     QPaintDevice,
     QPaintEngine,
     QPaintEngineState,
@@ -26,19 +28,23 @@ from PySide6.QtGui import (
     QTextItem,
     QTransform,
 )
-from PySide6.QtSvg import QSvgGenerator
+from PySide6.QtSvg import QSvgGenerator, QSvgRenderer
 
-SHARPNESS = 2  # pixels of a picture to one of the screen
+from widgets.controls.pdf import pdf_of
+from widgets.controls.typeset import shapes_of
+from widgets.figure_style import PIXELS_PER_UNIT
+
+SHARPNESS = 4  # pixels of an enlarged image to one of the screen
 MOST_IMAGE_PIXELS = 2_000  # on a side, to which an image in a drawing is enlarged
 Hint = QPainter.RenderHint
 Dirty = QPaintEngine.DirtyFlag
-Step = Callable[[QPainter], object]
+Step = Callable[[QPainter, QTransform], object]  # the transform stretches the drawing over its page
 _CLIPPING = Dirty.DirtyClipPath | Dirty.DirtyClipRegion | Dirty.DirtyClipEnabled
 
 
 @dataclass(frozen=True)
 class VectorDrawing:
-    """A recorded picture: painting steps that can be replayed into an image or an SVG."""
+    """A recorded picture: painting steps that can be replayed into an image, an SVG or a PDF."""
 
     title: str
     size: QSize
@@ -46,46 +52,53 @@ class VectorDrawing:
     steps: list[Step]
 
     @contextmanager
-    def painter(self) -> Iterator[QPainter]:
-        """A painter whose work is added to the drawing."""
-        device = _RecordingDevice(self)
+    def painter(self, reword: Callable[[str], str] = str) -> Iterator[QPainter]:
+        """A painter whose work is added to the drawing. `reword` may shorten each line of its text."""
+        device = _RecordingDevice(self, reword)
         with QPainter(device) as painter:
             yield painter
 
-    def image(self) -> QImage:
-        """The drawing in pixels, `SHARPNESS` times its size each way."""
-        image = QImage(self.size * SHARPNESS, QImage.Format.Format_RGB32)
-        image.setDevicePixelRatio(SHARPNESS)
-        self._draw(image)
-        image.setDevicePixelRatio(1)
+    def image(self, pixels: QSize) -> QImage:
+        """The drawing, stretched over so many pixels."""
+        image = QImage(pixels, QImage.Format.Format_RGB32)
+        self._draw(image, QSizeF(pixels))
         return image
 
-    def svg(self) -> bytes:
+    def svg(self, page: QSizeF, unit: str = "px") -> bytes:
+        """An SVG of a size in pixels, which it states in `unit`. Its letters are shapes, and need no font."""
         buffer = QBuffer()
         generator = QSvgGenerator(QSvgGenerator.SvgVersion.Svg11)  # the default, SVG Tiny, cannot clip
         generator.setOutputDevice(buffer)
         generator.setResolution(self.dots_per_inch)
-        generator.setSize(self.size)
-        generator.setViewBox(QRect(QPoint(), self.size))
+        generator.setViewBox(QRectF(QPointF(), page))
         generator.setTitle(self.title)
         generator.setDescription("Made with Backprop Studio")
-        self._draw(generator)
-        # A viewer without the font would fall back on a serif.
-        text = bytes(buffer.data().data())
-        return text.replace(b'font-family="Inter"', b'font-family="Inter, Arial, sans-serif"')
+        self._draw(generator, page)
+        width, height = (side / PIXELS_PER_UNIT[unit] for side in (page.width(), page.height()))
+        size = f'<svg width="{width:g}{unit}" height="{height:g}{unit}"'  # Qt takes only whole pixels
+        return bytes(buffer.data().data()).replace(b"<svg", size.encode(), 1)
 
-    def _draw(self, device: QPaintDevice) -> None:
+    def pdf(self, page: QSizeF) -> bytes:
+        """A PDF of one page, of a size in pixels, with its fonts inside."""
+        inches = page / PIXELS_PER_UNIT["in"]
+        paper = QPageSize(inches, QPageSize.Unit.Inch, "", QPageSize.SizeMatchPolicy.ExactMatch)
+        return pdf_of(
+            self.title, paper, QMarginsF(), lambda pdf: self._draw(pdf, QSizeF(pdf.width(), pdf.height()))
+        )
+
+    def _draw(self, device: QPaintDevice, size: QSizeF) -> None:
+        stretch = QTransform.fromScale(size.width() / self.size.width(), size.height() / self.size.height())
         with QPainter(device) as painter:
             for step in self.steps:
-                step(painter)
+                step(painter, stretch)
 
 
 class _RecordingDevice(QPaintDevice):
     """What a QPainter is opened on, to send its calls to a `_RecordingEngine`."""
 
-    def __init__(self, drawing: VectorDrawing) -> None:
+    def __init__(self, drawing: VectorDrawing, reword: Callable[[str], str]) -> None:
         super().__init__()
-        self._engine = _RecordingEngine(drawing.steps)
+        self._engine = _RecordingEngine(drawing.steps, reword)
         self._same_size_image = QImage(drawing.size, QImage.Format.Format_Mono)
 
     def paintEngine(self) -> QPaintEngine:
@@ -101,9 +114,10 @@ class _RecordingEngine(QPaintEngine):
     Qt turns rectangles, ellipses and lines into the paths and polygons that arrive here.
     """
 
-    def __init__(self, steps: list[Step]) -> None:
+    def __init__(self, steps: list[Step], reword: Callable[[str], str]) -> None:
         super().__init__(QPaintEngine.PaintEngineFeature.AllFeatures)
         self._steps = steps
+        self._reword = reword
         self._pen = QPen()
         self._brush = QBrush()
         self._transform = QTransform()
@@ -129,7 +143,7 @@ class _RecordingEngine(QPaintEngine):
         self._hints = state.renderHints()
         self._clip_is_stale |= bool(state.state().value & _CLIPPING.value)
 
-    def _add(self, transform: QTransform, draw: Step) -> None:
+    def _add(self, transform: QTransform, draw: Callable[[QPainter], object]) -> None:
         """Record a step that draws with the present clip, opacity and hints."""
         widget_clip = self.systemClip()
         if widget_clip != self._widget_clip or self._clip_is_stale:
@@ -138,8 +152,8 @@ class _RecordingEngine(QPaintEngine):
             self._add_clip()
         opacity, hints = self._opacity, self._hints
 
-        def step(painter: QPainter) -> None:
-            painter.setTransform(transform)
+        def step(painter: QPainter, stretch: QTransform) -> None:
+            painter.setTransform(transform * stretch)
             painter.setOpacity(opacity)
             painter.setRenderHints(painter.renderHints(), False)
             painter.setRenderHints(hints)
@@ -155,8 +169,8 @@ class _RecordingEngine(QPaintEngine):
         if source.hasClipping():
             clip = clip.intersected(self._transform.map(source.clipPath()))
 
-        def step(painter: QPainter) -> None:
-            painter.resetTransform()
+        def step(painter: QPainter, stretch: QTransform) -> None:
+            painter.setTransform(stretch)
             painter.setClipPath(clip)
 
         self._steps.append(step)
@@ -195,11 +209,24 @@ class _RecordingEngine(QPaintEngine):
         pen = self._pen
         # Rich text reports the application's font size in place of its document's. Its width tells the truth.
         width = QFontMetricsF(font).horizontalAdvance(text)
-        if font.pixelSize() > 0 and text.strip() and width:
+        if not (text.strip() and width):
+            return
+        if font.pixelSize() > 0:
             font.setPixelSize(max(1, round(font.pixelSize() * item.width() / width)))
+        # On screen, letters are a whole number of pixels wide. Keep the width that the layout gave them all.
+        font.setHintingPreference(QFont.HintingPreference.PreferNoHinting)
+        spare = item.width() - QFontMetricsF(font).horizontalAdvance(text)
+        font.setLetterSpacing(QFont.SpacingType.AbsoluteSpacing, spare / len(text))
+        text = self._reword(text)
 
         def draw(painter: QPainter) -> None:
             painter.setPen(pen)
+            if painter.paintEngine().type() == QPaintEngine.Type.SVG:
+                letters = QPainterPath()
+                letters.setFillRule(Qt.FillRule.WindingFill)
+                letters.addText(place, font, text)
+                painter.fillPath(letters, pen.brush())
+                painter.setPen(Qt.GlobalColor.transparent)  # unseen text, for searching and screen readers
             painter.setFont(font)
             painter.drawText(place, text)
 
@@ -210,6 +237,11 @@ class _RecordingEngine(QPaintEngine):
 
     def drawImage(self, target: Any, image: Any, source: Any, flags: Any = None) -> None:
         place = QRectF(target)
+        if formula := shapes_of(image):
+            svg, area = formula
+            area.translate(place.topLeft())
+            self._add(self._transform, lambda painter: QSvgRenderer(svg).render(painter, area))
+            return
         part = image.copy(source.toRect())
         if not self._hints & Hint.SmoothPixmapTransform and not part.isNull():
             # Viewers blur an image that they enlarge, so enlarge it here, by a whole factor.
@@ -219,4 +251,20 @@ class _RecordingEngine(QPaintEngine):
                 for wanted, pixels in ((shown.width(), part.width()), (shown.height(), part.height()))
             )
             part = part.scaled(across, down)
-        self._add(self._transform, lambda painter: painter.drawImage(place, part))
+        if self._opacity < 1:  # Qt's SVG generator ignores the painter's opacity for images
+            part = _faded(part, self._opacity)
+
+        def draw(painter: QPainter) -> None:
+            painter.setOpacity(1)
+            painter.drawImage(place, part)
+
+        self._add(self._transform, draw)
+
+
+def _faded(image: QImage, opacity: float) -> QImage:
+    faded = QImage(image.size(), QImage.Format.Format_ARGB32_Premultiplied)
+    faded.fill(Qt.GlobalColor.transparent)
+    with QPainter(faded) as painter:
+        painter.setOpacity(opacity)
+        painter.drawImage(faded.rect(), image)
+    return faded

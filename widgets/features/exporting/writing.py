@@ -10,7 +10,12 @@ from widgets.session.jobs import Job
 from widgets.window.file_dialogs import Answer, ask, file_to_write
 from widgets.window.window import Window
 
-SHEET_TITLES = {"history": "Loss history", "weights": "Weights", "predictions": "Predictions"}
+SHEET_TITLES = {
+    "history": "Loss history",
+    "weights": "Weights",
+    "predictions": "Predictions",
+    "activities": "Activities",
+}
 
 
 def export_sheet(window: Window, document: Document, name: str) -> None:

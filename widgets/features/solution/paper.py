@@ -1,13 +1,15 @@
 """A solution on pages, for a PDF or a printer."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
-from PySide6.QtCore import QBuffer, QIODevice, QMarginsF
-from PySide6.QtGui import QPagedPaintDevice, QPageLayout, QPageSize, QPainter, QPdfWriter
+from PySide6.QtCore import QMarginsF
+from PySide6.QtGui import QPagedPaintDevice, QPageSize, QPainter
 
 from simulator.base.errors import Progress, StudioError, ignore_progress
 from simulator.export.solution.document import Solution
 from widgets.controls.offscreen import start_application
+from widgets.controls.pdf import pdf_of
 from widgets.controls.theme import LIGHT, theme
 from widgets.features.solution.layout import LEADING, WrappedLine, lay_out
 from widgets.features.solution.type_boxes import TypeBox, Typesetter, load_math_font
@@ -82,12 +84,4 @@ def pdf_without_window(solution: Solution) -> bytes:
     start_application()
     theme.choose("light")  # which loads the fonts
     load_math_font()
-    buffer = QBuffer()
-    buffer.open(QIODevice.OpenModeFlag.WriteOnly)
-    writer = QPdfWriter(buffer)
-    writer.setTitle(solution.title)
-    writer.setCreator("Backprop Studio")
-    writer.setPageSize(QPageSize(QPageSize.PageSizeId.A4))
-    writer.setPageMargins(MARGINS, QPageLayout.Unit.Millimeter)
-    paint_pages(solution, writer)
-    return bytes(buffer.data().data())
+    return pdf_of(solution.title, QPageSize(QPageSize.PageSizeId.A4), MARGINS, partial(paint_pages, solution))

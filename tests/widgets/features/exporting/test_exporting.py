@@ -9,16 +9,18 @@ import numpy as np
 import pytest
 from PIL import Image
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtGui import QGuiApplication, QImage, QPainter
-from PySide6.QtSvg import QSvgRenderer
+from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QFileDialog, QMessageBox
 from safetensors.numpy import save_file
 
+import widgets
 from simulator import Run, StudioError
+from simulator.training.cursor import Places
 from widgets.commands import export
+from widgets.controls.theme import LIGHT, theme
 from widgets.features.exporting.activation_dialog import ActivationDialog
-from widgets.features.exporting.animation import frame_updates
-from widgets.features.exporting.capture import WidgetCapture, to_pillow
+from widgets.features.exporting.animation import frame_cursors, frame_updates
+from widgets.features.exporting.capture import to_pillow
 from widgets.features.exporting.dialog import PictureDialog
 
 
@@ -52,8 +54,12 @@ def unlikeness(one, other):
     return (np.abs(first - second).max(axis=2) > 45).mean()
 
 
-def test_a_png_is_the_window_twice_as_sharp(trained, tmp_path):
-    dialog = open_dialog(trained, "The whole window", "PNG picture")
+def texts(svg):
+    return {each.text for each in ElementTree.fromstring(svg).findall(".//{*}text")}
+
+
+def test_a_png_of_the_screen_is_the_window_twice_as_sharp(trained, tmp_path):
+    dialog = open_dialog(trained, "The window, as on screen", "PNG picture")
     screen = to_pillow(trained.window.centralWidget().grab().toImage())
     trained.click(dialog.save)
     with Image.open(tmp_path / "moons-window.png") as picture:
@@ -61,31 +67,70 @@ def test_a_png_is_the_window_twice_as_sharp(trained, tmp_path):
         assert unlikeness(picture, screen) < 0.004
 
 
-@pytest.mark.parametrize(("subject", "name"), [("Decision boundary", "boundary"), ("Network", "network")])
-def test_an_svg_looks_like_the_panel_and_is_made_of_shapes(trained, tmp_path, subject, name):
-    dialog = open_dialog(trained, subject, "SVG drawing")
-    screen = WidgetCapture(trained.window, name).as_shown()
+def test_the_dialog_draws_what_python_draws_and_leaves_the_window_alone(trained, tmp_path):
+    run = trained.session.send(lambda run: run.save(tmp_path / "r.bprun"))
+    trained.until(lambda: run.finished)
+    shown = trained.window.workspace.visible_panels()
+    dialog = open_dialog(trained, "Accuracy", "PNG picture")
+    trained.choose(dialog.style_form.preset, "One column of a paper")
+    trained.choose(dialog.style_form.theme, "Dark")
+    trained.until(dialog.save.isEnabled)
+    assert dialog.width() <= 960 - 30 and dialog.height() <= 540 - 50
     trained.click(dialog.save)
-    path, drawn = tmp_path / f"moons-{name}.svg", QImage(screen.size(), QImage.Format_RGB32)
-    with QPainter(drawn) as painter:
-        QSvgRenderer(str(path)).render(painter)
-    assert unlikeness(to_pillow(drawn), to_pillow(screen)) < 0.01
-    root = ElementTree.parse(path)
-    assert len(root.findall(".//{*}g/{*}path")) > (80 if name == "boundary" else 28)
-    assert {subject, "epoch 6"} <= {each.text for each in root.findall(".//{*}text")}
-    assert all(each.get("vector-effect") != "non-scaling-stroke" for each in root.findall(".//{*}g/{*}path"))
+    expected = widgets.figure(
+        Run.open(tmp_path / "r.bprun"), "score", size="8.5x6.5cm", type_size=8, dark=True
+    )
+    assert (tmp_path / "moons-score.png").read_bytes() == expected.png
+    assert (trained.window.workspace.visible_panels(), theme.colours) == (shown, LIGHT)
 
 
-def test_a_panel_is_copied_as_large_as_the_window_and_the_layout_comes_back(trained):
-    trained.panel("surface")
-    dialog = open_dialog(trained, "Weight table", "SVG drawing")
-    dialog.large.click()
-    trained.until(dialog.copy.isEnabled)
-    trained.click(dialog.copy)
+def test_a_figure_has_the_choices_made_in_the_panel_as_text(trained):
+    trained.choose(trained.panel("weights").layer, "Hidden 2")
+    trained.click(open_dialog(trained, "Weight table", "SVG drawing").copy)
     clipboard = QGuiApplication.clipboard()
-    assert b"hidden 1" in bytes(clipboard.mimeData().data("image/svg+xml").data()).lower()
-    assert clipboard.image().width() > 2000 and trained.window.workspace.maximized is None
+    shown = texts(bytes(clipboard.mimeData().data("image/svg+xml").data()))
+    assert {"Hidden 2", "unit 3"} <= shown and "unit 5" not in shown
+    assert clipboard.image().width() == 1600
     clipboard.clear()
+
+
+def test_a_figure_shows_the_users_own_search_and_rivals(trained):
+    def copied(subject):
+        trained.click(open_dialog(trained, subject, "SVG drawing").copy)
+        svg = bytes(QGuiApplication.clipboard().mimeData().data("image/svg+xml").data())
+        QGuiApplication.clipboard().clear()
+        return " ".join(texts(svg))
+
+    trained.panel("compare").set_variants([{"training.learning_rate": 0.123}])
+    trained.settle()
+    assert "0.123" in copied("Compare")
+    search = trained.panel("cross_validation")
+    search.start()
+    trained.until(lambda: search.result and search.result.finished)
+    shown = copied("Cross-validation")
+    assert f"★ {search.result.typical(search.result.winner):.3f}" in shown and "out of date" not in shown
+
+
+def test_a_size_that_cannot_be_drawn_is_explained_and_cannot_be_saved(trained):
+    dialog = open_dialog(trained, "Loss", "PNG picture")
+    dialog.style_form.width.setValue(50)
+    assert "from 200 to 4000 px" in dialog.note.text() and not dialog.save.isEnabled()
+    dialog.reject()
+
+
+@pytest.mark.parametrize(
+    ("typed", "written"),
+    [("x.pdf", ["x.pdf"]), ("x", ["x.png"]), ("rate 0.1", ["rate 0.1.png"]), ("x.jpg", [])],
+)
+def test_a_typed_suffix_is_obeyed_or_refused(trained, tmp_path, monkeypatch, typed, written):
+    monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(tmp_path / typed), ""))
+    dialog = open_dialog(trained, "The window, as on screen", "PNG picture")
+    trained.click(dialog.save)
+    assert [each.name for each in tmp_path.iterdir()] == written
+    if written:
+        assert (tmp_path / written[0]).read_bytes()[1:4].decode().lower() == written[0][-3:]
+    else:
+        assert "must end in .png or .svg or .pdf" in dialog.note.text()
 
 
 def test_a_key_copies_a_panel(trained):
@@ -94,17 +139,17 @@ def test_a_key_copies_a_panel(trained):
     QGuiApplication.clipboard().clear()
 
 
-def test_a_gif_covers_the_timeline_and_leaves_the_run_where_it_was(trained, tmp_path):
-    before, path = trained.snapshot, tmp_path / "moons-boundary.gif"
-    dialog = open_dialog(trained, "Decision boundary", "GIF animation")
-    screen = to_pillow(WidgetCapture(trained.window, "boundary").as_shown())
+# By layer: the start, three layers forward, the loss, three backward and three updated.
+@pytest.mark.parametrize(("shows", "frames"), [("The whole timeline", 7), ("One pass, by layer", 11)])
+def test_a_gif_has_every_step_and_leaves_the_run_where_it_was(trained, tmp_path, shows, frames):
+    before, path = trained.snapshot, tmp_path / "moons-network.gif"
+    dialog = open_dialog(trained, "Network", "GIF animation")
+    trained.choose(dialog.animate, shows)
     trained.click(dialog.save)
     trained.until(path.exists)
     trained.settle()
     with Image.open(path) as film:
-        assert film.n_frames == 7 and unlikeness(film, screen) > 0.002
-        film.seek(6)
-        assert unlikeness(film, screen) == 0
+        assert (film.n_frames, film.size) == (frames, (800, 560))
     after = trained.snapshot
     assert (after.update, after.cursor, after.values.tobytes()) == (6, before.cursor, before.values.tobytes())
 
@@ -112,9 +157,18 @@ def test_a_gif_covers_the_timeline_and_leaves_the_run_where_it_was(trained, tmp_
 def test_a_cancelled_gif_writes_nothing(trained, tmp_path):
     dialog = open_dialog(trained, "Loss", "GIF animation")
     dialog.save.click()
+    trained.until(lambda: dialog.progress.value() > 0)
     dialog.reject()
     trained.settle()
     assert (trained.snapshot.update, list(tmp_path.iterdir())) == (6, [])
+
+
+def test_a_pass_stops_before_the_competitive_layer_and_refuses_too_many_frames(start):
+    model = start(network={}, competitive={"units": 3}).model
+    phases = [Places(model)[cursor].phase for cursor in frame_cursors(model, "phase")]
+    assert phases == ["ready", "forward", "loss", "backward", "update"]
+    with pytest.raises(StudioError, match="605 frames"):
+        frame_cursors(start(network={"hidden": [200]}).model, "neuron")
 
 
 @pytest.mark.parametrize("end", [1, 59, 60, 61, 10**7])
@@ -124,7 +178,7 @@ def test_frames_run_from_start_to_end_without_repeating(end):
 
 
 def test_every_export_of_numbers_is_in_the_menu(trained, tmp_path, monkeypatch):
-    for name in ("history", "weights", "predictions", "tensors", "script"):
+    for name in ("history", "weights", "predictions", "activities", "tensors", "script"):
         trained.trigger(f"export_{name}")
         assert trained.window.banner.message.text().startswith("Wrote")
     assert len((tmp_path / "moons-predictions.csv").read_text(encoding="utf-8").splitlines()) == 81
@@ -282,6 +336,11 @@ def test_the_command_films_a_panel_and_leaves_the_users_folder_alone(command, qt
         ("e.toml out.png --panel los", 'Did you mean "loss"'),
         ("e.toml out.csv --activation relu", "needs that option"),
         ("e.toml out.png --size big", "800x600"),
+        ("e.toml out.pdf --size 3x3cm", "from 5.292 to 105.8 cm"),
+        ("e.toml out.pdf --type-size 0", "from 4 to 72 points"),
+        ("e.toml out.csv --type-size 9", "--type-size is for"),
+        ("e.toml out.png --animate layer", "--animate is for"),
+        ("e.toml out.gif --animate layer --frames 5", "a frame for each step"),
         ("e.toml out.gif --epochs 0", "nothing to animate"),
         ("e.toml missing/out.csv", "no folder"),
         ("e.toml e.toml", "would be overwritten"),

@@ -1,0 +1,62 @@
+import re
+from xml.etree import ElementTree
+
+import pytest
+from PySide6.QtCore import QSizeF
+from PySide6.QtWidgets import QAbstractSlider, QAbstractSpinBox, QComboBox, QLineEdit, QPushButton
+
+from simulator import Run
+from simulator.analysis.exercise import blank_exercise
+from widgets.features.exporting.capture import WidgetCapture
+from widgets.features.exporting.figure_alone import without_prompts
+from widgets.shell.main_window import PANELS
+
+CONTROLS = (QPushButton, QComboBox, QAbstractSpinBox, QLineEdit, QAbstractSlider)
+ALARM = "#ff00fe"  # no figure has this colour
+
+
+@pytest.fixture(scope="module")
+def runs(start):
+    return [
+        start(data={"rows": 40}, network={}, competitive={"units": 3}),
+        start(data={"source": "encoder"}),
+        start(data={"source": "conditioning"}),
+        start(data={"source": "digits"}),
+        start(data={"source": "curve"}),
+        Run(blank_exercise()),
+    ]
+
+
+@pytest.mark.parametrize("kind", PANELS, ids=lambda kind: kind.name)
+def test_no_figure_has_a_control_or_asks_for_a_click(studio, runs, kind):
+    student = studio(next(run for run in runs if kind.applies(run.model)))
+    panel = student.panel(kind.name)
+    student.window.workspace.toggle_maximized(student.window.workspace.card_of(kind.name))
+    student.settle()
+    controls = [
+        each for root in (panel, panel.corner_widget) for c in CONTROLS for each in root.findChildren(c)
+    ]
+    for control in controls:
+        control.setStyleSheet(f"background: {ALARM}; border: 1px solid {ALARM}")
+    drawing = WidgetCapture(student.window, kind.name).drawing()
+    svg = drawing.svg(QSizeF(drawing.size))
+    words = [each.text or "" for each in ElementTree.fromstring(svg).findall(".//{*}text")]
+    assert ALARM.encode() not in svg
+    assert not [each for each in words if re.search(r"\b(Click|Drag|Press|Pause|Select|Scroll|Type)\b", each)]
+    omitted = panel.left_out_of_pictures()
+    for chooser in controls:
+        if isinstance(chooser, QComboBox) and chooser.isVisible():
+            left_out = any(part.isAncestorOf(chooser) for part in omitted)
+            assert left_out or chooser.currentText() in " ".join(words)
+
+
+@pytest.mark.parametrize(
+    ("text", "kept"),
+    [
+        ("A slice. Drag the dot or the start.", "A slice. "),
+        ("Click any weight or unit.", ""),
+        ("Click rate is 0.3. Type A has 4 rows.", "Click rate is 0.3. Type A has 4 rows."),
+    ],
+)
+def test_only_prompts_are_left_out(text, kept):
+    assert without_prompts(text) == kept
