@@ -66,12 +66,13 @@ def with_schedule_epochs(section: Scheduled, epochs: int) -> Scheduled:
 def for_training(training: TrainingSettings, data: DataSettings, rows: int) -> TrainingSettings:
     """Settle every "auto" of training but the rate and the loss, for this many training rows."""
     ordered = data.source == "conditioning"
+    most_epochs = 5000 if data.source == "encoder" else 1000  # its code takes long to settle
     usual_batch = "full" if rows <= FULL_BATCH_ROWS else MINI_BATCH
     has_velocity = training.optimizer == "momentum" or (training.optimizer == "sgd" and training.nesterov)
     training = with_automatic(
         training,
         batch_size=1 if ordered else usual_batch,
-        epochs=1 if ordered else max(1, min(1000, ROWS_TO_TRAIN // rows)),
+        epochs=1 if ordered else max(1, min(most_epochs, ROWS_TO_TRAIN // rows)),
         momentum=0.9 if has_velocity else 0.0,
         beta2=0.99 if training.optimizer == "rmsprop" else 0.999,
         shuffle=not ordered,

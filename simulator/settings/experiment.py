@@ -187,7 +187,8 @@ class TrainingSettings(Section):
     epochs: Auto | Index = setting(
         "auto",
         "Epochs",
-        "Training pauses after this many passes over the rows. Auto: 1,000, or fewer for large data.",
+        "Training pauses after this many passes over the rows. Auto: 1,000; fewer for large data, and "
+        "5,000 for the encoder.",
         live=True,
     )
     loss: Auto | Loss = setting(
