@@ -16,8 +16,9 @@ from simulator.base.libraries import scikit_learn
 from simulator.layers.activation import Activation
 from simulator.model.model import Model
 from simulator.run import Run
-from simulator.settings.experiment import Experiment, Optimizer
+from simulator.settings.experiment import Experiment
 from simulator.settings.sources import BUILT_IN
+from simulator.settings.training_section import Optimizer
 
 # Skill is 0 for always guessing the commonest class or the mean, and 1 for no error on the training rows.
 AT_CHANCE = 0.1

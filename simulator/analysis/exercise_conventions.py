@@ -12,7 +12,7 @@ from simulator.layers.activation import NAMED_ACTIVATIONS
 from simulator.model.changing import Conflict
 from simulator.run import Run
 from simulator.settings.display_names import name_of
-from simulator.settings.experiment import OUTPUTS_OF_LOSS
+from simulator.settings.training_section import OUTPUTS_OF_LOSS
 from simulator.settings.typed import as_text
 from simulator.training.snapshot import Snapshot
 

@@ -10,7 +10,8 @@ import numpy as np
 from simulator.base.arrays import Floats
 from simulator.model.model import Model
 from simulator.model.scheduled_rates import schedule_of, scheduled_share
-from simulator.settings.experiment import CompetitiveSettings, TrainingSettings
+from simulator.settings.competitive_section import CompetitiveSettings
+from simulator.settings.training_section import TrainingSettings
 from simulator.training.snapshot import Snapshot
 
 Learner = Literal["training", "competitive"]  # the section that has the rate

@@ -7,7 +7,8 @@ from itertools import chain, count
 from pathlib import Path
 
 from simulator.model.model import Model
-from simulator.settings.experiment import CompetitiveSettings, TrainingSettings
+from simulator.settings.competitive_section import CompetitiveSettings
+from simulator.settings.training_section import TrainingSettings
 from simulator.training.history import History
 from simulator.training.snapshot import Snapshot
 from simulator.training.state import State

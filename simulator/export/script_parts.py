@@ -6,7 +6,8 @@ from simulator.export.repeating import has_batch_of_one, schedule_formula
 from simulator.layers.loss_spec import LossSpec
 from simulator.model.defaults import map_columns
 from simulator.model.model import Model
-from simulator.settings.experiment import CompetitiveSettings, TrainingSettings
+from simulator.settings.competitive_section import CompetitiveSettings
+from simulator.settings.training_section import TrainingSettings
 from simulator.training.state import State
 
 

@@ -100,10 +100,6 @@ class Tape:
     x: Tensor
     y: Tensor  # the targets as the data has them: numbers, or classes
 
-    def source_of(self, tensor: Tensor) -> Operation | None:
-        """The operation whose result a tensor is. An input or a constant has none."""
-        return next((each for each in self.operations if each.out is tensor), None)
-
     def uses_of(self, operand: Tensor | Block) -> list[tuple[Operation, str]]:
         """Each operation that takes a tensor or a block, with the role that it has there, in order."""
         return [

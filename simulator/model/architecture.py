@@ -18,8 +18,8 @@ from simulator.layers.recorder import Recorder
 from simulator.layers.tape import INPUTS, Block, Operation, Tape, Tensor
 from simulator.layers.twin import ModuleSpec, sequential_source
 from simulator.layers.wiring import UnitGroup, Wiring
-from simulator.settings.experiment import NetworkSettings
 from simulator.settings.hidden_layers import in_full
+from simulator.settings.network_section import NetworkSettings
 
 MOST_PARAMETERS = 5_000_000
 PARAMETER_WORDS = {"weights": "weight", "biases": "bias", "scale": "scale γ", "shift": "shift β"}

@@ -23,7 +23,8 @@ from simulator.layers.formula import evaluate, parse_formula
 from simulator.layers.layer import Layer
 from simulator.layers.loss_spec import LossSpec
 from simulator.model.architecture import Architecture
-from simulator.settings.experiment import NetworkSettings, TrainingSettings
+from simulator.settings.network_section import NetworkSettings
+from simulator.settings.training_section import TrainingSettings
 
 SAMPLE_ROWS = 48
 SAMPLE_UNITS = 64  # drawn at random for each layer; their mean stands for its typical unit

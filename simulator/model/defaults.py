@@ -7,13 +7,11 @@ from simulator.base.errors import StudioError
 from simulator.base.round_numbers import rounded
 from simulator.base.schema import with_automatic
 from simulator.data.dataset import Dataset
+from simulator.settings.competitive_section import CompetitiveSettings
 from simulator.settings.data_section import DataSettings
-from simulator.settings.experiment import (
-    CompetitiveSettings,
-    Experiment,
-    NetworkSettings,
-    TrainingSettings,
-)
+from simulator.settings.experiment import Experiment
+from simulator.settings.network_section import NetworkSettings
+from simulator.settings.training_section import TrainingSettings
 
 FULL_BATCH_ROWS = 2_000
 MINI_BATCH = 128

@@ -8,7 +8,8 @@ from simulator.base.errors import StudioError
 from simulator.engine.randomness import Purpose, generator
 from simulator.layers.tape import Block
 from simulator.model.architecture import Architecture, WeightMatrix
-from simulator.settings.experiment import CompetitiveSettings, LayerWeights, NetworkSettings
+from simulator.settings.competitive_section import CompetitiveSettings
+from simulator.settings.network_section import LayerWeights, NetworkSettings
 
 
 def starting_network(architecture: Architecture, network: NetworkSettings, seed: int) -> Floats:

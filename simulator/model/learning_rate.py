@@ -10,7 +10,8 @@ from simulator.data.split import Part
 from simulator.engine.functions import FUNCTIONS
 from simulator.model.architecture import Architecture
 from simulator.model.curvature import estimate_curvature
-from simulator.settings.experiment import NetworkSettings, TrainingSettings
+from simulator.settings.network_section import NetworkSettings
+from simulator.settings.training_section import TrainingSettings
 
 NOISE_MARGIN = 6  # batches disagree, so a step should go only part of the way to the bottom of its own loss
 ADAPTIVE_RATE = 0.01  # the most that Adam moves one parameter in an update

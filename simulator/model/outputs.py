@@ -9,7 +9,8 @@ from simulator.base.wording import short_number
 from simulator.data.dataset import Dataset
 from simulator.engine.functions import FUNCTIONS
 from simulator.layers.loss_spec import LossSpec
-from simulator.settings.experiment import OUTPUTS_OF_LOSS, NetworkSettings, TrainingSettings
+from simulator.settings.network_section import NetworkSettings
+from simulator.settings.training_section import OUTPUTS_OF_LOSS, TrainingSettings
 
 _WHAT_A_LOSS_NEEDS = {
     "cross_entropy": "this loss compares probabilities",

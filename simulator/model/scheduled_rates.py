@@ -5,7 +5,8 @@ from numpy.typing import ArrayLike
 
 from simulator.base.arrays import Floats
 from simulator.engine import schedules
-from simulator.settings.experiment import CompetitiveSettings, TrainingSettings
+from simulator.settings.competitive_section import CompetitiveSettings
+from simulator.settings.training_section import TrainingSettings
 
 
 def schedule_of(section: TrainingSettings | CompetitiveSettings) -> tuple[int, float, float]:

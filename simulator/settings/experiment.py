@@ -1,6 +1,7 @@
 """The validated, frozen description of an experiment.
 
-The TOML file, the settings form, the error messages and the reference page all derive from these classes.
+The TOML file, the settings form, the error messages and the reference page all derive from it and its
+sections.
 """
 
 import os
@@ -13,285 +14,22 @@ from pydantic import Field, StrictBool, field_validator, model_validator
 
 from simulator.base.errors import StudioError
 from simulator.base.schema import (
-    Auto,
     Count,
     Index,
-    Matrix,
-    Number,
     Section,
     Seed,
-    Share,
-    Size,
     dotted,
     plain,
     setting,
     validated,
 )
-from simulator.layers.activation import ActivationSetting
-from simulator.layers.layer import Initialisation
+from simulator.settings.competitive_section import CompetitiveSettings
 from simulator.settings.data_section import DataSettings, DrawnPoint
 from simulator.settings.frame import with_frames
-from simulator.settings.hidden_layers import HiddenLayers, with_layers_read
+from simulator.settings.network_section import NetworkSettings
 from simulator.settings.notation import Notation
 from simulator.settings.sources import BUILT_IN, TABLE_KEYS
-
-Output = Literal["sigmoid", "softmax", "linear", "tanh", "step", "sign"]
-Loss = Literal["cross_entropy", "squared_error", "half_squared_error", "perceptron", "hinge"]
-Optimizer = Literal["sgd", "momentum", "rmsprop", "adam", "adamw"]
-Schedule = Literal["constant", "step", "exponential", "inverse", "linear", "cosine"]
-Rule = Literal["winner", "hebb", "oja"]
-
-OUTPUTS_OF_LOSS = {  # the first is the usual one
-    "cross_entropy": ("sigmoid", "softmax"),
-    "squared_error": ("linear", "sigmoid", "tanh"),
-    "half_squared_error": ("linear", "sigmoid", "tanh"),
-    "perceptron": ("step", "sign"),
-    "hinge": ("linear", "sign"),
-}
-
-
-class LayerWeights(Section):
-    """The given starting weights of one layer."""
-
-    weights: Matrix  # (inputs, units)
-    biases: tuple[Number, ...] = ()
-
-
-class NetworkSettings(Section):
-    """The `[network]` section: the layers, and how their weights start."""
-
-    hidden: Auto | HiddenLayers = setting(
-        "auto",
-        "Hidden units",
-        "The width of each hidden layer. A layer with settings of its own is a table, such as "
-        '{ units = 8, activation = "relu", dropout = 0.2 }, which may also set init, bias, batch_norm and '
-        "residual. Auto: 5, 3, or 32, 16 for more than 8 inputs or 4 outputs; "
-        "a bottleneck for an autoencoder.",
-    )
-    activation: ActivationSetting | tuple[ActivationSetting, ...] = setting(
-        "tanh",
-        "Activation",
-        "The function of the hidden units, by name or as a formula such as x * sigmoid(x): one for all "
-        "layers, or one for each.",
-    )
-    output: Auto | Output = setting(
-        "auto",
-        "Output",
-        "The function of the output units. Auto: sigmoid for two classes, softmax for more, tanh for "
-        "targets of ±1, linear for numbers or the hinge loss, and step or sign with the perceptron loss.",
-    )
-    one_per_class: StrictBool = setting(
-        False,
-        "Output per class",
-        "Give each of two classes an output of its own, as more classes always have.",
-    )
-    step_at_zero: Auto | Annotated[Number, Field(ge=-1, le=1)] = setting(
-        "auto",
-        "Step at 0",
-        "What a step or a sign output gives at exactly 0. Auto: its no, which is 0 or −1.",
-    )
-    init: Initialisation = setting(
-        "xavier",
-        "Initialisation",
-        "How starting weights are drawn: normal with variance 2 / (inputs + units) for Xavier, "
-        "2 / inputs for He, all zero, or uniform within 1 / √inputs as PyTorch does.",
-    )
-    init_deviation: Annotated[Size, Field(le=1000)] = setting(
-        1.0, "Deviation", "The standard deviation of normal starting weights."
-    )
-    bias: StrictBool = setting(True, "Biases", "Whether units have a bias.")
-    dropout: Share = setting(
-        0.0, "Dropout", "The chance that a hidden unit is silenced for one row of one update.", live=True
-    )
-    batch_norm: StrictBool = setting(
-        False,
-        "Batch norm",
-        "Normalize each hidden unit's weighted sum over the batch, before its activation.",
-    )
-    residual: StrictBool = setting(
-        False, "Residual", "Add a hidden layer's input to its output, where it follows a layer of its width."
-    )
-    start: tuple[LayerWeights, ...] = setting(
-        (), "Starting weights", "Given weights (inputs × units) and biases for each layer, in place of init."
-    )
-    frozen: tuple[Index, ...] = setting(
-        (), "Frozen", "Parameters that training leaves alone, by place in the flat vector.", live=True
-    )
-    silenced: tuple[tuple[Index, Index], ...] = setting(
-        (), "Silenced", "Hidden units whose activation is 0, each as [layer, unit] from 0.", live=True
-    )
-
-    @field_validator("hidden", mode="before")
-    @classmethod
-    def _tables_are_layers(cls, hidden: Any) -> Any:
-        return with_layers_read(hidden)
-
-
-def _schedule() -> Any:
-    return setting(
-        "constant",
-        "Schedule",
-        "How the learning rate falls, after each whole epoch. Step, exponential and inverse reach the "
-        "schedule's factor after its epochs, and go on falling. Linear and cosine reach 0.",
-        live=True,
-    )
-
-
-def _schedule_epochs() -> Any:
-    return setting(
-        "auto",
-        "Over epochs",
-        "The schedule's length. Auto: all the epochs for linear and cosine, and otherwise a fifth of them.",
-        live=True,
-    )
-
-
-def _schedule_factor() -> Any:
-    return setting(
-        0.5, "Rate factor", "What the rate is multiplied by, over the schedule's epochs.", live=True
-    )
-
-
-class TrainingSettings(Section):
-    """The `[training]` section: the loss, the optimizer and when to stop."""
-
-    optimizer: Optimizer = setting("sgd", "Optimizer", "How a gradient becomes a change.", live=True)
-    learning_rate: Auto | Size = setting(
-        "auto",
-        "Learning rate",
-        "η, the size of a step. Auto: for SGD, one over the curvature of a batch's loss, estimated from the "
-        "training rows and the network's shape; for Adam 0.01, or less for a large network or a small batch.",
-        live=True,
-    )
-    schedule: Schedule = _schedule()
-    schedule_epochs: Auto | Annotated[Count, Field(le=10**12)] = _schedule_epochs()
-    schedule_factor: Annotated[Number, Field(gt=0, le=1)] = _schedule_factor()
-    batch_size: Literal["auto", "full"] | Count = setting(
-        "auto",
-        "Batch size",
-        "The rows taken in one update. Auto: full up to 2,000 training rows, and 128 above.",
-        live=True,
-    )
-    weight_decay: Size = setting(
-        0.0, "Weight decay", "λ: adds λ·p to each parameter's gradient. AdamW shrinks p directly.", live=True
-    )
-    decay_biases: StrictBool = setting(
-        True,
-        "Decay biases",
-        "Whether weight decay shrinks the biases too, and batch norm's γ and β.",
-        live=True,
-    )
-    learn_biases: StrictBool = setting(
-        True, "Biases learn", "When this is off, the biases keep the values that they have.", live=True
-    )
-    epochs: Auto | Index = setting(
-        "auto",
-        "Epochs",
-        "Training pauses after this many passes over the rows. Auto: 1,000; fewer for large data, and "
-        "5,000 for the encoder.",
-        live=True,
-    )
-    loss: Auto | Loss = setting(
-        "auto",
-        "Loss",
-        "What training minimizes. Auto: cross-entropy for classes, the perceptron loss with a step or a sign "
-        "output, and squared error for numbers, a linear or a tanh output, or more than two sigmoid classes.",
-    )
-    reduction: Literal["mean", "row_mean", "sum"] = setting(
-        "mean",
-        "Mean or sum",
-        "How the losses of a batch's rows and outputs are joined: the mean over both, the mean over the rows "
-        "of each row's sum, or the sum over both. Softmax and the perceptron loss always sum the outputs.",
-    )
-    momentum: Auto | Share = setting(
-        "auto",
-        "Momentum",
-        "μ, the share of its velocity that a step keeps. Auto: 0.9 for momentum and Nesterov, else 0.",
-        live=True,
-    )
-    nesterov: StrictBool = setting(
-        False, "Nesterov", "With SGD or momentum, look ahead: step along g + μ·v, in place of v.", live=True
-    )
-    clip: Literal["none"] | Annotated[Number, Field(gt=0)] = setting(
-        "none", "Clip gradient", "Shorten the whole gradient to this norm whenever it is longer.", live=True
-    )
-    beta1: Share = setting(0.9, "β₁", "How slowly Adam's mean of the gradient forgets.", live=True)
-    beta2: Auto | Share = setting(
-        "auto",
-        "β₂",
-        "How slowly the mean of the squared gradient forgets. Auto: 0.999, or 0.99 for RMSprop.",
-        live=True,
-    )
-    epsilon: Annotated[Number, Field(gt=0)] = setting(
-        1e-8, "ε", "Keeps Adam and RMSprop from dividing by zero.", live=True
-    )
-    l1: Size = setting(
-        0.0, "L1", "Pulls every weight towards zero by a constant amount, and stops it there.", live=True
-    )
-    input_noise: Annotated[Size, Field(le=100)] = setting(
-        0.0,
-        "Input noise",
-        "Augmentation: the deviation of fresh noise added to each batch's inputs.",
-        live=True,
-    )
-    shuffle: Auto | StrictBool = setting(
-        "auto", "Shuffle", "Take the rows in a new order each epoch. Auto: on, except for trials.", live=True
-    )
-    early_stopping: StrictBool = setting(
-        False,
-        "Early stopping",
-        "Stop when the validation loss no longer falls, and restore the best weights.",
-    )
-    patience: Count = setting(50, "Patience", "The epochs to wait for a new best validation loss.", live=True)
-    min_gain: Size = setting(0.0, "Minimum gain", "The least fall that counts as a new best.", live=True)
-
-
-class CompetitiveSettings(Section):
-    """The `[competitive]` section: a layer that learns without targets."""
-
-    rule: Rule = setting(
-        "winner",
-        "Rule",
-        "Winner: the nearest unit moves by η(x − w). Hebb: Δw = η·y·x with y = w·x. Oja: Δw = η·y·(x − y·w).",
-    )
-    units: Auto | Annotated[Count, Field(le=1024)] = setting(
-        "auto", "Units", "How many units compete. Auto: 4, or 16 on a map, or 1 for Hebb and Oja."
-    )
-    learning_rate: Auto | Size = setting(
-        "auto",
-        "Learning rate",
-        "η for each row. Auto: 0.05 for winner and 0.01 for Hebb and Oja; beside a network, slow enough to "
-        "watch.",
-        live=True,
-    )
-    schedule: Schedule = _schedule()
-    schedule_epochs: Auto | Annotated[Count, Field(le=10**12)] = _schedule_epochs()
-    schedule_factor: Annotated[Number, Field(gt=0, le=1)] = _schedule_factor()
-    half_life: Literal["never"] | Count = setting(
-        "never",
-        "Rate halves after",
-        "Rows after which the rate has halved: η / (1 + rows / this).",
-        live=True,
-    )
-    start: Literal["random", "data"] | Matrix = setting(
-        "random", "Start", "Where units begin: normal with deviation 0.5, on training rows, or as given."
-    )
-    frequency_sensitive: StrictBool = setting(
-        False, "Frequency-sensitive", "Multiply each unit's squared distance by its wins so far.", live=True
-    )
-    leak: Share = setting(0.0, "Leak", "The losers move too, at this share of the winner's rate.", live=True)
-    map: Literal["none", "chain", "grid"] = setting(
-        "none", "Map", "A self-organizing map: the winner's neighbours on a chain or grid move with it."
-    )
-    radius: Auto | Size = setting(
-        "auto",
-        "Radius",
-        "The neighbourhood's deviation at the start, in units along the map. Auto: half the map's length.",
-        live=True,
-    )
-    radius_half_life: Count = setting(
-        500, "Radius halves after", "Rows after which the radius has halved, as the rate does.", live=True
-    )
+from simulator.settings.training_section import OUTPUTS_OF_LOSS, TrainingSettings
 
 
 class CrossValidationSettings(Section):

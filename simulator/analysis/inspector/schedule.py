@@ -17,7 +17,8 @@ from simulator.analysis.inspector.arithmetic import (
 )
 from simulator.base.wording import counted
 from simulator.model.scheduled_rates import scheduled_share
-from simulator.settings.experiment import CompetitiveSettings, TrainingSettings
+from simulator.settings.competitive_section import CompetitiveSettings
+from simulator.settings.training_section import TrainingSettings
 
 
 def scheduled_rate(

@@ -6,7 +6,7 @@ from simulator.base.arrays import Floats
 from simulator.export.numpy_code.listing import CodeVariable, Listing
 from simulator.model.defaults import map_columns
 from simulator.model.model import Model
-from simulator.settings.experiment import CompetitiveSettings
+from simulator.settings.competitive_section import CompetitiveSettings
 
 
 def write_rule(code: Listing, model: Model, layer: CompetitiveSettings, rate: str) -> None:

@@ -9,8 +9,9 @@ from simulator.export.numpy_code.update import UpdateCode
 from simulator.export.repeating import schedule_formula
 from simulator.model.model import Model
 from simulator.model.scheduled_rates import scheduled_share
-from simulator.settings.experiment import CompetitiveSettings, TrainingSettings
+from simulator.settings.competitive_section import CompetitiveSettings
 from simulator.settings.notation import Notation
+from simulator.settings.training_section import TrainingSettings
 
 # Not in NumPy itself, so code that calls one defines it first.
 DEFINITIONS = {"normal_cdf": "normal_cdf = np.vectorize(lambda z: math.erfc(-z / 2**0.5) / 2)"}

@@ -10,7 +10,7 @@ from simulator.layers.loss_spec import LossSpec
 from simulator.layers.twin import ACTIVATIONS, activation_module, state_views
 from simulator.model import pytorch
 from simulator.model.architecture import Architecture
-from simulator.settings.experiment import NetworkSettings
+from simulator.settings.network_section import NetworkSettings
 
 
 @pytest.mark.parametrize("seed", range(20))

@@ -14,7 +14,7 @@ from simulator.data.generators import numbered
 from simulator.layers.activation import Activation
 from simulator.model.model import Model
 from simulator.opening import FIRST_EXPERIMENT
-from simulator.settings.experiment import Optimizer
+from simulator.settings.training_section import Optimizer
 
 RELU = {"activation": "relu"}
 
