@@ -245,9 +245,18 @@ class Run(Player):
         return transfer.transfer_remark(following)
 
     def set_values(
-        self, indices: ArrayLike, values: ArrayLike, label: str = "", *, merge: bool = False
+        self,
+        indices: ArrayLike,
+        values: ArrayLike,
+        label: str = "",
+        *,
+        merge: bool = False,
+        trained: bool = False,
     ) -> None:
-        """Overwrite weights, biases or units' positions. Before the first update, they become the start."""
+        """Overwrite weights, biases or units' positions. Before the first update, they become the start.
+
+        Weights that were `trained` may have seen any row, so no fit on another split starts from them.
+        """
         where = np.array(indices, np.int64, ndmin=1)
         numbers = np.array(values, np.float64, ndmin=1).ravel()
         model = self.model
@@ -260,7 +269,8 @@ class Run(Player):
             self._can_merge &= merge
             return
         if self.update == 0:
-            model = replace(model, hand_set=model.hand_set.updated(where, numbers))
+            origin = Origin.TRAINED if trained else Origin.TYPED
+            model = replace(model, hand_set=model.hand_set.updated(where, numbers, origin))
         self._edit(Edit(self.update, label or "Edit weights", model, where, numbers), merge)
 
     def reset(self) -> None:

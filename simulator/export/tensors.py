@@ -152,7 +152,7 @@ def load_weights(run: Run, path: str | Path, activation: str | Sequence[str] | N
     label = f"Load {path.name}"
     count = model.unit_slice.start or len(values)  # the network's values or, without one, the units'
     reshaped = model is not run.model
-    trial.set_values(np.arange(count), values[:count], label)
+    trial.set_values(np.arange(count), values[:count], label, trained=True)
     if hidden_layers and activation is None:  # checked last, so that a file that cannot load asks nothing
         raise UnknownActivation(path, hidden_layers)
     run.adopt(trial, label)

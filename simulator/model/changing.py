@@ -66,7 +66,7 @@ def changed_model(
 def lost_start(old: Model, new: Model) -> str:
     """A remark if a restart leaves out starting weights that were typed or trained, and otherwise nothing."""
     if old.hand_set.count(Origin.TRAINED):
-        return "This starts again without the trained weights that were kept. Undo brings them back."
+        return "This starts again without the trained weights, kept or loaded. Undo brings them back."
     if new.hand_set.count(Origin.TYPED) < old.hand_set.count(Origin.TYPED):
         return "The starting weights that you set do not carry over. Undo brings them back."
     return ""

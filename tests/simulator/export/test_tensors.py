@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from safetensors.torch import load_file, save_file
 from torch import nn
 
-from simulator import StudioError
+from simulator import Run, StudioError
 from simulator.export import load_weights, save_weights
 from simulator.layers.activation import Activation
 from simulator.model import evaluation
@@ -129,3 +129,15 @@ def test_weights_from_another_kind_of_output_say_so(start, tmp_path):
     save_weights(start(network={"output": "tanh"}).snapshot(), tmp_path / "w.safetensors")
     assert "another kind of output" in load_weights(start(), tmp_path / "w.safetensors")
     assert "output" not in load_weights(start(network={"output": "tanh"}), tmp_path / "w.safetensors")
+
+
+def test_no_fold_starts_from_loaded_weights_which_have_seen_its_rows(start, tmp_path):
+    trained, run = start(), start()
+    trained.train(200)
+    save_weights(trained.snapshot(), tmp_path / "w.safetensors")
+    load_weights(run, tmp_path / "w.safetensors")
+    run.train(5)
+    run.reset()
+    assert np.array_equal(run.values, trained.values)
+    fold = run.model.rebuilt(run.experiment.changed({"data.validation": 0.2}))
+    assert np.array_equal(Run(fold).values, start().values)
