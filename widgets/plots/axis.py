@@ -164,7 +164,7 @@ class Axis(pg.AxisItem):
         """Shorten the title to fit, and keep it inside the axis, where pyqtgraph nudges it past the edge."""
         if self.label is not None and self._title:
             metrics = QFontMetrics(theme.font("small"))
-            room = max(self.width(), self.height())
+            room = self.height() if self.orientation == "left" else self.width()
             title = first_that_fits(metrics, room, *_wordings(self._title))
             self.setToolTip("" if title == self._title else plain_tip(self._title))
             self.labelText = html.escape(title)

@@ -142,11 +142,11 @@ def _analyse(window, scene, names):
 
 
 def _settle(window):
-    """Wait until the window has caught up twice in a row: layouts follow a drawing only on a later turn."""
+    """Wait until the window has caught up a few times in a row: layouts follow a drawing only on a later turn."""
     deadline = QDeadlineTimer(600_000)
     loop = QEventLoop()
     times = 0
-    while times < 2:
+    while times < 3:
         assert not deadline.hasExpired(), "The window never came to rest."
         if window.session.playing:
             window.session.pause()

@@ -14,6 +14,7 @@ def test_every_shortcut_is_in_view_on_a_small_screen(studio, presenting):
     dialog = student.window.findChild(QDialog)
     page = dialog.findChild(QScrollArea)
     assert dialog.width() <= 1280 and dialog.height() <= 680
+    student.wait(0.05)  # scroll bars go only on a later turn
     assert page.widget().size() == page.viewport().size()
 
 

@@ -29,7 +29,7 @@ from widgets.plots.output_chooser import OutputChooser
 from widgets.session.session import Session
 from widgets.session.view_state import ViewState
 
-NARROWEST_TILE = 100  # pixels
+NARROWEST_TILE = 84  # pixels
 LEAST_TITLED = 200  # pixels of a tile's width; in a narrower one, axes would crowd out the picture
 
 
@@ -169,8 +169,8 @@ class ComparePanel(Panel):
             self.tiles[-1].plot.view_changed.connect(self.refresh)
             self._columns = 0
             self.refresh()
-        columns = 2 if count == 4 or self.width() < 3 * theme.px(NARROWEST_TILE) else 3
-        columns = min(columns, max(1, count))
+        with_room = (self.width() - theme.px(BAR_WIDTH)) // theme.px(NARROWEST_TILE)
+        columns = max(1, min(2 if count == 4 else 3, count, with_room))
         for place, tile in enumerate(self.tiles):
             if columns != self._columns:
                 self._grid.addWidget(tile, *divmod(place, columns))

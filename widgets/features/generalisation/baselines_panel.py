@@ -71,8 +71,8 @@ class BaselinesPanel(Panel):
         self.tiles = TileStrip("What each model does", session)
         self.caveat = label(role="small", wrap=True)
         self.again = Button("Fit again", self.start, tip="Fit the baselines")
-        results = column(self.sheet, self.tiles, self.caveat, STRETCH, spacing=10)
-        self.setLayout(column(self.status, scrolled(results), row(self.seal_state, self.again)))
+        results = column(self.status, self.sheet, self.tiles, self.caveat, STRETCH, spacing=10)
+        self.setLayout(column(scrolled(results), row(self.seal_state, self.again)))
         self._latest_job.interrupted.connect(lambda: self._end("Cancelled before every baseline was fitted."))
 
     def start(self) -> None:

@@ -62,7 +62,6 @@ class SearchPanel(Panel, Generic[S]):
         self.blank = label(self.introduction, "muted", wrap=True)
         self.blank.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.blank.setMargin(8)
-        self._introduction = scrolled(column(self.blank))
 
         self.back = Button(
             "Back to my run", self._fit_viewer.go_back, tip="Leave this fit, and return to your own run"
@@ -81,14 +80,14 @@ class SearchPanel(Panel, Generic[S]):
 
     def lay_out(self, form: QLayout, results: QLayout) -> None:
         """Put a subclass's form and results in place. Its constructor calls this."""
-        self.results = scrolled(results)
+        self.results = holder(results)
         self.results.hide()
         footer = Stacking(self.seal_state, row(self.back, self.choose), spacing=2)
         self._form = holder(form)
-        layout = column(self._form, self.status, self._introduction, self.results, footer, spacing=5)
-        layout.setStretchFactor(self._introduction, 1)
+        layout = column(self._form, self.status, self.blank, self.results, spacing=5)
+        layout.setStretchFactor(self.blank, 1)
         layout.setStretchFactor(self.results, 1)
-        self.setLayout(layout)
+        self.setLayout(column(scrolled(layout), footer, spacing=5))
         self.size_to_font()
 
     def left_out_of_pictures(self) -> list[QWidget]:
@@ -272,7 +271,7 @@ class SearchPanel(Panel, Generic[S]):
         self.seal_state.setText(seal_text(snapshot))
         self.back.setVisible(shows_a_fit and self._fit_viewer.own_run is not None)
         self.choose.setEnabled(bool(current and result and result.winner is not None))
-        self._introduction.setVisible(prepared is None)
+        self.blank.setVisible(prepared is None)
         self.results.setVisible(prepared is not None)
         if prepared and prepared is not self._drawn:
             self._drawn = prepared

@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import Any
 
+from PySide6.QtWidgets import QSizePolicy
+
 from simulator.analysis.generalisation.candidates import listed
 from simulator.analysis.generalisation.sweeps import GOAL, SEEDS, Summary, Sweep
 from simulator.analysis.variants import suggested_values, title_of, value_text
@@ -48,14 +50,15 @@ class SweepPanel(SearchPanel[Sweep]):
         self.curves = FitCurves("Each seed's training loss")
         self.sheet.picked.connect(lambda line, _: self.open_fit(line, self.selected[1]))
         self.spread.picked.connect(self.open_fit)
-        plots = row(self.spread, column(self.heading, self.curves, spacing=0))
-        plots.setStretch(0, 1)
-        plots.setStretch(1, 1)
+        plots = Stacking(self.spread, column(self.heading, self.curves, spacing=0))
+        plots.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
+        plots.box.setStretch(0, 1)
+        plots.box.setStretch(1, 1)
         results = column(self.sheet, plots, spacing=2)
         results.setStretch(1, 1)
         seeds = row(label("with", "muted"), self.seeds, label("seeds.", "muted"), STRETCH)
-        goal = row(label("Goal: training loss", "muted", wrap=True), self.goal_line, STRETCH, self.run_button)
-        second = Stacking(seeds, goal, spacing=4)
+        goal = row(label("Goal: training loss", "muted"), self.goal_line, STRETCH)
+        second = Stacking(seeds, goal, self.run_button, spacing=4)
         second.box.setStretch(1, 1)
         self.lay_out(column(self.axis, second, spacing=4), results)
 
