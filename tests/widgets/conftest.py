@@ -73,10 +73,13 @@ class Student:
 
 @pytest.fixture
 def studio(qtbot):
-    """Open a window on a run, on an experiment's sections, or on the first experiment."""
+    """Open a window on a run, on an experiment's sections, or on the first experiment.
+
+    Its arithmetic is open, as it is after a step, unless the test is of the `first_screen`.
+    """
     threads, windows = set(threading.enumerate()), []
 
-    def open_window(run=None, size=(1280, 720), **sections):
+    def open_window(run=None, size=(1280, 720), first_screen=False, **sections):
         window = MainWindow(Run(Experiment.from_dict(sections)) if sections else run)
         windows.append(window)
         window.resize(*size)
@@ -85,6 +88,9 @@ def studio(qtbot):
             window.activateWindow()
         student = Student(qtbot, window)
         student.settle()
+        if not first_screen:
+            window.workspace.suggest_panel("chain_rule")
+            student.settle()
         return student
 
     yield open_window

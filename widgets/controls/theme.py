@@ -17,7 +17,7 @@ from shiboken6 import isValid
 Mode = Literal["system", "light", "dark"]
 Size = Literal["tiny", "small", "body", "title", "figure"]
 _PIXELS: dict[Size, int] = {"tiny": 11, "small": 12, "body": 13, "title": 14, "figure": 17}
-PRESENTATION_SCALE = 1.3
+PRESENTATION_SCALE = 1.2  # the least, which is for a small screen
 RESTYLING_SECONDS = 0.01  # of restyling, between turns of the event loop
 
 
@@ -97,21 +97,26 @@ class Theme(QObject):
         super().__init__()
         self.colours = LIGHT
         self.scale = 1.0
+        self.presenting = False
         self.mode: Mode = "system"
         self.style_sheet = ""
         self._icons = QTemporaryDir()
         self._styled: WeakSet[QWidget] = WeakSet()
         self._awaiting_style: list[QWidget] = []  # taken from the end, where the visible ones are
 
-    def choose(self, mode: Mode | None = None, presenting: bool | None = None) -> None:
-        """Set the mode, presentation mode or both. Call it once, with neither, before making any widget."""
+    def choose(
+        self, mode: Mode | None = None, presenting: bool | None = None, scale: float | None = None
+    ) -> None:
+        """Set the mode, presentation mode or the type's scale. Call it once, with none, before any widget."""
         self.mode = mode or self.mode
-        scale = self.scale
-        if presenting is not None:
+        if presenting is None:
+            presenting = self.presenting
+        elif scale is None:
             scale = PRESENTATION_SCALE if presenting else 1.0
+        scale = scale or self.scale
         system_is_dark = QGuiApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark
         colours = DARK if self.mode == "dark" or (self.mode == "system" and system_is_dark) else LIGHT
-        if (colours, scale) == (self.colours, self.scale) and self.style_sheet:
+        if (colours, scale, presenting) == (self.colours, self.scale, self.presenting) and self.style_sheet:
             return
         if not self.style_sheet:  # the first call
             QApplication.setStyle("Fusion")
@@ -120,7 +125,9 @@ class Theme(QObject):
                     QFontDatabase.addApplicationFontFromData(font.read_bytes())
             QApplication.setFont(self.font())
             QGuiApplication.styleHints().colorSchemeChanged.connect(lambda: self.choose())
-        self.colours, self.scale = colours, scale
+        self.colours = colours
+        self.scale = scale
+        self.presenting = presenting
         self._restyle()
         self.changed.emit()
 
@@ -166,7 +173,7 @@ class Theme(QObject):
             QTimer.singleShot(4, self, self._restyle_some)
 
     def px(self, pixels: float) -> int:
-        """A length that grows in presentation mode."""
+        """A length that grows with the type."""
         return round(pixels * self.scale)
 
     def font(self, size: Size = "body", bold: bool = False) -> QFont:

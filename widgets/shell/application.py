@@ -9,12 +9,15 @@ import sys
 from logging.handlers import RotatingFileHandler
 from types import TracebackType
 
-from PySide6.QtCore import QMessageLogContext, QtMsgType, qInstallMessageHandler
+from PySide6.QtCore import QMessageLogContext, QTimer, QtMsgType, qInstallMessageHandler
 from PySide6.QtWidgets import QApplication
 
 from simulator.base.folders import user_folder
 from widgets.session.jobs import explain, log
 from widgets.shell.main_window import MainWindow
+from widgets.window.placement import keep_on_screen
+
+FRAME_WAIT = 300  # milliseconds, by which a window manager has given the window its frame
 
 
 def launch(source: str | None) -> int:
@@ -34,6 +37,7 @@ def launch(source: str | None) -> int:
     sys.excepthook = report
     signal.signal(signal.SIGINT, lambda *_: application.exit(130))  # a shell's status for Ctrl-C
     window.show()
+    QTimer.singleShot(FRAME_WAIT, window, lambda: keep_on_screen(window))
     gc.freeze()  # what is loaded by now stays, so later collections need not look through it
     return application.exec()
 

@@ -1,20 +1,21 @@
-"""The box under the transport bar that carries messages."""
+"""The box that carries messages."""
 
 import math
 
 from PySide6.QtCore import QEvent, QObject, Qt
-from PySide6.QtWidgets import QFrame, QWidget
+from PySide6.QtWidgets import QFrame, QMenuBar
 
 from simulator.base.wording import short_number
 from simulator.model.undefined_formulas import undefined_in_metrics
 from simulator.settings.form_words import in_form_words
 from simulator.training.stopping import Stop
 from widgets.controls import Button, label, row
-from widgets.controls.theme import restyle, theme
+from widgets.controls.theme import restyle
 from widgets.session.session import Notice, Session
 from widgets.session.view_state import ViewState
+from widgets.window.timeline_bar import TimelineBar
 
-WIDEST = 760  # pixels, which leaves the settings uncovered
+MARGIN = 4  # pixels between it and the window's edge
 
 
 class Banner(QFrame):
@@ -25,7 +26,7 @@ class Banner(QFrame):
         self.setObjectName("banner")
         self._session = session
         self._stop: Stop | None = None
-        self._bar: QWidget | None = None
+        self._bars: tuple[QMenuBar, TimelineBar] | None = None
         self._had_nan = False
         self.notice: Notice | None = None
         self.message = label(wrap=True)
@@ -34,34 +35,52 @@ class Banner(QFrame):
         close = Button("", lambda: self.show_notice(None), role="quiet", icon="close", tip="Dismiss")
         layout = row(self.message, self.offer, close, spacing=10)
         layout.setStretch(0, 1)
-        layout.setContentsMargins(16, 6, 12, 6)
+        layout.setContentsMargins(10, 0, 2, 0)
         self.setLayout(layout)
         self.hide()
         session.notice_posted.connect(self.show_notice)
         session.shown.connect(self._announce_stop)
         session.shown.connect(self._explain_nan)
 
-    def float_under(self, bar: QWidget) -> None:
-        """Lie over whatever is below a bar, outside any layout, so that a message moves no control."""
-        self._bar = bar
-        self.setParent(bar.parentWidget())
+    def float_over(self, menus: QMenuBar, timeline: TimelineBar) -> None:
+        """Lie outside any layout, so that a message moves no control, and clear of the cards.
+
+        A message goes in the empty room beside the menus or, if it is too long for that, over the scrubber.
+        """
+        self._bars = menus, timeline
+        self.setParent(timeline.window())
         self.setVisible(self.notice is not None)
-        bar.installEventFilter(self)
+        for watched in (menus, timeline, timeline.scrubber):
+            watched.installEventFilter(self)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if event.type() == QEvent.Type.Resize:
+        if event.type() in (QEvent.Type.Resize, QEvent.Type.Move):
             self._place()
         return False
 
+    def event(self, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.LayoutRequest:  # as when its type has changed size
+            self._place()
+        return super().event(event)
+
     def _place(self) -> None:
-        if self._bar is None or self.notice is None:
+        if self._bars is None or self.notice is None:
             return
-        bar = self._bar.geometry()
+        menus, timeline = self._bars
+        window = self.window()
         self.ensurePolished()
         around_text = self.sizeHint().width() - self.message.sizeHint().width()
-        one_line = self.message.fontMetrics().horizontalAdvance(self.message.text()) + around_text + 8
-        width = min(one_line, theme.px(WIDEST), bar.width())
-        self.setGeometry(bar.center().x() - width // 2, bar.bottom() + 1, width, self.heightForWidth(width))
+        one_line = self.message.fontMetrics().size(0, self.message.text()).width() + around_text + 8
+        after_menus = max(menus.actionGeometry(menu).right() for menu in menus.actions()) + 3 * MARGIN
+        fits_above = after_menus + one_line + MARGIN <= window.width() and "\n" not in self.message.text()
+        if fits_above and not menus.isNativeMenuBar():
+            self.setGeometry(after_menus, 1, one_line, self.heightForWidth(one_line))
+        else:
+            width = timeline.scrubber.geometry().right() - MARGIN
+            if self.heightForWidth(width) > timeline.height() and not timeline.job_box.isVisible():
+                width = window.width() - 2 * MARGIN
+            height = max(self.heightForWidth(width), timeline.height() - 2)
+            self.setGeometry(MARGIN, window.height() - height - 1, width, height)
         self.raise_()
 
     def show_notice(self, notice: Notice | None) -> None:

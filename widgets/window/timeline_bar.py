@@ -3,7 +3,7 @@
 import time
 
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPolygonF
+from PySide6.QtGui import QColor, QFontMetrics, QMouseEvent, QPainter, QPaintEvent, QPolygonF, QResizeEvent
 from PySide6.QtWidgets import QFrame, QProgressBar, QSizePolicy, QWidget
 
 from simulator.training.snapshot import Snapshot
@@ -14,9 +14,14 @@ from widgets.session.jobs import Job
 from widgets.session.session import Session
 from widgets.session.tips import show_tip_at_once
 from widgets.session.view_state import ViewState
+from widgets.window.bar_fitting import parts_that_fit
 
 PATIENCE_SECONDS = 0.3  # quicker jobs show no progress
 MARGIN = 10  # pixels at each end of the scrubber's track
+LEAST_TRACK = 160  # pixels, before any zoom
+PROGRESS_WIDTH = 120
+# What the bar leaves out as it runs short of room, in order.
+_LEFT_OUT_FIRST = (("title",), ("breakpoints' text",), ("job's title",), ("status",))
 
 
 class Scrubber(QWidget):
@@ -96,11 +101,16 @@ class TimelineBar(QFrame):
         )
         self.job_title = label(role="muted")
         self.job_progress = QProgressBar(maximum=1000, textVisible=False)
-        self.job_progress.setFixedWidth(120)
+        self.job_progress.setFixedWidth(PROGRESS_WIDTH)
         self.cancel = Button("Cancel", lambda: self._job.cancel() if self._job else None, role="quiet")
         self.job_box = holder(row(self.job_title, self.job_progress, self.cancel))
         self.job_box.hide()
-        layout = row(label("Timeline", "muted"), self.scrubber, self.job_box, self.status, self.breakpoints)
+        self._title = label("Timeline", "muted")
+        self._stop_at = self.breakpoints.text()
+        self._widest_status = ""
+        self._fitted: tuple[object, ...] = ()
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        layout = row(self._title, self.scrubber, self.job_box, self.status, self.breakpoints)
         layout.setContentsMargins(14, 3, 10, 4)
         self.setLayout(layout)
         session.shown.connect(self._show)
@@ -117,12 +127,42 @@ class TimelineBar(QFrame):
             state = "Paused"
         later = f" of {snapshot.end:,}" if snapshot.end > snapshot.update else ""
         self.status.setText(f"{state} · update {snapshot.update:,}{later}")
-        self.status.setFixedWidth(theme.px(150 + 18 * max(3, len(str(snapshot.end)))))
+        most = f"{10 ** max(3, len(str(snapshot.end))) - 1:,}".replace("9", "0")  # 0 is the widest digit
+        self._widest_status = f"Training · update {most} of {most}"
         count = len(snapshot.breakpoints)
         text = f"Stop at {snapshot.breakpoints[0]}" if count else "Stop at…"
         if count > 1:
             text += f" and {count - 1} more"
-        self.breakpoints.setText(text)
+        self._stop_at = text
+        self._fit()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit()
+
+    def _fit(self) -> None:
+        """Show as many parts as the bar has room for, each of them whole."""
+        job = self._job.title if self._job else ""
+        inputs = (self.width(), theme.scale, self._widest_status, self._stop_at, job)
+        if inputs == self._fitted:
+            return
+        self._fitted = inputs
+        body = QFontMetrics(theme.font())
+        widths = {
+            "title": body.horizontalAdvance(self._title.text()),
+            "track": theme.px(LEAST_TRACK),
+            "status": body.horizontalAdvance(self._widest_status) + 8,
+            "breakpoints' text": body.horizontalAdvance(self._stop_at),
+        }
+        if job:
+            widths["job"] = PROGRESS_WIDTH + theme.px(70)
+            widths["job's title"] = body.horizontalAdvance(job)
+        room = self.width() - theme.px(14) - 64  # less the breakpoints' icon, the margins and the gaps
+        shown = parts_that_fit(widths, _LEFT_OUT_FIRST, room)
+        self._title.setVisible("title" in shown)
+        self.job_title.setVisible("job's title" in shown)
+        self.status.setVisible("status" in shown)
+        self.status.setFixedWidth(widths["status"])
+        self.breakpoints.setText(self._stop_at if "breakpoints' text" in shown else "")
 
     def _show_job(self) -> None:
         started = time.monotonic() - PATIENCE_SECONDS
@@ -136,3 +176,4 @@ class TimelineBar(QFrame):
         if self._job:
             self.job_title.setText(self._job.title)
             self.job_progress.setValue(round(1000 * self._job.share))
+        self._fit()

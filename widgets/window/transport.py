@@ -3,8 +3,8 @@
 import math
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QAction, QResizeEvent
-from PySide6.QtWidgets import QFrame, QSlider
+from PySide6.QtGui import QAction, QFontMetrics, QResizeEvent
+from PySide6.QtWidgets import QFrame, QSizePolicy, QSlider, QWidget
 
 from simulator.base.wording import sentence_case
 from simulator.run import Run
@@ -16,11 +16,26 @@ from widgets.controls.theme import theme
 from widgets.controls.wheel import accept_only_turns
 from widgets.session.session import Session
 from widgets.session.view_state import ViewState
+from widgets.window.bar_fitting import parts_that_fit
 
 # The speed slider's positions, in steps a second.
 RATES = (1, 2, 3, 5, 10, 15, 20, 30, 60, 100, 200, 500, 1000, 2000, 5000, math.inf)
-# The bar's width from which a button has room for its name beside its icon.
-_NAMED_FROM = {"reset": 1200, "new_weights": 1200, "step_back": 1060, "step": 1060}
+SPACING = 6
+# What the bar leaves out as it runs short of room, in order. A name is the text beside a button's icon.
+# The readouts are the epoch, then 1 to 3, of which 3 is the score that says most.
+_LEFT_OUT_FIRST = (
+    ("reset name", "new_weights name"),
+    ("step_back name",),
+    ("reveal name",),
+    ("step name",),
+    ("readout 2",),
+    ("readout 1",),
+    ("speed",),
+    ("readout 3",),
+    ("new_weights",),
+    ("reset",),
+    ("looks",),
+)
 
 
 class Transport(QFrame):
@@ -70,37 +85,67 @@ class Transport(QFrame):
             self.looks,
             *self._boxes,
             self.reveal,
+            spacing=SPACING,
         )
         layout.insertSpacing(len(self.buttons) + 1, 10)
         layout.setContentsMargins(10, 3, 10, 6)
         self.setLayout(layout)
-        self.setMinimumWidth(900)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self._readout_widths: dict[int, int] = {}  # of those in use, by their place
+        self._titles: dict[int, str] = {}
+        self._sealed = False
+        self._looks = 0
         session.pace_changed.connect(self._show_pace)
         session.shown.connect(self._show_numbers)
-        theme.changed.connect(self._size_controls)
-        self._size_controls()
+        theme.changed.connect(self._measure_again)
+        self._fit()
         self._show_pace()
 
-    def _size_controls(self) -> None:
-        for name, button in self.buttons.items():
-            button.setFixedHeight(theme.px(32))
-            if name in _NAMED_FROM:
-                button.setText(button.accessibleName() if self.width() >= theme.px(_NAMED_FROM[name]) else "")
-        self.buttons["play"].setFixedWidth(theme.px(88))
-        self.grain.setFixedHeight(theme.px(32))
-        self._speed_box.setFixedWidth(theme.px(134))
-        self._fit_readouts()
+    def _measure_again(self) -> None:
+        self._titles = {}
+        if self._session.view_state:
+            self._show_numbers(self._session.view_state)
+        self._fit()
 
-    def _fit_readouts(self) -> None:
-        model = self._session.view_state.model if self._session.view_state else None
-        only_units = model and not model.architecture
-        several = model and model.dataset.several_outputs
-        widths = (70, 180 if only_units else 110, 120, 128 if several else 116)
-        for box, width in zip(self._boxes, widths, strict=True):
-            box.setFixedWidth(theme.px(width))
+    def _fit(self) -> None:
+        """Show as many parts as the bar has room for, each of them whole."""
+        body = QFontMetrics(theme.font())
+        buttons = {name: button for name, button in self.buttons.items() if name != "play"}
+        if self._sealed:
+            buttons["reveal"] = self.reveal
+        widths = {
+            "play": theme.px(88),
+            "grain": body.horizontalAdvance("by neuron") + 34,
+            "speed": QFontMetrics(theme.font("small")).horizontalAdvance("Speed: 5000 neurons/s") + 4,
+        }
+        if self._looks:
+            widths["looks"] = QFontMetrics(theme.font("tiny")).size(0, self.looks.text()).width() + 2
+        widths |= {name: theme.px(14) + 24 for name in buttons}
+        widths |= {f"readout {place}": width for place, width in self._readout_widths.items()}
+        names = {
+            f"{name} name": body.horizontalAdvance(each.accessibleName()) + 6
+            for name, each in buttons.items()
+        }
+        spaced = {part: width + SPACING for part, width in widths.items()}
+        shown = parts_that_fit(spaced | names, _LEFT_OUT_FIRST, self.width() - 36)
+
+        parts: dict[str, QWidget] = {"grain": self.grain, "speed": self._speed_box, "looks": self.looks}
+        parts |= {**self.buttons, "reveal": self.reveal}
+        parts |= {f"readout {place}": box for place, box in enumerate(self._boxes)}
+        for name, button in buttons.items():
+            is_named = f"{name} name" in shown
+            button.setText(button.accessibleName() if is_named else "")
+            if is_named:
+                widths[name] += names[f"{name} name"]
+        for name, part in parts.items():
+            part.setVisible(name in shown)
+            if name in shown:
+                part.setFixedWidth(widths[name])
+        for control in (*self.buttons.values(), self.grain):
+            control.setFixedHeight(theme.px(32))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        self._size_controls()
+        self._fit()
 
     def _show_pace(self) -> None:
         pace, playing = self._session.pace, self._session.playing
@@ -123,22 +168,45 @@ class Transport(QFrame):
         error = "rmse" if view_state.model.preprocessing.scales_targets and not several else "loss"
         wanted = dict.fromkeys(("train_loss", f"{other}_{error}", f"{other}_accuracy", f"{other}_r2"))
         names = [name for name in wanted if name in metrics] or ["quantization_error"]
-        shown = [(_title(name, several), metric_value(name, metrics[name])) for name in names]
         if snapshot.sealed:
-            shown = shown[:2]  # the Reveal button takes the last readout's room
-        self._fit_readouts()
-        self.reveal.setVisible(snapshot.sealed)
-        self.looks.setVisible(snapshot.looks > 0)
-        self.looks.setText(f"Held-out\nlooks: {snapshot.looks}")
+            names = names[:2]  # the Reveal button takes the last readout's room
+        places = (*range(1, len(names)), 3)
+        shown = {
+            place: (_title(name, several), metric_value(name, metrics[name]))
+            for place, name in zip(places, names, strict=True)
+        }
         epoch = snapshot.state.epoch
         partly = snapshot.state.offset and epoch < 100
         count = f"{math.floor(snapshot.epochs * 100) / 100:.2f}" if partly else f"{epoch:,}"
-        shown.insert(0, ("Epoch", count if epoch < 10**6 else f"{epoch / 1e6:.3g} M"))
-        for place, (title, figure) in enumerate(self.readouts):
-            self._boxes[place].setVisible(place < len(shown))
-            if place < len(shown):
-                title.setText(shown[place][0])
-                figure.setText(shown[place][1])
+        shown[0] = ("Epoch", count if epoch < 10**6 else f"{epoch / 1e6:.3g} M")
+        for place, texts in shown.items():
+            for caption, text in zip(self.readouts[place], texts, strict=True):
+                caption.setText(text)
+        widths = self._widths_for(shown)
+        if (widths, snapshot.sealed, snapshot.looks) != (self._readout_widths, self._sealed, self._looks):
+            self._readout_widths = widths
+            self._sealed = snapshot.sealed
+            self._looks = snapshot.looks
+            self.looks.setText(f"Held-out\nlooks: {snapshot.looks}")
+            self._fit()
+
+    def _widths_for(self, readouts: dict[int, tuple[str, str]]) -> dict[int, int]:
+        """Each readout's width. It only grows while the titles stay the same, so that the bar keeps still."""
+        gap = theme.px(14)
+        titles = {place: title for place, (title, _) in readouts.items()}
+        widths = self._readout_widths
+        if titles != self._titles:
+            self._titles = titles
+            small = QFontMetrics(theme.font("small"))
+            widths = {
+                place: max(theme.px(54), small.horizontalAdvance(title)) + gap
+                for place, title in titles.items()
+            }
+        large = QFontMetrics(theme.font("figure", bold=True))
+        return {
+            place: max(widths[place], large.horizontalAdvance(figure) + gap // 2)
+            for place, (_, figure) in readouts.items()
+        }
 
 
 def _title(metric: str, several_outputs: bool) -> str:

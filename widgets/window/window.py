@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable
 from functools import partial
 
-from PySide6.QtCore import QByteArray, QChildEvent, QCoreApplication, QMargins, QSize, Signal
-from PySide6.QtGui import QCloseEvent, QGuiApplication, QPainter, QPaintEvent
+from PySide6.QtCore import QChildEvent, QCoreApplication, Signal
+from PySide6.QtGui import QCloseEvent, QGuiApplication, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QDialog, QMainWindow, QMenu, QWidget
 
 from simulator.base.errors import StudioError
@@ -12,19 +12,18 @@ from simulator.opening import FIRST_EXPERIMENT, locate, open_any
 from simulator.run import Run
 from widgets.controls import column
 from widgets.controls.actions import Actions
-from widgets.controls.preferences import preferences
 from widgets.controls.theme import theme
 from widgets.panel import Panel
 from widgets.session.session import Session
 from widgets.session.view_state import ViewState
 from widgets.window.banner import Banner
 from widgets.window.frames import Frames
+from widgets.window.placement import place, remember_place
 from widgets.window.splash import Splash
 from widgets.window.timeline_bar import TimelineBar
 from widgets.window.transport import Transport
 from widgets.window.workspace import Workspace
 
-FRAME = QMargins(2, 32, 2, 6)  # about what the system adds, which is not known until the window shows
 Opener = Callable[[str], bool]  # given a name to open, it says whether it has taken it
 
 
@@ -40,6 +39,7 @@ class Window(QMainWindow):
     """What a feature can reach: the session, the panels, the actions, and the way to open files."""
 
     file_opened = Signal(str)  # by `open`, where no opener took the name
+    resized = Signal()
 
     def __init__(
         self, run: Run | None, panels: Iterable[type[Panel]], install_features: Callable[["Window"], None]
@@ -48,7 +48,6 @@ class Window(QMainWindow):
         super().__init__()
         theme.choose()
         self.setWindowTitle("Backprop Studio")
-        self.setMinimumSize(1024, 600)
         self.setWindowIcon(theme.icon("app"))
         self._first_update = run.update if run else 0
         # Each is asked before the run is replaced or the window closes, and may refuse by returning False.
@@ -72,8 +71,8 @@ class Window(QMainWindow):
         self.workspace.hide()
         page = _Page()
         page.setLayout(layout)
-        self.banner.float_under(self.transport)
         self.setCentralWidget(page)
+        self.banner.float_over(self.menuBar(), self.timeline)
         page.setFocus()
         theme.apply_style(self.menuBar(), self.transport, self.banner, self.splash, self.timeline)
         theme.changed.connect(self.update)
@@ -82,10 +81,7 @@ class Window(QMainWindow):
         self.session.pace_changed.connect(self.action_table.refresh)
         if application := QCoreApplication.instance():
             application.aboutToQuit.connect(self._shut_down)
-        self.resize(self.screen().availableSize().shrunkBy(FRAME).boundedTo(QSize(1440, 900)))
-        geometry = preferences().value("layout/window")
-        if isinstance(geometry, QByteArray):
-            self.restoreGeometry(geometry)
+        place(self)
 
     @property
     def shown_update(self) -> int:
@@ -114,6 +110,9 @@ class Window(QMainWindow):
         """Whether the run may be replaced or closed. The guards may ask the user."""
         return all(guard() for guard in self.guards)
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.resized.emit()
+
     def closeEvent(self, event: QCloseEvent) -> None:
         if self.session.closed:
             return
@@ -121,7 +120,7 @@ class Window(QMainWindow):
             event.ignore()
             return
         if self.session.view_state:
-            preferences().setValue("layout/window", self.saveGeometry())
+            remember_place(self)
             self.workspace.remember()
         self.hide()
         self._shut_down()

@@ -1,10 +1,10 @@
-"""Where the cards go, and which panels they show."""
+"""Which panels have tabs, and which card shows each of them."""
 
 from collections.abc import Collection, Iterable
 
-from PySide6.QtCore import QByteArray, Qt, QTimer, Signal
-from PySide6.QtGui import QPaintEvent
-from PySide6.QtWidgets import QSplitter, QSplitterHandle
+from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QSizePolicy
 
 from simulator.analysis.exercise import is_exercise
 from simulator.model.model import Model
@@ -12,20 +12,10 @@ from widgets.controls.preferences import preferences
 from widgets.controls.theme import theme
 from widgets.panel import Area, Panel
 from widgets.session.session import Session
-from widgets.window.card import Card
+from widgets.window.card import Card, Tab
+from widgets.window.card_sizes import Arrangement, CardSizes, GapSplitter
+from widgets.window.folding import COLUMNS, GAP, Folding
 
-# Each column's share of the width, and its areas' shares of the height.
-COLUMNS: tuple[tuple[int, dict[Area, int]], ...] = (
-    (18, {"top_left": 76, "bottom_left": 24}),
-    (53, {"centre": 68, "bottom": 32}),
-    (29, {"top_right": 41, "middle_right": 29, "bottom_right": 30}),
-)
-# The same for an exercise, whose left column shows only for a lesson.
-EXERCISE_COLUMNS: tuple[tuple[int, dict[Area, int]], ...] = (
-    (24, {"top_left": 1, "bottom_left": 1}),
-    (52, {"centre": 74, "bottom": 26}),
-    (48, {"top_right": 1, "middle_right": 1, "bottom_right": 1}),
-)
 # The panels that an exercise always offers, in the order of their tabs. All others follow in "top_right".
 EXERCISE_PANELS: dict[str, Area] = {
     "network": "centre",
@@ -39,63 +29,57 @@ EXERCISE_PANELS: dict[str, Area] = {
     "settings": "top_right",
 }
 UNLIMITED = 2**24 - 1  # Qt's largest size
+# Where areas share a card, their tabs are in this order.
+_TAB_ORDER = ("centre", "top_right", "bottom", "middle_right", "bottom_right", "bottom_left", "top_left")
+INVITATION_HEIGHT = 132  # of the lesson's card, until a lesson is open
 
 
-class _InvisibleHandle(QSplitterHandle):
-    """A splitter's handle that is just a gap."""
-
-    def paintEvent(self, event: QPaintEvent) -> None:
-        """The page shows through."""
-
-
-class _GapSplitter(QSplitter):
-    """A splitter whose handles are gaps."""
-
-    def createHandle(self) -> QSplitterHandle:
-        return _InvisibleHandle(self.orientation(), self)
-
-
-class Workspace(_GapSplitter):
+class Workspace(GapSplitter):
     """Three columns of cards. It builds the panels, and decides which have tabs and which cards show."""
 
     rearranged = Signal()
 
     def __init__(self, session: Session, kinds: Iterable[type[Panel]]) -> None:
-        super().__init__()
+        super().__init__(Qt.Orientation.Horizontal)
         self._session = session
         self.kinds = {kind.name: kind for kind in kinds}  # of panel, in the order of their tabs
         self._collaborators: dict[str, tuple[object, ...]] = {}
         self._model: Model | None = None
+        self._in_exercise = False
+        self._areas: dict[str, Area] = {}  # of the panels that apply to the model, in the order of their tabs
         self._panels: dict[str, Panel] = {}
         self._unbuilt: dict[Area, str] = {}  # the panel that each card is waiting for
         self._builder = QTimer(self, singleShot=True, interval=3)
         self._builder.timeout.connect(self._build_one)
-        self._requested: set[str] = set()  # by `show_panel`
+        self._requested: set[str] = set()  # the panels that were opened, besides those with a tab anyway
+        self._recent: list[str] = []  # the panels that were put in front, the latest first
         self._showing_lesson = False
-        self._usual_sizes: list[QByteArray] | None = None  # the splitters' states, set aside for an exercise
+        self._presenting = theme.presenting
         self._settings_height = 0  # last given to the settings beside a lesson
         self._shares_room = ""  # the centre's panel when a bottom one was asked for: both then show
         self._only: Collection[str] | None = None  # see `restrict`
-        self.hidden_panels: set[str] = set()
+        self._folding = Folding(())
+        self.hidden_panels = set(str(preferences().value("layout/hidden", "")).split())
         self.maximized: Card | None = None
+        self.enlarged = False  # whether the maximized card should have larger type
         self.cards: dict[Area, Card] = {}
-        self._columns = [_GapSplitter(Qt.Orientation.Vertical, self) for _ in COLUMNS]
-        for splitter, (_, areas) in zip(self._columns, COLUMNS, strict=True):
+        self._columns = [GapSplitter(Qt.Orientation.Vertical, self) for _ in COLUMNS]
+        for splitter, areas in zip(self._columns, COLUMNS, strict=True):
             for area in areas:
                 card = self.cards[area] = Card(area, self._panel_if_built)
-                card.front_changed.connect(self._arrange)
-                card.maximize_toggled.connect(self.toggle_maximized)
+                card.panel_chosen.connect(self.show_panel)
+                card.panel_closed.connect(self.hide_panel)
+                card.maximize_toggled.connect(lambda card: self.toggle_maximized(card, enlarge=True))
                 splitter.addWidget(card)
                 card.hide()
-        for splitter in self._splitters:
-            splitter.setHandleWidth(8)
-            splitter.setChildrenCollapsible(False)
-        self.setContentsMargins(9, 9, 9, 9)
-        self.restore_default()
-        self._restore_remembered()
+        self._sizes = CardSizes([self, *self._columns])
+        self.setContentsMargins(GAP, GAP, GAP, GAP)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)  # cards fold to fit it
         session.panel_wanted.connect(self.show_panel)
-        theme.changed.connect(self._limit_sizes)
+        theme.changed.connect(self._follow_theme)
         session.shown.connect(self._fit_settings)
+
+    # The panels
 
     def pass_to(self, kind: type[Panel], *collaborators: object) -> None:
         """Give a panel's constructor more arguments, after the session. It is built when first shown."""
@@ -125,7 +109,7 @@ class Workspace(_GapSplitter):
         self._unbuilt.clear()
         for card in self.cards.values():
             card.update_front()
-        self.rearranged.emit()
+        self._arrange()
 
     @property
     def building(self) -> bool:
@@ -133,128 +117,217 @@ class Workspace(_GapSplitter):
         return bool(self._unbuilt)
 
     def card_of(self, name: str) -> Card:
-        kind = self.kinds[name]
-        if self._in_exercise and kind.area != "top_left":
-            return self.cards[EXERCISE_PANELS.get(name, "top_right")]
-        return self.cards[kind.area_for(self._model) if self._model else kind.area]
-
-    @property
-    def _in_exercise(self) -> bool:
-        return self._model is not None and is_exercise(self._model)
-
-    @property
-    def _splitters(self) -> list[_GapSplitter]:
-        return [self, *self._columns]
+        """The card that shows a panel: that of its area, or the one that this is folded into."""
+        area = self._areas.get(name, self.kinds[name].area)
+        return self.cards[self._folding.hosts.get(area, area)]
 
     def visible_panels(self) -> list[Panel]:
         return [card.front for card in self.cards.values() if card.front and card.isVisibleTo(self)]
 
     def applicable(self) -> list[str]:
         """The names of the panels that have something to show for this experiment."""
-        return [name for name, each in self.kinds.items() if self._model and each.applies(self._model)]
+        return list(self._areas)
 
     def offered(self) -> list[str]:
         """The names of the panels that have a tab."""
         return [name for card in self.cards.values() for name in card.names]
 
+    # Opening and closing tabs
+
     def adapt(self, model: Model) -> None:
         """Offer the panels that suit a model."""
-        if model is not self._model:
-            was_exercise = self._in_exercise
-            self._model = model
-            self._offer()
-            if self._in_exercise != was_exercise:
-                self._switch_layout()
-
-    def _switch_layout(self) -> None:
-        """Size the cards for an exercise, or give them back the sizes that they had before it."""
-        if self._usual_sizes is None:
-            self._usual_sizes = [splitter.saveState() for splitter in self._splitters]
-            self._size_cards()
-            for name in ("book", "solution"):
-                self.card_of(name).prefer(name)
+        if model is self._model:
             return
-        for splitter, state in zip(self._splitters, self._usual_sizes, strict=True):
-            splitter.restoreState(state)
-        self._usual_sizes = None
+        was_exercise = self._in_exercise
+        self._model = model
+        self._in_exercise = is_exercise(model)
+        self._areas = {name: kind.area_for(model) for name, kind in self.kinds.items() if kind.applies(model)}
+        if self._in_exercise:
+            self._areas = {name: area for name, area in EXERCISE_PANELS.items() if name in self._areas} | {
+                name: area if area == "top_left" else "top_right"
+                for name, area in self._areas.items()
+                if name not in EXERCISE_PANELS
+            }
+            if not was_exercise:
+                self._put_in_front("book")
+                self._put_in_front("solution")
+        self._offer()
 
     def show_panel(self, name: str) -> None:
         """Give a panel a tab, and bring it to the front."""
-        card = self.card_of(name)
         self._requested.add(name)
         self.hidden_panels.discard(name)
-        if self.maximized not in (None, card):
-            self.toggle_maximized(card)
-        if card.area in ("centre", "bottom"):
-            self._shares_room = self.cards["centre"].wanted if card.area == "bottom" else ""
-        for each in self.cards.values():  # the next model may move the panel to another card
-            each.prefer(name)
+        self._put_in_front(name)
+        area = self._areas.get(name, self.kinds[name].area)
+        if area == "centre":
+            self._shares_room = ""
+        elif area == "bottom" or self._presenting:
+            self._shares_room = self.cards["centre"].wanted
         self._offer()
+        if self.maximized not in (None, self.card_of(name)):
+            self.toggle_maximized(self.card_of(name))
 
     def hide_panel(self, name: str) -> None:
-        self.hidden_panels.add(name)
+        """Take a panel's tab away. One that has a tab unasked stays hidden at later launches too."""
+        self._requested.discard(name)
+        if name in self._unasked():
+            self.hidden_panels.add(name)
         self._offer()
+
+    def suggest_panel(self, name: str) -> None:
+        """Give a panel a tab because it has become useful, unless a lesson leaves it out.
+
+        It covers only a panel that it shares a card with for lack of room, and never the centre's or the one
+        under the pointer.
+        """
+        left_out = self._only is not None and name not in {*self._only, *self._requested}
+        if left_out or self._in_exercise or name not in self._areas or name in self.hidden_panels:
+            return
+        self._requested.add(name)
+        self._offer()
+        card = self.card_of(name)
+        is_folded = self._areas[card.wanted] != self._areas[name]
+        if is_folded and card.area != "centre" and not card.underMouse():
+            self._put_in_front(name)
+            self._offer()
+
+    def put_behind(self, name: str) -> None:
+        """Uncover the panel that this one is in front of for lack of room, if any."""
+        if name in self._recent and self.card_of(name).area != self._areas.get(name):
+            self._recent.remove(name)
+            self._offer()
 
     def restrict(self, names: Collection[str] | None) -> None:
         """Offer just these panels, and any that `show_panel` then asks for. None lifts the restriction."""
-        self._only, self._requested = names, set()
+        self._only = names
+        self._requested = set()
+        self._recent = []
+        self.hidden_panels -= set(names or ())
         self._offer()
 
     def widen_for_lesson(self, reading: bool) -> None:
         """Give the left column the room that a lesson's text needs, or take it back."""
-        if reading != self._showing_lesson:
-            self._showing_lesson = reading
-            self._offer()
-            self._size_cards()
+        self._showing_lesson = reading
+        self._settings_height = 0
+        self._offer()
 
-    def toggle_maximized(self, card: Card) -> None:
+    def toggle_maximized(self, card: Card, enlarge: bool = False) -> None:
+        """Show a card alone, with larger type if `enlarge`, or show them all again."""
         self.maximized = None if self.maximized else card
-        self._arrange()
+        self.enlarged = enlarge and self.maximized is not None
+        self._offer()
+
+    def restore_default(self) -> None:
+        """Go back to the first tabs, at their first sizes."""
+        self.maximized = None
+        self.enlarged = False
+        self.hidden_panels = set()
+        self._settings_height = 0
+        self.restrict(self._only)
+        self._sizes.reset()
+
+    def remember(self) -> None:
+        """Store the hidden panels and the cards' sizes for the next launch."""
+        preferences().setValue("layout/hidden", " ".join(sorted(self.hidden_panels)))
+        self._sizes.remember()
+
+    def _put_in_front(self, name: str) -> None:
+        self._recent = [name, *(other for other in self._recent if other != name)]
+
+    def _unasked(self) -> Collection[str]:
+        """The panels that have a tab without being opened: a lesson's, an exercise's, or one in each card."""
+        if self._only is not None:
+            return self._only
+        if self._in_exercise:
+            return {*EXERCISE_PANELS, "lesson"} if self._showing_lesson else EXERCISE_PANELS
+        first = {area: name for name, area in reversed(self._areas.items()) if area != "bottom"}
+        return {*first.values(), "network"}
+
+    def _open_names(self) -> list[str]:
+        wanted = {*self._unasked(), *self._requested} - self.hidden_panels
+        if self._in_exercise and not self._showing_lesson:
+            wanted.discard("lesson")
+        return [name for name in self._areas if name in wanted]
+
+    # The cards
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        if self._fold().hosts != self._folding.hosts:
+            self._offer()
+        super().resizeEvent(event)
+
+    def _follow_theme(self) -> None:
+        """Fold for the size of the type. A presentation starts with the bottom card's panel, or the plot."""
+        if theme.presenting and not self._presenting:
+            beside = self.cards["bottom"].wanted or self.cards["top_right"].wanted
+            if beside and not self.maximized:
+                self._put_in_front(beside)
+        self._presenting = theme.presenting
+        self._offer()
+
+    def _fold(self) -> Folding:
+        """Work out which cards have room. While a card is maximized, every tab stays where it is."""
+        areas = {self._areas[name] for name in self._open_names()}
+        folding = Folding(areas, lesson=self._showing_lesson, exercise=self._in_exercise)
+        if self.maximized:
+            folding.hosts |= {area: host for area, host in self._folding.hosts.items() if area in areas}
+            return folding
+        if self._presenting:
+            folding.keep_two()
+        if self.isVisible() or self.testAttribute(Qt.WidgetAttribute.WA_Resized):  # or it has no size yet
+            room = self.contentsRect()
+            folding.fit(room.width() / theme.scale, room.height() / theme.scale)
+        return folding
 
     def _offer(self) -> None:
-        """Tell each card which tabs it has."""
+        """Fold the cards that lack room, and tell each card which tabs it has."""
         if self._model is None:
             return
-        names = [name for name in self.applicable() if self._is_offered(name)]
-        if self._in_exercise:
-            names = [name for name in dict.fromkeys((*EXERCISE_PANELS, *names)) if name in names]
-        for card in self.cards.values():
-            here = [self.kinds[name] for name in names if self.card_of(name) is card]
-            card.offer({kind.name: kind.title_for(self._model) for kind in here})
+        self._folding = self._fold()
+        opened = self._open_names()
+        unasked = self._unasked()
+        for area, card in self.cards.items():
+            here = [name for name in self._areas if self.card_of(name) is card]
+            here.sort(key=lambda name: _TAB_ORDER.index(self._areas[name]))
+            tabs = [
+                Tab(name, self.kinds[name].title_for(self._model), name in opened, name not in unasked)
+                for name in here
+            ]
+            names = [tab.name for tab in tabs if tab.is_open]
+            own = [name for name in names if self._areas[name] == area]
+            card.offer(tabs, next((name for name in (*self._recent, *own, *names) if name in names), ""))
         self._arrange()
-
-    def _is_offered(self, name: str) -> bool:
-        kind = self.kinds[name]
-        if self._in_exercise and kind.area == "top_left" and not self._showing_lesson:
-            return False
-        unasked = not kind.on_request or (self._in_exercise and name in EXERCISE_PANELS)
-        usual = unasked if self._only is None else name in self._only
-        return (usual or name in self._requested) and name not in self.hidden_panels
 
     def _arrange(self) -> None:
         """Show the maximized card alone, or else each card that has a panel and is not crowded out."""
-        if self.maximized and not self.maximized.front:
-            self.maximized = None
+        if self.maximized and not self.maximized.names:
+            self.toggle_maximized(self.maximized)
+            return
         centre = self.cards["centre"].front
-        hide_bottom = centre is not None and centre.wants_room and centre.name != self._shares_room
-        for splitter, (_, areas) in zip(self._columns, COLUMNS, strict=True):
+        crowded_out = ""
+        if centre and centre.wants_room and centre.name != self._shares_room:
+            crowded_out = "top_right" if self._presenting else "bottom"
+        for splitter, areas in zip(self._columns, COLUMNS, strict=True):
             for area in areas:
                 card = self.cards[area]
                 if self.maximized:
                     card.setVisible(card is self.maximized)
                 else:
-                    card.setVisible(card.front is not None and not (area == "bottom" and hide_bottom))
+                    card.setVisible(card.front is not None and area != crowded_out)
                 card.maximize.show_icon("restore" if self.maximized else "maximize")
+                card.setMinimumSize(*map(theme.px, self._folding.least_size(area)))
             splitter.setVisible(not all(self.cards[area].isHidden() for area in areas))
-        self._limit_sizes()
+        roomy = self._showing_lesson or self.maximized or self.cards["bottom_left"].isHidden()
+        self.cards["top_left"].setMaximumHeight(UNLIMITED if roomy else theme.px(INVITATION_HEIGHT))
+        self._sizes.switch_to(self._arrangement())
         self.rearranged.emit()
 
-    def _limit_sizes(self) -> None:
-        """Set the side columns' least widths, and keep the lesson's card low until a lesson is open."""
-        self._columns[0].setMinimumWidth(theme.px(330 if self._showing_lesson else 244))
-        roomy = self._showing_lesson or self.maximized or self.cards["bottom_left"].isHidden()
-        self.cards["top_left"].setMaximumHeight(UNLIMITED if roomy else theme.px(132))
-        self._columns[2].setMinimumWidth(theme.px(280))
+    def _arrangement(self) -> Arrangement:
+        if self._presenting or self._folding.hosts.get("bottom") == "top_right":
+            return "pair"
+        if self._in_exercise:
+            return "exercise"
+        return "lesson" if self._showing_lesson else "usual"
 
     def _fit_settings(self) -> None:
         """A lesson's few settings take the height that they need, and its text has the rest."""
@@ -266,32 +339,3 @@ class Workspace(_GapSplitter):
             if height != self._settings_height:
                 self._settings_height = height
                 self._columns[0].setSizes([whole - height - self.handleWidth(), height])
-
-    def restore_default(self) -> None:
-        self.maximized = None
-        self.hidden_panels = set()
-        self._offer()
-        self._size_cards()
-
-    def _size_cards(self) -> None:
-        self._settings_height = 0
-        self._limit_sizes()
-        columns = EXERCISE_COLUMNS if self._in_exercise else COLUMNS
-        self.setSizes([100 * share for share, _ in columns])
-        for splitter, (_, areas) in zip(self._columns, columns, strict=True):
-            splitter.setSizes([100 * share for share in areas.values()])
-
-    def remember(self) -> None:
-        """Store the hidden panels and the cards' sizes for the next launch."""
-        stored = preferences()
-        stored.setValue("layout/hidden", " ".join(sorted(self.hidden_panels)))
-        for index, state in enumerate(self._usual_sizes or [each.saveState() for each in self._splitters]):
-            stored.setValue(f"layout/splitter{index}", state)
-
-    def _restore_remembered(self) -> None:
-        stored = preferences()
-        self.hidden_panels = set(str(stored.value("layout/hidden", "")).split())
-        for index, splitter in enumerate(self._splitters):
-            state = stored.value(f"layout/splitter{index}")
-            if isinstance(state, QByteArray):
-                splitter.restoreState(state)

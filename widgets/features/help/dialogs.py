@@ -18,7 +18,8 @@ def show_shortcuts(window: Window) -> None:
     groups: Groups = {}
     for each, action in window.action_table.rows.values():
         if each.shortcut:
-            keys = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
+            native = QKeySequence.SequenceFormat.NativeText
+            keys = ", ".join(shortcut.toString(native) for shortcut in action.shortcuts())
             groups.setdefault(each.menu.rpartition("/")[2], []).append((keys, each.text))
     groups["In the diagram"] = list(KEYS)
     columns: list[Groups] = [{}, {}, {}]

@@ -4,6 +4,7 @@ from typing import cast
 
 from simulator.model.torch_process import torch_process
 from widgets.controls.actions import Action
+from widgets.features.inspector.arithmetic_opener import ArithmeticOpener
 from widgets.features.inspector.chain_rule_panel import ChainRulePanel
 from widgets.features.inspector.gradient_check_panel import GradientCheckPanel
 from widgets.window.window import Window
@@ -53,5 +54,14 @@ def install(window: Window) -> None:
             "Ctrl+G",
             "Against finite differences and PyTorch",
         ),
+        Action(
+            "gradient_flow",
+            "Analyse",
+            "Gradient flow",
+            lambda: window.workspace.show_panel("gradient_flow"),
+            tip="The size of each layer's gradient",
+            enabled=lambda: "gradient_flow" in window.workspace.applicable(),
+        ),
     )
+    ArithmeticOpener(window)
     window.on_close.append(torch_process.close)

@@ -3,6 +3,7 @@
 from functools import partial
 from typing import cast, get_args
 
+from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QApplication
 
 from widgets.controls.actions import Action
@@ -10,6 +11,8 @@ from widgets.controls.preferences import preferences
 from widgets.controls.theme import Mode, theme
 from widgets.features.network.diagram.scene import QUANTITIES, Quantity
 from widgets.features.network.network_panel import NetworkPanel
+from widgets.features.viewing.type_size import TypeSize
+from widgets.window.card import Card
 from widgets.window.window import Window
 
 _THEMES: dict[Mode, str] = {"system": "Follow the system", "light": "Light", "dark": "Dark"}
@@ -18,6 +21,7 @@ _THEMES: dict[Mode, str] = {"system": "Follow the system", "light": "Light", "da
 def install(window: Window) -> None:
     """Add the View menu, and apply the remembered theme."""
     workspace, actions = window.workspace, window.action_table
+    type_size = TypeSize(window)
 
     def choose(mode: Mode) -> None:
         preferences().setValue("theme", mode)
@@ -42,10 +46,11 @@ def install(window: Window) -> None:
         workspace.show_panel("network")
         cast(NetworkPanel, window.panel("network")).show_quantity(quantity)
 
-    def maximize() -> None:
+    def current_card() -> Card:
+        """The maximized card, or the one with the focus, or else the centre's."""
         focus = QApplication.focusWidget()
         focused = (card for card in workspace.cards.values() if focus and card.isAncestorOf(focus))
-        workspace.toggle_maximized(next(focused, workspace.cards["centre"]))
+        return workspace.maximized or next(focused, workspace.cards["centre"])
 
     remembered = preferences().value("theme")
     if remembered in get_args(Mode):
@@ -80,18 +85,32 @@ def install(window: Window) -> None:
         )
     )
     actions.add(
-        Action("maximize", "View", "Maximize or restore this panel", maximize, "Ctrl+M"),
+        Action(
+            "maximize",
+            "View",
+            "Maximize or restore this panel",
+            lambda: workspace.toggle_maximized(current_card(), enlarge=True),
+            "Ctrl+M",
+        ),
         Action("restore_layout", "View", "Restore the layout", workspace.restore_default),
     )
+    actions.add(
+        Action("zoom_in", "View", "Larger type", partial(type_size.zoom, +1), "Ctrl++"),
+        Action("zoom_out", "View", "Smaller type", partial(type_size.zoom, -1), "Ctrl+-"),
+        Action("zoom_reset", "View", "Usual type", type_size.reset_zoom, "Ctrl+0"),
+    )
+    # Many keyboards have + only with Shift. A presenter's clicker sends Page Down and Page Up.
+    for name, keys in (("zoom_in", "Ctrl+="), ("step", "PgDown"), ("step_back", "PgUp")):
+        actions[name].setShortcuts([actions[name].shortcut(), QKeySequence(keys)])
     actions.add(
         Action(
             "presentation",
             "View",
             "Presentation mode",
-            lambda: theme.choose(presenting=theme.scale == 1),
+            type_size.toggle_presenting,
             "F5",
-            "Large type, for a projector",
-            checked=lambda: theme.scale > 1,
+            "One or two panels in large type, for a projector",
+            checked=lambda: theme.presenting,
         ),
         Action(
             "full_screen",
