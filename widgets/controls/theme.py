@@ -144,7 +144,7 @@ class Theme(QObject):
         sizes = {name: self.px(pixels) for name, pixels in _PIXELS.items()}
         template = Template((files("resources") / "style.qss").read_text().partition("*/")[2])
         self.style_sheet = template.substitute(
-            asdict(colours) | sizes, pill=self.px(10), icons=folder.as_posix()
+            asdict(colours) | sizes, pill=self.px(7) + 3, icons=folder.as_posix()
         )
         self._awaiting_style = sorted(filter(isValid, self._styled), key=QWidget.isVisible)
         QTimer.singleShot(4, self, self._restyle_some)
