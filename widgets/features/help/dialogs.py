@@ -27,7 +27,7 @@ def show_shortcuts(window: Window) -> None:
         min(columns, key=lambda each: len(each) + sum(map(len, each.values())))[title] = groups[title]
     dialog = Dialog(window, "Keyboard and mouse")
     page = row(*(column(_listing(each), STRETCH) for each in columns), spacing=24)
-    dialog.lay_out(column(scrolled(page)), (1040, 480))
+    dialog.lay_out(column(scrolled(page)), (1040, 520))
     dialog.show()
 
 

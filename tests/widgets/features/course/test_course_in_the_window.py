@@ -51,7 +51,7 @@ def test_the_first_launch_leads_into_the_course_and_out_again(studio):
     assert "surface" in [each.name for each in workspace.visible_panels()]
     assert student.session.pace.rate == 8
     student.click(panel.leave)
-    assert panel.begin.isVisible() and "weights" in workspace.offered()
+    assert panel.begin.isVisible() and "surface" not in workspace.offered()
     assert len(student.snapshot.model.train) == 40
 
 

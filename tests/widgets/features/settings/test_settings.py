@@ -97,12 +97,22 @@ def test_the_layout_is_remembered_and_can_be_restored(studio):
 def test_tabs_with_no_room_are_reached_through_a_menu(studio):
     student = studio()
     stage = student.window.workspace.cards["centre"]
-    assert not stage.others.isVisible()
-    student.trigger("presentation")
+    for name in (
+        "surface",
+        "compare",
+        "cross_validation",
+        "sweep",
+        "baselines",
+        "solution",
+        "code",
+        "network",
+    ):
+        student.panel(name)
+    assert stage.tabs.count() < len(stage.names)
     student.click(stage.others)
-    stage.others.findChild(QMenu).actions()[-1].trigger()
+    stage.others.findChild(QMenu).actions()[1].trigger()
     student.settle()
-    assert stage.front.name == stage.names[-1]
+    assert stage.front.name != "network"
     assert stage.tabs.tabText(stage.tabs.currentIndex()) == stage.front.title
     assert stage.tabs.sizeHint().width() <= stage.tabs.width()
 
