@@ -1,7 +1,7 @@
 """A row of controls that becomes a column where it would be crushed."""
 
 from PySide6.QtCore import QEvent, QSize
-from PySide6.QtWidgets import QBoxLayout, QLayout, QSizePolicy, QWidget
+from PySide6.QtWidgets import QBoxLayout, QLayout, QLayoutItem, QSizePolicy, QWidget
 
 from widgets.controls import row
 from widgets.controls.theme import theme
@@ -18,17 +18,18 @@ class Stacking(QWidget):
         self.setLayout(self.box)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
 
+    def _shown_parts(self) -> list[QLayoutItem]:
+        parts = map(self.box.itemAt, range(self.box.count()))
+        return [part for part in parts if part is not None and not part.isEmpty()]
+
     def minimumSizeHint(self) -> QSize:
         """The width of the column, so that a layout may make the row too narrow."""
-        widths = [self.box.itemAt(place).minimumSize().width() for place in range(self.box.count())]
-        return QSize(max(widths), super().minimumSizeHint().height())
+        width = max((part.minimumSize().width() for part in self._shown_parts()), default=0)
+        return QSize(width, super().minimumSizeHint().height())
 
     def event(self, event: QEvent) -> bool:
         if event.type() in (QEvent.Type.Resize, QEvent.Type.LayoutRequest):
-            parts = [self.box.itemAt(place) for place in range(self.box.count())]
-            widths = [
-                part.sizeHint().width() or theme.px(SENTENCE_WIDTH) for part in parts if not part.isEmpty()
-            ]
+            widths = [part.sizeHint().width() or theme.px(SENTENCE_WIDTH) for part in self._shown_parts()]
             fits = sum(widths) + self.box.spacing() * (len(widths) - 1) <= self.width()
             self.box.setDirection(
                 QBoxLayout.Direction.LeftToRight if fits else QBoxLayout.Direction.TopToBottom

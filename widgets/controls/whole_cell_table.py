@@ -1,8 +1,8 @@
 """A table that scrolls by whole rows and columns, and never shows part of a number."""
 
-from PySide6.QtCore import QAbstractItemModel, QModelIndex, QPersistentModelIndex, QRect, Qt
-from PySide6.QtGui import QFontMetrics, QPainter, QResizeEvent
-from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QStyleOptionViewItem, QTableView
+from PySide6.QtCore import QAbstractItemModel, Qt
+from PySide6.QtGui import QFontMetrics, QResizeEvent
+from PySide6.QtWidgets import QHeaderView
 
 from widgets.controls.striped_table import StripedTable
 from widgets.controls.theme import theme
@@ -24,46 +24,16 @@ def _count_in_view(header: QHeaderView) -> int:
     return last - first
 
 
-class _WholeHeader(QHeaderView):
-    """A header that leaves out the section that the view's edge cuts."""
-
-    def paintSection(self, painter: QPainter, rect: QRect, section: int) -> None:
-        if not _is_cut(self, section):
-            super().paintSection(painter, rect, section)
-
-
-class _CutCellDelegate(QStyledItemDelegate):
-    """Leaves empty a cell that the view's edge cuts: the start of a number would pass for all of it."""
-
-    def __init__(self, view: QTableView) -> None:
-        super().__init__(view)
-        self._view = view
-
-    def initStyleOption(
-        self, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex
-    ) -> None:
-        super().initStyleOption(option, index)
-        view = self._view
-        if _is_cut(view.verticalHeader(), index.row()) or _is_cut(view.horizontalHeader(), index.column()):
-            option.text = ""
-
-
 class WholeCellTable(StripedTable):
     """A table of any size. A column widens as longer cells come into view, so no number is cut."""
 
     def __init__(self, accessible_name: str, cells: QAbstractItemModel) -> None:
         super().__init__(accessible_name, _PADDING)
-        row_height = self.verticalHeader().defaultSectionSize()
-        self.setHorizontalHeader(_WholeHeader(Qt.Orientation.Horizontal, self))
-        self.setVerticalHeader(_WholeHeader(Qt.Orientation.Vertical, self))
-        for header, size in ((self.horizontalHeader(), theme.px(60)), (self.verticalHeader(), row_height)):
-            header.setDefaultSectionSize(size)
+        self.horizontalHeader().setDefaultSectionSize(theme.px(60))
+        for header in (self.horizontalHeader(), self.verticalHeader()):
             header.setSectionResizeMode(header.ResizeMode.Fixed)
         cells.setParent(self)
         self.setModel(cells)
-        self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerItem)
-        self.setVerticalScrollMode(QTableView.ScrollMode.ScrollPerItem)
-        self.setItemDelegate(_CutCellDelegate(self))
         self.verticalScrollBar().valueChanged.connect(self.fit_columns)
         self.horizontalScrollBar().valueChanged.connect(self.fit_columns)
         cells.modelReset.connect(self.fit_columns)
@@ -95,6 +65,4 @@ class WholeCellTable(StripedTable):
             width = max(map(metrics.horizontalAdvance, texts)) + theme.px(20)
             if width > self.columnWidth(place):
                 self.setColumnWidth(place, width)
-        # Scrolling alone would move the old picture, with its empty cells.
-        for view in (self, self.horizontalHeader(), self.verticalHeader()):
-            view.viewport().update()
+        self.viewport().update()

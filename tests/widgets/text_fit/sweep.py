@@ -142,7 +142,7 @@ def _analyse(window, scene, names):
 
 
 def _settle(window):
-    """Wait until the window has caught up a few times in a row: layouts follow a drawing only on a later turn."""
+    """Wait until the window has caught up a few times in a row: layouts follow a drawing on later turns."""
     deadline = QDeadlineTimer(600_000)
     loop = QEventLoop()
     times = 0

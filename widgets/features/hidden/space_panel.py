@@ -14,6 +14,7 @@ from simulator.model.shown_output import shown_output
 from simulator.settings.display_names import PART_NAMES
 from widgets.controls import STRETCH, Choice, column, plain_tip, row
 from widgets.controls.shading import ColourBar, Scale
+from widgets.controls.stacking import Stacking
 from widgets.controls.theme import theme
 from widgets.features.hidden.following import follow, followed_row
 from widgets.panel import Panel
@@ -71,7 +72,9 @@ class HiddenSpacePanel(Panel):
         for choice in (self.layer, self.across, self.up):
             choice.setMinimumWidth(theme.px(70))
             choice.setMaximumWidth(theme.px(_WIDEST_CHOICE))
-        choices = row(self.layer, self.across, self.up, STRETCH, self.output, spacing=2)
+        axes = row(self.across, self.up, STRETCH, spacing=2)
+        choices = Stacking(row(self.layer, self.output, spacing=2), axes, spacing=2)
+        choices.box.setStretch(1, 1)
         self.setLayout(column(choices, self.legend, row(self.plot, self.colour_bar, spacing=0), spacing=0))
 
     def _choose_layer(self, name: str) -> None:

@@ -180,7 +180,6 @@ class _PreviewView(StripedTable):
         cells.setParent(self)
         self.setModel(cells)
         self.setItemDelegate(_WholeWordsDelegate(self))
-        self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
         header = self.horizontalHeader()
         header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
         header.setTextElideMode(Qt.TextElideMode.ElideRight)
@@ -195,15 +194,16 @@ class RowsView(_PreviewView):
         self.horizontalHeader().setDefaultSectionSize(theme.px(118))
 
     def show_table(self, table: "Table | None") -> None:
-        """Show a table, with its columns of numbers wide enough for their longest."""
+        """Show a table, with each column wide enough for its name and its longest number."""
         self.cells.show_table(table)
         if table is None:
             return
         metrics = QFontMetrics(theme.font(bold=True))
         for place, cells in enumerate(zip(*table.parsed.preview, strict=True)):
-            if table.columns[place].kind == "number":
-                longest = metrics.horizontalAdvance("0" * min(40, max(map(len, cells))))
-                self.setColumnWidth(place, max(theme.px(118), longest + theme.px(_PADDING)))
+            column = table.columns[place]
+            digits = max(map(len, cells)) if column.kind == "number" else 0
+            longest = max(map(metrics.horizontalAdvance, ("0" * min(40, digits), column.name[:40])))
+            self.setColumnWidth(place, max(theme.px(118), longest + theme.px(_PADDING)))
 
 
 class ColumnsView(_PreviewView):

@@ -1,0 +1,45 @@
+import pytest
+from PySide6.QtCore import Qt
+
+from tests.widgets.text_fit.faults import text_faults
+from widgets.controls.theme import theme
+from widgets.plots.score_sheet import Cell, ScoreSheet
+
+
+def sheet_of(qtbot, width, rows, columns):
+    theme.choose()
+    sheet = ScoreSheet("Scores", least_width=98)
+    qtbot.addWidget(sheet)
+    theme.apply_style(sheet)
+    sheet.setFixedWidth(width)
+    sheet.show_cells(
+        [f"hidden units ({2**row}, {2**row})" for row in range(rows)],
+        [f"weight decay {column}" for column in range(columns)],
+        lambda row, column: Cell(f"{row}.{column}71 ± 1.229"),
+    )
+    sheet.show()
+    qtbot.wait(10)
+    return sheet
+
+
+@pytest.mark.parametrize("width", [600, 340, 240])
+def test_a_narrow_sheet_becomes_a_list_whose_cells_mean_the_same(qtbot, width):
+    sheet = sheet_of(qtbot, width, 3, 2)
+    assert sheet.is_list == (width == 240)
+    assert text_faults(sheet) == [] and not sheet.horizontalScrollBar().isVisible()
+    sheet.bring_into_view(2, 1)
+    index = sheet.index_of(2, 1)
+    assert index.data() == "2.171 ± 1.229"
+    with qtbot.waitSignal(sheet.picked) as picked:
+        qtbot.mouseClick(sheet.viewport(), Qt.LeftButton, pos=sheet.visualRect(index).center())
+    assert picked.args == [2, 1]
+
+
+def test_a_large_sheet_shows_only_whole_cells_wherever_it_is_scrolled(qtbot):
+    sheet = sheet_of(qtbot, 400, 9, 9)
+    bar = sheet.horizontalScrollBar()
+    assert bar.isVisible()
+    for place in range(bar.maximum() + 1):
+        bar.setValue(place)
+        assert text_faults(sheet) == []
+    assert sheet.viewport().rect().contains(sheet.visualRect(sheet.index_of(0, 8)))
