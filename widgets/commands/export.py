@@ -179,7 +179,8 @@ def _write_figure(run: Run, arguments: Namespace, out: Path) -> tuple[str, ...]:
     from widgets.shell.hidden_window import check_panel, draw  # it loads Qt, which other formats do not need
 
     check_panel(run, panel)
-    _train(run, arguments)
+    if arguments.epochs is not None or arguments.animate not in PASS_GRAINS:  # a pass is best seen untrained
+        _train(run, arguments)
     with terminal.progress_bar("Drawing") as progress:
         picture = draw(run, panel, style, film, progress=progress)
     picture.save(out)

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 import pyqtgraph as pg
-from PySide6.QtCore import QPoint, QRect, QSize, QSizeF, Qt
+from PySide6.QtCore import QAbstractAnimation, QPoint, QRect, QSize, QSizeF, Qt
 from PySide6.QtGui import QColor, QFontMetrics, QImage, QPainter, QRegion
 from PySide6.QtWidgets import QGraphicsItem, QGraphicsView, QWidget
 
@@ -43,6 +43,8 @@ class WidgetCapture:
         """The shapes that it paints now, from which a sharp PNG, an SVG or a PDF can be made later."""
         view_state = self._window.session.view_state
         title = self._panel.title_for(view_state.model) if self._panel and view_state else "Backprop Studio"
+        for animation in self._widget.findChildren(QAbstractAnimation):
+            animation.stop()  # or the picture would depend on when it was taken
         drawing = VectorDrawing(title, self.size, self._widget.logicalDpiX(), [])
         with drawing.painter(without_prompts if self._panel else str) as painter, _uncached(self._widget):
             self._paint(painter)

@@ -3,7 +3,7 @@
 import io
 from collections.abc import Callable
 
-from PySide6.QtCore import QEvent, QMimeData, QSizeF
+from PySide6.QtCore import QEvent, QMimeData, QSize, QSizeF
 from PySide6.QtGui import QCursor, QGuiApplication, QImage
 from PySide6.QtWidgets import QApplication, QWidget
 
@@ -26,7 +26,7 @@ def panel_pointed_at(window: Window) -> str:
 def picture_on_screen(window: Window, panel: str, done: Callable[[Picture], object]) -> Job:
     """Start a picture of a panel that is in front or, with no name, of the window, just as it is now."""
     for widget in window.workspace.findChildren(QWidget):
-        if widget.underMouse():  # so that it takes back its hover marks
+        if widget.isVisible():  # so that it takes back any hover marks
             QApplication.sendEvent(widget, QEvent(QEvent.Type.Leave))
     drawing = WidgetCapture(window, panel).drawing()
     page = QSizeF(drawing.size)
@@ -55,9 +55,11 @@ def copy(window: Window, picture: Picture, kind: str = "png") -> None:
     window.session.jobs.start(lambda job: image_of_png(picture.png), put)
 
 
-def image_of_png(png: bytes) -> QImage:
-    """Decode with Pillow, which lets the GUI thread run meanwhile."""
+def image_of_png(png: bytes, room: QSize | None = None) -> QImage:
+    """A PNG, shrunk to fit any `room`. Unlike Qt, Pillow lets the GUI thread run meanwhile."""
     from PIL import Image  # here, for a quick launch
 
     with Image.open(io.BytesIO(png)) as image:
+        if room:
+            image.thumbnail((room.width(), room.height()))
         return QImage(image.tobytes(), *image.size, 3 * image.width, QImage.Format.Format_RGB888).copy()

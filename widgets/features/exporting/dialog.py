@@ -154,9 +154,8 @@ class PictureDialog(Dialog):
         if isinstance(outcome, str):
             self._show(request, outcome, QImage())
             return
-        keep, smooth = Qt.AspectRatioMode.KeepAspectRatio, Qt.TransformationMode.SmoothTransformation
         shrinking = self._session.jobs.start(
-            lambda job: image_of_png(outcome.png).scaled(room, keep, smooth),
+            lambda job: image_of_png(outcome.png, room),
             partial(self._show, request, outcome),
         )
         self._jobs.follow(shrinking)

@@ -321,6 +321,11 @@ def test_the_command_replaces_files_beside_a_script_only_on_request(command, tmp
     assert theirs.read_bytes() != b"mine"
 
 
+def test_the_command_films_the_first_pass_of_an_untrained_experiment(command, qtbot, capsys):
+    command("e.toml pass.gif --panel network --animate phase")
+    assert "at epoch 0" in capsys.readouterr().out
+
+
 def test_the_command_films_a_panel_and_leaves_the_users_folder_alone(command, qtbot, home, tmp_path):
     command("e.toml loss.gif --panel loss --frames 4 --size 400x300")
     with Image.open(tmp_path / "loss.gif") as film:

@@ -2,12 +2,13 @@ import re
 from xml.etree import ElementTree
 
 import pytest
-from PySide6.QtCore import QSizeF
+from PySide6.QtCore import QPoint, QSizeF
 from PySide6.QtWidgets import QAbstractSlider, QAbstractSpinBox, QComboBox, QLineEdit, QPushButton
 
 from simulator import Run
 from simulator.analysis.exercise import blank_exercise
 from widgets.features.exporting.capture import WidgetCapture
+from widgets.features.exporting.copying import picture_on_screen
 from widgets.features.exporting.figure_alone import without_prompts
 from widgets.shell.main_window import PANELS
 
@@ -48,6 +49,22 @@ def test_no_figure_has_a_control_or_asks_for_a_click(studio, runs, kind):
         if isinstance(chooser, QComboBox) and chooser.isVisible():
             left_out = any(part.isAncestorOf(chooser) for part in omitted)
             assert left_out or chooser.currentText() in " ".join(words)
+
+
+@pytest.mark.parametrize("name", ["network", "loss", "boundary"])
+def test_a_copy_of_the_panel_under_the_pointer_has_no_hover_mark(studio, start, name):
+    run = start()
+    run.train(20)
+    student = studio(run)
+    panel = student.panel(name)
+    pictures = []
+    over = [QPoint(panel.width() * at // 8, panel.height() // 2) for at in (3, 5, 6)]
+    for place in (*over, QPoint(-9, -9)):
+        student.qtbot.mouseMove(student.window.windowHandle(), panel.mapTo(student.window, place))
+        student.wait(0.05)
+        picture_on_screen(student.window, name, pictures.append)
+        student.settle()
+    assert len(pictures) == 4 and len({each.png for each in pictures}) == 1
 
 
 @pytest.mark.parametrize(
