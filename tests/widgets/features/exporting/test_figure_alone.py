@@ -55,7 +55,7 @@ def test_no_figure_has_a_control_or_asks_for_a_click(studio, runs, kind):
 def test_a_copy_of_the_panel_under_the_pointer_has_no_hover_mark(studio, start, name):
     run = start()
     run.train(20)
-    student = studio(run)
+    student = studio(run, size=(1900, 900))  # so wide that pointing wraps no legend
     panel = student.panel(name)
     pictures = []
     over = [QPoint(panel.width() * at // 8, panel.height() // 2) for at in (3, 5, 6)]
