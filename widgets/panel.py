@@ -15,6 +15,7 @@ from widgets.session.view_state import ViewState
 #   top_left    | centre | top_right
 #   bottom_left | bottom | middle_right
 #               |        | bottom_right
+# Cards fold into each other where room is short: see window/folding.py.
 # An exercise has its own arrangement: see `EXERCISE_PANELS` in window/workspace.py.
 Area = Literal["top_left", "bottom_left", "centre", "bottom", "top_right", "middle_right", "bottom_right"]
 
@@ -30,7 +31,6 @@ class Panel(QWidget):
     area: ClassVar[Area]
     interval: ClassVar[float] = 0.0  # the least seconds between drawings while the run is playing fast
     wants_room: ClassVar[bool] = False  # in the centre: the bottom card hides while it is in front
-    on_request: ClassVar[bool] = False  # it has no tab until `Workspace.show_panel` asks for it
     # Its attributes that hold what the user chose and no control shows, such as a zoom. They must pickle.
     kept_in_figures: ClassVar[tuple[str, ...]] = ()
 

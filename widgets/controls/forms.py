@@ -5,7 +5,7 @@ import re
 from PySide6.QtCore import QEvent, QObject, QSize, Qt
 from PySide6.QtWidgets import QDialog, QLabel, QLayout, QLineEdit, QScrollArea, QWidget
 
-from widgets.controls import holder, plain_tip
+from widgets.controls import column, holder, plain_tip
 from widgets.controls.theme import theme
 
 
@@ -71,3 +71,16 @@ class Dialog(QDialog):
         self.setLayout(layout)
         if size:
             self.resize(QSize(*map(theme.px, size)).boundedTo(self._room))
+
+    def setVisible(self, visible: bool) -> None:
+        """Let the contents scroll if they need more room than there is, as in very large type."""
+        if visible and (layout := self.layout()):
+            self.ensurePolished()
+            least = self.minimumSizeHint()
+            if least.boundedTo(self._room) != least:
+                area = QScrollArea(widgetResizable=True)
+                area.setWidget(holder(layout))
+                self.setLayout(column(area))
+                self.setMinimumSize(0, 0)
+                self.resize((least + QSize(12, 12)).expandedTo(self.size()).boundedTo(self._room))
+        super().setVisible(visible)

@@ -2,7 +2,7 @@
 
 import math
 
-from PySide6.QtCore import QEvent, QObject, Qt
+from PySide6.QtCore import QEvent, QObject, QPoint, QRect, Qt
 from PySide6.QtWidgets import QFrame, QMenuBar
 
 from simulator.base.wording import short_number
@@ -13,7 +13,7 @@ from widgets.controls import Button, label, row
 from widgets.controls.theme import restyle
 from widgets.session.session import Notice, Session
 from widgets.session.view_state import ViewState
-from widgets.window.timeline_bar import TimelineBar
+from widgets.window.transport import Transport
 
 MARGIN = 4  # pixels between it and the window's edge
 
@@ -26,7 +26,7 @@ class Banner(QFrame):
         self.setObjectName("banner")
         self._session = session
         self._stop: Stop | None = None
-        self._bars: tuple[QMenuBar, TimelineBar] | None = None
+        self._bars: tuple[QMenuBar, Transport] | None = None
         self._had_nan = False
         self.notice: Notice | None = None
         self.message = label(wrap=True)
@@ -42,19 +42,20 @@ class Banner(QFrame):
         session.shown.connect(self._announce_stop)
         session.shown.connect(self._explain_nan)
 
-    def float_over(self, menus: QMenuBar, timeline: TimelineBar) -> None:
-        """Lie outside any layout, so that a message moves no control, and clear of the cards.
+    def float_over(self, menus: QMenuBar, transport: Transport) -> None:
+        """Lie outside any layout and clear of the cards, so that a message moves and covers no control.
 
-        A message goes in the empty room beside the menus or, if it is too long for that, over the scrubber.
+        It takes the first place that holds it: the empty room beside the menus, or that and the readouts'.
+        Only one that is too long for both goes along the bottom of the window, over the timeline.
         """
-        self._bars = menus, timeline
-        self.setParent(timeline.window())
+        self._bars = menus, transport
+        self.setParent(transport.window())
         self.setVisible(self.notice is not None)
-        for watched in (menus, timeline, timeline.scrubber):
+        for watched in (menus, transport):
             watched.installEventFilter(self)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if event.type() in (QEvent.Type.Resize, QEvent.Type.Move):
+        if event.type() in (QEvent.Type.Resize, QEvent.Type.LayoutRequest):
             self._place()
         return False
 
@@ -66,22 +67,29 @@ class Banner(QFrame):
     def _place(self) -> None:
         if self._bars is None or self.notice is None:
             return
-        menus, timeline = self._bars
-        window = self.window()
         self.ensurePolished()
         around_text = self.sizeHint().width() - self.message.sizeHint().width()
-        one_line = self.message.fontMetrics().size(0, self.message.text()).width() + around_text + 8
-        after_menus = max(menus.actionGeometry(menu).right() for menu in menus.actions()) + 3 * MARGIN
-        fits_above = after_menus + one_line + MARGIN <= window.width() and "\n" not in self.message.text()
-        if fits_above and not menus.isNativeMenuBar():
-            self.setGeometry(after_menus, 1, one_line, self.heightForWidth(one_line))
+        unwrapped = self.message.fontMetrics().size(0, self.message.text()).width() + around_text + 8
+        for room in self._free_rooms(*self._bars):
+            width = min(unwrapped, room.width())
+            if width >= self.minimumSizeHint().width() and self.heightForWidth(width) <= room.height():
+                self.setGeometry(room.right() - width, room.top(), width, self.heightForWidth(width))
+                break
         else:
-            width = timeline.scrubber.geometry().right() - MARGIN
-            if self.heightForWidth(width) > timeline.height() and not timeline.job_box.isVisible():
-                width = window.width() - 2 * MARGIN
-            height = max(self.heightForWidth(width), timeline.height() - 2)
-            self.setGeometry(MARGIN, window.height() - height - 1, width, height)
+            window = self.window()
+            width = window.width() - 2 * MARGIN
+            height = self.heightForWidth(width)
+            self.setGeometry(MARGIN, window.height() - height - MARGIN, width, height)
         self.raise_()
+
+    def _free_rooms(self, menus: QMenuBar, transport: Transport) -> list[QRect]:
+        """The parts of the window's top that hold no control: beside the menus, and down over the readouts."""
+        window = self.window()
+        after_menus = max(menus.actionGeometry(menu).right() for menu in menus.actions()) + MARGIN
+        readouts = transport.free_of_controls().translated(transport.mapTo(window, QPoint()))
+        beside_menus = QRect(QPoint(after_menus, 0), QPoint(window.width() - MARGIN, readouts.top() + 2))
+        over_readouts = QRect(QPoint(max(after_menus, readouts.left()), 0), readouts.bottomRight())
+        return [beside_menus, over_readouts]
 
     def show_notice(self, notice: Notice | None) -> None:
         self.notice = notice

@@ -13,7 +13,7 @@ COLUMNS = (LEFT, MIDDLE, RIGHT)
 Sizes = dict[Area, tuple[int, int]]
 # The least width and height of a card in which each area's panels can be read.
 _LEAST: Sizes = {
-    "top_left": (244, 118),
+    "top_left": (244, 146),
     "bottom_left": (244, 150),
     "centre": (360, 290),
     "bottom": (360, 192),

@@ -72,7 +72,7 @@ class Window(QMainWindow):
         page = _Page()
         page.setLayout(layout)
         self.setCentralWidget(page)
-        self.banner.float_over(self.menuBar(), self.timeline)
+        self.banner.float_over(self.menuBar(), self.transport)
         page.setFocus()
         theme.apply_style(self.menuBar(), self.transport, self.banner, self.splash, self.timeline)
         theme.changed.connect(self.update)

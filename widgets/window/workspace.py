@@ -31,7 +31,6 @@ EXERCISE_PANELS: dict[str, Area] = {
 UNLIMITED = 2**24 - 1  # Qt's largest size
 # Where areas share a card, their tabs are in this order.
 _TAB_ORDER = ("centre", "top_right", "bottom", "middle_right", "bottom_right", "bottom_left", "top_left")
-INVITATION_HEIGHT = 132  # of the lesson's card, until a lesson is open
 
 
 class Workspace(GapSplitter):
@@ -318,7 +317,9 @@ class Workspace(GapSplitter):
                 card.setMinimumSize(*map(theme.px, self._folding.least_size(area)))
             splitter.setVisible(not all(self.cards[area].isHidden() for area in areas))
         roomy = self._showing_lesson or self.maximized or self.cards["bottom_left"].isHidden()
-        self.cards["top_left"].setMaximumHeight(UNLIMITED if roomy else theme.px(INVITATION_HEIGHT))
+        self.cards["top_left"].setMaximumHeight(
+            UNLIMITED if roomy else self.cards["top_left"].minimumHeight()
+        )
         self._sizes.switch_to(self._arrangement())
         self.rearranged.emit()
 

@@ -5,7 +5,7 @@ import weakref
 import pytest
 
 from simulator.base.errors import StudioError
-from simulator.model import evaluation
+from simulator.training import snapshot as snapshot_module
 from simulator.training.trace import Trace
 from widgets.features.network.diagram.layout import Hit
 
@@ -44,7 +44,7 @@ def test_hidden_panels_keep_no_snapshot_alive(studio):
     assert student.panel("network").diagram.view_state.snapshot.update == 100
 
 
-@pytest.mark.parametrize(("owner", "name"), [(Trace, "__init__"), (evaluation, "metrics")])
+@pytest.mark.parametrize(("owner", "name"), [(Trace, "__init__"), (snapshot_module, "metrics_with_earlier")])
 def test_fast_play_computes_nothing_on_the_gui_thread(studio, monkeypatch, owner, name):
     student, threads = studio(**BOTH_LEARNERS, training={"epochs": 1_000_000}), set()
     original = getattr(owner, name)

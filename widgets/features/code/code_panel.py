@@ -40,7 +40,6 @@ class CodePanel(Panel):
     area = "centre"
     interval = 0.25
     wants_room = True
-    on_request = True
 
     def __init__(self, session: Session, save: Callable[[], object]) -> None:
         super().__init__(session)

@@ -30,7 +30,9 @@ class LessonPanel(Panel):
         self.browse = Button("Gallery", actions["gallery"].trigger, tip="Pick any lesson")
         buttons = row(self.begin, self.browse)
         buttons.setStretch(0, 1)
-        self.invitation = holder(column(self.welcome, buttons, STRETCH))
+        tip = "Type in a network from a book or from homework, and see it solved"
+        self.exercise = Button("Type an exercise", lambda: actions["new_exercise"].trigger(), tip=tip)
+        self.invitation = holder(column(self.welcome, buttons, self.exercise, STRETCH, spacing=4))
         self.place = Button("", actions["gallery"].trigger, role="quiet", tip="Pick another lesson")
         self.back = Button("", lambda: controller.turn(-1), role="quiet", icon="left", tip="Previous lesson")
         self.forward = Button("", lambda: controller.turn(+1), role="quiet", icon="right", tip="Next lesson")
@@ -92,8 +94,6 @@ class LessonPanel(Panel):
             )
             self.begin.setText("Continue" if left else "Read it again")
         else:
-            self.welcome.setText(
-                f"New to neural networks? Learn how they learn, in {len(names)} short, hands-on lessons."
-            )
+            self.welcome.setText(f"See how neural networks learn, in {len(names)} short, hands-on lessons.")
             self.begin.setText("Start the course")
         self.begin.setAccessibleName(self.begin.text())

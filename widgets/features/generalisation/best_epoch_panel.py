@@ -68,7 +68,6 @@ class BestEpochPanel(Panel):
     name = "best_epoch"
     title = "Best epoch"
     area = "centre"
-    on_request = True
     interval = 0.1
 
     def __init__(self, session: Session) -> None:

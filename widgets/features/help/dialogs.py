@@ -7,14 +7,16 @@ from PySide6.QtWidgets import QGridLayout, QMessageBox
 from simulator.base.version import name_and_version
 from widgets.controls import STRETCH, column, label, row
 from widgets.controls.forms import Dialog, scrolled
+from widgets.controls.theme import theme
 from widgets.features.network.diagram.view import KEYS
 from widgets.window.window import Window
 
+COLUMN_WIDTH = 345  # the least, before any zoom
 Groups = dict[str, list[tuple[str, str]]]  # keys and what they do, under each title
 
 
 def show_shortcuts(window: Window) -> None:
-    """Open a dialog that lists every shortcut, grouped by menu, in three columns."""
+    """Open a dialog that lists every shortcut, grouped by menu, in up to three columns."""
     groups: Groups = {}
     for each, action in window.action_table.rows.values():
         if each.shortcut:
@@ -22,7 +24,7 @@ def show_shortcuts(window: Window) -> None:
             keys = ", ".join(shortcut.toString(native) for shortcut in action.shortcuts())
             groups.setdefault(each.menu.rpartition("/")[2], []).append((keys, each.text))
     groups["In the diagram"] = list(KEYS)
-    columns: list[Groups] = [{}, {}, {}]
+    columns: list[Groups] = [{} for _ in range(max(1, min(3, window.width() // theme.px(COLUMN_WIDTH))))]
     for title in sorted(groups, key=lambda title: -len(groups[title])):  # each goes to the shortest column
         min(columns, key=lambda each: len(each) + sum(map(len, each.values())))[title] = groups[title]
     dialog = Dialog(window, "Keyboard and mouse")

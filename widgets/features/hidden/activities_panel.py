@@ -36,7 +36,6 @@ class ActivitiesPanel(Panel):
     title = "Activities"
     area = "bottom"
     interval = 0.2
-    on_request = True
 
     def __init__(self, session: Session, export: Callable[[str | None], object]) -> None:
         """`export` saves the table of a layer, or of all of them."""

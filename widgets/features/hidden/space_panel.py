@@ -46,7 +46,6 @@ class HiddenSpacePanel(Panel):
     name = "hidden_space"
     title = "Hidden space"
     area = "centre"
-    on_request = True
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)

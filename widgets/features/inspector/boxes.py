@@ -55,6 +55,7 @@ class Box:
     width: float
     paint: Callable[[QPainter, QRectF], None]
     term: Term | None = None
+    may_start_line: bool = False  # a row that is too long is broken before such a box
 
 
 def lines_for(line: WrittenStep, roomy: bool) -> TileLines:
@@ -112,7 +113,11 @@ def boxes_of(line: WrittenStep, lines: TileLines, fill: str, hidden: bool, with_
     boxes += [_sign_box("=", (lines.number,)), _result_box(line.result, lines, hidden)]
     if with_curve and (tangent := step.tangent):
         secret = hidden and result.tangent is not None
-        boxes.append(Box(slope_picture_width(tangent), partial(paint_slope, tangent, fill, secret)))
+        boxes.append(
+            Box(
+                slope_picture_width(tangent), partial(paint_slope, tangent, fill, secret), may_start_line=True
+            )
+        )
     return boxes
 
 
@@ -159,7 +164,8 @@ def _sign_box(sign: str, levels: Sequence[float]) -> Box:
         for level in levels:
             draw_text(painter, _band(area, level), sign, NUMBER_SIZE, theme.colours.muted)
 
-    return Box(text_width(sign, NUMBER_SIZE) + (4 if "(" in sign or ")" in sign else 6), paint)
+    is_bracket = "(" in sign or ")" in sign
+    return Box(text_width(sign, NUMBER_SIZE) + (4 if is_bracket else 6), paint, may_start_line=not is_bracket)
 
 
 def _left_side(result: Term, lines: TileLines) -> Box:

@@ -1,4 +1,4 @@
-"""A step, its reason and its nudge, laid out to a width. Text wraps and boxes shrink, so nothing is cut."""
+"""A step, its reason and its nudge, laid out to a width. Text and boxes wrap, so nothing is cut."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -156,6 +156,23 @@ def _heading(stage: str, formula: str, sentence: str, width: float) -> Strip:
 
 
 def _row_of_boxes(row: Sequence[boxes.Box], height: float, width: float) -> Strip:
+    """Boxes on as many lines as they need, each after the first starting with a sign."""
+    groups: list[list[boxes.Box]] = []
+    for box in row:
+        if box.may_start_line or not groups:
+            groups.append([])
+        groups[-1].append(box)
+    lines = [groups[0]]
+    for group in groups[1:]:
+        if sum(box.width + 1 for box in (*lines[-1], *group)) <= width:
+            lines[-1] += group
+        else:
+            lines.append(group)
+    return stacked([_line_of_boxes(line, height, width) for line in lines], gap=BOX_GAP)
+
+
+def _line_of_boxes(row: Sequence[boxes.Box], height: float, width: float) -> Strip:
+    """Boxes side by side. They shrink only where there is no sign to break the line at."""
     needed = sum(box.width for box in row)
     gap = min(BOX_GAP, max(1.0, (width - needed) / len(row)))
     shrink = min(1.0, width / (needed + gap * (len(row) - 1)))

@@ -22,7 +22,7 @@ LEAST_ZOOM = 0.3  # a page that is still too tall at this scale is cut off
 
 
 class Worksheet(QWidget):
-    """Paints an `InspectorPage`, scaled down if need be to fit."""
+    """Paints an `InspectorPage`, with fewer steps if it is too tall. One step alone is scaled down to fit."""
 
     resized = Signal()
     step_chosen = Signal(int)  # its position in the explanation
@@ -62,8 +62,12 @@ class Worksheet(QWidget):
         zoom = page.zoom
         while True:
             strips = self._strips(page, self.width() / zoom - margin, several)
-            needed = sum(strip.height + LINE_GAP for strip in strips.values()) - LINE_GAP
-            spare = self.height() / zoom - needed
+            spare = (
+                self.height() / zoom + LINE_GAP - sum(strip.height + LINE_GAP for strip in strips.values())
+            )
+            while spare < -1 and len(strips) > 1:
+                furthest = max(strips, key=lambda position: (abs(position - page.current), position))
+                spare += strips.pop(furthest).height + LINE_GAP
             if spare >= -1 or zoom < LEAST_ZOOM:
                 break
             zoom *= SHRINKING

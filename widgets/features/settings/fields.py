@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, get_args
 
 from PySide6.QtCore import QEvent, QObject, Qt
-from PySide6.QtGui import QKeyEvent, QWheelEvent
+from PySide6.QtGui import QFocusEvent, QKeyEvent, QWheelEvent
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QSlider, QWidget
 
 from simulator.base.schema import Setting
@@ -49,6 +49,25 @@ class SettingField:
         return model.settings.value(self.setting.key)
 
 
+class _SelectOnEntry(QObject):
+    """Selects a line's text at the click that enters it, so that typing replaces the value."""
+
+    def __init__(self, line: QLineEdit) -> None:
+        super().__init__(line)
+        self._line = line
+        self._entering = False
+        line.installEventFilter(self)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if isinstance(event, QFocusEvent):
+            self._entering = event.gotFocus() and event.reason() == Qt.FocusReason.MouseFocusReason
+        elif event.type() == QEvent.Type.MouseButtonRelease and self._entering:
+            self._entering = False
+            if not self._line.hasSelectedText():  # a drag has chosen its own part
+                self._line.selectAll()
+        return False
+
+
 class TextField(SettingField):
     """A setting that is typed."""
 
@@ -58,6 +77,7 @@ class TextField(SettingField):
         super().__init__(setting, commit)
         self.widget = self.line = entry(setting.title)
         self.line.editingFinished.connect(self._finish)
+        _SelectOnEntry(self.line)
 
     def _finish(self) -> None:
         if self.line.isModified():

@@ -52,7 +52,6 @@ class SolutionPanel(Panel):
     area = "centre"
     interval = 0.25
     wants_room = True
-    on_request = True
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
