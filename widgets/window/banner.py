@@ -83,7 +83,7 @@ class Banner(QFrame):
         self.raise_()
 
     def _free_rooms(self, menus: QMenuBar, transport: Transport) -> list[QRect]:
-        """The parts of the window's top that hold no control: beside the menus, and down over the readouts."""
+        """Where the window's top holds no control: beside the menus, and down over the readouts."""
         window = self.window()
         after_menus = max(menus.actionGeometry(menu).right() for menu in menus.actions()) + MARGIN
         readouts = transport.free_of_controls().translated(transport.mapTo(window, QPoint()))

@@ -46,11 +46,10 @@ class Folding:
 
     def fit(self, width: float, height: float) -> None:
         """Fold cards until the rest have room: first within columns, then whole columns."""
-        for card, host in _FOLDS_FOR_HEIGHT:
-            if self._height(next(column for column in COLUMNS if card in column)) > height:
-                self._fold([card], host)
+        self._fit_height(height)
         if self._width() > width and not self._lesson:
             self._fold(LEFT, "top_right")
+            self._fit_height(height)  # that card may be new to its column
         if self._width() > width:
             self._fold(RIGHT, "centre")
         if self._width() > width:
@@ -64,6 +63,11 @@ class Folding:
         """The room that a card needs. Panels that are folded into it can make it wider."""
         widths = [self._least[area][0] for area, host in self.hosts.items() if host == card]
         return max(widths, default=0), self._least[card][1]
+
+    def _fit_height(self, height: float) -> None:
+        for card, host in _FOLDS_FOR_HEIGHT:
+            if self._height(next(column for column in COLUMNS if card in column)) > height:
+                self._fold([card], host)
 
     def _fold(self, cards: Collection[Area], into: Area) -> None:
         self.hosts = {area: into if host in cards else host for area, host in self.hosts.items()}

@@ -36,7 +36,7 @@ def test_presenting_shows_the_arithmetic_for_stepping_and_the_plot_for_training(
 @pytest.mark.parametrize("size", [(960, 540), (1024, 768), (1366, 768), (1920, 1080)])
 def test_the_arithmetic_is_larger_when_presented(studio, size):
     student = studio(size=size)
-    sheet = student.panel("chain_rule").worksheet
+    sheet = student.panel("chain_rule").sheet
 
     def widths_of_terms():
         found = {}
@@ -96,6 +96,6 @@ def test_a_maximized_panels_text_grows(studio):
     student = studio()
     card = student.window.workspace.cards["bottom"]
     student.click(card.maximize)
-    assert visible(student) == ["chain_rule"] and card.front.worksheet.page.zoom >= 1.3
+    assert visible(student) == ["chain_rule"] and card.front.sheet.page.zoom >= 1.3
     student.click(card.maximize)
     assert theme.scale == 1 and "network" in visible(student)
