@@ -12,35 +12,51 @@ from simulator.layers.wiring import UnitGroup
 from simulator.model.evaluation import classify, logits_and_outputs
 from simulator.model.model import Model
 from simulator.model.undefined_formulas import undefined_formula
+from simulator.model.workspace import PassWorkspace
 from simulator.settings.display_names import name_of
 from simulator.training.cursor import CursorPosition, Grain
+from simulator.training.outside_example import OutsideExample
 from simulator.training.snapshot import Snapshot
 
 _MOST_OUTPUTS = 3  # that one sentence names
 
 
-def narrate(snapshot: Snapshot, slot: int, grain: Grain) -> str:
-    """The sentence for the cursor's position, about the row in `slot` of the pending batch.
+def narrate(snapshot: Snapshot, slot: int, grain: Grain, outside: OutsideExample | None = None) -> str:
+    """The sentence for the cursor's position, about the row in `slot` of the batch, or an `outside` one.
 
     `grain` is the size of the user's steps: it decides whether to tell of a unit, a layer or a whole phase.
     """
     cursor, trace = snapshot.place, snapshot.trace
+    if outside and outside.row is None:
+        return f"For the point you clicked, {_response(snapshot, outside.x)}. Training is not disturbed."
     row = f"row {snapshot.model.train.rows[trace.batch[slot]] + 1}"
     rows = len(trace.batch)
     if cursor.phase == "ready":
+        if outside:
+            return f"{sentence_case(outside.name)} is {outside.standing}, so the next update does not use it."
         others = f" (of a batch of {rows:,})" if rows > 1 else ""
         done = f"Update {snapshot.update:,} is applied. " if snapshot.update else ""
         return f"{done}{sentence_case(row)}{others} comes next."
-    if cursor.phase in ("distances", "winner", "move"):
+    if cursor.reached("distances"):
         return _competitive(snapshot, cursor, slot, row, grain)
-    network = snapshot.model.network
+    if not outside:
+        return _network(snapshot, trace.workspace, slot, row, grain)
+    sentence = _network(snapshot, outside.workspace, 0, outside.name, grain)
+    if cursor.phase == "update":
+        return f"{sentence} {sentence_case(outside.name)} has no part in this."
+    return sentence
+
+
+def _network(snapshot: Snapshot, workspace: PassWorkspace, slot: int, row: str, grain: Grain) -> str:
+    """The sentence for one of the network's phases, about the `row` that is in `slot` of a pass."""
+    cursor, trace, network = snapshot.place, snapshot.trace, snapshot.model.network
     layer = network.layers[-1 if cursor.layer is None else cursor.layer]
-    tape = WordedTape(TapeReader(trace.workspace, snapshot.values, slot, layer, notation=snapshot.notation))
+    tape = WordedTape(TapeReader(workspace, snapshot.values, slot, layer, notation=snapshot.notation))
     if cursor.unit is None:  # the loss, which belongs to no unit
         joined = "sum" if network.loss.sums_rows else "mean"
-        of_batch = f"; the batch's {joined} is {number(trace.batch_loss, 4)}" if rows > 1 else ""
+        of_batch = f"; the batch's {joined} is {number(trace.batch_loss, 4)}" if workspace.rows > 1 else ""
         reason = tape.loss.reason(row, snapshot.model.dataset.classes or snapshot.model.target_names)
-        return f"{reason} ℓ = {number(trace.losses[slot], 4)}{of_batch}."
+        return f"{reason} ℓ = {number(workspace.plane(-1, 'loss')[slot, 0], 4)}{of_batch}."
     group = network.wiring.group(layer.index, cursor.stop)
     if cursor.phase == "update":
         return _update(snapshot, group, cursor.unit, grain)
@@ -56,8 +72,8 @@ def narrate(snapshot: Snapshot, slot: int, grain: Grain) -> str:
     return "The error has gone back through every layer, so each weight now has its gradient."
 
 
-def narrate_probe(snapshot: Snapshot, x: Floats) -> str:
-    """The sentence for a point `x` that the user clicked: what the model makes of it."""
+def _response(snapshot: Snapshot, x: Floats) -> str:
+    """What the model makes of a point `x`."""
     model = snapshot.model
     if model.architecture is None:
         turn = snapshot.trace.contest(0, x)
@@ -78,7 +94,7 @@ def narrate_probe(snapshot: Snapshot, x: Floats) -> str:
         elif model.preprocessing.scales_targets:
             unscaled = model.preprocessing.targets_in_data_units(outputs)[0]
             result += f", or {number(unscaled, 4)} in the target's own units"
-    return f"For the point you clicked, {result}. Training is not disturbed."
+    return result
 
 
 def _several_outputs(model: Model, outputs: Floats) -> str:

@@ -13,6 +13,7 @@ Grain = Literal["neuron", "layer", "phase", "batch", "epoch"]
 Phase = Literal["ready", "forward", "loss", "backward", "update", "distances", "winner", "move"]
 GRAINS: tuple[Grain, ...] = get_args(Grain)
 PHASES: tuple[Phase, ...] = get_args(Phase)
+INSIDE_UPDATE: tuple[Grain, ...] = ("neuron", "layer", "phase")  # the grains that only move the cursor
 
 
 @dataclass(frozen=True, slots=True)

@@ -125,24 +125,24 @@ class PlanePlot(Plot):
 
     def show_selection(self, view_state: ViewState) -> None:
         """Ring the followed row, and mark the probe."""
-        rows = view_state.model.train
+        rows = view_state.example or view_state.model.train.take(np.zeros(0, np.int64))
         selection = view_state.selection
-        followed = [] if selection.probe or view_state.playing_fast else [view_state.row]
-        if view_state.playing_fast and selection.row is not None:
-            followed = [selection.row]
-        show_ring(self._ring, self.places(rows.x[followed], rows.y[followed]))
+        show_ring(self._ring, self.places(rows.x, rows.y))
         probes = np.array([selection.probe] if selection.probe else []).reshape(-1, rows.x.shape[1])
         show_ring(self._probe, self.places(probes), "crosshair")
 
     def select_on_click(self, session: Session) -> None:
-        """A click on a training row follows it; a click elsewhere sends that point through the network."""
+        """A click on a row follows it; a click elsewhere sends that point through the network."""
 
         def select(x: float, y: float) -> None:
             if self.model and self.plane:
-                rows = self.model.train
-                near = self.nearest(self.places(rows.x, rows.y), x, y, within=5)
-                point = self.plane.inputs(self.model, np.array([[x, y]]))[0]
-                session.follow(near, None if near is not None else tuple(point.tolist()))
+                parts = list(self.model.parts.values()) if self.labelled else [self.model.train]
+                places = np.concatenate([self.places(part.x, part.y) for part in parts])
+                near = self.nearest(places, x, y, within=5)
+                if near is None:
+                    session.follow(probe=tuple(self.plane.inputs(self.model, np.array([[x, y]]))[0].tolist()))
+                else:
+                    session.follow_row(self.model, int(np.concatenate([part.rows for part in parts])[near]))
 
         self.clicked.connect(select)
 

@@ -208,14 +208,15 @@ class Points(PlottedRows):
 
 
 def _pen_and_brush(style: MarkerStyle, colour: str) -> tuple[QPen, QBrush]:
-    """A marker's outline and fill. A strong outline sets it off from shading of its own colour."""
-    if style.part == "held_out":
-        return pen(colour, 2.2 if style.scale else 1.2), brush("")
+    """A marker's outline and fill. One of them always differs from shading of the marker's own colour."""
+    colours = theme.colours
+    if style.part == "held_out":  # hollow, but the shading does not show through
+        return pen(colour, 2.2 if style.scale else 1.3), brush(colours.card)
     if style.part == "validation":
-        return pen(theme.colours.validation, 1.5), brush(colour)
-    if style.size <= 4:  # an outline would leave little of it
-        return pen(colour, 0.6), brush(colour)
-    return pen(theme.colours.ink if style.scale else theme.colours.card, 0.8), brush(colour)
+        return pen(colours.validation, 1.5), brush(colour)
+    if not (style.classes or style.scale):  # nothing is shaded in its colour
+        return pen(colour, 0.6) if style.size <= 4 else pen(colours.card, 0.8), brush(colour)
+    return pen(colours.ink, 0.8 if style.size > 5 else 0.5), brush(colour)
 
 
 def _size(rows: int, labelled: bool) -> int:

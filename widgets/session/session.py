@@ -13,7 +13,8 @@ from simulator.base.errors import Progress
 from simulator.model.changing import Conflict, describe
 from simulator.model.model import Model
 from simulator.run import Run
-from simulator.training.cursor import Grain
+from simulator.training.cursor import INSIDE_UPDATE, Grain, Phase
+from simulator.training.outside_example import find_row
 from simulator.training.snapshot import Snapshot
 from simulator.training.warm_up import is_compiled, warm_up
 from widgets.session.garbage_collector import GarbageCollector
@@ -24,6 +25,7 @@ from widgets.session.view_state import Selection, ViewState, same_shape
 RunMaker = Callable[[Progress], Run]
 # Steps a second, for each grain, until the user chooses otherwise.
 WATCHABLE_RATES: dict[Grain, float] = {"neuron": 2, "layer": 1, "phase": 1, "batch": 30, "epoch": 60}
+MOST_UNITS_STEPPED_SINGLY = 32  # a larger network is stepped by layer, until the user chooses otherwise
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,7 +45,7 @@ class Session(QObject):
 
     stale = Signal()  # there is something new to draw
     shown = Signal(object)  # a ViewState is on screen
-    pace_changed = Signal()  # `playing` or `pace` changed
+    pace_changed = Signal()  # `playing`, `pace` or `step_grain` changed
     opened = Signal()  # another run has replaced the last
     replaced = Signal(object)  # just before `opened`, with the first Snapshot of the new run
     edited = Signal()  # the user changed the run: a setting or a value
@@ -52,7 +54,8 @@ class Session(QObject):
     action_wanted = Signal(str)  # trigger the action of this name
     panel_wanted = Signal(str)  # bring the panel of this name to the front
 
-    def __init__(self, parent: QObject) -> None:
+    def __init__(self, parent: QObject, *, steps_inside: bool) -> None:
+        """With `steps_inside`, Step starts by going through an update; otherwise, by Play's grain."""
         super().__init__(parent)
         self.jobs = Jobs(self)
         self.view_state: ViewState | None = None  # on screen
@@ -60,6 +63,10 @@ class Session(QObject):
         self.playing = False
         self.pace = Pace()
         self._pace_chosen = False  # for this run; until then it follows the experiment
+        self.step_grain: Grain = self.pace.grain  # how far Step and Back go
+        self._step_chosen = False
+        self._steps_inside = steps_inside
+        self._moved_by = self.step_grain  # the grain that brought the cursor to where it is
         self._rates = dict(WATCHABLE_RATES)
         self._snapshot: Snapshot | None = None  # the newest taken from the trainer
         self._generation = 0  # how many commands that snapshot reflects
@@ -116,7 +123,7 @@ class Session(QObject):
         """Set dotted keys. `merge` continues the last change, as a drag does. See `Run.change`."""
         key = " ".join(changes) if merge else ""
         if list(changes) == ["data.source"]:  # other data gets the pace that suits it
-            self._pace_chosen = False
+            self._pace_chosen = self._step_chosen = False
         self.notice_posted.emit(None)
 
         def attempt(run: Run) -> str | Conflict:
@@ -152,7 +159,7 @@ class Session(QObject):
                 done()
 
         self.pause()
-        self._pace_chosen = False
+        self._pace_chosen = self._step_chosen = False
         return self._command(swap, title, announce)
 
     def progress(self, share: float) -> None:
@@ -191,11 +198,22 @@ class Session(QObject):
         self.pace_changed.emit()
 
     def set_pace(self, grain: Grain | None = None, rate: float | None = None) -> None:
-        """Set the size of a step, or the steps a second. An infinite rate is full speed; 0 returns from it.
+        """Set one grain for both Step and Play, or Play's steps a second. See `set_play_grain`."""
+        if grain:
+            self.set_step_grain(grain)
+        self.set_play_grain(grain or self.pace.grain, rate)
 
-        Each grain remembers its own rate.
+    def set_step_grain(self, grain: Grain) -> None:
+        """Set how far Step and Back go."""
+        self.step_grain = grain
+        self._step_chosen = True
+        self.pace_changed.emit()
+
+    def set_play_grain(self, grain: Grain, rate: float | None = None) -> None:
+        """Set the size of Play's steps, and how many it takes a second. Each grain remembers its own rate.
+
+        An infinite rate is full speed; 0 returns from it.
         """
-        grain = grain or self.pace.grain
         self._pace_chosen = True
         if rate and math.isfinite(rate):
             self._rates[grain] = rate
@@ -208,11 +226,20 @@ class Session(QObject):
         self.pause()
         self.notice_posted.emit(None)
         self.selection = replace(self.selection, probe=None)
+        self._moved_by = "neuron"  # true of any place, unless the caller knows better
         self.send(command, title="Replaying", key=key)
 
     def step(self, back: bool = False) -> None:
-        grain = self.pace.grain
+        grain = self.step_grain
         self.move(lambda run: (run.step_back if back else run.step)(grain, self.progress))
+        self._moved_by = grain
+
+    def go_to_phase(self, phase: Phase) -> None:
+        """Go to the end of a phase of the pending update. Step then stays inside the update."""
+        if self.step_grain not in INSIDE_UPDATE:
+            self.set_step_grain("phase")
+        self.move(lambda run: run.go_to_phase(phase))
+        self._moved_by = "phase"
 
     def seek(self, update: int) -> None:
         self.move(lambda run: run.seek(update, self.progress), key="seek")
@@ -234,7 +261,25 @@ class Session(QObject):
 
     def follow(self, row: int | None = None, probe: tuple[float, ...] | None = None) -> None:
         """Follow a training row, or send inputs of the user's own through the network."""
-        self.selection = replace(self.selection, row=self.selection.row if probe else row, probe=probe)
+        if probe:
+            self.selection = replace(self.selection, probe=probe)
+        else:
+            self.selection = replace(self.selection, row=row, probe=None, unseen_row=None)
+        self.stale.emit()
+
+    def follow_row(self, model: Model, row: int) -> None:
+        """Follow a row of any part of the model on screen, given by its place in the data."""
+        found = find_row(model, row)
+        if found and found[0] == "train":
+            self.follow(found[1])
+        elif found:
+            self.selection = replace(self.selection, row=None, probe=None, unseen_row=row)
+            self.stale.emit()
+
+    def conceal(self, asker: str, concealed: bool) -> None:
+        """Keep the diagram from showing numbers ahead of the cursor, while someone asks the user for them."""
+        others = self.selection.concealed_by - {asker}
+        self.selection = replace(self.selection, concealed_by=others | {asker} if concealed else others)
         self.stale.emit()
 
     def choose_output(self, output: int) -> None:
@@ -269,14 +314,16 @@ class Session(QObject):
         if self._snapshot is None:
             return None
         self.selection = self.selection.within(self._snapshot.model)
-        return ViewState(self._snapshot, self.selection, self.playing, self.pace.grain)
+        if self.playing:
+            self._moved_by = self.pace.grain
+        return ViewState(self._snapshot, self.selection, self.playing, self._moved_by)
 
     def set_on_screen(self, view_state: ViewState) -> None:
         """Note which view state the panels are drawing. `shown` follows once all have."""
         self.view_state = view_state
 
     def _suit_pace(self, model: Model) -> None:
-        """Step by the grain that suits a model, unless the user has chosen one.
+        """Play and step by the grains that suit a model, unless the user has chosen them.
 
         A competitive layer alone, or a schedule of trials, is over within an epoch or two. An exercise is
         about what happens inside one update.
@@ -286,8 +333,14 @@ class Session(QObject):
         if is_exercise(model):
             grain = "neuron"
         if not self._pace_chosen and grain != self.pace.grain:
-            self.set_pace(grain, self.pace.rate if math.isinf(self.pace.rate) else None)
+            self.set_play_grain(grain, self.pace.rate if math.isinf(self.pace.rate) else None)
             self._pace_chosen = False
+        if self._steps_inside and grain == "epoch":
+            units = sum(group.size for group in model.network.wiring.groups[1:])
+            grain = "neuron" if units <= MOST_UNITS_STEPPED_SINGLY else "layer"
+        if not self._step_chosen and grain != self.step_grain:
+            self.step_grain = grain
+            self.pace_changed.emit()
 
     @property
     def stopping(self) -> bool:

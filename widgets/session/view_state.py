@@ -1,12 +1,17 @@
 """What a panel draws: a snapshot, with what the user has picked in it."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Self
 
+import numpy as np
+
 from simulator.analysis.exercise import is_exercise
+from simulator.data.split import Part
 from simulator.layers.tape import INPUTS
 from simulator.model.model import Model
-from simulator.training.cursor import Grain
+from simulator.training.cursor import INSIDE_UPDATE, Grain
+from simulator.training.outside_example import OutsideExample, find_row
 from simulator.training.snapshot import Snapshot
 
 
@@ -21,12 +26,16 @@ class Selection:
     competitor: int | None = None  # a unit of the competitive layer
     stop: int = -1  # which of its layer's stepping stops `unit` is in; −1 for the layer's outputs
     output: int = 0  # which of several targets the plots show; past the last, the first
+    unseen_row: int | None = None  # in place of `row`: a validation or held-out row, by its place in the data
+    concealed_by: frozenset[str] = frozenset()  # who is asking the user for numbers, such as "quiz"
 
     def carried(self, old: Model, new: Model) -> Self:
         """The selection without what would mean something else in the new model."""
         same_inputs = old.preprocessing.names == new.preprocessing.names and old.dataset is new.dataset
         kept = (
-            self if same_inputs and len(old.train) == len(new.train) else replace(self, row=None, probe=None)
+            self
+            if same_inputs and len(old.train) == len(new.train)
+            else replace(self, row=None, probe=None, unseen_row=None)
         )
         if is_exercise(old) and is_exercise(new):  # typing in an example makes new rows, and it stays chosen
             kept = replace(kept, row=self.row)
@@ -44,6 +53,7 @@ class Selection:
         layer, unit = self.unit or (INPUTS, 0)
         exists = {
             "row": (self.row or 0) < len(model.train),
+            "unseen_row": self.unseen_row is None or find_row(model, self.unseen_row) is not None,
             "probe": self.probe is None or len(self.probe) == inputs,
             "parameter": (self.parameter or 0) < model.unit_slice.stop,
             "unit": unit < widths.get((layer, self.stop), 0),
@@ -58,14 +68,14 @@ def same_shape(one: Model, other: Model) -> bool:
     return one.network_shape == other.network_shape and one.units_shape == other.units_shape
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, eq=False)
 class ViewState:
     """All that one frame shows: a snapshot, the selection, and how the run is being played."""
 
     snapshot: Snapshot
     selection: Selection
     playing: bool
-    grain: Grain
+    grain: Grain  # of the steps that are being played, or else of the last one taken
 
     @property
     def model(self) -> Model:
@@ -74,7 +84,7 @@ class ViewState:
     @property
     def playing_fast(self) -> bool:
         """Whether it is playing by whole updates or epochs, too fast to read what happens inside one."""
-        return self.playing and self.grain in ("batch", "epoch")
+        return self.playing and self.grain not in INSIDE_UPDATE
 
     @property
     def slot(self) -> int:
@@ -85,3 +95,37 @@ class ViewState:
     def row(self) -> int:
         """The followed row's place in the training rows: the chosen one, if it is in this batch."""
         return int(self.snapshot.trace.batch[self.slot])
+
+    @property
+    def shows_whole_pass(self) -> bool:
+        """Whether activities show without being stepped to: before an update, unless a question is open."""
+        selection = self.selection
+        return bool(selection.probe) or not (self.snapshot.cursor or selection.concealed_by)
+
+    @cached_property
+    def outside(self) -> OutsideExample | None:
+        """The chosen example, if it is not in the pending batch. It is then shown in place of `row`.
+
+        Stepping through an exercise or a competitive layer is about the update, and keeps to the batch.
+        """
+        snapshot = self.snapshot
+        if self.selection.probe:
+            return OutsideExample(snapshot, np.array(self.selection.probe))
+        if self.playing_fast or self.selection.row in snapshot.trace.batch:
+            return None
+        if snapshot.cursor and (is_exercise(self.model) or snapshot.place.reached("distances")):
+            return None
+        return self._chosen_row()
+
+    @property
+    def example(self) -> Part | None:
+        """The row on show, of any part. A clicked point is none, and fast play has only a chosen one."""
+        if shown := self.outside or (self._chosen_row() if self.playing_fast else None):
+            return shown.row
+        return None if self.playing_fast else self.model.train.take(np.array([self.row]))
+
+    def _chosen_row(self) -> OutsideExample | None:
+        selection = self.selection
+        if selection.unseen_row is not None and (found := find_row(self.model, selection.unseen_row)):
+            return OutsideExample.of_row(self.snapshot, *found)
+        return None if selection.row is None else OutsideExample.of_row(self.snapshot, "train", selection.row)

@@ -28,6 +28,7 @@ _LEFT_OUT_FIRST = (
     ("step_back name",),
     ("reveal name",),
     ("readout 2",),
+    ("play_grain",),
     ("step name",),
     ("readout 1",),
     ("speed",),
@@ -50,15 +51,16 @@ class Transport(QFrame):
             for name, text in (
                 ("reset", "Reset"),
                 ("new_weights", "New weights"),
-                ("step_back", "Back"),
                 ("play", "Play"),
+                ("step_back", "Back"),
                 ("step", "Step"),
             )
         }
-        self.grain = Choice(
-            "How far one step goes", [(f"by {each}", each) for each in GRAINS], session.set_pace
-        )
-        self.grain.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        grains = [(f"by {each}", each) for each in GRAINS]
+        self.grain = Choice("How far Step and Back go", grains, session.set_step_grain)
+        self.play_grain = Choice("How far Play goes at a time", grains, session.set_play_grain)
+        for choice in (self.grain, self.play_grain):
+            choice.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.speed = QSlider(Qt.Orientation.Horizontal)
         self.speed.setMaximum(len(RATES) - 1)
         self.speed.setPageStep(2)
@@ -78,16 +80,19 @@ class Transport(QFrame):
         self.reveal.hide()
         self.looks.hide()
         layout = row(
-            *self.buttons.values(),
-            self.grain,
+            *(self.buttons[name] for name in ("reset", "new_weights", "play")),
+            self.play_grain,
             self._speed_box,
+            *(self.buttons[name] for name in ("step_back", "step")),
+            self.grain,
             STRETCH,
             self.looks,
             *self._boxes,
             self.reveal,
             spacing=SPACING,
         )
-        layout.insertSpacing(len(self.buttons) + 1, 10)
+        for first_of_group in ("play", "step_back"):
+            layout.insertSpacing(layout.indexOf(self.buttons[first_of_group]), 10)
         layout.setContentsMargins(10, 3, 10, 6)
         self.setLayout(layout)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
@@ -116,6 +121,7 @@ class Transport(QFrame):
         widths = {
             "play": theme.px(88),
             "grain": body.horizontalAdvance("by neuron") + 34,
+            "play_grain": body.horizontalAdvance("by neuron") + 34,
             "speed": QFontMetrics(theme.font("small")).horizontalAdvance("Speed: 5000 neurons/s") + 4,
         }
         if self._looks:
@@ -127,10 +133,10 @@ class Transport(QFrame):
             for name, each in buttons.items()
         }
         spaced = {part: width + SPACING for part, width in widths.items()}
-        shown = parts_that_fit(spaced | names, _LEFT_OUT_FIRST, self.width() - 36)
+        shown = parts_that_fit(spaced | names, _LEFT_OUT_FIRST, self.width() - 46)
 
         parts: dict[str, QWidget] = {"grain": self.grain, "speed": self._speed_box, "looks": self.looks}
-        parts |= {**self.buttons, "reveal": self.reveal}
+        parts |= {**self.buttons, "play_grain": self.play_grain, "reveal": self.reveal}
         parts |= {f"readout {place}": box for place, box in enumerate(self._boxes)}
         for name, button in buttons.items():
             is_named = f"{name} name" in shown
@@ -141,7 +147,7 @@ class Transport(QFrame):
             part.setVisible(name in shown)
             if name in shown:
                 part.setFixedWidth(widths[name])
-        for control in (*self.buttons.values(), self.grain):
+        for control in (*self.buttons.values(), self.grain, self.play_grain):
             control.setFixedHeight(theme.px(32))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -159,7 +165,8 @@ class Transport(QFrame):
         pace, playing = self._session.pace, self._session.playing
         self.buttons["play"].setText("Pause" if playing else "Play")
         self.buttons["play"].show_icon("pause" if playing else "play")
-        self.grain.show_value(pace.grain)
+        self.grain.show_value(self._session.step_grain)
+        self.play_grain.show_value(pace.grain)
         self.speed.blockSignals(True)
         self.speed.setValue(next(place for place, rate in enumerate(RATES) if rate >= pace.rate))
         self.speed.blockSignals(False)

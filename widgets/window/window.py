@@ -54,7 +54,8 @@ class Window(QMainWindow):
         self.guards: list[Callable[[], bool]] = []
         self.openers: list[Opener] = []
         self.on_close: list[Callable[[], object]] = []  # called once the threads have stopped
-        self.session = Session(self)
+        # A program that passes a run expects Step to train it.
+        self.session = Session(self, steps_inside=run is None)
         copy = run and run.copy()
         self.session.open(lambda progress: copy or Run(FIRST_EXPERIMENT))
         self.workspace = Workspace(self.session, panels)

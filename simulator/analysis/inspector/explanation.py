@@ -14,13 +14,13 @@ from simulator.analysis.inspector.operations.wording import Wording
 from simulator.analysis.inspector.reader import TapeReader
 from simulator.analysis.inspector.update import update_steps
 from simulator.analysis.inspector.worded_tape import WordedTape
-from simulator.base.arrays import Floats, Integers
+from simulator.base.arrays import Integers
 from simulator.base.wording import sentence_case
 from simulator.layers.tape import INPUTS
 from simulator.layers.wiring import UnitGroup
 from simulator.model.architecture import Parameter
-from simulator.model.evaluation import forward_pass
 from simulator.training.cursor import CursorPosition, Phase
+from simulator.training.outside_example import OutsideExample
 from simulator.training.snapshot import Snapshot
 
 _STAGES_OF_PHASE: dict[Phase, tuple[Stage, ...]] = {
@@ -55,7 +55,9 @@ class Explanation:
         return next(self.key_steps[each] for each in stages if each in self.key_steps)
 
 
-def subject_at(snapshot: Snapshot, slot: int, cursor: CursorPosition, probe: Floats | None = None) -> Subject:
+def subject_at(
+    snapshot: Snapshot, slot: int, cursor: CursorPosition, outside: OutsideExample | None = None
+) -> Subject:
     """What to explain when nothing is selected: whatever the cursor is on.
 
     Between updates, that is the last hidden layer's weight with the largest gradient for this row.
@@ -64,16 +66,16 @@ def subject_at(snapshot: Snapshot, slot: int, cursor: CursorPosition, probe: Flo
     if model.architecture is None or cursor.reached("distances"):
         if cursor.unit is not None:
             return Subject(competitor=cursor.unit)
-        return Subject(competitor=trace.contest(slot, probe).winner or 0)
+        return Subject(competitor=trace.contest(slot, outside.x if outside else None).winner or 0)
     layers = model.network.layers
     output = layers[-1]
-    if probe is not None:
-        sums = forward_pass(model, snapshot.values, probe[None]).value(output.sums)
-        return Subject(unit=(output.index, int(sums.argmax())))
+    workspace, slot = (outside.workspace, 0) if outside else (trace.workspace, slot)
+    if outside and outside.row is None:
+        return Subject(unit=(output.index, int(workspace.value(output.sums).argmax())))
     if cursor.phase == "loss":
-        return Subject(unit=(output.index, int(trace.workspace.plane(-1, "t")[slot].argmax())))
+        return Subject(unit=(output.index, int(workspace.plane(-1, "t")[slot].argmax())))
     if cursor.layer is None or cursor.unit is None:
-        tape = WordedTape(TapeReader(trace.workspace, snapshot.values, slot, output))
+        tape = WordedTape(TapeReader(workspace, snapshot.values, slot, output))
         sums_in_order = [each for each in tape.sources.values() if isinstance(each, AffineWording)]
         affine = sums_in_order[-2:][0]  # the one before the output's, if there is one
         unit = int(np.abs(tape.reader.error_row(affine.out)).argmax())
@@ -95,18 +97,24 @@ def weights_into(group: UnitGroup, unit: int | None = None) -> Integers:
 
 @np.errstate(all="ignore")  # a run that is diverging is explained too
 def explain(
-    snapshot: Snapshot, subject: Subject, slot: int = 0, most_terms: int = 3, probe: Floats | None = None
+    snapshot: Snapshot,
+    subject: Subject,
+    slot: int = 0,
+    most_terms: int = 3,
+    outside: OutsideExample | None = None,
 ) -> Explanation:
     """Work through a weight's or a unit's arithmetic for the row in `slot` of the pending batch.
 
-    A `probe` is a point of the user's own, in place of that row. It has no target, so it only goes forward.
+    An `outside` example takes the place of that row. If it has no target, it only goes forward.
     Sums of more than `most_terms` are abridged.
     """
     model = snapshot.model
-    row = f"row {model.train.rows[snapshot.trace.batch[slot]] + 1}" if probe is None else "your point"
+    row = f"row {model.train.rows[snapshot.trace.batch[slot]] + 1}"
+    if outside:
+        row = outside.name if outside.row is None else f"{outside.name}, {outside.standing}"
     competes = subject.competitor is not None or (subject.parameter or 0) >= model.unit_slice.start
     find_steps = _competitor_steps if competes else _network_steps
-    name, index, steps = find_steps(snapshot, subject, slot, most_terms, probe)
+    name, index, steps = find_steps(snapshot, subject, slot, most_terms, outside)
     # A stage's key step is its last, but for these two, where it is the first.
     key_steps = {step.stage: position for position, step in enumerate(steps)}
     for stage in key_steps.keys() & {"forward", "matrices"}:
@@ -133,13 +141,11 @@ def _with_a_note_on_the_sign(step: Step) -> Step:
 
 
 def _network_steps(
-    snapshot: Snapshot, subject: Subject, slot: int, most_terms: int, probe: Floats | None
+    snapshot: Snapshot, subject: Subject, slot: int, most_terms: int, outside: OutsideExample | None
 ) -> tuple[str, int, list[Step]]:
     """For a subject in the network: its name, the index of the parameter to follow, and the steps."""
     trace, network = snapshot.trace, snapshot.model.network
-    workspace = trace.workspace
-    if probe is not None:
-        workspace, slot = forward_pass(snapshot.model, snapshot.values, probe[None]), 0
+    workspace, slot = (outside.workspace, 0) if outside else (trace.workspace, slot)
 
     parameter: Parameter | None
     if subject.unit and subject.unit[0] != INPUTS:
@@ -164,17 +170,19 @@ def _network_steps(
 
     index = parameter.index if parameter else 0
     steps = [step for wording in wordings for step in wording.forward(unit)]
-    if probe is not None:
+    if outside and outside.row is None:
         return name, index, steps
     steps += tape.loss.forward(0)
+    steps += gradient_steps(tape, parameter) if parameter else error_chain(tape, sums, unit).steps
+    if outside:  # the update is the batch's all the same, and claims are checked against the batch
+        steps = [replace(step, claim=None) for step in steps]
+        of_batch = WordedTape(replace(tape.reader, workspace=trace.workspace))
+        return name, index, [*steps, *(update_steps(of_batch, trace, parameter) if parameter else ())]
     if parameter:
-        steps += gradient_steps(tape, parameter)
         if len(trace.batch) > 1:
             steps.append(batch_loss_step(tape, trace))
         steps.append(batch_step(tape, trace, parameter))
         steps += update_steps(tape, trace, parameter)
-    else:
-        steps += error_chain(tape, sums, unit).steps
     return name, index, steps + matrix_steps(tape, wordings, trace.gradient, unit, parameter)
 
 
@@ -190,11 +198,11 @@ def _weight_from_input(snapshot: Snapshot, source: int) -> int:
 
 
 def _competitor_steps(
-    snapshot: Snapshot, subject: Subject, slot: int, most_terms: int, probe: Floats | None
+    snapshot: Snapshot, subject: Subject, slot: int, most_terms: int, outside: OutsideExample | None
 ) -> tuple[str, int, list[Step]]:
     """For a competitive unit or its weight: its name, the index of the weight to follow, and the steps."""
     model = snapshot.model
-    turn = snapshot.trace.contest(slot, probe)
+    turn = snapshot.trace.contest(slot, outside.x if outside else None)
     first = model.unit_slice.start
     inputs = len(turn.x)
     if subject.competitor is None:
@@ -204,5 +212,5 @@ def _competitor_steps(
         source = int(np.abs(turn.after[unit] - turn.before[unit]).argmax())
     index = first + unit * inputs + source
     name = model.value_name(index) if subject.competitor is None else f"competitive unit {unit + 1}"
-    steps = competition_steps(snapshot.trace, turn, slot if probe is None else 0, unit, source, most_terms)
-    return name, index, [step for step in steps if probe is None or step.stage != "move"]
+    steps = competition_steps(snapshot.trace, turn, 0 if outside else slot, unit, source, most_terms)
+    return name, index, [step for step in steps if outside is None or step.stage != "move"]

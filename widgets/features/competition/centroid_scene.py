@@ -107,10 +107,10 @@ def _add_next_row(scene: CentroidScene, view_state: ViewState) -> None:
     Between whole updates the next row's winner is lit; inside one, only once it is picked.
     """
     place = view_state.snapshot.place
-    probe = view_state.selection.probe
+    outside = view_state.outside
     plane = scene.plane
-    contest = view_state.snapshot.trace.contest(view_state.slot, np.array(probe) if probe else None)
-    decided = bool(probe) or view_state.grain in ("batch", "epoch") or place.reached("winner")
+    contest = view_state.snapshot.trace.contest(view_state.slot, outside.x if outside else None)
+    decided = view_state.shows_whole_pass or place.reached("winner")
     if decided or place.reached("distances"):
         # Rows before this one in a batch have moved the units, so a line may end beside its star.
         before, row = plane.project(contest.before), plane.project(contest.x)
@@ -118,5 +118,5 @@ def _add_next_row(scene: CentroidScene, view_state: ViewState) -> None:
             scene.winner = contest.winner if decided else None
             ends = before[[contest.winner]] if decided else before[: (place.unit or 0) + 1]
             scene.distances = np.stack([np.broadcast_to(row, ends.shape), ends], axis=1)
-        if place.phase == "move" and not probe:
+        if place.phase == "move" and not outside:
             scene.moves = np.stack([before, plane.project(contest.after)], axis=1)[contest.rates > 0]

@@ -6,7 +6,7 @@ import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
-from simulator.analysis.narration import narrate, narrate_probe
+from simulator.analysis.narration import narrate
 from simulator.analysis.rules import clusters
 from simulator.analysis.rules.view_bounds import frame_units
 from simulator.base.wording import number
@@ -82,19 +82,15 @@ class CentroidsPanel(Panel):
 
     def prepare(self, view_state: ViewState) -> tuple[CentroidScene, str]:
         model, snapshot = view_state.model, view_state.snapshot
-        probe = view_state.selection.probe
         plane = plane_of(model, self.slice.axes)
         if drag_plane := self._drag_plane:
             plane = drag_plane if drag_plane.basis is plane.basis else plane
         else:
             plane = frame_units(model, plane, snapshot.units)
         sentence = ""
-        if model.architecture is None and not view_state.playing_fast:
-            sentence = (
-                narrate_probe(snapshot, np.array(probe))
-                if probe
-                else narrate(snapshot, view_state.slot, view_state.grain)
-            )
+        is_its_turn = model.architecture is None or snapshot.place.reached("distances")
+        if is_its_turn and not view_state.playing_fast:
+            sentence = narrate(snapshot, view_state.slot, view_state.grain, view_state.outside)
         return build_scene(view_state, plane, self.plot.extent(plane)), sentence
 
     def draw(self, view_state: ViewState, prepared: tuple[CentroidScene, str]) -> None:
@@ -110,7 +106,8 @@ class CentroidsPanel(Panel):
             self.plot.y_axis.setStyle(showValues=has_height)
         self.k_means.setVisible(model.competes)
         self._fit_reference(model)
-        self.sentence.setVisible(model.architecture is None)
+        self.sentence.setVisible(model.architecture is None or bool(sentence))
+        self.legend.setVisible(roomy or self.sentence.isHidden() or model.architecture is None)
         self.sentence.setText(sentence or "Pause, then step by phase to see one row's turn.")
         self.legend.show_keys(self._keys(view_state, self.centroid_scene, roomy))
         self._painters[-1].update()

@@ -1,6 +1,6 @@
 """Paints a `CentroidScene`: its cells under the rows, and everything else above them."""
 
-from PySide6.QtCore import QPointF
+from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QPainter
 
 from simulator.base.arrays import Floats
@@ -74,12 +74,21 @@ def _paint_stars(canvas: PlotCanvas, scene: CentroidScene) -> None:
 
     named = range(len(places)) if len(places) <= MOST_TRAILS and not cramped else [scene.selected]
     canvas.painter.setFont(theme.font("tiny", bold=True))
+    taken: list[QRectF] = []
     for unit in (each for each in named if each is not None):
         starved = unit in scene.starved
         text = f"{unit + 1} starved" if starved else f"{unit + 1}"
         x, y = canvas.pixels(places[unit]).tolist()
         gap = theme.px(size / 2 + 4)
-        width = canvas.painter.fontMetrics().horizontalAdvance(text)
-        left = x + gap if x + gap + width < canvas.area.right() else x - gap - width
-        canvas.painter.setPen(colours.bad if starved else colours.ink)
-        canvas.painter.drawText(QPointF(left, max(y - 4, canvas.area.top() + theme.px(11))), text)
+        metrics = canvas.painter.fontMetrics()
+        width, height = metrics.horizontalAdvance(text), metrics.ascent()
+        boxes = (
+            QRectF(left, top, width, height)
+            for top in (y - height - 2, y + 2)
+            for left in (x + gap, x - gap - width)
+        )
+        free = (box for box in boxes if canvas.area.contains(box) and not any(map(box.intersects, taken)))
+        if box := next(free, None):
+            taken.append(box)
+            canvas.painter.setPen(colours.bad if starved else colours.ink)
+            canvas.painter.drawText(box, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextDontClip, text)

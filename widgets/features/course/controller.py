@@ -17,6 +17,7 @@ from simulator.lessons.markup import TextLink, spans
 from simulator.model.model import Model
 from simulator.opening import is_lesson, locate, open_lesson
 from simulator.run import Run
+from simulator.training.cursor import INSIDE_UPDATE
 from simulator.training.snapshot import Snapshot
 from simulator.training.undo import RunIdentity
 from widgets.features.course import progress
@@ -160,6 +161,7 @@ class LessonController(QObject):
         workspace = self.window.workspace
         plan = lesson.plan if lesson else None
         self._row = plan.row if plan else None
+        self._session.conceal("lesson", plan is not None and plan.pace.grain in INSIDE_UPDATE)
         workspace.restrict([*plan.panels, *ALWAYS_SHOWN] if plan and plan.panels else None)
         workspace.widen_for_lesson(plan is not None)
         cast(SettingsPanel, workspace.panel("settings")).show_only(plan.controls if plan else None)

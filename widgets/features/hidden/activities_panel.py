@@ -12,7 +12,7 @@ from widgets.controls import Button, Caption, Choice, column
 from widgets.controls.theme import theme
 from widgets.controls.whole_cell_table import WholeCellTable
 from widgets.features.hidden.activity_cells import ActivityCells, ActivityPages
-from widgets.features.hidden.following import follow, followed_row
+from widgets.features.hidden.following import followed_row
 from widgets.panel import Panel
 from widgets.session.session import Session
 from widgets.session.view_state import ViewState
@@ -109,7 +109,7 @@ class ActivitiesPanel(Panel):
         self.view.verticalHeader().setMinimumSectionSize(1)
         self.view.verticalHeader().setDefaultSectionSize(theme.px(_ROW_HEIGHT))
         self.cells.show_pages(pages, prepared.line, place)
-        chosen_by_user = selection.probe is not None or selection.row is not None
+        chosen_by_user = (selection.probe, selection.row, selection.unseen_row) != (None, None, None)
         self._scroll_to(prepared.line if chosen_by_user else None, place)
         self.view.fit_columns()
         self.extent.setVisible(self.height() >= theme.px(_ROOM_FOR_CAPTION))
@@ -130,7 +130,7 @@ class ActivitiesPanel(Panel):
         """Follow a cell's example, and select its unit."""
         if pages := self.cells.pages:
             example = pages.table.part(slice(index.row(), index.row() + 1))
-            follow(self.session, pages.table.model, int(example.rows[0]), example.x[0])
+            self.session.follow_row(pages.table.model, int(example.rows[0]))
             if found := pages.unit_at(index.column()):
                 group, unit = found
                 self.session.select(unit=(group.layer, unit), stop=-1 if group.is_last else group.stop)

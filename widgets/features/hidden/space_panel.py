@@ -16,7 +16,7 @@ from widgets.controls import STRETCH, Choice, column, plain_tip, row
 from widgets.controls.shading import ColourBar, Scale
 from widgets.controls.stacking import Stacking
 from widgets.controls.theme import theme
-from widgets.features.hidden.following import follow, followed_row
+from widgets.features.hidden.following import followed_row
 from widgets.panel import Panel
 from widgets.plots.legend import Key, Legend
 from widgets.plots.moving_points import MovingPoints
@@ -180,7 +180,7 @@ class HiddenSpacePanel(Panel):
     def _select(self, x: float, y: float) -> None:
         if self._frame and (point := self._point_at(x, y)) is not None:
             space = self._frame.space
-            follow(self.session, space.model, int(space.rows[point]), space.x[point])
+            self.session.follow_row(space.model, int(space.rows[point]))
 
     def tip_at(self, place: tuple[float, float] | None) -> str:
         """The tooltip for a place: the name, row, part, target and coordinates of the point there."""

@@ -1,8 +1,6 @@
 """The inspector: the arithmetic of the selected weight or unit, in symbols and in the run's own numbers."""
 
-from collections.abc import Iterable
 from functools import partial
-from typing import get_args
 
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QGuiApplication, QResizeEvent
@@ -60,17 +58,7 @@ class ChainRulePanel(Panel):
         self._detail: Detail | None = None
         self._plotting = False  # the history is shown in place of the arithmetic
         self._wide = False  # the history fits beside the arithmetic
-        self.stages = {
-            stage: Button(
-                stage.capitalize(),
-                partial(self._open_stage, stage),
-                role="quiet",
-                tip=STAGE_TIPS[stage],
-                checkable=True,
-            )
-            for stage in get_args(Stage)
-        }
-        self.stage_list = Choice("Stage", on_choice=self._open_stage, role="quiet")  # for a narrow card
+        self.stage_list = Choice("Stage", on_choice=self._open_stage, role="quiet")
         self.history = Button(
             "History", self._toggle_history, role="quiet", tip="Plot the weight over the run", checkable=True
         )
@@ -114,14 +102,14 @@ class ChainRulePanel(Panel):
         footer.setStretch(1, 1)
         self._footer = holder(footer)
         layout = column(
-            row(self.subject, *self.stages.values(), self.stage_list, self.history, spacing=0),
+            row(self.subject, self.stage_list, self.history, spacing=0),
             self._body,
             self._footer,
             spacing=2,
         )
         layout.setStretch(1, 1)
         self.setLayout(layout)
-        for widget in (self.quiz, self.unpin, self.stage_list, *self.stages.values()):
+        for widget in (self.quiz, self.unpin):
             widget.hide()
         self.sheet.resized.connect(self._note_sheet_size)
         self.sheet.step_chosen.connect(self._turn_to)
@@ -200,6 +188,7 @@ class ChainRulePanel(Panel):
     def _toggle_quiz(self) -> None:
         self._quizzing = self.quiz_button.isChecked()
         self._plotting = False
+        self.session.conceal("quiz", self._quizzing)
         if self._quizzing:
             self.session.pause()
             self._detail = None
@@ -255,8 +244,7 @@ class ChainRulePanel(Panel):
         offered = [stage for stage in explanation.key_steps if not (self._quizzing and stage == "matrices")]
         self.stage_list.offer([(stage.capitalize(), stage) for stage in offered])
         self.stage_list.show_value(step.stage)
-        listed = narrow or not self._has_room_for_stages(title, explanation.key_steps)
-        self.stage_list.setVisible(listed)
+        self.stage_list.setToolTip(STAGE_TIPS[step.stage])
         pinned = self._is_pinned(view_state, page)
         self.unpin.setVisible(pinned)
         self.count.setVisible(not narrow)
@@ -264,12 +252,8 @@ class ChainRulePanel(Panel):
         self.why.setVisible(not self._quizzing)
         self.why.setChecked(page.with_reason)
         self.nudge.setVisible(not self._quizzing)
-        self.nudge.setEnabled(view_state.selection.probe is None)  # a point of one's own has no loss
+        self.nudge.setEnabled(view_state.outside is None)  # a nudge follows a row of the batch
         self.nudge.setChecked(page.nudge is not None)
-        for stage, button in self.stages.items():
-            button.setVisible(stage in explanation.key_steps and not listed)
-            button.setEnabled(stage in offered)
-            button.setChecked(stage == step.stage and not plotting)
         self.history.setVisible(not self._wide)
         self.history.setChecked(plotting)
         self.count.setText(f"{page.current + 1} of {len(explanation.steps)}")
@@ -299,12 +283,6 @@ class ChainRulePanel(Panel):
     def _room_for_witnesses(self) -> int:
         others = (self.unpin, self.earlier, self.count, self.later, self.why, self.nudge)
         return self.width() - sum(each.sizeHint().width() + 3 for each in others if not each.isHidden())
-
-    def _has_room_for_stages(self, title: str, stages: Iterable[Stage]) -> bool:
-        """Whether a button for each stage leaves room for the whole title."""
-        buttons = [self.history, *(self.stages[stage] for stage in stages)]
-        taken = sum(button.sizeHint().width() for button in buttons)
-        return taken + self.subject.fontMetrics().horizontalAdvance(title) <= self.width()
 
     def _is_pinned(self, view_state: ViewState, page: InspectorPage) -> bool:
         """Whether a selection holds the panel while the cursor is inside an update, or has moved since."""

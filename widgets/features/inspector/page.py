@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 from typing import Literal
 
-import numpy as np
-
 from simulator.analysis.inspector.arithmetic import MatrixTerm, Stage, Step, Subject
 from simulator.analysis.inspector.explanation import Explanation, explain, subject_at
 from simulator.analysis.inspector.nudge import Nudge, nudge
@@ -72,7 +70,7 @@ def lay_out(
     place = snapshot.place
     subject = Subject(selection.parameter, selection.unit, selection.competitor, stop=selection.stop)
     selected = subject != Subject()
-    probe = np.array(selection.probe) if selection.probe else None
+    outside = view_state.outside
     if not selected:
         if quizzing:  # ask about the next place, since the diagram already shows the cursor's own number
             every = Places(view_state.model)
@@ -80,17 +78,17 @@ def lay_out(
         if last_subject and view_state.playing_fast:
             subject = last_subject
         else:
-            subject = subject_at(snapshot, view_state.slot, place, probe)
+            subject = subject_at(snapshot, view_state.slot, place, outside)
 
     zoom = _zoom(*size)
     width, height = size[0] / zoom, size[1] / zoom
     most_terms = max(3, int(width - RESULT_WIDTH) // TERM_WIDTH)
-    explanation = explain(snapshot, subject, view_state.slot, most_terms, probe)
+    explanation = explain(snapshot, subject, view_state.slot, most_terms, outside)
     if chosen and chosen.place != snapshot.place:
         chosen = None
     current = _current_step(explanation, chosen, place, quizzing)
 
-    nudged = nudge(snapshot.trace, explanation, current) if detail == "nudge" and probe is None else None
+    nudged = nudge(snapshot.trace, explanation, current) if detail == "nudge" and not outside else None
     has_detail = detail == "why" or nudged is not None
     if has_detail:
         height -= DETAIL_HEIGHT

@@ -8,9 +8,11 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelInd
 from PySide6.QtGui import (
     QColor,
     QContextMenuEvent,
+    QFontMetrics,
     QGuiApplication,
     QPainter,
     QPen,
+    QResizeEvent,
     QWheelEvent,
 )
 from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem
@@ -32,6 +34,7 @@ from widgets.session.view_state import Selection
 from widgets.session.weight_editor import WeightEditor
 
 Index = QModelIndex | QPersistentModelIndex
+LONGEST_NAME = 150  # pixels; an input with a longer name goes by its number
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -82,10 +85,14 @@ class WeightTableModel(QAbstractTableModel):
     def headerData(
         self, section: int, orientation: Qt.Orientation, role: int = Qt.ItemDataRole.DisplayRole
     ) -> Any:
-        if role == Qt.ItemDataRole.DisplayRole and self.sheet:
-            is_column = orientation == Qt.Orientation.Horizontal
-            return (self.sheet.column_names if is_column else self.sheet.row_names)[section]
-        return None
+        if self.sheet is None or role not in (Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.ToolTipRole):
+            return None
+        is_column = orientation == Qt.Orientation.Horizontal
+        name = (self.sheet.column_names if is_column else self.sheet.row_names)[section]
+        if role == Qt.ItemDataRole.ToolTipRole:
+            return plain_tip(name)
+        fits = QFontMetrics(theme.font("small")).horizontalAdvance(name) <= theme.px(LONGEST_NAME)
+        return name if fits else f"input {section + 1}"
 
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
         if self.sheet is None:
@@ -144,24 +151,49 @@ class WeightTable(NumberTable):
         self.cells = WeightTableModel(self, self._editor)
         self.setModel(self.cells)
         self.setItemDelegate(HeatMapDelegate(self, self.cells))
-        self.verticalHeader().setTextElideMode(Qt.TextElideMode.ElideMiddle)
-        self.horizontalHeader().setTextElideMode(Qt.TextElideMode.ElideMiddle)
+        self.setHorizontalScrollMode(self.ScrollMode.ScrollPerItem)
+        self.setVerticalScrollMode(self.ScrollMode.ScrollPerItem)
+        self._cell_width = 1  # that every number and heading fits in
 
     def show_sheet(self, sheet: BlockSheet, selected: int | None) -> None:
         self._syncing = True
         self.cells.set_sheet(sheet)
-        names_width = min(theme.px(180), self.verticalHeader().sizeHint().width())
+        self._cell_width = self._width_needed(sheet)
+        names_width = self.verticalHeader().sizeHint().width()
         if names_width != self.verticalHeader().maximumWidth():
             self.verticalHeader().setFixedWidth(names_width)
             self.updateGeometries()  # or else wider names cover the first column
-        self.horizontalHeader().setDefaultSectionSize(theme.px(78))
-        self.verticalHeader().setMinimumSectionSize(theme.px(18))
-        self.verticalHeader().setDefaultSectionSize(theme.px(22))
+        self._size_cells()
         if selected != self._index_at(self.currentIndex()):
             found = np.argwhere(sheet.indices == selected).tolist()
             self.setCurrentIndex(self.cells.index(found[0][0], found[0][1]) if found else QModelIndex())
         self._syncing = False
         self.viewport().update()
+
+    def _width_needed(self, sheet: BlockSheet) -> int:
+        """The width of the longest number, with the star of a frozen one, or of the longest heading."""
+        texts = ["−8.88e−88 *", f"{number(np.abs(sheet.numbers).max(), 4, signed=True)} *"]
+        widths = [QFontMetrics(theme.font("small")).horizontalAdvance(text) + theme.px(8) for text in texts]
+        names = sheet.column_names
+        longest = sorted(range(len(names)), key=lambda place: len(names[place]))[-20:]
+        return max(*widths, *map(self.horizontalHeader().sectionSizeHint, longest))
+
+    def _size_cells(self) -> None:
+        """Where the table scrolls, stretch the cells until a whole number of them fills the view."""
+        for header, least, room in (
+            (self.horizontalHeader(), self._cell_width, self.viewport().width()),
+            (self.verticalHeader(), theme.px(20), self.viewport().height()),
+        ):
+            whole = room // least
+            header.setSectionResizeMode(header.ResizeMode.Fixed)
+            header.setMinimumSectionSize(1)
+            size = room // whole if 0 < whole < header.count() else least
+            if size != header.defaultSectionSize():
+                header.setDefaultSectionSize(size)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._size_cells()
 
     def _index_at(self, index: Index) -> int | None:
         """A cell's index in the run's values."""

@@ -12,6 +12,7 @@ from simulator.model.architecture import PARAMETER_WORDS, Architecture
 from simulator.model.model import Model
 from widgets.controls import Button, Caption, Choice, column, row
 from widgets.controls.shading import ColourBar, Scale
+from widgets.controls.stacking import Stacking
 from widgets.features.network.diagram.scene import QUANTITIES, QUANTITY_NAMES, Quantity
 from widgets.features.network.diagram.scene_builder import quantity_of
 from widgets.features.network.weight_table import BlockSheet, WeightTable
@@ -112,7 +113,9 @@ class WeightsPanel(Panel):
         )
         self.setLayout(
             column(
-                row(self.layer, self.quantity, self.hint, copy), row(self.table, self.colour_bar), spacing=2
+                Stacking(row(self.layer, self.quantity, copy), self.hint),
+                row(self.table, self.colour_bar),
+                spacing=2,
             )
         )
 

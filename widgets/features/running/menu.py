@@ -25,6 +25,9 @@ def install(window: Window) -> None:
         return math.isinf(session.pace.rate)
 
     def steps_by(grain: str) -> bool:
+        return session.step_grain == grain
+
+    def plays_by(grain: str) -> bool:
         return session.pace.grain == grain
 
     def to_end() -> None:
@@ -63,11 +66,23 @@ def install(window: Window) -> None:
                 f"by_{grain}",
                 "Run",
                 f"Step by {grain}",
-                partial(session.set_pace, grain),
+                partial(session.set_step_grain, grain),
                 str(number),
                 checked=partial(steps_by, grain),
             )
             for number, grain in enumerate(GRAINS, 1)
+        )
+    )
+    actions.add(
+        *(
+            Action(
+                f"play_by_{grain}",
+                "Run/Play by",
+                grain.capitalize(),
+                partial(session.set_play_grain, grain),
+                checked=partial(plays_by, grain),
+            )
+            for grain in GRAINS
         )
     )
     actions.add(

@@ -19,6 +19,7 @@ from simulator.layers.activation import Activation
 from simulator.model.torch_process import call_here
 from simulator.model.workspace import PassWorkspace
 from simulator.training.cursor import Places
+from simulator.training.outside_example import OutsideExample
 
 OBJECTIVES = [
     ("cross_entropy", "sigmoid", 2),
@@ -203,7 +204,9 @@ def test_one_unit_and_one_row_show_the_classic_rule(start, loss, rule):
 
 def test_a_probe_goes_forward_with_dropout_off(start):
     run = start(network={"dropout": 0.5, "batch_norm": True})
-    found = explain(run.snapshot(), Subject(unit=(2, 0)), probe=np.array([0.3, -1.0]))
+    found = explain(
+        run.snapshot(), Subject(unit=(2, 0)), outside=OutsideExample(run.snapshot(), np.array([0.3, -1.0]))
+    )
     assert_sound(found)
     expected = torch.sigmoid(run.to_torch()(torch.tensor([[0.3, -1.0]], dtype=torch.float64))).item()
     assert found.steps[-1].result.value == pytest.approx(expected, abs=1e-12)

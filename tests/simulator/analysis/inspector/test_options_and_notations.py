@@ -10,8 +10,9 @@ from simulator.analysis.gradients.objectives import NetworkLoss
 from simulator.analysis.inspector.arithmetic import MatrixTerm, Subject
 from simulator.analysis.inspector.explanation import explain
 from simulator.analysis.inspector.rounding import write_out
-from simulator.analysis.narration import narrate, narrate_probe
+from simulator.analysis.narration import narrate
 from simulator.model.activation_curve import values_and_slopes
+from simulator.training.outside_example import OutsideExample
 from tests.simulator.analysis.inspector.test_explanation import assert_sound
 from tests.simulator.engine.test_every_option import OBJECTIVES, SCHEDULERS, random_case
 
@@ -49,7 +50,7 @@ def test_every_step_adds_up_as_printed_and_has_a_reason(start, objective, notati
             for claim in (step.claim for step in found.steps if step.claim):
                 slope = NetworkLoss(snapshot.trace, claim.slot).difference(index)
                 assert slope.kink or claim.value * claim.divisor == pytest.approx(slope.value, abs=1e-6)
-    assert narrate_probe(snapshot, np.ones(3)).endswith(".")
+    assert narrate(snapshot, 0, "neuron", OutsideExample(snapshot, np.ones(3))).endswith(".")
     while run.update == 25:
         assert narrate(run.snapshot(), 1, "layer").endswith(".")
         run.step("layer")

@@ -61,11 +61,11 @@ def test_a_weight_shows_its_chain_rule_its_witnesses_and_its_update(xor):
     assert panel.witnesses.difference.text() == f"✓ finite difference {text}"
 
     gradient, weight = case["gradients"][0]["weights"][0][0], case["start"][0]["weights"][0][0]
-    student.click(panel.stages["batch"])
+    student.choose(panel.stage_list, "Batch")
     assert result(panel) == round(gradient, 4)
     student.click(panel.later)
     assert result(panel) == round(weight - gradient, 4)
-    student.click(panel.stages["matrices"])
+    student.choose(panel.stage_list, "Matrices")
     shapes = [part.of.value.shape for part in panel.sheet.page.line.parts if isinstance(part, WrittenTerm)]
     assert shapes == [(4, 2), (2, 3), (1, 3)]
 
@@ -190,7 +190,7 @@ def test_a_competitive_unit_shows_distance_winner_and_move(studio):
         ("winner", "min(25, 4) = 4"),
         ("move", "0.25 × (2 − 0) = 0.5"),
     ]:
-        student.click(panel.stages[stage])
+        student.choose(panel.stage_list, stage.capitalize())
         assert panel.sheet.accessibleDescription().endswith(working)
     assert panel.witnesses.difference.text().startswith("✓ finite difference 0.5")
 

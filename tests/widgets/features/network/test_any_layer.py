@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from PySide6.QtCore import Qt
 
-from widgets.features.network.diagram.units import known
+from widgets.features.network.diagram.unit_labels import known
 
 OWN_SETTINGS = {"hidden": [3, {"units": 3, "dropout": 0.2, "batch_norm": True, "activation": "relu"}]}
 

@@ -1,11 +1,9 @@
 """What the diagram lights, marks and offers on any experiment."""
 
 from PySide6.QtCore import QPoint
-from PySide6.QtGui import QFontMetrics
 
-from widgets.controls.theme import theme
 from widgets.features.network.diagram.edges import paths_to_loss
-from widgets.features.network.diagram.units import with_short_details
+from widgets.features.network.diagram.headings import word_headings
 
 
 def test_a_weight_reaches_the_loss_through_every_later_unit_that_is_not_silenced(studio):
@@ -58,9 +56,8 @@ def test_plus_and_minus_show_under_the_pointer_and_keep_the_other_weights(studio
 def test_a_formula_too_long_for_its_heading_is_written_whole_below(studio):
     formula = "0.5 * x * (1 + tanh(0.7978845608 * (x + 0.044715 * x * x * x)))"
     diagram = studio(network={"hidden": [2, 2], "activation": [formula, "x * x"]}).panel("network").diagram
-    metrics = QFontMetrics(theme.font("tiny"))
-    columns, note = with_short_details(diagram.scene.columns, metrics, diagram.places.spacing)
-    assert [each.detail for each in columns[1:3]] == ["f", "x * x"] and note == f"f: {formula}"
+    headings, note = word_headings(diagram.scene, diagram.places)
+    assert headings[1:3] == ["Hidden 1", "Hidden 2 · x * x"] and note == f"Hidden 1: {formula}"
 
 
 def test_several_outputs_have_their_names_and_targets(studio):

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QApplication, QToolTip
 
 from simulator.base.wording import number
 from widgets.controls.theme import theme
-from widgets.features.network.diagram.units import known
+from widgets.features.network.diagram.unit_labels import known
 from widgets.features.running.breakpoints import BreakpointDialog
 from widgets.session.weight_editor import WeightEditor
 
@@ -73,7 +73,7 @@ def test_one_xor_update_by_neuron_forwards_and_back(studio, reference):
 def test_slow_play_by_layer_goes_through_the_phases(studio):
     student, phases = studio(data={"source": "xor"}, network={"hidden": [2]}), []
     student.session.shown.connect(lambda view_state: phases.append(view_state.snapshot.place.phase))
-    student.press(Qt.Key_2)
+    student.choose(student.window.transport.play_grain, "by layer")
     student.session.set_pace(rate=10)
     student.press(Qt.Key_Space)
     student.until(lambda: {"forward", "backward", "update"} <= set(phases))

@@ -1,16 +1,16 @@
 """The widget that paints a scene, with zoom and pan."""
 
-import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt, QVariantAnimation
 from PySide6.QtGui import QColor, QFontMetrics, QPainter, QPaintEvent, QPen, QPixmap
 from PySide6.QtWidgets import QWidget
 
-from simulator.base.wording import number
 from widgets.controls.theme import faded, theme
 from widgets.features.network.diagram import units
 from widgets.features.network.diagram.edges import Edge, EdgePainter, active_edges, paths_to_loss
 from widgets.features.network.diagram.exercise_boxes import paint_box_labels
 from widgets.features.network.diagram.exercise_layout import ExerciseLayout, box_width
+from widgets.features.network.diagram.headings import HEADING_HEIGHT, paint_headings, word_headings
+from widgets.features.network.diagram.labelling import Labelling
 from widgets.features.network.diagram.layout import MOST_EDGES, DiagramLayout, layout_key
 from widgets.features.network.diagram.scene import QUANTITY_NAMES, Scene
 from widgets.features.network.diagram.size_buttons import BAR_HEIGHT
@@ -19,7 +19,6 @@ from widgets.session.view_state import ViewState
 FOOTER_HEIGHT = 20
 MOST_ZOOM = 60.0
 _WRAPPED = Qt.TextFlag.TextWrapAnywhere | Qt.TextFlag.TextWordWrap
-_SYMBOLS = {"weights": "{}", "gradients": "∂L/∂{}", "change": "Δ{}", "update": "Δ{}"}
 
 
 class DiagramCanvas(QWidget):
@@ -32,9 +31,7 @@ class DiagramCanvas(QWidget):
         self.view_state: ViewState | None = None
         self.inspected: int | None = None  # the parameter that the inspector is showing
         self.zoom, self._pan = 1.0, QPointF()
-        self._formulas_height = (
-            0  # of the note above the footer, which has the formulas too long for headings
-        )
+        self._note_height = 0  # of the note above the footer, which has the details too long for headings
         # Each cache starts with the key that it was made for.
         self._cached_layout: tuple[tuple[object, ...], DiagramLayout, EdgePainter] | None = None
         self._cached_margins: tuple[tuple[object, ...], QPixmap] | None = None
@@ -70,17 +67,18 @@ class DiagramCanvas(QWidget):
     @property
     def frame(self) -> QRectF:
         """The part of the widget between the headings and the footer."""
-        top = theme.px(units.HEADING_HEIGHT + BAR_HEIGHT)
-        return QRectF(self.rect()).adjusted(0, top, 0, -theme.px(FOOTER_HEIGHT) - self._formulas_height)
+        top = theme.px(HEADING_HEIGHT + BAR_HEIGHT)
+        return QRectF(self.rect()).adjusted(0, top, 0, -theme.px(FOOTER_HEIGHT) - self._note_height)
 
     def _arrange(self, scene: Scene) -> tuple[DiagramLayout, EdgePainter]:
         """The layout at the present size, zoom and pan, and its edge painter. It keeps the pan in bounds."""
         layout, edges = self._arrange_in_frame(scene)
-        metrics = QFontMetrics(theme.font("tiny"))
-        formulas = units.with_short_details(scene.columns, metrics, layout.spacing)[1]
-        height = metrics.boundingRect(self.rect(), _WRAPPED, formulas).height() if formulas else 0
-        if height != self._formulas_height:
-            self._formulas_height = height
+        note = word_headings(scene, layout)[1]
+        height = (
+            QFontMetrics(theme.font("tiny")).boundingRect(self.rect(), _WRAPPED, note).height() if note else 0
+        )
+        if height != self._note_height:
+            self._note_height = height
             return self._arrange_in_frame(scene)
         return layout, edges
 
@@ -183,13 +181,10 @@ class DiagramCanvas(QWidget):
                 self._cached_margins = content, pixmap
             painter.drawPixmap(0, 0, self._cached_margins[1])
             return
-        columns, formulas = units.with_short_details(scene.columns, painter.fontMetrics(), layout.spacing)
-        for column, stack in zip(columns, layout.stacks, strict=True):
-            units.paint_heading(painter, column, stack, layout.spacing)
+        headings, note = word_headings(scene, layout)
+        paint_headings(painter, scene, layout, headings, self.width())
         painter.setPen(theme.colours.muted)
-        painter.drawText(
-            QRectF(0, self.frame.bottom(), self.width(), self._formulas_height), _WRAPPED, formulas
-        )
+        painter.drawText(QRectF(0, self.frame.bottom(), self.width(), self._note_height), _WRAPPED, note)
         self._paint_footer(painter, scene, layout)
 
     def _paint_weights(
@@ -264,7 +259,7 @@ class DiagramCanvas(QWidget):
     def _paint_overlays(
         self, painter: QPainter, scene: Scene, view_state: ViewState, layout: DiagramLayout
     ) -> None:
-        """What lies on top: the selection, frozen weights' snowflakes, close-ups and edges' numbers."""
+        """What lies on top: the selection, frozen weights' snowflakes, and the labels."""
         selected = self.selected_unit
         if selected:
             column, unit = selected
@@ -279,68 +274,16 @@ class DiagramCanvas(QWidget):
                 for x, y in ((0, 5), (4.3, 2.5), (4.3, -2.5)):  # a snowflake
                     painter.drawLine(point + QPointF(x, y), point - QPointF(x, y))
         parameter = view_state.selection.parameter
+        tagged = self.inspected if parameter is None else parameter
         if isinstance(layout, ExerciseLayout):
             paint_box_labels(painter, scene, layout, {parameter, self.inspected})
-            return
-        for column_index, (shown, stack) in enumerate(zip(scene.columns, layout.stacks, strict=True)):
-            if stack.lines or not (column_index or stack.strip):
-                continue  # its numbers are on show already
-            if selected and selected[0] == column_index:
-                units.paint_close_up(painter, shown, stack, selected[1], self.frame)
-            elif len(shown.current) == 1:
-                units.paint_close_up(painter, shown, stack, shown.current[0], self.frame)
-        tagged = self.inspected if parameter is None else parameter
-        self._paint_edge_numbers(painter, scene, tagged, layout)
-        self._paint_selected_value(painter, scene, tagged, layout)
-
-    def _paint_edge_numbers(
-        self, painter: QPainter, scene: Scene, selected: int | None, layout: DiagramLayout
-    ) -> None:
-        """Label edges with their numbers, each at the first free position along it."""
-        if not len(scene.labelled):
-            return
-        taken = [
-            stack.readings_box(unit, layout.spacing)
-            for stack in layout.stacks
-            if not stack.strip
-            for unit in range(stack.count)
-        ]
-        if selected is not None and (point := layout.anchor(selected)):
-            taken.append(
-                QRectF(point - QPointF(theme.px(44), theme.px(27)), point + QPointF(theme.px(44), 0))
-            )
-        for index in scene.labelled.tolist():
-            edge = layout.locate(index)
-            if index == selected or edge is None or edge[0] in layout.heat_maps:
-                continue
-            value = scene.shown[index]
-            text = number(value, 3 if scene.quantity == "weights" else 4, signed=True)
-            for share in layout.label_positions(*edge):
-                box = _tag_box(painter, layout.point_on_edge(*edge, share), text)
-                if not any(map(box.intersects, taken)):
-                    taken.append(box)
-                    border = scene.scale.colour(np.sign(value) * scene.scale.high / 2)
-                    _paint_tag(painter, box, text, border.name())
-                    break
-
-    def _paint_selected_value(
-        self, painter: QPainter, scene: Scene, index: int | None, layout: DiagramLayout
-    ) -> None:
-        if index is not None and (point := layout.anchor(index)):
-            found = layout.locate(index)
-            if found is None or found[0] in layout.heat_maps:
-                units.paint_outline(
-                    painter,
-                    layout.cell(*found) if found else QRectF(point - QPointF(4, 4), point + QPointF(4, 4)),
-                    4,
-                )
-            symbol = _SYMBOLS[scene.quantity].format("w" if found else "b")
-            shift = QPointF(0 if found else -theme.px(26), -theme.px(18))
-            text = f"{symbol} = {number(scene.shown[index], 4, signed=True)}"
-            box = _tag_box(painter, point + shift, text)
-            if box.top() < self.frame.top() <= point.y():  # the buttons would cover it
-                box.moveTop(self.frame.top())
-            _paint_tag(painter, box, text, theme.colours.violet)
+        elif tagged is not None and (point := layout.anchor(tagged)):
+            edge = layout.locate(tagged)
+            if edge is None:
+                units.paint_outline(painter, QRectF(point - QPointF(4, 4), point + QPointF(4, 4)), 4)
+            elif edge[0] in layout.heat_maps:
+                units.paint_outline(painter, layout.cell(*edge), 4)
+        Labelling(painter, scene, layout, self.frame).paint(selected, tagged)
 
     def _paint_footer(self, painter: QPainter, scene: Scene, layout: DiagramLayout) -> None:
         """The colour scale on the right, and as many notes as fit on the left."""
@@ -368,18 +311,3 @@ class DiagramCanvas(QWidget):
         while metrics.horizontalAdvance(" ".join(notes)) > left - 12 and notes:
             notes.pop()
         painter.drawText(QPointF(0, y + theme.px(4)), " ".join(notes))
-
-
-def _tag_box(painter: QPainter, centre: QPointF, text: str) -> QRectF:
-    box = QRectF(0, 0, painter.fontMetrics().horizontalAdvance(text) + 8, theme.px(16))
-    box.moveCenter(centre)
-    return box
-
-
-def _paint_tag(painter: QPainter, box: QRectF, text: str, border: str) -> None:
-    painter.setPen(QPen(QColor(border), 1.2))
-    painter.setBrush(QColor(theme.colours.card))
-    painter.drawRoundedRect(box, 4, 4)
-    painter.setBrush(Qt.BrushStyle.NoBrush)
-    painter.setPen(theme.colours.ink)
-    painter.drawText(box, Qt.AlignmentFlag.AlignCenter, text)

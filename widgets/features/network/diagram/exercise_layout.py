@@ -31,10 +31,14 @@ class ExerciseLayout(DiagramLayout):
         """The layout with the most lines of readings that leaves every box a place, if there is one."""
         if max(link.indices.size for link in scene.links) * theme.px(BOX_HEIGHT) > area.height():
             return None  # packed any closer, it would be unclear which edge a box is on
-        layouts = (cls(scene, area, lines) for lines in (3, 2, 1))
+        # Room is kept for biases if it can be spared, so that turning them on or off moves no box.
+        has_biases = any(column.first_bias is not None for column in scene.columns)
+        bias_rooms = (True,) if has_biases else (True, False)
+        layouts = (cls(scene, area, lines, bias_room) for bias_room in bias_rooms for lines in (3, 2, 1))
         return next((each for each in layouts if each.boxes), None)
 
-    def __init__(self, scene: Scene, area: QRectF, lines: int) -> None:
+    def __init__(self, scene: Scene, area: QRectF, lines: int, bias_room: bool) -> None:
+        self._bias_room = bias_room
         self._lines = lines
         self._box_width = box_width(scene)
         super().__init__(scene, area)
@@ -50,8 +54,7 @@ class ExerciseLayout(DiagramLayout):
     def _stack_units(self, scene: Scene, left: float) -> list[UnitStack]:
         """Each unit has its bias above it, and its readings below."""
         line = theme.px(LINE_HEIGHT)
-        has_biases = any(column.first_bias is not None for column in scene.columns)
-        above = theme.px(BOX_HEIGHT + 1) if has_biases else 0
+        above = theme.px(BOX_HEIGHT + 1) if self._bias_room else 0
         pitches = [min(self.area.height() / column.count, theme.px(170)) for column in scene.columns]
         room = min(pitches[1:]) - above - 1
         lines = self._lines
@@ -71,11 +74,14 @@ class ExerciseLayout(DiagramLayout):
             round(centre.x() - self._box_width / 2), round(centre.y() - height / 2), self._box_width, height
         )
 
+    def _above(self, unit: QRectF) -> QRectF:
+        return self._box_at(QPointF(unit.center().x(), unit.top() - theme.px(BOX_HEIGHT) / 2 - 1))
+
     def _beside_unit(self, number: SceneNumber) -> QRectF:
         """The box of an input, a target or a bias."""
         unit = self.stacks[number.column].boxes[number.place.column]
         if number.place.kind == "bias":
-            return self._box_at(QPointF(unit.center().x(), unit.top() - theme.px(BOX_HEIGHT) / 2 - 1))
+            return self._above(unit)
         across = (unit.width() + self._box_width) / 2 + theme.px(7)
         return self._box_at(unit.center() + QPointF(-across if number.place.kind == "input" else across, 0))
 
@@ -83,7 +89,10 @@ class ExerciseLayout(DiagramLayout):
         if self.stacks[0].size < theme.px(LEAST_UNIT) or self.spacing < self._box_width + theme.px(40):
             return []
         placed = {each: self._beside_unit(each) for each in scene.numbers if each.place.kind != "weight"}
-        taken = [box.adjusted(-theme.px(10), 0, 0, 0) for box in placed.values()]  # with a bias's "b"
+        biases = [self._above(unit) for stack in self.stacks[1:] for unit in stack.boxes if self._bias_room]
+        taken = [
+            box.adjusted(-theme.px(10), 0, 0, 0) for box in (*placed.values(), *biases)
+        ]  # with a bias's "b"
         for stack in self.stacks:
             taken += stack.boxes
             taken += [stack.readings_box(unit, theme.px(READINGS_WIDTH)) for unit in range(stack.count)]

@@ -57,13 +57,11 @@ def box_text(value: float) -> str:
 
 
 def _parameters(scene: Scene, view_state: ViewState, at: int) -> list[SceneNumber]:
-    """One link's weights in the order that its matrix is read in, then its biases."""
+    """One link's weights unit by unit, as homework lists them, then its biases."""
     snapshot, model = view_state.snapshot, view_state.model
     link = scene.links[at]
     column = scene.columns[link.target]
-    cells = sorted(
-        np.ndindex(link.indices.shape), key=lambda cell: cell[::-1] if snapshot.notation.transposed else cell
-    )
+    cells = sorted(np.ndindex(link.indices.shape), key=lambda cell: cell[::-1])
     places = {int(link.indices[cell]): NumberPlace("weight", cell[0], cell[1], at) for cell in cells}
     if column.first_bias is not None:
         places |= {column.first_bias + unit: NumberPlace("bias", 0, unit, at) for unit in range(column.count)}

@@ -59,6 +59,11 @@ class UnitStack:
         side = round(max(6.0, min(9.0, self.size / 4)))
         return [QRectF(box.left() - side - 1, box.bottom() - side, side, side) for box in self.boxes]
 
+    def units_within(self, frame: QRectF) -> range:
+        """The units that are at least partly between a frame's top and bottom."""
+        first = max(0, int((frame.top() - self.top) / self.pitch) - 1)
+        return range(first, min(self.count, int((frame.bottom() - self.top) / self.pitch) + 1))
+
     def readings_box(self, unit: int, spacing: float) -> QRectF:
         """Where a unit's readings go."""
         width = min(spacing, theme.px(130))
@@ -115,6 +120,8 @@ class DiagramLayout:
         )
         if outputs.names:
             output_width = max(output_width, theme.px(48))  # for a target under the name
+            if self.area.height() / outputs.count < theme.px(2 * LEAST_PITCH):
+                output_width += theme.px(16)  # and a reading beside it
         if self.names_beside and self.area.height() / inputs.count >= theme.px(LEAST_NAMED_PITCH):
             input_width += theme.px(48)  # for the value after the name
         else:
@@ -129,7 +136,7 @@ class DiagramLayout:
         line = theme.px(LINE_HEIGHT)
         pitches = [min(self.area.height() / column.count, theme.px(130)) for column in scene.columns]
         tightest = min((pitch for pitch in pitches if pitch >= theme.px(LEAST_PITCH)), default=0)
-        readings_fit = self.spacing >= theme.px(56)
+        readings_fit = self.spacing >= theme.px(38)
         reserved_lines = 0
         if readings_fit and tightest >= theme.px(34):
             reserved_lines = 2 if tightest >= theme.px(56) else 1
@@ -146,6 +153,33 @@ class DiagramLayout:
             width = min(theme.px(14), self.spacing * 0.25) if strip else size
             stacks.append(UnitStack(x, top, pitch, column.count, width, lines, strip))
         return stacks
+
+    def _text_span(self, column: int) -> tuple[float, float]:
+        """How far left and right text above or below a column may reach: half way to its neighbours."""
+        x = self.stacks[column].x
+        half = self.spacing / 2 - 3
+        is_last = column == len(self.stacks) - 1
+        return x - half if column else self.area.left(), self.area.right() if is_last else x + half
+
+    def text_room(self, column: int) -> float:
+        left, right = self._text_span(column)
+        return right - left
+
+    def text_left(self, column: int, width: float) -> float:
+        """Where text above or below a column starts. It is centred, unless the area's edge is in the way."""
+        left, right = self._text_span(column)
+        centred = self.stacks[column].x - width / 2
+        return max(left, min(centred, right - width)) if width <= right - left else centred
+
+    def room_beside(self, column: int) -> float:
+        """The width for text on the right of a column's units. None is taken from a heat map."""
+        start = self.stacks[column].x + self.stacks[column].size / 2 + 5
+        if column == len(self.stacks) - 1:
+            return self.area.right() - start
+        if any(self._joined[link][0] == column for link in self.heat_maps):
+            return 0
+        following = self.stacks[column + 1]
+        return following.bias_boxes[0].left() - 2 - start
 
     def _heat_map_box(self, source: UnitStack, target: UnitStack) -> QRectF:
         """Where the heat map between two columns goes. Its rows line up with the source's units."""

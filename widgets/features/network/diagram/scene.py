@@ -55,7 +55,6 @@ class UnitColumn:
     is_last: bool = True  # of its layer's stops
     labels: tuple[str, ...] = ()  # short names, to write inside the units of an exercise
     targets: Floats | None = None  # to write beside several outputs
-    formula: bool = False  # `detail` holds an activation that was typed as a formula
 
 
 @dataclass(frozen=True, slots=True, eq=False)

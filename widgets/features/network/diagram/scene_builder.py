@@ -6,20 +6,19 @@ from dataclasses import replace
 import numpy as np
 
 from simulator.analysis.exercise import is_exercise
-from simulator.analysis.narration import narrate, narrate_probe
+from simulator.analysis.narration import narrate
 from simulator.base.arrays import Floats, Integers
 from simulator.base.round_numbers import reach
-from simulator.layers.activation import NAMED_ACTIVATIONS
 from simulator.layers.tape import INPUTS
 from simulator.layers.wiring import Connection, UnitGroup
-from simulator.model import evaluation, plane
+from simulator.model import plane
 from simulator.model.descriptions import output_names
 from simulator.model.workspace import PassWorkspace
 from simulator.settings.display_names import name_of
 from simulator.training.cursor import Phase
 from simulator.training.snapshot import Snapshot
 from widgets.controls.shading import Scale
-from widgets.features.network.diagram.exercise_scene import shown_row, with_numbers
+from widgets.features.network.diagram.exercise_scene import with_numbers
 from widgets.features.network.diagram.scene import Flow, LayerEdges, Quantity, Scene, UnitColumn, UnitReading
 from widgets.session.view_state import ViewState
 
@@ -40,18 +39,20 @@ def quantity_of(snapshot: Snapshot, quantity: Quantity) -> Floats:
 
 
 def build_scene(view_state: ViewState, quantity: Quantity) -> Scene:
-    """The scene of the network or, once the cursor has reached it, of the competitive layer."""
-    competing = view_state.snapshot.place.reached("distances") and not view_state.selection.probe
-    if view_state.model.architecture is None or competing:
+    """The scene of the network or, where there is none, of the competitive layer."""
+    if view_state.model.architecture is None:
         return _competitive_scene(view_state, quantity)
     scene = _network_scene(view_state, quantity)
     return with_numbers(scene, view_state) if is_exercise(view_state.model) else scene
 
 
 def _sentence(view_state: ViewState) -> str:
-    if view_state.selection.probe:
-        return narrate_probe(view_state.snapshot, np.array(view_state.selection.probe))
-    return "" if view_state.playing_fast else narrate(view_state.snapshot, view_state.slot, view_state.grain)
+    snapshot, outside = view_state.snapshot, view_state.outside
+    if view_state.playing_fast and not outside:
+        return ""
+    if snapshot.model.architecture and snapshot.place.reached("distances") and not outside:
+        return "The network is done. The competitive layer now takes its turn, in its own card."
+    return narrate(snapshot, view_state.slot, view_state.grain, outside)
 
 
 def _shaded(column: UnitColumn, tiles: Floats | None, scale: Scale | None = None) -> UnitColumn:
@@ -72,7 +73,7 @@ def _input_column(view_state: ViewState, x: Floats | None, count: int, tiles: Fl
     notes = []
     if model.settings.data.standardize:
         notes.append("numbers scaled" if one_hot else "standardized")
-    if model.architecture and model.settings.training.input_noise and not view_state.selection.probe:
+    if model.architecture and model.settings.training.input_noise and not view_state.outside:
         notes.append("noisy")
     reading = None if x is None else UnitReading("", x[:count], count)
     readings = (reading,) if reading else ()
@@ -113,15 +114,13 @@ def _network_scene(view_state: ViewState, quantity: Quantity) -> Scene:
         tiles = plane.tiles(model, snapshot.values, side, [each.outputs for each in groups])
     workspace = None  # during fast play no row is followed
     slot = 0
-    if probe:
-        workspace = evaluation.forward_pass(model, snapshot.values, np.array([probe]))
+    if view_state.outside:
+        workspace = view_state.outside.workspace
     elif not view_state.playing_fast:
         workspace = snapshot.trace.workspace
         slot = view_state.slot
 
     x = workspace.inputs()[slot] if workspace else None
-    if exercise and workspace and not probe and not snapshot.cursor:
-        x = model.train.x[shown_row(view_state)]
     columns = [_input_column(view_state, x, groups[0].size, tiles[0])]
     columns += [
         _group_column(view_state, group, workspace, slot, its_tiles)
@@ -187,7 +186,7 @@ def _group_column(
     inactive = set(layer.silenced if group.is_last else ())
     output = None
     if workspace:
-        forward = units if probing else done("forward")
+        forward = units if view_state.shows_whole_pass else done("forward")
         symbol = "ŷ" if is_output else group.outputs.name
         output = UnitReading(symbol, workspace.value(group.outputs)[slot], forward, decimals=decimals)
         sums = UnitReading(group.sums.name, workspace.value(group.sums)[slot], forward, decimals=decimals)
@@ -224,7 +223,6 @@ def _group_column(
         stop=group.stop,
         is_last=group.is_last,
         targets=targets,
-        formula=not is_output and group.activation not in NAMED_ACTIVATIONS,
     )
     low, high = group.bounds(training=tiles is None)  # tiles are made without dropout
     if math.isinf(high - low):
@@ -238,7 +236,7 @@ def _competitive_scene(view_state: ViewState, quantity: Quantity) -> Scene:
     snapshot, model, probe = view_state.snapshot, view_state.model, view_state.selection.probe
     place = snapshot.place
     count, inputs = snapshot.units.shape
-    turn = snapshot.trace.contest(view_state.slot, np.array(probe) if probe else None)
+    turn = snapshot.trace.contest(view_state.slot, view_state.outside.x if view_state.outside else None)
     competes = turn.winner is not None
     tiles: list[Floats] | list[None] = [None, None]
     if inputs == 2 and count <= MOST_TILES:
@@ -247,7 +245,7 @@ def _competitive_scene(view_state: ViewState, quantity: Quantity) -> Scene:
         )
 
     # Between whole updates the winner of the next row is lit; inside one, only once it is picked.
-    whole_update = bool(probe) or view_state.grain in ("batch", "epoch")
+    whole_update = view_state.shows_whole_pass
     known = count if whole_update else place.units_done("distances", None, count)
     measures = UnitReading("d²" if competes else "y", turn.measures, known, decimals=3)
     wins = UnitReading("wins", turn.wins.astype(np.float64), count, decimals=0)

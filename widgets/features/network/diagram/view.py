@@ -24,7 +24,7 @@ from widgets.features.network.diagram.exercise_layout import ExerciseLayout
 from widgets.features.network.diagram.layout import Hit
 from widgets.features.network.diagram.scene import Scene
 from widgets.features.network.diagram.size_buttons import BAR_HEIGHT, SizeButtons
-from widgets.features.network.diagram.units import known
+from widgets.features.network.diagram.unit_labels import known
 from widgets.session.exercise_editor import ExerciseEditor
 from widgets.session.session import Session
 from widgets.session.tips import show_tip_at_once
@@ -40,7 +40,7 @@ KEYS = (
     ("Scroll", "Change the selected value; elsewhere, zoom"),
     ("F", "Freeze a weight, or silence a unit"),
     ("+, −, 0, drag", "Zoom in, out and to fit; pan"),
-    ("Esc", "Select nothing"),
+    ("Esc", "Select nothing, and follow the batch again"),
 )
 
 
@@ -261,7 +261,7 @@ class Diagram(DiagramCanvas):
         elif key == Qt.Key.Key_F:
             self.toggle_selected()
         elif key == Qt.Key.Key_Escape:
-            self._session.follow(self._session.selection.row)
+            self._session.follow(None)
             self._select(None)
         else:
             event.ignore()

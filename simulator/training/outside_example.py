@@ -1,0 +1,60 @@
+"""An example that is sent through the network on its own, because it is not in the pending batch."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from simulator.base.arrays import Floats
+from simulator.data.split import Part, PartName
+from simulator.model.model import Model
+from simulator.model.workspace import PassWorkspace
+from simulator.training.snapshot import Snapshot
+
+_STANDINGS: dict[PartName, str] = {
+    "train": "not in this batch",
+    "validation": "for validation",
+    "held_out": "held out",
+}
+
+
+def find_row(model: Model, row: int) -> tuple[PartName, int] | None:
+    """The part that holds a row of the data set, and its place there. A sealed row is in none."""
+    for name, part in model.parts.items():
+        if len(places := np.flatnonzero(part.rows == row)):
+            return name, int(places[0])
+    return None
+
+
+@dataclass(frozen=True, eq=False)
+class OutsideExample:
+    """A row of another batch or part, or a point of the user's own. It has no share in the pending update."""
+
+    snapshot: Snapshot
+    x: Floats  # (inputs,)
+    row: Part | None = None  # a part of this one row; a point has none, and so no target
+    part: PartName = "train"
+
+    @classmethod
+    def of_row(cls, snapshot: Snapshot, part: PartName, place: int) -> Self:
+        row = snapshot.model.parts[part].take(np.array([place]))
+        return cls(snapshot, row.x[0], row, part)
+
+    @property
+    def name(self) -> str:
+        return "your point" if self.row is None else f"row {self.row.rows[0] + 1}"
+
+    @property
+    def standing(self) -> str:
+        """Why a row has no share in the update, in words that can follow "is"."""
+        return _STANDINGS[self.part]
+
+    @cached_property
+    def workspace(self) -> PassWorkspace:
+        """Its pass, as in evaluation: no dropout or noise. A row also goes backward, to find its errors."""
+        workspace = PassWorkspace(self.snapshot.model.network, 1)
+        workspace.forward(self.snapshot.values, self.x[None], y=None if self.row is None else self.row.y)
+        if self.row is not None:
+            workspace.run_backward(self.snapshot.values)
+        return workspace
