@@ -52,7 +52,7 @@ def keys(student, *texts):
 
 
 def in_tab_order(case):
-    layers = [[*np.ravel(each["weights"]), *each["biases"]] for each in case["start"]]
+    layers = [[*np.ravel(each["weights"], order="F"), *each["biases"]] for each in case["start"]]
     return [*case["x"][0], *itertools.chain(*layers), *case["t"][0]]
 
 
@@ -104,7 +104,7 @@ def check_answers(student, painted, case):
     """Read δ and the new weights at the end of the update, and the boxes after it."""
     texts = painted(student.window.panel("network").diagram)
     assert numbers_after("δ = ", texts) == pytest.approx(deltas_by_hand(case), abs=5.1e-5)
-    new_weights = np.concatenate([np.ravel(each["weights"]) for each in case["after"]])
+    new_weights = np.concatenate([np.ravel(each["weights"], order="F") for each in case["after"]])
     assert numbers_after("→ ", texts) == pytest.approx(new_weights, abs=5.1e-5)
     student.trigger("step")
     assert shown(student) == pytest.approx(in_tab_order({**case, "start": case["after"]}), abs=5.1e-5)
@@ -160,7 +160,7 @@ def test_no_key_is_lost_while_the_run_is_busy(student):
     keys(student, *typed[6:])
     student.settle()
     assert shown(student) == typed
-    assert student.snapshot.values.tolist() == typed[2:-1]
+    assert student.snapshot.values.tolist() == [typed[at] for at in (2, 4, 3, 5, 6, 7, 8, 9, 10)]
 
 
 def test_shift_tab_goes_back_and_undo_takes_back_one_number(student):

@@ -94,4 +94,4 @@ def test_labels_give_way_at_any_zoom(studio, hidden):
     for _ in range(4):
         assert text_faults(network) == []
         network.diagram.zoom_by(1.7, network.diagram.frame.center())
-    assert text_faults(student.panel("weights")) == []
+    assert text_faults(student.panel("weights").table) == []

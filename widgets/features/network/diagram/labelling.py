@@ -14,6 +14,7 @@ from widgets.features.network.diagram.scene import Scene
 from widgets.features.network.diagram.unit_labels import known, paint_labels, reading_text, unit_labels
 
 _SYMBOLS = {"weights": "{}", "gradients": "∂L/∂{}", "change": "Δ{}", "update": "Δ{}"}
+_ROOM_FOR_A_READING = 64  # pixels
 
 
 class Labelling:
@@ -43,7 +44,8 @@ class Labelling:
         if selected_unit:
             self._paint_close_up(*selected_unit)
         for index, column in enumerate(scene.columns):
-            if len(column.current) == 1 and not (selected_unit and selected_unit[0] == index):
+            is_alone = layout.stacks[index].strip and len(column.current) == 1
+            if is_alone and not (selected_unit and selected_unit[0] == index):
                 self._paint_close_up(index, column.current[0])
         if tagged is not None:
             self._paint_value(tagged, [each.box for each in labels])
@@ -61,7 +63,8 @@ class Labelling:
     def _paint_close_up(self, index: int, unit: int) -> None:
         """A unit that has no room for its numbers, drawn beside itself at full size with them."""
         painter, column, stack = self._painter, self._scene.columns[index], self._layout.stacks[index]
-        if stack.lines or not (index or stack.strip):
+        has_room = stack.lines and self._layout.text_room(index) >= theme.px(_ROOM_FOR_A_READING)
+        if has_room or not (index or stack.strip):
             return
         advance = painter.fontMetrics().horizontalAdvance
         lines = [f"unit {unit + 1}", *(reading_text(each, unit) for each in known(column, unit))]

@@ -110,8 +110,8 @@ def _wordings(column: UnitColumn, units: range, lines: int, boxed: bool) -> Iter
 
 
 def _activity(column: UnitColumn, unit: int) -> str:
-    """A unit's output without its symbol, or nothing while it is unknown."""
-    return _value(column.fill, unit) if column.fill and unit < column.fill.known else ""
+    """A unit's output without its symbol, or nothing while it is unknown or could pass for its δ."""
+    return _value(column.fill, unit) if column.fill and column.fill in known(column, unit)[-1:] else ""
 
 
 def _input_wordings(column: UnitColumn, units: range) -> Iterator[list[list[Line]]]:
