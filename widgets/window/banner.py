@@ -39,6 +39,7 @@ class Banner(QFrame):
         self.setLayout(layout)
         self.hide()
         session.notice_posted.connect(self.show_notice)
+        session.replaced.connect(self._drop_old_error)
         session.shown.connect(self._announce_stop)
         session.shown.connect(self._explain_nan)
 
@@ -70,11 +71,13 @@ class Banner(QFrame):
         self.ensurePolished()
         around_text = self.sizeHint().width() - self.message.sizeHint().width()
         unwrapped = self.message.fontMetrics().size(0, self.message.text()).width() + around_text + 8
-        for room in self._free_rooms(*self._bars):
-            width = min(unwrapped, room.width())
-            if width >= self.minimumSizeHint().width() and self.heightForWidth(width) <= room.height():
-                self.setGeometry(room.right() - width, room.top(), width, self.heightForWidth(width))
-                break
+        beside_menus, over_readouts = self._free_rooms(*self._bars)
+        line = QRect(beside_menus.right() - unwrapped, 0, unwrapped, self.heightForWidth(unwrapped))
+        wide_enough = over_readouts.width() >= self.minimumSizeHint().width()
+        if beside_menus.contains(line):
+            self.setGeometry(line)
+        elif wide_enough and self.heightForWidth(over_readouts.width()) <= over_readouts.height():
+            self.setGeometry(over_readouts)  # all of it, so that no number is half covered
         else:
             window = self.window()
             width = window.width() - 2 * MARGIN
@@ -82,14 +85,14 @@ class Banner(QFrame):
             self.setGeometry(MARGIN, window.height() - height - MARGIN, width, height)
         self.raise_()
 
-    def _free_rooms(self, menus: QMenuBar, transport: Transport) -> list[QRect]:
+    def _free_rooms(self, menus: QMenuBar, transport: Transport) -> tuple[QRect, QRect]:
         """Where the window's top holds no control: beside the menus, and down over the readouts."""
         window = self.window()
         after_menus = max(menus.actionGeometry(menu).right() for menu in menus.actions()) + MARGIN
         readouts = transport.free_of_controls().translated(transport.mapTo(window, QPoint()))
         beside_menus = QRect(QPoint(after_menus, 0), QPoint(window.width() - MARGIN, readouts.top() + 2))
         over_readouts = QRect(QPoint(max(after_menus, readouts.left()), 0), readouts.bottomRight())
-        return [beside_menus, over_readouts]
+        return beside_menus, over_readouts
 
     def show_notice(self, notice: Notice | None) -> None:
         self.notice = notice
@@ -101,6 +104,11 @@ class Banner(QFrame):
             self.offer.setAccessibleName(self.offer.text())
             self.offer.setVisible(notice.offer is not None)
             self._place()
+
+    def _drop_old_error(self) -> None:
+        """An error about one run says nothing of the run that replaces it."""
+        if self.notice and self.notice.error and self._session.view_state:
+            self.show_notice(None)
 
     def _accept(self) -> None:
         offer = self.notice and self.notice.offer

@@ -22,7 +22,8 @@ _LEAST: Sizes = {
     "bottom_right": (260, 176),
 }
 _LEAST_IN_A_LESSON: Sizes = _LEAST | {"top_left": (300, 240), "bottom_left": (244, 90)}
-_LEAST_IN_AN_EXERCISE: Sizes = {"top_right": (360, 196), "bottom": (360, 150)}
+# Its diagram holds the boxes that are typed in.
+_LEAST_IN_AN_EXERCISE: Sizes = {"centre": (560, 290), "top_right": (360, 196), "bottom": (360, 150)}
 
 # When a column is too tall, these cards fold into those, in this order.
 _FOLDS_FOR_HEIGHT: tuple[tuple[Area, Area], ...] = (
@@ -54,6 +55,8 @@ class Folding:
             self._fold(RIGHT, "centre")
         if self._width() > width:
             self._fold(LEFT, "centre")
+        if self._height(MIDDLE) > height:  # the centre's card was empty until then
+            self._fold(["bottom"], "centre")
 
     def keep_two(self) -> None:
         """Fold every card but the centre's into one beside it."""

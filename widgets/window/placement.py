@@ -30,8 +30,14 @@ def keep_on_screen(window: QWidget) -> None:
     """Shrink and move a window until all of it, with its frame, is on its screen."""
     if window.isMaximized() or window.isFullScreen():
         return
-    frame = window.windowHandle().frameMargins() if window.isVisible() else LIKELY_FRAME
-    inside = moved_inside(window.geometry(), window.screen().availableGeometry().marginsRemoved(frame))
+    screen = window.screen().availableGeometry()
+    frame = LIKELY_FRAME
+    wanted = window.geometry()
+    if window.isVisible() and not window.windowHandle().frameMargins().isNull():
+        frame = window.windowHandle().frameMargins()
+        if wanted.height() == screen.marginsRemoved(LIKELY_FRAME).height():  # the guess held it back
+            wanted.setHeight(screen.height())
+    inside = moved_inside(wanted, screen.marginsRemoved(frame))
     if inside != window.geometry():
         window.setGeometry(inside)
 

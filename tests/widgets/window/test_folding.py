@@ -27,7 +27,7 @@ def test_cards_fold_in_the_order_that_the_manual_states():
 @pytest.mark.parametrize("kind", [{}, {"lesson": True}, {"exercise": True}])
 def test_any_set_of_cards_fits_any_room_that_holds_one(kind):
     subsets = [each for count in range(1, 8) for each in combinations(AREAS, count)]
-    for areas, width, height in product(subsets, (360, 640, 940, 1400), (290, 390, 500, 800)):
+    for areas, width, height in product(subsets, (560, 640, 940, 1400), (290, 390, 500, 800)):
         folding = Folding(areas, **kind)
         folding.fit(width, height)
         cards = set(folding.hosts.values())
