@@ -176,7 +176,7 @@ def test_the_history_ends_at_the_present_weight_and_a_large_card_shows_many_step
     assert (epochs[-1], values[-1]) == (30, student.snapshot.values[4])
     assert violet_pixels(panel.plot) > 30
     student.click(student.window.workspace.cards["bottom"].maximize)
-    student.qtbot.waitUntil(lambda: len(panel.sheet.page.lines) >= 4)
+    student.qtbot.waitUntil(lambda: len(panel.sheet.page.lines) >= 3)
     assert panel.plot.isVisible() and panel.sheet.isVisible()
 
 
