@@ -140,14 +140,15 @@ class ColourBar(QWidget):
             return
         with QPainter(self) as painter:
             line = theme.px(16)
-            if self.height() < 2 * line + 6:  # too low for a title and two numbers
+            if self.height() < theme.px(39):  # too low for a title and two numbers
                 return
-            bar = QRectF(3, line + 6, 8, max(0.75 * line, self.height() - 3 * line - 6))
+            top = theme.px(22)
+            bar = QRectF(3, top, 8, max(0.75 * line, self.height() - 2 * line - top))
             self.scale.paint(painter, bar)
             painter.setFont(theme.font("tiny"))
             painter.setPen(theme.colours.muted)
-            painter.drawText(QPointF(3, line - 4), self._title)
+            painter.drawText(QPointF(3, theme.px(12)), self._title)
             for share in (0, 0.5, 1) if bar.height() > 1.6 * line else (0, 1):
                 painter.drawText(
-                    QPointF(15, bar.bottom() - share * bar.height() + 4), self.scale.label(share)
+                    QPointF(15, bar.bottom() - share * bar.height() + theme.px(4)), self.scale.label(share)
                 )

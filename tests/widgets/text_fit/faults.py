@@ -77,7 +77,7 @@ def text_faults(window):
             own = ink & frames[0][1] if clip is None else ink & frames[0][1] & clip
             new = _Shown(mark.text, widget, own, _within(own, frames))
             for each in shown:
-                if _collide(each, new):
+                if own.intersects(each.ink) and _collide(each, new):
                     report("overlapped", each.text, f'by "{new.text}"', each.widget, each.ink | new.ink)
             shown.append(new)
     return list(dict.fromkeys(faults))
@@ -189,9 +189,8 @@ def _under(shape, shown, widget, frames):
     return [
         each
         for each in shown
-        if (
-            own.intersects(each.ink) if each.widget is widget else on_screen.intersects(_core(each.on_screen))
-        )
+        if own.intersects(each.ink)
+        and (each.widget is widget or on_screen.intersects(_core(each.on_screen)))
         and shape.intersects(_core(each.ink))
     ]
 

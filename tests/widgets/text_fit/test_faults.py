@@ -47,6 +47,11 @@ def field_too_narrow(window, faulty):
     QLineEdit(NUMBER, window).resize(40 if faulty else 100, 24)
 
 
+def long_field_not_repeated_in_full(window, faulty):
+    QLineEdit(SENTENCE, window).resize(100, 24)
+    QLabel(SENTENCE[:20] if faulty else SENTENCE, window, wordWrap=True).setGeometry(0, 30, 200, 100)
+
+
 def label_past_the_window(window, faulty):
     QLabel(NUMBER, window).move(270 if faulty else 100, 0)
 
@@ -156,6 +161,7 @@ PLANTED = [
     (label_too_narrow, "cut", NUMBER),
     (button_too_narrow, "cut", NUMBER),
     (field_too_narrow, "cut", NUMBER),
+    (long_field_not_repeated_in_full, "cut", SENTENCE),
     (label_past_the_window, "cut", NUMBER),
     (wrapped_label_without_its_last_lines, "cut", SENTENCE),
     (prose_with_no_scroll_bar, "cut", SENTENCE),

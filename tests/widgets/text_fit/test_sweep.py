@@ -10,7 +10,12 @@ import pytest
 
 from tests.widgets.text_fit.sweep import Selection, sweep
 
-SAMPLE = ("first 1366x768 plain opened",)
+SAMPLE = (
+    "first 1366x768 plain update",
+    "cross-validation 1024x768 presenting analysed",
+    "new_exercise 960x540 plain backward panel=network panel=solution panel=book",
+    "by-hand 1920x1080 presenting backward",
+)
 
 
 def parts():

@@ -99,9 +99,10 @@ class CrossValidationPanel(SearchPanel[CrossValidation]):
         results.setStretch(3, 1)
         buttons = Stacking(
             row(label("Folds", "muted"), self.folds, STRETCH),
-            row(self.more, STRETCH, self.run_button),
+            row(STRETCH, self.more, self.run_button),
             spacing=4,
         )
+        buttons.box.setStretch(0, 1)
         form = column(self._list_row, self._axes_box, buttons, WholeText(self.folds, self), spacing=4)
         self.lay_out(form, results)
         self._fill({}, 5, ())

@@ -3,7 +3,14 @@
 import numpy as np
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QColor, QResizeEvent
-from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QSizePolicy, QTableWidget, QTableWidgetItem
+from PySide6.QtWidgets import (
+    QAbstractItemView,
+    QBoxLayout,
+    QHeaderView,
+    QSizePolicy,
+    QTableWidget,
+    QTableWidgetItem,
+)
 
 from simulator.analysis.gradients.gradient_check import EPSILONS, GradientCheck, LayerCheck, check_gradients
 from simulator.analysis.gradients.mistakes import gradient_without_slope, sloped_layers
@@ -37,7 +44,7 @@ COLUMNS = {
 }
 # The width of panel that a column needs, where it can be spared. The notes also tell of samples and kinks.
 LEAST_WIDTHS = {"Checked": 480, "Kinks": 540, "Steepest": 1100, "Worst parameter": 1100}
-LEAST_WIDTH_WITH_PLOT = 440
+LEAST_WIDTH_WITH_PLOT = 440  # beside the table; in a narrower panel it is underneath
 METHOD = (
     "Each parameter is nudged up and down by ε, and the change in the batch's loss, over 2ε, is set against"
     " the gradient that backpropagation gave. PyTorch's autograd is a second witness. In the plot, too "
@@ -92,7 +99,9 @@ class GradientCheckPanel(Panel):
         self.plot.x_axis.logarithmic = self.plot.y_axis.logarithmic = True
         self._curve = self.plot.line()
         self._epsilon_dot = self.plot.dots(1)
-        body = row(column(self.problem, self.table, self.method, self.notes, spacing=2), self.plot)
+        body = self._body = row(
+            column(self.problem, self.table, self.method, self.notes, spacing=2), self.plot
+        )
         body.setStretch(0, 9)
         body.setStretch(1, 5)
         heading = Stacking(self.verdict, row(self.mistake, self.again), spacing=1)
@@ -105,7 +114,10 @@ class GradientCheckPanel(Panel):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.method.setVisible(self.height() > theme.px(320) and self.width() > theme.px(600))
-        self.plot.setVisible(self.width() > theme.px(LEAST_WIDTH_WITH_PLOT))
+        beside = self.width() > theme.px(LEAST_WIDTH_WITH_PLOT)
+        self._body.setDirection(
+            QBoxLayout.Direction.LeftToRight if beside else QBoxLayout.Direction.TopToBottom
+        )
         self.table.setMinimumHeight(theme.px(70))
         self.refresh()
 

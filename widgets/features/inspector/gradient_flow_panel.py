@@ -158,8 +158,9 @@ class GradientFlowPanel(Panel):
         self.setLayout(column(scrolled(column(self.verdict, self.legend, plots, spacing=0))))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        """Stack the plots where they have no room side by side."""
+        """Stack the plots where they have no room side by side, or would be thin strips."""
         narrow = self.width() < 3 * self.stuck.minimumSizeHint().width() + theme.px(10)
+        narrow = narrow or self.height() > self.width()
         self._plots.setDirection(
             QBoxLayout.Direction.TopToBottom if narrow else QBoxLayout.Direction.LeftToRight
         )
