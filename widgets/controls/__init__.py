@@ -182,6 +182,10 @@ class Choice(QComboBox):
         """Select the option with this value, or else the first."""
         self.setCurrentIndex(next((i for i, (_, each) in enumerate(self._options) if each == value), 0))
 
+    def _own_text(self) -> str:
+        """The text that it paints itself. One that can be typed in leaves that to its line."""
+        return "" if self.isEditable() else self.currentText()
+
     def _text_area(self) -> QRect:
         option = QStyleOptionComboBox()
         self.initStyleOption(option)
@@ -189,7 +193,7 @@ class Choice(QComboBox):
         return self.style().subControlRect(QStyle.ComplexControl.CC_ComboBox, option, field, self)
 
     def _wrap(self) -> None:
-        lines = wrapped(self.currentText(), self.fontMetrics(), self._text_area().width())
+        lines = wrapped(self._own_text(), self.fontMetrics(), self._text_area().width())
         if lines != self._lines:
             self._lines = lines
             update_geometry_soon(self)
@@ -207,11 +211,11 @@ class Choice(QComboBox):
         """Room for the present text on one line, however short the size policy would have it."""
         usual = super().sizeHint()
         metrics = self.fontMetrics()
-        width = max(usual.width(), metrics.horizontalAdvance(self.currentText()) + CHOICE_PADDING)
+        width = max(usual.width(), metrics.horizontalAdvance(self._own_text()) + CHOICE_PADDING)
         return QSize(width, usual.height() + (len(self._lines) - 1) * metrics.height())
 
     def minimumSizeHint(self) -> QSize:
-        width = widest_word(self.currentText(), self.fontMetrics()) + CHOICE_PADDING
+        width = widest_word(self._own_text(), self.fontMetrics()) + CHOICE_PADDING
         return QSize(width, self.sizeHint().height())
 
     def paintEvent(self, event: QPaintEvent) -> None:
@@ -221,7 +225,8 @@ class Choice(QComboBox):
         with painter:
             painter.drawComplexControl(QStyle.ComplexControl.CC_ComboBox, option)
             painter.setPen(option.palette.color(QPalette.ColorRole.Text))
-            painter.drawText(self._text_area(), Qt.AlignmentFlag.AlignVCenter, "\n".join(self._lines))
+            if self._own_text():
+                painter.drawText(self._text_area(), Qt.AlignmentFlag.AlignVCenter, "\n".join(self._lines))
 
     def showPopup(self) -> None:
         self.view().setMinimumWidth(self.view().sizeHintForColumn(0) + 24)

@@ -199,8 +199,8 @@ def _collide(first, second):
     shared = first.ink & second.ink if first.widget is second.widget else first.on_screen & second.on_screen
     if min(shared.width(), shared.height()) <= SLACK:
         return False
-    # The same words at the same place are a halo or a shadow.
-    return first.text != second.text or (first.ink.center() - second.ink.center()).manhattanLength() > 4
+    is_halo = first.text == second.text and (first.ink.center() - second.ink.center()).manhattanLength() <= 4
+    return not (is_halo and first.widget is second.widget)
 
 
 def _name(widget):

@@ -136,6 +136,11 @@ def labels_collide(window, faulty):
     QLabel("0.0012", window).move(30, 4 if faulty else 30)
 
 
+def same_label_twice(window, faulty):
+    QLabel(NUMBER, window).move(0, 0)
+    QLabel(NUMBER, window).move(2, 0 if faulty else 30)
+
+
 def formula_past_the_edge(window, faulty):
     image = typeset(r"w - \eta \frac{\partial L}{\partial w}").image
     Painted(window, lambda painter: painter.drawImage(170 if faulty else 10, 20, image))
@@ -175,6 +180,7 @@ PLANTED = [
     (painted_labels_collide, "overlapped", NUMBER),
     (painted_under_a_box, "overlapped", NUMBER),
     (labels_collide, "overlapped", NUMBER),
+    (same_label_twice, "overlapped", NUMBER),
     (formula_past_the_edge, "cut", FORMULA),
     (note_wider_than_its_plot, "cut", SENTENCE),
     (ticks_collide, "overlapped", NUMBER),
