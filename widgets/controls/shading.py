@@ -122,18 +122,21 @@ class ColourBar(QWidget):
         super().__init__()
         self.scale: Scale | None = None
         self._title = ""
+        self._letters = 0  # of its longest number so far
         self.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Expanding)
 
     def show_scale(self, scale: Scale, title: str) -> None:
         if (scale, title) != (self.scale, self._title):
+            # It never narrows again: that would widen the picture, whose scale could then change back.
+            earlier = self._letters if title == self._title else 0
+            self._letters = max(earlier, *(len(scale.label(share)) for share in (0, 0.5, 1)))
             self.scale, self._title = scale, title
             self.setAccessibleName(f"Colour scale of {title}: {scale.label(0)} to {scale.label(1)}")
             self.updateGeometry()
             self.update()
 
     def sizeHint(self) -> QSize:
-        longest = max(len(self.scale.label(share)) for share in (0, 0.5, 1)) if self.scale else 0
-        return QSize(theme.px(max(40, 18 + 7 * longest, 6 * len(self._title))), 60)
+        return QSize(theme.px(max(40, 18 + 7 * self._letters, 6 * len(self._title))), 60)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         if self.scale is None:

@@ -143,11 +143,11 @@ def _analyse(window, scene, names):
 
 def _settle(window):
     """Wait until the window has caught up a few times in a row: layouts follow a drawing on later turns."""
-    deadline = QDeadlineTimer(600_000)
+    deadline = QDeadlineTimer(180_000)
     loop = QEventLoop()
     times = 0
     while times < 3:
-        assert not deadline.hasExpired(), "The window never came to rest."
+        assert not deadline.hasExpired(), f"Never came to rest: {window.workspace.visible_panels()}"
         if window.session.playing:
             window.session.pause()
         QTimer.singleShot(5, loop.quit)

@@ -20,7 +20,7 @@ from widgets.controls.stacking import Stacking
 from widgets.controls.theme import theme
 from widgets.features.comparing.chooser import RivalChooser
 from widgets.features.comparing.race_controller import Lineup, RaceController, key_of, style_of
-from widgets.features.comparing.rival_card import BAR_WIDTH, RivalCard
+from widgets.features.comparing.rival_card import RivalCard
 from widgets.panel import Panel
 from widgets.plots.curves import Curve, CurvePlot
 from widgets.plots.legend import Key, Legend
@@ -169,7 +169,7 @@ class ComparePanel(Panel):
             self.tiles[-1].plot.view_changed.connect(self.refresh)
             self._columns = 0
             self.refresh()
-        with_room = (self.width() - theme.px(BAR_WIDTH)) // theme.px(NARROWEST_TILE)
+        with_room = (self.width() - self.colour_bar.sizeHint().width()) // theme.px(NARROWEST_TILE)
         columns = max(1, min(2 if count == 4 else 3, count, with_room))
         for place, tile in enumerate(self.tiles):
             if columns != self._columns:
@@ -195,7 +195,6 @@ class ComparePanel(Panel):
             keys = keys or tile.keys
         self.points_legend.show_keys(keys)
         self.colour_bar.setVisible(usual is not None)
-        self.colour_bar.setFixedWidth(theme.px(BAR_WIDTH))
         if usual:
             self.colour_bar.show_scale(*usual)
 

@@ -18,8 +18,6 @@ from widgets.plots.plot import pen
 from widgets.plots.points import brush
 from widgets.plots.tiles import TilePlot
 
-BAR_WIDTH = 52  # fixed, or a scale's numbers would resize the picture that they come from
-
 
 class RivalCard(QFrame):
     """The card of one rival: its name, its picture, and the button that brings it into the window."""
@@ -79,7 +77,6 @@ class RivalCard(QFrame):
                 self.plot.showAxis(side, not bare)
             self.plot.getPlotItem().layout.setContentsMargins(0, 5, 2 if bare else 12, 0)
         self.plot.setMinimumHeight(theme.px(50 if bare else 84))
-        self.colour_bar.setFixedWidth(theme.px(BAR_WIDTH))
         self.plot.show_model(snapshot.model, drawing)
         if drawing and drawing.scale:
             self.colour_bar.show_scale(drawing.scale, drawing.scale_title)
