@@ -86,9 +86,10 @@ class PictureGrid(QWidget):
         with QPainter(self) as painter:
             painter.setFont(theme.font("tiny"))
             painter.setPen(theme.colours.muted)
+            widest = max(map(painter.fontMetrics().horizontalAdvance, self.pictures.names))
             for unit, frame in enumerate(frames):
                 painter.drawImage(frame, strip, QRectF(0, unit * height, width, height))
-                if labelled:
+                if labelled and widest <= frame.width():
                     line = QRectF(frame.left(), frame.bottom(), frame.width(), theme.px(13))
                     painter.drawText(line, Qt.AlignmentFlag.AlignCenter, self.pictures.names[unit])
             if self.pictures.selected is not None:

@@ -92,9 +92,12 @@ class DiagramCanvas(QWidget):
             min(0.0, max(frame.height() - height, self._pan.y())),
         )
         area = QRectF(frame.left() + self._pan.x(), frame.top() + self._pan.y(), width, max(1.0, height))
-        key = (area, *layout_key(scene), scene.numbers and box_width(scene))
+        stepping = bool(self.view_state and self.view_state.snapshot.cursor)
+        key = (area, *layout_key(scene), scene.numbers and (box_width(scene), stepping))
         if self._cached_layout is None or self._cached_layout[0] != key:
-            boxed = ExerciseLayout.fitting(scene, area) if scene.numbers and self.zoom == 1 else None
+            boxed = (
+                ExerciseLayout.fitting(scene, area, stepping) if scene.numbers and self.zoom == 1 else None
+            )
             layout = boxed or DiagramLayout(scene, area)
             self._cached_layout = key, layout, EdgePainter(layout)
         return self._cached_layout[1:]

@@ -27,14 +27,18 @@ class ExerciseLayout(DiagramLayout):
     """Straight edges with a box on each, inputs and targets beside their units, and biases above theirs."""
 
     @classmethod
-    def fitting(cls, scene: Scene, area: QRectF) -> Self | None:
-        """The layout with the most lines of readings that leaves every box a place, if there is one."""
+    def fitting(cls, scene: Scene, area: QRectF, stepping: bool) -> Self | None:
+        """The layout with the most lines of readings that leaves every box a place, if there is one.
+
+        While `stepping`, readings matter more than boxes, so it keeps at least one line.
+        """
         if max(link.indices.size for link in scene.links) * theme.px(BOX_HEIGHT) > area.height():
             return None  # packed any closer, it would be unclear which edge a box is on
         # Room is kept for biases if it can be spared, so that turning them on or off moves no box.
         has_biases = any(column.first_bias is not None for column in scene.columns)
         bias_rooms = (True,) if has_biases else (True, False)
-        layouts = (cls(scene, area, lines, bias_room) for bias_room in bias_rooms for lines in (3, 2, 1))
+        line_counts = (3, 2, 1) if stepping else (3, 2, 1, 0)
+        layouts = (cls(scene, area, lines, bias_room) for bias_room in bias_rooms for lines in line_counts)
         return next((each for each in layouts if each.boxes), None)
 
     def __init__(self, scene: Scene, area: QRectF, lines: int, bias_room: bool) -> None:
@@ -48,7 +52,7 @@ class ExerciseLayout(DiagramLayout):
         self._by_index = {each.index: box for each, box in zip(scene.numbers, self.boxes, strict=False)}
 
     def _outer_columns(self, scene: Scene) -> tuple[float, float]:
-        margin = self._box_width + theme.px(29)
+        margin = self._box_width + theme.px(29 if self._lines > 1 else 20)  # which has smaller units
         return self.area.left() + margin, self.area.right() - margin
 
     def _stack_units(self, scene: Scene, left: float) -> list[UnitStack]:
@@ -58,7 +62,7 @@ class ExerciseLayout(DiagramLayout):
         pitches = [min(self.area.height() / column.count, theme.px(170)) for column in scene.columns]
         room = min(pitches[1:]) - above - 1
         lines = self._lines
-        size = max(1.0, min(theme.px(16 + 8 * lines), room - lines * line, pitches[0] - 2))
+        size = max(1.0, min(theme.px(16 + 8 * max(1, lines)), room - lines * line, pitches[0] - 2))
         stacks = []
         for index, (column, pitch) in enumerate(zip(scene.columns, pitches, strict=True)):
             top = self.area.center().y() - pitch * column.count / 2 + above / 2
@@ -90,9 +94,8 @@ class ExerciseLayout(DiagramLayout):
             return []
         placed = {each: self._beside_unit(each) for each in scene.numbers if each.place.kind != "weight"}
         biases = [self._above(unit) for stack in self.stacks[1:] for unit in stack.boxes if self._bias_room]
-        taken = [
-            box.adjusted(-theme.px(10), 0, 0, 0) for box in (*placed.values(), *biases)
-        ]  # with a bias's "b"
+        label_width = theme.px(10)  # of a bias's "b"
+        taken = [box.adjusted(-label_width, 0, 0, 0) for box in (*placed.values(), *biases)]
         for stack in self.stacks:
             taken += stack.boxes
             taken += [stack.readings_box(unit, theme.px(READINGS_WIDTH)) for unit in range(stack.count)]

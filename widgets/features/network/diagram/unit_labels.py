@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import product
 
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QStaticText, QTransform
@@ -137,14 +138,9 @@ def _input_names(column: UnitColumn, stack: UnitStack, units: range, room: float
 def _beside(column: UnitColumn, stack: UnitStack, units: range, room: float) -> list[UnitLabel]:
     """On each unit's right: an output's name and target, and the latest reading if there is no room below."""
     labels = []
-    for unit in units:
-        latest = [each for each in known(column, unit) if each.symbol != "b"][-1:]
-        values: list[Line] = [()]
-        if latest and not stack.lines:
-            values = [(reading_text(latest[0], unit, " "),), (_activity(column, unit),), ()]
-        names: list[Line] = [(column.names[unit],), (f"no. {unit + 1}",)] if column.names else [()]
-        wordings = (name + value for name in names for value in values)
-        if line := next((each for each in wordings if _width(each) <= room), ()):
+    wording = _first_that_fits(_wordings_beside(column, units, with_reading=not stack.lines), room)
+    for unit, (line,) in zip(units, wording, strict=False):
+        if line:
             label = _level_with(stack, unit, stack.boxes[unit].right() + 5, line)
             labels.append(label)
             if column.targets is not None and stack.pitch >= 2 * theme.px(LINE_HEIGHT):
@@ -153,6 +149,28 @@ def _beside(column: UnitColumn, stack: UnitStack, units: range, room: float) -> 
                 box = QRectF(label.box.left(), label.box.bottom(), _width(target), label.box.height())
                 labels.append(UnitLabel(box, target))
     return labels
+
+
+def _wordings_beside(column: UnitColumn, units: range, with_reading: bool) -> Iterator[list[list[Line]]]:
+    """Ever narrower lines for beside each unit. An output whose name is too long goes by its number."""
+    blank = [""] * len(units)
+    names, values = [blank], [blank]
+    if column.names:
+        names = [[column.names[unit] for unit in units], [f"no. {unit + 1}" for unit in units]]
+    if with_reading:
+        values = [
+            [_latest(column, unit) for unit in units],
+            [_activity(column, unit) for unit in units],
+            blank,
+        ]
+    for name_texts, value_texts in product(names, values):
+        yield [[tuple(filter(None, texts))] for texts in zip(name_texts, value_texts, strict=True)]
+
+
+def _latest(column: UnitColumn, unit: int) -> str:
+    """The last number that the pass has given a unit, or nothing."""
+    readings = [each for each in known(column, unit) if each.symbol != "b"]
+    return reading_text(readings[-1], unit, " ") if readings else ""
 
 
 def _level_with(stack: UnitStack, unit: int, left: float, line: Line) -> UnitLabel:
