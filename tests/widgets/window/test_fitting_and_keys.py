@@ -36,11 +36,11 @@ def test_keys_that_are_typed_trigger_no_shortcut(studio, qtbot):
     line.setFocus()
     qtbot.keyClicks(line, "dasmle 123")
     assert line.text() == "dasmle 123"
-    assert (toolbox.tool, student.session.pace.grain, student.session.playing) == (None, "epoch", False)
+    assert (toolbox.tool, student.session.step_grain, student.session.playing) == (None, "neuron", False)
     student.press(Qt.Key_Return)
     student.press(Qt.Key_S)
-    student.press(Qt.Key_1)
-    assert (toolbox.tool, student.session.pace.grain) == ("spray", "neuron")
+    student.press(Qt.Key_2)
+    assert (toolbox.tool, student.session.step_grain) == ("spray", "layer")
 
 
 def test_shortcuts_differ_from_each_other_and_from_the_diagrams_keys(studio):

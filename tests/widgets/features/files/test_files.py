@@ -137,6 +137,7 @@ def test_changes_to_an_experiment_file_are_the_users_work(studio, questions, cho
     assert title(student) == "mine.toml"
     assert Experiment.open(path).network.hidden == (2,)
 
+    student.trigger("by_epoch")
     student.trigger("step")
     set_a_weight(student)
     chosen.append(path)

@@ -65,7 +65,7 @@ def test_the_plot_and_the_table_share_the_windows_selection(studio):
     cell = table.cells.index(int(held_out.rows[-1]), table.cells.pages.names.index("hidden 2 unit 2"))
     table.view.scrollTo(cell)
     student.click(table.view.viewport(), QPointF(table.view.visualRect(cell).center()))
-    assert student.session.selection.probe == tuple(held_out.x[-1])
+    assert student.session.selection.unseen_row == held_out.rows[-1]
     assert student.session.selection.unit == (1, 1)
     assert (table.cells.line, table.cells.column) == (cell.row(), cell.column())
     assert np.allclose(np.ravel(space.ring.getData()), held_out.x[-1])

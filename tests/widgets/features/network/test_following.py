@@ -94,4 +94,13 @@ def test_labels_give_way_at_any_zoom(studio, hidden):
     for _ in range(4):
         assert text_faults(network) == []
         network.diagram.zoom_by(1.7, network.diagram.frame.center())
-    assert text_faults(student.panel("weights").table) == []
+
+
+def test_the_weight_table_shows_whole_cells_at_any_size(studio):
+    student = studio(data={"source": "breast_cancer"}, network={"hidden": [12]})
+    table = student.panel("weights").table
+    for step in range(8):
+        table.setFixedSize(300 + 29 * step, 70 + 7 * step)
+        table.verticalScrollBar().setValue(4 * step)
+        student.wait(0.03)  # Qt shows a scroll bar in a later turn of the event loop
+        assert text_faults(table) == []

@@ -8,6 +8,7 @@ from widgets.controls.theme import DARK, theme
 def test_training_settings_change_mid_run_and_a_new_shape_restarts(studio):
     student = studio()
     form = student.window.panel("settings")
+    student.trigger("by_epoch")
     student.trigger("step")
     for key, text in (("learning_rate", "0,05"), ("weight_decay", "1e-3"), ("batch_size", "16")):
         student.type(form.field(f"training.{key}").line, text)
@@ -22,6 +23,7 @@ def test_training_settings_change_mid_run_and_a_new_shape_restarts(studio):
 
 def test_a_bad_setting_is_named_and_the_run_survives(studio):
     student = studio()
+    student.trigger("by_epoch")
     student.trigger("step")
     line = student.window.panel("settings").field("network.hidden").line
     student.type(line, "5, 900")
@@ -44,6 +46,7 @@ def test_every_source_trains_and_draws_in_every_panel(studio):
     student = studio()
     for name in (name for name in BUILT_IN if name != "points"):
         student.choose(student.window.panel("settings").field("data.source").choice, BUILT_IN[name].title)
+        student.session.set_step_grain("epoch")
         student.trigger("step")
         for panel in ("confusion", "predictions", "boundary", "score", "loss", "quantization", "centroids"):
             student.panel(panel).grab()

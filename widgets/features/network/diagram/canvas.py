@@ -164,7 +164,7 @@ class DiagramCanvas(QWidget):
     ) -> None:
         """The headings and the footer. During fast play they seldom change, so they come from a cache."""
         if playing_fast:
-            headings = [(each.title, each.detail, each.scale) for each in scene.columns]
+            columns = [(each.title, each.detail, each.scale) for each in scene.columns]
             content = (
                 layout,
                 scene.fixed_biases,
@@ -172,7 +172,7 @@ class DiagramCanvas(QWidget):
                 scene.scale,
                 theme.colours,
                 self.devicePixelRatioF(),
-                headings,
+                columns,
             )
             if self._cached_margins is None or self._cached_margins[0] != content:
                 pixmap = QPixmap(self.size() * self.devicePixelRatioF())
