@@ -222,6 +222,7 @@ class DerivativeClaim:
     slot: int | None  # the row whose loss it is; None for the batch's
     value: float
     divisor: float = 1.0
+    negative_of: str = ""  # the derivative, such as ∂ℓ/∂w, where `value` is minus it
 
 
 @dataclass(frozen=True, eq=False)

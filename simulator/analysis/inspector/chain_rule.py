@@ -34,6 +34,8 @@ from simulator.layers.tape import Tensor
 from simulator.model.architecture import Parameter
 from simulator.training.trace import Trace
 
+_PLAIN_LETTERS = {"weights": "w", "biases": "b", "scale": "γ", "shift": "β"}
+
 
 def chain_to(tape: WordedTape, tensor: Tensor, unit: int) -> Chain:
     """The chain to the error of a tensor's unit: the sum over whatever used it."""
@@ -76,7 +78,12 @@ def gradient_steps(tape: WordedTape, parameter: Parameter) -> list[Step]:
         divisor = chain.terms[-1].value
         if claim and abs(divisor) > 1e-3:
             # The error is the gradient over the input, so it can be checked too, unless that is almost 0.
-            vouched = replace(claim, value=float(error.result.value), divisor=claim.divisor * divisor)
+            vouched = replace(
+                claim,
+                value=float(error.result.value),
+                divisor=claim.divisor * divisor,
+                negative_of=_negated(reader.sign, "ℓ", uses[0][0].out.name or "result"),
+            )
             error = replace(error, claim=vouched)
         product = chain.product_step(sentence, result, derivations.PARAMETER_GRADIENT)
         return [*steps, error, replace(product, claim=claim)]
@@ -121,6 +128,17 @@ def _gradient_noun(sign: int) -> str:
     return "gradient" if sign > 0 else "negative gradient"
 
 
+def _negated(sign: int, loss: str, by: str) -> str:
+    """∂`loss`/∂`by` as plain text, if the notation shows its negative."""
+    return "" if sign > 0 else f"∂{loss}/∂{by}"
+
+
+def _claim(sign: int, parameter: Parameter, slot: int | None, value: float) -> DerivativeClaim:
+    """That `value` is a parameter's gradient with the notation's sign, for one row or for the batch."""
+    negative_of = _negated(sign, "L" if slot is None else "ℓ", _PLAIN_LETTERS[parameter.kind])
+    return DerivativeClaim(parameter.index, slot, value, sign, negative_of)
+
+
 def _row_gradient(tape: WordedTape, parameter: Parameter) -> tuple[Term, str, DerivativeClaim | None]:
     """A parameter's gradient for the followed row, its sentence, and the claim that can be checked."""
     reader = tape.reader
@@ -137,7 +155,7 @@ def _row_gradient(tape: WordedTape, parameter: Parameter) -> tuple[Term, str, De
     return (
         Term(symbol, "row's gradient" if reader.sign > 0 else noun, gradient, partial=symbol),
         sentence,
-        DerivativeClaim(parameter.index, reader.slot, gradient, reader.sign),
+        _claim(reader.sign, parameter, reader.slot, gradient),
     )
 
 
@@ -184,7 +202,7 @@ def batch_step(tape: WordedTape, trace: Trace, parameter: Parameter) -> Step:
     noun = _gradient_noun(reader.sign)
     sentence = f"The batch's {noun} is the {'sum' if sums else 'mean'} of its rows' {noun}s."
     why = derivations.SUMMED_GRADIENT if sums else derivations.MEAN_GRADIENT
-    claim = DerivativeClaim(parameter.index, None, result.value, reader.sign)
+    claim = _claim(reader.sign, parameter, None, result.value)
     return replace(equation("batch", sentence, result, total, why), claim=claim)
 
 

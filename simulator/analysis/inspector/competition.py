@@ -83,7 +83,7 @@ def competition_steps(
     if not trace.finite:
         sentence = "This update would overflow and is refused, so the weight keeps its value."
         return [*steps, Step("move", sentence, "w_{new} = w_i", old, new, why=derivations.REFUSED)]
-    claim = DerivativeClaim(first + source, slot, change.value, divisor=-1.0)  # Δw is minus a gradient
+    claim = DerivativeClaim(first + source, slot, change.value, divisor=-1.0, negative_of="gradient")
     formula_of_new = r"w_{new} = w_i + \Delta w_i"
     return [
         *steps,

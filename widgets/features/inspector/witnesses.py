@@ -31,13 +31,14 @@ class Witnesses(QWidget):
         super().__init__()
         self._session = session
         self._terse = False
+        self.quantity = label(role="small")  # what the numbers are, where that is not the derivative itself
         self.difference = label(role="small")
         self.autograd = Caption()
         self._asked: tuple[Snapshot, DerivativeClaim, bool, bool] | None = None
         self._latest_job = LatestJob(session, self)
         self._pending: tuple[DerivativeCheck, Future[Any]] | None = None
         self._answered.connect(self._show_autograd, Qt.ConnectionType.QueuedConnection)
-        self.setLayout(row(self.difference, self.autograd, spacing=SPACING))
+        self.setLayout(row(self.quantity, self.difference, self.autograd, spacing=SPACING))
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
 
     def say(self, text: str) -> None:
@@ -46,6 +47,7 @@ class Witnesses(QWidget):
         if self._pending:
             self._pending[1].cancel()
         self._asked = self._pending = None
+        self.quantity.hide()
         self.difference.hide()
         self.autograd.setText(text)
         self.setToolTip("")
@@ -54,13 +56,16 @@ class Witnesses(QWidget):
     def ask(self, snapshot: Snapshot, claim: DerivativeClaim, may_start_pytorch: bool, room: int) -> None:
         """Check a claim in the background, if it is new. Numbers that agree show only if they fit `room`."""
         value = written(claim.value)
-        in_full = f"✓ finite difference {value}✓ PyTorch autograd {value}"
-        terse = self._terse = QFontMetrics(theme.font()).horizontalAdvance(in_full) + SPACING > room
+        quantity = f"−{claim.negative_of}:" if claim.negative_of else ""
+        in_full = f"{quantity}✓ finite difference {value}✓ PyTorch autograd {value}"
+        gaps = 2 * SPACING if quantity else SPACING
+        terse = self._terse = QFontMetrics(theme.font()).horizontalAdvance(in_full) + gaps > room
         with_pytorch = may_start_pytorch or torch_process.started
         asked = (snapshot, claim, with_pytorch, terse)
         if asked != self._asked:
             self.say("Checking…")
             self._asked = asked
+            self.quantity.setText(quantity)
             done = partial(self._show_difference, with_pytorch)
             self._latest_job.start(lambda _: DerivativeCheck(snapshot.trace, claim), done)
 
@@ -94,4 +99,6 @@ class Witnesses(QWidget):
             "too small": (f"too small for a {method}", "small"),
         }[result.verdict]
         target.setText(text)
+        if self.quantity.text() and text.endswith(value):
+            self.quantity.show()
         restyle(target, "role", role)

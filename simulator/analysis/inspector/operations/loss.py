@@ -58,10 +58,11 @@ class LossWording(Wording):
     def chain(self, role: str, unit: int, chain_to: ChainFinder) -> Chain:
         constants = self._constants()
         miss = self._miss(unit)
-        error = Term(miss.latex, "output error", miss.expression.evaluate())
         activation = self.sources[self._tensor("y")]
         skips_slope = role == "x" or (isinstance(activation, FunctionWording) and activation.goes_unsaid)
-        sentence = self._miss_sentence(is_delta=skips_slope and not constants)
+        is_delta = skips_slope and not constants
+        error = Term(miss.latex, "output error" if is_delta else "miss", miss.expression.evaluate())
+        sentence = self._miss_sentence(is_delta)
         by = self.reader.symbol(self._tensor(role))
         found = replace(error, symbol="e", partial="" if constants else self.reader.loss_by(by))
         step = equation("backward", sentence, found, miss, self.why_miss)
