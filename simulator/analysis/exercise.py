@@ -24,12 +24,35 @@ _BLANK = {
     },
     "training": {"loss": "half_squared_error", "reduction": "sum", "learning_rate": 0.5, "shuffle": False},
 }
+_PERCEPTRON = {
+    "exercise": True,
+    "data": {"x": [[0, 0], [0, 1], [1, 0], [1, 1]], "y": [[0], [0], [0], [1]], "task": "classification"},
+    "network": {
+        "hidden": [],
+        "activation": "sigmoid",
+        "output": "step",
+        "step_at_zero": 1,
+        "start": [{"weights": [[0], [0]]}],
+    },
+    "training": {
+        "loss": "perceptron",
+        "reduction": "sum",
+        "batch_size": 1,
+        "learning_rate": 1,
+        "shuffle": False,
+    },
+}
 Edit = Callable[[Run], str | None]  # it changes a run, and may return a remark for the user
 
 
 def blank_exercise() -> Experiment:
     """A 2-2-1 network and one example, with round numbers to type over."""
     return Experiment.from_dict(_BLANK)
+
+
+def perceptron_exercise() -> Experiment:
+    """One step unit that starts at zero and takes the four examples of AND in turn, to type over."""
+    return Experiment.from_dict(_PERCEPTRON)
 
 
 def is_exercise(model: Model) -> bool:

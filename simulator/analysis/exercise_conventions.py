@@ -9,7 +9,6 @@ import numpy as np
 from simulator.analysis.exercise import change_exercise, examples_of, typed_no
 from simulator.base.wording import short_number
 from simulator.layers.activation import NAMED_ACTIVATIONS
-from simulator.model.changing import Conflict
 from simulator.run import Run
 from simulator.settings.display_names import name_of
 from simulator.settings.training_section import OUTPUTS_OF_LOSS
@@ -54,7 +53,7 @@ _LOSSES = {
 }
 CONVENTIONS = {
     "activation": BookConvention(
-        "Hidden units",
+        "Hidden activation",
         "The hidden units' activation. All settings also takes a formula, or one for each layer.",
         {name_of(each): {"network.activation": each} for each in NAMED_ACTIVATIONS},
     ),
@@ -67,8 +66,9 @@ CONVENTIONS = {
         {words: {"training.loss": loss} for loss, words in _LOSSES.items()},
     ),
     "reduction": BookConvention(
-        "Mean or sum",
-        "How the losses of several examples and several outputs are joined into one update.",
+        "Several examples",
+        "Whether each example has an update of its own, or their losses are added or averaged. "
+        "It also says how the losses of several outputs are joined.",
         {
             "sum": _reduced("sum", "full"),
             "mean over examples": _reduced("row_mean", "full"),
@@ -106,22 +106,31 @@ CONVENTIONS = {
 
 
 def follow_book(run: Run, changes: Mapping[str, Any]) -> str:
-    """Make a choice for an exercise. An output and a loss that cannot go together are a `Conflict`."""
+    """Make a choice for an exercise, with whatever must change to suit it. Returns what else changed."""
     settings = run.model.settings
     old_output, old_loss = settings.value("network.output"), settings.training.loss
     output, loss = changes.get("network.output", old_output), changes.get("training.loss", old_loss)
+    if (output, loss) == (old_output, old_loss):
+        return change_exercise(run, changes)
+    remarks = []
     if output not in OUTPUTS_OF_LOSS[loss]:
         if "training.loss" in changes:
             output = OUTPUTS_OF_LOSS[loss][0]
+            remarks.append(f"The output is now {output}, to go with this loss.")
         else:
             loss = next(each for each in _LOSSES if output in OUTPUTS_OF_LOSS[each])
-        raise Conflict(
-            f"A {output} output goes with the loss {_LOSSES[loss]}, so both would change.",
-            {"network.output": output, "training.loss": loss},
-        )
-    old_no, no = typed_no(old_output, old_loss), typed_no(output, loss)
+            remarks.append(f"The loss is now {_LOSSES[loss]}, to go with a {output} output.")
+    changes = {**changes, "network.output": output, "training.loss": loss}
+    if output != old_output and settings.value("network.step_at_zero") == typed_no(old_output, old_loss):
+        changes["network.step_at_zero"] = "auto"  # it gave no at 0, and still does
+    no = 0.0 if loss == "cross_entropy" else typed_no(output, loss)
     _, targets = examples_of(run.model)
-    if old_no is None or no is None or no == old_no or (targets == 1).all():
-        return change_exercise(run, changes)
-    change_exercise(run, {**changes, "data.y": np.where(targets == 1, 1, no).tolist()})
-    return f"The targets that were {short_number(old_no)} are now {short_number(no)}, this output's no."
+    if no is not None:
+        other_no = -1 - no  # of 0 and −1
+        if other_no in targets and np.isin(targets, (other_no, 1)).all():
+            changes["data.y"] = np.where(targets == 1, 1, no).tolist()
+            remarks.append(
+                f"The targets that were {short_number(other_no)} are now {short_number(no)}, for no."
+            )
+    remarks.append(change_exercise(run, changes))
+    return " ".join(filter(None, remarks))

@@ -4,7 +4,13 @@ import numpy as np
 import pytest
 
 from simulator import Experiment, Run
-from simulator.analysis.exercise import blank_exercise, edit_at_start, examples_of, is_exercise
+from simulator.analysis.exercise import (
+    blank_exercise,
+    edit_at_start,
+    examples_of,
+    is_exercise,
+    perceptron_exercise,
+)
 from simulator.analysis.exercise_conventions import CONVENTIONS, follow_book
 from simulator.analysis.exercise_numbers import (
     NumberPlace,
@@ -15,7 +21,6 @@ from simulator.analysis.exercise_numbers import (
 )
 from simulator.analysis.exercise_text import read_matrix
 from simulator.base.errors import StudioError
-from simulator.model.changing import Conflict
 from simulator.storage.experiment_file import save_experiment
 
 INPUT, TARGET, WEIGHT, BIAS = (NumberPlace(kind, 0, 0) for kind in ("input", "target", "weight", "bias"))
@@ -31,10 +36,7 @@ def edit(run, function, *arguments):
 
 
 def choose(run, changes):
-    try:
-        return edit(run, follow_book, changes)
-    except Conflict as conflict:
-        return edit(run, follow_book, conflict.remedy)
+    return edit(run, follow_book, changes)
 
 
 def aimed_at(run):
@@ -201,3 +203,28 @@ def test_whatever_numpy_prints_is_read_back():
 def test_a_text_that_is_no_matrix_is_refused_with_the_reason(text, message):
     with pytest.raises(StudioError, match=message):
         read_matrix(text)
+
+
+def test_an_output_and_a_loss_change_together_and_say_so(run):
+    assert "loss is now perceptron rule" in choose(run, {"network.output": "step"})
+    assert "output is now sigmoid" in choose(run, {"training.loss": "cross_entropy"})
+    assert (run.model.network.loss.output, run.model.settings.training.loss) == ("sigmoid", "cross_entropy")
+
+
+def test_noes_and_yeses_take_any_output_or_loss_after_any_other():
+    choices = [*CONVENTIONS["output"].choices.values(), *CONVENTIONS["loss"].choices.values()]
+    choices.remove({"network.output": "softmax"})  # it needs two outputs
+    for first in choices:
+        for second in choices:
+            run = Run(perceptron_exercise())
+            choose(run, first)
+            choose(run, second)
+            assert all(run.model.settings.value(key) == value for key, value in second.items())
+            assert (examples_of(run.model)[1] == 1).ravel().tolist() == [False, False, False, True]
+
+
+def test_a_step_that_gives_no_at_zero_still_does_with_another_no():
+    run = Run(perceptron_exercise())
+    choose(run, {"network.step_at_zero": 0})
+    choose(run, {"network.output": "sign"})
+    assert run.snapshot().trace.workspace.value(run.model.network.layers[-1].output).item() == -1  # z is 0

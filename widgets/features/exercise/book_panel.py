@@ -2,12 +2,13 @@
 
 from functools import partial
 
-from PySide6.QtWidgets import QComboBox, QGridLayout, QWidget
+from PySide6.QtWidgets import QComboBox, QGridLayout, QHBoxLayout, QWidget
 
 from simulator.analysis.exercise import is_exercise
 from simulator.analysis.exercise_conventions import CONVENTIONS, BookConvention
 from simulator.base.errors import StudioError
 from simulator.model.model import Model
+from simulator.model.relevance import is_relevant
 from simulator.settings.typed import as_text, typed_number
 from widgets.controls import STRETCH, Button, Choice, column, label, plain_tip
 from widgets.controls.forms import scrolled
@@ -17,11 +18,12 @@ from widgets.session.exercise_editor import ExerciseEditor
 from widgets.session.session import Session
 from widgets.session.view_state import ViewState
 
-_COLUMNS = (("activation", "output", "loss", "rate"), ("biases", "reduction", "delta", "weights"))
+_COLUMNS = (("activation", "output", "at_zero", "loss", "rate"), ("biases", "reduction", "delta", "weights"))
+_ONLY_IF_RELEVANT = {"activation": "network.activation", "at_zero": "network.step_at_zero"}
 
 
 class BookPanel(Panel):
-    """A choice for each of `CONVENTIONS`, and the learning rate."""
+    """A choice for each of `CONVENTIONS`, the learning rate, and what a step gives at 0."""
 
     name = "book"
     title = "As your book writes it"
@@ -31,20 +33,24 @@ class BookPanel(Panel):
         super().__init__(session)
         self._editor = ExerciseEditor(session)
         self.choices = {name: self._choice(each) for name, each in CONVENTIONS.items()}
-        self.rate = NumberBox()
-        self.rate.setAccessibleName("Learning rate")
-        self.rate.typed.connect(self._type_rate)
-        self.rate.matrix_pasted.connect(self._type_rate)
-        fields: dict[str, QWidget] = {**self.choices, "rate": self.rate}
-        grid = QGridLayout()
-        grid.setVerticalSpacing(4)
-        grid.setHorizontalSpacing(10)
+        self.rate = self._number_box("Learning rate", "training.learning_rate")
+        self.at_zero = self._number_box("Step at 0", "network.step_at_zero")
+        self.at_zero.setToolTip("What the output gives when its weighted sum is exactly 0")
+        fields: dict[str, QWidget] = {**self.choices, "rate": self.rate, "at_zero": self.at_zero}
+        self._rows = {name: (label(each.accessibleName(), "muted"), each) for name, each in fields.items()}
+        sides = QHBoxLayout()
+        sides.setSpacing(10)
         for side, names in enumerate(_COLUMNS):
-            grid.setColumnStretch(2 * side + 1, 2 + side)
+            grid = QGridLayout()  # one for each side, so that a hidden row leaves no gap
+            grid.setVerticalSpacing(4)
+            grid.setColumnStretch(1, 1)
             for line, name in enumerate(names):
-                grid.addWidget(label(fields[name].accessibleName(), "muted"), line, 2 * side)
-                grid.addWidget(fields[name], line, 2 * side + 1)
-        self.setLayout(column(scrolled(column(grid, STRETCH, spacing=0))))
+                for position, widget in enumerate(self._rows[name]):
+                    grid.addWidget(widget, line, position)
+            sides.addLayout(column(grid, STRETCH, spacing=0), 4 + side)
+        self.setLayout(column(scrolled(column(sides, spacing=0))))
+        for widget in self._rows["at_zero"]:  # or the card would first be laid out with room for it
+            widget.hide()
         show_settings = partial(session.panel_wanted.emit, "settings")
         self.corner.addWidget(
             Button("All settings", show_settings, role="quiet", tip="Momentum, weight decay and the rest")
@@ -64,19 +70,32 @@ class BookPanel(Panel):
         choice.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         return choice
 
-    def _type_rate(self, text: str) -> None:
-        def refuse(reason: str) -> None:
-            self.rate.refuse(text, reason)
+    def _number_box(self, title: str, key: str) -> NumberBox:
+        def refuse(text: str, reason: str) -> None:
+            box.refuse(text, reason)
             self.session.show_error(reason)
 
-        try:
-            self._editor.choose({"training.learning_rate": typed_number(text)}, refuse)
-        except StudioError as error:
-            refuse(str(error))
+        def type_in(text: str) -> None:
+            try:
+                self._editor.choose({key: typed_number(text)}, partial(refuse, text))
+            except StudioError as error:
+                refuse(text, str(error))
+
+        box = NumberBox()
+        box.setAccessibleName(title)
+        box.typed.connect(type_in)
+        box.matrix_pasted.connect(type_in)
+        return box
 
     def draw(self, view_state: ViewState, prepared: None) -> None:
         caught_up = self.session.caught_up
         self.rate.show_number(as_text(view_state.model.settings.training.learning_rate), caught_up=caught_up)
+        loss = view_state.model.network.loss
+        at_zero = loss.no if loss.at_zero is None else loss.at_zero
+        self.at_zero.show_number(as_text(at_zero), caught_up=caught_up)
+        for name, key in _ONLY_IF_RELEVANT.items():
+            for widget in self._rows[name]:
+                widget.setVisible(is_relevant(key, view_state.model))
         for name, choice in self.choices.items():
             if caught_up or not choice.count():
                 chosen = CONVENTIONS[name].chosen(view_state.snapshot)

@@ -4,13 +4,14 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, cast
 
-from simulator.analysis.exercise import blank_exercise
+from simulator.analysis.exercise import blank_exercise, perceptron_exercise
 from simulator.analysis.exercise_conventions import CONVENTIONS, BookConvention
 from simulator.analysis.rules.setups import SETUPS
 from simulator.opening import FIRST_EXPERIMENT
 from simulator.run import Run
 from simulator.settings.experiment import Experiment
 from widgets.controls.actions import Action
+from widgets.features.exercise.preferred_notation import NotationRecorder, preferred_notation
 from widgets.features.network.network_panel import NetworkPanel
 from widgets.features.rules.setups import set_up
 from widgets.window.window import Window
@@ -37,12 +38,14 @@ STARTING_POINTS: dict[str, tuple[str, str, dict[str, Any]]] = {
 
 
 def install(window: Window) -> None:
-    """Add File ▸ New."""
+    """Add File ▸ New. All that it starts is in the user's notation."""
     session = window.session
+    NotationRecorder(session, window)
 
     def start(experiment: Callable[[], Experiment], done: Callable[[], object] | None = None) -> None:
         if window.may_discard():
-            session.open(lambda progress: Run(experiment()), "New", done)
+            notation = {"notation": preferred_notation()}
+            session.open(lambda progress: Run(experiment().model_copy(update=notation)), "New", done)
 
     def begin_typing() -> None:
         window.workspace.show_panel("network")
@@ -59,6 +62,13 @@ def install(window: Window) -> None:
             partial(start, blank_exercise, begin_typing),
             "Ctrl+N",
             "Type in a book's network and examples, and get the worked solution",
+        ),
+        Action(
+            "new_perceptron_exercise",
+            "File/New",
+            "Perceptron exercise",
+            partial(start, perceptron_exercise, begin_typing),
+            tip="One step unit, zero weights and four examples, one at a time, to type over",
         ),
         Action(
             "new_default",

@@ -310,3 +310,38 @@ def test_a_lesson_looks_the_same_after_an_exercise(studio):
     student.trigger("new_exercise")
     assert "lesson" not in student.window.workspace.offered() and boxes_of(student)
     assert open_lesson() == usual
+
+
+def test_new_work_keeps_the_users_notation_and_files_and_lessons_their_own(studio, tmp_path):
+    Run(Experiment()).save(tmp_path / "moons.bprun")
+    student = studio(Run(blank_exercise()))
+    student.choose(student.window.panel("book").choices["delta"], "−∂ℓ/∂z, as in t − ŷ")
+    student.trigger("notation_units_by_inputs")
+    chosen = student.snapshot.notation
+    assert (chosen.sign, chosen.transposed) == (-1, True)
+    student = studio()  # the next launch
+    for name in ("new_exercise", "new_xor", "new_perceptron", "new_default"):
+        student.trigger(name)
+        assert student.snapshot.notation == chosen
+    for source in (str(tmp_path / "moons.bprun"), "xor-tanh"):
+        student.window.open(source)
+        student.settle()
+        assert student.snapshot.notation == Experiment().notation
+    student.trigger("new_perceptron_exercise")
+    assert student.snapshot.notation == chosen
+
+
+def test_the_perceptron_exercise_is_ready_to_type_over(studio):
+    student = studio(size=(1366, 720))
+    Mouse(student).menu("File", "New", "Perceptron exercise")
+    form = student.window.panel("book")
+    assert student.window.focusWidget() is boxes_of(student)[0]
+    assert student.snapshot.values.tolist() == [0, 0, 0]
+    assert (form.rate.text(), form.at_zero.text()) == ("1", "1")
+    assert form.choices["reduction"].currentText() == "one example at a time"
+    assert form.at_zero.isVisible() and not form.choices["activation"].isVisible()
+    student.type(form.at_zero, "0")
+    assert not student.snapshot.trace.change.any()  # the first example, whose target is 0, is now right
+    student.choose(form.choices["output"], "sigmoid")
+    assert form.choices["output"].currentText() == "sigmoid"
+    assert form.choices["loss"].currentText() == "½ (t − ŷ)²" and not form.at_zero.isVisible()
