@@ -102,13 +102,24 @@ class Line:
 
 @dataclass(frozen=True, slots=True)
 class ResultTable:
-    """A row for each weight. Each item of a row is a cell."""
+    """A row for each weight, or for each update. Each item of a row is a cell."""
 
     headings: tuple[str, ...]
     rows: tuple[Line, ...]
 
 
-Passage = SectionHeading | Line | ResultTable
+@dataclass(frozen=True, slots=True)
+class NetworkPicture:
+    """A circle for each unit and a line for each weight. Lengths are in pixels, and y runs down."""
+
+    width: float
+    height: float
+    radius: float
+    units: tuple[tuple[float, float, str], ...]  # x, y and a symbol in LaTeX
+    edges: tuple[tuple[float, float, float, float], ...]  # x and y of one end, and of the other
+
+
+Passage = SectionHeading | Line | ResultTable | NetworkPicture
 
 
 @dataclass(frozen=True, slots=True)
@@ -173,4 +184,4 @@ def characters(item: Item) -> int:
     """About how wide a cell of a table is."""
     if isinstance(item, Equation):
         return sum(len(each) + 3 for each in item.working) + len(item.result)
-    return len(item) if isinstance(item, str) else 10
+    return min(len(item), 32) if isinstance(item, str) else 10  # words wrap

@@ -8,6 +8,7 @@ from simulator.export.solution.document import (
     Equation,
     Item,
     Line,
+    NetworkPicture,
     Passage,
     ResultTable,
     SectionHeading,
@@ -151,10 +152,26 @@ def as_latex(solution: Solution) -> str:
 def _passage(passage: Passage) -> str:
     if isinstance(passage, ResultTable):
         return _table(passage)
+    if isinstance(passage, NetworkPicture):
+        return _picture(passage)
     if isinstance(passage, Line):
         items = passage.spaced(_item, r"\qquad ")
         return rf"\step{{{items}}}" + (r"\nopagebreak" if passage.is_rule else "")
     return _heading(passage)
+
+
+def _picture(picture: NetworkPicture) -> str:
+    def point(x: float, y: float) -> str:
+        return f"({x:.1f},{picture.height - y:.1f})"
+
+    lines = [r"\setlength{\unitlength}{0.75pt}", rf"\begin{{picture}}({picture.width:g},{picture.height:g})"]
+    for left, start, right, end in picture.edges:  # \line has only a few slopes
+        middle = point((left + right) / 2, (start + end) / 2)
+        lines.append(rf"\qbezier{point(left, start)}{middle}{point(right, end)}")
+    for x, y, symbol in picture.units:
+        lines.append(rf"\put{point(x, y)}{{\circle{{{2 * picture.radius:g}}}}}")
+        lines.append(rf"\put{point(x, y)}{{\makebox(0,0){{${symbol}$}}}}")
+    return "\n".join([*lines, r"\end{picture}"])
 
 
 def _heading(heading: SectionHeading) -> str:

@@ -2,13 +2,21 @@
 
 import re
 
-from simulator.export.solution.document import Item, Line, Passage, SectionHeading, Solution
+from simulator.export.solution.document import (
+    Item,
+    Line,
+    NetworkPicture,
+    ResultTable,
+    SectionHeading,
+    Solution,
+)
 from simulator.export.solution.latex import math_latex
 
 
 def as_markdown(solution: Solution) -> str:
-    """A whole document."""
-    return "\n\n".join(map(_passage, solution.passages)) + "\n"
+    """A whole document, but for the picture, which Markdown cannot hold."""
+    passages = (each for each in solution.passages if not isinstance(each, NetworkPicture))
+    return "\n\n".join(map(_passage, passages)) + "\n"
 
 
 def text_markdown(text: str) -> str:
@@ -16,7 +24,7 @@ def text_markdown(text: str) -> str:
     return re.sub(r"[\\`*_{}\[\]<>#|$&~^!@]|:(?=\S)|(?<=www)\.", r"\\\g<0>", " ".join(text.split()))
 
 
-def _passage(passage: Passage) -> str:
+def _passage(passage: SectionHeading | Line | ResultTable) -> str:
     if isinstance(passage, SectionHeading):
         return f"{'#' * (passage.level + 1)} {text_markdown(passage.text)}"
     if isinstance(passage, Line):

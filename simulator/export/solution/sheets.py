@@ -8,10 +8,12 @@ from simulator.base.arrays import Floats
 from simulator.base.errors import Progress, StudioError, ignore_progress
 from simulator.base.wording import counted
 from simulator.data.split import Part
+from simulator.export.solution.definitions import with_definitions
 from simulator.export.solution.document import Line, Passage, SectionHeading, Solution
 from simulator.export.solution.given import example_lines, exercise_lines
 from simulator.export.solution.limits import check_size
 from simulator.export.solution.passes import forward, loss
+from simulator.export.solution.picture import network_picture
 from simulator.export.solution.worked import coming_updates, solved
 from simulator.model.activation_curve import values_and_slopes
 from simulator.model.model import Model
@@ -37,12 +39,16 @@ def question_sheets(
         passages.append(SectionHeading(f"Answer key: sheet {number}", 0, new_page=True))
         passages += solved(moments, ignore_progress, with_names=False)
         progress(number / count)
-    return Solution(tuple(passages))
+    return Solution(tuple(with_definitions(passages)))
 
 
 def _question(moments: list[Snapshot]) -> list[Passage]:
     model = moments[0].model
-    passages: list[Passage] = [SectionHeading("Given", 2), *exercise_lines(moments[0], with_names=False)]
+    passages: list[Passage] = [
+        SectionHeading("Given", 2),
+        *network_picture(model),
+        *exercise_lines(moments[0], with_names=False),
+    ]
     for moment in moments:
         if len(moments) > 1:
             passages.append(SectionHeading(f"Update {moment.update + 1}", 3))

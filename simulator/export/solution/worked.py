@@ -7,9 +7,12 @@ import numpy as np
 
 from simulator.base.errors import Progress, ignore_progress
 from simulator.export.solution import passes
+from simulator.export.solution.definitions import with_definitions
 from simulator.export.solution.document import Line, Passage, SectionHeading, Solution
 from simulator.export.solution.given import example_lines, example_name, exercise_lines
 from simulator.export.solution.limits import as_matrices, check_size
+from simulator.export.solution.picture import network_picture
+from simulator.export.solution.summary import summary
 from simulator.export.solution.updates import competition, network_update
 from simulator.training.snapshot import Snapshot
 
@@ -27,13 +30,18 @@ def coming_updates(snapshot: Snapshot, updates: int) -> list[Snapshot]:
 def worked_solution(snapshot: Snapshot, updates: int = 1, progress: Progress = ignore_progress) -> Solution:
     """Every number of the next `updates` updates. Past the sizes in `limits`, it raises a `StudioError`."""
     check_size(snapshot.model, updates)
-    return Solution((SectionHeading(TITLE, 0), *solved(coming_updates(snapshot, updates), progress)))
+    passages = solved(coming_updates(snapshot, updates), progress)
+    return Solution((SectionHeading(TITLE, 0), *with_definitions(passages)))
 
 
 def solved(moments: list[Snapshot], progress: Progress, with_names: bool = True) -> list[Passage]:
-    """The exercise as it is given at the first moment, and the working of each moment's update."""
+    """What is given at the first moment, a summary of several updates, and each one's working."""
     first = moments[0]
-    passages: list[Passage] = [SectionHeading("Given", 2), *exercise_lines(first, with_names)]
+    passages: list[Passage] = [
+        SectionHeading("Given", 2),
+        *network_picture(first.model),
+        *exercise_lines(first, with_names),
+    ]
     if as_matrices(first.model) and first.model.architecture:
         side = "column" if first.notation.transposed else "row"
         note = (
@@ -41,8 +49,11 @@ def solved(moments: list[Snapshot], progress: Progress, with_names: bool = True)
             'example. "in" marks the layer before, a prime the layer after, and ⊙ multiplies entry by entry.'
         )
         passages.append(Line((note,)))
+    if len(moments) > 1:
+        with np.errstate(all="ignore"):
+            passages += summary(moments)
     for count, moment in enumerate(moments):
-        if len(moments) > 1 or first.update:
+        if len(moments) > 1 or first.update or len(first.model.train) > 1:  # else the example is a given
             passages.append(SectionHeading(f"Update {moment.update + 1:,}", 1))
         passages += example_lines(moment)
         with np.errstate(all="ignore"):  # an update that diverges is written out too

@@ -9,6 +9,7 @@ from simulator.base.errors import Progress, ignore_progress
 from simulator.export.solution.document import (
     Item,
     Line,
+    NetworkPicture,
     ResultTable,
     SectionHeading,
     Solution,
@@ -61,9 +62,20 @@ def lay_out(solution: Solution, width: float, progress: Progress = ignore_progre
             paragraphs.append(WrappedLine(rows, None, room, keeps_with_next=True, new_page=passage.new_page))
         elif isinstance(passage, ResultTable):
             paragraphs += _table(setter, passage, width - INDENT)
+        elif isinstance(passage, NetworkPicture):
+            paragraphs.append(WrappedLine((placed([(INDENT, 0, _picture(setter, passage))]),)))
         else:
             paragraphs.append(_line(setter, passage, width - INDENT))
     return paragraphs
+
+
+def _picture(setter: Typesetter, picture: NetworkPicture) -> TypeBox:
+    circles = tuple((x, y, picture.radius) for x, y, _ in picture.units)
+    places = [(0.0, 0.0, TypeBox(picture.width, 0, picture.height, strokes=picture.edges, circles=circles))]
+    for x, y, symbol in picture.units:
+        name = beside(setter.symbols(symbol, RULE_SIZE))
+        places.append((x - name.width / 2, y + (name.ascent - name.descent) / 2, name))
+    return placed(places)
 
 
 def _line(setter: Typesetter, line: Line, width: float) -> WrappedLine:

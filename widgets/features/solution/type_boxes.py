@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 from xml.etree import ElementTree
 
-from PySide6.QtCore import QPointF, QRectF
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontDatabase, QFontMetricsF, QPainter
 
 from simulator.analysis.inspector.rounding import Cells
@@ -43,6 +43,8 @@ class TypeBox:
     descent: float = 0.0
     runs: tuple[TextRun, ...] = ()
     rules: tuple[tuple[float, float, float, float], ...] = ()  # filled rectangles: x, y, width, height
+    strokes: tuple[tuple[float, float, float, float], ...] = ()  # x and y of one end, and of the other
+    circles: tuple[tuple[float, float, float], ...] = ()  # x, y, radius
 
     @property
     def height(self) -> float:
@@ -54,13 +56,17 @@ def placed(boxes: Iterable[tuple[float, float, TypeBox]]) -> TypeBox:
     width = ascent = descent = 0.0
     runs: list[TextRun] = []
     rules: list[tuple[float, float, float, float]] = []
+    strokes: list[tuple[float, float, float, float]] = []
+    circles: list[tuple[float, float, float]] = []
     for x, y, box in boxes:
         width = max(width, x + box.width)
         ascent = max(ascent, box.ascent - y)
         descent = max(descent, box.descent + y)
         runs += [TextRun(x + run.x, y + run.y, run.text, run.face, run.size) for run in box.runs]
         rules += [(x + left, y + top, across, down) for left, top, across, down in box.rules]
-    return TypeBox(width, ascent, descent, tuple(runs), tuple(rules))
+        strokes += [(x + left, y + start, x + right, y + end) for left, start, right, end in box.strokes]
+        circles += [(x + across, y + down, radius) for across, down, radius in box.circles]
+    return TypeBox(width, ascent, descent, tuple(runs), tuple(rules), tuple(strokes), tuple(circles))
 
 
 def beside(boxes: Iterable[TypeBox]) -> TypeBox:
@@ -119,6 +125,16 @@ class Typesetter:
             painter.drawText(QPointF(x + run.x, baseline + run.y), run.text)
         for left, y, width, height in box.rules:
             painter.fillRect(QRectF(x + left, baseline + y, width, height), QColor(colour))
+        if box.strokes or box.circles:
+            painter.save()
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setBrush(Qt.BrushStyle.NoBrush)
+            painter.translate(x, baseline)
+            for ends in box.strokes:
+                painter.drawLine(QLineF(*ends))
+            for across, down, radius in box.circles:
+                painter.drawEllipse(QPointF(across, down), radius, radius)
+            painter.restore()
 
     def text(self, text: str, face: Face, size: int) -> TypeBox:
         width = self._font(face, size)[1].horizontalAdvance(text)

@@ -4,8 +4,10 @@ import re
 import numpy as np
 import pytest
 
+from simulator import Run
+from simulator.analysis.exercise import blank_exercise, perceptron_exercise
 from simulator.base.errors import StudioError
-from simulator.export.solution.document import Equation, ResultTable
+from simulator.export.solution.document import Equation, NetworkPicture, ResultTable, Symbols
 from simulator.export.solution.markdown import as_markdown
 from simulator.export.solution.worked import worked_solution
 from simulator.training.cursor import Places
@@ -55,7 +57,28 @@ def checked(run, updates=1):
     after = run.copy()
     after.seek(run.update + updates)
     assert list(answers.values()) == pytest.approx(after.values[list(answers)], abs=5.1e-5)
+    check_defines_its_letters(solution)
     return solution, answers
+
+
+def letters_in(latex):
+    """The Latin and Greek letters of a formula, without its functions, signs and subscripts."""
+    latex = re.sub(r"\\mathrm\{.*?\}|_\{.*?\}|_\w|e\^", " ", latex)
+    greek = "beta|gamma|delta|Delta|epsilon|eta|lambda|mu|sigma|Sigma|ell"
+    return {
+        each for each in re.findall(r"\\[A-Za-z]+|[A-Za-z]", latex) if re.fullmatch(rf".|\\({greek})", each)
+    }
+
+
+def check_defines_its_letters(solution):
+    """Each letter of a rule must be defined before the first line of working that follows it."""
+    used, defined = set(), set()
+    for line in solution.lines():
+        for item, following in itertools.pairwise((*line.items, None)):
+            if isinstance(item, Symbols):
+                is_definition = isinstance(following, str) and following.startswith("is ")
+                (defined if is_definition else used).update(letters_in(item.latex))
+        assert not line.anchor or used <= defined
 
 
 @pytest.mark.parametrize("notation", NOTATIONS)
@@ -159,3 +182,53 @@ def test_it_ends_at_an_update_that_diverges(start):
     text = as_markdown(worked_solution(run.snapshot(), 20))
     assert text.endswith("training stops here.\n")
     assert "Update 20" not in text
+
+
+def perceptron_by_hand(targets, updates):
+    """The summary's rows for the perceptron rule on four corners, with a step that gives 1 at 0."""
+    weights = np.zeros(3, int)
+    for update in range(updates):
+        epoch, example = divmod(update, 4)
+        x, t = np.array([*divmod(example, 2), 1]), targets[example]
+        z = weights @ x
+        y = int(z >= 0)
+        weights += (t - y) * x
+        cells = (update + 1, epoch + 1, example + 1, y, t, (y - t) * z, ", ".join(map(str, weights)))
+        yield tuple(str(each).replace("-", "−") for each in cells)
+
+
+@pytest.mark.parametrize(
+    ("targets", "updates", "remark"),
+    [
+        (
+            [0, 1, 1, 1],
+            20,
+            "Epochs 4 and 5 changed nothing. Every example is right, so the perceptron has settled.",
+        ),
+        ([0, 1, 1, 1], 15, None),  # the fourth epoch is not whole
+        ([0, 1, 1, 0], 20, None),  # XOR's later epochs end where they began, but never settle
+    ],
+)
+def test_several_updates_begin_with_a_row_for_each(targets, updates, remark):
+    run = Run(perceptron_exercise().changed({"data.y": [[each] for each in targets]}))
+    solution = worked_solution(run.snapshot(), updates)
+    check_defines_its_letters(solution)
+    table = next(each for each in solution.passages if isinstance(each, ResultTable))
+    assert table.headings == ("update", "epoch", "example", "output", "target", "loss", "new weights")
+    assert [row.items for row in table.rows] == list(perceptron_by_hand(targets, updates))
+    assert re.findall("^Epoch.*", as_markdown(solution), re.M) == ([remark] if remark else [])
+
+
+def test_one_update_names_its_example_apart_from_what_is_given():
+    solution = worked_solution(Run(perceptron_exercise()).snapshot())
+    assert next(solution.from_heading(2).lines()).items[0] == "Example 1"
+
+
+def test_a_small_network_has_a_picture(start):
+    def pictures(run):
+        return [each for each in worked_solution(run.snapshot()).passages if isinstance(each, NetworkPicture)]
+
+    [picture] = pictures(Run(blank_exercise()))
+    assert [symbol for _, _, symbol in picture.units] == ["x_{1}", "x_{2}", "h_{1}", "h_{2}", r"\hat{y}"]
+    assert len(picture.edges) == 6
+    assert not pictures(start(network={"hidden": [7]}, training={"batch_size": 1}))
