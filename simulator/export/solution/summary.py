@@ -21,13 +21,13 @@ def summary(moments: list[Snapshot]) -> Iterator[Passage]:
     listed = _listed_weights(model)
     rows = [_row(moment, listed) for moment in moments]
     yield SectionHeading("Summary", 1)
+    yield from _unchanged_epochs(moments)
     if model.architecture:
         yield Line(("Outputs and losses are those before the update.",), is_rule=True)
     if listed:
         order = (Symbols(weight_symbol(model, index)) for index in listed)
         yield Line(("The new weights are in the order", *order), is_rule=True)
     yield ResultTable(tuple(rows[0]), tuple(Line(tuple(row.values())) for row in rows))
-    yield from _unchanged_epochs(moments)
 
 
 def _listed_weights(model: Model) -> list[int]:

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from PySide6.QtWidgets import QComboBox, QGridLayout, QHBoxLayout, QWidget
+from PySide6.QtWidgets import QComboBox, QGridLayout, QWidget
 
 from simulator.analysis.exercise import is_exercise
 from simulator.analysis.exercise_conventions import CONVENTIONS, BookConvention
@@ -38,19 +38,12 @@ class BookPanel(Panel):
         self.at_zero.setToolTip("What the output gives when its weighted sum is exactly 0")
         fields: dict[str, QWidget] = {**self.choices, "rate": self.rate, "at_zero": self.at_zero}
         self._rows = {name: (label(each.accessibleName(), "muted"), each) for name, each in fields.items()}
-        sides = QHBoxLayout()
-        sides.setSpacing(10)
-        for side, names in enumerate(_COLUMNS):
-            grid = QGridLayout()  # one for each side, so that a hidden row leaves no gap
-            grid.setVerticalSpacing(4)
-            grid.setColumnStretch(1, 1)
-            for line, name in enumerate(names):
-                for position, widget in enumerate(self._rows[name]):
-                    grid.addWidget(widget, line, position)
-            sides.addLayout(column(grid, STRETCH, spacing=0), 4 + side)
-        self.setLayout(column(scrolled(column(sides, spacing=0))))
-        for widget in self._rows["at_zero"]:  # or the card would first be laid out with room for it
-            widget.hide()
+        self._grid = QGridLayout()
+        self._grid.setVerticalSpacing(4)
+        self._grid.setHorizontalSpacing(10)
+        self.setLayout(column(scrolled(column(self._grid, STRETCH, spacing=0))))
+        self._left_out = {"at_zero"}
+        self._arrange()
         show_settings = partial(session.panel_wanted.emit, "settings")
         self.corner.addWidget(
             Button("All settings", show_settings, role="quiet", tip="Momentum, weight decay and the rest")
@@ -59,6 +52,20 @@ class BookPanel(Panel):
     @classmethod
     def applies(cls, model: Model) -> bool:
         return is_exercise(model)
+
+    def _arrange(self) -> None:
+        """Put the rows in two columns, with no gap for those that are left out."""
+        for name, widgets in self._rows.items():
+            for widget in widgets:
+                self._grid.removeWidget(widget)
+                if name in self._left_out:
+                    widget.hide()
+        for side, names in enumerate(_COLUMNS):
+            self._grid.setColumnStretch(2 * side + 1, 2 + side)
+            for line, name in enumerate(each for each in names if each not in self._left_out):
+                for position, widget in enumerate(self._rows[name]):
+                    self._grid.addWidget(widget, line, 2 * side + position)
+                    widget.show()
 
     def _choice(self, convention: BookConvention) -> Choice:
         def choose(words: str) -> None:
@@ -93,9 +100,10 @@ class BookPanel(Panel):
         loss = view_state.model.network.loss
         at_zero = loss.no if loss.at_zero is None else loss.at_zero
         self.at_zero.show_number(as_text(at_zero), caught_up=caught_up)
-        for name, key in _ONLY_IF_RELEVANT.items():
-            for widget in self._rows[name]:
-                widget.setVisible(is_relevant(key, view_state.model))
+        left_out = {name for name, key in _ONLY_IF_RELEVANT.items() if not is_relevant(key, view_state.model)}
+        if left_out != self._left_out:
+            self._left_out = left_out
+            self._arrange()
         for name, choice in self.choices.items():
             if caught_up or not choice.count():
                 chosen = CONVENTIONS[name].chosen(view_state.snapshot)

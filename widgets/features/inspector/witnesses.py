@@ -31,6 +31,7 @@ class Witnesses(QWidget):
         super().__init__()
         self._session = session
         self._terse = False
+        self._pytorch = ""  # what its check is called
         self.quantity = label(role="small")  # what the numbers are, where that is not the derivative itself
         self.difference = label(role="small")
         self.autograd = Caption()
@@ -57,7 +58,8 @@ class Witnesses(QWidget):
         """Check a claim in the background, if it is new. Numbers that agree show only if they fit `room`."""
         value = written(claim.value)
         quantity = f"−{claim.negative_of}:" if claim.negative_of else ""
-        in_full = f"{quantity}✓ finite difference {value}✓ PyTorch autograd {value}"
+        self._pytorch = "PyTorch" if quantity else "PyTorch autograd"  # shorter, to leave room for the label
+        in_full = f"{quantity}✓ finite difference {value}✓ {self._pytorch} {value}"
         gaps = 2 * SPACING if quantity else SPACING
         terse = self._terse = QFontMetrics(theme.font()).horizontalAdvance(in_full) + gaps > room
         with_pytorch = may_start_pytorch or torch_process.started
@@ -87,7 +89,7 @@ class Witnesses(QWidget):
             self.autograd.setText(explain(error).partition(". ")[0])
             self.setToolTip(plain_tip(explain(error)))
             return
-        method = "PyTorch" if self._terse else "PyTorch autograd"
+        method = "PyTorch" if self._terse else self._pytorch
         self._show_result(self.autograd, method, self._pending[0].compare(future.result()))
 
     def _show_result(self, target: QLabel, method: str, result: CheckResult) -> None:

@@ -6,7 +6,7 @@ from simulator.analysis.exercise import blank_exercise
 
 @pytest.mark.parametrize("delta", ["gradient", "negative_gradient"])
 def test_a_negated_derivative_is_named(studio, delta):
-    student = studio(Run(blank_exercise().changed({"notation.delta": delta})), size=(1700, 900))
+    student = studio(Run(blank_exercise().changed({"notation.delta": delta})), size=(1366, 720))
     panel = student.panel("chain_rule")
     witnesses = panel.witnesses
 
