@@ -63,7 +63,12 @@ def is_exercise(model: Model) -> bool:
 
 
 def examples_of(model: Model) -> tuple[Floats, Floats]:
-    """An exercise's (examples, inputs) and (examples, targets), as they were typed."""
+    """An exercise's (examples, inputs) and (examples, targets), as they were typed.
+
+    Every edit of examples or conventions starts here, so one that arrives for any other run is refused.
+    """
+    if not is_exercise(model):
+        raise StudioError("This run is not an exercise, so that edit does not apply to it.")
     data = model.experiment.data
     x, y = (np.array(each, np.float64) for each in (data.x, data.y))
     return x.reshape(len(x), -1), y.reshape(len(y), -1)
@@ -99,10 +104,11 @@ def edit_at_start(run: Run, label: str, edit: Edit) -> str:
 def change_exercise(run: Run, changes: Mapping[str, Any]) -> str:
     """`Run.change` at an exercise's start, which keeps its weights and checks its targets."""
     model = run.model
+    _, old_targets = examples_of(model)
     output, loss = (
         changes.get(key, model.settings.value(key)) for key in ("network.output", "training.loss")
     )
-    targets = np.array(changes["data.y"]) if "data.y" in changes else examples_of(model)[1]
+    targets = np.array(changes["data.y"]) if "data.y" in changes else old_targets
     if not _has_target_for_each_output(model):
         return run.change(changes)
     _check_targets(targets, output, loss)

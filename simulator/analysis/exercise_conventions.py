@@ -53,7 +53,7 @@ _LOSSES = {
 }
 CONVENTIONS = {
     "activation": BookConvention(
-        "Hidden activation",
+        "Activation",
         "The hidden units' activation. All settings also takes a formula, or one for each layer.",
         {name_of(each): {"network.activation": each} for each in NAMED_ACTIVATIONS},
     ),
@@ -107,6 +107,7 @@ CONVENTIONS = {
 
 def follow_book(run: Run, changes: Mapping[str, Any]) -> str:
     """Make a choice for an exercise, with whatever must change to suit it. Returns what else changed."""
+    _, targets = examples_of(run.model)
     settings = run.model.settings
     old_output, old_loss = settings.value("network.output"), settings.training.loss
     output, loss = changes.get("network.output", old_output), changes.get("training.loss", old_loss)
@@ -124,7 +125,6 @@ def follow_book(run: Run, changes: Mapping[str, Any]) -> str:
     if output != old_output and settings.value("network.step_at_zero") == typed_no(old_output, old_loss):
         changes["network.step_at_zero"] = "auto"  # it gave no at 0, and still does
     no = 0.0 if loss == "cross_entropy" else typed_no(output, loss)
-    _, targets = examples_of(run.model)
     if no is not None:
         other_no = -1 - no  # of 0 and −1
         if other_no in targets and np.isin(targets, (other_no, 1)).all():

@@ -142,7 +142,7 @@ def _set_examples(run: Run, x: Floats, y: Floats) -> str:
 
 def _indices(model: Model, place: NumberPlace) -> Integers:
     """(rows, columns) where the weights or the biases that a place belongs to are in the values."""
-    matrices = model.network.matrices[place.matrix :]
+    matrices = model.network.matrices[place.matrix :] if model.architecture else ()
     block = matrices and (matrices[0].weights if place.kind == "weight" else matrices[0].biases)
     if not block:
         raise StudioError(f"That {place.kind} is no longer in the network.")

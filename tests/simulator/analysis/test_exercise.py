@@ -17,6 +17,7 @@ from simulator.analysis.exercise_numbers import (
     add_example,
     add_output,
     paste_numbers,
+    remove_example,
     type_number,
 )
 from simulator.analysis.exercise_text import read_matrix
@@ -228,3 +229,24 @@ def test_a_step_that_gives_no_at_zero_still_does_with_another_no():
     choose(run, {"network.step_at_zero": 0})
     choose(run, {"network.output": "sign"})
     assert run.snapshot().trace.workspace.value(run.model.network.layers[-1].output).item() == -1  # z is 0
+
+
+@pytest.mark.parametrize(
+    "sections",
+    [{}, {"data": {"x": [[1, 2], [3, 5]], "y": [0.5, 2]}}, {"data": {"source": "blobs"}, "competitive": {}}],
+)
+def test_an_edit_of_an_exercise_is_refused_by_any_other_run(sections):
+    run = Run(Experiment.from_dict(sections))
+    before = run.experiment
+    for function, *arguments in (
+        (add_example,),
+        (remove_example, 0),
+        (add_output,),
+        (type_number, INPUT, 1),
+        (paste_numbers, TARGET, np.ones((1, 1))),
+        (follow_book, {"network.output": "step"}),
+        (follow_book, {"training.learning_rate": 1}),
+    ):
+        with pytest.raises(StudioError, match="not an exercise"):
+            edit(run, function, *arguments)
+    assert run.experiment == before
