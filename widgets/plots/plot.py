@@ -75,7 +75,6 @@ class Plot(pg.PlotWidget):
         self.box.disableAutoRange()
         self.box.setAspectLocked(equal)
         self.showGrid(not equal, not equal, alpha=0.6)
-        self.getPlotItem().layout.setContentsMargins(0, 5, 12, 0)
         self.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setAcceptDrops(False)
@@ -91,9 +90,15 @@ class Plot(pg.PlotWidget):
 
     def _restyle(self) -> None:
         self.setBackground(theme.colours.card)
+        self.keep_room_for_ticks()
         self.box.setBorder(pen(theme.colours.line))
         for axis, title in zip((self.x_axis, self.y_axis), self._titles, strict=True):
             axis.restyle(title)
+
+    def keep_room_for_ticks(self) -> None:
+        """Leave margins for the halves of the last numbers that stand out past the axes."""
+        right = 12 if self.x_axis.isVisible() else 2
+        self.getPlotItem().layout.setContentsMargins(0, theme.px(5), theme.px(right), 0)
 
     def set_titles(self, x_title: str, y_title: str) -> None:
         if (x_title, y_title) != self._titles:

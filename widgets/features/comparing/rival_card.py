@@ -75,7 +75,7 @@ class RivalCard(QFrame):
         if bare == self.plot.x_axis.isVisible():
             for side in ("left", "bottom"):
                 self.plot.showAxis(side, not bare)
-            self.plot.getPlotItem().layout.setContentsMargins(0, 5, 2 if bare else 12, 0)
+            self.plot.keep_room_for_ticks()
         self.plot.setMinimumHeight(theme.px(50 if bare else 84))
         self.plot.show_model(snapshot.model, drawing)
         if drawing and drawing.scale:

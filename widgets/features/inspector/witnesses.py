@@ -5,8 +5,8 @@ from functools import partial
 from typing import Any
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QFontMetrics
-from PySide6.QtWidgets import QLabel, QSizePolicy, QWidget
+from PySide6.QtGui import QFontMetrics, QResizeEvent
+from PySide6.QtWidgets import QBoxLayout, QLabel, QSizePolicy, QWidget
 
 from simulator.analysis.inspector.arithmetic import DerivativeClaim
 from simulator.analysis.inspector.derivative_check import CheckResult, DerivativeCheck
@@ -19,6 +19,7 @@ from widgets.session.jobs import explain
 from widgets.session.latest_job import LatestJob
 from widgets.session.session import Session
 
+NARROW = 220  # pixels
 SPACING = 16  # pixels
 
 
@@ -39,8 +40,17 @@ class Witnesses(QWidget):
         self._latest_job = LatestJob(session, self)
         self._pending: tuple[DerivativeCheck, Future[Any]] | None = None
         self._answered.connect(self._show_autograd, Qt.ConnectionType.QueuedConnection)
-        self.setLayout(row(self.quantity, self.difference, self.autograd, spacing=SPACING))
+        self._line = row(self.quantity, self.difference, self.autograd, spacing=SPACING)
+        self.setLayout(self._line)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """Put the checks one below the other where they have no room side by side."""
+        narrow = self.width() < theme.px(NARROW)
+        self._line.setDirection(
+            QBoxLayout.Direction.TopToBottom if narrow else QBoxLayout.Direction.LeftToRight
+        )
+        self._line.setSpacing(0 if narrow else SPACING)
 
     def say(self, text: str) -> None:
         """Drop whatever was being asked, and show a remark."""
