@@ -32,6 +32,7 @@ class DiagramCanvas(QWidget):
         self.inspected: int | None = None  # the parameter that the inspector is showing
         self.zoom, self._pan = 1.0, QPointF()
         self._note_height = 0  # of the note above the footer, which has the details too long for headings
+        self._note_measured_for: tuple[object, ...] = ()
         # Each cache starts with the key that it was made for.
         self._cached_layout: tuple[tuple[object, ...], DiagramLayout, EdgePainter] | None = None
         self._cached_margins: tuple[tuple[object, ...], QPixmap] | None = None
@@ -73,6 +74,10 @@ class DiagramCanvas(QWidget):
     def _arrange(self, scene: Scene) -> tuple[DiagramLayout, EdgePainter]:
         """The layout at the present size, zoom and pan, and its edge painter. It keeps the pan in bounds."""
         layout, edges = self._arrange_in_frame(scene)
+        wording_key = (layout, *((each.title, each.detail) for each in scene.columns))
+        if wording_key == self._note_measured_for:
+            return layout, edges
+        self._note_measured_for = wording_key
         note = word_headings(scene, layout)[1]
         height = (
             QFontMetrics(theme.font("tiny")).boundingRect(self.rect(), _WRAPPED, note).height() if note else 0
@@ -148,7 +153,8 @@ class DiagramCanvas(QWidget):
                 painter.setRenderHint(QPainter.RenderHint.Antialiasing)
                 painter.setFont(theme.font("tiny"))
                 layout, edges = self._arrange(self.scene)
-                self._paint_margins(painter, self.scene, layout, self.view_state.playing_fast)
+                animating = self._signal_animation.state() == QVariantAnimation.State.Running
+                self._paint_margins(painter, self.scene, layout, self.view_state.playing_fast or animating)
                 if self.zoom > 1:
                     painter.setClipRect(self.frame)
                 self._paint_weights(painter, self.scene, self.view_state, layout, edges)
@@ -159,11 +165,9 @@ class DiagramCanvas(QWidget):
                         units.paint_column(painter, self.scene, layout, place, self.frame)
                 self._paint_overlays(painter, self.scene, self.view_state, layout)
 
-    def _paint_margins(
-        self, painter: QPainter, scene: Scene, layout: DiagramLayout, playing_fast: bool
-    ) -> None:
-        """The headings and the footer. During fast play they seldom change, so they come from a cache."""
-        if playing_fast:
+    def _paint_margins(self, painter: QPainter, scene: Scene, layout: DiagramLayout, moving: bool) -> None:
+        """The headings and the footer. They come from a cache while the picture is `moving`."""
+        if moving:
             columns = [(each.title, each.detail, each.scale) for each in scene.columns]
             content = (
                 layout,
@@ -180,7 +184,7 @@ class DiagramCanvas(QWidget):
                 pixmap.fill(theme.colours.card)
                 with QPainter(pixmap) as pixmap_painter:
                     pixmap_painter.setFont(painter.font())
-                    self._paint_margins(pixmap_painter, scene, layout, playing_fast=False)
+                    self._paint_margins(pixmap_painter, scene, layout, moving=False)
                 self._cached_margins = content, pixmap
             painter.drawPixmap(0, 0, self._cached_margins[1])
             return

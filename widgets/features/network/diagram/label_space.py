@@ -14,11 +14,6 @@ class LabelSpace:
         self.bounds = bounds
         self._taken: defaultdict[int, list[QRectF]] = defaultdict(list)  # by band
 
-    def is_free(self, box: QRectF) -> bool:
-        return self.bounds.contains(box) and not any(
-            any(map(box.intersects, self._taken[band])) for band in _bands(box)
-        )
-
     def take(self, box: QRectF) -> None:
         """Keep later labels off a rectangle, whether or not it was free."""
         for band in _bands(box):
@@ -26,10 +21,12 @@ class LabelSpace:
 
     def claim(self, box: QRectF) -> bool:
         """Take a rectangle if it is free, and say whether it was."""
-        free = self.is_free(box)
-        if free:
-            self.take(box)
-        return free
+        bands = [self._taken[band] for band in _bands(box)]
+        if not self.bounds.contains(box) or any(any(map(box.intersects, band)) for band in bands):
+            return False
+        for band in bands:
+            band.append(box)
+        return True
 
 
 def moved_inside(box: QRectF, bounds: QRectF) -> QRectF:

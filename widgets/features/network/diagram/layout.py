@@ -154,20 +154,21 @@ class DiagramLayout:
             stacks.append(UnitStack(x, top, pitch, column.count, width, lines, strip))
         return stacks
 
-    def _text_span(self, column: int) -> tuple[float, float]:
-        """How far left and right text above or below a column may reach: half way to its neighbours."""
-        x = self.stacks[column].x
+    @cached_property
+    def _text_spans(self) -> list[tuple[float, float]]:
+        """How far left and right text above or below each column may reach: half way to its neighbours."""
         half = self.spacing / 2 - 3
-        is_last = column == len(self.stacks) - 1
-        return x - half if column else self.area.left(), self.area.right() if is_last else x + half
+        lefts = [self.area.left(), *(stack.x - half for stack in self.stacks[1:])]
+        rights = [*(stack.x + half for stack in self.stacks[:-1]), self.area.right()]
+        return list(zip(lefts, rights, strict=True))
 
     def text_room(self, column: int) -> float:
-        left, right = self._text_span(column)
+        left, right = self._text_spans[column]
         return right - left
 
     def text_left(self, column: int, width: float) -> float:
         """Where text above or below a column starts. It is centred, unless the area's edge is in the way."""
-        left, right = self._text_span(column)
+        left, right = self._text_spans[column]
         centred = self.stacks[column].x - width / 2
         return max(left, min(centred, right - width)) if width <= right - left else centred
 

@@ -43,6 +43,7 @@ def unit_labels(scene: Scene, layout: DiagramLayout, index: int, units: range) -
     """The labels of some of a column's units."""
     column, stack = scene.columns[index], layout.stacks[index]
     labels = []
+    height = theme.px(LINE_HEIGHT)
     boxed = isinstance(layout, ExerciseLayout)
     has_room_beside = stack.pitch >= theme.px(LEAST_NAMED_PITCH) and not boxed
     if index == 0 and layout.names_beside and not boxed:
@@ -56,10 +57,8 @@ def unit_labels(scene: Scene, layout: DiagramLayout, index: int, units: range) -
             top = stack.boxes[unit].bottom() + 1
             for line in lines:
                 width = _width(line)
-                labels.append(
-                    UnitLabel(QRectF(layout.text_left(index, width), top, width, theme.px(LINE_HEIGHT)), line)
-                )
-                top += theme.px(LINE_HEIGHT)
+                labels.append(UnitLabel(QRectF(layout.text_left(index, width), top, width, height), line))
+                top += height
     if index and has_room_beside and (column.names or not stack.lines):
         labels += _beside(column, stack, units, layout.room_beside(index))
     return labels
@@ -68,10 +67,12 @@ def unit_labels(scene: Scene, layout: DiagramLayout, index: int, units: range) -
 def paint_labels(painter: QPainter, labels: list[UnitLabel]) -> None:
     ink, violet = QColor(theme.colours.ink), QColor(theme.colours.violet)
     backing = faded(theme.colours.card, 0.85)
+    height = theme.px(LINE_HEIGHT)
     for label in labels:
-        painter.fillRect(label.box.toRect().adjusted(-1, 1, 1, 0), backing)
-        x = round(label.box.left())
-        y = round(label.box.center().y() - theme.px(LINE_HEIGHT) / 2)
+        box = label.box
+        x = round(box.left())
+        y = round(box.top() + (box.height() - height) / 2)
+        painter.fillRect(box.toRect().adjusted(-1, 1, 1, 0), backing)
         for text in label.line:
             laid_out, width = _static_text(text, theme.scale)
             painter.setPen(violet if text.partition(" ")[0] in _BACKWARD_SYMBOLS else ink)
