@@ -50,6 +50,9 @@ class Workspace(GapSplitter):
         self._unbuilt: dict[Area, str] = {}  # the panel that each card is waiting for
         self._builder = QTimer(self, singleShot=True, interval=3)
         self._builder.timeout.connect(self._build_one)
+        # Changing the type and bringing cards back in one turn of the event loop would freeze the window.
+        self._offer_later = QTimer(self, singleShot=True, interval=3)
+        self._offer_later.timeout.connect(self._offer_once_styled)
         self._requested: set[str] = set()  # the panels that were opened, besides those with a tab anyway
         self._recent: list[str] = []  # the panels that were put in front, the latest first
         self._showing_lesson = False
@@ -112,8 +115,8 @@ class Workspace(GapSplitter):
 
     @property
     def building(self) -> bool:
-        """Whether a card is still waiting for its panel."""
-        return bool(self._unbuilt)
+        """Whether a card is still waiting for its panel, or for its place."""
+        return bool(self._unbuilt) or self._offer_later.isActive()
 
     def card_of(self, name: str) -> Card:
         """The card that shows a panel: that of its area, or the one that this is folded into."""
@@ -162,9 +165,10 @@ class Workspace(GapSplitter):
             self._shares_room = ""
         elif area == "bottom" or self._presenting:
             self._shares_room = self.cards["centre"].wanted
-        self._offer()
         if self.maximized not in (None, self.card_of(name)):
-            self.toggle_maximized(self.card_of(name))
+            self.maximized = None
+            self.enlarged = False
+        self._offer()
 
     def hide_panel(self, name: str) -> None:
         """Take a panel's tab away. One that has a tab unasked stays hidden at later launches too."""
@@ -208,13 +212,18 @@ class Workspace(GapSplitter):
         """Give the left column the room that a lesson's text needs, or take it back."""
         self._showing_lesson = reading
         self._settings_height = 0
-        self._offer()
+        self._offer_later.start()
 
     def toggle_maximized(self, card: Card, enlarge: bool = False) -> None:
         """Show a card alone, with larger type if `enlarge`, or show them all again."""
         self.maximized = None if self.maximized else card
+        was_enlarged = self.enlarged
         self.enlarged = enlarge and self.maximized is not None
-        self._offer()
+        if was_enlarged:  # the type shrinks first, so that the cards are laid out only once
+            self._offer_later.start()
+            self.rearranged.emit()
+        else:
+            self._offer()
 
     def restore_default(self) -> None:
         """Go back to the first tabs, at their first sizes."""
@@ -251,18 +260,28 @@ class Workspace(GapSplitter):
     # The cards
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        if self._fold().hosts != self._folding.hosts:
+        if not self._offer_later.isActive() and self._fold().hosts != self._folding.hosts:
             self._offer()
         super().resizeEvent(event)
 
     def _follow_theme(self) -> None:
         """Fold for the size of the type. A presentation starts with the bottom card's panel, or the plot."""
-        if theme.presenting and not self._presenting:
+        starts_presenting = theme.presenting and not self._presenting
+        if starts_presenting:
             beside = self.cards["bottom"].wanted or self.cards["top_right"].wanted
             if beside and not self.maximized:
                 self._put_in_front(beside)
         self._presenting = theme.presenting
-        self._offer()
+        if starts_presenting:
+            self._offer()
+        else:
+            self._offer_later.start()
+
+    def _offer_once_styled(self) -> None:
+        if theme.settled:
+            self._offer()
+        else:
+            self._offer_later.start()
 
     def _fold(self) -> Folding:
         """Work out which cards have room. While a card is maximized, every tab stays where it is."""
@@ -280,9 +299,11 @@ class Workspace(GapSplitter):
 
     def _offer(self) -> None:
         """Fold the cards that lack room, and tell each card which tabs it has."""
+        self._offer_later.stop()
         if self._model is None:
             return
         self._folding = self._fold()
+        self._sizes.switch_to(self._arrangement())  # before more cards show, and are resized for nothing
         opened = self._open_names()
         unasked = self._unasked()
         for area, card in self.cards.items():
@@ -320,7 +341,6 @@ class Workspace(GapSplitter):
         self.cards["top_left"].setMaximumHeight(
             UNLIMITED if roomy else self.cards["top_left"].minimumHeight()
         )
-        self._sizes.switch_to(self._arrangement())
         self.rearranged.emit()
 
     def _arrangement(self) -> Arrangement:

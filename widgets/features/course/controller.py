@@ -162,8 +162,8 @@ class LessonController(QObject):
         plan = lesson.plan if lesson else None
         self._row = plan.row if plan else None
         self._session.conceal("lesson", plan is not None and plan.pace.grain in INSIDE_UPDATE)
-        workspace.restrict([*plan.panels, *ALWAYS_SHOWN] if plan and plan.panels else None)
         workspace.widen_for_lesson(plan is not None)
+        workspace.restrict([*plan.panels, *ALWAYS_SHOWN] if plan and plan.panels else None)
         cast(SettingsPanel, workspace.panel("settings")).show_only(plan.controls if plan else None)
         if plan:
             for name in ("lesson", *self._front_panels):
