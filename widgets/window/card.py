@@ -9,6 +9,7 @@ from PySide6.QtGui import QColor, QFontMetrics, QPainter, QPaintEvent
 from PySide6.QtWidgets import QMenu, QSizePolicy, QTabBar, QWidget
 
 from widgets.controls import STRETCH, Button, column, holder, row
+from widgets.controls.geometry import update_geometry_soon
 from widgets.controls.theme import theme
 from widgets.controls.wheel import accept_only_turns
 from widgets.panel import Area, Panel
@@ -142,6 +143,7 @@ class Card(QWidget):
                     cross = Button("", close, role="cross", icon="close", tip=f"Close {tab.title}")
                     cross.setFixedSize(theme.px(CROSS), theme.px(CROSS))
                     self.tabs.setTabButton(index, QTabBar.ButtonPosition.RightSide, cross)
+            update_geometry_soon(self.tabs)
         if tabbed:
             self.tabs.setCurrentIndex([tab.name for tab in tabbed].index(self.wanted))
         self.tabs.blockSignals(False)

@@ -20,6 +20,7 @@ from PySide6.QtWidgets import QSizePolicy, QTextBrowser
 
 from simulator.base.errors import StudioError
 from simulator.lessons.markup import Paragraph, Span, TextLink, paragraphs
+from widgets.controls.geometry import update_geometry_soon
 from widgets.controls.theme import theme
 from widgets.controls.typeset import outline, typeset
 
@@ -98,6 +99,7 @@ class Prose(QTextBrowser):
 
     def _fit(self) -> None:
         self.setFixedHeight(math.ceil(self.document().size().height()))
+        update_geometry_soon(self)
 
     def _build(self) -> None:
         self._built_for = self.width()

@@ -63,4 +63,5 @@ class ArithmeticOpener(QObject):
 
 def _picked(selection: Selection) -> tuple[object, ...]:
     """The parts of a selection that have arithmetic to show."""
-    return selection.parameter, selection.unit, selection.competitor, selection.row, selection.probe
+    rows = (selection.row, selection.unseen_row, selection.probe)
+    return selection.parameter, selection.unit, selection.competitor, *rows
