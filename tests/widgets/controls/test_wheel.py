@@ -34,7 +34,7 @@ def test_resting_fingers_and_sideways_swipes_are_no_turn_of_the_wheel(studio):
     student = studio()
     network, sheet = student.panel("network"), student.panel("chain_rule").sheet
     only_a_turn_changes(student, network.diagram, lambda: network.diagram.zoom, along=120)
-    only_a_turn_changes(student, network.row, lambda: student.session.selection.row)
+    only_a_turn_changes(student, network.row, lambda: student.session.selection)
     only_a_turn_changes(student, sheet, lambda: sheet.page.current)
 
     student.session.select(parameter=0)
