@@ -76,7 +76,9 @@ class CrossValidationPanel(SearchPanel[CrossValidation]):
         self.use_grid = Button(
             "Use a grid", self._leave_list, tip="Try a grid of your own, in place of the list"
         )
-        self._list_row = holder(row(self.listing, self.use_grid))
+        list_row = row(self.listing, self.use_grid)
+        list_row.setStretch(0, 1)
+        self._list_row = holder(list_row)
         self.sheet = ScoreSheet("Mean validation loss of each setting", 98)
         self.colour_bar = ColourBar()
         self.sheet.picked.connect(self._pick)
