@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, QPersistentModelIndex, Qt
+from PySide6.QtWidgets import QHeaderView
 
 from simulator.analysis.exercise import examples_of, is_exercise
 from simulator.analysis.exercise_numbers import NumberPlace
@@ -85,6 +86,7 @@ class ExampleTable(NumberTable):
         self.cells = ExampleCells(self, editor)
         self.setModel(self.cells)
         self.horizontalHeader().setMinimumSectionSize(72)
+        self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
 
     def numbers(self) -> Floats:
         return self.cells.numbers
