@@ -158,6 +158,8 @@ class NumberBox(QLineEdit):
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if self.isModified() or not self._first_click:
             super().mousePressEvent(event)
+        else:
+            self.selectAll()  # focus that came back from a menu or another window selected nothing
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         if self.isModified() or not self._first_click:

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QGuiApplication, QPainter
+from PySide6.QtCore import QEvent, Qt
+from PySide6.QtGui import QFocusEvent, QGuiApplication, QPainter
 from PySide6.QtWidgets import QApplication
 
 from simulator import Experiment, Run
@@ -345,3 +345,14 @@ def test_the_perceptron_exercise_is_ready_to_type_over(studio):
     student.choose(form.choices["output"], "sigmoid")
     assert form.choices["output"].currentText() == "sigmoid"
     assert form.choices["loss"].currentText() == "½ (t − ŷ)²" and not form.at_zero.isVisible()
+
+
+def test_a_number_typed_after_the_focus_came_back_from_a_menu_replaces_the_old_one(student):
+    box = boxes_of(student)[0]
+    box.setFocus()
+    box.deselect()
+    QApplication.sendEvent(box, QFocusEvent(QEvent.FocusIn, Qt.PopupFocusReason))
+    student.qtbot.mouseClick(box, Qt.LeftButton)
+    keys(student, 0.35)
+    student.settle()
+    assert shown(student)[0] == 0.35

@@ -58,6 +58,7 @@ class ExerciseBoxes:
         if self._wants_focus and self._numbers and self._session.caught_up:
             self._wants_focus = False
             self.shown[0].setFocus(Qt.FocusReason.TabFocusReason)
+            self.shown[0].selectAll()  # while a menu is still closing, the focus only arrives later
 
     def arrange(self, numbers: tuple[SceneNumber, ...], rectangles: list[QRectF], *, caught_up: bool) -> None:
         """Show these numbers at these places, and no others. `caught_up`: they reflect every edit so far."""
