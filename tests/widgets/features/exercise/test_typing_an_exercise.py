@@ -38,6 +38,9 @@ class Mouse:
             if menu := action.menu():
                 self.student.until(menu.isVisible)
         self.student.settle()
+        # Offscreen, a menu may keep the activation. Keys never reach an inactive window on a real screen.
+        self.student.window.activateWindow()
+        self.student.until(lambda: QApplication.activeWindow() is self.student.window)
 
     def choose(self, choice, text):
         self.clicks += 2  # to open the list, and to pick from it
