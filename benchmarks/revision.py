@@ -12,7 +12,7 @@ from pathlib import Path
 from benchmarks.training import WORKLOADS
 
 ROOT = Path(__file__).parent.parent
-SECONDS, ROUNDS = 0.3, 10
+SECONDS, ROUNDS = 0.25, 8
 # It answers each line "workload epochs" with the seconds that they took.
 WORKER = """
 import sys, time

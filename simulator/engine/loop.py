@@ -11,7 +11,7 @@ from simulator.engine.operations.record import OPERATION, Records
 from simulator.engine.optimizers import Groups
 from simulator.engine.randomness import Purpose
 from simulator.engine.separate import SeparateKernel
-from simulator.engine.speed import copy, matrix, vector
+from simulator.engine.speed import FEW_COLUMNS, copy, matrix, vector
 
 _SHUFFLE, _DROPOUT, _NOISE = int(Purpose.SHUFFLE), int(Purpose.DROPOUT), int(Purpose.NOISE)
 
@@ -76,6 +76,11 @@ def _bounded(values: Floats, largest: float) -> bool:
 def _take_rows(source: Floats, batch: Integers, trace: Floats, start: int) -> None:
     """Copy the batch's rows of `source` into the trace."""
     taken = matrix(trace, start, len(batch), source.shape[1])
+    if source.shape[1] <= FEW_COLUMNS:
+        for j in range(source.shape[1]):
+            for i in range(len(batch)):
+                taken[i, j] = source[batch[i], j]
+        return
     for i in range(len(batch)):
         row = batch[i]
         for j in range(source.shape[1]):

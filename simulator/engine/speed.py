@@ -15,6 +15,7 @@ from simulator.engine.compiled import F, compiled_form_of, inline, kernel
 from simulator.engine.elementary import LARGEST_EXPONENT
 
 BLAS_FROM = 600  # multiply-adds in a product; below this, plain loops beat the cost of calling BLAS
+FEW_COLUMNS = 4  # up to this many, loops go down the columns: starting one along each row would cost more
 
 _LOG2_HIGH, _LOG2_LOW = 6.93147180369123816490e-01, 1.90821492927058770002e-10  # ln 2, in two parts
 _ROUNDER = 1.5 * 2.0**52  # adding this leaves the nearest whole number in a float's low bits
@@ -200,3 +201,34 @@ def product(a: Floats, b: Floats, out: Floats) -> None:
             for k in range(inner):
                 total += a[i, k] * b[k, j]
             out[i, j] = total
+
+
+@inline
+def add_to_rows(row: Floats, out: Floats) -> None:
+    """Add `row` to each row of `out`."""
+    if len(row) <= FEW_COLUMNS:
+        for j in range(len(row)):
+            number = row[j]
+            for i in range(len(out)):
+                out[i, j] += number
+        return
+    for i in range(len(out)):
+        for j in range(len(row)):
+            out[i, j] += row[j]
+
+
+@inline
+def sum_rows(rows: Floats, out: Floats) -> None:
+    """out = the sum of the rows, added from first to last"""
+    if len(out) <= FEW_COLUMNS:
+        for j in range(len(out)):
+            total = rows[0, j]
+            for i in range(1, len(rows)):
+                total += rows[i, j]
+            out[j] = total
+        return
+    for j in range(len(out)):
+        out[j] = rows[0, j]
+    for i in range(1, len(rows)):
+        for j in range(len(out)):
+            out[j] += rows[i, j]

@@ -3,7 +3,7 @@
 from simulator.base.arrays import Floats
 from simulator.engine.compiled import Record, inline
 from simulator.engine.operations.record import ABSENT
-from simulator.engine.speed import matrix, product, vector
+from simulator.engine.speed import add_to_rows, matrix, product, sum_rows, vector
 
 
 @inline
@@ -13,10 +13,7 @@ def forward(op: Record, values: Floats, trace: Floats, rows: int) -> None:
     z = matrix(trace, op.out, rows, op.units)
     product(x, matrix(values, op.weights, op.inputs, op.units), z)
     if op.biases != ABSENT:
-        biases = vector(values, op.biases, op.units)
-        for i in range(rows):
-            for j in range(op.units):
-                z[i, j] += biases[j]
+        add_to_rows(vector(values, op.biases, op.units), z)
 
 
 @inline
@@ -26,12 +23,7 @@ def backward(op: Record, values: Floats, trace: Floats, rows: int) -> None:
     dz = matrix(trace, op.d_out, rows, op.units)
     product(x.T, dz, matrix(trace, op.d_weights, op.inputs, op.units))
     if op.biases != ABSENT:
-        db = vector(trace, op.d_biases, op.units)
-        for j in range(op.units):
-            db[j] = dz[0, j]
-        for i in range(1, rows):
-            for j in range(op.units):
-                db[j] += dz[i, j]
+        sum_rows(dz, vector(trace, op.d_biases, op.units))
     if op.d_x != ABSENT:
         weights = matrix(values, op.weights, op.inputs, op.units)
         product(dz, weights.T, matrix(trace, op.d_x, rows, op.inputs))

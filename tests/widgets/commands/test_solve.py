@@ -23,7 +23,12 @@ def exercise(tmp_path):
 def test_it_writes_several_updates_as_latex(exercise):
     out = exercise.with_suffix(".tex")
     assert solve(exercise, out, "--updates", 3) == 0
-    assert re.findall(r"\\subsection\*\{(.*)\}", out.read_text()) == ["Update 1", "Update 2", "Update 3"]
+    assert re.findall(r"\\subsection\*\{(.*)\}", out.read_text()) == [
+        "Summary",
+        "Update 1",
+        "Update 2",
+        "Update 3",
+    ]
 
 
 def test_sheets_and_their_key_are_pages_of_text_with_no_display(exercise, monkeypatch):

@@ -271,6 +271,7 @@ def test_an_unexpected_error_is_shown_and_logged_and_the_run_can_be_saved(
     studio, monkeypatch, caplog, tmp_path
 ):
     student = studio()
+    student.trigger("by_epoch")
     student.trigger("step")
     with monkeypatch.context() as patch:
         patch.setattr(Run, "advance", lambda *_, **__: 1 / 0)

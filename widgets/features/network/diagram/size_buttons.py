@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from PySide6.QtCore import QPoint
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QWidget
 
 from simulator.analysis.exercise import Edit, is_exercise
@@ -77,8 +78,16 @@ class SizeButtons(QWidget):
             button.setToolTip(plain_tip(change.label))
             button.resize(theme.px(BAR_HEIGHT if len(change.text) == 1 else 52), theme.px(BAR_HEIGHT))
             button.move(QPoint(round(change.x - button.width() / 2), 0))
+        self._show_those_that_fit()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._show_those_that_fit()
+
+    def _show_those_that_fit(self) -> None:
+        """Zooming carries columns past the edges, and their buttons with them."""
         for place, button in enumerate(self._buttons):
-            button.setVisible(place < len(self._changes))
+            fits = button.x() >= 0 and button.x() + button.width() <= self.width()
+            button.setVisible(place < len(self._changes) and fits)
 
     def _press(self, place: int) -> None:
         self._editor.edit(self._changes[place].label, self._changes[place].edit)
