@@ -21,13 +21,12 @@ def take() -> None:
     with hidden_window(run, dark=False) as (window, wait_for):
         session = window.session
         window.resize(1440, 900)
+        window.workspace.show_panel("chain_rule")
         session.set_pace("neuron")
         trace = run.snapshot().trace
         session.follow(int(trace.batch[trace.losses.argsort()[-12]]))  # a row with an error worth showing
         session.select(run.model.network.layers[1].parameters.start + run.model.network.layers[1].units)
         for _ in range(12):  # to the first unit of the last hidden layer, going backward
             session.step()
-        wait_for(
-            lambda: window.settled and "autograd" in window.panel("chain_rule").witnesses.autograd.text()
-        )
+        wait_for(lambda: window.settled and "✓" in window.panel("chain_rule").witnesses.autograd.text())
         window.grab().save(str(FOLDER / "window.png"))
