@@ -51,7 +51,7 @@ def main():
                     known.update(faults)
                 if arguments.pictures:
                     save_marked(window, faults, arguments.pictures / f"{view.replace(' ', '-')}.png")
-    print(f"{failed} of {views} views have faults.")
+        print(f"After {scene}, {failed} of {views} views have faults.", flush=True)
     return bool(failed) or not views
 
 

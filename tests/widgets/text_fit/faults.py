@@ -20,6 +20,7 @@ import widgets
 from tests.widgets.text_fit.recording import Cover, painted_by
 
 SLACK = 1.5  # pixels: the box around a letter's strokes is only this exact
+ACROSS, DOWN = Qt.Horizontal, Qt.Vertical  # looking these up is slow
 _DOTTED_WORD = re.compile(r"\b[A-Za-z]{2,}…")
 _SERIES = re.compile(r"\S … \S|, …,")  # as in "x₁ … x₆₄", where the dots leave nothing unsaid
 
@@ -49,13 +50,15 @@ class _Shown:
 def text_faults(window):
     """Every fault of a window or other widget, as it is now. Text that is scrolled away is checked too."""
     faults, shown = [], []
+    frames_of = {}  # for a widget: itself and each one around it, with its rectangle in the window
 
     def report(kind, text, cause, widget, box):
         faults.append(TextFault(kind, text, cause, _place(widget), box))
 
     for widget in _in_painting_order(window):
         origin = widget.mapTo(window, QPoint())
-        frames = _frames(widget, window)
+        around = [] if widget is window else frames_of[widget.parentWidget()]
+        frames = frames_of[widget] = [(widget, QRectF(widget.rect().translated(origin))), *around]
         if unseen := _never_painted(widget):
             report("cut", unseen, "with no way to scroll to the rest", widget, frames[0][1])
         for mark in painted_by(widget) if not widget.size().isEmpty() else ():
@@ -90,12 +93,6 @@ def _in_painting_order(widget):
             yield from _in_painting_order(child)
 
 
-def _frames(widget, window):
-    """The widget and each one around it, with its rectangle in the window."""
-    frame = (widget, QRectF(widget.rect().translated(widget.mapTo(window, QPoint()))))
-    return [frame] if widget is window else [frame, *_frames(widget.parentWidget(), window)]
-
-
 def _within(box, frames):
     for _, frame in frames:
         box = box & frame
@@ -109,7 +106,7 @@ def _core(ink):
 
 
 def _span(box, direction):
-    return (box.left(), box.right()) if direction == Qt.Horizontal else (box.top(), box.bottom())
+    return (box.left(), box.right()) if direction == ACROSS else (box.top(), box.bottom())
 
 
 def _scroller(widget):
@@ -121,13 +118,13 @@ def _scroller(widget):
 
 
 def _bar(area, direction):
-    return area.horizontalScrollBar() if direction == Qt.Horizontal else area.verticalScrollBar()
+    return area.horizontalScrollBar() if direction == ACROSS else area.verticalScrollBar()
 
 
 def _cut_by(ink, clip, frames):
     """Why some of the ink cannot be seen, even by scrolling, or "" if all of it can."""
     limits = frames if clip is None else [frames[0], (None, clip), *frames[1:]]
-    for direction in (Qt.Horizontal, Qt.Vertical):
+    for direction in (ACROSS, DOWN):
         start, end = _span(ink, direction)
         for widget, frame in limits:
             low, high = _span(frame, direction)

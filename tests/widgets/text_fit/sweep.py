@@ -71,6 +71,8 @@ def sweep(scene, selection):
             for mode in selection.modes:
                 if window.action_table["presentation"].isChecked() != (mode == "presenting"):
                     window.action_table["presentation"].trigger()
+                for name in names:  # so that every card has all its tabs
+                    workspace.show_panel(name)
                 for size in selection.sizes:
                     for name in _each_panel(window, size, names):
                         faults = [
@@ -93,7 +95,8 @@ def _each_panel(window, size, names):
     window.resize(width, height)
     unseen = list(names)
     while unseen:
-        for name in reversed(unseen):
+        first_in_area = {window.workspace.kinds[name].area: name for name in reversed(unseen)}
+        for name in sorted(first_in_area.values(), key=unseen.index, reverse=True):
             window.workspace.show_panel(name)
         _settle(window)
         yield unseen[0]
