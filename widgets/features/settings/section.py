@@ -22,21 +22,21 @@ from widgets.session.session import Notice, Session
 
 # The keys of each section that show whenever they matter. All others that a form can edit come under "more".
 USUAL = {
-    "Data": "data.source data.trials data.classes data.noise data.train_rows data.held_out",
-    "Network": "network.hidden network.activation network.output network.step_at_zero",
+    "Data": "data.source data.trials data.classes",
+    "Network": "network.hidden network.activation network.step_at_zero",
     "Training": "training.optimizer training.learning_rate training.schedule_epochs training.schedule_factor "
-    "training.batch_size training.weight_decay training.decay_biases training.epochs",
+    "training.batch_size",
     "Competitive layer": "competitive.rule competitive.units competitive.learning_rate "
     "competitive.schedule_epochs competitive.schedule_factor",
 }
 # Keys that stand right under the one that they belong to, in its section.
 _UNDER = {
     "data.source": "keep_weights task",
-    "data.held_out": "validation",
-    "network.output": "one_per_class step_at_zero",
+    "data.classes": "noise train_rows held_out validation",
+    "network.activation": "output one_per_class step_at_zero",
     "training.optimizer": "momentum nesterov beta1 beta2 epsilon",
     "training.learning_rate": "schedule schedule_epochs schedule_factor clip",
-    "training.weight_decay": "decay_biases l1",
+    "training.batch_size": "weight_decay decay_biases l1 epochs",
     "competitive.learning_rate": "schedule schedule_epochs schedule_factor half_life",
 }
 _EDITED_ELSEWHERE = {

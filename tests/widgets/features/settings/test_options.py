@@ -60,6 +60,7 @@ def test_a_new_kind_of_layer_needs_no_form_code(studio, tied):
 def test_options_appear_under_the_setting_that_they_belong_to(studio):
     student = studio()
     form = form_of(student)
+    student.click(form.sections[1].more)
     student.choose(form.field("network.output").choice, "sign")
     student.type(form.field("network.step_at_zero").line, "1")
     student.click(form.sections[2].more)
@@ -73,6 +74,20 @@ def test_options_appear_under_the_setting_that_they_belong_to(studio):
     assert heights == sorted(set(heights))
     student.choose(form.field("training.loss").choice, "auto")
     assert student.snapshot.model.network.loss.name == "perceptron"
+
+
+def test_the_first_screen_has_few_settings(studio):
+    form = form_of(studio(first_screen=True))
+    keys = [key for section in form.sections for key in section.keys]
+    assert [key for key in keys if form.field(key).widget.isVisible()] == [
+        "data.source",
+        "network.hidden",
+        "network.activation",
+        "training.optimizer",
+        "training.learning_rate",
+        "training.batch_size",
+        "seed",
+    ]
 
 
 def test_any_source_becomes_an_autoencoder_and_returns(studio):
@@ -97,6 +112,7 @@ def test_a_held_out_loss_that_is_no_number_is_explained(studio):
 def test_an_idle_setting_that_blocks_an_edit_comes_into_sight(studio):
     student = studio(network={"step_at_zero": -1})
     form = form_of(student)
+    student.click(form.sections[1].more)
     student.choose(form.field("network.output").choice, "step")
     assert form.field("network.step_at_zero").widget.isVisible()
     student.type(form.field("network.step_at_zero").line, "1")
