@@ -40,14 +40,17 @@ def _pieces(text: str) -> Iterator[str]:
         yield from re.findall(r"\S *", word) if len(word.rstrip()) > LONGEST_WORD else [word]
 
 
+def fewer_sentences(text: str) -> list[str]:
+    """The text whole, then without its last sentence, and so on down to its first."""
+    return [text, *(text[: each.start()] for each in reversed(list(_SENTENCE_BREAK.finditer(text))))]
+
+
 def leading_sentences(text: str, metrics: QFontMetrics, width: float, most_lines: int) -> list[str]:
     """The lines of as many whole sentences as fit in so many lines. The first has all that it needs."""
-    lines = wrapped(text, metrics, width)
-    if len(lines) > most_lines:
-        for end in reversed([each.start() for each in _SENTENCE_BREAK.finditer(text)]):
-            lines = wrapped(text[:end], metrics, width)
-            if len(lines) <= most_lines:
-                break
+    for start in fewer_sentences(text):
+        lines = wrapped(start, metrics, width)
+        if len(lines) <= most_lines:
+            break
     return lines
 
 

@@ -2,7 +2,7 @@
 
 import math
 
-from PySide6.QtCore import QEvent, QObject, QPoint, QRect, Qt
+from PySide6.QtCore import QEvent, QObject, QPoint, QRect, QSize, Qt
 from PySide6.QtWidgets import QFrame, QMenuBar
 
 from simulator.base.wording import short_number
@@ -10,12 +10,17 @@ from simulator.model.undefined_formulas import undefined_in_metrics
 from simulator.settings.form_words import in_form_words
 from simulator.training.stopping import Stop
 from widgets.controls import Button, label, row
-from widgets.controls.theme import restyle
+from widgets.controls.theme import restyle, theme
+from widgets.controls.wrapping import fewer_sentences
 from widgets.session.session import Notice, Session
 from widgets.session.view_state import ViewState
-from widgets.window.transport import Transport
+from widgets.window.timeline_bar import TimelineBar
 
 MARGIN = 4  # pixels between it and the window's edge
+PADDING = (10, 2)  # pixels inside it, at the left and the right
+SPACING = 10
+BORDER = 1
+LEAST_TEXT_WIDTH = 200
 
 
 class Banner(QFrame):
@@ -26,16 +31,17 @@ class Banner(QFrame):
         self.setObjectName("banner")
         self._session = session
         self._stop: Stop | None = None
-        self._bars: tuple[QMenuBar, Transport] | None = None
+        self._bars: tuple[QMenuBar, TimelineBar] | None = None
         self._had_nan = False
         self.notice: Notice | None = None
         self.message = label(wrap=True)
         self.message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.more = Button("More", self._place, role="quiet", tip="The whole message", checkable=True)
         self.offer = Button("", self._accept, role="primary")
-        close = Button("", lambda: self.show_notice(None), role="quiet", icon="close", tip="Dismiss")
-        layout = row(self.message, self.offer, close, spacing=10)
+        self._close = Button("", lambda: self.show_notice(None), role="quiet", icon="close", tip="Dismiss")
+        layout = row(self.message, self.more, self.offer, self._close, spacing=SPACING)
         layout.setStretch(0, 1)
-        layout.setContentsMargins(10, 0, 2, 0)
+        layout.setContentsMargins(PADDING[0], 0, PADDING[1], 0)
         self.setLayout(layout)
         self.hide()
         session.notice_posted.connect(self.show_notice)
@@ -43,20 +49,22 @@ class Banner(QFrame):
         session.shown.connect(self._announce_stop)
         session.shown.connect(self._explain_nan)
 
-    def float_over(self, menus: QMenuBar, transport: Transport) -> None:
-        """Lie outside any layout and clear of the cards, so that a message moves and covers no control.
+    def float_over(self, menus: QMenuBar, bar: QFrame) -> None:
+        """Lie outside any layout and clear of the cards, so that a message moves nothing and hides no number.
 
-        It takes the first place that holds it: the empty room beside the menus, or that and the readouts'.
-        Only one that is too long for both goes along the bottom of the window, over the timeline.
+        It goes beside the menus or, if it is too long, on the timeline's track. If neither holds all of it,
+        its last sentences wait behind a button.
         """
-        self._bars = menus, transport
-        self.setParent(transport.window())
+        timeline = bar.window().findChild(TimelineBar)
+        assert timeline
+        self._bars = menus, timeline
+        self.setParent(timeline.window())
         self.setVisible(self.notice is not None)
-        for watched in (menus, transport):
+        for watched in (menus, timeline, timeline.scrubber):
             watched.installEventFilter(self)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if event.type() in (QEvent.Type.Resize, QEvent.Type.LayoutRequest):
+        if event.type() in (QEvent.Type.Resize, QEvent.Type.Move):
             self._place()
         return False
 
@@ -69,37 +77,53 @@ class Banner(QFrame):
         if self._bars is None or self.notice is None:
             return
         self.ensurePolished()
-        around_text = self.sizeHint().width() - self.message.sizeHint().width()
-        unwrapped = self.message.fontMetrics().size(0, self.message.text()).width() + around_text + 8
-        beside_menus, over_readouts = self._free_rooms(*self._bars)
-        line = QRect(beside_menus.right() - unwrapped, 0, unwrapped, self.heightForWidth(unwrapped))
-        wide_enough = over_readouts.width() >= self.minimumSizeHint().width()
-        if beside_menus.contains(line):
-            self.setGeometry(line)
-        elif wide_enough and self.heightForWidth(over_readouts.width()) <= over_readouts.height():
-            self.setGeometry(over_readouts)  # all of it, so that no number is half covered
+        whole = in_form_words(self.notice.text)
+        beside_menus, on_track = self._free_rooms(*self._bars)
+        fitting = (
+            (room, text)
+            for text in fewer_sentences(whole)
+            for room in (beside_menus, on_track)
+            if self._size_for(text, text != whole, room.width()).height() <= room.height()
+        )
+        room, text = next(fitting, (on_track, fewer_sentences(whole)[-1]))
+        has_more = text != whole
+        if self.more.isChecked():
+            text = whole
+        self.message.setText(text)
+        self.more.setVisible(has_more)
+        box = QRect(QPoint(), self._size_for(text, has_more, room.width()))
+        if room is beside_menus:
+            box.moveTopRight(room.topRight())
         else:
-            window = self.window()
-            width = window.width() - 2 * MARGIN
-            height = self.heightForWidth(width)
-            self.setGeometry(MARGIN, window.height() - height - MARGIN, width, height)
+            box.moveBottomLeft(room.bottomLeft())
+        self.setGeometry(box)
         self.raise_()
 
-    def _free_rooms(self, menus: QMenuBar, transport: Transport) -> tuple[QRect, QRect]:
-        """Where the window's top holds no control: beside the menus, and down over the readouts."""
+    def _size_for(self, text: str, has_more: bool, most_width: int) -> QSize:
+        """The box's size with this text, wrapped where it must be."""
+        buttons = [self._close, *([self.more] if has_more else [])]
+        if not self.offer.isHidden():
+            buttons.append(self.offer)
+        around = sum(each.sizeHint().width() + SPACING for each in buttons) + sum(PADDING) + 2 * BORDER
+        room = QRect(0, 0, max(most_width - around, theme.px(LEAST_TEXT_WIDTH)), 0)
+        words = self.message.fontMetrics().boundingRect(room, Qt.TextFlag.TextWordWrap, text)
+        height = max(words.height(), *(each.sizeHint().height() for each in buttons))
+        return QSize(words.width() + around + 2, height + 2 * BORDER)
+
+    def _free_rooms(self, menus: QMenuBar, timeline: TimelineBar) -> tuple[QRect, QRect]:
+        """Where the window shows no number: beside the menus, and along the timeline's track."""
         window = self.window()
         after_menus = max(menus.actionGeometry(menu).right() for menu in menus.actions()) + MARGIN
-        readouts = transport.free_of_controls().translated(transport.mapTo(window, QPoint()))
-        beside_menus = QRect(QPoint(after_menus, 0), QPoint(window.width() - MARGIN, readouts.top() + 2))
-        over_readouts = QRect(QPoint(max(after_menus, readouts.left()), 0), readouts.bottomRight())
-        return beside_menus, over_readouts
+        beside_menus = QRect(QPoint(after_menus, 0), QPoint(window.width() - MARGIN, menus.height() + 2))
+        top_left = timeline.mapTo(window, QPoint(MARGIN, 0))
+        return beside_menus, QRect(top_left, QSize(timeline.scrubber.geometry().right(), timeline.height()))
 
     def show_notice(self, notice: Notice | None) -> None:
         self.notice = notice
         self.setVisible(notice is not None)
         if notice:
             restyle(self, "error", notice.error)
-            self.message.setText(in_form_words(notice.text))
+            self.more.setChecked(False)
             self.offer.setText(notice.offer[0] if notice.offer else "")
             self.offer.setAccessibleName(self.offer.text())
             self.offer.setVisible(notice.offer is not None)

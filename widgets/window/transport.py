@@ -2,7 +2,7 @@
 
 import math
 
-from PySide6.QtCore import QRect, Qt
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QFontMetrics, QResizeEvent
 from PySide6.QtWidgets import QFrame, QSizePolicy, QSlider, QWidget
 
@@ -152,14 +152,6 @@ class Transport(QFrame):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._fit()
-
-    def free_of_controls(self) -> QRect:
-        """The part of the bar that holds only readouts."""
-        controls = self.findChildren(QWidget, options=Qt.FindChildOption.FindDirectChildrenOnly)
-        others = (*self._boxes, self.looks, self.reveal)
-        left = max(each.geometry().right() for each in controls if not each.isHidden() and each not in others)
-        right = self.width() if self.reveal.isHidden() else self.reveal.x()
-        return QRect(left, 0, right - left, self.height()).adjusted(SPACING, 0, -SPACING, 0)
 
     def _show_pace(self) -> None:
         pace, playing = self._session.pace, self._session.playing

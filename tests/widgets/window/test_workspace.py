@@ -3,6 +3,7 @@ from PySide6.QtCore import QPoint, QRect, Qt
 from PySide6.QtWidgets import QAbstractButton, QComboBox, QMenu, QSlider, QTabBar
 
 from tests.widgets.text_fit.faults import text_faults
+from widgets.controls import Caption
 
 
 def visible(student):
@@ -91,18 +92,27 @@ def test_the_bars_and_tabs_leave_things_out_and_cut_none(studio):
         assert student.window.transport.reveal.geometry().right() < width
 
 
-@pytest.mark.parametrize(("size", "words"), [((960, 540), 8), ((960, 540), 22), ((1366, 768), 50)])
-def test_a_message_covers_no_control_and_no_card(studio, size, words):
+@pytest.mark.parametrize(
+    ("size", "words", "sentences", "shown"),
+    [((960, 540), 8, 1, 1), ((960, 540), 22, 3, 1), ((1366, 768), 9, 5, 5)],
+)
+def test_a_message_hides_no_number_or_button_until_more_is_asked_for(studio, size, words, sentences, shown):
     student = studio(size=size)
     window, banner = student.window, student.window.banner
-    student.session.show_error("word " * words)
+    sentence = "Word" + " word" * (words - 1) + "."
+    student.session.show_error(" ".join([sentence] * sentences))
     student.settle()
-    controls = [each for kind in (QAbstractButton, QComboBox, QSlider) for each in window.findChildren(kind)]
-    for each in (*controls, window.workspace, window.timeline):
+    kinds = (QAbstractButton, QComboBox, QSlider, Caption)
+    for each in (*(each for kind in kinds for each in window.findChildren(kind)), window.workspace):
         if each.isVisible() and not banner.isAncestorOf(each):
             assert not banner.geometry().intersects(QRect(each.mapTo(window, QPoint()), each.size())), each
-    assert window.rect().contains(banner.geometry())
-    assert banner.message.heightForWidth(banner.message.width()) <= banner.message.height()
+    assert banner.message.text() == " ".join([sentence] * shown)
+    assert banner.more.isVisible() == (shown < sentences)
+    assert not text_faults(banner)
+    if banner.more.isVisible():
+        student.click(banner.more)
+    assert banner.message.text() == banner.notice.text
+    assert window.rect().contains(banner.geometry()) and not text_faults(banner)
 
 
 def test_a_click_into_a_setting_selects_its_text(studio, qtbot):
