@@ -1,27 +1,18 @@
 """How numbers and plain text are written for people."""
 
 import math
-from collections.abc import Callable
 
 
 def sentence_case(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
-def shortened(text: str, fits: Callable[[str], bool]) -> str:
-    """The text without as many last words as it takes to fit, so that no number is cut short.
-
-    The first word always stays.
-    """
-    if fits(text) or " " not in text:
-        return text
-    first, *others = text.split(" ")
-    kept = first
-    for word in others:
-        if not fits(f"{kept} {word} …"):
-            break
-        kept += f" {word}"
-    return f"{kept} …"
+def cell_text(text: str, most: int = 300) -> str:
+    """A user's text with single spaces. Past `most` characters it ends at a word, and counts the rest."""
+    if len(text) <= most:
+        return " ".join(text.split())
+    start = text[: most + 1].rpartition(" ")[0] or text[:most]
+    return f"{' '.join(start.split())} [and {counted(len(text) - len(start), 'more character')}]"
 
 
 def counted(count: int, noun: str) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from PySide6.QtCore import QEvent, QRect, QSize, Qt
-from PySide6.QtGui import QFontMetrics, QPainter, QPaintEvent, QPalette, QResizeEvent, QWheelEvent
+from PySide6.QtGui import QPainter, QPaintEvent, QPalette, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QComboBox,
@@ -18,7 +18,6 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from simulator.base.wording import shortened
 from widgets.controls.geometry import update_geometry_soon
 from widgets.controls.theme import theme
 from widgets.controls.wrapping import leading_sentences, widest_word, wrapped
@@ -86,12 +85,6 @@ class Caption(QLabel):
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
             painter.drawText(self.rect(), self.alignment(), self._shown)
-
-
-def elided(text: str, metrics: QFontMetrics, width: int) -> str:
-    """Text that fits a width, by dropping whole words. Only a first word that is too long is itself cut."""
-    words = shortened(text, lambda each: metrics.horizontalAdvance(each) <= width)
-    return metrics.elidedText(words, Qt.TextElideMode.ElideRight, width + 1)  # the advance was rounded
 
 
 def plain_tip(text: str) -> str:

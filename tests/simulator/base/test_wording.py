@@ -1,7 +1,7 @@
-from simulator.base.wording import shortened
+from simulator.base.wording import cell_text
 
 
-def test_shortened_text_never_ends_in_part_of_a_number():
-    label = "hidden 32, 32, η 0.0015"
-    shown = {shortened(label, lambda text, most=most: len(text) <= most) for most in range(30)}
-    assert shown == {label, "hidden 32, 32, η …", "hidden 32, 32, …", "hidden 32, …", "hidden …"}
+def test_a_cell_too_long_to_show_ends_at_a_whole_number_and_counts_the_rest():
+    assert cell_text(" a\n b ") == "a b"
+    assert cell_text("0.25 0.0015 7", most=9) == "0.25 [and 9 more characters]"
+    assert cell_text("0.25 0.0015 7", most=11) == "0.25 0.0015 [and 2 more characters]"

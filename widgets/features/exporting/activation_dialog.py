@@ -11,7 +11,7 @@ from widgets.controls import STRETCH, Button, Choice, column, holder, label, row
 from widgets.controls.forms import Dialog
 from widgets.controls.theme import theme
 
-LAYERS_PER_COLUMN = 12
+LAYERS_PER_COLUMN = 6  # so that the deepest network fits the smallest window
 
 
 class ActivationDialog(Dialog):

@@ -52,7 +52,7 @@ class ActivitiesPanel(Panel):
         self.extent = Caption("tiny")
         self.cells = ActivityCells()
         self.cells.modelReset.connect(self._forget_scrolling)
-        self.view = WholeCellTable("Each example's activities", self.cells)
+        self.view = WholeCellTable("Each example's activities", self.cells, _ROW_HEIGHT)
         self.view.setSelectionMode(QTableView.SelectionMode.NoSelection)
         self.view.setMinimumHeight(1)
         for bar in (self.view.verticalScrollBar(), self.view.horizontalScrollBar()):
@@ -106,12 +106,10 @@ class ActivitiesPanel(Panel):
         if selection.unit:
             layer, unit = selection.unit
             place = pages.column_of(view_state.model.network.wiring.group(layer, selection.stop), unit)
-        self.view.verticalHeader().setMinimumSectionSize(1)
-        self.view.verticalHeader().setDefaultSectionSize(theme.px(_ROW_HEIGHT))
         self.cells.show_pages(pages, prepared.line, place)
         chosen_by_user = (selection.probe, selection.row, selection.unseen_row) != (None, None, None)
         self._scroll_to(prepared.line if chosen_by_user else None, place)
-        self.view.fit_columns()
+        self.view.fit_cells()
         self.extent.setVisible(self.height() >= theme.px(_ROOM_FOR_CAPTION))
         self._note_extent()
 

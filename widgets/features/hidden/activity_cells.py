@@ -18,7 +18,6 @@ Role = Qt.ItemDataRole
 _ROOT = QModelIndex()
 PAGE_LINES = 64
 _MOST_PAGES = 8
-_MOST_LETTERS = 40  # of a user's text; its tooltip has more
 _MOST_TIP_LETTERS = 1_000
 
 
@@ -109,7 +108,7 @@ class ActivityCells(QAbstractTableModel):
             case Role.DisplayRole:
                 value = self.pages.cell(index.row(), index.column())
                 if isinstance(value, str):
-                    return _shortened(value)
+                    return value
                 return _in_full(value) if self.pages.names[index.column()] == "target" else number(value)
             case Role.ToolTipRole:
                 value = self.pages.cell(index.row(), index.column())
@@ -132,18 +131,12 @@ def _heading(pages: ActivityPages, column: int) -> str:
     name = pages.names[column]
     if pages.table.layer and pages.unit_at(column):
         name = name.removeprefix(f"{pages.table.layer.lower()} ") if " unit " in name else name
-    return _shortened(name)
+    return name
 
 
 def _in_full(value: float) -> str:
     """A number with all the digits that a user could have typed."""
     return f"{value:.15g}".replace("-", "−")
-
-
-def _shortened(text: str) -> str:
-    """A user's text on one line, without the middle of a long one."""
-    text = " ".join(text.split())
-    return text if len(text) <= _MOST_LETTERS else f"{text[:24]}…{text[-15:]}"
 
 
 def _alignment(is_text: bool) -> Qt.AlignmentFlag:

@@ -204,6 +204,7 @@ def _tile(
     term: Term, derivative: str, symbol: str, number: str, lines: TileLines, fill: str, colour: str = ""
 ) -> Box:
     name_level = lines.name if derivative else lines.first
+    name = term.name if text_width(term.name, NAME_SIZE) <= LONGEST_NAME else ""  # its symbol still names it
 
     def paint(painter: QPainter, area: QRectF) -> None:
         paint_background(painter, area, fill)
@@ -215,13 +216,13 @@ def _tile(
         )
         if name_level:
             band = _band(area, name_level).adjusted(5, 0, -5, 0)
-            draw_text(painter, band, term.name, NAME_SIZE, theme.colours.muted)
+            draw_text(painter, band, name, NAME_SIZE, theme.colours.muted)
 
     width = max(
         formula_width(derivative, PARTIAL_SIZE, inline=False) if derivative else 0,
         formula_width(symbol, SYMBOL_SIZE),
         text_width(number, NUMBER_SIZE, bold=True),
-        min(LONGEST_NAME, text_width(term.name, NAME_SIZE)) if name_level else 0,
+        text_width(name, NAME_SIZE) if name_level else 0,
         30,
     )
     return Box(width + 14, paint, term)

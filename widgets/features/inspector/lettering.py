@@ -31,12 +31,11 @@ def draw_text(
     bold: bool = False,
     left: bool = False,
 ) -> None:
-    """One line of text, centred or at the left, and elided if it is too long."""
+    """One line of text, centred or at the left."""
     painter.setFont(font(pixels, bold))
     painter.setPen(QColor(colour))
-    fitted = QFontMetricsF(painter.font()).elidedText(text, Qt.TextElideMode.ElideRight, area.width() + 1)
     painter.drawText(
-        area, (Qt.AlignmentFlag.AlignVCenter if left else _CENTRED) | Qt.TextFlag.TextDontClip, fitted
+        area, (Qt.AlignmentFlag.AlignVCenter if left else _CENTRED) | Qt.TextFlag.TextDontClip, text
     )
 
 

@@ -20,7 +20,6 @@ from widgets.window.file_dialogs import file_to_write
 Index = QModelIndex | QPersistentModelIndex
 Role = Qt.ItemDataRole
 _ROOT = QModelIndex()
-_MOST_LETTERS = 60  # of a text cell; its tooltip has more
 _MOST_TIP_LETTERS = 1_000
 _MOST_NOTES = 5
 
@@ -61,13 +60,13 @@ class PredictionsModel(QAbstractTableModel):
         place = self._order[section]
         if role == Role.TextAlignmentRole:
             return self._alignment(place)
-        return _shortened(self._names[place]) if role == Role.DisplayRole else None
+        return self._names[place] if role == Role.DisplayRole else None
 
     def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
         row, place = self._rows[index.row()], self._order[index.column()]
         match role:
             case Role.DisplayRole:
-                return _shortened(self._sheet.text(row, place))
+                return self._sheet.text(row, place)
             case Role.ToolTipRole:
                 text = self._sheet.text(row, place, digits=15)
                 return plain_tip(text[:_MOST_TIP_LETTERS]) if text else None
@@ -136,10 +135,3 @@ class PredictionsDialog(Dialog):
 
         self.problem.hide()
         self._saving.start(lambda job: sheet.save(path, job.progress), saved, title=f"Writing {path.name}")
-
-
-def _shortened(text: str) -> str:
-    """The start of a text, on one line."""
-    start = text[: 10 * _MOST_LETTERS]  # a huge cell is slow to split; the excess allows for runs of spaces
-    text = " ".join(start.split())
-    return text if len(text) <= _MOST_LETTERS else f"{text[:_MOST_LETTERS]}…"

@@ -3,13 +3,13 @@
 from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, QPoint, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QFontMetrics, QKeyEvent, QPainter
-from PySide6.QtWidgets import QHeaderView, QMenu, QStyledItemDelegate, QStyleOptionViewItem, QTableView
+from PySide6.QtGui import QColor, QKeyEvent, QPainter
+from PySide6.QtWidgets import QMenu, QStyledItemDelegate, QStyleOptionViewItem, QTableView
 
 from simulator.base.wording import short_number
-from widgets.controls import elided, plain_tip
-from widgets.controls.striped_table import StripedTable
+from widgets.controls import plain_tip
 from widgets.controls.theme import theme
+from widgets.controls.whole_cell_table import WholeCellTable
 
 if TYPE_CHECKING:
     from simulator.data.tables import Column, Table
@@ -19,18 +19,11 @@ Index = QModelIndex | QPersistentModelIndex
 Role = Qt.ItemDataRole
 ROLES = {"input": "Input", "category": "Input, as categories", "target": "Target", "ignored": "Left out"}
 ANOTHER_TARGET = "another_target"  # in the menu of roles: a target that does not replace the present ones
-HEADINGS = {  # and their widths
-    "Column": 160,
-    "Role": 85,
-    "Holds": 115,
-    "Range": 180,
-    "Histogram": 95,
-    "Note": 290,
-    "First cells": 0,
-}
-_HISTOGRAM = list(HEADINGS).index("Histogram")
-_PADDING = 12  # pixels, of a cell's two sides together
-_ROLE = list(HEADINGS).index("Role")
+HEADINGS = ("Column", "Role", "Holds", "Range", "Histogram", "Note", "First cells")
+_HISTOGRAM = HEADINGS.index("Histogram")
+_HISTOGRAM_WIDTH = 95  # pixels
+_FIRST_CELLS_LETTERS = 32
+_ROLE = HEADINGS.index("Role")
 _ROOT = QModelIndex()
 
 
@@ -62,7 +55,7 @@ class _PreviewModel(QAbstractTableModel):
         if role == Role.FontRole:
             return theme.font(bold=column.role == "target")
         if role == Role.DisplayRole:
-            return " ".join(text[:300].split())
+            return text
         return plain_tip(text[:1000]) if text else ""
 
 
@@ -90,7 +83,7 @@ class _ColumnsModel(_PreviewModel):
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
         across = orientation == Qt.Orientation.Horizontal
-        return list(HEADINGS)[section] if across and role == Role.DisplayRole else None
+        return HEADINGS[section] if across and role == Role.DisplayRole else None
 
     def cell(self, table: "Table", row: int, place: int) -> tuple[str, "Column"]:
         column = table.columns[row]
@@ -100,10 +93,17 @@ class _ColumnsModel(_PreviewModel):
             note = f"{column.filled:,} missing, filled from the training rows"
         elif column.role == "target" and column.missing:
             note = f"{column.missing:,} missing, and those rows dropped"
-        cells = " | ".join(each[row] for each in table.parsed.preview[:8])
+        cells = _first_cells([each[row] for each in table.parsed.preview[:8]])
         found = self.distribution(table, row)
         span = " to ".join(dict.fromkeys(map(_range_end, found.span))) if found and found.span else ""
         return (column.name, f"{ROLES[column.role]} ▾", holds, span, "", note, cells)[place], column
+
+
+def _first_cells(cells: list[str]) -> str:
+    """As many whole cells as make a short line, and at least one."""
+    while len(cells) > 1 and len(" | ".join(cells)) > _FIRST_CELLS_LETTERS:
+        cells.pop()
+    return " | ".join(cells)
 
 
 def _categories(count: int) -> str:
@@ -114,14 +114,6 @@ def _range_end(value: float) -> str:
     """One end of a range, in at most 11 characters."""
     is_short_whole = value.is_integer() and abs(value) < 1e9
     return f"{int(value)}".replace("-", "−") if is_short_whole else short_number(value, digits=5)
-
-
-class _WholeWordsDelegate(QStyledItemDelegate):
-    """Shortens a text by whole words, so that no number is ever shown in part."""
-
-    def initStyleOption(self, option: QStyleOptionViewItem, index: Index) -> None:
-        super().initStyleOption(option, index)
-        option.text = elided(option.text, QFontMetrics(option.font), option.rect.width() - theme.px(_PADDING))
 
 
 class _HistogramDelegate(QStyledItemDelegate):
@@ -171,18 +163,14 @@ class _RowsModel(_PreviewModel):
         return table.parsed.preview[row][place], table.columns[place]
 
 
-class _PreviewView(StripedTable):
+class _PreviewView(WholeCellTable):
     """The base of both tabs' views."""
 
     def __init__(self, name: str, cells: _PreviewModel) -> None:
-        super().__init__(name)
+        super().__init__(name, cells)
         self.cells = cells
-        cells.setParent(self)
-        self.setModel(cells)
-        self.setItemDelegate(_WholeWordsDelegate(self))
-        header = self.horizontalHeader()
-        header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
-        header.setTextElideMode(Qt.TextElideMode.ElideRight)
+        left = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
+        self.horizontalHeader().setDefaultAlignment(left)
 
 
 class RowsView(_PreviewView):
@@ -191,19 +179,9 @@ class RowsView(_PreviewView):
     def __init__(self) -> None:
         super().__init__("The first rows", _RowsModel())
         self.setSelectionMode(QTableView.SelectionMode.NoSelection)
-        self.horizontalHeader().setDefaultSectionSize(theme.px(118))
 
     def show_table(self, table: "Table | None") -> None:
-        """Show a table, with each column wide enough for its name and its longest number."""
         self.cells.show_table(table)
-        if table is None:
-            return
-        metrics = QFontMetrics(theme.font(bold=True))
-        for place, cells in enumerate(zip(*table.parsed.preview, strict=True)):
-            column = table.columns[place]
-            digits = max(map(len, cells)) if column.kind == "number" else 0
-            longest = max(map(metrics.horizontalAdvance, ("0" * min(40, digits), column.name[:40])))
-            self.setColumnWidth(place, max(theme.px(118), longest + theme.px(_PADDING)))
 
 
 class ColumnsView(_PreviewView):
@@ -217,9 +195,6 @@ class ColumnsView(_PreviewView):
         self.setItemDelegateForColumn(_HISTOGRAM, _HistogramDelegate(self, cells))
         self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
         self.verticalHeader().hide()
-        for place, width in enumerate(HEADINGS.values()):
-            self.setColumnWidth(place, theme.px(width))
-        self.horizontalHeader().setSectionResizeMode(len(HEADINGS) - 1, QHeaderView.ResizeMode.Stretch)
         self.menu = QMenu(self)
         self._names: list[str] = []
         offered = list(ROLES.items())
@@ -236,9 +211,10 @@ class ColumnsView(_PreviewView):
         """Show a table, keeping the scrolling and the selection if its columns are the same."""
         if table and self.cells.table and table.parsed is self.cells.table.parsed:
             self.cells.replace_roles(table)
-            self.viewport().update()
         else:
             self.cells.show_table(table)
+        self.setColumnWidth(_HISTOGRAM, theme.px(_HISTOGRAM_WIDTH))
+        self.fit_cells()
 
     def _press(self, index: QModelIndex) -> None:
         if index.column() == _ROLE:

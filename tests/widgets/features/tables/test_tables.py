@@ -6,7 +6,7 @@ import pytest
 from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QFileDialog, QStyleOptionViewItem
+from PySide6.QtWidgets import QApplication, QFileDialog
 
 from simulator.data import tables
 from widgets.features.tables.preview import TablePreview
@@ -247,17 +247,6 @@ def test_the_positive_class_is_chosen_in_the_preview_and_goes_with_its_target(st
     student.choose(preview.positive, "clay")
     student.click(preview.use)
     assert student.snapshot.model.dataset.classes == ("sand", "clay")
-
-
-def test_a_narrow_cell_drops_whole_numbers_and_cuts_none(studio):
-    view = preview_of(studio(), SAMPLES / "sentinel_missing.csv").columns
-    index = view.model().index(0, view.model().columnCount() - 1)
-    for width in range(80, 200, 7):
-        option = QStyleOptionViewItem()
-        option.rect.setWidth(width)
-        view.itemDelegate().initStyleOption(option, index)
-        shown = option.text.removesuffix("…").split()
-        assert option.text.endswith("…") and shown == index.data().split()[: len(shown)]
 
 
 @pytest.mark.parametrize(
