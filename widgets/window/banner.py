@@ -49,14 +49,12 @@ class Banner(QFrame):
         session.shown.connect(self._announce_stop)
         session.shown.connect(self._explain_nan)
 
-    def float_over(self, menus: QMenuBar, bar: QFrame) -> None:
+    def float_over(self, menus: QMenuBar, timeline: TimelineBar) -> None:
         """Lie outside any layout and clear of the cards, so that a message moves nothing and hides no number.
 
         It goes beside the menus or, if it is too long, on the timeline's track. If neither holds all of it,
         its last sentences wait behind a button.
         """
-        timeline = bar.window().findChild(TimelineBar)
-        assert timeline
         self._bars = menus, timeline
         self.setParent(timeline.window())
         self.setVisible(self.notice is not None)

@@ -73,7 +73,7 @@ class Window(QMainWindow):
         page = _Page()
         page.setLayout(layout)
         self.setCentralWidget(page)
-        self.banner.float_over(self.menuBar(), self.transport)
+        self.banner.float_over(self.menuBar(), self.timeline)
         page.setFocus()
         theme.apply_style(self.menuBar(), self.transport, self.banner, self.splash, self.timeline)
         theme.changed.connect(self.update)

@@ -49,6 +49,19 @@ def test_the_competitive_layer_steps_in_its_own_card(studio):
     ]
 
 
+@pytest.mark.parametrize("grain", ["layer", "epoch"])
+def test_no_unit_of_the_network_is_lit_while_the_competitive_layer_steps(studio, grain):
+    student = studio()
+    network = student.panel("network")
+    student.click(network.phases["update"])
+    while (student.snapshot.place.phase, student.snapshot.place.unit) != ("distances", 2):
+        student.trigger("step")
+    student.trigger(f"by_{grain}")
+    network.refresh()
+    student.settle()
+    assert not any(column.current for column in network.diagram.scene.columns)
+
+
 @pytest.mark.parametrize(("part", "standing"), [("train", "not in this batch"), ("held_out", "held out")])
 def test_any_row_can_be_stepped_through_and_is_named_for_what_it_is(studio, part, standing):
     student = studio(data={"source": "moons"}, training={"batch_size": 2})

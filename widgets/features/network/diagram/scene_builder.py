@@ -94,6 +94,8 @@ def _just_passed(view_state: ViewState, phase: Phase, layer: int | None, units: 
     place = view_state.snapshot.place
     if place.phase != phase or place.unit is None or view_state.selection.probe:
         return range(0)
+    if place.reached("distances") and layer is not None:  # it is the competitive layer's turn
+        return range(0)
     is_here = (place.layer, place.stop) == (layer, stop)
     if view_state.grain == "neuron":
         return range(place.unit, place.unit + 1) if is_here else range(0)
