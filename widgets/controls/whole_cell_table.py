@@ -11,7 +11,8 @@ from widgets.controls.theme import theme
 from widgets.controls.whole_cells import WholeCells
 from widgets.controls.wrapping import wrapped
 
-ROW_HEIGHT = 26  # pixels before scaling, as are the next three
+ROW_HEIGHT = 26  # pixels before scaling, as are the next four
+LEAST_WIDTH = 60  # of a column
 NARROWEST_TEXT = 170
 WIDEST_TEXT = 290
 CELL_PADDING = 20  # of both sides together
@@ -82,7 +83,6 @@ class WholeCellTable(QTableView):
         self.setAlternatingRowColors(True)
         self.setItemDelegate(_WrappingDelegate(self, self._wrapping))
         self.setHorizontalHeader(_WrappingHeader(self, self._wrapping))
-        self.horizontalHeader().setDefaultSectionSize(theme.px(60))
         self.verticalHeader().setMinimumSectionSize(1)
         for header in (self.horizontalHeader(), self.verticalHeader()):
             header.setSectionResizeMode(header.ResizeMode.Fixed)
@@ -98,6 +98,9 @@ class WholeCellTable(QTableView):
     def _restyle(self) -> None:
         self.setStyleSheet(f"QTableView {{ alternate-background-color: {theme.colours.well}; }}{_STYLE}")
         self._wrapping.metrics = QFontMetrics(theme.font(bold=True))
+        for place in range(self.model().columnCount()):  # they were fitted to the type's old size
+            self.setColumnWidth(place, theme.px(LEAST_WIDTH))
+        self.horizontalHeader().setDefaultSectionSize(theme.px(LEAST_WIDTH))
         self.verticalHeader().setDefaultSectionSize(theme.px(self._row_height))
         self._fit_afresh()
 

@@ -68,13 +68,17 @@ class HiddenSpacePanel(Panel):
         self.ring = self.plot.dots(z=20)
         self.plot.clicked.connect(self._select)
         self.plot.hovered.connect(lambda place: self.plot.setToolTip(self.tip_at(place)))
-        for choice in (self.layer, self.across, self.up):
-            choice.setMinimumWidth(theme.px(70))
-            choice.setMaximumWidth(theme.px(_WIDEST_CHOICE))
+        self._limit_choices()
+        theme.changed.connect(self._limit_choices)
         axes = row(self.across, self.up, STRETCH, spacing=2)
         choices = Stacking(row(self.layer, self.output, spacing=2), axes, spacing=2)
         choices.box.setStretch(1, 1)
         self.setLayout(column(choices, self.legend, row(self.plot, self.colour_bar, spacing=0), spacing=0))
+
+    def _limit_choices(self) -> None:
+        for choice in (self.layer, self.across, self.up):
+            choice.setMinimumWidth(theme.px(70))
+            choice.setMaximumWidth(theme.px(_WIDEST_CHOICE))
 
     def _choose_layer(self, name: str) -> None:
         self._layer = name

@@ -141,3 +141,14 @@ def test_both_follow_a_drawn_point_a_new_unit_and_new_data(studio):
         student.session.edit(command)
         student.settle()
         assert len(drawn(space)) == table.cells.rowCount() == rows
+
+
+def test_the_tables_columns_narrow_again_after_presenting(studio):
+    student = studio()
+    view = student.panel("activities").view
+    before = view.columnWidth(0), view.rowHeight(0)
+    student.trigger("presentation")
+    student.panel("activities")
+    assert view.columnWidth(0) > before[0]
+    student.trigger("presentation")
+    assert (view.columnWidth(0), view.rowHeight(0)) == before
