@@ -14,11 +14,16 @@ from simulator.model.model import Model
 from simulator.model.undefined_formulas import undefined_formula
 from simulator.model.workspace import PassWorkspace
 from simulator.settings.display_names import name_of
-from simulator.training.cursor import CursorPosition, Grain
+from simulator.training.cursor import CursorPosition, Grain, Places
 from simulator.training.outside_example import OutsideExample
 from simulator.training.snapshot import Snapshot
 
 _MOST_OUTPUTS = 3  # that one sentence names
+
+
+def completed_grain(snapshot: Snapshot, grain: Grain) -> Grain:
+    """`grain`, unless the cursor is partway through a step of that size: then only a neuron has been done."""
+    return grain if snapshot.cursor in Places(snapshot.model).stops(grain) else "neuron"
 
 
 def narrate(snapshot: Snapshot, slot: int, grain: Grain, outside: OutsideExample | None = None) -> str:
@@ -37,6 +42,7 @@ def narrate(snapshot: Snapshot, slot: int, grain: Grain, outside: OutsideExample
         others = f" (of a batch of {rows:,})" if rows > 1 else ""
         done = f"Update {snapshot.update:,} is applied. " if snapshot.update else ""
         return f"{done}{sentence_case(row)}{others} comes next."
+    grain = completed_grain(snapshot, grain)
     if cursor.reached("distances"):
         return _competitive(snapshot, cursor, slot, row, grain)
     if not outside:

@@ -73,7 +73,7 @@ def draw(
         frames = []
         for number, move in enumerate(moves):
             progress(number / len(moves))
-            window.session.move(move)
+            move(window.session)
             settle()
             frames.append(gif_frame(capture.drawing().image(page.toSize())))
     return Picture(

@@ -14,6 +14,14 @@ def at_the_loss(start, loss):
     return run.snapshot()
 
 
+@pytest.mark.parametrize("grain", ["layer", "phase", "epoch"])
+def test_a_layer_or_a_phase_is_not_said_to_be_done_partway_through_it(start, grain):
+    run = start(network={"hidden": [3]})
+    run.go_to_phase("backward")
+    run.step_back("neuron")
+    assert narrate(run.snapshot(), 0, grain).startswith("Hidden 1 unit 2 gathers")
+
+
 @pytest.mark.parametrize(("loss", "factor"), [("squared_error", 1), ("half_squared_error", 0.5)])
 def test_a_squared_loss_is_explained_by_every_output_and_its_divisor_is_named(start, loss, factor):
     snapshot = at_the_loss(start, loss)

@@ -13,6 +13,7 @@ from simulator.run import Run
 from simulator.training.cursor import Grain, Places
 from widgets.features.exporting.capture import to_pillow
 from widgets.figures import MOST_FRAMES, Film
+from widgets.session.session import Session
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -43,13 +44,18 @@ def frame_cursors(model: Model, grain: Grain) -> list[int]:
     return cursors
 
 
-def frame_moves(run: Run, film: Film) -> list[Callable[[Run], object]]:
-    """The commands that take a copy of the run to each frame in turn."""
-    if film.grain is None:
+def frame_moves(run: Run, film: Film) -> list[Callable[[Session], object]]:
+    """The commands that take a session on a copy of the run to each frame in turn."""
+    grain = film.grain
+    if grain is None:
         updates = frame_updates(run.snapshot().end, film.frames)
-        return [partial(Run.seek, update=update) for update in updates]
-    steps = len(frame_cursors(run.model, film.grain)) - 1
-    return [partial(Run.go_to_phase, phase="ready"), *[partial(Run.step, grain=film.grain)] * steps]
+        return [partial(Session.seek, update=update) for update in updates]
+
+    def begin(session: Session) -> None:
+        session.set_step_grain(grain)
+        session.go_to_phase("ready")
+
+    return [begin, *[Session.step] * (len(frame_cursors(run.model, grain)) - 1)]
 
 
 def gif_frame(image: QImage) -> "Image":

@@ -7,8 +7,9 @@ from typing import Any, Self
 
 from PySide6.QtWidgets import QAbstractButton, QComboBox, QWidget
 
+from simulator.analysis.narration import completed_grain
 from simulator.analysis.rivals.race import Variant
-from simulator.training.cursor import Grain
+from simulator.training.cursor import INSIDE_UPDATE, Grain
 from widgets.features.comparing.compare_panel import ComparePanel
 from widgets.features.comparing.surface_panel import SurfacePanel
 from widgets.features.exporting.figure_alone import controls_in
@@ -65,7 +66,9 @@ class WindowView:
     """A window's selection, and the choices in the panels that a figure shows. It pickles."""
 
     selection: Selection
-    grain: Grain
+    step_grain: Grain
+    play_grain: Grain
+    last_step: Grain | None  # inside the update. It decides what the diagram lights and says.
     panels: dict[str, PanelView]
 
     @classmethod
@@ -77,13 +80,27 @@ class WindowView:
         else:
             panels = [each for each in workspace.findChildren(Panel) if each.name == subject]
         session = window.session
-        return cls(session.selection, session.pace.grain, {each.name: PanelView.of(each) for each in panels})
+        shown = session.view_state
+        last_step = None
+        if shown and shown.snapshot.cursor:
+            last_step = completed_grain(
+                shown.snapshot, shown.grain if shown.grain in INSIDE_UPDATE else "phase"
+            )
+        views = {each.name: PanelView.of(each) for each in panels}
+        return cls(session.selection, session.step_grain, session.pace.grain, last_step, views)
 
     def restore(self, window: Window, settle: Callable[[], None]) -> None:
         """Make the same choices in another window on the same run. `settle` waits until it has drawn."""
-        window.session.set_pace(self.grain)
-        window.session.selection = self.selection
-        window.session.stale.emit()
+        session = window.session
+        if self.last_step:
+            session.set_step_grain(self.last_step)
+            session.step(back=True)
+            session.step()
+            settle()
+        session.set_step_grain(self.step_grain)
+        session.set_play_grain(self.play_grain)
+        session.selection = self.selection
+        session.stale.emit()
         for name, view in self.panels.items():
             window.workspace.show_panel(name)
             view.restore(window.panel(name), settle)

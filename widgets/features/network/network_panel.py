@@ -106,10 +106,10 @@ class NetworkPanel(Panel):
         self.diagram.release()
         self.row.release()
 
-    def _fit_tools(self, view_state: ViewState) -> None:
+    def _fit_tools(self, view_state: ViewState, on_edges: Quantity) -> None:
         """Fit the toolbar to the width. Beside a network, a competitive layer steps in its own card."""
         model = view_state.model
-        key = (model, self.standing.text(), self.width(), theme.scale)
+        key = (model, self.standing.text(), self.width(), theme.scale, on_edges, self.quantity)
         if key == self._tools_fitted_for:
             return
         self._tools_fitted_for = key
@@ -122,6 +122,8 @@ class NetworkPanel(Panel):
         spare = self.width() - sum(each.sizeHint().width() + 3 for each in others) - self.row.maximumWidth()
         self.edges.setVisible(spare >= theme.px(125))  # the View menu has the same choice
         usable = [each for each in QUANTITIES if model.architecture or each[1] != "gradients"]
+        if on_edges == "update":  # the update phase shows its changes, whatever is chosen
+            usable = [("changes" if each == self.quantity else text, each) for text, each in usable]
         prefix = "edges: " if spare >= theme.px(175) else ""
         self.edges.offer([(prefix + text, quantity) for text, quantity in usable])
 
@@ -139,7 +141,7 @@ class NetworkPanel(Panel):
             self.row.release()
         else:
             self.row.show_row(view_state)
-        self._fit_tools(view_state)
+        self._fit_tools(view_state, prepared.quantity)
         if exercise:
             self.examples.show_examples(view_state)
             self.sentence.setText(self._exercise_sentence(view_state, prepared))

@@ -94,6 +94,18 @@ def test_a_figure_has_the_choices_made_in_the_panel_as_text(trained):
     clipboard.clear()
 
 
+@pytest.mark.parametrize("grain", ["neuron", "layer"])
+def test_a_figure_of_a_step_says_what_the_window_says(trained, grain):
+    trained.trigger(f"by_{grain}")
+    trained.trigger("step")
+    trained.click(open_dialog(trained, "Network", "SVG drawing").copy)
+    clipboard = QGuiApplication.clipboard()
+    assert trained.panel("network").sentence.text() in texts(
+        bytes(clipboard.mimeData().data("image/svg+xml").data())
+    )
+    clipboard.clear()
+
+
 def test_a_figure_shows_the_users_own_search_and_rivals(trained):
     def copied(subject):
         trained.click(open_dialog(trained, subject, "SVG drawing").copy)

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -49,17 +51,25 @@ def test_the_competitive_layer_steps_in_its_own_card(studio):
     ]
 
 
-@pytest.mark.parametrize("grain", ["layer", "epoch"])
-def test_no_unit_of_the_network_is_lit_while_the_competitive_layer_steps(studio, grain):
+def test_the_edges_are_named_for_what_they_show(studio):
+    student = studio(size=(1440, 900))
+    network = student.panel("network")
+    for phase, name in (("update", "edges: changes"), ("forward", "edges: weights")):
+        student.click(network.phases[phase])
+        assert network.edges.currentText() == name
+
+
+def test_no_unit_of_the_network_is_lit_while_the_competitive_layer_steps(studio):
     student = studio()
     network = student.panel("network")
     student.click(network.phases["update"])
-    while (student.snapshot.place.phase, student.snapshot.place.unit) != ("distances", 2):
+    while (student.snapshot.place.phase, student.snapshot.place.unit) != (
+        "distances",
+        student.snapshot.model.unit_count - 1,
+    ):
         student.trigger("step")
-    student.trigger(f"by_{grain}")
-    network.refresh()
-    student.settle()
-    assert not any(column.current for column in network.diagram.scene.columns)
+    as_play_starts = replace(student.session.view_state, grain="epoch")
+    assert not any(column.current for column in network.prepare(as_play_starts).columns)
 
 
 @pytest.mark.parametrize(("part", "standing"), [("train", "not in this batch"), ("held_out", "held out")])

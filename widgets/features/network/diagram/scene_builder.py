@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from simulator.analysis.exercise import is_exercise
-from simulator.analysis.narration import narrate
+from simulator.analysis.narration import completed_grain, narrate
 from simulator.base.arrays import Floats, Integers
 from simulator.base.round_numbers import reach
 from simulator.layers.tape import INPUTS
@@ -97,9 +97,10 @@ def _just_passed(view_state: ViewState, phase: Phase, layer: int | None, units: 
     if place.reached("distances") and layer is not None:  # it is the competitive layer's turn
         return range(0)
     is_here = (place.layer, place.stop) == (layer, stop)
-    if view_state.grain == "neuron":
+    grain = completed_grain(view_state.snapshot, view_state.grain)
+    if grain == "neuron":
         return range(place.unit, place.unit + 1) if is_here else range(0)
-    whole_phase = view_state.grain != "layer"
+    whole_phase = grain != "layer"
     return range(place.units_done(phase, layer, units, stop) if whole_phase or is_here else 0)
 
 
