@@ -8,6 +8,7 @@ from PySide6.QtCore import QObject, QTimer
 
 CHECK_MILLISECONDS = 250
 SWITCH_SECONDS = 0.001  # a fifth of Python's default, so that a busy thread lets the GUI thread run sooner
+MODULES_OF_A_LIBRARY = 50  # fewer new ones than this leave too few objects to slow a collection
 
 
 class GarbageCollector(QObject):
@@ -24,9 +25,24 @@ class GarbageCollector(QObject):
         sys.setswitchinterval(SWITCH_SECONDS)
         GarbageCollector._open_count += 1
         gc.disable()
+        self._frozen_modules: int | None = None  # how many had been imported at the last freeze
         self._timer = QTimer(self, interval=CHECK_MILLISECONDS)
-        self._timer.timeout.connect(_collect_if_due)
+        self._timer.timeout.connect(self._check)
         self._timer.start()
+
+    def freeze(self) -> None:
+        """Leave all present objects out of later collections, and do so again after each library's import.
+
+        Looking through scikit-learn's alone would stop the window for a tenth of a second. It is for a
+        process with one window, since a frozen window is never collected.
+        """
+        gc.freeze()
+        self._frozen_modules = len(sys.modules)
+
+    def _check(self) -> None:
+        if self._frozen_modules and len(sys.modules) >= self._frozen_modules + MODULES_OF_A_LIBRARY:
+            self.freeze()
+        _collect_if_due()
 
     def close(self) -> None:
         """Turn automatic collection on again, if this was the last one open. Call it once."""

@@ -76,7 +76,7 @@ class Session(QObject):
         self._trainer.reported.connect(self.stale)
         self._trainer.failed.connect(self._halt)
         self.jobs.failed.connect(self.show_error)
-        self._garbage_collector = GarbageCollector(self)
+        self.garbage_collector = GarbageCollector(self)
         QTimer.singleShot(0, self, self._start_trainer)  # loading the engine would slow building the window
         # Also for a window that is deleted, or a program that ends, without closing.
         parent.destroyed.connect(lambda: self.close())
@@ -369,4 +369,4 @@ class Session(QObject):
             self.jobs.cancel_all()
             self._trainer.shut_down()
             self.jobs.wait()
-            self._garbage_collector.close()
+            self.garbage_collector.close()

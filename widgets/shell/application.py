@@ -1,7 +1,6 @@
 """The process around the window: its log, uncaught exceptions, and Ctrl-C."""
 
 import contextlib
-import gc
 import logging
 import os
 import signal
@@ -38,7 +37,7 @@ def launch(source: str | None) -> int:
     signal.signal(signal.SIGINT, lambda *_: application.exit(130))  # a shell's status for Ctrl-C
     window.show()
     QTimer.singleShot(FRAME_WAIT, window, lambda: keep_on_screen(window))
-    gc.freeze()  # what is loaded by now stays, so later collections need not look through it
+    window.session.garbage_collector.freeze()
     return application.exec()
 
 
