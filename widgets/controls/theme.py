@@ -163,6 +163,11 @@ class Theme(QObject):
         """Whether every widget has the present style sheet."""
         return not self._awaiting_style
 
+    @property
+    def visible_settled(self) -> bool:
+        """Whether every visible widget has the present style sheet."""
+        return not any(isValid(widget) and widget.isVisible() for widget in self._awaiting_style)
+
     def _restyle_some(self) -> None:
         deadline = time.perf_counter() + RESTYLING_SECONDS
         while self._awaiting_style and time.perf_counter() < deadline:
@@ -193,7 +198,9 @@ class Theme(QObject):
         return self.colours.others[index % len(self.colours.others)]
 
 
-_icon = cache(QIcon)
+@cache
+def _icon(path: str) -> QIcon:
+    return QIcon(path)  # `cache(QIcon)` would read its docstring, which PySide is slow to make
 
 
 @cache

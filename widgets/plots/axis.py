@@ -129,7 +129,8 @@ class Axis(pg.AxisItem):
     def restyle(self, title: str) -> None:
         """Take the theme's colours and fonts, and a title."""
         colours = theme.colours
-        self.enableAutoSIPrefix(False)
+        if self.autoSIPrefix:
+            self.enableAutoSIPrefix(False)
         self.setPen(pg.mkPen(colours.line))
         self.setTextPen(pg.mkPen(colours.muted))
         self.setStyle(

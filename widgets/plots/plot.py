@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, Qt, Signal
-from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPen
+from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPen, QShowEvent
+from PySide6.QtWidgets import QGraphicsItem
 
 from simulator.base.arrays import Floats
 from simulator.base.geometry import Bounds
-from widgets.controls.shading import Pixels
+from widgets.controls.shading import Pixels, image_of
 from widgets.controls.theme import theme
 from widgets.plots.axis import Axis
 
@@ -80,13 +81,25 @@ class Plot(pg.PlotWidget):
         self.setAcceptDrops(False)
         self.viewport().setAcceptDrops(False)
         self._restyle()
-        theme.changed.connect(self._restyle)
+        self._style_outdated = False
+        theme.changed.connect(self._follow_theme)
 
     def minimumSizeHint(self) -> QSize:
         """Room for the axes, and a little to plot in."""
         return QSize(theme.px(120), theme.px(84))
 
     sizeHint = minimumSizeHint
+
+    def _follow_theme(self) -> None:
+        """A hidden plot waits until it is shown: a window can have dozens."""
+        self._style_outdated = not self.isVisible()
+        if self.isVisible():
+            self._restyle()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        if self._style_outdated:
+            self._follow_theme()
+        super().showEvent(event)
 
     def _restyle(self) -> None:
         self.setBackground(theme.colours.card)
@@ -185,22 +198,34 @@ class Plot(pg.PlotWidget):
         self.hovered.emit(None)
 
 
-class ImageLayer(pg.ImageItem):
-    """A grid of colours, stretched over a rectangle of a plot."""
+class ImageLayer(QGraphicsItem):
+    """A grid of colours, stretched over a rectangle of a plot. pyqtgraph's item would convert them twice."""
 
     def __init__(self) -> None:
-        super().__init__(axisOrder="row-major")
+        super().__init__()
+        self._image = QImage()
+        self._area = QRectF()
 
     def show_pixels(self, pixels: Pixels, bounds: Bounds) -> None:
         """Show the colours. Row 0 is the bottom."""
-        rgb = np.ascontiguousarray(pixels[..., None].view(np.uint8)[..., 2::-1])
-        rectangle = QRectF(bounds.left, bounds.bottom, bounds.right - bounds.left, bounds.top - bounds.bottom)
-        self.setImage(rgb, autoLevels=False, levels=None, rect=rectangle)
+        area = QRectF(bounds.left, bounds.bottom, bounds.right - bounds.left, bounds.top - bounds.bottom)
+        if area != self._area:
+            self.prepareGeometryChange()
+            self._area = area
+        self._image = image_of(pixels)
+        self.update()
+
+    def boundingRect(self) -> QRectF:
+        return self._area
+
+    def paint(self, painter: QPainter, *_: object) -> None:
+        painter.drawImage(self._area, self._image)
 
 
 def show_segments(line: pg.PlotCurveItem, segments: Floats, with_pen: QPen) -> None:
     """Draw (count, 2, 2) separate segments."""
-    line.setData(*segments.reshape(-1, 2).T, connect="pairs", pen=with_pen)
+    if len(segments) or line.xData is None or len(line.xData):  # staying empty needs no repainting
+        line.setData(*segments.reshape(-1, 2).T, connect="pairs", pen=with_pen)
 
 
 def decimated(x: Floats, y: Floats, columns: int = 160) -> tuple[Floats, Floats]:
@@ -210,5 +235,6 @@ def decimated(x: Floats, y: Floats, columns: int = 160) -> tuple[Floats, Floats]
     column = ((x - x[0]) * (columns / (x[-1] - x[0]))).astype(np.int64)
     order = np.lexsort((y, column))
     firsts = np.flatnonzero(np.diff(column[order], prepend=-1))
-    kept = np.unique(np.concatenate([order[firsts], order[firsts - 1], [0, len(x) - 1]]))
+    kept = np.zeros(len(x), bool)
+    kept[order[firsts]] = kept[order[firsts - 1]] = kept[0] = kept[-1] = True
     return x[kept], y[kept]

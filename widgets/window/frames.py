@@ -35,6 +35,10 @@ class Frames(QObject):
         self._busy = False  # a frame is being prepared or drawn
         self._wanted = False  # another has been asked for
         self._closed = False
+        # The cards and the theme are counted up with each change. A frame is for the count at its start.
+        self._arrangement = 0
+        self._arrangement_begun = 0
+        self._arrangement_drawn = 0
         self._began = self._due = 0.0  # when this frame began, and when the next may
         self._slow_panels_waiting = False  # the last frame left the slower panels out
         self._drawn: dict[Panel, tuple[tuple[object, ...], float]] = {}  # what each shows, and since when
@@ -44,10 +48,20 @@ class Frames(QObject):
         self._prepared.connect(self._draw, Qt.ConnectionType.QueuedConnection)
         for signal in (session.stale, session.pace_changed, workspace.rearranged, theme.changed):
             signal.connect(self._request)
+        for signal in (workspace.rearranged, theme.changed):
+            signal.connect(self._note_rearrangement)
 
     @property
     def idle(self) -> bool:
         return not (self._busy or self._wanted or self._workspace.building)
+
+    @property
+    def showing_arrangement(self) -> bool:
+        """Whether the panels have been drawn since the cards or the theme last changed."""
+        return self._arrangement_drawn == self._arrangement and not self._workspace.building
+
+    def _note_rearrangement(self) -> None:
+        self._arrangement += 1
 
     def close(self) -> None:
         self._closed = True
@@ -72,6 +86,7 @@ class Frames(QObject):
         if view_state is None or self._workspace.building or self._session.stopping:  # each will ask again
             return
         self._busy = True
+        self._arrangement_begun = self._arrangement
         # A frame that starts a little late does not make the next one late too.
         self._due = max(self._due, self._began - FRAME_SECONDS / 2) + FRAME_SECONDS
         self._due = min(self._due, self._began + 1.1 * FRAME_SECONDS)
@@ -153,6 +168,8 @@ class Frames(QObject):
 
     def _finish(self, view_state: ViewState) -> None:
         self._busy = False
+        if not self._slow_panels_waiting:
+            self._arrangement_drawn = self._arrangement_begun
         if math.isinf(self._session.pace.rate):
             # At full speed, frames take at most half of the time, so that the trainer gets the GIL too.
             self._due = max(self._due, self._began + 2 * (time.perf_counter() - self._began))

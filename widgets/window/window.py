@@ -18,6 +18,7 @@ from widgets.session.session import Session
 from widgets.session.view_state import ViewState
 from widgets.window.banner import Banner
 from widgets.window.frames import Frames
+from widgets.window.paint_delay import PaintDelay
 from widgets.window.placement import place, remember_place
 from widgets.window.splash import Splash
 from widgets.window.timeline_bar import TimelineBar
@@ -77,6 +78,9 @@ class Window(QMainWindow):
         page.setFocus()
         theme.apply_style(self.menuBar(), self.transport, self.banner, self.splash, self.timeline)
         theme.changed.connect(self.update)
+        self.paint_delay = PaintDelay(self, lambda: self.frames.showing_arrangement and theme.visible_settled)
+        for signal in (theme.changed, self.workspace.rearranged):
+            signal.connect(self.paint_delay.begin)
         self.session.shown.connect(self._after_frame)
         self.session.action_wanted.connect(lambda name: self.action_table[name].trigger())
         self.session.pace_changed.connect(self.action_table.refresh)
@@ -92,7 +96,8 @@ class Window(QMainWindow):
     @property
     def settled(self) -> bool:
         """Whether every command and job so far has finished, and the panels show the result."""
-        return self.session.caught_up and self.frames.idle and theme.settled and not self.session.jobs.running
+        drawn = self.frames.idle and theme.settled and not self.paint_delay.active
+        return self.session.caught_up and drawn and not self.session.jobs.running
 
     def panel(self, name: str) -> Panel:
         return self.workspace.panel(name)

@@ -105,9 +105,12 @@ class Workspace(GapSplitter):
         return self._panels.get(name)
 
     def _build_one(self) -> None:
-        area, name = self._unbuilt.popitem()
-        if name in self.cards[area].names:
-            self.panel(name)
+        """Build a panel that a card is waiting for or, once all are built, show them."""
+        for area, name in self._unbuilt.items():
+            if name not in self._panels and name in self.cards[area].names:
+                self.panel(name)
+                self._builder.start()
+                return
         self._unbuilt.clear()
         for card in self.cards.values():
             card.update_front()
@@ -227,12 +230,15 @@ class Workspace(GapSplitter):
 
     def restore_default(self) -> None:
         """Go back to the first tabs, at their first sizes."""
-        self.maximized = None
-        self.enlarged = False
         self.hidden_panels = set()
+        self._requested = set()
+        self._recent = []
         self._settings_height = 0
-        self.restrict(self._only)
         self._sizes.reset()
+        if self.maximized:
+            self.toggle_maximized(self.maximized)
+        else:
+            self._offer()
 
     def remember(self) -> None:
         """Store the hidden panels and the cards' sizes for the next launch."""

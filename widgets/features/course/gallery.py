@@ -1,6 +1,6 @@
 """Every lesson of the course as a card, with a picture of its run and the student's progress."""
 
-from functools import partial
+from functools import cached_property, partial
 
 from PySide6.QtCore import QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QKeyEvent, QPainter, QPainterPath, QPaintEvent, QPen, QPixmap
@@ -31,7 +31,6 @@ class LessonCard(QAbstractButton):
         self.entry = entry
         self.done = progress.tasks_done(entry)
         self._current = current
-        self.picture = QPixmap(str(course.FOLDER / "thumbnails" / thumbnail_name(entry.name)))
         self.setAccessibleName(f"Lesson {entry.number}: {entry.title}")
         self.setAccessibleDescription(f"{entry.summary} {self.done} of {entry.tasks} tasks are done.")
         self.setCursor(Qt.CursorShape.PointingHandCursor)
@@ -42,6 +41,11 @@ class LessonCard(QAbstractButton):
         text.setContentsMargins(10, theme.px(PICTURE[1]) + 2 * _MARGIN, 8, theme.px(24))
         self.setLayout(text)
         self.setFixedWidth(theme.px(PICTURE[0]) + 2 * _MARGIN)
+
+    @cached_property
+    def picture(self) -> QPixmap:
+        """Read when it is first painted, since most cards start out of view."""
+        return QPixmap(str(course.FOLDER / "thumbnails" / thumbnail_name(self.entry.name)))
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
