@@ -22,12 +22,12 @@ TYPICAL_SECONDS = 8.0
 
 def call_kernels(part: str) -> None:
     """Call one part of the compiled entry points, which compiles them or loads them from the cache."""
-    learner = "competitive" if part == "loop" else "network"  # with no network, the loop needs neither pass
-    model = Model.build(Experiment.from_dict({"data": {"source": "xor"}, learner: {}}))
-    state = State.start(model)
     if part == "backward":
         _ = loop.BACKWARD.address
         return
+    learner = "competitive" if part == "loop" else "network"  # with no network, the loop needs neither pass
+    model = Model.build(Experiment.from_dict({"data": {"source": "xor"}, learner: {}}))
+    state = State.start(model)
     if part == "loop":
         Trace(model, state).contest(0)
     else:

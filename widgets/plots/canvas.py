@@ -5,6 +5,7 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
+from pyqtgraph.functions import arrayToQPolygonF
 from pyqtgraph.graphicsItems.ScatterPlotItem import drawSymbol, renderSymbol
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QPaintEngine, QPainter, QPen, QPixmap, QPolygonF
@@ -37,7 +38,10 @@ class PlotCanvas:
         return pixels.clip(-FAR, FAR)
 
     def polygon(self, places: Floats) -> QPolygonF:
-        return QPolygonF([QPointF(x, y) for x, y in self.pixels(places).reshape(-1, 2).tolist()])
+        if not places.size:  # pyqtgraph cannot make an empty one
+            return QPolygonF()
+        polygon: QPolygonF = arrayToQPolygonF(*self.pixels(places).reshape(-1, 2).T)
+        return polygon
 
     def segments(self, segments: Floats, with_pen: QPen) -> None:
         if len(segments):

@@ -50,19 +50,29 @@ class NetworkPlot(PlanePlot):
         self._picture = self.picture()
         self._residuals = self.line(z=1)
         self._line = self.line(z=10)
+        # Steps inside an update leave the weights as they are, and so reuse the last drawing.
+        self._prepared: tuple[tuple[object, ...], NetworkDrawing] | None = None  # with what it depends on
+        self._shown: NetworkDrawing | None = None
 
     def prepare(
         self, model: Model, values: Floats, axes: Axes = None, quick: bool = False, output: int = 0
     ) -> NetworkDrawing:
         """Compute what `show_drawing` needs. Safe off the GUI thread."""
         plane = planes.plane_of(model, axes)
-        return network_drawing(model, values, plane, self.extent(plane), quick, output)
+        bounds = self.extent(plane)
+        content = (model, values.tobytes(), axes, bounds, quick, output, theme.colours)
+        if self._prepared is None or self._prepared[0] != content:
+            self._prepared = content, network_drawing(model, values, plane, bounds, quick, output)
+        return self._prepared[1]
 
     def show_drawing(self, drawing: NetworkDrawing) -> None:
         colours = theme.colours
         self.show_rows(
             drawing.model, drawing.plane, scale=drawing.target_scale, output=drawing.output.index or 0
         )
+        if drawing is self._shown:
+            return
+        self._shown = drawing
         self._picture.setVisible(drawing.pixels is not None)
         if drawing.pixels is not None and drawing.bounds:
             self._picture.show_pixels(drawing.pixels, drawing.bounds)

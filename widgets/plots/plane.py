@@ -12,6 +12,7 @@ from simulator.model.plane import Axes, Plane
 from simulator.model.shown_output import ShownOutput, shown_output
 from widgets.controls import Choice, row
 from widgets.controls.shading import Scale
+from widgets.controls.theme import theme
 from widgets.plots.plot import Plot
 from widgets.plots.points import PlottedRows, Points, show_ring
 from widgets.session.session import Session
@@ -37,6 +38,7 @@ class PlanePlot(Plot):
         self._drawn = np.zeros((0, 2))  # where the drawn rows are; `prepare` methods read it too
         self._ring = self.dots(z=20)
         self._probe = self.dots(z=20)
+        self._marks: tuple[object, ...] = ()  # what those two show
         self._aspect = 1.3  # width over height; `prepare` methods read it from another thread
         self.box.sigResized.connect(self._note_aspect)
 
@@ -127,9 +129,13 @@ class PlanePlot(Plot):
         """Ring the followed row, and mark the probe."""
         rows = view_state.example or view_state.model.train.take(np.zeros(0, np.int64))
         selection = view_state.selection
-        show_ring(self._ring, self.places(rows.x, rows.y))
         probes = np.array([selection.probe] if selection.probe else []).reshape(-1, rows.x.shape[1])
-        show_ring(self._probe, self.places(probes), "crosshair")
+        ringed, probed = self.places(rows.x, rows.y), self.places(probes)
+        marks = (ringed.tobytes(), probed.tobytes(), theme.colours, theme.scale)
+        if marks != self._marks:  # showing them again would repaint the whole plot
+            self._marks = marks
+            show_ring(self._ring, ringed)
+            show_ring(self._probe, probed, "crosshair")
 
     def select_on_click(self, session: Session) -> None:
         """A click on a row follows it; a click elsewhere sends that point through the network."""

@@ -240,6 +240,10 @@ class LossPanel(MetricPanel):
             notes.insert(0, Key(text, part_colour(turn.part), "d"))
         return notes
 
+    def prepare(self, view_state: ViewState) -> list[Curve]:
+        _ = view_state.snapshot.turning_point  # computed here, so that drawing finds it ready
+        return super().prepare(view_state)
+
     def draw(self, view_state: ViewState, prepared: list[Curve]) -> None:
         super().draw(view_state, prepared)
         prefix = "ℓ = " if self.width() > theme.px(360) else ""
