@@ -16,15 +16,19 @@ from simulator import Experiment, Run
 def measure() -> Iterator[Figure]:
     with Screen() as screen:
         session = screen.session
-        for grain in ("neuron", "epoch"):
+        for grain, with_inspector in (("neuron", False), ("epoch", False), ("neuron", True)):
+            if with_inspector:
+                screen.window.workspace.show_panel("chain_rule")
             session.set_pace(grain)
             screen.settle()
             times = []
             for back in [False] * 60 + [True] * 60:
-                times.append(screen.latency(partial(session.step, back)))
+                times.append(screen.latency(partial(session.step, back), with_inspector))
                 screen.settle()
             note = f"median {1000 * np.median(times):.0f} ms"
-            yield Figure(f"A step by {grain} shows, worst of 120", 1000 * max(times), "ms", note=note)
+            where = " in the inspector too" if with_inspector else ""
+            yield Figure(f"A step by {grain} shows{where}, worst of 120", 1000 * max(times), "ms", note=note)
+        session.set_pace("epoch")
         session.change({"training.epochs": 10**9})
         session.set_pace(rate=math.inf)
         times = []

@@ -11,20 +11,23 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QDialog, QFileDialog
 
 from benchmarks.figures import Figure
-from benchmarks.screen import Screen
+from benchmarks.screen import Screen, wait
 from simulator.lessons import course
 from simulator.settings.sources import BUILT_IN
+from widgets.features.exporting.dialog import PictureDialog
 
 # These end the measurement, or depend on the window manager.
 LEFT_OUT = ("quit", "full_screen", "play", "full_speed")
 
 
-def _worst(screen: Screen, what: str, actions: dict[str, Callable[[], object]]) -> Figure:
+def _worst(screen: Screen, what: str, actions: dict[str, Callable[[], object]], patience: int = 2) -> Figure:
+    """The longest freeze of any action. A dialog that is still open after `patience` seconds is dismissed."""
+
     def dismiss() -> None:
         for dialog in screen.window.findChildren(QDialog):
             dialog.reject()
 
-    times, timer = {}, QTimer(interval=2000, timeout=dismiss)  # for a dialog that runs its own event loop
+    times, timer = {}, QTimer(interval=1000 * patience, timeout=dismiss)
     for name, action in actions.items():
         timer.start()
         times[name] = screen.longest_freeze(action)
@@ -35,6 +38,18 @@ def _worst(screen: Screen, what: str, actions: dict[str, Callable[[], object]]) 
     note = f"{sum(each > 0.1 for each in times.values())} of {len(times)} over 100 ms; worst: "
     note += ", ".join(f"{name} {1000 * times[name]:.0f}" for name in ranked[:4])
     return Figure(f"Longest freeze: {what}", 1000 * times[ranked[0]], "ms", note=note)
+
+
+def _export(screen: Screen, subject: str, kind: str) -> None:
+    """Open the picture dialog, wait for a subject's preview, and save it."""
+    screen.window.action_table["export_picture"].trigger()
+    dialog = next(each for each in screen.window.findChildren(PictureDialog) if each.isVisible())
+    for choice, value in ((dialog.subject, subject), (dialog.format, kind)):
+        choice.show_value(value)
+        choice.activated.emit(choice.currentIndex())
+    while not dialog.save.isEnabled():
+        wait(0.01)
+    dialog.save.click()
 
 
 def measure() -> Iterator[Figure]:
@@ -72,6 +87,16 @@ def measure() -> Iterator[Figure]:
             patch.object(QFileDialog, "getSaveFileName", to_save),
             patch.object(QFileDialog, "getOpenFileName", lambda *_, **__: ("", "")),
         ):
+            exports = {
+                f"{subject}.{kind}": partial(_export, screen, subject, kind)
+                for subject, kind in (
+                    ("screen", "png"),
+                    ("window", "pdf"),
+                    ("network", "svg"),
+                    ("loss", "gif"),
+                )
+            }
+            yield _worst(screen, "previewing and saving a picture", exports, patience=600)
             yield _worst(screen, "each menu entry", actions)
 
         window.action_table["presentation"].setChecked(False)

@@ -60,6 +60,7 @@ def _be_the_program() -> None:
         """The application freezes its objects just after it shows the window, with all imported as usual."""
         freeze()
         if widgets := sys.modules.get("PySide6.QtWidgets"):
+            gc.freeze = freeze
             watch(next(each for each in widgets.QApplication.topLevelWidgets() if hasattr(each, "session")))
 
     gc.freeze = find_the_window

@@ -1,6 +1,5 @@
 """A real window to measure. Run under a display, such as xvfb-run -s "-screen 0 1440x900x24"."""
 
-import gc
 import time
 from collections.abc import Callable
 from itertools import pairwise
@@ -40,7 +39,7 @@ class Screen:
         self.session = self.window.session
         self.window.setGeometry(0, 0, 1440, 900)
         self.window.show()
-        gc.freeze()  # as the application does
+        self.session.garbage_collector.freeze()  # as the application does
         self.settle()
 
     def __enter__(self) -> Self:
@@ -82,17 +81,19 @@ class Screen:
         timer.stop()
         return max(later - earlier for earlier, later in pairwise(beats))
 
-    def latency(self, action: Callable[[], object]) -> float:
-        """From an action until the diagram and plots are painted. The inspector follows a frame later."""
+    def latency(self, action: Callable[[], object], every_panel: bool = False) -> float:
+        """From an action until the diagram and plots are painted or, a frame later, `every_panel`."""
         loop, began = QEventLoop(), time.perf_counter()
 
         def check() -> None:
-            if self.session.caught_up:
+            if self.session.caught_up and (self.window.frames.idle or not every_panel):
                 loop.quit()
 
         self.session.shown.connect(check)
         action()
         loop.exec()
         self.session.shown.disconnect(check)
+        while self.window.paint_delay.active:
+            wait(0.001)
         self.application.sendPostedEvents()
         return time.perf_counter() - began

@@ -31,20 +31,19 @@ def _updates_per_second(run: Run, seconds: float) -> float:
     return (run.update - first) / (time.perf_counter() - began)
 
 
+def _frames_while_playing(screen: Screen, name: str) -> Figure:
+    screen.session.play()
+    wait(0.5)
+    frames = screen.frame_times(5)
+    note = f"median {1000 * np.median(frames):.1f} ms; {len(frames) / 5:.0f} frames/s"
+    return Figure(f"Frame time, 95th percentile: {name}", 1000 * np.percentile(frames, 95), "ms", note=note)
+
+
 def measure() -> Iterator[Figure]:
     for name, sections in CASES.items():
         run = Run(Experiment.from_dict(sections).changed({"training.epochs": 10**9}))
         with Screen(run) as screen:
-            screen.session.play()
-            wait(0.5)
-            frames = screen.frame_times(5)
-            note = f"median {1000 * np.median(frames):.1f} ms; {len(frames) / 5:.0f} frames/s"
-            yield Figure(
-                f"Frame time, 95th percentile: {name}",
-                1000 * np.percentile(frames, 95),
-                "ms",
-                note=note,
-            )
+            yield _frames_while_playing(screen, name)
 
             screen.session.set_pace(rate=math.inf)
             wait(1)
@@ -58,6 +57,11 @@ def measure() -> Iterator[Figure]:
                 f"{len(frames) / 4:.0f} frames/s; 95th percentile {1000 * np.percentile(frames, 95):.1f} ms"
             )
             yield Figure(f"Full speed, beside no window: {name}", share, "%", note=note)
+
+    for name in ("the default", "digits, 64-128-64-10"):
+        with Screen(Run(Experiment.from_dict(CASES[name]).changed({"training.epochs": 10**9}))) as screen:
+            screen.window.workspace.show_panel("hidden_space")
+            yield _frames_while_playing(screen, f"{name}, in Hidden space")
 
     with Screen() as screen:
         wait(1)
