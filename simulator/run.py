@@ -85,13 +85,14 @@ class Run(Player):
         return self._timeline.state.values[self.model.parameter_slice].copy()
 
     @property
-    def x_train(self) -> Floats:
-        """The training rows as the network sees them, (rows, inputs)."""
-        return self.model.train.x.copy()
+    def x_train(self) -> NDArray[Any]:
+        """The training rows as `to_torch` takes them: (rows, inputs), pictures or sequences."""
+        x = self.model.train.x
+        return self.model.network.as_twin_input(x) if self.model.architecture else x.copy()
 
     @property
     def y_train(self) -> NDArray[Any]:
-        """Their targets: (rows,) class indices or scaled numbers, or (rows, outputs) for several."""
+        """Their targets: (rows,) class indices or scaled numbers, or (rows, outputs) or (rows, steps)."""
         return self.model.train.y.astype(np.int64 if self.model.dataset.classes else np.float64)
 
     @property

@@ -1,5 +1,6 @@
 """Rows as their source gave them: not split, filled or scaled."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, Self
@@ -8,6 +9,7 @@ import numpy as np
 
 from simulator.base.arrays import Floats
 from simulator.base.errors import StudioError
+from simulator.layers.input_spec import ImageShape, SequenceSpec
 from simulator.settings.conventions import Conventions
 from simulator.settings.sources import Task
 
@@ -52,7 +54,7 @@ class Dataset:
     y: Floats  # (rows,), or (rows, targets) for several; never NaN, and all zero where there is none
     features: tuple[Feature, ...]
     targets: tuple[Feature, ...]  # one's categories are the classes; several are all numbers, or all yes/no
-    image_shape: tuple[int, int] | None = None  # where a row is a picture
+    image_shape: ImageShape | None = None  # where a row is a picture
     notes: tuple[str, ...] = ()  # what was chosen and left out, in words for the user
     row_names: tuple[RowNames, ...] = ()
     conventions: Conventions | None = None  # None for built-in data, and for a run saved in format 1
@@ -61,6 +63,17 @@ class Dataset:
         None  # where classes were typed as numbers: the no of a yes of 1, 0 or −1
     )
     autoencoder: bool = False  # it has no `targets`: a network learns to give back its inputs
+    sequence: SequenceSpec | None = None  # where a row is one; with a target at each step, y is (rows, steps)
+
+    @property
+    def symbols(self) -> tuple[str, ...]:
+        """What the inputs are indices into, where rows are sequences of symbols."""
+        return self.sequence.symbols if self.sequence else ()
+
+    @property
+    def each_step(self) -> bool:
+        """Whether rows are sequences with a target at each step."""
+        return self.sequence is not None and self.sequence.each_step
 
     @property
     def target(self) -> Feature | None:
@@ -97,6 +110,19 @@ class Dataset:
             return self
         target, y = self.target.with_positive(label, self.y)
         return replace(self, targets=(target,), y=y)
+
+    def as_pictures(self, shape: tuple[int, ...] | None) -> Self:
+        """The same rows as pictures of (height, width) or (channels, height, width). None changes nothing."""
+        if shape is None:
+            return self
+        if math.prod(shape) != len(self.features):
+            raise StudioError(
+                f"data.shape {' × '.join(map(str, shape))} makes {math.prod(shape):,} pixels, but a row has "
+                f"{len(self.features):,} inputs."
+            )
+        if self.sequence or any(each.categories for each in self.features):
+            raise StudioError("data.shape needs every input to be a number, and no sequence.")
+        return replace(self, image_shape=(math.prod(shape[:-2]), shape[-2], shape[-1]))
 
     def as_autoencoder(self) -> Self:
         """The same inputs as their own targets. Any classes only name the rows."""

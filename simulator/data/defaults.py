@@ -15,5 +15,6 @@ def resolve_data_settings(
         seed=seed,
         held_out={"exact": 0.0, "generated": 0.5, "real": 0.25}[kind] if supervised else 0.0,
         validation=0.2 if supervised and stops_early else 0.0,
-        standardize=kind != "exact",
+        standardize=kind != "exact" and not dataset.symbols,
+        length=dataset.sequence.length if dataset.sequence else "auto",
     )

@@ -39,7 +39,14 @@ class Preprocessing:
 
     @classmethod
     def fit(
-        cls, dataset: Dataset, rows: Integers, *, inputs: bool, target: bool, derived: tuple[str, ...]
+        cls,
+        dataset: Dataset,
+        rows: Integers,
+        *,
+        inputs: bool,
+        target: bool,
+        derived: tuple[str, ...],
+        by_channel: bool = False,
     ) -> Self:
         """Fit on these training `rows`. `inputs` and `target` say what to standardize."""
         columns: list[tuple[str, int, float, float, float]] = []  # name, feature, category, mean, deviation
@@ -54,7 +61,9 @@ class Preprocessing:
             elif not feature.categories:
                 fill[index] = np.median(known) if len(known) else 0.0
                 moments = (
-                    _mean_and_deviation(np.nan_to_num(values, nan=fill[index])) if inputs else (0.0, 1.0)
+                    _mean_and_deviation(np.nan_to_num(values, nan=fill[index]))
+                    if inputs and not dataset.symbols
+                    else (0.0, 1.0)
                 )
                 columns.append((feature.name, index, np.nan, *moments))
         if not columns:
@@ -65,6 +74,10 @@ class Preprocessing:
                 "Each category is an input: leave out a column that has many."
             )
         names, feature_of, category, mean, deviation = zip(*columns, strict=True)
+        if inputs and by_channel and dataset.image_shape:  # a filter needs each pixel to mean the same
+            channels = np.nan_to_num(dataset.x[rows]).reshape(len(rows), dataset.image_shape[0], -1)
+            of_channels = [_mean_and_deviation(channels[:, each]) for each in range(channels.shape[1])]
+            mean, deviation = np.repeat(of_channels, channels.shape[2], axis=0).T
         if derived and len(names) != 2:
             raise StudioError(f"data.derived needs data with two inputs, and this has {len(names)}.")
         derived = tuple(name for name in DERIVED if name in derived)

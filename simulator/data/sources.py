@@ -11,7 +11,9 @@ from simulator.base.errors import Progress, StudioError, suggestion
 from simulator.base.libraries import scikit_learn
 from simulator.data import generators
 from simulator.data.dataset import Dataset, Feature
+from simulator.data.images.shifted import shifted
 from simulator.data.inline import typed_rows
+from simulator.data.sequences import generated as sequences
 from simulator.engine.randomness import Purpose, generator
 from simulator.settings.data_section import DataSettings, keys_of
 from simulator.settings.frame import Frame
@@ -42,7 +44,7 @@ def _from_scikit_learn(name: str, target: str) -> Dataset:
         y=np.array(bunch.target, dtype=np.float64),
         features=tuple(Feature(str(feature)) for feature in bunch.feature_names),
         targets=(Feature(target, tuple(map(str, bunch.get("target_names", ())))),),
-        image_shape=bunch.images.shape[1:] if "images" in bunch else None,
+        image_shape=(1, bunch.images.shape[1], bunch.images.shape[2]) if "images" in bunch else None,
     )
 
 
@@ -63,6 +65,10 @@ LOADERS: dict[str, Loader] = {  # one for each row of `BUILT_IN`
     "wine": _bundled("wine", "cultivar"),
     "breast_cancer": _bundled("breast_cancer", "diagnosis"),
     "digits": _bundled("digits", "digit"),
+    "shifted_digits": lambda data, random: shifted(_from_scikit_learn("digits", "digit")),
+    "recall": sequences.recall,
+    "reverse": sequences.reverse,
+    "sort": sequences.sort,
     "diabetes": _bundled("diabetes", "progression"),
     "conditioning": lambda data, random: generators.conditioning(data.trials),
     "points": lambda data, random: typed_rows(data),
@@ -71,6 +77,10 @@ LOADERS: dict[str, Loader] = {  # one for each row of `BUILT_IN`
 
 def load(data: DataSettings, seed: int, progress: Progress) -> Dataset:
     """The data set that the `[data]` section describes."""
+    return _load(data, seed, progress).as_pictures(data.shape)
+
+
+def _load(data: DataSettings, seed: int, progress: Progress) -> Dataset:
     if data.task == "autoencoder" and data.source in BUILT_IN and not isinstance(data.x, Frame):
         return load(data.model_copy(update={"task": "clustering"}), seed, progress).as_autoencoder()
     if data.x and data.source != "points":

@@ -73,7 +73,7 @@ def split_rows(dataset: Dataset, data: DataSettings) -> dict[PartName, Integers]
 def _stratified_order(dataset: Dataset, rows: Integers, random: Generator) -> Integers:
     """A shuffle whose every beginning has the classes in proportion, and that starts with one of each."""
     rows = random.permutation(rows)
-    strata = dataset.y[rows] if dataset.classes else np.zeros(len(rows))
+    strata = dataset.y[rows] if dataset.classes and not dataset.each_step else np.zeros(len(rows))
     place = np.zeros(len(rows))
     for stratum in np.unique(strata):
         members = np.flatnonzero(strata == stratum)

@@ -48,6 +48,11 @@ def inline(function: F) -> F:
     return kernel(function, forceinline=True)
 
 
+def inline_view(function: F) -> F:
+    """An `inline` kernel that returns a view, which Numba allows only with reference counting on."""
+    return kernel(function, forceinline=True, _nrt=True)
+
+
 def compiled_form_of(python_function: Callable[..., Any]) -> Callable[[F], F]:
     """Have kernels use the decorated function, copied in, wherever they call `python_function`."""
 

@@ -4,7 +4,7 @@ import numba
 import numpy as np
 
 from simulator.base.arrays import Floats, Integers
-from simulator.engine import competitive, optimizers, passes, schedules
+from simulator.engine import augmentation, competitive, optimizers, passes, schedules
 from simulator.engine.compiled import Record, entry, inline, kernel
 from simulator.engine.kernel_random import add_noise, arrange, mixed
 from simulator.engine.operations.record import OPERATION, Records
@@ -14,6 +14,7 @@ from simulator.engine.separate import SeparateKernel
 from simulator.engine.speed import FEW_COLUMNS, copy, matrix, vector
 
 _SHUFFLE, _DROPOUT, _NOISE = int(Purpose.SHUFFLE), int(Purpose.DROPOUT), int(Purpose.NOISE)
+_AUGMENTATION = int(Purpose.AUGMENTATION)
 
 _PASS = (numba.from_dtype(OPERATION)[::1], numba.float64[::1], numba.float64[::1], numba.int64)
 FORWARD = SeparateKernel(passes.forward, *_PASS, numba.boolean, numba.int64)
@@ -33,6 +34,7 @@ SETTINGS = np.dtype(
         *((name, np.int64) for name in ("forward", "backward")),  # the addresses of the two passes
         *((name, np.int64) for name in ("units_start", "units", "unit_inputs", "units_learn")),
         *((name, np.float64) for name in ("input_noise", "clip", "largest_value")),  # a clip of 0: none
+        ("augmentation", augmentation.SETTINGS),  # with no channels: none
         ("schedule", schedules.SCHEDULE),
         ("competitive_schedule", schedules.SCHEDULE),
         ("competitive", competitive.SETTINGS),
@@ -135,6 +137,11 @@ def train(
         if len(tape):
             _take_rows(x, batch, trace, settings.batch_x)
             _take_rows(y, batch, trace, settings.batch_y)
+            if settings.augmentation.channels:
+                key = mixed(mixed(settings.seed, _AUGMENTATION), update)
+                augmentation.take_pictures(settings.augmentation, x, batch, trace, settings.batch_x, key)
+                if settings.augmentation.of_targets:
+                    augmentation.take_pictures(settings.augmentation, y, batch, trace, settings.batch_y, key)
             if settings.input_noise > 0:
                 key = mixed(mixed(settings.seed, _NOISE), update)
                 add_noise(vector(trace, settings.batch_x, rows * x.shape[1]), settings.input_noise, key)

@@ -10,10 +10,16 @@ from simulator.engine.operations import (
     affine,
     batch_norm,
     combine,
+    convolution,
+    copy,
     encode,
     function,
+    layer_norm,
+    lookup,
     loss,
     mask,
+    pool,
+    product,
     record,
     softmax,
 )
@@ -42,6 +48,18 @@ def forward(tape: Records, values: Floats, trace: Floats, batch: int, training: 
             encode.forward(op, trace, rows)
         elif op.kind == record.LOSS:
             loss.forward(op, trace, rows)
+        elif op.kind == record.COPY:
+            copy.forward(op, trace, rows)
+        elif op.kind == record.CONVOLUTION:
+            convolution.forward(op, values, trace, rows)
+        elif op.kind == record.POOL:
+            pool.forward(op, trace, rows)
+        elif op.kind == record.LOOKUP:
+            lookup.forward(op, values, trace, rows)
+        elif op.kind == record.LAYER_NORM:
+            layer_norm.forward(op, values, trace, rows)
+        elif op.kind == record.PRODUCT:
+            product.forward(op, trace, batch)
         else:
             raise ValueError("this operation has no forward step")
 
@@ -70,5 +88,17 @@ def backward(reversed_tape: Records, values: Floats, trace: Floats, batch: int) 
             batch_norm.backward(op, values, trace, rows)
         elif op.kind == record.ACCUMULATE:
             accumulate.backward(op, trace, rows)
+        elif op.kind == record.COPY:
+            copy.backward(op, trace, rows)
+        elif op.kind == record.CONVOLUTION:
+            convolution.backward(op, values, trace, rows)
+        elif op.kind == record.POOL:
+            pool.backward(op, trace, rows)
+        elif op.kind == record.LOOKUP:
+            lookup.backward(op, trace, rows)
+        elif op.kind == record.LAYER_NORM:
+            layer_norm.backward(op, values, trace, rows)
+        elif op.kind == record.PRODUCT:
+            product.backward(op, trace, batch)
         else:
             raise ValueError("this operation has no backward step")

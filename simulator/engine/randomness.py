@@ -17,6 +17,7 @@ class Purpose(IntEnum):
     DROPOUT = 6
     NOISE = 7
     SAMPLE = 9
+    AUGMENTATION = 10
 
 
 def generator(seed: int, purpose: Purpose) -> np.random.Generator:

@@ -18,8 +18,9 @@ _EVALUATION = cast(bool, np.False_)  # a literal argument would compile the call
 
 
 @inline
-def _add_scores(loss: Record, trace: Floats, rows: int, sums: Floats) -> None:
-    """Add each row's scores to the sums."""
+def _add_scores(loss: Record, trace: Floats, batch: int, sums: Floats) -> None:
+    """Add each row's scores to the sums. With a target at each step, they are means over the steps."""
+    rows, of_a_row = batch * loss.positions, 1 / loss.positions
     z, a = matrix(trace, loss.x, rows, loss.units), matrix(trace, loss.y, rows, loss.units)
     t = matrix(trace, loss.targets, rows, loss.units)
     halfway = (loss.no + 1) / 2  # between a no and a yes
@@ -30,15 +31,15 @@ def _add_scores(loss: Record, trace: Floats, rows: int, sums: Floats) -> None:
         for j in range(loss.units):
             has_value = not math.isnan(z[i, j])  # a formula may have none, and that is never right
             is_right = has_value and (a[i, j] > halfway) == (t[i, j] > halfway)
-            sums[OUTPUTS + 2 * j] += (a[i, j] - t[i, j]) ** 2
-            sums[OUTPUTS + 2 * j + 1] += is_right
+            sums[OUTPUTS + 2 * j] += of_a_row * (a[i, j] - t[i, j]) ** 2
+            sums[OUTPUTS + 2 * j + 1] += of_a_row * is_right
             all_right &= is_right
         if loss.one_of_many:
             top = largest_in_row(z, i)
             all_right = t[i, top] == 1 and not math.isnan(z[i, top])
         right += all_right
     sums[LOSS] += total
-    sums[ACCURACY] += right
+    sums[ACCURACY] += right / loss.positions
 
 
 @entry

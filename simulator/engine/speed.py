@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, cast
 
 import numpy as np
+from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
@@ -184,7 +185,8 @@ def _blas(function: F) -> F:
 
 
 @_blas
-def _dot(a: Floats, b: Floats, out: Floats) -> None:
+def blas_product(a: Floats, b: Floats, out: Floats) -> None:
+    """out = a b, by BLAS whatever the size"""
     np.dot(a, b, out)
 
 
@@ -193,7 +195,7 @@ def product(a: Floats, b: Floats, out: Floats) -> None:
     """out = a b"""
     rows, inner, columns = a.shape[0], a.shape[1], b.shape[1]
     if rows * inner * columns >= BLAS_FROM:
-        _dot(a, b, out)
+        blas_product(a, b, out)
         return
     for i in range(rows):
         for j in range(columns):
@@ -232,3 +234,54 @@ def sum_rows(rows: Floats, out: Floats) -> None:
     for i in range(1, len(rows)):
         for j in range(len(out)):
             out[j] += rows[i, j]
+
+
+def _block_mover(adds: bool) -> Callable[..., None]:
+    """Make a kernel that copies or adds a (lines, length) block from one part of a buffer to another.
+
+    Each side is given by its start, the distance between its lines, and that between its numbers. Lines are
+    short, so neighbouring numbers go four at a time, without the checks that start a vectorized loop.
+    """
+
+    @_instruction
+    def move_four(typing: Any, buffer: Any, source: Any, destination: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            data = context.make_array(buffer)(context, builder, arguments[0]).data
+            four = ir.VectorType(context.get_value_type(buffer.dtype), 4).as_pointer()
+            given, taken = (builder.bitcast(builder.gep(data, [at]), four) for at in arguments[1:])
+            numbers = builder.load(given, align=1)
+            if adds:
+                numbers = builder.fadd(numbers, builder.load(taken, align=1))
+            builder.store(numbers, taken, align=1)
+            return context.get_dummy_value()
+
+        return types.none(buffer, types.intp, types.intp), generate
+
+    def move(
+        buffer: Floats,
+        source: int,
+        source_line: int,
+        source_step: int,
+        destination: int,
+        destination_line: int,
+        destination_step: int,
+        lines: int,
+        length: int,
+    ) -> None:
+        in_fours = length & -4 if source_step == 1 and destination_step == 1 else 0
+        for at in range(0, in_fours, 4):
+            for line in range(lines):
+                move_four(
+                    buffer, source + line * source_line + at, destination + line * destination_line + at
+                )
+        for at in range(in_fours, length):
+            for line in range(lines):
+                number = buffer[np.uintp(source + line * source_line + at * source_step)]
+                place = np.uintp(destination + line * destination_line + at * destination_step)
+                buffer[place] = buffer[place] + number if adds else number
+
+    move.__qualname__ = "add_block" if adds else "copy_block"  # machine code is linked by name
+    return inline(move)
+
+
+copy_block, add_block = _block_mover(adds=False), _block_mover(adds=True)

@@ -5,11 +5,14 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, Literal, Self
 
 from simulator.base.schema import Section, setting
+from simulator.layers.input_spec import SequenceSpec
 from simulator.layers.recorder import Recorder
 from simulator.layers.tape import ActivationUse, Block, Operation, SteppingStop, Tensor
 from simulator.layers.twin import ModuleSpec
 
 Initialisation = Literal["xavier", "he", "normal", "zeros", "pytorch"]
+# What a kind of layer works on. One that takes "units" takes a vector, or each step of a sequence alike.
+Takes = Literal["units", "maps", "symbols", "sequence"]
 KINDS: dict[str, type["LayerKind"]] = {}  # by name
 
 
@@ -21,6 +24,9 @@ class LayerKind(Section):
     """
 
     name: ClassVar[str]  # what `kind` is set to
+    title: ClassVar[str] = "Layer"  # what it is called on screen
+    takes: ClassVar[Takes] = "units"
+    width_key: ClassVar[str | None] = "units"  # the setting that says how many units or filters it has
 
     kind: str
     init: Initialisation | None = setting(
@@ -29,7 +35,8 @@ class LayerKind(Section):
 
     def __init_subclass__(cls, **keys: Any) -> None:
         super().__init_subclass__(**keys)
-        KINDS[cls.name] = cls
+        if "name" in vars(cls):  # a base of several kinds has none
+            KINDS[cls.name] = cls
 
     def record(self, tape: Recorder, x: Tensor) -> None:
         """Write the layer's operations on `x`. The outputs of its last stop are what it passes on."""
@@ -53,7 +60,7 @@ class Layer:
     index: int
     name: str
     settings: LayerKind  # with nothing left open
-    input: Tensor
+    input: Tensor  # after any adapting
     operations: tuple[Operation, ...]
     tensors: Mapping[str, Tensor]
     blocks: Mapping[str, Block]  # its parameters in their order, then any running statistics
@@ -62,6 +69,8 @@ class Layer:
     parameters: slice  # where all its parameters are, in the flat values
     silenced: tuple[int, ...]  # the units whose activation is held at 0
     is_output: bool
+    adapters: tuple[ModuleSpec, ...] = ()  # the twin's modules that bring its input into shape
+    sequence: SequenceSpec | None = None  # where the network's rows are sequences
 
     @property
     def sums(self) -> Tensor:
@@ -75,11 +84,16 @@ class Layer:
 
     @property
     def inputs(self) -> int:
-        return self.input.size
+        return self.input.units
 
     @property
     def units(self) -> int:
-        return self.output.size
+        return self.output.units
+
+    @property
+    def modules(self) -> list[ModuleSpec]:
+        """Its part of the PyTorch twin."""
+        return [*self.adapters, *self.settings.twin(self)]
 
     @property
     def activation(self) -> str:
@@ -112,8 +126,3 @@ class Layer:
     @property
     def biased(self) -> bool:
         return any(each.kind == "biases" for each in self.blocks.values())
-
-    @property
-    def biases(self) -> slice:
-        """Where the biases of a layer with one block of them are, in the flat values."""
-        return self.blocks["biases"].place

@@ -8,6 +8,8 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from simulator.base.arrays import Floats
 from simulator.layers.formula_tree import FormulaNode
 from simulator.layers.tape import Block
@@ -21,9 +23,12 @@ ACTIVATIONS = {
     "leaky_relu": "LeakyReLU(negative_slope=0.01)",
     "gelu": "GELU(approximate='none')",
 }
-# Not in `torch.nn`, so `model/pytorch.py` and each script define them. Residual adds its input to its
-# modules' output, Silence holds some units' activations at zero, and FormulaActivation applies a formula.
-OWN_CLASSES = ("Residual", "Silence", "FormulaActivation")
+# Not in `torch.nn`: `model/torch_modules.py` defines them, and so does each script that needs one.
+OWN_CLASSES = (
+    *("Residual", "Silence", "FormulaActivation"),
+    *("OneHot", "LastStep", "Positions", "States", "SelfAttention"),
+)
+_TABLES = ("Embedding", "Positions")  # these have a row for each symbol or step, as ours do
 _OPERATORS = {"add": "+", "subtract": "-", "multiply": "*", "divide": "/", "power": "**"}
 
 
@@ -75,6 +80,7 @@ class ModuleSpec:
     # For each tensor's name: where it is in the flat values, and its shape in PyTorch.
     tensors: dict[str, tuple[slice, tuple[int, ...]]] = field(default_factory=dict)
     children: tuple["ModuleSpec", ...] = ()
+    held_at_zero: tuple[str, ...] = ()  # biases that only repeat another, and so do not learn
 
     def modules(self) -> Iterator["ModuleSpec"]:
         """Itself and every module inside it, once for each place."""
@@ -122,7 +128,7 @@ def linear_module(weights: Block, biases: Block | None) -> ModuleSpec:
     return ModuleSpec("Linear", (inputs, units), {}, {**tensors, "bias": (biases.place, biases.shape)})
 
 
-def batch_norm_module(blocks: Mapping[str, Block]) -> ModuleSpec:
+def batch_norm_module(blocks: Mapping[str, Block], class_name: str = "BatchNorm1d") -> ModuleSpec:
     ours = {
         "weight": "scale",
         "bias": "shift",
@@ -130,7 +136,7 @@ def batch_norm_module(blocks: Mapping[str, Block]) -> ModuleSpec:
         "running_var": "running_variance",
     }
     tensors = {name: (blocks[our].place, blocks[our].shape) for name, our in ours.items()}
-    return ModuleSpec("BatchNorm1d", blocks["scale"].shape, tensors=tensors)
+    return ModuleSpec(class_name, blocks["scale"].shape, tensors=tensors)
 
 
 def activation_module(activation: str | FormulaNode) -> ModuleSpec:
@@ -141,11 +147,12 @@ def activation_module(activation: str | FormulaNode) -> ModuleSpec:
 
 def state_views(module: ModuleSpec, values: Floats, prefix: str = "") -> dict[str, Floats]:
     """Views of the flat values, named and shaped as in the module's state dictionary."""
-    # Our weights are (inputs, units) and PyTorch's are (units, inputs): Fortran order gives the transpose.
-    views = {
-        prefix + name: values[where].reshape(shape, order="F")
-        for name, (where, shape) in module.tensors.items()
-    }
+    views = {}
+    for name, (where, shape) in module.tensors.items():
+        if module.class_name in _TABLES:
+            views[prefix + name] = values[where].reshape(shape)
+        else:  # our weights have their units last, and PyTorch's have them first
+            views[prefix + name] = np.moveaxis(values[where].reshape(*shape[1:], shape[0]), -1, 0)
     for place, child in enumerate(module.children):
         views |= state_views(child, values, f"{prefix}{place}.")
     return views

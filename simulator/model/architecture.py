@@ -4,19 +4,34 @@ from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from simulator.base.arrays import Floats
 from simulator.base.errors import StudioError
+from simulator.layers.adapting import adapted, input_tensor
+from simulator.layers.input_spec import InputSpec
 from simulator.layers.kinds.dense import Dense
 from simulator.layers.layer import Layer, LayerKind
 from simulator.layers.loss_spec import LossSpec
 from simulator.layers.objective import record_loss
 from simulator.layers.recorder import Recorder
-from simulator.layers.tape import INPUTS, Block, Operation, Tape, Tensor
+from simulator.layers.tape import (
+    INPUTS,
+    MAPS,
+    SEQUENCE,
+    STEP_PAIRS,
+    SYMBOLS,
+    Block,
+    Operation,
+    Tape,
+    Tensor,
+    label_at,
+)
 from simulator.layers.twin import ModuleSpec, sequential_source
+from simulator.layers.window import ShapeError
 from simulator.layers.wiring import UnitGroup, Wiring
 from simulator.settings.hidden_layers import in_full
 from simulator.settings.network_section import NetworkSettings
@@ -61,24 +76,22 @@ class Architecture:
     layers: tuple[Layer, ...]
     tape: Tape  # its last operation is the loss
     loss: LossSpec
-    input_names: tuple[str, ...]
+    inputs: InputSpec
     parameter_count: int
     value_count: int  # the parameters and the running statistics
 
     @classmethod
-    def of(cls, network: NetworkSettings, input_names: tuple[str, ...], loss: LossSpec) -> Self:
+    def of(cls, network: NetworkSettings, inputs: InputSpec, loss: LossSpec) -> Self:
         """Record the network that the settings describe. They have no "auto" left in them."""
         kinds = _layer_kinds(network, loss.outputs)
-        x = Tensor(INPUTS, (len(input_names),), name="x", title="input", symbol="x")
+        x = input_tensor(inputs, kinds)
         layers: list[Layer] = []
         statistics: list[Block] = []
-        for index, kind in enumerate(kinds):
+        for index in range(len(kinds)):
             silenced = tuple(unit for layer, unit in network.silenced if layer == index)
             start = layers[-1].parameters.stop if layers else 0
-            tape = Recorder(index, start, index == len(kinds) - 1, silenced, loss.at_zero)
-            layer_input = layers[-1].output if layers else x
-            kind.record(tape, layer_input)
-            layers.append(_recorded(tape, kind, layer_input, start))
+            tape = Recorder(index, start, index == len(kinds) - 1, silenced, loss.at_zero, inputs.sequence)
+            layers.append(_recorded(tape, kinds, layers[-1].output if layers else x))
             statistics += tape.statistics
         y = record_loss(tape, loss, tape.stops[-1])
         count = tape.next_parameter
@@ -103,7 +116,16 @@ class Architecture:
                     f"cannot be added to its {layer.units} units."
                 )
         operations = (*(each for layer in layers[:-1] for each in layer.operations), *tape.operations)
-        return cls(tuple(layers), Tape(operations, x, y), loss, input_names, count, end)
+        return cls(tuple(layers), Tape(operations, x, y), loss, inputs, count, end)
+
+    @property
+    def input_names(self) -> tuple[str, ...]:
+        return self.inputs.names
+
+    @cached_property
+    def is_flat(self) -> bool:
+        """Whether it works on vectors alone, with no feature maps and no sequences."""
+        return all(each.is_vector for each in self.wiring.groups)
 
     @cached_property
     def blocks(self) -> tuple[Block, ...]:
@@ -116,9 +138,19 @@ class Architecture:
         biases = {
             op.blocks.get("weights"): op.blocks["biases"]
             for op in self.tape.operations
-            if "biases" in op.blocks
+            if "biases" in op.blocks and op.blocks["biases"].kind == "biases"
         }
         return tuple(WeightMatrix(each, biases.get(each)) for each in self.blocks if each.kind == "weights")
+
+    @cached_property
+    def multiply_adds(self) -> int:
+        """About how many one row's forward pass takes: a parameter counts once for each of its uses."""
+        return sum(
+            each.size * (op.out.size // op.out.units)
+            for op in self.tape.operations
+            for each in op.blocks.values()
+            if each.learns and op.kind != "lookup"
+        ) + sum(op.out.size * op.inputs["x"].units for op in self.tape.operations if op.kind == "product")
 
     @cached_property
     def wiring(self) -> Wiring:
@@ -133,7 +165,7 @@ class Architecture:
     @cached_property
     def twin(self) -> ModuleSpec:
         """The network as PyTorch modules. It returns logits: the output layer has no activation."""
-        modules = (module for layer in self.layers for module in layer.settings.twin(layer))
+        modules = (module for layer in self.layers for module in layer.modules)
         return ModuleSpec("Sequential", children=tuple(modules))
 
     @cached_property
@@ -144,7 +176,7 @@ class Architecture:
     @property
     def twin_source(self) -> str:
         """The Python expression that makes the twin, with a line for each layer."""
-        return sequential_source([layer.settings.twin(layer) for layer in self.layers])
+        return sequential_source([layer.modules for layer in self.layers])
 
     def parameter(self, index: int) -> Parameter:
         """Which weight, bias, scale or shift is at an index of the flat values."""
@@ -155,6 +187,11 @@ class Architecture:
         block = self.blocks[bisect_right(self.blocks, index, key=lambda each: each.start) - 1]
         source, unit = divmod(index - block.start, block.shape[-1])
         return Parameter(index, block, unit, source if block.kind == "weights" else None)
+
+    def as_twin_input(self, x: Floats) -> NDArray[Any]:
+        """A copy of (rows, inputs) as the twin takes them: pictures in shape, and symbols as integers."""
+        first = self.tape.x
+        return x.reshape(len(x), *first.shape).astype(np.int64 if first.axes == SYMBOLS else np.float64)
 
     def as_start(self, values: Floats) -> list[dict[str, Floats]]:
         """The weights and biases in `values`, as the setting `network.start` takes them."""
@@ -172,28 +209,43 @@ class Architecture:
 
     def source_name(self, weights: Block, source: int) -> str:
         """What a row of weights multiplies. A block with several uses is named for its last."""
+        if weights.row_labels:
+            return label_at(weights.row_labels, source)
         x = self._last_uses[weights].inputs["x"]
-        return self._name_in(self.wiring.group_giving(x) or x, source)
+        if x.axes == SEQUENCE:  # the same unit at every step
+            return f"{self.wiring.group(weights.layer - 1).name.lower()} unit {source + 1}"
+        before = self.wiring.group(weights.layer - 1)
+        is_flattened = (
+            not before.is_vector and x is self.layers[weights.layer].input and x.size == before.size
+        )
+        return self._name_in(before if is_flattened else self.wiring.group_giving(x) or x, source)
 
     def target_name(self, block: Block, unit: int) -> str:
         """The unit that a column of a block belongs to."""
+        layer = self.layers[block.layer].name.lower()
+        if block.column_labels:
+            return f"{layer} {label_at(block.column_labels, unit)}"
+        if self._last_uses[block].out.axes == SEQUENCE:  # the same unit at every step
+            return f"{layer} unit {unit + 1}"
         return self._name_in(self.target_group(block) or self._last_uses[block].out, unit)
 
     def target_group(self, block: Block) -> UnitGroup | None:
         """The group that a block's columns belong to. There is none for a step between groups."""
-        return self.wiring.group_owning(self._last_uses[block])
+        group = self.wiring.group_owning(self._last_uses[block])
+        is_shared = group and (group.outputs.step is not None or group.outputs.head is not None)
+        return None if is_shared else group  # among a layer's steps, gates or heads
 
     def block_label(self, block: Block) -> str:
         """A block's name in brackets, where its layer has another of its kind; and otherwise nothing."""
         alike = sum(each.kind == block.kind for each in self.layers[block.layer].blocks.values())
-        return f" ({block.name})" if alike > 1 else ""
+        return f" ({block.name})" if alike > 1 and not block.column_labels else ""
 
     def parameter_name(self, index: int) -> str:
         found = self.parameter(index)
         unit = self.target_name(found.block, found.unit) + self.block_label(found.block)
         if found.source is not None:
             return f"{self.source_name(found.block, found.source)} → {unit}"
-        return f"{PARAMETER_WORDS[found.kind]} of {unit}"
+        return f"{found.block.title or PARAMETER_WORDS[found.kind]} of {unit}"
 
     @cached_property
     def _last_uses(self) -> dict[Block, Operation]:
@@ -205,8 +257,25 @@ class Architecture:
             return self.input_names[unit]
         layer = self.layers[units.layer]
         if isinstance(units, Tensor):
-            return f"{layer.name.lower()} {units.title or 'value'} {unit + 1}"
-        return "output" if layer.is_output and units.size == 1 else f"{units.name.lower()} unit {unit + 1}"
+            return _cell_name(f"{layer.name.lower()} {units.title or 'value'}", "", units, unit)
+        if layer.is_output and units.size == 1:
+            return "output"
+        return _cell_name(units.name.lower(), " unit", units.outputs, unit)
+
+
+def _cell_name(whole: str, unit_word: str, tensor: Tensor, cell: int) -> str:
+    """One number of a tensor that is called `whole`, such as "hidden 1 forget gate unit 2 at step 3"."""
+    place = [int(each) + 1 for each in np.unravel_index(cell, tensor.shape)]
+    if tensor.head is not None:
+        whole += f" of head {tensor.head + 1},"
+    if tensor.axes == MAPS:
+        return f"{whole} map {place[0]} at row {place[1]}, column {place[2]}"
+    if tensor.axes == STEP_PAIRS:
+        return f"{whole} from step {place[0]} to step {place[1]}"
+    name = f"{whole}{unit_word} {place[-1]}"
+    if tensor.axes == SEQUENCE:
+        return f"{name} at step {place[0]}"
+    return name if tensor.step is None else f"{name} at step {tensor.step + 1}"
 
 
 def _layer_kinds(network: NetworkSettings, outputs: int) -> Sequence[LayerKind]:
@@ -226,7 +295,16 @@ def _layer_kinds(network: NetworkSettings, outputs: int) -> Sequence[LayerKind]:
     return [*kinds, output]
 
 
-def _recorded(tape: Recorder, kind: LayerKind, layer_input: Tensor, start: int) -> Layer:
+def _recorded(tape: Recorder, kinds: Sequence[LayerKind], received: Tensor) -> Layer:
+    """Have one of the layers write itself onto its recorder."""
+    kind, start = kinds[tape.layer], tape.next_parameter
+    try:
+        layer_input, adapters = adapted(tape, received, kinds)
+        kind.record(tape, layer_input)
+    except ShapeError as error:
+        raise StudioError(
+            f"network.hidden: layer {tape.layer + 1} ({kind.title}) cannot work: {error}."
+        ) from None
     return Layer(
         index=tape.layer,
         name="Output" if tape.is_output else f"Hidden {tape.layer + 1}",
@@ -240,4 +318,6 @@ def _recorded(tape: Recorder, kind: LayerKind, layer_input: Tensor, start: int) 
         parameters=slice(start, tape.next_parameter),
         silenced=tape.silenced,
         is_output=tape.is_output,
+        adapters=adapters,
+        sequence=tape.sequence,
     )

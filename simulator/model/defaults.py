@@ -7,9 +7,13 @@ from simulator.base.errors import StudioError
 from simulator.base.round_numbers import rounded
 from simulator.base.schema import with_automatic
 from simulator.data.dataset import Dataset
+from simulator.model.picture_recipes import picture_recipe
+from simulator.model.recipes import Recipe
+from simulator.model.sequence_recipes import sequence_recipe
 from simulator.settings.competitive_section import CompetitiveSettings
 from simulator.settings.data_section import DataSettings
 from simulator.settings.experiment import Experiment
+from simulator.settings.hidden_layers import in_full, with_layers_read
 from simulator.settings.network_section import NetworkSettings
 from simulator.settings.training_section import TrainingSettings
 
@@ -33,8 +37,25 @@ def learners(
     return experiment.network, experiment.competitive
 
 
-def for_network(network: NetworkSettings, data: DataSettings, dataset: Dataset) -> NetworkSettings:
-    """Settle the hidden layers."""
+def recipe_for(network: NetworkSettings, data: DataSettings, dataset: Dataset) -> Recipe | None:
+    """What "auto" means for sequences, or for pictures and a convolutional network. Dense ones have none."""
+    if dataset.sequence:
+        return sequence_recipe(dataset)
+    if network.hidden == "auto":
+        convolutional = data.source != "digits" and not dataset.autoencoder
+    else:
+        convolutional = any(in_full(each).takes == "maps" for each in network.hidden)
+    return picture_recipe(dataset) if convolutional and dataset.image_shape else None
+
+
+def for_network(
+    network: NetworkSettings, data: DataSettings, dataset: Dataset, recipe: Recipe | None
+) -> NetworkSettings:
+    """Settle the hidden layers and their activation."""
+    if recipe:
+        network = with_automatic(
+            network, hidden=tuple(with_layers_read(recipe.hidden)), activation=recipe.activation
+        )
     inputs = len(dataset.features)
     hidden: tuple[int, ...] = (
         (32, 16) if inputs > 8 or max(len(dataset.classes), len(dataset.targets)) > 4 else (5, 3)
@@ -44,7 +65,7 @@ def for_network(network: NetworkSettings, data: DataSettings, dataset: Dataset) 
     elif dataset.autoencoder:
         wide = 32 if inputs > 8 else 8
         hidden = (wide, max(1, min(8, inputs // 2)), wide)
-    network = with_automatic(network, hidden=hidden)
+    network = with_automatic(network, hidden=hidden, activation="tanh")
     if not isinstance(network.activation, str) and len(network.activation) != len(network.hidden):
         raise StudioError(
             f"network.activation names {len(network.activation)} layers, but network.hidden has "
@@ -61,8 +82,15 @@ def with_schedule_epochs(section: Scheduled, epochs: int) -> Scheduled:
     return with_automatic(section, schedule_epochs=max(1, epochs if reaches_zero else epochs // 5))
 
 
-def for_training(training: TrainingSettings, data: DataSettings, rows: int) -> TrainingSettings:
+def for_training(
+    training: TrainingSettings, data: DataSettings, rows: int, recipe: Recipe | None
+) -> TrainingSettings:
     """Settle every "auto" of training but the rate and the loss, for this many training rows."""
+    if recipe:
+        training = with_automatic(
+            training, optimizer=recipe.optimizer, batch_size=recipe.batch_size, epochs=recipe.epochs
+        )
+    training = with_automatic(training, optimizer="sgd")
     ordered = data.source == "conditioning"
     most_epochs = 5000 if data.source == "encoder" else 1000  # its code takes long to settle
     usual_batch = "full" if rows <= FULL_BATCH_ROWS else MINI_BATCH

@@ -11,24 +11,34 @@ from simulator.engine import competitive, scoring
 from simulator.engine.blas import one_blas_thread
 from simulator.model.model import Model
 from simulator.model.shown_output import shown_output
-from simulator.model.workspace import PassWorkspace
+from simulator.model.workspace import PassWorkspace, bytes_per_row
 
 BLOCK = 256  # rows in one pass of scoring
 _PREDICTION_BLOCK = 4 * BLOCK
+_FEWEST_ROWS = 32
+_BLOCK_BYTES = 8 * 2**20  # a network with a large trace takes fewer rows at a time, which stay in the cache
 MOST_OUTPUT_CURVES = 12  # with more outputs than this, only `output_metrics` scores each
 
 
 def row_work(model: Model) -> int:
     """About what one row's forward pass costs, in multiply-adds. An activation counts as 40."""
-    return model.network.parameter_count + 40 * sum(each.size for each in model.network.wiring.groups[1:])
+    return model.network.multiply_adds + 40 * sum(each.size for each in model.network.wiring.groups[1:])
+
+
+def block_rows(model: Model, most: int = _PREDICTION_BLOCK) -> int:
+    """How many rows to send through the network at a time, when there are many."""
+    if model.network.is_flat:
+        return most
+    return min(most, max(_FEWEST_ROWS, _BLOCK_BYTES // bytes_per_row(model.network)), model.most_rows)
 
 
 def logits_and_outputs(model: Model, values: Floats, x: Floats) -> Floats:
-    """The output layer's z and ŷ for (rows, inputs), as (2, rows, outputs)."""
-    workspace = PassWorkspace(model.network, min(len(x), _PREDICTION_BLOCK))
-    both = np.empty((2, len(x), model.network.layers[-1].units))
-    for start in range(0, len(x), _PREDICTION_BLOCK):
-        block = slice(start, start + _PREDICTION_BLOCK)
+    """The output layer's z and ŷ for (rows, inputs), as (2, rows, outputs) or (2, rows, steps, outputs)."""
+    rows = block_rows(model)
+    workspace = PassWorkspace(model.network, min(len(x), rows))
+    both = np.empty((2, len(x), *model.network.layers[-1].output.shape))
+    for start in range(0, len(x), rows):
+        block = slice(start, start + rows)
         both[1, block] = workspace.forward(values, x[block])
         both[0, block] = workspace.plane(-1, "z")
     return both
@@ -50,7 +60,9 @@ def forward_pass(model: Model, values: Floats, x: Floats) -> PassWorkspace:
 def aimed_at(model: Model, part: Part) -> Floats:
     """The (rows, outputs) that the network aims at. A class is a yes for its output, and a no for others."""
     loss = model.network.loss
-    targets = part.targets == np.arange(loss.outputs) if loss.one_of_many else part.targets
+    targets = part.y.reshape(len(part), *model.network.tape.y.shape)
+    if loss.one_of_many:
+        targets = (targets == np.arange(loss.outputs)).astype(np.float64)
     return loss.no + (1 - loss.no) * targets
 
 
@@ -76,7 +88,7 @@ def classify(model: Model, both: Floats) -> Integers:
     """Each row's class, from `logits_and_outputs`. The largest logit wins, since step outputs can tie."""
     logits, outputs = both
     classes: Integers = (
-        logits.argmax(axis=1) if logits.shape[1] > 1 else says_yes(model, outputs[:, 0]).astype(np.int64)
+        logits.argmax(axis=-1) if logits.shape[-1] > 1 else says_yes(model, outputs[..., 0]).astype(np.int64)
     )
     return classes
 
@@ -87,7 +99,7 @@ def confusion(model: Model, values: Floats, part: Part, output: int = 0) -> Inte
     classes = len(shown.classes)
     predicted = classify(model, shown.columns(logits_and_outputs(model, values, part.x)))
     pairs = shown.targets(part.y).astype(np.int64) * classes + predicted
-    return np.bincount(pairs, minlength=classes**2).reshape(classes, classes)
+    return np.bincount(pairs.ravel(), minlength=classes**2).reshape(classes, classes)
 
 
 class Scorer:
@@ -95,7 +107,7 @@ class Scorer:
 
     def __init__(self, model: Model, part: Part) -> None:
         self._part = part
-        self._workspace = PassWorkspace(model.network, min(BLOCK, len(part)))
+        self._workspace = PassWorkspace(model.network, min(block_rows(model, BLOCK), len(part)))
 
     def __call__(self, many: Floats) -> Floats:
         """(count, values) to (count, scores), as means over the rows. `engine/scoring.py` has the columns."""
@@ -104,9 +116,10 @@ class Scorer:
         if many.shape[1] < workspace.architecture.value_count:
             raise ValueError("compiled code checks no bounds: too few values")
         many = for_kernel(many)
-        blocks = workspace.room_of(workspace.tape.x), workspace.room_of(workspace.tape.y)
+        tape = workspace.tape
+        x, y = (workspace.room_of(each).reshape(workspace.capacity, -1) for each in (tape.x, tape.y))
         with one_blas_thread:
-            scoring.score(workspace.layout.forward, many, workspace.trace, part.x, part.targets, *blocks, out)
+            scoring.score(workspace.layout.forward, many, workspace.trace, part.x, part.targets, x, y, out)
         return out / len(part)
 
 

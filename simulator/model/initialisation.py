@@ -18,7 +18,7 @@ def starting_network(architecture: Architecture, network: NetworkSettings, seed:
     values = np.zeros(architecture.value_count)
     for layer in architecture.layers:
         for block in layer.blocks.values():
-            block.of(values)[:] = _drawn(block, layer.init, network, random)
+            block.of(values)[:] = _drawn(block, layer.init, network, random) + block.offset
     if network.start:
         matrices = architecture.matrices
         one_for_each_layer = [each.weights.layer for each in matrices] == list(
@@ -65,7 +65,7 @@ def _drawn(block: Block, init: str, network: NetworkSettings, random: Generator)
     deviation = {
         "zeros": 0.0,
         "normal": network.init_deviation,
-        "xavier": np.sqrt(2 / (block.fan_in + block.shape[-1])),
+        "xavier": np.sqrt(2 / (block.fan_in + (block.fan_out or block.shape[-1]))),
         "he": np.sqrt(2 / block.fan_in),
     }[init]
     return random.normal(0, deviation, block.shape)

@@ -10,6 +10,7 @@ from simulator.data.split import Part
 from simulator.engine.functions import FUNCTIONS
 from simulator.model.architecture import Architecture
 from simulator.model.curvature import estimate_curvature
+from simulator.model.recipes import Recipe
 from simulator.settings.network_section import NetworkSettings
 from simulator.settings.training_section import TrainingSettings
 
@@ -20,6 +21,7 @@ ADAPTIVE_STEP = 0.5  # and the longest step that it takes with all the parameter
 OVERSHOOT_WITH_BOUNDED_OUTPUT = 3
 OVERSHOOT_WITH_BOUNDED_UNITS = 8
 SMOOTH_RATE = 0.3  # overshooting never raises the rate beyond this
+SHARED_WEIGHTS_RATE = 0.1  # of plain descent, for convolutions and sequences
 _BOUNDED = ("softmax", *(name for name, each in FUNCTIONS.items() if each.saturated_beyond))
 _ROUND_STEPS = (1, 1.5, 2, 3, 5, 7, 10)
 
@@ -29,10 +31,13 @@ def automatic_rate(
     network: NetworkSettings | None,
     architecture: Architecture | None,
     rows: Part,
+    recipe: Recipe | None = None,
 ) -> float:
     """The rate for these training rows. Every other "auto" of the settings has been decided."""
     if network is None or architecture is None:
         return ADAPTIVE_RATE  # nothing uses it: a competitive layer has a rate of its own
+    if recipe and not architecture.is_flat:
+        return _nearest_round_number(_rate_of_recipe(recipe, training, architecture, len(rows)))
     curvature = estimate_curvature(training, network, architecture, rows)
     noise = _batch_noise(training, len(rows))
     of_batch = curvature.of_all_rows + NOISE_MARGIN * noise * (curvature.of_one_row - curvature.of_all_rows)
@@ -56,6 +61,20 @@ def automatic_rate(
         momentum = float(training.momentum)
         rate *= (1 - momentum) * (1 if noise else 1 + momentum)
     return _nearest_round_number(rate)
+
+
+def _rate_of_recipe(
+    recipe: Recipe, training: TrainingSettings, architecture: Architecture, rows: int
+) -> float:
+    """The rate for layers that share weights, whose curvature is not estimated."""
+    batch = _batch_rows(training, rows)
+    if training.optimizer in ("sgd", "momentum"):
+        rate = SHARED_WEIGHTS_RATE * min(1.0, batch / recipe.batch_size)
+        rate /= batch if architecture.loss.sums_rows else 1
+    else:
+        rate = min(recipe.learning_rate, 2 * ADAPTIVE_STEP / math.sqrt(architecture.parameter_count))
+        rate *= min(1.0, math.sqrt(batch / recipe.batch_size)) / (3 if training.optimizer == "rmsprop" else 1)
+    return rate if training.optimizer in ("adam", "adamw") else rate * (1 - float(training.momentum))
 
 
 def _forgiven_curvature(architecture: Architecture, curvature: float) -> float:

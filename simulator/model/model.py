@@ -16,6 +16,7 @@ from simulator.data.dataset import Dataset
 from simulator.data.defaults import resolve_data_settings
 from simulator.data.preprocessing import Preprocessing
 from simulator.data.split import Part, PartName, prepare, split_rows
+from simulator.layers.input_spec import InputSpec
 from simulator.model import defaults, outputs
 from simulator.model.architecture import Architecture
 from simulator.model.hand_set import HandSet, Origin
@@ -27,6 +28,7 @@ from simulator.settings.experiment import Experiment
 
 LARGEST_TRACE = 1024 * 2**20  # bytes
 CURVE_ROWS = 20_000  # of each part; the curves of larger data are measured on a sample
+_DEEPEST = 17  # layers of a dense network
 _DRAWING_KEYS = ("seed", "network.init_deviation", "network.hidden")  # with these, other weights are drawn
 
 
@@ -134,9 +136,10 @@ class Model:
         )
         if previous:
             data = data.model_copy(update={"standardize": previous.settings.data.standardize})
+        recipe = defaults.recipe_for(network, data, dataset) if network else None
         if network:
             network, training = outputs.with_objective(network, training, dataset)
-            network = defaults.for_network(network, data, dataset)
+            network = defaults.for_network(network, data, dataset, recipe)
         output = network.output if network else None
         if alike and alike._splits_as(data, output):
             split, preprocessing = alike.split, alike.preprocessing
@@ -151,6 +154,7 @@ class Model:
                 inputs=bool(data.standardize),
                 target=scale_target,
                 derived=data.derived,
+                by_channel=recipe is not None,
             )
             if previous:
                 preprocessing = preprocessing.scaled_like(previous.preprocessing)
@@ -158,18 +162,19 @@ class Model:
 
         rows = len(parts["train"])
         architecture = None
-        training = defaults.for_training(training, data, rows)
+        training = defaults.for_training(training, data, rows, recipe)
         if experiment.training.schedule_epochs == "auto":  # it spans the earlier data's epochs too
             training = training.model_copy(update={"schedule_epochs": "auto"})
             training = defaults.with_schedule_epochs(training, first_epoch + int(training.epochs))
         if network:
             loss = outputs.loss_spec(network, training, dataset, preprocessing.base_inputs)
-            architecture = Architecture.of(network, preprocessing.names, loss)
+            inputs = InputSpec(preprocessing.names, dataset.image_shape, dataset.sequence)
+            architecture = Architecture.of(network, inputs, loss)
         if competitive:
             competitive = defaults.for_competitive(competitive, not network, rows, preprocessing.base_inputs)
             competitive = defaults.with_schedule_epochs(competitive, first_epoch + int(training.epochs))
         if training.learning_rate == "auto":
-            rate = automatic_rate(training, network, architecture, parts["train"])
+            rate = automatic_rate(training, network, architecture, parts["train"], recipe)
             training = with_automatic(training, learning_rate=rate)
         sections = {"data": data, "network": network, "training": training, "competitive": competitive}
         model = cls(
@@ -198,7 +203,7 @@ class Model:
             raise StudioError(
                 "training.early_stopping needs validation rows: data.validation must be above 0."
             )
-        most = LARGEST_TRACE // bytes_per_row(self.architecture) if self.architecture else 1
+        most = self.most_rows
         if self.batch_size > most:
             raise StudioError(
                 f"training.batch_size: the trace of {self.batch_size:,} rows through this network would pass "
@@ -230,6 +235,11 @@ class Model:
         if self.architecture is None:
             raise StudioError("This experiment has no network, only a competitive layer.")
         return self.architecture
+
+    @property
+    def most_rows(self) -> int:
+        """The most rows that one pass may take."""
+        return LARGEST_TRACE // bytes_per_row(self.architecture) if self.architecture else 1
 
     @property
     def train(self) -> Part:
@@ -323,7 +333,8 @@ class Model:
     def largest_value(self) -> float:
         """The size of weight at which a run has diverged. Smaller ones cannot overflow the loss."""
         operations = self.architecture.tape.operations if self.architecture else ()
-        depth = sum("weights" in each.blocks for each in operations)
+        # Steps through time would leave no room for ordinary weights. Their units are bounded, as a rule.
+        depth = min(sum("weights" in each.blocks for each in operations), _DEEPEST)
         return float(10 ** (100 // max(2, depth)))  # one weight from each use multiplies to at most 1e100
 
     def starting_values(self) -> Floats:

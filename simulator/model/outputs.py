@@ -102,6 +102,7 @@ def loss_spec(
         or network.output == "softmax"
         or training.loss == "perceptron",
         sums_rows=training.reduction == "sum",
+        steps=dataset.y.shape[1] if dataset.each_step else 0,
     )
 
 

@@ -1,20 +1,21 @@
 """A network as PyTorch modules, and autograd's gradients. Importing this module is slow."""
 
-from collections.abc import Callable, Sequence
-from operator import attrgetter
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from simulator.base.arrays import Floats
 from simulator.base.errors import StudioError
-from simulator.layers.formula_tree import FormulaNode
 from simulator.layers.loss_spec import LossSpec
-from simulator.layers.twin import ModuleSpec, TorchFormula, activation_module, state_views, torch_function
+from simulator.layers.twin import OWN_CLASSES, ModuleSpec, activation_module, state_views
 
 try:
     import torch
     from torch import nn
     from torch.nn import functional
+
+    from simulator.model import torch_modules
 except ModuleNotFoundError as error:  # it is left out on systems for which it has no build
     if error.name != "torch":
         raise
@@ -23,55 +24,15 @@ except ModuleNotFoundError as error:  # it is left out on systems for which it h
     ) from error
 
 
-class Residual(nn.Sequential):
-    """Adds its input to the output of its modules."""
-
-    def forward(self, input: torch.Tensor) -> torch.Tensor:
-        branch: torch.Tensor = super().forward(input)  # type: ignore[no-untyped-call]
-        return input + branch
-
-
-class Silence(nn.Module):
-    """Holds some units' activations at zero."""
-
-    def __init__(self, units: list[int]) -> None:
-        super().__init__()
-        self.units = units
-
-    def forward(self, input: torch.Tensor) -> torch.Tensor:
-        unit_enabled = input.new_ones(input.shape[-1])
-        unit_enabled[self.units] = 0.0
-        return input * unit_enabled
-
-
-class FormulaActivation(nn.Module):
-    """An activation that was typed as a formula. PyTorch's own functions compute each part."""
-
-    def __init__(self, formula: TorchFormula) -> None:
-        super().__init__()
-        self.formula = formula
-
-    def forward(self, input: torch.Tensor) -> torch.Tensor:
-        return _evaluate(self.formula.tree, input)
-
-    def extra_repr(self) -> str:
-        return repr(self.formula)
-
-
-def _evaluate(node: FormulaNode, x: torch.Tensor) -> torch.Tensor:
-    if not node.arguments:
-        return x if node.name == "x" else x.new_tensor(node.number)
-    path = "pow" if node.name == "power" else torch_function(node.name).removeprefix("torch.")
-    result: torch.Tensor = attrgetter(path)(torch)(*(_evaluate(each, x) for each in node.arguments))
-    return result
-
-
 def to_torch(described: ModuleSpec, values: Floats) -> nn.Sequential:
     """A float64 copy that returns logits, in evaluation mode."""
     built: dict[int, nn.Module] = {}
-    network = nn.Sequential(*(_build(child, built) for child in described.children))
+    with torch.random.fork_rng(
+        devices=[]
+    ):  # modules draw starting weights, which must not disturb the caller
+        network = nn.Sequential(*(_build(child, built) for child in described.children)).double()
     tensors = {name: torch.tensor(view.copy()) for name, view in state_views(described, values).items()}
-    network.load_state_dict(tensors, assign=True)
+    network.load_state_dict(network.state_dict() | tensors)
     return network.eval()
 
 
@@ -79,12 +40,11 @@ def _build(spec: ModuleSpec, built: dict[int, nn.Module]) -> nn.Module:
     """The module, still without its weights. `built` has those made so far, by the identity of their spec."""
     if id(spec) in built:
         return built[id(spec)]
-    own = {"Residual": Residual, "Silence": Silence, "FormulaActivation": FormulaActivation}
-    make: Callable[..., nn.Module] = own.get(spec.class_name) or getattr(nn, spec.class_name)
-    # The meta device draws no starting weights, and so leaves PyTorch's random generator alone.
-    device = {"device": "meta"} if make is nn.Linear else {}
+    make = getattr(torch_modules if spec.class_name in OWN_CLASSES else nn, spec.class_name)
     children = [_build(child, built) for child in spec.children]
-    built[id(spec)] = make(*children, *spec.arguments, **spec.keywords, **device)
+    built[id(spec)] = make(*children, *spec.arguments, **spec.keywords)
+    for name in spec.held_at_zero:
+        built[id(spec)].get_parameter(name).requires_grad_(False).zero_()
     return built[id(spec)]
 
 
@@ -99,6 +59,7 @@ def network_gradient(
 ) -> Floats:
     """The gradient of the loss in a training pass, laid out like the parameters.
 
+    `x` is shaped as the twin takes it.
     The loss is that of the batch's row number `slot` or, with None, the whole batch's.
     `survivors` has a mask of ones and zeros for each time that dropout is applied, in order.
     """
@@ -112,7 +73,7 @@ def network_gradient(
         if isinstance(module, nn.Dropout):
             module.eval().register_forward_hook(apply_given_mask)  # in evaluation it draws none of its own
     losses = _row_losses(loss, network(torch.tensor(x)), torch.tensor(y))
-    parameters = dict(network.named_parameters())
+    parameters = {name: each for name, each in network.named_parameters() if each.requires_grad}
     of_batch = losses.sum() if loss.sums_rows else losses.mean()
     gradients = torch.autograd.grad(of_batch if slot is None else losses[slot], list(parameters.values()))
     flat = np.zeros(len(values))
@@ -124,6 +85,9 @@ def network_gradient(
 
 def _row_losses(loss: LossSpec, z: torch.Tensor, y: torch.Tensor) -> torch.Tensor:
     """Each row's loss, from the (rows, outputs) logits `z` and the data's own targets."""
+    if loss.steps:  # the mean over the steps, each of which is like a row
+        of_steps = _row_losses(replace(loss, steps=0), z.flatten(0, 1), y.flatten(0, 1))
+        return of_steps.reshape(len(z), -1).mean(1)
     t = functional.one_hot(y.long(), loss.outputs).double() if loss.one_of_many else y.reshape(z.shape)
     if loss.output == "softmax":
         return functional.cross_entropy(z, t, reduction="none")

@@ -47,6 +47,10 @@ def _has_map(model: Model) -> bool:
 # When each of these keys matters. Any other does whenever its section is in use.
 _CONDITIONS: dict[str, Callable[[Model], bool]] = {
     **{f"data.{name}": _read_by_source(name) for name in ("rows", "noise", "classes", "trials", "target")},
+    "data.length": lambda model: model.dataset.sequence is not None,
+    "data.shape": lambda model: model.experiment.data.shape is not None,
+    **dict.fromkeys(("training.shift", "training.flip"), lambda model: model.dataset.image_shape is not None),
+    "training.input_noise": lambda model: not model.dataset.symbols,
     **{
         f"network.{name}": _reaches_a_layer(name)
         for name in ("activation", "dropout", "batch_norm", "residual")

@@ -16,6 +16,7 @@ from simulator.model.tape_layout import TapeLayout
 _layout = lru_cache(maxsize=32)(TapeLayout)  # a workspace is made several times for each frame
 
 
+@lru_cache(maxsize=8)
 def bytes_per_row(architecture: Architecture) -> int:
     """The size of a workspace, for each row of its capacity."""
     fewer, more = (TapeLayout(architecture.tape, 0, rows).size for rows in (8, 16))
@@ -35,12 +36,8 @@ class TapeWorkspace:
         self.layout = _layout(tape, parameter_count, capacity, to_inputs=to_inputs)
         self.trace = aligned_zeros(self.layout.size)
         self.gradient = self.trace[:parameter_count]
-        self._value_count = max(
-            (block.place.stop for op in tape.operations for block in op.blocks.values()), default=0
-        )
-        for tensor in self.layout.starts:
-            if tensor.constant is not None:
-                self.room_of(tensor)[:] = tensor.constant
+        for tensor in self.layout.constants:
+            self.room_of(tensor)[:] = tensor.constant
 
     def room_of(self, tensor: Tensor) -> Floats:
         """A view of a tensor with all `capacity` rows, to fill."""
@@ -74,10 +71,10 @@ class TapeWorkspace:
         if len(x) > self.capacity:
             raise ValueError("compiled code checks no bounds: too many rows")
         self.rows = len(x)
-        self.value(self.tape.x)[:] = x
+        self.value(self.tape.x)[:] = x.reshape(self.rows, *self.tape.x.shape)
         records = self.layout.forward
         if y is not None:
-            self.value(self.tape.y)[:] = y.reshape(self.rows, -1)
+            self.value(self.tape.y)[:] = y.reshape(self.rows, *self.tape.y.shape)
         elif self.tape.operations[-1].kind == "loss":
             records = records[:-1]
         training = dropout_key is not None
@@ -95,7 +92,7 @@ class TapeWorkspace:
             passes.backward(steps, self._checked(values), self.trace, self.rows)
 
     def _checked(self, values: Floats) -> Floats:
-        if len(values) < self._value_count:
+        if len(values) < self.layout.value_count:
             raise ValueError("compiled code checks no bounds: too few values")
         return for_kernel(values)
 
@@ -103,8 +100,8 @@ class TapeWorkspace:
 class PassWorkspace(TapeWorkspace):
     """The workspace of a whole network, whose tensors can also be read by their layer and name."""
 
-    def __init__(self, architecture: Architecture, capacity: int) -> None:
-        super().__init__(architecture.tape, capacity, architecture.parameter_count)
+    def __init__(self, architecture: Architecture, capacity: int, *, to_inputs: bool = False) -> None:
+        super().__init__(architecture.tape, capacity, architecture.parameter_count, to_inputs=to_inputs)
         self.architecture = architecture
 
     def plane(self, layer: int, name: str) -> Floats:
@@ -131,4 +128,5 @@ class PassWorkspace(TapeWorkspace):
     def losses(self) -> Floats:
         """Each row's loss in the last pass. The training loop has no need of it, so it is found here."""
         passes.forward(self.layout.forward[-1:], np.zeros(0), self.trace, self.rows, False, 0)
-        return self.plane(-1, "loss")[:, 0].copy()
+        losses: Floats = self.plane(-1, "loss").reshape(self.rows, -1).sum(axis=1)
+        return losses

@@ -10,6 +10,8 @@ from simulator.settings.conventions import DecimalMark, Percent
 from simulator.settings.frame import Frame, matched_rows
 from simulator.settings.sources import BUILT_IN, FRAME_KEYS, TABLE_KEYS, Kind, Task
 
+LONGEST_SEQUENCE = 256
+
 
 class DrawnPoint(Section):
     """A row that the user drew on the plot."""
@@ -44,6 +46,14 @@ class DataSettings(Section):
         "20 × A+, 20 × AB+",
         "Trials",
         "A conditioning schedule, in order. Letters are cues; + is reinforced and - is not.",
+    )
+    shape: Annotated[tuple[Count, ...], Field(min_length=2, max_length=3)] | None = setting(
+        None,
+        "Picture shape",
+        "Says that each row is a picture of [height, width] or [channels, height, width].",
+    )
+    length: Auto | Annotated[Count, Field(ge=2, le=LONGEST_SEQUENCE)] = setting(
+        "auto", "Length", "The steps of a sequence, or of the window on a text or a series."
     )
     held_out: Auto | Share = setting(
         "auto",
@@ -170,6 +180,7 @@ def rows_identity(data: DataSettings, seed: int) -> tuple[object, ...]:
         data.source,
         seeded,
         data.positive,
+        data.shape,
         data.task == "autoencoder",
         *(getattr(data, key) for key in keys_of(data)),
     )

@@ -8,8 +8,9 @@ from pydantic.json_schema import SkipJsonSchema
 
 from simulator.base.errors import StudioError, suggestion
 from simulator.base.schema import Setting, validated
-from simulator.layers.kinds.dense import Dense, Width
+from simulator.layers.kinds.dense import Dense
 from simulator.layers.layer import KINDS, LayerKind
+from simulator.layers.units import Width
 
 HiddenLayers = Annotated[tuple[Width | SkipJsonSchema[SerializeAsAny[LayerKind]], ...], Field(max_length=16)]
 

@@ -39,11 +39,11 @@ class NetworkSettings(Section):
         "residual. Auto: 5, 3, or 32, 16 for more than 8 inputs or 4 outputs; "
         "a bottleneck for an autoencoder.",
     )
-    activation: ActivationSetting | tuple[ActivationSetting, ...] = setting(
-        "tanh",
+    activation: ActivationSetting | Auto | tuple[ActivationSetting, ...] = setting(
+        "auto",
         "Activation",
         "The function of the hidden units, by name or as a formula such as x * sigmoid(x): one for all "
-        "layers, or one for each.",
+        "layers, or one for each. Auto: tanh, or ReLU for convolutional networks and sequences.",
     )
     output: Auto | Output = setting(
         "auto",

@@ -41,7 +41,11 @@ BUILT_IN = {
     "wine": BuiltInSource("Wine", "real"),
     "breast_cancer": BuiltInSource("Breast cancer", "real"),
     "digits": BuiltInSource("Digits", "real"),
+    "shifted_digits": BuiltInSource("Shifted digits", "real"),
     "diabetes": BuiltInSource("Diabetes", "real"),
+    "recall": BuiltInSource("Recall", "generated", ("rows", "length")),
+    "reverse": BuiltInSource("Reverse", "generated", ("rows", "length")),
+    "sort": BuiltInSource("Sort", "generated", ("rows", "length")),
     "conditioning": BuiltInSource("Conditioning", "exact", ("trials",)),
     "points": BuiltInSource("Given points", "exact", ("x", "y", "task")),
 }

@@ -35,7 +35,12 @@ OUTPUTS_OF_LOSS = {  # the first is the usual one
 class TrainingSettings(Section):
     """The `[training]` section: the loss, the optimizer and when to stop."""
 
-    optimizer: Optimizer = setting("sgd", "Optimizer", "How a gradient becomes a change.", live=True)
+    optimizer: Auto | Optimizer = setting(
+        "auto",
+        "Optimizer",
+        "How a gradient becomes a change. Auto: SGD, or Adam for convolutional networks and sequences.",
+        live=True,
+    )
     learning_rate: Auto | Size = setting(
         "auto",
         "Learning rate",
@@ -49,7 +54,8 @@ class TrainingSettings(Section):
     batch_size: Literal["auto", "full"] | Count = setting(
         "auto",
         "Batch size",
-        "The rows taken in one update. Auto: full up to 2,000 training rows, and 128 above.",
+        "The rows taken in one update. Auto: full up to 2,000 training rows, and 128 above; 32 for "
+        "convolutional networks and sequences.",
         live=True,
     )
     weight_decay: Size = setting(
@@ -113,6 +119,15 @@ class TrainingSettings(Section):
         "Input noise",
         "Augmentation: the deviation of fresh noise added to each batch's inputs.",
         live=True,
+    )
+    shift: Annotated[Index, Field(le=32)] = setting(
+        0,
+        "Shift pictures",
+        "Augmentation: move each picture of a batch by up to this many pixels each way, repeating its edge.",
+        live=True,
+    )
+    flip: Literal["none", "horizontal", "vertical", "both"] = setting(
+        "none", "Flip pictures", "Augmentation: mirror each picture of a batch, half of the time.", live=True
     )
     shuffle: Auto | StrictBool = setting(
         "auto", "Shuffle", "Take the rows in a new order each epoch. Auto: on, except for trials.", live=True

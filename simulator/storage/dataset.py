@@ -11,8 +11,9 @@ import numpy as np
 
 from simulator.base.arrays import Floats
 from simulator.base.errors import StudioError
-from simulator.base.schema import Number, Section
+from simulator.base.schema import Count, Index, Number, Section
 from simulator.data.dataset import Dataset, Feature, RowNames
+from simulator.layers.input_spec import SequenceSpec
 from simulator.settings.conventions import Conventions
 
 
@@ -38,6 +39,24 @@ class StoredFeature(Section):
         return Feature(self.name, self.categories, self.missing)
 
 
+class StoredSequence(Section):
+    """What a file says of rows that are sequences."""
+
+    length: Count
+    symbols: tuple[str, ...] = ()
+    each_step: bool = False
+    causal: bool = False
+    overlap: Index | None = None
+
+    def restore(self, x: Floats) -> SequenceSpec:
+        """The description, once the rows are known to suit it."""
+        if self.symbols and not (x.shape[1] == self.length and np.isin(x, range(len(self.symbols))).all()):
+            raise StudioError(f"each row must have {self.length} indices into its symbols.")
+        if x.shape[1] % self.length:
+            raise StudioError(f"each row must have the same inputs at each of its {self.length} steps.")
+        return SequenceSpec(**dict(self))
+
+
 class StoredDataset(Section):
     """What a file says of a data set as a whole. Each format adds its columns in a subclass."""
 
@@ -46,6 +65,7 @@ class StoredDataset(Section):
     exercise: bool = False
     typed_no: Literal[0, -1] | None = None
     autoencoder: bool = False
+    sequence: StoredSequence | None = None
 
     @classmethod
     def describing(cls, dataset: Dataset, **more: Any) -> Self:
@@ -56,6 +76,7 @@ class StoredDataset(Section):
             exercise=dataset.exercise,
             typed_no=dataset.typed_no,
             autoencoder=dataset.autoencoder,
+            sequence=StoredSequence(**asdict(dataset.sequence)) if dataset.sequence else None,
             **more,
         )
 
@@ -66,7 +87,7 @@ class StoredDataset(Section):
         features: tuple[Feature, ...],
         targets: tuple[Feature, ...],
         row_names: Iterable[tuple[str, tuple[str, ...]]],
-        image_shape: tuple[int, int] | None = None,
+        image_shape: tuple[int, ...] | None = None,
     ) -> Dataset:
         """The data set with these restored columns. `row_names` pairs a column's name with its cells."""
         if len(targets) > 1 and {len(each.categories) for each in targets} not in ({0}, {2}):
@@ -82,11 +103,12 @@ class StoredDataset(Section):
             y,
             features,
             targets,
-            image_shape,
+            None,
             self.notes,
             names,
             self.conventions,
             self.exercise,
             self.typed_no,
             self.autoencoder,
-        )
+            self.sequence.restore(x) if self.sequence else None,
+        ).as_pictures(image_shape)

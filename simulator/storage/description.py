@@ -17,7 +17,7 @@ class StoredRows(StoredDataset):
     features: tuple[StoredFeature, ...] = Field(min_length=1)
     target: StoredFeature | None
     targets: tuple[StoredFeature, ...] = ()  # in place of `target`, where there are several
-    image_shape: tuple[Count, Count] | None
+    image_shape: tuple[Count, Count] | tuple[Count, Count, Count] | None  # with its channels first, or grey
     row_names: tuple[str, ...] = ()  # the columns whose cells are in the arrays row_names/0, row_names/1, …
     inputs: tuple[str, ...]
     derived: tuple[Literal["squares", "product", "sines"], ...]

@@ -57,15 +57,15 @@ def unpack_rows(
 
 def _dataset(archive: Archive, rows: StoredRows) -> Dataset:
     stored_targets = (rows.target,) if rows.target else rows.targets
-    y = (
-        archive.finite("data/y", None, len(stored_targets))
-        if len(stored_targets) > 1
-        else archive.finite("data/y", None)
-    )
+    y_shape: tuple[int, ...] = (len(stored_targets),) if len(stored_targets) > 1 else ()
+    if rows.sequence and rows.sequence.each_step:
+        require(rows.target is not None, "targets")
+        y_shape = (rows.sequence.length,)
+    y = archive.finite("data/y", None, *y_shape)
     x = archive.floats("data/x", len(y), len(rows.features))
     columns = zip(rows.features, x.T, strict=True)
     features = tuple(column.restore(values, len(y), gaps=True) for column, values in columns)
-    cells = zip(stored_targets, np.atleast_2d(y.T), strict=False)
+    cells = zip(stored_targets, [y] if rows.target else y.T, strict=False)
     targets = tuple(column.restore(values, len(y), gaps=False) for column, values in cells)
     require(rows.image_shape is None or math.prod(rows.image_shape) == len(features), "image shape")
     row_names = [(column, _row_names(archive, index)) for index, column in enumerate(rows.row_names)]

@@ -34,10 +34,18 @@ def _settings(model: Model) -> Record:
     record["unit_inputs"] = model.preprocessing.base_inputs
     cheap = len(model.train) * model.unit_slice.stop < CHEAP_EVALUATION
     record["coarse_gap"] = 1 if cheap else 2 ** int(math.log2(model.updates_per_epoch))
-    record["input_noise"] = training.input_noise
+    record["input_noise"] = 0.0 if model.dataset.symbols else training.input_noise  # a symbol is no quantity
     record["sums_rows"] = training.reduction == "sum"
     record["clip"] = 0.0 if training.clip == "none" else training.clip
     record["schedule"] = schedule_of(training)
+    if model.dataset.image_shape and (training.shift or training.flip != "none"):
+        flips = (training.flip in (one_way, "both") for one_way in ("horizontal", "vertical"))
+        record["augmentation"] = (
+            *model.dataset.image_shape,
+            training.shift,
+            *flips,
+            model.dataset.autoencoder,
+        )
     if layer := model.settings.competitive:
         record["competitive_schedule"] = schedule_of(layer)
         record["competitive"] = (

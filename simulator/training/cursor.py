@@ -22,7 +22,7 @@ class CursorPosition:
 
     phase: Phase
     layer: int | None = None
-    unit: int | None = None
+    unit: int | None = None  # of maps or a sequence: a cell in their order, but in the update a whole unit
     stop: int = 0  # which of the layer's stops the unit is in
 
     def units_done(self, phase: Phase, layer: int | None, units: int, stop: int = 0) -> int:
@@ -86,13 +86,18 @@ def _stretches(model: Model) -> list[_Stretch]:
     found = [_Stretch("ready")]
     if model.architecture:
         network = model.architecture
-        stops = {each: (each.layer, each.size, each.stop) for each in network.wiring.groups[1:]}
-        found += [_Stretch("forward", *stop) for stop in stops.values()]
+        groups = network.wiring.groups[1:]
+        stepped = [(each.layer, each.size, each.stop) for each in groups if each.stepped]
+        found += [_Stretch("forward", *stop) for stop in stepped]
         found.append(_Stretch("loss"))
-        found += [_Stretch("backward", *stop) for stop in reversed(stops.values())]
-        # A block changes once, however often it is used: with the units that it belongs to.
+        found += [_Stretch("backward", *stop) for stop in reversed(stepped)]
+        # A block changes once, however often it is used: with the units or filters that it belongs to.
         updated = {network.target_group(each) or network.wiring.group(each.layer) for each in network.blocks}
-        found += [_Stretch("update", *stop) for group, stop in stops.items() if group in updated]
+        found += [
+            _Stretch("update", each.layer, each.outputs.units, each.stop)
+            for each in groups
+            if each in updated
+        ]
     if model.unit_count:
         found.append(_Stretch("distances", units=model.unit_count))
         found += [_Stretch("winner"), _Stretch("move")] if model.competes else [_Stretch("move")]

@@ -114,4 +114,5 @@ def pictures(model: Model, values: Floats, competitive: bool) -> Floats:
     weights = model.units(values) if competitive else model.network.matrices[0].weights.of(values).T
     if competitive and model.competes:
         weights = model.preprocessing.inputs_in_data_units(weights)
-    return weights.reshape(len(weights), *(model.dataset.image_shape or (1, -1)))
+    shape = model.dataset.image_shape
+    return weights.reshape(len(weights), -1, shape[-1] if shape else weights.shape[1])

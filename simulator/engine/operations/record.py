@@ -12,22 +12,42 @@ from simulator.engine.compiled import Record
 
 Records = NDArray[Record]
 
-KINDS = ("affine", "function", "combine", "softmax", "batch_norm", "mask", "encode", "loss", "accumulate")
+KINDS: tuple[str, ...] = (
+    "affine",
+    "function",
+    "combine",
+    "softmax",
+    "batch_norm",
+    "mask",
+    "encode",
+    "loss",
+    "accumulate",
+)
 AFFINE, FUNCTION, COMBINE, SOFTMAX, BATCH_NORM, MASK, ENCODE, LOSS, ACCUMULATE = range(len(KINDS))
+KINDS += ("convolution", "pool", "copy", "lookup", "layer_norm", "product")
+CONVOLUTION, POOL, COPY, LOOKUP, LAYER_NORM, PRODUCT = range(ACCUMULATE + 1, len(KINDS))
 
 ABSENT = -1  # in place of an operand that an operation lacks, or a derivative that nothing needs
 
-_WHAT = ("kind", "function")  # `function` is a place in the list of functions, combinations or losses
+_WHAT = ("kind", "function")  # `function` is a place in the list of functions, pools, losses and so on
 # For each row of the batch, x is (positions, inputs) and out is (positions, units).
 _SHAPE = ("positions", "inputs", "units")
+# Feature maps are (inputs, height, width), and a window that slides over them gives (units, *out).
+_MAPS = ("height", "width", "out_height", "out_width", "window_height", "window_width", "stride", "padding")
 _DIFFERENTIATED = ("x", "y", "out", "weights", "biases", "scale", "shift")
-_OTHER_OPERANDS = ("targets", "normal", "mean", "deviation", "running_mean", "running_variance", "enabled")
-_WHOLE_SETTINGS = ("jumps", "stream", "one_of_many", "per_row")
-_REAL_SETTINGS = ("at_zero", "dropout", "share", "no")
+_OTHER_OPERANDS = (
+    *("targets", "normal", "mean", "deviation", "running_mean", "running_variance", "enabled", "chosen"),
+    *("patches", "patch_errors", "row_gradient"),
+)
+_WHOLE_SETTINGS = (
+    *("jumps", "stream", "one_of_many", "per_row", "causal", "transposed"),
+    *("columns", "from_column", "to_column"),
+)
+_REAL_SETTINGS = ("at_zero", "dropout", "share", "no", "factor")
 
 OPERATION = np.dtype(
     [
-        *((name, np.int64) for name in (*_WHAT, *_SHAPE, *_DIFFERENTIATED)),
+        *((name, np.int64) for name in (*_WHAT, *_SHAPE, *_MAPS, *_DIFFERENTIATED)),
         *((f"d_{name}", np.int64) for name in _DIFFERENTIATED),
         *((name, np.int64) for name in (*_OTHER_OPERANDS, *_WHOLE_SETTINGS)),
         *((name, np.float64) for name in _REAL_SETTINGS),

@@ -1,25 +1,36 @@
 """Softmax, which turns each row into shares that add up to 1."""
 
 from simulator.base.arrays import Floats
-from simulator.engine.compiled import Record, kernel
+from simulator.engine.compiled import Record, inline, kernel
 from simulator.engine.elementary import exp
-from simulator.engine.speed import matrix
+from simulator.engine.speed import matrix, vector
 
 
 @kernel
 def forward(op: Record, trace: Floats, rows: int) -> None:
-    """aⱼ = exp(zⱼ) / Σₖ exp(zₖ)"""
+    """aⱼ = exp(zⱼ) / Σₖ exp(zₖ). If it is `causal`, step t shares among steps up to t, and gives others 0."""
     z, a = matrix(trace, op.x, rows, op.units), matrix(trace, op.out, rows, op.units)
     for i in range(rows):
         largest = z[i, 0]  # subtracting it changes nothing, and keeps the exponentials finite
-        for j in range(op.units):
+        for j in range(_allowed(op, i)):
             largest = max(largest, z[i, j])
-        total = 0.0
         for j in range(op.units):
-            a[i, j] = exp(z[i, j] - largest)
+            a[i, j] = z[i, j] - largest
+    flat = vector(trace, op.out, a.size)  # one long loop vectorizes well
+    for k in range(len(flat)):
+        flat[k] = exp(flat[k])
+    for i in range(rows):
+        allowed, total = _allowed(op, i), 0.0
+        for j in range(allowed):
             total += a[i, j]
         for j in range(op.units):
-            a[i, j] /= total
+            a[i, j] = a[i, j] / total if j < allowed else 0.0
+
+
+@inline
+def _allowed(op: Record, row: int) -> int:
+    """How many of a row's columns get a share."""
+    return int(row % op.positions + 1 if op.causal else op.units)
 
 
 @kernel

@@ -6,6 +6,7 @@ import torch
 
 from simulator.engine.functions import FUNCTIONS
 from simulator.layers.activation import Activation
+from simulator.layers.input_spec import InputSpec
 from simulator.layers.loss_spec import LossSpec
 from simulator.layers.twin import ACTIVATIONS, activation_module, state_views
 from simulator.model import pytorch
@@ -25,7 +26,7 @@ def test_the_source_and_the_named_views_make_the_same_network_as_to_torch(seed):
         silenced=[(1, 0)] if seed % 2 else [],
         **switches,
     )
-    architecture = Architecture.of(settings, ("a", "b"), LossSpec("squared_error", "linear", 1))
+    architecture = Architecture.of(settings, InputSpec(("a", "b")), LossSpec("squared_error", "linear", 1))
     values = random.uniform(0.1, 1, architecture.value_count)
     views = state_views(architecture.twin, values)
     assert sorted(np.concatenate([view.ravel() for view in views.values()])) == sorted(values)

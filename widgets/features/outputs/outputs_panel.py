@@ -110,7 +110,7 @@ class OutputsPanel(Panel):
 
 def _picture_shape(model: Model) -> Shape:
     """The height and the width of a row's outputs, where they are a picture."""
-    shape = model.dataset.image_shape
+    shape = model.dataset.image_shape and model.dataset.image_shape[1:]
     return (
         shape if model.dataset.autoencoder and shape and math.prod(shape) == len(model.target_names) else None
     )

@@ -29,7 +29,10 @@ def test_the_measures_equal_pytorchs_whatever_the_batch_and_the_dropout(start):
     )
     run.seek(3)
     first, second, _ = run.model.network.layers
-    run.set_values([first.biases.start, second.biases.start, second.biases.start + 1], [-99, 99, -99])
+    run.set_values(
+        [first.blocks["biases"].start, second.blocks["biases"].start, second.blocks["biases"].start + 1],
+        [-99, 99, -99],
+    )
     before, measured = run.values, flow(run.snapshot())
     linears = [each for each in run.to_torch().modules() if isinstance(each, torch.nn.Linear)]
     outputs = [torch.tensor(run.x_train)]
@@ -111,7 +114,7 @@ def test_a_new_kind_of_layer_has_flow_and_hints(start, tied):
     run = start(network=tied)
     assert flow(run.snapshot()).gradients.all() and named(run) == []
     layer = run.model.network.layers[1]
-    run.set_values([layer.biases.start], [99])
+    run.set_values([layer.blocks["biases"].start], [99])
     assert_allclose(flow(run.snapshot()).saturated, [0, 1 / 9, 0])
     every = list(range(layer.parameters.start, run.model.network.parameter_count))
     run.set_values(every, [0.1] * len(every))

@@ -17,6 +17,7 @@ from simulator.analysis.inspector.worded_tape import WORDINGS, WordedTape
 from simulator.engine.functions import COMBINATIONS, FUNCTIONS
 from simulator.engine.operations import loss
 from simulator.layers.layer import KINDS, LayerKind
+from simulator.layers.input_spec import InputSpec
 from simulator.layers.loss_spec import LossSpec
 from simulator.layers.recorder import Recorder
 from simulator.layers.tape import ActivationUse
@@ -119,7 +120,7 @@ def test_every_loss_adds_up_with_any_share_and_targets(start, name, outputs, sum
     elif name == "cross_entropy":
         y[:2] = random.uniform(size=(2, outputs))
     settings = start(network={"hidden": [2]}).model.settings.network.model_copy(update={"output": output})
-    network = Architecture.of(settings, ("x1", "x2"), spec)
+    network = Architecture.of(settings, InputSpec(("x1", "x2")), spec)
     values, workspace = size * random.normal(size=network.value_count), PassWorkspace(network, 4)
     workspace.run_forward(values, random.normal(size=(4, 2)), y=y)
     workspace.run_backward(values)
