@@ -16,8 +16,8 @@ from simulator.analysis.inspector.rounding import write_out
 from simulator.analysis.inspector.worded_tape import WORDINGS, WordedTape
 from simulator.engine.functions import COMBINATIONS, FUNCTIONS
 from simulator.engine.operations import loss
-from simulator.layers.layer import KINDS, LayerKind
 from simulator.layers.input_spec import InputSpec
+from simulator.layers.layer import KINDS, LayerKind
 from simulator.layers.loss_spec import LossSpec
 from simulator.layers.recorder import Recorder
 from simulator.layers.tape import ActivationUse
