@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from PySide6.QtCore import QStandardPaths, Qt
+from PySide6.QtCore import QChildEvent, QEvent, QObject, QStandardPaths, Qt
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
@@ -14,8 +14,30 @@ from widgets.controls.preferences import preferences
 from widgets.controls.theme import restyle
 from widgets.window.window import Window
 
+FRAME_HEIGHT = 50  # pixels, for a dialog's title bar and borders
 MOST_RECENT = 10
 Answer = QMessageBox.StandardButton
+
+
+class _ScreenLimit(QObject):
+    """While in use, keeps a widget's file dialog on the screen. Qt's own opens 660 pixels tall on any."""
+
+    def __init__(self, owner: QWidget) -> None:
+        super().__init__()
+        self._owner = owner
+
+    def __enter__(self) -> None:
+        self._owner.installEventFilter(self)
+
+    def __exit__(self, *raised: object) -> None:
+        self.deleteLater()  # Qt then takes it off its owner, which may have closed meanwhile
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if isinstance(event, QChildEvent) and event.polished():
+            dialog = event.child()
+            if isinstance(dialog, QFileDialog):
+                dialog.setMaximumHeight(self._owner.screen().availableSize().height() - FRAME_HEIGHT)
+        return False
 
 
 def file_to_open(parent: QWidget, title: str, kinds: Mapping[str, tuple[str, ...]]) -> Path | None:
@@ -23,9 +45,10 @@ def file_to_open(parent: QWidget, title: str, kinds: Mapping[str, tuple[str, ...
     filters = [
         f"{kind} ({' '.join(f'*{suffix}' for suffix in suffixes)})" for kind, suffixes in kinds.items()
     ]
-    name, _ = QFileDialog.getOpenFileName(
-        parent, title, str(_folder()), ";;".join([*filters, "All files (*)"])
-    )
+    with _ScreenLimit(parent):
+        name, _ = QFileDialog.getOpenFileName(
+            parent, title, str(_folder()), ";;".join([*filters, "All files (*)"])
+        )
     return _chosen(name)
 
 
@@ -43,9 +66,9 @@ def file_to_write(
     The file is never the open run's table, nor one of `inputs`: the other files that the writer reads.
     """
     suffix = Path(name).suffix
-    chosen = _chosen(
-        QFileDialog.getSaveFileName(parent, title, str(_folder() / name), f"{kind} (*{suffix})")[0]
-    )
+    with _ScreenLimit(parent):
+        typed, _ = QFileDialog.getSaveFileName(parent, title, str(_folder() / name), f"{kind} (*{suffix})")
+    chosen = _chosen(typed)
     if chosen is None:
         return None
     session = _main_window_of(parent).session

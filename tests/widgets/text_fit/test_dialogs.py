@@ -3,13 +3,14 @@
 from pathlib import Path
 
 import pytest
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import QSize, QTimer
+from PySide6.QtGui import QScreen
 from PySide6.QtWidgets import QApplication, QCheckBox, QDialog, QFileDialog, QTableView, QTabWidget
 
 from tests.widgets.text_fit.faults import text_faults
 from widgets.controls.forms import Dialog
 from widgets.features.exporting.activation_dialog import ActivationDialog
-from widgets.window.file_dialogs import Answer, ask
+from widgets.window.file_dialogs import Answer, ask, file_to_open, file_to_write
 
 SMALLEST = (960, 540)
 NAME = "Resting blood pressure on admission to the hospital, in millimetres of mercury"
@@ -100,6 +101,24 @@ def test_a_question_about_a_file_fits(student):
     QTimer.singleShot(0, look_and_cancel)
     ask(student.window, "Unsaved work", f"Save {name} first?", COMMENT, answers, Answer.Save)
     assert found == [[]]
+
+
+def test_a_file_dialog_is_no_taller_than_the_screen(studio, monkeypatch):
+    window = studio().window
+    monkeypatch.setattr(QScreen, "availableSize", lambda _: QSize(*SMALLEST))
+    heights = []
+
+    def look_and_cancel():
+        heights.append(QApplication.activeModalWidget().height())
+        QApplication.activeModalWidget().reject()
+
+    for ask_for_file in (
+        lambda: file_to_open(window, "", {}),
+        lambda: file_to_write(window, "", "", "a.csv"),
+    ):
+        QTimer.singleShot(0, look_and_cancel)
+        ask_for_file()
+    assert len(heights) == 2 and max(heights) < SMALLEST[1]
 
 
 def test_long_names_and_cells_show_whole_in_every_panel(student):
