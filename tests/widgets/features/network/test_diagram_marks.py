@@ -64,3 +64,12 @@ def test_several_outputs_have_their_names_and_targets(studio):
     student = studio(data={"x": [[0, 1]], "y": [[1, -1]]}, network={"hidden": []})
     outputs = student.panel("network").diagram.scene.columns[-1]
     assert (outputs.names, outputs.targets.tolist()) == (("y₁", "y₂"), [1, -1])
+
+
+def test_a_layer_can_be_added_on_the_diagram_of_the_smallest_window(studio):
+    student = studio(size=(960, 540), first_screen=True)
+    diagram = student.panel("network").diagram
+    student.qtbot.mouseMove(student.window.windowHandle(), diagram.mapTo(student.window, QPoint(9, 99)))
+    student.until(diagram.size_buttons.isVisible)
+    student.click(diagram.size_buttons.button("Add a layer after Hidden 2"))
+    assert len(student.snapshot.model.network.layers) == 4

@@ -114,10 +114,14 @@ class SizeButtons(QWidget):
                     changes.append(_SizeChange("−", f"Remove {column.title}", stack.x - apart, edit))
                 grow = add_output if layer == len(layers) - 1 else partial(Run.add_unit, layer=layer)
                 changes.append(_SizeChange("+", add, stack.x + apart, grow))
-            if layer < len(layers) - 1 and layout.spacing >= theme.px(100):
+            if layer < len(layers) - 1:
                 label = f"Add a layer after {column.title}"
                 edit = partial(Run.add_layer, place=layer + 1)
-                changes.append(_SizeChange("+ layer", label, stack.x + layout.spacing / 2, edit))
+                if layout.spacing >= theme.px(100):
+                    changes.append(_SizeChange("+ layer", label, stack.x + layout.spacing / 2, edit))
+                elif layer == len(layers) - 2 and not _can_resize(model, layer + 1):
+                    # With no room between columns, the last one stands over the outputs, which have no other.
+                    changes.append(_SizeChange("+ layer", label, layout.stacks[-1].x, edit))
         return changes
 
 

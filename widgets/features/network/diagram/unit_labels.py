@@ -77,7 +77,7 @@ def paint_labels(painter: QPainter, labels: list[UnitLabel]) -> None:
             laid_out, width = _static_text(text, theme.scale)
             painter.setPen(violet if text.partition(" ")[0] in _BACKWARD_SYMBOLS else ink)
             painter.drawStaticText(x, y, laid_out)
-            x += width + _GAP
+            x += width + theme.px(_GAP)
 
 
 def _value(reading: UnitReading, unit: int) -> str:
@@ -180,7 +180,8 @@ def _level_with(stack: UnitStack, unit: int, left: float, line: Line) -> UnitLab
 
 
 def _width(line: Line) -> int:
-    return sum(_static_text(text, theme.scale)[1] + _GAP for text in line) - _GAP
+    gap = theme.px(_GAP)
+    return sum(_static_text(text, theme.scale)[1] + gap for text in line) - gap
 
 
 @lru_cache(maxsize=4096)
