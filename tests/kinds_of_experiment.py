@@ -38,3 +38,34 @@ KINDS = {
         },
     },
 }
+
+_PIXELS = _random.integers(4, size=(30, 2 * 6 * 5)).tolist()
+_PICTURES = {"x": _PIXELS, "y": [row % 3 for row in range(30)], "shape": [2, 6, 5], "held_out": 0.2}
+_EMBEDDING = {"kind": "embedding", "size": 4, "positions": True}
+_SHORT = {"rows": 40, "length": 4}
+
+SHAPED_KINDS = {  # networks of feature maps or sequences
+    "convolution": {
+        "data": _PICTURES,
+        "network": {
+            "hidden": [
+                {"kind": "conv", "filters": 3, "padding": "same", "batch_norm": True, "dropout": 0.2},
+                {"kind": "max_pool"},
+                {"kind": "conv", "filters": 2, "size": 2, "activation": "tanh"},
+                {"kind": "average_pool", "size": "all"},
+                4,
+            ]
+        },
+        "training": {"shift": 1, "batch_size": 8},
+    },
+    "pooling first": {"data": _PICTURES, "network": {"hidden": [{"kind": "max_pool"}]}},
+    "recurrence": {
+        "data": {"source": "recall", **_SHORT},
+        "network": {"hidden": [{"kind": "lstm", "units": 3}, {"kind": "rnn", "units": 3}]},
+    },
+    "attention": {
+        "data": {"source": "reverse", **_SHORT},
+        "network": {"hidden": [_EMBEDDING, {"kind": "transformer", "heads": 2, "units": 5}]},
+    },
+    "symbols alone": {"data": {"source": "sort", **_SHORT}, "network": {"hidden": []}},
+}

@@ -12,6 +12,7 @@ from simulator.base.errors import StudioError
 from simulator.base.geometry import Bounds
 from simulator.data.split import Part, PartName
 from simulator.model.model import Model
+from simulator.model.plane import has_plane
 from simulator.model.shown_output import shown_output
 from simulator.run import Run
 from simulator.settings.data_section import DrawnPoint
@@ -27,7 +28,7 @@ _BLANK_EXTENT = 2.0  # an empty plane is not standardized, so it spans about wha
 
 def can_draw(model: Model) -> bool:
     """Whether the data can be drawn on: one or two inputs, all numbers, one target at most, no trials."""
-    if model.dataset.several_outputs:
+    if model.dataset.several_outputs or not has_plane(model):
         return False
     features = model.dataset.features
     numbers = not any(feature.categories for feature in features)

@@ -5,16 +5,14 @@ takes the sign that agrees with the last landmark of the run's history, which to
 before. That depends on how the run came to this moment, and not on which moments were looked at.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
-from simulator.analysis.hidden_rows import group_activities
 from simulator.base.arrays import Floats
 from simulator.engine.blas import one_blas_thread
-from simulator.layers.wiring import UnitGroup
-from simulator.model.model import Model
 from simulator.training.history import PATH_BYTES
 from simulator.training.landmarks import is_landmark
 from simulator.training.snapshot import Snapshot
@@ -67,19 +65,18 @@ class Components:
 class SteadyComponents:
     """Finds the components of one group for some rows, at any moment. One thread uses it at a time."""
 
-    def __init__(self, model: Model, group: UnitGroup, x: Floats) -> None:
-        self._model = model
-        self._group = group
-        self._x = x
+    def __init__(self, activities_with: Callable[[Floats], Floats]) -> None:
+        """`activities_with` gives the rows' (rows, units) for a network's values."""
+        self._activities_with = activities_with
         self._known: list[tuple[Floats, Floats]] = []  # each landmark's sample, and the rows' coordinates
 
     def at(self, snapshot: Snapshot, activities: Floats) -> Components:
         """The components of the rows' (rows, units) activities in a snapshot."""
-        earlier = np.zeros((len(self._x), 2))
+        earlier = np.zeros((len(activities), 2))
         past = (each for each in snapshot.history.samples if each[0] < snapshot.update)
         for index, sample in enumerate(each for each in past if is_landmark(each, PATH_BYTES)):
             if index == len(self._known) or self._known[index][0] is not sample:
-                (then,) = group_activities(self._model, sample[2:], self._x, [self._group])
+                then = self._activities_with(sample[2:])
                 coordinates = Components.of(then).agreeing_with(earlier, then).project(then)
                 self._known[index:] = [(sample, coordinates)]
             earlier = self._known[index][1]

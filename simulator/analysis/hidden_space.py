@@ -1,6 +1,7 @@
 """The rows of the data, placed by the activities of one group of units."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -9,11 +10,13 @@ from simulator.analysis.hidden_components import SteadyComponents
 from simulator.analysis.hidden_rows import group_activities, row_names, unit_label
 from simulator.base.arrays import Floats, Integers
 from simulator.base.geometry import Bounds, padded
+from simulator.data.dataset import Feature
 from simulator.data.split import Part
+from simulator.layers.tape import SEQUENCE
 from simulator.layers.wiring import UnitGroup
 from simulator.model.evaluation import row_work
 from simulator.model.model import Model
-from simulator.model.plane import plane_of
+from simulator.model.plane import has_plane, plane_of
 from simulator.training.snapshot import Snapshot
 
 Units = tuple[int, int] | None  # those on the two axes; None for the principal components
@@ -37,29 +40,64 @@ class HiddenPicture:
 
 
 class HiddenSpace:
-    """Pictures one group of a model's units, moment after moment. One thread uses it at a time."""
+    """Pictures one group of a model's units, moment after moment. One thread uses it at a time.
+
+    A sequence is pictured at one step: its last or, with a target at each step, one that differs from row to
+    row. Such a point is then named and coloured for the symbol at its step.
+    """
 
     def __init__(self, model: Model, group: UnitGroup) -> None:
         self.model = model
         self.group = group
-        most = int(np.clip(_MULTIPLY_ADDS / (row_work(model) + group.size**2), FEWEST_ROWS, MOST_ROWS))
+        self._by_step = group.outputs.axes == SEQUENCE
+        self.width = group.outputs.units if self._by_step else group.size  # a point's coordinates
+        most = int(np.clip(_MULTIPLY_ADDS / (row_work(model) + self.width**2), FEWEST_ROWS, MOST_ROWS))
         parts = {name: _sample(model, part, most) for name, part in model.parts.items()}
         self.sampled = replace(model, parts=parts)  # the model with only the rows that are pictured
         self.rows = np.concatenate([part.rows for part in parts.values()])  # the training rows first
         self._order = np.argsort(self.rows)
         self.names = row_names(model, self.rows.tolist())
         self.x = np.concatenate([part.x for part in parts.values()])
-        self._grid = _grid_inputs(model) if group.size > 1 else self.x[:0]
-        self._components = SteadyComponents(model, group, self.sampled.train.x)
+        self._grid = _grid_inputs(model) if self.width > 1 else self.x[:0]
+        self._components = SteadyComponents(partial(self._activities, parts["train"].rows, parts["train"].x))
+        if model.dataset.each_step:
+            self._name_by_symbol()
+
+    def _steps(self, rows: Integers) -> Integers:
+        """The step at which each of some rows of the data set is pictured."""
+        sequence = self.model.dataset.sequence
+        assert sequence
+        return (rows if sequence.each_step else np.full(len(rows), -1)) % sequence.length
+
+    def _activities(self, rows: Integers, x: Floats, values: Floats) -> Floats:
+        (activities,) = group_activities(self.model, values, x, [self.group])
+        if not self._by_step:
+            return activities
+        return activities.reshape(len(x), -1, self.width)[np.arange(len(x)), self._steps(rows)]
+
+    def _name_by_symbol(self) -> None:
+        """Give each point the symbol at its step as its name, and that symbol's sort as its class."""
+        dataset = self.model.dataset
+        assert dataset.sequence
+        sorts = dataset.sequence.symbol_classes or dataset.symbols
+        classes = tuple(dict.fromkeys(sorts))
+        class_of_symbol = np.array([classes.index(each) for each in sorts], np.float64)
+        parts = {}
+        self.names = []
+        for name, part in self.sampled.parts.items():
+            symbols = part.x[np.arange(len(part)), self._steps(part.rows)].astype(np.int64)
+            parts[name] = replace(part, y=class_of_symbol[symbols])
+            self.names += [dataset.symbols[each] for each in symbols]
+        by_symbol = replace(dataset, targets=(Feature("symbol", classes),))
+        self.sampled = replace(self.sampled, parts=parts, dataset=by_symbol)
 
     def picture(self, snapshot: Snapshot, units: Units, marked: Part | None = None) -> HiddenPicture:
         """Place the rows, the grid and any `marked` rows. A lone unit is plotted against the row's number."""
-        group = self.group
         marked = marked or self.sampled.train.take(np.arange(0))
         x = np.concatenate([self.x, marked.x, self._grid])
-        (activities,) = group_activities(self.model, snapshot.values, x, [group])
+        activities = self._activities(np.append(self.rows, marked.rows), x, snapshot.values)
         shares = None
-        if group.size == 1:
+        if self.width == 1:
             places = np.column_stack([activities, np.append(self.rows, marked.rows) + 1])
             places[len(self.rows) :][marked.rows < 0] = np.nan  # inputs of the user's own have no row
             titles = (self._title(0), "row")
@@ -96,7 +134,7 @@ class HiddenSpace:
         ends = np.array([finite.min(axis=0), finite.max(axis=0)])
         limits = np.array(self.group.bounds(training=False))
         if by_units and np.isfinite(limits).all():
-            ends[:, : self.group.size] = limits[:, None]
+            ends[:, : self.width] = limits[:, None]
         # A spread that is only rounding error must not be magnified to fill the view.
         is_flat = ends[1] - ends[0] < 1e-9 * np.abs(ends).max(axis=0) + 1e-12
         ends[1, is_flat] = ends[0, is_flat]
@@ -111,7 +149,7 @@ def _sample(model: Model, part: Part, most: int) -> Part:
 
 def _grid_inputs(model: Model) -> Floats:
     """The (lines × points, inputs) along a square grid over the input plane, if there are two inputs."""
-    if model.preprocessing.base_inputs != 2:
+    if model.preprocessing.base_inputs != 2 or not has_plane(model):
         return model.train.x[:0]
     plane = plane_of(model)
     left, right, bottom, top = padded(plane.project(model.train.x), margin=0)

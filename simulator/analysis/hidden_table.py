@@ -8,8 +8,9 @@ from simulator.analysis.hidden_rows import (
     group_activities,
     patterns,
     row_names,
+    shown_groups,
+    spelled,
     unit_label,
-    vector_groups,
 )
 from simulator.base.arrays import Floats
 from simulator.base.errors import StudioError
@@ -31,14 +32,21 @@ class ActivityTable:
     """
 
     def __init__(self, model: Model, layer: str | None = None) -> None:
-        """`layer` names one group of units, such as "Hidden 1". By default the table has all of them."""
-        groups = vector_groups(model)
+        """`layer` names one group of units, such as "Hidden 1". By default the table has all of them.
+
+        Feature maps and sequences have so many numbers that they are only shown when they are named.
+        """
+        groups = shown_groups(model)
         names = [each.name for each in groups]
         if layer is not None and layer not in names:
             raise StudioError(f'There is no layer "{layer}". There are {", ".join(names)}.')
         self.model = model
         self.layer = layer
-        self.groups = [each for each in groups if layer in (None, each.name) or each is groups[-1]]
+        self.groups = [
+            each
+            for each in groups
+            if each.name == layer or (layer is None and each.is_vector) or each is groups[-1]
+        ]
         self.units = [(group, unit) for group in self.groups for unit in range(group.size)]
         self._unit_names = [_unit_name(model, group, unit) for group, unit in self.units]
         parts = model.parts.values()
@@ -88,7 +96,11 @@ class ActivityTable:
 def _unit_name(model: Model, group: UnitGroup, unit: int) -> str:
     """The heading of a unit's column. An output is named for its class or its target, among several."""
     if group.layer == INPUTS:
-        return f"input {unit_label(model, group, unit)}"
+        name = model.network.input_names[unit] if model.dataset.sequence else unit_label(model, group, unit)
+        return f"input {name}"
+    if model.dataset.each_step and group is model.network.wiring.groups[-1] and model.dataset.classes:
+        step, output = divmod(unit, group.outputs.units)
+        return f"output {model.dataset.classes[output - group.outputs.units]} at step {step + 1}"
     if group is model.network.wiring.groups[-1] and group.size > 1:
         if model.dataset.classes:
             return f"output {model.dataset.classes[unit]}"
@@ -103,6 +115,8 @@ def _scaling_note(model: Model) -> str:
 
 def _names(model: Model, rows: Sequence[int]) -> list[SheetColumn]:
     """The data's own columns of ids and names, or else a small set's patterns."""
+    if not model.dataset.row_names and model.dataset.symbols:
+        return [("sequence", np.array(row_names(model, rows), object))]
     if not model.dataset.row_names and patterns(model):
         # Spaces keep a spreadsheet from reading the pattern 01 as the number 1.
         spaced = [" ".join(name) if name.isdigit() else name for name in row_names(model, rows)]
@@ -118,6 +132,12 @@ def _single_target(model: Model, values: Floats, part: Part) -> list[SheetColumn
     dataset = model.dataset
     if dataset.target is None:
         return []
+    if dataset.each_step:
+        said = evaluation.classify(model, evaluation.logits_and_outputs(model, values, part.x))
+        return [
+            (name, np.array([spelled(dataset.classes, each) for each in steps], object))
+            for name, steps in (("target", part.y), ("prediction", said.astype(np.float64)))
+        ]
     given = np.append(dataset.y, [point.y for point in model.settings.data.added])[part.rows]
     prediction = read_outputs(model, *evaluation.logits_and_outputs(model, values, part.x))[0]
     return [("target", as_given(dataset.target, given)[1]), prediction]

@@ -19,7 +19,7 @@ RANGE_STEPS = 5
 _NOT_TYPED = re.compile(
     r"(cross_validation|notation)\..*|network\.(start|frozen|silenced|.*\..*)"
     r"|data\.(x|y|added.*|erased|held_out_rows|validation_rows)"
-    r"|data\.(roles|missing|positive|header|decimal|encoding|sheet|task|keep_weights)"
+    r"|data\.(roles|missing|positive|header|decimal|encoding|sheet|task|keep_weights|shape|text)"
 )
 _WITH_COMMAS = ("network.hidden", "data.derived", "data.trials")  # one value may hold commas
 # Where multiples of the present value would teach little.
@@ -34,6 +34,7 @@ _WORTH_TRYING: dict[str, list[Any]] = {
     "training.beta1": [0, 0.5, 0.9],
     "training.beta2": [0.9, 0.99, 0.999],
     "training.input_noise": [0, 0.1, 0.3],
+    "training.shift": [0, 1, 2],
     "training.min_gain": [0, 0.001, 0.01],
     "training.batch_size": [8, 32, "full"],
     "training.loss": ["auto", "half_squared_error"],
@@ -64,7 +65,11 @@ def title_of(key: str) -> str:
 def value_text(value: Any) -> str:
     """One value as it is shown and typed, with a list in brackets."""
     if isinstance(value, list | tuple):
-        return "given" if value and isinstance(value[0], Mapping) else f"({as_text(value)})"
+        return (
+            "given"
+            if value and isinstance(value[0], Mapping) and "weights" in value[0]
+            else f"({as_text(value)})"
+        )
     return "default" if value is None else as_text(value)
 
 

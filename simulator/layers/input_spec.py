@@ -15,6 +15,7 @@ class SequenceSpec:
     causal: bool = False  # the task is to predict what comes next, so no step may look at a later one
     # For windows on one text or series, in order: how many rows on either side share a step with a row.
     overlap: int | None = None
+    symbol_classes: tuple[str, ...] = ()  # what sort each symbol is, such as "noun". No network is told
 
 
 @dataclass(frozen=True, slots=True)

@@ -58,6 +58,10 @@ class Tensor:
         """How many units it has. A feature map is one unit at many places, and so is a unit at many steps."""
         return self.shape[0 if self.axes == MAPS else -1]
 
+    def first_cell(self, unit: int) -> int:
+        """The first of a unit's numbers: the top left of its map, or its first step."""
+        return unit * (self.size // self.units) if self.axes == MAPS else unit
+
     def unit_of(self, cell: int) -> int:
         """The unit that one of its numbers belongs to. `cell` counts them in order."""
         return cell // (self.size // self.units) if self.axes == MAPS else cell % self.units

@@ -19,6 +19,7 @@ Axes = tuple[int, int] | None
 # where there is one output, the score's sign does.
 Predictor = Callable[[Floats], Floats]
 
+_MOST_PIXELS = 64
 _planes: WeakKeyDictionary[Model, dict[Axes, "Plane"]] = WeakKeyDictionary()
 
 
@@ -59,6 +60,14 @@ def principal_axes(x: Floats) -> tuple[Floats, Floats]:
     directions = directions.T[::-1]
     largest = np.take_along_axis(directions, np.abs(directions).argmax(axis=1)[:, None], axis=1)
     return directions * np.sign(largest), variances[::-1] / (variances.sum() or 1.0)
+
+
+def has_plane(model: Model) -> bool:
+    """Whether a slice through the inputs shows anything. It does not for sequences, or for large pictures."""
+    dataset = model.dataset
+    if dataset.sequence or (model.architecture and not model.architecture.is_flat):
+        return False
+    return dataset.image_shape is None or len(dataset.features) <= _MOST_PIXELS
 
 
 def plane_of(model: Model, axes: Axes = None) -> Plane:

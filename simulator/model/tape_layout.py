@@ -42,10 +42,12 @@ class TapeLayout:
         self.value_count = max(
             (each.place.stop for op in tape.operations for each in op.blocks.values()), default=0
         )
-        self.forward = _records([fields for op in tape.operations for fields, _ in self._pieces(op)])
+        steps = [(op, fields) for op in tape.operations for fields, _ in self._pieces(op)]
+        self.forward = _records([fields for _, fields in steps])
+        self.forward_operations = tuple(op for op, _ in steps)  # the one that each record belongs to
         steps = self._backward_steps(tape, to_inputs)
         self.backward = _records([fields for _, fields in steps])
-        self.backward_operations = tuple(op for op, _ in steps)  # the one that each record belongs to
+        self.backward_operations = tuple(op for op, _ in steps)
 
     def _room_for(self, operand: Tensor | Block) -> int:
         start = -(-self.size // CACHE_LINE) * CACHE_LINE  # rounded up

@@ -114,9 +114,9 @@ class PassWorkspace(TapeWorkspace):
             raise StudioError(f'That layer has no "{name}". It has {", ".join((*tensors, *errors))}.')
         return self.error(errors[name])
 
-    def inputs(self, layer: int = 0) -> Floats:
-        """A view of what a layer received in the last pass."""
-        return self.value(self.architecture.layers[layer].input)
+    def inputs(self, layer: int | None = None) -> Floats:
+        """A view of what the network, or one of its layers, received in the last pass."""
+        return self.value(self.tape.x if layer is None else self.architecture.layers[layer].input)
 
     def forward(
         self, values: Floats, x: Floats, dropout_key: int | None = None, y: Floats | None = None

@@ -12,6 +12,7 @@ _NAMES = {
     "xavier": "Xavier",
     "he": "He",
     "pytorch": "PyTorch",
+    **{kind: kind.upper() for kind in ("rnn", "lstm", "gru")},
     "hebb": "Hebb",
     "oja": "Oja",
     "cross_entropy": "cross-entropy",

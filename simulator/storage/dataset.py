@@ -47,6 +47,7 @@ class StoredSequence(Section):
     each_step: bool = False
     causal: bool = False
     overlap: Index | None = None
+    symbol_classes: tuple[str, ...] = ()
 
     def restore(self, x: Floats) -> SequenceSpec:
         """The description, once the rows are known to suit it."""

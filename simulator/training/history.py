@@ -48,6 +48,7 @@ class History:
         values = np.ascontiguousarray(samples[:, 2:])
         new = measure(model, values, model.curve_parts)
         new |= earlier_metrics(model, values, sampled=True)
+        del values  # as large as the samples, which are copied next
         earlier_gap = np.full(len(self.updates), np.nan)
         later_gap = np.full(len(samples), np.nan)
         metrics = {

@@ -16,7 +16,7 @@ from simulator.data.split import Part
 from simulator.engine.functions import FUNCTIONS
 from simulator.layers.activation import NAMED_ACTIVATIONS
 from simulator.layers.layer import Layer
-from simulator.layers.tape import ActivationUse, Block, Operation, Tape, Tensor
+from simulator.layers.tape import MAPS, ActivationUse, Block, Operation, Tape, Tensor
 from simulator.model.activation_curve import values_and_slopes
 from simulator.model.model import Model
 from simulator.model.undefined_formulas import undefined_formula
@@ -48,10 +48,11 @@ def stuck_meaning() -> str:
 class Flow:
     """How well activations and gradients pass through the network, with dropout and input noise off.
 
-    Each array has one entry for each layer.
+    Each array has one entry for each layer that has weights, which pooling has not.
     """
 
     rows: int  # how many training rows it was measured on
+    layers: tuple[int, ...]  # the index of each entry's layer
     gradients: Floats  # the root mean square of the mean loss's gradient over the layer's weights
     spreads: Floats  # the root mean square over the units of each one's deviation across the rows
     dead: Floats  # shares of the units of all its activations; 0 for the output layer
@@ -86,7 +87,7 @@ def _measured_on(model: Model) -> tuple[Tape, Part]:
         replace(op, settings={**op.settings, "dropout": 0.0}) if op.kind == "mask" else op
         for op in network.tape.operations
     )
-    rows = min(MOST_ROWS, max(FEWEST_ROWS, MULTIPLY_ADDS // network.parameter_count))
+    rows = min(MOST_ROWS, max(FEWEST_ROWS, MULTIPLY_ADDS // network.multiply_adds), model.most_rows)
     return replace(network.tape, operations=operations), model.train.sample(rows)
 
 
@@ -110,19 +111,28 @@ def _measure_flow(snapshot: Snapshot) -> Flow:
     workspace.run_backward(values)
     undefined = "" if np.isfinite(workspace.gradient).all() else undefined_formula(network, workspace)
     size_of = partial(_root_mean_square, if_not_finite=np.nan if undefined else sys.float_info.max)
-    gradients, spreads, dead, saturated, errors = np.zeros((5, len(network.layers)))
-    for i, layer in enumerate(network.layers):
+    layers = [layer for layer in network.layers if layer.blocks]
+    gradients, spreads, dead, saturated, errors = np.zeros((5, len(layers)))
+    for i, layer in enumerate(layers):
         weights = [workspace.gradient[each.place] for each in layer.blocks.values() if each.kind == "weights"]
         if weights:
             gradients[i] = size_of(np.concatenate(weights)) / len(part)
         a = workspace.value(layer.output)
         spreads[i] = size_of(a - a.mean(axis=0))
-        sums = layer.activations[-1].input if layer.activations else layer.sums  # after any batch norm
-        if workspace.has_error(sums):
-            errors[i] = size_of(workspace.error(sums))
+        sums = [each for each in _sums_of(layer) if workspace.has_error(each)]
+        if sums:
+            errors[i] = size_of(np.stack([workspace.error(each) for each in sums]))
         if layer.activations and not layer.is_output:
             dead[i], saturated[i] = _stuck_shares(layer, workspace)
-    return Flow(len(part), gradients, spreads, dead, saturated, errors, undefined)
+    indices = tuple(layer.index for layer in layers)
+    return Flow(len(part), indices, gradients, spreads, dead, saturated, errors, undefined)
+
+
+def _sums_of(layer: Layer) -> list[Tensor]:
+    """The tensors whose errors are a layer's δ: one for each step through time, or else its last."""
+    if of_steps := [stop.sums for stop in layer.stops if stop.stepped and stop.sums.step is not None]:
+        return of_steps
+    return [layer.activations[-1].input if layer.activations else layer.sums]  # after any batch norm
 
 
 def _can_die(use: ActivationUse) -> bool:
@@ -130,14 +140,16 @@ def _can_die(use: ActivationUse) -> bool:
 
 
 def _activated_units(layer: Layer) -> int:
-    return sum(use.input.size for use in layer.activations)
+    return sum(use.input.units for use in layer.activations)
 
 
 def _stuck_shares(layer: Layer, workspace: TapeWorkspace) -> tuple[float, float]:
     """The shares of a layer's units that are dead, and that are saturated."""
     dead = saturated = 0
     for use in layer.activations:
-        is_off, is_flat = _off_and_flat(use.name, workspace.value(use.input))
+        z = workspace.value(use.input)
+        by_unit = np.moveaxis(z, 1, -1) if use.input.axes == MAPS else z  # each place counts as a row
+        is_off, is_flat = _off_and_flat(use.name, by_unit.reshape(-1, use.input.units))
         is_dead = is_off.all(axis=0)
         dead += int(is_dead.sum())
         saturated += int(np.sum(~is_dead & (is_flat.sum(axis=0) >= 0.9 * len(is_flat))))
@@ -183,7 +195,7 @@ def hints(snapshot: Snapshot) -> tuple[Hint, ...]:
 @lru_cache(maxsize=1)
 def _unscaled_inputs(model: Model) -> tuple[Hint, ...]:
     """A hint if one input is over 30 times the size of another, or if a network's inputs reach 10."""
-    if model.settings.data.standardize:
+    if model.settings.data.standardize or model.dataset.symbols:
         return ()
     x = model.train.sample(MOST_ROWS).x[:, : model.preprocessing.base_inputs]
     names = model.preprocessing.names
@@ -224,7 +236,8 @@ def _most_identical(tape: Tape, weighted_sum: Operation, values: Floats, pruning
     if len(set(into[0].tolist())) == count:  # the usual case, told cheaply
         return 1
     own = [block.of(values).reshape(-1, count) for block in weighted_sum.blocks.values()]
-    onward = [block.of(values).reshape(count, -1).T for block in _next_weights(tape, weighted_sum.out)]
+    following = (each for each in _next_weights(tape, weighted_sum.out) if each.shape[0] % count == 0)
+    onward = [block.of(values).reshape(count, -1).T for block in following]
     units = np.vstack([*own, *onward])
     units = units[:, into.any(axis=0)] if pruning else units
     _, counts = np.unique(units + 0.0, axis=1, return_counts=True)  # adding 0.0 turns −0.0 into 0.0
@@ -236,8 +249,10 @@ def _identical_units(snapshot: Snapshot) -> Iterator[Hint]:
     network, training = snapshot.model.network, snapshot.model.settings.training
     pruning = snapshot.update > 0 and bool(training.l1 or training.weight_decay)  # these may zero units
     for layer in network.layers[:-1]:
-        weighted_sums = (op for op in layer.operations if "weights" in op.blocks)
-        counts = (_most_identical(network.tape, op, snapshot.values, pruning) for op in weighted_sums)
+        weighted_sums = {op.blocks["weights"]: op for op in layer.operations if "weights" in op.blocks}
+        counts = (
+            _most_identical(network.tape, op, snapshot.values, pruning) for op in weighted_sums.values()
+        )
         if (count := max(counts, default=1)) > 1:
             yield (
                 "identical_units",
@@ -249,11 +264,12 @@ def _identical_units(snapshot: Snapshot) -> Iterator[Hint]:
 
 def _dead_units(model: Model, measured: Flow) -> Iterator[Hint]:
     """A hint if a whole layer is dead, or if most units are and L1 does not account for it."""
-    layers = model.network.layers[:-1]
+    layers = [model.network.layers[index] for index in measured.layers[:-1]]
+    shares = dict(zip(measured.layers, measured.dead, strict=True))
     mortal = [use for layer in layers for use in layer.activations if _can_die(use)]
-    total = sum(use.input.size for use in mortal)
-    dead = round(sum(_activated_units(layer) * measured.dead[layer.index] for layer in layers))
-    blocking = [layer for layer in layers if measured.dead[layer.index] == 1 and not layer.residual]
+    total = sum(use.input.units for use in mortal)
+    dead = round(sum(_activated_units(layer) * shares[layer.index] for layer in layers))
+    blocking = [layer for layer in layers if shares[layer.index] == 1 and not layer.residual]
     if blocking or (dead > total / 2 and not model.settings.training.l1):
         which = f"all units of {blocking[0].name.lower()}" if blocking else f"{dead} of {total} units"
         what = "ReLUs" if all(use.name in NAMED_ACTIVATIONS for use in mortal) else "units"
@@ -271,9 +287,10 @@ def _exploding_or_vanishing(model: Model, measured: Flow) -> Iterator[Hint]:
     # A gradient is also small where the rows' shares cancel. It has vanished only if their errors have.
     faded = measured.errors[0] <= measured.errors[-1] / VANISHING_RATIO
     if size > EXPLODING_SIZE * target_size:
+        layer = model.network.layers[measured.layers[largest]]
         yield (
             "exploding_gradients",
-            f"Exploding gradients: in {model.network.layers[largest].name.lower()} they are about "
+            f"Exploding gradients: in {layer.name.lower()} they are about "
             f"{number(size, 2)}. Try smaller weights, or a smaller rate.",
         )
     elif faded and ratio >= VANISHING_RATIO and len(measured.gradients) > 3:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +12,7 @@ from simulator.engine.functions import COMBINATIONS, FUNCTIONS
 from simulator.layers.tape import Operation, Tensor
 from simulator.model.workspace import TapeWorkspace
 
-Sides = Callable[[], NDArray[np.bool_]]  # which side of its kink each number is on, (rows, …)
+Sides = Callable[[], NDArray[Any]]  # which side of its kink each number is on, (rows, …)
 Compared = Callable[[], tuple[Floats, Floats | float]]
 
 
@@ -32,7 +33,12 @@ def kink_sides(workspace: TapeWorkspace) -> list[Sides]:
     They hold views, so later passes must have as many rows as the last one had.
     """
     compared = (_compared(op, workspace) for op in workspace.tape.operations)
-    return [partial(_is_above, pair) for pair in compared if pair]
+    # Max pooling has a kink wherever another cell of a window takes over.
+    chosen = (op.others["chosen"] for op in workspace.tape.operations if "chosen" in op.others)
+    return [
+        *(partial(_is_above, pair) for pair in compared if pair),
+        *(partial(workspace.value, each) for each in chosen),
+    ]
 
 
 def _is_above(pair: Compared) -> NDArray[np.bool_]:

@@ -86,7 +86,7 @@ class NetworkLoss(Objective):
             "simulator.model.pytorch:network_gradient",
             network.twin,
             trace.before.values,
-            network.as_twin_input(workspace.value(network.tape.x)),
+            network.as_twin_input(workspace.inputs()),
             trace.y,
             network.loss,
             [(workspace.value(op.out) > 0).astype(np.float64) for op in dropouts],
@@ -96,8 +96,7 @@ class NetworkLoss(Objective):
     def evaluate(self) -> tuple[float, float, bytes]:
         trace = self._trace
         self.values[self._statistics] = trace.before.values[self._statistics]  # a training pass moves them
-        x = trace.workspace.value(trace.workspace.tape.x)
-        self._workspace.run_forward(self.values, x, trace.dropout_key, trace.y)
+        self._workspace.run_forward(self.values, trace.workspace.inputs(), trace.dropout_key, trace.y)
         loss = float(self._losses.sum()) * trace.model.network.loss.row_share(len(self._losses))
         size = 1 + abs(loss) + self._loss_size + float(np.abs(self._sums).max())
         return loss, size, b"".join(sides()[self._rows].tobytes() for sides in self._kink_sides)

@@ -14,7 +14,7 @@ from simulator.base.arrays import Floats
 from simulator.engine import passes
 from simulator.engine.blas import one_blas_thread
 from simulator.engine.functions import FUNCTIONS
-from simulator.layers.tape import Operation
+from simulator.layers.tape import SYMBOLS, Operation
 from simulator.model.workspace import PassWorkspace
 from simulator.training.trace import Trace
 
@@ -63,6 +63,10 @@ class _JitteredPasses:
             tensor: (places, workspace.value(tensor)[places])
             for tensor, places in at_corners(workspace).items()
         }
+        # So does a choice: which symbol a step holds, and which cell a pool takes.
+        choices = [op.others["chosen"] for op in workspace.tape.operations if "chosen" in op.others]
+        choices += [workspace.tape.x] if workspace.tape.x.axes == SYMBOLS else []
+        self._choices = {tensor: workspace.value(tensor).copy() for tensor in choices}
 
     def run(self) -> tuple[Floats, Floats]:
         """Each row's loss, and the gradient of their sum. The next run overwrites both."""
@@ -71,14 +75,17 @@ class _JitteredPasses:
         values = trace.before.values.copy()
         self._jitter(values)
         workspace.inputs()[:] = trace.workspace.inputs()
-        self._jitter(workspace.inputs())
+        if tape.x not in self._choices:
+            self._jitter(workspace.inputs())
         with one_blas_thread:
-            for at, operation in enumerate(tape.operations):
+            for at, operation in enumerate(layout.forward_operations):
                 passes.forward(
                     layout.forward[at : at + 1], values, workspace.trace, rows, True, trace.dropout_key
                 )
                 for tensor in (operation.out, *operation.others.values()):
-                    if tensor.constant is None and tensor is not tape.y:
+                    if tensor in self._choices:
+                        workspace.value(tensor)[:] = self._choices[tensor]
+                    elif tensor.constant is None and tensor is not tape.y:
                         self._jitter(workspace.value(tensor))
                     if tensor in self._at_corner:
                         places, exact = self._at_corner[tensor]
@@ -88,7 +95,7 @@ class _JitteredPasses:
                 passes.backward(layout.backward[at : at + 1], values, workspace.trace, rows)
                 if operation.kind == "function" and not FUNCTIONS[operation.function].kinked:
                     self._jitter_slope(operation)
-        return workspace.value(tape.operations[-1].out).ravel(), workspace.gradient
+        return workspace.value(tape.operations[-1].out).reshape(rows, -1).sum(axis=1), workspace.gradient
 
     def _jitter_slope(self, function: Operation) -> None:
         """Move a curve's slope by a share of 1, since a slope near 0 may be found as 1 minus nearly 1."""

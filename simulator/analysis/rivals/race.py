@@ -11,9 +11,12 @@ from simulator.base.arrays import Floats
 from simulator.base.errors import Progress, StudioError, ignore_progress
 from simulator.base.schema import plain
 from simulator.base.wording import number
+from simulator.layers.layer import LayerKind
 from simulator.model.model import Model
 from simulator.run import Run
+from simulator.settings.display_names import name_of
 from simulator.settings.experiment import Experiment
+from simulator.settings.hidden_layers import in_full, with_layers_read
 from simulator.settings.typed import as_text
 from simulator.training.seal import Seal
 from simulator.training.snapshot import Snapshot
@@ -55,11 +58,20 @@ def label_of(variant: Variant, variants: Sequence[Variant], model: Model | None 
         title = title_of(key)
         name = _SHORT.get(key, title.lower() if len(title) > 2 else title)
         value = model.settings.value(key) if model and given == "auto" else given
-        text = "given" if "{" in str(value) else as_text(value)  # a table of weights is too long to show
+        if key == "network.hidden" and "'kind'" in str(value):
+            name, text = "", ", ".join(map(_layer_label, with_layers_read(value)))
+        else:
+            text = "given" if "{" in str(value) else as_text(value)  # a table of weights is too long to show
         words.append(f"{name} {text}".strip())
     if not variant:
         return "unchanged"
     return ", ".join(words) or "default"
+
+
+def _layer_label(entry: int | LayerKind) -> str:
+    """A layer in a word or two, such as "conv 8"."""
+    layer = in_full(entry)
+    return f"{name_of(layer.kind)} {getattr(layer, layer.width_key or '', '')}".strip()
 
 
 def cut_at_divergence(epochs: Floats, values: Floats) -> tuple[Floats, Floats]:

@@ -13,7 +13,7 @@ from simulator.training.parameter_groups import parameter_groups
 
 def is_bowl(model: Model) -> bool:
     """Whether the network is one linear layer under a squared error, which is quadratic in its parameters."""
-    layers = model.architecture.layers if model.architecture else ()
+    layers = model.architecture.layers if model.architecture and model.architecture.is_flat else ()
     return len(layers) == 1 and layers[0].activation == "linear" and "squared" in model.network.loss.name
 
 
@@ -32,6 +32,7 @@ def why_no_critical_rate(model: Model) -> str:
         "clipping": training.clip != "none",
         "an L1 penalty": bool(training.l1),
         "input noise": bool(training.input_noise),
+        "augmentation": bool(model.dataset.image_shape and (training.shift or training.flip != "none")),
         "mini-batches": model.updates_per_epoch > 1,
     }
     return " and ".join(name for name, applies in departures.items() if applies)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from PySide6.QtCore import QModelIndex
 from PySide6.QtWidgets import QTableView, QWidget
 
-from simulator.analysis.hidden_rows import group_named, vector_groups
+from simulator.analysis.hidden_rows import group_named, shown_groups
 from simulator.analysis.hidden_table import ActivityTable
 from widgets.controls import Button, Caption, Choice, column
 from widgets.controls.theme import theme
@@ -99,8 +99,13 @@ class ActivitiesPanel(Panel):
 
     def draw(self, view_state: ViewState, prepared: ActivitiesFrame) -> None:
         pages, selection = prepared.pages, view_state.selection
-        groups = vector_groups(view_state.model)
-        self.layer.offer([("All layers", None), *((each.name, each.name) for each in groups)])
+        groups = shown_groups(view_state.model)
+        self.layer.offer(
+            [
+                ("All layers" if view_state.model.network.is_flat else "Dense layers", None),
+                *((each.name, each.name) for each in groups),
+            ]
+        )
         self.layer.show_value(pages.table.layer)
         place = None
         if selection.unit:

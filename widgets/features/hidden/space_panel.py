@@ -4,12 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from simulator.analysis.hidden_rows import group_named, unit_label, vector_groups
+from simulator.analysis.hidden_rows import group_named, shown_groups, unit_label
 from simulator.analysis.hidden_space import GRID_POINTS, HiddenPicture, HiddenSpace, Units
 from simulator.base.arrays import Floats
 from simulator.base.round_numbers import span
 from simulator.base.wording import counted, short_number
 from simulator.data.split import Part
+from simulator.layers.tape import SEQUENCE
 from simulator.model.shown_output import shown_output
 from simulator.settings.display_names import PART_NAMES
 from widgets.controls import STRETCH, Choice, column, plain_tip, row
@@ -100,9 +101,9 @@ class HiddenSpacePanel(Panel):
         space = self._space
         if space is None or space.model is not model or space.group is not group:
             space = self._space = HiddenSpace(model, group)
-        usual = (0, 1) if group.size == 2 else None
+        usual = (0, 1) if space.width == 2 else None
         units = self._units.get(group.name, usual)
-        if units and max(units) >= group.size:
+        if units and max(units) >= space.width:
             units = usual
         marked = followed_row(view_state)
         return SpaceFrame(space, units, space.picture(view_state.snapshot, units, marked), marked)
@@ -116,7 +117,7 @@ class HiddenSpacePanel(Panel):
             self._offer_choices(prepared)
             self.plot.set_equal(picture.shares is not None)
             self.plot.showGrid(False, False)  # straight lines would be mistaken for the input plane's
-            self.plot.y_axis.whole = space.group.size == 1
+            self.plot.y_axis.whole = space.width == 1
         self.output.show_outputs(view_state)
         self.plot.set_view(picture.bounds)
         self.plot.box.prepareForPaint()  # left until painting, the new view would be painted twice
@@ -128,20 +129,20 @@ class HiddenSpacePanel(Panel):
 
     def _offer_choices(self, frame: SpaceFrame) -> None:
         model, group = frame.space.model, frame.space.group
-        self.layer.offer([(each.name, each.name) for each in vector_groups(model)])
+        self.layer.offer([(each.name, each.name) for each in shown_groups(model)])
         self.layer.show_value(group.name)
-        units = [(unit_label(model, group, unit), unit) for unit in range(group.size)]
+        units = [(unit_label(model, group, unit), unit) for unit in range(frame.space.width)]
         across, up = frame.units or (None, None)
         self.across.offer([("principal components", None), *units])
         self.across.show_value(across)
-        self.across.setVisible(group.size > 1)
+        self.across.setVisible(frame.space.width > 1)
         self.up.offer([each for each in units if each[1] != across])
         self.up.show_value(up)
-        self.up.setVisible(group.size > 1 and across is not None)
+        self.up.setVisible(frame.space.width > 1 and across is not None)
 
     def _show_points(self, frame: SpaceFrame) -> None:
         space, picture = frame.space, frame.picture
-        target = shown_output(space.model, self._output)
+        target = shown_output(space.sampled, self._output)
         scale = None
         if not target.classes:
             low, high = span(*(target.targets(part.y) for part in space.sampled.parts.values()))
@@ -193,7 +194,7 @@ class HiddenSpacePanel(Panel):
         space, picture = self._frame.space, self._frame.picture
         number = int(space.rows[point])
         part_name, part = next(each for each in space.sampled.parts.items() if number in each[1].rows)
-        target = shown_output(space.model, self._output)
+        target = shown_output(space.sampled, self._output)
         (value,) = target.targets(part.y[part.rows == number])
         answer = target.classes[int(value)] if target.classes else short_number(value, digits=6)
         lines = [
@@ -201,7 +202,7 @@ class HiddenSpacePanel(Panel):
             f"Row {number + 1:,}, {PART_NAMES[part_name]}",
             f"{target.name}: {answer}",
         ]
-        for title, at in zip(picture.titles[: space.group.size], picture.places[point], strict=False):
+        for title, at in zip(picture.titles[: space.width], picture.places[point], strict=False):
             lines.append(f"{title}: {short_number(at)}")
         return plain_tip("\n".join(filter(None, lines)))
 
@@ -210,6 +211,8 @@ def _notes(frame: SpaceFrame) -> list[Key]:
     """The legend's keys for the grid, the variance, and any rows that are not shown."""
     space, picture = frame.space, frame.picture
     keys = []
+    if space.group.outputs.axes == SEQUENCE:
+        keys.append(Key("one step of each row" if space.model.dataset.each_step else "at the last step"))
     if len(picture.grid):
         keys.append(Key("input grid", theme.colours.faint))
     if picture.shares is not None and picture.shares.any():

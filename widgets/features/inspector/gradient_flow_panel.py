@@ -17,6 +17,7 @@ from simulator.analysis.gradients.diagnosis import Flow, Hint
 from simulator.base.arrays import Floats
 from simulator.base.geometry import Bounds
 from simulator.base.wording import number, sentence_case
+from simulator.layers.layer import Layer
 from simulator.model.model import Model
 from simulator.settings.display_names import name_of
 from widgets.controls import Caption, column, plain_tip, row
@@ -53,7 +54,7 @@ class FlowReading:
             for layer in self.model.network.layers
         ]
         words = [
-            _one_or_each([name_of(use.name) for layer in hidden for use in layer.activations]),
+            _one_or_each([word for layer in hidden for word in _layer_words(layer)]),
             "given weights" if network.start else _one_or_each(starts),
         ]
         for name, having in (
@@ -64,7 +65,14 @@ class FlowReading:
                 words.append(f"{name} in {' '.join(str(layer.index + 1) for layer in having)}")
             elif having:
                 words.append(name)
-        return ", ".join(words)
+        return ", ".join(filter(None, words))
+
+
+def _layer_words(layer: Layer) -> list[str]:
+    """A layer's activations or, for one that works on whole sequences, its kind."""
+    if layer.settings.takes == "sequence":
+        return [layer.settings.title]
+    return [name_of(use.name) for use in layer.activations]
 
 
 def _one_or_each(choices: list[str]) -> str:
@@ -75,10 +83,11 @@ def _one_or_each(choices: list[str]) -> str:
     return " → ".join(choice if count == 1 else f"{choice} ×{count}" for choice, count in runs)
 
 
-def _layer_ticks(count: int, width: float) -> list[tuple[int, str]]:
+def _layer_ticks(layers: Sequence[int], width: float) -> list[tuple[int, str]]:
     """As many layer numbers as fit across `width` pixels, ending with the output layer."""
+    count = len(layers)
     step = math.ceil(count * theme.px(22) / max(60, width))
-    return [*((at, str(at)) for at in range(1, count - step + 1, step)), (count, "out")]
+    return [*((at, str(layers[at - 1] + 1)) for at in range(1, count - step + 1, step)), (count, "out")]
 
 
 def _set_scale(plot: Plot, ticks: Sequence[float], low: float, high: float, layers: int) -> None:
@@ -168,7 +177,7 @@ class GradientFlowPanel(Panel):
 
     @classmethod
     def applies(cls, model: Model) -> bool:
-        return model.architecture is not None and len(model.architecture.layers) > 1
+        return model.architecture is not None and sum(bool(each.blocks) for each in model.network.layers) > 1
 
     def prepare(self, view_state: ViewState) -> tuple[FlowReading, tuple[Hint, ...]]:
         snapshot = view_state.snapshot
@@ -201,7 +210,7 @@ class GradientFlowPanel(Panel):
         _set_scale(self.stuck, (0, 0.5, 1) if self.stuck.box.height() > theme.px(48) else (0, 1), 0, 1, count)
         self._none_label.update()
         for plot in (self.gradients, self.spreads, self.stuck):
-            plot.x_axis.setTicks([_layer_ticks(count, plot.box.width())])
+            plot.x_axis.setTicks([_layer_ticks(flow.layers, plot.box.width())])
 
         self.verdict.setText(" ".join(text for _, text in hints) or f"{sentence_case(flow.comparison)}.")
         keys = [Key(now.description, colours.ink)]
@@ -227,7 +236,7 @@ class GradientFlowPanel(Panel):
         if point and self.reading:
             flow = self.reading.flow
             index = min(max(round(point[0]), 1), len(flow.gradients)) - 1
-            name = self.reading.model.network.layers[index].name
+            name = self.reading.model.network.layers[flow.layers[index]].name
             tip = plain_tip(
                 f"{name}, on {flow.rows:,} training rows without dropout\n"
                 f"Gradient of the rows' mean loss: {number(flow.gradients[index], 4)}, "

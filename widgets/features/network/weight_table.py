@@ -92,7 +92,7 @@ class WeightTableModel(QAbstractTableModel):
         if role == Qt.ItemDataRole.ToolTipRole:
             return plain_tip(name)
         fits = QFontMetrics(theme.font("small")).horizontalAdvance(name) <= theme.px(LONGEST_NAME)
-        return name if fits else f"input {section + 1}"
+        return name if fits else f"{'unit' if is_column != self.sheet.transposed else 'input'} {section + 1}"
 
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
         if self.sheet is None:
@@ -237,7 +237,11 @@ class WeightTable(NumberTable):
             clicked = Selection(parameter=self._index_at(cell))
             if sheet.group:
                 unit = cell.row() if sheet.transposed else cell.column()
-                clicked = replace(clicked, unit=(sheet.group.layer, unit), stop=sheet.group.stop)
+                clicked = replace(
+                    clicked,
+                    unit=(sheet.group.layer, sheet.group.outputs.first_cell(unit)),
+                    stop=sheet.group.stop,
+                )
             menu = self._editor.menu(self, sheet.model, clicked)
             menu.addAction("Copy", self.copy)
             if sheet.quantity == "weights":

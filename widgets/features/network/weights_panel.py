@@ -7,7 +7,7 @@ import numpy as np
 
 from simulator.base.arrays import Integers
 from simulator.base.round_numbers import reach
-from simulator.layers.tape import INPUTS, Block
+from simulator.layers.tape import Block, label_at
 from simulator.model.architecture import PARAMETER_WORDS, Architecture
 from simulator.model.model import Model
 from widgets.controls import Button, Caption, Choice, column, row
@@ -66,12 +66,15 @@ def _titles(model: Model) -> dict[int, str]:
 
 def _row_names(network: Architecture, block: Block) -> list[str]:
     if block.kind != "weights":
-        return [PARAMETER_WORDS[block.kind] + network.block_label(block)]
-    if all(use.inputs["x"].layer == INPUTS for use, _ in network.tape.uses_of(block)):
+        return [(block.title or PARAMETER_WORDS[block.kind]) + network.block_label(block)]
+    if block.row_labels:
+        return [label_at(block.row_labels, source) for source in range(block.shape[0])]
+    if all(use.inputs["x"] is network.tape.x for use, _ in network.tape.uses_of(block)) and network.is_flat:
         return list(network.input_names)
     return [f"from {source + 1}" for source in range(block.shape[0])]
 
 
+@lru_cache(maxsize=1)
 def _grid(model: Model, number: int) -> tuple[tuple[str, ...], Integers]:
     """The names of a page's rows, and each cell's index in the values."""
     if number == COMPETITIVE:
@@ -80,6 +83,12 @@ def _grid(model: Model, number: int) -> tuple[tuple[str, ...], Integers]:
     page = _pages(model.network)[number]
     names = tuple(name for block in page.blocks for name in _row_names(model.network, block))
     return names, np.arange(page.indices.start, page.indices.stop).reshape(len(names), -1)
+
+
+@lru_cache(maxsize=1)
+def _column_names(model: Model, number: int, count: int) -> tuple[str, ...]:
+    labels = () if number == COMPETITIVE else _pages(model.network)[number].blocks[0].column_labels
+    return tuple(label_at(labels, unit) if labels else f"unit {unit + 1}" for unit in range(count))
 
 
 def _page_holding(model: Model, index: int) -> int:
@@ -135,7 +144,7 @@ class WeightsPanel(Panel):
             page = _page_holding(model, selected)
         quantity = "weights" if page == COMPETITIVE and self._quantity == "gradients" else self._quantity
         rows, indices = _grid(model, page)
-        columns = tuple(f"unit {unit + 1}" for unit in range(indices.shape[1]))
+        columns = _column_names(model, page, indices.shape[1])
         transposed = view_state.snapshot.notation.transposed
         if transposed:
             rows, columns = columns, rows
@@ -168,9 +177,11 @@ class WeightsPanel(Panel):
         self.quantity.show_value(prepared.quantity)
         frozen = "* frozen. " if view_state.model.settings.value("network.frozen") else ""
         minus = "−" if view_state.snapshot.notation.sign < 0 else ""
+        page_is_flat = prepared.page == COMPETITIVE or view_state.model.network.is_flat
         hints = {
             "weights": "Select a cell, then type, paste or scroll.",
-            "gradients": f"Each row of the batch gives a weight {minus}δ × its input.",
+            "gradients": f"Each row of the batch gives a weight {minus}δ × its input"
+            + ("." if page_is_flat else ", summed over its uses."),
         }
         self.hint.setText(frozen + hints.get(prepared.quantity, ""))
         self.table.show_sheet(prepared, self.session.selection.parameter)

@@ -4,6 +4,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
 from simulator.model.model import Model
+from simulator.model.plane import has_plane
 from widgets.controls import column, row
 from widgets.controls.shading import ColourBar
 from widgets.features.drawing.stroke_controller import StrokeController
@@ -38,6 +39,10 @@ class BoundaryPanel(Panel):
         choices = row(self.output, self.slice)
         choices.setAlignment(self.output, Qt.AlignmentFlag.AlignLeft)
         self.setLayout(column(choices, self.legend, row(self.plot, self.colour_bar, spacing=0), spacing=0))
+
+    @classmethod
+    def applies(cls, model: Model) -> bool:
+        return super().applies(model) and has_plane(model)
 
     @classmethod
     def title_for(cls, model: Model) -> str:
