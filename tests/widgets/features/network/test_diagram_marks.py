@@ -69,6 +69,7 @@ def test_several_outputs_have_their_names_and_targets(studio):
 def test_a_layer_can_be_added_on_the_diagram_of_the_smallest_window(studio):
     student = studio(size=(960, 540), first_screen=True)
     diagram = student.panel("network").diagram
+    student.qtbot.mouseMove(student.window.windowHandle(), QPoint(5, 5))  # wherever it was, it now enters
     student.qtbot.mouseMove(student.window.windowHandle(), diagram.mapTo(student.window, QPoint(9, 99)))
     student.until(diagram.size_buttons.isVisible)
     student.click(diagram.size_buttons.button("Add a layer after Hidden 2"))
