@@ -1,7 +1,6 @@
 """The diagram, with the phases of the pending update above it and the sentence below."""
 
 import time
-from dataclasses import replace
 from functools import partial
 
 from PySide6.QtWidgets import QWidget
@@ -19,7 +18,10 @@ from widgets.features.network.diagram.scene import QUANTITIES, Quantity, Scene
 from widgets.features.network.diagram.scene_builder import build_scene
 from widgets.features.network.diagram.view import Diagram
 from widgets.features.network.example_bar import ExampleBar
+from widgets.features.network.maps.scene import MapsScene
 from widgets.features.network.row_box import RowBox
+from widgets.features.network.tensors.shown_pass import ShownPass, TensorScene
+from widgets.features.network.tensors.view import TensorDiagram
 from widgets.panel import Panel
 from widgets.session.session import Session
 from widgets.session.view_state import ViewState
@@ -50,6 +52,8 @@ class NetworkPanel(Panel):
         self._hints_until = 0.0
         self._tools_fitted_for: tuple[object, ...] = ()
         self.diagram = Diagram(session)
+        self.tensors = TensorDiagram(session)  # in its place, for feature maps and sequences
+        self.tensors.hide()
         self.sentence = Caption(role="")
         self.sentence.most_lines = 1  # later sentences go to its tooltip, before it takes the diagram's room
         self.row = RowBox(session)
@@ -72,8 +76,9 @@ class NetworkPanel(Panel):
             row(*self.phases.values(), STRETCH, spacing=3),
             row(STRETCH, self.row, self.standing, self.edges, spacing=3),
         )
-        layout = column(tools, self.diagram, self.sentence, spacing=4)
+        layout = column(tools, self.diagram, self.tensors, self.sentence, spacing=4)
         layout.setStretchFactor(self.diagram, 1)
+        layout.setStretchFactor(self.tensors, 1)
         self.setLayout(layout)
 
     @classmethod
@@ -92,18 +97,27 @@ class NetworkPanel(Panel):
         self.edges.show_value(quantity)
         self.refresh()
 
-    def prepare(self, view_state: ViewState) -> Scene:
-        """Build the scene. Between updates, a hint takes the place of its sentence."""
-        scene = build_scene(view_state, self.quantity)
+    def prepare(self, view_state: ViewState) -> tuple[Scene | TensorScene, str]:
+        """The scene and the sentence under it. Between updates, a hint takes the place of the scene's own."""
+        scene = self._scene(view_state)
         if view_state.snapshot.cursor or view_state.outside or is_exercise(view_state.model):
-            return scene
+            return scene, scene.sentence
         if not view_state.playing_fast or time.monotonic() > self._hints_until:
             self._hints = hints(view_state.snapshot)
             self._hints_until = time.monotonic() + HINT_SECONDS
-        return replace(scene, sentence=f"Hint: {self._hints[0][1]}") if self._hints else scene
+        return scene, f"Hint: {self._hints[0][1]}" if self._hints else scene.sentence
+
+    def _scene(self, view_state: ViewState) -> Scene | TensorScene:
+        """A scene that suits the shapes of the network's tensors."""
+        network = view_state.model.architecture
+        if network is None or network.is_flat:
+            return build_scene(view_state, self.quantity)
+        shown = ShownPass(view_state, self.quantity)
+        return MapsScene(shown)
 
     def release(self) -> None:
         self.diagram.release()
+        self.tensors.release()
         self.row.release()
 
     def _fit_tools(self, view_state: ViewState, on_edges: Quantity) -> None:
@@ -124,13 +138,22 @@ class NetworkPanel(Panel):
         usable = [each for each in QUANTITIES if model.architecture or each[1] != "gradients"]
         if on_edges == "update":  # the update phase shows its changes, whatever is chosen
             usable = [("changes" if each == self.quantity else text, each) for text, each in usable]
-        prefix = "edges: " if spare >= theme.px(175) else ""
+        has_edges = model.architecture is None or model.network.is_flat
+        prefix = "edges: " if has_edges and spare >= theme.px(175) else ""
         self.edges.offer([(prefix + text, quantity) for text, quantity in usable])
 
-    def draw(self, view_state: ViewState, prepared: Scene) -> None:
+    def draw(self, view_state: ViewState, prepared: tuple[Scene | TensorScene, str]) -> None:
+        scene, sentence = prepared
         for phase, button in self.phases.items():
             button.setChecked(phase == view_state.snapshot.place.phase)
-        self.diagram.show_scene(view_state, prepared)
+        self.diagram.setVisible(isinstance(scene, Scene))
+        self.tensors.setVisible(not isinstance(scene, Scene))
+        if isinstance(scene, Scene):
+            self.tensors.release()
+            self.diagram.show_scene(view_state, scene)
+        else:
+            self.diagram.release()
+            self.tensors.show_scene(scene)
         exercise = is_exercise(view_state.model)
         self.examples.setVisible(exercise)
         outside = view_state.outside
@@ -141,13 +164,14 @@ class NetworkPanel(Panel):
             self.row.release()
         else:
             self.row.show_row(view_state)
-        self._fit_tools(view_state, prepared.quantity)
+        self._fit_tools(view_state, scene.quantity if isinstance(scene, Scene) else scene.shown.quantity)
         if exercise:
             self.examples.show_examples(view_state)
-            self.sentence.setText(self._exercise_sentence(view_state, prepared))
+        if exercise and isinstance(scene, Scene):
+            self.sentence.setText(self._exercise_sentence(view_state, scene))
         else:
             self.sentence.setText(
-                prepared.sentence or "Pause, then step by neuron, layer or phase to see inside an update."
+                sentence or "Pause, then step by neuron, layer or phase to see inside an update."
             )
 
     def _exercise_sentence(self, view_state: ViewState, scene: Scene) -> str:

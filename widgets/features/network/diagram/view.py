@@ -1,10 +1,9 @@
 """The diagram's mouse and keys: hover, select, walk, edit, zoom and pan."""
 
-from PySide6.QtCore import QEvent, QPoint, QPointF, Qt, Signal
+from PySide6.QtCore import QEvent, QPointF, Qt
 from PySide6.QtGui import (
     QContextMenuEvent,
     QEnterEvent,
-    QFocusEvent,
     QGuiApplication,
     QKeyEvent,
     QKeySequence,
@@ -12,7 +11,6 @@ from PySide6.QtGui import (
     QResizeEvent,
     QWheelEvent,
 )
-from PySide6.QtWidgets import QLineEdit
 
 from simulator.analysis.exercise import is_exercise
 from simulator.analysis.exercise_numbers import NumberPlace, place_of
@@ -25,6 +23,7 @@ from widgets.features.network.diagram.layout import Hit
 from widgets.features.network.diagram.scene import Scene
 from widgets.features.network.diagram.size_buttons import BAR_HEIGHT, SizeButtons
 from widgets.features.network.diagram.unit_labels import known
+from widgets.features.network.value_field import ValueField, describe_value
 from widgets.session.exercise_editor import ExerciseEditor
 from widgets.session.session import Session
 from widgets.session.tips import show_tip_at_once
@@ -44,25 +43,6 @@ KEYS = (
 )
 
 
-class _ValueField(QLineEdit):
-    """The box for typing a weight. Enter or losing the focus finishes the edit, and Escape discards it."""
-
-    finished = Signal()
-
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() == Qt.Key.Key_Escape:
-            self.setModified(False)
-        if event.key() in (Qt.Key.Key_Escape, Qt.Key.Key_Return, Qt.Key.Key_Enter):
-            self.finished.emit()
-        else:
-            super().keyPressEvent(event)
-        event.accept()
-
-    def focusOutEvent(self, event: QFocusEvent) -> None:
-        super().focusOutEvent(event)
-        self.finished.emit()
-
-
 class Diagram(DiagramCanvas):
     """The network diagram, in which weights and units can be selected and edited."""
 
@@ -72,11 +52,7 @@ class Diagram(DiagramCanvas):
         self._editor = WeightEditor(session)
         self._drag_from: QPointF | None = None
         self._dragged = False
-        self._editing: int | None = None  # the index of the value that is being typed
-        self.field = _ValueField(self)
-        self.field.setAccessibleName("New value")
-        self.field.hide()
-        self.field.finished.connect(self._finish_typing)
+        self.field = ValueField(self, session)
         self.boxes = ExerciseBoxes(self, session)
         self.size_buttons = SizeButtons(self, session)
         self.size_buttons.hide()
@@ -141,29 +117,15 @@ class Diagram(DiagramCanvas):
     def describe(self, hit: Hit) -> str:
         """The exact numbers of what is under the pointer."""
         assert self.scene and self.view_state
-        snapshot, model = self.view_state.snapshot, self.view_state.model
-        remarks = []
-        if hit.unit:
-            column, unit = self.scene.columns[hit.unit[0]], hit.unit[1]
-            name = column.names[unit] if hit.unit[0] == 0 else f"{column.title}: unit {unit + 1}"
-            numbers = {reading.symbol or "value": reading.values[unit] for reading in known(column, unit)}
-            if column.targets is not None:
-                name += f" ({column.names[unit]})"
-                numbers["target"] = column.targets[unit]
-        else:
-            index = hit.parameter or 0
-            name = model.value_name(index)
-            if index in self.scene.frozen:
-                name += " (frozen)"
-            numbers = {"value": snapshot.values[index]}
-            numbers["last change"] = snapshot.last_change[index]
-            if self.view_state.playing_fast:  # the pending update is too slow to compute on the GUI thread
-                remarks.append("Pause to see the next update.")
-            else:
-                if not self.scene.competitive:
-                    numbers["gradient"] = snapshot.trace.gradient[index]
-                numbers["next change"] = snapshot.trace.change[index]
-        return "\n".join([name, *(f"{what} = {value:.12g}" for what, value in numbers.items()), *remarks])
+        if hit.unit is None:
+            return describe_value(self.view_state, hit.parameter or 0)
+        column, unit = self.scene.columns[hit.unit[0]], hit.unit[1]
+        name = column.names[unit] if hit.unit[0] == 0 else f"{column.title}: unit {unit + 1}"
+        numbers = {reading.symbol or "value": reading.values[unit] for reading in known(column, unit)}
+        if column.targets is not None:
+            name += f" ({column.names[unit]})"
+            numbers["target"] = column.targets[unit]
+        return "\n".join([name, *(f"{what} = {value:.12g}" for what, value in numbers.items())])
 
     # Mouse
 
@@ -321,19 +283,4 @@ class Diagram(DiagramCanvas):
                 if index is not None and number.index == index:
                     box.setFocus()
         elif index is not None and self.view_state and self.places and (point := self.places.anchor(index)):
-            self._session.pause()
-            self._editing = index
-            self.field.setText(f"{self.view_state.snapshot.values[index]:.6g}")
-            self.field.resize(theme.px(104), theme.px(26))
-            self.field.move(point.toPoint() - QPoint(theme.px(52), theme.px(31)))
-            self.field.show()
-            self.field.selectAll()
-            self.field.setFocus()
-
-    def _finish_typing(self) -> None:
-        index, self._editing = self._editing, None
-        if index is not None:
-            if self.field.isModified():
-                self._editor.type_in(index, self.field.text())
-            self.setFocus()
-            self.field.hide()
+            self.field.open(self.view_state, index, point)

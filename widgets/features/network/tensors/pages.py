@@ -1,0 +1,54 @@
+"""Showing a few of many things at a time: which ones, and the buttons that turn to the others."""
+
+from functools import partial
+
+from PySide6.QtCore import QRectF
+
+from widgets.controls.theme import theme
+from widgets.features.network.tensors.heading import BUTTON_SIDE
+from widgets.features.network.tensors.parts import ButtonPlace, DiagramPart, Text
+
+
+class Pages:
+    """Remembers how far the user has turned each list of things. A list is known by a key."""
+
+    def __init__(self) -> None:
+        self._first: dict[object, int] = {}
+        self._focus: dict[object, int | None] = {}
+
+    def shown(self, key: object, count: int, room: int, focus: int | None = None) -> range:
+        """Which of `count` things to show, with `room` for so many. A new `focus` is brought into view."""
+        room = max(1, min(room, count))
+        first = self._first.get(key, 0)
+        if focus is not None and focus != self._focus.get(key) and not first <= focus < first + room:
+            first = focus - focus % room
+        self._focus[key] = focus
+        first = self._first[key] = max(0, min(first, count - room))
+        return range(first, first + room)
+
+    def turner(self, key: object, box: QRectF, shown: range, count: int, noun: str) -> list[DiagramPart]:
+        """A line such as "‹ 1–6 of 16 ›", or nothing where all are shown. `noun` is a plural."""
+        if len(shown) == count:
+            return []
+        side = theme.px(BUTTON_SIDE)
+        spare = max(0.0, box.width() - theme.px(112)) / 2
+        box = box.adjusted(spare, 0, -spare, 0)
+        span = f"{shown.start + 1}–{shown.stop}" if len(shown) > 1 else f"{shown.stop}"
+        earlier = shown.start - len(shown) if shown.start else count
+        later = shown.stop % count
+        wordings = f"{noun} {span} of {count}", f"{span} of {count}", f"{span}/{count}", span
+        return [
+            Text(box.adjusted(side, 0, -side, 0), wordings, size="tiny"),
+            ButtonPlace(
+                QRectF(box.left(), box.top(), side, side),
+                "‹",
+                f"Earlier {noun}",
+                action=partial(self._first.__setitem__, key, earlier),
+            ),
+            ButtonPlace(
+                QRectF(box.right() - side, box.top(), side, side),
+                "›",
+                f"Later {noun}",
+                action=partial(self._first.__setitem__, key, later),
+            ),
+        ]
