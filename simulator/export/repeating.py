@@ -65,7 +65,9 @@ class Repetition:
         randomness = {
             "order of rows": training.shuffle and model.updates_per_epoch > 1,
             "dropout": model.architecture and any(layer.dropout for layer in model.network.layers),
-            "input noise": model.architecture and training.input_noise,
+            "input noise": model.architecture and input_noise(model),
+            "shifts": model.architecture and is_augmented(model) and training.shift,
+            "flips": model.architecture and is_augmented(model) and training.flip != "none",
         }
         notes = []
         if drawn := " and ".join(name for name, used in randomness.items() if used):
@@ -91,6 +93,42 @@ class Repetition:
 def schedule_formula(section: TrainingSettings | CompetitiveSettings) -> str:
     """The Python for a schedule's share of the learning rate, in terms of `epoch`. It may need `math`."""
     return _SCHEDULES[section.schedule].format(factor=section.schedule_factor, epochs=section.schedule_epochs)
+
+
+def input_noise(model: Model) -> float:
+    """The deviation of the noise on the training inputs. Symbols get none."""
+    return 0.0 if model.dataset.symbols else model.settings.training.input_noise
+
+
+def is_augmented(model: Model) -> bool:
+    """Whether the training rows are pictures that are shifted or flipped."""
+    training = model.settings.training
+    return model.dataset.image_shape is not None and bool(training.shift or training.flip != "none")
+
+
+def moved_pixels_source(model: Model, library: str, coin: str, two_shifts: str) -> str:
+    """The function that augments one picture, as `engine/augmentation.py` does, in `torch` or in `np`.
+
+    `coin` is that library's expression for a number from 0 to 1, and `two_shifts` for two whole numbers.
+    """
+    assert model.dataset.image_shape
+    channels, height, width = model.dataset.image_shape
+    training = model.settings.training
+    lines = [
+        "def moved_pixels():",
+        '"""Where each pixel of a picture comes from, after it is moved at random."""',
+        f"rows, columns = {library}.arange({height}), {library}.arange({width})",
+    ]
+    if training.shift:
+        lines += [
+            f"down, right = {two_shifts.format(low=-training.shift, high=training.shift + 1)}",
+            f"rows, columns = (rows - down).clip(0, {height - 1}), (columns - right).clip(0, {width - 1})",
+        ]
+    for flip, axis, size in (("horizontal", "columns", width), ("vertical", "rows", height)):
+        if training.flip in (flip, "both"):
+            lines.append(f"{axis} = {size - 1} - {axis} if {coin} < 0.5 else {axis}")
+    pixels = f"{library}.arange({channels * height * width}).reshape({channels}, {height}, {width})"
+    return "\n    ".join([*lines, f"return {pixels}[:, rows[:, None], columns].flatten()"])
 
 
 def has_batch_of_one(model: Model) -> bool:

@@ -1,7 +1,9 @@
 """A standalone PyTorch script that repeats an experiment. The user's text enters it only in quotes."""
 
+import ast
 import re
 from functools import partial
+from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +25,7 @@ from simulator.storage.atomic import write_atomically
 from simulator.storage.overwriting import check_destination, source_files
 from simulator.training.snapshot import Snapshot
 
+_IMPORTS = {"math.": "import math\n", "Callable[": "from collections.abc import Callable\n"}  # by their use
 _OPENING = '''\
 """An experiment from Backprop Studio, in PyTorch. It needs: pip install torch safetensors numpy
 
@@ -43,8 +46,9 @@ dtype = torch.float32 if device == "mps" else torch.float64  # float32 is quicke
 torch.manual_seed({seed})
 
 # The rows are already split, filled, coded and scaled.
+{symbols}\
 data = load_file(HERE / {data!r})
-data = {{name: rows.to(device, dtype) for name, rows in data.items()}}
+data = {{name: rows.to(device, {rows_type}) for name, rows in data.items()}}
 x, y = data["train_x"], data["train_y"]
 {classes}
 model = {model}.to(device, dtype)
@@ -55,33 +59,6 @@ _ENDING = """\
 trained = {{name: value.clone() for name, value in model.state_dict().items()}}  # a file shares no memory
 save_file(trained, HERE / {trained!r}, {{"format": "pt", "model": str(model){layers}}})
 """
-_RESIDUAL = """
-
-class Residual(nn.Sequential):
-    def forward(self, inputs):
-        return inputs + super().forward(inputs)
-"""
-_SILENCE = """
-
-class Silence(nn.Module):
-    def __init__(self, units):
-        super().__init__()
-        self.units = units
-
-    def forward(self, inputs):
-        return inputs.index_fill(1, torch.tensor(self.units, device=device), 0)
-"""
-_FORMULA = """
-
-class FormulaActivation(nn.Module):
-    def __init__(self, formula):
-        super().__init__()
-        self.formula = formula
-
-    def forward(self, inputs):
-        return self.formula(inputs)
-"""
-_OWN_CLASSES = {"Residual": _RESIDUAL, "Silence": _SILENCE, "FormulaActivation": _FORMULA}
 
 
 def files_beside(script: Path) -> list[Path]:
@@ -110,18 +87,20 @@ def write_script(
         check_destination(place, source_files(model.experiment))
     data, start = (place.name for place in places)
     notes = repetition.differences("PyTorch", with_units=False)
-    network = model_source(model)
-    classes = "".join(source for name, source in _OWN_CLASSES.items() if name in network)
+    classes = _own_classes(model)
     training = network_part(model) if model.architecture else competitive_part(model, repetition.start)
+    symbols = model.dataset.symbols
     text = _OPENING.format(
-        imports="import math\n" if "math." in training else "",
+        imports="".join(line for word, line in _IMPORTS.items() if word in classes + training),
+        symbols=f"SYMBOLS = {symbols!a}  # x holds their indices\n" if symbols else "",
+        rows_type="dtype if rows.is_floating_point() else None" if symbols else "dtype",
         notes="".join(f"{note}\n" for note in notes),
         epochs=repetition.last_epoch,
         seed=model.settings.seed,
         data=data,
         start=start,
         classes=f"{classes}\n" if classes else "",
-        model=network,
+        model=model_source(model),
     )
     text += training
     layers = "".join(f", {key!r}: {note!r}" for key, note in layers_metadata(model).items())
@@ -133,11 +112,20 @@ def write_script(
     return " ".join([f"Wrote {path.name}, with {data} and {start} beside it.", *kept, *notes])
 
 
+def _own_classes(model: Model) -> str:
+    """The source of the twin's classes that `torch.nn` lacks. It is read, since importing it is slow."""
+    used = {each.class_name for each in model.network.twin.modules()} if model.architecture else set()
+    source = (files("simulator.model") / "torch_modules.py").read_text(encoding="utf-8")
+    classes = (each for each in ast.parse(source).body if isinstance(each, ast.ClassDef))
+    return "".join(f"\n\n{ast.unparse(each)}\n" for each in classes if each.name in used)
+
+
 def _data_tensors(model: Model) -> dict[str, NDArray[Any]]:
     """What a script's data file holds: each part's rows, and a mask for each tensor with frozen entries."""
     tensors: dict[str, NDArray[Any]] = {}
     for name, part in model.parts.items():
-        tensors |= {f"{name}_x": part.x, f"{name}_y": part.y}
+        x = model.network.as_twin_input(part.x) if model.architecture else part.x
+        tensors |= {f"{name}_x": x, f"{name}_y": part.y}
     if frozen := model.settings.value("network.frozen"):
         mask = np.zeros(model.unit_slice.stop)
         mask[list(frozen)] = 1.0

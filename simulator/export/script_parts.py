@@ -2,8 +2,17 @@
 
 from collections.abc import Mapping
 
-from simulator.export.repeating import has_batch_of_one, schedule_formula
+import numpy as np
+
+from simulator.export.repeating import (
+    has_batch_of_one,
+    input_noise,
+    is_augmented,
+    moved_pixels_source,
+    schedule_formula,
+)
 from simulator.layers.loss_spec import LossSpec
+from simulator.layers.twin import redundant_biases, state_views
 from simulator.model.defaults import map_columns
 from simulator.model.model import Model
 from simulator.settings.competitive_section import CompetitiveSettings
@@ -103,6 +112,11 @@ def _loss(loss: LossSpec) -> str:
     return f"    target = {_targets(loss)}\n    return {formula}{' / len(y)' if sums_outputs else ''}"
 
 
+def _steps_as_rows(loss: LossSpec) -> list[str]:
+    """With a target at each step, the line after which every step counts as a row."""
+    return ["    logits, y = logits.flatten(0, -2), y.flatten()  # a row for each step"] if loss.steps else []
+
+
 def _is_right(loss: LossSpec) -> str:
     """The expression for whether each row is classified rightly: with several targets, in all of them."""
     if loss.one_of_many:
@@ -120,6 +134,7 @@ def _measure(model: Model) -> list[str]:
         return [*lines, '    return {"loss": loss_of(logits, y).item()}']
     return [
         *lines,
+        *_steps_as_rows(model.network.loss),
         f"    right = {_is_right(model.network.loss)}",
         '    return {"loss": loss_of(logits, y).item(), "accuracy": right.to(dtype).mean().item()}',
     ]
@@ -135,7 +150,7 @@ def _l1(training: TrainingSettings) -> list[str]:
         pull += f" / (1 - {training.momentum})"
     if training.optimizer == "rmsprop":
         pull += f' / (state["square_avg"].sqrt() + {training.epsilon})'
-    lines = ["        for w in (p for p in model.parameters() if p.dim() == 2):  # L1 stops at zero"]
+    lines = ["        for w in (p for p in model.parameters() if p.dim() > 1):  # L1 stops at zero"]
     if "state" in pull:
         lines.append("            state = optimizer.state[w]")
     return [
@@ -154,11 +169,21 @@ def _batch_loop(model: Model) -> list[str]:
         lines = [f"    for batch in {_order(model)}.split({model.batch_size}):"]
     if any(layer.normalized for layer in model.network.layers) and has_batch_of_one(model):
         lines += [
-            "        for norm in (m for m in model.modules() if isinstance(m, nn.BatchNorm1d)):",
+            '        for norm in (m for m in model.modules() if hasattr(m, "running_mean")):',
             "            norm.train(len(batch) > 1)  # one row has no spread of its own",
         ]
-    noise = f" + {training.input_noise} * torch.randn_like(x[batch])" if training.input_noise else ""
-    loss = f"loss_of(model(x[batch]{noise}), y[batch])"
+    inputs, targets = "x[batch]", "y[batch]"
+    if is_augmented(model):
+        lines += [
+            "        pixels = torch.stack([moved_pixels() for _ in batch]).to(device)",
+            "        moved = x[batch].flatten(1).gather(1, pixels).reshape(-1, *x.shape[1:])",
+        ]
+        inputs = "moved"
+        if model.dataset.autoencoder:
+            targets = "y[batch].gather(1, pixels)"
+    if noise := input_noise(model):
+        inputs += f" + {noise} * torch.randn_like({inputs})"
+    loss = f"loss_of(model({inputs}), {targets})"
     if model.network.loss.sums_rows:
         loss = f"({loss} * len(batch))"
     lines += ["        optimizer.zero_grad()", f"        {loss}.backward()"]
@@ -176,23 +201,38 @@ def _batch_loop(model: Model) -> list[str]:
     return lines
 
 
+def _fixed_biases(model: Model) -> list[str]:
+    """The lines that keep biases from learning: those that only repeat another, and any that are told to."""
+    network = model.network
+    fixed = {"these only repeat another bias, and stay at zero": list(redundant_biases(network.twin))}
+    if not model.settings.training.learn_biases:
+        is_bias = np.zeros(network.value_count)
+        for block in network.blocks:
+            is_bias[block.place] = block.kind == "biases"
+        views = state_views(network.twin, is_bias)
+        fixed["the biases do not learn"] = [name for name, view in views.items() if view.any()]
+    return [
+        f"for name in {names}:  # {reason}\n    model.get_parameter(name).requires_grad_(False)"
+        for reason, names in fixed.items()
+        if names
+    ]
+
+
 def network_part(model: Model) -> str:
     """The source that trains a network, and prints its metrics."""
     training = model.settings.training
     scheduler, scheduler_step = _schedule(training, model.first_epoch)
-    lines = []
-    if not training.learn_biases:
-        lines += [
-            "for linear in (m for m in model.modules() if isinstance(m, nn.Linear) and m.bias is not None):",
-            "    linear.bias.requires_grad_(False)",
-        ]
-    lines += [f"optimizer = {_optimizer(training)}", *scheduler]
+    lines = [*_fixed_biases(model), f"optimizer = {_optimizer(training)}", *scheduler]
     if model.settings.value("network.frozen"):
         lines += [
             'frozen = [(p, data[f"frozen {n}"] > 0, p.detach().clone()) for n, p in model.named_parameters()',
             '          if f"frozen {n}" in data and p.requires_grad]',
         ]
-    lines += ["\n\ndef loss_of(logits, y):", _loss(model.network.loss), *_measure(model), "\n"]
+    if is_augmented(model):
+        draws = "torch.rand(1)", "torch.randint({low}, {high}, (2,))"
+        lines.append(f"\n\n{moved_pixels_source(model, 'torch', *draws)}")
+    loss = model.network.loss
+    lines += ["\n\ndef loss_of(logits, y):", *_steps_as_rows(loss), _loss(loss), *_measure(model), "\n"]
     if model.stops_early:
         lines.append('best_loss, best, waited = float("inf"), None, 0')
     lines += [

@@ -15,7 +15,7 @@ from safetensors.numpy import save
 from simulator.base.arrays import Floats
 from simulator.base.errors import StudioError
 from simulator.base.schema import plain
-from simulator.layers.twin import ACTIVATIONS, state_views
+from simulator.layers.twin import ACTIVATIONS, redundant_biases, state_views
 from simulator.model.architecture import MOST_PARAMETERS
 from simulator.model.model import Model
 from simulator.run import Run
@@ -25,8 +25,8 @@ from simulator.training.snapshot import Snapshot
 
 MOST_BYTES = 10 * MOST_PARAMETERS  # 8 for each, and room to spare
 _MOST_LISTED = 34  # modules in a message: enough for the deepest network, with batch norm
-# A tensor's name: any prefix, its module's place (two numbers inside a residual block), and its kind.
-_NAME = re.compile(r"(?:\D+\.)?(\d{1,4}(?:\.\d{1,4})?)\.(weight|bias|running_mean|running_var)")
+# A tensor's name: any prefix, its module's place (several numbers inside a block), and its name there.
+_NAME = re.compile(r"(?:\D+\.)?(\d{1,4}(?:\.\d{1,4}){0,3})\.([a-z_.]*(?:weight|bias|running_)\w*)")
 # The settings that decide what a network's weights mean.
 _LAYER_KEYS = tuple(f"network.{name}" for name in ("hidden", "activation", "bias", "batch_norm", "residual"))
 Tensors = Mapping[str, NDArray[Any]]
@@ -56,6 +56,16 @@ def named_views(model: Model, values: Floats) -> dict[str, Floats]:
     if model.architecture:
         return state_views(model.architecture.twin, values)
     return {"0.weight": model.units(values)}
+
+
+def _redundant_biases(model: Model) -> dict[str, str]:
+    return redundant_biases(model.network.twin) if model.architecture else {}
+
+
+def _with_redundant_biases(model: Model, values: Floats) -> dict[str, Floats]:
+    """`named_views`, and new zeros for each bias that PyTorch has and we do not."""
+    views = named_views(model, values)
+    return views | {name: np.zeros_like(views[kept]) for name, kept in _redundant_biases(model).items()}
 
 
 def packed(tensors: Tensors, metadata: dict[str, str] | None = None) -> bytes:
@@ -93,7 +103,7 @@ def _has_plain_layers(model: Model) -> bool:
 
 def packed_weights(model: Model, values: Floats) -> bytes:
     """The bytes of a file of weights, with the network's source and the inputs' scaling as metadata."""
-    tensors: dict[str, NDArray[Any]] = dict(named_views(model, values))
+    tensors: dict[str, NDArray[Any]] = _with_redundant_biases(model, values)
     for name in [name for name in tensors if name.endswith("running_mean")]:
         tensors[name.replace("running_mean", "num_batches_tracked")] = np.zeros((), np.int64)
     scaling = model.preprocessing
@@ -108,6 +118,10 @@ def packed_weights(model: Model, values: Floats) -> bytes:
         "target_mean": plain(scaling.target_mean),
         "target_deviation": plain(scaling.target_deviation),
     }
+    if model.dataset.symbols:
+        notes["symbols"] = model.dataset.symbols
+    if model.dataset.image_shape:
+        notes["image_shape"] = model.dataset.image_shape
     metadata = {"format": "pt", "model": model_source(model)} | layers_metadata(model)
     return packed(tensors, metadata | {name: json.dumps(note) for name, note in notes.items()})
 
@@ -126,16 +140,18 @@ def load_weights(run: Run, path: str | Path, activation: str | Sequence[str] | N
     """
     path = Path(path).expanduser()
     modules, metadata = _read(path)
-    hidden_layers = max(0, sum(map(_is_linear, modules.values())) - 1)
     layers = _named_layers(path, metadata)
     if activation is None:
-        activation = layers.get("network.activation") or _named_activation(metadata, hidden_layers)
+        dense_layers = max(0, sum(map(_is_linear, modules.values())) - 1)
+        activation = layers.get("network.activation") or _named_activation(metadata, dense_layers)
     trial = run.copy()  # so that a refusal changes nothing
     if run.model.architecture:
         wanted = layers or _layers_to_fit(run.model, modules, metadata)
-        trial.change(_changes_for(run.model, wanted, activation), keep_weights=False)
+        for _ in range(2):  # other layers may make an automatic activation another one
+            trial.change(_changes_for(trial.model, wanted, activation), keep_weights=False)
     model, values = trial.model, trial.values
-    ours = _by_module(named_views(model, values))
+    tensors = _with_redundant_biases(model, values)
+    ours = _by_module(tensors)
     if [_sizes(each) for each in ours.values()] != [_sizes(each) for each in modules.values()]:
         raise StudioError(
             f"{path.name} does not fit. It holds weights of {_outline(modules)}, "
@@ -149,12 +165,16 @@ def load_weights(run: Run, path: str | Path, activation: str | Sequence[str] | N
     for mine, theirs in zip(ours.values(), modules.values(), strict=True):
         if not all(np.array_equal(view, theirs[kind], equal_nan=True) for kind, view in mine.items()):
             raise StudioError(f"{path.name} has different weights for places where this network shares them.")
+    for name, kept in _redundant_biases(model).items():
+        tensors[kept] += tensors[name]  # only their sum matters
     label = f"Load {path.name}"
     count = model.unit_slice.start or len(values)  # the network's values or, without one, the units'
     reshaped = model is not run.model
     trial.set_values(np.arange(count), values[:count], label, trained=True)
-    if hidden_layers and activation is None:  # checked last, so that a file that cannot load asks nothing
-        raise UnknownActivation(path, hidden_layers)
+    hidden = model.network.layers[:-1] if model.architecture else ()
+    # This is checked last, so that a file that cannot load asks nothing.
+    if activation is None and any(hasattr(layer.settings, "activation") for layer in hidden):
+        raise UnknownActivation(path, len(hidden))
     run.adopt(trial, label)
     message = f"Loaded the weights of {path.name}."
     if reshaped:
@@ -163,6 +183,8 @@ def load_weights(run: Run, path: str | Path, activation: str | Sequence[str] | N
         message += " They were trained with another kind of output unit."
     if metadata.get("input_mean") not in (None, json.dumps(model.preprocessing.mean.tolist())):
         message += " They were trained on other rows, or on inputs scaled in another way."
+    if metadata.get("symbols") not in (None, json.dumps(model.dataset.symbols)):
+        message += " They were trained on other symbols."
     return message
 
 
@@ -219,8 +241,11 @@ def _outline(modules: Modules) -> str:
         if _is_linear(module):
             units, inputs = module["weight"].shape
             layers.append(f"{inputs} → {units}{'' if 'bias' in module else ' without biases'}")
+        elif "running_var" in module:
+            layers.append("batch norm")
         else:
-            layers.append("batch norm" if "running_var" in module else "another kind")
+            name, largest = max(module.items(), key=lambda each: each[1].size)
+            layers.append(f"{name[:30]} of {' × '.join(map(str, largest.shape[:4])) or 1}")
     return f"these layers: {', '.join(layers)}" if modules else "no layers"
 
 
@@ -261,8 +286,9 @@ def _changes_for(
 
 def _layers_to_fit(model: Model, modules: Modules, metadata: Mapping[str, str]) -> dict[str, Any]:
     """The settings of the layers in a file that does not describe them: the model's, or else dense ones."""
-    ours = _by_module(named_views(model, np.zeros(model.unit_slice.stop)))
-    if not _has_plain_layers(model) and _nested_sizes(ours) == _nested_sizes(modules):
+    ours = _by_module(_with_redundant_biases(model, np.zeros(model.unit_slice.stop)))
+    is_dense = all(_is_linear(each) or "running_var" in each for each in modules.values())
+    if not is_dense or (not _has_plain_layers(model) and _nested_sizes(ours) == _nested_sizes(modules)):
         # A layer's own activation would override the file's.
         hidden = plain(model.settings.value("network.hidden"))
         for layer in hidden:

@@ -7,6 +7,8 @@ from this one description.
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from operator import attrgetter
+from typing import Any
 
 import numpy as np
 
@@ -23,7 +25,7 @@ ACTIVATIONS = {
     "leaky_relu": "LeakyReLU(negative_slope=0.01)",
     "gelu": "GELU(approximate='none')",
 }
-# Not in `torch.nn`: `model/torch_modules.py` defines them, and so does each script that needs one.
+# Not in `torch.nn`: `model/torch_modules.py` defines them, and a script copies those that it needs.
 OWN_CLASSES = (
     *("Residual", "Silence", "FormulaActivation"),
     *("OneHot", "LastStep", "Positions", "States", "SelfAttention"),
@@ -47,6 +49,16 @@ class TorchFormula:
 
     def __repr__(self) -> str:
         return f"lambda x: {_formula_source(self.tree)}"
+
+    def __call__(self, x: Any) -> Any:
+        """The formula of a PyTorch tensor. PyTorch's own functions compute each part."""
+        import torch
+
+        node = self.tree
+        if not node.arguments:
+            return x if node.name == "x" else x.new_tensor(node.number)
+        path = "pow" if node.name == "power" else torch_function(node.name).removeprefix("torch.")
+        return attrgetter(path)(torch)(*(TorchFormula(each)(x) for each in node.arguments))
 
 
 def _formula_source(node: FormulaNode) -> str:
@@ -156,3 +168,11 @@ def state_views(module: ModuleSpec, values: Floats, prefix: str = "") -> dict[st
     for place, child in enumerate(module.children):
         views |= state_views(child, values, f"{prefix}{place}.")
     return views
+
+
+def redundant_biases(module: ModuleSpec, prefix: str = "") -> dict[str, str]:
+    """The name of each bias that is held at zero, with that of the bias which does its work."""
+    names = {prefix + name: prefix + name.replace("_hh_", "_ih_") for name in module.held_at_zero}
+    for place, child in enumerate(module.children):
+        names |= redundant_biases(child, f"{prefix}{place}.")
+    return names

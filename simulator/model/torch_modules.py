@@ -1,12 +1,12 @@
-"""The modules of a network's twin that `torch.nn` lacks. Importing this module is slow."""
+"""The modules of a network's twin that `torch.nn` lacks. Importing this module is slow.
 
-from operator import attrgetter
+An exported script has a copy of each class that it uses, so a class refers to nothing of this project.
+"""
+
+from collections.abc import Callable
 
 import torch
 from torch import nn
-
-from simulator.layers.formula_tree import FormulaNode
-from simulator.layers.twin import TorchFormula, torch_function
 
 
 class Residual(nn.Sequential):
@@ -32,25 +32,17 @@ class Silence(nn.Module):
 
 
 class FormulaActivation(nn.Module):
-    """An activation that was typed as a formula. PyTorch's own functions compute each part."""
+    """An activation that was typed as a formula."""
 
-    def __init__(self, formula: TorchFormula) -> None:
+    def __init__(self, formula: Callable[[torch.Tensor], torch.Tensor]) -> None:
         super().__init__()
         self.formula = formula
 
     def forward(self, input: torch.Tensor) -> torch.Tensor:
-        return _evaluate(self.formula.tree, input)
+        return self.formula(input)
 
     def extra_repr(self) -> str:
         return repr(self.formula)
-
-
-def _evaluate(node: FormulaNode, x: torch.Tensor) -> torch.Tensor:
-    if not node.arguments:
-        return x if node.name == "x" else x.new_tensor(node.number)
-    path = "pow" if node.name == "power" else torch_function(node.name).removeprefix("torch.")
-    result: torch.Tensor = attrgetter(path)(torch)(*(_evaluate(each, x) for each in node.arguments))
-    return result
 
 
 class OneHot(nn.Module):

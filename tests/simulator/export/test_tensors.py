@@ -96,7 +96,7 @@ def test_a_printed_activation_that_we_lack_is_not_guessed(start, tmp_path, modul
     ("tensors", "words"),
     [
         (nn.Sequential(nn.Linear(3, 4), nn.Linear(4, 1)).state_dict(), "3 → 4, 4 → 1.*needs.*2 → 4, 4 → 1"),
-        (nn.Sequential(nn.Conv1d(2, 1, 3)).state_dict(), "another kind"),
+        (nn.Sequential(nn.Conv1d(2, 1, 3)).state_dict(), "weight of 1 × 2 × 3"),
         ({"0.weight": torch.full((1, 2), torch.nan)}, "must be a number"),
         ({"0.weight": torch.zeros(1, 2, dtype=torch.bfloat16)}, "BF16"),
         ({"encoder.weight": torch.zeros(1, 2)}, "nn.Sequential"),
