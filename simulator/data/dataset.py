@@ -76,6 +76,11 @@ class Dataset:
         return self.sequence is not None and self.sequence.each_step
 
     @property
+    def overlap(self) -> int | None:
+        """Where rows are windows on one text or series: how many on either side share a step with one."""
+        return self.sequence.overlap if self.sequence else None
+
+    @property
     def target(self) -> Feature | None:
         """The target, where there is exactly one."""
         return self.targets[0] if len(self.targets) == 1 else None
@@ -126,6 +131,10 @@ class Dataset:
 
     def as_autoencoder(self) -> Self:
         """The same inputs as their own targets. Any classes only name the rows."""
+        if self.sequence:
+            raise StudioError(
+                'data.task cannot be "autoencoder" on sequences, which have targets of their own.'
+            )
         names = self.row_names
         if self.target and self.classes:
             names = (*names, RowNames(self.target.name, [self.classes[int(each)] for each in self.y]))

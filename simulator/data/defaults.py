@@ -13,6 +13,7 @@ def resolve_data_settings(
     return with_automatic(
         data,
         seed=seed,
+        rows=data.row_count,
         held_out={"exact": 0.0, "generated": 0.5, "real": 0.25}[kind] if supervised else 0.0,
         validation=0.2 if supervised and stops_early else 0.0,
         standardize=kind != "exact" and not dataset.symbols,

@@ -6,8 +6,9 @@ import numpy as np
 
 from simulator.base.arrays import Floats
 from simulator.base.errors import StudioError
-from simulator.data.dataset import Dataset
+from simulator.data.dataset import Dataset, Feature
 from simulator.data.generators import numbered
+from simulator.data.sequences.series import series_windows
 from simulator.settings.data_section import DataSettings
 from simulator.settings.frame import Frame
 
@@ -21,6 +22,10 @@ def typed_rows(data: DataSettings) -> Dataset:
     if len({np.size(row) for row in data.x}) != 1 or not np.size(data.x[0]):
         raise StudioError("data.x must have at least one row, and the same number of inputs in every row.")
     x = np.array(data.x).reshape(len(data.x), -1)
+    if data.task == "forecast":
+        if data.y or x.shape[1] > 1:
+            raise StudioError("To forecast, data.x must be one list of numbers, and there is no data.y.")
+        return series_windows(x[:, 0], Feature("x"), data.length)
     if data.task == "clustering" or not (data.y or data.task):
         return numbered(x, None)
     if len(data.y) != len(x):

@@ -78,6 +78,10 @@ class Preprocessing:
             channels = np.nan_to_num(dataset.x[rows]).reshape(len(rows), dataset.image_shape[0], -1)
             of_channels = [_mean_and_deviation(channels[:, each]) for each in range(channels.shape[1])]
             mean, deviation = np.repeat(of_channels, channels.shape[2], axis=0).T
+        if inputs and dataset.sequence and not dataset.symbols:  # each step of a series is a target once
+            mean, deviation = np.repeat([_mean_and_deviation(dataset.y[rows])], len(names), axis=0).T
+        if derived and dataset.sequence:
+            raise StudioError("data.derived needs data with two inputs, and these rows are sequences.")
         if derived and len(names) != 2:
             raise StudioError(f"data.derived needs data with two inputs, and this has {len(names)}.")
         derived = tuple(name for name in DERIVED if name in derived)

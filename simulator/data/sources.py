@@ -14,6 +14,7 @@ from simulator.data.dataset import Dataset, Feature
 from simulator.data.images.shifted import shifted
 from simulator.data.inline import typed_rows
 from simulator.data.sequences import generated as sequences
+from simulator.data.sequences.text import text_windows
 from simulator.engine.randomness import Purpose, generator
 from simulator.settings.data_section import DataSettings, keys_of
 from simulator.settings.frame import Frame
@@ -27,7 +28,7 @@ def _gate(outputs: tuple[int, int, int, int]) -> Loader:
 
 
 def _generated(generate: Callable[[int, float, Generator], Dataset]) -> Loader:
-    return lambda data, random: generate(data.rows, data.noise, random)
+    return lambda data, random: generate(data.row_count, data.noise, random)
 
 
 def _bundled(name: str, target: str) -> Loader:
@@ -53,7 +54,7 @@ LOADERS: dict[str, Loader] = {  # one for each row of `BUILT_IN`
     "circles": _generated(generators.circles),
     "spirals": _generated(generators.spirals),
     "quadrants": _generated(generators.quadrants),
-    "blobs": lambda data, random: generators.blobs(data.rows, data.noise, random, data.classes),
+    "blobs": lambda data, random: generators.blobs(data.row_count, data.noise, random, data.classes),
     "and": _gate((0, 0, 0, 1)),
     "or": _gate((0, 1, 1, 1)),
     "xor": _gate((0, 1, 1, 0)),
@@ -69,9 +70,11 @@ LOADERS: dict[str, Loader] = {  # one for each row of `BUILT_IN`
     "recall": sequences.recall,
     "reverse": sequences.reverse,
     "sort": sequences.sort,
+    "grammar": sequences.grammar,
     "diabetes": _bundled("diabetes", "progression"),
     "conditioning": lambda data, random: generators.conditioning(data.trials),
     "points": lambda data, random: typed_rows(data),
+    "text": lambda data, random: text_windows(data.text or "", data.length, "data.text"),
 }
 
 
@@ -85,6 +88,7 @@ def _load(data: DataSettings, seed: int, progress: Progress) -> Dataset:
         return load(data.model_copy(update={"task": "clustering"}), seed, progress).as_autoencoder()
     if data.x and data.source != "points":
         raise StudioError(f'data.x gives inline rows, so data.source must be "points", not "{data.source}".')
+    _check_sequence_keys(data)
     if isinstance(data.x, Frame):
         from simulator.data.tables.frames import read_frames  # PyArrow is slow to import
 
@@ -100,6 +104,20 @@ def _load(data: DataSettings, seed: int, progress: Progress) -> Dataset:
             f'data.source cannot be "{path.name}". It must be one of {", ".join(BUILT_IN)}, '
             f"or the path of a table.{suggestion(path.name, BUILT_IN)}"
         )
-    from simulator.data.tables import read_table  # PyArrow is slow to import
+    from simulator.data.sequences.text_file import is_text, read_text  # PyArrow is slow to import
+    from simulator.data.tables import read_table
 
-    return read_table(path, **{key: getattr(data, key) for key in keys_of(data)}, progress=progress).dataset()
+    if is_text(path, data):
+        return read_text(path, data.encoding, data.length)
+    table = read_table(path, **{key: getattr(data, key) for key in keys_of(data)}, progress=progress)
+    return table.dataset(data.length)
+
+
+def _check_sequence_keys(data: DataSettings) -> None:
+    """Refuse a text or a forecast that the source cannot give."""
+    if data.text and data.source != "text":
+        raise StudioError(f'data.text gives a text, so data.source must be "text", not "{data.source}".')
+    if data.task == "text" and data.source in BUILT_IN and data.source != "text":
+        raise StudioError('data.task "text" needs a text file as data.source, or a text as data.text.')
+    if data.task == "forecast" and data.source in BUILT_IN and data.source != "points":
+        raise StudioError('data.task "forecast" needs a table as data.source, or a series as data.x.')

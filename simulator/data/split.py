@@ -12,6 +12,7 @@ from simulator.base.arrays import Floats, Integers
 from simulator.base.errors import StudioError
 from simulator.data.dataset import Dataset
 from simulator.data.preprocessing import Preprocessing
+from simulator.data.sequences.windows import apart_from
 from simulator.engine.randomness import Purpose, generator
 from simulator.settings.data_section import DataSettings
 
@@ -51,20 +52,32 @@ class Part:
 
 
 def split_rows(dataset: Dataset, data: DataSettings) -> dict[PartName, Integers]:
-    """Each part's rows, in the data set's order. `data` has no "auto" left in it."""
+    """Each part's rows, in the data set's order. `data` has no "auto" left in it.
+
+    Windows on a text or a series are split by position, with the latest set aside. Those that share a step
+    with a window that is set aside are in no part.
+    """
     seed = int(data.seed)
     everything = np.arange(len(dataset.y))
     if data.held_out_rows is None:
         rest, held_out = _set_aside(dataset, everything, float(data.held_out), generator(seed, Purpose.SPLIT))
     else:
         rest, held_out = _set_aside_named("held_out_rows", data.held_out_rows, everything)
+    rest = apart_from(rest, held_out, dataset.overlap)
     random = generator(seed, Purpose.VALIDATION)
     if data.train_rows != "all":
-        rest = np.sort(_stratified_order(dataset, rest, random)[: data.train_rows])
+        order = _stratified_order(dataset, rest, random) if dataset.overlap is None else rest[::-1]
+        rest = np.sort(order[: data.train_rows])
     if data.validation_rows is None:
         train, validation = _set_aside(dataset, rest, float(data.validation), random)
     else:
         train, validation = _set_aside_named("validation_rows", data.validation_rows, rest)
+    train = apart_from(train, validation, dataset.overlap)
+    if not len(train) and dataset.overlap is not None:
+        raise StudioError(
+            "The split leaves no window to train on, since none may share a step with one that is set aside. "
+            "Use a shorter data.length or more data, or set fewer rows aside."
+        )
     if not len(train):
         raise StudioError("The split leaves no row to train on. Hold fewer rows out.")
     return {"train": train, "validation": validation, "held_out": held_out}
@@ -84,11 +97,11 @@ def _stratified_order(dataset: Dataset, rows: Integers, random: Generator) -> In
 def _set_aside(
     dataset: Dataset, rows: Integers, share: float, random: Generator
 ) -> tuple[Integers, Integers]:
-    """The rows that remain, and a stratified `share` of them that is set aside."""
+    """The rows that remain, and a `share` of them that is set aside: stratified, or the last windows."""
     if share == 0:
         return rows, rows[:0]
     kept = max(1, len(rows) - max(1, round(share * len(rows))))
-    order = _stratified_order(dataset, rows, random)
+    order = _stratified_order(dataset, rows, random) if dataset.overlap is None else rows
     return np.sort(order[:kept]), np.sort(order[kept:])
 
 
@@ -104,6 +117,8 @@ def prepare(
     dataset: Dataset, data: DataSettings, rows: Mapping[PartName, Integers], preprocessing: Preprocessing
 ) -> dict[PartName, Part]:
     """The parts that have rows, with the user's drawing applied."""
+    if data.added and dataset.sequence:
+        raise StudioError("data.added: points cannot be drawn on sequences.")
     if data.added and len(dataset.targets) > 1:
         raise StudioError("data.added: a drawn point has one target, and this data has several.")
     for point in data.added:

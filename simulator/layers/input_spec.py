@@ -1,8 +1,20 @@
 """What a row of inputs is to a network: plain numbers, a picture or a sequence."""
 
+import unicodedata
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 ImageShape = tuple[int, int, int]  # channels, height, width; a row holds its pixels in that order
+RARE_CHARACTER = "\N{REPLACEMENT CHARACTER}"  # the symbol that a text's rarest characters share
+_SIGNS = {" ": "␣", "\n": "↵", "\t": "⇥"}
+
+
+def visible_symbol(symbol: str) -> str:
+    """A symbol as a label: ␣ for a space, ↵ for a new line, ⇥ for a tab, and else U+00A0 if unseen."""
+    if len(symbol) != 1:
+        return symbol
+    is_unseen = unicodedata.category(symbol)[0] in "CMZ"  # controls, combining marks and spaces
+    return _SIGNS.get(symbol, f"U+{ord(symbol):04X}" if is_unseen or symbol in _SIGNS.values() else symbol)
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,6 +28,17 @@ class SequenceSpec:
     # For windows on one text or series, in order: how many rows on either side share a step with a row.
     overlap: int | None = None
     symbol_classes: tuple[str, ...] = ()  # what sort each symbol is, such as "noun". No network is told
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """The symbols as they are shown."""
+        return tuple(map(visible_symbol, self.symbols))
+
+    def indices(self, symbols: Iterable[str]) -> list[int]:
+        """Each symbol's index. An unknown one is the rare character's, or a KeyError if there is no such."""
+        places = {symbol: index for index, symbol in enumerate(self.symbols)}
+        rare = places.get(RARE_CHARACTER)
+        return [places[each] if rare is None else places.get(each, rare) for each in symbols]
 
 
 @dataclass(frozen=True, slots=True)

@@ -32,6 +32,10 @@ def learners(
     experiment: Experiment, dataset: Dataset
 ) -> tuple[NetworkSettings | None, CompetitiveSettings | None]:
     """The network and the competitive layer that will train. Data with no target is only clustered."""
+    if experiment.competitive and dataset.symbols:
+        raise StudioError(
+            "A competitive layer measures distances between rows of numbers, and these rows are symbols."
+        )
     if not dataset.supervised:
         return None, experiment.competitive or CompetitiveSettings()
     return experiment.network, experiment.competitive

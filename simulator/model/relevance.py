@@ -47,6 +47,7 @@ def _has_map(model: Model) -> bool:
 # When each of these keys matters. Any other does whenever its section is in use.
 _CONDITIONS: dict[str, Callable[[Model], bool]] = {
     **{f"data.{name}": _read_by_source(name) for name in ("rows", "noise", "classes", "trials", "target")},
+    "data.text": _read_by_source("text"),
     "data.length": lambda model: model.dataset.sequence is not None,
     "data.shape": lambda model: model.experiment.data.shape is not None,
     **dict.fromkeys(("training.shift", "training.flip"), lambda model: model.dataset.image_shape is not None),
@@ -58,12 +59,15 @@ _CONDITIONS: dict[str, Callable[[Model], bool]] = {
     **{
         f"competitive.{name}": lambda model: model.competes for name in ("frequency_sensitive", "leak", "map")
     },
-    "data.task": lambda model: model.settings.data.source != "encoder",  # its targets are its inputs already
+    # The encoder's targets are its inputs already, and sequences of symbols have only one task.
+    "data.task": lambda model: model.settings.data.source != "encoder" and not model.dataset.symbols,
     "data.held_out": _has_network,
     "data.validation": _has_network,
     "data.train_rows": _has_rows_to_spare,
     # The derived inputs (squares, product and sines) are made from a pair of inputs.
-    "data.derived": lambda model: _has_network(model) and model.preprocessing.base_inputs == 2,
+    "data.derived": lambda model: (
+        _has_network(model) and model.preprocessing.base_inputs == 2 and not model.dataset.sequence
+    ),
     "network.init_deviation": _draws_normal_weights,
     "network.one_per_class": lambda model: (
         len(model.dataset.classes) == 2 and model.network.loss.output != "softmax"

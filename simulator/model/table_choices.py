@@ -169,7 +169,9 @@ class TableChoices:
             changes = dict.fromkeys(OUTDATES["data.source"]) | self.changes(path, table, earlier.experiment)
             experiment = earlier.experiment.changed(changes)
         # Read as the experiment would read it, where the target is no longer a guess.
-        return Model.build(experiment, self._decided(table).interpret(table.parsed).dataset())
+        return Model.build(
+            experiment, self._decided(table).interpret(table.parsed).dataset(experiment.data.length)
+        )
 
 
 def target_setting(targets: Sequence[str]) -> str | tuple[str, ...] | None:

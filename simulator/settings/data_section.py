@@ -5,12 +5,14 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, StrictBool, field_validator, model_validator
 from pydantic.json_schema import SkipJsonSchema
 
+from simulator.base.errors import StudioError
 from simulator.base.schema import Auto, Count, Index, Matrix, Number, Section, Seed, Share, Size, setting
 from simulator.settings.conventions import DecimalMark, Percent
 from simulator.settings.frame import Frame, matched_rows
-from simulator.settings.sources import BUILT_IN, FRAME_KEYS, TABLE_KEYS, Kind, Task
+from simulator.settings.sources import BUILT_IN, FRAME_KEYS, TABLE_KEYS, USUAL_ROWS, Kind, Task
 
 LONGEST_SEQUENCE = 256
+LONGEST_GIVEN_TEXT = 200_000  # characters; a saved run repeats them for each change of settings
 
 
 class DrawnPoint(Section):
@@ -37,7 +39,9 @@ class DataSettings(Section):
         "Source",
         f"Where the rows come from: {', '.join(BUILT_IN)}, or the path of a table.",
     )
-    rows: Annotated[Count, Field(le=1_000_000)] = setting(400, "Rows", "How many rows a generator makes.")
+    rows: Auto | Annotated[Count, Field(le=1_000_000)] = setting(
+        "auto", "Rows", f"How many rows a generator makes. Auto: {USUAL_ROWS}, and more for sequences."
+    )
     noise: Annotated[Size, Field(le=100)] = setting(
         0.2, "Noise", "The standard deviation of the scatter that a generator adds."
     )
@@ -99,7 +103,8 @@ class DataSettings(Section):
         None,
         "Task",
         "What to do with a table or with inline points. Any source can train an autoencoder, whose targets "
-        "are its inputs.",
+        'are its inputs. "forecast" predicts the next value of a series, and "text" the next character of '
+        "a file.",
     )
     positive: str | None = setting(
         None,
@@ -136,6 +141,9 @@ class DataSettings(Section):
         "Inline targets: class indices from 0, classes as −1 and 1, or numbers. For several outputs, a row "
         "of them for each row of x. With labels, the rows are read as a table is.",
     )
+    text: str | None = setting(
+        None, "Text", 'A text whose next character is to be predicted. It makes the source "text".'
+    )
     held_out_rows: tuple[Index, ...] | None = setting(
         None, "Held-out rows", "An explicit split: the rows to hold out, counted from 0."
     )
@@ -153,7 +161,26 @@ class DataSettings(Section):
         if not isinstance(keys, dict):
             return keys
         keys = matched_rows(keys)
+        if keys.get("text"):
+            return {"source": "text", **keys}
         return {"source": "points", **keys} if keys.get("x") else keys
+
+    @property
+    def row_count(self) -> int:
+        """How many rows a generator is to make."""
+        if self.rows != "auto":
+            return self.rows
+        return BUILT_IN[self.source].rows if self.source in BUILT_IN else USUAL_ROWS
+
+    @field_validator("text")
+    @classmethod
+    def _a_long_text_belongs_in_a_file(cls, text: str | None) -> str | None:
+        if text and len(text) > LONGEST_GIVEN_TEXT:
+            raise StudioError(
+                f"it has {len(text):,} characters, and the limit is {LONGEST_GIVEN_TEXT:,}. "
+                "Save a longer text as a file, and open that."
+            )
+        return text
 
     @field_validator("positive", mode="before")
     @classmethod
@@ -162,8 +189,10 @@ class DataSettings(Section):
 
 
 def kind_of(data: DataSettings) -> Kind:
-    """Whether the rows are exact, generated or real. Tables and data frames are real."""
-    return BUILT_IN[data.source].kind if data.source in BUILT_IN and not isinstance(data.x, Frame) else "real"
+    """Whether the rows are exact, generated or real. Tables, data frames and series are real."""
+    if data.source not in BUILT_IN or isinstance(data.x, Frame) or data.task == "forecast":
+        return "real"
+    return BUILT_IN[data.source].kind
 
 
 def keys_of(data: DataSettings) -> tuple[str, ...]:
@@ -181,6 +210,7 @@ def rows_identity(data: DataSettings, seed: int) -> tuple[object, ...]:
         seeded,
         data.positive,
         data.shape,
-        data.task == "autoencoder",
-        *(getattr(data, key) for key in keys_of(data)),
+        data.length,
+        data.task,
+        *(data.row_count if key == "rows" else getattr(data, key) for key in keys_of(data)),
     )

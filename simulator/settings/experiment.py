@@ -56,7 +56,7 @@ OBJECTIVE = ("network.output", "training.loss")
 OF_THE_SHAPE = ("network.start", "network.frozen", "network.silenced")
 _OF_THE_ROWS = ("data.held_out_rows", "data.validation_rows", "data.erased")
 _OF_THE_TASK = (*OF_THE_SHAPE, *_OF_THE_ROWS, "data.added", *OBJECTIVE)
-_OF_A_SOURCE = (*TABLE_KEYS, "x", "y", "derived", "train_rows", "shape", "length")
+_OF_A_SOURCE = (*TABLE_KEYS, "x", "y", "text", "derived", "train_rows", "shape", "length")
 
 # Changing a key on the left returns those on the right to their defaults: they described the old value.
 OUTDATES: dict[str, tuple[str, ...]] = {
@@ -70,6 +70,7 @@ OUTDATES: dict[str, tuple[str, ...]] = {
     "data.header": _OF_THE_TASK,
     "data.classes": _OF_THE_TASK,
     "data.trials": (*OF_THE_SHAPE, *_OF_THE_ROWS),
+    "data.text": _OF_THE_TASK,
     "data.shape": OF_THE_SHAPE,
     "data.length": (*OF_THE_SHAPE, *_OF_THE_ROWS),
     "data.rows": _OF_THE_ROWS,

@@ -3,12 +3,14 @@
 from dataclasses import dataclass
 from typing import Literal
 
-Task = Literal["classification", "regression", "clustering", "autoencoder"]
+Task = Literal["classification", "regression", "clustering", "autoencoder", "text", "forecast"]
 TASKS_WITHOUT_TARGET = ("clustering", "autoencoder")
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
 # Of every file that can be read as a table.
 SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".dat", ".data", ".arff", *WORKBOOK_SUFFIXES)
+TEXT_SUFFIXES = (".txt", ".text", ".md", ".rst")  # such a file may be prose
+USUAL_ROWS = 400
 
 # Exact rows are the whole problem, such as a truth table, and are used whole and unscaled by default.
 # Generated rows are drawn at random, and real ones were measured.
@@ -22,6 +24,7 @@ class BuiltInSource:
     title: str
     kind: Kind
     keys: tuple[str, ...] = ()  # the [data] keys that it reads
+    rows: int = USUAL_ROWS  # how many it generates, unless it is told
 
 
 BUILT_IN = {
@@ -43,11 +46,13 @@ BUILT_IN = {
     "digits": BuiltInSource("Digits", "real"),
     "shifted_digits": BuiltInSource("Shifted digits", "real"),
     "diabetes": BuiltInSource("Diabetes", "real"),
-    "recall": BuiltInSource("Recall", "generated", ("rows", "length")),
-    "reverse": BuiltInSource("Reverse", "generated", ("rows", "length")),
-    "sort": BuiltInSource("Sort", "generated", ("rows", "length")),
+    "recall": BuiltInSource("Recall", "generated", ("rows", "length"), 1500),
+    "reverse": BuiltInSource("Reverse", "generated", ("rows", "length"), 3000),
+    "sort": BuiltInSource("Sort", "generated", ("rows", "length"), 3000),
+    "grammar": BuiltInSource("Grammar", "generated", ("rows", "length"), 1000),
     "conditioning": BuiltInSource("Conditioning", "exact", ("trials",)),
     "points": BuiltInSource("Given points", "exact", ("x", "y", "task")),
+    "text": BuiltInSource("Given text", "real", ("text", "length")),
 }
 # The [data] keys that are read when the source is a table's file.
 TABLE_KEYS = (

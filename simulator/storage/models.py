@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from simulator.base.errors import StudioError
+from simulator.base.schema import with_automatic
 from simulator.data.dataset import Dataset
 from simulator.data.preprocessing import Preprocessing
 from simulator.data.split import prepare
@@ -102,4 +103,5 @@ def _pinned(experiment: Experiment, decisions: Mapping[str, Any]) -> Experiment:
 
 def _same_source(asked: Experiment, decided: Experiment) -> bool:
     """Whether both name the same rows. If not, rebuilding would read the source, which we must avoid."""
-    return rows_identity(asked.data, data_seed(asked)) == rows_identity(decided.data, data_seed(decided))
+    data = with_automatic(asked.data, length=decided.data.length)
+    return rows_identity(data, data_seed(asked)) == rows_identity(decided.data, data_seed(decided))

@@ -108,6 +108,6 @@ def _rows_of(model: Model) -> Hashable:
     data = model.settings.data
     if kind_of(data) == "generated":
         return data.source, data.seed
-    if data.source == "points":  # these have no name to go by
+    if data.source in ("points", "text"):  # these have no name to go by
         return zlib.crc32(model.dataset.x.tobytes())
     return data.source

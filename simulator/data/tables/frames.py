@@ -36,7 +36,7 @@ def read_frames(x: TypedTable, y: TypedTable | None, data: DataSettings, progres
     table = interpret(
         parsed, target=target, task=task, roles=roles, positive=data.positive, missing=data.missing
     )
-    return table.dataset()
+    return table.dataset(data.length)
 
 
 def _target_columns(y: TypedTable, keep_apart: bool) -> list[NamedCells]:

@@ -71,7 +71,7 @@ def test_tied_step_outputs_count_the_same_in_the_matrix_and_the_accuracy(start):
     assert run.metrics()["train_accuracy"] == pytest.approx(counts.trace() / counts.sum())
 
 
-@pytest.mark.parametrize("source", sorted(set(BUILT_IN) - {"points", "conditioning"}))
+@pytest.mark.parametrize("source", sorted(set(BUILT_IN) - {"points", "text", "conditioning"}))
 def test_every_source_learns_with_the_defaults(start, source):
     run = start(data={"source": source})
     first = run.metrics()["train_loss"]

@@ -193,7 +193,7 @@ class SourceField(ChoiceField):
     OPEN = ""  # in place of a source: ask for a table
 
     def options(self) -> dict[Any, str]:
-        titles = {name: source.title for name, source in BUILT_IN.items() if name != "points"}
+        titles = {name: source.title for name, source in BUILT_IN.items() if name not in ("points", "text")}
         return titles | {self.OPEN: "Open a table…"}
 
     def text_of(self, value: Any) -> str:
@@ -207,13 +207,14 @@ class TaskField(ChoiceField):
 
     def options(self) -> dict[Any, str]:
         if self._any_task:
-            return {task: task for task in get_args(Task)}
+            return {task: task for task in get_args(Task) if task != "text"}
         return {None: "predict target", "autoencoder": "autoencoder"}
 
     def show(self, model: Model) -> None:
         self._any_task = "task" in keys_of(model.settings.data)
         task = self.value(model)
-        self.show_value(task or model.dataset.task if self._any_task else task)
+        own = "forecast" if model.dataset.sequence else model.dataset.task
+        self.show_value(task or own if self._any_task else task)
 
 
 class _KeysAndFocus(QObject):

@@ -40,7 +40,7 @@ _UNDER = {
     "competitive.learning_rate": "schedule schedule_epochs schedule_factor half_life",
 }
 _EDITED_ELSEWHERE = {
-    *(f"data.{key}" for key in (*TABLE_KEYS, "x", "y", "seed") if key != "task"),
+    *(f"data.{key}" for key in (*TABLE_KEYS, "x", "y", "text", "seed") if key != "task"),
     *(f"data.{key}" for key in ("held_out_rows", "validation_rows", "added", "erased")),
     *(f"network.{key}" for key in ("start", "frozen", "silenced")),
 }

@@ -19,6 +19,7 @@ from simulator.data.tables.meaning.remarks import (
     merge_similar_notes,
     rare_label_notes,
 )
+from simulator.data.tables.meaning.series import as_series, is_series
 from simulator.data.tables.meaning.table import Column, Table
 from simulator.data.tables.meaning.target import (
     TargetCandidate,
@@ -52,6 +53,10 @@ def interpret(
     missing: tuple[float, ...] | None = None,
 ) -> Table:
     """Give each column its role. The options are the `[data]` keys; None leaves one to the table."""
+    if task == "text":
+        raise StudioError('The task "text" reads a text file as it is, and not as a table.')
+    if task == "forecast" or (task is None and not roles and is_series(parsed)):
+        return as_series(parsed, target, [name for name, role in roles.items() if role == "ignored"], missing)
     cleaned = without_codes(parsed.columns, missing)
     assignment = _RoleAssignment(replace(parsed, columns=tuple(each.column for each in cleaned)), roles)
     assignment.choose_targets(target, task)

@@ -10,6 +10,7 @@ from simulator.base.arrays import Integers
 from simulator.base.errors import StudioError
 from simulator.base.wording import counted
 from simulator.data.dataset import Dataset, RowNames
+from simulator.data.sequences.windows import Length
 from simulator.data.tables.meaning.coding import typed_no
 from simulator.data.tables.meaning.leaks import CodedColumn, Leak
 from simulator.data.tables.names import listed
@@ -137,8 +138,11 @@ class Table:
         places = (sample / 2 - low / 2) / ((high / 2 - low / 2) or 1)  # halved, so as not to overflow
         return Distribution(np.histogram(places, bars, (0, 1))[0], (low, high))
 
-    def dataset(self) -> Dataset:
-        """The rows that lack no target. Having no input is an error only here, so a preview can show why."""
+    def dataset(self, length: Length = "auto") -> Dataset:
+        """The rows that lack no target. Having no input is an error only here, so a preview can show why.
+
+        `length` is for a table that is a series.
+        """
         if not self._inputs:
             why = "".join(f" {note}" for note in self.notes[:_NOTES_IN_ERROR])
             raise StudioError(f"The table has no column to use as an input.{why}")

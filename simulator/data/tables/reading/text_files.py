@@ -39,11 +39,12 @@ def is_unicode(encoding: str) -> bool:
 
 @contextmanager
 def decoded(
-    content: bytes, name: str, encoding: str | None, usual_encoding: str | None
+    content: bytes, name: str, encoding: str | None, usual_encoding: str | None, wanted: str = "a table"
 ) -> Iterator[io.TextIOWrapper]:
     """The text of the file called `name`: in `encoding`, or else in Unicode or one code page.
 
     A table has too few letters to tell code pages apart: with several, "Genève" is taken for Russian.
+    `wanted` says, for an error, what the file should have been.
     """
     try:
         if encoding is None:
@@ -55,7 +56,7 @@ def decoded(
                 no_match_encoding=code_page,
             )["encoding"]
         if encoding is None:
-            raise StudioError(f"{name} is not a table: it is neither text nor a workbook.")
+            raise StudioError(f"{name} is not {wanted}: it holds bytes that are no characters.")
         text = io.TextIOWrapper(io.BytesIO(content), encoding)
     except StudioError:
         raise

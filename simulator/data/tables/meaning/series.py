@@ -1,0 +1,187 @@
+"""A table as one series to forecast: which column that is, and the order of its rows in time."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from simulator.base.arrays import Floats, Integers
+from simulator.base.errors import StudioError
+from simulator.base.wording import counted, quoted
+from simulator.data.dataset import Dataset, Feature, RowNames
+from simulator.data.sequences.series import series_windows
+from simulator.data.sequences.windows import Length
+from simulator.data.tables.meaning import coding, unusable
+from simulator.data.tables.meaning.missing_codes import without_codes
+from simulator.data.tables.meaning.remarks import merge_similar_notes
+from simulator.data.tables.meaning.table import Column, Table
+from simulator.data.tables.names import listed, name_key, position
+from simulator.data.tables.reading.columns import TypedColumn
+from simulator.data.tables.reading.dates import read_dates
+from simulator.data.tables.reading.parsing import ParsedTable
+
+_TIME_NAMES = ("t", "time", "timestamp", "date", "year", "quarter", "month", "week", "day", "hour", "step")
+_SKIP = 1.5  # an interval this many times the usual one has skipped a step
+_FEWEST_GUESSED = 17  # rows; a smaller table is an exercise
+_ORDERS = "it puts the rows in order"
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class SeriesTable(Table):
+    """A table whose one target is predicted from its own earlier values."""
+
+    _order: Integers  # the rows that are kept, earliest first
+
+    @property
+    def summary(self) -> str:
+        sentences = [
+            f"Forecast {listed(self.targets)} from its earlier values, over {len(self._order):,} steps."
+        ]
+        if left_out := sum(each.role == "ignored" and each.reason != _ORDERS for each in self.columns):
+            sentences.append(f"Left out: {counted(left_out, 'column')}.")
+        if self.dropped:
+            sentences.append(f"Dropped: {counted(self.dropped, 'row')} with no time.")
+        return " ".join(sentences)
+
+    def dataset(self, length: Length = "auto") -> Dataset:
+        ((series, values),) = self._targets
+        names = (RowNames(each.name, each.cells.take(self._order).to_pylist()) for each in self._row_names)
+        windows = series_windows(values[self._order], series, length, next(names, None), self.notes)
+        return replace(windows, conventions=self.parsed.conventions)
+
+
+def is_series(parsed: ParsedTable) -> bool:
+    """Whether a table is only dates that all differ, and one column of numbers."""
+    dates = [each for each in parsed.columns if each.dates is not None]
+    rest = [parsed.columns[index] for index in _usable(parsed)]
+    if len(dates) != 1 or len(rest) != 1 or parsed.rows < _FEWEST_GUESSED:
+        return False
+    return rest[0].kind == "number" and dates[0].distinct >= parsed.rows - dates[0].missing
+
+
+def as_series(
+    parsed: ParsedTable,
+    target: str | Sequence[str] | None,
+    ignored: Sequence[str],
+    missing: tuple[float, ...] | None,
+) -> SeriesTable:
+    """The table as a series. An `ignored` column is neither guessed to be the series nor orders the rows."""
+    names = [column.name for column in parsed.columns]
+    unwanted = {position(name, names) for name in ignored}
+    free = [index for index in range(len(names)) if index not in unwanted]
+    place, guess_notes = _series_column(parsed, target, free)
+    cleaned = without_codes(parsed.columns, missing)[place]
+    series = cleaned.column
+    _, values = coding.coded_target(series, "regression", exercise=False)
+
+    time = _time_column([parsed.columns[index] for index in free if index != place])
+    order, time_notes = _time_order(time) if time else (np.arange(parsed.rows), [])
+    columns = []
+    for index, column in enumerate(parsed.columns):
+        kind = "category" if column.kind == "text" and index == place else column.kind
+        if index == place:
+            columns.append(Column(column.name, kind, "target", series.missing, codes=cleaned.codes))
+        else:
+            reason = _ORDERS if column is time else "a forecast sees only its own series"
+            columns.append(Column(column.name, kind, "ignored", column.missing, reason))
+    remarks = merge_similar_notes(
+        [*guess_notes, *time_notes, *parsed.notes, *filter(None, [cleaned.note, series.note])]
+    )
+    left_out = [each.name for each in columns if each.role == "ignored" and each.reason != _ORDERS]
+    notes = list(remarks)
+    if left_out:
+        notes.append(f"Left out, since a forecast sees only its own series: {listed(left_out)}.")
+    if dropped := parsed.rows - len(order):
+        notes.append(f"Dropped {counted(dropped, 'row')} with no time.")
+    return SeriesTable(
+        parsed=parsed,
+        columns=tuple(columns),
+        task="forecast",
+        dropped=dropped,
+        notes=tuple(notes),
+        remarks=remarks,
+        leak=None,
+        exercise=False,
+        _typed=(*parsed.columns[:place], series, *parsed.columns[place + 1 :]),
+        _inputs=(),
+        _targets=((Feature(series.name, missing=cleaned.codes), values),),
+        _kept=np.isin(np.arange(parsed.rows), order),
+        _row_names=(time,) if time else (),
+        _order=order,
+    )
+
+
+def _usable(parsed: ParsedTable) -> list[int]:
+    """The columns that are no dates, ids or the like."""
+    indices = range(len(parsed.columns))
+    return [index for index in indices if not unusable.reason_to_leave_out(parsed, index, as_typed=False)]
+
+
+def _series_column(
+    parsed: ParsedTable, target: str | Sequence[str] | None, free: Sequence[int]
+) -> tuple[int, list[str]]:
+    """The column that was named, or else the last `free` one of numbers, with a note if that is a guess."""
+    names = [column.name for column in parsed.columns]
+    if target is not None:
+        targets = [target] if isinstance(target, str) else target
+        if len(targets) != 1:
+            raise StudioError("A forecast is of one series, so `target` must name one column.")
+        found = position(targets[0], names)
+        if parsed.columns[found].kind != "number":
+            raise StudioError(f"A forecast needs a series of numbers, and {quoted(names[found])} is none.")
+        return found, []
+    numbers = [index for index in free if parsed.columns[index].kind == "number"]
+    measured = [index for index in _usable(parsed) if index in numbers]
+    likely = [index for index in measured if name_key(names[index]) not in _TIME_NAMES] or numbers
+    if not likely:
+        raise StudioError("A forecast needs a series of numbers, and the table has no such column.")
+    note = f"The series {quoted(names[likely[-1]])} is a guess: it comes last. Set `target` to choose."
+    return likely[-1], [note] if len(likely) > 1 else []
+
+
+def _time_column(columns: Sequence[TypedColumn]) -> TypedColumn | None:
+    """The first column of dates or, failing that, of numbers such as years that tell the rows apart."""
+    dates = [each for each in columns if each.dates is not None]
+    counts = [
+        each
+        for each in columns
+        if each.kind == "number" and name_key(each.name) in _TIME_NAMES and each.values is not None
+        if len(np.unique(each.values, equal_nan=False)) == len(each.values)
+    ]
+    return next(iter([*dates, *counts]), None)
+
+
+def _time_order(time: TypedColumn) -> tuple[Integers, list[str]]:
+    """The rows that have a time, earliest first, and notes on what was out of order or skipped."""
+    name = quoted(time.name)
+    times = _times(time)
+    if times is None:
+        note = f"The rows are taken in the table's order, since {name} does not settle their dates."
+        return np.arange(len(time.stored)), [note]
+    dated = np.flatnonzero(~np.isnan(times))
+    order = dated[np.argsort(times[dated], kind="stable")]
+    intervals = np.diff(times[order])
+
+    def first_before(chosen: np.ndarray) -> str:
+        return quoted(time.cells[int(order[chosen.argmax()])].as_py())
+
+    if (intervals == 0).any():
+        raise StudioError(
+            f"{name} has {first_before(intervals == 0)} more than once, and a series has one value at each "
+            "time. Keep one series in the table, or leave that column out to take the rows as they come."
+        )
+    notes = [] if np.array_equal(order, dated) else [f"The rows were put in order of {name}."]
+    if len(intervals) and (skips := intervals > _SKIP * np.median(intervals)).any():
+        notes.append(
+            f"{name} skips ahead in {counted(int(skips.sum()), 'place')}, first after {first_before(skips)}. "
+            "Each row still counts as one step."
+        )
+    return order, notes
+
+
+def _times(time: TypedColumn) -> Floats | None:
+    """A column's dates as numbers. None if their form is in doubt, or they are only times of day."""
+    if time.dates is None:
+        return time.values
+    dates = read_dates(time.dates)
+    return dates.values if dates and not dates.unit.startswith("hours") else None
