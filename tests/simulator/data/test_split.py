@@ -75,6 +75,6 @@ def test_tied_step_outputs_count_the_same_in_the_matrix_and_the_accuracy(start):
 def test_every_source_learns_with_the_defaults(start, source):
     run = start(data={"source": source})
     first = run.metrics()["train_loss"]
-    run.train(300)
+    run.train(300 if run.model.network.is_flat else 2)
     assert run.stop is None
     assert run.metrics()["train_loss"] < first

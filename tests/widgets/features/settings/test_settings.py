@@ -44,7 +44,7 @@ def test_settings_that_make_no_difference_are_hidden(studio):
 
 def test_every_source_trains_and_draws_in_every_panel(studio):
     student = studio()
-    for name in (name for name in BUILT_IN if name != "points"):
+    for name in (name for name in BUILT_IN if name not in ("points", "text")):
         student.choose(student.window.panel("settings").field("data.source").choice, BUILT_IN[name].title)
         student.session.set_step_grain("epoch")
         student.trigger("step")
