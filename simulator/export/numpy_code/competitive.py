@@ -25,7 +25,7 @@ def write_rule(code: Listing, model: Model, layer: CompetitiveSettings, rate: st
     if layer.half_life != "never":
         rate = f"{rate} / (1 + seen / {layer.half_life})"
     code.phase = "distances"
-    code.group = None
+    code.groups = ()
     if model.competes:
         _write_competition(code, layer, rate)
     else:

@@ -17,6 +17,11 @@ def as_factor(text: str) -> str:
     return f"({text})" if is_sum or isinstance(top, ast.Compare) else text
 
 
+def tidied(text: str) -> str:
+    """An expression without the brackets that it does not need."""
+    return ast.unparse(ast.parse(text, mode="eval"))
+
+
 def times(error: str, slope: str) -> str:
     """A product, such as the chain rule's. `error` is a name or a number."""
     plain = {"1": error, "-1": f"-{error}"}

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from simulator.base.arrays import Floats
+from simulator.export.numpy_code.repeats import turn_of
 from simulator.layers.wiring import UnitGroup
 from simulator.settings.notation import Notation
 from simulator.training.cursor import CursorPosition, Phase
@@ -24,12 +25,25 @@ class CodeLine:
 
     text: str
     phase: Phase | None = None
-    group: UnitGroup | None = None  # None where the line belongs to the whole phase
+    groups: tuple[UnitGroup, ...] = ()  # several in a loop, and none where it belongs to the whole phase
+    counter: str = ""  # if the line opens a loop over steps or heads
 
     def runs_at(self, place: CursorPosition) -> bool:
-        if self.phase != place.phase:
-            return False
-        return self.group is None or (self.group.layer, self.group.stop) == (place.layer, place.stop)
+        return self.phase == place.phase and (not self.groups or self._group_at(place) is not None)
+
+    def text_at(self, place: CursorPosition) -> str:
+        """The text. While stepping is inside a loop that it opens, it says which turn that is in."""
+        turn = self.turn_at(place)
+        return self.text if turn is None else f"{self.text}  # now {self.counter} = {turn}"
+
+    def turn_at(self, place: CursorPosition) -> int | None:
+        group = self._group_at(place) if self.counter and self.phase == place.phase else None
+        return turn_of(group.outputs) if group else None
+
+    def _group_at(self, place: CursorPosition) -> UnitGroup | None:
+        return next(
+            (each for each in self.groups if (each.layer, each.stop) == (place.layer, place.stop)), None
+        )
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +53,8 @@ class CodeVariable:
     meaning: str
     read: Reader
     after: Reader | None = None
+    by_example: bool = False  # if it has more than two axes, the first counts the batch's examples
+    counter: str = ""  # of the loop that keeps it in a dictionary; `read` then stacks the turns
 
 
 @dataclass
@@ -46,6 +62,7 @@ class Listing:
     """The code of one model in one notation. The other modules of this folder write it, line by line.
 
     In the notation W @ x, every array is the transpose of the engine's: an example is a column.
+    Networks on maps or sequences always have their examples first.
     """
 
     notation: Notation
@@ -59,18 +76,28 @@ class Listing:
     # How the next lines are written.
     depth: int = 0
     phase: Phase | None = None
-    group: UnitGroup | None = None
+    groups: tuple[UnitGroup, ...] = ()
 
     @property
     def lines(self) -> list[CodeLine]:
         return [*map(CodeLine, self.setup), CodeLine(""), *self.loop]
 
     def add(self, text: str) -> None:
-        self.loop.append(CodeLine(INDENT * self.depth + text, self.phase, self.group))
+        self.loop.append(CodeLine(INDENT * self.depth + text, self.phase, self.groups))
 
-    def open_loop(self, header: str) -> None:
-        self.add(header)
+    def open_loop(self, header: str, counter: str = "") -> None:
+        """Write a loop's first line. One over steps or heads gives its `counter`."""
+        self.loop.append(CodeLine(INDENT * self.depth + header, self.phase, self.groups, counter))
         self.depth += 1
+
+    def add_before_loop(self, text: str) -> None:
+        """A line that prepares the open loop over steps or heads. It is executed with the first turn."""
+        place = max((place for place, line in enumerate(self.loop) if line.counter), default=None)
+        if place is not None:
+            header = self.loop[place]
+            goes_back = self.phase == "backward"
+            first = header.groups[-1:] if goes_back else header.groups[:1]
+            self.loop.insert(place, CodeLine(INDENT * (self.depth - 1) + text, self.phase, first))
 
     def begin(self, phase: Phase | None, heading: str) -> None:
         """Start a paragraph under a comment. Its lines are executed in `phase`."""
@@ -78,7 +105,7 @@ class Listing:
             self.loop.append(CodeLine(""))
         self.loop.append(CodeLine(f"{INDENT * self.depth}# {heading}"))
         self.phase = phase
-        self.group = None
+        self.groups = ()
 
     def define(self, name: str, meaning: str, read: Reader) -> str:
         self.variables[name] = CodeVariable(meaning, read)
@@ -112,13 +139,3 @@ class Listing:
     def either(self, for_rows: str, for_columns: str) -> str:
         """The text that suits the notation: where each example is a row, or where it is a column."""
         return for_columns if self.notation.transposed else for_rows
-
-    @property
-    def over_examples(self) -> str:
-        """The arguments of a sum or a mean that leaves a number for each unit."""
-        return self.either("axis=0", "axis=1, keepdims=True")
-
-    @property
-    def over_units(self) -> str:
-        """The arguments of a sum or a maximum that leaves a number for each example."""
-        return self.either("axis=1, keepdims=True", "axis=0")

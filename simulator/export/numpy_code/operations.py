@@ -1,4 +1,4 @@
-"""Each kind of operation as NumPy: its forward lines, beside its shares of the backward pass.
+"""The commonest operations as NumPy: each one's forward lines, beside its shares of the backward pass.
 
 `forward` writes lines. `backward` is given the name of the result's error, and returns an expression for
 each operand's share of it, by role. `passes.py` adds up the shares, so nothing here knows of other uses.
@@ -6,14 +6,16 @@ each operand's share of it, by role. `passes.py` adds up the shares, so nothing 
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from simulator.base.arrays import Floats
 from simulator.engine.functions import COMBINATIONS, FUNCTIONS
 from simulator.engine.operations import batch_norm
-from simulator.export.numpy_code.expressions import as_factor, substituted, times
+from simulator.export.numpy_code.expressions import as_factor, substituted, tidied, times
 from simulator.export.numpy_code.listing import Listing
 from simulator.export.numpy_code.names import TapeNames
 from simulator.export.repeating import has_batch_of_one
-from simulator.layers.tape import Operation
+from simulator.layers.tape import MAPS, SEQUENCE, SYMBOLS, VECTOR, Operation
 from simulator.model.model import Model
 from simulator.training.trace import Trace
 
@@ -40,7 +42,26 @@ class OperationCode:
         return self.names.of(op.blocks.get(role) or {**op.inputs, **op.others, "out": op.out}[role])
 
     def result(self, expression: str) -> None:
-        self.code.add(f"{self.name('out')} = {expression}")
+        if self.names.is_inline(self.op.out):
+            self.names.stand_for(self.op.out, expression)
+        else:
+            self.code.add(f"{self.name('out')} = {self.tidied(expression)}")
+
+    def tidied(self, expression: str) -> str:
+        """Within a step, without the brackets that came with its operands' own expressions."""
+        return expression if self.op.out.step is None else tidied(expression)
+
+    @property
+    def over_examples(self) -> str:
+        """The arguments of a sum or a mean that leaves a number for each unit, or for each map."""
+        if self.op.out.axes == VECTOR:
+            return self.code.either("axis=0", "axis=1, keepdims=True")
+        return "axis=(0, 2, 3), keepdims=True" if self.op.out.axes == MAPS else "axis=(0, 1)"
+
+    @property
+    def over_units(self) -> str:
+        """The arguments of a sum or a maximum that leaves a number for each example, or for each step."""
+        return self.code.either(f"axis={len(self.op.out.shape)}, keepdims=True", "axis=0")
 
 
 class AffineCode(OperationCode):
@@ -53,10 +74,13 @@ class AffineCode(OperationCode):
 
     def backward(self, error: str) -> dict[str, str]:
         x, weights = self.name("x"), self.name("weights")
+        gradient = self.code.either(f"{x}.T @ {error}", f"{error} @ {x}.T")
+        if self.op.out.axes == SEQUENCE:  # a sum over the steps as well as the examples
+            gradient = f'np.einsum("nti,ntj->ij", {x}, {error}, optimize=True)'
         return {
             "x": self.code.either(f"{error} @ {weights}.T", f"{weights}.T @ {error}"),
-            "weights": self.code.either(f"{x}.T @ {error}", f"{error} @ {x}.T"),
-            "biases": f"{error}.sum({self.code.over_examples})",
+            "weights": gradient,
+            "biases": f"{error}.sum({self.over_examples})",
         }
 
 
@@ -97,18 +121,26 @@ class SoftmaxCode(OperationCode):
     def forward(self) -> None:
         code, op, z = self.code, self.op, self.name("x")
 
-        def exponentials(trace: Trace, _slot: int) -> Floats:
+        def exponentials(op: Operation, trace: Trace) -> Floats:
             shares = trace.workspace.value(op.out)
             return code.oriented(shares / shares.max(axis=-1, keepdims=True))
 
-        meaning = self.names.in_layer("exponentials, with the largest sum taken off first", op.layer)
-        e = code.define(self.names.unused("e", op.layer), meaning, exponentials)
-        code.add(f"{e} = np.exp({z} - {z}.max({code.over_units}))")
-        self.result(f"{e} / {e}.sum({code.over_units})")
+        def earlier_scores(op: Operation, trace: Trace) -> Floats:
+            return np.where(np.tri(op.out.units), trace.workspace.value(op.inputs["x"]), -np.inf)
+
+        if op.settings.get("causal"):
+            scores, z = (
+                z,
+                self.names.extra(op, "earlier", "the scores, with −∞ for later steps", earlier_scores),
+            )
+            code.add(f"{z} = np.where(np.tri({op.out.units}), {scores}, -np.inf)  # no step looks ahead")
+        e = self.names.extra(op, "e", "exponentials, with the largest sum taken off first", exponentials)
+        code.add(f"{e} = np.exp({z} - {z}.max({self.over_units}))")
+        self.result(f"{e} / {e}.sum({self.over_units})")
 
     def backward(self, error: str) -> dict[str, str]:
         a = self.name("out")
-        return {"x": f"{a} * ({error} - ({a} * {error}).sum({self.code.over_units}))"}
+        return {"x": f"{a} * ({error} - ({a} * {error}).sum({self.over_units}))"}
 
 
 class BatchNormCode(OperationCode):
@@ -128,24 +160,29 @@ class BatchNormCode(OperationCode):
         """Write the batch's mean and variance, and the lines that move their running averages."""
         code, op, z = self.code, self.op, self.name("x")
 
-        def variances(trace: Trace, _slot: int) -> Floats:
+        def variances(op: Operation, trace: Trace) -> Floats:
             sums = trace.workspace.value(op.inputs["x"])
+            by_unit = sums.swapaxes(0, 1).reshape(op.out.units, -1)
             running = op.blocks["running_variance"].of(trace.before.values)
-            return code.oriented(sums.var(axis=0) if len(sums) > 1 else running)
+            return self.names.per_unit(op, by_unit.var(axis=1) if len(sums) > 1 else running)
 
         mean = self.name("mean")
-        meaning = self.names.in_layer("variance", op.layer)
-        variance = code.define(self.names.unused("variance", op.layer), meaning, variances)
+        variance = self.names.extra(op, "variance", "variance", variances)
         for name, method, running in ((mean, "mean", running_mean), (variance, "var", running_variance)):
             fallback = f" if n > 1 else {running}" if has_batch_of_one(self.model) else ""
-            code.add(f"{name} = {z}.{method}({code.over_examples}){fallback}")
-        unbiased = f"{variance} * n / {'max(n - 1, 1)' if has_batch_of_one(self.model) else '(n - 1)'}"
+            code.add(f"{name} = {z}.{method}({self.over_examples}){fallback}")
+        cells = op.out.size // op.out.units
+        count = "n" if cells == 1 else f"n * {cells}"
+        divisor = f"max({count} - 1, 1)" if has_batch_of_one(self.model) else f"({count} - 1)"
+        unbiased = f"{variance} * {count} / {divisor}"
+        if has_batch_of_one(self.model) and cells > 1:
+            unbiased = f"({unbiased} if n > 1 else {variance})"
         for running, latest in ((running_mean, mean), (running_variance, unbiased)):
             code.add(f"{running} += {batch_norm.MOMENTUM} * ({latest} - {running})")
         return mean, variance
 
     def backward(self, error: str) -> dict[str, str]:
-        normal, axis = self.name("normal"), self.code.over_examples
+        normal, axis = self.name("normal"), self.over_examples
         coupling = f"({error}.mean({axis}) + {normal} * ({error} * {normal}).mean({axis}))"
         if has_batch_of_one(self.model):
             coupling = f"(n > 1) * {coupling}"
@@ -162,18 +199,21 @@ class MaskCode(OperationCode):
     def forward(self) -> None:
         op = self.op
         dropout = op.settings["dropout"] if self.training else 0.0
-        shape = self.code.either(f"(n, {op.out.size})", f"({op.out.size}, n)")
+        shape = self.code.either(f"(n, {', '.join(map(str, op.out.shape))})", f"({op.out.size}, n)")
         mask = f"(rng.random({shape}) >= {dropout!r}) / (1 - {dropout!r})" if dropout else f"np.ones({shape})"
         if self.model.network.layers[op.layer].silenced:
-            mask += f" * {self.names.per_unit('enabled', '0 for a silenced unit', op.others['enabled'])}"
+            mask += f" * {self.names.constant('enabled', '0 for a silenced unit', op.others['enabled'])}"
         self.result(mask)
 
 
 class EncodeCode(OperationCode):
-    """Classes as targets."""
+    """Classes as targets, or symbols as one-hot inputs."""
 
     def forward(self) -> None:
-        classes = f"np.arange({self.op.out.size}){self.code.either('', '[:, None]')}"
+        if self.op.others["x"].axes == SYMBOLS:
+            self.result(f"np.eye({self.op.out.units})[{self.name('x')}]")
+            return
+        classes = f"np.arange({self.op.out.units}){self.code.either('', '[:, None]')}"
         yes = classes if self.op.settings["one_of_many"] else "1"
         self.result(f"np.where({self.name('x')} == {yes}, 1.0, {self.op.settings['no']!r})")
 
@@ -205,15 +245,17 @@ class LossCode(OperationCode):
 
     def _named(self, text: str) -> str:
         operands = {"z": self.name("x"), "a": self.name("y"), "t": self.name("targets")}
-        return substituted(text, over_units=self.code.over_units, **operands)
+        return substituted(text, over_units=self.over_units, **operands)
 
     def forward(self) -> None:
         spec, text = self.model.network.loss, _LOSSES[self.op.function]
         each = self._named(text.value)
         if spec.sums_rows and self.training:  # a score is always a mean over the rows
-            loss = f"np.sum({each})"
+            loss = f"np.sum({each}) / steps" if spec.steps else f"np.sum({each})"
+        elif spec.outputs == 1 or not spec.sums_outputs:
+            loss = f"np.mean({each})"
         else:
-            loss = f"np.mean({each})" if spec.outputs == 1 or not spec.sums_outputs else f"np.sum({each}) / n"
+            loss = f"np.sum({each}) / {'(n * steps)' if spec.steps else 'n'}"
         remark = f"  # {self._named(text.remark)}" if text.remark else ""
         self.code.define("loss", "the batch's loss", lambda trace, _: trace.batch_loss)
         self.code.add(f"loss = {loss}{remark}")
@@ -221,18 +263,7 @@ class LossCode(OperationCode):
     def backward(self, error: str) -> dict[str, str]:
         spec, text = self.model.network.loss, _LOSSES[self.op.function]
         share = self._named(text.derivative if self.code.notation.sign > 0 else text.negated)
-        return dict.fromkeys(
-            self.op.inputs, share if spec.share == 1 else f"{as_factor(share)} / {spec.outputs}"
-        )
-
-
-OPERATION_CODE: dict[str, type[OperationCode]] = {
-    "affine": AffineCode,
-    "function": FunctionCode,
-    "combine": CombineCode,
-    "softmax": SoftmaxCode,
-    "batch_norm": BatchNormCode,
-    "mask": MaskCode,
-    "encode": EncodeCode,
-    "loss": LossCode,
-}
+        divisors = [str(spec.outputs)] if spec.outputs > 1 and not spec.sums_outputs else []
+        if spec.steps:
+            divisors.append("steps")
+        return dict.fromkeys(self.op.inputs, " / ".join([as_factor(share), *divisors]) if divisors else share)

@@ -1,4 +1,4 @@
-"""The NumPy code as a script that runs alone. Of the user's text, only a file name enters it."""
+"""The NumPy code as a script that runs alone. The user's text enters it only in quotes."""
 
 import io
 from pathlib import Path
@@ -9,8 +9,8 @@ from simulator.base.arrays import Floats
 from simulator.base.errors import StudioError
 from simulator.export.numpy_code.listing import INDENT, Listing
 from simulator.export.numpy_code.names import TapeNames
-from simulator.export.numpy_code.passes import write_forward
-from simulator.export.numpy_code.training import training_code
+from simulator.export.numpy_code.passes import PassWriter
+from simulator.export.numpy_code.training import held_rows, training_code
 from simulator.export.repeating import Repetition, free_place
 from simulator.model.model import Model
 from simulator.storage.atomic import write_atomically
@@ -40,7 +40,7 @@ class NumpyScript:
         repetition = Repetition(snapshot, epochs)
         self.notes = repetition.differences("NumPy", with_units=True)
         self._code = code = training_code(model, snapshot.notation, repetition.last_epoch)
-        self._scoring = Listing(snapshot.notation, depth=1)
+        self._scoring = Listing(code.notation, depth=1)
         self.arrays: dict[str, Floats] = dict(code.constants)
         self._parts: dict[str, str] = {}  # the arguments with which `score` is called, by part
         if model.architecture:
@@ -52,8 +52,8 @@ class NumpyScript:
             )
             for name, part in model.parts.items():
                 if name != "train":
-                    given = {f"x_{name}": part.x, f"{self._targets}_{name}": part.targets}
-                    self.arrays |= {key: code.oriented(array) for key, array in given.items()}
+                    given = f"x_{name}", f"{self._targets}_{name}"
+                    self.arrays.update(zip(given, held_rows(code, model, part), strict=True))
                     self._parts[name] = ", ".join(given)
         self.arrays |= {name: read(repetition.start.values) for name, read in code.weights.items()}
         self.arrays |= {name: np.asarray(read(repetition.start)) for name, read in code.counts.items()}
@@ -62,6 +62,8 @@ class NumpyScript:
     def text(self, data_file: str | None = None) -> str:
         """The script, which loads its `arrays` from a file beside it, or else has them written out."""
         lines = [*self._array_lines(data_file), "", *self._code.setup]
+        if symbols := self._model.dataset.symbols:
+            lines.insert(0, f"SYMBOLS = {symbols!a}  # the inputs are their indices")
         if self._parts:
             lines += [
                 "",
@@ -115,15 +117,16 @@ class NumpyScript:
 def _write_scores(code: Listing, names: TapeNames, model: Model) -> None:
     """The body of `score`: a forward pass that changes nothing, and its loss and accuracy."""
     code.add(f"n = {code.either('len(x)', 'x.shape[1]')}")
-    write_forward(code, names, model, training=False)
+    PassWriter(code, names, model, training=False).forward()
     scores = '"loss": float(loss)'
     if model.dataset.task == "classification":
-        loss, output, axis = model.network.loss, model.network.layers[-1], code.either("axis=1", "axis=0")
+        loss, output, t = model.network.loss, model.network.layers[-1], names.targets
+        axis = code.either("axis=-1", "axis=0")
         if loss.one_of_many:
-            code.add(f"right = {names.of(output.sums)}.argmax({axis}) == t.argmax({axis})")
+            code.add(f"right = {names.of(output.sums)}.argmax({axis}) == {t}.argmax({axis})")
         else:
             halfway = (loss.no + 1) / 2
-            code.add(f"right = np.all(({names.of(output.output)} > {halfway}) == (t > {halfway}), {axis})")
+            code.add(f"right = np.all(({names.of(output.output)} > {halfway}) == ({t} > {halfway}), {axis})")
         scores += ', "accuracy": float(right.mean())'
     code.add(f"return {{{scores}}}")
 

@@ -1,12 +1,18 @@
 """The whole training loop as NumPy: epochs, batches, and in each the passes and the update."""
 
+from typing import Any
+
+from numpy.typing import NDArray
+
+from simulator.data.split import Part
 from simulator.export.numpy_code.competitive import write_rule
 from simulator.export.numpy_code.expressions import times
 from simulator.export.numpy_code.listing import Listing
+from simulator.export.numpy_code.map_operations import MAP_DEFINITIONS
 from simulator.export.numpy_code.names import TapeNames
-from simulator.export.numpy_code.passes import write_backward, write_forward
+from simulator.export.numpy_code.passes import PassWriter
 from simulator.export.numpy_code.update import UpdateCode
-from simulator.export.repeating import schedule_formula
+from simulator.export.repeating import input_noise, is_augmented, moved_pixels_source, schedule_formula
 from simulator.model.model import Model
 from simulator.model.scheduled_rates import scheduled_share
 from simulator.settings.competitive_section import CompetitiveSettings
@@ -14,11 +20,16 @@ from simulator.settings.notation import Notation
 from simulator.settings.training_section import TrainingSettings
 
 # Not in NumPy itself, so code that calls one defines it first.
-DEFINITIONS = {"normal_cdf": "normal_cdf = np.vectorize(lambda z: math.erfc(-z / 2**0.5) / 2)"}
+DEFINITIONS = {
+    "normal_cdf": "normal_cdf = np.vectorize(lambda z: math.erfc(-z / 2**0.5) / 2)",
+    **MAP_DEFINITIONS,
+}
 
 
 def training_code(model: Model, notation: Notation, last_epoch: int) -> Listing:
     """The code that trains a model from when its rows came, until an epoch."""
+    if model.architecture and not model.network.is_flat:  # only a vector can be a column
+        notation = notation.model_copy(update={"weights": "inputs_by_units"})
     code = Listing(notation)
     layer = model.settings.competitive
     code.define("epoch", "the epochs so far", lambda trace, _: trace.before.epoch)
@@ -36,9 +47,17 @@ def training_code(model: Model, notation: Notation, last_epoch: int) -> Listing:
         code.open_loop(f"for row in {rows}{base}:")
         write_rule(code, model, layer, unit_rate)
     text = "".join(line.text for line in code.loop)
-    code.setup += [definition for name, definition in DEFINITIONS.items() if f"{name}(" in text]
-    if "rng." in text:
+    definitions = dict(DEFINITIONS)
+    if is_augmented(model):
+        draws = "rng.random()", "rng.integers({low}, {high}, 2)"
+        definitions["moved_pixels"] = moved_pixels_source(model, "np", *draws)
+    called = [definition for name, definition in definitions.items() if f"{name}(" in text]
+    if "steps" in text:
+        code.define_setting("steps", "the length of a sequence", model.network.tape.x.shape[0])
+    if "rng." in "".join([text, *called]):
         code.setup.append(f"rng = np.random.default_rng({model.settings.seed})")
+    for definition in called:
+        code.setup += ["", *definition.splitlines()] if "\n" in definition else [definition]
     return code
 
 
@@ -65,22 +84,31 @@ def _write_network(code: Listing, model: Model) -> str:
     rows = _write_batch(code, model, names.of(model.network.tape.y))
     update = UpdateCode(code, names, model)
     code.begin("forward", "Forward pass")
-    write_forward(code, names, model)
-    write_backward(code, names, model, update.learning)
+    passes = PassWriter(code, names, model)
+    passes.forward()
+    passes.backward(update.learning)
     update.write()
     return rows
+
+
+def held_rows(code: Listing, model: Model, part: Part) -> tuple[NDArray[Any], NDArray[Any]]:
+    """A part's inputs and targets, in the shapes that the code has for them."""
+    network = model.network
+    targets = part.y.reshape(len(part), *network.tape.y.shape)
+    return code.oriented(network.as_twin_input(part.x)), code.oriented(targets)
 
 
 def _write_batch(code: Listing, model: Model, targets: str) -> str:
     """Write the lines that give x, the `targets` and n, and return the expression for the batch's rows."""
     training, count = model.settings.training, len(model.train)
-    all_x, all_targets = code.oriented(model.train.x), code.oriented(model.train.targets)
+    all_x, all_targets = held_rows(code, model, model.train)
+    flattened = ".reshape(n, -1)" if all_x.ndim > 2 else ""
     code.define("n", "the examples in the batch", lambda trace, _: len(trace.batch))
     is_ordered_whole = model.updates_per_epoch == 1 and not (training.shuffle and model.unit_count)
-    if is_ordered_whole and not training.input_noise:
+    if is_ordered_whole and not (input_noise(model) or is_augmented(model)):
         code.constants |= {"x": all_x, targets: all_targets}
         code.setup.append(f"n = {code.either('len(x)', 'x.shape[1]')}")
-        return code.either("x", "x.T")
+        return code.either(f"x{flattened}", "x.T")
     code.define_constant("X", "the training inputs", all_x)
     code.define_constant(targets.upper(), "the training targets", all_targets)
     code.define("batch", "which training examples, counted from 0", lambda trace, _: trace.batch)
@@ -94,6 +122,18 @@ def _write_batch(code: Listing, model: Model, targets: str) -> str:
         code.open_loop(f"for batch in np.split({order}, range({size}, {count}, {size})):")
     taken = code.either("[batch]", "[:, batch]")
     code.add(f"x, {targets}, n = X{taken}, {targets.upper()}{taken}, len(batch)")
-    if training.input_noise:
-        code.add(f"x = x + {training.input_noise!r} * rng.normal(size=x.shape)")
-    return code.either("X[batch]", "X.T[batch]")
+    if is_augmented(model):
+        _write_augmentation(code, ["x", targets] if model.dataset.autoencoder else ["x"], flattened)
+    if noise := input_noise(model):
+        code.add(f"x = x + {noise!r} * rng.normal(size=x.shape)")
+    return code.either(f"X[batch]{flattened}", "X.T[batch]")
+
+
+def _write_augmentation(code: Listing, pictures: list[str], flattened: str) -> None:
+    """Write the lines that move each picture of the batch. `flattened` follows a name to make it flat."""
+    code.add(f"pixels = np.array([moved_pixels() for _ in batch]){code.either('', '.T')}")
+    for name in pictures:
+        if name == "x" and flattened:
+            code.add(f"x = np.take_along_axis(x{flattened}, pixels, axis=1).reshape(x.shape)")
+        else:
+            code.add(f"{name} = np.take_along_axis({name}, pixels, axis={code.either('1', '0')})")

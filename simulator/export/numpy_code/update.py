@@ -43,9 +43,9 @@ class UpdateCode:
         code = self._code
         code.begin("update", "Update")
         for block in self.learning:
-            if not (mask := block.of(self._learns)).all():
+            if not (mask := self._names.held(block, self._learns)).all():
                 name = f"learns_{self._names.of(block)}"
-                self._masks[block] = code.define_constant(name, "0 where it is frozen", code.oriented(mask))
+                self._masks[block] = code.define_constant(name, "0 where it is frozen", mask)
         if self._training.clip != "none":
             self._write_clipping()
         if self._is_adam:
@@ -55,7 +55,7 @@ class UpdateCode:
             )
             code.add("step += 1")
         for block in self.learning:
-            code.group = updating_group(self._model.network, block)
+            code.groups = (updating_group(self._model.network, block),)
             self._write_block(block)
         if self._averages:
             code.setup.append(f"{' = '.join(self._averages)} = 0")
@@ -108,8 +108,8 @@ class UpdateCode:
             return gradient
 
         def read(trace: Trace, _slot: int) -> Floats:
-            with_decay = block.of(trace.applied_gradient) + decay * block.of(trace.before.values)
-            return code.notation.sign * code.oriented(with_decay)
+            with_decay = trace.applied_gradient + decay * trace.before.values[: len(trace.gradient)]
+            return code.notation.sign * self._names.held(block, with_decay)
 
         code.add(f"g{p} = {given}")
         return code.define(f"g{p}", f"{gradient} as the optimizer gets it", read)
@@ -138,7 +138,7 @@ class UpdateCode:
         return code.define_changing(
             f"v{p}",
             f"{meaning} of {p}",
-            lambda state: code.notation.sign * code.oriented(block.of(state.velocity)),
+            lambda state: code.notation.sign * self._names.held(block, state.velocity),
         )
 
     def _square(self, block: Block, g: str) -> str:
@@ -148,5 +148,5 @@ class UpdateCode:
         self._averages.append(s)
         code.add(f"{s} = {beta} * {s} + (1 - {beta}) * {g}**2")
         return code.define_changing(
-            s, f"running mean of {g}²", lambda state: code.oriented(block.of(state.square))
+            s, f"running mean of {g}²", lambda state: self._names.held(block, state.square)
         )

@@ -14,7 +14,7 @@ from simulator import StudioError
 from simulator.engine.functions import COMBINATIONS, FUNCTIONS
 from simulator.engine.operations import record
 from simulator.export import write_numpy_script
-from simulator.export.numpy_code.operations import OPERATION_CODE
+from simulator.export.numpy_code.passes import OPERATION_CODE
 from simulator.export.numpy_code.script import NumpyScript, whole_script
 from simulator.export.numpy_code.training import DEFINITIONS, training_code
 from simulator.export.numpy_code.values import view_of
@@ -59,8 +59,11 @@ def assert_variables_are_the_runs_own(run):
     run.seek(2 * run.model.updates_per_epoch - 1)
     code, trace = code_of(run), run.snapshot().trace
     used = set(re.findall(r"\w+", "\n".join(line.text.partition("#")[0] for line in code.lines)))
-    for name in used & variables.keys() - {"np", "math", "epochs", "seen", "wins", *DEFINITIONS}:
+    counters = {line.counter for line in code.lines}
+    for name in used & variables.keys() - {"np", "math", "epochs", "seen", "wins", *counters, *DEFINITIONS}:
         variable = code.variables[name]
+        if variable.counter:
+            variables[name] = np.stack([each for turn, each in sorted(variables[name].items()) if turn >= 0])
         shown = (variable.after or variable.read)(trace, len(trace.batch) - 1)
         assert np.shape(shown) == np.shape(variables[name]), name
         assert_allclose(variables[name], shown, atol=1e-9, rtol=1e-9, err_msg=name)
@@ -121,7 +124,7 @@ def test_the_numpy_text_of_each_function_is_that_function():
 
 
 def test_every_kind_of_operation_has_its_lines():
-    assert set(OPERATION_CODE) == set(record.KINDS) - {"accumulate"}
+    assert set(OPERATION_CODE) == set(record.KINDS) - {"accumulate", "copy"} | {"part", "join"}
 
 
 def test_a_plain_network_reads_like_a_tutorial(start):

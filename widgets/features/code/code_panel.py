@@ -67,12 +67,13 @@ class CodePanel(Panel):
         if name not in code.variables:
             return CodeFrame(code.lines, name, "")
         variable = code.variables[name]
-        view = view_of(variable, snapshot.trace, view_state.slot)
+        turns = (line.turn_at(snapshot.place) for line in code.loop if line.counter == variable.counter)
+        view = view_of(variable, snapshot.trace, view_state.slot, next(filter(None, turns), 0))
         return CodeFrame(code.lines, name, _tip(name, variable.meaning, view))
 
     def draw(self, view_state: ViewState, prepared: CodeFrame) -> None:
         place = view_state.snapshot.place
-        self.view.show_lines([line.text for line in prepared.lines])
+        self.view.show_lines([line.text_at(place) for line in prepared.lines])
         self.view.light([number for number, line in enumerate(prepared.lines) if line.runs_at(place)])
         if prepared.pointed == self._pointed:  # or else the pointer has moved on, and another frame is due
             self._show_tip(prepared.tip)
