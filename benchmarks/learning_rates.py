@@ -24,7 +24,9 @@ from simulator.settings.training_section import Optimizer
 AT_CHANCE = 0.1
 LEARNED = 0.3
 
-SOURCES = [name for name in BUILT_IN if name != "points"]  # which has no rows of its own
+# Given points have no rows of their own, and scikit-learn has no peer for what the other sources start with.
+_WITHOUT_PEER = ("points", "shifted_digits", "recall", "reverse", "sort", "grammar", "text")
+SOURCES = [name for name in BUILT_IN if name not in _WITHOUT_PEER]
 NEAREST_ACTIVATION = {"sigmoid": "logistic", "leaky_relu": "relu", "gelu": "relu", "linear": "identity"}
 
 

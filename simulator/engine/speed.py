@@ -16,6 +16,7 @@ from simulator.engine.compiled import F, compiled_form_of, inline, kernel
 from simulator.engine.elementary import LARGEST_EXPONENT
 
 BLAS_FROM = 600  # multiply-adds in a product; below this, plain loops beat the cost of calling BLAS
+SMALL_PRODUCT = 1_000_000  # multiply-adds; up to here, OpenBLAS has quicker code that copies nothing
 FEW_COLUMNS = 4  # up to this many, loops go down the columns: starting one along each row would cost more
 
 _LOG2_HIGH, _LOG2_LOW = 6.93147180369123816490e-01, 1.90821492927058770002e-10  # ln 2, in two parts
@@ -206,6 +207,32 @@ def product(a: Floats, b: Floats, out: Floats) -> None:
 
 
 @inline
+def product_by_rows(a: Floats, b: Floats, out: Floats) -> None:
+    """out = a b, for a tall a whose rows are contiguous. Where b is small, they go a block at a time."""
+    if len(a) * b.size <= SMALL_PRODUCT or 64 * b.size > SMALL_PRODUCT:
+        product(a, b, out)
+        return
+    block = SMALL_PRODUCT // b.size // 32 * 32
+    for start in range(0, len(a), block):
+        rows = min(block, len(a) - start)
+        taken = matrix(a, start * a.shape[1], rows, a.shape[1])
+        blas_product(taken, b, matrix(out, start * out.shape[1], rows, out.shape[1]))
+
+
+@inline
+def product_with_transpose(a: Floats, b: Floats, spare: Floats, out: Floats) -> None:
+    """out = a bᵀ. Where a is tall and b small, a transposed copy of b in `spare` makes it twice as quick."""
+    if len(a) < 32 or len(b) < 8 or 64 * b.size > SMALL_PRODUCT:
+        product(a, b.T, out)
+        return
+    transposed = matrix(spare, 0, b.shape[1], len(b))
+    for i in range(len(b)):
+        for j in range(b.shape[1]):
+            transposed[j, i] = b[i, j]
+    product_by_rows(a, transposed, out)
+
+
+@inline
 def add_to_rows(row: Floats, out: Floats) -> None:
     """Add `row` to each row of `out`."""
     if len(row) <= FEW_COLUMNS:
@@ -236,11 +263,11 @@ def sum_rows(rows: Floats, out: Floats) -> None:
             out[j] += rows[i, j]
 
 
-def _block_mover(adds: bool) -> Callable[..., None]:
-    """Make a kernel that copies or adds a (lines, length) block from one part of a buffer to another.
+def _mover(adds: bool) -> Callable[..., None]:
+    """Make a kernel that copies, or adds, numbers from some places of a buffer to others.
 
-    Each side is given by its start, the distance between its lines, and that between its numbers. Lines are
-    short, so neighbouring numbers go four at a time, without the checks that start a vectorized loop.
+    `fours` and `singles` list the moves as pairs of offsets, of which `side` is the one from `source` and the
+    other the one from `destination`. Each of `fours` moves four neighbouring numbers in one instruction.
     """
 
     @_instruction
@@ -258,30 +285,38 @@ def _block_mover(adds: bool) -> Callable[..., None]:
         return types.none(buffer, types.intp, types.intp), generate
 
     def move(
-        buffer: Floats,
-        source: int,
-        source_line: int,
-        source_step: int,
-        destination: int,
-        destination_line: int,
-        destination_step: int,
-        lines: int,
-        length: int,
+        buffer: Floats, fours: Floats, singles: Floats, side: int, source: int, destination: int
     ) -> None:
-        in_fours = length & -4 if source_step == 1 and destination_step == 1 else 0
-        for at in range(0, in_fours, 4):
-            for line in range(lines):
-                move_four(
-                    buffer, source + line * source_line + at, destination + line * destination_line + at
-                )
-        for at in range(in_fours, length):
-            for line in range(lines):
-                number = buffer[np.uintp(source + line * source_line + at * source_step)]
-                place = np.uintp(destination + line * destination_line + at * destination_step)
-                buffer[place] = buffer[place] + number if adds else number
+        for i in range(len(fours)):
+            move_four(buffer, source + int(fours[i, side]), destination + int(fours[i, 1 - side]))
+        for i in range(len(singles)):
+            number = buffer[np.uintp(source + int(singles[i, side]))]
+            place = np.uintp(destination + int(singles[i, 1 - side]))
+            buffer[place] = buffer[place] + number if adds else number
 
-    move.__qualname__ = "add_block" if adds else "copy_block"  # machine code is linked by name
+    move.__qualname__ = "add_listed" if adds else "copy_listed"  # machine code is linked by name
     return inline(move)
 
 
-copy_block, add_block = _block_mover(adds=False), _block_mover(adds=True)
+copy_listed, add_listed = _mover(adds=False), _mover(adds=True)
+
+
+def _in_any_order(function: F) -> F:
+    """A kernel whose sum may be regrouped so that it vectorizes. On one machine, it always rounds alike."""
+    return kernel(function, forceinline=True, fastmath={"contract", "reassoc"})
+
+
+@_in_any_order
+def sum_of(a: Floats) -> float:
+    total = 0.0
+    for i in range(len(a)):
+        total += a[i]
+    return total
+
+
+@_in_any_order
+def dot(a: Floats, b: Floats) -> float:
+    total = 0.0
+    for i in range(len(a)):
+        total += a[i] * b[i]
+    return total

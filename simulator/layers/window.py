@@ -54,6 +54,19 @@ class SlidingWindow:
         """Where the window's top left is in the map, for one place of the result. It may be outside."""
         return row * self.stride - self.padding, column * self.stride - self.padding
 
+    def moves(self) -> tuple[Integers, Integers]:
+        """How one map fills its patches, as pairs of a cell of the map and a cell of the patches.
+
+        Each pair of the first list stands for four neighbours, and each of the second for one.
+        """
+        cells = self.cells().transpose(2, 3, 0, 1).ravel()  # in the order of the patches
+        pairs = np.column_stack([cells, np.arange(len(cells))])[cells != PADDING]
+        starts_run = np.append(True, (np.diff(pairs, axis=0) != 1).any(axis=1))[: len(pairs)]
+        run = np.cumsum(starts_run) - 1
+        in_run = np.arange(len(pairs)) - np.flatnonzero(starts_run)[run]
+        in_a_four = in_run < np.bincount(run)[run] // 4 * 4
+        return pairs[in_a_four & (in_run % 4 == 0)], pairs[~in_a_four]
+
     def cells(self) -> Integers:
         """(out height, out width, window height, window width): the cell of a flat map that each covers."""
         row, column, u, v = np.indices(

@@ -6,12 +6,17 @@ ones, and the biases follow the weights as the last row of W. The rows of the ba
 stays in the processor's cache.
 """
 
-import numpy as np
-
 from simulator.base.arrays import Floats
 from simulator.engine.compiled import Record, inline, inline_view, kernel
 from simulator.engine.operations.record import ABSENT
-from simulator.engine.speed import add_block, blas_product, copy_block, matrix, vector
+from simulator.engine.speed import (
+    add_listed,
+    blas_product,
+    copy_listed,
+    matrix,
+    product_with_transpose,
+    vector,
+)
 
 
 @kernel
@@ -21,7 +26,7 @@ def forward(op: Record, values: Floats, trace: Floats, rows: int) -> None:
     weights = matrix(values, op.weights, len(patches), op.units)
     places = patches.shape[1]
     for row in range(rows):
-        _exchange(op, trace, op.x, row, op.patches, np.False_)
+        _exchange(op, trace, op.x, row, op.patches, False)
         blas_product(weights.T, patches, matrix(trace, op.out + row * op.units * places, op.units, places))
 
 
@@ -35,15 +40,16 @@ def backward(op: Record, values: Floats, trace: Floats, rows: int) -> None:
     if op.d_x != ABSENT:
         vector(trace, op.d_x, rows * op.inputs * op.height * op.width)[:] = 0.0
     gradient, share = vector(trace, op.d_weights, weights.size), vector(trace, op.row_gradient, weights.size)
+    spare = matrix(trace, op.spare, places, op.units)
     for row in range(rows):
         dz = matrix(trace, op.d_out + row * op.units * places, op.units, places)
-        _exchange(op, trace, op.x, row, op.patches, np.False_)
-        blas_product(patches, dz.T, matrix(trace, op.row_gradient, len(patches), op.units))
+        _exchange(op, trace, op.x, row, op.patches, False)
+        product_with_transpose(patches, dz, spare, matrix(trace, op.row_gradient, len(patches), op.units))
         for i in range(len(gradient)):
             gradient[i] += share[i]
         if op.d_x != ABSENT:
             blas_product(weights, dz, patch_errors)
-            _exchange(op, trace, op.d_x, row, op.patch_errors, np.True_)
+            _exchange(op, trace, op.d_x, row, op.patch_errors, True)
 
 
 @inline_view
@@ -54,33 +60,21 @@ def _patches(op: Record, trace: Floats, start: int) -> Floats:
 
 
 @inline
-def _places_inside(offset: int, stride: int, cells: int, places: int) -> tuple[int, int]:
-    """The first place p at which cell p · stride + offset is in the map, and how many follow from it on."""
-    if stride == 1:  # dividing is slow
-        first, end = max(0, -offset), cells - offset
-    else:
-        first, end = max(0, -(offset // stride)), -((offset - cells) // stride)
-    return first, max(0, min(places, end) - first)
-
-
-@kernel
-def _exchange(op: Record, trace: Floats, maps: int, row: int, patches: int, back: np.bool_) -> None:
+def _exchange(op: Record, trace: Floats, maps: int, row: int, patches: int, back: bool) -> None:
     """Copy one row's maps into its patches or, going `back`, add the patches onto the maps.
 
-    What lies over the padding is never touched, and so stays zero.
+    `op.moves` pairs each cell of one map with its cells in that map's patches. What lies over the padding is
+    never touched, and so stays zero.
     """
-    stride, width, out_width = op.stride, op.width, op.out_width
-    area, places, window = op.height * width, op.out_height * out_width, op.window_height * op.window_width
-    for u in range(op.window_height):
-        top, lines = _places_inside(u - op.padding, stride, op.height, op.out_height)
-        for v in range(op.window_width):
-            left, length = _places_inside(v - op.padding, stride, width, out_width)
-            in_map = (top * stride + u - op.padding) * width + left * stride + v - op.padding
-            in_patch = (u * op.window_width + v) * places + top * out_width + left
-            for channel in range(op.inputs):
-                cells = maps + (row * op.inputs + channel) * area + in_map
-                patch = patches + channel * window * places + in_patch
-                if back:
-                    add_block(trace, patch, out_width, 1, cells, stride * width, stride, lines, length)
-                else:
-                    copy_block(trace, cells, stride * width, stride, patch, out_width, 1, lines, length)
+    fours = matrix(trace, op.moves, op.fours, 2)
+    singles = matrix(trace, op.moves + fours.size, op.singles, 2)
+    of_a_map = op.window_height * op.window_width * op.out_height * op.out_width
+    for channel in range(op.inputs):
+        cells, own_patches = (
+            maps + (row * op.inputs + channel) * op.height * op.width,
+            patches + channel * of_a_map,
+        )
+        if back:
+            add_listed(trace, fours, singles, 1, own_patches, cells)
+        else:
+            copy_listed(trace, fours, singles, 0, cells, own_patches)

@@ -3,8 +3,8 @@
 import numpy as np
 
 from simulator.base.arrays import Floats
-from simulator.engine.compiled import Record, kernel
-from simulator.engine.speed import matrix
+from simulator.engine.compiled import Record, inline, kernel
+from simulator.engine.speed import matrix, vector
 
 NAMES = ("max", "average")
 MAX, AVERAGE = range(len(NAMES))
@@ -13,27 +13,37 @@ MAX, AVERAGE = range(len(NAMES))
 @kernel
 def forward(op: Record, trace: Floats, rows: int) -> None:
     """`chosen` receives the cell of its map that each largest number came from: the first, in a tie."""
-    maps, places = rows * op.units, op.out_height * op.out_width
-    x, out = matrix(trace, op.x, maps, op.height * op.width), matrix(trace, op.out, maps, places)
-    chosen = matrix(trace, op.chosen, maps, places)
-    width, stride, window_height, window_width = op.width, op.stride, op.window_height, op.window_width
+    if op.function == MAX and op.window_height == op.window_width == 2:
+        _slide(op, trace, rows, MAX, 2, 2)  # the usual pool is much quicker where these are constants
+    else:
+        _slide(op, trace, rows, op.function, op.window_height, op.window_width)
+
+
+@inline
+def _slide(
+    op: Record, trace: Floats, rows: int, function: int, window_height: int, window_width: int
+) -> None:
+    maps, width, stride, out_width = rows * op.units, op.width, op.stride, op.out_width
     for m in range(maps):
+        x = vector(trace, op.x + m * op.height * width, op.height * width)
         for i in range(op.out_height):
-            for j in range(op.out_width):
-                corner, place = (i * width + j) * stride, np.uintp(i * op.out_width + j)
+            line = (m * op.out_height + i) * out_width
+            out, chosen = vector(trace, op.out + line, out_width), vector(trace, op.chosen + line, out_width)
+            for j in range(out_width):
+                corner = (i * width + j) * stride
                 total, largest, largest_cell = 0.0, -np.inf, corner
                 for u in range(window_height):
                     for v in range(window_width):
                         cell = corner + u * width + v
-                        number = x[m, np.uintp(cell)]
+                        number = x[np.uintp(cell)]
                         total += number
-                        largest_cell = cell if number > largest else largest_cell
+                        largest_cell += (number > largest) * (cell - largest_cell)  # a branch would be slow
                         largest = number if number > largest else largest
-                if op.function == MAX:
-                    out[m, place] = largest if total == total else total  # a NaN must not be hidden
-                    chosen[m, place] = largest_cell
+                if function == MAX:
+                    out[j] = largest if total == total else total  # a NaN must not be hidden
+                    chosen[j] = largest_cell
                 else:
-                    out[m, place] = total / (window_height * window_width)
+                    out[j] = total / (window_height * window_width)
 
 
 @kernel

@@ -37,11 +37,11 @@ _MAPS = ("height", "width", "out_height", "out_width", "window_height", "window_
 _DIFFERENTIATED = ("x", "y", "out", "weights", "biases", "scale", "shift")
 _OTHER_OPERANDS = (
     *("targets", "normal", "mean", "deviation", "running_mean", "running_variance", "enabled", "chosen"),
-    *("patches", "patch_errors", "row_gradient"),
+    *("patches", "patch_errors", "row_gradient", "spare", "moves"),
 )
 _WHOLE_SETTINGS = (
     *("jumps", "stream", "one_of_many", "per_row", "causal", "transposed"),
-    *("columns", "from_column", "to_column"),
+    *("columns", "from_column", "to_column", "fours", "singles"),
 )
 _REAL_SETTINGS = ("at_zero", "dropout", "share", "no", "factor")
 

@@ -9,7 +9,7 @@ from simulator.layers.activation import Activation
 from simulator.layers.input_spec import InputSpec
 from simulator.layers.loss_spec import LossSpec
 from simulator.layers.twin import ACTIVATIONS, activation_module, state_views
-from simulator.model import pytorch
+from simulator.model import pytorch, torch_modules
 from simulator.model.architecture import Architecture
 from simulator.settings.network_section import NetworkSettings
 
@@ -32,7 +32,7 @@ def test_the_source_and_the_named_views_make_the_same_network_as_to_torch(seed):
     assert sorted(np.concatenate([view.ravel() for view in views.values()])) == sorted(values)
     assert all(np.shares_memory(view, values) for view in views.values())
 
-    classes = {"nn": torch.nn, "Residual": pytorch.Residual, "Silence": pytorch.Silence}
+    classes = {"nn": torch.nn, "Residual": torch_modules.Residual, "Silence": torch_modules.Silence}
     from_source = eval(architecture.twin_source, classes).double().eval()
     from_source.load_state_dict({name: torch.tensor(view) for name, view in views.items()})
     generator_state = torch.get_rng_state()
@@ -53,5 +53,5 @@ def test_every_offered_activation_has_a_pytorch_name_that_computes_it(activation
 
 def test_the_source_makes_a_shared_module_once(start, tied):
     architecture = start(network=tied).model.network
-    network = eval(architecture.twin_source, {"nn": torch.nn, "Residual": pytorch.Residual})
+    network = eval(architecture.twin_source, {"nn": torch.nn, "Residual": torch_modules.Residual})
     assert sum(each.numel() for each in network.parameters()) == architecture.parameter_count

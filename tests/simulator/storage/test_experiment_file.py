@@ -36,7 +36,7 @@ def test_any_experiment_comes_back_the_same(path, text, x, hidden):
 def test_the_file_names_the_main_settings_one_on_a_line():
     text = experiment_toml(Experiment.from_dict({"network": {"hidden": [5, 3]}}))
     assert '[data]\nsource = "moons"\nrows = "auto"\n' in text
-    assert 'hidden = [5, 3]\nactivation = "tanh"\n' in text
+    assert 'hidden = [5, 3]\nactivation = "auto"\n' in text
     assert "competitive" not in text
 
 
