@@ -41,7 +41,7 @@ def unit_label(model: Model, group: UnitGroup, unit: int) -> str:
     scaling = model.preprocessing
     scaled = model.settings.data.standardize and unit < scaling.base_inputs
     if scaled and np.isnan(scaling.category[unit]):
-        return f"{scaling.names[unit]} (standardized)"
+        return f"{scaling.names[unit]} ({model.scaling_name})"
     return scaling.names[unit]
 
 

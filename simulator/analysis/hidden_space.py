@@ -14,7 +14,6 @@ from simulator.data.dataset import Feature
 from simulator.data.split import Part
 from simulator.layers.tape import SEQUENCE
 from simulator.layers.wiring import UnitGroup
-from simulator.model.evaluation import row_work
 from simulator.model.model import Model
 from simulator.model.plane import has_plane, plane_of
 from simulator.training.snapshot import Snapshot
@@ -51,7 +50,7 @@ class HiddenSpace:
         self.group = group
         self._by_step = group.outputs.axes == SEQUENCE
         self.width = group.outputs.units if self._by_step else group.size  # a point's coordinates
-        most = int(np.clip(_MULTIPLY_ADDS / (row_work(model) + self.width**2), FEWEST_ROWS, MOST_ROWS))
+        most = int(np.clip(_MULTIPLY_ADDS / (model.network.row_work + self.width**2), FEWEST_ROWS, MOST_ROWS))
         parts = {name: _sample(model, part, most) for name, part in model.parts.items()}
         self.sampled = replace(model, parts=parts)  # the model with only the rows that are pictured
         self.rows = np.concatenate([part.rows for part in parts.values()])  # the training rows first

@@ -1,10 +1,11 @@
 """A run's curves, its weights and its units' activities as sheets."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from simulator.analysis.hidden_table import ActivityTable
 from simulator.base.errors import StudioError
-from simulator.model.model import CURVE_ROWS
 from simulator.storage.overwriting import source_files
 from simulator.storage.sheet import Sheet, labels
 from simulator.training.snapshot import Snapshot
@@ -14,6 +15,7 @@ MOST_ACTIVITIES = 120_000_000  # about a gigabyte of memory, and twice that as C
 
 def history(snapshot: Snapshot) -> Sheet:
     """The curves' points, from the start to the snapshot's update."""
+    snapshot = replace(snapshot, hurried=False)  # the last line is measured on every row
     recorded = snapshot.history
     past = recorded.updates < snapshot.update
     columns = [
@@ -25,8 +27,10 @@ def history(snapshot: Snapshot) -> Sheet:
         ),
     ]
     notes = []
-    if any(len(part) > CURVE_ROWS for part in snapshot.model.parts.values()):
-        notes.append(f"All lines but the last are measured on {CURVE_ROWS:,} rows of each part.")
+    if any(len(part) > snapshot.model.curve_rows for part in snapshot.model.parts.values()):
+        notes.append(
+            f"All lines but the last are measured on {snapshot.model.curve_rows:,} rows of each part."
+        )
     return Sheet(columns, tuple(notes), sources=source_files(snapshot.model.experiment))
 
 

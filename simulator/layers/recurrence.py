@@ -57,7 +57,7 @@ class RecurrentKind(LayerKind):
         shared: dict[str, Any] = {"fan_out": units, "column_labels": columns}
         inputs = (numbered("input", x.units),)
         if tape.sequence and "one_hot" in tape.tensors:
-            inputs = (tuple(f"symbol {each!r}" for each in tape.sequence.symbols),)
+            inputs = (tuple(f"symbol {each}" for each in tape.sequence.labels),)
         input_weights = tape.parameter(
             "weights", (x.units, sums), x.units, "input", row_labels=inputs, **shared
         )

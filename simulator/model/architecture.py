@@ -153,6 +153,11 @@ class Architecture:
         ) + sum(op.out.size * op.inputs["x"].units for op in self.tape.operations if op.kind == "product")
 
     @cached_property
+    def row_work(self) -> int:
+        """About what one row's forward pass costs, in multiply-adds. An activation counts as 40."""
+        return self.multiply_adds + 40 * sum(each.size for each in self.wiring.groups[1:])
+
+    @cached_property
     def wiring(self) -> Wiring:
         return Wiring.of(self.tape.x, self.layers)
 

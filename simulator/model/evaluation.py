@@ -20,11 +20,6 @@ _BLOCK_BYTES = 8 * 2**20  # a network with a large trace takes fewer rows at a t
 MOST_OUTPUT_CURVES = 12  # with more outputs than this, only `output_metrics` scores each
 
 
-def row_work(model: Model) -> int:
-    """About what one row's forward pass costs, in multiply-adds. An activation counts as 40."""
-    return model.network.multiply_adds + 40 * sum(each.size for each in model.network.wiring.groups[1:])
-
-
 def block_rows(model: Model, most: int = _PREDICTION_BLOCK) -> int:
     """How many rows to send through the network at a time, when there are many."""
     if model.network.is_flat:

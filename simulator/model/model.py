@@ -28,6 +28,8 @@ from simulator.settings.experiment import Experiment
 
 LARGEST_TRACE = 1024 * 2**20  # bytes
 CURVE_ROWS = 20_000  # of each part; the curves of larger data are measured on a sample
+_FEWEST_CURVE_ROWS = 500
+_CURVE_WORK = 2e9  # multiply-adds for one part at one point, with maps or sequences
 _DEEPEST = 17  # layers of a dense network
 _DRAWING_KEYS = ("seed", "network.init_deviation", "network.hidden")  # with these, other weights are drawn
 
@@ -246,9 +248,17 @@ class Model:
         return self.parts["train"]
 
     @cached_property
+    def curve_rows(self) -> int:
+        """The most rows of each part that the curves are measured on. Fewer where a row costs much."""
+        if self.architecture is None or self.architecture.is_flat:
+            return CURVE_ROWS
+        affordable = int(_CURVE_WORK / self.architecture.row_work) // 100 * 100
+        return min(CURVE_ROWS, max(_FEWEST_CURVE_ROWS, affordable))
+
+    @cached_property
     def curve_parts(self) -> Mapping[PartName, Part]:
         """The rows that the curves are measured on: all of them, or a sample of large data."""
-        return {name: part.sample(CURVE_ROWS) for name, part in self.parts.items()}
+        return {name: part.sample(self.curve_rows) for name, part in self.parts.items()}
 
     @property
     def target_names(self) -> tuple[str, ...]:

@@ -84,7 +84,7 @@ def plane_of(model: Model, axes: Axes = None) -> Plane:
 def _input_label(model: Model, index: int) -> str:
     name = model.preprocessing.names[index]
     numeric = np.isnan(model.preprocessing.category[index])
-    return f"{name} (standardized)" if numeric and model.settings.data.standardize else name
+    return f"{name} ({model.scaling_name})" if numeric and model.settings.data.standardize else name
 
 
 def _plane(model: Model, axes: Axes) -> Plane:
@@ -168,7 +168,7 @@ class PlaneGrid:
 
 def affordable_side(model: Model, most: int, multiply_adds: float) -> int:
     """The side of the largest grid that costs no more than so many multiply-adds."""
-    return int(np.clip(np.sqrt(multiply_adds / evaluation.row_work(model)), 12, most))
+    return int(np.clip(np.sqrt(multiply_adds / model.network.row_work), 12, most))
 
 
 def sample_plane(

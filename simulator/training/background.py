@@ -9,7 +9,6 @@ from collections.abc import Callable
 from concurrent.futures import Future, wait
 from typing import Generic, TypeVar
 
-from simulator.model.evaluation import row_work
 from simulator.model.model import Model
 
 T = TypeVar("T")
@@ -20,7 +19,7 @@ WAIT_SECONDS = 0.005
 
 def is_slow(model: Model, *, scores_every_epoch: bool) -> bool:
     """Whether an update, a point of the curves or the scoring after an epoch is too long to wait for."""
-    network = row_work(model) if model.architecture else 0
+    network = model.network.row_work if model.architecture else 0
     distances = model.unit_count * (20 + 3 * model.preprocessing.base_inputs)
     update = model.batch_size * (3 * network + 8 * distances)
     scored = model.parts if scores_every_epoch else model.curve_parts

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 
@@ -19,6 +20,8 @@ from simulator.training.trace import Trace
 from simulator.training.undo import RunIdentity
 
 LEAST_RISE = 0.01  # a smaller share than this is jitter, and no turning point
+
+FRAME_WORK = 300_000_000  # multiply-adds of scoring that one frame can wait for
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,6 +55,7 @@ class Snapshot:
     redo_label: str
     identity: RunIdentity
     notation: Notation
+    hurried: bool = False  # it is one frame of fast play, which must not wait for the scoring of many rows
 
     @property
     def update(self) -> int:
@@ -81,7 +85,19 @@ class Snapshot:
         return Places(self.model)[self.cursor]
 
     @cached_property
+    def is_rough(self) -> bool:
+        """Whether `metrics` repeats the curves' latest point, and is not of every row at this update."""
+        model = self.model
+        if not (self.hurried and model.architecture and len(self.history.updates)):
+            return False
+        return sum(map(len, model.parts.values())) * model.network.row_work > FRAME_WORK
+
+    @cached_property
     def metrics(self) -> dict[str, float]:
+        if self.is_rough:
+            latest = max(0, int(np.searchsorted(self.history.updates, self.update, "right")) - 1)
+            recorded = {name: float(curve[latest]) for name, curve in self.history.metrics.items()}
+            return {name: value for name, value in recorded.items() if not np.isnan(value)}
         return metrics_with_earlier(self.model, self.values)
 
     @cached_property
@@ -91,8 +107,11 @@ class Snapshot:
 
     def curve_with_gaps(self, metric: str) -> tuple[Floats, Floats]:
         """The epochs and a metric's values from the start to this moment, with NaN where it had no rows."""
-        count = int(np.searchsorted(self.history.updates, self.update))
+        side: Literal["left", "right"] = "right" if self.is_rough else "left"
+        count = int(np.searchsorted(self.history.updates, self.update, side))
         recorded = self.history.metrics.get(metric, np.full(count, np.nan))
+        if self.is_rough:  # this moment has no point of its own
+            return self.history.epochs[:count], recorded[:count]
         epochs = np.append(self.history.epochs[:count], self.epochs)
         return epochs, np.append(recorded[:count], self.metrics.get(metric, np.nan))
 

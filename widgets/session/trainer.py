@@ -4,14 +4,14 @@ import math
 import threading
 import time
 from collections import deque
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from PySide6.QtCore import QThread, Signal
 
 from simulator.engine.blas import one_blas_thread
 from simulator.run import Run
 from simulator.training.compiled_loop import NEVER
-from simulator.training.cursor import Grain
+from simulator.training.cursor import INSIDE_UPDATE, Grain
 from simulator.training.snapshot import Snapshot
 from widgets.session.jobs import Job, explain
 
@@ -165,7 +165,10 @@ class Trainer(QThread):
     def _publish(self) -> None:
         """Leave a report for the GUI thread, in place of any that it has not taken."""
         if self.live:
-            report = TrainerReport(self.live.snapshot(), self._pace is not None, self._generation)
+            snapshot = self.live.snapshot()
+            if self._pace and self._pace.grain not in INSIDE_UPDATE:
+                snapshot = replace(snapshot, hurried=True)
+            report = TrainerReport(snapshot, self._pace is not None, self._generation)
             with self._wake:
                 waiting, self._report = self._report, report
             if waiting is None:

@@ -177,9 +177,10 @@ class Transport(QFrame):
         names = [name for name in wanted if name in metrics] or ["quantization_error"]
         if snapshot.sealed:
             names = names[:2]  # the Reveal button takes the last readout's room
+        roughly = "≈" if snapshot.is_rough else ""
         places = (*range(1, len(names)), 3)
         shown = {
-            place: (_title(name, several), metric_value(name, metrics[name]))
+            place: (_title(name, several), roughly + metric_value(name, metrics[name]))
             for place, name in zip(places, names, strict=True)
         }
         epoch = snapshot.state.epoch

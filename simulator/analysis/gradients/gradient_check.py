@@ -17,7 +17,6 @@ from simulator.analysis.gradients.objectives import (
 from simulator.base.arrays import Floats
 from simulator.base.errors import Progress, StudioError, ignore_progress
 from simulator.base.wording import counted
-from simulator.model.evaluation import row_work
 from simulator.model.torch_process import call_here
 from simulator.model.undefined_formulas import undefined_formula
 from simulator.training.snapshot import Snapshot
@@ -199,7 +198,7 @@ def check_gradients(
             problem = f"Autograd was left out. {error}"
         # Each difference costs two forward passes.
         shares_weights = isinstance(objective, NetworkLoss) and not model.network.is_flat
-        work = row_work(model) if shares_weights else len(by_hand)
+        work = model.network.row_work if shares_weights else len(by_hand)
         affordable = min(MOST_DIFFERENCES, MOST_MULTIPLY_ADDS / (2 * objective.rows * work))
         most = len(by_hand) if len(by_hand) <= affordable else int(affordable / len(objective.groups))
         for done, (name, indices) in enumerate(objective.groups.items()):

@@ -11,7 +11,7 @@ from simulator.base.arrays import Floats
 from simulator.base.errors import StudioError
 from simulator.base.geometry import Bounds, contour, grid
 from simulator.base.round_numbers import round_up
-from simulator.model.evaluation import Scorer, row_work
+from simulator.model.evaluation import Scorer
 from simulator.model.model import Model
 from simulator.model.plane import Plane
 from simulator.run import Run
@@ -92,7 +92,7 @@ class Landscape:
         rows = model.curve_parts["train"]
         network = model.network
         self._scorer = Scorer(model, rows)
-        self.work = len(rows) * row_work(model)  # multiply-adds for one height
+        self.work = len(rows) * model.network.row_work  # multiply-adds for one height
         self.identity = (model.train, network.loss_identity)
 
     def heights(self, plane: Plane, points: Floats) -> Floats:

@@ -27,7 +27,7 @@ class Embedding(LayerKind):
 
     def record(self, tape: Recorder, x: Tensor) -> None:
         assert tape.sequence
-        table = self._table(tape, "symbols", tuple(f"symbol {each!r}" for each in tape.sequence.symbols))
+        table = self._table(tape, "symbols", tuple(f"symbol {each}" for each in tape.sequence.labels))
         positions = self._table(tape, "positions", numbered("position", x.size)) if self.positions else None
         embedded = tape.name(tape.lookup(x, table, positions), "a", "embedding")
         tape.stop_at(tape.name(embedded, "z"))

@@ -1,5 +1,7 @@
 """The analyses on networks of feature maps and of sequences."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
@@ -73,6 +75,17 @@ def test_gradient_flow_leaves_out_pooling_and_counts_a_filter_as_one_unit(start)
     flow = diagnosis.flow(run.snapshot())
     assert flow.layers == (0, 2, 4, 5)
     assert flow.dead[0] == pytest.approx(1 / 3)
+
+
+def test_fast_play_of_a_costly_network_repeats_the_latest_point_of_its_curves(start):
+    run = start(data={"source": "shifted_digits"})
+    run.advance(9)
+    exact = run.snapshot()
+    hurried = replace(exact, hurried=True)
+    assert hurried.is_rough and not exact.is_rough
+    run.seek(8)
+    assert hurried.metrics == pytest.approx(run.metrics()) != exact.metrics
+    assert hurried.curve("train_loss")[0][-1] == run.snapshot().epochs
 
 
 def test_identical_filters_and_gates_are_noticed(start):

@@ -178,5 +178,5 @@ def test_parameters_and_cells_are_named_in_the_words_of_their_layer():
     assert network.parameter_name(5 * 4 + 3) == "row 2, column 3 → hidden 1 filter 4"
     assert network.unit_name(0, 36 + 7) == "hidden 1 map 2 at row 2, column 2"
     network = sequences("recall", SEQUENCE_STACKS["lstm"]).model.network
-    assert network.parameter_name(6) == "symbol 'A' → hidden 1 forget gate, unit 2"
+    assert network.parameter_name(6) == "symbol A → hidden 1 forget gate, unit 2"
     assert network.unit_name(0, 1, stop=2 * 6 + 1) == "hidden 1 forget gate unit 2 at step 3"

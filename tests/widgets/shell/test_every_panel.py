@@ -1,12 +1,12 @@
 import pytest
 
-from tests.kinds_of_experiment import KINDS
+from tests.kinds_of_experiment import KINDS, SHAPED_KINDS
 from widgets.shell.main_window import PANELS
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", KINDS | SHAPED_KINDS)
 def test_every_panel_that_applies_opens_without_a_message(studio, start, kind):
-    run = start(**KINDS[kind])
+    run = start(**(KINDS | SHAPED_KINDS)[kind])
     run.train(3)
     student = studio(run)
     notices = []

@@ -13,7 +13,7 @@ from simulator.analysis.surface import bowl
 from simulator.analysis.surface.chart import Pair, SurfaceCache, SurfaceChart
 from simulator.analysis.surface.landscape import start_from
 from simulator.base.wording import number, short_number
-from simulator.model.model import CURVE_ROWS, Model
+from simulator.model.model import Model
 from simulator.model.plane import Plane
 from simulator.run import Run
 from simulator.settings.display_names import metric_value
@@ -325,8 +325,8 @@ def _note(view_state: ViewState, view: SurfaceView) -> str:
         notes.append("Heights leave out the penalty.")
     if model.network.loss.sums_rows:
         notes.append("Heights are means over the rows; training descends their sum.")
-    if len(model.train) > CURVE_ROWS:
-        notes.append(f"From a sample of {CURVE_ROWS:,} rows.")
+    if len(model.train) > model.curve_rows:
+        notes.append(f"From a sample of {model.curve_rows:,} rows.")
     if model.settings.data.standardize and len(model.network.layers) == 1:
         notes.append("The data is standardized.")
     if view.lineup.behind and not view_state.playing_fast:

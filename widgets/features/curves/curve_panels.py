@@ -13,7 +13,7 @@ from simulator.analysis.rate_curve import Learner, rate_history
 from simulator.base.wording import number
 from simulator.model.descriptions import loss_formula, unit_error_formula
 from simulator.model.evaluation import MOST_OUTPUT_CURVES
-from simulator.model.model import CURVE_ROWS, Model
+from simulator.model.model import Model
 from simulator.model.shown_output import shown_output
 from simulator.model.transfer import data_title, measured_earlier
 from simulator.settings.display_names import PART_NAMES, metric_value, name_of
@@ -190,8 +190,8 @@ class MetricPanel(Panel):
     def notes(self, snapshot: Snapshot) -> list[Key]:
         """The legend's entries after those of the curves."""
         notes = [Key("earlier run", theme.colours.faint)] if snapshot.previous_history else []
-        if max(map(len, snapshot.model.parts.values())) > CURVE_ROWS:
-            notes.append(Key(f"curves from a sample of {CURVE_ROWS:,} rows"))
+        if max(map(len, snapshot.model.parts.values())) > snapshot.model.curve_rows:
+            notes.append(Key(f"curves from a sample of {snapshot.model.curve_rows:,} rows"))
         return notes
 
 
