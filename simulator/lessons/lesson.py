@@ -131,6 +131,8 @@ class Lesson:
             raise StudioError(f'there is no set-up "{setup:.60}".{suggestion(setup, named)}')
         changes = named[setup] if setup in named else assignments(setup)
         refuse_files(changes)
+        if self.table and "data.length" in dotted(changes):
+            raise StudioError("a lesson that carries its rows cannot change data.length.")
         return changes
 
     def variant(self, setup: str = START) -> Experiment:

@@ -20,6 +20,21 @@ def on_sequences(source, hidden, training=(), length=4, **network):
     return {"data": data, "network": {"hidden": hidden, **network}, "training": training}
 
 
+def on_text(hidden):
+    """Its symbols would break a script that took them for code."""
+    text = "".join(np.random.default_rng(0).choice(list("ab \"'\\{}#é\n"), 400))
+    return on_sequences("text", hidden) | {"data": {"text": text, "length": 4}}
+
+
+def on_series(hidden, **training):
+    data = {"x": np.sin(np.arange(60) / 3).tolist(), "task": "forecast", "length": 4}
+    return on_sequences("points", hidden, training) | {"data": data}
+
+
+def autoencoding(sections):
+    return sections | {"data": sections["data"] | {"task": "autoencoder"}}
+
+
 def conv(filters=2, **more):
     return {"kind": "conv", "filters": filters, **more}
 
@@ -49,5 +64,8 @@ SHAPED = {
     ),
     "heads": on_sequences("reverse", SEQUENCE_STACKS["heads"], {"learn_biases": False}),
     "block": on_sequences("sort", SEQUENCE_STACKS["block"], activation="x * sigmoid(x)"),
+    "causal heads on a text": on_text([EMBEDDING, {"kind": "transformer", "heads": 2, "units": 3}]),
+    "forecast": on_series([{"kind": "lstm", "units": 3}, {"kind": "attention"}]),
+    "autoencoder": autoencoding(on_pictures([conv(), 2], shape=(1, 4, 4))),
     "everything": on_sequences("recall", SEQUENCE_STACKS["everything"], {"batch_size": 24}),
 }

@@ -10,7 +10,7 @@ from simulator.export.numpy_code.script import whole_script
 from simulator.export.numpy_code.values import view_of
 from simulator.training.cursor import Places
 from tests.simulator.export.random_experiments import NOTATIONS
-from tests.simulator.export.shaped_experiments import SHAPED, conv, on_pictures, on_sequences
+from tests.simulator.export.shaped_experiments import SHAPED, autoencoding, conv, on_pictures, on_sequences
 from tests.simulator.export.test_numpy_code import (
     assert_reaches_the_engines_weights,
     assert_variables_are_the_runs_own,
@@ -61,6 +61,21 @@ def test_a_loop_says_which_step_stepping_is_at_and_a_variable_shows_that_step(st
     assert view.shape == (7, 3)
     shown = float(view.tables["At t = 2"][1][2].replace("−", "-"))
     assert shown == pytest.approx(trace.workspace.plane(0, "c[2]")[1, 2], abs=1e-4)
+
+
+def test_a_competitive_layer_beside_a_convolution_sees_flat_rows(start):
+    assert_reaches_the_engines_weights(start(**on_pictures([conv()]), competitive={"units": 2}))
+
+
+def test_an_autoencoders_targets_move_with_its_pictures(start, tmp_path):
+    run = start(**autoencoding(on_pictures([conv()], {"shift": 2}, shape=(1, 4, 4))))
+    variables = executed(whole_script(run.snapshot()))
+    unmoved = variables["T"][variables["batch"]]
+    assert not np.array_equal(variables["t"], unmoved)
+    np.testing.assert_array_equal(variables["t"], variables["x"].reshape(unmoved.shape))
+    write_script(run.snapshot(), tmp_path / "train.py")
+    script = runpy.run_path(str(tmp_path / "train.py"))
+    assert script["y"][script["batch"]].gather(1, script["pixels"]).equal(script["moved"].flatten(1))
 
 
 def test_maps_show_the_followed_examples_first_map(start):

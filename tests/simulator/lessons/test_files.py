@@ -177,6 +177,37 @@ def test_a_lesson_on_arrays_carries_their_rows(start, tmp_path):
     assert open_any(str(path)).metrics() == run.metrics()
 
 
+@pytest.mark.parametrize("kind", ["text", "series", "pictures"])
+def test_a_lesson_carries_sequences_and_pictures_with_their_shape_and_typed_weights(start, tmp_path, kind):
+    random = np.random.default_rng(0)
+    path = tmp_path / ("rows.txt" if kind == "text" else "rows.csv")
+    data = {"source": str(path)}
+    if kind == "text":
+        path.write_text(" ".join(random.choice(['"so"', "a\\b", "café.\n", "it"], 300)), encoding="utf-8")
+        data |= {"task": "text", "length": 5}
+        hidden = [{"kind": "embedding", "size": 4, "positions": True}, {"kind": "transformer", "units": 3}]
+    elif kind == "series":
+        np.savetxt(path, np.sin(np.arange(80) / 3), header="level", comments="")
+        data |= {"task": "forecast", "length": 5}
+        hidden = [{"kind": "lstm", "units": 2}]
+    else:
+        rows = np.column_stack([random.integers(256, size=(40, 64)), np.arange(40) % 2])
+        names = [*(f"pixel{each}" for each in range(64)), "label"]
+        np.savetxt(path, rows, "%d", ",", header=",".join(names), comments="")
+        data |= {"shape": [8, 8]}
+        hidden = [{"kind": "conv", "filters": 2}, {"kind": "max_pool"}]
+    run = start(data=data, network={"hidden": hidden})
+    run.set_values(3, 0.75)
+    save_lesson(draft(run.snapshot(), Plan(title="Mine")), lesson := tmp_path / "mine.toml")
+    path.unlink()
+    again = open_any(str(lesson))
+    for each in (run, again):
+        each.train(1)
+    np.testing.assert_array_equal(again.values, run.values)
+    assert again.model.network.inputs == run.model.network.inputs
+    assert again.metrics() == run.metrics()
+
+
 def test_starting_weights_that_were_set_by_hand_are_kept(start):
     run = start(network={}, competitive={})
     run.set_values([0, 38], [0.25, -2.0])
