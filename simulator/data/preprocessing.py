@@ -1,5 +1,6 @@
 """From a data set's rows to a network's inputs. Everything here is fitted on training rows alone."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Self
@@ -11,6 +12,7 @@ from simulator.base.errors import StudioError
 from simulator.data.dataset import Dataset
 
 MOST_CELLS = 100_000_000
+_PICTURES_FOR_MEDIANS = 2_000  # of more, an evenly spaced sample says what fills a missing pixel
 
 # name: (the new inputs' names, their values from the two base inputs)
 DERIVED: dict[str, tuple[tuple[str, ...], Callable[[Floats], Floats]]] = {
@@ -31,8 +33,8 @@ class Preprocessing:
     feature: Integers  # (base inputs,) the feature that each comes from
     category: Floats  # (base inputs,) NaN for a number
     fill: Floats  # (features,) what stands in for a missing value
-    mean: Floats  # (base inputs,)
-    deviation: Floats
+    mean: Floats  # (base inputs,) what is subtracted; of a picture, its channel's lowest value
+    deviation: Floats  # what divides it then; of a picture, its channel's range
     derived: tuple[str, ...]
     target_mean: Floats | float  # (outputs,) for several
     target_deviation: Floats | float
@@ -46,13 +48,18 @@ class Preprocessing:
         inputs: bool,
         target: bool,
         derived: tuple[str, ...],
-        by_channel: bool = False,
     ) -> Self:
-        """Fit on these training `rows`. `inputs` and `target` say what to standardize."""
+        """Fit on these training `rows`. `inputs` and `target` say what to scale.
+
+        Pictures are scaled from 0 to 1, a channel as a whole, so that a pixel means the same at every place.
+        """
+        pictures = dataset.image_shape is not None
+        each_apart = inputs and not pictures and not dataset.symbols
+        sample = rows[:: math.ceil(len(rows) / _PICTURES_FOR_MEDIANS)] if pictures else rows
         columns: list[tuple[str, int, float, float, float]] = []  # name, feature, category, mean, deviation
         fill = np.zeros(len(dataset.features))
         for index, feature in enumerate(dataset.features):
-            values = dataset.x[rows, index]
+            values = dataset.x[sample, index]
             known = values[~np.isnan(values)]
             if feature.categories and len(known):
                 codes, counts = np.unique(known, return_counts=True)
@@ -61,9 +68,7 @@ class Preprocessing:
             elif not feature.categories:
                 fill[index] = np.median(known) if len(known) else 0.0
                 moments = (
-                    _mean_and_deviation(np.nan_to_num(values, nan=fill[index]))
-                    if inputs and not dataset.symbols
-                    else (0.0, 1.0)
+                    _mean_and_deviation(np.nan_to_num(values, nan=fill[index])) if each_apart else (0.0, 1.0)
                 )
                 columns.append((feature.name, index, np.nan, *moments))
         if not columns:
@@ -74,10 +79,8 @@ class Preprocessing:
                 "Each category is an input: leave out a column that has many."
             )
         names, feature_of, category, mean, deviation = zip(*columns, strict=True)
-        if inputs and by_channel and dataset.image_shape:  # a filter needs each pixel to mean the same
-            channels = np.nan_to_num(dataset.x[rows]).reshape(len(rows), dataset.image_shape[0], -1)
-            of_channels = [_mean_and_deviation(channels[:, each]) for each in range(channels.shape[1])]
-            mean, deviation = np.repeat(of_channels, channels.shape[2], axis=0).T
+        if inputs and pictures:
+            mean, deviation = _lowest_and_range(dataset, rows)
         if inputs and dataset.sequence and not dataset.symbols:  # each step of a series is a target once
             mean, deviation = np.repeat([_mean_and_deviation(dataset.y[rows])], len(names), axis=0).T
         if derived and dataset.sequence:
@@ -131,7 +134,8 @@ class Preprocessing:
 
     def inputs(self, x: Floats) -> Floats:
         """(rows, features) in the data's own units to (rows, inputs)."""
-        base = np.take(np.where(np.isnan(x), self.fill, x), self.feature, axis=1)
+        base = np.take(x, self.feature, axis=1).astype(np.float64, copy=False)
+        np.copyto(base, self.fill[self.feature], where=np.isnan(base))
         one_hot = ~np.isnan(self.category)
         base[:, one_hot] = base[:, one_hot] == self.category[one_hot]
         base -= self.mean
@@ -155,6 +159,17 @@ class Preprocessing:
     def targets_in_data_units(self, y: Floats) -> Floats:
         """A regression target or prediction back in the data's own units."""
         return y * self.target_deviation + self.target_mean
+
+
+def _lowest_and_range(pictures: Dataset, rows: Integers) -> tuple[Floats, Floats]:
+    """For each pixel, those of its channel in these rows. A constant channel is only shifted."""
+    assert pictures.image_shape
+    channels = pictures.x.reshape(len(pictures.x), pictures.image_shape[0], -1)
+    # Each picture's extremes come first, so that the rows are never copied. These pass over NaN.
+    lowest = np.nan_to_num(np.fmin.reduce(np.fmin.reduce(channels, axis=2)[rows]))
+    highest = np.nan_to_num(np.fmax.reduce(np.fmax.reduce(channels, axis=2)[rows]))
+    span = np.where(highest > lowest, highest - lowest, 1.0)
+    return np.repeat(lowest, channels.shape[2]), np.repeat(span, channels.shape[2])
 
 
 def _mean_and_deviation(values: Floats) -> tuple[float, float]:

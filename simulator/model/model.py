@@ -156,7 +156,6 @@ class Model:
                 inputs=bool(data.standardize),
                 target=scale_target,
                 derived=data.derived,
-                by_channel=recipe is not None,
             )
             if previous:
                 preprocessing = preprocessing.scaled_like(previous.preprocessing)
@@ -266,6 +265,16 @@ class Model:
         if self.dataset.autoencoder:
             return self.preprocessing.names[: self.preprocessing.base_inputs]
         return tuple(each.name for each in self.dataset.targets)
+
+    @property
+    def scaling_name(self) -> str:
+        """What was done to the numeric inputs: "standardized", "scaled 0 to 1", or "" for nothing."""
+        if not self.settings.data.standardize:
+            return ""
+        shape = self.dataset.image_shape
+        # A run that was saved in format 2 or before has each pixel standardized apart.
+        by_channel = shape and not np.ptp(self.preprocessing.mean.reshape(shape[0], -1), axis=1).any()
+        return "scaled 0 to 1" if by_channel else "standardized"
 
     @property
     def stops_early(self) -> bool:
@@ -389,5 +398,9 @@ class Model:
         return replace(self, parts={name: part for name, part in self.parts.items() if name != "held_out"})
 
     def with_held_out(self) -> Self:
-        """The model with its held-out part again, built afresh on the same rows."""
-        return replace(self._build(self.experiment, self.dataset, None), hand_set=self.hand_set)
+        """The model with its held-out part again, on the same rows and with no earlier data."""
+        alike = None if self.previous else self
+        if alike and "held_out" not in self.parts:
+            parts = prepare(self.dataset, self.settings.data, self.split, self.preprocessing)
+            alike = replace(self, parts=parts)
+        return replace(self._build(self.experiment, self.dataset, alike), hand_set=self.hand_set)

@@ -78,8 +78,8 @@ class DataSettings(Section):
         "auto",
         "Standardize",
         "Shift and scale each numeric input, and a regression target, to mean 0 and deviation 1 on the "
-        "training rows. Auto: on, except for logic gates, trials, inline points, truth tables and "
-        "tables of up to 16 rows.",
+        "training rows. Pictures are scaled from 0 to 1 instead, each channel as a whole. Auto: on, except "
+        "for logic gates, trials, inline points, truth tables and tables of up to 16 rows.",
     )
     derived: tuple[Literal["squares", "product", "sines"], ...] = setting(
         (), "Derived inputs", "Extra inputs computed from the two that 2-D data has, after any scaling."
