@@ -9,6 +9,7 @@ from functools import reduce
 from typing import Any, Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
 from simulator.analysis.inspector.derivations import Derivation
 from simulator.analysis.inspector.tangent import Tangent
@@ -22,9 +23,9 @@ LeafReader = Callable[["Term | MatrixTerm"], Any]  # gives the number to use for
 
 LOSS = r"\ell"
 
-# Each sign's function and precedence. The comma separates the arguments of min(…).
+# Each sign's function and precedence. The comma separates the arguments of min(…) or max(…).
 _OPERATORS: dict[str, tuple[Callable[[Any, Any], Any], int]] = {
-    ",": (min, 0),
+    ",": (np.append, 0),
     "+": (operator.add, 1),
     "−": (operator.sub, 1),
     "×": (operator.mul, 2),
@@ -125,6 +126,22 @@ class MatrixTerm(Leaf):
 
     def transposed(self) -> "MatrixTerm":
         return replace(self, value=self.value.T, marked=self.marked[::-1], axes=self.axes[::-1])
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """Numbers that lie side by side in a map or a filter, to be drawn as they lie."""
+
+    name: str
+    numbers: Floats  # (rows, columns)
+    absent: NDArray[np.bool_] | None = None  # the cells that stand for nothing, such as padding
+    marked: tuple[int, int] | None = None
+    shades: tuple[float, float] | None = None  # for pixels: the lowest and the highest of their picture
+    source: Callable[[int, int], Subject | None] | None = None  # what the cell at a row and column comes from
+
+
+# A step's arithmetic as grids, numbers and signs. It ends in the sign or word that leads to the result.
+Picture = tuple[Grid | Term | str, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -231,6 +248,7 @@ class Phrase:
 
     latex: str
     expression: Expression
+    picture: Picture = ()
 
     @classmethod
     def of(cls, leaf: Term | MatrixTerm) -> "Phrase":
@@ -264,6 +282,7 @@ class Step:
     before: float | None = None  # the old value that the result replaces; they must be shown to differ
     factors: tuple[Factor, ...] = ()  # where the expression is a chain of partial derivatives
     why: Derivation | None = None
+    picture: Picture = ()  # the same arithmetic as the expression, where it is better seen than read
 
     @property
     def tangent(self) -> Tangent | None:
@@ -274,7 +293,15 @@ class Step:
 
 def equation(stage: Stage, sentence: str, result: Term | MatrixTerm, phrase: Phrase, why: Derivation) -> Step:
     """The step "result = phrase"."""
-    return Step(stage, sentence, f"{result.symbol} = {phrase.latex}", phrase.expression, result, why=why)
+    formula = f"{result.symbol} = {phrase.latex}"
+    return Step(stage, sentence, formula, phrase.expression, result, why=why, picture=phrase.picture)
+
+
+def subscripted(symbol: str, index: str) -> str:
+    """A symbol with an index, which follows any that it has: h_{t} and 2 give h_{t,2}."""
+    if own := re.fullmatch(r"(.*)_\{([^{}]*)\}", symbol):
+        return f"{own[1]}_{{{own[2]},{index}}}"
+    return f"{symbol}_{{{index}}}"
 
 
 def partial_latex(of: str, by: str, sign: int = 1) -> str:

@@ -28,9 +28,15 @@ class Chain:
             factor = Factor(LOSS, by, tuple(terms), self.sign)
         return Chain(self.sign, (*self.steps, *steps), (*self.factors, factor))
 
-    def reaching(self, by: str) -> Self:
-        """The chain after a derivative of 1, which is not written: its last factor is now by `by`."""
-        return replace(self, factors=(*self.factors[:-1], replace(self.factors[-1], by=by)))
+    def reaching(self, by: str, terms: Sequence[Term] = (), steps: Sequence[Step] = ()) -> "Chain":
+        """The chain whose last factor goes on to be by `by`, times `terms`. A derivative of 1 needs none."""
+        *earlier, last = self.factors
+        last = replace(last, by=by, terms=(*last.terms, *terms))
+        return Chain(self.sign, (*self.steps, *steps), (*earlier, last))
+
+    def after(self, steps: Sequence[Step]) -> Self:
+        """The same chain, with earlier steps before its own."""
+        return replace(self, steps=(*steps, *self.steps))
 
     def product_step(self, sentence: str, result: Term, why: derivations.Derivation) -> Step:
         """The step that multiplies the factors out."""

@@ -14,7 +14,9 @@ import numpy as np
 from simulator.analysis.inspector import derivations
 from simulator.analysis.inspector.arithmetic import (
     DerivativeClaim,
+    Grid,
     Phrase,
+    Picture,
     Step,
     Subject,
     Term,
@@ -25,39 +27,83 @@ from simulator.analysis.inspector.arithmetic import (
     summed,
 )
 from simulator.analysis.inspector.chain import Chain
-from simulator.analysis.inspector.operations.batch_norm import BatchNormWording
 from simulator.analysis.inspector.operations.wording import Wording
+from simulator.analysis.inspector.parameter_uses import ParameterUses
 from simulator.analysis.inspector.reader import block_symbol
+from simulator.analysis.inspector.tape_index import is_plain
 from simulator.analysis.inspector.worded_tape import WordedTape
 from simulator.base.arrays import Floats
-from simulator.layers.tape import Tensor
-from simulator.model.architecture import Parameter
+from simulator.base.wording import counted
+from simulator.layers.tape import MAPS, Tensor
+from simulator.model.architecture import PARAMETER_WORDS, Parameter
 from simulator.training.trace import Trace
 
 _PLAIN_LETTERS = {"weights": "w", "biases": "b", "scale": "γ", "shift": "β"}
 
 
-def chain_to(tape: WordedTape, tensor: Tensor, unit: int) -> Chain:
-    """The chain to the error of a tensor's unit: the sum over whatever used it."""
-    uses = tape.uses_of(tensor)
+def forward_steps(tape: WordedTape, tensor: Tensor, cell: int) -> list[Step]:
+    """The steps that find one number, from the groups of units before its own."""
+    return [step for wording, at in tape.leading_to_cell(tensor, cell) for step in wording.forward(at)]
+
+
+def chain_to(tape: WordedTape, tensor: Tensor, cell: int) -> Chain:
+    """The chain to the error of a tensor's cell: the sum over whatever used it.
+
+    It starts at the nearest sum of several terms, whose errors are read from the pass. So its length does
+    not grow with the paths through time.
+    """
+    reader, uses = tape.reader, tape.uses_of_cell(tensor, cell)
     if len(uses) == 1:
-        [(wording, role)] = uses
-        return wording.chain(role, unit, partial(chain_to, tape))
-    total = summed([wording.share(role, unit) for wording, role in uses])
-    error = tape.reader.error(tensor, unit)
+        [(wording, role, at)] = uses
+        return wording.chain(role, at, partial(chain_to, tape))
+    error, by = reader.error(tensor, cell), reader.symbol(tensor, cell)
+    if not uses:
+        nothing = Phrase.of(Term("0", "no use", 0.0))
+        step = equation("backward", "Nothing uses this number.", error, nothing, derivations.UNUSED)
+        return Chain(reader.sign).times(by, [error], [step])
+    named, _ = reader.index.named(tensor, cell)
+    shares = [wording.share(role, at) for wording, role, at in uses]
+    steps = []
+    if not is_plain(named):  # its shares are too long for one line, so each is found first
+        for position, (wording, role, at) in enumerate(uses):
+            if not isinstance(shares[position].expression, Term):
+                steps += _arrival_steps(tape, named, wording, role, at, shares[position])
+                shares[position] = Phrase.of(steps[-1].result)
+    total = summed(shares)
     sentence = f"Its value is used in {len(uses)} places, so the unit gathers the error from each."
-    step = equation("backward", sentence, error, total, derivations.SUM_OVER_USES)
-    return Chain(tape.reader.sign).times(
-        tape.reader.symbol(tensor), [replace(error, symbol=total.latex)], [step]
+    steps.append(equation("backward", sentence, error, total, derivations.SUM_OVER_USES))
+    return Chain(reader.sign).times(
+        by, [replace(error, symbol=total.latex) if is_plain(named) else error], steps
     )
 
 
-def error_chain(tape: WordedTape, tensor: Tensor, unit: int) -> Chain:
+def _arrival_steps(
+    tape: WordedTape, used: Tensor, user: Wording, role: str, cell: int, share: Phrase
+) -> list[Step]:
+    """The steps that find one use's share of an error, which is named for where it comes from."""
+    if user.out.layer > used.layer:
+        letter, whence = "above", "from the layer above"
+    elif used.step is None:
+        letter, whence = user.out.name or "use", f"through the {tape.reader.title(user.out)}"
+    elif user.out.step == used.step:
+        letter, whence = "now", "from this step"
+    else:
+        letter, whence = "next", "from the next step"
+    result = Term(rf"e_{{\mathrm{{{letter}}}}}", whence, share.expression.evaluate())
+    sentence, why = user.gathering(role, cell)
+    step = equation("backward", f"The error {whence}. {sentence}", result, share, why)
+    return [*user.groundwork(role, cell), step]
+
+
+def error_chain(tape: WordedTape, tensor: Tensor, cell: int) -> Chain:
     """`chain_to`, with steps that end in the error itself."""
+    tensor, cell = tape.reader.index.named(tensor, cell)
     whose = "The unit's error δ" if tensor is tape.reader.layer.sums else "This error"
     moves = "rises" if tape.reader.sign > 0 else "falls"
     sentence = f"{whose} is how fast the loss {moves} with its {tensor.name or 'result'}."
-    return chain_to(tape, tensor, unit).ending_in(tape.reader.error(tensor, unit), sentence)
+    if not is_plain(tensor):
+        sentence = f"This error is how fast the loss {moves} with this {tape.reader.title(tensor)}."
+    return chain_to(tape, tensor, cell).ending_in(tape.reader.error(tensor, cell), sentence)
 
 
 def gradient_steps(tape: WordedTape, parameter: Parameter) -> list[Step]:
@@ -65,10 +111,12 @@ def gradient_steps(tape: WordedTape, parameter: Parameter) -> list[Step]:
     reader = tape.reader
     letter = block_symbol(parameter.block)
     uses = tape.uses_of(parameter.block)
-    result, sentence, claim = _row_gradient(tape, parameter)
+    if not is_plain(uses[0][0].out):
+        return [_shared_gradient_step(tape, parameter)]
+    result, sentence, claim = _row_gradient(tape, parameter, ParameterUses.of(tape, parameter))
     chains, shares = [], []
     for wording, role in uses:
-        multiplier, _ = wording.multiplier(role, parameter)
+        multiplier = wording.multiplier(role, parameter, parameter.unit)
         chains.append(error_chain(tape, wording.out, parameter.unit).times(letter, [multiplier]))
         shares.append(reader.error(wording.out, parameter.unit).value * multiplier.value)
 
@@ -103,15 +151,69 @@ def gradient_steps(tape: WordedTape, parameter: Parameter) -> list[Step]:
     return [*steps, Step("backward", sentence, formula, total, result, claim, why=derivations.SUM_OVER_USES)]
 
 
+def _shared_gradient_step(tape: WordedTape, parameter: Parameter) -> Step:
+    """The gradient of a parameter that serves every place of a map, or every step of a sequence."""
+    reader, uses = tape.reader, ParameterUses.of(tape, parameter)
+    errors, inputs = uses.errors[reader.slot], uses.inputs[reader.slot]
+    first, role, _ = uses.places[0]
+    noun, index = ("place", "ij") if first.out.axes == MAPS else ("step", "t")
+    is_added = parameter.kind in ("biases", "shift")
+    latex = rf"\delta_{{{index}}}" if is_added else rf"\delta_{{{index}}} \, x_{{{index}}}"
+
+    def term(use: int) -> Term:
+        wording, _, cell = uses.places[use]
+        name = reader.unit_name(wording.out, cell) if noun == "place" else f"step {use + 1}"
+        link = reader.link(*tape.end_of(wording.out, cell))
+        return Term(latex, name, errors[use], None if is_added else inputs[use], link)
+
+    picture: Picture = ()
+    if noun == "place":
+        shape = first.out.shape[1:]
+
+        def source(row: int, column: int) -> Subject | None:
+            return term(row * shape[1] + column).source
+
+        picture = (Grid("errors δ", errors.reshape(shape), source=source),)
+        if met := first.multiplier_grid(role, parameter):
+            shares = Grid(counted(len(errors), "share"), (errors * inputs).reshape(shape), source=source)
+            picture += ("×", met, "=", shares)
+        picture += ("sum",)
+    total = abridged_sum(errors * inputs, term, reader.most_terms + 1, f"{noun}s")
+    result, sentence, claim = _row_gradient(tape, parameter, uses)
+    what = "the error" if is_added else "error × input"
+    sentence = (
+        f"Every {noun} shares this {PARAMETER_WORDS[parameter.kind]}, so add up {what} at each. {sentence}"
+    )
+    formula = rf"{in_line(result.symbol)} = \Sigma_{{{index}}} \, {latex}"
+    why = derivations.SHARED_GRADIENT
+    return Step("backward", sentence, formula, total, result, claim, why=why, picture=picture)
+
+
+def share_step(tape: WordedTape, parameter: Parameter, use: tuple[Wording, str, int]) -> Step:
+    """One place's or step's share of a shared parameter's gradient."""
+    reader, (wording, role, cell) = tape.reader, use
+    tensor, at = reader.index.whole_sum(wording.out, cell)
+    error, multiplier = reader.error(tensor, at), wording.multiplier(role, parameter, cell)
+    chain = Chain(reader.sign).times(reader.symbol(tensor), [error])
+    chain = chain.times(block_symbol(parameter.block), [multiplier])
+    result = Term(f"{gradient_letter(reader.sign)}_u", "this use's share", error.value * multiplier.value)
+    sentence = f"The share from its use in {reader.unit_name(tensor, at)}: the error there times what it met."
+    return chain.product_step(sentence, result, derivations.PARAMETER_GRADIENT)
+
+
 def short_gradient_step(tape: WordedTape, parameter: Parameter) -> Step:
     """The last of `gradient_steps` in its short form, the unit's error times the input."""
     uses = tape.uses_of(parameter.block)
-    result, sentence, claim = _row_gradient(tape, parameter)
+    if not is_plain(uses[0][0].out):
+        return _shared_gradient_step(tape, parameter)
+    result, sentence, claim = _row_gradient(tape, parameter, ParameterUses.of(tape, parameter))
     steps = []
     for wording, role in uses:
         error = tape.reader.error(wording.out, parameter.unit)
         chain = Chain(tape.reader.sign).times(tape.reader.symbol(wording.out), [error])
-        chain = chain.times(block_symbol(parameter.block), [wording.multiplier(role, parameter)[0]])
+        chain = chain.times(
+            block_symbol(parameter.block), [wording.multiplier(role, parameter, parameter.unit)]
+        )
         steps.append(chain.product_step(sentence, result, derivations.PARAMETER_GRADIENT))
     if len(steps) == 1:
         return replace(steps[0], claim=claim)
@@ -139,11 +241,13 @@ def _claim(sign: int, parameter: Parameter, slot: int | None, value: float) -> D
     return DerivativeClaim(parameter.index, slot, value, sign, negative_of)
 
 
-def _row_gradient(tape: WordedTape, parameter: Parameter) -> tuple[Term, str, DerivativeClaim | None]:
+def _row_gradient(
+    tape: WordedTape, parameter: Parameter, uses: ParameterUses
+) -> tuple[Term, str, DerivativeClaim | None]:
     """A parameter's gradient for the followed row, its sentence, and the claim that can be checked."""
     reader = tape.reader
-    gradient = float(_gradients_by_row(tape, parameter)[reader.slot])
-    if _rows_are_coupled(tape, tape.uses_of(parameter.block)[0][0]):
+    gradient = float(uses.shares[reader.slot].sum())
+    if _rows_are_coupled(tape, uses.places[0][0]):
         sentence = "This row's share. Batch norm couples the rows, so the check is under Batch."
         return Term(f"{gradient_letter(reader.sign)}_r", "row's share", gradient), sentence, None
     noun = _gradient_noun(reader.sign)
@@ -161,18 +265,9 @@ def _row_gradient(tape: WordedTape, parameter: Parameter) -> tuple[Term, str, De
 
 def _rows_are_coupled(tape: WordedTape, first_use: Wording) -> bool:
     """Whether batch norm lies between an operation and the loss. No row then has a gradient of its own."""
-    wordings = list(tape.sources.values())
-    later = wordings[wordings.index(first_use) :]
-    return any(isinstance(each, BatchNormWording) and each.couples_rows for each in later)
-
-
-def _gradients_by_row(tape: WordedTape, parameter: Parameter) -> Floats:
-    """Each row's share of a parameter's gradient. The engine keeps only their sum."""
-    workspace = tape.reader.workspace
-    shares = np.zeros(workspace.rows)
-    for wording, role in tape.uses_of(parameter.block):
-        shares += tape.reader.errors(wording.out)[:, parameter.unit] * wording.multiplier(role, parameter)[1]
-    return shares
+    index = tape.reader.index
+    later = list(index.sources.values())[index.positions[first_use.out] :]
+    return tape.reader.workspace.rows > 1 and any(each.kind == "batch_norm" for each in later)
 
 
 def batch_loss_step(tape: WordedTape, trace: Trace) -> Step:
@@ -197,7 +292,7 @@ def batch_step(tape: WordedTape, trace: Trace, parameter: Parameter) -> Step:
     """g = the mean or the sum of the rows' gradients."""
     reader = tape.reader
     result = batch_gradient(tape, trace, parameter)
-    total = _over_the_rows(tape, trace, _gradients_by_row(tape, parameter), result.symbol)
+    total = _over_the_rows(tape, trace, ParameterUses.of(tape, parameter).shares.sum(axis=1), result.symbol)
     sums = reader.network.loss.sums_rows
     noun = _gradient_noun(reader.sign)
     sentence = f"The batch's {noun} is the {'sum' if sums else 'mean'} of its rows' {noun}s."

@@ -154,7 +154,7 @@ def _winner_steps(
             "winner",
             sentence,
             formula,
-            FunctionCall("min(", float, Infix(",", candidates)),
+            FunctionCall("min(", np.min, Infix(",", candidates)),
             least,
             why=derivations.WINNER,
         ),

@@ -61,6 +61,25 @@ SKIPPING = _why(
     r"a = h + x \quad \Rightarrow \quad <a|x> = <h|x> + 1",
 )
 COMBINING = _why("The layer joins two values unit by unit, so the error will go back to both.")
+CONVOLUTION = _why(
+    "A filter is one small weighted sum, taken at every place with the same weights. So what it learns to "
+    "find in one place, it finds in all. Rows i, u and columns j, v count from 0 in the formula."
+)
+MAX_POOLING = _why("The largest says that the feature is somewhere in the window, and forgets just where.")
+AVERAGE_POOLING = _why("The mean says how much of the feature the window holds, and forgets just where.")
+LOOKUP = _why(
+    "Taking a row is the same as multiplying the table by an input that is 1 for this symbol and 0 for the "
+    "others. So the table's numbers are weights, and learn as weights do."
+)
+SCORING = _why(
+    "A score is large where the query and the key point the same way. Dividing by the root of their d units "
+    "keeps a wide head's scores small enough for softmax to have a slope."
+)
+MIXING = _why("The attention weights add up to 1, so the result is a weighted mean of the steps' values.")
+CAUSAL_MASK = _why(
+    "The later steps hold the very symbols that are to be predicted. Softmax leaves them out, as if their "
+    "scores were −∞."
+)
 
 # Losses, and their derivatives
 
@@ -107,6 +126,10 @@ HINGE = _why(
 HINGE_SLOPE = _why(
     "Short of the margin the loss is the line 1 − t z. From the margin on it is flat.",
     r"t z < 1: \; <\ell|z> = -t, \qquad t z \ge 1: \; <\ell|z> = 0",
+)
+STEPS_LOSS = _why(
+    "Every step has a target of its own. The mean counts them alike, however long the sequence is.",
+    r"\ell = \frac{1}{T} \Sigma_t \, \ell_t \quad \Rightarrow \quad <\ell|z_t> = \frac{1}{T} <\ell_t|z_t>",
 )
 
 # Backward
@@ -168,6 +191,34 @@ BATCH_NORM_SLOPE = _why(
 RUNNING_NORM_SLOPE = _why(
     "Running statistics are constants in this pass, so batch norm is a straight line in z.",
     r"u = \gamma \, \frac{z - \mu}{\sigma} + \beta \quad \Rightarrow \quad <u|z> = \frac{\gamma}{\sigma}",
+)
+LAYER_NORM_SLOPE = _why(
+    "A number reaches the loss by three paths: directly, through its step's mean, and through the deviation. "
+    "The last two give the terms that are taken off.",
+    r"<\mu|x> = \frac{1}{n}, \quad <\sigma|x> = \frac{\hat{x}}{n}",
+)
+CONVOLUTION_ERROR = _why(
+    "As each filter k slides by, each of its weights u, v meets this cell at one place at most. That is a "
+    "path to the loss, and the paths add up.",
+    r"<\ell|x> = \Sigma_{k,u,v} \, w_{k,u,v} \, <\ell|z_{k,u,v}>",
+)
+MAX_POOLING_ERROR = _why(
+    "A small change of the largest number changes the result by as much. One of any other changes nothing. "
+    "In a tie, the first takes it all."
+)
+AVERAGE_POOLING_ERROR = _why(
+    "Each of the n numbers moves the mean by 1/n of its own change.", r"<a|x> = \frac{1}{n}"
+)
+PRODUCT_ERROR = _why(
+    "A product's slope by one factor is the other factor. The number is a factor in several sums, and the "
+    "paths through them add up.",
+    r"y = \Sigma_k \, p_k q_k \quad \Rightarrow \quad <y|p_k> = q_k",
+)
+UNUSED = _why("No path leads from this number to the loss, so changing it would change nothing.")
+SHARED_GRADIENT = _why(
+    "One weight serves every place or step. A nudge to it moves all their sums at once, each by the input "
+    "that it met there, and the effects add up.",
+    r"<\ell|w> = \Sigma_u \, <\ell|z_u> \cdot <z_u|w> = \Sigma_u \, <\ell|z_u> \cdot x_u",
 )
 
 # The batch

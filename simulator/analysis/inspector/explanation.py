@@ -1,24 +1,35 @@
 """Every step that concerns a weight or a unit, and what to explain when nothing is selected."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from simulator.analysis.inspector import derivations
 from simulator.analysis.inspector.arithmetic import Stage, Step, Subject, Term
-from simulator.analysis.inspector.chain_rule import batch_loss_step, batch_step, error_chain, gradient_steps
+from simulator.analysis.inspector.chain_rule import (
+    batch_loss_step,
+    batch_step,
+    error_chain,
+    forward_steps,
+    gradient_steps,
+    share_step,
+)
 from simulator.analysis.inspector.competition import competition_steps
 from simulator.analysis.inspector.matrix_form import matrix_steps
 from simulator.analysis.inspector.operations.affine import AffineWording, weight_index
 from simulator.analysis.inspector.operations.wording import Wording
+from simulator.analysis.inspector.parameter_uses import ParameterUses
 from simulator.analysis.inspector.reader import TapeReader
+from simulator.analysis.inspector.tape_index import TensorCell, is_plain
 from simulator.analysis.inspector.update import update_steps
 from simulator.analysis.inspector.worded_tape import WordedTape
-from simulator.base.arrays import Integers
+from simulator.base.arrays import Floats, Integers
 from simulator.base.wording import sentence_case
-from simulator.layers.tape import INPUTS
+from simulator.layers.tape import INPUTS, MAPS, SEQUENCE, STEP_PAIRS, SYMBOLS, Tensor
 from simulator.layers.wiring import UnitGroup
-from simulator.model.architecture import Parameter
+from simulator.model.architecture import Architecture, Parameter
+from simulator.model.workspace import PassWorkspace
 from simulator.training.cursor import CursorPosition, Phase
 from simulator.training.outside_example import OutsideExample
 from simulator.training.snapshot import Snapshot
@@ -40,10 +51,12 @@ class Explanation:
 
     subject: Subject
     title: str
-    index: int  # in the values: the weight whose update is shown
+    index: int | None  # in the values: the weight whose update is shown. A pooled cell, for one, has none
     steps: tuple[Step, ...]
     key_steps: dict[Stage, int]  # for each stage, the position of the step that best stands for it
     slot: int = 0  # the followed row's place in the batch
+    cell: TensorCell | None = None  # the output of a group that its forward steps arrive at
+    of_a_cell: bool = False  # it is about that cell, and the parameter is only followed
 
     def steps_of(self, stage: Stage) -> list[int]:
         """The positions of a stage's steps."""
@@ -53,6 +66,24 @@ class Explanation:
         """The position of the key step for a phase of the cursor; failing that, of the gradient or move."""
         stages: tuple[Stage, ...] = (*_STAGES_OF_PHASE.get(phase, ()), "backward", "move", *self.key_steps)
         return next(self.key_steps[each] for each in stages if each in self.key_steps)
+
+
+@dataclass(eq=False)
+class _Working:
+    """An explanation as it is put together."""
+
+    name: str
+    index: int | None
+    steps: list[Step]
+    cell: TensorCell | None = None
+    of_a_cell: bool = False
+    key_steps: dict[Stage, int] = field(default_factory=dict)
+
+    def add_key(self, steps: Sequence[Step]) -> None:
+        """Add steps, the last of which is to stand for its stage."""
+        self.steps += steps
+        if steps:
+            self.key_steps[steps[-1].stage] = len(self.steps) - 1
 
 
 def subject_at(
@@ -73,17 +104,32 @@ def subject_at(
     if outside and outside.row is None:
         return Subject(unit=(output.index, int(workspace.value(output.sums).argmax())))
     if cursor.phase == "loss":
-        return Subject(unit=(output.index, int(workspace.plane(-1, "t")[slot].argmax())))
+        step = _worst_step(workspace, slot)
+        targets = workspace.plane(-1, "t")[slot].reshape(-1, output.units)[step]
+        return Subject(unit=(output.index, step * output.units + int(targets.argmax())))
     if cursor.layer is None or cursor.unit is None:
+        if not model.network.is_flat:
+            return Subject(parameter=_steepest_weight(model.network, trace.gradient))
         tape = WordedTape(TapeReader(workspace, snapshot.values, slot, output))
         sums_in_order = [each for each in tape.sources.values() if isinstance(each, AffineWording)]
         affine = sums_in_order[-2:][0]  # the one before the output's, if there is one
         unit = int(np.abs(tape.reader.error_row(affine.out)).argmax())
         return Subject(parameter=affine.weight_of_largest_input(unit))
     group = model.network.wiring.group(cursor.layer, cursor.stop)
-    if cursor.phase == "update" and len(indices := weights_into(group, cursor.unit)):
+    if cursor.phase == "update" and len(indices := updated_with(model.network, group, cursor.unit)):
         return Subject(parameter=int(indices[np.abs(trace.network_change[indices]).argmax()]))
     return Subject(unit=(group.layer, cursor.unit), stop=-1 if group.is_last else group.stop)
+
+
+def _worst_step(workspace: PassWorkspace, slot: int) -> int:
+    """The step with the largest loss; 0 where the row has one target."""
+    return int(workspace.plane(-1, "loss")[slot].argmax())
+
+
+def _steepest_weight(network: Architecture, gradient: Floats) -> int:
+    """The index of the weight with the largest gradient, in the first block of weights."""
+    weights = network.matrices[0].weights
+    return weights.start + int(np.abs(weights.of(gradient)).argmax())
 
 
 def weights_into(group: UnitGroup, unit: int | None = None) -> Integers:
@@ -92,6 +138,23 @@ def weights_into(group: UnitGroup, unit: int | None = None) -> Integers:
     for block in dict.fromkeys(each.blocks["weights"] for each in group.own("affine")):
         places = np.arange(block.place.start, block.place.stop).reshape(block.shape)
         indices.append(places.ravel() if unit is None else places[:, unit])
+    return np.concatenate(indices)
+
+
+def updated_with(network: Architecture, group: UnitGroup, unit: int | None = None) -> Integers:
+    """The indices of the weights that change when the update reaches a group, or one of its units.
+
+    A layer's last group stands for all its steps, gates and heads. A group with no weights gives its scales.
+    """
+    blocks = [
+        each
+        for each in network.layers[group.layer].blocks.values()
+        if each.learns and (network.target_group(each) or network.wiring.group(each.layer)) is group
+    ]
+    indices = [np.zeros(0, np.int64)]
+    for block in [each for each in blocks if each.kind == "weights"] or blocks[:1]:
+        places = np.arange(block.place.start, block.place.stop).reshape(-1, block.shape[-1])
+        indices.append(np.ravel(places if unit is None else places[:, unit :: group.outputs.units]))
     return np.concatenate(indices)
 
 
@@ -114,23 +177,22 @@ def explain(
         row = outside.name if outside.row is None else f"{outside.name}, {outside.standing}"
     competes = subject.competitor is not None or (subject.parameter or 0) >= model.unit_slice.start
     find_steps = _competitor_steps if competes else _network_steps
-    name, index, steps = find_steps(snapshot, subject, slot, most_terms, outside)
-    # A stage's key step is its last, but for these two, where it is the first.
+    found = find_steps(snapshot, subject, slot, most_terms, outside)
+    name, steps = found.name, found.steps
+    # Unless another was chosen, a stage's key step is its last; for these two, its first.
     key_steps = {step.stage: position for position, step in enumerate(steps)}
     for stage in key_steps.keys() & {"forward", "matrices"}:
         key_steps[stage] = [step.stage for step in steps].index(stage)
+    key_steps |= found.key_steps
     if "move" in key_steps and snapshot.trace.finite:
         key_steps["move"] -= 1  # the change, and not the new weight
     if snapshot.notation.sign < 0:
         steps = [_with_a_note_on_the_sign(step) for step in steps]
-    if subject.unit and subject.unit[0] != INPUTS and "backward" in key_steps:  # for a unit, it is its δ
-        layer = model.network.layers[subject.unit[0]]
-        reader = TapeReader(snapshot.trace.workspace, snapshot.values, slot, layer)
-        delta = reader.error(layer.stops[subject.stop].sums, subject.unit[1])
-        key_steps["backward"] = [step.result.symbol for step in steps].index(delta.symbol)
     if subject.parameter is None:
         name = sentence_case(name)
-    return Explanation(subject, f"{name} · {row}", index, tuple(steps), key_steps, slot)
+    return Explanation(
+        subject, f"{name} · {row}", found.index, tuple(steps), key_steps, slot, found.cell, found.of_a_cell
+    )
 
 
 def _with_a_note_on_the_sign(step: Step) -> Step:
@@ -142,65 +204,122 @@ def _with_a_note_on_the_sign(step: Step) -> Step:
 
 def _network_steps(
     snapshot: Snapshot, subject: Subject, slot: int, most_terms: int, outside: OutsideExample | None
-) -> tuple[str, int, list[Step]]:
-    """For a subject in the network: its name, the index of the parameter to follow, and the steps."""
+) -> _Working:
+    """The steps for a cell or a parameter of the network."""
     trace, network = snapshot.trace, snapshot.model.network
     workspace, slot = (outside.workspace, 0) if outside else (trace.workspace, slot)
+    if subject.unit and subject.unit[0] == INPUTS:
+        subject = _fed_by_input(
+            network, trace.gradient, workspace.value(network.tape.x)[slot], subject.unit[1]
+        )
+    parameter = None if subject.unit else network.parameter(subject.parameter or 0)
+    layer = network.layers[parameter.layer if parameter else (subject.unit or (0, 0))[0]]
+    tape = WordedTape(TapeReader(workspace, snapshot.values, slot, layer, most_terms, snapshot.notation))
 
-    parameter: Parameter | None
-    if subject.unit and subject.unit[0] != INPUTS:
-        layer, unit = network.layers[subject.unit[0]], subject.unit[1]
-        tape = WordedTape(TapeReader(workspace, snapshot.values, slot, layer, most_terms, snapshot.notation))
-        group = network.wiring.group(layer.index, subject.stop)
-        sums = group.sums
-        wordings = _alike(tape.leading_to(group), tape.sources[sums])
-        followed = tape.sources[sums].leading_parameter(unit)
-        parameter = None if followed is None else network.parameter(followed)
-        name = network.unit_name(layer.index, unit, subject.stop)
+    if parameter:
+        name, use = network.parameter_name(parameter.index), _largest_use(tape, parameter)
+        sums, end = tape.reader.index.whole_sum(use[0].out, use[2]), tape.end_of(use[0].out, use[2])
     else:
-        index = _weight_from_input(snapshot, subject.unit[1]) if subject.unit else subject.parameter or 0
-        parameter = network.parameter(index)
-        layer, unit = network.layers[parameter.layer], parameter.unit
-        tape = WordedTape(TapeReader(workspace, snapshot.values, slot, layer, most_terms, snapshot.notation))
-        uses = [wording for wording, _ in tape.uses_of(parameter.block)]
-        sums = uses[0].out
-        parts = (tape.leading_to(group) for group in network.wiring.groups)
-        wordings = _alike([each for part in parts if set(part) & set(uses) for each in part], uses[0])
-        name = network.parameter_name(index)
+        group, cell = network.wiring.group(layer.index, subject.stop), (subject.unit or (0, 0))[1]
+        end = tape.reader.index.named(group.outputs, cell)
+        group = tape.reader.index.group_of(end[0]) or group  # a layer's joined states are those of its steps
+        name, sums = network.unit_name(layer.index, end[1], group.stop), (group.sums, end[1])
+    tape = WordedTape(replace(tape.reader, step=end[0].step))
+    leading = tape.leading_to_cell(*end)
+    source, source_cell = tape.source_of(*sums)
+    if parameter is None:
+        parameter = _parameter_to_follow(network, leading[: leading.index((source, source_cell)) + 1])
 
-    index = parameter.index if parameter else 0
-    steps = [step for wording in wordings for step in wording.forward(unit)]
+    found = _Working(
+        name, parameter.index if parameter else None, forward_steps(tape, *end), end, bool(subject.unit)
+    )
+    if not is_plain(sums[0]):  # stepping stops at its sum, whatever had to be found before that
+        found.key_steps["forward"] = len(forward_steps(tape, *sums)) - 1
     if outside and outside.row is None:
-        return name, index, steps
-    steps += tape.loss.forward(0)
-    steps += gradient_steps(tape, parameter) if parameter else error_chain(tape, sums, unit).steps
+        return found
+    found.steps += tape.loss.forward(_step_of_loss(workspace, slot, *end))
+    if workspace.has_error(source.out):
+        _add_backward(found, tape, sums, parameter)
     if outside:  # the update is the batch's all the same, and claims are checked against the batch
-        steps = [replace(step, claim=None) for step in steps]
+        found.steps = [replace(step, claim=None) for step in found.steps]
         of_batch = WordedTape(replace(tape.reader, workspace=trace.workspace))
-        return name, index, [*steps, *(update_steps(of_batch, trace, parameter) if parameter else ())]
+        found.steps += update_steps(of_batch, trace, parameter) if parameter else ()
+        return found
     if parameter:
         if len(trace.batch) > 1:
-            steps.append(batch_loss_step(tape, trace))
-        steps.append(batch_step(tape, trace, parameter))
-        steps += update_steps(tape, trace, parameter)
-    return name, index, steps + matrix_steps(tape, wordings, trace.gradient, unit, parameter)
+            found.steps.append(batch_loss_step(tape, trace))
+        found.steps += [batch_step(tape, trace, parameter), *update_steps(tape, trace, parameter)]
+    if is_plain(sums[0]):
+        found.steps += matrix_steps(tape, [each for each, _ in leading], trace.gradient, end[1], parameter)
+    return found
 
 
-def _alike(wordings: list[Wording], like: Wording) -> list[Wording]:
-    """The operations whose results have the same units as one of them, so that a unit can be followed."""
-    return [each for each in wordings if each.out.shape == like.out.shape]
+def _add_backward(found: _Working, tape: WordedTape, sums: TensorCell, parameter: Parameter | None) -> None:
+    """Add the error of a sum, and then the gradient of a parameter. A cell's key step is its own error."""
+    uses = tape.uses_of(parameter.block) if parameter else []
+    source, cell = tape.source_of(*sums)
+    own = [*error_chain(tape, *sums).steps, *source.routing(cell)]
+    gradient = gradient_steps(tape, parameter) if parameter else []
+    if uses and is_plain(sums[0]) and (uses[-1][0] is source or not found.of_a_cell):
+        own = gradient[: len(own)]  # the gradient's steps begin with that error
+        gradient = gradient[len(own) :]
+    elif parameter and not is_plain(sums[0]):
+        leading = tape.leading_to_cell(*sums)
+        here = [(wording, role, at) for wording, at in leading for user, role in uses if user is wording]
+        gradient.insert(0, share_step(tape, parameter, here[-1]))
+    if found.of_a_cell:
+        found.add_key(own)
+    else:
+        found.steps += own
+    found.steps += gradient
 
 
-def _weight_from_input(snapshot: Snapshot, source: int) -> int:
-    """The index of the parameter to follow for an input: its outgoing weight with the largest gradient."""
-    weights = next(block for block in snapshot.model.network.blocks if block.kind == "weights")
-    return weight_index(weights, source, int(np.abs(weights.of(snapshot.trace.gradient)[source]).argmax()))
+def _largest_use(tape: WordedTape, parameter: Parameter) -> tuple[Wording, str, int]:
+    """The place or step with the largest share of a parameter's gradient; failing that, the largest input."""
+    uses, slot = ParameterUses.of(tape, parameter), tape.reader.slot
+    if is_plain(uses.places[0][0].out):
+        return uses.places[0]
+    shares = uses.shares[slot]
+    return uses.places[int(np.abs(shares if shares.any() else uses.inputs[slot]).argmax())]
+
+
+def _parameter_to_follow(network: Architecture, leading: list[tuple[Wording, int]]) -> Parameter | None:
+    """For a selected cell: a parameter of the nearest operation before its sum that has any."""
+    indices = (wording.leading_parameter(cell) for wording, cell in reversed(leading))
+    return next((network.parameter(each) for each in indices if each is not None), None)
+
+
+def _step_of_loss(workspace: PassWorkspace, slot: int, tensor: Tensor, cell: int) -> int:
+    """Which step's loss to work out: that of a cell's own step, where there is a target at each."""
+    if not workspace.architecture.loss.steps:
+        return 0
+    if tensor.axes in (SEQUENCE, STEP_PAIRS):
+        return cell // tensor.units
+    return _worst_step(workspace, slot) if tensor.step is None else tensor.step
+
+
+def _fed_by_input(network: Architecture, gradient: Floats, inputs: Floats, cell: int) -> Subject:
+    """What to explain for an input: its outgoing weight with the largest gradient.
+
+    Where weights are shared, it is the first layer's cell at the same place or step.
+    """
+    x, first = network.tape.x, network.wiring.group(0).outputs
+    if first.axes == MAPS:
+        _, row, column = np.unravel_index(cell, x.shape)
+        _, height, width = first.shape
+        return Subject(unit=(0, int(row * height // x.shape[1] * width + column * width // x.shape[2])))
+    if first.axes == SEQUENCE:
+        return Subject(unit=(0, cell // (x.size // x.shape[0]) * first.units))
+    weights = network.matrices[0].weights
+    if x.axes == SYMBOLS:  # each step has a weight for every symbol
+        cell = cell * (weights.shape[0] // x.size) + int(inputs[cell])
+    return Subject(parameter=weight_index(weights, cell, int(np.abs(weights.of(gradient)[cell]).argmax())))
 
 
 def _competitor_steps(
     snapshot: Snapshot, subject: Subject, slot: int, most_terms: int, outside: OutsideExample | None
-) -> tuple[str, int, list[Step]]:
-    """For a competitive unit or its weight: its name, the index of the weight to follow, and the steps."""
+) -> _Working:
+    """The steps for a competitive unit or its weight."""
     model = snapshot.model
     turn = snapshot.trace.contest(slot, outside.x if outside else None)
     first = model.unit_slice.start
@@ -213,4 +332,4 @@ def _competitor_steps(
     index = first + unit * inputs + source
     name = model.value_name(index) if subject.competitor is None else f"competitive unit {unit + 1}"
     steps = competition_steps(snapshot.trace, turn, 0 if outside else slot, unit, source, most_terms)
-    return name, index, [step for step in steps if outside is None or step.stage != "move"]
+    return _Working(name, index, [step for step in steps if outside is None or step.stage != "move"])

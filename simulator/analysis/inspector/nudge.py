@@ -11,10 +11,11 @@ from simulator.analysis.inspector.arithmetic import LOSS, Term, in_line, partial
 from simulator.analysis.inspector.explanation import Explanation
 from simulator.analysis.inspector.reader import TapeReader, block_symbol
 from simulator.analysis.inspector.rounding import written
+from simulator.analysis.inspector.tape_index import index_of, is_plain
 from simulator.base.arrays import Floats
 from simulator.engine import passes
 from simulator.engine.blas import one_blas_thread
-from simulator.layers.tape import INPUTS, Tensor
+from simulator.layers.tape import Tensor
 from simulator.layers.wiring import UnitGroup
 from simulator.model.workspace import PassWorkspace
 from simulator.training.trace import Trace
@@ -49,9 +50,9 @@ def nudge(trace: Trace, explanation: Explanation, position: int) -> Nudge:
     of_batch = explanation.steps[position].stage in ("batch", "update")
     first = None
     for size in SIZES:
-        if explanation.index >= trace.model.unit_slice.start:
+        if explanation.cell is None:
             tried = _of_competitor(trace, explanation, size)
-        elif explanation.subject.unit and explanation.subject.unit[0] != INPUTS and not of_batch:
+        elif explanation.of_a_cell and not of_batch:
             tried = _of_unit(trace, explanation, size)
         else:
             tried = _of_parameter(trace, explanation, size, of_batch)
@@ -64,18 +65,14 @@ def nudge(trace: Trace, explanation: Explanation, position: int) -> Nudge:
 
 def _of_parameter(trace: Trace, explanation: Explanation, size: float, of_batch: bool) -> Nudge:
     network, index, slot = trace.model.network, explanation.index, explanation.slot
+    assert index is not None
     parameter = network.parameter(index)
     values = trace.before.values.copy()
     values[index] += size
     after = _pass(trace, values)
     letter = block_symbol(parameter.block)
-    group = next(
-        group
-        for group in network.wiring.groups
-        if any(parameter.block in each.blocks.values() for each in group.operations)
-    )
-    spread = _spread(trace.workspace, after, slot, group, parameter.unit)
-    if parameter.kind in ("scale", "shift"):  # these act after the weighted sum
+    spread = _spread(trace.workspace, after, slot, *_followed(trace, explanation))
+    if parameter.kind in ("scale", "shift") and network.layers[parameter.layer].normalized:  # after the sum
         del spread[0]
     change = after.losses() - trace.losses
     if of_batch or _couples_rows(trace):
@@ -89,13 +86,12 @@ def _of_parameter(trace: Trace, explanation: Explanation, size: float, of_batch:
 
 
 def _of_unit(trace: Trace, explanation: Explanation, size: float) -> Nudge:
-    assert explanation.subject.unit
-    layer, unit = explanation.subject.unit
     slot, values = explanation.slot, trace.before.values
-    group = trace.model.network.wiring.group(layer, explanation.subject.stop)
+    group, unit = _followed(trace, explanation)
     after = _pass(trace, values)
-    after.value(group.sums)[slot, unit] += size
-    later = [each.out for each in after.tape.operations].index(group.sums) + 1
+    sums, cell = index_of(trace.model.network).origin(group.sums, unit)
+    after.value(sums)[slot].flat[cell] += size
+    later = np.flatnonzero(after.layout.forward["out"] == after.layout.starts[sums])[-1] + 1
     with one_blas_thread:
         passes.forward(
             after.layout.forward[later:], values.copy(), after.trace, after.rows, True, trace.dropout_key
@@ -107,12 +103,23 @@ def _of_unit(trace: Trace, explanation: Explanation, size: float) -> Nudge:
         if _couples_rows(trace)
         else Term(LOSS, "row's loss", change)
     )
-    slope = trace.workspace.error(group.sums)[slot, unit]
-    return _finished(f"the unit's {group.sums.name}", own.symbol, size, spread, loss, slope)
+    slope = trace.workspace.error(sums)[slot].flat[cell]
+    name = f"the unit's {sums.name}" if is_plain(sums) else f"this {group.sums.title}"
+    return _finished(name, own.symbol, size, spread, loss, slope)
+
+
+def _followed(trace: Trace, explanation: Explanation) -> tuple[UnitGroup, int]:
+    """The group and the cell that an explanation works out."""
+    assert explanation.cell
+    tensor, cell = explanation.cell
+    network = trace.model.network
+    group = index_of(network).group_of(tensor) or network.wiring.group(tensor.layer)
+    return group, cell % group.size
 
 
 def _of_competitor(trace: Trace, explanation: Explanation, size: float) -> Nudge:
     """A competitive unit has no loss, so the nudge is followed to its squared distance or its response."""
+    assert explanation.index is not None
     turn = trace.contest(explanation.slot)
     unit, source = divmod(explanation.index - trace.model.unit_slice.start, len(turn.x))
     weights = turn.before[unit].copy()
@@ -139,7 +146,8 @@ def _finished(name: str, letter: str, size: float, spread: list[Term], end: Term
 def _pass(trace: Trace, values: Floats) -> PassWorkspace:
     """The pending update's forward pass again, with these values."""
     workspace = PassWorkspace(trace.model.network, len(trace.batch))
-    workspace.run_forward(values.copy(), trace.workspace.inputs(), trace.dropout_key, trace.y)
+    inputs = trace.workspace.value(workspace.tape.x)
+    workspace.run_forward(values.copy(), inputs, trace.dropout_key, trace.y)
     return workspace
 
 
@@ -157,9 +165,11 @@ def _spread(
     def change(tensor: Tensor) -> Floats:
         return np.ravel(after.value(tensor)[slot] - before.value(tensor)[slot])
 
-    own = (group.sums, group.outputs)
+    own = dict.fromkeys((group.sums, group.outputs))
     terms = [Term(reader.symbol(each), reader.title(each), change(each)[unit % each.size]) for each in own]
     later = network.wiring.groups[network.wiring.groups.index(group) + 1 :]
+    if not is_plain(group.outputs):  # the next group may be a gate or a head beside it, which does not change
+        later = tuple(each for each in later if each.is_last)
     for each in later if len(later) <= _MOST_LATER_GROUPS else (later[0], later[-1]):
         changes = change(each.outputs)
         name = each.name.lower() if each.size == 1 else f"most in {each.name.lower()}"

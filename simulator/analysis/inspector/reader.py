@@ -2,6 +2,9 @@
 
 import re
 from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
 
 from simulator.analysis.inspector.arithmetic import (
     LOSS,
@@ -12,16 +15,18 @@ from simulator.analysis.inspector.arithmetic import (
     Subject,
     Term,
     partial_latex,
+    subscripted,
 )
-from simulator.base.arrays import Floats
+from simulator.analysis.inspector.tape_index import TapeIndex, index_of, is_plain
+from simulator.base.arrays import Floats, Integers
 from simulator.layers.layer import Layer
-from simulator.layers.tape import INPUTS, Block, Tensor
-from simulator.layers.wiring import UnitGroup
+from simulator.layers.tape import INPUTS, MAPS, SEQUENCE, STEP_PAIRS, Block, Tensor
 from simulator.model.architecture import Architecture
 from simulator.model.workspace import PassWorkspace
 from simulator.settings.notation import Notation
 
 _LETTERS = {"weights": "w", "biases": "b", "scale": r"\gamma", "shift": r"\beta"}
+_SUM = "'s sum"  # ends the title of a gate's z, which a list of terms has no room for
 
 
 def block_symbol(block: Block) -> str:
@@ -35,6 +40,10 @@ def capital(symbol: str) -> str:
     return re.sub(r"(?<![\\a-zA-Z])[a-z]", lambda letter: letter[0].upper(), symbol, count=1)
 
 
+def _when(tensor: Tensor) -> str:
+    return "" if tensor.step is None else f" at step {tensor.step + 1}"
+
+
 @dataclass(frozen=True, eq=False)
 class TapeReader:
     """Reads a pass for the row in `slot`, as it is seen from the layer that is being explained."""
@@ -45,6 +54,11 @@ class TapeReader:
     layer: Layer
     most_terms: int = 3  # a longer sum is abridged
     notation: Notation = field(default_factory=Notation)
+    step: int | None = None  # the step that symbols call t, as in hₜ₋₁; with none, they have their numbers
+
+    @cached_property
+    def index(self) -> TapeIndex:
+        return index_of(self.network)
 
     @property
     def network(self) -> Architecture:
@@ -65,14 +79,25 @@ class TapeReader:
         """The partial derivative that an error is, in LaTeX."""
         return partial_latex(LOSS, symbol, self.sign)
 
-    def symbol(self, tensor: Tensor) -> str:
-        """A tensor's symbol. One that has none is numbered by its place in its layer."""
+    def symbol(self, tensor: Tensor, cell: int | None = None) -> str:
+        """The symbol of a tensor, or of the number in a `cell`. One with none is given a number."""
+        if cell is not None:
+            tensor, _ = self.index.named(tensor, cell)
         if tensor.symbol:
-            return tensor.symbol
+            return self._at_its_step(tensor.symbol, tensor)
         if isinstance(tensor.constant, int | float):
             return f"{tensor.constant:g}"
-        results = [each.out for each in self.network.layers[tensor.layer].operations]
+        operations = self.network.layers[tensor.layer].operations
+        results = [each.out for each in operations if each.out.step == tensor.step]
         return f"v_{{{results.index(tensor) + 1}}}"
+
+    def _at_its_step(self, symbol: str, tensor: Tensor) -> str:
+        step = -1 if tensor.constant is not None else tensor.step  # a named constant is a starting state
+        if step is None:
+            return symbol
+        if self.step is None:
+            return subscripted(symbol, str(step + 1))
+        return subscripted(symbol, "t" if step == self.step else f"t{step - self.step:+}")
 
     def title(self, tensor: Tensor) -> str:
         return tensor.title or ("result" if tensor.constant is None else "constant")
@@ -81,51 +106,85 @@ class TapeReader:
         """Whether an earlier layer computed a tensor."""
         return INPUTS < tensor.layer < self.layer.index
 
-    def unit_name(self, tensor: Tensor, unit: int) -> str:
-        if group := self._group_of(tensor):
-            return self.network.unit_name(group.layer, unit, group.stop)
-        return f"{self.title(tensor)} {unit + 1}"
+    def unit_name(self, tensor: Tensor, cell: int) -> str:
+        """What one number is called beside others, such as "forget gate 2 at step 3"."""
+        tensor, cell = self.index.named(tensor, cell)
+        if is_plain(tensor):
+            group = self.index.group_of(tensor)
+            if group:
+                return self.network.unit_name(group.layer, cell, group.stop)
+            return f"{self.title(tensor)} {cell + 1}"
+        *outer, last = (int(each) + 1 for each in np.unravel_index(cell, tensor.shape))
+        if tensor.axes == MAPS:
+            which = (
+                f"{'channel' if tensor.layer == INPUTS else 'map'} {outer[0]}, " if tensor.units > 1 else ""
+            )
+            return f"{which}row {outer[1]}, column {last}"
+        if tensor.axes == STEP_PAIRS:
+            return f"step {outer[0]} to step {last}"
+        step = outer[0] if tensor.axes == SEQUENCE else (tensor.step or 0) + 1
+        source, sequence = self.index.sources.get(tensor), self.network.inputs.sequence
+        if sequence and source and source.kind == "encode":
+            return f"symbol {sequence.labels[last - 1]} at step {step}"
+        what = self.title(tensor)
+        if tensor.axes == SEQUENCE and tensor.head is None and tensor.layer != INPUTS:
+            is_output = self.network.layers[tensor.layer].is_output
+            what = "output" if is_output else what if tensor.layer == self.layer.index else "unit"
+        return f"{what.removesuffix(_SUM)} {last} at step {step}"
 
-    def link(self, tensor: Tensor, unit: int) -> Subject | None:
-        """The unit to select for a number, if that is the z or the a of a stepping stop."""
-        group = self._group_of(tensor)
+    def link(self, tensor: Tensor, cell: int) -> Subject | None:
+        """What to select for a number, if that is the z or the a of a stepping stop."""
+        tensor, cell = self.index.named(tensor, cell)
+        group = self.index.group_of(tensor)
         if group is None or group.layer == INPUTS:
             return None
-        return Subject(unit=(group.layer, unit), stop=-1 if group.is_last else group.stop)
+        return Subject(unit=(group.layer, cell), stop=-1 if group.is_last else group.stop)
 
-    def _group_of(self, tensor: Tensor) -> UnitGroup | None:
-        return next(
-            (each for each in self.network.wiring.groups if tensor in (each.sums, each.outputs)), None
-        )
-
-    # One number
+    # One number. A `cell` is its position in its tensor's flattened row.
 
     def row(self, tensor: Tensor) -> Floats:
         numbers = self.workspace.value(tensor)
-        return numbers[self.slot] if tensor.per_row else numbers
+        return np.ravel(numbers[self.slot] if tensor.per_row else numbers)
 
     def error_row(self, tensor: Tensor) -> Floats:
-        errors: Floats = self.errors(tensor)[self.slot]
-        return errors
+        return self.sign * np.ravel(self.workspace.error(tensor)[self.slot])
 
-    def term(self, tensor: Tensor, unit: int) -> Term:
-        number = self.row(tensor)[unit]
+    def values_at(self, tensor: Tensor, cells: Integers) -> Floats:
+        """(rows, cells): some of a tensor's numbers, for every row."""
+        return self.workspace.value(tensor).reshape(-1, tensor.size)[:, cells]
+
+    def errors_at(self, tensor: Tensor, cells: Integers) -> Floats:
+        return self.sign * self.workspace.error(tensor).reshape(-1, tensor.size)[:, cells]
+
+    def term(self, tensor: Tensor, cell: int) -> Term:
+        tensor, cell = self.index.named(tensor, cell)
+        number, symbol = self.row(tensor)[cell], self.symbol(tensor)
         if self.is_incoming(tensor):
-            symbol = f"{self.symbol(tensor)}_{{in}}"
-            return Term(symbol, "incoming activity", number, source=self.link(tensor, unit))
-        return Term(self.symbol(tensor), self.title(tensor), number)
+            return Term(
+                subscripted(symbol, "in"), "incoming activity", number, source=self.link(tensor, cell)
+            )
+        if is_plain(tensor):
+            return Term(symbol, self.title(tensor), number)
+        return Term(symbol, self.title(tensor) + _when(tensor), number, source=self.link(tensor, cell))
 
-    def error(self, tensor: Tensor, unit: int) -> Term:
+    def error(self, tensor: Tensor, cell: int) -> Term:
         """The loss's derivative by a number: δ for a layer's z, and e for its a."""
-        number = self.error_row(tensor)[unit]
-        layer = self.network.layers[tensor.layer]
+        origin, at = self.index.origin(tensor, cell)
+        number = self.error_row(origin)[at]
+        tensor, cell = self.index.named(origin, at)
+        layer, link = self.network.layers[tensor.layer], None if is_plain(tensor) else self.link(tensor, cell)
         if tensor is layer.sums:
-            symbol, name = r"\delta", "output error" if layer.is_output else "the unit's error"
+            symbol = r"\delta"
+            name = (
+                "output error" if layer.is_output else "the unit's error" if is_plain(tensor) else "its error"
+            )
         elif tensor is layer.output:
             symbol, name = "e", "error gathered"
         else:
             symbol, name = rf"\delta_{{{self.symbol(tensor)}}}", f"error at {tensor.name or 'the result'}"
-        return Term(symbol, name, number, partial=self.loss_by(self.symbol(tensor)))
+            if not is_plain(tensor):
+                name = f"error of the {self.title(tensor)}{_when(tensor)}"
+        return Term(symbol, name, number, source=link, partial=self.loss_by(self.symbol(tensor)))
 
     def parameter(self, block: Block, name: str, unit: int) -> Term:
         """A unit's own entry in a block of biases, scales or shifts."""

@@ -14,7 +14,7 @@ from simulator.training.cursor import Places
 from simulator.training.history import WeightPath
 from widgets.controls import Button, Caption, Choice, column, holder, label, plain_tip, row
 from widgets.controls.theme import theme
-from widgets.features.inspector.page import ChosenStep, Detail, InspectorPage, lay_out
+from widgets.features.inspector.page import ChosenStep, Detail, InspectorPage, can_nudge, lay_out
 from widgets.features.inspector.quiz import Quiz
 from widgets.features.inspector.witnesses import Witnesses
 from widgets.features.inspector.worksheet import Worksheet
@@ -225,7 +225,8 @@ class ChainRulePanel(Panel):
         )
         page = lay_out(view_state, self._size, self._chosen, self._quizzing, last_subject, self._detail)
         plotted = page.line.step.stage != "matrices" if self._wide else self._plotting
-        return page, view_state.snapshot.path([page.explanation.index]) if plotted else None
+        index = page.explanation.index
+        return page, view_state.snapshot.path([index]) if plotted and index is not None else None
 
     def draw(self, view_state: ViewState, prepared: tuple[InspectorPage, WeightPath | None]) -> None:
         page, path = prepared
@@ -234,8 +235,8 @@ class ChainRulePanel(Panel):
         if self._chosen and self._chosen.place != view_state.snapshot.place:
             self._chosen = None
         quizzing = self._quizzing and step.stage != "matrices"
-        plotting = self._plotting and not self._wide
-        name = view_state.model.value_name(explanation.index)
+        plotting = self._plotting and not self._wide and path is not None
+        name = "" if explanation.index is None else view_state.model.value_name(explanation.index)
         title = explanation.title
         if plotting and path:
             title = f"{name}: {number(path.values[0, 0], 2)} to {number(path.values[-1, 0], 2)}"
@@ -252,9 +253,9 @@ class ChainRulePanel(Panel):
         self.why.setVisible(not self._quizzing)
         self.why.setChecked(page.with_reason)
         self.nudge.setVisible(not self._quizzing)
-        self.nudge.setEnabled(view_state.outside is None)  # a nudge follows a row of the batch
+        self.nudge.setEnabled(can_nudge(view_state, explanation))
         self.nudge.setChecked(page.nudge is not None)
-        self.history.setVisible(not self._wide)
+        self.history.setVisible(not self._wide and explanation.index is not None)
         self.history.setChecked(plotting)
         self.count.setText(f"{page.current + 1} of {len(explanation.steps)}")
         self.earlier.setEnabled(page.current > 0)

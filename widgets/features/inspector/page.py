@@ -88,7 +88,8 @@ def lay_out(
         chosen = None
     current = _current_step(explanation, chosen, place, quizzing)
 
-    nudged = nudge(snapshot.trace, explanation, current) if detail == "nudge" and not outside else None
+    nudging = detail == "nudge" and can_nudge(view_state, explanation)
+    nudged = nudge(snapshot.trace, explanation, current) if nudging else None
     has_detail = detail == "why" or nudged is not None
     if has_detail:
         height -= DETAIL_HEIGHT
@@ -120,6 +121,11 @@ def lay_out(
         typeset_ahead(line, detail == "why" and position == current, nudged)
     alone = has_detail and height < CHAIN.height
     return InspectorPage(explanation, lines, current, zoom, roomy, selected, detail == "why", nudged, alone)
+
+
+def can_nudge(view_state: ViewState, explanation: Explanation) -> bool:
+    """A nudge follows a row of the batch, and needs a derivative to compare with."""
+    return view_state.outside is None and (explanation.cell is None or "backward" in explanation.key_steps)
 
 
 def _zoom(width: int, height: int) -> float:

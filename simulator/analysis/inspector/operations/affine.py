@@ -14,11 +14,13 @@ from simulator.analysis.inspector.arithmetic import (
     abridged_sum,
     equation,
     partial_latex,
+    subscripted,
     summed,
 )
 from simulator.analysis.inspector.chain import Chain
 from simulator.analysis.inspector.operations.wording import ChainFinder, Wording
 from simulator.analysis.inspector.reader import block_symbol, capital
+from simulator.analysis.inspector.tape_index import is_plain
 from simulator.base.arrays import Floats
 from simulator.layers.tape import Block, Tensor
 from simulator.model.architecture import Parameter
@@ -48,26 +50,34 @@ class AffineWording(Wording):
     def weights(self) -> Floats:
         return self.block.of(self.reader.values)
 
-    def forward(self, unit: int) -> list[Step]:
+    def forward(self, cell: int) -> list[Step]:
         reader = self.reader
-        weights, inputs = self.weights[:, unit], reader.row(self.x)
-        w, x = block_symbol(self.block), reader.symbol(self.x)
-        if "_" in x:
-            x = f"{{{x}}}"  # it is about to get a second subscript
+        position, unit = divmod(cell, self.out.units)
+        first = position * self.x.units
+        weights, inputs = self.weights[:, unit], self._inputs_at(position)
+        w, x = block_symbol(self.block), reader.symbol(self.x, first)
 
         def term(i: int) -> Term:
-            name = f"from {reader.unit_name(self.x, i)}"
-            symbol = f"{w}_{{{i + 1}}} {x}_{{{i + 1}}}"
-            return Term(symbol, name, weights[i], inputs[i], reader.link(self.x, i))
+            name = f"from {reader.unit_name(self.x, first + i)}"
+            index = str(i + 1) if is_plain(self.out) else "i"
+            symbol = f"{w}_{{{index}}} {subscripted(x, index)}"
+            return Term(symbol, name, weights[i], inputs[i], reader.link(self.x, first + i))
 
         total = abridged_sum(weights * inputs, term, reader.most_terms, "inputs")
-        phrases = [Phrase(rf"\Sigma_i \, {w}_i {x}_i", total)]
+        any_input = subscripted(x, "i") if "_" in x else f"{x}_i"
+        phrases = [Phrase(rf"\Sigma_i \, {w}_i {any_input}", total)]
         biases = self.operation.blocks.get("biases")
         if biases:
             phrases.append(Phrase.of(reader.parameter(biases, "bias", unit)))
-        sentence = "Each input times its weight, added up" + (", plus the bias." if biases else ".")
-        result = reader.term(self.out, unit)
+        each = "input" if self.out.step is None else "unit of the previous state"
+        sentence = f"Each {each} times its weight, added up" + (", plus the bias." if biases else ".")
+        result = reader.term(self.out, cell)
         return [equation("forward", sentence, result, summed(phrases), derivations.WEIGHTED_SUM)]
+
+    def _inputs_at(self, position: int) -> Floats:
+        """What it sums at one step of a sequence. A vector is all at position 0."""
+        inputs: Floats = self.reader.row(self.x).reshape(-1, self.x.units)[position]
+        return inputs
 
     def forward_matrices(self, unit: int) -> list[Step]:
         reader = self.reader
@@ -83,14 +93,10 @@ class AffineWording(Wording):
         result = reader.matrix(self.out, unit)
         return [equation("matrices", sentence, result, summed(phrases), derivations.MATRIX_SUMS)]
 
-    def chain(self, role: str, unit: int, chain_to: ChainFinder) -> Chain:
+    def chain(self, role: str, cell: int, chain_to: ChainFinder) -> Chain:
         reader = self.reader
-        if self.out.size > 1:
-            share, error = self.share(role, unit), reader.error(self.x, unit)
-            sentence = "The unit gathers each outgoing weight times the error at its far end."
-            gathered = replace(error, symbol=share.latex)
-            step = equation("backward", sentence, error, share, derivations.SUM_OVER_PATHS)
-            return Chain(reader.sign).times(reader.symbol(self.x), [gathered], [step])
+        if self.out.size > 1 or not is_plain(self.out):
+            return super().chain(role, cell, chain_to)
         # A sum of one product: its two factors go into the chain.
         error = Term(
             r"\delta_{out}", "error above", reader.error_row(self.out)[0], source=reader.link(self.out, 0)
@@ -100,25 +106,34 @@ class AffineWording(Wording):
             error = replace(
                 error, name="output error", symbol=terms[0].symbol if len(terms) == 1 else error.symbol
             )
-        outgoing = Subject(parameter=weight_index(self.block, unit, 0))
-        weight = Term("w_{out}", "outgoing weight", self.weights[unit, 0], source=outgoing)
+        outgoing = Subject(parameter=weight_index(self.block, cell, 0))
+        weight = Term("w_{out}", "outgoing weight", self.weights[cell, 0], source=outgoing)
         far_end = f"{{{reader.symbol(self.out)}}}_{{out}}"
-        return Chain(reader.sign).times(far_end, [error]).times(reader.symbol(self.x), [weight])
+        return Chain(reader.sign).times(far_end, [error]).times(reader.symbol(self.x, cell), [weight])
 
-    def share(self, role: str, unit: int) -> Phrase:
+    def gathered(self, error: Term, share: Phrase) -> Term:
+        return replace(error, symbol=share.latex)
+
+    def gathering(self, role: str, cell: int) -> tuple[str, derivations.Derivation]:
+        sentence = "The unit gathers each outgoing weight times the error at its far end."
+        return sentence, derivations.SUM_OVER_PATHS
+
+    def share(self, role: str, cell: int) -> Phrase:
         reader = self.reader
-        weights, errors = self.weights[unit], reader.error_row(self.out)
+        position, source = divmod(cell, self.x.units)
+        first = position * self.out.units
+        weights, errors = self.weights[source], reader.error_row(self.out)[first : first + self.out.units]
         w = block_symbol(self.block)
 
         def term(k: int) -> Term:
-            symbol = rf"{w}_{{{k + 1}}} \delta_{{{k + 1}}}"
-            name = f"to {reader.unit_name(self.out, k)}"
-            far_end = f"{{{reader.symbol(self.out)}}}_{{{k + 1}}}"
-            error = (
-                reader.loss_by(far_end) if reader.sign > 0 else rf"\left( {reader.loss_by(far_end)} \right)"
-            )
-            path = rf"{partial_latex(far_end, reader.symbol(self.x))} \cdot {error}"
-            return Term(symbol, name, weights[k], errors[k], reader.link(self.out, k), path)
+            far_end, at = reader.index.whole_sum(self.out, first + k)
+            name, link = f"to {reader.unit_name(far_end, at)}", reader.link(far_end, at)
+            if not is_plain(self.out):
+                return Term(rf"{w}_k \delta_k", name, weights[k], errors[k], link)
+            z = f"{{{reader.symbol(self.out)}}}_{{{k + 1}}}"
+            error = reader.loss_by(z) if reader.sign > 0 else rf"\left( {reader.loss_by(z)} \right)"
+            path = rf"{partial_latex(z, reader.symbol(self.x, cell))} \cdot {error}"
+            return Term(rf"{w}_{{{k + 1}}} \delta_{{{k + 1}}}", name, weights[k], errors[k], link, path)
 
         total = abridged_sum(weights * errors, term, reader.most_terms, "units")
         return Phrase(rf"\Sigma_k \, {w}_k \delta_k", total)
@@ -136,19 +151,24 @@ class AffineWording(Wording):
         )
         return reader.matrix_product(errors, weights)
 
-    def leading_parameter(self, unit: int) -> int:
-        """The unit's bias, or else its weight with the largest input."""
+    def leading_parameter(self, cell: int) -> int:
+        """A plain unit's bias, whose gradient is its δ; or else the weight with the largest input."""
         biases = self.operation.blocks.get("biases")
-        return biases.start + unit if biases else self.weight_of_largest_input(unit)
+        return biases.start + cell if biases and is_plain(self.out) else self.weight_of_largest_input(cell)
 
-    def weight_of_largest_input(self, unit: int) -> int:
-        return weight_index(self.block, int(np.abs(self.reader.row(self.x)).argmax()), unit)
+    def weight_of_largest_input(self, cell: int) -> int:
+        position, unit = divmod(cell, self.out.units)
+        return weight_index(self.block, int(np.abs(self._inputs_at(position)).argmax()), unit)
 
-    def multiplier(self, role: str, parameter: Parameter) -> tuple[Term, Floats]:
+    def multipliers(self, role: str, parameter: Parameter) -> Floats:
         if parameter.source is None:
-            return Term("1", "constant input", 1.0), np.ones(self.reader.workspace.rows)
-        inputs = self.reader.workspace.value(self.x)[:, parameter.source]
-        return self.reader.term(self.x, parameter.source), inputs
+            return super().multipliers(role, parameter)
+        return self.reader.values_at(self.x, np.arange(parameter.source, self.x.size, self.x.units))
+
+    def multiplier(self, role: str, parameter: Parameter, cell: int) -> Term:
+        if parameter.source is None:
+            return super().multiplier(role, parameter, cell)
+        return self.reader.term(self.x, cell // self.out.units * self.x.units + parameter.source)
 
     def matrix_gradient(self, unit: int, source: int | None) -> Phrase:
         inputs = self.reader.matrix(self.x, unit)

@@ -20,6 +20,7 @@ from simulator.analysis.inspector.arithmetic import (
 from simulator.analysis.inspector.operations.mask import MaskWording
 from simulator.analysis.inspector.operations.wording import ElementwiseWording
 from simulator.engine.functions import COMBINATIONS
+from simulator.layers.tape import SEQUENCE
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,33 +78,38 @@ class CombineWording(ElementwiseWording):
             return ""  # the mask speaks for both
         return "the skip connection" if self._is_skip else self._words.noun
 
-    def forward(self, unit: int) -> list[Step]:
-        if self._is_inlined:
+    def forward(self, cell: int) -> list[Step]:
+        if self.is_inlined:
             return []
-        result = self.reader.term(self.out, unit)
-        return [equation("forward", self._sentence, result, self._phrase(unit), self._why)]
+        result = self.reader.term(self.out, cell)
+        sentence = self._sentence
+        if self.out.step is not None:
+            title = self.reader.title(self.reader.index.named(self.out, cell)[0])
+            sentence = f"The {title} is: {self._in_words(cell)}."
+        return [equation("forward", sentence, result, self._phrase(cell), self._why)]
 
     def forward_matrices(self, unit: int) -> list[Step]:
-        if self._is_inlined:
+        if self.is_inlined:
             return []
         result = self.reader.matrix(self.out, unit)
         return [equation("matrices", self._sentence, result, self._matrix_phrase(unit), self._why)]
 
-    def as_operand(self, unit: int) -> Phrase:
-        return self._phrase(unit) if self._is_inlined else super().as_operand(unit)
+    def as_operand(self, cell: int) -> Phrase:
+        return self._phrase(cell) if self.is_inlined else super().as_operand(cell)
 
     def as_matrix_operand(self, unit: int) -> Phrase:
-        return self._matrix_phrase(unit) if self._is_inlined else super().as_matrix_operand(unit)
+        return self._matrix_phrase(unit) if self.is_inlined else super().as_matrix_operand(unit)
 
-    def slope(self, role: str, unit: int) -> tuple[Term | None, list[Step]]:
-        operands = [self._operand(each, unit) for each in "xy"]
+    def slope(self, role: str, cell: int) -> tuple[Term | None, list[Step]]:
+        operands = [self._operand(each, cell) for each in "xy"]
         latex = self._slope_latex(role, *operands)
         if latex == "1":
             return None, []
         for operand in operands:  # a product's slope is its other operand, which has a name already
             if operand.latex == latex and isinstance(operand.expression, Term):
                 return operand.expression, []
-        return Term(latex, f"slope of {self._words.noun}", self._slopes(role)[self.reader.slot, unit]), []
+        slopes = self._slopes(role)[self.reader.slot]
+        return Term(latex, f"slope of {self._words.noun}", slopes.flat[cell]), []
 
     def matrix_slope(self, role: str, unit: int) -> MatrixTerm | None:
         operands = [self._matrix_operand(each, unit) for each in "xy"]
@@ -131,16 +137,24 @@ class CombineWording(ElementwiseWording):
 
     @property
     def _is_skip(self) -> bool:
-        return self.operation.function == "add" and self.operation.inputs["y"].layer < self.operation.layer
-
-    @property
-    def _is_inlined(self) -> bool:
-        users = [each for each in self.sources.values() if self.out in each.operation.inputs.values()]
-        return not self.out.name and len(users) == 1 and isinstance(users[0], CombineWording)
+        y = self.operation.inputs["y"]
+        is_a_stop = y.axes == SEQUENCE and self.reader.index.group_of(y) is not None
+        return self.operation.function == "add" and (y.layer < self.operation.layer or is_a_stop)
 
     @property
     def _sentence(self) -> str:
         return self._clause() + (" on its way out." if self.out is self.reader.layer.output else ".")
+
+    def _in_words(self, cell: int) -> str:
+        """Its formula with names for symbols, such as "output gate × tanh(cell)"."""
+        words = ""
+        for part in self._phrase(cell).expression.parts():
+            if isinstance(part, str):
+                words += part if "(" in part or ")" in part else f" {part} "
+            else:
+                name, _, step = part.name.partition(" at step ")
+                words += f"previous {name}" if step and int(step) - 1 != self.out.step else name
+        return words
 
     def _clause(self) -> str:
         """What is done to the first operand, or to what a mask multiplies."""
@@ -148,27 +162,29 @@ class CombineWording(ElementwiseWording):
         if self._is_masking:
             subject, effect = y, "is masked"
         else:
-            other = "layer's input" if self._is_skip else self.reader.title(y)
+            other = self.reader.title(y)
+            if self._is_skip:
+                other = "layer's input" if y.layer < self.operation.layer else "skip connection"
             subject, effect = x, self._words.effect.format(other)
         source = self.sources.get(subject)
-        if isinstance(source, CombineWording) and source._is_inlined:
+        if isinstance(source, CombineWording) and source.is_inlined:
             return f"{source._clause()} and {effect}"
         return f"The {self.reader.title(subject)} {effect}"
 
-    def _operand(self, role: str, unit: int) -> Phrase:
+    def _operand(self, role: str, cell: int) -> Phrase:
         tensor = self.operation.inputs[role]
         if role == "y" and self._is_skip:
-            return Phrase.of(replace(self.reader.term(tensor, unit), name="skip connection"))
+            return Phrase.of(replace(self.reader.term(tensor, cell), name="skip connection"))
         source = self.sources.get(tensor)
-        return source.as_operand(unit) if source else Phrase.of(self.reader.term(tensor, unit))
+        return source.as_operand(cell) if source else Phrase.of(self.reader.term(tensor, cell))
 
     def _matrix_operand(self, role: str, unit: int) -> Phrase:
         tensor = self.operation.inputs[role]
         source = self.sources.get(tensor)
         return source.as_matrix_operand(unit) if source else Phrase.of(self.reader.matrix(tensor, unit))
 
-    def _phrase(self, unit: int) -> Phrase:
-        return self._combined(self._words.sign, self._operand("x", unit), self._operand("y", unit))
+    def _phrase(self, cell: int) -> Phrase:
+        return self._combined(self._words.sign, self._operand("x", cell), self._operand("y", cell))
 
     def _matrix_phrase(self, unit: int) -> Phrase:
         x, y = self._matrix_operand("x", unit), self._matrix_operand("y", unit)
@@ -191,7 +207,7 @@ class CombineWording(ElementwiseWording):
         return combination_slope_latex(self.operation.function, role, x.latex, y.latex)
 
     def _slopes(self, role: str) -> Any:
-        """The derivative by an operand, (rows, units)."""
+        """The derivative by an operand, for every row."""
         combination = COMBINATIONS[self.operation.function]
         x, y = (self.reader.workspace.value(self.operation.inputs[each]) for each in "xy")
         return np.broadcast_to((combination.by_x if role == "x" else combination.by_y)(x, y), x.shape)

@@ -1,7 +1,7 @@
 """A function of one number, a = f(z). An activation is one such step, however many operations compute it."""
 
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,7 @@ from simulator.analysis.inspector.arithmetic import (
     Phrase,
     Step,
     Term,
+    bracketed,
     equation,
     partial_latex,
 )
@@ -22,18 +23,15 @@ from simulator.analysis.inspector.operations.wording import ElementwiseWording
 from simulator.analysis.inspector.tangent import Tangent
 from simulator.base.wording import short_number
 from simulator.engine.functions import FUNCTIONS
-from simulator.layers.tape import Operation, Tensor
+from simulator.layers.tape import Tensor
 from simulator.model.activation_curve import values_and_slopes
 from simulator.settings.display_names import name_of
 
 _LONGEST_DERIVATIVE = 300  # characters of LaTeX. A longer one would not fit a line
 
 
-@dataclass(frozen=True, eq=False)
 class FunctionWording(ElementwiseWording):
-    """Words a function from its row of `FUNCTIONS`, or an activation from the operations `inside` it."""
-
-    inside: tuple[Operation, ...] = ()
+    """Words a function from its row of `FUNCTIONS`, or an activation from the operations inside it."""
 
     @property
     def title(self) -> str:
@@ -43,16 +41,24 @@ class FunctionWording(ElementwiseWording):
     def z(self) -> Tensor:
         return self.operation.inputs["x"]
 
-    def forward(self, unit: int) -> list[Step]:
-        z = self.reader.term(self.z, unit)
-        latex = self._latex.value(self.out)
+    def forward(self, cell: int) -> list[Step]:
+        if self.is_inlined:
+            return []
         sentence = f"The unit applies {self.title} to it."
         if self._jumps:
             below, at_zero = map(short_number, self._value(np.array([-1.0, 0.0])))
-            latex = rf"\mathrm{{{self.title}}}({z.symbol})"
             sentence = f"It gives 1 above zero, {below} below, and {at_zero} at exactly zero."
-        phrase = Phrase(latex, FunctionCall(f"{self._name}(", self._value, z))
-        return [equation("forward", sentence, self.reader.term(self.out, unit), phrase, self._why)]
+        return [
+            equation("forward", sentence, self.reader.term(self.out, cell), self._phrase(cell), self._why)
+        ]
+
+    def as_operand(self, cell: int) -> Phrase:
+        return self._phrase(cell) if self.is_inlined else super().as_operand(cell)
+
+    def _phrase(self, cell: int) -> Phrase:
+        z = self.reader.term(self.z, cell)
+        latex = rf"\mathrm{{{self.title}}}({z.symbol})" if self._jumps else self._latex.value(self.out)
+        return Phrase(latex, FunctionCall(f"{self._name}(", self._value, z))
 
     def forward_matrices(self, unit: int) -> list[Step]:
         layer, z = self.reader.layer, self.reader.matrix(self.z, unit)
@@ -61,12 +67,16 @@ class FunctionWording(ElementwiseWording):
         sentence += ", for the whole batch."
         return [equation("matrices", sentence, self.reader.matrix(self.out, unit), phrase, self._why)]
 
-    def slope(self, role: str, unit: int) -> tuple[Term | None, list[Step]]:
+    def slope(self, role: str, cell: int) -> tuple[Term | None, list[Step]]:
         if self.goes_unsaid:
             return None, []
-        z, a = self.reader.term(self.z, unit), self.reader.term(self.out, unit)
+        z, a = self.reader.term(self.z, cell), self.reader.term(self.out, cell)
+        if self.is_inlined:
+            a = replace(a, symbol=bracketed(self._phrase(cell).latex), name=f"{self._name} of the {z.name}")
         name = self.operation.function
-        tangent = Tangent(name, z.value, a.value, float(self._slope(z.value)), self.z.name or "z")
+        tangent = Tangent(
+            name, z.value, a.value, float(self._slope(z.value)), self.z.name if self.z.name.isalpha() else "z"
+        )
         slope = factor = Term(
             f"f'({z.symbol})",
             f"slope of {self._name}",
@@ -116,7 +126,8 @@ class FunctionWording(ElementwiseWording):
 
     @property
     def _latex(self) -> ActivationLatex:
-        return ActivationLatex(self.inside or (self.operation,), self.z, self.reader.symbol(self.z))
+        inside = self.reader.index.formulas.get(self.out, (self.operation,))
+        return ActivationLatex(inside, self.z, self.reader.symbol(self.z))
 
     @property
     def _jumps(self) -> bool:

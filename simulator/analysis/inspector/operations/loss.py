@@ -1,6 +1,7 @@
 """A row's loss ℓ, and the derivative that starts every chain. Each loss of the engine has a class here."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import ClassVar
 
 import numpy as np
 
@@ -25,39 +26,66 @@ from simulator.analysis.inspector.chain import Chain
 from simulator.analysis.inspector.operations.function import FunctionWording
 from simulator.analysis.inspector.operations.softmax import log_sum_exp
 from simulator.analysis.inspector.operations.wording import ChainFinder, Wording
+from simulator.base.arrays import Floats
 from simulator.base.wording import number, sentence_case, short_number
 from simulator.layers.tape import Tensor
 
 
+@dataclass(frozen=True, eq=False)
 class LossWording(Wording):
     """Words a loss that is a share of the sum of each output's own loss.
 
     Its derivative is a constant times the output's miss, ŷ − t, unless a subclass says otherwise.
-    Where δ is −∂ℓ/∂z, the miss is t − ŷ.
+    Where δ is −∂ℓ/∂z, the miss is t − ŷ. With a target at each step, a row's loss is the steps' mean.
     """
 
-    exponent = 1.0  # what differentiating brings down, beside the share
-    why: derivations.Derivation  # for the loss
-    why_miss: derivations.Derivation  # for its derivative
+    exponent: ClassVar[float] = 1.0  # what differentiating brings down, beside the share
+    why: ClassVar[derivations.Derivation]  # for the loss
+    why_miss: ClassVar[derivations.Derivation]  # for its derivative
+    step: int = 0  # whose outputs it reads
 
     @property
     def outputs(self) -> int:
-        return self._tensor("targets").size
+        return self._tensor("targets").units
 
-    def forward(self, unit: int) -> list[Step]:
-        loss = self.reader.term(self.out, 0)
-        return [equation("loss", self._sentence(), loss, self._shared(self._total()), self.why)]
+    @property
+    def aligned_inputs(self) -> list[Tensor]:
+        return []
+
+    def forward(self, cell: int) -> list[Step]:
+        """The row's loss. With a target at each step, that of the step `cell` comes first."""
+        own = replace(self, step=cell)
+        loss, phrase = self.reader.term(self.out, 0), own._shared(own._total())
+        if not self.reader.network.loss.steps:
+            return [equation("loss", self._sentence(), loss, phrase, self.why)]
+        shares = self.reader.row(self.out)  # the engine has divided them already
+        losses = shares * self._steps
+
+        def term(step: int) -> Term:
+            return Term(r"\ell_t", f"loss at step {step + 1}", losses[step])
+
+        total = abridged_sum(losses, term, self.reader.most_terms + 1, "steps", cell)
+        mean = Phrase(r"\Sigma_t \, \ell_t \, / \, T", total / Term("T", "steps", self._steps))
+        loss = Term(loss.symbol, self.out.title, shares.sum())
+        return [
+            equation("loss", f"Step {cell + 1}: {own._sentence()}", term(cell), phrase, self.why),
+            equation(
+                "loss", "The row's loss is the mean over its steps.", loss, mean, derivations.STEPS_LOSS
+            ),
+        ]
 
     def reason(self, row: str, classes: tuple[str, ...]) -> str:
         """The words that lead up to "ℓ = …". They cover every output that the loss depends on."""
+        if self.reader.network.loss.steps:
+            return f"{sentence_case(row)} has a loss at each of its {self._steps} steps; their mean is"
         if self.outputs > 1:
             return self._reason_of_many(row, classes)
         _, _, t = self._terms(0)
         return f"The {self._compared()} and the target is t = {short_number(t.value)}, so {row}'s loss is"
 
-    def chain(self, role: str, unit: int, chain_to: ChainFinder) -> Chain:
+    def chain(self, role: str, cell: int, chain_to: ChainFinder) -> Chain:
         constants = self._constants()
-        miss = self._miss(unit)
+        miss = self._miss_at(cell)
         activation = self.sources[self._tensor("y")]
         skips_slope = role == "x" or (isinstance(activation, FunctionWording) and activation.goes_unsaid)
         is_delta = skips_slope and not constants
@@ -68,8 +96,8 @@ class LossWording(Wording):
         step = equation("backward", sentence, found, miss, self.why_miss)
         return Chain(self.reader.sign).times(by, [*constants, error], [step])
 
-    def share(self, role: str, unit: int) -> Phrase:
-        return self._times_constants(self._miss(unit))
+    def share(self, role: str, cell: int) -> Phrase:
+        return self._times_constants(self._miss_at(cell))
 
     def matrix_share(self, role: str, unit: int) -> Phrase:
         return self._times_constants(self._matrix_miss(unit))
@@ -112,7 +140,21 @@ class LossWording(Wording):
 
     @property
     def _share(self) -> float:
-        return self.operation.settings["share"]
+        """What each output's own loss is multiplied by, within its step."""
+        return replace(self.reader.network.loss, steps=0).share
+
+    @property
+    def _steps(self) -> int:
+        return self.out.size
+
+    def _row(self, role: str) -> Floats:
+        """The followed row's z, ŷ or t, at its step."""
+        numbers: Floats = self.reader.row(self._tensor(role)).reshape(-1, self.outputs)[self.step]
+        return numbers
+
+    def _miss_at(self, cell: int) -> Phrase:
+        step, unit = divmod(cell, self.outputs)
+        return replace(self, step=step)._miss(unit)
 
     @property
     def _is_mean(self) -> bool:
@@ -132,8 +174,8 @@ class LossWording(Wording):
 
     def _terms(self, unit: int) -> list[Term]:
         """An output's z, ŷ and t."""
-        tensors = map(self._tensor, ("x", "y", "targets"))
-        return [Term(each.symbol, each.title, self.reader.row(each)[unit]) for each in tensors]
+        tensors = {role: self._tensor(role) for role in ("x", "y", "targets")}
+        return [Term(each.symbol, each.title, self._row(role)[unit]) for role, each in tensors.items()]
 
     def _total(self) -> Phrase:
         """The sum of the outputs' own losses."""
@@ -169,12 +211,13 @@ class LossWording(Wording):
         )
 
     def _constants(self) -> list[Term]:
-        """The constant before the miss in the derivative, unless it is 1."""
+        """The constants before the miss in the derivative, but for any that is 1."""
+        of_steps = [Term("1/T", "from the steps' mean", 1 / self._steps)] if self._steps > 1 else []
         constant = self.exponent * self._share
         if constant == 1:
-            return []
+            return of_steps
         symbol = f"{self.exponent:g}/{self.outputs}" if self._is_mean else f"{constant:g}"
-        return [Term(symbol, self._constant_name(), constant)]
+        return [*of_steps, Term(symbol, self._constant_name(), constant)]
 
     def _constant_name(self) -> str:
         return "from the mean" if self._is_mean else "each output's share"
@@ -183,9 +226,8 @@ class LossWording(Wording):
         constants = self._constants()
         if not constants:
             return miss
-        return Phrase(
-            rf"{constants[0].symbol} \cdot {bracketed(miss.latex)}", product(*constants, miss.expression)
-        )
+        latex = r" \cdot ".join((*(each.symbol for each in constants), bracketed(miss.latex)))
+        return Phrase(latex, product(*constants, miss.expression))
 
 
 class SquaredErrorWording(LossWording):
@@ -208,7 +250,7 @@ class SquaredErrorWording(LossWording):
         return Phrase(f"({miss.latex})^2", squared(miss.expression))
 
     def _reason_of_many(self, row: str, classes: tuple[str, ...]) -> str:
-        misses = self.reader.row(self._tensor("y")) - self.reader.row(self._tensor("targets"))
+        misses = self._row("y") - self._row("targets")
         total = number(float(misses @ misses), 4)
         return f"{sentence_case(row)}'s {self.outputs} squared errors sum to {total}; {self._portion()} is"
 
@@ -245,9 +287,7 @@ class PerceptronWording(LossWording):
         return Phrase(rf"({a.symbol} - {t.symbol}) \, {z.symbol}", (a - t) * z)
 
     def _reason_of_many(self, row: str, classes: tuple[str, ...]) -> str:
-        wrong = np.count_nonzero(
-            self.reader.row(self._tensor("y")) != self.reader.row(self._tensor("targets"))
-        )
+        wrong = np.count_nonzero(self._row("y") != self._row("targets"))
         if not wrong:
             return f"All {self.outputs} outputs are right, so {row}'s loss is"
         is_plain = self._share == 1 and self.operation.settings["no"] == 0
@@ -313,7 +353,7 @@ class CrossEntropyWording(LossWording):
     why_miss = derivations.SIGMOID_CANCELS
 
     def _sentence(self) -> str:
-        if not np.isin(self.reader.row(self._tensor("targets")), (0, 1)).all():
+        if not np.isin(self._row("targets"), (0, 1)).all():
             return "The loss is least when the output equals its target."
         if self.outputs > 1 and self.cancelled == "sigmoid":
             return f"Each output is a yes or no with a loss of its own; this is {self._portion()}."
@@ -349,15 +389,15 @@ class SoftmaxCrossEntropyWording(CrossEntropyWording):
 
     @property
     def _true_class(self) -> int:
-        return int(self.reader.row(self._tensor("targets")).argmax())
+        return int(self._row("targets").argmax())
 
     def _total(self) -> Phrase:
         z, a, _ = self._terms(self._true_class)
         if a.value < 1e-12:  # it has all but rounded to 0, so the loss is found from z
-            total = log_sum_exp(self.reader.row(self._tensor("x")), z.symbol)
+            total = log_sum_exp(self._row("x"), z.symbol)
             true_sum = Term(f"{z.symbol}_t", "true class's sum", z.value)
             return Phrase(f"{total.symbol} - {true_sum.symbol}", total - true_sum)
-        link = self.reader.link(self._tensor("y"), self._true_class)
+        link = self.reader.link(self._tensor("y"), self.step * self.outputs + self._true_class)
         probability = Term(f"{a.symbol}_t", "true class's output", a.value, source=link)
         return Phrase(rf"-\ln {probability.symbol}", _minus_log(probability))
 

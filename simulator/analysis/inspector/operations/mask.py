@@ -13,19 +13,19 @@ class MaskWording(Wording):
     def title(self) -> str:
         return "dropout's scaling" if self.operation.settings["dropout"] else ""
 
-    def forward(self, unit: int) -> list[Step]:
+    def forward(self, cell: int) -> list[Step]:
         return []
 
     def forward_matrices(self, unit: int) -> list[Step]:
         return []
 
-    def as_operand(self, unit: int) -> Phrase:
-        keep = self.reader.term(self.out, unit)
-        name = self.why_off(unit) or ("kept" if keep.value == 1 else "kept: 1/(1 − p)")
+    def as_operand(self, cell: int) -> Phrase:
+        keep = self.reader.term(self.out, cell)
+        name = self.why_off(cell) or ("kept" if keep.value == 1 else "kept: 1/(1 − p)")
         return Phrase.of(replace(keep, name=name))
 
-    def why_off(self, unit: int) -> str:
+    def why_off(self, cell: int) -> str:
         """Whether a unit is "silenced", or "dropped" for the followed row. It is empty for a kept one."""
-        if self.reader.row(self.operation.others["enabled"])[unit] == 0:
+        if self.reader.row(self.operation.others["enabled"])[cell] == 0:
             return "silenced"
-        return "dropped" if self.reader.row(self.out)[unit] == 0 else ""
+        return "dropped" if self.reader.row(self.out)[cell] == 0 else ""

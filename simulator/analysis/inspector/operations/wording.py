@@ -1,12 +1,14 @@
-"""What every kind of operation says of itself, for one unit and for the whole batch."""
+"""What every kind of operation says of itself, for one cell and for the whole batch."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from simulator.analysis.inspector import derivations
 from simulator.analysis.inspector.arithmetic import (
     FunctionCall,
+    Grid,
     Infix,
     MatrixTerm,
     Phrase,
@@ -14,15 +16,16 @@ from simulator.analysis.inspector.arithmetic import (
     Term,
     bracketed,
     elementwise,
+    equation,
     product,
 )
 from simulator.analysis.inspector.chain import Chain
 from simulator.analysis.inspector.reader import TapeReader
-from simulator.base.arrays import Floats
-from simulator.layers.tape import Operation, Tensor
+from simulator.base.arrays import Floats, Integers
+from simulator.layers.tape import MAPS, Operation, Tensor
 from simulator.model.architecture import Parameter
 
-ChainFinder = Callable[[Tensor, int], Chain]  # gives the chain to the error of a tensor's unit
+ChainFinder = Callable[[Tensor, int], Chain]  # gives the chain to the error of a tensor's cell
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,31 +45,66 @@ class Wording:
         """What it is called in "after batch norm and tanh". It is empty where it needs no mention."""
         raise NotImplementedError
 
+    @property
+    def aligned_inputs(self) -> list[Tensor]:
+        """The inputs whose cells match its result's, so that one cell can be followed through it."""
+        return [each for each in self.operation.inputs.values() if each.shape == self.out.shape]
+
+    def cells_of_unit(self, unit: int) -> Integers:
+        """The cells of its result that one unit has: a map's places, a sequence's steps, or just one."""
+        count = self.out.size // self.out.units
+        if self.out.axes == MAPS:
+            return unit * count + np.arange(count)
+        return unit + self.out.units * np.arange(count)
+
     # Forward
 
-    def forward(self, unit: int) -> list[Step]:
-        """The steps that find one unit of its result."""
+    def forward(self, cell: int) -> list[Step]:
+        """The steps that find one cell of its result."""
         raise NotImplementedError
 
     def forward_matrices(self, unit: int) -> list[Step]:
         raise NotImplementedError
 
-    def as_operand(self, unit: int) -> Phrase:
-        """One unit of its result, as it is written where that is combined with another number."""
-        return Phrase.of(self.reader.term(self.out, unit))
+    def as_operand(self, cell: int) -> Phrase:
+        """One cell of its result, as it is written where that is combined with another number."""
+        return Phrase.of(self.reader.term(self.out, cell))
 
     def as_matrix_operand(self, unit: int) -> Phrase:
         return Phrase.of(self.reader.matrix(self.out, unit))
 
     # Backward, to an input
 
-    def chain(self, role: str, unit: int, chain_to: ChainFinder) -> Chain:
-        """The chain to the error of an input's unit, where nothing else uses that input."""
+    def chain(self, role: str, cell: int, chain_to: ChainFinder) -> Chain:
+        """The chain to the error of an input's cell, where nothing else uses that number.
+
+        By default it starts here, with the sum over the cells of the result that used the number.
+        """
+        reader, x = self.reader, self.operation.inputs[role]
+        share, error = self.share(role, cell), reader.error(x, cell)
+        sentence, why = self.gathering(role, cell)
+        steps = [*self.groundwork(role, cell), equation("backward", sentence, error, share, why)]
+        return Chain(reader.sign).times(reader.symbol(x, cell), [self.gathered(error, share)], steps)
+
+    def gathered(self, error: Term, share: Phrase) -> Term:
+        """An error that its `share` has found, as it is written in a chain."""
+        return error
+
+    def share(self, role: str, cell: int) -> Phrase:
+        """What it adds to the error of an input's cell."""
         raise NotImplementedError
 
-    def share(self, role: str, unit: int) -> Phrase:
-        """What it adds to the error of an input's unit."""
+    def gathering(self, role: str, cell: int) -> tuple[str, derivations.Derivation]:
+        """The words and the reason for its `share`, where that is a step of its own."""
         raise NotImplementedError
+
+    def groundwork(self, role: str, cell: int) -> list[Step]:
+        """The steps that find any numbers in its `share` that the pass does not keep."""
+        return []
+
+    def routing(self, cell: int) -> list[Step]:
+        """The steps that show where the error of a cell of its result goes, if that is worth showing."""
+        return []
 
     def matrix_share(self, role: str, unit: int) -> Phrase:
         raise NotImplementedError
@@ -77,13 +115,22 @@ class Wording:
 
     # Backward, to a parameter
 
-    def leading_parameter(self, unit: int) -> int | None:
-        """The index of the parameter to follow when a whole unit of its result is selected."""
+    def leading_parameter(self, cell: int) -> int | None:
+        """The index of the parameter to follow when a cell of its result is selected."""
         return None
 
-    def multiplier(self, role: str, parameter: Parameter) -> tuple[Term, Floats]:
-        """Its result's derivative by a parameter: for the followed row, and for every row."""
-        raise NotImplementedError
+    def multipliers(self, role: str, parameter: Parameter) -> Floats:
+        """(rows, cells): the derivative of each of `cells_of_unit` by a parameter. A bias has 1."""
+        return np.ones((self.reader.workspace.rows, self.out.size // self.out.units))
+
+    def multiplier(self, role: str, parameter: Parameter, cell: int) -> Term:
+        """The same for one cell of the followed row."""
+        return Term("1", "constant input", 1.0)
+
+    def multiplier_grid(self, role: str, parameter: Parameter) -> Grid | None:
+        """The same for every place of a map, unless they are all 1."""
+        inputs = self.multipliers(role, parameter)[self.reader.slot]
+        return None if (inputs == 1).all() else Grid("what it multiplied", inputs.reshape(self.out.shape[1:]))
 
     def matrix_gradient(self, unit: int, source: int | None) -> Phrase:
         """What it adds to the gradient of its weights, summed over the rows."""
@@ -93,28 +140,53 @@ class Wording:
 class ElementwiseWording(Wording):
     """An operation that works number by number, so that going back through it is one multiplication."""
 
-    def slope(self, role: str, unit: int) -> tuple[Term | None, list[Step]]:
+    def slope(self, role: str, cell: int) -> tuple[Term | None, list[Step]]:
         """Its result's derivative by an input, and any steps that find it. None is a 1 that goes unsaid."""
         raise NotImplementedError
 
     def matrix_slope(self, role: str, unit: int) -> MatrixTerm | None:
         raise NotImplementedError
 
-    def chain(self, role: str, unit: int, chain_to: ChainFinder) -> Chain:
-        tensor = self.operation.inputs[role]
-        so_far = chain_to(self.out, unit)
-        slope, steps = self.slope(role, unit)
-        if slope:
-            return so_far.times(self.reader.symbol(tensor), [slope], steps)
-        return so_far.reaching(tensor.symbol) if tensor.symbol else so_far
+    @property
+    def is_inlined(self) -> bool:
+        """Whether its result has no name, and is written inside the one combination that uses it."""
+        users = {operation for operation, _ in self.reader.index.uses_of(self.out)}
+        return not self.out.name and [each.kind for each in users] == ["combine"]
 
-    def share(self, role: str, unit: int) -> Phrase:
-        error = self.reader.error(self.out, unit)
-        slope, _ = self.slope(role, unit)
+    def chain(self, role: str, cell: int, chain_to: ChainFinder) -> Chain:
+        tensor, _ = self.reader.index.named(self.operation.inputs[role], cell)
+        so_far, by = chain_to(self.out, cell), self.reader.symbol(tensor)
+        slope, steps = self.slope(role, cell)
         if slope is None:
-            link = self.reader.link(self.out, unit)
-            return Phrase.of(Term("e_{skip}", "round the skip", error.value, source=link))
-        return Phrase(rf"{error.symbol} \cdot {bracketed(slope.symbol)}", product(error, slope))
+            return so_far.reaching(by) if tensor.symbol else so_far
+        if self.is_inlined and so_far.factors[-1].by == self.reader.symbol(self.out):
+            return so_far.reaching(by, [slope], steps)  # a number without a name gets no factor of its own
+        return so_far.times(by, [slope], steps)
+
+    def share(self, role: str, cell: int) -> Phrase:
+        error, *slopes = self._error_and_slopes(role, cell)
+        if slopes:
+            latex = r" \cdot ".join(bracketed(each.symbol) for each in (error, *slopes))
+            return Phrase(latex, product(error, *slopes))
+        if self.out.step is not None:
+            return Phrase.of(error)
+        link = self.reader.link(self.out, cell)
+        return Phrase.of(Term("e_{skip}", "round the skip", error.value, source=link))
+
+    def _error_and_slopes(self, role: str, cell: int) -> list[Term]:
+        """The error of the nearest result that has a name, and the slopes from there back to an input."""
+        slope, _ = self.slope(role, cell)
+        uses = self.reader.index.uses_of(self.out)
+        terms = [self.reader.error(self.out, cell)]
+        if self.is_inlined and len(uses) == 1:
+            [(operation, its_role)] = uses
+            user = self.sources[operation.out]
+            assert isinstance(user, ElementwiseWording)
+            terms = user._error_and_slopes(its_role, cell)
+        return [*terms, slope] if slope else terms
+
+    def gathering(self, role: str, cell: int) -> tuple[str, derivations.Derivation]:
+        return "The error that it led to, times the slopes on the way.", derivations.CHAIN_RULE
 
     def matrix_share(self, role: str, unit: int) -> Phrase:
         errors = self.reader.error_matrix(self.out, unit)

@@ -1,0 +1,126 @@
+"""Any cell and any parameter of convolutional, recurrent and attending networks adds up, both ways."""
+
+import numpy as np
+import pytest
+
+from simulator.analysis.gradients.objectives import NetworkLoss
+from simulator.analysis.inspector.arithmetic import Grid, Subject, Term
+from simulator.analysis.inspector.explanation import explain, subject_at
+from simulator.analysis.inspector.nudge import nudge
+from simulator.base.errors import StudioError
+from simulator.layers.tape import INPUTS
+from simulator.model.torch_process import call_here
+from simulator.training.cursor import Places
+from simulator.training.outside_example import OutsideExample
+from tests.simulator.analysis.inspector.test_explanation import assert_sound
+from tests.simulator.layers.test_maps_and_sequences import (
+    SEQUENCE_STACKS,
+    pictures,
+    random_map_layer,
+    sequences,
+    started,
+)
+
+
+def random_convolutional_run(seed):
+    random = np.random.default_rng(seed)
+    data = pictures((int(random.integers(1, 4)), *random.integers(5, 12, 2).tolist()), random)
+    while True:
+        hidden = [random_map_layer(random) for _ in range(random.integers(1, 4))] + [4] * (seed % 2)
+        try:
+            return started(data, hidden, seed=seed, init="pytorch", dropout=0.2 * (seed % 3 == 0))
+        except StudioError as error:
+            assert "cannot work" in str(error)
+
+
+def pictured(picture):
+    """What a reader gets from a step's grids."""
+    *parts, word = picture
+    if "=" in parts:  # first × second = their products
+        first, _, second, _, shares = parts
+        np.testing.assert_allclose(numbers_of(first) * second.numbers, shares.numbers, atol=1e-15)
+        return shares.numbers.sum() if word == "sum" else shares.numbers[shares.marked or (0, 0)]
+    if word != "=":
+        return {"sum": np.sum, "mean": np.mean, "largest": np.max}[word](parts[0].numbers)
+    total, product = 0.0, 1.0
+    for part in (*parts, "+"):
+        if part == "+":
+            total, product = total + np.sum(product), 1.0
+        elif part != "×":
+            product = product * numbers_of(part)
+    return total
+
+
+def numbers_of(part):
+    return part.numbers if isinstance(part, Grid) else part.value
+
+
+def assert_adds_up(explanation):
+    assert_sound(explanation, {"max": lambda *numbers: max(numbers)})
+    for step in explanation.steps:
+        if step.picture:
+            assert pictured(step.picture) == pytest.approx(step.result.value, abs=1e-12)
+        names = [each.name for each in (*step.expression.parts(), step.result) if isinstance(each, Term)]
+        words = " ".join((step.sentence, *names)).lower()
+        assert not any(each in words for each in ("flatten", "join", " part ", "result"))
+
+
+def assert_every_kind_of_subject_adds_up(run, seed):
+    random = np.random.default_rng(seed)
+    run.seek(2)
+    snapshot, network = run.snapshot(), run.model.network
+    trace, slot = snapshot.trace, int(random.integers(6))
+    groups = network.wiring.groups
+    for group in random.permutation(groups)[:14]:
+        cell = int(random.integers(group.size))
+        subject = Subject(unit=(group.layer, cell), stop=group.stop)
+        found = explain(snapshot, subject, slot, most_terms=int(random.choice([2, 3, 7])))
+        assert_adds_up(found)
+        if group.layer == INPUTS:
+            continue
+        last = found.steps[found.steps_of("forward")[-1]]
+        assert last.result.value == trace.workspace.value(group.outputs)[slot].flat[cell]
+        if "backward" in found.key_steps and (group.stepped or not group.is_last):
+            error = trace.workspace.error(group.sums)[slot].flat[cell]
+            assert error in [found.steps[each].result.value for each in found.steps_of("backward")]
+            tried = nudge(trace, found, found.key_steps["backward"])
+            assert tried.predicted.number == error
+
+    of_row, of_batch = (call_here(*NetworkLoss(trace, each).autograd_call) for each in (slot, None))
+    for block in network.blocks:
+        index = block.start + int(random.integers(block.size))
+        found = explain(snapshot, Subject(parameter=index), slot)
+        assert_adds_up(found)
+        row, batch = (found.steps[found.key_steps[each]] for each in ("backward", "batch"))
+        assert batch.expression.evaluate() == pytest.approx(of_batch[index], abs=1e-10)
+        if row.claim:
+            assert row.expression.evaluate() == pytest.approx(of_row[index], abs=1e-10)
+        tried = nudge(trace, found, found.key_steps["batch"])
+        assert tried.predicted.number == pytest.approx(of_batch[index], abs=1e-10)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_random_convolutional_network_adds_up(seed):
+    assert_every_kind_of_subject_adds_up(random_convolutional_run(seed), seed)
+
+
+@pytest.mark.parametrize("source", ["recall", "reverse"])
+@pytest.mark.parametrize("stack", SEQUENCE_STACKS)
+def test_a_network_for_sequences_adds_up(stack, source):
+    assert_every_kind_of_subject_adds_up(sequences(source, SEQUENCE_STACKS[stack]), len(stack))
+
+
+@pytest.mark.parametrize("kind", ["maps", "sequences"])
+def test_every_stop_of_the_cursor_and_an_outside_example_are_explained(kind):
+    run = (
+        random_convolutional_run(1) if kind == "maps" else sequences("reverse", SEQUENCE_STACKS["everything"])
+    )
+    snapshot, places = run.snapshot(), Places(run.model)
+    probe = OutsideExample(snapshot, run.model.train.x[0])
+    for cursor in places.stops("layer"):
+        subject = subject_at(snapshot, 0, places[cursor])
+        found = explain(snapshot, subject)
+        if places[cursor].phase != "ready":
+            assert found.steps[found.step_for(places[cursor].phase)].stage == places[cursor].phase
+        assert {step.stage for step in explain(snapshot, subject, outside=probe).steps} == {"forward"}
+    assert_adds_up(explain(snapshot, subject, outside=OutsideExample.of_row(snapshot, "train", 1)))
