@@ -70,8 +70,8 @@ _MEANINGS: dict[str, str | dict[str, str]] = {
     r"\mu": {"z": "the batch's mean of z", "Z": "the batch's mean of z", "": "the momentum"},
     r"\sigma": {r"\sigma(": "the sigmoid", "": "the batch's standard deviation of z"},
     r"\hat{z}": "z after standardizing",
-    r"\gamma": "batch norm's scale",
-    r"\beta": "batch norm's shift",
+    r"\gamma": "the norm's scale",
+    r"\beta": "the norm's shift",
     "u": "batch norm's result",
     r"\delta_{u}": "the error at u",
     "C": "what couples the examples",
@@ -139,7 +139,8 @@ def with_definitions(passages: Iterable[Passage]) -> Iterator[Passage]:
             yield from definitions(is_rule=True)
         yield passage
         if isinstance(passage, Line):
-            note(passage)
+            if not passage.explains_itself:
+                note(passage)
             if passage.is_rule:
                 yield from definitions(is_rule=True)
     yield from definitions(is_rule=False)

@@ -82,6 +82,7 @@ class Line:
     items: tuple[Item, ...]
     anchor: Anchor | None = None
     is_rule: bool = False  # it gives the formulas of what follows
+    explains_itself: bool = False  # it says what its symbols are, so they need no definitions
 
     @property
     def has_matrices(self) -> bool:

@@ -3,12 +3,11 @@
 import numpy as np
 
 from simulator.analysis.inspector.reader import block_symbol, capital
-from simulator.analysis.inspector.rounding import Cells, written
-from simulator.base.arrays import Floats
-from simulator.base.round_numbers import rounded
 from simulator.base.schema import settings_of
 from simulator.base.wording import counted
-from simulator.export.solution.document import Equation, Item, Line, Symbols
+from simulator.export.solution.document import Item, Line, Symbols
+from simulator.export.solution.given_numbers import given, given_matrices, setting_text
+from simulator.export.solution.given_shapes import input_items, input_sentence, layer_lines, symbols_line
 from simulator.export.solution.symbols import has_layer_marks, marked
 from simulator.layers.layer import Layer
 from simulator.model.model import Model
@@ -17,7 +16,6 @@ from simulator.settings.display_names import name_of
 from simulator.settings.experiment import Experiment
 from simulator.training.snapshot import Snapshot
 
-TYPED_FIGURES = 8  # a number with no more than these is given whole
 # Settings that are stated if they matter: always, or only if they are not at their default.
 _ALWAYS = {
     "training": ("loss", "optimizer", "learning_rate", "beta1", "beta2", "epsilon"),
@@ -30,26 +28,6 @@ _IF_CHANGED = {
 }
 
 
-def given_number(value: float) -> str:
-    """A typed number in full, and any other with a little more precision than a result has."""
-    if (
-        value != 0
-        and np.isfinite(value)
-        and value == float(f"{value:.{TYPED_FIGURES}g}") != rounded(value, 4)
-    ):
-        return f"{value:.{TYPED_FIGURES}g}".replace("e+", "e").replace("-", "−")
-    return written(value, 1)
-
-
-def given_cells(numbers: Floats) -> Cells:
-    return tuple(tuple(map(given_number, row)) for row in np.atleast_2d(numbers).tolist())
-
-
-def _given(symbol: str, numbers: Floats) -> Equation:
-    cells = given_cells(numbers)
-    return Equation(symbol, (), cells[0][0] if numbers.size == 1 else cells)
-
-
 def exercise_lines(snapshot: Snapshot, with_names: bool = True) -> list[Line]:
     """All that holds for every update. Without `with_names`, the inputs are not the data's columns."""
     model = snapshot.model
@@ -60,7 +38,7 @@ def exercise_lines(snapshot: Snapshot, with_names: bool = True) -> list[Line]:
             Line((f"{layer}. {_settings(model, 'competitive')} W has a row for each {_row(snapshot)}.",))
         )
         units = snapshot.units if snapshot.notation.transposed else snapshot.units.T
-        lines.append(Line(("Competitive layer", _given("W", units))))
+        lines.append(Line(("Competitive layer", given("W", units))))
     if with_names:
         lines += _name_lines(model)
     return lines
@@ -73,7 +51,8 @@ def _row(snapshot: Snapshot) -> str:
 def _network_lines(snapshot: Snapshot) -> list[Line]:
     model, network = snapshot.model, snapshot.model.network
     shape = "-".join(str(each.size) for each in network.wiring.groups)
-    sentences = [f"A {shape} network.", _settings(model, "network"), _settings(model, "training")]
+    opening = f"A {shape} network." if network.is_flat else input_sentence(network)
+    sentences = [opening, _settings(model, "network"), _settings(model, "training")]
     if network.loss.outputs > 1 and network.loss.output != "softmax":
         sentences.append(f"The outputs' losses are {'added' if network.loss.sums_outputs else 'averaged'}.")
     if model.batch_size > 1:
@@ -81,14 +60,17 @@ def _network_lines(snapshot: Snapshot) -> list[Line]:
     if frozen := model.settings.value("network.frozen"):
         sentences.append(f"Frozen: {'; '.join(map(network.parameter_name, frozen))}.")
     conventions = f"W has a row for each {_row(snapshot)}."
-    if has_layer_marks(network):
+    if network.is_flat and has_layer_marks(network):
         conventions += " A raised number in brackets is the layer."
     sign = "" if snapshot.notation.sign > 0 else "-"
-    return [
+    lines = [
         Line((" ".join(filter(None, sentences)),)),
         Line((conventions, Symbols(rf"\delta = {sign}\partial \ell / \partial z"))),
-        *(_layer_line(snapshot, layer) for layer in network.layers),
     ]
+    if network.is_flat:
+        return [*lines, *(_layer_line(snapshot, layer) for layer in network.layers)]
+    layers = (line for layer in network.layers for line in layer_lines(snapshot, layer))
+    return [*lines, symbols_line(network), *layers]
 
 
 def _layer_line(snapshot: Snapshot, layer: Layer) -> Line:
@@ -106,7 +88,7 @@ def _layer_line(snapshot: Snapshot, layer: Layer) -> Line:
         if block.learns:
             numbers = np.atleast_2d(block.of(snapshot.values))
             symbol = capital(block_symbol(block)) if block.kind == "weights" else block_symbol(block)
-            items.append(_given(symbol, numbers.T if snapshot.notation.transposed else numbers))
+            items.append(given(symbol, numbers.T if snapshot.notation.transposed else numbers))
     return Line(tuple(items))
 
 
@@ -122,22 +104,15 @@ def _settings(model: Model, section: str) -> str:
         value = model.settings.value(setting.key)
         is_plain = name in changed and (value == setting.field.default or (name == "momentum" and not value))
         if is_relevant(setting.key, model) and not is_plain:
-            sentences.append(f"{setting.title}: {_value_text(value)}.")
+            sentences.append(f"{setting.title}: {setting_text(value)}.")
     return " ".join(sentences)
-
-
-def _value_text(value: object) -> str:
-    if isinstance(value, bool):
-        return "yes" if value else "no"
-    if isinstance(value, int | float):
-        return given_number(float(value))
-    return " × ".join(map(str, value)) if isinstance(value, tuple) else name_of(str(value))
 
 
 def _name_lines(model: Model) -> list[Line]:
     """What each input and target is, where the data names them, and how they were scaled."""
     items: list[Item] = []
-    for position, name in enumerate(model.preprocessing.names, 1):
+    is_flat = model.architecture is None or model.network.is_flat
+    for position, name in enumerate(model.preprocessing.names if is_flat else (), 1):
         if name.translate(str.maketrans("₀₁₂₃₄₅₆₇₈₉", "0123456789")) != f"x{position}":
             items += [Symbols(f"x_{{{position}}}"), f"is {name}."]
     if model.architecture and model.settings.data.source != "points":
@@ -167,14 +142,14 @@ def example_lines(snapshot: Snapshot) -> list[Line]:
     for slot, row in enumerate(trace.batch):
         items: list[Item] = [example_name(snapshot, slot)]
         if model.architecture is None:
-            items.append(_given("x", model.train.x[row, : model.units_shape[1]]))
+            items.append(given("x", model.train.x[row, : model.units_shape[1]]))
         else:
             workspace = trace.workspace
-            items += [_given("x", workspace.inputs()[slot]), _given("t", workspace.plane(-1, "t")[slot])]
+            items += [*input_items(snapshot, slot), given("t", workspace.plane(-1, "t")[slot])]
             for mask in model.network.tape.operations:
                 if mask.kind == "mask":
                     symbol = marked(mask.out.symbol or "m", "", f"({mask.layer + 1})")
-                    items += ["mask", _given(symbol, workspace.value(mask.out)[slot])]
+                    items += ["mask", *given_matrices(symbol, workspace.value(mask.out)[slot])]
         lines.append(Line(tuple(items)))
     schedules = (model.settings.value(f"{each}.schedule") for each in ("training", "competitive"))
     if any(each not in (None, "constant") for each in schedules):

@@ -3,6 +3,7 @@
 import math
 
 from simulator.base.errors import StudioError
+from simulator.layers.tape import MAPS
 from simulator.model.model import Model
 
 MOST_UPDATES = 20
@@ -11,10 +12,18 @@ MOST_SHEET_UPDATES = 200  # of all the sheets together
 # Number by number:
 MOST_LISTED_WEIGHTS = 60
 MOST_LISTED_GRADIENTS = 200  # weights times the examples of an update
-# As matrices:
+# As matrices, or cell by cell:
 MOST_WEIGHTS = 500
 MOST_SIDE = 32  # the inputs, the units of a layer and the examples of an update
 MOST_MOVES = 2_000  # a competitive layer's weights times the examples of an update
+# Cell by cell, for maps and sequences. The first three are summed over the examples of an update.
+MOST_CELLS = 400
+MOST_PRODUCTS = 5_000
+MOST_GRADIENTS = 1_000
+MOST_INPUTS = 256
+# What a refusal suggests, which fits those limits.
+SMALL_LENGTH, SMALL_WIDTH, SMALL_SIDE = 3, 2, 8
+_Size = tuple[int, int, str, str]  # a count, its limit, what it counts, and how to lower it
 
 
 def weight_count(model: Model) -> int:
@@ -24,7 +33,9 @@ def weight_count(model: Model) -> int:
 
 
 def as_matrices(model: Model) -> bool:
-    """Whether there are too many numbers to give each a line."""
+    """Whether there are too many numbers to give each a line. Only vectors make matrices."""
+    if model.architecture and not model.network.is_flat:
+        return False
     weights = weight_count(model)
     return weights > MOST_LISTED_WEIGHTS or weights * model.batch_size > MOST_LISTED_GRADIENTS
 
@@ -39,12 +50,13 @@ def check_size(model: Model, updates: int = 1, sheets: int = 1) -> None:
             f"{sheets} variants of {updates} updates are {updates * sheets:,} updates in all; "
             f"the limit is {MOST_SHEET_UPDATES}."
         )
-    groups = model.architecture.wiring.groups[1:] if model.architecture else ()
     moves = math.prod(model.units_shape) * model.batch_size
     sizes = (
-        (weight_count(model), MOST_WEIGHTS, "weights and biases", "Use fewer units."),
-        (len(model.preprocessing.names), MOST_SIDE, "inputs", "Use fewer columns."),
-        (max((each.size for each in groups), default=0), MOST_SIDE, "units in a layer", "Use fewer units."),
+        *(
+            _sizes_of_cells(model)
+            if model.architecture and not model.network.is_flat
+            else _sizes_of_units(model)
+        ),
         (model.batch_size, MOST_SIDE, "examples in an update", "Lower training.batch_size."),
         (moves, MOST_MOVES, "moves of competitive weights in an update", "Lower training.batch_size."),
     )
@@ -54,3 +66,41 @@ def check_size(model: Model, updates: int = 1, sheets: int = 1) -> None:
                 f"This is too large for a worked solution: it has {size:,} {what}, "
                 f"and the limit is {most:,}. {remedy}"
             )
+
+
+def _sizes_of_units(model: Model) -> list[_Size]:
+    groups = model.architecture.wiring.groups[1:] if model.architecture else ()
+    return [
+        (weight_count(model), MOST_WEIGHTS, "weights and biases", "Use fewer units."),
+        (len(model.preprocessing.names), MOST_SIDE, "inputs", "Use fewer columns."),
+        (max((each.size for each in groups), default=0), MOST_SIDE, "units in a layer", "Use fewer units."),
+    ]
+
+
+def _sizes_of_cells(model: Model) -> list[_Size]:
+    network, examples, remedy = model.network, model.batch_size, _way_to_shrink(model)
+    cells = sum(each.size for each in network.wiring.groups[1:])
+    return [
+        (weight_count(model), MOST_WEIGHTS, "weights and biases", remedy),
+        (network.tape.x.size, MOST_INPUTS, "inputs", remedy),
+        (cells * examples, MOST_CELLS, "activations in an update", remedy),
+        (network.multiply_adds * examples, MOST_PRODUCTS, "products in a forward pass", remedy),
+        (network.parameter_count * examples, MOST_GRADIENTS, "gradients of single examples", remedy),
+    ]
+
+
+def _way_to_shrink(model: Model) -> str:
+    """All the changes that make a network on maps or sequences small, and that it has not had yet."""
+    network = model.network
+    x, kinds = network.tape.x, [layer.settings for layer in network.layers[:-1]]
+    is_wide = any(getattr(each, each.width_key) > SMALL_WIDTH for each in kinds if each.width_key)
+    changes = {
+        "training.batch_size = 1": model.batch_size > 1,
+        f"data.length = {SMALL_LENGTH}": x.axes != MAPS and x.shape[0] > SMALL_LENGTH,
+        f"pictures of at most {SMALL_SIDE} × {SMALL_SIDE}, such as the digits": x.axes == MAPS
+        and x.size > SMALL_SIDE**2,
+        f"{SMALL_WIDTH} {'filters' if x.axes == MAPS else 'units'} in each layer": is_wide,
+        "one head": any(each.outputs.head for each in network.wiring.groups),
+    }
+    *others, last = [change for change, helps in changes.items() if helps] or ["fewer layers or classes"]
+    return f"Try {', '.join(others)} and {last}." if others else f"Try {last}."

@@ -1,14 +1,16 @@
-"""The forward pass, the loss and the backward pass: a line for each unit, or a matrix for each layer."""
+"""The forward pass, the loss and the backward pass: a line for each unit, or a matrix for each layer.
+
+Networks on maps or sequences are left to `cells`.
+"""
 
 from collections.abc import Iterator, Sequence
 
 from simulator.analysis.inspector.arithmetic import Step, Subject
-from simulator.analysis.inspector.chain_rule import batch_loss_step, error_chain
+from simulator.analysis.inspector.chain_rule import batch_loss_step, error_chain, forward_steps
 from simulator.analysis.inspector.matrix_form import matrix_steps
-from simulator.analysis.inspector.reader import TapeReader
 from simulator.analysis.inspector.worded_tape import WordedTape
+from simulator.export.solution.cells import by_cell, loss_by_step
 from simulator.export.solution.document import (
-    UNABRIDGED,
     Anchor,
     Equation,
     Line,
@@ -18,23 +20,17 @@ from simulator.export.solution.document import (
 )
 from simulator.export.solution.given import example_name
 from simulator.export.solution.limits import as_matrices
+from simulator.export.solution.reading import worded_tape
 from simulator.export.solution.symbols import marked, of_unit
 from simulator.layers.wiring import UnitGroup
 from simulator.training.cursor import CursorPosition, Phase
 from simulator.training.snapshot import Snapshot
 
 
-def worded_tape(snapshot: Snapshot, layer: int, slot: int = 0) -> WordedTape:
-    """The inspector's view of the pending update from one layer, with no sum abridged."""
-    seen_from = snapshot.model.network.layers[layer]
-    workspace = snapshot.trace.workspace
-    return WordedTape(
-        TapeReader(workspace, snapshot.values, slot, seen_from, UNABRIDGED, notation=snapshot.notation)
-    )
-
-
 def forward(snapshot: Snapshot) -> Iterator[Passage]:
     """Every unit's sum and activation."""
+    if not snapshot.model.network.is_flat:
+        return by_cell(snapshot, "forward")
     groups = snapshot.model.network.wiring.groups[1:]
     write = _in_matrices if as_matrices(snapshot.model) else _by_unit
     return write(snapshot, "forward", groups)
@@ -42,6 +38,8 @@ def forward(snapshot: Snapshot) -> Iterator[Passage]:
 
 def backward(snapshot: Snapshot) -> Iterator[Passage]:
     """Every unit's error."""
+    if not snapshot.model.network.is_flat:
+        return by_cell(snapshot, "backward")
     groups = snapshot.model.network.wiring.groups[:0:-1]
     write = _in_matrices if as_matrices(snapshot.model) else _by_unit
     return write(snapshot, "backward", groups)
@@ -49,6 +47,10 @@ def backward(snapshot: Snapshot) -> Iterator[Passage]:
 
 def loss(snapshot: Snapshot) -> Iterator[Passage]:
     """Each example's loss, and then the batch's."""
+    return _loss_by_example(snapshot) if snapshot.model.network.is_flat else loss_by_step(snapshot)
+
+
+def _loss_by_example(snapshot: Snapshot) -> Iterator[Passage]:
     trace = snapshot.trace
     output = snapshot.model.network.layers[-1].index
     tapes = [worded_tape(snapshot, output, slot) for slot in range(len(trace.batch))]
@@ -91,8 +93,7 @@ def _by_unit(snapshot: Snapshot, phase: Phase, groups: Sequence[UnitGroup]) -> I
 def _unit_steps(tape: WordedTape, phase: Phase, group: UnitGroup, unit: int) -> list[Step]:
     if phase == "backward":
         return list(error_chain(tape, group.sums, unit).steps)
-    wordings = [each for each in tape.leading_to(group) if each.out.shape == group.sums.shape]
-    return [step for wording in wordings for step in wording.forward(unit)]
+    return forward_steps(tape, group.outputs, unit)
 
 
 def _anchor(snapshot: Snapshot, phase: Phase, group: UnitGroup, unit: int | None, slot: int | None) -> Anchor:

@@ -15,8 +15,11 @@ from simulator.export.solution.limits import check_size
 from simulator.export.solution.passes import forward, loss
 from simulator.export.solution.picture import network_picture
 from simulator.export.solution.worked import coming_updates, solved
+from simulator.layers.tape import Operation
+from simulator.layers.window import SlidingWindow
 from simulator.model.activation_curve import values_and_slopes
 from simulator.model.model import Model
+from simulator.model.workspace import PassWorkspace
 from simulator.training.snapshot import Snapshot
 from simulator.training.state import State
 
@@ -103,7 +106,7 @@ def _redrawn(snapshot: Snapshot, updates: int, random: np.random.Generator) -> S
     kept = np.sort(random.choice(len(model.train), rows, replace=False))
     x = model.train.x[kept]
     for position, column in enumerate(model.train.x.T):
-        if not _is_logical(column):
+        if not (_is_logical(column) or model.dataset.symbols):
             x[:, position] = _like(column, rows, random)
     y = model.train.y[kept]
     if model.dataset.autoencoder:
@@ -166,6 +169,15 @@ def _is_fair(moments: list[Snapshot]) -> bool:
     return np.abs(first.change).max() >= LEAST_CHANGE and not any(map(_has_tie, moments))
 
 
+def _pools_a_tie(pool: Operation, workspace: PassWorkspace) -> bool:
+    """Whether an error must choose between two largest cells. A tie at 0, as after ReLU, passes none on."""
+    maps = workspace.value(pool.inputs["x"])
+    covered = maps.reshape(*maps.shape[:2], -1)[..., SlidingWindow.of(pool).cells()]
+    largest = workspace.value(pool.out)[..., None, None]
+    rivals = ((largest - covered < MARGIN) & (largest != 0)).sum(axis=(-2, -1))
+    return workspace.has_error(pool.out) and bool((rivals > 1).any())
+
+
 def _has_tie(snapshot: Snapshot) -> bool:
     """Whether an update meets a kink, a jump or two equal distances, where books differ on what to do."""
     model, trace = snapshot.model, snapshot.trace
@@ -182,5 +194,7 @@ def _has_tie(snapshot: Snapshot) -> bool:
         below, above = (np.array(values_and_slopes(use.name, z + side)) for side in (-MARGIN, MARGIN))
         if not (np.abs(above - below) < 0.1 * np.maximum(1, np.abs(above))).all():
             return True
+    if any(_pools_a_tie(op, workspace) for op in model.network.tape.operations if "chosen" in op.others):
+        return True
     margins = workspace.plane(-1, "t") * workspace.plane(-1, "z")
     return model.network.loss.name == "hinge" and bool((np.abs(margins - 1) < MARGIN).any())

@@ -6,8 +6,8 @@ from itertools import groupby
 import numpy as np
 
 from simulator.analysis.inspector.rounding import written
-from simulator.export.solution.document import Line, Passage, ResultTable, SectionHeading, Symbols
-from simulator.export.solution.symbols import weight_symbol
+from simulator.export.solution.document import Line, Passage, ResultTable, SectionHeading
+from simulator.export.solution.symbols import weight_label
 from simulator.model.model import Model
 from simulator.training.snapshot import Snapshot
 
@@ -25,7 +25,7 @@ def summary(moments: list[Snapshot]) -> Iterator[Passage]:
     if model.architecture:
         yield Line(("Outputs and losses are those before the update.",), is_rule=True)
     if listed:
-        order = (Symbols(weight_symbol(model, index)) for index in listed)
+        order = (weight_label(model, index) for index in listed)
         yield Line(("The new weights are in the order", *order), is_rule=True)
     yield ResultTable(tuple(rows[0]), tuple(Line(tuple(row.values())) for row in rows))
 
@@ -48,10 +48,10 @@ def _row(moment: Snapshot, listed: list[int]) -> dict[str, str]:
         cells["epoch"] = f"{moment.state.epoch + 1:,}"
     cells["example" if model.batch_size == 1 else "examples"] = _counting(model.train.rows[trace.batch] + 1)
     if network := model.architecture:
-        if model.batch_size * network.loss.outputs <= MOST_OUTPUTS:
-            outputs = trace.workspace.value(network.layers[-1].output)
-            cells["output"] = "; ".join(map(_numbers, outputs))
-            cells["target"] = "; ".join(map(_numbers, trace.workspace.plane(-1, "t")))
+        output = network.layers[-1].output
+        if model.batch_size * output.size <= MOST_OUTPUTS:
+            shown = {"output": trace.workspace.value(output), "target": trace.workspace.plane(-1, "t")}
+            cells |= {name: "; ".join(_numbers(row.flat) for row in rows) for name, rows in shown.items()}
         cells["loss"] = written(trace.batch_loss)
     if listed:
         cells["new weights"] = _numbers(trace.after.values[listed]) if trace.finite else "refused"

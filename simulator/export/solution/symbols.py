@@ -2,6 +2,7 @@
 
 import re
 
+from simulator.export.solution.document import Item, Symbols
 from simulator.layers.tape import INPUTS
 from simulator.layers.wiring import UnitGroup
 from simulator.model.architecture import Architecture
@@ -43,7 +44,14 @@ def unit_symbol(network: Architecture, group: UnitGroup, unit: int) -> str:
     return marked("h", str(unit + 1), f"({groups.index(group)})" if len(groups) > 3 else "")
 
 
-def weight_symbol(model: Model, index: int) -> str:
+def weight_label(model: Model, index: int) -> Item:
+    """One of the values: in symbols or, in a network on maps or sequences, by its name."""
+    if index < model.unit_slice.start and not model.network.is_flat:
+        return model.network.parameter_name(index)
+    return Symbols(_weight_symbol(model, index))
+
+
+def _weight_symbol(model: Model, index: int) -> str:
     """One of the values, by what it joins: x₁ → h₂."""
     if index >= model.unit_slice.start:
         unit, source = divmod(index - model.unit_slice.start, model.units_shape[1])

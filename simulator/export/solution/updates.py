@@ -10,6 +10,7 @@ from simulator.analysis.inspector.rounding import Cells, WrittenStep, WrittenTer
 from simulator.analysis.inspector.update import update_steps
 from simulator.analysis.inspector.worded_tape import WordedTape
 from simulator.base.wording import sentence_case
+from simulator.export.solution.cells import shared_gradients
 from simulator.export.solution.document import (
     UNABRIDGED,
     Anchor,
@@ -19,15 +20,14 @@ from simulator.export.solution.document import (
     Passage,
     ResultTable,
     SectionHeading,
-    Symbols,
     characters,
     joined,
     rule_line,
 )
 from simulator.export.solution.given import example_name
 from simulator.export.solution.limits import as_matrices
-from simulator.export.solution.passes import worded_tape
-from simulator.export.solution.symbols import marked, weight_symbol
+from simulator.export.solution.reading import parameter_anchor, parameters_of, worded_tape
+from simulator.export.solution.symbols import marked, weight_label
 from simulator.layers.tape import Block
 from simulator.training.cursor import CursorPosition
 from simulator.training.snapshot import Snapshot
@@ -58,6 +58,11 @@ def network_update(snapshot: Snapshot) -> Iterator[Passage]:
     blocks = sorted(network.blocks, key=lambda block: -block.layer)
     by_block = {block: _block_steps(snapshot, block) for block in blocks}
     weights = [each for block in blocks for each in by_block[block]]
+    if not network.is_flat:  # a sum over places or steps is too long for a table
+        for block in blocks:
+            yield SectionHeading(f"Gradients of {network.layers[block.layer].name}: {block.name}", 3)
+            yield from shared_gradients(snapshot, block)
+        yield SectionHeading("New weights", 3)
     yield from _shared_steps(snapshot)
     if not as_matrices(snapshot.model):
         yield from _tables(snapshot, weights)
@@ -80,22 +85,20 @@ def _block_steps(snapshot: Snapshot, block: Block) -> list[_WeightSteps]:
     listed = not as_matrices(snapshot.model)
     tapes = [worded_tape(snapshot, block.layer, slot) for slot in range(len(trace.batch) if listed else 1)]
     brief = WordedTape(replace(tapes[0].reader, most_terms=3))  # only a shared step has a long sum
-    group = network.target_group(block) or network.wiring.group(block.layer)
-    parameters = map(network.parameter, range(block.place.start, block.place.stop))
+    heading = "gradient" if snapshot.notation.sign > 0 else "−gradient"
     found = []
-    for parameter in sorted(parameters, key=lambda each: each.unit):
+    for parameter in parameters_of(network, block):
         steps = {}
-        if listed:
-            total = batch_step(tapes[0], trace, parameter)
+        if listed and network.is_flat:
             for slot, tape in enumerate(tapes):
-                steps[example_name(snapshot, slot).lower()] = short_gradient_step(tape, parameter)
-            heading = "gradient" if snapshot.notation.sign > 0 else "−gradient"
-            steps = {**steps, heading: total} if len(tapes) > 1 else {heading: steps.popitem()[1]}
+                own = example_name(snapshot, slot).lower() if len(tapes) > 1 else heading
+                steps[own] = short_gradient_step(tape, parameter)
+        if len(tapes) > 1:
+            steps[heading] = batch_step(tapes[0], trace, parameter)
         steps |= _headed(
             [each for each in update_steps(brief, trace, parameter) if each.result.name not in SHARED]
         )
-        place = CursorPosition("update", group.layer, parameter.unit, group.stop)
-        anchor = Anchor(snapshot.update, place, None, Subject(parameter=parameter.index))
+        anchor = parameter_anchor(snapshot, parameter)
         found.append(_WeightSteps(parameter.index, snapshot.values[parameter.index], steps, anchor))
     return found
 
@@ -129,7 +132,7 @@ def _tables(snapshot: Snapshot, weights: list[_WeightSteps]) -> Iterator[Passage
             width = 0
         columns_of_tables[-1].append(heading)
         width += own_width
-    labels = [Symbols(weight_symbol(snapshot.model, each.index)) for each in weights]
+    labels = [weight_label(snapshot.model, each.index) for each in weights]
     for shown in columns_of_tables:
         steps = [each.steps[heading] for heading in shown for each in weights if heading in each.steps]
         yield rule_line("", [step.formula for step in steps])

@@ -28,7 +28,7 @@ FUNCTIONS = {
     "cos": np.cos,
     "floor": np.floor,
     "pow": np.power,
-    "max": np.maximum,
+    "max": lambda *numbers: reduce(np.maximum, numbers),
     "min": lambda *numbers: reduce(np.minimum, numbers),
     "matrix": np.array,
 }

@@ -42,6 +42,12 @@ def textbook(case):
 
 
 def checked(run, updates=1):
+    solution, answers = check_numbers(run, updates)
+    check_defines_its_letters(solution)
+    return solution, answers
+
+
+def check_numbers(run, updates=1):
     """The solution, after checking that it adds up and that its last tables give the engine's weights."""
     solution = worked_solution(run.snapshot(), updates)
     count = check_adds_up(as_markdown(solution), run.notation.transposed)
@@ -57,7 +63,6 @@ def checked(run, updates=1):
     after = run.copy()
     after.seek(run.update + updates)
     assert list(answers.values()) == pytest.approx(after.values[list(answers)], abs=5.1e-5)
-    check_defines_its_letters(solution)
     return solution, answers
 
 
