@@ -124,9 +124,11 @@ def _name_lines(model: Model) -> list[Line]:
             names = classes or model.target_names
             for position, name in enumerate(names, 1):
                 items += [Symbols(marked("t", str(position) if len(names) > 1 else "")), f"is {name}."]
-    if model.settings.data.standardize:
+    if model.scaling_name == "standardized" and not model.dataset.symbols:
         scaled = "inputs and targets" if model.preprocessing.scales_targets else "inputs"
         items.append(f"Numeric {scaled} are given as the network sees them, after standardizing.")
+    elif model.scaling_name and model.dataset.image_shape:
+        items.append(f"Pixels are given as the network sees them, {model.scaling_name}.")
     return [Line(tuple(items))] if items else []
 
 

@@ -6,7 +6,7 @@ from simulator import Run
 from simulator.analysis.exercise import blank_exercise
 from simulator.analysis.inspector.arithmetic import Term
 from simulator.analysis.inspector.chain_rule import batch_step, gradient_steps
-from simulator.export.solution.passes import worded_tape
+from simulator.export.solution.reading import worded_tape
 
 
 @pytest.mark.parametrize("delta", ["gradient", "negative_gradient"])
