@@ -9,9 +9,11 @@ import numpy as np
 from simulator.base.errors import StudioError
 from simulator.base.round_numbers import rounded
 from simulator.base.schema import Setting, settings_of
+from simulator.layers.layer import LayerKind
 from simulator.model.model import Model
 from simulator.model.relevance import is_relevant
 from simulator.settings.experiment import Experiment
+from simulator.settings.hidden_layers import in_full, with_setting
 from simulator.settings.typed import as_text, from_text, split_outside_brackets, unbracketed
 
 RANGE_STEPS = 5
@@ -121,11 +123,21 @@ def _range_values(setting: Setting, first: str, last: str, count: int) -> list[A
     return [[value] if layered else value for value in dict.fromkeys([low, *inner, high])]
 
 
+def _widened(entry: int | LayerKind, factor: float) -> dict[str, Any]:
+    """A layer's settings, with its units or filters multiplied."""
+    layer = in_full(entry)
+    if layer.width_key is None:
+        return with_setting(layer, "kind", layer.kind)
+    return with_setting(layer, layer.width_key, max(1, round(factor * getattr(layer, layer.width_key))))
+
+
 def suggested_values(key: str, model: Model) -> list[Any]:
     """Something to start from, for a setting that was just picked."""
     value = model.settings.value(key)
     if key in _WORTH_TRYING:
         return _WORTH_TRYING[key]
+    if key == "network.hidden" and not model.network.is_flat:
+        return [[_widened(entry, factor) for entry in value] for factor in (0.5, 1, 2)]
     if key == "network.hidden":
         return [[width] * max(1, len(value)) for width in (2, 8, 32)]
     if key == "data.train_rows":

@@ -76,6 +76,16 @@ class Dataset:
         return self.sequence is not None and self.sequence.each_step
 
     @property
+    def is_text(self) -> bool:
+        """Whether rows are windows on one text."""
+        return self.overlap is not None and bool(self.symbols)
+
+    @property
+    def is_series(self) -> bool:
+        """Whether rows are windows on one series of numbers, whose next value is the target."""
+        return self.overlap is not None and not self.symbols
+
+    @property
     def overlap(self) -> int | None:
         """Where rows are windows on one text or series: how many on either side share a step with one."""
         return self.sequence.overlap if self.sequence else None

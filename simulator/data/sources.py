@@ -15,6 +15,7 @@ from simulator.data.images.shifted import shifted
 from simulator.data.inline import typed_rows
 from simulator.data.sequences import generated as sequences
 from simulator.data.sequences.text import text_windows
+from simulator.data.sequences.text_file import is_text, read_text
 from simulator.engine.randomness import Purpose, generator
 from simulator.settings.data_section import DataSettings, keys_of
 from simulator.settings.frame import Frame
@@ -104,11 +105,11 @@ def _load(data: DataSettings, seed: int, progress: Progress) -> Dataset:
             f'data.source cannot be "{path.name}". It must be one of {", ".join(BUILT_IN)}, '
             f"or the path of a table.{suggestion(path.name, BUILT_IN)}"
         )
-    from simulator.data.sequences.text_file import is_text, read_text  # PyArrow is slow to import
-    from simulator.data.tables import read_table
-
     if is_text(path, data):
-        return read_text(path, data.encoding, data.length)
+        text, notes = read_text(path, data.encoding)
+        return text_windows(text, data.length, path.name, notes)
+    from simulator.data.tables import read_table  # PyArrow is slow to import
+
     table = read_table(path, **{key: getattr(data, key) for key in keys_of(data)}, progress=progress)
     return table.dataset(data.length)
 

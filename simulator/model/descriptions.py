@@ -35,6 +35,8 @@ def data_summary(model: Model) -> str:
     sizes = ", ".join(f"{len(part):,} {PART_NAMES[name]}" for name, part in model.parts.items())
     left_out = model.dataset.notes
     notes = [*_what_is_learnt(model), *_class_coding(model), f"Rows: {sizes}.", *left_out[:MOST_NOTES]]
+    if model.dataset.overlap is not None and len(model.parts) > 1:
+        notes.append("The last windows are set aside, and any that share a step with them are not used.")
     if len(left_out) > MOST_NOTES:
         notes.append(f"Columns… has {len(left_out) - MOST_NOTES} more notes.")
     if gaps := int(np.isnan(model.dataset.x).sum()):
@@ -49,6 +51,10 @@ def _what_is_learnt(model: Model) -> list[str]:
     dataset = model.dataset
     if dataset.autoencoder:
         return ["Reconstructs its inputs."]
+    if dataset.is_text:
+        return ["Predicts the next character."]
+    if dataset.is_series:
+        return [f"Forecasts {quoted(dataset.targets[0].name)} one step ahead."]
     if not dataset.targets or (dataset.target and kind_of(model.settings.data) != "real"):
         return []
     return [f"Predicts {_in_a_sentence([each.name for each in dataset.targets])}."]

@@ -94,7 +94,8 @@ class TableChoices:
             return self.with_task("autoencoder" if self.task == "autoencoder" else "clustering", table)
         names = [target] if isinstance(target, str) else target
         roles = {column: role for column, role in self.roles.items() if column not in names}
-        return replace(self, target=target_setting(names), task=None, roles=roles, positive=None)
+        task: Task | None = "forecast" if table and table.task == "forecast" and len(names) == 1 else None
+        return replace(self, target=target_setting(names), task=task, roles=roles, positive=None)
 
     def with_more_targets(self, names: Sequence[str], table: "Table") -> Self:
         """These choices with some columns as targets beside the table's own, in the table's order."""
@@ -108,9 +109,11 @@ class TableChoices:
 
         The targets stay. A task that has none takes measurements back as inputs, but leaves classes out.
         """
-        if table and table.task == "regression" and task in TASKS_WITHOUT_TARGET:
+        if table and table.task in ("regression", "forecast") and task in TASKS_WITHOUT_TARGET:
             return replace(self, task=task, target=None)
         target = self.target
+        if task == "forecast" and table and (table.task not in ("regression", task) or not table.target):
+            return replace(self, task=task, target=None, positive=None)  # classes are no series
         if table and task != "autoencoder":  # which finds its own class column, where none was chosen
             target = target or target_setting(table.targets)
         positive = self.positive if task == "classification" else None
@@ -132,13 +135,13 @@ class TableChoices:
         """These choices with a role for some columns. If that takes every target, another is guessed."""
         targets = self.targets or table.targets
         target = target_setting([name for name in targets if name not in names])
-        task = self.task or (None if table.targets else table.task)
+        task = self.task or (None if table.targets and table.task != "forecast" else table.task)
         roles = {**self.roles, **dict.fromkeys(names, role)}
         of_target = {column.name for column in table.columns if column.role == "target"}
         if of_target and of_target.issubset(names):
             target = None
         if target != target_setting(targets):
-            task = task if task in TASKS_WITHOUT_TARGET else None
+            task = task if task in (*TASKS_WITHOUT_TARGET, "forecast") else None
             return replace(self, target=target, task=task, roles=roles, positive=None)
         if of_target.intersection(names):  # a one-hot block comes apart, and one of its columns remains
             return replace(self, roles=roles, target=target, positive=None)
@@ -157,13 +160,18 @@ class TableChoices:
             keys["network"] = {}
         return {"data.source": str(path), **keys}
 
+    @staticmethod
+    def _has_rows_of(table: "Table", model: Model) -> bool:
+        """Whether the file still gives as many rows as the model has."""
+        if table.task == "forecast":
+            return len(table.dataset(model.experiment.data.length).y) == len(model.dataset.y)
+        return table.rows - table.dropped == len(model.dataset.y)
+
     def model(self, path: Path, table: "Table", earlier: Model | None = None) -> Model:
         """The table with default settings, or with those of the `earlier` model of the same file."""
         if earlier is None:
             experiment = Experiment().changed(self.changes(path, table, Experiment()))
-        elif (
-            self == self.of(earlier.experiment.data) and len(earlier.dataset.y) == table.rows - table.dropped
-        ):
+        elif self == self.of(earlier.experiment.data) and self._has_rows_of(table, earlier):
             experiment = earlier.experiment
         else:
             changes = dict.fromkeys(OUTDATES["data.source"]) | self.changes(path, table, earlier.experiment)

@@ -8,6 +8,7 @@ import numpy as np
 from simulator.base.arrays import Floats
 from simulator.base.errors import StudioError
 from simulator.base.schema import settings_of
+from simulator.data.sequences.windows import apart_from
 from simulator.model.evaluation import measure, metrics
 from simulator.model.hand_set import Origin
 from simulator.model.model import Model
@@ -86,6 +87,8 @@ def _check_meaning(old: Model, new: Model) -> None:
         raise StudioError(f"They are for {_sizes(old)}, and this data has {_sizes(new)}.")
     if old.dataset.task != new.dataset.task:
         raise StudioError(f"They were trained for {old.dataset.task}, and this is {new.dataset.task}.")
+    if old.dataset.symbols != new.dataset.symbols:
+        raise StudioError("They were trained on other symbols.")
     if old.experiment.data.standardize != new.experiment.data.standardize:
         raise StudioError("They were trained on inputs that were scaled in another way.")
     if not old.preprocessing.codes_like(new.preprocessing):
@@ -114,7 +117,8 @@ def _would_score_trained_rows(earlier: Model, new: Model) -> bool:
     if same_cells or _share_rows(earlier, new):
         if kind_of(new.settings.data) == "real" and len(earlier.dataset.x) != len(new.dataset.x):
             return True  # the same table with other rows left out, so their numbers cannot be matched
-        if np.isin(np.append(new.split["validation"], new.split["held_out"]), earlier.split["train"]).any():
+        scored = np.append(new.split["validation"], new.split["held_out"])
+        if len(apart_from(scored, earlier.split["train"], new.dataset.overlap or 0)) < len(scored):
             return True
     if same_cells:  # rows that are alike were on both sides of the split already
         return False

@@ -10,10 +10,12 @@ from typing import Any
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
+from simulator.analysis.generalisation.sequence_baselines import CountTable, last_value
 from simulator.base.arrays import Floats
 from simulator.base.errors import Progress, StudioError, ignore_progress
 from simulator.base.libraries import scikit_learn
 from simulator.base.wording import counted
+from simulator.data.split import Part
 from simulator.engine.blas import one_blas_thread
 from simulator.model.defaults import ROWS_TO_TRAIN
 from simulator.model.evaluation import over_outputs, regression_metrics
@@ -25,11 +27,15 @@ MOST_EPOCHS = 1_000
 BOOSTING_ROUNDS = 100
 ROUNDS_AT_ONCE = 10
 MOST_BOOSTED_OUTPUTS = 12  # each needs trees of its own
+_USUAL_MLP = ((100,), "relu")  # scikit-learn's own default
+_SCORED_AT_ONCE = 2**20  # probabilities
 _ACTIVATIONS = {"tanh": "tanh", "relu": "relu", "sigmoid": "logistic", "linear": "identity"}
 
 Predict = Callable[[Floats], Floats]  # (rows, inputs) to (rows, outputs)
 # Fits the targets y to the inputs x. It gives a scikit-learn estimator, and says what was fitted.
 Fitter = Callable[[Model, Floats, Floats, Progress], tuple[Any, str]]
+# Makes a whole baseline from the training rows, and says what it is.
+Maker = Callable[[Model, Progress], tuple[Predict, str]]
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -52,21 +58,26 @@ def baselines(model: Model, progress: Progress = ignore_progress) -> Iterator[Ba
     # The detail says when a limit was reached. `catch_warnings` is not safe among threads.
     warnings.filterwarnings("ignore", category=exceptions.ConvergenceWarning)
     chosen = fitters(model)
-    for done, (name, fitter) in enumerate(chosen.items()):
+    for done, (name, make) in enumerate(chosen.items()):
         began = time.perf_counter()
         with one_blas_thread:  # as the engine has, so that their times compare
-            predict, detail = _fit(fitter, model, partial(_overall_progress, progress, done, len(chosen)))
+            predict, detail = make(model, partial(_overall_progress, progress, done, len(chosen)))
         seconds = time.perf_counter() - began
         yield Baseline(name, detail, predict, _metrics(model, predict), seconds)
 
 
-def fitters(model: Model) -> dict[str, Fitter]:
+def fitters(model: Model) -> dict[str, Maker]:
     """The baselines that suit a model, by name."""
+    dataset = model.dataset
+    if dataset.each_step:
+        names = ("Constant guess", "Table of pairs", "Table of triples")
+        return {name: partial(_count_table, context) for context, name in enumerate(names)}
     linear: Fitter = _principal_components if model.dataset.autoencoder else _linear
     chosen = {"Constant guess": _constant, "Linear model": linear, "scikit-learn MLP": _mlp}
-    if model.dataset.autoencoder or len(model.target_names) > MOST_BOOSTED_OUTPUTS:
-        return chosen
-    return {**chosen, "Gradient boosting": _boosting}
+    if not dataset.autoencoder and len(model.target_names) <= MOST_BOOSTED_OUTPUTS:
+        chosen["Gradient boosting"] = _boosting
+    makers: dict[str, Maker] = {name: partial(_fit, fitter) for name, fitter in chosen.items()}
+    return {"Same as the last value": _last_value, **makers} if dataset.is_series else makers
 
 
 def shares_loss(model: Model) -> bool:
@@ -77,9 +88,14 @@ def shares_loss(model: Model) -> bool:
 
 def caveats(model: Model) -> list[str]:
     """Sentences on where the baselines cannot follow the network, and on how several outputs are scored."""
+    if model.dataset.each_step:
+        return ["Scores are means over the steps."]
     ours = dict.fromkeys(layer.activation for layer in model.network.layers[:-1])
     sentences = []
-    if lacking := [name_of(each) for each in ours if each not in _ACTIVATIONS]:
+    if not model.network.is_flat:
+        coding = ", with each symbol one-hot" if model.dataset.symbols else ""
+        sentences.append(f"The baselines see a row as one flat list of numbers{coding}.")
+    elif lacking := [name_of(each) for each in ours if each not in _ACTIVATIONS]:
         sentences.append(f"scikit-learn's MLP has no {' or '.join(lacking)}, so it uses ReLU.")
     elif len(ours) > 1:
         sentences.append("scikit-learn's MLP has one activation for all layers, so it uses ReLU.")
@@ -116,9 +132,31 @@ def _classifies(model: Model) -> bool:
     return model.dataset.task == "classification"
 
 
+def _last_value(model: Model, progress: Progress) -> tuple[Predict, str]:
+    return partial(last_value, model), "nothing is fitted"
+
+
+def _count_table(context: int, model: Model, progress: Progress) -> tuple[Predict, str]:
+    progress(0.0)
+    symbol = "character" if model.dataset.is_text else "symbol"
+    details = (
+        f"the commonest {symbol}",
+        f"counts, by the last {symbol}",
+        f"counts, by the last two {symbol}s",
+    )
+    return CountTable.fit(model, context).predict, details[context]
+
+
+def _as_numbers(model: Model, x: Floats) -> Floats:
+    """Rows as scikit-learn takes them. A symbol's index is no quantity, so it becomes one-hot."""
+    if not model.dataset.symbols:
+        return x
+    return np.eye(len(model.dataset.symbols))[x.astype(np.int64)].reshape(len(x), -1)
+
+
 def _fit(fitter: Fitter, model: Model, progress: Progress) -> tuple[Predict, str]:
     """Fit a baseline on the training rows. One that takes a single target is fitted to each of several."""
-    x, targets = model.train.x, model.train.targets
+    x, targets = _as_numbers(model, model.train.x), model.train.targets
     count = targets.shape[1]
     if count == 1 or fitter in (_mlp, _principal_components):
         estimator, detail = fitter(model, x, targets[:, 0] if count == 1 else targets, progress)
@@ -191,14 +229,21 @@ def _most_epochs(rows: int) -> int:
     return max(10, min(MOST_EPOCHS, ROWS_TO_TRAIN // rows))
 
 
-def _mlp(model: Model, x: Floats, y: Floats, progress: Progress) -> tuple[Any, str]:
-    """Fit scikit-learn's MLP, with its defaults but the network's shape and, if it can, activation."""
-    neural_network = scikit_learn("neural_network")
+def mlp_shape(model: Model) -> tuple[tuple[int, ...], str]:
+    """The hidden widths and the activation of scikit-learn's MLP: a dense network's own, where it can."""
+    if not model.network.is_flat:
+        return _USUAL_MLP
     hidden = model.network.layers[:-1]
-    most = _most_epochs(len(y))
     ours = {layer.activation for layer in hidden}
     activation = ours.pop() if len(ours) == 1 and ours <= set(_ACTIVATIONS) else "relu"
-    widths = tuple(layer.units for layer in hidden)
+    return tuple(layer.units for layer in hidden), activation
+
+
+def _mlp(model: Model, x: Floats, y: Floats, progress: Progress) -> tuple[Any, str]:
+    """Fit scikit-learn's MLP, with its defaults but for `mlp_shape`."""
+    neural_network = scikit_learn("neural_network")
+    most = _most_epochs(len(y))
+    widths, activation = mlp_shape(model)
     random = _Shuffler(model.settings.seed % 2**32)
     kind = neural_network.MLPClassifier if _classifies(model) else neural_network.MLPRegressor
     estimator = kind(
@@ -232,6 +277,7 @@ def _boosting(model: Model, x: Floats, y: Floats, progress: Progress) -> tuple[A
 
 def _outputs(estimator: Any, model: Model, x: Floats) -> Floats:
     """An estimator's (rows, outputs): the probability of each class or of each yes, or the numbers."""
+    x = _as_numbers(model, x)
     with _openmp().limit(limits=1):
         given: Floats = estimator.predict_proba(x) if _classifies(model) else estimator.predict(x)
     if not model.dataset.classes:
@@ -254,20 +300,31 @@ def _cross_entropy(probabilities: Floats) -> Floats:
     return -np.log(np.maximum(probabilities, np.finfo(float).eps))
 
 
+def _class_scores(model: Model, predict: Predict, part: Part) -> Floats:
+    """The cross-entropy and the accuracy, as means over the rows and any steps."""
+    rows = max(1, _SCORED_AT_ONCE // (part.targets.shape[1] * len(model.dataset.classes)))
+    sums = np.zeros(2)
+    for start in range(0, len(part), rows):
+        outputs, y = predict(part.x[start : start + rows]), part.y[start : start + rows].astype(np.int64)
+        right = np.take_along_axis(outputs, y[..., None], axis=-1)
+        sums += _cross_entropy(right).sum(), np.sum(outputs.argmax(axis=-1) == y)
+    return sums / part.y.size
+
+
 def _metrics(model: Model, predict: Predict) -> dict[str, float]:
     metrics = {}
     for name, part in model.parts.items():
-        outputs = predict(part.x)
         if model.dataset.classes:
-            right = outputs[np.arange(len(part)), part.y.astype(np.int64)]
-            metrics[f"{name}_loss"] = float(_cross_entropy(right).mean())
-            metrics[f"{name}_accuracy"] = float(np.mean(outputs.argmax(axis=1) == part.y))
+            metrics[f"{name}_loss"], metrics[f"{name}_accuracy"] = _class_scores(
+                model, predict, part
+            ).tolist()
         elif _classifies(model):  # its outputs are summed or averaged as the network's are
+            outputs = predict(part.x)
             losses = _cross_entropy(np.where(part.y == 1, outputs, 1 - outputs)).sum(axis=1)
             metrics[f"{name}_loss"] = float(losses.mean() * model.network.loss.share)
             metrics[f"{name}_accuracy"] = float(((outputs > 0.5) == part.y).all(axis=1).mean())
         else:
-            squared = np.square(outputs - part.targets).mean(axis=0)
+            squared = np.square(predict(part.x) - part.targets).mean(axis=0)
             found = over_outputs(regression_metrics(model, part, squared[None]))
             metrics |= {f"{name}_{key}": float(each[0]) for key, each in found.items()}
     return metrics

@@ -20,7 +20,9 @@ Grid = Mapping[str, Iterable[Any]]  # the values to try for each dotted key
 MOST_FITS = 10_000
 
 # These keys of [data] decide which rows there are and which are held out, so candidates must share them.
-_FIXED_DATA_KEYS = "source rows classes trials target task seed x y added erased held_out held_out_rows"
+_FIXED_DATA_KEYS = (
+    "source rows length classes trials target task seed x y text added erased held_out held_out_rows"
+)
 
 
 @dataclass(frozen=True, slots=True, eq=False)

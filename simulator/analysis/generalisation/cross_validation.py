@@ -79,7 +79,12 @@ class CrossValidation(Search):
 
 
 def default_grid(model: Model) -> dict[str, list[Any]]:
-    """A narrow, a middling and a wide network of the present depth, with and without weight decay."""
+    """A narrow, a middling and a wide network of the present depth, with and without weight decay.
+
+    Networks for pictures and sequences are slow to fit, so they try only three learning rates.
+    """
+    if not model.network.is_flat:
+        return {"training.learning_rate": suggested_values("training.learning_rate", model)}
     if len(model.network.layers) == 1:
         return {"training.weight_decay": suggested_values("training.weight_decay", model)}
     return {"network.hidden": suggested_values("network.hidden", model), "training.weight_decay": [0, 0.01]}

@@ -99,7 +99,7 @@ def trial_model(model: Model, trial: Trial, rows_vary: bool = False) -> Model:
         drawn = set((trial.rows - count).tolist())
         if model.stops_early or rows_vary:
             # With `rows_vary`, the rows that `data.train_rows` now leaves out may be used.
-            aside = np.full(count, not rows_vary)
+            aside = np.full(count, data.train_rows != "all" and not rows_vary)
             aside[model.split["train"]] = aside[model.split["validation"]] = False
             aside[model.split["held_out"]] = aside[rows] = True
             added = (

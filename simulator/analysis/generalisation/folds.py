@@ -10,9 +10,16 @@ import numpy as np
 from simulator.base.arrays import Floats, Integers
 from simulator.base.errors import StudioError
 from simulator.base.libraries import scikit_learn
+from simulator.data.sequences.windows import apart_from
 from simulator.model.model import Model
 
 Folds = int | Literal["leave_one_out"] | Sequence[Sequence[int]]
+UNUSED = 0.5  # in `fold_membership`, a window that shares a step with one of the fold's
+
+
+def spreads_classes(model: Model) -> bool:
+    """Whether each row has one class, of which each fold takes its share."""
+    return bool(model.dataset.classes) and not model.dataset.each_step
 
 
 def training_rows(model: Model) -> tuple[Integers, Floats]:
@@ -52,7 +59,24 @@ def typed_folds(text: str) -> Folds:
 
 
 def make_folds(model: Model, folds: Folds) -> list[Integers]:
-    """Each fold's validation rows. Classes are spread evenly, unless each fold is one row."""
+    """Each fold's validation rows. Classes are spread evenly, unless each fold is one row.
+
+    A fold of a text or a series is one stretch of it.
+    """
+    made = _make_folds(model, folds)
+    overlap = model.dataset.overlap
+    if overlap is not None:
+        rows = training_rows(model)[0]
+        for number, fold in enumerate(made, 1):
+            if not len(apart_from(rows, fold, overlap)):
+                raise StudioError(
+                    f"Fold {number} leaves no window to train on, since each shares a step with one of its "
+                    "own. Use more folds, a shorter data.length or more data."
+                )
+    return made
+
+
+def _make_folds(model: Model, folds: Folds) -> list[Integers]:
     rows, y = training_rows(model)
     if len(rows) < 2:
         raise StudioError("Cross-validation needs at least 2 training rows.")
@@ -66,35 +90,40 @@ def make_folds(model: Model, folds: Folds) -> list[Integers]:
         )
     if count == len(rows):
         return list(rows[:, None])
+    if model.dataset.overlap is not None:
+        return np.array_split(rows, count)
     seed = int(model.settings.data.seed) % 2**32
-    if model.dataset.classes and np.unique(y, return_counts=True)[1].min() < count:
+    if spreads_classes(model) and np.unique(y, return_counts=True)[1].min() < count:
         # scikit-learn wants a row of each class in each fold, so a rare class is dealt out here.
         shuffled = np.random.default_rng(seed).permutation(len(rows))
         by_class = rows[shuffled[np.argsort(y[shuffled], kind="stable")]]
         return [np.sort(by_class[first::count]) for first in range(count)]
     model_selection = scikit_learn("model_selection")
-    kind = model_selection.StratifiedKFold if model.dataset.classes else model_selection.KFold
+    kind = model_selection.StratifiedKFold if spreads_classes(model) else model_selection.KFold
     maker = kind(count, shuffle=True, random_state=seed)
     return [rows[places] for _, places in maker.split(rows, y)]
 
 
 def fold_membership(model: Model, folds: Sequence[Integers], most: int = 200) -> tuple[Floats, int]:
-    """Which fold validates on which training row, as (folds, rows) of 0 and 1; and the row count.
+    """Which fold validates on which training row, as (folds, rows) of 0, 1 and `UNUSED`; and the row count.
 
     Both axes are thinned to about `most`. Rows are in order of class, which shows that each fold takes its
     share of each.
     """
     rows, y = training_rows(model)
-    ordered = rows[np.argsort(y, kind="stable")] if model.dataset.classes else rows
+    ordered = rows[np.argsort(y, kind="stable")] if spreads_classes(model) else rows
+
+    def membership(shown: Integers, fold: Integers) -> Floats:
+        trains = np.isin(shown, apart_from(shown, np.sort(fold), model.dataset.overlap))
+        return np.where(np.isin(shown, fold), 1.0, np.where(trains, 0.0, UNUSED))
+
     if len(folds) > most:  # thinning both ways would lose the few rows that each fold has
         groups = np.array_split(np.arange(len(folds)), most)
-        membership = np.array(
-            [np.isin(ordered, np.concatenate([folds[i] for i in group])) for group in groups]
-        )
+        lines = np.array([membership(ordered, np.concatenate([folds[i] for i in group])) for group in groups])
         starts = np.arange(0, len(rows), max(1, len(rows) // most))
-        return np.maximum.reduceat(membership, starts, axis=1).astype(np.float64), len(rows)
+        return np.maximum.reduceat(lines, starts, axis=1), len(rows)
     sample = ordered[:: math.ceil(len(rows) / most)]
-    return np.array([np.isin(sample, fold) for fold in folds], np.float64), len(rows)
+    return np.array([membership(sample, fold) for fold in folds]), len(rows)
 
 
 def _checked(folds: Sequence[Sequence[int]], rows: Integers) -> list[Integers]:

@@ -12,7 +12,7 @@ from simulator.data.dataset import Dataset, Feature, RowNames
 from simulator.data.sequences.windows import Length, window_length
 from simulator.layers.input_spec import SequenceSpec
 
-MOST_VALUES = 200_000
+MOST_VALUES = 100_000
 _USUAL_LENGTH = 24
 
 

@@ -47,7 +47,10 @@ def assert_trains_like_its_twin(run, updates=30):
         trace = run.snapshot().trace
         batch = trace.batch.copy()
         optimizer.zero_grad()
-        loss = torch.nn.functional.cross_entropy(twin(x[batch]).flatten(0, -2), y[batch].flatten())
+        if run.model.dataset.classes:
+            loss = torch.nn.functional.cross_entropy(twin(x[batch]).flatten(0, -2), y[batch].flatten())
+        else:
+            loss = torch.nn.functional.mse_loss(twin(x[batch]).flatten(), y[batch].flatten())
         assert trace.batch_loss == pytest.approx(loss.item(), abs=1e-9)
         loss.backward()
         optimizer.step()

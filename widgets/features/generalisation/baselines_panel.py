@@ -1,4 +1,4 @@
-"""The network beside a constant guess, a linear model, scikit-learn's MLP and gradient boosting."""
+"""The network beside simpler or ready-made models, such as a constant guess and a linear model."""
 
 from collections.abc import Mapping, Sequence
 from functools import lru_cache, partial
@@ -12,13 +12,14 @@ from simulator.analysis.generalisation.baselines import (
     baselines,
     caveats,
     fitters,
+    mlp_shape,
     shares_loss,
 )
 from simulator.analysis.generalisation.boundary_previews import BoundaryPreview
 from simulator.base.wording import counted, number
 from simulator.data.split import PartName
 from simulator.model.model import Model
-from simulator.model.plane import network_predictor, output_predictor
+from simulator.model.plane import has_plane, network_predictor, output_predictor
 from simulator.settings.display_names import PART_NAMES, metric_name, metric_value
 from widgets.controls import STRETCH, Button, Caption, column, label, row
 from widgets.controls.forms import scrolled
@@ -104,10 +105,12 @@ class BaselinesPanel(Panel):
         self._failure = failure
         self.refresh()
 
-    def prepare(self, view_state: ViewState) -> tuple[list[Baseline], PreparedTiles]:
+    def prepare(self, view_state: ViewState) -> tuple[list[Baseline], PreparedTiles | None]:
         model = view_state.model
         key, fitted = self._fitted
         fitted = fitted if key == _fit_key(model) else []
+        if not has_plane(model):
+            return fitted, None
         part = _scoring_part(model)
         scored = None if part == "train" else part
         metric = _metrics(model)[0]
@@ -123,7 +126,7 @@ class BaselinesPanel(Panel):
             tiles + [Tile("")] * (1 + len(fitters(model)) - len(tiles)), model, scored, output
         )
 
-    def draw(self, view_state: ViewState, prepared: tuple[list[Baseline], PreparedTiles]) -> None:
+    def draw(self, view_state: ViewState, prepared: tuple[list[Baseline], PreparedTiles | None]) -> None:
         fitted, tiles = prepared
         model = view_state.model
         snapshot = view_state.snapshot
@@ -156,8 +159,7 @@ class BaselinesPanel(Panel):
 
 def _fit_key(model: Model) -> tuple[Any, ...]:
     """All that the baselines depend on."""
-    shape = [(layer.units, layer.activation) for layer in model.network.layers[:-1]]
-    return (*model.parts.values(), shape, model.settings.seed, model.network.loss.share)
+    return (*model.parts.values(), mlp_shape(model), model.settings.seed, model.network.loss.share)
 
 
 def _scoring_part(model: Model) -> PartName:
@@ -215,6 +217,8 @@ def _caveat(view_state: ViewState) -> str:
     if part == "train" or accuracy is None:
         sealed = view_state.snapshot.sealed
         return "Reveal the held-out rows, at the top, to compare on them." if sealed else ""
+    if view_state.model.dataset.each_step:  # the steps of a row are not independent trials
+        return ""
     low, high = accuracy_range(accuracy, rows)
     return (
         f"Small gaps can be chance. Measured on {rows:,} rows, the network's {accuracy:.1%} stands for a "

@@ -4,9 +4,10 @@ from typing import Any
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QBoxLayout, QStackedLayout
+from PySide6.QtWidgets import QBoxLayout, QStackedLayout, QWidget
 
 from simulator.base.wording import number
+from simulator.model.plane import has_plane
 from simulator.run import Run
 from simulator.settings.display_names import metric_name, metric_value
 from simulator.training.snapshot import Snapshot
@@ -23,6 +24,8 @@ from widgets.session.latest_job import LatestJob
 from widgets.session.session import Session
 from widgets.session.view_state import ViewState
 
+Shown = tuple[Snapshot, NetworkDrawing | None]  # no drawing where the inputs have no plane
+
 
 class EpochColumn:
     """One half of the panel: the boundary at one epoch, with its scores."""
@@ -38,18 +41,20 @@ class EpochColumn:
         self._pages = QStackedLayout()
         self._pages.addWidget(placeholder)
         self._pages.addWidget(holder(row(self.plot, self.colour_bar, spacing=0)))
+        self._pages.addWidget(QWidget())
         self.layout = column(self.title, self.score_box, self._pages, spacing=1)
+        self.layout.setStretch(2, 1)
 
-    def show(self, title: str, shown: tuple[Snapshot, NetworkDrawing] | None) -> None:
+    def show(self, title: str, shown: Shown | None, has_boundary: bool) -> None:
+        snapshot, drawing = shown or (None, None)
         self.title.setText(title)
-        self._pages.setCurrentIndex(int(shown is not None))
-        self.plot.setVisible(shown is not None)
-        self.colour_bar.setVisible(bool(shown and shown[1].scale))
-        if shown is None:
+        self._pages.setCurrentIndex(int(drawing is not None) if has_boundary else 2)
+        self.plot.setVisible(drawing is not None)
+        self.colour_bar.setVisible(bool(drawing and drawing.scale))
+        if snapshot is None:
             for caption in self.scores.values():
                 caption.setText("")
             return
-        snapshot, drawing = shown
         other = "validation" if "validation" in snapshot.model.parts else "held_out"
         for caption, part in zip(self.scores.values(), ("train", other), strict=True):
             loss, accuracy = (snapshot.metrics.get(f"{part}_{kind}") for kind in ("loss", "accuracy"))
@@ -57,8 +62,9 @@ class EpochColumn:
             caption.setText(
                 text if accuracy is None else f"{text}, {metric_value('accuracy', accuracy)} right"
             )
-        self.plot.show_drawing(drawing)
-        if drawing.scale:
+        if drawing:
+            self.plot.show_drawing(drawing)
+        if drawing and drawing.scale:
             self.colour_bar.show_scale(drawing.scale, drawing.scale_title)
 
 
@@ -85,7 +91,8 @@ class BestEpochPanel(Panel):
         sides = self._sides = row(self.then.layout, self.now.layout, spacing=10)
         sides.setStretch(0, 1)
         sides.setStretch(1, 1)
-        layout = column(self.message, row(self.output, self.slice), sides, self.legend, spacing=4)
+        self._choosers = holder(row(self.output, self.slice))
+        layout = column(self.message, self._choosers, sides, self.legend, spacing=4)
         layout.setStretch(2, 1)
         self.setLayout(column(scrolled(layout)))
 
@@ -97,12 +104,14 @@ class BestEpochPanel(Panel):
         for side in (self.then, self.now):
             side.score_box.setDirection(across if stacked else down)
 
-    def prepare(self, view_state: ViewState) -> list[tuple[Snapshot, NetworkDrawing] | None]:
+    def prepare(self, view_state: ViewState) -> list[Shown | None]:
         now = view_state.snapshot
         quick = view_state.playing_fast
         output = view_state.selection.output
         replayed = self._replayed
         then = replayed[1] if replayed and replayed[0] == _identity(now) else None
+        if not has_plane(now.model):
+            return [(each, None) if each else None for each in (then, now)]
         return [
             (each, side.plot.prepare(each.model, each.values, self.slice.axes, quick, output))
             if each
@@ -110,7 +119,7 @@ class BestEpochPanel(Panel):
             for side, each in ((self.then, then), (self.now, now))
         ]
 
-    def draw(self, view_state: ViewState, prepared: list[tuple[Snapshot, NetworkDrawing] | None]) -> None:
+    def draw(self, view_state: ViewState, prepared: list[Shown | None]) -> None:
         snapshot = view_state.snapshot
         then, now = prepared
         turn = snapshot.turning_point
@@ -118,15 +127,18 @@ class BestEpochPanel(Panel):
         known = self._replayed and self._replayed[0] == wanted
         if turn and not known and not self._latest_job.running:
             self._replay(turn.update, wanted)
+        has_boundary = has_plane(view_state.model)
         self.slice.offer(view_state.model)
         self.output.show_outputs(view_state)
+        self._choosers.setVisible(has_boundary)
+        self.legend.setVisible(has_boundary)
         lowest = f"Lowest: epoch {turn.epoch:,.6g}" if turn else "No earlier low"
         if turn and not then:
             lowest += ", replaying…"
-        self.then.show(lowest, then)
-        self.now.show(f"Now: epoch {snapshot.epochs:,.6g}", now)
+        self.then.show(lowest, then, has_boundary)
+        self.now.show(f"Now: epoch {snapshot.epochs:,.6g}", now, has_boundary)
         self.message.setText(_message(snapshot))
-        note = [Key(now[1].plane.note)] if now and now[1].plane.note else []
+        note = [Key(now[1].plane.note)] if now and now[1] and now[1].plane.note else []
         self.legend.show_keys([*self.now.plot.points.keys, *note])
 
     def release(self) -> None:

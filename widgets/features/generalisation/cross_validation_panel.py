@@ -13,14 +13,21 @@ from simulator.analysis.generalisation.boundary_previews import BoundaryPreview
 from simulator.analysis.generalisation.candidates import Changes, Grid, listed, side_by_side
 from simulator.analysis.generalisation.cross_validation import CrossValidation, default_grid
 from simulator.analysis.generalisation.fits import Fit, Trial, scoring_part, trial_model
-from simulator.analysis.generalisation.folds import Folds, fold_count, fold_membership, typed_folds
+from simulator.analysis.generalisation.folds import (
+    UNUSED,
+    Folds,
+    fold_count,
+    fold_membership,
+    spreads_classes,
+    typed_folds,
+)
 from simulator.analysis.variants import describe, title_of, value_text
 from simulator.base.arrays import Floats
 from simulator.base.errors import Progress, StudioError
 from simulator.base.round_numbers import span
 from simulator.base.wording import number, sentence_case
 from simulator.model.model import Model
-from simulator.model.plane import network_predictor
+from simulator.model.plane import has_plane, network_predictor
 from simulator.settings.typed import as_text
 from widgets.controls import STRETCH, Button, Caption, column, holder, label, row
 from widgets.controls.forms import WholeText, entry
@@ -28,7 +35,7 @@ from widgets.controls.shading import ColourBar, Scale
 from widgets.controls.stacking import Stacking
 from widgets.controls.theme import theme
 from widgets.features.generalisation.fit_curves import FitCurves
-from widgets.features.generalisation.fold_picture import FoldPicture
+from widgets.features.generalisation.fold_picture import FoldPicture, fold_colours
 from widgets.features.generalisation.search_panel import SearchPanel
 from widgets.features.generalisation.setting_values import SettingValues
 from widgets.features.generalisation.tile_strip import (
@@ -198,9 +205,17 @@ class CrossValidationPanel(SearchPanel[CrossValidation]):
 
     def prepare_result(
         self, result: CrossValidation, selected: tuple[int, int]
-    ) -> tuple[range, PreparedTiles, tuple[Floats, int]]:
-        index, current = selected
-        page = _page_of(current, len(result.trials))
+    ) -> tuple[range, PreparedTiles | None, tuple[Floats, int]]:
+        if self._membership[0] is not result.trials:
+            self._membership = (
+                result.trials,
+                fold_membership(result.pool, [t.rows for t in result.trials if t.rows is not None]),
+            )
+        page = _page_of(selected[1], len(result.trials))
+        has_tiles = has_plane(result.candidates[selected[0]].model)
+        return page, self._tiles_of(result, *selected, page) if has_tiles else None, self._membership[1]
+
+    def _tiles_of(self, result: CrossValidation, index: int, current: int, page: range) -> PreparedTiles:
         tiles = []
         for fold in page:
             fit = result.fits(index)[fold]
@@ -210,12 +225,7 @@ class CrossValidationPanel(SearchPanel[CrossValidation]):
                 model = self._fold_model(result.candidates[index].model, trial, result.rows_vary)
                 preview = self._preview(model, trial, fit, self.shown_output)
             tiles.append(Tile(trial.name, _caption(fit), preview, fold == current))
-        if self._membership[0] is not result.trials:
-            self._membership = (
-                result.trials,
-                fold_membership(result.pool, [t.rows for t in result.trials if t.rows is not None]),
-            )
-        return page, prepare_tiles(tiles, result.base, "validation", self.shown_output), self._membership[1]
+        return prepare_tiles(tiles, result.base, "validation", self.shown_output)
 
     def draw(self, view_state: ViewState, prepared: Any) -> None:
         super().draw(view_state, prepared)
@@ -238,11 +248,11 @@ class CrossValidationPanel(SearchPanel[CrossValidation]):
         self.sheet.show_cells(lines, columns, partial(_cell, result, scale, index))
         self.sheet.bring_into_view(*divmod(index, len(columns) if len(result.grid) > 1 else 1))
         self.heading.setText(f"{sentence_case(result.candidates[index].label)}, fold by fold")
-        colours = theme.colours
-        self.picture_legend.show_keys(
-            [Key("trains", colours.border, "s"), Key("validates", colours.validation, "s")]
-        )
-        order = ", by class" if result.base.dataset.classes else ""
+        keys = [Key("trains", theme.colours.border, "s"), Key("validates", theme.colours.validation, "s")]
+        if (membership == UNUSED).any():
+            keys.append(Key("overlaps, so unused", fold_colours().colour(UNUSED).name(), "s"))
+        self.picture_legend.show_keys(keys)
+        order = ", by class" if spreads_classes(result.base) else ""
         sampled = membership.shape[1] < rows and len(membership) == len(result.trials)
         title = f"a sample of {rows:,} rows" if sampled else f"the {rows:,} training rows"
         self.picture.show_folds(membership, len(result.trials), fold, title + order)

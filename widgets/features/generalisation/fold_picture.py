@@ -12,6 +12,11 @@ from widgets.controls.wrapping import first_that_fits
 from widgets.plots.plot import pen
 
 
+def fold_colours() -> Scale:
+    """From a row that a fold trains on, to one that it validates on."""
+    return Scale(0, 1, (theme.colours.line, theme.colours.validation))
+
+
 class FoldPicture(QWidget):
     """A picture of the folds, in which a click picks one."""
 
@@ -45,7 +50,7 @@ class FoldPicture(QWidget):
         colours = theme.colours
         whole = self.box(0).united(self.box(self._folds - 1))
         with QPainter(self) as painter:
-            painter.drawImage(whole, Scale(0, 1, (colours.line, colours.validation)).image(self._membership))
+            painter.drawImage(whole, fold_colours().image(self._membership))
             painter.setFont(theme.font("tiny"))
             line = theme.px(14)
             label_every = 1 + int(theme.px(12) // max(1e-3, self.box(0).height()))

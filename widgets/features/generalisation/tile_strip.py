@@ -212,7 +212,11 @@ class TileStrip(QWidget):
         tiles = row(self.strip, self.colour_bar, spacing=2)
         self.setLayout(column(row(self.legend, self.output), tiles, spacing=0))
 
-    def show_tiles(self, prepared: PreparedTiles) -> None:
+    def show_tiles(self, prepared: PreparedTiles | None) -> None:
+        """None hides the strip, for inputs that have no plane to draw."""
+        self.setVisible(prepared is not None)
+        if prepared is None:
+            return
         self.strip.show_tiles(prepared)
         self.legend.show_keys(prepared.keys)
         self.colour_bar.setVisible(prepared.scale is not None)

@@ -181,7 +181,9 @@ class FormSection(QWidget):
             self.prefix in ("network", "competitive") and has_target and (has_both or not present)
         )
         self.switch.setChecked(present)
-        self.columns.setVisible(self.prefix == "data" and model.settings.data.source not in BUILT_IN)
+        self.columns.setVisible(
+            self.prefix == "data" and model.settings.data.source not in BUILT_IN and not model.dataset.is_text
+        )
         self._heading.setVisible(self._only is None)
         self.summary.setText(
             data_summary(model) if self.prefix == "data" and shown and self._only is None else ""

@@ -1,4 +1,4 @@
-"""Opening, dropping and pasting tables."""
+"""Opening, dropping and pasting tables and texts."""
 
 from collections.abc import Callable
 from functools import partial
@@ -8,25 +8,51 @@ from PySide6.QtCore import QEvent, QMimeData, QObject, Qt, QTimer
 from PySide6.QtGui import QDropEvent, QGuiApplication
 
 from simulator.base.errors import StudioError
+from simulator.data.sequences.text_file import is_prose, is_text
 from simulator.model.model import Model
 from simulator.model.table_choices import keep_pasted
+from simulator.model.text_choices import TextChoices
+from simulator.settings.data_section import DataSettings
 from simulator.settings.sources import BUILT_IN, SUFFIXES
 from widgets.controls.actions import Action
 from widgets.features.tables.preview import TablePreview
+from widgets.features.tables.text_preview import TextPreview
 from widgets.window.file_dialogs import file_to_open
 from widgets.window.window import Opener, Window
 
 _NOT_TABLES = (".toml", ".bprun", ".safetensors")
+_SHORTEST_PROSE = 100  # characters; a shorter paste is taken for a table
 
 
 def install(window: Window) -> Opener:
-    """Add the actions for tables, accept drops, and return the function that opens a table by name."""
+    """Add the actions for tables and texts, accept drops, and return the function that opens one by name."""
     session = window.session
 
-    def preview(path: Path, may_replace: Callable[[], bool], earlier: Model | None = None) -> None:
+    def opened(path: Path) -> None:
+        window.file_opened.emit(str(path))
+
+    def preview_table(path: Path, may_replace: Callable[[], bool], earlier: Model | None = None) -> None:
         path = path.resolve()
-        opened = partial(window.file_opened.emit, str(path))
-        TablePreview(window, session, path, may_replace, opened, earlier).open()
+        as_text = partial(preview_text, TextChoices(path), may_replace)
+        TablePreview(window, session, path, may_replace, partial(opened, path), as_text, earlier).open()
+
+    def preview_text(
+        choices: TextChoices, may_replace: Callable[[], bool], earlier: Model | None = None
+    ) -> None:
+        as_table = partial(read_as_table, may_replace=may_replace)
+        TextPreview(window, session, choices, may_replace, opened, as_table, earlier).open()
+
+    def read_as_table(choices: TextChoices, may_replace: Callable[[], bool]) -> None:
+        try:
+            preview_table(choices.path or keep_pasted(choices.text), may_replace)
+        except StudioError as error:
+            session.show_error(str(error))
+
+    def preview(path: Path, may_replace: Callable[[], bool]) -> None:
+        if is_text(path, DataSettings()):
+            preview_text(TextChoices(path.resolve()), may_replace)
+        else:
+            preview_table(path, may_replace)
 
     def open_if_table(name: str) -> bool:
         path = Path(name).expanduser()
@@ -42,22 +68,30 @@ def install(window: Window) -> Opener:
     def open_contents(files: list[str], text: str) -> None:
         if files:
             window.open(files[0])
-            return
-        try:
-            preview(keep_pasted(text), window.may_discard)
-        except StudioError as error:
-            session.show_error(str(error))
+        elif len(text) >= _SHORTEST_PROSE and is_prose(text):
+            preview_text(TextChoices(text=text), window.may_discard)
+        else:
+            read_as_table(TextChoices(text=text), window.may_discard)
+
+    def edit_text() -> None:
+        """Show the present run's text, or an empty box."""
+        model = session.view_state.model if session.view_state else None
+        if model and model.dataset.is_text:
+            preview_text(TextChoices.of(model.experiment.data), window.may_discard, model)
+        else:
+            preview_text(TextChoices(), window.may_discard)
 
     def paste() -> None:
         open_contents(*_contents(QGuiApplication.clipboard().mimeData()))
 
     def table_model() -> Model | None:
         model = session.view_state.model if session.view_state else None
-        return model if model and model.experiment.data.source not in BUILT_IN else None
+        is_table = model and model.experiment.data.source not in BUILT_IN and not model.dataset.is_text
+        return model if is_table else None
 
     def reopen() -> None:
         if model := table_model():
-            preview(Path(model.experiment.data.source).expanduser(), window.may_discard, model)
+            preview_table(Path(model.experiment.data.source).expanduser(), window.may_discard, model)
 
     window.setAcceptDrops(True)
     window.installEventFilter(_DropFilter(window, open_contents))
@@ -72,6 +106,7 @@ def install(window: Window) -> Opener:
             "See how it was read, and change the target, the task or a column's role",
             enabled=lambda: table_model() is not None,
         ),
+        Action("open_text", "File", "Learn from a text…", edit_text, tip="Predict its next character"),
     )
     window.action_table.add(
         Action(

@@ -16,11 +16,12 @@ from simulator.base.wording import counted
 from simulator.model.model import Model
 from simulator.model.table_choices import TableChoices, target_setting
 from simulator.run import Run
-from simulator.settings.sources import WORKBOOK_SUFFIXES, Task
+from simulator.settings.sources import TEXT_SUFFIXES, WORKBOOK_SUFFIXES, Task
 from widgets.controls import STRETCH, Button, Caption, Choice, column, holder, label, plain_tip, row
 from widgets.controls.forms import Dialog, scrolled
 from widgets.controls.theme import theme
 from widgets.controls.wheel import accept_only_turns
+from widgets.features.tables.encodings import encoding_choice
 from widgets.features.tables.views import ANOTHER_TARGET, ColumnsView, RowsView
 from widgets.session.jobs import Job
 from widgets.session.latest_job import LatestJob
@@ -30,25 +31,6 @@ if TYPE_CHECKING:
     from simulator.data.tables import ParsedTable, Table
 
 MOST_NOTES = 40
-ENCODINGS = {
-    "utf-8": "Unicode",
-    "utf-16": "Unicode",
-    "cp1252": "Western",
-    "cp1250": "Central European",
-    "cp1251": "Cyrillic",
-    "cp1253": "Greek",
-    "cp1254": "Turkish",
-    "cp1255": "Hebrew",
-    "cp1256": "Arabic",
-    "cp1257": "Baltic",
-    "cp1258": "Vietnamese",
-    "cp874": "Thai",
-    "cp932": "Japanese",
-    "gb18030": "Chinese, simplified",
-    "cp950": "Chinese, traditional",
-    "cp949": "Korean",
-    "mac-roman": "Old Macintosh",
-}
 _AUTOMATIC = ("automatic", None)
 
 
@@ -65,10 +47,12 @@ class TablePreview(Dialog):
         path: Path,
         may_replace: Callable[[], bool],
         opened: Callable[[], object],
+        as_text: Callable[[], object],
         earlier: Model | None = None,
     ) -> None:
         """`may_replace` asks whether the present run may go, and `opened` is called once it has.
 
+        `as_text` opens the file as a text instead.
         `earlier` is the model of this table that is open now: its choices and settings are kept.
         """
         super().__init__(parent, "Table")
@@ -77,6 +61,7 @@ class TablePreview(Dialog):
         self._may_replace = may_replace
         self._earlier = earlier
         self._opened = opened
+        self._as_text = as_text
         self.choices = TableChoices.of(earlier.experiment.data) if earlier else TableChoices()
         self.table: Table | None = None
         self._parsed: ParsedTable | None = None
@@ -92,8 +77,8 @@ class TablePreview(Dialog):
             on_choice=self._choose_target,
         )
         self.task = Choice(
-            "Classes, numbers, groups found without a target, or the inputs themselves",
-            [(task, task) for task in get_args(Task)],
+            "Classes, numbers, groups found without a target, the inputs themselves, or a series' next value",
+            [(task, task) for task in get_args(Task) if task != "text"],
             lambda task: self._interpret(self.choices.with_task(task, self.table)),
         )
         self.positive = Choice(
@@ -115,14 +100,7 @@ class TablePreview(Dialog):
             [_AUTOMATIC, ("point: 1.5", "."), ("comma: 1,5", ",")],
             partial(self._read_with, "decimal"),
         )
-        encodings = {name: f"{script} ({name})" for name, script in ENCODINGS.items()}
-        if self.choices.encoding:
-            encodings.setdefault(self.choices.encoding, self.choices.encoding)
-        self.encoding = Choice(
-            "The alphabet that the file is written in. Change it if the letters look wrong",
-            [_AUTOMATIC, *((text, name) for name, text in encodings.items())],
-            partial(self._read_with, "encoding"),
-        )
+        self.encoding = encoding_choice(self.choices.encoding, partial(self._read_with, "encoding"))
 
     def _make_page(self) -> None:
         def field(title: str, control: QWidget, letters: int = 0) -> QWidget:
@@ -173,7 +151,8 @@ class TablePreview(Dialog):
         self.cancel = Button("Cancel", self.reject, tip="Keep the present run")
         self.use = Button("Use this table", self._use, role="primary", tip="Start a run on this table")
         self.use.setDefault(True)
-        buttons = row(self.progress, STRETCH, self.cancel, self.use)
+        self.text = Button("Read as a text", self._read_as_text, tip="Predict its next character")
+        buttons = row(self.text, self.progress, STRETCH, self.cancel, self.use)
         buttons.setStretchFactor(self.progress, 2)
         heading = column(name, self.reading, spacing=2)
         layout = column(
@@ -198,6 +177,10 @@ class TablePreview(Dialog):
         kept = self.choices if key == "decimal" else self.choices.without_column_choices()
         if value != getattr(self.choices, key):
             self._parse(replace(kept, **{key: value}))
+
+    def _read_as_text(self) -> None:
+        self.reject()
+        self._as_text()
 
     def _choose_target(self, target: str | tuple[str, ...] | None) -> None:
         self._interpret(self.choices.with_target(target, self.table))
@@ -309,6 +292,7 @@ class TablePreview(Dialog):
         self._show_positive(table.two_classes if table else ())
         self._show_missing(choices.missing)
         workbook = bool(parsed.origin.sheets) if parsed else self.path.suffix.lower() in WORKBOOK_SUFFIXES
+        self.text.setVisible(self.path.suffix.lower() in TEXT_SUFFIXES)
         self._sheet_field.setVisible(workbook)
         self._encoding_field.setVisible(not workbook)
         if parsed:

@@ -91,6 +91,8 @@ class _ColumnsModel(_PreviewModel):
         note = column.reason or ""
         if column.filled:
             note = f"{column.filled:,} missing, filled from the training rows"
+        elif column.role == "target" and column.missing and table.task == "forecast":
+            note = f"{column.missing:,} missing, which take the value before"
         elif column.role == "target" and column.missing:
             note = f"{column.missing:,} missing, and those rows dropped"
         cells = _first_cells([each[row] for each in table.parsed.preview[:8]])

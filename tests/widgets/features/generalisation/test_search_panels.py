@@ -5,6 +5,7 @@ from PySide6.QtGui import QColor
 
 from simulator.analysis.generalisation.cross_validation import cross_validate
 from simulator.base.wording import number
+from tests.simulator.analysis.generalisation.test_sequence_baselines import SHAPED
 from widgets.controls.theme import theme
 
 SMALL = {"data": {"rows": 80}, "training": {"epochs": 60}}
@@ -178,3 +179,15 @@ def test_a_list_of_candidates_and_explicit_folds_can_be_typed(studio):
     student.click(panel.run_button)
     assert [list(each.changes.values()) for each in panel.result.candidates] == [[[2], 0], [[4, 4], 0.1]]
     assert [trial.rows.tolist() for trial in panel.result.trials] == [list(range(10)), [10, 11, 12, 13, 29]]
+
+
+@pytest.mark.parametrize("name", ["text", "pictures"])
+def test_the_panels_work_without_a_plane_to_draw(studio, name):
+    student = studio(data=SHAPED[name], training={"epochs": 2})
+    for search in ("cross_validation", "sweep"):
+        panel = student.panel(search)
+        student.click(panel.run_button)
+        assert panel.result.finished and panel.results.isVisible()
+    assert student.window.panel("cross_validation").tiles.isHidden()
+    assert student.panel("best_epoch").now.scores["train"].text().startswith("training loss")
+    assert len(student.panel("baselines").sheet.model().rows) == {"text": 4, "pictures": 5}[name]
