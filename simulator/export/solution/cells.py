@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from simulator.analysis.inspector.arithmetic import Step, Subject
+from simulator.analysis.inspector.arithmetic import Expression, Infix, Step, Subject, Term
 from simulator.analysis.inspector.chain_rule import (
     batch_loss_step,
     error_chain,
@@ -23,6 +23,24 @@ from simulator.layers.tape import MAPS, Block
 from simulator.layers.wiring import UnitGroup
 from simulator.training.cursor import CursorPosition, Phase
 from simulator.training.snapshot import Snapshot
+
+LONGEST_WITH_ZEROS = 4  # products in a sum
+
+
+def _without_zeros(expression: Expression) -> Expression:
+    """A long sum without its zero products, where they are most of it, as with one-hot inputs."""
+    if not (isinstance(expression, Infix) and expression.sign == "+"):
+        return expression
+    operands = [_without_zeros(each) for each in expression.operands]
+    products = [each for each in operands if isinstance(each, Term) and each.times is not None]
+    zeros = [each for each in products if each.value == 0]
+    if len(products) > LONGEST_WITH_ZEROS and 2 * len(zeros) > len(products):
+        operands = [each for each in operands if each not in zeros] or zeros[:1]
+    return Infix("+", tuple(operands))
+
+
+def _equation(step: Step, symbol: str | None = None) -> Equation:
+    return Equation.of(replace(step, expression=_without_zeros(step.expression)), symbol)
 
 
 class _Rules:
@@ -79,7 +97,7 @@ def _layer_lines(
             for cell, steps in enumerate(cells):
                 equations = []
                 for step in steps[part]:
-                    equation = Equation.of(step)
+                    equation = _equation(step)
                     key = group.outputs.step, group.outputs.head, equation.symbol, equation.working
                     # A norm's mean serves every unit, and a state's error every gate.
                     # Zeros and the cells of a map are only alike by chance.
@@ -143,9 +161,9 @@ def shared_gradients(snapshot: Snapshot, block: Block) -> Iterator[Passage]:
     for parameter in parameters_of(network, block):
         steps = [short_gradient_step(tape, parameter) for tape in tapes]
         letter = "g" if snapshot.notation.sign > 0 else "q"
-        equations = (Equation.of(step, marked(letter, row)) for step, row in zip(steps, rows, strict=True))
-        for rule in rules.new_in(steps):
-            yield replace(rule, items=(Symbols(f"{marked(letter, 'r' if rows[0] else '')} ="), *rule.items))
+        equations = (_equation(step, marked(letter, row)) for step, row in zip(steps, rows, strict=True))
+        symbol = marked(letter, "r" if len(tapes) > 1 else "")
+        yield from rules.new_in(replace(step, formula=f"{symbol} = {step.formula}") for step in steps)
         yield Line(
             (network.parameter_name(parameter.index), *equations), parameter_anchor(snapshot, parameter)
         )

@@ -152,7 +152,8 @@ def example_lines(snapshot: Snapshot) -> list[Line]:
                 if mask.kind == "mask":
                     symbol = marked(mask.out.symbol or "m", "", f"({mask.layer + 1})")
                     items += ["mask", *given_matrices(symbol, workspace.value(mask.out)[slot])]
-        lines.append(Line(tuple(items)))
+        has_shapes = model.architecture is not None and not model.network.is_flat
+        lines.append(Line(tuple(items), explains_itself=has_shapes))
     schedules = (model.settings.value(f"{each}.schedule") for each in ("training", "competitive"))
     if any(each not in (None, "constant") for each in schedules):
         lines.append(Line((f"Epochs completed, for the schedule: {snapshot.state.epoch:,}.",)))

@@ -18,8 +18,6 @@ _OF_EVERY_NETWORK = {
     "x": "an input to the layer",
     "w": "a weight",
     "b": "a bias",
-    "t": "the target",
-    r"\ell": "one example's loss",
     "e": "an error that is gathered on the way to a δ",
     r"\Sigma_i": "the sum over a unit's inputs",
     r"\Sigma_k": "the sum over the units concerned",
@@ -36,7 +34,7 @@ def input_sentence(network: Architecture) -> str:
         channels, height, width = x.shape
         return f"Each example is a picture of {height} × {width}, with {counted(channels, 'channel')}."
     what = f"symbols, out of {' '.join(sequence.labels)}" if sequence.symbols else "steps"
-    targets = "Each step has a target" if sequence.each_step else "It has one target"
+    targets = "Each step has a target, which is a row of t" if sequence.each_step else "It has one target"
     return f"Each example is a sequence of {sequence.length} {what}. {targets}."
 
 
@@ -48,7 +46,8 @@ def symbols_line(network: Architecture) -> Line:
     if network.loss.output == "softmax":
         meanings[r"\ln \hat{y}_t"] = "the logarithm of the output for the target's class"
     pairs = ((Symbols(symbol), f"is {meaning}.") for symbol, meaning in meanings.items())
-    return Line(tuple(item for pair in pairs for item in pair), explains_itself=True)
+    note = "A long sum of products that are mostly 0 has only the others."
+    return Line((*(item for pair in pairs for item in pair), note), explains_itself=True)
 
 
 def layer_lines(snapshot: Snapshot, layer: Layer) -> Iterator[Line]:

@@ -55,6 +55,15 @@ def test_each_cell_is_named_and_holds_the_engines_number(start):
     assert backward == pytest.approx(workspace.plane(0, "dc[2]")[0, 1], rel=6e-3)
 
 
+def test_a_one_hot_input_leaves_one_product(start):
+    run = start(**SMALL["lstm"])
+    first = next(line for line in worked_solution(run.snapshot()).lines() if line.anchor).items[1]
+    symbol = int(run.model.train.x[run.snapshot().trace.batch[0], 0])
+    weight, _ = re.fullmatch(r"(\S+) × 1 \+ (\S+)", first.working[0]).groups()
+    table = run.model.network.layers[0].blocks["input"].of(run.values)
+    assert float(weight.replace("−", "-")) == pytest.approx(table[symbol, 0], abs=1e-4)
+
+
 def test_a_texts_symbols_stay_text(start):
     latex = as_latex(worked_solution(start(**SMALL["causal block"]).snapshot()))
     assert r"symbol \# " in latex and r"symbol \{ " in latex and r"symbol \texttt{\char92}" in latex
