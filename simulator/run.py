@@ -191,9 +191,9 @@ class Run(Player):
         """The reverse of `add_unit`, for any one of a layer's units: by default the last."""
         return self._resize_by(resizing.removing_unit(self.model, layer, unit), "Remove a unit")
 
-    def add_layer(self, place: int, units: int | None = None) -> str:
-        """Insert a hidden layer, by default as wide as what feeds it, and keep the weights that still fit."""
-        return self._resize_by(resizing.adding_layer(self.model, place, units), "Add a layer")
+    def add_layer(self, place: int, units: int | None = None, kind: str = "dense") -> str:
+        """Insert a hidden layer, and keep the weights that still fit. `units` may count its filters."""
+        return self._resize_by(resizing.adding_layer(self.model, place, units, kind), "Add a layer")
 
     def remove_layer(self, layer: int) -> str:
         """Take a hidden layer out, and keep the weights that still fit."""

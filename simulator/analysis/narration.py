@@ -2,12 +2,14 @@
 
 import numpy as np
 
-from simulator.analysis.inspector.explanation import weights_into
+from simulator.analysis.inspector.explanation import updated_with
 from simulator.analysis.inspector.operations.mask import MaskWording
 from simulator.analysis.inspector.reader import TapeReader
 from simulator.analysis.inspector.worded_tape import WordedTape
+from simulator.analysis.map_narration import narrate_cell, narrate_maps
 from simulator.base.arrays import Floats
 from simulator.base.wording import number, sentence_case
+from simulator.layers.tape import MAPS
 from simulator.layers.wiring import UnitGroup
 from simulator.model.evaluation import classify, logits_and_outputs
 from simulator.model.model import Model
@@ -33,7 +35,8 @@ def narrate(snapshot: Snapshot, slot: int, grain: Grain, outside: OutsideExample
     """
     cursor, trace = snapshot.place, snapshot.trace
     if outside and outside.row is None:
-        return f"For the point you clicked, {_response(snapshot, outside.x)}. Training is not disturbed."
+        own = "your picture" if snapshot.model.dataset.image_shape else "the point you clicked"
+        return f"For {own}, {_response(snapshot, outside.x)}. Training is not disturbed."
     row = f"row {snapshot.model.train.rows[trace.batch[slot]] + 1}"
     rows = len(trace.batch)
     if cursor.phase == "ready":
@@ -57,15 +60,20 @@ def _network(snapshot: Snapshot, workspace: PassWorkspace, slot: int, row: str, 
     """The sentence for one of the network's phases, about the `row` that is in `slot` of a pass."""
     cursor, trace, network = snapshot.place, snapshot.trace, snapshot.model.network
     layer = network.layers[-1 if cursor.layer is None else cursor.layer]
+    group = network.wiring.group(layer.index, cursor.stop)
+    if cursor.unit is not None and cursor.phase == "update":
+        return _update(snapshot, group, cursor.unit, grain)
+    if cursor.unit is not None and group.outputs.axes == MAPS and grain in ("neuron", "layer"):
+        forward = cursor.phase == "forward"
+        if grain == "layer":
+            return narrate_maps(group, forward=forward)
+        return narrate_cell(workspace, slot, group, cursor.unit, None if forward else snapshot.notation.sign)
     tape = WordedTape(TapeReader(workspace, snapshot.values, slot, layer, notation=snapshot.notation))
     if cursor.unit is None:  # the loss, which belongs to no unit
         joined = "sum" if network.loss.sums_rows else "mean"
         of_batch = f"; the batch's {joined} is {number(trace.batch_loss, 4)}" if workspace.rows > 1 else ""
         reason = tape.loss.reason(row, snapshot.model.dataset.classes or snapshot.model.target_names)
         return f"{reason} ℓ = {number(workspace.plane(-1, 'loss')[slot, 0], 4)}{of_batch}."
-    group = network.wiring.group(layer.index, cursor.stop)
-    if cursor.phase == "update":
-        return _update(snapshot, group, cursor.unit, grain)
     if grain == "neuron" or (grain == "layer" and group.size == 1):
         return _one_unit(tape, cursor.phase == "forward", group, cursor.unit)
     if cursor.phase == "forward":
@@ -158,10 +166,14 @@ def _update(snapshot: Snapshot, group: UnitGroup, unit: int, grain: Grain) -> st
         )
     if grain == "neuron":
         subject = f"The weights into {network.unit_name(group.layer, unit, group.stop)}"
-        change = trace.network_change[weights_into(group, unit)]
+        if group.outputs.axes == MAPS:
+            subject = f"The weights of filter {unit + 1}"
+        elif not group.is_vector:  # they serve every step
+            subject = f"The weights into {group.name.lower()} unit {unit + 1}"
+        change = trace.network_change[updated_with(network, group, unit)]
     elif grain == "layer":
         subject = f"The weights into {group.name.lower()}"
-        change = trace.network_change[weights_into(group)]
+        change = trace.network_change[updated_with(network, group)]
     else:
         subject = "All the weights and biases" if training.learn_biases else "All the weights, but no biases,"
         change = trace.network_change[snapshot.model.parameter_slice]

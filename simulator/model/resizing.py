@@ -7,14 +7,18 @@ from typing import Any
 import numpy as np
 
 from simulator.base.arrays import Floats, Integers
-from simulator.base.errors import StudioError
+from simulator.base.errors import StudioError, suggestion
 from simulator.base.schema import plain
-from simulator.layers.tape import INPUTS
+from simulator.layers.kinds.dense import Dense
+from simulator.layers.layer import KINDS, LayerKind
+from simulator.layers.tape import INPUTS, MAPS, SEQUENCE, SYMBOLS
 from simulator.model.model import Model
 from simulator.settings.frame import Frame
-from simulator.settings.hidden_layers import in_full
+from simulator.settings.hidden_layers import in_full, own_settings, width_of
 
 NEW = -1  # in place of an old index, for a unit or a value that did not exist
+_MOST_INHERITED_WIDTH = 512  # a new dense layer that is fed more gets the usual width
+_USUAL_UNITS, _USUAL_FILTERS = 16, 8
 _SIZE_KEYS = {"network.hidden", "data.x", "data.y"}
 
 
@@ -47,13 +51,13 @@ def adding_unit(model: Model, layer: int) -> Resizing:
     """One more unit at the end of a hidden layer, or a column of zeros for inline inputs or targets."""
     if key := _columns_key(model, layer):
         return Resizing({key: np.pad(_columns(model, key), ((0, 0), (0, 1))).tolist()})  # an array is a table
-    return Resizing(_with_width(model, layer, model.network.layers[layer].units + 1))
+    return Resizing(_with_width(model, layer, _width(model, layer) + 1))
 
 
 def removing_unit(model: Model, layer: int, unit: int) -> Resizing:
     """Without one unit of a hidden layer, or one column of inline inputs or targets. Unit −1 is the last."""
     key = _columns_key(model, layer)
-    count = _columns(model, key).shape[1] if key else model.network.layers[layer].units
+    count = _columns(model, key).shape[1] if key else _width(model, layer)
     if unit not in range(-1, count):
         raise StudioError(f"There is no unit {unit} in that layer: they count from 0 to {count - 1}.")
     if count == 1:
@@ -64,13 +68,41 @@ def removing_unit(model: Model, layer: int, unit: int) -> Resizing:
     return Resizing(_with_width(model, layer, count - 1), removed)
 
 
-def adding_layer(model: Model, place: int, units: int | None) -> Resizing:
-    """With a new hidden layer at `place`. By default it is as wide as what feeds it."""
+def kinds_that_fit(model: Model, place: int) -> list[type[LayerKind]]:
+    """The kinds of layer that can work on what reaches a place among the hidden layers."""
+    network = model.network
+    axes = network.wiring.group(place - 1).outputs.axes
+    fits = {
+        "units": True,
+        "maps": axes == MAPS or (place == 0 and network.inputs.image_shape is not None),
+        "symbols": axes == SYMBOLS,
+        "sequence": axes in (SEQUENCE, SYMBOLS) or (place == 0 and network.inputs.sequence is not None),
+    }
+    return [kind for kind in KINDS.values() if fits[kind.takes]]
+
+
+def new_layer(model: Model, place: int, kind: str, width: int | None = None) -> dict[str, Any]:
+    """The table of a layer to put at a place. By default a dense one is as wide as what feeds it."""
+    if kind not in KINDS:
+        raise StudioError(f'There is no kind "{kind}": only {", ".join(KINDS)}.{suggestion(kind, KINDS)}')
+    key = KINDS[kind].width_key
+    if key is None or (width is None and not KINDS[kind].model_fields[key].is_required()):
+        return {"kind": kind}
+    if width is None:
+        fed = model.network.wiring.group(place - 1).outputs
+        width = _USUAL_FILTERS if KINDS[kind].takes == "maps" else _USUAL_UNITS
+        if kind == Dense.name and fed.axes not in (MAPS, SYMBOLS) and fed.units <= _MOST_INHERITED_WIDTH:
+            width = fed.units
+    return {"kind": kind, key: width}
+
+
+def adding_layer(model: Model, place: int, units: int | None, kind: str = Dense.name) -> Resizing:
+    """With a `new_layer` at `place`."""
     layers = model.network.layers
     if place not in range(len(layers)):
         raise StudioError(f"A new layer's place must be from 0 to {len(layers) - 1}, not {place}.")
     hidden = plain(model.settings.value("network.hidden"))
-    hidden.insert(place, layers[place].inputs if units is None else units)
+    hidden.insert(place, new_layer(model, place, kind, units))
     changes = {"network.hidden": hidden}
     if not isinstance(activations := plain(model.settings.value("network.activation")), str):
         activations.insert(place, activations[max(0, place - 1)] if activations else "tanh")
@@ -124,10 +156,9 @@ def resizing_between(old: Model, new: Model, changes: Mapping[str, Any], *, aske
 
 def _one_unit_apart(old: Model, new: Model) -> bool:
     """Whether the hidden layers have the same settings, but for one unit in one of them."""
-    hidden = (map(in_full, each.settings.value("network.hidden")) for each in (old, new))
-    alike = all({**dict(a), "units": 0} == {**dict(b), "units": 0} for a, b in zip(*hidden, strict=True))
-    layers = zip(old.network.layers[:-1], new.network.layers[:-1], strict=True)
-    return alike and sum(abs(a.units - b.units) for a, b in layers) == 1
+    pairs = list(zip(*(each.settings.value("network.hidden") for each in (old, new)), strict=True))
+    alike = all(in_full(a).kind == in_full(b).kind and own_settings(a) == own_settings(b) for a, b in pairs)
+    return alike and sum(abs((width_of(a) or 0) - (width_of(b) or 0)) for a, b in pairs) == 1
 
 
 def _missing_column(wide: Floats, narrow: Floats) -> int | None:
@@ -138,9 +169,19 @@ def _missing_column(wide: Floats, narrow: Floats) -> int | None:
     return next((each for each in columns if np.array_equal(np.delete(wide, each, 1), narrow)), None)
 
 
+def _width(model: Model, layer: int) -> int:
+    own = model.network.layers[layer]
+    if (width := width_of(own.settings)) is None:
+        raise StudioError(
+            f"{own.name} ({own.settings.title}) is as wide as what feeds it, so change that instead."
+        )
+    return width
+
+
 def _with_width(model: Model, layer: int, units: int) -> dict[str, Any]:
     hidden = plain(model.settings.value("network.hidden"))
-    hidden[layer] = {**hidden[layer], "units": units} if isinstance(hidden[layer], dict) else units
+    key = model.network.layers[layer].settings.width_key
+    hidden[layer] = {**hidden[layer], key: units} if isinstance(hidden[layer], dict) else units
     return {"network.hidden": hidden}
 
 

@@ -28,13 +28,40 @@ def layer_settings(kind: type[LayerKind]) -> list[Setting]:
 
 def own_settings(entry: int | LayerKind) -> dict[str, Any]:
     """What a layer sets for itself, beyond its kind and its width."""
-    return {key: each for key, each in in_full(entry) if each is not None and key not in ("kind", "units")}
+    layer = in_full(entry)
+    defaults = {key: field.default for key, field in type(layer).model_fields.items()}
+    return {
+        key: each for key, each in layer if each != defaults[key] and key not in ("kind", layer.width_key)
+    }
+
+
+def width_of(entry: int | LayerKind) -> int | None:
+    """How many units or filters a layer asks for, if it has such a setting."""
+    layer = in_full(entry)
+    return getattr(layer, layer.width_key) if layer.width_key else None
 
 
 def width_or_kind(entry: int | LayerKind) -> int | str:
-    """What stands for a layer in the list of widths: its units or, if it has no such setting, its kind."""
-    layer = in_full(entry)
-    return getattr(layer, "units", layer.kind)
+    """What stands for a layer in the list of widths: its width or, if it has no such setting, its kind."""
+    return width_of(entry) or in_full(entry).kind
+
+
+def all_dense(hidden: Sequence[int | LayerKind]) -> bool:
+    """Whether a list of widths says what the layers are."""
+    return all(isinstance(in_full(entry), Dense) for entry in hidden)
+
+
+def of_kind(entry: int | LayerKind, table: dict[str, Any]) -> dict[str, Any]:
+    """The `table` of a layer to replace another, with those of its settings that mean the same in both."""
+    old, kind = in_full(entry), KINDS[table["kind"]]
+    shared = (
+        key
+        for key, field in kind.model_fields.items()
+        if key in type(old).model_fields
+        and key != "kind"
+        and field.description == type(old).model_fields[key].description
+    )
+    return table | {key: getattr(old, key) for key in shared if getattr(old, key) is not None}
 
 
 def with_setting(entry: int | LayerKind, key: str, value: Any) -> dict[str, Any]:
@@ -51,8 +78,10 @@ def retyped(
     for origin, width in zip(origins, widths, strict=True):
         if origin is not None and width == width_or_kind(hidden[origin]):
             layers.append(hidden[origin])
-        elif origin is not None and own_settings(hidden[origin]):
-            layers.append(with_setting(hidden[origin], "units", width))
+        elif origin is not None and (key := in_full(hidden[origin]).width_key):
+            layers.append(
+                width if isinstance(hidden[origin], int) else with_setting(hidden[origin], key, width)
+            )
         else:
             layers.append(width)
     changes: dict[str, Any] = {"network.hidden": layers}

@@ -9,6 +9,7 @@ from simulator.base.schema import Setting, words_of
 from simulator.layers.layer import LayerKind
 from simulator.settings.display_names import name_of
 from simulator.settings.experiment import Experiment
+from simulator.settings.hidden_layers import layer_settings
 
 # What separates whole numbers in a list: a dash between two, as in 8-8 or 8 - 8 (elsewhere it is a minus
 # sign), or spaces, semicolons and commas, except for the comma in a number such as 1,024.
@@ -32,7 +33,8 @@ def as_text(value: Any) -> str:
 
 def _layer_text(layer: LayerKind) -> str:
     """A layer with the settings that it does not leave open, such as "dense (units 4, dropout 0.2)"."""
-    own = [f"{name_of(key)} {as_text(each)}" for key, each in layer if each is not None and key != "kind"]
+    values = {each.key: getattr(layer, each.key) for each in layer_settings(type(layer))}
+    own = [f"{name_of(key)} {as_text(each)}" for key, each in values.items() if each is not None]
     return f"{name_of(layer.kind)} ({', '.join(own)})" if own else name_of(layer.kind)
 
 

@@ -124,6 +124,13 @@ class ViewState:
             return shown.row
         return None if self.playing_fast else self.model.train.take(np.array([self.row]))
 
+    @property
+    def held_example(self) -> Part | None:
+        """`example`, but fast play with none chosen holds the first training row still, to be watched."""
+        if self.playing_fast and not self.selection.probe:
+            return self.example or self.model.train.take(np.array([0]))
+        return self.example
+
     def _chosen_row(self) -> OutsideExample | None:
         selection = self.selection
         if selection.unseen_row is not None and (found := find_row(self.model, selection.unseen_row)):

@@ -9,6 +9,8 @@ from PySide6.QtWidgets import QMenu, QWidget
 
 from simulator.analysis.exercise import edit_at_start
 from simulator.base.errors import StudioError
+from simulator.layers.tape import VECTOR
+from simulator.layers.units import ActivatedKind
 from simulator.model.model import Model
 from simulator.run import Run
 from simulator.settings.typed import typed_number
@@ -69,11 +71,19 @@ class WeightEditor:
         if model.architecture and parameter is not None and parameter < model.architecture.parameter_count:
             verb = "Thaw" if parameter in model.settings.value("network.frozen") else "Freeze"
             found[f"{verb} {model.value_name(parameter)}"] = ("network.frozen", parameter)
-        is_hidden = unit and model.architecture and 0 <= unit[0] < len(model.network.layers) - 1
-        if unit and is_hidden and model.network.wiring.group(unit[0], selection.stop).is_last:
-            verb = "Restore" if unit in model.settings.value("network.silenced") else "Silence"
-            found[f"{verb} {model.network.unit_name(*unit)}"] = ("network.silenced", unit)
+        if unit and model.architecture and 0 <= unit[0] < len(model.network.layers) - 1:
+            layer = model.network.layers[unit[0]]
+            if isinstance(layer.settings, ActivatedKind) or layer.output.axes == VECTOR:
+                whole = (layer.index, layer.output.unit_of(unit[1]))  # at every place or step
+                verb = "Restore" if whole in model.settings.value("network.silenced") else "Silence"
+                if model.network.wiring.group(layer.index, selection.stop).is_last:
+                    found[f"{verb} {layer.name.lower()} unit {whole[1] + 1}"] = ("network.silenced", whole)
         return found
+
+    def toggle_selected(self, model: Model) -> None:
+        """Freeze or thaw the selected weight, or silence or restore the selected unit."""
+        for arguments in self.toggles(model, self._session.selection).values():
+            self.toggle(*arguments)
 
     def menu(self, parent: QWidget, model: Model, selection: Selection) -> QMenu:
         """A context menu of the `toggles`."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from PySide6.QtCore import QDeadlineTimer, QEvent, QEventLoop, QTimer
 from PySide6.QtWidgets import QApplication
 
+from simulator import Experiment, Run
 from simulator.analysis.rivals.presets import presets
 from simulator.lessons import course
 from simulator.lessons.markup import spans
@@ -17,7 +18,21 @@ SIZES = ("1366x768", "1024x768", "960x540", "1920x1080")
 MODES = ("plain", "presenting")
 MOMENTS = ("opened", "backward", "update", "analysed")
 # Each is an entry of File ▸ New, apart from the first, with which the window opens.
-EXPERIMENTS = ("first", "new_exercise", "new_encoder", "new_digits", "new_curve")
+FROM_THE_MENU = ("first", "new_exercise", "new_encoder", "new_digits", "new_curve")
+_POOL = {"kind": "max_pool"}
+_DEEP = [
+    {"kind": "conv", "filters": 6, "batch_norm": True},
+    _POOL,
+    {"kind": "conv", "filters": 16},
+    _POOL,
+    120,
+    84,
+]
+NETWORKS = {
+    "maps": {"data": {"source": "shifted_digits"}},
+    "deep_maps": {"data": {"source": "shifted_digits"}, "network": {"hidden": _DEEP}},
+}
+EXPERIMENTS = (*FROM_THE_MENU, *NETWORKS)
 SCENES = (*EXPERIMENTS, *course.names())
 EPOCHS = 20  # of training, and of each fit of an experiment's analyses
 
@@ -56,6 +71,8 @@ def sweep(scene, selection):
         _settle(window)
         if scene not in EXPERIMENTS:
             window.open(scene)
+        elif scene in NETWORKS:
+            window.session.open(lambda _: Run(Experiment.from_dict(NETWORKS[scene])))
         elif scene != "first":
             window.action_table[scene].trigger()
         _settle(window)

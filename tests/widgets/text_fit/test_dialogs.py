@@ -10,6 +10,8 @@ from PySide6.QtWidgets import QApplication, QCheckBox, QDialog, QFileDialog, QTa
 from tests.widgets.text_fit.faults import text_faults
 from widgets.controls.forms import Dialog
 from widgets.features.exporting.activation_dialog import ActivationDialog
+from widgets.features.network.tensors.filter_dialog import FilterDialog
+from widgets.features.settings.layer_dialog import LayerDialog
 from widgets.window.file_dialogs import Answer, ask, file_to_open, file_to_write
 
 SMALLEST = (960, 540)
@@ -84,8 +86,23 @@ def test_every_dialog_fits_the_smallest_window(student):
         kinds.add(type(dialog))
         found += faults_of(dialog, student)
         dialog.reject()
-    assert kinds >= set(Dialog.__subclasses__())
+    assert kinds >= set(Dialog.__subclasses__()) - {FilterDialog, LayerDialog}
     assert not found, "\n".join(found)
+
+
+@pytest.mark.parametrize("mode", ["plain", "presenting"])
+def test_the_dialogs_of_a_filter_and_a_layer_fit_the_smallest_window(studio, mode):
+    student = studio(size=SMALLEST, first_screen=True, data={"source": "shifted_digits"})
+    if mode == "presenting":
+        student.trigger("presentation")
+    window, session = student.window, student.session
+    for dialog in (
+        FilterDialog(window, session, student.snapshot.model, 1, 0),
+        LayerDialog(window, session, 1),
+    ):
+        dialog.show()
+        assert faults_of(dialog, student) == []
+        dialog.reject()
 
 
 def test_a_question_about_a_file_fits(student):

@@ -14,6 +14,7 @@ SAMPLE = (
     "first 1366x768 plain update",
     "cross-validation 1024x768 presenting analysed",
     "new_exercise 960x540 plain backward panel=network panel=solution panel=book",
+    "maps deep_maps 960x540 1366x768 plain backward panel=network panel=settings",
     "by-hand 1920x1080 presenting backward",
 )
 

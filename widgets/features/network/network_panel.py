@@ -14,14 +14,16 @@ from widgets.controls import STRETCH, Button, Caption, Choice, column, label, ro
 from widgets.controls.stacking import Stacking
 from widgets.controls.theme import theme
 from widgets.features.network.diagram.exercise_scene import shown_row
-from widgets.features.network.diagram.scene import QUANTITIES, Quantity, Scene
+from widgets.features.network.diagram.scene import Scene
 from widgets.features.network.diagram.scene_builder import build_scene
 from widgets.features.network.diagram.view import Diagram
 from widgets.features.network.example_bar import ExampleBar
 from widgets.features.network.maps.scene import MapsScene
+from widgets.features.network.quantities import QUANTITIES, Quantity
 from widgets.features.network.row_box import RowBox
 from widgets.features.network.tensors.shown_pass import ShownPass, TensorScene
 from widgets.features.network.tensors.view import TensorDiagram
+from widgets.features.settings.layer_menu import can_become_convolutional, make_convolutional
 from widgets.panel import Panel
 from widgets.session.session import Session
 from widgets.session.view_state import ViewState
@@ -72,6 +74,14 @@ class NetworkPanel(Panel):
         self.examples = ExampleBar(session)
         self.examples.hide()
         self.corner.addWidget(self.examples)
+        self.convolutional = Button(
+            "Make it convolutional",
+            partial(make_convolutional, session),
+            role="quiet",
+            tip="Replace the hidden layers by filters that slide over the picture",
+        )
+        self.convolutional.hide()
+        self.corner.addWidget(self.convolutional)
         tools = Stacking(
             row(*self.phases.values(), STRETCH, spacing=3),
             row(STRETCH, self.row, self.standing, self.edges, spacing=3),
@@ -156,6 +166,7 @@ class NetworkPanel(Panel):
             self.tensors.show_scene(scene)
         exercise = is_exercise(view_state.model)
         self.examples.setVisible(exercise)
+        self.convolutional.setVisible(can_become_convolutional(view_state.model) and not exercise)
         outside = view_state.outside
         self.standing.setText(outside.standing if outside and outside.row and not exercise else "")
         self.row.setVisible(not exercise)

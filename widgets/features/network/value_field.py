@@ -1,6 +1,6 @@
 """One weight or bias in a diagram: the tip that gives its numbers, and the box for typing a new value."""
 
-from PySide6.QtCore import QPoint, QPointF, Qt
+from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QFocusEvent, QKeyEvent
 from PySide6.QtWidgets import QLineEdit, QWidget
 
@@ -44,7 +44,8 @@ class ValueField(QLineEdit):
         self._index = index
         self.setText(f"{view_state.snapshot.values[index]:.6g}")
         self.resize(theme.px(104), theme.px(26))
-        self.move(above.toPoint() - QPoint(theme.px(52), theme.px(31)))
+        left = min(round(above.x()) - self.width() // 2, self._diagram.width() - self.width())
+        self.move(max(0, left), max(0, round(above.y()) - theme.px(31)))
         self.show()
         self.raise_()
         self.selectAll()

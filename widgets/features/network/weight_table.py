@@ -27,7 +27,7 @@ from widgets.controls.number_table import NumberTable
 from widgets.controls.shading import Pixels, Scale, ink_on
 from widgets.controls.theme import theme
 from widgets.controls.wheel import notches
-from widgets.features.network.diagram.scene import Quantity
+from widgets.features.network.quantities import Quantity
 from widgets.session.exercise_editor import ExerciseEditor
 from widgets.session.session import Session
 from widgets.session.view_state import Selection

@@ -13,8 +13,7 @@ from simulator.model.model import Model
 from widgets.controls import Button, Caption, Choice, column, row
 from widgets.controls.shading import ColourBar, Scale
 from widgets.controls.stacking import Stacking
-from widgets.features.network.diagram.scene import QUANTITIES, QUANTITY_NAMES, Quantity
-from widgets.features.network.diagram.scene_builder import quantity_of
+from widgets.features.network.quantities import QUANTITIES, QUANTITY_NAMES, Quantity, quantity_of
 from widgets.features.network.weight_table import BlockSheet, WeightTable
 from widgets.panel import Panel
 from widgets.session.session import Session

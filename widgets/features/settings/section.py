@@ -12,7 +12,7 @@ from simulator.model.descriptions import data_summary
 from simulator.model.model import Model
 from simulator.model.relevance import is_relevant
 from simulator.settings.experiment import Experiment
-from simulator.settings.hidden_layers import retyped
+from simulator.settings.hidden_layers import all_dense, retyped
 from simulator.settings.sources import BUILT_IN, TABLE_KEYS
 from widgets.controls import STRETCH, Button, column, holder, label, row
 from widgets.features.settings.fields import SettingField, SourceField
@@ -22,7 +22,7 @@ from widgets.session.session import Notice, Session
 
 # The keys of each section that show whenever they matter. All others that a form can edit come under "more".
 USUAL = {
-    "Data": "data.source data.trials data.classes",
+    "Data": "data.source data.trials data.classes data.length",
     "Network": "network.hidden network.activation network.step_at_zero",
     "Training": "training.optimizer training.learning_rate training.schedule_epochs training.schedule_factor "
     "training.batch_size",
@@ -31,12 +31,12 @@ USUAL = {
 }
 # Keys that stand right under the one that they belong to, in its section.
 _UNDER = {
-    "data.source": "keep_weights task",
+    "data.source": "keep_weights task shape length",
     "data.classes": "noise train_rows held_out validation",
     "network.activation": "output one_per_class step_at_zero",
     "training.optimizer": "momentum nesterov beta1 beta2 epsilon",
     "training.learning_rate": "schedule schedule_epochs schedule_factor clip",
-    "training.batch_size": "weight_decay decay_biases l1 epochs",
+    "training.batch_size": "weight_decay decay_biases l1 epochs shift flip",
     "competitive.learning_rate": "schedule schedule_epochs schedule_factor half_life",
 }
 _EDITED_ELSEWHERE = {
@@ -71,7 +71,7 @@ class FormSection(QWidget):
         self.prefix = self._usual[0].partition(".")[0]
         self.keys = _ordered_keys(self.prefix, self._usual)
         self.rows = FieldRows([settings_of(Experiment)[key] for key in self.keys], self._commit)
-        self.layer_form = LayerForm(self._change) if self.prefix == "network" else None
+        self.layer_form = LayerForm(session, self._change) if self.prefix == "network" else None
         self.model: Model | None = None
         self._refusal = ""  # why the last edit was refused, while the window says so
         self._only: Collection[str] | None = None
@@ -166,6 +166,8 @@ class FormSection(QWidget):
             shown = relevant if self.more.isChecked() else always_shown
         else:
             shown = []
+        if self._only is None and not all_dense(model.settings.value("network.hidden") or ()):
+            shown = [key for key in shown if key != "network.hidden"]  # the layers are listed below
         for field in self.rows.show_rows(shown, after=self.switch):
             field.show(model)
         if self.layer_form:

@@ -9,8 +9,8 @@ from PySide6.QtWidgets import QApplication
 from widgets.controls.actions import Action
 from widgets.controls.preferences import preferences
 from widgets.controls.theme import Mode, theme
-from widgets.features.network.diagram.scene import QUANTITIES, Quantity
 from widgets.features.network.network_panel import NetworkPanel
+from widgets.features.network.quantities import QUANTITIES, Quantity
 from widgets.features.viewing.type_size import TypeSize
 from widgets.window.card import Card
 from widgets.window.window import Window

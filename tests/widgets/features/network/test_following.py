@@ -69,7 +69,7 @@ def test_no_unit_of_the_network_is_lit_while_the_competitive_layer_steps(studio)
     ):
         student.trigger("step")
     as_play_starts = replace(student.session.view_state, grain="epoch")
-    assert not any(column.current for column in network.prepare(as_play_starts).columns)
+    assert not any(column.current for column in network.prepare(as_play_starts)[0].columns)
 
 
 @pytest.mark.parametrize(("part", "standing"), [("train", "not in this batch"), ("held_out", "held out")])

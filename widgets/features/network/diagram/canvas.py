@@ -1,9 +1,10 @@
 """The widget that paints a scene, with zoom and pan."""
 
 from PySide6.QtCore import QPointF, QRectF, Qt, QVariantAnimation
-from PySide6.QtGui import QColor, QFontMetrics, QPainter, QPaintEvent, QPen, QPixmap
+from PySide6.QtGui import QColor, QFontMetrics, QPainter, QPaintEvent, QPixmap
 from PySide6.QtWidgets import QWidget
 
+from widgets.controls.shading import image_of
 from widgets.controls.theme import faded, theme
 from widgets.features.network.diagram import units
 from widgets.features.network.diagram.edges import Edge, EdgePainter, active_edges, paths_to_loss
@@ -11,9 +12,11 @@ from widgets.features.network.diagram.exercise_boxes import paint_box_labels
 from widgets.features.network.diagram.exercise_layout import ExerciseLayout, box_width
 from widgets.features.network.diagram.headings import HEADING_HEIGHT, paint_headings, word_headings
 from widgets.features.network.diagram.labelling import Labelling
-from widgets.features.network.diagram.layout import MOST_EDGES, DiagramLayout, layout_key
-from widgets.features.network.diagram.scene import QUANTITY_NAMES, Scene
+from widgets.features.network.diagram.layout import LEAST_NAMED_PITCH, MOST_EDGES, DiagramLayout, layout_key
+from widgets.features.network.diagram.scene import Scene
 from widgets.features.network.diagram.size_buttons import BAR_HEIGHT
+from widgets.features.network.quantities import QUANTITY_NAMES
+from widgets.features.network.tensors.parts import LINE, Links, Outline, ScaleLegend, Text
 from widgets.session.view_state import ViewState
 
 FOOTER_HEIGHT = 20
@@ -163,6 +166,7 @@ class DiagramCanvas(QWidget):
                         units.paint_exercise_column(painter, self.scene, layout, place)
                     else:
                         units.paint_column(painter, self.scene, layout, place, self.frame)
+                self._paint_picture(painter, self.scene, layout)
                 self._paint_overlays(painter, self.scene, self.view_state, layout)
 
     def _paint_margins(self, painter: QPainter, scene: Scene, layout: DiagramLayout, moving: bool) -> None:
@@ -263,6 +267,27 @@ class DiagramCanvas(QWidget):
         unit_edges.sort(key=lambda edge: abs(scene.shown[scene.links[link].indices[edge[1:]]]))
         return unit_edges[-MOST_EDGES // 2 :]
 
+    def _paint_picture(self, painter: QPainter, scene: Scene, layout: DiagramLayout) -> None:
+        """The inputs as a picture, with its caption and its scale, and the way to their column."""
+        if not (scene.picture and (box := layout.picture)):
+            return
+        painter.save()
+        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, False)
+        painter.drawImage(box, image_of(scene.picture.pixels[0]))
+        Outline(box, 1, colour="border").paint(painter)
+        inputs = layout.stacks[0]
+        if inputs.strip and inputs.pitch < theme.px(LEAST_NAMED_PITCH):  # or else names stand in between
+            start = QPointF(box.right() + 1, box.center().y())
+            Links([(start, inputs.bounds.topLeft()), (start, inputs.bounds.bottomLeft())]).paint(painter)
+        line = QRectF(box.left() - 4, box.bottom() + 2, box.width() + 12, theme.px(LINE))
+        if self.frame.contains(line.united(line.translated(0, line.height()))):
+            Text(line, scene.caption, size="tiny").paint(painter)
+            ScaleLegend(line.translated(0, line.height()), "", scene.picture.scale).paint(painter)
+        column, unit = self.selected_unit or (None, 0)
+        if column == 0:
+            Outline(layout.pixel_box(unit)).paint(painter)
+        painter.restore()
+
     def _paint_overlays(
         self, painter: QPainter, scene: Scene, view_state: ViewState, layout: DiagramLayout
     ) -> None:
@@ -277,9 +302,7 @@ class DiagramCanvas(QWidget):
             if point := layout.anchor(index):
                 if isinstance(layout, ExerciseLayout):  # beside the box, which would hide it
                     point += QPointF(box_width(scene) / 2 + theme.px(7), 0)
-                painter.setPen(QPen(QColor(theme.colours.ink), 1.3))
-                for x, y in ((0, 5), (4.3, 2.5), (4.3, -2.5)):  # a snowflake
-                    painter.drawLine(point + QPointF(x, y), point - QPointF(x, y))
+                units.paint_snowflake(painter, point)
         parameter = view_state.selection.parameter
         tagged = self.inspected if parameter is None else parameter
         if isinstance(layout, ExerciseLayout):

@@ -83,6 +83,7 @@ def layout_key(scene: Scene) -> tuple[object, ...]:
         # Batch norm moves the weights' indices, in the same columns.
         *((link.source, link.target, int(link.indices[0, 0])) for link in scene.links),
         tuple((each.place.kind, each.place.column, each.index) for each in scene.numbers),
+        scene.picture and scene.picture.values.shape,
         theme.scale,
     )
 
@@ -99,6 +100,7 @@ class DiagramLayout:
         # The inputs' names stand beside them where they are long or have no room underneath.
         self.names_beside = inputs.count > 3 or max(map(len, inputs.names)) > 4
         self.name_room = int(min(theme.px(150), area.width() * (0.24 if len(scene.columns) < 5 else 0.14)))
+        self.picture = self._picture_box(scene)
         left, right = self._outer_columns(scene)
         gaps = len(scene.columns) - 1
         self.spacing = min(theme.px(320) * max(1.0, area.width() / 900), (right - left) / gaps)
@@ -109,6 +111,25 @@ class DiagramLayout:
             for link, (source, _) in enumerate(self._joined)
             if self.indices[link].size > MOST_EDGES
         }
+
+    def _picture_box(self, scene: Scene) -> QRectF | None:
+        """Where the inputs are drawn as a picture, before their column."""
+        if scene.picture is None:
+            return None
+        self._picture_shape = _, rows, columns = scene.picture.values.shape
+        side = min(theme.px(128), 0.17 * self.area.width(), self.area.height() - theme.px(5 * LINE_HEIGHT))
+        cell = max(side, theme.px(24)) / max(rows, columns)
+        box = QRectF(self.area.left() + 4, 0, columns * cell, rows * cell)
+        box.moveTop(self.area.center().y() - box.height() / 2 - theme.px(LINE_HEIGHT))
+        return QRectF(box.toRect())
+
+    def pixel_box(self, unit: int) -> QRectF:
+        """Where an input is in the picture."""
+        assert self.picture
+        _, rows, columns = self._picture_shape
+        row, column = divmod(unit % (rows * columns), columns)
+        width, height = self.picture.width() / columns, self.picture.height() / rows
+        return QRectF(self.picture.left() + column * width, self.picture.top() + row * height, width, height)
 
     def _outer_columns(self, scene: Scene) -> tuple[float, float]:
         """How far left and right a column can stand, leaving room for the names beside it."""
@@ -128,6 +149,8 @@ class DiagramLayout:
             input_width = 0
         margin = theme.px(62 if len(scene.columns) < 7 else 36)
         left = self.area.left() + max(margin, input_width + 32)
+        if self.picture:
+            left = max(left, self.picture.right() + input_width + theme.px(32))
         right = self.area.right() - max(margin, output_width + 34)
         return left, right
 
@@ -262,6 +285,11 @@ class DiagramLayout:
         return None
 
     def hit(self, point: QPointF) -> Hit | None:
+        if self.picture and self.picture.contains(point):
+            _, rows, columns = self._picture_shape
+            inside, pixel = point - self.picture.topLeft(), self.pixel_box(0)
+            row = min(rows - 1, int(inside.y() / pixel.height()))
+            return Hit(unit=(0, row * columns + min(columns - 1, int(inside.x() / pixel.width()))))
         for column, (stack, first) in enumerate(zip(self.stacks, self._first_biases, strict=True)):
             unit = int((point.y() - stack.y(0)) / stack.pitch + 0.5)
             if 0 <= unit < stack.count:

@@ -8,20 +8,10 @@ import numpy as np
 from simulator.analysis.exercise_numbers import NumberPlace
 from simulator.base.arrays import Floats, Integers
 from widgets.controls.shading import Pixels, Scale
+from widgets.features.network.quantities import Quantity
+from widgets.plots.picture import InputPicture
 
-Quantity = Literal["weights", "gradients", "change", "update"]  # change: the last; update: the pending one
 Flow = Literal["forward", "backward"]
-QUANTITIES: tuple[tuple[str, Quantity], ...] = (
-    ("weights", "weights"),
-    ("gradients", "gradients"),
-    ("last change", "change"),
-)  # to choose from
-QUANTITY_NAMES: dict[Quantity, str] = {
-    "weights": "weight",
-    "gradients": "gradient",
-    "change": "last change",
-    "update": "change Δw",
-}
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -97,6 +87,8 @@ class Scene:
     skips: tuple[tuple[int, int], ...] = ()  # the first column's outputs are added to the second's
     fixed_biases: bool = False  # an update leaves them as they are
     numbers: tuple[SceneNumber, ...] = ()  # of an exercise that is small enough, in the order of Tab
+    picture: InputPicture | None = None  # where the inputs are pixels
+    caption: tuple[str, ...] = ()  # the picture's wordings, the longest first
 
     def column_of(self, layer: int, stop: int) -> int | None:
         """The column that shows one of a layer's stops, if any. Stop −1 is its last."""

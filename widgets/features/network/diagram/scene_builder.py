@@ -16,26 +16,17 @@ from simulator.model.descriptions import output_names
 from simulator.model.workspace import PassWorkspace
 from simulator.settings.display_names import name_of
 from simulator.training.cursor import Phase
-from simulator.training.snapshot import Snapshot
 from widgets.controls.shading import Scale
 from widgets.features.network.diagram.exercise_scene import with_numbers
-from widgets.features.network.diagram.scene import Flow, LayerEdges, Quantity, Scene, UnitColumn, UnitReading
+from widgets.features.network.diagram.scene import Flow, LayerEdges, Scene, UnitColumn, UnitReading
+from widgets.features.network.quantities import Quantity, quantity_of
+from widgets.plots.picture import InputPicture, picture_caption
 from widgets.session.view_state import ViewState
 
 MOST_TILES = 1_200  # with more units than this, none gets a tile
 MOST_LABELS = 12  # edges that show their numbers
 TILE_SIDE, FAST_TILE_SIDE = 48, 24  # in samples: as a rule, and during fast play
 TILE_COST, FAST_TILE_COST = 4e7, 3e6  # multiply-adds, for all the tiles
-
-
-def quantity_of(snapshot: Snapshot, quantity: Quantity) -> Floats:
-    """A quantity for every weight, laid out like the values. Competitive units get a gradient of 0."""
-    if quantity == "gradients":
-        gradient = snapshot.trace.gradient
-        return np.pad(gradient, (0, len(snapshot.values) - len(gradient)))
-    if quantity == "update":
-        return snapshot.trace.change
-    return snapshot.values if quantity == "weights" else snapshot.last_change
 
 
 def build_scene(view_state: ViewState, quantity: Quantity) -> Scene:
@@ -46,7 +37,8 @@ def build_scene(view_state: ViewState, quantity: Quantity) -> Scene:
     return with_numbers(scene, view_state) if is_exercise(view_state.model) else scene
 
 
-def _sentence(view_state: ViewState) -> str:
+def sentence_for(view_state: ViewState) -> str:
+    """The narration under a diagram. During fast play there is none."""
     snapshot, outside = view_state.snapshot, view_state.outside
     if view_state.playing_fast and not outside:
         return ""
@@ -71,8 +63,8 @@ def _input_column(view_state: ViewState, x: Floats | None, count: int, tiles: Fl
     model = view_state.model
     one_hot = not np.isnan(model.preprocessing.category).all()
     notes = []
-    if model.settings.data.standardize:
-        notes.append("numbers scaled" if one_hot else "standardized")
+    if model.scaling_name:
+        notes.append("numbers scaled" if one_hot else model.scaling_name)
     if model.architecture and model.settings.training.input_noise and not view_state.outside:
         notes.append("noisy")
     reading = None if x is None else UnitReading("", x[:count], count)
@@ -144,11 +136,17 @@ def _network_scene(view_state: ViewState, quantity: Quantity) -> Scene:
         shown,
         Scale.signed(reach(*(shown[block.place] for block in drawn))),
         competitive=False,
-        sentence=_sentence(view_state),
+        sentence=sentence_for(view_state),
         fixed_biases=not model.settings.training.learn_biases,
         frozen=frozenset(model.settings.value("network.frozen")),
         skips=tuple((column_of[a], column_of[b]) for a, b in wiring.skips if a.is_vector and b.is_vector),
     )
+    if model.dataset.image_shape and not exercise:
+        example = view_state.held_example
+        if x is None and example:
+            x = example.x[0]
+        assert x is not None
+        scene = replace(scene, picture=InputPicture.of(model, x), caption=picture_caption(model, example))
     numbered = [link.indices[:, columns[link.target].current if updating else slice(None)] for link in links]
     return _with_edge_labels(scene, np.concatenate([each.ravel() for each in numbered]))
 
@@ -275,7 +273,9 @@ def _competitive_scene(view_state: ViewState, quantity: Quantity) -> Scene:
     of_units = {"weights": turn.before, "update": turn.after - turn.before}
     model.units(shown)[:] = of_units.get(quantity, model.units(snapshot.last_change))
     scale = Scale.signed(reach(shown))
-    scene = Scene(columns, (link,), quantity, shown, scale, competitive=True, sentence=_sentence(view_state))
+    scene = Scene(
+        columns, (link,), quantity, shown, scale, competitive=True, sentence=sentence_for(view_state)
+    )
     return _with_edge_labels(scene, np.flatnonzero(shown))
 
 

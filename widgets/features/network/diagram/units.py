@@ -1,6 +1,6 @@
 """Painting a column's units and their biases."""
 
-from PySide6.QtCore import QLineF, QRectF, Qt
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 
 from widgets.controls.shading import image_of, ink_on
@@ -95,6 +95,13 @@ def _paint_units(painter: QPainter, column: UnitColumn, stack: UnitStack, units:
     painter.setBrush(Qt.BrushStyle.NoBrush)
     for unit in column.current:
         paint_outline(painter, stack.boxes[unit], max(2, radius))
+
+
+def paint_snowflake(painter: QPainter, centre: QPointF) -> None:
+    """Mark something as frozen."""
+    painter.setPen(QPen(QColor(theme.colours.ink), 1.3))
+    for x, y in ((0, 5), (4.3, 2.5), (4.3, -2.5)):
+        painter.drawLine(centre + QPointF(x, y), centre - QPointF(x, y))
 
 
 def paint_outline(painter: QPainter, box: QRectF, radius: float = 2, dashed: bool = False) -> None:

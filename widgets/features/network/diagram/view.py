@@ -11,9 +11,12 @@ from PySide6.QtGui import (
     QResizeEvent,
     QWheelEvent,
 )
+from PySide6.QtWidgets import QMenu
 
 from simulator.analysis.exercise import is_exercise
 from simulator.analysis.exercise_numbers import NumberPlace, place_of
+from simulator.model.model import Model
+from simulator.model.resizing import kinds_that_fit
 from widgets.controls.theme import theme
 from widgets.controls.wheel import notches
 from widgets.features.network.diagram.canvas import DiagramCanvas
@@ -24,6 +27,8 @@ from widgets.features.network.diagram.scene import Scene
 from widgets.features.network.diagram.size_buttons import BAR_HEIGHT, SizeButtons
 from widgets.features.network.diagram.unit_labels import known
 from widgets.features.network.value_field import ValueField, describe_value
+from widgets.features.settings.layer_dialog import LayerDialog
+from widgets.features.settings.layer_menu import offer_new_layers
 from widgets.session.exercise_editor import ExerciseEditor
 from widgets.session.session import Session
 from widgets.session.tips import show_tip_at_once
@@ -33,6 +38,7 @@ from widgets.session.weight_editor import WeightEditor
 KEYS = (
     ("Click", "Select a weight, a bias or a unit"),
     ("Up, Down", "Walk the units of a layer"),
+    ("Shift+Up, Down", "In feature maps, walk by rows; with Ctrl, by maps"),
     ("Shift+Left, Right", "Walk from layer to layer"),
     ("W, Shift+W", "Walk a unit's weights and bias"),
     ("Enter, double-click", "Type a new value"),
@@ -180,8 +186,21 @@ class Diagram(DiagramCanvas):
                     self.view_state.model, *selection.unit
                 ).items():
                     menu.addAction(text.replace("&", "&&"), entry)
+            if selection.unit and self.view_state.model.architecture:
+                self._add_layer_entries(menu, self.view_state.model, selection.unit[0])
             menu.addAction("Zoom to fit", lambda: self.zoom_by(0, QPointF()))
             menu.popup(event.globalPos())
+
+    def _add_layer_entries(self, menu: QMenu, model: Model, layer: int) -> None:
+        """A hidden layer's settings, and any other kinds of layer than dense that can follow it."""
+        layers = model.network.layers
+        if 0 <= layer < len(layers) - 1:
+            menu.addAction(
+                f"Change {layers[layer].name}…",
+                lambda: LayerDialog(self.window(), self._session, layer).show(),
+            )
+        if layer < len(layers) - 1 and len(kinds_that_fit(model, layer + 1)) > 1:
+            offer_new_layers(menu.addMenu("Add a layer of a kind"), self._session, model, layer + 1)
 
     # Keys
 
@@ -220,8 +239,8 @@ class Diagram(DiagramCanvas):
             self._walk_weights(-1 if shift else 1)
         elif key in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
             self.begin_typing()
-        elif key == Qt.Key.Key_F:
-            self.toggle_selected()
+        elif key == Qt.Key.Key_F and self.view_state:
+            self._editor.toggle_selected(self.view_state.model)
         elif key == Qt.Key.Key_Escape:
             self._session.follow(None)
             self._select(None)
@@ -267,13 +286,6 @@ class Diagram(DiagramCanvas):
             self._select(Hit(indices[place % len(indices)]))
 
     # Editing
-
-    def toggle_selected(self) -> None:
-        """Freeze or unfreeze the selected weight, or silence or restore the selected unit."""
-        selection = self._session.selection
-        if self.view_state:
-            for arguments in self._editor.toggles(self.view_state.model, selection).values():
-                self._editor.toggle(*arguments)
 
     def begin_typing(self) -> None:
         """Pause, and open a box over the selected weight or bias for its new value."""

@@ -20,13 +20,14 @@ BUTTON_SIDE = 16
 class LayerHeading(DiagramPart):
     """A title and further lines from the top of a box, each with its wordings from the longest down.
 
-    A hidden `layer` gets − and + around the second line, and a click on the heading opens its settings.
+    A hidden `layer` gets − and + around the second line, and a click on the heading opens its menu.
     """
 
     box: QRectF
     lines: Sequence[str | Sequence[str]]
     layer: Layer | None = None
     align: Qt.AlignmentFlag = CENTRE  # or LEFT
+    most_lines: int | None = None  # the rest are only in its tip
 
     @property
     def is_editable(self) -> bool:
@@ -41,7 +42,7 @@ class LayerHeading(DiagramPart):
     def texts(self) -> list[Text]:
         texts = []
         line = theme.px(LINE)
-        for place, wordings in enumerate(self.lines):
+        for place, wordings in enumerate(self.lines[: self.most_lines]):
             box = QRectF(self.box.left(), self.box.top() + place * line, self.box.width(), line)
             if place == 1 and self._has_buttons:
                 box.adjust(theme.px(BUTTON_SIDE + 3), 0, -theme.px(BUTTON_SIDE + 3), 0)
@@ -56,13 +57,13 @@ class LayerHeading(DiagramPart):
     def tip_at(self, point: QPointF) -> str:
         if not self.box.contains(point):
             return ""
-        lines = [each if isinstance(each, str) else each[0] for each in self.lines]
+        lines = [each if isinstance(each, str) else each[0] for each in self.lines if each]
         if self.layer:
             parameters = self.layer.parameters.stop - self.layer.parameters.start
             lines[0] = f"{self.layer.name}: {lines[0]}"
             if not any("parameter" in each for each in lines):
                 lines.append(counted(parameters, "parameter"))
-        return "\n".join([*lines, "Click to change this layer."] if self.is_editable else lines)
+        return "\n".join([*lines, "Click to change, add or remove a layer."] if self.is_editable else lines)
 
     def buttons(self) -> list[ButtonPlace]:
         if not (self.layer and self._has_buttons):

@@ -14,29 +14,41 @@ class Pages:
 
     def __init__(self) -> None:
         self._first: dict[object, int] = {}
-        self._focus: dict[object, int | None] = {}
+        self._focuses: dict[object, int | None] = {}
 
-    def shown(self, key: object, count: int, room: int, focus: int | None = None) -> range:
-        """Which of `count` things to show, with `room` for so many. A new `focus` is brought into view."""
+    def shown(
+        self, key: object, count: int, room: int, focus: int | None = None, selected: int | None = None
+    ) -> range:
+        """Which of `count` things to show, with `room` for so many.
+
+        The one that is the cursor's `focus`, or that is `selected`, comes into view whenever it changes.
+        """
         room = max(1, min(room, count))
         first = self._first.get(key, 0)
-        if focus is not None and focus != self._focus.get(key) and not first <= focus < first + room:
-            first = focus - focus % room
-        self._focus[key] = focus
+        for role, wanted in (("selected", selected), ("focus", focus)):
+            is_new = wanted != self._focuses.get((key, role))
+            if wanted is not None and is_new and not first <= wanted < first + room:
+                first = wanted - wanted % room
+            self._focuses[key, role] = wanted
         first = self._first[key] = max(0, min(first, count - room))
         return range(first, first + room)
 
-    def turner(self, key: object, box: QRectF, shown: range, count: int, noun: str) -> list[DiagramPart]:
-        """A line such as "‹ 1–6 of 16 ›", or nothing where all are shown. `noun` is a plural."""
+    def turner(
+        self, key: object, box: QRectF, shown: range, count: int, noun: str, short: str = ""
+    ) -> list[DiagramPart]:
+        """A line such as "‹ 1–6 of 16 ›", or nothing where all are shown. `noun` may have a `short` form."""
         if len(shown) == count:
             return []
         side = theme.px(BUTTON_SIDE)
-        spare = max(0.0, box.width() - theme.px(112)) / 2
+        spare = max(0.0, box.width() - theme.px(132)) / 2
         box = box.adjusted(spare, 0, -spare, 0)
         span = f"{shown.start + 1}–{shown.stop}" if len(shown) > 1 else f"{shown.stop}"
         earlier = shown.start - len(shown) if shown.start else count
         later = shown.stop % count
-        wordings = f"{noun} {span} of {count}", f"{span} of {count}", f"{span}/{count}", span
+        wordings = (
+            f"{noun} {span} of {count}",
+            *(f"{short} {span}{each}".strip() for each in (f" of {count}", f"/{count}", "")),
+        )
         return [
             Text(box.adjusted(side, 0, -side, 0), wordings, size="tiny"),
             ButtonPlace(

@@ -82,7 +82,8 @@ class Text(DiagramPart):
             painter.drawText(self.box, flags, text)
 
     def tip_at(self, point: QPointF) -> str:
-        return self._all[0] if self.box.contains(point) and self.shown != self._all[0] else ""
+        longest = next(iter(self._all), "")
+        return longest if self.box.contains(point) and self.shown != longest else ""
 
 
 @dataclass(frozen=True)

@@ -14,8 +14,7 @@ from simulator.layers.wiring import UnitGroup
 from simulator.training.cursor import CursorPosition, Phase
 from simulator.training.outside_example import OutsideExample
 from widgets.controls.shading import Scale
-from widgets.features.network.diagram.scene import QUANTITY_NAMES, Quantity
-from widgets.features.network.diagram.scene_builder import quantity_of
+from widgets.features.network.quantities import QUANTITY_NAMES, Quantity, quantity_of
 from widgets.features.network.tensors.cells import Cells
 from widgets.features.network.tensors.pages import Pages
 from widgets.features.network.tensors.parts import DiagramPart, Pick
@@ -34,10 +33,9 @@ class ShownPass:
         self.view_state = view_state
         self.model = view_state.model
         self.network = self.model.network
-        self.example = view_state.example  # a part of one row; None for inputs of the user's own
+        self.example = view_state.held_example  # a part of one row; None for inputs of the user's own
         self.outside = view_state.outside
-        if view_state.playing_fast and not self.outside:
-            self.example = self.example or self.model.train.take(np.array([0]))
+        if view_state.playing_fast and self.example:
             self.outside = OutsideExample(snapshot, self.example.x[0], self.example)
         self.workspace = self.outside.workspace if self.outside else snapshot.trace.workspace
         self.slot = 0 if self.outside else view_state.slot
@@ -114,6 +112,15 @@ class ShownPass:
             numbers = {each.name: self.value(each).flat[cell] for each in (group.sums, group.outputs)}
             if group is self.network.wiring.groups[-1]:
                 numbers["ŷ"] = numbers.pop(group.outputs.name)
+        if layer == INPUTS and self.model.dataset.image_shape:
+            pixels = self.model.preprocessing.inputs_in_data_units(self.value(group.outputs).ravel())
+            channels = pixels.reshape(self.model.dataset.image_shape[0], -1)
+            if len(channels) == 3:
+                numbers |= dict(
+                    zip(("red", "green", "blue"), channels[:, cell % channels.shape[1]], strict=True)
+                )
+            else:
+                numbers["pixel"] = pixels[cell]
         if cell < self.done(group, "backward"):
             numbers["δ"] = self.error(group.sums).flat[cell]
         lines = [f"{symbol} = {value:.12g}" for symbol, value in numbers.items()] or ["not computed yet"]

@@ -1,20 +1,37 @@
 """The widget that paints a tensor scene, with its mouse, keys and buttons."""
 
+from dataclasses import replace
 from functools import partial
 
-from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
-from PySide6.QtWidgets import QWidget
+from PySide6.QtCore import QPoint, QPointF, QRectF, Qt
+from PySide6.QtGui import (
+    QColor,
+    QContextMenuEvent,
+    QKeyEvent,
+    QMouseEvent,
+    QPainter,
+    QPaintEvent,
+    QResizeEvent,
+)
+from PySide6.QtWidgets import QMenu, QWidget
 
+from simulator.layers.tape import INPUTS
+from simulator.run import Run
 from widgets.controls import Button, plain_tip
 from widgets.controls.theme import theme
+from widgets.features.network.tensors.filter_menu import add_filter_entries, filter_of, open_filter
+from widgets.features.network.tensors.heading import LayerHeading
 from widgets.features.network.tensors.pages import Pages
 from widgets.features.network.tensors.parts import ButtonPlace, DiagramPart, Outline, Pick
 from widgets.features.network.tensors.shown_pass import TensorScene
+from widgets.features.network.tensors.walking import walked_across, walked_along, walked_weights
 from widgets.features.network.value_field import ValueField
+from widgets.features.settings.layer_dialog import LayerDialog
+from widgets.features.settings.layer_menu import layer_remover, offer_new_layers
 from widgets.session.exercise_editor import ExerciseEditor
 from widgets.session.session import Session
 from widgets.session.tips import show_tip_at_once
+from widgets.session.weight_editor import WeightEditor
 
 
 class TensorDiagram(QWidget):
@@ -97,24 +114,136 @@ class TensorDiagram(QWidget):
             place.action()
             self._arrange()
 
-    # Mouse and keys
+    # Selecting and editing
+
+    @property
+    def _selected(self) -> Pick:
+        """The session's selection, which may be newer than the scene's."""
+        selection = self._session.selection
+        return Pick(selection.parameter, selection.unit, selection.stop)
 
     def select(self, pick: Pick | None) -> None:
-        self._session.select(*(pick.parameter, pick.unit) if pick else (), stop=pick.stop if pick else -1)
-        self.setAccessibleDescription(self.scene.shown.describe(pick) if pick and self.scene else "")
+        chosen = pick or Pick()
+        self._session.select(chosen.parameter, chosen.unit, stop=chosen.stop)
+        self.setAccessibleDescription(
+            self.scene.shown.describe(chosen) if self.scene and chosen != Pick() else ""
+        )
+
+    def begin_typing(self) -> None:
+        """Open a box for the selected weight, or the numbers of the filter whose map is selected."""
+        if self.scene is None:
+            return
+        shown, pick = self.scene.shown, self._selected
+        if pick.parameter is not None:
+            box = self.box_of(pick) or QRectF(self.rect())
+            self.field.open(shown.view_state, pick.parameter, box.center())
+        elif found := filter_of(shown.model, pick):
+            open_filter(self, self._session, shown.model, *found)
+
+    def open_layer(self, layer: int) -> None:
+        LayerDialog(self.window(), self._session, layer).show()
+
+    def _heading_at(self, point: QPointF) -> LayerHeading | None:
+        headings = (part for part in self.parts if isinstance(part, LayerHeading))
+        return next((each for each in headings if each.box.contains(point)), None)
+
+    def menu_for(self, layer: int | None) -> QMenu:
+        """What can be done to the selection, and to a layer. Layer −1 is the inputs."""
+        assert self.scene
+        session, model, pick = self._session, self.scene.shown.model, self._selected
+        layers = model.network.layers
+        found = filter_of(model, pick)
+        of_filter = found and pick.unit  # its own entries say more than the unit's would
+        selection = replace(session.selection, unit=None) if of_filter else session.selection
+        menu = WeightEditor(session).menu(self, model, selection)
+        if pick.parameter is not None:
+            menu.addAction("Type a new value", self.begin_typing)
+        if found:
+            menu.addSeparator()
+            add_filter_entries(menu, self, session, model, *found)
+            if layers[found[0]].units > 1:
+                remove = partial(Run.remove_unit, layer=found[0], unit=found[1])
+                text = f"Remove filter {found[1] + 1}"
+                menu.addAction(text, partial(ExerciseEditor(session).edit, text, remove))
+        menu.addSeparator()
+        output = len(layers) - 1
+        if layer is not None and 0 <= layer < output:
+            menu.addAction(f"Change {layers[layer].name}…", partial(self.open_layer, layer))
+            menu.addAction(f"Remove {layers[layer].name}", layer_remover(session, model, layer))
+        if layer is not None and layer >= 0:
+            offer_new_layers(menu.addMenu(f"Add a layer before {layers[layer].name}"), session, model, layer)
+        if layer is None or layer < output:
+            place = output if layer is None else layer + 1
+            after = layers[place - 1].name if place else "the input"
+            offer_new_layers(menu.addMenu(f"Add a layer after {after}"), session, model, place)
+        return menu
+
+    def _selected_layer(self) -> int | None:
+        pick, network = self._selected, self.scene and self.scene.shown.network
+        if network and pick.parameter is not None and pick.parameter < network.parameter_count:
+            return network.parameter(pick.parameter).layer
+        return pick.unit[0] if pick.unit else None
+
+    # Mouse and keys
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        pick = self.pick_at(event.position())
+        point = event.position()
+        pick = self.pick_at(point)
         if pick and self.scene:
             tip = self.scene.shown.describe(pick)
         else:
-            tip = next(filter(None, (part.tip_at(event.position()) for part in self.parts)), "")
-        self.setCursor(Qt.CursorShape.PointingHandCursor if pick else Qt.CursorShape.ArrowCursor)
+            tip = next(filter(None, (part.tip_at(point) for part in self.parts)), "")
+        is_live = pick or self._heading_at(point)
+        self.setCursor(Qt.CursorShape.PointingHandCursor if is_live else Qt.CursorShape.ArrowCursor)
         show_tip_at_once(self, event, tip)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        if event.button() == Qt.MouseButton.LeftButton:
+        if event.button() == Qt.MouseButton.LeftButton and not self._heading_at(event.position()):
             self.select(self.pick_at(event.position()))
 
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        if event.button() == Qt.MouseButton.LeftButton and self._heading_at(event.position()):
+            self._open_menu(event.position(), event.globalPosition().toPoint())
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        if pick := self.pick_at(event.position()):
+            self.select(pick)
+            self.begin_typing()
+
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        by_mouse = event.reason() == QContextMenuEvent.Reason.Mouse
+        self._open_menu(QPointF(event.pos()) if by_mouse else None, event.globalPos())
+
+    def _open_menu(self, point: QPointF | None, on_screen: QPoint) -> None:
+        """The menu of what is at a point of the diagram, or else of the selection."""
+        if self.scene is None:
+            return
+        heading = None if point is None else self._heading_at(point)
+        if point is not None:
+            self.select(self.pick_at(point))
+        of_heading = heading.layer.index if heading and heading.layer else INPUTS
+        self.menu_for(of_heading if heading else self._selected_layer()).popup(on_screen)
+
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        event.ignore()
+        if self.scene is None:
+            event.ignore()
+            return
+        key, modifiers = Qt.Key(event.key()), event.modifiers()
+        shift = bool(modifiers & Qt.KeyboardModifier.ShiftModifier)
+        shown, pick = self.scene.shown, self._selected
+        if key in (Qt.Key.Key_Up, Qt.Key.Key_Down):
+            axis = 2 if modifiers & Qt.KeyboardModifier.ControlModifier else int(shift)
+            self.select(walked_along(shown.network, pick, axis, 1 if key == Qt.Key.Key_Down else -1))
+        elif key in (Qt.Key.Key_Left, Qt.Key.Key_Right):
+            self.select(walked_across(shown.network, pick, 1 if key == Qt.Key.Key_Right else -1))
+        elif key == Qt.Key.Key_W:
+            self.select(walked_weights(shown.network, pick, -1 if shift else 1))
+        elif key in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self.begin_typing()
+        elif key == Qt.Key.Key_F:
+            WeightEditor(self._session).toggle_selected(shown.model)
+        elif key == Qt.Key.Key_Escape:
+            self._session.follow(None)
+            self.select(None)
+        else:
+            event.ignore()

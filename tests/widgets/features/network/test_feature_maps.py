@@ -1,0 +1,171 @@
+"""The diagram of pictures, filters and feature maps, used with the mouse and the keys."""
+
+import numpy as np
+import pytest
+from PySide6.QtCore import QPointF, Qt
+from PySide6.QtGui import QColor
+from PySide6.QtWidgets import QMenu
+
+from simulator.analysis.filters import filter_weights
+from widgets.controls.theme import theme
+from widgets.features.network.maps.marks import Dots
+from widgets.features.network.tensors.filter_dialog import FilterDialog
+from widgets.features.network.tensors.heading import LayerHeading
+from widgets.features.network.tensors.parts import Outline, Pick, Text
+from widgets.features.settings.layer_dialog import LayerDialog
+
+HIDDEN = [
+    {"kind": "conv", "filters": 3, "padding": "same"},
+    {"kind": "max_pool"},
+    {"kind": "conv", "filters": 12},
+]
+
+
+@pytest.fixture
+def student(studio):
+    return studio(first_screen=True, data={"source": "digits"}, network={"hidden": HIDDEN})
+
+
+def diagram_of(student):
+    return student.window.panel("network").tensors
+
+
+def cell_box(student, layer, cell):
+    return diagram_of(student).box_of(Pick(unit=(layer, cell)))
+
+
+def colours(widget, boxes):
+    image = widget.grab().toImage()
+    return [image.pixelColor(box.center().toPoint()) for box in boxes]
+
+
+def choose(student, menu, *path):
+    for text in path:
+        (action,) = (each for each in menu.actions() if each.text().startswith(text))
+        menu = action.menu()
+    action.trigger()
+    student.settle()
+
+
+def test_the_picture_and_the_filters_have_the_colours_of_their_numbers(student):
+    diagram, snapshot = diagram_of(student), student.snapshot
+    row = student.session.view_state.example.rows[0]
+    darkness = [
+        -each.lightnessF() for each in colours(diagram, [cell_box(student, -1, n) for n in range(64)])
+    ]
+    assert np.corrcoef(darkness, snapshot.model.dataset.x[row])[0, 1] > 0.999
+    indices = filter_weights(snapshot.model.network.layers[0]).ravel()
+    drawn = colours(diagram, [diagram.box_of(Pick(index)) for index in indices])
+    for weight, colour in zip(snapshot.values[indices], drawn, strict=True):
+        assert abs(weight) < 0.05 or (colour.blue() > colour.red()) == (weight > 0)
+
+
+def test_a_click_selects_a_cell_and_frames_what_it_sees(student):
+    diagram = diagram_of(student)
+    student.click(diagram, cell_box(student, 1, 16 + 5).center())
+    assert student.session.selection.unit == (1, 21)
+    seen = cell_box(student, -1, 8 + 1).united(cell_box(student, -1, 4 * 8 + 4))
+    assert seen in [part.box for part in diagram.parts if isinstance(part, Outline)]
+    edge = QPointF(seen.center().x(), seen.top() - 1).toPoint()
+    assert diagram.grab().toImage().pixelColor(edge) == QColor(theme.colours.violet)
+    diagram.setFocus()
+    student.press(Qt.Key_Down, Qt.ShiftModifier)
+    assert student.session.selection.unit == (1, 25)
+    student.press(Qt.Key_Left, Qt.ShiftModifier)
+    assert student.session.selection.unit == (0, 64 + 4 * 8 + 2)
+    student.press(Qt.Key_W)
+    assert (
+        student.session.selection.parameter
+        == filter_weights(student.snapshot.model.network.layers[0])[1, 0, 0, 0]
+    )
+
+
+def test_stepping_fills_a_map_cell_by_cell_and_pooling_shows_its_routes(student):
+    diagram = diagram_of(student)
+    student.session.set_pace("neuron")
+    for _ in range(3):
+        student.trigger("step")
+    done, waiting = colours(diagram, [cell_box(student, 0, 0), cell_box(student, 0, 20)])
+    assert waiting == QColor(theme.colours.card) != done
+    assert diagram.scene.shown.describe(Pick(unit=(0, 20))).endswith("not computed yet")
+    student.session.go_to_phase("loss")
+    student.session.set_pace("layer")
+    for _ in range(3):
+        student.trigger("step")
+    (dots,) = (part for part in diagram.parts if isinstance(part, Dots))
+    dotted = {diagram.pick_at(each.center()).unit[1] for each in dots.cells}
+    errors = student.snapshot.trace.workspace.plane(0, "da")[0]
+    assert len(dotted) == 3 * 16
+    assert dotted >= set(np.flatnonzero(errors)) != set()
+
+
+def test_maps_that_do_not_fit_go_on_pages_which_say_so(student):
+    diagram = diagram_of(student)
+    assert any("1–8 of 12" in part.shown for part in diagram.parts if isinstance(part, Text))
+    assert cell_box(student, 2, 11 * 4) is None
+    student.click(diagram.button("Later maps"))
+    assert cell_box(student, 2, 11 * 4)
+
+
+def test_a_filter_is_typed_set_frozen_and_silenced(student):
+    diagram = diagram_of(student)
+    indices = filter_weights(student.snapshot.model.network.layers[0])[1, 0]
+    student.click(diagram, diagram.box_of(Pick(indices[0, 2])).center())
+    assert student.session.selection.parameter == indices[0, 2]
+    choose(student, diagram.menu_for(0), "Make filter 2 an edge", "Horizontal")
+    assert student.snapshot.values[indices].tolist() == [[1, 1, 1], [0, 0, 0], [-1, -1, -1]]
+    choose(student, diagram.menu_for(0), "Type the numbers of filter 2")
+    dialog = student.window.findChild(FilterDialog)
+    student.until(dialog.isActiveWindow)
+    student.type(dialog.boxes[5], "1/4")
+    assert student.snapshot.values[indices[1, 2]] == 0.25
+    dialog.boxes[0].matrix_pasted.emit("1 2; 3 4")
+    dialog.boxes[0].matrix_pasted.emit("1 2 3; 4 5 6; 7 8 9")
+    student.settle()
+    assert student.snapshot.values[indices].ravel().tolist() == list(range(1, 10))
+    dialog.close()
+    choose(student, diagram.menu_for(0), "Freeze filter 2")
+    choose(student, diagram.menu_for(0), "Silence filter 2")
+    network = student.snapshot.model.settings.network
+    assert (len(network.frozen), network.silenced) == (10, ((0, 1),))
+    for _ in range(4):
+        student.trigger("undo")
+    assert student.snapshot.values[indices[1, 2]] == 0
+
+
+def test_layers_are_widened_added_changed_and_refused_on_the_diagram(student):
+    diagram = diagram_of(student)
+
+    def layers():
+        return student.snapshot.model.network.layers
+
+    student.click(diagram.button("Make Hidden 1 wider"))
+    assert layers()[0].units == 4
+    heading = next(
+        each for each in diagram.parts if isinstance(each, LayerHeading) and each.layer is layers()[2]
+    )
+    student.click(diagram, heading.box.center() - QPointF(0, heading.box.height() / 3))
+    (menu,) = filter(QMenu.isVisible, diagram.findChildren(QMenu))
+    menu.hide()
+    choose(student, diagram.menu_for(2), "Add a layer after", "Dense")
+    choose(student, diagram.menu_for(1), "Change Hidden 2")
+    dialog = student.window.findChild(LayerDialog)
+    student.choose(dialog.form.kind, "Average pool")
+    assert [each.settings.kind for each in layers()] == ["conv", "average_pool", "conv", "dense", "dense"]
+    student.type(dialog.form.field("size").line, "4")
+    assert "layer 3 (Convolution) cannot work" in dialog.refusal.text()
+    assert dialog.form.field("size").line.text() == "2"
+
+
+def test_a_dense_network_shows_its_digit_and_one_click_makes_it_convolutional(studio):
+    student = studio(first_screen=True, data={"source": "digits"})
+    panel = student.window.panel("network")
+    pixels = student.snapshot.model.dataset.x[student.session.view_state.example.rows[0]]
+    boxes = [panel.diagram.places.pixel_box(each) for each in range(64)]
+    assert np.corrcoef([each.lightnessF() for each in colours(panel.diagram, boxes)], pixels)[0, 1] < -0.999
+    student.click(panel.diagram, boxes[19].center())
+    assert student.session.selection.unit == (-1, 19)
+    student.click(panel.convolutional)
+    assert student.snapshot.model.network.layers[0].settings.kind == "conv"
+    assert panel.tensors.isVisible()
+    assert not panel.convolutional.isVisible()
