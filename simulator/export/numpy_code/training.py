@@ -1,5 +1,6 @@
 """The whole training loop as NumPy: epochs, batches, and in each the passes and the update."""
 
+from dataclasses import replace
 from typing import Any
 
 from numpy.typing import NDArray
@@ -7,7 +8,7 @@ from numpy.typing import NDArray
 from simulator.data.split import Part
 from simulator.export.numpy_code.competitive import write_rule
 from simulator.export.numpy_code.expressions import times
-from simulator.export.numpy_code.listing import Listing
+from simulator.export.numpy_code.listing import CodeVariable, Listing
 from simulator.export.numpy_code.map_operations import MAP_DEFINITIONS
 from simulator.export.numpy_code.names import TapeNames
 from simulator.export.numpy_code.passes import PassWriter
@@ -33,7 +34,6 @@ def training_code(model: Model, notation: Notation, last_epoch: int) -> Listing:
     code = Listing(notation)
     layer = model.settings.competitive
     code.define("epoch", "the epochs so far", lambda trace, _: trace.before.epoch)
-    code.define_setting("epochs", "the epoch at which training ends", last_epoch)
     code.open_loop(f"for epoch in range({f'{model.first_epoch}, ' if model.first_epoch else ''}epochs):")
     unit_rate = "unit_rate" if model.architecture else "rate"
     if model.architecture:
@@ -58,7 +58,16 @@ def training_code(model: Model, notation: Notation, last_epoch: int) -> Listing:
         code.setup.append(f"rng = np.random.default_rng({model.settings.seed})")
     for definition in called:
         code.setup += ["", *definition.splitlines()] if "\n" in definition else [definition]
-    return code
+    return ending_at(code, last_epoch)
+
+
+def ending_at(code: Listing, last_epoch: int) -> Listing:
+    """A copy of the code that trains until another epoch. Writing it all again is slow for a long tape."""
+    epochs = CodeVariable("the epoch at which training ends", lambda trace, _: last_epoch)
+    others = code.setup[1:] if "epochs" in code.variables else code.setup
+    return replace(
+        code, setup=[f"epochs = {last_epoch}", *others], variables=code.variables | {"epochs": epochs}
+    )
 
 
 def _write_rate(code: Listing, name: str, section: TrainingSettings | CompetitiveSettings) -> None:

@@ -7,12 +7,13 @@ from html import escape
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QToolTip
 
-from simulator.export.numpy_code.listing import CodeLine
+from simulator.export.numpy_code.listing import CodeLine, Listing
 from simulator.export.numpy_code.script import whole_script
-from simulator.export.numpy_code.training import training_code
+from simulator.export.numpy_code.training import ending_at, training_code
 from simulator.export.numpy_code.values import VariableView, view_of
 from simulator.export.repeating import Repetition
 from simulator.model.model import Model
+from simulator.training.snapshot import Snapshot
 from widgets.controls import Button, column, label
 from widgets.controls.theme import theme
 from widgets.features.code.code_view import CodeView
@@ -45,6 +46,7 @@ class CodePanel(Panel):
         super().__init__(session)
         self._pointed = ""
         self._just_pointed = False
+        self._written: tuple[tuple[object, ...], Listing] | None = None  # after what it depends on
         self.view = CodeView()
         self.view.viewport().setToolTipDuration(TIP_MILLISECONDS)
         self.view.pointed.connect(self._point_at)
@@ -63,13 +65,23 @@ class CodePanel(Panel):
 
     def prepare(self, view_state: ViewState) -> CodeFrame:
         snapshot, name = view_state.snapshot, self._pointed
-        code = training_code(snapshot.model, snapshot.notation, Repetition(snapshot).last_epoch)
+        code = self._code_of(snapshot)
         if name not in code.variables:
             return CodeFrame(code.lines, name, "")
         variable = code.variables[name]
         turns = (line.turn_at(snapshot.place) for line in code.loop if line.counter == variable.counter)
         view = view_of(variable, snapshot.trace, view_state.slot, next(filter(None, turns), 0))
         return CodeFrame(code.lines, name, _tip(name, variable.meaning, view))
+
+    def _code_of(self, snapshot: Snapshot) -> Listing:
+        asked, last_epoch = (snapshot.model, snapshot.notation), Repetition(snapshot).last_epoch
+        written = self._written
+        if written is None or written[0] != asked:
+            written = self._written = asked, training_code(*asked, last_epoch)
+        return ending_at(written[1], last_epoch)
+
+    def release(self) -> None:
+        self._written = None
 
     def draw(self, view_state: ViewState, prepared: CodeFrame) -> None:
         place = view_state.snapshot.place

@@ -8,6 +8,7 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QGuiApplication, QTextCursor
 from PySide6.QtWidgets import QFileDialog, QToolTip
 
+from tests.simulator.export.shaped_experiments import on_sequences
 from widgets.commands import export
 
 XOR = {
@@ -57,6 +58,19 @@ def test_pointing_at_a_variable_shows_its_shape_and_the_runs_values(studio):
     assert numbers_in(tip) == pytest.approx(trace.workspace.plane(0, "dz").ravel(), abs=1e-4)
     both = [*trace.before.values[:6], *trace.after.values[:6]]
     assert numbers_in(point_at(student, view, "W1 + b1")) == pytest.approx(both, abs=1e-4)
+
+
+def test_a_loop_over_time_says_its_step_and_shows_that_steps_values(studio):
+    student = studio(**on_sequences("recall", [{"kind": "rnn", "units": 2}]))
+    view = student.panel("code").view
+    student.session.send(lambda run: [run.step("layer") for _ in range(3)])
+    student.settle()
+    assert lit_lines(view)[0] == "for t in range(steps):  # now t = 2"
+    state = student.snapshot.trace.workspace.plane(0, "h[2]")
+    assert numbers_in(point_at(student, view, "h1[t] = ")) == pytest.approx(state.ravel(), abs=1e-4)
+    student.session.send(lambda run: run.train(5))
+    student.settle()
+    assert view.toPlainText().startswith("epochs = 5\nrate")
 
 
 def test_long_lines_wrap_and_a_selection_outlasts_a_step(studio):
