@@ -8,6 +8,14 @@ class StudioError(ValueError):
     """Bad input. The message names the cause, and can be shown as it is."""
 
 
+class UnsuitedToData(StudioError):
+    """A setting that cannot work with these rows, such as an LSTM on a table. `key` may be a section."""
+
+    def __init__(self, message: str, key: str) -> None:
+        super().__init__(message)
+        self.key = key
+
+
 class Cancelled(Exception):
     """Raised by a `Progress` callback to abandon the work that called it."""
 

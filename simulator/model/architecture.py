@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from simulator.base.arrays import Floats
-from simulator.base.errors import StudioError
+from simulator.base.errors import StudioError, UnsuitedToData
 from simulator.layers.adapting import adapted, input_tensor
 from simulator.layers.input_spec import InputSpec
 from simulator.layers.kinds.dense import Dense
@@ -307,8 +307,8 @@ def _recorded(tape: Recorder, kinds: Sequence[LayerKind], received: Tensor) -> L
         layer_input, adapters = adapted(tape, received, kinds)
         kind.record(tape, layer_input)
     except ShapeError as error:
-        raise StudioError(
-            f"network.hidden: layer {tape.layer + 1} ({kind.title}) cannot work: {error}."
+        raise UnsuitedToData(
+            f"network.hidden: layer {tape.layer + 1} ({kind.title}) cannot work: {error}.", "network.hidden"
         ) from None
     return Layer(
         index=tape.layer,

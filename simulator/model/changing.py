@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from simulator.base.errors import Progress, StudioError, ignore_progress
+from simulator.base.errors import Progress, StudioError, UnsuitedToData, ignore_progress
 from simulator.base.schema import settings_of
+from simulator.base.wording import sentence_case
 from simulator.model.hand_set import Origin
 from simulator.model.model import Model
 from simulator.model.relevance import is_relevant
@@ -50,7 +51,15 @@ def changed_model(
     experiment = old.experiment.changed(changes)
     if experiment == old.experiment:
         return ChangedModel(old, {})
-    model = old.rebuilt(experiment, progress)
+    try:
+        model = old.rebuilt(experiment, progress)
+    except UnsuitedToData as error:
+        if "data.source" not in changes or any(key.startswith(error.key) for key in changes):
+            raise
+        without = changed_model(old, {**changes, error.key: None}, progress)
+        what = "The competitive layer" if error.key == "competitive" else "The hidden layers"
+        reason = sentence_case(str(error).removeprefix(f"{error.key}: "))
+        return ChangedModel(without.model, {**without.lost, error.key: f"{what} could not be kept. {reason}"})
     lost = {}
     for key in _WORTH_KEEPING:
         if _is_lost(key, old, model, changes):

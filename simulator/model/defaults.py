@@ -3,7 +3,7 @@
 import math
 from typing import TypeVar
 
-from simulator.base.errors import StudioError
+from simulator.base.errors import StudioError, UnsuitedToData
 from simulator.base.round_numbers import rounded
 from simulator.base.schema import with_automatic
 from simulator.data.dataset import Dataset
@@ -33,8 +33,9 @@ def learners(
 ) -> tuple[NetworkSettings | None, CompetitiveSettings | None]:
     """The network and the competitive layer that will train. Data with no target is only clustered."""
     if experiment.competitive and dataset.symbols:
-        raise StudioError(
-            "A competitive layer measures distances between rows of numbers, and these rows are symbols."
+        raise UnsuitedToData(
+            "A competitive layer measures distances between rows of numbers, and these rows are symbols.",
+            "competitive",
         )
     if not dataset.supervised:
         return None, experiment.competitive or CompetitiveSettings()

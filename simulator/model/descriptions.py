@@ -33,10 +33,10 @@ def output_names(model: Model) -> tuple[str, ...]:
 def data_summary(model: Model) -> str:
     """The parts' sizes, and everything that was done to the rows on the way in."""
     sizes = ", ".join(f"{len(part):,} {PART_NAMES[name]}" for name, part in model.parts.items())
+    if model.dataset.overlap is not None and len(model.parts) > 1:
+        sizes += ", split by position with no step in common"
     left_out = model.dataset.notes
     notes = [*_what_is_learnt(model), *_class_coding(model), f"Rows: {sizes}.", *left_out[:MOST_NOTES]]
-    if model.dataset.overlap is not None and len(model.parts) > 1:
-        notes.append("The last windows are set aside, and any that share a step with them are not used.")
     if len(left_out) > MOST_NOTES:
         notes.append(f"Columns… has {len(left_out) - MOST_NOTES} more notes.")
     if gaps := int(np.isnan(model.dataset.x).sum()):

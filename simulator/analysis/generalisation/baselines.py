@@ -54,9 +54,9 @@ def baselines(model: Model, progress: Progress = ignore_progress) -> Iterator[Ba
     y = model.train.y
     if len(y) < 2 or (model.dataset.classes and y.min() == y.max()):
         raise StudioError("Baselines need two or more training rows, and more than one class among them.")
-    exceptions = scikit_learn("exceptions")
-    # The detail says when a limit was reached. `catch_warnings` is not safe among threads.
-    warnings.filterwarnings("ignore", category=exceptions.ConvergenceWarning)
+    if not model.dataset.each_step:  # tables of counts need no scikit-learn, which is slow to import
+        # The detail says when a limit was reached. `catch_warnings` is not safe among threads.
+        warnings.filterwarnings("ignore", category=scikit_learn("exceptions").ConvergenceWarning)
     chosen = fitters(model)
     for done, (name, make) in enumerate(chosen.items()):
         began = time.perf_counter()

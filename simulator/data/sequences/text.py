@@ -38,11 +38,11 @@ def text_windows(text: str, asked: Length, name: str = "The text", notes: tuple[
     )
     windows = sliding_window_view(np.array(sequence.indices(text)), length + 1)[::stride]
     cut = (
-        f"{counted(len(text), 'character')} make {counted(len(windows), 'window')} of {length}, "
-        f"{stride} apart, over {len(symbols)} symbols."
+        f"{counted(len(text), 'character')} of {len(symbols)} kinds make {counted(len(windows), 'window')} "
+        f"of {length}"
     )
-    if left_over := (len(text) - length - 1) % stride:
-        cut += f" Left over at the end: {counted(left_over, 'character')}."
+    left_over = (len(text) - length - 1) % stride
+    cut += f", with {left_over} left over." if left_over else "."
     target = Feature("next character", sequence.labels)
     return symbol_rows(windows[:, :-1], windows[:, 1:], sequence, target, (*notes, *rare_notes, cut))
 

@@ -41,14 +41,15 @@ class EpochColumn:
         self._pages = QStackedLayout()
         self._pages.addWidget(placeholder)
         self._pages.addWidget(holder(row(self.plot, self.colour_bar, spacing=0)))
-        self._pages.addWidget(QWidget())
-        self.layout = column(self.title, self.score_box, self._pages, spacing=1)
+        self._picture = holder(self._pages)
+        self.layout = column(self.title, self.score_box, self._picture, spacing=1)
         self.layout.setStretch(2, 1)
 
     def show(self, title: str, shown: Shown | None, has_boundary: bool) -> None:
         snapshot, drawing = shown or (None, None)
         self.title.setText(title)
-        self._pages.setCurrentIndex(int(drawing is not None) if has_boundary else 2)
+        self._pages.setCurrentIndex(int(drawing is not None))
+        self._picture.setVisible(has_boundary)
         self.plot.setVisible(drawing is not None)
         self.colour_bar.setVisible(bool(drawing and drawing.scale))
         if snapshot is None:
@@ -92,8 +93,10 @@ class BestEpochPanel(Panel):
         sides.setStretch(0, 1)
         sides.setStretch(1, 1)
         self._choosers = holder(row(self.output, self.slice))
-        layout = column(self.message, self._choosers, sides, self.legend, spacing=4)
+        self._room = QWidget()  # below the scores, where there is no boundary
+        layout = column(self.message, self._choosers, sides, self.legend, self._room, spacing=4)
         layout.setStretch(2, 1)
+        layout.setStretch(4, 100)
         self.setLayout(column(scrolled(layout)))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -132,6 +135,7 @@ class BestEpochPanel(Panel):
         self.output.show_outputs(view_state)
         self._choosers.setVisible(has_boundary)
         self.legend.setVisible(has_boundary)
+        self._room.setVisible(not has_boundary)
         lowest = f"Lowest: epoch {turn.epoch:,.6g}" if turn else "No earlier low"
         if turn and not then:
             lowest += ", replaying…"

@@ -86,3 +86,15 @@ def test_training_gathers_the_grammars_words_by_class(start, seed):
 def test_what_sequences_cannot_do_is_refused(start, sections, message):
     with pytest.raises(StudioError, match=message):
         start(**{**sections, "data": {"source": "recall", **sections["data"]}})
+
+
+def test_a_change_of_source_gives_up_what_cannot_work_on_it_and_says_so(start):
+    run = start(network={}, competitive={})
+    assert run.change({"data.source": "sort"}).startswith("The competitive layer could not be kept.")
+    run.change({"network.hidden": [{"kind": "lstm", "units": 3}]})
+    with pytest.raises(StudioError, match="these rows are symbols"):
+        run.change({"competitive": {}})
+    assert run.change({"data.source": "xor"}).startswith(
+        "The hidden layers could not be kept. Layer 1 (LSTM)"
+    )
+    assert (run.experiment.network.hidden, run.experiment.competitive) == ("auto", None)

@@ -18,7 +18,7 @@ def test_pasted_prose_becomes_a_text_that_can_be_edited_again(studio):
     QApplication.clipboard().setText(PROSE)
     student.press(Qt.Key_V, Qt.ControlModifier)
     dialog = shown_text(student)
-    assert f"{len(PROSE)} characters make" in dialog.summary.text()
+    assert f"{len(PROSE)} characters of" in dialog.summary.text()
     student.click(dialog.use)
     assert student.snapshot.model.experiment.data.text == PROSE
 
