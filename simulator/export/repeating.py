@@ -14,6 +14,7 @@ from simulator.training.snapshot import Snapshot
 from simulator.training.state import State
 from simulator.training.timeline import Bookmark, Timeline
 
+SCORED_AT_ONCE = 256  # rows of maps or sequences, whose passes take much memory
 # The share of the learning rate after `epoch` whole epochs, as `engine/schedules.py` has it.
 _SCHEDULES = {
     "step": "{factor!r} ** (epoch // {epochs})",
@@ -129,6 +130,11 @@ def moved_pixels_source(model: Model, library: str, coin: str, two_shifts: str) 
             lines.append(f"{axis} = {size - 1} - {axis} if {coin} < 0.5 else {axis}")
     pixels = f"{library}.arange({channels * height * width}).reshape({channels}, {height}, {width})"
     return "\n    ".join([*lines, f"return {pixels}[:, rows[:, None], columns].flatten()"])
+
+
+def scores_in_blocks(model: Model) -> bool:
+    """Whether a script must score a part a few rows at a time."""
+    return not model.network.is_flat and any(len(part) > SCORED_AT_ONCE for part in model.parts.values())
 
 
 def has_batch_of_one(model: Model) -> bool:

@@ -5,11 +5,13 @@ from collections.abc import Mapping
 import numpy as np
 
 from simulator.export.repeating import (
+    SCORED_AT_ONCE,
     has_batch_of_one,
     input_noise,
     is_augmented,
     moved_pixels_source,
     schedule_formula,
+    scores_in_blocks,
 )
 from simulator.layers.loss_spec import LossSpec
 from simulator.layers.twin import redundant_biases, state_views
@@ -126,10 +128,10 @@ def _is_right(loss: LossSpec) -> str:
 
 def _measure(model: Model) -> list[str]:
     """The function that scores a part of the data."""
-    lines = [
-        "\n\n@torch.no_grad()\ndef measure(part):",
-        '    logits, y = model.eval()(data[f"{part}_x"]), data[f"{part}_y"]',
-    ]
+    logits = 'model.eval()(data[f"{part}_x"])'
+    if scores_in_blocks(model):
+        logits = f'torch.cat([model.eval()(rows) for rows in data[f"{{part}}_x"].split({SCORED_AT_ONCE})])'
+    lines = ["\n\n@torch.no_grad()\ndef measure(part):", f'    logits, y = {logits}, data[f"{{part}}_y"]']
     if model.dataset.task != "classification":
         return [*lines, '    return {"loss": loss_of(logits, y).item()}']
     return [

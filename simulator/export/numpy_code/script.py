@@ -11,7 +11,7 @@ from simulator.export.numpy_code.listing import INDENT, Listing
 from simulator.export.numpy_code.names import TapeNames
 from simulator.export.numpy_code.passes import PassWriter
 from simulator.export.numpy_code.training import held_rows, training_code
-from simulator.export.repeating import Repetition, free_place
+from simulator.export.repeating import SCORED_AT_ONCE, Repetition, free_place, scores_in_blocks
 from simulator.model.model import Model
 from simulator.storage.atomic import write_atomically
 from simulator.storage.overwriting import check_destination, source_files
@@ -29,6 +29,13 @@ The arithmetic is the app's up to rounding, which a rate that makes the loss osc
 {imports}
 
 # The data, already split, filled, coded and scaled, and the starting weights
+'''
+_IN_BLOCKS = f'''
+def score(x, y):
+    """The scores of many examples, found {SCORED_AT_ONCE} at a time to save memory."""
+    blocks = [slice(first, first + {SCORED_AT_ONCE}) for first in range(0, len(x), {SCORED_AT_ONCE})]
+    scored = [(len(x[block]), score_block(x[block], y[block])) for block in blocks]
+    return {{name: sum(n * each[name] for n, each in scored) / len(x) for name in scored[0][1]}}
 '''
 
 
@@ -65,13 +72,11 @@ class NumpyScript:
         if symbols := self._model.dataset.symbols:
             lines.insert(0, f"SYMBOLS = {symbols!a}  # the inputs are their indices")
         if self._parts:
-            lines += [
-                "",
-                "",
-                f"def score(x, {self._targets}):",
-                *(each.text for each in self._scoring.loop),
-                "",
-            ]
+            in_blocks = scores_in_blocks(self._model)
+            header = f"def {'score_block' if in_blocks else 'score'}(x, {self._targets}):"
+            lines += ["", "", header, *(each.text for each in self._scoring.loop), ""]
+            if in_blocks:
+                lines.append(_IN_BLOCKS)
         if self._model.stops_early:
             lines += ["", "best_loss, best, waited = np.inf, None, 0"]
         lines += ["", *(line.text for line in self._code.loop), *self._early_stopping(), "", *self._results()]

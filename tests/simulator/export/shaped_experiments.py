@@ -67,5 +67,7 @@ SHAPED = {
     "causal heads on a text": on_text([EMBEDDING, {"kind": "transformer", "heads": 2, "units": 3}]),
     "forecast": on_series([{"kind": "lstm", "units": 3}, {"kind": "attention"}]),
     "autoencoder": autoencoding(on_pictures([conv(), 2], shape=(1, 4, 4))),
+    "scored in blocks": on_sequences("sort", [EMBEDDING], {"batch_size": 200})
+    | {"data": {"source": "sort", "rows": 600, "length": 5}},
     "everything": on_sequences("recall", SEQUENCE_STACKS["everything"], {"batch_size": 24}),
 }
