@@ -17,9 +17,9 @@ _LESSON_TABLE = re.compile(rb"^(?:\xef\xbb\xbf)?[ \t\[]*lesson[ \t]*[\].=]", re.
 
 
 def locate(name: str) -> Path:
-    """The file that a name stands for. A lesson comes before a file of its name, which ./name opens."""
+    """The path that a name stands for. A lesson comes before a file of its name, which ./name opens."""
     path = Path(str(course.file_of(name))) if name in course.names() else Path(name).expanduser()
-    if path.is_file():
+    if name and path.exists():
         return path
     if path.suffix or path.name != name:
         raise StudioError(f'There is no file "{name}".')
@@ -43,13 +43,14 @@ def open_lesson(name: str) -> Lesson:
 
 
 def open_any(name: str, progress: Progress = ignore_progress) -> Run:
-    """A run from a lesson, an experiment file, a saved run or a table."""
+    """A run from a lesson, an experiment file, a saved run, a table or pictures."""
     if is_lesson(name):
         return open_lesson(name).start(progress=progress)
     path = locate(name)
-    if path.suffix.lower() == ".bprun":
+    suffix = "" if path.is_dir() else path.suffix.lower()
+    if suffix == ".bprun":
         return Run.open(path)
-    if path.suffix.lower() != ".toml":
+    if suffix != ".toml":
         return Run(Model.build(Experiment.from_dict({"data": {"source": path.resolve()}}), progress=progress))
     try:
         return Run(Model.build(Experiment.open(path), progress=progress))

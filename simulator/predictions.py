@@ -12,6 +12,7 @@ from simulator.base.arrays import Floats, Integers
 from simulator.base.errors import Progress, StudioError, ignore_progress
 from simulator.base.wording import counted
 from simulator.data.dataset import Feature
+from simulator.data.images.new_pictures import NewPictures, read_new_pictures
 from simulator.data.split import LARGEST_VALUE
 from simulator.model import evaluation
 from simulator.model.model import Model
@@ -70,21 +71,60 @@ def predict_table(
     """The cells of a file, an array or a data frame, followed by what the run predicts for each row.
 
     It is read and prepared as the training rows were. `reading` sets `sheet`, `header`, `decimal`,
-    `encoding` or `percent` otherwise.
+    `encoding` or `percent` otherwise. Pictures, as files, a folder or an array, are named and not repeated.
     """
+    model = snapshot.model
+    pictures = read_new_pictures(
+        table, model.dataset, model.split["train"], lambda share: progress(share * 2 / 3)
+    )
+    if pictures:
+        return _predict_pictures(snapshot, pictures, lambda share: progress((2 + share) / 3))
     from simulator.data.tables.new_table.for_run import (  # PyArrow is slow to import
         column_for_output,
         read_for_run,
     )
 
-    model = snapshot.model
     new = read_for_run(table, model.dataset, model.settings.data, reading, lambda share: progress(share / 3))
-    x = new.x
+    answers, notes = _answers_and_doubts(snapshot, new.x, lambda share: progress((1 + share) / 3))
+    own, texts = [], []
+    for place, name in enumerate(new.names):
+        progress((2 + place / len(new.names)) / 3)
+        values, text = column_for_output(new, place)
+        own.append((name, values))
+        texts.append(text)
+    own = named_apart(own, ["row", *(name for name, _ in answers)])
+    files = [Path(table).expanduser().absolute()] if isinstance(table, str | PathLike) else []
+    first_answer = 1 + len(own)
+    return PredictionSheet(
+        [("row", np.arange(len(new.x)) + 1), *own, *answers],
+        (*notes, *new.notes),
+        (*source_files(model.experiment), *files),
+        {name: text for (name, _), text in zip(own, texts, strict=True) if text is not None},
+        range(first_answer, first_answer + _prediction_count(model)),
+    )
+
+
+def _predict_pictures(snapshot: Snapshot, pictures: NewPictures, progress: Progress) -> PredictionSheet:
+    model = snapshot.model
+    answers, notes = _answers_and_doubts(snapshot, pictures.x, progress)
+    own = [(name, np.array(cells, object)) for name, cells in pictures.columns.items()]
+    return PredictionSheet(
+        [("row", np.arange(len(pictures.x)) + 1), *own, *answers],
+        (*notes, *pictures.notes),
+        (*source_files(model.experiment), *pictures.paths),
+        predicted=range(1 + len(own), 1 + len(own) + _prediction_count(model)),
+    )
+
+
+def _answers_and_doubts(
+    snapshot: Snapshot, x: Floats, progress: Progress
+) -> tuple[list[SheetColumn], list[str]]:
+    """The answers for new rows, with columns and notes on what makes them doubtful."""
+    model = snapshot.model
     notes = []
-    answers = _answers(snapshot, x, lambda share: progress((1 + share) / 3))
-    far = _far_outside(model, x)
+    answers = _answers(snapshot, x, progress)
+    names, far = _far_outside(model, x)
     if far.any():
-        names = np.array([feature.name for feature in model.dataset.features], object)
         answers.append((FAR_OUTSIDE, np.array([", ".join(names[row]) for row in far], object)))
         notes.append(
             f"{np.count_nonzero(far.any(axis=1)):,} of {counted(len(x), 'row')} had a value far outside the "
@@ -103,39 +143,35 @@ def predict_table(
         )
     if not snapshot.update and not snapshot.edits:
         notes.append("The run has not been trained yet.")
-
-    own, texts = [], []
-    for place, name in enumerate(new.names):
-        progress((2 + place / len(new.names)) / 3)
-        values, text = column_for_output(new, place)
-        own.append((name, values))
-        texts.append(text)
-    own = named_apart(own, ["row", *(name for name, _ in answers)])
-    files = [Path(table).expanduser().absolute()] if isinstance(table, str | PathLike) else []
-    first_answer = 1 + len(own)
-    return PredictionSheet(
-        [("row", np.arange(len(x)) + 1), *own, *answers],
-        (*notes, *new.notes),
-        (*source_files(model.experiment), *files),
-        {name: text for (name, _), text in zip(own, texts, strict=True) if text is not None},
-        range(first_answer, first_answer + _prediction_count(model)),
-    )
+    return answers, notes
 
 
 def _own_inputs(model: Model, rows: Integers) -> Floats:
     """(rows, features) in the data's own units. Drawn points count on from the data set's end."""
-    x: Floats = np.vstack([model.dataset.x, *(point.x for point in model.settings.data.added)])[rows]
-    return x
+    drawn = [point.x for point in model.settings.data.added]
+    x: Floats = np.vstack([model.dataset.x, *drawn]) if drawn else model.dataset.x
+    return x[rows]
 
 
-def _far_outside(model: Model, x: Floats) -> NDArray[np.bool_]:
-    """(rows, features): the numbers that pass the training rows' range by over half of its width."""
+def _far_outside(model: Model, x: Floats) -> tuple[NDArray[Any], NDArray[np.bool_]]:
+    """The features' names, and (rows, features) which pass the training range by over half of its width.
+
+    A picture's pixels share the range of their channel, and count as one feature.
+    """
+    dataset = model.dataset
+    if dataset.image_shape:
+        low, high = (each[:, None] for each in dataset.channel_ranges(model.split["train"]))
+        far = _passes(x.reshape(len(x), len(low), -1), low, high).any(axis=(1, 2))
+        return np.array(["pixels"], object), np.reshape(far, (-1, 1))
     trained = _own_inputs(model, model.train.rows)
     low, high = np.fmin.reduce(trained), np.fmax.reduce(trained)  # these pass over NaN
+    is_number = np.array([not feature.categories for feature in dataset.features])
+    return np.array([feature.name for feature in dataset.features], object), is_number & _passes(x, low, high)
+
+
+def _passes(x: Floats, low: Floats, high: Floats) -> NDArray[np.bool_]:
     margin = high / 2 - low / 2
-    is_number = np.array([not feature.categories for feature in model.dataset.features])
-    far: NDArray[np.bool_] = is_number & ((x < low - margin) | (x > high + margin))
-    return far
+    return (x < low - margin) | (x > high + margin)
 
 
 def _untrained_categories(model: Model, x: Floats) -> list[str]:

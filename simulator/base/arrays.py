@@ -1,5 +1,7 @@
 """The array types that the project passes around."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -11,6 +13,15 @@ CACHE_LINE = 8  # floats
 def for_kernel(values: ArrayLike) -> Floats:
     """The values as contiguous, writable floats. Any other kind of array would compile a kernel anew."""
     return np.require(values, np.float64, ("C", "W"))
+
+
+def channels_first(pictures: NDArray[Any]) -> NDArray[Any]:
+    """A (pictures, channels, height, width) view of pictures that are grey, or have their channels last."""
+    if pictures.ndim == 3:
+        return pictures[:, None]
+    usual = (1, 3, 4)  # grey, colour, and colour with transparency
+    has_them_last = pictures.shape[3] in usual and pictures.shape[1] not in usual
+    return pictures.transpose(0, 3, 1, 2) if has_them_last else pictures
 
 
 def aligned_zeros(count: int) -> Floats:

@@ -1,4 +1,4 @@
-"""Show how a table is read."""
+"""Show how a table, or a set of pictures, is read."""
 
 import argparse
 from dataclasses import asdict
@@ -6,7 +6,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, get_args
 
 from simulator.commands import terminal
+from simulator.data.images.source import holds_pictures, read_pictures
 from simulator.model.table_choices import target_setting
+from simulator.settings.data_section import DataSettings
 from simulator.settings.sources import Task
 
 if TYPE_CHECKING:
@@ -20,7 +22,7 @@ _ROLE_HELP: "dict[ChosenRole, str]" = {
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("table", type=Path, metavar="TABLE", help="a text table or a workbook")
+    parser.add_argument("table", type=Path, metavar="TABLE", help="a text table, a workbook, or pictures")
     parser.add_argument(
         "--target", action="append", metavar="NAME", help="the column to predict; repeat it for several"
     )
@@ -46,6 +48,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> None:
+    if holds_pictures(arguments.table):
+        _show_pictures(arguments)
+        return
     from simulator.data.tables import read_table  # PyArrow is slow to import, and --help loads this module
 
     with terminal.progress_bar("Reading") as progress:
@@ -67,6 +72,19 @@ def main(arguments: argparse.Namespace) -> None:
         terminal.print_json(_report(table))
     else:
         print(_as_text(table))
+
+
+def _show_pictures(arguments: argparse.Namespace) -> None:
+    data = DataSettings(task=arguments.task, positive=arguments.positive)
+    with terminal.progress_bar("Reading") as progress:
+        dataset = read_pictures(arguments.table, data, progress)
+    counts = {name: int((dataset.y == index).sum()) for index, name in enumerate(dataset.classes)}
+    if arguments.json:
+        report = {"rows": len(dataset.x), "shape": dataset.image_shape, "task": dataset.task}
+        terminal.print_json(report | {"classes": dataset.classes, "counts": counts, "notes": dataset.notes})
+    else:
+        classes = ", ".join(f"{name} ({count:,})" for name, count in counts.items())
+        print(f"Task: {dataset.task}", f"Classes: {classes or 'none'}", *dataset.notes, sep="\n")
 
 
 def _report(table: "Table") -> dict[str, object]:

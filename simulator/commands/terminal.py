@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from simulator.base.errors import Progress
+from simulator.data.images.pixels import shape_text
 from simulator.model.descriptions import unit_error_formula
 from simulator.model.model import Model
 from simulator.model.table_choices import target_setting
@@ -21,7 +22,7 @@ MOST_COLUMNS_NAMED = 12
 
 def add_source(parser: ArgumentParser) -> None:
     parser.add_argument(
-        "source", metavar="LESSON|FILE", help="a lesson, an experiment, a saved run or a table"
+        "source", metavar="LESSON|FILE", help="a lesson, an experiment, a saved run, a table or pictures"
     )
 
 
@@ -56,7 +57,9 @@ def print_choices(model: Model) -> None:
     elif task == "classification":
         task += ", with a yes or a no for each target"
     targets = _named([each.name for each in model.dataset.targets]) or "none"
-    print(f"Target: {targets}", f"Task: {task}", f"Inputs: {_named(inputs)}", sep="\n")
+    shape = model.dataset.image_shape
+    inputs = f"pictures of {shape_text(shape)}" if shape else _named(inputs)
+    print(f"Target: {targets}", f"Task: {task}", f"Inputs: {inputs}", sep="\n")
     print(*chosen["notes"], "", sep="\n", flush=True)
 
 

@@ -3,11 +3,12 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Literal, Self
 
 import numpy as np
 
-from simulator.base.arrays import Floats
+from simulator.base.arrays import Floats, Integers
 from simulator.base.errors import StudioError
 from simulator.layers.input_spec import ImageShape, SequenceSpec
 from simulator.settings.conventions import Conventions
@@ -46,7 +47,7 @@ class RowNames:
     cells: Sequence[str]  # as written, one for each row of the data set
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, eq=False)
 class Dataset:
     """The rows to learn from, in their own units, with the names of their columns and classes."""
 
@@ -64,6 +65,18 @@ class Dataset:
     )
     autoencoder: bool = False  # it has no `targets`: a network learns to give back its inputs
     sequence: SequenceSpec | None = None  # where a row is one; with a target at each step, y is (rows, steps)
+    own_held_out: int = 0  # how many rows, at the end, the source itself sets aside for testing
+
+    @cached_property
+    def gaps(self) -> int:
+        """How many inputs are missing."""
+        return int(np.count_nonzero(np.isnan(self.x)))
+
+    @property
+    def own_held_out_share(self) -> float | None:
+        """The `data.held_out` that stands for the source's own test rows, if it has any."""
+        share = round(self.own_held_out / len(self.x), 3)
+        return min(max(share, 0.001), 0.999) if self.own_held_out else None
 
     @property
     def symbols(self) -> tuple[str, ...]:
@@ -125,6 +138,14 @@ class Dataset:
             return self
         target, y = self.target.with_positive(label, self.y)
         return replace(self, targets=(target,), y=y)
+
+    def channel_ranges(self, rows: Integers) -> tuple[Floats, Floats]:
+        """The lowest and the highest value of each channel, in these rows of pictures."""
+        assert self.image_shape
+        channels = self.x.reshape(len(self.x), self.image_shape[0], -1)
+        # Each picture's extremes come first, so that the rows are never copied. These pass over NaN.
+        lowest, highest = (pick.reduce(pick.reduce(channels, axis=2)[rows]) for pick in (np.fmin, np.fmax))
+        return np.nan_to_num(lowest), np.nan_to_num(highest)
 
     def as_pictures(self, shape: tuple[int, ...] | None) -> Self:
         """The same rows as pictures of (height, width) or (channels, height, width). None changes nothing."""

@@ -10,11 +10,12 @@ def resolve_data_settings(
 ) -> DataSettings:
     """The `[data]` section with each "auto" replaced by the value that suits these rows."""
     kind = "exact" if dataset.exercise else kind_of(data)
+    held_out = dataset.own_held_out_share or {"exact": 0.0, "generated": 0.5, "real": 0.25}[kind]
     return with_automatic(
         data,
         seed=seed,
         rows=data.row_count,
-        held_out={"exact": 0.0, "generated": 0.5, "real": 0.25}[kind] if supervised else 0.0,
+        held_out=held_out if supervised else 0.0,
         validation=0.2 if supervised and stops_early else 0.0,
         standardize=kind != "exact" and not dataset.symbols,
         length=dataset.sequence.length if dataset.sequence else "auto",

@@ -80,7 +80,9 @@ class Preprocessing:
             )
         names, feature_of, category, mean, deviation = zip(*columns, strict=True)
         if inputs and pictures:
-            mean, deviation = _lowest_and_range(dataset, rows)
+            lowest, highest = dataset.channel_ranges(rows)
+            span = np.where(highest > lowest, highest - lowest, 1.0)  # a constant channel is only shifted
+            mean, deviation = np.repeat([lowest, span], len(names) // len(span), axis=1)
         if inputs and dataset.sequence and not dataset.symbols:  # each step of a series is a target once
             mean, deviation = np.repeat([_mean_and_deviation(dataset.y[rows])], len(names), axis=0).T
         if derived and dataset.sequence:
@@ -159,17 +161,6 @@ class Preprocessing:
     def targets_in_data_units(self, y: Floats) -> Floats:
         """A regression target or prediction back in the data's own units."""
         return y * self.target_deviation + self.target_mean
-
-
-def _lowest_and_range(pictures: Dataset, rows: Integers) -> tuple[Floats, Floats]:
-    """For each pixel, those of its channel in these rows. A constant channel is only shifted."""
-    assert pictures.image_shape
-    channels = pictures.x.reshape(len(pictures.x), pictures.image_shape[0], -1)
-    # Each picture's extremes come first, so that the rows are never copied. These pass over NaN.
-    lowest = np.nan_to_num(np.fmin.reduce(np.fmin.reduce(channels, axis=2)[rows]))
-    highest = np.nan_to_num(np.fmax.reduce(np.fmax.reduce(channels, axis=2)[rows]))
-    span = np.where(highest > lowest, highest - lowest, 1.0)
-    return np.repeat(lowest, channels.shape[2]), np.repeat(span, channels.shape[2])
 
 
 def _mean_and_deviation(values: Floats) -> tuple[float, float]:

@@ -1,4 +1,4 @@
-"""Loading the rows of any source: made-up, bundled, inline, or a table."""
+"""Loading the rows of any source: made-up, bundled, inline, a table, a text or pictures."""
 
 from collections.abc import Callable
 from functools import cache
@@ -12,6 +12,7 @@ from simulator.base.libraries import scikit_learn
 from simulator.data import generators
 from simulator.data.dataset import Dataset, Feature
 from simulator.data.images.shifted import shifted
+from simulator.data.images.source import holds_pictures, read_pictures
 from simulator.data.inline import typed_rows
 from simulator.data.sequences import generated as sequences
 from simulator.data.sequences.text import text_windows
@@ -100,17 +101,20 @@ def _load(data: DataSettings, seed: int, progress: Progress) -> Dataset:
     if data.source in BUILT_IN:
         return LOADERS[data.source](data, generator(seed, Purpose.ROWS)).with_positive(data.positive)
     path = Path(data.source).expanduser()
+    if holds_pictures(path) and data.source:
+        return read_pictures(path, data, progress)
     if not path.suffix and not path.is_file():
         raise StudioError(
             f'data.source cannot be "{path.name}". It must be one of {", ".join(BUILT_IN)}, '
-            f"or the path of a table.{suggestion(path.name, BUILT_IN)}"
+            f"or the path of a table or a folder.{suggestion(path.name, BUILT_IN)}"
         )
     if is_text(path, data):
         text, notes = read_text(path, data.encoding)
         return text_windows(text, data.length, path.name, notes)
     from simulator.data.tables import read_table  # PyArrow is slow to import
 
-    table = read_table(path, **{key: getattr(data, key) for key in keys_of(data)}, progress=progress)
+    options = {key: getattr(data, key) for key in keys_of(data)}
+    table = read_table(path, **options, shape=data.image_shape, progress=progress)
     return table.dataset(data.length)
 
 

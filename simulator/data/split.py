@@ -59,10 +59,12 @@ def split_rows(dataset: Dataset, data: DataSettings) -> dict[PartName, Integers]
     """
     seed = int(data.seed)
     everything = np.arange(len(dataset.y))
-    if data.held_out_rows is None:
-        rest, held_out = _set_aside(dataset, everything, float(data.held_out), generator(seed, Purpose.SPLIT))
-    else:
+    if data.held_out_rows is not None:
         rest, held_out = _set_aside_named("held_out_rows", data.held_out_rows, everything)
+    elif data.held_out == dataset.own_held_out_share:
+        rest, held_out = np.split(everything, [-dataset.own_held_out])
+    else:
+        rest, held_out = _set_aside(dataset, everything, float(data.held_out), generator(seed, Purpose.SPLIT))
     rest = apart_from(rest, held_out, dataset.overlap)
     random = generator(seed, Purpose.VALIDATION)
     if data.train_rows != "all":

@@ -50,7 +50,7 @@ def recipe_for(network: NetworkSettings, data: DataSettings, dataset: Dataset) -
         convolutional = data.source != "digits" and not dataset.autoencoder
     else:
         convolutional = any(in_full(each).takes == "maps" for each in network.hidden)
-    return picture_recipe(dataset) if convolutional and dataset.image_shape else None
+    return picture_recipe(dataset, data.source) if convolutional and dataset.image_shape else None
 
 
 def for_network(

@@ -6,6 +6,7 @@ from simulator.base.wording import quoted, short_number
 from simulator.model.model import Model
 from simulator.settings.data_section import kind_of
 from simulator.settings.display_names import PART_NAMES
+from simulator.settings.sources import BUILT_IN
 
 MOST_NOTES = 3
 _MOST_TARGETS_NAMED = 6
@@ -30,16 +31,23 @@ def output_names(model: Model) -> tuple[str, ...]:
     return (f"{target.name}: {target.categories[1]}" if target.categories else target.name,)
 
 
+def comes_from_table(model: Model) -> bool:
+    """Whether the rows were read from a table's file, whose columns the user can look over."""
+    from_picture_files = model.dataset.image_shape and model.dataset.conventions is None
+    return model.experiment.data.source not in BUILT_IN and not (from_picture_files or model.dataset.is_text)
+
+
 def data_summary(model: Model) -> str:
     """The parts' sizes, and everything that was done to the rows on the way in."""
     sizes = ", ".join(f"{len(part):,} {PART_NAMES[name]}" for name, part in model.parts.items())
     if model.dataset.overlap is not None and len(model.parts) > 1:
         sizes += ", split by position with no step in common"
     left_out = model.dataset.notes
-    notes = [*_what_is_learnt(model), *_class_coding(model), f"Rows: {sizes}.", *left_out[:MOST_NOTES]]
-    if len(left_out) > MOST_NOTES:
+    shown = len(left_out) if model.dataset.image_shape and not comes_from_table(model) else MOST_NOTES
+    notes = [*_what_is_learnt(model), *_class_coding(model), f"Rows: {sizes}.", *left_out[:shown]]
+    if len(left_out) > shown:
         notes.append(f"Columns… has {len(left_out) - MOST_NOTES} more notes.")
-    if gaps := int(np.isnan(model.dataset.x).sum()):
+    if gaps := model.dataset.gaps:
         notes.append(f"{gaps:,} missing inputs are filled with the training rows' median or commonest value.")
     if model.dataset.classes and len(np.unique(model.train.y)) == 1:
         notes.append("Every training row has the same class.")

@@ -5,8 +5,10 @@ from collections.abc import Callable
 from simulator.model.model import Model
 from simulator.settings.data_section import keys_of, kind_of
 from simulator.settings.hidden_layers import in_full
+from simulator.settings.sources import BUILT_IN
 
 _FEW_ROWS = 50  # exact data this small, such as a truth table, is only worth training on whole
+_FEW_PIXELS = 16
 _SCHEDULED = ("training", "competitive")  # the sections with a learning rate
 _FALLING = ("step", "exponential", "inverse")  # the schedules that fall by a factor
 
@@ -39,6 +41,16 @@ def _draws_normal_weights(model: Model) -> bool:
     )
 
 
+def _may_be_pictures(model: Model) -> bool:
+    """Whether a shape is given, or the user's own file holds pictures or a wide table of numbers."""
+    dataset = model.dataset
+    is_wide = len(dataset.features) >= _FEW_PIXELS and not any(each.categories for each in dataset.features)
+    could_be = dataset.image_shape is not None or (is_wide and not dataset.sequence)
+    return model.experiment.data.shape is not None or (
+        could_be and model.settings.data.source not in BUILT_IN
+    )
+
+
 def _has_map(model: Model) -> bool:
     """Whether the competitive units form a self-organizing map."""
     return model.competes and model.settings.value("competitive.map") != "none"
@@ -49,7 +61,7 @@ _CONDITIONS: dict[str, Callable[[Model], bool]] = {
     **{f"data.{name}": _read_by_source(name) for name in ("rows", "noise", "classes", "trials", "target")},
     "data.text": _read_by_source("text"),
     "data.length": lambda model: model.dataset.sequence is not None,
-    "data.shape": lambda model: model.experiment.data.shape is not None,
+    "data.shape": _may_be_pictures,
     **dict.fromkeys(("training.shift", "training.flip"), lambda model: model.dataset.image_shape is not None),
     "training.input_noise": lambda model: not model.dataset.symbols,
     **{

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Self
 
 from simulator.base.errors import Progress, StudioError
 from simulator.base.folders import user_folder
+from simulator.layers.input_spec import ImageShape
 from simulator.model.model import Model
 from simulator.settings.conventions import DecimalMark, Percent
 from simulator.settings.data_section import DataSettings
@@ -59,7 +60,7 @@ class TableChoices:
             progress=progress,
         )
 
-    def interpret(self, parsed: "ParsedTable") -> "Table":
+    def interpret(self, parsed: "ParsedTable", shape: ImageShape | None = None) -> "Table":
         """Give the columns their roles as these choices say: the quick stage."""
         from simulator.data.tables import interpret  # PyArrow is slow to import
 
@@ -70,6 +71,7 @@ class TableChoices:
             roles=self.roles,
             positive=self.positive,
             missing=self.missing,
+            shape=shape,
         )
 
     def without_column_choices(self) -> Self:
@@ -178,7 +180,10 @@ class TableChoices:
             experiment = earlier.experiment.changed(changes)
         # Read as the experiment would read it, where the target is no longer a guess.
         return Model.build(
-            experiment, self._decided(table).interpret(table.parsed).dataset(experiment.data.length)
+            experiment,
+            self._decided(table)
+            .interpret(table.parsed, experiment.data.image_shape)
+            .dataset(experiment.data.length),
         )
 
 

@@ -1,5 +1,6 @@
 """The `[data]` section of an experiment."""
 
+import math
 from typing import Annotated, Any, Literal
 
 from pydantic import Field, StrictBool, field_validator, model_validator
@@ -37,7 +38,8 @@ class DataSettings(Section):
     source: str = setting(
         "moons",
         "Source",
-        f"Where the rows come from: {', '.join(BUILT_IN)}, or the path of a table.",
+        f"Where the rows come from: {', '.join(BUILT_IN)}, or the path of a table, a text, "
+        "a folder of pictures or an IDX file.",
     )
     rows: Auto | Annotated[Count, Field(le=1_000_000)] = setting(
         "auto", "Rows", f"How many rows a generator makes. Auto: {USUAL_ROWS}, and more for sequences."
@@ -54,7 +56,8 @@ class DataSettings(Section):
     shape: Annotated[tuple[Count, ...], Field(min_length=2, max_length=3)] | None = setting(
         None,
         "Picture shape",
-        "Says that each row is a picture of [height, width] or [channels, height, width].",
+        "Says that each row is a picture of [height, width] or [channels, height, width]. Picture files are "
+        "stretched to it: [32, 32] is grey, and [3, 32, 32] colour.",
     )
     length: Auto | Annotated[Count, Field(ge=2, le=LONGEST_SEQUENCE)] = setting(
         "auto", "Length", "The steps of a sequence, or of the window on a text or a series."
@@ -63,6 +66,7 @@ class DataSettings(Section):
         "auto",
         "Held out",
         "The share of rows kept from training, to test it. Auto: 0.5 for generators, 0.25 for real data, "
+        "the test set of pictures that have one, "
         "and none for logic gates, trials, inline points, clustering, truth tables or tables of up to "
         "16 rows.",
     )
@@ -164,6 +168,11 @@ class DataSettings(Section):
         if keys.get("text"):
             return {"source": "text", **keys}
         return {"source": "points", **keys} if keys.get("x") else keys
+
+    @property
+    def image_shape(self) -> tuple[int, int, int] | None:
+        """`shape` as (channels, height, width)."""
+        return (math.prod(self.shape[:-2]), self.shape[-2], self.shape[-1]) if self.shape else None
 
     @property
     def row_count(self) -> int:

@@ -191,7 +191,7 @@ def _columns_of(rows: Any) -> int:
 
 
 def _is_relative_file(source: str) -> bool:
-    return not Path(source).is_absolute() and os.path.isfile(source)  # noqa: PTH113 (never raises)
+    return not Path(source).is_absolute() and os.path.exists(source)  # noqa: PTH110 (never raises)
 
 
 def _go_together(output: object, loss: object) -> bool:

@@ -9,6 +9,7 @@ from weakref import WeakValueDictionary
 import numpy as np
 from pydantic_core import core_schema
 
+from simulator.base.arrays import channels_first
 from simulator.base.errors import StudioError
 
 if TYPE_CHECKING:
@@ -77,13 +78,39 @@ def with_frames(keys: Any) -> Any:
     """An experiment's keys, nested or dotted, with a `Frame` for an array in `data.x` or `data.y`."""
     if not isinstance(keys, Mapping):
         return keys
+    keys = _with_flat_pictures(keys, "data.")
     copied = dict(keys)
     if isinstance(data := keys.get("data"), Mapping):
+        data = _with_flat_pictures(data, "")
         copied["data"] = {
             **data,
             **{key: _as_setting(data[key], f"data.{key}") for key in ("x", "y") if key in data},
         }
     return copied | {key: _as_setting(keys[key], key) for key in ("data.x", "data.y") if key in keys}
+
+
+def _with_flat_pictures(keys: Mapping[str, Any], prefix: str) -> Mapping[str, Any]:
+    """The keys with any pictures in `x` as flat rows, and their shape as `shape`. `prefix` begins a key."""
+    x: Any = keys.get(f"{prefix}x")
+    first = x[0] if isinstance(x, list | tuple) and x else None
+    is_nested = isinstance(first, list | tuple) and first and isinstance(first[0], list | tuple)
+    if not (is_nested or getattr(x, "ndim", 0) in (3, 4) or getattr(first, "ndim", 0) in (2, 3)):
+        return keys
+    try:
+        array = np.asarray(x)
+    except (ValueError, TypeError, RuntimeError) as error:
+        raise StudioError("The pictures in data.x must be arrays of numbers, all of one size.") from error
+    if array.ndim > 4 or not array.size or array.dtype.kind not in "biuf":
+        raise StudioError(
+            "Pictures in data.x must be numbers: (rows, height, width), with or without channels."
+        )
+    told = keys.get(f"{prefix}shape")
+    pictures = array if told and list(told) == list(array.shape[1:]) else channels_first(array)
+    rows = pictures.reshape(len(array), -1).astype(
+        np.uint8 if array.dtype == bool else array.dtype, copy=False
+    )
+    shape = told or list(pictures.shape[1:])
+    return {**keys, f"{prefix}x": rows.tolist() if is_nested else rows, f"{prefix}shape": shape}
 
 
 def matched_rows(data: Mapping[str, Any]) -> dict[str, Any]:

@@ -9,6 +9,8 @@ TASKS_WITHOUT_TARGET = ("clustering", "autoencoder")
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
 # Of every file that can be read as a table.
 SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".dat", ".data", ".arff", *WORKBOOK_SUFFIXES)
+PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".pgm", ".ppm", ".pbm")
+PICTURE_SET_ENDINGS = ("ubyte", "ubyte.gz", ".idx", ".idx.gz", ".zip")  # of IDX files, and of packed folders
 TEXT_SUFFIXES = (".txt", ".text", ".md", ".rst")  # such a file may be prose
 USUAL_ROWS = 400
 

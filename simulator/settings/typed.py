@@ -47,6 +47,8 @@ def from_text(setting: Setting, text: str) -> Any:
         return None
     if setting.key == "data.target":  # a column's name may hold commas; several are chosen in the preview
         return text.strip()
+    if setting.key == "data.shape":
+        text = re.sub("[x×X*]", " ", text)
     if "activation" in setting.key.split("."):
         return _activations(text, setting)
     for form in setting.forms:

@@ -67,6 +67,7 @@ class StoredDataset(Section):
     typed_no: Literal[0, -1] | None = None
     autoencoder: bool = False
     sequence: StoredSequence | None = None
+    own_held_out: Index = 0
 
     @classmethod
     def describing(cls, dataset: Dataset, **more: Any) -> Self:
@@ -78,6 +79,7 @@ class StoredDataset(Section):
             typed_no=dataset.typed_no,
             autoencoder=dataset.autoencoder,
             sequence=StoredSequence(**asdict(dataset.sequence)) if dataset.sequence else None,
+            own_held_out=dataset.own_held_out,
             **more,
         )
 
@@ -95,6 +97,8 @@ class StoredDataset(Section):
             raise StudioError("several targets must all be numbers, or all have two categories.")
         if targets and self.autoencoder:
             raise StudioError("an autoencoder has no targets but its inputs.")
+        if self.own_held_out >= len(y):
+            raise StudioError("its own test rows leave none to train on.")
         names = tuple(RowNames(column, cells) for column, cells in row_names)
         for each in names:
             if len(each.cells) != len(y):
@@ -112,4 +116,5 @@ class StoredDataset(Section):
             self.typed_no,
             self.autoencoder,
             self.sequence.restore(x) if self.sequence else None,
+            self.own_held_out,
         ).as_pictures(image_shape)

@@ -46,6 +46,8 @@ class Trace:
         if compiled.workspace:
             compiled.workspace.rows = len(self.batch)
             self.losses = compiled.workspace.losses()
+            if model.dataset.autoencoder:  # a picture's target is shifted and flipped with it
+                self.y = compiled.workspace.value(model.network.tape.y).reshape(self.y.shape).copy()
 
     @property
     def batch_loss(self) -> float:

@@ -69,7 +69,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     which = tables.add_mutually_exclusive_group()
     which.add_argument("--csv", choices=list(export.SHEETS), help="what to write; history by default")
     which.add_argument(
-        "--predict", type=Path, metavar="TABLE", help="write predictions for this table's rows"
+        "--predict", type=Path, metavar="PATH", help="write predictions for a table's rows, or for pictures"
     )
     tables.add_argument("--sheet", help="the sheet of that table, if it is a workbook")
 
@@ -121,7 +121,7 @@ def _check(arguments: Namespace, out: Path, suffix: str) -> None:
             )
     if not out.parent.is_dir():
         raise StudioError(f"Cannot write {out}: there is no folder {out.parent}.")
-    if arguments.predict and not arguments.predict.expanduser().is_file():
+    if arguments.predict and not arguments.predict.expanduser().exists():
         raise StudioError(f'There is no file "{arguments.predict}".')
     if arguments.activation is not None and not arguments.weights:
         raise StudioError("--activation says what --weights were trained with, and needs that option.")

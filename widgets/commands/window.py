@@ -12,7 +12,10 @@ from widgets import display
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
-        "source", nargs="?", metavar="LESSON|FILE", help="a lesson, an experiment, a saved run or a table"
+        "source",
+        nargs="?",
+        metavar="LESSON|FILE",
+        help="a lesson, an experiment, a saved run, a table or pictures",
     )
 
 

@@ -42,14 +42,28 @@ class _ScreenLimit(QObject):
 
 def file_to_open(parent: QWidget, title: str, kinds: Mapping[str, tuple[str, ...]]) -> Path | None:
     """Ask which file to open. `kinds` gives the suffixes of each kind of file, by its name."""
+    with _ScreenLimit(parent):
+        return _chosen(QFileDialog.getOpenFileName(parent, title, str(_folder()), _filters(kinds))[0])
+
+
+def files_to_open(parent: QWidget, title: str, kinds: Mapping[str, tuple[str, ...]]) -> list[Path]:
+    """`file_to_open`, for any number of files in one folder."""
+    with _ScreenLimit(parent):
+        names, _ = QFileDialog.getOpenFileNames(parent, title, str(_folder()), _filters(kinds))
+    return [Path(name) for name in names] if names and _chosen(names[0]) else []
+
+
+def folder_to_open(parent: QWidget, title: str) -> Path | None:
+    """Ask which folder to open."""
+    with _ScreenLimit(parent):
+        return _chosen(QFileDialog.getExistingDirectory(parent, title, str(_folder())))
+
+
+def _filters(kinds: Mapping[str, tuple[str, ...]]) -> str:
     filters = [
         f"{kind} ({' '.join(f'*{suffix}' for suffix in suffixes)})" for kind, suffixes in kinds.items()
     ]
-    with _ScreenLimit(parent):
-        name, _ = QFileDialog.getOpenFileName(
-            parent, title, str(_folder()), ";;".join([*filters, "All files (*)"])
-        )
-    return _chosen(name)
+    return ";;".join([*filters, "All files (*)"])
 
 
 def file_to_write(

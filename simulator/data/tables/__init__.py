@@ -8,6 +8,7 @@ reading/    From bytes to typed columns: `parse_table`, which is slow.
 meaning/    What the columns mean: `interpret`, which is quick enough to repeat at every choice.
               missing_codes, unusable             numbers such as -999, and columns such as ids
               exercises, one_hot, target          which column or block is the target
+              pixels                              whether the inputs are a picture
               coding                              columns as numbers, and what several targets may be
               leaks, remarks                      what could make a score misleading
               roles, table                        all of these in turn, giving a `Table`
@@ -25,6 +26,7 @@ from simulator.data.tables.meaning.roles import ChosenRole, interpret
 from simulator.data.tables.meaning.table import Column, Table
 from simulator.data.tables.new_table.inputs import read_inputs
 from simulator.data.tables.reading.parsing import ParsedTable, parse_table
+from simulator.layers.input_spec import ImageShape
 from simulator.settings.conventions import DecimalMark, Percent
 from simulator.settings.sources import Task
 
@@ -53,6 +55,7 @@ def read_table(
     decimal: DecimalMark | None = None,
     encoding: str | None = None,
     percent: Percent | None = None,
+    shape: ImageShape | None = None,
     progress: Progress = ignore_progress,
 ) -> Table:
     """Read a text table, a workbook or an ARFF file. An option left as None is decided from the file."""
@@ -65,4 +68,6 @@ def read_table(
         percent=percent,
         progress=progress,
     )
-    return interpret(parsed, target=target, task=task, roles=roles, positive=positive, missing=missing)
+    return interpret(
+        parsed, target=target, task=task, roles=roles, positive=positive, missing=missing, shape=shape
+    )

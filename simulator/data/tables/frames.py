@@ -34,7 +34,13 @@ def read_frames(x: TypedTable, y: TypedTable | None, data: DataSettings, progres
             if end.distinct > 1:
                 roles.setdefault(end.name, "input")
     table = interpret(
-        parsed, target=target, task=task, roles=roles, positive=data.positive, missing=data.missing
+        parsed,
+        target=target,
+        task=task,
+        roles=roles,
+        positive=data.positive,
+        missing=data.missing,
+        shape=data.image_shape,
     )
     return table.dataset(data.length)
 

@@ -163,7 +163,7 @@ FRAME = pd.DataFrame({"a": [1.5, 2, 3], "b": [4, 5, 7]})
         (FRAME.assign(c=[[1], [2], [3]]), [0, 1, 0], '"c" in data.x has several values'),
         (csr_array(np.eye(3)), [0, 1, 0], "sparse matrix"),
         (FRAME * 1j, [0, 1, 0], "complex"),
-        (np.zeros((3, 2, 2)), [0, 1, 0], "rows × columns"),
+        (np.zeros((3, 2, 2, 2, 2)), [0, 1, 0], "rows × columns"),
         ((), FRAME["a"], "data.x must give"),
     ],
 )

@@ -70,7 +70,7 @@ class Document(QObject):
         origin = self.opened
         path = Path(name).expanduser().resolve()
         is_pasted_table = origin.last_saved and origin.last_saved.pasted and path == origin.last_saved.table
-        if path.is_file() and not is_pasted_table:
+        if path.exists() and not is_pasted_table:
             origin.path = path
             origin.unsaved_reason = ""
             remember(path)
@@ -146,7 +146,7 @@ class Document(QObject):
                 origin.last_saved = (
                     replace(origin.last_saved, experiment=fingerprint.experiment) if lacking else fingerprint
                 )
-            if fingerprint.table and (fingerprint.pasted or not fingerprint.table.is_file()):
+            if fingerprint.table and (fingerprint.pasted or not fingerprint.table.exists()):
                 lacking.append("the table's rows")
             advice = f" It holds the settings, but not {' or '.join(lacking)}: save the run to keep those."
             self._session.notify(f"Saved {path.name}.{advice if lacking else ''}")

@@ -5,18 +5,19 @@ from functools import partial
 
 from PySide6.QtWidgets import QMenu
 
-from simulator.settings.sources import SUFFIXES
+from simulator.settings.sources import PICTURE_SET_ENDINGS, SUFFIXES
 from widgets.controls.actions import Action
 from widgets.features.files.document import Document
 from widgets.features.files.recovery import Recovery, time_of
-from widgets.window.file_dialogs import file_to_open, forget_recent_files, recent_files
+from widgets.window.file_dialogs import file_to_open, folder_to_open, forget_recent_files, recent_files
 from widgets.window.window import Window
 
 _KINDS = {
-    "Runs, experiments, lessons and tables": (".bprun", ".toml", *SUFFIXES),
+    "Runs, experiments, lessons and data": (".bprun", ".toml", *SUFFIXES, *PICTURE_SET_ENDINGS),
     "Saved runs": (".bprun",),
     "Experiments and lessons": (".toml",),
     "Tables": SUFFIXES,
+    "IDX files and zipped pictures": PICTURE_SET_ENDINGS,
 }
 
 
@@ -27,6 +28,10 @@ def install(window: Window) -> Document:
 
     def choose() -> None:
         if path := file_to_open(window, "Open", _KINDS):
+            window.open(str(path))
+
+    def choose_pictures() -> None:
+        if path := folder_to_open(window, "Open a folder of pictures, with a subfolder for each class"):
             window.open(str(path))
 
     def list_recent() -> None:
@@ -47,7 +52,14 @@ def install(window: Window) -> Document:
         return window.session.view_state is not None
 
     actions.add(
-        Action("open", "File", "Open…", choose, "Ctrl+O", "A saved run, an experiment, a lesson or a table")
+        Action("open", "File", "Open…", choose, "Ctrl+O", "A saved run, an experiment, a lesson or data"),
+        Action(
+            "open_pictures",
+            "File",
+            "Open a folder of pictures…",
+            choose_pictures,
+            tip="It has a subfolder for each class, or MNIST's IDX files",
+        ),
     )
     recent = actions.menu("File/Open recent")
     abandoned = actions.menu("File/Recover")

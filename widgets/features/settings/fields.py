@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from pathlib import Path
+from types import MappingProxyType
 from typing import Any, get_args
 
 from PySide6.QtCore import QEvent, QObject, Qt
@@ -90,6 +91,16 @@ class TextField(SettingField):
             self.line.setPlaceholderText(INHERITED if value is None else "")
             self.line.setCursorPosition(0)
             restyle(self.line, "automatic", automatic)
+
+
+class PictureShapeField(TextField):
+    """The channels, height and width of pictures, such as "3 × 32 × 32". Grey ones show no channels."""
+
+    def show(self, model: Model) -> None:
+        shape = model.dataset.image_shape or ()
+        text = " × ".join(map(str, shape[1:] if shape[:1] == (1,) else shape))
+        self.show_value(text or None, automatic=model.experiment.data.shape is None)
+        self.line.setPlaceholderText("such as 28 × 28")
 
 
 class WidthsField(TextField):
@@ -188,13 +199,14 @@ class InitialisationField(ChoiceField):
 
 
 class SourceField(ChoiceField):
-    """The built-in data sets, and an entry that opens a table."""
+    """The built-in data sets, and entries that open the user's own."""
 
-    OPEN = ""  # in place of a source: ask for a table
+    # In place of a source, these name the window's action that asks for one.
+    ACTIONS = MappingProxyType({"open_table": "Open a table…", "open_pictures": "Open pictures…"})
 
     def options(self) -> dict[Any, str]:
         titles = {name: source.title for name, source in BUILT_IN.items() if name not in ("points", "text")}
-        return titles | {self.OPEN: "Open a table…"}
+        return {**titles, **self.ACTIONS}
 
     def text_of(self, value: Any) -> str:
         return BUILT_IN[value].title if value in BUILT_IN else Path(value).name
@@ -337,6 +349,7 @@ _SPECIAL_FIELDS: dict[str, type[SettingField]] = {
     "data.noise": SliderField,
     "data.train_rows": SliderField,
     "data.derived": MultipleChoiceField,
+    "data.shape": PictureShapeField,
     "data.task": TaskField,
     "network.hidden": WidthsField,
     "activation": ActivationField,  # of one layer

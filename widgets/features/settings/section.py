@@ -8,12 +8,12 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QWidget
 
 from simulator.base.schema import settings_of
-from simulator.model.descriptions import data_summary
+from simulator.model.descriptions import comes_from_table, data_summary
 from simulator.model.model import Model
 from simulator.model.relevance import is_relevant
 from simulator.settings.experiment import Experiment
 from simulator.settings.hidden_layers import all_dense, retyped
-from simulator.settings.sources import BUILT_IN, TABLE_KEYS
+from simulator.settings.sources import TABLE_KEYS
 from widgets.controls import STRETCH, Button, column, holder, label, row
 from widgets.features.settings.fields import SettingField, SourceField
 from widgets.features.settings.layer_form import LayerForm
@@ -116,9 +116,9 @@ class FormSection(QWidget):
 
     def _commit(self, key: str, value: Any, merge: bool) -> None:
         """Apply an edit. With `merge`, it continues a drag, and joins the last step of Undo."""
-        if (key, value) == ("data.source", SourceField.OPEN):
+        if key == "data.source" and value in SourceField.ACTIONS:
             self.arrange()
-            self._session.action_wanted.emit("open_table")
+            self._session.action_wanted.emit(value)
             return
         if self.model and value in (None, self.model.experiment.value(key)):
             self.arrange()  # the run may not change, and then nothing else would tidy what was typed
@@ -183,9 +183,7 @@ class FormSection(QWidget):
             self.prefix in ("network", "competitive") and has_target and (has_both or not present)
         )
         self.switch.setChecked(present)
-        self.columns.setVisible(
-            self.prefix == "data" and model.settings.data.source not in BUILT_IN and not model.dataset.is_text
-        )
+        self.columns.setVisible(self.prefix == "data" and comes_from_table(model))
         self._heading.setVisible(self._only is None)
         self.summary.setText(
             data_summary(model) if self.prefix == "data" and shown and self._only is None else ""

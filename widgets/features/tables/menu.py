@@ -8,12 +8,14 @@ from PySide6.QtCore import QEvent, QMimeData, QObject, Qt, QTimer
 from PySide6.QtGui import QDropEvent, QGuiApplication
 
 from simulator.base.errors import StudioError
+from simulator.data.images.source import holds_pictures
 from simulator.data.sequences.text_file import is_prose, is_text
+from simulator.model.descriptions import comes_from_table
 from simulator.model.model import Model
 from simulator.model.table_choices import keep_pasted
 from simulator.model.text_choices import TextChoices
 from simulator.settings.data_section import DataSettings
-from simulator.settings.sources import BUILT_IN, SUFFIXES
+from simulator.settings.sources import SUFFIXES
 from widgets.controls.actions import Action
 from widgets.features.tables.preview import TablePreview
 from widgets.features.tables.text_preview import TextPreview
@@ -56,7 +58,7 @@ def install(window: Window) -> Opener:
 
     def open_if_table(name: str) -> bool:
         path = Path(name).expanduser()
-        is_table = path.suffix.lower() not in _NOT_TABLES and path.is_file()
+        is_table = path.suffix.lower() not in _NOT_TABLES and not holds_pictures(path) and path.is_file()
         if is_table:
             preview(path, lambda: True)  # the window has asked already
         return is_table
@@ -86,8 +88,7 @@ def install(window: Window) -> Opener:
 
     def table_model() -> Model | None:
         model = session.view_state.model if session.view_state else None
-        is_table = model and model.experiment.data.source not in BUILT_IN and not model.dataset.is_text
-        return model if is_table else None
+        return model if model and comes_from_table(model) else None
 
     def reopen() -> None:
         if model := table_model():

@@ -1,5 +1,6 @@
 """The quick stage: which columns are targets, which are inputs, and what the task is."""
 
+import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -9,10 +10,12 @@ import numpy as np
 
 from simulator.base.errors import StudioError
 from simulator.base.wording import counted, quoted
+from simulator.data.images.pixels import shape_text
 from simulator.data.tables.meaning import coding, one_hot, unusable
 from simulator.data.tables.meaning.exercises import is_exercise, truth_table_inputs
 from simulator.data.tables.meaning.leaks import CodedColumn, find_leaks
 from simulator.data.tables.meaning.missing_codes import without_codes
+from simulator.data.tables.meaning.pixels import label_place, picture_shape
 from simulator.data.tables.meaning.remarks import (
     exercise_note,
     imbalance_notes,
@@ -22,6 +25,7 @@ from simulator.data.tables.meaning.remarks import (
 from simulator.data.tables.meaning.series import as_series, is_series
 from simulator.data.tables.meaning.table import Column, Table
 from simulator.data.tables.meaning.target import (
+    MANY_CLASSES,
     TargetCandidate,
     TargetGuess,
     by_usual_name,
@@ -34,6 +38,7 @@ from simulator.data.tables.meaning.target import (
 from simulator.data.tables.names import folded, listed, position
 from simulator.data.tables.reading.columns import TypedColumn
 from simulator.data.tables.reading.parsing import ParsedTable
+from simulator.layers.input_spec import ImageShape
 from simulator.settings.sources import TASKS_WITHOUT_TARGET, Task
 
 ChosenRole = Literal["input", "category", "ignored"]
@@ -51,6 +56,7 @@ def interpret(
     roles: Mapping[str, ChosenRole] = {},
     positive: str | None = None,
     missing: tuple[float, ...] | None = None,
+    shape: ImageShape | None = None,
 ) -> Table:
     """Give each column its role. The options are the `[data]` keys; None leaves one to the table."""
     if task == "text":
@@ -58,8 +64,20 @@ def interpret(
     if task == "forecast" or (task is None and not roles and is_series(parsed)):
         return as_series(parsed, target, [name for name, role in roles.items() if role == "ignored"], missing)
     cleaned = without_codes(parsed.columns, missing)
-    assignment = _RoleAssignment(replace(parsed, columns=tuple(each.column for each in cleaned)), roles)
-    assignment.choose_targets(target, task)
+    assignment = _RoleAssignment(
+        replace(parsed, columns=tuple(each.column for each in cleaned)), roles, shape
+    )
+    is_all_pixels = target is None and task in (None, *TASKS_WITHOUT_TARGET) and assignment.take_as_pixels()
+    if not is_all_pixels:
+        assignment.choose_targets(target, task)
+        if not assignment.take_as_pixels() and shape:
+            assignment.check_pixel_count(math.prod(shape))
+    codes = {code for each in cleaned for code in each.codes}
+    if assignment.image_shape and missing is None and max(codes, default=0) > 0:  # 99 is only a brightness
+        missing = tuple(sorted(code for code in codes if code < 0))
+        return interpret(
+            parsed, target=target, task=task, roles=roles, positive=positive, missing=missing, shape=shape
+        )
     typed = assignment.parsed.columns
 
     coded, target_notes = _coded_targets(assignment, task)
@@ -111,7 +129,7 @@ def interpret(
         )
         cell_notes += filter(None, [each.note, column.note])
 
-    leak = None if assignment.exercise else find_leaks(inputs, targets)
+    leak = None if assignment.exercise or assignment.image_shape else find_leaks(inputs, targets)
     # What could make a score misleading comes first, since the window's summary has room for few notes.
     warnings = [leak.note if leak else None, *assignment.notes, *target_notes]
     if assignment.exercise:
@@ -141,13 +159,17 @@ def interpret(
         _targets=tuple(targets),
         _kept=has_target,
         _row_names=(*name_columns[: _MOST_ROW_NAMES - len(class_columns)], *reversed(class_columns)),
+        image_shape=assignment.image_shape,
     )
 
 
 class _RoleAssignment:
     """Works out which columns are left out, and why, and which are the targets."""
 
-    def __init__(self, parsed: ParsedTable, roles: Mapping[str, ChosenRole]) -> None:
+    def __init__(
+        self, parsed: ParsedTable, roles: Mapping[str, ChosenRole], told_shape: ImageShape | None
+    ) -> None:
+        self.told_shape = told_shape
         self.parsed = parsed
         self.names = [column.name for column in parsed.columns]
         self.chosen = {position(name, self.names): role for name, role in roles.items()}
@@ -157,7 +179,8 @@ class _RoleAssignment:
         self.class_columns: list[TypedColumn] = []  # those that name an autoencoder's rows, likeliest first
         self.targets: list[TargetCandidate] = []
         self.holds_class_numbers = False  # whether a guessed target is classified, however many its values
-        self.notes: list[str] = []  # doubts about the targets
+        self.image_shape: ImageShape | None = None
+        self.notes: list[str] = []  # doubts about the targets, and whether the rows are pictures
         for index, column in enumerate(parsed.columns):
             reason = unusable.reason_to_leave_out(parsed, index, as_typed=self.exercise)
             if unusable.names_rows(column, reason):
@@ -198,6 +221,46 @@ class _RoleAssignment:
             raise StudioError(
                 f"No column looks like a target for {task}. Set `target` to one of {listed(self.names)}."
             )
+
+    def _possible_pixels(self) -> list[int]:
+        """The columns that are inputs so far, and those of a constant number, which a picture would keep."""
+        targets = self.target_places
+        return [
+            index
+            for index, column in enumerate(self.parsed.columns)
+            if index not in targets
+            and (
+                index not in self.reasons or (self.reasons[index] == unusable.CONSTANT and not column.labels)
+            )
+        ]
+
+    def take_as_pixels(self) -> bool:
+        """Whether the inputs are a picture's pixels. If so, constant columns are inputs too."""
+        places = self._possible_pixels()
+        if all(self.chosen.get(index) != "category" for index in places):
+            self.image_shape = picture_shape([self.parsed.columns[i] for i in places], self.told_shape)
+        if self.image_shape:
+            for index in places:
+                self.reasons.pop(index, None)
+            self.notes.append(f"Each row is a picture of {shape_text(self.image_shape)}.")
+        return self.image_shape is not None
+
+    def check_pixel_count(self, pixels: int) -> None:
+        """Refuse a shape that fits the inputs neither with their constant columns nor without."""
+        places = self._possible_pixels()
+        if pixels not in (len(places), len(set(places).difference(self.reasons))):
+            raise StudioError(f"data.shape makes {pixels:,} pixels, but a row has {len(places):,} inputs.")
+
+    def _guess_beside_pixels(self) -> TargetGuess | None:
+        """The one column, at either end, that is no part of a picture."""
+        places = self._possible_pixels()
+        end = label_place([self.parsed.columns[index] for index in places], self.told_shape)
+        if end is None or self.chosen.get(places[end]) == "input":
+            return None
+        column = self.parsed.columns[places[end]]
+        note = f"The target {quoted(column.name)} is a guess: the other columns are pixels."
+        repeats = column.whole and column.distinct <= min(MANY_CLASSES, self.parsed.rows / 2)
+        return TargetGuess(TargetCandidate((places[end],), column), note, repeats)
 
     def _leave_out_related(self) -> None:
         """Leave out the columns that go with the targets, by their names or in a one-hot block."""
@@ -295,6 +358,8 @@ class _RoleAssignment:
             free = [each for each in free if holds_classes(each.column)]
         if named := by_usual_name(free, self.names):
             return TargetGuess(named)
+        if beside_pixels := self._guess_beside_pixels():
+            return beside_pixels
         if task == "clustering":
             return TargetGuess(guess_labels(free, usable))
         if task == "autoencoder":

@@ -1,6 +1,6 @@
 """A table once each column has its role: what the preview shows, and where its data set comes from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
@@ -16,6 +16,7 @@ from simulator.data.tables.meaning.leaks import CodedColumn, Leak
 from simulator.data.tables.names import listed
 from simulator.data.tables.reading.columns import Kind, TypedColumn
 from simulator.data.tables.reading.parsing import ParsedTable
+from simulator.layers.input_spec import ImageShape
 from simulator.settings.sources import Task
 
 Role = Literal["input", "target", "ignored"]
@@ -63,6 +64,9 @@ class Table:
     _targets: tuple[CodedColumn, ...]
     _kept: NDArray[np.bool_]  # (rows,) whether each has all its targets
     _row_names: tuple[TypedColumn, ...]  # the columns that identify a row to the user
+    image_shape: ImageShape | None = field(
+        default=None, kw_only=True
+    )  # where the inputs are a picture's pixels
 
     @property
     def rows(self) -> int:
@@ -157,6 +161,7 @@ class Table:
             np.column_stack(columns) if len(columns) > 1 else columns[0],
             tuple(feature for feature, _ in self._inputs),
             targets,
+            image_shape=self.image_shape,
             notes=self.notes,
             row_names=tuple(
                 RowNames(column.name, tuple(column.cells.filter(kept).to_numpy()))

@@ -20,6 +20,7 @@ from simulator.data.tables.reading.numbers import without_gaps
 from simulator.settings.sources import Task
 
 NEARLY_CONSTANT = 0.98  # the share of rows with the commonest value
+MANY_CLASSES = 100  # the most that a column of numbers is guessed to hold
 
 _CLASS_NAMES = ("label", "labels", "class", "species", "diagnosis", "variety", "survived", "cluster", "digit")
 _TARGET_NAMES = (
@@ -35,7 +36,6 @@ _TARGET_NAMES = (
 )
 _OUTPUT_STEMS = ("y", "target", "output", "label")
 _FEW_CLASSES = 12  # whole numbers with more values than this are a quantity
-_MANY_CLASSES = 100
 _MANY_COLUMNS = 10
 _SAMPLE_ROWS = 2_000
 _QUANTITIES = ("whole numbers", "fractions")
@@ -191,7 +191,7 @@ def _are_class_numbers(levels: Floats, counts: Integers, wide: bool) -> bool:
     if abs(levels[0]) > 1 or levels[-1] >= 1.5 * len(levels) or 2 * len(levels) > counts.sum():
         return False
     even = bool(counts.max() <= 3 * counts.mean())
-    return len(levels) <= _FEW_CLASSES or (wide and even and len(levels) <= _MANY_CLASSES)
+    return len(levels) <= _FEW_CLASSES or (wide and even and len(levels) <= MANY_CLASSES)
 
 
 def _first_stands_out(kinds: Mapping[TargetCandidate, str]) -> bool:

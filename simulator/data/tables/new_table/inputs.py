@@ -1,6 +1,8 @@
 """A new table's rows, read and coded as a trained run's table was."""
 
+import re
 import unicodedata
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -159,6 +161,12 @@ def _column_names(grid: Grid, trained: Dataset, usual: Conventions) -> list[str]
     lacking = [name for name in inputs if _loose_name(name) not in present]
     if grid.header and not lacking:
         return grid.names
+    if trained.image_shape and grid.header and len(lacking) == len(inputs):
+        stems = [re.sub(r"\d+", "", name) for name in own]
+        usual_stem, count = Counter(stems).most_common(1)[0]
+        if count == len(inputs):  # pixels under other names, such as pixel0 or 1x1, are taken in their order
+            pixels = iter(inputs)
+            return [*index, *(next(pixels) if stem == usual_stem else own[i] for i, stem in enumerate(stems))]
     was_unnamed = all(name.startswith("column ") for name in inputs)
     if grid.header and not was_unnamed:
         raise StudioError(f"The run needs {listed(lacking)}, but the table has only {listed(grid.names)}.")

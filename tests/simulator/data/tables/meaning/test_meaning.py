@@ -158,7 +158,8 @@ def test_pictures_of_784_pixels_predict_their_label(table_file, random, header, 
     table = read_table(table_file(*((labels, pixels) if first else (pixels, labels)), header=names))
     assert len(table.classes) == classes
     np.testing.assert_array_equal(table.dataset().y, labels)
-    np.testing.assert_array_equal(table.dataset().x, pixels[:, np.ptp(pixels, axis=0) > 0])
+    np.testing.assert_array_equal(table.dataset().x, pixels)
+    assert table.image_shape == (1, 28, 28)
     assert len(table.notes) <= 2
 
 

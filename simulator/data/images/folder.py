@@ -1,0 +1,172 @@
+"""A folder of pictures: the classes, and any training and test parts, that its subfolders stand for."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from simulator.base.errors import Progress, StudioError
+from simulator.base.wording import counted, quoted
+from simulator.data.images import decoding
+from simulator.data.images.labelled import LabelledPictures
+from simulator.data.images.listing import ListedFile
+from simulator.data.images.pixels import check_size, shape_text
+from simulator.layers.input_spec import ImageShape
+
+FORMAT_NAMES = "PNG, JPEG, BMP, GIF, TIFF, WebP or PGM"
+_PART_WORDS = {
+    "train": {"train", "training", "trainset", "trainingset"},
+    "test": {"test", "testing", "testset"},
+    "validation": {"val", "valid", "validation", "dev", "eval"},
+}
+_MOST_EXAMPLES = 2  # files that a note names
+
+
+@dataclass(frozen=True, slots=True)
+class _Example:
+    """A picture's file, and what its place says of it."""
+
+    file: ListedFile
+    label: str  # "" outside the classes' subfolders
+    held_out: bool = False
+
+
+def read_folder(
+    files: Sequence[ListedFile], name: str, shape: ImageShape | None, progress: Progress
+) -> LabelledPictures:
+    """The pictures among the files of the folder called `name`, at `shape` or at an automatic size."""
+    if shape and shape[0] not in (1, 3):
+        raise StudioError(f"data.shape gives {shape[0]} channels. Picture files have 1 (grey) or 3 (colour).")
+    pictures, others = sort_out_pictures(files, progress)
+    examples, layout_notes = _examples(pictures)
+    size = shape[1:] if shape else decoding.working_size([each.file for each in examples])
+    if size is None or not examples:
+        raise no_pictures(name)
+    check_size(len(examples), shape or (1, *size), name)
+    decoded, damaged = decode_all([each.file for each in examples], size, progress)
+    examples = [each for each in examples if each.file in decoded]
+    if not examples:
+        raise no_pictures(name)
+    shape = shape or (max(map(len, decoded.values())), *size)
+    check_size(len(examples), shape, name)
+    notes = [
+        f"{counted(len(examples), 'picture')}, read at {shape_text(shape)}.",
+        *layout_notes,
+        *skipping_notes(others, damaged),
+    ]
+    if copies := len(decoded) - len({pixels.tobytes() for pixels in decoded.values()}):
+        notes.append(f"Copies of other pictures, which can flatter a held-out score: {copies:,}.")
+    return LabelledPictures(
+        decoding.as_rows(list(decoded.values()), shape),
+        shape,
+        [each.label for each in examples if each.label],
+        tuple(notes),
+        sum(each.held_out for each in examples),
+        [each.file.path for each in examples],
+    )
+
+
+def no_pictures(name: str) -> StudioError:
+    return StudioError(f"{name} holds no picture that can be read. Pictures are {FORMAT_NAMES} files.")
+
+
+def sort_out_pictures(
+    files: Sequence[ListedFile], progress: Progress
+) -> tuple[list[ListedFile], list[ListedFile]]:
+    """The files that are pictures, and the others."""
+    pictures: list[ListedFile] = []
+    others: list[ListedFile] = []
+    for file in files:
+        progress(0)
+        (pictures if decoding.is_picture(file) else others).append(file)
+    return pictures, others
+
+
+def decode_all(
+    files: Sequence[ListedFile], size: tuple[int, int], progress: Progress
+) -> tuple[dict[ListedFile, decoding.Pixels], list[ListedFile]]:
+    """Each file's pixels at this height and width, and the files that cannot be read."""
+    decoded = {}
+    damaged = []
+    for done, file in enumerate(files):
+        progress(done / len(files))
+        try:
+            decoded[file] = decoding.decode(file, *size)
+        except decoding.UnreadablePicture:
+            damaged.append(file)
+    return decoded, damaged
+
+
+def skipping_notes(others: Sequence[ListedFile], damaged: Sequence[ListedFile]) -> list[str]:
+    """Notes on the files that are no pictures, and on the pictures that cannot be read."""
+    return [*_skipped(others, "no picture"), *_skipped(damaged, "damaged or unreadable")]
+
+
+def _skipped(files: Sequence[ListedFile], why: str) -> list[str]:
+    """A note on these files, if there are any."""
+    examples = ", ".join(quoted(file.path) for file in files[:_MOST_EXAMPLES])
+    more = " and others" if len(files) > _MOST_EXAMPLES else ""
+    return [f"Skipped {counted(len(files), 'file')} ({why}): {examples}{more}."] if files else []
+
+
+def _examples(pictures: Sequence[ListedFile]) -> tuple[list[_Example], list[str]]:
+    """The pictures to use, with any held-out ones last, and notes on the rest."""
+    depth = _depth_of_classes(pictures, 0)
+    in_folder: dict[str, list[ListedFile]] = {}
+    for file in pictures:
+        if len(file.parts) > depth + 1:
+            in_folder.setdefault(file.parts[depth], []).append(file)
+    if not in_folder:
+        return [_Example(file, "") for file in pictures], []
+
+    notes = []
+    # "train" may also be a class, beside "car". Then it has no subfolders.
+    has_parts = any(
+        _part_of(name) == "train" and any(len(file.parts) > depth + 2 for file in files)
+        for name, files in in_folder.items()
+    )
+    if has_parts:
+        examples, notes = _examples_of_parts(in_folder, depth + 1)
+    else:
+        examples = _labelled(pictures, depth)
+    used = {each.file for each in examples}
+    return examples, [*notes, *_skipped([file for file in pictures if file not in used], "in no class")]
+
+
+def _examples_of_parts(
+    in_folder: dict[str, list[ListedFile]], depth: int
+) -> tuple[list[_Example], list[str]]:
+    """The pictures of folders such as train and test. Those of test are held out, or else of validation."""
+    parts: dict[str | None, list[_Example]] = {part: [] for part in (*_PART_WORDS, None)}
+    for name, files in in_folder.items():
+        parts[_part_of(name)] += _labelled(files, _depth_of_classes(files, depth))
+    classes = {each.label for each in parts["train"]}
+    test, validation = ([e for e in parts[part] if e.label in classes] for part in ("test", "validation"))
+    held_out = test or validation
+    notes = []
+    if held_out:
+        notes.append(f"Those of {quoted(held_out[0].file.parts[depth - 1])} are held out by default.")
+    train = parts["train"]
+    if test and validation:
+        notes.append(f"Those of {quoted(validation[0].file.parts[depth - 1])} join the training pictures.")
+        train += validation
+    return [*train, *(_Example(each.file, each.label, held_out=True) for each in held_out)], notes
+
+
+def _part_of(folder: str) -> str | None:
+    """The part that a name such as "seg_train" or "Test set" stands for."""
+    words = set(re.findall("[a-z]+", folder.lower()))
+    return next((part for part, usual in _PART_WORDS.items() if words & usual), None)
+
+
+def _depth_of_classes(files: Sequence[ListedFile], depth: int) -> int:
+    """Pass the folders that only wrap the others, as unpacking an archive leaves them."""
+    while True:
+        inside = [file.parts[depth:] for file in files if len(file.parts) > depth + 1]
+        if len({parts[0] for parts in inside}) != 1 or all(len(parts) == 2 for parts in inside):
+            return depth
+        depth += 1
+
+
+def _labelled(files: Sequence[ListedFile], depth: int) -> list[_Example]:
+    """The files that are in a subfolder at this depth, which names their class."""
+    return [_Example(file, file.parts[depth]) for file in files if len(file.parts) > depth + 1]
