@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from PIL import Image
-from PySide6.QtCore import QMimeData, QPoint, Qt, QUrl
+from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication, QFileDialog, QLabel
 
@@ -41,6 +41,6 @@ def test_a_dropped_folder_opens(studio, pets):
     dragged.setUrls([QUrl.fromLocalFile(str(pets))])
     for event in (QDragEnterEvent, QDropEvent):
         QApplication.sendEvent(
-            student.window, event(QPoint(9, 9), Qt.CopyAction, dragged, Qt.LeftButton, Qt.NoModifier)
+            student.window, event(QPointF(9, 9), Qt.CopyAction, dragged, Qt.LeftButton, Qt.NoModifier)
         )
     student.until(lambda: student.window.session.view_state.model.dataset.classes == ("cat", "dog"))
