@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from simulator.layers.input_spec import InputSpec
 from simulator.layers.layer import LayerKind
 from simulator.layers.recorder import Recorder
-from simulator.layers.tape import INPUTS, MAPS, SEQUENCE, SYMBOLS, VECTOR, Tensor
+from simulator.layers.tape import INPUTS, MAPS, SEQUENCE, SYMBOLS, VECTOR, Tensor, numbered
 from simulator.layers.twin import ModuleSpec
 from simulator.layers.window import ShapeError
 
@@ -34,6 +34,7 @@ def adapted(tape: Recorder, x: Tensor, kinds: Sequence[LayerKind]) -> tuple[Tens
     modules = []
     if sequence and x.axes == SYMBOLS and takes != "symbols":
         x = tape.name(tape.one_hot(x, len(sequence.symbols)), "one_hot", "one-hot input", "x")
+        tape.input_labels = (tuple(f"symbol {each}" for each in sequence.labels),)
         modules.append(ModuleSpec("OneHot", (len(sequence.symbols),)))
     keeps_steps = sequence is not None and (sequence.each_step or _joins_steps(kinds[tape.layer :]))
     if takes != "units":
@@ -42,6 +43,8 @@ def adapted(tape: Recorder, x: Tensor, kinds: Sequence[LayerKind]) -> tuple[Tens
         x = tape.name(tape.at_step(x, x.shape[0] - 1), "last_step", "last step", "x")
         modules.append(ModuleSpec("LastStep"))
     elif x.axes != VECTOR and not keeps_steps:
+        if tape.input_labels:
+            tape.input_labels = (numbered("step", x.shape[0]), *tape.input_labels)
         x = tape.name(tape.flatten(x), "flat", "flattened input", "x")
         modules.append(ModuleSpec("Flatten"))
     return x, tuple(modules)

@@ -19,6 +19,7 @@ from simulator.layers.tape import (
     ActivationUse,
     AxisName,
     Block,
+    Labels,
     Operation,
     ParameterKind,
     SteppingStop,
@@ -40,6 +41,7 @@ class Recorder:
     silenced: tuple[int, ...] = ()  # the units whose activation is held at 0
     at_zero: float | None = None  # what a step or a sign gives at exactly 0, if not its lower value
     sequence: SequenceSpec | None = None  # where the network's rows are sequences
+    input_labels: Labels = ()  # what the layer's inputs stand for, where they are one-hot symbols
     step: int | None = None  # a recurrent layer sets this, and the tensors that it then makes belong to it
     head: int | None = None  # the same for attention
     operations: list[Operation] = field(default_factory=list)

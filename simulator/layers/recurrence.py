@@ -55,14 +55,14 @@ class RecurrentKind(LayerKind):
         by_unit = (numbered("unit", units),)
         columns = (tuple(gate.title for gate in self.gates), *by_unit) if len(self.gates) > 1 else by_unit
         shared: dict[str, Any] = {"fan_out": units, "column_labels": columns}
-        inputs = (numbered("input", x.units),)
-        if tape.sequence and "one_hot" in tape.tensors:
-            inputs = (tuple(f"symbol {each}" for each in tape.sequence.labels),)
+        inputs = tape.input_labels or (numbered("input", x.units),)
         input_weights = tape.parameter(
-            "weights", (x.units, sums), x.units, "input", row_labels=inputs, **shared
+            "weights", (x.units, sums), x.units, "input", symbol="W", row_labels=inputs, **shared
         )
         earlier = (numbered("previous state", units),)
-        recurrent = tape.parameter("weights", (units, sums), units, "recurrent", row_labels=earlier, **shared)
+        recurrent = tape.parameter(
+            "weights", (units, sums), units, "recurrent", symbol="U", row_labels=earlier, **shared
+        )
         opening = np.repeat([gate.opening for gate in self.gates], units) * self.starting_gate_bias(length)
         biases = tape.parameter("biases", (sums,), units, offset=opening, **shared)
         second_biases = None

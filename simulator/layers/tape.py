@@ -79,6 +79,7 @@ class Block:
     start: int
     fan_out: int = 0  # how many sums each of its inputs goes to, if that is not its number of columns
     title: str = ""  # such as "recurrent weight", where its kind does not say enough
+    symbol: str = ""  # in LaTeX, where it has a letter of its own
     row_labels: Labels = ()  # where its rows are not simply the units that it multiplies
     column_labels: Labels = ()  # the same for the units that it feeds
     offset: Floats | float = 0.0  # added to what is drawn for its start

@@ -24,7 +24,7 @@ class Dense(ActivatedKind):
     )
 
     def record(self, tape: Recorder, x: Tensor) -> None:
-        weights = tape.parameter("weights", (x.units, self.units), x.units)
+        weights = tape.parameter("weights", (x.units, self.units), x.units, row_labels=tape.input_labels)
         biases = tape.parameter("biases", (self.units,), x.units) if self.bias else None
         self.record_units(tape, tape.affine(x, weights, biases), x if self._skips(x) else None)
 

@@ -27,8 +27,10 @@ class Embedding(LayerKind):
 
     def record(self, tape: Recorder, x: Tensor) -> None:
         assert tape.sequence
-        table = self._table(tape, "symbols", tuple(f"symbol {each}" for each in tape.sequence.labels))
-        positions = self._table(tape, "positions", numbered("position", x.size)) if self.positions else None
+        table = self._table(tape, "symbols", "E", tuple(f"symbol {each}" for each in tape.sequence.labels))
+        positions = (
+            self._table(tape, "positions", "P", numbered("position", x.size)) if self.positions else None
+        )
         embedded = tape.name(tape.lookup(x, table, positions), "a", "embedding")
         tape.stop_at(tape.name(embedded, "z"))
 
@@ -39,7 +41,7 @@ class Embedding(LayerKind):
             for name, block in layer.blocks.items()
         ]
 
-    def _table(self, tape: Recorder, name: str, rows: tuple[str, ...]) -> Block:
+    def _table(self, tape: Recorder, name: str, symbol: str, rows: tuple[str, ...]) -> Block:
         """Only one row acts at a time, so its numbers start at about the size of an input."""
         labels = {"row_labels": (rows,), "column_labels": (numbered("unit", self.size),)}
-        return tape.parameter("weights", (len(rows), self.size), 1, name, fan_out=1, **labels)
+        return tape.parameter("weights", (len(rows), self.size), 1, name, symbol=symbol, fan_out=1, **labels)
