@@ -139,6 +139,13 @@ class Grid:
     shades: tuple[float, float] | None = None  # for pixels: the lowest and the highest of their picture
     source: Callable[[int, int], Subject | None] | None = None  # what the cell at a row and column comes from
 
+    def term(self, row: int, column: int) -> Term:
+        """One cell as a named number."""
+        name = f"{self.name}, row {row + 1}, column {column + 1} of this grid"
+        return Term(
+            "", name, self.numbers[row, column], source=self.source(row, column) if self.source else None
+        )
+
 
 # A step's arithmetic as grids, numbers and signs. It ends in the sign or word that leads to the result.
 Picture = tuple[Grid | Term | str, ...]

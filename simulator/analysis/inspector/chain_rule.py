@@ -33,7 +33,7 @@ from simulator.analysis.inspector.reader import block_symbol
 from simulator.analysis.inspector.tape_index import is_plain
 from simulator.analysis.inspector.worded_tape import WordedTape
 from simulator.base.arrays import Floats
-from simulator.base.wording import counted
+from simulator.base.wording import counted, sentence_case
 from simulator.layers.tape import MAPS, Tensor
 from simulator.model.architecture import PARAMETER_WORDS, Parameter
 from simulator.training.trace import Trace
@@ -81,17 +81,19 @@ def _arrival_steps(
     tape: WordedTape, used: Tensor, user: Wording, role: str, cell: int, share: Phrase
 ) -> list[Step]:
     """The steps that find one use's share of an error, which is named for where it comes from."""
-    if user.out.layer > used.layer:
+    if used.step is None:
+        letter, whence = user.out.name or "use", f"through {tape.reader.title(user.out)}"
+    elif user.out.layer > used.layer:
         letter, whence = "above", "from the layer above"
-    elif used.step is None:
-        letter, whence = user.out.name or "use", f"through the {tape.reader.title(user.out)}"
     elif user.out.step == used.step:
         letter, whence = "now", "from this step"
     else:
         letter, whence = "next", "from the next step"
     result = Term(rf"e_{{\mathrm{{{letter}}}}}", whence, share.expression.evaluate())
     sentence, why = user.gathering(role, cell)
-    step = equation("backward", f"The error {whence}. {sentence}", result, share, why)
+    step = equation(
+        "backward", f"{sentence_case(whence)}: {sentence[0].lower()}{sentence[1:]}", result, share, why
+    )
     return [*user.groundwork(role, cell), step]
 
 
@@ -178,12 +180,13 @@ def _shared_gradient_step(tape: WordedTape, parameter: Parameter) -> Step:
             shares = Grid(counted(len(errors), "share"), (errors * inputs).reshape(shape), source=source)
             picture += ("×", met, "=", shares)
         picture += ("sum",)
-    total = abridged_sum(errors * inputs, term, reader.most_terms + 1, f"{noun}s")
-    result, sentence, claim = _row_gradient(tape, parameter, uses)
-    what = "the error" if is_added else "error × input"
+    total = abridged_sum(errors * inputs, term, reader.most_terms, f"{noun}s")
+    result, of_the_row, claim = _row_gradient(tape, parameter, uses)
     sentence = (
-        f"Every {noun} shares this {PARAMETER_WORDS[parameter.kind]}, so add up {what} at each. {sentence}"
+        f"One {PARAMETER_WORDS[parameter.kind]} serves {counted(len(errors), noun)}, so their shares add up."
     )
+    if claim is None:
+        sentence += f" {of_the_row}"
     formula = rf"{in_line(result.symbol)} = \Sigma_{{{index}}} \, {latex}"
     why = derivations.SHARED_GRADIENT
     return Step("backward", sentence, formula, total, result, claim, why=why, picture=picture)
@@ -197,7 +200,7 @@ def share_step(tape: WordedTape, parameter: Parameter, use: tuple[Wording, str, 
     chain = Chain(reader.sign).times(reader.symbol(tensor), [error])
     chain = chain.times(block_symbol(parameter.block), [multiplier])
     result = Term(f"{gradient_letter(reader.sign)}_u", "this use's share", error.value * multiplier.value)
-    sentence = f"The share from its use in {reader.unit_name(tensor, at)}: the error there times what it met."
+    sentence = f"Its share from {reader.unit_name(tensor, at)}: the error there times what it met."
     return chain.product_step(sentence, result, derivations.PARAMETER_GRADIENT)
 
 

@@ -57,6 +57,12 @@ class Explanation:
     slot: int = 0  # the followed row's place in the batch
     cell: TensorCell | None = None  # the output of a group that its forward steps arrive at
     of_a_cell: bool = False  # it is about that cell, and the parameter is only followed
+    # Where a cell's steps go on to a shared parameter: the position of the first, and their own title.
+    followed: tuple[int, str] | None = None
+
+    def title_at(self, position: int) -> str:
+        """What the step at a position is about."""
+        return self.followed[1] if self.followed and position >= self.followed[0] else self.title
 
     def steps_of(self, stage: Stage) -> list[int]:
         """The positions of a stage's steps."""
@@ -77,6 +83,7 @@ class _Working:
     steps: list[Step]
     cell: TensorCell | None = None
     of_a_cell: bool = False
+    followed_from: int | None = None
     key_steps: dict[Stage, int] = field(default_factory=dict)
 
     def add_key(self, steps: Sequence[Step]) -> None:
@@ -190,8 +197,12 @@ def explain(
         steps = [_with_a_note_on_the_sign(step) for step in steps]
     if subject.parameter is None:
         name = sentence_case(name)
+    followed = None
+    if found.followed_from is not None and found.index is not None:
+        followed = found.followed_from, f"{model.value_name(found.index)} · {row}"
+    title = f"{name} · {row}"
     return Explanation(
-        subject, f"{name} · {row}", found.index, tuple(steps), key_steps, slot, found.cell, found.of_a_cell
+        subject, title, found.index, tuple(steps), key_steps, slot, found.cell, found.of_a_cell, followed
     )
 
 
@@ -269,6 +280,7 @@ def _add_backward(found: _Working, tape: WordedTape, sums: TensorCell, parameter
         gradient.insert(0, share_step(tape, parameter, here[-1]))
     if found.of_a_cell:
         found.add_key(own)
+        found.followed_from = None if is_plain(sums[0]) else len(found.steps)
     else:
         found.steps += own
     found.steps += gradient

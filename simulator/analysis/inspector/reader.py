@@ -30,18 +30,15 @@ _SUM = "'s sum"  # ends the title of a gate's z, which a list of terms has no ro
 
 
 def block_symbol(block: Block) -> str:
-    """A parameter's letter. Where its block has a name of its own, the name's first word goes above it."""
+    """A parameter's letter. Where its block has a name of its own, that goes above it, without its kind."""
     letter = _LETTERS[block.kind]
-    return letter if block.name == block.kind else rf"{letter}^{{\mathrm{{{block.name.split()[0]}}}}}"
+    name = r"\,".join(word for word in block.name.split() if word != block.kind)
+    return rf"{letter}^{{\mathrm{{{name}}}}}" if name else letter
 
 
 def capital(symbol: str) -> str:
     """The symbol of a whole matrix, from that of one of its numbers: Ŷ for ŷ."""
     return re.sub(r"(?<![\\a-zA-Z])[a-z]", lambda letter: letter[0].upper(), symbol, count=1)
-
-
-def _when(tensor: Tensor) -> str:
-    return "" if tensor.step is None else f" at step {tensor.step + 1}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,12 +92,17 @@ class TapeReader:
         step = -1 if tensor.constant is not None else tensor.step  # a named constant is a starting state
         if step is None:
             return symbol
+        symbol = symbol.replace("^{", "_{")  # a letter with marks both above and below is too tall
         if self.step is None:
             return subscripted(symbol, str(step + 1))
         return subscripted(symbol, "t" if step == self.step else f"t{step - self.step:+}")
 
     def title(self, tensor: Tensor) -> str:
         return tensor.title or ("result" if tensor.constant is None else "constant")
+
+    def _when(self, tensor: Tensor) -> str:
+        """A tensor's step in words, unless it is the one that is being explained."""
+        return "" if tensor.step in (None, self.step) else f" at step {(tensor.step or 0) + 1}"
 
     def is_incoming(self, tensor: Tensor) -> bool:
         """Whether an earlier layer computed a tensor."""
@@ -130,7 +132,8 @@ class TapeReader:
         if tensor.axes == SEQUENCE and tensor.head is None and tensor.layer != INPUTS:
             is_output = self.network.layers[tensor.layer].is_output
             what = "output" if is_output else what if tensor.layer == self.layer.index else "unit"
-        return f"{what.removesuffix(_SUM)} {last} at step {step}"
+        what = "unit" if what[-1].isdigit() else what.removesuffix(_SUM)  # "norm 1 2" would not read
+        return f"{what} {last} at step {step}"
 
     def link(self, tensor: Tensor, cell: int) -> Subject | None:
         """What to select for a number, if that is the z or the a of a stepping stop."""
@@ -165,7 +168,7 @@ class TapeReader:
             )
         if is_plain(tensor):
             return Term(symbol, self.title(tensor), number)
-        return Term(symbol, self.title(tensor) + _when(tensor), number, source=self.link(tensor, cell))
+        return Term(symbol, self.title(tensor) + self._when(tensor), number, source=self.link(tensor, cell))
 
     def error(self, tensor: Tensor, cell: int) -> Term:
         """The loss's derivative by a number: δ for a layer's z, and e for its a."""
@@ -183,7 +186,7 @@ class TapeReader:
         else:
             symbol, name = rf"\delta_{{{self.symbol(tensor)}}}", f"error at {tensor.name or 'the result'}"
             if not is_plain(tensor):
-                name = f"error of the {self.title(tensor)}{_when(tensor)}"
+                name = f"error of {self.title(tensor)}{self._when(tensor)}"
         return Term(symbol, name, number, source=link, partial=self.loss_by(self.symbol(tensor)))
 
     def parameter(self, block: Block, name: str, unit: int) -> Term:

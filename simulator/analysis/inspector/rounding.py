@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from simulator.analysis.inspector.arithmetic import MatrixTerm, Step, Term
+from simulator.analysis.inspector.arithmetic import Grid, MatrixTerm, Step, Term
 from simulator.analysis.inspector.cropping import Crop
 from simulator.base.answers import is_right_number
 from simulator.base.round_numbers import rounded
@@ -73,6 +73,22 @@ def written(value: float, extra: int = 0) -> str:
     figures = decimals + math.floor(math.log10(abs(value)))
     digits, exponent = f"{value:.{figures}e}".split("e")
     return f"{digits}e{int(exponent)}".replace("-", "−")
+
+
+def written_grid(grid: Grid, figures: int) -> Cells:
+    """A grid's numbers, all with the decimals that give its largest so many figures."""
+    largest = float(np.abs(grid.numbers).max())
+    if not 1e-4 <= largest < 1e6:
+        return tuple(
+            tuple(short_number(each + 0.0, digits=figures) for each in row) for row in grid.numbers.tolist()
+        )
+    magnitude = math.floor(math.log10(largest))
+    decimals = max(0, figures - 1 - magnitude) if magnitude else figures
+
+    def text(value: float) -> str:
+        return f"{value:.{decimals if value % 1 else 0}f}".replace("-", "−") if value else "0"
+
+    return tuple(tuple(map(text, row)) for row in grid.numbers.tolist())
 
 
 def _parse(text: str) -> float:

@@ -224,7 +224,8 @@ class ChainRulePanel(Panel):
             shown.explanation.subject if shown and before and before.model is view_state.model else None
         )
         page = lay_out(view_state, self._size, self._chosen, self._quizzing, last_subject, self._detail)
-        plotted = page.line.step.stage != "matrices" if self._wide else self._plotting
+        needs_the_width = page.line.step.stage == "matrices" or bool(page.line.step.picture)
+        plotted = not needs_the_width if self._wide else self._plotting
         index = page.explanation.index
         return page, view_state.snapshot.path([index]) if plotted and index is not None else None
 
@@ -237,7 +238,7 @@ class ChainRulePanel(Panel):
         quizzing = self._quizzing and step.stage != "matrices"
         plotting = self._plotting and not self._wide and path is not None
         name = "" if explanation.index is None else view_state.model.value_name(explanation.index)
-        title = explanation.title
+        title = explanation.title_at(page.current)
         if plotting and path:
             title = f"{name}: {number(path.values[0, 0], 2)} to {number(path.values[-1, 0], 2)}"
         self.subject.setText(title)
@@ -265,10 +266,10 @@ class ChainRulePanel(Panel):
         self.sheet.setVisible(not plotting)
         self._footer.setVisible(not plotting)
         self._draw_history(path, name)
-        about_a_parameter = explanation.subject.parameter is not None or step.stage in (
-            "batch",
-            "update",
-            "move",
+        about_a_parameter = (
+            explanation.subject.parameter is not None
+            or step.stage in ("batch", "update", "move")
+            or explanation.title_at(page.current) != explanation.title
         )
         self.session.inspected.emit(explanation.index if about_a_parameter else None)
         if view_state.playing:

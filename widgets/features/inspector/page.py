@@ -10,7 +10,7 @@ from simulator.analysis.inspector.rounding import WrittenStep, write_out
 from simulator.training.cursor import CursorPosition, Places
 from widgets.controls.theme import theme
 from widgets.features.inspector.boxes import CELL_HEIGHT, CHAIN, MATRIX_LABEL_HEIGHT, NAMED_CHAIN
-from widgets.features.inspector.strips import HEADING_HEIGHT, typeset_ahead
+from widgets.features.inspector.strips import HEADING_HEIGHT, step_strip, typeset_ahead
 from widgets.session.view_state import ViewState
 
 # Lengths in pixels, before any zoom.
@@ -20,6 +20,9 @@ CELL_WIDTH = 52  # of a matrix
 TERM_WIDTH = 160  # to allow for each term of a sum
 RESULT_WIDTH = 260  # to allow for the rest of its line
 FEWEST_CELLS, MOST_CELLS = 3, 8  # along each side of a matrix
+FEWEST_TERMS = 2  # of a long sum: its largest, and all the others as one
+COLUMN_GAP = 32  # between two pictures side by side
+PAIR_WIDTH = 1100  # that those need
 
 Detail = Literal["why", "nudge"]  # what is open about the current step
 
@@ -47,6 +50,8 @@ class InspectorPage:
     with_reason: bool
     nudge: Nudge | None
     detail_alone: bool  # the reason or the nudge stands in the step's place, for want of room
+    picture_room: float = 0  # the height that a step may have with its picture. A quiz has none
+    side_by_side: bool = False  # its two lines are the pictures of the forward and the backward pass
 
     @property
     def line(self) -> WrittenStep:
@@ -82,11 +87,27 @@ def lay_out(
 
     zoom = _zoom(*size)
     width, height = size[0] / zoom, size[1] / zoom
-    most_terms = max(3, int(width - RESULT_WIDTH) // TERM_WIDTH)
-    explanation = explain(snapshot, subject, view_state.slot, most_terms, outside)
     if chosen and chosen.place != snapshot.place:
         chosen = None
-    current = _current_step(explanation, chosen, place, quizzing)
+
+    def explained(width: float) -> tuple[Explanation, int]:
+        """The explanation and its current step. Maps and sequences give up terms until that step fits."""
+        network = view_state.model.architecture
+        most_terms = max(3, int(width - RESULT_WIDTH) // TERM_WIDTH)
+        while True:
+            found = explain(snapshot, subject, view_state.slot, most_terms, outside)
+            current = _current_step(found, chosen, place, quizzing)
+            if network is None or network.is_flat or most_terms == FEWEST_TERMS:
+                return found, current
+            if _fits(found.steps[current], width, height, quizzing):
+                return found, current
+            most_terms -= 1
+
+    explanation, current = explained(width)
+    pair = _pictures_of_both_passes(explanation)
+    side_by_side = current in pair and width >= PAIR_WIDTH and not (quizzing or detail)
+    if side_by_side:
+        explanation, current = explained((width - COLUMN_GAP) / 2)
 
     nudging = detail == "nudge" and can_nudge(view_state, explanation)
     nudged = nudge(snapshot.trace, explanation, current) if nudging else None
@@ -112,15 +133,39 @@ def lay_out(
     # Start where the stage does, if the current step then shows; or earlier, if that fills the page.
     first = max(explanation.steps_of(stage)[0], current - count + 1)
     first = max(candidates[0], min(first, candidates[-1] - count + 1))
-    lines = {
-        position: _write_to_fit(explanation.steps[position], rows, width)
-        for position in candidates
-        if first <= position < first + count
-    }
+    on_page = pair if side_by_side else [each for each in candidates if first <= each < first + count]
+    lines = {position: _write_to_fit(explanation.steps[position], rows, width) for position in on_page}
     for position, line in lines.items():
         typeset_ahead(line, detail == "why" and position == current, nudged)
     alone = has_detail and height < CHAIN.height
-    return InspectorPage(explanation, lines, current, zoom, roomy, selected, detail == "why", nudged, alone)
+    picture_room = 0 if quizzing else height
+    return InspectorPage(
+        explanation,
+        lines,
+        current,
+        zoom,
+        roomy,
+        selected,
+        detail == "why",
+        nudged,
+        alone,
+        picture_room,
+        side_by_side,
+    )
+
+
+def _fits(step: Step, width: float, height: float, quizzing: bool) -> bool:
+    """Whether a step can be shown at its full size. Matrices are cropped to fit later."""
+    if isinstance(step.result, MatrixTerm):
+        return True
+    room = 0 if quizzing else height
+    return step_strip(write_out(step), width, "", roomy=False, picture_room=room).height <= height + 1
+
+
+def _pictures_of_both_passes(explanation: Explanation) -> list[int]:
+    """The positions of the last picture of the forward pass and of the backward one, if both have any."""
+    last = {step.stage: position for position, step in enumerate(explanation.steps) if step.picture}
+    return list(last.values()) if len(last) == 2 else []
 
 
 def can_nudge(view_state: ViewState, explanation: Explanation) -> bool:

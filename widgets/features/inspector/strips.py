@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QPainter
 
-from simulator.analysis.inspector.arithmetic import Term
+from simulator.analysis.inspector.arithmetic import Grid, Term
 from simulator.analysis.inspector.derivations import Derivation
 from simulator.analysis.inspector.nudge import Nudge
 from simulator.analysis.inspector.rounding import WrittenStep
 from widgets.controls.theme import theme
 from widgets.controls.typeset import outline
 from widgets.features.inspector import boxes
+from widgets.features.inspector.grids import fitted_picture
 from widgets.features.inspector.lettering import (
     draw_formula,
     draw_text,
@@ -29,7 +30,7 @@ TEXT_SIZE, FORMULA_SIZE = 12, 14  # of fonts
 BOX_GAP = 6.0  # between boxes, where there is room
 WHY_WIDTH = 44  # of the word that leads a reason
 
-PaintedTerms = list[tuple[QRectF, Term]]  # each with its area on the widget
+PaintedTerms = list[tuple[QRectF, Term | Grid]]  # each with its area on the widget
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,16 +86,24 @@ def step_strip(
     hidden: bool = False,
     with_stage: bool = False,
     with_curve: bool = True,
+    picture_room: float = 0,
 ) -> Strip:
-    """A step's heading above its boxes, whose colour is `fill`. `hidden` keeps its result back."""
+    """A step's heading above its boxes, whose colour is `fill`. `hidden` keeps its result back.
+
+    If it has a picture that fits in the height `picture_room`, that comes first, and the boxes only if they
+    fit as well.
+    """
     step = line.step
     lines = boxes.lines_for(line, roomy)
     stage = step.stage.capitalize() if with_stage else ""
     formula = "" if step.factors else step.formula  # a chain's second line is its formula
+    heading = _heading(stage, formula, step.sentence, width)
     body = _row_of_boxes(boxes.boxes_of(line, lines, fill, hidden, with_curve), lines.height, width)
-    return stacked(
-        [_heading(stage, formula, step.sentence, width), body], gap=0 if lines is boxes.CHAIN else 4
-    )
+    if picture := fitted_picture(line, width, picture_room - heading.height - 1, fill):
+        pictured = stacked([heading, Strip(picture.height, picture.paint)], gap=1)
+        both = stacked([pictured, body], gap=BOX_GAP)
+        return both if both.height <= picture_room else pictured
+    return stacked([heading, body], gap=0 if lines is boxes.CHAIN else 4)
 
 
 def reason_strip(why: Derivation, width: float) -> Strip:
@@ -178,7 +187,7 @@ def _line_of_boxes(row: Sequence[boxes.Box], height: float, width: float) -> Str
     shrink = min(1.0, width / (needed + gap * (len(row) - 1)))
 
     def paint(painter: QPainter, area: QRectF) -> PaintedTerms:
-        terms = []
+        terms: PaintedTerms = []
         painter.save()
         painter.translate(area.topLeft())
         painter.scale(shrink, shrink)

@@ -9,12 +9,20 @@ from PySide6.QtCore import QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from simulator.analysis.inspector.arithmetic import Term
+from simulator.analysis.inspector.arithmetic import Grid, Term
 from widgets.controls import plain_tip
 from widgets.controls.theme import theme
 from widgets.controls.wheel import notches
-from widgets.features.inspector.page import LINE_GAP, InspectorPage
-from widgets.features.inspector.strips import Strip, nudge_strip, on_violet, reason_strip, stacked, step_strip
+from widgets.features.inspector.page import COLUMN_GAP, LINE_GAP, InspectorPage
+from widgets.features.inspector.strips import (
+    PaintedTerms,
+    Strip,
+    nudge_strip,
+    on_violet,
+    reason_strip,
+    stacked,
+    step_strip,
+)
 
 MARGIN = 12  # for the bar that marks the current step among several
 SHRINKING = 0.96  # a page that is too tall is scaled by this until it fits
@@ -32,7 +40,7 @@ class Worksheet(QWidget):
         super().__init__()
         self.page: InspectorPage | None = None
         self.hiding = False  # the current step's result shows as "?", while a quiz asks for it
-        self.terms: list[tuple[QRectF, Term]] = []  # as last painted
+        self.terms: PaintedTerms = []  # as last painted
         self._line_areas: dict[int, QRectF] = {}
         self._notches = 0.0  # of the wheel, since the last step; a trackpad sends fractions of a notch
         self.setMouseTracking(True)
@@ -57,6 +65,11 @@ class Worksheet(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         if (page := self.page) is None:
             return
+        self.terms = []
+        self._line_areas = {}
+        if page.side_by_side:
+            self._paint_side_by_side(page)
+            return
         several = len(page.lines) > 1 and not page.detail_alone
         margin = MARGIN if several else 0
         zoom = page.zoom
@@ -73,8 +86,6 @@ class Worksheet(QWidget):
             zoom *= SHRINKING
         padding = max(0.0, min(12.0, spare / (len(strips) + 1)))
         top = padding
-        self.terms = []
-        self._line_areas = {}
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.scale(zoom, zoom)
@@ -85,6 +96,19 @@ class Worksheet(QWidget):
                     painter.fillRect(QRectF(0, top + 2, 3, area.height() - 2), QColor(theme.colours.violet))
                 self.terms += strip.paint(painter, area)
                 top += strip.height + LINE_GAP + padding
+
+    def _paint_side_by_side(self, page: InspectorPage) -> None:
+        width = (self.width() / page.zoom - COLUMN_GAP) / 2
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.scale(page.zoom, page.zoom)
+            strips = self._strips(page, width, with_stage=True)
+            for column, (position, strip) in enumerate(strips.items()):
+                area = QRectF(column * (width + COLUMN_GAP), 0, width, strip.height)
+                self._line_areas[position] = painter.transform().mapRect(area)
+                self.terms += strip.paint(painter, area)
+            rule = QRectF(width + COLUMN_GAP / 2, 0, 1, max(strip.height for strip in strips.values()))
+            painter.fillRect(rule, QColor(theme.colours.line))
 
     def _strips(self, page: InspectorPage, width: float, with_stage: bool) -> dict[int, Strip]:
         """What to paint for each step on the page. The current one has its reason or its nudge."""
@@ -107,12 +131,22 @@ class Worksheet(QWidget):
                 hidden=hidden,
                 with_stage=with_stage,
                 with_curve=curve,
+                picture_room=min(page.picture_room, self.height() / page.zoom),
             )
         strips[page.current] = stacked([strips[page.current], *details], gap=6)
         return strips
 
     def _term_at(self, event: QMouseEvent) -> Term | None:
-        return next((term for area, term in self.terms if area.contains(event.position())), None)
+        point = event.position()
+        area, found = next(
+            ((area, each) for area, each in self.terms if area.contains(point)), (QRectF(), None)
+        )
+        if not isinstance(found, Grid):
+            return found
+        rows, columns = found.numbers.shape
+        row = int((point.y() - area.top()) / area.height() * rows)
+        column = int((point.x() - area.left()) / area.width() * columns)
+        return found.term(min(row, rows - 1), min(column, columns - 1))
 
     def _line_at(self, event: QMouseEvent) -> int | None:
         return next(

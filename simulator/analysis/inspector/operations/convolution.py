@@ -58,7 +58,7 @@ class ConvolutionWording(SlidingWording):
             first = weight_index(self.block, channel * covered.size, unit)
             indices = first + self.out.units * np.arange(covered.size).reshape(covered.shape)
             return patch, Grid(
-                "filter" if only else f"its weights for {patch.name}",
+                "filter" if only else "its weights",
                 weights[channel],
                 source=lambda u, v: Subject(parameter=int(indices[u, v])),
             )
@@ -73,16 +73,16 @@ class ConvolutionWording(SlidingWording):
             phrases.append(Phrase.of(bias))
             picture += ("+", replace(bias, source=Subject(parameter=biases.start + unit)))
         sentence = (
-            f"Filter {unit + 1} at row {row + 1}, column {column + 1}: each weight times what it covers."
+            f"Filter {unit + 1} at row {row + 1}, column {column + 1}: multiply cell by cell, and add up."
         )
         if (covered == PADDING).any():
-            sentence += " Padding counts as 0."
+            sentence += " Padding is 0."
         result = reader.term(self.out, cell)
         step = equation("forward", sentence, result, summed(phrases), derivations.CONVOLUTION)
         return [replace(step, picture=(*picture, "="))]
 
     def gathering(self, role: str, cell: int) -> tuple[str, derivations.Derivation]:
-        sentence = "It gathers the error of each place whose filter covered it, times the weight that met it."
+        sentence = "The error of each place that covered it, times the weight that met it."
         return sentence, derivations.CONVOLUTION_ERROR
 
     def share(self, role: str, cell: int) -> Phrase:
@@ -106,7 +106,7 @@ class ConvolutionWording(SlidingWording):
 
         def pair(unit: int) -> tuple[Grid, Grid]:
             return (
-                Grid(f"errors of map {unit + 1}", errors[unit], absent=~reached),
+                Grid(f"errors in map {unit + 1}", errors[unit], absent=~reached),
                 Grid("weights that met it", weights[unit], absent=~reached),
             )
 

@@ -53,7 +53,7 @@ class LayerNormWording(NormWording):
                 term(k), symbol=r"(\gamma_k \delta_k) \, \hat{x}_k", number=scaled[k], times=normal[k]
             )
 
-        most_terms, why = max(2, reader.most_terms - 1), derivations.LAYER_NORM_SLOPE
+        most_terms, why = reader.most_terms, derivations.LAYER_NORM_SLOPE
         first = abridged_sum(scaled, term, most_terms, "units") / self._count
         second = abridged_sum(scaled * normal, along, most_terms, "units") / self._count
         return [

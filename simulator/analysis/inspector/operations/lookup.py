@@ -35,8 +35,8 @@ class LookupWording(Wording):
     def forward(self, cell: int) -> list[Step]:
         step = cell // self.out.units
         entries = [self._entry(role, cell) for role in self.operation.blocks]
-        sentence = f"Step {step + 1} holds {entries[0].name}, so it takes that row of the table"
-        sentence += ", plus the row of its position." if len(entries) > 1 else "."
+        sentence = f"Step {step + 1} looks up the row of {entries[0].name}"
+        sentence += ", and adds its position's." if len(entries) > 1 else "."
         total = summed([Phrase.of(each) for each in entries])
         return [equation("forward", sentence, self.reader.term(self.out, cell), total, derivations.LOOKUP)]
 

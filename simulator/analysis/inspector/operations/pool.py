@@ -74,7 +74,7 @@ class PoolWording(SlidingWording):
             winner = self._winner(cell)
             at = int(cells[winner])
             slopes = (cells == at).astype(np.float64)
-            sentence = "All its error goes back to the cell that was largest, and the others get none of it."
+            sentence = "All its error goes back to the cell that was largest."
             result = Term(r"\delta_x", f"to {reader.unit_name(self.x, at)}", error.value)
             chosen = Term("1", "it was the largest", 1.0, source=reader.link(self.x, at))
             phrase = Phrase(rf"{error.symbol} \cdot 1", error * chosen)

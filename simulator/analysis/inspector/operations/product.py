@@ -94,10 +94,8 @@ class ProductWording(Wording):
     ) -> Phrase:
         """The sum of the products, times the factor."""
         factor = self.operation.settings["factor"]
+        total = abridged_sum(products, term, self.reader.most_terms, noun)
         if factor == 1:
-            return Phrase(
-                rf"\Sigma_{over} \, {latex}", abridged_sum(products, term, self.reader.most_terms, noun)
-            )
-        total = abridged_sum(products, term, max(2, self.reader.most_terms - 1), noun)
+            return Phrase(rf"\Sigma_{over} \, {latex}", total)
         scale = Term(r"1 / \sqrt{d}", "scale", factor)
         return Phrase(rf"\Sigma_{over} \, {latex} \, / \sqrt{{d}}", total * scale)

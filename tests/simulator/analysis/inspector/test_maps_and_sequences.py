@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from simulator import Run
 from simulator.analysis.gradients.objectives import NetworkLoss
 from simulator.analysis.inspector.arithmetic import Grid, Subject, Term
 from simulator.analysis.inspector.explanation import explain, subject_at
@@ -31,6 +32,12 @@ def random_convolutional_run(seed):
             return started(data, hidden, seed=seed, init="pytorch", dropout=0.2 * (seed % 3 == 0))
         except StudioError as error:
             assert "cannot work" in str(error)
+
+
+def example(kind):
+    if kind == "maps":
+        return random_convolutional_run(1)
+    return sequences("reverse", SEQUENCE_STACKS["everything"])
 
 
 def pictured(picture):
@@ -110,11 +117,59 @@ def test_a_network_for_sequences_adds_up(stack, source):
     assert_every_kind_of_subject_adds_up(sequences(source, SEQUENCE_STACKS[stack]), len(stack))
 
 
+def test_causal_attention_adds_up_and_says_why_a_later_step_gets_nothing():
+    run = started({"source": "grammar", "rows": 40}, SEQUENCE_STACKS["block"])
+    assert_every_kind_of_subject_adds_up(run, 0)
+    [weights] = [each for each in run.model.network.wiring.groups if each.outputs.name == "A"]
+    for cell in range(2 * weights.outputs.units):
+        assert_adds_up(found := explain(run.snapshot(), Subject(unit=(1, cell), stop=weights.stop)))
+        looking, looked_at = divmod(cell, weights.outputs.units)
+        assert ("may not look at a later step" in found.steps[0].sentence) == (looked_at > looking)
+
+
+@pytest.mark.parametrize("stack", ["rnn", "lstm", "attention", "dense alone"])
+def test_a_forecast_adds_up(stack):
+    series = {"x": np.sin(np.arange(80) / 3).tolist(), "task": "forecast", "length": 4}
+    assert_every_kind_of_subject_adds_up(started(series, SEQUENCE_STACKS[stack]), 0)
+
+
+@pytest.mark.parametrize("kind", ["maps", "sequences"])
+def test_errors_of_the_opposite_sign_add_up(kind):
+    run = example(kind)
+    run = Run(run.experiment.changed({"notation.delta": "negative_gradient"}))
+    snapshot, network = run.snapshot(), run.model.network
+    for group in network.wiring.groups[1::3]:
+        assert_adds_up(explain(snapshot, Subject(unit=(group.layer, group.size // 2), stop=group.stop)))
+    for block in network.blocks:
+        found = explain(snapshot, Subject(parameter=block.start))
+        batch = found.steps[found.key_steps["batch"]]
+        assert batch.expression.evaluate() == pytest.approx(-snapshot.trace.gradient[block.start], abs=1e-12)
+
+
+def test_a_state_gathers_its_error_from_the_next_step_and_from_above():
+    run = sequences("reverse", SEQUENCE_STACKS["lstm"])
+    snapshot, network = run.snapshot(), run.model.network
+    found = explain(snapshot, Subject(unit=(0, 2 * 5 + 1)))  # of the layer's states at all steps
+    assert found.title.startswith("Hidden 1 state unit 2 at step 3")
+    from_next, from_above, _ = (found.steps[each].result for each in found.steps_of("backward"))
+    assert (from_next.name, from_above.name) == ("from the next step", "from the layer above")
+    output_weights = network.layers[1].blocks["weights"].of(snapshot.values)
+    assert from_above.value == pytest.approx(
+        output_weights[1] @ snapshot.trace.workspace.plane(1, "dz")[0, 2]
+    )
+
+
+def test_the_steps_of_an_explanation_do_not_grow_with_the_sequence():
+    counts = []
+    for length in (6, 60):
+        run = started({"source": "recall", "rows": 20, "length": length}, SEQUENCE_STACKS["lstm"])
+        counts.append(len(explain(run.snapshot(), Subject(unit=(0, 0), stop=7)).steps))
+    assert counts[0] == counts[1]
+
+
 @pytest.mark.parametrize("kind", ["maps", "sequences"])
 def test_every_stop_of_the_cursor_and_an_outside_example_are_explained(kind):
-    run = (
-        random_convolutional_run(1) if kind == "maps" else sequences("reverse", SEQUENCE_STACKS["everything"])
-    )
+    run = example(kind)
     snapshot, places = run.snapshot(), Places(run.model)
     probe = OutsideExample(snapshot, run.model.train.x[0])
     for cursor in places.stops("layer"):
