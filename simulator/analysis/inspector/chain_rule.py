@@ -67,7 +67,7 @@ def chain_to(tape: WordedTape, tensor: Tensor, cell: int) -> Chain:
     if not is_plain(named):  # its shares are too long for one line, so each is found first
         for position, (wording, role, at) in enumerate(uses):
             if not isinstance(shares[position].expression, Term):
-                steps += _arrival_steps(tape, named, wording, role, at, shares[position])
+                steps += _arrival_steps(tape, named, (wording, role, at), shares[position], steps)
                 shares[position] = Phrase.of(steps[-1].result)
     total = summed(shares)
     sentence = f"Its value is used in {len(uses)} places, so the unit gathers the error from each."
@@ -78,9 +78,10 @@ def chain_to(tape: WordedTape, tensor: Tensor, cell: int) -> Chain:
 
 
 def _arrival_steps(
-    tape: WordedTape, used: Tensor, user: Wording, role: str, cell: int, share: Phrase
+    tape: WordedTape, used: Tensor, use: tuple[Wording, str, int], share: Phrase, earlier: list[Step]
 ) -> list[Step]:
     """The steps that find one use's share of an error, which is named for where it comes from."""
+    user, role, cell = use
     if used.step is None:
         letter, whence = user.out.name or "use", f"through {tape.reader.title(user.out)}"
     elif user.out.layer > used.layer:
@@ -89,7 +90,9 @@ def _arrival_steps(
         letter, whence = "now", "from this step"
     else:
         letter, whence = "next", "from the next step"
-    result = Term(rf"e_{{\mathrm{{{letter}}}}}", whence, share.expression.evaluate())
+    primes = "'" * sum(step.result.name.startswith(whence) for step in earlier)
+    whence += ", too" if primes else ""
+    result = Term(rf"e{primes}_{{\mathrm{{{letter}}}}}", whence, share.expression.evaluate())
     sentence, why = user.gathering(role, cell)
     step = equation(
         "backward", f"{sentence_case(whence)}: {sentence[0].lower()}{sentence[1:]}", result, share, why
@@ -182,9 +185,10 @@ def _shared_gradient_step(tape: WordedTape, parameter: Parameter) -> Step:
         picture += ("sum",)
     total = abridged_sum(errors * inputs, term, reader.most_terms, f"{noun}s")
     result, of_the_row, claim = _row_gradient(tape, parameter, uses)
-    sentence = (
-        f"One {PARAMETER_WORDS[parameter.kind]} serves {counted(len(errors), noun)}, so their shares add up."
-    )
+    which = f"The shared {PARAMETER_WORDS[parameter.kind]}"
+    if noun == "place" and parameter.source is not None:
+        which = f"The weight at {reader.network.source_name(parameter.block, parameter.source)}"
+    sentence = f"{which} adds up its shares from {counted(len(errors), noun)}."
     if claim is None:
         sentence += f" {of_the_row}"
     formula = rf"{in_line(result.symbol)} = \Sigma_{{{index}}} \, {latex}"

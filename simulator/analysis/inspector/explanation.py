@@ -69,7 +69,12 @@ class Explanation:
         return [position for position, step in enumerate(self.steps) if step.stage == stage]
 
     def step_for(self, phase: Phase) -> int:
-        """The position of the key step for a phase of the cursor; failing that, of the gradient or move."""
+        """The position of the key step for a phase of the cursor; failing that, of the gradient or move.
+
+        Between updates, a cell of a map or a sequence first shows how its number comes about.
+        """
+        if phase == "ready" and self.of_a_cell and self.cell and not is_plain(self.cell[0]):
+            phase = "forward"
         stages: tuple[Stage, ...] = (*_STAGES_OF_PHASE.get(phase, ()), "backward", "move", *self.key_steps)
         return next(self.key_steps[each] for each in stages if each in self.key_steps)
 
@@ -137,15 +142,6 @@ def _steepest_weight(network: Architecture, gradient: Floats) -> int:
     """The index of the weight with the largest gradient, in the first block of weights."""
     weights = network.matrices[0].weights
     return weights.start + int(np.abs(weights.of(gradient)).argmax())
-
-
-def weights_into(group: UnitGroup, unit: int | None = None) -> Integers:
-    """The indices of the weights into one of a group's units, or into all of them."""
-    indices = [np.zeros(0, np.int64)]
-    for block in dict.fromkeys(each.blocks["weights"] for each in group.own("affine")):
-        places = np.arange(block.place.start, block.place.stop).reshape(block.shape)
-        indices.append(places.ravel() if unit is None else places[:, unit])
-    return np.concatenate(indices)
 
 
 def updated_with(network: Architecture, group: UnitGroup, unit: int | None = None) -> Integers:

@@ -130,8 +130,11 @@ class TapeReader:
             return f"symbol {sequence.labels[last - 1]} at step {step}"
         what = self.title(tensor)
         if tensor.axes == SEQUENCE and tensor.head is None and tensor.layer != INPUTS:
-            is_output = self.network.layers[tensor.layer].is_output
-            what = "output" if is_output else what if tensor.layer == self.layer.index else "unit"
+            layer = self.network.layers[tensor.layer]
+            if layer.is_output:
+                what = "output"
+            elif tensor is layer.output or layer is not self.layer:
+                what = "unit"
         what = "unit" if what[-1].isdigit() else what.removesuffix(_SUM)  # "norm 1 2" would not read
         return f"{what} {last} at step {step}"
 

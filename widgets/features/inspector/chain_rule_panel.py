@@ -14,7 +14,14 @@ from simulator.training.cursor import Places
 from simulator.training.history import WeightPath
 from widgets.controls import Button, Caption, Choice, column, holder, label, plain_tip, row
 from widgets.controls.theme import theme
-from widgets.features.inspector.page import ChosenStep, Detail, InspectorPage, can_nudge, lay_out
+from widgets.features.inspector.page import (
+    ChosenStep,
+    Detail,
+    InspectorPage,
+    can_nudge,
+    lay_out,
+    pictures_of_both_passes,
+)
 from widgets.features.inspector.quiz import Quiz
 from widgets.features.inspector.witnesses import Witnesses
 from widgets.features.inspector.worksheet import Worksheet
@@ -224,7 +231,8 @@ class ChainRulePanel(Panel):
             shown.explanation.subject if shown and before and before.model is view_state.model else None
         )
         page = lay_out(view_state, self._size, self._chosen, self._quizzing, last_subject, self._detail)
-        needs_the_width = page.line.step.stage == "matrices" or bool(page.line.step.picture)
+        pictured = pictures_of_both_passes(page.explanation, page.current)
+        needs_the_width = page.line.step.stage == "matrices" or bool(pictured)
         plotted = not needs_the_width if self._wide else self._plotting
         index = page.explanation.index
         return page, view_state.snapshot.path([index]) if plotted and index is not None else None
@@ -272,11 +280,12 @@ class ChainRulePanel(Panel):
             or explanation.title_at(page.current) != explanation.title
         )
         self.session.inspected.emit(explanation.index if about_a_parameter else None)
+        claim = step.claim or explanation.steps[max(page.columns)].claim  # that of the column on the right
         if view_state.playing:
             self.witnesses.say("Pause to check these numbers.")
-        elif step.claim and not quizzing:
+        elif claim and not quizzing:
             may_start_pytorch = page.selected or view_state.snapshot.cursor > 0  # not merely for a launch
-            self.witnesses.ask(view_state.snapshot, step.claim, may_start_pytorch, self._room_for_witnesses())
+            self.witnesses.ask(view_state.snapshot, claim, may_start_pytorch, self._room_for_witnesses())
         elif page.selected:
             self.witnesses.say("")
         else:

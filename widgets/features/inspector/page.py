@@ -21,7 +21,7 @@ TERM_WIDTH = 160  # to allow for each term of a sum
 RESULT_WIDTH = 260  # to allow for the rest of its line
 FEWEST_CELLS, MOST_CELLS = 3, 8  # along each side of a matrix
 FEWEST_TERMS = 2  # of a long sum: its largest, and all the others as one
-COLUMN_GAP = 32  # between two pictures side by side
+COLUMN_GAP = 32  # between the forward and the backward pass, side by side
 PAIR_WIDTH = 1100  # that those need
 
 Detail = Literal["why", "nudge"]  # what is open about the current step
@@ -39,11 +39,12 @@ class ChosenStep:
 
 @dataclass(frozen=True, eq=False)
 class InspectorPage:
-    """The part of an explanation that is on show: consecutive steps, one of them current."""
+    """The part of an explanation that is on show: one or two columns of steps, one of them current."""
 
     explanation: Explanation
     lines: dict[int, WrittenStep]  # by position in the explanation's steps
     current: int  # a position, too
+    columns: dict[int, list[int]]  # each column's positions, by the one that it always has room for
     zoom: float
     roomy: bool  # there is height enough for the terms' names under a chain
     selected: bool  # the user chose the subject; otherwise it follows the cursor
@@ -51,7 +52,6 @@ class InspectorPage:
     nudge: Nudge | None
     detail_alone: bool  # the reason or the nudge stands in the step's place, for want of room
     picture_room: float = 0  # the height that a step may have with its picture. A quiz has none
-    side_by_side: bool = False  # its two lines are the pictures of the forward and the backward pass
 
     @property
     def line(self) -> WrittenStep:
@@ -104,8 +104,8 @@ def lay_out(
             most_terms -= 1
 
     explanation, current = explained(width)
-    pair = _pictures_of_both_passes(explanation)
-    side_by_side = current in pair and width >= PAIR_WIDTH and not (quizzing or detail)
+    pictures = pictures_of_both_passes(explanation, current)
+    side_by_side = bool(pictures) and width >= PAIR_WIDTH and not (quizzing or detail)
     if side_by_side:
         explanation, current = explained((width - COLUMN_GAP) / 2)
 
@@ -133,8 +133,18 @@ def lay_out(
     # Start where the stage does, if the current step then shows; or earlier, if that fills the page.
     first = max(explanation.steps_of(stage)[0], current - count + 1)
     first = max(candidates[0], min(first, candidates[-1] - count + 1))
-    on_page = pair if side_by_side else [each for each in candidates if first <= each < first + count]
-    lines = {position: _write_to_fit(explanation.steps[position], rows, width) for position in on_page}
+    columns = {current: [each for each in candidates if first <= each < first + count]}
+    if side_by_side:
+        anchors = (pictures | {stage: current}).items()
+        columns = {
+            at: [each for each in explanation.steps_of(side) if abs(each - at) < count]
+            for side, at in anchors
+        }
+    lines = {
+        position: _write_to_fit(explanation.steps[position], rows, width)
+        for column in columns.values()
+        for position in column
+    }
     for position, line in lines.items():
         typeset_ahead(line, detail == "why" and position == current, nudged)
     alone = has_detail and height < CHAIN.height
@@ -143,6 +153,7 @@ def lay_out(
         explanation,
         lines,
         current,
+        columns,
         zoom,
         roomy,
         selected,
@@ -150,7 +161,6 @@ def lay_out(
         nudged,
         alone,
         picture_room,
-        side_by_side,
     )
 
 
@@ -162,10 +172,10 @@ def _fits(step: Step, width: float, height: float, quizzing: bool) -> bool:
     return step_strip(write_out(step), width, "", roomy=False, picture_room=room).height <= height + 1
 
 
-def _pictures_of_both_passes(explanation: Explanation) -> list[int]:
-    """The positions of the last picture of the forward pass and of the backward one, if both have any."""
+def pictures_of_both_passes(explanation: Explanation, current: int) -> dict[Stage, int]:
+    """The position of each pass's last picture, if both have one and the current step is of either."""
     last = {step.stage: position for position, step in enumerate(explanation.steps) if step.picture}
-    return list(last.values()) if len(last) == 2 else []
+    return last if len(last) == 2 and explanation.steps[current].stage in last else {}
 
 
 def can_nudge(view_state: ViewState, explanation: Explanation) -> bool:

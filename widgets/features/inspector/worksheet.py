@@ -67,51 +67,49 @@ class Worksheet(QWidget):
             return
         self.terms = []
         self._line_areas = {}
-        if page.side_by_side:
-            self._paint_side_by_side(page)
-            return
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            gap = COLUMN_GAP * page.zoom
+            width = (self.width() + gap) / len(page.columns) - gap
+            for column, anchor in enumerate(page.columns):
+                left = column * (width + gap)
+                painter.resetTransform()
+                if column:
+                    painter.fillRect(QRectF(left - gap / 2, 0, 1, self.height()), QColor(theme.colours.line))
+                painter.translate(left, 0)
+                self._paint_column(painter, page, anchor, width)
+
+    def _paint_column(self, painter: QPainter, page: InspectorPage, anchor: int, width: float) -> None:
+        """Paint the step at `anchor`, and as many of its neighbours as there is room for."""
         several = len(page.lines) > 1 and not page.detail_alone
         margin = MARGIN if several else 0
         zoom = page.zoom
         while True:
-            strips = self._strips(page, self.width() / zoom - margin, several)
+            strips = self._strips(page, page.columns[anchor], width / zoom - margin, several)
             spare = (
                 self.height() / zoom + LINE_GAP - sum(strip.height + LINE_GAP for strip in strips.values())
             )
             while spare < -1 and len(strips) > 1:
-                furthest = max(strips, key=lambda position: (abs(position - page.current), position))
+                furthest = max(strips, key=lambda position: (abs(position - anchor), position))
                 spare += strips.pop(furthest).height + LINE_GAP
             if spare >= -1 or zoom < LEAST_ZOOM:
                 break
             zoom *= SHRINKING
         padding = max(0.0, min(12.0, spare / (len(strips) + 1)))
         top = padding
-        with QPainter(self) as painter:
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            painter.scale(zoom, zoom)
-            for position, strip in strips.items():
-                area = QRectF(margin, top, self.width() / zoom - margin, strip.height)
-                self._line_areas[position] = painter.transform().mapRect(area)
-                if several and position == page.current:
-                    painter.fillRect(QRectF(0, top + 2, 3, area.height() - 2), QColor(theme.colours.violet))
-                self.terms += strip.paint(painter, area)
-                top += strip.height + LINE_GAP + padding
+        painter.scale(zoom, zoom)
+        for position, strip in strips.items():
+            area = QRectF(margin, top, width / zoom - margin, strip.height)
+            self._line_areas[position] = painter.transform().mapRect(area)
+            if several and position == page.current:
+                painter.fillRect(QRectF(0, top + 2, 3, area.height() - 2), QColor(theme.colours.violet))
+            self.terms += strip.paint(painter, area)
+            top += strip.height + LINE_GAP + padding
 
-    def _paint_side_by_side(self, page: InspectorPage) -> None:
-        width = (self.width() / page.zoom - COLUMN_GAP) / 2
-        with QPainter(self) as painter:
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            painter.scale(page.zoom, page.zoom)
-            strips = self._strips(page, width, with_stage=True)
-            for column, (position, strip) in enumerate(strips.items()):
-                area = QRectF(column * (width + COLUMN_GAP), 0, width, strip.height)
-                self._line_areas[position] = painter.transform().mapRect(area)
-                self.terms += strip.paint(painter, area)
-            rule = QRectF(width + COLUMN_GAP / 2, 0, 1, max(strip.height for strip in strips.values()))
-            painter.fillRect(rule, QColor(theme.colours.line))
-
-    def _strips(self, page: InspectorPage, width: float, with_stage: bool) -> dict[int, Strip]:
-        """What to paint for each step on the page. The current one has its reason or its nudge."""
+    def _strips(
+        self, page: InspectorPage, positions: list[int], width: float, with_stage: bool
+    ) -> dict[int, Strip]:
+        """What to paint for the steps of one column. The current one has its reason or its nudge."""
         details = []
         if page.nudge:
             details.append(on_violet(partial(nudge_strip, page.nudge), width))
@@ -120,7 +118,8 @@ class Worksheet(QWidget):
         if details and page.detail_alone:
             return {page.current: details[0]}
         strips = {}
-        for position, line in page.lines.items():
+        for position in positions:
+            line = page.lines[position]
             hidden = self.hiding and position == page.current
             curve = position == page.current or not line.step.factors  # so that it is not repeated
             strips[position] = step_strip(
@@ -133,7 +132,8 @@ class Worksheet(QWidget):
                 with_curve=curve,
                 picture_room=min(page.picture_room, self.height() / page.zoom),
             )
-        strips[page.current] = stacked([strips[page.current], *details], gap=6)
+        if details:
+            strips[page.current] = stacked([strips[page.current], *details], gap=6)
         return strips
 
     def _term_at(self, event: QMouseEvent) -> Term | None:

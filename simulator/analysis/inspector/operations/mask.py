@@ -26,6 +26,7 @@ class MaskWording(Wording):
 
     def why_off(self, cell: int) -> str:
         """Whether a unit is "silenced", or "dropped" for the followed row. It is empty for a kept one."""
-        if self.reader.row(self.operation.others["enabled"])[cell] == 0:
+        enabled = self.reader.row(self.operation.others["enabled"])  # the same at every step
+        if enabled[cell % len(enabled)] == 0:
             return "silenced"
         return "dropped" if self.reader.row(self.out)[cell] == 0 else ""

@@ -117,6 +117,13 @@ def test_a_network_for_sequences_adds_up(stack, source):
     assert_every_kind_of_subject_adds_up(sequences(source, SEQUENCE_STACKS[stack]), len(stack))
 
 
+def test_dropout_and_silencing_at_every_step_add_up():
+    run = sequences("sort", [{"kind": "embedding", "size": 3}, 4], dropout=0.3, silenced=[[1, 2]])
+    assert_every_kind_of_subject_adds_up(run, 0)
+    masking = explain(run.snapshot(), Subject(unit=(1, 3 * 4 + 2))).steps[2]
+    assert next(masking.expression.parts()).name == "silenced"
+
+
 def test_causal_attention_adds_up_and_says_why_a_later_step_gets_nothing():
     run = started({"source": "grammar", "rows": 40}, SEQUENCE_STACKS["block"])
     assert_every_kind_of_subject_adds_up(run, 0)
