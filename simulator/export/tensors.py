@@ -26,7 +26,7 @@ from simulator.training.snapshot import Snapshot
 MOST_BYTES = 10 * MOST_PARAMETERS  # 8 for each, and room to spare
 _MOST_LISTED = 34  # modules in a message: enough for the deepest network, with batch norm
 # A tensor's name: any prefix, its module's place (several numbers inside a block), and its name there.
-_NAME = re.compile(r"(?:\D+\.)?(\d{1,4}(?:\.\d{1,4}){0,3})\.([a-z_.]*(?:weight|bias|running_)\w*)")
+_NAME = re.compile(r"(?:\D+\.)?(\d{1,4}(?:\.\d{1,4}){0,3})\.([a-z_.]{0,30}(?:weight|bias|running_)\w*)")
 # The settings that decide what a network's weights mean.
 _LAYER_KEYS = tuple(f"network.{name}" for name in ("hidden", "activation", "bias", "batch_norm", "residual"))
 Tensors = Mapping[str, NDArray[Any]]

@@ -35,7 +35,7 @@ def _without_zeros(expression: Expression) -> Expression:
     products = [each for each in operands if isinstance(each, Term) and each.times is not None]
     zeros = [each for each in products if each.value == 0]
     if len(products) > LONGEST_WITH_ZEROS and 2 * len(zeros) > len(products):
-        operands = [each for each in operands if each not in zeros] or zeros[:1]
+        operands = [each for each in operands if each not in zeros] or [zeros[0]]
     return Infix("+", tuple(operands))
 
 

@@ -34,6 +34,20 @@ def test_the_script_reaches_the_engines_weights_which_load_back(start, tmp_path,
     assert len(set(zip(*labels, strict=True))) == len(run.values)
 
 
+@pytest.mark.parametrize("name", ["conv and max pool", "lstm at each step", "heads"])
+def test_trained_weights_can_be_given_as_an_experiments_start(start, name):
+    run = start(**SHAPED[name])
+    run.train()
+    again = start(**run.model.experiment_starting_from(run.values).to_dict())
+    np.testing.assert_array_equal(again.values, run.values)
+
+
+def test_weights_from_a_text_of_other_symbols_say_so(start, tmp_path):
+    runs = [start(data={"text": text * 100, "length": 4}, network={"hidden": [2]}) for text in ("abc", "xyz")]
+    save_weights(runs[0].snapshot(), tmp_path / "w.safetensors")
+    assert ["other symbols" in load_weights(run, tmp_path / "w.safetensors") for run in runs] == [False, True]
+
+
 def test_an_lstm_made_elsewhere_keeps_both_of_its_biases(start, tmp_path):
     run = start(**on_sequences("reverse", [{"kind": "lstm", "units": 3}]))
     symbols = len(run.model.dataset.symbols)
