@@ -1,6 +1,6 @@
 """What a run answers, for its own rows or for a new table's, in the data's own units."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from simulator.base.arrays import Floats, Integers
 from simulator.base.errors import Progress, StudioError, ignore_progress
 from simulator.base.wording import counted
-from simulator.data.dataset import Feature
+from simulator.data.dataset import Dataset, Feature
 from simulator.data.images.new_pictures import NewPictures, read_new_pictures
 from simulator.data.split import LARGEST_VALUE
 from simulator.model import evaluation
@@ -47,8 +47,8 @@ def predictions(snapshot: Snapshot, progress: Progress = ignore_progress) -> She
         (names.column, np.array([*names.cells, *unnamed], object)[rows]) for names in dataset.row_names
     ]
     given = [
-        *map(as_given, dataset.features, x.T),
-        *map(as_given, dataset.targets, y.T),
+        *map(as_given, _with_named_symbols(dataset).features, x.T),
+        *(_at_each_step("target", dataset, y) if dataset.each_step else map(as_given, dataset.targets, y.T)),
     ]
     answers = _answers(snapshot, x, progress)
     own = named_apart([*row_names, *given], ["row", "part", *(name for name, _ in answers)])
@@ -84,7 +84,11 @@ def predict_table(
         read_for_run,
     )
 
-    new = read_for_run(table, model.dataset, model.settings.data, reading, lambda share: progress(share / 3))
+    dataset = _with_named_symbols(model.dataset)
+    new = read_for_run(table, dataset, model.settings.data, reading, lambda share: progress(share / 3))
+    if dataset.sequence and dataset.symbols:
+        steps = [new.grid.written(place).to_pylist() for place in new.places]
+        new = replace(new, x=_symbol_indices(steps, dataset.sequence.labels))
     answers, notes = _answers_and_doubts(snapshot, new.x, lambda share: progress((1 + share) / 3))
     own, texts = [], []
     for place, name in enumerate(new.names):
@@ -146,6 +150,29 @@ def _answers_and_doubts(
     return answers, notes
 
 
+def _with_named_symbols(dataset: Dataset) -> Dataset:
+    """The data set as a table has it: each step of a sequence of symbols is a column of categories."""
+    if not (dataset.sequence and dataset.symbols):
+        return dataset
+    steps = tuple(replace(each, categories=dataset.sequence.labels) for each in dataset.features)
+    return replace(dataset, features=steps)
+
+
+def _symbol_indices(steps: list[list[str]], symbols: tuple[str, ...]) -> Floats:
+    """(rows, steps) from each step's cells. Unlike categories, "a" is not "A", and "?" is no gap."""
+    indices = {symbol: index for index, symbol in enumerate(symbols)}
+    x = np.array([[indices.get(cell, np.nan) for cell in cells] for cells in steps], np.float64).T
+    if np.isnan(x).any():
+        row, step = np.argwhere(np.isnan(x))[0] + 1
+        raise StudioError(f"Row {row:,} has no symbol at step {step} that this run knows.")
+    return np.ascontiguousarray(x)
+
+
+def _at_each_step(name: str, dataset: Dataset, classes: NDArray[Any]) -> list[SheetColumn]:
+    """A column for each step of (rows, steps) classes."""
+    return [(f"{name} at step {step}", labels(dataset.classes, own)) for step, own in enumerate(classes.T, 1)]
+
+
 def _own_inputs(model: Model, rows: Integers) -> Floats:
     """(rows, features) in the data's own units. Drawn points count on from the data set's end."""
     drawn = [point.x for point in model.settings.data.added]
@@ -165,7 +192,7 @@ def _far_outside(model: Model, x: Floats) -> tuple[NDArray[Any], NDArray[np.bool
         return np.array(["pixels"], object), np.reshape(far, (-1, 1))
     trained = _own_inputs(model, model.train.rows)
     low, high = np.fmin.reduce(trained), np.fmax.reduce(trained)  # these pass over NaN
-    is_number = np.array([not feature.categories for feature in dataset.features])
+    is_number = np.array([not (feature.categories or dataset.symbols) for feature in dataset.features])
     return np.array([feature.name for feature in dataset.features], object), is_number & _passes(x, low, high)
 
 
@@ -227,6 +254,8 @@ def _prediction_count(model: Model) -> int:
     """How many of the answers are predictions. Without a network, that is the nearest unit."""
     if model.architecture is None:
         return 1
+    if model.network.loss.steps:
+        return model.network.loss.steps
     return len(model.dataset.targets) or len(np.unique(model.preprocessing.feature))
 
 
@@ -235,6 +264,8 @@ def read_outputs(model: Model, logits: Floats, outputs: Floats) -> list[SheetCol
     dataset = model.dataset
     if dataset.autoencoder:
         return _reconstructions(model, outputs)
+    if dataset.each_step:
+        return _at_each_step("prediction", dataset, evaluation.classify(model, np.stack([logits, outputs])))
     names = ["prediction"] if dataset.target else [f"predicted {each.name}" for each in dataset.targets]
     if dataset.task == "regression":
         return list(zip(names, model.preprocessing.targets_in_data_units(outputs).T, strict=True))

@@ -7,6 +7,7 @@ import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
+import torch
 
 from simulator import Run, StudioError
 from simulator.export import Sheet
@@ -234,3 +235,35 @@ def test_an_autoencoder_gives_back_numbers_and_categories(start):
     sheet = run.predict(x)
     np.testing.assert_allclose(sheet["reconstructed b"], x.b, atol=1)
     assert sheet["reconstructed side"].tolist() == x.side.tolist()
+
+
+@pytest.mark.parametrize("source", ["recall", "sort", "grammar", "text"])
+def test_sequences_are_given_and_answered_in_their_symbols(start, tmp_path, source):
+    text = {"text": "".join(np.random.default_rng(0).choice(list('aA1 ,"?-=\n'), 400))}
+    data = text if source == "text" else {"source": source, "rows": 40}
+    run = start(data=data | {"length": 6}, network={"hidden": [{"kind": "rnn", "units": 3}]})
+    dataset, rows = (
+        run.model.dataset,
+        np.sort(np.concatenate([each.rows for each in run.model.parts.values()])),
+    )
+    sheet = dict(predictions(run.snapshot()).columns)
+    at = " at step 5" if dataset.each_step else ""
+    logits = run.to_torch()(torch.tensor(dataset.x[rows]).long())
+    chosen = (logits[:, 4] if at else logits).argmax(-1)
+    assert list(sheet[f"prediction{at}"]) == [dataset.classes[each] for each in chosen]
+    assert list(sheet["step 2"]) == [dataset.sequence.labels[int(each)] for each in dataset.x[rows, 1]]
+    if at:
+        assert list(sheet[f"target{at}"]) == [dataset.classes[int(each)] for each in dataset.y[rows, 4]]
+
+    steps = [f"step {step}" for step in range(1, 7)]
+    lines = [steps, *map(list, zip(*(sheet[name] for name in steps), strict=True))]
+
+    def answers():
+        with (tmp_path / "new.csv").open("w", newline="", encoding="utf-8") as file:
+            csv.writer(file).writerows(lines)
+        return run.predict(tmp_path / "new.csv")
+
+    assert list(answers()[f"prediction{at}"]) == list(sheet[f"prediction{at}"])
+    lines[3][1] = "unknown"
+    with pytest.raises(StudioError, match="Row 3 has no symbol at step 2"):
+        answers()
