@@ -28,7 +28,17 @@ _DEEP = [
     120,
     84,
 ]
+_STACK = [
+    {"kind": "embedding", "size": 16, "positions": True},
+    {"kind": "transformer", "heads": 4},
+    {"kind": "lstm", "units": 8},
+    8,
+]
 NETWORKS = {
+    "recurrent": {"data": {"source": "recall", "length": 60}},
+    "attention": {"data": {"source": "reverse"}},
+    "words": {"data": {"source": "grammar"}},
+    "word_stack": {"data": {"source": "grammar"}, "network": {"hidden": _STACK}},
     "maps": {"data": {"source": "shifted_digits"}},
     "deep_maps": {"data": {"source": "shifted_digits"}, "network": {"hidden": _DEEP}},
 }

@@ -21,6 +21,7 @@ from widgets.features.network.example_bar import ExampleBar
 from widgets.features.network.maps.scene import MapsScene
 from widgets.features.network.quantities import QUANTITIES, Quantity
 from widgets.features.network.row_box import RowBox
+from widgets.features.network.sequences.scene import SequenceScene
 from widgets.features.network.tensors.shown_pass import ShownPass, TensorScene
 from widgets.features.network.tensors.view import TensorDiagram
 from widgets.features.settings.layer_menu import can_become_convolutional, make_convolutional
@@ -123,7 +124,7 @@ class NetworkPanel(Panel):
         if network is None or network.is_flat:
             return build_scene(view_state, self.quantity)
         shown = ShownPass(view_state, self.quantity)
-        return MapsScene(shown)
+        return SequenceScene(shown) if network.inputs.sequence else MapsScene(shown)
 
     def release(self) -> None:
         self.diagram.release()

@@ -1,12 +1,15 @@
 """Showing a few of many things at a time: which ones, and the buttons that turn to the others."""
 
 from functools import partial
+from typing import TypeVar
 
 from PySide6.QtCore import QRectF
 
 from widgets.controls.theme import theme
 from widgets.features.network.tensors.heading import BUTTON_SIDE
 from widgets.features.network.tensors.parts import ButtonPlace, DiagramPart, Text
+
+Choice = TypeVar("Choice")
 
 
 class Pages:
@@ -15,6 +18,15 @@ class Pages:
     def __init__(self) -> None:
         self._first: dict[object, int] = {}
         self._focuses: dict[object, int | None] = {}
+        self._latest: dict[object, tuple[tuple[object, ...], int]] = {}
+
+    def latest(self, key: object, *choices: Choice | None) -> Choice | None:
+        """Of things to follow, such as the cursor and the selection, the one that changed last."""
+        before, place = self._latest.get(key, ((None,) * len(choices), 0))
+        changed = [at for at, each in enumerate(choices) if each is not None and each != before[at]]
+        place = changed[-1] if changed else place
+        self._latest[key] = choices, place
+        return next((each for each in (choices[place], *choices) if each is not None), None)
 
     def shown(
         self, key: object, count: int, room: int, focus: int | None = None, selected: int | None = None

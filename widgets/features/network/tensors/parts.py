@@ -129,13 +129,14 @@ class ScaleLegend(DiagramPart):
     title: str
     scale: Scale
     align: Qt.AlignmentFlag = CENTRE
+    has_bar: bool = True
 
     def paint(self, painter: QPainter) -> None:
         low, high = self.scale.label(0), self.scale.label(1)
         before, gap = f"{self.title}  {low}".strip(), theme.px(4)
         widths = text_width(before, "tiny"), text_width(high, "tiny")
         bar = min(theme.px(44), self.box.width() - sum(widths) - 2 * gap)
-        if bar < theme.px(12):
+        if bar < theme.px(12) or not self.has_bar:
             limits = (
                 f"±{high.removeprefix('+')}" if self.scale.low == -self.scale.high else f"{low} to {high}"
             )
