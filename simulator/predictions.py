@@ -1,5 +1,6 @@
 """What a run answers, for its own rows or for a new table's, in the data's own units."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
@@ -12,7 +13,7 @@ from simulator.base.arrays import Floats, Integers
 from simulator.base.errors import Progress, StudioError, ignore_progress
 from simulator.base.wording import counted
 from simulator.data.dataset import Dataset, Feature
-from simulator.data.images.new_pictures import NewPictures, read_new_pictures
+from simulator.data.images.new_pictures import read_new_pictures
 from simulator.data.split import LARGEST_VALUE
 from simulator.model import evaluation
 from simulator.model.model import Model
@@ -72,18 +73,28 @@ def predict_table(
 
     It is read and prepared as the training rows were. `reading` sets `sheet`, `header`, `decimal`,
     `encoding` or `percent` otherwise. Pictures, as files, a folder or an array, are named and not repeated.
+    A series is forecast at each of its steps, and one step beyond.
     """
     model = snapshot.model
     pictures = read_new_pictures(
         table, model.dataset, model.split["train"], lambda share: progress(share * 2 / 3)
     )
     if pictures:
-        return _predict_pictures(snapshot, pictures, lambda share: progress((2 + share) / 3))
+        own = [(name, np.array(cells, object)) for name, cells in pictures.columns.items()]
+        return _predict_named_rows(
+            snapshot, pictures.x, own, pictures.notes, pictures.paths, lambda share: progress((2 + share) / 3)
+        )
     from simulator.data.tables.new_table.for_run import (  # PyArrow is slow to import
         column_for_output,
         read_for_run,
     )
+    from simulator.data.tables.new_table.series import read_new_series
 
+    files = [Path(table).expanduser().absolute()] if isinstance(table, str | PathLike) else []
+    if model.dataset.is_series and (windows := read_new_series(table, model.dataset, reading)):
+        own = [(each.column, np.array(each.cells, object)) for each in windows.row_names]
+        own.append(as_given(windows.targets[0], windows.y))
+        return _predict_named_rows(snapshot, windows.x, own, windows.notes, files, progress)
     dataset = _with_named_symbols(model.dataset)
     new = read_for_run(table, dataset, model.settings.data, reading, lambda share: progress(share / 3))
     if dataset.sequence and dataset.symbols:
@@ -97,7 +108,6 @@ def predict_table(
         own.append((name, values))
         texts.append(text)
     own = named_apart(own, ["row", *(name for name, _ in answers)])
-    files = [Path(table).expanduser().absolute()] if isinstance(table, str | PathLike) else []
     first_answer = 1 + len(own)
     return PredictionSheet(
         [("row", np.arange(len(new.x)) + 1), *own, *answers],
@@ -108,14 +118,22 @@ def predict_table(
     )
 
 
-def _predict_pictures(snapshot: Snapshot, pictures: NewPictures, progress: Progress) -> PredictionSheet:
+def _predict_named_rows(
+    snapshot: Snapshot,
+    x: Floats,
+    own: list[SheetColumn],
+    notes: Sequence[str],
+    files: Sequence[Path],
+    progress: Progress,
+) -> PredictionSheet:
+    """The sheet for pictures or windows, whose `own` columns name the rows in place of their many inputs."""
     model = snapshot.model
-    answers, notes = _answers_and_doubts(snapshot, pictures.x, progress)
-    own = [(name, np.array(cells, object)) for name, cells in pictures.columns.items()]
+    answers, doubts = _answers_and_doubts(snapshot, x, progress)
+    own = named_apart(own, ["row", *(name for name, _ in answers)])
     return PredictionSheet(
-        [("row", np.arange(len(pictures.x)) + 1), *own, *answers],
-        (*notes, *pictures.notes),
-        (*source_files(model.experiment), *pictures.paths),
+        [("row", np.arange(len(x)) + 1), *own, *answers],
+        (*doubts, *notes),
+        (*source_files(model.experiment), *files),
         predicted=range(1 + len(own), 1 + len(own) + _prediction_count(model)),
     )
 
@@ -232,22 +250,25 @@ def as_given(feature: Feature, values: Floats) -> SheetColumn:
 def _answers(snapshot: Snapshot, x: Floats, progress: Progress) -> list[SheetColumn]:
     """What a run gives for rows in the data's own units: its predictions, and the nearest unit."""
     model = snapshot.model
-    outputs, nearest = [], []
-    for start in range(0, len(x), BLOCK):
+    blocks = []
+    rows = BLOCK // (x.shape[1] if model.dataset.each_step else 1)  # each step has an output for each class
+    for start in range(0, len(x), rows):
         progress(start / len(x))
         with np.errstate(over="ignore", invalid="ignore"):
-            inputs = model.preprocessing.inputs(x[start : start + BLOCK])
+            inputs = model.preprocessing.inputs(x[start : start + rows])
         finite = (np.abs(inputs) <= LARGEST_VALUE).all(axis=1)
         if not finite.all():
             raise StudioError(f"Row {start + finite.argmin() + 1:,} has a value too large to predict from.")
+        columns = []
         if model.architecture:
-            outputs.append(evaluation.logits_and_outputs(model, snapshot.values, inputs))
+            columns = read_outputs(model, *evaluation.logits_and_outputs(model, snapshot.values, inputs))
         if model.unit_count:
-            nearest.append(evaluation.nearest_units(model, snapshot.units, inputs)[0])
-    columns = read_outputs(model, *np.hstack(outputs)) if outputs else []
-    if nearest:
-        columns.append(("nearest unit", np.concatenate(nearest) + 1))
-    return columns
+            columns.append(("nearest unit", evaluation.nearest_units(model, snapshot.units, inputs)[0] + 1))
+        blocks.append(columns)
+    return [
+        (pieces[0][0], np.concatenate([values for _, values in pieces]))
+        for pieces in zip(*blocks, strict=True)
+    ]
 
 
 def _prediction_count(model: Model) -> int:

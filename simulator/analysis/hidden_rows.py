@@ -86,7 +86,7 @@ def row_names(model: Model, rows: Sequence[int]) -> list[str]:
     dataset = model.dataset
     if dataset.row_names:
         return [" ".join(cell for _, cell in dataset.names_of(row)) for row in rows]
-    if dataset.symbols:
-        return [spelled(dataset.symbols, dataset.x[row]) for row in rows]
+    if dataset.sequence and dataset.symbols:
+        return [spelled(dataset.sequence.labels, dataset.x[row]) for row in rows]
     known = patterns(model)
     return [known[row] if row < len(known) else "" for row in rows]

@@ -1,12 +1,15 @@
-"""Show how a table, or a set of pictures, is read."""
+"""Show how a table, a text or a set of pictures, is read."""
 
 import argparse
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, get_args
 
+from simulator.base.errors import ignore_progress
 from simulator.commands import terminal
 from simulator.data.images.source import holds_pictures, read_pictures
+from simulator.data.sequences.text_file import is_text
+from simulator.data.sources import load
 from simulator.model.table_choices import target_setting
 from simulator.settings.data_section import DataSettings
 from simulator.settings.sources import Task
@@ -22,7 +25,7 @@ _ROLE_HELP: "dict[ChosenRole, str]" = {
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("table", type=Path, metavar="TABLE", help="a text table, a workbook, or pictures")
+    parser.add_argument("table", type=Path, metavar="TABLE", help="a table, a text, or pictures")
     parser.add_argument(
         "--target", action="append", metavar="NAME", help="the column to predict; repeat it for several"
     )
@@ -50,6 +53,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def main(arguments: argparse.Namespace) -> None:
     if holds_pictures(arguments.table):
         _show_pictures(arguments)
+        return
+    keys = {key: getattr(arguments, key) for key in ("task", "target", "header", "encoding")}
+    data = DataSettings(source=str(arguments.table.absolute()), **keys)
+    if is_text(arguments.table, data):
+        _show_text(data, as_json=arguments.json)
         return
     from simulator.data.tables import read_table  # PyArrow is slow to import, and --help loads this module
 
@@ -85,6 +93,15 @@ def _show_pictures(arguments: argparse.Namespace) -> None:
     else:
         classes = ", ".join(f"{name} ({count:,})" for name, count in counts.items())
         print(f"Task: {dataset.task}", f"Classes: {classes or 'none'}", *dataset.notes, sep="\n")
+
+
+def _show_text(data: DataSettings, *, as_json: bool) -> None:
+    dataset = load(data, 0, ignore_progress)
+    if as_json:
+        report = {"rows": len(dataset.x), "length": len(dataset.features), "task": "text"}
+        terminal.print_json(report | {"classes": dataset.classes, "notes": dataset.notes})
+    else:
+        print("Task: text", f"Symbols: {' '.join(dataset.classes)}", *dataset.notes, sep="\n")
 
 
 def _report(table: "Table") -> dict[str, object]:

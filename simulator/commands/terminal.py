@@ -22,7 +22,9 @@ MOST_COLUMNS_NAMED = 12
 
 def add_source(parser: ArgumentParser) -> None:
     parser.add_argument(
-        "source", metavar="LESSON|FILE", help="a lesson, an experiment, a saved run, a table or pictures"
+        "source",
+        metavar="LESSON|FILE",
+        help="a lesson, an experiment, a saved run, a table, a text or pictures",
     )
 
 
@@ -39,7 +41,7 @@ def choices(model: Model) -> dict[str, Any]:
     dataset = model.dataset
     return {
         "target": target_setting([each.name for each in dataset.targets]),
-        "task": dataset.task,
+        "task": dataset.chosen_task,
         "classes": list(dataset.classes),
         "inputs": [feature.name for feature in dataset.features],
         "notes": list(dataset.notes),
@@ -59,6 +61,8 @@ def print_choices(model: Model) -> None:
     targets = _named([each.name for each in model.dataset.targets]) or "none"
     shape = model.dataset.image_shape
     inputs = f"pictures of {shape_text(shape)}" if shape else _named(inputs)
+    if sequence := model.dataset.sequence:
+        inputs = f"sequences of {sequence.length} {'symbols' if sequence.symbols else 'values'}"
     print(f"Target: {targets}", f"Task: {task}", f"Inputs: {inputs}", sep="\n")
     print(*chosen["notes"], "", sep="\n", flush=True)
 

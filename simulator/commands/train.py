@@ -2,6 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
+from simulator.analysis.generalisation.baselines import naive_baseline
 from simulator.commands import output_scores, terminal
 
 
@@ -19,10 +20,16 @@ def main(arguments: Namespace) -> None:
         run.train(arguments.epochs, progress)
     metrics = run.metrics()
     outputs = output_scores.of_snapshot(run.snapshot())
+    naive = naive_baseline(run.snapshot().model)
     stop = run.stop
     if arguments.json:
-        outcome = {"diverged": bool(stop and stop.kind == "diverged"), "stop": stop.message if stop else None}
+        outcome: dict[str, object] = {
+            "diverged": bool(stop and stop.kind == "diverged"),
+            "stop": stop.message if stop else None,
+        }
         clock = {"epoch": run.epoch, "update": run.update}
+        if naive:
+            outcome["baseline"] = {"name": naive.name, **naive.metrics}
         terminal.print_json(
             terminal.choices(run.model) | metrics | output_scores.for_json(outputs) | clock | outcome
         )
@@ -33,5 +40,9 @@ def main(arguments: Namespace) -> None:
     if outputs:
         print()
         output_scores.print_table(outputs)
+    if naive:
+        print(f"\n{naive.name}")
+        for name, value in naive.metrics.items():
+            print(f"{name:22}{value:.6g}")
     if stop:
         print(stop.message)

@@ -130,6 +130,13 @@ class Dataset:
             return "autoencoder" if self.autoencoder else "clustering"
         return "classification" if self.targets[0].categories else "regression"
 
+    @property
+    def chosen_task(self) -> Task:
+        """The task as `data.task` names it. To a network, a text is classes and a forecast is a number."""
+        if self.overlap is None:
+            return self.task
+        return "text" if self.symbols else "forecast"
+
     def with_positive(self, label: str | None) -> Self:
         """The same rows with `label` as class 1 of two. None changes nothing."""
         if label is not None and len(self.targets) > 1:

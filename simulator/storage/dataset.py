@@ -55,6 +55,10 @@ class StoredSequence(Section):
             raise StudioError(f"each row must have {self.length} indices into its symbols.")
         if x.shape[1] % self.length:
             raise StudioError(f"each row must have the same inputs at each of its {self.length} steps.")
+        if len(self.symbol_classes) not in (0, len(self.symbols)) or not all(self.symbols):
+            raise StudioError("each symbol must have a spelling, and all or none must have a class.")
+        if len(set(self.symbols)) < len(self.symbols):
+            raise StudioError("no symbol may be listed twice.")
         return SequenceSpec(**dict(self))
 
 

@@ -23,6 +23,7 @@ from simulator.model.model import Model
 from simulator.settings.display_names import name_of
 from simulator.settings.typed import as_text
 
+LAST_VALUE, PAIRS = "Same as the last value", "Table of pairs"
 MOST_EPOCHS = 1_000
 BOOSTING_ROUNDS = 100
 ROUNDS_AT_ONCE = 10
@@ -59,25 +60,37 @@ def baselines(model: Model, progress: Progress = ignore_progress) -> Iterator[Ba
         warnings.filterwarnings("ignore", category=scikit_learn("exceptions").ConvergenceWarning)
     chosen = fitters(model)
     for done, (name, make) in enumerate(chosen.items()):
-        began = time.perf_counter()
-        with one_blas_thread:  # as the engine has, so that their times compare
-            predict, detail = make(model, partial(_overall_progress, progress, done, len(chosen)))
-        seconds = time.perf_counter() - began
-        yield Baseline(name, detail, predict, _metrics(model, predict), seconds)
+        yield _baseline(model, name, make, partial(_overall_progress, progress, done, len(chosen)))
+
+
+def naive_baseline(model: Model) -> Baseline | None:
+    """What a network must beat to have learnt anything of a series or a text. It takes no time to fit."""
+    if model.dataset.overlap is None:
+        return None
+    name = LAST_VALUE if model.dataset.is_series else PAIRS
+    return _baseline(model, name, fitters(model)[name], ignore_progress)
+
+
+def _baseline(model: Model, name: str, make: Maker, progress: Progress) -> Baseline:
+    began = time.perf_counter()
+    with one_blas_thread:  # as the engine has, so that their times compare
+        predict, detail = make(model, progress)
+    seconds = time.perf_counter() - began
+    return Baseline(name, detail, predict, _metrics(model, predict), seconds)
 
 
 def fitters(model: Model) -> dict[str, Maker]:
     """The baselines that suit a model, by name."""
     dataset = model.dataset
     if dataset.each_step:
-        names = ("Constant guess", "Table of pairs", "Table of triples")
+        names = ("Constant guess", PAIRS, "Table of triples")
         return {name: partial(_count_table, context) for context, name in enumerate(names)}
     linear: Fitter = _principal_components if model.dataset.autoencoder else _linear
     chosen = {"Constant guess": _constant, "Linear model": linear, "scikit-learn MLP": _mlp}
     if not dataset.autoencoder and len(model.target_names) <= MOST_BOOSTED_OUTPUTS:
         chosen["Gradient boosting"] = _boosting
     makers: dict[str, Maker] = {name: partial(_fit, fitter) for name, fitter in chosen.items()}
-    return {"Same as the last value": _last_value, **makers} if dataset.is_series else makers
+    return {LAST_VALUE: _last_value, **makers} if dataset.is_series else makers
 
 
 def shares_loss(model: Model) -> bool:

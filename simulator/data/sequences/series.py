@@ -16,6 +16,11 @@ MOST_VALUES = 100_000
 _USUAL_LENGTH = 24
 
 
+def numbered_steps(count: int) -> RowNames:
+    """The times of a series that has no dates."""
+    return RowNames("step", [str(step) for step in range(1, count + 1)])
+
+
 def series_windows(
     values: Floats, series: Feature, asked: Length, times: RowNames | None = None, notes: Sequence[str] = ()
 ) -> Dataset:
@@ -40,7 +45,7 @@ def series_windows(
             f"The series has {counted(gaps, 'gap')}. One inside a window takes the value before it, and a "
             "window that begins or ends in one is left out."
         )
-    times = times or RowNames("step", [str(step) for step in range(1, len(values) + 1)])
+    times = times or numbered_steps(len(values))
     return Dataset(
         windows[:, :-1].copy(),
         windows[:, -1].copy(),

@@ -37,7 +37,9 @@ def is_text(path: Path, data: DataSettings) -> bool:
 def is_prose(text: str) -> bool:
     """Whether a text is mostly letters, and no separator cuts most of its lines into equally many cells."""
     text = text[:_SAMPLE_SIZE]
-    if "\0" in text or sum(map(str.isdigit, text)) >= _MOST_DIGITS * sum(map(str.isalpha, text)):
+    if 100 * text.count("\0") > len(text) or sum(map(str.isdigit, text)) >= _MOST_DIGITS * sum(
+        map(str.isalpha, text)
+    ):
         return False
     # Verse ends its lines with commas, and a quoted cell may hold anything.
     lines = [re.sub('"[^"]*"', "x", line).strip(" ,;") for line in text.splitlines() if line.strip()]

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from simulator import Breakpoint, Run
 from simulator.model import defaults, model
 from simulator.training.seal import Seal
+from tests.kinds_of_experiment import SHAPED_KINDS
 
 EXPERIMENTS = {
     "everything": {
@@ -21,6 +22,10 @@ EXPERIMENTS = {
     "competitive": {"data": {"source": "blobs", "rows": 12}, "competitive": {"map": "chain"}},
     "no target": {"data": {"x": [[0, 1], [2, 3], [4, 4]]}},
     "trials": {"data": {"source": "conditioning"}, "network": {"hidden": []}},
+    "text": {"data": {"text": 'a "cat"\r\n\tsat\x1b é\\ ' * 3, "length": 3}},
+    "series": {"data": {"x": np.sin(np.arange(40)).tolist(), "task": "forecast"}},
+    "grammar": {"data": {"source": "grammar", "rows": 20, "length": 4}},
+    **{name: SHAPED_KINDS[name] for name in ("convolution", "recurrence", "attention")},
 }
 
 
@@ -39,6 +44,7 @@ def assert_same(one, other):
     for name, array in ours.state.arrays.items():
         assert array.tobytes() == theirs.state.arrays[name].tobytes(), name
     assert (one.experiment, one.cursor, one.stop) == (other.experiment, other.cursor, other.stop)
+    assert one.model.dataset.sequence == other.model.dataset.sequence
     assert (ours.end, ours.metrics) == (theirs.end, theirs.metrics)
     np.testing.assert_equal(dict(ours.history.metrics), dict(theirs.history.metrics))
     np.testing.assert_equal(ours.history.samples, theirs.history.samples)

@@ -64,6 +64,8 @@ class Document(QObject):
         origin = self.opened = self._origin_of(first.identity)
         origin.last_saved = SaveFingerprint.of(first)
         origin.unsaved_reason = "a pasted table" if origin.last_saved.pasted else ""
+        if first.model.experiment.data.text:  # until a file is known to hold it
+            origin.unsaved_reason = "your text"
         self._show_title()
 
     def _on_file_opened(self, name: str) -> None:

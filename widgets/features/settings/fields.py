@@ -225,8 +225,7 @@ class TaskField(ChoiceField):
     def show(self, model: Model) -> None:
         self._any_task = "task" in keys_of(model.settings.data)
         task = self.value(model)
-        own = "forecast" if model.dataset.sequence else model.dataset.task
-        self.show_value(task or own if self._any_task else task)
+        self.show_value(task or model.dataset.chosen_task if self._any_task else task)
 
 
 class _KeysAndFocus(QObject):

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pyarrow.compute as pc
 
 from simulator.base.arrays import Floats, Integers
 from simulator.base.errors import StudioError
 from simulator.base.wording import counted, quoted
 from simulator.data.dataset import Dataset, Feature, RowNames
-from simulator.data.sequences.series import series_windows
+from simulator.data.sequences.series import numbered_steps, series_windows
 from simulator.data.sequences.windows import Length
 from simulator.data.tables.meaning import coding, unusable
 from simulator.data.tables.meaning.missing_codes import without_codes
@@ -43,20 +44,26 @@ class SeriesTable(Table):
             sentences.append(f"Dropped: {counted(self.dropped, 'row')} with no time.")
         return " ".join(sentences)
 
-    def dataset(self, length: Length = "auto") -> Dataset:
-        ((series, values),) = self._targets
+    def in_order(self) -> tuple[Floats, RowNames]:
+        """The values, earliest first, and the time of each."""
+        values = self._targets[0][1][self._order]
         names = (RowNames(each.name, each.cells.take(self._order).to_pylist()) for each in self._row_names)
-        windows = series_windows(values[self._order], series, length, next(names, None), self.notes)
+        return values, next(names, None) or numbered_steps(len(values))
+
+    def dataset(self, length: Length = "auto") -> Dataset:
+        values, times = self.in_order()
+        windows = series_windows(values, self._targets[0][0], length, times, self.notes)
         return replace(windows, conventions=self.parsed.conventions)
 
 
 def is_series(parsed: ParsedTable) -> bool:
     """Whether a table is only dates that all differ, and one column of numbers."""
-    dates = [each for each in parsed.columns if each.dates is not None]
+    dates = [parsed.columns[index] for index in _dated(parsed)]
     rest = [parsed.columns[index] for index in _usable(parsed)]
     if len(dates) != 1 or len(rest) != 1 or parsed.rows < _FEWEST_GUESSED:
         return False
-    return rest[0].kind == "number" and dates[0].distinct >= parsed.rows - dates[0].missing
+    all_differ = len(pc.unique(dates[0].cells)) >= parsed.rows - dates[0].missing
+    return rest[0].kind == "number" and all_differ
 
 
 def as_series(
@@ -64,26 +71,30 @@ def as_series(
     target: str | Sequence[str] | None,
     ignored: Sequence[str],
     missing: tuple[float, ...] | None,
+    *,
+    varied: bool = True,
 ) -> SeriesTable:
-    """The table as a series. An `ignored` column is neither guessed to be the series nor orders the rows."""
+    """The table as a series, which must be `varied` to be learnt from.
+
+    An `ignored` column is neither guessed to be the series nor puts the rows in order.
+    """
     names = [column.name for column in parsed.columns]
     unwanted = {position(name, names) for name in ignored}
     free = [index for index in range(len(names)) if index not in unwanted]
     place, guess_notes = _series_column(parsed, target, free)
     cleaned = without_codes(parsed.columns, missing)[place]
     series = cleaned.column
-    _, values = coding.coded_target(series, "regression", exercise=False)
+    _, values = coding.coded_target(series, "regression", exercise=not varied)
 
-    time = _time_column([parsed.columns[index] for index in free if index != place])
+    time = _time_column(parsed, [index for index in free if index != place])
     order, time_notes = _time_order(time) if time else (np.arange(parsed.rows), [])
     columns = []
     for index, column in enumerate(parsed.columns):
-        kind = "category" if column.kind == "text" and index == place else column.kind
         if index == place:
-            columns.append(Column(column.name, kind, "target", series.missing, codes=cleaned.codes))
+            columns.append(Column(column.name, column.kind, "target", series.missing, codes=cleaned.codes))
         else:
             reason = _ORDERS if column is time else "a forecast sees only its own series"
-            columns.append(Column(column.name, kind, "ignored", column.missing, reason))
+            columns.append(Column(column.name, column.kind, "ignored", column.missing, reason))
     remarks = merge_similar_notes(
         [*guess_notes, *time_notes, *parsed.notes, *filter(None, [cleaned.note, series.note])]
     )
@@ -109,6 +120,18 @@ def as_series(
         _row_names=(time,) if time else (),
         _order=order,
     )
+
+
+def _dated(parsed: ParsedTable) -> list[int]:
+    """The columns of dates, be they written out or a spreadsheet's serial numbers."""
+    reasons = (
+        unusable.reason_to_leave_out(parsed, index, as_typed=False) for index in range(len(parsed.columns))
+    )
+    return [
+        index
+        for index, reason in enumerate(reasons)
+        if reason == unusable.DATES or parsed.columns[index].dates is not None
+    ]
 
 
 def _usable(parsed: ParsedTable) -> list[int]:
@@ -139,9 +162,10 @@ def _series_column(
     return likely[-1], [note] if len(likely) > 1 else []
 
 
-def _time_column(columns: Sequence[TypedColumn]) -> TypedColumn | None:
+def _time_column(parsed: ParsedTable, free: Sequence[int]) -> TypedColumn | None:
     """The first column of dates or, failing that, of numbers such as years that tell the rows apart."""
-    dates = [each for each in columns if each.dates is not None]
+    columns = [parsed.columns[index] for index in free]
+    dates = [parsed.columns[index] for index in _dated(parsed) if index in free]
     counts = [
         each
         for each in columns
@@ -182,6 +206,7 @@ def _time_order(time: TypedColumn) -> tuple[Integers, list[str]]:
 def _times(time: TypedColumn) -> Floats | None:
     """A column's dates as numbers. None if their form is in doubt, or they are only times of day."""
     if time.dates is None:
-        return time.values
+        apart = pc.replace_substring_regex(time.cells, r"^(\d{4})(\d\d)(\d\d)$", r"\1-\2-\3")  # 20240131
+        return dates.values if (dates := read_dates(apart)) else time.values
     dates = read_dates(time.dates)
     return dates.values if dates and not dates.unit.startswith("hours") else None

@@ -25,13 +25,18 @@ _OPTIONS = ("sheet", "header", "decimal", "encoding", "percent")
 _PLAIN_NUMBER = r"^-?(0|[1-9]\d{0,14})(\.\d+)?([eE][-+]?\d+)?$"
 
 
+def reading_options(reading: dict[str, Any]) -> DataSettings:
+    """The keys that say how to read a new table, once they are checked."""
+    if unknown := [name for name in reading if name not in _OPTIONS]:
+        raise StudioError(f'There is no reading option "{unknown[0]}". They are {", ".join(_OPTIONS)}.')
+    return validated(DataSettings, reading)
+
+
 def read_for_run(
     table: Any, dataset: Dataset, data: DataSettings, reading: dict[str, Any], progress: Progress
 ) -> NewTable:
     """Read a file, an array or a data frame as the run's table was, except for the options in `reading`."""
-    if unknown := [name for name in reading if name not in _OPTIONS]:
-        raise StudioError(f'There is no reading option "{unknown[0]}". They are {", ".join(_OPTIONS)}.')
-    chosen = validated(DataSettings, reading)
+    chosen = reading_options(reading)
     usual = dataset.conventions or _conventions_of_settings(data)
     options = ReadingOptions(
         sheet=chosen.sheet,

@@ -84,3 +84,24 @@ def test_a_series_that_cannot_be_forecast_is_refused(start, table, rows, keys, m
 def test_a_series_past_the_limit_is_refused(start):
     with pytest.raises(StudioError, match="the limit is 100,000"):
         start(data={"x": np.sin(np.arange(100_001)), "task": "forecast"})
+
+
+@pytest.mark.parametrize("first", [43831, 20200101])
+def test_dates_may_be_written_as_numbers(table, first):
+    days = [f"{first + day},{VALUES[day]}" for day in range(30)]
+    read = read_table(table(days[::-1], "date,sold"))
+    assert read.task == "forecast" and read.dataset(2).y.tolist() == VALUES[2:30]
+
+
+def test_a_new_series_is_forecast_at_each_step_and_one_beyond(start, table):
+    run = start(data={"source": table(ROWS), "length": 4})
+    run.train(5)
+    windows = run.predict([VALUES[at : at + 4] for at in range(37)])["prediction"]
+    sheet = run.predict(table(ROWS[::-1]))
+    assert sheet["month"].tolist() == [*MONTHS[4:], "next"]
+    np.testing.assert_array_equal(sheet["sold"], [*VALUES[4:], np.nan])
+    np.testing.assert_allclose(sheet["prediction"], windows)
+    np.testing.assert_allclose(run.predict(VALUES[-4:])["prediction"], windows[-1:])
+    assert len(run.predict([120] * 5)) == 2
+    with pytest.raises(StudioError, match="has 3 values, and a forecast needs 4"):
+        run.predict(VALUES[:3])

@@ -1,10 +1,12 @@
 import pytest
 
+from simulator import Experiment, Run
 from simulator.base.errors import StudioError
 from simulator.data.sequences.text import MOST_CHARACTERS, text_windows
 from simulator.data.sequences.text_file import is_prose
 from simulator.layers.input_spec import visible_symbol
 from simulator.opening import open_any
+from simulator.storage.experiment_file import save_experiment
 
 PROSE = (
     "The ferry left at six, as it always did, and nobody was on it.\n"
@@ -106,3 +108,20 @@ def test_weights_are_not_kept_for_another_alphabet(start):
     run.train(1)
     assert "other symbols" in run.change({"data.text": "xzy" * 40})
     assert run.update == 0
+
+
+def test_a_given_text_comes_back_from_an_experiment_file(start, tmp_path):
+    experiment = start(data={"text": PROSE + '\r\n\t"""\\ \x1b\x7f\n' + "x = [1]\n[data]"}).experiment
+    save_experiment(experiment, tmp_path / "story.toml")
+    assert Experiment.open(tmp_path / "story.toml").data.text == experiment.data.text
+
+
+def test_a_saved_run_needs_its_text_no_longer(tmp_path):
+    (path := tmp_path / "story.txt").write_text(PROSE, encoding="utf-8")
+    run = open_any(str(path))
+    run.save(tmp_path / "story.bprun")
+    path.unlink()
+    again = Run.open(tmp_path / "story.bprun")
+    assert again.experiment == run.experiment
+    again.change({"data.validation": 0.2, "network.hidden": [3]})
+    assert again.model.dataset.sequence == run.model.dataset.sequence
