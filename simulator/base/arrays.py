@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike, NDArray
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
+Cells = NDArray[Any]  # floats or, for pictures of 8 bits, bytes: an eighth of the memory
 CACHE_LINE = 8  # floats
 
 

@@ -8,7 +8,7 @@ from typing import Literal, Self
 
 import numpy as np
 
-from simulator.base.arrays import Floats, Integers
+from simulator.base.arrays import Cells, Floats, Integers
 from simulator.base.errors import StudioError
 from simulator.layers.input_spec import ImageShape, SequenceSpec
 from simulator.settings.conventions import Conventions
@@ -51,7 +51,7 @@ class RowNames:
 class Dataset:
     """The rows to learn from, in their own units, with the names of their columns and classes."""
 
-    x: Floats  # (rows, features); NaN where a value is missing
+    x: Cells  # (rows, features); NaN where a value is missing
     y: Floats  # (rows,), or (rows, targets) for several; never NaN, and all zero where there is none
     features: tuple[Feature, ...]
     targets: tuple[Feature, ...]  # one's categories are the classes; several are all numbers, or all yes/no
@@ -152,7 +152,7 @@ class Dataset:
         channels = self.x.reshape(len(self.x), self.image_shape[0], -1)
         # Each picture's extremes come first, so that the rows are never copied. These pass over NaN.
         lowest, highest = (pick.reduce(pick.reduce(channels, axis=2)[rows]) for pick in (np.fmin, np.fmax))
-        return np.nan_to_num(lowest), np.nan_to_num(highest)
+        return np.nan_to_num(lowest.astype(np.float64)), np.nan_to_num(highest.astype(np.float64))
 
     def as_pictures(self, shape: tuple[int, ...] | None) -> Self:
         """The same rows as pictures of (height, width) or (channels, height, width). None changes nothing."""

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from simulator.base.arrays import Floats, Integers
+from simulator.base.arrays import Cells, Floats, Integers
 from simulator.base.errors import Progress, StudioError
 from simulator.storage.atomic import replacing
 
@@ -49,6 +49,11 @@ class Archive:
     def floats(self, name: str, *shape: int | None) -> Floats:
         """A float64 array of this shape, in which None stands for any length."""
         return self._array(name, np.float64, shape)
+
+    def cells(self, name: str, *shape: int | None) -> Cells:
+        """As `floats`, or else bytes, which hold pictures."""
+        are_bytes = name in self.arrays and self.arrays[name].dtype == np.uint8
+        return self._array(name, np.uint8 if are_bytes else np.float64, shape)
 
     def finite(self, name: str, *shape: int | None) -> Floats:
         """As `floats`, with no NaN or infinity."""

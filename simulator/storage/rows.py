@@ -62,7 +62,7 @@ def _dataset(archive: Archive, rows: StoredRows) -> Dataset:
         require(rows.target is not None, "targets")
         y_shape = (rows.sequence.length,)
     y = archive.finite("data/y", None, *y_shape)
-    x = archive.floats("data/x", len(y), len(rows.features))
+    x = (archive.cells if rows.image_shape else archive.floats)("data/x", len(y), len(rows.features))
     columns = zip(rows.features, x.T, strict=True)
     features = tuple(column.restore(values, len(y), gaps=True) for column, values in columns)
     cells = zip(stored_targets, [y] if rows.target else y.T, strict=False)

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageOps
 
+from simulator.base.arrays import Cells
 from simulator.data.images.listing import ListedFile
 from simulator.layers.input_spec import ImageShape
 from simulator.settings.sources import PICTURE_SUFFIXES
@@ -17,6 +18,7 @@ Pixels = NDArray[Any]  # (channels, height, width), from 0 for black to 255 for 
 USUAL_SIDE = 32  # larger pictures shrink until their longer side is this
 USUAL_CELLS = 50_000_000  # and further, until all of them have no more pixel values than this
 _SHORTEST_SIDE = 8  # but never below this
+_NEARLY_SQUARE = 1.2  # pictures of mixed sizes are made square, unless one side is typically this much longer
 _SAMPLE = 24  # pictures that the working size is judged by
 _FORMATS = ("PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP", "PPM")
 _LUMA = (0.299, 0.587, 0.114)  # the shares of red, green and blue in grey, as Pillow has them
@@ -77,15 +79,20 @@ def _pixels(image: Image.Image, height: int, width: int) -> Pixels:
 
 def resized(pixels: Pixels, height: int, width: int) -> Pixels:
     """Pixels in any units, stretched to a size."""
-    maps = (Image.fromarray(channel.astype(np.float32)) for channel in pixels)
+    maps = (Image.fromarray(each if each.dtype == np.uint8 else each.astype(np.float32)) for each in pixels)
     return np.array([each.resize((width, height), Image.Resampling.BILINEAR) for each in maps])
 
 
-def as_rows(pictures: Sequence[Pixels], shape: ImageShape) -> NDArray[np.float64]:
+def as_rows(pictures: Sequence[Pixels], shape: ImageShape) -> Cells:
     """(pictures, pixels), from pictures of this height and width. Colour turns grey, or grey is repeated."""
-    rows = np.empty((len(pictures), *shape))
+    are_bytes = all(pixels.dtype == np.uint8 for pixels in pictures)
+    rows = np.empty((len(pictures), *shape), np.uint8 if are_bytes else np.float64)
     for row, pixels in zip(rows, pictures, strict=True):
-        row[:] = np.tensordot(_LUMA, pixels, 1) if (len(pixels), shape[0]) == (3, 1) else pixels
+        if (len(pixels), shape[0]) == (3, 1):
+            grey = np.tensordot(_LUMA, pixels, 1)
+            row[:] = np.rint(grey) if are_bytes else grey
+        else:
+            row[:] = pixels
     return rows.reshape(len(pictures), -1)
 
 
@@ -106,6 +113,8 @@ def working_size(files: Sequence[ListedFile]) -> tuple[int, int] | None:
     if not sizes:
         return None
     typical = np.median(sizes, axis=0)
+    if len(set(sizes)) > 1 and typical.max() < _NEARLY_SQUARE * typical.min():
+        typical[:] = typical.max()
     affordable = np.sqrt(USUAL_CELLS / (len(files) * channels * typical.prod()))
     scale = min(1.0, USUAL_SIDE / typical.max(), affordable)
     height, width = np.maximum(np.rint(typical * scale), np.minimum(typical, _SHORTEST_SIDE))

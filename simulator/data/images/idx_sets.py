@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from simulator.base.arrays import Floats, channels_first
+from simulator.base.arrays import Cells, channels_first
 from simulator.base.errors import Progress, StudioError, ignore_progress
 from simulator.base.wording import counted, quoted
 from simulator.data.images import idx
@@ -51,12 +51,10 @@ def read_sets(
     if needs_labels or all(partners):
         for file, partner, count in zip(pictures, partners, counts, strict=True):
             labels += _labels(partner, file, count)
-    x = np.empty((sum(counts), math.prod(shape)))
-    _read_into(x[: counts[0]], pictures[0], shape, lambda share: progress(share * counts[0] / len(x)))
+    sets = [_rows(pictures[0], shape, progress), *(_rows(f, shape, lambda _: progress(1)) for f in pictures[1:])]
+    x = np.concatenate(sets)
     notes = [f"{counted(len(x), 'picture')} of {shape_text(shape)}."]
-    if len(pictures) > 1:
-        _read_into(x[counts[0] :], pictures[1], shape, lambda _: progress(counts[0] / len(x)))
-        notes.append(f"Those of {quoted(pictures[1].name)} are held out by default.")
+    notes += [f"Those of {quoted(file.name)} are held out by default." for file in pictures[1:]]
     return LabelledPictures(x, shape, labels, tuple(notes), len(x) - counts[0])
 
 
@@ -77,18 +75,20 @@ def _count_and_shape(file: ListedFile, told: ImageShape | None) -> tuple[int, Im
     return count, (channels, height, width)
 
 
-def _read_into(rows: Floats, file: ListedFile, shape: ImageShape, progress: Progress) -> None:
-    """Fill `rows` with a file's pictures, stretched to `shape` if theirs is another."""
+def _rows(file: ListedFile, shape: ImageShape, progress: Progress) -> Cells:
+    """A file's pictures as rows, stretched to `shape` if theirs is another."""
     array = idx.read_array(file, lambda share: progress(share / 2))
     pictures = array.reshape(-1, *shape) if array.ndim == 2 else channels_first(array)
     if pictures.shape[1:] == shape:
-        rows.reshape(pictures.shape)[:] = pictures
-        return
+        rows = pictures.reshape(len(pictures), -1)
+        return rows if rows.dtype == np.uint8 else rows.astype(np.float64)
     from simulator.data.images.decoding import as_rows, resized  # Pillow is slow to import
 
+    stretched = []
     for done, pixels in enumerate(pictures):
-        progress((1 + done / len(rows)) / 2)
-        rows[done] = as_rows([resized(pixels, *shape[1:])], shape)[0]
+        progress((1 + done / len(pictures)) / 2)
+        stretched.append(resized(pixels, *shape[1:]))
+    return as_rows(stretched, shape)
 
 
 def _labels(file: ListedFile | None, pictures: ListedFile, count: int) -> list[str]:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from simulator.base.arrays import Floats
+from simulator.base.arrays import Cells
 from simulator.layers.input_spec import ImageShape
 
 
@@ -11,7 +11,7 @@ from simulator.layers.input_spec import ImageShape
 class LabelledPictures:
     """What a folder or some IDX files hold, before the task is settled."""
 
-    x: Floats  # (pictures, pixels)
+    x: Cells  # (pictures, pixels)
     shape: ImageShape
     labels: Sequence[str]  # each picture's class; empty where there are none
     notes: tuple[str, ...]

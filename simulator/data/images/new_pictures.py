@@ -83,7 +83,7 @@ def _from_files(paths: tuple[Path, ...], trained: Dataset, rows: Integers, progr
         decoded, damaged = folder.decode_all(pictures, shape[1:], progress)
     if not decoded:
         raise folder.no_pictures(paths[0].name)
-    x = decoding.as_rows(list(decoded.values()), shape)
+    x = decoding.as_rows(list(decoded.values()), shape).astype(np.float64)
     notes = [f"Read at {shape_text(shape)}.", *folder.skipping_notes(others, damaged)]
     lowest, highest = trained.channel_ranges(rows)
     if all(names.column != FILE_COLUMN for names in trained.row_names):  # the run's units are its own

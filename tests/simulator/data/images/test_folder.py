@@ -71,7 +71,7 @@ def test_pictures_are_turned_as_their_exif_says(write, load, tmp_path, orientati
     )
     dataset = load(tmp_path)
     assert dataset.image_shape == (1, 4, 6)
-    assert dataset.x[0] == pytest.approx(RAMP.ravel(), abs=2)
+    assert dataset.x[0].tolist() == pytest.approx(RAMP.ravel().tolist(), abs=2)
 
 
 def test_large_pictures_of_mixed_sizes_shrink_and_data_shape_overrides_that(write, load, tmp_path):
@@ -83,7 +83,7 @@ def test_large_pictures_of_mixed_sizes_shrink_and_data_shape_overrides_that(writ
     assert dataset.x.reshape(3, 3, -1).mean(axis=2).tolist() == [[200, 0, 100], [7] * 3, [50] * 3]
     grey = load(tmp_path, shape=[5, 7])
     assert grey.image_shape == (1, 5, 7)
-    assert grey.x.mean(axis=1) == pytest.approx([0.299 * 200 + 0.114 * 100, 7, 50])
+    assert grey.x.mean(axis=1) == pytest.approx([round(0.299 * 200 + 0.114 * 100), 7, 50])
 
 
 @pytest.mark.parametrize("zipped", [False, True])
