@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from simulator.base.arrays import Floats, Integers
+from simulator.base.arrays import Cells, Floats, Integers
 from simulator.base.errors import Progress, StudioError, ignore_progress
 from simulator.base.wording import counted
 from simulator.data.dataset import Dataset, Feature
@@ -31,6 +31,7 @@ class PredictionSheet(Sheet):
     """A new table's own columns, then the predictions, then what explains them, such as probabilities."""
 
     predicted: range = range(0)  # the places of the predictions: one for each target
+    pictures: Cells | None = None  # (rows, pixels) as they were read, where the rows came as pictures
 
 
 def predictions(snapshot: Snapshot, progress: Progress = ignore_progress) -> Sheet:
@@ -135,6 +136,7 @@ def _predict_named_rows(
         (*doubts, *notes),
         (*source_files(model.experiment), *files),
         predicted=range(1 + len(own), 1 + len(own) + _prediction_count(model)),
+        pictures=pictures.x,
     )
 
 

@@ -51,7 +51,10 @@ def read_sets(
     if needs_labels or all(partners):
         for file, partner, count in zip(pictures, partners, counts, strict=True):
             labels += _labels(partner, file, count)
-    sets = [_rows(pictures[0], shape, progress), *(_rows(f, shape, lambda _: progress(1)) for f in pictures[1:])]
+    sets = [
+        _rows(pictures[0], shape, progress),
+        *(_rows(f, shape, lambda _: progress(1)) for f in pictures[1:]),
+    ]
     x = np.concatenate(sets)
     notes = [f"{counted(len(x), 'picture')} of {shape_text(shape)}."]
     notes += [f"Those of {quoted(file.name)} are held out by default." for file in pictures[1:]]

@@ -18,7 +18,7 @@ def install(window: Window) -> None:
         if view_state := session.view_state:
             session.jobs.start(
                 lambda job: export.predict_table(view_state.snapshot, rows, job.progress),
-                lambda sheet: PredictionsDialog(window, session, named, sheet).open(),
+                lambda sheet: PredictionsDialog(window, session, named, sheet, view_state.model).open(),
                 title=f"Predicting for {named.name}",
             )
 

@@ -34,7 +34,9 @@ def can_become_convolutional(model: Model) -> bool:
 def make_convolutional(session: Session) -> None:
     """Replace the hidden layers by the convolutional ones that suit the pictures."""
     if session.view_state and can_become_convolutional(model := session.view_state.model):
-        changes: dict[str, object] = {"network.hidden": list(picture_recipe(model.dataset, model.settings.data.source).hidden)}
+        changes: dict[str, object] = {
+            "network.hidden": list(picture_recipe(model.dataset, model.settings.data.source).hidden)
+        }
         if not isinstance(model.experiment.value("network.activation"), str):  # one for each old layer
             changes["network.activation"] = None
         session.change(changes, "Make it convolutional", keep_weights=False)

@@ -33,6 +33,10 @@ def test_a_folder_opens_from_the_menu_with_its_notes_and_then_predicts(studio, p
     student.until(lambda: student.window.findChild(PredictionsDialog))
     cells = student.window.findChild(PredictionsDialog).cells
     assert [cells.index(row, cells.columnCount() - 1).data() for row in range(2)] == ["1.png", "3.png"]
+    seen = cells.index(1, 0).data(Qt.DecorationRole)
+    assert seen.pixelColor(0, 0).red() == pytest.approx(
+        Image.open(chosen[1]).convert("L").getpixel((0, 0)), abs=2
+    )
 
 
 def test_a_dropped_folder_opens(studio, pets):
