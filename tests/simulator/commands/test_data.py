@@ -50,3 +50,8 @@ def test_the_positive_class_and_the_missing_codes_are_options(text_file, capsys)
         run(path, "--json", "--positive", "elm", *words)
         report = json.loads(capsys.readouterr().out)
         assert (report["classes"], report["columns"][0]["missing"]) == (["oak", "elm"], missing)
+
+
+def test_a_text_is_shown_by_its_symbols(text_file, capsys):
+    run(str(text_file("a b\nb a\n" * 5)), "--task", "text")
+    assert capsys.readouterr().out.startswith("Task: text\nSymbols: ↵ ␣ a b\n40 characters of 4 kinds")

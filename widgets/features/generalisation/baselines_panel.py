@@ -142,6 +142,7 @@ class BaselinesPanel(Panel):
         columns = [
             metric_name(name).replace("loss", "cross-entropy").replace(" ", "\n", 1) for name in metrics
         ]
+        self.sheet.most_rows = 1 + len(fitters(model))
         self.sheet.show_cells(
             lines, columns, partial(_cell, scores, fitted, metrics, not self._latest_job.running)
         )
