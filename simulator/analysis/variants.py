@@ -15,6 +15,7 @@ from simulator.model.relevance import is_relevant
 from simulator.settings.experiment import Experiment
 from simulator.settings.hidden_layers import in_full, with_setting
 from simulator.settings.typed import as_text, from_text, split_outside_brackets, unbracketed
+from simulator.settings.typed_layers import holds_layers, layers_text, names_a_kind, typed_layers
 
 RANGE_STEPS = 5
 # Tables of numbers, and the ways to read a file, are not typed as a row of values.
@@ -66,6 +67,8 @@ def title_of(key: str) -> str:
 
 def value_text(value: Any) -> str:
     """One value as it is shown and typed, with a list in brackets."""
+    if isinstance(value, list | tuple) and holds_layers(value):
+        return f"({layers_text(value)})"
     if isinstance(value, list | tuple):
         return (
             "given"
@@ -107,7 +110,12 @@ def typed_values(key: str, text: str, *, commas_part_lists: bool = True) -> list
     else:
         separator = r"(?<=[\d%])\s+(?!%)"
     pieces = split_outside_brackets(text, separator)
-    return [from_text(setting, unbracketed(piece) or "none") for piece in pieces]
+    return [
+        typed_layers(piece)
+        if key == "network.hidden" and names_a_kind(piece)
+        else from_text(setting, piece or "none")
+        for piece in map(unbracketed, pieces)
+    ]
 
 
 def _range_values(setting: Setting, first: str, last: str, count: int) -> list[Any]:

@@ -76,7 +76,9 @@ def test_the_quantization_error_says_that_it_is_squared(printed):
 
 
 def test_a_forecast_is_printed_beside_the_last_value(printed, tmp_path):
-    (path := tmp_path / "sales.csv").write_text("\n".join(["year,sold", *(f"{1950 + n}-01,{3 * n}" for n in range(40))]))
+    (path := tmp_path / "sales.csv").write_text(
+        "\n".join(["year,sold", *(f"{1950 + n}-01,{3 * n}" for n in range(40))])
+    )
     report = json.loads(printed(train, path, "--json", "--epochs", "1"))
     assert (report["task"], report["baseline"]["held_out_rmse"]) == ("forecast", pytest.approx(3))
     assert "Same as the last value" in printed(train, path, "--epochs", "1")

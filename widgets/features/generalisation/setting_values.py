@@ -15,7 +15,8 @@ from widgets.controls.stacking import Stacking
 from widgets.controls.theme import theme
 
 _HOW = (
-    'Values with commas between them. A network goes in brackets: (8), (64, 64). A range: "0.01 to 1 in 5".'
+    "Values with commas between them. A network goes in brackets: (8), (64, 64), (rnn 16, lstm 8). "
+    'A range: "0.01 to 1 in 5".'
 )
 
 
