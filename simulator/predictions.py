@@ -136,7 +136,7 @@ def _predict_named_rows(
         (*doubts, *notes),
         (*source_files(model.experiment), *files),
         predicted=range(1 + len(own), 1 + len(own) + _prediction_count(model)),
-        pictures=pictures.x,
+        pictures=x if model.dataset.image_shape else None,
     )
 
 

@@ -143,6 +143,8 @@ class Dataset:
             raise StudioError("data.positive needs one target of two classes, and this data has several.")
         if label is None or self.target is None:
             return self
+        if self.each_step:
+            raise StudioError("data.positive needs one class for each row, and here each step has its own.")
         target, y = self.target.with_positive(label, self.y)
         return replace(self, targets=(target,), y=y)
 

@@ -202,7 +202,9 @@ class SourceField(ChoiceField):
     """The built-in data sets, and entries that open the user's own."""
 
     # In place of a source, these name the window's action that asks for one.
-    ACTIONS = MappingProxyType({"open_table": "Open a table…", "open_pictures": "Open pictures…"})
+    ACTIONS = MappingProxyType(
+        {"open_table": "Open a table…", "open_pictures": "Open pictures…", "open_text": "Learn from a text…"}
+    )
 
     def options(self) -> dict[Any, str]:
         titles = {name: source.title for name, source in BUILT_IN.items() if name not in ("points", "text")}
