@@ -21,6 +21,7 @@ __all__ = [
     "Race",
     "Run",
     "StudioError",
+    "answer_sequence",
     "check_gradients",
     "critical_rate",
     "cross_validate",
@@ -33,6 +34,7 @@ __all__ = [
     "parse_table",
     "read_inputs",
     "read_table",
+    "sample_text",
     "save_weights",
     "sweep",
     "trials_so_far",
@@ -48,6 +50,8 @@ _LAZY_NAMES = {
     "Race": "analysis.rivals.race",
     "trials_so_far": "analysis.rules.conditioning",
     "SETUPS": "analysis.rules.setups",
+    "answer_sequence": "analysis.sequences.answering",
+    "sample_text": "analysis.sequences.sampling",
     "critical_rate": "analysis.surface.bowl",
     **dict.fromkeys(("interpret", "parse_table", "read_inputs", "read_table"), "data.tables"),
     **dict.fromkeys(("SHEETS", "load_weights", "save_weights"), "export"),
@@ -62,6 +66,8 @@ if TYPE_CHECKING:  # the same names, for editors and type checkers
     from simulator.analysis.rivals.race import Race
     from simulator.analysis.rules.conditioning import trials_so_far
     from simulator.analysis.rules.setups import SETUPS
+    from simulator.analysis.sequences.answering import answer_sequence
+    from simulator.analysis.sequences.sampling import sample_text
     from simulator.analysis.surface.bowl import critical_rate
     from simulator.data.tables import interpret, parse_table, read_inputs, read_table
     from simulator.export import SHEETS, load_weights, save_weights, write_numpy_script, write_script

@@ -208,15 +208,18 @@ def _far_outside(model: Model, x: Floats) -> tuple[NDArray[Any], NDArray[np.bool
     dataset = model.dataset
     if dataset.image_shape:
         low, high = (each[:, None] for each in dataset.channel_ranges(model.split["train"]))
-        far = _passes(x.reshape(len(x), len(low), -1), low, high).any(axis=(1, 2))
+        far = is_far_outside(x.reshape(len(x), len(low), -1), low, high).any(axis=(1, 2))
         return np.array(["pixels"], object), np.reshape(far, (-1, 1))
     trained = _own_inputs(model, model.train.rows)
     low, high = np.fmin.reduce(trained), np.fmax.reduce(trained)  # these pass over NaN
     is_number = np.array([not (feature.categories or dataset.symbols) for feature in dataset.features])
-    return np.array([feature.name for feature in dataset.features], object), is_number & _passes(x, low, high)
+    return np.array([feature.name for feature in dataset.features], object), is_number & is_far_outside(
+        x, low, high
+    )
 
 
-def _passes(x: Floats, low: Floats, high: Floats) -> NDArray[np.bool_]:
+def is_far_outside(x: Floats, low: Floats, high: Floats) -> NDArray[np.bool_]:
+    """Which values pass a range by over half of its width."""
     margin = high / 2 - low / 2
     return (x < low - margin) | (x > high + margin)
 

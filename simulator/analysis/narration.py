@@ -35,7 +35,8 @@ def narrate(snapshot: Snapshot, slot: int, grain: Grain, outside: OutsideExample
     """
     cursor, trace = snapshot.place, snapshot.trace
     if outside and outside.row is None:
-        own = "your picture" if snapshot.model.dataset.image_shape else "the point you clicked"
+        dataset = snapshot.model.dataset
+        own = outside.name if dataset.image_shape or dataset.sequence else "the point you clicked"
         return f"For {own}, {_response(snapshot, outside.x)}. Training is not disturbed."
     row = f"row {snapshot.model.train.rows[trace.batch[slot]] + 1}"
     rows = len(trace.batch)

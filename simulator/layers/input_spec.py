@@ -4,6 +4,10 @@ import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+import numpy as np
+
+from simulator.base.arrays import Floats
+
 ImageShape = tuple[int, int, int]  # channels, height, width; a row holds its pixels in that order
 RARE_CHARACTER = "\N{REPLACEMENT CHARACTER}"  # the symbol that a text's rarest characters share
 _SIGNS = {" ": "␣", "\n": "↵", "\t": "⇥"}
@@ -33,6 +37,15 @@ class SequenceSpec:
     def labels(self) -> tuple[str, ...]:
         """The symbols as they are shown."""
         return tuple(map(visible_symbol, self.symbols))
+
+    @property
+    def predicts_symbols(self) -> bool:
+        """Whether each step's target is the next symbol. A prompt may then be shorter than a row."""
+        return self.causal and self.each_step and bool(self.symbols)
+
+    def padded(self, prompt: Floats) -> Floats:
+        """A whole row that begins with a prompt. No step of the prompt can see what fills the rest."""
+        return np.append(prompt, np.zeros(self.length - len(prompt)))
 
     def indices(self, symbols: Iterable[str]) -> list[int]:
         """Each symbol's index. An unknown one is the rare character's, or a KeyError if there is no such."""

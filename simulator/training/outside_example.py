@@ -8,6 +8,7 @@ import numpy as np
 
 from simulator.base.arrays import Floats
 from simulator.data.split import Part, PartName
+from simulator.layers.tape import Tensor
 from simulator.model.model import Model
 from simulator.model.workspace import PassWorkspace
 from simulator.training.snapshot import Snapshot
@@ -27,6 +28,20 @@ def find_row(model: Model, row: int) -> tuple[PartName, int] | None:
     return None
 
 
+def probe_name(model: Model) -> str:
+    """What inputs of the user's own are called."""
+    if model.dataset.sequence:
+        return "your sequence"
+    return "your picture" if model.dataset.image_shape else "your point"
+
+
+def cells_of_first_steps(tensor: Tensor, steps: int) -> int:
+    """How many cells belong to the first steps, in a network with a target at each step."""
+    if tensor.step is not None:
+        return tensor.size if tensor.step < steps else 0
+    return steps * tensor.size // tensor.shape[0]
+
+
 @dataclass(frozen=True, eq=False)
 class OutsideExample:
     """A row of another batch or part, or a point of the user's own. It has no share in the pending update."""
@@ -35,6 +50,15 @@ class OutsideExample:
     x: Floats  # (inputs,)
     row: Part | None = None  # a part of this one row; a point has none, and so no target
     part: PartName = "train"
+    steps: int | None = None  # of a prompt that is shorter than a row. The rest of `x` is padding
+
+    @classmethod
+    def of_probe(cls, snapshot: Snapshot, probe: tuple[float, ...]) -> Self:
+        """Inputs of the user's own."""
+        sequence = snapshot.model.dataset.sequence
+        if sequence and len(probe) < sequence.length:
+            return cls(snapshot, sequence.padded(np.array(probe)), steps=len(probe))
+        return cls(snapshot, np.array(probe))
 
     @classmethod
     def of_row(cls, snapshot: Snapshot, part: PartName, place: int) -> Self:
@@ -43,7 +67,11 @@ class OutsideExample:
 
     @property
     def name(self) -> str:
-        return "your point" if self.row is None else f"row {self.row.rows[0] + 1}"
+        return probe_name(self.snapshot.model) if self.row is None else f"row {self.row.rows[0] + 1}"
+
+    def given_cells(self, tensor: Tensor) -> int:
+        """How many of a tensor's cells, in their order, are not computed from padding."""
+        return tensor.size if self.steps is None else cells_of_first_steps(tensor, self.steps)
 
     @property
     def standing(self) -> str:

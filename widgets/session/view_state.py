@@ -11,7 +11,7 @@ from simulator.data.split import Part
 from simulator.layers.tape import INPUTS
 from simulator.model.model import Model
 from simulator.training.cursor import INSIDE_UPDATE, Grain
-from simulator.training.outside_example import OutsideExample, find_row
+from simulator.training.outside_example import OutsideExample, cells_of_first_steps, find_row
 from simulator.training.snapshot import Snapshot
 
 
@@ -20,7 +20,7 @@ class Selection:
     """What the user has picked, in all panels. At most one of `parameter`, `unit` and `competitor` is set."""
 
     row: int | None = None  # a place in the training rows, to follow
-    probe: tuple[float, ...] | None = None  # inputs of the user's own, sent through the network
+    probe: tuple[float, ...] | None = None  # inputs of the user's own; a prompt has only its own steps
     parameter: int | None = None  # an index into the values: the network's, or a competitive unit's weight
     unit: tuple[int, int] | None = None  # (layer, unit) of the network; layer −1 is the inputs
     competitor: int | None = None  # a unit of the competitive layer
@@ -46,15 +46,19 @@ class Selection:
     def within(self, model: Model) -> Self:
         """The selection without what a model lacks. A click can land on a picture of one just replaced."""
         inputs = len(model.preprocessing.names)
+        sequence = model.dataset.sequence
+        typed = len(self.probe or ())
+        is_prompt = sequence is not None and sequence.predicts_symbols and 0 < typed < inputs
         widths = {(INPUTS, -1): inputs}  # by layer and stop
         for group in model.architecture.wiring.groups if model.architecture else ():
-            widths[group.layer, group.stop] = group.size
-            widths[group.layer, -1] = group.size  # the layer's last group is the one that stays
+            size = cells_of_first_steps(group.outputs, typed) if is_prompt else group.size
+            widths[group.layer, group.stop] = size
+            widths[group.layer, -1] = size  # the layer's last group is the one that stays
         layer, unit = self.unit or (INPUTS, 0)
         exists = {
             "row": (self.row or 0) < len(model.train),
             "unseen_row": self.unseen_row is None or find_row(model, self.unseen_row) is not None,
-            "probe": self.probe is None or len(self.probe) == inputs,
+            "probe": self.probe is None or typed == inputs or is_prompt,
             "parameter": (self.parameter or 0) < model.unit_slice.stop,
             "unit": unit < widths.get((layer, self.stop), 0),
             "competitor": self.competitor is None or self.competitor < model.unit_count,
@@ -110,7 +114,7 @@ class ViewState:
         """
         snapshot = self.snapshot
         if self.selection.probe:
-            return OutsideExample(snapshot, np.array(self.selection.probe))
+            return OutsideExample.of_probe(snapshot, self.selection.probe)
         if self.playing_fast or self.selection.row in snapshot.trace.batch:
             return None
         if snapshot.cursor and (is_exercise(self.model) or snapshot.place.reached("distances")):

@@ -41,6 +41,10 @@ from widgets.features.predicting import menu as predicting
 from widgets.features.rules import menu as rules
 from widgets.features.rules.conditioning_panel import ConditioningPanel
 from widgets.features.running import menu as running
+from widgets.features.sequences.forecast_panel import ForecastPanel
+from widgets.features.sequences.prompt import Prompt
+from widgets.features.sequences.sample_panel import SamplePanel
+from widgets.features.sequences.typing_panel import TypingPanel
 from widgets.features.settings.settings_panel import SettingsPanel
 from widgets.features.solution import menu as solution
 from widgets.features.solution.solution_panel import SolutionPanel
@@ -73,6 +77,8 @@ PANELS: tuple[type[Panel], ...] = (
     GradientFlowPanel,
     ActivitiesPanel,
     OutputsPanel,
+    ForecastPanel,
+    TypingPanel,
     BoundaryPanel,
     ConfusionPanel,
     PredictionsPanel,
@@ -80,6 +86,7 @@ PANELS: tuple[type[Panel], ...] = (
     LossPanel,
     ScorePanel,
     WinsPanel,
+    SamplePanel,
     QuantizationPanel,
 )
 
@@ -107,6 +114,9 @@ def install_features(window: Window) -> None:
 
     window.workspace.pass_to(BoundaryPanel, toolbox)
     window.workspace.pass_to(CentroidsPanel, toolbox)
+    prompt = Prompt(window.session)
+    window.workspace.pass_to(TypingPanel, prompt)
+    window.workspace.pass_to(SamplePanel, prompt)
     # A name goes to the first of these that takes it. Tables come last, since any file may be one.
     window.openers.extend([open_lesson, open_weights, open_table])
 

@@ -114,7 +114,9 @@ def subject_at(
     output = layers[-1]
     workspace, slot = (outside.workspace, 0) if outside else (trace.workspace, slot)
     if outside and outside.row is None:
-        return Subject(unit=(output.index, int(workspace.value(output.sums).argmax())))
+        sums = workspace.value(output.sums).ravel()[: outside.given_cells(output.sums)]
+        last_step = len(sums) - output.units
+        return Subject(unit=(output.index, last_step + int(sums[last_step:].argmax())))
     if cursor.phase == "loss":
         step = _worst_step(workspace, slot)
         targets = workspace.plane(-1, "t")[slot].reshape(-1, output.units)[step]
@@ -182,6 +184,8 @@ def explain(
     find_steps = _competitor_steps if competes else _network_steps
     found = find_steps(snapshot, subject, slot, most_terms, outside)
     name, steps = found.name, found.steps
+    if outside and found.cell and found.cell[1] >= outside.given_cells(found.cell[0]):
+        row = f"the padding after {row}"  # a parameter that none of its own steps uses
     # Unless another was chosen, a stage's key step is its last; for these two, its first.
     key_steps = {step.stage: position for position, step in enumerate(steps)}
     for stage in key_steps.keys() & {"forward", "matrices"}:
@@ -224,7 +228,7 @@ def _network_steps(
     tape = WordedTape(TapeReader(workspace, snapshot.values, slot, layer, most_terms, snapshot.notation))
 
     if parameter:
-        name, use = network.parameter_name(parameter.index), _largest_use(tape, parameter)
+        name, use = network.parameter_name(parameter.index), _largest_use(tape, parameter, outside)
         sums, end = tape.reader.index.whole_sum(use[0].out, use[2]), tape.end_of(use[0].out, use[2])
     else:
         group, cell = network.wiring.group(layer.index, subject.stop), (subject.unit or (0, 0))[1]
@@ -282,13 +286,18 @@ def _add_backward(found: _Working, tape: WordedTape, sums: TensorCell, parameter
     found.steps += gradient
 
 
-def _largest_use(tape: WordedTape, parameter: Parameter) -> tuple[Wording, str, int]:
+def _largest_use(
+    tape: WordedTape, parameter: Parameter, outside: OutsideExample | None
+) -> tuple[Wording, str, int]:
     """The place or step with the largest share of a parameter's gradient; failing that, the largest input."""
     uses, slot = ParameterUses.of(tape, parameter), tape.reader.slot
     if is_plain(uses.places[0][0].out):
         return uses.places[0]
     shares = uses.shares[slot]
-    return uses.places[int(np.abs(shares if shares.any() else uses.inputs[slot]).argmax())]
+    sizes = np.abs(shares if shares.any() else uses.inputs[slot])
+    if outside and outside.steps:
+        sizes[[cell >= outside.given_cells(wording.out) for wording, _, cell in uses.places]] = -1
+    return uses.places[int(sizes.argmax())]
 
 
 def _parameter_to_follow(network: Architecture, leading: list[tuple[Wording, int]]) -> Parameter | None:

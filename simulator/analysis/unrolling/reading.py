@@ -28,6 +28,7 @@ class SequenceReading:
     workspace: PassWorkspace
     slot: int
     has_target: bool
+    given_steps: int | None = None  # of a short prompt. The others are padding, which has no label
 
     @property
     def sequence(self) -> SequenceSpec:
@@ -44,7 +45,8 @@ class SequenceReading:
         """What each step holds: its symbol or its one number. A step of several numbers has no label."""
         x = self.value(self.model.network.tape.x).reshape(self.sequence.length, -1)
         if labels := self.sequence.labels:
-            return tuple(labels[int(each)] for each in x[:, 0])
+            given = tuple(labels[int(each)] for each in x[: self.given_steps, 0])
+            return given + ("",) * (len(x) - len(given))
         return tuple(_two_places(each) for each in x[:, 0]) if x.shape[1] == 1 else ()
 
     @property

@@ -23,7 +23,7 @@ SAME_SIZE = 1.05  # two errors within this ratio are called alike
 def telling_step(reading: SequenceReading) -> int:
     """The step to tell of while none is chosen: the last, where only that one sees or decides everything."""
     sequence = reading.sequence
-    return sequence.length - 1 if sequence.causal or not sequence.each_step else 0
+    return (reading.given_steps or sequence.length) - 1 if sequence.causal or not sequence.each_step else 0
 
 
 def attention_sentence(reading: SequenceReading, group: UnitGroup, cell: int | None, step: int | None) -> str:
@@ -92,6 +92,8 @@ def _answer(reading: SequenceReading) -> str:
     says, targets = (list(map(_in_a_sentence, each)) for each in (reading.says, reading.targets))
     if len(says) == 1:
         return f"The network says {says[0]}" + (f", and the target is {targets[0]}." if targets else ".")
+    if not targets and reading.sequence.predicts_symbols:
+        return f"After step {telling_step(reading) + 1}, the network expects {says[telling_step(reading)]}."
     if not (targets and reading.classes):
         return f"The network answers at each of the {len(says)} steps."
     right = sum(said == target for said, target in zip(says, targets, strict=True))

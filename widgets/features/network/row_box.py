@@ -5,7 +5,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSpinBox
 
 from simulator.model.model import Model
-from simulator.training.outside_example import find_row
+from simulator.training.outside_example import find_row, probe_name
 from widgets.controls.theme import theme
 from widgets.controls.wheel import accept_only_turns
 from widgets.session.session import Session
@@ -37,9 +37,10 @@ class RowBox(QSpinBox):
         self._row = int(example.rows[0] if example else model.train.rows[view_state.row])
         last = max(int(part.rows.max(initial=0)) for part in model.parts.values()) + 1
         is_point = example is None  # the least value then has a name in place of its number
-        self.setFixedWidth(theme.px(104 if is_point else 58 + 8 * len(str(last))))
+        name = probe_name(model) if is_point else ""
+        self.setFixedWidth(theme.px(34 + 7 * len(name) if is_point else 58 + 8 * len(str(last))))
         self.blockSignals(True)
-        self.setSpecialValueText("your point" if is_point else "")
+        self.setSpecialValueText(name)
         self.setRange(0 if is_point else 1, last)
         self.setValue(0 if is_point else self._row + 1)
         self.blockSignals(False)

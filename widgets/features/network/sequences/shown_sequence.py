@@ -47,8 +47,14 @@ class ShownSequence:
     def __init__(self, shown: ShownPass) -> None:
         self.shown = shown
         self.network = shown.network
-        self.reading = SequenceReading(shown.model, shown.workspace, shown.slot, shown.example is not None)
+        steps = shown.outside.steps if shown.outside else None
+        self.reading = SequenceReading(
+            shown.model, shown.workspace, shown.slot, shown.example is not None, steps
+        )
         self.length = self.reading.sequence.length
+        self.given_length = steps or self.length  # without a short prompt's padding
+        is_prompt = shown.example is None and self.reading.sequence.causal
+        self.prompt_end = self.given_length - 1 if is_prompt else None  # the step that the user typed last
         self.output = self.network.wiring.groups[-1]
         self.unrolled = unrolled_layers(self.network)
         self._cells: dict[UnitGroup, Cells] = {}

@@ -89,7 +89,7 @@ class UnrolledLayout:
         )
         least_pitch = max(self._width + theme.px(ARROW), self._label_width + 4, theme.px(LEAST_PITCH))
         fitting = int((self._right - self._left) // least_pitch)
-        self._steps = pages.shown(STEPS, sequence.length, fitting, self._step)
+        self._steps = pages.shown(STEPS, sequence.given_length, fitting, self._step, sequence.prompt_end)
         self._pitch = min((self._right - self._left) / len(self._steps), 3 * least_pitch)
         self._width = max(self._width, min(1.3 * self._width, self._pitch - theme.px(2 * ARROW)))
         self._x = {step: self._left + (place + 0.5) * self._pitch for place, step in enumerate(self._steps)}
@@ -108,7 +108,7 @@ class UnrolledLayout:
             "before": FOLD + 6 if self._before else 20 if tall else 15,
             "input": 22 if sequence.reading.inputs else 30,
             "bars": (80 if tall else 48 if each_step else 60) if self._bars or sequence.block else 0,
-            "overview": LINE + 4 if len(self._steps) < sequence.length else 0,
+            "overview": LINE + 4 if len(self._steps) < sequence.given_length else 0,
         }
         pixels = {name: float(theme.px(height)) for name, height in rows.items()}
         for name in ("output", "bars", "answers"):
@@ -259,14 +259,14 @@ class UnrolledLayout:
         self.parts += pieces.output_bars(sequence, box, self._spot)
         y = state.center().y() - theme.px(6)
         start = QPointF(self._x[self._steps[-1]] + self._width / 2 + 4, y)
-        if self._steps.stop < sequence.length:
+        if self._steps.stop < sequence.given_length:
             self.parts.append(Text(QRectF(start.x(), y - 8, self._right + 6 - start.x(), 16), "···"))
         else:
             self.parts.append(Arrow([start, QPointF(box.left() - 4, y)]))
         if self._after:
-            entries = pieces.fold_entries(sequence, self._after, sequence.length - 1, box.height())
+            entries = pieces.fold_entries(sequence, self._after, sequence.given_length - 1, box.height())
             self.parts.append(Fold(QRectF(self._right + 6, box.top(), theme.px(FOLD), box.height()), entries))
-        elif self._steps.stop == sequence.length:
+        elif self._steps.stop == sequence.given_length:
             weights = sequence.network.matrices[-1].weights
             self._add_name(weights, QPointF((start.x() + box.left()) / 2 - 3, y - theme.px(11)))
 
@@ -327,10 +327,13 @@ class UnrolledLayout:
             overview = StepOverview(
                 line_at(self._rows["overview"], -1).adjusted(4, 0, -4, 0),
                 numbers,
-                sequence.length,
+                sequence.given_length,
                 self._steps,
                 lambda step: sequence.pick_in(self._unrolled.steps[step][-1]),
                 self._step,
             )
             turner = line_at(self._label_box("overview"), -1)
-            self.parts += [overview, *pages.turner(STEPS, turner, self._steps, sequence.length, "steps")]
+            self.parts += [
+                overview,
+                *pages.turner(STEPS, turner, self._steps, sequence.given_length, "steps"),
+            ]

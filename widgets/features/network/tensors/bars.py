@@ -25,6 +25,7 @@ class OutputBars(DiagramPart):
     names: Sequence[str]
     target: int | None = None  # the right one, which is always shown and has a mark
     focus: int | None = None  # another that is always shown
+    marks_largest: bool = True  # in bold, where the cells are rival answers
 
     @cached_property
     def rows(self) -> dict[int, QRectF]:
@@ -60,7 +61,7 @@ class OutputBars(DiagramPart):
         longest = max(text_width(name, bold=True) for name, _ in names.values()) + 1
         name_width = min(longest, self.box.width() - number_width - 3 * gap - theme.px(20))
         is_output = cells.symbol != "δ" and cells.known.all() and len(cells.values) > 1
-        largest = int(cells.values.argmax()) if is_output else None
+        largest = int(cells.values.argmax()) if is_output and self.marks_largest else None
         for output, row in self.rows.items():
             bold = output == largest
             name_box = QRectF(row.left() + gap, row.top(), name_width, row.height())

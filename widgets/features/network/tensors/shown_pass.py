@@ -56,7 +56,7 @@ class ShownPass:
     def done(self, group: UnitGroup, phase: Phase) -> int:
         """How many of a group's cells, in their order, have been through the forward or backward phase."""
         if phase == "forward" and (group.layer == INPUTS or self.view_state.shows_whole_pass):
-            return group.size
+            return self.outside.given_cells(group.outputs) if self.outside else group.size
         if phase == "backward" and not self.workspace.has_error(group.sums):
             return 0
         return self.place.units_done(phase, group.layer, group.size, group.stop)

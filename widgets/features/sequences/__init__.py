@@ -1,0 +1,1 @@
+"""Using a network on sequences: typing one, a sample of its writing, and its forecasts."""

@@ -1,0 +1,140 @@
+"""A line in which the user types a sequence, which goes through the network as it is typed."""
+
+from dataclasses import dataclass
+
+from simulator.analysis.sequences.answering import SequenceAnswer, answer_for
+from simulator.analysis.sequences.typed import TypedSequence, as_typed, read_typed, sequence_of, step_noun
+from simulator.base.errors import StudioError
+from simulator.base.wording import counted, short_number
+from simulator.model.model import Model
+from widgets.controls import Button, Caption, column, row
+from widgets.controls.forms import entry
+from widgets.features.sequences.answer_bars import AnswerBars
+from widgets.features.sequences.prompt import Prompt
+from widgets.panel import Panel
+from widgets.session.session import Session
+from widgets.session.view_state import ViewState
+
+_QUOTED_CHARACTERS, _QUOTED_WORDS = 14, 3  # of a prompt's end
+_MOST_SPELLED = 12  # steps of an answer in the heading
+
+
+@dataclass(frozen=True, slots=True)
+class AnsweredText:
+    """What was typed, and what the network makes of it. With nothing typed, it answers the row on show."""
+
+    text: str
+    example: str  # the row on show, as it would be typed
+    probe: tuple[float, ...] | None = None  # None unless the text can be read
+    answer: SequenceAnswer | None = None
+    heading: str = ""
+    note: str = ""
+
+
+class TypingPanel(Panel):
+    """The typed sequence, the network's answer, and how sure it is."""
+
+    name = "typing"
+    title = "Try your own"
+    area = "top_right"
+    interval = 0.05
+    kept_in_figures = ("text",)
+
+    def __init__(self, session: Session, prompt: Prompt) -> None:
+        super().__init__(session)
+        self._prompt = prompt
+        self._shown: AnsweredText | None = None
+        self._unsent: str | None = None  # a text that the user has typed, until it is in the diagram
+        self.line = entry("Your sequence", "It goes through the network as you type. Enter sends it again.")
+        self.copy = Button("Copy row", self._copy_row, role="pill", tip="Start from the row on show")
+        self.heading = Caption("title")
+        self.bars = AnswerBars()
+        self.note = Caption("small")
+        self.note.most_lines = 3
+        self.line.textEdited.connect(self._take)
+        self.line.returnPressed.connect(lambda: self._take(self.line.text()))
+        prompt.changed.connect(self.refresh)
+        self.setLayout(column(row(self.line, self.copy), self.heading, self.note, self.bars, spacing=4))
+
+    @classmethod
+    def applies(cls, model: Model) -> bool:
+        return super().applies(model) and model.dataset.sequence is not None
+
+    @classmethod
+    def starts_open(cls, model: Model) -> bool:
+        return True
+
+    @property
+    def text(self) -> str:
+        return self._prompt.text
+
+    @text.setter
+    def text(self, text: str) -> None:
+        self._prompt.set_text(text)
+
+    def _take(self, text: str) -> None:
+        self._unsent = self.text = text
+        self.refresh()
+
+    def _copy_row(self) -> None:
+        if self._shown:
+            self._take(self._shown.example.replace("\n", "↵").replace("\t", "⇥"))
+            self.line.setFocus()
+
+    def prepare(self, view_state: ViewState) -> AnsweredText:
+        model, text = view_state.model, self.text
+        on_show = view_state.held_example or model.train
+        example = as_typed(model, on_show.x[0])
+        try:
+            typed = read_typed(model, text, still_typing=True) if text else TypedSequence(on_show.x[0])
+            answer = answer_for(view_state.snapshot, typed)
+        except StudioError as error:
+            return AnsweredText(text, example, note=str(error))
+        if not text and view_state.selection.concealed_by:  # the user is being asked for these numbers
+            return AnsweredText(text, example)
+        notes = list(answer.notes)
+        if answer.outputs and not answer.are_probabilities:
+            notes.append("With this loss, the outputs are not probabilities.")
+        if model.dataset.is_series:
+            last = model.preprocessing.inputs_in_data_units(typed.x)[-1]
+            notes.append(f"The last value was {short_number(last, digits=6)}.")
+        heading = _heading(model, typed, answer, "" if text else f"Row {on_show.rows[0] + 1}")
+        probe = tuple(typed.x.tolist()) if text else None
+        return AnsweredText(text, example, probe, answer, heading, " ".join(notes))
+
+    def draw(self, view_state: ViewState, prepared: AnsweredText) -> None:
+        self._shown = prepared
+        if prepared.text == self._unsent:
+            self._unsent = None
+            selection = self.session.selection
+            if prepared.probe or selection.probe:
+                self.session.follow(selection.row, prepared.probe)
+        sequence, noun = sequence_of(view_state.model), step_noun(view_state.model)
+        wanted = f"some {noun}s" if sequence.predicts_symbols else counted(sequence.length, noun)
+        self.line.setPlaceholderText(f"Type {wanted}")
+        if self.line.text() != self.text:
+            self.line.setText(self.text)
+        self.heading.setText(prepared.heading)
+        self.heading.setVisible(bool(prepared.heading))
+        self.note.setText(prepared.note)
+        self.note.setVisible(bool(prepared.note))
+        self.bars.show_answer(prepared.answer, sequence.each_step and not sequence.predicts_symbols)
+
+
+def _heading(model: Model, typed: TypedSequence, answer: SequenceAnswer, row_name: str) -> str:
+    """What the bars are of, or the answer itself. `row_name` is empty for the user's own sequence."""
+    sequence = sequence_of(model)
+    if sequence.predicts_symbols:
+        most = _QUOTED_CHARACTERS if model.dataset.is_text else _QUOTED_WORDS
+        labels = [sequence.labels[int(each)] for each in typed.x[-most:]]
+        end = "".join(labels) if model.dataset.is_text else " ".join(labels)
+        words = f"next after “{'…' if len(typed.x) > most else ''}{end}”"
+    elif isinstance(answer.says, float):
+        words = f"it forecasts {short_number(answer.says, digits=6)}"
+    elif sequence.each_step and sequence.length > _MOST_SPELLED:
+        words = "its answer at each step"
+    elif row_name and sequence.length <= _MOST_SPELLED:
+        words = f"{as_typed(model, typed.x)} → {answer.says}"
+    else:
+        words = f"it says {answer.says}"
+    return f"{row_name}: {words}" if row_name else words[0].upper() + words[1:]
