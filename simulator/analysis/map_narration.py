@@ -43,7 +43,7 @@ def narrate_maps(group: UnitGroup, *, forward: bool) -> str:
     size = f"{height} × {width}"
     if operation.kind == "convolution":
         if forward:
-            return f"Each filter of {group.name.lower()} has slid over its input, to fill a {size} map."
+            return f"Each filter of {group.name.lower()} has slid over its input, to fill a map of {size}."
         return f"The maps of {group.name.lower()} now show δ. A weight's gradient is a sum over these places."
     takes_largest = "chosen" in operation.others
     if forward:

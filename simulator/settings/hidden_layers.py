@@ -21,9 +21,19 @@ def in_full(entry: int | LayerKind) -> LayerKind:
 
 
 def layer_settings(kind: type[LayerKind]) -> list[Setting]:
-    """What can be set for a layer of this kind. Those that it must have, such as its width, come first."""
+    """What can be set for a layer of this kind. Those that it must have, such as its width, come first.
+
+    Those that it may leave open come last.
+    """
     found = [Setting(name, field) for name, field in kind.model_fields.items() if name != "kind"]
-    return sorted(found, key=lambda each: (not each.field.is_required(), each.key in LayerKind.model_fields))
+    return sorted(
+        found,
+        key=lambda each: (
+            not each.field.is_required(),
+            each.key in LayerKind.model_fields,
+            each.field.default is None,
+        ),
+    )
 
 
 def own_settings(entry: int | LayerKind) -> dict[str, Any]:

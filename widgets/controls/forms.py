@@ -72,6 +72,14 @@ class Dialog(QDialog):
         if size:
             self.resize(QSize(*map(theme.px, size)).boundedTo(self._room))
 
+    def show_beside(self, widget: QWidget) -> None:
+        """Open to the right of a widget as far as its window allows, so that edits can be seen in it."""
+        self.show()
+        corner = widget.mapToGlobal(widget.rect().topRight())
+        frame, window = self.frameGeometry(), widget.window().frameGeometry()
+        top = min(corner.y(), window.bottom() - frame.height())
+        self.move(min(corner.x(), window.right() - frame.width()), max(window.top(), top))
+
     def setVisible(self, visible: bool) -> None:
         """Let the contents scroll if they need more room than there is, as in very large type."""
         if visible and (layout := self.layout()):

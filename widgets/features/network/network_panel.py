@@ -172,7 +172,7 @@ class NetworkPanel(Panel):
         self.standing.setText(outside.standing if outside and outside.row and not exercise else "")
         self.row.setVisible(not exercise)
         self.row.setEnabled(not view_state.playing_fast)
-        if view_state.playing_fast:
+        if view_state.playing_fast and isinstance(scene, Scene) and not scene.picture:  # no row is on show
             self.row.release()
         else:
             self.row.show_row(view_state)

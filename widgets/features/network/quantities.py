@@ -19,6 +19,7 @@ QUANTITY_NAMES: dict[Quantity, str] = {
     "change": "last change",
     "update": "change Δw",
 }
+QUANTITY_SYMBOLS: dict[Quantity, str] = {"weights": "w", "gradients": "∇w", "change": "Δw", "update": "Δw"}
 
 
 def quantity_of(snapshot: Snapshot, quantity: Quantity) -> Floats:

@@ -33,7 +33,7 @@ class RowBox(QSpinBox):
 
     def show_row(self, view_state: ViewState) -> None:
         model = self._model = view_state.model
-        example = view_state.example
+        example = view_state.held_example
         self._row = int(example.rows[0] if example else model.train.rows[view_state.row])
         last = max(int(part.rows.max(initial=0)) for part in model.parts.values()) + 1
         is_point = example is None  # the least value then has a name in place of its number

@@ -15,6 +15,7 @@ from simulator.model.model import Model
 from simulator.settings.data_section import keys_of
 from simulator.settings.display_names import name_of
 from simulator.settings.hidden_layers import width_or_kind
+from simulator.settings.network_section import NetworkSettings
 from simulator.settings.sources import BUILT_IN, Task
 from simulator.settings.typed import as_text, from_text
 from widgets.controls import Choice, column, holder, row
@@ -88,7 +89,8 @@ class TextField(SettingField):
     def show_value(self, value: Any, *, automatic: bool = False) -> None:
         if not self.line.isModified():
             self.line.setText("" if value is None else as_text(value))
-            self.line.setPlaceholderText(INHERITED if value is None else "")
+            left_open = INHERITED if self.setting.key in NetworkSettings.model_fields else "auto"
+            self.line.setPlaceholderText(left_open if value is None else "")
             self.line.setCursorPosition(0)
             restyle(self.line, "automatic", automatic)
 

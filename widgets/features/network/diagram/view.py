@@ -197,7 +197,7 @@ class Diagram(DiagramCanvas):
         if 0 <= layer < len(layers) - 1:
             menu.addAction(
                 f"Change {layers[layer].name}…",
-                lambda: LayerDialog(self.window(), self._session, layer).show(),
+                lambda: LayerDialog(self.window(), self._session, layer).show_beside(self),
             )
         if layer < len(layers) - 1 and len(kinds_that_fit(model, layer + 1)) > 1:
             offer_new_layers(menu.addMenu("Add a layer of a kind"), self._session, model, layer + 1)

@@ -12,7 +12,6 @@ from simulator.layers.wiring import UnitGroup
 from simulator.model.descriptions import output_names
 from widgets.controls.theme import theme
 from widgets.features.network.maps.columns import (
-    LEAST_MAP_PITCH,
     MOST_MAP_SIDE,
     MapColumn,
     PlacedColumn,
@@ -24,16 +23,19 @@ from widgets.features.network.maps.columns import (
     right_of,
 )
 from widgets.features.network.maps.marks import MapMarks, Spotlight
+from widgets.features.network.quantities import QUANTITY_SYMBOLS
 from widgets.features.network.tensors.bars import OutputBars
 from widgets.features.network.tensors.heading import LayerHeading
 from widgets.features.network.tensors.pages import Pages
-from widgets.features.network.tensors.parts import LINE, DiagramPart, Links, ScaleLegend, Text
+from widgets.features.network.tensors.parts import LINE, DiagramPart, Links, ScaleLegend, Text, text_width
 from widgets.features.network.tensors.shown_pass import ShownPass
 from widgets.plots.picture import picture_caption
 
 TALL = 300  # with this much height, a layer's shape and its parameters have a line each
 LOW = 170  # with less, they are left to the heading's tip
 MOST_MAPS = 8  # on a page
+LEAST_MAP_PITCH = 36  # from one map to the next, to show all of a layer's at once
+PAGED_MAP_PITCH = 54  # where they take several pages anyway
 MOST_LINKS = 36  # between two columns; more would be a grey wash, and are gathered into one point
 
 
@@ -107,7 +109,9 @@ class MapsArrangement:
         if column.layer and column.layer.is_output:
             filters = next((each.filters for each in self._columns if each.filters is not None), None)
             if filters is not None:
-                self._frame.append(ScaleLegend(legend, filters.symbol, filters.scale))
+                is_wide = legend.width() >= text_width(filters.symbol, "tiny") + theme.px(88)
+                title = filters.symbol if is_wide else QUANTITY_SYMBOLS[self._shown.quantity]
+                self._frame.append(ScaleLegend(legend, title, filters.scale))
             return self._place_outputs(column, body)
         if column.cells.known.any():
             self._frame.append(ScaleLegend(legend, column.cells.symbol, column.cells.scale))
@@ -178,8 +182,11 @@ class MapsArrangement:
             body.setBottom(earlier.box.bottom())
         elif column.filters is not None and has_room_for_filters(column, body):
             source = self._source_channel(column, body, weight)
-        pitch = theme.px(LEAST_MAP_PITCH)
-        turner = self._take_line(body) if leads and count > min(MOST_MAPS, body.height() // pitch) else None
+        all_fit = count <= min(MOST_MAPS, body.height() // theme.px(LEAST_MAP_PITCH))
+        turner = self._take_line(body) if leads and not all_fit else None
+        room = count if all_fit else min(MOST_MAPS, round(body.height() / theme.px(PAGED_MAP_PITCH)))
+        if earlier:
+            room = len(earlier.maps)
         groups = [each.group for each in stack]
         current = (
             self._shown.place.unit
@@ -190,9 +197,7 @@ class MapsArrangement:
             current = self._cursor.unit_in(groups)
         selected = self._selected.unit_in(groups) if self._selected else weight and weight[0]
         key = ("maps", first.group.layer)
-        channels = self._pages.shown(
-            key, count, min(MOST_MAPS, int(body.height() // pitch)), current, selected
-        )
+        channels = self._pages.shown(key, count, room, current, selected)
         if turner:
             self._frame += self._pages.turner(key, turner, channels, count, "maps")
         most_side = float(theme.px(MOST_MAP_SIDE))

@@ -14,7 +14,6 @@ from widgets.features.network.tensors.parts import DiagramPart, Outline
 
 MOST_MAP_SIDE = 84
 MOST_PICTURE_SIDE = 168
-LEAST_MAP_PITCH = 38  # from one map to the next; maps that would be closer go on further pages
 _MAP_GAP = 6
 _LEAST_WIDTH_WITH_FILTERS = 60
 
@@ -52,7 +51,9 @@ class PlacedColumn:
     maps: dict[int, CellGrid] = field(default_factory=dict)  # those on show, by channel
     filters: dict[int, CellGrid] = field(default_factory=dict)
     source: int = 0  # the channel whose weights the filters show
-    entries: dict[int, QPointF] = field(default_factory=dict)  # by channel; a vector has only one
+    entries: dict[int, QPointF] = field(
+        default_factory=dict
+    )  # by channel; a vector's are merely spread along it
     exits: dict[int, QPointF] = field(default_factory=dict)
 
     def cell_box(self, cell: int) -> QRectF | None:
@@ -137,7 +138,10 @@ def place_vector(column: MapColumn, box: QRectF) -> PlacedColumn:
     length = math.ceil(count / strips)
     left, top = round(box.center().x() - strips * side / 2), round(box.center().y() - length * side / 2)
     whole = QRectF(left, top, strips * side, length * side)
-    placed = PlacedColumn(column, box, entries={0: left_of(whole)}, exits={0: right_of(whole)})
+    along = (
+        QPointF(whole.right(), y) for y in np.linspace(whole.top() + side / 2, whole.bottom() - side / 2, 5)
+    )
+    placed = PlacedColumn(column, box, entries={0: left_of(whole)}, exits=dict(enumerate(along)))
     full = count // length
     folded = column.cells[: full * length].rearranged(lambda each: each.reshape(full, length).T)
     placed.parts.append(CellGrid(QRectF(left, top, full * side, length * side), folded))

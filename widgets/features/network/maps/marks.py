@@ -90,7 +90,8 @@ class MapMarks:
             self._mark_regions(selected.fields, dashed=cursor is not None)
         if spotlight := cursor or selected:
             self._mark_way_to(spotlight)
-        if shown.current in columns and shown.current and shown.place.unit is not None:
+        is_crowded = selected and not cursor and shown.place.phase != "update"  # both would frame whole maps
+        if shown.current in columns and shown.current and shown.place.unit is not None and not is_crowded:
             self._mark_step(columns[shown.current], shown.place.unit)
         self._mark_dense_weight()
 

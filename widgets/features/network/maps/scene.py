@@ -67,9 +67,14 @@ class MapsScene:
         applied = name_of(group.activation) if layer.activations else ""
         with_norm = [f"{name} · norm + {applied}" for name in names] if layer.normalized else []
         title = (*with_norm, *(f"{name} · {applied}" for name in names if applied), *names)
+        cells, detail = self.shown.cells(group), self._detail(group)
+        if layer.is_output and cells.symbol == "δ":
+            detail = ("its errors δ", "δ")
+        elif layer.is_output and self.shown.model.preprocessing.scales_targets:
+            detail = (f"{detail[0]}, scaled", "scaled")
         indices = self._filters.get(layer.index)
         filters = None if indices is None else self.shown.weights(indices, self._weight_scale)
-        return MapColumn(group, layer, self.shown.cells(group), title, self._detail(group), filters)
+        return MapColumn(group, layer, cells, title, detail, filters)
 
     def _detail(self, group: UnitGroup) -> tuple[str, ...]:
         """What a layer is made of, such as "4 filters of 3 × 3"."""

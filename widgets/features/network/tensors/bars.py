@@ -8,6 +8,7 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter
 
+from simulator.base.wording import number
 from widgets.controls.theme import theme
 from widgets.features.network.tensors.cells import Cells, fixed_point
 from widgets.features.network.tensors.parts import LINE, RIGHT, DiagramPart, Pick, Text, text_width
@@ -55,7 +56,8 @@ class OutputBars(DiagramPart):
 
     def paint(self, painter: QPainter) -> None:
         cells, gap = self.cells, theme.px(_GAP)
-        numbers = {each: fixed_point(cells.values[each]) for each in self.rows if cells.known[each]}
+        write = fixed_point if cells.scale.high >= 0.5 else number  # a long bar must not read 0.00
+        numbers = {each: write(cells.values[each]) for each in self.rows if cells.known[each]}
         number_width = max(text_width(each, bold=True) for each in ("0.00", *numbers.values())) + 1
         names = {each: (self.names[each], f"#{each + 1}") for each in self.rows}
         longest = max(text_width(name, bold=True) for name, _ in names.values()) + 1

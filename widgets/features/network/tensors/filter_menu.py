@@ -27,7 +27,7 @@ def filter_of(model: Model, pick: Pick) -> tuple[int, int] | None:
 
 
 def open_filter(diagram: QWidget, session: Session, model: Model, layer: int, index: int) -> None:
-    FilterDialog(diagram.window(), session, model, layer, index).show()
+    FilterDialog(diagram.window(), session, model, layer, index).show_beside(diagram)
 
 
 def add_filter_entries(

@@ -141,7 +141,7 @@ class TensorDiagram(QWidget):
             open_filter(self, self._session, shown.model, *found)
 
     def open_layer(self, layer: int) -> None:
-        LayerDialog(self.window(), self._session, layer).show()
+        LayerDialog(self.window(), self._session, layer).show_beside(self)
 
     def _heading_at(self, point: QPointF) -> LayerHeading | None:
         headings = (part for part in self.parts if isinstance(part, LayerHeading))
@@ -191,6 +191,8 @@ class TensorDiagram(QWidget):
         pick = self.pick_at(point)
         if pick and self.scene:
             tip = self.scene.shown.describe(pick)
+            if pick.unit is None and filter_of(self.scene.shown.model, pick):
+                tip += "\nRight-click to edit, freeze or silence this filter."
         else:
             tip = next(filter(None, (part.tip_at(point) for part in self.parts)), "")
         is_live = pick or self._heading_at(point)
