@@ -22,7 +22,7 @@ class Region:
     def of(cls, covered: NDArray[np.bool_]) -> "Region":
         """From a mask of (channels, rows, columns)."""
         channels = tuple(np.flatnonzero(covered.any(axis=(1, 2))).tolist())
-        return cls(channels, _runs(covered.any(axis=(0, 2))), _runs(covered.any(axis=(0, 1))))
+        return cls(channels, _runs(covered.max(axis=(0, 2))), _runs(covered.max(axis=(0, 1))))
 
 
 def _runs(covered: NDArray[np.bool_]) -> tuple[range, ...]:

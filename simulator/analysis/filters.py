@@ -61,7 +61,7 @@ def edge_detector(name: str, shape: tuple[int, ...]) -> Floats:
     channels, rows, columns = shape
     if min(rows, columns) < 2:
         raise StudioError("An edge detector needs a filter of at least 2 × 2.")
-    down, across = np.indices((rows, columns))
+    down, across = np.indices((rows, columns), np.float64)
     sides = np.sign(EDGE_DETECTORS[name](down - (rows - 1) / 2, across - (columns - 1) / 2))
     return np.broadcast_to(sides / channels + 0.0, shape)  # adding 0 turns −0 into 0
 

@@ -1,11 +1,15 @@
 """The diagram of pictures, filters and feature maps, used with the mouse and the keys."""
 
+import re
+
 import numpy as np
 import pytest
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QMenu
 
+import widgets
+from simulator import Experiment, Run
 from simulator.analysis.filters import filter_weights
 from widgets.controls.theme import theme
 from widgets.features.network.maps.marks import Dots
@@ -101,7 +105,9 @@ def test_stepping_fills_a_map_cell_by_cell_and_pooling_shows_its_routes(student)
 
 def test_maps_that_do_not_fit_go_on_pages_which_say_so(student):
     diagram = diagram_of(student)
-    assert any("1–8 of 12" in part.shown for part in diagram.parts if isinstance(part, Text))
+    assert any(
+        re.fullmatch(r"maps 1–\d of 12", part.shown) for part in diagram.parts if isinstance(part, Text)
+    )
     assert cell_box(student, 2, 11 * 4) is None
     student.click(diagram.button("Later maps"))
     assert cell_box(student, 2, 11 * 4)
@@ -169,3 +175,39 @@ def test_a_dense_network_shows_its_digit_and_one_click_makes_it_convolutional(st
     assert student.snapshot.model.network.layers[0].settings.kind == "conv"
     assert panel.tensors.isVisible()
     assert not panel.convolutional.isVisible()
+
+
+def test_the_maps_change_while_playing_and_the_example_holds_still(student):
+    diagram = diagram_of(student)
+    student.session.set_pace("batch")
+    student.session.play()
+    frames = []
+    for update in (2, 12):
+        student.until(lambda update=update: student.snapshot.update >= update and diagram.scene.shown.outside)
+        frames.append(
+            [colours(diagram, [cell_box(student, layer, n) for n in range(64)]) for layer in (-1, 0)]
+        )
+    student.session.pause()
+    (picture, maps), (later_picture, later_maps) = frames
+    assert picture == later_picture
+    assert maps != later_maps
+
+
+def test_a_probe_of_three_channels_is_drawn_in_colour(studio):
+    x = np.random.default_rng(0).integers(0, 256, (6, 3 * 4 * 5))
+    data = {"source": "points", "x": x.tolist(), "y": [0, 1] * 3, "shape": [3, 4, 5]}
+    student = studio(first_screen=True, data=data, network={"hidden": HIDDEN[:1]})
+    probe = np.zeros((3, 4, 5))
+    probe[0, 0, 0] = probe[1, 1, 2] = probe[2, 3, 4] = 255
+    student.session.follow(probe=tuple(student.snapshot.model.preprocessing.inputs(probe.reshape(1, -1))[0]))
+    student.settle()
+    drawn = colours(diagram_of(student), [cell_box(student, -1, each) for each in (0, 7, 19, 1)])
+    assert [each.name() for each in drawn] == ["#ff0000", "#00ff00", "#0000ff", "#000000"]
+
+
+def test_a_figure_has_a_shape_for_each_cell_and_no_image(qapp, tmp_path):
+    run = Run(Experiment.from_dict({"data": {"source": "digits"}, "network": {"hidden": HIDDEN[:1]}}))
+    widgets.figure(run, "network").save(tmp_path / "maps.svg")
+    text = (tmp_path / "maps.svg").read_text()
+    assert "<image" not in text
+    assert text.count("<path") + text.count("<rect") > 64 + 3 * (9 + 64)

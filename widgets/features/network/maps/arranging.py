@@ -19,6 +19,7 @@ from widgets.features.network.maps.columns import (
     left_of,
     place_maps,
     place_picture,
+    place_reconstruction,
     place_vector,
     right_of,
 )
@@ -78,7 +79,7 @@ class MapsArrangement:
         fits = next(
             (n for n in range(len(hidden), 1, -1) if np.convolve(least, np.ones(n)).max() <= spare), 1
         )
-        current, selected = self._shown.place.layer, self._selected and self._selected.group.layer
+        current, selected = self._shown.place.layer, self._selected.group.layer if self._selected else None
         focuses = (each if each in range(len(hidden)) else None for each in (current, selected))
         layers = self._pages.shown("layers", len(hidden), fits, *focuses)
         if len(layers) < len(hidden):
@@ -148,9 +149,7 @@ class MapsArrangement:
         channels = column.group.outputs.units
         channel = 0
         if channels not in (1, 3):  # neither grey nor colour
-            page = self._pages.shown(
-                "input", channels, 1, self._selected and self._selected.unit_in([column.group])
-            )
+            page = self._pages.shown("input", channels, 1, _unit_of(self._selected, [column.group]))
             self._frame += self._pages.turner("input", self._take_line(body), page, channels, "channel")
             channel = page.start
         margin = min(self._line, body.height() / 4)
@@ -188,14 +187,14 @@ class MapsArrangement:
         if earlier:
             room = len(earlier.maps)
         groups = [each.group for each in stack]
-        current = (
-            self._shown.place.unit
-            if self._shown.current in groups and self._shown.grain == "neuron"
-            else None
-        )
-        if self._cursor:
-            current = self._cursor.unit_in(groups)
-        selected = self._selected.unit_in(groups) if self._selected else weight and weight[0]
+        current = _unit_of(self._cursor, groups)
+        if (
+            self._shown.place.phase == "update"
+            and self._shown.grain == "neuron"
+            and self._shown.current in groups
+        ):
+            current = self._shown.place.unit  # a whole filter
+        selected = weight[0] if weight else _unit_of(self._selected, groups)
         key = ("maps", first.group.layer)
         channels = self._pages.shown(key, count, room, current, selected)
         if turner:
@@ -217,7 +216,7 @@ class MapsArrangement:
         assert column.layer
         count, key = column.layer.inputs, ("channels", column.layer.index)
         before = self._columns[self._columns.index(column) - 1].group
-        selected = self._selected.unit_in([before]) if self._selected else weight and weight[1]
+        selected = weight[1] if weight else _unit_of(self._selected, [before])
         page = self._pages.shown(key, count, 1, selected)
         if count > 1:
             self._frame += self._pages.turner(key, self._take_line(body), page, count, "channel", "ch.")
@@ -227,7 +226,7 @@ class MapsArrangement:
         shown, count = self._shown, column.group.size
         if shown.model.dataset.autoencoder:
             self._frame.append(ScaleLegend(self._take_line(body), column.cells.symbol, column.cells.scale))
-            return place_vector(column, body)
+            return place_reconstruction(column, body, shown.network.tape.x.shape)
         target = (
             int(shown.example.y[0]) if shown.example and shown.model.dataset.classes and count > 1 else None
         )
@@ -238,7 +237,7 @@ class MapsArrangement:
             column.cells,
             names,
             target,
-            spotlight and spotlight.unit_in([column.group]),
+            _unit_of(spotlight, [column.group]),
         )
         return PlacedColumn(column, body, [bars], entries={0: left_of(body)})
 
@@ -271,3 +270,10 @@ class MapsArrangement:
                 pairs = [(start, end) for start in starts.values() for end in ends.values()]
                 parts.append(Links(pairs, width=1.2 if 1 in (len(starts), len(ends)) else 0.7))
         return parts
+
+
+def _unit_of(spotlight: Spotlight | None, groups: Sequence[UnitGroup]) -> int | None:
+    """The map or the unit of a cell, if there is one and it is in one of these groups."""
+    return (
+        spotlight.group.outputs.unit_of(spotlight.cell) if spotlight and spotlight.group in groups else None
+    )

@@ -38,7 +38,7 @@ class MapColumn:
             return 88, 150
         if self.filters is not None:
             return 76, 176
-        return (58, 90) if self.group.is_vector else (44, 88)
+        return (58, 90) if self.group.is_vector else (52, 88)
 
 
 @dataclass(eq=False)
@@ -91,6 +91,15 @@ def place_picture(column: MapColumn, box: QRectF, channel: int) -> PlacedColumn:
     side = min(box.width() - theme.px(12), box.height(), theme.px(MOST_PICTURE_SIDE))
     grid = _fitted(column.cells[channel], side, box.center())
     return PlacedColumn(column, box, [grid], {channel: grid}, exits={channel: right_of(grid.box)})
+
+
+def place_reconstruction(column: MapColumn, box: QRectF, shape: tuple[int, ...]) -> PlacedColumn:
+    """An autoencoder's outputs in the shape of its picture, with any channels one under another."""
+    cells = column.cells.rearranged(lambda each: each.reshape(-1, shape[-1]))
+    rows, columns = cells.values.shape
+    cell = min((box.width() - theme.px(12)) / columns, box.height() / rows)
+    grid = _fitted(cells, cell * max(rows, columns), box.center())
+    return PlacedColumn(column, box, [grid], entries={0: left_of(grid.box)})
 
 
 def has_room_for_filters(column: MapColumn, box: QRectF) -> bool:

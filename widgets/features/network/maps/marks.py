@@ -66,10 +66,6 @@ class Spotlight:
     cell: int
     fields: Mapping[UnitGroup, Region]
 
-    def unit_in(self, groups: Sequence[UnitGroup]) -> int | None:
-        """Its map or its unit, if it is in one of these groups."""
-        return self.group.outputs.unit_of(self.cell) if self.group in groups else None
-
 
 class MapMarks:
     """The `parts` that lie over the columns on show."""
@@ -112,7 +108,7 @@ class MapMarks:
         self.parts += map(Strike, filter(None, map(placed.unit_box, layer.silenced if layer else ())))
         frozen = self._shown.model.settings.value("network.frozen")
         if frozen and (filters := placed.column.filters) is not None:
-            is_frozen = np.isin(filters.indices, frozen).any(axis=(1, 2, 3))
+            is_frozen = np.isin(filters.indices, frozen).max(axis=(1, 2, 3))
             self.parts += (
                 Snowflake(grid.box.topLeft()) for unit, grid in placed.filters.items() if is_frozen[unit]
             )

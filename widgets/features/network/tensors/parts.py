@@ -140,7 +140,12 @@ class ScaleLegend(DiagramPart):
             limits = (
                 f"±{high.removeprefix('+')}" if self.scale.low == -self.scale.high else f"{low} to {high}"
             )
-            Text(self.box, (f"{self.title} {limits}", limits), size="tiny", align=self.align).paint(painter)
+            Text(
+                self.box,
+                (f"{self.title} {limits}", limits, limits.replace(" to ", "–")),
+                size="tiny",
+                align=self.align,
+            ).paint(painter)
             return
         spare = self.box.width() - sum(widths) - 2 * gap - bar
         box = self.box.adjusted(spare * {LEFT: 0, CENTRE: 0.5, RIGHT: 1}[self.align], 0, 0, 0)

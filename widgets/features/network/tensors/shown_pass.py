@@ -8,7 +8,7 @@ from PySide6.QtCore import QRectF
 
 from simulator.analysis.narration import completed_grain
 from simulator.base.arrays import Floats, Integers
-from simulator.base.round_numbers import reach
+from simulator.base.round_numbers import round_up
 from simulator.layers.tape import INPUTS, Tensor
 from simulator.layers.wiring import UnitGroup
 from simulator.training.cursor import CursorPosition, Phase
@@ -47,11 +47,13 @@ class ShownPass:
         self.selected = Pick(selection.parameter, selection.unit, selection.stop)
 
     def value(self, tensor: Tensor) -> Floats:
-        return self.workspace.value(tensor)[self.slot]
+        values: Floats = self.workspace.value(tensor)[self.slot]
+        return values
 
     def error(self, tensor: Tensor) -> Floats:
         """A tensor's error, with the sign that the notation gives δ."""
-        return self.view_state.snapshot.notation.sign * self.workspace.error(tensor)[self.slot]
+        errors: Floats = self.workspace.error(tensor)[self.slot]
+        return self.view_state.snapshot.notation.sign * errors
 
     def done(self, group: UnitGroup, phase: Phase) -> int:
         """How many of a group's cells, in their order, have been through the forward or backward phase."""
@@ -73,7 +75,7 @@ class ShownPass:
         values = self.value(group.outputs)
         low, high = group.bounds(training=self.outside is None)
         if math.isinf(high - low):
-            high = reach(values[np.isfinite(values)])
+            high = _close_reach(values)
             low = min(0.0, float(values.min()))
         scale = scale or (Scale.signed(high) if low < 0 else Scale.rising(0, high))
         is_last = group is self.network.wiring.groups[-1]
@@ -127,9 +129,15 @@ class ShownPass:
         return "\n".join([self.network.unit_name(layer, cell, pick.stop), *lines])
 
 
+def _close_reach(*arrays: Floats) -> float:
+    """A round number just above the size of every finite value, so that cells are not needlessly pale."""
+    largest = max((float(np.abs(each[np.isfinite(each)]).max(initial=0.0)) for each in arrays), default=0.0)
+    return round_up(largest, (1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8))
+
+
 def signed_scale(*arrays: Floats) -> Scale:
     """The scale from orange to blue that covers every finite value."""
-    return Scale.signed(reach(*(each[np.isfinite(each)] for each in arrays)))
+    return Scale.signed(_close_reach(*arrays))
 
 
 class TensorScene(Protocol):
