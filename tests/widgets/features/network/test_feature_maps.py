@@ -211,3 +211,27 @@ def test_a_figure_has_a_shape_for_each_cell_and_no_image(qapp, tmp_path):
     text = (tmp_path / "maps.svg").read_text()
     assert "<image" not in text
     assert text.count("<path") + text.count("<rect") > 64 + 3 * (9 + 64)
+
+
+def test_the_form_lists_layers_of_sequences_and_changes_their_kind(studio):
+    student = studio(
+        first_screen=True,
+        data={"source": "recall", "length": 4},
+        network={"hidden": [{"kind": "embedding", "size": 4}, {"kind": "rnn", "units": 3}]},
+    )
+    form = student.panel("settings").sections[1].layer_form
+    assert " ".join(form.summary.text().split()) == "Hidden 1: Embedding, size 4 Hidden 2: RNN, units 3"
+    student.choose(form.choice, "Hidden 2")
+    student.choose(form.kind, "LSTM")
+    student.click(diagram_of(student).button("Make Hidden 2 wider"))
+    layer = student.snapshot.model.network.layers[1].settings
+    assert (layer.kind, layer.units) == ("lstm", 4)
+    student.choose(form.kind, "Transformer block")
+    student.type(form.field("heads").line, "3")
+    assert "layer 2 (Transformer block) cannot work" in student.window.banner.message.text()
+    diagram_of(student).setFocus()
+    for key in (Qt.Key_Down, Qt.Key_W, Qt.Key_Down):
+        student.press(key)
+    assert student.session.selection.unit == (0, 1)
+    student.click(form.remove)
+    assert len(student.snapshot.model.network.layers) == 2

@@ -90,7 +90,10 @@ def right_of(box: QRectF) -> QPointF:
 def place_picture(column: MapColumn, box: QRectF, channel: int) -> PlacedColumn:
     side = min(box.width() - theme.px(12), box.height(), theme.px(MOST_PICTURE_SIDE))
     grid = _fitted(column.cells[channel], side, box.center())
-    return PlacedColumn(column, box, [grid], {channel: grid}, exits={channel: right_of(grid.box)})
+    channels = range(3) if len(column.cells.values) == 3 else (channel,)  # colours share one picture
+    return PlacedColumn(
+        column, box, [grid], dict.fromkeys(channels, grid), exits={channel: right_of(grid.box)}
+    )
 
 
 def place_reconstruction(column: MapColumn, box: QRectF, shape: tuple[int, ...]) -> PlacedColumn:
