@@ -66,6 +66,8 @@ def _network(snapshot: Snapshot, workspace: PassWorkspace, slot: int, row: str, 
         return _update(snapshot, group, cursor.unit, grain)
     if cursor.unit is not None and group.outputs.axes == MAPS and grain in ("neuron", "layer"):
         forward = cursor.phase == "forward"
+        if not forward and not workspace.has_error(group.sums):
+            return f"No weights come before {group.name.lower()}, so the error need not go back to it."
         if grain == "layer":
             return narrate_maps(group, forward=forward)
         return narrate_cell(workspace, slot, group, cursor.unit, None if forward else snapshot.notation.sign)

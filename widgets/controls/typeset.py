@@ -21,7 +21,7 @@ _one_at_a_time = threading.Lock()  # ziamath shares its fonts between calls
 
 
 @dataclass(frozen=True, slots=True)
-class Outline:
+class FormulaOutline:
     """A formula's shapes. Lengths are in units of the type size."""
 
     svg: bytes
@@ -40,13 +40,13 @@ class Formula:
     ascent: int  # from the top of the image to the baseline
 
 
-def outline(latex: str, inline: bool = True) -> Outline:
+def outline(latex: str, inline: bool = True) -> FormulaOutline:
     """The slow half of `typeset`. Once it has run off the GUI thread, any size and colour is quick."""
     return _outline(latex, inline)  # a cache would tell a default argument from the same one given
 
 
 @lru_cache(maxsize=2048)
-def _outline(latex: str, inline: bool) -> Outline:
+def _outline(latex: str, inline: bool) -> FormulaOutline:
     if len(latex) > LONGEST:
         raise StudioError(f"A formula may have at most {LONGEST:,} characters, not {len(latex):,}.")
     with _one_at_a_time:
@@ -62,7 +62,7 @@ def _outline(latex: str, inline: bool) -> Outline:
         if text.startswith("\\") and text[1:2].isalpha():
             raise StudioError(f'Cannot typeset "{latex}": {text} is not a known command.')
     _, top, width, height = (float(each) / _EM for each in drawing.attrib["viewBox"].split())
-    return Outline(ElementTree.tostring(drawing), width, -top, height + top)
+    return FormulaOutline(ElementTree.tostring(drawing), width, -top, height + top)
 
 
 def typeset(
@@ -105,7 +105,7 @@ def shapes_of(image: QImage) -> tuple[bytes, QRectF] | None:
     return shapes.svg.replace(b'"black"', f'"{colour}"'.encode()), _area(shapes, pixels)
 
 
-def _area(shapes: Outline, pixels: int) -> QRectF:
+def _area(shapes: FormulaOutline, pixels: int) -> QRectF:
     """Where a formula lies in its image, whose baseline is on a whole pixel."""
     ascent = shapes.ascent * pixels
     return QRectF(0, math.ceil(ascent) - ascent, shapes.width * pixels, ascent + shapes.descent * pixels)

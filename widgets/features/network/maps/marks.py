@@ -151,7 +151,7 @@ class MapMarks:
                 weights = placed.filters.get(unit) if phase == "update" else None
                 self._outline(weights.box if weights else placed.unit_box(unit), 1.3 if by_layer else 2)
         if phase == "backward":
-            self._mark_winners(group, range(last + 1))
+            self._mark_winners(group, range(self._shown.done(group, "backward")))
         elif phase == "forward" and not by_layer:
             self._mark_winners(group, range(last, last + 1))
 
