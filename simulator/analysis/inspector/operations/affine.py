@@ -50,6 +50,11 @@ class AffineWording(Wording):
     def weights(self) -> Floats:
         return self.block.of(self.reader.values)
 
+    @property
+    def _numbers_terms(self) -> bool:
+        """Whether each term's symbols have its number. Among maps and steps, its name says more."""
+        return self.reader.network.is_flat
+
     def forward(self, cell: int) -> list[Step]:
         reader = self.reader
         position, unit = divmod(cell, self.out.units)
@@ -59,7 +64,7 @@ class AffineWording(Wording):
 
         def term(i: int) -> Term:
             name = f"from {reader.unit_name(self.x, first + i)}"
-            index = str(i + 1) if is_plain(self.out) else "i"
+            index = str(i + 1) if self._numbers_terms else "i"
             symbol = f"{w}_{{{index}}} {subscripted(x, index)}"
             return Term(symbol, name, weights[i], inputs[i], reader.link(self.x, first + i))
 
@@ -128,7 +133,7 @@ class AffineWording(Wording):
         def term(k: int) -> Term:
             far_end, at = reader.index.whole_sum(self.out, first + k)
             name, link = f"to {reader.unit_name(far_end, at)}", reader.link(far_end, at)
-            if not is_plain(self.out):
+            if not self._numbers_terms:
                 return Term(rf"{w}_k \delta_k", name, weights[k], errors[k], link)
             z = f"{{{reader.symbol(self.out)}}}_{{{k + 1}}}"
             error = reader.loss_by(z) if reader.sign > 0 else rf"\left( {reader.loss_by(z)} \right)"
