@@ -63,7 +63,7 @@ def chain_to(tape: WordedTape, tensor: Tensor, cell: int) -> Chain:
         return Chain(reader.sign).times(by, [error], [step])
     named, _ = reader.index.named(tensor, cell)
     shares = [wording.share(role, at) for wording, role, at in uses]
-    steps = []
+    steps: list[Step] = []
     if not is_plain(named):  # its shares are too long for one line, so each is found first
         for position, (wording, role, at) in enumerate(uses):
             if not isinstance(shares[position].expression, Term):

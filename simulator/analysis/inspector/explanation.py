@@ -99,11 +99,18 @@ class _Working:
 
 
 def subject_at(
-    snapshot: Snapshot, slot: int, cursor: CursorPosition, outside: OutsideExample | None = None
+    snapshot: Snapshot,
+    slot: int,
+    cursor: CursorPosition,
+    outside: OutsideExample | None = None,
+    *,
+    whole_layer: bool = False,
 ) -> Subject:
     """What to explain when nothing is selected: whatever the cursor is on.
 
-    Between updates, that is the last hidden layer's weight with the largest gradient for this row.
+    Between updates, that is the last hidden layer's weight with the largest gradient for this row; or, on
+    maps and sequences, the first layer's with the largest for the batch. With `whole_layer`, the cursor has
+    passed a layer in one step, and is only by chance on its last cell.
     """
     model, trace = snapshot.model, snapshot.trace
     if model.architecture is None or cursor.reached("distances"):
@@ -127,12 +134,28 @@ def subject_at(
         tape = WordedTape(TapeReader(workspace, snapshot.values, slot, output))
         sums_in_order = [each for each in tape.sources.values() if isinstance(each, AffineWording)]
         affine = sums_in_order[-2:][0]  # the one before the output's, if there is one
-        unit = int(np.abs(tape.reader.error_row(affine.out)).argmax())
-        return Subject(parameter=affine.weight_of_largest_input(unit))
+        most_wrong = int(np.abs(tape.reader.error_row(affine.out)).argmax())
+        return Subject(parameter=affine.weight_of_largest_input(most_wrong))
     group = model.network.wiring.group(cursor.layer, cursor.stop)
-    if cursor.phase == "update" and len(indices := updated_with(model.network, group, cursor.unit)):
+    unit = None if whole_layer and not is_plain(group.outputs) else cursor.unit
+    if cursor.phase == "update" and len(indices := updated_with(model.network, group, unit)):
         return Subject(parameter=int(indices[np.abs(trace.network_change[indices]).argmax()]))
-    return Subject(unit=(group.layer, cursor.unit), stop=-1 if group.is_last else group.stop)
+    if unit is None:
+        tape = WordedTape(TapeReader(workspace, snapshot.values, slot, layers[group.layer]))
+        return _strongest(tape, group, backward=cursor.phase == "backward")
+    return Subject(unit=(group.layer, unit), stop=-1 if group.is_last else group.stop)
+
+
+def _strongest(tape: WordedTape, group: UnitGroup, *, backward: bool) -> Subject:
+    """A group's cell with the largest output or error. Going back through filters, a weight of that cell."""
+    reader = tape.reader
+    by_error = backward and reader.workspace.has_error(group.sums)
+    cell = int(np.abs(reader.error_row(group.sums) if by_error else reader.row(group.outputs)).argmax())
+    if by_error and group.sums.axes == MAPS:
+        parameter = _parameter_to_follow(reader.network, tape.leading_to_cell(group.sums, cell))
+        if parameter:
+            return Subject(parameter=parameter.index)
+    return Subject(unit=(group.layer, cell), stop=-1 if group.is_last else group.stop)
 
 
 def _worst_step(workspace: PassWorkspace, slot: int) -> int:
@@ -224,14 +247,16 @@ def _network_steps(
             network, trace.gradient, workspace.value(network.tape.x)[slot], subject.unit[1]
         )
     parameter = None if subject.unit else network.parameter(subject.parameter or 0)
-    layer = network.layers[parameter.layer if parameter else (subject.unit or (0, 0))[0]]
+    layer_index, cell = subject.unit or (network.parameter(subject.parameter or 0).layer, 0)
+    layer = network.layers[layer_index]
     tape = WordedTape(TapeReader(workspace, snapshot.values, slot, layer, most_terms, snapshot.notation))
 
+    # `end` is the output to work out, and `sums` the number whose error is its δ.
     if parameter:
         name, use = network.parameter_name(parameter.index), _largest_use(tape, parameter, outside)
         sums, end = tape.reader.index.whole_sum(use[0].out, use[2]), tape.end_of(use[0].out, use[2])
     else:
-        group, cell = network.wiring.group(layer.index, subject.stop), (subject.unit or (0, 0))[1]
+        group = network.wiring.group(layer.index, subject.stop)
         end = tape.reader.index.named(group.outputs, cell)
         group = tape.reader.index.group_of(end[0]) or group  # a layer's joined states are those of its steps
         name, sums = network.unit_name(layer.index, end[1], group.stop), (group.sums, end[1])

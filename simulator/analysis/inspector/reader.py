@@ -30,7 +30,9 @@ _SUM = "'s sum"  # ends the title of a gate's z, which a list of terms has no ro
 
 
 def block_symbol(block: Block) -> str:
-    """A parameter's letter. Where its block has a name of its own, that goes above it, without its kind."""
+    """A parameter's letter. A block with a name, but no letter of its own, has that name above it."""
+    if block.symbol:
+        return block.symbol
     letter = _LETTERS[block.kind]
     name = r"\,".join(word for word in block.name.split() if word != block.kind)
     return rf"{letter}^{{\mathrm{{{name}}}}}" if name else letter

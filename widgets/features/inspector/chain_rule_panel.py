@@ -131,7 +131,7 @@ class ChainRulePanel(Panel):
 
     @classmethod
     def title_for(cls, model: Model) -> str:
-        return cls.title if model.architecture else "Arithmetic"
+        return cls.title if model.architecture and model.architecture.is_flat else "Arithmetic"
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._wide = self.width() > theme.px(950)

@@ -7,6 +7,7 @@ from simulator.analysis.inspector.arithmetic import MatrixTerm, Stage, Step, Sub
 from simulator.analysis.inspector.explanation import Explanation, explain, subject_at
 from simulator.analysis.inspector.nudge import Nudge, nudge
 from simulator.analysis.inspector.rounding import WrittenStep, write_out
+from simulator.analysis.narration import completed_grain
 from simulator.training.cursor import CursorPosition, Places
 from widgets.controls.theme import theme
 from widgets.features.inspector.boxes import CELL_HEIGHT, CHAIN, MATRIX_LABEL_HEIGHT, NAMED_CHAIN
@@ -83,7 +84,8 @@ def lay_out(
         if last_subject and view_state.playing_fast:
             subject = last_subject
         else:
-            subject = subject_at(snapshot, view_state.slot, place, outside)
+            whole_layer = not quizzing and completed_grain(snapshot, view_state.grain) != "neuron"
+            subject = subject_at(snapshot, view_state.slot, place, outside, whole_layer=whole_layer)
 
     zoom = _zoom(*size)
     width, height = size[0] / zoom, size[1] / zoom

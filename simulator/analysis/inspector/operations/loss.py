@@ -393,12 +393,13 @@ class SoftmaxCrossEntropyWording(CrossEntropyWording):
 
     def _total(self) -> Phrase:
         z, a, _ = self._terms(self._true_class)
+        true = r"{\mathrm{true}}" if self._steps > 1 else "t"  # among steps, t is the step
         if a.value < 1e-12:  # it has all but rounded to 0, so the loss is found from z
             total = log_sum_exp(self._row("x"), z.symbol)
-            true_sum = Term(f"{z.symbol}_t", "true class's sum", z.value)
+            true_sum = Term(f"{z.symbol}_{true}", "true class's sum", z.value)
             return Phrase(f"{total.symbol} - {true_sum.symbol}", total - true_sum)
         link = self.reader.link(self._tensor("y"), self.step * self.outputs + self._true_class)
-        probability = Term(f"{a.symbol}_t", "true class's output", a.value, source=link)
+        probability = Term(f"{a.symbol}_{true}", "true class's output", a.value, source=link)
         return Phrase(rf"-\ln {probability.symbol}", _minus_log(probability))
 
     def _reason_of_many(self, row: str, classes: tuple[str, ...]) -> str:

@@ -11,7 +11,7 @@ from simulator.analysis.inspector.nudge import nudge
 from simulator.base.errors import StudioError
 from simulator.layers.tape import INPUTS
 from simulator.model.torch_process import call_here
-from simulator.training.cursor import Places
+from simulator.training.cursor import CursorPosition, Places
 from simulator.training.outside_example import OutsideExample
 from tests.simulator.analysis.inspector.test_explanation import assert_sound
 from tests.simulator.layers.test_maps_and_sequences import (
@@ -21,6 +21,7 @@ from tests.simulator.layers.test_maps_and_sequences import (
     sequences,
     started,
 )
+from widgets.controls.typeset import outline
 
 
 def random_convolutional_run(seed):
@@ -68,7 +69,7 @@ def assert_adds_up(explanation):
         if step.picture:
             assert pictured(step.picture) == pytest.approx(step.result.value, abs=1e-12)
         names = [each.name for each in (*step.expression.parts(), step.result) if isinstance(each, Term)]
-        words = " ".join((step.sentence, *names)).lower()
+        words = " ".join((explanation.title, step.sentence, *names)).lower()
         assert not any(each in words for each in ("flatten", "join", " part ", "result"))
 
 
@@ -166,6 +167,31 @@ def test_a_state_gathers_its_error_from_the_next_step_and_from_above():
     )
 
 
+def test_a_step_by_layer_shows_the_strongest_cell_and_then_its_filters_gradient():
+    run = started({"source": "digits"}, [{"kind": "conv", "filters": 3}])
+    snapshot = run.snapshot()
+    maps, errors = (snapshot.trace.workspace.plane(0, name)[0] for name in ("a", "dz"))
+    forward, backward = (
+        subject_at(snapshot, 0, CursorPosition(phase, 0, maps.size - 1), whole_layer=True)
+        for phase in ("forward", "backward")
+    )
+    assert maps.flat[forward.unit[1]] == maps.max()
+    strongest = np.abs(errors).max(axis=(1, 2)).argmax()
+    name = run.model.network.parameter_name(backward.parameter)
+    assert name == f"row 2, column 2 → hidden 1 filter {strongest + 1}"
+
+
+@pytest.mark.parametrize("kind", ["maps", "sequences"])
+def test_every_formula_can_be_typeset(kind):
+    snapshot = example(kind).snapshot()
+    groups = {(each.layer, each.outputs.name): each for each in snapshot.model.network.wiring.groups[1:]}
+    formulas = set()
+    for group in groups.values():
+        found = explain(snapshot, Subject(unit=(group.layer, group.size // 2), stop=group.stop))
+        formulas |= {step.formula for step in found.steps if step.stage in ("forward", "loss", "backward")}
+    assert all(outline(latex).width > 0.2 for latex in formulas)
+
+
 def test_the_steps_of_an_explanation_do_not_grow_with_the_sequence():
     counts = []
     for length in (6, 60):
@@ -180,7 +206,7 @@ def test_every_stop_of_the_cursor_and_an_outside_example_are_explained(kind):
     snapshot, places = run.snapshot(), Places(run.model)
     probe = OutsideExample(snapshot, run.model.train.x[0])
     for cursor in places.stops("layer"):
-        subject = subject_at(snapshot, 0, places[cursor])
+        subject = subject_at(snapshot, 0, places[cursor], whole_layer=cursor % 2 == 0)
         found = explain(snapshot, subject)
         if places[cursor].phase != "ready":
             assert found.steps[found.step_for(places[cursor].phase)].stage == places[cursor].phase
