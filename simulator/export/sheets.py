@@ -1,5 +1,6 @@
 """A run's curves, its weights and its units' activities as sheets."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -15,7 +16,7 @@ MOST_ACTIVITIES = 120_000_000  # about a gigabyte of memory, and twice that as C
 
 def history(snapshot: Snapshot) -> Sheet:
     """The curves' points, from the start to the snapshot's update."""
-    snapshot = replace(snapshot, hurried=False)  # the last line is measured on every row
+    snapshot = replace(snapshot, scoring_budget=math.inf)  # the last line is measured on every row
     recorded = snapshot.history
     past = recorded.updates < snapshot.update
     columns = [

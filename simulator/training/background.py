@@ -39,9 +39,9 @@ class Background(Generic[T]):
         except BaseException as error:
             self._future.set_exception(error)
 
-    def finishes_soon(self) -> bool:
+    def finishes_soon(self, seconds: float = WAIT_SECONDS) -> bool:
         """Wait for a few milliseconds at most, and say whether it has finished."""
-        return bool(wait([self._future], WAIT_SECONDS).done)
+        return bool(wait([self._future], seconds).done)
 
     def result(self) -> T:
         return self._future.result()

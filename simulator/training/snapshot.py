@@ -1,5 +1,6 @@
 """One moment of a run, frozen. Whatever it derives is computed on first use, on buffers of its own."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
@@ -20,8 +21,6 @@ from simulator.training.trace import Trace
 from simulator.training.undo import RunIdentity
 
 LEAST_RISE = 0.01  # a smaller share than this is jitter, and no turning point
-
-FRAME_WORK = 300_000_000  # multiply-adds of scoring that one frame can wait for
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,7 +54,8 @@ class Snapshot:
     redo_label: str
     identity: RunIdentity
     notation: Notation
-    hurried: bool = False  # it is one frame of fast play, which must not wait for the scoring of many rows
+    scoring_budget: float = math.inf  # the multiply-adds that `metrics` may take; past it, they are rough
+    known_metrics: dict[str, float] | None = None  # where these values were scored already
 
     @property
     def update(self) -> int:
@@ -87,13 +87,20 @@ class Snapshot:
     @cached_property
     def is_rough(self) -> bool:
         """Whether `metrics` repeats the curves' latest point, and is not of every row at this update."""
-        model = self.model
-        if not (self.hurried and model.architecture and len(self.history.updates)):
+        if self.known_metrics is not None or not len(self.history.updates):
             return False
-        return sum(map(len, model.parts.values())) * model.network.row_work > FRAME_WORK
+        return self.scoring_work > self.scoring_budget
+
+    @property
+    def scoring_work(self) -> int:
+        """About how many multiply-adds it takes to score the network on every row."""
+        network = self.model.architecture
+        return sum(map(len, self.model.parts.values())) * network.row_work if network else 0
 
     @cached_property
     def metrics(self) -> dict[str, float]:
+        if self.known_metrics is not None:
+            return self.known_metrics
         if self.is_rough:
             latest = max(0, int(np.searchsorted(self.history.updates, self.update, "right")) - 1)
             recorded = {name: float(curve[latest]) for name, curve in self.history.metrics.items()}

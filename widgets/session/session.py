@@ -353,6 +353,8 @@ class Session(QObject):
         shown = self.view_state
         if shown is None or self._generation != self._trainer.sent:
             return False
+        if shown.snapshot.is_rough and not shown.playing:  # another report will bring the exact metrics
+            return False
         return shown.snapshot is self._snapshot and shown.selection == self.selection
 
     # Threads

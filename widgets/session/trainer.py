@@ -4,7 +4,7 @@ import math
 import threading
 import time
 from collections import deque
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from PySide6.QtCore import QThread, Signal
 
@@ -14,6 +14,7 @@ from simulator.training.compiled_loop import NEVER
 from simulator.training.cursor import INSIDE_UPDATE, Grain
 from simulator.training.snapshot import Snapshot
 from widgets.session.jobs import Job, explain
+from widgets.session.scorekeeper import Scorekeeper
 
 SLICE_SECONDS = 0.004  # of training between looks at the commands
 MOST_LAG_SECONDS = 0.25  # the most that training catches up on, after falling behind its pace
@@ -55,6 +56,7 @@ class Trainer(QThread):
         self._due = 0.0  # when the next step is
         self._commands: deque[tuple[int, str, Job]] = deque()  # each with its generation and key
         self._generation = 0
+        self._scorekeeper = Scorekeeper()
         self._report: TrainerReport | None = None
         self._wake = threading.Condition()
         self._closing = False
@@ -116,6 +118,8 @@ class Trainer(QThread):
             with self._wake:
                 if not (self._commands or self._closing):
                     wait = max(0.0, self._due - time.perf_counter()) if self._pace else None
+                    if self._scorekeeper.busy and wait is None:
+                        wait = REPORT_RETRY_SECONDS
                     self._wake.wait(min(wait, REPORT_RETRY_SECONDS) if unreported and wait else wait)
                 if self._closing:
                     return
@@ -130,6 +134,7 @@ class Trainer(QThread):
                     self._play(self.live, self._pace)
                     # One update of a large model outlasts many slices, which leave nothing new to show.
                     unreported |= (self.live.update, self.live.cursor) != before or not self._pace
+                unreported |= self._scorekeeper.has_news()
                 # While playing, a snapshot is made only when the window is ready for one.
                 if command or (unreported and (self._report is None or not self._pace)):
                     self._publish()
@@ -165,9 +170,8 @@ class Trainer(QThread):
     def _publish(self) -> None:
         """Leave a report for the GUI thread, in place of any that it has not taken."""
         if self.live:
-            snapshot = self.live.snapshot()
-            if self._pace and self._pace.grain not in INSIDE_UPDATE:
-                snapshot = replace(snapshot, hurried=True)
+            playing_fast = self._pace is not None and self._pace.grain not in INSIDE_UPDATE
+            snapshot = self._scorekeeper.for_the_window(self.live.snapshot(), playing_fast=playing_fast)
             report = TrainerReport(snapshot, self._pace is not None, self._generation)
             with self._wake:
                 waiting, self._report = self._report, report

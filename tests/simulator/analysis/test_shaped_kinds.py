@@ -81,7 +81,7 @@ def test_fast_play_of_a_costly_network_repeats_the_latest_point_of_its_curves(st
     run = start(data={"source": "shifted_digits"})
     run.advance(9)
     exact = run.snapshot()
-    hurried = replace(exact, hurried=True)
+    hurried = replace(exact, scoring_budget=1e6)
     assert hurried.is_rough and not exact.is_rough
     run.seek(8)
     assert hurried.metrics == pytest.approx(run.metrics()) != exact.metrics
