@@ -50,6 +50,11 @@ class Panel(QWidget):
         return model.architecture is not None
 
     @classmethod
+    def starts_open(cls, model: Model) -> bool:
+        """Whether it has a tab unasked, even if it is not the first panel of its card."""
+        return False
+
+    @classmethod
     def area_for(cls, model: Model) -> Area:
         return cls.area
 

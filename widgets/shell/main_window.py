@@ -37,6 +37,10 @@ from widgets.features.outputs.boundary_panel import BoundaryPanel
 from widgets.features.outputs.confusion_panel import ConfusionPanel
 from widgets.features.outputs.outputs_panel import OutputsPanel
 from widgets.features.outputs.predictions_panel import PredictionsPanel
+from widgets.features.pictures import menu as pictures
+from widgets.features.pictures.input_gradient_panel import InputGradientPanel
+from widgets.features.pictures.mistakes_panel import MistakesPanel
+from widgets.features.pictures.pad_panel import PadPanel
 from widgets.features.predicting import menu as predicting
 from widgets.features.rules import menu as rules
 from widgets.features.rules.conditioning_panel import ConditioningPanel
@@ -79,6 +83,9 @@ PANELS: tuple[type[Panel], ...] = (
     OutputsPanel,
     ForecastPanel,
     TypingPanel,
+    PadPanel,
+    InputGradientPanel,
+    MistakesPanel,
     BoundaryPanel,
     ConfusionPanel,
     PredictionsPanel,
@@ -117,6 +124,7 @@ def install_features(window: Window) -> None:
     prompt = Prompt(window.session)
     window.workspace.pass_to(TypingPanel, prompt)
     window.workspace.pass_to(SamplePanel, prompt)
+    window.workspace.pass_to(ConfusionPanel, pictures.install(window))
     # A name goes to the first of these that takes it. Tables come last, since any file may be one.
     window.openers.extend([open_lesson, open_weights, open_table])
 

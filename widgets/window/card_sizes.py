@@ -11,12 +11,13 @@ from widgets.controls.preferences import preferences
 from widgets.window.folding import GAP
 
 # In a "pair", the right column holds the panels of the wide card that is usually under the centre.
-Arrangement = Literal["usual", "lesson", "exercise", "pair"]
+Arrangement = Literal["usual", "lesson", "exercise", "pair", "pictures"]
 # The columns' shares of the width, and then the cards' shares of each column's height.
 _SHARES: dict[Arrangement, tuple[tuple[int, ...], ...]] = {
     "usual": ((18, 53, 29), (1, 9), (68, 32), (41, 29, 30)),
     "lesson": ((24, 49, 27), (76, 24), (68, 32), (41, 29, 30)),
     "exercise": ((24, 52, 48), (1, 1), (74, 26), (1, 1, 1)),
+    "pictures": ((18, 55, 27), (1, 9), (68, 32), (40, 60, 30)),
     "pair": ((24, 48, 52), (76, 24), (68, 32), (55, 45, 45)),
 }
 

@@ -249,13 +249,15 @@ class Workspace(GapSplitter):
         self._recent = [name, *(other for other in self._recent if other != name)]
 
     def _unasked(self) -> Collection[str]:
-        """The panels that have a tab without being opened: a lesson's, an exercise's, or one in each card."""
+        """The panels that have a tab without being opened: a lesson's, an exercise's, or the usual few."""
         if self._only is not None:
             return self._only
         if self._in_exercise:
             return {*EXERCISE_PANELS, "lesson"} if self._showing_lesson else EXERCISE_PANELS
         first = {area: name for name, area in reversed(self._areas.items()) if area != "bottom"}
-        return {*first.values(), "network"}
+        model = self._model
+        also = [name for name in self._areas if model and self.kinds[name].starts_open(model)]
+        return {*first.values(), *also, "network", "loss"}
 
     def _open_names(self) -> list[str]:
         wanted = {*self._unasked(), *self._requested} - self.hidden_panels
@@ -354,7 +356,9 @@ class Workspace(GapSplitter):
             return "pair"
         if self._in_exercise:
             return "exercise"
-        return "lesson" if self._showing_lesson else "usual"
+        if self._showing_lesson:
+            return "lesson"
+        return "pictures" if "mistakes" in self._areas else "usual"
 
     def _fit_settings(self) -> None:
         """A lesson's few settings take the height that they need, and its text has the rest."""

@@ -15,6 +15,7 @@ SAMPLE = (
     "cross-validation 1024x768 presenting analysed",
     "new_exercise 960x540 plain backward panel=network panel=solution panel=book",
     "maps deep_maps 960x540 1366x768 plain backward panel=network panel=settings",
+    "maps 960x540 1366x768 opened panel=pad panel=mistakes panel=input_gradient panel=confusion",
     "recurrent attention words word_stack 960x540 1366x768 plain opened backward panel=network",
     "by-hand 1920x1080 presenting backward",
 )

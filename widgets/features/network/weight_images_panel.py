@@ -3,11 +3,13 @@
 import math
 from dataclasses import dataclass
 
+import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
 from simulator.analysis.rules import clusters
+from simulator.base.arrays import Floats
 from simulator.base.round_numbers import reach
 from simulator.layers.wiring import UnitGroup
 from simulator.model.defaults import map_columns
@@ -56,22 +58,25 @@ class PictureGrid(QWidget):
         """Where each picture goes: in the arrangement that makes them largest."""
         if self.pictures is None:
             return []
-        count = len(self.pictures.pixels)
+        count, height, width = self.pictures.pixels.shape
+        tall = height / width
         label_height = theme.px(13)
 
         def pitch(columns: int, below: int = 0) -> float:
-            return min(self.width() / columns, self.height() / math.ceil(count / columns) - below)
+            return min(self.width() / columns, (self.height() / math.ceil(count / columns) - below) / tall)
 
         choices = [self.pictures.columns] if self.pictures.columns else range(1, count + 1)
         labels_fit = max(pitch(each, label_height) for each in choices) >= theme.px(LEAST_LABELLED) + 3
         below = label_height if labels_fit else 0
         columns = max(choices, key=lambda each: pitch(each, below))
         step = max(2, int(pitch(columns, below)))
-        side = step - (3 if step > 16 else 1)
+        gap = 3 if step > 16 else 1
+        side = step - gap
+        line = side * tall + gap + below
         left = (self.width() - columns * step) // 2 + 1
-        top = (self.height() - math.ceil(count / columns) * (step + below)) // 2 + 1
+        top = (self.height() - math.ceil(count / columns) * line) // 2 + 1
         return [
-            QRectF(left + unit % columns * step, top + unit // columns * (step + below), side, side)
+            QRectF(left + unit % columns * step, top + unit // columns * line, side, side * tall)
             for unit in range(count)
         ]
 
@@ -127,7 +132,7 @@ class WeightImagesPanel(Panel):
 
     @classmethod
     def applies(cls, model: Model) -> bool:
-        return model.dataset.image_shape is not None
+        return model.dataset.image_shape is not None and (_weighs_pixels(model) or model.unit_count > 0)
 
     @classmethod
     def area_for(cls, model: Model) -> Area:
@@ -150,7 +155,7 @@ class WeightImagesPanel(Panel):
     def prepare(self, view_state: ViewState) -> WeightImages:
         model, selection = view_state.model, view_state.selection
         layer = model.settings.competitive
-        competitive = layer is not None and (self._competitive or model.architecture is None)
+        competitive = layer is not None and (self._competitive or not _weighs_pixels(model))
         weights = clusters.pictures(model, view_state.snapshot.values, competitive)
         scale = Scale.signed(reach(weights))
         columns = None
@@ -171,19 +176,31 @@ class WeightImagesPanel(Panel):
         names = tuple(str(unit + 1) for unit in range(len(weights)))
         if not competitive and len(model.network.layers) == 1 and len(weights) > 1:
             names = model.dataset.classes  # with no hidden layer, each picture is a class's template
-        return WeightImages(competitive, scale.pixels(weights), scale, columns, selected, names, group)
+        pixels = scale.pixels(_channels_side_by_side(model, weights))
+        return WeightImages(competitive, pixels, scale, columns, selected, names, group)
 
     def draw(self, view_state: ViewState, prepared: WeightImages) -> None:
         model = view_state.model
         as_rows = prepared.competitive and model.competes
         self.layer.show_value(prepared.competitive)
-        self.layer.setVisible(model.architecture is not None and model.unit_count > 0)
-        inputs = "standardized pixel" if model.settings.data.standardize else "pixel"
+        self.layer.setVisible(_weighs_pixels(model) and model.unit_count > 0)
+        pixel = f"pixel, {model.scaling_name}" if model.scaling_name else "pixel"
         whose = "Each unit's weights" if prepared.competitive else "First-layer weights"
-        self.caption.setText(
-            "Each unit's weights, in the data's own pixel values."
-            if as_rows
-            else f"{whose} from each {inputs}."
-        )
+        text = f"{whose}, in the data's own pixel values." if as_rows else f"{whose} from each {pixel}."
+        channels = model.dataset.image_shape[0] if model.dataset.image_shape else 1
+        if channels > 1:
+            text += f" {'Red, green and blue' if channels == 3 else 'The channels'} are side by side."
+        self.caption.setText(text)
         self.colour_bar.show_scale(prepared.scale, "pixel" if as_rows else "weight")
         self.gallery.show_pictures(prepared)
+
+
+def _weighs_pixels(model: Model) -> bool:
+    """Whether each first-layer unit has a weight for every pixel. Filters are on the diagram instead."""
+    return model.architecture is not None and model.architecture.is_flat
+
+
+def _channels_side_by_side(model: Model, weights: Floats) -> Floats:
+    """From (units, channels × height, width) to (units, height, channels × width)."""
+    assert model.dataset.image_shape
+    return np.concatenate(np.split(weights, model.dataset.image_shape[0], axis=1), axis=2)

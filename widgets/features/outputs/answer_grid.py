@@ -8,12 +8,14 @@ from PySide6.QtWidgets import QSizePolicy, QToolTip, QWidget
 from simulator.analysis.answers import Answers
 from simulator.base.arrays import Floats
 from simulator.base.wording import number, short_number
+from simulator.layers.input_spec import ImageShape
 from widgets.controls import plain_tip
-from widgets.controls.shading import Scale, ink_on
+from widgets.controls.shading import Pixels, Scale, image_of, ink_on
 from widgets.controls.theme import theme
 from widgets.plots.plot import pen
 
 TITLES = ("targets", "answers")
+PICTURE_TITLES = ("inputs", "reconstructions")
 # In pixels:
 _LINE = 14  # the height of a line of text
 _GAP = 8  # between the targets and the answers
@@ -22,7 +24,7 @@ _HIGHEST_ROW = 30
 _NARROWEST_NUMBER = 36
 _LARGEST_PICTURE = 48
 
-Shape = tuple[int, int] | None  # of a row, where it is a picture
+Shape = ImageShape | None  # of a row, where it is a picture
 
 
 class AnswerGrid(QWidget):
@@ -40,6 +42,7 @@ class AnswerGrid(QWidget):
         self._scale = Scale.rising(0, 1)
         self._names: tuple[str, ...] = ()
         self._shape: Shape = None
+        self._pictures: Pixels = np.zeros((2, 0, 0, 0), np.uint32)
         self._chosen = 0
         self._size = QSize()  # `rows_with_room` reads it from another thread
 
@@ -51,7 +54,7 @@ class AnswerGrid(QWidget):
         """How many rows to show. Where numbers fit across, rows are high enough for them."""
         width, height = self._size.width(), self._size.height()
         if shape:
-            return max(1, int(width // (self._picture_height() * shape[1] / shape[0] + 3)))
+            return max(1, int(width // (self._picture_height() * shape[2] / shape[1] + 3)))
         numbered = (width - _GAP) / 2 / outputs >= theme.px(_NARROWEST_NUMBER)
         return max(1, (height - 2 * theme.px(_LINE)) // theme.px(_LINE if numbered else _LOWEST_ROW))
 
@@ -73,6 +76,10 @@ class AnswerGrid(QWidget):
         self._chosen = chosen
         self.update()
 
+    def show_pictures(self, pictures: Pixels) -> None:
+        """Give the (2, rows, height, width) colours of answers that have a shape."""
+        self._pictures = pictures
+
     def _picture_height(self) -> float:
         return max(8.0, min(theme.px(_LARGEST_PICTURE), self._size.height() / 2 - theme.px(_LINE) - 1))
 
@@ -81,9 +88,10 @@ class AnswerGrid(QWidget):
         line = theme.px(_LINE)
         _, rows, outputs = self._shades.shape
         if self._shape:
-            pixel = self._picture_height() / self._shape[0]
-            down, across = divmod(output, self._shape[1])
-            left = row * (pixel * self._shape[1] + 3)
+            _, high, wide = self._shape
+            pixel = self._picture_height() / high
+            down, across = divmod(output % (high * wide), wide)  # a pixel's channels share its place
+            left = row * (pixel * wide + 3)
             top = line + side * (self._picture_height() + line)
             return QRectF(left + across * pixel, top + down * pixel, pixel, pixel)
         width = (self.width() - _GAP - 2) / 2 / outputs
@@ -101,18 +109,20 @@ class AnswerGrid(QWidget):
             return
         with QPainter(self) as painter:
             painter.setFont(theme.font("tiny"))
-            for side, title in enumerate(TITLES):
+            for side, title in enumerate(PICTURE_TITLES if self._shape else TITLES):
                 painter.setPen(theme.colours.muted)
                 painter.drawText(self.cell(side, 0, 0).topLeft() - QPointF(0, 4), title)
                 if self._shape:
-                    self._paint_pictures(painter, side, self._shape)
+                    self._paint_pictures(painter, side)
                 else:
                     self._paint_grid(painter, side)
 
-    def _paint_pictures(self, painter: QPainter, side: int, shape: tuple[int, int]) -> None:
-        for row, shades in enumerate(self._shades[side]):
-            box = self._span(side, (row, 0), (row, len(shades) - 1))
-            painter.drawImage(box, self._scale.image(shades.reshape(shape)))
+    def _paint_pictures(self, painter: QPainter, side: int) -> None:
+        painter.setPen(pen(theme.colours.border))
+        for row, pixels in enumerate(self._pictures[side]):
+            box = self._span(side, (row, 0), (row, pixels.size - 1))
+            painter.drawImage(box, image_of(pixels))
+            painter.drawRect(box)
         painter.setPen(pen(theme.colours.violet))
         painter.drawRect(self.cell(side, 0, self._chosen))
 
@@ -152,9 +162,11 @@ class AnswerGrid(QWidget):
 
     def _under(self, position: QPointF) -> tuple[int, int] | None:
         """The row and the output at a position."""
-        for side, row, output in np.ndindex(self._shades.shape):
-            if self.cell(side, row, output).contains(position):
-                return row, output
+        _, rows, outputs = self._shades.shape
+        for side, row in np.ndindex(2, rows):
+            if self._span(side, (row, 0), (row, outputs - 1)).contains(position):
+                under = (each for each in range(outputs) if self.cell(side, row, each).contains(position))
+                return row, next(under, outputs - 1)
         return None
 
     def mousePressEvent(self, event: QMouseEvent) -> None:

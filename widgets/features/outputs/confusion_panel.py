@@ -1,30 +1,35 @@
 """The confusion matrix: predicted classes against the true ones."""
 
+from collections.abc import Callable
+
 import numpy as np
-from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
-from PySide6.QtGui import QHelpEvent, QPainter, QPaintEvent
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import QHelpEvent, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QToolTip, QWidget
 
+from simulator.analysis.scored_rows import ClassifiedRows, RowClassifier
 from simulator.base.arrays import Integers
 from simulator.base.round_numbers import reach
 from simulator.data.split import PartName
-from simulator.model import evaluation
 from simulator.model.model import Model
-from simulator.model.shown_output import shown_output
-from simulator.settings.display_names import PART_NAMES
-from widgets.controls import Caption, Choice, column, plain_tip, row
+from widgets.controls import Caption, column, plain_tip, row
 from widgets.controls.shading import ColourBar, Scale, ink_on
 from widgets.controls.stacking import Stacking
 from widgets.controls.theme import theme
 from widgets.controls.wrapping import first_that_fits
-from widgets.panel import Panel
+from widgets.panel import Area, Panel
 from widgets.plots.output_chooser import OutputChooser
+from widgets.plots.part_chooser import PartChooser
 from widgets.session.session import Session
 from widgets.session.view_state import ViewState
+
+_MOST_NAMES_LISTED = 20  # in a tooltip
 
 
 class ConfusionMatrix(QWidget):
     """Paints a grid of counts, with a row for each true class and a column for each predicted one."""
+
+    picked = Signal(int, int)  # a true class and a predicted one
 
     def __init__(self) -> None:
         super().__init__()
@@ -33,6 +38,7 @@ class ConfusionMatrix(QWidget):
         self.counts: Integers = np.zeros((0, 0), np.int64)
         self.names: tuple[str, ...] = ()
         self.scale = Scale.rising(0, 1)
+        self.grid = QRectF()  # where the cells were last painted
 
     def show_counts(self, counts: Integers, names: tuple[str, ...], scale: Scale) -> None:
         self.counts = counts
@@ -57,7 +63,7 @@ class ConfusionMatrix(QWidget):
                 if max(map(metrics.horizontalAdvance, beside)) > 0.45 * self.width():
                     beside = below
             left = line + 8 + max(map(metrics.horizontalAdvance, beside))
-            grid = QRectF(left, 2, self.width() - left - 6, self.height() - 2 * line - 2)
+            grid = self.grid = QRectF(left, 2, self.width() - left - 6, self.height() - 2 * line - 2)
             painter.drawImage(grid, self.scale.image(self.counts.astype(np.float64)))
             self._paint_names(painter, grid, beside, below)
             self._paint_counts(painter, grid)
@@ -102,10 +108,29 @@ class ConfusionMatrix(QWidget):
                 )
                 painter.drawText(cell, Qt.AlignmentFlag.AlignCenter, str(count))
 
+    def _cell_at(self, position: QPointF) -> tuple[int, int] | None:
+        if not self.grid.contains(position):
+            return None
+        size = len(self.names)
+        true = int(size * (position.y() - self.grid.top()) / self.grid.height())
+        said = int(size * (position.x() - self.grid.left()) / self.grid.width())
+        return min(true, size - 1), min(said, size - 1)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if cell := self._cell_at(event.position()):
+            self.picked.emit(*cell)
+
+    def tip_at(self, position: QPointF) -> str:
+        """A cell's classes and count or, beside the cells, which class each number stands for."""
+        if cell := self._cell_at(position):
+            return f"True {self.names[cell[0]]}, predicted {self.names[cell[1]]}: {self.counts[cell]:,}"
+        if len(self.names) > _MOST_NAMES_LISTED:
+            return "Point at a cell to read it."
+        return "\n".join(f"#{place + 1}: {name}" for place, name in enumerate(self.names))
+
     def event(self, event: QEvent) -> bool:
         if isinstance(event, QHelpEvent):
-            key = "\n".join(f"#{place + 1}: {name}" for place, name in enumerate(self.names))
-            QToolTip.showText(event.globalPos(), plain_tip(key), self)
+            QToolTip.showText(event.globalPos(), plain_tip(self.tip_at(QPointF(event.pos()))), self)
             return True
         return super().event(event)
 
@@ -116,14 +141,17 @@ class ConfusionPanel(Panel):
     name = "confusion"
     title = "Confusion"
     area = "top_right"
-    interval = 0.05
+    interval = 0.1
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, open_gallery: Callable[[PartName, tuple[int, int]], None]) -> None:
+        """`open_gallery` shows the pictures that a cell counts."""
         super().__init__(session)
-        self._wanted: PartName = "held_out"
-        self.part = Choice("Which rows to count", on_choice=self._choose, role="quiet")
+        self._open_gallery = open_gallery
+        self._classifier = RowClassifier()
+        self.part = PartChooser("Which rows to count", "held_out", self.refresh)
         self.output = OutputChooser(session)
         self.matrix = ConfusionMatrix()
+        self.matrix.picked.connect(self._pick)
         self.colour_bar = ColourBar()
         self.summary = Caption(align=Qt.AlignmentFlag.AlignRight)
         self.setLayout(
@@ -138,26 +166,33 @@ class ConfusionPanel(Panel):
     def applies(cls, model: Model) -> bool:
         return super().applies(model) and model.dataset.task == "classification"
 
-    def _choose(self, part: PartName) -> None:
-        self._wanted = part
-        self.refresh()
+    @classmethod
+    def area_for(cls, model: Model) -> Area:
+        return "middle_right" if model.dataset.image_shape else cls.area
 
-    def prepare(self, view_state: ViewState) -> tuple[PartName, Integers]:
-        part = self._wanted if self._wanted in view_state.model.parts else "train"
-        return part, evaluation.confusion(
-            view_state.model,
-            view_state.snapshot.values,
-            view_state.model.parts[part],
-            view_state.selection.output,
-        )
+    @classmethod
+    def starts_open(cls, model: Model) -> bool:
+        return model.dataset.image_shape is not None
 
-    def draw(self, view_state: ViewState, prepared: tuple[PartName, Integers]) -> None:
-        part, counts = prepared
-        self.part.offer([(f"rows: {PART_NAMES[name]}", name) for name in view_state.model.parts])
-        self.part.show_value(part)
+    def _pick(self, true: int, said: int) -> None:
+        if self.session.view_state and self.session.view_state.model.dataset.image_shape:
+            self._open_gallery(self.part.value, (true, said))
+
+    def prepare(self, view_state: ViewState) -> tuple[ClassifiedRows, Integers]:
+        classified = self._classifier(view_state.snapshot, self.part.wanted, view_state.selection.output)
+        return classified, classified.confusion
+
+    def draw(self, view_state: ViewState, prepared: tuple[ClassifiedRows, Integers]) -> None:
+        classified, counts = prepared
+        dataset = view_state.model.dataset
+        self.part.show_part(view_state.model, classified.part)
         self.output.show_outputs(view_state)
-        self.summary.setText(f"{counts.trace():,} of {counts.sum():,} right")
+        sample = "Sample: " if classified.is_sample else ""
+        right = "steps right" if dataset.each_step else "right"
+        self.summary.setText(f"{sample}{counts.trace():,} of {counts.sum():,} {right}")
         scale = Scale.rising(0, max(2, reach(counts.sum(axis=1))))
-        classes = shown_output(view_state.model, view_state.selection.output).classes
-        self.matrix.show_counts(counts, classes, scale)
-        self.colour_bar.show_scale(scale, "rows")
+        self.matrix.show_counts(counts, classified.classes, scale)
+        self.matrix.setCursor(
+            Qt.CursorShape.PointingHandCursor if dataset.image_shape else Qt.CursorShape.ArrowCursor
+        )
+        self.colour_bar.show_scale(scale, "steps" if dataset.each_step else "rows")

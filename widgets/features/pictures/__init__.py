@@ -1,0 +1,1 @@
+"""Panels for data whose rows are pictures."""
