@@ -22,6 +22,7 @@ from widgets.features.network.maps.scene import MapsScene
 from widgets.features.network.quantities import QUANTITIES, Quantity
 from widgets.features.network.row_box import RowBox
 from widgets.features.network.sequences.scene import SequenceScene
+from widgets.features.network.tensors.pages import Turned
 from widgets.features.network.tensors.shown_pass import ShownPass, TensorScene
 from widgets.features.network.tensors.view import TensorDiagram
 from widgets.features.settings.layer_menu import can_become_convolutional, make_convolutional
@@ -47,6 +48,7 @@ class NetworkPanel(Panel):
     name = "network"
     title = "Network"
     area = "centre"
+    kept_in_figures = ("turned_pages",)
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
@@ -99,6 +101,14 @@ class NetworkPanel(Panel):
     @classmethod
     def title_for(cls, model: Model) -> str:
         return "Exercise" if is_exercise(model) else cls.title
+
+    @property
+    def turned_pages(self) -> Turned:
+        return self.tensors.pages.turned
+
+    @turned_pages.setter
+    def turned_pages(self, turned: Turned) -> None:
+        self.tensors.pages.turned = turned
 
     def left_out_of_pictures(self) -> list[QWidget]:
         return [self.diagram.size_buttons]

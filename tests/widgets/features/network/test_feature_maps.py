@@ -1,5 +1,6 @@
 """The diagram of pictures, filters and feature maps, used with the mouse and the keys."""
 
+import pickle
 import re
 
 import numpy as np
@@ -12,6 +13,7 @@ import widgets
 from simulator import Experiment, Run
 from simulator.analysis.filters import filter_weights
 from widgets.controls.theme import theme
+from widgets.features.exporting.window_view import PanelView
 from widgets.features.network.maps.marks import Dots
 from widgets.features.network.tensors.filter_dialog import FilterDialog
 from widgets.features.network.tensors.heading import LayerHeading
@@ -110,6 +112,13 @@ def test_maps_that_do_not_fit_go_on_pages_which_say_so(student):
     )
     assert cell_box(student, 2, 11 * 4) is None
     student.click(diagram.button("Later maps"))
+    assert cell_box(student, 2, 11 * 4)
+    panel = student.window.panel("network")
+    for_a_figure = pickle.dumps(PanelView.of(panel))
+    student.click(diagram.button("Earlier maps"))
+    assert cell_box(student, 2, 11 * 4) is None
+    pickle.loads(for_a_figure).restore(panel, student.settle)
+    student.settle()
     assert cell_box(student, 2, 11 * 4)
 
 

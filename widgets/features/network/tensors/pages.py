@@ -10,6 +10,7 @@ from widgets.features.network.tensors.heading import BUTTON_SIDE
 from widgets.features.network.tensors.parts import ButtonPlace, DiagramPart, Text
 
 Choice = TypeVar("Choice")
+Turned = tuple[dict[object, int], dict[object, int | None]]  # each list's first on show, and what it followed
 
 
 class Pages:
@@ -19,6 +20,15 @@ class Pages:
         self._first: dict[object, int] = {}
         self._focuses: dict[object, int | None] = {}
         self._latest: dict[object, tuple[tuple[object, ...], int]] = {}
+
+    @property
+    def turned(self) -> Turned:
+        """How far each list is turned, as plain values that another diagram can take over."""
+        return dict(self._first), dict(self._focuses)
+
+    @turned.setter
+    def turned(self, turned: Turned) -> None:
+        self._first, self._focuses = dict(turned[0]), dict(turned[1])
 
     def latest(self, key: object, *choices: Choice | None) -> Choice | None:
         """Of things to follow, such as the cursor and the selection, the one that changed last."""

@@ -42,7 +42,7 @@ class TensorDiagram(QWidget):
         self._session = session
         self.scene: TensorScene | None = None
         self.parts: list[DiagramPart] = []
-        self._pages = Pages()
+        self.pages = Pages()
         self._places: list[ButtonPlace] = []
         self._buttons: list[Button] = []
         self.field = ValueField(self, session)
@@ -64,7 +64,7 @@ class TensorDiagram(QWidget):
 
     def _arrange(self) -> None:
         if self.scene:
-            self.parts = self.scene.arrange(QRectF(self.rect()), self._pages)
+            self.parts = self.scene.arrange(QRectF(self.rect()), self.pages)
             self._place_buttons([place for part in self.parts for place in part.buttons()])
             self.update()
 
