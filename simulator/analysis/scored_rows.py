@@ -9,18 +9,18 @@ from simulator.data.split import Part, PartName
 from simulator.model.evaluation import classify, logits_and_outputs
 from simulator.model.model import Model
 from simulator.model.shown_output import shown_output
-from simulator.training.snapshot import FRAME_WORK, Snapshot
+from simulator.training.snapshot import Snapshot
 
 _FEWEST_ROWS = 10
 _BLOCK = 1024  # rows
 
 
 def scored_rows(snapshot: Snapshot, part: PartName) -> Part:
-    """Every row of a part or, during fast play, a fixed sample that one frame can wait for."""
+    """Every row of a part or, while the metrics are rough, a fixed sample that one frame can wait for."""
     model = snapshot.model
-    if not snapshot.hurried:
+    if not snapshot.is_rough:
         return model.parts[part]
-    affordable = FRAME_WORK // 2 // model.network.row_work // _FEWEST_ROWS * _FEWEST_ROWS
+    affordable = int(snapshot.scoring_budget) // 2 // model.network.row_work // _FEWEST_ROWS * _FEWEST_ROWS
     return model.curve_parts[part].sample(max(_FEWEST_ROWS, affordable))
 
 
@@ -59,7 +59,7 @@ class RowClassifier:
         """The training rows stand in for a part that is sealed or empty. `output` is one of several."""
         model, values = snapshot.model, snapshot.values
         part = wanted if wanted in model.parts else "train"
-        question = (part, output, snapshot.hurried)
+        question = (part, output, snapshot.is_rough)
         latest = self._latest
         if latest and latest[0] is model and latest[2] == question and np.array_equal(latest[1], values):
             return latest[3]

@@ -19,11 +19,11 @@ def test_classified_rows_give_the_confusion_matrix_of_the_present_weights(start,
         run.train(5)
 
 
-def test_only_fast_play_takes_a_sample_and_always_the_same(start):
+def test_only_a_rough_snapshot_takes_a_sample_and_always_the_same(start):
     run = start(data={"source": "shifted_digits"})
-    hurried = replace(run.snapshot(), hurried=True)
+    rough = replace(run.snapshot(), scoring_budget=1e8)
     classifier = RowClassifier()
-    sample, whole = classifier(hurried, "train"), classifier(run.snapshot(), "train")
+    sample, whole = classifier(rough, "train"), classifier(run.snapshot(), "train")
     assert sample.is_sample and not whole.is_sample
     assert len(sample.rows) < len(whole.rows) == len(run.model.train)
-    assert_array_equal(RowClassifier()(hurried, "train").rows.rows, sample.rows.rows)
+    assert_array_equal(RowClassifier()(rough, "train").rows.rows, sample.rows.rows)
