@@ -37,6 +37,7 @@ class Stretch:
 class Forecasts:
     """The series and its parts. A value's place in time is the row whose target it is."""
 
+    update: int  # of the weights that made the forecasts
     places: Integers  # those of the first window, which are no row's target, are below 0
     values: Floats
     stretches: dict[PartName, Stretch]
@@ -55,7 +56,8 @@ class Forecasts:
             stretches[name] = Stretch(part.rows, dataset.y[part.rows], forecasts, dataset.x[part.rows, -1])
         end = max(int(each.rows[-1]) for each in stretches.values()) + 1
         first_window = dataset.x[0]
-        return cls(np.arange(-len(first_window), end), np.append(first_window, dataset.y[:end]), stretches)
+        places = np.arange(-len(first_window), end)
+        return cls(snapshot.update, places, np.append(first_window, dataset.y[:end]), stretches)
 
 
 def _root_mean_square(errors: Floats) -> float:

@@ -45,7 +45,6 @@ class ForecastPanel(Panel):
         self.legend = Legend()
         self.series, self.last_values, self.network = (self.plot.line(z) for z in (2, 1, 3))
         self._marks = PlotPainter(self.plot, -5, self._paint_marks)
-        self.plot.showGrid(False, True, alpha=0.6)
         self.plot.clicked.connect(self._follow)
         self.plot.hovered.connect(lambda place: self.plot.setToolTip(self.tip_at(place[0]) if place else ""))
         self.corner.addWidget(self.span)
@@ -91,7 +90,7 @@ class ForecastPanel(Panel):
 
     def _take(self, model: Model, forecasts: Forecasts) -> None:
         steps = len(forecasts.places)
-        self.span.offer([("all", None), *((f"{each:,} steps", each) for each in _SPANS if each < steps)])
+        self.span.offer([("all steps", None), *((f"{each:,} steps", each) for each in _SPANS if each < steps)])
         self._model, self.forecasts = model, forecasts
         self._show()
 
@@ -119,7 +118,10 @@ class ForecastPanel(Panel):
         _, _, low, high = padded(np.concatenate(points), margin=0.06)
         self.plot.set_view(Bounds(first - 0.5, last + 0.5, low, high + 0.1 * (high - low)))  # room for names
         self.plot.x_axis.setTicks([self._ticks(self._model, first, last)])
-        self.legend.show_keys(_keys(self._model, forecasts))
+        keys = _keys(self._model, forecasts)
+        if self.session.playing:  # the run has moved on since
+            keys.append(Key(f"at update {forecasts.update:,}"))
+        self.legend.show_keys(keys)
         self._marks.update()
 
     def _ends_in_view(self, forecasts: Forecasts) -> tuple[int, int]:
@@ -186,7 +188,7 @@ def _time_of(model: Model, row: int) -> str:
 
 
 def _keys(model: Model, forecasts: Forecasts) -> list[Key]:
-    """The three lines, each forecast with its error on each part."""
+    """The three lines, each forecast with its error on each part, in the series' units."""
 
     def errors(of_parts: list[float]) -> str:
         named = zip(forecasts.stretches, of_parts, strict=True)
@@ -195,8 +197,7 @@ def _keys(model: Model, forecasts: Forecasts) -> list[Key]:
     stretches, colours = forecasts.stretches.values(), theme.colours
     return [
         Key(cell_text(model.target_names[0], _MOST_NAME), colours.ink),
-        Key("RMS error one step ahead, in its units:"),
-        Key(f"network: {errors([each.error for each in stretches])}", colours.blue),
+        Key(f"network: RMS error {errors([each.error for each in stretches])}", colours.blue),
         Key(
             f"same as the last value: {errors([each.last_value_error for each in stretches])}", colours.faint
         ),

@@ -40,14 +40,14 @@ class TrailingJob:
         if begun == self._begun or (view_state.playing_fast and is_busy and asked == self._choices):
             return
         self._begun, self._choices = begun, asked
-        start = time.monotonic()
 
-        def finish(result: Any) -> None:
+        def timed(job: Job) -> Any:
+            result = work(job)
             now = time.monotonic()
-            self._rested = now + _REST * (now - start)
-            done(result)
+            self._rested = now + _REST * (now - job.began)
+            return result
 
-        self._job.start(work, finish, failed=failed)
+        self._job.start(timed, done, failed=failed)
 
     def cancel(self) -> None:
         self._job.cancel()
