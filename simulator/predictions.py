@@ -24,6 +24,10 @@ from simulator.training.snapshot import Snapshot
 
 BLOCK = 8_192  # rows between reports of progress
 FAR_OUTSIDE = "far outside training range"  # the column that names such inputs
+_SEQUENCES_AS_A_TABLE = (
+    "Predicting takes a table with a column for each step. "
+    "For one sequence or a prompt, use Try your own, or simulator.answer_sequence."
+)
 
 
 @dataclass(frozen=True, slots=True, eq=False, repr=False)
@@ -97,7 +101,12 @@ def predict_table(
         own.append(as_given(windows.targets[0], windows.y))
         return _predict_named_rows(snapshot, windows.x, own, windows.notes, files, progress)
     dataset = _with_named_symbols(model.dataset)
-    new = read_for_run(table, dataset, model.settings.data, reading, lambda share: progress(share / 3))
+    try:
+        new = read_for_run(table, dataset, model.settings.data, reading, lambda share: progress(share / 3))
+    except StudioError as error:
+        if not dataset.symbols:
+            raise
+        raise StudioError(f"{error} {_SEQUENCES_AS_A_TABLE}") from error
     if dataset.sequence and dataset.symbols:
         steps = [new.grid.written(place).to_pylist() for place in new.places]
         new = replace(new, x=_symbol_indices(steps, dataset.sequence.labels))

@@ -39,6 +39,9 @@ NETWORKS = {
     "attention": {"data": {"source": "reverse"}},
     "words": {"data": {"source": "grammar"}},
     "word_stack": {"data": {"source": "grammar"}, "network": {"hidden": _STACK}},
+    "series": {
+        "data": {"x": [1e4 + 40 * step + 900 * (step % 7) for step in range(150)], "task": "forecast"}
+    },
     "maps": {"data": {"source": "shifted_digits"}},
     "deep_maps": {"data": {"source": "shifted_digits"}, "network": {"hidden": _DEEP}},
 }

@@ -17,6 +17,7 @@ SAMPLE = (
     "maps deep_maps 960x540 1366x768 plain backward panel=network panel=settings",
     "maps 960x540 1366x768 opened panel=pad panel=mistakes panel=input_gradient panel=confusion",
     "recurrent attention words word_stack 960x540 1366x768 plain opened backward panel=network",
+    "recurrent attention words series 960x540 1366x768 opened panel=typing panel=sample panel=forecast",
     "by-hand 1920x1080 presenting backward",
 )
 

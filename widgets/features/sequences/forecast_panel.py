@@ -49,6 +49,7 @@ class ForecastPanel(Panel):
         self.plot.hovered.connect(lambda place: self.plot.setToolTip(self.tip_at(place[0]) if place else ""))
         self.corner.addWidget(self.span)
         self.setLayout(column(self.legend, self.plot, spacing=0))
+        self.release()
 
     @classmethod
     def applies(cls, model: Model) -> bool:
@@ -84,13 +85,17 @@ class ForecastPanel(Panel):
     def release(self) -> None:
         self._job.cancel()
         self._model = self.forecasts = None
-        self.legend.show_keys([])
+        self.legend.show_keys([Key("Forecasting…")])
+        for axis in (self.plot.x_axis, self.plot.y_axis):
+            axis.setTicks([[]])
         for line in (self.series, self.last_values, self.network):
             line.setData([], [])
 
     def _take(self, model: Model, forecasts: Forecasts) -> None:
         steps = len(forecasts.places)
-        self.span.offer([("all steps", None), *((f"{each:,} steps", each) for each in _SPANS if each < steps)])
+        self.span.offer(
+            [("all steps", None), *((f"{each:,} steps", each) for each in _SPANS if each < steps)]
+        )
         self._model, self.forecasts = model, forecasts
         self._show()
 
@@ -117,6 +122,7 @@ class ForecastPanel(Panel):
             points += shown
         _, _, low, high = padded(np.concatenate(points), margin=0.06)
         self.plot.set_view(Bounds(first - 0.5, last + 0.5, low, high + 0.1 * (high - low)))  # room for names
+        self.plot.y_axis.setTicks(None)
         self.plot.x_axis.setTicks([self._ticks(self._model, first, last)])
         keys = _keys(self._model, forecasts)
         if self.session.playing:  # the run has moved on since

@@ -179,3 +179,8 @@ def test_both_forecasts_have_their_errors_in_the_datas_units(forecaster):
         assert stretch.last_value_error == pytest.approx(
             np.sqrt(np.mean(np.diff(SERIES)[stretch.rows + 3] ** 2))
         )
+
+
+def test_predict_says_where_a_prompt_belongs(writer):
+    with pytest.raises(StudioError, match=r"column for each step.*answer_sequence"):
+        writer.predict(["the cat"])
