@@ -75,11 +75,11 @@ def _span(noun: str, places: range) -> str:
 
 
 def _position(operation: Operation, row: int, column: int) -> str:
-    """Where a filter is on its input, for one place of its map: by its middle, if that is a cell."""
+    """Where a filter is on its input for one place of its map. If it is centred there, just that place."""
     window = SlidingWindow.of(operation)
     top, left = window.corner(row, column)
     middle = top + window.window_height // 2, left + window.window_width // 2
-    if window.window_height % 2 and middle[0] in range(window.height) and middle[1] in range(window.width):
+    if window.window_height % 2 and middle == (row, column) and row < window.height and column < window.width:
         return _place(*middle)
     rows = range(max(0, top), min(window.height, top + window.window_height))
     columns = range(max(0, left), min(window.width, left + window.window_width))

@@ -62,6 +62,9 @@ def test_the_sentence_says_where_the_filter_lies_and_which_cell_won():
     assert sentence_after(3 * 64 + 12) == (
         "Filter 4 lies over row 2, column 4. The same 9 weights are used at all 64 places."
     )
+    unpadded = digits({"kind": "conv", "filters": 1})
+    unpadded.step("neuron")
+    assert narrate(unpadded.snapshot(), 0, "neuron").startswith("Filter 1 lies over rows 1–3, columns 1–3.")
     sentence = sentence_after(52 + 6)  # the pool's row 2, column 2
     window = run.snapshot().trace.workspace.plane(0, "a")[0, 0, 2:4, 2:4]
     row, column = np.argwhere(window == window.max())[0] + 3
