@@ -202,7 +202,9 @@ def explain(
     model = snapshot.model
     row = f"row {model.train.rows[snapshot.trace.batch[slot]] + 1}"
     if outside:
-        row = outside.name if outside.row is None else f"{outside.name}, {outside.standing}"
+        row = outside.name
+        if outside.row is not None and outside.row.rows[0] not in model.train.rows[snapshot.trace.batch]:
+            row += f", {outside.standing}"
     competes = subject.competitor is not None or (subject.parameter or 0) >= model.unit_slice.start
     find_steps = _competitor_steps if competes else _network_steps
     found = find_steps(snapshot, subject, slot, most_terms, outside)

@@ -9,6 +9,7 @@ from simulator.analysis.inspector.nudge import Nudge, nudge
 from simulator.analysis.inspector.rounding import WrittenStep, write_out
 from simulator.analysis.narration import completed_grain
 from simulator.training.cursor import CursorPosition, Places
+from simulator.training.outside_example import OutsideExample, find_row
 from widgets.controls.theme import theme
 from widgets.features.inspector.boxes import CELL_HEIGHT, CHAIN, MATRIX_LABEL_HEIGHT, NAMED_CHAIN
 from widgets.features.inspector.strips import HEADING_HEIGHT, step_strip, typeset_ahead
@@ -76,7 +77,7 @@ def lay_out(
     place = snapshot.place
     subject = Subject(selection.parameter, selection.unit, selection.competitor, stop=selection.stop)
     selected = subject != Subject()
-    outside = view_state.outside
+    outside = _outside_example(view_state)
     if not selected:
         if quizzing:  # ask about the next place, since the diagram already shows the cursor's own number
             every = Places(view_state.model)
@@ -166,6 +167,15 @@ def lay_out(
     )
 
 
+def _outside_example(view_state: ViewState) -> OutsideExample | None:
+    """The example to explain in place of the batch's row. Maps and sequences hold one still in fast play."""
+    model, held = view_state.model, view_state.held_example
+    is_held = view_state.playing_fast and model.architecture and not model.architecture.is_flat
+    if is_held and held and (found := find_row(model, int(held.rows[0]))):
+        return OutsideExample.of_row(view_state.snapshot, *found)
+    return view_state.outside
+
+
 def _fits(step: Step, width: float, height: float, quizzing: bool) -> bool:
     """Whether a step can be shown at its full size. Matrices are cropped to fit later."""
     if isinstance(step.result, MatrixTerm):
@@ -182,7 +192,9 @@ def pictures_of_both_passes(explanation: Explanation, current: int) -> dict[Stag
 
 def can_nudge(view_state: ViewState, explanation: Explanation) -> bool:
     """A nudge follows a row of the batch, and needs a derivative to compare with."""
-    return view_state.outside is None and (explanation.cell is None or "backward" in explanation.key_steps)
+    return _outside_example(view_state) is None and (
+        explanation.cell is None or "backward" in explanation.key_steps
+    )
 
 
 def _zoom(width: int, height: int) -> float:

@@ -7,6 +7,8 @@ from PySide6.QtCore import QPointF
 from simulator.analysis.inspector.arithmetic import Grid
 from simulator.analysis.inspector.rounding import written_grid
 from tests.widgets.text_fit.faults import text_faults
+from widgets.features.inspector.page import lay_out
+from widgets.session.view_state import Selection, ViewState
 
 CONVOLUTIONAL = {
     "data": {"source": "digits"},
@@ -67,6 +69,15 @@ def test_a_wide_panel_shows_both_passes_and_a_quiz_shows_exact_terms(studio):
     assert grids(panel)["filter"][1].right() < grids(panel)["errors δ"][1].left()
     student.click(panel.quiz_button)
     assert panel.sheet.hiding and not grids(panel)
+
+
+def test_fast_play_explains_the_example_that_the_diagram_holds_still(qapp, start):
+    snapshot = start(**CONVOLUTIONAL).snapshot()
+    view_state = ViewState(snapshot, Selection(unit=(0, CELL)), playing=True, grain="epoch")
+    page = lay_out(view_state, (640, 110), None, False, None, None)
+    assert np.array_equal(
+        page.line.step.picture[0].numbers, view_state.held_example.x.reshape(8, 8)[0:3, 2:5]
+    )
 
 
 @pytest.mark.parametrize(
