@@ -94,12 +94,12 @@ def _way_to_shrink(model: Model) -> str:
     network = model.network
     x, kinds = network.tape.x, [layer.settings for layer in network.layers[:-1]]
     is_wide = any(getattr(each, each.width_key) > SMALL_WIDTH for each in kinds if each.width_key)
+    has_maps = x.axes == MAPS
     changes = {
         "training.batch_size = 1": model.batch_size > 1,
-        f"data.length = {SMALL_LENGTH}": x.axes != MAPS and x.shape[0] > SMALL_LENGTH,
-        f"pictures of at most {SMALL_SIDE} × {SMALL_SIDE}, such as the digits": x.axes == MAPS
-        and x.size > SMALL_SIDE**2,
-        f"{SMALL_WIDTH} {'filters' if x.axes == MAPS else 'units'} in each layer": is_wide,
+        f"data.length = {SMALL_LENGTH}": not has_maps and x.shape[0] > SMALL_LENGTH,
+        f"pictures of {SMALL_SIDE} × {SMALL_SIDE} (such as the digits)": has_maps and x.size > SMALL_SIDE**2,
+        f"{SMALL_WIDTH} {'filters' if has_maps else 'units'} in each layer": is_wide,
         "one head": any(each.outputs.head for each in network.wiring.groups),
     }
     *others, last = [change for change, helps in changes.items() if helps] or ["fewer layers or classes"]

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
+import numpy as np
 from PySide6.QtGui import QImage
 
 from simulator.base.errors import StudioError
@@ -59,9 +60,18 @@ def frame_moves(run: Run, film: Film) -> list[Callable[[Session], object]]:
 
 
 def gif_frame(image: QImage) -> "Image":
+    """A picture in 255 colours. A rare colour, such as one cell's, stays close, and a common one exact."""
     from PIL.Image import Dither, Quantize  # here, for a quick launch
 
-    return to_pillow(image).quantize(255, Quantize.MEDIANCUT, dither=Dither.NONE)
+    picture = to_pillow(image)
+    frame = picture.quantize(255, Quantize.MAXCOVERAGE, dither=Dither.NONE)
+    pixels, entries = np.asarray(picture).reshape(-1, 3), np.asarray(frame).ravel()
+    _, examples, counts = np.unique(pixels @ [2**16, 2**8, 1], return_index=True, return_counts=True)
+    palette = np.zeros((256, 3), np.uint8)
+    for pixel in examples[np.argsort(counts)]:  # each entry ends as the commonest colour that it stands for
+        palette[entries[pixel]] = pixels[pixel]
+    frame.putpalette(palette.tobytes())
+    return frame
 
 
 def as_gif(frames: Sequence["Image"], film: Film) -> bytes:
