@@ -18,7 +18,7 @@ from widgets.features.network.sequences.marks import Arrow, Chip, Fold, Hatching
 from widgets.features.network.sequences.pieces import line_at
 from widgets.features.network.sequences.shown_sequence import ShownSequence, Spot
 from widgets.features.network.tensors.cells import CellGrid, Cells
-from widgets.features.network.tensors.pages import Pages
+from widgets.features.network.tensors.pages import STEPS, Pages
 from widgets.features.network.tensors.parts import (
     LEFT,
     LINE,
@@ -31,9 +31,8 @@ from widgets.features.network.tensors.parts import (
 )
 
 LEAST_ROW, MOST_ROW = 12, 30  # the height of a step's row
-SMALL = 34  # the side of the tucked scores
+SMALL, LESS_SMALL = 34, 60  # the side of the tucked scores, with little height and with plenty
 HEADS = 30  # the height of the row of every head's weights
-ROWS = "rows"  # the key of the pages
 
 
 class ChainLayout:
@@ -44,6 +43,7 @@ class ChainLayout:
     ) -> None:
         self._sequence = sequence
         self._spot = spot
+        self._detail = detail
         self._pages = pages
         self._heads = attention_of(sequence.network, detail.layer)
         self._step = sequence.step_at(spot)
@@ -65,7 +65,7 @@ class ChainLayout:
         for column in self.columns:
             self._add_column(column)
         self.parts = [*self._links(), *self._skips(), *self.parts, *self._marks]
-        self.parts += footer.parts(pages, ROWS, self._rows, self._step)
+        self.parts += footer.parts(pages, self._rows, self._step)
 
     # Geometry
 
@@ -75,17 +75,18 @@ class ChainLayout:
         pairs = [each for each in self.columns if each.is_open and each.group.outputs.axes == STEP_PAIRS]
         self._label_lines = max((self._lines_of_labels(each) for each in pairs), default=0)
         above = theme.px(2 * LINE + 4)
+        self._small = LESS_SMALL if area.height() > theme.px(340) else SMALL
         if pairs:
-            tucked = SMALL + 6 if any(each.tucked for each in pairs) else 0
+            tucked = self._small + 6 if any(each.tucked for each in pairs) else 0
             above = theme.px(LINE + tucked + (LINE - 2) * self._label_lines + 4)
         below = theme.px(LINE + 8 + (HEADS if pairs and len(self._heads) > 1 else 0))
         height = max(float(theme.px(LEAST_ROW)), area.height() - above - below)
-        self._rows = self._pages.shown(ROWS, length, int(height // theme.px(LEAST_ROW)), self._step)
+        self._rows = self._pages.shown(STEPS, length, int(height // theme.px(LEAST_ROW)), self._step)
         self._pitch = min(theme.px(MOST_ROW), height / len(self._rows))
         self._height = self._pitch * len(self._rows)
         self._top = area.top() + above + (height - self._height) / 2
         self._middle = self._top + self._height / 2
-        self._lowest = min(area.bottom(), self._top + self._height + below + theme.px(24)) - 2
+        self._lowest = min(area.bottom(), self._top + self._height + below + theme.px(56)) - 2
 
     def _lines_of_labels(self, column: ChainColumn) -> int:
         """Two, where the labels of a grid's columns fit only by turns."""
@@ -147,10 +148,10 @@ class ChainLayout:
         self._marks += lit(grid, sequence.ends.sources.get(group), dashed=True)
         self._marks += lit(grid, sequence.ends.targets.get(group))
         if self._step is not None and self._step in rows and cells.known.any() and self._is_by_row(group):
-            self._marks.append(Outline(grid.span(self._step - rows.start, 0, 1, group.outputs.units), 1.5))
+            self._marks.append(Outline(grid.span(self._step - rows.start, 0, 1, cells.values.shape[1]), 1.2))
         cursor = sequence.cursor
         if cursor and sequence.group_at(cursor) is group:
-            at = box.adjusted(-2, -2, 2, 2) if cursor.cell is None else grid.box_of(cells.pick(cursor.cell))
+            at = box if cursor.cell is None else grid.box_of(cells.pick(cursor.cell))
             self._marks += [Outline(at)] if at else []
         return grid
 
@@ -165,7 +166,7 @@ class ChainLayout:
         line = theme.px(LINE)
         room = self._widened(box, 2 * line)
         room.moveBottom(box.top() - 3)
-        self.parts.append(titles.heading(self._sequence, group, room))
+        self.parts.append(titles.heading(self._sequence, group, room, self._detail.layer))
 
     def _widened(self, box: QRectF, height: float) -> QRectF:
         """Room for text that is centred on a grid, and may reach a little into the gaps beside it."""
@@ -184,7 +185,7 @@ class ChainLayout:
     def _add_stack(self, column: ChainColumn) -> None:
         """Small grids above each other, each between its title and its scale."""
         line, count = theme.px(LINE), len(column.groups)
-        share = min((self._lowest - 6 - self._area.top()) / count, theme.px(130))
+        share = min((self._lowest - 6 - self._area.top()) / count, theme.px(112))
         top = min(max(self._area.top(), self._middle - count * share / 2), self._lowest - 6 - count * share)
         for place, group in enumerate(column.groups):
             box = QRectF(column.left, top + place * share + line, column.width, share - 2 * line - 1)
@@ -204,10 +205,10 @@ class ChainLayout:
         heading = QRectF(column.left, top, column.width + theme.px(8), line)
         self.parts.append(Text(heading, titles.in_one_line(sequence, group), "ink"))
         if column.tucked:
-            side = theme.px(SMALL)
+            side = theme.px(self._small)
             small = QRectF(box.left(), top - side - theme.px(4), side, side)
             self._add_grid(column.tucked, small, is_small=True)
-            words = QRectF(small.right() + 8, small.top(), box.right() - small.right(), side)
+            words = QRectF(small.right() + 8, small.center().y() - line, box.right() - small.right(), 2 * line)
             cells = sequence.cells(column.tucked)
             self.parts.append(
                 Text(line_at(words, 0), titles.in_one_line(sequence, column.tucked), "ink", align=LEFT)
@@ -299,11 +300,10 @@ class ChainLayout:
             for group in (*column.groups, column.tucked)
             if group
         }
-        skips = set(network.wiring.skips)
         links: dict[tuple[float, ...], DiagramPart] = {}  # by their ends, since a fold's groups share those
         for target, place in places.items():
             sources = [each for each in sources_of(network, target) if each in places]
-            if not sources or any(each is target for _, each in skips):  # its sources may have no column
+            if not sources or self._sequence.has_skip(target):  # its sources may have no column
                 sources = self.columns[place - 1].groups[-1:] if place and target.outputs.head is None else []
             for source in sources:
                 if places[source] < place:
@@ -332,7 +332,7 @@ class ChainLayout:
         middles = [(one.right + other.left) / 2 for one, other in pairwise(self.columns)]
         parts: list[DiagramPart] = []
         for source, target in self._sequence.network.wiring.skips:
-            if source in places and target in self._grids:
+            if source in places and target in self._grids and places[target] - places[source] > 1:
                 column, bottom = self.columns[places[target]], self._top + self._height
                 start = self.columns[places[source]]
                 first = QPointF(start.right + 3, bottom - 4 if start.is_open else self._middle)

@@ -55,11 +55,12 @@ class ColumnPlan:
         answers = reading.classes or ["−0.00"]
         self.answer_width = max(_widest(answers), text_width("target", "tiny") + 2)
         head = focus.outputs.head or 0
+        is_flattened = sequence.network.wiring.groups[1].is_vector and not sequence.unrolled
         groups = [
             each
             for each in sequence.network.wiring.groups
             if each.outputs.step is None
-            and each.outputs.axes != SYMBOLS
+            and (each.outputs.axes != SYMBOLS or is_flattened)
             and each.outputs.head in (None, head if each.layer == focus.layer else 0)
         ]
         self._all = [

@@ -9,7 +9,7 @@ from widgets.features.network.sequences.pieces import OUTPUT_WIDTH, line_at
 from widgets.features.network.sequences.shown_sequence import ShownSequence
 from widgets.features.network.sequences.step_bars import StepBars
 from widgets.features.network.tensors.heading import LayerHeading
-from widgets.features.network.tensors.pages import Pages
+from widgets.features.network.tensors.pages import STEPS, Pages
 from widgets.features.network.tensors.parts import LEFT, LINE, DiagramPart, Text, text_width
 
 BAND = 76  # the height of the shares and the weights
@@ -29,15 +29,15 @@ class Footer:
         self._band = QRectF(room.left(), self._line.top() - height - 2, room.width(), height)
         self.room_above = QRectF(room.topLeft(), self._band.topRight())
 
-    def parts(self, pages: Pages, key: str, rows: range, step: int | None) -> list[DiagramPart]:
-        """`rows` are the steps that the chain has in view, and `key` is that of their pages."""
+    def parts(self, pages: Pages, rows: range, step: int | None) -> list[DiagramPart]:
+        """`rows` are the steps that the chain has in view."""
         length, line = self._sequence.length, QRectF(self._line)
         turner = line.adjusted(line.width() - theme.px(112), 0, 0, 0)
         if len(rows) < length:
             line.setRight(turner.left() - 4)
         return [
             *self._names(line),
-            *pages.turner(key, turner, rows, length, "steps"),
+            *pages.turner(STEPS, turner, rows, length, "steps"),
             *self._in_band(rows, step),
         ]
 

@@ -128,8 +128,9 @@ class Hatching(DiagramPart):
 
 
 def lit(grid: CellGrid, mask: NDArray[np.bool_] | None, *, dashed: bool = False) -> list[DiagramPart]:
-    """A frame round those of a grid's cells that are set in the mask of their group, if any are."""
+    """Frames round those of a grid's cells that are set in the mask of their group, if any are."""
     if mask is None or not len(places := np.argwhere(mask.ravel()[grid.cells.indices])):
         return []
-    first, last = places.min(axis=0), places.max(axis=0)
-    return [Outline(grid.span(*first.tolist(), *(last - first + 1).tolist()), 1.5, dashed)]
+    runs = np.split(places, np.flatnonzero(np.diff(places[:, 0]) > 1) + 1)  # of neighbouring rows
+    corners = [(run.min(axis=0).tolist(), (np.ptp(run, axis=0) + 1).tolist()) for run in runs]
+    return [Outline(grid.span(*first, *size), 1.5, dashed) for first, size in corners]

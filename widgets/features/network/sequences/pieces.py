@@ -41,7 +41,8 @@ def line_at(box: QRectF, line: float) -> QRectF:
 
 def numbered_grid(box: QRectF, cells: Cells) -> CellGrid:
     """A grid with numbers where they fit, in enough decimals for the small ones of a small scale."""
-    return CellGrid(box, cells, decimals=max(2, 1 - math.floor(math.log10(cells.scale.high))))
+    high = cells.scale.high
+    return CellGrid(box, cells, decimals=1 if high > 4 else max(2, 1 - math.floor(math.log10(high))))
 
 
 def layer_title(layer: Layer) -> str:
@@ -73,7 +74,7 @@ def fold_entries(
 
 
 def _short_name(sequence: ShownSequence, group: UnitGroup) -> str:
-    if any(target is group for _, target in sequence.network.wiring.skips):
+    if sequence.has_skip(group):
         return "+ skip"
     return "attention" if is_attention(group) else group.outputs.title
 

@@ -39,7 +39,7 @@ class SequenceScene:
         group = sequence.group_at(spot)
         if group is sequence.output and spot.layer - 1 in sequence.unrolled:
             return network.wiring.group(spot.layer - 1)
-        if len(network.wiring.groups_of(spot.layer)) > 1 or sequence.parameter is not None:
+        if len(network.wiring.groups_of(spot.layer)) > 1:
             return group
         beside = spot.layer - 1 if group is sequence.output else spot.layer + 1
         return next(iter(attention_of(network, beside)), group)

@@ -11,7 +11,7 @@ from simulator.analysis.unrolling.reading import SequenceReading
 from simulator.analysis.unrolling.structure import Unrolled, first_cell_at, step_of, unrolled_layers
 from simulator.analysis.unrolling.weight_ends import WeightEnds, weight_ends
 from simulator.base.arrays import Floats
-from simulator.layers.tape import INPUTS, Block
+from simulator.layers.tape import INPUTS, SYMBOLS, Block
 from simulator.layers.wiring import UnitGroup
 from widgets.controls.shading import Scale
 from widgets.features.network.tensors.cells import Cells
@@ -79,6 +79,11 @@ class ShownSequence:
         values = self.shown.view_state.snapshot.values
         if self.reading.has_target and (found := self.reading.uses_by_step(values, parameter)):
             self.factors = found.inputs[self.shown.slot]
+            if not self.ends.sources:  # as for an embedding's row, which only some steps pick
+                used = (self.factors != 0)[:, None]
+                targets = self.ends.targets.items()
+                fed = {group: mask & used if mask.ndim > 1 else mask for group, mask in targets}
+                self.ends = WeightEnds({}, fed)
             known = self._gone_back(self.network.parameter(parameter).layer)
             self.shares = StepNumbers(found.shares[self.shown.slot] + 0.0, known)  # no −0
 
@@ -101,19 +106,29 @@ class ShownSequence:
                 scales.append(Scale.signed(high) if low < 0 else Scale.rising(0, high))
         return scales
 
+    def has_skip(self, group: UnitGroup) -> bool:
+        """Whether an earlier group's outputs are added to a group's."""
+        return any(target is group for _, target in self.network.wiring.skips)
+
     def is_done(self, group: UnitGroup, *, backward: bool = False) -> bool:
         return self.shown.done(group, "backward" if backward else "forward") == group.size
 
     def cells(self, group: UnitGroup) -> Cells:
         """A group's values or errors. A masked pair of steps is left blank."""
         if group not in self._cells:
-            cells = self.shown.cells(group)
+            cells = self._one_hot(group) if group.outputs.axes == SYMBOLS else self.shown.cells(group)
             if (masked := self.reading.masked(group)) is not None:
                 scale = cells.scale if cells.scale.low == 0 else signed_scale(cells.values[~masked])
                 known = cells.known & ~masked
                 cells = Cells.coloured(cells.values, cells.indices, known, scale, cells.symbol, group)
             self._cells[group] = cells
         return self._cells[group]
+
+    def _one_hot(self, inputs: UnitGroup) -> Cells:
+        """The symbols as a first layer without an embedding gets them. Each row selects its step."""
+        values = self.shown.value(self.network.layers[0].tensors["one_hot"])
+        steps = np.indices(values.shape)[0]
+        return Cells.coloured(values, steps, np.ones(values.shape, np.bool_), Scale.rising(0, 1), "x", inputs)
 
     def outputs(self) -> Cells:
         """The network's outputs, which give way to their errors only while the cursor is at those."""

@@ -1,7 +1,7 @@
 """A bar for each step: the size of its error, or its share of a gradient."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
@@ -33,7 +33,13 @@ def heights(numbers: StepNumbers) -> Floats:
 def _paint_bars(
     painter: QPainter, box: QRectF, numbers: StepNumbers, spans: Mapping[int, QRectF], current: int | None
 ) -> None:
-    """Paint the bars of some steps, each as wide as its span, on a scale that all the steps share."""
+    """Paint the bars of some steps, each as wide as its span, on one scale.
+
+    That of sizes suits every step. That of shares suits these steps, whose shares may be the least by far.
+    """
+    if not numbers.are_sizes:
+        in_view = np.isin(np.arange(len(numbers.values)), list(spans))
+        numbers = replace(numbers, values=np.where(in_view, numbers.values, 0.0))
     lengths = heights(numbers)
     top, bottom = max(0.0, lengths.max()), min(0.0, lengths.min())
     unit = box.height() / (top - bottom or 1)

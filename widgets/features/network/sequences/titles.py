@@ -24,9 +24,9 @@ def title(sequence: ShownSequence, group: UnitGroup) -> tuple[str, ...]:
         )
         return f"{plural} {tensor.name}", f"{plural.split()[0]} {tensor.name}", tensor.name
     layer = network.layers[group.layer]
-    if len(layer.stops) > 1 and any(target is group for _, target in network.wiring.skips):
+    if len(layer.stops) > 1 and sequence.has_skip(group):
         added = sentence_case(group.sums.title)
-        return f"{added} + skip", f"{added.split()[0]} + skip", "+ skip"
+        return added, added.split()[0]
     name = layer_title(layer) if group.is_last else sentence_case(tensor.title)
     activated = () if group.activation == "linear" else (f"{name} · {name_of(group.activation)}",)
     return *activated, name, name.split()[-1].capitalize()
@@ -49,16 +49,22 @@ def in_one_line(sequence: ShownSequence, group: UnitGroup) -> tuple[str, ...]:
     return *(f"{each} = {formula(sequence, group)}" for each in wordings), *wordings
 
 
-def heading(sequence: ShownSequence, group: UnitGroup, box: QRectF) -> LayerHeading:
-    """A title over a detail. The group whose width is its layer's setting has that layer's − and +."""
+def heading(sequence: ShownSequence, group: UnitGroup, box: QRectF, in_detail: int) -> LayerHeading:
+    """A title over a detail. The group whose width is its layer's setting has that layer's − and +.
+
+    What a layer passes on stands for the whole of it, unless that layer is the one `in_detail`.
+    """
     wordings = title(sequence, group)
     if group.layer == INPUTS:
-        return LayerHeading(box, [wordings, (sequence.shown.model.scaling_name, "")])
+        coding = "one-hot" if sequence.reading.sequence.symbols else sequence.shown.model.scaling_name
+        return LayerHeading(box, [wordings, (coding, "")])
     layer = sequence.network.layers[group.layer]
     if group is sequence.output:
         classes = sequence.reading.classes
         has_columns = not group.is_vector and group.outputs.units == len(classes)
-        detail = f"{classes[0]} to {classes[-1]}" if has_columns else ""
+        detail = f"{len(classes)} classes" if has_columns else ""
+        if has_columns and all(len(each) == 1 and each.isupper() for each in classes):
+            detail = f"{classes[0]} to {classes[-1]}"
         if "last_step" in layer.tensors:
             detail = "from the last step"
         return LayerHeading(box, [wordings, (detail, "")], layer)
@@ -66,4 +72,6 @@ def heading(sequence: ShownSequence, group: UnitGroup, box: QRectF) -> LayerHead
     if group is next((each for each in own if each.activation != "linear"), own[-1]):
         units = group.outputs.units
         return LayerHeading(box, [wordings, (counted(units, "unit"), str(units))], layer)
-    return LayerHeading(box, [wordings, formula(sequence, group)])
+    if layer.index != in_detail and group.is_last:
+        return LayerHeading(box, [(layer_title(layer), layer_title(layer).split()[0])], layer)
+    return LayerHeading(box, [wordings, "+ skip" if sequence.has_skip(group) else formula(sequence, group)])

@@ -16,7 +16,7 @@ from widgets.features.network.sequences.shown_sequence import ShownSequence, Spo
 from widgets.features.network.sequences.step_bars import StepBars, StepOverview, heights
 from widgets.features.network.tensors.cells import CellGrid
 from widgets.features.network.tensors.heading import LayerHeading
-from widgets.features.network.tensors.pages import Pages
+from widgets.features.network.tensors.pages import STEPS, Pages
 from widgets.features.network.tensors.parts import (
     LEFT,
     LINE,
@@ -29,10 +29,10 @@ from widgets.features.network.tensors.parts import (
 
 LABELS_WIDTH = 108
 NARROW = 480  # a diagram under this width has narrower labels and outputs
-LEAST_STATE, MOST_CELL = 44, 26  # the height of a state, and of one of its cells
+LEAST_STATE, MOST_CELL = 48, 26  # the height of a state, and of one of its cells
 STRIP, GATE_STRIP = 22, 9  # the width of a state alone, and of each of a step's several groups
 ARROW, LEAST_PITCH = 18, 46  # the least room between two steps, and for a step with its numbers
-STEPS = "steps"  # the key of the pages
+_TIGHT = 0.85  # of a line, for tiny type
 
 
 class UnrolledLayout:
@@ -111,8 +111,9 @@ class UnrolledLayout:
             "overview": LINE + 4 if len(self._steps) < sequence.given_length else 0,
         }
         pixels = {name: float(theme.px(height)) for name, height in rows.items()}
+        least = LEAST_STATE + (24 if rows["letters"] else 0)  # gates have more scales to name
         for name in ("output", "bars", "answers"):
-            if self._room.height() - sum(pixels.values()) < theme.px(LEAST_STATE):
+            if self._room.height() - sum(pixels.values()) < theme.px(least):
                 pixels[name] = 0
         spare = self._room.height() - sum(pixels.values()) - 2
         pixels["state"] = max(1.0, min(spare, theme.px(max(110, MOST_CELL * self._unrolled.layer.units))))
@@ -141,22 +142,24 @@ class UnrolledLayout:
         if len(groups) == 1:
             titles = (f"{state} · {name_of(layer.activation)}", state)
         box = self._label_box("state").united(self._label_box("letters"))
-        lines = int(box.height() // theme.px(LINE)) - 2
+        lines = int((box.height() / theme.px(LINE) - 2) / _TIGHT)
         legends = [(each.outputs.name, scale) for each, scale in zip(groups, scales, strict=True)]
         is_named = 1 < len(groups) <= lines
         if not is_named:  # those with one scale share a line
             alike = groupby(
                 sorted(legends, key=lambda each: (each[1].low, each[1].high)), lambda each: each[1]
             )
-            legends = [(" ".join(name for name, _ in its), scale) for scale, its in alike][: max(0, lines)]
-        box.translate(0, max(0, lines - len(legends)) * theme.px(LINE) / 2)
+            legends = [(" ".join(name for name, _ in its), scale) for scale, its in alike]
+        box.translate(0, max(0, lines - len(legends)) * _TIGHT * theme.px(LINE) / 2)
         widths = (counted(layer.units, "unit"), str(layer.units))
         self.parts.append(
             LayerHeading(line_at(box, 0).united(line_at(box, 1)), [titles, widths], layer, LEFT)
         )
         for place, (name, scale) in enumerate(legends):
             title = f"{name}  {groups[place].outputs.title.removesuffix(' gate')}" if is_named else name
-            self.parts.append(ScaleLegend(line_at(box, place + 2), title, scale, LEFT, has_bar=not is_named))
+            self.parts.append(
+                ScaleLegend(line_at(box, 2 + place * _TIGHT), title, scale, LEFT, has_bar=len(groups) == 1)
+            )
         scaling = "" if self._sequence.reading.sequence.symbols else self._sequence.shown.model.scaling_name
         inputs = (f"Input, {scaling}", "Input, scaled", "Input") if scaling else ("Input",)
         self.parts.append(Text(self._label_box("input"), inputs, "ink", align=LEFT))
@@ -300,7 +303,7 @@ class UnrolledLayout:
                 self._add_name(sequence.network.matrices[-1].weights, beside)
         if rows["answers"].height():
             names = ("target", "says") if reading.targets else ("", "says")
-            for line, name in zip((0, 0.85), names, strict=True):
+            for line, name in zip((0, _TIGHT), names, strict=True):
                 self.parts.append(
                     Text(line_at(self._label_box("answers"), line), name, size="tiny", align=LEFT)
                 )
@@ -308,7 +311,7 @@ class UnrolledLayout:
                 box = self._at("answers", step, self._pitch - 2)
                 if reading.targets:
                     self.parts.append(Text(line_at(box, 0), reading.targets[step], size="tiny"))
-                self.parts.append(Text(line_at(box, 0.85), sequence.says(step), "ink", "tiny", bold=True))
+                self.parts.append(Text(line_at(box, _TIGHT), sequence.says(step), "ink", "tiny", bold=True))
 
     def _add_bars(self, pages: Pages) -> None:
         """Each step's error or share, any weights beside them, and the overview of a long sequence."""

@@ -1,5 +1,6 @@
 """A grid of numbers as coloured cells, each of which can be pointed at and selected."""
 
+import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -99,7 +100,17 @@ class CellGrid(DiagramPart):
 
     @cached_property
     def _image(self) -> QImage:
-        return image_of(self.cells.pixels)
+        """Where several cells fall on one pixel, the one farthest from 0 has it, so that no peak is lost."""
+        pixels, sizes = self.cells.pixels, np.abs(self.cells.values) * self.cells.known
+        for room in (self.box.width(), self.box.height()):
+            count = pixels.shape[1]
+            if count > room >= 1:
+                starts = np.arange(int(room)) * count // int(room)
+                runs = np.minimum(starts[:, None] + np.arange(math.ceil(count / int(room))), count - 1)
+                chosen = runs[np.arange(len(runs)), sizes[:, runs].argmax(axis=2)]
+                pixels, sizes = (np.take_along_axis(each, chosen, axis=1) for each in (pixels, sizes))
+            pixels, sizes = pixels.T, sizes.T
+        return image_of(pixels)
 
     def paint(self, painter: QPainter) -> None:
         pixels = self.cells.pixels

@@ -11,6 +11,7 @@ from widgets.features.network.tensors.parts import ButtonPlace, DiagramPart, Tex
 
 Choice = TypeVar("Choice")
 Turned = tuple[dict[object, int], dict[object, int | None]]  # each list's first on show, and what it followed
+STEPS = "steps"  # the key of a sequence's steps, which the wheel scrolls
 
 
 class Pages:
@@ -54,6 +55,9 @@ class Pages:
             self._focuses[key, role] = wanted
         first = self._first[key] = max(0, min(first, count - room))
         return range(first, first + room)
+
+    def scroll(self, key: object, by: int) -> None:
+        self._first[key] = self._first.get(key, 0) + by
 
     def turner(
         self, key: object, box: QRectF, shown: range, count: int, noun: str, short: str = ""

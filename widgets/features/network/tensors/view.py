@@ -12,6 +12,7 @@ from PySide6.QtGui import (
     QPainter,
     QPaintEvent,
     QResizeEvent,
+    QWheelEvent,
 )
 from PySide6.QtWidgets import QMenu, QWidget
 
@@ -19,9 +20,10 @@ from simulator.layers.tape import INPUTS
 from simulator.run import Run
 from widgets.controls import Button, plain_tip
 from widgets.controls.theme import theme
+from widgets.controls.wheel import notches
 from widgets.features.network.tensors.filter_menu import add_filter_entries, filter_of, open_filter
 from widgets.features.network.tensors.heading import LayerHeading
-from widgets.features.network.tensors.pages import Pages
+from widgets.features.network.tensors.pages import STEPS, Pages
 from widgets.features.network.tensors.parts import ButtonPlace, DiagramPart, Outline, Pick
 from widgets.features.network.tensors.shown_pass import TensorScene
 from widgets.features.network.tensors.walking import walked_across, walked_along, walked_weights
@@ -43,6 +45,7 @@ class TensorDiagram(QWidget):
         self.scene: TensorScene | None = None
         self.parts: list[DiagramPart] = []
         self.pages = Pages()
+        self._notches = 0.0
         self._places: list[ButtonPlace] = []
         self._buttons: list[Button] = []
         self.field = ValueField(self, session)
@@ -211,6 +214,12 @@ class TensorDiagram(QWidget):
         if pick := self.pick_at(event.position()):
             self.select(pick)
             self.begin_typing()
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        self._notches -= notches(event)  # a touchpad gives parts of a notch
+        self.pages.scroll(STEPS, int(self._notches))
+        self._notches -= int(self._notches)
+        self._arrange()
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
         by_mouse = event.reason() == QContextMenuEvent.Reason.Mouse
