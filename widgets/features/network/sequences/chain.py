@@ -208,7 +208,9 @@ class ChainLayout:
             side = theme.px(self._small)
             small = QRectF(box.left(), top - side - theme.px(4), side, side)
             self._add_grid(column.tucked, small, is_small=True)
-            words = QRectF(small.right() + 8, small.center().y() - line, box.right() - small.right(), 2 * line)
+            words = QRectF(
+                small.right() + 8, small.center().y() - line, box.right() - small.right(), 2 * line
+            )
             cells = sequence.cells(column.tucked)
             self.parts.append(
                 Text(line_at(words, 0), titles.in_one_line(sequence, column.tucked), "ink", align=LEFT)

@@ -193,7 +193,16 @@ class UnrolledLayout:
             marks += lit(grid, sequence.ends.targets.get(group))
             if cursor and cursor.cell is not None and sequence.group_at(cursor) is group:
                 marks.append(Outline(grid.span(cursor.cell, 0)))
+        selected = sequence.shown.selected
+        if selected.unit and self._is_in_joined_states(step):  # the same number as this step's own
+            marks.append(Chip(Text(grid.span(selected.unit[1] % group.size, 0), ""), selected))
         self.parts += marks
+
+    def _is_in_joined_states(self, step: int) -> bool:
+        """Whether the selected cell is of what the layer passes on, at this step."""
+        sequence, spot = self._sequence, self._sequence.selected
+        joined = sequence.network.wiring.group(self._unrolled.layer.index)
+        return spot is not None and sequence.group_at(spot) is joined and sequence.step_at(spot) == step
 
     def _add_input(self, step: int) -> None:
         """A step's symbol or numbers, and the arrow along the input weights."""
