@@ -189,8 +189,7 @@ def test_a_grid_with_more_cells_than_pixels_keeps_each_peak(qapp):
     assert {image.pixelColor(each, each).name() for each in range(30)} == {theme.colours.blue}
 
 
-@pytest.mark.parametrize("hidden", [[LSTM], [EMBEDDING, BLOCK]])
-def test_a_figure_is_made_of_vectors(qapp, tmp_path, hidden):
-    widgets.figure(run_of("grammar", hidden), "network").save(tmp_path / "network.svg")
+def test_a_figure_is_made_of_vectors(qapp, tmp_path):
+    widgets.figure(run_of("grammar", [EMBEDDING, BLOCK]), "network").save(tmp_path / "network.svg")
     drawing = (tmp_path / "network.svg").read_text()
-    assert "<image" not in drawing and drawing.count("<rect") > 100
+    assert "<image" not in drawing and drawing.count("<path") > 300

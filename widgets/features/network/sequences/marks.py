@@ -8,7 +8,7 @@ from itertools import accumulate, pairwise
 import numpy as np
 from numpy.typing import NDArray
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QBrush, QPainter, QPainterPath, QPen, QPolygonF
+from PySide6.QtGui import QPainter, QPainterPath, QPen, QPolygonF
 
 from widgets.controls.theme import theme
 from widgets.features.network.tensors.cells import CellGrid
@@ -122,9 +122,14 @@ class Hatching(DiagramPart):
         for row, seen in enumerate((~self.masked).sum(axis=1).tolist()):
             cell = self.grid.span(row, seen)
             corners += [cell.topLeft(), cell.bottomLeft()]
-        painter.setPen(Qt.PenStyle.NoPen)
-        painter.setBrush(QBrush(colour_named("border"), Qt.BrushStyle.BDiagPattern))
-        painter.drawPolygon(QPolygonF([*corners, box.bottomRight()]))
+        region = QPainterPath()
+        region.addPolygon(QPolygonF([*corners, box.bottomRight()]))
+        painter.save()
+        painter.setClipPath(region, Qt.ClipOperation.IntersectClip)
+        painter.setPen(QPen(colour_named("border"), 1))
+        for x in np.arange(box.left(), box.right() + box.height(), theme.px(7)).tolist():
+            painter.drawLine(QPointF(x, box.top()), QPointF(x - box.height(), box.bottom()))
+        painter.restore()
 
 
 def lit(grid: CellGrid, mask: NDArray[np.bool_] | None, *, dashed: bool = False) -> list[DiagramPart]:
