@@ -22,6 +22,8 @@ CASES: dict[str, dict[str, Any]] = {  # each an experiment's sections
         "training": {"batch_size": 32},
     },
     "100,000 rows": {"data": {"rows": 100_000}},
+    "recall at length 60, LSTM 16": {"data": {"source": "recall", "length": 60}},
+    "reverse, one transformer block": {"data": {"source": "reverse"}},
 }
 
 

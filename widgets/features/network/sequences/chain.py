@@ -252,15 +252,15 @@ class ChainLayout:
             self.parts.append(Chip(text, sequence.input_pick(step)) if bold else text)
 
     def _add_column_labels(self, grid: CellGrid) -> None:
-        """The steps that are looked at. Where they do not all fit, the one with the current step's most."""
+        """The steps that are looked at. Where they do not all fit, only that of the largest number."""
         labels, lines, line = self._labels, self._label_lines, theme.px(LINE - 2)
         width = lines * grid.span(0, 0).width()
         steps = list(range(len(labels)))
         if any(text_width(each, "tiny") > width for each in set(labels)):
-            if self._step is None or self._step not in self._rows:
-                return
-            row = grid.cells[self._step - self._rows.start]
-            steps = [int(abs(row.values * row.known).argmax())] if row.known.any() else []
+            cells = grid.cells
+            if self._step is not None and self._step in self._rows:
+                cells = cells[self._step - self._rows.start]
+            steps = [int(abs(cells.values * cells.known).argmax()) % len(labels)] if cells.known.any() else []
             labels = tuple(f"{step + 1}: {each}" for step, each in enumerate(labels))
             width = theme.px(60)
         for step in steps:

@@ -79,9 +79,10 @@ class Footer:
                 *pieces.bars_label(label, sequence.shares),
                 StepBars(box, sequence.shares, centres, pitch, step),
             ]
-            inputs = sequence.reading.inputs
+            labels = [f"{at + 1}: {held}" for at, held in enumerate(sequence.reading.inputs)]
+            if not labels or any(text_width(labels[each], "tiny") > pitch - 6 for each in steps):
+                labels = [str(at + 1) for at in range(sequence.length)]
             for each, x in centres.items():
-                names = (f"{each + 1}: {inputs[each]}" if inputs else "", str(each + 1))
                 name = QRectF(x - pitch / 2 + 1, band.top(), pitch - 2, theme.px(LINE))
-                parts.append(Text(name, [text for text in names if text], size="tiny"))
+                parts.append(Text(name, labels[each], size="tiny"))
         return parts

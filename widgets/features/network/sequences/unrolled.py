@@ -144,7 +144,7 @@ class UnrolledLayout:
         box = self._label_box("state").united(self._label_box("letters"))
         lines = int((box.height() / theme.px(LINE) - 2) / _TIGHT)
         legends = [(each.outputs.name, scale) for each, scale in zip(groups, scales, strict=True)]
-        is_named = 1 < len(groups) <= lines
+        is_named = 1 < len(groups) <= lines and self._room.width() >= theme.px(NARROW)
         if not is_named:  # those with one scale share a line
             alike = groupby(
                 sorted(legends, key=lambda each: (each[1].low, each[1].high)), lambda each: each[1]
