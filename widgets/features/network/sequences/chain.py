@@ -10,7 +10,7 @@ from simulator.base.round_numbers import reach
 from simulator.layers.tape import STEP_PAIRS
 from simulator.layers.wiring import UnitGroup
 from widgets.controls.shading import Scale
-from widgets.controls.theme import theme
+from widgets.controls.theme import Size, theme
 from widgets.features.network.sequences import pieces, titles
 from widgets.features.network.sequences.columns import ChainColumn, ColumnPlan
 from widgets.features.network.sequences.footer import Footer
@@ -244,7 +244,7 @@ class ChainLayout:
 
     def _add_row_labels(self, right: float, *, bold: bool = False) -> None:
         sequence, width, labels = self._sequence, self._plan.label_width - 3, self._labels
-        size = "small" if bold and self._pitch >= theme.px(15) else "tiny"
+        size: Size = "small" if bold and self._pitch >= theme.px(15) else "tiny"
         for step in self._rows:
             colour = "violet" if step == self._step else "ink" if bold else "muted"
             box = self._row(step, right - width, width)
@@ -272,7 +272,7 @@ class ChainLayout:
         """What the network says at each step, beside the target."""
         sequence, width = self._sequence, self._plan.answer_width
         targets = sequence.reading.targets
-        size = "small" if self._pitch >= theme.px(15) else "tiny"
+        size: Size = "small" if self._pitch >= theme.px(15) else "tiny"
         names = QRectF(left, self._top - theme.px(LINE) - 3, width, theme.px(LINE))
         self.parts.append(Text(names, "says", size="tiny"))
         self.parts.append(Text(names.translated(width, 0), "target" if targets else "", size="tiny"))
