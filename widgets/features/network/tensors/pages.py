@@ -10,7 +10,9 @@ from widgets.features.network.tensors.heading import BUTTON_SIDE
 from widgets.features.network.tensors.parts import ButtonPlace, DiagramPart, Text
 
 Choice = TypeVar("Choice")
-Turned = tuple[dict[object, int], dict[object, int | None]]  # each list's first on show, and what it followed
+Latest = dict[object, tuple[tuple[object, ...], int]]  # the choices as they were, and which changed last
+# Each list's first on show, and what it followed.
+Turned = tuple[dict[object, int], dict[object, int | None], Latest]
 STEPS = "steps"  # the key of a sequence's steps, which the wheel scrolls
 
 
@@ -20,16 +22,17 @@ class Pages:
     def __init__(self) -> None:
         self._first: dict[object, int] = {}
         self._focuses: dict[object, int | None] = {}
-        self._latest: dict[object, tuple[tuple[object, ...], int]] = {}
+        self._latest: Latest = {}
 
     @property
     def turned(self) -> Turned:
         """How far each list is turned, as plain values that another diagram can take over."""
-        return dict(self._first), dict(self._focuses)
+        return dict(self._first), dict(self._focuses), dict(self._latest)
 
     @turned.setter
     def turned(self, turned: Turned) -> None:
         self._first, self._focuses = dict(turned[0]), dict(turned[1])
+        self._latest = dict(turned[2])
 
     def latest(self, key: object, *choices: Choice | None) -> Choice | None:
         """Of things to follow, such as the cursor and the selection, the one that changed last."""

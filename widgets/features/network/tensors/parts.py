@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPainterPath, QPen
@@ -51,6 +52,12 @@ def colour_named(name: str) -> QColor:
 
 
 def text_width(text: str, size: Size = "small", bold: bool = False) -> float:
+    return _text_width(text, size, bold, theme.scale)
+
+
+@lru_cache(maxsize=4096)
+def _text_width(text: str, size: Size, bold: bool, scale: float) -> float:
+    """Every frame measures the same labels. The theme's `scale` is here for the cache's key."""
     return QFontMetricsF(theme.font(size, bold)).horizontalAdvance(text)
 
 
