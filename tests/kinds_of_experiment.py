@@ -61,7 +61,7 @@ SHAPED_KINDS = {  # networks of feature maps or sequences
     "pooling first": {"data": _PICTURES, "network": {"hidden": [{"kind": "max_pool"}]}},
     "recurrence": {
         "data": {"source": "recall", **_SHORT},
-        "network": {"hidden": [{"kind": "lstm", "units": 3}, {"kind": "rnn", "units": 3}]},
+        "network": {"hidden": [{"kind": kind, "units": 3} for kind in ("lstm", "gru", "rnn")]},
     },
     "attention": {
         "data": {"source": "reverse", **_SHORT},

@@ -59,6 +59,7 @@ SHAPED = {
     "dense on symbols": on_sequences("recall", [3], {"input_noise": 0.1}),
     "rnn": on_sequences("recall", SEQUENCE_STACKS["rnn"], {"clip": 0.1}, frozen=[30]),
     "lstm at each step": on_sequences("reverse", SEQUENCE_STACKS["lstm"], {"reduction": "sum"}),
+    "gru": on_sequences("recall", [{"kind": "gru", "units": 3}]),
     "squares at each step": on_sequences(
         "sort", [EMBEDDING, 4], {"loss": "squared_error", "l1": 0.01}, silenced=[[1, 2]]
     ),
