@@ -46,7 +46,8 @@ def transfer_remark(model: Model) -> str:
     assert model.previous
     remark = f"The weights are kept, and the earlier rows ({data_title(model.previous)}) are still measured."
     if model.settings.data.standardize:
-        remark += " The new rows are scaled with the earlier means and deviations."
+        fitted = "means and deviations" if model.scaling_name == "standardized" else "range"
+        remark += f" The new rows are scaled with the earlier {fitted}."
     else:
         remark += " The new rows are unscaled, as the earlier ones were."
     learner = model.settings.training if model.architecture else model.settings.competitive
@@ -87,6 +88,8 @@ def _check_meaning(old: Model, new: Model) -> None:
         raise StudioError(f"They are for {_sizes(old)}, and this data has {_sizes(new)}.")
     if old.dataset.task != new.dataset.task:
         raise StudioError(f"They were trained for {old.dataset.task}, and this is {new.dataset.task}.")
+    if old.architecture and not old.network.is_flat and old.dataset.image_shape != new.dataset.image_shape:
+        raise StudioError("They were trained on pictures of another shape.")
     if old.dataset.symbols != new.dataset.symbols:
         raise StudioError("They were trained on other symbols.")
     if old.experiment.data.standardize != new.experiment.data.standardize:

@@ -118,7 +118,7 @@ def _examples(pictures: Sequence[ListedFile]) -> tuple[list[_Example], list[str]
     if not in_folder:
         return [_Example(file, "") for file in pictures], []
 
-    notes = []
+    notes: list[str] = []
     # "train" may also be a class, beside "car". Then it has no subfolders.
     has_parts = any(
         _part_of(name) == "train" and any(len(file.parts) > depth + 2 for file in files)

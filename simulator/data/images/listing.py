@@ -27,7 +27,7 @@ class ListedFile:
         """A file on disk. By default, it is known by its name alone."""
         # Only valid text can be shown and saved, and a file's name may be any bytes.
         readable = tuple(os.fsencode(part).decode(errors="replace") for part in parts or (path.name,))
-        return cls(readable, partial(path.open, "rb"))
+        return cls(readable, lambda: path.open("rb"))
 
     @property
     def name(self) -> str:

@@ -2,6 +2,7 @@ import argparse
 import json
 
 import pytest
+from PIL import Image
 
 from simulator.commands import data
 
@@ -55,3 +56,13 @@ def test_the_positive_class_and_the_missing_codes_are_options(text_file, capsys)
 def test_a_text_is_shown_by_its_symbols(text_file, capsys):
     run(str(text_file("a b\nb a\n" * 5)), "--task", "text")
     assert capsys.readouterr().out.startswith("Task: text\nSymbols: ↵ ␣ a b\n40 characters of 4 kinds")
+
+
+def test_a_folder_of_pictures_is_described_by_its_classes(tmp_path, capsys):
+    for shade, name in enumerate(("elm/1.png", "oak/1.png", "oak/2.png")):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        Image.new("L", (6, 4), shade).save(tmp_path / name)
+    run(tmp_path)
+    assert "Classes: elm (1), oak (2)\n3 pictures, read at 4 × 6." in capsys.readouterr().out
+    run(tmp_path, "--json")
+    assert json.loads(capsys.readouterr().out)["shape"] == [1, 4, 6]

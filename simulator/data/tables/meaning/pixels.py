@@ -57,7 +57,7 @@ def _unlikeness(end: TypedColumn, neighbour: TypedColumn) -> float:
     """From 0, for a column that is constant or follows its neighbour, to 1."""
     pair = np.nan_to_num(_sample([end, neighbour]))
     commonest = np.unique(pair[:, 0], return_counts=True)[1].max() / len(pair)
-    likeness = abs(np.corrcoef(pair.T)[0, 1]) if np.ptp(pair, axis=0).all() else 0.0
+    likeness = abs(np.ravel(np.corrcoef(pair.T))[1]) if np.ptp(pair, axis=0).all() else 0.0
     return float((1 - commonest) * (1 - likeness))
 
 

@@ -34,3 +34,11 @@ def test_a_run_with_each_pixel_standardized_keeps_that_scaling(start, tmp_path):
         assert each.train.x.mean(axis=0) == pytest.approx(np.zeros(64))
         assert each.scaling_name == "standardized"
         assert "held_out" in each.parts
+
+
+def test_filters_are_not_kept_for_pictures_of_another_shape(start):
+    x = np.random.default_rng(0).random((4, 12)).tolist()
+    data = {"x": x, "y": [0, 1, 0, 1], "shape": [3, 4], "keep_weights": True}
+    run = start(data=data, network={"hidden": CONVOLUTION})
+    run.train(1)
+    assert "pictures of another shape" in run.change({"data.shape": [4, 3]})
