@@ -54,10 +54,10 @@ def read_pictures(path: Path, data: DataSettings, progress: Progress) -> Dataset
 def read_idx(
     path: Path, files: Sequence[ListedFile], shape: ImageShape | None, needs_labels: bool, progress: Progress
 ) -> LabelledPictures | None:
-    """The IDX pictures among the `files` of `path`, or None if there are no IDX files."""
+    """The IDX pictures among the `files` of `path`, or None unless those outnumber any picture files."""
     found = [file for file in files if idx.is_idx_name(file.name)]
     if path.is_dir() or len(found) > 1 or not idx.is_idx_name(path.name):
-        if not found:
+        if len(found) <= sum(Path(file.name).suffix.lower() in PICTURE_SUFFIXES for file in files):
             return None
         return idx_sets.read_sets(
             idx_sets.chosen_sets(found, path.name), found, shape, needs_labels, progress

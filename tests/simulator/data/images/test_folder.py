@@ -114,6 +114,13 @@ def test_train_is_a_class_where_it_has_no_subfolders(write, load, tmp_path):
     assert dataset.notes[-1].startswith("Copies of other pictures")
 
 
+def test_a_stray_index_file_does_not_hide_the_pictures(write, load, tmp_path):
+    write("a/1.png")
+    write("b/1.png")
+    (tmp_path / "train.idx").write_text("0 0")
+    assert load(tmp_path).classes == ("a", "b")
+
+
 def test_pictures_without_classes_train_an_autoencoder(write, load, tmp_path):
     write("a.png")
     assert load(tmp_path).task == "autoencoder"
