@@ -85,6 +85,16 @@ def test_a_weight_is_picked_in_the_diagram_and_its_shares_add_up(studio):
         assert edge.hue() == pytest.approx(QColor(theme.colours.violet).hue(), abs=25)
 
 
+def test_the_w_key_goes_from_a_state_to_the_weights_into_its_unit(studio):
+    student = studio(run_of("recall", [LSTM]))
+    diagram = student.panel("network").tensors
+    student.click(diagram, diagram.box_of(Pick(unit=(0, 2), stop=5)).center())
+    for gate in ("input", "forget"):
+        student.press(Qt.Key_W)
+        name = student.snapshot.model.network.parameter_name(student.session.selection.parameter)
+        assert name.endswith(f"{gate} gate, unit 3")
+
+
 def test_a_long_sequence_scrolls_and_follows_the_cursor(studio):
     student = studio(run_of("recall", [LSTM], length=60))
     panel = student.panel("network")

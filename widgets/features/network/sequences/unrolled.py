@@ -112,7 +112,8 @@ class UnrolledLayout:
         }
         pixels = {name: float(theme.px(height)) for name, height in rows.items()}
         least = LEAST_STATE + (24 if rows["letters"] else 0)  # gates have more scales to name
-        for name in ("output", "bars", "answers"):
+        is_at_output = self._spot is not None and sequence.group_at(self._spot) is sequence.output
+        for name in ("bars", "answers") if is_at_output else ("output", "bars", "answers"):
             if self._room.height() - sum(pixels.values()) < theme.px(least):
                 pixels[name] = 0
         spare = self._room.height() - sum(pixels.values()) - 2

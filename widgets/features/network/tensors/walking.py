@@ -55,9 +55,14 @@ def walked_weights(network: Architecture, pick: Pick, direction: int) -> Pick:
     group, cell = _cell_of(network, pick) or (network.wiring.groups[1], 0)
     if group.layer < 0:
         return pick
-    indices = updated_with(network, group, group.outputs.unit_of(cell)).tolist()
+    tensor = group.outputs
+    unit = tensor.unit_of(cell)
+    if tensor.step is not None or tensor.head is not None:  # their weights are the whole layer's
+        group = network.wiring.group(group.layer)
+        unit = (unit + (tensor.head or 0) * tensor.units) % group.outputs.units
+    indices = updated_with(network, group, unit).tolist()
     if group.biases:
-        indices.append(group.biases.start + group.outputs.unit_of(cell))
+        indices.append(group.biases.start + unit)
     if not indices:
         return pick
     place = indices.index(pick.parameter) + direction if pick.parameter in indices else min(0, direction)
