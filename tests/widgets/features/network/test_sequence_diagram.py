@@ -182,6 +182,15 @@ def test_whatever_is_selected_or_stepped_to_is_in_view(qapp, source, hidden):
         arranged(snapshot, size, Selection(probe=tuple(snapshot.model.train.x[3])))
 
 
+def test_of_many_heads_both_neighbours_are_always_offered(qapp):
+    theme.choose()
+    snapshot = run_of("reverse", [EMBEDDING | {"size": 16}, BLOCK | {"heads": 16}], length=4).snapshot()
+    for head in (1, 8, 14):
+        parts = arranged(snapshot, (620, 290), Selection(unit=(1, 0), stop=5 + 6 * head))
+        heads = {each.cells.group.outputs.head for each in parts if isinstance(each, CellGrid)}
+        assert heads >= {head - 1, head, head + 1}
+
+
 def test_masked_pairs_show_no_number(qapp):
     theme.choose()
     parts = arranged(run_of("grammar", [EMBEDDING, BLOCK]).snapshot(), (1200, 400))

@@ -226,15 +226,16 @@ class ChainLayout:
 
     def _add_heads(self, current: UnitGroup, box: QRectF) -> None:
         """Each head's weights in small. A click on one shows that head."""
-        sequence, side = self._sequence, box.height()
-        pitch = side + theme.px(13 if len(self._heads) < 10 else 19)
-        fitting = int(box.width() // pitch)
+        sequence, name_width = self._sequence, theme.px(13 if len(self._heads) < 10 else 19)
+        fitting = max(3, int(box.width() // (box.height() + name_width)))  # one, with its neighbours
+        side = max(1.0, min(box.height(), box.width() / fitting - name_width))
+        pitch = side + name_width
         first = max(0, min(len(self._heads) - fitting, self._heads.index(current) - fitting // 2))
         heads = self._heads[first : first + fitting]  # around the current one, so that all can be reached
         left = box.center().x() - pitch * len(heads) / 2
         for place, group in enumerate(heads):
             small = QRectF(left + (place + 1) * pitch - side, box.top(), side, side)
-            name = QRectF(small.right() - pitch, small.top(), pitch - side - 3, side)
+            name = QRectF(small.right() - pitch, small.top(), name_width - 3, side)
             colour = "violet" if group is current else "muted"
             text = Text(name, str(first + place + 1), colour, "tiny", align=RIGHT)
             self.parts.append(CellGrid(small, sequence.shown.outputs(group)))

@@ -147,5 +147,5 @@ def weight_grid(sequence: ShownSequence, block: Block, box: QRectF) -> list[Diag
     if bias_room:
         parts.append(CellGrid(QRectF(grid.left(), grid.bottom() + 3, width, bias_room - 4), cells[1]))
     name = block_name(sequence, blocks[0]) + (", b" if bias_room else "")
-    title = name if shown.quantity == "weights" else f"{name}: {cells[0].symbol}"
+    title = name if shown.quantity == "weights" else cells[0].symbol
     return [*parts, ScaleLegend(legend, title, scale)]
