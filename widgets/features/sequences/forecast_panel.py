@@ -22,6 +22,8 @@ from widgets.session.session import Session
 from widgets.session.view_state import ViewState
 
 _SPANS = (30, 100, 300, 1_000, 10_000)  # steps in view
+_MOST_AT_FIRST, _SPAN_AT_FIRST = 300, 100  # a longer series would be a blur, and starts with this span
+_MOST_WIDE_STEPS = 150
 _PIXELS_PER_TICK = 90
 _MOST_NAME = 24  # characters of the series' name, or of a time
 
@@ -93,9 +95,12 @@ class ForecastPanel(Panel):
 
     def _take(self, model: Model, forecasts: Forecasts) -> None:
         steps = len(forecasts.places)
+        offered = self.span.count()
         self.span.offer(
             [("all steps", None), *((f"{each:,} steps", each) for each in _SPANS if each < steps)]
         )
+        if steps > _MOST_AT_FIRST and self.span.count() != offered:
+            self.span.show_value(_SPAN_AT_FIRST)
         self._model, self.forecasts = model, forecasts
         self._show()
 
@@ -105,13 +110,12 @@ class ForecastPanel(Panel):
         forecasts, colours = self.forecasts, theme.colours
         first, last = self._ends_in_view(forecasts)
         stretches = forecasts.stretches.values()
+        # A wide pen is very slow on a curve that zigzags in every column of pixels.
+        width = 1.4 * theme.scale if last - first < _MOST_WIDE_STEPS else 1
         curves = {
-            self.series: ([(forecasts.places, forecasts.values)], pen(colours.ink, 1.2 * theme.scale)),
+            self.series: ([(forecasts.places, forecasts.values)], pen(colours.ink, width)),
             self.last_values: ([(each.rows, each.last_values) for each in stretches], pen(colours.faint)),
-            self.network: (
-                [(each.rows, each.forecasts) for each in stretches],
-                pen(colours.blue, 1.5 * theme.scale),
-            ),
+            self.network: ([(each.rows, each.forecasts) for each in stretches], pen(colours.blue, width)),
         }
         points = []
         for line, (pieces, with_pen) in curves.items():
@@ -131,12 +135,11 @@ class ForecastPanel(Panel):
         self._marks.update()
 
     def _ends_in_view(self, forecasts: Forecasts) -> tuple[int, int]:
-        """The first and the last place: around the chosen row, or else at the series' end."""
+        """The first and the last place: around the chosen row, or else around the end of training."""
         first, last = int(forecasts.places[0]), int(forecasts.places[-1])
         if span := self.span.value:
-            last = (
-                last if self._chosen is None else min(last, max(self._chosen + span // 2, first + span - 1))
-            )
+            middle = int(forecasts.stretches["train"].rows[-1]) if self._chosen is None else self._chosen
+            last = min(last, max(middle + span // 2, first + span - 1))
             first = last - span + 1
         return first, last
 

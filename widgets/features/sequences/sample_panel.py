@@ -21,7 +21,7 @@ from widgets.session.view_state import ViewState
 
 CHARACTERS, WORDS = 400, 80  # in a sample
 _NOTCHES = 10  # of the slider, for each 1 of temperature
-_HOTTEST = 2
+_USUAL_TEMPERATURE, _HOTTEST = 0.8, 2
 _TIP = "Low takes the likeliest each time. 1 draws from the network's own probabilities. High is wilder."
 
 
@@ -80,7 +80,10 @@ class SamplePanel(Panel):
         self._job = TrailingJob(session, self)
         self.text = SampleText()
         self.reading = label(role="small")
-        self.slider = QSlider(Qt.Orientation.Horizontal, maximum=_HOTTEST * _NOTCHES, value=8, pageStep=2)
+        self.slider = QSlider(Qt.Orientation.Horizontal)
+        self.slider.setMaximum(_HOTTEST * _NOTCHES)
+        self.slider.setPageStep(2)
+        self.temperature = _USUAL_TEMPERATURE
         self.slider.setAccessibleName("Temperature")
         self.slider.setToolTip(plain_tip(_TIP))
         self.slider.setFocusPolicy(Qt.FocusPolicy.TabFocus)

@@ -9,6 +9,8 @@ from simulator.base.wording import counted, short_number
 from simulator.model.model import Model
 from widgets.controls import Button, Caption, column, row
 from widgets.controls.forms import entry
+from widgets.controls.theme import theme
+from widgets.controls.wrapping import first_that_fits
 from widgets.features.sequences.answer_bars import AnswerBars
 from widgets.features.sequences.prompt import Prompt
 from widgets.panel import Panel
@@ -16,6 +18,7 @@ from widgets.session.session import Session
 from widgets.session.view_state import ViewState
 
 _QUOTED_CHARACTERS, _QUOTED_WORDS = 14, 3  # of a prompt's end
+_LINE_PADDING = 24  # pixels
 _MOST_SPELLED = 12  # steps of an answer in the heading
 
 
@@ -111,7 +114,10 @@ class TypingPanel(Panel):
                 self.session.follow(selection.row, prepared.probe)
         sequence, noun = sequence_of(view_state.model), step_noun(view_state.model)
         wanted = f"some {noun}s" if sequence.predicts_symbols else counted(sequence.length, noun)
-        self.line.setPlaceholderText(f"Type {wanted}")
+        among = f" from {''.join(sequence.labels)}" if noun == "letter" else ""
+        room = self.line.width() - theme.px(_LINE_PADDING)
+        wordings = (f"Type {wanted}{among}", f"Type {wanted}", "Type here")
+        self.line.setPlaceholderText(first_that_fits(self.line.fontMetrics(), room, *wordings))
         if self.line.text() != self.text:
             self.line.setText(self.text)
         self.heading.setText(prepared.heading)
@@ -128,7 +134,7 @@ def _heading(model: Model, typed: TypedSequence, answer: SequenceAnswer, row_nam
         most = _QUOTED_CHARACTERS if model.dataset.is_text else _QUOTED_WORDS
         labels = [sequence.labels[int(each)] for each in typed.x[-most:]]
         end = "".join(labels) if model.dataset.is_text else " ".join(labels)
-        words = f"next after “{'…' if len(typed.x) > most else ''}{end}”"
+        words = f"next after “{end}”"
     elif isinstance(answer.says, float):
         words = f"it forecasts {short_number(answer.says, digits=6)}"
     elif sequence.each_step and sequence.length > _MOST_SPELLED:
