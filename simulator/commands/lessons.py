@@ -6,6 +6,7 @@ from itertools import groupby
 
 from simulator.commands import terminal
 from simulator.lessons import course
+from simulator.lessons.glossary import term_faults
 from simulator.opening import open_lesson
 
 
@@ -35,7 +36,7 @@ def _verify(name: str, as_json: bool) -> int:
 
     lesson = open_lesson(name)
     with terminal.progress_bar("Running the lesson") as progress:
-        found = faults(lesson, progress)
+        found = term_faults(lesson) + faults(lesson, progress, other_seeds=True)
     if as_json:
         terminal.print_json({"faults": found})
     else:

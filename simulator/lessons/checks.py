@@ -7,23 +7,12 @@ import numpy as np
 
 from simulator.base.answers import is_right_number
 from simulator.base.schema import plain, settings_of
-from simulator.lessons.lesson import Check, Lesson, Selected
+from simulator.lessons.lesson import ByHand, Check, Lesson, Selected
+from simulator.lessons.readings import is_met, readings
+from simulator.model.hand_set import Origin
 from simulator.settings.experiment import Experiment
 from simulator.settings.typed import typed_number
 from simulator.training.snapshot import Snapshot
-
-METRICS = (
-    "epoch",
-    "update",
-    "end",  # the furthest update that the timeline has reached
-    *(
-        f"{part}_{score}"
-        for part in ("train", "validation", "held_out")
-        for score in ("loss", "accuracy", "rmse", "r2")
-    ),
-    "quantization_error",
-    "penalty",
-)
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,11 +26,6 @@ class Situation:
     finished: Collection[str] = ()  # the analyses that have ended
     answer: str | None = None  # to the task in question
     playing_fast: bool = False  # the pending update's gradient is then not computed
-
-
-def readings(snapshot: Snapshot) -> dict[str, float]:
-    """The metrics that a check can name, with their present values."""
-    return {"epoch": snapshot.epochs, "update": snapshot.update, "end": snapshot.end, **snapshot.metrics}
 
 
 def holds(check: Check, lesson: Lesson, situation: Situation) -> bool:
@@ -60,11 +44,30 @@ def holds(check: Check, lesson: Lesson, situation: Situation) -> bool:
         and all(_has_setting(snapshot, key, value) for key, value in check.settings.items())
         and (check.setup is None or is_setup(snapshot, lesson.variant(check.setup)))
         and (check.selected is None or _is_selected(check.selected, situation))
+        and (check.by_hand is None or _was_done_by_hand(check.by_hand, lesson, snapshot))
+        and not (check.untrained and _is_trained(snapshot))
+        and not (check.measures and situation.playing_fast)
+        and all(is_met(reading, snapshot) for reading in check.measures)
     )
+
+
+def _was_done_by_hand(what: ByHand, lesson: Lesson, snapshot: Snapshot) -> bool:
+    """Whether the student has set a weight, or the layers or the drawing are no longer the lesson's."""
+    if what == "weight":
+        edited = any(len(edit.indices) for edit in snapshot.edits if edit.update <= snapshot.update)
+        return edited or snapshot.model.hand_set.count(Origin.TYPED) > 0
+    keys = ("network.hidden",) if what == "network" else ("data.added", "data.erased")
+    return any(snapshot.model.experiment.value(key) != lesson.experiment.value(key) for key in keys)
+
+
+def _is_trained(snapshot: Snapshot) -> bool:
+    return snapshot.update > 0 or snapshot.model.hand_set.count(Origin.TRAINED) > 0
 
 
 def has_strayed(check: Check, lesson: Lesson, snapshot: Snapshot) -> bool:
     """Whether only starting the check's set-up again can lead to a tick."""
+    if check.untrained and _is_trained(snapshot):
+        return True
     passed = snapshot.update > check.below.get("update", np.inf)
     return check.setup is not None and (passed or not is_setup(snapshot, lesson.variant(check.setup)))
 

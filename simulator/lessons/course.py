@@ -1,4 +1,4 @@
-"""The lessons that come with the program, in order."""
+"""The lessons that come with the program: a core path, and branches from it."""
 
 import tomllib
 from dataclasses import dataclass
@@ -7,10 +7,11 @@ from importlib.resources import files
 from importlib.resources.abc import Traversable
 from typing import Any
 
-from simulator.lessons.files import lesson_from
+from simulator.lessons.files import lesson_from, plan_from
 from simulator.lessons.lesson import Lesson
 
 FOLDER = files("resources") / "lessons"
+CORE = "The core path"
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,6 +24,7 @@ class CourseEntry:
     title: str
     summary: str
     tasks: int  # how many
+    task_keys: tuple[str, ...]
 
 
 def file_of(name: str) -> Traversable:
@@ -34,9 +36,19 @@ def _keys(name: str) -> dict[str, Any]:
 
 
 @cache
+def _branches() -> dict[str, dict[str, Any]]:
+    """The core path and then each branch: its `lessons`, and the lesson that it comes `after`."""
+    keys = _keys("course")
+    return {CORE: {"lessons": keys["core"], "after": None}, **keys["branches"]}
+
+
+@cache
 def groups() -> dict[str, list[str]]:
-    """Each group's lessons, by name."""
-    return _keys("course")
+    """The lessons of the core path and of each branch, by name."""
+    return {
+        group: [name for name in branch["lessons"] if file_of(name).is_file()]
+        for group, branch in _branches().items()
+    }
 
 
 @cache
@@ -44,12 +56,23 @@ def names() -> tuple[str, ...]:
     return tuple(name for members in groups().values() for name in members)
 
 
+def path_to(name: str) -> list[str]:
+    """The lessons that a student takes to reach this one, ending with it."""
+    branch = next(each for each in _branches().values() if name in each["lessons"])
+    before = path_to(branch["after"]) if branch["after"] else []
+    return [*before, *branch["lessons"][: branch["lessons"].index(name) + 1]]
+
+
 @cache
 def contents() -> tuple[CourseEntry, ...]:
     """An entry for each lesson, in the course's order."""
-    plans = [(group, name, _keys(name)["lesson"]) for group, members in groups().items() for name in members]
+    plans = [
+        (group, name, plan_from(_keys(name)["lesson"]))
+        for group, members in groups().items()
+        for name in members
+    ]
     return tuple(
-        CourseEntry(name, number, group, plan["title"], plan["summary"], len(plan["tasks"]))
+        CourseEntry(name, number, group, plan.title, plan.summary, len(plan.tasks), tuple(plan.task_keys))
         for number, (group, name, plan) in enumerate(plans, 1)
     )
 

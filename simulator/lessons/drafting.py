@@ -7,8 +7,9 @@ from typing import Any, get_args
 
 from simulator.base.errors import StudioError
 from simulator.base.schema import plain, settings_of
-from simulator.lessons.checks import METRICS
-from simulator.lessons.lesson import Analysis, Check, Lesson, Plan, Selected, Stopped
+from simulator.lessons.lesson import Analysis, ByHand, Check, Lesson, Plan, Selected, Stopped
+from simulator.lessons.markup import assignments
+from simulator.lessons.readings import METRICS, QUICK_MEASURES
 from simulator.settings.experiment import Experiment
 from simulator.settings.frame import Frame
 from simulator.settings.sources import BUILT_IN
@@ -38,6 +39,9 @@ FORMS = {
     "finished": ConditionForm("An analysis finishes", get_args(Analysis)),
     "choices": ConditionForm("The right choice is made", (), "Wrong | *Right | Wrong too"),
     "answer": ConditionForm("The right answer is typed", (), "0.25 ± 0.01"),
+    "by_hand": ConditionForm("This was changed by hand", get_args(ByHand)),
+    "untrained": ConditionForm("Nothing has been trained"),
+    "measures": ConditionForm("A measure is in range", tuple(QUICK_MEASURES), "near = [0, 1], within = 0.1"),
 }
 
 
@@ -63,6 +67,12 @@ def conditions_of(check: Check) -> list[Condition]:
             if not check.choices:
                 tolerance = f" ± {check.within}" if check.within else ""
                 found.append(Condition(form, value=as_text(given) + tolerance))
+        elif form == "measures":
+            for reading in given:
+                bounds = [f"{key} = {plain(value)}" for key, value in reading.items() if key != "measure"]
+                found.append(Condition(form, reading["measure"], ", ".join(bounds)))
+        elif form == "untrained":
+            found.append(Condition(form))
         elif form == "setup":
             found.append(Condition(form, value=given))
         else:
@@ -76,6 +86,9 @@ def check_from(conditions: Iterable[Condition]) -> dict[str, Any]:
     for each in conditions:
         given = _keys_of(each)
         for key, value in given.items():
+            if key == "measures":
+                keys[key] = keys.get(key, []) + value
+                continue
             old = keys.get(key, {})
             if key in keys and (not isinstance(value, dict) or old.keys() & value.keys()):
                 raise StudioError(f'"{FORMS[each.form].words}" repeats an earlier condition.')
@@ -91,6 +104,10 @@ def _keys_of(condition: Condition) -> dict[str, Any]:
         return {form: {subject: typed_number(text)}}
     if form == "settings":
         return {form: {subject: plain(from_text(settings_of(Experiment)[subject], text))}}
+    if form == "measures":
+        return {form: [{**assignments(text), "measure": subject}]}
+    if form == "untrained":
+        return {form: True}
     if form == "choices":
         options = [each.strip() for each in text.split("|")]
         right = [each[1:].strip() for each in options if each.startswith("*")]

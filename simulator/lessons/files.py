@@ -11,8 +11,8 @@ from typing import Any
 from simulator.base.errors import StudioError, suggestion
 from simulator.base.schema import Location, settings_of, validated
 from simulator.lessons import markup
-from simulator.lessons.checks import METRICS
-from simulator.lessons.lesson import Check, Lesson, Plan, refuse_files
+from simulator.lessons.lesson import START, Check, Lesson, Plan, refuse_files
+from simulator.lessons.readings import METRICS, QUICK_MEASURES
 from simulator.lessons.table import LessonTable
 from simulator.settings.experiment import Experiment, read_toml
 from simulator.settings.sources import BUILT_IN
@@ -20,7 +20,7 @@ from simulator.storage.atomic import write_atomically
 from simulator.storage.toml_layout import toml_text
 
 LARGEST_FILE = 4 * 2**20  # bytes
-_SINGULAR = {"tasks": "task", "claims": "claim", "choices": "choice"}
+_SINGULAR = {"tasks": "task", "claims": "claim", "choices": "choice", "measures": "measure"}
 
 
 @contextmanager
@@ -135,6 +135,14 @@ def verify(lesson: Lesson) -> None:
     for number, task in enumerate(plan.tasks, 1):
         with at(f"task {number}, check"):
             _verify_check(task.check, lesson)
+        with at(f"task {number}, hints"):
+            for choice in task.hints:
+                _require_known(choice, task.check.choices, "choice")
+        with at(f"task {number}, solution"):
+            refuse_files(task.solution.settings)
+            lesson.variant(task.solution.setup or START).changed(task.solution.settings)
+        if task.key and [each.key for each in plan.tasks].count(task.key) > 1:
+            raise StudioError(f'task {number}: another task has the key "{task.key:.60}" too.')
 
 
 def _verify_link(link: markup.TextLink, lesson: Lesson) -> None:
@@ -151,6 +159,10 @@ def _verify_check(check: Check, lesson: Lesson) -> None:
         raise StudioError("it names nothing to check, so the task could never be open.")
     for metric in (*check.above, *check.below):
         _require_known(metric, METRICS, "metric")
+    for reading in check.measures:
+        _require_known(reading.measure, QUICK_MEASURES, "quick measure")
+        if reading.above is None and reading.below is None and reading.near is None:
+            raise StudioError(f"{reading.measure} needs a bound: above, below or near.")
     for key in check.settings:
         _require_known(key, settings_of(Experiment), "setting")
     lesson.experiment.changed(check.settings)

@@ -1,5 +1,6 @@
 """What a lesson is made of. A file's `[lesson]` table is a `Plan`, and the rest is its experiment."""
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Annotated, Any, Literal
@@ -25,13 +26,25 @@ Title = Annotated[Line, Field(min_length=1)]
 Choice = Annotated[str, Field(min_length=1, max_length=40)]  # it must fit on a button
 Text = Annotated[str, Field(max_length=5_000)]
 Changes = Annotated[dict[str, Any], AfterValidator(dotted)]
-Kind = Literal["predict", "try", "see"]
+Kind = Literal["predict", "try", "see", "make"]
+ByHand = Literal["weight", "network", "data"]
 Stopped = Literal["diverged", "early", "breakpoint"]
 Selected = Literal["row", "point", "unit", "weight", "steepest_weight", "competitor"]
 # What `finished` can wait for. These are words of the file format; the window decides where each one runs.
 Analysis = Literal[
     "gradient_check", "failed_gradient_check", "compare", "cross_validation", "sweep", "baselines"
 ]
+
+
+class Reading(Section):
+    """A condition on a quick measure of the run. Every entry that it covers must meet it."""
+
+    measure: Line
+    index: Index | Annotated[tuple[Index, ...], Field(min_length=1)] | None = None  # by default, every entry
+    above: Number | None = None
+    below: Number | None = None
+    near: Number | tuple[Number, ...] | None = None  # one value for all of the entries, or one for each
+    within: Size = 0.005  # of `near`
 
 
 class Check(Section):
@@ -49,6 +62,14 @@ class Check(Section):
     choices: Annotated[tuple[Choice, ...], Field(max_length=6)] = ()
     answer: Number | Line | None = None  # one of the choices, or a number to type
     within: Size = 0.0  # a numeric answer's tolerance; 0 for the usual one
+    by_hand: ByHand | None = None  # the student has set a weight, changed the layers, or drawn on the data
+    untrained: StrictBool = False  # no weight has been trained
+    measures: Annotated[tuple[Reading, ...], Field(max_length=12)] = ()
+
+    @property
+    def experiment(self) -> "Check":
+        """The conditions on the run alone, without the answer."""
+        return self.model_copy(update={"choices": (), "answer": None, "within": 0.0})
 
 
 class Claim(Section):
@@ -56,16 +77,27 @@ class Claim(Section):
 
     says: Title  # the very words. With no bound, they hold a number that the measure rounds to.
     measure: Line
-    setup: Line | None = None  # by default that of its task's check, or else the start
-    update: Index | None = None  # by default, where training ends
+    setup: Line | None = None  # with `update`, another moment than the one on screen
+    update: Index | Literal["end"] | None = None
     index: Index | None = None  # one entry of a measure that has several; by default, all of them
     above: Number | None = None
     below: Number | None = None
     minus: Line | None = None  # a set-up whose measure is subtracted first
+    when: Line = ""  # the very words that tell the reader that it is about another moment
+    general: StrictBool = False  # it must hold from other seeds too
+
+
+class TaskSolution(Section):
+    """One way to do a task, for verifying it. Students never see it."""
+
+    setup: Line | None = None  # to start first
+    settings: Changes = Field(default_factory=dict)
+    values: dict[Annotated[str, Field(pattern=r"^[0-9]{1,9}$")], Number] = Field(default_factory=dict)
+    update: Index | None = None  # to go to last
 
 
 class LessonTask(Section):
-    """One thing for the student to predict, try or see."""
+    """One thing for the student to predict, try, see or make."""
 
     kind: Kind
     title: Title
@@ -74,6 +106,19 @@ class LessonTask(Section):
     hint: Text = ""  # after a wrong answer
     result: Text = ""  # once it is ticked
     claims: tuple[Claim, ...] = ()
+    key: Line = ""  # what its progress is stored under; by default, made from the title
+    then: Text = ""  # once a prediction is committed: how to run the experiment
+    hints: dict[Choice, Text] = Field(default_factory=dict)  # for particular wrong choices
+    solution: TaskSolution = TaskSolution()
+
+    @property
+    def is_prediction(self) -> bool:
+        """Whether its answer is committed first, and marked only when the rest of its check holds."""
+        return self.kind == "predict" and self.check.answer is not None
+
+    @property
+    def kind_in_words(self) -> str:
+        return "By hand" if self.kind == "make" else self.kind.capitalize()
 
     @property
     def written_answer(self) -> str:
@@ -87,6 +132,17 @@ class LessonPace(Section):
 
     grain: Grain = "epoch"
     rate: Annotated[Number, Field(ge=0.1, le=1e6)] | Literal["full"] = 60.0  # steps a second
+
+
+class Why(Section):
+    """The "Why it works" page."""
+
+    text: Text = ""  # can be read from the start
+    after: Text = ""  # held back, with the figure, until every prediction is marked
+    figure: Line = ""  # a panel, drawn from the live run
+    caption: Text = ""
+    reading: Annotated[tuple[Text, ...], Field(max_length=6)] = ()
+    claims: tuple[Claim, ...] = ()
 
 
 class Plan(Section):
@@ -104,14 +160,32 @@ class Plan(Section):
     setups: Annotated[dict[str, Changes], Field(max_length=30)] = Field(default_factory=dict)
     claims: tuple[Claim, ...] = ()
     tasks: Annotated[tuple[LessonTask, ...], Field(max_length=MOST_TASKS)] = ()
+    format: Literal[1, 2] = 1  # in 2, claims are measured while their text is on screen
+    why: Why | None = None
+
+    @property
+    def task_keys(self) -> list[str]:
+        """What each task's progress is stored under. Where tasks share a title, later ones are numbered."""
+        given = [task.key or "-".join(re.findall(r"\w+", task.title.lower())) for task in self.tasks]
+        return [
+            f"{key} {given[:place].count(key) + 1}" if key in given[:place] else key
+            for place, key in enumerate(given)
+        ]
 
     def passages(self) -> Iterator[tuple[str, str]]:
-        """Each piece of marked-up text, after its place in the file."""
+        """Each piece of marked-up text, after its place in the file, in the order of reading."""
         yield "lesson.text", self.text
         for number, task in enumerate(self.tasks, 1):
-            for key in ("text", "hint", "result"):
+            for key in ("text", "then", "hint", "result"):
                 yield f"task {number}, {key}", getattr(task, key)
+            for hint in task.hints.values():
+                yield f"task {number}, hints", hint
         yield "lesson.closing", self.closing
+        if self.why:
+            for key in ("text", "after", "caption"):
+                yield f"lesson.why.{key}", getattr(self.why, key)
+            for reference in self.why.reading:
+                yield "lesson.why.reading", reference
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,7 +14,7 @@ from simulator.analysis.surface import bowl
 from simulator.base.arrays import Floats
 from simulator.base.errors import StudioError, suggestion
 from simulator.data.split import Part
-from simulator.lessons.checks import readings
+from simulator.lessons.readings import QUICK_MEASURES, readings
 from simulator.model import evaluation
 from simulator.model.model import Model
 from simulator.training.snapshot import Snapshot
@@ -24,10 +24,6 @@ def _held_out(snapshot: Snapshot) -> Part:
     if "held_out" not in snapshot.model.parts:
         raise StudioError("this run has no held-out rows.")
     return snapshot.model.parts["held_out"]
-
-
-def _outputs(snapshot: Snapshot) -> Floats:
-    return evaluation.predict(snapshot.model, snapshot.values, snapshot.model.train.x)
 
 
 def _hidden_activations(snapshot: Snapshot) -> Floats:
@@ -134,18 +130,13 @@ def _neighbour_gap(snapshot: Snapshot) -> float | None:
 
 
 MEASURES: dict[str, Callable[[Snapshot], ArrayLike | None]] = {
+    **QUICK_MEASURES,
     # The data
-    "train_rows": lambda snapshot: len(snapshot.model.train),
     "held_out_rows": lambda snapshot: len(_held_out(snapshot)),
-    "inputs": lambda snapshot: snapshot.model.train.x.shape[1],
     "x": lambda snapshot: snapshot.model.train.x,
     "t": lambda snapshot: snapshot.model.train.y,
     "updates_per_epoch": lambda snapshot: snapshot.model.updates_per_epoch,
     # The network
-    "parameters": lambda snapshot: snapshot.model.network.parameter_count,
-    "values": lambda snapshot: snapshot.values[snapshot.model.parameter_slice],
-    "outputs": _outputs,
-    "output_sums": lambda snapshot: _outputs(snapshot).sum(axis=1),
     "hidden_activations": _hidden_activations,
     "errors": _errors,
     "gradient": lambda snapshot: snapshot.trace.gradient,

@@ -1,4 +1,5 @@
 import json
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -9,14 +10,14 @@ from simulator.commands import cli
 from simulator.lessons import course
 from simulator.lessons.checks import Situation, holds
 from simulator.lessons.claims import faults
+from simulator.lessons.glossary import term_faults
 from simulator.lessons.markup import spans
 from simulator.opening import open_any
 
 every_lesson = pytest.mark.parametrize("name", course.names())
 
 
-def test_the_course_has_its_five_groups_and_no_stray_file():
-    assert [len(names) for names in course.groups().values()] == [4, 5, 4, 6, 4]
+def test_the_course_has_no_stray_file():
     stems = {each.name.removesuffix(".toml") for each in course.FOLDER.iterdir() if ".toml" in each.name}
     assert stems == {"course", *course.names()}
 
@@ -25,13 +26,21 @@ def test_the_course_has_its_five_groups_and_no_stray_file():
 def test_every_number_and_outcome_in_the_text_is_confirmed_by_a_real_run(name):
     lesson = course.bundled(name)
     assert faults(lesson) == []
-    assert 2 <= len(lesson.plan.tasks) <= 4
+    if lesson.plan.format > 1:
+        assert term_faults(lesson) == []
+        why = lesson.plan.why
+        assert 200 <= len(re.sub(r"\$+[^$]+\$+", "x", f"{why.text} {why.after}").split()) <= 500
+        assert why.figure
+        assert why.reading
+        assert any(task.kind == "make" for task in lesson.plan.tasks)
+        assert all(task.hint or task.hints for task in lesson.plan.tasks if task.check.answer is not None)
+    assert 2 <= len(lesson.plan.tasks) <= 6
     for task in lesson.plan.tasks:
         if task.kind == "predict":
             assert task.written_answer in [claim.says for claim in task.claims]
 
 
-@every_lesson
+@pytest.mark.parametrize("name", [name for name in course.names() if course.bundled(name).plan.format == 1])
 def test_every_task_starts_unticked_and_can_be_ticked(name):
     lesson = course.bundled(name)
     opening = Situation(lesson.start().snapshot(), panels=lesson.plan.panels[:1])
@@ -81,17 +90,17 @@ def command(*arguments):
 def test_the_command_lists_the_lessons(capsys):
     assert command("lessons", "--json") == 0
     listed = json.loads(capsys.readouterr().out)
-    assert len(listed) == 23
-    assert (listed[1]["name"], listed[1]["title"]) == ("learning-rate", "The learning rate")
+    assert len(listed) == len(course.names())
+    assert (listed[0]["name"], listed[0]["group"]) == ("tour", "The core path")
     command("lessons")
-    assert "   2  learning-rate" in capsys.readouterr().out
+    assert "   1  tour" in capsys.readouterr().out
 
 
 def test_the_command_verifies_a_teachers_claims(small_text, tmp_path, capsys):
     (path := tmp_path / "mine.toml").write_text(small_text("Go ", "The loss ends at 0.123. Go "))
     assert command("lessons", "--verify", str(path)) == 1
     assert "0.123 is neither a setting nor claimed" in capsys.readouterr().out
-    assert command("lessons", "--verify", "perceptron") == 0
+    assert command("lessons", "--verify", "tour") == 0
 
 
 def test_commands_take_a_lessons_name_or_file(small_text, tmp_path, capsys):
