@@ -11,6 +11,7 @@ from simulator.model.model import Model
 from widgets.controls import STRETCH, Button, Caption, column, row
 from widgets.controls.shading import Pixels
 from widgets.controls.theme import theme
+from widgets.controls.wrapping import widest_word
 from widgets.features.pictures.pad import Drawing, DrawingPad
 from widgets.features.pictures.picture_stack import PictureStack
 from widgets.panel import Panel
@@ -54,8 +55,7 @@ class PadPanel(Panel):
         self.seen.setToolTip("Framed like the training pictures. Click to send it through again.")
         self.answer = Caption("figure", Qt.AlignmentFlag.AlignHCenter)
         self.clear = Button("Clear", self.pad.clear, role="pill", tip="Or right-click the pad")
-        self.note = Caption("tiny")
-        self.note.setText(_PHOTOGRAPHS)
+        self.note = Caption()
         self.note.hide()
         self.pad.drawn.connect(self._take)
         self.seen.clicked.connect(self._send)
@@ -113,10 +113,16 @@ class PadPanel(Panel):
         tallest = max(theme.px(_PREVIEW_HEIGHT), self.height() // 2)
         self.seen.setMaximumHeight(tallest * len(prepared.pictures))
         self.seen.show_pictures(view_state.model.dataset.image_shape, prepared.pictures, is_sent)
-        self.answer.setText(prepared.answer)
+        # A class whose name is too long for the large type goes on the line below.
+        fits = widest_word(prepared.answer, self.answer.fontMetrics()) <= self.seen.width()
+        self.answer.setText(prepared.answer if fits else "")
+        notes = [] if fits else [f"{prepared.answer}."]
+        if not prepared.is_like_the_data:
+            notes.append(_PHOTOGRAPHS)
+        self.note.setText(" ".join(notes))
         self.answer.setVisible(not view_state.model.dataset.autoencoder)
         self.clear.setEnabled(bool(self._strokes))
-        self.note.setVisible(not prepared.is_like_the_data)
+        self.note.setVisible(bool(notes))
 
 
 def _worded(reading: PictureReading) -> str:

@@ -7,6 +7,7 @@ from simulator.analysis.pictures.input_gradient import input_gradient
 from simulator.model.evaluation import predict
 from tests.handwriting import HANDS, strokes_of
 from tests.kinds_of_experiment import SHAPED_KINDS
+from tests.widgets.text_fit.faults import text_faults
 
 POOL = {"kind": "max_pool"}
 CONVOLUTIONS = [{"kind": "conv", "filters": count, "padding": "same"} for count in (8, 16)]
@@ -59,6 +60,18 @@ def test_a_drawing_outlasts_a_step_and_a_click_sends_it_again(studio):
     assert student.session.selection.probe is None and panel.answer.text()
     student.click(panel.seen)
     assert probe and student.session.selection.probe == probe
+
+
+@pytest.mark.parametrize("size", [(960, 540), (1366, 768)])
+def test_long_class_names_are_never_cut(studio, size):
+    student = studio(size=size, data=COLOUR | {"y": ["Bernese_mountain_dog", "Norwegian_forest_cat"] * 6})
+    panel = student.panel("pad")
+    draw(student, panel.pad, strokes_of("plain", 1))
+    assert " · " in panel.note.text()
+    for name in ("pad", "input_gradient", "mistakes"):
+        student.panel(name)
+        student.wait(0.05)
+        assert [each for each in text_faults(student.window) if each.place.startswith(name)] == []
 
 
 def test_the_first_screen_has_the_pad_above_mistakes_confusion_and_loss(studio):
