@@ -8,7 +8,7 @@ from PySide6.QtGui import QHelpEvent, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QToolTip, QWidget
 
 from simulator.analysis.scored_rows import ClassifiedRows, RowClassifier
-from simulator.base.arrays import Integers
+from simulator.base.arrays import Floats, Integers
 from simulator.base.round_numbers import reach
 from simulator.data.split import PartName
 from simulator.model.model import Model
@@ -23,7 +23,7 @@ from widgets.plots.part_chooser import PartChooser
 from widgets.session.session import Session
 from widgets.session.view_state import ViewState
 
-_MOST_NAMES_LISTED = 20  # in a tooltip
+_MANY_CLASSES = 20  # past this, a few common classes would leave all the others' counts too pale to see
 
 
 class ConfusionMatrix(QWidget):
@@ -36,11 +36,14 @@ class ConfusionMatrix(QWidget):
         self.setAccessibleName("Confusion matrix")
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
         self.counts: Integers = np.zeros((0, 0), np.int64)
+        self.shades: Floats = np.zeros((0, 0))
         self.names: tuple[str, ...] = ()
         self.scale = Scale.rising(0, 1)
         self.grid = QRectF()  # where the cells were last painted
 
-    def show_counts(self, counts: Integers, names: tuple[str, ...], scale: Scale) -> None:
+    def show_counts(self, counts: Integers, shades: Floats, names: tuple[str, ...], scale: Scale) -> None:
+        """Write `counts` on cells that have the colours of `shades`."""
+        self.shades = shades
         self.counts = counts
         self.names = names
         self.scale = scale
@@ -64,7 +67,7 @@ class ConfusionMatrix(QWidget):
                     beside = below
             left = line + 8 + max(map(metrics.horizontalAdvance, beside))
             grid = self.grid = QRectF(left, 2, self.width() - left - 6, self.height() - 2 * line - 2)
-            painter.drawImage(grid, self.scale.image(self.counts.astype(np.float64)))
+            painter.drawImage(grid, self.scale.image(self.shades))
             self._paint_names(painter, grid, beside, below)
             self._paint_counts(painter, grid)
 
@@ -102,7 +105,7 @@ class ConfusionMatrix(QWidget):
             return
         for (i, j), count in np.ndenumerate(self.counts):
             if count or size <= 5:
-                painter.setPen(ink_on(self.scale.colour(float(count))))
+                painter.setPen(ink_on(self.scale.colour(self.shades[i, j])))
                 cell = QRectF(
                     grid.left() + j * width, grid.top() + (i + 0.5) * height - line, width, 2 * line
                 )
@@ -123,8 +126,10 @@ class ConfusionMatrix(QWidget):
     def tip_at(self, position: QPointF) -> str:
         """A cell's classes and count or, beside the cells, which class each number stands for."""
         if cell := self._cell_at(position):
-            return f"True {self.names[cell[0]]}, predicted {self.names[cell[1]]}: {self.counts[cell]:,}"
-        if len(self.names) > _MOST_NAMES_LISTED:
+            true, said = cell
+            count = f"{self.counts[cell]:,} of {self.counts[true].sum():,}"
+            return f"true: {self.names[true]}\npredicted: {self.names[said]}\n{count}"
+        if len(self.names) > _MANY_CLASSES:
             return "Point at a cell to read it."
         return "\n".join(f"#{place + 1}: {name}" for place, name in enumerate(self.names))
 
@@ -190,9 +195,15 @@ class ConfusionPanel(Panel):
         sample = "Sample: " if classified.is_sample else ""
         right = "steps right" if dataset.each_step else "right"
         self.summary.setText(f"{sample}{counts.trace():,} of {counts.sum():,} {right}")
-        scale = Scale.rising(0, max(2, reach(counts.sum(axis=1))))
-        self.matrix.show_counts(counts, classified.classes, scale)
+        totals = counts.sum(axis=1, keepdims=True)
+        if len(counts) > _MANY_CLASSES:
+            shades, most, unit = 100 * counts / np.maximum(1, totals), 100.0, "% of true"
+        else:
+            shades = counts.astype(np.float64)
+            most, unit = max(2, reach(totals)), "steps" if dataset.each_step else "rows"
+        scale = Scale.rising(0, most)
+        self.matrix.show_counts(counts, shades, classified.classes, scale)
         self.matrix.setCursor(
             Qt.CursorShape.PointingHandCursor if dataset.image_shape else Qt.CursorShape.ArrowCursor
         )
-        self.colour_bar.show_scale(scale, "steps" if dataset.each_step else "rows")
+        self.colour_bar.show_scale(scale, unit)

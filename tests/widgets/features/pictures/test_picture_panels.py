@@ -113,7 +113,9 @@ def test_a_confusion_cell_opens_its_pictures(studio):
     true, said = np.unravel_index(errors.argmax(), errors.shape)
     grid = matrix.grid
     at = grid.topLeft() + QPointF((said + 0.5) * grid.width() / 10, (true + 0.5) * grid.height() / 10)
-    assert matrix.tip_at(at) == f"True {true}, predicted {said}: {errors.max()}"
+    assert (
+        matrix.tip_at(at) == f"true: {true}\npredicted: {said}\n{errors.max()} of {matrix.counts[true].sum()}"
+    )
     student.click(matrix, at)
     panel = student.window.panel("mistakes")
     assert panel.isVisible() and {each.caption for each in panel.gallery.pictures} == {f"{true}, said {said}"}
@@ -174,3 +176,4 @@ def test_the_confusion_matrix_counts_every_step_of_a_text(studio):
     targets = student.snapshot.model.parts["held_out"].y
     assert panel.matrix.counts.sum(axis=1).tolist() == np.bincount(targets.astype(int).ravel()).tolist()
     assert panel.summary.text().endswith(f"of {targets.size:,} steps right")
+    assert_allclose(panel.matrix.shades.sum(axis=1), 100 * panel.matrix.counts.any(axis=1))
