@@ -22,8 +22,6 @@ CASES: dict[str, dict[str, Any]] = {  # each an experiment's sections
         "training": {"batch_size": 32},
     },
     "100,000 rows": {"data": {"rows": 100_000}},
-    "recall at length 60, LSTM 16": {"data": {"source": "recall", "length": 60}},
-    "reverse, one transformer block": {"data": {"source": "reverse"}},
 }
 
 
@@ -33,7 +31,7 @@ def _updates_per_second(run: Run, seconds: float) -> float:
     return (run.update - first) / (time.perf_counter() - began)
 
 
-def _frames_while_playing(screen: Screen, name: str) -> Figure:
+def frames_while_playing(screen: Screen, name: str) -> Figure:
     screen.session.play()
     wait(0.5)
     frames = screen.frame_times(5)
@@ -45,7 +43,7 @@ def measure() -> Iterator[Figure]:
     for name, sections in CASES.items():
         run = Run(Experiment.from_dict(sections).changed({"training.epochs": 10**9}))
         with Screen(run) as screen:
-            yield _frames_while_playing(screen, name)
+            yield frames_while_playing(screen, name)
 
             screen.session.set_pace(rate=math.inf)
             wait(1)
@@ -63,7 +61,7 @@ def measure() -> Iterator[Figure]:
     for name in ("the default", "digits, 64-128-64-10"):
         with Screen(Run(Experiment.from_dict(CASES[name]).changed({"training.epochs": 10**9}))) as screen:
             screen.window.workspace.show_panel("hidden_space")
-            yield _frames_while_playing(screen, f"{name}, in Hidden space")
+            yield frames_while_playing(screen, f"{name}, in Hidden space")
 
     with Screen() as screen:
         wait(1)

@@ -1,8 +1,9 @@
 """The manual's screenshots and the README's animation, from the real window."""
 
 from pathlib import Path
+from typing import Any
 
-from simulator import Run
+from simulator import Experiment, Run
 from simulator.opening import FIRST_EXPERIMENT
 from widgets.figure_style import FigureStyle
 from widgets.figures import Film
@@ -30,3 +31,41 @@ def take() -> None:
             session.step()
         wait_for(lambda: window.settled and "✓" in window.panel("chain_rule").witnesses.autograd.text())
         window.grab().save(str(FOLDER / "window.png"))
+    take_shaped()
+
+
+def take_shaped() -> None:
+    """A convolution, an error going back through time, and attention, each at 1280 × 720."""
+    hidden = [
+        {"kind": "conv", "filters": 4, "padding": "same"},
+        {"kind": "max_pool"},
+        {"kind": "conv", "filters": 6},
+    ]
+    run = _trained({"source": "digits"}, hidden, epochs=12)
+    _photograph(run, "convolution.png", unit=(0, 2 * 64 + 2 * 8 + 3))
+
+    run = _trained({"source": "recall", "length": 8}, [{"kind": "rnn", "units": 6}], epochs=0)
+    run.go_to_phase("loss")
+    for _ in range(7):
+        run.step("layer")
+    _photograph(run, "recurrence.png")
+
+    hidden = [{"kind": "embedding", "size": 8, "positions": True}, {"kind": "attention"}]
+    run = _trained({"source": "reverse"}, hidden, epochs=10)
+    weights = next(each for each in run.model.network.wiring.groups if each.outputs.name == "A")
+    _photograph(run, "attention.png", unit=(1, 1 * 6 + 4), stop=weights.stop)
+
+
+def _trained(data: dict[str, Any], hidden: list[Any], epochs: int) -> Run:
+    run = Run(Experiment.from_dict({"data": data, "network": {"hidden": hidden}}))
+    run.train(epochs)
+    return run
+
+
+def _photograph(run: Run, name: str, **selected: Any) -> None:
+    with hidden_window(run, dark=False) as (window, wait_for):
+        window.resize(1280, 720)
+        window.workspace.show_panel("chain_rule")
+        window.session.select(**selected)
+        wait_for(lambda: window.settled)
+        window.grab().save(str(FOLDER / name))
