@@ -105,7 +105,7 @@ class ConfusionMatrix(QWidget):
             return
         for (i, j), count in np.ndenumerate(self.counts):
             if count or size <= 5:
-                painter.setPen(ink_on(self.scale.colour(self.shades[i, j])))
+                painter.setPen(ink_on(self.scale.colour(float(self.shades[i, j]))))
                 cell = QRectF(
                     grid.left() + j * width, grid.top() + (i + 0.5) * height - line, width, 2 * line
                 )
