@@ -65,7 +65,7 @@ def _natural_loss(output: str, dataset: Dataset) -> str:
 def _natural_output(loss: str, dataset: Dataset) -> str:
     outputs = OUTPUTS_OF_LOSS[loss]
     if loss == "cross_entropy":
-        return "softmax" if len(dataset.classes) > 2 else "sigmoid"
+        return "softmax" if len(dataset.classes) > 2 or dataset.is_text else "sigmoid"
     if dataset.task != "classification" or loss == "hinge":
         return outputs[0]
     for_zero_and_one, for_signed = ("step", "sign") if loss == "perceptron" else ("sigmoid", "tanh")

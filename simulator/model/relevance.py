@@ -63,7 +63,7 @@ _CONDITIONS: dict[str, Callable[[Model], bool]] = {
     "data.length": lambda model: model.dataset.sequence is not None,
     "data.shape": _may_be_pictures,
     **dict.fromkeys(("training.shift", "training.flip"), lambda model: model.dataset.image_shape is not None),
-    "training.input_noise": lambda model: not model.dataset.symbols,
+    **dict.fromkeys(("training.input_noise", "data.standardize"), lambda model: not model.dataset.symbols),
     **{
         f"network.{name}": _reaches_a_layer(name)
         for name in ("activation", "dropout", "batch_norm", "residual")

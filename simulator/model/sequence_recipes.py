@@ -31,7 +31,7 @@ def _for_text(dataset: Dataset) -> Recipe:
     characters = dataset.y.size / (dataset.overlap or 1)
     # The next character depends most on the last few, so the gates need not start open for a whole window.
     hidden = ({"kind": "embedding", "size": 16}, {"kind": "lstm", "units": 48, "gate_bias": 0})
-    return Recipe(hidden, epochs=_epochs(dataset, updates=2 * math.sqrt(characters), batch_size=32))
+    return Recipe(hidden, epochs=_epochs(dataset, updates=max(50, 2 * math.sqrt(characters)), batch_size=32))
 
 
 def _for_series(dataset: Dataset) -> Recipe:

@@ -14,7 +14,7 @@ from simulator.base.arrays import Cells, Floats, Integers
 from simulator.base.errors import Progress, StudioError
 from simulator.storage.atomic import replacing
 
-FORMAT = 3
+FORMAT = 4
 DESCRIPTION = "run.json"
 MOST_BYTES = 2_000_000_000  # unpacked
 MOST_DESCRIPTION_BYTES = 200_000_000

@@ -96,7 +96,7 @@ def _preprocessing(archive: Archive, rows: StoredRows, dataset: Dataset) -> Prep
     for index, code in zip(feature, category, strict=True):
         categories = dataset.features[index].categories
         require(code in range(len(categories)) if categories else np.isnan(code), "categories")
-    return Preprocessing(
+    preprocessing = Preprocessing(
         rows.inputs,
         feature,
         category,
@@ -106,6 +106,10 @@ def _preprocessing(archive: Archive, rows: StoredRows, dataset: Dataset) -> Prep
         rows.derived,
         *(np.array(each) if isinstance(each, tuple) else each for each in scaling),
     )
+    if dataset.symbols:  # their indices must reach the network as they are
+        is_unscaled = not preprocessing.mean.any() and (deviation == 1).all()
+        require(is_unscaled and np.array_equal(feature, range(len(dataset.features))), "symbols")
+    return preprocessing
 
 
 def _split(archive: Archive, count: int) -> dict[PartName, Integers]:

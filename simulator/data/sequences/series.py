@@ -52,6 +52,6 @@ def series_windows(
         tuple(Feature(f"{series.name}, {back} back", (), series.missing) for back in range(length, 0, -1)),
         (series,),
         notes=(*notes, *cut),
-        row_names=(RowNames(times.column, tuple(times.cells[start + length] for start in starts)),),
+        row_names=(RowNames(times.column, tuple(times.cells[start + length] for start in starts.tolist())),),
         sequence=SequenceSpec(length, causal=True, overlap=length),
     )

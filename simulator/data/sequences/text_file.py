@@ -52,14 +52,14 @@ def is_prose(text: str) -> bool:
 
 def read_text(path: Path, encoding: str | None) -> tuple[str, tuple[str, ...]]:
     """A file's text, and a note if its encoding is a guess."""
-    from simulator.data.tables.reading import text_files  # PyArrow is slow to import
+    from simulator.data import decoding  # chardet is slow to import
 
     with suppress(OSError):  # reading it reports what is wrong
         if path.stat().st_size > _MOST_BYTES:
             raise too_long(path.name)
-    with text_files.decoded(text_files.file_content(path), path.name, encoding, None, "plain text") as file:
+    with decoding.decoded(decoding.file_content(path), path.name, encoding, None, "plain text") as file:
         text = file.read().removeprefix("\N{BYTE ORDER MARK}")
-    if encoding or text_files.is_unicode(file.encoding):
+    if encoding or decoding.is_unicode(file.encoding):
         return text, ()
     return text, (
         "The text is not Unicode, and its letters are taken to be Western European. If they look wrong, set "

@@ -28,4 +28,5 @@ def apart_from(rows: Integers, others: Integers, overlap: int | None) -> Integer
     if overlap is None:
         return rows
     near = np.searchsorted(others, rows + overlap, "right") - np.searchsorted(others, rows - overlap)
-    return rows[near == 0]
+    apart: Integers = rows[near == 0]
+    return apart

@@ -17,8 +17,15 @@ CONTENT = SAMPLE.read_bytes()
 ARRAYS = archive.read_archive(SAMPLE).arrays
 with zipfile.ZipFile(SAMPLE) as sample:
     DESCRIPTION = sample.read("run.json")
-NEWEST = archive.read_archive(SAMPLE.with_name("format-3.bprun"))
-SAMPLES = {1: (DESCRIPTION, ARRAYS), 3: (json.dumps({"format": 3, **NEWEST.description}), NEWEST.arrays)}
+
+
+def contents(number, kind=""):
+    read = archive.read_archive(SAMPLE.with_name(f"format-{number}{kind}.bprun"))
+    return json.dumps({"format": number, **read.description}), read.arrays
+
+
+SHAPED = ("convolution", "text", "series")
+SAMPLES = {1: (DESCRIPTION, ARRAYS), 3: contents(3), **{kind: contents(4, f"-{kind}") for kind in SHAPED}}
 ODD_VALUES = [None, -1, 0, 1, 7, 10**30, 0.5, True, "", "auto", [], [9999], {}]
 
 
@@ -78,7 +85,8 @@ def test_altered_bytes_are_refused_or_change_nothing(path, flips):
     ("version", "name"),
     [
         *((1, name) for name in ARRAYS),
-        *((3, name) for name in NEWEST.arrays if name.startswith(("data/", "rows_1/", "edits/"))),
+        *((3, name) for name in SAMPLES[3][1] if name.startswith(("data/", "rows_1/", "edits/"))),
+        *(("text", name) for name in SAMPLES["text"][1] if name.startswith(("data/", "preprocessing/"))),
     ],
 )
 def test_no_array_reaches_the_kernels_unchecked(path, version, name):
@@ -115,7 +123,7 @@ def repack_with_value(path, version, way, value):
     repack(path, description, version)
 
 
-@pytest.mark.parametrize("version", SAMPLES)
+@pytest.mark.parametrize("version", [1, 3])
 @settings(max_examples=80)
 @given(st.data(), st.sampled_from(ODD_VALUES))
 def test_no_description_gives_a_traceback(path, version, draw, value):
@@ -137,6 +145,16 @@ def test_no_field_of_format_3_gives_a_traceback(path, way):
     for value in ODD_VALUES:
         repack_with_value(path, 3, way, value)
         assert_refused_or_usable(path)
+
+
+@pytest.mark.parametrize("kind", SHAPED)
+def test_no_field_of_format_4_gives_a_traceback(path, kind):
+    rows = json.loads(SAMPLES[kind][0])["rows"]
+    ways = [("rows", key) for key in ("sequence", "image_shape", "own_held_out", "target")]
+    for way in [*ways, *(("rows", "sequence", key) for key in rows["sequence"] or ())]:
+        for value in [*ODD_VALUES, False]:
+            repack_with_value(path, kind, way, value)
+            assert_refused_or_usable(path)
 
 
 def test_other_data_with_a_network_of_another_size_is_refused(path):

@@ -18,7 +18,7 @@ def sample(suffix):
 
 
 def test_the_present_format_has_a_sample():
-    assert (SAMPLES / f"format-{FORMAT}.bprun").is_file()
+    assert list(SAMPLES.glob(f"format-{FORMAT}*.bprun"))
 
 
 @pytest.mark.parametrize("name", sorted(each.name for each in SAMPLES.glob("*.bprun")))
@@ -60,6 +60,30 @@ def test_format_3_keeps_what_it_added():
     assert (run.model.dataset.y.shape, run.values[1], start.count(Origin.TYPED)) == ((12, 2), 0.5, 1)
     assert start.count(Origin.TRAINED) and run.model.network.layers[0].activation == "x * sigmoid(x)"
     assert Run.open(SAMPLES / "format-3-autoencoder.bprun").model.dataset.task == "autoencoder"
+
+
+def test_format_4_keeps_pictures_with_their_own_test_rows():
+    run = Run.open(SAMPLES / "format-4-convolution.bprun")
+    dataset = run.model.dataset
+    assert (dataset.image_shape, dataset.x.dtype, dataset.own_held_out) == ((3, 8, 8), "uint8", 6)
+    assert [layer.kind for layer in run.experiment.network.hidden] == [
+        "conv",
+        "max_pool",
+        "conv",
+        "average_pool",
+    ]
+    assert run.metrics()["held_out_loss"] == pytest.approx(run.history.metrics["held_out_loss"][-1])
+
+
+def test_format_4_keeps_texts_and_series():
+    text, series = (Run.open(SAMPLES / f"format-4-{name}.bprun") for name in ("text", "series"))
+    sequence = text.model.dataset.sequence
+    assert (sequence.symbols[:3], sequence.symbol_classes[3]) == (("\n", " ", "."), "vowel")
+    assert (sequence.length, sequence.overlap, sequence.causal, text.y_train.shape) == (4, 4, True, (29, 4))
+    assert (series.model.dataset.chosen_task, series.experiment.data.length) == ("forecast", "auto")
+    for run in (text, series):
+        assert run.cursor and run.epoch == 4
+        assert run.metrics()["held_out_loss"] == pytest.approx(run.history.metrics["held_out_loss"][-1])
 
 
 def test_a_saved_run_opens_whole():

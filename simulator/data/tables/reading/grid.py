@@ -16,11 +16,12 @@ from simulator.base.arrow_tables import TypedTable, as_text
 from simulator.base.errors import Progress, StudioError
 from simulator.base.table_limits import check_size
 from simulator.base.wording import counted, quoted
+from simulator.data.decoding import decoded, file_content
 from simulator.data.tables.names import column_names
 from simulator.data.tables.reading.arff_files import is_arff, read_arff
 from simulator.data.tables.reading.layout import TableLayout, filled_count, filled_width, find_layout
 from simulator.data.tables.reading.numbers import is_number
-from simulator.data.tables.reading.text_files import Row, decoded, file_content, split_lines
+from simulator.data.tables.reading.text_files import Row, split_lines
 from simulator.data.tables.reading.workbooks import is_workbook, load_sheet
 
 _HEAD_ROWS = 120

@@ -12,12 +12,12 @@ from simulator.base.arrays import Floats
 from simulator.base.arrow_tables import TypedTable
 from simulator.base.errors import Progress, StudioError, ignore_progress
 from simulator.base.wording import quoted
+from simulator.data.decoding import is_unicode
 from simulator.data.tables.names import listed
 from simulator.data.tables.reading.columns import TypedColumn, holds_numbers, label_column, number_column
 from simulator.data.tables.reading.dates import shows_day_first
 from simulator.data.tables.reading.grid import Grid, ReadingOptions, TableOrigin, read_grid
 from simulator.data.tables.reading.numbers import Numbers, read_numbers
-from simulator.data.tables.reading.text_files import is_unicode
 from simulator.settings.conventions import Conventions, DecimalMark, Percent
 
 PREVIEW_ROWS = 50

@@ -21,6 +21,8 @@ def test_pasted_prose_becomes_a_text_that_can_be_edited_again(studio):
     assert f"{len(PROSE)} characters of" in dialog.summary.text()
     student.click(dialog.use)
     assert student.snapshot.model.experiment.data.text == PROSE
+    assert student.window.isWindowModified()  # the text is in no file
+    student.window.guards.clear()
 
     student.session.change({"training.epochs": 7})
     student.settle()
