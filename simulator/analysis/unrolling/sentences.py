@@ -90,6 +90,12 @@ def _whole_group(reading: SequenceReading, group: UnitGroup) -> str:
 
 def _answer(reading: SequenceReading) -> str:
     says, targets = (list(map(_in_a_sentence, each)) for each in (reading.says, reading.targets))
+    scaling = reading.model.preprocessing
+    if len(says) == 1 and scaling.scales_targets and not targets:
+        output = scaling.targets_in_data_units(reading.value(reading.model.network.layers[-1].output))
+        return (
+            f"The network says {says[0]}, which is {short_number(output[0], digits=6)} in the data's units."
+        )
     if len(says) == 1:
         return f"The network says {says[0]}" + (f", and the target is {targets[0]}." if targets else ".")
     if not targets and reading.sequence.predicts_symbols:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from simulator.analysis.sequences.answering import SequenceAnswer, answer_for
 from simulator.analysis.sequences.typed import TypedSequence, as_typed, read_typed, sequence_of, step_noun
+from simulator.base.arrays import Floats
 from simulator.base.errors import StudioError
 from simulator.base.wording import counted, short_number
 from simulator.model.model import Model
@@ -13,6 +14,7 @@ from widgets.controls.theme import theme
 from widgets.controls.wrapping import first_that_fits
 from widgets.features.sequences.answer_bars import AnswerBars
 from widgets.features.sequences.prompt import Prompt
+from widgets.features.sequences.window_plot import WindowPlot
 from widgets.panel import Panel
 from widgets.session.session import Session
 from widgets.session.view_state import ViewState
@@ -22,7 +24,7 @@ _LINE_PADDING = 24  # pixels
 _MOST_SPELLED = 12  # steps of an answer in the heading
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class AnsweredText:
     """What was typed, and what the network makes of it. With nothing typed, it answers the row on show."""
 
@@ -32,6 +34,7 @@ class AnsweredText:
     answer: SequenceAnswer | None = None
     heading: str = ""
     note: str = ""
+    window: Floats | None = None  # of a series, in the data's units
 
 
 class TypingPanel(Panel):
@@ -40,7 +43,6 @@ class TypingPanel(Panel):
     name = "typing"
     title = "Try your own"
     area = "top_right"
-    interval = 0.05
     kept_in_figures = ("text",)
 
     def __init__(self, session: Session, prompt: Prompt) -> None:
@@ -52,12 +54,16 @@ class TypingPanel(Panel):
         self.copy = Button("Copy row", self._copy_row, role="pill", tip="Start from the row on show")
         self.heading = Caption("title")
         self.bars = AnswerBars()
+        self.plot = WindowPlot()
+        self.plot.hide()
         self.note = Caption("small")
         self.note.most_lines = 3
         self.line.textEdited.connect(self._take)
         self.line.returnPressed.connect(lambda: self._take(self.line.text()))
         prompt.changed.connect(self.refresh)
-        self.setLayout(column(row(self.line, self.copy), self.heading, self.note, self.bars, spacing=4))
+        self.setLayout(
+            column(row(self.line, self.copy), self.heading, self.note, self.bars, self.plot, spacing=4)
+        )
 
     @classmethod
     def applies(cls, model: Model) -> bool:
@@ -98,12 +104,13 @@ class TypingPanel(Panel):
         notes = list(answer.notes)
         if answer.outputs and not answer.are_probabilities:
             notes.append("With this loss, the outputs are not probabilities.")
+        window = None
         if model.dataset.is_series:
-            last = model.preprocessing.inputs_in_data_units(typed.x)[-1]
-            notes.append(f"The last value was {short_number(last, digits=6)}.")
+            window = model.preprocessing.inputs_in_data_units(typed.x)
+            notes.append(f"The last value was {short_number(window[-1], digits=6)}.")
         heading = _heading(model, typed, answer, "" if text else f"Row {on_show.rows[0] + 1}")
         probe = tuple(typed.x.tolist()) if text else None
-        return AnsweredText(text, example, probe, answer, heading, " ".join(notes))
+        return AnsweredText(text, example, probe, answer, heading, " ".join(notes), window)
 
     def draw(self, view_state: ViewState, prepared: AnsweredText) -> None:
         self._shown = prepared
@@ -125,6 +132,10 @@ class TypingPanel(Panel):
         self.note.setText(prepared.note)
         self.note.setVisible(bool(prepared.note))
         self.bars.show_answer(prepared.answer, sequence.each_step and not sequence.predicts_symbols)
+        if prepared.answer and prepared.window is not None:
+            self.plot.show_window(prepared.window, float(prepared.answer.says))
+        self.bars.setVisible(prepared.window is None)
+        self.plot.setVisible(prepared.window is not None)
 
 
 def _heading(model: Model, typed: TypedSequence, answer: SequenceAnswer, row_name: str) -> str:

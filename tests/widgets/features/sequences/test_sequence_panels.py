@@ -83,3 +83,13 @@ def test_the_forecast_shows_both_errors_and_nothing_sealed(studio):
     student.settle()
     assert panel.series.xData.max() == student.snapshot.model.train.rows[-1]
     assert not any("held out" in key.text for key in panel.legend.keys)
+
+
+def test_typed_numbers_are_forecast_in_the_datas_units(studio):
+    student = studio(data=SERIES, network={"hidden": [{"kind": "rnn", "units": 3}]})
+    typing = student.panel("typing")
+    student.type(typing.line, "48 51 55 57")
+    forecast = answer_sequence(student.snapshot, [48, 51, 55, 57]).says
+    assert typing.heading.text() == f"It forecasts {forecast:.6g}"
+    assert typing.plot.values.yData == pytest.approx([48, 51, 55, 57])
+    assert typing.plot.forecast.getData()[1] == pytest.approx([forecast])
