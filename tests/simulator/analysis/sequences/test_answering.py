@@ -57,7 +57,8 @@ def test_signs_and_decomposed_accents_can_be_typed(writer):
 
 
 def test_two_symbols_share_one_sigmoid():
-    run = trained({"text": "aabab" * 60, "length": 4}, NETWORKS["lstm"])
+    network = {"hidden": NETWORKS["lstm"], "output": "sigmoid"}
+    run = trained({"text": "aabab" * 60, "length": 4}, network=network)
     of_b = float(twin_logits(run, "ab").sigmoid())
     assert answer_sequence(run.snapshot(), "ab").outputs == pytest.approx({"a": 1 - of_b, "b": of_b})
     drawn = [sample_text(run.snapshot(), "ab", 1, seed=seed) for seed in range(600)]
