@@ -43,14 +43,18 @@ def learners(
 
 
 def recipe_for(network: NetworkSettings, data: DataSettings, dataset: Dataset) -> Recipe | None:
-    """What "auto" means for sequences, or for pictures and a convolutional network. Dense ones have none."""
+    """What "auto" means for sequences and pictures.
+
+    Tables have none, nor has a dense reader of `digits`.
+    """
     if dataset.sequence:
         return sequence_recipe(dataset)
-    if network.hidden == "auto":
-        convolutional = data.source != "digits" and not dataset.autoencoder
-    else:
-        convolutional = any(in_full(each).takes == "maps" for each in network.hidden)
-    return picture_recipe(dataset, data.source) if convolutional and dataset.image_shape else None
+    convolutional = network.hidden != "auto" and any(in_full(each).takes == "maps" for each in network.hidden)
+    if dataset.image_shape is None or (
+        data.source == "digits" and not (convolutional or dataset.autoencoder)
+    ):
+        return None
+    return picture_recipe(dataset, data.source)
 
 
 def for_network(

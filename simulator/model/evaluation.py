@@ -135,12 +135,17 @@ def regression_metrics(model: Model, part: Part, squared: Floats) -> dict[str, F
     return {"rmse": rmse, "r2": 1 - squared / part.target_variances}
 
 
-def over_outputs(by_output: Mapping[str, Floats]) -> dict[str, Floats]:
-    """`regression_metrics` as one RMS error over all the outputs, and the mean of those R² that exist."""
+def over_outputs(model: Model, part: Part, by_output: Mapping[str, Floats]) -> dict[str, Floats]:
+    """`regression_metrics` as one RMS error over all the outputs, and the mean of those R² that exist.
+
+    Pixels count by their variance, or those that are nearly always blank would swamp the mean.
+    """
     rmse, r2 = by_output["rmse"], by_output["r2"]
     metrics = {"rmse": np.hypot.reduce(rmse, axis=1) / np.sqrt(rmse.shape[1])}
     if (exists := ~np.isnan(r2).all(axis=0)).any():
-        metrics["r2"] = r2[:, exists].mean(axis=1)
+        of_pixels = model.dataset.autoencoder and model.dataset.image_shape
+        weights = part.target_variances[exists] if of_pixels else None
+        metrics["r2"] = np.average(r2[:, exists], axis=1, weights=weights)
     return metrics
 
 
@@ -166,7 +171,7 @@ def _measure_part(model: Model, many: Floats, part: Part) -> dict[str, Floats]:
     if "accuracy" in by_output:
         metrics["accuracy"] = scores[:, scoring.ACCURACY]
     else:
-        metrics |= over_outputs(by_output)
+        metrics |= over_outputs(model, part, by_output)
     if model.dataset.several_outputs and 1 < len(model.target_names) <= MOST_OUTPUT_CURVES:
         for metric, columns in by_output.items():
             for name, column in zip(model.target_names, columns.T, strict=True):

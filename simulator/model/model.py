@@ -29,7 +29,7 @@ from simulator.settings.experiment import Experiment
 LARGEST_TRACE = 1024 * 2**20  # bytes
 CURVE_ROWS = 20_000  # of each part; the curves of larger data are measured on a sample
 _FEWEST_CURVE_ROWS = 500
-_CURVE_WORK = 2e9  # multiply-adds for one part at one point, with maps or sequences
+_CURVE_WORK = 1e9  # multiply-adds for one part at one point, with maps or sequences
 _DEEPEST = 17  # layers of a dense network
 _DRAWING_KEYS = ("seed", "network.init_deviation", "network.hidden")  # with these, other weights are drawn
 

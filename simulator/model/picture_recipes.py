@@ -1,4 +1,4 @@
-"""The small convolutional networks that pictures start with."""
+"""The small networks that pictures start with."""
 
 from typing import Any
 
@@ -16,11 +16,16 @@ _FEWEST_EPOCHS, _MOST_EPOCHS = 3, 100
 def picture_recipe(dataset: Dataset, source: str = "") -> Recipe:
     """A network that learns pictures of this size, and enough epochs for this many."""
     assert dataset.image_shape
+    if dataset.autoencoder:
+        return Recipe((64, 16, 64), epochs=_epochs(dataset))  # bright pictures would saturate tanh units
     if source == "shifted_digits":  # early pooling would blur strokes that are one pixel wide
         wide = {"kind": "conv", "filters": 32, "size": 5}
         return Recipe(({"kind": "conv", "filters": 8}, wide, _pooling("all")), epochs=20)
-    epochs = min(max(_PICTURES_TO_SEE / len(dataset.x), _FEWEST_EPOCHS), _MOST_EPOCHS)
-    return Recipe(_layers(*sorted(dataset.image_shape[1:])), epochs=int(rounded(epochs, 1)))
+    return Recipe(_layers(*sorted(dataset.image_shape[1:])), epochs=_epochs(dataset))
+
+
+def _epochs(dataset: Dataset) -> int:
+    return int(rounded(min(max(_PICTURES_TO_SEE / len(dataset.x), _FEWEST_EPOCHS), _MOST_EPOCHS), 1))
 
 
 def _layers(shorter: int, longer: int) -> tuple[dict[str, Any], ...]:

@@ -43,7 +43,7 @@ class NetworkSettings(Section):
         "auto",
         "Activation",
         "The function of the hidden units, by name or as a formula such as x * sigmoid(x): one for all "
-        "layers, or one for each. Auto: tanh, or ReLU for convolutional networks and sequences.",
+        "layers, or one for each. Auto: tanh, or ReLU for sequences and most pictures.",
     )
     output: Auto | Output = setting(
         "auto",

@@ -38,7 +38,7 @@ class TrainingSettings(Section):
     optimizer: Auto | Optimizer = setting(
         "auto",
         "Optimizer",
-        "How a gradient becomes a change. Auto: SGD, or Adam for convolutional networks and sequences.",
+        "How a gradient becomes a change. Auto: SGD, or Adam for sequences and most pictures.",
         live=True,
     )
     learning_rate: Auto | Size = setting(
@@ -55,7 +55,7 @@ class TrainingSettings(Section):
         "auto",
         "Batch size",
         "The rows taken in one update. Auto: full up to 2,000 training rows, and 128 above; 32 for "
-        "convolutional networks and sequences.",
+        "sequences and most pictures.",
         live=True,
     )
     weight_decay: Size = setting(

@@ -338,6 +338,6 @@ def _metrics(model: Model, predict: Predict) -> dict[str, float]:
             metrics[f"{name}_accuracy"] = float(((outputs > 0.5) == part.y).all(axis=1).mean())
         else:
             squared = np.square(predict(part.x) - part.targets).mean(axis=0)
-            found = over_outputs(regression_metrics(model, part, squared[None]))
+            found = over_outputs(model, part, regression_metrics(model, part, squared[None]))
             metrics |= {f"{name}_{key}": float(each[0]) for key, each in found.items()}
     return metrics

@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 import torch
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.datasets import load_digits
+from sklearn.metrics import r2_score
 
 from simulator import Breakpoint, Run
 from simulator.analysis.gradients import diagnosis
@@ -86,6 +88,16 @@ def test_fast_play_of_a_costly_network_repeats_the_latest_point_of_its_curves(st
     run.seek(8)
     assert hurried.metrics == pytest.approx(run.metrics()) != exact.metrics
     assert hurried.curve("train_loss")[0][-1] == run.snapshot().epochs
+
+
+def test_an_autoencoder_of_bright_pictures_learns_them_and_weighs_each_pixel_by_its_variance(start):
+    bright = 1 - load_digits().data[:300] / 32
+    run = start(data={"x": bright.tolist(), "shape": [8, 8], "task": "autoencoder"})
+    run.train()
+    varying = run.x_train.std(axis=0) > 0
+    given_back = run.to_torch()(torch.tensor(run.x_train)).detach().numpy()
+    theirs = r2_score(run.x_train[:, varying], given_back[:, varying], multioutput="variance_weighted")
+    assert run.metrics()["train_r2"] == pytest.approx(theirs) and theirs > 0.3
 
 
 def test_identical_filters_and_gates_are_noticed(start):
