@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
 from importlib.resources.abc import Traversable
-from typing import Any
+from typing import Any, cast
 
 from simulator.lessons.files import lesson_from, plan_from
 from simulator.lessons.lesson import Lesson
@@ -46,8 +46,9 @@ def _branches() -> dict[str, dict[str, Any]]:
 def groups() -> dict[str, list[str]]:
     """The lessons of the core path and of each branch, by name."""
     return {
-        group: [name for name in branch["lessons"] if file_of(name).is_file()]
+        group: members
         for group, branch in _branches().items()
+        if (members := [name for name in branch["lessons"] if file_of(name).is_file()])
     }
 
 
@@ -61,6 +62,28 @@ def path_to(name: str) -> list[str]:
     branch = next(each for each in _branches().values() if name in each["lessons"])
     before = path_to(branch["after"]) if branch["after"] else []
     return [*before, *branch["lessons"][: branch["lessons"].index(name) + 1]]
+
+
+def group_of(name: str) -> list[str]:
+    """The lessons of the core path or the branch that a lesson is on."""
+    return next(members for members in groups().values() if name in members)
+
+
+def comes_after(group: str) -> str | None:
+    """The lesson that a branch leaves from."""
+    return cast(str | None, _branches()[group]["after"])
+
+
+def neighbour(name: str, step: int) -> str | None:
+    """The next lesson (+1) on a lesson's own path, or the one before it (−1), which may be off its branch."""
+    members = group_of(name)
+    path = [each for each in path_to(members[-1]) if each in names()]
+    place = path.index(name) + step
+    return path[place] if 0 <= place < len(path) else None
+
+
+def title_of(name: str) -> str:
+    return next((entry.title for entry in contents() if entry.name == name), name)
 
 
 @cache

@@ -130,6 +130,8 @@ def verify(lesson: Lesson) -> None:
     for place, text in plan.passages():
         with at(place):
             for span in markup.spans(text):
+                if span.link and place.startswith("lesson.why"):
+                    raise StudioError("this page covers the run, so it can have no link. Put it in a task.")
                 if span.link:
                     _verify_link(span.link, lesson)
     for number, task in enumerate(plan.tasks, 1):

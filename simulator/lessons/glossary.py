@@ -49,6 +49,22 @@ def terms_in(text: str) -> list[str]:
     return list(dict.fromkeys(name for span in spans(text) for name, _ in uses(span)))
 
 
+def first_uses(text: str, met: set[str]) -> set[str]:
+    """The terms to link in a passage: those outside its links that are not yet `met`. They then are."""
+    new = {name for span in spans(text) if not span.link for name, _ in uses(span)} - met
+    met |= new
+    return new
+
+
+def matching(words: str) -> list[str]:
+    """The terms that have some words in one of their names."""
+    return [
+        name
+        for name, term in terms().items()
+        if any(words.strip().casefold() in each.casefold() for each in (name, *term.also, *term.forms))
+    ]
+
+
 def _teaching(plan: Plan) -> Iterator[tuple[str, str]]:
     """The passages that a student must understand. The closing words and the references may look ahead."""
     return (each for each in plan.passages() if each[0] not in ("lesson.closing", "lesson.why.reading"))

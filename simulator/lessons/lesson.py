@@ -27,6 +27,7 @@ Choice = Annotated[str, Field(min_length=1, max_length=40)]  # it must fit on a 
 Text = Annotated[str, Field(max_length=5_000)]
 Changes = Annotated[dict[str, Any], AfterValidator(dotted)]
 Kind = Literal["predict", "try", "see", "make"]
+KINDS: dict[Kind, str] = {"predict": "Predict", "try": "Try", "see": "See", "make": "By hand"}
 ByHand = Literal["weight", "network", "data"]
 Stopped = Literal["diverged", "early", "breakpoint"]
 Selected = Literal["row", "point", "unit", "weight", "steepest_weight", "competitor"]
@@ -118,7 +119,7 @@ class LessonTask(Section):
 
     @property
     def kind_in_words(self) -> str:
-        return "By hand" if self.kind == "make" else self.kind.capitalize()
+        return KINDS[self.kind]
 
     @property
     def written_answer(self) -> str:

@@ -10,10 +10,11 @@ from PySide6.QtCore import QObject, Signal
 
 from simulator.base.errors import Progress, StudioError, ignore_progress, suggestion
 from simulator.lessons import course
-from simulator.lessons.checks import Situation, holds, is_right
+from simulator.lessons.checks import Situation, holds
 from simulator.lessons.files import at, verify
 from simulator.lessons.lesson import START, Lesson, Selected
 from simulator.lessons.markup import TextLink, spans
+from simulator.lessons.record import LessonRecord, TaskRecord
 from simulator.model.model import Model
 from simulator.opening import is_lesson, locate, open_lesson
 from simulator.run import Run
@@ -23,7 +24,7 @@ from simulator.training.undo import RunIdentity
 from widgets.features.course import progress
 from widgets.features.course.prose import lay_out
 from widgets.features.settings.settings_panel import SettingsPanel
-from widgets.session.view_state import Selection
+from widgets.session.view_state import Selection, ViewState
 from widgets.window.file_dialogs import remember
 from widgets.window.window import Window
 
@@ -46,6 +47,7 @@ def check_for_the_window(
     plan = lesson.plan
     named = [("lesson.panels", name) for name in plan.panels]
     named += [(f"task {n}, check.panel", task.check.panel or "") for n, task in enumerate(plan.tasks, 1)]
+    named += [("lesson.why.figure", plan.why.figure)] if plan.why else []
     passages = list(plan.passages())
     for done, (place, text) in enumerate(passages):
         report(done / len(passages))
@@ -61,7 +63,7 @@ class LessonController(QObject):
     """Keeps the window in step with the open lesson, and ticks its tasks."""
 
     changed = Signal()  # another lesson is open, or none; or its progress was cleared
-    ticked = Signal(int)  # the task's index
+    progressed = Signal(int)  # the index of a task that was answered, marked or ticked
     judged = Signal(object)  # the Snapshot that the tasks were checked against
 
     def __init__(self, window: Window) -> None:
@@ -69,12 +71,12 @@ class LessonController(QObject):
         self.window = window
         self._session = window.session
         self.lesson: Lesson | None = None
-        self.done: set[int] = set()  # the indices of the ticked tasks
+        self._record = LessonRecord()
+        self.records: list[TaskRecord] = []  # one for each task of the open lesson
         # Each lesson that the trainer's thread has read, and its front panels, until its run is shown.
         self._arriving: WeakKeyDictionary[RunIdentity, tuple[Lesson, list[str]]] = WeakKeyDictionary()
         self._front_panels: list[str] = []  # the panel to put in front on each card
         self._row: int | None = None  # to follow, once the lesson's run is on screen
-        self._answers: dict[int, str] = {}
         self._finished: dict[str, Model] = {}  # each analysis, with the model that it was of
         self._watched: set[str] = set()  # the analyses whose signals are connected
         self._session.replaced.connect(self._after_opening)
@@ -112,15 +114,13 @@ class LessonController(QObject):
         return True
 
     def neighbour(self, step: int) -> str | None:
-        """The name of the lesson so many places on in the course."""
-        names = course.names()
-        if self.lesson is None or self.lesson.name not in names:
+        """The name of the next lesson (+1) on the open one's path, or of the one before (−1)."""
+        if self.lesson is None or self.lesson.name not in course.names():
             return None
-        place = names.index(self.lesson.name) + step
-        return names[place] if 0 <= place < len(names) else None
+        return course.neighbour(self.lesson.name, step)
 
     def turn(self, step: int) -> None:
-        """Open the lesson so many places on in the course, if there is one."""
+        """Open the next or the previous lesson, if there is one."""
         if name := self.neighbour(step):
             self.window.open(name)
 
@@ -135,11 +135,13 @@ class LessonController(QObject):
     def start_again(self) -> None:
         """Untick the open lesson's tasks, and go back to its first settings."""
         if lesson := self.lesson:
-            progress.remember(progress.key_of(lesson), ())
+            self._record.start_again()
+            progress.remember(lesson, self._record)
             self._restart(lesson, START, partial(self._show, lesson))
 
     def forget_progress(self) -> None:
         progress.forget_all()
+        self._record = LessonRecord()
         self.start_again()
         self.changed.emit()
 
@@ -155,9 +157,9 @@ class LessonController(QObject):
     def _show(self, lesson: Lesson | None) -> None:
         """Arrange the window for a lesson, or for none."""
         self.lesson = lesson
-        self._answers = {}
         self._finished = {}
-        self.done = progress.ticked(progress.key_of(lesson)) if lesson else set()
+        self._record = progress.record_of(lesson) if lesson else LessonRecord()
+        self.records = [self._record.of(key) for key in lesson.plan.task_keys] if lesson else []
         workspace = self.window.workspace
         plan = lesson.plan if lesson else None
         self._row = plan.row if plan else None
@@ -237,12 +239,25 @@ class LessonController(QObject):
 
     # Tasks
 
-    def answer(self, task: int, text: str) -> bool:
-        """Record an answer, and say whether it is right. Raises if a number is wanted and this is none."""
-        right = self.lesson is not None and is_right(self.lesson.plan.tasks[task].check, text)
-        self._answers[task] = text
-        self._check_tasks()
-        return right
+    @property
+    def open_prediction(self) -> int | None:
+        """The index of the first prediction that is not yet marked. What follows it could give it away."""
+        tasks = self.lesson.plan.tasks if self.lesson else ()
+        for number, (task, record) in enumerate(zip(tasks, self.records, strict=True)):
+            if task.is_prediction and not (record.marked or record.done):
+                return number
+        return None
+
+    def answer(self, number: int, text: str) -> None:
+        """Record an answer to a task. Raises if a number is wanted and this is none."""
+        lesson, view_state = self.lesson, self._session.view_state
+        if lesson and view_state:
+            task = lesson.plan.tasks[number]
+            situation = self._situation(view_state)
+            self.records[number].answer(task, text, holds(task.check.experiment, lesson, situation))
+            self.records[number].judge(task, lesson, situation)
+            progress.remember(lesson, self._record)
+            self.progressed.emit(number)
 
     def _watch_analyses(self) -> None:
         """Listen to each analysis from when its panel first shows, since a panel is only made then."""
@@ -270,27 +285,23 @@ class LessonController(QObject):
             row, self._row = self._row, None
             self._session.follow(row)
             return
-        panels = [panel.name for panel in self.window.workspace.visible_panels()]
-        finished = [
-            name for name, model in self._finished.items() if model.experiment == view_state.model.experiment
-        ]
-        selection = view_state.selection
+        situation = self._situation(view_state)
         for number, task in enumerate(lesson.plan.tasks):
-            answer = self._answers.get(number)
-            situation = Situation(
-                view_state.snapshot,
-                _selected_kinds(selection),
-                selection.parameter,
-                panels,
-                finished,
-                answer,
-                playing_fast=view_state.playing_fast,
-            )
-            if number not in self.done and holds(task.check, lesson, situation):
-                self.done.add(number)
-                progress.remember(progress.key_of(lesson), self.done)
-                self.ticked.emit(number)
+            if self.records[number].judge(task, lesson, situation):
+                progress.remember(lesson, self._record)
+                self.progressed.emit(number)
         self.judged.emit(view_state.snapshot)
+
+    def _situation(self, view_state: ViewState) -> Situation:
+        experiment = view_state.model.experiment
+        return Situation(
+            view_state.snapshot,
+            _selected_kinds(view_state.selection),
+            view_state.selection.parameter,
+            [panel.name for panel in self.window.workspace.visible_panels()],
+            [name for name, model in self._finished.items() if model.experiment == experiment],
+            playing_fast=view_state.playing_fast,
+        )
 
 
 def _panel_needed(link: TextLink) -> str:

@@ -56,14 +56,22 @@ class LessonEditor(Dialog):
         )
         self.closing = text_box("The lesson's closing words", plan.closing, "Shown once every task is ticked")
         self.closing.setMaximumHeight(theme.px(90))
+        self.why = text_box(
+            "Why it works", plan.why.text if plan.why else "", "A longer explanation, on a page of its own"
+        )
         form = QFormLayout()
-        for name, box in (("Title", self.title), ("Text", self.text), ("Closing", self.closing)):
+        for name, box in (
+            ("Title", self.title),
+            ("Text", self.text),
+            ("Why", self.why),
+            ("Closing", self.closing),
+        ):
             form.addRow(name, box)
         self.tabs = QTabWidget()
         accept_only_turns(self.tabs.tabBar())
         self.tabs.addTab(holder(form), "Lesson")
         self.tabs.currentChanged.connect(self._after_tab_change)
-        self.add = Button("Add a task", self._add_new, tip="Predict, try or see")
+        self.add = Button("Add a task", self._add_new, tip="To predict, try, see or do by hand")
         self.remove = Button("Remove this task", self._remove, tip="Take the task in front out of the lesson")
         self.save = Button("Save…", self._save, role="primary", tip="As one file that needs no other")
         self.preview = Prose("Preview")
@@ -79,7 +87,7 @@ class LessonEditor(Dialog):
         self.lay_out(column(row(self.tabs, side, spacing=16), self.fault, buttons, spacing=10), (1020, 540))
         self._preview_timer = QTimer(self, singleShot=True, interval=250)
         self._preview_timer.timeout.connect(self._preview)
-        for each in (self.text, self.closing):
+        for each in (self.text, self.why, self.closing):
             each.textChanged.connect(self._preview_timer.start)
         for task in plan.tasks:
             self._add(task)
@@ -115,7 +123,7 @@ class LessonEditor(Dialog):
     def _preview(self) -> None:
         """Show the texts of the tab in front as a student would see them."""
         tab = self.tabs.currentWidget()
-        boxes = tab.texts.values() if isinstance(tab, TaskForm) else (self.text, self.closing)
+        boxes = tab.texts.values() if isinstance(tab, TaskForm) else (self.text, self.why, self.closing)
         text = "\n\n".join(box.toPlainText() for box in boxes)
 
         def show(_: None) -> None:
@@ -131,8 +139,11 @@ class LessonEditor(Dialog):
             with at(f"task {number}"):
                 tasks.append(form.keys())
         words = {"text": self.text.toPlainText().strip(), "closing": self.closing.toPlainText().strip()}
+        kept = self._lesson.plan.model_dump(exclude_defaults=True)
+        why = kept.get("why", {}) | {"text": self.why.toPlainText().strip()}
         return {
-            **self._lesson.plan.model_dump(exclude_defaults=True),
+            **kept,
+            "why": why if any(why.values()) else None,
             **words,
             "title": self.title.text().strip(),
             "tasks": tasks,

@@ -11,7 +11,7 @@ from widgets.controls import STRETCH, Button, column, label, row
 from widgets.controls.forms import Dialog, scrolled
 from widgets.controls.theme import DARK, theme
 from widgets.features.course import progress
-from widgets.features.course.page import paint_tick
+from widgets.features.course.task_view import paint_tick
 
 PICTURE = (176, 100)  # on screen; the files have twice as many pixels each way
 _MARGIN = 6  # pixels around a card's picture
@@ -75,7 +75,7 @@ class LessonCard(QAbstractButton):
 
 
 class Gallery(Dialog):
-    """The dialog for picking a lesson, with a row of cards for each group."""
+    """The dialog for picking a lesson, with a row of cards for the core path and for each branch."""
 
     chosen = Signal(str)  # the lesson's name
 
@@ -94,7 +94,12 @@ class Gallery(Dialog):
             for place, name in enumerate(names):
                 grid.addWidget(self.cards[name], *divmod(place, across))
                 self.cards[name].clicked.connect(partial(self._choose, name))
+            after = course.comes_after(group)
+            advice = (
+                f"A branch. Take it after “{course.title_of(after)}”." if after else "Take these in order."
+            )
             page.addWidget(label(group, "title"))
+            page.addWidget(label(advice, "muted", wrap=True))
             page.addLayout(grid)
             page.addSpacing(8)
         self._scroller = scrolled(page)

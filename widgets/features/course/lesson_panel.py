@@ -59,8 +59,8 @@ class LessonPanel(Panel):
         """
         self._page_outdated = True
         if self.page:
-            self.controller.ticked.disconnect(self.page.show_tick)
-            self.controller.judged.disconnect(self.page.show_way_back)
+            self.controller.progressed.disconnect(self.page.show_progress)
+            self.controller.judged.disconnect(self.page.follow_run)
             self.page.hide()
             self.page.deleteLater()
         self.page = None
@@ -80,20 +80,21 @@ class LessonPanel(Panel):
         for control in self._controls:
             control.setVisible(lesson is not None)
         if lesson and self.page:
-            self.controller.ticked.connect(self.page.show_tick)
-            self.controller.judged.connect(self.page.show_way_back)
+            self.controller.progressed.connect(self.page.show_progress)
+            self.controller.judged.connect(self.page.follow_run)
             self._column.addWidget(self.page)
-            listed = lesson.name in names
-            self.place.setText(f"{names.index(lesson.name) + 1} of {len(names)}" if listed else "Gallery")
+            path = course.group_of(lesson.name) if lesson.name in names else []
+            self.place.setText(f"{path.index(lesson.name) + 1} of {len(path)}" if path else "Gallery")
             self.back.setEnabled(self.controller.neighbour(-1) is not None)
             self.forward.setEnabled(self.controller.neighbour(+1) is not None)
-        elif any(map(progress.ticked, names)):
+        elif progress.has_begun():
             left = progress.unfinished()
             self.welcome.setText(
                 f"Next: {left[0].title}" if left else "You have finished the course. Well done!"
             )
             self.begin.setText("Continue" if left else "Read it again")
         else:
-            self.welcome.setText(f"See how neural networks learn, in {len(names)} short, hands-on lessons.")
+            core = course.groups()[course.CORE]
+            self.welcome.setText(f"See how neural networks learn, in {len(core)} short, hands-on lessons.")
             self.begin.setText("Start the course")
         self.begin.setAccessibleName(self.begin.text())

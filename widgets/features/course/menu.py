@@ -9,6 +9,8 @@ from widgets.features.course.controller import ALWAYS_SHOWN, LessonController
 from widgets.features.course.editor import NEW_TASK, LessonEditor
 from widgets.features.course.gallery import Gallery
 from widgets.features.course.lesson_panel import LessonPanel
+from widgets.features.course.report_dialog import ReportDialog
+from widgets.features.course.why_dialog import WhyDialog
 from widgets.window.file_dialogs import Answer, ask
 from widgets.window.window import Opener, Window
 
@@ -28,6 +30,15 @@ def install(window: Window) -> Opener:
         gallery = Gallery(window, controller.lesson.name if controller.lesson else None)
         gallery.chosen.connect(window.open)
         gallery.open()
+
+    def explain() -> None:
+        if controller.lesson and (plan := controller.lesson.plan).why:
+            session.pause()
+            WhyDialog(window, plan.title, plan.why, controller.open_prediction is not None).open()
+
+    def save_report() -> None:
+        if controller.lesson:
+            ReportDialog(controller, controller.lesson).open()
 
     def edit(lesson: Lesson) -> None:
         editor = LessonEditor(window, session, lesson, list(window.workspace.kinds))
@@ -55,7 +66,11 @@ def install(window: Window) -> Opener:
 
     def forget() -> None:
         answers = {Answer.Yes: "Reset", Answer.Cancel: "Cancel"}
-        question = ("Reset progress", "Untick every task of every lesson?", "This cannot be undone.")
+        question = (
+            "Reset progress",
+            "Forget every tick and answer in every lesson?",
+            "This cannot be undone.",
+        )
         if ask(window, *question, answers, Answer.Cancel) == Answer.Yes:
             controller.forget_progress()
 
@@ -100,6 +115,24 @@ def install(window: Window) -> Opener:
             "Leave the lesson",
             controller.leave,
             tip="Keep the run, with every panel and setting",
+            enabled=in_a_lesson,
+        ),
+    )
+    actions.add(
+        Action(
+            "why",
+            "Course",
+            "Why it works…",
+            explain,
+            tip="This lesson's idea and its derivation",
+            enabled=lambda: bool(controller.lesson and controller.lesson.plan.why),
+        ),
+        Action(
+            "lesson_report",
+            "Course",
+            "Save a report…",
+            save_report,
+            tip="Your name, answers and figures, as a PDF",
             enabled=in_a_lesson,
         ),
     )

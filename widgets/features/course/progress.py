@@ -1,40 +1,53 @@
-"""Which tasks the student has ticked, remembered between launches."""
+"""The student's records of lessons, remembered between launches."""
 
-import hashlib
-from collections.abc import Collection
+from contextlib import suppress
+
+from pydantic import ValidationError
 
 from simulator.lessons import course
 from simulator.lessons.lesson import Lesson
+from simulator.lessons.record import LessonRecord, numbered_tasks, storage_name
 from widgets.controls.preferences import preferences
 
-
-def key_of(lesson: Lesson) -> str:
-    """The key that a lesson's ticks are stored under.
-
-    A teacher's lesson is known by its title and tasks, so a changed one starts afresh.
-    """
-    if lesson.name in course.names():
-        return lesson.name
-    return hashlib.sha256(lesson.plan.model_dump_json(include={"title", "tasks"}).encode()).hexdigest()[:16]
+_RECORDS = "records"
+_NUMBERED_TICKS = "course"  # what earlier versions stored; it counts until a lesson has a record
 
 
-def ticked(key: str) -> set[int]:
-    """The indices of a lesson's ticked tasks."""
-    return {int(each) for each in str(preferences().value(f"course/{key}", "")).split() if each.isdecimal()}
+def record_of(lesson: Lesson) -> LessonRecord:
+    is_bundled = lesson.name in course.names()
+    return _read(storage_name(lesson), None if is_bundled else lesson.plan.task_keys)
 
 
-def remember(key: str, tasks: Collection[int]) -> None:
-    """Store these tasks, and no others, as a lesson's ticked ones."""
-    preferences().setValue(f"course/{key}", " ".join(map(str, sorted(tasks))))
+def _read(name: str, teachers_keys: list[str] | None = None) -> LessonRecord:
+    stored = preferences()
+    with suppress(ValidationError):  # there is none, or it is damaged
+        return LessonRecord.model_validate_json(str(stored.value(f"{_RECORDS}/{name}", "")))
+    if ticks := str(stored.value(f"{_NUMBERED_TICKS}/{name}", "")):
+        return LessonRecord.from_numbers(ticks, teachers_keys or numbered_tasks(name))
+    return LessonRecord()
+
+
+def remember(lesson: Lesson, record: LessonRecord) -> None:
+    preferences().setValue(
+        f"{_RECORDS}/{storage_name(lesson)}", record.model_dump_json(exclude_defaults=True)
+    )
 
 
 def forget_all() -> None:
-    preferences().remove("course")
+    for group in (_RECORDS, _NUMBERED_TICKS):
+        preferences().remove(group)
+
+
+def has_begun() -> bool:
+    """Whether any task of the course is ticked."""
+    return any(task.done for name in course.names() for task in _read(name).tasks.values())
 
 
 def tasks_done(entry: course.CourseEntry) -> int:
-    return len(ticked(entry.name) & set(range(entry.tasks)))
+    record = _read(entry.name)
+    return sum(record.of(key).done for key in entry.task_keys)
 
 
 def unfinished() -> list[course.CourseEntry]:
+    """The lessons with a task left, those of the core path first."""
     return [entry for entry in course.contents() if tasks_done(entry) < entry.tasks]

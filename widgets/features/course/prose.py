@@ -1,39 +1,26 @@
-"""A passage of a lesson. It is built span by span and never parsed as HTML, so it can load nothing."""
+"""A passage of a lesson on screen."""
 
 import math
+from collections.abc import Collection
 
 from PySide6.QtCore import Qt, QUrl, Signal
 from PySide6.QtGui import (
-    QColor,
-    QFont,
-    QFontMetrics,
     QResizeEvent,
-    QTextBlockFormat,
-    QTextCharFormat,
     QTextCursor,
-    QTextDocument,
-    QTextImageFormat,
-    QTextOption,
     QWheelEvent,
 )
 from PySide6.QtWidgets import QSizePolicy, QTextBrowser
 
 from simulator.base.errors import StudioError
-from simulator.lessons.markup import Paragraph, Span, TextLink, paragraphs
+from simulator.lessons import glossary
+from simulator.lessons.markup import Span, TextLink
 from widgets.controls.geometry import update_geometry_soon
 from widgets.controls.theme import theme
-from widgets.controls.typeset import outline, typeset
+from widgets.controls.typeset import outline
+from widgets.features.course.passage_writer import PassageWriter
 
 MOST_FORMULAS = 40
 LARGEST_FORMULA = 40  # times the type size
-LIST_INDENT = 22  # pixels for each level
-_TIPS = {
-    "set": "Change the settings",
-    "try": "Start again with these settings, and play",
-    "show": "Bring this panel to the front",
-    "compare": "Run these side by side",
-    "sweep": "Train each of these from many seeds",
-}
 
 
 def lay_out(passage: list[Span]) -> None:
@@ -47,31 +34,19 @@ def lay_out(passage: list[Span]) -> None:
             raise StudioError(f'the formula "{span.text:.60}" is too large to show. Break it into parts.')
 
 
-def _block_format(paragraph: Paragraph) -> QTextBlockFormat:
-    """A paragraph's spacing and indent. An item's marker hangs to the left of its text, before a tab."""
-    block = QTextBlockFormat()
-    block.setLineHeight(theme.px(19), QTextBlockFormat.LineHeightTypes.MinimumHeight.value)
-    indent = theme.px(LIST_INDENT)
-    block.setLeftMargin(paragraph.depth * indent)
-    if paragraph.marker:
-        block.setTextIndent(-indent)
-        block.setTabPositions(
-            [QTextOption.Tab(indent * stop, QTextOption.TabType.LeftTab) for stop in (1, 2)]
-        )
-    elif all(span.style == "display" for span in paragraph.spans):
-        block.setAlignment(Qt.AlignmentFlag.AlignHCenter)
-    return block
-
-
 class Prose(QTextBrowser):
     """Shows a passage of marked-up text, and is always as tall as that text."""
 
     followed = Signal(object)  # a TextLink
+    looked_up = Signal(str)  # a term of the glossary
 
-    def __init__(self, name: str, text: str = "") -> None:
+    def __init__(self, name: str, text: str = "", terms: Collection[str] = (), scale: float = 1.0) -> None:
+        """`terms` are linked to the glossary where they first come. `scale` enlarges the type."""
         super().__init__(openLinks=False)
         self.links: list[TextLink] = []
         self._text = text
+        self._terms = terms
+        self._scale = scale
         self._built_for = 0  # the width that the formulas were fitted to
         self.setAccessibleName(name)
         self.setFrameShape(QTextBrowser.Shape.NoFrame)
@@ -82,7 +57,7 @@ class Prose(QTextBrowser):
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # a click must leave Space and the arrows to the run
         self.document().setDocumentMargin(0)
         self.document().documentLayout().documentSizeChanged.connect(self._fit)
-        self.anchorClicked.connect(lambda address: self.followed.emit(self.links[int(address.path())]))
+        self.anchorClicked.connect(self._follow)
         theme.changed.connect(self._build)
 
     def show_text(self, text: str) -> None:
@@ -103,61 +78,18 @@ class Prose(QTextBrowser):
 
     def _build(self) -> None:
         self._built_for = self.width()
-        self.links = []
         self.document().clear()
         self.document().setDocumentMargin(0)
         cursor = QTextCursor(self.document())
         cursor.beginEditBlock()
-        for number, paragraph in enumerate(paragraphs(self._text)):
-            block = _block_format(paragraph)
-            if number:
-                block.setTopMargin(theme.px(3 if paragraph.marker else 6))
-                cursor.insertBlock(block)
-            else:
-                cursor.setBlockFormat(block)
-            if paragraph.marker:
-                self._insert_words(cursor, Span("plain", f"{paragraph.marker}\t"))
-            for span in paragraph.spans:
-                if span.is_formula:
-                    self._insert_formula(cursor, span, self.width() - block.leftMargin())
-                else:
-                    self._insert_words(cursor, span)
+        writer = PassageWriter(cursor, self.width(), self.devicePixelRatioF(), self._scale)
+        writer.write(self._text, self._terms)
+        self.links = writer.links
         cursor.endEditBlock()
         self._fit()
 
-    def _insert_words(self, cursor: QTextCursor, span: Span) -> None:
-        style = QTextCharFormat()
-        style.setFont(theme.font(bold=span.style in ("bold", "link")))
-        style.setFontItalic(span.style == "italic")
-        if span.link:
-            style.setAnchor(True)
-            style.setAnchorHref(f"link:{len(self.links)}")
-            style.setForeground(QColor(theme.colours.violet))
-            style.setFontUnderline(True)
-            style.setToolTip(_TIPS.get(span.link.verb, ""))
-            self.links.append(span.link)
-        cursor.insertText(span.text, style)
-
-    def _insert_formula(self, cursor: QTextCursor, span: Span, room: float) -> None:
-        """Insert a formula as an image, in smaller type if it would be wider than `room` pixels."""
-        inline = span.style == "formula"
-        ratio = self.devicePixelRatioF()
-        fitting = int((room - 2) / max(outline(span.text, inline).width, 0.1))
-        pixels = max(6, min(theme.px(14 if inline else 16), fitting))
-        formula = typeset(span.text, pixels, ratio=ratio, inline=inline)
-        # Qt hangs an image below the baseline by its font's descent, so take a font that is deep enough.
-        font = QFont(theme.font())
-        while inline and QFontMetrics(font).descent() < formula.height - formula.ascent:
-            font.setPixelSize(font.pixelSize() + 2)
-        height = formula.ascent + QFontMetrics(font).descent() if inline else formula.height
-        # A copy keeps the image's text, from which figures draw it as shapes.
-        image = formula.image.copy(0, 0, formula.image.width(), math.ceil(height * ratio))
-        name = f"formula:{cursor.position()}"
-        style = QTextImageFormat()
-        self.document().addResource(QTextDocument.ResourceType.ImageResource.value, QUrl(name), image)
-        style.setName(name)
-        style.setFont(font)
-        style.setWidth(formula.width)
-        style.setHeight(height)
-        style.setVerticalAlignment(QTextCharFormat.VerticalAlignment.AlignBaseline)
-        cursor.insertImage(style)
+    def _follow(self, address: QUrl) -> None:
+        if address.scheme() == "term":
+            self.looked_up.emit(list(glossary.terms())[int(address.path())])
+        else:
+            self.followed.emit(self.links[int(address.path())])

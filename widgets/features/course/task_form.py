@@ -1,12 +1,12 @@
 """The editor's form for one task: its words, and the conditions that tick it."""
 
 from collections.abc import Callable
-from typing import Any, get_args
+from typing import Any
 
 from PySide6.QtWidgets import QFormLayout, QLineEdit, QPlainTextEdit, QWidget
 
 from simulator.lessons.drafting import FORMS, Condition, check_from, conditions_of
-from simulator.lessons.lesson import Kind, LessonTask
+from simulator.lessons.lesson import KINDS, LessonTask
 from simulator.lessons.markup import unwrapped
 from simulator.settings.display_names import metric_name
 from widgets.controls import STRETCH, Button, Choice, column, plain_tip, row
@@ -64,17 +64,18 @@ class ConditionRow(QWidget):
 
 
 class TaskForm(QWidget):
-    """The editor's tab for one task. Its claims are kept, but not shown."""
+    """The editor's tab for one task. What it does not show, such as the claims, is kept."""
 
     def __init__(self, task: LessonTask, panel_names: list[str]) -> None:
         super().__init__()
         self._panel_names = panel_names
-        self._claims = task.claims
-        self.kind = Choice("The kind of task", [(each.capitalize(), each) for each in get_args(Kind)])
+        self._task = task
+        self.kind = Choice("The kind of task", [(words, kind) for kind, words in KINDS.items()])
         self.kind.show_value(task.kind)
         self.title = line_box("The task's title", task.title, "A few words, shown beside its tick")
         self.texts = {
             "text": text_box("The task's text", task.text, "What to do"),
+            "then": text_box("The task's experiment", task.then, "Shown once a prediction is committed"),
             "hint": text_box("The task's hint", task.hint, "Shown after a wrong answer"),
             "result": text_box("The task's result", task.result, "Shown once it is ticked"),
         }
@@ -102,10 +103,12 @@ class TaskForm(QWidget):
 
     def keys(self) -> dict[str, Any]:
         """The keys of a `LessonTask`, as they are typed now."""
+        check = check_from(line.condition for line in self.conditions)
         return {
+            **self._task.model_dump(exclude_defaults=True),
             "kind": self.kind.value,
             "title": self.title.text().strip(),
             **{name: box.toPlainText().strip() for name, box in self.texts.items()},
-            "check": check_from(line.condition for line in self.conditions),
-            "claims": [claim.model_dump(exclude_defaults=True) for claim in self._claims],
+            "check": check,
+            "hints": {key: hint for key, hint in self._task.hints.items() if key in check.get("choices", ())},
         }

@@ -1,6 +1,7 @@
 """The Help menu, and Quit."""
 
 from widgets.controls.actions import Action
+from widgets.features.course.glossary_view import GlossaryDialog
 from widgets.features.help.dialogs import show_about, show_shortcuts
 from widgets.window.window import Window
 
@@ -9,5 +10,6 @@ def install(window: Window) -> None:
     window.action_table.add(Action("quit", "File", "Quit", window.close, "Ctrl+Q"))
     window.action_table.add(
         Action("shortcuts", "Help", "Keyboard and mouse", lambda: show_shortcuts(window), "F1"),
+        Action("glossary", "Help", "Glossary…", lambda: GlossaryDialog(window).show()),
         Action("about", "Help", "About Backprop Studio", lambda: show_about(window)),
     )

@@ -1,17 +1,34 @@
+import shutil
+from pathlib import Path
+
 import pytest
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QColor, QTextCursor
 from PySide6.QtWidgets import QFileDialog, QMessageBox
 
 from simulator.base.errors import StudioError
+from simulator.base.folders import user_folder
 from simulator.lessons import course
 from simulator.lessons.markup import spans
 from widgets.controls.theme import theme
+from widgets.features.course import report
 from widgets.features.course.controller import check_for_the_window
 from widgets.features.course.editor import LessonEditor
 from widgets.features.course.gallery import Gallery
+from widgets.features.course.glossary_view import GlossaryDialog, TermPopup
 from widgets.features.course.prose import lay_out
+from widgets.features.course.report_dialog import ReportDialog
+from widgets.features.course.why_dialog import WhyDialog
+from widgets.features.exporting.copying import picture_on_screen
+from widgets.features.exporting.figure_jobs import FigureJobs
 from widgets.shell.main_window import PANELS
+
+RELEASED = Path(__file__).parents[3] / "simulator" / "lessons" / "samples" / "released"
+
+
+def released(name):
+    """A lesson's file as it was released, whatever has become of it in the course."""
+    return str(RELEASED / f"{name}.toml")
 
 
 def take(student, name):
@@ -30,6 +47,11 @@ def ticks(student):
     return [view.heading.done for view in student.window.panel("lesson").page.tasks]
 
 
+def play_to_the_end(student):
+    student.session.send(lambda run: run.train())
+    student.settle()
+
+
 def colours(widget):
     image = widget.grab().toImage()
     return {image.pixel(x, y) for x in range(image.width()) for y in range(image.height())}
@@ -45,9 +67,11 @@ def test_the_first_launch_leads_into_the_course_and_out_again(studio):
     panel, workspace = student.window.panel("lesson"), student.window.workspace
     assert panel.begin.isVisible() and panel.begin.text() == "Start the course"
     student.click(panel.begin)
-    assert panel.place.text() == "1 of 23" and ticks(student) == [False] * 4
+    assert panel.place.text() == f"1 of {len(course.groups()[course.CORE])}" and ticks(student) == [False] * 4
     assert set(workspace.offered()) == {"lesson", "settings", "network", "boundary", "loss", "centroids"}
     student.click(panel.forward)
+    assert panel.controller.lesson.name == course.names()[1]
+    take(student, released("learning-rate"))
     assert "surface" in [each.name for each in workspace.visible_panels()]
     assert student.session.pace.rate == 8
     student.click(panel.leave)
@@ -57,7 +81,7 @@ def test_the_first_launch_leads_into_the_course_and_out_again(studio):
 
 def test_a_link_runs_a_setup_whose_task_ticks_and_is_remembered(studio):
     student = studio()
-    page = take(student, "learning-rate")
+    page = take(student, released("learning-rate"))
     student.trigger("full_speed")
     green = QColor(theme.colours.good).rgb()
     assert not page.tasks[0].result.isVisible() and green not in colours(page.tasks[0].heading)
@@ -70,8 +94,7 @@ def test_a_link_runs_a_setup_whose_task_ticks_and_is_remembered(studio):
     assert student.snapshot.metrics["train_loss"] == pytest.approx(0.1037, abs=1e-4)
 
     later = studio()
-    assert later.window.panel("lesson").begin.text() == "Continue"
-    take(later, "learning-rate")
+    take(later, released("learning-rate"))
     assert ticks(later) == [True, True, False, False]
     later.trigger("restart_lesson")
     assert ticks(later) == [False] * 4
@@ -79,7 +102,7 @@ def test_a_link_runs_a_setup_whose_task_ticks_and_is_remembered(studio):
 
 def test_one_update_by_hand_with_keys_answers_and_a_selection(studio):
     student = studio()
-    page = take(student, "by-hand")
+    page = take(student, released("by-hand"))
     for _ in range(4):
         assert not ticks(student)[0]
         student.press(Qt.Key_Right)
@@ -98,13 +121,12 @@ def test_one_update_by_hand_with_keys_answers_and_a_selection(studio):
     assert not page.onward.isVisible()
     student.type(page.tasks[3].line, "0.56")
     student.click(page.onward)
-    assert student.window.panel("lesson").place.text() == "7 of 23"
-    assert student.session.view_state.row == 3
+    assert student.window.panel("lesson").page is None
 
 
 def test_a_student_who_strays_is_offered_the_way_back(studio):
     student = studio()
-    task = take(student, "by-hand").tasks[0]
+    task = take(student, released("by-hand")).tasks[0]
     assert not task.back.isVisible()
     student.trigger("by_epoch")
     student.trigger("step")
@@ -118,7 +140,7 @@ def test_a_student_who_strays_is_offered_the_way_back(studio):
 
 def test_a_link_plays_at_the_lessons_pace_after_a_look_at_phases(studio):
     student = studio()
-    page = take(student, "xor-tanh")
+    page = take(student, released("xor-tanh"))
     student.click(student.window.panel("network").phases["backward"])
     page.tasks[0].text.followed.emit(page.tasks[0].text.links[0])
     student.until(lambda: student.session.playing)
@@ -136,7 +158,7 @@ def test_the_run_before_a_lesson_ticks_none_of_its_tasks(studio):
 
 def test_analyses_start_from_links_and_tick_when_they_finish(studio):
     student = studio()
-    page = take(student, "cross-validation")
+    page = take(student, released("cross-validation"))
     assert "held_out_loss" not in student.snapshot.metrics
     student.click(page.tasks[0].choices[2])
     click_link(student, page.tasks[1].text, "Cross-validate")
@@ -151,12 +173,12 @@ def test_the_gallery_pictures_every_lesson_and_opens_one(studio, monkeypatch):
         theme.choose(mode)
         student.trigger("gallery")
         gallery = next(each for each in student.window.findChildren(Gallery) if each.isVisible())
-        assert [card.picture.width() for card in gallery.cards.values()] == [352] * 23
-        student.click(gallery.cards["perceptron"])
+        assert [card.picture.width() for card in gallery.cards.values()] == [352] * len(course.names())
+        student.click(gallery.cards["tour"])
     page = student.window.panel("lesson").page
-    student.click(page.tasks[2].heading)
-    student.click(page.tasks[2].choices[1])
-    assert ticks(student) == [False, False, True, False]
+    student.click(page.tasks[0].choices[2])
+    play_to_the_end(student)
+    assert ticks(student) == [True, False, False, False]
     monkeypatch.setattr(QMessageBox, "exec", lambda *_: QMessageBox.Yes)
     student.trigger("reset_progress")
     assert ticks(student) == [False] * 4
@@ -229,7 +251,7 @@ def test_a_list_is_indented_and_its_links_work(studio, tmp_path):
 def test_a_faulty_formula_is_reported_and_the_open_lesson_stays(studio, tmp_path):
     (path := tmp_path / "bad.toml").write_text("[lesson]\ntitle = 'Bad'\nclosing = '$\\nonsense{x}$'")
     student = studio()
-    page = take(student, "perceptron")
+    page = take(student, released("perceptron"))
     assert take(student, str(path)) is page
     assert student.window.banner.notice.text.startswith("bad.toml: lesson.closing: Cannot typeset")
     (path := tmp_path / "plain.toml").write_text("[data]\nsource = 'or'")
@@ -243,3 +265,106 @@ def test_a_shortened_axis_title_stays_short_in_another_theme(studio):
     theme.choose("dark")
     student.settle()
     assert axis.label.toPlainText().strip() == "x₂ (scaled)"
+
+
+def test_a_prediction_is_committed_then_marked_and_every_attempt_survives_a_restart(studio, monkeypatch):
+    monkeypatch.setattr(FigureJobs, "draw", lambda *_: None)
+
+    def explanation(student):
+        student.trigger("why")
+        dialog = next(each for each in student.window.findChildren(WhyDialog) if each.isVisible())
+        text = dialog.text.toPlainText()
+        dialog.accept()
+        return text
+
+    student = studio()
+    first, second = take(student, "tour").tasks[:2]
+    assert not first.then.isVisible()
+    student.click(first.choices[1])
+    assert first.verdict.text() == "You predict: About half." and first.then.isVisible()
+    assert not (first.hint.isVisible() or first.choices[2].isVisible())
+    student.click(second.heading)
+    assert second.held_back.isVisible() and not second.text.isVisible()
+    assert "0.071" not in explanation(student)
+
+    later = studio()
+    first = take(later, "tour").tasks[0]
+    assert first.verdict.text() == "You predict: About half."
+    play_to_the_end(later)
+    assert "Not quite" in first.verdict.text() and first.hint.toPlainText().startswith("Guessing")
+    assert "0.071" in explanation(later)
+    later.click(first.choices[2])
+    assert first.result.isVisible()
+    later.trigger("reset")
+    assert not first.result.isVisible()  # its numbers are no longer those on screen
+
+    last = studio()
+    page = take(last, "tour")
+    assert [task.body.isVisible() for task in page.tasks] == [False, True, False, False]
+    attempts = last.window.panel("lesson").controller.records[0].attempts
+    assert [(each.text, each.right, each.after_experiment) for each in attempts] == [
+        ("About half", False, False),
+        ("Nearly all", True, True),
+    ]
+
+
+def test_released_progress_follows_its_tasks_wherever_they_have_moved(studio):
+    user_folder().mkdir(parents=True, exist_ok=True)
+    shutil.copy(RELEASED / "preferences.ini", user_folder())
+    student = studio()
+    assert student.window.panel("lesson").begin.text() == "Continue"
+    take(student, "tour")  # the second task of then is gone, and the third is now the second
+    assert ticks(student) == [True, True, False, False]
+    take(student, released("by-hand"))
+    assert ticks(student) == [True, False, True, False]
+
+
+def test_a_term_is_linked_once_and_the_glossary_knows_a_books_name_for_it(studio, tmp_path):
+    (path := tmp_path / "terms.toml").write_text(
+        '[lesson]\ntitle = "Terms"\ntext = "Two epochs, one epoch, a learning rate."\nclosing = "An epoch."'
+    )
+    student = studio()
+    page = take(student, str(path))
+    assert [each.toHtml().count('href="term:') for each in (page.text, page.closing)] == [2, 0]
+    click_link(student, page.text, "epochs")
+    popup = student.window.findChild(TermPopup)
+    assert "One pass over" in popup.text.toPlainText()
+    popup.close()
+    student.trigger("glossary")
+    dialog = student.window.findChild(GlossaryDialog)
+    dialog.search.setText("widrow")
+    student.until(lambda: dialog.text.toPlainText().startswith("delta rule"))
+
+
+def test_a_report_has_the_name_as_typed_each_attempt_and_the_figures(studio, monkeypatch, tmp_path):
+    path = tmp_path / "report.pdf"
+    monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(path), ""))
+    monkeypatch.setattr(
+        FigureJobs,
+        "draw",
+        lambda jobs, panel, style, film, done, failed: picture_on_screen(student.window, panel, done),
+    )
+    printed = []
+    print_document = report.QTextDocument.print_
+
+    class WatchedDocument(report.QTextDocument):
+        def print_(self, device):
+            printed.append(self.toPlainText())
+            print_document(self, device)
+
+    monkeypatch.setattr(report, "QTextDocument", WatchedDocument)
+    student = studio()
+    task = take(student, released("by-hand")).tasks[1]
+    student.click(task.heading)
+    for answer in ("0.2", "-1/5"):
+        student.type(task.line, answer)
+    student.trigger("lesson_report")
+    dialog = student.window.findChild(ReportDialog)
+    student.click(dialog.save)
+    assert dialog.status.text() == "Type your name first."
+    dialog.name.setText("<b>Zoë</b> $5 *")
+    dialog.save.click()
+    student.until(path.exists)
+    for words in ("<b>Zoë</b> $5 *", "1 of 4", "Attempt 1: 0.2 (wrong)", "Attempt 2: -1/5 (right)"):
+        assert words in printed[0]
+    assert printed[0].endswith("update 0\n\ufffc") and b"/Subtype /Image" in path.read_bytes()

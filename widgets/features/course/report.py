@@ -1,0 +1,65 @@
+"""A student's report of a lesson, as a PDF: their name, each task with their answers, and the figures."""
+
+from collections.abc import Sequence
+from datetime import date
+
+from PySide6.QtCore import QMarginsF, QSizeF
+from PySide6.QtGui import QPageSize, QPdfWriter, QTextBlockFormat, QTextCursor, QTextDocument
+
+from simulator.lessons.lesson import LessonTask, Plan
+from simulator.lessons.record import TaskRecord
+from widgets.controls.pdf import pdf_of
+from widgets.controls.theme import theme
+from widgets.features.course.passage_writer import PassageWriter
+from widgets.features.exporting.copying import image_of_png
+from widgets.figures import Picture
+
+FIGURE = (620, 420)  # pixels; two fit on a page
+_TYPE_SIZE = 13  # pixels, at 96 an inch
+
+
+def report_pdf(
+    plan: Plan, student: str, records: Sequence[TaskRecord], moment: str, figures: Sequence[Picture]
+) -> bytes:
+    """The report. `moment` says where the run was when its figures were drawn."""
+
+    def paint(pdf: QPdfWriter) -> None:
+        pdf.setResolution(96)
+        document = QTextDocument()
+        document.documentLayout().setPaintDevice(pdf)
+        document.setPageSize(QSizeF(pdf.width(), pdf.height()))
+        width = pdf.width() - 2 * document.documentMargin()
+        scale = _TYPE_SIZE / theme.font().pixelSize()
+        writer = PassageWriter(QTextCursor(document), width, 4.0, scale, paper_ink="#000000")
+        writer.write_as_typed(plan.title, bold=True, larger=1.6)
+        writer.write_as_typed(student, larger=1.2, gap=6)
+        done = sum(record.done for record in records)
+        writer.write_as_typed(f"{date.today().isoformat()}. Tasks done: {done} of {len(records)}.")
+        for number, (task, record) in enumerate(zip(plan.tasks, records, strict=True), 1):
+            _write_task(writer, number, task, record)
+        for number, figure in enumerate(figures):
+            block = QTextBlockFormat()
+            if not number:
+                writer.write_as_typed(f"The final figures, at {moment}", bold=True, larger=1.2)
+                heading = writer.cursor.blockFormat()
+                heading.setPageBreakPolicy(QTextBlockFormat.PageBreakFlag.PageBreak_AlwaysBefore)
+                writer.cursor.setBlockFormat(heading)
+            writer.begin_block(block, 14)
+            shrink = min(1.0, width / figure.size[0])
+            writer.insert_image(image_of_png(figure.png), figure.size[0] * shrink, figure.size[1] * shrink)
+        document.print_(pdf)
+
+    return pdf_of(plan.title, QPageSize(QPageSize.PageSizeId.A4), QMarginsF(20, 18, 20, 18), paint)
+
+
+def _write_task(writer: PassageWriter, number: int, task: LessonTask, record: TaskRecord) -> None:
+    state = "done" if record.done else "not done"
+    writer.write_as_typed(f"{number}. {task.title} ({task.kind_in_words}): {state}", bold=True, gap=18)
+    writer.write(task.text)
+    for count, given in enumerate(record.attempts, 1):
+        late = ", given after the experiment" if given.after_experiment else ""
+        writer.write_as_typed(f"Attempt {count}: {given.text} ({'right' if given.right else 'wrong'}{late})")
+    if record.committed:
+        writer.write_as_typed(f"Predicted: {record.committed.text} (the experiment has not run yet)")
+    elif task.check.answer is not None and not record.attempts:
+        writer.write_as_typed("No answer is recorded.")
