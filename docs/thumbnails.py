@@ -20,10 +20,15 @@ from widgets.shell.main_window import MainWindow
 # The panel to picture, and the set-up to train first.
 SCENES = {
     "tour": ("boundary", "start"),
+    "neuron": ("boundary", "training.epochs = 0"),
     "learning-rate": ("surface", "bold"),
     "delta-rule": ("boundary", "training.epochs = 1"),
     "conditioning": ("conditioning", "blocking"),
     "perceptron": ("boundary", "start"),
+    "xor-by-hand": ("network", "training.epochs = 0"),
+    "chain-rule": ("network", "training.epochs = 0"),
+    "hidden-layer": ("hidden_space", "start"),
+    "encoder": ("network", "start"),
     "by-hand": ("network", "training.epochs = 0"),
     "xor-sigmoid": ("boundary", "start"),
     "xor-tanh": ("network", "start"),

@@ -138,6 +138,9 @@ MEASURES: dict[str, Callable[[Snapshot], ArrayLike | None]] = {
     "updates_per_epoch": lambda snapshot: snapshot.model.updates_per_epoch,
     # The network
     "hidden_activations": _hidden_activations,
+    "logits": lambda snapshot: evaluation.logits_and_outputs(
+        snapshot.model, snapshot.values, snapshot.model.train.x
+    )[0],
     "errors": _errors,
     "gradient": lambda snapshot: snapshot.trace.gradient,
     "step_length": lambda snapshot: np.linalg.norm(snapshot.trace.change),

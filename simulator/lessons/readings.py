@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
+from simulator.analysis.hidden_rows import group_activities
 from simulator.base.arrays import Floats
 from simulator.lessons.lesson import Reading
 from simulator.model import evaluation
@@ -36,6 +37,14 @@ def _outputs(snapshot: Snapshot) -> Floats:
     return evaluation.predict(snapshot.model, snapshot.values, snapshot.model.train.x)
 
 
+def _hidden_outputs(snapshot: Snapshot) -> Floats:
+    """The (rows, units) that the last hidden layer gives for the training rows."""
+    model = snapshot.model
+    if not _widths(snapshot):
+        return np.zeros(0)
+    return group_activities(model, snapshot.values, model.train.x, model.network.wiring.groups[-2:-1])[0]
+
+
 def _widths(snapshot: Snapshot) -> list[int]:
     """How many values each hidden layer gives."""
     if not snapshot.model.architecture:
@@ -52,6 +61,7 @@ QUICK_MEASURES: dict[str, Callable[[Snapshot], ArrayLike]] = {
     "values": lambda snapshot: snapshot.values[snapshot.model.parameter_slice],
     "hidden_layers": lambda snapshot: len(_widths(snapshot)),
     "widths": _widths,
+    "hidden_outputs": _hidden_outputs,
     "outputs": _outputs,
     "output_sums": lambda snapshot: np.atleast_2d(_outputs(snapshot)).sum(axis=1),
     "unit_positions": lambda snapshot: snapshot.values[snapshot.model.unit_slice],
@@ -60,7 +70,7 @@ QUICK_MEASURES: dict[str, Callable[[Snapshot], ArrayLike]] = {
 
 def is_met(reading: Reading, snapshot: Snapshot) -> bool:
     """Whether a condition on a measure holds. It does not if the run has no such entries."""
-    if reading.measure.startswith("output") and snapshot.scoring_work > MOST_WORK:
+    if "output" in reading.measure and snapshot.scoring_work > MOST_WORK:
         return False
     values = np.array(QUICK_MEASURES[reading.measure](snapshot), np.float64).ravel()
     if reading.index is not None:
