@@ -38,13 +38,13 @@ class TaskRecord(BaseModel):
         return self.attempts[-1] if self.marked and self.attempts else None
 
     def answer(self, task: LessonTask, text: str, experiment_holds: bool) -> None:
-        """Commit a first prediction, or mark any other answer. Raises if a wanted number is none."""
+        """Commit a prediction, or mark any other answer. Raises if a wanted number is none."""
         given = AnswerGiven(text=text.strip(), right=is_right(task.check, text))
         if self.done or self.committed:
             return
         if task.is_prediction and task.check.experiment != Check():
             given.after_experiment = experiment_holds or self.marked
-        if task.is_prediction and not self.marked:
+        if task.is_prediction:
             self.committed = given
         else:
             self._mark(given)

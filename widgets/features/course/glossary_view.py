@@ -29,7 +29,8 @@ class TermPopup(QFrame):
     def __init__(self, source: QWidget, name: str) -> None:
         super().__init__(source, Qt.WindowType.Popup)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.setProperty("role", "well")
+        self.setObjectName("popup")
+        theme.apply_style(self)
         self.text = Prose(f"The meaning of {name}", _entry_text(name))
         self.text.setFixedWidth(theme.px(300))
         layout = column(self.text)

@@ -34,9 +34,7 @@ class WhyDialog(Dialog):
         self.figure.setFixedSize(FIGURE)
         self._figures = FigureJobs(window)
         side = column(spacing=8)
-        if holds_back and (why.after or why.figure):
-            side.addWidget(label(HELD_BACK, "muted", wrap=True))
-        elif why.figure:
+        if why.figure and not holds_back:
             side.addWidget(self.figure)
             side.addWidget(prose_with_terms("The figure's caption", why.caption, met))
             style = FigureStyle((FIGURE.width(), FIGURE.height()), dark=theme.colours is DARK)
@@ -47,6 +45,8 @@ class WhyDialog(Dialog):
             side.addWidget(Prose("Where to read more", "\n\n".join(why.reading)))
         side.addStretch()
         reading = column(label(title, "title", wrap=True), self.text, spacing=10)
+        if holds_back and (why.after or why.figure):
+            reading.addWidget(label(HELD_BACK, "muted", wrap=True))
         reading.setContentsMargins(8, 0, 14, 0)
         body = row(scrolled(reading), spacing=18)
         if window.width() >= theme.px(_WIDTH_FOR_TWO_COLUMNS):
@@ -58,7 +58,7 @@ class WhyDialog(Dialog):
         reading.addStretch()
         self.text.setFocus()
         buttons = row(STRETCH, Button("Back to the lesson", self.accept, role="primary"))
-        self.lay_out(column(body, buttons, spacing=10), (1140, 680))
+        self.lay_out(column(body, buttons, spacing=10), (1140, 640))
 
     def _show_figure(self, picture: Picture) -> None:
         ratio = self.devicePixelRatioF()

@@ -285,14 +285,14 @@ def test_a_prediction_is_committed_then_marked_and_every_attempt_survives_a_rest
     assert not (first.hint.isVisible() or first.choices[2].isVisible())
     student.click(second.heading)
     assert second.held_back.isVisible() and not second.text.isVisible()
-    assert "0.071" not in explanation(student)
+    assert "0.0709" not in explanation(student)
 
     later = studio()
     first = take(later, "tour").tasks[0]
     assert first.verdict.text() == "You predict: About half."
     play_to_the_end(later)
     assert "Not quite" in first.verdict.text() and first.hint.toPlainText().startswith("Guessing")
-    assert "0.071" in explanation(later)
+    assert "0.0709" in explanation(later)
     later.click(first.choices[2])
     assert first.result.isVisible()
     later.trigger("reset")
