@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from simulator.base.errors import Progress, ignore_progress
 from simulator.lessons.checks import Situation, has_strayed, holds
 from simulator.lessons.files import at
 from simulator.lessons.lesson import START, Check, Lesson, LessonTask
@@ -34,7 +35,14 @@ def rehearse(lesson: Lesson) -> Iterator[RehearsedTask]:
         yield RehearsedTask(opened, ticked, run.snapshot(), needs_nothing)
 
 
-def _do(task: LessonTask, lesson: Lesson, run: Run) -> Snapshot | None:
+def catch_up(lesson: Lesson, run: Run, tasks: int, progress: Progress = ignore_progress) -> None:
+    """Bring a new run to where the first so many tasks leave it, which is what the next one speaks of."""
+    for number, task in enumerate(lesson.plan.tasks[:tasks], 1):
+        with at(f"task {number}"):
+            _do(task, lesson, run, progress)
+
+
+def _do(task: LessonTask, lesson: Lesson, run: Run, progress: Progress = ignore_progress) -> Snapshot | None:
     """Do a task, and return the moment of its tick. The run is left where it comes to rest."""
     # Clicks, answers and analyses do not move the run.
     check = task.check.experiment.model_copy(update={"selected": None, "panel": None, "finished": None})
@@ -42,7 +50,7 @@ def _do(task: LessonTask, lesson: Lesson, run: Run) -> Snapshot | None:
     tried = [link.target for link in links if link.verb == "try"]
     solution = task.solution
     if solution.setup or tried or has_strayed(check, lesson, run.snapshot()):
-        lesson.restart(run, solution.setup or check.setup or (tried[-1] if tried else START))
+        lesson.restart(run, solution.setup or check.setup or (tried[-1] if tried else START), progress)
     for link in links:
         if link.verb == "set":
             run.change(lesson.changes(link.target), keep_weights=False)
@@ -50,15 +58,15 @@ def _do(task: LessonTask, lesson: Lesson, run: Run) -> Snapshot | None:
     if solution.values:
         run.set_values([int(index) for index in solution.values], list(solution.values.values()))
     if solution.update is not None:
-        run.seek(solution.update)
-    ticked = _train_until(check, lesson, run)
+        run.seek(solution.update, progress)
+    ticked = _train_until(check, lesson, run, progress)
     plays = bool(tried) or TextLink("do", "play") in links
     if plays and solution.update is None and not run.stop:
-        run.train()
+        run.train(progress=progress)
     return ticked
 
 
-def _train_until(check: Check, lesson: Lesson, run: Run) -> Snapshot | None:
+def _train_until(check: Check, lesson: Lesson, run: Run, progress: Progress) -> Snapshot | None:
     """Train to the first moment when a check holds, and return it, or None if training ends first."""
     last = run.experiment.training.epochs
     stride = max(1, last * run.model.updates_per_epoch // MOST_LOOKS)
@@ -72,4 +80,5 @@ def _train_until(check: Check, lesson: Lesson, run: Run) -> Snapshot | None:
             return None
         # Go straight to a moment that the check names, and otherwise look now and then.
         named = max(check.above.get("update", 0), check.above.get("epoch", 0) * run.model.updates_per_epoch)
-        run.advance(update=int(named) if named >= run.update + 1 else run.update + stride, epoch=last)
+        update = int(named) if named >= run.update + 1 else run.update + stride
+        run.advance(update=update, epoch=last, progress=progress)

@@ -24,6 +24,7 @@ ACTIONS = (
     "breakpoints",
     "gallery",
     "save_lesson",
+    "glossary",
     "shortcuts",
     "about",
     "table_columns",

@@ -15,6 +15,7 @@ from simulator.lessons.files import at, verify
 from simulator.lessons.lesson import START, Lesson, Selected
 from simulator.lessons.markup import TextLink, spans
 from simulator.lessons.record import LessonRecord, TaskRecord
+from simulator.lessons.rehearsal import catch_up
 from simulator.model.model import Model
 from simulator.opening import is_lesson, locate, open_lesson
 from simulator.run import Run
@@ -98,6 +99,9 @@ class LessonController(QObject):
                     raise StudioError(f"lesson.row must be from 0 to {rows - 1}.")
             if lesson.plan.sealed:
                 run.seal.close()
+            if lesson.plan.format > 1:  # an earlier format does not say how its tasks are done
+                with at(lesson.name):
+                    catch_up(lesson, run, _first_task_left(lesson), progress)
             # In reverse, so that the first panel of each area is the one that the dictionary keeps.
             kinds = [self.window.workspace.kinds[each] for each in reversed(lesson.plan.panels)]
             first = {kind.area_for(run.model): kind.name for kind in kinds if kind.applies(run.model)}
@@ -302,6 +306,12 @@ class LessonController(QObject):
             [name for name, model in self._finished.items() if model.experiment == experiment],
             playing_fast=view_state.playing_fast,
         )
+
+
+def _first_task_left(lesson: Lesson) -> int:
+    """The index of the task that the student has come to. A finished lesson opens at its beginning."""
+    record = progress.record_of(lesson)
+    return next((number for number, key in enumerate(lesson.plan.task_keys) if not record.of(key).done), 0)
 
 
 def _panel_needed(link: TextLink) -> str:

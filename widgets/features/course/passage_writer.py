@@ -47,9 +47,10 @@ class PassageWriter:
     def write(self, text: str, terms: Collection[str] = ()) -> None:
         """Add a passage, and link each of `terms` where it first comes."""
         unlinked = set(terms)
+        gap = 10 if self.scale > 1 else 6  # larger type is for reading at length
         for paragraph in paragraphs(text):
             block = self._block_format(paragraph)
-            self.begin_block(block, 3 if paragraph.marker else 6)
+            self.begin_block(block, gap // 2 if paragraph.marker else gap)
             if paragraph.marker:
                 self._insert_words(Span("plain", f"{paragraph.marker}\t"), set())
             for span in paragraph.spans:
@@ -68,7 +69,7 @@ class PassageWriter:
         if self.cursor.atStart():
             self.cursor.setBlockFormat(block)
         else:
-            block.setTopMargin(self._px(gap * self.scale))
+            block.setTopMargin(self._px(gap))
             self.cursor.insertBlock(block)
 
     def insert_image(self, image: QImage, width: float, height: float, font: QFont | None = None) -> None:

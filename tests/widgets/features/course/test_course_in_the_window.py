@@ -301,6 +301,7 @@ def test_a_prediction_is_committed_then_marked_and_every_attempt_survives_a_rest
     last = studio()
     page = take(last, "tour")
     assert [task.body.isVisible() for task in page.tasks] == [False, True, False, False]
+    assert last.snapshot.update == 600  # where the first task left the run
     attempts = last.window.panel("lesson").controller.records[0].attempts
     assert [(each.text, each.right, each.after_experiment) for each in attempts] == [
         ("About half", False, False),
