@@ -68,7 +68,7 @@ def _do(task: LessonTask, lesson: Lesson, run: Run, progress: Progress = ignore_
 
 def _train_until(check: Check, lesson: Lesson, run: Run, progress: Progress) -> Snapshot | None:
     """Train to the first moment when a check holds, and return it, or None if training ends first."""
-    last = run.experiment.training.epochs
+    last = run.model.last_epoch
     stride = max(1, last * run.model.updates_per_epoch // MOST_LOOKS)
     while True:
         if check.phase:
