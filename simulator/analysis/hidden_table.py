@@ -140,7 +140,7 @@ def _single_target(model: Model, values: Floats, part: Part) -> list[SheetColumn
         ]
     given = np.append(dataset.y, [point.y for point in model.settings.data.added])[part.rows]
     prediction = read_outputs(model, *evaluation.logits_and_outputs(model, values, part.x))[0]
-    return [("target", as_given(dataset.target, given)[1]), prediction]
+    return [("reward" if model.learns_by_td else "target", as_given(dataset.target, given)[1]), prediction]
 
 
 def _several_targets(model: Model, part: Part) -> list[SheetColumn]:

@@ -24,7 +24,12 @@ _NOT_TYPED = re.compile(
     r"|data\.(x|y|added.*|erased|held_out_rows|validation_rows)"
     r"|data\.(roles|missing|positive|header|decimal|encoding|sheet|task|keep_weights|shape|text)"
 )
-_WITH_COMMAS = ("network.hidden", "data.derived", "data.trials")  # one value may hold commas
+_WITH_COMMAS = (
+    "network.hidden",
+    "data.derived",
+    "data.trials",
+    "training.saliences",
+)  # one value may hold commas
 # Where multiples of the present value would teach little.
 _WORTH_TRYING: dict[str, list[Any]] = {
     "training.weight_decay": [0, 0.001, 0.01, 0.1],
@@ -32,6 +37,9 @@ _WORTH_TRYING: dict[str, list[Any]] = {
     "training.schedule_factor": [0.1, 0.5, 0.9],
     "competitive.schedule_factor": [0.1, 0.5, 0.9],
     "network.step_at_zero": [0, 1],
+    "training.discount": [0.5, 0.9, 1],
+    "training.saliences": [[1, 1], [0.3, 0.1]],
+    "data.delay": [2, 5, 10],
     "training.l1": [0, 0.001, 0.01],
     "training.momentum": [0, 0.5, 0.9],
     "training.beta1": [0, 0.5, 0.9],

@@ -1,18 +1,14 @@
 """Made-up data. Each generator takes a row count, a noise level and a random generator."""
 
-import re
 from collections.abc import Callable
 
 import numpy as np
 from numpy.random import Generator
 
 from simulator.base.arrays import Floats
-from simulator.base.errors import StudioError
 from simulator.data.dataset import Dataset, Feature
 
-MOST_TRIALS = 100_000
-_SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
-_BLOCK = re.compile(r"(?:(\d{1,9})\s*[×x*]?\s*)?([A-Za-z]+)\s*([-+−–])")
+SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 
 
 def numbered(x: Floats, y: Floats | None, classes: int = 0) -> Dataset:
@@ -26,7 +22,7 @@ def numbered(x: Floats, y: Floats | None, classes: int = 0) -> Dataset:
 
 
 def _numbered_names(letter: str, count: int) -> list[str]:
-    return [letter] if count == 1 else [f"{letter}{i + 1}".translate(_SUBSCRIPTS) for i in range(count)]
+    return [letter] if count == 1 else [f"{letter}{i + 1}".translate(SUBSCRIPTS) for i in range(count)]
 
 
 def encoder() -> Dataset:
@@ -97,42 +93,3 @@ def _regression(
 line = _regression(1, 1.0, lambda x: 1.5 * x[:, 0] + 0.5)
 curve = _regression(1, 3.0, lambda x: np.sin(2 * x[:, 0]) + 0.3 * x[:, 0])
 surface = _regression(2, 2.0, lambda x: 2 * np.sin(1.5 * x[:, 0]) * np.cos(x[:, 1]))
-
-
-def stages(trials: str) -> list[str]:
-    """The text of each of a schedule's stages."""
-    return list(filter(str.strip, re.split(r"[,;\n]|\bthen\b", trials)))
-
-
-def schedule(trials: str) -> list[tuple[int, str, bool]]:
-    """The blocks of a schedule such as "20 × A+, 20 × AB-": (count, cues, reinforced).
-
-    In a block such as "20 × A+ / AB-", the trials take turns, 20 times each.
-    """
-    blocks: list[tuple[int, str, bool]] = []
-    total = 0
-    for text in stages(trials):
-        matches = [match for turn in text.split("/") if (match := _BLOCK.fullmatch(turn.strip()))]
-        if len(matches) <= text.count("/") or any(match[1] for match in matches[1:]):
-            raise StudioError(f'data.trials: cannot read "{text.strip()}". Write it like "20 × AB+" or "A-".')
-        count = int(matches[0][1] or 1)
-        turns = [(match[2].upper(), match[3] == "+") for match in matches]
-        total += count * len(turns)
-        if total > MOST_TRIALS:
-            raise StudioError(f"data.trials has more than {MOST_TRIALS:,} trials.")
-        if len(turns) == 1:
-            blocks.append((count, *turns[0]))
-        else:
-            blocks += [(1, *turn) for turn in turns] * count
-    if not total:
-        raise StudioError('data.trials has no trial. Write a schedule like "20 × A+, 20 × AB+".')
-    return blocks
-
-
-def conditioning(trials: str) -> Dataset:
-    """One row for each trial of a schedule: which cues are present, and whether it is reinforced."""
-    counts, present, reinforced = zip(*schedule(trials), strict=True)
-    cues = sorted(set("".join(present)))
-    x = np.repeat([[float(cue in block) for cue in cues] for block in present], counts, axis=0)
-    y = np.repeat(np.array(reinforced, dtype=np.float64), counts)
-    return Dataset(x, y, tuple(map(Feature, cues)), (Feature("outcome"),))

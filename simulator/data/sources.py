@@ -10,6 +10,7 @@ from numpy.random import Generator
 from simulator.base.errors import Progress, StudioError, suggestion
 from simulator.base.libraries import scikit_learn
 from simulator.data import generators
+from simulator.data.conditioning import conditioning, timed_conditioning
 from simulator.data.dataset import Dataset, Feature
 from simulator.data.images.shifted import shifted
 from simulator.data.images.source import holds_pictures, read_pictures
@@ -74,7 +75,9 @@ LOADERS: dict[str, Loader] = {  # one for each row of `BUILT_IN`
     "sort": sequences.sort,
     "grammar": sequences.grammar,
     "diabetes": _bundled("diabetes", "progression"),
-    "conditioning": lambda data, random: generators.conditioning(data.trials),
+    "conditioning": lambda data, random: (
+        conditioning(data.trials) if data.delay == "none" else timed_conditioning(data.trials, data.delay)
+    ),
     "points": lambda data, random: typed_rows(data),
     "text": lambda data, random: text_windows(data.text or "", data.length, "data.text"),
 }

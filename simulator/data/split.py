@@ -27,6 +27,7 @@ class Part:
     rows: Integers  # (rows,) places in the data set; drawn points count on from its end
     x: Floats  # (rows, inputs)
     y: Floats  # (rows,) class indices or scaled numbers; (rows, outputs) for several targets
+    next_x: Floats | None = None  # of the next time step, where rows are such steps. `y` is then the reward
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -38,11 +39,14 @@ class Part:
 
     @cached_property
     def target_variances(self) -> Floats:
-        """Each target's variance over the rows; NaN for one that never changes."""
+        """Each target's variance over the rows; NaN for one that never changes, or is only a reward."""
+        if self.next_x is not None:
+            return np.full(1, np.nan)
         return np.where(np.ptp(self.targets, axis=0) > 0, self.targets.var(axis=0), np.nan)
 
     def take(self, places: Integers) -> "Part":
-        return Part(self.rows[places], self.x[places], self.y[places])
+        next_x = None if self.next_x is None else self.next_x[places]
+        return Part(self.rows[places], self.x[places], self.y[places], next_x)
 
     def sample(self, most: int) -> "Part":
         """All of the rows, or `most` of them, always the same ones."""
@@ -119,7 +123,7 @@ def prepare(
     dataset: Dataset, data: DataSettings, rows: Mapping[PartName, Integers], preprocessing: Preprocessing
 ) -> dict[PartName, Part]:
     """The parts that have rows, with the user's drawing applied."""
-    if data.added and dataset.sequence:
+    if data.added and (dataset.sequence or data.is_timed):
         raise StudioError("data.added: points cannot be drawn on sequences.")
     if data.added and len(dataset.targets) > 1:
         raise StudioError("data.added: a drawn point has one target, and this data has several.")
@@ -145,7 +149,10 @@ def prepare(
                     if dataset.autoencoder
                     else preprocessing.targets(y)
                 )
-                parts[name] = _checked(Part(kept, inputs, np.ascontiguousarray(targets)))
+                next_x = None
+                if data.is_timed and dataset.targets:  # after the last step, the schedule starts again
+                    next_x = preprocessing.inputs(dataset.x[(kept + 1) % len(dataset.y)])
+                parts[name] = _checked(Part(kept, inputs, np.ascontiguousarray(targets), next_x))
     if "train" not in parts:
         raise StudioError("That would erase the last training row.")
     return parts

@@ -30,10 +30,11 @@ ARRANGED, ROWS, DROPOUT_KEY, SAMPLES = range(4)
 SETTINGS = np.dtype(
     [
         *((name, np.int64) for name in ("seed", "batch_size", "shuffle", "sums_rows", "coarse_gap")),
-        *((name, np.int64) for name in ("batch_x", "batch_y")),  # where they start in the trace
+        *((name, np.int64) for name in ("batch_x", "batch_y", "output")),  # where they start in the trace
         *((name, np.int64) for name in ("forward", "backward")),  # the addresses of the two passes
         *((name, np.int64) for name in ("units_start", "units", "unit_inputs", "units_learn")),
         *((name, np.float64) for name in ("input_noise", "clip", "largest_value")),  # a clip of 0: none
+        ("discount", np.float64),  # of the next time step's value, in the target; 0 without TD
         ("augmentation", augmentation.SETTINGS),  # with no channels: none
         ("schedule", schedules.SCHEDULE),
         ("competitive_schedule", schedules.SCHEDULE),
@@ -99,6 +100,7 @@ def train(
     groups: Groups,
     x: Floats,
     y: Floats,  # (rows, targets)
+    next_x: Floats,  # each row's next time step, which is read only with a discount
     clock: Integers,
     values: Floats,
     velocity: Floats,
@@ -135,8 +137,13 @@ def train(
             copy(values, previous)
 
         if len(tape):
-            _take_rows(x, batch, trace, settings.batch_x)
             _take_rows(y, batch, trace, settings.batch_y)
+            if settings.discount > 0:  # TD(0): t = r + γ·V(next). From here on it is a target like any other
+                _take_rows(next_x, batch, trace, settings.batch_x)
+                _forward(settings.forward, (tape, values, trace, rows, False, 0))
+                for i in range(rows):
+                    trace[settings.batch_y + i] += settings.discount * trace[settings.output + i]
+            _take_rows(x, batch, trace, settings.batch_x)
             if settings.augmentation.channels:
                 key = mixed(mixed(settings.seed, _AUGMENTATION), update)
                 augmentation.take_pictures(settings.augmentation, x, batch, trace, settings.batch_x, key)

@@ -126,6 +126,8 @@ def _data_tensors(model: Model) -> dict[str, NDArray[Any]]:
     for name, part in model.parts.items():
         x = model.network.as_twin_input(part.x) if model.architecture else part.x
         tensors |= {f"{name}_x": x, f"{name}_y": part.y}
+        if model.architecture and part.next_x is not None:
+            tensors[f"{name}_next_x"] = model.network.as_twin_input(part.next_x)
     if frozen := model.settings.value("network.frozen"):
         mask = np.zeros(model.unit_slice.stop)
         mask[list(frozen)] = 1.0

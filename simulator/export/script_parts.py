@@ -17,6 +17,7 @@ from simulator.layers.loss_spec import LossSpec
 from simulator.layers.twin import redundant_biases, state_views
 from simulator.model.defaults import map_columns
 from simulator.model.model import Model
+from simulator.model.saliences import input_saliences
 from simulator.settings.competitive_section import CompetitiveSettings
 from simulator.settings.training_section import TrainingSettings
 from simulator.training.state import State
@@ -131,7 +132,8 @@ def _measure(model: Model) -> list[str]:
     logits = 'model.eval()(data[f"{part}_x"])'
     if scores_in_blocks(model):
         logits = f'torch.cat([model.eval()(rows) for rows in data[f"{{part}}_x"].split({SCORED_AT_ONCE})])'
-    lines = ["\n\n@torch.no_grad()\ndef measure(part):", f'    logits, y = {logits}, data[f"{{part}}_y"]']
+    targets = "td_targets(part)" if model.learns_by_td else 'data[f"{part}_y"]'
+    lines = ["\n\n@torch.no_grad()\ndef measure(part):", f"    logits, y = {logits}, {targets}"]
     if model.dataset.task != "classification":
         return [*lines, '    return {"loss": loss_of(logits, y).item()}']
     return [
@@ -142,7 +144,20 @@ def _measure(model: Model) -> list[str]:
     ]
 
 
-def _l1(training: TrainingSettings) -> list[str]:
+def _td_targets(model: Model) -> list[str]:
+    """The function that makes TD(0)'s targets, if the model learns by that."""
+    if not model.learns_by_td:
+        return []
+    next_values = f"{model.settings.training.discount!r} * {_outputs(model.network.loss)}.flatten()"
+    return [
+        "\n\n@torch.no_grad()  # TD(0): the reward plus the next step's value, with no gradient",
+        "def td_targets(part, rows=slice(None)):",
+        '    logits = model.eval()(data[f"{part}_next_x"][rows])',
+        f'    return data[f"{{part}}_y"][rows] + {next_values}',
+    ]
+
+
+def _l1(training: TrainingSettings, has_saliences: bool) -> list[str]:
     """The step that pulls weights towards zero, as `optimizers.shrink` does."""
     pull = f'optimizer.param_groups[0]["lr"] * {training.l1}'
     if training.optimizer in ("adam", "adamw"):
@@ -152,6 +167,8 @@ def _l1(training: TrainingSettings) -> list[str]:
         pull += f" / (1 - {training.momentum})"
     if training.optimizer == "rmsprop":
         pull += f' / (state["square_avg"].sqrt() + {training.epsilon})'
+    if has_saliences:
+        pull += " * (salience if w is from_cues else 1)"
     lines = ["        for w in (p for p in model.parameters() if p.dim() > 1):  # L1 stops at zero"]
     if "state" in pull:
         lines.append("            state = optimizer.state[w]")
@@ -169,12 +186,14 @@ def _batch_loop(model: Model) -> list[str]:
         lines = ["    for batch in torch.arange(len(x), device=device).split(len(x)):  # all rows at once"]
     else:
         lines = [f"    for batch in {_order(model)}.split({model.batch_size}):"]
+    if model.learns_by_td:
+        lines += ['        target = td_targets("train", batch)', "        model.train()"]
     if any(layer.normalized for layer in model.network.layers) and has_batch_of_one(model):
         lines += [
             '        for norm in (m for m in model.modules() if hasattr(m, "running_mean")):',
             "            norm.train(len(batch) > 1)  # one row has no spread of its own",
         ]
-    inputs, targets = "x[batch]", "y[batch]"
+    inputs, targets = "x[batch]", "target" if model.learns_by_td else "y[batch]"
     if is_augmented(model):
         lines += [
             "        pixels = torch.stack([moved_pixels() for _ in batch]).to(device)",
@@ -195,9 +214,14 @@ def _batch_loop(model: Model) -> list[str]:
                 "        for p, mask, _ in frozen:\n            p.grad[mask] = 0  # no part of the norm"
             )
         lines.append(f"        nn.utils.clip_grad_norm_(model.parameters(), {training.clip!r})")
+    has_saliences = input_saliences(model) is not None
+    if has_saliences:
+        lines.append("        before = from_cues.data.clone()")
     lines.append("        optimizer.step()")
+    if has_saliences:
+        lines.append("        from_cues.data = before + salience * (from_cues.data - before)")
     if training.l1:
-        lines += _l1(training)
+        lines += _l1(training, has_saliences)
     if model.settings.value("network.frozen"):
         lines.append("        for p, mask, kept in frozen:\n            p.data[mask] = kept[mask]")
     return lines
@@ -230,6 +254,12 @@ def network_part(model: Model) -> str:
             'frozen = [(p, data[f"frozen {n}"] > 0, p.detach().clone()) for n, p in model.named_parameters()',
             '          if f"frozen {n}" in data and p.requires_grad]',
         ]
+    if (saliences := input_saliences(model)) is not None:
+        lines += [
+            "from_cues = next(model.parameters())  # each column learns at its cue's share of the rate",
+            f"salience = torch.tensor({saliences.tolist()}, dtype=dtype, device=device)",
+        ]
+    lines += _td_targets(model)
     if is_augmented(model):
         draws = "torch.rand(1)", "torch.randint({low}, {high}, (2,))"
         lines.append(f"\n\n{moved_pixels_source(model, 'torch', *draws)}")

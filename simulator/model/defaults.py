@@ -10,7 +10,7 @@ from simulator.data.dataset import Dataset
 from simulator.model.picture_recipes import picture_recipe
 from simulator.model.recipes import Recipe
 from simulator.model.sequence_recipes import sequence_recipe
-from simulator.settings.competitive_section import CompetitiveSettings
+from simulator.settings.competitive_section import MOST_UNITS, CompetitiveSettings
 from simulator.settings.data_section import DataSettings
 from simulator.settings.experiment import Experiment
 from simulator.settings.hidden_layers import in_full, with_layers_read
@@ -116,9 +116,45 @@ def for_training(
 
 
 def map_columns(competitive: CompetitiveSettings) -> int:
-    """The length of a row of the map; a grid is as square as its units allow."""
+    """The length of a row of the map."""
+    return int(competitive.columns if competitive.map == "grid" else competitive.units)
+
+
+def map_rows(competitive: CompetitiveSettings) -> int:
+    return math.ceil(int(competitive.units) / map_columns(competitive))
+
+
+def _units_of_grid(competitive: CompetitiveSettings) -> int | None:
+    """The units that a grid's given sides make, if any is given. One side alone makes a square."""
+    sides = [each for each in (competitive.rows, competitive.columns) if each != "auto"]
+    if competitive.map != "grid" or not sides:
+        return None
+    if sides[0] * sides[-1] > MOST_UNITS and competitive.units == "auto":
+        raise StudioError(
+            f"A grid of {sides[0]:,} × {sides[-1]:,} has more than {MOST_UNITS:,} units. "
+            "Lower competitive.rows or competitive.columns."
+        )
+    return sides[0] * sides[-1]
+
+
+def _with_sides(competitive: CompetitiveSettings) -> CompetitiveSettings:
+    """Settle a map's rows and columns, once its units are known."""
     units = int(competitive.units)
-    return math.ceil(math.sqrt(units)) if competitive.map == "grid" else units
+    if competitive.map != "grid":
+        return with_automatic(competitive, rows=1, columns=units)
+    rows = competitive.rows
+    if rows == "auto":
+        rows = max(each for each in range(1, math.isqrt(units) + 1) if units % each == 0)
+        if rows == 1:  # a prime makes no rectangle but a chain, so its last row is short
+            rows = round(math.sqrt(units))
+    competitive = with_automatic(competitive, columns=math.ceil(units / rows))
+    competitive = with_automatic(competitive, rows=map_rows(competitive))
+    if competitive.rows != map_rows(competitive) or map_columns(competitive) > units:
+        raise StudioError(
+            f"{units:,} units do not make a grid of {competitive.rows} × {competitive.columns}. "
+            "Give competitive.rows and competitive.columns, and leave competitive.units at auto."
+        )
+    return competitive
 
 
 def for_competitive(
@@ -127,7 +163,7 @@ def for_competitive(
     """Settle a competitive layer's units, rate and radius. It is `alone` where there is no network."""
     winner = competitive.rule == "winner"
     if winner:
-        units = 4 if competitive.map == "none" else 16
+        units = 4 if competitive.map == "none" else _units_of_grid(competitive) or 16
         rate = 0.05
     else:
         units = 1
@@ -148,4 +184,5 @@ def for_competitive(
             f"competitive.units is {units}, but there are only {rows} training rows to start on. "
             'Use fewer units, or set competitive.start to "random".'
         )
-    return with_automatic(competitive, radius=map_columns(competitive) / 2)
+    competitive = _with_sides(competitive)
+    return with_automatic(competitive, radius=max(map_rows(competitive), map_columns(competitive)) / 2)

@@ -52,6 +52,14 @@ def forward_pass(model: Model, values: Floats, x: Floats) -> PassWorkspace:
     return workspace
 
 
+def with_targets(model: Model, values: Floats, part: Part) -> Part:
+    """The rows with the targets that they have at these values. Only TD's, r + γ·V(next), depend on them."""
+    if part.next_x is None:
+        return part
+    next_values = predict(model, values, part.next_x)[:, 0]
+    return Part(part.rows, part.x, part.y + model.settings.training.discount * next_values)
+
+
 def aimed_at(model: Model, part: Part) -> Floats:
     """The (rows, outputs) that the network aims at. A class is a yes for its output, and a no for others."""
     loss = model.network.loss
@@ -101,12 +109,20 @@ class Scorer:
     """Scores vectors of values on some rows, reusing its buffers. One thread uses it at a time."""
 
     def __init__(self, model: Model, part: Part) -> None:
+        self._model = model
         self._part = part
         self._workspace = PassWorkspace(model.network, min(block_rows(model, BLOCK), len(part)))
 
     def __call__(self, many: Floats) -> Floats:
         """(count, values) to (count, scores), as means over the rows. `engine/scoring.py` has the columns."""
-        workspace, part = self._workspace, self._part
+        if self._part.next_x is None or not len(many):
+            return self._scores(many, self._part)
+        return np.vstack(
+            [self._scores(each[None], with_targets(self._model, each, self._part)) for each in many]
+        )
+
+    def _scores(self, many: Floats, part: Part) -> Floats:
+        workspace = self._workspace
         out = np.zeros((len(many), scoring.OUTPUTS + 2 * workspace.architecture.loss.outputs))
         if many.shape[1] < workspace.architecture.value_count:
             raise ValueError("compiled code checks no bounds: too few values")

@@ -281,6 +281,11 @@ class Model:
         return self.architecture is not None and self.settings.training.early_stopping
 
     @property
+    def learns_by_td(self) -> bool:
+        """Whether a row's target is its reward, plus the discounted output for the next time step."""
+        return self.architecture is not None and self.train.next_x is not None
+
+    @property
     def competes(self) -> bool:
         """Whether there is a competitive layer in which one unit wins. Hebb and Oja units do not."""
         return bool(self.settings.value("competitive.rule") == "winner")

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from simulator.model.model import Model
+from simulator.model.saliences import has_cues
 from simulator.settings.data_section import keys_of, kind_of
 from simulator.settings.hidden_layers import in_full
 from simulator.settings.sources import BUILT_IN
@@ -58,7 +59,10 @@ def _has_map(model: Model) -> bool:
 
 # When each of these keys matters. Any other does whenever its section is in use.
 _CONDITIONS: dict[str, Callable[[Model], bool]] = {
-    **{f"data.{name}": _read_by_source(name) for name in ("rows", "noise", "classes", "trials", "target")},
+    **{
+        f"data.{name}": _read_by_source(name)
+        for name in ("rows", "noise", "classes", "trials", "delay", "target")
+    },
     "data.text": _read_by_source("text"),
     "data.length": lambda model: model.dataset.sequence is not None,
     "data.shape": _may_be_pictures,
@@ -99,6 +103,12 @@ _CONDITIONS: dict[str, Callable[[Model], bool]] = {
     "training.epsilon": _is_one_of("training.optimizer", "adam", "adamw", "rmsprop"),
     "training.patience": lambda model: model.stops_early,
     "training.min_gain": lambda model: model.stops_early,
+    "training.saliences": has_cues,
+    "training.discount": lambda model: model.learns_by_td,
+    **dict.fromkeys(
+        ("competitive.rows", "competitive.columns"),
+        lambda model: model.competes and model.settings.value("competitive.map") == "grid",
+    ),
     "competitive.radius": _has_map,
     "competitive.radius_half_life": _has_map,
 }

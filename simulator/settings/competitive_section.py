@@ -22,6 +22,7 @@ from simulator.settings.schedule import (
 )
 
 Rule = Literal["winner", "hebb", "oja"]
+MOST_UNITS = 1024
 
 
 class CompetitiveSettings(Section):
@@ -32,8 +33,10 @@ class CompetitiveSettings(Section):
         "Rule",
         "Winner: the nearest unit moves by η(x − w). Hebb: Δw = η·y·x with y = w·x. Oja: Δw = η·y·(x − y·w).",
     )
-    units: Auto | Annotated[Count, Field(le=1024)] = setting(
-        "auto", "Units", "How many units compete. Auto: 4, or 16 on a map, or 1 for Hebb and Oja."
+    units: Auto | Annotated[Count, Field(le=MOST_UNITS)] = setting(
+        "auto",
+        "Units",
+        "How many units compete. Auto: 4, or 16 on a map, or a grid's rows × columns, or 1 for Hebb and Oja.",
     )
     learning_rate: Auto | Size = setting(
         "auto",
@@ -60,6 +63,12 @@ class CompetitiveSettings(Section):
     leak: Share = setting(0.0, "Leak", "The losers move too, at this share of the winner's rate.", live=True)
     map: Literal["none", "chain", "grid"] = setting(
         "none", "Map", "A self-organizing map: the winner's neighbours on a chain or grid move with it."
+    )
+    rows: Auto | Annotated[Count, Field(le=MOST_UNITS)] = setting(
+        "auto", "Grid rows", "The grid's height. Auto: as near to square as the units make a whole rectangle."
+    )
+    columns: Auto | Annotated[Count, Field(le=MOST_UNITS)] = setting(
+        "auto", "Grid columns", "The grid's width. Auto: as many as the units and the rows need."
     )
     radius: Auto | Size = setting(
         "auto",

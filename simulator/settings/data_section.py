@@ -51,7 +51,14 @@ class DataSettings(Section):
     trials: str = setting(
         "20 × A+, 20 × AB+",
         "Trials",
-        "A conditioning schedule, in order. Letters are cues; + is reinforced and - is not.",
+        "A conditioning schedule, in order. Letters are cues; + is a reward of 1, +0.5 one of that size, "
+        "- is none, and ? is a probe that teaches nothing.",
+    )
+    delay: Literal["none"] | Annotated[Count, Field(le=20)] = setting(
+        "none",
+        "Reward delay",
+        "The time steps from a trial's cues to its reward. With a delay, each row is one time step, and the "
+        "network learns by TD(0).",
     )
     shape: Annotated[tuple[Count, ...], Field(min_length=2, max_length=3)] | None = setting(
         None,
@@ -173,6 +180,11 @@ class DataSettings(Section):
     def image_shape(self) -> tuple[int, int, int] | None:
         """`shape` as (channels, height, width)."""
         return (math.prod(self.shape[:-2]), self.shape[-2], self.shape[-1]) if self.shape else None
+
+    @property
+    def is_timed(self) -> bool:
+        """Whether the rows are the time steps of conditioning trials."""
+        return self.source == "conditioning" and self.delay != "none"
 
     @property
     def row_count(self) -> int:

@@ -70,6 +70,7 @@ OUTDATES: dict[str, tuple[str, ...]] = {
     "data.header": _OF_THE_TASK,
     "data.classes": _OF_THE_TASK,
     "data.trials": (*OF_THE_SHAPE, *_OF_THE_ROWS),
+    "data.delay": (*OF_THE_SHAPE, *_OF_THE_ROWS, "data.derived"),
     "data.text": _OF_THE_TASK,
     "data.shape": OF_THE_SHAPE,
     "data.length": (*OF_THE_SHAPE, *_OF_THE_ROWS),
@@ -82,7 +83,9 @@ OUTDATES: dict[str, tuple[str, ...]] = {
     "network.one_per_class": OF_THE_SHAPE,
     "network.batch_norm": ("network.frozen",),
     "network.init": ("network.start",),
-    "competitive.units": ("competitive.start",),
+    "competitive.units": ("competitive.start", "competitive.rows", "competitive.columns"),
+    "competitive.rows": ("competitive.start", "competitive.units"),
+    "competitive.columns": ("competitive.start", "competitive.units"),
 }
 
 

@@ -51,6 +51,19 @@ class TrainingSettings(Section):
     schedule: Schedule = schedule_setting()
     schedule_epochs: Auto | Annotated[Count, Field(le=10**12)] = schedule_epochs_setting()
     schedule_factor: Annotated[Number, Field(gt=0, le=1)] = schedule_factor_setting()
+    saliences: tuple[Annotated[Size, Field(le=1)], ...] = setting(
+        (),
+        "Saliences",
+        "α for each cue of a conditioning schedule, in alphabetical order: its weights learn at η·α. A cue "
+        "that is given none has 1.",
+        live=True,
+    )
+    discount: Annotated[Size, Field(le=1)] = setting(
+        1.0,
+        "Discount",
+        "γ in TD(0)'s target, r + γ·V(next): what a reward is worth one step earlier.",
+        live=True,
+    )
     batch_size: Literal["auto", "full"] | Count = setting(
         "auto",
         "Batch size",

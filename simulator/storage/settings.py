@@ -4,11 +4,12 @@ Drawing during training makes new settings many times a second, each with nearly
 So a point is stored once, and each list as its difference from the one before.
 """
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
-from simulator.base.schema import validated
+from simulator.base.schema import validated, with_automatic
 from simulator.data.preprocessing import Preprocessing
 from simulator.model.model import Model
 from simulator.settings.data_section import DrawnPoint
@@ -63,7 +64,16 @@ def unpack_settings(description: RunDescription, folder: Path) -> Iterator[tuple
         added = (*added[: each.added.kept], *(points[index] for index in each.added.more))
         erased = erased[: each.erased.kept] + each.erased.more
         asked, decided = (Experiment.from_dict(keys, base) for keys in (each.asked, each.decided))
-        yield asked.with_drawing(added, erased), decided.with_drawing(added, erased)
+        yield asked.with_drawing(added, erased), _with_columns(decided).with_drawing(added, erased)
+
+
+def _with_columns(decided: Experiment) -> Experiment:
+    """A grid that was saved without its columns had the fewest that would make a square hold its units."""
+    layer = decided.competitive
+    if layer is None or layer.map != "grid" or layer.units == "auto":
+        return decided
+    layer = with_automatic(layer, columns=math.ceil(math.sqrt(layer.units)))
+    return decided.model_copy(update={"competitive": layer})
 
 
 def _keys(experiment: Experiment, source: str) -> dict[str, Any]:

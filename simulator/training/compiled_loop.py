@@ -37,6 +37,7 @@ def _settings(model: Model) -> Record:
     record["input_noise"] = 0.0 if model.dataset.symbols else training.input_noise  # a symbol is no quantity
     record["sums_rows"] = training.reduction == "sum"
     record["clip"] = 0.0 if training.clip == "none" else training.clip
+    record["discount"] = training.discount if model.learns_by_td else 0.0
     record["schedule"] = schedule_of(training)
     if model.dataset.image_shape and (training.shift or training.flip != "none"):
         flips = (training.flip in (one_way, "both") for one_way in ("horizontal", "vertical"))
@@ -83,8 +84,10 @@ class CompiledLoop:
             self.settings["backward"] = loop.BACKWARD.address
             self.settings["batch_x"] = layout.starts[self.workspace.tape.x]
             self.settings["batch_y"] = layout.starts[self.workspace.tape.y]
+            self.settings["output"] = layout.starts[model.network.layers[-1].output]
         rows = model.train
-        self._fixed: tuple[Any, ...] = (self.settings, *tapes, self.groups, rows.x, rows.targets)
+        next_x = rows.x if rows.next_x is None else rows.next_x
+        self._fixed: tuple[Any, ...] = (self.settings, *tapes, self.groups, rows.x, rows.targets, next_x)
         self._buffers: tuple[Any, ...] = (
             self.counters,
             self.order,

@@ -9,6 +9,7 @@ import numpy as np
 from simulator.base.arrays import Floats
 from simulator.data.split import Part, PartName
 from simulator.layers.tape import Tensor
+from simulator.model.evaluation import with_targets
 from simulator.model.model import Model
 from simulator.model.workspace import PassWorkspace
 from simulator.training.snapshot import Snapshot
@@ -82,7 +83,8 @@ class OutsideExample:
     def workspace(self) -> PassWorkspace:
         """Its pass, as in evaluation: no dropout or noise. A row also goes backward, to find its errors."""
         workspace = PassWorkspace(self.snapshot.model.network, 1)
-        workspace.forward(self.snapshot.values, self.x[None], y=None if self.row is None else self.row.y)
+        y = None if self.row is None else with_targets(self.snapshot.model, self.snapshot.values, self.row).y
+        workspace.forward(self.snapshot.values, self.x[None], y=y)
         if self.row is not None:
             workspace.run_backward(self.snapshot.values)
         return workspace

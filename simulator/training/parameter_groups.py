@@ -5,6 +5,7 @@ import numpy as np
 from simulator.engine import optimizers
 from simulator.engine.optimizers import Groups
 from simulator.model.model import Model
+from simulator.model.saliences import parameter_saliences
 
 
 def parameter_groups(model: Model) -> Groups:
@@ -14,7 +15,9 @@ def parameter_groups(model: Model) -> Groups:
     network, training = model.architecture, model.settings.training
     frozen = np.unique(np.array(model.settings.value("network.frozen"), np.int64))
     block_starts = np.array([block.start for block in network.blocks])
-    starts = np.unique(np.concatenate([block_starts, frozen, frozen + 1]))
+    saliences = parameter_saliences(model)
+    salience_starts = np.flatnonzero(saliences[1:] != saliences[:-1]) + 1
+    starts = np.unique(np.concatenate([block_starts, salience_starts, frozen, frozen + 1]))
     starts = starts[starts < network.parameter_count]
     kinds = np.array([block.kind for block in network.blocks])[
         np.searchsorted(block_starts, starts, "right") - 1
@@ -25,6 +28,7 @@ def parameter_groups(model: Model) -> Groups:
     groups["optimizer"] = optimizers.NAMES.index(training.optimizer)
     for name in (*optimizers.NUMBERS, "nesterov"):
         groups[name] = getattr(training, name)
+    groups["learning_rate"] *= saliences[starts]
     groups["weight_decay"] *= training.decay_biases | (kinds == "weights")
     groups["l1"] *= groups["learns"] * (kinds == "weights")
 

@@ -46,7 +46,7 @@ class Trace:
         if compiled.workspace:
             compiled.workspace.rows = len(self.batch)
             self.losses = compiled.workspace.losses()
-            if model.dataset.autoencoder:  # a picture's target is shifted and flipped with it
+            if model.dataset.autoencoder or model.learns_by_td:  # the loop moves or makes these targets
                 self.y = compiled.workspace.value(model.network.tape.y).reshape(self.y.shape).copy()
 
     @property

@@ -7,6 +7,7 @@ from widgets.features.comparing import menu as comparing
 from widgets.features.comparing.compare_panel import ComparePanel
 from widgets.features.comparing.surface_panel import SurfacePanel
 from widgets.features.competition.centroids_panel import CentroidsPanel
+from widgets.features.competition.map_panel import MapPanel
 from widgets.features.competition.wins_panel import WinsPanel
 from widgets.features.course import menu as course
 from widgets.features.course.lesson_panel import LessonPanel
@@ -44,6 +45,7 @@ from widgets.features.pictures.pad_panel import PadPanel
 from widgets.features.predicting import menu as predicting
 from widgets.features.rules import menu as rules
 from widgets.features.rules.conditioning_panel import ConditioningPanel
+from widgets.features.rules.timed_trials_panel import TimedTrialsPanel
 from widgets.features.running import menu as running
 from widgets.features.sequences.forecast_panel import ForecastPanel
 from widgets.features.sequences.prompt import Prompt
@@ -62,7 +64,9 @@ PANELS: tuple[type[Panel], ...] = (
     LessonPanel,
     SettingsPanel,
     ConditioningPanel,
+    TimedTrialsPanel,
     CentroidsPanel,
+    MapPanel,
     NetworkPanel,
     HiddenSpacePanel,
     SurfacePanel,

@@ -52,6 +52,8 @@ class Baseline:
 
 def baselines(model: Model, progress: Progress = ignore_progress) -> Iterator[Baseline]:
     """Fit each baseline on the training rows, and score it on every part that the model has."""
+    if model.learns_by_td:
+        raise StudioError("Baselines need given targets, and TD(0) makes its own as it learns.")
     y = model.train.y
     if len(y) < 2 or (model.dataset.classes and y.min() == y.max()):
         raise StudioError("Baselines need two or more training rows, and more than one class among them.")

@@ -18,6 +18,7 @@ from simulator.layers.activation import NAMED_ACTIVATIONS
 from simulator.layers.layer import Layer
 from simulator.layers.tape import MAPS, ActivationUse, Block, Operation, Tape, Tensor
 from simulator.model.activation_curve import values_and_slopes
+from simulator.model.evaluation import with_targets
 from simulator.model.model import Model
 from simulator.model.undefined_formulas import undefined_formula
 from simulator.model.workspace import TapeWorkspace
@@ -107,7 +108,7 @@ def _measure_flow(snapshot: Snapshot) -> Flow:
     tape, part = _measured_on(snapshot.model)
     values = snapshot.values.copy()  # a training pass moves the running statistics
     workspace = TapeWorkspace(tape, len(part), network.parameter_count)
-    workspace.run_forward(values, part.x, dropout_key=0, y=part.y)
+    workspace.run_forward(values, part.x, dropout_key=0, y=with_targets(snapshot.model, values, part).y)
     workspace.run_backward(values)
     undefined = "" if np.isfinite(workspace.gradient).all() else undefined_formula(network, workspace)
     size_of = partial(_root_mean_square, if_not_finite=np.nan if undefined else sys.float_info.max)

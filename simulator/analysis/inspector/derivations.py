@@ -301,6 +301,16 @@ CLASSIC_RULE = _why(
     "With one unit and one row, the gradient is the miss times the input. The minus sign turns it round.",
     r"\Delta w = -\eta \, <\ell|w> = -\eta \, (\hat{y} - t) \, x = \eta \, (t - \hat{y}) \, x",
 )
+SALIENCE = _why(
+    "A cue that stands out more is learnt about faster. Cues that come together share one error, so they "
+    "gain in the ratio of their saliences.",
+    r"\Delta w_A / \Delta w_B = \alpha_A / \alpha_B",
+)
+TD_TARGET = _why(
+    "A value should be all the reward still to come: the next reward, and then the next step's value. The "
+    "network's own guess V′ stands in for that. It counts as a fixed number, and gets no gradient.",
+    r"V = r_1 + \gamma \, r_2 + \gamma^2 r_3 + \ldots = r_1 + \gamma \, V'",
+)
 
 # Competitive units
 

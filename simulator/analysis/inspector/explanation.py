@@ -22,6 +22,7 @@ from simulator.analysis.inspector.operations.wording import Wording
 from simulator.analysis.inspector.parameter_uses import ParameterUses
 from simulator.analysis.inspector.reader import TapeReader
 from simulator.analysis.inspector.tape_index import TensorCell, is_plain
+from simulator.analysis.inspector.td_target import target_steps
 from simulator.analysis.inspector.update import update_steps
 from simulator.analysis.inspector.worded_tape import WordedTape
 from simulator.base.arrays import Floats, Integers
@@ -275,6 +276,8 @@ def _network_steps(
         found.key_steps["forward"] = len(forward_steps(tape, *sums)) - 1
     if outside and outside.row is None:
         return found
+    row = outside.row if outside and outside.row else snapshot.model.train.take(trace.batch[[slot]])
+    found.steps += target_steps(snapshot.model, snapshot.values, row)
     found.steps += tape.loss.forward(_step_of_loss(workspace, slot, *end))
     if workspace.has_error(source.out):
         _add_backward(found, tape, sums, parameter)

@@ -31,6 +31,7 @@ from simulator.analysis.inspector.worded_tape import WordedTape
 from simulator.base.wording import counted
 from simulator.engine.optimizers import CLIP_GUARD
 from simulator.model.architecture import Parameter
+from simulator.model.saliences import parameter_saliences
 from simulator.model.undefined_formulas import undefined_formula
 from simulator.training.trace import Trace
 
@@ -53,6 +54,11 @@ def update_steps(tape: WordedTape, trace: Trace, parameter: Parameter) -> list[S
         return [_unchanged(trace, index, old, new)]
 
     rate, steps = scheduled_rate("update", training, trace.before.epoch)
+    if (salience := parameter_saliences(trace.model)[index]) != 1:
+        scaled = Phrase(r"\eta \, \alpha", rate * Term(r"\alpha", "salience", salience))
+        rate = Term(r"\eta_{\alpha}", "cue's rate", scaled.expression.evaluate())
+        sentence = "The cue's salience scales the rate at which its weight learns."
+        steps.append(equation("update", sentence, rate, scaled, derivations.SALIENCE))
     g = unaltered = batch_gradient(tape, trace, parameter)
     noun = g.name.removeprefix("batch ")
     if training.clip != "none":
@@ -61,8 +67,8 @@ def update_steps(tape: WordedTape, trace: Trace, parameter: Parameter) -> list[S
     start = Phrase.of(old)  # where the step starts from: AdamW shrinks the value first
     decay = training.weight_decay if training.decay_biases or parameter.kind == "weights" else 0.0
     if decay and training.optimizer == "adamw":
-        share = Term(r"1 - \eta \lambda", "decoupled decay", 1 - rate.value * decay)
-        start = Phrase(rf"(1 - \eta \lambda) \, {letter}", share * old)
+        share = Term(rf"1 - {rate.symbol} \lambda", "decoupled decay", 1 - rate.value * decay)
+        start = Phrase(rf"({share.symbol}) \, {letter}", share * old)
     elif decay:
         pull = Phrase(rf"\lambda {letter}", Term(r"\lambda", "weight decay", decay) * old)
         decayed = _added(Phrase.of(g), sign, pull)
@@ -75,7 +81,7 @@ def update_steps(tape: WordedTape, trace: Trace, parameter: Parameter) -> list[S
 
     is_plain = direction is unaltered and start.expression is old
     stride = _as_errors(tape, parameter, direction) if is_plain and sign < 0 else Phrase.of(direction)
-    moved = _added(start, -sign, Phrase(rf"\eta \, {stride.latex}", rate * stride.expression))
+    moved = _added(start, -sign, Phrase(rf"{rate.symbol} \, {stride.latex}", rate * stride.expression))
     sentence = f"The {name} takes a step {'against' if sign > 0 else 'along'} the {direction.name}."
     if training.weight_decay and not decay:
         sentence += " Only weights decay."
@@ -85,7 +91,7 @@ def update_steps(tape: WordedTape, trace: Trace, parameter: Parameter) -> list[S
         return [*steps, *classic, replace(equation("update", sentence, new, moved, why), before=old.value)]
     before_l1 = Term("w'", "weight before L1", moved.expression.evaluate())
     steps.append(replace(equation("update", sentence, before_l1, moved, why), before=old.value))
-    of_l1 = _l1_steps(rate * Term(r"\lambda_1", "L1", training.l1), divisors, before_l1, new)
+    of_l1 = _l1_steps(rate, training.l1, divisors, before_l1, new)
     return [*steps, *(replace(step, why=derivations.L1) for step in of_l1)]
 
 
@@ -237,12 +243,13 @@ def _direction(trace: Trace, index: int, g: Term, sign: int, steps: list[Step]) 
     return direction, divisors
 
 
-def _l1_steps(strength: Expression, divisors: list[Term], before_l1: Term, new: Term) -> list[Step]:
+def _l1_steps(rate: Term, l1: float, divisors: list[Term], before_l1: Term, new: Term) -> list[Step]:
     """L1 as a soft threshold: pull the weight towards zero, and stop there if it would cross."""
+    strength = rate * Term(r"\lambda_1", "L1", l1)
     for divisor in divisors:
         strength /= divisor
     pull = Term("p", "pull", strength.evaluate())
-    formula = r"p = \eta \lambda_1" + "".join(f" / ({each.symbol})" for each in divisors)
+    formula = rf"p = {rate.symbol} \lambda_1" + "".join(f" / ({each.symbol})" for each in divisors)
     first = Step("update", "L1 pulls as hard as a steady gradient of λ₁ would.", formula, strength, pull)
     if new.value == 0:
         taken = Term(r"w'", "all that is left", before_l1.value)
@@ -276,6 +283,8 @@ def _classic_rule(trace: Trace, parameter: Parameter, rate: Term) -> list[Step]:
         "change",
         -rate.value * trace.gradient[parameter.index],
     )
-    formula = rf"{change.symbol} = \eta \, (t - \hat{{y}}) \, x"
+    formula = rf"{change.symbol} = {rate.symbol} \, (t - \hat{{y}}) \, x"
     sentence = f"Written out, the step is the {rule} rule."
+    if rule == "delta" and trace.model.learns_by_td:
+        sentence = "Written out, the step is TD(0): the delta rule, whose miss t − ŷ is the TD error."
     return [Step("update", sentence, formula, product(rate, error, x), change, why=derivations.CLASSIC_RULE)]

@@ -26,14 +26,15 @@ class Setup:
         changes: dict[str, Any] = {"network": None, "competitive": None, **self.sections}
         data = model.settings.data
         users_own = kind_of(data) == "real" or data.source == "points" or data.added
-        if data.source == self.data["source"] == "conditioning":
-            changes["data"] = {**self.data, "trials": data.trials}
+        if data.source == self.data["source"] == "conditioning" and data.is_timed == ("delay" in self.data):
+            changes["data"] = {**self.data, "trials": data.trials, "delay": data.delay}
         elif not (users_own and model.dataset.task in self.tasks):
             changes["data"] = self.data
         return changes
 
 
 _LINEAR_UNIT = {"hidden": [], "output": "linear"}
+_CUE_STRENGTHS = {**_LINEAR_UNIT, "bias": False, "init": "zeros"}
 _DELTA_RULE = {"loss": "half_squared_error", "batch_size": 1}
 
 SETUPS = {
@@ -48,10 +49,14 @@ SETUPS = {
         "Conditioning (Rescorla-Wagner)",
         "Rescorla-Wagner: the delta rule with no bias. Each cue that is present gains η(outcome − ΣV).",
         {"source": "conditioning"},
-        {
-            "network": {**_LINEAR_UNIT, "bias": False, "init": "zeros"},
-            "training": {**_DELTA_RULE, "learning_rate": 0.2},
-        },
+        {"network": _CUE_STRENGTHS, "training": {**_DELTA_RULE, "learning_rate": 0.2}},
+        (),
+    ),
+    "temporal_difference": Setup(
+        "Delayed reward (TD learning)",
+        "TD(0): the delta rule at each time step, whose target is the reward plus the next step's value.",
+        {"source": "conditioning", "trials": "40 × A+, A-", "delay": 5},
+        {"network": _CUE_STRENGTHS, "training": {**_DELTA_RULE, "learning_rate": 0.3}},
         (),
     ),
     "perceptron": Setup(

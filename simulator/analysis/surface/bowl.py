@@ -8,13 +8,18 @@ from simulator.base.arrays import Floats
 from simulator.model.evaluation import aimed_at
 from simulator.model.model import Model
 from simulator.model.plane import Plane
+from simulator.model.saliences import input_saliences
 from simulator.training.parameter_groups import parameter_groups
 
 
 def is_bowl(model: Model) -> bool:
-    """Whether the network is one linear layer under a squared error, which is quadratic in its parameters."""
+    """Whether the network is one linear layer under a squared error, which is quadratic in its parameters.
+
+    TD(0) does not count: it does not descend its loss, since its targets get no gradient.
+    """
     layers = model.architecture.layers if model.architecture and model.architecture.is_flat else ()
-    return len(layers) == 1 and layers[0].activation == "linear" and "squared" in model.network.loss.name
+    is_linear = len(layers) == 1 and layers[0].activation == "linear"
+    return is_linear and "squared" in model.network.loss.name and not model.learns_by_td
 
 
 def _design(model: Model, x: Floats) -> Floats:
@@ -29,6 +34,7 @@ def why_no_critical_rate(model: Model) -> str:
         "an adaptive optimizer": training.optimizer not in ("sgd", "momentum"),
         "momentum": bool(training.momentum),  # without it, Nesterov's step is the plain one
         "a schedule": training.schedule != "constant",
+        "saliences": input_saliences(model) is not None,
         "clipping": training.clip != "none",
         "an L1 penalty": bool(training.l1),
         "input noise": bool(training.input_noise),

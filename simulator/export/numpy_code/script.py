@@ -10,7 +10,7 @@ from simulator.base.errors import StudioError
 from simulator.export.numpy_code.listing import INDENT, Listing
 from simulator.export.numpy_code.names import TapeNames
 from simulator.export.numpy_code.passes import PassWriter
-from simulator.export.numpy_code.training import held_rows, training_code
+from simulator.export.numpy_code.training import held_rows, next_rows, training_code
 from simulator.export.repeating import SCORED_AT_ONCE, Repetition, free_place, scores_in_blocks
 from simulator.model.model import Model
 from simulator.storage.atomic import write_atomically
@@ -62,6 +62,11 @@ class NumpyScript:
                     given = f"x_{name}", f"{self._targets}_{name}"
                     self.arrays.update(zip(given, held_rows(code, model, part), strict=True))
                     self._parts[name] = ", ".join(given)
+                    if model.learns_by_td:  # what was given as its targets are only the rewards
+                        self.arrays[f"x_next_{name}"] = next_rows(code, model, part)
+                        self._parts[name] += f" + gamma * value(x_next_{name})"
+            if model.learns_by_td:
+                self._parts["train"] = "X, R + gamma * value(X_next)"
         self.arrays |= {name: read(repetition.start.values) for name, read in code.weights.items()}
         self.arrays |= {name: np.asarray(read(repetition.start)) for name, read in code.counts.items()}
         self.size = sum(array.size for array in self.arrays.values())

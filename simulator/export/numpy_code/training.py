@@ -1,5 +1,6 @@
 """The whole training loop as NumPy: epochs, batches, and in each the passes and the update."""
 
+import re
 from dataclasses import replace
 from typing import Any
 
@@ -8,7 +9,7 @@ from numpy.typing import NDArray
 from simulator.data.split import Part
 from simulator.export.numpy_code.competitive import write_rule
 from simulator.export.numpy_code.expressions import times
-from simulator.export.numpy_code.listing import CodeVariable, Listing
+from simulator.export.numpy_code.listing import INDENT, CodeVariable, Listing
 from simulator.export.numpy_code.map_operations import MAP_DEFINITIONS
 from simulator.export.numpy_code.names import TapeNames
 from simulator.export.numpy_code.passes import PassWriter
@@ -107,6 +108,24 @@ def held_rows(code: Listing, model: Model, part: Part) -> tuple[NDArray[Any], ND
     return code.oriented(network.as_twin_input(part.x)), code.oriented(targets)
 
 
+def next_rows(code: Listing, model: Model, part: Part) -> NDArray[Any]:
+    """The inputs at each row's next time step, in the shape that the code has for inputs."""
+    assert part.next_x is not None
+    return code.oriented(model.network.as_twin_input(part.next_x))
+
+
+def _define_value(code: Listing, model: Model) -> None:
+    """Write `value(x)` before the loop: a forward pass that changes nothing."""
+    body = Listing(code.notation, depth=1)
+    names = TapeNames(body, model.network)
+    PassWriter(body, names, model, training=False).forward()
+    lines = [line.text for line in body.loop if line.phase == "forward"]
+    if any(re.search(r"\bn\b", line) for line in lines):
+        lines.insert(0, f"{INDENT}n = len(x)")
+    output = names.of(model.network.layers[-1].output)
+    code.setup += ["", "def value(x):", *lines, f"{INDENT}return {output}", ""]
+
+
 def _write_batch(code: Listing, model: Model, targets: str) -> str:
     """Write the lines that give x, the `targets` and n, and return the expression for the batch's rows."""
     training, count = model.settings.training, len(model.train)
@@ -114,12 +133,18 @@ def _write_batch(code: Listing, model: Model, targets: str) -> str:
     flattened = ".reshape(n, -1)" if all_x.ndim > 2 else ""
     code.define("n", "the examples in the batch", lambda trace, _: len(trace.batch))
     is_ordered_whole = model.updates_per_epoch == 1 and not (training.shuffle and model.unit_count)
-    if is_ordered_whole and not (input_noise(model) or is_augmented(model)):
+    if is_ordered_whole and not (input_noise(model) or is_augmented(model) or model.learns_by_td):
         code.constants |= {"x": all_x, targets: all_targets}
         code.setup.append(f"n = {code.either('len(x)', 'x.shape[1]')}")
         return code.either(f"x{flattened}", "x.T")
     code.define_constant("X", "the training inputs", all_x)
-    code.define_constant(targets.upper(), "the training targets", all_targets)
+    if model.learns_by_td:
+        code.define_constant("R", "the reward after each time step", all_targets)
+        code.define_constant(
+            "X_next", "the inputs at the next time step", next_rows(code, model, model.train)
+        )
+    else:
+        code.define_constant(targets.upper(), "the training targets", all_targets)
     code.define("batch", "which training examples, counted from 0", lambda trace, _: trace.batch)
     order = (
         f"rng.permutation({count})" if training.shuffle and not is_ordered_whole else f"np.arange({count})"
@@ -130,7 +155,13 @@ def _write_batch(code: Listing, model: Model, targets: str) -> str:
         size = model.batch_size
         code.open_loop(f"for batch in np.split({order}, range({size}, {count}, {size})):")
     taken = code.either("[batch]", "[:, batch]")
-    code.add(f"x, {targets}, n = X{taken}, {targets.upper()}{taken}, len(batch)")
+    if model.learns_by_td:
+        code.add(f"x, n = X{taken}, len(batch)")
+        code.define_setting("gamma", "the discount γ", training.discount)
+        _define_value(code, model)
+        code.add(f"{targets} = R{taken} + gamma * value(X_next{taken})  # TD(0): it gets no gradient")
+    else:
+        code.add(f"x, {targets}, n = X{taken}, {targets.upper()}{taken}, len(batch)")
     if is_augmented(model):
         _write_augmentation(code, ["x", targets] if model.dataset.autoencoder else ["x"], flattened)
     if noise := input_noise(model):

@@ -9,6 +9,7 @@ from simulator.export.numpy_code.names import TapeNames
 from simulator.export.numpy_code.passes import updating_group
 from simulator.layers.tape import Block
 from simulator.model.model import Model
+from simulator.model.saliences import parameter_saliences
 from simulator.training.parameter_groups import parameter_groups
 from simulator.training.trace import Trace
 
@@ -37,6 +38,7 @@ class UpdateCode:
         self._masks: dict[Block, str] = {}  # of the blocks in which only some numbers learn
         groups = parameter_groups(model)
         self._learns: Floats = np.repeat(groups["learns"], groups["size"]).astype(np.float64)
+        self._saliences = parameter_saliences(model)
         self.learning = [block for block in model.network.blocks if block.of(self._learns).any()]
 
     def write(self) -> None:
@@ -82,6 +84,8 @@ class UpdateCode:
     def _write_block(self, block: Block) -> None:
         code, training = self._code, self._training
         p, rate = self._names.of(block), self._masked(block, "rate")
+        if (saliences := self._names.held(block, self._saliences)).min() < 1:
+            rate += " * " + code.define_constant("salience", "α, each cue's share of the rate", saliences)
         decay = training.weight_decay if training.decay_biases or block.kind == "weights" else 0.0
         is_decoupled = training.optimizer == "adamw"
         direction, divisor = self._direction(block, self._gradient(block, 0.0 if is_decoupled else decay))

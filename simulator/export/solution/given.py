@@ -12,13 +12,14 @@ from simulator.export.solution.symbols import has_layer_marks, marked
 from simulator.layers.layer import Layer
 from simulator.model.model import Model
 from simulator.model.relevance import is_relevant
+from simulator.model.saliences import cue_saliences, input_saliences
 from simulator.settings.display_names import name_of
 from simulator.settings.experiment import Experiment
 from simulator.training.snapshot import Snapshot
 
 # Settings that are stated if they matter: always, or only if they are not at their default.
 _ALWAYS = {
-    "training": ("loss", "optimizer", "learning_rate", "beta1", "beta2", "epsilon"),
+    "training": ("loss", "optimizer", "learning_rate", "discount", "beta1", "beta2", "epsilon"),
     "competitive": ("rule", "learning_rate", "radius", "radius_half_life"),
 }
 _IF_CHANGED = {
@@ -57,6 +58,9 @@ def _network_lines(snapshot: Snapshot) -> list[Line]:
         sentences.append(f"The outputs' losses are {'added' if network.loss.sums_outputs else 'averaged'}.")
     if model.batch_size > 1:
         sentences.append(f"The examples' losses are {'added' if network.loss.sums_rows else 'averaged'}.")
+    if input_saliences(model) is not None:
+        saliences = (f"{cue} {setting_text(each)}" for cue, each in cue_saliences(model).items())
+        sentences.append(f"Saliences: {', '.join(saliences)}.")
     if frozen := model.settings.value("network.frozen"):
         sentences.append(f"Frozen: {'; '.join(map(network.parameter_name, frozen))}.")
     conventions = f"W has a row for each {_row(snapshot)}."
@@ -115,7 +119,9 @@ def _name_lines(model: Model) -> list[Line]:
     for position, name in enumerate(model.preprocessing.names if is_flat else (), 1):
         if name.translate(str.maketrans("₀₁₂₃₄₅₆₇₈₉", "0123456789")) != f"x{position}":
             items += [Symbols(f"x_{{{position}}}"), f"is {name}."]
-    if model.architecture and model.settings.data.source != "points":
+    if model.learns_by_td:
+        items += [Symbols("r"), "is the reward, and", Symbols("V'"), "the output for the next step."]
+    elif model.architecture and model.settings.data.source != "points":
         classes = model.dataset.classes
         if len(classes) == 2 and model.network.loss.outputs == 1:
             if classes[1] != "1":
@@ -147,7 +153,11 @@ def example_lines(snapshot: Snapshot) -> list[Line]:
             items.append(given("x", model.train.x[row, : model.units_shape[1]]))
         else:
             workspace = trace.workspace
-            items += [*input_items(snapshot, slot), given("t", workspace.plane(-1, "t")[slot])]
+            items += input_items(snapshot, slot)
+            if (next_x := model.train.next_x) is None:
+                items.append(given("t", workspace.plane(-1, "t")[slot]))
+            else:
+                items += [given("r", model.train.targets[row]), "next step", given("x'", next_x[row])]
             for mask in model.network.tape.operations:
                 if mask.kind == "mask":
                     symbol = marked(mask.out.symbol or "m", "", f"({mask.layer + 1})")

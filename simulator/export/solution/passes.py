@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from simulator.analysis.inspector.arithmetic import Step, Subject
 from simulator.analysis.inspector.chain_rule import batch_loss_step, error_chain, forward_steps
 from simulator.analysis.inspector.matrix_form import matrix_steps
+from simulator.analysis.inspector.td_target import target_steps
 from simulator.analysis.inspector.worded_tape import WordedTape
 from simulator.export.solution.cells import by_cell, loss_by_step
 from simulator.export.solution.document import (
@@ -54,7 +55,11 @@ def _loss_by_example(snapshot: Snapshot) -> Iterator[Passage]:
     trace = snapshot.trace
     output = snapshot.model.network.layers[-1].index
     tapes = [worded_tape(snapshot, output, slot) for slot in range(len(trace.batch))]
-    steps = [tape.loss.forward(0) for tape in tapes]
+    rows = (snapshot.model.train.take(place) for place in trace.batch[:, None])
+    steps = [
+        [*target_steps(snapshot.model, snapshot.values, row), *tape.loss.forward(0)]
+        for row, tape in zip(rows, tapes, strict=True)
+    ]
     batch = [batch_loss_step(tapes[0], trace)] if len(tapes) > 1 else []
     formulas = [step.formula.partition(r", \quad t =")[0] for each in (*steps, batch) for step in each]
     yield rule_line("", formulas)

@@ -113,7 +113,8 @@ def _redrawn(snapshot: Snapshot, updates: int, random: np.random.Generator) -> S
         y = x[:, : model.preprocessing.base_inputs].reshape(y.shape)
     elif model.architecture and model.dataset.task == "regression" and not _is_logical(model.train.y):
         y = _targets(model, y.shape, random)
-    model = replace(model, parts={"train": Part(np.arange(rows), x, np.ascontiguousarray(y))})
+    part = Part(np.arange(rows), x, np.ascontiguousarray(y), model.train.take(kept).next_x)
+    model = replace(model, parts={"train": part})
     values = model.starting_values()
     is_positive = bool(snapshot.values.any() and (snapshot.values >= 0).all())
     blocks = model.architecture.blocks if model.architecture else ()

@@ -42,7 +42,7 @@ class PredictionsPanel(Panel):
 
     @classmethod
     def applies(cls, model: Model) -> bool:
-        return super().applies(model) and model.dataset.task != "classification"
+        return super().applies(model) and model.dataset.task != "classification" and not model.learns_by_td
 
     def prepare(self, view_state: ViewState) -> tuple[dict[str, Floats], dict[str, float]]:
         """For each part, a sample's (rows, 2) true and predicted targets, and the whole part's RMS error."""

@@ -1,1 +1,1 @@
-"""The classic learning rules, and the panel for conditioning."""
+"""The classic learning rules, and the panels for conditioning."""

@@ -4,7 +4,6 @@ import math
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import Qt
 
 from simulator.analysis.rules import conditioning
 from simulator.analysis.rules.conditioning import PRESETS, Trials
@@ -13,11 +12,11 @@ from simulator.base.geometry import Bounds
 from simulator.base.round_numbers import round_up
 from simulator.base.wording import number
 from simulator.model.model import Model
-from widgets.controls import STRETCH, Button, Caption, Choice, column, holder, label, row
-from widgets.controls.forms import entry
+from simulator.model.saliences import cue_saliences
+from widgets.controls import Caption, column
 from widgets.controls.theme import theme
-from widgets.features.rules.setups import set_up
-from widgets.panel import Panel
+from widgets.features.rules.schedule_panel import SchedulePanel
+from widgets.features.rules.stems import MOST_DOTS, paint_stems
 from widgets.plots.canvas import PlotCanvas, PlotPainter
 from widgets.plots.legend import Key, Legend
 from widgets.plots.plot import DASHES, Plot, pen
@@ -25,7 +24,8 @@ from widgets.plots.points import brush
 from widgets.session.session import Session
 from widgets.session.view_state import ViewState
 
-MOST_DOTS = 120  # with more trials than this, the errors are bare stems
+_DIAMOND = "d"  # pyqtgraph's symbol
+_MOST_PROBES_NAMED = 4  # the latest, in the legend
 
 
 def _cue_style(cue: int) -> tuple[str, str]:
@@ -33,30 +33,18 @@ def _cue_style(cue: int) -> tuple[str, str]:
     return theme.series_colour(cue), list(DASHES)[cue % len(DASHES)]
 
 
-class ConditioningPanel(Panel):
-    """Edits the schedule, and plots the trials so far. It offers Rescorla-Wagner if the model differs."""
+class ConditioningPanel(SchedulePanel):
+    """Plots each cue's strength, the probes' responses and the prediction error, for the trials so far."""
 
     name = "conditioning"
     title = "Conditioning"
-    area = "centre"
     interval = 0.04
+    rule = "Rescorla-Wagner"
+    setup = "conditioning"
+    presets = PRESETS
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        options = [("Presets", None), *((title, schedule) for title, (schedule, _) in PRESETS.items())]
-        self.preset = Choice("A classic schedule", options, self._reschedule)
-        self.schedule = entry(
-            "The schedule of trials",
-            "Stages in order, with commas between. Letters are cues; + is reinforced and - is not. "
-            'In "20 x A+ / AB-" the two kinds take turns, 20 times each.',
-        )
-        self.schedule.editingFinished.connect(self._apply_typed_schedule)
-        self.difference = label(role="muted", wrap=True)
-        self.set_up = Button(
-            "Set up Rescorla-Wagner", lambda: set_up(session, "conditioning"), role="primary"
-        )
-        self.difference.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self._offer = holder(column(STRETCH, self.difference, row(STRETCH, self.set_up, STRETCH), STRETCH))
         self.legend = Legend()
         self.sentence = Caption(role="")
         self.strengths = Plot("Each cue's strength by trial", "", "strength V")
@@ -64,35 +52,22 @@ class ConditioningPanel(Panel):
         self.trials: Trials | None = None
         self._lines: list[pg.PlotCurveItem] = []
         self._stages: list[tuple[int, int, str]] = []
-        self._shown_schedule = ""
         self._painters = [
             PlotPainter(self.strengths, -1, self._paint_stages),
+            PlotPainter(self.strengths, 2, self._paint_probes),
             PlotPainter(self.errors, 1, self._paint_errors),
         ]
         for plot in (self.strengths, self.errors):
             plot.x_axis.whole = True
             plot.clicked.connect(self._go_to)
         charts = column(self.legend, self.strengths, self.errors, self.sentence, spacing=0)
-        self._charts = holder(charts)
         charts.setStretchFactor(self.strengths, 3)
         charts.setStretchFactor(self.errors, 2)
-        layout = column(row(label("Trials", "muted"), self.schedule, self.preset), self._offer, self._charts)
-        layout.setStretchFactor(self._offer, 1)
-        layout.setStretchFactor(self._charts, 1000)
-        self.setLayout(layout)
+        self.lay_out(charts)
 
     @classmethod
     def applies(cls, model: Model) -> bool:
-        return model.settings.data.source == "conditioning"
-
-    def _apply_typed_schedule(self) -> None:
-        if self.schedule.isModified():
-            self.schedule.setModified(False)
-            self._reschedule(self.schedule.text())
-
-    def _reschedule(self, schedule: str | None) -> None:
-        if schedule is not None:
-            self.session.change({"data.trials": schedule})
+        return model.settings.data.source == "conditioning" and not model.settings.data.is_timed
 
     def _go_to(self, trial: float, height: float) -> None:
         self.session.seek(max(0, round(trial)))
@@ -107,15 +82,7 @@ class ConditioningPanel(Panel):
     def draw(self, view_state: ViewState, prepared: Trials | None) -> None:
         model = view_state.model
         self.trials = prepared
-        schedule = model.settings.data.trials
-        if schedule != self._shown_schedule:  # a schedule that was refused stays, to be corrected
-            self._shown_schedule = schedule
-            self.schedule.setText(schedule)
-        self.preset.show_value(schedule)
-        departures = conditioning.departures(model)
-        self._offer.setVisible(bool(departures))
-        self.difference.setText(f"This is not the Rescorla-Wagner model: it has {', '.join(departures[:3])}.")
-        self._charts.setVisible(prepared is not None)
+        self.show_schedule(model, conditioning.departures(model), with_charts=prepared is not None)
         if prepared:
             self._draw_trials(view_state, prepared)
 
@@ -133,7 +100,7 @@ class ConditioningPanel(Panel):
         length = min(len(model.train), conditioning.MOST_TRIALS_SHOWN)
         end = length * max(1, math.ceil(view_state.snapshot.update / length))  # of this pass
         for plot, values, headroom in (
-            (self.strengths, trials.strengths, 0.2),
+            (self.strengths, np.append(trials.strengths, [each.response for each in trials.probes]), 0.2),
             (self.errors, trials.errors, 0.1),
         ):
             low, high = _axis_limits(values)
@@ -147,10 +114,13 @@ class ConditioningPanel(Panel):
             )
         for painter in self._painters:
             painter.update()
-        keys = [
-            Key(f"{name} {number(trials.strengths[-1, cue])}", *_cue_style(cue))
-            for cue, name in enumerate(model.preprocessing.names)
-        ]
+        keys = []
+        for cue, (name, salience) in enumerate(cue_saliences(model).items()):
+            note = f" (α = {salience:g})" if model.settings.training.saliences else ""
+            keys.append(Key(f"{name} {number(trials.strengths[-1, cue])}{note}", *_cue_style(cue)))
+        for probe in trials.probes[-_MOST_PROBES_NAMED:]:
+            text = f"{probe.cues}? {number(probe.response)} after trial {probe.after:,}"
+            keys.append(Key(text, theme.colours.muted, _DIAMOND))
         keys.append(Key("error = outcome − prediction, before the trial teaches"))
         if trials.first > 0:
             keys.append(Key(f"from trial {trials.first + 1:,}"))
@@ -172,16 +142,14 @@ class ConditioningPanel(Panel):
 
     def _paint_errors(self, canvas: PlotCanvas) -> None:
         """Paint each trial's error as a stem from zero, coloured by its sign."""
-        if self.trials is None:
-            return
-        tips = np.column_stack([self.trials.numbers[1:], self.trials.errors])
-        few = len(tips) <= MOST_DOTS
-        for chosen, colour in (
-            (tips[tips[:, 1] >= 0], theme.colours.blue),
-            (tips[tips[:, 1] < 0], theme.colours.orange),
-        ):
-            canvas.segments(np.stack([chosen * (1, 0), chosen], axis=1), pen(colour, 2 if few else 1))
-            canvas.stamp(chosen if few else chosen[:0], "o", 5, colour)
+        if self.trials:
+            paint_stems(canvas, np.column_stack([self.trials.numbers[1:], self.trials.errors]))
+
+    def _paint_probes(self, canvas: PlotCanvas) -> None:
+        """Mark each probe's response."""
+        if self.trials and self.trials.probes:
+            places = np.array([(each.after, each.response) for each in self.trials.probes])
+            canvas.stamp(places, _DIAMOND, 9, theme.colours.muted, theme.colours.card)
 
 
 def _axis_limits(values: Floats) -> tuple[float, float]:

@@ -8,6 +8,7 @@ from widgets.session.session import Session
 _PRESENTATION = {
     "delta_rule": ("network", 15),
     "conditioning": ("conditioning", 8),
+    "temporal_difference": ("timed_trials", 30),
     "perceptron": ("network", 5),
     "competitive": ("centroids", 30),
     "map": ("centroids", 300),

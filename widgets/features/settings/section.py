@@ -22,12 +22,12 @@ from widgets.session.session import Notice, Session
 
 # The keys of each section that show whenever they matter. All others that a form can edit come under "more".
 USUAL = {
-    "Data": "data.source data.trials data.classes data.length",
+    "Data": "data.source data.trials data.delay data.classes data.length",
     "Network": "network.hidden network.activation network.step_at_zero",
     "Training": "training.optimizer training.learning_rate training.schedule_epochs training.schedule_factor "
-    "training.batch_size",
-    "Competitive layer": "competitive.rule competitive.units competitive.learning_rate "
-    "competitive.schedule_epochs competitive.schedule_factor",
+    "training.saliences training.discount training.batch_size",
+    "Competitive layer": "competitive.rule competitive.units competitive.rows competitive.columns "
+    "competitive.learning_rate competitive.schedule_epochs competitive.schedule_factor",
 }
 # Keys that stand right under the one that they belong to, in its section.
 _UNDER = {

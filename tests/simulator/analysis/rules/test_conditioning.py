@@ -7,6 +7,7 @@ from numpy.testing import assert_allclose
 from simulator.analysis.rules import conditioning
 from simulator.analysis.rules.conditioning import PRESETS, departures, trials_so_far
 from simulator.analysis.rules.setups import SETUPS
+from simulator.base.errors import StudioError
 
 
 @pytest.fixture(scope="module")
@@ -38,6 +39,8 @@ def test_acquisition_follows_its_closed_form_on_every_trial(subject, rate, count
         ("Acquisition", [1 - 0.8**30], 1e-12),
         ("Extinction", [(1 - 0.8**20) * 0.8**20], 1e-12),
         ("Blocking", np.array([1 - 0.8**20, 0]) + 0.8**20 * (1 - 0.6**20) / 2, 1e-12),
+        ("Unblocking", [1.5, 0.5], 0.01),
+        ("Overexpectation", [0.5, 0.5], 1e-4),
         ("Overshadowing", [(1 - 0.6**20) / 2, (1 - 0.6**20) / 2, 1 - 0.8**20], 1e-12),
         ("Conditioned inhibition", [1, -1], 0.06),
     ],
@@ -88,3 +91,41 @@ def test_departures_from_rescorla_wagner_are_named(start, subject):
 def test_stages_count_trials_that_take_turns(subject):
     model = subject("5 × A+ then 3 × A+ / AB-, B-").model
     assert conditioning.stages(model) == [(0, 5, "5 × A+"), (5, 11, "3 × A+ / AB−"), (11, 12, "B−")]
+
+
+def test_a_compound_is_shared_in_the_ratio_of_its_saliences(subject):
+    run = subject("400 × AB+")
+    run.change({"training.saliences": [0.3, 0.1]})
+    assert_allclose(after(run).strengths[-1], [0.75, 0.25], atol=1e-12)
+
+
+@given(saliences=st.lists(st.floats(0, 1), max_size=4), reward=st.integers(0, 40))
+def test_saliences_rewards_and_probes_follow_rescorla_and_wagner(subject, saliences, reward):
+    run = subject(f"C?, 3 × AB+{reward / 10} / BC- / AC?, 2 × C+, B?, D?")
+    run.change({"training.saliences": saliences})
+    a, b, c, d = np.eye(4)
+    schedule = [(c, None), *[(a + b, reward / 10), (b + c, 0), (a + c, None)] * 3, (c, 1), (c, 1)]
+    alpha, strengths, probes = np.array([*saliences, 1, 1, 1, 1][:4]), [np.zeros(4)], []
+    for x, outcome in [*schedule, (b, None), (d, None)] * 2:
+        if outcome is None:
+            probes.append((len(strengths) - 1, x @ strengths[-1]))
+        else:
+            strengths.append(strengths[-1] + 0.2 * alpha * x * (outcome - x @ strengths[-1]))
+    run.train(2)
+    trials = trials_so_far(run.snapshot())
+    assert_allclose(trials.strengths, strengths, atol=1e-13)
+    assert_allclose([(each.after, each.response) for each in trials.probes], probes, atol=1e-13)
+
+
+@pytest.mark.parametrize(
+    ("trials", "message"),
+    [
+        ("A?", "no trial that teaches"),
+        ("A-2", "cannot read"),
+        ("A+1e9", "cannot read"),
+        ("A+, 999999999 × A?", "100,000"),
+    ],
+)
+def test_a_schedule_that_makes_no_sense_is_refused(subject, trials, message):
+    with pytest.raises(StudioError, match=message):
+        subject(trials)

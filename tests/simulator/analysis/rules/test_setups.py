@@ -26,7 +26,8 @@ def test_nothing_is_left_over_from_the_experiment_before(start, name):
 
 def test_real_data_stays_where_it_suits_the_rule(start):
     sources = {name: set_up(start(data={"source": "iris"}), name).experiment.data.source for name in SETUPS}
-    assert sources == dict.fromkeys(SETUPS, "iris") | {"delta_rule": "line", "conditioning": "conditioning"}
+    own = {"delta_rule": "line", "conditioning": "conditioning", "temporal_difference": "conditioning"}
+    assert sources == dict.fromkeys(SETUPS, "iris") | own
 
 
 def test_the_delta_rule_is_widrow_and_hoffs(start):

@@ -34,3 +34,29 @@ def test_presets_and_typed_schedules_are_plotted_by_trial(studio):
     student.type(panel.schedule, "3 x AB")
     assert "cannot read" in student.window.banner.notice.text and panel.schedule.text() == "3 x AB"
     assert student.snapshot.model.settings.data.trials == "3 x AB+, C-"
+
+
+def test_the_legend_gives_saliences_and_the_responses_to_probes(studio):
+    student = studio()
+    student.trigger("set_up_conditioning")
+    panel = student.window.panel("conditioning")
+    student.window.session.change({"training.saliences": [0.5]})
+    student.type(panel.schedule, "AB+2, AB?, A-")
+    student.trigger("step")
+    texts = [key.text for key in panel.legend.keys]
+    assert texts[:3] == ["A 0.200 (α = 0.5)", "B 0.400 (α = 1)", "AB? 0.600 after trial 1"]
+
+
+def test_a_click_on_a_time_step_goes_there_and_a_missing_reward_is_orange(studio):
+    student = studio()
+    student.trigger("set_up_temporal_difference")
+    panel = student.window.panel("timed_trials")
+    student.click_plot(panel.errors.every, 5, 2)
+    assert panel.sentence.text() == (
+        "Trial 2, time 5: reward 1, and the value went from 0.300 to 0.000, so the error was +0.700."
+    )
+    student.click_plot(panel.errors.every, 6, 41)
+    plot = panel.errors.every
+    shown = plot.grab().toImage()
+    assert shown.pixelColor(plot.pixel_of(5.3, 41).toPoint()) == QColor(theme.colours.orange)
+    assert shown.pixelColor(plot.pixel_of(5.3, 1).toPoint()) == QColor(theme.colours.blue)
