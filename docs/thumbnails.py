@@ -24,6 +24,7 @@ SCENES = {
     "learning-rate": ("surface", "bold"),
     "delta-rule": ("boundary", "training.epochs = 1"),
     "conditioning": ("conditioning", "blocking"),
+    "delayed-reward": ("timed_trials", "omitted"),
     "perceptron": ("boundary", "start"),
     "xor-by-hand": ("network", "training.epochs = 0"),
     "chain-rule": ("network", "training.epochs = 0"),

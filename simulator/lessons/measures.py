@@ -9,7 +9,8 @@ from numpy.typing import ArrayLike
 from simulator.analysis.generalisation.baselines import baselines
 from simulator.analysis.generalisation.cross_validation import CrossValidation, cross_validate
 from simulator.analysis.gradients import diagnosis, gradient_check, mistakes
-from simulator.analysis.rules import clusters
+from simulator.analysis.rules import clusters, temporal_difference
+from simulator.analysis.rules.map_view import map_view
 from simulator.analysis.surface import bowl
 from simulator.base.arrays import Floats
 from simulator.base.errors import StudioError, suggestion
@@ -129,6 +130,15 @@ def _neighbour_gap(snapshot: Snapshot) -> float | None:
     return float(gaps.mean()) if len(gaps) else None
 
 
+def _class_apart_on_map(snapshot: Snapshot) -> float:
+    """The class whose rows' units are furthest along the map from those of any other class."""
+    view = map_view(snapshot)
+    places = [view.places[[name in own for own in view.names]] for name in snapshot.model.dataset.classes]
+    apart = np.array([[np.linalg.norm(a[:, None] - b, axis=2).min() for a in places] for b in places])
+    np.fill_diagonal(apart, np.inf)
+    return float(apart.min(axis=1).argmax())
+
+
 MEASURES: dict[str, Callable[[Snapshot], ArrayLike | None]] = {
     **QUICK_MEASURES,
     # The data
@@ -151,6 +161,8 @@ MEASURES: dict[str, Callable[[Snapshot], ArrayLike | None]] = {
     "critical_rate": lambda snapshot: bowl.critical_rate(snapshot.model),
     "best_epoch": _best_epoch,
     "most_confused": _most_confused,
+    "td_errors": lambda snapshot: temporal_difference.trials_so_far(snapshot).errors[-1:],  # by time
+    "value_steps": lambda snapshot: np.diff(snapshot.values),  # from each weight to the next
     # Analyses
     "nudges": lambda snapshot: (
         2 * sum(each.differenced for each in gradient_check.check_gradients(snapshot).layers)
@@ -172,6 +184,7 @@ MEASURES: dict[str, Callable[[Snapshot], ArrayLike | None]] = {
     ),
     "centre_gaps": _centre_gaps,
     "neighbour_gap": _neighbour_gap,
+    "class_apart_on_map": _class_apart_on_map,
 }
 
 

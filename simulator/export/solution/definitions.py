@@ -15,8 +15,8 @@ from simulator.export.solution.document import (
 
 _WORDS = re.compile(r"\\mathrm\{[^}]*\}|_\{(?:new|old|win|skip)\}|e\^")  # which need no definition
 _SYMBOL = re.compile(
-    r"\\hat\{\w\}|\\beta_[12]|\\lambda_1|\\eta_0|\\Sigma_[ikr]|\\?[A-Za-z]+_\{(?:in|out|layer)\}"
-    r"|\\delta_\{u\}|\\Delta [wb]|d[WZUA]|d\^2|\|g\||[fgqw]'|[gq]_c|_[a-z]|\\[A-Za-z]+|[A-Za-z]"
+    r"\\hat\{\w\}|\\beta_[12]|\\lambda_1|\\eta_0|\\eta_\{\\alpha\}|\\Sigma_[ikr]|\\?[A-Za-z]+_\{(?:in|out|layer)\}"
+    r"|\\delta_\{u\}|\\Delta [wb]|d[WZUA]|d\^2|\|g\||[fgqwxV]'|[gq]_c|_[a-z]|\\[A-Za-z]+|[A-Za-z]"
 )
 # What follows each symbol. Where it has several meanings, the first whose key is in the formula holds.
 # A capital that is not here is the matrix of its small letter.
@@ -66,11 +66,16 @@ _MEANINGS: dict[str, str | dict[str, str]] = {
         r"\beta": "the number of updates, with this one",
         "": "the unit's wins so far",
     },
+    # Conditioning
+    "x'": "the next time step's input",
+    "V'": "the output for the next time step",
+    r"\alpha": "the cue's salience",
+    r"\eta_{\alpha}": "the cue's own rate",
     # Batch norm
     r"\mu": {"z": "the batch's mean of z", "Z": "the batch's mean of z", "": "the momentum"},
     r"\sigma": {r"\sigma(": "the sigmoid", "": "the batch's standard deviation of z"},
     r"\hat{z}": "z after standardizing",
-    r"\gamma": "the norm's scale",
+    r"\gamma": {"V'": "the discount", "": "the norm's scale"},
     r"\beta": "the norm's shift",
     "u": "batch norm's result",
     r"\delta_{u}": "the error at u",
@@ -105,7 +110,7 @@ _MEANINGS: dict[str, str | dict[str, str]] = {
     # A competitive layer
     "d^2": "the squared distance",
     "y": "the unit's response",
-    "r": "the number of rows seen",
+    "r": {"V'": "the reward", "=": "the number of rows seen", "": "the reward"},
     "H": {r"\eta": "the half-life", "": "the activations before any mask or skip connection"},
 }
 

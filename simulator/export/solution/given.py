@@ -119,9 +119,7 @@ def _name_lines(model: Model) -> list[Line]:
     for position, name in enumerate(model.preprocessing.names if is_flat else (), 1):
         if name.translate(str.maketrans("₀₁₂₃₄₅₆₇₈₉", "0123456789")) != f"x{position}":
             items += [Symbols(f"x_{{{position}}}"), f"is {name}."]
-    if model.learns_by_td:
-        items += [Symbols("r"), "is the reward, and", Symbols("V'"), "the output for the next step."]
-    elif model.architecture and model.settings.data.source != "points":
+    if model.architecture and model.settings.data.source != "points" and not model.learns_by_td:
         classes = model.dataset.classes
         if len(classes) == 2 and model.network.loss.outputs == 1:
             if classes[1] != "1":
@@ -157,7 +155,7 @@ def example_lines(snapshot: Snapshot) -> list[Line]:
             if (next_x := model.train.next_x) is None:
                 items.append(given("t", workspace.plane(-1, "t")[slot]))
             else:
-                items += [given("r", model.train.targets[row]), "next step", given("x'", next_x[row])]
+                items += [given("r", model.train.targets[row]), given("x'", next_x[row])]
             for mask in model.network.tape.operations:
                 if mask.kind == "mask":
                     symbol = marked(mask.out.symbol or "m", "", f"({mask.layer + 1})")

@@ -42,7 +42,7 @@ class BoundaryPanel(Panel):
 
     @classmethod
     def applies(cls, model: Model) -> bool:
-        return super().applies(model) and has_plane(model)
+        return super().applies(model) and has_plane(model) and not model.learns_by_td
 
     @classmethod
     def title_for(cls, model: Model) -> str:

@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QGridLayout
 
 from simulator.analysis.rules import conditioning, temporal_difference
@@ -70,6 +71,7 @@ class TimeCourse:
         bottom, top = trials.first + 0.5, trials.first + len(self._numbers) + 0.5
         if trials.latest:
             bounds = Bounds(trials.times[0] - 0.5, trials.times[-1] + 0.5, bottom, top)
+            canvas.painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, False)
             canvas.shade(scale.pixels(np.nan_to_num(self._numbers)), bounds)
         for time, style in ((0.0, "dotted"), (trials.times[-2], "dashed")):
             canvas.segments(np.array([[[time, bottom], [time, top]]]), pen(theme.colours.muted, 1, style))

@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor
+from PySide6.QtTest import QTest
 
 from widgets.controls.theme import theme
 
@@ -119,3 +120,20 @@ def test_digits_show_as_pictures_and_as_rows_coloured_by_unit(studio):
         )
         assert shown.pixelColor(int(x), int(y)) == images.colour_bar.scale.colour(value)
     assert images.colour_bar.scale.low == 0 and images.colour_bar.scale.high == 16
+
+
+def test_the_map_names_rows_on_their_winners_and_selects_a_unit(studio):
+    student = studio(data={"source": "iris"}, competitive={"map": "grid", "rows": 1, "columns": 2})
+    student.trigger("step")
+    student.window.workspace.show_panel("map")
+    student.trigger("step")
+    grid = student.window.panel("map").grid
+    tiles = grid.tiles()
+    assert [grid.lines_on(unit, tile) for unit, tile in enumerate(tiles)] == [
+        grid.view.labels(0),
+        grid.view.labels(1),
+    ]
+    assert "setosa" in " ".join(grid.view.labels(0) + grid.view.labels(1))
+    assert grid.lines_on(int(grid.view.hits.argmax()), QRectF(0, 0, 30, 20)) == [str(grid.view.hits.max())]
+    QTest.mouseClick(grid, Qt.MouseButton.LeftButton, pos=tiles[1].center().toPoint())
+    assert student.window.session.selection.competitor == 1
