@@ -105,7 +105,7 @@ PANELS: tuple[type[Panel], ...] = (
 def install_features(window: Window) -> None:
     """Add each feature's menu entries, in the order that the menus show them, and connect the features."""
     running.install(window)
-    open_lesson = course.install(window)
+    lessons = course.install(window)
     exercise.install(window)
     document = files.install(window)
     open_table = tables.install(window)
@@ -123,6 +123,7 @@ def install_features(window: Window) -> None:
     exercise.install_notation(window)
     help_menu.install(window)
 
+    lessons.made_by_hand.connect(document.mark_as_set_task)
     window.workspace.pass_to(BoundaryPanel, toolbox)
     window.workspace.pass_to(CentroidsPanel, toolbox)
     prompt = Prompt(window.session)
@@ -130,7 +131,7 @@ def install_features(window: Window) -> None:
     window.workspace.pass_to(SamplePanel, prompt)
     window.workspace.pass_to(ConfusionPanel, pictures.install(window))
     # A name goes to the first of these that takes it. Tables come last, since any file may be one.
-    window.openers.extend([open_lesson, open_weights, open_table])
+    window.openers.extend([lessons.open, open_weights, open_table])
 
 
 class MainWindow(Window):

@@ -129,6 +129,11 @@ def test_a_fault_in_the_keys_of_format_2_is_named(task, message):
         line(task)
 
 
+def test_a_lesson_with_an_automatic_number_of_epochs_is_rehearsed(small_text):
+    text = small_text("epochs = 500\n\n[lesson]", "[lesson]\nformat = 2")
+    assert faults(lesson_from(tomllib.loads(text), "small.toml")) == []
+
+
 def test_the_model_lesson_survives_saving(tmp_path):
     save_lesson(course.bundled("tour"), tmp_path / "copy.toml")
     assert read_lesson(tmp_path / "copy.toml").plan == course.bundled("tour").plan

@@ -9,7 +9,10 @@ from PySide6.QtWidgets import QApplication, QCheckBox, QDialog, QFileDialog, QTa
 
 from tests.widgets.text_fit.faults import text_faults
 from widgets.controls.forms import Dialog
+from widgets.features.course.report_dialog import ReportDialog
+from widgets.features.course.why_dialog import WhyDialog
 from widgets.features.exporting.activation_dialog import ActivationDialog
+from widgets.features.exporting.figure_jobs import FigureJobs
 from widgets.features.network.tensors.filter_dialog import FilterDialog
 from widgets.features.settings.layer_dialog import LayerDialog
 from widgets.window.file_dialogs import Answer, ask, file_to_open, file_to_write
@@ -87,7 +90,7 @@ def test_every_dialog_fits_the_smallest_window(student):
         kinds.add(type(dialog))
         found += faults_of(dialog, student)
         dialog.reject()
-    assert kinds >= set(Dialog.__subclasses__()) - {FilterDialog, LayerDialog}
+    assert kinds >= set(Dialog.__subclasses__()) - {FilterDialog, LayerDialog, ReportDialog, WhyDialog}
     assert not found, "\n".join(found)
 
 
@@ -100,6 +103,25 @@ def test_the_dialogs_of_a_filter_and_a_layer_fit_the_smallest_window(studio, mod
     for dialog in (
         FilterDialog(window, session, student.snapshot.model, 1, 0),
         LayerDialog(window, session, 1),
+    ):
+        dialog.show()
+        assert faults_of(dialog, student) == []
+        dialog.reject()
+
+
+@pytest.mark.parametrize("mode", ["plain", "presenting"])
+def test_the_dialogs_of_a_lesson_fit_the_smallest_window(studio, monkeypatch, mode):
+    monkeypatch.setattr(FigureJobs, "draw", lambda *_: None)
+    student = studio(size=SMALLEST)
+    student.window.open("tour")
+    student.settle()
+    if mode == "presenting":
+        student.trigger("presentation")
+    controller = student.window.panel("lesson").controller
+    lesson = controller.lesson
+    for dialog in (
+        WhyDialog(student.window, lesson.plan.title, lesson.plan.why, holds_back=False),
+        ReportDialog(controller, lesson),
     ):
         dialog.show()
         assert faults_of(dialog, student) == []

@@ -65,6 +65,7 @@ class LessonController(QObject):
 
     changed = Signal()  # another lesson is open, or none; or its progress was cleared
     progressed = Signal(int)  # the index of a task that was answered, marked or ticked
+    made_by_hand = Signal()  # the weights, layers or points on screen have just ticked a task
     judged = Signal(object)  # the Snapshot that the tasks were checked against
 
     def __init__(self, window: Window) -> None:
@@ -294,6 +295,8 @@ class LessonController(QObject):
             if self.records[number].judge(task, lesson, situation):
                 progress.remember(lesson, self._record)
                 self.progressed.emit(number)
+                if task.check.by_hand and self.records[number].done:
+                    self.made_by_hand.emit()
         self.judged.emit(view_state.snapshot)
 
     def _situation(self, view_state: ViewState) -> Situation:

@@ -12,11 +12,11 @@ from widgets.features.course.lesson_panel import LessonPanel
 from widgets.features.course.report_dialog import ReportDialog
 from widgets.features.course.why_dialog import WhyDialog
 from widgets.window.file_dialogs import Answer, ask
-from widgets.window.window import Opener, Window
+from widgets.window.window import Window
 
 
-def install(window: Window) -> Opener:
-    """Add the Course menu, and return the function that opens lessons."""
+def install(window: Window) -> LessonController:
+    """Add the Course menu, and return the controller that opens lessons."""
     controller = LessonController(window)
     actions = window.action_table
     session = window.session
@@ -153,4 +153,4 @@ def install(window: Window) -> Opener:
         ),
     )
     actions.add(Action("reset_progress", "Course", "Reset progress…", forget))
-    return controller.open
+    return controller

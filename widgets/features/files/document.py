@@ -55,6 +55,12 @@ class Document(QObject):
         """Count the run that was just opened as unsaved work, since it is in no file of the user's."""
         self.opened.unsaved_reason = "a recovered run"
 
+    def mark_as_set_task(self) -> None:
+        """Count what is on screen as no unsaved work: a lesson asked for it, and has recorded it as done."""
+        if self._session.view_state and not self.origin.path:
+            self.origin.last_saved = SaveFingerprint.of(self._session.view_state.snapshot)
+            self._show_title()
+
     # Following the run
 
     def _origin_of(self, identity: RunIdentity) -> RunOrigin:

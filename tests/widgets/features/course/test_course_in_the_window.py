@@ -369,3 +369,12 @@ def test_a_report_has_the_name_as_typed_each_attempt_and_the_figures(studio, mon
     for words in ("<b>Zoë</b> $5 *", "1 of 4", "Attempt 1: 0.2 (wrong)", "Attempt 2: -1/5 (right)"):
         assert words in printed[0]
     assert printed[0].endswith("update 0\n\ufffc") and b"/Subtype /Image" in path.read_bytes()
+
+
+def test_a_task_done_by_hand_is_no_unsaved_work_but_a_further_edit_is(studio):
+    student = studio()
+    take(student, "tour")
+    for value, is_unsaved in ((5.0, False), (6.0, True)):
+        student.session.send(lambda run, value=value: run.set_values([0], [value]))
+        student.settle()
+        assert ticks(student)[2] and student.window.isWindowModified() == is_unsaved
