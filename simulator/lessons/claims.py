@@ -1,7 +1,7 @@
 """Whether what a lesson says is true: its claims against real runs, and its numbers against its claims."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 from typing import Any
@@ -38,7 +38,7 @@ class _Part:
     """Some text with its claims: the card, a task, or the page of explanation."""
 
     place: str
-    passages: list[tuple[str, tuple[Snapshot, ...]]]  # words, with the moments when they are on screen
+    passages: Sequence[tuple[str, tuple[Snapshot, ...]]]  # words, with the moments when they are on screen
     claims: tuple[Claim, ...]
     setup: str = START  # what a claim about another moment is of, unless it names a set-up
 

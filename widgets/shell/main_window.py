@@ -123,7 +123,7 @@ def install_features(window: Window) -> None:
     exercise.install_notation(window)
     help_menu.install(window)
 
-    lessons.made_by_hand.connect(document.mark_as_set_task)
+    lessons.handed_in.connect(document.mark_as_set_task)
     window.workspace.pass_to(BoundaryPanel, toolbox)
     window.workspace.pass_to(CentroidsPanel, toolbox)
     prompt = Prompt(window.session)

@@ -65,7 +65,7 @@ class LessonController(QObject):
 
     changed = Signal()  # another lesson is open, or none; or its progress was cleared
     progressed = Signal(int)  # the index of a task that was answered, marked or ticked
-    made_by_hand = Signal()  # the weights, layers or points on screen have just ticked a task
+    handed_in = Signal()  # what is on screen has ticked a task, or the student goes on from a finished lesson
     judged = Signal(object)  # the Snapshot that the tasks were checked against
 
     def __init__(self, window: Window) -> None:
@@ -128,6 +128,11 @@ class LessonController(QObject):
         """Open the next or the previous lesson, if there is one."""
         if name := self.neighbour(step):
             self.window.open(name)
+
+    def go_on(self) -> None:
+        """Leave a finished lesson for the next one."""
+        self.handed_in.emit()
+        self.turn(+1)
 
     def resume(self) -> None:
         """Open the first unfinished lesson."""
@@ -263,6 +268,8 @@ class LessonController(QObject):
             self.records[number].judge(task, lesson, situation)
             progress.remember(lesson, self._record)
             self.progressed.emit(number)
+            if self.records[number].done:
+                self.handed_in.emit()
 
     def _watch_analyses(self) -> None:
         """Listen to each analysis from when its panel first shows, since a panel is only made then."""
@@ -295,8 +302,8 @@ class LessonController(QObject):
             if self.records[number].judge(task, lesson, situation):
                 progress.remember(lesson, self._record)
                 self.progressed.emit(number)
-                if task.check.by_hand and self.records[number].done:
-                    self.made_by_hand.emit()
+                if self.records[number].done:
+                    self.handed_in.emit()
         self.judged.emit(view_state.snapshot)
 
     def _situation(self, view_state: ViewState) -> Situation:

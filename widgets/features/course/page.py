@@ -1,7 +1,5 @@
 """A lesson as it is read: its text, then its tasks, which open one after another."""
 
-from functools import partial
-
 from PySide6.QtCore import QPoint, Qt, QTimer
 from PySide6.QtWidgets import QScrollArea, QWidget
 
@@ -33,7 +31,7 @@ class LessonPage(QScrollArea):
         self.closing.followed.connect(controller.follow)
         if following := controller.neighbour(+1):
             title = course.title_of(following)
-            self.onward = Button("Next lesson", partial(controller.turn, +1), role="primary", tip=title)
+            self.onward = Button("Next lesson", controller.go_on, role="primary", tip=title)
         elif controller.lesson and controller.lesson.name in course.names():
             tip = "This path ends here. The gallery has the others."
             self.onward = Button("Choose a branch", actions["gallery"].trigger, role="primary", tip=tip)
