@@ -61,7 +61,7 @@ class CrossValidationPanel(SearchPanel[CrossValidation]):
     title = "Cross-validation"
     introduction = (
         "Which settings will work best on new rows?\n\n"
-        "The training rows are dealt into folds. Each setting is trained once for each fold, without that "
+        "The training rows are split into folds. Each setting is trained once for each fold, without that "
         "fold's rows, and is then scored on them.\n\nThe held-out rows stay sealed until you have chosen."
     )
 

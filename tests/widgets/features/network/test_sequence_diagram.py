@@ -17,7 +17,7 @@ from widgets.features.network.sequences.scene import SequenceScene
 from widgets.features.network.sequences.step_bars import StepBars
 from widgets.features.network.tensors.cells import CellGrid, Cells
 from widgets.features.network.tensors.pages import Pages
-from widgets.features.network.tensors.parts import Pick
+from widgets.features.network.tensors.parts import Pick, Text
 from widgets.features.network.tensors.shown_pass import ShownPass
 from widgets.session.view_state import Selection, ViewState
 
@@ -212,3 +212,35 @@ def test_a_figure_is_made_of_vectors(qapp, tmp_path):
     widgets.figure(run_of("grammar", [EMBEDDING, BLOCK]), "network").save(tmp_path / "network.svg")
     drawing = (tmp_path / "network.svg").read_text()
     assert "<image" not in drawing and drawing.count("<path") > 300
+
+
+@pytest.mark.parametrize(("heads", "dots"), [(4, 0), (16, 1)])
+def test_every_head_is_drawn_or_dots_say_that_there_are_more(qapp, heads, dots):
+    theme.choose()
+    run = run_of("grammar", [EMBEDDING | {"size": 16}, BLOCK | {"heads": heads}], length=10)
+    parts = arranged(run.snapshot(), (676, 330))
+    drawn = {each.cells.group.outputs.head for each in parts if isinstance(each, CellGrid)} - {None}
+    assert sum(isinstance(each, Text) and each.shown == "…" for each in parts) == dots
+    assert (len(drawn) < heads) == bool(dots)
+
+
+def test_errors_are_not_titled_as_attention_weights(studio):
+    student = studio(run_of("reverse", [EMBEDDING, BLOCK]))
+    panel = student.panel("network")
+
+    def titles():
+        return " ".join(each.shown for each in parts_of(panel.tensors, Text))
+
+    assert "softmax(S)" in titles()
+    student.click(panel.phases["backward"])
+    assert "softmax(S)" not in titles() and "δ of Q" in titles()
+
+
+def test_fast_play_of_a_sequence_spends_no_frame_on_hints(studio, monkeypatch):
+    student = studio(run_of("recall", [LSTM]))
+    panel = student.panel("network")
+    monkeypatch.setattr("widgets.features.network.network_panel.hints", lambda _: (("any", "Look."),))
+    view_state = ViewState(student.snapshot, Selection(), False, "layer")
+    assert panel.prepare(view_state)[1] == "Hint: Look."
+    monkeypatch.setattr(ViewState, "playing_fast", True)
+    assert panel.prepare(view_state)[1].startswith("The network says")

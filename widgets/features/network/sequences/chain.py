@@ -33,6 +33,7 @@ from widgets.features.network.tensors.parts import (
 LEAST_ROW, MOST_ROW = 12, 30  # the height of a step's row
 SMALL, LESS_SMALL = 34, 60  # the side of the tucked scores, with little height and with plenty
 HEADS = 30  # the height of the row of every head's weights
+LEAST_HEAD = 18  # the side that those shrink to, before some are left out
 
 
 class ChainLayout:
@@ -221,18 +222,23 @@ class ChainLayout:
                 )
         if is_attention(group) and len(self._heads) > 1:
             self._add_heads(
-                group, QRectF(box.left(), box.bottom() + line + 4, box.width(), theme.px(HEADS - 4))
+                group, QRectF(column.left, box.bottom() + line + 4, column.width, theme.px(HEADS - 4))
             )
 
     def _add_heads(self, current: UnitGroup, box: QRectF) -> None:
-        """Each head's weights in small. A click on one shows that head."""
+        """Each head's weights in small. A click on one shows that head, and dots stand for any left out."""
         sequence, name_width = self._sequence, theme.px(13 if len(self._heads) < 10 else 19)
-        fitting = max(3, int(box.width() // (box.height() + name_width)))  # one, with its neighbours
-        side = max(1.0, min(box.height(), box.width() / fitting - name_width))
+        least_pitch, dots = theme.px(LEAST_HEAD) + name_width, theme.px(14)
+        width = box.width() - (2 * dots if len(self._heads) * least_pitch > box.width() else 0)
+        fitting = min(len(self._heads), max(3, int(width // least_pitch)))  # one, with its neighbours
+        side = max(1.0, min(box.height(), width / fitting - name_width))
         pitch = side + name_width
         first = max(0, min(len(self._heads) - fitting, self._heads.index(current) - fitting // 2))
         heads = self._heads[first : first + fitting]  # around the current one, so that all can be reached
         left = box.center().x() - pitch * len(heads) / 2
+        for end, at in ((0, left - dots), (-1, left + pitch * len(heads))):
+            if heads[end] is not self._heads[end]:
+                self.parts.append(Text(QRectF(at, box.top(), dots, side), "…", size="tiny"))
         for place, group in enumerate(heads):
             small = QRectF(left + (place + 1) * pitch - side, box.top(), side, side)
             name = QRectF(small.right() - pitch, small.top(), name_width - 3, side)

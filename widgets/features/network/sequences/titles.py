@@ -12,6 +12,10 @@ from widgets.features.network.sequences.shown_sequence import ShownSequence
 from widgets.features.network.tensors.heading import LayerHeading
 
 
+def _shows_errors(sequence: ShownSequence, group: UnitGroup) -> bool:
+    return sequence.cells(group).symbol == "δ"
+
+
 def title(sequence: ShownSequence, group: UnitGroup) -> tuple[str, ...]:
     network, tensor = sequence.network, group.outputs
     if group.layer == INPUTS:
@@ -22,6 +26,8 @@ def title(sequence: ShownSequence, group: UnitGroup) -> tuple[str, ...]:
         plural = sentence_case(
             f"{tensor.title[:-1]}ies" if tensor.title.endswith("ry") else f"{tensor.title}s"
         )
+        if _shows_errors(sequence, group):
+            return f"Errors δ of the {plural.lower()} {tensor.name}", f"δ of {tensor.name}"
         return f"{plural} {tensor.name}", f"{plural.split()[0]} {tensor.name}", tensor.name
     layer = network.layers[group.layer]
     if len(layer.stops) > 1 and sequence.has_skip(group):
@@ -33,7 +39,9 @@ def title(sequence: ShownSequence, group: UnitGroup) -> tuple[str, ...]:
 
 
 def formula(sequence: ShownSequence, group: UnitGroup) -> str:
-    """How a head's group comes from the others, such as "A × V". Nothing, for any other group."""
+    """How a head's group comes from the others, such as "A × V". Nothing, for any other, or for δ."""
+    if _shows_errors(sequence, group):
+        return ""
     last = group.operations[-1] if group.operations else None
     names = [each.outputs.name for each in sources_of(sequence.network, group)]
     if is_attention(group):
@@ -45,8 +53,8 @@ def formula(sequence: ShownSequence, group: UnitGroup) -> str:
 
 def in_one_line(sequence: ShownSequence, group: UnitGroup) -> tuple[str, ...]:
     """The title of pairs of steps, with their formula."""
-    wordings = title(sequence, group)
-    return *(f"{each} = {formula(sequence, group)}" for each in wordings), *wordings
+    wordings, made_by = title(sequence, group), formula(sequence, group)
+    return *(f"{each} = {made_by}" for each in wordings if made_by), *wordings
 
 
 def heading(sequence: ShownSequence, group: UnitGroup, box: QRectF, in_detail: int) -> LayerHeading:
