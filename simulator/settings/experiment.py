@@ -161,6 +161,8 @@ class Experiment(Section):
         keys = self.to_dict()
         for key, value in {**self._outdated_by(changes), **changes}.items():
             section, _, name = key.rpartition(".")
+            if section and not isinstance(keys.get(section, {}), dict):
+                raise StudioError(f'"{key}" cannot be set, since "{section}" is not a table of settings.')
             if value is None:
                 table = keys.get(section, {}) if section else keys
                 table.pop(name, None)

@@ -137,3 +137,9 @@ def test_a_faulty_file_is_refused_for_its_own_cause(tmp_path, content, cause):
     (path := tmp_path / "experiment.toml").write_bytes(content)
     with pytest.raises(StudioError, match=cause):
         Run(Experiment.open(path))
+
+
+@pytest.mark.parametrize("changes", [{"seed.size": 1}, {"seed.size": None}, {"data": False, "data.noise": 1}])
+def test_a_key_inside_something_that_is_no_table_is_refused_in_words(changes):
+    with pytest.raises(StudioError, match="not a table of settings"):
+        Experiment.from_dict({"seed": 3}).changed(changes)
