@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from simulator.base.arrays import Floats
 from simulator.base.errors import StudioError, UnsuitedToData
+from simulator.base.wording import quoted
 from simulator.layers.adapting import adapted, input_tensor
 from simulator.layers.input_spec import InputSpec
 from simulator.layers.kinds.dense import Dense
@@ -79,9 +80,12 @@ class Architecture:
     inputs: InputSpec
     parameter_count: int
     value_count: int  # the parameters and the running statistics
+    classes: tuple[str, ...] = ()  # where each of several outputs stands for one
 
     @classmethod
-    def of(cls, network: NetworkSettings, inputs: InputSpec, loss: LossSpec) -> Self:
+    def of(
+        cls, network: NetworkSettings, inputs: InputSpec, loss: LossSpec, classes: Sequence[str] = ()
+    ) -> Self:
         """Record the network that the settings describe. They have no "auto" left in them."""
         kinds = _layer_kinds(network, loss.outputs)
         x = input_tensor(inputs, kinds)
@@ -116,7 +120,7 @@ class Architecture:
                     f"cannot be added to its {layer.units} units."
                 )
         operations = (*(each for layer in layers[:-1] for each in layer.operations), *tape.operations)
-        return cls(tuple(layers), Tape(operations, x, y), loss, inputs, count, end)
+        return cls(tuple(layers), Tape(operations, x, y), loss, inputs, count, end, tuple(classes))
 
     @property
     def input_names(self) -> tuple[str, ...]:
@@ -265,6 +269,8 @@ class Architecture:
             return _cell_name(f"{layer.name.lower()} {units.title or 'value'}", "", units, unit)
         if layer.is_output and units.size == 1:
             return "output"
+        if layer.is_output and units.is_vector and units.size == len(self.classes):
+            return f"output {quoted(self.classes[unit])}"
         return _cell_name(units.name.lower(), " unit", units.outputs, unit)
 
 

@@ -170,7 +170,7 @@ class Model:
         if network:
             loss = outputs.loss_spec(network, training, dataset, preprocessing.base_inputs)
             inputs = InputSpec(preprocessing.names, dataset.image_shape, dataset.sequence)
-            architecture = Architecture.of(network, inputs, loss)
+            architecture = Architecture.of(network, inputs, loss, dataset.classes)
         if competitive:
             competitive = defaults.for_competitive(competitive, not network, rows, preprocessing.base_inputs)
             competitive = defaults.with_schedule_epochs(competitive, first_epoch + int(training.epochs))

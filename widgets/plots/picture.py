@@ -1,6 +1,6 @@
 """A row of pixels as the picture that it is."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -15,7 +15,7 @@ from widgets.controls.theme import theme
 
 @dataclass(frozen=True, eq=False)
 class InputPicture:
-    """A network's inputs in the data's own units and colours. Safe to make off the GUI thread."""
+    """A network's inputs in the data's colours. Safe to make off the GUI thread."""
 
     values: Floats  # (channels, height, width)
     pixels: Pixels  # the same shape. Three channels are red, green and blue, and each has the whole picture
@@ -23,10 +23,22 @@ class InputPicture:
 
     @classmethod
     def of(cls, model: Model, x: Floats) -> Self:
-        """From one row of inputs, scaled as the network takes them."""
+        """From one row of inputs, scaled as the network takes them, back in the data's own units."""
+        return cls._shaded(
+            model, model.preprocessing.inputs_in_data_units(x.ravel()), PictureLevels.of(model)
+        )
+
+    @classmethod
+    def as_received(cls, model: Model, x: Floats) -> Self:
+        """In the numbers that the first layer multiplies, unless each pixel has a scale of its own."""
+        if model.scaling_name != "scaled 0 to 1":
+            return cls.of(model, x)
+        return cls._shaded(model, x, replace(PictureLevels.of(model), low=0.0, high=1.0))
+
+    @classmethod
+    def _shaded(cls, model: Model, row: Floats, levels: PictureLevels) -> Self:
         assert model.dataset.image_shape
-        values = model.preprocessing.inputs_in_data_units(x.ravel()).reshape(model.dataset.image_shape)
-        levels = PictureLevels.of(model)
+        values = row.reshape(model.dataset.image_shape)
         is_colour = len(values) == 3
         ends = (
             (theme.colours.card, theme.colours.ink) if levels.is_ink and not is_colour else ("#000", "#fff")

@@ -50,6 +50,7 @@ class Session(QObject):
     replaced = Signal(object)  # just before `opened`, with the first Snapshot of the new run
     edited = Signal()  # the user changed the run: a setting or a value
     inspected = Signal(object)  # the index of the parameter that the inspector shows, or None
+    cell_inspected = Signal(object)  # the (layer, cell) that it shows, or None
     notice_posted = Signal(object)  # a Notice for the banner, or None to clear it
     action_wanted = Signal(str)  # trigger the action of this name
     panel_wanted = Signal(str)  # bring the panel of this name to the front

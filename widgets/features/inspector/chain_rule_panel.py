@@ -280,6 +280,7 @@ class ChainRulePanel(Panel):
             or explanation.title_at(page.current) != explanation.title
         )
         self.session.inspected.emit(explanation.index if about_a_parameter else None)
+        self.session.cell_inspected.emit(None if about_a_parameter else explanation.subject.unit)
         claim = step.claim or explanation.steps[max(page.columns)].claim  # that of the column on the right
         if view_state.playing:
             self.witnesses.say("Pause to check these numbers.")
@@ -309,6 +310,7 @@ class ChainRulePanel(Panel):
     def release(self) -> None:
         self._view_state = None
         self.session.inspected.emit(None)
+        self.session.cell_inspected.emit(None)
         self.witnesses.say("")
 
     def _draw_history(self, path: WeightPath | None, name: str) -> None:

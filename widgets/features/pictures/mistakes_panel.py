@@ -117,7 +117,8 @@ class MistakesPanel(Panel):
         last = prepared.first + len(prepared.pictures)
         is_paged = len(prepared.pictures) < prepared.found
         shown = f"{prepared.first + 1:,} to {last:,}. " if is_paged else ""
-        self.hint.setText(f"{shown}Click a picture to send it through." if prepared.found else "")
+        nothing = "" if prepared.pair else "The network gets all these rows right."
+        self.hint.setText(f"{shown}Click a picture to send it through." if prepared.found else nothing)
         self.show_all.setVisible(prepared.pair is not None)
         for button, has_more in ((self.earlier, prepared.first > 0), (self.later, last < prepared.found)):
             button.setVisible(is_paged)

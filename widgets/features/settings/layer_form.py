@@ -45,10 +45,10 @@ class LayerForm(QWidget):
         self._offered = False
         self._unfolded = False
         self._rows: dict[type[LayerKind], FieldRows] = {}
-        self.choice = Choice("The layer to set apart", on_choice=lambda _: self._open_chosen())
+        self.choice = Choice("The layer to edit", on_choice=lambda _: self._open_chosen())
         self.choice.setSizeAdjustPolicy(Choice.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.choice.setToolTip(plain_tip("Open a hidden layer, to give it settings of its own."))
-        self._title = label("One layer", wrap=True)
+        self._title = label("Edit layer", wrap=True)
         self._heading = holder(row(self._title, self.choice, spacing=2))
         self.summary = label(role="small", wrap=True)
         self.kind = Choice("The kind of this layer", on_choice=self._change_kind)
@@ -101,7 +101,7 @@ class LayerForm(QWidget):
         """Show the open layer's fields with the values in force."""
         hidden = self._hidden
         names = [each.name for each in self.model.network.layers[:-1]] if self.model and hidden else []
-        self.choice.offer([("none open", None), *((name, index) for index, name in enumerate(names))])
+        self.choice.offer([("choose…", None), *((name, index) for index, name in enumerate(names))])
         opened = self.choice.value if self._unfolded else None
         layer = None if opened is None else in_full(hidden[opened])
         for kind, rows in self._rows.items():

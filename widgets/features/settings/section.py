@@ -174,6 +174,8 @@ class FormSection(QWidget):
             QWidget.setTabOrder(self.rows.last_control or self.switch, self.layer_form.choice)
             unfolded = self.header.isChecked() and self._only is None
             self.layer_form.show_model(model, offered=unfolded and self.more.isChecked(), unfolded=unfolded)
+            if self._only is None and not unfolded:
+                self.layer_form.hide()
         present = model.settings.value(self.prefix) is not None
         has_target = model.dataset.supervised
         has_both = bool(model.architecture and model.unit_count)  # a network and a competitive layer

@@ -6,7 +6,7 @@ import re
 import numpy as np
 import pytest
 from PySide6.QtCore import QPointF, Qt
-from PySide6.QtGui import QColor
+from PySide6.QtGui import QColor, QImage
 from PySide6.QtWidgets import QMenu
 
 import widgets
@@ -15,9 +15,10 @@ from simulator.analysis.filters import filter_weights
 from widgets.controls.theme import theme
 from widgets.features.exporting.window_view import PanelView
 from widgets.features.network.maps.marks import Dots
+from widgets.features.network.tensors.bars import OutputBars
 from widgets.features.network.tensors.filter_dialog import FilterDialog
 from widgets.features.network.tensors.heading import LayerHeading
-from widgets.features.network.tensors.parts import Outline, Pick, Text
+from widgets.features.network.tensors.parts import Outline, Pick, ScaleLegend, Text
 from widgets.features.settings.layer_dialog import LayerDialog
 
 HIDDEN = [
@@ -120,6 +121,66 @@ def test_maps_that_do_not_fit_go_on_pages_which_say_so(student):
     pickle.loads(for_a_figure).restore(panel, student.settle)
     student.settle()
     assert cell_box(student, 2, 11 * 4)
+
+
+def test_the_legend_of_the_input_has_the_numbers_that_the_filters_multiply(student):
+    (legend,) = (p for p in diagram_of(student).parts if isinstance(p, ScaleLegend) and p.title == "pixel")
+    x = student.snapshot.model.train.x
+    assert (legend.scale.low, legend.scale.high) == (x.min(), x.max()) == (0, 1)
+
+
+def test_the_diagram_shows_and_frames_whatever_the_arithmetic_explains(studio):
+    hidden = [{**HIDDEN[0], "filters": 40}, *HIDDEN[1:]]
+    student = studio(first_screen=True, data={"source": "digits"}, network={"hidden": hidden})
+    diagram, first_pages = diagram_of(student), set()
+    student.session.set_pace("layer")
+    for _ in range(10):  # forward, back, and into the update
+        student.trigger("step")
+        explanation = student.panel("chain_rule").sheet.page.explanation
+        subject = explanation.subject
+        if subject.parameter is None or subject.parameter < student.snapshot.model.network.blocks[-2].start:
+            box = diagram.box_of(Pick(subject.parameter, subject.unit))
+            assert box in [part.box for part in diagram.parts if isinstance(part, Outline)], explanation.title
+        first_pages.add(cell_box(student, 0, 0) is not None)
+    assert False in first_pages
+
+
+def test_another_run_starts_on_the_first_page(student):
+    student.click(diagram_of(student).button("Later maps"))
+    experiment = student.snapshot.model.experiment
+    student.session.open(lambda progress: Run(experiment), "again")
+    student.settle()
+    assert cell_box(student, 2, 0)
+
+
+def test_an_output_is_named_for_its_class(student):
+    diagram = diagram_of(student)
+    student.click(diagram, cell_box(student, 3, 7).center())
+    assert student.panel("chain_rule").subject.text().startswith('Output "7" · ')
+    network = student.snapshot.model.network
+    assert network.parameter_name(network.parameter_count - 1) == 'bias of output "9"'
+
+
+def test_the_bars_of_a_deep_network_have_room_for_the_names_of_the_classes(studio, tmp_path):
+    names = ("circle", "square", "triangle")
+    for name in names:
+        (tmp_path / name).mkdir()
+        for shade in range(4):
+            image = QImage(32, 32, QImage.Format_RGB32)
+            image.fill(QColor(60 * shade, 0, len(name)))
+            image.save(str(tmp_path / name / f"{shade}.png"))
+    student = studio(first_screen=True, data={"source": str(tmp_path)})
+    student.window.resize(1280, 720)
+    student.settle()
+    (bars,) = (part for part in diagram_of(student).parts if isinstance(part, OutputBars))
+    assert [bars.label(each).shown for each in range(3)] == list(names)
+
+
+def test_folding_the_network_section_hides_its_layers(student):
+    section = student.panel("settings").sections[1]
+    assert section.layer_form.summary.isVisible()
+    student.click(section.header)
+    assert not section.layer_form.summary.isVisible()
 
 
 def test_a_filter_is_typed_set_frozen_and_silenced(student):

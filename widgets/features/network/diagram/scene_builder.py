@@ -78,7 +78,7 @@ def _input_column(view_state: ViewState, x: Floats | None, count: int, tiles: Fl
         fill=reading,
         layer=INPUTS,
     )
-    return _shaded(column, tiles)
+    return _shaded(column, tiles, Scale.rising(0, 1) if model.scaling_name == "scaled 0 to 1" else None)
 
 
 def _just_passed(view_state: ViewState, phase: Phase, layer: int | None, units: int, stop: int = 0) -> range:
@@ -146,7 +146,9 @@ def _network_scene(view_state: ViewState, quantity: Quantity) -> Scene:
         if x is None and example:
             x = example.x[0]
         assert x is not None
-        scene = replace(scene, picture=InputPicture.of(model, x), caption=picture_caption(model, example))
+        scene = replace(
+            scene, picture=InputPicture.as_received(model, x), caption=picture_caption(model, example)
+        )
     numbered = [link.indices[:, columns[link.target].current if updating else slice(None)] for link in links]
     return _with_edge_labels(scene, np.concatenate([each.ravel() for each in numbered]))
 

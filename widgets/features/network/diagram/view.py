@@ -129,7 +129,7 @@ class Diagram(DiagramCanvas):
         name = column.names[unit] if hit.unit[0] == 0 else f"{column.title}: unit {unit + 1}"
         numbers = {reading.symbol or "value": reading.values[unit] for reading in known(column, unit)}
         if column.targets is not None:
-            name += f" ({column.names[unit]})"
+            name = f"{column.title}: {column.names[unit]}"
             numbers["target"] = column.targets[unit]
         return "\n".join([name, *(f"{what} = {value:.12g}" for what, value in numbers.items())])
 

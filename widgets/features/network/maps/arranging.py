@@ -9,7 +9,6 @@ from PySide6.QtCore import QPointF, QRectF
 from simulator.base.wording import counted
 from simulator.layers.tape import MAPS
 from simulator.layers.wiring import UnitGroup
-from simulator.model.descriptions import output_names
 from widgets.controls.theme import theme
 from widgets.features.network.maps.columns import (
     MOST_MAP_SIDE,
@@ -28,7 +27,16 @@ from widgets.features.network.quantities import QUANTITY_SYMBOLS
 from widgets.features.network.tensors.bars import OutputBars
 from widgets.features.network.tensors.heading import LayerHeading
 from widgets.features.network.tensors.pages import Pages
-from widgets.features.network.tensors.parts import LINE, DiagramPart, Links, ScaleLegend, Text, text_width
+from widgets.features.network.tensors.parts import (
+    LINE,
+    DiagramPart,
+    Links,
+    Outline,
+    Pick,
+    ScaleLegend,
+    Text,
+    text_width,
+)
 from widgets.features.network.tensors.shown_pass import ShownPass
 from widgets.plots.picture import picture_caption
 
@@ -58,6 +66,7 @@ class MapsArrangement:
         self._selected = selected
         self._room = room
         self._pages = pages
+        self._followed = pages.inspected if shown.selected == Pick() else shown.selected
         self._line = theme.px(LINE)
         self._heading_lines = 2 + sum(room.height() >= theme.px(each) for each in (LOW, TALL))
         self._frame: list[DiagramPart] = []  # headings, legends and the buttons that turn pages
@@ -68,6 +77,8 @@ class MapsArrangement:
         bodies = [part for placed in self._placed.values() for part in placed.parts]
         marks = MapMarks(shown, self._placed, cursor, selected)
         self.parts = [*self._links(), *bodies, *self._frame, *marks.parts]
+        if box := next(filter(None, (part.box_of(pages.inspected) for part in bodies)), None):
+            self.parts.append(Outline(box))
 
     # Columns
 
@@ -174,7 +185,7 @@ class MapsArrangement:
         stack = self._stack_of(column)
         first, count = stack[0], column.group.outputs.units
         leads = not any(each.group in self._placed for each in stack)
-        weight = self._selected_weight(first)
+        weight = self._followed_weight(first)
         earlier = next((self._placed[each.group] for each in stack if each.group in self._placed), None)
         source = 0
         if earlier:  # its maps stay level with those
@@ -194,7 +205,7 @@ class MapsArrangement:
             and self._shown.current in groups
         ):
             current = self._shown.place.unit  # a whole filter
-        selected = weight[0] if weight else _unit_of(self._selected, groups)
+        selected = weight[0] if weight else self._followed_map(stack)
         key = ("maps", first.group.layer)
         channels = self._pages.shown(key, count, room, current, selected)
         if turner:
@@ -204,9 +215,14 @@ class MapsArrangement:
             most_side = max(theme.px(16), 0.8 * max(grid.box.height() for grid in earlier.maps.values()))
         return place_maps(column, body, channels, source, most_side)
 
-    def _selected_weight(self, column: MapColumn) -> tuple[int, ...] | None:
-        """The (filter, channel, row, column) of the selected weight, if it is in this column."""
-        index = self._shown.selected.parameter
+    def _followed_map(self, stack: Sequence[MapColumn]) -> int | None:
+        """The map of the selected or inspected cell, if it is in one of these columns."""
+        layer, cell = self._followed.unit or (None, 0)
+        return next((each.group.outputs.unit_of(cell) for each in stack if each.group.layer == layer), None)
+
+    def _followed_weight(self, column: MapColumn) -> tuple[int, ...] | None:
+        """The (filter, channel, row, column) of the selected or inspected weight, if it is in this column."""
+        index = self._followed.parameter
         if column.filters is None or index is None:
             return None
         return next(map(tuple, np.argwhere(column.filters.indices == index).tolist()), None)
@@ -231,11 +247,10 @@ class MapsArrangement:
             int(shown.example.y[0]) if shown.example and shown.model.dataset.classes and count > 1 else None
         )
         spotlight = self._cursor or self._selected
-        names = output_names(shown.model) or ("ŷ",)
         bars = OutputBars(
             body.adjusted(4, 0, -3, 0),
             column.cells,
-            names,
+            column.names,
             target,
             _unit_of(spotlight, [column.group]),
         )

@@ -10,11 +10,12 @@ from simulator.layers.layer import Layer
 from simulator.layers.wiring import UnitGroup
 from widgets.controls.theme import theme
 from widgets.features.network.tensors.cells import CellGrid, Cells
-from widgets.features.network.tensors.parts import DiagramPart, Outline
+from widgets.features.network.tensors.parts import DiagramPart, Outline, text_width
 
 MOST_MAP_SIDE = 84
 MOST_PICTURE_SIDE = 168
 _MAP_GAP = 6
+_MOST_NAME_WIDTH = 70  # to make room for, beside an output's bar
 _LEAST_WIDTH_WITH_FILTERS = 60
 
 
@@ -28,6 +29,7 @@ class MapColumn:
     title: tuple[str, ...]  # each text's wordings, the longest first
     detail: tuple[str, ...]
     filters: Cells | None = None  # (filters, channels, rows, columns)
+    names: tuple[str, ...] = ()  # of the output layer's bars
 
     @property
     def widths(self) -> tuple[int, int]:
@@ -35,7 +37,8 @@ class MapColumn:
         if self.layer is None:
             return 60, 160
         if self.layer.is_output:
-            return 88, 150
+            name = text_width(max(self.names, key=len, default=""), bold=True) / theme.scale
+            return max(88, 78 + min(math.ceil(name), _MOST_NAME_WIDTH)), 150
         if self.filters is not None:
             return 76, 176
         return (58, 90) if self.group.is_vector else (52, 88)

@@ -10,6 +10,7 @@ from simulator.analysis.map_narration import narrate_field
 from simulator.layers.tape import INPUTS, MAPS
 from simulator.layers.window import SlidingWindow
 from simulator.layers.wiring import UnitGroup
+from simulator.model.descriptions import output_names
 from simulator.settings.display_names import name_of
 from widgets.features.network.diagram.scene_builder import sentence_for
 from widgets.features.network.maps.arranging import MapsArrangement
@@ -54,7 +55,7 @@ class MapsScene:
     def _input_column(self) -> MapColumn:
         shown = self.shown
         group = shown.network.wiring.groups[0]
-        picture = InputPicture.of(shown.model, shown.value(group.outputs))
+        picture = InputPicture.as_received(shown.model, shown.value(group.outputs))
         cells = replace(shown.outputs(group, picture.scale), pixels=picture.pixels, symbol="pixel")
         scaling = shown.model.scaling_name
         return MapColumn(group, None, cells, ("Input",), (scaling, "scaled") if scaling else ())
@@ -74,7 +75,9 @@ class MapsScene:
             detail = (f"{detail[0]}, scaled", "scaled")
         indices = self._filters.get(layer.index)
         filters = None if indices is None else self.shown.weights(indices, self._weight_scale)
-        return MapColumn(group, layer, cells, title, detail, filters)
+        has_bars = layer.is_output and not self.shown.model.dataset.autoencoder
+        labels = (output_names(self.shown.model) or ("ŷ",)) if has_bars else ()
+        return MapColumn(group, layer, cells, title, detail, filters, labels)
 
     def _detail(self, group: UnitGroup) -> tuple[str, ...]:
         """What a layer is made of, such as "4 filters of 3 × 3"."""

@@ -15,6 +15,7 @@ from widgets.features.network.tensors.parts import LINE, RIGHT, DiagramPart, Pic
 
 LEAST_PITCH, MOST_PITCH = 14, 32  # from one bar to the next
 _GAP = 6
+_LEAST_BAR = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,20 +55,35 @@ class OutputBars(DiagramPart):
         index = self.cells.index_of(pick)
         return next((box for output, box in self.rows.items() if self.cells.indices[output] == index), None)
 
+    @cached_property
+    def _numbers(self) -> dict[int, str]:
+        write = fixed_point if self.cells.scale.high >= 0.5 else number  # a long bar must not read 0.00
+        return {each: write(self.cells.values[each]) for each in self.rows if self.cells.known[each]}
+
+    @cached_property
+    def _widths(self) -> tuple[float, float]:
+        """Of the names, and of the numbers."""
+        numbers = max(text_width(each, bold=True) for each in ("0.00", *self._numbers.values())) + 1
+        names = max(text_width(self.names[each], bold=True) for each in self.rows) + 1
+        return min(names, self.box.width() - numbers - theme.px(3 * _GAP + _LEAST_BAR)), numbers
+
+    def label(self, output: int, bold: bool = False) -> Text:
+        """An output's name, or as much of its beginning as there is room for."""
+        row, name = self.rows[output], self.names[output]
+        box = QRectF(row.left() + theme.px(_GAP), row.top(), self._widths[0], row.height())
+        beginnings = (f"{name[:length]}…" for length in range(min(len(name) - 1, 16), 1, -1))
+        others = [self.names[each] for each in self.rows if each != output]
+        distinct = (each for each in beginnings if not any(other.startswith(each[:-1]) for other in others))
+        return Text(box, (name, *distinct, f"#{output + 1}"), "ink", bold=bold, align=RIGHT)
+
     def paint(self, painter: QPainter) -> None:
-        cells, gap = self.cells, theme.px(_GAP)
-        write = fixed_point if cells.scale.high >= 0.5 else number  # a long bar must not read 0.00
-        numbers = {each: write(cells.values[each]) for each in self.rows if cells.known[each]}
-        number_width = max(text_width(each, bold=True) for each in ("0.00", *numbers.values())) + 1
-        names = {each: (self.names[each], f"#{each + 1}") for each in self.rows}
-        longest = max(text_width(name, bold=True) for name, _ in names.values()) + 1
-        name_width = min(longest, self.box.width() - number_width - 3 * gap - theme.px(20))
+        cells, gap, numbers = self.cells, theme.px(_GAP), self._numbers
+        name_width, number_width = self._widths
         is_output = cells.symbol != "δ" and cells.known.all() and len(cells.values) > 1
         largest = int(cells.values.argmax()) if is_output and self.marks_largest else None
         for output, row in self.rows.items():
             bold = output == largest
-            name_box = QRectF(row.left() + gap, row.top(), name_width, row.height())
-            Text(name_box, names[output], "ink", bold=bold, align=RIGHT).paint(painter)
+            self.label(output, bold).paint(painter)
             Text(row, numbers.get(output, ""), "ink" if bold else "muted", bold=bold, align=RIGHT).paint(
                 painter
             )

@@ -7,7 +7,7 @@ from PySide6.QtCore import QRectF
 
 from widgets.controls.theme import theme
 from widgets.features.network.tensors.heading import BUTTON_SIDE
-from widgets.features.network.tensors.parts import ButtonPlace, DiagramPart, Text
+from widgets.features.network.tensors.parts import ButtonPlace, DiagramPart, Pick, Text
 
 Choice = TypeVar("Choice")
 Latest = dict[object, tuple[tuple[object, ...], int]]  # the choices as they were, and which changed last
@@ -23,6 +23,7 @@ class Pages:
         self._first: dict[object, int] = {}
         self._focuses: dict[object, int | None] = {}
         self._latest: Latest = {}
+        self.inspected = Pick()  # what the inspector explains, which feature maps keep in view
 
     @property
     def turned(self) -> Turned:

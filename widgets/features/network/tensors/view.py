@@ -53,6 +53,23 @@ class TensorDiagram(QWidget):
         self.setAccessibleName("Network diagram")
         self.setMouseTracking(True)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        session.opened.connect(self._forget_pages)
+        session.inspected.connect(self._follow_inspected_parameter)
+        session.cell_inspected.connect(self._follow_inspected_cell)
+
+    def _forget_pages(self) -> None:
+        self.pages = Pages()
+
+    def _follow_inspected_parameter(self, index: int | None) -> None:
+        self._follow_inspected(replace(self.pages.inspected, parameter=index))
+
+    def _follow_inspected_cell(self, unit: tuple[int, int] | None) -> None:
+        self._follow_inspected(replace(self.pages.inspected, unit=unit))
+
+    def _follow_inspected(self, pick: Pick) -> None:
+        if pick != self.pages.inspected:
+            self.pages.inspected = pick
+            self._arrange()
 
     def show_scene(self, scene: TensorScene) -> None:
         self.scene = scene
