@@ -163,7 +163,9 @@ def _shared_gradient_step(tape: WordedTape, parameter: Parameter) -> Step:
     first, role, _ = uses.places[0]
     noun, index = ("place", "ij") if first.out.axes == MAPS else ("step", "t")
     is_added = parameter.kind in ("biases", "shift")
-    latex = rf"\delta_{{{index}}}" if is_added else rf"\delta_{{{index}}} \, x_{{{index}}}"
+    is_recurrent = first.out.step is not None  # such a weight meets the state of the step before
+    met = "h_{t-1}" if is_recurrent else f"x_{{{index}}}"
+    latex = rf"\delta_{{{index}}}" if is_added else rf"\delta_{{{index}}} \, {met}"
 
     def term(use: int) -> Term:
         wording, _, cell = uses.places[use]
@@ -179,9 +181,9 @@ def _shared_gradient_step(tape: WordedTape, parameter: Parameter) -> Step:
             return term(row * shape[1] + column).source
 
         picture = (Grid("errors δ", errors.reshape(shape), source=source),)
-        if met := first.multiplier_grid(role, parameter):
+        if grid := first.multiplier_grid(role, parameter):
             shares = Grid(counted(len(errors), "share"), (errors * inputs).reshape(shape), source=source)
-            picture += ("×", met, "=", shares)
+            picture += ("×", grid, "=", shares)
         picture += ("sum",)
     total = abridged_sum(errors * inputs, term, reader.most_terms, f"{noun}s")
     result, of_the_row, claim = _row_gradient(tape, parameter, uses)

@@ -212,3 +212,12 @@ def test_every_stop_of_the_cursor_and_an_outside_example_are_explained(kind):
             assert found.steps[found.step_for(places[cursor].phase)].stage == places[cursor].phase
         assert {step.stage for step in explain(snapshot, subject, outside=probe).steps} == {"forward"}
     assert_adds_up(explain(snapshot, subject, outside=OutsideExample.of_row(snapshot, "train", 1)))
+
+
+@pytest.mark.parametrize("kind", ["rnn", "lstm", "gru"])
+@pytest.mark.parametrize(("block", "met"), [("input", "x_{t}"), ("recurrent", "h_{t-1}")])
+def test_a_shared_weights_gradient_names_what_it_met(kind, block, met):
+    run = sequences("recall", [{"kind": kind, "units": 3}])
+    subject = Subject(parameter=run.model.network.layers[0].blocks[block].start)
+    (step,) = (each for each in explain(run.snapshot(), subject, 0).steps if "its shares" in each.sentence)
+    assert step.formula.endswith(rf"\delta_{{t}} \, {met}")
