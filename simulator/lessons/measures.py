@@ -15,6 +15,7 @@ from simulator.analysis.surface import bowl
 from simulator.base.arrays import Floats
 from simulator.base.errors import StudioError, suggestion
 from simulator.data.split import Part
+from simulator.layers.formula import evaluate, parse_formula
 from simulator.lessons.readings import QUICK_MEASURES, readings
 from simulator.model import evaluation
 from simulator.model.model import Model
@@ -189,7 +190,12 @@ MEASURES: dict[str, Callable[[Snapshot], ArrayLike | None]] = {
 
 
 def measure(name: str, snapshot: Snapshot) -> Floats:
-    """Measure a name in `MEASURES`, a metric, or its extreme so far, such as `lowest_held_out_loss`."""
+    """Measure a name in `MEASURES`, a metric, or its extreme so far, such as `lowest_held_out_loss`.
+
+    After an equals sign comes arithmetic, for a number that is worked out and that no run shows.
+    """
+    if name.startswith("="):
+        return np.array(evaluate(parse_formula(name[1:]), np.full(1, np.nan)), np.float64).ravel()
     known: dict[str, ArrayLike | None] = dict(readings(snapshot))
     for metric in snapshot.history.metrics:
         curve = snapshot.curve(metric)[1]

@@ -57,6 +57,8 @@ def test_answers_are_read_as_people_type_them():
         ("It has 18.", 'says = "18", measure = "parameters"', 'it says "18", but parameters is 17.'),
         ("It has 17.4.", 'says = "17.4", measure = "parameters"', "but parameters is 17."),
         ("It has 17 or 63.", 'says = "17", measure = "parameters"', "63 is neither a setting nor claimed."),
+        ("It is 0.801.", 'says = "0.801", measure = "= exp(3) / (exp(3) + 5)"', ""),
+        ("It is 0.4.", 'says = "0.4", measure = "= 1 / 4"', "is 0.25."),
         ("It has some.", 'says = "17", measure = "parameters"', 'the text does not say "17".'),
         ("It fails.", 'says = "fails", measure = "train_accuracy", below = 0.9', "train_accuracy is 1."),
         ("It is worse.", 'says = "worse", measure = "train_loss", minus = "fast", above = 0', ""),

@@ -119,6 +119,7 @@ def test_a_built_network_and_drawn_data_are_recognised(small, what, measure, cha
     [
         ('check.measures = [{ measure = "output", above = 1 }]', 'Did you mean "outputs"'),
         ('check.measures = [{ measure = "outputs" }]', "needs a bound"),
+        ("check.answer = 1\nsolution.settings = { a = 1, 'a.b' = 2 }", "not a table of settings"),
         ('check.answer = 1\nhints = { No = "Why?" }', 'no choice "No"'),
         ('check.answer = 1\nsolution.settings.data.source = "a.csv"', "reads no other file"),
         ('check.answer = 1\n[lesson.why]\ntext = "[Go](do:play)"', "can have no link"),

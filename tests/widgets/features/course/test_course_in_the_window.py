@@ -175,12 +175,18 @@ def test_the_gallery_pictures_every_lesson_and_opens_one(studio, monkeypatch):
         gallery = next(each for each in student.window.findChildren(Gallery) if each.isVisible())
         assert [card.picture.width() for card in gallery.cards.values()] == [352] * len(course.names())
         student.click(gallery.cards["tour"])
-    page = student.window.panel("lesson").page
+    assert student.window.panel("lesson").controller.lesson.name == "tour"
+
+
+def test_resetting_progress_forgets_ticks_and_attempts(studio, monkeypatch):
+    student = studio()
+    page = take(student, "tour")
     student.click(page.tasks[0].choices[2])
     play_to_the_end(student)
     assert ticks(student) == [True, False, False, False]
     monkeypatch.setattr(QMessageBox, "exec", lambda *_: QMessageBox.Yes)
     student.trigger("reset_progress")
+    assert student.window.panel("lesson").controller.records[0].attempts == []
     assert ticks(student) == [False] * 4
 
 
