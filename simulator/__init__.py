@@ -37,6 +37,7 @@ __all__ = [
     "sample_text",
     "save_weights",
     "sweep",
+    "timed_trials",
     "trials_so_far",
     "write_numpy_script",
     "write_script",
@@ -49,6 +50,7 @@ _LAZY_NAMES = {
     "check_gradients": "analysis.gradients.gradient_check",
     "Race": "analysis.rivals.race",
     "trials_so_far": "analysis.rules.conditioning",
+    "timed_trials": "analysis.rules.temporal_difference",
     "SETUPS": "analysis.rules.setups",
     "answer_sequence": "analysis.sequences.answering",
     "sample_text": "analysis.sequences.sampling",
@@ -66,6 +68,7 @@ if TYPE_CHECKING:  # the same names, for editors and type checkers
     from simulator.analysis.rivals.race import Race
     from simulator.analysis.rules.conditioning import trials_so_far
     from simulator.analysis.rules.setups import SETUPS
+    from simulator.analysis.rules.temporal_difference import timed_trials
     from simulator.analysis.sequences.answering import answer_sequence
     from simulator.analysis.sequences.sampling import sample_text
     from simulator.analysis.surface.bowl import critical_rate

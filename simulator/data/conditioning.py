@@ -94,5 +94,5 @@ def timed_conditioning(trials: str, delay: int) -> Dataset:
         raise StudioError(f"data.trials: with these cues and this delay, it can have {most:,} trials.")
     since_cue = np.eye(steps, delay, -STEPS_BEFORE_CUE)  # (steps, a cue's inputs)
     names = (f"{cue.name}{age}".translate(SUBSCRIPTS) for cue in whole.features for age in range(delay))
-    x, rewards = np.kron(whole.x, since_cue), np.kron(whole.y, since_cue[:, -1])
+    x, rewards = np.kron(whole.x, since_cue), (whole.y[:, None] * since_cue[:, -1]).ravel()
     return Dataset(x, rewards, tuple(map(Feature, names)), (Feature("reward"),))

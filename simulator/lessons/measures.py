@@ -162,7 +162,7 @@ MEASURES: dict[str, Callable[[Snapshot], ArrayLike | None]] = {
     "critical_rate": lambda snapshot: bowl.critical_rate(snapshot.model),
     "best_epoch": _best_epoch,
     "most_confused": _most_confused,
-    "td_errors": lambda snapshot: temporal_difference.trials_so_far(snapshot).errors[-1:],  # by time
+    "td_errors": lambda snapshot: temporal_difference.timed_trials(snapshot).errors[-1:],  # by time
     "value_steps": lambda snapshot: np.diff(snapshot.values),  # from each weight to the next
     # Analyses
     "nudges": lambda snapshot: (

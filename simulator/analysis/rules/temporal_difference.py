@@ -15,7 +15,7 @@ MOST_STEPS_SHOWN = 4_000
 
 # title: (schedule, what to look for)
 PRESETS = {
-    "Delayed reward": ("40 × A+", "The error moves from the reward back to the cue."),
+    "Delayed reward": ("40 × A+", "Watch when the error comes, in each trial."),
     "Reward left out": (
         "40 × A+, A-",
         "The error moves back to the cue, and dips in the last trial, which has no reward.",
@@ -59,7 +59,7 @@ class TimedTrials:
         return self.first_update + trial * len(self.times) + step + 1
 
 
-def trials_so_far(snapshot: Snapshot) -> TimedTrials:
+def timed_trials(snapshot: Snapshot) -> TimedTrials:
     """The latest trials, replayed by the engine with every edit."""
     steps = steps_of_trial(int(snapshot.model.settings.data.delay))
     this_trial = snapshot.state.offset % steps  # the steps of it that have been taken

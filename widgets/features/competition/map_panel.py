@@ -18,7 +18,7 @@ from widgets.session.session import Session
 from widgets.session.view_state import ViewState
 
 _WALL = 0.14  # the strip between two tiles, as a share of a tile's shorter side
-_SCALE_TOPS = (1, 1.5, 2, 3, 4, 6, 8)  # times a power of ten
+_SCALE_TOPS = (1, 1.2, 1.6, 2, 2.6, 3, 4, 5, 6, 8)  # times a power of ten
 
 
 class MapGrid(QWidget):
@@ -38,7 +38,7 @@ class MapGrid(QWidget):
         self.view = view
         self._selected = selected
         longest = float(view.distances.max(initial=0))
-        self.scale = Scale.rising(0, round_up(longest or 1, _SCALE_TOPS), strength=0.8)
+        self.scale = Scale.rising(0, round_up(longest or 1, _SCALE_TOPS))
         self.update()
 
     def tiles(self) -> list[QRectF]:
@@ -129,7 +129,7 @@ class MapPanel(Panel):
         self.bar.show_scale(self.grid.scale, "distance")
         rows, columns = np.max(prepared.places, axis=0) + 1
         keys = [
-            Key(f"{rows} × {columns} units, each with the rows nearest to it."),
+            Key(f"{rows} × {columns} units. On each, the names or the count of the rows nearest to it."),
             Key("A strip is the distance between two neighbours, and a tile the mean of its strips."),
         ]
         if (placed := int(prepared.hits.sum())) < len(view_state.model.train):

@@ -131,7 +131,7 @@ class TimedTrialsPanel(SchedulePanel):
     def prepare(self, view_state: ViewState) -> TimedTrials | None:
         if not temporal_difference.has_whole_trials(view_state.model):
             return None
-        return temporal_difference.trials_so_far(view_state.snapshot)
+        return temporal_difference.timed_trials(view_state.snapshot)
 
     def draw(self, view_state: ViewState, prepared: TimedTrials | None) -> None:
         model = view_state.model

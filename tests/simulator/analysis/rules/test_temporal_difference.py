@@ -11,7 +11,7 @@ from simulator.analysis.inspector.arithmetic import Subject
 from simulator.analysis.inspector.explanation import explain
 from simulator.analysis.rules import temporal_difference
 from simulator.analysis.rules.setups import SETUPS
-from simulator.analysis.rules.temporal_difference import trials_so_far
+from simulator.analysis.rules.temporal_difference import timed_trials
 from simulator.base.errors import StudioError
 from simulator.export import write_numpy_script, write_script
 
@@ -47,13 +47,13 @@ def test_every_step_is_tabular_td(learner, delay, rate, discount):
     run.train()
     table, errors = tabular_td([2] * 6 + [0, 1], delay, rate, discount)
     assert_allclose(run.parameters, table, atol=1e-13)
-    assert_allclose(trials_so_far(run.snapshot()).errors, errors, atol=1e-13)
+    assert_allclose(timed_trials(run.snapshot()).errors, errors, atol=1e-13)
 
 
 def test_the_error_moves_back_to_the_cue_and_dips_at_a_missing_reward(learner):
     run = learner()
     run.train()
-    trials = trials_so_far(run.snapshot())
+    trials = timed_trials(run.snapshot())
     cue, reward = np.eye(8)[[1, 6]]
     assert trials.times[[1, 6]].tolist() == [0, 5]
     assert_allclose(trials.errors[[0, 39, 40]], [reward, cue, cue - reward], atol=0.01)
@@ -77,12 +77,12 @@ def test_a_saved_run_rewinds_and_goes_on_alike(learner, tmp_path, monkeypatch):
     opened = Run.open(tmp_path / "td.bprun")
     opened.seek(11)
     errors = tabular_td([1] * 40 + [0], 5, 0.3, 1)[1]
-    shown = trials_so_far(opened.snapshot())
+    shown = timed_trials(opened.snapshot())
     assert shown.latest == (1, 2)
     assert_allclose(shown.errors.ravel()[:11], errors.ravel()[:11], atol=1e-14)
     opened.train()
     monkeypatch.setattr(temporal_difference, "MOST_STEPS_SHOWN", 30)
-    latest = trials_so_far(opened.snapshot())
+    latest = timed_trials(opened.snapshot())
     assert (latest.first, latest.update_after(2, 7)) == (38, opened.update)
     assert_allclose(latest.errors, errors[38:], atol=1e-13)
 
