@@ -16,7 +16,7 @@ _TRIAL = re.compile(r"(?:(\d{1,9})\s*[×x*]?\s*)?([A-Za-z]+)\s*(?:([-−–?])|\
 
 
 @dataclass(frozen=True, slots=True)
-class Trial:
+class ScheduledTrial:
     """The cues that are present, and the size of the reward that follows. A probe has none, not even 0."""
 
     cues: str
@@ -28,7 +28,7 @@ def stages(trials: str) -> list[str]:
     return list(filter(str.strip, re.split(r"[,;\n]|\bthen\b", trials)))
 
 
-def stage_trials(text: str) -> list[Trial]:
+def stage_trials(text: str) -> list[ScheduledTrial]:
     """A stage's trials in order. In "20 × A+ / AB-", the two kinds take turns, 20 times each."""
     matches = [match for turn in text.split("/") if (match := _TRIAL.fullmatch(turn.strip()))]
     if len(matches) <= text.count("/") or any(match[1] for match in matches[1:]):
@@ -37,7 +37,7 @@ def stage_trials(text: str) -> list[Trial]:
         )
     count = int(matches[0][1] or 1)
     _check_count(count * len(matches))
-    return [Trial(match[2].upper(), _reward(match[3], match[4])) for match in matches] * count
+    return [ScheduledTrial(match[2].upper(), _reward(match[3], match[4])) for match in matches] * count
 
 
 def _reward(mark: str | None, size: str | None) -> float | None:
@@ -51,9 +51,9 @@ def _check_count(trials: int) -> None:
         raise StudioError(f"data.trials has more than {MOST_TRIALS:,} trials.")
 
 
-def schedule(trials: str) -> list[Trial]:
+def schedule(trials: str) -> list[ScheduledTrial]:
     """Every trial and probe of a schedule, in order."""
-    found: list[Trial] = []
+    found: list[ScheduledTrial] = []
     for text in stages(trials):
         found += stage_trials(text)
         _check_count(len(found))
