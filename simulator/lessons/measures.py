@@ -17,6 +17,7 @@ from simulator.base.errors import StudioError, suggestion
 from simulator.data.split import Part
 from simulator.layers.formula import evaluate, parse_formula
 from simulator.lessons.readings import QUICK_MEASURES, readings
+from simulator.lessons.sequence_measures import SEQUENCE_MEASURES
 from simulator.model import evaluation
 from simulator.model.model import Model
 from simulator.training.snapshot import Snapshot
@@ -38,6 +39,13 @@ def _errors(snapshot: Snapshot) -> Floats:
     """Each unit's δ, for the first row of the pending update."""
     groups = snapshot.model.network.wiring.groups[1:]
     return np.concatenate([snapshot.trace.workspace.error(group.sums)[0].ravel() for group in groups])
+
+
+def _last_hidden(snapshot: Snapshot) -> Floats:
+    """The last hidden layer's outputs, for each training row in turn."""
+    model = snapshot.model
+    last = model.network.wiring.groups[-2]
+    return evaluation.forward_pass(model, snapshot.values, model.train.x).value(last.outputs)
 
 
 def _turn(snapshot: Snapshot) -> float:
@@ -142,6 +150,7 @@ def _class_apart_on_map(snapshot: Snapshot) -> float:
 
 MEASURES: dict[str, Callable[[Snapshot], ArrayLike | None]] = {
     **QUICK_MEASURES,
+    **SEQUENCE_MEASURES,
     # The data
     "held_out_rows": lambda snapshot: len(_held_out(snapshot)),
     "x": lambda snapshot: snapshot.model.train.x,
@@ -152,6 +161,7 @@ MEASURES: dict[str, Callable[[Snapshot], ArrayLike | None]] = {
     "logits": lambda snapshot: evaluation.logits_and_outputs(
         snapshot.model, snapshot.values, snapshot.model.train.x
     )[0],
+    "last_hidden": _last_hidden,
     "errors": _errors,
     "gradient": lambda snapshot: snapshot.trace.gradient,
     "step_length": lambda snapshot: np.linalg.norm(snapshot.trace.change),
