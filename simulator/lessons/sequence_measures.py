@@ -11,6 +11,7 @@ from simulator.analysis.unrolling.structure import Unrolled, is_attention, unrol
 from simulator.base.arrays import Floats
 from simulator.base.errors import StudioError
 from simulator.data.sequences.grammar_rules import WORD_CLASSES
+from simulator.layers.kinds.lstm import FORGET
 from simulator.model import evaluation
 from simulator.training.snapshot import Snapshot
 
@@ -31,6 +32,16 @@ def _error_shrinkage(snapshot: Snapshot) -> Floats:
         return sizes[:, -1] / sizes[:, 0]
 
 
+def _cell_kept(snapshot: Snapshot) -> Floats:
+    """The share of each cell of an LSTM that lasts from the first step to the last, in the pending update."""
+    steps = _recurrent_layer(snapshot).steps[1:]
+    gates = [group.outputs for step in steps for group in step if group.outputs.title == FORGET.title]
+    if not gates:
+        raise StudioError("this run has no forget gates.")
+    kept: Floats = np.prod([snapshot.trace.workspace.value(gate) for gate in gates], axis=0)
+    return kept
+
+
 def _attention(snapshot: Snapshot) -> Floats:
     """The first head's weights on the training rows, as (rows, looking position, position looked at)."""
     model = snapshot.model
@@ -49,8 +60,10 @@ def _food_chances(snapshot: Snapshot) -> list[float]:
 SEQUENCE_MEASURES: dict[str, Callable[[Snapshot], ArrayLike]] = {
     "error_shrinkage": _error_shrinkage,
     "typical_error_shrinkage": lambda snapshot: np.median(_error_shrinkage(snapshot)),
+    "cell_kept": _cell_kept,
     # For each position, the mean share of its attention that goes to its mirror image: first to last.
     "mirrored_attention": lambda snapshot: np.fliplr(_attention(snapshot).mean(axis=0)).diagonal(),
     "food_chances": _food_chances,
+    "cake_chance": lambda snapshot: answer_sequence(snapshot, "the dog eats a").outputs.get("cake", 0),
     "food_preference": lambda snapshot: np.subtract(*_food_chances(snapshot)),
 }
