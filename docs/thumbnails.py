@@ -14,6 +14,7 @@ from widgets.controls.theme import theme
 from widgets.features.course.gallery import PICTURE, thumbnail_name
 from widgets.features.generalisation.search_panel import SearchPanel
 from widgets.features.network.diagram.view import Diagram
+from widgets.features.network.tensors.view import TensorDiagram
 from widgets.shell.hidden_window import hidden_window
 from widgets.shell.main_window import MainWindow
 
@@ -44,11 +45,11 @@ SCENES = {
     "symmetry": ("network", "equal"),
     "optimizers": ("boundary", "adam"),
     "vanishing-gradients": ("gradient_flow", "training.epochs = 0"),
-    "filter-by-hand": ("network", "detector"),
+    "filter-by-hand": ("network", "learned"),
     "shifted-digits": ("network", "filters"),
     "through-time": ("network", "short"),
     "gates": ("network", "keeping"),
-    "attention": ("network", "start"),
+    "attention": ("network", "training.epochs = 0"),
     "language-model": ("network", "block"),
     "clusters": ("centroids", "start"),
     "dead-units": ("centroids", "start"),
@@ -63,7 +64,11 @@ def inside_of(window: MainWindow, name: str) -> QRect:
     panel = window.panel(name)
     views = [
         each
-        for each in (*panel.findChildren(pg.PlotWidget), *panel.findChildren(Diagram))
+        for each in (
+            *panel.findChildren(pg.PlotWidget),
+            *panel.findChildren(Diagram),
+            *panel.findChildren(TensorDiagram),
+        )
         if each.isVisible()
     ]
     view, inside = (views[0], views[0].rect()) if views else (panel, panel.rect())
