@@ -68,16 +68,22 @@ class Flow:
         return last / first if first and last else None
 
     @property
+    def error_ratio(self) -> float | None:
+        """How many times larger the last layer's δ is than the first's, where neither is zero."""
+        first, last = self.errors[[0, -1]].tolist()
+        return last / first if first and last else None
+
+    @property
     def comparison(self) -> str:
-        """`ratio` in words, as a clause."""
-        if self.ratio is None:
-            return f"the {'last' if self.gradients[0] else 'first'} layer's gradient is zero"
-        times = rounded(max(self.ratio, 1 / self.ratio), 2)
+        """`error_ratio` in words, as a clause. Gradients would mislead: rows' shares of one can cancel."""
+        if self.error_ratio is None:
+            return f"the {'last' if self.errors[0] else 'first'} layer's δ is zero"
+        times = rounded(max(self.error_ratio, 1 / self.error_ratio), 2)
         amount = f"{times:,.0f}" if 10 <= times < 1e10 else short_number(times)
         if times > 1:
-            direction = "smaller" if self.ratio > 1 else "larger"
-            return f"the first layer's gradient is {amount} times {direction} than the last's"
-        return "the first layer's gradient is as large as the last's"
+            direction = "smaller" if self.error_ratio > 1 else "larger"
+            return f"the first layer's δ is {amount} times {direction} than the last's"
+        return "the first layer's δ is as large as the last's"
 
 
 @lru_cache(maxsize=1)
@@ -297,5 +303,5 @@ def _exploding_or_vanishing(model: Model, measured: Flow) -> Iterator[Hint]:
     elif faded and ratio >= VANISHING_RATIO and len(measured.gradients) > 3:
         yield (
             "vanishing_gradients",
-            f"Vanishing gradients: {measured.comparison.replace(' gradient', '')}. Try ReLU and He.",
+            f"Vanishing gradients: {measured.comparison}. Try ReLU and He.",
         )

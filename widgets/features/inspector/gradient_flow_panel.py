@@ -1,4 +1,4 @@
-"""Layer by layer: the gradient's size, the spread of activations, and the units that pass no gradient."""
+"""Layer by layer: the sizes of the error and the gradient, the spread of activations, and stuck units."""
 
 import math
 import sys
@@ -140,7 +140,7 @@ class LayerPlot(Plot):
 
 
 class GradientFlowPanel(Panel):
-    """Three plots by layer, with earlier designs behind them, and a hint if something looks wrong."""
+    """Four plots by layer, with earlier designs behind them, and a hint if something looks wrong."""
 
     name = "gradient_flow"
     title = "Gradient flow"
@@ -149,6 +149,7 @@ class GradientFlowPanel(Panel):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
+        self.errors = LayerPlot("The size of each layer's error δ", "error δ")
         self.gradients = LayerPlot("The size of each layer's gradient", "gradient")
         self.spreads = LayerPlot("The spread of each layer's activations", "spread")
         self.stuck = Plot("The share of each layer's units that are dead or saturated", "layer", "stuck")
@@ -158,9 +159,10 @@ class GradientFlowPanel(Panel):
         self.verdict, self.legend = Caption(), Legend()
         self.reading: FlowReading | None = None
         self.earlier: list[FlowReading] = []  # the last seen of other designs of this depth, the newest first
-        plots = row(self.gradients, self.spreads, self.stuck, spacing=0)
-        for index, plot in enumerate((self.gradients, self.spreads, self.stuck)):
-            plots.setStretch(index, 3 if index else 4)
+        self._all_plots = (self.errors, self.gradients, self.spreads, self.stuck)
+        plots = row(*self._all_plots, spacing=0)
+        for index, plot in enumerate(self._all_plots):
+            plots.setStretch(index, 1)
             plot.hovered.connect(self._show_tip)
         self.gradients.box.sigResized.connect(self.refresh)  # the ticks depend on the room
         self._plots = plots
@@ -168,7 +170,7 @@ class GradientFlowPanel(Panel):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         """Stack the plots where they have no room side by side, or would be thin strips."""
-        narrow = self.width() < 3 * self.stuck.minimumSizeHint().width() + theme.px(10)
+        narrow = self.width() < len(self._all_plots) * self.stuck.minimumSizeHint().width() + theme.px(10)
         narrow = narrow or self.height() > self.width()
         self._plots.setDirection(
             QBoxLayout.Direction.TopToBottom if narrow else QBoxLayout.Direction.LeftToRight
@@ -198,6 +200,7 @@ class GradientFlowPanel(Panel):
         ][: len(EARLIER_STYLES)]
         self.reading = now
         runs = [flow, *(each.flow for each in self.earlier)]
+        self.errors.show_sizes([each.errors for each in runs])
         self.gradients.show_sizes([each.gradients for each in runs])
         self.spreads.show_sizes([each.spreads for each in runs])
         kinds = (("dead", flow.dead, colours.bad), ("saturated", flow.saturated, colours.muted))
@@ -209,7 +212,7 @@ class GradientFlowPanel(Panel):
             below = below + shares
         _set_scale(self.stuck, (0, 0.5, 1) if self.stuck.box.height() > theme.px(48) else (0, 1), 0, 1, count)
         self._none_label.update()
-        for plot in (self.gradients, self.spreads, self.stuck):
+        for plot in self._all_plots:
             plot.x_axis.setTicks([_layer_ticks(flow.layers, plot.box.width())])
 
         self.verdict.setText(" ".join(text for _, text in hints) or f"{sentence_case(flow.comparison)}.")
@@ -219,7 +222,7 @@ class GradientFlowPanel(Panel):
         keys += [Key(name, colour, "s") for name, shares, colour in kinds if shares.any()]
         if not (flow.dead.any() or flow.saturated.any() or flow.undefined):
             keys.append(Key("no dead or saturated units"))
-        if not (flow.gradients.all() and flow.spreads.all()):
+        if not (flow.errors.all() and flow.gradients.all() and flow.spreads.all()):
             keys.append(Key("zero", colours.bad, "x"))
         if flow.rows < len(now.model.train):
             keys.append(Key(f"a sample: {flow.rows:,} rows"))
@@ -239,11 +242,12 @@ class GradientFlowPanel(Panel):
             name = self.reading.model.network.layers[flow.layers[index]].name
             tip = plain_tip(
                 f"{name}, on {flow.rows:,} training rows without dropout\n"
+                f"Error δ: {number(flow.errors[index], 4)}, as a root mean square over its units and rows\n"
                 f"Gradient of the rows' mean loss: {number(flow.gradients[index], 4)}, "
                 f"as a root mean square over its weights\n"
                 f"Spread: {number(flow.spreads[index], 4)}, a unit's typical deviation across the rows\n"
                 f"Stuck: {flow.dead[index]:.0%} dead, {flow.saturated[index]:.0%} saturated. "
                 f"{diagnosis.stuck_meaning()} {flow.undefined}"
             )
-            for plot in (self.gradients, self.spreads, self.stuck):
+            for plot in self._all_plots:
                 plot.setToolTip(tip)

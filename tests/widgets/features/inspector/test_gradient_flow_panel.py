@@ -25,3 +25,13 @@ def test_gradients_of_zero_are_marked(studio):
     panel = studio(network={"init": "zeros"}).panel("gradient_flow")
     assert panel.verdict.text().startswith("Identical units")
     assert "zero" in [key.text for key in panel.legend.keys]
+
+
+def test_the_error_is_seen_to_vanish_on_a_plateau_where_every_gradient_is_small(studio):
+    student = studio(network={"hidden": [8] * 10, "activation": "sigmoid"}, training={"learning_rate": 0.1})
+    panel = student.panel("gradient_flow")
+    student.session.seek(300)
+    student.settle()
+    errors, gradients = panel.errors.lines[0].yData, panel.gradients.lines[0].yData
+    assert errors[-1] - errors[0] > 5 and gradients[-1] - gradients[0] < 3
+    assert "times smaller than the last's" in panel.verdict.text()
