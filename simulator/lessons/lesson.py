@@ -155,6 +155,7 @@ class Plan(Section):
     controls: tuple[Line, ...] | None = None  # the settings to put first
     pace: LessonPace = LessonPace()
     row: Index | None = None  # the training row to follow, from 0
+    log_loss: StrictBool = True  # the loss curves start on a logarithmic scale
     sealed: StrictBool = False  # the window hides the held-out rows until they are revealed
     text: Text = ""
     closing: Text = ""  # once every task is ticked

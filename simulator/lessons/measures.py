@@ -113,6 +113,17 @@ def _validation_losses(snapshot: Snapshot) -> ArrayLike:
     return [result.typical(index) for index in range(len(result.candidates))]
 
 
+def _validation_deviations(snapshot: Snapshot) -> ArrayLike:
+    """How much each candidate's validation loss varies from fold to fold."""
+    result = _cross_validated(snapshot.model)
+    return [result.spread(index) for index in range(len(result.candidates))]
+
+
+def _fold_train_rows(snapshot: Snapshot) -> ArrayLike:
+    """How many training rows are left when each fold is set aside."""
+    return [len(snapshot.model.train) - len(fold.rows) for fold in _cross_validated(snapshot.model).trials]
+
+
 @lru_cache(maxsize=1)
 def _baseline_scores(model: Model) -> ArrayLike:
     score = "held_out_accuracy" if model.dataset.classes else "held_out_r2"
@@ -168,6 +179,7 @@ MEASURES: dict[str, Callable[[Snapshot], ArrayLike | None]] = {
     "turn": _turn,
     "distinct_units": _distinct_units,
     "gradient_ratio": lambda snapshot: diagnosis.flow(snapshot).ratio,
+    "error_ratio": lambda snapshot: diagnosis.flow(snapshot).error_ratio,
     "signal_kept": _signal_kept,
     "critical_rate": lambda snapshot: bowl.critical_rate(snapshot.model),
     "best_epoch": _best_epoch,
@@ -183,6 +195,8 @@ MEASURES: dict[str, Callable[[Snapshot], ArrayLike | None]] = {
     "best_epsilon": _best_epsilon,
     "fits": lambda snapshot: _cross_validated(snapshot.model).fit_count,
     "validation_losses": _validation_losses,
+    "validation_deviations": _validation_deviations,
+    "fold_train_rows": _fold_train_rows,
     "chosen_candidate": lambda snapshot: _cross_validated(snapshot.model).winner,
     "worst_candidate": lambda snapshot: np.argmax(_validation_losses(snapshot)),
     "baseline_scores": lambda snapshot: _baseline_scores(snapshot.model),

@@ -24,6 +24,7 @@ from simulator.training.snapshot import Snapshot
 from simulator.training.undo import RunIdentity
 from widgets.features.course import progress
 from widgets.features.course.prose import lay_out
+from widgets.features.curves.curve_panels import LossPanel
 from widgets.features.settings.settings_panel import SettingsPanel
 from widgets.session.view_state import Selection, ViewState
 from widgets.window.file_dialogs import remember
@@ -177,6 +178,7 @@ class LessonController(QObject):
         workspace.widen_for_lesson(plan is not None)
         workspace.restrict([*plan.panels, *ALWAYS_SHOWN] if plan and plan.panels else None)
         cast(SettingsPanel, workspace.panel("settings")).show_only(plan.controls if plan else None)
+        cast(LossPanel, workspace.panel("loss")).logarithmic.setChecked(plan is None or plan.log_loss)
         if plan:
             for name in ("lesson", *self._front_panels):
                 workspace.show_panel(name)

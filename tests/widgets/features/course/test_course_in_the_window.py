@@ -384,3 +384,10 @@ def test_a_task_done_by_hand_is_no_unsaved_work_but_a_further_edit_is(studio):
         student.session.send(lambda run, value=value: run.set_values([0], [value]))
         student.settle()
         assert ticks(student)[2] and student.window.isWindowModified() == is_unsaved
+
+
+def test_a_lesson_can_start_the_loss_on_a_linear_scale(studio):
+    student = studio()
+    for name, logarithmic in (("overfitting", False), ("tour", True)):
+        take(student, name)
+        assert student.window.panel("loss").plot.y_axis.logarithmic == logarithmic
