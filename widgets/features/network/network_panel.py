@@ -162,7 +162,8 @@ class NetworkPanel(Panel):
         if on_edges == "update":  # the update phase shows its changes, whatever is chosen
             usable = [("changes" if each == self.quantity else text, each) for text, each in usable]
         has_edges = model.architecture is None or model.network.is_flat
-        prefix = "edges: " if has_edges and spare >= theme.px(175) else ""
+        shaded = "edges: " if has_edges else "" if model.dataset.sequence else "filters: "
+        prefix = shaded if spare >= theme.px(175) else ""
         self.edges.offer([(prefix + text, quantity) for text, quantity in usable])
 
     def draw(self, view_state: ViewState, prepared: tuple[Scene | TensorScene, str]) -> None:

@@ -13,7 +13,7 @@ from widgets.controls.theme import theme
 from widgets.features.pictures.painting import CAPTION_HEIGHT, fitted, paint_caption, paint_picture
 
 # In pixels:
-_LEAST_WIDTH = 76  # of a picture with its margins
+_LEAST_WIDTH = 72  # of a picture with its margins
 _LEAST_HEIGHT = 78  # of a picture with its caption
 _LETTER_WIDTH = 6.5  # enough for a caption's average letter
 

@@ -60,7 +60,10 @@ class LayerForm(QWidget):
             "Add a layer", self._offer_layers, role="quiet", tip="After the open layer, or the last"
         )
         self.remove = Button("Remove", self._remove, role="quiet", tip="Remove the open layer")
-        self._buttons = holder(row(self.add, self.remove, STRETCH, spacing=2))
+        self.automatic = Button(
+            "Automatic", self._make_automatic, role="quiet", tip="Go back to the usual layers for this data"
+        )
+        self._buttons = holder(row(self.add, self.remove, self.automatic, STRETCH, spacing=2))
         self._layout = column(self._heading, self._kind_row, self.summary, self._buttons, spacing=4)
         self._layout.setContentsMargins(0, 4, 0, 0)
         self.setLayout(self._layout)
@@ -128,6 +131,8 @@ class LayerForm(QWidget):
         self._kind_title.setFixedWidth(theme.px(TITLE_WIDTH))
         self._heading.setVisible(self._unfolded and bool(hidden))
         self.remove.setVisible(layer is not None)
+        is_chosen = self.model is not None and self.model.experiment.value("network.hidden") != "auto"
+        self.automatic.setVisible(is_chosen and layer is None and not is_plain)
         has_kinds = self._unfolded and self._has_other_kinds()
         self._buttons.setVisible(has_kinds)
         self.setVisible((self._offered and (bool(hidden) or has_kinds)) or bool(apart) or layer is not None)
@@ -154,6 +159,9 @@ class LayerForm(QWidget):
         if self.model and self.choice.value is not None:
             layer_remover(self._session, self.model, self.choice.value)()
             self.choice.show_value(None)
+
+    def _make_automatic(self) -> None:
+        self._session.change({"network.hidden": None}, "Automatic layers")
 
     def _change_kind(self, kind: str) -> None:
         hidden: list[Any] = list(self._hidden)

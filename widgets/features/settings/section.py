@@ -179,7 +179,8 @@ class FormSection(QWidget):
         present = model.settings.value(self.prefix) is not None
         has_target = model.dataset.supervised
         has_both = bool(model.architecture and model.unit_count)  # a network and a competitive layer
-        self.header.show_icon("down" if shown else "right")
+        lists_layers = self.layer_form is not None and not self.layer_form.isHidden()
+        self.header.show_icon("down" if shown or lists_layers else "right")
         self.more.setVisible(self.header.isChecked() and len(always_shown) < len(relevant))
         self.switch.setVisible(
             self.prefix in ("network", "competitive") and has_target and (has_both or not present)

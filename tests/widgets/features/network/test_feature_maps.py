@@ -176,6 +176,18 @@ def test_the_bars_of_a_deep_network_have_room_for_the_names_of_the_classes(studi
     assert [bars.label(each).shown for each in range(3)] == list(names)
 
 
+def test_hidden_layers_have_the_numbers_that_the_sentences_use(student):
+    titles = [part.texts[0].shown for part in diagram_of(student).parts if isinstance(part, LayerHeading)]
+    assert [each.split()[0] for each in titles] == ["Input", "1.", "2.", "3.", "Output"]
+    assert student.panel("network").edges.currentText() == "filters: weights"
+
+
+def test_automatic_brings_back_the_usual_layers(student):
+    student.click(student.panel("settings").sections[1].layer_form.automatic)
+    usual = Run(Experiment.from_dict({"data": {"source": "digits"}})).model
+    assert student.snapshot.model.network.shape == usual.network.shape
+
+
 def test_folding_the_network_section_hides_its_layers(student):
     section = student.panel("settings").sections[1]
     assert section.layer_form.summary.isVisible()

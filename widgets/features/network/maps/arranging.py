@@ -72,13 +72,17 @@ class MapsArrangement:
         self._frame: list[DiagramPart] = []  # headings, legends and the buttons that turn pages
         self._placed: dict[UnitGroup, PlacedColumn] = {}
         visible = self._visible_columns()
-        for column, box in zip(visible, self._boxes(visible), strict=True):
+        boxes = dict(zip(visible, self._boxes(visible), strict=True))
+        self._is_numbered = all(
+            text_width(_number(each) + each.title[0]) <= boxes[each].width() - 4 for each in visible[1:-1]
+        )
+        for column, box in boxes.items():
             self._placed[column.group] = self._place(column, box)
         bodies = [part for placed in self._placed.values() for part in placed.parts]
         marks = MapMarks(shown, self._placed, cursor, selected)
         self.parts = [*self._links(), *bodies, *self._frame, *marks.parts]
-        if box := next(filter(None, (part.box_of(pages.inspected) for part in bodies)), None):
-            self.parts.append(Outline(box))
+        if cell := next(filter(None, (part.box_of(pages.inspected) for part in bodies)), None):
+            self.parts.append(Outline(cell))
 
     # Columns
 
@@ -111,8 +115,9 @@ class MapsArrangement:
 
     def _place(self, column: MapColumn, box: QRectF) -> PlacedColumn:
         heading = QRectF(box.left() + 2, box.top(), box.width() - 4, self._heading_lines * self._line)
+        lines, number = self._heading(column), _number(column) if self._is_numbered else ""
         self._frame.append(
-            LayerHeading(heading, self._heading(column), column.layer, most_lines=self._heading_lines)
+            LayerHeading(heading, lines, column.layer, most_lines=self._heading_lines, number=number)
         )
         legend = QRectF(box.left() + 5, box.bottom() - self._line, box.width() - 10, self._line)
         body = QRectF(box)
@@ -285,6 +290,11 @@ class MapsArrangement:
                 pairs = [(start, end) for start in starts.values() for end in ends.values()]
                 parts.append(Links(pairs, width=1.2 if 1 in (len(starts), len(ends)) else 0.7))
         return parts
+
+
+def _number(column: MapColumn) -> str:
+    """A hidden layer's number, by which the sentences and the settings know it."""
+    return f"{column.layer.index + 1}. " if column.layer and not column.layer.is_output else ""
 
 
 def _unit_of(spotlight: Spotlight | None, groups: Sequence[UnitGroup]) -> int | None:

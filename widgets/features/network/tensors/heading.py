@@ -28,6 +28,7 @@ class LayerHeading(DiagramPart):
     layer: Layer | None = None
     align: Qt.AlignmentFlag = CENTRE  # or LEFT
     most_lines: int | None = None  # the rest are only in its tip
+    number: str = ""  # before the title, such as "2. "
 
     @property
     def is_editable(self) -> bool:
@@ -46,6 +47,8 @@ class LayerHeading(DiagramPart):
             box = QRectF(self.box.left(), self.box.top() + place * line, self.box.width(), line)
             if place == 1 and self._has_buttons:
                 box.adjust(theme.px(BUTTON_SIDE + 3), 0, -theme.px(BUTTON_SIDE + 3), 0)
+            if place == 0 and self.number:
+                wordings = self.number + (wordings if isinstance(wordings, str) else wordings[0])
             colour = "muted" if place else "ink"
             texts.append(Text(box, wordings, colour, "tiny" if place else "small", align=self.align))
         return texts
