@@ -41,7 +41,7 @@ def data_summary(model: Model) -> str:
     """The parts' sizes, and everything that was done to the rows on the way in."""
     sizes = ", ".join(f"{len(part):,} {PART_NAMES[name]}" for name, part in model.parts.items())
     if model.dataset.overlap is not None and len(model.parts) > 1:
-        sizes += ", split by position with no step in common"
+        sizes += ", split by position, less any that would share a step"
     left_out = model.dataset.notes
     shown = len(left_out) if model.dataset.image_shape and not comes_from_table(model) else MOST_NOTES
     notes = [*_what_is_learnt(model), *_class_coding(model), f"Rows: {sizes}.", *left_out[:shown]]

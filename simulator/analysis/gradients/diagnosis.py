@@ -9,6 +9,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import NDArray
 
+from simulator.analysis.unrolling.structure import unrolled_layers
 from simulator.base.arrays import Floats
 from simulator.base.round_numbers import rounded
 from simulator.base.wording import number, short_number
@@ -16,8 +17,9 @@ from simulator.data.split import Part
 from simulator.engine.functions import FUNCTIONS
 from simulator.layers.activation import NAMED_ACTIVATIONS
 from simulator.layers.layer import Layer
-from simulator.layers.tape import MAPS, ActivationUse, Block, Operation, Tape, Tensor
+from simulator.layers.tape import MAPS, STEP_PAIRS, ActivationUse, Block, Operation, Tape, Tensor
 from simulator.model.activation_curve import values_and_slopes
+from simulator.model.architecture import Architecture
 from simulator.model.evaluation import with_targets
 from simulator.model.model import Model
 from simulator.model.undefined_formulas import undefined_formula
@@ -59,6 +61,7 @@ class Flow:
     dead: Floats  # shares of the units of all its activations; 0 for the output layer
     saturated: Floats
     errors: Floats  # the root mean square of δ over the rows and units
+    through_time: Floats  # the same at each step, of what the first recurrent layer carries on; or empty
     undefined: str = ""  # why a formula leaves some of these without a value. They are then NaN
 
     @property
@@ -78,12 +81,22 @@ class Flow:
         """`error_ratio` in words, as a clause. Gradients would mislead: rows' shares of one can cancel."""
         if self.error_ratio is None:
             return f"the {'last' if self.errors[0] else 'first'} layer's δ is zero"
-        times = rounded(max(self.error_ratio, 1 / self.error_ratio), 2)
-        amount = f"{times:,.0f}" if 10 <= times < 1e10 else short_number(times)
-        if times > 1:
-            direction = "smaller" if self.error_ratio > 1 else "larger"
-            return f"the first layer's δ is {amount} times {direction} than the last's"
-        return "the first layer's δ is as large as the last's"
+        return f"the first layer's δ is {_compared(self.error_ratio)} the last's"
+
+    @property
+    def comparison_in_time(self) -> str:
+        """The first step's δ beside the last step's, as a clause."""
+        first, last = self.through_time[[0, -1]].tolist()
+        if not (first and last):
+            return f"δ is zero at step {len(self.through_time) if first else 1}"
+        return f"δ at step 1 is {_compared(last / first)} at step {len(self.through_time)}"
+
+
+def _compared(ratio: float) -> str:
+    """How a size stands to one that is `ratio` times as large: "40 times smaller than"."""
+    times = rounded(max(ratio, 1 / ratio), 2)
+    amount = f"{times:,.0f}" if 10 <= times < 1e10 else short_number(times)
+    return f"{amount} times {'smaller' if ratio > 1 else 'larger'} than" if times > 1 else "as large as"
 
 
 @lru_cache(maxsize=1)
@@ -94,7 +107,7 @@ def _measured_on(model: Model) -> tuple[Tape, Part]:
         replace(op, settings={**op.settings, "dropout": 0.0}) if op.kind == "mask" else op
         for op in network.tape.operations
     )
-    rows = min(MOST_ROWS, max(FEWEST_ROWS, MULTIPLY_ADDS // network.multiply_adds), model.most_rows)
+    rows = min(MOST_ROWS, max(FEWEST_ROWS, MULTIPLY_ADDS // network.row_work), model.most_rows)
     return replace(network.tape, operations=operations), model.train.sample(rows)
 
 
@@ -132,7 +145,15 @@ def _measure_flow(snapshot: Snapshot) -> Flow:
         if layer.activations and not layer.is_output:
             dead[i], saturated[i] = _stuck_shares(layer, workspace)
     indices = tuple(layer.index for layer in layers)
-    return Flow(len(part), indices, gradients, spreads, dead, saturated, errors, undefined)
+    through_time = np.array([size_of(each) for each in _carried_errors(network, workspace)])
+    return Flow(len(part), indices, gradients, spreads, dead, saturated, errors, through_time, undefined)
+
+
+def _carried_errors(network: Architecture, workspace: TapeWorkspace) -> Iterator[Floats]:
+    """At each step of the first recurrent layer, the δ of its state and of any cell."""
+    if unrolled := next(iter(unrolled_layers(network).values()), None):
+        for step in unrolled.steps:
+            yield np.hstack([workspace.error(step[each].sums) for each in unrolled.carried])
 
 
 def _sums_of(layer: Layer) -> list[Tensor]:
@@ -186,7 +207,7 @@ def _root_mean_square(values: Floats, if_not_finite: float) -> float:
 def hints(snapshot: Snapshot) -> tuple[Hint, ...]:
     """What looks wrong, causes before their effects. A healthy run has none."""
     model = snapshot.model
-    found = list(_unscaled_inputs(model))
+    found = [*_unscaled_inputs(model), *_out_of_sight(model)]
     if model.architecture and len(model.architecture.layers) > 1:
         measured = flow(snapshot)
         if measured.undefined:
@@ -217,6 +238,21 @@ def _unscaled_inputs(model: Model) -> tuple[Hint, ...]:
     elif sizes[largest] < 10 or model.architecture is None:  # distances do not mind a common scale
         return ()
     return (("unscaled_inputs", f"Unscaled inputs: {text}. Try Standardize."),)
+
+
+@lru_cache(maxsize=1)
+def _out_of_sight(model: Model) -> tuple[Hint, ...]:
+    """A hint if the first step's target depends on later symbols, and that step's output cannot."""
+    network, sequence = model.architecture, model.dataset.sequence
+    if not (network and sequence and sequence.symbols and sequence.each_step) or sequence.causal:
+        return ()
+    if any(each.outputs.axes == STEP_PAIRS for each in network.wiring.groups):
+        return ()
+    rows = model.train.sample(MOST_ROWS)
+    pairs = np.unique(np.column_stack([rows.x[:, 0], rows.y[:, 0]]), axis=0)
+    if len(pairs) == len(np.unique(pairs[:, 0])):  # each first symbol has one target
+        return ()
+    return (("out_of_sight", "Out of sight: targets depend on symbols not yet read. Try attention."),)
 
 
 def _next_weights(tape: Tape, sums: Tensor) -> list[Block]:

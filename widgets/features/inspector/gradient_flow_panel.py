@@ -90,6 +90,12 @@ def _layer_ticks(layers: Sequence[int], width: float) -> list[tuple[int, str]]:
     return [*((at, str(layers[at - 1] + 1)) for at in range(1, count - step + 1, step)), (count, "out")]
 
 
+def _step_ticks(count: int, width: float) -> list[tuple[int, str]]:
+    """The first step and the last, and the middle one if `width` pixels have room for it."""
+    middle = (count + 1) // 2 if width > theme.px(100) else 1
+    return [(step, str(step)) for step in sorted({1, middle, count})]
+
+
 def _set_scale(plot: Plot, ticks: Sequence[float], low: float, high: float, layers: int) -> None:
     """Give a plot these y ticks and this range, with room for the labels of ticks at the very ends."""
     texts = plot.y_axis.tickStrings(list(ticks), 1, 1)  # which also makes the axis wide enough for them
@@ -99,10 +105,10 @@ def _set_scale(plot: Plot, ticks: Sequence[float], low: float, high: float, laye
 
 
 class LayerPlot(Plot):
-    """A size for each layer, on a logarithmic scale. Zero has no place on it, and is a cross at the foot."""
+    """A size for each layer or step, on a logarithmic scale. Zero is a cross at the foot."""
 
-    def __init__(self, name: str, y_title: str) -> None:
-        super().__init__(name, "layer", y_title)
+    def __init__(self, name: str, y_title: str, x_title: str = "layer") -> None:
+        super().__init__(name, x_title, y_title)
         self.y_axis.logarithmic = True
         self.lines = [self.line(z=-index) for index in range(1 + len(EARLIER_STYLES))]
         self._dots, self._zeros = self.dots(z=1), self.dots(z=1)
@@ -123,7 +129,7 @@ class LayerPlot(Plot):
             if index < len(runs):
                 line.setData(layers, heights[index], pen=pens[index], connect="finite")
         for dots, chosen, symbol, size, colour in (
-            (self._dots, runs[0] > 0, "o", 5, colours.ink),
+            (self._dots, runs[0] > 0, "o", 5 if len(layers) <= 20 else 2, colours.ink),
             (self._zeros, runs[0] == 0, "x", 9, colours.bad),
         ):
             dots.setData(
@@ -150,6 +156,9 @@ class GradientFlowPanel(Panel):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.errors = LayerPlot("The size of each layer's error δ", "error δ")
+        self.steps = LayerPlot("The size of the error δ at each step", "error δ", "step")
+        self.steps.hide()  # it takes the place of `errors` in a recurrent network
+        self.steps.hovered.connect(self._show_step_tip)
         self.gradients = LayerPlot("The size of each layer's gradient", "gradient")
         self.spreads = LayerPlot("The spread of each layer's activations", "spread")
         self.stuck = Plot("The share of each layer's units that are dead or saturated", "layer", "stuck")
@@ -160,11 +169,13 @@ class GradientFlowPanel(Panel):
         self.reading: FlowReading | None = None
         self.earlier: list[FlowReading] = []  # the last seen of other designs of this depth, the newest first
         self._all_plots = (self.errors, self.gradients, self.spreads, self.stuck)
-        plots = row(*self._all_plots, spacing=0)
-        for index, plot in enumerate(self._all_plots):
-            plots.setStretch(index, 1)
+        plots = row(self.steps, *self._all_plots, spacing=0)
+        plots.setStretchFactor(self.steps, 1)
+        for plot in self._all_plots:
+            plots.setStretchFactor(plot, 1)
             plot.hovered.connect(self._show_tip)
-        self.gradients.box.sigResized.connect(self.refresh)  # the ticks depend on the room
+        for plot in (self.gradients, self.steps):
+            plot.box.sigResized.connect(self.refresh)  # the ticks depend on the room
         self._plots = plots
         self.setLayout(column(scrolled(column(self.verdict, self.legend, plots, spacing=0))))
 
@@ -190,16 +201,22 @@ class GradientFlowPanel(Panel):
         now, hints = prepared
         colours = theme.colours
         flow = now.flow
-        count = len(flow.gradients)
+        count, steps = len(flow.gradients), len(flow.through_time)
         self.earlier = [
             each
             for each in ([self.reading] if self.reading else []) + self.earlier
             if each.description != now.description
             and len(each.flow.gradients) == count
+            and len(each.flow.through_time) == steps
             and each.model.settings.data == now.model.settings.data
         ][: len(EARLIER_STYLES)]
         self.reading = now
         runs = [flow, *(each.flow for each in self.earlier)]
+        self.steps.setVisible(steps > 0)
+        self.errors.setVisible(steps == 0)
+        if steps:
+            self.steps.show_sizes([each.through_time for each in runs])
+            self.steps.x_axis.setTicks([_step_ticks(steps, self.steps.box.width())])
         self.errors.show_sizes([each.errors for each in runs])
         self.gradients.show_sizes([each.gradients for each in runs])
         self.spreads.show_sizes([each.spreads for each in runs])
@@ -215,14 +232,15 @@ class GradientFlowPanel(Panel):
         for plot in self._all_plots:
             plot.x_axis.setTicks([_layer_ticks(flow.layers, plot.box.width())])
 
-        self.verdict.setText(" ".join(text for _, text in hints) or f"{sentence_case(flow.comparison)}.")
+        comparison = f"Through time, {flow.comparison_in_time}" if steps else sentence_case(flow.comparison)
+        self.verdict.setText(" ".join(text for _, text in hints) or f"{comparison}.")
         keys = [Key(now.description, colours.ink)]
         for each, style in zip(self.earlier, EARLIER_STYLES, strict=False):
             keys.append(Key(f"earlier: {each.description}, update {each.update:,}", colours.faint, style))
         keys += [Key(name, colour, "s") for name, shares, colour in kinds if shares.any()]
         if not (flow.dead.any() or flow.saturated.any() or flow.undefined):
             keys.append(Key("no dead or saturated units"))
-        if not (flow.errors.all() and flow.gradients.all() and flow.spreads.all()):
+        if not all(each.all() for each in (flow.errors, flow.through_time, flow.gradients, flow.spreads)):
             keys.append(Key("zero", colours.bad, "x"))
         if flow.rows < len(now.model.train):
             keys.append(Key(f"a sample: {flow.rows:,} rows"))
@@ -234,6 +252,15 @@ class GradientFlowPanel(Panel):
             canvas.painter.setPen(theme.colours.muted)
             text = first_that_fits(canvas.painter.fontMetrics(), canvas.area.width(), "none")
             canvas.painter.drawText(canvas.area, Qt.AlignmentFlag.AlignCenter, text)
+
+    def _show_step_tip(self, point: tuple[float, float] | None) -> None:
+        if point and self.reading and len(sizes := self.reading.flow.through_time):
+            step = min(max(round(point[0]), 1), len(sizes))
+            tip = (
+                f"Error δ at step {step} of the first recurrent layer: {number(sizes[step - 1], 4)}, "
+                f"as a root mean square over its units and {self.reading.flow.rows:,} training rows"
+            )
+            self.steps.setToolTip(plain_tip(tip))
 
     def _show_tip(self, point: tuple[float, float] | None) -> None:
         if point and self.reading:

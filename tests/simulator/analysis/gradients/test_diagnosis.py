@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
+from simulator import Experiment, Run
 from simulator.analysis.gradients.diagnosis import flow, hints
 
 STACK = {"hidden": [8] * 10}
@@ -148,3 +149,39 @@ def test_a_formula_without_a_value_is_not_called_an_exploding_gradient(start):
 )
 def test_a_healthy_run_of_another_convention_gets_no_hint(start, sections):
     assert not hints(start(**sections).snapshot())
+
+
+def on_sequences(source, hidden):
+    data = {"source": source, "length": 7, "rows": 80}
+    return Run(Experiment.from_dict({"data": data, "network": {"hidden": hidden}}))
+
+
+def test_the_error_through_time_equals_pytorchs():
+    import torch
+
+    run = on_sequences("recall", [{"kind": "rnn", "units": 5}])
+    modules = list(run.to_torch().modules())
+    rnn = next(each for each in modules if isinstance(each, torch.nn.RNN))
+    output = next(each for each in modules if isinstance(each, torch.nn.Linear))
+    state, sums = torch.zeros(5).double(), []
+    for x in torch.eye(rnn.input_size).double()[torch.tensor(run.x_train).long().T]:
+        sums.append(x @ rnn.weight_ih_l0.T + rnn.bias_ih_l0 + state @ rnn.weight_hh_l0.T)
+        state = sums[-1].tanh()
+    loss = torch.nn.functional.cross_entropy(output(state), torch.tensor(run.y_train).long(), reduction="sum")
+    expected = [each.square().mean().sqrt() for each in torch.autograd.grad(loss, sums)]
+    assert_allclose(flow(run.snapshot()).through_time, expected)
+
+
+@pytest.mark.parametrize(
+    ("source", "kind", "is_blind"),
+    [
+        ("reverse", "gru", True),
+        ("sort", "rnn", True),
+        ("reverse", "transformer", False),
+        ("recall", "gru", False),
+        ("grammar", "rnn", False),
+    ],
+)
+def test_a_network_that_cannot_see_what_its_targets_depend_on_is_told_so(source, kind, is_blind):
+    run = on_sequences(source, [{"kind": "embedding", "size": 4}, {"kind": kind, "units": 4}])
+    assert ("out_of_sight" in named(run)) == is_blind

@@ -35,3 +35,19 @@ def test_the_error_is_seen_to_vanish_on_a_plateau_where_every_gradient_is_small(
     errors, gradients = panel.errors.lines[0].yData, panel.gradients.lines[0].yData
     assert errors[-1] - errors[0] > 5 and gradients[-1] - gradients[0] < 3
     assert "times smaller than the last's" in panel.verdict.text()
+
+
+def test_an_lstm_is_seen_to_carry_the_error_further_back_than_an_rnn(studio):
+    rnn = {"hidden": [{"kind": "rnn", "units": 8}], "init": "pytorch"}
+    student = studio(data={"source": "recall", "length": 30, "rows": 80}, network=rnn)
+    panel = student.panel("gradient_flow")
+    now, earlier, _ = panel.steps.lines
+    fading = now.yData.copy()
+    assert panel.steps.isVisible() and not panel.errors.isVisible()
+    assert len(fading) == 30 and fading[-1] - fading[0] > 3
+    assert panel.verdict.text().startswith("Through time, δ at step 1 is")
+    assert panel.verdict.text().endswith("times smaller than at step 30.")
+
+    student.session.change({"network.hidden": [{"kind": "lstm", "units": 8}]})
+    student.settle()
+    assert abs(now.yData[-1] - now.yData[0]) < 1.5 and (earlier.yData == fading).all()
