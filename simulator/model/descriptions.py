@@ -55,7 +55,7 @@ def data_summary(model: Model) -> str:
 
 
 def _what_is_learnt(model: Model) -> list[str]:
-    """A sentence that names the targets, unless there is only one of made-up data."""
+    """A sentence that names the targets, unless there is only one, of made-up rows of numbers."""
     dataset = model.dataset
     if dataset.autoencoder:
         return ["Reconstructs its inputs."]
@@ -63,6 +63,8 @@ def _what_is_learnt(model: Model) -> list[str]:
         return ["Predicts the next character."]
     if dataset.is_series:
         return [f"Forecasts {quoted(dataset.targets[0].name)} one step ahead."]
+    if dataset.sequence and model.settings.data.source in BUILT_IN:
+        return [f"Predicts the {dataset.targets[0].name}."]
     if not dataset.targets or (dataset.target and kind_of(model.settings.data) != "real"):
         return []
     return [f"Predicts {_in_a_sentence([each.name for each in dataset.targets])}."]

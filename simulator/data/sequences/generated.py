@@ -32,12 +32,12 @@ def recall(data: DataSettings, random: Generator) -> Dataset:
 
 def reverse(data: DataSettings, random: Generator) -> Dataset:
     """Some letters. The target is the same letters, backwards."""
-    return _rearranged(data, random, "reversed", np.fliplr)
+    return _rearranged(data, random, "reversed letters", np.fliplr)
 
 
 def sort(data: DataSettings, random: Generator) -> Dataset:
     """Some letters. The target is the same letters, in alphabetical order."""
-    return _rearranged(data, random, "sorted", np.sort)
+    return _rearranged(data, random, "sorted letters", np.sort)
 
 
 def grammar(data: DataSettings, random: Generator) -> Dataset:

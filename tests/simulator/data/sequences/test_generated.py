@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from simulator.base.errors import StudioError
+from simulator.model.descriptions import data_summary
 from simulator.model.evaluation import forward_pass
 
 SOURCES = ("recall", "reverse", "sort", "grammar")
@@ -98,3 +99,10 @@ def test_a_change_of_source_gives_up_what_cannot_work_on_it_and_says_so(start):
         "The hidden layers could not be kept. Layer 1 (LSTM)"
     )
     assert (run.experiment.network.hidden, run.experiment.competitive) == ("auto", None)
+
+
+@pytest.mark.parametrize(("source", "target"), [("recall", "first symbol"), ("sort", "sorted letters")])
+def test_the_summary_says_what_is_to_be_learnt(start, source, target):
+    assert data_summary(start(data={"source": source, "rows": 40}).model).startswith(
+        f"Predicts the {target}."
+    )
