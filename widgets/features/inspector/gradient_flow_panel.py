@@ -101,7 +101,7 @@ def _set_scale(plot: Plot, ticks: Sequence[float], low: float, high: float, laye
     texts = plot.y_axis.tickStrings(list(ticks), 1, 1)  # which also makes the axis wide enough for them
     plot.y_axis.setTicks([list(zip(ticks, texts, strict=True))])
     margin = (high - low) * theme.px(8) / max(plot.box.height() - theme.px(16), theme.px(12))
-    plot.set_view(Bounds(0.5, 1.08 * layers + 0.3, low - margin, high + margin))
+    plot.set_view(Bounds(min(0.5, 1 - 0.07 * layers), 1.08 * layers + 0.3, low - margin, high + margin))
 
 
 class LayerPlot(Plot):
@@ -170,7 +170,7 @@ class GradientFlowPanel(Panel):
         self.earlier: list[FlowReading] = []  # the last seen of other designs of this depth, the newest first
         self._all_plots = (self.errors, self.gradients, self.spreads, self.stuck)
         plots = row(self.steps, *self._all_plots, spacing=0)
-        plots.setStretchFactor(self.steps, 1)
+        plots.setStretchFactor(self.steps, 2)
         for plot in self._all_plots:
             plots.setStretchFactor(plot, 1)
             plot.hovered.connect(self._show_tip)
