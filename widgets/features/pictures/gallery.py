@@ -15,7 +15,7 @@ from widgets.features.pictures.painting import CAPTION_HEIGHT, fitted, paint_cap
 # In pixels:
 _LEAST_WIDTH = 72  # of a picture with its margins
 _LEAST_HEIGHT = 78  # of a picture with its caption
-_LETTER_WIDTH = 6.5  # enough for a caption's average letter
+_LETTER_WIDTH = 6.2  # enough for a caption's average letter
 
 
 @dataclass(frozen=True, slots=True, eq=False)
