@@ -7,12 +7,12 @@ from numpy.typing import ArrayLike
 
 from simulator.analysis.sequences.answering import answer_sequence
 from simulator.analysis.unrolling.reading import SequenceReading
-from simulator.analysis.unrolling.structure import Unrolled, is_attention, unrolled_layers
 from simulator.base.arrays import Floats
 from simulator.base.errors import StudioError
 from simulator.data.sequences.grammar_rules import WORD_CLASSES
 from simulator.layers.kinds.lstm import FORGET
 from simulator.model import evaluation
+from simulator.model.sequence_structure import Unrolled, is_attention, unrolled_layers
 from simulator.training.snapshot import Snapshot
 
 

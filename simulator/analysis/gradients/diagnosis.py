@@ -9,7 +9,6 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import NDArray
 
-from simulator.analysis.unrolling.structure import unrolled_layers
 from simulator.base.arrays import Floats
 from simulator.base.round_numbers import rounded
 from simulator.base.wording import number, short_number
@@ -22,6 +21,7 @@ from simulator.model.activation_curve import values_and_slopes
 from simulator.model.architecture import Architecture
 from simulator.model.evaluation import with_targets
 from simulator.model.model import Model
+from simulator.model.sequence_structure import unrolled_layers
 from simulator.model.undefined_formulas import undefined_formula
 from simulator.model.workspace import TapeWorkspace
 from simulator.training.snapshot import Snapshot

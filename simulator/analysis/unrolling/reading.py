@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 from simulator.analysis.inspector.parameter_uses import ParameterUses
 from simulator.analysis.inspector.reader import TapeReader
 from simulator.analysis.inspector.worded_tape import WordedTape
-from simulator.analysis.unrolling.structure import Unrolled
 from simulator.base.arrays import Floats
 from simulator.base.wording import number
 from simulator.layers.input_spec import SequenceSpec
@@ -17,6 +16,7 @@ from simulator.layers.tape import STEP_PAIRS, Tensor
 from simulator.layers.wiring import UnitGroup
 from simulator.model.evaluation import classify
 from simulator.model.model import Model
+from simulator.model.sequence_structure import Unrolled
 from simulator.model.workspace import PassWorkspace
 
 

@@ -3,7 +3,11 @@
 import numpy as np
 
 from simulator.analysis.unrolling.reading import SequenceReading
-from simulator.analysis.unrolling.structure import (
+from simulator.base.arrays import Floats
+from simulator.base.wording import number, sentence_case, short_number
+from simulator.layers.tape import STEP_PAIRS
+from simulator.layers.wiring import UnitGroup
+from simulator.model.sequence_structure import (
     Unrolled,
     attention_of,
     is_attention,
@@ -11,10 +15,6 @@ from simulator.analysis.unrolling.structure import (
     step_of,
     unrolled_layers,
 )
-from simulator.base.arrays import Floats
-from simulator.base.wording import number, sentence_case, short_number
-from simulator.layers.tape import STEP_PAIRS
-from simulator.layers.wiring import UnitGroup
 
 _COUNTS = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 SAME_SIZE = 1.05  # two errors within this ratio are called alike

@@ -5,8 +5,8 @@ import torch
 from simulator import Experiment, Run
 from simulator.analysis.unrolling import sentences
 from simulator.analysis.unrolling.reading import SequenceReading
-from simulator.analysis.unrolling.structure import attention_of, unrolled_layers
 from simulator.analysis.unrolling.weight_ends import weight_ends
+from simulator.model.sequence_structure import attention_of, unrolled_layers
 
 EMBEDDING = {"kind": "embedding", "size": 4, "positions": True}
 RNN = {"kind": "rnn", "units": 3}

@@ -5,10 +5,10 @@ from itertools import pairwise
 from PySide6.QtCore import QPointF, QRectF
 
 from simulator.analysis.unrolling.sentences import telling_step
-from simulator.analysis.unrolling.structure import attention_of, is_attention, sources_of
 from simulator.base.round_numbers import reach
 from simulator.layers.tape import STEP_PAIRS
 from simulator.layers.wiring import UnitGroup
+from simulator.model.sequence_structure import attention_of, is_attention, sources_of
 from widgets.controls.shading import Scale
 from widgets.controls.theme import Size, theme
 from widgets.features.network.sequences import pieces, titles

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from itertools import groupby, pairwise
 
-from simulator.analysis.unrolling.structure import is_attention
 from simulator.layers.tape import INPUTS, SEQUENCE, STEP_PAIRS, SYMBOLS
 from simulator.layers.wiring import UnitGroup
+from simulator.model.sequence_structure import is_attention
 from widgets.controls.theme import theme
 from widgets.features.network.sequences.marks import FOLD
 from widgets.features.network.sequences.pieces import OUTPUT_WIDTH

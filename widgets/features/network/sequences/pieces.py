@@ -7,11 +7,11 @@ from itertools import groupby
 import numpy as np
 from PySide6.QtCore import QRectF
 
-from simulator.analysis.unrolling.structure import is_attention, main_group
 from simulator.base.wording import short_number
 from simulator.layers.layer import Layer
 from simulator.layers.tape import Block
 from simulator.layers.wiring import UnitGroup
+from simulator.model.sequence_structure import is_attention, main_group
 from simulator.settings.display_names import name_of
 from widgets.controls.theme import theme
 from widgets.features.network.sequences.marks import Fold

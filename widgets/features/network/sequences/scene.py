@@ -3,9 +3,9 @@
 from PySide6.QtCore import QRectF
 
 from simulator.analysis.unrolling import sentences
-from simulator.analysis.unrolling.structure import attention_of, first_to_show
 from simulator.layers.tape import INPUTS
 from simulator.layers.wiring import UnitGroup
+from simulator.model.sequence_structure import attention_of, first_to_show
 from widgets.features.network.diagram.scene_builder import sentence_for
 from widgets.features.network.sequences.chain import ChainLayout
 from widgets.features.network.sequences.shown_sequence import ShownSequence, Spot

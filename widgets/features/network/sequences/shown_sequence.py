@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from simulator.analysis.unrolling.reading import SequenceReading
-from simulator.analysis.unrolling.structure import Unrolled, first_cell_at, step_of, unrolled_layers
 from simulator.analysis.unrolling.weight_ends import WeightEnds, weight_ends
 from simulator.base.arrays import Floats
 from simulator.layers.tape import INPUTS, SYMBOLS, Block
 from simulator.layers.wiring import UnitGroup
+from simulator.model.sequence_structure import Unrolled, first_cell_at, step_of, unrolled_layers
 from widgets.controls.shading import Scale
 from widgets.features.network.tensors.cells import Cells
 from widgets.features.network.tensors.parts import Pick

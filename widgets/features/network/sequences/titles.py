@@ -2,10 +2,10 @@
 
 from PySide6.QtCore import QRectF
 
-from simulator.analysis.unrolling.structure import is_attention, sources_of
 from simulator.base.wording import counted, sentence_case
 from simulator.layers.tape import INPUTS, STEP_PAIRS
 from simulator.layers.wiring import UnitGroup
+from simulator.model.sequence_structure import is_attention, sources_of
 from simulator.settings.display_names import name_of
 from widgets.features.network.sequences.pieces import layer_title, output_title
 from widgets.features.network.sequences.shown_sequence import ShownSequence

@@ -4,9 +4,9 @@ from itertools import groupby
 
 from PySide6.QtCore import QPointF, QRectF
 
-from simulator.analysis.unrolling.structure import Unrolled
 from simulator.base.wording import counted, sentence_case
 from simulator.layers.tape import INPUTS, Block
+from simulator.model.sequence_structure import Unrolled
 from simulator.settings.display_names import name_of
 from widgets.controls.theme import theme
 from widgets.features.network.sequences import pieces
