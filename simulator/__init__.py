@@ -36,8 +36,10 @@ __all__ = [
     "read_table",
     "sample_text",
     "save_weights",
+    "set_edge_detector",
     "sweep",
     "timed_trials",
+    "toggle_frozen_filter",
     "trials_so_far",
     "write_numpy_script",
     "write_script",
@@ -45,6 +47,7 @@ __all__ = [
 
 # The module of each name that is imported only when it is first used, so that starting stays quick.
 _LAZY_NAMES = {
+    **dict.fromkeys(("set_edge_detector", "toggle_frozen_filter"), "analysis.filters"),
     "flow": "analysis.gradients.diagnosis",
     "hints": "analysis.gradients.diagnosis",
     "check_gradients": "analysis.gradients.gradient_check",
@@ -63,6 +66,7 @@ _LAZY_NAMES = {
 }
 
 if TYPE_CHECKING:  # the same names, for editors and type checkers
+    from simulator.analysis.filters import set_edge_detector, toggle_frozen_filter
     from simulator.analysis.gradients.diagnosis import flow, hints
     from simulator.analysis.gradients.gradient_check import check_gradients
     from simulator.analysis.rivals.race import Race

@@ -50,7 +50,7 @@ def weights(snapshot: Snapshot) -> Sheet:
         for block in layer.blocks.values():
             network = model.network
             own = [network.target_name(block, unit) for unit in range(block.shape[-1])]
-            kind = {"weights": "weight", "biases": "bias"}.get(block.kind, block.kind)
+            kind = block.title or {"weights": "weight", "biases": "bias"}.get(block.kind, block.kind)
             label(block.place, layer.name, kind + network.block_label(block), own)
             if block.kind == "weights":
                 below = [network.source_name(block, source) for source in range(block.shape[0])]

@@ -129,7 +129,7 @@ class MatrixTerm(Leaf):
 
 
 @dataclass(frozen=True, eq=False)
-class Grid:
+class NumberGrid:
     """Numbers that lie side by side in a map or a filter, to be drawn as they lie."""
 
     name: str
@@ -148,7 +148,7 @@ class Grid:
 
 
 # A step's arithmetic as grids, numbers and signs. It ends in the sign or word that leads to the result.
-Picture = tuple[Grid | Term | str, ...]
+Picture = tuple[NumberGrid | Term | str, ...]
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,7 +14,7 @@ import numpy as np
 from simulator.analysis.inspector import derivations
 from simulator.analysis.inspector.arithmetic import (
     DerivativeClaim,
-    Grid,
+    NumberGrid,
     Phrase,
     Picture,
     Step,
@@ -180,9 +180,11 @@ def _shared_gradient_step(tape: WordedTape, parameter: Parameter) -> Step:
         def source(row: int, column: int) -> Subject | None:
             return term(row * shape[1] + column).source
 
-        picture = (Grid("errors δ", errors.reshape(shape), source=source),)
+        picture = (NumberGrid("errors δ", errors.reshape(shape), source=source),)
         if grid := first.multiplier_grid(role, parameter):
-            shares = Grid(counted(len(errors), "share"), (errors * inputs).reshape(shape), source=source)
+            shares = NumberGrid(
+                counted(len(errors), "share"), (errors * inputs).reshape(shape), source=source
+            )
             picture += ("×", grid, "=", shares)
         picture += ("sum",)
     total = abridged_sum(errors * inputs, term, reader.most_terms, f"{noun}s")

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from simulator.analysis.inspector.arithmetic import Grid, MatrixTerm, Step, Term
+from simulator.analysis.inspector.arithmetic import MatrixTerm, NumberGrid, Step, Term
 from simulator.analysis.inspector.cropping import Crop
 from simulator.base.answers import is_right_number
 from simulator.base.round_numbers import rounded
@@ -75,7 +75,7 @@ def written(value: float, extra: int = 0) -> str:
     return f"{digits}e{int(exponent)}".replace("-", "−")
 
 
-def written_grid(grid: Grid, figures: int) -> Cells:
+def written_grid(grid: NumberGrid, figures: int) -> Cells:
     """A grid's numbers, all with the decimals that give its largest so many figures."""
     largest = float(np.abs(grid.numbers).max())
     if not 1e-4 <= largest < 1e6:

@@ -13,7 +13,7 @@ def test_networks_are_shown_in_few_words_and_can_be_typed_back():
     networks = [each["network"]["hidden"] for each in SHAPED_KINDS.values()]
     networks.append([{"kind": "dense", "units": 3, "activation": "x*sigmoid(x)"}, 2])
     text = values_text(networks)
-    assert "(lstm 3, rnn 3), (embedding 4 positions=on, transformer 5 heads=2)" in text
+    assert "(lstm 3, gru 3, rnn 3), (embedding 4 positions=on, transformer 5 heads=2)" in text
     for shown in (text, values_text(map(as_read, networks))):
         assert list(map(as_read, typed_values("network.hidden", shown))) == list(map(as_read, networks))
 

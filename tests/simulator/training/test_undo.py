@@ -43,7 +43,7 @@ def test_an_edit_that_changes_nothing_is_no_edit(start):
     run.train(50)
     run.seek(10)
     run.set_values(0, run.values[0])
-    run.change({"network.activation": "tanh"})
+    run.change({"network.init": "xavier"})
     snapshot = run.snapshot()
     assert (snapshot.end, snapshot.edits, snapshot.undo_label, snapshot.previous_history) == (
         50,

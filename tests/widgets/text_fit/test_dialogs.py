@@ -32,6 +32,7 @@ ACTIONS = (
     "about",
     "table_columns",
     "predict",
+    "open_text",
 )
 
 
@@ -66,13 +67,19 @@ def faults_of(dialog, student):
     return [f"{dialog.windowTitle()}: {each}" for each in dict.fromkeys(found)]
 
 
+def let_layouts_settle(student):
+    """Wrapped text takes several turns of the event loop to get its room, however long each one is."""
+    for _ in range(6):
+        student.wait(0.003)
+
+
 def faults_while_scrolling(widget, student):
-    student.wait(0.02)
+    let_layouts_settle(student)
     found = text_faults(widget)
     for table in filter(QTableView.isVisible, widget.findChildren(QTableView)):
         for bar in (table.horizontalScrollBar(), table.verticalScrollBar()):
             bar.setValue(bar.maximum())
-            student.wait(0.02)
+            let_layouts_settle(student)
             found += text_faults(widget)
     return found
 

@@ -12,7 +12,7 @@ import numpy as np
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QBrush, QColor, QPainter, QPen
 
-from simulator.analysis.inspector.arithmetic import Grid, Term
+from simulator.analysis.inspector.arithmetic import NumberGrid, Term
 from simulator.analysis.inspector.rounding import WrittenStep, written, written_grid
 from widgets.controls.shading import Scale, ink_on
 from widgets.controls.theme import theme
@@ -36,7 +36,7 @@ class Piece:
     width: float
     paint: Callable[[QPainter, QRectF], QRectF]
     caption: str = ""
-    shown: Term | Grid | None = None
+    shown: Term | NumberGrid | None = None
     legend: float = 0  # the width of any scale on its right
 
     @property
@@ -57,7 +57,7 @@ class PictureRow:
     height: float  # with the captions
     gap: float
 
-    def paint(self, painter: QPainter, area: QRectF) -> list[tuple[QRectF, Term | Grid]]:
+    def paint(self, painter: QPainter, area: QRectF) -> list[tuple[QRectF, Term | NumberGrid]]:
         painted = []
         left, height = area.left(), self.height - CAPTION_HEIGHT
         for piece in self.pieces:
@@ -73,12 +73,12 @@ class PictureRow:
 
 def fitted_picture(line: WrittenStep, width: float, height: float, fill: str) -> PictureRow | None:
     """A step's picture, as large and as exact as there is room for. Without room there is none."""
-    grids = [each for each in line.step.picture if isinstance(each, Grid)]
+    grids = [each for each in line.step.picture if isinstance(each, NumberGrid)]
     if not grids:
         return None
     for tall, piece_of in _ways_to_draw(grids[0], min(TALLEST, height - CAPTION_HEIGHT)):
         pieces = [
-            piece_of(part) if isinstance(part, Grid) else _plain_piece(part, fill)
+            piece_of(part) if isinstance(part, NumberGrid) else _plain_piece(part, fill)
             for part in line.step.picture
         ]
         pieces.append(_result_piece(line))
@@ -88,7 +88,7 @@ def fitted_picture(line: WrittenStep, width: float, height: float, fill: str) ->
     return None
 
 
-def _ways_to_draw(grid: Grid, height: float) -> Iterator[tuple[float, Callable[[Grid], Piece]]]:
+def _ways_to_draw(grid: NumberGrid, height: float) -> Iterator[tuple[float, Callable[[NumberGrid], Piece]]]:
     """Each height and style for grids of this one's shape, the best first."""
     rows, _ = grid.numbers.shape
     if height < SHORTEST:
@@ -129,7 +129,7 @@ def _result_piece(line: WrittenStep) -> Piece:
     return Piece(text_width(line.result.text, RESULT_SIZE, bold=True), paint, line.result.of.name)
 
 
-def _numbered_piece(size: int, padding: float, figures: int, grid: Grid) -> Piece:
+def _numbered_piece(size: int, padding: float, figures: int, grid: NumberGrid) -> Piece:
     """A grid with its numbers at a font `size`, the largest of them to so many `figures`."""
     cells = written_grid(grid, figures)
     cell_width = padding + max(text_width(text, size) for row in (*cells, ["0.00"]) for text in row)
@@ -146,7 +146,7 @@ def _numbered_piece(size: int, padding: float, figures: int, grid: Grid) -> Piec
     return Piece(cell_width * len(cells[0]), paint, grid.name, grid)
 
 
-def _coloured_piece(grid: Grid, height: float) -> Piece:
+def _coloured_piece(grid: NumberGrid, height: float) -> Piece:
     rows, columns = grid.numbers.shape
     width = min(height * columns / rows, 2 * height)
     scale = _scale_of(grid)
@@ -164,7 +164,7 @@ def _coloured_piece(grid: Grid, height: float) -> Piece:
     return Piece(width, paint, grid.name, grid, legend)
 
 
-def _scale_of(grid: Grid) -> Scale:
+def _scale_of(grid: NumberGrid) -> Scale:
     """Ink for pixels, and otherwise orange to blue as far as the grid's largest number."""
     if grid.shades:
         low, high = (float(f"{each:.2g}") for each in grid.shades)
@@ -173,13 +173,13 @@ def _scale_of(grid: Grid) -> Scale:
     return Scale.signed(reach if 0 < reach < math.inf else 1.0, STRENGTH)
 
 
-def _cell(area: QRectF, grid: Grid, row: int, column: int) -> QRectF:
+def _cell(area: QRectF, grid: NumberGrid, row: int, column: int) -> QRectF:
     rows, columns = grid.numbers.shape
     width, height = area.width() / columns, area.height() / rows
     return QRectF(area.left() + column * width, area.top() + row * height, width, height)
 
 
-def _paint_colours(painter: QPainter, area: QRectF, grid: Grid, scale: Scale) -> None:
+def _paint_colours(painter: QPainter, area: QRectF, grid: NumberGrid, scale: Scale) -> None:
     """The cells' colours, with hatching on those that stand for nothing and a frame round the marked one."""
     colours = theme.colours
     painter.drawImage(area, scale.image(grid.numbers))

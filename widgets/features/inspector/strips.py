@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QPainter
 
-from simulator.analysis.inspector.arithmetic import Grid, Term
+from simulator.analysis.inspector.arithmetic import NumberGrid, Term
 from simulator.analysis.inspector.derivations import Derivation
 from simulator.analysis.inspector.nudge import Nudge
 from simulator.analysis.inspector.rounding import WrittenStep
@@ -30,7 +30,7 @@ TEXT_SIZE, FORMULA_SIZE = 12, 14  # of fonts
 BOX_GAP = 6.0  # between boxes, where there is room
 WHY_WIDTH = 44  # of the word that leads a reason
 
-PaintedTerms = list[tuple[QRectF, Term | Grid]]  # each with its area on the widget
+PaintedTerms = list[tuple[QRectF, Term | NumberGrid]]  # each with its area on the widget
 
 
 @dataclass(frozen=True, slots=True)

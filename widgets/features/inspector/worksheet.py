@@ -9,7 +9,7 @@ from PySide6.QtCore import QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from simulator.analysis.inspector.arithmetic import Grid, Term
+from simulator.analysis.inspector.arithmetic import NumberGrid, Term
 from widgets.controls import plain_tip
 from widgets.controls.theme import theme
 from widgets.controls.wheel import notches
@@ -141,7 +141,7 @@ class Worksheet(QWidget):
         area, found = next(
             ((area, each) for area, each in self.terms if area.contains(point)), (QRectF(), None)
         )
-        if not isinstance(found, Grid):
+        if not isinstance(found, NumberGrid):
             return found
         rows, columns = found.numbers.shape
         row = int((point.y() - area.top()) / area.height() * rows)

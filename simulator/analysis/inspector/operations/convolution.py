@@ -8,7 +8,7 @@ import numpy as np
 
 from simulator.analysis.inspector import derivations
 from simulator.analysis.inspector.arithmetic import (
-    Grid,
+    NumberGrid,
     Phrase,
     Picture,
     Step,
@@ -52,12 +52,12 @@ class ConvolutionWording(SlidingWording):
                 name, link = f"from {reader.unit_name(self.x, at)}", reader.link(self.x, at)
             return Term(r"w \, x", name, weights[channel, u, v], patches[channel, u, v], link)
 
-        def pair(channel: int) -> tuple[Grid, Grid]:
+        def pair(channel: int) -> tuple[NumberGrid, NumberGrid]:
             only = len(patches) == 1
             patch = self.patch(channel, covered)
             first = weight_index(self.block, channel * covered.size, unit)
             indices = first + self.out.units * np.arange(covered.size).reshape(covered.shape)
-            return patch, Grid(
+            return patch, NumberGrid(
                 "filter" if only else "its weights",
                 weights[channel],
                 source=lambda u, v: Subject(parameter=int(indices[u, v])),
@@ -104,10 +104,10 @@ class ConvolutionWording(SlidingWording):
                 r"w \, \delta", name, met[unit, place], met_errors[unit, place], reader.link(self.out, at)
             )
 
-        def pair(unit: int) -> tuple[Grid, Grid]:
+        def pair(unit: int) -> tuple[NumberGrid, NumberGrid]:
             return (
-                Grid(f"errors in map {unit + 1}", errors[unit], absent=~reached),
-                Grid("weights that met it", weights[unit], absent=~reached),
+                NumberGrid(f"errors in map {unit + 1}", errors[unit], absent=~reached),
+                NumberGrid("weights that met it", weights[unit], absent=~reached),
             )
 
         total = abridged_sum((met * met_errors).ravel(), term, reader.most_terms, "paths")
@@ -139,14 +139,14 @@ class ConvolutionWording(SlidingWording):
         at = channel * self.map_size + under
         return replace(self.reader.term(self.x, at), symbol="x", name=self.reader.unit_name(self.x, at))
 
-    def multiplier_grid(self, role: str, parameter: Parameter) -> Grid | None:
+    def multiplier_grid(self, role: str, parameter: Parameter) -> NumberGrid | None:
         if parameter.source is None:
             return None
         shape = self.out.shape[1:]
         inputs = self.multipliers(role, parameter)[self.reader.slot].reshape(shape)
         on_padding = self._met_by(parameter.source)[1].reshape(shape) == PADDING
         name = f"{'pixels' if self.x.layer == INPUTS else 'inputs'} that it met"
-        return Grid(name, inputs, absent=on_padding, shades=self.shades)
+        return NumberGrid(name, inputs, absent=on_padding, shades=self.shades)
 
     @cached_property
     def _filters(self) -> Floats:
@@ -177,7 +177,7 @@ class ConvolutionWording(SlidingWording):
         stride = self.window.stride
         return channel, self.cells_at(rows * stride + top + u, columns * stride + left + v).ravel()
 
-    def _pairs(self, products: Floats, pair: Callable[[int], Sequence[Grid]], noun: str) -> Picture:
+    def _pairs(self, products: Floats, pair: Callable[[int], Sequence[NumberGrid]], noun: str) -> Picture:
         """A pair of grids for each of the channels that count most, and one number for all the others."""
         totals = products.sum(axis=(1, 2))
         room = max(1, (3 * self.reader.most_terms - 2) // (2 * products.shape[2]))  # a term is 3 cells wide

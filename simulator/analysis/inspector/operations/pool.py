@@ -7,8 +7,8 @@ import numpy as np
 from simulator.analysis.inspector import derivations
 from simulator.analysis.inspector.arithmetic import (
     FunctionCall,
-    Grid,
     Infix,
+    NumberGrid,
     Phrase,
     Step,
     Term,
@@ -78,8 +78,8 @@ class PoolWording(SlidingWording):
             result = Term(r"\delta_x", f"to {reader.unit_name(self.x, at)}", error.value)
             chosen = Term("1", "it was the largest", 1.0, source=reader.link(self.x, at))
             phrase = Phrase(rf"{error.symbol} \cdot 1", error * chosen)
-        routed = Grid("errors sent back", slopes * error.value, marked=winner)
-        picture = (error, "×", Grid("slopes", slopes, marked=winner), "=", routed, "→")
+        routed = NumberGrid("errors sent back", slopes * error.value, marked=winner)
+        picture = (error, "×", NumberGrid("slopes", slopes, marked=winner), "=", routed, "→")
         return [equation("backward", sentence, result, replace(phrase, picture=picture), self._why_back)]
 
     def gathering(self, role: str, cell: int) -> tuple[str, derivations.Derivation]:

@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from simulator.analysis.inspector.arithmetic import Grid, Phrase, Subject, Term
+from simulator.analysis.inspector.arithmetic import NumberGrid, Phrase, Subject, Term
 from simulator.analysis.inspector.operations.wording import Wording
 from simulator.base.arrays import Integers
 from simulator.layers.tape import INPUTS, Tensor
@@ -66,7 +66,7 @@ class SlidingWording(Wording):
         inside = (i >= 0) & (i < window.out_height) & (j >= 0) & (j < window.out_width)
         return np.where(inside & (rows_off == 0) & (columns_off == 0), i * window.out_width + j, PADDING)
 
-    def patch(self, channel: int, covered: Integers) -> Grid:
+    def patch(self, channel: int, covered: Integers) -> NumberGrid:
         """What the window covers in one map."""
         first, outside = channel * self.map_size, covered == PADDING
         name = f"map {channel + 1}"
@@ -77,7 +77,7 @@ class SlidingWording(Wording):
             return None if outside[u, v] else self.reader.link(self.x, first + int(covered[u, v]))
 
         numbers = np.where(outside, 0.0, self.reader.row(self.x)[first + covered])
-        return Grid(name, numbers, absent=outside, shades=self.shades, source=source)
+        return NumberGrid(name, numbers, absent=outside, shades=self.shades, source=source)
 
     def left_out(self, window: str) -> Phrase:
         """The share of the error of a cell that the window never covers."""

@@ -8,9 +8,9 @@ import numpy as np
 from simulator.analysis.inspector import derivations
 from simulator.analysis.inspector.arithmetic import (
     FunctionCall,
-    Grid,
     Infix,
     MatrixTerm,
+    NumberGrid,
     Phrase,
     Step,
     Term,
@@ -127,10 +127,14 @@ class Wording:
         """The same for one cell of the followed row."""
         return Term("1", "constant input", 1.0)
 
-    def multiplier_grid(self, role: str, parameter: Parameter) -> Grid | None:
+    def multiplier_grid(self, role: str, parameter: Parameter) -> NumberGrid | None:
         """The same for every place of a map, unless they are all 1."""
         inputs = self.multipliers(role, parameter)[self.reader.slot]
-        return None if (inputs == 1).all() else Grid("what it multiplied", inputs.reshape(self.out.shape[1:]))
+        return (
+            None
+            if (inputs == 1).all()
+            else NumberGrid("what it multiplied", inputs.reshape(self.out.shape[1:]))
+        )
 
     def matrix_gradient(self, unit: int, source: int | None) -> Phrase:
         """What it adds to the gradient of its weights, summed over the rows."""

@@ -5,7 +5,7 @@ import pytest
 
 from simulator import Run
 from simulator.analysis.gradients.objectives import NetworkLoss
-from simulator.analysis.inspector.arithmetic import Grid, Subject, Term
+from simulator.analysis.inspector.arithmetic import NumberGrid, Subject, Term
 from simulator.analysis.inspector.explanation import explain, subject_at
 from simulator.analysis.inspector.nudge import nudge
 from simulator.base.errors import StudioError
@@ -60,7 +60,7 @@ def pictured(picture):
 
 
 def numbers_of(part):
-    return part.numbers if isinstance(part, Grid) else part.value
+    return part.numbers if isinstance(part, NumberGrid) else part.value
 
 
 def assert_adds_up(explanation):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QPointF
 
-from simulator.analysis.inspector.arithmetic import Grid
+from simulator.analysis.inspector.arithmetic import NumberGrid
 from simulator.analysis.inspector.rounding import written_grid
 from tests.widgets.text_fit.faults import text_faults
 from widgets.features.inspector.page import lay_out
@@ -40,7 +40,7 @@ def opened(studio, sections, size=(1280, 720), **selection):
 def grids(panel):
     """The grids as they are painted, by name, each with its area."""
     panel.sheet.grab()
-    return {each.name: (each, area) for area, each in panel.sheet.terms if isinstance(each, Grid)}
+    return {each.name: (each, area) for area, each in panel.sheet.terms if isinstance(each, NumberGrid)}
 
 
 def test_a_cell_shows_its_patch_and_filter_and_a_click_on_a_weight_shows_its_shares(studio):
@@ -110,4 +110,4 @@ def test_no_step_of_a_cell_is_cut_in_the_smallest_window(studio, sections, cells
     ],
 )
 def test_a_grids_numbers_share_the_decimals_of_its_largest(numbers, texts):
-    assert written_grid(Grid("", np.array([numbers])), 2) == (texts,)
+    assert written_grid(NumberGrid("", np.array([numbers])), 2) == (texts,)
