@@ -43,6 +43,11 @@ def short_number(value: float, signed: bool = False, digits: int = 4) -> str:
     return text.replace("e+0", "e").replace("e+", "e").replace("e-0", "e-").replace("-", "−")
 
 
+def epoch_number(epochs: float) -> str:
+    """A number of epochs to at most two decimals, rounded down so that an unfinished one is not counted."""
+    return f"{math.floor(round(epochs * 100, 6)) / 100:,.2f}".rstrip("0").rstrip(".")
+
+
 def quoted(text: str) -> str:
     """A user's text in quotation marks, cut to a length that suits a message."""
     return f'"{text}"' if len(text) <= 60 else f'"{text[:57]}…"'

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QGridLayout, QStackedLayout
 
 from simulator.analysis.rivals.presets import Preset, presets
 from simulator.analysis.rivals.race import MOST_RIVALS, Variant, cut_at_divergence
+from simulator.base.wording import epoch_number
 from simulator.model.evaluation import loss_kind, without_output
 from simulator.model.model import Model
 from simulator.settings.display_names import metric_name, metric_value
@@ -222,4 +223,4 @@ class ComparePanel(Panel):
 def _clock(leader: Snapshot) -> str:
     """The epoch that the rivals have reached. They have not seen any data that the leader had before."""
     first = leader.model.first_epoch
-    return f"At epoch {leader.epochs - first:,.6g}{' of this data alone' if first else ''}."
+    return f"At epoch {epoch_number(leader.epochs - first)}{' of this data alone' if first else ''}."

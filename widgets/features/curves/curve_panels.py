@@ -10,7 +10,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QFontMetrics, QPen
 
 from simulator.analysis.rate_curve import Learner, rate_history
-from simulator.base.wording import number
+from simulator.base.wording import epoch_number, number
 from simulator.model.descriptions import loss_formula, unit_error_formula
 from simulator.model.evaluation import MOST_OUTPUT_CURVES
 from simulator.model.model import Model
@@ -169,7 +169,7 @@ class MetricPanel(Panel):
             epoch, values = snapshot.point_near(self._pointed)
             self._pointer.setPen(pen(theme.colours.violet))
             self._pointer.setValue(epoch)
-            self.plot.setToolTip(f"Epoch {epoch:,.6g}. Click to go there.")
+            self.plot.setToolTip(f"Epoch {epoch_number(epoch)}. Click to go there.")
         row_sets = _row_sets(snapshot.model)
         for part, metric in self.metrics(snapshot.model).items():
             key = row_sets[part]
@@ -179,7 +179,7 @@ class MetricPanel(Panel):
             elif metric in snapshot.history.metrics:  # a curve with a gap here still needs its name
                 keys.append(key)
         keys += self.rate.keys(epoch)
-        keys += self.notes(snapshot) if self._pointed is None else [Key(f"epoch {epoch:,.6g}")]
+        keys += self.notes(snapshot) if self._pointed is None else [Key(f"epoch {epoch_number(epoch)}")]
         self.legend.show_keys(keys)
 
     def reading(self, model: Model, part: str, values: dict[str, float]) -> str:
@@ -234,9 +234,8 @@ class LossPanel(MetricPanel):
         if "penalty" in snapshot.metrics:
             notes.append(Key(f"penalty {number(snapshot.metrics['penalty'])}"))
         if turn := snapshot.turning_point:
-            text = (
-                f"lowest {number(turn.loss)} at epoch {turn.epoch:,.6g}; now {number(turn.gap, signed=True)}"
-            )
+            gap = number(turn.gap, signed=True)
+            text = f"lowest {number(turn.loss)} at epoch {epoch_number(turn.epoch)}; now {gap}"
             notes.insert(0, Key(text, part_colour(turn.part), "d"))
         return notes
 

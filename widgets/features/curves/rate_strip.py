@@ -5,7 +5,7 @@ import pyqtgraph as pg
 
 from simulator.analysis.rate_curve import RateHistory
 from simulator.base.geometry import Bounds
-from simulator.base.wording import short_number
+from simulator.base.wording import epoch_number, short_number
 from widgets.controls.theme import theme
 from widgets.plots.legend import Key
 from widgets.plots.plot import Plot, pen
@@ -75,5 +75,5 @@ class RateStrip(Plot):
             return []
         since = self._rates.zero_since(epoch)
         if since is not None:
-            return [Key(f"η = 0 since epoch {since:,.6g}: learning has stopped", theme.colours.bad)]
+            return [Key(f"η = 0 since epoch {epoch_number(since)}: learning has stopped", theme.colours.bad)]
         return [Key(f"η {short_number(self._rates.at(np.array([epoch]))[0], digits=3)}", theme.colours.muted)]

@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QBoxLayout, QStackedLayout, QWidget
 
-from simulator.base.wording import number
+from simulator.base.wording import epoch_number, number
 from simulator.model.plane import has_plane
 from simulator.run import Run
 from simulator.settings.display_names import metric_name, metric_value
@@ -136,11 +136,11 @@ class BestEpochPanel(Panel):
         self._choosers.setVisible(has_boundary)
         self.legend.setVisible(has_boundary)
         self._room.setVisible(not has_boundary)
-        lowest = f"Lowest: epoch {turn.epoch:,.6g}" if turn else "No earlier low"
+        lowest = f"Lowest: epoch {epoch_number(turn.epoch)}" if turn else "No earlier low"
         if turn and not then:
             lowest += ", replaying…"
         self.then.show(lowest, then, has_boundary)
-        self.now.show(f"Now: epoch {snapshot.epochs:,.6g}", now, has_boundary)
+        self.now.show(f"Now: epoch {epoch_number(snapshot.epochs)}", now, has_boundary)
         self.message.setText(_message(snapshot))
         note = [Key(now[1].plane.note)] if now and now[1] and now[1].plane.note else []
         self.legend.show_keys([*self.now.plot.points.keys, *note])
