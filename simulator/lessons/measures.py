@@ -121,7 +121,8 @@ def _validation_deviations(snapshot: Snapshot) -> ArrayLike:
 
 def _fold_train_rows(snapshot: Snapshot) -> ArrayLike:
     """How many training rows are left when each fold is set aside."""
-    return [len(snapshot.model.train) - len(fold.rows) for fold in _cross_validated(snapshot.model).trials]
+    folds = _cross_validated(snapshot.model).trials
+    return [len(snapshot.model.train) - len(fold.rows) for fold in folds if fold.rows is not None]
 
 
 @lru_cache(maxsize=1)
