@@ -64,6 +64,5 @@ SEQUENCE_MEASURES: dict[str, Callable[[Snapshot], ArrayLike]] = {
     # For each position, the mean share of its attention that goes to its mirror image: first to last.
     "mirrored_attention": lambda snapshot: np.fliplr(_attention(snapshot).mean(axis=0)).diagonal(),
     "food_chances": _food_chances,
-    "cake_chance": lambda snapshot: answer_sequence(snapshot, "the dog eats a").outputs.get("cake", 0),
-    "food_preference": lambda snapshot: np.subtract(*_food_chances(snapshot)),
+    "food_preference": lambda snapshot: -np.diff(_food_chances(snapshot)),
 }
