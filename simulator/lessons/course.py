@@ -45,11 +45,7 @@ def _branches() -> dict[str, dict[str, Any]]:
 @cache
 def groups() -> dict[str, list[str]]:
     """The lessons of the core path and of each branch, by name."""
-    return {
-        group: members
-        for group, branch in _branches().items()
-        if (members := [name for name in branch["lessons"] if file_of(name).is_file()])
-    }
+    return {group: branch["lessons"] for group, branch in _branches().items()}
 
 
 @cache

@@ -224,6 +224,8 @@ class Architecture:
         if x.axes == SEQUENCE:  # the same unit at every step
             return f"{self.wiring.group(weights.layer - 1).name.lower()} unit {source + 1}"
         before = self.wiring.group(weights.layer - 1)
+        if x is self.layers[weights.layer].tensors.get("last_step"):
+            return f"{before.name.lower()} unit {source + 1} at the last step"
         is_flattened = (
             not before.is_vector and x is self.layers[weights.layer].input and x.size == before.size
         )

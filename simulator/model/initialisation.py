@@ -32,14 +32,17 @@ def starting_network(architecture: Architecture, network: NetworkSettings, seed:
     return values
 
 
-def starting_units(competitive: CompetitiveSettings, x: Floats, seed: int) -> Floats:
+def starting_units(competitive: CompetitiveSettings, x: Floats, seed: int, *, pictures: bool) -> Floats:
     """The (units, inputs) positions of a competitive layer. `x` holds the training rows, (rows, inputs)."""
     random = generator(seed, Purpose.UNITS)
     units = int(competitive.units)
     if competitive.start == "data":
         return random.choice(x, units, replace=False)
     if competitive.start == "random":
-        return random.normal(0, 0.5, (units, x.shape[1]))
+        drawn = random.normal(0, 0.5, (units, x.shape[1]))
+        if pictures and competitive.rule == "winner":  # pixels are not centred: units near 0 would starve
+            return np.asarray(x.mean(axis=0) + drawn * x.std(axis=0))
+        return drawn
     return np.array(competitive.start)
 
 

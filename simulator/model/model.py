@@ -369,7 +369,8 @@ class Model:
             values[: self.unit_slice.start] = starting_network(self.network, network, seed)
         if competitive := self.settings.competitive:
             base_inputs = self.train.x[:, : self.preprocessing.base_inputs]
-            self.units(values)[:] = starting_units(competitive, base_inputs, seed)
+            pictures = self.dataset.image_shape is not None
+            self.units(values)[:] = starting_units(competitive, base_inputs, seed, pictures=pictures)
         if not np.abs(values).max() < self.largest_value:
             raise StudioError(f"Starting weights must be smaller than {self.largest_value:g}.")
         return values

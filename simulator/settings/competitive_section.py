@@ -55,7 +55,10 @@ class CompetitiveSettings(Section):
         live=True,
     )
     start: Literal["random", "data"] | Matrix = setting(
-        "random", "Start", "Where units begin: normal with deviation 0.5, on training rows, or as given."
+        "random",
+        "Start",
+        "Where units begin: normal with deviation 0.5 (for pictures, about their mean), "
+        "on training rows, or as given.",
     )
     frequency_sensitive: StrictBool = setting(
         False, "Frequency-sensitive", "Multiply each unit's squared distance by its wins so far.", live=True

@@ -100,6 +100,12 @@ def test_an_autoencoder_of_bright_pictures_learns_them_and_weighs_each_pixel_by_
     assert run.metrics()["train_r2"] == pytest.approx(theirs) and theirs > 0.3
 
 
+def test_competing_units_start_among_the_pictures_and_none_starves(start):
+    run = start(data={"source": "digits"}, competitive={"units": 4})
+    run.train(1)
+    assert run.snapshot().state.wins.min() > 100
+
+
 def test_identical_filters_and_gates_are_noticed(start):
     for kind in ("convolution", "recurrence", "attention"):
         sections = SHAPED_KINDS[kind]
