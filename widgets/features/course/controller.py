@@ -209,6 +209,8 @@ class LessonController(QObject):
             self._bring_to_front(_PANEL_OF[link.target]).start()
         elif link == TextLink("do", "play"):
             self._play()
+        elif link == TextLink("do", "full_speed"):  # the menu's entry would turn it off the second time
+            session.set_pace(rate=math.inf)
         elif link.verb == "do":
             self.window.action_table[link.target].trigger()
         else:

@@ -37,7 +37,7 @@ def _listing(groups: Groups) -> QGridLayout:
     """One column of the dialog: each group's title, then its keys and what they do."""
     grid = QGridLayout()
     grid.setHorizontalSpacing(14)
-    grid.setVerticalSpacing(3)
+    grid.setVerticalSpacing(2)
     for title, entries in groups.items():
         grid.addWidget(label(title, "title"), grid.rowCount(), 0, 1, 2)
         for keys, text in entries:

@@ -25,6 +25,10 @@ def runs(start):
         start(data={"source": "digits"}),
         start(data={"source": "curve"}),
         Run(blank_exercise()),
+        start(data={"source": "grammar", "rows": 40}),
+        start(data={"x": [step % 7 for step in range(60)], "task": "forecast"}),
+        start(data={"source": "conditioning", "delay": 3}),
+        start(data={"rows": 40}, competitive={"map": "grid"}),
     ]
 
 
