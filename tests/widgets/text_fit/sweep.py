@@ -36,17 +36,18 @@ _STACK = [
 ]
 NETWORKS = {
     "recurrent": {"data": {"source": "recall", "length": 60}},
-    "attention": {"data": {"source": "reverse"}},
+    "one_block": {"data": {"source": "reverse"}},
     "words": {"data": {"source": "grammar"}},
     "word_stack": {"data": {"source": "grammar"}, "network": {"hidden": _STACK}},
     "series": {
         "data": {"x": [1e4 + 40 * step + 900 * (step % 7) for step in range(150)], "task": "forecast"}
     },
-    "maps": {"data": {"source": "shifted_digits"}},
+    "feature_maps": {"data": {"source": "shifted_digits"}},
     "deep_maps": {"data": {"source": "shifted_digits"}, "network": {"hidden": _DEEP}},
 }
 EXPERIMENTS = (*FROM_THE_MENU, *NETWORKS)
 SCENES = (*EXPERIMENTS, *course.names())
+assert len(set(SCENES)) == len(SCENES), "an experiment would hide the lesson of its name"
 EPOCHS = 20  # of training, and of each fit of an experiment's analyses
 
 
