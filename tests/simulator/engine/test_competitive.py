@@ -6,11 +6,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
+# The squarest whole rectangle. A prime number of units leaves a short last row.
+GRID_COLUMNS = {1: 1, 2: 2, 3: 2, 4: 2, 5: 3, 6: 3, 7: 3, 8: 4, 9: 3, 10: 5, 11: 4}
+
 
 def by_hand(x, units, epochs, settings):
     """The rules as a textbook gives them."""
     units, wins = units.copy(), np.zeros(len(units), int)
-    side = len(units) if settings.get("map") == "chain" else math.ceil(math.sqrt(len(units)))
+    side = len(units) if settings.get("map") == "chain" else GRID_COLUMNS[len(units)]
     spots = np.array([divmod(unit, side) for unit in range(len(units))])
     for seen, row in enumerate(np.tile(x, (epochs, 1))):
         rate = settings["learning_rate"] / (1 + seen / settings.get("half_life", math.inf))

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout, QLineEdit, QWidget
 
 from simulator.analysis.rivals.presets import Preset, comparable, suggested_text, typed_variants
@@ -13,7 +12,7 @@ from simulator.base.schema import settings_of
 from simulator.model.model import Model
 from simulator.settings.experiment import Experiment
 from simulator.settings.form_words import in_form_words
-from widgets.controls import STRETCH, Button, Caption, Choice, column, label, plain_tip, row
+from widgets.controls import STRETCH, Button, Choice, column, label, plain_tip, row
 from widgets.controls.forms import WholeText, scrolled
 from widgets.controls.stacking import Stacking
 
@@ -82,12 +81,12 @@ class RivalChooser(QWidget):
                 widget.deleteLater()
         self.buttons = {}
         for line, preset in enumerate(self._presets):
-            values = Caption()
-            values.setText(" · ".join(label_of(each, preset.variants) for each in preset.variants))
+            names = (label_of(each, preset.variants) for each in preset.variants)
+            values = label(" · ".join(names), "small", wrap=True)
             button = Button(preset.title, partial(self._start, preset.variants), tip=values.text())
             self.buttons[preset.title] = button
             self._grid.addWidget(button, line, 0)
-            self._grid.addWidget(values, line, 1, Qt.AlignmentFlag.AlignVCenter)
+            self._grid.addWidget(values, line, 1)
 
     def _suggest(self) -> None:
         """Fill in values to try for the chosen setting."""
