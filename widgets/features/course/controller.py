@@ -176,7 +176,8 @@ class LessonController(QObject):
         self._row = plan.row if plan else None
         self._session.conceal("lesson", plan is not None and plan.pace.grain in INSIDE_UPDATE)
         workspace.widen_for_lesson(plan is not None)
-        workspace.restrict([*plan.panels, *ALWAYS_SHOWN] if plan and plan.panels else None)
+        beside = ("lesson",) if plan and plan.controls == () else ALWAYS_SHOWN
+        workspace.restrict([*plan.panels, *beside] if plan and plan.panels else None)
         cast(SettingsPanel, workspace.panel("settings")).show_only(plan.controls if plan else None)
         cast(LossPanel, workspace.panel("loss")).logarithmic.setChecked(plan is None or plan.log_loss)
         if plan:

@@ -123,6 +123,8 @@ class NetworkPanel(Panel):
         scene = self._scene(view_state)
         if view_state.snapshot.cursor or view_state.outside or is_exercise(view_state.model):
             return scene, scene.sentence
+        if view_state.selection.concealed_by:  # a hint may quote the very gradient that is being asked for
+            return scene, scene.sentence
         if view_state.playing_fast and not isinstance(scene, Scene):  # their rows take several frames
             return scene, scene.sentence
         if not view_state.playing_fast or time.monotonic() > self._hints_until:

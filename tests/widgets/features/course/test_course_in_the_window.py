@@ -391,3 +391,18 @@ def test_a_lesson_can_start_the_loss_on_a_linear_scale(studio):
     for name, logarithmic in (("overfitting", False), ("tour", True)):
         take(student, name)
         assert student.window.panel("loss").plot.y_axis.logarithmic == logarithmic
+
+
+def test_a_lesson_without_controls_has_no_settings_card(studio):
+    student = studio()
+    take(student, "chain-rule")
+    assert "settings" not in student.window.workspace.offered()
+
+
+def test_no_hint_gives_away_a_gradient_that_a_lesson_asks_for(studio):
+    student = studio()
+    take(student, "chain-rule")
+    network = student.window.panel("network")
+    assert network.prepare(student.session.view_state)[1] == "Row 1 comes next."
+    student.click(student.window.panel("lesson").leave)
+    assert "36.00" in network.prepare(student.session.view_state)[1]
