@@ -22,7 +22,7 @@ from simulator.training.timeline import Bookmark, Timeline
 # How long a slow model trains in the background before the player catches up, which costs a copy of its
 # state. A caller with a time limit is drawing the run, and wants to see it move.
 BACKGROUND_SECONDS = 1.0
-BACKGROUND_SECONDS_WITH_TIME_LIMIT = 0.1
+BACKGROUND_SECONDS_WITH_TIME_LIMIT = 0.03
 
 
 @dataclass(frozen=True, slots=True)

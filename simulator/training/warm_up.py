@@ -17,7 +17,7 @@ from simulator.training.state import State
 from simulator.training.trace import Trace
 
 PARTS = ("loop", "forward", "backward")  # each compiles in a process of its own
-TYPICAL_SECONDS = 8.0
+TYPICAL_SECONDS = 16.0
 
 
 def call_kernels(part: str) -> None:
