@@ -32,11 +32,16 @@ def picture_on_screen(window: Window, panel: str, done: Callable[[Picture], obje
     page = QSizeF(drawing.size)
     size = (drawing.size.width(), drawing.size.height())
 
-    def work(job: Job) -> Picture:
-        png = as_png(drawing, page, SCREEN_SHARPNESS)
-        return Picture(drawing.title, size, png, drawing.svg(page), drawing.pdf(page))
+    def work(job: Job) -> tuple[bytes, bytes]:
+        return as_png(drawing, page, SCREEN_SHARPNESS), drawing.pdf(page)
 
-    return window.session.jobs.start(work, done)
+    def finish(made: tuple[bytes, bytes]) -> None:
+        # Ending an SVG connects a signal while it holds the GIL. On another thread, that can deadlock with
+        # this one, which takes Qt's lock on connections first and the GIL second.
+        png, pdf = made
+        done(Picture(drawing.title, size, png, drawing.svg(page), pdf))
+
+    return window.session.jobs.start(work, finish)
 
 
 def copy(window: Window, picture: Picture, kind: str = "png") -> None:
