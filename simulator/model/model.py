@@ -272,7 +272,7 @@ class Model:
         if not self.settings.data.standardize:
             return ""
         shape = self.dataset.image_shape
-        # A run that was saved in format 2 or before has each pixel standardized apart.
+        # A run that was saved in format 3 or before has each pixel standardized apart.
         by_channel = shape and not np.ptp(self.preprocessing.mean.reshape(shape[0], -1), axis=1).any()
         return "scaled 0 to 1" if by_channel else "standardized"
 
