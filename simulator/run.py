@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from simulator.base.arrays import Floats
 from simulator.base.errors import Progress, StudioError, ignore_progress
@@ -23,13 +23,10 @@ from simulator.predictions import predict_table
 from simulator.settings.experiment import OF_THE_SHAPE, Experiment
 from simulator.storage.run_file import SavedRun, read_run, write_run
 from simulator.storage.sheet import Sheet
-from simulator.training import stopping
+from simulator.training.editor import Editor
 from simulator.training.history import History
-from simulator.training.player import Player
-from simulator.training.seal import Seal
 from simulator.training.snapshot import Snapshot
 from simulator.training.timeline import Bookmark, Edit, Timeline
-from simulator.training.undo import RunIdentity, UndoEntry, UndoStack
 
 if TYPE_CHECKING:
     import torch
@@ -37,8 +34,8 @@ if TYPE_CHECKING:
 MOST_GIVEN_WEIGHTS = 20_000  # in an experiment file
 
 
-class Run(Player):
-    """An experiment being trained: a `Player` that can also be read, changed, undone and saved.
+class Run(Editor):
+    """An experiment being trained: an `Editor` that can also be read, given other settings and saved.
 
     One thread uses a run at a time. Others get a `snapshot` or a `copy`.
     """
@@ -50,19 +47,8 @@ class Run(Player):
         super().__init__(
             Timeline.start(experiment) if isinstance(experiment, Model) else Timeline(experiment)
         )
-        self.previous_history: History | None = None  # the curves of the future or the run last dropped
-        self.seal = Seal(self.model, beside=self._timeline.models_of_each_data)
-        self.identity = RunIdentity()
-        self.notation = self.experiment.notation  # as it is now; an experiment's is only where it starts
-        self._undos = UndoStack()
-        self._redos = UndoStack()
-        self._can_merge = False  # the newest undo belongs to the change that was last asked for
 
     # What it is now
-
-    @property
-    def experiment(self) -> Experiment:
-        return self.model.experiment
 
     @property
     def sealed(self) -> bool:
@@ -137,7 +123,7 @@ class Run(Player):
         twin.notation = self.notation
         return twin
 
-    # Changing it. `merge` continues the last change, as a drag does, so that one undo takes both back.
+    # Changing its settings
 
     def change(
         self,
@@ -221,9 +207,12 @@ class Run(Player):
         """Go on with a model from this update if the change is live, or start again. Returns a remark."""
         old = self.model
         if model.experiment == self.experiment:
-            self._can_merge &= merge
+            self._leave_unchanged(merge)
         elif continued := old.continued_as(model):
-            self._edit(Edit(self.update, label, continued), merge)
+            if old.differences(continued):
+                self._edit(Edit(self.update, label, continued), merge)
+            else:
+                self._restate(continued, label, merge)
         elif transfers and (self.update or old.hand_set.count(Origin.TRAINED)):
             return self._transfer(model, label, merge)
         else:
@@ -245,44 +234,6 @@ class Run(Player):
         self._edit(Edit(self.update, label, replace(following, hand_set=old.hand_set)), merge)
         return transfer.transfer_remark(following)
 
-    def set_values(
-        self,
-        indices: ArrayLike,
-        values: ArrayLike,
-        label: str = "",
-        *,
-        merge: bool = False,
-        trained: bool = False,
-    ) -> None:
-        """Overwrite weights, biases or units' positions. Before the first update, they become the start.
-
-        Weights that were `trained` may have seen any row, so no fit on another split starts from them.
-        """
-        where = np.array(indices, np.int64, ndmin=1)
-        numbers = np.array(values, np.float64, ndmin=1).ravel()
-        model = self.model
-        count = model.unit_slice.stop
-        if where.shape != numbers.shape or not ((where >= 0) & (where < count)).all():
-            raise StudioError(f"Give one value for each index, and indices from 0 to {count - 1}.")
-        if not (np.abs(numbers) < model.largest_value).all():
-            raise StudioError(f"A weight must be a number smaller than {model.largest_value:g}.")
-        if np.array_equal(self._timeline.state.values[where], numbers):
-            self._can_merge &= merge
-            return
-        if self.update == 0:
-            origin = Origin.TRAINED if trained else Origin.TYPED
-            model = replace(model, hand_set=model.hand_set.updated(where, numbers, origin))
-        self._edit(Edit(self.update, label or "Edit weights", model, where, numbers), merge)
-
-    def reset(self) -> None:
-        """Start again from the same starting weights, with the settings as they are now."""
-        if self._timeline.end:
-            model = transfer.from_the_start(self.model)
-            self._restart(model, "Reset", merge=False, values=self._timeline.checkpoints[0].state.values)
-        else:
-            self.cursor = 0
-            self.stop = None
-
     def new_weights(self) -> None:
         """Start again from another seed, on the same rows and split."""
         changes = {
@@ -301,104 +252,6 @@ class Run(Player):
             metric = "train_loss" if "training.learning_rate" in remedy else "quantization_error"
             self.seek(int(history.updates[history.lowest(metric, self.model.first_epoch)]), progress)
             self.change(remedy)
-
-    def adopt(self, other: "Run", label: str) -> None:
-        """Become a copy of another run, in a way that can be undone."""
-        self._push_undo(label, merge=False)
-        self.seal.follow(other.model, beside=other._timeline.models_of_each_data)
-        self._become(other)
-
-    def replace_with(self, other: "Run", label: str) -> None:
-        """`adopt`, for a run that is another piece of work, with a seal and breakpoints of its own."""
-        self._push_undo(label, merge=False)
-        self.seal.follow_opened(other.model, other.seal, other._timeline.models_of_each_data)
-        self._become(other)
-        self.identity = other.identity
-        self.notation = other.notation
-        self.breakpoints = other.breakpoints
-        self.breakpoints_met = set(other.breakpoints_met)
-
-    def _become(self, other: "Run") -> None:
-        self._timeline = Timeline(other.bookmark())
-        self.cursor = other.cursor
-        self.stop = other.stop
-        self.previous_history = other.previous_history
-
-    def reveal(self) -> None:
-        """Show the held-out scores again, and count the look."""
-        self.seal.reveal()
-
-    def undo(self) -> None:
-        self._swap(self._undos, self._redos)
-
-    def redo(self) -> None:
-        self._swap(self._redos, self._undos)
-
-    def _edit(self, edit: Edit, merge: bool) -> None:
-        """Make an edit at this update. Any future that it drops stays as the previous history."""
-        merged = self._push_undo(edit.label, merge)
-        new_settings = edit.model.experiment is not self.experiment
-        if self._timeline.end > self.update:
-            self.previous_history = self._timeline.history.curves_only()
-        outdates_best = stopping.outdates_best(self.model, edit.model, edit.indices)
-        self._timeline.edit(replace(edit, forgets_best=outdates_best))
-        if new_settings:
-            self.seal.follow(self.model, counts=not merged, beside=self._timeline.models_of_each_data)
-        elif not merged:
-            self.seal.count_look()
-
-    def _restart(self, model: Model, label: str, merge: bool, values: Floats | None = None) -> None:
-        """Start a new timeline. The old curves stay for comparison, if they measure the same thing."""
-        timeline = Timeline.start(model, values)  # first, since it may refuse
-        merged = self._push_undo(label, merge)
-        self.seal.follow(model, counts=not merged)
-        ours, theirs = self.model.settings, model.settings
-        if (ours.data.source, ours.training.loss) != (theirs.data.source, theirs.training.loss):
-            self.previous_history = None
-        elif self._timeline.end:
-            self.previous_history = self._timeline.history.curves_only()
-        self._timeline = timeline
-        self.cursor = 0
-        self.breakpoints_met = set()
-
-    def _push_undo(self, label: str, merge: bool) -> bool:
-        """Make the coming change one that can be undone. Returns whether it joined the last."""
-        merged = merge and self._can_merge
-        self._redos.clear()
-        if not merged:
-            self._undos.push(self._undo_entry(label))
-        self.stop = None
-        self._can_merge = True
-        return merged
-
-    def _undo_entry(self, label: str) -> UndoEntry:
-        return UndoEntry(
-            label,
-            self._timeline.undo_point(),
-            self.cursor,
-            self.previous_history,
-            self.identity,
-            self.notation,
-        )
-
-    def _swap(self, source: UndoStack, destination: UndoStack) -> None:
-        """Go to the newest entry of one stack, and leave the run as it is now on the other."""
-        if not source:
-            return
-        entry = source.pop()
-        destination.push(self._undo_entry(entry.label))
-        self._timeline = Timeline(entry.bookmark)
-        self.cursor = entry.cursor
-        self.previous_history = entry.previous_history
-        beside = self._timeline.models_of_each_data
-        if entry.identity is self.identity:
-            self.seal.follow(self.model, beside=beside)
-        else:
-            self.seal.follow_opened(self.model, Seal(self.model), beside)
-            self.notation = entry.notation
-        self.identity = entry.identity
-        self.stop = None
-        self._can_merge = False
 
     # Using it elsewhere
 

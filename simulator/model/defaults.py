@@ -65,22 +65,26 @@ def for_network(
         network = with_automatic(
             network, hidden=tuple(with_layers_read(recipe.hidden)), activation=recipe.activation
         )
-    inputs = len(dataset.features)
-    hidden: tuple[int, ...] = (
-        (32, 16) if inputs > 8 or max(len(dataset.classes), len(dataset.targets)) > 4 else (5, 3)
-    )
-    if data.source == "encoder":
-        hidden = (3,)
-    elif dataset.autoencoder:
-        wide = 32 if inputs > 8 else 8
-        hidden = (wide, max(1, min(8, inputs // 2)), wide)
-    network = with_automatic(network, hidden=hidden, activation="tanh")
+    else:
+        network = with_automatic(network, hidden=_dense_widths(dataset, data.source), activation="tanh")
     if not isinstance(network.activation, str) and len(network.activation) != len(network.hidden):
         raise StudioError(
             f"network.activation names {len(network.activation)} layers, but network.hidden has "
             f"{len(network.hidden)}. Give one activation for all layers, or one for each."
         )
     return network
+
+
+def _dense_widths(dataset: Dataset, source: str) -> tuple[int, ...]:
+    """The hidden layers for a table."""
+    inputs = len(dataset.features)
+    if source == "encoder":
+        return (3,)
+    if dataset.autoencoder:
+        wide = 32 if inputs > 8 else 8
+        return wide, max(1, min(8, inputs // 2)), wide
+    outputs = max(len(dataset.classes), len(dataset.targets))
+    return (32, 16) if inputs > 8 or outputs > 4 else (5, 3)
 
 
 def with_schedule_epochs(section: Scheduled, epochs: int) -> Scheduled:
@@ -94,7 +98,7 @@ def with_schedule_epochs(section: Scheduled, epochs: int) -> Scheduled:
 def for_training(
     training: TrainingSettings, data: DataSettings, rows: int, recipe: Recipe | None
 ) -> TrainingSettings:
-    """Settle every "auto" of training but the rate and the loss, for this many training rows."""
+    """Settle the optimizer, the batches and the epochs, for this many training rows."""
     if recipe:
         training = with_automatic(
             training, optimizer=recipe.optimizer, batch_size=recipe.batch_size, epochs=recipe.epochs
@@ -104,7 +108,7 @@ def for_training(
     most_epochs = 5000 if data.source == "encoder" else 1000  # its code takes long to settle
     usual_batch = "full" if rows <= FULL_BATCH_ROWS else MINI_BATCH
     has_velocity = training.optimizer == "momentum" or (training.optimizer == "sgd" and training.nesterov)
-    training = with_automatic(
+    return with_automatic(
         training,
         batch_size=1 if ordered else usual_batch,
         epochs=1 if ordered else max(1, min(most_epochs, ROWS_TO_TRAIN // rows)),
@@ -112,7 +116,6 @@ def for_training(
         beta2=0.99 if training.optimizer == "rmsprop" else 0.999,
         shuffle=not ordered,
     )
-    return with_schedule_epochs(training, int(training.epochs))
 
 
 def map_columns(competitive: CompetitiveSettings) -> int:

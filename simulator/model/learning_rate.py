@@ -46,20 +46,15 @@ def automatic_rate(
 
     if training.optimizer in ("sgd", "momentum"):
         forgiven = _forgiven_curvature(architecture, curvature.of_all_rows)
-        summed = (
-            _batch_rows(training, len(rows)) if architecture.loss.sums_rows else 1
-        )  # a sum is that much steeper
-        rate = 1 / (summed * (of_batch - forgiven) + training.weight_decay)
+        steepness = _rows_summed(training, architecture, len(rows)) * (of_batch - forgiven)
+        rate = 1 / (steepness + training.weight_decay)
     else:
         # These divide by the gradient's size, so each parameter moves by about η whatever the curvature.
         rate = min(ADAPTIVE_RATE, ADAPTIVE_STEP / math.sqrt(architecture.parameter_count))
         rate *= math.sqrt(curvature.of_all_rows / of_batch)
-    if training.optimizer == "rmsprop":
-        rate /= 3  # it lacks Adam's bias correction, so its first steps are several times η
-    if training.optimizer not in ("adam", "adamw"):
-        # A velocity adds up to 1 / (1 − μ) gradients. It also damps overshooting, but not noise.
-        momentum = float(training.momentum)
-        rate *= (1 - momentum) * (1 if noise else 1 + momentum)
+    rate *= _optimizer_factor(training)
+    if not noise:  # a velocity also damps overshooting, but not noise
+        rate *= 1 + _momentum(training)
     return _nearest_round_number(rate)
 
 
@@ -70,11 +65,30 @@ def _rate_of_recipe(
     batch = _batch_rows(training, rows)
     if training.optimizer in ("sgd", "momentum"):
         rate = SHARED_WEIGHTS_RATE * min(1.0, batch / recipe.batch_size)
-        rate /= batch if architecture.loss.sums_rows else 1
+        rate /= _rows_summed(training, architecture, rows)
     else:
         rate = min(recipe.learning_rate, 2 * ADAPTIVE_STEP / math.sqrt(architecture.parameter_count))
-        rate *= min(1.0, math.sqrt(batch / recipe.batch_size)) / (3 if training.optimizer == "rmsprop" else 1)
-    return rate if training.optimizer in ("adam", "adamw") else rate * (1 - float(training.momentum))
+        rate *= min(1.0, math.sqrt(batch / recipe.batch_size))
+    return rate * _optimizer_factor(training)
+
+
+def _optimizer_factor(training: TrainingSettings) -> float:
+    """How much smaller the rate must be for an optimizer whose steps are longer than η.
+
+    A velocity adds up to 1 / (1 − μ) gradients. RMSProp lacks Adam's bias correction, so its first steps
+    are several times η.
+    """
+    return (1 - _momentum(training)) / (3 if training.optimizer == "rmsprop" else 1)
+
+
+def _momentum(training: TrainingSettings) -> float:
+    """The μ of the optimizer's velocity. Adam's is a mean of gradients and not a sum, so it counts as 0."""
+    return 0.0 if training.optimizer in ("adam", "adamw") else float(training.momentum)
+
+
+def _rows_summed(training: TrainingSettings, architecture: Architecture, rows: int) -> int:
+    """How many times steeper a batch's loss is than its mean."""
+    return _batch_rows(training, rows) if architecture.loss.sums_rows else 1
 
 
 def _forgiven_curvature(architecture: Architecture, curvature: float) -> float:

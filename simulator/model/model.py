@@ -10,20 +10,18 @@ import numpy as np
 
 from simulator.base.arrays import Floats, Integers
 from simulator.base.errors import Progress, StudioError, ignore_progress
-from simulator.base.schema import settings_of, with_automatic
+from simulator.base.schema import settings_of
 from simulator.data import sources
 from simulator.data.dataset import Dataset
-from simulator.data.defaults import resolve_data_settings
 from simulator.data.preprocessing import Preprocessing
-from simulator.data.split import Part, PartName, prepare, split_rows
-from simulator.layers.input_spec import InputSpec
+from simulator.data.split import Part, PartName, prepare
 from simulator.model import defaults, outputs
 from simulator.model.architecture import Architecture
+from simulator.model.deciding import Decided, decide
 from simulator.model.hand_set import HandSet, Origin
 from simulator.model.initialisation import starting_network, starting_units
-from simulator.model.learning_rate import automatic_rate
 from simulator.model.workspace import bytes_per_row
-from simulator.settings.data_section import DataSettings, rows_identity
+from simulator.settings.data_section import rows_identity
 from simulator.settings.experiment import Experiment
 
 LARGEST_TRACE = 1024 * 2**20  # bytes
@@ -126,77 +124,31 @@ class Model:
         previous: "Model | None" = None,
         first_epoch: int = 0,
     ) -> Self:
-        """Decide the settings in the order that they depend on each other, reusing the rows of `alike`."""
-        network, competitive = defaults.learners(experiment, dataset)
-        training = experiment.training
-        data = resolve_data_settings(
-            experiment.data,
+        """The model of an experiment on this data. It reuses the rows of `alike` where they are the same."""
+        decided = decide(
+            experiment,
             dataset,
-            defaults.data_seed(experiment),
-            supervised=network is not None,
-            stops_early=training.early_stopping,
+            reusable=alike._decided if alike else None,
+            scaled_like=previous._decided if previous else None,
+            first_epoch=first_epoch,
         )
-        if previous:
-            data = data.model_copy(update={"standardize": previous.settings.data.standardize})
-        recipe = defaults.recipe_for(network, data, dataset) if network else None
-        if network:
-            network, training = outputs.with_objective(network, training, dataset)
-            network = defaults.for_network(network, data, dataset, recipe)
-        output = network.output if network else None
-        if alike and alike._splits_as(data, output):
-            split, preprocessing = alike.split, alike.preprocessing
-            same_drawing = alike.settings.data == data
-            parts = alike.parts if same_drawing else prepare(dataset, data, split, preprocessing)
-        else:
-            split = split_rows(dataset, data)
-            scale_target = bool(data.standardize) and dataset.task == "regression" and output == "linear"
-            preprocessing = Preprocessing.fit(
-                dataset,
-                split["train"],
-                inputs=bool(data.standardize),
-                target=scale_target,
-                derived=data.derived,
-            )
-            if previous:
-                preprocessing = preprocessing.scaled_like(previous.preprocessing)
-            parts = prepare(dataset, data, split, preprocessing)
-
-        rows = len(parts["train"])
-        architecture = None
-        training = defaults.for_training(training, data, rows, recipe)
-        if experiment.training.schedule_epochs == "auto":  # it spans the earlier data's epochs too
-            training = training.model_copy(update={"schedule_epochs": "auto"})
-            training = defaults.with_schedule_epochs(training, first_epoch + int(training.epochs))
-        if network:
-            loss = outputs.loss_spec(network, training, dataset, preprocessing.base_inputs)
-            inputs = InputSpec(preprocessing.names, dataset.image_shape, dataset.sequence)
-            architecture = Architecture.of(network, inputs, loss, dataset.classes)
-        if competitive:
-            competitive = defaults.for_competitive(competitive, not network, rows, preprocessing.base_inputs)
-            competitive = defaults.with_schedule_epochs(competitive, first_epoch + int(training.epochs))
-        if training.learning_rate == "auto":
-            rate = automatic_rate(training, network, architecture, parts["train"], recipe)
-            training = with_automatic(training, learning_rate=rate)
-        sections = {"data": data, "network": network, "training": training, "competitive": competitive}
         model = cls(
             experiment,
-            experiment.model_copy(update=sections),
+            decided.settings,
             dataset,
-            preprocessing,
-            parts,
-            architecture,
-            split,
+            decided.preprocessing,
+            decided.parts,
+            decided.architecture,
+            decided.split,
             previous=previous,
             first_epoch=first_epoch,
         )
         model._check()
         return model
 
-    def _splits_as(self, data: DataSettings, output: str | None) -> bool:
-        """Whether these settings would give this model's split and scaling. Drawing changes neither."""
-        undrawn = {"added": (), "erased": (), "keep_weights": False}
-        same_data = self.settings.data.model_copy(update=undrawn) == data.model_copy(update=undrawn)
-        return same_data and output == self.settings.value("network.output")
+    @property
+    def _decided(self) -> Decided:
+        return Decided(self.settings, self.split, self.preprocessing, self.parts, self.architecture)
 
     def _check(self) -> None:
         """Refuse settings that these rows cannot satisfy."""

@@ -35,7 +35,7 @@ class _Goal:
 
 
 class Player:
-    """A place on a timeline, and the ways to move it. `Run` adds editing, undo and files."""
+    """A place on a timeline, and the ways to move it. `Editor` adds editing and undo."""
 
     def __init__(self, timeline: Timeline) -> None:
         self._timeline = timeline

@@ -1,6 +1,8 @@
 import numpy as np
 import pandas as pd
+import pytest
 
+from simulator import Run
 from simulator.training import undo
 
 
@@ -75,3 +77,23 @@ def test_a_held_out_curve_lasts_exactly_while_there_are_held_out_points(start):
     frame = pd.DataFrame(run.history)
     assert frame["update"].tolist() == list(range(31))
     assert frame["held_out_loss"].notna().sum() == 10
+
+
+@pytest.mark.parametrize("key", ["training.learning_rate", "training.optimizer", "network.hidden"])
+def test_choosing_the_value_that_auto_has_keeps_a_rewound_future(start, tmp_path, key):
+    run = start()
+    run.train(20)
+    run.change({"training.weight_decay": 0.01})
+    run.train(20)
+    trained = run.values
+    run.seek(10)
+    decided = run.model.settings.value(key)
+    run.change({key: decided})
+    run.save(tmp_path / "a.bprun")
+    for each in (run.copy(), Run.open(tmp_path / "a.bprun")):
+        assert each.experiment.value(key) == decided
+        assert each.snapshot().end == 40 and len(each.snapshot().edits) == 1
+        each.seek(40)
+        assert np.array_equal(each.values, trained)
+    run.undo()
+    assert run.experiment.value(key) == "auto" and run.snapshot().end == 40
