@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, QPersistentModelIndex, Qt
+from PySide6.QtCore import QAbstractTableModel, QObject, Qt
 from PySide6.QtWidgets import QHeaderView
 
 from simulator.analysis.exercise import examples_of, is_exercise
@@ -12,12 +12,11 @@ from simulator.base.arrays import Floats
 from simulator.model.model import Model
 from widgets.controls import Button, Caption, column, row
 from widgets.controls.number_table import NumberTable
+from widgets.controls.table_cells import ROOT, Index, Role
 from widgets.panel import Panel
 from widgets.session.exercise_editor import ExerciseEditor
 from widgets.session.session import Session
 from widgets.session.view_state import ViewState
-
-Index = QModelIndex | QPersistentModelIndex
 
 
 class ExampleCells(QAbstractTableModel):
@@ -50,28 +49,26 @@ class ExampleCells(QAbstractTableModel):
             return NumberPlace("input", example, at)
         return NumberPlace("target", example, at - self._inputs)
 
-    def rowCount(self, parent: Index | None = None) -> int:
+    def rowCount(self, parent: Index = ROOT) -> int:
         return len(self.numbers)
 
-    def columnCount(self, parent: Index | None = None) -> int:
+    def columnCount(self, parent: Index = ROOT) -> int:
         return len(self._names)
 
-    def headerData(
-        self, section: int, orientation: Qt.Orientation, role: int = Qt.ItemDataRole.DisplayRole
-    ) -> Any:
-        if role != Qt.ItemDataRole.DisplayRole:
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
+        if role != Role.DisplayRole:
             return None
         return self._names[section] if orientation == Qt.Orientation.Horizontal else f"example {section + 1}"
 
-    def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
-        if role in (Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.EditRole):
+    def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
+        if role in (Role.DisplayRole, Role.EditRole):
             return f"{self.numbers[index.row(), index.column()]:.12g}".replace("-", "−")
-        return Qt.AlignmentFlag.AlignCenter if role == Qt.ItemDataRole.TextAlignmentRole else None
+        return Qt.AlignmentFlag.AlignCenter if role == Role.TextAlignmentRole else None
 
     def flags(self, index: Index) -> Qt.ItemFlag:
         return super().flags(index) | Qt.ItemFlag.ItemIsEditable
 
-    def setData(self, index: Index, value: Any, role: int = Qt.ItemDataRole.EditRole) -> bool:
+    def setData(self, index: Index, value: Any, role: int = Role.EditRole) -> bool:
         if value != self.data(index, role):
             self._editor.type_in(self.place(index), self._names[index.column()], value)
         return True

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtCore import QAbstractTableModel, Qt
 from PySide6.QtGui import QColor
 
 from simulator.analysis.hidden_table import ActivityTable
@@ -10,15 +10,11 @@ from simulator.base.arrays import Floats
 from simulator.base.wording import number
 from simulator.layers.wiring import UnitGroup
 from simulator.storage.sheet import SheetColumn
-from widgets.controls import plain_tip
+from widgets.controls.table_cells import ROOT, Index, Role, cell_alignment, cell_tip
 from widgets.controls.theme import theme
 
-Index = QModelIndex | QPersistentModelIndex
-Role = Qt.ItemDataRole
-_ROOT = QModelIndex()
 PAGE_LINES = 64
 _MOST_PAGES = 8
-_MOST_TIP_LETTERS = 1_000
 
 
 class ActivityPages:
@@ -81,10 +77,10 @@ class ActivityCells(QAbstractTableModel):
             self.pages = pages
             self.endResetModel()
 
-    def rowCount(self, parent: Index = _ROOT) -> int:
+    def rowCount(self, parent: Index = ROOT) -> int:
         return len(self.pages.table) if self.pages else 0
 
-    def columnCount(self, parent: Index = _ROOT) -> int:
+    def columnCount(self, parent: Index = ROOT) -> int:
         return len(self.pages.names) if self.pages else 0
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
@@ -96,9 +92,9 @@ class ActivityCells(QAbstractTableModel):
             case Role.DisplayRole:
                 return _heading(self.pages, section)
             case Role.ToolTipRole:
-                return plain_tip(self.pages.names[section][:_MOST_TIP_LETTERS])
+                return cell_tip(self.pages.names[section])
             case Role.TextAlignmentRole:
-                return _alignment(self.pages.is_text[section])
+                return cell_alignment(self.pages.is_text[section])
         return None
 
     def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
@@ -112,9 +108,9 @@ class ActivityCells(QAbstractTableModel):
                 return _in_full(value) if self.pages.names[index.column()] == "target" else number(value)
             case Role.ToolTipRole:
                 value = self.pages.cell(index.row(), index.column())
-                return plain_tip(value[:_MOST_TIP_LETTERS] if isinstance(value, str) else _in_full(value))
+                return cell_tip(value if isinstance(value, str) else _in_full(value))
             case Role.TextAlignmentRole:
-                return _alignment(self.pages.is_text[index.column()])
+                return cell_alignment(self.pages.is_text[index.column()])
             case Role.ForegroundRole if index.row() == self.line or index.column() == self.column:
                 return QColor(theme.colours.violet)
             case Role.BackgroundRole if index.row() == self.line or index.column() == self.column:
@@ -137,8 +133,3 @@ def _heading(pages: ActivityPages, column: int) -> str:
 def _in_full(value: float) -> str:
     """A number with all the digits that a user could have typed."""
     return f"{value:.15g}".replace("-", "−")
-
-
-def _alignment(is_text: bool) -> Qt.AlignmentFlag:
-    side = Qt.AlignmentFlag.AlignLeft if is_text else Qt.AlignmentFlag.AlignRight
-    return side | Qt.AlignmentFlag.AlignVCenter

@@ -1,15 +1,15 @@
 """Targets beside answers: two shaded grids of rows by outputs, or two rows of pictures."""
 
 import numpy as np
-from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, Qt, Signal
-from PySide6.QtGui import QColor, QFontMetrics, QHelpEvent, QMouseEvent, QPainter, QPaintEvent
-from PySide6.QtWidgets import QSizePolicy, QToolTip, QWidget
+from PySide6.QtCore import QPointF, QRectF, QSize, Qt, Signal
+from PySide6.QtGui import QColor, QFontMetrics, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from simulator.analysis.answers import Answers
 from simulator.base.arrays import Floats
 from simulator.base.wording import number, short_number
 from simulator.layers.input_spec import ImageShape
-from widgets.controls import plain_tip
+from widgets.controls.hover_tip import HoverTip
 from widgets.controls.shading import Pixels, Scale, image_of, ink_on
 from widgets.controls.theme import theme
 from widgets.plots.plot import pen
@@ -45,8 +45,9 @@ class AnswerGrid(QWidget):
         self._pictures: Pixels = np.zeros((2, 0, 0, 0), np.uint32)
         self._chosen = 0
         self._size = QSize()  # `rows_with_room` reads it from another thread
+        HoverTip(self, self.tip_at)
 
-    def resizeEvent(self, event: object) -> None:
+    def resizeEvent(self, event: QResizeEvent) -> None:
         self._size = self.size()
         self.resized.emit()
 
@@ -181,10 +182,3 @@ class AnswerGrid(QWidget):
         row, output = under
         target, answer = (short_number(each, digits=6) for each in self.answers.own[:, row, output])
         return f"Row {self.answers.rows[row] + 1:,}, {self._names[output]}: target {target}, answer {answer}"
-
-    def event(self, event: QEvent) -> bool:
-        if isinstance(event, QHelpEvent):
-            tip = self.tip_at(QPointF(event.pos()))
-            QToolTip.showText(event.globalPos(), plain_tip(tip) if tip else "", self)
-            return True
-        return super().event(event)

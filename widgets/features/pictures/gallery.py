@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, Signal
-from PySide6.QtGui import QHelpEvent, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
-from PySide6.QtWidgets import QSizePolicy, QToolTip, QWidget
+from PySide6.QtCore import QPointF, QRectF, QSize, Signal
+from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from widgets.controls import plain_tip
+from widgets.controls.hover_tip import HoverTip
 from widgets.controls.shading import Pixels
 from widgets.controls.theme import theme
 from widgets.features.pictures.painting import CAPTION_HEIGHT, fitted, paint_caption, paint_picture
@@ -50,6 +50,7 @@ class PictureGallery(QWidget):
         self._grid = (1, 1)
         self._followed: int | None = None
         self._size = QSize()  # `grid_for` reads it from another thread
+        HoverTip(self, self.tip_at)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._size = self.size()
@@ -96,10 +97,6 @@ class PictureGallery(QWidget):
         if picture := self._picture_at(event.position()):
             self.picked.emit(picture.row)
 
-    def event(self, event: QEvent) -> bool:
-        if isinstance(event, QHelpEvent):
-            picture = self._picture_at(QPointF(event.pos()))
-            tip = plain_tip(f"Row {picture.row + 1:,}: {picture.caption}") if picture else ""
-            QToolTip.showText(event.globalPos(), tip, self)
-            return True
-        return super().event(event)
+    def tip_at(self, position: QPointF) -> str:
+        picture = self._picture_at(position)
+        return f"Row {picture.row + 1:,}: {picture.caption}" if picture else ""

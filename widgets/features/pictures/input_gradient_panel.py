@@ -3,9 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from PySide6.QtCore import QEvent, QObject, QPointF, Qt
-from PySide6.QtGui import QHelpEvent
-from PySide6.QtWidgets import QToolTip
+from PySide6.QtCore import QPointF, Qt
 
 from simulator.analysis.pictures.input_gradient import input_gradient
 from simulator.analysis.pictures.reading import PictureReading
@@ -14,6 +12,7 @@ from simulator.base.round_numbers import reach
 from simulator.base.wording import sentence_case, short_number
 from simulator.model.model import Model
 from widgets.controls import STRETCH, Caption, Choice, column, row
+from widgets.controls.hover_tip import HoverTip
 from widgets.controls.shading import ColourBar, Pixels, Scale
 from widgets.features.pictures.picture_stack import PictureStack
 from widgets.panel import Panel
@@ -51,7 +50,7 @@ class InputGradientPanel(Panel):
         self._shown: GradientMap | None = None
         self.target = Choice("The class that the loss is measured against", (), self._choose, role="quiet")
         self.maps = PictureStack("The gradient by each pixel", Qt.Orientation.Horizontal)
-        self.maps.installEventFilter(self)
+        HoverTip(self.maps, self.tip_at)
         self.colour_bar = ColourBar()
         self.caption = Caption("tiny")
         self.caption.most_lines = 3
@@ -123,12 +122,6 @@ class InputGradientPanel(Panel):
                 slope = short_number(gradient[down, across], signed=True, digits=6)
                 return f"Row {down + 1}, column {across + 1}: ∂ℓ/∂x = {slope}"
         return ""
-
-    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if isinstance(event, QHelpEvent):
-            QToolTip.showText(event.globalPos(), self.tip_at(QPointF(event.pos())), self)
-            return True
-        return False
 
 
 def _blend(front: Pixels, back: Pixels, share: Floats) -> Pixels:

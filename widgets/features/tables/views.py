@@ -2,12 +2,13 @@
 
 from typing import TYPE_CHECKING, Any
 
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, QPoint, QRectF, Qt, Signal
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPoint, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QKeyEvent, QPainter
 from PySide6.QtWidgets import QMenu, QStyledItemDelegate, QStyleOptionViewItem, QTableView
 
 from simulator.base.wording import short_number
 from widgets.controls import plain_tip
+from widgets.controls.table_cells import ROOT, Index, Role, cell_tip
 from widgets.controls.theme import theme
 from widgets.controls.whole_cell_table import WholeCellTable
 
@@ -15,8 +16,6 @@ if TYPE_CHECKING:
     from simulator.data.tables import Column, Table
     from simulator.data.tables.meaning.table import Distribution
 
-Index = QModelIndex | QPersistentModelIndex
-Role = Qt.ItemDataRole
 ROLES = {"input": "Input", "category": "Input, as categories", "target": "Target", "ignored": "Left out"}
 ANOTHER_TARGET = "another_target"  # in the menu of roles: a target that does not replace the present ones
 HEADINGS = ("Column", "Role", "Holds", "Range", "Histogram", "Note", "First cells")
@@ -24,7 +23,6 @@ _HISTOGRAM = HEADINGS.index("Histogram")
 _HISTOGRAM_WIDTH = 95  # pixels
 _FIRST_CELLS_LETTERS = 32
 _ROLE = HEADINGS.index("Role")
-_ROOT = QModelIndex()
 
 
 class _PreviewModel(QAbstractTableModel):
@@ -56,7 +54,7 @@ class _PreviewModel(QAbstractTableModel):
             return theme.font(bold=column.role == "target")
         if role == Role.DisplayRole:
             return text
-        return plain_tip(text[:1000]) if text else ""
+        return cell_tip(text)
 
 
 class _ColumnsModel(_PreviewModel):
@@ -75,10 +73,10 @@ class _ColumnsModel(_PreviewModel):
             self._distributions[row] = table.distribution(row)
         return self._distributions[row]
 
-    def rowCount(self, parent: Index = _ROOT) -> int:
+    def rowCount(self, parent: Index = ROOT) -> int:
         return len(self.table.columns) if self.table else 0
 
-    def columnCount(self, parent: Index = _ROOT) -> int:
+    def columnCount(self, parent: Index = ROOT) -> int:
         return len(HEADINGS)
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
@@ -146,10 +144,10 @@ class _HistogramDelegate(QStyledItemDelegate):
 class _RowsModel(_PreviewModel):
     """The table's first rows, as the file has them."""
 
-    def rowCount(self, parent: Index = _ROOT) -> int:
+    def rowCount(self, parent: Index = ROOT) -> int:
         return len(self.table.parsed.preview) if self.table else 0
 
-    def columnCount(self, parent: Index = _ROOT) -> int:
+    def columnCount(self, parent: Index = ROOT) -> int:
         return len(self.table.columns) if self.table else 0
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
