@@ -169,6 +169,13 @@ def test_weight_images_keep_a_pictures_shape_and_leave_filters_to_the_diagram(st
     assert "weight_images" not in student.window.workspace.applicable()
 
 
+def test_weight_images_name_the_outputs_of_a_network_with_no_hidden_layer_and_no_classes(studio):
+    student = studio(data=COLOUR | {"task": "autoencoder"}, network={"hidden": []})
+    gallery = student.panel("weight_images").gallery
+    assert gallery.pictures.names == student.snapshot.model.target_names
+    assert len(gallery.pictures.names) == len(gallery.frames()) == 3 * 4 * 6
+
+
 def test_the_confusion_matrix_counts_every_step_of_a_text(studio):
     letters = [chr(code) for code in range(48, 118)]
     student = studio(data={"text": "".join(np.random.default_rng(0).choice(letters, 3000)), "length": 8})
