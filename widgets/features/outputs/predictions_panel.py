@@ -35,6 +35,7 @@ class PredictionsPanel(Panel):
         self.legend = Legend()
         self.output = OutputChooser(session)
         self.tips = RowTips(self.plot)
+        self.plot.box.sigResized.connect(self.refresh)
         self._diagonal = self.plot.line()
         # The training rows come first, and are drawn on top.
         self.dots = {name: self.plot.dots(z=-place) for place, name in enumerate(PART_NAMES)}
@@ -90,6 +91,7 @@ class PredictionsPanel(Panel):
         total = sum(map(len, view_state.model.parts.values()))
         if len(everything) < total:
             keys.append(Key(f"a sample: {len(everything):,} of {total:,} rows"))
-        if out_of_view := int(((everything[:, 1] < low) | (everything[:, 1] > high)).sum()):
+        bottom, top = self.plot.box.viewRange()[1]  # equal scales can show more than was asked for
+        if out_of_view := int(((everything[:, 1] < bottom) | (everything[:, 1] > top)).sum()):
             keys.append(Key(f"{out_of_view:,} out of view"))
         self.legend.show_keys(keys)
