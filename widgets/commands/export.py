@@ -123,6 +123,8 @@ def _check(arguments: Namespace, out: Path, suffix: str) -> None:
         raise StudioError(f"Cannot write {out}: there is no folder {out.parent}.")
     if arguments.predict and not arguments.predict.expanduser().exists():
         raise StudioError(f'There is no file "{arguments.predict}".')
+    if arguments.sheet is not None and not arguments.predict:
+        raise StudioError("--sheet names a sheet of the workbook given to --predict, and needs that option.")
     if arguments.activation is not None and not arguments.weights:
         raise StudioError("--activation says what --weights were trained with, and needs that option.")
     if arguments.epochs is not None and arguments.epochs < 0:

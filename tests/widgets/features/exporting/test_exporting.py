@@ -352,6 +352,7 @@ def test_the_command_films_a_panel_and_leaves_the_users_folder_alone(command, qt
         ("e.toml out.csv --panel loss", "--panel is for"),
         ("e.toml out.png --panel los", 'Did you mean "loss"'),
         ("e.toml out.csv --activation relu", "needs that option"),
+        ("e.toml out.csv --sheet first", "given to --predict"),
         ("e.toml out.png --size big", "800x600"),
         ("e.toml out.pdf --size 3x3cm", "from 5.292 to 105.8 cm"),
         ("e.toml out.pdf --type-size 0", "from 4 to 72 points"),
