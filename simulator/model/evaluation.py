@@ -82,6 +82,11 @@ def without_output(metric: str) -> str:
     return metric.partition("[")[0]
 
 
+def higher_is_better(metric: str) -> bool:
+    """Whether a metric rises as training succeeds. A loss or an error falls."""
+    return without_output(metric).endswith(("accuracy", "r2"))
+
+
 def says_yes(model: Model, outputs: Floats) -> NDArray[np.bool_]:
     """Whether each output is nearer to a yes than to a no."""
     return outputs > (model.network.loss.no + 1) / 2

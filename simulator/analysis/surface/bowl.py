@@ -74,6 +74,13 @@ def critical_rate(model: Model) -> float | None:
     return 2 / curvature if curvature else None
 
 
+def outcome_of_descent(rate: float, critical: float) -> str:
+    """What plain descent on a bowl does at a learning rate, given the critical one."""
+    if abs(rate - critical) <= 1e-9 * critical:
+        return "bounces for ever"
+    return "diverges" if rate > critical else "settles"
+
+
 def bottom(model: Model, plane: Plane) -> Floats | None:
     """The coordinates of a bowl's lowest point in a plane, where there is just one."""
     if not is_bowl(model):

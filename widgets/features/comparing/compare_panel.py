@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QGridLayout, QStackedLayout
 from simulator.analysis.rivals.presets import Preset, presets
 from simulator.analysis.rivals.race import MOST_RIVALS, Variant, cut_at_divergence
 from simulator.base.wording import epoch_number
-from simulator.model.evaluation import loss_kind, without_output
+from simulator.model.evaluation import higher_is_better, loss_kind, without_output
 from simulator.model.model import Model
 from simulator.settings.display_names import metric_name, metric_value
 from simulator.training.snapshot import Snapshot
@@ -110,10 +110,9 @@ class ComparePanel(Panel):
         self.refresh()
 
     def _on_change(self) -> None:
-        race = self.race_controller.race
         before = self._race
         self._race = self.race_controller.race
-        if race and race is not before:
+        if self._race and self._race is not before:
             self._choosing = False
             self.started.emit()
         self.refresh()
@@ -207,7 +206,7 @@ class ComparePanel(Panel):
         self.measure.show_value(metric)
         self.curves.y_axis.percent = kind.endswith("accuracy")
         self.curves.set_titles("epoch", metric_name(metric))
-        self.curves.show_curves(shown.curves, logarithmic=not kind.endswith(("accuracy", "r2")))
+        self.curves.show_curves(shown.curves, logarithmic=not higher_is_better(metric))
         keys = []
         for place, each in enumerate(standings):
             value = each.snapshot.metrics.get(metric) if each.snapshot else None

@@ -12,7 +12,7 @@ from simulator.analysis.rivals.race import cut_at_divergence
 from simulator.analysis.surface import bowl
 from simulator.analysis.surface.chart import Pair, SurfaceCache, SurfaceChart
 from simulator.analysis.surface.landscape import start_from
-from simulator.base.wording import number, short_number
+from simulator.base.wording import number
 from simulator.model.model import Model
 from simulator.model.plane import Plane
 from simulator.run import Run
@@ -23,8 +23,9 @@ from widgets.controls.shading import ColourBar
 from widgets.controls.stacking import Stacking
 from widgets.controls.theme import theme
 from widgets.features.comparing.axes import AxisChooser
-from widgets.features.comparing.race_controller import Lineup, RaceController, key_of
-from widgets.features.comparing.surface_plot import RIVAL_SHAPES, SurfacePlot
+from widgets.features.comparing.race_controller import Lineup, RaceController
+from widgets.features.comparing.surface_captions import critical_rate_text, surface_keys, surface_note
+from widgets.features.comparing.surface_plot import SurfacePlot
 from widgets.panel import Panel
 from widgets.plots.curves import Curve, CurvePlot
 from widgets.plots.legend import Key, Legend
@@ -150,9 +151,9 @@ class SurfacePanel(Panel):
         # If its numbers set its width, a finer picture could resize the plot and start the measuring again.
         self.colour_bar.setFixedWidth(theme.px(58))
         self.profile.setMinimumHeight(theme.px(84))
-        self.critical.setText(_critical_text(view_state.model, prepared.curvature))
+        self.critical.setText(critical_rate_text(view_state.model, prepared.curvature))
         self.critical.setVisible(bool(self.critical.text()))
-        self.legend.show_keys(_keys(view_state, prepared))
+        self.legend.show_keys(surface_keys(view_state, chart, prepared.lineup))
         self._hover(self._hovered)
         self.race_controller.keep_up(prepared.lineup)
         if chart.share < 1 and not view_state.playing_fast:
@@ -227,7 +228,7 @@ class SurfacePanel(Panel):
             (x, y), loss = loss_grid.nearest(*place)
             self.note.setText(f"At ({number(x)}, {number(y)}) the loss is {metric_value('loss', loss)}.")
         else:
-            self.note.setText(_note(self._view_state, self.view))
+            self.note.setText(surface_note(self._view_state, self.view.chart, self.view.lineup))
 
     def _grab(self, x: float, y: float) -> Drag | None:
         """Begin to drag the start or the present point, if one is under the pointer."""
@@ -266,70 +267,3 @@ class SurfacePanel(Panel):
             self.dragged.emit()
 
         return drag
-
-
-def _critical_text(model: Model, curvature: float | None) -> str:
-    """The critical rate of a bowl, or why it has none. Nothing for any other surface."""
-    if curvature is None:
-        departure = bowl.why_no_critical_rate(model) if bowl.is_bowl(model) else ""
-        return f"No critical learning rate is worked out for training with {departure}." if departure else ""
-    training = model.settings.training
-    critical = bowl.critical_rate(model)
-    assert critical is not None
-    rate = float(training.learning_rate)
-    verdict = "diverges" if rate > critical else "settles"
-    if abs(rate - critical) <= 1e-9 * critical:
-        verdict = "bounces for ever"
-    summed = " of the summed loss" if model.network.loss.sums_rows else ""
-    decay = " (with decay)" if training.weight_decay else ""
-    return (
-        f"Critical learning rate: 2 / largest curvature{summed}{decay} "
-        f"= 2 / {short_number(curvature)} = {short_number(critical)}. "
-        f"η = {rate:g} {verdict}."
-    )
-
-
-def _keys(view_state: ViewState, view: SurfaceView) -> list[Key]:
-    colours = theme.colours
-    chart = view.chart
-    snapshot = view_state.snapshot
-    gone = "" if chart.in_view(chart.plane.project(chart.path.values[-1])) else ", out of view"
-    sampled = len(chart.path.epochs) <= snapshot.update
-    keys = [
-        Key("start", colours.ink, "s", hollow=True),
-        Key(f"now: loss {metric_value('loss', snapshot.metrics['train_loss'])}{gone}", colours.violet, "o"),
-        Key(
-            ("path, sampled" if sampled else "path") + (", projected" if chart.slice_losses else ""),
-            colours.ink,
-        ),
-    ]
-    if chart.slope is not None:
-        keys.append(Key("downhill, −gradient ≈ ({}, {})".format(*map(number, -chart.slope)), colours.violet))
-    if chart.bottom is not None:
-        keys.append(Key("lowest", colours.ink, "x"))
-    standings = view.lineup.standings
-    keys += [key_of(place, standings[place], RIVAL_SHAPES[place]) for place in chart.rivals]
-    if absent := len(standings) - len(chart.rivals):
-        keys.append(Key(f"not drawn: {absent} of the rivals, without this network's shape"))
-    return keys
-
-
-def _note(view_state: ViewState, view: SurfaceView) -> str:
-    """The line under the plot: how exact the surface is, and what to do next."""
-    chart = view.chart
-    model = view_state.model
-    notes = [chart.plane.note or "The exact surface."]
-    if chart.update is not None:
-        notes.append(f"Measured at update {chart.update:,}.")
-    if "penalty" in view_state.snapshot.metrics:
-        notes.append("Heights leave out the penalty.")
-    if model.network.loss.sums_rows:
-        notes.append("Heights are means over the rows; training descends their sum.")
-    if len(model.train) > model.curve_rows:
-        notes.append(f"From a sample of {model.curve_rows:,} rows.")
-    if model.settings.data.standardize and len(model.network.layers) == 1:
-        notes.append("The data is standardized.")
-    if view.lineup.behind and not view_state.playing_fast:
-        notes.append("The rivals are catching up…")
-    refining = chart.share < 1 and not (view_state.playing_fast and chart.loss_grid)
-    return " ".join([*notes, f"Refining: {chart.share:.0%}" if refining else "Drag the dot or the start."])

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QWidget
 from simulator.analysis.narration import narrate
 from simulator.analysis.rules import clusters
 from simulator.analysis.rules.view_bounds import frame_units
-from simulator.base.wording import number
+from simulator.base.wording import counted, number
 from simulator.model.model import Model
 from simulator.model.plane import Plane, plane_of
 from widgets.controls import Button, Caption, column
@@ -180,8 +180,10 @@ class CentroidsPanel(Panel):
         )
         tip = ""
         if unit is not None and view_state and self.centroid_scene and unit < view_state.model.unit_count:
-            wins = f", {view_state.snapshot.state.wins[unit]:,} wins" if view_state.model.competes else ""
-            tip = f"Unit {unit + 1}{wins}. Drag to move it."
+            tip = f"Unit {unit + 1}"
+            if view_state.model.competes:
+                tip += f", {counted(view_state.snapshot.state.wins[unit], 'win')}"
+            tip += ". Drag to move it."
             if unit in self.centroid_scene.starved:
                 tip += f"<p>{clusters.STARVED_MEANS}</p>"
         self.plot.setToolTip(tip + self.plot.points.tips.at(place))

@@ -6,6 +6,7 @@ import pyqtgraph as pg
 from simulator.analysis.rules import clusters
 from simulator.base.geometry import Bounds
 from simulator.base.round_numbers import round_up
+from simulator.base.wording import counted
 from simulator.model.model import Model
 from widgets.controls import column, plain_tip
 from widgets.controls.theme import theme
@@ -54,7 +55,7 @@ class WinsPanel(Panel):
 
     def _show_tip(self, place: tuple[float, float] | None) -> None:
         unit = self._unit_at(place[0]) if place else None
-        self.plot.setToolTip("" if unit is None else f"Unit {unit + 1}: {self._wins[unit]:,} wins")
+        self.plot.setToolTip("" if unit is None else f"Unit {unit + 1}: {counted(self._wins[unit], 'win')}")
 
     def prepare(self, view_state: ViewState) -> list[int]:
         """The starved units."""
@@ -87,7 +88,7 @@ class WinsPanel(Panel):
         self.plot.set_view(Bounds(0.4, count + 0.6, -margin, top + margin))
         keys = [Key(f"an equal share: {wins.mean():,.0f}", colours.muted, "dashed")]
         if starved:
-            named = ", ".join(f"unit {unit + 1} ({wins[unit]:,} wins)" for unit in starved[:_MOST_NAMED])
-            text = named if len(starved) <= _MOST_NAMED else f"{len(starved)} units"
+            named = (f"unit {unit + 1} ({counted(wins[unit], 'win')})" for unit in starved)
+            text = ", ".join(named) if len(starved) <= _MOST_NAMED else f"{len(starved)} units"
             keys.append(Key(f"starved: {text}", colours.bad, _TRIANGLE))
         self.legend.show_keys(keys)

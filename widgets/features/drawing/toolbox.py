@@ -53,9 +53,8 @@ class Toolbox(QObject):
         self.held_out = False
         self.sealed = False
         self.model: Model | None = None
-        self.open_strip: QWidget | None = (
-            None  # only one is open, since small plots cannot all spare the room
-        )
+        # Only one strip is open, since small plots cannot all spare the room.
+        self.open_strip: QWidget | None = None
         self._strips: list[QWidget] = []
         self._dataset: Dataset | None = None
         self._last_tool: Tool = "add"

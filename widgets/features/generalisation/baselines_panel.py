@@ -18,6 +18,7 @@ from simulator.analysis.generalisation.baselines import (
 from simulator.analysis.generalisation.boundary_previews import BoundaryPreview
 from simulator.base.wording import counted, number
 from simulator.data.split import PartName
+from simulator.model.evaluation import higher_is_better
 from simulator.model.model import Model
 from simulator.model.plane import has_plane, network_predictor, output_predictor
 from simulator.settings.display_names import PART_NAMES, metric_name, metric_value
@@ -201,13 +202,11 @@ def _cell(
             "—", "The network has another loss." if metric.endswith("loss") else "The target is constant."
         )
     value = scores[row_index][metric]
-    higher_is_better = metric.endswith(("accuracy", "r2"))
-    best = (max if higher_is_better else min)(each[metric] for each in scores if metric in each)
+    rises = higher_is_better(metric)
+    best = (max if rises else min)(each[metric] for each in scores if metric in each)
     tip = f"Fitted in {number(fitted[row_index - 1].seconds, 2)} s." if row_index else ""
     starred = all_fitted and column_index < STARRED_COLUMNS and value == best
-    return Cell(
-        _score(scores[row_index], metric), tip, best=starred, bar=max(0.0, value) if higher_is_better else 0.0
-    )
+    return Cell(_score(scores[row_index], metric), tip, best=starred, bar=max(0.0, value) if rises else 0.0)
 
 
 def _caveat(view_state: ViewState) -> str:

@@ -109,7 +109,8 @@ class WeightsPanel(Panel):
         self._page = 0
         self._selected = session.selection.parameter  # as last drawn
         self._quantity: Quantity = "weights"
-        self.table, self.colour_bar = WeightTable(session), ColourBar()
+        self.table = WeightTable(session)
+        self.colour_bar = ColourBar()
         self.layer = Choice("Layer", on_choice=self._choose, role="quiet")
         self.quantity = Choice("What the table shows", QUANTITIES, self._choose, role="quiet")
         self.hint = Caption()
@@ -132,7 +133,8 @@ class WeightsPanel(Panel):
         return True
 
     def _choose(self, _: object) -> None:
-        self._page, self._quantity = self.layer.value, self.quantity.value
+        self._page = self.layer.value
+        self._quantity = self.quantity.value
         self.refresh()
 
     def prepare(self, view_state: ViewState) -> BlockSheet:

@@ -12,7 +12,7 @@ from simulator.base.arrays import Floats
 from simulator.base.round_numbers import reach
 from simulator.base.wording import counted
 from simulator.data.split import PartName
-from simulator.model.evaluation import output_metrics
+from simulator.model.evaluation import higher_is_better, output_metrics
 from simulator.model.model import Model
 from simulator.model.shown_output import shown_output
 from simulator.settings.display_names import PART_NAMES, metric_name, metric_value
@@ -143,7 +143,7 @@ def _cell(metric: str, columns: list[Floats], chosen: int, output: int, place: i
     current = output == chosen
     if math.isnan(value):
         return Cell("—", "This target is the same in all these rows, so it has no R².", current=current)
-    bar = 0.0 if metric == "rmse" else max(0.0, value)
+    bar = max(0.0, value) if higher_is_better(metric) else 0.0
     return Cell(
         metric_value(metric, value), "Click to show this output in the plots.", current=current, bar=bar
     )

@@ -3,7 +3,7 @@
 from PySide6.QtWidgets import QLineEdit, QListWidget, QWidget
 
 from simulator.base.errors import StudioError
-from simulator.model.evaluation import without_output
+from simulator.model.evaluation import higher_is_better
 from simulator.settings.display_names import metric_name
 from simulator.settings.typed import typed_number
 from simulator.training.stopping import Breakpoint
@@ -61,8 +61,8 @@ class BreakpointDialog(Dialog):
 
     def _suggest_side(self, metric: str) -> None:
         """Preselect the way that a metric goes as training succeeds."""
-        falls = without_output(metric).endswith(("loss", "error", "rmse"))
-        self.side.show_value("below" if falls else "above")
+        rises = metric == "epoch" or higher_is_better(metric)
+        self.side.show_value("above" if rises else "below")
         self.side.setEnabled(metric != "epoch")
 
     def _add(self) -> None:

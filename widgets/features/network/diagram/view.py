@@ -182,12 +182,10 @@ class Diagram(DiagramCanvas):
             if selection.parameter is not None:
                 menu.addAction("Type a new value", self.begin_typing)
             if selection.unit and self.view_state.model.architecture:
-                for text, entry in self.size_buttons.entries_for(
-                    self.view_state.model, *selection.unit
-                ).items():
+                model = self.view_state.model
+                for text, entry in self.size_buttons.entries_for(model, *selection.unit).items():
                     menu.addAction(text.replace("&", "&&"), entry)
-            if selection.unit and self.view_state.model.architecture:
-                self._add_layer_entries(menu, self.view_state.model, selection.unit[0])
+                self._add_layer_entries(menu, model, selection.unit[0])
             menu.addAction("Zoom to fit", lambda: self.zoom_by(0, QPointF()))
             menu.popup(event.globalPos())
 
