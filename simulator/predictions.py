@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from simulator.base.arrays import Cells, Floats, Integers
-from simulator.base.errors import Progress, StudioError, ignore_progress
+from simulator.base.errors import Progress, StudioError, ignore_progress, stage_of
 from simulator.base.wording import counted
 from simulator.data.dataset import Dataset, Feature
 from simulator.data.images.new_pictures import read_new_pictures
@@ -20,6 +20,7 @@ from simulator.model.model import Model
 from simulator.settings.display_names import PART_NAMES
 from simulator.storage.overwriting import source_files
 from simulator.storage.sheet import Sheet, SheetColumn, labels
+from simulator.training.seal import SEALED_NOTE
 from simulator.training.snapshot import Snapshot
 
 BLOCK = 8_192  # rows between reports of progress
@@ -66,7 +67,7 @@ def predictions(snapshot: Snapshot, progress: Progress = ignore_progress) -> She
             *own[len(row_names) :],
             *answers,
         ],
-        ("The held-out rows are sealed, and left out.",) if snapshot.sealed else (),
+        (SEALED_NOTE,) if snapshot.sealed else (),
         source_files(model.experiment),
     )
 
@@ -82,12 +83,12 @@ def predict_table(
     """
     model = snapshot.model
     pictures = read_new_pictures(
-        table, model.dataset, model.split["train"], lambda share: progress(share * 2 / 3)
+        table, model.dataset, model.split["train"], stage_of(progress, 0, 3, length=2)
     )
     if pictures:
         own = [(name, np.array(cells, object)) for name, cells in pictures.columns.items()]
         return _predict_named_rows(
-            snapshot, pictures.x, own, pictures.notes, pictures.paths, lambda share: progress((2 + share) / 3)
+            snapshot, pictures.x, own, pictures.notes, pictures.paths, stage_of(progress, 2, 3)
         )
     from simulator.data.tables.new_table.for_run import (  # PyArrow is slow to import
         column_for_output,
@@ -102,7 +103,7 @@ def predict_table(
         return _predict_named_rows(snapshot, windows.x, own, windows.notes, files, progress)
     dataset = _with_named_symbols(model.dataset)
     try:
-        new = read_for_run(table, dataset, model.settings.data, reading, lambda share: progress(share / 3))
+        new = read_for_run(table, dataset, model.settings.data, reading, stage_of(progress, 0, 3))
     except StudioError as error:
         if not dataset.symbols:
             raise
@@ -110,7 +111,7 @@ def predict_table(
     if dataset.sequence and dataset.symbols:
         steps = [new.grid.written(place).to_pylist() for place in new.places]
         new = replace(new, x=_symbol_indices(steps, dataset.sequence.labels))
-    answers, notes = _answers_and_doubts(snapshot, new.x, lambda share: progress((1 + share) / 3))
+    answers, notes = _answers_and_doubts(snapshot, new.x, stage_of(progress, 1, 3))
     own, texts = [], []
     for place, name in enumerate(new.names):
         progress((2 + place / len(new.names)) / 3)
@@ -222,9 +223,8 @@ def _far_outside(model: Model, x: Floats) -> tuple[NDArray[Any], NDArray[np.bool
     trained = _own_inputs(model, model.train.rows)
     low, high = np.fmin.reduce(trained), np.fmax.reduce(trained)  # these pass over NaN
     is_number = np.array([not (feature.categories or dataset.symbols) for feature in dataset.features])
-    return np.array([feature.name for feature in dataset.features], object), is_number & is_far_outside(
-        x, low, high
-    )
+    names = np.array([feature.name for feature in dataset.features], object)
+    return names, is_number & is_far_outside(x, low, high)
 
 
 def is_far_outside(x: Floats, low: Floats, high: Floats) -> NDArray[np.bool_]:

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from simulator.base.arrays import Floats
 from simulator.base.errors import Progress, StudioError, ignore_progress
+from simulator.base.wording import sentences
 from simulator.model import resizing, transfer
 from simulator.model.changing import ChangedModel, changed_model, describe, lost_start
 from simulator.model.defaults import data_seed
@@ -155,7 +156,7 @@ class Run(Editor):
             transfers = keep_weights is not False and transfer.asks_for_transfer(
                 self.model, changed.model, set(others)
             )
-            remark = _joined(
+            remark = sentences(
                 *changed.lost.values(), self._use(changed.model, label, merge, transfers=transfers)
             )
         self.notation = notation
@@ -196,12 +197,12 @@ class Run(Editor):
             )
         except StudioError as error:
             self._restart(changed.model, label, merge)
-            return _joined(f"The weights could not be kept. {error}", *changed.lost.values())
+            return sentences(f"The weights could not be kept. {error}", *changed.lost.values())
         remarks = [remark for key, remark in changed.lost.items() if key not in OF_THE_SHAPE]
         if self.update:
             remarks.append("The other weights are kept as trained, and Reset returns to them.")
         self._restart(model, label, merge)
-        return _joined(*remarks)
+        return sentences(*remarks)
 
     def _use(self, model: Model, label: str, merge: bool, *, transfers: bool = False) -> str:
         """Go on with a model from this update if the change is live, or start again. Returns a remark."""
@@ -306,7 +307,3 @@ class Run(Editor):
         run.seal = saved.seal
         run.notation = saved.notation
         return run
-
-
-def _joined(*remarks: str) -> str:
-    return " ".join(filter(None, remarks))

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from simulator.analysis.exercise import change_exercise, examples_of, typed_no
-from simulator.base.wording import short_number
+from simulator.base.wording import sentences, short_number
 from simulator.layers.activation import NAMED_ACTIVATIONS
 from simulator.run import Run
 from simulator.settings.display_names import name_of
@@ -132,5 +132,4 @@ def follow_book(run: Run, changes: Mapping[str, Any]) -> str:
             remarks.append(
                 f"The targets that were {short_number(other_no)} are now {short_number(no)}, for no."
             )
-    remarks.append(change_exercise(run, changes))
-    return " ".join(filter(None, remarks))
+    return sentences(*remarks, change_exercise(run, changes))

@@ -8,6 +8,7 @@ import numpy as np
 from simulator.analysis.exercise import change_exercise, examples_of
 from simulator.base.arrays import Floats, Integers
 from simulator.base.errors import StudioError
+from simulator.base.wording import dimensions
 from simulator.model.architecture import Architecture
 from simulator.model.model import Model
 from simulator.run import Run
@@ -55,6 +56,7 @@ def paste_numbers(run: Run, place: NumberPlace, numbers: Floats) -> str:
     """Fill the matrix, the biases or the examples that a place is in, from numbers as they are written."""
     if place.kind in ("input", "target"):
         return _paste_examples(run, place, numbers)
+    pasted = dimensions(numbers.shape)
     indices = _indices(run.model, place)
     matrix = run.model.network.matrices[place.matrix]
     layer = run.model.network.layers[matrix.weights.layer].name
@@ -73,12 +75,13 @@ def paste_numbers(run: Run, place: NumberPlace, numbers: Floats) -> str:
             run.set_values(shown.ravel(), numbers)
             return ""
     if place.kind == "bias":
-        raise StudioError(f"{layer} needs a list of {indices.size} biases, and this is {_size(numbers)}.")
+        raise StudioError(f"{layer} needs a list of {indices.size} biases, and this is {pasted}.")
     shown = weights.T if transposed else weights
     advice = " Choose the other way round under Weight matrix." if numbers.shape == shown.shape[::-1] else ""
+    axes = "units × inputs" if transposed else "inputs × units"
     raise StudioError(
-        f"{layer} needs {_size(shown)} weights ({'units × inputs' if transposed else 'inputs × units'}), "
-        f"and the pasted matrix is {_size(numbers)}.{advice}"
+        f"{layer} needs {dimensions(shown.shape)} weights ({axes}), "
+        f"and the pasted matrix is {pasted}.{advice}"
     )
 
 
@@ -117,7 +120,8 @@ def _paste_examples(run: Run, place: NumberPlace, numbers: Floats) -> str:
         is_one_for_each = width == 1 and numbers.shape == (1, len(y))
         if numbers.shape != y.shape and not is_one_for_each:
             raise StudioError(
-                f"The targets are {_size(y)} (examples × outputs), and the pasted matrix is {_size(numbers)}."
+                f"The targets are {dimensions(y.shape)} (examples × outputs), "
+                f"and the pasted matrix is {dimensions(numbers.shape)}."
             )
         y = numbers.reshape(y.shape)
     elif numbers.shape[1] == width:
@@ -128,7 +132,7 @@ def _paste_examples(run: Run, place: NumberPlace, numbers: Floats) -> str:
     else:
         raise StudioError(
             f"An example is a row of {width} inputs, or of {width + y.shape[1]} numbers with its targets, "
-            f"and the pasted matrix is {_size(numbers)}."
+            f"and the pasted matrix is {dimensions(numbers.shape)}."
         )
     return _set_examples(run, x, y)
 
@@ -152,7 +156,3 @@ def _indices(model: Model, place: NumberPlace) -> Integers:
 def _check_exists(place: NumberPlace, table: Floats | Integers) -> None:
     if place.row >= table.shape[0] or place.column >= table.shape[1]:
         raise StudioError(f"That {place.kind} is no longer in the network.")
-
-
-def _size(matrix: Floats | Integers) -> str:
-    return " × ".join(map(str, matrix.shape))

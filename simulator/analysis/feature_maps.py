@@ -1,10 +1,12 @@
 """Where the cells of feature maps come from: windows, receptive fields and the choices of max pooling."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from simulator.base.arrays import Floats
 from simulator.layers.tape import MAPS, Operation
 from simulator.layers.window import PADDING, SlidingWindow
 from simulator.layers.wiring import UnitGroup, Wiring
@@ -33,6 +35,23 @@ def _runs(covered: NDArray[np.bool_]) -> tuple[range, ...]:
 def sliding_operation(group: UnitGroup) -> Operation | None:
     """The convolution or the pool that makes a group's maps, if it has any."""
     return next(iter(group.own("convolution") + group.own("pool")), None)
+
+
+def as_filters(convolution: Operation, weights: NDArray[Any]) -> NDArray[Any]:
+    """Anything in the shape of a convolution's block of weights, as (filters, channels, rows, columns)."""
+    window = SlidingWindow.of(convolution)
+    return weights.T.reshape(convolution.out.units, -1, window.window_height, window.window_width)
+
+
+def patches(operation: Operation, maps: Floats) -> Floats:
+    """What the window covers of (rows, channels, height, width), at each place of each channel.
+
+    The result is (rows, channels, out height, out width, window height, window width).
+    """
+    flat = maps.reshape(*maps.shape[:2], -1)
+    with_zero = np.pad(flat, [(0, 0), (0, 0), (0, 1)])  # `PADDING` indexes this last cell
+    covered: Floats = with_zero[..., SlidingWindow.of(operation).cells()]
+    return covered
 
 
 def place_of_cell(group: UnitGroup, cell: int) -> tuple[int, int, int]:

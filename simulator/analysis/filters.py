@@ -5,10 +5,11 @@ from collections.abc import Callable
 import numpy as np
 
 from simulator.analysis.exercise_text import read_matrix
+from simulator.analysis.feature_maps import as_filters
 from simulator.base.arrays import Floats, Integers
 from simulator.base.errors import StudioError, suggestion
+from simulator.base.wording import dimensions
 from simulator.layers.layer import Layer
-from simulator.layers.window import SlidingWindow
 from simulator.run import Run
 
 # How far a cell is to the positive side of each detector's edge, from its offsets down and across.
@@ -24,9 +25,8 @@ def filter_weights(layer: Layer) -> Integers | None:
     """The indices of a layer's weights as (filters, channels, rows, columns), if it has filters."""
     for operation in layer.operations:
         if operation.kind == "convolution":
-            block, window = operation.blocks["weights"], SlidingWindow.of(operation)
-            indices = np.arange(block.place.start, block.place.stop).reshape(block.shape)
-            return indices.T.reshape(layer.units, -1, window.window_height, window.window_width)
+            block = operation.blocks["weights"]
+            return as_filters(operation, np.arange(block.start, block.place.stop).reshape(block.shape))
     return None
 
 
@@ -80,8 +80,10 @@ def paste_filter(run: Run, indices: Integers, text: str) -> None:
     """Set a filter's (rows, columns) of weights on one channel from a copied matrix."""
     matrix = read_matrix(text)
     if matrix.shape != indices.shape:
-        given, wanted = (" × ".join(map(str, each.shape)) for each in (matrix, indices))
-        raise StudioError(f"The copied numbers are {given}, and this filter is {wanted}.")
+        raise StudioError(
+            f"The copied numbers are {dimensions(matrix.shape)}, "
+            f"and this filter is {dimensions(indices.shape)}."
+        )
     run.set_values(indices.ravel(), matrix, "Paste a filter")
 
 

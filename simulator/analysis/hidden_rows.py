@@ -38,11 +38,7 @@ def unit_label(model: Model, group: UnitGroup, unit: int) -> str:
         return model.network.unit_name(group.layer, unit, group.stop).removeprefix(f"{group.name.lower()} ")
     if group.layer != INPUTS or (model.dataset.sequence and not group.is_vector):
         return f"unit {unit + 1}"
-    scaling = model.preprocessing
-    scaled = model.settings.data.standardize and unit < scaling.base_inputs
-    if scaled and np.isnan(scaling.category[unit]):
-        return f"{scaling.names[unit]} ({model.scaling_name})"
-    return scaling.names[unit]
+    return model.input_label(unit)
 
 
 def group_activities(model: Model, values: Floats, x: Floats, groups: Sequence[UnitGroup]) -> list[Floats]:

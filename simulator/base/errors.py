@@ -28,6 +28,11 @@ def ignore_progress(share: float) -> None:
     """The `Progress` of work that nobody watches."""
 
 
+def stage_of(progress: Progress, done: float, stages: int, length: float = 1) -> Progress:
+    """The `Progress` of one stage of some work, after so many are `done`. It may be as long as several."""
+    return lambda share: progress((done + length * share) / stages)
+
+
 def suggestion(typed: str, known: Iterable[str]) -> str:
     """A sentence that offers the closest known word, or nothing."""
     by_folded = {word.casefold(): word for word in known}

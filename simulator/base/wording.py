@@ -1,6 +1,7 @@
 """How numbers and plain text are written for people."""
 
 import math
+from collections.abc import Iterable, Sequence
 
 
 def sentence_case(text: str) -> str:
@@ -18,6 +19,22 @@ def cell_text(text: str, most: int = 300) -> str:
 def counted(count: int, noun: str) -> str:
     """A count with its noun, such as "1 row" or "1,200 rows"."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listed(words: Sequence[str]) -> str:
+    """One or more words as in a sentence, such as "a, b and c"."""
+    *others, last = words
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+def sentences(*texts: str) -> str:
+    """Those of the texts that are not empty, with spaces between."""
+    return " ".join(filter(None, texts))
+
+
+def dimensions(shape: Iterable[int]) -> str:
+    """An array's shape, such as "3 × 4"."""
+    return " × ".join(map(str, shape))
 
 
 def number(value: float, places: int = 3, signed: bool = False) -> str:

@@ -10,6 +10,7 @@ import numpy as np
 
 from simulator.base.arrays import Cells, Floats, Integers
 from simulator.base.errors import StudioError
+from simulator.base.wording import dimensions
 from simulator.layers.input_spec import ImageShape, SequenceSpec
 from simulator.settings.conventions import Conventions
 from simulator.settings.sources import Task
@@ -162,7 +163,7 @@ class Dataset:
             return self
         if math.prod(shape) != len(self.features):
             raise StudioError(
-                f"data.shape {' × '.join(map(str, shape))} makes {math.prod(shape):,} pixels, but a row has "
+                f"data.shape {dimensions(shape)} makes {math.prod(shape):,} pixels, but a row has "
                 f"{len(self.features):,} inputs."
             )
         if self.sequence or any(each.categories for each in self.features):

@@ -9,10 +9,10 @@ from pathlib import Path
 from simulator.model.model import Model
 from simulator.settings.competitive_section import CompetitiveSettings
 from simulator.settings.training_section import TrainingSettings
-from simulator.training.history import History
+from simulator.training.replay import timeline_at
+from simulator.training.seal import SEALED_NOTE
 from simulator.training.snapshot import Snapshot
 from simulator.training.state import State
-from simulator.training.timeline import Bookmark, Timeline
 
 SCORED_AT_ONCE = 256  # rows of maps or sequences, whose passes take much memory
 # The share of the learning rate after `epoch` whole epochs, as `engine/schedules.py` has it.
@@ -51,13 +51,7 @@ class Repetition:
     @cached_property
     def start(self) -> State:
         """The state that a script starts from, with any weights that were set by hand at that update."""
-        snapshot, first = self.snapshot, self.first_update
-        checkpoints = snapshot.checkpoints
-        timeline = Timeline(Bookmark(checkpoints, snapshot.edits, History(), snapshot.end, checkpoints[0]))
-        timeline.rewind(first)
-        while timeline.state.update < first:
-            timeline.advance(first - timeline.state.update)
-        return timeline.state
+        return timeline_at(self.snapshot, self.first_update).state
 
     def differences(self, library: str, *, with_units: bool) -> list[str]:
         """Why a script's numbers may not be the app's. `with_units`: it trains units beside a network."""
@@ -67,8 +61,8 @@ class Repetition:
             "order of rows": training.shuffle and model.updates_per_epoch > 1,
             "dropout": model.architecture and any(layer.dropout for layer in model.network.layers),
             "input noise": model.architecture and input_noise(model),
-            "shifts": model.architecture and is_augmented(model) and training.shift,
-            "flips": model.architecture and is_augmented(model) and training.flip != "none",
+            "shifts": model.architecture and model.is_augmented and training.shift,
+            "flips": model.architecture and model.is_augmented and training.flip != "none",
         }
         notes = []
         if drawn := " and ".join(name for name, used in randomness.items() if used):
@@ -87,7 +81,7 @@ class Repetition:
         elif model.unit_count and training.shuffle and model.updates_per_epoch == 1:
             notes.append(f"{library} draws its own order of rows, which changes only the competitive units.")
         if snapshot.sealed:
-            notes.append("The held-out rows are sealed, and left out.")
+            notes.append(SEALED_NOTE)
         return notes
 
 
@@ -99,12 +93,6 @@ def schedule_formula(section: TrainingSettings | CompetitiveSettings) -> str:
 def input_noise(model: Model) -> float:
     """The deviation of the noise on the training inputs. Symbols get none."""
     return 0.0 if model.dataset.symbols else model.settings.training.input_noise
-
-
-def is_augmented(model: Model) -> bool:
-    """Whether the training rows are pictures that are shifted or flipped."""
-    training = model.settings.training
-    return model.dataset.image_shape is not None and bool(training.shift or training.flip != "none")
 
 
 def moved_pixels_source(model: Model, library: str, coin: str, two_shifts: str) -> str:

@@ -8,7 +8,6 @@ from simulator.export.repeating import (
     SCORED_AT_ONCE,
     has_batch_of_one,
     input_noise,
-    is_augmented,
     moved_pixels_source,
     schedule_formula,
     scores_in_blocks,
@@ -194,7 +193,7 @@ def _batch_loop(model: Model) -> list[str]:
             "            norm.train(len(batch) > 1)  # one row has no spread of its own",
         ]
     inputs, targets = "x[batch]", "target" if model.learns_by_td else "y[batch]"
-    if is_augmented(model):
+    if model.is_augmented:
         lines += [
             "        pixels = torch.stack([moved_pixels() for _ in batch]).to(device)",
             "        moved = x[batch].flatten(1).gather(1, pixels).reshape(-1, *x.shape[1:])",
@@ -260,7 +259,7 @@ def network_part(model: Model) -> str:
             f"salience = torch.tensor({saliences.tolist()}, dtype=dtype, device=device)",
         ]
     lines += _td_targets(model)
-    if is_augmented(model):
+    if model.is_augmented:
         draws = "torch.rand(1)", "torch.randint({low}, {high}, (2,))"
         lines.append(f"\n\n{moved_pixels_source(model, 'torch', *draws)}")
     loss = model.network.loss

@@ -9,6 +9,7 @@ from simulator.analysis.hidden_table import ActivityTable
 from simulator.base.errors import StudioError
 from simulator.storage.overwriting import source_files
 from simulator.storage.sheet import Sheet, labels
+from simulator.training.seal import SEALED_NOTE
 from simulator.training.snapshot import Snapshot
 
 MOST_ACTIVITIES = 120_000_000  # about a gigabyte of memory, and twice that as CSV
@@ -75,5 +76,5 @@ def activities(snapshot: Snapshot, layer: str | None = None) -> Sheet:
             "activities in one table. Export one layer at a time, or use fewer rows."
         )
     leading, units = table.columns(snapshot.values)
-    notes = ("The held-out rows are sealed, and left out.",) if snapshot.sealed else ()
+    notes = (SEALED_NOTE,) if snapshot.sealed else ()
     return Sheet([*leading, *units], notes, source_files(snapshot.model.experiment))

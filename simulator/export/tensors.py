@@ -15,6 +15,7 @@ from safetensors.numpy import save
 from simulator.base.arrays import Floats
 from simulator.base.errors import StudioError
 from simulator.base.schema import plain
+from simulator.base.wording import dimensions
 from simulator.layers.twin import ACTIVATIONS, redundant_biases, state_views
 from simulator.model.architecture import MOST_PARAMETERS
 from simulator.model.model import Model
@@ -245,7 +246,7 @@ def _outline(modules: Modules) -> str:
             layers.append("batch norm")
         else:
             name, largest = max(module.items(), key=lambda each: each[1].size)
-            layers.append(f"{name[:30]} of {' × '.join(map(str, largest.shape[:4])) or 1}")
+            layers.append(f"{name[:30]} of {dimensions(largest.shape[:4]) or 1}")
     return f"these layers: {', '.join(layers)}" if modules else "no layers"
 
 

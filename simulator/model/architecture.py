@@ -246,6 +246,10 @@ class Architecture:
         is_shared = group and (group.outputs.step is not None or group.outputs.head is not None)
         return None if is_shared else group  # among a layer's steps, gates or heads
 
+    def updating_group(self, block: Block) -> UnitGroup:
+        """The units with which stepping updates a block: its own, or else those that its layer passes on."""
+        return self.target_group(block) or self.wiring.group(block.layer)
+
     def block_label(self, block: Block) -> str:
         """A block's name in brackets, where its layer has another of its kind; and otherwise nothing."""
         alike = sum(each.kind == block.kind for each in self.layers[block.layer].blocks.values())

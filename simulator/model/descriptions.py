@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from simulator.base.wording import quoted, short_number
+from simulator.base.wording import listed, quoted, short_number
 from simulator.model.model import Model
 from simulator.settings.data_section import kind_of
 from simulator.settings.display_names import PART_NAMES
@@ -77,12 +77,9 @@ def _class_coding(model: Model) -> list[str]:
     loss = model.network.loss
     no = short_number(loss.no)
     if loss.one_of_many:
-        is_usual = loss.output == "softmax" and loss.outputs > 2
-        return (
-            []
-            if is_usual
-            else [f"Each class has an output, with the target 1 for it and {no} for any other."]
-        )
+        if loss.output == "softmax" and loss.outputs > 2:  # the usual coding goes without saying
+            return []
+        return [f"Each class has an output, with the target 1 for it and {no} for any other."]
     pairs = dict.fromkeys(each.categories for each in model.dataset.targets)
     recoded = [
         pair for pair in pairs if [label.replace("-", "−").removeprefix("+") for label in pair] != [no, "1"]
@@ -98,7 +95,7 @@ def _in_a_sentence(names: list[str]) -> str:
     words = [f'"{name}"' for name in names]
     if len(words) > _MOST_TARGETS_NAMED:
         words[_MOST_TARGETS_NAMED - 1 :] = [f"{len(words) - _MOST_TARGETS_NAMED + 1:,} more"]
-    return f"{', '.join(words[:-1])} and {words[-1]}" if len(words) > 1 else words[0]
+    return listed(words)
 
 
 def unit_error_formula(model: Model) -> str:
@@ -113,9 +110,7 @@ def loss_formula(model: Model) -> str:
         return "−Σ t ln ŷ"
     if loss.outputs == 1:
         return _LOSS_OF_ONE_OUTPUT[loss.name]
-    term = (
-        f"({_LOSS_OF_ONE_OUTPUT[loss.name]})"
-        if loss.name == "cross_entropy"
-        else _LOSS_OF_ONE_OUTPUT[loss.name]
-    )
+    term = _LOSS_OF_ONE_OUTPUT[loss.name]
+    if loss.name == "cross_entropy":
+        term = f"({term})"
     return ("Σ " if loss.sums_outputs else "mean of ") + term

@@ -201,9 +201,9 @@ class Model:
     @cached_property
     def curve_rows(self) -> int:
         """The most rows of each part that the curves are measured on. Fewer where a row costs much."""
-        if self.architecture is None or self.architecture.is_flat:
+        if not self.has_maps_or_steps:
             return CURVE_ROWS
-        affordable = int(_CURVE_WORK / self.architecture.row_work) // 100 * 100
+        affordable = int(_CURVE_WORK / self.network.row_work) // 100 * 100
         return min(CURVE_ROWS, max(_FEWEST_CURVE_ROWS, affordable))
 
     @cached_property
@@ -227,6 +227,25 @@ class Model:
         # A run that was saved in format 3 or before has each pixel standardized apart.
         by_channel = shape and not np.ptp(self.preprocessing.mean.reshape(shape[0], -1), axis=1).any()
         return "scaled 0 to 1" if by_channel else "standardized"
+
+    def input_label(self, index: int) -> str:
+        """An input's name, with how it was scaled. Categories and derived inputs have only their names."""
+        scaling = self.preprocessing
+        is_number = index < scaling.base_inputs and np.isnan(scaling.category[index])
+        if is_number and self.scaling_name:
+            return f"{scaling.names[index]} ({self.scaling_name})"
+        return scaling.names[index]
+
+    @property
+    def has_maps_or_steps(self) -> bool:
+        """Whether there is a network that works on feature maps or sequences, and not on vectors alone."""
+        return self.architecture is not None and not self.architecture.is_flat
+
+    @property
+    def is_augmented(self) -> bool:
+        """Whether the training rows are pictures that are shifted or flipped."""
+        training = self.settings.training
+        return self.dataset.image_shape is not None and bool(training.shift or training.flip != "none")
 
     @property
     def stops_early(self) -> bool:

@@ -65,7 +65,7 @@ def principal_axes(x: Floats) -> tuple[Floats, Floats]:
 def has_plane(model: Model) -> bool:
     """Whether a slice through the inputs shows anything. It does not for sequences, or for large pictures."""
     dataset = model.dataset
-    if dataset.sequence or (model.architecture and not model.architecture.is_flat):
+    if dataset.sequence or model.has_maps_or_steps:
         return False
     return dataset.image_shape is None or len(dataset.features) <= _MOST_PIXELS
 
@@ -79,12 +79,6 @@ def plane_of(model: Model, axes: Axes = None) -> Plane:
     if axes not in known:
         known[axes] = _plane(model, axes)
     return known[axes]
-
-
-def _input_label(model: Model, index: int) -> str:
-    name = model.preprocessing.names[index]
-    numeric = np.isnan(model.preprocessing.category[index])
-    return f"{name} ({model.scaling_name})" if numeric and model.settings.data.standardize else name
 
 
 def _plane(model: Model, axes: Axes) -> Plane:
@@ -101,7 +95,7 @@ def _plane(model: Model, axes: Axes) -> Plane:
         chosen = axes or (0, 1)
         basis = np.array([np.arange(count) == axis for axis in chosen], dtype=np.float64)
         origin = x.mean(axis=0) * (1 - basis.sum(axis=0))
-        labels = [_input_label(model, axis) if axis < count else "" for axis in chosen]
+        labels = [model.input_label(axis) if axis < count else "" for axis in chosen]
         note = f"A slice: the other {count - 2} inputs are at their means." if count > 2 else ""
     # The source's own rows set the bounds, so that drawing a point does not move the view.
     shown = np.concatenate([rows for name, rows in model.split.items() if name in model.parts])

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from simulator.model.model import Model
 from simulator.model.saliences import has_cues
 from simulator.settings.data_section import keys_of, kind_of
-from simulator.settings.hidden_layers import in_full
+from simulator.settings.hidden_layers import inherits
 from simulator.settings.sources import BUILT_IN
 
 _FEW_ROWS = 50  # exact data this small, such as a truth table, is only worth training on whole
@@ -28,7 +28,7 @@ def _has_network(model: Model) -> bool:
 
 def _reaches_a_layer(name: str) -> Callable[[Model], bool]:
     """Whether some hidden layer leaves this setting to the network."""
-    return lambda model: any((name, None) in in_full(each) for each in model.settings.value("network.hidden"))
+    return lambda model: any(inherits(each, name) for each in model.settings.value("network.hidden"))
 
 
 def _has_rows_to_spare(model: Model) -> bool:
@@ -37,9 +37,8 @@ def _has_rows_to_spare(model: Model) -> bool:
 
 def _draws_normal_weights(model: Model) -> bool:
     """Whether the first weights come from a normal distribution. Any in `network.start` replace them."""
-    return any(layer.init == "normal" for layer in model.network.layers) and _is_one_of("network.start", ())(
-        model
-    )
+    is_given = bool(model.settings.value("network.start"))
+    return not is_given and any(layer.init == "normal" for layer in model.network.layers)
 
 
 def _may_be_pictures(model: Model) -> bool:

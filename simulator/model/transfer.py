@@ -8,6 +8,7 @@ import numpy as np
 from simulator.base.arrays import Floats
 from simulator.base.errors import StudioError
 from simulator.base.schema import settings_of
+from simulator.base.wording import counted
 from simulator.data.sequences.windows import apart_from
 from simulator.model.evaluation import measure, metrics
 from simulator.model.hand_set import Origin
@@ -88,7 +89,7 @@ def _check_meaning(old: Model, new: Model) -> None:
         raise StudioError(f"They are for {_sizes(old)}, and this data has {_sizes(new)}.")
     if old.dataset.task != new.dataset.task:
         raise StudioError(f"They were trained for {old.dataset.task}, and this is {new.dataset.task}.")
-    if old.architecture and not old.network.is_flat and old.dataset.image_shape != new.dataset.image_shape:
+    if old.has_maps_or_steps and old.dataset.image_shape != new.dataset.image_shape:
         raise StudioError("They were trained on pictures of another shape.")
     if old.dataset.symbols != new.dataset.symbols:
         raise StudioError("They were trained on other symbols.")
@@ -108,7 +109,7 @@ def _sizes(model: Model) -> str:
     counts = {"input": len(model.preprocessing.names)}
     if model.architecture:
         counts["output"] = model.network.loss.outputs
-    return " and ".join(f"{count} {word}{'' if count == 1 else 's'}" for word, count in counts.items())
+    return " and ".join(counted(count, word) for word, count in counts.items())
 
 
 def _would_score_trained_rows(earlier: Model, new: Model) -> bool:

@@ -115,9 +115,13 @@ def _origins(old: list[Any], new: list[Any]) -> list[int | None]:
     return [*range(shorter - at_end), *added, *range(len(old) - at_end, len(old))]
 
 
+def inherits(entry: int | LayerKind, key: str) -> bool:
+    """Whether a `[network]` setting reaches a layer: it has a setting of that name, and leaves it open."""
+    return getattr(in_full(entry), key, False) is None
+
+
 def takes_activation(entry: int | LayerKind) -> bool:
-    """Whether `network.activation` reaches a layer: it has such a setting, and leaves it open."""
-    return ("activation", None) in in_full(entry)
+    return inherits(entry, "activation")
 
 
 def with_layers_read(hidden: Any) -> Any:

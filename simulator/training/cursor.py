@@ -92,7 +92,7 @@ def _stretches(model: Model) -> list[_Stretch]:
         found.append(_Stretch("loss"))
         found += [_Stretch("backward", *stop) for stop in reversed(stepped)]
         # A block changes once, however often it is used: with the units or filters that it belongs to.
-        updated = {network.target_group(each) or network.wiring.group(each.layer) for each in network.blocks}
+        updated = set(map(network.updating_group, network.blocks))
         found += [
             _Stretch("update", each.layer, each.outputs.units, each.stop)
             for each in groups

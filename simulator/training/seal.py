@@ -15,6 +15,8 @@ from simulator.settings.data_section import kind_of
 from simulator.settings.experiment import Experiment
 from simulator.training.history import History
 
+SEALED_NOTE = "The held-out rows are sealed, and left out."  # for whatever is exported
+
 
 @dataclass(frozen=True, slots=True)
 class _SealRecord:

@@ -12,7 +12,7 @@ from threadpoolctl import ThreadpoolController
 
 from simulator.analysis.generalisation.sequence_baselines import CountTable, last_value
 from simulator.base.arrays import Floats
-from simulator.base.errors import Progress, StudioError, ignore_progress
+from simulator.base.errors import Progress, StudioError, ignore_progress, stage_of
 from simulator.base.libraries import scikit_learn
 from simulator.base.wording import counted
 from simulator.data.split import Part
@@ -62,7 +62,7 @@ def baselines(model: Model, progress: Progress = ignore_progress) -> Iterator[Ba
         warnings.filterwarnings("ignore", category=scikit_learn("exceptions").ConvergenceWarning)
     chosen = fitters(model)
     for done, (name, make) in enumerate(chosen.items()):
-        yield _baseline(model, name, make, partial(_overall_progress, progress, done, len(chosen)))
+        yield _baseline(model, name, make, stage_of(progress, done, len(chosen)))
 
 
 def naive_baseline(model: Model) -> Baseline | None:
@@ -139,10 +139,6 @@ def _openmp() -> Any:
     return ThreadpoolController().select(user_api="openmp")
 
 
-def _overall_progress(progress: Progress, done: int, count: int, share: float) -> None:
-    progress((done + share) / count)
-
-
 def _classifies(model: Model) -> bool:
     return model.dataset.task == "classification"
 
@@ -180,7 +176,7 @@ def _fit(fitter: Fitter, model: Model, progress: Progress) -> tuple[Predict, str
     details = []
     for done, y in enumerate(targets.T):
         its_fitter = fitter if np.ptp(y) else _constant  # a classifier refuses a target that never changes
-        estimator, detail = its_fitter(model, x, y, partial(_overall_progress, progress, done, count))
+        estimator, detail = its_fitter(model, x, y, stage_of(progress, done, count))
         estimators.append(estimator)
         if its_fitter is fitter:
             details.append(detail)

@@ -8,7 +8,7 @@ import numpy as np
 
 from simulator.analysis.variants import title_of
 from simulator.base.arrays import Floats
-from simulator.base.errors import Progress, StudioError, ignore_progress
+from simulator.base.errors import Progress, StudioError, ignore_progress, stage_of
 from simulator.base.schema import plain
 from simulator.base.wording import number
 from simulator.layers.layer import LayerKind
@@ -16,7 +16,7 @@ from simulator.model.model import Model
 from simulator.run import Run
 from simulator.settings.display_names import name_of
 from simulator.settings.experiment import Experiment
-from simulator.settings.hidden_layers import in_full, with_layers_read
+from simulator.settings.hidden_layers import in_full, width_of, with_layers_read
 from simulator.settings.typed import as_text
 from simulator.training.seal import Seal
 from simulator.training.snapshot import Snapshot
@@ -71,7 +71,7 @@ def label_of(variant: Variant, variants: Sequence[Variant], model: Model | None 
 def _layer_label(entry: int | LayerKind) -> str:
     """A layer in a word or two, such as "conv 8"."""
     layer = in_full(entry)
-    return f"{name_of(layer.kind)} {getattr(layer, layer.width_key or '', '')}".strip()
+    return f"{name_of(layer.kind)} {width_of(layer) or ''}".strip()
 
 
 def cut_at_divergence(epochs: Floats, values: Floats) -> tuple[Floats, Floats]:
@@ -141,10 +141,7 @@ class Race:
         """Bring every rival to the leader's epoch. If `progress` interrupts it, the next call goes on."""
         standings = []
         for place, variant in enumerate(self.variants):
-
-            def overall(share: float, place: int = place) -> None:
-                progress((place + share) / len(self.variants))
-
+            overall = stage_of(progress, place, len(self.variants))
             rival = self._rival(place, leader.model, overall)
             if isinstance(rival, StudioError):
                 standings.append(

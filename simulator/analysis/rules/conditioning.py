@@ -1,6 +1,5 @@
 """Conditioning, trial by trial. A cue's strength V is its weight, and a trial is one update."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
@@ -11,10 +10,9 @@ from simulator.base.arrays import Floats
 from simulator.base.wording import number
 from simulator.data import conditioning as schedules
 from simulator.model.model import Model
-from simulator.training.history import History
+from simulator.training.replay import latest_updates
 from simulator.training.snapshot import Snapshot
 from simulator.training.state import State
-from simulator.training.timeline import Bookmark, Timeline
 
 MOST_TRIALS_SHOWN = 2_000
 
@@ -102,19 +100,6 @@ class Trials:
         return self.first + np.arange(len(self.strengths), dtype=np.float64)
 
 
-def replayed(snapshot: Snapshot, most: int) -> Iterator[tuple[Model, State]]:
-    """The model and the state before each of the latest updates, with every edit. The state moves on."""
-    checkpoints = snapshot.checkpoints
-    timeline = Timeline(Bookmark(checkpoints, snapshot.edits, History(), snapshot.end, checkpoints[0]))
-    first = max(0, snapshot.update - most)
-    timeline.rewind(first)
-    while timeline.state.update < first:
-        timeline.advance(first - timeline.state.update)
-    for _ in range(snapshot.update - first):
-        yield timeline.model, timeline.state
-        timeline.advance(1)
-
-
 def prediction(model: Model, values: Floats, x: Floats) -> float:
     """The summed strength of the cues that are present, and any bias."""
     matrix = model.network.matrices[0]
@@ -128,7 +113,7 @@ def trials_so_far(snapshot: Snapshot) -> Trials:
     strengths: list[Floats] = []
     errors: list[float] = []
     probes: list[Probe] = []
-    for model, state in replayed(snapshot, MOST_TRIALS_SHOWN):
+    for model, state in latest_updates(snapshot, MOST_TRIALS_SHOWN):
         if not has_strengths(model):  # that update was no single trial, so the record begins after it
             strengths, errors, probes = [], [], []
             continue
@@ -161,9 +146,9 @@ def _scheduled_probes(model: Model) -> dict[int, list[str]]:
     for trial in schedules.schedule(model.settings.data.trials):
         if trial.reward is not None:
             taught += 1
-        elif trial.cues not in (
-            here := probes.setdefault(int(np.searchsorted(model.train.rows, taught)), [])
-        ):
+            continue
+        here = probes.setdefault(int(np.searchsorted(model.train.rows, taught)), [])
+        if trial.cues not in here:
             here.append(trial.cues)
     return probes
 

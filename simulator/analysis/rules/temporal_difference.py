@@ -9,6 +9,7 @@ from simulator.base.arrays import Floats
 from simulator.base.wording import number
 from simulator.data.conditioning import STEPS_BEFORE_CUE, steps_of_trial
 from simulator.model.model import Model
+from simulator.training.replay import latest_updates
 from simulator.training.snapshot import Snapshot
 
 MOST_STEPS_SHOWN = 4_000
@@ -64,7 +65,7 @@ def timed_trials(snapshot: Snapshot) -> TimedTrials:
     steps = steps_of_trial(int(snapshot.model.settings.data.delay))
     this_trial = snapshot.state.offset % steps  # the steps of it that have been taken
     record: list[tuple[float, float, float, float]] = []
-    for model, state in conditioning.replayed(snapshot, MOST_STEPS_SHOWN // steps * steps + this_trial):
+    for model, state in latest_updates(snapshot, MOST_STEPS_SHOWN // steps * steps + this_trial):
         if not conditioning.has_strengths(model):  # that update was no single step
             record = []
             continue

@@ -38,7 +38,7 @@ def why_no_critical_rate(model: Model) -> str:
         "clipping": training.clip != "none",
         "an L1 penalty": bool(training.l1),
         "input noise": bool(training.input_noise),
-        "augmentation": bool(model.dataset.image_shape and (training.shift or training.flip != "none")),
+        "augmentation": model.is_augmented,
         "mini-batches": model.updates_per_epoch > 1,
     }
     return " and ".join(name for name, applies in departures.items() if applies)

@@ -1,7 +1,6 @@
 """Convolution and pooling as NumPy. Maps are [example, channel, row, column], as in PyTorch."""
 
-import numpy as np
-
+from simulator.analysis import feature_maps
 from simulator.base.arrays import Floats
 from simulator.export.numpy_code.operations import OperationCode
 from simulator.layers.tape import Operation
@@ -34,11 +33,7 @@ def is_largest(patches):
 
 def _covered(op: Operation, trace: Trace) -> Floats:
     """What the code's `windows` gives for an operation's input."""
-    maps = trace.workspace.value(op.inputs["x"])
-    flat = maps.reshape(*maps.shape[:2], -1)
-    with_zero = np.pad(flat, [(0, 0), (0, 0), (0, 1)])  # the padding counts as the last cell
-    covered: Floats = with_zero[..., SlidingWindow.of(op).cells()]
-    return covered
+    return feature_maps.patches(op, trace.workspace.value(op.inputs["x"]))
 
 
 class SlidingCode(OperationCode):

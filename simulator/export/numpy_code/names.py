@@ -10,11 +10,11 @@ from itertools import chain, count
 
 import numpy as np
 
+from simulator.analysis.feature_maps import as_filters
 from simulator.base.arrays import Floats
 from simulator.export.numpy_code.listing import CodeVariable, Listing
 from simulator.export.numpy_code.repeats import Repeat, turn_of, with_repeats
 from simulator.layers.tape import MAPS, Block, Operation, Tensor
-from simulator.layers.window import SlidingWindow
 from simulator.model.architecture import Architecture
 from simulator.training.trace import Trace
 
@@ -167,8 +167,7 @@ class TapeNames:
             return self.per_unit(op, block.of(flat))
         if op.out.axes != MAPS:
             return self._listing.oriented(block.of(flat))
-        window = SlidingWindow.of(op)
-        return block.of(flat).T.reshape(op.out.units, -1, window.window_height, window.window_width)
+        return as_filters(op, block.of(flat))
 
     def per_unit(self, op: Operation, numbers: Floats) -> Floats:
         """A number for each unit or map, shaped so that it broadcasts over an operation's result."""

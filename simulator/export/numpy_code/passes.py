@@ -16,7 +16,6 @@ from simulator.export.numpy_code.operations import OperationCode
 from simulator.export.numpy_code.repeats import Repeat, turn_of
 from simulator.layers.tape import Block, Operation, Tensor
 from simulator.layers.wiring import UnitGroup
-from simulator.model.architecture import Architecture
 from simulator.model.model import Model
 from simulator.model.tape_layout import TapeLayout
 
@@ -85,7 +84,7 @@ class PassWriter:
         )
         is_mean = not network.loss.sums_rows and self._model.batch_size > 1
         for block in learning:
-            code.groups = (updating_group(network, block),)
+            code.groups = (network.updating_group(block),)
             gradient = total(shares[block])
             code.add(f"{names.gradient(block)} = {f'{as_factor(gradient)} / n' if is_mean else gradient}")
 
@@ -175,8 +174,3 @@ class PassWriter:
             earlier = [self._stepped[op.layer - 1, None][-1], *earlier]
         place = self._order[op.out]
         return next((each for each in reversed(earlier) if self._order[each.sums] <= place), earlier[0])
-
-
-def updating_group(network: Architecture, block: Block) -> UnitGroup:
-    """The units with which stepping updates a block."""
-    return network.target_group(block) or network.wiring.group(block.layer)

@@ -14,7 +14,7 @@ from simulator.export.numpy_code.map_operations import MAP_DEFINITIONS
 from simulator.export.numpy_code.names import TapeNames
 from simulator.export.numpy_code.passes import PassWriter
 from simulator.export.numpy_code.update import UpdateCode
-from simulator.export.repeating import input_noise, is_augmented, moved_pixels_source, schedule_formula
+from simulator.export.repeating import input_noise, moved_pixels_source, schedule_formula
 from simulator.model.model import Model
 from simulator.model.scheduled_rates import scheduled_share
 from simulator.settings.competitive_section import CompetitiveSettings
@@ -30,7 +30,7 @@ DEFINITIONS = {
 
 def training_code(model: Model, notation: Notation, last_epoch: int) -> Listing:
     """The code that trains a model from when its rows came, until an epoch."""
-    if model.architecture and not model.network.is_flat:  # only a vector can be a column
+    if model.has_maps_or_steps:  # only a vector can be a column
         notation = notation.model_copy(update={"weights": "inputs_by_units"})
     code = Listing(notation)
     layer = model.settings.competitive
@@ -49,7 +49,7 @@ def training_code(model: Model, notation: Notation, last_epoch: int) -> Listing:
         write_rule(code, model, layer, unit_rate)
     text = "".join(line.text for line in code.loop)
     definitions = dict(DEFINITIONS)
-    if is_augmented(model):
+    if model.is_augmented:
         draws = "rng.random()", "rng.integers({low}, {high}, 2)"
         definitions["moved_pixels"] = moved_pixels_source(model, "np", *draws)
     called = [definition for name, definition in definitions.items() if f"{name}(" in text]
@@ -133,7 +133,7 @@ def _write_batch(code: Listing, model: Model, targets: str) -> str:
     flattened = ".reshape(n, -1)" if all_x.ndim > 2 else ""
     code.define("n", "the examples in the batch", lambda trace, _: len(trace.batch))
     is_ordered_whole = model.updates_per_epoch == 1 and not (training.shuffle and model.unit_count)
-    if is_ordered_whole and not (input_noise(model) or is_augmented(model) or model.learns_by_td):
+    if is_ordered_whole and not (input_noise(model) or model.is_augmented or model.learns_by_td):
         code.constants |= {"x": all_x, targets: all_targets}
         code.setup.append(f"n = {code.either('len(x)', 'x.shape[1]')}")
         return code.either(f"x{flattened}", "x.T")
@@ -162,7 +162,7 @@ def _write_batch(code: Listing, model: Model, targets: str) -> str:
         code.add(f"{targets} = R{taken} + gamma * value(X_next{taken})  # TD(0): it gets no gradient")
     else:
         code.add(f"x, {targets}, n = X{taken}, {targets.upper()}{taken}, len(batch)")
-    if is_augmented(model):
+    if model.is_augmented:
         _write_augmentation(code, ["x", targets] if model.dataset.autoencoder else ["x"], flattened)
     if noise := input_noise(model):
         code.add(f"x = x + {noise!r} * rng.normal(size=x.shape)")

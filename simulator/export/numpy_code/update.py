@@ -6,7 +6,6 @@ from simulator.base.arrays import Floats
 from simulator.engine import optimizers
 from simulator.export.numpy_code.listing import Listing
 from simulator.export.numpy_code.names import TapeNames
-from simulator.export.numpy_code.passes import updating_group
 from simulator.layers.tape import Block
 from simulator.model.model import Model
 from simulator.model.saliences import parameter_saliences
@@ -57,7 +56,7 @@ class UpdateCode:
             )
             code.add("step += 1")
         for block in self.learning:
-            code.groups = (updating_group(self._model.network, block),)
+            code.groups = (self._model.network.updating_group(block),)
             self._write_block(block)
         if self._averages:
             code.setup.append(f"{' = '.join(self._averages)} = 0")

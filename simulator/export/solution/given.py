@@ -115,8 +115,7 @@ def _settings(model: Model, section: str) -> str:
 def _name_lines(model: Model) -> list[Line]:
     """What each input and target is, where the data names them, and how they were scaled."""
     items: list[Item] = []
-    is_flat = model.architecture is None or model.network.is_flat
-    for position, name in enumerate(model.preprocessing.names if is_flat else (), 1):
+    for position, name in enumerate(() if model.has_maps_or_steps else model.preprocessing.names, 1):
         if name.translate(str.maketrans("₀₁₂₃₄₅₆₇₈₉", "0123456789")) != f"x{position}":
             items += [Symbols(f"x_{{{position}}}"), f"is {name}."]
     if model.architecture and model.settings.data.source != "points" and not model.learns_by_td:
@@ -160,8 +159,7 @@ def example_lines(snapshot: Snapshot) -> list[Line]:
                 if mask.kind == "mask":
                     symbol = marked(mask.out.symbol or "m", "", f"({mask.layer + 1})")
                     items += ["mask", *given_matrices(symbol, workspace.value(mask.out)[slot])]
-        has_shapes = model.architecture is not None and not model.network.is_flat
-        lines.append(Line(tuple(items), explains_itself=has_shapes))
+        lines.append(Line(tuple(items), explains_itself=model.has_maps_or_steps))
     schedules = (model.settings.value(f"{each}.schedule") for each in ("training", "competitive"))
     if any(each not in (None, "constant") for each in schedules):
         lines.append(Line((f"Epochs completed, for the schedule: {snapshot.state.epoch:,}.",)))

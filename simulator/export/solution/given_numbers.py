@@ -7,6 +7,7 @@ import numpy as np
 from simulator.analysis.inspector.rounding import Cells, written
 from simulator.base.arrays import Floats
 from simulator.base.round_numbers import rounded
+from simulator.base.wording import dimensions
 from simulator.export.solution.document import Equation
 from simulator.export.solution.symbols import marked
 from simulator.settings.display_names import name_of
@@ -50,4 +51,4 @@ def setting_text(value: object) -> str:
         return "yes" if value else "no"
     if isinstance(value, int | float):
         return given_number(float(value))
-    return " × ".join(map(str, value)) if isinstance(value, tuple) else name_of(str(value))
+    return dimensions(value) if isinstance(value, tuple) else name_of(str(value))

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
+from simulator.analysis.feature_maps import as_filters
 from simulator.analysis.inspector.reader import block_symbol, capital
 from simulator.base.wording import counted
 from simulator.export.solution.document import Item, Line, Symbols
 from simulator.export.solution.given_numbers import given, given_matrices, setting_text
 from simulator.layers.layer import Layer
 from simulator.layers.tape import MAPS, SYMBOLS, Block, Labels
-from simulator.layers.window import SlidingWindow
 from simulator.model.architecture import Architecture
 from simulator.training.snapshot import Snapshot
 
@@ -81,8 +81,7 @@ def _block_items(snapshot: Snapshot, block: Block) -> list[Item]:
     numbers, symbol = block.of(snapshot.values), block_symbol(block)
     (use, _), *_ = snapshot.model.network.tape.uses_of(block)
     if block.kind == "weights" and use.out.axes == MAPS:
-        window = SlidingWindow.of(use)
-        filters = numbers.T.reshape(use.out.units, -1, window.window_height, window.window_width)
+        filters = as_filters(use, numbers)
         return ["Weights, by filter and channel", *given_matrices(capital(symbol), filters)]
     sides = [_listed(block.row_labels), _listed(block.column_labels)]
     if snapshot.notation.transposed:

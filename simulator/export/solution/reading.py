@@ -28,6 +28,6 @@ def parameters_of(network: Architecture, block: Block) -> list[Parameter]:
 def parameter_anchor(snapshot: Snapshot, parameter: Parameter) -> Anchor:
     """Where stepping updates a parameter. A unit's gates are all updated with it."""
     network = snapshot.model.network
-    group = network.target_group(parameter.block) or network.wiring.group(parameter.layer)
+    group = network.updating_group(parameter.block)
     place = CursorPosition("update", group.layer, parameter.unit % group.outputs.units, group.stop)
     return Anchor(snapshot.update, place, None, Subject(parameter=parameter.index))

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from simulator.analysis.feature_maps import patches
 from simulator.base.arrays import Floats
 from simulator.base.errors import Progress, StudioError, ignore_progress
 from simulator.base.wording import counted
@@ -16,7 +17,6 @@ from simulator.export.solution.passes import forward, loss
 from simulator.export.solution.picture import network_picture
 from simulator.export.solution.worked import coming_updates, solved
 from simulator.layers.tape import Operation
-from simulator.layers.window import SlidingWindow
 from simulator.model.activation_curve import values_and_slopes
 from simulator.model.model import Model
 from simulator.model.workspace import PassWorkspace
@@ -172,8 +172,7 @@ def _is_fair(moments: list[Snapshot]) -> bool:
 
 def _pools_a_tie(pool: Operation, workspace: PassWorkspace) -> bool:
     """Whether an error must choose between two largest cells. A tie at 0, as after ReLU, passes none on."""
-    maps = workspace.value(pool.inputs["x"])
-    covered = maps.reshape(*maps.shape[:2], -1)[..., SlidingWindow.of(pool).cells()]
+    covered = patches(pool, workspace.value(pool.inputs["x"]))
     largest = workspace.value(pool.out)[..., None, None]
     rivals = ((largest - covered < MARGIN) & (largest != 0)).sum(axis=(-2, -1))
     return workspace.has_error(pool.out) and bool((rivals > 1).any())

@@ -58,7 +58,7 @@ def _weight_symbol(model: Model, index: int) -> str:
         return rf"x_{{{source + 1}}} \to \mathrm{{unit}}_{{{unit + 1}}}"
     network = model.network
     parameter = network.parameter(index)
-    target = network.target_group(parameter.block) or network.wiring.group(parameter.layer)
+    target = network.updating_group(parameter.block)
     if parameter.source is None:
         start = _SOURCES[parameter.kind]
     else:
