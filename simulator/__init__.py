@@ -48,7 +48,7 @@ __all__ = [
 # The module of each name that is imported only when it is first used, so that starting stays quick.
 _LAZY_NAMES = {
     **dict.fromkeys(("set_edge_detector", "toggle_frozen_filter"), "analysis.filters"),
-    "flow": "analysis.gradients.diagnosis",
+    "flow": "analysis.gradients.flow",
     "hints": "analysis.gradients.diagnosis",
     "check_gradients": "analysis.gradients.gradient_check",
     "Race": "analysis.rivals.race",
@@ -67,7 +67,8 @@ _LAZY_NAMES = {
 
 if TYPE_CHECKING:  # the same names, for editors and type checkers
     from simulator.analysis.filters import set_edge_detector, toggle_frozen_filter
-    from simulator.analysis.gradients.diagnosis import flow, hints
+    from simulator.analysis.gradients.diagnosis import hints
+    from simulator.analysis.gradients.flow import flow
     from simulator.analysis.gradients.gradient_check import check_gradients
     from simulator.analysis.rivals.race import Race
     from simulator.analysis.rules.conditioning import trials_so_far

@@ -116,9 +116,7 @@ class Stroke:
         self._random = np.random.default_rng([shown.settings.seed, len(shown.settings.data.added)])
         self._latest_model: Model | None = None  # as this stroke last left it
         self._last: Floats | None = None  # where the pointer was or, when adding, the newest point is
-        self._dragged: tuple[int, Floats] | None = (
-            None  # the row being moved, and its offset from the pointer
-        )
+        self._dragged: tuple[int, Floats] | None = None  # a row, and its offset from the pointer
 
     def extend(self, run: Run, path: Sequence[tuple[float, float]]) -> None:
         """Go on through more places. It does nothing once something else has changed the run."""

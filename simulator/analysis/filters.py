@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from simulator.analysis.exercise_text import read_matrix
 from simulator.analysis.feature_maps import as_filters
+from simulator.analysis.pasted_matrix import read_matrix
 from simulator.base.arrays import Floats, Integers
 from simulator.base.errors import StudioError, suggestion
 from simulator.base.wording import dimensions

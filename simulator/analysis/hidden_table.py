@@ -133,10 +133,10 @@ def _single_target(model: Model, values: Floats, part: Part) -> list[SheetColumn
     if dataset.target is None:
         return []
     if dataset.each_step:
-        said = evaluation.classify(model, evaluation.logits_and_outputs(model, values, part.x))
+        predicted = evaluation.classify(model, evaluation.logits_and_outputs(model, values, part.x))
         return [
             (name, np.array([spelled(dataset.classes, each) for each in steps], object))
-            for name, steps in (("target", part.y), ("prediction", said.astype(np.float64)))
+            for name, steps in (("target", part.y), ("prediction", predicted.astype(np.float64)))
         ]
     given = np.append(dataset.y, [point.y for point in model.settings.data.added])[part.rows]
     prediction = read_outputs(model, *evaluation.logits_and_outputs(model, values, part.x))[0]

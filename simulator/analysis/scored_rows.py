@@ -33,20 +33,20 @@ class ClassifiedRows:
     is_sample: bool
     classes: tuple[str, ...]
     true: Integers
-    said: Integers
+    predicted: Integers
 
     @property
     def confusion(self) -> Integers:
         """Counts of rows or steps, (true class, predicted class)."""
         counts = np.zeros((len(self.classes), len(self.classes)), np.int64)
-        np.add.at(counts, (self.true, self.said), 1)
+        np.add.at(counts, (self.true, self.predicted), 1)
         return counts
 
     def places_of(self, pair: tuple[int, int] | None = None) -> Integers:
         """Where in `rows` the mistakes are, or else the rows of one (true class, predicted class)."""
         if pair is None:
-            return np.flatnonzero(self.true != self.said)
-        return np.flatnonzero((self.true == pair[0]) & (self.said == pair[1]))
+            return np.flatnonzero(self.true != self.predicted)
+        return np.flatnonzero((self.true == pair[0]) & (self.predicted == pair[1]))
 
 
 class RowClassifier:
@@ -67,14 +67,14 @@ class RowClassifier:
         shown = shown_output(model, output)
         # A block at a time, since a text's outputs for every row, step and symbol would not fit in memory.
         blocks = (rows.x[start : start + _BLOCK] for start in range(0, len(rows), _BLOCK))
-        said = [classify(model, shown.columns(logits_and_outputs(model, values, x))) for x in blocks]
+        predicted = [classify(model, shown.columns(logits_and_outputs(model, values, x))) for x in blocks]
         classified = ClassifiedRows(
             part=part,
             rows=rows,
             is_sample=len(rows) < len(model.parts[part]),
             classes=shown.classes,
             true=shown.targets(rows.y).astype(np.int64),
-            said=np.concatenate(said),
+            predicted=np.concatenate(predicted),
         )
         self._latest = (model, values, question, classified)
         return classified

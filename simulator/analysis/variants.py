@@ -24,12 +24,8 @@ _NOT_TYPED = re.compile(
     r"|data\.(x|y|added.*|erased|held_out_rows|validation_rows)"
     r"|data\.(roles|missing|positive|header|decimal|encoding|sheet|task|keep_weights|shape|text)"
 )
-_WITH_COMMAS = (
-    "network.hidden",
-    "data.derived",
-    "data.trials",
-    "training.saliences",
-)  # one value may hold commas
+# One value of these may hold commas.
+_WITH_COMMAS = ("network.hidden", "data.derived", "data.trials", "training.saliences")
 # Where multiples of the present value would teach little.
 _WORTH_TRYING: dict[str, list[Any]] = {
     "training.weight_decay": [0, 0.001, 0.01, 0.1],

@@ -61,9 +61,7 @@ class Dataset:
     row_names: tuple[RowNames, ...] = ()
     conventions: Conventions | None = None  # None for built-in data, and for a run saved in format 1
     exercise: bool = False  # a truth table or a handful of rows: by default none is held out or scaled
-    typed_no: Literal[0, -1] | None = (
-        None  # where classes were typed as numbers: the no of a yes of 1, 0 or −1
-    )
+    typed_no: Literal[0, -1] | None = None  # where two classes were typed as numbers: the one that is not 1
     autoencoder: bool = False  # it has no `targets`: a network learns to give back its inputs
     sequence: SequenceSpec | None = None  # where a row is one; with a target at each step, y is (rows, steps)
     own_held_out: int = 0  # how many rows, at the end, the source itself sets aside for testing

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable
 
+from simulator.export.loading_weights import load_weights
 from simulator.export.numpy_code.script import write_numpy_script
 from simulator.export.script import write_script
 from simulator.export.sheets import activities, history, weights
-from simulator.export.tensors import load_weights, save_weights
+from simulator.export.tensors import save_weights
 from simulator.predictions import predict_table, predictions
 from simulator.storage.sheet import Sheet
 from simulator.training.snapshot import Snapshot

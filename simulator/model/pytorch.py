@@ -27,9 +27,8 @@ except ModuleNotFoundError as error:  # it is left out on systems for which it h
 def to_torch(described: ModuleSpec, values: Floats) -> nn.Sequential:
     """A float64 copy that returns logits, in evaluation mode."""
     built: dict[int, nn.Module] = {}
-    with torch.random.fork_rng(
-        devices=[]
-    ):  # modules draw starting weights, which must not disturb the caller
+    # Modules draw starting weights, which must not disturb the caller's random numbers.
+    with torch.random.fork_rng(devices=[]):
         network = nn.Sequential(*(_build(child, built) for child in described.children)).double()
     tensors = {name: torch.tensor(view.copy()) for name, view in state_views(described, values).items()}
     network.load_state_dict(network.state_dict() | tensors)

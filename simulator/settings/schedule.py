@@ -2,9 +2,7 @@
 
 from typing import Any, Literal
 
-from simulator.base.schema import (
-    setting,
-)
+from simulator.base.schema import setting
 
 Schedule = Literal["constant", "step", "exponential", "inverse", "linear", "cosine"]
 

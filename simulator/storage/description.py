@@ -85,9 +85,7 @@ class RunDescription(Section):
     """The whole of run.json, but for its format number."""
 
     rows: StoredRows
-    more_rows: tuple[
-        StoredRows, ...
-    ] = ()  # after each change of data; their arrays are in rows_1/, rows_2/, …
+    more_rows: tuple[StoredRows, ...] = ()  # after each change of data; in the arrays rows_1/, rows_2/, …
     settings: tuple[StoredSettings, ...] = Field(min_length=1)
     start: Index = 0  # the settings that the timeline begins with
     points: tuple[dict[str, Any], ...]  # every data point that was ever drawn by hand
@@ -103,6 +101,4 @@ class RunDescription(Section):
     looks: Index  # how often the held-out rows were revealed
     relative_source: bool = False  # the table's path is from this file's folder
     notation: Notation = Notation()
-    kept_start: bool = (
-        False  # the array edits/origins says which starting weights were typed, drawn or trained
-    )
+    kept_start: bool = False  # the array edits/origins has each starting weight's `Origin`

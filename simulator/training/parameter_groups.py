@@ -19,9 +19,8 @@ def parameter_groups(model: Model) -> Groups:
     salience_starts = np.flatnonzero(saliences[1:] != saliences[:-1]) + 1
     starts = np.unique(np.concatenate([block_starts, salience_starts, frozen, frozen + 1]))
     starts = starts[starts < network.parameter_count]
-    kinds = np.array([block.kind for block in network.blocks])[
-        np.searchsorted(block_starts, starts, "right") - 1
-    ]
+    block_of_each = np.searchsorted(block_starts, starts, "right") - 1
+    kinds = np.array([block.kind for block in network.blocks])[block_of_each]
 
     groups = np.zeros(len(starts), optimizers.GROUP)
     groups["learns"] = ~np.isin(starts, frozen) & (training.learn_biases | (kinds != "biases"))

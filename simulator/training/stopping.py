@@ -137,9 +137,8 @@ def divergence(model: Model, state: State) -> Stop:
             f"1 − {rate:g} × {training.weight_decay:g} = {1 - rate * training.weight_decay:g}."
         )
     elif input_rms.max() > UNSCALED_RMS:
-        factor = max(
-            factor, float(input_rms.max()) ** 2 * summed_rows
-        )  # curvature grows with an input's square
+        # The curvature grows with an input's square.
+        factor = max(factor, float(input_rms.max()) ** 2 * summed_rows)
         cause = (
             f"The inputs are unscaled: {model.preprocessing.names[int(input_rms.argmax())]} is typically "
             f"{input_rms.max():.3g}, too large for a learning rate of {rate_text}. "

@@ -8,7 +8,7 @@ from simulator.analysis import exercise_numbers
 from simulator.analysis.exercise import Edit, edit_at_start, examples_of
 from simulator.analysis.exercise_conventions import follow_book
 from simulator.analysis.exercise_numbers import NumberPlace
-from simulator.analysis.exercise_text import read_matrix
+from simulator.analysis.pasted_matrix import read_matrix
 from simulator.model.changing import Conflict, describe
 from simulator.run import Run
 from simulator.settings.typed import typed_number

@@ -44,7 +44,6 @@ def boundary_preview(
         bounds = Bounds(*plane.bounds[:2], *padded(np.vstack(rows)[:, :2], 0.2)[2:])
         return BoundaryPreview(bounds, None, fitted_curve(model, predictor, bounds, 120, output), *rows)
     grid = sample_plane(model, predictor, plane, plane.bounds, side, output)
-    line = (
-        grid.boundary() if len(shown.classes) <= 2 else NO_SEGMENTS
-    )  # many classes are told apart by colour
+    # Many classes are told apart by colour alone.
+    line = grid.boundary() if len(shown.classes) <= 2 else NO_SEGMENTS
     return BoundaryPreview(plane.bounds, grid, line, *rows)

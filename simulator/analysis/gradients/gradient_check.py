@@ -220,9 +220,8 @@ def check_gradients(
                 )
             layers.append(layer)
     errors = np.max(curves, axis=0) if curves else np.zeros(0)
-    errors = errors[
-        np.logical_and.accumulate(np.isfinite(errors))
-    ]  # a large nudge can leave a formula's domain
+    # A large nudge can leave a formula's domain, and the curve ends there.
+    errors = errors[np.logical_and.accumulate(np.isfinite(errors))]
     return GradientCheck(
         snapshot.update, len(trace.batch), tuple(layers), errors, problem, gradient is not None
     )

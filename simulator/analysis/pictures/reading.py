@@ -18,7 +18,7 @@ class PictureReading:
 
     outputs: Floats  # (outputs,) as the network gives them
     answer: str  # a class, or a number in the target's own units
-    chance: float | None  # of that class, where the outputs are probabilities
+    probability: float | None  # of that class, where the outputs are probabilities
     target: Floats | None  # what would make the answer right, as a `Part` holds it; None for a number
 
     @classmethod
@@ -30,10 +30,10 @@ class PictureReading:
         if not shown.classes:
             target = x[: model.preprocessing.base_inputs] if model.dataset.autoencoder else None
             return cls(both[1], short_number(float(shown.in_data_units(own[1, 0]))), None, target)
-        said = int(classify(model, own))
-        chance = None
+        predicted = int(classify(model, own))
+        probability = None
         if model.network.loss.name == "cross_entropy":
-            chances = own[1] if own.shape[1] > 1 else (1 - own[1, 0], own[1, 0])
-            chance = float(chances[said])
-        said_by_all = classify(model, both[..., None]) if model.dataset.several_outputs else said
-        return cls(both[1], shown.classes[said], chance, np.asarray(said_by_all, np.float64))
+            probabilities = own[1] if own.shape[1] > 1 else (1 - own[1, 0], own[1, 0])
+            probability = float(probabilities[predicted])
+        of_all_targets = classify(model, both[..., None]) if model.dataset.several_outputs else predicted
+        return cls(both[1], shown.classes[predicted], probability, np.asarray(of_all_targets, np.float64))

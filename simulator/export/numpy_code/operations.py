@@ -129,10 +129,8 @@ class SoftmaxCode(OperationCode):
             return np.where(np.tri(op.out.units), trace.workspace.value(op.inputs["x"]), -np.inf)
 
         if op.settings.get("causal"):
-            scores, z = (
-                z,
-                self.names.extra(op, "earlier", "the scores, with −∞ for later steps", earlier_scores),
-            )
+            scores = z
+            z = self.names.extra(op, "earlier", "the scores, with −∞ for later steps", earlier_scores)
             code.add(f"{z} = np.where(np.tri({op.out.units}), {scores}, -np.inf)  # no step looks ahead")
         e = self.names.extra(op, "e", "exponentials, with the largest sum taken off first", exponentials)
         code.add(f"{e} = np.exp({z} - {z}.max({self.over_units}))")

@@ -36,29 +36,29 @@ def question_sheets(
     check_size(snapshot.model, updates, count)
     sheets = draw_sheets(snapshot, count, updates)
     passages: list[Passage] = []
-    for number, moments in enumerate(sheets, 1):
-        passages += [SectionHeading(f"Sheet {number}", 0, new_page=number > 1), *_question(moments)]
-    for number, moments in enumerate(sheets, 1):
+    for number, snapshots in enumerate(sheets, 1):
+        passages += [SectionHeading(f"Sheet {number}", 0, new_page=number > 1), *_question(snapshots)]
+    for number, snapshots in enumerate(sheets, 1):
         passages.append(SectionHeading(f"Answer key: sheet {number}", 0, new_page=True))
-        passages += solved(moments, ignore_progress, with_names=False)
+        passages += solved(snapshots, ignore_progress, with_names=False)
         progress(number / count)
     return Solution(tuple(with_definitions(passages)))
 
 
-def _question(moments: list[Snapshot]) -> list[Passage]:
-    model = moments[0].model
+def _question(snapshots: list[Snapshot]) -> list[Passage]:
+    model = snapshots[0].model
     passages: list[Passage] = [
         SectionHeading("Given", 2),
         *network_picture(model),
-        *exercise_lines(moments[0], with_names=False),
+        *exercise_lines(snapshots[0], with_names=False),
     ]
-    for moment in moments:
-        if len(moments) > 1:
-            passages.append(SectionHeading(f"Update {moment.update + 1}", 3))
-        passages += example_lines(moment)
+    for snapshot in snapshots:
+        if len(snapshots) > 1:
+            passages.append(SectionHeading(f"Update {snapshot.update + 1}", 3))
+        passages += example_lines(snapshot)
     tasks = []
     if model.architecture:
-        working = (*forward(moments[0]), *loss(moments[0]))
+        working = (*forward(snapshots[0]), *loss(snapshots[0]))
         passages.append(SectionHeading("Formulas", 2))
         passages += [
             replace(each, is_rule=False) for each in working if isinstance(each, Line) and each.is_rule
@@ -68,21 +68,21 @@ def _question(moments: list[Snapshot]) -> list[Passage]:
         tasks += (
             ["each unit's squared distance", "the winner"] if model.competes else ["each unit's response"]
         )
-    task = f"Make {counted(len(moments), 'update')}. Find {', '.join(tasks)} and the new weights."
+    task = f"Make {counted(len(snapshots), 'update')}. Find {', '.join(tasks)} and the new weights."
     return [*passages, SectionHeading("Task", 2), Line((f"{task} Work to four decimal places.",))]
 
 
 def draw_sheets(snapshot: Snapshot, count: int, updates: int) -> list[list[Snapshot]]:
-    """For each sheet, the moment before each of its updates. Asking for more changes none of the first."""
+    """For each sheet, the snapshot before each of its updates. Asking for more changes none of the first."""
     random = np.random.default_rng(snapshot.model.settings.seed)
     sheets: dict[bytes, list[Snapshot]] = {}  # by their numbers, so that no two are alike
     while len(sheets) < count:
         for _ in range(MOST_DRAWS):
             start = _redrawn(snapshot, updates, random)
             numbers = _first_numbers(start)
-            moments = coming_updates(start, updates)
-            if numbers not in sheets and _is_fair(moments):
-                sheets[numbers] = moments
+            snapshots = coming_updates(start, updates)
+            if numbers not in sheets and _is_fair(snapshots):
+                sheets[numbers] = snapshots
                 break
         else:
             raise StudioError(
@@ -158,16 +158,16 @@ def _targets(model: Model, shape: tuple[int, ...], random: np.random.Generator) 
     return _like(given, count, random).reshape(shape)
 
 
-def _is_fair(moments: list[Snapshot]) -> bool:
+def _is_fair(snapshots: list[Snapshot]) -> bool:
     """Whether there is something to find, and only one right answer."""
-    if not all(each.trace.finite for each in moments):
+    if not all(each.trace.finite for each in snapshots):
         return False
-    first = moments[0].trace
+    first = snapshots[0].trace
     if first.model.architecture:
         outputs = first.workspace.value(first.model.network.layers[-1].output)
         if np.abs(outputs - first.workspace.plane(-1, "t")).max() < LEAST_MISS:
             return False
-    return np.abs(first.change).max() >= LEAST_CHANGE and not any(map(_has_tie, moments))
+    return np.abs(first.change).max() >= LEAST_CHANGE and not any(map(_has_tie, snapshots))
 
 
 def _pools_a_tie(pool: Operation, workspace: PassWorkspace) -> bool:

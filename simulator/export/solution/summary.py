@@ -15,13 +15,13 @@ MOST_WEIGHTS = 9  # that a row lists
 MOST_OUTPUTS = 4  # that a row lists, of all its examples together
 
 
-def summary(moments: list[Snapshot]) -> Iterator[Passage]:
-    """One table of the updates that start at `moments`."""
-    model = moments[0].model
+def summary(snapshots: list[Snapshot]) -> Iterator[Passage]:
+    """One table of the updates that start at `snapshots`."""
+    model = snapshots[0].model
     listed = _listed_weights(model)
-    rows = [_row(moment, listed) for moment in moments]
+    rows = [_row(snapshot, listed) for snapshot in snapshots]
     yield SectionHeading("Summary", 1)
-    yield from _unchanged_epochs(moments)
+    yield from _unchanged_epochs(snapshots)
     if model.architecture:
         yield Line(("Outputs and losses are those before the update.",), is_rule=True)
     if listed:
@@ -40,12 +40,12 @@ def _listed_weights(model: Model) -> list[int]:
     return indices if len(indices) <= MOST_WEIGHTS else []
 
 
-def _row(moment: Snapshot, listed: list[int]) -> dict[str, str]:
+def _row(snapshot: Snapshot, listed: list[int]) -> dict[str, str]:
     """An update's cells, by their headings."""
-    model, trace = moment.model, moment.trace
-    cells = {"update": f"{moment.update + 1:,}"}
+    model, trace = snapshot.model, snapshot.trace
+    cells = {"update": f"{snapshot.update + 1:,}"}
     if model.updates_per_epoch > 1:
-        cells["epoch"] = f"{moment.state.epoch + 1:,}"
+        cells["epoch"] = f"{snapshot.state.epoch + 1:,}"
     cells["example" if model.batch_size == 1 else "examples"] = _counting(model.train.rows[trace.batch] + 1)
     if network := model.architecture:
         output = network.layers[-1].output
@@ -70,12 +70,12 @@ def _counting(numbers: Iterable[int]) -> str:
     return ", ".join(map(str, listed))
 
 
-def _unchanged_epochs(moments: list[Snapshot]) -> Iterator[Line]:
+def _unchanged_epochs(snapshots: list[Snapshot]) -> Iterator[Line]:
     """Say which whole epochs had no update that changed anything. Changes that cancel are changes."""
-    model = moments[0].model
+    model = snapshots[0].model
     unchanged = {}
-    for epoch, group in groupby(moments, lambda moment: moment.state.epoch):
-        traces = [moment.trace for moment in group]
+    for epoch, group in groupby(snapshots, lambda snapshot: snapshot.state.epoch):
+        traces = [snapshot.trace for snapshot in group]
         is_whole = len(traces) == model.updates_per_epoch
         if is_whole and all(each.finite and not each.change.any() for each in traces):
             unchanged[epoch + 1] = traces

@@ -20,11 +20,11 @@ TITLE = "Worked solution"
 
 
 def coming_updates(snapshot: Snapshot, updates: int) -> list[Snapshot]:
-    """The moment before each of the next updates, under the present settings, up to any that diverges."""
-    moments = [snapshot]
-    while len(moments) < updates and moments[-1].trace.finite:
-        moments.append(replace(snapshot, state=moments[-1].trace.after, cursor=0))
-    return moments
+    """The snapshot before each of the next updates, under the present settings, up to any that diverges."""
+    snapshots = [snapshot]
+    while len(snapshots) < updates and snapshots[-1].trace.finite:
+        snapshots.append(replace(snapshot, state=snapshots[-1].trace.after, cursor=0))
+    return snapshots
 
 
 def worked_solution(snapshot: Snapshot, updates: int = 1, progress: Progress = ignore_progress) -> Solution:
@@ -34,9 +34,9 @@ def worked_solution(snapshot: Snapshot, updates: int = 1, progress: Progress = i
     return Solution((SectionHeading(TITLE, 0), *with_definitions(passages)))
 
 
-def solved(moments: list[Snapshot], progress: Progress, with_names: bool = True) -> list[Passage]:
-    """What is given at the first moment, a summary of several updates, and each one's working."""
-    first = moments[0]
+def solved(snapshots: list[Snapshot], progress: Progress, with_names: bool = True) -> list[Passage]:
+    """What is given at the first snapshot, a summary of several updates, and each one's working."""
+    first = snapshots[0]
     passages: list[Passage] = [
         SectionHeading("Given", 2),
         *network_picture(first.model),
@@ -49,18 +49,18 @@ def solved(moments: list[Snapshot], progress: Progress, with_names: bool = True)
             'example. "in" marks the layer before, a prime the layer after, and ⊙ multiplies entry by entry.'
         )
         passages.append(Line((note,)))
-    if len(moments) > 1:
+    if len(snapshots) > 1:
         with np.errstate(all="ignore"):
-            passages += summary(moments)
-    for count, moment in enumerate(moments):
-        if len(moments) > 1 or first.update or len(first.model.train) > 1:  # else the example is a given
-            passages.append(SectionHeading(f"Update {moment.update + 1:,}", 1))
-        passages += example_lines(moment)
+            passages += summary(snapshots)
+    for count, snapshot in enumerate(snapshots):
+        if len(snapshots) > 1 or first.update or len(first.model.train) > 1:  # else the example is a given
+            passages.append(SectionHeading(f"Update {snapshot.update + 1:,}", 1))
+        passages += example_lines(snapshot)
         with np.errstate(all="ignore"):  # an update that diverges is written out too
-            for passage in _update(moment):
-                progress(count / len(moments))
+            for passage in _update(snapshot):
+                progress(count / len(snapshots))
                 passages.append(passage)
-    if not moments[-1].trace.finite:
+    if not snapshots[-1].trace.finite:
         passages.append(Line(("This update would overflow, so it is refused and training stops here.",)))
     return passages
 

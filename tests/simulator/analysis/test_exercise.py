@@ -20,7 +20,7 @@ from simulator.analysis.exercise_numbers import (
     remove_example,
     type_number,
 )
-from simulator.analysis.exercise_text import read_matrix
+from simulator.analysis.pasted_matrix import read_matrix
 from simulator.base.errors import StudioError
 from simulator.storage.experiment_file import save_experiment
 

@@ -10,7 +10,7 @@ from torch import nn
 
 from simulator import StudioError
 from simulator.export import load_weights, save_weights, sheets, write_script
-from simulator.export.tensors import UnknownActivation
+from simulator.export.loading_weights import UnknownActivation
 from simulator.model.evaluation import predict
 from tests.simulator.export.shaped_experiments import SHAPED, conv, on_pictures, on_sequences
 from tests.simulator.export.test_script import assert_reaches_the_engines_weights

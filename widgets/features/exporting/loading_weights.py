@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from simulator import export
-from simulator.export.tensors import UnknownActivation
+from simulator.export.loading_weights import UnknownActivation
 from simulator.run import Run
 from widgets.features.exporting.activation_dialog import ActivationDialog
 from widgets.window.file_dialogs import file_to_open

@@ -12,10 +12,10 @@ from simulator.analysis.generalisation.baselines import (
     baselines,
     caveats,
     fitters,
-    mlp_shape,
     shares_loss,
 )
 from simulator.analysis.generalisation.boundary_previews import BoundaryPreview
+from simulator.analysis.generalisation.estimators import mlp_shape
 from simulator.base.wording import counted, number
 from simulator.data.split import PartName
 from simulator.model.evaluation import higher_is_better

@@ -13,7 +13,8 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QBoxLayout
 
 from simulator.analysis.gradients import diagnosis
-from simulator.analysis.gradients.diagnosis import Flow, Hint
+from simulator.analysis.gradients.diagnosis import Hint
+from simulator.analysis.gradients.flow import Flow, stuck_meaning
 from simulator.base.arrays import Floats
 from simulator.base.geometry import Bounds
 from simulator.base.wording import number, sentence_case
@@ -274,7 +275,7 @@ class GradientFlowPanel(Panel):
                 f"as a root mean square over its weights\n"
                 f"Spread: {number(flow.spreads[index], 4)}, a unit's typical deviation across the rows\n"
                 f"Stuck: {flow.dead[index]:.0%} dead, {flow.saturated[index]:.0%} saturated. "
-                f"{diagnosis.stuck_meaning()} {flow.undefined}"
+                f"{stuck_meaning()} {flow.undefined}"
             )
             for plot in self._all_plots:
                 plot.setToolTip(tip)

@@ -100,7 +100,7 @@ class MistakesPanel(Panel):
                 int(rows.rows[place]),
                 InputPicture.of(view_state.model, rows.x[place]).pixels[0],
                 classes[classified.true[place]],
-                classes[classified.said[place]],
+                classes[classified.predicted[place]],
             )
             for place in places[first : first + room]
         ]

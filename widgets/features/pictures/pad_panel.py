@@ -127,7 +127,7 @@ class PadPanel(Panel):
 
 def _worded(reading: PictureReading) -> str:
     """The answer, with its chance if it has one. That is never rounded up to certainty."""
-    if reading.chance is None:
+    if reading.probability is None:
         return reading.answer
-    percent = ">99%" if reading.chance > 0.99 else f"{reading.chance:.0%}"
+    percent = ">99%" if reading.probability > 0.99 else f"{reading.probability:.0%}"
     return f"{reading.answer} · {percent}"

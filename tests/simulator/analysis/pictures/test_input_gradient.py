@@ -51,4 +51,4 @@ def test_the_chance_of_a_no_is_what_a_yes_leaves(start):
     readings = [PictureReading.of(run.model, run.values, each) for each in x]
     assert {each.answer for each in readings} == {"0", "1"}
     assert [each.target for each in readings] == list(yes > 0.5)
-    assert_allclose([each.chance for each in readings], np.maximum(yes, 1 - yes))
+    assert_allclose([each.probability for each in readings], np.maximum(yes, 1 - yes))
