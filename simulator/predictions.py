@@ -175,7 +175,7 @@ def _answers_and_doubts(
         notes.append(
             f"Some categories of {', '.join(untrained)} are in no training row: all their inputs are 0."
         )
-    if not snapshot.update and not snapshot.edits:
+    if not snapshot.update and not model.hand_set:
         notes.append("The run has not been trained yet.")
     return answers, notes
 

@@ -1,6 +1,5 @@
 """Choose settings by cross-validation, with no display."""
 
-import math
 import sys
 from argparse import ArgumentParser, Namespace
 from typing import Any
@@ -70,18 +69,13 @@ def _grid_entry(text: str) -> tuple[str, list[Any]]:
     return key, typed_values(key, values)
 
 
-def _finite(value: float) -> float | None:
-    """None in place of NaN or an infinity, which JSON cannot hold."""
-    return value if math.isfinite(value) else None
-
-
 def _report(result: CrossValidation) -> dict[str, Any]:
     candidates = [
         {
             "settings": plain(each.changes),
-            "mean": _finite(result.typical(index)),
-            "spread": _finite(result.spread(index)),
-            "fold_losses": list(map(_finite, result.scores[index].tolist())),
+            "mean": result.typical(index),
+            "spread": result.spread(index),
+            "fold_losses": result.scores[index].tolist(),
             "accuracy": None if result.divergence(index) else result.accuracy(index),
             "diverged": bool(result.divergence(index)),
         }

@@ -1,6 +1,7 @@
 """What the commands share: their arguments, a progress line, what is learnt, and two forms of output."""
 
 import json
+import math
 import sys
 import time
 from argparse import ArgumentParser
@@ -33,7 +34,16 @@ def add_json(parser: ArgumentParser) -> None:
 
 
 def print_json(report: Any) -> None:
-    print(json.dumps(report, indent=2, allow_nan=False))
+    print(json.dumps(_with_nulls(report), indent=2, allow_nan=False))
+
+
+def _with_nulls(value: Any) -> Any:
+    """The same with None for each NaN and infinity, which JSON cannot hold."""
+    if isinstance(value, dict):
+        return {key: _with_nulls(inner) for key, inner in value.items()}
+    if isinstance(value, list | tuple):
+        return [_with_nulls(inner) for inner in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
 def choices(model: Model) -> dict[str, Any]:

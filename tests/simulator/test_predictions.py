@@ -267,3 +267,11 @@ def test_sequences_are_given_and_answered_in_their_symbols(start, tmp_path, sour
     lines[3][1] = "unknown"
     with pytest.raises(StudioError, match="Row 3 has no symbol at step 2"):
         answers()
+
+
+def test_random_weights_are_called_untrained_whatever_settings_were_changed(start):
+    run = start()
+    run.change({"training.learning_rate": 0.123})
+    assert "The run has not been trained yet." in run.predict(np.zeros((1, 2))).notes
+    run.set_values(0, 1.0)
+    assert "The run has not been trained yet." not in run.predict(np.zeros((1, 2))).notes

@@ -82,3 +82,10 @@ def test_a_forecast_is_printed_beside_the_last_value(printed, tmp_path):
     report = json.loads(printed(train, path, "--json", "--epochs", "1"))
     assert (report["task"], report["baseline"]["held_out_rmse"]) == ("forecast", pytest.approx(3))
     assert "Same as the last value" in printed(train, path, "--epochs", "1")
+
+
+def test_a_loss_with_no_value_is_null_in_the_json(printed, tmp_path):
+    path = tmp_path / "log.toml"
+    path.write_text('[network]\nactivation = "log(x + 3.5)"\ninit = "normal"\ninit_deviation = 5\n')
+    report = json.loads(printed(train, path, "--json"))
+    assert report["train_loss"] is None and "has no finite value" in report["stop"]
