@@ -163,7 +163,7 @@ def _class_scores(model: Model, predict: Predict, part: Part) -> Floats:
 
 
 def _metrics(model: Model, predict: Predict) -> dict[str, float]:
-    metrics = {}
+    metrics: dict[str, float] = {}
     for name, part in model.parts.items():
         if model.dataset.classes:
             loss, accuracy = _class_scores(model, predict, part).tolist()
