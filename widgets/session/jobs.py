@@ -104,7 +104,7 @@ class Jobs(QObject):
         self._threads: list[threading.Thread] = []
         self._closed = False
         self._timer = QTimer(self, interval=25)
-        self._timer.timeout.connect(self._poll)
+        self._timer.timeout.connect(self.poll)
 
     def start(
         self,
@@ -147,7 +147,8 @@ class Jobs(QObject):
         for thread in self._threads:
             thread.join()
 
-    def _poll(self) -> None:
+    def poll(self) -> None:
+        """Deliver whatever is due, in the order that the jobs were started."""
         for job in list(self.running):
             if job in self.running:  # a callback may run an event loop, and so this method, itself
                 finished = job.finished  # read once, since another thread sets it

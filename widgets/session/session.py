@@ -2,6 +2,7 @@
 
 import atexit
 import math
+from collections import deque
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
@@ -19,7 +20,7 @@ from simulator.training.snapshot import Snapshot
 from simulator.training.warm_up import is_compiled, warm_up
 from widgets.session.garbage_collector import GarbageCollector
 from widgets.session.jobs import Callback, Job, Jobs
-from widgets.session.trainer import Pace, Trainer
+from widgets.session.trainer import Pace, Trainer, TrainerReport
 from widgets.session.view_state import Selection, ViewState, same_shape
 
 RunMaker = Callable[[Progress], Run]
@@ -46,7 +47,7 @@ class Session(QObject):
     stale = Signal()  # there is something new to draw
     shown = Signal(object)  # a ViewState is on screen
     pace_changed = Signal()  # `playing`, `pace` or `step_grain` changed
-    opened = Signal()  # another run has replaced the last
+    opened = Signal()  # another run has replaced the last; always before its first frame
     replaced = Signal(object)  # just before `opened`, with the first Snapshot of the new run
     edited = Signal()  # the user changed the run: a setting or a value
     inspected = Signal(object)  # the index of the parameter that the inspector shows, or None
@@ -69,6 +70,9 @@ class Session(QObject):
         self._steps_inside = steps_inside
         self._moved_by = self.step_grain  # the grain that brought the cursor to where it is
         self._rates = dict(WATCHABLE_RATES)
+        # Of each run that the trainer has opened: its first snapshot, and what to call once it is announced.
+        self._unannounced: deque[tuple[Snapshot, Callable[[], object] | None]] = deque()
+        self._held_report: TrainerReport | None = None  # it waits for those announcements
         self._snapshot: Snapshot | None = None  # the newest taken from the trainer
         self._generation = 0  # how many commands that snapshot reflects
         self._reported_playing = False
@@ -150,18 +154,28 @@ class Session(QObject):
     def open(self, opener: RunMaker, title: str = "Opening", done: Callable[[], object] | None = None) -> Job:
         """Replace the run, paused. Undo brings the old one back, and an error leaves it untouched."""
 
-        def swap(trainer: Trainer) -> Snapshot:
-            return trainer.replace_run(opener(self.progress), title)
+        def swap(trainer: Trainer) -> None:
+            run = opener(self.progress)
+            self.progress(1.0)  # the last chance to cancel
+            self._unannounced.append((trainer.replace_run(run, title), done))
 
-        def announce(first: Snapshot) -> None:
+        self.pause()
+        self._pace_chosen = self._step_chosen = False
+        return self._command(swap, title, lambda _: self._announce_runs())
+
+    def _announce_runs(self) -> None:
+        while self._unannounced and not self.closed:
+            first, done = self._unannounced.popleft()
             self.replaced.emit(first)
             self.opened.emit()
             if done:
                 done()
+            self.stale.emit()
 
-        self.pause()
-        self._pace_chosen = self._step_chosen = False
-        return self._command(swap, title, announce)
+    def _announce_in_order(self) -> None:
+        """Deliver the results of earlier commands, then announce even a run whose cancel came too late."""
+        self.jobs.poll()
+        self._announce_runs()
 
     def progress(self, share: float) -> None:
         """The `Progress` of the command that is running."""
@@ -302,8 +316,17 @@ class Session(QObject):
     # For the frames
 
     def newest(self) -> ViewState | None:
-        """The view state for the next frame, from the trainer's latest report. None before the first."""
-        if report := self._trainer.take():
+        """The view state for the next frame, from the trainer's latest report.
+
+        None before the first, and while a new run has yet to be announced. `stale` follows either.
+        """
+        report = self._trainer.take() or self._held_report
+        if self._unannounced:  # read after the report, since the trainer notes a run before it reports it
+            self._held_report = report
+            QTimer.singleShot(0, self, self._announce_in_order)  # not here: a listener may open a dialog
+            return None
+        self._held_report = None
+        if report:
             if self._snapshot and self._snapshot.model is not report.snapshot.model:
                 self.selection = self.selection.carried(self._snapshot.model, report.snapshot.model)
             self._snapshot, self._generation = report.snapshot, report.generation

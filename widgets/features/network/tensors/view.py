@@ -59,7 +59,6 @@ class TensorDiagram(QWidget):
 
     def _forget_pages(self) -> None:
         self.pages = Pages()
-        self._arrange()  # the new run's first frame may already be drawn
 
     def _follow_inspected_parameter(self, index: int | None) -> None:
         self._follow_inspected(replace(self.pages.inspected, parameter=index))
