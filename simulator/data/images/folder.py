@@ -1,8 +1,9 @@
 """A folder of pictures: the classes, and any training and test parts, that its subfolders stand for."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from simulator.base.errors import Progress, StudioError
 from simulator.base.wording import counted, quoted
@@ -18,6 +19,7 @@ _PART_WORDS = {
     "test": {"test", "testing", "testset"},
     "validation": {"val", "valid", "validation", "dev", "eval"},
 }
+_WHITE = 255
 _MOST_EXAMPLES = 2  # files that a note names
 
 
@@ -53,6 +55,8 @@ def read_folder(
         *layout_notes,
         *skipping_notes(others, damaged),
     ]
+    if blank := sum(pixels.min() == _WHITE for pixels in decoded.values()):
+        notes.append(f"Pictures that are all white, which is how transparent parts are read: {blank:,}.")
     if copies := len(decoded) - len({pixels.tobytes() for pixels in decoded.values()}):
         notes.append(f"Copies of other pictures, which can flatter a held-out score: {copies:,}.")
     return LabelledPictures(
@@ -128,6 +132,11 @@ def _examples(pictures: Sequence[ListedFile]) -> tuple[list[_Example], list[str]
         examples, notes = _examples_of_parts(in_folder, depth + 1)
     else:
         examples = _labelled(pictures, depth)
+        if len(in_folder) > 1 and all(map(_part_of, in_folder)):
+            notes.append(
+                f"{' and '.join(map(quoted, in_folder))} are taken as the classes. To make them parts of the "
+                "data, give each a subfolder for each class."
+            )
     used = {each.file for each in examples}
     return examples, [*notes, *_skipped([file for file in pictures if file not in used], "in no class")]
 
@@ -139,8 +148,7 @@ def _examples_of_parts(
     parts: dict[str | None, list[_Example]] = {part: [] for part in (*_PART_WORDS, None)}
     for name, files in in_folder.items():
         parts[_part_of(name)] += _labelled(files, _depth_of_classes(files, depth))
-    classes = {each.label for each in parts["train"]}
-    test, validation = ([e for e in parts[part] if e.label in classes] for part in ("test", "validation"))
+    test, validation = (_of_known_classes(parts[part], parts["train"]) for part in ("test", "validation"))
     held_out = test or validation
     notes = []
     if held_out:
@@ -152,9 +160,25 @@ def _examples_of_parts(
     return [*train, *(_Example(each.file, each.label, held_out=True) for each in held_out)], notes
 
 
+def _of_known_classes(examples: Sequence[_Example], train: Sequence[_Example]) -> list[_Example]:
+    """The examples whose class `train` has, spelt as it is there: "Cats" is "cats", unless it has both."""
+    classes = {each.label for each in train}
+    spellings = {_spelling(label): label for label in sorted(classes)}
+    respelt = (
+        each if each.label in classes else replace(each, label=spellings.get(_spelling(each.label), ""))
+        for each in examples
+    )
+    return [each for each in respelt if each.label]
+
+
+def _spelling(label: str) -> str:
+    """A name without its case, and with its accents stored alike whichever system wrote it."""
+    return unicodedata.normalize("NFC", label).casefold()
+
+
 def _part_of(folder: str) -> str | None:
-    """The part that a name such as "seg_train" or "Test set" stands for."""
-    words = set(re.findall("[a-z]+", folder.lower()))
+    """The part that a name such as "seg_train", "trainImages" or "Test set" stands for."""
+    words = {word.lower() for word in re.findall("[A-Z]?[a-z]+|[A-Z]+(?![a-z])", folder)}
     return next((part for part, usual in _PART_WORDS.items() if words & usual), None)
 
 

@@ -35,7 +35,7 @@ def is_idx_name(name: str) -> bool:
 
 def holds_labels(name: str) -> bool:
     """Whether a name is that of the labels, and not of the pictures."""
-    return bool(re.search(r"label|lbl|idx1", name.lower()))
+    return bool(re.search(r"label(?!l?ed)|lbl|idx1", name.lower()))
 
 
 def set_of(name: str) -> str:

@@ -12,7 +12,7 @@ from typing import IO
 from simulator.base.errors import Progress, StudioError
 
 MOST_FILES = 200_000
-_MADE_BY_SYSTEMS = ("__macosx", "thumbs.db", "desktop.ini")
+_MADE_BY_SYSTEMS = ("__macosx", "thumbs.db", "desktop.ini", "@eadir", "$recycle.bin")
 
 
 @dataclass(frozen=True, slots=True)

@@ -41,8 +41,9 @@ def is_prose(text: str) -> bool:
         map(str.isalpha, text)
     ):
         return False
+    different = {line for line in text.splitlines() if line.strip()}  # a line said many times is no table
     # Verse ends its lines with commas, and a quoted cell may hold anything.
-    lines = [re.sub('"[^"]*"', "x", line).strip(" ,;") for line in text.splitlines() if line.strip()]
+    lines = [re.sub('"[^"]*"', "x", line).strip(" ,;") for line in different]
     for separator in _SEPARATORS:
         cells, count = Counter(len(re.split(separator, line)) for line in lines).most_common(1)[0]
         if cells > 1 and count >= max(3, _EVEN_LINES * len(lines)):

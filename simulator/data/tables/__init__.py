@@ -7,7 +7,8 @@ reading/    From bytes to typed columns: `parse_table`, which is slow.
               parsing                             all of these in turn, giving a `ParsedTable`
 meaning/    What the columns mean: `interpret`, which is quick enough to repeat at every choice.
               missing_codes, unusable             numbers such as -999, and columns such as ids
-              exercises, one_hot, target          which column or block is the target
+              exercises, one_hot, target          which column or block could be the target
+              assignment                          the targets, and the columns to leave out
               pixels                              whether the inputs are a picture
               coding                              columns as numbers, and what several targets may be
               leaks, remarks                      what could make a score misleading
@@ -22,7 +23,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from simulator.base.errors import Progress, ignore_progress
-from simulator.data.tables.meaning.roles import ChosenRole, interpret
+from simulator.data.tables.meaning.assignment import ChosenRole
+from simulator.data.tables.meaning.roles import interpret
 from simulator.data.tables.meaning.table import Column, Table
 from simulator.data.tables.new_table.inputs import read_inputs
 from simulator.data.tables.reading.parsing import ParsedTable, parse_table

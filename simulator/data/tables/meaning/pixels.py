@@ -3,10 +3,12 @@
 import math
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
 from simulator.base.arrays import Floats
+from simulator.base.wording import quoted
 from simulator.data.tables.names import name_key
 from simulator.data.tables.reading.columns import TypedColumn
 from simulator.layers.input_spec import ImageShape
@@ -36,6 +38,20 @@ def picture_shape(columns: Sequence[TypedColumn], told: ImageShape | None) -> Im
     if len(pictures) < _FEWEST_ROWS or not _are_brightnesses(pictures):
         return None
     return (1, side, side) if _has_blank_frame(pictures) or _neighbours_are_alike(pictures) else None
+
+
+def order_notes(columns: Sequence[TypedColumn]) -> list[str]:
+    """A note if pixels are named in another order than they come in, as after sorting by name."""
+    if not all(_PIXEL_NAME.fullmatch(name_key(column.name)) for column in columns):
+        return []
+    numbered = [([*map(int, re.findall(r"\d+", column.name))], column.name) for column in columns]
+    for (place, name), (next_place, next_name) in pairwise(numbered):
+        if next_place < place:
+            return [
+                f"{quoted(name)} comes before {quoted(next_name)}, so the pictures may be scrambled: their "
+                "pixels are taken in the table's order."
+            ]
+    return []
 
 
 def label_place(columns: Sequence[TypedColumn], told: ImageShape | None) -> int | None:

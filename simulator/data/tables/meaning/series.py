@@ -18,7 +18,8 @@ from simulator.data.tables.meaning.remarks import merge_similar_notes
 from simulator.data.tables.meaning.table import Column, Table
 from simulator.data.tables.names import listed, name_key, position
 from simulator.data.tables.reading.columns import TypedColumn
-from simulator.data.tables.reading.dates import read_dates
+from simulator.data.tables.reading.dates import read_dates, read_periods
+from simulator.data.tables.reading.numbers import without_gaps
 from simulator.data.tables.reading.parsing import ParsedTable
 
 _TIME_NAMES = ("t", "time", "timestamp", "date", "year", "quarter", "month", "week", "day", "hour", "step")
@@ -58,9 +59,11 @@ class SeriesTable(Table):
 
 def is_series(parsed: ParsedTable) -> bool:
     """Whether a table is only dates that all differ, and one column of numbers."""
-    dates = [parsed.columns[index] for index in _dated(parsed)]
     rest = [parsed.columns[index] for index in _usable(parsed)]
-    if len(dates) != 1 or len(rest) != 1 or parsed.rows < _FEWEST_GUESSED:
+    if len(rest) != 1 or parsed.rows < _FEWEST_GUESSED:
+        return False
+    dates = [parsed.columns[index] for index in _dated(parsed)]
+    if len(dates) != 1:
         return False
     all_differ = len(pc.unique(dates[0].cells)) >= parsed.rows - dates[0].missing
     return rest[0].kind == "number" and all_differ
@@ -88,6 +91,8 @@ def as_series(
 
     time = _time_column(parsed, [index for index in free if index != place])
     order, time_notes = _time_order(time) if time else (np.arange(parsed.rows), [])
+    if not time and len(free) > 1:
+        time_notes = ["The rows are taken in the table's order, since no column is read as their times."]
     columns = []
     for index, column in enumerate(parsed.columns):
         if index == place:
@@ -123,14 +128,13 @@ def as_series(
 
 
 def _dated(parsed: ParsedTable) -> list[int]:
-    """The columns of dates, be they written out or a spreadsheet's serial numbers."""
-    reasons = (
-        unusable.reason_to_leave_out(parsed, index, as_typed=False) for index in range(len(parsed.columns))
-    )
+    """The columns of dates, be they written out, a spreadsheet's serial numbers, or such as 2024 Q1."""
     return [
         index
-        for index, reason in enumerate(reasons)
-        if reason == unusable.DATES or parsed.columns[index].dates is not None
+        for index, column in enumerate(parsed.columns)
+        if column.dates is not None
+        or unusable.reason_to_leave_out(parsed, index, as_typed=False) == unusable.DATES
+        or (column.kind != "number" and read_periods(column.cells) is not None)
     ]
 
 
@@ -204,9 +208,21 @@ def _time_order(time: TypedColumn) -> tuple[Integers, list[str]]:
 
 
 def _times(time: TypedColumn) -> Floats | None:
-    """A column's dates as numbers. None if their form is in doubt, or they are only times of day."""
+    """A column's dates as numbers. None if their order is in doubt, or they are only times of day."""
+    if (periods := read_periods(time.cells)) is not None:
+        return periods
     if time.dates is None:
         apart = pc.replace_substring_regex(time.cells, r"^(\d{4})(\d\d)(\d\d)$", r"\1-\2-\3")  # 20240131
         return dates.values if (dates := read_dates(apart)) else time.values
-    dates = read_dates(time.dates)
-    return dates.values if dates and not dates.unit.startswith("hours") else None
+    # 01/02/2024, 01/03/2024, … come in the same order whether they are days or months.
+    first, second = (read_dates(time.dates, day_first) for day_first in (True, False))
+    if not (first and second) or first.unit.startswith("hours"):
+        return None
+    if not np.array_equal(np.argsort(first.values, kind="stable"), np.argsort(second.values, kind="stable")):
+        return None
+    return min(first.values, second.values, key=_unevenness)
+
+
+def _unevenness(times: Floats) -> float:
+    intervals = np.diff(np.sort(without_gaps(times)))
+    return float(np.ptp(intervals)) if len(intervals) else 0.0

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from simulator.base.arrays import Floats
+from simulator.base.arrays import Floats, Integers
 from simulator.data.tables.reading.numbers import NUMBER_GAPS, is_in
 
 MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
@@ -26,6 +26,16 @@ _ORDERS = (
     (_MONTH_NAME, _DAY, _YEAR),
     (_YEAR, _MONTH),
     (_MONTH_NAME, _YEAR),
+)
+_QUARTER = r"q(?P<quarter>[1-4])"
+_PERIODS = (  # as statistical offices write them
+    _YEAR + r"(?:[-/m]|-m)(?P<month>0?[1-9]|1[0-2])",
+    r"(?P<year>[12]\d{3})(?P<month>0[1-9]|1[0-2])",
+    r"(?P<month>0?[1-9]|1[0-2])[-/]" + _YEAR,
+    _YEAR + "[- ]" + _MONTH_NAME,
+    _YEAR + "[-/ ]?" + _QUARTER,
+    _QUARTER + "[-/ ]?" + _YEAR,
+    _YEAR + r"[- ]?w(?P<week>\d\d?)",
 )
 
 
@@ -60,6 +70,24 @@ def read_dates(cells: pa.ChunkedArray, day_first: bool | None = None) -> Dates |
     return Dates(np.asarray(pc.take(first, places)), "days since 1 January 1970")
 
 
+def read_periods(cells: pa.ChunkedArray) -> Floats | None:
+    """Cells such as 2024/01, 2024 Q1 or 2024-W05, counted in months, quarters or weeks. Or else None."""
+    written = cells.filter(~is_in(cells, NUMBER_GAPS))
+    text = pc.utf8_lower(written).combine_chunks()
+    fields = next(filter(None, (_fields(text, form) for form in _PERIODS)), None) if len(text) else None
+    if fields is None:
+        return None
+    year = _numbers(fields["year"])
+    if "week" in fields:  # week 1 holds 4 January, and day 0 was a Thursday
+        new_year = (year.astype(np.int64) - 1970).astype("M8[Y]").astype("M8[D]").astype(np.int64)
+        counts = (new_year + 6) // 7 + _numbers(fields["week"])
+    elif "quarter" in fields:
+        counts = 4 * year + _numbers(fields["quarter"])
+    else:
+        counts = 12 * year + _months(fields["month"])
+    return np.asarray(pc.take(counts, pc.index_in(cells, written)))
+
+
 def shows_day_first(cells: pa.ChunkedArray) -> bool | None:
     """Whether a date such as 31/01/2020 or 01/31/2020 shows the order. None if none does."""
     over_twelve, any_part = r"(1[3-9]|[23]\d)[-/. ]+", r"\d\d?[-/. ]+"
@@ -83,6 +111,12 @@ def _numbers(digits: pa.Array) -> Floats:
     return np.asarray(pc.cast(pc.utf8_lpad(digits, 1, "0"), pa.float64()))
 
 
+def _months(written: pa.Array) -> Integers:
+    """From 1 for January, for a pattern group of all names or all digits."""
+    places = pc.index_in(written, pa.array(MONTHS))
+    return (_numbers(written) if places.null_count else np.asarray(places) + 1).astype(np.int64)
+
+
 def _hours(fields: dict[str, pa.Array] | None) -> Floats | None:
     """Hours since midnight, in UTC where a cell names its zone. None if any is no valid time."""
     if fields is None:
@@ -101,10 +135,7 @@ def _days(text: pa.Array, order: tuple[str, ...]) -> Floats | None:
     hours = _hours(fields)
     if fields is None or hours is None:
         return None
-    if _MONTH_NAME in order:
-        month = np.asarray(pc.index_in(fields["month"], pa.array(MONTHS))) + 1
-    else:
-        month = _numbers(fields["month"]).astype(np.int64)
+    month = _months(fields["month"])
     day = _numbers(fields["day"]) if "day" in fields else np.ones(len(month))
     months = 12 * (_numbers(fields["year"]).astype(np.int64) - 1970) + month - 1
     start, end = (each.astype("M8[M]").astype("M8[D]").astype(np.float64) for each in (months, months + 1))

@@ -111,7 +111,22 @@ def test_train_is_a_class_where_it_has_no_subfolders(write, load, tmp_path):
     write("test/a.png", RAMP)
     dataset = load(tmp_path, positive="test")
     assert (dataset.classes, dataset.own_held_out) == (("train", "test"), 0)
+    assert dataset.notes[1].startswith('"test" and "train" are taken as the classes')
     assert dataset.notes[-1].startswith("Copies of other pictures")
+
+
+def test_parts_and_their_classes_are_matched_however_they_are_spelt(write, load, tmp_path):
+    for folder in ("trainImages/café", "trainImages/dog", "TESTImages/Cafe\u0301", "TESTImages/DOG"):
+        write(f"{folder}/a.png")
+    write("trainImages/@eaDir/a.png")
+    dataset = load(tmp_path)
+    assert (dataset.classes, dataset.y.tolist(), dataset.own_held_out) == (("café", "dog"), [0, 1, 0, 1], 2)
+
+
+def test_white_ink_on_a_transparent_ground_is_told_of(write, load, tmp_path):
+    write("a/ink.png", np.dstack([np.full_like(RAMP, 255), RAMP]))
+    write("b/ramp.png", RAMP)
+    assert load(tmp_path).notes[-1].endswith("how transparent parts are read: 1.")
 
 
 def test_a_stray_index_file_does_not_hide_the_pictures(write, load, tmp_path):

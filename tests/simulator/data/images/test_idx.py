@@ -41,6 +41,7 @@ PACKINGS = {
         ("train-images-idx3-ubyte.gz", "train-labels-idx1-ubyte.gz", "gzip"),
         ("train-images-idx3-ubyte (1).gz", "train-labels-idx1-ubyte", "plain"),
         ("emnist-letters-test-images-idx3-ubyte.zip", "emnist-letters-test-labels-idx1-ubyte.zip", "zip"),
+        ("labelled-images.idx", "labelled-labels.idx", "plain"),
         ("Train_Images.idx", "Train_Labels.idx", "plain"),
         ("a-images-idx3-ubyte/a-images-idx3-ubyte", "a-labels-idx1-ubyte/a-labels-idx1-ubyte", "plain"),
     ],

@@ -83,3 +83,10 @@ def test_arrays_of_pictures_bring_their_shape(load):
         assert np.array_equal(dataset.x, rows.reshape(len(x), -1))
     with pytest.raises(StudioError, match="all of one size"):
         load(x=[np.zeros((2, 2)), np.zeros((3, 3))], y=[0, 1])
+
+
+def test_pixels_sorted_by_name_are_told_of(load, table):
+    names = [f"pixel{number}" for number in range(64)]
+    assert "scrambled" not in str(load(table(Y, X, header=["label", *names])).notes)
+    notes = load(table(Y, X, header=["label", *sorted(names)])).notes
+    assert notes[1].startswith('"pixel19" comes before "pixel2", so the pictures may be scrambled')

@@ -1,3 +1,5 @@
+from datetime import date, timedelta
+
 import numpy as np
 import pytest
 
@@ -26,12 +28,35 @@ def test_dates_beside_one_column_of_numbers_are_a_series(start, table):
     assert read_table(table(ROWS), task="clustering").task == "clustering"
 
 
-@pytest.mark.parametrize(("name", "times"), [("month", MONTHS), ("Year", range(1950, 1990))])
+FIRSTS = [date.fromisoformat(f"{month}-01") for month in MONTHS]
+FORMS = ["%Y-%m", "%Y/%m", "%m/%Y", "%Y%m", "%YM%m", "%Y %b", "%d/%m/%Y", "%m/%d/%Y"]
+
+
+@pytest.mark.parametrize(
+    ("name", "times"),
+    [
+        ("Year", range(1950, 1990)),
+        *(("date", [first.strftime(form) for first in FIRSTS]) for form in FORMS),
+        ("when", [f"Q{at % 4 + 1} {2001 + at // 4}" for at in range(40)]),
+        *(
+            ("when", [(date(year, 9, 1) + timedelta(weeks=at)).strftime("%G-W%V") for at in range(40)])
+            for year in (2020, 2022)  # of 53 weeks, and of 52
+        ),
+    ],
+)
 def test_rows_are_put_in_order_of_time(table, name, times):
     rows = [f"{time},{value}" for time, value in zip(times, VALUES, strict=True)]
     read = read_table(table(np.random.default_rng(0).permutation(rows), f"{name},sold"), task="forecast")
     assert read.dataset(4).y.tolist() == VALUES[4:]
     assert read.notes == (f'The rows were put in order of "{name}".',)
+
+
+@pytest.mark.parametrize("form", ["term {1}{0}", "{0}/{1}/2020"])
+def test_times_that_settle_no_order_are_told_of(table, form):
+    rows = [f"{form.format(at % 8 + 1, at // 8 + 1)},{value}" for at, value in enumerate(VALUES)]
+    read = read_table(table(rows), task="forecast")
+    assert read.dataset(4).y.tolist() == VALUES[4:]
+    assert "taken in the table's order" in read.notes[0]
 
 
 def test_skipped_dates_and_rows_with_none_are_told_of(table):

@@ -96,8 +96,9 @@ def test_the_task_makes_any_file_a_text(start, tmp_path):
         ("review\tmood\nvery good indeed\tglad\nbad\tsad\nnot at all bad\tglad\n", False),
         ("1.5\n2.5\n3.5\n", False),
         ("  \n", False),
+        ("hello world, hello\n" * 50, True),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_prose_is_told_from_a_table(text, prose):
     assert is_prose(text) == prose
