@@ -37,6 +37,12 @@ def dimensions(shape: Iterable[int]) -> str:
     return " × ".join(map(str, shape))
 
 
+def percentage(share: float) -> str:
+    """A share of 1 in whole percent. It is never rounded to all or to nothing, which would claim too much."""
+    text = f"{share:.0%}"
+    return {"0%": "<1%", "100%": ">99%"}.get(text, text) if 0 < share < 1 else text
+
+
 def number(value: float, places: int = 3, signed: bool = False) -> str:
     """A number with `places` decimals, or with an exponent where they would show nothing or too much."""
     sign = "−" if value < 0 else ""

@@ -7,6 +7,7 @@ from PySide6.QtCore import Qt
 
 from simulator.analysis.pictures.framing import Framing
 from simulator.analysis.pictures.reading import PictureReading
+from simulator.base.wording import percentage
 from simulator.model.model import Model
 from widgets.controls import STRETCH, Button, Caption, column, row
 from widgets.controls.shading import Pixels
@@ -126,8 +127,7 @@ class PadPanel(Panel):
 
 
 def _worded(reading: PictureReading) -> str:
-    """The answer, with its chance if it has one. That is never rounded up to certainty."""
+    """The answer, with its probability if it has one. One that is 1 only by rounding still shows as less."""
     if reading.probability is None:
         return reading.answer
-    percent = ">99%" if reading.probability > 0.99 else f"{reading.probability:.0%}"
-    return f"{reading.answer} · {percent}"
+    return f"{reading.answer} · {percentage(min(reading.probability, 0.999))}"
