@@ -21,7 +21,8 @@ class ToolStrip(QWidget):
 
     def __init__(self, plot: Plot, toolbox: Toolbox) -> None:
         super().__init__(plot)
-        self._plot, self._toolbox = plot, toolbox
+        self._plot = plot
+        self._toolbox = toolbox
         self._shown: tuple[object, ...] = ()  # the classes and theme that the choosers were set up for
         self.setCursor(Qt.CursorShape.ArrowCursor)
         self.opener = Button(

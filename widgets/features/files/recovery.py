@@ -52,7 +52,7 @@ class Recovery(QObject):
     def _keep_copy(self) -> None:
         """Write a new copy if the run has changed and one is due, or delete one that is not needed."""
         document = self._document
-        fingerprint = self._document.fingerprint
+        fingerprint = document.fingerprint
         if any(job in self._session.jobs.running for job in self._jobs):
             return
         if not document.unsaved_work and document.origin.last_saved in (None, fingerprint):

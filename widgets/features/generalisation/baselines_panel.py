@@ -228,7 +228,7 @@ def _caveat(view_state: ViewState) -> str:
 
 def _explanation(view_state: ViewState, fitting: bool) -> str:
     model = view_state.model
-    part = _scoring_part(view_state.model)
+    part = _scoring_part(model)
     text = f"All learn from the same {len(model.train):,} rows"
     if part == "train":
         text += ". No others can be scored here, so these numbers say nothing about new rows."

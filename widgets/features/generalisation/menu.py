@@ -1,9 +1,8 @@
 """The Analyse menu's entries that open these panels, and the one that reveals the held-out scores."""
 
-from functools import partial
-
 from simulator.run import Run
 from widgets.controls.actions import Action
+from widgets.window.panel_action import panel_action
 from widgets.window.window import Window
 
 # Each panel's name, menu text, shortcut and tip.
@@ -18,22 +17,10 @@ _PANELS = (
 
 def install(window: Window) -> None:
     session = window.session
-
-    def applies(name: str) -> bool:
-        return name in window.workspace.applicable()
-
     window.action_table.add(
         *(
-            Action(
-                name,
-                "Analyse",
-                text,
-                partial(window.workspace.show_panel, name),
-                shortcut,
-                tip,
-                enabled=partial(applies, name),
-            )
-            for name, text, shortcut, tip in _PANELS
+            panel_action(window.workspace, panel, text, tip, shortcut=shortcut)
+            for panel, text, shortcut, tip in _PANELS
         ),
         Action(
             "reveal",

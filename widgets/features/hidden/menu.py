@@ -3,12 +3,12 @@
 from functools import partial
 
 from simulator.export.sheets import activities
-from widgets.controls.actions import Action
 from widgets.features.files.document import Document
 from widgets.features.hidden.activities_panel import ActivitiesPanel
 from widgets.features.hidden.space_panel import HiddenSpacePanel
 from widgets.session.jobs import Job
 from widgets.window.file_dialogs import file_to_write
+from widgets.window.panel_action import panel_action
 from widgets.window.window import Window
 
 
@@ -21,17 +21,7 @@ def install(window: Window, document: Document) -> None:
         (ActivitiesPanel.name, "Table of activities", "Examples × units, with targets and outputs"),
     )
     window.action_table.add(
-        *(
-            Action(
-                f"open_{name}",
-                "Analyse",
-                text,
-                partial(workspace.show_panel, name),
-                tip=tip,
-                enabled=lambda: HiddenSpacePanel.name in workspace.applicable(),
-            )
-            for name, text, tip in entries
-        )
+        *(panel_action(workspace, panel, text, tip, name=f"open_{panel}") for panel, text, tip in entries)
     )
 
 

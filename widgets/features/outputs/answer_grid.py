@@ -2,7 +2,7 @@
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, QSize, Qt, Signal
-from PySide6.QtGui import QColor, QFontMetrics, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtGui import QFontMetrics, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from simulator.analysis.answers import Answers
@@ -141,7 +141,7 @@ class AnswerGrid(QWidget):
                     QRectF(last.left(), last.bottom(), last.width(), theme.px(_LINE)), centre, name
                 )
         for (row, output), text in self.numbers(side).items():
-            painter.setPen(ink_on(QColor(self._scale.colour(self._shades[side, row, output]))))
+            painter.setPen(ink_on(self._scale.colour(self._shades[side, row, output])))
             painter.drawText(self.cell(side, row, output), centre, text)
         painter.setPen(pen(theme.colours.violet, 1.5))
         painter.drawRect(self._span(side, (0, self._chosen), (rows - 1, self._chosen)))

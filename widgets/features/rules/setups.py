@@ -5,7 +5,7 @@ from simulator.run import Run
 from widgets.session.session import Session
 
 # For each of `SETUPS`: the panel to bring to the front, and a pace that can be watched, in batches a second.
-_PRESENTATION = {
+_PANEL_AND_RATE = {
     "delta_rule": ("network", 15),
     "conditioning": ("conditioning", 8),
     "temporal_difference": ("timed_trials", 30),
@@ -20,7 +20,7 @@ _PRESENTATION = {
 def set_up(session: Session, name: str) -> None:
     """Change the run to one of `SETUPS`, as one undo, and get the window ready to show it."""
     setup = SETUPS[name]
-    panel, rate = _PRESENTATION[name]
+    panel, rate = _PANEL_AND_RATE[name]
 
     def change(run: Run) -> None:
         run.change(setup.changes(run.model), label=f"Set up: {setup.title}", progress=session.progress)

@@ -1,20 +1,12 @@
 """The menu entry that opens the worked solution."""
 
-from functools import partial
-
-from widgets.controls.actions import Action
+from widgets.window.panel_action import panel_action
 from widgets.window.window import Window
 
 
 def install(window: Window) -> None:
     """Add the entry."""
+    tip = "Every number of the next update, to read, print, or save as PDF, LaTeX or Markdown"
     window.action_table.add(
-        Action(
-            "worked_solution",
-            "Analyse",
-            "Worked solution",
-            partial(window.workspace.show_panel, "solution"),
-            tip="Every number of the next update, to read, print, or save as PDF, LaTeX or Markdown",
-            enabled=lambda: window.session.view_state is not None,
-        )
+        panel_action(window.workspace, "solution", "Worked solution", tip, name="worked_solution")
     )
