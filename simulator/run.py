@@ -210,10 +210,10 @@ class Run(Editor):
         if model.experiment == self.experiment:
             self._leave_unchanged(merge)
         elif continued := old.continued_as(model):
-            if old.differences(continued):
-                self._edit(Edit(self.update, label, continued), merge)
-            else:
+            if old.trains_like(continued):
                 self._restate(continued, label, merge)
+            else:
+                self._edit(Edit(self.update, label, continued), merge)
         elif transfers and (self.update or old.hand_set.count(Origin.TRAINED)):
             return self._transfer(model, label, merge)
         else:

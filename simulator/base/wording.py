@@ -21,7 +21,7 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def listed(words: Sequence[str]) -> str:
+def joined_with_and(words: Sequence[str]) -> str:
     """One or more words as in a sentence, such as "a, b and c"."""
     *others, last = words
     return f"{', '.join(others)} and {last}" if others else last

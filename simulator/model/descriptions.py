@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from simulator.base.wording import listed, quoted, short_number
+from simulator.base.wording import joined_with_and, quoted, short_number
 from simulator.model.model import Model
 from simulator.settings.data_section import kind_of
 from simulator.settings.display_names import PART_NAMES
@@ -95,7 +95,7 @@ def _in_a_sentence(names: list[str]) -> str:
     words = [f'"{name}"' for name in names]
     if len(words) > _MOST_TARGETS_NAMED:
         words[_MOST_TARGETS_NAMED - 1 :] = [f"{len(words) - _MOST_TARGETS_NAMED + 1:,} more"]
-    return listed(words)
+    return joined_with_and(words)
 
 
 def unit_error_formula(model: Model) -> str:

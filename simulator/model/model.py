@@ -29,6 +29,7 @@ CURVE_ROWS = 20_000  # of each part; the curves of larger data are measured on a
 _FEWEST_CURVE_ROWS = 500
 _CURVE_WORK = 1e9  # multiply-adds for one part at one point, with maps or sequences
 _DEEPEST = 17  # layers of a dense network
+_BESIDE_TRAINING = ("cross_validation.", "notation.", "data.keep_weights")  # no update reads these keys
 _DRAWING_KEYS = ("seed", "network.init_deviation", "network.hidden")  # with these, other weights are drawn
 
 
@@ -350,6 +351,10 @@ class Model:
         """The decided settings in which `other` differs, with its values."""
         theirs = {key: other.settings.value(key) for key in settings_of(Experiment)}
         return {key: value for key, value in theirs.items() if value != self.settings.value(key)}
+
+    def trains_like(self, other: "Model") -> bool:
+        """Whether every decided setting that an update depends on is the same in both."""
+        return all(key.startswith(_BESIDE_TRAINING) for key in self.differences(other))
 
     def has_rows_of(self, other: "Model") -> bool:
         """Whether both have the same data, split and scaling, whatever has been drawn on them."""

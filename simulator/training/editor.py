@@ -123,9 +123,9 @@ class Editor(Player):
             self.seal.count_look()
 
     def _restate(self, model: Model, label: str, merge: bool) -> None:
-        """Take a model whose decided settings are the present ones, as when "auto" is given its own value.
+        """Take a model that trains just as the present one does, as when "auto" is given its own value.
 
-        It trains just as the present model does, so the future stays, and so does the reason for a stop.
+        That is no edit, so the future stays, and so does the reason for a stop.
         """
         stop = self.stop
         self._push_undo(label, merge)

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from simulator import Breakpoint, Run
-from simulator.model import defaults, model
+from simulator.model import deciding, defaults, model
 from simulator.training.seal import Seal
 from tests.kinds_of_experiment import SHAPED_KINDS
 
@@ -140,12 +140,12 @@ def test_a_release_that_decides_otherwise_honours_the_file(start, tmp_path, monk
     run.change({"training.weight_decay": 0.01})
     run.train(5)
 
-    split_rows, fit = model.split_rows, model.Preprocessing.fit
+    split_rows, fit = deciding.split_rows, model.Preprocessing.fit
     monkeypatch.setattr(defaults, "FULL_BATCH_ROWS", 0)
     monkeypatch.setattr(defaults, "MINI_BATCH", 4)
     monkeypatch.setattr(model.sources, "load", None)
     monkeypatch.setattr(
-        model, "split_rows", lambda rows, data: split_rows(rows, data.model_copy(update={"seed": 9}))
+        deciding, "split_rows", lambda rows, data: split_rows(rows, data.model_copy(update={"seed": 9}))
     )
     monkeypatch.setattr(model.Preprocessing, "fit", lambda *a, **k: replace(fit(*a, **k), mean=np.ones(2)))
     twin = Run.open(tmp_path / "old.bprun")

@@ -97,3 +97,34 @@ def test_choosing_the_value_that_auto_has_keeps_a_rewound_future(start, tmp_path
         assert np.array_equal(each.values, trained)
     run.undo()
     assert run.experiment.value(key) == "auto" and run.snapshot().end == 40
+
+
+@pytest.mark.parametrize("changes", [{"data.keep_weights": True}, {"cross_validation.folds": 3}])
+def test_a_setting_that_no_update_reads_keeps_a_rewound_future(start, tmp_path, changes):
+    run = start()
+    run.train(20)
+    trained = run.values
+    run.seek(10)
+    run.change(changes)
+    run.save(tmp_path / "a.bprun")
+    opened = Run.open(tmp_path / "a.bprun")
+    assert opened.snapshot().end == 20 and not opened.snapshot().edits
+    opened.seek(20)
+    assert np.array_equal(opened.values, trained)
+    assert all(opened.experiment.value(key) == value for key, value in changes.items())
+
+
+def test_giving_auto_its_own_value_keeps_a_change_of_data_that_lies_ahead(start, tmp_path):
+    run = start(data={"keep_weights": True})
+    run.train(10)
+    run.change({"data.source": "circles"})
+    run.train(10)
+    trained = run.values
+    for update in (5, 15):
+        run.seek(update)
+        run.change({"training.learning_rate": run.model.settings.training.learning_rate})
+    run.save(tmp_path / "a.bprun")
+    opened = Run.open(tmp_path / "a.bprun")
+    opened.seek(0)
+    opened.seek(20)
+    assert np.array_equal(opened.values, trained) and opened.experiment.data.source == "circles"
