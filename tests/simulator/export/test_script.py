@@ -90,7 +90,7 @@ def test_the_script_repeats_every_option(start, tmp_path, capsys, name):
 def test_the_script_says_what_it_cannot_repeat_and_keeps_the_seal(start, tmp_path, capsys):
     run = start(network={"dropout": 0.1}, training={"batch_size": 64, "epochs": 20, "input_noise": 0.05})
     run.train(2)
-    run.change({"training.learning_rate": 0.3})
+    run.change({"training.learning_rate": 2 * run.model.settings.training.learning_rate})
     run.seal.close()
     message = write_script(run.snapshot(), tmp_path / "train.py")
     for words in ("order of rows and dropout and input noise", "not replayed", "sealed"):
