@@ -67,10 +67,10 @@ class _Runs:
 
     def fault(self, claim: Claim, snapshot: Snapshot, reseeded: int = 0) -> str:
         """What the measure is at a moment if that contradicts the claim, or else empty text."""
-        values = _measured(claim, snapshot)
+        values = measured(claim, snapshot)
         if claim.minus:
-            values = values - _measured(claim, self.snapshot(claim.minus, claim.update, reseeded))
-        low, high = _bounds(claim)
+            values = values - measured(claim, self.snapshot(claim.minus, claim.update, reseeded))
+        low, high = claimed_range(claim)
         if ((low <= values) & (values <= high)).all():
             return ""
         return f"{claim.measure} is {', '.join(f'{value:.6g}' for value in values[:8])}"
@@ -101,7 +101,7 @@ def faults(lesson: Lesson, progress: Progress = ignore_progress, *, other_seeds:
 
 def _claim_fault(claim: Claim, part: _Part, runs: _Runs, other_seeds: bool) -> str:
     """Why a claim fails, or empty text."""
-    _bounds(claim)
+    claimed_range(claim)
     for quoted in (claim.says, claim.when):
         if not any(quoted in words for words, _ in part.passages):
             return f'the text does not say "{quoted}"'
@@ -120,7 +120,8 @@ def _claim_fault(claim: Claim, part: _Part, runs: _Runs, other_seeds: bool) -> s
     return ""
 
 
-def _measured(claim: Claim, snapshot: Snapshot) -> Floats:
+def measured(claim: Claim, snapshot: Snapshot) -> Floats:
+    """The entries of its measure that a claim is about."""
     values = measure(claim.measure, snapshot)
     if claim.index is not None and claim.index >= len(values):
         raise StudioError(f"{claim.measure} has only {len(values)} entries, counted from 0.")
@@ -130,13 +131,13 @@ def _measured(claim: Claim, snapshot: Snapshot) -> Floats:
 def _task_faults(lesson: Lesson, rehearsed: list[RehearsedTask]) -> Iterator[str]:
     """The tasks that cannot be done or need no doing, give their answer away, or tell an untested outcome."""
     plan = lesson.plan
-    readable = _words(plan.text, plan.why.text if plan.why else "")
+    readable = plain_words(plan.text, plan.why.text if plan.why else "")
     for number, (task, moments) in enumerate(zip(plan.tasks, rehearsed, strict=False), 1):
         if moments.ticked is None:
             yield f"task {number}: its check never holds. If it is done by hand, give it a solution."
         if moments.needs_nothing:
             yield f"task {number}: its check holds before the student has done anything."
-        readable += f" {task.title} {_words(task.text)}"
+        readable += f" {task.title} {plain_words(task.text)}"
         if task.is_prediction:
             if task.check.experiment == Check():
                 yield f"task {number}: a prediction's check needs an experiment to wait for."
@@ -147,8 +148,8 @@ def _task_faults(lesson: Lesson, rehearsed: list[RehearsedTask]) -> Iterator[str
             is_plain = not task.check.choices and task.check.answer not in _numbers_set(lesson)
             if is_plain and task.check.answer in [value for value, _ in _numbers(readable)]:
                 yield f"task {number}: its answer can be read before the prediction is made."
-        readable += f" {_words(task.then, task.result)}"
-        for sentence in re.split(r"(?<=[.!?])\s+", _words(task.result)):
+        readable += f" {plain_words(task.then, task.result)}"
+        for sentence in re.split(r"(?<=[.!?])\s+", plain_words(task.result)):
             outcome = _OUTCOME.search(sentence)
             if outcome and not any(each.says in sentence or sentence in each.says for each in task.claims):
                 yield f'task {number}: "{outcome[0]}" tells an outcome, but its sentence has no claim.'
@@ -159,21 +160,21 @@ def _parts(lesson: Lesson, rehearsed: list[RehearsedTask]) -> Iterator[_Part]:
     plan = lesson.plan
     first = tuple(each.opened for each in rehearsed[:1])
     last = tuple(each.left for each in rehearsed[-1:])
-    yield _Part("lesson", [(_words(plan.text), first), (_words(plan.closing), last)], plan.claims)
+    yield _Part("lesson", [(plain_words(plan.text), first), (plain_words(plan.closing), last)], plan.claims)
     for number, (task, moments) in enumerate(zip_longest(plan.tasks, rehearsed), 1):
         before = (moments.opened,) if moments else ()
         after = (moments.ticked or moments.left, moments.left) if moments else ()
         passages = [
-            (_words(task.text, task.then), before),
-            (_words(task.hint, *task.hints.values()), after if task.is_prediction else before),
-            (f"{_words(task.result)} {task.written_answer}", after),
+            (plain_words(task.text, task.then), before),
+            (plain_words(task.hint, *task.hints.values()), after if task.is_prediction else before),
+            (f"{plain_words(task.result)} {task.written_answer}", after),
         ]
         yield _Part(f"task {number}", passages, task.claims, task.check.setup or START)
     if why := plan.why:  # it can be opened at any moment
-        yield _Part("lesson.why", [(_words(why.text, why.after, why.caption), ())], why.claims)
+        yield _Part("lesson.why", [(plain_words(why.text, why.after, why.caption), ())], why.claims)
 
 
-def _words(*passages: str) -> str:
+def plain_words(*passages: str) -> str:
     """The passages' text without formulas, whose numbers are definitions."""
     return " ".join("".join(span.text for span in spans(text) if not span.is_formula) for text in passages)
 
@@ -185,7 +186,7 @@ def _numbers(words: str) -> Iterator[tuple[float, float]]:
         yield float(digits.replace("−", "-").replace(",", "")) / scale, 0.5 / 10 ** len(decimals) / scale
 
 
-def _bounds(claim: Claim) -> tuple[float, float]:
+def claimed_range(claim: Claim) -> tuple[float, float]:
     """The range that the measure must be in: the claim's bounds, or what rounds to its first number."""
     if claim.above is not None or claim.below is not None:
         low = -np.inf if claim.above is None else claim.above

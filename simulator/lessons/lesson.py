@@ -10,7 +10,7 @@ from pydantic import AfterValidator, Field, StrictBool
 from simulator.base.errors import Progress, StudioError, ignore_progress, suggestion
 from simulator.base.schema import Index, Number, Section, Size, dotted
 from simulator.data.dataset import Dataset
-from simulator.lessons.markup import assignments
+from simulator.lessons.markup import TextLink, assignments, spans
 from simulator.model.hand_set import HandSet
 from simulator.model.model import Model
 from simulator.run import Run
@@ -35,6 +35,11 @@ Selected = Literal["row", "point", "unit", "weight", "steepest_weight", "competi
 Analysis = Literal[
     "gradient_check", "failed_gradient_check", "compare", "cross_validation", "sweep", "baselines"
 ]
+
+
+def key_from_title(title: str) -> str:
+    """What the progress of a task is stored under, unless it names a key."""
+    return "-".join(re.findall(r"\w+", title.lower()))
 
 
 class Reading(Section):
@@ -69,8 +74,13 @@ class Check(Section):
 
     @property
     def experiment(self) -> "Check":
-        """The conditions on the run alone, without the answer."""
+        """The conditions without the answer."""
         return self.model_copy(update={"choices": (), "answer": None, "within": 0.0})
+
+    @property
+    def of_the_run(self) -> "Check":
+        """The conditions on the run alone. Clicks, answers and analyses do not move it."""
+        return self.experiment.model_copy(update={"selected": None, "panel": None, "finished": None})
 
 
 class Claim(Section):
@@ -116,6 +126,11 @@ class LessonTask(Section):
     def is_prediction(self) -> bool:
         """Whether its answer is committed first, and marked only when the rest of its check holds."""
         return self.kind == "predict" and self.check.answer is not None
+
+    @property
+    def links(self) -> list[TextLink]:
+        """The links by which it is done, in order."""
+        return [span.link for text in (self.text, self.then) for span in spans(text) if span.link]
 
     @property
     def kind_in_words(self) -> str:
@@ -168,7 +183,7 @@ class Plan(Section):
     @property
     def task_keys(self) -> list[str]:
         """What each task's progress is stored under. Where tasks share a title, later ones are numbered."""
-        given = [task.key or "-".join(re.findall(r"\w+", task.title.lower())) for task in self.tasks]
+        given = [task.key or key_from_title(task.title) for task in self.tasks]
         return [
             f"{key} {given[:place].count(key) + 1}" if key in given[:place] else key
             for place, key in enumerate(given)

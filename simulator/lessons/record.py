@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from simulator.lessons import course
 from simulator.lessons.checks import Situation, holds, is_right
-from simulator.lessons.lesson import Check, Lesson, LessonTask
+from simulator.lessons.lesson import Check, Lesson, LessonTask, key_from_title
 
 # Keys that came with format 2. A lesson that does not use them is known by the digest that it always had.
 _LATER_TASK_KEYS = {"key", "then", "hints", "solution"}
@@ -82,14 +82,23 @@ class LessonRecord(BaseModel):
     def of(self, key: str) -> TaskRecord:
         return self.tasks.setdefault(key, TaskRecord())
 
+    def retired_tasks_done(self, lesson: Lesson) -> list[str]:
+        """The titles of the ticked tasks that a lesson of the course no longer has."""
+        return [
+            title
+            for key, title in numbered_tasks(lesson.name).items()
+            if key not in lesson.plan.task_keys and self.tasks.get(key, TaskRecord()).done
+        ]
+
     def start_again(self) -> None:
         """Untick every task. The attempts stay, for the report."""
         self.tasks = {key: TaskRecord(attempts=task.attempts) for key, task in self.tasks.items()}
 
 
-def numbered_tasks(name: str) -> list[str]:
-    """The keys of a course lesson's tasks, in the order that they had while ticks were stored by number."""
-    return list(json.loads((course.FOLDER / "numbered_tasks.json").read_text(encoding="utf-8")).get(name, []))
+def numbered_tasks(name: str) -> dict[str, str]:
+    """The titles of a course lesson's tasks by their keys, as they were while ticks were stored by number."""
+    titles = json.loads((course.FOLDER / "numbered_tasks.json").read_text(encoding="utf-8")).get(name, [])
+    return {key_from_title(title): title for title in titles}
 
 
 def storage_name(lesson: Lesson) -> str:

@@ -7,7 +7,7 @@ from simulator.base.errors import Progress, ignore_progress
 from simulator.lessons.checks import Situation, has_strayed, holds
 from simulator.lessons.files import at
 from simulator.lessons.lesson import START, Check, Lesson, LessonTask
-from simulator.lessons.markup import TextLink, spans
+from simulator.lessons.markup import TextLink
 from simulator.run import Run
 from simulator.training.snapshot import Snapshot
 
@@ -44,9 +44,8 @@ def catch_up(lesson: Lesson, run: Run, tasks: int, progress: Progress = ignore_p
 
 def _do(task: LessonTask, lesson: Lesson, run: Run, progress: Progress = ignore_progress) -> Snapshot | None:
     """Do a task, and return the moment of its tick. The run is left where it comes to rest."""
-    # Clicks, answers and analyses do not move the run.
-    check = task.check.experiment.model_copy(update={"selected": None, "panel": None, "finished": None})
-    links = [span.link for text in (task.text, task.then) for span in spans(text) if span.link]
+    check = task.check.of_the_run
+    links = task.links
     tried = [link.target for link in links if link.verb == "try"]
     solution = task.solution
     if solution.setup or tried or has_strayed(check, lesson, run.snapshot()):
@@ -59,14 +58,14 @@ def _do(task: LessonTask, lesson: Lesson, run: Run, progress: Progress = ignore_
         run.set_values([int(index) for index in solution.values], list(solution.values.values()))
     if solution.update is not None:
         run.seek(solution.update, progress)
-    ticked = _train_until(check, lesson, run, progress)
+    ticked = train_until(check, lesson, run, progress)
     plays = bool(tried) or TextLink("do", "play") in links
     if plays and solution.update is None and not run.stop:
         run.train(progress=progress)
     return ticked
 
 
-def _train_until(check: Check, lesson: Lesson, run: Run, progress: Progress) -> Snapshot | None:
+def train_until(check: Check, lesson: Lesson, run: Run, progress: Progress) -> Snapshot | None:
     """Train to the first moment when a check holds, and return it, or None if training ends first."""
     last = run.model.last_epoch
     stride = max(1, last * run.model.updates_per_epoch // MOST_LOOKS)

@@ -1,6 +1,5 @@
 import json
 import re
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -8,10 +7,8 @@ import pytest
 from simulator.base.errors import StudioError
 from simulator.commands import cli
 from simulator.lessons import course
-from simulator.lessons.checks import Situation, holds
 from simulator.lessons.claims import faults
 from simulator.lessons.glossary import term_faults
-from simulator.lessons.markup import spans
 from simulator.opening import open_any
 
 every_lesson = pytest.mark.parametrize("name", course.names())
@@ -38,27 +35,6 @@ def test_every_number_and_outcome_in_the_text_is_confirmed_by_a_real_run(name):
     for task in lesson.plan.tasks:
         if task.kind == "predict":
             assert task.written_answer in [claim.says for claim in task.claims]
-
-
-@pytest.mark.parametrize("name", [name for name in course.names() if course.bundled(name).plan.format == 1])
-def test_every_task_starts_unticked_and_can_be_ticked(name):
-    lesson = course.bundled(name)
-    opening = Situation(lesson.start().snapshot(), panels=lesson.plan.panels[:1])
-    for task in lesson.plan.tasks:
-        check = task.check
-        assert not holds(check, lesson, opening)
-        if check.setup not in (None, "start"):
-            assert check.setup in [span.link.target for span in spans(task.text) if span.link]
-        run = lesson.start(check.setup or "start")
-        run.change(check.settings)
-        if check.above or check.stopped:
-            run.train()
-        if "epoch" in check.below:
-            run.seek(0)
-        run.go_to_phase(check.phase)
-        now = Situation(run.snapshot(), [check.selected], None, [check.panel], [check.finished])
-        now = replace(now, answer=task.written_answer or None)
-        assert any(holds(check, lesson, replace(now, parameter=each)) for each in range(20)), task.title
 
 
 def test_lessons_carry_the_reference_rows_and_starting_weights(reference):

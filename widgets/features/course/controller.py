@@ -31,14 +31,8 @@ from widgets.window.file_dialogs import remember
 from widgets.window.window import Window
 
 ALWAYS_SHOWN = ("lesson", "settings")
-# The panel that runs each analysis, by the word that lessons use for it.
-_PANEL_OF = {
-    "gradient_check": "gradient_check",
-    "compare": "compare",
-    "cross_validation": "cross_validation",
-    "sweep": "sweep",
-    "baselines": "baselines",
-}
+# The panels that run an analysis. A lesson calls each analysis by its panel's name.
+_ANALYSES = ("gradient_check", "compare", "cross_validation", "sweep", "baselines")
 
 
 def check_for_the_window(
@@ -206,8 +200,8 @@ class LessonController(QObject):
             self._restart(lesson, link.target, self._play)
         elif link.verb == "show":
             self._bring_to_front(link.target)
-        elif link.verb == "do" and link.target in _PANEL_OF:
-            self._bring_to_front(_PANEL_OF[link.target]).start()
+        elif link.verb == "do" and link.target in _ANALYSES:
+            self._bring_to_front(link.target).start()
         elif link == TextLink("do", "play"):
             self._play()
         elif link == TextLink("do", "full_speed"):  # the menu's entry would turn it off the second time
@@ -244,7 +238,7 @@ class LessonController(QObject):
 
     def _vary(self, how: str, key: str, values: list[Any]) -> None:
         """Try several values of one setting. `how` is "compare" or "sweep"."""
-        panel = self._bring_to_front(_PANEL_OF[how])
+        panel = self._bring_to_front(how)
         if how == "compare":
             panel.set_variants([{key: value} for value in values])
             self._play()
@@ -263,6 +257,12 @@ class LessonController(QObject):
                 return number
         return None
 
+    @property
+    def retired_ticks(self) -> str:
+        """A sentence that credits the ticked tasks that the lesson no longer has, or empty text."""
+        titles = self._record.retired_tasks_done(self.lesson) if self.lesson else []
+        return f"Also done, in an earlier version of this lesson: {'; '.join(titles)}." if titles else ""
+
     def answer(self, number: int, text: str) -> None:
         """Record an answer to a task. Raises if a number is wanted and this is none."""
         lesson, view_state = self.lesson, self._session.view_state
@@ -279,11 +279,11 @@ class LessonController(QObject):
     def _watch_analyses(self) -> None:
         """Listen to each analysis from when its panel first shows, since a panel is only made then."""
         visible: dict[str, Any] = {panel.name: panel for panel in self.window.workspace.visible_panels()}
-        for analysis, name in _PANEL_OF.items():
-            if name in visible and analysis not in self._watched:
-                self._watched.add(analysis)
-                signal = visible[name].started if analysis == "compare" else visible[name].finished
-                signal.connect(partial(self._record_analysis, analysis))
+        for name in _ANALYSES:
+            if name in visible and name not in self._watched:
+                self._watched.add(name)
+                signal = visible[name].started if name == "compare" else visible[name].finished
+                signal.connect(partial(self._record_analysis, name))
 
     def _record_analysis(self, name: str, outcome: object = None) -> None:
         """Note that an analysis has ended. Only the gradient check has an outcome: whether it passed."""
@@ -331,16 +331,14 @@ def _first_task_left(lesson: Lesson) -> int:
 
 def _panel_needed(link: TextLink) -> str:
     """The name of the panel that must apply to the run for a link to work, or empty text."""
-    if link.verb == "show":
+    if link.verb == "show" or (link.verb == "do" and link.target in _ANALYSES):
         return link.target
-    if link.verb == "do":
-        return _PANEL_OF.get(link.target, "")
-    return _PANEL_OF["sweep"] if link.verb == "sweep" else ""
+    return "sweep" if link.verb == "sweep" else ""
 
 
 def _selected_kinds(selection: Selection) -> list[Selected]:
     parts: dict[Selected, object] = {
-        "row": selection.row,
+        "row": selection.unseen_row if selection.row is None else selection.row,
         "point": selection.probe,
         "unit": selection.unit,
         "weight": selection.parameter,

@@ -41,7 +41,8 @@ class LessonPage(QScrollArea):
             )
         self.report = Button("Save a report…", actions["lesson_report"].trigger, tip="Your answers, as a PDF")
         self.ending = holder(column(self.closing, self.onward, self.report, spacing=8))
-        tasks = column(*self.tasks, spacing=2)
+        self.retired_ticks = label(controller.retired_ticks, "muted", wrap=True)
+        tasks = column(*self.tasks, self.retired_ticks, spacing=2)
         layout = column(
             label(plan.title, "title", wrap=True), self.text, self.why, tasks, self.ending, STRETCH, spacing=7
         )
@@ -52,6 +53,7 @@ class LessonPage(QScrollArea):
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.why.setHidden(plan.why is None)
+        self.retired_ticks.setHidden(not controller.retired_ticks)
         self.closing.setHidden(not plan.closing)
         self._newest: QWidget | None = None  # the task to keep in view, until the student scrolls
         self._scroll_timer = QTimer(self, singleShot=True, interval=0)

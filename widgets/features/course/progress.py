@@ -23,7 +23,7 @@ def _read(name: str, teachers_keys: list[str] | None = None) -> LessonRecord:
     with suppress(ValidationError):  # there is none, or it is damaged
         return LessonRecord.model_validate_json(str(stored.value(f"{_RECORDS}/{name}", "")))
     if ticks := str(stored.value(f"{_NUMBERED_TICKS}/{name}", "")):
-        return LessonRecord.from_numbers(ticks, teachers_keys or numbered_tasks(name))
+        return LessonRecord.from_numbers(ticks, teachers_keys or list(numbered_tasks(name)))
     return LessonRecord()
 
 

@@ -19,9 +19,14 @@ _TYPE_SIZE = 13  # pixels, at 96 an inch
 
 
 def report_pdf(
-    plan: Plan, student: str, records: Sequence[TaskRecord], moment: str, figures: Sequence[Picture]
+    plan: Plan,
+    student: str,
+    records: Sequence[TaskRecord],
+    note: str,
+    moment: str,
+    figures: Sequence[Picture],
 ) -> bytes:
-    """The report. `moment` says where the run was when its figures were drawn."""
+    """The report. Any `note` follows the tasks. `moment` says where the run was for its figures."""
 
     def paint(pdf: QPdfWriter) -> None:
         pdf.setResolution(96)
@@ -37,6 +42,8 @@ def report_pdf(
         writer.write_as_typed(f"{date.today().isoformat()}. Tasks done: {done} of {len(records)}.")
         for number, (task, record) in enumerate(zip(plan.tasks, records, strict=True), 1):
             _write_task(writer, number, task, record)
+        if note:
+            writer.write_as_typed(note, gap=18)
         for number, figure in enumerate(figures):
             block = QTextBlockFormat()
             if not number:

@@ -80,9 +80,10 @@ class ReportDialog(Dialog):
             self.accept()
 
         plan = self._lesson.plan
+        note = self._controller.retired_ticks
         self._figures.follow(
             self._session.jobs.start(
-                lambda job: write_atomically(path, report_pdf(plan, student, records, moment, figures)),
+                lambda job: write_atomically(path, report_pdf(plan, student, records, note, moment, figures)),
                 finish,
                 failed=self._fail,
             )

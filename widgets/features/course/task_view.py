@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QAbstractButton, QFrame, QLineEdit
 from simulator.base.errors import StudioError
 from simulator.lessons.checks import has_strayed, is_setup
 from simulator.lessons.lesson import START, LessonTask
-from simulator.lessons.markup import TextLink, spans
+from simulator.lessons.markup import TextLink
 from simulator.training.snapshot import Snapshot
 from widgets.controls import Button, column, holder, label, row
 from widgets.controls.theme import restyle, theme
@@ -97,9 +97,7 @@ class TaskView(QFrame):
             tip="The run is no longer the one that this task is about. Undo brings yours back.",
         )
         # A task that links to its own set-up needs no other way there.
-        self._links_to_setup = TextLink("try", task.check.setup or START) in [
-            each.link for each in (*spans(task.text), *spans(task.then))
-        ]
+        self._links_to_setup = TextLink("try", task.check.setup or START) in task.links
         answering = (*self.choices, self.typing, self.verdict, self.then, self.hint)
         self.body = holder(column(self.text, self.back, *answering, self.result, spacing=4))
         layout = column(self.heading, self.held_back, self.body, spacing=4)

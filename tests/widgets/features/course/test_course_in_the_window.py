@@ -1,4 +1,3 @@
-import shutil
 from pathlib import Path
 
 import pytest
@@ -7,7 +6,6 @@ from PySide6.QtGui import QColor, QTextCursor
 from PySide6.QtWidgets import QFileDialog, QMessageBox
 
 from simulator.base.errors import StudioError
-from simulator.base.folders import user_folder
 from simulator.lessons import course
 from simulator.lessons.markup import spans
 from widgets.controls.theme import theme
@@ -313,17 +311,6 @@ def test_a_prediction_is_committed_then_marked_and_every_attempt_survives_a_rest
         ("About half", False, False),
         ("Nearly all", True, True),
     ]
-
-
-def test_released_progress_follows_its_tasks_wherever_they_have_moved(studio):
-    user_folder().mkdir(parents=True, exist_ok=True)
-    shutil.copy(RELEASED / "preferences.ini", user_folder())
-    student = studio()
-    assert student.window.panel("lesson").begin.text() == "Continue"
-    take(student, "tour")  # the second task of then is gone, and the third is now the second
-    assert ticks(student) == [True, True, False, False]
-    take(student, released("by-hand"))
-    assert ticks(student) == [True, False, True, False]
 
 
 def test_a_term_is_linked_once_and_the_glossary_knows_a_books_name_for_it(studio, tmp_path):
