@@ -4,12 +4,20 @@ from pathlib import Path
 from typing import Any
 
 from simulator import Experiment, Run
+from simulator.analysis.exercise import blank_exercise
 from simulator.opening import FIRST_EXPERIMENT
 from widgets.figure_style import FigureStyle
 from widgets.figures import Film
-from widgets.shell.hidden_window import draw, hidden_window
+from widgets.shell.hidden_window import WaitFor, draw, hidden_window
+from widgets.shell.main_window import MainWindow
 
 FOLDER = Path(__file__).with_name("images")
+FIRST_EXERCISE = {  # what start.md types over the blank one
+    "data.x": [[0.35, 0.9]],
+    "data.y": [[0.5]],
+    "network.start": [{"weights": [[0.1, 0.4], [0.8, 0.6]]}, {"weights": [[0.3], [0.9]]}],
+    "training.learning_rate": 1,
+}
 
 
 def take() -> None:
@@ -31,11 +39,29 @@ def take() -> None:
             session.step()
         wait_for(lambda: window.settled and "✓" in window.panel("chain_rule").witnesses.autograd.text())
         window.grab().save(str(FOLDER / "window.png"))
+    take_exercise()
+    take_lesson()
     take_shaped()
 
 
+def take_exercise() -> None:
+    """The exercise of the manual's first page, at its update."""
+    run = Run(blank_exercise().changed(FIRST_EXERCISE))
+    run.go_to_phase("update")
+    with hidden_window(run, dark=False) as (window, wait_for):
+        _save(window, wait_for, "exercise.png")
+
+
+def take_lesson() -> None:
+    with hidden_window(Run(FIRST_EXPERIMENT), dark=False) as (window, wait_for):
+        window.open("hidden-layer")
+        wait_for(lambda: window.settled)
+        window.session.move(Run.train)
+        _save(window, wait_for, "lesson.png")
+
+
 def take_shaped() -> None:
-    """A convolution, an error going back through time, and attention, each at 1280 × 720."""
+    """A convolution, an error going back through time, and attention."""
     hidden = [
         {"kind": "conv", "filters": 4, "padding": "same"},
         {"kind": "max_pool"},
@@ -64,8 +90,12 @@ def _trained(data: dict[str, Any], hidden: list[Any], epochs: int) -> Run:
 
 def _photograph(run: Run, name: str, **selected: Any) -> None:
     with hidden_window(run, dark=False) as (window, wait_for):
-        window.resize(1280, 720)
         window.workspace.show_panel("chain_rule")
         window.session.select(**selected)
-        wait_for(lambda: window.settled)
-        window.grab().save(str(FOLDER / name))
+        _save(window, wait_for, name)
+
+
+def _save(window: MainWindow, wait_for: WaitFor, name: str) -> None:
+    window.resize(1366, 768)
+    wait_for(lambda: window.settled)
+    window.grab().save(str(FOLDER / name))

@@ -17,12 +17,25 @@ def blocks(page, language):
     )
 
 
+def anchors(page):
+    headings = re.findall(r"^#+ (.+)", page.read_text(encoding="utf-8"), re.MULTILINE)
+    return [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings]
+
+
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if blocks(page, "python")], ids=lambda page: page.name
 )
 def test_the_python_examples_run(page, tmp_path, monkeypatch, qapp):
     monkeypatch.chdir(tmp_path)
     exec(compile("\n".join(blocks(page, "python")), page.name, "exec"), {"__name__": "example"})
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "toml")], ids=lambda page: page.name)
+def test_the_toml_examples_are_experiments(page):
+    for text in blocks(page, "toml"):
+        sections = tomllib.loads(text)
+        sections.pop("lesson", None)
+        Experiment.from_dict(sections)
 
 
 def test_the_reference_matches_the_schema_and_its_example_trains():
@@ -35,8 +48,10 @@ def test_the_reference_matches_the_schema_and_its_example_trains():
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     prose = re.sub(r"```.*?```|`[^`]*`", "", page.read_text(encoding="utf-8"), flags=re.DOTALL)
-    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", prose)
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    for file, heading in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
+        target = page.parent / file if file else page
+        assert target.exists()
+        assert not heading or heading in anchors(target), file
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -116,6 +116,8 @@ def _words(form: dict[str, Any]) -> list[str]:
 
 def _describe(form: dict[str, Any]) -> str:
     """What a JSON schema allows, in words."""
+    if "anyOf" in form:
+        return ", or ".join(map(_describe, form["anyOf"]))
     if words := _words(form):
         return ("one of " if len(words) > 1 else "") + ", ".join(f'"{word}"' for word in words)
     if form.get("type") == "array":
