@@ -51,16 +51,23 @@ def test_divergence_is_a_result_and_a_bad_key_is_an_error(tmp_path):
     assert '"training.epochs"' in refused.stderr
 
 
+WITH_A_FAST_CLOCK = """
+import sys, time, main
+time.monotonic = lambda: 20 * time.perf_counter()  # the first line of progress takes five seconds
+sys.exit(main.main())
+"""
+
+
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
 def test_a_long_command_shows_progress_and_ctrl_c_ends_it_cleanly(tmp_path):
     path = write(tmp_path, "[training]\nepochs = 1_000_000_000")
     restore = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)  # noqa: E731 (background shells ignore it)
-    with subprocess.Popen(
-        [*MAIN, "train", path], stderr=subprocess.PIPE, text=True, preexec_fn=restore
-    ) as child:
-        assert child.stderr.readline().startswith("Training")
+    command = [sys.executable, "-c", WITH_A_FAST_CLOCK, "train", path]
+    with subprocess.Popen(command, cwd=ROOT, stderr=subprocess.PIPE, text=True, preexec_fn=restore) as child:
+        assert any(line.startswith("Training") for line in child.stderr)
         child.send_signal(signal.SIGINT)
-        assert (child.stderr.read(), child.wait()) == ("Interrupted.\n", 130)
+        said = [line for line in child.stderr if not line.startswith("Training")]
+        assert (said, child.wait()) == (["Interrupted.\n"], 130)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems always have a display")

@@ -12,7 +12,7 @@ PACKAGES = ("simulator", "widgets")
 
 def test_no_two_classes_share_a_name():
     sources = [path for package in PACKAGES for path in (ROOT / package).rglob("*.py")]
-    nodes = [node for path in sources for node in ast.walk(ast.parse(path.read_text(encoding="utf-8")))]
+    nodes = (node for path in sources for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))))
     names = Counter(node.name for node in nodes if isinstance(node, ast.ClassDef))
     assert [name for name, count in names.items() if count > 1] == []
 

@@ -1,10 +1,13 @@
 import threading
+from functools import partial
 
 import pytest
 from PySide6.QtCore import QEventLoop, Qt, QTimer
 from PySide6.QtGui import QAction
 
 from simulator import Experiment, Run
+from simulator.model.torch_process import torch_process
+from tests.widgets.layouts import finish_layouts
 from widgets import MainWindow
 from widgets.controls.theme import theme
 
@@ -23,12 +26,19 @@ class Student:
         loop = QEventLoop()
         QTimer.singleShot(round(1000 * seconds), loop.quit)
         loop.exec()
+        finish_layouts()
 
     def until(self, condition):
-        self.qtbot.waitUntil(lambda: bool(condition()), timeout=120_000)
+        self.qtbot.waitUntil(lambda: bool(condition()))
 
     def settle(self):
         self.until(lambda: self.window.settled)
+
+    def open(self, run):
+        """Show a copy of another run, in the usual layout. It is much quicker than another window."""
+        self.window.workspace.restore_default()
+        self.session.open(lambda progress: run.copy())
+        self.settle()
 
     def panel(self, name):
         """Bring a panel to the front."""
@@ -69,6 +79,30 @@ class Student:
     def _catch_up(self):
         if not self.session.playing:
             self.settle()
+
+
+@pytest.fixture
+def qtbot(qtbot):
+    """Its waits give up after two minutes. The usual five seconds can pass on a busy machine."""
+    for name in ("waitUntil", "waitSignal", "waitActive"):
+        setattr(qtbot, name, partial(getattr(qtbot, name), timeout=120_000))
+    return qtbot
+
+
+@pytest.fixture(autouse=True, scope="session")
+def one_pytorch_process():
+    """A closing window ends its calls to PyTorch, but leaves the process, which takes seconds to start."""
+
+    def end_calls():
+        with torch_process._lock:
+            queue, torch_process._queue = torch_process._queue, None
+        if queue:
+            queue.shutdown(cancel_futures=True)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(torch_process, "close", end_calls)
+        yield
+    torch_process.close()
 
 
 @pytest.fixture

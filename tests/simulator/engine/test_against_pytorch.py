@@ -11,6 +11,7 @@ from numpy.testing import assert_allclose
 from torch.nn import functional
 
 from simulator.layers.activation import Activation
+from tests.sampling import combinations
 
 ACTIVATIONS = get_args(Activation)
 # loss, output, classes
@@ -86,9 +87,9 @@ def train_both(run, updates):
     assert run.metrics()["train_loss"] == pytest.approx(expected, abs=1e-9)
 
 
-@pytest.mark.parametrize("optimizer", OPTIMIZERS)
-@pytest.mark.parametrize(("loss", "output", "classes"), OBJECTIVES)
-@pytest.mark.parametrize("activation", ACTIVATIONS)
+@pytest.mark.parametrize(
+    ("activation", "objective", "optimizer"), combinations(ACTIVATIONS, OBJECTIVES, OPTIMIZERS), ids=str
+)
 @settings(max_examples=3)
 @given(
     hidden=st.lists(st.integers(1, 24), min_size=1, max_size=3),
@@ -98,8 +99,9 @@ def train_both(run, updates):
     seed=st.integers(0, 999),
 )
 def test_fifty_updates_equal_pytorch(
-    start, activation, loss, output, classes, optimizer, hidden, inputs, batch, decay, seed
+    start, activation, objective, optimizer, hidden, inputs, batch, decay, seed
 ):
+    loss, output, classes = objective
     rate = 0.01 if optimizer in ("sgd", "momentum") else 0.001
     run = start(
         seed=seed,

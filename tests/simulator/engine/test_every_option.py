@@ -9,6 +9,7 @@ from torch.optim import lr_scheduler
 
 from simulator import check_gradients
 from simulator.layers.activation import NAMED_ACTIVATIONS
+from tests.sampling import how_many
 
 ROWS, EPOCHS = 12, 7
 FORMULAS = ("sin(x)", "x * sigmoid(x)", "max(0.1x, x) - 0.2", "log(1 + e^x)", "x / (1 + abs(x))", "exp(-x^2)")
@@ -138,7 +139,7 @@ def torch_optimizer(network, training):
     return OPTIMIZERS[training["optimizer"]](groups, **options)
 
 
-@pytest.mark.parametrize("draw", range(5))
+@pytest.mark.parametrize("draw", range(how_many(2, 5)))
 @pytest.mark.parametrize("objective", OBJECTIVES, ids="-".join)
 def test_fifty_updates_equal_pytorch(start, objective, draw):
     sections, t = random_case(100 * OBJECTIVES.index(objective) + draw, *objective)

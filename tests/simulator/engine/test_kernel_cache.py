@@ -14,6 +14,7 @@ from simulator.base.errors import ignore_progress
 from simulator.engine import kernel_cache
 from simulator.engine.compiled import CACHE_FOLDER
 from simulator.training.warm_up import warm_up
+from tests.sampling import how_many
 
 ROOT = Path(__file__).parents[3]
 ENGINE = ROOT / "simulator" / "engine"
@@ -133,13 +134,13 @@ while not window.settled:
 window.close()
 """
 WAYS_IN = {
-    "command": ("main.py", "train", "xor-tanh"),
     "python": ("-c", "from simulator import Experiment, Run; Run(Experiment.from_dict({})).metrics()"),
     "window": ("-c", WINDOW),
+    "command": ("main.py", "train", "xor-tanh"),
 }
 
 
-@pytest.mark.parametrize("way", WAYS_IN)
+@pytest.mark.parametrize("way", list(WAYS_IN)[: how_many(2, 3)])
 def test_a_damaged_kernel_is_compiled_again(compiled, way):
     victims = list(compiled.glob("*/scoring.score-*.nb[ic]"))
     for victim in victims:

@@ -11,12 +11,13 @@ from hypothesis import strategies as st
 from simulator import Run, StudioError
 from simulator.export import SHEETS
 from simulator.storage import archive
+from tests.sampling import how_many, sample
 
 SAMPLE = Path(__file__).parent / "samples" / "format-1.bprun"
 CONTENT = SAMPLE.read_bytes()
 ARRAYS = archive.read_archive(SAMPLE).arrays
-with zipfile.ZipFile(SAMPLE) as sample:
-    DESCRIPTION = sample.read("run.json")
+with zipfile.ZipFile(SAMPLE) as packed:
+    DESCRIPTION = packed.read("run.json")
 
 
 def contents(number, kind=""):
@@ -91,21 +92,16 @@ def test_altered_bytes_are_refused_or_change_nothing(path, flips):
 )
 def test_no_array_reaches_the_kernels_unchecked(path, version, name):
     array = SAMPLES[version][1][name]
-    for altered in (
-        array[:-1],
-        array[..., :-1],
-        array[None],
-        array.astype(np.float32),
-        np.asfortranarray(array),
-    ):
-        repack(path, version=version, **{name: altered})
-        assert_refused_or_usable(path)
+    alterations = [array[:-1], array[None], array.astype(np.float32)]
+    if array.ndim > 1:
+        alterations += [array[..., :-1], np.asfortranarray(array)]
     for value in (-1, 10**6, *((np.nan, 1e300) if array.dtype == float else (2**62,))):
         for place in (0, -1):
-            altered = array.copy()
-            altered.flat[place] = value
-            repack(path, version=version, **{name: altered})
-            assert_refused_or_usable(path)
+            alterations.append(array.copy())
+            alterations[-1].flat[place] = value
+    for altered in sample(alterations, 5, seed=name):
+        repack(path, version=version, **{name: altered})
+        assert_refused_or_usable(path)
 
 
 def places(value, way=()):
@@ -124,7 +120,7 @@ def repack_with_value(path, version, way, value):
 
 
 @pytest.mark.parametrize("version", [1, 3])
-@settings(max_examples=80)
+@settings(max_examples=how_many(40, 80))
 @given(st.data(), st.sampled_from(ODD_VALUES))
 def test_no_description_gives_a_traceback(path, version, draw, value):
     way = draw.draw(st.sampled_from(list(places(json.loads(SAMPLES[version][0])))))
@@ -142,7 +138,7 @@ def test_no_description_gives_a_traceback(path, version, draw, value):
     ids=str,
 )
 def test_no_field_of_format_3_gives_a_traceback(path, way):
-    for value in ODD_VALUES:
+    for value in sample(ODD_VALUES, 6, seed=way):
         repack_with_value(path, 3, way, value)
         assert_refused_or_usable(path)
 
@@ -152,7 +148,7 @@ def test_no_field_of_format_4_gives_a_traceback(path, kind):
     rows = json.loads(SAMPLES[kind][0])["rows"]
     ways = [("rows", key) for key in ("sequence", "image_shape", "own_held_out", "target")]
     for way in [*ways, *(("rows", "sequence", key) for key in rows["sequence"] or ())]:
-        for value in [*ODD_VALUES, False]:
+        for value in sample([*ODD_VALUES, False], 6, seed=way):
             repack_with_value(path, kind, way, value)
             assert_refused_or_usable(path)
 

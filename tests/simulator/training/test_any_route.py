@@ -9,6 +9,7 @@ from simulator import Experiment, Run
 from simulator.settings.data_section import DrawnPoint
 from simulator.training import background, timeline
 from simulator.training.cursor import GRAINS
+from tests.sampling import how_many
 
 BUSY = Experiment.from_dict(
     {
@@ -182,4 +183,4 @@ class AnyRoute(RuleBasedStateMachine):
 
 
 TestAnyRoute = AnyRoute.TestCase
-TestAnyRoute.settings = settings(max_examples=40, stateful_step_count=25)
+TestAnyRoute.settings = settings(max_examples=how_many(12, 40), stateful_step_count=25)

@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 from PySide6.QtGui import QFontMetrics
 from PySide6.QtWidgets import QWidget
 
+from tests.widgets.layouts import finish_layouts
 from tests.widgets.text_fit.faults import text_faults
 from widgets.controls import STRETCH, Button, Caption, Choice, column
 from widgets.controls.stacking import Stacking
@@ -57,7 +58,7 @@ def test_controls_give_way_as_their_window_narrows_and_come_back(qtbot, metrics)
     heights = []
     for width in (700, 300, 130, 700):
         window.setFixedSize(width, 400)
-        qtbot.wait(30)
+        finish_layouts()
         assert text_faults(window) == []
         assert bool(caption.toolTip()) == (width == 130)
         heights.append([each.height() for each in (caption, legend, choice)])

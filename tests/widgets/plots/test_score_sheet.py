@@ -1,6 +1,7 @@
 import pytest
 from PySide6.QtCore import Qt
 
+from tests.widgets.layouts import finish_layouts
 from tests.widgets.text_fit.faults import text_faults
 from widgets.controls.theme import theme
 from widgets.plots.score_sheet import Cell, ScoreSheet
@@ -18,7 +19,7 @@ def sheet_of(qtbot, width, rows, columns):
         lambda row, column: Cell(f"{row}.{column}71 ± 1.229"),
     )
     sheet.show()
-    qtbot.wait(10)
+    finish_layouts()
     return sheet
 
 

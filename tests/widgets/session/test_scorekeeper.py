@@ -7,7 +7,7 @@ def test_a_costly_network_is_rough_at_first_and_then_exact_for_every_step_of_its
     keeper = Scorekeeper()
     assert keeper.for_the_window(run.snapshot(), playing_fast=True).is_rough and not keeper.busy
     assert keeper.for_the_window(run.snapshot(), playing_fast=False).is_rough
-    qtbot.waitUntil(keeper.has_news, timeout=60_000)
+    qtbot.waitUntil(keeper.has_news)
     run.step("neuron")
     exact = keeper.for_the_window(run.snapshot(), playing_fast=False)
     assert not (exact.is_rough or keeper.busy) and exact.metrics == run.metrics()

@@ -26,7 +26,7 @@ def follows(student, expected):
     before = QToolTip.text()
     student.session.seek(50)
     student.settle()
-    student.qtbot.waitUntil(lambda: expected() in QToolTip.text(), timeout=8000)
+    student.until(lambda: expected() in QToolTip.text())
     assert expected() not in before
 
 

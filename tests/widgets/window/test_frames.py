@@ -2,8 +2,6 @@ import gc
 import threading
 import weakref
 
-import pytest
-
 from simulator.base.errors import StudioError
 from simulator.training import snapshot as snapshot_module
 from simulator.training.trace import Trace
@@ -44,16 +42,21 @@ def test_hidden_panels_keep_no_snapshot_alive(studio):
     assert student.panel("network").diagram.view_state.snapshot.update == 100
 
 
-@pytest.mark.parametrize(("owner", "name"), [(Trace, "__init__"), (snapshot_module, "metrics_with_earlier")])
-def test_fast_play_computes_nothing_on_the_gui_thread(studio, monkeypatch, owner, name):
-    student, threads = studio(**BOTH_LEARNERS, training={"epochs": 1_000_000}), set()
-    original = getattr(owner, name)
+def test_fast_play_computes_nothing_on_the_gui_thread(studio, monkeypatch):
+    student = studio(**BOTH_LEARNERS, training={"epochs": 1_000_000})
 
-    def watched(*arguments):
-        threads.add(threading.current_thread())
-        return original(*arguments)
+    def threads_that_call(owner, name):
+        threads, original = set(), getattr(owner, name)
 
-    monkeypatch.setattr(owner, name, watched)
+        def watched(*arguments):
+            threads.add(threading.current_thread())
+            return original(*arguments)
+
+        monkeypatch.setattr(owner, name, watched)
+        return threads
+
+    tracing = threads_that_call(Trace, "__init__")
+    measuring = threads_that_call(snapshot_module, "metrics_with_earlier")
     diagram, workspace = student.panel("network").diagram, student.window.workspace
     student.session.select(parameter=0)
     student.trigger("play")
@@ -65,4 +68,4 @@ def test_fast_play_computes_nothing_on_the_gui_thread(studio, monkeypatch, owner
         student.until(lambda panel=panel: not panel.stale)
     student.session.pause()
     student.settle()
-    assert threads and threading.main_thread() not in threads
+    assert tracing and measuring and threading.main_thread() not in tracing | measuring

@@ -1,5 +1,6 @@
 from PySide6.QtWidgets import QWidget
 
+from tests.widgets.layouts import finish_layouts
 from widgets.controls.theme import theme
 from widgets.window import paint_delay
 from widgets.window.paint_delay import PaintDelay
@@ -17,7 +18,7 @@ def shown(qtbot):
     qtbot.addWidget(widget)
     widget.show()
     qtbot.waitUntil(lambda: widget.paints > 0)
-    qtbot.wait(20)
+    finish_layouts()
     widget.paints = 0
     return widget
 

@@ -16,9 +16,10 @@ CONTROLS = (QPushButton, QComboBox, QAbstractSpinBox, QLineEdit, QAbstractSlider
 ALARM = "#ff00fe"  # no figure has this colour
 
 
-@pytest.fixture(scope="module")
-def runs(start):
-    return [
+def test_no_figure_has_a_control_or_asks_for_a_click(studio, start):
+    student, unseen = studio(), list(PANELS)
+    workspace = student.window.workspace
+    for run in (
         start(data={"rows": 40}, network={}, competitive={"units": 3}),
         start(data={"source": "encoder"}),
         start(data={"source": "conditioning"}),
@@ -29,24 +30,28 @@ def runs(start):
         start(data={"x": [step % 7 for step in range(60)], "task": "forecast"}),
         start(data={"source": "conditioning", "delay": 3}),
         start(data={"rows": 40}, competitive={"map": "grid"}),
-    ]
+    ):
+        student.open(run)
+        for kind in [each for each in unseen if each.applies(run.model)]:
+            unseen.remove(kind)
+            panel = student.panel(kind.name)
+            if not workspace.maximized:
+                workspace.toggle_maximized(workspace.card_of(kind.name))
+                student.settle()
+            assert_stands_alone(student, panel)
+    assert unseen == []
 
 
-@pytest.mark.parametrize("kind", PANELS, ids=lambda kind: kind.name)
-def test_no_figure_has_a_control_or_asks_for_a_click(studio, runs, kind):
-    student = studio(next(run for run in runs if kind.applies(run.model)))
-    panel = student.panel(kind.name)
-    student.window.workspace.toggle_maximized(student.window.workspace.card_of(kind.name))
-    student.settle()
+def assert_stands_alone(student, panel):
     controls = [
         each for root in (panel, panel.corner_widget) for c in CONTROLS for each in root.findChildren(c)
     ]
     for control in controls:
         control.setStyleSheet(f"background: {ALARM}; border: 1px solid {ALARM}")
-    drawing = WidgetCapture(student.window, kind.name).drawing()
+    drawing = WidgetCapture(student.window, panel.name).drawing()
     svg = drawing.svg(QSizeF(drawing.size))
     words = [each.text or "" for each in ElementTree.fromstring(svg).findall(".//{*}text")]
-    assert ALARM.encode() not in svg
+    assert ALARM.encode() not in svg, panel.name
     assert not [each for each in words if re.search(r"\b(Click|Drag|Press|Pause|Select|Scroll|Type)\b", each)]
     omitted = panel.left_out_of_pictures()
     for chooser in controls:

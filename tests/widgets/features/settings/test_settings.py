@@ -49,7 +49,8 @@ def test_every_source_trains_and_draws_in_every_panel(studio):
         student.session.set_step_grain("epoch")
         student.trigger("step")
         for panel in ("confusion", "predictions", "boundary", "score", "loss", "quantization", "centroids"):
-            student.panel(panel).grab()
+            if panel in student.window.workspace.applicable():
+                student.panel(panel).grab()
         assert student.window.shown_update > 0
         assert student.window.banner.notice is None, name
 

@@ -2,6 +2,7 @@ import pytest
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QDialog
 
+from tests.sampling import how_many
 from widgets.controls.theme import theme
 from widgets.features.viewing.type_size import type_scale
 
@@ -33,7 +34,7 @@ def test_presenting_shows_the_arithmetic_for_stepping_and_the_plot_for_training(
     assert set(visible(student)) == {*plain, "chain_rule"} and theme.scale == 1
 
 
-@pytest.mark.parametrize("size", [(960, 540), (1024, 768), (1366, 768), (1920, 1080)])
+@pytest.mark.parametrize("size", [(960, 540), (1366, 768), (1024, 768), (1920, 1080)][: how_many(2, 4)])
 def test_the_arithmetic_is_larger_when_presented(studio, size):
     student = studio(size=size)
     sheet = student.panel("chain_rule").sheet
