@@ -6,14 +6,20 @@ from simulator.analysis.inspector.operations.affine import AffineWording
 from simulator.analysis.inspector.operations.batch_norm import BatchNormWording
 from simulator.analysis.inspector.operations.combine import CombineWording
 from simulator.analysis.inspector.operations.convolution import ConvolutionWording
+from simulator.analysis.inspector.operations.cross_entropy import (
+    CrossEntropyWording,
+    SoftmaxCrossEntropyWording,
+)
 from simulator.analysis.inspector.operations.function import FunctionWording
 from simulator.analysis.inspector.operations.layer_norm import LayerNormWording
 from simulator.analysis.inspector.operations.lookup import LookupWording, OneHotWording
-from simulator.analysis.inspector.operations.loss import LOSS_WORDINGS, LossWording
+from simulator.analysis.inspector.operations.loss import LossWording
+from simulator.analysis.inspector.operations.margin_losses import HingeWording, PerceptronWording
 from simulator.analysis.inspector.operations.mask import MaskWording
 from simulator.analysis.inspector.operations.pool import PoolWording
 from simulator.analysis.inspector.operations.product import ProductWording
 from simulator.analysis.inspector.operations.softmax import SoftmaxWording
+from simulator.analysis.inspector.operations.squared_error import HalfSquaredErrorWording, SquaredErrorWording
 from simulator.analysis.inspector.operations.wording import Wording
 from simulator.analysis.inspector.reader import TapeReader
 from simulator.analysis.inspector.tape_index import TensorCell
@@ -33,6 +39,14 @@ WORDINGS: dict[str, type[Wording]] = {  # by kind of operation
     "encode": OneHotWording,
     "layer_norm": LayerNormWording,
     "product": ProductWording,
+}
+LOSS_WORDINGS: dict[str, type[LossWording]] = {  # by the loss's name
+    "softmax_cross_entropy": SoftmaxCrossEntropyWording,
+    "cross_entropy": CrossEntropyWording,
+    "squared_error": SquaredErrorWording,
+    "half_squared_error": HalfSquaredErrorWording,
+    "perceptron": PerceptronWording,
+    "hinge": HingeWording,
 }
 
 

@@ -1,4 +1,4 @@
-"""A row's loss ℓ, and the derivative that starts every chain. Each loss of the engine has a class here."""
+"""A row's loss ℓ, and the derivative that starts every chain. What every kind of loss has in common."""
 
 from dataclasses import dataclass, replace
 from typing import ClassVar
@@ -7,24 +7,18 @@ import numpy as np
 
 from simulator.analysis.inspector import derivations
 from simulator.analysis.inspector.arithmetic import (
-    BinaryCall,
-    Constant,
     Expression,
-    FunctionCall,
     MatrixTerm,
     Phrase,
     Step,
     Term,
     abridged_sum,
     bracketed,
-    elementwise,
     equation,
     product,
-    squared,
 )
 from simulator.analysis.inspector.chain import Chain
 from simulator.analysis.inspector.operations.function import FunctionWording
-from simulator.analysis.inspector.operations.softmax import log_sum_exp
 from simulator.analysis.inspector.operations.wording import ChainFinder, Wording
 from simulator.base.arrays import Floats
 from simulator.base.wording import number, sentence_case, short_number
@@ -228,192 +222,3 @@ class LossWording(Wording):
             return miss
         latex = r" \cdot ".join((*(each.symbol for each in constants), bracketed(miss.latex)))
         return Phrase(latex, product(*constants, miss.expression))
-
-
-class SquaredErrorWording(LossWording):
-    """(ŷ − t)²"""
-
-    exponent = 2.0
-    why = derivations.SQUARED_ERROR
-    why_miss = derivations.SQUARE_SLOPE
-
-    def _sentence(self) -> str:
-        return f"The loss is {self._what()}."
-
-    def _what(self) -> str:
-        if self.outputs == 1:
-            return "the squared error"
-        return f"the {'mean' if self._is_mean else 'sum'} of the {self.outputs} outputs' squared errors"
-
-    def _of_one_output(self, z: Term, a: Term, t: Term) -> Phrase:
-        miss = self._difference(a, t)
-        return Phrase(f"({miss.latex})^2", squared(miss.expression))
-
-    def _reason_of_many(self, row: str, classes: tuple[str, ...]) -> str:
-        misses = self._row("y") - self._row("targets")
-        total = number(float(misses @ misses), 4)
-        return f"{sentence_case(row)}'s {self.outputs} squared errors sum to {total}; {self._portion()} is"
-
-    def _constant_name(self) -> str:
-        return "from the mean square" if self._is_mean else "from the square"
-
-
-class HalfSquaredErrorWording(SquaredErrorWording):
-    """½ (ŷ − t)²"""
-
-    exponent = 1.0
-
-    def _what(self) -> str:
-        return f"half {super()._what()}"
-
-    def _portion(self) -> str:
-        return f"half {super()._portion()}"
-
-    def _total(self) -> Phrase:
-        total, half = super()._total(), Term(r"\frac{1}{2}", "by convention", 0.5)
-        return Phrase(f"{half.symbol} {total.latex}", half * total.expression)
-
-
-class PerceptronWording(LossWording):
-    """(ŷ − t) z"""
-
-    why = derivations.PERCEPTRON
-    why_miss = derivations.PERCEPTRON_SLOPE
-
-    def _sentence(self) -> str:
-        return "The loss is how far the sum lies on the wrong side of zero."
-
-    def _of_one_output(self, z: Term, a: Term, t: Term) -> Phrase:
-        return Phrase(rf"({a.symbol} - {t.symbol}) \, {z.symbol}", (a - t) * z)
-
-    def _reason_of_many(self, row: str, classes: tuple[str, ...]) -> str:
-        wrong = np.count_nonzero(self._row("y") != self._row("targets"))
-        if not wrong:
-            return f"All {self.outputs} outputs are right, so {row}'s loss is"
-        is_plain = self._share == 1 and self.operation.settings["no"] == 0
-        what = "the sum of their |z|" if is_plain else "its loss"
-        return f"{sentence_case(row)} gets {wrong} of {self.outputs} outputs wrong; {what} is"
-
-
-class HingeWording(LossWording):
-    """max(0, 1 − t z)"""
-
-    why = derivations.HINGE
-    why_miss = derivations.HINGE_SLOPE
-
-    def _compared(self) -> str:
-        z, _, _ = self._terms(0)
-        return f"sum is z = {number(z.value, 4)}"
-
-    def _sentence(self) -> str:
-        return "The loss is how far the sum falls short of a margin of 1, on the target's side."
-
-    def _of_one_output(self, z: Term, a: Term, t: Term) -> Phrase:
-        return Phrase(rf"\max(0, 1 - {t.symbol} {z.symbol})", BinaryCall("max", max, Constant(0), 1 - t * z))
-
-    def _miss(self, unit: int) -> Phrase:
-        z, _, t = self._terms(unit)
-        is_short = t.value * z.value < 1
-        short = Term(
-            f"[{t.symbol} {z.symbol} < 1]", "short of the margin" if is_short else "past the margin", is_short
-        )
-        if self.reader.sign > 0:
-            t = Term(f"-{t.symbol}", "minus the target", -t.value)
-        return Phrase(rf"{t.symbol} \, {short.symbol}", t * short)
-
-    def _matrix_miss(self, unit: int) -> Phrase:
-        z, t = self._matrix("x", unit), self._matrix("targets", unit)
-        is_short = (t.value * z.value < 1).astype(np.float64)
-        short = self.reader.by_row(
-            rf"[{t.symbol} \odot {z.symbol} < 1]", "short of the margin", is_short, unit
-        )
-        if self.reader.sign > 0:
-            t = self.reader.by_row(f"-{t.symbol}", "minus the targets", -t.value, unit)
-        return Phrase(rf"{t.symbol} \odot {short.symbol}", elementwise(t, short))
-
-    def _miss_sentence(self, is_delta: bool) -> str:
-        return "Only a sum that falls short of the margin has an error."
-
-
-def _minus_log(probability: Expression) -> Expression:
-    return FunctionCall("−ln(", lambda each: -np.log(each), probability)
-
-
-def _softplus(z: Term, sign: str) -> Expression:
-    """ln(1 + exp(z)), or with the `sign` "−", ln(1 + exp(−z))."""
-    return FunctionCall(f"ln(1 + exp({sign}", lambda each: np.logaddexp(0, -each if sign else each), z, "))")
-
-
-class CrossEntropyWording(LossWording):
-    """−t ln ŷ − (1 − t) ln(1 − ŷ), for each sigmoid output."""
-
-    _LATEX = r"-t \ln \hat{y} - (1 - t) \ln(1 - \hat{y})"
-    cancelled = "sigmoid"
-    why = derivations.CROSS_ENTROPY
-    why_miss = derivations.SIGMOID_CANCELS
-
-    def _sentence(self) -> str:
-        if not np.isin(self._row("targets"), (0, 1)).all():
-            return "The loss is least when the output equals its target."
-        if self.outputs > 1 and self.cancelled == "sigmoid":
-            return f"Each output is a yes or no with a loss of its own; this is {self._portion()}."
-        return "The loss is large when the true class gets a small share."
-
-    def _of_one_output(self, z: Term, a: Term, t: Term) -> Phrase:
-        is_saturated = abs(z.value) > 9  # ŷ is within about 0.0001 of 0 or 1, so the loss is found from z
-        if t.value not in (0, 1):
-            if is_saturated:
-                return Phrase(r"\ln(1 + e^{z}) - t z", _softplus(z, "") - t * z)
-            return Phrase(self._LATEX, t * _minus_log(a) + (1 - t) * _minus_log(1 - a))
-        target = rf", \quad t = {t.value:g}" if self.outputs == 1 and self._share == 1 else ""
-        if is_saturated and t.value:
-            return Phrase(r"\ln(1 + e^{-z})" + target, _softplus(z, "−"))
-        if is_saturated:
-            return Phrase(r"\ln(1 + e^{z})" + target, _softplus(z, ""))
-        return Phrase(self._LATEX + target, _minus_log(a if t.value else 1 - a))
-
-    def _latex_of_any(self, first: Phrase) -> str:
-        return f"({self._LATEX})"
-
-    def _miss_sentence(self, is_delta: bool) -> str:
-        lead = super()._miss_sentence(is_delta).removesuffix(".")
-        return f"{lead}: the loss cancels {self.cancelled}'s slope."
-
-
-class SoftmaxCrossEntropyWording(CrossEntropyWording):
-    """−ln ŷ of the true class."""
-
-    cancelled = "softmax"
-    why = derivations.SOFTMAX_LOSS
-    why_miss = derivations.SOFTMAX_CANCELS
-
-    @property
-    def _true_class(self) -> int:
-        return int(self._row("targets").argmax())
-
-    def _total(self) -> Phrase:
-        z, a, _ = self._terms(self._true_class)
-        true = r"{\mathrm{true}}" if self._steps > 1 else "t"  # among steps, t is the step
-        if a.value < 1e-12:  # it has all but rounded to 0, so the loss is found from z
-            total = log_sum_exp(self._row("x"), z.symbol)
-            true_sum = Term(f"{z.symbol}_{true}", "true class's sum", z.value)
-            return Phrase(f"{total.symbol} - {true_sum.symbol}", total - true_sum)
-        link = self.reader.link(self._tensor("y"), self.step * self.outputs + self._true_class)
-        probability = Term(f"{a.symbol}_{true}", "true class's output", a.value, source=link)
-        return Phrase(rf"-\ln {probability.symbol}", _minus_log(probability))
-
-    def _reason_of_many(self, row: str, classes: tuple[str, ...]) -> str:
-        _, a, _ = self._terms(self._true_class)
-        return (
-            f"The true class, {classes[self._true_class]}, gets ŷ = {number(a.value, 4)}, so {row}'s loss is"
-        )
-
-
-LOSS_WORDINGS: dict[str, type[LossWording]] = {
-    "softmax_cross_entropy": SoftmaxCrossEntropyWording,
-    "cross_entropy": CrossEntropyWording,
-    "squared_error": SquaredErrorWording,
-    "half_squared_error": HalfSquaredErrorWording,
-    "perceptron": PerceptronWording,
-    "hinge": HingeWording,
-}
