@@ -1,18 +1,21 @@
 """Takes the real window through lessons, experiments, sizes and panels, and checks the text of each view."""
 
 from dataclasses import dataclass
+from unittest.mock import patch
 
 from PySide6.QtCore import QDeadlineTimer, QEvent, QEventLoop, QTimer
 from PySide6.QtWidgets import QApplication
 
 from simulator import Experiment, Run
 from simulator.analysis.rivals.presets import presets
+from simulator.analysis.surface import landscape
 from simulator.lessons import course
 from simulator.lessons.markup import spans
 from simulator.training.cursor import Places
 from tests.widgets.text_fit.faults import text_faults
 from widgets import MainWindow
 from widgets.controls.theme import theme
+from widgets.features.comparing import surface_panel
 
 SIZES = ("1366x768", "1024x768", "960x540", "1920x1080")
 MODES = ("plain", "presenting")
@@ -49,6 +52,7 @@ EXPERIMENTS = (*FROM_THE_MENU, *NETWORKS)
 SCENES = (*EXPERIMENTS, *course.names())
 assert len(set(SCENES)) == len(SCENES), "an experiment would hide the lesson of its name"
 EPOCHS = 20  # of training, and of each fit of an experiment's analyses
+SURFACE_WORK = 1e8  # multiply-adds in one grid of the loss surface
 
 
 @dataclass(frozen=True)
@@ -78,6 +82,15 @@ class Selection:
 
 def sweep(scene, selection):
     """Yield the name of each view of a scene, the window as it shows that view, and its faults."""
+    # A costly network's loss surface stops at a coarse grid. A finer one has more pixels and the same text.
+    with (
+        patch.object(surface_panel, "GRID_SIDES", (3, *surface_panel.GRID_SIDES)),
+        patch.object(landscape, "MOST_WORK", SURFACE_WORK),
+    ):
+        yield from _views(scene, selection)
+
+
+def _views(scene, selection):
     window = MainWindow()
     try:
         window.guards.clear()
