@@ -51,7 +51,7 @@ BUILT_IN = {
     "recall": BuiltInSource("Recall", "generated", ("rows", "length"), 1500),
     "reverse": BuiltInSource("Reverse", "generated", ("rows", "length"), 3000),
     "sort": BuiltInSource("Sort", "generated", ("rows", "length"), 3000),
-    "grammar": BuiltInSource("Grammar", "generated", ("rows", "length"), 1000),
+    "grammar": BuiltInSource("Grammar", "generated", ("rows", "length"), 3000),
     "conditioning": BuiltInSource("Conditioning", "exact", ("trials", "delay")),
     "points": BuiltInSource("Given points", "exact", ("x", "y", "task")),
     "text": BuiltInSource("Given text", "real", ("text", "length")),

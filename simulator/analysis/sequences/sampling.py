@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from simulator.analysis.sequences.answering import gives_probabilities
-from simulator.analysis.sequences.typed import as_typed, read_typed, sequence_of
+from simulator.analysis.sequences.typed import as_typed, read_typed, sequence_of, steps_to_read
 from simulator.base.errors import Progress, StudioError, ignore_progress
 from simulator.engine.randomness import Purpose, generator
 from simulator.model.model import Model
@@ -42,7 +42,8 @@ def sample_text(
     workspace = PassWorkspace(model.network, 1)
     for written in range(length):
         progress(written / length)
-        window = np.array(steps[-sequence.length :])
+        latest = [sequence.symbols[int(each)] for each in steps[-sequence.length - 1 :]]
+        window = np.array(steps[-steps_to_read(sequence, latest) :])
         workspace.forward(snapshot.values, sequence.padded(window)[None])
         logits = workspace.plane(-1, "z")[0, len(window) - 1]
         if not np.isfinite(logits).all():

@@ -1,6 +1,7 @@
 """From what a user types to a network's inputs, and from inputs back to text."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from simulator.base.arrays import Floats
 from simulator.base.errors import StudioError
 from simulator.base.wording import counted, quoted, short_number
+from simulator.data.sequences import grammar_rules
 from simulator.data.sequences.text import plain_text
 from simulator.data.split import LARGEST_VALUE
 from simulator.layers.input_spec import RARE_CHARACTER, SequenceSpec, visible_symbol
@@ -63,8 +65,9 @@ def read_typed(model: Model, text: str, *, still_typing: bool = False) -> TypedS
         steps.pop()
     notes = []
     if sequence.causal and len(steps) > sequence.length:
-        notes.append(f"It reads only the last {sequence.length} of these {counted(len(steps), noun)}.")
-        steps = steps[-sequence.length :]
+        read = steps_to_read(sequence, steps)
+        notes.append(f"It reads only the last {read} of these {counted(len(steps), noun)}.")
+        steps = steps[-read:]
     if model.dataset.is_text:
         x = _characters(steps, sequence, notes)
     else:
@@ -78,6 +81,18 @@ def read_typed(model: Model, text: str, *, still_typing: bool = False) -> TypedS
             f"The network reads {counted(sequence.length, noun)}, not {len(steps):,}. {remedy}."
         )
     return TypedSequence(x if sequence.symbols else _scaled(model, x, notes), tuple(notes))
+
+
+def steps_to_read(sequence: SequenceSpec, steps: Sequence[str]) -> int:
+    """How many of the last steps make a row.
+
+    The grammar's rows all begin with a sentence, so a network would take the first word of any other window
+    for the start of one.
+    """
+    most = min(sequence.length, len(steps))
+    if most == len(steps) or sequence.symbols != grammar_rules.WORDS:
+        return most
+    return next((count for count in range(most, 0, -1) if steps[-count - 1] == grammar_rules.FULL_STOP), most)
 
 
 def _split(model: Model, text: str) -> list[str]:

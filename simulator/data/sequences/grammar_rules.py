@@ -9,6 +9,7 @@ from numpy.random import Generator
 
 from simulator.base.arrays import Integers
 
+FULL_STOP = "."
 WORD_CLASSES = {
     "article": ("the", "a"),
     "adjective": ("big", "small", "old"),
@@ -17,7 +18,7 @@ WORD_CLASSES = {
     "intransitive verb": ("sleeps", "runs", "sings"),
     "transitive verb": ("sees", "chases", "likes"),
     "eating verb": ("eats", "bites"),
-    "full stop": (".",),
+    "full stop": (FULL_STOP,),
 }
 WORDS = tuple(word for words in WORD_CLASSES.values() for word in words)
 CLASS_OF_EACH = tuple(name for name, words in WORD_CLASSES.items() for _ in words)

@@ -3,11 +3,16 @@ import re
 import numpy as np
 import pytest
 
+from simulator.analysis.sequences.sampling import sample_text
+from simulator.analysis.sequences.typed import as_typed, read_typed
 from simulator.base.errors import StudioError
 from simulator.model.descriptions import data_summary
 from simulator.model.evaluation import forward_pass
 
 SOURCES = ("recall", "reverse", "sort", "grammar")
+PHRASE = "(the|a)( big| small| old)?"
+SOMEONE = f"{PHRASE} (boy|girl|cat|dog)"
+SENTENCE = f"{SOMEONE} (sleeps|runs|sings|(sees|chases|likes) {SOMEONE}|(eats|bites) {PHRASE} (cake|pie|bun))"
 
 
 def spelt(dataset, rows, joint=""):
@@ -43,19 +48,27 @@ def test_the_targets_are_what_the_sources_are_named_for(start):
 def test_the_grammar_makes_sentences_and_each_target_is_the_next_word(start):
     dataset = start(data={"source": "grammar", "rows": 200, "length": 30}).model.dataset
     np.testing.assert_array_equal(dataset.x[:, 1:], dataset.y[:, :-1])
-    phrase = "(the|a)( big| small| old)?"
-    someone = f"{phrase} (boy|girl|cat|dog)"
-    sentence = (
-        f"{someone} (sleeps|runs|sings|(sees|chases|likes) {someone}|(eats|bites) {phrase} (cake|pie|bun))"
-    )
     for row in spelt(dataset, dataset.x, " "):
         *whole, _ = row.split(" . ")
-        assert len(whole) >= 3 and all(re.fullmatch(sentence, each) for each in whole)
+        assert len(whole) >= 3 and all(re.fullmatch(SENTENCE, each) for each in whole)
+
+
+def test_the_automatic_network_seldom_slips_in_a_long_sample(start):
+    run = start(seed=2, data={"source": "grammar"})
+    run.train()
+    *whole, _ = f"the {sample_text(run.snapshot(), 'the', 1000, temperature=0.8)}".split(" . ")
+    assert np.mean([bool(re.fullmatch(SENTENCE, each)) for each in whole]) > 0.97
+
+
+def test_a_long_prompt_is_read_from_the_start_of_a_sentence(start):
+    model = start(data={"source": "grammar", "rows": 20}).model
+    typed = read_typed(model, "the old dog chases a big cat . a boy eats the")
+    assert as_typed(model, typed.x) == "a boy eats the" and "last 4 of these 12 words" in typed.notes[0]
 
 
 @pytest.mark.parametrize("seed", range(3))
 def test_training_gathers_the_grammars_words_by_class(start, seed):
-    run = start(seed=seed, data={"source": "grammar"})
+    run = start(seed=seed, data={"source": "grammar", "rows": 1000})
     model, classes = run.model, np.array(run.model.dataset.sequence.symbol_classes)
     x = model.parts["held_out"].x
 
