@@ -57,7 +57,10 @@ class Caption(QLabel):
         if text != self._text:  # QLabel's own would lay the whole window out again
             self._text = text
             self.setAccessibleDescription(text)
-            self._wrap(min(self._lines, self.most_lines))
+            lines = self._lines
+            self._wrap(min(lines, self.most_lines))
+            if self._lines != lines:  # at once, or the next painting would cut the new line
+                self.updateGeometry()
 
     def _wrap(self, least_lines: int) -> None:
         lines = leading_sentences(self._text, self.fontMetrics(), self.width(), self.most_lines)

@@ -122,6 +122,7 @@ class WholeCellTable(QTableView):
         padding = theme.px(CELL_PADDING)
         share = self.width() // LEAST_COLUMNS - padding
         wrapping.width = max(theme.px(NARROWEST_TEXT), min(theme.px(WIDEST_TEXT), share))
+        wrapping.width = min(wrapping.width, self.viewport().width() - padding)
         row_height = theme.px(self._row_height)
         line_height = wrapping.metrics.height() + 1
         top = self.verticalScrollBar().value()

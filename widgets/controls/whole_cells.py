@@ -37,7 +37,10 @@ class WholeCells(QObject):
 
 
 def _whole_part(header: QHeaderView, area: QRect) -> QRect:
-    """An area without the header's sections that its ends cut, unless that would leave none."""
+    """An area without the header's sections that its ends cut.
+
+    A row that is taller than the area is still shown. It holds a text, whose first lines mislead nobody.
+    """
     level = header.orientation() == Qt.Orientation.Horizontal
     length = area.width() if level else area.height()
     start, end = 0, length
@@ -47,5 +50,5 @@ def _whole_part(header: QHeaderView, area: QRect) -> QRect:
     if last >= 0 and header.sectionViewportPosition(last) + header.sectionSize(last) > length:
         end = header.sectionViewportPosition(last)
     if end <= start:
-        return area
+        return QRect() if level else area
     return area.adjusted(start, 0, end - length, 0) if level else area.adjusted(0, start, 0, end - length)

@@ -1,6 +1,7 @@
 """A table of scores, shaded like a heat map."""
 
 from collections.abc import Callable, Sequence
+from heapq import nlargest
 from typing import Any, NamedTuple
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, QRectF, Qt, Signal
@@ -21,9 +22,8 @@ _ROOT = QModelIndex()
 SCROLL_BAR_THICKNESS = 8  # pixels
 LINE_HEIGHT = 15  # pixels, for each line of a header's text
 WIDEST_ROW_HEADER = 270  # pixels
-MOST_MEASURED_HEADERS = 200  # of rows, when finding the widest
-MOST_MEASURED_CELLS = 40  # cells; measuring more at every frame would be slow
-MOST_LISTED_COLUMNS = 6  # a table with more is no clearer as a list, so it scrolls sideways
+MOST_MEASURED_HEADERS = 200  # the longest of the rows' names, when finding the widest
+MOST_LISTED_LINES = 6  # a list shows one row's cells together, if they are no more
 HEADER_PADDING = 16  # pixels
 
 
@@ -110,6 +110,7 @@ class ScoreSheet(QTableView):
     """A table of scores. It is as tall as its rows, up to `most_rows`; then it scrolls.
 
     With too little width the rows' names wrap. With less still it becomes a list, with a line for each cell.
+    So it never scrolls sideways.
     """
 
     picked = Signal(int, int)  # the row and column of a cell, on a click or Enter
@@ -124,6 +125,8 @@ class ScoreSheet(QTableView):
         self._columns: Sequence[str] = ()
         self._cell: Callable[[int, int], Cell] = lambda row, column: Cell("")
         self.is_list = False
+        self._needs: list[int] = []  # the width of each column's widest text so far
+        self._measured_for: tuple[object, ...] = ()
         self._fitted: tuple[object, ...] = ()  # all that the present form depends on
         self.setModel(self._cells)
         self.setItemDelegate(_ScoreDelegate(self))
@@ -134,6 +137,7 @@ class ScoreSheet(QTableView):
         WholeCells(self)
         for header in (self.horizontalHeader(), self.verticalHeader()):
             header.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+        self.verticalScrollBar().valueChanged.connect(self._fit)
         self.corner = label(role="tiny")  # says what the cells hold
         self.corner.setParent(self)
         for signal in (self.clicked, self.activated):
@@ -151,16 +155,22 @@ class ScoreSheet(QTableView):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
-        if self._columns:
-            self._fit()
+        self._fit()
 
     def _place_of(self, line: int, place: int) -> tuple[int, int]:
         """The row and the column of the cell that shows at a place, in either form."""
         return divmod(line, len(self._columns)) if self.is_list else (line, place)
 
+    @property
+    def _first_row(self) -> int:
+        """The row at the top of the view."""
+        return self._place_of(self.verticalScrollBar().value(), 0)[0]
+
     def _fit(self) -> None:
         """Choose the table's form for its width, and size it."""
-        needs = [self._width_of(column) for column in range(len(self._columns))]
+        if not (self._rows and self._columns):
+            return
+        needs = self._measure()
         corner = self.corner.text()
         content = (self._rows, self._columns, needs, corner, self.width(), self.most_rows, theme.scale)
         if content == self._fitted:
@@ -169,26 +179,31 @@ class ScoreSheet(QTableView):
         metrics = QFontMetrics(theme.font("small"))
         rows, columns, most_lines = self._rows, self._columns, self.most_rows
         room = self.width() - SCROLL_BAR_THICKNESS - HEADER_PADDING
-        least = max(widest_word(name, metrics) for name in (corner, *rows[:MOST_MEASURED_HEADERS]))
-        widest = max(metrics.size(0, name).width() for name in rows[:MOST_MEASURED_HEADERS])
-        least = max(least, min(widest, theme.px(WIDEST_ROW_HEADER)) // 2)  # a name in many lines reads badly
-        self.is_list = 1 < len(columns) <= MOST_LISTED_COLUMNS and least + sum(needs) > room
+        names = (corner, *_longest(rows))
+        longest_word = max(widest_word(name, metrics) for name in names)
+        widest = max(metrics.size(0, name).width() for name in _longest(rows))
+        readable = min(widest, theme.px(WIDEST_ROW_HEADER)) // 2  # a name in many lines reads badly
+        first_row, was_list = self._first_row, self.is_list
+        self.is_list = len(columns) > 1 and max(longest_word, readable) + sum(needs) > room
         if self.is_list:
-            names = [name.replace("\n", " ") for name in columns]
-            rows = [f"{row.splitlines()[0]}\n{name}" for row in rows for name in names]
+            headings = [name.replace("\n", " ") for name in columns]
+            rows = [f"{row.splitlines()[0]}\n{heading}" for row in rows for heading in headings]
             columns = [""]
-            needs = [max(needs)]
-            most_lines = max(most_lines, len(names))
-        name_width = max(least, min(theme.px(WIDEST_ROW_HEADER), room - sum(needs)))
+            needs = [max(self._needs)]
+            most_lines = max(most_lines, min(MOST_LISTED_LINES, len(headings)))
+        name_width = min(theme.px(WIDEST_ROW_HEADER), room - sum(needs))
         rows = ["\n".join(wrapped(name, metrics, name_width)) for name in rows]
         self._cells.replace(rows, columns, lambda line, place: self._cell(*self._place_of(line, place)))
         self._size_headers()
         self._size_columns(needs, min(len(rows), most_lines))
+        if self.is_list != was_list:
+            self.updateGeometries()
+            self.scrollTo(self.index_of(first_row, 0), self.ScrollHint.PositionAtTop)
 
     def _size_headers(self) -> None:
         rows, columns = self._cells.rows, self._cells.columns
         metrics = QFontMetrics(theme.font("small"))
-        widest = max(metrics.size(0, name).width() for name in rows[:MOST_MEASURED_HEADERS])
+        widest = max(metrics.size(0, name).width() for name in _longest(rows))
         corner = QFontMetrics(theme.font("tiny")).size(0, self.corner.text())
         self.verticalHeader().setFixedWidth(max(widest, corner.width() - 8) + HEADER_PADDING)
         lines = 1 + max(name.count("\n") for name in rows)
@@ -216,14 +231,22 @@ class ScoreSheet(QTableView):
         )
         update_geometry_soon(self)
 
-    def _width_of(self, column: int) -> int:
-        """The width that a column's heading and cells need."""
-        heading = QFontMetrics(theme.font("small")).size(0, self._columns[column]).width() + 12
-        if len(self._rows) * len(self._columns) > MOST_MEASURED_CELLS:
-            return max(heading, theme.px(self._least_width))
-        bold = QFontMetrics(theme.font("small", bold=True))
-        texts = [self.text(row, column) for row in range(len(self._rows))]
-        return max(heading, *(bold.horizontalAdvance(text) + 8 for text in texts))
+    def _measure(self) -> list[int]:
+        """The width that each column needs, for its heading and for every cell that has been in view.
+
+        Widths only grow, so that the table does not go back and forth between its forms as it is scrolled.
+        """
+        table = (self._rows, self._columns, theme.scale)
+        if table != self._measured_for:
+            self._measured_for = table
+            self._needs = [0] * len(self._columns)
+        plain, bold = (QFontMetrics(theme.font("small", bold=each)) for each in (False, True))
+        first = max(0, min(self._first_row, len(self._rows) - self.most_rows))
+        for row in range(first, min(len(self._rows), first + self.most_rows + 1)):
+            for column, need in enumerate(self._needs):
+                self._needs[column] = max(need, bold.horizontalAdvance(self.text(row, column)) + 8)
+        headings = (plain.size(0, name).width() + 12 for name in self._columns)
+        return list(map(max, headings, self._needs))
 
     def text(self, row: int, column: int) -> str:
         return self._cell(row, column).shown
@@ -235,4 +258,12 @@ class ScoreSheet(QTableView):
         return self._cells.index(row, column)
 
     def bring_into_view(self, row: int, column: int) -> None:
+        was_list = self.is_list
         self.scrollTo(self.index_of(row, column))
+        if self.is_list != was_list:  # wider cells came into view
+            self.scrollTo(self.index_of(row, column))
+
+
+def _longest(names: Sequence[str]) -> list[str]:
+    """The names with the longest lines, among which is the widest."""
+    return nlargest(MOST_MEASURED_HEADERS, names, key=lambda name: max(map(len, name.split("\n"))))

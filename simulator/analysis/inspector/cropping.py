@@ -20,7 +20,7 @@ class Crop:
     """
 
     def __init__(self, matrices: Sequence[MatrixTerm], rows: int, columns: int) -> None:
-        """The first matrix is the result. `rows` and `columns` are three or more."""
+        """The first matrix is the result. `rows` and `columns` are two or more."""
         self._most = (rows, columns)
         self._kept: dict[Dimension, list[int]] = defaultdict(list)
         for matrix in matrices:

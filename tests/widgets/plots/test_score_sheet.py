@@ -36,11 +36,23 @@ def test_a_narrow_sheet_becomes_a_list_whose_cells_mean_the_same(qtbot, width):
     assert picked.args == [2, 1]
 
 
-def test_a_large_sheet_shows_only_whole_cells_wherever_it_is_scrolled(qtbot):
-    sheet = sheet_of(qtbot, 400, 9, 9)
-    bar = sheet.horizontalScrollBar()
-    assert bar.isVisible()
-    for place in range(bar.maximum() + 1):
-        bar.setValue(place)
-        assert text_faults(sheet) == []
-    assert sheet.viewport().rect().contains(sheet.visualRect(sheet.index_of(0, 8)))
+@pytest.mark.parametrize(("width", "columns"), [(1300, 9), (400, 9), (200, 9), (200, 1)])
+def test_a_large_sheet_shows_only_whole_cells_and_never_scrolls_sideways(qtbot, width, columns):
+    sheet = sheet_of(qtbot, width, 12, columns)
+    assert sheet.is_list == (width < 1300 and columns > 1)
+    for row in (0, 6, 11):
+        sheet.bring_into_view(row, columns - 1)
+        assert sheet.viewport().rect().contains(sheet.visualRect(sheet.index_of(row, columns - 1)))
+        assert text_faults(sheet) == [] and not sheet.horizontalScrollBar().isVisible()
+
+
+def test_a_long_number_far_down_a_sheet_gets_its_room(qtbot):
+    sheet = sheet_of(qtbot, 420, 1, 1)
+    rows = [f"run {row}" for row in range(300)]
+    sheet.show_cells(
+        rows, ["a", "b", "c"], lambda row, _: Cell("−123,456.789 ± 12,345.678" if row == 250 else "1")
+    )
+    assert not sheet.is_list
+    sheet.bring_into_view(250, 2)
+    assert list(map(str, text_faults(sheet))) == []
+    assert sheet.is_list and sheet.viewport().rect().contains(sheet.visualRect(sheet.index_of(250, 2)))

@@ -12,16 +12,18 @@ from simulator.training.cursor import CursorPosition, Places
 from simulator.training.outside_example import OutsideExample, find_row
 from widgets.controls.theme import theme
 from widgets.features.inspector.boxes import CELL_HEIGHT, CHAIN, MATRIX_LABEL_HEIGHT, NAMED_CHAIN
-from widgets.features.inspector.strips import HEADING_HEIGHT, step_strip, typeset_ahead
+from widgets.features.inspector.strips import HEADING_HEIGHT, step_strip, typeset_ahead, width_on_one_line
 from widgets.session.view_state import ViewState
 
 # Lengths in pixels, before any zoom.
 LINE_GAP = 10  # between steps
 DETAIL_HEIGHT = 110  # to allow for a reason or a nudge
-CELL_WIDTH = 52  # of a matrix
+MARGIN = 12  # for the bar that marks the current step among several
+NARROWEST_CELL = 44  # of a matrix, as a rule
 TERM_WIDTH = 160  # to allow for each term of a sum
 RESULT_WIDTH = 260  # to allow for the rest of its line
-FEWEST_CELLS, MOST_CELLS = 3, 8  # along each side of a matrix
+MOST_CELLS = 8  # along each side of a matrix
+FEWEST_ROWS, FEWEST_COLUMNS = 3, 2  # of a matrix, counting the dots that stand for the others
 FEWEST_TERMS = 2  # of a long sum: its largest, and all the others as one
 COLUMN_GAP = 32  # between the forward and the backward pass, side by side
 PAIR_WIDTH = 1100  # that those need
@@ -128,7 +130,7 @@ def lay_out(
         if (step.stage == "matrices") == in_matrices and (position <= current or not quizzing)
     ]
     cells_height = (height + LINE_GAP) / len(candidates) - LINE_GAP - HEADING_HEIGHT - MATRIX_LABEL_HEIGHT
-    rows = int(min(MOST_CELLS, max(FEWEST_CELLS, cells_height // CELL_HEIGHT)))
+    rows = int(min(MOST_CELLS, max(FEWEST_ROWS, cells_height // CELL_HEIGHT)))
     body_height = CHAIN.height + LINE_GAP if roomy else CHAIN.height
     if in_matrices:
         body_height = MATRIX_LABEL_HEIGHT + rows * CELL_HEIGHT + 4
@@ -144,7 +146,7 @@ def lay_out(
             for side, at in anchors
         }
     lines = {
-        position: _write_to_fit(explanation.steps[position], rows, width)
+        position: _write_to_fit(explanation.steps[position], rows, width - MARGIN)
         for column in columns.values()
         for position in column
     }
@@ -206,18 +208,14 @@ def _zoom(width: int, height: int) -> float:
 
 def _write_to_fit(step: Step, rows: int, width: float) -> WrittenStep:
     """Write a step out, with as many columns of its matrices as fit in `width`."""
-    column_counts = [
-        each.value.shape[1]
-        for each in (step.result, *step.expression.parts())
-        if isinstance(each, MatrixTerm)
-    ]
-    room = (width - 40 * len(column_counts)) / CELL_WIDTH
-    fitting = [
-        most
-        for most in range(FEWEST_CELLS, MOST_CELLS + 1)
-        if sum(min(each, most) for each in column_counts) <= room
-    ]
-    return write_out(step, rows, max(fitting, default=FEWEST_CELLS))
+    leaves = (step.result, *step.expression.parts())
+    counts = [each.value.shape[1] for each in leaves if isinstance(each, MatrixTerm)]
+    for most in range(min(MOST_CELLS, max(counts, default=0)), FEWEST_COLUMNS, -1):
+        if NARROWEST_CELL * sum(min(each, most - 1) for each in counts) <= width:  # it is worth measuring
+            line = write_out(step, rows, most)
+            if width_on_one_line(line) <= width:
+                return line
+    return write_out(step, rows, FEWEST_COLUMNS)
 
 
 def _current_step(

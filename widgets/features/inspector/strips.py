@@ -106,6 +106,12 @@ def step_strip(
     return stacked([heading, body], gap=0 if lines is boxes.CHAIN else 4)
 
 
+def width_on_one_line(line: WrittenStep) -> float:
+    """The least width in which a step's boxes need neither wrap nor shrink."""
+    row = boxes.boxes_of(line, boxes.lines_for(line, roomy=False), "", hidden=False, with_curve=True)
+    return sum(box.width + 1 for box in row)
+
+
 def reason_strip(why: Derivation, width: float) -> Strip:
     """A step's reason in words, above its derivation."""
     room = width - WHY_WIDTH

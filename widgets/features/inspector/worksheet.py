@@ -13,7 +13,7 @@ from simulator.analysis.inspector.arithmetic import NumberGrid, Term
 from widgets.controls import plain_tip
 from widgets.controls.theme import theme
 from widgets.controls.wheel import notches
-from widgets.features.inspector.page import COLUMN_GAP, LINE_GAP, InspectorPage
+from widgets.features.inspector.page import COLUMN_GAP, LINE_GAP, MARGIN, InspectorPage
 from widgets.features.inspector.strips import (
     PaintedTerms,
     Strip,
@@ -24,7 +24,6 @@ from widgets.features.inspector.strips import (
     step_strip,
 )
 
-MARGIN = 12  # for the bar that marks the current step among several
 SHRINKING = 0.96  # a page that is too tall is scaled by this until it fits
 LEAST_ZOOM = 0.3  # a page that is still too tall at this scale is cut off
 

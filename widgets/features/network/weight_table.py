@@ -35,6 +35,7 @@ from widgets.session.weight_editor import WeightEditor
 
 Index = QModelIndex | QPersistentModelIndex
 LONGEST_NAME = 150  # pixels; an input with a longer name goes by its number
+NAME_PADDING = 24  # pixels. A row's name and one column always fit side by side
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -64,6 +65,7 @@ class WeightTableModel(QAbstractTableModel):
         super().__init__(parent)
         self.sheet: BlockSheet | None = None
         self._editor = editor
+        self._table = parent
 
     def set_sheet(self, sheet: BlockSheet) -> None:
         """Show new numbers. Only another block or shape resets the table, so an open editor survives."""
@@ -91,7 +93,8 @@ class WeightTableModel(QAbstractTableModel):
         name = (self.sheet.column_names if is_column else self.sheet.row_names)[section]
         if role == Qt.ItemDataRole.ToolTipRole:
             return plain_tip(name)
-        fits = QFontMetrics(theme.font("small")).horizontalAdvance(name) <= theme.px(LONGEST_NAME)
+        room = min(theme.px(LONGEST_NAME), self._table.width() // 2 - theme.px(NAME_PADDING))
+        fits = QFontMetrics(theme.font("small")).horizontalAdvance(name) <= room
         return name if fits else f"{'unit' if is_column != self.sheet.transposed else 'input'} {section + 1}"
 
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
@@ -151,24 +154,25 @@ class WeightTable(NumberTable):
         self.cells = WeightTableModel(self, self._editor)
         self.setModel(self.cells)
         self.setItemDelegate(HeatMapDelegate(self, self.cells))
-        self.setHorizontalScrollMode(self.ScrollMode.ScrollPerItem)
-        self.setVerticalScrollMode(self.ScrollMode.ScrollPerItem)
         self._cell_width = 1  # that every number and heading fits in
 
     def show_sheet(self, sheet: BlockSheet, selected: int | None) -> None:
         self._syncing = True
         self.cells.set_sheet(sheet)
+        self._fit_to(sheet)
+        if selected != self._index_at(self.currentIndex()):
+            found = np.argwhere(sheet.indices == selected).tolist()
+            self.setCurrentIndex(self.cells.index(found[0][0], found[0][1]) if found else QModelIndex())
+        self._syncing = False
+        self.viewport().update()
+
+    def _fit_to(self, sheet: BlockSheet) -> None:
         self._cell_width = self._width_needed(sheet)
         names_width = self.verticalHeader().sizeHint().width()
         if names_width != self.verticalHeader().maximumWidth():
             self.verticalHeader().setFixedWidth(names_width)
             self.updateGeometries()  # or else wider names cover the first column
         self._size_cells()
-        if selected != self._index_at(self.currentIndex()):
-            found = np.argwhere(sheet.indices == selected).tolist()
-            self.setCurrentIndex(self.cells.index(found[0][0], found[0][1]) if found else QModelIndex())
-        self._syncing = False
-        self.viewport().update()
 
     def _width_needed(self, sheet: BlockSheet) -> int:
         """The width of the longest number, with the star of a frozen one, or of the longest heading."""
@@ -193,7 +197,9 @@ class WeightTable(NumberTable):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
-        self._size_cells()
+        if self.cells.sheet:  # other names may fit now
+            self.cells.headerDataChanged.emit(Qt.Orientation.Vertical, 0, self.cells.rowCount() - 1)
+            self._fit_to(self.cells.sheet)
 
     def _index_at(self, index: Index) -> int | None:
         """A cell's index in the run's values."""
