@@ -9,12 +9,11 @@ from widgets.controls.shading import image_of
 from widgets.controls.theme import theme
 from widgets.features.network.diagram.exercise_layout import ExerciseLayout
 from widgets.features.network.diagram.label_space import LabelSpace, moved_inside
-from widgets.features.network.diagram.layout import LINE_HEIGHT, DiagramLayout
+from widgets.features.network.diagram.layout import LINE_HEIGHT, READING_WIDTH, DiagramLayout
 from widgets.features.network.diagram.scene import Scene
 from widgets.features.network.diagram.unit_labels import known, paint_labels, reading_text, unit_labels
 
 _SYMBOLS = {"weights": "{}", "gradients": "∂L/∂{}", "change": "Δ{}", "update": "Δ{}"}
-_ROOM_FOR_A_READING = 64  # pixels
 
 
 class Labelling:
@@ -63,7 +62,8 @@ class Labelling:
     def _paint_close_up(self, index: int, unit: int) -> None:
         """A unit that has no room for its numbers, drawn beside itself at full size with them."""
         painter, column, stack = self._painter, self._scene.columns[index], self._layout.stacks[index]
-        has_room = stack.lines and self._layout.text_room(index) >= theme.px(_ROOM_FOR_A_READING)
+        left, right = self._layout.reading_span(index)
+        has_room = stack.lines and right - left >= theme.px(READING_WIDTH)
         if has_room or not (index or stack.strip):
             return
         advance = painter.fontMetrics().horizontalAdvance

@@ -15,6 +15,7 @@ LEAST_PITCH = 19  # between units drawn one by one; a column with less room is a
 MOST_EDGES = 256  # of one link, drawn one by one; a link with more is a heat map
 MOST_CURVES = 100  # in the whole diagram; more edges than this are straight
 LEAST_NAMED_PITCH = 10.5  # the pitch that names need
+READING_WIDTH = 64  # of one, such as "z = −0.123"
 LINE_HEIGHT = 13  # the height of a line of readings
 
 
@@ -189,9 +190,20 @@ class DiagramLayout:
         left, right = self._text_spans[column]
         return right - left
 
-    def text_left(self, column: int, width: float) -> float:
-        """Where text above or below a column starts. It is centred, unless the area's edge is in the way."""
+    def reading_span(self, column: int) -> tuple[float, float]:
+        """How far left and right the text under a column's units may reach: as far as any heat map."""
         left, right = self._text_spans[column]
+        for link, box in self.heat_maps.items():
+            source, _ = self._joined[link]
+            if source == column:
+                right = min(right, box.left() - 3)
+            elif source == column - 1:
+                left = max(left, box.right() + 3)
+        return left, right
+
+    def text_left(self, column: int, width: float, span: tuple[float, float] | None = None) -> float:
+        """Where text above or below a column starts. It is centred, unless its span's end is in the way."""
+        left, right = span or self._text_spans[column]
         centred = self.stacks[column].x - width / 2
         return max(left, min(centred, right - width)) if width <= right - left else centred
 
@@ -209,10 +221,10 @@ class DiagramLayout:
         """Where the heat map between two columns goes. Its rows line up with the source's units."""
         gap = (target.x - target.size / 2) - (source.x + source.size / 2)
         margin = min(22.0, 0.24 * gap)
-        top = source.y(0) - source.pitch / 2
-        return QRectF(
-            source.x + source.size / 2 + margin / 2, top, gap - 1.8 * margin, source.pitch * source.count
-        )
+        for_readings = min(theme.px(READING_WIDTH) / 2 + 4, 0.35 * self.spacing)
+        left = source.x + max(source.size / 2 + margin / 2, for_readings if source.lines else 0)
+        right = target.x - max(target.size / 2 + 1.3 * margin, for_readings if target.lines else 0)
+        return QRectF(left, source.y(0) - source.pitch / 2, right - left, source.pitch * source.count)
 
     def _stacks_of(self, link: int) -> tuple[UnitStack, UnitStack]:
         source, target = self._joined[link]

@@ -52,12 +52,13 @@ def unit_labels(scene: Scene, layout: DiagramLayout, index: int, units: range) -
         wordings = (
             _input_wordings(column, units) if index == 0 else _wordings(column, units, stack.lines, boxed)
         )
-        room = layout.text_room(index)
-        for unit, lines in zip(units, _first_that_fits(wordings, room), strict=False):
+        span = layout.reading_span(index)
+        for unit, lines in zip(units, _first_that_fits(wordings, span[1] - span[0]), strict=False):
             top = stack.boxes[unit].bottom() + 1
             for line in lines:
                 width = _width(line)
-                labels.append(UnitLabel(QRectF(layout.text_left(index, width), top, width, height), line))
+                left = layout.text_left(index, width, span)
+                labels.append(UnitLabel(QRectF(left, top, width, height), line))
                 top += height
     if index and has_room_beside and (column.names or not stack.lines):
         labels += _beside(column, stack, units, layout.room_beside(index))
