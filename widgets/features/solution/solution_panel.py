@@ -15,6 +15,7 @@ from simulator.export.solution.latex import lines_latex
 from simulator.export.solution.limits import MOST_UPDATES, check_size
 from simulator.export.solution.worked import coming_updates, worked_solution
 from simulator.model.model import Model
+from simulator.settings.form_words import in_form_words
 from simulator.training.snapshot import Snapshot
 from widgets.controls import Button, Choice, column, label
 from widgets.controls.theme import theme
@@ -114,7 +115,7 @@ class SolutionPanel(Panel):
             self._asked = asked
             self._width = width
             work = partial(_work_out, snapshot, self.updates.value, width, self._worked)
-            self._job.start(work, self._show, failed=self._say)
+            self._job.start(work, self._show, failed=lambda reason: self._say(in_form_words(reason)))
         elif not self._job.running:
             self._follow()
 

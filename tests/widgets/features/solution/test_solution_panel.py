@@ -112,3 +112,8 @@ def test_an_exercise_opens_on_it_without_repeating_what_is_given(studio, referen
     student.settle()
     assert "solution" in [each.name for each in student.window.workspace.visible_panels()]
     assert text_of(student.window.panel("solution").page.paragraphs).startswith("1  Forward")
+
+
+def test_a_refusal_names_settings_as_the_form_does(studio):
+    panel = studio(data={"source": "recall", "rows": 80}).panel("solution")
+    assert "Try Batch size = 1, Length = 3" in panel.message.text()
