@@ -17,7 +17,7 @@ from simulator.model.undefined_formulas import undefined_formula
 from simulator.model.workspace import PassWorkspace
 from simulator.settings.display_names import name_of
 from simulator.training.cursor import CursorPosition, Grain, Places
-from simulator.training.outside_example import OutsideExample
+from simulator.training.outside_example import OutsideExample, row_name
 from simulator.training.snapshot import Snapshot
 
 _MOST_OUTPUTS = 3  # that one sentence names
@@ -34,11 +34,11 @@ def narrate(snapshot: Snapshot, slot: int, grain: Grain, outside: OutsideExample
     `grain` is the size of the user's steps: it decides whether to tell of a unit, a layer or a whole phase.
     """
     cursor, trace = snapshot.place, snapshot.trace
-    if outside and outside.row is None:
+    if outside and not outside.follows_cursor:
         dataset = snapshot.model.dataset
         own = outside.name if dataset.image_shape or dataset.sequence else "the point you clicked"
         return f"For {own}, {_response(snapshot, outside.x)}. Training is not disturbed."
-    row = f"row {snapshot.model.train.rows[trace.batch[slot]] + 1}"
+    row = row_name(snapshot.model, snapshot.model.train.rows[trace.batch[slot]])
     rows = len(trace.batch)
     if cursor.phase == "ready":
         if outside:
@@ -76,7 +76,8 @@ def _network(snapshot: Snapshot, workspace: PassWorkspace, slot: int, row: str, 
         joined = "sum" if network.loss.sums_rows else "mean"
         of_batch = f"; the batch's {joined} is {number(trace.batch_loss, 4)}" if workspace.rows > 1 else ""
         reason = tape.loss.reason(row, snapshot.model.dataset.classes or snapshot.model.target_names)
-        return f"{reason} ℓ = {number(workspace.plane(-1, 'loss')[slot, 0], 4)}{of_batch}."
+        loss = workspace.plane(-1, "loss")[slot].sum()  # over any steps, each of which holds its share
+        return f"{reason} ℓ = {number(loss, 4)}{of_batch}."
     if grain == "neuron" or (grain == "layer" and group.size == 1):
         return _one_unit(tape, cursor.phase == "forward", group, cursor.unit)
     if cursor.phase == "forward":

@@ -9,6 +9,7 @@ from simulator.analysis.picture_levels import PictureLevels
 from simulator.base.arrays import Floats
 from simulator.data.split import Part
 from simulator.model.model import Model
+from simulator.training.outside_example import row_name
 from widgets.controls.shading import Pixels, Scale
 from widgets.controls.theme import theme
 
@@ -55,8 +56,8 @@ def picture_caption(model: Model, example: Part | None) -> tuple[str, ...]:
     """The wordings of which row a picture is, the longest first. With no row, it is the user's own."""
     if example is None:
         return "your picture", "yours"
-    row = f"row {example.rows[0] + 1}"
+    row = row_name(model, example.rows[0])
     if not model.dataset.classes:
         return (row,)
     label = model.dataset.classes[int(example.y[0])]
-    return f"{row}, class {label}", f"{row}: {label}", row
+    return f"{row}, class {label}", f"{row}: {label}", f"no. {example.rows[0] + 1}: {label}", row

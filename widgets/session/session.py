@@ -15,7 +15,7 @@ from simulator.model.changing import Conflict, describe
 from simulator.model.model import Model
 from simulator.run import Run
 from simulator.training.cursor import INSIDE_UPDATE, Grain, Phase
-from simulator.training.outside_example import find_row
+from simulator.training.outside_example import OutsideExample, find_row
 from simulator.training.snapshot import Snapshot
 from simulator.training.warm_up import is_compiled, warm_up
 from widgets.session.garbage_collector import GarbageCollector
@@ -245,9 +245,36 @@ class Session(QObject):
         self.send(command, title="Replaying", key=key)
 
     def step(self, back: bool = False) -> None:
-        grain = self.step_grain
-        self.move(lambda run: (run.step_back if back else run.step)(grain, self.progress))
+        """Go on or back by `step_grain`. A sequence or a picture of the user's own is stepped through too."""
+        grain, probe = self.step_grain, self.selection.probe
+        network = self.view_state.model.architecture if self.view_state else None
+        if probe and network and not network.is_flat and grain in INSIDE_UPDATE:
+            self._step_probe(probe, grain, back)
+        else:
+            self.move(lambda run: (run.step_back if back else run.step)(grain, self.progress))
         self._moved_by = grain
+
+    def _step_probe(self, probe: tuple[float, ...], grain: Grain, back: bool) -> None:
+        """Step through the probe's forward pass, from its start. It has no target, so it ends there."""
+        has_begun = self.selection.steps_probe
+
+        def step(run: Run) -> str:
+            example = OutsideExample.of_probe(run.snapshot(), probe)
+            cursor = example.next_forward_stop(run.cursor if has_begun else 0, grain, back=back)
+            if cursor is None:
+                return f"{example.name.capitalize()} has no target, so it only goes forward."
+            run.cursor = cursor
+            return ""
+
+        def leave_at_the_end(reason: str) -> None:
+            if reason and self.selection.probe == probe:
+                self.selection = replace(self.selection, probe=None)
+                self.notify(f"{reason} Step now goes on with the training data.")
+                self.stale.emit()
+
+        self.pause()
+        self.selection = replace(self.selection, steps_probe=True)
+        self.send(step, leave_at_the_end)
 
     def go_to_phase(self, phase: Phase) -> None:
         """Go to the end of a phase of the pending update. Step then stays inside the update."""
@@ -277,7 +304,7 @@ class Session(QObject):
     def follow(self, row: int | None = None, probe: tuple[float, ...] | None = None) -> None:
         """Follow a training row, or send inputs of the user's own through the network."""
         if probe:
-            self.selection = replace(self.selection, probe=probe)
+            self.selection = replace(self.selection, probe=probe, steps_probe=False)
         else:
             self.selection = replace(self.selection, row=row, probe=None, unseen_row=None)
         self.stale.emit()

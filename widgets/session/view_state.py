@@ -21,6 +21,7 @@ class Selection:
 
     row: int | None = None  # a place in the training rows, to follow
     probe: tuple[float, ...] | None = None  # inputs of the user's own; a prompt has only its own steps
+    steps_probe: bool = False  # Step has been pressed since the probe was sent, and goes through it
     parameter: int | None = None  # an index into the values: the network's, or a competitive unit's weight
     unit: tuple[int, int] | None = None  # (layer, unit) of the network; layer −1 is the inputs
     competitor: int | None = None  # a unit of the competitive layer
@@ -103,8 +104,13 @@ class ViewState:
     @property
     def shows_whole_pass(self) -> bool:
         """Whether activities show without being stepped to: before an update, unless a question is open."""
-        selection = self.selection
-        return bool(selection.probe) or not (self.snapshot.cursor or selection.concealed_by)
+        if self.selection.probe:
+            return not self._is_stepping_probe
+        return not (self.snapshot.cursor or self.selection.concealed_by)
+
+    @property
+    def _is_stepping_probe(self) -> bool:
+        return self.selection.steps_probe and self.snapshot.place.phase == "forward"
 
     @cached_property
     def outside(self) -> OutsideExample | None:
@@ -114,7 +120,7 @@ class ViewState:
         """
         snapshot = self.snapshot
         if self.selection.probe:
-            return OutsideExample.of_probe(snapshot, self.selection.probe)
+            return OutsideExample.of_probe(snapshot, self.selection.probe, stepped=self._is_stepping_probe)
         if self.playing_fast or self.selection.row in snapshot.trace.batch:
             return None
         if snapshot.cursor and (is_exercise(self.model) or snapshot.place.reached("distances")):

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from simulator.analysis.inspector.derivations import Derivation
 from simulator.analysis.inspector.tangent import Tangent
 from simulator.base.arrays import Floats
+from simulator.layers.wiring import UnitGroup
 
 Stage = Literal[
     "forward", "loss", "backward", "batch", "update", "matrices", "distance", "response", "winner", "move"
@@ -44,6 +45,10 @@ class Subject:
     competitor: int | None = None  # a unit of the competitive layer
     row: int | None = None  # an index into the training rows
     stop: int = -1  # which of its layer's stepping stops the unit is in; by default the last
+
+    @classmethod
+    def of_cell(cls, group: UnitGroup, cell: int) -> Self:
+        return cls(unit=(group.layer, cell), stop=-1 if group.is_last else group.stop)
 
 
 class Expression:

@@ -36,6 +36,7 @@ from simulator.base.arrays import Floats
 from simulator.base.wording import counted, sentence_case
 from simulator.layers.tape import MAPS, Tensor
 from simulator.model.architecture import PARAMETER_WORDS, Parameter
+from simulator.training.outside_example import row_name
 from simulator.training.trace import Trace
 
 _PLAIN_LETTERS = {"weights": "w", "biases": "b", "scale": "γ", "shift": "β"}
@@ -258,17 +259,18 @@ def _row_gradient(
     """A parameter's gradient for the followed row, its sentence, and the claim that can be checked."""
     reader = tape.reader
     gradient = float(uses.shares[reader.slot].sum())
+    row = reader.row_noun
     if _rows_are_coupled(tape, uses.places[0][0]):
-        sentence = "This row's share. Batch norm couples the rows, so the check is under Batch."
-        return Term(f"{gradient_letter(reader.sign)}_r", "row's share", gradient), sentence, None
+        sentence = f"This {row}'s share. Batch norm couples the {row}s, so the check is under Batch."
+        return Term(f"{gradient_letter(reader.sign)}_r", f"{row}'s share", gradient), sentence, None
     noun = _gradient_noun(reader.sign)
-    sentence = f"The {noun} of this row's loss ℓ."
+    sentence = f"The {noun} of this {row}'s loss ℓ."
     if reader.workspace.rows > 1:
         joins = "adds up" if reader.network.loss.sums_rows else "averages"
-        sentence = f"For this row's loss ℓ. The batch {joins} {reader.workspace.rows:,} rows."
+        sentence = f"For this {row}'s loss ℓ. The batch {joins} {reader.workspace.rows:,} {row}s."
     symbol = reader.loss_by(block_symbol(parameter.block))
     return (
-        Term(symbol, "row's gradient" if reader.sign > 0 else noun, gradient, partial=symbol),
+        Term(symbol, f"{row}'s gradient" if reader.sign > 0 else noun, gradient, partial=symbol),
         sentence,
         _claim(reader.sign, parameter, reader.slot, gradient),
     )
@@ -284,7 +286,7 @@ def _rows_are_coupled(tape: WordedTape, first_use: Wording) -> bool:
 def batch_loss_step(tape: WordedTape, trace: Trace) -> Step:
     """L = the mean or the sum of the rows' losses."""
     joined = "sum" if tape.reader.network.loss.sums_rows else "mean"
-    sentence = f"The batch's loss is the {joined} of its rows' losses."
+    sentence = f"The batch's loss is the {joined} of its {tape.reader.row_noun}s' losses."
     total = _over_the_rows(tape, trace, trace.losses, r"\ell")
     return equation(
         "batch", sentence, Term("L", "batch loss", trace.batch_loss), total, derivations.BATCH_LOSS
@@ -306,7 +308,7 @@ def batch_step(tape: WordedTape, trace: Trace, parameter: Parameter) -> Step:
     total = _over_the_rows(tape, trace, ParameterUses.of(tape, parameter).shares.sum(axis=1), result.symbol)
     sums = reader.network.loss.sums_rows
     noun = _gradient_noun(reader.sign)
-    sentence = f"The batch's {noun} is the {'sum' if sums else 'mean'} of its rows' {noun}s."
+    sentence = f"The batch's {noun} is the {'sum' if sums else 'mean'} of its {reader.row_noun}s' {noun}s."
     why = derivations.SUMMED_GRADIENT if sums else derivations.MEAN_GRADIENT
     claim = _claim(reader.sign, parameter, None, result.value)
     return replace(equation("batch", sentence, result, total, why), claim=claim)
@@ -319,11 +321,16 @@ def _over_the_rows(tape: WordedTape, trace: Trace, shares: Floats, letter: str) 
 
     def term(slot: int) -> Term:
         train_index = int(trace.batch[slot])
-        row = trace.model.train.rows[train_index] + 1
-        name = f"row {row}, followed" if slot == reader.slot and rows > 1 else f"row {row}"
-        return Term(f"{letter}_{{{row}}}", name, shares[slot], source=Subject(row=train_index))
+        row = trace.model.train.rows[train_index]
+        name = row_name(trace.model, row)
+        if slot == reader.slot and rows > 1:
+            name += ", followed"
+        return Term(f"{letter}_{{{row + 1}}}", name, shares[slot], source=Subject(row=train_index))
 
-    total = abridged_sum(shares, term, reader.most_terms + 1, "rows", reader.slot)
+    total = abridged_sum(shares, term, reader.most_terms + 1, f"{reader.row_noun}s", reader.slot)
     if reader.network.loss.sums_rows:
         return Phrase(rf"\Sigma_r \, {letter}_r", total)
-    return Phrase(rf"\Sigma_r \, {letter}_r \, / \, m", total / Term("m", "rows", rows))
+    return Phrase(
+        rf"\Sigma_r \, {letter}_r \, / \, m",
+        total / Term("m", f"{reader.row_noun}s", rows),
+    )

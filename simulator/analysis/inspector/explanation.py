@@ -32,7 +32,7 @@ from simulator.layers.wiring import UnitGroup
 from simulator.model.architecture import Architecture, Parameter
 from simulator.model.workspace import PassWorkspace
 from simulator.training.cursor import CursorPosition, Phase
-from simulator.training.outside_example import OutsideExample
+from simulator.training.outside_example import OutsideExample, row_name
 from simulator.training.snapshot import Snapshot
 
 _STAGES_OF_PHASE: dict[Phase, tuple[Stage, ...]] = {
@@ -110,7 +110,7 @@ def subject_at(
     """What to explain when nothing is selected: whatever the cursor is on.
 
     Between updates, that is the last hidden layer's weight with the largest gradient for this row; or, on
-    maps and sequences, the first layer's with the largest for the batch. With `whole_layer`, the cursor has
+    maps and sequences, an early one with the largest for the batch. With `whole_layer`, the cursor has
     passed a layer in one step, and is only by chance on its last cell.
     """
     model, trace = snapshot.model, snapshot.trace
@@ -121,7 +121,7 @@ def subject_at(
     layers = model.network.layers
     output = layers[-1]
     workspace, slot = (outside.workspace, 0) if outside else (trace.workspace, slot)
-    if outside and outside.row is None:
+    if outside and not outside.follows_cursor:
         sums = workspace.value(output.sums).ravel()[: outside.given_cells(output.sums)]
         last_step = len(sums) - output.units
         return Subject(unit=(output.index, last_step + int(sums[last_step:].argmax())))
@@ -143,20 +143,25 @@ def subject_at(
         return Subject(parameter=int(indices[np.abs(trace.network_change[indices]).argmax()]))
     if unit is None:
         tape = WordedTape(TapeReader(workspace, snapshot.values, slot, layers[group.layer]))
-        return _strongest(tape, group, backward=cursor.phase == "backward")
-    return Subject(unit=(group.layer, unit), stop=-1 if group.is_last else group.stop)
+        given = outside.given_cells(group.outputs) if outside else group.size
+        return _strongest(tape, group, given, backward=cursor.phase == "backward")
+    return Subject.of_cell(group, unit)
 
 
-def _strongest(tape: WordedTape, group: UnitGroup, *, backward: bool) -> Subject:
-    """A group's cell with the largest output or error. Going back through filters, a weight of that cell."""
+def _strongest(tape: WordedTape, group: UnitGroup, given: int, *, backward: bool) -> Subject:
+    """Of a group's first `given` cells, the one with the largest output or error.
+
+    Going back through filters, it is a weight of that cell.
+    """
     reader = tape.reader
     by_error = backward and reader.workspace.has_error(group.sums)
-    cell = int(np.abs(reader.error_row(group.sums) if by_error else reader.row(group.outputs)).argmax())
+    numbers = reader.error_row(group.sums) if by_error else reader.row(group.outputs)
+    cell = int(np.abs(numbers[:given]).argmax())
     if by_error and group.sums.axes == MAPS:
         parameter = _parameter_to_follow(reader.network, tape.leading_to_cell(group.sums, cell))
         if parameter:
             return Subject(parameter=parameter.index)
-    return Subject(unit=(group.layer, cell), stop=-1 if group.is_last else group.stop)
+    return Subject.of_cell(group, cell)
 
 
 def _worst_step(workspace: PassWorkspace, slot: int) -> int:
@@ -165,8 +170,20 @@ def _worst_step(workspace: PassWorkspace, slot: int) -> int:
 
 
 def _steepest_weight(network: Architecture, gradient: Floats) -> int:
-    """The index of the weight with the largest gradient, in the first block of weights."""
-    weights = network.matrices[0].weights
+    """The index of the weight with the largest gradient, in the first block that every row uses whole.
+
+    A weight that belongs to a symbol has no gradient for the rows that lack the symbol.
+    """
+    operations = network.tape.operations
+    one_hots = {each.out for each in operations if each.kind == "encode"}
+    of_symbols = {
+        block
+        for each in operations
+        for block in each.blocks.values()
+        if each.kind == "lookup" or each.inputs.get("x") in one_hots
+    }
+    blocks = [each.weights for each in network.matrices]
+    weights = next((each for each in blocks if each not in of_symbols), blocks[0])
     return weights.start + int(np.abs(weights.of(gradient)).argmax())
 
 
@@ -201,7 +218,7 @@ def explain(
     Sums of more than `most_terms` are abridged.
     """
     model = snapshot.model
-    row = f"row {model.train.rows[snapshot.trace.batch[slot]] + 1}"
+    row = row_name(model, model.train.rows[snapshot.trace.batch[slot]])
     if outside:
         row = outside.name
         if outside.row is not None and outside.row.rows[0] not in model.train.rows[snapshot.trace.batch]:

@@ -24,6 +24,7 @@ from simulator.layers.tape import INPUTS, MAPS, SEQUENCE, STEP_PAIRS, Block, Ten
 from simulator.model.architecture import Architecture
 from simulator.model.workspace import PassWorkspace
 from simulator.settings.notation import Notation
+from simulator.training.outside_example import row_noun
 
 _LETTERS = {"weights": "w", "biases": "b", "scale": r"\gamma", "shift": r"\beta"}
 _SUM = "'s sum"  # ends the title of a gate's z, which a list of terms has no room for
@@ -73,6 +74,10 @@ class TapeReader:
         return self.sign * self.workspace.error(tensor)
 
     # Names
+
+    @property
+    def row_noun(self) -> str:
+        return row_noun(self.network.inputs)
 
     def loss_by(self, symbol: str) -> str:
         """The partial derivative that an error is, in LaTeX."""
@@ -146,7 +151,7 @@ class TapeReader:
         group = self.index.group_of(tensor)
         if group is None or group.layer == INPUTS:
             return None
-        return Subject(unit=(group.layer, cell), stop=-1 if group.is_last else group.stop)
+        return Subject.of_cell(group, cell)
 
     # One number. A `cell` is its position in its tensor's flattened row.
 

@@ -5,7 +5,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSpinBox
 
 from simulator.model.model import Model
-from simulator.training.outside_example import find_row, probe_name
+from simulator.training.outside_example import find_row, probe_name, row_name, row_noun
 from widgets.controls.theme import theme
 from widgets.controls.wheel import accept_only_turns
 from widgets.session.session import Session
@@ -16,7 +16,7 @@ class RowBox(QSpinBox):
     """Shows the followed row by its number in the data, and goes through every row that is not sealed."""
 
     def __init__(self, session: Session) -> None:
-        super().__init__(prefix="row ")
+        super().__init__()
         self.setKeyboardTracking(False)
         self.setWrapping(True)
         accept_only_turns(self)
@@ -38,8 +38,11 @@ class RowBox(QSpinBox):
         last = max(int(part.rows.max(initial=0)) for part in model.parts.values()) + 1
         is_point = example is None  # the least value then has a name in place of its number
         name = probe_name(model) if is_point else ""
-        self.setFixedWidth(theme.px(34 + 7 * len(name) if is_point else 58 + 8 * len(str(last))))
+        prefix = f"{row_noun(model.dataset)} "
+        width = 34 + 7 * len(name) if is_point else 34 + 6 * len(prefix) + 8 * len(str(last))
+        self.setFixedWidth(theme.px(width))
         self.blockSignals(True)
+        self.setPrefix(prefix)
         self.setSpecialValueText(name)
         self.setRange(0 if is_point else 1, last)
         self.setValue(0 if is_point else self._row + 1)
@@ -58,7 +61,8 @@ class RowBox(QSpinBox):
         if self._model and find_row(self._model, number - 1):
             self._session.follow_row(self._model, number - 1)
         elif self._model:
-            self._session.notify(f"Row {number} cannot be shown: it is sealed, or not in use.")
+            name = row_name(self._model, number - 1).capitalize()
+            self._session.notify(f"{name} cannot be shown: it is sealed, or not in use.")
             self.blockSignals(True)
             self.setValue(self._row + 1)
             self.blockSignals(False)

@@ -99,4 +99,4 @@ class PictureGallery(QWidget):
 
     def tip_at(self, position: QPointF) -> str:
         picture = self._picture_at(position)
-        return f"Row {picture.row + 1:,}: {picture.caption}" if picture else ""
+        return f"Picture {picture.row + 1:,}: {picture.caption}" if picture else ""

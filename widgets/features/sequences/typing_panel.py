@@ -50,7 +50,8 @@ class TypingPanel(Panel):
         self._prompt = prompt
         self._shown: AnsweredText | None = None
         self._unsent: str | None = None  # a text that the user has typed, until it is in the diagram
-        self.line = entry("Your sequence", "It goes through the network as you type. Enter sends it again.")
+        tip = "It goes through the network as you type. After Enter, the arrow keys step through it."
+        self.line = entry("Your sequence", tip)
         self.copy = Button("Copy row", self._copy_row, role="pill", tip="Start from the row on show")
         self.heading = Caption("title")
         self.bars = AnswerBars()
@@ -59,7 +60,7 @@ class TypingPanel(Panel):
         self.note = Caption("small")
         self.note.most_lines = 3
         self.line.textEdited.connect(self._take)
-        self.line.returnPressed.connect(lambda: self._take(self.line.text()))
+        self.line.returnPressed.connect(self._send)
         prompt.changed.connect(self.refresh)
         self.setLayout(
             column(row(self.line, self.copy), self.heading, self.note, self.bars, self.plot, spacing=4)
@@ -84,6 +85,11 @@ class TypingPanel(Panel):
     def _take(self, text: str) -> None:
         self._unsent = self.text = text
         self.refresh()
+
+    def _send(self) -> None:
+        """Send the text through again, and let go of the arrow keys, so that they step through it."""
+        self._take(self.line.text())
+        self.line.clearFocus()
 
     def _copy_row(self) -> None:
         if self._shown:

@@ -221,3 +221,12 @@ def test_a_shared_weights_gradient_names_what_it_met(kind, block, met):
     subject = Subject(parameter=run.model.network.layers[0].blocks[block].start)
     (step,) = (each for each in explain(run.snapshot(), subject, 0).steps if "its shares" in each.sentence)
     assert step.formula.endswith(rf"\delta_{{t}} \, {met}")
+
+
+@pytest.mark.parametrize("source", ["recall", "reverse", "grammar"])
+def test_with_nothing_selected_the_weight_has_a_gradient_for_every_row(start, source):
+    snapshot = start(data={"source": source, "rows": 40, "length": 4}).snapshot()
+    subject = subject_at(snapshot, 0, CursorPosition("ready"))  # fast play keeps it, while the rows change
+    for slot in range(len(snapshot.trace.batch)):
+        explanation = explain(snapshot, subject, slot)
+        assert explanation.steps[explanation.step_for("ready")].result.value != 0

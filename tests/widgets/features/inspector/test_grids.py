@@ -4,10 +4,13 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QPointF
 
-from simulator.analysis.inspector.arithmetic import NumberGrid
-from simulator.analysis.inspector.rounding import written_grid
+from simulator.analysis.inspector.arithmetic import NumberGrid, Subject
+from simulator.analysis.inspector.explanation import explain
+from simulator.analysis.inspector.rounding import GAP, written_grid
 from tests.widgets.text_fit.faults import text_faults
-from widgets.features.inspector.page import lay_out
+from widgets.controls.theme import theme
+from widgets.features.inspector.page import ChosenStep, lay_out
+from widgets.features.inspector.strips import width_on_one_line
 from widgets.session.view_state import Selection, ViewState
 
 CONVOLUTIONAL = {
@@ -111,3 +114,25 @@ def test_no_step_of_a_cell_is_cut_in_the_smallest_window(studio, sections, cells
 )
 def test_a_grids_numbers_share_the_decimals_of_its_largest(numbers, texts):
     assert written_grid(NumberGrid("", np.array([numbers])), 2) == (texts,)
+
+
+def test_matrices_give_up_columns_before_they_wrap_or_shrink(start, qapp):
+    theme.choose()
+    snapshot = start(data={"source": "wine"}, network={"hidden": [12, 12], "batch_norm": True}).snapshot()
+    subject = Subject(unit=(0, 5))
+    view_state = ViewState(snapshot, Selection(unit=subject.unit), False, "neuron")
+    columns = set()
+    for width in (560, 1200):
+        for position in explain(snapshot, subject).steps_of("matrices"):
+            chosen = ChosenStep(snapshot.place, subject, "matrices", position)
+            line = lay_out(view_state, (width, 95), chosen, False, None, None).line
+            assert width_on_one_line(line) <= width
+            columns.add(max(sum(each != GAP for each in row) for row in line.result.cells))
+    assert 1 in columns and max(columns) > 3
+
+
+def test_a_picture_is_not_called_a_row_beside_its_own_rows(studio):
+    student, panel = opened(studio, CONVOLUTIONAL, unit=(0, CELL))
+    name = f"picture {student.session.view_state.example.rows[0] + 1}"
+    assert panel.subject.text() == f"Hidden 1 map 4 at row 2, column 4 · {name}"
+    assert student.panel("network").row.text() == name

@@ -244,3 +244,26 @@ def test_fast_play_of_a_sequence_spends_no_frame_on_hints(studio, monkeypatch):
     assert panel.prepare(view_state)[1] == "Hint: Look."
     monkeypatch.setattr(ViewState, "playing_fast", True)
     assert panel.prepare(view_state)[1].startswith("The network says")
+
+
+@pytest.mark.parametrize("source", ["recall", "reverse"])
+def test_the_sentence_at_the_loss_gives_the_rows_whole_loss(qapp, source):
+    run = run_of(source, [EMBEDDING, BLOCK])
+    run.go_to_phase("loss")
+    snapshot = run.snapshot()
+    scene = SequenceScene(ShownPass(ViewState(snapshot, Selection(), False, "phase"), "weights"))
+    assert f"ℓ = {snapshot.trace.losses[0]:.4f};" in scene.sentence
+
+
+def test_the_errors_of_attention_are_written_in_the_unit_of_their_title(qapp):
+    theme.choose()
+    run = run_of("reverse", [EMBEDDING, BLOCK | {"heads": 1}])
+    run.go_to_phase("backward")
+    snapshot = run.snapshot()
+    parts = arranged(snapshot, (676, 300))
+    (grid,) = [each for each in parts if isinstance(each, CellGrid) and each.numbers]
+    (title,) = [each.shown for each in parts if isinstance(each, Text) and "in units of 10" in each.shown]
+    unit = 10.0 ** -"⁰¹²³⁴⁵⁶⁷⁸⁹".index(title.partition("10⁻")[2])
+    written = np.reshape([float(each.replace("−", "-")) for each in grid.numbers.values()], (6, 6))
+    errors = snapshot.trace.workspace.error(grid.cells.group.sums)[0]
+    assert np.abs(written * unit - errors).max() <= 0.05 * unit and np.abs(written).max() >= 1

@@ -93,3 +93,21 @@ def test_typed_numbers_are_forecast_in_the_datas_units(studio):
     assert typing.heading.text() == f"It forecasts {forecast:.6g}"
     assert typing.plot.values.yData == pytest.approx([48, 51, 55, 57])
     assert typing.plot.forecast.getData()[1] == pytest.approx([forecast])
+
+
+def test_a_typed_prompt_is_stepped_through_without_its_padding(studio):
+    student = studio(data=GRAMMAR)
+    network, arithmetic = student.panel("network"), student.panel("chain_rule")
+    student.trigger("by_layer")
+    student.session.go_to_phase("backward")
+    student.type(student.panel("typing").line, "a big")
+    sentences = []
+    for action in ("step", "step", "step", "step_back", "step", "step"):
+        student.trigger(action)
+        sentences.append(network.sentence.text())
+        assert arithmetic.subject.text().endswith("· your sequence")
+    assert sentences[1].startswith("Step 1 reads “a”") and sentences[2].startswith("Step 2 reads “big”")
+    assert sentences[3:5] == sentences[1:3] and sentences[5].startswith("After step 2, the network expects")
+    student.trigger("step")
+    student.until(lambda: student.session.selection.probe is None)
+    assert "only goes forward" in student.window.banner.notice.text and student.snapshot.update == 0

@@ -142,7 +142,10 @@ class ChainLayout:
         if is_attention(group) and len(rows) < sequence.length and cells.symbol != "δ":  # shares are thin
             scale = Scale.rising(0, reach(cells.values[cells.known]))
             cells = Cells.coloured(cells.values, cells.indices, cells.known, scale, cells.symbol, group)
-        grid = self._grids[group] = pieces.numbered_grid(box, cells)
+        grid = pieces.numbered_grid(box, cells)
+        if group.outputs.axes == STEP_PAIRS and cells.scale.low < 0 and not (is_small or grid.numbers):
+            grid = pieces.grid_in_powers_of_ten(box, cells)
+        self._grids[group] = grid
         self.parts.append(grid)
         if (masked := sequence.reading.masked(group)) is not None:
             self.parts.append(Hatching(grid, masked[rows.start : rows.stop]))
@@ -204,7 +207,8 @@ class ChainLayout:
         self._add_column_labels(grid)
         top = box.top() - theme.px((LINE - 2) * self._label_lines + LINE + 3)
         heading = QRectF(column.left, top, column.width + theme.px(8), line)
-        self.parts.append(Text(heading, titles.in_one_line(sequence, group), "ink"))
+        power = grid.power if grid.numbers else 0
+        self.parts.append(Text(heading, titles.in_one_line(sequence, group, power), "ink"))
         if column.tucked:
             side = theme.px(self._small)
             small = QRectF(box.left(), top - side - theme.px(4), side, side)
@@ -218,7 +222,7 @@ class ChainLayout:
             )
             if cells.known.any():
                 self.parts.append(
-                    ScaleLegend(line_at(words, 1), "δ" * (cells.symbol == "δ"), cells.scale, LEFT)
+                    ScaleLegend(line_at(words, 1), "δ" if cells.symbol == "δ" else "", cells.scale, LEFT)
                 )
         if is_attention(group) and len(self._heads) > 1:
             self._add_heads(

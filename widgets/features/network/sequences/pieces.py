@@ -45,6 +45,13 @@ def numbered_grid(box: QRectF, cells: Cells) -> CellGrid:
     return CellGrid(box, cells, decimals=1 if high > 4 else max(2, 1 - math.floor(math.log10(high))))
 
 
+def grid_in_powers_of_ten(box: QRectF, cells: Cells) -> CellGrid:
+    """A grid whose numbers have two figures however small they are, as errors often are: −4.2 for −0.0042."""
+    largest = float(np.abs(cells.values[cells.known]).max(initial=0.0))
+    power = int(f"{largest:.1e}".partition("e")[2]) if 1e-300 < largest < math.inf else 0
+    return CellGrid(box, cells, decimals=1, power=power)
+
+
 def layer_title(layer: Layer) -> str:
     return "Output" if layer.is_output else layer.settings.title
 

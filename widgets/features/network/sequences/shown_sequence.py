@@ -186,7 +186,7 @@ class ShownSequence:
 
     def pick_in(self, group: UnitGroup, step: int = 0) -> Pick:
         """What selects a group's first cell at a step."""
-        return Pick(unit=(group.layer, first_cell_at(group, step)), stop=-1 if group.is_last else group.stop)
+        return Pick.of_cell(group, first_cell_at(group, step))
 
     def input_pick(self, step: int) -> Pick:
         return self.pick_in(self.network.wiring.group(INPUTS), step)

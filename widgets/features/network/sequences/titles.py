@@ -11,6 +11,8 @@ from widgets.features.network.sequences.pieces import layer_title, output_title
 from widgets.features.network.sequences.shown_sequence import ShownSequence
 from widgets.features.network.tensors.heading import LayerHeading
 
+_SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+
 
 def _shows_errors(sequence: ShownSequence, group: UnitGroup) -> bool:
     return sequence.cells(group).symbol == "δ"
@@ -51,10 +53,14 @@ def formula(sequence: ShownSequence, group: UnitGroup) -> str:
     return f"{names[0]} {names[1]}ᵀ/√d" if group.outputs.axes == STEP_PAIRS else " × ".join(names)
 
 
-def in_one_line(sequence: ShownSequence, group: UnitGroup) -> tuple[str, ...]:
-    """The title of pairs of steps, with their formula."""
+def in_one_line(sequence: ShownSequence, group: UnitGroup, power: int = 0) -> tuple[str, ...]:
+    """The title of pairs of steps, with their formula, and any power of ten that their numbers are in."""
     wordings, made_by = title(sequence, group), formula(sequence, group)
-    return *(f"{each} = {made_by}" for each in wordings if made_by), *wordings
+    wordings = *(f"{each} = {made_by}" for each in wordings if made_by), *wordings
+    if not power:
+        return wordings
+    unit = f"10{str(power).translate(_SUPERSCRIPTS)}"
+    return *(f"{each}, in units of {unit}" for each in wordings), f"{wordings[-1]} (× {unit})", f"× {unit}"
 
 
 def heading(sequence: ShownSequence, group: UnitGroup, box: QRectF, in_detail: int) -> LayerHeading:

@@ -58,7 +58,7 @@ class Cells:
     def pick(self, index: int) -> Pick:
         if self.group is None:
             return Pick(index)
-        return Pick(unit=(self.group.layer, index), stop=-1 if self.group.is_last else self.group.stop)
+        return Pick.of_cell(self.group, index)
 
     def index_of(self, pick: Pick) -> int | None:
         """What a pick would be among its `indices`, if it is of the same group."""
@@ -75,6 +75,7 @@ class CellGrid(DiagramPart):
     box: QRectF
     cells: Cells
     decimals: int | None = None
+    power: int = 0  # the written numbers are in units of this power of ten, which a title must then say
 
     def span(self, top: int, left: int, rows: int = 1, columns: int = 1) -> QRectF:
         """The box of a block of cells."""
@@ -125,21 +126,22 @@ class CellGrid(DiagramPart):
         painter.setPen(QPen(QColor(theme.colours.border), 1, style))
         painter.setBrush(Qt.BrushStyle.NoBrush)
         painter.drawRect(self.box.adjusted(-0.5, -0.5, 0.5, 0.5))
-        if self.decimals is not None:
-            self._paint_numbers(painter, self.decimals)
-
-    def _paint_numbers(self, painter: QPainter, decimals: int) -> None:
-        room = self.span(0, 0)
-        if room.height() < theme.px(14) or room.width() < theme.px(24):
-            return
-        places = [tuple(each) for each in np.argwhere(self.cells.known).tolist()]
-        texts = [fixed_point(self.cells.values[place], decimals) for place in places]
-        if any(text_width(text, "tiny") + 3 > room.width() for text in texts):
-            return
         painter.setFont(theme.font("tiny"))
-        for place, text in zip(places, texts, strict=True):
-            painter.setPen(ink_on(QColor.fromRgba(int(self.cells.pixels[place]))))
+        for place, text in self.numbers.items():
+            painter.setPen(ink_on(QColor.fromRgba(int(pixels[place]))))
             painter.drawText(self.span(*place), Qt.AlignmentFlag.AlignCenter, text)
+
+    @cached_property
+    def numbers(self) -> dict[tuple[int, int], str]:
+        """What is written in each known cell, by its row and column: in all of them, or in none."""
+        room = self.span(0, 0)
+        if self.decimals is None or room.height() < theme.px(14) or room.width() < theme.px(24):
+            return {}
+        texts = {
+            (row, column): fixed_point(self.cells.values[row, column] / 10.0**self.power, self.decimals)
+            for row, column in np.argwhere(self.cells.known).tolist()
+        }
+        return texts if all(text_width(each, "tiny") + 3 <= room.width() for each in texts.values()) else {}
 
 
 def fixed_point(value: float, decimals: int = 2) -> str:

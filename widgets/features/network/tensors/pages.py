@@ -9,7 +9,7 @@ from widgets.controls.theme import theme
 from widgets.features.network.tensors.heading import BUTTON_SIDE
 from widgets.features.network.tensors.parts import ButtonPlace, DiagramPart, Pick, Text
 
-Choice = TypeVar("Choice")
+Candidate = TypeVar("Candidate")
 Latest = dict[object, tuple[tuple[object, ...], int]]  # the choices as they were, and which changed last
 # Each list's first on show, and what it followed.
 Turned = tuple[dict[object, int], dict[object, int | None], Latest]
@@ -35,7 +35,7 @@ class Pages:
         self._first, self._focuses = dict(turned[0]), dict(turned[1])
         self._latest = dict(turned[2])
 
-    def latest(self, key: object, *choices: Choice | None) -> Choice | None:
+    def latest(self, key: object, *choices: Candidate | None) -> Candidate | None:
         """Of things to follow, such as the cursor and the selection, the one that changed last."""
         before, place = self._latest.get(key, ((None,) * len(choices), 0))
         changed = [at for at, each in enumerate(choices) if each is not None and each != before[at]]

@@ -3,11 +3,13 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Self
 
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPainterPath, QPen
 
 from simulator.analysis.exercise import Edit
+from simulator.layers.wiring import UnitGroup
 from widgets.controls.shading import Scale
 from widgets.controls.theme import Size, theme
 
@@ -24,6 +26,10 @@ class Pick:
     parameter: int | None = None
     unit: tuple[int, int] | None = None  # (layer, cell)
     stop: int = -1
+
+    @classmethod
+    def of_cell(cls, group: UnitGroup, cell: int) -> Self:
+        return cls(unit=(group.layer, cell), stop=-1 if group.is_last else group.stop)
 
 
 class DiagramPart:

@@ -39,7 +39,8 @@ class ShownPass:
             self.outside = OutsideExample(snapshot, self.example.x[0], self.example)
         self.workspace = self.outside.workspace if self.outside else snapshot.trace.workspace
         self.slot = 0 if self.outside else view_state.slot
-        self.place = snapshot.place if self.example else CursorPosition("ready")
+        follows_cursor = self.outside is None or self.outside.follows_cursor
+        self.place = snapshot.place if follows_cursor else CursorPosition("ready")
         self.grain = completed_grain(snapshot, view_state.grain)  # of the step that led here
         self.quantity: Quantity = "update" if self.place.phase == "update" else quantity
         self.parameters = quantity_of(snapshot, self.quantity)  # that quantity, laid out like the values
@@ -57,11 +58,12 @@ class ShownPass:
 
     def done(self, group: UnitGroup, phase: Phase) -> int:
         """How many of a group's cells, in their order, have been through the forward or backward phase."""
+        given = self.outside.given_cells(group.outputs) if self.outside else group.size
         if phase == "forward" and (group.layer == INPUTS or self.view_state.shows_whole_pass):
-            return self.outside.given_cells(group.outputs) if self.outside else group.size
+            return given
         if phase == "backward" and not self.workspace.has_error(group.sums):
             return 0
-        return self.place.units_done(phase, group.layer, group.size, group.stop)
+        return min(given, self.place.units_done(phase, group.layer, group.size, group.stop))
 
     @property
     def current(self) -> UnitGroup | None:

@@ -23,7 +23,7 @@ def _cell_of(network: Architecture, pick: Pick) -> tuple[UnitGroup, int] | None:
 
 
 def _pick(group: UnitGroup, cell: int) -> Pick:
-    return Pick(unit=(group.layer, cell), stop=-1 if group.is_last else group.stop)
+    return Pick.of_cell(group, cell)
 
 
 def walked_along(network: Architecture, pick: Pick, axis: int, direction: int) -> Pick:
