@@ -13,7 +13,28 @@ from benchmarks.screen import Screen, wait
 from simulator import Experiment, Run
 
 
+def _steps_in_lessons(screen: Screen) -> Figure:
+    """Steps by neuron, phase and batch in each lesson, with the inspector in front wherever it applies."""
+    times: dict[str, list[float]] = {}
+    for name in screen.each_lesson():
+        if "chain_rule" in screen.window.workspace.applicable():
+            screen.window.workspace.show_panel("chain_rule")
+        for grain in ("neuron", "phase", "batch"):
+            screen.session.set_pace(grain)
+            for _ in range(4):
+                screen.settle()
+                times.setdefault(name, []).append(screen.latency(screen.session.step, every_panel=True))
+    name = max(times, key=lambda each: max(times[each]))
+    count = sum(map(len, times.values()))
+    note = f"{name}; median {1000 * np.median(list(times.values())):.0f} ms"
+    title = f"A step shows in the inspector too, worst of {count} in all the lessons"
+    return Figure(title, 1000 * max(times[name]), "ms", note=note)
+
+
 def measure() -> Iterator[Figure]:
+    with Screen() as screen:
+        yield _steps_in_lessons(screen)
+
     with Screen() as screen:
         session = screen.session
         for grain, with_inspector in (("neuron", False), ("epoch", False), ("neuron", True)):

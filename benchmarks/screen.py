@@ -1,7 +1,7 @@
 """A real window to measure. Run under a display, such as xvfb-run -s "-screen 0 1440x900x24"."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from itertools import pairwise
 from typing import Any, Self
 
@@ -9,6 +9,7 @@ from PySide6.QtCore import QEvent, QEventLoop, QObject, Qt, QTimer
 from PySide6.QtWidgets import QApplication
 
 from simulator import Experiment, Run
+from simulator.lessons import course
 from widgets import MainWindow
 
 
@@ -53,6 +54,17 @@ class Screen:
         while not self.window.settled:
             wait(0.005)
         wait(0.05)
+
+    def each_lesson(self) -> Iterator[str]:
+        """Open each lesson of the course in turn, with no end to its training, and give its name."""
+        self.window.guards.clear()
+        for name in course.names():
+            self.window.open(name)
+            self.settle()
+            self.session.change({"training.epochs": 10**9})
+            self.settle()
+            yield name
+            self.session.pause()
 
     def frame_times(self, seconds: float) -> list[float]:
         """For each frame, the GUI thread's wall time: every panel's `draw`, then painting to the display."""

@@ -39,6 +39,18 @@ def frames_while_playing(screen: Screen, name: str) -> Figure:
     return Figure(f"Frame time, 95th percentile: {name}", 1000 * np.percentile(frames, 95), "ms", note=note)
 
 
+def _frames_in_lessons(screen: Screen) -> Figure:
+    """Each lesson plays by its own size of step, and at 60 steps a second if its pace is slower."""
+    worst = {}
+    for name in screen.each_lesson():
+        screen.session.set_pace(rate=max(60, screen.session.pace.rate))
+        screen.session.play()
+        worst[name] = 1000 * np.percentile(screen.frame_times(1.5), 95)
+    name = max(worst, key=worst.__getitem__)
+    note = f"{name}; the median of {len(worst)} lessons is {np.median(list(worst.values())):.1f} ms"
+    return Figure("Frame time, 95th percentile: the worst lesson", worst[name], "ms", note=note)
+
+
 def measure() -> Iterator[Figure]:
     for name, sections in CASES.items():
         run = Run(Experiment.from_dict(sections).changed({"training.epochs": 10**9}))
@@ -62,6 +74,9 @@ def measure() -> Iterator[Figure]:
         with Screen(Run(Experiment.from_dict(CASES[name]).changed({"training.epochs": 10**9}))) as screen:
             screen.window.workspace.show_panel("hidden_space")
             yield frames_while_playing(screen, f"{name}, in Hidden space")
+
+    with Screen() as screen:
+        yield _frames_in_lessons(screen)
 
     with Screen() as screen:
         wait(1)

@@ -10,6 +10,7 @@ from typing import Any
 import pyqtgraph as pg
 from PySide6.QtCore import QRectF, QTimer
 from PySide6.QtGui import QFontMetrics, QPainter
+from PySide6.QtWidgets import QGraphicsItem
 
 from simulator.base.round_numbers import round_up
 from simulator.base.wording import short_number
@@ -59,10 +60,31 @@ class Axis(pg.AxisItem):
     _title = ""
     _digits = 5  # that the ticks have room for
 
+    def __init__(self, orientation: str) -> None:
+        super().__init__(orientation)
+        self.setFlag(QGraphicsItem.GraphicsItemFlag.ItemHasNoContents)  # the plot has it in its background
+
+    def update(self, *_: Any) -> None:
+        """Have the plot painted again. pyqtgraph calls this when the ticks change."""
+        if plot := self.getViewWidget():
+            plot.viewport().update()
+
+    def paint_in_place(self, painter: QPainter) -> None:
+        """Paint the line, the numbers and the grid, with a painter of the whole scene."""
+        painter.save()
+        painter.translate(self.scenePos())
+        self.paint(painter, None, None)
+        painter.restore()
+
+    def setTicks(self, ticks: Any) -> None:
+        if ticks != self._tickLevels:  # pyqtgraph would draw the same ones again
+            super().setTicks(ticks)
+
     def set_logarithmic(self, logarithmic: bool) -> None:
         if logarithmic != self.logarithmic:
             self.logarithmic = logarithmic
             self.picture = None  # pyqtgraph's cached drawing of the ticks
+            self.update()
 
     def set_bare(self, bare: bool) -> None:
         """Hide or show a level axis's numbers and title."""
@@ -146,7 +168,7 @@ class Axis(pg.AxisItem):
         self._title = title
         self.setLabel(html.escape(title), color=colours.muted)
         self.showLabel(bool(title) and not self._bare)
-        self.setZValue(-1000)  # the grid goes under the data
+        self.setZValue(-1000)  # its title goes under the data
         self._fit()
         self.resizeEvent()  # the title is whole again, even if the size is the same
 
@@ -171,6 +193,7 @@ class Axis(pg.AxisItem):
             self.labelText = html.escape(title)
             self.label.setHtml(self.labelString())
         super().resizeEvent(event)
+        self.update()
         if self.label is not None and self.orientation == "left":
             self.label.setX(0)
         elif self.label is not None:

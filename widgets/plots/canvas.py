@@ -8,13 +8,14 @@ import numpy as np
 from pyqtgraph.functions import arrayToQPolygonF
 from pyqtgraph.graphicsItems.ScatterPlotItem import drawSymbol, renderSymbol
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QPaintEngine, QPainter, QPen, QPixmap, QPolygonF
-from PySide6.QtWidgets import QGraphicsItem
+from PySide6.QtGui import QPainter, QPen, QPixmap, QPolygonF
 
 from simulator.base.arrays import Floats
 from simulator.base.geometry import Bounds
 from widgets.controls.shading import Pixels, image_of
 from widgets.controls.theme import theme
+from widgets.plots.marks import Mark
+from widgets.plots.pixmap_cache import paints_pixels
 from widgets.plots.plot import Plot, pen
 from widgets.plots.points import brush
 
@@ -27,15 +28,15 @@ class PlotCanvas:
     def __init__(self, painter: QPainter, area: QRectF) -> None:
         self.painter = painter
         transform = painter.transform()
-        self._scale = (transform.m11(), transform.m22())
-        self._shift = (transform.dx(), transform.dy())
+        self._scale = np.array([transform.m11(), transform.m22()])
+        self._shift = np.array([transform.dx(), transform.dy()])
         self.area = transform.mapRect(area)
         painter.resetTransform()
 
     def pixels(self, places: Floats) -> Floats:
         """The pixels of (…, 2) places."""
         pixels: Floats = places * self._scale + self._shift
-        return pixels.clip(-FAR, FAR)
+        return np.minimum(np.maximum(pixels, -FAR), FAR)
 
     def polygon(self, places: Floats) -> QPolygonF:
         if not places.size:  # pyqtgraph cannot make an empty one
@@ -57,7 +58,9 @@ class PlotCanvas:
         self, places: Floats, symbol: str, size: float, fill: str, edge: str = "", width: float = 1
     ) -> None:
         """Draw one of pyqtgraph's symbols at each of (count, 2) places."""
-        if self.painter.paintEngine().type() != QPaintEngine.Type.Raster:  # a figure is being exported
+        if not len(places):
+            return
+        if not paints_pixels(self.painter):
             outline = pen(edge, width) if edge else QPen(Qt.PenStyle.NoPen)
             for x, y in self.pixels(places).tolist():
                 self.painter.save()
@@ -65,11 +68,11 @@ class PlotCanvas:
                 drawSymbol(self.painter, symbol, theme.px(size), outline, brush(fill))
                 self.painter.restore()
             return
-        if len(places):
-            ratio = self.painter.device().devicePixelRatioF()
-            picture = _symbol(symbol, theme.px(size), fill, edge, width, ratio)
-            for x, y in (self.pixels(places) - picture.width() / ratio / 2).tolist():
-                self.painter.drawPixmap(QPointF(x, y), picture)
+        ratio = self.painter.device().devicePixelRatioF()
+        picture = _symbol(symbol, theme.px(size), fill, edge, width, ratio)
+        half = picture.width() / ratio / 2
+        for x, y in self.pixels(places).tolist():
+            self.painter.drawPixmap(QPointF(x - half, y - half), picture)
 
     def arrow(self, start: Floats, end: Floats, colour: str) -> None:
         """Draw an arrow. One that would leave the plot stops at its edge, with an open head."""
@@ -97,17 +100,12 @@ def _symbol(symbol: str, size: int, fill: str, edge: str, width: float, ratio: f
     return QPixmap.fromImage(renderSymbol(symbol, size, outline, brush(fill), dpr=ratio))
 
 
-class PlotPainter(QGraphicsItem):
+class PlotPainter(Mark):
     """Covers a plot, and has a function paint it."""
 
     def __init__(self, plot: Plot, z: float, paint: Callable[[PlotCanvas], None]) -> None:
-        super().__init__(plot.box.childGroup)
-        self._box = plot.box
+        super().__init__(plot, z)
         self._paint = paint
-        self.setZValue(z)
-
-    def boundingRect(self) -> QRectF:
-        return QRectF(self._box.viewRect())
 
     def paint(self, painter: QPainter, *_: Any) -> None:
-        self._paint(PlotCanvas(painter, self.boundingRect()))
+        self._paint(PlotCanvas(painter, self.rect()))

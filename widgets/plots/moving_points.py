@@ -33,6 +33,5 @@ class MovingPoints(Points):
         self.show(model, note_rows, None, scale=scale, output=output)
         self._rows = laid_out or self._rows
         for (item, _), rows in zip(self._items.values(), self._rows, strict=True):
-            item.data["x"], item.data["y"] = where(rows).T
             item.setCacheMode(QGraphicsItem.CacheMode.NoCache)
-            item.invalidate()
+            item.move_to(*where(rows).T)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from simulator.model.plane import Axes, Plane, PlaneGrid
 from simulator.model.shown_output import ShownOutput, shown_output
 from widgets.controls.shading import Pixels, Scale, class_pixels
 from widgets.controls.theme import theme
+from widgets.plots.marks import LineShape, segments_shape
 from widgets.plots.plane import PlanePlot
 from widgets.plots.plot import pen, show_segments
 from widgets.plots.points import MOST_SHOWN
@@ -22,7 +24,7 @@ from widgets.plots.points import MOST_SHOWN
 WASH = 0.6  # shading is paler than the points on it
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, eq=False)
 class NetworkDrawing:
     """Everything that is computed, off the GUI thread, to draw one network over its rows."""
 
@@ -35,6 +37,10 @@ class NetworkDrawing:
     bounds: Bounds | None = None  # that the shading covers
     scale: Scale | None = None  # of the shading
     scale_title: str = ""
+
+    @cached_property
+    def line(self) -> LineShape:
+        return segments_shape(self.segments)
 
     @property
     def target_scale(self) -> Scale | None:
@@ -63,6 +69,7 @@ class NetworkPlot(PlanePlot):
         content = (model, values.tobytes(), axes, bounds, quick, output, theme.colours)
         if self._prepared is None or self._prepared[0] != content:
             self._prepared = content, network_drawing(model, values, plane, bounds, quick, output)
+            _ = self._prepared[1].line  # computed here, so that drawing finds it ready
         return self._prepared[1]
 
     def show_drawing(self, drawing: NetworkDrawing) -> None:
@@ -76,9 +83,7 @@ class NetworkPlot(PlanePlot):
         self._picture.setVisible(drawing.pixels is not None)
         if drawing.pixels is not None and drawing.bounds:
             self._picture.show_pixels(drawing.pixels, drawing.bounds)
-        show_segments(
-            self._line, drawing.segments, pen(colours.blue if self.shows_target else colours.ink, 1.6)
-        )
+        self._line.show_shape(drawing.line, pen(colours.blue if self.shows_target else colours.ink, 1.6))
         show_segments(self._residuals, drawing.residuals, pen(colours.faint))
 
 

@@ -34,6 +34,7 @@ class PlanePlot(Plot):
         self.model: Model | None = None
         self.plane: Plane | None = None
         self.labelled = True
+        self._rows_shown: tuple[object, ...] = ()  # what `show_rows` last depended on
         self._output = 0  # which of several targets it shows
         self._drawn = np.zeros((0, 2))  # where the drawn rows are; `prepare` methods read it too
         self._ring = self.dots(z=20)
@@ -87,6 +88,10 @@ class PlanePlot(Plot):
         Unless `labelled`, only training rows show, without their classes. `scale` colours rows by their
         targets, and `output` picks among several.
         """
+        content = (model, plane, labelled, scale, output, theme.colours, theme.scale)
+        if content == self._rows_shown:
+            return
+        self._rows_shown = content
         fresh = model is not self.model or plane is not self.plane
         self.model = model
         self.plane = plane
@@ -127,8 +132,10 @@ class PlanePlot(Plot):
 
     def show_selection(self, view_state: ViewState) -> None:
         """Ring the followed row, and mark the probe."""
-        rows = view_state.example or view_state.model.train.take(np.zeros(0, np.int64))
         selection = view_state.selection
+        if not (view_state.example or selection.probe or self._ring.isVisible() or self._probe.isVisible()):
+            return
+        rows = view_state.example or view_state.model.train.take(np.zeros(0, np.int64))
         probes = np.array([selection.probe] if selection.probe else []).reshape(-1, rows.x.shape[1])
         ringed, probed = self.places(rows.x, rows.y), self.places(probes)
         marks = (ringed.tobytes(), probed.tobytes(), theme.colours, theme.scale)

@@ -6,15 +6,16 @@ from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, Qt, Signal
-from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPen, QShowEvent
-from PySide6.QtWidgets import QGraphicsItem
+from PySide6.QtCore import QEvent, QPointF, QRect, QRectF, QSize, Qt, Signal
+from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPen, QShowEvent
+from PySide6.QtWidgets import QGraphicsItem, QGraphicsView
 
 from simulator.base.arrays import Floats
 from simulator.base.geometry import Bounds
-from widgets.controls.shading import Pixels, image_of
 from widgets.controls.theme import theme
 from widgets.plots.axis import Axis
+from widgets.plots.marks import Dots, ImageLayer, Line, Mark, segments_shape
+from widgets.plots.pixmap_cache import PixmapCache
 
 Drag = Callable[[float, float], object]  # is called with each place that the pointer is dragged to
 DASHES = {"solid": [], "dashed": [4.0, 2.5], "dotted": [1.0, 2.0]}
@@ -30,24 +31,6 @@ def pen(colour: str, width: float = 1.0, style: str = "solid", opacity: float = 
     if DASHES[style]:
         made.setDashPattern(DASHES[style])
     return made
-
-
-class _FillsTheView:
-    """Gives an item the view's bounds. pyqtgraph would work out exact ones several times a frame."""
-
-    getViewBox: Callable[[], Any]
-
-    def boundingRect(self) -> QRectF:
-        box = self.getViewBox()
-        return QRectF(box.viewRect()) if isinstance(box, pg.ViewBox) else QRectF()
-
-
-class _Line(_FillsTheView, pg.PlotCurveItem):
-    """A curve whose bounds are the view's."""
-
-
-class _Dots(_FillsTheView, pg.ScatterPlotItem):
-    """A scatter item whose bounds are the view's."""
 
 
 class Plot(pg.PlotWidget):
@@ -71,12 +54,17 @@ class Plot(pg.PlotWidget):
         self._drag: Drag | None = None
         self._titles = (x_title, y_title)
         self._view: Bounds | None = None
+        self.box.sigRangeChanged.connect(self._cover_view_with_marks)
         self.hideButtons()
         self.box.setMouseEnabled(False, False)
         self.box.disableAutoRange()
         self.box.setAspectLocked(equal)
         self.showGrid(not equal, not equal, alpha=0.6)
-        self.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+        self._background = PixmapCache()
+        self._axis_drawings = 0  # counts up whenever an axis has to be drawn again
+        self.setCacheMode(QGraphicsView.CacheModeFlag.CacheNone)  # Qt's cache would also go into figures
+        self.viewport().setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
+        self.getPlotItem().setFlag(QGraphicsItem.GraphicsItemFlag.ItemHasNoContents)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setAcceptDrops(False)
         self.viewport().setAcceptDrops(False)
@@ -90,6 +78,21 @@ class Plot(pg.PlotWidget):
 
     sizeHint = minimumSizeHint
 
+    def drawBackground(self, painter: QPainter, exposed: QRectF | QRect) -> None:
+        """Paint the card and the axes, which hold still for many frames."""
+        axes = [axis for axis in (self.x_axis, self.y_axis) if axis.isVisible()]
+        if any(axis.picture is None for axis in axes):  # how pyqtgraph marks ticks as outdated
+            self._axis_drawings += 1
+
+        def paint_axes(painter: QPainter) -> None:
+            for axis in axes:
+                axis.paint_in_place(painter)
+
+        content = (self._axis_drawings, [axis.pos() for axis in axes])
+        self._background.paint(
+            painter, QRectF(self.viewport().rect()), content, paint_axes, theme.colours.card
+        )
+
     def _follow_theme(self) -> None:
         """A hidden plot waits until it is shown: a window can have dozens."""
         self._style_outdated = not self.isVisible()
@@ -102,7 +105,6 @@ class Plot(pg.PlotWidget):
         super().showEvent(event)
 
     def _restyle(self) -> None:
-        self.setBackground(theme.colours.card)
         self.keep_room_for_ticks()
         self.box.setBorder(pen(theme.colours.line))
         for axis, title in zip((self.x_axis, self.y_axis), self._titles, strict=True):
@@ -122,6 +124,12 @@ class Plot(pg.PlotWidget):
         if bounds != self._view:
             self._view = bounds
             self.box.setRange(xRange=bounds[:2], yRange=bounds[2:], padding=0)
+            self.box.updateMatrix()  # pyqtgraph would do so while painting, and then paint again
+
+    def _cover_view_with_marks(self) -> None:
+        for item in self.box.childGroup.childItems():
+            if isinstance(item, Mark | Dots):
+                item.setRect(self.box.viewRect())
 
     def set_equal(self, equal: bool) -> None:
         """Choose whether both axes have one scale, which widens the view to fit."""
@@ -136,18 +144,17 @@ class Plot(pg.PlotWidget):
             self._view = None
             self.set_view(view)
 
-    def line(self, z: float = 0) -> pg.PlotCurveItem:
+    def line(self, z: float = 0) -> Line:
         """Add an empty curve. Items with a higher `z` lie on top."""
-        return self.add(_Line(antialias=True, skipFiniteCheck=True), z)
+        return Line(self, z)
 
-    def dots(self, z: float = 0) -> pg.ScatterPlotItem:
+    def dots(self, z: float = 0) -> Dots:
         """Add an empty scatter item."""
-        return self.add(_Dots(antialias=True), z)
+        return self.add(Dots(self), z)
 
-    def picture(self, z: float = -10) -> "ImageLayer":
+    def picture(self, z: float = -10) -> ImageLayer:
         """Add an empty image, by default under everything else."""
-        made: ImageLayer = self.add(ImageLayer(), z)
-        return made
+        return ImageLayer(self, z)
 
     def add(self, item: Any, z: float = 0) -> Any:
         item.setZValue(z)
@@ -198,34 +205,9 @@ class Plot(pg.PlotWidget):
         self.hovered.emit(None)
 
 
-class ImageLayer(QGraphicsItem):
-    """A grid of colours, stretched over a rectangle of a plot. pyqtgraph's item would convert them twice."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self._image = QImage()
-        self._area = QRectF()
-
-    def show_pixels(self, pixels: Pixels, bounds: Bounds) -> None:
-        """Show the colours. Row 0 is the bottom."""
-        area = QRectF(bounds.left, bounds.bottom, bounds.right - bounds.left, bounds.top - bounds.bottom)
-        if area != self._area:
-            self.prepareGeometryChange()
-            self._area = area
-        self._image = image_of(pixels)
-        self.update()
-
-    def boundingRect(self) -> QRectF:
-        return self._area
-
-    def paint(self, painter: QPainter, *_: object) -> None:
-        painter.drawImage(self._area, self._image)
-
-
-def show_segments(line: pg.PlotCurveItem, segments: Floats, with_pen: QPen) -> None:
+def show_segments(line: Line, segments: Floats, with_pen: QPen) -> None:
     """Draw (count, 2, 2) separate segments."""
-    if len(segments) or line.xData is None or len(line.xData):  # staying empty needs no repainting
-        line.setData(*segments.reshape(-1, 2).T, connect="pairs", pen=with_pen)
+    line.show_shape(segments_shape(segments), with_pen)
 
 
 def decimated(x: Floats, y: Floats, columns: int = 160) -> tuple[Floats, Floats]:

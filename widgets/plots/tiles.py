@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from pyqtgraph.graphicsItems.ScatterPlotItem import drawSymbol, renderSymbol
 from PySide6.QtCore import QPointF, QRectF
-from PySide6.QtGui import QImage, QPaintEngine, QPainter, QTransform
+from PySide6.QtGui import QImage, QPainter, QTransform
 
 from simulator.base.arrays import Floats
 from simulator.base.geometry import Bounds
@@ -18,6 +18,7 @@ from widgets.controls.shading import Pixels
 from widgets.controls.theme import theme
 from widgets.plots.canvas import PlotCanvas, PlotPainter
 from widgets.plots.network_plot import NetworkDrawing
+from widgets.plots.pixmap_cache import paints_pixels
 from widgets.plots.plane import PlanePlot
 from widgets.plots.plot import pen
 from widgets.plots.points import PlottedRows, RowLayer
@@ -45,9 +46,11 @@ class TileRenderer:
     def paint(self, canvas: PlotCanvas, picture: TilePicture) -> None:
         colours = theme.colours
         canvas.painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        canvas.painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
         if picture.shading is not None and picture.bounds:
+            smoothing = QPainter.RenderHint.SmoothPixmapTransform
+            canvas.painter.setRenderHint(smoothing)
             canvas.shade(picture.shading, picture.bounds)
+            canvas.painter.setRenderHint(smoothing, False)  # it slows plain copies
         if picture.residuals is not None:
             canvas.segments(picture.residuals, pen(colours.faint))
         self._paint_rows(canvas, picture.rows)
@@ -68,7 +71,7 @@ class TileRenderer:
         painter.restore()
 
     def _paint_rows(self, canvas: PlotCanvas, layers: Sequence[RowLayer]) -> None:
-        if canvas.painter.paintEngine().type() != QPaintEngine.Type.Raster:  # a figure is being exported
+        if not paints_pixels(canvas.painter):
             for layer in layers:
                 _draw_markers(canvas.painter, layer, canvas.pixels(layer.places))
             return

@@ -47,7 +47,7 @@ def test_the_curve_of_erased_held_out_points_stays_on_the_plot(studio, start):
         run.change({"data.added": added})
         run.train(10)
     student = studio(run)
-    curves = student.panel("loss").prepare(student.session.view_state)
+    curves = student.panel("loss").prepare(student.session.view_state).chart.curves
     assert [(each.x[0], each.x[-1]) for each in curves] == [(0, 30), (10, 19)]
 
 

@@ -1,7 +1,7 @@
 """The loss, the accuracy or R², and the quantization error, against epochs. A click seeks to there."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
@@ -9,7 +9,7 @@ import pyqtgraph as pg
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QFontMetrics, QPen
 
-from simulator.analysis.rate_curve import Learner, rate_history
+from simulator.analysis.rate_curve import Learner, RateHistory, rate_history
 from simulator.base.wording import epoch_number, number
 from simulator.model.descriptions import loss_formula, unit_error_formula
 from simulator.model.evaluation import MOST_OUTPUT_CURVES
@@ -23,10 +23,11 @@ from widgets.controls.theme import theme
 from widgets.controls.wrapping import first_that_fits
 from widgets.features.curves.rate_strip import RateStrip
 from widgets.panel import Area, Panel
-from widgets.plots.curves import Curve, CurvePlot
+from widgets.plots.curves import Curve, CurveChart, CurvePlot
 from widgets.plots.legend import Key, Legend
+from widgets.plots.marks import NO_LINE, LineShape, segments_shape
 from widgets.plots.output_chooser import OutputChooser
-from widgets.plots.plot import pen, show_segments
+from widgets.plots.plot import pen
 from widgets.plots.points import brush, part_colour
 from widgets.session.session import Session
 from widgets.session.view_state import ViewState
@@ -59,6 +60,16 @@ def _data_changes(model: Model) -> list[int]:
     return [each.first_epoch for each in (*model.earlier, model) if each.first_epoch]
 
 
+@dataclass(frozen=True, slots=True, eq=False)
+class MetricChart:
+    """All that a `MetricPanel` plots."""
+
+    chart: CurveChart
+    current_dots: LineShape  # at the ends of the curves
+    data_changes: LineShape  # upright lines
+    rates: RateHistory | None
+
+
 class MetricPanel(Panel):
     """One metric, with a curve for each part of the data. The legend reads out what is pointed at."""
 
@@ -70,8 +81,10 @@ class MetricPanel(Panel):
         super().__init__(session)
         self.plot = CurvePlot(self.title)
         self.legend = Legend()
-        self.logarithmic = Button("log", self.refresh, role="quiet", tip="Logarithmic scale", checkable=True)
+        self.logarithmic = Button("log", role="quiet", tip="Logarithmic scale", checkable=True)
         self.logarithmic.setChecked(self.can_be_logarithmic)
+        self.logarithmic.toggled.connect(self._note_scale)
+        self._is_logarithmic = self.can_be_logarithmic  # `prepare` must not ask the button
         self.corner.addWidget(self.logarithmic)
         self.logarithmic.setVisible(self.can_be_logarithmic)
         self._snapshot: Snapshot | None = None
@@ -94,7 +107,30 @@ class MetricPanel(Panel):
     def axis_title(self, model: Model) -> str:
         raise NotImplementedError
 
-    def prepare(self, view_state: ViewState) -> list[Curve]:
+    def is_percent(self, model: Model) -> bool:
+        return False
+
+    def _note_scale(self, logarithmic: bool) -> None:
+        self._is_logarithmic = logarithmic
+        self.refresh()
+
+    def prepare(self, view_state: ViewState) -> MetricChart:
+        model, snapshot = view_state.model, view_state.snapshot
+        least_x = max(1, min(10, int(model.settings.training.epochs))) / min(100, model.updates_per_epoch)
+        chart = CurveChart(self._curves(view_state), self._is_logarithmic, least_x, self.is_percent(model))
+        rates = rate_history(snapshot, self.learner) if self.learner else None
+        if chart.view is None:
+            return MetricChart(chart, NO_LINE, NO_LINE, rates)
+        left, right, bottom, top = chart.view
+        uprights = np.array([[(epoch, bottom), (epoch, top)] for epoch in _data_changes(model)])
+        current = [each for each in chart.curves if not each.faint and each.x[-1] == snapshot.epochs]
+        ends = np.array([(each.x[-1], each.y[-1]) for each in current]).reshape(-1, 2)
+        ends[:, 1] = chart.heights(ends[:, 1])
+        # Very short strokes of a round pen: far cheaper to move each frame than a scatter plot.
+        strokes = np.stack([ends, ends + np.array([(right - left) / 1000, 0])], axis=1)
+        return MetricChart(chart, segments_shape(strokes), segments_shape(uprights), rates)
+
+    def _curves(self, view_state: ViewState) -> list[Curve]:
         """The curves so far, over faint ones of the previous run and of what lies ahead on the timeline."""
         snapshot = view_state.snapshot
         previous, whole = snapshot.previous_history, snapshot.history
@@ -113,36 +149,25 @@ class MetricPanel(Panel):
             strong += _stretches(Curve(*snapshot.curve_with_gaps(metric), colour, style), breaks)
         return faint + strong
 
-    def draw(self, view_state: ViewState, prepared: list[Curve]) -> None:
+    def draw(self, view_state: ViewState, prepared: MetricChart) -> None:
         self._snapshot = view_state.snapshot
         model = view_state.model
         self.plot.set_titles("epoch", self.axis_title(model))
         self.plot.x_axis.whole = model.updates_per_epoch == 1
-        self.plot.show_curves(
-            prepared,
-            self.logarithmic.isChecked(),
-            least_x=max(1, min(10, int(model.settings.training.epochs))) / min(100, model.updates_per_epoch),
-        )
-        bottom, top = self.plot.box.viewRange()[1]
-        uprights = np.array([[(epoch, bottom), (epoch, top)] for epoch in _data_changes(model)])
-        show_segments(self._changes, uprights, pen(theme.colours.muted))
-        rates = rate_history(view_state.snapshot, self.learner) if self.learner else None
-        self.rate.show_rates(rates, view_state.snapshot.epochs, self.height())
-        self._placeholder.setVisible(bool(prepared) and all(len(each.x) == 1 for each in prepared))
+        self.plot.show_chart(prepared.chart)
+        self._changes.show_shape(prepared.data_changes, pen(theme.colours.muted))
+        self.rate.show_rates(prepared.rates, view_state.snapshot.epochs, self.height())
+        curves = prepared.chart.curves
+        self._placeholder.setVisible(bool(curves) and all(len(each.x) == 1 for each in curves))
         if self._placeholder.isVisible():
             metrics = QFontMetrics(theme.font("small"))
             self._placeholder.setText(first_that_fits(metrics, self.width() - theme.px(80), *INVITATIONS))
             self._placeholder.setFont(theme.font("small"))
             self._placeholder.setColor(theme.colours.muted)
             self._placeholder.setPos(self.plot.box.viewRect().center())
-        current = [each for each in prepared if not each.faint and each.x[-1] == view_state.snapshot.epochs]
-        ends = np.array([(each.x[-1], each.y[-1]) for each in current]).reshape(-1, 2)
-        ends[:, 1] = self.plot.heights(ends[:, 1])
-        # Very short strokes of a round pen: far cheaper to move each frame than a scatter plot.
-        strokes = np.stack([ends, ends + np.array([self.plot.box.viewRect().width() / 1000, 0])], axis=1)
         dot = QPen(pen(theme.colours.violet, theme.px(6)))
         dot.setCapStyle(Qt.PenCapStyle.RoundCap)
-        show_segments(self._current_dots, strokes, dot)
+        self._current_dots.show_shape(prepared.current_dots, dot)
         self._show_legend()
 
     def release(self) -> None:
@@ -239,11 +264,11 @@ class LossPanel(MetricPanel):
             notes.insert(0, Key(text, part_colour(turn.part), "d"))
         return notes
 
-    def prepare(self, view_state: ViewState) -> list[Curve]:
+    def prepare(self, view_state: ViewState) -> MetricChart:
         _ = view_state.snapshot.turning_point  # computed here, so that drawing finds it ready
         return super().prepare(view_state)
 
-    def draw(self, view_state: ViewState, prepared: list[Curve]) -> None:
+    def draw(self, view_state: ViewState, prepared: MetricChart) -> None:
         super().draw(view_state, prepared)
         prefix = "ℓ = " if self.width() > theme.px(360) else ""
         self.formula.setText(prefix + loss_formula(view_state.model))
@@ -259,7 +284,7 @@ class LossPanel(MetricPanel):
         self._gap.setVisible(turn is not None)
         if turn:
             colour = part_colour(turn.part)
-            heights = self.plot.heights(turn.loss + np.array([0, 0, turn.gap]))
+            heights = prepared.chart.heights(turn.loss + np.array([0, 0, turn.gap]))
             self.lowest.setData(
                 [turn.epoch],
                 heights[:1],
@@ -301,6 +326,9 @@ class ScorePanel(MetricPanel):
     def axis_title(self, model: Model) -> str:
         return "accuracy" if _classifies(model) else "R²"
 
+    def is_percent(self, model: Model) -> bool:
+        return _classifies(model)
+
     def notes(self, snapshot: Snapshot) -> list[Key]:
         model = snapshot.model
         notes = super().notes(snapshot)
@@ -311,12 +339,11 @@ class ScorePanel(MetricPanel):
             return [Key(text), *notes]
         return notes
 
-    def prepare(self, view_state: ViewState) -> list[Curve]:
+    def prepare(self, view_state: ViewState) -> MetricChart:
         self._output = view_state.selection.output
         return super().prepare(view_state)
 
-    def draw(self, view_state: ViewState, prepared: list[Curve]) -> None:
-        self.plot.y_axis.percent = _classifies(view_state.model)
+    def draw(self, view_state: ViewState, prepared: MetricChart) -> None:
         if len(view_state.model.target_names) > MOST_OUTPUT_CURVES:  # so many have no curves of their own
             self.output.hide()
         else:

@@ -42,9 +42,10 @@ class RowBox(QSpinBox):
         width = 34 + 7 * len(name) if is_point else 34 + 6 * len(prefix) + 8 * len(str(last))
         self.setFixedWidth(theme.px(width))
         self.blockSignals(True)
-        self.setPrefix(prefix)
-        self.setSpecialValueText(name)
-        self.setRange(0 if is_point else 1, last)
+        if (prefix, name, last) != (self.prefix(), self.specialValueText(), self.maximum()):
+            self.setPrefix(prefix)  # each of these lays the window out again
+            self.setSpecialValueText(name)
+            self.setRange(0 if is_point else 1, last)
         self.setValue(0 if is_point else self._row + 1)
         self.blockSignals(False)
 

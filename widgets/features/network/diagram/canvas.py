@@ -1,7 +1,9 @@
 """The widget that paints a scene, with zoom and pan."""
 
+from functools import partial
+
 from PySide6.QtCore import QPointF, QRectF, Qt, QVariantAnimation
-from PySide6.QtGui import QColor, QFontMetrics, QPainter, QPaintEvent, QPixmap
+from PySide6.QtGui import QColor, QFontMetrics, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
 from widgets.controls.shading import image_of
@@ -17,6 +19,7 @@ from widgets.features.network.diagram.scene import Scene
 from widgets.features.network.diagram.size_buttons import BAR_HEIGHT
 from widgets.features.network.quantities import QUANTITY_NAMES
 from widgets.features.network.tensors.parts import LINE, Links, Outline, ScaleLegend, Text
+from widgets.plots.pixmap_cache import PixmapCache
 from widgets.session.view_state import ViewState
 
 FOOTER_HEIGHT = 20
@@ -36,9 +39,9 @@ class DiagramCanvas(QWidget):
         self.zoom, self._pan = 1.0, QPointF()
         self._note_height = 0  # of the note above the footer, which has the details too long for headings
         self._note_measured_for: tuple[object, ...] = ()
-        # Each cache starts with the key that it was made for.
+        # It starts with the key that it was made for.
         self._cached_layout: tuple[tuple[object, ...], DiagramLayout, EdgePainter] | None = None
-        self._cached_margins: tuple[tuple[object, ...], QPixmap] | None = None
+        self._background = PixmapCache()
         self._signal_animation = QVariantAnimation(self, startValue=0.0, endValue=1.0, duration=380)
         self._signal_animation.valueChanged.connect(self._repaint)
         self._signal_animation.finished.connect(self._repaint)
@@ -151,13 +154,13 @@ class DiagramCanvas(QWidget):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
-            painter.fillRect(self.rect(), QColor(theme.colours.card))
-            if self.scene and self.view_state:
+            if not (self.scene and self.view_state):
+                painter.fillRect(self.rect(), QColor(theme.colours.card))
+            else:
                 painter.setRenderHint(QPainter.RenderHint.Antialiasing)
                 painter.setFont(theme.font("tiny"))
                 layout, edges = self._arrange(self.scene)
-                animating = self._signal_animation.state() == QVariantAnimation.State.Running
-                self._paint_margins(painter, self.scene, layout, self.view_state.playing_fast or animating)
+                self._paint_background(painter, self.scene, layout)
                 if self.zoom > 1:
                     painter.setClipRect(self.frame)
                 self._paint_weights(painter, self.scene, self.view_state, layout, edges)
@@ -169,29 +172,15 @@ class DiagramCanvas(QWidget):
                 self._paint_picture(painter, self.scene, layout)
                 self._paint_overlays(painter, self.scene, self.view_state, layout)
 
-    def _paint_margins(self, painter: QPainter, scene: Scene, layout: DiagramLayout, moving: bool) -> None:
-        """The headings and the footer. They come from a cache while the picture is `moving`."""
-        if moving:
-            columns = [(each.title, each.detail, each.scale) for each in scene.columns]
-            content = (
-                layout,
-                scene.fixed_biases,
-                scene.quantity,
-                scene.scale,
-                theme.colours,
-                self.devicePixelRatioF(),
-                columns,
-            )
-            if self._cached_margins is None or self._cached_margins[0] != content:
-                pixmap = QPixmap(self.size() * self.devicePixelRatioF())
-                pixmap.setDevicePixelRatio(self.devicePixelRatioF())
-                pixmap.fill(theme.colours.card)
-                with QPainter(pixmap) as pixmap_painter:
-                    pixmap_painter.setFont(painter.font())
-                    self._paint_margins(pixmap_painter, scene, layout, moving=False)
-                self._cached_margins = content, pixmap
-            painter.drawPixmap(0, 0, self._cached_margins[1])
-            return
+    def _paint_background(self, painter: QPainter, scene: Scene, layout: DiagramLayout) -> None:
+        """The card with its margins, which seldom change."""
+        columns = [(each.title, each.detail, each.scale) for each in scene.columns]
+        content = (layout, scene.fixed_biases, scene.quantity, scene.scale, theme.colours, columns)
+        paint = partial(self._paint_margins, scene=scene, layout=layout)
+        self._background.paint(painter, QRectF(self.rect()), content, paint, theme.colours.card)
+
+    def _paint_margins(self, painter: QPainter, scene: Scene, layout: DiagramLayout) -> None:
+        """The headings and the footer."""
         headings, note = word_headings(scene, layout)
         paint_headings(painter, scene, layout, headings, self.width())
         painter.setPen(theme.colours.muted)
@@ -227,7 +216,10 @@ class DiagramCanvas(QWidget):
                 edges.paint_glow(painter, running, theme.px(9 if layout.curved else 5), 0.13)
         # Smoothing hundreds of lines takes longer than a frame, so it waits until they hold still.
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, layout.curved or not view_state.playing_fast)
-        edges.paint_edges(painter, scene)
+        if layout.curved and self.zoom == 1 and view_state.playing:
+            edges.paint_curves_from_cache(painter, scene)
+        else:
+            edges.paint_edges(painter, scene)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         for source, target in scene.skips:
             edges.paint_skip(painter, source, target)

@@ -1,28 +1,31 @@
 """Painting the weights: edge by edge, or as a heat map."""
 
 import math
-from functools import cache
+import operator
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
+from PySide6.QtCore import QLineF, QMarginsF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen
 
 from widgets.controls.shading import Scale
 from widgets.controls.theme import Colours, faded, theme
 from widgets.features.network.diagram.layout import MOST_EDGES, DiagramLayout
 from widgets.features.network.diagram.scene import Scene
+from widgets.plots.pixmap_cache import PixmapCache, paints_pixels
 
 Edge = tuple[int, int, int]  # link, source, unit
 LEVELS = 48  # edges are rounded to so many strengths of each sign, so that they can share pens
 LEAST_TINT = 0.3  # so that the smallest weight still shows its sign
+_WIDEST_CURVE = 6.5  # pixels
 
 
 @cache
 def _pen(level: int, curved: bool, colours: Colours, scale: float) -> QPen:
     """The pen for an edge whose `level` is from −LEVELS to LEVELS. Negative ones are dashed."""
     share = abs(level) / LEVELS
-    width = 1 + (6.5 * scale - 1) * share if curved else max(1.0, 3 * scale * share)
+    width = 1 + (_WIDEST_CURVE * scale - 1) * share if curved else max(1.0, 3 * scale * share)
     tint = (
         Scale.signed(1).colour(math.copysign(max(share, LEAST_TINT), level))
         if level
@@ -32,6 +35,16 @@ def _pen(level: int, curved: bool, colours: Colours, scale: float) -> QPen:
     if level < 0:
         pen.setDashPattern([2 + 6 / width, 0.7 + 2.5 / width])
     return pen
+
+
+def _stroke_curve(path: QPainterPath, look: tuple[int, bool, Colours, float], painter: QPainter) -> None:
+    painter.strokePath(path, _pen(*look))
+
+
+def _levels(scene: Scene, indices: list[int]) -> list[int]:
+    """The level of each of these parameters' edges."""
+    shares = scene.shown[indices] / scene.scale.high
+    return [int(level) for level in (np.sign(shares) * np.ceil(np.abs(shares) * LEVELS)).tolist()]
 
 
 class EdgePainter:
@@ -48,6 +61,8 @@ class EdgePainter:
         ]
         self._all_indices = self._indices(self._all)
         self._all_shapes = list(map(self._shape, self._all))
+        self._last_levels: list[int] = []
+        self._curves: list[tuple[QRectF, PixmapCache]] = []  # the box and the pixels of each edge
 
     def _indices(self, edges: list[Edge]) -> list[int]:
         return [int(self._layout.indices[link][source, unit]) for link, source, unit in edges]
@@ -69,8 +84,12 @@ class EdgePainter:
             painter.drawLines(shapes)
 
     def paint_heat_map(self, painter: QPainter, scene: Scene, link: int) -> None:
-        values = scene.shown[scene.links[link].indices]
+        indices = scene.links[link].indices
         box = self._layout.heat_maps[link]
+        # Shrinking an image blends only two cells for each pixel, so no more than that need a colour.
+        most_cells = 2 * painter.device().devicePixelRatioF() * np.maximum(1, (box.height(), box.width()))
+        down, across = np.maximum(1, indices.shape // most_cells).astype(int).tolist()
+        values = scene.shown[indices[::down, ::across] if paints_pixels(painter) else indices]
         painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, len(values) > box.height())
         painter.drawImage(box, scene.scale.image(values))
         painter.setPen(theme.colours.border)
@@ -79,14 +98,31 @@ class EdgePainter:
     def paint_edges(self, painter: QPainter, scene: Scene, edges: list[Edge] | None = None) -> None:
         """Paint some edges, or all that are not in a heat map: a level at a time, the strongest on top."""
         shapes = self._all_shapes if edges is None else list(map(self._shape, edges))
-        shares = scene.shown[self._all_indices if edges is None else self._indices(edges)] / scene.scale.high
+        levels = _levels(scene, self._all_indices if edges is None else self._indices(edges))
         by_level: dict[int, list[Any]] = {}
-        levels = np.sign(shares) * np.ceil(np.abs(shares) * LEVELS)
-        for shape, level in zip(shapes, levels.tolist(), strict=True):
-            by_level.setdefault(int(level), []).append(shape)
+        for shape, level in zip(shapes, levels, strict=True):
+            by_level.setdefault(level, []).append(shape)
         for level in sorted(by_level, key=abs):
             painter.setPen(_pen(level, self._layout.curved, theme.colours, theme.scale))
             self._stroke(painter, by_level[level])
+
+    def paint_curves_from_cache(self, painter: QPainter, scene: Scene) -> None:
+        """Paint all the edges of a curved layout. Few change their level between frames."""
+        levels = _levels(scene, self._all_indices)
+        before, self._last_levels = self._last_levels, levels
+        if sum(map(operator.eq, before, levels)) < len(levels) / 2:  # too few would be copied to pay
+            self.paint_edges(painter, scene)
+            return
+        colours, scale = theme.colours, theme.scale
+        margin = theme.px(_WIDEST_CURVE)
+        if not self._curves:
+            boxes = (path.controlPointRect() + QMarginsF(*[margin] * 4) for path in self._all_shapes)
+            self._curves = [(box, PixmapCache()) for box in boxes]
+        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, False)  # it slows plain copies
+        for edge in sorted(range(len(levels)), key=lambda each: abs(levels[each])):
+            box, pixels = self._curves[edge]
+            look = (levels[edge], True, colours, scale)
+            pixels.paint(painter, box, look, partial(_stroke_curve, self._all_shapes[edge], look))
 
     def paint_glow(self, painter: QPainter, edges: list[Edge], width: float, opacity: float) -> None:
         painter.setPen(QPen(faded(theme.colours.violet, opacity), width, c=Qt.PenCapStyle.FlatCap))

@@ -1,23 +1,25 @@
 """The names and numbers around the units: as many as fit whole, in the longest wording that fits."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import partial
 from itertools import product
 
-from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QStaticText, QTransform
+from PySide6.QtCore import QRectF
+from PySide6.QtGui import QColor, QPainter, QStaticText
 
 from simulator.base.wording import number
 from widgets.controls.theme import faded, theme
 from widgets.features.network.diagram.exercise_layout import ExerciseLayout
 from widgets.features.network.diagram.layout import LEAST_NAMED_PITCH, LINE_HEIGHT, DiagramLayout, UnitStack
 from widgets.features.network.diagram.scene import Scene, UnitColumn, UnitReading
+from widgets.features.network.tensors.parts import static_text
 
 _BACKWARD_SYMBOLS = ("δ", "Δb")  # drawn in violet
 _GAP = 7  # between two readings on a line
 
 Line = tuple[str, ...]  # readings that stand side by side
+Wording = Iterable[list[Line]]  # each unit's lines; they may be worded only as they are asked for
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,7 +77,7 @@ def paint_labels(painter: QPainter, labels: list[UnitLabel]) -> None:
         y = round(box.top() + (box.height() - height) / 2)
         painter.fillRect(box.toRect().adjusted(-1, 1, 1, 0), backing)
         for text in label.line:
-            laid_out, width = _static_text(text, theme.scale)
+            laid_out, width = _static_text(text)
             painter.setPen(violet if text.partition(" ")[0] in _BACKWARD_SYMBOLS else ink)
             painter.drawStaticText(x, y, laid_out)
             x += width + theme.px(_GAP)
@@ -86,14 +88,20 @@ def _value(reading: UnitReading, unit: int) -> str:
     return number(value, reading.decimals, reading.signed) if reading.decimals else f"{value:,.0f}"
 
 
-def _first_that_fits(wordings: Iterator[list[list[Line]]], room: float) -> list[list[Line]]:
+def _first_that_fits(wordings: Iterator[Wording], room: float) -> list[list[Line]]:
     """Each unit's lines, in the first wording that has none wider than `room`; or nothing."""
-    return next(
-        (each for each in wordings if all(_width(line) <= room for lines in each for line in lines)), []
-    )
+    for wording in wordings:
+        fitting = []
+        for lines in wording:
+            if any(_width(line) > room for line in lines):
+                break
+            fitting.append(lines)
+        else:
+            return fitting
+    return []
 
 
-def _wordings(column: UnitColumn, units: range, lines: int, boxed: bool) -> Iterator[list[list[Line]]]:
+def _wordings(column: UnitColumn, units: range, lines: int, boxed: bool) -> Iterator[Wording]:
     """Ever narrower lines for under each unit. The latest readings stay, ordered z and a, then b and δ."""
     in_boxes: tuple[str, ...] = ()
     if boxed:  # a bias has a box of its own, and a single line stays with δ
@@ -101,15 +109,14 @@ def _wordings(column: UnitColumn, units: range, lines: int, boxed: bool) -> Iter
     readings = [[each for each in known(column, unit) if each.symbol not in in_boxes] for unit in units]
     for per_line in (1,) if boxed else (2, 1):
         for joint in (" = ", " "):
-            wording = []
-            for unit, own in zip(units, readings, strict=True):
-                kept = sorted(
-                    own[-per_line * lines :], key=lambda each: each.symbol in ("b", *_BACKWARD_SYMBOLS)
-                )
-                texts = [reading_text(each, unit, joint) for each in kept]
-                wording.append([tuple(texts[at : at + per_line]) for at in range(0, len(texts), per_line)])
-            yield wording
+            yield map(partial(_unit_lines, lines=lines, per_line=per_line, joint=joint), units, readings)
     yield [[(value,)] if (value := _activity(column, unit)) else [] for unit in units]
+
+
+def _unit_lines(unit: int, readings: list[UnitReading], lines: int, per_line: int, joint: str) -> list[Line]:
+    kept = sorted(readings[-per_line * lines :], key=lambda each: each.symbol in ("b", *_BACKWARD_SYMBOLS))
+    texts = [reading_text(each, unit, joint) for each in kept]
+    return [tuple(texts[at : at + per_line]) for at in range(0, len(texts), per_line)]
 
 
 def _activity(column: UnitColumn, unit: int) -> str:
@@ -117,7 +124,7 @@ def _activity(column: UnitColumn, unit: int) -> str:
     return _value(column.fill, unit) if column.fill and column.fill in known(column, unit)[-1:] else ""
 
 
-def _input_wordings(column: UnitColumn, units: range) -> Iterator[list[list[Line]]]:
+def _input_wordings(column: UnitColumn, units: range) -> Iterator[Wording]:
     """A few inputs with short names have the name and the value under each: on one line, or else on two."""
     texts = [[text for text in (column.names[unit], _activity(column, unit)) if text] for unit in units]
     yield [[(" = ".join(each),)] for each in texts]
@@ -153,7 +160,7 @@ def _beside(column: UnitColumn, stack: UnitStack, units: range, room: float) -> 
     return labels
 
 
-def _wordings_beside(column: UnitColumn, units: range, with_reading: bool) -> Iterator[list[list[Line]]]:
+def _wordings_beside(column: UnitColumn, units: range, with_reading: bool) -> Iterator[Wording]:
     """Ever narrower lines for beside each unit. An output whose name is too long goes by its number."""
     blank = [""] * len(units)
     names, values = [blank], [blank]
@@ -182,13 +189,9 @@ def _level_with(stack: UnitStack, unit: int, left: float, line: Line) -> UnitLab
 
 def _width(line: Line) -> int:
     gap = theme.px(_GAP)
-    return sum(_static_text(text, theme.scale)[1] + gap for text in line) - gap
+    return sum(_static_text(text)[1] + gap for text in line) - gap
 
 
-@lru_cache(maxsize=4096)
-def _static_text(text: str, scale: float) -> tuple[QStaticText, int]:
-    """Text that is laid out once, and its width: that costs more than drawing. `scale` keys the cache."""
-    laid_out = QStaticText(text)
-    laid_out.setTextFormat(Qt.TextFormat.PlainText)
-    laid_out.prepare(QTransform(), theme.font("tiny"))
-    return laid_out, round(laid_out.size().width())
+def _static_text(text: str) -> tuple[QStaticText, int]:
+    laid_out, width, _ = static_text(text, "tiny", False, theme.scale)
+    return laid_out, round(width)

@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QImage, QPaintEngine, QPainter, QPen
+from PySide6.QtGui import QColor, QImage, QPainter, QPen
 
 from simulator.base.arrays import Floats, Integers
 from simulator.base.wording import number
@@ -16,6 +16,7 @@ from simulator.layers.wiring import UnitGroup
 from widgets.controls.shading import Pixels, Scale, image_of, ink_on
 from widgets.controls.theme import theme
 from widgets.features.network.tensors.parts import DiagramPart, Pick, text_width
+from widgets.plots.pixmap_cache import paints_pixels
 
 MOST_VECTOR_CELLS = 4096  # of one grid in an exported figure; a larger grid is an image there too
 
@@ -115,7 +116,7 @@ class CellGrid(DiagramPart):
 
     def paint(self, painter: QPainter) -> None:
         pixels = self.cells.pixels
-        if painter.paintEngine().type() == QPaintEngine.Type.Raster or pixels.size > MOST_VECTOR_CELLS:
+        if paints_pixels(painter) or pixels.size > MOST_VECTOR_CELLS:
             painter.drawImage(self.box, self._image)
         else:
             for (row, column), pixel in np.ndenumerate(pixels):

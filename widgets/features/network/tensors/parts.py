@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Self
 
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPainterPath, QPen
+from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPainterPath, QPen, QStaticText, QTransform
 
 from simulator.analysis.exercise import Edit
 from simulator.layers.wiring import UnitGroup
@@ -16,6 +16,7 @@ from widgets.controls.theme import Size, theme
 CENTRE = Qt.AlignmentFlag.AlignHCenter
 LEFT = Qt.AlignmentFlag.AlignLeft
 RIGHT = Qt.AlignmentFlag.AlignRight
+_SHARE_BEFORE = {LEFT: 0.0, CENTRE: 0.5, RIGHT: 1.0}  # of the room that is left over
 LINE = 16  # the height of a line of small text
 
 
@@ -67,6 +68,19 @@ def _text_width(text: str, size: Size, bold: bool, scale: float) -> float:
     return QFontMetricsF(theme.font(size, bold)).horizontalAdvance(text)
 
 
+@lru_cache(maxsize=4096)
+def static_text(text: str, size: Size, bold: bool, scale: float) -> tuple[QStaticText, float, float]:
+    """Text that is laid out once, with its width and height: that costs more than drawing it.
+
+    The theme's `scale` is here for the cache's key.
+    """
+    font = theme.font(size, bold)
+    laid_out = QStaticText(text)
+    laid_out.setTextFormat(Qt.TextFormat.PlainText)
+    laid_out.prepare(QTransform(), font)
+    return laid_out, laid_out.size().width(), QFontMetricsF(font).height()
+
+
 @dataclass(frozen=True)
 class Text(DiagramPart):
     """One line. Of several wordings, it shows the first that fits its box whole, and otherwise nothing."""
@@ -84,15 +98,19 @@ class Text(DiagramPart):
 
     @property
     def shown(self) -> str:
-        fitting = (each for each in self._all if text_width(each, self.size, self.bold) <= self.box.width())
+        room = self.box.width()
+        fitting = (each for each in self._all if text_width(each, self.size, self.bold) <= room)
         return next(fitting, "")
 
     def paint(self, painter: QPainter) -> None:
         if text := self.shown:
             painter.setFont(theme.font(self.size, self.bold))
             painter.setPen(colour_named(self.colour))
-            flags = self.align | Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextDontClip
-            painter.drawText(self.box, flags, text)
+            laid_out, width, height = static_text(text, self.size, self.bold, theme.scale)
+            spare = (self.box.width() - width) * _SHARE_BEFORE[self.align]
+            painter.drawStaticText(
+                QPointF(self.box.left() + spare, self.box.center().y() - height / 2), laid_out
+            )
 
     def tip_at(self, point: QPointF) -> str:
         longest = next(iter(self._all), "")
@@ -161,7 +179,7 @@ class ScaleLegend(DiagramPart):
             ).paint(painter)
             return
         spare = self.box.width() - sum(widths) - 2 * gap - bar
-        box = self.box.adjusted(spare * {LEFT: 0, CENTRE: 0.5, RIGHT: 1}[self.align], 0, 0, 0)
+        box = self.box.adjusted(spare * _SHARE_BEFORE[self.align], 0, 0, 0)
         Text(box, before, size="tiny", align=LEFT).paint(painter)
         self.scale.paint(painter, QRectF(box.left() + widths[0] + gap, box.center().y() - 3, bar, 6))
         Text(box.adjusted(widths[0] + bar + 2 * gap, 0, 1, 0), high, size="tiny", align=LEFT).paint(painter)
