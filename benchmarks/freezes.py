@@ -52,6 +52,47 @@ def _export(screen: Screen, subject: str, kind: str) -> None:
     dialog.save.click()
 
 
+def _search(screen: Screen, name: str, *form: object) -> None:
+    """Show a search's panel, fill in its form, and start it."""
+    screen.window.workspace.show_panel(name)
+    screen.settle()
+    panel = screen.window.panel(name)
+    panel.set_up(*form)
+    panel.start()
+
+
+def _many_fits(screen: Screen) -> Figure:
+    rates = np.geomspace(0.001, 1, 20).round(4).tolist()
+    grid = {"training.learning_rate": rates, "network.hidden": [[2], [4], [8]]}
+    searches = {
+        "300 of cross-validation": partial(_search, screen, "cross_validation", grid, 5),
+        "200 folds": partial(_search, screen, "cross_validation", {"network.hidden": [[4]]}, 200),
+        "400 of a sweep": partial(_search, screen, "sweep", "training.learning_rate", rates, 20),
+        "500 seeds": partial(_search, screen, "sweep", None, (), 500),
+    }
+    screen.session.change({"data.source": "moons", "training.epochs": 100})
+    return _worst(screen, "hundreds of fits", searches)
+
+
+def _largest_network(screen: Screen) -> Figure:
+    session = screen.session
+
+    def play() -> None:
+        session.play()
+        wait(2)
+        session.pause()
+
+    actions = {
+        "switching": partial(session.change, {"network.hidden": [512] * 16}),
+        "playing": play,
+        "stepping": partial(session.go_to_phase, "backward"),
+        "undoing": screen.window.action_table["undo"].trigger,
+    }
+    screen.window.workspace.show_panel("network")
+    screen.settle()
+    return _worst(screen, "a network of 16 × 512", actions)
+
+
 def measure() -> Iterator[Figure]:
     with tempfile.TemporaryDirectory() as folder, Screen() as screen:
         window, session, table = screen.window, screen.session, Path(folder) / "table.csv"
@@ -63,6 +104,8 @@ def measure() -> Iterator[Figure]:
 
         searches = {name: window.panel(name).start for name in ("cross_validation", "sweep")}
         yield _worst(screen, "cross-validation and a sweep", searches)
+        yield _many_fits(screen)
+        yield _largest_network(screen)
 
         sources = {
             name: partial(session.change, {"data.source": name}) for name in BUILT_IN if name != "points"

@@ -145,6 +145,8 @@ class Banner(QFrame):
             rate = next(iter(stop.remedy.values()), None)
             offer = None if rate is None else (f"Rewind with a rate of {short_number(rate)}", self._rewind)
             self.show_notice(Notice(stop.message, stop.kind == "diverged", offer))
+        elif self._stop and not stop and self.notice and self.notice.text == self._stop.message:
+            self.show_notice(None)  # it was about a moment that is no longer shown
         self._stop = stop
 
     def _explain_nan(self, view_state: ViewState) -> None:
