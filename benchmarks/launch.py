@@ -2,12 +2,13 @@
 
 import compileall
 import gc
+import math
 import os
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -19,13 +20,10 @@ FULL_SPEED_SECONDS = float(os.environ.get("FULL_SPEED_SECONDS", 20))
 
 def _be_the_program() -> None:
     """Launch as `main.py` does, and print what happens when."""
-    import math
-    import resource
-
     import main
 
     def report() -> None:
-        print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024, flush=True)
+        print(_peak_megabytes(), flush=True)
 
     def watch(window: Any) -> None:
         from PySide6.QtCore import QTimer
@@ -74,6 +72,51 @@ def _launch(seconds: float = 0, **variables: str) -> list[float]:
     return [shown - began, ready - began, *rest]
 
 
+def _peak_megabytes() -> float:
+    import resource
+
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 1024)
+
+
+def _use_the_largest_network() -> float:
+    """Switch the first experiment to 16 × 512, and train, pause, step and seek. Returns the peak memory."""
+    from benchmarks.screen import Screen, wait
+
+    with Screen() as screen:
+        session = screen.session
+        session.change({"network.hidden": [512] * 16, "training.optimizer": "adam"})
+        session.set_pace(rate=math.inf)
+        screen.settle()
+        for _ in range(2):
+            session.play()
+            wait(FULL_SPEED_SECONDS / 4)
+            session.pause()
+            screen.settle()
+            session.set_step_grain("phase")
+            for move in (*[session.step] * 5, lambda: session.seek(screen.window.shown_update // 2)):
+                move()
+                screen.settle()
+    return _peak_megabytes()
+
+
+def _train_on_an_array() -> float:
+    """Begin to train on as many pictures as MNIST has, given from Python. Returns the peak memory."""
+    import numpy as np
+
+    from simulator import Experiment, Run
+
+    random = np.random.default_rng(0)
+    pictures = random.integers(256, size=(60_000, 28, 28), dtype=np.uint8)
+    Run(Experiment.from_dict({"data": {"x": pictures, "y": random.integers(10, size=60_000)}})).seek(10)
+    return _peak_megabytes()
+
+
+def _in_a_new_process(work: Callable[[], float]) -> float:
+    """A process's peak memory never falls, so each is measured in its own."""
+    program = f"from benchmarks.launch import {work.__name__} as work; print(work())"
+    return float(subprocess.run([sys.executable, "-c", program], check=True, stdout=subprocess.PIPE).stdout)
+
+
 def measure() -> Iterator[Figure]:
     for package in ("simulator", "widgets"):  # as installing does
         compileall.compile_dir(Path(__file__).parent.parent / package, quiet=1)
@@ -96,6 +139,11 @@ def measure() -> Iterator[Figure]:
     *_, halfway, memory = _launch(FULL_SPEED_SECONDS)
     note = f"{halfway:.0f} MB at half time; the timeline included"
     yield Figure(f"Peak memory in {FULL_SPEED_SECONDS:g} s at full speed", memory, "MB", note=note)
+    note = "with Adam: training at full speed, pausing, stepping and seeking"
+    memory = _in_a_new_process(_use_the_largest_network)
+    yield Figure("Peak memory: 16 × 512 in the window", memory, "MB", note=note)
+    memory = _in_a_new_process(_train_on_an_array)
+    yield Figure("Peak memory: an array of 60,000 pictures of 28 × 28 bytes", memory, "MB")
 
 
 if __name__ == "__main__":

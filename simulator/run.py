@@ -96,7 +96,7 @@ class Run(Editor):
         previous = self.previous_history
         return Snapshot(
             model=self.seal.visible_model(self.model),
-            state=self._timeline.state.copy(),
+            state=self._timeline.here().state,
             cursor=self.cursor,
             history=self.history,
             previous_history=self.seal.visible_history(previous) if previous else None,

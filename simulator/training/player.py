@@ -216,6 +216,7 @@ class Player:
             self._timeline.measure()
             if time.perf_counter() > deadline:
                 break
+        self._timeline = Timeline(self.bookmark())  # whose buffers take no memory, since they are not used
         return self
 
 

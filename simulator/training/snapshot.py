@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
+from weakref import WeakValueDictionary
 
 import numpy as np
 
@@ -21,6 +22,7 @@ from simulator.training.trace import Trace
 from simulator.training.undo import RunIdentity
 
 LEAST_RISE = 0.01  # a smaller share than this is jitter, and no turning point
+_TRACES: WeakValueDictionary[tuple[int, int], Trace] = WeakValueDictionary()
 
 
 @dataclass(frozen=True, slots=True)
@@ -109,8 +111,9 @@ class Snapshot:
 
     @cached_property
     def trace(self) -> Trace:
-        """The pending update, with every intermediate."""
-        return Trace(self.model, self.state)
+        """The pending update, with every intermediate. Snapshots that differ only in the cursor share it."""
+        key = id(self.model), id(self.state)  # a trace keeps both alive, so neither id is used again
+        return _TRACES.get(key) or _TRACES.setdefault(key, Trace(self.model, self.state))
 
     def curve_with_gaps(self, metric: str) -> tuple[Floats, Floats]:
         """The epochs and a metric's values from the start to this moment, with NaN where it had no rows."""

@@ -21,7 +21,7 @@ CHECKPOINT_BYTES = 64 * 2**20
 MOST_CHECKPOINTS = 4_096
 # A sample is a copy of the values at one update, which waits to be measured for the learning curves.
 MOST_PENDING_SAMPLES = 2_048
-PENDING_SAMPLE_BYTES = 32 * 2**20
+PENDING_SAMPLE_BYTES = 16 * 2**20
 # The clock decides only how work is cut up and where checkpoints fall, never a result.
 CHUNK_SECONDS = 0.007
 CHECKPOINT_SECONDS = 0.012
@@ -44,7 +44,7 @@ class Checkpoint:
     """A state that replay can start from."""
 
     model: Model
-    state: State  # never trained on: restoring copies it
+    state: State  # never trained on: a timeline copies it first
     edits: int  # how many of the timeline's edits it includes
 
 
@@ -73,7 +73,8 @@ class Timeline:
         self._history = bookmark.history
         self._applied = 0  # how many of the edits the state includes
         self._replaceable = False  # a repeat of the last of those may take its place in the log
-        self._undo_checkpoint: Checkpoint | None = None  # a copy of a recent state, for `undo_point`
+        self._undo_checkpoint: Checkpoint | None = None  # a state at this update, for `undo_point`
+        self._state_is_shared = False  # with a checkpoint or a snapshot, so that it must not change
         self._chunk_updates = 1  # in the next `advance`; it adapts so as to take CHUNK_SECONDS
         self._seconds_since_checkpoint = 0.0  # of training
         self._use(bookmark.here.model)
@@ -117,22 +118,31 @@ class Timeline:
         return models_of_each_data(self.checkpoints[0].model, self.edits)
 
     def here(self) -> Checkpoint:
-        """A copy of the present state."""
-        return Checkpoint(self.model, self.state.copy(), self._applied)
+        """The present state, which will never change: the timeline goes on with a copy."""
+        self._state_is_shared = True
+        return Checkpoint(self.model, self.state, self._applied)
+
+    def _state_to_change(self) -> State:
+        """The state, copied first if it is shared. So a paused run of a large network holds only one."""
+        if self._state_is_shared:
+            self.state = self.state.copy()
+            self._state_is_shared = False
+        return self.state
 
     def bookmark(self) -> Bookmark:
         return Bookmark(tuple(self.checkpoints), self.edits, self.history, self.end, self.here())
 
     def undo_point(self) -> Bookmark:
         """A bookmark whose state may lack this update's edits, so that a series of them shares one copy."""
-        if self._undo_checkpoint is None or _update_of(self._undo_checkpoint) != self.state.update:
+        if self._undo_checkpoint is None:
             self._undo_checkpoint = self.here()
         return Bookmark(tuple(self.checkpoints), self.edits, self.history, self.end, self._undo_checkpoint)
 
     def advance(self, most: int) -> bool:
         """Train for a few milliseconds and at most `most` updates. False: the next update diverges."""
+        state = self._state_to_change()
+        self._undo_checkpoint = None
         began = time.perf_counter()
-        state = self.state
         first, epoch = state.update, state.epoch
         previous_end = self.end
         until = first + min(most, self._chunk_updates)
@@ -217,7 +227,8 @@ class Timeline:
 
     def _restore(self, checkpoint: Checkpoint) -> None:
         self._switch(checkpoint.model)
-        self.state = checkpoint.state.copy()
+        self.state = checkpoint.state
+        self._state_is_shared = True
         self._applied = checkpoint.edits
         self._undo_checkpoint = checkpoint
         self._seconds_since_checkpoint = 0.0
@@ -226,8 +237,8 @@ class Timeline:
 
     def _apply_due_edits(self) -> None:
         """Apply the logged edits that belong to this update, when it is first reached or replayed."""
-        state = self.state
-        while self._applied < len(self.edits) and self.edits[self._applied].update == state.update:
+        while self._applied < len(self.edits) and self.edits[self._applied].update == self.state.update:
+            state = self._state_to_change()
             edit = self.edits[self._applied]
             new_optimizer = edit.model.settings.training.optimizer != self.model.settings.training.optimizer
             new_data = not edit.model.has_rows_of(self.model)

@@ -90,6 +90,8 @@ class Job:
                 (self._failed or otherwise)(explain(self.error))
             elif self._done:
                 self._done(self._result)
+        if finished:
+            self._result = None  # it may be a whole run, and the job may be kept
 
 
 class Jobs(QObject):

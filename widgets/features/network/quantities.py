@@ -28,5 +28,5 @@ def quantity_of(snapshot: Snapshot, quantity: Quantity) -> Floats:
         gradient = snapshot.trace.gradient
         return np.pad(gradient, (0, len(snapshot.values) - len(gradient)))
     if quantity == "update":
-        return snapshot.trace.change
+        return snapshot.trace.network_change
     return snapshot.values if quantity == "weights" else snapshot.last_change

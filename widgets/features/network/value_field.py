@@ -16,14 +16,17 @@ def describe_value(view_state: ViewState, index: int) -> str:
     name = model.value_name(index)
     if model.architecture and index in model.settings.value("network.frozen"):
         name += " (frozen)"
-    numbers = {"value": snapshot.values[index], "last change": snapshot.last_change[index]}
+    value = snapshot.values[index]
+    numbers = {"value": value, "last change": value - snapshot.state.previous[index]}
     remarks = []
     if view_state.playing_fast:  # the pending update is too slow to compute on the GUI thread
         remarks.append("Pause to see the next update.")
     else:
+        trace = snapshot.trace
         if model.architecture:
-            numbers["gradient"] = snapshot.trace.gradient[index]
-        numbers["next change"] = snapshot.trace.change[index]
+            numbers["gradient"] = trace.gradient[index]
+        after = trace.network_after if model.architecture else trace.after  # which would train once more
+        numbers["next change"] = after.values[index] - value
     return "\n".join([name, *(f"{what} = {value:.12g}" for what, value in numbers.items()), *remarks])
 
 
