@@ -1,5 +1,6 @@
 """Arrays and data frames as Arrow tables. pandas is used only if the caller has already imported it."""
 
+import io
 import sys
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -54,10 +55,12 @@ def packed(value: object, key: str) -> bytes:
     table = typed_table(value, key)
     names, columns = zip(*table.index, *table.columns, strict=True)
     arrow = pa.table(list(columns), names=list(names), metadata={_INDEX_COUNT: str(len(table.index))})
-    stream = pa.BufferOutputStream()
+    stream = io.BytesIO()  # it hands its bytes over, where Arrow's own would be copied
     with pa.ipc.new_stream(stream, arrow.schema) as writer:
         writer.write_table(arrow)
-    return bytes(stream.getvalue())
+    del table, columns, arrow
+    pa.default_memory_pool().release_unused()
+    return stream.getvalue()
 
 
 def unpacked(content: bytes) -> TypedTable:

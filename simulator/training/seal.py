@@ -10,6 +10,8 @@ from dataclasses import dataclass, replace
 from functools import reduce
 from typing import Self
 
+import numpy as np
+
 from simulator.model.model import Model
 from simulator.settings.data_section import kind_of
 from simulator.settings.experiment import Experiment
@@ -111,5 +113,5 @@ def _rows_of(model: Model) -> Hashable:
     if kind_of(data) == "generated":
         return data.source, data.seed
     if data.source in ("points", "text"):  # these have no name to go by
-        return zlib.crc32(model.dataset.x.tobytes())
+        return zlib.crc32(np.ascontiguousarray(model.dataset.x).data)
     return data.source

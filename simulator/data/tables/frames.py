@@ -42,7 +42,10 @@ def read_frames(x: TypedTable, y: TypedTable | None, data: DataSettings, progres
         missing=data.missing,
         shape=data.image_shape,
     )
-    return table.dataset(data.length)
+    dataset = table.dataset(data.length)
+    del parsed, table
+    pa.default_memory_pool().release_unused()  # it would keep the room of the columns as floats
+    return dataset
 
 
 def _target_columns(y: TypedTable, keep_apart: bool) -> list[NamedCells]:

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from simulator.base.arrays import Integers
+from simulator.base.arrays import Floats, Integers
 from simulator.base.errors import StudioError
 from simulator.base.wording import counted
 from simulator.data.dataset import Dataset, RowNames
@@ -153,7 +153,8 @@ class Table:
         kept = self._kept
         targets = tuple(feature for feature, _ in self._targets)
         columns = [values[kept] for _, values in self._targets] or [np.zeros(self.rows)]
-        x = np.empty((self.rows - self.dropped, len(self._inputs)))
+        as_bytes = self.image_shape and all(_are_bytes(values) for _, values in self._inputs)
+        x = np.empty((self.rows - self.dropped, len(self._inputs)), np.uint8 if as_bytes else np.float64)
         for index, (_, values) in enumerate(self._inputs):
             x[:, index] = values[kept] if self.dropped else values
         return Dataset(
@@ -172,3 +173,8 @@ class Table:
             typed_no=typed_no(targets) if self.exercise else None,
             autoencoder=self.task == "autoencoder",
         )
+
+
+def _are_bytes(values: Floats) -> bool:
+    """Whether all are whole numbers from 0 to 255, which pictures keep in an eighth of the memory."""
+    return bool(values.min() >= 0 and values.max() <= 255 and (values.astype(np.uint8) == values).all())

@@ -181,4 +181,5 @@ def _converted(cells: pa.ChunkedArray) -> Floats | None:
 def _finite(cells: pa.ChunkedArray) -> Floats:
     """The cells as floats, with NaN in place of infinities."""
     values = np.asarray(pc.cast(cells, pa.float64(), safe=False))
-    return np.where(np.isfinite(values), values, np.nan)
+    infinite = np.isinf(values)
+    return np.where(infinite, np.nan, values) if infinite.any() else values  # floats need no copy
