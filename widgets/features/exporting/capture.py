@@ -15,6 +15,7 @@ from widgets.features.exporting.figure_alone import header_words, paint_alone, w
 from widgets.features.exporting.vector_drawing import VectorDrawing
 from widgets.figure_style import PIXELS_PER_UNIT
 from widgets.panel import Panel
+from widgets.session.in_parts import InParts, all_at_once
 from widgets.window.window import Window
 
 if TYPE_CHECKING:
@@ -41,22 +42,40 @@ class WidgetCapture:
 
     def drawing(self) -> VectorDrawing:
         """The shapes that it paints now, from which a sharp PNG, an SVG or a PDF can be made later."""
+        return all_at_once(self.drawing_in_parts())
+
+    def drawing_in_parts(self) -> InParts[VectorDrawing]:
+        """`drawing`, a card at a time."""
         view_state = self._window.session.view_state
         title = self._panel.title_for(view_state.model) if self._panel and view_state else "Backprop Studio"
         for animation in self._widget.findChildren(QAbstractAnimation):
             animation.stop()  # or the picture would depend on when it was taken
         drawing = VectorDrawing(title, self.size, self._widget.logicalDpiX(), [])
-        with drawing.painter(without_prompts if self._panel else str) as painter, _uncached(self._widget):
-            self._paint(painter)
+        with drawing.painter() as painter:
+            painter.fillRect(QRect(QPoint(), self.size), QColor(theme.colours.card))
+        if self._panel:
+            with drawing.painter(without_prompts) as painter, _uncached(self._panel):
+                self._paint_heading(painter, self._panel)
+                paint_alone(self._panel, painter, QPoint(MARGIN, MARGIN + self._heading))
+        else:
+            yield from self._record_window(drawing)
         return drawing
 
-    def _paint(self, painter: QPainter) -> None:
-        painter.fillRect(QRect(QPoint(), self.size), QColor(theme.colours.card))
-        if self._panel:
-            self._paint_heading(painter, self._panel)
-            paint_alone(self._panel, painter, QPoint(MARGIN, MARGIN + self._heading))
-        else:
-            self._widget.render(painter, QPoint(), QRegion(), QWidget.RenderFlag.DrawChildren)
+    def _record_window(self, drawing: VectorDrawing) -> InParts[None]:
+        """Record all that lies around the cards, and then each card."""
+        page = self._widget
+        cards = [card for card in self._window.workspace.cards.values() if card.isVisibleTo(page)]
+        places = {card: QRect(card.mapTo(page, QPoint()), card.size()) for card in cards}
+        around_cards = QRegion(page.rect())
+        for place in places.values():
+            around_cards -= QRegion(place)
+        with drawing.painter() as painter:
+            page.render(painter, QPoint(), around_cards, QWidget.RenderFlag.DrawChildren)
+        for card, place in places.items():
+            yield
+            with drawing.painter() as painter, _uncached(card):
+                painter.fillRect(place, theme.colours.page)  # behind its round corners
+                card.render(painter, place.topLeft(), QRegion(), QWidget.RenderFlag.DrawChildren)
 
     def _paint_heading(self, painter: QPainter, panel: Panel) -> None:
         """The panel's title, the moment of the run, and what the controls of its card's header say."""

@@ -8,8 +8,10 @@ from PySide6.QtGui import QCursor, QGuiApplication, QImage
 from PySide6.QtWidgets import QApplication, QWidget
 
 from widgets.features.exporting.capture import WidgetCapture, as_png
+from widgets.features.exporting.vector_drawing import VectorDrawing
 from widgets.figure_style import SCREEN_SHARPNESS
 from widgets.figures import Picture
+from widgets.session.in_parts import InParts, start_in_parts
 from widgets.session.jobs import Job
 from widgets.window.window import Window
 
@@ -28,20 +30,20 @@ def picture_on_screen(window: Window, panel: str, done: Callable[[Picture], obje
     for widget in window.workspace.findChildren(QWidget):
         if widget.isVisible():  # so that it takes back any hover marks
             QApplication.sendEvent(widget, QEvent(QEvent.Type.Leave))
-    drawing = WidgetCapture(window, panel).drawing()
-    page = QSizeF(drawing.size)
-    size = (drawing.size.width(), drawing.size.height())
+    capture = WidgetCapture(window, panel)
+    page = QSizeF(capture.size)
 
-    def work(job: Job) -> tuple[bytes, bytes]:
-        return as_png(drawing, page, SCREEN_SHARPNESS), drawing.pdf(page)
+    def record() -> InParts[tuple[VectorDrawing, bytes]]:
+        drawing = yield from capture.drawing_in_parts()
+        yield
+        return drawing, (yield from drawing.svg_in_parts(page))
 
-    def finish(made: tuple[bytes, bytes]) -> None:
-        # Ending an SVG connects a signal while it holds the GIL. On another thread, that can deadlock with
-        # this one, which takes Qt's lock on connections first and the GIL second.
-        png, pdf = made
-        done(Picture(drawing.title, size, png, drawing.svg(page), pdf))
+    def finish(recorded: tuple[VectorDrawing, bytes]) -> Picture:
+        drawing, svg = recorded
+        size = (drawing.size.width(), drawing.size.height())
+        return Picture(drawing.title, size, as_png(drawing, page, SCREEN_SHARPNESS), svg, drawing.pdf(page))
 
-    return window.session.jobs.start(work, finish)
+    return start_in_parts(window.session.jobs, record(), finish, done)
 
 
 def copy(window: Window, picture: Picture, kind: str = "png") -> None:

@@ -4,6 +4,7 @@ import contextlib
 from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from simulator.base.child_process import ChildProcess
 from simulator.run import Run
@@ -66,6 +67,18 @@ class FigureJobs:
             self._job = session.jobs.start(lambda job: work(run, job), done, failed=failed)
 
         self._job = session.send(Run.copy, start, failed=failed)
+
+    def call(
+        self,
+        function: str,
+        *arguments: object,
+        done: Callable[[Any], object],
+        failed: Callable[[str], object],
+    ) -> None:
+        """Start other work in the drawing process: "module:name", with arguments that pickle."""
+        self._job = self._window.session.jobs.start(
+            lambda job: _process.call(function, *arguments, progress=job.progress), done, failed=failed
+        )
 
     def follow(self, job: Job) -> None:
         """Count another job as the figure's, so that it is waited for and cancelled like one."""

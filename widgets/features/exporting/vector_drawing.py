@@ -1,4 +1,4 @@
-"""What widgets paint, kept as plain shapes that any thread can draw again at any size.
+"""What widgets paint, kept as plain shapes that can be drawn again at any size, and off the GUI thread.
 
 Painted straight into Qt's SVG generator, child widgets are clipped in the wrong place, a part of an image
 becomes the whole, and plot lines need a non-scaling stroke, which office programs lack. Painted into a larger
@@ -33,13 +33,16 @@ from PySide6.QtSvg import QSvgGenerator, QSvgRenderer
 from widgets.controls.pdf import pdf_of
 from widgets.controls.typeset import shapes_of
 from widgets.figure_style import PIXELS_PER_UNIT
+from widgets.session.in_parts import InParts, all_at_once
 
 SHARPNESS = 4  # pixels of an enlarged image to one of the screen
 MOST_IMAGE_PIXELS = 2_000  # on a side, to which an image in a drawing is enlarged
+STEPS_AT_ONCE = 100  # of an SVG that is written in parts; a few milliseconds
 Hint = QPainter.RenderHint
 Dirty = QPaintEngine.DirtyFlag
 Step = Callable[[QPainter, QTransform], object]  # the transform stretches the drawing over its page
-_CLIPPING = Dirty.DirtyClipPath | Dirty.DirtyClipRegion | Dirty.DirtyClipEnabled
+_CLIPPING = (Dirty.DirtyClipPath | Dirty.DirtyClipRegion | Dirty.DirtyClipEnabled).value
+_UNTRANSFORMED = QTransform()
 
 
 @dataclass(frozen=True)
@@ -66,6 +69,10 @@ class VectorDrawing:
 
     def svg(self, page: QSizeF, unit: str = "px") -> bytes:
         """An SVG of a size in pixels, which it states in `unit`. Its letters are shapes, and need no font."""
+        return all_at_once(self.svg_in_parts(page, unit))
+
+    def svg_in_parts(self, page: QSizeF, unit: str = "px") -> InParts[bytes]:
+        """`svg`, a few steps at a time. Only the GUI thread may, since ending one connects a signal."""
         buffer = QBuffer()
         generator = QSvgGenerator(QSvgGenerator.SvgVersion.Svg11)  # the default, SVG Tiny, cannot clip
         generator.setOutputDevice(buffer)
@@ -73,7 +80,7 @@ class VectorDrawing:
         generator.setViewBox(QRectF(QPointF(), page))
         generator.setTitle(self.title)
         generator.setDescription("Made with Backprop Studio")
-        self._draw(generator, page)
+        yield from self._draw_in_parts(generator, page)
         width, height = (side / PIXELS_PER_UNIT[unit] for side in (page.width(), page.height()))
         size = f'<svg width="{width:g}{unit}" height="{height:g}{unit}"'  # Qt takes only whole pixels
         return bytes(buffer.data().data()).replace(b"<svg", size.encode(), 1)
@@ -87,10 +94,15 @@ class VectorDrawing:
         )
 
     def _draw(self, device: QPaintDevice, size: QSizeF) -> None:
+        all_at_once(self._draw_in_parts(device, size))
+
+    def _draw_in_parts(self, device: QPaintDevice, size: QSizeF) -> InParts[None]:
         stretch = QTransform.fromScale(size.width() / self.size.width(), size.height() / self.size.height())
         with QPainter(device) as painter:
-            for step in self.steps:
+            for count, step in enumerate(self.steps, 1):
                 step(painter, stretch)
+                if count % STEPS_AT_ONCE == 0:
+                    yield
 
 
 class _RecordingDevice(QPaintDevice):
@@ -141,7 +153,7 @@ class _RecordingEngine(QPaintEngine):
         self._transform = state.transform()
         self._opacity = state.opacity()
         self._hints = state.renderHints()
-        self._clip_is_stale |= bool(state.state().value & _CLIPPING.value)
+        self._clip_is_stale |= bool(state.state().value & _CLIPPING)
 
     def _add(self, transform: QTransform, draw: Callable[[QPainter], object]) -> None:
         """Record a step that draws with the present clip, opacity and hints."""
@@ -188,20 +200,26 @@ class _RecordingEngine(QPaintEngine):
 
     def _add_path(self, path: QPainterPath, brush: QBrush) -> None:
         pen, transform = self._pen, self._transform
-        if pen.isCosmetic():  # its width is in the screen's pixels
-            path = transform.map(path)
-            pen, brush = QPen(pen), QBrush(brush)
-            pen.setCosmetic(False)
-            pen.setWidthF(pen.widthF() or 1.0)
-            brush.setTransform(brush.transform() * transform)
-            transform = QTransform()
 
         def draw(painter: QPainter) -> None:
             painter.setPen(pen)
             painter.setBrush(brush)
             painter.drawPath(path)
 
-        self._add(transform, draw)
+        def draw_in_pixels(painter: QPainter) -> None:
+            """Draw it already transformed, for a pen whose width is in the screen's pixels."""
+            scaling_pen, placed_brush = QPen(pen), QBrush(brush)
+            scaling_pen.setCosmetic(False)
+            scaling_pen.setWidthF(pen.widthF() or 1.0)
+            placed_brush.setTransform(brush.transform() * transform)
+            painter.setPen(scaling_pen)
+            painter.setBrush(placed_brush)
+            painter.drawPath(transform.map(path))
+
+        if pen.isCosmetic():
+            self._add(_UNTRANSFORMED, draw_in_pixels)
+        else:
+            self._add(transform, draw)
 
     def drawTextItem(self, at: Any, item: QTextItem) -> None:
         place = QPointF(at)
