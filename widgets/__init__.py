@@ -11,6 +11,7 @@ if TYPE_CHECKING:
 __all__ = ["MainWindow", "figure", "solve"]
 
 os.environ["PYQTGRAPH_QT_LIB"] = "PySide6"  # or it would pick PyQt, where that is installed
+os.environ.setdefault("QT_NO_GUI_THREADPOOL", "1")  # or each large fill would wait for the trainer's core
 
 
 def __getattr__(name: str) -> Any:
