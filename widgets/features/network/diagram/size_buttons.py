@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
-from PySide6.QtCore import QPoint
+from PySide6.QtCore import QRect
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QWidget
 
@@ -14,10 +14,11 @@ from simulator.layers.kinds.dense import Dense
 from simulator.layers.tape import INPUTS
 from simulator.model.model import Model
 from simulator.run import Run
-from widgets.controls import Button, plain_tip
+from widgets.controls import Button
 from widgets.controls.theme import theme
 from widgets.features.network.diagram.layout import DiagramLayout
 from widgets.features.network.diagram.scene import Scene
+from widgets.features.network.round_buttons import RoundButtons
 from widgets.session.exercise_editor import ExerciseEditor
 from widgets.session.session import Session
 
@@ -33,6 +34,11 @@ class _SizeChange:
     x: float  # of its centre
     edit: Edit
 
+    @property
+    def box(self) -> QRect:
+        width = theme.px(BAR_HEIGHT if len(self.text) == 1 else 52)
+        return QRect(round(self.x - width / 2), 0, width, theme.px(BAR_HEIGHT))
+
 
 class SizeButtons(QWidget):
     """A strip of buttons: − and + for each column that can change, and "+ layer" between columns."""
@@ -41,12 +47,12 @@ class SizeButtons(QWidget):
         super().__init__(diagram)
         self._editor = ExerciseEditor(session)
         self._changes: list[_SizeChange] = []
-        self._buttons: list[Button] = []
+        self._buttons = RoundButtons(self, self._press)
         self._arranged_for: tuple[object, ...] = ()
 
     def button(self, label: str) -> Button:
         """The button with this label, such as "Add an input"."""
-        return self._buttons[[each.label for each in self._changes].index(label)]
+        return self._buttons.named(label)
 
     def entries_for(self, model: Model, layer: int, unit: int) -> dict[str, Callable[[], None]]:
         """What a unit's context menu offers, by its words."""
@@ -67,17 +73,7 @@ class SizeButtons(QWidget):
             return
         self._arranged_for = (model.network_shape, is_exercise(model), layout)
         self._changes = [] if scene.competitive else self._changes_of(model, scene, layout)
-        while len(self._buttons) < len(self._changes):
-            button = Button("", partial(self._press, len(self._buttons)), role="pill")
-            button.setParent(self)
-            button.setStyleSheet("QPushButton { padding: 0; border-radius: 8px; }")
-            self._buttons.append(button)
-        for button, change in zip(self._buttons, self._changes, strict=False):
-            button.setText(change.text)
-            button.setAccessibleName(change.label)
-            button.setToolTip(plain_tip(change.label))
-            button.resize(theme.px(BAR_HEIGHT if len(change.text) == 1 else 52), theme.px(BAR_HEIGHT))
-            button.move(QPoint(round(change.x - button.width() / 2), 0))
+        self._buttons.arrange([(each.text, each.label, each.box) for each in self._changes])
         self._show_those_that_fit()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -85,9 +81,8 @@ class SizeButtons(QWidget):
 
     def _show_those_that_fit(self) -> None:
         """Zooming carries columns past the edges, and their buttons with them."""
-        for place, button in enumerate(self._buttons):
-            fits = button.x() >= 0 and button.x() + button.width() <= self.width()
-            button.setVisible(place < len(self._changes) and fits)
+        for button in self._buttons.in_use:
+            button.setVisible(button.x() >= 0 and button.x() + button.width() <= self.width())
 
     def _press(self, place: int) -> None:
         self._editor.edit(self._changes[place].label, self._changes[place].edit)

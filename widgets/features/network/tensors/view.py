@@ -18,9 +18,10 @@ from PySide6.QtWidgets import QMenu, QWidget
 
 from simulator.layers.tape import INPUTS
 from simulator.run import Run
-from widgets.controls import Button, plain_tip
+from widgets.controls import Button
 from widgets.controls.theme import theme
 from widgets.controls.wheel import notches
+from widgets.features.network.round_buttons import RoundButtons
 from widgets.features.network.tensors.filter_menu import add_filter_entries, filter_of, open_filter
 from widgets.features.network.tensors.heading import LayerHeading
 from widgets.features.network.tensors.pages import STEPS, Pages
@@ -47,7 +48,7 @@ class TensorDiagram(QWidget):
         self.pages = Pages()
         self._notches = 0.0
         self._places: list[ButtonPlace] = []
-        self._buttons: list[Button] = []
+        self._buttons = RoundButtons(self, self._press)
         self.field = ValueField(self, session)
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.setAccessibleName("Network diagram")
@@ -108,23 +109,11 @@ class TensorDiagram(QWidget):
 
     def button(self, label: str) -> Button:
         """The button with this label, such as "Make Hidden 1 wider"."""
-        return self._buttons[[each.label for each in self._places].index(label)]
+        return self._buttons.named(label)
 
     def _place_buttons(self, places: list[ButtonPlace]) -> None:
         self._places = places
-        while len(self._buttons) < len(places):
-            button = Button("", partial(self._press, len(self._buttons)), role="pill")
-            button.setParent(self)
-            button.setStyleSheet("QPushButton { padding: 0; border-radius: 8px; }")
-            self._buttons.append(button)
-        for button, place in zip(self._buttons, places, strict=False):
-            if button.accessibleName() != place.label:
-                button.setAccessibleName(place.label)
-                button.setToolTip(plain_tip(place.label))
-            button.setText(place.text)
-            button.setGeometry(place.box.toRect())
-        for index, button in enumerate(self._buttons):
-            button.setVisible(index < len(places))
+        self._buttons.arrange([(each.text, each.label, each.box.toRect()) for each in places])
 
     def _press(self, index: int) -> None:
         place = self._places[index]
