@@ -159,6 +159,10 @@ class Choice(QComboBox):
         if on_choice:
             self.activated.connect(lambda: on_choice(self.value))
 
+    def ask_for_little_width(self) -> None:
+        """Ask the layout for room for the present text only, and not for the longest option."""
+        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+
     def offer(self, options: Sequence[tuple[str, Any]]) -> None:
         """Replace the options, keeping the present value where it is among them."""
         if list(options) != self._options:

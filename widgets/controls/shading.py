@@ -135,6 +135,12 @@ class ColourBar(QWidget):
             self.updateGeometry()
             self.update()
 
+    def show_or_hide(self, scale: Scale | None, title: str) -> None:
+        """Show a scale, or give up the bar's room if there is none."""
+        self.setVisible(scale is not None)
+        if scale:
+            self.show_scale(scale, title)
+
     def sizeHint(self) -> QSize:
         return QSize(theme.px(max(40, 18 + 7 * self._letters, 6 * len(self._title))), 60)
 

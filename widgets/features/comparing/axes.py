@@ -41,7 +41,7 @@ class AxisChooser(QWidget):
         )
         self.up = Choice(_TIP.format("vertical"), on_choice=lambda at: self._choose(1, at), role="quiet")
         for choice in (self.across, self.up):
-            choice.setSizeAdjustPolicy(Choice.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+            choice.ask_for_little_width()
         layout = row(self.kind, self.across, self.up, STRETCH, spacing=2)
         layout.setStretch(1, 20)
         layout.setStretch(2, 20)

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from PySide6.QtWidgets import QComboBox, QGridLayout, QWidget
+from PySide6.QtWidgets import QGridLayout, QWidget
 
 from simulator.analysis.exercise import is_exercise
 from simulator.analysis.exercise_conventions import CONVENTIONS, BookConvention
@@ -74,7 +74,7 @@ class BookPanel(Panel):
 
         choice = Choice(convention.title, on_choice=choose)
         choice.setToolTip(plain_tip(convention.tip))
-        choice.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        choice.ask_for_little_width()
         return choice
 
     def _number_box(self, title: str, key: str) -> NumberBox:

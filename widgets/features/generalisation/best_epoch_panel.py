@@ -51,7 +51,6 @@ class EpochColumn:
         self._pages.setCurrentIndex(int(drawing is not None))
         self._picture.setVisible(has_boundary)
         self.plot.setVisible(drawing is not None)
-        self.colour_bar.setVisible(bool(drawing and drawing.scale))
         if snapshot is None:
             for caption in self.scores.values():
                 caption.setText("")
@@ -65,8 +64,7 @@ class EpochColumn:
             )
         if drawing:
             self.plot.show_drawing(drawing)
-        if drawing and drawing.scale:
-            self.colour_bar.show_scale(drawing.scale, drawing.scale_title)
+            self.colour_bar.show_or_hide(drawing.scale, drawing.scale_title)
 
 
 class BestEpochPanel(Panel):

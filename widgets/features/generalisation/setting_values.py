@@ -35,7 +35,7 @@ class SettingValues(QWidget):
         self.lead = label(lead, "muted")
         self.setting = Choice("The setting to vary", on_choice=self._choose)
         self.line = entry("Values", _HOW)
-        self.setting.setSizeAdjustPolicy(Choice.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.setting.ask_for_little_width()
         self.line.textEdited.connect(self._type)
         parts = Stacking(row(self.lead, self.setting), self.line, spacing=4)
         parts.box.setStretch(1, 1)

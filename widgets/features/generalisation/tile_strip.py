@@ -219,6 +219,4 @@ class TileStrip(QWidget):
             return
         self.strip.show_tiles(prepared)
         self.legend.show_keys(prepared.keys)
-        self.colour_bar.setVisible(prepared.scale is not None)
-        if prepared.scale:
-            self.colour_bar.show_scale(prepared.scale, prepared.scale_title)
+        self.colour_bar.show_or_hide(prepared.scale, prepared.scale_title)

@@ -147,8 +147,7 @@ class HiddenSpacePanel(Panel):
         if not target.classes:
             low, high = span(*(target.targets(part.y) for part in space.sampled.parts.values()))
             scale = Scale.signed(max(-low, high)) if low < 0 else Scale.rising(low, high)
-            self.colour_bar.show_scale(scale, "target")
-        self.colour_bar.setVisible(scale is not None)
+        self.colour_bar.show_or_hide(scale, "target")
         self.points.show_at(
             space.sampled, lambda rows: picture.places[space.indices(rows)], scale, self._output
         )

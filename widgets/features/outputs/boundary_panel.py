@@ -71,6 +71,4 @@ class BoundaryPanel(Panel):
         if prepared.plane.note:
             keys.append(Key(prepared.plane.note))
         self.legend.show_keys(keys)
-        self.colour_bar.setVisible(prepared.scale is not None)
-        if prepared.scale:
-            self.colour_bar.show_scale(prepared.scale, prepared.scale_title)
+        self.colour_bar.show_or_hide(prepared.scale, prepared.scale_title)

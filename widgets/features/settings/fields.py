@@ -166,7 +166,7 @@ class ChoiceField(SettingField):
     def __init__(self, setting: Setting, commit: Commit) -> None:
         super().__init__(setting, commit)
         self.widget = self.choice = Choice(setting.title, on_choice=self._choose)
-        self.choice.setSizeAdjustPolicy(Choice.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.choice.ask_for_little_width()
 
     def _choose(self, value: Any) -> None:
         if value != "given":  # that entry only says what is in force

@@ -46,13 +46,13 @@ class LayerForm(QWidget):
         self._unfolded = False
         self._rows: dict[type[LayerKind], FieldRows] = {}
         self.choice = Choice("The layer to edit", on_choice=lambda _: self._open_chosen())
-        self.choice.setSizeAdjustPolicy(Choice.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.choice.ask_for_little_width()
         self.choice.setToolTip(plain_tip("Open a hidden layer, to give it settings of its own."))
         self._title = label("Edit layer", wrap=True)
         self._heading = holder(row(self._title, self.choice, spacing=2))
         self.summary = label(role="small", wrap=True)
         self.kind = Choice("The kind of this layer", on_choice=self._change_kind)
-        self.kind.setSizeAdjustPolicy(Choice.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.kind.ask_for_little_width()
         self._kind_title = label("Kind", "muted")
         self._kind_title.setIndent(INDENT)
         self._kind_row = holder(row(self._kind_title, self.kind, spacing=2))

@@ -105,7 +105,7 @@ class TablePreview(Dialog):
     def _make_page(self) -> None:
         def field(title: str, control: QWidget, letters: int = 0) -> QWidget:
             if isinstance(control, Choice):
-                control.setSizeAdjustPolicy(Choice.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+                control.ask_for_little_width()
                 control.setMinimumContentsLength(letters)
             control.setAccessibleName(title)
             return holder(column(label(title, "small"), control, spacing=2))
