@@ -3,25 +3,26 @@
 Each side has a process of its own. They take turns, so that a busy moment favours neither.
 """
 
+import json
 import os
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.training import WORKLOADS
+from benchmarks.workloads import dense_workloads
 
 ROOT = Path(__file__).parent.parent
 SECONDS, ROUNDS = 0.25, 8
-# It answers each line "workload epochs" with the seconds that they took.
+# It reads a line of experiments, and then answers each line "workload epochs" with the seconds that they took.
 WORKER = """
-import sys, time
-from benchmarks.training import WORKLOADS, studio
-trainers = [studio(work) for work in WORKLOADS]
+import json, sys, time
+from simulator import Experiment, Run
+models = [Run(Experiment.from_dict(keys)).model for keys in json.loads(input())]
 for line in sys.stdin:
     work, epochs = map(int, line.split())
     began = time.perf_counter()
-    trainers[work](epochs)
+    Run(models[work]).train(epochs)
     print(time.perf_counter() - began, flush=True)
 """
 
@@ -56,13 +57,19 @@ def speed_ratio(ours, theirs, work):
 
 
 def main(revision):
+    workloads = dense_workloads()
+    experiments = [
+        work.keys | {"data": {"x": work.rows.x.tolist(), "y": work.rows.y.tolist()}} for work in workloads
+    ]
     with tempfile.TemporaryDirectory() as folder:
         subprocess.run(["git", "clone", "--quiet", "--no-checkout", ROOT, folder], check=True)
         subprocess.run(["git", "checkout", "--quiet", revision], cwd=folder, check=True)
         with start_worker(ROOT) as ours, start_worker(folder) as theirs:
+            for worker in (ours, theirs):
+                print(json.dumps(experiments), file=worker.stdin)
             print(f"| Workload | × {revision} |\n|---|--:|")
-            for index, work in enumerate(WORKLOADS):
-                print(f"| {work} | {speed_ratio(ours, theirs, index):.2f} |", flush=True)
+            for index, work in enumerate(workloads):
+                print(f"| {work.title} | {speed_ratio(ours, theirs, index):.2f} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ import numpy as np
 
 from benchmarks.figures import Figure
 from benchmarks.screen import Screen
-from benchmarks.shaped_training import workloads
+from benchmarks.workloads import shaped_workloads
 from benchmarks.window import frames_while_playing
 from simulator import Experiment, Run
 
@@ -31,7 +31,7 @@ def _lenet_on_many_pictures(folder: Path) -> Run:
             folder / f"{part}-images-idx3-ubyte", random.integers(256, size=(rows, 28, 28), dtype=np.uint8)
         )
         _write_idx(folder / f"{part}-labels-idx1-ubyte", random.integers(10, size=rows, dtype=np.uint8))
-    lenet = next(each for each in workloads() if each.title.startswith("LeNet"))
+    lenet = next(each for each in shaped_workloads() if each.title.startswith("LeNet"))
     keys = {"data": {"source": str(folder)}, "network": {"hidden": lenet.hidden}}
     return Run(Experiment.from_dict(keys).changed(ENDLESS))
 
@@ -42,7 +42,7 @@ def measure() -> Iterator[Figure]:
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
     yield Figure("Peak memory: LeNet-5 on 60,000 pictures, and 10,000 held out", peak / 1e9, "GB")
 
-    for work in workloads():
+    for work in shaped_workloads():
         if not work.title.startswith("LeNet"):
             model = work.model()
             with Screen(Run(model.rebuilt(model.experiment.changed(ENDLESS)))) as screen:

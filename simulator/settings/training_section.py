@@ -145,6 +145,12 @@ class TrainingSettings(Section):
     shuffle: Auto | StrictBool = setting(
         "auto", "Shuffle", "Take the rows in a new order each epoch. Auto: on, except for trials.", live=True
     )
+    precision: Literal["float64", "float32"] = setting(
+        "float64",
+        "Precision",
+        "The numbers that the network trains in: about 16 digits, or 7. A large network is up to twice as "
+        "quick in float32. Scores, predictions and the gradient check are always computed in float64.",
+    )
     early_stopping: StrictBool = setting(
         False,
         "Early stopping",
