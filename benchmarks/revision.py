@@ -14,7 +14,7 @@ from benchmarks.workloads import dense_workloads
 
 ROOT = Path(__file__).parent.parent
 SECONDS, ROUNDS = 0.25, 8
-# It reads a line of experiments, and then answers each line "workload epochs" with the seconds that they took.
+# It reads a line of experiments, and then answers each line "workload epochs" with their seconds.
 WORKER = """
 import json, sys, time
 from simulator import Experiment, Run

@@ -10,8 +10,8 @@ import numpy as np
 
 from benchmarks.figures import Figure
 from benchmarks.screen import Screen
-from benchmarks.workloads import shaped_workloads
 from benchmarks.window import frames_while_playing
+from benchmarks.workloads import shaped_workloads
 from simulator import Experiment, Run
 
 ENDLESS = {"training.epochs": 10**9}

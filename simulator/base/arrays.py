@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
 Cells = NDArray[Any]  # floats or, for pictures of 8 bits, bytes: an eighth of the memory
-CACHE_LINE = 8  # floats
+CACHE_LINE = 16  # numbers in float32, which make two lines in float64
 
 
 def for_kernel(values: ArrayLike) -> Floats:
@@ -25,8 +25,17 @@ def channels_first(pictures: NDArray[Any]) -> NDArray[Any]:
     return pictures.transpose(0, 3, 1, 2) if has_them_last else pictures
 
 
-def aligned_zeros(count: int) -> Floats:
+def in_precision(values: Floats, precision: str) -> Floats:
+    """The values themselves if they have that precision, or else a copy that starts on a cache line."""
+    if values.dtype == precision:
+        return values
+    converted = aligned_zeros(len(values), precision)
+    converted[:] = values
+    return converted
+
+
+def aligned_zeros(count: int, precision: str = "float64") -> Floats:
     """Zeros that start on a cache line, which vector instructions read fastest."""
-    spare = np.zeros(count + CACHE_LINE)
+    spare = np.zeros(count + CACHE_LINE, precision)
     first = -(spare.ctypes.data // spare.itemsize) % CACHE_LINE
     return spare[first : first + count]

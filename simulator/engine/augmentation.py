@@ -5,7 +5,7 @@ import numpy as np
 from simulator.base.arrays import Floats, Integers
 from simulator.engine.compiled import Record, kernel
 from simulator.engine.kernel_random import uniform
-from simulator.engine.speed import matrix
+from simulator.engine.views import matrix
 
 _PICTURE = ("channels", "height", "width")
 # `shift` is the furthest move in pixels. `of_targets` says that the targets are the pictures themselves.

@@ -1,11 +1,13 @@
 """The unsupervised rules. `units` is (units, inputs): each unit's weights are its position."""
 
 import math
+from typing import Annotated
 
 import numpy as np
 
 from simulator.base.arrays import Floats, Integers
-from simulator.engine.compiled import Record, entry, inline
+from simulator.engine.compiled import Record, inline
+from simulator.engine.separate import Counts, Matrix, one_record, separate
 from simulator.engine.speed import squared_distance
 
 NAMES = ("winner", "hebb", "oja")
@@ -92,16 +94,16 @@ def associate(
             units[unit, i] += rate * y * (x[row, i] - forgetting * units[unit, i])
 
 
-@entry
+@separate
 def present(
-    settings: Record,
-    units: Floats,
-    wins: Integers,
-    x: Floats,
-    rows: Integers,
+    settings: Annotated[Record, one_record(SETTINGS)],
+    units: Matrix,
+    wins: Counts,
+    x: Matrix,
+    rows: Counts,
     presented: int,
     scheduled: float,
-    competition_scratch: Floats,
+    competition_scratch: Matrix,
 ) -> None:
     """Learn from `rows` of x, one at a time.
 
@@ -115,8 +117,8 @@ def present(
             associate(settings, units, x, rows[at], rate, competition_scratch)
 
 
-@entry
-def quantize(rule: int, units: Floats, x: Floats, nearest: Integers) -> float:
+@separate
+def quantize(rule: int, units: Matrix, x: Matrix, nearest: Counts) -> float:
     """Find each row's nearest unit, and return the mean squared distance to it.
 
     A Hebb or Oja unit stands for a direction, so its distance is to the line along its weights.

@@ -64,9 +64,14 @@ def compiled_form_of(python_function: Callable[..., Any]) -> Callable[[F], F]:
     return register
 
 
-def entry(function: F) -> F:
-    """A kernel that Python calls too. Its machine code, with its callees', is cached on disk."""
-    numbas_own, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(CACHE_FOLDER)
+def instruction(typing: Callable[..., Any]) -> Callable[..., Any]:
+    """Declare a function that emits LLVM instructions into the kernel that calls it."""
+    return cast(Callable[..., Any], numba.extending.intrinsic(typing))
+
+
+def cached_in(folder: Path, function: F) -> Any:
+    """A kernel that Python can call. Its machine code, with its callees', is kept in a folder."""
+    numbas_own, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
     try:
         return kernel(function, cache=True, no_cpython_wrapper=False)
     finally:

@@ -1,6 +1,6 @@
 """The pieces that `functions.py` is written in. They take NumPy arrays here, and single numbers in a kernel.
 
-`speed.py` gives each its compiled form. This module does not load Numba.
+`elementwise.py` gives each its compiled form. This module does not load Numba.
 """
 
 import math
@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 LARGEST_EXPONENT = 708.0  # e to any greater power overflows
+RUN_LENGTHS = (8, 4, 2, 1)  # of the neighbouring cells that a convolution copies in one move
 
 _erfc = np.vectorize(math.erfc, otypes=[float])
 

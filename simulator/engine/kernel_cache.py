@@ -12,7 +12,6 @@ from pathlib import Path
 import platformdirs
 
 CACHE_VARIABLE = "BACKPROP_STUDIO_CACHE"
-COMPLETE = "complete"  # the name of an empty file that says that every kernel is in its folder
 KEPT_DAYS = 30  # since the last use: other installations and running copies share the cache
 _KEY_LENGTH = 16
 
@@ -32,19 +31,13 @@ def open_folder(digest: str) -> Path:
     return home / name
 
 
-def mark_complete(folder: Path) -> None:
-    with contextlib.suppress(OSError):  # the cache may be cleared at any time, and the kernels still run
-        (folder / COMPLETE).touch()
-
-
 def _prepare(folder: Path) -> None:
     """Make the folder, and delete its damaged files: Numba fails on those, but replaces missing ones."""
     folder.mkdir(parents=True, exist_ok=True)
     tempfile.TemporaryFile(dir=folder).close()
     os.utime(folder)  # records this use
-    for file in folder.glob("*/*.nb[ic]"):
+    for file in folder.glob("*/*/*.nb[ic]"):
         if not _is_whole(file):
-            (folder / COMPLETE).unlink(missing_ok=True)
             file.unlink(missing_ok=True)
 
 
@@ -64,5 +57,4 @@ def _remove_unused(home: Path) -> None:
     for folder in home.glob("kernels-" + "[0-9a-f]" * _KEY_LENGTH):
         with contextlib.suppress(OSError):  # another launch may be removing it too
             if all(path.stat().st_mtime < oldest for path in (folder, *folder.iterdir())):
-                (folder / COMPLETE).unlink(missing_ok=True)
                 shutil.rmtree(folder)

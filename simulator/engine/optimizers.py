@@ -4,13 +4,16 @@
 """
 
 import math
+from typing import Annotated
 
 import numpy as np
 from numpy.typing import NDArray
 
 from simulator.base.arrays import Floats
 from simulator.engine.compiled import Record, inline, kernel
-from simulator.engine.speed import flushed, vector
+from simulator.engine.separate import many_records
+from simulator.engine.speed import flushed
+from simulator.engine.views import like, vector
 
 NAMES = ("sgd", "momentum", "rmsprop", "adam", "adamw")
 SGD, MOMENTUM, RMSPROP, ADAM, ADAMW = range(len(NAMES))
@@ -25,13 +28,13 @@ GROUP = np.dtype(
     ],
     align=True,
 )
-Groups = NDArray[Record]
+Groups = Annotated[NDArray[Record], many_records(GROUP)]
 
 
 @inline
 def descend(group: Record, rate: float, p: Floats, gradient: Floats) -> None:
     """p ← p − η·g"""
-    decay = group.weight_decay
+    decay = like(p, group.weight_decay)
     for i in range(len(p)):
         p[i] -= rate * (gradient[i] + decay * p[i])
 
@@ -39,7 +42,7 @@ def descend(group: Record, rate: float, p: Floats, gradient: Floats) -> None:
 @kernel
 def descend_with_momentum(group: Record, rate: float, p: Floats, gradient: Floats, velocity: Floats) -> None:
     """v ← μ·v + g, then p ← p − η·v. Nesterov's looks ahead, and steps along g + μ·v."""
-    decay, momentum, nesterov = group.weight_decay, group.momentum, group.nesterov
+    decay, momentum, nesterov = like(p, group.weight_decay), like(p, group.momentum), group.nesterov
     for i in range(len(p)):
         g = gradient[i] + decay * p[i]
         velocity[i] = flushed(momentum * velocity[i] + g)
@@ -51,11 +54,11 @@ def rmsprop(
     group: Record, rate: float, p: Floats, gradient: Floats, velocity: Floats, square: Floats
 ) -> None:
     """s ← β₂·s + (1 − β₂)·g², then descend along g / (√s + ε)"""
-    decay, momentum = group.weight_decay, group.momentum
-    beta2, epsilon = group.beta2, group.epsilon
+    decay, momentum = like(p, group.weight_decay), like(p, group.momentum)
+    beta2, rest2, epsilon = like(p, group.beta2), like(p, 1 - group.beta2), like(p, group.epsilon)
     for i in range(len(p)):
         g = gradient[i] + decay * p[i]
-        square[i] = flushed(beta2 * square[i] + (1 - beta2) * g * g)
+        square[i] = flushed(beta2 * square[i] + rest2 * g * g)
         velocity[i] = flushed(momentum * velocity[i] + g / (math.sqrt(square[i]) + epsilon))
         p[i] -= rate * velocity[i]
 
@@ -65,15 +68,16 @@ def adam(
     group: Record, rate: float, p: Floats, gradient: Floats, mean: Floats, square: Floats, step: int
 ) -> None:
     """p ← p − η·m̂ / (√ŝ + ε). The hats undo the pull of the averages' start at zero."""
-    beta1, beta2, epsilon = group.beta1, group.beta2, group.epsilon
-    unbiased_rate, unbias = rate / (1 - beta1**step), 1 / (1 - beta2**step)
+    beta1, rest1 = like(p, group.beta1), like(p, 1 - group.beta1)
+    beta2, rest2, epsilon = like(p, group.beta2), like(p, 1 - group.beta2), like(p, group.epsilon)
+    unbiased_rate, unbias = like(p, rate / (1 - group.beta1**step)), like(p, 1 / (1 - group.beta2**step))
     decoupled = group.optimizer == ADAMW
-    decay = 0.0 if decoupled else group.weight_decay
-    kept = 1 - rate * group.weight_decay if decoupled else 1.0
+    decay = like(p, 0.0 if decoupled else group.weight_decay)
+    kept = like(p, 1 - rate * group.weight_decay if decoupled else 1.0)
     for i in range(len(p)):
         g = gradient[i] + decay * p[i]
-        mean[i] = flushed(beta1 * mean[i] + (1 - beta1) * g)
-        square[i] = flushed(beta2 * square[i] + (1 - beta2) * g * g)
+        mean[i] = flushed(beta1 * mean[i] + rest1 * g)
+        square[i] = flushed(beta2 * square[i] + rest2 * g * g)
         p[i] = kept * p[i] - unbiased_rate * mean[i] / (math.sqrt(square[i] * unbias) + epsilon)
 
 
@@ -117,7 +121,7 @@ def update(
     """
     for index in range(len(groups)):
         group = groups[index]
-        rate = scheduled * group.learning_rate if group.learns else 0.0
+        rate = like(values, scheduled * group.learning_rate if group.learns else 0.0)
         p, g = vector(values, group.start, group.size), vector(gradient, group.start, group.size)
         v, s = vector(velocity, group.start, group.size), vector(square, group.start, group.size)
         if group.optimizer >= ADAM:

@@ -1,71 +1,35 @@
 """The forward and the backward pass: a tape of operations, run from first to last and then in reverse.
 
 `operations/record.py` says what a record holds, and `model/tape_layout.py` makes the records of a network.
+Each kind of operation has a module, whose `forward` and `backward` steps are found here by their addresses.
 """
 
-from simulator.base.arrays import Floats
-from simulator.engine.compiled import entry
-from simulator.engine.operations import (
-    accumulate,
-    affine,
-    batch_norm,
-    combine,
-    convolution,
-    copy,
-    encode,
-    function,
-    layer_norm,
-    lookup,
-    loss,
-    mask,
-    pool,
-    product,
-    record,
-    softmax,
-)
-from simulator.engine.operations.record import Records
+from collections.abc import Iterable
+from importlib import import_module
+
+import numpy as np
+
+from simulator.engine.compiled import inline
+from simulator.engine.operations.record import KINDS, Records
+from simulator.engine.separate import PRECISIONS, CountMatrix, Reals, SeparateKernel, call, separate
+from simulator.engine.views import start_of
+
+FORWARD, BACKWARD = range(2)
+# The address of each step, by direction and kind. It is 0 for a step that does not exist or is not loaded.
+STEPS = {precision: np.zeros((2, len(KINDS)), np.int64) for precision in PRECISIONS}
 
 
-@entry
-def forward(tape: Records, values: Floats, trace: Floats, batch: int, training: bool, key: int) -> None:
+@inline
+def forward(steps: CountMatrix, tape: Records, values: Reals, trace: Reals, batch: int, key: int) -> None:
     """Compute each result for `batch` rows, whose inputs are in the trace. `key` seeds dropout."""
     for index in range(len(tape)):
         op = tape[index]
-        rows = batch * op.positions
-        if op.kind == record.AFFINE:
-            affine.forward(op, values, trace, rows)
-        elif op.kind == record.FUNCTION:
-            function.forward(op, trace, rows)
-        elif op.kind == record.COMBINE:
-            combine.forward(op, trace, rows)
-        elif op.kind == record.SOFTMAX:
-            softmax.forward(op, trace, rows)
-        elif op.kind == record.BATCH_NORM:
-            batch_norm.forward(op, values, trace, rows, training)
-        elif op.kind == record.MASK:
-            mask.forward(op, trace, rows, training, key)
-        elif op.kind == record.ENCODE:
-            encode.forward(op, trace, rows)
-        elif op.kind == record.LOSS:
-            loss.forward(op, trace, rows)
-        elif op.kind == record.COPY:
-            copy.forward(op, trace, rows)
-        elif op.kind == record.CONVOLUTION:
-            convolution.forward(op, values, trace, rows)
-        elif op.kind == record.POOL:
-            pool.forward(op, trace, rows)
-        elif op.kind == record.LOOKUP:
-            lookup.forward(op, values, trace, rows)
-        elif op.kind == record.LAYER_NORM:
-            layer_norm.forward(op, values, trace, rows)
-        elif op.kind == record.PRODUCT:
-            product.forward(op, trace, batch)
-        else:
-            raise ValueError("this operation has no forward step")
+        step = _step(steps, FORWARD, op.kind)
+        call(step, (op, start_of(values), start_of(trace), batch * op.positions, key))
 
 
-@entry
-def backward(reversed_tape: Records, values: Floats, trace: Floats, batch: int) -> None:
+@inline
+def backward(steps: CountMatrix, reversed_tape: Records, values: Reals, trace: Reals, batch: int) -> None:
     """Have each operation turn its result's error into its operands' errors and its parameters' gradients.
 
     An error is the sum over whatever used the value, and a gradient is the sum over the weight's uses and
@@ -73,32 +37,26 @@ def backward(reversed_tape: Records, values: Floats, trace: Floats, batch: int) 
     """
     for index in range(len(reversed_tape)):
         op = reversed_tape[index]
-        rows = batch * op.positions
-        if op.kind == record.AFFINE:
-            affine.backward(op, values, trace, rows)
-        elif op.kind == record.FUNCTION:
-            function.backward(op, trace, rows)
-        elif op.kind == record.LOSS:
-            loss.backward(op, trace, rows)
-        elif op.kind == record.COMBINE:
-            combine.backward(op, trace, rows)
-        elif op.kind == record.SOFTMAX:
-            softmax.backward(op, trace, rows)
-        elif op.kind == record.BATCH_NORM:
-            batch_norm.backward(op, values, trace, rows)
-        elif op.kind == record.ACCUMULATE:
-            accumulate.backward(op, trace, rows)
-        elif op.kind == record.COPY:
-            copy.backward(op, trace, rows)
-        elif op.kind == record.CONVOLUTION:
-            convolution.backward(op, values, trace, rows)
-        elif op.kind == record.POOL:
-            pool.backward(op, trace, rows)
-        elif op.kind == record.LOOKUP:
-            lookup.backward(op, trace, rows)
-        elif op.kind == record.LAYER_NORM:
-            layer_norm.backward(op, values, trace, rows)
-        elif op.kind == record.PRODUCT:
-            product.backward(op, trace, batch)
-        else:
-            raise ValueError("this operation has no backward step")
+        step = _step(steps, BACKWARD, op.kind)
+        call(step, (op, start_of(values), start_of(trace), batch * op.positions))
+
+
+@inline
+def _step(steps: CountMatrix, direction: int, kind: int) -> int:
+    if not 0 <= kind < len(KINDS) or steps[direction, kind] == 0:
+        raise ValueError("this operation has no such step")
+    return int(steps[direction, kind])
+
+
+run_forward, run_backward = separate(forward.py_func), separate(backward.py_func)  # type: ignore[attr-defined]
+
+
+def steps_of(kinds: Iterable[int], precision: str) -> dict[tuple[int, int], SeparateKernel]:
+    """The kernels of these kinds of operation, by their places in `STEPS`."""
+    modules = {kind: import_module(f"simulator.engine.operations.{KINDS[kind]}") for kind in kinds}
+    return {
+        (direction, kind): getattr(module, name)[precision]
+        for kind, module in modules.items()
+        for direction, name in ((FORWARD, "forward"), (BACKWARD, "backward"))
+        if hasattr(module, name)
+    }

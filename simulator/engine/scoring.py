@@ -1,20 +1,18 @@
 """The loss and the scores of many sets of weights, which the learning curves are made of."""
 
 import math
-from typing import cast
-
-import numpy as np
 
 from simulator.base.arrays import Floats
-from simulator.engine.compiled import Record, entry, inline
+from simulator.engine.compiled import Record, inline
 from simulator.engine.operations.loss import largest_in_row
-from simulator.engine.operations.record import Records
+from simulator.engine.operations.record import EVALUATION, Records
 from simulator.engine.passes import forward
-from simulator.engine.speed import copy, matrix, vector
+from simulator.engine.separate import CountMatrix, Matrix, Vector, separate
+from simulator.engine.speed import copy
+from simulator.engine.views import matrix, vector
 
 # The columns of a score. From OUTPUTS on, each output has two: its squared error, and whether it is right.
 LOSS, ACCURACY, OUTPUTS = range(3)
-_EVALUATION = cast(bool, np.False_)  # a literal argument would compile the callee once more
 
 
 @inline
@@ -42,16 +40,17 @@ def _add_scores(loss: Record, trace: Floats, batch: int, sums: Floats) -> None:
     sums[ACCURACY] += right / loss.positions
 
 
-@entry
+@separate
 def score(
+    steps: CountMatrix,
     tape: Records,
-    value_sets: Floats,
-    trace: Floats,
-    x: Floats,
-    y: Floats,
-    block_x: Floats,
-    block_y: Floats,
-    out: Floats,
+    value_sets: Matrix,
+    trace: Vector,
+    x: Matrix,
+    y: Matrix,
+    block_x: Matrix,
+    block_y: Matrix,
+    out: Matrix,
 ) -> None:
     """Score several sets of values, one in each row of `value_sets`, on the rows `x` and `y`.
 
@@ -64,6 +63,5 @@ def score(
             rows = min(len(block_x), len(x) - start)
             copy(vector(x, start * x.shape[1], rows * x.shape[1]), vector(block_x, 0, block_x.size))
             copy(vector(y, start * y.shape[1], rows * y.shape[1]), vector(block_y, 0, block_y.size))
-            unused_key = int(_EVALUATION)  # 0, but not a literal
-            forward(tape, values, trace, rows, _EVALUATION, unused_key)
+            forward(steps, tape, values, trace, rows, EVALUATION)
             _add_scores(tape[len(tape) - 1], trace, rows, vector(out, which * out.shape[1], out.shape[1]))

@@ -1,47 +1,111 @@
-"""Calling a kernel by its address, so that it is compiled apart from its caller.
+"""Kernels that are compiled on their own, in either precision, when they are first needed.
 
-Numba copies a callee into each caller, and optimizes it there once more. Kept apart, the two passes and
-the loop compile once each, and side by side.
+Numba copies a callee into each caller, and optimizes it there once more. These are called by their address
+instead, so that each compiles once, several can do so side by side, and a network needs only its own.
 """
 
+import inspect
 from collections.abc import Callable
-from functools import cached_property
-from typing import Any
+from functools import cache, cached_property
+from typing import Annotated, Any
 
+import llvmlite.binding
+import numba
+import numpy as np
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic
+from numba.extending import get_cython_function_address
+
+from simulator.base.arrays import Floats, Integers
+from simulator.engine.compiled import CACHE_FOLDER, cached_in, instruction
+
+PRECISIONS = ("float64", "float32")
+
+# The annotations of such a kernel are its signature. Each of these says its type, given the precision's.
+Reals = Annotated[Floats, lambda real: real[::1]]
+Buffer = Annotated[Floats, types.CPointer]  # reals of which only the start is passed, which is quicker
+Vector = Annotated[Floats, lambda real: numba.float64[::1]]
+Matrix = Annotated[Floats, lambda real: numba.float64[:, ::1]]
+Counts = Annotated[Integers, lambda real: numba.int64[::1]]
+CountMatrix = Annotated[Integers, lambda real: numba.int64[:, ::1]]
+
+
+def one_record(fields: np.dtype[Any]) -> Callable[[Any], Any]:
+    """For annotating a `Record`."""
+    return lambda real: numba.from_dtype(fields)
+
+
+def many_records(fields: np.dtype[Any]) -> Callable[[Any], Any]:
+    """For annotating an array of them."""
+    return lambda real: numba.from_dtype(fields)[::1]
 
 
 class SeparateKernel:
-    """An `entry` that returns nothing. Python finds its `address`, and kernels use `call(address, (…))`."""
+    """A function's machine code in one precision. Python calls it, and kernels `call` its `address`."""
 
-    def __init__(self, function: Any, *argument_types: Any) -> None:
+    def __init__(self, function: Callable[..., Any], precision: str) -> None:
         self._function = function
-        self._argument_types = argument_types
-        self.call: Callable[[int, tuple[Any, ...]], None] = intrinsic(self._typing())
+        self._precision = precision
+        self.name = f"{function.__module__.rpartition('.')[2]}.{function.__name__}.{precision}"
+        self._folder = CACHE_FOLDER / self.name  # its own, so that no two processes edit one index
+
+    @property
+    def is_compiled(self) -> bool:
+        """Whether it is loaded, or can be loaded from the cache."""
+        return "address" in vars(self) or all(any(self._folder.glob(f"*/*.nb{end}")) for end in "ic")
 
     @cached_property
     def address(self) -> int:
         """Where its machine code is in this process. Asking compiles it, or loads it from the cache."""
-        self._function.compile(self._argument_types)
-        compiled = self._function.overloads[self._argument_types]
+        (compiled,) = self._dispatcher.overloads.values()
         return int(compiled.library.get_pointer_to_function(compiled.fndesc.llvm_func_name))
 
-    def _typing(self) -> Callable[..., Any]:
-        argument_types = self._argument_types
+    def __call__(self, *arguments: Any) -> Any:
+        return self._dispatcher(*arguments)
 
-        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-            convention = context.call_conv
-            kind = convention.get_function_type(types.none, argument_types)
-            function = builder.inttoptr(arguments[0], kind.as_pointer())
-            given = cgutils.unpack_tuple(builder, arguments[1])
-            status, _ = convention.call_function(builder, function, types.none, argument_types, given)
-            with cgutils.if_unlikely(builder, status.is_error):
-                convention.return_status_propagate(builder, status)
-            return context.get_dummy_value()
+    @cached_property
+    def _dispatcher(self) -> Any:
+        _link_blas()
+        real = getattr(numba, self._precision)
+        annotations = (each.annotation for each in inspect.signature(self._function).parameters.values())
+        plain = {int: numba.int64, float: numba.float64}
+        dispatcher = cached_in(self._folder, self._function)
+        dispatcher.compile(tuple(plain.get(each) or each.__metadata__[0](real) for each in annotations))
+        dispatcher.disable_compile()  # an argument of another type is a mistake
+        return dispatcher
 
-        def call_separately(typing: Any, address: Any, arguments: Any) -> Any:
-            return types.none(types.int64, types.Tuple(argument_types)), generate
 
-        return call_separately
+@cache
+def _link_blas() -> None:
+    """Let machine code find SciPy's matrix products by name. SciPy is slow to import, so this is put off."""
+    for name in ("dgemm", "sgemm"):
+        address = get_cython_function_address("scipy.linalg.cython_blas", name)
+        llvmlite.binding.add_symbol(f"scipy_{name}", address)
+
+
+def separate(function: Callable[..., Any]) -> SeparateKernel:
+    """A kernel that is compiled on its own, in float64."""
+    return SeparateKernel(function, "float64")
+
+
+def in_each_precision(function: Callable[..., Any]) -> dict[str, SeparateKernel]:
+    """A kernel that is compiled on its own, for each precision from the same source."""
+    return {precision: SeparateKernel(function, precision) for precision in PRECISIONS}
+
+
+@instruction
+def call(typing: Any, address: Any, arguments: Any) -> Any:
+    """Call a `SeparateKernel` that returns nothing, with a tuple of exactly its annotated types."""
+    argument_types = tuple(map(types.unliteral, arguments))
+
+    def generate(context: Any, builder: Any, signature: Any, given: Any) -> Any:
+        convention = context.call_conv
+        kind = convention.get_function_type(types.none, argument_types)
+        function = builder.inttoptr(given[0], kind.as_pointer())
+        values = cgutils.unpack_tuple(builder, given[1])
+        status, _ = convention.call_function(builder, function, types.none, argument_types, values)
+        with cgutils.if_unlikely(builder, status.is_error):
+            convention.return_status_propagate(builder, status)
+        return context.get_dummy_value()
+
+    return types.none(types.int64, types.Tuple(argument_types)), generate

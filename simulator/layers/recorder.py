@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -123,18 +124,17 @@ class Recorder:
                 f"{MOST_PATCH_CELLS:,} for their product"
             )
         ones_for_biases = (np.arange(patches[0]) == fan_in).astype(np.float64)[:, None]
-        fours, singles = window.moves()
-        moves = np.vstack([fours, singles]).astype(np.float64)
+        moves_by_length = window.moves()
+        moves = np.vstack(moves_by_length).astype(np.float64)
         scratch = {
             "moves": self.tensor(moves.shape, per_row=False, constant=moves),
             "patches": self.tensor(patches, per_row=False, constant=ones_for_biases),
             "patch_errors": self.tensor(patches, per_row=False),
             "spare": self.tensor((patches[1], filters), per_row=False),
-            "row_gradient": self.tensor((patches[0], filters), per_row=False),
         }
         out = self.tensor((filters, window.out_height, window.out_width), MAPS)
         settings = {"positions": 1, "inputs": channels, "units": filters, **asdict(window)}
-        settings |= {"fours": len(fours), "singles": len(singles)}
+        settings |= {"move_ends": tuple(accumulate(map(len, moves_by_length)))}
         return self.write("convolution", {"x": x}, out, blocks=blocks, others=scratch, settings=settings)
 
     def pool(self, function: str, x: Tensor, window: SlidingWindow) -> Tensor:

@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from simulator.base.arrays import Integers
+from simulator.engine.elementary import RUN_LENGTHS
 from simulator.layers.tape import Operation
 
 PADDING = -1  # in place of a cell, where the window hangs over the edge of its map
@@ -54,18 +55,24 @@ class SlidingWindow:
         """Where the window's top left is in the map, for one place of the result. It may be outside."""
         return row * self.stride - self.padding, column * self.stride - self.padding
 
-    def moves(self) -> tuple[Integers, Integers]:
+    def moves(self) -> list[Integers]:
         """How one map fills its patches, as pairs of a cell of the map and a cell of the patches.
 
-        Each pair of the first list stands for four neighbours, and each of the second for one.
+        There is a list for each of the `RUN_LENGTHS`, whose pairs each stand for so many neighbours.
         """
         cells = self.cells().transpose(2, 3, 0, 1).ravel()  # in the order of the patches
         pairs = np.column_stack([cells, np.arange(len(cells))])[cells != PADDING]
         starts_run = np.append(True, (np.diff(pairs, axis=0) != 1).any(axis=1))[: len(pairs)]
         run = np.cumsum(starts_run) - 1
         in_run = np.arange(len(pairs)) - np.flatnonzero(starts_run)[run]
-        in_a_four = in_run < np.bincount(run)[run] // 4 * 4
-        return pairs[in_a_four & (in_run % 4 == 0)], pairs[~in_a_four]
+        run_length = np.bincount(run)[run]
+        lists = []
+        done = 0  # of each run's cells, by longer moves
+        for length in RUN_LENGTHS:
+            covered = run_length // length * length
+            lists.append(pairs[(done <= in_run) & (in_run < covered) & (in_run % length == 0)])
+            done = covered
+        return lists
 
     def cells(self) -> Integers:
         """(out height, out width, window height, window width): the cell of a flat map that each covers."""

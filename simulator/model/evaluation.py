@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from simulator.base.arrays import Floats, Integers, for_kernel
 from simulator.data.split import Part, PartName
-from simulator.engine import competitive, scoring
+from simulator.engine import competitive, passes, scoring
 from simulator.engine.blas import one_blas_thread
 from simulator.model.model import Model
 from simulator.model.shown_output import shown_output
@@ -134,8 +134,9 @@ class Scorer:
         many = for_kernel(many)
         tape = workspace.tape
         x, y = (workspace.room_of(each).reshape(workspace.capacity, -1) for each in (tape.x, tape.y))
+        steps, records = passes.STEPS["float64"], workspace.layout.forward
         with one_blas_thread:
-            scoring.score(workspace.layout.forward, many, workspace.trace, part.x, part.targets, x, y, out)
+            scoring.score(steps, records, many, workspace.trace, part.x, part.targets, x, y, out)
         return out / len(part)
 
 

@@ -333,6 +333,17 @@ class Model:
         depth = min(sum("weights" in each.blocks for each in operations), _DEEPEST)
         return float(10 ** (100 // max(2, depth)))  # one weight from each use multiplies to at most 1e100
 
+    @property
+    def precision(self) -> str:
+        """The numbers that the network trains in. A competitive layer's are always float64."""
+        return self.settings.training.precision if self.architecture else "float64"
+
+    def round_to_precision(self, values: Floats) -> None:
+        """Round the network's values in place, so that those which are shown are those which it trains."""
+        if self.precision != "float64":
+            own, largest = values[: self.unit_slice.start], np.finfo(self.precision).max
+            own[:] = own.clip(-largest, largest).astype(self.precision)
+
     def starting_values(self) -> Floats:
         """The flat values before training, without those that were set by hand."""
         seed = self.settings.seed

@@ -48,6 +48,7 @@ class TapeLayout:
         steps = self._backward_steps(tape, to_inputs)
         self.backward = _records([fields for _, fields in steps])
         self.backward_operations = tuple(op for op, _ in steps)
+        self.kinds = frozenset((*self.forward["kind"].tolist(), *self.backward["kind"].tolist()))
 
     def _room_for(self, operand: Tensor | Block) -> int:
         start = -(-self.size // CACHE_LINE) * CACHE_LINE  # rounded up
@@ -72,7 +73,7 @@ class TapeLayout:
         counted = tensors["x"] if op.kind == "join" else result
         positions = counted.size // counted.shape[-1]
         return {
-            "kind": record.COPY if op.kind in _COPIES else record.KINDS.index(op.kind),
+            "kind": record.KINDS.index("copy" if op.kind in _COPIES else op.kind),
             "function": _FUNCTION_NAMES[op.kind].index(op.function) if op.function else 0,
             "positions": positions,
             "inputs": tensors["x"].size // positions if "x" in tensors else 0,
@@ -141,7 +142,7 @@ def _check_parts(tape: Tape) -> None:
 def _accumulation(operand: Tensor | Block, share: int, total: int) -> Fields:
     """The record that adds one use's share to an error or a gradient."""
     shape = {"positions": 1, "units": operand.size, "per_row": isinstance(operand, Tensor)}
-    return {"kind": record.ACCUMULATE, "d_out": share, "d_x": total, **shape}
+    return {"kind": record.KINDS.index("accumulate"), "d_out": share, "d_x": total, **shape}
 
 
 def _records(steps: list[Fields]) -> Records:

@@ -1,6 +1,8 @@
 """The buffer that one pass through a network writes its tensors and their errors to."""
 
+import copy
 from functools import lru_cache
+from typing import Self
 
 import numpy as np
 
@@ -8,36 +10,58 @@ from simulator.base.arrays import Floats, aligned_zeros, for_kernel
 from simulator.base.errors import StudioError
 from simulator.engine import passes
 from simulator.engine.blas import one_blas_thread
-from simulator.engine.operations.record import Records
+from simulator.engine.operations.record import EVALUATION, Records
 from simulator.layers.tape import Tape, Tensor
 from simulator.model.architecture import Architecture
+from simulator.model.kernels import load_steps
 from simulator.model.tape_layout import TapeLayout
 
-_layout = lru_cache(maxsize=32)(TapeLayout)  # a workspace is made several times for each frame
+
+@lru_cache(maxsize=32)  # a workspace is made several times for each frame
+def layout_of(tape: Tape, parameter_count: int, capacity: int, to_inputs: bool) -> TapeLayout:
+    return TapeLayout(tape, parameter_count, capacity, to_inputs=to_inputs)
 
 
 @lru_cache(maxsize=8)
 def bytes_per_row(architecture: Architecture) -> int:
     """The size of a workspace, for each row of its capacity."""
-    fewer, more = (TapeLayout(architecture.tape, 0, rows).size for rows in (8, 16))
-    return more - fewer  # eight rows of eight-byte numbers
+    fewer, more = (TapeLayout(architecture.tape, 0, rows).size for rows in (16, 32))
+    return (more - fewer) // 2  # sixteen rows of eight-byte numbers
 
 
 class TapeWorkspace:
     """Holds every tensor of a pass of up to `capacity` rows along any tape. One thread uses it at a time."""
 
     def __init__(
-        self, tape: Tape, capacity: int, parameter_count: int = 0, *, to_inputs: bool = False
+        self,
+        tape: Tape,
+        capacity: int,
+        parameter_count: int = 0,
+        *,
+        to_inputs: bool = False,
+        precision: str = "float64",
     ) -> None:
-        """With `to_inputs`, the backward pass goes on until the inputs have errors too."""
+        """With `to_inputs`, the backward pass goes on until the inputs have errors too.
+
+        Only the training loop runs a workspace in float32. All else reads a copy, `in_float64`.
+        """
         self.tape = tape
         self.capacity = capacity
         self.rows = 0  # in the last pass
-        self.layout = _layout(tape, parameter_count, capacity, to_inputs=to_inputs)
-        self.trace = aligned_zeros(self.layout.size)
+        self.layout = layout_of(tape, parameter_count, capacity, to_inputs)
+        load_steps(self.layout.kinds, precision)
+        self.trace = aligned_zeros(self.layout.size, precision)
         self.gradient = self.trace[:parameter_count]
         for tensor in self.layout.constants:
             self.room_of(tensor)[:] = tensor.constant
+
+    def in_float64(self) -> Self:
+        """The same numbers in float64. They are copied only if they are in float32."""
+        load_steps(self.layout.kinds, "float64")
+        widened = copy.copy(self)
+        widened.trace = self.trace.astype(np.float64, copy=False)
+        widened.gradient = widened.trace[: len(self.gradient)]
+        return widened
 
     def room_of(self, tensor: Tensor) -> Floats:
         """A view of a tensor with all `capacity` rows, to fill."""
@@ -77,9 +101,7 @@ class TapeWorkspace:
             self.value(self.tape.y)[:] = y.reshape(self.rows, *self.tape.y.shape)
         elif self.tape.operations[-1].kind == "loss":
             records = records[:-1]
-        training = dropout_key is not None
-        with one_blas_thread:
-            passes.forward(records, self._checked(values), self.trace, self.rows, training, dropout_key or 0)
+        self.forward_steps(records, self._checked(values), dropout_key)
 
     def run_backward(self, values: Floats, records: Records | None = None) -> None:
         """Find the errors of the last pass, and the `gradient` of the sum of its rows' results.
@@ -87,9 +109,18 @@ class TapeWorkspace:
         `records` stand in for the layout's own, to see what another backward pass would give.
         """
         self.error(self.tape.operations[-1].out)[:] = 1.0
+        self.backward_steps(self.layout.backward if records is None else records, self._checked(values))
+
+    def forward_steps(self, records: Records, values: Floats, dropout_key: int | None = None) -> None:
+        """Run some of the layout's forward records, on the trace as it is."""
+        key = EVALUATION if dropout_key is None else dropout_key
         with one_blas_thread:
-            steps = self.layout.backward if records is None else records
-            passes.backward(steps, self._checked(values), self.trace, self.rows)
+            passes.run_forward(passes.STEPS["float64"], records, values, self.trace, self.rows, key)
+
+    def backward_steps(self, records: Records, values: Floats) -> None:
+        """The same for backward records."""
+        with one_blas_thread:
+            passes.run_backward(passes.STEPS["float64"], records, values, self.trace, self.rows)
 
     def _checked(self, values: Floats) -> Floats:
         if len(values) < self.layout.value_count:
@@ -100,8 +131,16 @@ class TapeWorkspace:
 class PassWorkspace(TapeWorkspace):
     """The workspace of a whole network, whose tensors can also be read by their layer and name."""
 
-    def __init__(self, architecture: Architecture, capacity: int, *, to_inputs: bool = False) -> None:
-        super().__init__(architecture.tape, capacity, architecture.parameter_count, to_inputs=to_inputs)
+    def __init__(
+        self,
+        architecture: Architecture,
+        capacity: int,
+        *,
+        to_inputs: bool = False,
+        precision: str = "float64",
+    ) -> None:
+        tape, parameter_count = architecture.tape, architecture.parameter_count
+        super().__init__(tape, capacity, parameter_count, to_inputs=to_inputs, precision=precision)
         self.architecture = architecture
 
     def plane(self, layer: int, name: str) -> Floats:
@@ -127,6 +166,6 @@ class PassWorkspace(TapeWorkspace):
 
     def losses(self) -> Floats:
         """Each row's loss in the last pass. The training loop has no need of it, so it is found here."""
-        passes.forward(self.layout.forward[-1:], np.zeros(0), self.trace, self.rows, False, 0)
+        self.forward_steps(self.layout.forward[-1:], np.zeros(0))
         losses: Floats = self.plane(-1, "loss").reshape(self.rows, -1).sum(axis=1)
         return losses

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from simulator.base.arrays import Floats, Integers
-from simulator.engine import competitive, loop
+from simulator.base.arrays import Floats, Integers, in_precision
+from simulator.engine import competitive, loop, passes
 from simulator.engine.blas import one_blas_thread
 from simulator.engine.compiled import Record
 from simulator.engine.operations.record import blank_records
@@ -29,9 +29,6 @@ def _settings(model: Model) -> Record:
     record["shuffle"] = training.shuffle
     record["batch_size"] = model.batch_size
     record["largest_value"] = model.largest_value
-    record["units_start"] = model.unit_slice.start
-    record["units"] = model.unit_count
-    record["unit_inputs"] = model.preprocessing.base_inputs
     cheap = len(model.train) * model.unit_slice.stop < CHEAP_EVALUATION
     record["coarse_gap"] = 1 if cheap else 2 ** int(math.log2(model.updates_per_epoch))
     record["input_noise"] = 0.0 if model.dataset.symbols else training.input_noise  # a symbol is no quantity
@@ -65,13 +62,19 @@ def _settings(model: Model) -> Record:
 class CompiledLoop:
     """Calls the engine's training loop for one model. Afterwards its buffers hold the last update's trace."""
 
-    def __init__(self, model: Model, sample_capacity: int = 0, *, network_only: bool = False) -> None:
+    def __init__(
+        self, model: Model, sample_capacity: int = 0, *, network_only: bool = False, precision: str = ""
+    ) -> None:
+        """`precision` is by default the model's own."""
         self.model = model
+        self.precision = precision = precision or model.precision
         self.settings = _settings(model)
-        self.settings["units_learn"] = model.unit_count > 0 and not network_only
-        self.workspace = PassWorkspace(model.architecture, model.batch_size) if model.architecture else None
+        if model.unit_count and not network_only:
+            self.settings["present"] = competitive.present.address
+        network = model.architecture
+        self.workspace = PassWorkspace(network, model.batch_size, precision=precision) if network else None
         self.gradient = self.workspace.gradient if self.workspace else np.zeros(0)
-        self.applied = np.zeros(len(self.gradient)) if self.settings["clip"] else self.gradient
+        self.applied = np.zeros_like(self.gradient) if self.settings["clip"] else self.gradient
         self.groups = parameter_groups(model)
         self.order = np.zeros(len(model.train), np.int64)
         self.counters = np.array([-1, 0, 0, 0])  # see engine/loop.py; −1 says that no order is drawn yet
@@ -80,14 +83,21 @@ class CompiledLoop:
         if self.workspace:
             layout = self.workspace.layout
             tapes = layout.forward[:-1], layout.backward
-            self.settings["forward"] = loop.FORWARD.address
-            self.settings["backward"] = loop.BACKWARD.address
             self.settings["batch_x"] = layout.starts[self.workspace.tape.x]
             self.settings["batch_y"] = layout.starts[self.workspace.tape.y]
             self.settings["output"] = layout.starts[model.network.layers[-1].output]
         rows = model.train
         next_x = rows.x if rows.next_x is None else rows.next_x
-        self._fixed: tuple[Any, ...] = (self.settings, *tapes, self.groups, rows.x, rows.targets, next_x)
+        steps = passes.STEPS[precision]
+        self._fixed: tuple[Any, ...] = (
+            self.settings,
+            steps,
+            *tapes,
+            self.groups,
+            rows.x,
+            rows.targets,
+            next_x,
+        )
         self._buffers: tuple[Any, ...] = (
             self.counters,
             self.order,
@@ -102,16 +112,15 @@ class CompiledLoop:
 
         False means that an update diverged, and left `state` unusable except for its clock.
         """
-        moving: tuple[Any, ...] = (
-            state.clock,
-            state.values,
-            state.velocity,
-            state.square,
-            state.previous,
-            state.wins,
-        )
+        # A state is float64, which holds any float32 exactly. So the copies there and back lose nothing.
+        of_network = state.values[: self.model.unit_slice.start], state.velocity, state.square
+        working = [in_precision(each, self.precision) for each in of_network]
+        moving = (*working, self.model.units(state.values), state.clock, state.previous, state.wins)
         with one_blas_thread:
-            return loop.train(until, sample_after, *self._fixed, *moving, *self._buffers)
+            finite = loop.train[self.precision](until, sample_after, *self._fixed, *moving, *self._buffers)
+        for own, trained in zip(of_network, working, strict=True):
+            own[:] = trained
+        return bool(finite)
 
     @property
     def samples_full(self) -> bool:

@@ -40,6 +40,7 @@ class State:
     def start(cls, model: Model, values: Floats | None = None) -> Self:
         """The state before the first update, from `values` or from the model's own starting ones."""
         values = model.starting_values() if values is None else values.copy()
+        model.round_to_precision(values)
         count = model.architecture.parameter_count if model.architecture else 0
         clock = np.zeros(_COUNTERS, np.int64)
         wins = np.zeros(model.unit_count, np.int64)

@@ -254,6 +254,7 @@ class Timeline:
             if edit.forgets_best or new_data:
                 state.best = Best()
             state.values[edit.indices] = edit.values
+            edit.model.round_to_precision(state.values)
             self._switch(edit.model)
             self._applied += 1
 

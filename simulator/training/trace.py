@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from simulator.base.arrays import Floats, Integers
+from simulator.base.arrays import Floats, Integers, for_kernel
 from simulator.engine import competitive, loop
 from simulator.model.model import Model
 from simulator.model.scheduled_rates import scheduled_share
@@ -32,22 +32,35 @@ class CompetitionTurn:
 class Trace:
     """The pending update, computed whole and not applied. A `slot` is a row's place in its batch."""
 
-    def __init__(self, model: Model, state: State) -> None:
+    def __init__(self, model: Model, state: State, precision: str = "") -> None:
+        """It is computed in `precision`, by default the model's own. Its arrays are float64 in any case."""
         self.model = model
         self.before = state
-        self._loop = compiled = CompiledLoop(model, network_only=True)
+        compiled = CompiledLoop(model, network_only=True, precision=precision)
         self._after_network = _updated(compiled, state)
+        self.precision = compiled.precision
+        self._groups = compiled.groups
+        self._competitive_settings = compiled.settings["competitive"]
         self.batch = compiled.last_batch(state.offset)  # (rows,) places in the training rows
         self.y = model.train.y[self.batch]
-        self.gradient = compiled.gradient  # of `batch_loss`, without any penalty
-        self.applied_gradient = compiled.applied  # the same after any clipping
         self.dropout_key = int(compiled.counters[loop.DROPOUT_KEY])
+        self._workspace = workspace = compiled.workspace.in_float64() if compiled.workspace else None
+        self.gradient = (
+            workspace.gradient if workspace else np.zeros(0)
+        )  # of `batch_loss`, without any penalty
+        is_clipped = compiled.applied is not compiled.gradient
+        self.applied_gradient = for_kernel(compiled.applied) if is_clipped else self.gradient
         self.losses = np.zeros(0)
-        if compiled.workspace:
-            compiled.workspace.rows = len(self.batch)
-            self.losses = compiled.workspace.losses()
+        if workspace:
+            workspace.rows = len(self.batch)
+            self.losses = workspace.losses()
             if model.dataset.autoencoder or model.learns_by_td:  # the loop moves or makes these targets
-                self.y = compiled.workspace.value(model.network.tape.y).reshape(self.y.shape).copy()
+                self.y = workspace.value(model.network.tape.y).reshape(self.y.shape).copy()
+
+    @property
+    def in_float64(self) -> "Trace":
+        """The same update from the same weights, computed in float64."""
+        return self if self.precision == "float64" else Trace(self.model, self.before, "float64")
 
     @property
     def batch_loss(self) -> float:
@@ -63,7 +76,7 @@ class Trace:
     @cached_property
     def learns(self) -> NDArray[np.bool_]:
         """Whether the update may change each parameter."""
-        return np.repeat(self._loop.groups["learns"] != 0, self._loop.groups["size"])
+        return np.repeat(self._groups["learns"] != 0, self._groups["size"])
 
     @property
     def gradient_norm(self) -> float:
@@ -73,9 +86,9 @@ class Trace:
     @cached_property
     def _after_update(self) -> State | None:
         """Put off until it is needed, since a competitive layer takes a large batch slowly."""
-        return (
-            _updated(CompiledLoop(self.model), self.before) if self.model.unit_count else self._after_network
-        )
+        if not self.model.unit_count:
+            return self._after_network
+        return _updated(CompiledLoop(self.model, precision=self.precision), self.before)
 
     @property
     def finite(self) -> bool:
@@ -106,9 +119,9 @@ class Trace:
     @property
     def workspace(self) -> PassWorkspace:
         """The network's z, a and δ for each slot. Only read it."""
-        if self._loop.workspace is None:
+        if self._workspace is None:
             raise ValueError("a competitive layer alone leaves no such trace")
-        return self._loop.workspace
+        return self._workspace
 
     def slot_of(self, row: int | None) -> int:
         """Where a training row is in the batch; the first slot for a row that is not in it."""
@@ -119,7 +132,7 @@ class Trace:
         if probe is not None:
             slot = 0
         model = self.model
-        settings = self._loop.settings["competitive"]
+        settings = self._competitive_settings
         units = model.units(self.before.values).copy()
         wins = self.before.wins.copy()
         presented = self.before.presented

@@ -1,65 +1,23 @@
-"""Compile the kernels into the cache in other processes, so that this one stays responsive and can quit."""
+"""Getting the engine ready before it is needed, with progress and a way to cancel."""
 
-import sys
-import time
-from contextlib import ExitStack
-
-import numpy as np
-
-from simulator.base.child_process import start_python
 from simulator.base.errors import Progress
-from simulator.engine import kernel_cache, loop
-from simulator.engine.compiled import CACHE_FOLDER
-from simulator.model import evaluation
+from simulator.model.kernels import DENSE_KINDS, compile_missing, kernels_for
 from simulator.model.model import Model
-from simulator.settings.experiment import Experiment
-from simulator.training.state import State
-from simulator.training.trace import Trace
-
-PARTS = ("loop", "forward", "backward")  # each compiles in a process of its own
-TYPICAL_SECONDS = 16.0
-
-
-def call_kernels(part: str) -> None:
-    """Call one part of the compiled entry points, which compiles them or loads them from the cache."""
-    if part == "backward":
-        _ = loop.BACKWARD.address
-        return
-    learner = "competitive" if part == "loop" else "network"  # with no network, the loop needs neither pass
-    model = Model.build(Experiment.from_dict({"data": {"source": "xor"}, learner: {}}))
-    state = State.start(model)
-    if part == "loop":
-        Trace(model, state).contest(0)
-    else:
-        evaluation.predict(model, state.values, np.zeros((1, 2)))
-    evaluation.metrics(model, state.values)
+from simulator.model.workspace import layout_of
 
 
 def is_compiled() -> bool:
-    return (CACHE_FOLDER / kernel_cache.COMPLETE).exists()
+    """Whether `warm_up` has only to load."""
+    return all(each.is_compiled for each in kernels_for(DENSE_KINDS, "float64"))
 
 
 def warm_up(progress: Progress) -> None:
-    """Make every kernel ready to call. The share that `progress` gets is an estimate from the clock."""
-    if not is_compiled():
-        _compile_elsewhere(progress)
-    for part in PARTS:
-        call_kernels(part)  # if a child failed, this compiles here and raises the real error
-    kernel_cache.mark_complete(CACHE_FOLDER)
+    """Compile what dense networks need in float64. The rest waits for its first use."""
+    compile_missing(kernels_for(DENSE_KINDS, "float64"), progress)
 
 
-def _compile_elsewhere(progress: Progress) -> None:
-    began = time.monotonic()
-    children = []
-    with ExitStack() as cleanup:
-        for part in PARTS:
-            child = cleanup.enter_context(start_python("-m", __name__, part))
-            cleanup.callback(child.kill)
-            children.append(child)
-        while any(child.poll() is None for child in children):
-            progress(min(0.97, (time.monotonic() - began) / TYPICAL_SECONDS))
-            time.sleep(0.03)
-
-
-if __name__ == "__main__":
-    call_kernels(sys.argv[1])
+def warm_up_for(model: Model, progress: Progress) -> None:
+    """Compile what a model needs, and the cache lacks."""
+    if network := model.architecture:
+        kinds = layout_of(network.tape, network.parameter_count, model.batch_size, False).kinds
+        compile_missing(kernels_for(kinds, model.precision), progress)

@@ -49,7 +49,7 @@ def _without_slopes(layout: TapeLayout, activations: tuple[ActivationUse, ...]) 
 def _error_passed_on(layout: TapeLayout, use: ActivationUse) -> Records:
     """The step dz ← dz + da. In a new workspace, dz holds 0 or the shares of z's later uses."""
     step = record.blank_records(1)
-    step["kind"] = record.ACCUMULATE
+    step["kind"] = record.KINDS.index("accumulate")
     step["per_row"] = step["positions"] = 1
     step["units"] = use.input.size
     step["d_out"] = layout.error_starts[use.output]

@@ -11,7 +11,6 @@ import numpy as np
 
 from simulator.analysis.gradients.kinks import at_corners
 from simulator.base.arrays import Floats
-from simulator.engine import passes
 from simulator.engine.blas import one_blas_thread
 from simulator.engine.functions import FUNCTIONS
 from simulator.layers.tape import SYMBOLS, Operation
@@ -79,9 +78,7 @@ class _JitteredPasses:
             self._jitter(workspace.inputs())
         with one_blas_thread:
             for at, operation in enumerate(layout.forward_operations):
-                passes.forward(
-                    layout.forward[at : at + 1], values, workspace.trace, rows, True, trace.dropout_key
-                )
+                workspace.forward_steps(layout.forward[at : at + 1], values, trace.dropout_key)
                 for tensor in (operation.out, *operation.others.values()):
                     if tensor in self._choices:
                         workspace.value(tensor)[:] = self._choices[tensor]
@@ -92,7 +89,7 @@ class _JitteredPasses:
                         workspace.value(tensor)[places] = exact
             for at, operation in enumerate(layout.backward_operations):
                 self._jitter(workspace.error(operation.out))
-                passes.backward(layout.backward[at : at + 1], values, workspace.trace, rows)
+                workspace.backward_steps(layout.backward[at : at + 1], values)
                 if operation.kind == "function" and not FUNCTIONS[operation.function].kinked:
                     self._jitter_slope(operation)
         return workspace.value(tape.operations[-1].out).reshape(rows, -1).sum(axis=1), workspace.gradient

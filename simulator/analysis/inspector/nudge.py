@@ -13,8 +13,6 @@ from simulator.analysis.inspector.reader import TapeReader, block_symbol
 from simulator.analysis.inspector.rounding import written
 from simulator.analysis.inspector.tape_index import index_of, is_plain
 from simulator.base.arrays import Floats
-from simulator.engine import passes
-from simulator.engine.blas import one_blas_thread
 from simulator.layers.tape import Tensor
 from simulator.layers.wiring import UnitGroup
 from simulator.model.workspace import PassWorkspace
@@ -92,10 +90,7 @@ def _of_unit(trace: Trace, explanation: Explanation, size: float) -> Nudge:
     sums, cell = index_of(trace.model.network).origin(group.sums, unit)
     after.value(sums)[slot].flat[cell] += size
     later = np.flatnonzero(after.layout.forward["out"] == after.layout.starts[sums])[-1] + 1
-    with one_blas_thread:
-        passes.forward(
-            after.layout.forward[later:], values.copy(), after.trace, after.rows, True, trace.dropout_key
-        )
+    after.forward_steps(after.layout.forward[later:], values.copy(), trace.dropout_key)
     own, *spread = _spread(trace.workspace, after, slot, group, unit)
     change = (after.losses() - trace.losses).sum()  # only batch norm lets another row's loss change
     loss = (

@@ -4,13 +4,13 @@ The last use writes its share straight into the error or the gradient. Each earl
 apart, and this step then adds it. It has no forward step.
 """
 
-from simulator.base.arrays import Floats
-from simulator.engine.compiled import Record, kernel
-from simulator.engine.speed import vector
+from simulator.engine.operations.record import OperationRecord
+from simulator.engine.separate import Buffer, in_each_precision
+from simulator.engine.views import vector
 
 
-@kernel
-def backward(op: Record, trace: Floats, rows: int) -> None:
+@in_each_precision
+def backward(op: OperationRecord, values: Buffer, trace: Buffer, rows: int) -> None:
     """total ← total + one use's share"""
     size = rows * op.units if op.per_row else op.units
     total, share = vector(trace, op.d_x, size), vector(trace, op.d_out, size)

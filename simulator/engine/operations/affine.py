@@ -1,21 +1,14 @@
 """The weighted sum. X is (rows, inputs), W is (inputs, units) and Z is (rows, units)."""
 
-from simulator.base.arrays import Floats
-from simulator.engine.compiled import Record, inline
-from simulator.engine.operations.record import ABSENT
-from simulator.engine.speed import (
-    add_to_rows,
-    matrix,
-    product,
-    product_by_rows,
-    product_with_transpose,
-    sum_rows,
-    vector,
-)
+from simulator.engine.operations.record import ABSENT, OperationRecord
+from simulator.engine.products import product, product_by_rows, product_with_transpose
+from simulator.engine.separate import Buffer, in_each_precision
+from simulator.engine.speed import add_to_rows, sum_rows
+from simulator.engine.views import matrix, vector
 
 
-@inline
-def forward(op: Record, values: Floats, trace: Floats, rows: int) -> None:
+@in_each_precision
+def forward(op: OperationRecord, values: Buffer, trace: Buffer, rows: int, key: int) -> None:
     """Z = X W + b"""
     x = matrix(trace, op.x, rows, op.inputs)
     z = matrix(trace, op.out, rows, op.units)
@@ -24,8 +17,8 @@ def forward(op: Record, values: Floats, trace: Floats, rows: int) -> None:
         add_to_rows(vector(values, op.biases, op.units), z)
 
 
-@inline
-def backward(op: Record, values: Floats, trace: Floats, rows: int) -> None:
+@in_each_precision
+def backward(op: OperationRecord, values: Buffer, trace: Buffer, rows: int) -> None:
     """dX = dZ Wᵀ, dW = Xᵀ dZ, and db = the sum of dZ's rows"""
     x = matrix(trace, op.x, rows, op.inputs)
     dz = matrix(trace, op.d_out, rows, op.units)

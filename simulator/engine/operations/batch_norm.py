@@ -3,24 +3,25 @@
 import math
 
 from simulator.base.arrays import Floats
-from simulator.engine.compiled import Record, inline_view, kernel
-from simulator.engine.operations.record import ABSENT
-from simulator.engine.speed import matrix
+from simulator.engine.compiled import inline_view
+from simulator.engine.operations.record import ABSENT, EVALUATION, OperationRecord
+from simulator.engine.separate import Buffer, in_each_precision
+from simulator.engine.views import matrix
 
 EPSILON = 1e-5  # PyTorch's values
 MOMENTUM = 0.1
 
 
 @inline_view
-def _of_unit(op: Record, trace: Floats, start: int, rows: int, unit: int) -> Floats:
+def _of_unit(op: OperationRecord, trace: Buffer, start: int, rows: int, unit: int) -> Floats:
     """A view whose row i begins with the unit's cells in row i of the batch. A plain unit has one cell."""
     cells = op.height * op.width
     own: Floats = matrix(trace, start + unit * cells, rows, op.units * cells)
     return own
 
 
-@kernel
-def forward(op: Record, values: Floats, trace: Floats, rows: int, training: bool) -> None:
+@in_each_precision
+def forward(op: OperationRecord, values: Buffer, trace: Buffer, rows: int, key: int) -> None:
     """u = γ·ẑ + β, where ẑ = (z − mean) / deviation.
 
     The statistics are the batch's in training. Evaluation uses their running averages, and so does a last
@@ -32,7 +33,7 @@ def forward(op: Record, values: Floats, trace: Floats, rows: int, training: bool
         z, u = _of_unit(op, trace, op.x, rows, j), _of_unit(op, trace, op.out, rows, j)
         normal = _of_unit(op, trace, op.normal, rows, j)
         mean, variance = values[op.running_mean + j], values[op.running_variance + j]
-        if training and rows > 1:
+        if key != EVALUATION and rows > 1:
             mean = variance = 0.0
             for i in range(rows):
                 for k in range(cells):
@@ -54,8 +55,8 @@ def forward(op: Record, values: Floats, trace: Floats, rows: int, training: bool
                 u[i, k] = scale * normal[i, k] + shift
 
 
-@kernel
-def backward(op: Record, values: Floats, trace: Floats, rows: int) -> None:
+@in_each_precision
+def backward(op: OperationRecord, values: Buffer, trace: Buffer, rows: int) -> None:
     """dz = (γ / deviation)·(du − mean(du) − ẑ·mean(du·ẑ)). The two means couple the rows."""
     cells = op.height * op.width
     for j in range(op.units):

@@ -1,16 +1,17 @@
 """A function of one number, such as an activation, applied to every number of a tensor."""
 
-from simulator.base.arrays import Floats
-from simulator.engine.compiled import Record, inline
+from simulator.engine.elementwise import elementwise
 from simulator.engine.functions import FUNCTIONS
-from simulator.engine.speed import elementwise, vector
+from simulator.engine.operations.record import OperationRecord
+from simulator.engine.separate import Buffer, in_each_precision
+from simulator.engine.views import vector
 
 _apply = elementwise({name: each.value for name, each in FUNCTIONS.items()})
 _times_slope = elementwise({f"{name}_slope": each.slope for name, each in FUNCTIONS.items()})
 
 
-@inline
-def forward(op: Record, trace: Floats, rows: int) -> None:
+@in_each_precision
+def forward(op: OperationRecord, values: Buffer, trace: Buffer, rows: int, key: int) -> None:
     """A = f(Z)"""
     size = rows * op.units
     z, a = vector(trace, op.x, size), vector(trace, op.out, size)
@@ -21,8 +22,8 @@ def forward(op: Record, trace: Floats, rows: int) -> None:
                 a[i] = op.at_zero
 
 
-@inline
-def backward(op: Record, trace: Floats, rows: int) -> None:
+@in_each_precision
+def backward(op: OperationRecord, values: Buffer, trace: Buffer, rows: int) -> None:
     """dZ = f′(Z) ⊙ dA"""
     size = rows * op.units
     z, a = vector(trace, op.x, size), vector(trace, op.out, size)

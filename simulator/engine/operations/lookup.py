@@ -3,14 +3,14 @@
 The table E is the record's weights, and the steps' rows P are its biases. `op.inputs` counts the symbols.
 """
 
-from simulator.base.arrays import Floats
-from simulator.engine.compiled import Record, kernel
-from simulator.engine.operations.record import ABSENT
-from simulator.engine.speed import add_to_rows, matrix, sum_rows, vector
+from simulator.engine.operations.record import ABSENT, OperationRecord
+from simulator.engine.separate import Buffer, in_each_precision
+from simulator.engine.speed import add_to_rows, sum_rows
+from simulator.engine.views import matrix, vector
 
 
-@kernel
-def forward(op: Record, values: Floats, trace: Floats, rows: int) -> None:
+@in_each_precision
+def forward(op: OperationRecord, values: Buffer, trace: Buffer, rows: int, key: int) -> None:
     """aₜ = E[xₜ] + Pₜ"""
     table, a = matrix(values, op.weights, op.inputs, op.units), matrix(trace, op.out, rows, op.units)
     for i in range(rows):
@@ -24,8 +24,8 @@ def forward(op: Record, values: Floats, trace: Floats, rows: int) -> None:
         add_to_rows(vector(values, op.biases, size), matrix(trace, op.out, rows // op.positions, size))
 
 
-@kernel
-def backward(op: Record, trace: Floats, rows: int) -> None:
+@in_each_precision
+def backward(op: OperationRecord, values: Buffer, trace: Buffer, rows: int) -> None:
     """A symbol's row sums the errors of the steps that hold it, and a step's row those of that step."""
     vector(trace, op.d_weights, op.inputs * op.units)[:] = 0.0
     d_table, da = matrix(trace, op.d_weights, op.inputs, op.units), matrix(trace, op.d_out, rows, op.units)

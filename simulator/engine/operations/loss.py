@@ -7,8 +7,10 @@ outputs, so a share of 1 / outputs makes it their mean.
 import math
 
 from simulator.base.arrays import Floats
-from simulator.engine.compiled import Record, inline, kernel
-from simulator.engine.speed import matrix, vector
+from simulator.engine.compiled import inline
+from simulator.engine.operations.record import OperationRecord
+from simulator.engine.separate import Buffer, in_each_precision
+from simulator.engine.views import like, matrix, vector
 
 NAMES = (
     "softmax_cross_entropy",
@@ -21,8 +23,8 @@ NAMES = (
 SOFTMAX_CROSS_ENTROPY, CROSS_ENTROPY, SQUARED_ERROR, HALF_SQUARED_ERROR, PERCEPTRON, HINGE = range(len(NAMES))
 
 
-@kernel
-def forward(op: Record, trace: Floats, rows: int) -> None:
+@in_each_precision
+def forward(op: OperationRecord, values: Buffer, trace: Buffer, rows: int, key: int) -> None:
     z, a = matrix(trace, op.x, rows, op.units), matrix(trace, op.y, rows, op.units)
     t = matrix(trace, op.targets, rows, op.units)
     for i in range(rows):
@@ -51,18 +53,18 @@ def _of_one_output(loss: int, z: float, a: float, t: float) -> float:
     raise ValueError("this loss has no forward step")
 
 
-@inline
-def backward(op: Record, trace: Floats, rows: int) -> None:
+@in_each_precision
+def backward(op: OperationRecord, values: Buffer, trace: Buffer, rows: int) -> None:
     """∂ℓ/∂ŷ for a squared error, which the output's activation then passes back. For the others, ∂ℓ/∂z."""
     size = rows * op.units
     z, a, t = vector(trace, op.x, size), vector(trace, op.y, size), vector(trace, op.targets, size)
     if op.function == SQUARED_ERROR or op.function == HALF_SQUARED_ERROR:
-        factor = op.share * (2 if op.function == SQUARED_ERROR else 1)
+        factor = like(a, op.share * (2 if op.function == SQUARED_ERROR else 1))
         for i in range(size):
             trace[op.d_y + i] = factor * (a[i] - t[i])
     elif op.function == CROSS_ENTROPY or op.function == SOFTMAX_CROSS_ENTROPY or op.function == PERCEPTRON:
         for i in range(size):  # cross-entropy's 1/ŷ cancels the slope of its sigmoid or softmax
-            trace[op.d_x + i] = op.share * (a[i] - t[i])
+            trace[op.d_x + i] = like(a, op.share) * (a[i] - t[i])
     elif op.function == HINGE:
         for i in range(size):
             trace[op.d_x + i] = -op.share * t[i] if t[i] * z[i] < 1 else 0.0

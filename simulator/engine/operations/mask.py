@@ -1,15 +1,15 @@
 """The mask of dropout and silencing. It depends on no parameter, so it has no backward step."""
 
-from simulator.base.arrays import Floats
-from simulator.engine.compiled import Record, kernel
 from simulator.engine.kernel_random import mixed, uniform
-from simulator.engine.speed import matrix
+from simulator.engine.operations.record import EVALUATION, OperationRecord
+from simulator.engine.separate import Buffer, in_each_precision
+from simulator.engine.views import matrix
 
 
-@kernel
-def forward(op: Record, trace: Floats, rows: int, training: bool, key: int) -> None:
+@in_each_precision
+def forward(op: OperationRecord, values: Buffer, trace: Buffer, rows: int, key: int) -> None:
     """Keep is 0 for a dropped or silenced unit, and 1 / (1 − p) for a survivor."""
-    dropout = op.dropout if training else 0.0
+    dropout = 0.0 if key == EVALUATION else op.dropout
     own_key = mixed(key, op.stream)
     keep = matrix(trace, op.out, rows, op.units)
     for i in range(rows):

@@ -2,16 +2,17 @@
 
 import numpy as np
 
-from simulator.base.arrays import Floats
-from simulator.engine.compiled import Record, inline, kernel
-from simulator.engine.speed import matrix, vector
+from simulator.engine.compiled import inline
+from simulator.engine.operations.record import OperationRecord
+from simulator.engine.separate import Buffer, in_each_precision
+from simulator.engine.views import like, matrix, vector
 
 NAMES = ("max", "average")
 MAX, AVERAGE = range(len(NAMES))
 
 
-@kernel
-def forward(op: Record, trace: Floats, rows: int) -> None:
+@in_each_precision
+def forward(op: OperationRecord, values: Buffer, trace: Buffer, rows: int, key: int) -> None:
     """`chosen` receives the cell of its map that each largest number came from: the first, in a tie."""
     if op.function == MAX and op.window_height == op.window_width == 2:
         _slide(op, trace, rows, MAX, 2, 2)  # the usual pool is much quicker where these are constants
@@ -21,7 +22,7 @@ def forward(op: Record, trace: Floats, rows: int) -> None:
 
 @inline
 def _slide(
-    op: Record, trace: Floats, rows: int, function: int, window_height: int, window_width: int
+    op: OperationRecord, trace: Buffer, rows: int, function: int, window_height: int, window_width: int
 ) -> None:
     maps, width, stride, out_width = rows * op.units, op.width, op.stride, op.out_width
     for m in range(maps):
@@ -31,7 +32,7 @@ def _slide(
             out, chosen = vector(trace, op.out + line, out_width), vector(trace, op.chosen + line, out_width)
             for j in range(out_width):
                 corner = (i * width + j) * stride
-                total, largest, largest_cell = 0.0, -np.inf, corner
+                total, largest, largest_cell = like(x, 0), like(x, -np.inf), corner
                 for u in range(window_height):
                     for v in range(window_width):
                         cell = corner + u * width + v
@@ -46,8 +47,8 @@ def _slide(
                     out[j] = total / (window_height * window_width)
 
 
-@kernel
-def backward(op: Record, trace: Floats, rows: int) -> None:
+@in_each_precision
+def backward(op: OperationRecord, values: Buffer, trace: Buffer, rows: int) -> None:
     """A largest number's error goes to the cell that it came from. A mean's is shared equally."""
     maps, places = rows * op.units, op.out_height * op.out_width
     dx, d_out = matrix(trace, op.d_x, maps, op.height * op.width), matrix(trace, op.d_out, maps, places)

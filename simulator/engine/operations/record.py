@@ -5,28 +5,21 @@ gradient, laid out like the parameters, and then every tensor and its error. A r
 its operands starts. `d_x` is where it writes its share of the loss's derivative by `x`, and so on.
 """
 
+from typing import Annotated
+
 import numpy as np
 from numpy.typing import NDArray
 
 from simulator.engine.compiled import Record
+from simulator.engine.elementary import RUN_LENGTHS
+from simulator.engine.separate import many_records, one_record
 
-Records = NDArray[Record]
+KINDS = (
+    *("affine", "function", "combine", "softmax", "batch_norm", "mask", "encode", "loss", "accumulate"),
+    *("convolution", "pool", "copy", "lookup", "layer_norm", "product"),
+)  # each is the name of a module here
 
-KINDS: tuple[str, ...] = (
-    "affine",
-    "function",
-    "combine",
-    "softmax",
-    "batch_norm",
-    "mask",
-    "encode",
-    "loss",
-    "accumulate",
-)
-AFFINE, FUNCTION, COMBINE, SOFTMAX, BATCH_NORM, MASK, ENCODE, LOSS, ACCUMULATE = range(len(KINDS))
-KINDS += ("convolution", "pool", "copy", "lookup", "layer_norm", "product")
-CONVOLUTION, POOL, COPY, LOOKUP, LAYER_NORM, PRODUCT = range(ACCUMULATE + 1, len(KINDS))
-
+EVALUATION = -(2**63)  # in place of the key that a training pass has for its dropout
 ABSENT = -1  # in place of an operand that an operation lacks, or a derivative that nothing needs
 
 _WHAT = ("kind", "function")  # `function` is a place in the list of functions, pools, losses and so on
@@ -37,11 +30,11 @@ _MAPS = ("height", "width", "out_height", "out_width", "window_height", "window_
 _DIFFERENTIATED = ("x", "y", "out", "weights", "biases", "scale", "shift")
 _OTHER_OPERANDS = (
     *("targets", "normal", "mean", "deviation", "running_mean", "running_variance", "enabled", "chosen"),
-    *("patches", "patch_errors", "row_gradient", "spare", "moves"),
+    *("patches", "patch_errors", "spare", "moves"),
 )
 _WHOLE_SETTINGS = (
     *("jumps", "stream", "one_of_many", "per_row", "causal", "transposed"),
-    *("columns", "from_column", "to_column", "fours", "singles"),
+    *("columns", "from_column", "to_column"),
 )
 _REAL_SETTINGS = ("at_zero", "dropout", "share", "no", "factor")
 
@@ -50,10 +43,13 @@ OPERATION = np.dtype(
         *((name, np.int64) for name in (*_WHAT, *_SHAPE, *_MAPS, *_DIFFERENTIATED)),
         *((f"d_{name}", np.int64) for name in _DIFFERENTIATED),
         *((name, np.int64) for name in (*_OTHER_OPERANDS, *_WHOLE_SETTINGS)),
+        ("move_ends", np.int64, len(RUN_LENGTHS)),
         *((name, np.float64) for name in _REAL_SETTINGS),
     ],
     align=True,
 )
+OperationRecord = Annotated[Record, one_record(OPERATION)]
+Records = Annotated[NDArray[Record], many_records(OPERATION)]
 
 
 def blank_records(count: int) -> Records:

@@ -1,13 +1,14 @@
 """Softmax, which turns each row into shares that add up to 1."""
 
-from simulator.base.arrays import Floats
-from simulator.engine.compiled import Record, inline, kernel
-from simulator.engine.elementary import exp
-from simulator.engine.speed import matrix, vector
+from simulator.engine.compiled import inline
+from simulator.engine.elementwise import exp
+from simulator.engine.operations.record import OperationRecord
+from simulator.engine.separate import Buffer, in_each_precision
+from simulator.engine.views import like, matrix, vector
 
 
-@kernel
-def forward(op: Record, trace: Floats, rows: int) -> None:
+@in_each_precision
+def forward(op: OperationRecord, values: Buffer, trace: Buffer, rows: int, key: int) -> None:
     """aⱼ = exp(zⱼ) / Σₖ exp(zₖ). If it is `causal`, step t shares among steps up to t, and gives others 0."""
     z, a = matrix(trace, op.x, rows, op.units), matrix(trace, op.out, rows, op.units)
     for i in range(rows):
@@ -20,26 +21,26 @@ def forward(op: Record, trace: Floats, rows: int) -> None:
     for k in range(len(flat)):
         flat[k] = exp(flat[k])
     for i in range(rows):
-        allowed, total = _allowed(op, i), 0.0
+        allowed, total = _allowed(op, i), like(a, 0)
         for j in range(allowed):
             total += a[i, j]
         for j in range(op.units):
-            a[i, j] = a[i, j] / total if j < allowed else 0.0
+            a[i, j] = a[i, j] / total if j < allowed else like(a, 0)
 
 
 @inline
-def _allowed(op: Record, row: int) -> int:
+def _allowed(op: OperationRecord, row: int) -> int:
     """How many of a row's columns get a share."""
     return int(row % op.positions + 1 if op.causal else op.units)
 
 
-@kernel
-def backward(op: Record, trace: Floats, rows: int) -> None:
+@in_each_precision
+def backward(op: OperationRecord, values: Buffer, trace: Buffer, rows: int) -> None:
     """dzⱼ = aⱼ (daⱼ − Σₖ aₖ daₖ)"""
     a = matrix(trace, op.out, rows, op.units)
     da, dz = matrix(trace, op.d_out, rows, op.units), matrix(trace, op.d_x, rows, op.units)
     for i in range(rows):
-        average = 0.0
+        average = like(a, 0)
         for j in range(op.units):
             average += a[i, j] * da[i, j]
         for j in range(op.units):
