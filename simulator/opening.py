@@ -11,6 +11,7 @@ from simulator.lessons.lesson import Lesson
 from simulator.model.model import Model
 from simulator.run import Run
 from simulator.settings.experiment import Experiment
+from simulator.training.warm_up import warm_up_for
 
 FIRST_EXPERIMENT = Experiment.from_dict({"seed": 3, "network": {}, "competitive": {}})
 _LESSON_TABLE = re.compile(rb"^(?:\xef\xbb\xbf)?[ \t\[]*lesson[ \t]*[\].=]", re.MULTILINE)
@@ -51,10 +52,16 @@ def open_any(name: str, progress: Progress = ignore_progress) -> Run:
     if suffix == ".bprun":
         return Run.open(path)
     if suffix != ".toml":
-        return Run(Model.build(Experiment.from_dict({"data": {"source": path.resolve()}}), progress=progress))
+        return _started(Experiment.from_dict({"data": {"source": path.resolve()}}), progress)
     try:
-        return Run(Model.build(Experiment.open(path), progress=progress))
+        return _started(Experiment.open(path), progress)
     except StudioError as error:
         if path.name in str(error):
             raise
         raise StudioError(f"{path.name}: {error}") from error
+
+
+def _started(experiment: Experiment, progress: Progress) -> Run:
+    model = Model.build(experiment, progress=progress)
+    warm_up_for(model, progress)
+    return Run(model)

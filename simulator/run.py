@@ -28,6 +28,7 @@ from simulator.training.editor import Editor
 from simulator.training.history import History
 from simulator.training.snapshot import Snapshot
 from simulator.training.timeline import Bookmark, Edit, Timeline
+from simulator.training.warm_up import warm_up_for
 
 if TYPE_CHECKING:
     import torch
@@ -146,6 +147,7 @@ class Run(Editor):
         others = {key: value for key, value in changes.items() if key not in of_notation}
         notation = Experiment(notation=self.notation).changed(of_notation).notation
         changed = changed_model(self.model, others, progress)
+        warm_up_for(changed.model, progress)
         label = label or describe(others)
         resized = None
         if keep_weights is not False:

@@ -1,6 +1,7 @@
 """How kernels are compiled, and where the machine code is kept."""
 
 import hashlib
+import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import Any, TypeVar, cast
 import llvmlite.binding
 import numba
 import numba.extending
+import numpy as np
 
 from simulator.engine import kernel_cache
 
@@ -23,14 +25,16 @@ _OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"contract"}, "_n
 def _cache_folder() -> Path:
     """The folder for the machine code of the engine as it is now, named by a hash of all its sources.
 
-    Numba's own cache misses edits to callees and to constants. So kernels live in this package, and use no
-    function or constant from the rest of the project.
+    Numba's own cache misses edits to callees and to constants, fails on a damaged file, and sets up the
+    whole compiler before it loads anything. So kernels live in this package, use no function or constant
+    from the rest of the project, and are kept by `kernel_cache.py`.
     """
-    versions = (sys.version, numba.__version__, llvmlite.binding.get_host_cpu_features().flatten())
+    processor = llvmlite.binding.get_host_cpu_name(), llvmlite.binding.get_host_cpu_features().flatten()
+    chosen = sorted(each for each in os.environ.items() if each[0].startswith("NUMBA_"))
+    versions = (sys.version, numba.__version__, np.__version__, processor, chosen)
     key = hashlib.sha256(repr(versions).encode())
     for source in sorted(Path(__file__).parent.rglob("*.py")):
-        # Numba compiles again when a file's place or time changes, so those must lead to a new folder too.
-        key.update(f"{source}{source.stat().st_mtime}".encode() + source.read_bytes())
+        key.update(source.name.encode() + source.read_bytes())
     return kernel_cache.open_folder(key.hexdigest())
 
 
@@ -67,12 +71,3 @@ def compiled_form_of(python_function: Callable[..., Any]) -> Callable[[F], F]:
 def instruction(typing: Callable[..., Any]) -> Callable[..., Any]:
     """Declare a function that emits LLVM instructions into the kernel that calls it."""
     return cast(Callable[..., Any], numba.extending.intrinsic(typing))
-
-
-def cached_in(folder: Path, function: F) -> Any:
-    """A kernel that Python can call. Its machine code, with its callees', is kept in a folder."""
-    numbas_own, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
-    try:
-        return kernel(function, cache=True, no_cpython_wrapper=False)
-    finally:
-        numba.config.CACHE_DIR = numbas_own

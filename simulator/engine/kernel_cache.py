@@ -1,9 +1,9 @@
-"""The folders that keep compiled kernels between launches: finding one, repairing it, removing old ones."""
+"""The folders that keep compiled kernels between launches: finding one, its files, removing old ones."""
 
 import atexit
 import contextlib
+import hashlib
 import os
-import pickletools
 import shutil
 import tempfile
 import time
@@ -14,10 +14,11 @@ import platformdirs
 CACHE_VARIABLE = "BACKPROP_STUDIO_CACHE"
 KEPT_DAYS = 30  # since the last use: other installations and running copies share the cache
 _KEY_LENGTH = 16
+_CHECKSUM_LENGTH = hashlib.sha256().digest_size
 
 
 def open_folder(digest: str) -> Path:
-    """A writable folder without damaged files, for the kernels that a hexadecimal `digest` identifies."""
+    """A writable folder for the kernels that a hexadecimal `digest` identifies."""
     name = f"kernels-{digest[:_KEY_LENGTH]}"
     home = Path(os.environ.get(CACHE_VARIABLE) or platformdirs.user_cache_dir("backprop-studio"))
     try:
@@ -32,24 +33,26 @@ def open_folder(digest: str) -> Path:
 
 
 def _prepare(folder: Path) -> None:
-    """Make the folder, and delete its damaged files: Numba fails on those, but replaces missing ones."""
     folder.mkdir(parents=True, exist_ok=True)
     tempfile.TemporaryFile(dir=folder).close()
     os.utime(folder)  # records this use
-    for file in folder.glob("*/*/*.nb[ic]"):
-        if not _is_whole(file):
-            file.unlink(missing_ok=True)
 
 
-def _is_whole(file: Path) -> bool:
-    """Whether a cache file reads to its end. An index is two pickles, a data file one; neither is run."""
+def read(file: Path) -> bytes | None:
+    """What `write` stored, or None if it is missing or damaged."""
     try:
-        with file.open("rb") as stream:
-            for _ in range(2 if file.suffix == ".nbi" else 1):
-                list(pickletools.genops(stream))
-    except (OSError, ValueError):
-        return False
-    return True
+        stored = file.read_bytes()
+    except OSError:
+        return None
+    checksum, content = stored[:_CHECKSUM_LENGTH], stored[_CHECKSUM_LENGTH:]
+    return content if checksum == hashlib.sha256(content).digest() else None
+
+
+def write(file: Path, content: bytes) -> None:
+    """Store a kernel behind its checksum, so that a file which is only half written counts as missing."""
+    with contextlib.suppress(OSError):  # the disk may be full, and the kernel still runs
+        file.parent.mkdir(parents=True, exist_ok=True)  # the cache may be cleared at any time
+        file.write_bytes(hashlib.sha256(content).digest() + content)
 
 
 def _remove_unused(home: Path) -> None:

@@ -5,6 +5,7 @@ instead, so that each compiles once, several can do so side by side, and a netwo
 """
 
 import inspect
+import pickle
 from collections.abc import Callable
 from functools import cache, cached_property
 from typing import Annotated, Any
@@ -13,11 +14,15 @@ import llvmlite.binding
 import numba
 import numpy as np
 from numba import types
-from numba.core import cgutils
+from numba.core import cgutils, serialize
+from numba.core.compiler import CompileResult
+from numba.core.compiler_lock import global_compiler_lock
+from numba.core.runtime import rtsys
 from numba.extending import get_cython_function_address
 
 from simulator.base.arrays import Floats, Integers
-from simulator.engine.compiled import CACHE_FOLDER, cached_in, instruction
+from simulator.engine import kernel_cache
+from simulator.engine.compiled import CACHE_FOLDER, instruction, kernel
 
 PRECISIONS = ("float64", "float32")
 
@@ -47,12 +52,14 @@ class SeparateKernel:
         self._function = function
         self._precision = precision
         self.name = f"{function.__module__.rpartition('.')[2]}.{function.__name__}.{precision}"
-        self._folder = CACHE_FOLDER / self.name  # its own, so that no two processes edit one index
+        self._file = CACHE_FOLDER / self.name
+        self._found = False
 
     @property
     def is_compiled(self) -> bool:
         """Whether it is loaded, or can be loaded from the cache."""
-        return "address" in vars(self) or all(any(self._folder.glob(f"*/*.nb{end}")) for end in "ic")
+        self._found = self._found or kernel_cache.read(self._file) is not None
+        return self._found
 
     @cached_property
     def address(self) -> int:
@@ -65,14 +72,25 @@ class SeparateKernel:
 
     @cached_property
     def _dispatcher(self) -> Any:
-        _link_blas()
+        dispatcher: Any = kernel(self._function, no_cpython_wrapper=False)
+        with global_compiler_lock:
+            _link_blas()
+            if stored := kernel_cache.read(self._file):
+                rtsys.initialize(dispatcher.targetctx)  # machine code links to Numba's runtime
+                dispatcher.add_overload(CompileResult._rebuild(dispatcher.targetctx, *pickle.loads(stored)))
+            else:
+                dispatcher.compile(self._argument_types())
+                (compiled,) = dispatcher.overloads.values()
+                kernel_cache.write(self._file, serialize.dumps(compiled._reduce()))
+        dispatcher.disable_compile()  # an argument of another type is a mistake
+        self._found = True
+        return dispatcher
+
+    def _argument_types(self) -> tuple[Any, ...]:
         real = getattr(numba, self._precision)
         annotations = (each.annotation for each in inspect.signature(self._function).parameters.values())
         plain = {int: numba.int64, float: numba.float64}
-        dispatcher = cached_in(self._folder, self._function)
-        dispatcher.compile(tuple(plain.get(each) or each.__metadata__[0](real) for each in annotations))
-        dispatcher.disable_compile()  # an argument of another type is a mistake
-        return dispatcher
+        return tuple(plain.get(each) or each.__metadata__[0](real) for each in annotations)
 
 
 @cache

@@ -42,7 +42,7 @@ HERE = Path(__file__).parent
 EPOCHS = {epochs}
 
 device = "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
-dtype = torch.float32 if device == "mps" else torch.float64  # float32 is quicker; float64 matches the app
+dtype = {dtype}
 torch.manual_seed({seed})
 
 # The rows are already split, filled, coded and scaled.
@@ -54,6 +54,10 @@ x, y = data["train_x"], data["train_y"]
 model = {model}.to(device, dtype)
 model.load_state_dict(load_file(HERE / {start!r}))
 '''
+_DTYPES = {
+    "float64": 'torch.float32 if device == "mps" else torch.float64  # float64 matches the app',
+    "float32": "torch.float32  # as in the app",
+}
 _ENDING = """\
 # The app can load these, and reads their activations from the printed model.
 trained = {{name: value.clone() for name, value in model.state_dict().items()}}  # a file shares no memory
@@ -96,6 +100,7 @@ def write_script(
         rows_type="dtype if rows.is_floating_point() else None" if symbols else "dtype",
         notes="".join(f"{note}\n" for note in notes),
         epochs=repetition.last_epoch,
+        dtype=_DTYPES[model.precision],
         seed=model.settings.seed,
         data=data,
         start=start,

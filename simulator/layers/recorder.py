@@ -126,7 +126,7 @@ class Recorder:
         ones_for_biases = (np.arange(patches[0]) == fan_in).astype(np.float64)[:, None]
         moves_by_length = window.moves()
         moves = np.vstack(moves_by_length).astype(np.float64)
-        scratch = {
+        scratch = {  # `engine/operations/convolution.py` says what each is for
             "moves": self.tensor(moves.shape, per_row=False, constant=moves),
             "patches": self.tensor(patches, per_row=False, constant=ones_for_biases),
             "patch_errors": self.tensor(patches, per_row=False),

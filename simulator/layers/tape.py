@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
 import numpy as np
 
@@ -116,7 +116,7 @@ class Operation:
     blocks: Mapping[str, Block] = field(default_factory=dict)  # by role
     others: Mapping[str, Tensor] = field(default_factory=dict)  # by role: it reads or fills these as well
     function: str = ""  # which function, combination or loss
-    settings: Mapping[str, float] = field(default_factory=dict)
+    settings: Mapping[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False, slots=True)

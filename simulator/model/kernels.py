@@ -2,11 +2,13 @@
 
 import os
 import sys
+import tempfile
 import threading
 import time
 from collections.abc import Iterable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from functools import cache
+from pathlib import Path
 
 from simulator.base.child_process import start_python
 from simulator.base.errors import Progress, ignore_progress
@@ -25,7 +27,7 @@ _compiling = threading.Lock()
 def kernels_for(kinds: frozenset[int], precision: str) -> list[SeparateKernel]:
     """All that it takes to train on these kinds of operation in a precision, and to score in float64."""
     steps = (passes.steps_of(sorted(kinds), each).values() for each in dict.fromkeys((precision, "float64")))
-    return [loop.train[precision], *(kernel for each in steps for kernel in each), *_SHARED]
+    return [loop.train[precision], *_SHARED, *(kernel for each in steps for kernel in each)]
 
 
 def compile_missing(kernels: Iterable[SeparateKernel], progress: Progress = ignore_progress) -> None:
@@ -35,10 +37,10 @@ def compile_missing(kernels: Iterable[SeparateKernel], progress: Progress = igno
         return
     with _compiling, ExitStack() as cleanup:
         names = [each.name for each in missing if not each.is_compiled]  # another thread may have done some
-        count = min(len(names), os.cpu_count() or 1, MOST_PROCESSES)
+        claims = cleanup.enter_context(tempfile.TemporaryDirectory(prefix="backprop-studio-"))
         children = []
-        for first in range(count):
-            child = cleanup.enter_context(start_python("-m", __name__, *names[first::count]))
+        for _ in range(min(len(names), os.cpu_count() or 1, MOST_PROCESSES)):
+            child = cleanup.enter_context(start_python("-m", __name__, claims, *names))
             cleanup.callback(child.kill)
             children.append(child)
         while any(child.poll() is None for child in children):
@@ -49,13 +51,19 @@ def compile_missing(kernels: Iterable[SeparateKernel], progress: Progress = igno
 @cache
 def load_steps(kinds: frozenset[int], precision: str) -> None:
     """Make the passes able to run these kinds of operation."""
-    kinds |= {KINDS.index("accumulate")}  # a planted mistake adds one to any tape
     compile_missing(kernels_for(kinds, precision))
     for place, kernel in passes.steps_of(kinds, precision).items():
         passes.STEPS[precision][place] = kernel.address
 
 
-if __name__ == "__main__":
+def _compile_unclaimed(claims: Path, names: list[str]) -> None:
+    """In a child process: compile each kernel that no other has taken, which it marks in `claims`."""
     by_name = {each.name: each for precision in PRECISIONS for each in kernels_for(EVERY_KIND, precision)}
-    for name in sys.argv[1:]:
-        _ = by_name[name].address
+    for name in names:
+        with suppress(FileExistsError):
+            (claims / name).touch(exist_ok=False)
+            _ = by_name[name].address
+
+
+if __name__ == "__main__":
+    _compile_unclaimed(Path(sys.argv[1]), sys.argv[2:])

@@ -109,7 +109,11 @@ class TapeWorkspace:
         `records` stand in for the layout's own, to see what another backward pass would give.
         """
         self.error(self.tape.operations[-1].out)[:] = 1.0
-        self.backward_steps(self.layout.backward if records is None else records, self._checked(values))
+        if records is None:
+            records = self.layout.backward
+        else:
+            load_steps(frozenset(records["kind"].tolist()), "float64")
+        self.backward_steps(records, self._checked(values))
 
     def forward_steps(self, records: Records, values: Floats, dropout_key: int | None = None) -> None:
         """Run some of the layout's forward records, on the trace as it is."""

@@ -149,7 +149,8 @@ class TrainingSettings(Section):
         "float64",
         "Precision",
         "The numbers that the network trains in: about 16 digits, or 7. A large network is up to twice as "
-        "quick in float32. Scores, predictions and the gradient check are always computed in float64.",
+        "quick in float32, whose first use compiles for a few seconds. Scores, predictions and the gradient "
+        "check are always computed in float64.",
     )
     early_stopping: StrictBool = setting(
         False,

@@ -170,9 +170,9 @@ def check_gradients(
     """Compare the pending update's gradients with finite differences and with PyTorch's autograd.
 
     A `gradient` is one with a planted mistake, to check in place of the network's own. `ask` calls PyTorch,
-    here or in its own process.
+    here or in its own process. It is all done in float64, whatever the network trains in.
     """
-    trace, model = snapshot.trace, snapshot.model
+    trace, model = snapshot.trace.in_float64, snapshot.model
     cases: list[tuple[Objective, Floats]] = []  # each with its gradient by hand
     if model.architecture:
         if not np.isfinite(trace.gradient).all():

@@ -21,6 +21,7 @@ def sloped_layers(model: Model) -> list[Layer]:
 
 def gradient_without_slope(trace: Trace, faulty_layer: int) -> Floats:
     """The batch's gradient as it would be if one hidden layer left the f′ of its activations out."""
+    trace = trace.in_float64
     network = trace.model.network
     values = trace.before.values.copy()  # a training pass moves the running statistics
     workspace = PassWorkspace(network, len(trace.batch))

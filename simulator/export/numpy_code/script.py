@@ -46,6 +46,8 @@ class NumpyScript:
         self._model = model = snapshot.model
         repetition = Repetition(snapshot, epochs)
         self.notes = repetition.differences("NumPy", with_units=True)
+        if repetition.snapshot.model.precision == "float32":
+            self.notes.append("It computes in float64, so it matches the app's float32 to about five digits.")
         self._code = code = training_code(model, snapshot.notation, repetition.last_epoch)
         self._scoring = Listing(code.notation, depth=1)
         self.arrays: dict[str, Floats] = dict(code.constants)

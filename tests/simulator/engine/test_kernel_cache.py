@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from simulator.base.errors import ignore_progress
-from simulator.engine import kernel_cache
+from simulator.engine import kernel_cache, scoring
 from simulator.engine.compiled import CACHE_FOLDER
 from simulator.training.warm_up import warm_up
 from tests.sampling import how_many
@@ -32,8 +32,7 @@ def cache(tmp_path, monkeypatch):
 def compiled(cache):
     """A copy of the real kernels, which another process takes for its own."""
     warm_up(ignore_progress)
-    unfinished = shutil.ignore_patterns("*.tmp.*")
-    return shutil.copytree(CACHE_FOLDER, cache / CACHE_FOLDER.name, ignore=unfinished, dirs_exist_ok=True)
+    return shutil.copytree(CACHE_FOLDER, cache / CACHE_FOLDER.name, dirs_exist_ok=True)
 
 
 def reopen(folder):
@@ -57,7 +56,7 @@ def cache_folder_of(engine):
 
 def test_an_edit_that_keeps_a_kernels_size_and_time_stamp_leads_to_another_folder(engine_copy):
     before = cache_folder_of(engine_copy)
-    assert cache_folder_of(engine_copy) == before
+    assert before.name == CACHE_FOLDER.name  # so that installing the same engine again compiles nothing
     source = engine_copy / "functions.py"
     stamp = source.stat()
     source.write_bytes(source.read_bytes().replace(b"LEAK = 0.01", b"LEAK = 0.02"))
@@ -92,7 +91,10 @@ def test_the_engine_takes_only_type_annotations_from_the_rest_of_the_project():
 
 def test_nothing_is_compiled_outside_the_engine():
     others = [path for path in (ROOT / "simulator").rglob("*.py") if ENGINE not in path.parents]
-    compilers = ("numba", *(f"simulator.engine.compiled.{name}" for name in ("kernel", "inline", "entry")))
+    compilers = (
+        "numba",
+        *(f"simulator.engine.compiled.{name}" for name in ("kernel", "inline", "instruction")),
+    )
     assert [name for name in imports_of(others) if name.startswith(compilers)] == []
 
 
@@ -106,21 +108,13 @@ DAMAGES = {
 }
 
 
-@pytest.mark.parametrize("suffix", ["nbi", "nbc"])
 @pytest.mark.parametrize("damage", DAMAGES)
-def test_only_the_damaged_file_goes_and_the_folder_is_no_longer_complete(compiled, suffix, damage):
-    files = set(compiled.rglob("*"))
-    assert set(reopen(compiled).rglob("*")) == files
-    victim = min(compiled.glob(f"*/*.{suffix}"))
-    victim.write_bytes(DAMAGES[damage](victim.read_bytes()))
-    assert files - set(reopen(compiled).rglob("*")) == {victim, compiled / kernel_cache.COMPLETE}
-
-
-def test_an_index_that_ends_after_its_version_is_damaged(compiled):
-    victim = min(compiled.glob("*/*.nbi"))
-    victim.write_bytes(pickle.dumps(pickle.loads(victim.read_bytes())))
-    reopen(compiled)
-    assert not victim.exists()
+def test_a_damaged_file_counts_as_missing(tmp_path, damage):
+    file, content = tmp_path / "kernel", pickle.dumps(list(range(200)))
+    kernel_cache.write(file, content)
+    assert kernel_cache.read(file) == content
+    file.write_bytes(DAMAGES[damage](file.read_bytes()))
+    assert kernel_cache.read(file) is None
 
 
 WINDOW = """
@@ -142,18 +136,16 @@ WAYS_IN = {
 
 @pytest.mark.parametrize("way", list(WAYS_IN)[: how_many(2, 3)])
 def test_a_damaged_kernel_is_compiled_again(compiled, way):
-    victims = list(compiled.glob("*/scoring.score-*.nb[ic]"))
-    for victim in victims:
-        victim.write_bytes(b"")
+    victim = compiled / scoring.score.name
+    victim.write_bytes(victim.read_bytes()[:-1])
     python(*WAYS_IN[way])
-    reopen(compiled)
-    assert {victim.suffix for victim in victims if victim.exists()} == {".nbi", ".nbc"}
+    assert kernel_cache.read(victim)
 
 
 def last_used(folder, days_ago):
     folder.mkdir(parents=True, exist_ok=True)
-    (folder / kernel_cache.COMPLETE).touch()
-    for path in (folder / kernel_cache.COMPLETE, folder):
+    (folder / "a kernel").touch()
+    for path in (folder / "a kernel", folder):
         os.utime(path, (time.time() - days_ago * DAY,) * 2)
     return folder
 
@@ -168,11 +160,13 @@ def test_only_our_folders_that_nobody_has_used_for_a_month_are_removed(cache):
     assert set(cache.iterdir()) == {recent, foreign, own}
 
 
-def test_clearing_the_cache_does_not_stop_a_running_copy(cache):
-    folder = kernel_cache.open_folder(DIGEST)
-    shutil.rmtree(cache)
-    kernel_cache.mark_complete(folder)
-    assert not (kernel_cache.open_folder(DIGEST) / kernel_cache.COMPLETE).exists()
+def test_clearing_the_cache_does_not_stop_a_running_copy(compiled):
+    python(
+        "-c",
+        "import shutil; from simulator import Experiment, Run;"
+        "run = Run(Experiment.from_dict({'competitive': {}}));"
+        f"shutil.rmtree({str(compiled)!r}); run.train(1); assert run.epoch == 1",
+    )
 
 
 def test_a_cache_that_cannot_be_written_gives_way_to_a_temporary_one(cache):

@@ -14,6 +14,7 @@ from simulator.layers.objective import record_loss
 from simulator.layers.recorder import Recorder
 from simulator.layers.tape import INPUTS, SteppingStop, Tape, Tensor
 from simulator.model.activation_curve import values_and_slopes
+from simulator.model.kernels import DENSE_KINDS, load_steps
 from simulator.model.workspace import TapeWorkspace
 
 ROWS, UNITS, KEY = 5, 3, 7
@@ -178,15 +179,17 @@ def test_any_tape_in_which_values_and_weights_are_used_many_times(steps):
     ("kind", "function"),
     [
         (len(record.KINDS), 0),
-        (record.FUNCTION, len(FUNCTIONS)),
-        (record.COMBINE, len(COMBINATIONS)),
-        (record.LOSS, len(loss.NAMES)),
+        (record.KINDS.index("function"), len(FUNCTIONS)),
+        (record.KINDS.index("combine"), len(COMBINATIONS)),
+        (record.KINDS.index("loss"), len(loss.NAMES)),
     ],
 )
 def test_a_forgotten_branch_fails_in_both_passes(kind, function):
     records = np.zeros(1, record.OPERATION)
     records["kind"], records["function"], records["positions"], records["units"] = kind, function, 1, 1
+    load_steps(DENSE_KINDS, "float64")
+    arguments = passes.STEPS["float64"], records, np.zeros(8), np.zeros(8), 1
     with pytest.raises(ValueError, match="no "):
-        passes.forward(records, np.zeros(8), np.zeros(8), 1, False, 0)
+        passes.run_forward(*arguments, 0)
     with pytest.raises(ValueError, match="no "):
-        passes.backward(records, np.zeros(8), np.zeros(8), 1)
+        passes.run_backward(*arguments)

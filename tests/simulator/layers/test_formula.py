@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 from simulator import StudioError
-from simulator.engine import passes
 from simulator.layers.formula import CALLABLE, parse_formula
 from simulator.layers.twin import TorchFormula
 from simulator.model.activation_curve import values_and_slopes
+from simulator.model.kernels import DENSE_KINDS
 
 X = [-2.3, -0.4, 0.7, 1.9]
 MEANINGS = {
@@ -110,13 +110,11 @@ def test_any_text_is_read_or_refused(pieces):
         assert "character" in str(error)
 
 
-def test_a_formula_learns_at_the_automatic_rate_and_compiles_nothing(start):
-    start().train(1)
-    compiled = len(passes.forward.signatures), len(passes.backward.signatures)
+def test_a_formula_learns_at_the_automatic_rate_with_the_kernels_of_a_first_launch(start):
     run = start(network={"activation": ["sin(x)", "x * sigmoid(x)"]})
     run.train()
     assert run.metrics()["held_out_accuracy"] > 0.9
-    assert (len(passes.forward.signatures), len(passes.backward.signatures)) == compiled
+    assert run.snapshot().trace.workspace.layout.kinds <= DENSE_KINDS
     assert np.isfinite(run.values).all()
 
 

@@ -153,9 +153,9 @@ def test_building_a_model_runs_no_compiled_code():
     script = (
         "from simulator import Experiment\n"
         "from simulator.model.model import Model\n"
-        "from simulator.engine import passes, scoring\n"
+        "from simulator.engine import passes\n"
         "Model.build(Experiment.from_dict({}))\n"
-        "assert not passes.forward.signatures and not scoring.score.signatures"
+        "assert not passes.STEPS['float64'].any()"
     )
     subprocess.run([sys.executable, "-c", script], check=True)
 
