@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from datetime import date
+from typing import Any
 
 from PySide6.QtCore import QMarginsF, QSizeF
 from PySide6.QtGui import QPageSize, QPdfWriter, QTextBlockFormat, QTextCursor, QTextDocument
 
 from simulator.lessons.lesson import LessonTask, Plan
 from simulator.lessons.record import TaskRecord
+from widgets.controls.offscreen import start_application
 from widgets.controls.pdf import pdf_of
 from widgets.controls.theme import theme
 from widgets.features.course.passage_writer import PassageWriter
@@ -15,6 +17,7 @@ from widgets.features.exporting.copying import image_of_png
 from widgets.figures import Picture
 
 FIGURE = (620, 420)  # pixels; two fit on a page
+WRITE_REPORT = f"{__name__}:report_without_window"
 _TYPE_SIZE = 13  # pixels, at 96 an inch
 
 
@@ -57,6 +60,13 @@ def report_pdf(
         document.print_(pdf)
 
     return pdf_of(plan.title, QPageSize(QPageSize.PageSizeId.A4), QMarginsF(20, 18, 20, 18), paint)
+
+
+def report_without_window(*contents: Any) -> bytes:
+    """`report_pdf`, in the drawing process. A text document connects signals, so no worker may make one."""
+    start_application()
+    theme.choose("light")  # which loads the fonts
+    return report_pdf(*contents)
 
 
 def _write_task(writer: PassageWriter, number: int, task: LessonTask, record: TaskRecord) -> None:

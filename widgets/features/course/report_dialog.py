@@ -9,7 +9,7 @@ from widgets.controls.forms import Dialog, entry
 from widgets.controls.preferences import preferences
 from widgets.controls.theme import restyle
 from widgets.features.course.controller import ALWAYS_SHOWN, LessonController
-from widgets.features.course.report import FIGURE, report_pdf
+from widgets.features.course.report import FIGURE, WRITE_REPORT
 from widgets.features.exporting.figure_jobs import FigureJobs
 from widgets.figure_style import FigureStyle
 from widgets.figures import Picture
@@ -79,15 +79,14 @@ class ReportDialog(Dialog):
             self._session.notify(f"Wrote {path.name}.")
             self.accept()
 
-        plan = self._lesson.plan
-        note = self._controller.retired_ticks
-        self._figures.follow(
-            self._session.jobs.start(
-                lambda job: write_atomically(path, report_pdf(plan, student, records, note, moment, figures)),
-                finish,
-                failed=self._fail,
+        def save(pdf: bytes) -> None:
+            saving = self._session.jobs.start(
+                lambda job: write_atomically(path, pdf), finish, failed=self._fail
             )
-        )
+            self._figures.follow(saving)
+
+        contents = (self._lesson.plan, student, records, self._controller.retired_ticks, moment, figures)
+        self._figures.call(WRITE_REPORT, *contents, done=save, failed=self._fail)
 
     def _fail(self, message: str) -> None:
         restyle(self.status, "role", "bad")

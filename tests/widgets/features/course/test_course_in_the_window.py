@@ -1,4 +1,6 @@
+import pickle
 from pathlib import Path
+from pkgutil import resolve_name
 
 import pytest
 from PySide6.QtCore import QPointF, Qt
@@ -337,6 +339,13 @@ def test_a_report_has_the_name_as_typed_each_attempt_and_the_figures(studio, mon
         FigureJobs,
         "draw",
         lambda jobs, panel, style, film, done, failed: picture_on_screen(student.window, panel, done),
+    )
+    monkeypatch.setattr(
+        FigureJobs,
+        "call",
+        lambda jobs, name, *contents, done, failed: done(
+            resolve_name(name)(*pickle.loads(pickle.dumps(contents)))
+        ),
     )
     printed = []
     print_document = report.QTextDocument.print_
