@@ -1,6 +1,7 @@
 """A network's operations in the order of the forward pass, each with its wording."""
 
 from collections.abc import Iterator, Mapping
+from weakref import WeakValueDictionary
 
 from simulator.analysis.inspector.operations.affine import AffineWording
 from simulator.analysis.inspector.operations.batch_norm import BatchNormWording
@@ -56,10 +57,12 @@ class _Sources(Mapping[Tensor, Wording]):
     def __init__(self, reader: TapeReader) -> None:
         self._reader = reader
         self._operations = reader.index.sources
-        self._made: dict[Tensor, Wording] = {}
+        # Each refers back to this. A cycle would keep the whole pass until garbage is next collected.
+        self._made: WeakValueDictionary[Tensor, Wording] = WeakValueDictionary()
 
     def __getitem__(self, result: Tensor) -> Wording:
-        if result not in self._made:
+        wording = self._made.get(result)
+        if wording is None:
             operation = self._operations[result]
             kind = (
                 LOSS_WORDINGS[operation.function]
@@ -68,8 +71,8 @@ class _Sources(Mapping[Tensor, Wording]):
             )
             if kind is None:
                 raise NotImplementedError(f'the operation "{operation.kind}" has no wording')
-            self._made[result] = kind(operation, self._reader, self)
-        return self._made[result]
+            wording = self._made[result] = kind(operation, self._reader, self)
+        return wording
 
     def __iter__(self) -> Iterator[Tensor]:
         return iter(self._operations)
