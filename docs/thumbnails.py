@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from pathlib import Path
 
-import pyqtgraph as pg
 from PIL import Image
 from PySide6.QtCore import QRect, QSize
 
@@ -15,6 +14,7 @@ from widgets.features.course.gallery import PICTURE, thumbnail_name
 from widgets.features.generalisation.search_panel import SearchPanel
 from widgets.features.network.diagram.view import Diagram
 from widgets.features.network.tensors.view import TensorDiagram
+from widgets.plots.plot import Plot
 from widgets.shell.hidden_window import hidden_window
 from widgets.shell.main_window import MainWindow
 
@@ -65,17 +65,15 @@ def inside_of(window: MainWindow, name: str) -> QRect:
     views = [
         each
         for each in (
-            *panel.findChildren(pg.PlotWidget),
+            *panel.findChildren(Plot),
             *panel.findChildren(Diagram),
             *panel.findChildren(TensorDiagram),
         )
         if each.isVisible()
     ]
     view, inside = (views[0], views[0].rect()) if views else (panel, panel.rect())
-    if isinstance(view, pg.PlotWidget):
-        inside = QRect(view.mapFromScene(view.getViewBox().sceneBoundingRect()).boundingRect()).adjusted(
-            2, 2, -2, -2
-        )
+    if isinstance(view, Plot):
+        inside = QRect(view.mapFromScene(view.box.sceneBoundingRect()).boundingRect()).adjusted(2, 2, -2, -2)
     return QRect(view.mapTo(window, inside.topLeft()), inside.size())
 
 

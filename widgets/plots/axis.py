@@ -60,8 +60,10 @@ class Axis(pg.AxisItem):
     _title = ""
     _digits = 5  # that the ticks have room for
 
-    def __init__(self, orientation: str) -> None:
+    def __init__(self, orientation: str, box: pg.ViewBox) -> None:
         super().__init__(orientation)
+        self.enableAutoSIPrefix(False)
+        self.linkToView(box)
         self.setFlag(QGraphicsItem.GraphicsItemFlag.ItemHasNoContents)  # the plot has it in its background
 
     def update(self, *_: Any) -> None:
@@ -151,8 +153,6 @@ class Axis(pg.AxisItem):
     def restyle(self, title: str) -> None:
         """Take the theme's colours and fonts, and a title."""
         colours = theme.colours
-        if self.autoSIPrefix:
-            self.enableAutoSIPrefix(False)
         self.setPen(pg.mkPen(colours.line))
         self.setTextPen(pg.mkPen(colours.muted))
         self.setStyle(

@@ -14,12 +14,12 @@ from simulator.base.geometry import Bounds
 from widgets.controls.shading import Pixels, image_of
 
 
-def _repainter(plot: pg.PlotWidget) -> Callable[[QGraphicsItem], None]:
+def _repainter(plot: pg.GraphicsView) -> Callable[[QGraphicsItem], None]:
     """What has an item of a plot painted again, with the rest of the window.
 
     Left to its scene, each plot would have the window painted and sent to the screen by itself.
     """
-    box, viewport = plot.getViewBox(), plot.viewport()
+    box, viewport = plot.box, plot.viewport()
 
     def repaint(item: QGraphicsItem) -> None:
         if item.cacheMode() == QGraphicsItem.CacheMode.NoCache:
@@ -33,9 +33,9 @@ def _repainter(plot: pg.PlotWidget) -> Callable[[QGraphicsItem], None]:
 class Mark(QGraphicsRectItem):
     """An item that covers a plot's view, so that Qt never has to ask Python for its bounds."""
 
-    def __init__(self, plot: pg.PlotWidget, z: float) -> None:
+    def __init__(self, plot: pg.GraphicsView, z: float) -> None:
         """Items with a higher `z` lie on top."""
-        box = plot.getViewBox()
+        box = plot.box
         super().__init__(box.viewRect(), box.childGroup)
         self.setPen(Qt.PenStyle.NoPen)  # or its width would widen the bounds
         self.setZValue(z)
@@ -48,8 +48,8 @@ class Mark(QGraphicsRectItem):
 class Dots(pg.ScatterPlotItem):
     """A scatter item that covers a plot's view. pyqtgraph would work out its exact bounds in every frame."""
 
-    def __init__(self, plot: pg.PlotWidget) -> None:
-        self._rect = QRectF(plot.getViewBox().viewRect())
+    def __init__(self, plot: pg.GraphicsView) -> None:
+        self._rect = QRectF(plot.box.viewRect())
         self._repaint = _repainter(plot)
         self._shared_style: tuple[object, ...] = ()  # of all the points, if they share one
         super().__init__(antialias=True)

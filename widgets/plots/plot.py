@@ -8,7 +8,7 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QPointF, QRect, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPen, QShowEvent
-from PySide6.QtWidgets import QGraphicsItem, QGraphicsView
+from PySide6.QtWidgets import QGraphicsGridLayout, QGraphicsView, QSizePolicy
 
 from simulator.base.arrays import Floats
 from simulator.base.geometry import Bounds
@@ -18,6 +18,7 @@ from widgets.plots.marks import Dots, ImageLayer, Line, Mark, segments_shape
 from widgets.plots.pixmap_cache import PixmapCache
 
 Drag = Callable[[float, float], object]  # is called with each place that the pointer is dragged to
+GRID_OPACITY = 0.6
 DASHES = {"solid": [], "dashed": [4.0, 2.5], "dotted": [1.0, 2.0]}
 
 
@@ -33,10 +34,11 @@ def pen(colour: str, width: float = 1.0, style: str = "solid", opacity: float = 
     return made
 
 
-class Plot(pg.PlotWidget):
+class Plot(pg.GraphicsView):
     """A themed plot that reports clicks, drags and hovering, and never pans or zooms by itself.
 
     Its owner sets the view. Items keep their colours, so set their pens whenever they are drawn.
+    It is no `pg.PlotWidget`, which takes three times as long to build, for menus and axes that never show.
     """
 
     hovered = Signal(object)  # (x, y), or None on leaving
@@ -44,27 +46,32 @@ class Plot(pg.PlotWidget):
     released = Signal()  # a drag has ended
 
     def __init__(self, name: str, x_title: str = "", y_title: str = "", *, equal: bool = False) -> None:
-        super().__init__(axisItems={"left": Axis("left"), "bottom": Axis("bottom")}, enableMenu=False)
+        super().__init__()
         self.setAccessibleName(name)
-        self.x_axis: Axis = self.getAxis("bottom")
-        self.y_axis: Axis = self.getAxis("left")
-        self.box = self.getViewBox()
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
+        self.box = pg.ViewBox(enableMouse=False, enableMenu=False)
+        self.x_axis = Axis("bottom", self.box)
+        self.y_axis = Axis("left", self.box)
+        self.grid_layout: QGraphicsGridLayout = self.centralLayout  # of the box and its axes
+        self.grid_layout.setSpacing(0)
+        self.grid_layout.addItem(self.y_axis, 0, 0)
+        self.grid_layout.addItem(self.box, 0, 1)
+        self.grid_layout.addItem(self.x_axis, 1, 1)
+        self.grid_layout.setRowStretchFactor(0, 1)
+        self.grid_layout.setColumnStretchFactor(1, 1)
         # On a press, each is asked in turn whether it takes the drag. If none does, it is a click.
         self.grabbers: list[Callable[[float, float], Drag | None]] = []
         self._drag: Drag | None = None
         self._titles = (x_title, y_title)
         self._view: Bounds | None = None
         self.box.sigRangeChanged.connect(self._cover_view_with_marks)
-        self.hideButtons()
-        self.box.setMouseEnabled(False, False)
         self.box.disableAutoRange()
         self.box.setAspectLocked(equal)
-        self.showGrid(not equal, not equal, alpha=0.6)
+        self.show_grid(x=not equal, y=not equal)
         self._background = PixmapCache()
         self._axis_drawings = 0  # counts up whenever an axis has to be drawn again
         self.setCacheMode(QGraphicsView.CacheModeFlag.CacheNone)  # Qt's cache would also go into figures
         self.viewport().setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
-        self.getPlotItem().setFlag(QGraphicsItem.GraphicsItemFlag.ItemHasNoContents)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setAcceptDrops(False)
         self.viewport().setAcceptDrops(False)
@@ -110,10 +117,15 @@ class Plot(pg.PlotWidget):
         for axis, title in zip((self.x_axis, self.y_axis), self._titles, strict=True):
             axis.restyle(title)
 
+    def show_grid(self, *, x: bool, y: bool) -> None:
+        """Choose which axes have lines across the plot at their ticks."""
+        for axis, shown in ((self.x_axis, x), (self.y_axis, y)):
+            axis.setGrid(shown and GRID_OPACITY)
+
     def keep_room_for_ticks(self) -> None:
         """Leave margins for the halves of the last numbers that stand out past the axes."""
         right = 12 if self.x_axis.isVisible() else 2
-        self.getPlotItem().layout.setContentsMargins(0, theme.px(5), theme.px(right), 0)
+        self.grid_layout.setContentsMargins(0, theme.px(5), theme.px(right), 0)
 
     def set_titles(self, x_title: str, y_title: str) -> None:
         if (x_title, y_title) != self._titles:
@@ -135,7 +147,7 @@ class Plot(pg.PlotWidget):
         """Choose whether both axes have one scale, which widens the view to fit."""
         if equal != bool(self.box.state["aspectLocked"]):
             self.box.setAspectLocked(equal)
-            self.showGrid(not equal, not equal, alpha=0.6)
+            self.show_grid(x=not equal, y=not equal)
             self._view = None
 
     def resizeEvent(self, event: Any) -> None:

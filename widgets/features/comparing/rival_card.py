@@ -73,8 +73,8 @@ class RivalCard(QFrame):
             return
         plane = plane_of(snapshot.model)
         if bare == self.plot.x_axis.isVisible():
-            for side in ("left", "bottom"):
-                self.plot.showAxis(side, not bare)
+            for axis in (self.plot.x_axis, self.plot.y_axis):
+                (axis.hide if bare else axis.show)()  # unlike `setVisible`, these also free its room
             self.plot.keep_room_for_ticks()
         self.plot.setMinimumHeight(theme.px(50 if bare else 84))
         self.plot.show_model(snapshot.model, drawing)

@@ -35,7 +35,7 @@ class WinsPanel(Panel):
         self.plot = Plot("Wins of each unit", "unit", "wins")
         self.legend = Legend()
         self.plot.x_axis.whole = self.plot.y_axis.whole = True
-        self.plot.showGrid(x=False)
+        self.plot.show_grid(x=False, y=True)
         self.bars = self.plot.add(pg.BarGraphItem(x=[], height=[], width=0.7))
         self._equal_share = self.plot.line(z=2)
         self._starved_marks = self.plot.dots(z=3)

@@ -49,7 +49,7 @@ class RateStrip(Plot):
         inside, axis = _HEIGHTS[tall]
         self.setFixedHeight(theme.px(inside + axis))
         self.set_titles("epoch" if tall else "", "η")
-        self.getPlotItem().layout.activate()  # now, so that no frame has the axis at its old height
+        self.grid_layout.activate()  # now, so that no frame has the axis at its old height
         self.x_axis.whole = self._above.x_axis.whole
         self.y_axis.fixed_ticks = [0.0, float(f"{highest:.3g}")]
         margin = (highest or 1) * _MARGIN / (inside - 2 * _MARGIN)

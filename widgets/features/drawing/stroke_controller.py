@@ -62,7 +62,7 @@ class StrokeController(QObject):
         self.strip.offer(self._tools, self._plot.labelled)
         margin = theme.px(24) if self.strip.is_open else 0
         if margin != self._margin:
-            layout = self._plot.getPlotItem().layout
+            layout = self._plot.grid_layout
             left, top, right, bottom = layout.getContentsMargins()
             layout.setContentsMargins(left, top, right, bottom + margin - self._margin)
             self._margin = margin

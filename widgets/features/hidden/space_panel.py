@@ -116,7 +116,7 @@ class HiddenSpacePanel(Panel):
         if earlier is None or (earlier.space, earlier.units) != (space, prepared.units):
             self._offer_choices(prepared)
             self.plot.set_equal(picture.shares is not None)
-            self.plot.showGrid(False, False)  # straight lines would be mistaken for the input plane's
+            self.plot.show_grid(x=False, y=False)  # straight lines would be mistaken for the input plane's
             self.plot.y_axis.whole = space.width == 1
         self.output.show_outputs(view_state)
         self.plot.set_view(picture.bounds)

@@ -35,8 +35,8 @@ class TimeCourse:
         self.every = Plot(f"The {name} in every trial", "time since the cue", "trial")
         self.bar = ColourBar()
         self.every.x_axis.whole = self.every.y_axis.whole = self.latest.x_axis.whole = True
-        self.every.showGrid(x=False, y=False)
-        self.latest.showGrid(x=False)
+        self.every.show_grid(x=False, y=False)
+        self.latest.show_grid(x=False, y=True)
         self._trials: TimedTrials | None = None
         self._numbers = np.zeros((0, 0))
         self._painters = [

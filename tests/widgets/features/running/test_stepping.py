@@ -191,7 +191,7 @@ def test_the_timeline_and_the_loss_curve_go_back_in_time(studio, start):
     assert student.snapshot.values.tolist() == run.values.tolist()
     assert student.window.timeline.status.text() == "Paused · update 50 of 200"
     plot = student.window.panel("loss").plot
-    student.click_plot(plot, 120, np.mean(plot.viewRange()[1]))
+    student.click_plot(plot, 120, np.mean(plot.box.viewRange()[1]))
     assert student.window.shown_update == pytest.approx(120, abs=1)
     student.type(student.window.panel("settings").field("training.learning_rate").line, "0.1")
     assert student.snapshot.end == student.window.shown_update
