@@ -65,7 +65,7 @@ class NetworkSettings(Section):
         "xavier",
         "Initialisation",
         "How starting weights are drawn: normal with variance 2 / (inputs + units) for Xavier, "
-        "2 / inputs for He, all zero, or uniform within 1 / √inputs as PyTorch does.",
+        "2 / inputs for He, all zero, or uniform within 1 / √inputs as in PyTorch's Linear.",
     )
     init_deviation: Annotated[Size, Field(le=1000)] = setting(
         1.0, "Deviation", "The standard deviation of normal starting weights."

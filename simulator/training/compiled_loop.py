@@ -36,7 +36,7 @@ def _settings(model: Model) -> Record:
     record["clip"] = 0.0 if training.clip == "none" else training.clip
     record["discount"] = training.discount if model.learns_by_td else 0.0
     record["schedule"] = schedule_of(training)
-    if model.dataset.image_shape and (training.shift or training.flip != "none"):
+    if model.dataset.image_shape and model.is_augmented:
         flips = (training.flip in (one_way, "both") for one_way in ("horizontal", "vertical"))
         record["augmentation"] = (
             *model.dataset.image_shape,
