@@ -48,11 +48,10 @@ def pytest_collection():
 @pytest.hookimpl(optionalhook=True)
 def pytest_xdist_setupnodes():
     """Compile the kernels once, before the workers start. Each would otherwise do so by itself."""
-    from simulator.base.errors import ignore_progress
-    from simulator.training.warm_up import is_compiled, warm_up
+    from simulator.engine.separate import PRECISIONS
+    from simulator.model.kernels import EVERY_KIND, compile_missing, kernels_for
 
-    if not is_compiled():
-        warm_up(ignore_progress)
+    compile_missing(dict.fromkeys(kernel for each in PRECISIONS for kernel in kernels_for(EVERY_KIND, each)))
 
 
 @pytest.fixture(autouse=True, scope="module")

@@ -20,7 +20,7 @@ sys.modules['ensurepip'] = {venv}; $2" ;;
 *"-m venv"*)
     rm -rf "$4"; mkdir -p "$4/bin"; cp "$0" "$4/bin/python"
     printf '#!/bin/sh\\necho 3.{minor} "$@"' > "$4/bin/backprop-studio"; chmod +x "$4/bin/backprop-studio" ;;
-*"config list") "{real}" "$@" | grep -E '^(:env:|only-in-this-test)' ;;
+*"config list") [ "$PIP_CONFIG_FILE" = /dev/null ] || "{real}" "$@" | grep -E '^(:env:|only-in-this-test)' ;;
 *" install "*) echo "$@" >> "{log}" ;;
 esac
 """

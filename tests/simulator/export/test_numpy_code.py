@@ -19,6 +19,7 @@ from simulator.export.numpy_code.script import NumpyScript, whole_script
 from simulator.export.numpy_code.training import DEFINITIONS, training_code
 from simulator.export.numpy_code.values import view_of
 from simulator.training.cursor import Places
+from tests.sampling import EVERY_CASE
 from tests.simulator.engine.test_every_option import OBJECTIVES
 from tests.simulator.export.random_experiments import (
     CHANGING_DATA,
@@ -69,7 +70,7 @@ def assert_variables_are_the_runs_own(run):
         assert_allclose(variables[name], shown, atol=1e-9, rtol=1e-9, err_msg=name)
 
 
-@pytest.mark.parametrize("seed", range(4 * len(OBJECTIVES)))
+@pytest.mark.parametrize("seed", range(4 * len(OBJECTIVES))[:: 1 if EVERY_CASE else 2])
 def test_random_networks_reach_the_engines_weights_and_scores(start, seed, capsys):
     sections = random_network(seed) | {"notation": NOTATIONS[seed // len(OBJECTIVES) % 4]}
     run = start(**sections)

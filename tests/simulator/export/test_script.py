@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from simulator.export import load_weights, save_weights, write_script
+from tests.sampling import how_many
 from tests.simulator.engine.test_every_option import OBJECTIVES
 from tests.simulator.export.random_experiments import (
     CHANGING_DATA,
@@ -142,7 +143,7 @@ def assert_reaches_the_engines_weights(run, fresh, folder, capsys):
         assert loaded.metrics()[next(iter(printed))] == pytest.approx(next(iter(printed.values())), abs=1e-9)
 
 
-@pytest.mark.parametrize("seed", range(3 * len(OBJECTIVES)))
+@pytest.mark.parametrize("seed", range(how_many(2, 3) * len(OBJECTIVES)))
 def test_random_networks_reach_the_engines_weights_which_load_back(start, tmp_path, capsys, seed):
     sections = random_network(seed)
     other = {"hidden": [5], "activation": "relu"} if "silenced" not in sections["network"] else {}

@@ -1,21 +1,11 @@
 import threading
 
-import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QApplication
 
 
-@pytest.mark.parametrize(
-    ("turn", "phase"),
-    [
-        ((0, 0), Qt.ScrollBegin),
-        ((0, 0), Qt.ScrollEnd),
-        ((90, 0), Qt.ScrollMomentum),
-        ((90, 4), Qt.ScrollUpdate),
-    ],
-)
-def test_resting_fingers_and_sideways_swipes_leave_the_weight_and_the_future(studio, start, turn, phase):
+def test_resting_fingers_and_sideways_swipes_leave_the_weight_and_the_future(studio, start):
     run = start()
     run.train(20)
     run.seek(5)
@@ -24,10 +14,16 @@ def test_resting_fingers_and_sideways_swipes_leave_the_weight_and_the_future(stu
     point = diagram.places.anchor(0)
     student.click(diagram, point)
     assert student.session.selection.parameter is not None
-    event = QWheelEvent(point, point, QPoint(), QPoint(*turn), Qt.NoButton, Qt.NoModifier, phase, False)
-    QApplication.sendEvent(diagram, event)
-    student.settle()
-    assert (student.snapshot.end, student.snapshot.values.tolist()) == (20, run.values.tolist())
+    for turn, phase in [
+        ((0, 0), Qt.ScrollBegin),
+        ((90, 4), Qt.ScrollUpdate),
+        ((90, 0), Qt.ScrollMomentum),
+        ((0, 0), Qt.ScrollEnd),
+    ]:
+        event = QWheelEvent(point, point, QPoint(), QPoint(*turn), Qt.NoButton, Qt.NoModifier, phase, False)
+        QApplication.sendEvent(diagram, event)
+        student.settle()
+        assert (student.snapshot.end, student.snapshot.values.tolist()) == (20, run.values.tolist()), phase
 
 
 def test_an_output_that_cannot_go_with_the_chosen_loss_offers_to_change_both(studio):

@@ -50,14 +50,16 @@ def test_full_speed_stops_at_the_experiments_epochs_with_the_same_bits(studio, s
     assert student.window.timeline.status.text().startswith("Finished")
 
 
-@pytest.mark.parametrize("point", [(-1.9, 2.0), (1.6, -2.2), (-2.3, -1.9), (2.4, 2.0)])
-def test_the_boundarys_colour_is_the_prediction_there(studio, start, point):
+def test_the_boundarys_colour_is_the_prediction_there(studio, start):
     run = start()
     run.train(60)
     plot = studio(run, size=(1440, 900)).window.panel("boundary").plot
-    seen = plot.grab().toImage().pixelColor(plot.pixel_of(*point).toPoint())
-    expected = Scale.diverging(0, 1, WASH).colour(predict(run.model, run.values, np.array([point]))[0, 0])
-    assert seen.getRgb() == pytest.approx(expected.getRgb(), abs=8)
+    image = plot.grab().toImage()
+    points = np.array([(-1.9, 2.0), (1.6, -2.2), (-2.3, -1.9), (2.4, 2.0)])
+    for point, (prediction,) in zip(points, predict(run.model, run.values, points), strict=True):
+        seen = image.pixelColor(plot.pixel_of(*point).toPoint())
+        expected = Scale.diverging(0, 1, WASH).colour(prediction)
+        assert seen.getRgb() == pytest.approx(expected.getRgb(), abs=8), point
 
 
 def test_a_selection_from_an_earlier_model_is_dropped(studio):

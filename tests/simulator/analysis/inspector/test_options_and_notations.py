@@ -13,6 +13,7 @@ from simulator.analysis.inspector.rounding import write_out
 from simulator.analysis.narration import narrate
 from simulator.model.activation_curve import values_and_slopes
 from simulator.training.outside_example import OutsideExample
+from tests.sampling import sample
 from tests.simulator.analysis.inspector.test_explanation import assert_sound
 from tests.simulator.engine.test_every_option import OBJECTIVES, SCHEDULERS, random_case
 
@@ -31,8 +32,11 @@ def activation_of(layer):
     }
 
 
-@pytest.mark.parametrize("notation", NOTATIONS, ids=lambda each: "-".join(each.values()))
-@pytest.mark.parametrize("objective", OBJECTIVES, ids="-".join)
+@pytest.mark.parametrize(
+    ("objective", "notation"),
+    [(objective, each) for objective in OBJECTIVES for each in sample(NOTATIONS, 2, seed=objective)],
+    ids=str,
+)
 def test_every_step_adds_up_as_printed_and_has_a_reason(start, objective, notation):
     seed = 10 * OBJECTIVES.index(objective) + NOTATIONS.index(notation)
     run = start(**random_case(seed, *objective)[0], notation=notation)

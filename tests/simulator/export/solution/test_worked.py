@@ -11,6 +11,7 @@ from simulator.export.solution.document import Equation, NetworkPicture, ResultT
 from simulator.export.solution.markdown import as_markdown
 from simulator.export.solution.worked import worked_solution
 from simulator.training.cursor import Places
+from tests.sampling import sample
 from tests.simulator.engine.test_every_option import FORMULAS, OBJECTIVES, random_case
 from tests.simulator.export.solution.printed import check_adds_up
 
@@ -115,7 +116,9 @@ def test_the_reader_notices_a_wrong_line():
         check_adds_up(r"$z = 0.35 \times 0.1 = 0.0351$")
 
 
-@pytest.mark.parametrize("seed", range(2 * len(OBJECTIVES)))
+@pytest.mark.parametrize(
+    "seed", [2 * place + large for place in range(len(OBJECTIVES)) for large in sample([0, 1], 1, seed=place)]
+)
 def test_a_random_experiment_adds_up_as_printed(start, seed):
     sections, _ = random_case(seed, *OBJECTIVES[seed // 2])
     network = sections["network"]

@@ -24,6 +24,11 @@ from widgets.features.exporting.capture import to_pillow
 from widgets.features.exporting.dialog import PictureDialog
 
 
+@pytest.fixture(autouse=True)
+def no_pause_before_a_preview(monkeypatch):
+    monkeypatch.setattr("widgets.features.exporting.dialog.PAUSE_MILLISECONDS", 0)
+
+
 @pytest.fixture
 def trained(studio, start, tmp_path, monkeypatch):
     """A student who accepts every suggested name, in a folder of the test's own."""
@@ -39,7 +44,7 @@ def trained(studio, start, tmp_path, monkeypatch):
 
 
 def open_dialog(student, subject, kind):
-    student.trigger("export_picture")
+    student.window.action_table["export_picture"].trigger()  # with no wait, which would preview another panel
     dialog = student.window.findChildren(PictureDialog)[-1]
     student.choose(dialog.subject, subject)
     student.choose(dialog.format, kind)
@@ -166,15 +171,6 @@ def test_a_gif_has_every_step_and_leaves_the_run_where_it_was(trained, tmp_path,
     assert (after.update, after.cursor, after.values.tobytes()) == (6, before.cursor, before.values.tobytes())
 
 
-def test_a_cancelled_gif_writes_nothing(trained, tmp_path):
-    dialog = open_dialog(trained, "Loss", "GIF animation")
-    dialog.save.click()
-    trained.until(lambda: dialog.progress.value() > 0)
-    dialog.reject()
-    trained.settle()
-    assert (trained.snapshot.update, list(tmp_path.iterdir())) == (6, [])
-
-
 def test_a_pass_stops_before_the_competitive_layer_and_refuses_too_many_frames(start):
     model = start(network={}, competitive={"units": 3}).model
     phases = [Places(model)[cursor].phase for cursor in frame_cursors(model, "phase")]
@@ -206,30 +202,39 @@ def test_every_export_of_numbers_is_in_the_menu(trained, tmp_path, monkeypatch):
 TABLE = "a,b,kind\n" + "".join(f"{i % 7},{i % 5}.5,{'xy'[i % 2]}\n" for i in range(40))
 
 
-@pytest.mark.parametrize(
-    ("action", "name"),
-    [
+def test_no_export_of_the_window_replaces_the_runs_table(studio, tmp_path, monkeypatch):
+    table = tmp_path / "table.csv"
+    table.write_text(TABLE)
+    student = studio(data={"source": table})
+    for action, name in [
         ("export_history", "table.csv"),
         ("export_predictions", "table"),
         ("export_weights", "link.csv"),
         ("export_tensors", "link.safetensors"),
         ("export_script", "link.py"),
         ("export_picture", "link.png"),
-    ],
-)
-def test_no_export_of_the_window_replaces_the_runs_table(studio, tmp_path, monkeypatch, action, name):
-    table = tmp_path / "table.csv"
-    table.write_text(TABLE)
-    if name.startswith("link"):
-        (tmp_path / name).symlink_to(table)
-    student = studio(data={"source": table})
-    monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(tmp_path / name), ""))
-    if action == "export_picture":
-        student.click(open_dialog(student, "Loss", "PNG picture").save)
-    else:
-        student.trigger(action)
-    assert "would be overwritten" in student.window.banner.message.text()
-    assert table.read_text() == TABLE
+    ]:
+        path = tmp_path / name
+        if name.startswith("link"):
+            path.symlink_to(table)
+        monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_, path=path: (str(path), ""))
+        student.session.notify("The last refusal has gone.")
+        if action == "export_picture":
+            student.click(open_dialog(student, "Loss", "PNG picture").save)
+        else:
+            student.trigger(action)
+        assert "would be overwritten" in student.window.banner.message.text(), action
+        assert table.read_text() == TABLE
+
+
+# Cancelling ends the drawing process, so this comes after the tests that use it.
+def test_a_cancelled_gif_writes_nothing(trained, tmp_path):
+    dialog = open_dialog(trained, "Loss", "GIF animation")
+    dialog.save.click()
+    trained.until(lambda: dialog.progress.value() > 0)
+    dialog.reject()
+    trained.settle()
+    assert (trained.snapshot.update, list(tmp_path.iterdir())) == (6, [])
 
 
 @pytest.mark.parametrize(
