@@ -7,10 +7,10 @@ from functools import cache, partial
 
 import numpy as np
 import pytest
-from simulator.analysis.exercise_text import read_matrix
 
 from simulator import Experiment, Run, StudioError
 from simulator.analysis.inspector.typed_answer import typed_answer
+from simulator.analysis.pasted_matrix import read_matrix
 from simulator.analysis.sequences.typed import read_typed
 from simulator.analysis.variants import typeable_keys, typed_values, values_text
 from simulator.base.schema import settings_of
