@@ -11,6 +11,7 @@ from simulator.analysis.rivals.presets import presets
 from simulator.analysis.surface import landscape
 from simulator.lessons import course
 from simulator.lessons.markup import spans
+from simulator.settings.sources import BUILT_IN
 from simulator.training.cursor import Places
 from tests.widgets.text_fit.faults import text_faults
 from widgets import MainWindow
@@ -167,7 +168,7 @@ def _step_to(window, phase):
 def _analyse(window, scene, names):
     """Run a lesson's own analyses, or else each that a panel offers, and train a little."""
     if scene in EXPERIMENTS:
-        window.session.change({"training.epochs": EPOCHS})
+        window.session.change(_few_rows(window) if scene in NETWORKS else {"training.epochs": EPOCHS})
         _settle(window)
         for name in names:
             window.workspace.show_panel(name)
@@ -186,6 +187,13 @@ def _analyse(window, scene, names):
                 _settle(window)
     window.session.move(lambda run: run.train(EPOCHS))
     _settle(window)
+
+
+def _few_rows(window):
+    """Changes that make the fits of a costly network short. Its tables and plots get the same entries."""
+    source = window.session.view_state.model.settings.data.source
+    key = "data.rows" if "rows" in BUILT_IN[source].keys else "data.train_rows"
+    return {key: 80, "training.epochs": 4}
 
 
 def _settle(window):

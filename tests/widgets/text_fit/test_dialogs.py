@@ -7,6 +7,7 @@ from PySide6.QtCore import QSize, QTimer
 from PySide6.QtGui import QScreen
 from PySide6.QtWidgets import QApplication, QCheckBox, QDialog, QFileDialog, QTableView, QTabWidget
 
+from tests.widgets.layouts import finish_layouts
 from tests.widgets.text_fit.faults import text_faults
 from widgets.controls.forms import Dialog
 from widgets.features.course.report_dialog import ReportDialog
@@ -54,33 +55,28 @@ def student(request, studio, tmp_path, monkeypatch):
 
 def faults_of(dialog, student):
     """What is wrong with a dialog on any of its tabs, with its boxes ticked, at either end of its tables."""
-    found = faults_while_scrolling(dialog, student)
+    found = faults_while_scrolling(dialog)
     for box in filter(QCheckBox.isVisible, dialog.findChildren(QCheckBox)):
         box.click()
-        found += faults_while_scrolling(dialog, student)
+        found += faults_while_scrolling(dialog)
     for tabs in dialog.findChildren(QTabWidget):
         for place in range(1, tabs.count()):
             tabs.setCurrentIndex(place)
-            found += faults_while_scrolling(dialog, student)
+            found += faults_while_scrolling(dialog)
     if dialog.size().boundedTo(student.window.size()) != dialog.size():
         found.append(f"{dialog.size()} is larger than the window")
     return [f"{dialog.windowTitle()}: {each}" for each in dict.fromkeys(found)]
 
 
-def let_layouts_settle(student):
-    """Wrapped text takes several turns of the event loop to get its room, however long each one is."""
-    for _ in range(6):
-        student.wait(0.003)
-
-
-def faults_while_scrolling(widget, student):
-    let_layouts_settle(student)
+def faults_while_scrolling(widget):
+    finish_layouts()
     found = text_faults(widget)
     for table in filter(QTableView.isVisible, widget.findChildren(QTableView)):
         for bar in (table.horizontalScrollBar(), table.verticalScrollBar()):
-            bar.setValue(bar.maximum())
-            let_layouts_settle(student)
-            found += text_faults(widget)
+            if bar.value() < bar.maximum():
+                bar.setValue(bar.maximum())
+                finish_layouts()
+                found += text_faults(table)
     return found
 
 
@@ -174,5 +170,5 @@ def test_long_names_and_cells_show_whole_in_every_panel(student):
     found = []
     for name in student.window.workspace.applicable():
         student.panel(name)
-        found += faults_while_scrolling(student.window, student)
+        found += faults_while_scrolling(student.window)
     assert not found, "\n".join(map(str, dict.fromkeys(found)))

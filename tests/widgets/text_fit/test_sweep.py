@@ -14,10 +14,10 @@ SAMPLE = (
     "first 1366x768 plain update",
     "cross-validation 1024x768 presenting analysed",
     "new_exercise 960x540 plain backward panel=network panel=solution panel=book",
-    "feature_maps deep_maps 960x540 1366x768 plain backward panel=network panel=settings",
-    "feature_maps 960x540 1366x768 opened panel=pad panel=mistakes panel=input_gradient panel=confusion",
-    "recurrent one_block words word_stack 960x540 1366x768 plain opened backward panel=network",
-    "recurrent one_block words series 960x540 1366x768 opened panel=typing panel=sample panel=forecast",
+    "deep_maps 960x540 1366x768 plain backward panel=network panel=settings",
+    "feature_maps 960x540 opened panel=network panel=pad panel=mistakes panel=input_gradient panel=confusion",
+    "recurrent one_block 960x540 1366x768 plain backward panel=network panel=typing",
+    "word_stack series 960x540 opened panel=network panel=typing panel=sample panel=forecast",
     "by-hand 1920x1080 presenting backward",
 )
 
