@@ -33,6 +33,7 @@ from widgets.session.session import Session
 from widgets.session.view_state import ViewState
 
 STYLES = {"train": "solid", "validation": "dotted", "held_out": "dashed"}
+_EARLIER_LEAD = 4  # an earlier run is drawn for so many times the present one's epochs
 _FIRST_EARLIER_COLOUR = 2  # the series before it look like the held-out and the validation curves
 INVITATIONS = ("Press Play, and the curve grows here.", "Press Play.")  # for a wide plot, and a narrow one
 
@@ -117,7 +118,9 @@ class MetricPanel(Panel):
     def prepare(self, view_state: ViewState) -> MetricChart:
         model, snapshot = view_state.model, view_state.snapshot
         least_x = max(1, min(10, int(model.settings.training.epochs))) / min(100, model.updates_per_epoch)
-        chart = CurveChart(self._curves(view_state), self._is_logarithmic, least_x, self.is_percent(model))
+        chart = CurveChart(
+            self._curves(view_state, least_x), self._is_logarithmic, least_x, self.is_percent(model)
+        )
         rates = rate_history(snapshot, self.learner) if self.learner else None
         if chart.view is None:
             return MetricChart(chart, NO_LINE, NO_LINE, rates)
@@ -130,19 +133,20 @@ class MetricPanel(Panel):
         strokes = np.stack([ends, ends + np.array([(right - left) / 1000, 0])], axis=1)
         return MetricChart(chart, segments_shape(strokes), segments_shape(uprights), rates)
 
-    def _curves(self, view_state: ViewState) -> list[Curve]:
+    def _curves(self, view_state: ViewState, least_x: float) -> list[Curve]:
         """The curves so far, over faint ones of the previous run and of what lies ahead on the timeline."""
         snapshot = view_state.snapshot
         previous, whole = snapshot.previous_history, snapshot.history
         faint, strong = [], []
         row_sets = _row_sets(view_state.model)
         changes = _data_changes(view_state.model)
+        # A long earlier run would squeeze this one into the corner, so it unrolls ahead of it.
+        horizon = max(least_x, _EARLIER_LEAD * whole.epochs[-1]) if snapshot.end else np.inf
         for part, metric in self.metrics(view_state.model).items():
             _, colour, style, _ = row_sets[part]
             if previous and metric in previous.metrics:
-                faint += _stretches(
-                    Curve(previous.epochs, previous.metrics[metric], colour, style, faint=True)
-                )
+                earlier = Curve(previous.epochs, previous.metrics[metric], colour, style, faint=True)
+                faint += _stretches(_up_to(earlier, horizon))
             if snapshot.end > snapshot.update and metric in whole.metrics:
                 faint += _stretches(Curve(whole.epochs, whole.metrics[metric], colour, faint=True), changes)
             breaks = changes if part in PART_NAMES else ()  # a part has other rows on each side
@@ -380,6 +384,14 @@ class QuantizationPanel(MetricPanel):
 
     def notes(self, snapshot: Snapshot) -> list[Key]:
         return [Key(f"mean {unit_error_formula(snapshot.model)}"), *super().notes(snapshot)]
+
+
+def _up_to(curve: Curve, end: float) -> Curve:
+    """A curve as far as an epoch."""
+    if not curve.x[0] < end < curve.x[-1]:
+        return curve
+    x = np.append(curve.x[curve.x < end], end)
+    return replace(curve, x=x, y=np.append(curve.y[: len(x) - 1], np.interp(end, curve.x, curve.y)))
 
 
 def _stretches(curve: Curve, breaks: Sequence[int] = ()) -> list[Curve]:
