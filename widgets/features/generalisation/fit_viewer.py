@@ -32,6 +32,12 @@ class FitViewer(QObject):
         self.chosen: Experiment | None = None
         self.outcome = ""  # of training the chosen model
 
+    def remember(self, fits: list[Experiment], chosen: Experiment | None, outcome: str) -> None:
+        """Take over what another window's viewer has opened."""
+        self.fits = fits
+        self.chosen = chosen
+        self.outcome = outcome
+
     def open_fit(self, search: Search, index: int, trial: int) -> None:
         name = f"{search.trials[trial].name} of {search.candidates[index].label}"
         self._train(f"Open {name}", lambda progress: search.replay(index, trial, progress), self._adopt_fit)

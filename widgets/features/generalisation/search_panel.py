@@ -12,6 +12,7 @@ from simulator.analysis.generalisation.search import Search
 from simulator.base.errors import Progress, StudioError
 from simulator.base.wording import counted
 from simulator.model.model import Model
+from simulator.settings.experiment import Experiment
 from simulator.settings.form_words import in_form_words
 from widgets.controls import Button, Caption, column, holder, label, row
 from widgets.controls.forms import scrolled
@@ -35,7 +36,7 @@ class SearchPanel(Panel, Generic[S]):
 
     area = "centre"
     wants_room = True
-    kept_in_figures = ("result", "selected", "touched")
+    kept_in_figures = ("result", "selected", "touched", "opened_fits")
     interval = 0.1
     introduction: ClassVar[str]
 
@@ -89,6 +90,15 @@ class SearchPanel(Panel, Generic[S]):
         layout.setStretchFactor(self.results, 1)
         self.setLayout(column(scrolled(layout), footer, spacing=5))
         self.size_to_font()
+
+    @property
+    def opened_fits(self) -> tuple[list[Experiment], Experiment | None, str]:
+        """The runs that this search has put in the window. Without them, a figure would call it outdated."""
+        return self._fit_viewer.fits, self._fit_viewer.chosen, self._fit_viewer.outcome
+
+    @opened_fits.setter
+    def opened_fits(self, opened: tuple[list[Experiment], Experiment | None, str]) -> None:
+        self._fit_viewer.remember(*opened)
 
     def left_out_of_pictures(self) -> list[QWidget]:
         return [self._form]

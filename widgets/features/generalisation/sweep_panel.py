@@ -10,7 +10,7 @@ from simulator.analysis.generalisation.candidates import listed
 from simulator.analysis.generalisation.sweeps import GOAL, SEEDS, Summary, Sweep
 from simulator.analysis.variants import suggested_values, title_of, value_text
 from simulator.base.errors import Progress, StudioError
-from simulator.base.wording import number, sentence_case
+from simulator.base.wording import number, percentage, sentence_case
 from simulator.model.model import Model
 from simulator.settings.typed import as_text, typed_number
 from widgets.controls import STRETCH, Caption, column, label, row
@@ -158,7 +158,9 @@ def _cell(result: Sweep, summaries: Sequence[Summary | None], selected: int, lin
         return Cell(f"{low}–{high}", f"A quarter of the runs end below {low}, and a quarter above {high}.")
     if place == 2:
         tip = f"{summary.succeeded:,} of {summary.runs:,} runs"
-        return Cell(f"{summary.success_share:.0%} of {summary.runs:,}", tip, bar=summary.success_share)
+        return Cell(
+            f"{percentage(summary.success_share)} of {summary.runs:,}", tip, bar=summary.success_share
+        )
     if place == 4:
         return Cell(f"{summary.accuracy:.1%}")
     if summary.epochs is None:

@@ -7,6 +7,7 @@ from simulator.analysis.generalisation.cross_validation import cross_validate
 from simulator.base.wording import number
 from tests.simulator.analysis.generalisation.test_sequence_baselines import SHAPED
 from widgets.controls.theme import theme
+from widgets.features.exporting.window_view import PanelView
 
 SMALL = {"data": {"rows": 80}, "training": {"epochs": 60}}
 
@@ -97,6 +98,19 @@ def test_the_chosen_model_is_revealed_once_and_later_looks_are_counted(crossed, 
     assert panel.seal_state.text() == "Held-out rows: sealed, after 1 look"
     student.trigger("reveal")
     assert panel.seal_state.text() == "Held-out rows: 2 looks"
+
+
+def test_a_figure_of_the_chosen_model_is_not_called_out_of_date(crossed, qtbot):
+    student, panel = crossed
+    with qtbot.waitSignal(panel.chosen_trained):
+        student.click(panel.choose)
+    student.settle()
+    view, status = PanelView.of(panel), panel.status.text()
+    panel.clear()
+    view.restore(panel, student.settle)
+    panel.refresh()
+    student.settle()
+    assert panel.status.text() == status and "Retrained" in status
 
 
 def test_results_of_another_experiment_are_marked_and_cannot_be_chosen(crossed):
