@@ -8,7 +8,7 @@ from simulator.analysis.inspector.reader import TapeReader
 from simulator.analysis.inspector.worded_tape import WordedTape
 from simulator.analysis.map_narration import narrate_cell, narrate_maps
 from simulator.base.arrays import Floats
-from simulator.base.wording import number, sentence_case
+from simulator.base.wording import joined_with_and, number, sentence_case
 from simulator.layers.tape import MAPS
 from simulator.layers.wiring import UnitGroup
 from simulator.model.evaluation import classify, logits_and_outputs
@@ -131,8 +131,7 @@ def _done_to_the_sums(tape: WordedTape, group: UnitGroup) -> list[str]:
 
 
 def _listed(titles: list[str]) -> str:
-    *others, last = titles or ["nothing more"]
-    return f"{', '.join(others)} and {last}" if others else last
+    return joined_with_and(titles or ["nothing more"])
 
 
 def _one_unit(tape: WordedTape, forward: bool, group: UnitGroup, unit: int) -> str:

@@ -275,8 +275,10 @@ class Architecture:
             return _cell_name(f"{layer.name.lower()} {units.title or 'value'}", "", units, unit)
         if layer.is_output and units.size == 1:
             return "output"
-        if layer.is_output and units.is_vector and units.size == len(self.classes):
-            return f"output {quoted(self.classes[unit])}"
+        if layer.is_output and units.outputs.units == len(self.classes):
+            step, index = divmod(unit, len(self.classes))
+            when = "" if units.is_vector else f" at step {step + 1}"
+            return f"output {quoted(self.classes[index])}{when}"
         return _cell_name(units.name.lower(), " unit", units.outputs, unit)
 
 

@@ -4,21 +4,19 @@ from collections.abc import Callable, Sequence
 from heapq import nlargest
 from typing import Any, NamedTuple
 
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, QRectF, Qt, Signal
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QFontMetrics, QPainter, QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QTableView
 
 from widgets.controls import label, plain_tip
 from widgets.controls.geometry import update_geometry_soon
 from widgets.controls.shading import ink_on
+from widgets.controls.table_cells import ROOT, Index, Role
 from widgets.controls.theme import theme
 from widgets.controls.whole_cells import WholeCells
 from widgets.controls.wrapping import widest_word, wrapped
 from widgets.plots.plot import pen
 
-Index = QModelIndex | QPersistentModelIndex
-Role = Qt.ItemDataRole
-_ROOT = QModelIndex()
 SCROLL_BAR_THICKNESS = 8  # pixels
 LINE_HEIGHT = 15  # pixels, for each line of a header's text
 WIDEST_ROW_HEADER = 270  # pixels
@@ -59,10 +57,10 @@ class _ScoreModel(QAbstractTableModel):
             self.columns = columns
             self.endResetModel()
 
-    def rowCount(self, parent: Index = _ROOT) -> int:
+    def rowCount(self, parent: Index = ROOT) -> int:
         return len(self.rows)
 
-    def columnCount(self, parent: Index = _ROOT) -> int:
+    def columnCount(self, parent: Index = ROOT) -> int:
         return len(self.columns)
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> Any:

@@ -247,8 +247,7 @@ class Session(QObject):
     def step(self, back: bool = False) -> None:
         """Go on or back by `step_grain`. A sequence or a picture of the user's own is stepped through too."""
         grain, probe = self.step_grain, self.selection.probe
-        network = self.view_state.model.architecture if self.view_state else None
-        if probe and network and not network.is_flat and grain in INSIDE_UPDATE:
+        if probe and self.view_state and self.view_state.model.has_maps_or_steps and grain in INSIDE_UPDATE:
             self._step_probe(probe, grain, back)
         else:
             self.move(lambda run: (run.step_back if back else run.step)(grain, self.progress))

@@ -195,7 +195,7 @@ def updated_with(network: Architecture, group: UnitGroup, unit: int | None = Non
     blocks = [
         each
         for each in network.layers[group.layer].blocks.values()
-        if each.learns and (network.target_group(each) or network.wiring.group(each.layer)) is group
+        if each.learns and network.updating_group(each) is group
     ]
     indices = [np.zeros(0, np.int64)]
     for block in [each for each in blocks if each.kind == "weights"] or blocks[:1]:

@@ -16,6 +16,7 @@ from simulator.base.arrays import Floats
 from simulator.layers.tape import Tensor
 from simulator.layers.wiring import UnitGroup
 from simulator.model.workspace import PassWorkspace
+from simulator.training.outside_example import row_noun
 from simulator.training.trace import Trace
 
 SIZES = (0.01, 0.001, 0.0001)  # the first that is small enough for the prediction to hold is used
@@ -79,7 +80,7 @@ def _of_parameter(trace: Trace, explanation: Explanation, size: float, of_batch:
     else:
         step = explanation.steps[explanation.steps_of("backward")[-1]]  # it finds the row's gradient
         assert step.claim
-        loss, slope = Term(LOSS, "row's loss", change[slot]), step.claim.value * step.claim.divisor
+        loss, slope = Term(LOSS, _row_loss(trace), change[slot]), step.claim.value * step.claim.divisor
     return _finished(trace.model.value_name(index), letter, size, spread, loss, slope)
 
 
@@ -96,7 +97,7 @@ def _of_unit(trace: Trace, explanation: Explanation, size: float) -> Nudge:
     loss = (
         Term(rf"\Sigma {LOSS}", "rows' losses", change)
         if _couples_rows(trace)
-        else Term(LOSS, "row's loss", change)
+        else Term(LOSS, _row_loss(trace), change)
     )
     slope = trace.workspace.error(sums)[slot].flat[cell]
     name = f"the unit's {sums.name}" if is_plain(sums) else f"this {group.sums.title}"
@@ -144,6 +145,10 @@ def _pass(trace: Trace, values: Floats) -> PassWorkspace:
     inputs = trace.workspace.value(workspace.tape.x)
     workspace.run_forward(values.copy(), inputs, trace.dropout_key, trace.y)
     return workspace
+
+
+def _row_loss(trace: Trace) -> str:
+    return f"{row_noun(trace.model.dataset)}'s loss"
 
 
 def _couples_rows(trace: Trace) -> bool:

@@ -4,7 +4,7 @@ import numpy as np
 
 from simulator.analysis.unrolling.reading import SequenceReading
 from simulator.base.arrays import Floats
-from simulator.base.wording import number, sentence_case, short_number
+from simulator.base.wording import number, percentage, sentence_case, short_number
 from simulator.layers.tape import STEP_PAIRS
 from simulator.layers.wiring import UnitGroup
 from simulator.model.sequence_structure import (
@@ -44,7 +44,8 @@ def attention_sentence(reading: SequenceReading, group: UnitGroup, cell: int | N
         return f"{subject} {step + 1} may not look at position {seen + 1}, which comes later: it is masked."
     holds = f", which holds {_in_a_sentence(reading.inputs[seen])}" if reading.inputs else ""
     whom = "itself" if seen == step else f"position {seen + 1}"
-    return f"{subject} {step + 1} gives {_percent(shares[seen])} of its attention to {whom}{holds}."
+    share = percentage(shares[seen]).replace("<", "under ").replace(">", "over ")
+    return f"{subject} {step + 1} gives {share} of its attention to {whom}{holds}."
 
 
 def forward_sentence(reading: SequenceReading, group: UnitGroup, cell: int | None) -> str:
@@ -163,10 +164,3 @@ def shares_sentence(shares: Floats, row: str) -> str:
 def _in_a_sentence(label: str) -> str:
     """A capital or a number stands alone. Any other symbol could pass for part of the sentence."""
     return label if label.isupper() or label[-1:].isdigit() else f"“{label}”"
-
-
-def _percent(share: float) -> str:
-    """A share that is called 0% or 100% only if it is."""
-    if 0 < share < 0.005:
-        return "under 1%"
-    return "over 99%" if 0.995 <= share < 1 else f"{share:.0%}"

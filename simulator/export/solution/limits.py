@@ -3,6 +3,7 @@
 import math
 
 from simulator.base.errors import StudioError
+from simulator.base.wording import joined_with_and
 from simulator.layers.tape import MAPS
 from simulator.model.model import Model
 
@@ -34,7 +35,7 @@ def weight_count(model: Model) -> int:
 
 def as_matrices(model: Model) -> bool:
     """Whether there are too many numbers to give each a line. Only vectors make matrices."""
-    if model.architecture and not model.network.is_flat:
+    if model.has_maps_or_steps:
         return False
     weights = weight_count(model)
     return weights > MOST_LISTED_WEIGHTS or weights * model.batch_size > MOST_LISTED_GRADIENTS
@@ -52,11 +53,7 @@ def check_size(model: Model, updates: int = 1, sheets: int = 1) -> None:
         )
     moves = math.prod(model.units_shape) * model.batch_size
     sizes = (
-        *(
-            _sizes_of_cells(model)
-            if model.architecture and not model.network.is_flat
-            else _sizes_of_units(model)
-        ),
+        *(_sizes_of_cells(model) if model.has_maps_or_steps else _sizes_of_units(model)),
         (model.batch_size, MOST_SIDE, "examples in an update", "Lower training.batch_size."),
         (moves, MOST_MOVES, "moves of competitive weights in an update", "Lower training.batch_size."),
     )
@@ -102,5 +99,5 @@ def _way_to_shrink(model: Model) -> str:
         f"{SMALL_WIDTH} {'filters' if has_maps else 'units'} in each layer": is_wide,
         "one head": any(each.outputs.head for each in network.wiring.groups),
     }
-    *others, last = [change for change, helps in changes.items() if helps] or ["fewer layers or classes"]
-    return f"Try {', '.join(others)} and {last}." if others else f"Try {last}."
+    helpful = [change for change, helps in changes.items() if helps]
+    return f"Try {joined_with_and(helpful or ['fewer layers or classes'])}."

@@ -23,6 +23,7 @@ from widgets.features.inspector.page import (
     pictures_of_both_passes,
 )
 from widgets.features.inspector.quiz import Quiz
+from widgets.features.inspector.strips import NUDGE_TIP
 from widgets.features.inspector.witnesses import Witnesses
 from widgets.features.inspector.worksheet import Worksheet
 from widgets.panel import Panel
@@ -90,9 +91,8 @@ class ChainRulePanel(Panel):
             tip="The reason for this step",
             checkable=True,
         )
-        tip = "Raise the value a little, on a copy, and see the change reach the loss"
         self.nudge = Button(
-            "Nudge it", partial(self._toggle_detail, "nudge"), role="pill", tip=tip, checkable=True
+            "Nudge it", partial(self._toggle_detail, "nudge"), role="pill", tip=NUDGE_TIP, checkable=True
         )
         tip = "The panel stays on your selection while you step. Let go of it, and follow the cursor again"
         self.unpin = Button("Pinned · Follow again", session.select, role="pill", tip=tip)

@@ -17,7 +17,7 @@ from simulator.analysis.gradients.diagnosis import Hint
 from simulator.analysis.gradients.flow import Flow, stuck_meaning
 from simulator.base.arrays import Floats
 from simulator.base.geometry import Bounds
-from simulator.base.wording import number, sentence_case
+from simulator.base.wording import number, percentage, sentence_case
 from simulator.layers.layer import Layer
 from simulator.model.model import Model
 from simulator.settings.display_names import name_of
@@ -274,7 +274,8 @@ class GradientFlowPanel(Panel):
                 f"Gradient of the rows' mean loss: {number(flow.gradients[index], 4)}, "
                 f"as a root mean square over its weights\n"
                 f"Spread: {number(flow.spreads[index], 4)}, a unit's typical deviation across the rows\n"
-                f"Stuck: {flow.dead[index]:.0%} dead, {flow.saturated[index]:.0%} saturated. "
+                f"Stuck: {percentage(flow.dead[index])} dead, "
+                f"{percentage(flow.saturated[index])} saturated. "
                 f"{stuck_meaning()} {flow.undefined}"
             )
             for plot in self._all_plots:

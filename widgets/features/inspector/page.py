@@ -97,12 +97,11 @@ def lay_out(
 
     def explained(width: float) -> tuple[Explanation, int]:
         """The explanation and its current step. Maps and sequences give up terms until that step fits."""
-        network = view_state.model.architecture
         most_terms = max(3, int(width - RESULT_WIDTH) // TERM_WIDTH)
         while True:
             found = explain(snapshot, subject, view_state.slot, most_terms, outside)
             current = _current_step(found, chosen, place, quizzing)
-            if network is None or network.is_flat or most_terms == FEWEST_TERMS:
+            if not view_state.model.has_maps_or_steps or most_terms == FEWEST_TERMS:
                 return found, current
             if _fits(found.steps[current], width, height, quizzing):
                 return found, current
@@ -172,7 +171,7 @@ def lay_out(
 def _outside_example(view_state: ViewState) -> OutsideExample | None:
     """The example to explain in place of the batch's row. Maps and sequences hold one still in fast play."""
     model, held = view_state.model, view_state.held_example
-    is_held = view_state.playing_fast and model.architecture and not model.architecture.is_flat
+    is_held = view_state.playing_fast and model.has_maps_or_steps
     if is_held and held and (found := find_row(model, int(held.rows[0]))):
         return OutsideExample.of_row(view_state.snapshot, *found)
     return view_state.outside

@@ -16,6 +16,7 @@ from simulator.training.snapshot import Snapshot
 from widgets.controls import Button
 from widgets.controls.theme import theme
 from widgets.features.inspector.strips import (
+    NUDGE_TIP,
     Strip,
     nudge_strip,
     on_violet,
@@ -56,8 +57,7 @@ class StepCard(QWidget):
     def __init__(self, parent: QWidget | None = None) -> None:
         super().__init__(parent)
         self.prepared: PreparedStep | None = None
-        tip = "Raise the value a little, on a copy, and see the change reach the loss"
-        self.nudge = Button("Nudge it", self._lay_out_again, role="pill", tip=tip, checkable=True)
+        self.nudge = Button("Nudge it", self._lay_out_again, role="pill", tip=NUDGE_TIP, checkable=True)
         self.nudge.setParent(self)
         self.setAccessibleName("The current step")
         policy = QSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Preferred)

@@ -30,6 +30,8 @@ TEXT_SIZE, FORMULA_SIZE = 12, 14  # of fonts
 BOX_GAP = 6.0  # between boxes, where there is room
 WHY_WIDTH = 44  # of the word that leads a reason
 
+NUDGE_TIP = "Raise the value a little, on a copy, and see the change reach the loss"
+
 PaintedTerms = list[tuple[QRectF, Term | NumberGrid]]  # each with its area on the widget
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, Qt
 from PySide6.QtGui import (
     QColor,
     QContextMenuEvent,
@@ -25,6 +25,7 @@ from simulator.model.model import Model
 from widgets.controls import plain_tip
 from widgets.controls.number_table import NumberTable
 from widgets.controls.shading import Pixels, Scale, ink_on
+from widgets.controls.table_cells import Index, Role
 from widgets.controls.theme import theme
 from widgets.controls.wheel import notches
 from widgets.features.network.quantities import Quantity
@@ -33,7 +34,6 @@ from widgets.session.session import Session
 from widgets.session.view_state import Selection
 from widgets.session.weight_editor import WeightEditor
 
-Index = QModelIndex | QPersistentModelIndex
 LONGEST_NAME = 150  # pixels; an input with a longer name goes by its number
 NAME_PADDING = 24  # pixels. A row's name and one column always fit side by side
 
@@ -84,36 +84,34 @@ class WeightTableModel(QAbstractTableModel):
     def columnCount(self, parent: Index | None = None) -> int:
         return self.sheet.indices.shape[1] if self.sheet else 0
 
-    def headerData(
-        self, section: int, orientation: Qt.Orientation, role: int = Qt.ItemDataRole.DisplayRole
-    ) -> Any:
-        if self.sheet is None or role not in (Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.ToolTipRole):
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
+        if self.sheet is None or role not in (Role.DisplayRole, Role.ToolTipRole):
             return None
         is_column = orientation == Qt.Orientation.Horizontal
         name = (self.sheet.column_names if is_column else self.sheet.row_names)[section]
-        if role == Qt.ItemDataRole.ToolTipRole:
+        if role == Role.ToolTipRole:
             return plain_tip(name)
         room = min(theme.px(LONGEST_NAME), self._table.width() // 2 - theme.px(NAME_PADDING))
         fits = QFontMetrics(theme.font("small")).horizontalAdvance(name) <= room
         return name if fits else f"{'unit' if is_column != self.sheet.transposed else 'input'} {section + 1}"
 
-    def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
+    def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
         if self.sheet is None:
             return None
         at = index.row(), index.column()
-        if role == Qt.ItemDataRole.DisplayRole:
+        if role == Role.DisplayRole:
             return number(self.sheet.numbers[at], 4, signed=True)
-        if role == Qt.ItemDataRole.ToolTipRole:
+        if role == Role.ToolTipRole:
             return plain_tip(
                 f"{self.sheet.model.value_name(int(self.sheet.indices[at]))}\n{self.sheet.numbers[at]:.12g}"
             )
-        return f"{self.sheet.numbers[at]:.6g}" if role == Qt.ItemDataRole.EditRole else None
+        return f"{self.sheet.numbers[at]:.6g}" if role == Role.EditRole else None
 
     def flags(self, index: Index) -> Qt.ItemFlag:
         editable = self.sheet and self.sheet.quantity == "weights"
         return super().flags(index) | (Qt.ItemFlag.ItemIsEditable if editable else Qt.ItemFlag.NoItemFlags)
 
-    def setData(self, index: Index, value: Any, role: int = Qt.ItemDataRole.EditRole) -> bool:
+    def setData(self, index: Index, value: Any, role: int = Role.EditRole) -> bool:
         if self.sheet and value != self.data(index, role):  # the rounded text, untouched, changes nothing
             self._editor.type_in(int(self.sheet.indices[index.row(), index.column()]), value)
         return True

@@ -230,3 +230,8 @@ def test_with_nothing_selected_the_weight_has_a_gradient_for_every_row(start, so
     for slot in range(len(snapshot.trace.batch)):
         explanation = explain(snapshot, subject, slot)
         assert explanation.steps[explanation.step_for("ready")].result.value != 0
+
+
+def test_an_output_at_a_step_is_named_by_its_class(start):
+    snapshot = start(data={"source": "reverse", "rows": 40}).snapshot()
+    assert explain(snapshot, Subject(unit=(2, 6 + 2))).title.startswith('Output "C" at step 2')
