@@ -157,6 +157,17 @@ def test_a_lesson_with_a_table_from_the_first_release_opens_whole():
     assert lesson.plan.text.startswith("Tell **cats** from dogs")
 
 
+def test_a_lesson_in_format_2_opens_whole():
+    lesson = open_lesson(str(Path(__file__).parent / "samples" / "format-2.toml"))  # never remake it
+    plan, model = lesson.plan, lesson.start().model
+    assert (plan.format, plan.row, plan.why.figure, len(plan.why.reading)) == (2, 0, "network", 2)
+    assert [task.kind for task in plan.tasks] == ["make", "predict", "make", "try"]
+    assert [task.check.answer for task in plan.tasks[:2]] == [6, "One"]
+    assert list(plan.tasks[1].hints) == ["Zero"]
+    assert plan.tasks[2].check.measures[0].near == (1, -3)
+    assert (model.dataset.image_shape, model.network.parameter_count) == ((1, 6, 6), 11)
+
+
 def test_a_table_that_is_too_large_for_a_lesson_is_refused(small, tmp_path):
     table = Dataset(np.zeros((10**6, 1)), np.zeros(10**6), (Feature("size"),), ())
     with pytest.raises(StudioError, match="Use fewer rows"):

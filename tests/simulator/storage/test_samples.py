@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from simulator import Experiment, Run
+from simulator.analysis.exercise import is_exercise
 from simulator.export import load_weights
 from simulator.model.hand_set import Origin
 from simulator.storage.archive import FORMAT
@@ -113,3 +114,11 @@ def test_an_experiment_opens_with_its_table_and_takes_saved_weights():
     load_weights(run, sample("safetensors"))
     count = run.model.network.value_count
     assert run.values[:count].tolist() == json.loads(sample("json").read_text())["values"][:count]
+
+
+def test_an_exercise_opens_as_it_was_typed():
+    run = Run(Experiment.open(SAMPLES / "exercise.toml"))
+    assert is_exercise(run.model)
+    assert run.predict([[0.35, 0.9]]).ravel() == pytest.approx([0.690], abs=5e-4)
+    run.train(1)
+    assert run.values[-2:] == pytest.approx([0.272, 0.873], abs=5e-4)

@@ -5,6 +5,7 @@ import math
 import os
 import random
 import traceback
+from contextlib import contextmanager
 from functools import partial
 
 import numpy as np
@@ -66,37 +67,53 @@ def runs_by_panel(start, users_files, tmp_path):
     return {kind.name: [path for path, run in files.items() if kind.applies(run.model)] for kind in PANELS}
 
 
+@pytest.mark.usefixtures("studio")  # which checks for leaked threads
 @pytest.mark.timeout(0 if "ACTIONS" in os.environ else 180)
 def test_a_random_walk_meets_no_exception_warning_hang_leaked_thread_or_overwritten_file(
-    studio, qtbot, runs_by_panel, tmp_path, monkeypatch, caplog
+    qtbot, runs_by_panel, tmp_path, caplog
 ):
     assert [name for name, runs in runs_by_panel.items() if not runs] == []
     actions, seed = int(os.environ.get("ACTIONS", 250)), os.environ.get("SEED", "0")
     reached, faults = set(), {}  # each fault's traceback, with the actions that first led to it
-    monkeypatch.setattr(solution_panel, "print_solution", lambda *_: None)  # it would find real printers
     for done in range(0, actions, ACTIONS_PER_WINDOW):
-        window = studio().window
+        window = MainWindow()
         walker = Walker(window, tmp_path, f"{seed} {done}", runs_by_panel, reached)
-        monkeypatch.setattr(QFileDialog, "getSaveFileName", walker.file_to_save)
-        monkeypatch.setattr(QFileDialog, "getOpenFileName", walker.file_to_open)
-        monkeypatch.setattr(QFileDialog, "getOpenFileNames", walker.files_to_open)
-        monkeypatch.setattr(QFileDialog, "getExistingDirectory", walker.folder_to_open)
-        monkeypatch.setattr(
-            Run, "save", lambda *given, walker=walker, **options: walker.save_run(*given, **options)
-        )
-        timer = QTimer(interval=15, timeout=partial(QTimer.singleShot, 0, walker.answer_dialogs))
-        timer.start()
-        with qtbot.captureExceptions() as raised:
+        with walking(walker, qtbot), qtbot.captureExceptions() as raised:
             for _ in range(min(actions - done, ACTIONS_PER_WINDOW)):
                 walker.act()
                 note_faults(faults, raised, caplog, walker.trail)
-            timer.stop()
-            window.guards.clear()
-            window.close()
-            note_faults(faults, raised, caplog, walker.trail)
+        note_faults(faults, raised, caplog, walker.trail)
         walker.check_files()
     assert not faults, "\n".join(f"After {trail}:\n{fault}" for fault, trail in faults.items())
     assert actions < LONG_WALK or reached == runs_by_panel.keys()
+
+
+@contextmanager
+def walking(walker, qtbot):
+    """Show the walker's window and let it answer every dialog. Then close the window, and free it."""
+    window = walker.window
+    timer = QTimer(interval=15, timeout=partial(QTimer.singleShot, 0, walker.answer_dialogs))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(QFileDialog, "getSaveFileName", walker.file_to_save)
+        patch.setattr(QFileDialog, "getOpenFileName", walker.file_to_open)
+        patch.setattr(QFileDialog, "getOpenFileNames", walker.files_to_open)
+        patch.setattr(QFileDialog, "getExistingDirectory", walker.folder_to_open)
+        patch.setattr(Run, "save", lambda *given, **options: walker.save_run(*given, **options))
+        patch.setattr(solution_panel, "print_solution", lambda *_: None)  # it would find real printers
+        with qtbot.waitActive(window):
+            window.show()
+            window.activateWindow()
+        try:
+            walker.wait_for_the_screen()
+            timer.start()
+            yield
+        finally:
+            timer.stop()
+            window.guards.clear()
+            window.close()
+            qtbot.wait(1)  # for the timer's last answer
+            window.deleteLater()
+            qtbot.wait(1)
 
 
 def note_faults(faults, raised, caplog, trail):
