@@ -12,7 +12,7 @@ from simulator.data.generators import SUBSCRIPTS
 MOST_TRIALS = 100_000
 MOST_CELLS = 10_000_000  # inputs of all the rows, where trials unfold in time
 STEPS_BEFORE_CUE = 2  # in which nothing is present, so that nothing foretells the cue
-_TRIAL = re.compile(r"(?:(\d{1,9})\s*[×x*]?\s*)?([A-Za-z]+)\s*(?:([-−–?])|\+\s*(\d{0,6}\.?\d{1,9})?)")
+_TRIAL = re.compile(r"(?:(\d{1,9})\s*+[×x*]?\s*)?([A-Za-z]+)\s*(?:([-−–?])|\+\s*(\d{0,6}\.?\d{1,9})?)")
 
 
 @dataclass(frozen=True, slots=True)

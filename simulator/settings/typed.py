@@ -2,6 +2,7 @@
 
 import math
 import re
+from itertools import accumulate
 from typing import Any
 
 from simulator.base.errors import StudioError
@@ -62,8 +63,9 @@ def split_outside_brackets(text: str, separator: str) -> list[str]:
     """The pieces between the matches of a pattern, leaving whole whatever is in brackets."""
     pieces = []
     start = 0
+    depths = _open_brackets(text)
     for match in re.finditer(separator, text):
-        if _open_brackets(text[: match.start()]) <= 0:
+        if depths[match.start()] <= 0:
             pieces.append(text[start : match.start()])
             start = match.end()
     return [piece.strip() for piece in (*pieces, text[start:]) if piece.strip()]
@@ -71,12 +73,13 @@ def split_outside_brackets(text: str, separator: str) -> list[str]:
 
 def unbracketed(text: str) -> str:
     """The text without a pair of brackets that holds all of it. Those of (x + 1) * (x − 1) stay."""
-    encloses = all(_open_brackets(text[:end]) > 0 for end in range(1, len(text)))
+    encloses = all(depth > 0 for depth in _open_brackets(text)[1:-1])
     return text[1:-1] if text[:1] + text[-1:] in ("()", "[]") and encloses else text
 
 
-def _open_brackets(text: str) -> int:
-    return sum(map(text.count, "([")) - sum(map(text.count, ")]"))
+def _open_brackets(text: str) -> list[int]:
+    """How many brackets are open before each character, and at the end."""
+    return list(accumulate(((each in "([") - (each in ")]") for each in text), initial=0))
 
 
 def _activations(text: str, setting: Setting) -> str | list[str]:
@@ -91,8 +94,8 @@ def _list(text: str, item_form: dict[str, Any]) -> list[Any]:
     """The items of a typed list. `item_form` is the JSON schema of one."""
     if _folded(text) in ("none", "0"):
         return []
-    separator = _BETWEEN_COUNTS if item_form.get("type") == "integer" else r"\s*[,;]\s*"
-    items = re.split(separator, text.strip(" ,;()[]"))
+    separator = _BETWEEN_COUNTS if item_form.get("type") == "integer" else "[,;]"
+    items = map(str.strip, re.split(separator, text.strip(" ,;()[]")))
     return [_scalar(item, [item_form], item_form.get("enum", [])) for item in items if item]
 
 

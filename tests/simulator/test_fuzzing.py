@@ -17,8 +17,9 @@ from simulator.base.schema import settings_of
 from simulator.data import conditioning
 from simulator.layers.formula import evaluate, parse_formula
 from simulator.settings.typed import from_text, typed_number
+from tests.sampling import how_many
 
-EXAMPLES = int(os.environ.get("EXAMPLES", 600))
+EXAMPLES = int(os.environ.get("EXAMPLES", how_many(300, 3000)))
 pytestmark = pytest.mark.timeout(0 if "EXAMPLES" in os.environ else 180)
 
 ODD = [
@@ -151,3 +152,13 @@ def test_any_text_gets_a_sound_result_or_a_message(name):
     assert faults == {}
     assert 0 < len(messages) < EXAMPLES
     assert [each for each in messages if len(each.split()) < 4 or "Error" in each] == []
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [("schedule", f"1{' ' * 10**6}!"), ("series", f"1 2 {'9' * 10**6}!"), ("layers", f"gru ({'1,' * 10**5}")],
+    ids=["spaces", "digits", "commas"],
+)
+def test_a_long_text_is_refused_and_does_not_hang(name, text):
+    with pytest.raises(StudioError):
+        PARSERS[name][0](text, random.Random(0))

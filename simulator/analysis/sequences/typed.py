@@ -16,7 +16,7 @@ from simulator.layers.input_spec import RARE_CHARACTER, SequenceSpec, visible_sy
 from simulator.model.model import Model
 from simulator.predictions import is_far_outside
 
-_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
+_NUMBER = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?")
 
 
 @dataclass(frozen=True, slots=True, eq=False)

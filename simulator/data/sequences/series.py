@@ -21,6 +21,13 @@ def numbered_steps(count: int) -> RowNames:
     return RowNames("step", [str(step) for step in range(1, count + 1)])
 
 
+def check_series_size(name: str, count: int) -> None:
+    if count > MOST_VALUES:
+        raise StudioError(
+            f"The series {quoted(name)} has {count:,} values, and the limit is {MOST_VALUES:,}."
+        )
+
+
 def series_windows(
     values: Floats, series: Feature, asked: Length, times: RowNames | None = None, notes: Sequence[str] = ()
 ) -> Dataset:
@@ -29,9 +36,8 @@ def series_windows(
     A gap inside a window takes the value before it. A window that begins or ends in a gap is left out, so
     that no value is ever brought in from outside a window, which might be from another part.
     """
+    check_series_size(series.name, len(values))
     name = f"The series {quoted(series.name)}"
-    if len(values) > MOST_VALUES:
-        raise StudioError(f"{name} has {len(values):,} values, and the limit is {MOST_VALUES:,}.")
     length = window_length(asked, min(_USUAL_LENGTH, len(values) // 8), len(values), name, "value")
     known = ~np.isnan(values)
     last_known = np.maximum.accumulate(np.where(known, np.arange(len(values)), 0))

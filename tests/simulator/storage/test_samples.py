@@ -119,6 +119,6 @@ def test_an_experiment_opens_with_its_table_and_takes_saved_weights():
 def test_an_exercise_opens_as_it_was_typed():
     run = Run(Experiment.open(SAMPLES / "exercise.toml"))
     assert is_exercise(run.model)
-    assert run.predict([[0.35, 0.9]]).ravel() == pytest.approx([0.690], abs=5e-4)
+    assert run.snapshot().trace.workspace.plane(-1, "a").item() == pytest.approx(0.690, abs=5e-4)
     run.train(1)
     assert run.values[-2:] == pytest.approx([0.272, 0.873], abs=5e-4)

@@ -18,13 +18,15 @@ from simulator import Run
 from simulator.analysis.exercise import blank_exercise, perceptron_exercise
 from simulator.analysis.rules.setups import SETUPS
 from tests.kinds_of_experiment import KINDS, SHAPED_KINDS
+from tests.sampling import how_many
 from tests.widgets.shell.walker import PROSE, Walker
 from widgets import MainWindow
 from widgets.features.solution import solution_panel
 from widgets.shell.main_window import PANELS
 
 ACTIONS_PER_WINDOW = 250  # so that closing is part of the walk
-LONG_WALK = 1500  # actions, which must reach every panel
+LONG_WALK = 1500  # actions. Such a walk must reach every panel, and opens runs in both precisions
+ACTIONS = int(os.environ.get("ACTIONS", how_many(80, LONG_WALK)))
 
 
 @pytest.fixture
@@ -60,6 +62,11 @@ def runs_by_panel(start, users_files, tmp_path):
         "step exercise": Run(perceptron_exercise()),
         "sealed": start(),
     }
+    if ACTIONS >= LONG_WALK:
+        runs |= {
+            f"{name} in float32": Run(run.model.experiment.changed({"training.precision": "float32"}))
+            for name, run in runs.items()
+        }
     runs["sealed"].seal.close()
     files = {tmp_path / f"{name}.bprun": run for name, run in runs.items()}
     for path, run in files.items():
@@ -68,24 +75,24 @@ def runs_by_panel(start, users_files, tmp_path):
 
 
 @pytest.mark.usefixtures("studio")  # which checks for leaked threads
-@pytest.mark.timeout(0 if "ACTIONS" in os.environ else 180)
+@pytest.mark.timeout(0 if ACTIONS > ACTIONS_PER_WINDOW else 180)
 def test_a_random_walk_meets_no_exception_warning_hang_leaked_thread_or_overwritten_file(
     qtbot, runs_by_panel, tmp_path, caplog
 ):
     assert [name for name, runs in runs_by_panel.items() if not runs] == []
-    actions, seed = int(os.environ.get("ACTIONS", 250)), os.environ.get("SEED", "0")
+    seed = os.environ.get("SEED", "0")
     reached, faults = set(), {}  # each fault's traceback, with the actions that first led to it
-    for done in range(0, actions, ACTIONS_PER_WINDOW):
+    for done in range(0, ACTIONS, ACTIONS_PER_WINDOW):
         window = MainWindow()
         walker = Walker(window, tmp_path, f"{seed} {done}", runs_by_panel, reached)
         with walking(walker, qtbot), qtbot.captureExceptions() as raised:
-            for _ in range(min(actions - done, ACTIONS_PER_WINDOW)):
+            for _ in range(min(ACTIONS - done, ACTIONS_PER_WINDOW)):
                 walker.act()
                 note_faults(faults, raised, caplog, walker.trail)
         note_faults(faults, raised, caplog, walker.trail)
         walker.check_files()
     assert not faults, "\n".join(f"After {trail}:\n{fault}" for fault, trail in faults.items())
-    assert actions < LONG_WALK or reached == runs_by_panel.keys()
+    assert ACTIONS < LONG_WALK or reached == runs_by_panel.keys()
 
 
 @contextmanager
@@ -129,7 +136,7 @@ def note_faults(faults, raised, caplog, trail):
 @pytest.mark.timeout(0 if "WINDOWS" in os.environ else 180)
 def test_closing_at_any_moment_of_training_never_aborts(qtbot, start):
     run, chance = start(network={}, competitive={}, training={"epochs": 10**9}), random.Random(0)
-    for _ in range(int(os.environ.get("WINDOWS", 15))):
+    for _ in range(int(os.environ.get("WINDOWS", how_many(6, 15)))):
         window = MainWindow(run)
         window.show()
         window.session.set_pace(rate=math.inf)

@@ -10,7 +10,7 @@ from simulator.base.arrays import Floats, Integers
 from simulator.base.errors import StudioError
 from simulator.base.wording import counted, quoted
 from simulator.data.dataset import Dataset, Feature, RowNames
-from simulator.data.sequences.series import numbered_steps, series_windows
+from simulator.data.sequences.series import check_series_size, numbered_steps, series_windows
 from simulator.data.sequences.windows import Length
 from simulator.data.tables.meaning import coding, unusable
 from simulator.data.tables.meaning.missing_codes import without_codes
@@ -90,6 +90,7 @@ def as_series(
     _, values = coding.coded_target(series, "regression", exercise=not varied)
 
     time = _time_column(parsed, [index for index in free if index != place])
+    check_series_size(series.name, parsed.rows - (time.missing if time else 0))
     order, time_notes = _time_order(time) if time else (np.arange(parsed.rows), [])
     if not time and len(free) > 1:
         time_notes = ["The rows are taken in the table's order, since no column is read as their times."]
@@ -214,9 +215,11 @@ def _times(time: TypedColumn) -> Floats | None:
     if time.dates is None:
         apart = pc.replace_substring_regex(time.cells, r"^(\d{4})(\d\d)(\d\d)$", r"\1-\2-\3")  # 20240131
         return dates.values if (dates := read_dates(apart)) else time.values
+    if dates := read_dates(time.dates):
+        return None if dates.unit.startswith("hours") else dates.values
     # 01/02/2024, 01/03/2024, … come in the same order whether they are days or months.
     first, second = (read_dates(time.dates, day_first) for day_first in (True, False))
-    if not (first and second) or first.unit.startswith("hours"):
+    if not (first and second):
         return None
     if not np.array_equal(np.argsort(first.values, kind="stable"), np.argsort(second.values, kind="stable")):
         return None

@@ -130,3 +130,10 @@ def test_a_new_series_is_forecast_at_each_step_and_one_beyond(start, table):
     assert len(run.predict([120] * 5)) == 2
     with pytest.raises(StudioError, match="has 3 values, and a forecast needs 4"):
         run.predict(VALUES[:3])
+
+
+def test_too_long_a_series_is_refused_as_it_is_read(table, monkeypatch):
+    monkeypatch.setattr("simulator.data.sequences.series.MOST_VALUES", 39)
+    assert read_table(table([*ROWS[:39], ",7"])).task == "forecast"
+    with pytest.raises(StudioError, match="has 40 values, and the limit is 39"):
+        read_table(table(ROWS))
