@@ -1,5 +1,6 @@
 """The hand-written passes and optimizers, beside PyTorch's autograd and torch.optim in float64."""
 
+from random import Random
 from typing import get_args
 
 import numpy as np
@@ -11,7 +12,7 @@ from numpy.testing import assert_allclose
 from torch.nn import functional
 
 from simulator.layers.activation import Activation
-from tests.sampling import combinations
+from tests.sampling import combinations, how_many
 
 ACTIVATIONS = get_args(Activation)
 # loss, output, classes
@@ -90,29 +91,23 @@ def train_both(run, updates):
 @pytest.mark.parametrize(
     ("activation", "objective", "optimizer"), combinations(ACTIVATIONS, OBJECTIVES, OPTIMIZERS), ids=str
 )
-@settings(max_examples=3)
-@given(
-    hidden=st.lists(st.integers(1, 24), min_size=1, max_size=3),
-    inputs=st.integers(1, 6),
-    batch=st.sampled_from([7, 1, "full"]),
-    decay=st.sampled_from([0.01, 0.0]),
-    seed=st.integers(0, 999),
-)
-def test_fifty_updates_equal_pytorch(
-    start, activation, objective, optimizer, hidden, inputs, batch, decay, seed
-):
+@pytest.mark.parametrize("draw", range(how_many(2, 3)))
+def test_fifty_updates_equal_pytorch(start, activation, objective, optimizer, draw):
+    chance = Random(repr((activation, objective, optimizer, draw)))
+    hidden = [chance.randint(1, 24) for _ in range(chance.randint(1, 3))]
+    seed = chance.randrange(1000)
     loss, output, classes = objective
     rate = 0.01 if optimizer in ("sgd", "momentum") else 0.001
     run = start(
         seed=seed,
-        data=rows(seed, 30, inputs, classes),
+        data=rows(seed, 30, chance.randint(1, 6), classes),
         network={"hidden": hidden, "activation": activation, "output": output, "init": "pytorch"},
         training={
             "optimizer": optimizer,
             "loss": loss,
             "learning_rate": rate,
-            "batch_size": batch,
-            "weight_decay": decay,
+            "batch_size": chance.choice([7, 1, "full"]),
+            "weight_decay": chance.choice([0.01, 0.0]),
         },
     )
     train_both(run, 50)

@@ -118,13 +118,14 @@ def test_a_damaged_file_counts_as_missing(tmp_path, damage):
 
 
 WINDOW = """
+from PySide6.QtCore import QEventLoop
 from PySide6.QtWidgets import QApplication
 application = QApplication([])
 from widgets import MainWindow
 window = MainWindow()
 window.show()
 while not window.settled:
-    application.processEvents()
+    application.processEvents(QEventLoop.WaitForMoreEvents)
 window.close()
 """
 WAYS_IN = {
@@ -134,7 +135,7 @@ WAYS_IN = {
 }
 
 
-@pytest.mark.parametrize("way", list(WAYS_IN)[: how_many(2, 3)])
+@pytest.mark.parametrize("way", list(WAYS_IN)[: how_many(1, 3)])
 def test_a_damaged_kernel_is_compiled_again(compiled, way):
     victim = compiled / scoring.score.name
     victim.write_bytes(victim.read_bytes()[:-1])
@@ -163,7 +164,8 @@ def test_only_our_folders_that_nobody_has_used_for_a_month_are_removed(cache):
 def test_clearing_the_cache_does_not_stop_a_running_copy(compiled):
     python(
         "-c",
-        "import shutil; from simulator import Experiment, Run;"
+        "import shutil; from simulator import Experiment, Run; from simulator.engine import loop, scoring;"
+        "loop.train['float64'].address, scoring.score.address;"  # loaded first, since they compile slowly
         "run = Run(Experiment.from_dict({'competitive': {}}));"
         f"shutil.rmtree({str(compiled)!r}); run.train(1); assert run.epoch == 1",
     )

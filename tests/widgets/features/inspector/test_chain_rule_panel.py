@@ -241,15 +241,16 @@ import sys
 from PySide6.QtWidgets import QApplication
 app = QApplication([])
 import widgets
+from PySide6.QtCore import QEventLoop
 from simulator.model.torch_process import torch_process
 window = widgets.MainWindow()
 window.show()
 while not window.settled:
-    app.processEvents()
+    app.processEvents(QEventLoop.WaitForMoreEvents)
 assert not torch_process.started
 window.session.select(parameter=0)
 while not torch_process._child:
-    app.processEvents()
+    app.processEvents(QEventLoop.WaitForMoreEvents)
 child = torch_process._child
 window.close()
 assert child.returncode and "torch" not in sys.modules

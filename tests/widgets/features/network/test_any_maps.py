@@ -8,7 +8,6 @@ from PySide6.QtGui import QImage, QPainter
 from simulator import Experiment, Run
 from simulator.base.errors import StudioError
 from simulator.training.cursor import Places
-from tests.sampling import how_many
 from widgets.controls.theme import theme
 from widgets.features.network.maps.scene import MapsScene
 from widgets.features.network.tensors.cells import CellGrid
@@ -42,7 +41,7 @@ def random_run(random):
             continue
 
 
-@pytest.mark.parametrize("seed", range(how_many(6, 12)))
+@pytest.mark.parametrize("seed", range(12))
 def test_every_grid_is_within_the_room_and_picks_its_own_cells(qapp, seed):
     theme.choose()
     random = np.random.default_rng(seed)
