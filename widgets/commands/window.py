@@ -4,6 +4,8 @@ import builtins
 import gc
 import sys
 from argparse import ArgumentParser, Namespace
+from contextlib import ExitStack
+from importlib import import_module
 
 from simulator.base.errors import StudioError
 from simulator.opening import locate
@@ -26,6 +28,7 @@ def main(arguments: Namespace) -> int:
         raise StudioError(obstacle)
     gc.disable()  # from here on the window collects garbage itself
     _load_qt()
+    _load_pyqtgraph()
     from widgets.shell.application import launch  # it loads Qt, so only after the checks above
 
     return launch(arguments.source)
@@ -37,3 +40,17 @@ def _load_qt() -> None:
     import PySide6.QtCore  # noqa: F401
 
     builtins.__import__ = plain_import
+
+
+def _load_pyqtgraph() -> None:
+    """Import pyqtgraph without its copy of Qt's modules, for which PySide would set up each of their classes.
+
+    It gets the modules themselves, which meanwhile list no names to copy.
+    """
+    modules = {name: import_module(f"PySide6.{name}") for name in ("QtCore", "QtGui", "QtWidgets")}
+    with ExitStack() as undo:
+        for name, module in modules.items():
+            sys.modules[f"pyqtgraph.Qt.{name}"] = module
+            undo.callback(vars(module).update, __dir__=module.__dir__)
+            vars(module).update(__dir__=list)
+        import pyqtgraph  # noqa: F401

@@ -48,7 +48,7 @@ class Workspace(GapSplitter):
         self._areas: dict[str, Area] = {}  # of the panels that apply to the model, in the order of their tabs
         self._panels: dict[str, Panel] = {}
         self._unbuilt: dict[Area, str] = {}  # the panel that each card is waiting for
-        self._builder = QTimer(self, singleShot=True, interval=3)
+        self._builder = QTimer(self, singleShot=True)
         self._builder.timeout.connect(self._build_one)
         # Changing the type and bringing cards back in one turn of the event loop would freeze the window.
         self._offer_later = QTimer(self, singleShot=True, interval=3)
@@ -101,15 +101,19 @@ class Workspace(GapSplitter):
         """
         if name not in self._panels:
             self._unbuilt[self.card_of(name).area] = name
-            self._builder.start()
+            self._build_soon()
         return self._panels.get(name)
+
+    def _build_soon(self) -> None:
+        """Pause for input and painting first, except at launch, when there is nothing to use yet."""
+        self._builder.start(0 if self.isHidden() else 3)
 
     def _build_one(self) -> None:
         """Build a panel that a card is waiting for or, once all are built, show them."""
         for area, name in self._unbuilt.items():
             if name not in self._panels and name in self.cards[area].names:
                 self.panel(name)
-                self._builder.start()
+                self._build_soon()
                 return
         self._unbuilt.clear()
         for card in self.cards.values():
