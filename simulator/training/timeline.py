@@ -74,7 +74,8 @@ class Timeline:
         self._applied = 0  # how many of the edits the state includes
         self._replaceable = False  # a repeat of the last of those may take its place in the log
         self._undo_checkpoint: Checkpoint | None = None  # a state at this update, for `undo_point`
-        self._state_is_shared = False  # with a checkpoint or a snapshot, so that it must not change
+        self.state: State = bookmark.here.state
+        self._state_is_shared = True  # with a checkpoint or a snapshot, so that it must not change
         self._chunk_updates = 1  # in the next `advance`; it adapts so as to take CHUNK_SECONDS
         self._seconds_since_checkpoint = 0.0  # of training
         self._use(bookmark.here.model)

@@ -164,4 +164,7 @@ class Trace:
 def _updated(compiled: CompiledLoop, state: State) -> State | None:
     """A copy of a state after one update, or None if that diverges."""
     after = state.copy()
-    return after if compiled.train(after, state.update + 1) else None
+    if not compiled.train(after, state.update + 1):
+        return None
+    after.previous = state.values  # the same numbers, held once
+    return after

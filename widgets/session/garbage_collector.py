@@ -1,5 +1,6 @@
-"""Garbage collection on the GUI thread alone, and the interpreter's other setting for sharing threads."""
+"""Garbage collection on the GUI thread alone, and the process's other settings for threads and memory."""
 
+import ctypes
 import gc
 import sys
 from typing import ClassVar
@@ -9,6 +10,8 @@ from PySide6.QtCore import QObject, QTimer
 CHECK_MILLISECONDS = 250
 SWITCH_SECONDS = 0.001  # a fifth of Python's default, so that a busy thread lets the GUI thread run sooner
 MODULES_OF_A_LIBRARY = 50  # fewer new ones than this leave too few objects to slow a collection
+LARGE_BLOCK_BYTES = 16 * 2**20
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from glibc's malloc.h
 
 
 class GarbageCollector(QObject):
@@ -23,6 +26,7 @@ class GarbageCollector(QObject):
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         sys.setswitchinterval(SWITCH_SECONDS)
+        _return_large_blocks_when_freed()
         GarbageCollector._open_count += 1
         gc.disable()
         self._frozen_modules: int | None = None  # how many had been imported at the last freeze
@@ -49,6 +53,14 @@ class GarbageCollector(QObject):
         GarbageCollector._open_count -= 1
         if not GarbageCollector._open_count:
             gc.enable()
+
+
+def _return_large_blocks_when_freed() -> None:
+    """Linux would keep freed arrays of up to 32 MB for each thread: hundreds of MB with a large network."""
+    if sys.platform == "linux":
+        library = ctypes.CDLL(None)
+        library.mallopt(_M_MMAP_THRESHOLD, LARGE_BLOCK_BYTES)
+        library.mallopt(_M_TRIM_THRESHOLD, 2 * LARGE_BLOCK_BYTES)  # as it would choose by itself
 
 
 def _collect_if_due() -> None:

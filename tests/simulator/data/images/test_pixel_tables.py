@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn.datasets import load_digits
 
-from simulator import StudioError
+from simulator import Experiment, Run, StudioError
 
 DIGITS = load_digits()
 X, Y = DIGITS.data[:200], DIGITS.target[:200]
@@ -90,3 +90,13 @@ def test_pixels_sorted_by_name_are_told_of(load, table):
     assert "scrambled" not in str(load(table(Y, X, header=["label", *names])).notes)
     notes = load(table(Y, X, header=["label", *sorted(names)])).notes
     assert notes[1].startswith('"pixel19" comes before "pixel2", so the pictures may be scrambled')
+
+
+@pytest.mark.parametrize(
+    ("pixel", "kind"), [(255, np.uint8), (256, float), (-1, float), (0.5, float), (np.nan, float)]
+)
+def test_pictures_are_kept_as_bytes_only_where_that_loses_nothing(pixel, kind):
+    x = X.copy()
+    x[7, 20] = pixel
+    kept = Run(Experiment.from_dict({"data": {"x": x.reshape(-1, 8, 8), "y": Y}})).model.dataset.x
+    assert kept.dtype == kind and np.array_equal(kept, x, equal_nan=True)

@@ -150,6 +150,8 @@ def _network_scene(view_state: ViewState, quantity: Quantity) -> Scene:
             scene, picture=InputPicture.as_received(model, x), caption=picture_caption(model, example)
         )
     numbered = [link.indices[:, columns[link.target].current if updating else slice(None)] for link in links]
+    if sum(each.size for each in numbered) > MOST_LABELS:  # before millions are copied into one array
+        return scene
     return _with_edge_labels(scene, np.concatenate([each.ravel() for each in numbered]))
 
 
