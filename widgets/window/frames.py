@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import QObject, Qt, QTimer, Signal
+from PySide6.QtCore import QCoreApplication, QEvent, QObject, Qt, QTimer, Signal
 
 from widgets.controls.theme import theme
 from widgets.panel import Panel
@@ -18,6 +18,7 @@ from widgets.window.workspace import Workspace
 
 FRAME_SECONDS = 1 / 60
 DRAWING_SECONDS = 0.012  # of drawing panels, between turns of the event loop
+AFTER_PAINTING = Qt.EventPriority.LowEventPriority.value - 1  # Qt posts its requests to paint as low
 
 
 class Frames(QObject):
@@ -170,9 +171,14 @@ class Frames(QObject):
         self._busy = False
         if not self._slow_panels_waiting:
             self._arrangement_drawn = self._arrangement_begun
-        if math.isinf(self._session.pace.rate):
-            # At full speed, frames take at most half of the time, so that the trainer gets the GIL too.
-            self._due = max(self._due, self._began + 2 * (time.perf_counter() - self._began))
         if self._wanted:
             self._request()
         self._session.shown.emit(view_state)
+        if view_state.playing and math.isinf(self._session.pace.rate):
+            QCoreApplication.postEvent(self, QEvent(QEvent.Type.User), AFTER_PAINTING)
+
+    def customEvent(self, event: QEvent) -> None:
+        """A frame at full speed has been painted: leave the trainer as much time as that frame took."""
+        self._due = max(self._due, self._began + 2 * (time.perf_counter() - self._began))
+        if self._wanted:
+            self._request()
