@@ -42,6 +42,9 @@ class DiagramCanvas(QWidget):
         # It starts with the key that it was made for.
         self._cached_layout: tuple[tuple[object, ...], DiagramLayout, EdgePainter] | None = None
         self._background = PixmapCache()
+        # While signals run, the rest of a scene holds still, and is painted once.
+        self._under_signals, self._over_signals = PixmapCache(), PixmapCache()
+        self._scenes_shown = 0
         self._signal_animation = QVariantAnimation(self, startValue=0.0, endValue=1.0, duration=380)
         self._signal_animation.valueChanged.connect(self._repaint)
         self._signal_animation.finished.connect(self._repaint)
@@ -54,6 +57,7 @@ class DiagramCanvas(QWidget):
         if self.scene and layout_key(scene) != layout_key(self.scene):
             self.zoom, self._pan = 1.0, QPointF()
         self.scene, self.view_state = scene, view_state
+        self._scenes_shown += 1
         if before != (view_state.snapshot.update, view_state.snapshot.cursor):
             self._signal_animation.stop()
             if before and any(link.active for link in scene.links):  # a first scene, as in a figure, is still
@@ -156,21 +160,56 @@ class DiagramCanvas(QWidget):
         with QPainter(self) as painter:
             if not (self.scene and self.view_state):
                 painter.fillRect(self.rect(), QColor(theme.colours.card))
+                return
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setFont(theme.font("tiny"))
+            layout, edges = self._arrange(self.scene)
+            under = partial(self._paint_under_signals, self.scene, self.view_state, layout, edges)
+            over = partial(self._paint_over_signals, self.scene, self.view_state, layout)
+            if self._signal_animation.state() != QVariantAnimation.State.Running:
+                under(painter)
+                over(painter)
+                return
+            box, content = QRectF(self.rect()), (self._scenes_shown, self.inspected, layout, theme.colours)
+            self._under_signals.paint(painter, box, content, under, theme.colours.card)
+            self._paint_signals(painter, self.scene, edges)
+            self._over_signals.paint(painter, box, content, over)
+
+    def _clip_to_frame(self, painter: QPainter) -> None:
+        if self.zoom > 1:
+            painter.setClipRect(self.frame)
+
+    def _paint_under_signals(
+        self,
+        scene: Scene,
+        view_state: ViewState,
+        layout: DiagramLayout,
+        edges: EdgePainter,
+        painter: QPainter,
+    ) -> None:
+        self._paint_background(painter, scene, layout)
+        self._clip_to_frame(painter)
+        self._paint_weights(painter, scene, view_state, layout, edges)
+
+    def _paint_signals(self, painter: QPainter, scene: Scene, edges: EdgePainter) -> None:
+        self._clip_to_frame(painter)
+        share = float(self._signal_animation.currentValue())
+        for link, each in enumerate(scene.links):
+            edges.paint_signals(
+                painter, active_edges(scene, link), share if each.flow == "forward" else 1 - share
+            )
+
+    def _paint_over_signals(
+        self, scene: Scene, view_state: ViewState, layout: DiagramLayout, painter: QPainter
+    ) -> None:
+        self._clip_to_frame(painter)
+        for place in range(len(layout.stacks)):
+            if isinstance(layout, ExerciseLayout):
+                units.paint_exercise_column(painter, scene, layout, place)
             else:
-                painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-                painter.setFont(theme.font("tiny"))
-                layout, edges = self._arrange(self.scene)
-                self._paint_background(painter, self.scene, layout)
-                if self.zoom > 1:
-                    painter.setClipRect(self.frame)
-                self._paint_weights(painter, self.scene, self.view_state, layout, edges)
-                for place in range(len(layout.stacks)):
-                    if isinstance(layout, ExerciseLayout):
-                        units.paint_exercise_column(painter, self.scene, layout, place)
-                    else:
-                        units.paint_column(painter, self.scene, layout, place, self.frame)
-                self._paint_picture(painter, self.scene, layout)
-                self._paint_overlays(painter, self.scene, self.view_state, layout)
+                units.paint_column(painter, scene, layout, place, self.frame)
+        self._paint_picture(painter, scene, layout)
+        self._paint_overlays(painter, scene, view_state, layout)
 
     def _paint_background(self, painter: QPainter, scene: Scene, layout: DiagramLayout) -> None:
         """The card with its margins, which seldom change."""
@@ -214,19 +253,17 @@ class DiagramCanvas(QWidget):
                 edges.paint_edges(painter, scene, unit_edges)
             elif running:
                 edges.paint_glow(painter, running, theme.px(9 if layout.curved else 5), 0.13)
-        # Smoothing hundreds of lines takes longer than a frame, so it waits until they hold still.
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing, layout.curved or not view_state.playing_fast)
-        if layout.curved and self.zoom == 1 and view_state.playing:
+        if layout.curved and self.zoom == 1:
             edges.paint_curves_from_cache(painter, scene)
         else:
+            # Smoothing hundreds of lines takes longer than a frame, so it waits until they hold still.
+            painter.setRenderHint(
+                QPainter.RenderHint.Antialiasing, layout.curved or not view_state.playing_fast
+            )
             edges.paint_edges(painter, scene)
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         for source, target in scene.skips:
             edges.paint_skip(painter, source, target)
-        for link, each in enumerate(scene.links):
-            if self._signal_animation.state() == QVariantAnimation.State.Running:
-                share = float(self._signal_animation.currentValue())
-                edges.paint_signals(painter, active[link], share if each.flow == "forward" else 1 - share)
 
     def _paint_paths(
         self, painter: QPainter, scene: Scene, layout: DiagramLayout, edges: EdgePainter, index: int
