@@ -1,5 +1,6 @@
 """The base class of panels. A new one is a subclass in its feature's folder, listed in `PANELS`."""
 
+from collections.abc import Iterator
 from typing import Any, ClassVar, Literal
 
 from PySide6.QtGui import QResizeEvent
@@ -64,6 +65,13 @@ class Panel(QWidget):
 
     def prepare(self, view_state: ViewState) -> Any:
         """Call the simulator for what `draw` needs. This runs off the GUI thread: touch no widget here."""
+
+    def prepare_ahead(self, view_state: ViewState) -> Iterator[None]:
+        """Fill caches for the user's next step, off the GUI thread, while the window has nothing else to do.
+
+        It yields between pieces of work, and is dropped there once a frame is wanted.
+        """
+        yield from ()
 
     def draw(self, view_state: ViewState, prepared: Any) -> None:
         """Show a view state. Called only while the panel is visible, and again after the theme changes."""

@@ -4,6 +4,7 @@ import math
 import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from itertools import chain
 from typing import Any
 
 from PySide6.QtCore import QCoreApplication, QEvent, QObject, Qt, QTimer, Signal
@@ -174,11 +175,23 @@ class Frames(QObject):
         if self._wanted:
             self._request()
         self._session.shown.emit(view_state)
-        if view_state.playing and math.isinf(self._session.pace.rate):
-            QCoreApplication.postEvent(self, QEvent(QEvent.Type.User), AFTER_PAINTING)
+        QCoreApplication.postEvent(self, QEvent(QEvent.Type.User), AFTER_PAINTING)
 
     def customEvent(self, event: QEvent) -> None:
-        """A frame at full speed has been painted: leave the trainer as much time as that frame took."""
-        self._due = max(self._due, self._began + 2 * (time.perf_counter() - self._began))
-        if self._wanted:
-            self._request()
+        """The frame has been painted."""
+        view_state = self._session.view_state
+        if self._busy or self._closed or view_state is None:
+            return
+        if view_state.playing and math.isinf(self._session.pace.rate):
+            # At full speed, frames take at most half of the time, so that the trainer gets the GIL too.
+            self._due = max(self._due, self._began + 2 * (time.perf_counter() - self._began))
+            if self._wanted:
+                self._request()
+        elif not (view_state.playing or self._wanted):
+            self._worker.submit(self._prepare_ahead, view_state, self._workspace.visible_panels())
+
+    def _prepare_ahead(self, view_state: ViewState, panels: list[Panel]) -> None:
+        """On the frame thread. A failure is left for the frame that needs the same work to report."""
+        for _ in chain.from_iterable(panel.prepare_ahead(view_state) for panel in panels):
+            if self._busy or self._wanted or self._closed:
+                return

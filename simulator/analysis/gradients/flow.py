@@ -169,11 +169,15 @@ def activated_units(layer: Layer) -> int:
 
 def _stuck_shares(layer: Layer, workspace: TapeWorkspace) -> tuple[float, float]:
     """The shares of a layer's units that are dead, and that are saturated."""
-    dead = saturated = 0
+    alike: dict[tuple[str, tuple[int, ...]], list[Floats]] = {}  # such as the gates at every step
     for use in layer.activations:
         z = workspace.value(use.input)
         by_unit = np.moveaxis(z, 1, -1) if use.input.axes == MAPS else z  # each place counts as a row
-        is_off, is_flat = _off_and_flat(use.name, by_unit.reshape(-1, use.input.units))
+        rows = by_unit.reshape(-1, use.input.units)
+        alike.setdefault((use.name, rows.shape), []).append(rows)
+    dead = saturated = 0
+    for (activation, _), sums in alike.items():
+        is_off, is_flat = _off_and_flat(activation, np.hstack(sums))
         is_dead = is_off.all(axis=0)
         dead += int(is_dead.sum())
         saturated += int(np.sum(~is_dead & (is_flat.sum(axis=0) >= 0.9 * len(is_flat))))

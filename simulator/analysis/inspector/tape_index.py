@@ -30,6 +30,7 @@ class TapeIndex:
         self._uses: dict[Tensor | Block, list[tuple[Operation, str]]] = {}
         self._copied_by: dict[Tensor, Operation] = {}
         self._copiers: dict[Tensor, list[tuple[Operation, str]]] = {}
+        self.copies = lru_cache(maxsize=4096)(self._find_copies)  # a long sequence has a copier for each step
         for layer in network.layers:
             self._add_layer(layer)
         self._add(network.tape.operations[-1])
@@ -84,7 +85,7 @@ class TapeIndex:
             tensor, cell = copy.inputs[str(which)], position * first.units + unit
         return tensor, cell
 
-    def copies(self, tensor: Tensor, cell: int) -> list[TensorCell]:
+    def _find_copies(self, tensor: Tensor, cell: int) -> tuple[TensorCell, ...]:
         """Every place that holds the same number, its origin first."""
         found = [self.origin(tensor, cell)]
         for whole, at in found:  # the list grows as it is read
@@ -97,7 +98,7 @@ class TapeIndex:
                 column -= int(copy.settings["from_column"])
                 if 0 <= column < copy.out.units:
                     found.append((copy.out, position * copy.out.units + column))
-        return found
+        return tuple(found)
 
     def named(self, tensor: Tensor, cell: int) -> TensorCell:
         """The copy of a number that says best what it is: one that is drawn, or else one of a step."""

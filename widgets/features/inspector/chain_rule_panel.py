@@ -1,5 +1,6 @@
 """The inspector: the arithmetic of the selected weight or unit, in symbols and in the run's own numbers."""
 
+from collections.abc import Iterator
 from functools import partial
 
 from PySide6.QtCore import Signal
@@ -10,7 +11,7 @@ from simulator.base.wording import number
 from simulator.export.solution.latex import step_latex
 from simulator.model.model import Model
 from simulator.run import Run
-from simulator.training.cursor import Places
+from simulator.training.cursor import INSIDE_UPDATE, Places
 from simulator.training.history import WeightPath
 from widgets.controls import Button, Caption, Choice, column, holder, label, plain_tip, row
 from widgets.controls.theme import theme
@@ -236,6 +237,12 @@ class ChainRulePanel(Panel):
         plotted = not needs_the_width if self._wide else self._plotting
         index = page.explanation.index
         return page, view_state.snapshot.path([index]) if plotted and index is not None else None
+
+    def prepare_ahead(self, view_state: ViewState) -> Iterator[None]:
+        """Typeset the pages that Step can lead to: a new formula takes several milliseconds."""
+        for grain in sorted(INSIDE_UPDATE, key=lambda each: each != view_state.grain):
+            yield
+            lay_out(view_state, self._size, None, False, None, self._detail, ahead=grain)
 
     def draw(self, view_state: ViewState, prepared: tuple[InspectorPage, WeightPath | None]) -> None:
         page, path = prepared

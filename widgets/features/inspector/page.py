@@ -1,5 +1,6 @@
 """Which steps of an explanation there is room for, written out and typeset. This runs off the GUI thread."""
 
+from bisect import bisect_right
 from dataclasses import dataclass
 from typing import Literal
 
@@ -8,7 +9,7 @@ from simulator.analysis.inspector.explanation import Explanation, explain, subje
 from simulator.analysis.inspector.nudge import Nudge, nudge
 from simulator.analysis.inspector.rounding import WrittenStep, write_out
 from simulator.analysis.narration import completed_grain
-from simulator.training.cursor import CursorPosition, Places
+from simulator.training.cursor import CursorPosition, Grain, Places
 from simulator.training.outside_example import OutsideExample, find_row
 from widgets.controls.theme import theme
 from widgets.features.inspector.boxes import CELL_HEIGHT, CHAIN, MATRIX_LABEL_HEIGHT, NAMED_CHAIN
@@ -69,14 +70,20 @@ def lay_out(
     quizzing: bool,
     last_subject: Subject | None,
     detail: Detail | None,
+    ahead: Grain | None = None,
 ) -> InspectorPage:
     """Explain the selection, or what the cursor is on, in as many steps as fit in `size`.
 
     `quizzing` hides the steps after the current one. During fast play `last_subject` is kept, so that the
-    page holds still.
+    page holds still. With `ahead`, it is the page after one more step of that grain, within this update.
     """
     snapshot, selection = view_state.snapshot, view_state.selection
     place = snapshot.place
+    grain = ahead or completed_grain(snapshot, view_state.grain)
+    if ahead:
+        every = Places(view_state.model)
+        stops = every.stops(ahead)
+        place = every[stops[min(bisect_right(stops, snapshot.cursor), len(stops) - 1)]]
     subject = Subject(selection.parameter, selection.unit, selection.competitor, stop=selection.stop)
     selected = subject != Subject()
     outside = _outside_example(view_state)
@@ -87,7 +94,7 @@ def lay_out(
         if last_subject and view_state.playing_fast:
             subject = last_subject
         else:
-            whole_layer = not quizzing and completed_grain(snapshot, view_state.grain) != "neuron"
+            whole_layer = not quizzing and grain != "neuron"
             subject = subject_at(snapshot, view_state.slot, place, outside, whole_layer=whole_layer)
 
     zoom = _zoom(*size)

@@ -1,6 +1,7 @@
 import math
 import subprocess
 import sys
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ from simulator.analysis.inspector import derivations
 from simulator.analysis.inspector.arithmetic import Subject
 from simulator.analysis.inspector.explanation import explain
 from simulator.analysis.inspector.rounding import WrittenTerm, write_out
+from widgets.controls import typeset
 from widgets.controls.theme import theme
 from widgets.controls.typeset import outline
 from widgets.features.inspector.boxes import formulas_of
@@ -256,3 +258,19 @@ window.close()
 assert child.returncode and "torch" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", script], check=True, timeout=120)
+
+
+def test_the_next_steps_formulas_are_typeset_while_the_window_waits(open_window):
+    student = open_window(network={"hidden": [3]})
+    student.session.set_pace("phase")
+    typeset._outline.cache_clear()
+    student.panel("chain_rule")
+    frames = student.window.frames
+    for _ in range(3):
+        frames.customEvent(None)  # as after painting
+        frames._worker.submit(int).result()
+        before = typeset._outline.cache_info().misses
+        student.session.step()
+        with patch.object(frames, "_prepare_ahead"):
+            student.settle()
+        assert typeset._outline.cache_info().misses == before > 0

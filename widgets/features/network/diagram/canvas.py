@@ -255,13 +255,13 @@ class DiagramCanvas(QWidget):
                 edges.paint_glow(painter, running, theme.px(9 if layout.curved else 5), 0.13)
         if layout.curved and self.zoom == 1:
             edges.paint_curves_from_cache(painter, scene)
-        else:
+        elif layout.curved or view_state.playing_fast:
             # Smoothing hundreds of lines takes longer than a frame, so it waits until they hold still.
-            painter.setRenderHint(
-                QPainter.RenderHint.Antialiasing, layout.curved or not view_state.playing_fast
-            )
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing, layout.curved)
             edges.paint_edges(painter, scene)
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        else:
+            edges.paint_lines_from_cache(painter, scene, QRectF(self.rect()))
         for source, target in scene.skips:
             edges.paint_skip(painter, source, target)
 

@@ -61,6 +61,7 @@ class EdgePainter:
         ]
         self._all_indices = self._indices(self._all)
         self._all_shapes = list(map(self._shape, self._all))
+        self._lines = PixmapCache()
         self._last_levels: list[int] = []
         self._curves: list[tuple[QRectF, PixmapCache]] = []  # the box and the pixels of each edge
 
@@ -105,6 +106,12 @@ class EdgePainter:
         for level in sorted(by_level, key=abs):
             painter.setPen(_pen(level, self._layout.curved, theme.colours, theme.scale))
             self._stroke(painter, by_level[level])
+
+    def paint_lines_from_cache(self, painter: QPainter, scene: Scene, box: QRectF) -> None:
+        """Paint all the edges of a straight layout, within a box. Most steps leave them as they are."""
+        if self._all:
+            content = (_levels(scene, self._all_indices), theme.colours, theme.scale)
+            self._lines.paint(painter, box, content, partial(self.paint_edges, scene=scene))
 
     def paint_curves_from_cache(self, painter: QPainter, scene: Scene) -> None:
         """Paint all the edges of a curved layout. Few change their level between frames."""

@@ -70,7 +70,8 @@ class TensorDiagram(QWidget):
     def _follow_inspected(self, pick: Pick) -> None:
         if pick != self.pages.inspected:
             self.pages.inspected = pick
-            self._arrange()
+            if self.scene and not self.scene.shown.network.inputs.sequence:  # only feature maps follow it
+                self._arrange()
 
     def show_scene(self, scene: TensorScene) -> None:
         self.scene = scene
