@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
+from numpy.typing import ArrayLike
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QImage, QPainter, QPainterPath, QPen
 from PySide6.QtWidgets import QGraphicsItem, QGraphicsRectItem
@@ -92,9 +93,9 @@ class Dots(pg.ScatterPlotItem):
 class LineShape:
     """The points of a line, and the path through them. Safe to make off the GUI thread."""
 
-    def __init__(self, x: Floats, y: Floats, connect: Any = "all") -> None:
+    def __init__(self, x: ArrayLike, y: ArrayLike, connect: Any = "all") -> None:
         """`connect` is "all", "pairs", "finite", or whether each point is joined to the next."""
-        self.x, self.y = np.asarray(x), np.asarray(y)
+        self.x, self.y = np.asarray(x, float), np.asarray(y, float)
         self.path: QPainterPath = pg.arrayToQPath(self.x, self.y, connect, finiteCheck=False)
 
 
@@ -126,7 +127,7 @@ class Line(Mark):
     def getData(self) -> tuple[Floats, Floats]:
         return self.xData, self.yData
 
-    def setData(self, x: Floats, y: Floats, *, pen: QPen | None = None, connect: Any = "all") -> None:
+    def setData(self, x: ArrayLike, y: ArrayLike, *, pen: QPen | None = None, connect: Any = "all") -> None:
         self.show_shape(LineShape(x, y, connect), pen or self._pen)
 
     def show_shape(self, shape: LineShape, pen: QPen) -> None:

@@ -162,7 +162,9 @@ class Plot(pg.GraphicsView):
 
     def dots(self, z: float = 0) -> Dots:
         """Add an empty scatter item."""
-        return self.add(Dots(self), z)
+        dots = Dots(self)
+        self.add(dots, z)
+        return dots
 
     def picture(self, z: float = -10) -> ImageLayer:
         """Add an empty image, by default under everything else."""

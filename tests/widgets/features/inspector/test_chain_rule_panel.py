@@ -260,8 +260,8 @@ assert child.returncode and "torch" not in sys.modules
     subprocess.run([sys.executable, "-c", script], check=True, timeout=120)
 
 
-def test_the_next_steps_formulas_are_typeset_while_the_window_waits(open_window):
-    student = open_window(network={"hidden": [3]})
+def test_the_next_steps_formulas_are_typeset_while_the_window_waits(studio):
+    student = studio(network={"hidden": [3]})
     student.session.set_pace("phase")
     typeset._outline.cache_clear()
     student.panel("chain_rule")
