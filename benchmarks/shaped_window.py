@@ -1,5 +1,6 @@
 """Frames while convolutional and sequence networks train, and the memory that 60,000 pictures take."""
 
+import math
 import resource
 import sys
 import tempfile
@@ -51,3 +52,6 @@ def measure() -> Iterator[Figure]:
         experiment = Experiment.from_dict({"data": {"source": name, **data}}).changed(ENDLESS)
         with Screen(Run(experiment)) as screen:
             yield frames_while_playing(screen, f"{name}, automatic" + (", length 60" if data else ""))
+            if name == "grammar":
+                screen.session.set_pace(rate=math.inf)
+                yield frames_while_playing(screen, "grammar, automatic, at full speed")
