@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from itertools import product
 
 from PySide6.QtCore import QRectF
@@ -188,6 +188,12 @@ def _level_with(stack: UnitStack, unit: int, left: float, line: Line) -> UnitLab
 
 
 def _width(line: Line) -> int:
+    return _width_at(line, theme.scale)
+
+
+@lru_cache(maxsize=4096)
+def _width_at(line: Line, scale: float) -> int:
+    """The theme's `scale` is here for the cache's key."""
     gap = theme.px(_GAP)
     return sum(_static_text(text)[1] + gap for text in line) - gap
 

@@ -71,6 +71,8 @@ class OutputBars(DiagramPart):
         """An output's name, or as much of its beginning as there is room for."""
         row, name = self.rows[output], self.names[output]
         box = QRectF(row.left() + theme.px(_GAP), row.top(), self._widths[0], row.height())
+        if text_width(name, bold=bold) <= box.width():
+            return Text(box, name, "ink", bold=bold, align=RIGHT)
         beginnings = (f"{name[:length]}…" for length in range(min(len(name) - 1, 16), 1, -1))
         others = [self.names[each] for each in self.rows if each != output]
         distinct = (each for each in beginnings if not any(other.startswith(each[:-1]) for other in others))

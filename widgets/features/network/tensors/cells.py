@@ -103,6 +103,9 @@ class CellGrid(DiagramPart):
     @cached_property
     def _image(self) -> QImage:
         """Where several cells fall on one pixel, the one farthest from 0 has it, so that no peak is lost."""
+        rows, columns = self.cells.pixels.shape
+        if rows <= self.box.height() and columns <= self.box.width():
+            return image_of(self.cells.pixels)
         pixels, sizes = self.cells.pixels, np.abs(self.cells.values) * self.cells.known
         for room in (self.box.width(), self.box.height()):
             count = pixels.shape[1]
