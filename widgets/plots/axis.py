@@ -116,6 +116,8 @@ class Axis(pg.AxisItem):
                 ticks = [at for at in places if low <= at <= high]
                 if all((b - a) / (high - low) * room > 0.65 for a, b in pairwise(ticks)):
                     return [(1.0, ticks)]
+        if len(_multiples(spacing, low, high)) < 2:  # one number is no scale
+            spacing = round_up(spacing / 2.5)
         if self.logarithmic or self.whole:
             spacing = max(1.0, spacing)
         return [(spacing, _multiples(spacing, low, high))]

@@ -64,6 +64,7 @@ class Plot(pg.GraphicsView):
         self._drag: Drag | None = None
         self._titles = (x_title, y_title)
         self._view: Bounds | None = None
+        self._room_below = 0
         self.box.sigRangeChanged.connect(self._cover_view_with_marks)
         self.box.disableAutoRange()
         self.box.setAspectLocked(equal)
@@ -125,7 +126,14 @@ class Plot(pg.GraphicsView):
     def keep_room_for_ticks(self) -> None:
         """Leave margins for the halves of the last numbers that stand out past the axes."""
         right = 12 if self.x_axis.isVisible() else 2
-        self.grid_layout.setContentsMargins(0, theme.px(5), theme.px(right), 0)
+        self.grid_layout.setContentsMargins(0, theme.px(5), theme.px(right), theme.px(self._room_below))
+
+    def keep_room_below(self, pixels: int) -> None:
+        """Leave room under the axis, as for a strip of buttons. It grows with the type."""
+        if pixels != self._room_below:
+            self._room_below = pixels
+            self.keep_room_for_ticks()
+            self.viewport().update()  # or the axis would leave its old picture behind
 
     def set_titles(self, x_title: str, y_title: str) -> None:
         if (x_title, y_title) != self._titles:

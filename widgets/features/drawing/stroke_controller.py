@@ -37,7 +37,6 @@ class StrokeController(QObject):
         self._pointer = (0.0, 0.0)
         self._spraying = False
         self._job: Job | None = None
-        self._margin = 0  # pixels added under the plot, for the open strip
         self._timer = QTimer(self, interval=TICK_MILLISECONDS)
         self._timer.timeout.connect(self._tick)
         self.toolbox.changed.connect(self.arrange)
@@ -60,13 +59,7 @@ class StrokeController(QObject):
     def arrange(self) -> None:
         """Bring the strip, the room for it and the cursor into line with the toolbox."""
         self.strip.offer(self._tools, self._plot.labelled)
-        margin = theme.px(24) if self.strip.is_open else 0
-        if margin != self._margin:
-            layout = self._plot.grid_layout
-            left, top, right, bottom = layout.getContentsMargins()
-            layout.setContentsMargins(left, top, right, bottom + margin - self._margin)
-            self._margin = margin
-            self._plot.viewport().update()  # or the axis would leave its old picture behind
+        self._plot.keep_room_below(24 if self.strip.is_open else 0)
         if self.tool:
             self._plot.viewport().setCursor(_cursor(self.tool, theme.colours.ink, theme.colours.card))
         else:
