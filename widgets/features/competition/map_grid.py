@@ -50,7 +50,7 @@ class MapGrid(QWidget):
         return [first.translated(across * width, down * height) for down, across in self.view.places.tolist()]
 
     def lines_on(self, unit: int, tile: QRectF) -> list[str]:
-        """The names that fit on a tile, whole. Failing that, how many rows it has; failing that, nothing."""
+        """The first that fits on a tile, whole: names with counts, bare names, a count of rows, nothing."""
         assert self.view is not None
         hits = int(self.view.hits[unit])
         metrics = QFontMetrics(theme.font("tiny"))
@@ -59,7 +59,8 @@ class MapGrid(QWidget):
         if len(labels) > room > 1:
             shown = sum(count for _, count in self.view.names[unit].most_common(room - 1))
             labels[room - 1 :] = [f"+{hits - shown:,} more"]
-        for lines in (labels, [counted(hits, "row")], [f"{hits:,}"]) if hits else ():
+        names = [name for name, _ in self.view.names[unit].most_common()]
+        for lines in (labels, names, [counted(hits, "row")], [f"{hits:,}"]) if hits else ():
             if 0 < len(lines) <= room and max(map(metrics.horizontalAdvance, lines)) <= tile.width() - 2:
                 return lines
         return []

@@ -16,8 +16,8 @@ from widgets.features.course.passage_writer import PassageWriter
 from widgets.features.exporting.copying import image_of_png
 from widgets.figures import Picture
 
-FIGURE = (620, 420)  # pixels; two fit on a page
 WRITE_REPORT = f"{__name__}:report_without_window"
+_TALLEST_FIGURE = 0.9  # of a page, which leaves room for the heading
 _TYPE_SIZE = 13  # pixels, at 96 an inch
 
 
@@ -55,7 +55,7 @@ def report_pdf(
                 heading.setPageBreakPolicy(QTextBlockFormat.PageBreakFlag.PageBreak_AlwaysBefore)
                 writer.cursor.setBlockFormat(heading)
             writer.begin_block(block, 14)
-            shrink = min(1.0, width / figure.size[0])
+            shrink = min(1.0, width / figure.size[0], _TALLEST_FIGURE * pdf.height() / figure.size[1])
             writer.insert_image(image_of_png(figure.png), figure.size[0] * shrink, figure.size[1] * shrink)
         document.print_(pdf)
 

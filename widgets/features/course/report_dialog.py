@@ -9,7 +9,7 @@ from widgets.controls.forms import Dialog, entry
 from widgets.controls.preferences import preferences
 from widgets.controls.theme import restyle
 from widgets.features.course.controller import ALWAYS_SHOWN, LessonController
-from widgets.features.course.report import FIGURE, WRITE_REPORT
+from widgets.features.course.report import WRITE_REPORT
 from widgets.features.exporting.figure_jobs import FigureJobs
 from widgets.figure_style import FigureStyle
 from widgets.figures import Picture
@@ -63,7 +63,7 @@ class ReportDialog(Dialog):
         self.status.setText(f"Drawing figure {len(drawn) + 1} of {len(self._panels)}…")
         self._figures.draw(
             self._panels[len(drawn)],
-            FigureStyle(FIGURE),
+            FigureStyle(),  # with no size, the panel gets all the room that it needs
             None,
             lambda picture: self._draw(path, [*drawn, picture]),
             self._fail,

@@ -15,7 +15,8 @@ from widgets.figure_style import FigureStyle
 from widgets.figures import Picture
 from widgets.window.window import Window
 
-FIGURE = QSize(460, 360)
+FIGURE = QSize(500, 400)
+_TALL_FIGURE = QSize(500, 660)  # for a panel that does not fit in the usual one
 _WIDTH_FOR_TWO_COLUMNS = 1000  # of the window; in a narrower one, the figure follows the text
 HELD_BACK = "The rest of this page would give a prediction away. It opens once your predictions are marked."
 
@@ -31,14 +32,13 @@ class WhyDialog(Dialog):
         self.figure = label("Drawing your run…", "muted", wrap=True)
         self.figure.setAccessibleName("A figure of your run")
         self.figure.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self.figure.setFixedSize(FIGURE)
         self._figures = FigureJobs(window)
+        self._panel = why.figure
         side = column(spacing=8)
         if why.figure and not holds_back:
             side.addWidget(self.figure)
             side.addWidget(prose_with_terms("The figure's caption", why.caption, met))
-            style = FigureStyle((FIGURE.width(), FIGURE.height()), dark=theme.colours is DARK)
-            self._figures.draw(why.figure, style, None, self._show_figure, self.figure.setText)
+            self._draw_figure(FIGURE)
         if why.reading:
             side.addSpacing(8)
             side.addWidget(label("Read more", "title"))
@@ -58,11 +58,19 @@ class WhyDialog(Dialog):
         reading.addStretch()
         self.text.setFocus()
         buttons = row(STRETCH, Button("Back to the lesson", self.accept, role="primary"))
-        self.lay_out(column(body, buttons, spacing=10), (1140, 640))
+        self.lay_out(column(body, buttons, spacing=10), (1180, 660))
+
+    def _draw_figure(self, size: QSize) -> None:
+        self.figure.setFixedSize(size)
+        style = FigureStyle((size.width(), size.height()), dark=theme.colours is DARK)
+        self._figures.draw(self._panel, style, None, self._show_figure, self.figure.setText)
 
     def _show_figure(self, picture: Picture) -> None:
+        if picture.note and self.figure.size() == FIGURE:  # part of the panel had no room
+            self._draw_figure(_TALL_FIGURE)
+            return
         ratio = self.devicePixelRatioF()
-        image = image_of_png(picture.png, FIGURE * ratio)
+        image = image_of_png(picture.png, self.figure.size() * ratio)
         image.setDevicePixelRatio(ratio)
         self.figure.setPixmap(QPixmap.fromImage(image))
 

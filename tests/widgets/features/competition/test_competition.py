@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QColor
+from PySide6.QtGui import QColor, QFontMetrics
 from PySide6.QtTest import QTest
 
 from widgets.controls.theme import theme
@@ -135,5 +135,7 @@ def test_the_map_names_rows_on_their_winners_and_selects_a_unit(studio):
     ]
     assert "setosa" in " ".join(grid.view.labels(0) + grid.view.labels(1))
     assert grid.lines_on(int(grid.view.hits.argmax()), QRectF(0, 0, 30, 20)) == [str(grid.view.hits.max())]
+    narrow = QRectF(0, 0, QFontMetrics(theme.font("tiny")).horizontalAdvance("versicolor") + 2, 90)
+    assert set(grid.lines_on(0, narrow)) == set(grid.view.names[0])
     QTest.mouseClick(grid, Qt.MouseButton.LeftButton, pos=tiles[1].center().toPoint())
     assert student.window.session.selection.competitor == 1

@@ -1,18 +1,17 @@
 """Each claim agrees with the visible panels while its words are on screen.
 
-A sample runs by default. LESSONS=all in the environment takes every lesson, and LESSONS="maps gates" those.
+A sample runs by default. TESTS=all in the environment takes every lesson, and -k then picks among them.
 """
 
-import os
 import re
 
 import pytest
 
 from simulator.lessons import course
+from tests.sampling import EVERY_CASE
 from tests.widgets.features.course.on_screen.faults import faults_on_screen
 
 SIZE = (1366, 740)  # what a screen of 1366 × 768 leaves under a title bar
-CHOSEN = os.environ.get("LESSONS", "by-hand").split()
 
 # The claim of a million is true of the run that it names, but the card shows it beside another.
 PLANTED = """
@@ -42,7 +41,7 @@ claims = [
 """
 
 
-@pytest.mark.parametrize("name", course.names() if CHOSEN == ["all"] else CHOSEN)
+@pytest.mark.parametrize("name", course.names() if EVERY_CASE else ["by-hand"])
 def test_the_panels_bear_out_every_claim(studio, name):
     found = faults_on_screen(studio(size=SIZE, first_screen=True), name)
     assert not found, "\n".join(found)
