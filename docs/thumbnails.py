@@ -22,7 +22,7 @@ from widgets.shell.main_window import MainWindow
 SCENES = {
     "tour": ("boundary", "start"),
     "neuron": ("boundary", "training.epochs = 0"),
-    "learning-rate": ("surface", "bold"),
+    "learning-rate": ("surface", "start"),
     "delta-rule": ("boundary", "training.epochs = 1"),
     "conditioning": ("conditioning", "blocking"),
     "delayed-reward": ("timed_trials", "omitted"),

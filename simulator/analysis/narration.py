@@ -43,7 +43,7 @@ def narrate(snapshot: Snapshot, slot: int, grain: Grain, outside: OutsideExample
     if cursor.phase == "ready":
         if outside:
             return f"{sentence_case(outside.name)} is {outside.standing}, so the next update does not use it."
-        others = f" (of a batch of {rows:,})" if rows > 1 else ""
+        others = f" (one of {rows:,} in its batch)" if rows > 1 else ""
         done = f"Update {snapshot.update:,} is applied. " if snapshot.update else ""
         return f"{done}{sentence_case(row)}{others} comes next."
     grain = completed_grain(snapshot, grain)

@@ -1,12 +1,16 @@
 """Whether a task is done, judged from what is on screen."""
 
+import math
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 
 from simulator.base.answers import is_right_number
+from simulator.base.errors import StudioError
 from simulator.base.schema import plain, settings_of
+from simulator.layers.formula import parse_formula
 from simulator.lessons.lesson import ByHand, Check, Lesson, Selected
 from simulator.lessons.readings import is_met, readings
 from simulator.model.hand_set import Origin
@@ -76,7 +80,18 @@ def is_right(check: Check, answer: str) -> bool:
     """Whether a typed or chosen answer is the check's. Raises if a number is wanted and this is none."""
     if not isinstance(check.answer, float):
         return " ".join(answer.casefold().split()) == " ".join(str(check.answer).casefold().split())
-    return is_right_number(typed_number(answer), check.answer, check.within)
+    return is_right_number(_worked_number(answer), check.answer, check.within)
+
+
+def _worked_number(text: str) -> float:
+    """A typed number, or the result of typed arithmetic such as −ln(0.5)."""
+    try:
+        return typed_number(text)
+    except StudioError:
+        with suppress(StudioError):  # the first message says best what is wanted
+            if (tree := parse_formula(text)).name == "number" and math.isfinite(tree.number):
+                return tree.number
+        raise
 
 
 def is_setup(snapshot: Snapshot, experiment: Experiment) -> bool:

@@ -67,3 +67,11 @@ def test_answers_are_read_as_people_type_them():
 def test_a_false_claim_or_an_unclaimed_number_is_found(small, text, claim, fault):
     found = faults(small('text = "Go ', f'claims = [{{ {claim} }}]\ntext = "{text} '))
     assert [each[-len(fault) :] for each in found] == [fault] * bool(fault)
+
+
+def test_a_number_can_be_typed_as_arithmetic():
+    check = Check(answer=2.303)
+    assert [is_right(check, text) for text in ("ln(10)", "−ln(1/10)", "ln(9)")] == [True, True, False]
+    for text in ("ln(x)", "ln(0)", "1/0", "ten"):
+        with pytest.raises(StudioError, match="not a number"):
+            is_right(check, text)

@@ -195,7 +195,7 @@ class LessonController(QObject):
         if needed and needed.name not in self.window.workspace.applicable():
             session.show_error(f"{needed.title} has nothing to show for this experiment.")
         elif link.verb == "set":
-            session.change(lesson.changes(link.target), keep_weights=False)
+            self._change(lesson.changes(link.target))
         elif link.verb == "try":
             self._restart(lesson, link.target, self._play)
         elif link.verb == "show":
@@ -210,6 +210,15 @@ class LessonController(QObject):
             self.window.action_table[link.target].trigger()
         else:
             self._restart(lesson, START, partial(self._vary, link.verb, *lesson.series(link.target)))
+
+    def _change(self, changes: dict[str, Any]) -> None:
+        session = self._session
+        if (
+            "network.start" in changes
+        ):  # the link is meant to replace typed weights, so make no remark
+            session.edit(lambda run: run.change(changes, keep_weights=False, progress=session.progress))
+        else:
+            session.change(changes, keep_weights=False)
 
     def return_to(self, setup: str) -> None:
         """Start a set-up again, paused, at the lesson's pace."""

@@ -80,3 +80,5 @@ def _write_task(writer: PassageWriter, number: int, task: LessonTask, record: Ta
         writer.write_as_typed(f"Predicted: {record.committed.text} (the experiment has not run yet)")
     elif task.check.answer is not None and not record.attempts:
         writer.write_as_typed("No answer is recorded.")
+    if record.done and task.result:
+        writer.write(f"*The lesson's result:* {task.result}")

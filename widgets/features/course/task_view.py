@@ -84,10 +84,13 @@ class TaskView(QFrame):
         ]
         self.line = QLineEdit(placeholderText="Your prediction" if task.is_prediction else "Your answer")
         self.line.setMaxLength(200)
+        if isinstance(task.check.answer, float):
+            self.line.setToolTip("A number, or arithmetic such as 3/8 or ln(2)")
         self.line.setAccessibleName(f"Your answer to: {task.title}")
         self.line.returnPressed.connect(self._answer_typed)
         self.submit = Button("Check", self._answer_typed, tip="Give this answer")
         self.typing = holder(row(self.line, self.submit))
+        self.ask_for_hint = Button("Give me a hint", self._show_hint, role="quiet")
         self.verdict = label(wrap=True)
         self.held_back = label("Finish the prediction above first.", "muted", wrap=True)
         self.back = Button(
@@ -98,7 +101,7 @@ class TaskView(QFrame):
         )
         # A task that links to its own set-up needs no other way there.
         self._links_to_setup = TextLink("try", task.check.setup or START) in task.links
-        answering = (*self.choices, self.typing, self.verdict, self.then, self.hint)
+        answering = (*self.choices, self.typing, self.verdict, self.then, self.ask_for_hint, self.hint)
         self.body = holder(column(self.text, self.back, *answering, self.result, spacing=4))
         layout = column(self.heading, self.held_back, self.body, spacing=4)
         layout.setContentsMargins(6, 5, 6, 5)
@@ -140,6 +143,13 @@ class TaskView(QFrame):
         hint = "" if wrong is None else task.hints.get(wrong, task.hint)
         self.hint.setVisible(bool(hint))
         self.hint.show_text(hint)
+        # A task with no question has no wrong answer to bring its hint.
+        self.ask_for_hint.setVisible(bool(task.hint) and task.check.answer is None and not record.done)
+
+    def _show_hint(self) -> None:
+        self.ask_for_hint.hide()
+        self.hint.show_text(self._task.hint)
+        self.hint.show()
 
     def _verdict(self) -> tuple[str, str]:
         """What to say of the student's answer, and the role of its label."""

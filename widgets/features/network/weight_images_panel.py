@@ -95,7 +95,7 @@ class WeightImagesPanel(Panel):
         as_rows = prepared.competitive and model.competes
         self.layer.show_value(prepared.competitive)
         self.layer.setVisible(_weighs_pixels(model) and model.unit_count > 0)
-        pixel = f"pixel, {model.scaling_name}" if model.scaling_name else "pixel"
+        pixel = f"pixel (pixels are {model.scaling_name})" if model.scaling_name else "pixel"
         whose = "Each unit's weights" if prepared.competitive else "First-layer weights"
         text = f"{whose}, in the data's own pixel values." if as_rows else f"{whose} from each {pixel}."
         channels = model.dataset.image_shape[0] if model.dataset.image_shape else 1

@@ -68,7 +68,7 @@ def test_the_first_launch_leads_into_the_course_and_out_again(studio):
     assert panel.begin.isVisible() and panel.begin.text() == "Start the course"
     student.click(panel.begin)
     assert panel.place.text() == f"1 of {len(course.groups()[course.CORE])}" and ticks(student) == [False] * 4
-    assert set(workspace.offered()) == {"lesson", "settings", "network", "boundary", "loss", "centroids"}
+    assert set(workspace.offered()) == {"lesson", "network", "boundary", "loss", "centroids"}
     student.click(panel.forward)
     assert panel.controller.lesson.name == course.names()[1]
     take(student, released("learning-rate"))
@@ -389,10 +389,19 @@ def test_a_lesson_can_start_the_loss_on_a_linear_scale(studio):
         assert student.window.panel("loss").plot.y_axis.logarithmic == logarithmic
 
 
-def test_a_lesson_without_controls_has_no_settings_card(studio):
+def test_a_task_done_by_hand_gives_its_hint_on_request_and_its_own_link_raises_no_notice(studio):
     student = studio()
-    take(student, "chain-rule")
-    assert "settings" not in student.window.workspace.offered()
+    page = take(student, "neuron")
+    student.click(page.tasks[0].choices[1])
+    student.session.edit(lambda run: run.set_values([0], [3.0]))
+    student.settle()
+    task = page.tasks[1]
+    assert not task.hint.isVisible()
+    student.click(task.ask_for_hint)
+    assert task.hint.isVisible() and task.hint.toPlainText().startswith("The switch must lie")
+    page.tasks[3].text.followed.emit(page.tasks[3].text.links[0])
+    student.settle()
+    assert ticks(student)[3] and student.window.banner.notice is None
 
 
 def test_no_hint_gives_away_a_gradient_that_a_lesson_asks_for(studio):

@@ -15,7 +15,7 @@ from widgets.features.course.controller import check_for_the_window
 from widgets.shell.main_window import PANELS
 
 RELEASED = Path(__file__).parents[3] / "simulator" / "lessons" / "samples" / "released"
-RETITLED = {"Be bolder": "Zig-zag"}
+RETITLED = {"Be bolder": "Zig-zag", "Learn XOR": "Watch it struggle"}
 
 
 @pytest.fixture(autouse=True)
