@@ -14,6 +14,7 @@ from simulator.data.dataset import Feature
 from simulator.data.split import Part
 from simulator.layers.tape import SEQUENCE
 from simulator.layers.wiring import UnitGroup
+from simulator.model import evaluation
 from simulator.model.model import Model
 from simulator.model.plane import has_plane, plane_of
 from simulator.training.snapshot import Snapshot
@@ -36,6 +37,7 @@ class HiddenPicture:
     titles: tuple[str, str]
     bounds: Bounds
     shares: Floats | None  # of the training rows' variance, along each principal component
+    boundary: Floats  # two far points of the line where the output changes class, or none if it is no line
 
 
 class HiddenSpace:
@@ -111,7 +113,31 @@ class HiddenSpace:
         places[~(np.abs(places) < 1e150).all(axis=1)] = np.nan
         own, marks, grid = np.split(places, np.cumsum([len(self.rows), len(marked)]))
         bounds = self._bounds(own, by_units=shares is None)
-        return HiddenPicture(own, grid.reshape(-1, GRID_POINTS, 2), marks, titles, bounds, shares)
+        boundary = self._boundary(snapshot.values, own, bounds)
+        return HiddenPicture(own, grid.reshape(-1, GRID_POINTS, 2), marks, titles, bounds, shares, boundary)
+
+    def _boundary(self, values: Floats, places: Floats, bounds: Bounds) -> Floats:
+        """The line where the output's sum is 0, if that sum is a linear function of the two axes."""
+        model = self.model
+        no_line = np.zeros((0, 2))
+        changes_at_zero = len(model.dataset.classes) == 2 and model.settings.network.output != "linear"
+        is_last = self.group is model.network.wiring.groups[-2]
+        if self.width != 2 or self._by_step or not (is_last and changes_at_zero):
+            return no_line
+        sums = evaluation.logits_and_outputs(model, values, self.x)[0].reshape(len(self.x), -1)
+        if sums.shape[1] != 1 or not (np.isfinite(sums).all() and np.isfinite(places).all()):
+            return no_line
+        left, right, bottom, top = bounds
+        middle = np.array([left + right, bottom + top]) / 2
+        terms = np.column_stack([places - middle, np.ones(len(places))])
+        fit, _, rank, _ = np.linalg.lstsq(terms, sums[:, 0])
+        steepness = np.linalg.norm(fit[:2])
+        if not (rank == 3 and np.abs(terms @ fit - sums[:, 0]).max() < 1e-5 * steepness):
+            return no_line
+        normal = fit[:2] / steepness
+        along = np.array([-normal[1], normal[0]]) * np.hypot(right - left, top - bottom)
+        nearest = middle - normal * fit[2] / steepness
+        return np.array([nearest - along, nearest + along])
 
     def indices(self, rows: Integers) -> Integers:
         """Where some of the pictured rows of the data set are in `self.rows`."""

@@ -132,3 +132,16 @@ def test_small_sets_are_named_by_their_patterns(start):
     assert row_names(start(data={"source": "xor"}).model, [1, 2]) == ["01", "10"]
     assert patterns(start(data={"source": "encoder"}).model)[2] == "00100000"
     assert row_names(start().model, [0]) == [""]
+
+
+def test_the_decision_boundary_is_the_output_units_own_line_in_the_last_hidden_layer(start):
+    run = start(data={"source": "circles", "rows": 40}, network={"hidden": [2, 2]})
+    run.train(20)
+    first, last = (
+        HiddenSpace(run.model, group).picture(run.snapshot(), (0, 1)).boundary
+        for group in run.model.network.wiring.groups[1:3]
+    )
+    *weights, bias = run.parameters[-3:]
+    assert not len(first)
+    assert last @ weights + bias == pytest.approx([0, 0], abs=1e-9)
+    assert np.linalg.norm(last[1] - last[0]) > 2 * 2**0.5  # it crosses the whole square of tanh

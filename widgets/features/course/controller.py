@@ -213,9 +213,7 @@ class LessonController(QObject):
 
     def _change(self, changes: dict[str, Any]) -> None:
         session = self._session
-        if (
-            "network.start" in changes
-        ):  # the link is meant to replace typed weights, so make no remark
+        if "network.start" in changes:  # the link is meant to replace typed weights, so make no remark
             session.edit(lambda run: run.change(changes, keep_weights=False, progress=session.progress))
         else:
             session.change(changes, keep_weights=False)

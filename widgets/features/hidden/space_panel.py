@@ -66,6 +66,7 @@ class HiddenSpacePanel(Panel):
         self.points = MovingPoints(self.plot)
         self.labels = PointLabels(self.plot)
         self.grid = self.plot.line()
+        self.boundary = self.plot.line(z=2)
         self.ring = self.plot.dots(z=20)
         self.plot.clicked.connect(self._select)
         self.plot.hovered.connect(lambda place: self.plot.setToolTip(self.tip_at(place)))
@@ -124,6 +125,7 @@ class HiddenSpacePanel(Panel):
         self.plot.set_titles(*picture.titles)
         self._show_points(prepared)
         self._show_grid(picture.grid)
+        self.boundary.setData(*picture.boundary.T, pen=pen(theme.colours.ink, 1.5))
         self._show_names_and_ring(prepared)
         self.legend.show_keys([*self.points.keys, *_notes(prepared)])
 
@@ -214,6 +216,8 @@ def _notes(frame: SpaceFrame) -> list[Key]:
         keys.append(Key("one step of each row" if space.model.dataset.each_step else "at the last step"))
     if len(picture.grid):
         keys.append(Key("input grid", theme.colours.faint))
+    if len(picture.boundary):
+        keys.append(Key("decision boundary", theme.colours.ink))
     if picture.shares is not None and picture.shares.any():
         first, second = picture.shares
         keys.append(Key(f"{first:.1%} + {second:.1%} of the variance"))

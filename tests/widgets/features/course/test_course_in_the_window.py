@@ -399,7 +399,7 @@ def test_a_task_done_by_hand_gives_its_hint_on_request_and_its_own_link_raises_n
     assert not task.hint.isVisible()
     student.click(task.ask_for_hint)
     assert task.hint.isVisible() and task.hint.toPlainText().startswith("The switch must lie")
-    page.tasks[3].text.followed.emit(page.tasks[3].text.links[0])
+    page.text.followed.emit(course.bundled("neuron").plan.tasks[3].links[0])
     student.settle()
     assert ticks(student)[3] and student.window.banner.notice is None
 
