@@ -160,6 +160,8 @@ class Workspace(GapSplitter):
             if not was_exercise:
                 self._put_in_front("book")
                 self._put_in_front("solution")
+        elif was_exercise and self._only is None:  # its solution or its code would cover the next diagram
+            self._requested.difference_update(EXERCISE_PANELS)
         self._offer()
 
     def show_panel(self, name: str) -> None:

@@ -122,3 +122,13 @@ def test_a_click_into_a_setting_selects_its_text(studio, qtbot):
     qtbot.keyClicks(line, "1")
     student.press(Qt.Key_Return)
     assert student.snapshot.model.batch_size == 1
+
+
+def test_an_exercises_tabs_do_not_cover_the_next_runs_diagram(studio):
+    student = studio(first_screen=True)
+    first = visible(student)
+    student.trigger("new_exercise")
+    student.panel("code")
+    student.panel("solution")
+    student.trigger("new_default")
+    assert visible(student) == first

@@ -63,7 +63,8 @@ def test_keys_zoom_the_type_as_far_as_it_fits_and_the_zoom_is_remembered(studio)
         scales.append(theme.scale)
     assert scales == [1.1, 1.25, 1.1, 1.0, 0.9]
     for _ in range(8):
-        student.trigger("zoom_in")
+        student.window.action_table["zoom_in"].trigger()
+    student.settle()
     assert theme.scale == 1.8 and "largest type" in student.window.banner.notice.text
     student.trigger("export_picture")
     dialog = student.window.findChild(QDialog)
