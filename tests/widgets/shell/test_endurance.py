@@ -128,6 +128,8 @@ def note_faults(faults, raised, caplog, trail):
     logged = [each for each in caplog.records if each.levelno >= logging.ERROR]
     texts = ["".join(traceback.format_exception(*each)) for each in raised]
     for text in (*texts, *map(logging.Formatter().format, logged)):
+        if text not in faults:
+            print(f"After {list(trail)}:\n{text}")  # at once, for a long walk under `pytest -s`
         faults.setdefault(text, list(trail))
     raised.clear()
     caplog.clear()

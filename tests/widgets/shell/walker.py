@@ -1,7 +1,9 @@
 """A user who does whatever the window offers, at random."""
 
 import random
+import sys
 import time
+import traceback
 from collections import deque
 from functools import cache
 from pathlib import Path
@@ -122,13 +124,22 @@ class Walker:
     def wait_until(self, condition):
         deadline = time.monotonic() + HANG_SECONDS
         while not (condition() or self.window.session.closed):
-            assert time.monotonic() < deadline, f"the window hangs after {list(self.trail)}"
+            assert time.monotonic() < deadline, self.describe_hang()
             QTest.qWait(1)
             time.sleep(0.004)  # `qWait` keeps Python's lock from the other threads
 
     def wait_for_the_screen(self):
-        self.window.session.pause()
-        self.wait_until(lambda: self.window.session.caught_up and self.window.frames.idle)
+        def is_drawn():
+            self.window.session.pause()  # each time, since a lesson's link plays only once its run is ready
+            return self.window.session.caught_up and self.window.frames.idle
+
+        self.wait_until(is_drawn)
+
+    def describe_hang(self):
+        session = self.window.session
+        stacks = ["".join(traceback.format_stack(frame, 8)) for frame in sys._current_frames().values()]
+        state = f"jobs {[job.title for job in session.jobs.running]}, caught up {session.caught_up}"
+        return "\n".join([f"The window hangs after {list(self.trail)}, with {state}. Threads:", *stacks])
 
     def open(self, name):
         self.trail.append(f"open {Path(name).name}")
