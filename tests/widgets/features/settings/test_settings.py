@@ -2,7 +2,6 @@ import pytest
 from PySide6.QtWidgets import QAbstractButton, QAbstractSlider, QComboBox, QLineEdit, QMenu
 
 from simulator.settings.sources import BUILT_IN
-from tests.sampling import sample
 from widgets.controls.theme import DARK, theme
 
 
@@ -45,14 +44,13 @@ def test_settings_that_make_no_difference_are_hidden(studio):
 
 def test_every_source_trains_and_draws_in_every_panel(studio):
     student = studio()
-    plots = ("confusion", "predictions", "boundary", "score", "loss", "quantization", "centroids")
     for name in (name for name in BUILT_IN if name not in ("points", "text")):
         student.choose(student.window.panel("settings").field("data.source").choice, BUILT_IN[name].title)
         student.session.set_step_grain("epoch")
         student.trigger("step")
-        applicable = [each for each in plots if each in student.window.workspace.applicable()]
-        for panel in sample(applicable, 2, seed=name):
-            student.panel(panel).grab()
+        for panel in ("confusion", "predictions", "boundary", "score", "loss", "quantization", "centroids"):
+            if panel in student.window.workspace.applicable():
+                student.panel(panel).grab()
         assert student.window.shown_update > 0
         assert student.window.banner.notice is None, name
 
