@@ -5,6 +5,7 @@ import math
 from collections import deque
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from itertools import accumulate
 from typing import Any
 
 from PySide6.QtCore import QObject, QTimer, Signal
@@ -386,8 +387,8 @@ class Session(QObject):
             self.set_play_grain(grain, self.pace.rate if math.isinf(self.pace.rate) else None)
             self._pace_chosen = False
         if self._steps_inside and grain == "epoch":
-            units = sum(group.size for group in model.network.wiring.groups[1:])
-            grain = "neuron" if units <= MOST_UNITS_STEPPED_SINGLY else "layer"
+            units_so_far = accumulate(group.size for group in model.network.wiring.groups[1:])
+            grain = "layer" if any(units > MOST_UNITS_STEPPED_SINGLY for units in units_so_far) else "neuron"
         if not self._step_chosen and grain != self.step_grain:
             self.step_grain = grain
             self.pace_changed.emit()

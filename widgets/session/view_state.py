@@ -46,6 +46,8 @@ class Selection:
 
     def within(self, model: Model) -> Self:
         """The selection without what a model lacks. A click can land on a picture of one just replaced."""
+        if self == type(self)():  # every frame asks, and a long sequence has hundreds of groups
+            return self
         inputs = len(model.preprocessing.names)
         sequence = model.dataset.sequence
         typed = len(self.probe or ())
