@@ -8,7 +8,9 @@ from typing import ClassVar
 from PySide6.QtCore import QObject, QTimer
 
 CHECK_MILLISECONDS = 250
-SWITCH_SECONDS = 0.001  # a fifth of Python's default, so that a busy thread lets the GUI thread run sooner
+# Painting gives the GIL up hundreds of times, and waits this long for it each time that a thread is busy.
+# Windows cannot wait for less than a millisecond.
+SWITCH_SECONDS = 0.001 if sys.platform == "win32" else 0.0002
 MODULES_OF_A_LIBRARY = 50  # fewer new ones than this leave too few objects to slow a collection
 LARGE_BLOCK_BYTES = 16 * 2**20
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from glibc's malloc.h
