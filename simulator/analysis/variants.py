@@ -1,5 +1,6 @@
 """The values to try for a setting, in a grid, a sweep or a race: which to offer, and how they are typed."""
 
+import math
 import re
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -129,9 +130,12 @@ def _range_values(setting: Setting, first: str, last: str, count: int) -> list[A
     low, high = (end[0] if layered else end for end in ends)
     if not all(type(end) in (int, float) for end in (low, high)):
         raise StudioError(f"A range of {setting.key} must run from one number to another.")
+    if not math.isfinite(float(high) - float(low)):
+        raise StudioError(f"This range of {setting.key} is too wide.")
     spaced = np.geomspace if 0 < 16 * min(low, high) <= max(low, high) else np.linspace
     whole = isinstance(low, int) and isinstance(high, int)
-    inner = [round(at) if whole else rounded(at, 3) for at in spaced(low, high, max(2, count))[1:-1]]
+    places = spaced(float(low), float(high), max(2, count))[1:-1]  # NumPy's whole numbers end at 2⁶³
+    inner = [round(at) if whole else rounded(at, 3) for at in places]
     return [[value] if layered else value for value in dict.fromkeys([low, *inner, high])]
 
 

@@ -65,3 +65,9 @@ def test_retyping_the_widths_keeps_each_layers_own_settings(widths, place):
         assert (own_settings(layer), activation) == (
             ({"dropout": 0.2}, "relu") if at == place else ({}, "tanh")
         )
+
+
+def test_a_range_of_huge_numbers_is_read_or_refused():
+    assert typed_values("training.epochs", "1 to 1e22 in 3")[1] == pytest.approx(1e11)
+    with pytest.raises(StudioError, match="too wide"):
+        typed_values("training.epochs", "1e308 to -1e308")
