@@ -19,6 +19,8 @@ DESCRIPTION = "run.json"
 MOST_BYTES = 2_000_000_000  # unpacked
 MOST_DESCRIPTION_BYTES = 200_000_000
 Arrays = dict[str, NDArray[Any]]
+# A list holds an array's rows, which are stacked only while it is written, so that saving takes less memory.
+ToWrite = dict[str, NDArray[Any] | list[NDArray[Any]]]
 
 
 class DamagedFile(Exception):
@@ -75,9 +77,9 @@ class Archive:
         return np.require(array, requirements=("C", "W", "A"))  # contiguous, writable and aligned
 
 
-def write_archive(path: Path, description: Mapping[str, Any], arrays: Arrays, progress: Progress) -> None:
+def write_archive(path: Path, description: Mapping[str, Any], arrays: ToWrite, progress: Progress) -> None:
     text = json.dumps({"format": FORMAT, **description}, allow_nan=False).encode()
-    total = sum(array.nbytes for array in arrays.values())
+    total = sum(map(_byte_count, arrays.values()))
     done = 0
     _check_size(path, total + len(text), len(text))  # never write what could not be opened
     with replacing(path) as file, zipfile.ZipFile(file, "w") as archive:
@@ -85,8 +87,12 @@ def write_archive(path: Path, description: Mapping[str, Any], arrays: Arrays, pr
         for name, array in arrays.items():  # stored as they are: trained weights do not compress
             progress(done / total)
             with archive.open(f"{name}.npy", "w") as member:
-                np.lib.format.write_array(member, array, allow_pickle=False)
-            done += array.nbytes
+                np.lib.format.write_array(member, np.asarray(array), allow_pickle=False)
+            done += _byte_count(array)
+
+
+def _byte_count(array: NDArray[Any] | list[NDArray[Any]]) -> int:
+    return sum(row.nbytes for row in array) if isinstance(array, list) else array.nbytes
 
 
 def read_archive(path: Path) -> Archive:

@@ -9,7 +9,7 @@ import numpy as np
 
 from simulator.model.hand_set import HandSet, Origin
 from simulator.model.model import Model
-from simulator.storage.archive import Archive, Arrays, require
+from simulator.storage.archive import Archive, Arrays, ToWrite, require
 from simulator.storage.description import RunDescription, StoredBest, StoredEdit
 from simulator.training.compiled_loop import NEVER
 from simulator.training.history import History
@@ -84,7 +84,7 @@ def _can_switch(before: Model, after: Model) -> bool:
     return after.previous is not None and shapes[0] == shapes[1]
 
 
-def pack_states(checkpoints: Sequence[Checkpoint]) -> tuple[tuple[StoredBest, ...], Arrays]:
+def pack_states(checkpoints: Sequence[Checkpoint]) -> tuple[tuple[StoredBest, ...], ToWrite]:
     """Early stopping's record for each state, and arrays with a row for each."""
     states = [checkpoint.state for checkpoint in checkpoints]
     bests = {id(state.best.values): state.best.values for state in states if len(state.best.values)}
@@ -99,8 +99,8 @@ def pack_states(checkpoints: Sequence[Checkpoint]) -> tuple[tuple[StoredBest, ..
         )
         for best in (state.best for state in states)
     )
-    arrays: Arrays = {
-        f"states/{name}": np.stack([getattr(state, name) for state in states])
+    arrays: ToWrite = {
+        f"states/{name}": [getattr(state, name) for state in states]
         for name in ("clock", "values", "previous", "velocity", "square", "wins")
     }
     arrays["states/edits"] = np.array([checkpoint.edits for checkpoint in checkpoints], np.int64)
