@@ -264,7 +264,7 @@ class LossPanel(MetricPanel):
             notes.append(Key(f"penalty {number(snapshot.metrics['penalty'])}"))
         if turn := snapshot.turning_point:
             gap = number(turn.gap, signed=True)
-            text = f"lowest {number(turn.loss)} at epoch {epoch_number(turn.epoch)}; now {gap}"
+            text = f"lowest {number(turn.loss)} at epoch {epoch_number(turn.epoch)}; {gap} since"
             notes.insert(0, Key(text, part_colour(turn.part), "d"))
         return notes
 
