@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.widgets.layouts import finish_layouts
 from tests.widgets.text_fit.faults import text_faults
 
 
@@ -12,6 +13,7 @@ def test_a_narrow_table_with_long_names_shows_a_whole_column(studio, name, table
     for width in (400, 260, 190):
         table.setFixedWidth(width)
         student.settle()
+        finish_layouts()
         for column in (0, 1, table.model().columnCount() - 1):
             index = table.model().index(0, column)
             table.scrollTo(index)

@@ -7,6 +7,7 @@ from PySide6.QtCore import QSize, QTimer
 from PySide6.QtGui import QScreen
 from PySide6.QtWidgets import QApplication, QCheckBox, QDialog, QFileDialog, QTableView, QTabWidget
 
+from tests.sampling import how_many
 from tests.widgets.layouts import finish_layouts
 from tests.widgets.text_fit.faults import text_faults
 from widgets.controls.forms import Dialog
@@ -164,6 +165,7 @@ def test_a_file_dialog_is_no_taller_than_the_screen(studio, monkeypatch):
     assert len(heights) == 2 and max(heights) < SMALLEST[1]
 
 
+@pytest.mark.parametrize("student", ["presenting", "plain"][: how_many(1, 2)], indirect=True)
 def test_long_names_and_cells_show_whole_in_every_panel(student):
     student.trigger("by_neuron")
     student.trigger("step")

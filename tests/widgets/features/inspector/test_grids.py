@@ -7,6 +7,7 @@ from PySide6.QtCore import QPointF
 from simulator.analysis.inspector.arithmetic import NumberGrid, Subject
 from simulator.analysis.inspector.explanation import explain
 from simulator.analysis.inspector.rounding import GAP, written_grid
+from tests.widgets.layouts import finish_layouts
 from tests.widgets.text_fit.faults import text_faults
 from widgets.controls.theme import theme
 from widgets.features.inspector.page import ChosenStep, lay_out
@@ -95,9 +96,11 @@ def test_no_step_of_a_cell_is_cut_in_the_smallest_window(studio, sections, cells
         student.settle()
         student.choose(panel.stage_list, "Forward")
         while panel.later.isEnabled() and panel.sheet.page.line.step.stage != "batch":
+            finish_layouts()
             assert not list(map(str, text_faults(panel)))
             student.click(panel.later)
         student.click(panel.nudge)
+        finish_layouts()
         assert panel.sheet.page.nudge and not text_faults(panel)
         student.click(panel.nudge)
 
