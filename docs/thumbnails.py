@@ -18,31 +18,31 @@ from widgets.plots.plot import Plot
 from widgets.shell.hidden_window import hidden_window
 from widgets.shell.main_window import MainWindow
 
-# The panel to picture, and the set-up to train first.
+# The panel to picture, and the set-up to train first. No picture may show the outcome of a prediction.
 SCENES = {
     "tour": ("boundary", "start"),
     "neuron": ("boundary", "training.epochs = 0"),
     "learning-rate": ("surface", "start"),
     "delta-rule": ("boundary", "training.epochs = 1"),
-    "conditioning": ("conditioning", "blocking"),
+    "conditioning": ("conditioning", "start"),
     "delayed-reward": ("timed_trials", "omitted"),
     "perceptron": ("boundary", "start"),
     "xor-by-hand": ("network", "training.epochs = 0"),
     "chain-rule": ("network", "training.epochs = 0"),
-    "hidden-layer": ("hidden_space", "start"),
+    "hidden-layer": ("boundary", "start"),
     "encoder": ("network", "start"),
     "by-hand": ("network", "training.epochs = 0"),
     "xor-sigmoid": ("boundary", "start"),
     "xor-tanh": ("network", "start"),
     "gradient-check": ("gradient_check", "training.epochs = 0"),
-    "overfitting": ("loss", "training.epochs = 350"),
-    "remedies": ("boundary", "decay"),
+    "overfitting": ("boundary", "start"),
+    "remedies": ("boundary", "small"),
     "cross-validation": ("cross_validation", "start"),
     "dropout": ("network", "dropout"),
     "regression": ("boundary", "twelve"),
     "digits": ("weight_images", "direct"),
     "breast-cancer": ("boundary", "scaled"),
-    "symmetry": ("network", "equal"),
+    "symmetry": ("network", "random"),
     "optimizers": ("boundary", "adam"),
     "vanishing-gradients": ("gradient_flow", "training.epochs = 0"),
     "filter-by-hand": ("network", "learned"),
