@@ -17,6 +17,7 @@ from simulator.run import Run
 from simulator.settings.experiment import Experiment
 from simulator.settings.sources import BUILT_IN, TABLE_KEYS
 from simulator.training.cursor import Grain, Phase
+from simulator.training.warm_up import warm_up_for
 
 START = "start"  # the set-up that changes nothing
 MOST_TASKS = 12
@@ -246,7 +247,9 @@ class Lesson:
         """A new run of a set-up."""
         experiment = self.variant(setup)
         rows = None if experiment.data.source in BUILT_IN else self.table
-        return Run(Model.build(experiment, rows, progress))
+        model = Model.build(experiment, rows, progress)
+        warm_up_for(model, progress)
+        return Run(model)
 
     def restart(self, run: Run, setup: str, progress: Progress = ignore_progress) -> None:
         """Turn a run into a fresh one of a set-up. Its curve stays behind for comparison."""

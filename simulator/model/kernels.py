@@ -48,6 +48,11 @@ def compile_missing(kernels: Iterable[SeparateKernel], progress: Progress = igno
             time.sleep(0.05)
 
 
+def is_compiling() -> bool:
+    """Whether any thread is waiting for kernels to compile."""
+    return _compiling.locked()
+
+
 @cache
 def load_steps(kinds: frozenset[int], precision: str) -> None:
     """Make the passes able to run these kinds of operation."""

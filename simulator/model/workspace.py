@@ -47,6 +47,7 @@ class TapeWorkspace:
         """
         self.tape = tape
         self.capacity = capacity
+        self.precision = precision  # that its numbers were computed in
         self.rows = 0  # in the last pass
         self.layout = layout_of(tape, parameter_count, capacity, to_inputs)
         load_steps(self.layout.kinds, precision)

@@ -10,6 +10,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from simulator.base.errors import Cancelled, StudioError
 from simulator.base.folders import user_folder
+from simulator.model.kernels import is_compiling
 
 Callback = Callable[[Any], object] | None
 _NOTHING = object()
@@ -48,6 +49,11 @@ class Job:
         self._failed = failed
         self._result: Any = None
         self._newest = self._delivered = _NOTHING
+
+    @property
+    def caption(self) -> str:
+        """What to show beside its progress: its title or, while it must wait for that, the compilation."""
+        return "Compiling the engine (first use only)" if is_compiling() else self.title
 
     def progress(self, share: float) -> None:
         """Record the share that is done, and raise `Cancelled` if the job was. Any thread may call it."""

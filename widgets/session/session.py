@@ -18,7 +18,7 @@ from simulator.run import Run
 from simulator.training.cursor import INSIDE_UPDATE, Grain, Phase
 from simulator.training.outside_example import OutsideExample, find_row
 from simulator.training.snapshot import Snapshot
-from simulator.training.warm_up import is_compiled, warm_up
+from simulator.training.warm_up import warm_up
 from widgets.session.garbage_collector import GarbageCollector
 from widgets.session.jobs import Callback, Job, Jobs
 from widgets.session.trainer import Pace, Trainer, TrainerReport
@@ -87,8 +87,7 @@ class Session(QObject):
         # Also for a window that is deleted, or a program that ends, without closing.
         parent.destroyed.connect(lambda: self.close())
         atexit.register(self.close)
-        title = "Loading the engine" if is_compiled() else "Compiling the engine (first launch only)"
-        self._command(lambda trainer: warm_up(self.progress), title)
+        self._command(lambda trainer: warm_up(self.progress), "Loading the engine")
 
     # Commands
 

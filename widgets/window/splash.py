@@ -30,5 +30,5 @@ class Splash(QWidget):
     def _show_job(self) -> None:
         job = next((each for each in self._jobs.running if each.title), None)
         if job and self.isVisible():
-            self.doing.setText(f"{job.title}…")
+            self.doing.setText(f"{job.caption}…")
             self.progress.setValue(round(1000 * job.share))

@@ -141,7 +141,7 @@ class TimelineBar(QFrame):
 
     def _fit(self) -> None:
         """Show as many parts as the bar has room for, each of them whole."""
-        job = self._job.title if self._job else ""
+        job = self.job_title.text() if self._job else ""
         inputs = (self.width(), theme.scale, self._widest_status, self._stop_at, job)
         if inputs == self._fitted:
             return
@@ -174,6 +174,6 @@ class TimelineBar(QFrame):
         self._job = next(slow, None)
         self.job_box.setVisible(self._job is not None and self._session.view_state is not None)
         if self._job:
-            self.job_title.setText(self._job.title)
+            self.job_title.setText(self._job.caption)
             self.job_progress.setValue(round(1000 * self._job.share))
         self._fit()

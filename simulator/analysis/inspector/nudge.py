@@ -46,6 +46,7 @@ class Nudge:
 @np.errstate(all="ignore")
 def nudge(trace: Trace, explanation: Explanation, position: int) -> Nudge:
     """Nudge what the step at `position` is about: a unit's weighted sum, or else the explained parameter."""
+    trace = trace.in_float64  # or its rounding would count as a change
     of_batch = explanation.steps[position].stage in ("batch", "update")
     first = None
     for size in SIZES:

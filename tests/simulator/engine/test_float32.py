@@ -12,8 +12,10 @@ from safetensors.numpy import load_file
 from simulator import Run
 from simulator.analysis.gradients.gradient_check import check_gradients
 from simulator.analysis.gradients.mistakes import gradient_without_slope
-from simulator.analysis.inspector.arithmetic import DerivativeClaim
+from simulator.analysis.inspector.arithmetic import DerivativeClaim, Subject
 from simulator.analysis.inspector.derivative_check import DerivativeCheck
+from simulator.analysis.inspector.explanation import explain
+from simulator.analysis.inspector.nudge import nudge
 from simulator.engine.functions import FUNCTIONS
 from simulator.export.script import write_script
 
@@ -126,3 +128,25 @@ def test_a_squared_gradient_that_overflows_stops_the_run(begin):
     assert run.stop
     assert run.update == 0
     assert all(np.isfinite(each).all() for each in run.snapshot().state.arrays.values())
+
+
+def test_a_nudge_changes_nothing_behind_a_dead_unit(begin):
+    first = {"weights": [[0.3, 0.7], [0.1, 0.9]], "biases": [-50, 50]}
+    network = {"hidden": [2], "activation": "relu", "start": [first, {"weights": [[0.3], [0.01]]}]}
+    snapshot = begin(network=network).snapshot()
+    explanation = explain(snapshot, Subject(parameter=0), 0)
+    *_, output, loss = nudge(snapshot.trace, explanation, explanation.key_steps["backward"]).changes
+    assert output.value == loss.value == 0
+
+
+def test_a_saturated_units_slope_is_shown_as_training_used_it(begin):
+    start = [{"weights": [[7.0]], "biases": [0]}, {"weights": [[2.0]], "biases": [0]}]
+    snapshot = begin(
+        data={"x": [1.0, 1.0], "y": [0.25, 0.5]}, network={"hidden": [1], "start": start}
+    ).snapshot()
+    workspace = snapshot.trace.workspace
+    used = workspace.plane(0, "dz")[0, 0] / workspace.plane(0, "da")[0, 0]
+    assert used != pytest.approx(1 - np.tanh(7.0) ** 2, rel=1e-3)
+    results = [step.result for step in explain(snapshot, Subject(parameter=0), 0).steps]
+    (shown,) = (each.value for each in results if each.name == "slope of tanh")
+    assert shown == pytest.approx(used, rel=1e-5)

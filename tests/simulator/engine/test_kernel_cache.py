@@ -128,6 +128,23 @@ while not window.settled:
     application.processEvents(QEventLoop.WaitForMoreEvents)
 window.close()
 """
+FIRST_USE = """
+import sys
+from simulator import Experiment, Run
+from simulator.model.kernels import is_compiling
+def cancel(share):
+    if is_compiling():
+        raise InterruptedError
+run = Run(Experiment.from_dict({}))
+try:
+    run.change({"training.precision": "float32"}, progress=cancel)
+except InterruptedError:
+    pass
+assert run.model.precision == "float64" and not is_compiling()
+run.change({"training.precision": "float32"})
+run.train(1)
+assert "numba.np.linalg" not in sys.modules, "the compiler was set up here"
+"""
 WAYS_IN = {
     "python": ("-c", "from simulator import Experiment, Run; Run(Experiment.from_dict({})).metrics()"),
     "window": ("-c", WINDOW),
@@ -141,6 +158,12 @@ def test_a_damaged_kernel_is_compiled_again(compiled, way):
     victim.write_bytes(victim.read_bytes()[:-1])
     python(*WAYS_IN[way])
     assert kernel_cache.read(victim)
+
+
+def test_float32_compiles_in_other_processes_and_can_be_cancelled(compiled):
+    (compiled / "loss.backward.float32").unlink(missing_ok=True)
+    python("-c", FIRST_USE)
+    assert kernel_cache.read(compiled / "loss.backward.float32")
 
 
 def last_used(folder, days_ago):

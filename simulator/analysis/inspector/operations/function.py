@@ -74,9 +74,8 @@ class FunctionWording(ElementwiseWording):
         if self.is_inlined:
             a = replace(a, symbol=bracketed(self._phrase(cell).latex), name=f"{self._name} of the {z.name}")
         name = self.operation.function
-        tangent = Tangent(
-            name, z.value, a.value, float(self._slope(z.value)), self.z.name if self.z.name.isalpha() else "z"
-        )
+        letter = self.z.name if self.z.name.isalpha() else "z"
+        tangent = Tangent(name, z.value, a.value, float(self._slope_used(z.value, a.value)), letter)
         slope = factor = Term(
             f"f'({z.symbol})",
             f"slope of {self._name}",
@@ -102,8 +101,8 @@ class FunctionWording(ElementwiseWording):
     def matrix_slope(self, role: str, unit: int) -> MatrixTerm | None:
         if self.goes_unsaid:
             return None
-        z = self.reader.matrix(self.z, unit)
-        return self.reader.by_row(f"f'({z.symbol})", "slopes", self._slope(z.value), unit)
+        z, a = (self.reader.matrix(each, unit) for each in (self.z, self.out))
+        return self.reader.by_row(f"f'({z.symbol})", "slopes", self._slope_used(z.value, a.value), unit)
 
     @property
     def _name(self) -> str:
@@ -123,6 +122,13 @@ class FunctionWording(ElementwiseWording):
 
     def _slope(self, z: Any) -> Any:
         return values_and_slopes(self.operation.function, z)[1]
+
+    def _slope_used(self, z: Any, a: Any) -> Any:
+        """The backward pass's slope. In float32 it comes from a rounded a, which matters near 1."""
+        function = FUNCTIONS.get(self.operation.function)
+        if function and self.reader.workspace.precision == "float32":
+            return np.broadcast_to(function.slope(z, a), np.shape(z)).astype(np.float64)
+        return self._slope(z)
 
     @property
     def _latex(self) -> ActivationLatex:
