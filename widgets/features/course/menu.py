@@ -2,6 +2,7 @@
 
 import math
 
+from simulator.lessons.course import contents
 from simulator.lessons.drafting import draft
 from simulator.lessons.lesson import Lesson, LessonPace, Plan
 from widgets.controls.actions import Action
@@ -11,6 +12,7 @@ from widgets.features.course.gallery import Gallery
 from widgets.features.course.lesson_panel import LessonPanel
 from widgets.features.course.report_dialog import ReportDialog
 from widgets.features.course.why_dialog import WhyDialog
+from widgets.session.in_parts import InParts, start_in_parts
 from widgets.window.file_dialogs import Answer, ask
 from widgets.window.window import Window
 
@@ -26,10 +28,16 @@ def install(window: Window) -> LessonController:
     def in_a_lesson() -> bool:
         return controller.lesson is not None
 
-    def browse() -> None:
+    def open_gallery() -> InParts[None]:
+        contents()  # the first time, this reads every lesson
+        yield
         gallery = Gallery(window, controller.lesson.name if controller.lesson else None)
         gallery.chosen.connect(window.open)
+        yield
         gallery.open()
+
+    def browse() -> None:
+        start_in_parts(session.jobs, open_gallery(), lambda _: None, None)
 
     def explain() -> None:
         if controller.lesson and (plan := controller.lesson.plan).why:
