@@ -120,7 +120,9 @@ class HiddenSpace:
         """The line where the output's sum is 0, if that sum is a linear function of the two axes."""
         model = self.model
         no_line = np.zeros((0, 2))
-        changes_at_zero = len(model.dataset.classes) == 2 and model.settings.network.output != "linear"
+        changes_at_zero = (
+            len(model.dataset.classes) == 2 and model.settings.value("network.output") != "linear"
+        )
         is_last = self.group is model.network.wiring.groups[-2]
         if self.width != 2 or self._by_step or not (is_last and changes_at_zero):
             return no_line
