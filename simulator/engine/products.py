@@ -14,7 +14,36 @@ from simulator.engine.views import like, matrix
 BLAS_FROM = 600  # multiply-adds in a product; below this, plain loops beat the cost of calling BLAS
 SMALL_PRODUCT = 1_000_000  # multiply-adds; up to here, OpenBLAS has quicker code that copies nothing
 
-_GEMM = {types.float64: "scipy_dgemm", types.float32: "scipy_sgemm"}  # as `separate.py` links them
+_ROUTINE_PREFIX = {types.float64: "scipy_d", types.float32: "scipy_s"}  # as `separate.py` links them
+
+
+class _BlasCall:
+    """Emits a call to BLAS, which takes everything by address, and reads matrices by columns."""
+
+    def __init__(self, context: Any, builder: Any) -> None:
+        self._context = context
+        self._builder = builder
+
+    def number(self, value: Any) -> Any:
+        return cgutils.alloca_once_value(self._builder, value)
+
+    def count(self, value: Any) -> Any:
+        return self.number(self._builder.trunc(value, ir.IntType(32)))
+
+    def transposed(self, answer: bool) -> Any:
+        return self.number(ir.IntType(8)(ord("T" if answer else "N")))
+
+    def matrix(self, kind: Any, value: Any) -> tuple[Any, Any, Any]:
+        """Its numbers, and the length and number of its rows or, in a transposed view, its columns."""
+        array = self._context.make_array(kind)(self._context, self._builder, value)
+        rows, columns = map(self.count, cgutils.unpack_tuple(self._builder, array.shape))
+        return (array.data, columns, rows) if kind.layout == "C" else (array.data, rows, columns)
+
+    def emit(self, routine: str, real: Any, *given: Any) -> Any:
+        kind = ir.FunctionType(ir.VoidType(), [each.type for each in given])
+        function = cgutils.get_or_insert_function(self._builder.module, kind, _ROUTINE_PREFIX[real] + routine)
+        self._builder.call(function, given)
+        return self._context.get_dummy_value()
 
 
 @instruction
@@ -22,32 +51,48 @@ def blas_product(typing: Any, factor: Any, a: Any, b: Any, kept: Any, out: Any) 
     """out = factor · a b + kept · out, whatever the size. Each of a and b may be a transposed view."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        def whole(number: Any) -> Any:
-            return cgutils.alloca_once_value(builder, builder.trunc(number, ir.IntType(32)))
-
-        def operand(kind: Any, value: Any) -> tuple[Any, Any, Any, Any]:
-            """Its shape, and what BLAS takes: whether it is transposed, its numbers, and a line's length."""
-            array = context.make_array(kind)(context, builder, value)
-            shape = cgutils.unpack_tuple(builder, array.shape)
-            letter, line = {"C": ("N", shape[1]), "F": ("T", shape[0])}[kind.layout]
-            return (
-                shape,
-                cgutils.alloca_once_value(builder, ir.IntType(8)(ord(letter))),
-                array.data,
-                whole(line),
-            )
-
-        (rows, inner), a_letter, *of_a = operand(a, arguments[1])
-        (_, columns), b_letter, *of_b = operand(b, arguments[2])
-        of_out = operand(out, arguments[4])[2:]
-        alpha, beta = (cgutils.alloca_once_value(builder, arguments[at]) for at in (0, 3))
-        # BLAS reads by columns, and so sees each matrix transposed: outᵀ = bᵀ aᵀ.
-        given = [b_letter, a_letter, *map(whole, (columns, rows, inner)), alpha, *of_b, *of_a, beta, *of_out]
-        kind = ir.FunctionType(ir.VoidType(), [each.type for each in given])
-        builder.call(cgutils.get_or_insert_function(builder.module, kind, _GEMM[out.dtype]), given)
-        return context.get_dummy_value()
+        blas = _BlasCall(context, builder)
+        a_data, a_line, a_lines = blas.matrix(a, arguments[1])
+        b_data, b_line, _ = blas.matrix(b, arguments[2])
+        out_data, columns, rows = blas.matrix(out, arguments[4])
+        # By columns, each matrix reads as its transpose: outᵀ = bᵀ aᵀ.
+        turned = blas.transposed(b.layout == "F"), blas.transposed(a.layout == "F")
+        sizes = columns, rows, a_line if a.layout == "C" else a_lines
+        factors = blas.number(arguments[0]), b_data, b_line, a_data, a_line
+        return blas.emit(
+            "gemm", out.dtype, *turned, *sizes, *factors, blas.number(arguments[3]), out_data, columns
+        )
 
     return types.none(out.dtype, a, b, out.dtype, out), generate
+
+
+@instruction
+def _times_vector(typing: Any, a: Any, vector: Any, out: Any) -> Any:
+    """out = a vector, where those two are matrices of one row or one column"""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        blas = _BlasCall(context, builder)
+        data, line, lines = blas.matrix(a, arguments[0])
+        given, result = blas.matrix(vector, arguments[1])[0], blas.matrix(out, arguments[2])[0]
+        one, zero = (blas.number(context.get_constant(out.dtype, each)) for each in (1, 0))
+        step = blas.number(ir.IntType(32)(1))
+        turned = blas.transposed(a.layout == "C")
+        return blas.emit(
+            "gemv", out.dtype, turned, line, lines, one, data, line, given, step, zero, result, step
+        )
+
+    return types.none(a, vector, out), generate
+
+
+@inline
+def _large_product(a: Floats, b: Floats, out: Floats) -> None:
+    """By the routine that NumPy would choose. Another rounds differently, and saved runs would drift."""
+    if out.shape[1] == 1:
+        _times_vector(a, b, out)
+    elif len(out) == 1:
+        _times_vector(b.T, a, out)
+    else:
+        blas_product(1, a, b, 0, out)
 
 
 @inline
@@ -55,7 +100,7 @@ def product(a: Floats, b: Floats, out: Floats) -> None:
     """out = a b"""
     rows, inner, columns = a.shape[0], a.shape[1], b.shape[1]
     if rows * inner * columns >= BLAS_FROM:
-        blas_product(1, a, b, 0, out)
+        _large_product(a, b, out)
         return
     for i in range(rows):
         for j in range(columns):
@@ -75,7 +120,7 @@ def product_by_rows(a: Floats, b: Floats, out: Floats) -> None:
     for start in range(0, len(a), block):
         rows = min(block, len(a) - start)
         taken = matrix(a, start * a.shape[1], rows, a.shape[1])
-        blas_product(1, taken, b, 0, matrix(out, start * out.shape[1], rows, out.shape[1]))
+        _large_product(taken, b, matrix(out, start * out.shape[1], rows, out.shape[1]))
 
 
 @inline

@@ -96,7 +96,7 @@ class SeparateKernel:
 @cache
 def _link_blas() -> None:
     """Let machine code find SciPy's matrix products by name. SciPy is slow to import, so this is put off."""
-    for name in ("dgemm", "sgemm"):
+    for name in ("dgemm", "sgemm", "dgemv", "sgemv"):
         address = get_cython_function_address("scipy.linalg.cython_blas", name)
         llvmlite.binding.add_symbol(f"scipy_{name}", address)
 

@@ -10,7 +10,7 @@ from simulator.base.arrays import Floats
 from simulator.base.geometry import Bounds
 from simulator.base.round_numbers import round_up
 from widgets.controls.theme import theme
-from widgets.plots.marks import Line, LineShape
+from widgets.plots.marks import LineMark, LineShape
 from widgets.plots.plot import Plot, decimated, pen
 
 
@@ -67,7 +67,7 @@ class CurvePlot(Plot):
 
     def __init__(self, name: str, x_title: str = "epoch", y_title: str = "") -> None:
         super().__init__(name, x_title, y_title)
-        self._lines: list[Line] = []
+        self._lines: list[LineMark] = []
 
     def show_curves(self, curves: Sequence[Curve], logarithmic: bool = False, least_x: float = 1) -> None:
         """Draw the curves and fit the view to them. The x axis reaches at least `least_x`."""

@@ -46,7 +46,7 @@ class Mark(QGraphicsRectItem):
         self._repaint(self)
 
 
-class Dots(pg.ScatterPlotItem):
+class ScatterMark(pg.ScatterPlotItem):
     """A scatter item that covers a plot's view. pyqtgraph would work out its exact bounds in every frame."""
 
     def __init__(self, plot: pg.GraphicsView) -> None:
@@ -110,7 +110,7 @@ def segments_shape(segments: Floats) -> LineShape:
     return LineShape(ends[:, 0], ends[:, 1], "pairs")
 
 
-class Line(Mark):
+class LineMark(Mark):
     """A smooth line. It has the names of pyqtgraph's curve, like the scatter items beside it."""
 
     _shape = NO_LINE

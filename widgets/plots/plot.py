@@ -14,7 +14,7 @@ from simulator.base.arrays import Floats
 from simulator.base.geometry import Bounds
 from widgets.controls.theme import theme
 from widgets.plots.axis import Axis
-from widgets.plots.marks import Dots, ImageLayer, Line, Mark, segments_shape
+from widgets.plots.marks import ImageLayer, LineMark, Mark, ScatterMark, segments_shape
 from widgets.plots.pixmap_cache import PixmapCache
 
 Drag = Callable[[float, float], object]  # is called with each place that the pointer is dragged to
@@ -148,7 +148,7 @@ class Plot(pg.GraphicsView):
 
     def _cover_view_with_marks(self) -> None:
         for item in self.box.childGroup.childItems():
-            if isinstance(item, Mark | Dots):
+            if isinstance(item, Mark | ScatterMark):
                 item.setRect(self.box.viewRect())
 
     def set_equal(self, equal: bool) -> None:
@@ -164,13 +164,13 @@ class Plot(pg.GraphicsView):
             self._view = None
             self.set_view(view)
 
-    def line(self, z: float = 0) -> Line:
+    def line(self, z: float = 0) -> LineMark:
         """Add an empty curve. Items with a higher `z` lie on top."""
-        return Line(self, z)
+        return LineMark(self, z)
 
-    def dots(self, z: float = 0) -> Dots:
+    def dots(self, z: float = 0) -> ScatterMark:
         """Add an empty scatter item."""
-        dots = Dots(self)
+        dots = ScatterMark(self)
         self.add(dots, z)
         return dots
 
@@ -227,7 +227,7 @@ class Plot(pg.GraphicsView):
         self.hovered.emit(None)
 
 
-def show_segments(line: Line, segments: Floats, with_pen: QPen) -> None:
+def show_segments(line: LineMark, segments: Floats, with_pen: QPen) -> None:
     """Draw (count, 2, 2) separate segments."""
     line.show_shape(segments_shape(segments), with_pen)
 

@@ -21,7 +21,7 @@ from widgets.controls import plain_tip
 from widgets.controls.shading import Scale
 from widgets.controls.theme import Colours, theme
 from widgets.plots.legend import Key
-from widgets.plots.marks import Dots
+from widgets.plots.marks import ScatterMark
 from widgets.plots.plot import Plot, pen
 
 MOST_SHOWN = 1_500  # of each part's source rows; every drawn row is shown
@@ -180,7 +180,7 @@ class Points(PlottedRows):
 
     def __init__(self, plot: Plot) -> None:
         super().__init__(plot)
-        self._items: dict[tuple[PartName, int], tuple[Dots, object]] = {}  # with its content
+        self._items: dict[tuple[PartName, int], tuple[ScatterMark, object]] = {}  # with its content
 
     def _layers_changed(self) -> None:
         earlier = self._items
@@ -200,7 +200,7 @@ class Points(PlottedRows):
         for item, _ in earlier.values():
             self._plot.box.removeItem(item)
 
-    def _new_item(self, depth: int, index: int) -> Dots:
+    def _new_item(self, depth: int, index: int) -> ScatterMark:
         """An empty layer: earlier parts lie on top and, within a part, later layers do."""
         item = self._plot.dots(z=5 - depth / 10 + index / 1000)
         item.setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)
@@ -241,7 +241,7 @@ def _keys(parts: Sequence[str], classes: tuple[str, ...], plain: bool) -> list[K
     return keys
 
 
-def show_ring(item: Dots, places: Floats, symbol: str = "o") -> None:
+def show_ring(item: ScatterMark, places: Floats, symbol: str = "o") -> None:
     """Mark (count, 2) places as current."""
     item.setVisible(len(places) > 0)
     item.setData(

@@ -16,7 +16,7 @@ from simulator.base.wording import short_number
 from widgets.controls.shading import Scale
 from widgets.controls.theme import theme
 from widgets.controls.wheel import notches
-from widgets.plots.marks import Line
+from widgets.plots.marks import LineMark
 from widgets.plots.plane import PlanePlot
 from widgets.plots.plot import pen, show_segments
 from widgets.plots.points import brush
@@ -53,7 +53,7 @@ class SurfacePlot(PlanePlot):
         self.path = self.line(z=4)
         self._steps = self.dots(z=5)
         self.arrow = self.line(z=12)
-        self.rival_paths: list[Line] = []
+        self.rival_paths: list[LineMark] = []
         self._rival_ends = self.dots(z=9)
         self.bottom = self.dots(z=10)
         self.start = self.dots(z=13)

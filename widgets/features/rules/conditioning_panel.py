@@ -18,7 +18,7 @@ from widgets.features.rules.schedule_panel import SchedulePanel
 from widgets.features.rules.stems import MOST_DOTS, paint_stems
 from widgets.plots.canvas import PlotCanvas, PlotPainter
 from widgets.plots.legend import Key, Legend
-from widgets.plots.marks import Line
+from widgets.plots.marks import LineMark
 from widgets.plots.plot import DASHES, Plot, pen
 from widgets.plots.points import brush
 from widgets.session.session import Session
@@ -50,7 +50,7 @@ class ConditioningPanel(SchedulePanel):
         self.strengths = Plot("Each cue's strength by trial", "", "strength V")
         self.errors = Plot("The prediction error by trial", "trial", "error")
         self.trials: Trials | None = None
-        self._lines: list[Line] = []
+        self._lines: list[LineMark] = []
         self._stages: list[tuple[int, int, str]] = []
         self._painters = [
             PlotPainter(self.strengths, -1, self._paint_stages),
