@@ -161,7 +161,7 @@ class Workspace(GapSplitter):
                 self._put_in_front("book")
                 self._put_in_front("solution")
         elif was_exercise and self._only is None:  # its solution or its code would cover the next diagram
-            self._requested.difference_update(EXERCISE_PANELS)
+            self._requested -= {name for name in EXERCISE_PANELS if self.kinds[name].area == "centre"}
         self._offer()
 
     def show_panel(self, name: str) -> None:

@@ -8,12 +8,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 from PySide6.QtCore import QEvent, Qt
-from PySide6.QtGui import QFocusEvent, QGuiApplication, QPainter
+from PySide6.QtGui import QFocusEvent, QGuiApplication
 from PySide6.QtWidgets import QApplication
 
 from simulator import Experiment, Run
 from simulator.analysis.exercise import blank_exercise, examples_of
-from widgets.features.network.diagram import canvas
+from tests.widgets.text_fit.recording import Lettering, painted_by
 
 WORKED = json.loads((Path(__file__).parents[3] / "reference" / "worked_examples.json").read_text())
 
@@ -68,27 +68,9 @@ def deltas_by_hand(case):
     return [*(w2 @ delta * hidden * (1 - hidden)), *delta]
 
 
-@pytest.fixture
-def painted(monkeypatch):
-    """A function that gives the texts that a diagram paints."""
-    texts = []
-
-    class Reader(QPainter):
-        def drawText(self, *arguments):
-            texts.append(arguments[-1])
-            super().drawText(*arguments)
-
-        def drawStaticText(self, *arguments):
-            texts.append(arguments[-1].text())
-            super().drawStaticText(*arguments)
-
-    def read(diagram):
-        texts.clear()
-        diagram.grab()
-        return list(texts)
-
-    monkeypatch.setattr(canvas, "QPainter", Reader)
-    return read
+def painted(diagram):
+    """The texts that a diagram paints."""
+    return [each.text for each in painted_by(diagram) if isinstance(each, Lettering)]
 
 
 def numbers_after(prefix, texts):
@@ -103,7 +85,7 @@ def shown(student):
     return [float(box.text().replace("−", "-")) for box in boxes_of(student)]
 
 
-def check_answers(student, painted, case):
+def check_answers(student, case):
     """Read δ and the new weights at the end of the update, and the boxes after it."""
     texts = painted(student.window.panel("network").diagram)
     assert numbers_after("δ = ", texts) == pytest.approx(deltas_by_hand(case), abs=5.1e-5)
@@ -113,7 +95,7 @@ def check_answers(student, painted, case):
     assert shown(student) == pytest.approx(in_tab_order({**case, "start": case["after"]}), abs=5.1e-5)
 
 
-def test_an_exercise_with_no_biases_takes_at_most_eight_clicks(studio, painted):
+def test_an_exercise_with_no_biases_takes_at_most_eight_clicks(studio):
     case = WORKED["no_biases"]
     student = studio(size=(1366, 720))
     mouse = Mouse(student)
@@ -128,10 +110,10 @@ def test_an_exercise_with_no_biases_takes_at_most_eight_clicks(studio, painted):
     mouse.click(network.phases["update"])
     student.settle()
     assert mouse.clicks <= 8
-    check_answers(student, painted, case)
+    check_answers(student, case)
 
 
-def test_an_exercise_with_two_outputs_and_fixed_biases(studio, painted):
+def test_an_exercise_with_two_outputs_and_fixed_biases(studio):
     case = WORKED["two_outputs"]
     student = studio(size=(1366, 720))
     mouse = Mouse(student)
@@ -143,7 +125,7 @@ def test_an_exercise_with_two_outputs_and_fixed_biases(studio, painted):
     keys(student, *in_tab_order(case))
     student.click(network.phases["update"])
     assert student.snapshot.trace.batch_loss == pytest.approx(case["first_loss"])
-    check_answers(student, painted, case)
+    check_answers(student, case)
 
 
 @pytest.fixture
@@ -189,7 +171,7 @@ def test_what_is_not_a_number_stays_in_red_until_escape(student):
     assert (box.text(), box.refused) == ("0.1", False)
 
 
-def test_a_pasted_matrix_the_table_and_delta_follow_the_notation(student, painted):
+def test_a_pasted_matrix_the_table_and_delta_follow_the_notation(student):
     form, network = student.window.panel("book"), student.window.panel("network")
     student.choose(form.choices["weights"], "units × inputs, as in W x")
     QGuiApplication.clipboard().setText("[1 2; 3 4]")
