@@ -11,9 +11,9 @@ Cells = NDArray[Any]  # floats or, for pictures of 8 bits, bytes: an eighth of t
 CACHE_LINE = 16  # numbers in float32, which make two lines in float64
 
 
-def for_kernel(values: ArrayLike) -> Floats:
+def for_kernel(values: ArrayLike, precision: str = "float64") -> Floats:
     """The values as contiguous, writable floats. Any other kind of array would compile a kernel anew."""
-    return np.require(values, np.float64, ("C", "W"))
+    return np.require(values, precision, ("C", "W"))
 
 
 def channels_first(pictures: NDArray[Any]) -> NDArray[Any]:

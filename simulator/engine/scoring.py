@@ -7,7 +7,7 @@ from simulator.engine.compiled import Record, inline
 from simulator.engine.operations.loss import largest_in_row
 from simulator.engine.operations.record import EVALUATION, Records
 from simulator.engine.passes import forward
-from simulator.engine.separate import CountMatrix, Matrix, Vector, separate
+from simulator.engine.separate import CountMatrix, Matrix, RealMatrix, Reals, in_each_precision
 from simulator.engine.speed import copy
 from simulator.engine.views import matrix, vector
 
@@ -40,16 +40,16 @@ def _add_scores(loss: Record, trace: Floats, batch: int, sums: Floats) -> None:
     sums[ACCURACY] += right / loss.positions
 
 
-@separate
+@in_each_precision
 def score(
     steps: CountMatrix,
     tape: Records,
-    value_sets: Matrix,
-    trace: Vector,
+    value_sets: RealMatrix,
+    trace: Reals,
     x: Matrix,
     y: Matrix,
-    block_x: Matrix,
-    block_y: Matrix,
+    block_x: RealMatrix,
+    block_y: RealMatrix,
     out: Matrix,
 ) -> None:
     """Score several sets of values, one in each row of `value_sets`, on the rows `x` and `y`.

@@ -28,6 +28,7 @@ PRECISIONS = ("float64", "float32")
 
 # The annotations of such a kernel are its signature. Each of these says its type, given the precision's.
 Reals = Annotated[Floats, lambda real: real[::1]]
+RealMatrix = Annotated[Floats, lambda real: real[:, ::1]]
 Buffer = Annotated[Floats, types.CPointer]  # reals of which only the start is passed, which is quicker
 Vector = Annotated[Floats, lambda real: numba.float64[::1]]
 Matrix = Annotated[Floats, lambda real: numba.float64[:, ::1]]

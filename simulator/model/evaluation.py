@@ -113,10 +113,12 @@ def confusion(model: Model, values: Floats, part: Part, output: int = 0) -> Inte
 class Scorer:
     """Scores vectors of values on some rows, reusing its buffers. One thread uses it at a time."""
 
-    def __init__(self, model: Model, part: Part) -> None:
+    def __init__(self, model: Model, part: Part, precision: str = "") -> None:
+        """`precision` is by default the model's `scoring_precision`."""
         self._model = model
         self._part = part
-        self._workspace = PassWorkspace(model.network, min(block_rows(model, BLOCK), len(part)))
+        rows = min(block_rows(model, BLOCK), len(part))
+        self._workspace = PassWorkspace(model.network, rows, precision=precision or model.scoring_precision)
 
     def __call__(self, many: Floats) -> Floats:
         """(count, values) to (count, scores), as means over the rows. `engine/scoring.py` has the columns."""
@@ -131,12 +133,12 @@ class Scorer:
         out = np.zeros((len(many), scoring.OUTPUTS + 2 * workspace.architecture.loss.outputs))
         if many.shape[1] < workspace.architecture.value_count:
             raise ValueError("compiled code checks no bounds: too few values")
-        many = for_kernel(many)
-        tape = workspace.tape
+        precision, tape = workspace.precision, workspace.tape
+        many = for_kernel(many, precision)
         x, y = (workspace.room_of(each).reshape(workspace.capacity, -1) for each in (tape.x, tape.y))
-        steps, records = passes.STEPS["float64"], workspace.layout.forward
+        steps, records = passes.STEPS[precision], workspace.layout.forward
         with one_blas_thread:
-            scoring.score(steps, records, many, workspace.trace, part.x, part.targets, x, y, out)
+            scoring.score[precision](steps, records, many, workspace.trace, part.x, part.targets, x, y, out)
         return out / len(part)
 
 

@@ -19,15 +19,17 @@ from simulator.engine.separate import PRECISIONS, SeparateKernel
 # What dense networks can need. The window's own thread may run these, to draw an activation.
 DENSE_KINDS = frozenset(range(KINDS.index("convolution")))
 EVERY_KIND = frozenset(range(len(KINDS)))
-_SHARED = (scoring.score, competitive.present, competitive.quantize, passes.run_forward, passes.run_backward)
+_SHARED = (competitive.present, competitive.quantize, passes.run_forward, passes.run_backward)
 MOST_PROCESSES = 4
 _compiling = threading.Lock()
 
 
 def kernels_for(kinds: frozenset[int], precision: str) -> list[SeparateKernel]:
-    """All that it takes to train on these kinds of operation in a precision, and to score in float64."""
-    steps = (passes.steps_of(sorted(kinds), each).values() for each in dict.fromkeys((precision, "float64")))
-    return [loop.train[precision], *_SHARED, *(kernel for each in steps for kernel in each)]
+    """All that it takes to train on these kinds of operation in a precision, and to inspect in float64."""
+    kernels = [loop.train[precision], *_SHARED]
+    for each in dict.fromkeys((precision, "float64")):
+        kernels += [scoring.score[each], *passes.steps_of(sorted(kinds), each).values()]
+    return kernels
 
 
 def compile_missing(kernels: Iterable[SeparateKernel], progress: Progress = ignore_progress) -> None:

@@ -338,6 +338,15 @@ class Model:
         """The numbers that the network trains in. A competitive layer's are always float64."""
         return self.settings.training.precision if self.architecture else "float64"
 
+    @property
+    def scoring_precision(self) -> str:
+        """The numbers that curves and metrics are computed in.
+
+        With maps or steps, scoring in float64 would take nearly half of a float32 run's time. A dense
+        network's costs little, and float32 would round a faint output to exactly ½, and so change its class.
+        """
+        return self.precision if self.has_maps_or_steps else "float64"
+
     def round_to_precision(self, values: Floats) -> None:
         """Round the network's values in place, so that those which are shown are those which it trains."""
         if self.precision != "float64":

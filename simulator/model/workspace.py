@@ -43,7 +43,7 @@ class TapeWorkspace:
     ) -> None:
         """With `to_inputs`, the backward pass goes on until the inputs have errors too.
 
-        Only the training loop runs a workspace in float32. All else reads a copy, `in_float64`.
+        Only training and scoring run a workspace in float32. All else reads a copy, `in_float64`.
         """
         self.tape = tape
         self.capacity = capacity

@@ -91,7 +91,7 @@ class Landscape:
     def __init__(self, model: Model) -> None:
         rows = model.curve_parts["train"]
         network = model.network
-        self._scorer = Scorer(model, rows)
+        self._scorer = Scorer(model, rows, "float64")
         self.work = len(rows) * model.network.row_work  # multiply-adds for one height
         self.identity = (model.train, network.loss_identity)
 

@@ -78,6 +78,23 @@ def test_stepping_rewinding_and_saving_repeat_it_bit_for_bit(begin, name, tmp_pa
     assert np.array_equal(run.values, opened.values)
 
 
+@pytest.mark.parametrize("name", ["convolution", "lstm", "transformer"])
+def test_a_curve_in_float32_ends_at_the_metrics_and_agrees_with_pytorch(begin, name):
+    run = begin(**NETWORKS[name])
+    run.seek(4)
+    loss = run.metrics()["train_loss"]
+    assert run.history.metrics["train_loss"][-1] == loss
+    logits = run.to_torch().eval()(torch.tensor(run.x_train))
+    expected = torch.nn.functional.cross_entropy(logits.flatten(0, -2), torch.tensor(run.y_train).flatten())
+    assert loss == pytest.approx(expected.item(), rel=1e-6)
+
+
+def test_a_faint_output_keeps_its_class(begin):
+    data = {"x": [-1.0, 1.0], "y": [0, 1]}
+    run = begin(data=data, network={"hidden": [], "start": [{"weights": [[1e-9]], "biases": [0]}]})
+    assert run.metrics()["train_accuracy"] == 1
+
+
 @pytest.mark.parametrize("optimizer", ["sgd", "momentum", "rmsprop", "adam", "adamw"])
 def test_the_exported_script_trains_in_float32_to_the_same_weights(begin, optimizer, tmp_path):
     run = begin(training={"optimizer": optimizer, "weight_decay": 0.01, "learning_rate": 0.01, "epochs": 20})

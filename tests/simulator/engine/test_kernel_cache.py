@@ -154,7 +154,7 @@ WAYS_IN = {
 
 @pytest.mark.parametrize("way", list(WAYS_IN)[: how_many(1, 3)])
 def test_a_damaged_kernel_is_compiled_again(compiled, way):
-    victim = compiled / scoring.score.name
+    victim = compiled / scoring.score["float64"].name
     victim.write_bytes(victim.read_bytes()[:-1])
     python(*WAYS_IN[way])
     assert kernel_cache.read(victim)
@@ -188,7 +188,7 @@ def test_clearing_the_cache_does_not_stop_a_running_copy(compiled):
     python(
         "-c",
         "import shutil; from simulator import Experiment, Run; from simulator.engine import loop, scoring;"
-        "loop.train['float64'].address, scoring.score.address;"  # loaded first, since they compile slowly
+        "loop.train['float64'].address, scoring.score['float64'].address;"  # first: they compile slowly
         "run = Run(Experiment.from_dict({'competitive': {}}));"
         f"shutil.rmtree({str(compiled)!r}); run.train(1); assert run.epoch == 1",
     )
