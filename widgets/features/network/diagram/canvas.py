@@ -2,8 +2,8 @@
 
 from functools import partial
 
-from PySide6.QtCore import QPointF, QRectF, Qt, QVariantAnimation
-from PySide6.QtGui import QColor, QFontMetrics, QPainter, QPaintEvent
+from PySide6.QtCore import QPointF, QRect, QRectF, Qt, QVariantAnimation
+from PySide6.QtGui import QColor, QFontMetrics, QPainter, QPaintEvent, QRegion
 from PySide6.QtWidgets import QWidget
 
 from widgets.controls.shading import image_of
@@ -54,7 +54,8 @@ class DiagramCanvas(QWidget):
 
     def show_scene(self, view_state: ViewState, scene: Scene) -> None:
         before = self.view_state and (self.view_state.snapshot.update, self.view_state.snapshot.cursor)
-        if self.scene and layout_key(scene) != layout_key(self.scene):
+        same_layout = self.scene is not None and layout_key(scene) == layout_key(self.scene)
+        if not same_layout:
             self.zoom, self._pan = 1.0, QPointF()
         self.scene, self.view_state = scene, view_state
         self._scenes_shown += 1
@@ -62,7 +63,10 @@ class DiagramCanvas(QWidget):
             self._signal_animation.stop()
             if before and any(link.active for link in scene.links):  # a first scene, as in a figure, is still
                 self._signal_animation.start()
-        self.update()
+        changing = QRegion(self.rect())
+        if same_layout and view_state.playing_fast:  # or the buttons there would be painted in every frame
+            changing -= self.button_strip
+        self.update(changing)
 
     def mark_inspected(self, index: int | None) -> None:
         if index != self.inspected:
@@ -80,6 +84,12 @@ class DiagramCanvas(QWidget):
         """The part of the widget between the headings and the footer."""
         top = theme.px(HEADING_HEIGHT + BAR_HEIGHT)
         return QRectF(self.rect()).adjusted(0, top, 0, -theme.px(FOOTER_HEIGHT) - self._note_height)
+
+    @property
+    def button_strip(self) -> QRect:
+        """The room for the + and − buttons, between the headings and the frame."""
+        height = theme.px(BAR_HEIGHT)
+        return QRect(0, round(self.frame.top()) - height - 2, self.width(), height)
 
     def _arrange(self, scene: Scene) -> tuple[DiagramLayout, EdgePainter]:
         """The layout at the present size, zoom and pan, and its edge painter. It keeps the pan in bounds."""

@@ -17,14 +17,13 @@ from simulator.analysis.exercise import is_exercise
 from simulator.analysis.exercise_numbers import NumberPlace, place_of
 from simulator.model.model import Model
 from simulator.model.resizing import kinds_that_fit
-from widgets.controls.theme import theme
 from widgets.controls.wheel import notches
 from widgets.features.network.diagram.canvas import DiagramCanvas
 from widgets.features.network.diagram.exercise_boxes import ExerciseBoxes
 from widgets.features.network.diagram.exercise_layout import ExerciseLayout
 from widgets.features.network.diagram.layout import Hit
 from widgets.features.network.diagram.scene import Scene
-from widgets.features.network.diagram.size_buttons import BAR_HEIGHT, SizeButtons
+from widgets.features.network.diagram.size_buttons import SizeButtons
 from widgets.features.network.diagram.unit_labels import known
 from widgets.features.network.value_field import ValueField, describe_value
 from widgets.features.settings.layer_dialog import LayerDialog
@@ -84,8 +83,7 @@ class Diagram(DiagramCanvas):
         model = self.view_state.model
         wanted = model.architecture is not None and (is_exercise(model) or self.underMouse())
         if wanted:
-            height = theme.px(BAR_HEIGHT)
-            self.size_buttons.setGeometry(0, round(self.frame.top()) - height - 2, self.width(), height)
+            self.size_buttons.setGeometry(self.button_strip)
             self.size_buttons.arrange(model, self.scene, layout)
         self.size_buttons.setVisible(wanted)
 
