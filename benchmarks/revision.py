@@ -22,7 +22,9 @@ models = [Run(Experiment.from_dict(keys)).model for keys in json.loads(input())]
 for line in sys.stdin:
     work, epochs = map(int, line.split())
     began = time.perf_counter()
-    Run(models[work]).train(epochs)
+    run = Run(models[work])
+    run.train(epochs)
+    run.history  # which measures any points of the curves that are still waiting
     print(time.perf_counter() - began, flush=True)
 """
 
