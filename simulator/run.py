@@ -92,12 +92,15 @@ class Run(Editor):
         """The loss and the scores now, on each part of the data that is not sealed."""
         return transfer.metrics_with_earlier(self.seal.visible_model(self.model), self._timeline.state.values)
 
-    def snapshot(self) -> Snapshot:
-        """This moment, frozen, for any thread to read. It holds nothing that is sealed."""
+    def snapshot(self, *, shared: bool = False) -> Snapshot:
+        """This moment, frozen, for any thread to read. It holds nothing that is sealed.
+
+        A `shared` one saves a large network's memory: its arrays are the run's own, so never write to them.
+        """
         previous = self.previous_history
         return Snapshot(
             model=self.seal.visible_model(self.model),
-            state=self._timeline.here().state,
+            state=self._timeline.here().state if shared else self._timeline.state.copy(),
             cursor=self.cursor,
             history=self.history,
             previous_history=self.seal.visible_history(previous) if previous else None,

@@ -258,7 +258,7 @@ class Session(QObject):
         has_begun = self.selection.steps_probe
 
         def step(run: Run) -> str:
-            example = OutsideExample.of_probe(run.snapshot(), probe)
+            example = OutsideExample.of_probe(run.snapshot(shared=True), probe)
             cursor = example.next_forward_stop(run.cursor if has_begun else 0, grain, back=back)
             if cursor is None:
                 return f"{example.name.capitalize()} has no target, so it only goes forward."

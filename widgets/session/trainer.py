@@ -92,7 +92,7 @@ class Trainer(QThread):
             self.live = run
         else:
             self.live.replace_with(run, label)
-        return self.live.snapshot()
+        return self.live.snapshot(shared=True)
 
     def set_pace(self, pace: Pace | None) -> None:
         """Play at a pace, starting now, or pause with None."""
@@ -171,7 +171,9 @@ class Trainer(QThread):
         """Leave a report for the GUI thread, in place of any that it has not taken."""
         if self.live:
             playing_fast = self._pace is not None and self._pace.grain not in INSIDE_UPDATE
-            snapshot = self._scorekeeper.for_the_window(self.live.snapshot(), playing_fast=playing_fast)
+            snapshot = self._scorekeeper.for_the_window(
+                self.live.snapshot(shared=True), playing_fast=playing_fast
+            )
             report = TrainerReport(snapshot, self._pace is not None, self._generation)
             with self._wake:
                 waiting, self._report = self._report, report

@@ -118,7 +118,7 @@ class RaceController(QObject):
 
             def catch_up(run: Run) -> None:
                 with self._lock:
-                    leader = run.snapshot()
+                    leader = run.snapshot(shared=True)
                     self._last = race, Lineup(race.follow(leader, self._session.progress), leader)
 
             self._catching_up = self._session.send(catch_up, title="Running the rivals")
@@ -138,7 +138,7 @@ class RaceController(QObject):
         def swap(run: Run) -> None:
             if race:
                 with self._lock:
-                    race.follow(run.snapshot(), self._session.progress)
+                    race.follow(run.snapshot(shared=True), self._session.progress)
                     run.adopt(race.run_of(place), f"Bring in {label}")
 
         self._session.pause()

@@ -125,7 +125,7 @@ class Document(QObject):
 
         def write(job: Job) -> SaveFingerprint:
             run.save(path, job.progress)
-            return SaveFingerprint.of(run.snapshot())
+            return SaveFingerprint.of(run.snapshot(shared=True))
 
         def saved(fingerprint: SaveFingerprint) -> None:
             origin.path = path
@@ -142,7 +142,7 @@ class Document(QObject):
         def write(job: Job) -> tuple[SaveFingerprint, bool]:
             experiment, has_start = run.experiment_with_start()
             save_experiment(experiment, path)
-            return SaveFingerprint.of(run.snapshot()), has_start
+            return SaveFingerprint.of(run.snapshot(shared=True)), has_start
 
         def saved(written: tuple[SaveFingerprint, bool]) -> None:
             fingerprint, has_start = written

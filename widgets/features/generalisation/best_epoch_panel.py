@@ -151,13 +151,15 @@ class BestEpochPanel(Panel):
         """Seek to an update in the background, on a copy, so that the run stays where it is."""
 
         def copy(run: Run) -> Run | None:
-            return run.copy() if _identity(run.snapshot()) == wanted else None  # it may have moved on
+            return (
+                run.copy() if _identity(run.snapshot(shared=True)) == wanted else None
+            )  # it may have moved on
 
         def seek(run: Run | None) -> None:
             def work(job: Job) -> Snapshot:
                 assert run
                 run.seek(update, job.progress)
-                return run.snapshot()
+                return run.snapshot(shared=True)
 
             if run:
                 self._latest_job.start(work, keep)

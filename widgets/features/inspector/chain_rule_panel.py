@@ -339,5 +339,7 @@ class ChainRulePanel(Panel):
 
 def _step_to_the_next_question(run: Run) -> None:
     run.step("neuron")
-    if run.snapshot().cursor == len(Places(run.model)) - 1:  # the last place has no next to ask about
+    if (
+        run.snapshot(shared=True).cursor == len(Places(run.model)) - 1
+    ):  # the last place has no next to ask about
         run.step("neuron")
