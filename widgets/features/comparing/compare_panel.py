@@ -12,6 +12,7 @@ from simulator.analysis.rivals.race import MOST_RIVALS, Variant, cut_at_divergen
 from simulator.base.wording import epoch_number
 from simulator.model.evaluation import higher_is_better, loss_kind, without_output
 from simulator.model.model import Model
+from simulator.model.plane import has_plane
 from simulator.settings.display_names import metric_name, metric_value
 from simulator.training.snapshot import Snapshot
 from widgets.controls import Button, Caption, Choice, column, row
@@ -157,12 +158,13 @@ class ComparePanel(Panel):
         advice = "Catching up…" if lineup.behind and not view_state.playing_fast else "They move together."
         self.status.setText(f"{clock} {advice}".strip())
         self.output.show_outputs(view_state)
-        self._arrange(len(lineup.standings))
+        pictured = any(each.snapshot and has_plane(each.snapshot.model) for each in lineup.standings)
+        self._arrange(len(lineup.standings), pictured)
         self._show_tiles(prepared)
         self._show_curves(prepared)
 
-    def _arrange(self, count: int) -> None:
-        """Lay out a grid of so many tiles."""
+    def _arrange(self, count: int, pictured: bool) -> None:
+        """Lay out a grid of so many tiles. Where they have no pictures, the curves take the room."""
         place = len(self.tiles)
         if place < count:  # one a frame, since six at once would freeze the window
             self.tiles.append(RivalCard(place, partial(self._adopt, place)))
@@ -179,7 +181,8 @@ class ComparePanel(Panel):
         for at in range(MOST_RIVALS):
             self._grid.setColumnStretch(at, int(at < columns))
             self._grid.setRowStretch(at, int(at * columns < count))
-        self._results.setStretch(1, 9 if count > columns else 4)  # the tiles, in two rows or one
+        for_tiles = 9 if count > columns else 4  # in two rows or one
+        self._results.setStretch(1, for_tiles if pictured else 0)
         self._results.setStretch(4, 5)  # the curves
 
     def _show_tiles(self, shown: Comparison) -> None:

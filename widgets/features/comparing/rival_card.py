@@ -5,7 +5,7 @@ from collections.abc import Callable
 from PySide6.QtWidgets import QFrame, QSizePolicy
 
 from simulator.analysis.rivals.race import Standing
-from simulator.model.plane import plane_of
+from simulator.model.plane import has_plane, plane_of
 from simulator.settings.form_words import in_form_words
 from widgets.controls import Button, column, label, plain_tip, row
 from widgets.controls.shading import ColourBar
@@ -20,7 +20,7 @@ from widgets.plots.tiles import TilePlot
 
 
 class RivalCard(QFrame):
-    """The card of one rival: its name, its picture, and the button that brings it into the window."""
+    """The card of one rival: its name, any picture, and the button that brings it into the window."""
 
     def __init__(self, place: int, adopt: Callable[[], object]) -> None:
         super().__init__()
@@ -45,7 +45,7 @@ class RivalCard(QFrame):
     def prepare(self, standing: Standing, quick: bool, output: int) -> NetworkDrawing | None:
         """Compute the drawing of a rival's network, if it has one. Safe off the GUI thread."""
         snapshot = standing.snapshot
-        if snapshot is None or snapshot.model.architecture is None:
+        if snapshot is None or snapshot.model.architecture is None or not has_plane(snapshot.model):
             return None
         plane = plane_of(snapshot.model)
         return network_drawing(snapshot.model, snapshot.values, plane, self.plot.extent(plane), quick, output)
@@ -66,9 +66,10 @@ class RivalCard(QFrame):
         self.problem.setToolTip(plain_tip(in_form_words(standing.reason)))
         self.problem.setVisible(standing.failed)
         self.adopt.setVisible(snapshot is not None)
-        self.plot.setVisible(snapshot is not None)
+        pictured = snapshot is not None and has_plane(snapshot.model)
+        self.plot.setVisible(pictured)
         self.colour_bar.setVisible(bool(own_scale and drawing and drawing.scale))
-        if snapshot is None:
+        if not (snapshot and pictured):
             self.keys = []
             return
         plane = plane_of(snapshot.model)

@@ -5,6 +5,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor
 
 from simulator import Run
+from simulator.settings.display_names import metric_value
+from tests.kinds_of_experiment import SHAPED_KINDS
 from widgets.controls.theme import theme
 from widgets.features.comparing import race_controller
 from widgets.features.comparing.surface_plot import LogScale
@@ -168,6 +170,21 @@ def test_sealing_takes_held_out_curves_off_the_list_and_opening_drops_the_rivals
     student.session.open(lambda progress: Run(student.snapshot.model.experiment))
     student.settle()
     assert panel.chooser.isVisible()
+
+
+@pytest.mark.parametrize("kind", SHAPED_KINDS)
+def test_rivals_with_no_boundary_show_their_curves_alone(studio, kind):
+    student = studio(**SHAPED_KINDS[kind])
+    panel = student.panel("compare")
+    panel.set_variants(RATES[:2])
+    seek(student, 3)
+    student.until(lambda: len(panel.tiles) == 2 and not panel.lineup.behind)
+    student.settle()
+    assert [tile.adopt.isVisible() and not tile.plot.isVisible() for tile in panel.tiles] == [True, True]
+    alone = Run(student.snapshot.model.experiment.changed(RATES[1]))
+    alone.seek(3)
+    assert f"η 0.5: {metric_value('train_loss', alone.metrics()['train_loss'])}" in legend(panel.legend)
+    assert panel.curves.height() > panel.height() / 2
 
 
 def test_competitive_rivals_show_their_units(studio):
