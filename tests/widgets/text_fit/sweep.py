@@ -20,7 +20,7 @@ from widgets.features.comparing import surface_panel
 
 SIZES = ("1366x768", "1024x768", "960x540", "1920x1080")
 MODES = ("plain", "presenting")
-MOMENTS = ("opened", "backward", "update", "analysed")
+MOMENTS = ("opened", "loss", "backward", "update", "analysed")
 # Each is an entry of File ▸ New, apart from the first, with which the window opens.
 FROM_THE_MENU = ("first", "new_exercise", "new_encoder", "new_digits", "new_curve")
 _POOL = {"kind": "max_pool"}
@@ -151,7 +151,7 @@ def _each_panel(window, size, names):
 
 def _step_to(window, phase):
     """Go to a phase's last unit, where the most numbers show. A competitive layer alone has other phases."""
-    twin = {"backward": "winner", "update": "move"}[phase]
+    twin = {"loss": "distances", "backward": "winner", "update": "move"}[phase]
 
     def step(run):
         phases = [place.phase for place in Places(run.model)]

@@ -19,6 +19,7 @@ SAMPLE = (
     "recurrent one_block 960x540 1366x768 plain backward panel=network panel=typing",
     "word_stack series 960x540 opened panel=network panel=typing panel=sample panel=forecast",
     "by-hand 1920x1080 presenting backward",
+    "one_block 1024x768 presenting loss backward panel=best_epoch panel=chain_rule",
 )
 
 

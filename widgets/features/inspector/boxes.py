@@ -43,7 +43,7 @@ class TileLines:
     name: float | None = None  # a fourth line, for the name where the first has a derivative
 
 
-PLAIN = TileLines(12, 31, 52, 65)
+PLAIN = TileLines(11, 32, 52, 65)  # with room under a name for a bar over a hat
 CHAIN = TileLines(20, 48, 68, 79)
 NAMED_CHAIN = TileLines(22, 52, 73, 102, name=90)
 
