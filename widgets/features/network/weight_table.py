@@ -31,7 +31,7 @@ from widgets.controls.wheel import notches
 from widgets.features.network.quantities import Quantity
 from widgets.session.exercise_editor import ExerciseEditor
 from widgets.session.session import Session
-from widgets.session.view_state import Selection
+from widgets.session.view_state import Selection, ViewState, same_shape
 from widgets.session.weight_editor import WeightEditor
 
 LONGEST_NAME = 150  # pixels; an input with a longer name goes by its number
@@ -76,6 +76,11 @@ class WeightTableModel(QAbstractTableModel):
             return
         self.beginResetModel()
         self.sheet = sheet
+        self.endResetModel()
+
+    def clear(self) -> None:
+        self.beginResetModel()
+        self.sheet = None
         self.endResetModel()
 
     def rowCount(self, parent: Index | None = None) -> int:
@@ -153,6 +158,12 @@ class WeightTable(NumberTable):
         self.setModel(self.cells)
         self.setItemDelegate(HeatMapDelegate(self, self.cells))
         self._cell_width = 1  # that every number and heading fits in
+        session.shown.connect(self._drop_another_shape)
+
+    def _drop_another_shape(self, view_state: ViewState) -> None:
+        """The table is drawn later than the diagram. Meanwhile its cells would edit the wrong weights."""
+        if self.cells.sheet and not same_shape(self.cells.sheet.model, view_state.model):
+            self.cells.clear()
 
     def show_sheet(self, sheet: BlockSheet, selected: int | None) -> None:
         self._syncing = True

@@ -116,6 +116,8 @@ class FormSection(QWidget):
 
     def _commit(self, key: str, value: Any, merge: bool) -> None:
         """Apply an edit. With `merge`, it continues a drag, and joins the last step of Undo."""
+        if self.model and self.model.settings.value(self.prefix) is None:
+            return  # the section has gone, and hiding its field ended the typing
         if key == "data.source" and value in SourceField.ACTIONS:
             self.arrange()
             self._session.action_wanted.emit(value)
@@ -151,8 +153,9 @@ class FormSection(QWidget):
         model = self.model
         if model is None:
             return
+        present = model.settings.value(self.prefix) is not None
         # A setting that stands in the way of an edit must be within reach, even if it does nothing now.
-        relevant = [key for key in self.keys if is_relevant(key, model) or key in self._refusal]
+        relevant = [key for key in self.keys if is_relevant(key, model) or (present and key in self._refusal)]
         # A setting that is off its default affects the result, so it is never tucked away.
         changed = [
             key
@@ -176,7 +179,6 @@ class FormSection(QWidget):
             self.layer_form.show_model(model, offered=unfolded and self.more.isChecked(), unfolded=unfolded)
             if self._only is None and not unfolded:
                 self.layer_form.hide()
-        present = model.settings.value(self.prefix) is not None
         has_target = model.dataset.supervised
         has_both = bool(model.architecture and model.unit_count)  # a network and a competitive layer
         lists_layers = self.layer_form is not None and not self.layer_form.isHidden()

@@ -127,3 +127,15 @@ def test_the_weight_table_shows_whole_cells_at_any_size(studio):
         table.verticalScrollBar().setValue(4 * step)
         student.wait(0.03)  # Qt shows a scroll bar in a later turn of the event loop
         assert text_faults(table) == []
+
+
+def test_a_weight_table_that_returns_has_no_cells_of_an_earlier_network(studio):
+    student = studio(network={"hidden": [8]})
+    cells = student.panel("weights").table.cells
+    student.panel("chain_rule")
+    student.session.change({"network.hidden": [2]})
+    student.settle()
+    student.window.workspace.show_panel("weights")
+    assert cells.columnCount() == 0
+    student.settle()
+    assert cells.columnCount() == 2

@@ -126,3 +126,13 @@ def test_the_view_menu_puts_gradients_on_the_edges(studio):
     student.trigger("edges_gradients")
     shown = student.window.panel("network").diagram.scene.shown
     assert shown[:37].tolist() == student.snapshot.trace.gradient.tolist()
+
+
+def test_a_refused_setting_leaves_with_its_section(studio):
+    student = studio(competitive={})
+    line = student.window.panel("settings").field("network.hidden").line
+    student.type(line, "-5")
+    student.session.send(lambda run: run.change({"network": None}))
+    student.settle()
+    assert student.snapshot.model.architecture is None
+    assert not line.isVisible()
