@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from PySide6.QtCore import Qt
 
 from simulator.model.evaluation import predict
 from simulator.training.cursor import Places
@@ -139,3 +140,15 @@ def test_a_weight_table_that_returns_has_no_cells_of_an_earlier_network(studio):
     assert cells.columnCount() == 0
     student.settle()
     assert cells.columnCount() == 2
+
+
+def test_a_diagram_that_returns_has_no_weights_of_an_earlier_network_to_click(studio):
+    student = studio(network={"hidden": [3]})
+    diagram = student.panel("network").diagram
+    on_an_edge = diagram.places.point_on_edge(1, 2, 0, 0.5).toPoint()
+    student.panel("hidden_space")
+    student.session.change({"network.hidden": []})
+    student.settle()
+    student.window.workspace.show_panel("network")
+    student.qtbot.mouseClick(diagram, Qt.LeftButton, pos=on_an_edge)
+    assert student.session.selection.parameter is None

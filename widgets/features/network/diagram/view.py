@@ -105,7 +105,9 @@ class Diagram(DiagramCanvas):
         self._place_controls()
 
     def _hit(self, point: QPointF) -> Hit | None:
-        return self.places.hit(point) if self.places and self.frame.contains(point) else None
+        """What is at a point. Until a hidden diagram is drawn again, its layout may be another network's."""
+        layout = self.places if self.view_state else None
+        return layout.hit(point) if layout and self.frame.contains(point) else None
 
     def _select(self, hit: Hit | None) -> None:
         if hit is None or hit.unit is None:
@@ -144,7 +146,7 @@ class Diagram(DiagramCanvas):
                 self._drag_from, self._dragged = event.position(), True
                 self.pan_by(shift)
             return
-        hit = self._hit(event.position()) if self.view_state else None
+        hit = self._hit(event.position())
         self.setCursor(Qt.CursorShape.PointingHandCursor if hit else Qt.CursorShape.ArrowCursor)
         show_tip_at_once(self, event, self.describe(hit) if hit else "")
 
