@@ -171,9 +171,8 @@ class Trainer(QThread):
         """Leave a report for the GUI thread, in place of any that it has not taken."""
         if self.live:
             playing_fast = self._pace is not None and self._pace.grain not in INSIDE_UPDATE
-            snapshot = self._scorekeeper.for_the_window(
-                self.live.snapshot(shared=True), playing_fast=playing_fast
-            )
+            latest = self.live.snapshot(shared=True)
+            snapshot = self._scorekeeper.for_the_window(latest, playing_fast=playing_fast)
             report = TrainerReport(snapshot, self._pace is not None, self._generation)
             with self._wake:
                 waiting, self._report = self._report, report

@@ -151,9 +151,8 @@ class BestEpochPanel(Panel):
         """Seek to an update in the background, on a copy, so that the run stays where it is."""
 
         def copy(run: Run) -> Run | None:
-            return (
-                run.copy() if _identity(run.snapshot(shared=True)) == wanted else None
-            )  # it may have moved on
+            has_moved_on = _identity(run.snapshot(shared=True)) != wanted
+            return None if has_moved_on else run.copy()
 
         def seek(run: Run | None) -> None:
             def work(job: Job) -> Snapshot:

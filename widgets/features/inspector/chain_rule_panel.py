@@ -339,7 +339,5 @@ class ChainRulePanel(Panel):
 
 def _step_to_the_next_question(run: Run) -> None:
     run.step("neuron")
-    if (
-        run.snapshot(shared=True).cursor == len(Places(run.model)) - 1
-    ):  # the last place has no next to ask about
+    if run.cursor == len(Places(run.model)) - 1:  # the last place has no next to ask about
         run.step("neuron")

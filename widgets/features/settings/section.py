@@ -109,6 +109,10 @@ class FormSection(QWidget):
         self._only = keys
         self.arrange()
 
+    def _is_part_of(self, model: Model) -> bool:
+        """Whether the experiment has this section. It may lack a network, or a competitive layer."""
+        return model.settings.value(self.prefix) is not None
+
     def _switch(self, on: bool) -> None:
         """Add this section to the experiment, or remove it."""
         self.header.setChecked(True)
@@ -116,7 +120,7 @@ class FormSection(QWidget):
 
     def _commit(self, key: str, value: Any, merge: bool) -> None:
         """Apply an edit. With `merge`, it continues a drag, and joins the last step of Undo."""
-        if self.model and self.model.settings.value(self.prefix) is None:
+        if self.model and not self._is_part_of(self.model):
             return  # the section has gone, and hiding its field ended the typing
         if key == "data.source" and value in SourceField.ACTIONS:
             self.arrange()
@@ -153,7 +157,7 @@ class FormSection(QWidget):
         model = self.model
         if model is None:
             return
-        present = model.settings.value(self.prefix) is not None
+        present = self._is_part_of(model)
         # A setting that stands in the way of an edit must be within reach, even if it does nothing now.
         relevant = [key for key in self.keys if is_relevant(key, model) or (present and key in self._refusal)]
         # A setting that is off its default affects the result, so it is never tucked away.
