@@ -1,5 +1,8 @@
 import json
+import os
 import re
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -98,3 +101,15 @@ def test_commands_take_a_lessons_name_or_file(small_text, tmp_path, capsys):
 def test_a_mistyped_name_gets_a_suggestion(name, message):
     with pytest.raises(StudioError, match=message):
         open_any(name)
+
+
+def test_the_numbers_hold_where_another_processor_rounds_products_differently():
+    program = (
+        "from simulator.lessons import claims, course\n"
+        "print([fault for name in course.names() for fault in claims.faults(course.bundled(name))])"
+    )
+    without_fused_multiply_add = os.environ | {"OPENBLAS_CORETYPE": "Nehalem"}
+    printed = subprocess.check_output(
+        [sys.executable, "-c", program], env=without_fused_multiply_add, text=True
+    )
+    assert printed.strip() == "[]"
