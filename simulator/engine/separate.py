@@ -5,7 +5,6 @@ instead, so that each compiles once, several can do so side by side, and a netwo
 """
 
 import inspect
-import pickle
 from collections.abc import Callable
 from functools import cache, cached_property
 from typing import Annotated, Any
@@ -14,14 +13,12 @@ import llvmlite.binding
 import numba
 import numpy as np
 from numba import types
-from numba.core import cgutils, serialize
-from numba.core.compiler import CompileResult
+from numba.core import cgutils
 from numba.core.compiler_lock import global_compiler_lock
-from numba.core.runtime import rtsys
 from numba.extending import get_cython_function_address
 
 from simulator.base.arrays import Floats, Integers
-from simulator.engine import kernel_cache
+from simulator.engine import kernel_cache, machine_code
 from simulator.engine.compiled import CACHE_FOLDER, instruction, kernel
 
 PRECISIONS = ("float64", "float32")
@@ -77,12 +74,10 @@ class SeparateKernel:
         with global_compiler_lock:
             _link_blas()
             if stored := kernel_cache.read(self._file):
-                rtsys.initialize(dispatcher.targetctx)  # machine code links to Numba's runtime
-                dispatcher.add_overload(CompileResult._rebuild(dispatcher.targetctx, *pickle.loads(stored)))
+                machine_code.load(dispatcher, stored)
             else:
                 dispatcher.compile(self._argument_types())
-                (compiled,) = dispatcher.overloads.values()
-                kernel_cache.write(self._file, serialize.dumps(compiled._reduce()))
+                kernel_cache.write(self._file, machine_code.dump(dispatcher))
         dispatcher.disable_compile()  # an argument of another type is a mistake
         self._found = True
         return dispatcher
