@@ -6,8 +6,6 @@ The names in `__all__` are the stable ones, which docs/python.md describes.
 import pkgutil
 from typing import TYPE_CHECKING, Any
 
-from simulator.analysis.generalisation.cross_validation import cross_validate
-from simulator.analysis.generalisation.sweeps import sweep
 from simulator.base.errors import StudioError
 from simulator.run import Run
 from simulator.settings.experiment import Experiment
@@ -48,6 +46,8 @@ __all__ = [
 # The module of each name that is imported only when it is first used, so that starting stays quick.
 _LAZY_NAMES = {
     **dict.fromkeys(("set_edge_detector", "toggle_frozen_filter"), "analysis.filters"),
+    "cross_validate": "analysis.generalisation.cross_validation",
+    "sweep": "analysis.generalisation.sweeps",
     "flow": "analysis.gradients.flow",
     "hints": "analysis.gradients.diagnosis",
     "check_gradients": "analysis.gradients.gradient_check",
@@ -59,14 +59,16 @@ _LAZY_NAMES = {
     "sample_text": "analysis.sequences.sampling",
     "critical_rate": "analysis.surface.bowl",
     **dict.fromkeys(("interpret", "parse_table", "read_inputs", "read_table"), "data.tables"),
-    **dict.fromkeys(("SHEETS", "load_weights", "save_weights"), "export"),
-    **dict.fromkeys(("write_numpy_script", "write_script"), "export"),
+    **dict.fromkeys(("SHEETS", "load_weights", "save_weights", "write_script"), "export"),
+    "write_numpy_script": "export.numpy_code.script",
     "faults": "lessons.claims",
     "open_lesson": "opening",
 }
 
 if TYPE_CHECKING:  # the same names, for editors and type checkers
     from simulator.analysis.filters import set_edge_detector, toggle_frozen_filter
+    from simulator.analysis.generalisation.cross_validation import cross_validate
+    from simulator.analysis.generalisation.sweeps import sweep
     from simulator.analysis.gradients.diagnosis import hints
     from simulator.analysis.gradients.flow import flow
     from simulator.analysis.gradients.gradient_check import check_gradients
@@ -78,7 +80,8 @@ if TYPE_CHECKING:  # the same names, for editors and type checkers
     from simulator.analysis.sequences.sampling import sample_text
     from simulator.analysis.surface.bowl import critical_rate
     from simulator.data.tables import interpret, parse_table, read_inputs, read_table
-    from simulator.export import SHEETS, load_weights, save_weights, write_numpy_script, write_script
+    from simulator.export import SHEETS, load_weights, save_weights, write_script
+    from simulator.export.numpy_code.script import write_numpy_script
     from simulator.lessons.claims import faults
     from simulator.opening import open_lesson
 else:

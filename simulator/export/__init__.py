@@ -3,7 +3,6 @@
 from collections.abc import Callable
 
 from simulator.export.loading_weights import load_weights
-from simulator.export.numpy_code.script import write_numpy_script
 from simulator.export.script import write_script
 from simulator.export.sheets import activities, history, weights
 from simulator.export.tensors import save_weights
@@ -24,6 +23,5 @@ __all__ = [
     "load_weights",
     "predict_table",
     "save_weights",
-    "write_numpy_script",
     "write_script",
 ]

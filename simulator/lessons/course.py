@@ -79,21 +79,20 @@ def neighbour(name: str, step: int) -> str | None:
 
 
 def title_of(name: str) -> str:
-    return next((entry.title for entry in contents() if entry.name == name), name)
+    return entry_of(name).title if name in names() else name
 
 
 @cache
+def entry_of(name: str) -> CourseEntry:
+    plan = plan_from(_keys(name)["lesson"])
+    number = names().index(name) + 1
+    group = next(group for group, members in groups().items() if name in members)
+    return CourseEntry(name, number, group, plan.title, plan.summary, len(plan.tasks), tuple(plan.task_keys))
+
+
 def contents() -> tuple[CourseEntry, ...]:
     """An entry for each lesson, in the course's order."""
-    plans = [
-        (group, name, plan_from(_keys(name)["lesson"]))
-        for group, members in groups().items()
-        for name in members
-    ]
-    return tuple(
-        CourseEntry(name, number, group, plan.title, plan.summary, len(plan.tasks), tuple(plan.task_keys))
-        for number, (group, name, plan) in enumerate(plans, 1)
-    )
+    return tuple(map(entry_of, names()))
 
 
 def bundled(name: str) -> Lesson:

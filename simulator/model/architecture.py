@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from simulator.base.arrays import Floats
+from simulator.base.arrays import Floats, Integers
 from simulator.base.errors import StudioError, UnsuitedToData
 from simulator.base.wording import quoted
 from simulator.layers.adapting import adapted, input_tensor
@@ -249,6 +249,22 @@ class Architecture:
     def updating_group(self, block: Block) -> UnitGroup:
         """The units with which stepping updates a block: its own, or else those that its layer passes on."""
         return self.target_group(block) or self.wiring.group(block.layer)
+
+    def updated_with(self, group: UnitGroup, unit: int | None = None) -> Integers:
+        """The indices of the weights that change when the update reaches a group, or one of its units.
+
+        A layer's last group stands for all its steps, gates and heads. One with no weights gives its scales.
+        """
+        blocks = [
+            each
+            for each in self.layers[group.layer].blocks.values()
+            if each.learns and self.updating_group(each) is group
+        ]
+        indices = [np.zeros(0, np.int64)]
+        for block in [each for each in blocks if each.kind == "weights"] or blocks[:1]:
+            places = np.arange(block.place.start, block.place.stop).reshape(-1, block.shape[-1])
+            indices.append(np.ravel(places if unit is None else places[:, unit :: group.outputs.units]))
+        return np.concatenate(indices)
 
     def block_label(self, block: Block) -> str:
         """A block's name in brackets, where its layer has another of its kind; and otherwise nothing."""

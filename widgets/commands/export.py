@@ -6,6 +6,7 @@ from pathlib import Path
 from simulator import export
 from simulator.base.errors import StudioError
 from simulator.commands import terminal
+from simulator.export.numpy_code.script import write_numpy_script
 from simulator.run import Run
 from simulator.storage.experiment_file import save_experiment
 from simulator.storage.overwriting import check_destination, source_files
@@ -95,7 +96,7 @@ def main(arguments: Namespace) -> None:
         print(export.load_weights(run, arguments.weights, arguments.activation))
     if suffix == ".py":
         epochs = None if arguments.epochs is None else run.epoch + arguments.epochs
-        write = export.write_numpy_script if arguments.numpy else export.write_script
+        write = write_numpy_script if arguments.numpy else export.write_script
         print(write(run.snapshot(), out, epochs, replace=bool(arguments.replace)))
         return
     notes: tuple[str, ...] = ()

@@ -26,8 +26,9 @@ from widgets.features.inspector.witnesses import Witnesses
 from widgets.figure_style import MOST_PIXELS, PANEL_SIZE, WINDOW_SIZE, FigureStyle
 from widgets.figures import Film, Picture
 from widgets.panel import Panel
+from widgets.panel.kinds import PANELS
 from widgets.session.session import Notice
-from widgets.shell.main_window import PANELS, MainWindow
+from widgets.shell.main_window import MainWindow
 
 SPARE_PIXELS = 20  # a panel that grows may enlarge its pictures a little
 NO_ROOM = "Part of the panel has no room in the figure. Choose a larger size, or smaller type."
@@ -36,10 +37,10 @@ WaitFor = Callable[[Callable[[], bool]], None]  # runs the event loop until a co
 
 def check_panel(run: Run, panel: str) -> None:
     """Refuse a name that is neither "window" nor a panel that applies to the run, and list those that do."""
-    names = ["window", *sorted(kind.name for kind in PANELS if kind.applies(run.model))]
+    names = ["window", *sorted(name for name, kind in PANELS.items() if kind.applies(run.model))]
     if panel in names:
         return
-    if any(kind.name == panel for kind in PANELS):
+    if panel in PANELS:
         raise StudioError(
             f'The panel "{panel}" does not apply to this experiment. It has {", ".join(names)}.'
         )

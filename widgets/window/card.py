@@ -6,13 +6,14 @@ from functools import partial
 
 from PySide6.QtCore import QEvent, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QFontMetrics, QPainter, QPaintEvent
-from PySide6.QtWidgets import QMenu, QSizePolicy, QTabBar, QWidget
+from PySide6.QtWidgets import QMenu, QSizePolicy, QSplitter, QTabBar, QWidget
 
 from widgets.controls import STRETCH, Button, column, holder, row
 from widgets.controls.geometry import update_geometry_soon
 from widgets.controls.theme import theme
 from widgets.controls.wheel import accept_only_turns
-from widgets.panel import Area, Panel
+from widgets.panel import Panel
+from widgets.panel.kinds import Area
 
 TAB_GAP = 15  # as in the style sheet
 CROSS = 16  # the side of a tab's close button, before any zoom
@@ -36,9 +37,11 @@ class Card(QWidget):
     maximize_toggled = Signal(object)
     front: Panel | None = None
 
-    def __init__(self, area: Area, panel_named: Callable[[str], Panel | None]) -> None:
+    def __init__(
+        self, column_of_cards: QSplitter, area: Area, panel_named: Callable[[str], Panel | None]
+    ) -> None:
         """`panel_named` gives None for a panel that is not built yet; call `update_front` once it is."""
-        super().__init__()
+        super().__init__(column_of_cards)
         self.area = area
         self.names: list[str] = []  # of the open panels
         self.wanted = ""  # the name of the panel that is in front, or will be once it is built
@@ -67,11 +70,11 @@ class Card(QWidget):
         self._header = row(self.tabs, self.others, STRETCH, self.maximize, spacing=2)
         self._second_line = row(STRETCH)  # for the front panel's controls, if they have no room by its tab
         heading = holder(column(self._header, self._second_line, spacing=0))
-        theme.apply_style(heading)
         self._body = column(heading, spacing=3)
         self._body.addStretch(0)
         self._body.setContentsMargins(12, 6, 8, 7)
         self.setLayout(self._body)
+        theme.apply_style(heading)
 
     def offer(self, tabs: Sequence[Tab], wanted: str) -> None:
         """Show these tabs, with one of them in front."""

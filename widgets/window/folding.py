@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable
 
-from widgets.panel import Area
+from widgets.panel.kinds import Area
 
 GAP = 8  # between cards
 LEFT: tuple[Area, ...] = ("top_left", "bottom_left")

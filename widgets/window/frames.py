@@ -141,7 +141,8 @@ class Frames(QObject):
             try:
                 results[panel] = panel.prepare(view_state)
             except Exception as error:
-                failures.append(f"{panel.title_for(view_state.model)} could not be redrawn. {explain(error)}")
+                title = panel.kind.title_for(view_state.model)
+                failures.append(f"{title} could not be redrawn. {explain(error)}")
         self._prepared.emit((view_state, results, failures[0] if failures else ""))
 
     def _draw(self, frame: tuple[ViewState, dict[Panel, Any], str]) -> None:

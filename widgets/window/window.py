@@ -1,6 +1,6 @@
 """The window that features are installed in. It only composes: bars, panels and features do the work."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import QChildEvent, QCoreApplication, Signal
@@ -42,9 +42,7 @@ class Window(QMainWindow):
     file_opened = Signal(str)  # by `open`, where no opener took the name
     resized = Signal()
 
-    def __init__(
-        self, run: Run | None, panels: Iterable[type[Panel]], install_features: Callable[["Window"], None]
-    ) -> None:
+    def __init__(self, run: Run | None, install_features: Callable[["Window"], None]) -> None:
         """Show a copy of `run`, or the first experiment. The bars need the actions that the features add."""
         super().__init__()
         theme.choose()
@@ -59,7 +57,7 @@ class Window(QMainWindow):
         self.session = Session(self, steps_inside=run is None)
         copy = run and run.copy()
         self.session.open(lambda progress: copy or Run(FIRST_EXPERIMENT))
-        self.workspace = Workspace(self.session, panels)
+        self.workspace = Workspace(self.session)
         self.frames = Frames(self.session, self.workspace)
         self.banner = Banner(self.session)
         self.action_table = Actions(self)

@@ -1,6 +1,6 @@
 """Which panels have tabs, and which card shows each of them."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QResizeEvent
@@ -10,7 +10,8 @@ from simulator.analysis.exercise import is_exercise
 from simulator.model.model import Model
 from widgets.controls.preferences import preferences
 from widgets.controls.theme import theme
-from widgets.panel import Area, Panel
+from widgets.panel import Panel
+from widgets.panel.kinds import PANELS, Area
 from widgets.session.session import Session
 from widgets.window.card import Card, Tab
 from widgets.window.card_sizes import Arrangement, CardSizes, GapSplitter
@@ -38,10 +39,9 @@ class Workspace(GapSplitter):
 
     rearranged = Signal()
 
-    def __init__(self, session: Session, kinds: Iterable[type[Panel]]) -> None:
+    def __init__(self, session: Session) -> None:
         super().__init__(Qt.Orientation.Horizontal)
         self._session = session
-        self.kinds = {kind.name: kind for kind in kinds}  # of panel, in the order of their tabs
         self._collaborators: dict[str, tuple[object, ...]] = {}
         self._model: Model | None = None
         self._in_exercise = False
@@ -68,11 +68,10 @@ class Workspace(GapSplitter):
         self._columns = [GapSplitter(Qt.Orientation.Vertical, self) for _ in COLUMNS]
         for splitter, areas in zip(self._columns, COLUMNS, strict=True):
             for area in areas:
-                card = self.cards[area] = Card(area, self._panel_if_built)
+                card = self.cards[area] = Card(splitter, area, self._panel_if_built)
                 card.panel_chosen.connect(self.show_panel)
                 card.panel_closed.connect(self.hide_panel)
                 card.maximize_toggled.connect(lambda card: self.toggle_maximized(card, enlarge=True))
-                splitter.addWidget(card)
                 card.hide()
         self._sizes = CardSizes([self, *self._columns])
         self.setContentsMargins(GAP, GAP, GAP, GAP)
@@ -83,15 +82,17 @@ class Workspace(GapSplitter):
 
     # The panels
 
-    def pass_to(self, kind: type[Panel], *collaborators: object) -> None:
+    def pass_to(self, name: str, *collaborators: object) -> None:
         """Give a panel's constructor more arguments, after the session. It is built when first shown."""
-        self._collaborators[kind.name] = collaborators
+        self._collaborators[name] = collaborators
 
     def panel(self, name: str) -> Panel:
         """The panel of this name, which is built now if need be."""
         if name not in self._panels:
-            self._panels[name] = self.kinds[name](self._session, *self._collaborators.get(name, ()))
-            self.card_of(name).adopt(self._panels[name])
+            panel = PANELS[name].load()(self._session, *self._collaborators.get(name, ()))
+            self._panels[name] = panel
+            self.card_of(name).adopt(panel)
+            theme.apply_style(panel)  # last, since a styled widget is styled again for each new parent
         return self._panels[name]
 
     def _panel_if_built(self, name: str) -> Panel | None:
@@ -127,7 +128,7 @@ class Workspace(GapSplitter):
 
     def card_of(self, name: str) -> Card:
         """The card that shows a panel: that of its area, or the one that this is folded into."""
-        area = self._areas.get(name, self.kinds[name].area)
+        area = self._areas.get(name, PANELS[name].area)
         return self.cards[self._folding.hosts.get(area, area)]
 
     def visible_panels(self) -> list[Panel]:
@@ -150,7 +151,7 @@ class Workspace(GapSplitter):
         was_exercise = self._in_exercise
         self._model = model
         self._in_exercise = is_exercise(model)
-        self._areas = {name: kind.area_for(model) for name, kind in self.kinds.items() if kind.applies(model)}
+        self._areas = {name: kind.area_for(model) for name, kind in PANELS.items() if kind.applies(model)}
         if self._in_exercise:
             self._areas = {name: area for name, area in EXERCISE_PANELS.items() if name in self._areas} | {
                 name: area if area == "top_left" else "top_right"
@@ -161,7 +162,7 @@ class Workspace(GapSplitter):
                 self._put_in_front("book")
                 self._put_in_front("solution")
         elif was_exercise and self._only is None:  # its solution or its code would cover the next diagram
-            self._requested -= {name for name in EXERCISE_PANELS if self.kinds[name].area == "centre"}
+            self._requested -= {name for name in EXERCISE_PANELS if PANELS[name].area == "centre"}
         self._offer()
 
     def show_panel(self, name: str) -> None:
@@ -169,7 +170,7 @@ class Workspace(GapSplitter):
         self._requested.add(name)
         self.hidden_panels.discard(name)
         self._put_in_front(name)
-        area = self._areas.get(name, self.kinds[name].area)
+        area = self._areas.get(name, PANELS[name].area)
         if area == "centre":
             self._shares_room = ""
         elif area == "bottom" or self._presenting:
@@ -262,7 +263,7 @@ class Workspace(GapSplitter):
             return {*EXERCISE_PANELS, "lesson"} if self._showing_lesson else EXERCISE_PANELS
         first = {area: name for name, area in reversed(self._areas.items()) if area != "bottom"}
         model = self._model
-        also = [name for name in self._areas if model and self.kinds[name].starts_open(model)]
+        also = [name for name in self._areas if model and PANELS[name].starts_open(model)]
         return {*first.values(), *also, "network", "loss"}
 
     def _open_names(self) -> list[str]:
@@ -324,7 +325,7 @@ class Workspace(GapSplitter):
             here = [name for name in self._areas if self.card_of(name) is card]
             here.sort(key=lambda name: _TAB_ORDER.index(self._areas[name]))
             tabs = [
-                Tab(name, self.kinds[name].title_for(self._model), name in opened, name not in unasked)
+                Tab(name, PANELS[name].title_for(self._model), name in opened, name not in unasked)
                 for name in here
             ]
             names = [tab.name for tab in tabs if tab.is_open]

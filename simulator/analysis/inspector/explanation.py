@@ -25,7 +25,7 @@ from simulator.analysis.inspector.tape_index import TensorCell, is_plain
 from simulator.analysis.inspector.td_target import target_steps
 from simulator.analysis.inspector.update import update_steps
 from simulator.analysis.inspector.worded_tape import WordedTape
-from simulator.base.arrays import Floats, Integers
+from simulator.base.arrays import Floats
 from simulator.base.wording import sentence_case
 from simulator.layers.tape import INPUTS, MAPS, SEQUENCE, STEP_PAIRS, SYMBOLS, Tensor
 from simulator.layers.wiring import UnitGroup
@@ -139,7 +139,7 @@ def subject_at(
         return Subject(parameter=affine.weight_of_largest_input(most_wrong))
     group = model.network.wiring.group(cursor.layer, cursor.stop)
     unit = None if whole_layer and not is_plain(group.outputs) else cursor.unit
-    if cursor.phase == "update" and len(indices := updated_with(model.network, group, unit)):
+    if cursor.phase == "update" and len(indices := model.network.updated_with(group, unit)):
         return Subject(parameter=int(indices[np.abs(trace.network_change[indices]).argmax()]))
     if unit is None:
         tape = WordedTape(TapeReader(workspace, snapshot.values, slot, layers[group.layer]))
@@ -185,23 +185,6 @@ def _steepest_weight(network: Architecture, gradient: Floats) -> int:
     blocks = [each.weights for each in network.matrices]
     weights = next((each for each in blocks if each not in of_symbols), blocks[0])
     return weights.start + int(np.abs(weights.of(gradient)).argmax())
-
-
-def updated_with(network: Architecture, group: UnitGroup, unit: int | None = None) -> Integers:
-    """The indices of the weights that change when the update reaches a group, or one of its units.
-
-    A layer's last group stands for all its steps, gates and heads. A group with no weights gives its scales.
-    """
-    blocks = [
-        each
-        for each in network.layers[group.layer].blocks.values()
-        if each.learns and network.updating_group(each) is group
-    ]
-    indices = [np.zeros(0, np.int64)]
-    for block in [each for each in blocks if each.kind == "weights"] or blocks[:1]:
-        places = np.arange(block.place.start, block.place.stop).reshape(-1, block.shape[-1])
-        indices.append(np.ravel(places if unit is None else places[:, unit :: group.outputs.units]))
-    return np.concatenate(indices)
 
 
 @np.errstate(all="ignore")  # a run that is diverging is explained too

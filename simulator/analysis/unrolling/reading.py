@@ -2,13 +2,11 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
-from simulator.analysis.inspector.parameter_uses import ParameterUses
-from simulator.analysis.inspector.reader import TapeReader
-from simulator.analysis.inspector.worded_tape import WordedTape
 from simulator.base.arrays import Floats
 from simulator.base.wording import number
 from simulator.layers.input_spec import SequenceSpec
@@ -18,6 +16,9 @@ from simulator.model.evaluation import classify
 from simulator.model.model import Model
 from simulator.model.sequence_structure import Unrolled
 from simulator.model.workspace import PassWorkspace
+
+if TYPE_CHECKING:
+    from simulator.analysis.inspector.parameter_uses import ParameterUses
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,8 +85,13 @@ class SequenceReading:
         sizes: Floats = np.hypot.reduce(np.abs(errors), axis=1)  # squares of a vanished error would be 0
         return sizes
 
-    def uses_by_step(self, values: Floats, index: int) -> ParameterUses | None:
+    def uses_by_step(self, values: Floats, index: int) -> "ParameterUses | None":
         """The uses of the parameter at `index` of the values, if it has one at each step."""
+        # The inspector is slow to import.
+        from simulator.analysis.inspector.parameter_uses import ParameterUses
+        from simulator.analysis.inspector.reader import TapeReader
+        from simulator.analysis.inspector.worded_tape import WordedTape
+
         network = self.model.network
         parameter = network.parameter(index)
         reader = TapeReader(self.workspace, values, self.slot, network.layers[parameter.layer])

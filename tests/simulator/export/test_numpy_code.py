@@ -13,9 +13,8 @@ from numpy.testing import assert_allclose
 from simulator import StudioError
 from simulator.engine.functions import COMBINATIONS, FUNCTIONS
 from simulator.engine.operations import record
-from simulator.export import write_numpy_script
 from simulator.export.numpy_code.passes import OPERATION_CODE
-from simulator.export.numpy_code.script import NumpyScript, whole_script
+from simulator.export.numpy_code.script import NumpyScript, whole_script, write_numpy_script
 from simulator.export.numpy_code.training import DEFINITIONS, training_code
 from simulator.export.numpy_code.values import view_of
 from simulator.training.cursor import Places

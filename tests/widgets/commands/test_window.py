@@ -15,6 +15,7 @@ import widgets.shell.application
 
 Run(Experiment.from_dict({"network": {"hidden": [64, 64]}})).train(1)
 assert not {"scipy.linalg", "sklearn", "torch", "pyarrow", "ziamath", "PIL"} & sys.modules.keys()
+assert not [name for name in sys.modules if "analysis.inspector" in name or name.endswith("solution_panel")]
 
 import PySide6.QtWidgets
 import pyqtgraph

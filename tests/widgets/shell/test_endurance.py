@@ -22,7 +22,7 @@ from tests.sampling import how_many
 from tests.widgets.shell.walker import PROSE, Walker
 from widgets import MainWindow
 from widgets.features.solution import solution_panel
-from widgets.shell.main_window import PANELS
+from widgets.panel.kinds import PANELS
 
 ACTIONS_PER_WINDOW = 250  # so that closing is part of the walk
 LONG_WALK = 1500  # actions. Such a walk must reach every panel, and opens runs in both precisions
@@ -71,7 +71,10 @@ def runs_by_panel(start, users_files, tmp_path):
     files = {tmp_path / f"{name}.bprun": run for name, run in runs.items()}
     for path, run in files.items():
         run.save(path)
-    return {kind.name: [path for path, run in files.items() if kind.applies(run.model)] for kind in PANELS}
+    return {
+        kind.name: [path for path, run in files.items() if kind.applies(run.model)]
+        for kind in PANELS.values()
+    }
 
 
 @pytest.mark.usefixtures("studio")  # which checks for leaked threads

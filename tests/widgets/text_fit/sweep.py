@@ -17,6 +17,7 @@ from tests.widgets.text_fit.faults import text_faults
 from widgets import MainWindow
 from widgets.controls.theme import theme
 from widgets.features.comparing import surface_panel
+from widgets.panel.kinds import PANELS
 
 SIZES = ("1366x768", "1024x768", "960x540", "1920x1080")
 MODES = ("plain", "presenting")
@@ -140,7 +141,7 @@ def _each_panel(window, size, names):
     window.resize(width, height)
     unseen = list(names)
     while unseen:
-        first_in_area = {window.workspace.kinds[name].area: name for name in reversed(unseen)}
+        first_in_area = {PANELS[name].area: name for name in reversed(unseen)}
         for name in sorted(first_in_area.values(), key=unseen.index, reverse=True):
             window.workspace.show_panel(name)
         _settle(window)

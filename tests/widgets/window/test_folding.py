@@ -3,7 +3,7 @@ from typing import get_args
 
 import pytest
 
-from widgets.panel import Area
+from widgets.panel.kinds import Area
 from widgets.window.folding import COLUMNS, GAP, Folding
 
 AREAS = get_args(Area)

@@ -12,7 +12,6 @@ from simulator.export.numpy_code.script import whole_script
 from simulator.export.numpy_code.training import ending_at, training_code
 from simulator.export.numpy_code.values import VariableView, view_of
 from simulator.export.repeating import Repetition
-from simulator.model.model import Model
 from simulator.training.snapshot import Snapshot
 from widgets.controls import Button, column, label
 from widgets.controls.theme import theme
@@ -37,8 +36,6 @@ class CodePanel(Panel):
     """The forward pass, the hand-written backward pass and the update, as a tutorial would write them."""
 
     name = "code"
-    title = "Code"
-    area = "centre"
     interval = 0.25
     wants_room = True
 
@@ -58,10 +55,6 @@ class CodePanel(Panel):
             "Step to light each line. Point at a variable for its shape and values.", "small", wrap=True
         )
         self.setLayout(column(self.view, hint))
-
-    @classmethod
-    def applies(cls, model: Model) -> bool:
-        return True
 
     def prepare(self, view_state: ViewState) -> CodeFrame:
         snapshot, name = view_state.snapshot, self._pointed

@@ -11,7 +11,6 @@ from simulator.analysis.rivals.presets import Preset, presets
 from simulator.analysis.rivals.race import MOST_RIVALS, Variant, cut_at_divergence
 from simulator.base.wording import epoch_number
 from simulator.model.evaluation import higher_is_better, loss_kind, without_output
-from simulator.model.model import Model
 from simulator.model.plane import has_plane
 from simulator.settings.display_names import metric_name, metric_value
 from simulator.training.snapshot import Snapshot
@@ -51,8 +50,6 @@ class ComparePanel(Panel):
     """Shows the page for choosing rivals or, once they run, their tiles and curves."""
 
     name = "compare"
-    title = "Compare"
-    area = "centre"
     wants_room = True
     interval = 0.08
 
@@ -93,10 +90,6 @@ class ComparePanel(Panel):
         self._pages.addWidget(self.chooser)
         self._pages.addWidget(scrolled(self._results))
         self.race_controller.changed.connect(self._on_change)
-
-    @classmethod
-    def applies(cls, model: Model) -> bool:
-        return True
 
     def set_variants(self, variants: Sequence[Variant]) -> None:
         """Compare these sets of dotted keys from now on, without moving the run. An empty list stops."""

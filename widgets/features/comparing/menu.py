@@ -1,23 +1,24 @@
 """The menu entries for comparing, and the race that both panels share."""
 
-from typing import cast
+from typing import TYPE_CHECKING, cast
 
 from widgets.controls.actions import Action
-from widgets.features.comparing.compare_panel import ComparePanel
 from widgets.features.comparing.race_controller import RaceController
-from widgets.features.comparing.surface_panel import SurfacePanel
 from widgets.window.window import Window
+
+if TYPE_CHECKING:
+    from widgets.features.comparing.compare_panel import ComparePanel
 
 
 def install(window: Window) -> None:
     workspace = window.workspace
     race_controller = RaceController(window.session)
-    workspace.pass_to(ComparePanel, race_controller)
-    workspace.pass_to(SurfacePanel, race_controller)
+    workspace.pass_to("compare", race_controller)
+    workspace.pass_to("surface", race_controller)
 
     def compare() -> None:
         workspace.show_panel("compare")
-        cast(ComparePanel, window.panel("compare")).choose()
+        cast("ComparePanel", window.panel("compare")).choose()
 
     window.action_table.add(
         Action(

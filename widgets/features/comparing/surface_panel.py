@@ -13,7 +13,6 @@ from simulator.analysis.surface import bowl
 from simulator.analysis.surface.chart import Pair, SurfaceCache, SurfaceChart
 from simulator.analysis.surface.landscape import start_from
 from simulator.base.wording import number
-from simulator.model.model import Model
 from simulator.model.plane import Plane
 from simulator.run import Run
 from simulator.settings.display_names import metric_value
@@ -60,8 +59,6 @@ class SurfacePanel(Panel):
     """Shows the loss surface, on which the start and the present point can be dragged."""
 
     name = "surface"
-    title = "Loss surface"
-    area = "centre"
     wants_room = True
     interval = 0.03
     kept_in_figures = ("_zoom",)
@@ -109,10 +106,6 @@ class SurfacePanel(Panel):
         session.opened.connect(self._reset_view)
         self.plot.view_changed.connect(self.refresh)
         self.race_controller.changed.connect(self.refresh)
-
-    @classmethod
-    def applies(cls, model: Model) -> bool:
-        return super().applies(model) and model.network.parameter_count >= 2
 
     def prepare(self, view_state: ViewState) -> SurfaceView:
         snapshot = view_state.snapshot

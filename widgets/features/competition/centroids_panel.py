@@ -18,7 +18,7 @@ from widgets.features.competition.centroid_scene import CentroidScene, build_sce
 from widgets.features.competition.painting import paint_cells, paint_units
 from widgets.features.drawing.stroke_controller import StrokeController
 from widgets.features.drawing.toolbox import Toolbox
-from widgets.panel import Area, Panel
+from widgets.panel import Panel
 from widgets.plots.canvas import PlotCanvas, PlotPainter
 from widgets.plots.legend import Key, Legend
 from widgets.plots.plane import PlanePlot, SliceChooser
@@ -34,12 +34,10 @@ class CentroidsPanel(Panel):
     """Plots the competitive units among the rows, or the weight vectors of Hebb's and Oja's rules."""
 
     name = "centroids"
-    title = "Centroids"
-    area = "bottom_right"
 
     def __init__(self, session: Session, toolbox: Toolbox) -> None:
         super().__init__(session)
-        self.plot = PlanePlot(self.title)
+        self.plot = PlanePlot(self.kind.title)
         self.legend = Legend()
         self.slice = SliceChooser()
         self.sentence = Caption(role="")
@@ -64,18 +62,6 @@ class CentroidsPanel(Panel):
         self.plot.view_changed.connect(self.refresh)
         self.slice.changed.connect(self.refresh)
         self.setLayout(column(self.slice, self.legend, self.plot, self.sentence, spacing=0))
-
-    @classmethod
-    def applies(cls, model: Model) -> bool:
-        return model.unit_count > 0
-
-    @classmethod
-    def area_for(cls, model: Model) -> Area:
-        return cls.area if model.architecture else "centre"
-
-    @classmethod
-    def title_for(cls, model: Model) -> str:
-        return cls.title if model.competes else "Direction"
 
     def left_out_of_pictures(self) -> list[QWidget]:
         return [self.stroke_controller.strip]

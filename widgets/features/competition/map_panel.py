@@ -3,7 +3,6 @@
 import numpy as np
 
 from simulator.analysis.rules.map_view import MapView, map_view
-from simulator.model.model import Model
 from widgets.controls import column, row
 from widgets.controls.shading import ColourBar
 from widgets.features.competition.map_grid import MapGrid
@@ -17,8 +16,6 @@ class MapPanel(Panel):
     """The U-matrix of a self-organizing map, with each training row's name on its nearest unit."""
 
     name = "map"
-    title = "Map"
-    area = "centre"
     interval = 0.08
 
     def __init__(self, session: Session) -> None:
@@ -27,14 +24,6 @@ class MapPanel(Panel):
         self.grid = MapGrid(session)
         self.bar = ColourBar()
         self.setLayout(column(self.legend, row(self.grid, self.bar), spacing=4))
-
-    @classmethod
-    def applies(cls, model: Model) -> bool:
-        return model.competes and model.settings.value("competitive.map") != "none"
-
-    @classmethod
-    def starts_open(cls, model: Model) -> bool:
-        return True
 
     def prepare(self, view_state: ViewState) -> MapView:
         return map_view(view_state.snapshot)

@@ -7,7 +7,6 @@ from simulator.analysis.rules import clusters
 from simulator.base.geometry import Bounds
 from simulator.base.round_numbers import round_up
 from simulator.base.wording import counted
-from simulator.model.model import Model
 from widgets.controls import column, plain_tip
 from widgets.controls.theme import theme
 from widgets.panel import Panel
@@ -26,8 +25,6 @@ class WinsPanel(Panel):
     """A bar chart of each unit's wins, which flags the starved units: those that hardly ever win."""
 
     name = "wins"
-    title = "Wins"
-    area = "bottom_right"
     interval = 0.05
 
     def __init__(self, session: Session) -> None:
@@ -44,10 +41,6 @@ class WinsPanel(Panel):
         self.plot.clicked.connect(lambda x, y: session.select(competitor=self._unit_at(x)))
         self.plot.hovered.connect(self._show_tip)
         self.setLayout(column(self.legend, self.plot, spacing=0))
-
-    @classmethod
-    def applies(cls, model: Model) -> bool:
-        return model.competes
 
     def _unit_at(self, x: float) -> int | None:
         """The index of the unit whose bar is at `x`. The axis counts units from 1."""

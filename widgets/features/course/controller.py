@@ -1,19 +1,19 @@
 """The open lesson: it arranges the window, follows links, and ticks tasks from what is on screen."""
 
 import math
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from functools import partial
 from typing import Any, cast
 from weakref import WeakKeyDictionary
 
 from PySide6.QtCore import QObject, Signal
 
-from simulator.base.errors import Progress, StudioError, ignore_progress, suggestion
+from simulator.base.errors import Progress, StudioError
 from simulator.lessons import course
 from simulator.lessons.checks import Situation, holds
-from simulator.lessons.files import at, verify
+from simulator.lessons.files import at
 from simulator.lessons.lesson import START, Lesson, Selected
-from simulator.lessons.markup import TextLink, spans
+from simulator.lessons.markup import TextLink
 from simulator.lessons.record import LessonRecord, TaskRecord
 from simulator.lessons.rehearsal import catch_up
 from simulator.model.model import Model
@@ -23,9 +23,9 @@ from simulator.training.cursor import INSIDE_UPDATE
 from simulator.training.snapshot import Snapshot
 from simulator.training.undo import RunIdentity
 from widgets.features.course import progress
-from widgets.features.course.prose import lay_out
 from widgets.features.curves.curve_panels import LossPanel
 from widgets.features.settings.settings_panel import SettingsPanel
+from widgets.panel.kinds import PANELS
 from widgets.session.view_state import Selection, ViewState
 from widgets.window.file_dialogs import remember
 from widgets.window.window import Window
@@ -33,26 +33,6 @@ from widgets.window.window import Window
 ALWAYS_SHOWN = ("lesson", "settings")
 # The panels that run an analysis. A lesson calls each analysis by its panel's name.
 _ANALYSES = ("gradient_check", "compare", "cross_validation", "sweep", "baselines")
-
-
-def check_for_the_window(
-    lesson: Lesson, panel_names: Collection[str], report: Progress = ignore_progress
-) -> None:
-    """Verify a lesson, and also what only the window can judge: its panels' names and its formulas."""
-    verify(lesson)
-    plan = lesson.plan
-    named = [("lesson.panels", name) for name in plan.panels]
-    named += [(f"task {n}, check.panel", task.check.panel or "") for n, task in enumerate(plan.tasks, 1)]
-    named += [("lesson.why.figure", plan.why.figure)] if plan.why else []
-    passages = list(plan.passages())
-    for done, (place, text) in enumerate(passages):
-        report(done / len(passages))
-        named += [(place, span.link.target) for span in spans(text) if span.link and span.link.verb == "show"]
-        with at(place):
-            lay_out(spans(text))
-    for place, name in named:
-        if name and name not in panel_names:
-            raise StudioError(f'{place}: there is no panel "{name:.60}".{suggestion(name, panel_names)}')
 
 
 class LessonController(QObject):
@@ -84,11 +64,12 @@ class LessonController(QObject):
 
     def open(self, name: str) -> bool:
         """Start opening `name` if it is a lesson, and say whether it is one."""
+        from widgets.features.course.checking import check_for_the_window  # for a quick launch
 
         def read(progress: Progress) -> Run:
             lesson = open_lesson(name)
             with at(lesson.name):
-                check_for_the_window(lesson, self.window.workspace.kinds, progress)
+                check_for_the_window(lesson, progress)
                 run = lesson.start(progress=progress)
                 rows = len(run.model.train)
                 if (lesson.plan.row or 0) >= rows:
@@ -99,7 +80,7 @@ class LessonController(QObject):
                 with at(lesson.name):
                     catch_up(lesson, run, _first_task_left(lesson), progress)
             # In reverse, so that the first panel of each area is the one that the dictionary keeps.
-            kinds = [self.window.workspace.kinds[each] for each in reversed(lesson.plan.panels)]
+            kinds = [PANELS[each] for each in reversed(lesson.plan.panels)]
             first = {kind.area_for(run.model): kind.name for kind in kinds if kind.applies(run.model)}
             self._arriving[run.identity] = lesson, list(first.values())
             return run
@@ -131,7 +112,7 @@ class LessonController(QObject):
 
     def resume(self) -> None:
         """Open the first unfinished lesson."""
-        self.window.open((progress.unfinished() or course.contents())[0].name)
+        self.window.open((progress.first_unfinished() or course.contents()[0]).name)
 
     def leave(self) -> None:
         """Close the lesson. The run stays, with every panel and setting on offer again."""
@@ -191,7 +172,7 @@ class LessonController(QObject):
         if lesson is None:
             return
         session = self._session
-        needed = self.window.workspace.kinds.get(_panel_needed(link))
+        needed = PANELS.get(_panel_needed(link))
         if needed and needed.name not in self.window.workspace.applicable():
             session.show_error(f"{needed.title} has nothing to show for this experiment.")
         elif link.verb == "set":

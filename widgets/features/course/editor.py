@@ -20,7 +20,7 @@ from widgets.controls import STRETCH, Button, column, holder, label, row
 from widgets.controls.forms import Dialog, scrolled
 from widgets.controls.theme import theme
 from widgets.controls.wheel import accept_only_turns
-from widgets.features.course.controller import check_for_the_window
+from widgets.features.course.checking import check_for_the_window
 from widgets.features.course.prose import Prose, lay_out
 from widgets.features.course.task_form import TaskForm, line_box, text_box
 from widgets.session.latest_job import LatestJob
@@ -43,9 +43,8 @@ class LessonEditor(Dialog):
 
     saved = Signal(str)  # the file's path
 
-    def __init__(self, window: QWidget, session: Session, lesson: Lesson, panel_names: list[str]) -> None:
+    def __init__(self, window: QWidget, session: Session, lesson: Lesson) -> None:
         super().__init__(window, "Write a lesson")
-        self._panel_names = panel_names
         self._lesson = lesson
         plan = lesson.plan
         self._previewing = LatestJob(session, self)
@@ -99,7 +98,7 @@ class LessonEditor(Dialog):
         return [cast(TaskForm, self.tabs.widget(index)) for index in range(1, self.tabs.count())]
 
     def _add(self, task: LessonTask) -> None:
-        form = TaskForm(task, self._panel_names)
+        form = TaskForm(task)
         self.tabs.addTab(form, f"Task {self.tabs.count()}")
         for box in form.texts.values():
             box.textChanged.connect(self._preview_timer.start)
@@ -158,7 +157,7 @@ class LessonEditor(Dialog):
             self.fault.setText(str(error))
             return
         self._saving.start(
-            lambda job: check_for_the_window(lesson, self._panel_names, job.progress),
+            lambda job: check_for_the_window(lesson, job.progress),
             lambda _: self._write(lesson),
             failed=self.fault.setText,
         )

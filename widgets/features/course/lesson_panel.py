@@ -1,24 +1,25 @@
 """The open lesson or, with none open, a way into the course."""
 
+from typing import TYPE_CHECKING
+
 from PySide6.QtWidgets import QWidget
 
 from simulator.lessons import course
-from simulator.model.model import Model
 from widgets.controls import STRETCH, Button, column, holder, label, row
 from widgets.features.course import progress
 from widgets.features.course.controller import LessonController
-from widgets.features.course.page import LessonPage
 from widgets.panel import Panel
 from widgets.session.session import Session
 from widgets.session.view_state import ViewState
+
+if TYPE_CHECKING:
+    from widgets.features.course.page import LessonPage
 
 
 class LessonPanel(Panel):
     """Shows the open lesson's page or, with none open, an invitation to the course."""
 
     name = "lesson"
-    title = "Lesson"
-    area = "top_left"
 
     def __init__(self, session: Session, controller: LessonController) -> None:
         super().__init__(session)
@@ -48,10 +49,6 @@ class LessonPanel(Panel):
         self._page_outdated = False
         self._build_page()
 
-    @classmethod
-    def applies(cls, model: Model) -> bool:
-        return True
-
     def _drop_page(self) -> None:
         """Remove the page, and leave the next one to `draw`.
 
@@ -75,11 +72,13 @@ class LessonPanel(Panel):
         """Show the open lesson's page, or word the invitation to suit the student's progress."""
         lesson = self.controller.lesson
         names = course.names()
-        self.page = LessonPage(self.controller, lesson.plan) if lesson else None
         self.invitation.setVisible(lesson is None)
         for control in self._controls:
             control.setVisible(lesson is not None)
-        if lesson and self.page:
+        if lesson:
+            from widgets.features.course.page import LessonPage  # for a quick launch
+
+            self.page = LessonPage(self.controller, lesson.plan)
             self.controller.progressed.connect(self.page.show_progress)
             self.controller.judged.connect(self.page.follow_run)
             self._column.addWidget(self.page)
@@ -88,11 +87,11 @@ class LessonPanel(Panel):
             self.back.setEnabled(self.controller.neighbour(-1) is not None)
             self.forward.setEnabled(self.controller.neighbour(+1) is not None)
         elif progress.has_begun():
-            left = progress.unfinished()
+            upcoming = progress.first_unfinished()
             self.welcome.setText(
-                f"Next: {left[0].title}" if left else "You have finished the course. Well done!"
+                f"Next: {upcoming.title}" if upcoming else "You have finished the course. Well done!"
             )
-            self.begin.setText("Continue" if left else "Read it again")
+            self.begin.setText("Continue" if upcoming else "Read it again")
         else:
             core = course.groups()[course.CORE]
             self.welcome.setText(f"See how neural networks learn, in {len(core)} short, hands-on lessons.")

@@ -3,15 +3,9 @@
 import math
 
 from simulator.lessons.course import contents
-from simulator.lessons.drafting import draft
 from simulator.lessons.lesson import Lesson, LessonPace, Plan
 from widgets.controls.actions import Action
 from widgets.features.course.controller import ALWAYS_SHOWN, LessonController
-from widgets.features.course.editor import NEW_TASK, LessonEditor
-from widgets.features.course.gallery import Gallery
-from widgets.features.course.lesson_panel import LessonPanel
-from widgets.features.course.report_dialog import ReportDialog
-from widgets.features.course.why_dialog import WhyDialog
 from widgets.session.in_parts import InParts, start_in_parts
 from widgets.window.file_dialogs import Answer, ask
 from widgets.window.window import Window
@@ -22,13 +16,15 @@ def install(window: Window) -> LessonController:
     controller = LessonController(window)
     actions = window.action_table
     session = window.session
-    window.workspace.pass_to(LessonPanel, controller)
+    window.workspace.pass_to("lesson", controller)
     controller.changed.connect(actions.refresh)
 
     def in_a_lesson() -> bool:
         return controller.lesson is not None
 
     def open_gallery() -> InParts[None]:
+        from widgets.features.course.gallery import Gallery
+
         contents()  # the first time, this reads every lesson
         yield
         gallery = Gallery(window, controller.lesson.name if controller.lesson else None)
@@ -40,16 +36,22 @@ def install(window: Window) -> LessonController:
         start_in_parts(session.jobs, open_gallery(), lambda _: None, None)
 
     def explain() -> None:
+        from widgets.features.course.why_dialog import WhyDialog
+
         if controller.lesson and (plan := controller.lesson.plan).why:
             session.pause()
             WhyDialog(window, plan.title, plan.why, controller.open_prediction is not None).open()
 
     def save_report() -> None:
+        from widgets.features.course.report_dialog import ReportDialog
+
         if controller.lesson:
             ReportDialog(controller, controller.lesson).open()
 
     def edit(lesson: Lesson) -> None:
-        editor = LessonEditor(window, session, lesson, list(window.workspace.kinds))
+        from widgets.features.course.editor import LessonEditor
+
+        editor = LessonEditor(window, session, lesson)
         editor.saved.connect(announce)
         editor.open()
 
@@ -58,6 +60,9 @@ def install(window: Window) -> LessonController:
 
     def write_new() -> None:
         """Open the editor on a new lesson with the present run, panels and pace."""
+        from simulator.lessons.drafting import draft
+        from widgets.features.course.editor import NEW_TASK
+
         if session.view_state:
             front = [panel.name for panel in window.workspace.visible_panels()]
             panels = [

@@ -48,6 +48,12 @@ def tasks_done(entry: course.CourseEntry) -> int:
     return sum(record.of(key).done for key in entry.task_keys)
 
 
+def first_unfinished() -> course.CourseEntry | None:
+    """The first of `unfinished`, found without reading the lessons after it."""
+    entries = map(course.entry_of, course.names())
+    return next((entry for entry in entries if tasks_done(entry) < entry.tasks), None)
+
+
 def unfinished() -> list[course.CourseEntry]:
     """The lessons with a task left, those of the core path first."""
     return [entry for entry in course.contents() if tasks_done(entry) < entry.tasks]

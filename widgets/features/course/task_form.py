@@ -12,6 +12,7 @@ from simulator.settings.display_names import metric_name
 from widgets.controls import STRETCH, Button, Choice, column, plain_tip, row
 from widgets.controls.forms import entry
 from widgets.controls.theme import theme
+from widgets.panel.kinds import PANELS
 
 
 def line_box(name: str, text: str, tip: str) -> QLineEdit:
@@ -33,11 +34,8 @@ def text_box(name: str, text: str, tip: str) -> QPlainTextEdit:
 class ConditionRow(QWidget):
     """Edits one condition: its kind, what it is about, and its value."""
 
-    def __init__(
-        self, condition: Condition, remove: Callable[["ConditionRow"], None], panel_names: list[str]
-    ) -> None:
+    def __init__(self, condition: Condition, remove: Callable[["ConditionRow"], None]) -> None:
         super().__init__()
-        self._panel_names = panel_names
         self.form = Choice(
             "The kind of condition", [(each.words, key) for key, each in FORMS.items()], self._adapt
         )
@@ -52,7 +50,7 @@ class ConditionRow(QWidget):
     def _adapt(self, key: str) -> None:
         """Offer the subjects and the value box that this kind of condition needs."""
         form = FORMS[key]
-        subjects = self._panel_names if form.subjects is None else form.subjects
+        subjects = list(PANELS) if form.subjects is None else form.subjects
         self.subject.offer([(each if "." in each else metric_name(each), each) for each in subjects])
         self.subject.setVisible(bool(subjects))
         self.value.setVisible(bool(form.example))
@@ -66,9 +64,8 @@ class ConditionRow(QWidget):
 class TaskForm(QWidget):
     """The editor's tab for one task. What it does not show, such as the claims, is kept."""
 
-    def __init__(self, task: LessonTask, panel_names: list[str]) -> None:
+    def __init__(self, task: LessonTask) -> None:
         super().__init__()
-        self._panel_names = panel_names
         self._task = task
         self.kind = Choice("The kind of task", [(words, kind) for kind, words in KINDS.items()])
         self.kind.show_value(task.kind)
@@ -93,7 +90,7 @@ class TaskForm(QWidget):
             self._add(condition)
 
     def _add(self, condition: Condition) -> None:
-        self.conditions.append(ConditionRow(condition, self._remove, self._panel_names))
+        self.conditions.append(ConditionRow(condition, self._remove))
         self._rows.addWidget(self.conditions[-1])
 
     def _remove(self, line: ConditionRow) -> None:

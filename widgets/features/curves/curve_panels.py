@@ -22,7 +22,7 @@ from widgets.controls import Button, column, label
 from widgets.controls.theme import theme
 from widgets.controls.wrapping import first_that_fits
 from widgets.features.curves.rate_strip import RateStrip
-from widgets.panel import Area, Panel
+from widgets.panel import Panel
 from widgets.plots.curves import Curve, CurveChart, CurvePlot
 from widgets.plots.legend import Key, Legend
 from widgets.plots.marks import NO_LINE, LineShape, segments_shape
@@ -74,13 +74,12 @@ class MetricChart:
 class MetricPanel(Panel):
     """One metric, with a curve for each part of the data. The legend reads out what is pointed at."""
 
-    area: ClassVar[Area] = "middle_right"
     can_be_logarithmic: ClassVar[bool] = True
     learner: ClassVar[Learner | None] = None  # whose learning rate is drawn underneath, if it has a schedule
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.plot = CurvePlot(self.title)
+        self.plot = CurvePlot(self.kind.title)
         self.legend = Legend()
         self.logarithmic = Button("log", role="quiet", tip="Logarithmic scale", checkable=True)
         self.logarithmic.setChecked(self.can_be_logarithmic)
@@ -228,7 +227,6 @@ class LossPanel(MetricPanel):
     """The loss curves. It marks the lowest loss on rows not trained on, and the gap that has opened since."""
 
     name = "loss"
-    title = "Loss"
     learner = "training"
 
     def __init__(self, session: Session) -> None:
@@ -304,7 +302,6 @@ class ScorePanel(MetricPanel):
     """The curves of accuracy or, for regression, of R²."""
 
     name = "score"
-    title = "Accuracy or R²"
     can_be_logarithmic = False
 
     def __init__(self, session: Session) -> None:
@@ -313,10 +310,6 @@ class ScorePanel(MetricPanel):
         self.output = OutputChooser(session, offers_all=True)
         self.output.activated.connect(self.refresh)
         self.corner.insertWidget(0, self.output)
-
-    @classmethod
-    def title_for(cls, model: Model) -> str:
-        return "Accuracy" if _classifies(model) else "R²"
 
     def _shows_one_output(self, model: Model) -> bool:
         return not self.output.shows_all and 1 < len(model.target_names) <= MOST_OUTPUT_CURVES
@@ -359,21 +352,7 @@ class QuantizationPanel(MetricPanel):
     """The curve of the rows' mean squared distance to their nearest unit, or to the line along w."""
 
     name = "quantization"
-    title = "Quantization error"
-    area = "bottom_right"
     learner = "competitive"
-
-    @classmethod
-    def applies(cls, model: Model) -> bool:
-        return model.unit_count > 0
-
-    @classmethod
-    def area_for(cls, model: Model) -> Area:
-        return cls.area if model.architecture else "middle_right"
-
-    @classmethod
-    def title_for(cls, model: Model) -> str:
-        return "Error" if model.architecture else cls.title
 
     def metrics(self, model: Model) -> dict[str, str]:
         earlier = {prefix: f"{prefix}_quantization_error" for prefix in measured_earlier(model)}

@@ -4,10 +4,8 @@ from functools import partial
 
 from PySide6.QtWidgets import QGridLayout, QWidget
 
-from simulator.analysis.exercise import is_exercise
 from simulator.analysis.exercise_conventions import CONVENTIONS, BookConvention
 from simulator.base.errors import StudioError
-from simulator.model.model import Model
 from simulator.model.relevance import is_relevant
 from simulator.settings.typed import as_text, typed_number
 from widgets.controls import STRETCH, Button, Choice, column, label, plain_tip
@@ -26,8 +24,6 @@ class BookPanel(Panel):
     """A choice for each of `CONVENTIONS`, the learning rate, and what a step gives at 0."""
 
     name = "book"
-    title = "As your book writes it"
-    area = "bottom"
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
@@ -48,10 +44,6 @@ class BookPanel(Panel):
         self.corner.addWidget(
             Button("All settings", show_settings, role="quiet", tip="Momentum, weight decay and the rest")
         )
-
-    @classmethod
-    def applies(cls, model: Model) -> bool:
-        return is_exercise(model)
 
     def _arrange(self) -> None:
         """Put the rows in two columns, with no gap for those that are left out."""

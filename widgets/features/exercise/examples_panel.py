@@ -6,7 +6,7 @@ import numpy as np
 from PySide6.QtCore import QAbstractTableModel, QObject, Qt
 from PySide6.QtWidgets import QHeaderView
 
-from simulator.analysis.exercise import examples_of, is_exercise
+from simulator.analysis.exercise import examples_of
 from simulator.analysis.exercise_numbers import NumberPlace
 from simulator.base.arrays import Floats
 from simulator.model.model import Model
@@ -96,8 +96,6 @@ class ExamplesPanel(Panel):
     """The examples' table, with buttons that add and remove one."""
 
     name = "examples"
-    title = "Examples"
-    area = "bottom"
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
@@ -114,10 +112,6 @@ class ExamplesPanel(Panel):
             tip="Remove the selected example, or else the last",
         )
         self.setLayout(column(row(hint, self.remove, self.add), self.table, spacing=2))
-
-    @classmethod
-    def applies(cls, model: Model) -> bool:
-        return is_exercise(model)
 
     def draw(self, view_state: ViewState, prepared: None) -> None:
         if view_state.model is not self._model:

@@ -47,7 +47,9 @@ class WidgetCapture:
     def drawing_in_parts(self) -> InParts[VectorDrawing]:
         """`drawing`, a card at a time."""
         view_state = self._window.session.view_state
-        title = self._panel.title_for(view_state.model) if self._panel and view_state else "Backprop Studio"
+        title = (
+            self._panel.kind.title_for(view_state.model) if self._panel and view_state else "Backprop Studio"
+        )
         for animation in self._widget.findChildren(QAbstractAnimation):
             animation.stop()  # or the picture would depend on when it was taken
         drawing = VectorDrawing(title, self.size, self._widget.logicalDpiX(), [])
@@ -83,7 +85,7 @@ class WidgetCapture:
         if view_state is None:
             return
         snapshot = view_state.snapshot
-        title = panel.title_for(view_state.model)
+        title = panel.kind.title_for(view_state.model)
         details = [f"epoch {snapshot.epochs:,.2f}".removesuffix(".00"), *header_words(panel)]
         if snapshot.cursor:
             details.insert(1, snapshot.place.phase)

@@ -17,6 +17,7 @@ from widgets.features.exporting.figure_jobs import FigureJobs
 from widgets.features.exporting.style_form import StyleForm
 from widgets.figure_style import FigureStyle
 from widgets.figures import PASS_GRAINS, Film, Picture, film_of
+from widgets.panel.kinds import PANELS
 from widgets.session.session import Notice
 from widgets.window.file_dialogs import file_to_write
 from widgets.window.window import Window
@@ -229,7 +230,7 @@ def _subjects(window: Window) -> list[tuple[str, str]]:
     """The titles and names of all that can be pictured. A lesson's page is only in the user's own window."""
     view_state = window.session.view_state
     panels = [
-        (window.workspace.kinds[name].title_for(view_state.model), name)
+        (PANELS[name].title_for(view_state.model), name)
         for name in window.workspace.applicable()
         if view_state and name != "lesson"
     ]

@@ -3,8 +3,6 @@
 from functools import partial
 
 from widgets.controls.actions import Action
-from widgets.features.exporting.copying import copy, panel_pointed_at, picture_on_screen
-from widgets.features.exporting.dialog import PictureDialog
 from widgets.features.exporting.loading_weights import choose_weights, open_weights
 from widgets.features.exporting.writing import (
     SHEET_TITLES,
@@ -23,6 +21,9 @@ def install(window: Window, document: Document) -> Opener:
     style = FigureStyle()  # the last one chosen, since a paper's figures should match
 
     def picture(kind: str) -> None:
+        from widgets.features.exporting.copying import panel_pointed_at
+        from widgets.features.exporting.dialog import PictureDialog
+
         dialog = PictureDialog(window, document.stem, panel_pointed_at(window), kind, style)
         dialog.accepted.connect(lambda: remember(dialog.last_style))
         dialog.open()
@@ -32,6 +33,8 @@ def install(window: Window, document: Document) -> Opener:
         style = chosen
 
     def copy_panel() -> None:
+        from widgets.features.exporting.copying import copy, panel_pointed_at, picture_on_screen
+
         if name := panel_pointed_at(window):
             picture_on_screen(window, name, partial(copy, window))
 

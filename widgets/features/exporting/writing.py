@@ -74,11 +74,13 @@ def export_script(window: Window, document: Document) -> None:
 
 def export_numpy_script(window: Window, document: Document) -> None:
     """Ask where to write the NumPy code as a script, and write it."""
+    from simulator.export.numpy_code.script import write_numpy_script  # for a quick launch
+
     view_state = window.session.view_state
     name = f"train_{document.stem}_numpy.py"
     path = view_state and file_to_write(window, "Export a NumPy script", "Python scripts", name)
     if view_state and path:
-        _start_writing(window, path, lambda job: export.write_numpy_script(view_state.snapshot, path))
+        _start_writing(window, path, lambda job: write_numpy_script(view_state.snapshot, path))
 
 
 def _start_writing(window: Window, path: Path, write: Callable[[Job], str]) -> None:

@@ -53,8 +53,6 @@ class BaselinesPanel(Panel):
     """
 
     name = "baselines"
-    title = "Baselines"
-    area = "centre"
     wants_room = True
     interval = 0.25
 
@@ -100,7 +98,7 @@ class BaselinesPanel(Panel):
 
         show([])
         self._failure = ""
-        self._latest_job.start(work, finish, title=self.title, partial=show, failed=self._end)
+        self._latest_job.start(work, finish, title=self.kind.title, partial=show, failed=self._end)
 
     def _end(self, failure: str) -> None:
         self._failure = failure

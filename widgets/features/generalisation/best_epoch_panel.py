@@ -71,8 +71,6 @@ class BestEpochPanel(Panel):
     """Shows overfitting, by replaying the run to its lowest loss on unseen rows."""
 
     name = "best_epoch"
-    title = "Best epoch"
-    area = "centre"
     interval = 0.1
 
     def __init__(self, session: Session) -> None:

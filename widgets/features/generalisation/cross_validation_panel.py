@@ -58,7 +58,6 @@ class CrossValidationPanel(SearchPanel[CrossValidation]):
     """The form for a grid or a list of candidates, and their scores, curves and tiles."""
 
     name = "cross_validation"
-    title = "Cross-validation"
     introduction = (
         "Which settings will work best on new rows?\n\n"
         "The training rows are split into folds. Each setting is trained once for each fold, without that "

@@ -34,7 +34,6 @@ class SearchPanel(Panel, Generic[S]):
     finished = Signal(object)  # the Search, with every fit done
     chosen_trained = Signal(object)  # the chosen model's metrics, once they are revealed
 
-    area = "centre"
     wants_room = True
     kept_in_figures = ("result", "selected", "touched", "opened_fits")
     interval = 0.1
@@ -182,7 +181,10 @@ class SearchPanel(Panel, Generic[S]):
             self._refused(str(error))
         else:
             self._latest_job.start(
-                lambda job: plan(model, job.progress), self._begin, title=self.title, failed=self._refused
+                lambda job: plan(model, job.progress),
+                self._begin,
+                title=self.kind.title,
+                failed=self._refused,
             )
 
     def _begin(self, plan: S) -> None:
@@ -194,7 +196,7 @@ class SearchPanel(Panel, Generic[S]):
         self._latest_job.start(
             lambda job: plan.completed(job.progress, job.publish),
             self._finish,
-            title=f"{self.title}: {plan.fit_count:,} fits",
+            title=f"{self.kind.title}: {plan.fit_count:,} fits",
             partial=self._show,
             failed=self._refused,
         )

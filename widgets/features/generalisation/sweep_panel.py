@@ -29,7 +29,6 @@ class SweepPanel(SearchPanel[Sweep]):
     """The form for a sweep, and each value's statistics, spread and curves."""
 
     name = "sweep"
-    title = "Sweep"
     introduction = (
         "Was that run typical, or lucky?\n\nEach value is trained from many seeds, on the same rows. You see "
         "the median and the spread, how many runs reach the goal, and how fast."

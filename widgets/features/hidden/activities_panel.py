@@ -33,8 +33,6 @@ class ActivitiesPanel(Panel):
     """Every example's activities in one layer or in all, with its targets and outputs."""
 
     name = "activities"
-    title = "Activities"
-    area = "bottom"
     interval = 0.2
 
     def __init__(self, session: Session, export: Callable[[str | None], object]) -> None:

@@ -4,8 +4,6 @@ from functools import partial
 
 from simulator.export.sheets import activities
 from widgets.features.files.document import Document
-from widgets.features.hidden.activities_panel import ActivitiesPanel
-from widgets.features.hidden.space_panel import HiddenSpacePanel
 from widgets.session.jobs import Job
 from widgets.window.file_dialogs import file_to_write
 from widgets.window.panel_action import panel_action
@@ -15,10 +13,10 @@ from widgets.window.window import Window
 def install(window: Window, document: Document) -> None:
     """Add the entries, and give the table the export that its button starts."""
     workspace = window.workspace
-    workspace.pass_to(ActivitiesPanel, partial(_export, window, document))
+    workspace.pass_to("activities", partial(_export, window, document))
     entries = (
-        (HiddenSpacePanel.name, "Hidden space", "The examples, plotted by any layer's activities"),
-        (ActivitiesPanel.name, "Table of activities", "Examples × units, with targets and outputs"),
+        ("hidden_space", "Hidden space", "The examples, plotted by any layer's activities"),
+        ("activities", "Table of activities", "Examples × units, with targets and outputs"),
     )
     window.action_table.add(
         *(panel_action(workspace, panel, text, tip, name=f"open_{panel}") for panel, text, tip in entries)

@@ -45,8 +45,6 @@ class HiddenSpacePanel(Panel):
     """A scatter plot of the rows by two of a layer's units, or by its principal components."""
 
     name = "hidden_space"
-    title = "Hidden space"
-    area = "centre"
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
@@ -62,7 +60,7 @@ class HiddenSpacePanel(Panel):
         self.output = OutputChooser(session)
         self.legend = Legend()
         self.colour_bar = ColourBar()
-        self.plot = Plot(self.title)
+        self.plot = Plot(self.kind.title)
         self.points = MovingPoints(self.plot)
         self.labels = PointLabels(self.plot)
         self.grid = self.plot.line()

@@ -3,7 +3,6 @@
 from PySide6.QtCore import QObject, Qt, QTimer
 from PySide6.QtWidgets import QApplication
 
-from widgets.features.inspector.chain_rule_panel import ChainRulePanel
 from widgets.session.view_state import Selection, ViewState
 from widgets.window.window import Window
 
@@ -37,7 +36,7 @@ class ArithmeticOpener(QObject):
         if view_state.playing_fast:
             if self._inspecting:
                 self._inspecting = False
-                self._workspace.put_behind(ChainRulePanel.name)
+                self._workspace.put_behind("chain_rule")
         elif view_state.playing:
             self._open()
         picked = _picked(view_state.selection)
@@ -54,10 +53,10 @@ class ArithmeticOpener(QObject):
     def _open(self) -> None:
         if self._inspecting:
             return
-        was_closed = self._opened and ChainRulePanel.name not in self._workspace.offered()
+        was_closed = self._opened and "chain_rule" not in self._workspace.offered()
         if not was_closed:
-            self._workspace.suggest_panel(ChainRulePanel.name)
-        self._opened = self._opened or ChainRulePanel.name in self._workspace.offered()
+            self._workspace.suggest_panel("chain_rule")
+        self._opened = self._opened or "chain_rule" in self._workspace.offered()
         self._inspecting = True
 
 

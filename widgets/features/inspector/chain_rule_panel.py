@@ -9,7 +9,6 @@ from PySide6.QtGui import QGuiApplication, QResizeEvent
 from simulator.analysis.inspector.arithmetic import Stage, Subject
 from simulator.base.wording import number
 from simulator.export.solution.latex import step_latex
-from simulator.model.model import Model
 from simulator.run import Run
 from simulator.training.cursor import INSIDE_UPDATE, Places
 from simulator.training.history import WeightPath
@@ -50,8 +49,6 @@ class ChainRulePanel(Panel):
     """Pages through the steps of an explanation, with the weight's history, checks and a quiz."""
 
     name = "chain_rule"
-    title = "Chain rule"
-    area = "bottom"
     interval = 0.25
     kept_in_figures = ("_chosen", "_detail")
     answered = Signal(bool)  # in "Work it out myself": whether the typed number was right
@@ -125,14 +122,6 @@ class ChainRulePanel(Panel):
         self.quiz.revealed.connect(self.refresh)
         self.quiz.answered.connect(self.answered)
         session.opened.connect(self._start_afresh)
-
-    @classmethod
-    def applies(cls, model: Model) -> bool:
-        return True
-
-    @classmethod
-    def title_for(cls, model: Model) -> str:
-        return cls.title if model.architecture and model.architecture.is_flat else "Arithmetic"
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._wide = self.width() > theme.px(950)

@@ -17,7 +17,6 @@ from simulator.analysis.gradients.mistakes import gradient_without_slope, sloped
 from simulator.analysis.gradients.objectives import EPSILON
 from simulator.analysis.inspector.rounding import written
 from simulator.base.geometry import Bounds
-from simulator.model.model import Model
 from simulator.model.torch_process import torch_process
 from simulator.settings.form_words import in_form_words
 from simulator.training.snapshot import Snapshot
@@ -59,8 +58,6 @@ class GradientCheckPanel(Panel):
     """Shows each layer's largest errors, and how a finite difference's error depends on ε."""
 
     name = "gradient_check"
-    title = "Gradient check"
-    area = "bottom"
     interval = 0.25
     finished = Signal(bool)  # whether it passed
 
@@ -107,10 +104,6 @@ class GradientCheckPanel(Panel):
         heading = Stacking(self.verdict, row(self.mistake, self.again), spacing=1)
         self.setLayout(column(scrolled(column(heading, body, self.worst, spacing=1))))
         self._latest_job.interrupted.connect(lambda: self._say("The check was cancelled."))
-
-    @classmethod
-    def applies(cls, model: Model) -> bool:
-        return True
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.method.setVisible(self.height() > theme.px(320) and self.width() > theme.px(600))

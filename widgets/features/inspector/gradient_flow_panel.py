@@ -150,8 +150,6 @@ class GradientFlowPanel(Panel):
     """Four plots by layer, with earlier designs behind them, and a hint if something looks wrong."""
 
     name = "gradient_flow"
-    title = "Gradient flow"
-    area = "bottom"
     interval = 0.1
 
     def __init__(self, session: Session) -> None:
@@ -188,10 +186,6 @@ class GradientFlowPanel(Panel):
             QBoxLayout.Direction.TopToBottom if narrow else QBoxLayout.Direction.LeftToRight
         )
         self.refresh()
-
-    @classmethod
-    def applies(cls, model: Model) -> bool:
-        return model.architecture is not None and sum(bool(each.blocks) for each in model.network.layers) > 1
 
     def prepare(self, view_state: ViewState) -> tuple[FlowReading, tuple[Hint, ...]]:
         snapshot = view_state.snapshot

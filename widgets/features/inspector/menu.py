@@ -1,32 +1,34 @@
 """The inspector's and the gradient check's menu entries, and the end of the PyTorch process."""
 
-from typing import cast
+from typing import TYPE_CHECKING, cast
 
 from simulator.model.torch_process import torch_process
 from widgets.controls.actions import Action
 from widgets.features.inspector.arithmetic_opener import ArithmeticOpener
-from widgets.features.inspector.chain_rule_panel import ChainRulePanel
-from widgets.features.inspector.gradient_check_panel import GradientCheckPanel
 from widgets.window.window import Window
+
+if TYPE_CHECKING:
+    from widgets.features.inspector.chain_rule_panel import ChainRulePanel
+    from widgets.features.inspector.gradient_check_panel import GradientCheckPanel
 
 
 def install(window: Window) -> None:
     def explain() -> None:
-        window.workspace.show_panel(ChainRulePanel.name)
+        window.workspace.show_panel("chain_rule")
 
     def work_it_out() -> None:
         explain()
-        cast(ChainRulePanel, window.panel(ChainRulePanel.name)).quiz_button.click()
+        cast("ChainRulePanel", window.panel("chain_rule")).quiz_button.click()
 
     def copy_step() -> None:
-        cast(ChainRulePanel, window.panel(ChainRulePanel.name)).copy_step()
+        cast("ChainRulePanel", window.panel("chain_rule")).copy_step()
 
     def is_inspecting() -> bool:
-        return any(panel.name == ChainRulePanel.name for panel in window.workspace.visible_panels())
+        return any(panel.name == "chain_rule" for panel in window.workspace.visible_panels())
 
     def check() -> None:
-        window.workspace.show_panel(GradientCheckPanel.name)
-        cast(GradientCheckPanel, window.panel(GradientCheckPanel.name)).check()
+        window.workspace.show_panel("gradient_check")
+        cast("GradientCheckPanel", window.panel("gradient_check")).check()
 
     window.action_table.add(
         Action("explain", "Analyse", "Explain the selection", explain, "Ctrl+I", "Show its arithmetic"),

@@ -8,7 +8,6 @@ from PySide6.QtWidgets import QWidget
 from simulator.analysis.exercise import is_exercise
 from simulator.analysis.gradients.diagnosis import hints
 from simulator.base.wording import counted
-from simulator.model.model import Model
 from simulator.training.cursor import PHASES, CursorPosition, Places
 from widgets.controls import STRETCH, Button, Caption, Choice, column, label, row
 from widgets.controls.stacking import Stacking
@@ -46,8 +45,6 @@ class NetworkPanel(Panel):
     """The diagram, with buttons for the phases, the row to follow, and a sentence of narration."""
 
     name = "network"
-    title = "Network"
-    area = "centre"
     kept_in_figures = ("turned_pages",)
 
     def __init__(self, session: Session) -> None:
@@ -93,14 +90,6 @@ class NetworkPanel(Panel):
         layout.setStretchFactor(self.diagram, 1)
         layout.setStretchFactor(self.tensors, 1)
         self.setLayout(layout)
-
-    @classmethod
-    def applies(cls, model: Model) -> bool:
-        return True
-
-    @classmethod
-    def title_for(cls, model: Model) -> str:
-        return "Exercise" if is_exercise(model) else cls.title
 
     @property
     def turned_pages(self) -> Turned:

@@ -14,7 +14,8 @@ from widgets.controls import Caption, Choice, column, row
 from widgets.controls.shading import ColourBar, Scale
 from widgets.controls.theme import theme
 from widgets.features.network.picture_grid import PictureGrid, WeightImages
-from widgets.panel import Area, Panel
+from widgets.panel import Panel
+from widgets.panel.kinds import has_flat_network
 from widgets.session.session import Session
 from widgets.session.view_state import ViewState
 
@@ -25,8 +26,6 @@ class WeightImagesPanel(Panel):
     """Shows the weights of the first layer, or of the competitive units, as images."""
 
     name = "weight_images"
-    title = "Images"
-    area = "bottom"
     interval = 0.05
 
     def __init__(self, session: Session) -> None:
@@ -40,14 +39,6 @@ class WeightImagesPanel(Panel):
         layout = column(row(self.caption, self.layer), row(self.gallery, self.colour_bar), spacing=2)
         layout.setStretch(1, 1)
         self.setLayout(layout)
-
-    @classmethod
-    def applies(cls, model: Model) -> bool:
-        return model.dataset.image_shape is not None and (_weighs_pixels(model) or model.unit_count > 0)
-
-    @classmethod
-    def area_for(cls, model: Model) -> Area:
-        return cls.area if model.architecture else "top_right"
 
     def _choose(self, competitive: bool) -> None:
         self._competitive = competitive
@@ -66,7 +57,7 @@ class WeightImagesPanel(Panel):
     def prepare(self, view_state: ViewState) -> WeightImages:
         model, selection = view_state.model, view_state.selection
         layer = model.settings.competitive
-        competitive = layer is not None and (self._competitive or not _weighs_pixels(model))
+        competitive = layer is not None and (self._competitive or not has_flat_network(model))
         weights = clusters.pictures(model, view_state.snapshot.values, competitive)
         scale = Scale.signed(reach(weights))
         columns = None
@@ -94,7 +85,7 @@ class WeightImagesPanel(Panel):
         model = view_state.model
         as_rows = prepared.competitive and model.competes
         self.layer.show_value(prepared.competitive)
-        self.layer.setVisible(_weighs_pixels(model) and model.unit_count > 0)
+        self.layer.setVisible(has_flat_network(model) and model.unit_count > 0)
         pixel = f"pixel (pixels are {model.scaling_name})" if model.scaling_name else "pixel"
         whose = "Each unit's weights" if prepared.competitive else "First-layer weights"
         text = f"{whose}, in the data's own pixel values." if as_rows else f"{whose} from each {pixel}."
@@ -104,11 +95,6 @@ class WeightImagesPanel(Panel):
         self.caption.setText(text)
         self.colour_bar.show_scale(prepared.scale, "pixel" if as_rows else "weight")
         self.gallery.show_pictures(prepared)
-
-
-def _weighs_pixels(model: Model) -> bool:
-    """Whether each first-layer unit has a weight for every pixel. Filters are on the diagram instead."""
-    return model.architecture is not None and model.architecture.is_flat
 
 
 def _channels_side_by_side(model: Model, weights: Floats) -> Floats:

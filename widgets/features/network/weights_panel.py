@@ -100,8 +100,6 @@ class WeightsPanel(Panel):
     """The weight table, with a choice of block and of quantity."""
 
     name = "weights"
-    title = "Weight table"
-    area = "bottom"
     interval = 0.1
 
     def __init__(self, session: Session) -> None:
@@ -127,10 +125,6 @@ class WeightsPanel(Panel):
                 spacing=2,
             )
         )
-
-    @classmethod
-    def applies(cls, model: Model) -> bool:
-        return True
 
     def _choose(self, _: object) -> None:
         self._page = self.layer.value

@@ -3,8 +3,6 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
-from simulator.model.model import Model
-from simulator.model.plane import has_plane
 from widgets.controls import column, row
 from widgets.controls.shading import ColourBar
 from widgets.features.drawing.stroke_controller import StrokeController
@@ -22,12 +20,10 @@ class BoundaryPanel(Panel):
     """Plots the network's answer over the input plane, under the rows. The user can draw on it."""
 
     name = "boundary"
-    title = "Decision boundary"
-    area = "top_right"
 
     def __init__(self, session: Session, toolbox: Toolbox) -> None:
         super().__init__(session)
-        self.plot = NetworkPlot(self.title)
+        self.plot = NetworkPlot(self.kind.title)
         self.legend = Legend()
         self.colour_bar = ColourBar()
         self.slice = SliceChooser()
@@ -39,16 +35,6 @@ class BoundaryPanel(Panel):
         choices = row(self.output, self.slice)
         choices.setAlignment(self.output, Qt.AlignmentFlag.AlignLeft)
         self.setLayout(column(choices, self.legend, row(self.plot, self.colour_bar, spacing=0), spacing=0))
-
-    @classmethod
-    def applies(cls, model: Model) -> bool:
-        return super().applies(model) and has_plane(model) and not model.learns_by_td
-
-    @classmethod
-    def title_for(cls, model: Model) -> str:
-        if model.dataset.task == "classification":
-            return cls.title
-        return "Fitted curve" if model.preprocessing.base_inputs == 1 else "Fitted surface"
 
     def left_out_of_pictures(self) -> list[QWidget]:
         return [self.stroke_controller.strip]

@@ -9,12 +9,11 @@ from simulator.analysis.scored_rows import ClassifiedRows, RowClassifier
 from simulator.base.arrays import Integers
 from simulator.base.round_numbers import reach
 from simulator.data.split import PartName
-from simulator.model.model import Model
 from widgets.controls import Caption, column, row
 from widgets.controls.shading import ColourBar, Scale
 from widgets.controls.stacking import Stacking
 from widgets.features.outputs.confusion_matrix import MANY_CLASSES, ConfusionMatrix
-from widgets.panel import Area, Panel
+from widgets.panel import Panel
 from widgets.plots.output_chooser import OutputChooser
 from widgets.plots.part_chooser import PartChooser
 from widgets.session.session import Session
@@ -25,8 +24,6 @@ class ConfusionPanel(Panel):
     """The confusion matrix of one part of the data, which the user chooses."""
 
     name = "confusion"
-    title = "Confusion"
-    area = "top_right"
     interval = 0.1
 
     def __init__(self, session: Session, open_gallery: Callable[[PartName, tuple[int, int]], None]) -> None:
@@ -47,18 +44,6 @@ class ConfusionPanel(Panel):
                 spacing=2,
             )
         )
-
-    @classmethod
-    def applies(cls, model: Model) -> bool:
-        return super().applies(model) and model.dataset.task == "classification"
-
-    @classmethod
-    def area_for(cls, model: Model) -> Area:
-        return "middle_right" if model.dataset.image_shape else cls.area
-
-    @classmethod
-    def starts_open(cls, model: Model) -> bool:
-        return model.dataset.image_shape is not None
 
     def _pick(self, true: int, predicted: int) -> None:
         if self.session.view_state and self.session.view_state.model.dataset.image_shape:

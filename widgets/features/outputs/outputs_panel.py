@@ -46,8 +46,6 @@ class OutputsPanel(Panel):
     """Some rows' answers beside their targets, over a table of every output's score on every part."""
 
     name = "outputs"
-    title = "Outputs"
-    area = "top_right"
     interval = 0.1
 
     def __init__(self, session: Session) -> None:
@@ -64,10 +62,6 @@ class OutputsPanel(Panel):
         self.sheet.picked.connect(lambda output, _: session.choose_output(output))
         picture = row(self.grid, self.colour_bar, spacing=2)
         self.setLayout(column(row(self.part, self.count, self.measure), picture, self.sheet, spacing=2))
-
-    @classmethod
-    def applies(cls, model: Model) -> bool:
-        return super().applies(model) and model.dataset.several_outputs
 
     def prepare(self, view_state: ViewState) -> OutputScores:
         model, values = view_state.model, view_state.snapshot.values

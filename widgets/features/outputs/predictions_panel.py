@@ -5,7 +5,6 @@ import numpy as np
 from simulator.base.arrays import Floats
 from simulator.base.geometry import Bounds, padded
 from simulator.model import evaluation
-from simulator.model.model import Model
 from simulator.model.shown_output import shown_output
 from simulator.settings.display_names import PART_NAMES, metric_value
 from widgets.controls import STRETCH, column, row
@@ -25,13 +24,11 @@ class PredictionsPanel(Panel):
     """A scatter plot of a regression's predictions against the true targets, for each part of the data."""
 
     name = "predictions"
-    title = "Predicted vs true"
-    area = "top_right"
     interval = 0.05
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.plot = Plot(self.title, equal=True)
+        self.plot = Plot(self.kind.title, equal=True)
         self.legend = Legend()
         self.output = OutputChooser(session)
         self.tips = RowTips(self.plot)
@@ -40,10 +37,6 @@ class PredictionsPanel(Panel):
         # The training rows come first, and are drawn on top.
         self.dots = {name: self.plot.dots(z=-place) for place, name in enumerate(PART_NAMES)}
         self.setLayout(column(row(self.output, STRETCH), self.legend, self.plot, spacing=0))
-
-    @classmethod
-    def applies(cls, model: Model) -> bool:
-        return super().applies(model) and model.dataset.task != "classification" and not model.learns_by_td
 
     def prepare(self, view_state: ViewState) -> tuple[dict[str, Floats], dict[str, float]]:
         """For each part, a sample's (rows, 2) true and predicted targets, and the whole part's RMS error."""

@@ -10,7 +10,6 @@ from simulator.analysis.pictures.reading import PictureReading
 from simulator.base.arrays import Floats
 from simulator.base.round_numbers import reach
 from simulator.base.wording import sentence_case, short_number
-from simulator.model.model import Model
 from widgets.controls import STRETCH, Caption, Choice, column, row
 from widgets.controls.hover_tip import HoverTip
 from widgets.controls.shading import ColourBar, Pixels, Scale
@@ -40,8 +39,6 @@ class InputGradientPanel(Panel):
     """Shows ∂ℓ/∂x for the example on show, with its own class or any other as the target."""
 
     name = "input_gradient"
-    title = "Input gradient"
-    area = "top_right"
     interval = 0.1
 
     def __init__(self, session: Session) -> None:
@@ -56,10 +53,6 @@ class InputGradientPanel(Panel):
         self.caption.most_lines = 3
         maps = row(self.maps, self.colour_bar)
         self.setLayout(column(row(self.target, STRETCH), maps, self.caption, spacing=2))
-
-    @classmethod
-    def applies(cls, model: Model) -> bool:
-        return super().applies(model) and model.dataset.image_shape is not None
 
     def _choose(self, target: int | None) -> None:
         self._wanted = target

@@ -6,7 +6,6 @@ from PySide6.QtCore import Qt
 
 from simulator.analysis.scored_rows import ClassifiedRows, RowClassifier
 from simulator.data.split import PartName
-from simulator.model.model import Model
 from widgets.controls import Button, Caption, column, row
 from widgets.controls.stacking import Stacking
 from widgets.features.pictures.gallery import AnsweredPicture, PictureGallery, pair_caption
@@ -34,8 +33,6 @@ class MistakesPanel(Panel):
     """A gallery of one part's mistakes, or of the rows in one cell of the confusion matrix."""
 
     name = "mistakes"
-    title = "Mistakes"
-    area = "middle_right"
     interval = 0.25
     kept_in_figures = ("_pair", "_first")
 
@@ -59,11 +56,6 @@ class MistakesPanel(Panel):
         heading = Stacking(row(self.output, self.part), self.summary, spacing=2)
         foot = row(self.hint, self.show_all, self.earlier, self.later, spacing=2)
         self.setLayout(column(heading, self.gallery, foot, spacing=2))
-
-    @classmethod
-    def applies(cls, model: Model) -> bool:
-        dataset = model.dataset
-        return super().applies(model) and dataset.image_shape is not None and dataset.task == "classification"
 
     def show_only(self, part: PartName, pair: tuple[int, int]) -> None:
         """Keep to a part's rows of one (true class, predicted class)."""

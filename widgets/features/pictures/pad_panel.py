@@ -41,8 +41,6 @@ class PadPanel(Panel):
     """The pad, beside the drawing as the network sees it and the network's answer."""
 
     name = "pad"
-    title = "Try your own"
-    area = "top_right"
     interval = 0.05
     kept_in_figures = ("_strokes",)
 
@@ -67,14 +65,6 @@ class PadPanel(Panel):
         both.setStretch(0, 3)
         both.setStretch(1, 2)
         self.setLayout(column(both, self.note, spacing=2))
-
-    @classmethod
-    def applies(cls, model: Model) -> bool:
-        return super().applies(model) and model.dataset.image_shape is not None
-
-    @classmethod
-    def starts_open(cls, model: Model) -> bool:
-        return True
 
     def _take(self, strokes: Drawing) -> None:
         self._strokes = strokes

@@ -5,7 +5,6 @@ from pathlib import Path
 from simulator import export
 from simulator.settings.sources import PICTURE_SET_ENDINGS, PICTURE_SUFFIXES, SUFFIXES
 from widgets.controls.actions import Action
-from widgets.features.predicting.dialog import PredictionsDialog
 from widgets.window.file_dialogs import file_to_open, files_to_open
 from widgets.window.window import Window
 
@@ -15,6 +14,8 @@ def install(window: Window) -> None:
 
     def predict(rows: Path | list[Path], named: Path) -> None:
         """Predict for a file or several, which the dialog calls by the name of `named`."""
+        from widgets.features.predicting.dialog import PredictionsDialog
+
         if view_state := session.view_state:
             session.jobs.start(
                 lambda job: export.predict_table(view_state.snapshot, rows, job.progress),

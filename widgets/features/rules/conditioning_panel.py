@@ -10,7 +10,6 @@ from simulator.base.arrays import Floats
 from simulator.base.geometry import Bounds
 from simulator.base.round_numbers import round_up
 from simulator.base.wording import number
-from simulator.model.model import Model
 from simulator.model.saliences import cue_saliences
 from widgets.controls import Caption, column
 from widgets.controls.theme import theme
@@ -37,7 +36,6 @@ class ConditioningPanel(SchedulePanel):
     """Plots each cue's strength, the probes' responses and the prediction error, for the trials so far."""
 
     name = "conditioning"
-    title = "Conditioning"
     interval = 0.04
     rule = "Rescorla-Wagner"
     setup = "conditioning"
@@ -64,10 +62,6 @@ class ConditioningPanel(SchedulePanel):
         charts.setStretchFactor(self.strengths, 3)
         charts.setStretchFactor(self.errors, 2)
         self.lay_out(charts)
-
-    @classmethod
-    def applies(cls, model: Model) -> bool:
-        return model.settings.data.source == "conditioning" and not model.settings.data.is_timed
 
     def _go_to(self, trial: float, height: float) -> None:
         self.session.seek(max(0, round(trial)))

@@ -17,7 +17,6 @@ from widgets.session.session import Session
 class SchedulePanel(Panel):
     """Edits the schedule, above a subclass's charts. It offers the set-up if the model differs from it."""
 
-    area = "centre"
     rule: ClassVar[str]  # its name in words
     setup: ClassVar[str]  # its key in `SETUPS`
     presets: ClassVar[Mapping[str, tuple[str, str]]]

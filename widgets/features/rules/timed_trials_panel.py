@@ -11,7 +11,6 @@ from simulator.analysis.rules.temporal_difference import TimedTrials
 from simulator.base.arrays import Floats
 from simulator.base.geometry import Bounds
 from simulator.base.round_numbers import round_up
-from simulator.model.model import Model
 from widgets.controls import Caption, column, holder
 from widgets.controls.shading import ColourBar, Scale
 from widgets.controls.theme import theme
@@ -81,7 +80,6 @@ class TimedTrialsPanel(SchedulePanel):
     """Shows how TD(0) moves the prediction error from the reward back to the cue."""
 
     name = "timed_trials"
-    title = "Trials in time"
     interval = 0.08
     rule = "TD(0)"
     setup = "temporal_difference"
@@ -105,10 +103,6 @@ class TimedTrialsPanel(SchedulePanel):
             course.every.hovered.connect(self._show_tip)
         self._grid.setRowStretch(1, 3)
         self.lay_out(column(self.legend, holder(self._grid), self.sentence, spacing=0))
-
-    @classmethod
-    def applies(cls, model: Model) -> bool:
-        return model.settings.data.is_timed
 
     def _cell_at(self, time: float, trial: float) -> tuple[int, int]:
         assert self.trials is not None

@@ -32,8 +32,6 @@ class ForecastPanel(Panel):
     """The series, both forecasts and their errors. A click follows a row, which a closer view keeps to."""
 
     name = "forecast"
-    title = "Forecast"
-    area = "top_right"
     interval = 0.1
 
     def __init__(self, session: Session) -> None:
@@ -43,7 +41,7 @@ class ForecastPanel(Panel):
         self.forecasts: Forecasts | None = None
         self._chosen: int | None = None  # the row that the user follows
         self.span = Choice("The steps in view", (), lambda _: self._show(), role="quiet")
-        self.plot = Plot(self.title)
+        self.plot = Plot(self.kind.title)
         self.legend = Legend()
         self.series, self.last_values, self.network = (self.plot.line(z) for z in (2, 1, 3))
         self._marks = PlotPainter(self.plot, -5, self._paint_marks)
@@ -52,10 +50,6 @@ class ForecastPanel(Panel):
         self.corner.addWidget(self.span)
         self.setLayout(column(self.legend, self.plot, spacing=0))
         self.release()
-
-    @classmethod
-    def applies(cls, model: Model) -> bool:
-        return super().applies(model) and model.dataset.is_series
 
     def prepare(self, view_state: ViewState) -> int | None:
         """The row that the user has chosen, if any."""

@@ -8,7 +8,6 @@ from simulator.analysis.sequences.sampling import sample_text, usual_prompt
 from simulator.analysis.sequences.typed import as_typed, read_typed
 from simulator.base.errors import StudioError
 from simulator.layers.input_spec import visible_symbol
-from simulator.model.model import Model
 from widgets.controls import Button, column, label, plain_tip, row
 from widgets.controls.theme import theme
 from widgets.controls.wheel import accept_only_turns
@@ -69,8 +68,6 @@ class SamplePanel(Panel):
     """What the network writes after the typed prompt, at a temperature."""
 
     name = "sample"
-    title = "Sample"
-    area = "bottom_right"
     interval = 0.5  # long enough to read a little
     kept_in_figures = ("temperature", "prompt_text")
 
@@ -92,11 +89,6 @@ class SamplePanel(Panel):
         self.slider.valueChanged.connect(self.refresh)
         prompt.changed.connect(self.refresh)
         self.setLayout(column(self.text, row(self.reading, self.slider, self.copy, spacing=10), spacing=2))
-
-    @classmethod
-    def applies(cls, model: Model) -> bool:
-        sequence = model.dataset.sequence
-        return super().applies(model) and sequence is not None and sequence.predicts_symbols
 
     @property
     def temperature(self) -> float:

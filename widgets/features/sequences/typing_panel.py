@@ -41,8 +41,6 @@ class TypingPanel(Panel):
     """The typed sequence, the network's answer, and how sure it is."""
 
     name = "typing"
-    title = "Try your own"
-    area = "top_right"
     kept_in_figures = ("text",)
 
     def __init__(self, session: Session, prompt: Prompt) -> None:
@@ -65,14 +63,6 @@ class TypingPanel(Panel):
         self.setLayout(
             column(row(self.line, self.copy), self.heading, self.note, self.bars, self.plot, spacing=4)
         )
-
-    @classmethod
-    def applies(cls, model: Model) -> bool:
-        return super().applies(model) and model.dataset.sequence is not None
-
-    @classmethod
-    def starts_open(cls, model: Model) -> bool:
-        return True
 
     @property
     def text(self) -> str:

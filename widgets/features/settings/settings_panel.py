@@ -6,7 +6,6 @@ from functools import partial
 from PySide6.QtCore import QSize, QTimer
 from PySide6.QtWidgets import QWidget
 
-from simulator.model.model import Model
 from widgets.controls import STRETCH, Button, column
 from widgets.controls.forms import scrolled
 from widgets.controls.theme import theme
@@ -23,8 +22,6 @@ class SettingsPanel(Panel):
     """The form in which the experiment is edited, with one section for each of its parts."""
 
     name = "settings"
-    title = "Settings"
-    area = "bottom_left"
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
@@ -48,10 +45,6 @@ class SettingsPanel(Panel):
     def _scroll_to(self, part: QWidget) -> None:
         """Bring a part of the form into view, once its new rows have been laid out."""
         QTimer.singleShot(LAYOUT_WAIT, self, lambda: self._area.ensureWidgetVisible(part, 0, 4))
-
-    @classmethod
-    def applies(cls, model: Model) -> bool:
-        return True
 
     def sizeHint(self) -> QSize:
         """All of the form, with no scrolling."""

@@ -14,7 +14,6 @@ from simulator.export.solution.document import Anchor, Equation, Solution
 from simulator.export.solution.latex import lines_latex
 from simulator.export.solution.limits import MOST_UPDATES, check_size
 from simulator.export.solution.worked import coming_updates, worked_solution
-from simulator.model.model import Model
 from simulator.settings.form_words import in_form_words
 from simulator.training.snapshot import Snapshot
 from widgets.controls import Button, Choice, column, label
@@ -49,8 +48,6 @@ class SolutionPanel(Panel):
     """The worked solution of the pending update and the next few. A job works it out and lays it out."""
 
     name = "solution"
-    title = "Worked solution"
-    area = "centre"
     interval = 0.25
     wants_room = True
 
@@ -85,10 +82,6 @@ class SolutionPanel(Panel):
         self._outdated = QTimer(self, singleShot=True, interval=PATIENCE)
         self._outdated.timeout.connect(partial(self._say, "Working it out…"))
         self.page.chosen.connect(lambda position: self._light([position]))
-
-    @classmethod
-    def applies(cls, model: Model) -> bool:
-        return True
 
     def draw(self, view_state: ViewState, prepared: None) -> None:
         if view_state.playing_fast or self._plays_faster_than(view_state, FASTEST_FOLLOWED):

@@ -17,8 +17,6 @@ from simulator.model.text_choices import TextChoices
 from simulator.settings.data_section import DataSettings
 from simulator.settings.sources import SUFFIXES
 from widgets.controls.actions import Action
-from widgets.features.tables.preview import TablePreview
-from widgets.features.tables.text_preview import TextPreview
 from widgets.window.file_dialogs import file_to_open
 from widgets.window.window import Opener, Window
 
@@ -34,6 +32,8 @@ def install(window: Window) -> Opener:
         window.file_opened.emit(str(path))
 
     def preview_table(path: Path, may_replace: Callable[[], bool], earlier: Model | None = None) -> None:
+        from widgets.features.tables.preview import TablePreview
+
         path = path.resolve()
         as_text = partial(preview_text, TextChoices(path), may_replace)
         TablePreview(window, session, path, may_replace, partial(opened, path), as_text, earlier).open()
@@ -41,6 +41,8 @@ def install(window: Window) -> Opener:
     def preview_text(
         choices: TextChoices, may_replace: Callable[[], bool], earlier: Model | None = None
     ) -> None:
+        from widgets.features.tables.text_preview import TextPreview
+
         as_table = partial(read_as_table, may_replace=may_replace)
         TextPreview(window, session, choices, may_replace, opened, as_table, earlier).open()
 

@@ -12,6 +12,7 @@ from widgets.controls.theme import Mode, theme
 from widgets.features.network.network_panel import NetworkPanel
 from widgets.features.network.quantities import QUANTITIES, Quantity
 from widgets.features.viewing.type_size import TypeSize
+from widgets.panel.kinds import PANELS
 from widgets.window.card import Card
 from widgets.window.window import Window
 
@@ -73,7 +74,7 @@ def install(window: Window) -> None:
                 checked=partial(is_offered, name),
                 enabled=partial(applies, name),
             )
-            for name, kind in sorted(workspace.kinds.items(), key=lambda item: item[1].title)
+            for name, kind in sorted(PANELS.items(), key=lambda item: item[1].title)
         )
     )
     actions.add(

@@ -13,7 +13,8 @@ from simulator.analysis.rules import temporal_difference
 from simulator.analysis.rules.setups import SETUPS
 from simulator.analysis.rules.temporal_difference import timed_trials
 from simulator.base.errors import StudioError
-from simulator.export import write_numpy_script, write_script
+from simulator.export import write_script
+from simulator.export.numpy_code.script import write_numpy_script
 
 
 @pytest.fixture(scope="module")

@@ -12,7 +12,7 @@ from simulator.lessons import course
 from simulator.lessons.markup import spans
 from widgets.controls.theme import theme
 from widgets.features.course import report
-from widgets.features.course.controller import check_for_the_window
+from widgets.features.course.checking import check_for_the_window
 from widgets.features.course.editor import LessonEditor
 from widgets.features.course.gallery import Gallery
 from widgets.features.course.glossary_view import GlossaryDialog, TermPopup
@@ -21,7 +21,6 @@ from widgets.features.course.report_dialog import ReportDialog
 from widgets.features.course.why_dialog import WhyDialog
 from widgets.features.exporting.copying import picture_on_screen
 from widgets.features.exporting.figure_jobs import FigureJobs
-from widgets.shell.main_window import PANELS
 
 RELEASED = Path(__file__).parents[3] / "simulator" / "lessons" / "samples" / "released"
 
@@ -59,7 +58,7 @@ def colours(widget):
 
 def test_every_lesson_names_real_panels_and_has_valid_formulas():
     for name in course.names():
-        check_for_the_window(course.bundled(name), [each.name for each in PANELS])
+        check_for_the_window(course.bundled(name))
 
 
 def test_the_first_launch_leads_into_the_course_and_out_again(studio):

@@ -11,8 +11,7 @@ from simulator.base.folders import user_folder
 from simulator.lessons import course
 from simulator.lessons.files import read_lesson
 from widgets.features.course import progress
-from widgets.features.course.controller import check_for_the_window
-from widgets.shell.main_window import PANELS
+from widgets.features.course.checking import check_for_the_window
 
 RELEASED = Path(__file__).parents[3] / "simulator" / "lessons" / "samples" / "released"
 RETITLED = {"Be bolder": "Zig-zag", "Learn XOR": "Watch it struggle"}
@@ -42,7 +41,7 @@ def test_every_released_lesson_file_opens_with_its_ticks():
     assert len(paths) == 23
     for path in paths:
         lesson = read_lesson(path)
-        check_for_the_window(lesson, [each.name for each in PANELS])
+        check_for_the_window(lesson)
         record = progress.record_of(lesson)
         assert [n for n, key in enumerate(lesson.plan.task_keys) if record.of(key).done] == [0, 2], path.stem
 

@@ -10,14 +10,14 @@ from simulator.analysis.exercise import blank_exercise
 from widgets.features.exporting.capture import WidgetCapture
 from widgets.features.exporting.copying import picture_on_screen
 from widgets.features.exporting.figure_alone import without_prompts
-from widgets.shell.main_window import PANELS
+from widgets.panel.kinds import PANELS
 
 CONTROLS = (QPushButton, QComboBox, QAbstractSpinBox, QLineEdit, QAbstractSlider)
 ALARM = "#ff00fe"  # no figure has this colour
 
 
 def test_no_figure_has_a_control_or_asks_for_a_click(studio, start):
-    student, unseen = studio(), list(PANELS)
+    student, unseen = studio(), list(PANELS.values())
     workspace = student.window.workspace
     for run in (
         start(data={"rows": 40}, network={}, competitive={"units": 3}),

@@ -5,6 +5,7 @@ import pytest
 from PySide6.QtCore import Qt
 
 from widgets.features.network.diagram.unit_labels import known
+from widgets.panel.kinds import PANELS
 
 OWN_SETTINGS = {"hidden": [3, {"units": 3, "dropout": 0.2, "batch_norm": True, "activation": "relu"}]}
 
@@ -20,9 +21,7 @@ def test_it_plays_and_every_panel_that_applies_opens(studio, network):
     student.until(lambda: student.snapshot.update > 5)
     student.session.pause()
     student.settle()
-    names = [
-        name for name, kind in student.window.workspace.kinds.items() if kind.applies(student.snapshot.model)
-    ]
+    names = [name for name, kind in PANELS.items() if kind.applies(student.snapshot.model)]
     assert {"network", "weights"} < set(names)
     for name in names:
         assert student.panel(name).isVisible(), name

@@ -117,7 +117,7 @@ def test_tabs_with_no_room_are_reached_through_a_menu(studio):
     stage.others.findChild(QMenu).actions()[1].trigger()
     student.settle()
     assert stage.front.name != "network"
-    assert stage.tabs.tabText(stage.tabs.currentIndex()) == stage.front.title
+    assert stage.tabs.tabText(stage.tabs.currentIndex()) == stage.front.kind.title
     assert stage.tabs.sizeHint().width() <= stage.tabs.width()
 
 

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from simulator.analysis.inspector.explanation import updated_with
 from simulator.layers.wiring import UnitGroup
 from simulator.model.architecture import Architecture
 from widgets.features.network.tensors.parts import Pick
@@ -60,7 +59,7 @@ def walked_weights(network: Architecture, pick: Pick, direction: int) -> Pick:
     if tensor.step is not None or tensor.head is not None:  # their weights are the whole layer's
         group = network.wiring.group(group.layer)
         unit = (unit + (tensor.head or 0) * tensor.units) % group.outputs.units
-    indices = updated_with(network, group, unit).tolist()
+    indices = network.updated_with(group, unit).tolist()
     if group.biases:
         indices.append(group.biases.start + unit)
     if not indices:

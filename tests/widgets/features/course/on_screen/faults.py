@@ -6,6 +6,7 @@ from simulator.lessons.claims import claimed_range, measured
 from simulator.lessons.markup import spans
 from tests.widgets.features.course.on_screen.readouts import GIVEN, PRINTED, TIPS, panels_that_draw
 from tests.widgets.features.course.on_screen.walk import LessonWalk, screen_text, tips_of
+from widgets.panel.kinds import PANELS
 
 POINTING = "point at"  # tells the reader that a number is drawn, and is printed only under the pointer
 
@@ -61,7 +62,7 @@ def _overlap(one, other):
 def _missing_panels(passage, student, screen):
     """The panels that a passage names in bold, and that the student has no tab for."""
     workspace, model = student.window.workspace, student.snapshot.model
-    titles = {name: kind.title_for(model) for name, kind in workspace.kinds.items()}
+    titles = {name: kind.title_for(model) for name, kind in PANELS.items()}
     bold = {span.text for span in spans(passage.text) if span.style == "bold"}
     at_hand = " ".join([*(titles[name] for name in workspace.offered()), *screen.values()])
     return sorted(title for title in bold & set(titles.values()) if title not in at_hand)

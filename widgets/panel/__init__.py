@@ -1,24 +1,15 @@
-"""The base class of panels. A new one is a subclass in its feature's folder, listed in `PANELS`."""
+"""The base class of panels. A new one is a subclass in its feature's folder, with a row in `PANELS`."""
 
 from collections.abc import Iterator
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar
 
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QWidget
 
-from simulator.model.model import Model
 from widgets.controls import holder, row
-from widgets.controls.theme import theme
+from widgets.panel.kinds import PANELS, PanelKind
 from widgets.session.session import Session
 from widgets.session.view_state import ViewState
-
-# Each area is one card, whose panels are its tabs.
-#   top_left    | centre | top_right
-#   bottom_left | bottom | middle_right
-#               |        | bottom_right
-# Cards fold into each other where room is short: see window/folding.py.
-# An exercise has its own arrangement: see `EXERCISE_PANELS` in window/workspace.py.
-Area = Literal["top_left", "bottom_left", "centre", "bottom", "top_right", "middle_right", "bottom_right"]
 
 
 class Panel(QWidget):
@@ -27,9 +18,7 @@ class Panel(QWidget):
     It is built when it is first shown.
     """
 
-    name: ClassVar[str] = ""  # what lessons and exports call it
-    title: ClassVar[str]
-    area: ClassVar[Area]
+    name: ClassVar[str]  # of its row in `PANELS`
     interval: ClassVar[float] = 0.0  # the least seconds between drawings while the run is playing fast
     wants_room: ClassVar[bool] = False  # in the centre: the bottom card hides while it is in front
     # Its attributes that hold what the user chose and no control shows, such as a zoom. They must pickle.
@@ -38,30 +27,15 @@ class Panel(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.session = session
-        theme.apply_style(self)
         self.stale = True  # it must be drawn again, even if the view state is the same
         self.corner = row(spacing=2)  # small controls for the card's header
         self.corner_widget = holder(self.corner)
         self.setObjectName(f"{self.name}_panel")
-        self.setAccessibleName(self.title)
+        self.setAccessibleName(self.kind.title)
 
-    @classmethod
-    def applies(cls, model: Model) -> bool:
-        """Whether the panel has anything to show for a model. If not, it has no tab."""
-        return model.architecture is not None
-
-    @classmethod
-    def starts_open(cls, model: Model) -> bool:
-        """Whether it has a tab unasked, even if it is not the first panel of its card."""
-        return False
-
-    @classmethod
-    def area_for(cls, model: Model) -> Area:
-        return cls.area
-
-    @classmethod
-    def title_for(cls, model: Model) -> str:
-        return cls.title
+    @property
+    def kind(self) -> PanelKind:
+        return PANELS[self.name]
 
     def prepare(self, view_state: ViewState) -> Any:
         """Call the simulator for what `draw` needs. This runs off the GUI thread: touch no widget here."""
