@@ -8,6 +8,7 @@ import numpy as np
 from simulator.analysis.gradients.kinks import kink_sides
 from simulator.analysis.gradients.rounding import ROUNDING, term_sizes
 from simulator.base.arrays import Floats
+from simulator.base.errors import Progress, ignore_progress
 from simulator.model.workspace import PassWorkspace
 from simulator.training.trace import Trace
 
@@ -63,7 +64,7 @@ class Objective:
 class NetworkLoss(Objective):
     """The loss of the row in `slot`, or of the batch, with the update's own noise and dropout mask."""
 
-    def __init__(self, trace: Trace, slot: int | None = None) -> None:
+    def __init__(self, trace: Trace, slot: int | None = None, progress: Progress = ignore_progress) -> None:
         network, workspace = trace.model.network, trace.workspace
         self.values = trace.before.values.copy()
         self.rows = len(trace.batch)
@@ -72,7 +73,7 @@ class NetworkLoss(Objective):
             for layer in network.layers
             if layer.parameters.stop > layer.parameters.start
         }
-        self._loss_size, self.term_sizes = term_sizes(trace)
+        self._loss_size, self.term_sizes = term_sizes(trace, progress)
         self._trace = trace
         self._rows = slice(None) if slot is None else slice(slot, slot + 1)
         self._statistics = slice(network.parameter_count, network.value_count)  # batch norm's running ones

@@ -6,11 +6,13 @@ a result moves tells how large its terms were, whatever the operations are.
 """
 
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from simulator.analysis.gradients.kinks import at_corners
 from simulator.base.arrays import Floats
+from simulator.base.errors import Progress, ignore_progress
 from simulator.engine.blas import one_blas_thread
 from simulator.engine.functions import FUNCTIONS
 from simulator.layers.tape import SYMBOLS, Operation
@@ -30,16 +32,26 @@ class TermSizes(NamedTuple):
     of_gradients: Floats  # for each parameter, as a root mean square over the rows
 
 
+_measured: WeakKeyDictionary[Trace, TermSizes] = WeakKeyDictionary()
+
+
+def term_sizes(trace: Trace, progress: Progress = ignore_progress) -> TermSizes:
+    """The sizes of the terms behind the pending update's losses and gradients, measured once for each."""
+    if trace not in _measured:
+        _measured[trace] = _measure_terms(trace, progress)
+    return _measured[trace]
+
+
 @np.errstate(over="ignore", invalid="ignore")  # a run that is diverging is checked too
-def term_sizes(trace: Trace) -> TermSizes:
-    """Measure the sizes of the terms behind the pending update's losses and gradients."""
+def _measure_terms(trace: Trace, progress: Progress) -> TermSizes:
     rows = len(trace.batch)
     rerun = _JitteredPasses(trace)
     row_share = trace.model.network.loss.row_share(rows)
     summed_gradient = trace.gradient / row_share
     loss_moved = 0.0
     gradients_moved = np.zeros(len(trace.gradient))
-    for _ in range(RERUNS):
+    for done in range(RERUNS):
+        progress(done / RERUNS)
         losses, gradient = rerun.run()
         loss_moved = np.fmax.reduce(np.abs(losses - trace.losses), initial=loss_moved)
         np.fmax(gradients_moved, np.abs(gradient - summed_gradient), out=gradients_moved)

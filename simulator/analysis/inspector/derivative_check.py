@@ -7,6 +7,7 @@ from simulator.analysis.gradients.gradient_check import Verdict, autograd_tolera
 from simulator.analysis.gradients.objectives import CompetitiveLoss, NetworkLoss
 from simulator.analysis.inspector.arithmetic import DerivativeClaim
 from simulator.base.arrays import Floats
+from simulator.base.errors import Progress, ignore_progress
 from simulator.training.trace import Trace
 
 FLOAT32_TOLERANCE = 1e-5  # of a claim that was computed in float32, as a share of the terms that were summed
@@ -27,11 +28,13 @@ class DerivativeCheck:
     `autograd_call` and hands the answer to `compare`.
     """
 
-    def __init__(self, trace: Trace, claim: DerivativeClaim) -> None:
+    def __init__(self, trace: Trace, claim: DerivativeClaim, progress: Progress = ignore_progress) -> None:
         rounding = 0.0 if trace.precision == "float64" else FLOAT32_TOLERANCE
         trace = trace.in_float64
         competes = claim.index >= trace.model.unit_slice.start
-        objective = CompetitiveLoss(trace, claim.slot or 0) if competes else NetworkLoss(trace, claim.slot)
+        objective = (
+            CompetitiveLoss(trace, claim.slot or 0) if competes else NetworkLoss(trace, claim.slot, progress)
+        )
         self.autograd_call = objective.autograd_call
         self._offset = claim.index - objective.first_index
         self._divisor = claim.divisor

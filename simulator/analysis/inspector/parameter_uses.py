@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from typing import Self
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -20,7 +21,15 @@ class ParameterUses:
     inputs: Floats  # (rows, uses): what the parameter was multiplied by
 
     @classmethod
-    def of(cls, tape: WordedTape, parameter: Parameter) -> Self:
+    def of(cls, tape: WordedTape, parameter: Parameter) -> "ParameterUses":
+        """They are gathered once for each tape, since several steps of an explanation need them."""
+        known = _gathered.setdefault(tape, {})
+        if parameter.index not in known:
+            known[parameter.index] = cls._gather(tape, parameter)
+        return known[parameter.index]
+
+    @classmethod
+    def _gather(cls, tape: WordedTape, parameter: Parameter) -> Self:
         places, errors, inputs = [], [], []
         for wording, role in tape.uses_of(parameter.block):
             cells = wording.cells_of_unit(parameter.unit)
@@ -33,3 +42,6 @@ class ParameterUses:
     def shares(self) -> Floats:
         """(rows, uses). A row's add up to the gradient of its loss; the engine keeps only the rows' sum."""
         return self.errors * self.inputs
+
+
+_gathered: WeakKeyDictionary[WordedTape, dict[int, ParameterUses]] = WeakKeyDictionary()

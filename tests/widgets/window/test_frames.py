@@ -2,6 +2,8 @@ import gc
 import threading
 import weakref
 
+import pytest
+
 from simulator.base.errors import StudioError
 from simulator.training import snapshot as snapshot_module
 from simulator.training.trace import Trace
@@ -69,3 +71,24 @@ def test_fast_play_computes_nothing_on_the_gui_thread(studio, monkeypatch):
     student.session.pause()
     student.settle()
     assert tracing and measuring and threading.main_thread() not in tracing | measuring
+
+
+@pytest.mark.parametrize(
+    "sections",
+    [
+        {"data": {"rows": 40}},
+        {"data": {"source": "shifted_digits", "rows": 40}},
+        {"data": {"source": "recall", "length": 60, "rows": 40}},
+    ],
+    ids=["dense", "maps", "a long sequence"],
+)
+def test_a_step_frees_the_last_pass_without_waiting_for_the_garbage_collector(studio, monkeypatch, sections):
+    student = studio(**sections)
+    student.session.set_pace("batch")
+    monkeypatch.setattr(gc, "collect", lambda *_: 0)
+    passes = []
+    for _ in range(4):
+        student.session.step()
+        student.settle()
+        passes.append(weakref.ref(student.snapshot.trace.workspace.trace.base))
+    assert [each() is None for each in passes[1:]] == [True, True, False]

@@ -79,7 +79,7 @@ class Witnesses(QWidget):
             self._asked = asked
             self.quantity.setText(quantity)
             done = partial(self._show_difference, with_pytorch)
-            self._latest_job.start(lambda _: DerivativeCheck(snapshot.trace, claim), done)
+            self._latest_job.start(lambda job: DerivativeCheck(snapshot.trace, claim, job.progress), done)
 
     def _show_difference(self, with_pytorch: bool, check: DerivativeCheck) -> None:
         self._show_result(self.difference, "finite difference", check.difference)

@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose
 from simulator.analysis.gradients import gradient_check, mistakes
 from simulator.analysis.gradients.gradient_check import EPSILONS, check_gradients
 from simulator.analysis.gradients.objectives import NetworkLoss
-from simulator.base.errors import StudioError
+from simulator.base.errors import Cancelled, StudioError
 from simulator.commands import check
 from simulator.layers.activation import Activation
 from simulator.layers.recorder import Recorder
@@ -311,3 +311,14 @@ def test_nudges_that_leave_a_formulas_domain_are_left_out_of_the_curve(start):
     result = check_gradients(snapshot)
     assert result.passed and np.isfinite(result.errors_by_epsilon).all()
     assert 6 < len(result.errors_by_epsilon) < len(EPSILONS)
+
+
+def test_measuring_the_rounding_can_be_cancelled_and_is_done_once_for_an_update(start):
+    def cancel(share):
+        raise Cancelled
+
+    trace = start(data=SMALL).snapshot().trace
+    with pytest.raises(Cancelled):
+        NetworkLoss(trace, 0, cancel)
+    first = NetworkLoss(trace, 0)
+    assert NetworkLoss(trace, 1, cancel).term_sizes is first.term_sizes

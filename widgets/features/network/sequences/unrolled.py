@@ -337,12 +337,13 @@ class UnrolledLayout:
             side.setBottom(self._rows["overview"].bottom())
             self.parts += pieces.weight_grid(sequence, sequence.block, side)
         if self._rows["overview"].height():
+            steps = self._unrolled.steps  # naming `self` below would make a cycle, which keeps the whole pass
             overview = StepOverview(
                 line_at(self._rows["overview"], -1).adjusted(4, 0, -4, 0),
                 numbers,
                 sequence.given_length,
                 self._steps,
-                lambda step: sequence.pick_in(self._unrolled.steps[step][-1]),
+                lambda step: sequence.pick_in(steps[step][-1]),
                 self._step,
             )
             turner = line_at(self._label_box("overview"), -1)
