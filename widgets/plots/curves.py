@@ -11,7 +11,7 @@ from simulator.base.geometry import Bounds
 from simulator.base.round_numbers import round_up
 from widgets.controls.theme import theme
 from widgets.plots.marks import LineMark, LineShape
-from widgets.plots.plot import Plot, decimated, pen
+from widgets.plots.plot import Plot, decimated, pen, straightened
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -41,7 +41,9 @@ class CurveChart:
         values = np.concatenate([np.zeros(0), *(curve.y for curve in curves)])
         # Where a logarithmic scale draws zero: a decade under the lowest other point.
         self._floor = float(values[values > 0].min(initial=1.0)) / 10
-        self.shapes = [LineShape(*decimated(curve.x, self.heights(curve.y))) for curve in curves]
+        self.shapes = [
+            LineShape(*straightened(*decimated(curve.x, self.heights(curve.y)))) for curve in curves
+        ]
         self.view = self._view_of(self.heights(values), least_x) if curves else None
 
     def heights(self, y: Floats) -> Floats:

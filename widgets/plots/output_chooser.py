@@ -24,6 +24,8 @@ class OutputChooser(Choice):
 
     def show_outputs(self, view_state: ViewState) -> None:
         names = view_state.model.target_names if view_state.model.architecture else ()
+        if len(names) < 2 and self.isHidden():
+            return
         self.setVisible(len(names) > 1)
         self.setMaximumWidth(theme.px(_WIDEST))
         together = [("all outputs", None)] if self._offers_all else []

@@ -52,4 +52,8 @@ class PixmapCache:
                 pixmap_painter.setFont(painter.font())
                 pixmap_painter.translate(-self._corner)
                 paint(pixmap_painter)
+        self.repeat(painter)
+
+    def repeat(self, painter: QPainter) -> None:
+        """Show the last pixels again, for a caller who knows that nothing has changed."""
         painter.drawPixmap(self._corner, self._pixmap)

@@ -19,6 +19,8 @@ from widgets.plots.pixmap_cache import PixmapCache
 
 Drag = Callable[[float, float], object]  # is called with each place that the pointer is dragged to
 GRID_OPACITY = 0.6
+STRETCH_POINTS = 5
+STRAIGHT_WITHIN = 1 / 4000  # of a curve's height
 DASHES = {"solid": [], "dashed": [4.0, 2.5], "dotted": [1.0, 2.0]}
 
 
@@ -241,4 +243,16 @@ def decimated(x: Floats, y: Floats, columns: int = 160) -> tuple[Floats, Floats]
     firsts = np.flatnonzero(np.diff(column[order], prepend=-1))
     kept = np.zeros(len(x), bool)
     kept[order[firsts]] = kept[order[firsts - 1]] = kept[0] = kept[-1] = True
+    return x[kept], y[kept]
+
+
+def straightened(x: Floats, y: Floats) -> tuple[Floats, Floats]:
+    """A rising curve without the points inside stretches that are straight to well within a pixel."""
+    if len(x) < 4 * STRETCH_POINTS:
+        return x, y
+    kept = np.arange(len(x)) % STRETCH_POINTS == 0
+    kept[-1] = True
+    off_the_line = np.abs(y - np.interp(x, x[kept], y[kept]))
+    worst_of_each = np.maximum.reduceat(off_the_line, np.arange(0, len(x), STRETCH_POINTS))
+    kept |= np.repeat(worst_of_each > STRAIGHT_WITHIN * np.ptp(y), STRETCH_POINTS)[: len(x)]
     return x[kept], y[kept]

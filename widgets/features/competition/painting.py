@@ -1,10 +1,11 @@
 """Paints a `CentroidScene`: its cells under the rows, and everything else above them."""
 
-from PySide6.QtCore import QRectF, Qt
+from PySide6.QtCore import QRectF
 from PySide6.QtGui import QPainter
 
 from simulator.base.arrays import Floats
 from widgets.controls.shading import Scale
+from widgets.controls.static_text import static_text
 from widgets.controls.theme import faded, theme
 from widgets.features.competition.centroid_scene import MOST_TRAILS, CentroidScene
 from widgets.plots.canvas import PlotCanvas
@@ -68,27 +69,31 @@ def _paint_stars(canvas: PlotCanvas, scene: CentroidScene) -> None:
         canvas.stamp(places[[scene.winner]], "o", size + 4, colours.violet)
     if scene.selected is not None:
         canvas.stamp(places[[scene.selected]], "s", size + 6, "", colours.violet, 2)
-    for shade, colour in enumerate(colours.others):
+    for shade, colour in enumerate(colours.others[: len(places)]):
         canvas.stamp(places[shade :: len(colours.others)], "star", size, colour, colours.ink)
-    canvas.stamp(places[scene.starved], "o", size + 6, "", colours.bad, 1.6)
+    if scene.starved:
+        canvas.stamp(places[scene.starved], "o", size + 6, "", colours.bad, 1.6)
 
     named = range(len(places)) if len(places) <= MOST_TRAILS and not cramped else [scene.selected]
     canvas.painter.setFont(theme.font("tiny", bold=True))
+    gap = theme.px(size / 2 + 4)
+    ascent = canvas.painter.fontMetrics().ascent()
+    pixels = canvas.pixels(places).tolist()
     taken: list[QRectF] = []
     for unit in (each for each in named if each is not None):
         starved = unit in scene.starved
         text = f"{unit + 1} starved" if starved else f"{unit + 1}"
-        x, y = canvas.pixels(places[unit]).tolist()
-        gap = theme.px(size / 2 + 4)
-        metrics = canvas.painter.fontMetrics()
-        width, height = metrics.horizontalAdvance(text), metrics.ascent()
+        laid_out, width, height = static_text(text, "tiny", True, theme.scale)
+        x, y = pixels[unit]
         boxes = (
-            QRectF(left, top, width, height)
-            for top in (y - height - 2, y + 2)
+            QRectF(left, top, width, ascent)
+            for top in (y - ascent - 2, y + 2)
             for left in (x + gap, x - gap - width)
         )
         free = (box for box in boxes if canvas.area.contains(box) and not any(map(box.intersects, taken)))
         if box := next(free, None):
             taken.append(box)
             canvas.painter.setPen(colours.bad if starved else colours.ink)
-            canvas.painter.drawText(box, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextDontClip, text)
+            canvas.painter.drawStaticText(
+                round(box.left()), round(box.top() + (ascent - height) / 2), laid_out
+            )

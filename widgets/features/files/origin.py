@@ -23,7 +23,9 @@ class SaveFingerprint:
     def of(cls, snapshot: Snapshot) -> Self:
         weight_edits = tuple(edit for edit in snapshot.edits if len(edit.indices))
         position = (snapshot.update, snapshot.cursor, snapshot.end, len(snapshot.edits))
-        experiment = snapshot.model.experiment.model_copy(update={"notation": snapshot.notation})
+        experiment = snapshot.model.experiment
+        if experiment.notation != snapshot.notation:
+            experiment = experiment.model_copy(update={"notation": snapshot.notation})
         return cls(experiment, weight_edits, position)
 
     def same_work(self, other: "SaveFingerprint") -> bool:
@@ -58,6 +60,8 @@ class RunOrigin:
         last_saved = self.last_saved
         if last_saved is None:
             return []
+        if now.same_work(last_saved):  # as in every frame of training
+            return [self.unsaved_reason] if self.unsaved_reason else []
         drawn, before = (
             (each.experiment.data.added, each.experiment.data.erased) for each in (now, last_saved)
         )

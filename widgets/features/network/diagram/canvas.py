@@ -14,7 +14,7 @@ from widgets.features.network.diagram.exercise_boxes import paint_box_labels
 from widgets.features.network.diagram.exercise_layout import ExerciseLayout, box_width
 from widgets.features.network.diagram.headings import HEADING_HEIGHT, paint_headings, word_headings
 from widgets.features.network.diagram.labelling import Labelling
-from widgets.features.network.diagram.layout import LEAST_NAMED_PITCH, MOST_EDGES, DiagramLayout, layout_key
+from widgets.features.network.diagram.layout import LEAST_NAMED_PITCH, MOST_EDGES, DiagramLayout
 from widgets.features.network.diagram.scene import Scene
 from widgets.features.network.diagram.size_buttons import BAR_HEIGHT
 from widgets.features.network.quantities import QUANTITY_NAMES
@@ -54,7 +54,7 @@ class DiagramCanvas(QWidget):
 
     def show_scene(self, view_state: ViewState, scene: Scene) -> None:
         before = self.view_state and (self.view_state.snapshot.update, self.view_state.snapshot.cursor)
-        same_layout = self.scene is not None and layout_key(scene) == layout_key(self.scene)
+        same_layout = self.scene is not None and scene.layout_key == self.scene.layout_key
         if not same_layout:
             self.zoom, self._pan = 1.0, QPointF()
         self.scene, self.view_state = scene, view_state
@@ -94,7 +94,7 @@ class DiagramCanvas(QWidget):
     def _arrange(self, scene: Scene) -> tuple[DiagramLayout, EdgePainter]:
         """The layout at the present size, zoom and pan, and its edge painter. It keeps the pan in bounds."""
         layout, edges = self._arrange_in_frame(scene)
-        wording_key = (layout, *((each.title, each.detail) for each in scene.columns))
+        wording_key = (layout, [(each.title, each.detail) for each in scene.columns])
         if wording_key == self._note_measured_for:
             return layout, edges
         self._note_measured_for = wording_key
@@ -118,7 +118,7 @@ class DiagramCanvas(QWidget):
         )
         area = QRectF(frame.left() + self._pan.x(), frame.top() + self._pan.y(), width, max(1.0, height))
         stepping = bool(self.view_state and self.view_state.snapshot.cursor)
-        key = (area, *layout_key(scene), scene.numbers and (box_width(scene), stepping))
+        key = (area, theme.scale, scene.layout_key, scene.numbers and (box_width(scene), stepping))
         if self._cached_layout is None or self._cached_layout[0] != key:
             boxed = (
                 ExerciseLayout.fitting(scene, area, stepping) if scene.numbers and self.zoom == 1 else None

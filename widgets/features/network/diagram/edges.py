@@ -64,6 +64,8 @@ class EdgePainter:
         self._lines = PixmapCache()
         self._last_levels: list[int] = []
         self._curves: list[tuple[QRectF, PixmapCache]] = []  # the box and the pixels of each edge
+        self._cached_levels: dict[int, int] = {}  # of those pixels, by edge
+        self._cached_under: tuple[object, ...] = ()  # the theme and the device that they were painted for
 
     def _indices(self, edges: list[Edge]) -> list[int]:
         return [int(self._layout.indices[link][source, unit]) for link, source, unit in edges]
@@ -117,10 +119,14 @@ class EdgePainter:
         """Paint all the edges of a curved layout. Few change their level between frames."""
         levels = _levels(scene, self._all_indices)
         before, self._last_levels = self._last_levels, levels
-        if sum(map(operator.eq, before, levels)) < len(levels) / 2:  # too few would be copied to pay
+        too_few_to_copy = sum(map(operator.eq, before, levels)) < len(levels) / 2
+        if too_few_to_copy or not paints_pixels(painter):
             self.paint_edges(painter, scene)
             return
         colours, scale = theme.colours, theme.scale
+        if (conditions := (colours, scale, painter.deviceTransform())) != self._cached_under:
+            self._cached_under = conditions
+            self._cached_levels.clear()
         margin = theme.px(_WIDEST_CURVE)
         if not self._curves:
             boxes = (path.controlPointRect() + QMarginsF(*[margin] * 4) for path in self._all_shapes)
@@ -128,6 +134,10 @@ class EdgePainter:
         painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, False)  # it slows plain copies
         for edge in sorted(range(len(levels)), key=lambda each: abs(levels[each])):
             box, pixels = self._curves[edge]
+            if self._cached_levels.get(edge) == levels[edge]:
+                pixels.repeat(painter)
+                continue
+            self._cached_levels[edge] = levels[edge]
             look = (levels[edge], True, colours, scale)
             pixels.paint(painter, box, look, partial(_stroke_curve, self._all_shapes[edge], look))
 

@@ -77,18 +77,6 @@ class UnitStack:
         return self.boxes[0].united(self.boxes[self.count - 1])
 
 
-def layout_key(scene: Scene) -> tuple[object, ...]:
-    """All that a layout depends on besides its area, so that it can be kept while this stays equal."""
-    return (
-        *((each.count, each.names, each.first_bias, each.tiles is None) for each in scene.columns),
-        # Batch norm moves the weights' indices, in the same columns.
-        *((link.source, link.target, int(link.indices[0, 0])) for link in scene.links),
-        tuple((each.place.kind, each.place.column, each.index) for each in scene.numbers),
-        scene.picture and scene.picture.values.shape,
-        theme.scale,
-    )
-
-
 class DiagramLayout:
     """The positions of a scene's units, edges and heat maps within an area."""
 

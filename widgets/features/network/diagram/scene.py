@@ -1,6 +1,7 @@
 """What the diagram shows for one view state, before anything has a position."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -71,7 +72,7 @@ class LayerEdges:
     direct: bool = True  # False where other steps, which have no column, lie on the way
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, eq=False)
 class Scene:
     """All that the diagram paints: columns of units, and the weights that link them."""
 
@@ -89,6 +90,17 @@ class Scene:
     numbers: tuple[SceneNumber, ...] = ()  # of an exercise that is small enough, in the order of Tab
     picture: InputPicture | None = None  # where the inputs are pixels
     caption: tuple[str, ...] = ()  # the picture's wordings, the longest first
+
+    @cached_property
+    def layout_key(self) -> tuple[object, ...]:
+        """All of it that a layout depends on, so that one can be kept while this stays equal."""
+        return (
+            *((each.count, each.names, each.first_bias, each.tiles is None) for each in self.columns),
+            # Batch norm moves the weights' indices, in the same columns.
+            *((link.source, link.target, int(link.indices[0, 0])) for link in self.links),
+            tuple((each.place.kind, each.place.column, each.index) for each in self.numbers),
+            self.picture and self.picture.values.shape,
+        )
 
     def column_of(self, layer: int, stop: int) -> int | None:
         """The column that shows one of a layer's stops, if any. Stop −1 is its last."""

@@ -9,11 +9,11 @@ from PySide6.QtCore import QRectF
 from PySide6.QtGui import QColor, QPainter, QStaticText
 
 from simulator.base.wording import number
+from widgets.controls.static_text import static_text
 from widgets.controls.theme import faded, theme
 from widgets.features.network.diagram.exercise_layout import ExerciseLayout
 from widgets.features.network.diagram.layout import LEAST_NAMED_PITCH, LINE_HEIGHT, DiagramLayout, UnitStack
 from widgets.features.network.diagram.scene import Scene, UnitColumn, UnitReading
-from widgets.features.network.tensors.parts import static_text
 
 _BACKWARD_SYMBOLS = ("δ", "Δb")  # drawn in violet
 _GAP = 7  # between two readings on a line

@@ -6,11 +6,12 @@ from functools import lru_cache
 from typing import Self
 
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPainterPath, QPen, QStaticText, QTransform
+from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPainterPath, QPen
 
 from simulator.analysis.exercise import Edit
 from simulator.layers.wiring import UnitGroup
 from widgets.controls.shading import Scale
+from widgets.controls.static_text import static_text
 from widgets.controls.theme import Size, theme
 
 CENTRE = Qt.AlignmentFlag.AlignHCenter
@@ -66,19 +67,6 @@ def text_width(text: str, size: Size = "small", bold: bool = False) -> float:
 def _text_width(text: str, size: Size, bold: bool, scale: float) -> float:
     """Every frame measures the same labels. The theme's `scale` is here for the cache's key."""
     return QFontMetricsF(theme.font(size, bold)).horizontalAdvance(text)
-
-
-@lru_cache(maxsize=4096)
-def static_text(text: str, size: Size, bold: bool, scale: float) -> tuple[QStaticText, float, float]:
-    """Text that is laid out once, with its width and height: that costs more than drawing it.
-
-    The theme's `scale` is here for the cache's key.
-    """
-    font = theme.font(size, bold)
-    laid_out = QStaticText(text)
-    laid_out.setTextFormat(Qt.TextFormat.PlainText)
-    laid_out.prepare(QTransform(), font)
-    return laid_out, laid_out.size().width(), QFontMetricsF(font).height()
 
 
 @dataclass(frozen=True)
