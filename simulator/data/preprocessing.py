@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -22,7 +23,7 @@ DERIVED: dict[str, tuple[tuple[str, ...], Callable[[Floats], Floats]]] = {
 }
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, eq=False)
 class Preprocessing:
     """How rows become a network's inputs and targets: gaps filled, one-hot coded and scaled.
 
@@ -129,7 +130,7 @@ class Preprocessing:
     def base_inputs(self) -> int:
         return len(self.feature)
 
-    @property
+    @cached_property
     def scales_targets(self) -> bool:
         """Whether the network learns its targets in other units than the data's own."""
         return bool(np.any(self.target_deviation != 1) or np.any(self.target_mean != 0))

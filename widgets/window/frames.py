@@ -17,7 +17,9 @@ from widgets.session.tips import TipRefresher
 from widgets.session.view_state import ViewState
 from widgets.window.workspace import Workspace
 
-FRAME_SECONDS = 1 / 60
+# A little quicker than the default pace. A late frame then catches up with the trainer's reports, and
+# is drawn between two of them, when the trainer does not want the GIL.
+FRAME_SECONDS = 1 / 64
 DRAWING_SECONDS = 0.012  # of drawing panels, between turns of the event loop
 AFTER_PAINTING = Qt.EventPriority.LowEventPriority.value - 1  # Qt posts its requests to paint as low
 

@@ -1,6 +1,7 @@
 """The bar that plays and steps, and shows the headline numbers."""
 
 import math
+from functools import cache
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QFontMetrics, QResizeEvent
@@ -217,6 +218,7 @@ class Transport(QFrame):
         }
 
 
+@cache
 def _title(metric: str, several_outputs: bool) -> str:
     """A readout's title, which says how a score combines several outputs."""
     title = sentence_case(metric_name(metric))

@@ -46,8 +46,13 @@ def _score_name(model: Model) -> str:
     return "accuracy" if _classifies(model) else "r2"
 
 
-def _row_sets(model: Model) -> dict[str, Key]:
-    """The name and the line of each set of rows that can have a curve, by how its metrics' names begin."""
+def _row_sets(model: Model) -> list[str]:
+    """The sets of rows that can have a curve, by how their metrics' names begin."""
+    return [*PART_NAMES, *measured_earlier(model)]
+
+
+def _keys(model: Model) -> dict[str, Key]:
+    """The name and the line of each of the `_row_sets`."""
     keys: dict[str, Key] = {
         part: Key(name, part_colour(part), STYLES[part]) for part, name in PART_NAMES.items()
     }
@@ -137,12 +142,12 @@ class MetricPanel(Panel):
         snapshot = view_state.snapshot
         previous, whole = snapshot.previous_history, snapshot.history
         faint, strong = [], []
-        row_sets = _row_sets(view_state.model)
+        keys = _keys(view_state.model)
         changes = _data_changes(view_state.model)
         # A long earlier run would squeeze this one into the corner, so it unrolls ahead of it.
         horizon = max(least_x, _EARLIER_LEAD * whole.epochs[-1]) if snapshot.end else np.inf
         for part, metric in self.metrics(view_state.model).items():
-            _, colour, style, _ = row_sets[part]
+            _, colour, style, _ = keys[part]
             if previous and metric in previous.metrics:
                 earlier = Curve(previous.epochs, previous.metrics[metric], colour, style, faint=True)
                 faint += _stretches(_up_to(earlier, horizon))
@@ -198,9 +203,9 @@ class MetricPanel(Panel):
             self._pointer.setPen(pen(theme.colours.violet))
             self._pointer.setValue(epoch)
             self.plot.setToolTip(f"Epoch {epoch_number(epoch)}. Click to go there.")
-        row_sets = _row_sets(snapshot.model)
+        plain_keys = _keys(snapshot.model)
         for part, metric in self.metrics(snapshot.model).items():
-            key = row_sets[part]
+            key = plain_keys[part]
             if metric in values:
                 reading = self.reading(snapshot.model, part, values)
                 keys.append(key._replace(text=f"{key.text} {reading}"))
