@@ -22,12 +22,20 @@ from widgets.plots.points import brush
 FAR = 1e5  # pixels; Qt cannot draw to coordinates much beyond
 
 
+def polygon_of(corners: Floats) -> QPolygonF:
+    """The polygon through (…, 2) corners. Safe off the GUI thread."""
+    if not corners.size:  # pyqtgraph cannot make an empty one
+        return QPolygonF()
+    polygon: QPolygonF = arrayToQPolygonF(*corners.reshape(-1, 2).T)
+    return polygon
+
+
 class PlotCanvas:
     """A painter that takes places in a plot's coordinates, and sizes in pixels."""
 
     def __init__(self, painter: QPainter, area: QRectF) -> None:
         self.painter = painter
-        transform = painter.transform()
+        self.to_pixels = transform = painter.transform()  # for what is in view; `pixels` takes any place
         self._scale = np.array([transform.m11(), transform.m22()])
         self._shift = np.array([transform.dx(), transform.dy()])
         self.area = transform.mapRect(area)
@@ -39,10 +47,7 @@ class PlotCanvas:
         return np.minimum(np.maximum(pixels, -FAR), FAR)
 
     def polygon(self, places: Floats) -> QPolygonF:
-        if not places.size:  # pyqtgraph cannot make an empty one
-            return QPolygonF()
-        polygon: QPolygonF = arrayToQPolygonF(*self.pixels(places).reshape(-1, 2).T)
-        return polygon
+        return polygon_of(self.pixels(places))
 
     def segments(self, segments: Floats, with_pen: QPen) -> None:
         if len(segments):

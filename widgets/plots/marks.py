@@ -12,7 +12,6 @@ from PySide6.QtWidgets import QGraphicsItem, QGraphicsRectItem
 
 from simulator.base.arrays import Floats
 from simulator.base.geometry import Bounds
-from widgets.controls.shading import Pixels, image_of
 
 
 def _repainter(plot: pg.GraphicsView) -> Callable[[QGraphicsItem], None]:
@@ -147,12 +146,12 @@ class ImageLayer(Mark):
     _image = QImage()
     _area = QRectF()
 
-    def show_pixels(self, pixels: Pixels, bounds: Bounds) -> None:
+    def show_image(self, image: QImage, bounds: Bounds) -> None:
         """Show the colours. Row 0 is the bottom."""
         self._area = QRectF(
             bounds.left, bounds.bottom, bounds.right - bounds.left, bounds.top - bounds.bottom
         )
-        self._image = image_of(pixels)
+        self._image = image
         self.update()
 
     def paint(self, painter: QPainter, *_: Any) -> None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from PySide6.QtGui import QImage
 
 from simulator.base.arrays import Floats
 from simulator.base.geometry import NO_SEGMENTS, Bounds
@@ -14,7 +15,7 @@ from simulator.model.evaluation import predict
 from simulator.model.model import Model
 from simulator.model.plane import Axes, Plane, PlaneGrid
 from simulator.model.shown_output import ShownOutput, shown_output
-from widgets.controls.shading import Pixels, Scale, class_pixels
+from widgets.controls.shading import Pixels, Scale, class_pixels, image_of
 from widgets.controls.theme import theme
 from widgets.plots.marks import LineShape, segments_shape
 from widgets.plots.plane import PlanePlot
@@ -42,6 +43,10 @@ class NetworkDrawing:
     def line(self) -> LineShape:
         return segments_shape(self.segments)
 
+    @cached_property
+    def image(self) -> QImage | None:
+        return None if self.pixels is None else image_of(self.pixels)
+
     @property
     def target_scale(self) -> Scale | None:
         """The scale that colours the rows by their targets. Classes have colours of their own."""
@@ -68,8 +73,9 @@ class NetworkPlot(PlanePlot):
         bounds = self.extent(plane)
         content = (model, values.tobytes(), axes, bounds, quick, output, theme.colours)
         if self._prepared is None or self._prepared[0] != content:
-            self._prepared = content, network_drawing(model, values, plane, bounds, quick, output)
-            _ = self._prepared[1].line  # computed here, so that drawing finds it ready
+            drawing = network_drawing(model, values, plane, bounds, quick, output)
+            _ = drawing.line, drawing.image  # computed here, so that drawing finds them ready
+            self._prepared = content, drawing
         return self._prepared[1]
 
     def show_drawing(self, drawing: NetworkDrawing) -> None:
@@ -80,9 +86,9 @@ class NetworkPlot(PlanePlot):
         if drawing is self._shown:
             return
         self._shown = drawing
-        self._picture.setVisible(drawing.pixels is not None)
-        if drawing.pixels is not None and drawing.bounds:
-            self._picture.show_pixels(drawing.pixels, drawing.bounds)
+        self._picture.setVisible(drawing.image is not None)
+        if drawing.image is not None and drawing.bounds:
+            self._picture.show_image(drawing.image, drawing.bounds)
         self._line.show_shape(drawing.line, pen(colours.blue if self.shows_target else colours.ink, 1.6))
         show_segments(self._residuals, drawing.residuals, pen(colours.faint))
 

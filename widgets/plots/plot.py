@@ -8,7 +8,7 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QPointF, QRect, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPen, QShowEvent
-from PySide6.QtWidgets import QGraphicsGridLayout, QGraphicsView, QSizePolicy
+from PySide6.QtWidgets import QGraphicsGridLayout, QGraphicsItem, QGraphicsView, QSizePolicy
 
 from simulator.base.arrays import Floats
 from simulator.base.geometry import Bounds
@@ -52,6 +52,7 @@ class Plot(pg.GraphicsView):
         self.setAccessibleName(name)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
         self.box = pg.ViewBox(enableMouse=False, enableMenu=False)
+        self.box.setFlag(QGraphicsItem.GraphicsItemFlag.ItemHasNoContents)  # its `borderRect` is enough
         self.x_axis = Axis("bottom", self.box)
         self.y_axis = Axis("left", self.box)
         self.grid_layout: QGraphicsGridLayout = self.centralLayout  # of the box and its axes
@@ -116,7 +117,7 @@ class Plot(pg.GraphicsView):
 
     def _restyle(self) -> None:
         self.keep_room_for_ticks()
-        self.box.setBorder(pen(theme.colours.line))
+        self.box.borderRect.setPen(pen(theme.colours.line))
         for axis, title in zip((self.x_axis, self.y_axis), self._titles, strict=True):
             axis.restyle(title)
 

@@ -103,7 +103,7 @@ class SurfacePlot(PlanePlot):
             self.scale_shown = LogScale(
                 loss_grid.low, loss_grid.high, (colours.card, colours.blue), 0.5, floored
             )
-            self._picture.show_pixels(self.scale_shown.pixels(loss_grid.levels), loss_grid.plane.bounds)
+            self._picture.show_image(self.scale_shown.image(loss_grid.levels), loss_grid.plane.bounds)
 
     def _show_markers(
         self,

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 import numpy as np
+from PySide6.QtGui import QPolygonF
 
 from simulator.analysis.rules import clusters
 from simulator.base.arrays import Floats, Integers
@@ -10,6 +11,7 @@ from simulator.base.geometry import Bounds
 from simulator.base.wording import number
 from simulator.model.evaluation import nearest_units
 from simulator.model.plane import Plane
+from widgets.plots.canvas import polygon_of
 from widgets.plots.points import MOST_SHOWN
 from widgets.session.view_state import ViewState
 
@@ -33,7 +35,7 @@ class CentroidScene:
     places: Floats  # (units, 2)
     selected: int | None
     trails: dict[int, Floats] = field(default_factory=dict)  # by unit
-    cells: list[Floats] = field(default_factory=list)
+    cells: list[QPolygonF] = field(default_factory=list)
     rows: Floats = field(default_factory=lambda: np.zeros((0, 2)))  # those to colour
     nearest: Integers = field(default_factory=lambda: np.zeros(0, np.int64))  # each one's unit
     links: Floats = field(default_factory=_no_segments)  # between neighbours on a map
@@ -84,7 +86,7 @@ def _add_clusters(scene: CentroidScene, view_state: ViewState, extent: Bounds) -
         scene.rows = scene.plane.project(x)
         scene.nearest = nearest_units(model, units, x)[0]
     else:
-        scene.cells = scene.plane.cells(units, extent)
+        scene.cells = list(map(polygon_of, scene.plane.cells(units, extent)))
 
 
 def _add_directions(scene: CentroidScene, view_state: ViewState, extent: Bounds) -> None:

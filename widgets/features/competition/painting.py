@@ -20,7 +20,7 @@ def paint_cells(canvas: PlotCanvas, scene: CentroidScene) -> None:
     canvas.painter.setPen(pen(theme.colours.card))
     for unit, cell in enumerate(scene.cells):
         canvas.painter.setBrush(faded(theme.series_colour(unit), 0.15))
-        canvas.painter.drawPolygon(canvas.polygon(cell))
+        canvas.painter.drawPolygon(canvas.to_pixels.map(cell))
 
 
 def paint_units(canvas: PlotCanvas, scene: CentroidScene, centres: Floats) -> None:

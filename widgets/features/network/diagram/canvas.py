@@ -41,7 +41,7 @@ class DiagramCanvas(QWidget):
         self._note_measured_for: tuple[object, ...] = ()
         # It starts with the key that it was made for.
         self._cached_layout: tuple[tuple[object, ...], DiagramLayout, EdgePainter] | None = None
-        self._background = PixmapCache()
+        self._top_margin, self._bottom_margin = PixmapCache(), PixmapCache()
         # While signals run, the rest of a scene holds still, and is painted once.
         self._under_signals, self._over_signals = PixmapCache(), PixmapCache()
         self._scenes_shown = 0
@@ -225,13 +225,20 @@ class DiagramCanvas(QWidget):
         """The card with its margins, which seldom change."""
         columns = [(each.title, each.detail, each.scale) for each in scene.columns]
         content = (layout, scene.fixed_biases, scene.quantity, scene.scale, theme.colours, columns)
-        paint = partial(self._paint_margins, scene=scene, layout=layout)
-        self._background.paint(painter, QRectF(self.rect()), content, paint, theme.colours.card)
+        frame, card = self.frame, theme.colours.card
+        painter.fillRect(frame.toAlignedRect(), card)
+        above = QRectF(0, 0, frame.width(), frame.top())
+        below = QRectF(0, frame.bottom(), frame.width(), self.height() - frame.bottom())
+        self._top_margin.paint(painter, above, content, partial(self._paint_top, scene, layout), card)
+        self._bottom_margin.paint(painter, below, content, partial(self._paint_bottom, scene, layout), card)
 
-    def _paint_margins(self, painter: QPainter, scene: Scene, layout: DiagramLayout) -> None:
-        """The headings and the footer."""
-        headings, note = word_headings(scene, layout)
+    def _paint_top(self, scene: Scene, layout: DiagramLayout, painter: QPainter) -> None:
+        headings, _ = word_headings(scene, layout)
         paint_headings(painter, scene, layout, headings, self.width())
+
+    def _paint_bottom(self, scene: Scene, layout: DiagramLayout, painter: QPainter) -> None:
+        """What the headings have no room for, and the footer."""
+        _, note = word_headings(scene, layout)
         painter.setPen(theme.colours.muted)
         painter.drawText(QRectF(0, self.frame.bottom(), self.width(), self._note_height), _WRAPPED, note)
         self._paint_footer(painter, scene, layout)

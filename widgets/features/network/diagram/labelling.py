@@ -5,13 +5,13 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 
 from simulator.base.wording import number
-from widgets.controls.shading import image_of
 from widgets.controls.theme import theme
 from widgets.features.network.diagram.exercise_layout import ExerciseLayout
 from widgets.features.network.diagram.label_space import LabelSpace, moved_inside
 from widgets.features.network.diagram.layout import LINE_HEIGHT, READING_WIDTH, DiagramLayout
 from widgets.features.network.diagram.scene import Scene
 from widgets.features.network.diagram.unit_labels import known, paint_labels, reading_text, unit_labels
+from widgets.features.network.diagram.units import paint_tile
 
 _SYMBOLS = {"weights": "{}", "gradients": "∂L/∂{}", "change": "Δ{}", "update": "Δ{}"}
 
@@ -85,7 +85,7 @@ class Labelling:
         self._paint_card(box, theme.colours.violet)
         if side and column.tiles is not None:
             tile = QRectF(box.center().x() - side / 2, box.top() + 5, side, side)
-            painter.drawImage(tile, image_of(column.tiles[unit]))
+            paint_tile(painter, tile, column.tiles, unit)
         for count, text in enumerate(lines, 1):
             painter.drawText(QPointF(box.left() + 6, box.top() + side + 5 + count * line), text)
 

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Literal
 
 import numpy as np
+from PySide6.QtGui import QImage
 
 from simulator.analysis.exercise_numbers import NumberPlace
 from simulator.base.arrays import Floats, Integers
@@ -36,7 +37,7 @@ class UnitColumn:
     names: tuple[str, ...] = ()  # of inputs or classes
     readings: tuple[UnitReading, ...] = ()  # the most important last
     scale: Scale | None = None  # of the tiles, or else of `fill`
-    tiles: Pixels | None = None  # (units, side, side), row 0 at the top
+    tiles: QImage | None = None  # a square for each unit, one under another
     fill: UnitReading | None = None  # shades the units where there are no tiles
     first_bias: int | None = None  # in the values
     quiet: frozenset[int] = frozenset()  # the units that are dropped or silenced
@@ -101,6 +102,16 @@ class Scene:
             tuple((each.place.kind, each.place.column, each.index) for each in self.numbers),
             self.picture and self.picture.values.shape,
         )
+
+    @cached_property
+    def bias_colours(self) -> list[Pixels | None]:
+        """For each column, the colours of its biases, if it has any."""
+        return [
+            None
+            if each.first_bias is None
+            else self.scale.pixels(self.shown[each.first_bias :][: each.count])
+            for each in self.columns
+        ]
 
     def column_of(self, layer: int, stop: int) -> int | None:
         """The column that shows one of a layer's stops, if any. Stop −1 is its last."""

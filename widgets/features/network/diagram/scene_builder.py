@@ -34,7 +34,10 @@ def build_scene(view_state: ViewState, quantity: Quantity) -> Scene:
     if view_state.model.architecture is None:
         return _competitive_scene(view_state, quantity)
     scene = _network_scene(view_state, quantity)
-    return with_numbers(scene, view_state) if is_exercise(view_state.model) else scene
+    if is_exercise(view_state.model):
+        return with_numbers(scene, view_state)
+    _ = scene.bias_colours  # computed here, so that painting finds them ready
+    return scene
 
 
 def sentence_for(view_state: ViewState) -> str:
@@ -53,7 +56,8 @@ def _shaded(column: UnitColumn, tiles: Floats | None, scale: Scale | None = None
     finite = [each[np.isfinite(each)] for each in shown if each is not None]  # a formula may have gaps
     if tiles is not None:
         scale = scale or Scale.signed(reach(*finite))
-        return replace(column, scale=scale, tiles=np.ascontiguousarray(scale.pixels(tiles[:, ::-1])))
+        top_row_first = tiles[:, ::-1]
+        return replace(column, scale=scale, tiles=scale.image(top_row_first.reshape(-1, tiles.shape[-1])))
     if column.fill and column.fill.known:
         return replace(column, scale=scale or Scale.signed(reach(*finite, np.ones(1))))
     return column

@@ -1,7 +1,7 @@
 """Painting a column's units and their biases."""
 
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPen
+from PySide6.QtGui import QColor, QImage, QPainter, QPen
 
 from widgets.controls.shading import image_of, ink_on
 from widgets.controls.theme import faded, theme
@@ -13,19 +13,19 @@ def paint_column(painter: QPainter, scene: Scene, layout: DiagramLayout, index: 
     """A column's units, with their biases, as far as they are `visible`."""
     column, stack = scene.columns[index], layout.stacks[index]
     units = stack.units_within(visible)
-    biases = None if column.first_bias is None else scene.shown[column.first_bias :][: column.count]
+    biases = scene.bias_colours[index]
     if stack.strip:
         _paint_strip(painter, column, stack)
         if biases is not None:
             painter.drawImage(
                 stack.bias_boxes[0].united(stack.bias_boxes[column.count - 1]),
-                scene.scale.image(biases[:, None]),
+                image_of(biases[:, None]),
             )
     else:
         _paint_units(painter, column, stack, units)
         if biases is not None:
             painter.setPen(theme.colours.muted)
-            for box, tint in zip(stack.bias_boxes, scene.scale.pixels(biases).tolist(), strict=True):
+            for box, tint in zip(stack.bias_boxes, biases.tolist(), strict=True):
                 painter.setBrush(QColor.fromRgba(tint))
                 painter.drawEllipse(box)
             painter.setBrush(Qt.BrushStyle.NoBrush)
@@ -72,11 +72,9 @@ def _paint_units(painter: QPainter, column: UnitColumn, stack: UnitStack, units:
     colours = theme.colours
     radius = stack.size / 2 if column.tiles is None else 0
     if column.tiles is not None:
-        side = column.tiles.shape[-1]
-        sheet = image_of(column.tiles.reshape(-1, side))
         painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
         for unit in units:
-            painter.drawImage(stack.boxes[unit], sheet, QRectF(0, unit * side, side, side))
+            paint_tile(painter, stack.boxes[unit], column.tiles, unit)
         painter.setPen(colours.ink)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
         painter.drawRects(stack.boxes)
@@ -95,6 +93,11 @@ def _paint_units(painter: QPainter, column: UnitColumn, stack: UnitStack, units:
     painter.setBrush(Qt.BrushStyle.NoBrush)
     for unit in column.current:
         paint_outline(painter, stack.boxes[unit], max(2, radius))
+
+
+def paint_tile(painter: QPainter, box: QRectF, tiles: QImage, unit: int) -> None:
+    side = tiles.width()
+    painter.drawImage(box, tiles, QRectF(0, unit * side, side, side))
 
 
 def paint_snowflake(painter: QPainter, centre: QPointF) -> None:
