@@ -1,11 +1,26 @@
 """The ten digits as pen strokes, in several made-up hands. Points are "x,y" from 0 to 100, with y down.
 
 A stroke is a smooth curve through its points. A bar starts a new stroke, which also makes a corner.
+`python -m tests.handwriting` prints how many of them some trained networks read right.
 """
 
 import numpy as np
 from scipy.interpolate import make_interp_spline
 
+from simulator import Experiment, Run
+from simulator.analysis.pictures.framing import Framing
+from simulator.model.evaluation import predict
+
+_CONVOLUTIONAL = [
+    {"kind": "conv", "filters": 16, "padding": "same"},
+    {"kind": "max_pool"},
+    {"kind": "conv", "filters": 32, "padding": "same"},
+]
+READERS = {
+    "`digits`, convolutional": {"data": {"source": "digits"}, "network": {"hidden": _CONVOLUTIONAL}},
+    "`shifted_digits`": {"data": {"source": "shifted_digits"}},
+    "`digits`, dense, 60 epochs": {"data": {"source": "digits"}, "training": {"epochs": 60}},
+}
 HANDS = {
     "plain": [
         "50,10 28,28 26,65 50,90 73,65 72,28 50,10",
@@ -73,3 +88,20 @@ def strokes_of(hand, digit, seed=None):
         x, y = curve(np.linspace(0, 1, 4 * len(points))).T
         strokes.append(np.column_stack([x * (1 + wider) + slant * y, y]) * (1 - smaller) + 0.5 + moved)
     return strokes
+
+
+def share_read_right(run, hand):
+    """Of each digit written in ten ways."""
+    model, framing = run.model, Framing.of(run.model)
+    digits = np.repeat(range(10), 10)
+    pictures = [framing.picture(strokes_of(hand, digit, seed)) for digit in range(10) for seed in range(10)]
+    x = model.preprocessing.inputs(np.reshape(pictures, (len(digits), -1)))
+    return np.mean(predict(model, run.snapshot().values, x).argmax(axis=1) == digits)
+
+
+if __name__ == "__main__":
+    print("| Network |", " | ".join(map(str.capitalize, HANDS)), "|\n" + "|---" * (1 + len(HANDS)) + "|")
+    for title, keys in READERS.items():
+        run = Run(Experiment.from_dict(keys))
+        run.train()
+        print(f"| {title} |", " | ".join(f"{share_read_right(run, hand):.0%}" for hand in HANDS), "|")

@@ -29,6 +29,7 @@ class _Example:
 
     file: ListedFile
     label: str  # "" outside the classes' subfolders
+    part_folder: str = "train"  # the name of the folder that says which part of the data it is in
     held_out: bool = False
 
 
@@ -129,9 +130,11 @@ def _examples(pictures: Sequence[ListedFile]) -> tuple[list[_Example], list[str]
         for name, files in in_folder.items()
     )
     if has_parts:
-        examples, notes = _examples_of_parts(in_folder, depth + 1)
+        examples, notes = _examples_of_parts(_parts_of_classes(in_folder, depth + 1))
     else:
-        examples = _labelled(pictures, depth)
+        examples = _parts_within_classes(pictures, depth)
+        if _are_parts(examples):
+            examples, notes = _examples_of_parts(examples)
         if len(in_folder) > 1 and all(map(_part_of, in_folder)):
             notes.append(
                 f"{' and '.join(map(quoted, in_folder))} are taken as the classes. To make them parts of the "
@@ -141,23 +144,45 @@ def _examples(pictures: Sequence[ListedFile]) -> tuple[list[_Example], list[str]
     return examples, [*notes, *_skipped([file for file in pictures if file not in used], "in no class")]
 
 
-def _examples_of_parts(
-    in_folder: dict[str, list[ListedFile]], depth: int
-) -> tuple[list[_Example], list[str]]:
+def _parts_of_classes(in_folder: dict[str, list[ListedFile]], depth: int) -> list[_Example]:
+    """The pictures of a layout such as train/cats and test/cats."""
+    return [
+        replace(each, part_folder=name)
+        for name, files in in_folder.items()
+        for each in _labelled(files, _depth_of_classes(files, depth))
+    ]
+
+
+def _are_parts(examples: Sequence[_Example]) -> bool:
+    """Whether the classes' subfolders all name parts, and every class has pictures to train on."""
+    folders = {(each.label, each.part_folder) for each in examples}
+    trained = {label for label, folder in folders if _part_of(folder) == "train"}
+    return all(_part_of(folder) and label in trained for label, folder in folders)
+
+
+def _parts_within_classes(pictures: Sequence[ListedFile], depth: int) -> list[_Example]:
+    """The pictures of a layout such as cats/train and cats/test. Those straight in cats are for training."""
+    return [
+        replace(each, part_folder=each.file.parts[depth + 1]) if len(each.file.parts) > depth + 2 else each
+        for each in _labelled(pictures, depth)
+    ]
+
+
+def _examples_of_parts(examples: Sequence[_Example]) -> tuple[list[_Example], list[str]]:
     """The pictures of folders such as train and test. Those of test are held out, or else of validation."""
     parts: dict[str | None, list[_Example]] = {part: [] for part in (*_PART_WORDS, None)}
-    for name, files in in_folder.items():
-        parts[_part_of(name)] += _labelled(files, _depth_of_classes(files, depth))
+    for each in examples:
+        parts[_part_of(each.part_folder)].append(each)
     test, validation = (_of_known_classes(parts[part], parts["train"]) for part in ("test", "validation"))
     held_out = test or validation
     notes = []
     if held_out:
-        notes.append(f"Those of {quoted(held_out[0].file.parts[depth - 1])} are held out by default.")
+        notes.append(f"Those of {quoted(held_out[0].part_folder)} are held out by default.")
     train = parts["train"]
     if test and validation:
-        notes.append(f"Those of {quoted(validation[0].file.parts[depth - 1])} join the training pictures.")
+        notes.append(f"Those of {quoted(validation[0].part_folder)} join the training pictures.")
         train += validation
-    return [*train, *(_Example(each.file, each.label, held_out=True) for each in held_out)], notes
+    return [*train, *(replace(each, held_out=True) for each in held_out)], notes
 
 
 def _of_known_classes(examples: Sequence[_Example], train: Sequence[_Example]) -> list[_Example]:

@@ -106,6 +106,25 @@ def test_a_test_folder_is_held_out_also_after_saving(write, start, tmp_path, zip
     assert len(run.model.train) == 6
 
 
+@pytest.mark.parametrize(
+    ("folders", "held_out"),
+    [
+        (["cat/train", "cat/Test", "dog/train", "dog/Test"], ["cat/Test", "dog/Test"]),
+        (["all/cat", "all/cat/val", "all/dog", "all/dog/val"], ["all/cat/val", "all/dog/val"]),
+        (["cat/train", "cat/val", "cat/test", "dog/train", "dog/test"], ["cat/test", "dog/test"]),
+        (["cat/test", "dog/test"], []),  # nothing would be left to train on
+        (["sign/valid", "sign/faded", "seal/valid", "seal"], []),  # kinds of a class, and not parts
+    ],
+)
+def test_parts_inside_each_class_are_held_out_too(write, load, tmp_path, folders, held_out):
+    for folder in folders:
+        write(f"{folder}/a.png")
+    dataset = load(tmp_path)
+    found = [name.removesuffix("/a.png") for name in files_of(dataset)]
+    assert sorted(found) == sorted(folders) and len(dataset.classes) == 2
+    assert found[len(found) - dataset.own_held_out :] == held_out
+
+
 def test_train_is_a_class_where_it_has_no_subfolders(write, load, tmp_path):
     write("train/a.png", RAMP)
     write("test/a.png", RAMP)
