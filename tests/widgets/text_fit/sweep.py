@@ -18,6 +18,7 @@ from widgets import MainWindow
 from widgets.controls.theme import theme
 from widgets.features.comparing import surface_panel
 from widgets.panel.kinds import PANELS
+from widgets.session import jobs
 
 SIZES = ("1366x768", "1024x768", "960x540", "1920x1080")
 MODES = ("plain", "presenting")
@@ -88,8 +89,12 @@ def sweep(scene, selection):
     with (
         patch.object(surface_panel, "GRID_SIDES", (3, *surface_panel.GRID_SIDES)),
         patch.object(landscape, "MOST_WORK", SURFACE_WORK),
+        patch.object(jobs.log, "error", wraps=jobs.log.error) as logged,
     ):
-        yield from _views(scene, selection)
+        for view, window, faults in _views(scene, selection):
+            # A panel that fails is left blank, which has no text to find fault with.
+            assert not logged.called, f"{view}: {logged.call_args}"
+            yield view, window, faults
 
 
 def _views(scene, selection):
