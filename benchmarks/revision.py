@@ -133,6 +133,8 @@ def launch(folder):
 
 def main(revision, *chosen):
     topics = {each.__name__: each for each in (training, frames, launch)}
+    if unknown := set(chosen) - set(topics):
+        sys.exit(f"There is no topic {unknown.pop()}. The topics are {', '.join(topics)}.")
     with tempfile.TemporaryDirectory() as folder:
         subprocess.run(["git", "clone", "--quiet", "--no-checkout", ROOT, folder], check=True)
         subprocess.run(["git", "checkout", "--quiet", revision], cwd=folder, check=True)

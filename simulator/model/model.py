@@ -238,6 +238,11 @@ class Model:
         return scaling.names[index]
 
     @property
+    def has_flat_network(self) -> bool:
+        """Whether there is a network without feature maps or steps, whose units each weigh every input."""
+        return self.architecture is not None and self.architecture.is_flat
+
+    @property
     def has_maps_or_steps(self) -> bool:
         """Whether there is a network that works on feature maps or sequences, and not on vectors alone."""
         return self.architecture is not None and not self.architecture.is_flat

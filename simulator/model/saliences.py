@@ -8,8 +8,7 @@ from simulator.model.model import Model
 
 def has_cues(model: Model) -> bool:
     """Whether the inputs are cues, each with weights of its own."""
-    is_dense = model.architecture is not None and model.network.is_flat
-    return is_dense and model.settings.data.source == "conditioning"
+    return model.has_flat_network and model.settings.data.source == "conditioning"
 
 
 def cue_saliences(model: Model) -> dict[str, float]:

@@ -60,7 +60,11 @@ class Trace:
     @property
     def in_float64(self) -> "Trace":
         """The same update from the same weights, computed in float64."""
-        return self if self.precision == "float64" else Trace(self.model, self.before, "float64")
+        return self if self.precision == "float64" else self._float64_twin
+
+    @cached_property
+    def _float64_twin(self) -> "Trace":
+        return Trace(self.model, self.before, "float64")
 
     @property
     def batch_loss(self) -> float:

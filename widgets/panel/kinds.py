@@ -29,11 +29,6 @@ def _has_network(model: Model) -> bool:
     return model.architecture is not None
 
 
-def has_flat_network(model: Model) -> bool:
-    """Whether it has a network without feature maps or steps, whose units each weigh every input."""
-    return model.architecture is not None and model.architecture.is_flat
-
-
 def _network_classifies(model: Model) -> bool:
     return _has_network(model) and model.dataset.task == "classification"
 
@@ -47,13 +42,13 @@ def _network_predicts_symbols(model: Model) -> bool:
     return _has_network(model) and sequence is not None and sequence.predicts_symbols
 
 
-def _has_layers_to_compare(model: Model) -> bool:
+def _has_several_layers_with_parameters(model: Model) -> bool:
     return _has_network(model) and sum(bool(layer.blocks) for layer in model.network.layers) > 1
 
 
 def _has_weights_for_pixels(model: Model) -> bool:
     """Filters do not count: they are on the diagram instead."""
-    return model.dataset.image_shape is not None and (has_flat_network(model) or model.unit_count > 0)
+    return model.dataset.image_shape is not None and (model.has_flat_network or model.unit_count > 0)
 
 
 def _title_of_fit(model: Model) -> str | None:
@@ -73,6 +68,7 @@ class PanelKind:
     applies: Callable[[Model], bool] = _has_network  # if not, it has nothing to show, and no tab
     # Whether it has a tab unasked, even if it is not the first panel of its card.
     starts_open: Callable[[Model], bool] = lambda model: False
+    # A title and an area for some models. None keeps the usual one.
     other_title: Callable[[Model], str | None] = lambda model: None
     other_area: Callable[[Model], Area | None] = lambda model: None
 
@@ -155,7 +151,7 @@ _KINDS = (
         "bottom",
         "inspector.chain_rule_panel:ChainRulePanel",
         _always,
-        other_title=lambda model: None if has_flat_network(model) else "Arithmetic",
+        other_title=lambda model: None if model.has_flat_network else "Arithmetic",
     ),
     PanelKind("solution", "Worked solution", "centre", "solution.solution_panel:SolutionPanel", _always),
     PanelKind("code", "Code", "centre", "code.code_panel:CodePanel", _always),
@@ -173,7 +169,7 @@ _KINDS = (
         "Gradient flow",
         "bottom",
         "inspector.gradient_flow_panel:GradientFlowPanel",
-        _has_layers_to_compare,
+        _has_several_layers_with_parameters,
     ),
     PanelKind("activities", "Activities", "bottom", "hidden.activities_panel:ActivitiesPanel"),
     PanelKind(

@@ -35,7 +35,8 @@ class PlotCanvas:
 
     def __init__(self, painter: QPainter, area: QRectF) -> None:
         self.painter = painter
-        self.to_pixels = transform = painter.transform()  # for what is in view; `pixels` takes any place
+        transform = painter.transform()
+        self.to_pixels = transform  # unlike `pixels`, it does not stop at FAR, so it is for places in view
         self._scale = np.array([transform.m11(), transform.m22()])
         self._shift = np.array([transform.dx(), transform.dy()])
         self.area = transform.mapRect(area)

@@ -147,7 +147,7 @@ class ImageLayer(Mark):
     _area = QRectF()
 
     def show_image(self, image: QImage, bounds: Bounds) -> None:
-        """Show the colours. Row 0 is the bottom."""
+        """Stretch an image over `bounds`. Its row 0 is the bottom."""
         self._area = QRectF(
             bounds.left, bounds.bottom, bounds.right - bounds.left, bounds.top - bounds.bottom
         )

@@ -19,7 +19,7 @@ from widgets.plots.pixmap_cache import PixmapCache
 
 Drag = Callable[[float, float], object]  # is called with each place that the pointer is dragged to
 GRID_OPACITY = 0.6
-STRETCH_POINTS = 5
+STRETCH_POINTS = 5  # of a curve, that one straight line may stand for
 STRAIGHT_WITHIN = 1 / 4000  # of a curve's height
 DASHES = {"solid": [], "dashed": [4.0, 2.5], "dotted": [1.0, 2.0]}
 
@@ -236,7 +236,7 @@ def show_segments(line: LineMark, segments: Floats, with_pen: QPen) -> None:
 
 
 def decimated(x: Floats, y: Floats, columns: int = 160) -> tuple[Floats, Floats]:
-    """A rising curve's ends, and its lowest and highest point in each of so many columns."""
+    """A curve's ends, and its lowest and highest point in each of so many columns. `x` must rise."""
     if len(x) <= columns or x[-1] == x[0]:
         return x, y
     column = ((x - x[0]) * (columns / (x[-1] - x[0]))).astype(np.int64)
@@ -248,7 +248,7 @@ def decimated(x: Floats, y: Floats, columns: int = 160) -> tuple[Floats, Floats]
 
 
 def straightened(x: Floats, y: Floats) -> tuple[Floats, Floats]:
-    """A rising curve without the points inside stretches that are straight to well within a pixel."""
+    """A curve without the points inside stretches that are straight to well within a pixel. `x` must rise."""
     if len(x) < 4 * STRETCH_POINTS:
         return x, y
     kept = np.arange(len(x)) % STRETCH_POINTS == 0

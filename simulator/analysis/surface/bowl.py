@@ -17,7 +17,7 @@ def is_bowl(model: Model) -> bool:
 
     TD(0) does not count: it does not descend its loss, since its targets get no gradient.
     """
-    layers = model.architecture.layers if model.architecture and model.architecture.is_flat else ()
+    layers = model.network.layers if model.has_flat_network else ()
     is_linear = len(layers) == 1 and layers[0].activation == "linear"
     return is_linear and "squared" in model.network.loss.name and not model.learns_by_td
 

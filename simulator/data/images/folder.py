@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import dataclass, replace
 
 from simulator.base.errors import Progress, StudioError
@@ -29,7 +29,7 @@ class _Example:
 
     file: ListedFile
     label: str  # "" outside the classes' subfolders
-    part_folder: str = "train"  # the name of the folder that says which part of the data it is in
+    part_folder: str = ""  # the name of a folder that says which part of the data it is in
     held_out: bool = False
 
 
@@ -129,22 +129,45 @@ def _examples(pictures: Sequence[ListedFile]) -> tuple[list[_Example], list[str]
         _part_of(name) == "train" and any(len(file.parts) > depth + 2 for file in files)
         for name, files in in_folder.items()
     )
-    if has_parts:
-        examples, notes = _examples_of_parts(_parts_of_classes(in_folder, depth + 1))
+    subfolders = {
+        (file.parts[depth], file.parts[depth + 1]) for file in pictures if len(file.parts) > depth + 2
+    }
+    if _are_parts_inside_classes(subfolders):
+        examples, notes = _examples_of_parts(_parts_inside_classes(pictures, depth))
+    elif has_parts:
+        examples, notes = _examples_of_parts(_classes_inside_parts(in_folder, depth + 1))
     else:
-        examples = _parts_within_classes(pictures, depth)
-        if _are_parts(examples):
-            examples, notes = _examples_of_parts(examples)
+        examples = _labelled(pictures, depth)
         if len(in_folder) > 1 and all(map(_part_of, in_folder)):
             notes.append(
                 f"{' and '.join(map(quoted, in_folder))} are taken as the classes. To make them parts of the "
                 "data, give each a subfolder for each class."
             )
+        elif _classes_with(("test", "validation"), subfolders) > 1:
+            notes.append(
+                "Each class's subfolders are mixed. To hold its test folder out, put its other pictures in a "
+                'subfolder "train".'
+            )
     used = {each.file for each in examples}
     return examples, [*notes, *_skipped([file for file in pictures if file not in used], "in no class")]
 
 
-def _parts_of_classes(in_folder: dict[str, list[ListedFile]], depth: int) -> list[_Example]:
+def _classes_with(parts: Sequence[str], subfolders: Set[tuple[str, str]]) -> int:
+    """How many classes have a subfolder for one of these parts, given each (class, subfolder)."""
+    return len({label for label, subfolder in subfolders if _part_of(subfolder) in parts})
+
+
+def _are_parts_inside_classes(subfolders: Set[tuple[str, str]]) -> bool:
+    """Whether pairs of (folder, subfolder) are like (cats, train), and not like (train, cats).
+
+    A class may be called "train" too, so the parts are on the level where more of the names look like theirs.
+    """
+    outer = sum(bool(_part_of(folder)) for folder, _ in subfolders)
+    inner = sum(bool(_part_of(subfolder)) for _, subfolder in subfolders)
+    return _classes_with(("train",), subfolders) > 1 and inner > outer
+
+
+def _classes_inside_parts(in_folder: dict[str, list[ListedFile]], depth: int) -> list[_Example]:
     """The pictures of a layout such as train/cats and test/cats."""
     return [
         replace(each, part_folder=name)
@@ -153,18 +176,12 @@ def _parts_of_classes(in_folder: dict[str, list[ListedFile]], depth: int) -> lis
     ]
 
 
-def _are_parts(examples: Sequence[_Example]) -> bool:
-    """Whether the classes' subfolders all name parts, and every class has pictures to train on."""
-    folders = {(each.label, each.part_folder) for each in examples}
-    trained = {label for label, folder in folders if _part_of(folder) == "train"}
-    return all(_part_of(folder) and label in trained for label, folder in folders)
-
-
-def _parts_within_classes(pictures: Sequence[ListedFile], depth: int) -> list[_Example]:
-    """The pictures of a layout such as cats/train and cats/test. Those straight in cats are for training."""
+def _parts_inside_classes(pictures: Sequence[ListedFile], depth: int) -> list[_Example]:
+    """The pictures of a layout such as cats/train and cats/test."""
     return [
-        replace(each, part_folder=each.file.parts[depth + 1]) if len(each.file.parts) > depth + 2 else each
-        for each in _labelled(pictures, depth)
+        _Example(file, file.parts[depth], file.parts[depth + 1])
+        for file in pictures
+        if len(file.parts) > depth + 2
     ]
 
 

@@ -51,6 +51,7 @@ def test_an_update_is_computed_in_float32_and_agrees_with_float64(begin, name):
     run.seek(3)
     trace = run.snapshot().trace
     exact = trace.in_float64
+    assert exact is trace.in_float64  # so that what is measured of it is measured once
     assert is_float32(trace.gradient)
     assert not is_float32(exact.gradient)
     assert is_float32(run.parameters)

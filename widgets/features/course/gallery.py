@@ -103,7 +103,7 @@ class Gallery(Dialog):
             page.addLayout(grid)
             page.addSpacing(8)
         self._scroller = scrolled(page)
-        left = progress.unfinished()
+        left = list(progress.unfinished())
         self.count = label(f"{len(entries) - len(left)} of {len(entries)} lessons finished", "muted")
         layout = column(self._scroller, row(self.count, STRETCH, Button("Close", self.reject)), spacing=10)
         self.lay_out(layout)

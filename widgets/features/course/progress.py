@@ -1,5 +1,6 @@
 """The student's records of lessons, remembered between launches."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 
 from pydantic import ValidationError
@@ -48,12 +49,11 @@ def tasks_done(entry: course.CourseEntry) -> int:
     return sum(record.of(key).done for key in entry.task_keys)
 
 
-def first_unfinished() -> course.CourseEntry | None:
-    """The first of `unfinished`, found without reading the lessons after it."""
+def unfinished() -> Iterator[course.CourseEntry]:
+    """The lessons with a task left, those of the core path first. Each is read only when it is asked for."""
     entries = map(course.entry_of, course.names())
-    return next((entry for entry in entries if tasks_done(entry) < entry.tasks), None)
+    return (entry for entry in entries if tasks_done(entry) < entry.tasks)
 
 
-def unfinished() -> list[course.CourseEntry]:
-    """The lessons with a task left, those of the core path first."""
-    return [entry for entry in course.contents() if tasks_done(entry) < entry.tasks]
+def first_unfinished() -> course.CourseEntry | None:
+    return next(unfinished(), None)

@@ -51,7 +51,7 @@ def _row_sets(model: Model) -> list[str]:
     return [*PART_NAMES, *measured_earlier(model)]
 
 
-def _keys(model: Model) -> dict[str, Key]:
+def _legend_keys(model: Model) -> dict[str, Key]:
     """The name and the line of each of the `_row_sets`."""
     keys: dict[str, Key] = {
         part: Key(name, part_colour(part), STYLES[part]) for part, name in PART_NAMES.items()
@@ -142,7 +142,7 @@ class MetricPanel(Panel):
         snapshot = view_state.snapshot
         previous, whole = snapshot.previous_history, snapshot.history
         faint, strong = [], []
-        keys = _keys(view_state.model)
+        keys = _legend_keys(view_state.model)
         changes = _data_changes(view_state.model)
         # A long earlier run would squeeze this one into the corner, so it unrolls ahead of it.
         horizon = max(least_x, _EARLIER_LEAD * whole.epochs[-1]) if snapshot.end else np.inf
@@ -203,9 +203,9 @@ class MetricPanel(Panel):
             self._pointer.setPen(pen(theme.colours.violet))
             self._pointer.setValue(epoch)
             self.plot.setToolTip(f"Epoch {epoch_number(epoch)}. Click to go there.")
-        plain_keys = _keys(snapshot.model)
+        legend_keys = _legend_keys(snapshot.model)
         for part, metric in self.metrics(snapshot.model).items():
-            key = plain_keys[part]
+            key = legend_keys[part]
             if metric in values:
                 reading = self.reading(snapshot.model, part, values)
                 keys.append(key._replace(text=f"{key.text} {reading}"))

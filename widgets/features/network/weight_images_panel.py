@@ -15,7 +15,6 @@ from widgets.controls.shading import ColourBar, Scale
 from widgets.controls.theme import theme
 from widgets.features.network.picture_grid import PictureGrid, WeightImages
 from widgets.panel import Panel
-from widgets.panel.kinds import has_flat_network
 from widgets.session.session import Session
 from widgets.session.view_state import ViewState
 
@@ -57,7 +56,7 @@ class WeightImagesPanel(Panel):
     def prepare(self, view_state: ViewState) -> WeightImages:
         model, selection = view_state.model, view_state.selection
         layer = model.settings.competitive
-        competitive = layer is not None and (self._competitive or not has_flat_network(model))
+        competitive = layer is not None and (self._competitive or not model.has_flat_network)
         weights = clusters.pictures(model, view_state.snapshot.values, competitive)
         scale = Scale.signed(reach(weights))
         columns = None
@@ -85,7 +84,7 @@ class WeightImagesPanel(Panel):
         model = view_state.model
         as_rows = prepared.competitive and model.competes
         self.layer.show_value(prepared.competitive)
-        self.layer.setVisible(has_flat_network(model) and model.unit_count > 0)
+        self.layer.setVisible(model.has_flat_network and model.unit_count > 0)
         pixel = f"pixel (pixels are {model.scaling_name})" if model.scaling_name else "pixel"
         whose = "Each unit's weights" if prepared.competitive else "First-layer weights"
         text = f"{whose}, in the data's own pixel values." if as_rows else f"{whose} from each {pixel}."

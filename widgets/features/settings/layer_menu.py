@@ -27,8 +27,7 @@ def layer_remover(session: Session, model: Model, layer: int) -> Callable[[], No
 
 def can_become_convolutional(model: Model) -> bool:
     """Whether it is a dense network that predicts something from pictures."""
-    is_dense = model.architecture is not None and model.network.is_flat
-    return is_dense and model.dataset.image_shape is not None and not model.dataset.autoencoder
+    return model.has_flat_network and model.dataset.image_shape is not None and not model.dataset.autoencoder
 
 
 def make_convolutional(session: Session) -> None:

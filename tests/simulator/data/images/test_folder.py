@@ -107,22 +107,36 @@ def test_a_test_folder_is_held_out_also_after_saving(write, start, tmp_path, zip
 
 
 @pytest.mark.parametrize(
-    ("folders", "held_out"),
+    ("training", "held_out", "skipped"),
     [
-        (["cat/train", "cat/Test", "dog/train", "dog/Test"], ["cat/Test", "dog/Test"]),
-        (["all/cat", "all/cat/val", "all/dog", "all/dog/val"], ["all/cat/val", "all/dog/val"]),
-        (["cat/train", "cat/val", "cat/test", "dog/train", "dog/test"], ["cat/test", "dog/test"]),
-        (["cat/test", "dog/test"], []),  # nothing would be left to train on
-        (["sign/valid", "sign/faded", "seal/valid", "seal"], []),  # kinds of a class, and not parts
+        ("cat/train dog/train", "cat/Test dog/Test", ""),
+        ("all/cat/train all/dog/train", "all/cat/val all/dog/val", ""),
+        ("cat/train dog/train cat/val", "cat/test dog/test", ""),
+        ("cat/train dog/train", "cat/test dog/test", "cat/old bird/test"),
+        ("car/train train/train bus/train", "bus/test car/test train/test", ""),
+        ("train/car train/train train/bus", "test/bus test/car test/train", ""),
+        ("glass glass/test_tubes metal", "", ""),  # a kind of glass, and no part
+        ("toy/train toy/doll tool/saw", "", ""),
     ],
 )
-def test_parts_inside_each_class_are_held_out_too(write, load, tmp_path, folders, held_out):
-    for folder in folders:
+def test_parts_may_lie_inside_each_class(write, load, tmp_path, training, held_out, skipped):
+    for folder in f"{training} {held_out} {skipped}".split():
         write(f"{folder}/a.png")
     dataset = load(tmp_path)
     found = [name.removesuffix("/a.png") for name in files_of(dataset)]
-    assert sorted(found) == sorted(folders) and len(dataset.classes) == 2
-    assert found[len(found) - dataset.own_held_out :] == held_out
+    first_held_out = len(found) - dataset.own_held_out
+    assert sorted(found[:first_held_out]) == sorted(training.split())
+    assert found[first_held_out:] == held_out.split()
+    assert all(dataset.classes[int(y)] in name.split("/") for name, y in zip(found, dataset.y, strict=True))
+    assert ("Skipped" in dataset.notes[-1]) == bool(skipped)
+
+
+def test_test_folders_with_no_train_folder_beside_them_are_told_of(write, load, tmp_path):
+    for folder in ("cat", "cat/test", "dog", "dog/test"):
+        write(f"{folder}/a.png")
+    assert (
+        load(tmp_path).notes[-1].startswith("Each class's subfolders are mixed. To hold its test folder out")
+    )
 
 
 def test_train_is_a_class_where_it_has_no_subfolders(write, load, tmp_path):

@@ -64,8 +64,9 @@ class EdgePainter:
         self._lines = PixmapCache()
         self._last_levels: list[int] = []
         self._curves: list[tuple[QRectF, PixmapCache]] = []  # the box and the pixels of each edge
-        self._cached_levels: dict[int, int] = {}  # of those pixels, by edge
-        self._cached_under: tuple[object, ...] = ()  # the theme and the device that they were painted for
+        # All that those pixels depend on. Checking it here is quicker than asking each edge's cache.
+        self._cached_levels: dict[int, int] = {}  # by edge
+        self._cached_under: tuple[object, ...] = ()  # the theme and the device
 
     def _indices(self, edges: list[Edge]) -> list[int]:
         return [int(self._layout.indices[link][source, unit]) for link, source, unit in edges]
