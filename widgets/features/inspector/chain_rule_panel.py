@@ -253,7 +253,7 @@ class ChainRulePanel(Panel):
         self.stage_list.setToolTip(STAGE_TIPS[step.stage])
         pinned = self._is_pinned(view_state, page)
         self.unpin.setVisible(pinned)
-        self.count.setVisible(not narrow)
+        self.count.setVisible(not (narrow or self._quizzing))  # it counts a unit's steps, and not questions
         self.copy.setVisible(not narrow)
         self.why.setVisible(not self._quizzing)
         self.why.setChecked(page.with_reason)

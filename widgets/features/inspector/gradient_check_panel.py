@@ -200,7 +200,11 @@ class GradientCheckPanel(Panel):
         if result.culprit:
             self.table.scrollTo(self.table.model().index(result.layers.index(result.culprit), 0))
         worst = result.worst
-        methods = {"by hand": worst.by_hand, "difference": worst.by_difference, "autograd": worst.by_autograd}
+        methods = {
+            "backprop": worst.by_hand,
+            "difference": worst.by_difference,
+            "autograd": worst.by_autograd,
+        }
         values = ", ".join(
             f"{name} {written(value, 2)}" for name, value in methods.items() if value is not None
         )
