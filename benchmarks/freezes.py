@@ -1,5 +1,7 @@
 """The longest that the window stops answering, for each panel, data source, lesson and action."""
 
+import subprocess
+import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -18,6 +20,18 @@ from widgets.features.exporting.dialog import PictureDialog
 
 # These end the measurement, or depend on the window manager.
 LEFT_OUT = ("quit", "full_screen", "play", "full_speed")
+# It loads Qt as the program does, and prints the longest freeze of one menu entry, or of opening something.
+FIRST_USE = """
+import sys
+from widgets.commands import window
+window._load_qt()
+window._load_pyqtgraph()
+from benchmarks.screen import Screen
+with Screen() as screen:
+    name, actions = sys.argv[1], screen.window.action_table
+    action = actions[name].trigger if name in actions.rows else lambda: screen.window.open(name)
+    print(screen.longest_freeze(action))
+"""
 
 
 def _worst(screen: Screen, what: str, actions: dict[str, Callable[[], object]], patience: int = 2) -> Figure:
@@ -34,6 +48,19 @@ def _worst(screen: Screen, what: str, actions: dict[str, Callable[[], object]], 
         dismiss()
         screen.settle()
     timer.stop()
+    return _ranked(what, times)
+
+
+def _first_uses(table: Path) -> Figure:
+    """Each in a program of its own, which has yet to import what it needs."""
+    times = {}
+    for name in ("tour", "shifted-digits", "attention", "new_exercise", "gallery", "export_picture", table):
+        printed = subprocess.check_output([sys.executable, "-c", FIRST_USE, name])
+        times[Path(name).name] = float(printed)
+    return _ranked("the first action after a launch", times)
+
+
+def _ranked(what: str, times: dict[str, float]) -> Figure:
     ranked = sorted(times, key=times.__getitem__, reverse=True)
     note = f"{sum(each > 0.1 for each in times.values())} of {len(times)} over 100 ms; worst: "
     note += ", ".join(f"{name} {1000 * times[name]:.0f}" for name in ranked[:4])
@@ -154,3 +181,4 @@ def measure() -> Iterator[Figure]:
             "use": partial(session.change, {"data.source": str(table)}),
         }
         yield _worst(screen, "loading a table of 100,000 × 20", loads)
+        yield _first_uses(table)

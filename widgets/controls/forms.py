@@ -1,12 +1,16 @@
 """What forms and dialogs have in common."""
 
 import re
+import threading
 
-from PySide6.QtCore import QEvent, QObject, QSize, Qt
+from PySide6.QtCore import QEvent, QObject, QSize, Qt, QTimer
+from PySide6.QtGui import QPaintEvent
 from PySide6.QtWidgets import QDialog, QLabel, QLayout, QLineEdit, QScrollArea, QWidget
 
 from widgets.controls import column, holder, plain_tip
 from widgets.controls.theme import theme
+
+LONGEST_WAIT_FOR_PAINTING = 0.5  # seconds; a dialog that is covered or minimized is never painted
 
 
 def entry(name: str, tip: str = "", text: str = "") -> QLineEdit:
@@ -64,6 +68,15 @@ class Dialog(QDialog):
         self.setWindowTitle(title)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._room = window.size() - QSize(30, 50)
+        self._painted = threading.Event()
+
+    def wait_until_painted(self) -> None:
+        """For a job that starts with the dialog. If both wanted the GIL at once, the window would freeze."""
+        self._painted.wait(LONGEST_WAIT_FOR_PAINTING)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        QTimer.singleShot(5, self, self._painted.set)  # once its contents are painted too
 
     def lay_out(self, layout: QLayout, size: tuple[int, int] | None = None) -> None:
         """Set the layout, with margins. `size` grows in presentation mode, as far as the window has room."""

@@ -216,6 +216,10 @@ class TablePreview(Dialog):
     # The three stages, each off the GUI thread
 
     def _parse(self, choices: TableChoices) -> None:
+        def parse(job: Job) -> "ParsedTable":
+            self.wait_until_painted()
+            return choices.parse(path, job.progress)
+
         def parsed(result: "ParsedTable") -> None:
             self._parsed = result
             self._interpret(choices)
@@ -224,7 +228,7 @@ class TablePreview(Dialog):
         self.choices = choices
         self._parsed = None
         self.table = None
-        self._start(lambda job: choices.parse(path, job.progress), parsed)
+        self._start(parse, parsed)
 
     def _interpret(self, choices: TableChoices) -> None:
         """Give the columns their roles. Choices that cannot be followed leave the last ones in force."""

@@ -14,6 +14,7 @@ from simulator.settings.sources import TEXT_SUFFIXES
 from widgets.controls import STRETCH, Button, Caption, column, holder, label, row
 from widgets.controls.forms import Dialog
 from widgets.features.tables.encodings import encoding_choice
+from widgets.session.jobs import Job
 from widgets.session.latest_job import LatestJob
 from widgets.session.session import Session
 from widgets.window.file_dialogs import file_to_open
@@ -102,6 +103,10 @@ class TextPreview(Dialog):
     def _read(self, choices: TextChoices) -> None:
         """Make the model off the GUI thread. A file's text comes first, so it shows even if it is refused."""
 
+        def read_file(job: Job) -> str:
+            self.wait_until_painted()
+            return choices.whole_text()
+
         def show_text(text: str) -> None:
             self.box.setPlainText(text[:SHOWN_CHARACTERS])
             if len(text) > SHOWN_CHARACTERS:
@@ -126,7 +131,7 @@ class TextPreview(Dialog):
         if choices.path:
             self.box.clear()
             self._show(None)
-            self._latest_job.start(lambda job: choices.whole_text(), show_text, failed=self._refuse)
+            self._latest_job.start(read_file, show_text, failed=self._refuse)
         elif choices.text:
             build()
         else:
