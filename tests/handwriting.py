@@ -10,17 +10,8 @@ from scipy.interpolate import make_interp_spline
 from simulator import Experiment, Run
 from simulator.analysis.pictures.framing import Framing
 from simulator.model.evaluation import predict
+from simulator.model.picture_recipes import picture_recipe
 
-_CONVOLUTIONAL = [
-    {"kind": "conv", "filters": 16, "padding": "same"},
-    {"kind": "max_pool"},
-    {"kind": "conv", "filters": 32, "padding": "same"},
-]
-READERS = {
-    "`digits`, convolutional": {"data": {"source": "digits"}, "network": {"hidden": _CONVOLUTIONAL}},
-    "`shifted_digits`": {"data": {"source": "shifted_digits"}},
-    "`digits`, dense, 60 epochs": {"data": {"source": "digits"}, "training": {"epochs": 60}},
-}
 HANDS = {
     "plain": [
         "50,10 28,28 26,65 50,90 73,65 72,28 50,10",
@@ -99,9 +90,20 @@ def share_read_right(run, hand):
     return np.mean(predict(model, run.snapshot().values, x).argmax(axis=1) == digits)
 
 
+def readers():
+    """The experiment of each row of the table."""
+    digits = Experiment.from_dict({"data": {"source": "digits"}})
+    convolutions = picture_recipe(Run(digits).model.dataset, "digits").hidden
+    return {
+        "`digits`, convolutional": digits.changed({"network.hidden": list(convolutions)}),
+        "`shifted_digits`": digits.changed({"data.source": "shifted_digits"}),
+        "`digits`, dense, 60 epochs": digits.changed({"training.epochs": 60}),
+    }
+
+
 if __name__ == "__main__":
     print("| Network |", " | ".join(map(str.capitalize, HANDS)), "|\n" + "|---" * (1 + len(HANDS)) + "|")
-    for title, keys in READERS.items():
-        run = Run(Experiment.from_dict(keys))
+    for title, experiment in readers().items():
+        run = Run(experiment)
         run.train()
         print(f"| {title} |", " | ".join(f"{share_read_right(run, hand):.0%}" for hand in HANDS), "|")

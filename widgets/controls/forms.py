@@ -76,7 +76,8 @@ class Dialog(QDialog):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)
-        QTimer.singleShot(5, self, self._painted.set)  # once its contents are painted too
+        if not self._painted.is_set():
+            QTimer.singleShot(5, self, self._painted.set)  # once its contents are painted too
 
     def lay_out(self, layout: QLayout, size: tuple[int, int] | None = None) -> None:
         """Set the layout, with margins. `size` grows in presentation mode, as far as the window has room."""

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Sequence, Set
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from simulator.base.errors import Progress, StudioError
 from simulator.base.wording import counted, quoted
@@ -218,6 +219,7 @@ def _spelling(label: str) -> str:
     return unicodedata.normalize("NFC", label).casefold()
 
 
+@lru_cache(maxsize=1024)  # it is asked for each picture
 def _part_of(folder: str) -> str | None:
     """The part that a name such as "seg_train", "trainImages" or "Test set" stands for."""
     words = {word.lower() for word in re.findall("[A-Z]?[a-z]+|[A-Z]+(?![a-z])", folder)}
